@@ -1,0 +1,109 @@
+"""What flows through a run: a batch of rows as read, and the same batch once scored."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.columns.arrays import Ints, Mask, bitmap, with_validity
+from pipeline.columns.checks import Checks, Fault
+from pipeline.columns.names import beside
+from pipeline.columns.text import as_text, python_values, shortened
+
+BATCH_ROWS = 1 << 17
+
+
+@dataclass
+class Batch:
+    # Every input column, as it will be written.
+    table: pa.Table
+    # The columns that the run reads, under the run's names for them.
+    columns: dict[str, pa.Array] = field(default_factory=dict)
+    # One name, or a name for each row.
+    file: str | pa.Array = ""
+    # The line where each row starts; in files without lines, its number.
+    lines: Ints | range = range(0)
+    # Rows that the reader could not take as they stand.
+    faults: list[Fault] = field(default_factory=list)
+    semicolon_file: bool = False
+    blank_lines: int = 0
+    notices: Counter[str] = field(default_factory=Counter)
+
+    def __len__(self) -> int:
+        return self.table.num_rows
+
+    def places(self, rows: Ints) -> dict[str, pa.Array]:
+        files = pa.repeat(self.file, len(rows)) if isinstance(self.file, str) else self.file.take(rows)
+        lines = rows + self.lines.start if isinstance(self.lines, range) else self.lines[rows]
+        return {"file": files, "line": pa.array(lines, pa.int64())}
+
+
+@dataclass
+class Scored:
+    batch: Batch
+    # The results and any working behind them. Values in refused rows mean nothing.
+    workings: pd.DataFrame
+    checks: Checks
+    # The columns of `workings` that are written out.
+    adds: tuple[str, ...]
+    # Rows whose recorded value differs from ours, or cannot be read. None where nothing is recorded.
+    mismatched: Mask | None = None
+    unreadable: Mask | None = None
+
+    def __len__(self) -> int:
+        return len(self.batch)
+
+    @cached_property
+    def good(self) -> Mask:
+        return ~self.checks.refused
+
+    @cached_property
+    def results(self) -> dict[str, pa.Array]:
+        validity = bitmap(self.good)
+        results = {name: with_validity(self.workings[name], validity) for name in self.adds}
+        return results | self.checks.error_columns()
+
+    def values(self, name: str) -> Ints:
+        return self.workings[name].to_numpy()
+
+    def table(self) -> pa.Table:
+        return extended(self.batch.table, self.results)
+
+    def located(self, chosen: Mask) -> pa.Table:
+        """The chosen rows of the results, each with its file and line."""
+        rows = np.flatnonzero(chosen)
+        return extended(taken(self.table(), rows), self.batch.places(rows))
+
+    def records(self, rows: Ints, names: tuple[str, ...], *, whole: bool = False) -> list[dict[str, Any]]:
+        """A few rows for a summary: their place, then the named results and inputs that exist."""
+        columns = self.batch.places(rows)
+        for name in names:
+            if name in self.results:
+                columns[name] = self.results[name].take(rows)
+            elif name in self.batch.columns:
+                columns[name] = (as_text if whole else shortened)(self.batch.columns[name].take(rows))
+        values = [python_values(column) for column in columns.values()]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+
+
+def extended(table: pa.Table, added: Mapping[str, Any]) -> pa.Table:
+    """The table with more columns. One that has an added column's name is kept as `<name>_input`."""
+    names = beside(table.column_names, added)
+    fields = [column.with_name(name) for column, name in zip(table.schema, names, strict=True)]
+    fields += [pa.field(name, column.type) for name, column in added.items()]
+    # pandas' metadata describes columns by name, and would mislead after a renaming.
+    metadata = table.schema.metadata if names == table.column_names else None
+    return pa.Table.from_arrays([*table.columns, *added.values()], schema=pa.schema(fields, metadata))
+
+
+def taken(table: pa.Table, rows: Ints) -> pa.Table:
+    try:
+        return table.take(rows)
+    except pa.ArrowNotImplementedError:
+        # Arrow cannot gather view types, but it can slice them.
+        return pa.concat_tables([table.slice(0, 0), *(table.slice(row, 1) for row in rows)]).combine_chunks()

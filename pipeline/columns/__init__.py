@@ -1,0 +1,1 @@
+"""Vectorized operations on Arrow columns. Knows no game and no file."""

@@ -1,0 +1,135 @@
+"""Moving between Arrow, NumPy and pandas without copies, floats or Python objects."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Ints = NDArray[Any]
+Mask = NDArray[np.bool_]
+
+
+def arrow(column: Any) -> pa.Array:
+    """One Arrow array from a Series, a chunked array or a NumPy array."""
+    if isinstance(column, pd.Series):
+        column = pa.array(column.array if isinstance(column.dtype, pd.ArrowDtype) else column.to_numpy())
+    if isinstance(column, pa.ChunkedArray):
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return column if isinstance(column, pa.Array) else pa.array(column)
+
+
+def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
+    """A DataFrame that shares the memory of its Arrow and NumPy columns."""
+    wrapped = {
+        name: pd.arrays.ArrowExtensionArray(column) if isinstance(column, pa.Array) else column
+        for name, column in columns.items()
+    }
+    return pd.DataFrame(wrapped, copy=False)
+
+
+def mask_of(flags: pa.Array) -> Mask:
+    """A boolean array as a NumPy mask, null counting as false."""
+    return arrow(flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
+
+
+def integers_of(column: pa.Array, null: int = 0) -> Ints:
+    column = arrow(column)
+    return (column.fill_null(null) if column.null_count else column).to_numpy(zero_copy_only=False)
+
+
+def bitmap(valid: Mask) -> pa.Buffer | None:
+    return None if valid.all() else pa.py_buffer(np.packbits(valid, bitorder="little"))
+
+
+def with_validity(column: Any, validity: pa.Buffer | None) -> pa.Array:
+    """The column, null wherever the bitmap is unset."""
+    array = arrow(column)
+    if validity is None:
+        return array
+    if pa.types.is_dictionary(array.type):
+        indices = with_validity(array.indices, validity)
+        return pa.DictionaryArray.from_arrays(indices, array.dictionary, safe=False)
+    if array.null_count or array.offset:
+        valid = pa.Array.from_buffers(pa.bool_(), len(array), [None, validity])
+        return pc.if_else(valid, array, pa.scalar(None, array.type))
+    return pa.Array.from_buffers(array.type, len(array), [validity, *array.buffers()[1:]])
+
+
+def nullable(column: Any, valid: Mask) -> pa.Array:
+    return with_validity(column, bitmap(valid))
+
+
+def decoded(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def labelled(codes: Ints, labels: Any) -> pa.Array:
+    """The label of each code, as a dictionary array."""
+    labels = labels if isinstance(labels, pa.Array) else pa.array(labels, pa.string())
+    return pa.DictionaryArray.from_arrays(pa.array(codes.astype(np.int32, copy=False)), labels, safe=False)
+
+
+def distinct(column: pa.Array) -> tuple[pa.Array, Ints]:
+    """The distinct values, null among them if need be, and each row's place in that list."""
+    encoded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+    values, indices = encoded.dictionary, encoded.indices.cast(pa.int32())
+    if indices.null_count:
+        indices = indices.fill_null(len(values))
+        values = pa.concat_arrays([values, pa.nulls(1, values.type)])
+    return values, indices.to_numpy().astype(np.intp)
+
+
+def text_bytes(text: pa.Array) -> tuple[Ints, Ints]:
+    """The bytes of a string array, which may be a slice, and each value's offsets into them."""
+    _, offsets, data = text.buffers()
+    if not len(text) or data is None:
+        return np.zeros(0, np.uint8), np.zeros(len(text) + 1, np.int32)
+    bounds = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    content = np.frombuffer(data, np.uint8, bounds[-1] - bounds[0], bounds[0])
+    return content, bounds - bounds[0] if bounds[0] else bounds
+
+
+def text_from_bytes(data: Any, offsets: Ints) -> pa.Array:
+    bounds = pa.py_buffer(offsets.astype(np.int32, copy=False))
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, bounds, pa.py_buffer(data)])
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def segment_sums(values: Ints, offsets: Ints) -> Ints:
+    """The sum of each run `values[offsets[i]:offsets[i + 1]]`."""
+    return np.diff(offsets_of(values).take(offsets))
+
+
+def expand(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """For runs of `counts` items that begin at `starts`: each item's run, and its index."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    shifts = starts - offsets_of(counts)[:-1]
+    return owners, shifts.take(owners) + np.arange(len(owners))
+
+
+def rows_holding(places: Ints, offsets: Ints) -> Ints:
+    """The run that each flat position falls in."""
+    return np.searchsorted(offsets, places.astype(offsets.dtype), side="right") - 1
+
+
+def marked(rows: Ints, size: int) -> Mask:
+    mask = np.zeros(size, bool)
+    mask[rows] = True
+    return mask
+
+
+def exact_integers(values: Any) -> pa.Array:
+    """Whole numbers as 64-bit integers, or as decimals where one outgrows them."""
+    try:
+        return pa.array(values, pa.int64())
+    except (OverflowError, pa.ArrowInvalid):
+        return pa.array(list(values), pa.decimal128(38, 0))

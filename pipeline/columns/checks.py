@@ -1,0 +1,86 @@
+"""Named checks over a batch of rows. A row keeps its first fault; only failing rows get a message."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.columns.arrays import Ints, Mask, arrow, bitmap, labelled, with_validity
+from pipeline.columns.text import joined, shortened
+
+ERROR_COLUMNS = ("error_code", "error_column", "error_message")
+
+# Fixed text, a column with a value for every row, or a function from the failing rows to their values.
+MessagePart = str | Callable[[Ints], Any] | Any
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The rows that failed one check, in order, and a message for each."""
+
+    rows: Ints
+    code: str
+    column: str | None
+    messages: pa.Array
+
+
+class Checks:
+    def __init__(self, size: int) -> None:
+        self.refused: Mask = np.zeros(size, bool)
+        self.faults: list[Fault] = []
+        # What was read in a way that the user should hear of, and in how many rows.
+        self.notices: Counter[str] = Counter()
+
+    def refuse(self, failing: Mask, code: str, column: str | None, *message: MessagePart) -> None:
+        """Refuse the failing rows that no earlier check refused."""
+        if not failing.any():
+            return
+        rows = np.flatnonzero(failing & ~self.refused)
+        if len(rows):
+            parts = [_part_for(part, rows) for part in message]
+            if all(isinstance(part, str) for part in parts):
+                self.add(Fault(rows, code, column, pa.repeat("".join(parts), len(rows))))
+            else:
+                self.add(Fault(rows, code, column, joined(*parts)))
+
+    def add(self, fault: Fault, *, refuses: bool = True) -> None:
+        self.faults.append(fault)
+        if refuses:
+            self.refused[fault.rows] = True
+
+    def notice(self, text: str, rows: Mask) -> None:
+        if count := int(np.count_nonzero(rows)):
+            self.notices[text] += count
+
+    def error_columns(self) -> dict[str, pa.Array]:
+        codes = list(dict.fromkeys(fault.code for fault in self.faults))
+        columns = list(dict.fromkeys(fault.column for fault in self.faults if fault.column))
+        code, column, message = np.zeros((3, len(self.refused)), np.int32)
+        has_fault, has_column = np.zeros((2, len(self.refused)), bool)
+        written = 0
+        for fault in self.faults:
+            has_fault[fault.rows] = True
+            code[fault.rows] = codes.index(fault.code)
+            message[fault.rows] = np.arange(written, written + len(fault.rows))
+            written += len(fault.rows)
+            if fault.column:
+                has_column[fault.rows] = True
+                column[fault.rows] = columns.index(fault.column)
+        messages = pa.concat_arrays([fault.messages for fault in self.faults] + [pa.array([""])])
+        validity = bitmap(has_fault)
+        return {
+            "error_code": with_validity(labelled(code, codes or [""]), validity),
+            "error_column": with_validity(labelled(column, columns or [""]), bitmap(has_column)),
+            "error_message": messages.take(with_validity(message, validity)),
+        }
+
+
+def _part_for(part: MessagePart, rows: Ints) -> Any:
+    if isinstance(part, str):
+        return part
+    if callable(part):
+        return shortened(part(rows))
+    return shortened(part[rows] if isinstance(part, np.ndarray) else arrow(part).take(rows))

@@ -1,0 +1,100 @@
+"""Exact totals by key, folded from batches in order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.columns.arrays import Ints, arrow, distinct, integers_of
+from pipeline.columns.text import compact_text, filled
+
+Reducer = Literal["sum", "max", "min", "first", "last"]
+# "key" is an Arrow text column; the other entries are NumPy columns of the same length.
+Totals = dict[str, Any]
+
+_INT64 = np.iinfo(np.int64)
+# Merging costs one hash lookup for each key held, so it waits until as many again have piled up.
+_FEWEST_TO_MERGE = 1 << 20
+
+
+def key_ids(column: Any) -> tuple[pa.Array, Ints]:
+    """The distinct keys as text, and each row's place among them. Null and empty are one key."""
+    keys, ids = distinct(compact_text(column))
+    if keys.null_count:
+        keys, merged = distinct(filled(keys))
+        ids = merged.take(ids)
+    return keys, ids
+
+
+def shared_ids(chunks: Sequence[pa.Array]) -> tuple[pa.Array, Ints]:
+    """Number the keys of several text columns together, in order of first appearance."""
+    chunks = [chunk for chunk in chunks if len(chunk)]
+    if not chunks:
+        return pa.array([], pa.string()), np.zeros(0, np.int32)
+    encoded = pa.chunked_array(chunks).dictionary_encode()
+    return encoded.chunk(0).dictionary, np.concatenate([integers_of(chunk.indices) for chunk in encoded.chunks])
+
+
+def pair_ids(left: Ints, right: Ints) -> tuple[Ints, int]:
+    """Number the distinct pairs of two id columns, in order of first appearance."""
+    ids, pairs = pd.factorize((left.astype(np.int64) << 32) | right)
+    return ids, len(pairs)
+
+
+def widened(values: Ints) -> Ints:
+    """The values in a type that holds any sum of them: 64 bits, or else Python integers."""
+    if values.dtype == object:
+        return values
+    if values.dtype == bool or not len(values):
+        return values.astype(np.int64)
+    largest = max(int(values.max()), -int(values.min()))
+    return values.astype(np.int64 if largest * len(values) <= _INT64.max else object, copy=False)
+
+
+def exact_sum(values: Ints) -> int:
+    return (int((values >> 32).sum()) << 32) + int((values & 0xFFFFFFFF).sum())
+
+
+def reduce_by(ids: Ints, size: int, values: Ints, how: Reducer) -> Ints:
+    if how == "sum":
+        values = widened(values)
+        result = np.zeros(size, values.dtype)
+        np.add.at(result, ids, values)
+    elif how in ("max", "min"):
+        result = np.full(size, _INT64.min if how == "max" else _INT64.max)
+        (np.maximum if how == "max" else np.minimum).at(result, ids, values.astype(np.int64, copy=False))
+    else:
+        rows = reduce_by(ids, size, np.arange(len(ids)), "min" if how == "first" else "max")
+        result = values.take(rows, mode="clip") if len(values) else np.zeros(size, values.dtype)
+    return result
+
+
+def grouped_order(ids: Ints) -> Ints:
+    """The rows sorted by id, in input order within each. Sorting packed values beats a stable argsort."""
+    packed = (ids.astype(np.int64) << 32) | np.arange(len(ids))
+    packed.sort()
+    return packed & 0xFFFFFFFF
+
+
+def run_starts(sorted_ids: Ints) -> Ints:
+    starts = np.ones(len(sorted_ids), bool)
+    starts[1:] = sorted_ids[1:] != sorted_ids[:-1]
+    return starts
+
+
+def stacked(parts: Sequence[Totals]) -> tuple[pa.Array, Ints, dict[str, Ints]]:
+    """The keys of several parts, each row's place among them, and the other columns end to end."""
+    keys, ids = shared_ids([arrow(part["key"]) for part in parts])
+    return keys, ids, {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "key"}
+
+
+def combined(parts: Sequence[Totals], reducers: Mapping[str, Reducer]) -> Totals:
+    keys, ids, columns = stacked(parts)
+    return {"key": keys, **{name: reduce_by(ids, len(keys), columns[name], how) for name, how in reducers.items()}}
+
+
+def is_time_to_merge(parts: Sequence[Totals]) -> bool:
+    waiting = sum(len(part["key"]) for part in parts[1:])
+    return waiting > max(_FEWEST_TO_MERGE, 3 * len(parts[0]["key"])) or len(parts) > 1000

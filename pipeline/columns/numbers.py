@@ -1,0 +1,207 @@
+"""Whole numbers from any column, in every usual spelling, without passing through a float."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import Ints, Mask, arrow, distinct, integers_of, mask_of, text_bytes
+from pipeline.columns.checks import Checks
+from pipeline.columns.text import filled, matches
+
+LARGEST = 10**18
+
+NUMBER_CODES = {
+    "missing_value": "The cell is empty.",
+    "boolean_value": "The cell holds true or false, which is never taken as 1 or 0.",
+    "not_a_number": "The cell holds no number, or one that a spreadsheet shortened (1.23457E+11).",
+    "ambiguous_number": "A mark before three digits could be decimal or thousands; --decimal settles it.",
+    "not_an_integer": "The number has a fraction.",
+    "out_of_range": "The number is outside the column's range, or is a float too large to be exact.",
+}
+
+
+class Flaw(IntEnum):
+    NONE = 0
+    MISSING = 1
+    BOOLEAN = 2
+    NO_NUMBER = 3
+    EXPONENT = 4
+    AMBIGUOUS = 5
+    FRACTION = 6
+    INEXACT = 7
+    TOO_LARGE = 8
+
+
+_REFUSALS = {
+    Flaw.BOOLEAN: ("boolean_value", "is a boolean, not a number"),
+    Flaw.NO_NUMBER: ("not_a_number", "is not a number"),
+    Flaw.EXPONENT: ("not_a_number", "has an exponent, so a spreadsheet may have dropped its digits"),
+    Flaw.AMBIGUOUS: ("ambiguous_number", "could have a decimal or a thousands mark (--decimal names which)"),
+    Flaw.FRACTION: ("not_an_integer", "is not a whole number"),
+}
+
+_FOREIGN = {
+    **{chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0xFF10) for digit in range(10)},
+    **dict.fromkeys("\u00a0\u202f\u2009\u066c", " "),
+    "\u2019": "'",
+    "\u2212": "-",
+    "\u066b": ".",
+}
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What is known of how a file writes numbers."""
+
+    decimal: str | None = None
+    semicolon_file: bool = False
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column read as whole numbers. A value is 0 where there is a flaw."""
+
+    values: Ints
+    flaws: Ints
+
+    @property
+    def readable(self) -> Mask:
+        return self.flaws == 0
+
+    @property
+    def missing(self) -> Mask:
+        return self.flaws == Flaw.MISSING.value
+
+    def take(self, rows: Ints) -> "Numbers":
+        return Numbers(self.values.take(rows), self.flaws.take(rows))
+
+    def outside(self, low: int, high: int) -> Mask:
+        beyond = ((self.values < low) | (self.values > high)) & self.readable
+        return beyond | (self.flaws >= Flaw.INEXACT.value)
+
+
+def read_numbers(column: Any, marks: Marks) -> Numbers:
+    array = arrow(column)
+    kind = array.type
+    if pa.types.is_dictionary(kind):
+        values, codes = distinct(array)
+        return read_numbers(values, marks).take(codes)
+    if pa.types.is_decimal(kind) or pa.types.is_uint64(kind):
+        try:
+            array = array.cast(pa.int64())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return _from_text(filled(array), Marks(decimal="."))
+    if pa.types.is_integer(array.type):
+        flaws = mask_of(array.is_null()).astype(np.int8) if array.null_count else np.zeros(len(array), np.int8)
+        return Numbers(integers_of(array).astype(np.int64, copy=False), flaws)
+    if pa.types.is_floating(kind):
+        return _from_floats(array)
+    if pa.types.is_duration(kind):
+        return Numbers(np.zeros(len(array), np.int64), np.full(len(array), Flaw.NO_NUMBER, np.int8))
+    text = filled(array)
+    if len(text_bytes(text)[0]) <= 2 * len(text):
+        values, codes = distinct(text)
+        return _from_text(values, marks).take(codes)
+    return _from_text(text, marks)
+
+
+def _from_floats(array: pa.Array) -> Numbers:
+    floats = array.to_numpy(zero_copy_only=False)
+    exact_below = 2.0 ** (np.finfo(floats.dtype).nmant + 1)
+    with np.errstate(invalid="ignore"):
+        flaws = np.select(
+            [mask_of(array.is_null()), ~np.isfinite(floats), floats != np.floor(floats), abs(floats) >= exact_below],
+            [Flaw.MISSING, Flaw.NO_NUMBER, Flaw.FRACTION, Flaw.INEXACT],
+        ).astype(np.int8)
+    return Numbers(np.where(flaws == 0, floats, 0).astype(np.int64), flaws)
+
+
+def _from_text(text: pa.Array, marks: Marks) -> Numbers:
+    lengths = np.diff(text_bytes(text)[1])
+    plain = mask_of(pc.ascii_is_decimal(text)) & (lengths <= 18)
+    flaws = (lengths == 0).astype(np.int8)
+    if plain.all():
+        return Numbers(text.cast(pa.int64()).to_numpy(), flaws)
+    values = np.zeros(len(text), np.int64)
+    values[plain] = text.filter(plain).cast(pa.int64()).to_numpy()
+    if len(odd := np.flatnonzero(~plain & (lengths > 0))):
+        spellings, codes = distinct(text.take(odd))
+        spelt = _from_spellings(spellings, marks).take(codes)
+        values[odd], flaws[odd] = spelt.values, spelt.flaws
+    return Numbers(values, flaws)
+
+
+def _grammar(decimal: str) -> str:
+    groups = "|".join(rf"([{mark}]\d{{3}})+" for mark in " '.," if mark != decimal)
+    return rf"^[+-]?((\d+|[1-9]\d{{0,2}}({groups}))([{decimal}]\d*)?|[{decimal}]\d+)$"
+
+
+def _from_spellings(text: pa.Array, marks: Marks) -> Numbers:
+    content = text_bytes(text)[0].tobytes()
+    for foreign, plain in _FOREIGN.items() if not content.isascii() else ():
+        if foreign.encode() in content:
+            text = pc.replace_substring(text, foreign, plain)
+    text = pc.utf8_trim_whitespace(text)
+    nothing = np.zeros(len(text), bool)
+    by_point = matches(text, _grammar(".")) if marks.decimal != "," else nothing
+    by_comma = matches(text, _grammar(",")) if marks.decimal != "." else nothing
+    # "2,500" and "2.500" fit both grammars. Only the mark that the file's locale groups with is trusted.
+    grouping, doubtful = (".", ",") if marks.semicolon_file else (",", ".")
+    ambiguous = by_point & by_comma & mask_of(pc.match_substring(text, doubtful))
+    if grouping == ".":
+        by_point = by_point & ~by_comma
+    signed, text = text, pc.ascii_ltrim(text, "+-")
+    for mark in "' ":
+        text = pc.replace_substring(text, mark, "")
+    point_form = pc.replace_substring(text, ",", "")
+    comma_form = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
+    unsigned = pc.if_else(by_point, point_form, pc.if_else(by_comma, comma_form, "0"))
+    halves = pc.split_pattern(pc.binary_join_element_wise(unsigned, "", "."), ".")
+    digits = pc.utf8_lpad(pc.ascii_ltrim(pc.list_element(halves, 0), "0"), 19, "0")
+    fraction = pc.greater(pc.binary_length(pc.ascii_trim(pc.list_element(halves, 1), "0")), 0)
+    too_large = pc.or_(pc.greater(pc.binary_length(digits), 19), pc.greater(digits, str(2**63 - 1)))
+    flaws = np.select(
+        [ambiguous, mask_of(fraction), mask_of(too_large)], [Flaw.AMBIGUOUS, Flaw.FRACTION, Flaw.TOO_LARGE]
+    ).astype(np.int8)
+    if len(others := np.flatnonzero(~by_point & ~by_comma)):
+        flaws[others] = _why_no_number(signed.take(others))
+    values = pc.if_else(flaws == 0, digits, "0").cast(pa.int64()).to_numpy()
+    return Numbers(np.where(mask_of(pc.starts_with(signed, "-")), -values, values), flaws)
+
+
+def _why_no_number(text: pa.Array) -> Ints:
+    patterns = {
+        Flaw.MISSING: "^$",
+        Flaw.BOOLEAN: "(?i)^(true|false|vrai|faux)$",
+        Flaw.EXPONENT: r"^[+-]?\d+([.,]\d*)?[eE][+-]?\d+$",
+    }
+    return np.select([matches(text, pattern) for pattern in patterns.values()], list(patterns), Flaw.NO_NUMBER)
+
+
+def refuse_flaws(numbers: Numbers, column: Any, name: str, checks: Checks, wanted: str) -> None:
+    """Refuse the rows that hold no whole number. `wanted` says what would be right."""
+    if not numbers.flaws.any():
+        return
+    checks.refuse(numbers.missing, "missing_value", name, f"{name} is empty; it must be {wanted}")
+    for flaw, (code, why) in _REFUSALS.items():
+        checks.refuse(numbers.flaws == flaw.value, code, name, f'{name} "', column, f'" {why}; it must be {wanted}')
+
+
+def whole_numbers(
+    column: Any, name: str, checks: Checks, marks: Marks, low: int, high: int, *, optional: bool = False
+) -> Numbers:
+    """Read a column that must hold whole numbers from `low` to `high`, and refuse the other rows."""
+    numbers = read_numbers(column, marks)
+    wanted = f"a whole number from {low:,} to {'10^18' if high == LARGEST else format(high, ',')}"
+    checked = Numbers(numbers.values, np.where(numbers.missing, 0, numbers.flaws)) if optional else numbers
+    refuse_flaws(checked, column, name, checks, wanted)
+    inexact = numbers.flaws == Flaw.INEXACT.value
+    why = '" is a float too large to be exact; store it as an integer or as text'
+    checks.refuse(inexact, "out_of_range", name, f'{name} "', column, why)
+    outside = numbers.outside(low, high)
+    checks.refuse(outside, "out_of_range", name, f'{name} "', column, f'" is out of range; it must be {wanted}')
+    return Numbers(np.where(outside, 0, numbers.values), numbers.flaws) if outside.any() else numbers

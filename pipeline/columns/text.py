@@ -1,0 +1,115 @@
+"""Any column as text, and values quoted for messages."""
+
+import datetime
+import json
+import math
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import Mask, arrow, decoded, mask_of, text_bytes
+from pipeline.wording import clipped, visible
+
+QUOTED_LENGTH = 60
+# Columns of mixed or nested JSON values hold each value's JSON text.
+JSON = pa.json_()
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+
+
+def value_text(value: Any) -> str | None:
+    """A Python value as the text that a cell would hold."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, float) and math.isfinite(value) and abs(value) >= 2**53:
+        # Written out in full, it would pass for an exact whole number.
+        return f"{value:.16E}"
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain)
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return _plain(value) if not hasattr(value, "tolist") else value_text(value.tolist())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, bytes | Decimal | datetime.date | datetime.time):
+        return value_text(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def python_values(column: pa.Array) -> list[Any]:
+    try:
+        return column.to_pylist()
+    except (ValueError, OverflowError):
+        # Dates past Python's range, or a struct with a repeated field.
+        return [column.slice(row, 1).to_string(skip_new_lines=True) for row in range(len(column))]
+
+
+def as_text(column: Any) -> pa.Array:
+    """The column as plain strings. Nulls stay null."""
+    array = decoded(arrow(column))
+    kind = array.type
+    if pa.types.is_string(kind):
+        return array
+    if kind == JSON:
+        cells = array.storage.to_pylist()
+        return pa.array([_unwrapped(cell) for cell in cells], pa.string())
+    if pa.types.is_large_string(kind):
+        # A slice of a large array keeps its parent's offsets, which may not fit 32 bits.
+        return pa.concat_arrays([array]).cast(pa.string())
+    if not pa.types.is_decimal(kind) and not isinstance(kind, pa.BaseExtensionType):
+        try:
+            return array.cast(pa.string())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            pass
+    return pa.array([value_text(value) for value in python_values(array)], pa.string())
+
+
+def _unwrapped(cell: str | None) -> str | None:
+    try:
+        return json.loads(cell) if cell and cell[0] == '"' else cell
+    except ValueError:
+        return cell
+
+
+def filled(column: Any) -> pa.Array:
+    """The column as plain strings, with empty text for null."""
+    text = as_text(column)
+    return text.fill_null("") if text.null_count else text
+
+
+def compact_text(column: Any) -> pa.Array:
+    """The column as text, still dictionary-encoded if it was."""
+    array = arrow(column)
+    keep = pa.types.is_dictionary(array.type) and pa.types.is_string(array.type.value_type)
+    return array if keep else as_text(array)
+
+
+def joined(*parts: Any, separator: str = "") -> pa.Array:
+    return pc.binary_join_element_wise(*parts, separator, null_handling="replace")
+
+
+def matches(text: pa.Array, pattern: str) -> Mask:
+    return mask_of(pc.match_substring_regex(text, pattern))
+
+
+def shortened(column: Any) -> pa.Array:
+    """Values cut to a length that fits a message, with control characters spelt out."""
+    text = filled(column)
+    data, offsets = text_bytes(text)
+    if not len(data) or (data.min() >= 32 and (offsets[1:] - offsets[:-1]).max() <= QUOTED_LENGTH):
+        return text
+    odd = pc.or_(pc.greater(pc.binary_length(text), QUOTED_LENGTH), pc.invert(pc.utf8_is_printable(text)))
+    heads = pc.utf8_slice_codeunits(text.filter(odd), 0, QUOTED_LENGTH + 1).to_pylist()
+    shown = [visible(clipped(head, QUOTED_LENGTH)) for head in heads]
+    return pc.replace_with_mask(text, odd, pa.array(shown, pa.string()))

@@ -1,0 +1,1 @@
+"""Mergeable totals, the one frozen summary that they end in, and its renderings."""

@@ -1,0 +1,88 @@
+"""The summary of a run. Every rendering shows this and nothing else."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+# The longest lists that a summary holds: of rows picked out, and of players or groups.
+MOST_EXAMPLES = 100
+MOST_GROUPS = 500
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Figure:
+    key: str
+    label: str
+    value: int | float | None
+
+
+@dataclass(frozen=True)
+class Section:
+    """A list of rows. Rows may hold more than the `columns` shown, for JSON and for drawings."""
+
+    key: str
+    title: str
+    columns: tuple[str, ...]
+    rows: Sequence[Row]
+    # How many rows there are in all, and where to find those left out.
+    count: int = 0
+    rest: str = ""
+    # The column to draw as bars, labelled by the column before the first number.
+    bars: str | None = None
+    drawing: Literal["tiles", "boards", "tokens", "diagnoses"] | None = None
+    # Sections that call for action come first.
+    urgent: bool = False
+    # In JSON, an object from the first column to the second.
+    as_counts: bool = False
+
+    @property
+    def length(self) -> int:
+        return max(self.count, len(self.rows))
+
+
+@dataclass
+class Findings:
+    """What one tally has to say."""
+
+    # Clauses for the headline: things to act on.
+    alerts: list[str] = field(default_factory=list)
+    # A clause for the headline that needs no action.
+    remarks: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    # Whole tables, such as the players, made only if the user asks for them.
+    tables: dict[str, Callable[[], Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Summary:
+    job: str
+    title: str
+    headline: str
+    needs_action: bool
+    figures: tuple[Figure, ...]
+    sections: tuple[Section, ...]
+    notices: tuple[str, ...]
+
+    def figure(self, key: str) -> Any:
+        return next((figure.value for figure in self.figures if figure.key == key), None)
+
+
+def summarize(job: str, title: str, findings: Sequence[Findings], notices: Iterable[str] = ()) -> Summary:
+    """Join the findings. The first holds the row counts: its figures lead, and its clauses close."""
+    leading = [*findings[1:], findings[0]]
+    alerts = [alert for found in leading for alert in found.alerts]
+    headline = "; ".join(alerts + [remark for found in leading for remark in found.remarks])
+    sections = [section for found in leading for section in found.sections]
+    return Summary(
+        job=job,
+        title=title,
+        headline=f"{headline[:1].upper()}{headline[1:]}.",
+        needs_action=bool(alerts),
+        figures=tuple(figure for found in findings for figure in found.figures),
+        sections=tuple(sorted(sections, key=lambda section: not section.urgent)),
+        notices=tuple(dict.fromkeys([*notices, *(notice for found in findings for notice in found.notices)])),
+    )
