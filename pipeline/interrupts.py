@@ -1,0 +1,37 @@
+"""Ctrl-C and SIGTERM: the first one stops the run, and none can cut short its clean-up or its commit."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def _interrupt(number: int, frame: Any) -> None:
+    finish_regardless()
+    raise KeyboardInterrupt
+
+
+def _ours() -> list[int]:
+    in_main = threading.current_thread() is threading.main_thread()
+    return [number for number in _SIGNALS if in_main and signal.getsignal(number) is _interrupt]
+
+
+def finish_regardless() -> None:
+    """From here to the end of `interruptible`, signals have no effect."""
+    for number in _ours():
+        signal.signal(number, lambda number, frame: None)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    # Under nohup a hang-up stays ignored.
+    heeded = [n for n in _SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
+    before = {number: signal.signal(number, _interrupt) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,10 @@
+"""The sizes past which a file is refused. The manual lists them."""
+
+ROW_BYTES = 16 << 20
+COLUMNS = 16_384
+JSON_NESTING = 64
+WORKBOOK_BYTES = 512 << 20
+WORKBOOK_CELLS = 20_000_000
+# Excel's own.
+SHEET_ROWS = 1_048_576
+SHEET_CELL_CHARACTERS = 32_767

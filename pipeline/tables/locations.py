@@ -1,0 +1,116 @@
+"""Local paths and `pyarrow.fs` addresses behind one small face."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from pipeline.errors import ScorepipeError, reason
+
+_ADDRESS = re.compile(r"([a-z][a-z0-9+]+://)([^/?]*@|[^/?:]*:[^@]*@)?([^?]*)(\?.*)?", re.S)
+_SECONDS_TO_CONNECT = 5
+_SECONDS_TO_ANSWER = 30
+
+
+@dataclass(frozen=True)
+class Location:
+    # What messages and results call it. It never holds credentials.
+    name: str
+    # Absolute, so that it means the same to a worker in another folder.
+    path: str
+    # The address of the bucket or server, or "" for this machine.
+    store: str = ""
+
+    @classmethod
+    def of(cls, written: str) -> "Location":
+        if written == "-":
+            return cls("-", "-")
+        found = _ADDRESS.fullmatch(written)
+        if not found:
+            return cls(os.fsencode(written).decode(errors="replace"), os.path.join(os.getcwd(), written))
+        scheme, credentials, path, query = (part or "" for part in found.groups())
+        if scheme == "file://":
+            return cls(written, path)
+        root, _, rest = path.partition("/")
+        store = f"{scheme}{credentials}{root}{query}"
+        name = scheme + path.rstrip("/")
+        try:
+            base = _connected(store)[1]
+        except (OSError, pa.ArrowException) as error:
+            # The library's message may quote the whole address.
+            cause = "the address is not valid" if credentials or query else reason(error)
+            raise ScorepipeError(f"Cannot reach {name}: {cause}.") from error
+        return cls(name, f"{base.rstrip('/')}/{rest}".rstrip("/"), store)
+
+    @property
+    def filesystem(self) -> Any:
+        from pyarrow import fs
+
+        return _connected(self.store)[0] if self.store else fs.LocalFileSystem()
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether it is a pipe or a device, which can be read only once and cannot be replaced."""
+        if self.store:
+            return False
+        return self.path == "-" or (os.path.exists(self.path) and not os.path.isfile(self.path))
+
+    def __truediv__(self, relative: str) -> "Location":
+        shown = os.fsencode(relative).decode(errors="replace")
+        return Location(f"{self.name.rstrip('/')}/{shown}", f"{self.path.rstrip('/')}/{relative}", self.store)
+
+    def open(self) -> BinaryIO:
+        if self.path == "-":
+            if sys.stdin is None:
+                raise ScorepipeError("Standard input is closed.")
+            return open(sys.stdin.fileno(), "rb", closefd=False)
+        return self.filesystem.open_input_file(self.path) if self.store else open(self.path, "rb")
+
+    def read(self) -> bytes:
+        with failures("read", self.name), self.open() as file:
+            return file.read()
+
+    def identity(self) -> Any:
+        """Equal for two names of one file, through links too."""
+        if self.store:
+            return self.name
+        try:
+            status = os.fstat(0) if self.path == "-" else os.stat(self.path)
+        except OSError:
+            return os.path.realpath(self.path)
+        return status.st_dev, status.st_ino
+
+
+@cache
+def _connected(store: str) -> tuple[Any, str]:
+    from pyarrow import fs
+
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    if endpoint and re.fullmatch(r"s3://[^@?]+", store):
+        # From the address alone, Arrow would ask Amazon for the region of a bucket that is elsewhere.
+        filesystem = fs.S3FileSystem(
+            endpoint_override=endpoint,
+            region=os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or "us-east-1",
+            connect_timeout=_SECONDS_TO_CONNECT,
+            request_timeout=_SECONDS_TO_ANSWER,
+        )
+        return filesystem, store.removeprefix("s3://")
+    return fs.FileSystem.from_uri(store)
+
+
+@contextmanager
+def failures(verb: str, name: str, *others: type[Exception]) -> Iterator[None]:
+    """Word the system's and the libraries' errors as one about this file."""
+    try:
+        yield
+    except ScorepipeError:
+        raise
+    except (OSError, EOFError, UnicodeError, pa.ArrowException, *others) as error:
+        shown = {"read": "standard input", "write": "standard output"}.get(verb, name) if name == "-" else name
+        raise ScorepipeError(f"Cannot {verb} {shown}: {reason(error).rstrip('.')}.") from error

@@ -1,0 +1,39 @@
+"""What every format's reader takes and gives."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import pyarrow as pa
+
+from pipeline.batch import BATCH_ROWS, Batch
+
+FILE_CODES = {
+    "malformed_row": "The row has too many cells, ends before a required one, has an unclosed quote, or is not JSON.",
+    "invalid_encoding": "The row holds bytes that are not text in the file's encoding.",
+}
+
+# Reads one batch. The costly part of reading waits for this call, so that a worker thread can make it.
+Load = Callable[[], Batch]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str | None = None
+    sheet: str | None = None
+    no_header: bool = False
+    with_source: bool = False
+    # True once the user has named the decimal mark.
+    decimal_known: bool = False
+    batch_rows: int = BATCH_ROWS
+
+    @property
+    def block_bytes(self) -> int:
+        return 32 * self.batch_rows
+
+
+class TableFile(Protocol):
+    schema: pa.Schema
+
+    def loads(self) -> Iterator[tuple[Load, float]]:
+        """The file's batches in order, each with the share of the file that is behind it."""

@@ -1,0 +1,100 @@
+"""CSV and its kin. Arrow parses the well-formed blocks; any other block takes the careful path."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from pipeline.batch import Batch
+from pipeline.columns.arrays import arrow, text_bytes
+from pipeline.columns.names import Wanted
+from pipeline.errors import ScorepipeError
+from pipeline.tables import limits
+from pipeline.tables.reading.base import Load, ReadOptions
+from pipeline.tables.reading.blocks import SPACE, Block, split_blocks
+from pipeline.tables.reading.cells import parse_carefully
+from pipeline.tables.reading.encodings import Text
+from pipeline.tables.reading.headers import Layout, find_layout, headless_names
+from pipeline.tables.reading.streams import Bytes
+
+_HEAD_BYTES = 1 << 18
+
+
+class DelimitedFile:
+    def __init__(self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]) -> None:
+        self._content, self._options = content, options
+        self._text = Text(content, options.encoding, notices)
+        if options.no_header:
+            self._layout = Layout(headless_names(wanted), None)
+        else:
+            self._layout = find_layout(content.name, self._head(), wanted, notices)
+        self.schema = pa.schema([(name, pa.string()) for name in self._layout.names])
+        places = wanted.locate(self._layout.names, content.name, [])
+        self._least_cells = 1 + max((places[name] for name in wanted.required), default=0)
+
+    def _head(self) -> bytes:
+        """The first whole lines."""
+        head = b""
+        with closing(self._text.chunks(_HEAD_BYTES)) as chunks:  # type: ignore[type-var]
+            for chunk in chunks:
+                head += chunk
+                if len(head) >= _HEAD_BYTES and (end := head.rfind(b"\n") + 1 or head.rfind(b"\r", 0, -1) + 1):
+                    return head[:end]
+                if len(head) > limits.ROW_BYTES:
+                    most = limits.ROW_BYTES >> 20
+                    raise ScorepipeError(f"{self._content.name}, line 1: the row is longer than the limit of {most} MiB.")
+        return head
+
+    def loads(self) -> Iterator[tuple[Load, float]]:
+        chunks = self._text.chunks(self._options.block_bytes, last_time=True)
+        for block in split_blocks(self._content.name, chunks, self._layout):
+            yield partial(self._parse, block), 1.0 if block.is_last else self._content.share_read
+
+    def _parse(self, block: Block) -> Batch:
+        table = _parse_well_formed(block, self._layout)
+        if table is None:
+            batch = parse_carefully(block, self._layout, self._least_cells)
+        else:
+            batch = Batch(table, lines=range(block.first_line, block.first_line + block.line_count))
+        batch.semicolon_file = self._layout.separator == ";"
+        return batch
+
+
+def _parse_well_formed(block: Block, layout: Layout) -> pa.Table | None:
+    """The block's rows, if each line is one row with all its cells."""
+    # Arrow would drop a byte-order mark from the first cell.
+    if layout.padded or not block.quotes.regular or block.data[:3].tobytes() == codecs.BOM_UTF8:
+        return None
+    places = [str(place) for place in range(layout.width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(block.data)),
+            pyarrow.csv.ReadOptions(column_names=places, use_threads=False, block_size=len(block.data) + 1),
+            pyarrow.csv.ParseOptions(layout.separator or "\x1f", quote_char='"' if len(block.quotes.opens) else False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(places, pa.string()), check_utf8=bool(block.data.max() >= 0x80)
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns, named = [arrow(column) for column in table.columns], len(layout.names)
+    if len(table) != block.line_count or any(len(text_bytes(column)[0]) for column in columns[named:]):
+        return None
+    if layout.separator and _may_have_blank_row(columns):
+        return None
+    return pa.Table.from_arrays(columns[:named], names=list(layout.names))
+
+
+def _may_have_blank_row(columns: list[pa.Array]) -> bool:
+    suspects = np.ones(len(columns[0]), bool)
+    for column in columns:
+        data, offsets = text_bytes(column)
+        if len(data):
+            suspects &= (offsets[1:] == offsets[:-1]) | (data.take(offsets[:-1], mode="clip") <= SPACE)
+        if not suspects.any():
+            return False
+    return True

@@ -1,0 +1,126 @@
+"""Finding the header among a file's first rows, and the separator under which it makes sense."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pipeline.columns.names import Wanted
+from pipeline.errors import ScorepipeError
+from pipeline.tables import limits
+from pipeline.wording import counted
+
+SEPARATORS = ",;\t|"
+MOST_TITLE_LINES = 100
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_MOST_LINES_SAMPLED = 2000
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: tuple[str, ...]
+    # None in a file of one column, where a line is a cell whatever it holds.
+    separator: str | None
+    # A space follows every separator.
+    padded: bool = False
+    # The cells that a row usually has, empty ones after the last column included.
+    width: int = 1
+    # Where the data starts.
+    skipped_bytes: int = 0
+    first_line: int = 1
+
+
+def headless_names(wanted: Wanted) -> tuple[str, ...]:
+    if len(wanted.required) != 1:
+        raise ScorepipeError(f"--no-header reads one column, but this run needs {', '.join(wanted.required)}.")
+    return (wanted.headers.get(wanted.required[0]) or wanted.required[0],)
+
+
+def header_row(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, tuple[bool, int, int]]:
+    """The row that is most like a header, and how good a one it is. Only titles may lie above it."""
+    best, best_merit = 0, (False, -1, 0)
+    filled = [[cell for cell in row if cell.strip()] for row in rows[:MOST_TITLE_LINES]]
+    for place, cells in enumerate(filled):
+        found = wanted.found_in(cells)
+        if not cells or (cells[0].startswith("#") and cells[0].strip() != "#" and not _is_last_comment(filled, place)):
+            continue
+        merit = (found.issuperset(wanted.required), len(found), len(cells) if found or best_merit[1] < 0 else 0)
+        if merit[:2] > best_merit[:2] and all(_is_title(filled, above, len(cells)) for above in range(place)):
+            best, best_merit = place, merit
+    return best, best_merit
+
+
+def _is_last_comment(rows: Sequence[Sequence[str]], place: int) -> bool:
+    """A header may itself start with `#`, as in `#id,word`; a comment has a space after it."""
+    return len(rows[place]) > 1 and not rows[place][0].startswith("# ")
+
+
+def _is_title(rows: Sequence[Sequence[str]], place: int, header_cells: int) -> bool:
+    cells = rows[place]
+    if not cells or cells[0].startswith("#") or len(cells) < header_cells or not rows[place + 1]:
+        return True
+    return place < 5 and " " in cells[0].strip()
+
+
+def note_titles(name: str, titles: Sequence[Sequence[str]], notices: list[str]) -> None:
+    if count := sum(any(cell.strip() for cell in row) for row in titles):
+        notices.append(f"{name}: skipped {counted(count, 'line')} above the header.")
+
+
+def check_width(name: str, count: int) -> None:
+    if count > limits.COLUMNS:
+        raise ScorepipeError(f"{name} has {count:,} columns; the limit is {limits.COLUMNS:,}.")
+
+
+def _cells(lines: Sequence[str], separator: str, *, padded: bool = True) -> tuple[list[str], int]:
+    """The first record of these lines, and how many of them it takes."""
+    try:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
+        return next(reader, []), reader.line_num
+    except csv.Error:
+        return lines[0].rstrip("\r\n").split(separator), 1
+
+
+def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> Layout:
+    lines = []
+    for found in _LINE.finditer(head.decode("utf-8", "surrogateescape")):
+        lines.append(found.group())
+        if len(lines) == _MOST_LINES_SAMPLED:
+            break
+    if not any(line.strip() for line in lines):
+        raise ScorepipeError(f"{name} is empty. It needs at least a header with {', '.join(wanted.required)}.")
+    stated = re.fullmatch(r'"?sep=([ -~\t])"?[,;\t|]*\s*', lines[0], re.I)
+    start = 1 if stated and len(lines) > 1 else 0
+    choices = []
+    for separator in stated.group(1) if stated else SEPARATORS:
+        places = range(start, min(len(lines), MOST_TITLE_LINES))
+        rows = [_cells(lines[at : at + 10], separator)[0] for at in places]
+        place, merit = header_row(rows, wanted)
+        choices.append((merit, separator, start + place, rows[:place]))
+    _, separator, place, titles = max(choices, key=lambda choice: choice[0])
+    note_titles(name, titles, notices)
+
+    names, taken = _cells(lines[place:], separator, padded=False)
+    padded = len(names) > 1 and all(cell[:1] in (" ", "") for cell in names[1:]) and any(names[1:])
+    if padded:
+        names, taken = _cells(lines[place:], separator)
+    check_width(name, len(names))
+    start = place + taken
+    width, named = len(names), len(names)
+    samples = [_cells([line], separator)[0] for line in lines[start:]] if width > 1 else []
+    while named > 1 and not names[named - 1].strip() and not any(any(row[named - 1 :]) for row in samples):
+        named -= 1
+    if samples and not any(samples[0][named:]):
+        width = max(named, len(samples[0]))
+    return Layout(
+        names=tuple(_readable(cell) for cell in names[:named]),
+        separator=separator if len(names) > 1 else None,
+        padded=padded,
+        width=width,
+        skipped_bytes=len("".join(lines[:start]).encode("utf-8", "surrogateescape")),
+        first_line=start + 1,
+    )
+
+
+def _readable(cell: str) -> str:
+    return cell.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

@@ -1,0 +1,92 @@
+"""Parquet files, streamed whatever the size of their row groups."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.batch import Batch
+from pipeline.columns.arrays import arrow, decoded
+from pipeline.columns.checks import Checks
+from pipeline.columns.text import as_text, is_text
+from pipeline.tables.reading.base import Load, ReadOptions
+from pipeline.tables.reading.cells import BAD_BYTES, repaired
+from pipeline.tables.reading.headers import check_width
+from pipeline.tables.reading.streams import Bytes
+
+# Marks a column that is a dictionary in the user's file, and not merely for speed.
+CATEGORICAL = b"scorepipe.categorical"
+_BATCH_BYTES = 32 << 20
+_SMALL_DICTIONARY_BYTES = 1 << 17
+
+
+class ParquetFile:
+    def __init__(self, content: Bytes, options: ReadOptions) -> None:
+        self._content, self._options = content, options
+        with content.seekable() as stored:
+            file = pq.ParquetFile(stored)
+            self._metadata, schema = file.metadata, file.schema_arrow
+        check_width(content.name, len(schema))
+        fields = [field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field for field in schema]
+        self.schema = pa.schema(fields, schema.metadata)
+        self.group_rows: list[int] = [self._metadata.row_group(n).num_rows for n in range(self._metadata.num_row_groups)]
+        # The row groups to read.
+        self.groups = range(len(self.group_rows))
+
+    def _repetitive(self) -> list[str]:
+        """The text columns with few values, which are cheaper to carry as dictionaries."""
+        group = self._metadata.row_group(self.groups[0])
+        names = self.schema.names
+        plain = {field.name for field in self.schema if is_text(field.type) and names.count(field.name) == 1}
+        return [
+            chunk.path_in_schema
+            for chunk in map(group.column, range(group.num_columns))
+            if chunk.path_in_schema in plain
+            and self.schema.field(chunk.path_in_schema).type == pa.string()
+            and chunk.has_dictionary_page
+            and chunk.data_page_offset - chunk.dictionary_page_offset < _SMALL_DICTIONARY_BYTES
+            and chunk.total_uncompressed_size < 3 * group.num_rows
+        ]
+
+    def loads(self) -> Iterator[tuple[Load, float]]:
+        total = sum(self.group_rows[group] for group in self.groups)
+        if not total:
+            return
+        first = self._metadata.row_group(self.groups[0])
+        rows = max(1, min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)))
+        # Batches of dictionaries end at each row group, and small batches are slow.
+        as_dictionaries = self._repetitive() if total >= len(self.groups) * 50_000 else []
+        line = start = 1 + sum(self.group_rows[: self.groups[0]])
+        if 0.5 * rows < first.num_rows < 2.1 * rows:
+            rows = first.num_rows
+        with self._content.seekable() as stored:
+            file = pq.ParquetFile(
+                stored, metadata=self._metadata, read_dictionary=as_dictionaries, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True
+            )
+            for piece in file.iter_batches(rows, list(self.groups), use_threads=False):
+                yield partial(self._checked, piece, line), (line + len(piece) - start) / total
+                line += len(piece)
+        if line - start != total:
+            raise OSError(f"it holds {line - start:,} rows, but its footer says {total:,}")
+
+    def _checked(self, piece: pa.RecordBatch, line: int) -> Batch:
+        checks, columns, fields = Checks(len(piece)), [], []
+        for field, column in zip(self.schema, piece.columns, strict=True):
+            try:
+                column.validate(full=True)
+            except pa.ArrowInvalid:
+                column = _with_bad_text_refused(column, field.name, checks)
+            columns.append(column)
+            fields.append(field.with_type(column.type))
+        table = pa.Table.from_arrays(columns, schema=pa.schema(fields, self.schema.metadata))
+        return Batch(table, lines=range(line, line + len(piece)), faults=checks.faults)
+
+
+def _with_bad_text_refused(column: pa.Array, name: str, checks: Checks) -> pa.Array:
+    plain = decoded(column)
+    if not is_text(plain.type):
+        column.validate(full=True)
+    text, broken = repaired(as_text(plain))
+    checks.refuse(broken, "invalid_encoding", name, f'{name} "', text, f'" {BAD_BYTES}')
+    return arrow(text.cast(column.type))

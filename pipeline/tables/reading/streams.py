@@ -1,0 +1,107 @@
+"""A file's bytes, decompressed if its first bytes say so. A pipe's head can be read twice."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from pipeline.tables.locations import Location
+
+DECOMPRESSION_ERRORS = (zlib.error, lzma.LZMAError)
+
+_DECOMPRESSORS: dict[tuple[bytes, ...], Any] = {
+    (b"\x1f\x8b",): gzip.open,
+    tuple(b"BZh%d%s" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")): bz2.open,
+    (b"\xfd7zXZ\x00",): lzma.open,
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): lambda raw: pa.CompressedInputStream(raw, "zstd"),
+}
+
+
+class _Rewindable(io.RawIOBase):
+    """Remembers what is read from a pipe until the last reading begins."""
+
+    def __init__(self, pipe: BinaryIO) -> None:
+        self._pipe, self._seen, self._place = pipe, bytearray(), 0
+        self.remembers = True
+
+    def readable(self) -> bool:
+        return True
+
+    def rewind(self) -> None:
+        self._place = 0
+
+    def read(self, size: int = -1) -> bytes:
+        again = bytes(self._seen[self._place : self._place + size])
+        fresh = self._pipe.read(size - len(again))
+        if self.remembers:
+            self._seen += fresh
+        self._place += len(again) + len(fresh)
+        return again + fresh
+
+    def close(self) -> None:
+        """Stays open for the next reading."""
+
+
+class Bytes:
+    def __init__(self, location: Location) -> None:
+        self.name = location.name
+        self._location = location
+        self._pipe = _Rewindable(location.open()) if location.is_stream else None
+        self._spool: Any = None
+        self._reading: Any = None
+        self._size = 0
+        with self._raw() as raw:
+            self.magic: bytes = raw.read(16)
+            if not self._pipe:
+                self._size = raw.seek(0, os.SEEK_END)
+
+    @property
+    def is_pipe(self) -> bool:
+        return self._pipe is not None
+
+    @property
+    def share_read(self) -> float:
+        return self._reading.tell() / self._size if self._size else 0.0
+
+    def _raw(self) -> Any:
+        if self._pipe:
+            self._pipe.rewind()
+            return self._pipe
+        return self._location.open()
+
+    def keep_whole(self) -> None:
+        """Copy a pipe to a temporary file, for a format that must be read twice or from its end."""
+        if self._pipe:
+            self._pipe.remembers = False
+            self._spool = tempfile.NamedTemporaryFile(prefix="scorepipe-")  # noqa: SIM115
+            shutil.copyfileobj(self._raw(), self._spool)
+            self._spool.flush()
+            self._pipe, self._location = None, Location(self.name, self._spool.name)
+
+    def seekable(self) -> Any:
+        """The file as it is stored."""
+        self.keep_whole()
+        where = self._location
+        return where.open() if where.store else pa.OSFile(os.fsencode(where.path))
+
+    @contextmanager
+    def opened(self, *, last_time: bool = False) -> Iterator[BinaryIO]:
+        with ExitStack() as stack:
+            stream = stack.enter_context(self._raw())
+            if last_time:
+                self._reading = stream
+                if self._pipe:
+                    self._pipe.remembers = False
+            for marks, decompress in _DECOMPRESSORS.items():
+                if self.magic.startswith(marks):
+                    stream = stack.enter_context(decompress(stream))
+            yield stream

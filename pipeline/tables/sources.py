@@ -1,0 +1,126 @@
+"""From the user's files, folders and globs to an ordered list of files."""
+
+import fnmatch
+import glob
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from pipeline.errors import ScorepipeError
+from pipeline.tables.formats import FORMATS, suffixes
+from pipeline.tables.locations import Location, failures
+from pipeline.wording import counted, listed
+
+PLAN = "_plan.json"
+MANIFEST = "_manifest.json"
+_HIDDEN = (".", "_", "~$")
+_MAGIC = re.compile(r"[*?\[]")
+
+
+@dataclass(frozen=True)
+class Source:
+    location: Location
+    # Columns from folder names such as `day=2026-03-01`.
+    partitions: tuple[tuple[str, str | None], ...] = ()
+
+
+def find_sources(inputs: Sequence[str], notices: list[str], kinds: Collection[str] = FORMATS) -> list[Source]:
+    """`kinds` are the extensions that count inside a folder. A file that is reached twice is read once."""
+    sources: dict[object, Source] = {}
+    for written in inputs:
+        location = Location.of(written)
+        with failures("read", location.name):
+            for source in _expanded(written, location, kinds, notices):
+                if sources.setdefault(source.location.identity(), source) is not source:
+                    notices.append(f"{source.location.name} is named more than once, and was read once.")
+    return list(sources.values())
+
+
+def _expanded(written: str, location: Location, kinds: Collection[str], notices: list[str]) -> Iterator[Source]:
+    kind = _kind(location)
+    if kind == "folder":
+        yield from _in_folder(location, kinds, notices)
+    elif kind == "file":
+        yield Source(location)
+    elif _MAGIC.search(location.name):
+        matches = _matching(written, location)
+        if not matches:
+            raise ScorepipeError(f"No file matches {location.name}.")
+        fixed = location.name[: location.name.rfind("/", 0, _first_magic(location.name)) + 1]
+        for match in matches:
+            if _kind(match) == "folder":
+                yield from _in_folder(match, kinds, notices, match.name.removeprefix(fixed) + "/")
+            else:
+                yield Source(match, _partitions(match.name.removeprefix(fixed)))
+    else:
+        raise ScorepipeError(f"Cannot read {location.name}: there is no such file or folder.")
+
+
+def _first_magic(text: str) -> int:
+    return len(_MAGIC.split(text, 1)[0])
+
+
+def _kind(location: Location) -> str | None:
+    if location.store:
+        return {"File": "file", "Directory": "folder"}.get(location.filesystem.get_file_info(location.path).type.name)
+    if os.path.isdir(location.path):
+        return "folder"
+    return "file" if location.path == "-" or os.path.exists(location.path) else None
+
+
+def _matching(written: str, pattern: Location) -> list[Location]:
+    if not pattern.store:
+        return [Location.of(path) for path in sorted(glob.glob(written, recursive=True), key=_in_natural_order)]
+    cut = pattern.path.rfind("/", 0, _first_magic(pattern.path))
+    rest = pattern.path[cut + 1 :]
+    folder = Location(pattern.name.removesuffix(f"/{rest}"), pattern.path[:cut], pattern.store)
+    return [
+        folder / name
+        for name in files_under(folder)
+        if fnmatch.fnmatchcase(name, rest.replace("**/", "*")) and ("**" in rest or name.count("/") == rest.count("/"))
+    ]
+
+
+def files_under(folder: Location) -> list[str]:
+    """The relative path of every file in the folder and below it."""
+    if folder.store:
+        from pyarrow import fs
+
+        found = folder.filesystem.get_file_info(fs.FileSelector(folder.path, allow_not_found=True, recursive=True))
+        names = [info.path.removeprefix(f"{folder.path}/") for info in found if info.is_file]
+    else:
+        walk = os.walk(folder.path, onerror=_raise, followlinks=True)
+        names = [os.path.relpath(os.path.join(at, name), folder.path) for at, _, files in walk for name in files]
+    return sorted((name.replace(os.sep, "/") for name in names), key=_in_natural_order)
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def _in_natural_order(name: str) -> tuple[list[str], str]:
+    """So that `round2` comes before `round10`."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", name)], name
+
+
+def _in_folder(folder: Location, kinds: Collection[str], notices: list[str], above: str = "") -> list[Source]:
+    names = files_under(folder)
+    if PLAN in names and MANIFEST not in names:
+        raise ScorepipeError(f"{folder.name} holds an unfinished run. Finish it with --resume first.")
+    shown = [name for name in names if not any(part.startswith(_HIDDEN) for part in name.split("/"))]
+    if others := [name for name in shown if suffixes(name)[0] not in kinds]:
+        notices.append(f"{folder.name}: passed over {counted(len(others), 'file')} of other kinds: {listed(others, 5)}.")
+    if len(others) == len(shown):
+        raise ScorepipeError(f"The folder {folder.name} holds no {', '.join(kinds)} file.")
+    return [Source(folder / name, _partitions(above + name)) for name in shown if suffixes(name)[0] in kinds]
+
+
+def _partitions(relative: str) -> tuple[tuple[str, str | None], ...]:
+    pairs = [folder.partition("=") for folder in relative.split("/")[:-1]]
+    return tuple(
+        (unquote(name), None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value))
+        for name, equals, value in pairs
+        if name and equals
+    )

@@ -1,0 +1,1 @@
+"""One writer for each format, and outputs that appear together or not at all."""

@@ -1,0 +1,81 @@
+"""Rows as CSV or TSV, quoted only where they must be, and with formulas disarmed."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from pipeline.columns.arrays import Ints, Mask, arrow, integers_of, marked, rows_holding, text_bytes, text_from_bytes
+from pipeline.columns.text import as_text, compact_text, joined, matches
+
+_FORMULA = r"(?s)^(=|[+\-@].*[(|!+*/=&])"
+_NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
+_FORMULA_STARTS = marked(np.frombuffer(b"=+-@", np.uint8), 256)
+# Arrow quotes every string or none. So cells are quoted here, and the bytes that Arrow would
+# object to pass through it as bytes that UTF-8 never uses.
+_FIRST_STAND_IN = 0xF8
+
+
+def _formulas(text: pa.Array) -> Mask | None:
+    data, offsets = text_bytes(text)
+    firsts = data.take(offsets[:-1], mode="clip")
+    suspects = np.flatnonzero((firsts <= ord("@")) & (firsts - np.uint8(ord("0")) > 9) & (offsets[1:] > offsets[:-1]))
+    suspects = suspects[_FORMULA_STARTS.take(firsts.take(suspects))]
+    if not len(suspects):
+        return None
+    cells = text.take(suspects)
+    return marked(suspects[matches(cells, _FORMULA) & ~matches(cells, _NUMBER)], len(text))
+
+
+def _disguised(text: pa.Array, specials: bytes) -> pa.Array:
+    """The text with quotes around the cells that need them, and stand-ins for the special bytes."""
+    data, offsets = text_bytes(text)
+    low = np.flatnonzero(data <= max(specials))
+    found = low[marked(np.frombuffer(specials, np.uint8), 256).take(data.take(low))]
+    if not len(found):
+        return text
+    chosen = marked(rows_holding(found, offsets), len(text))
+    data, offsets = text_bytes(joined('"', pc.replace_substring(text.filter(chosen), '"', '""'), '"'))
+    stand_ins = bytes.maketrans(specials, bytes(range(_FIRST_STAND_IN, _FIRST_STAND_IN + len(specials))))
+    quoted = text_from_bytes(data.tobytes().translate(stand_ins), offsets)
+    others = text_bytes(text)[1]
+    if np.diff(others)[chosen].sum() == others[-1]:
+        # No other cell holds anything, as in a column of messages, so only the offsets change.
+        lengths = np.zeros(len(text) + 1, np.int32)
+        lengths[1:][chosen] = np.diff(offsets)
+        return text_from_bytes(quoted.buffers()[2], np.cumsum(lengths, dtype=np.int32))
+    return pc.replace_with_mask(text, chosen, quoted)
+
+
+def _cells(column: Any, specials: bytes, guard: bool) -> tuple[pa.Array, Mask | None]:
+    """The column as Arrow can write it, and which of its cells were guarded."""
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+        return column, None
+    if pa.types.is_dictionary(column.type):
+        values, formulas = _cells(as_text(column.dictionary), specials, guard)
+        if formulas is not None:
+            formulas = np.append(formulas, False).take(integers_of(column.indices.cast(pa.int32()), null=len(values)))
+        return values.take(column.indices), formulas
+    text = compact_text(column)
+    if not len(text_bytes(text)[0]):
+        return text, None
+    formulas = _formulas(text) if guard else None
+    if formulas is not None:
+        text = pc.replace_with_mask(text, formulas, joined("'", text.filter(formulas)))
+    return _disguised(text, specials), formulas
+
+
+def delimited_rows(table: pa.Table, separator: str, *, guard: bool) -> tuple[Ints, int]:
+    """The rows' bytes, and how many cells got a leading `'`."""
+    specials = f'"\r\n{separator}'.encode()
+    prepared = [_cells(arrow(column), specials, guard) for column in table.columns]
+    cells = pa.Table.from_arrays([column for column, _ in prepared], names=table.column_names)
+    written = pa.BufferOutputStream()
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none", batch_size=4096)
+    pyarrow.csv.write_csv(cells, written, options)
+    data = np.frombuffer(written.getvalue(), np.uint8)
+    stand_ins = np.flatnonzero(data >= _FIRST_STAND_IN)
+    data[stand_ins] = np.frombuffer(specials, np.uint8).take(data.take(stand_ins) - _FIRST_STAND_IN)
+    return data, sum(int(formulas.sum()) for _, formulas in prepared if formulas is not None)

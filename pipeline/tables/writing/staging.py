@@ -1,0 +1,184 @@
+"""A run's outputs are written beside their targets, and all take their places at the end or none does."""
+
+import os
+import re
+import secrets
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+from pipeline.errors import ScorepipeError
+from pipeline.tables.locations import Location, failures
+
+_DESCRIPTORS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
+
+
+def _descriptor(location: Location) -> int | None:
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", location.path)
+    return int(numbered[1]) if numbered else _DESCRIPTORS.get(location.path)
+
+
+class Output:
+    """A file-like target. Everything but a pipe or a device goes to a temporary file first."""
+
+    def __init__(self, location: Location) -> None:
+        self.location, self.name = location, location.name
+        # Set once the program at the other end of a pipe has stopped reading.
+        self.reader_left = False
+        self.closed = False
+        self._written = 0
+        self._staged = self._kept = ""
+        self._target = location.path if location.store else os.path.realpath(location.path)
+        folder, name = os.path.split(self._target)
+        self._beside = f"{folder}/.{name[:40]}.{secrets.token_hex(4)}"
+        descriptor = None if location.store else _descriptor(location)
+        self.is_stream = descriptor is not None or location.is_stream
+        with failures("write", self.name):
+            self._file: BinaryIO = self._open(descriptor)
+
+    def _open(self, descriptor: int | None) -> Any:
+        if descriptor is not None:
+            if descriptor == 1 and sys.stdout is None:
+                raise OSError("it is closed")
+            return open(descriptor, "wb", closefd=False)
+        if self.location.store:
+            bucket = self.location.path.partition("/")[0]
+            if bucket and self.location.filesystem.get_file_info(bucket).type.name == "NotFound":
+                raise OSError(f'there is no bucket "{bucket}"')
+            return tempfile.TemporaryFile()
+        if self.is_stream:
+            return open(self.location.path, "wb")
+        if not os.path.isdir(os.path.dirname(self._target)):
+            raise OSError(f"there is no folder {os.path.dirname(self.name) or os.path.dirname(self._target)}")
+        if os.path.exists(self._target) and not os.access(self._target, os.W_OK):
+            raise OSError("it is read-only")
+        self._staged = f"{self._beside}.partial"
+        file = open(self._staged, "xb")  # noqa: SIM115
+        with suppress(OSError):
+            os.chmod(self._staged, stat.S_IMODE(os.stat(self._target).st_mode))
+        return file
+
+    def write(self, data: Any) -> int:
+        size = memoryview(data).nbytes
+        if not self.reader_left and not self.closed:
+            self._attempt(self._file.write, data)
+        self._written += size
+        return size
+
+    def flush(self) -> None:
+        if not self.reader_left and not self.closed:
+            self._attempt(self._file.flush)
+
+    def tell(self) -> int:
+        return self._written
+
+    def _attempt(self, action: Any, *arguments: Any) -> None:
+        with failures("write", self.name):
+            try:
+                action(*arguments)
+            except BrokenPipeError:
+                self.reader_left = True
+
+    def seal(self) -> None:
+        """Do all that can still fail for want of space or of a connection."""
+        self.flush()
+        if self.location.store:
+            # Arrow completes an upload that is abandoned halfway, so it must not bear the final name.
+            self._staged = f"{self._beside}.partial"
+            self._file.seek(0)
+            with failures("write", self.name), self.location.filesystem.open_output_stream(self._staged, compression=None) as upload:
+                shutil.copyfileobj(self._file, upload, 8 << 20)
+        self.closed = True
+        self._attempt(self._file.close)
+
+    def place(self) -> None:
+        with failures("write", self.name):
+            if self.location.store:
+                self.location.filesystem.move(self._staged, self._target)
+            elif self._staged:
+                if os.path.exists(self._target):
+                    self._kept = f"{self._beside}.old"
+                    try:
+                        os.link(self._target, self._kept)
+                    except OSError:
+                        shutil.copy2(self._target, self._kept)
+                os.replace(self._staged, self._target)
+        self._staged = ""
+
+    def take_back(self) -> None:
+        if not self.is_stream and not self.location.store:
+            with suppress(OSError):
+                os.replace(self._kept, self._target) if self._kept else os.remove(self._target)
+
+    def clean_up(self) -> None:
+        self.closed = True
+        # Closing a pipe would wait for its reader to take what is buffered.
+        with suppress(OSError, ValueError):
+            self._file.raw.close() if self.is_stream else self._file.close()  # type: ignore[attr-defined]
+        for path in filter(None, (self._staged, self._kept)):
+            with suppress(OSError):
+                self.location.filesystem.delete_file(path) if self.location.store else os.remove(path)
+
+
+class Outputs:
+    def __init__(self, inputs: Iterable[Location] = ()) -> None:
+        self._inputs = {location.identity() for location in inputs if not _is_device(location)}
+        self._named: set[Any] = set()
+        self.opened: list[Output] = []
+
+    def __enter__(self) -> "Outputs":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for output in self.opened:
+            output.clean_up()
+
+    def open(self, where: str | Location) -> Output:
+        location = Location.of(where) if isinstance(where, str) else where
+        real = Location("standard output", "/dev/stdout") if location.path == "-" else location
+        if not location.store and os.path.isdir(location.path):
+            raise ScorepipeError(f"Cannot write {location.name}: it is a folder.")
+        if real.identity() in self._inputs:
+            raise ScorepipeError(f"{real.name} is both an input and an output. Write to another file.")
+        if real.identity() in self._named and not _is_device(real):
+            raise ScorepipeError(f"{real.name} is named for two outputs. Give each its own file.")
+        self._named.add(real.identity())
+        self.opened.append(Output(location))
+        return self.opened[-1]
+
+    def seal(self) -> None:
+        for output in self.opened:
+            if not output.closed:
+                output.seal()
+
+    def commit(self) -> None:
+        self.seal()
+        placed = []
+        try:
+            # A remote file cannot be taken back, and is the likelier to fail, so it goes first.
+            for output in sorted(self.opened, key=lambda output: not output.location.store):
+                output.place()
+                placed.append(output)
+        except BaseException:
+            for output in placed:
+                output.take_back()
+            raise
+
+
+def _is_device(location: Location) -> bool:
+    """A terminal or /dev/null can serve any number of purposes at once."""
+    try:
+        mode = (os.fstat(0) if location.path == "-" else os.stat(location.path)).st_mode
+    except OSError:
+        return False
+    return not location.store and (stat.S_ISCHR(mode) or stat.S_ISSOCK(mode))
+
+
+def write_whole(location: Location, content: bytes) -> None:
+    with Outputs() as outputs:
+        outputs.open(location).write(content)
+        outputs.commit()
