@@ -30,6 +30,7 @@ class Batch:
     lines: Ints | range = range(0)
     # Rows that the reader could not take as they stand.
     faults: list[Fault] = field(default_factory=list)
+    is_delimited: bool = False
     semicolon_file: bool = False
     blank_lines: int = 0
     notices: Counter[str] = field(default_factory=Counter)

@@ -34,6 +34,13 @@ class Checks:
         # What was read in a way that the user should hear of, and in how many rows.
         self.notices: Counter[str] = Counter()
 
+    @classmethod
+    def after(cls, faults: list[Fault], size: int) -> "Checks":
+        checks = cls(size)
+        for fault in faults:
+            checks.add(fault)
+        return checks
+
     def refuse(self, failing: Mask, code: str, column: str | None, *message: MessagePart) -> None:
         """Refuse the failing rows that no earlier check refused."""
         if not failing.any():

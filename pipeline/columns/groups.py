@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Ints, arrow, distinct, integers_of
-from pipeline.columns.text import compact_text, filled
+from pipeline.columns.arrays import Ints, arrow, distinct, integers_of, offsets_of
+from pipeline.columns.keys import shared_ids
 
 Reducer = Literal["sum", "max", "min", "first", "last"]
 # "key" is an Arrow text column; the other entries are NumPy columns of the same length.
@@ -17,30 +17,6 @@ Totals = dict[str, Any]
 _INT64 = np.iinfo(np.int64)
 # Merging costs one hash lookup for each key held, so it waits until as many again have piled up.
 _FEWEST_TO_MERGE = 1 << 20
-
-
-def key_ids(column: Any) -> tuple[pa.Array, Ints]:
-    """The distinct keys as text, and each row's place among them. Null and empty are one key."""
-    keys, ids = distinct(compact_text(column))
-    if keys.null_count:
-        keys, merged = distinct(filled(keys))
-        ids = merged.take(ids)
-    return keys, ids
-
-
-def shared_ids(chunks: Sequence[pa.Array]) -> tuple[pa.Array, Ints]:
-    """Number the keys of several text columns together, in order of first appearance."""
-    chunks = [chunk for chunk in chunks if len(chunk)]
-    if not chunks:
-        return pa.array([], pa.string()), np.zeros(0, np.int32)
-    encoded = pa.chunked_array(chunks).dictionary_encode()
-    return encoded.chunk(0).dictionary, np.concatenate([integers_of(chunk.indices) for chunk in encoded.chunks])
-
-
-def pair_ids(left: Ints, right: Ints) -> tuple[Ints, int]:
-    """Number the distinct pairs of two id columns, in order of first appearance."""
-    ids, pairs = pd.factorize((left.astype(np.int64) << 32) | right)
-    return ids, len(pairs)
 
 
 def widened(values: Ints) -> Ints:

@@ -29,6 +29,9 @@ class Options:
     tile_set: TileSet | None = None
     language: str | None = None
 
+    def for_batch(self, batch: Batch) -> "Options":
+        return replace(self, marks=replace(self.marks, semicolon_file=batch.semicolon_file))
+
 
 @dataclass(frozen=True)
 class Column:
@@ -106,10 +109,7 @@ class Job:
         )
 
     def run(self, batch: Batch, options: Options) -> Scored:
-        options = replace(options, marks=replace(options.marks, semicolon_file=batch.semicolon_file))
-        checks = Checks(len(batch))
-        for fault in batch.faults:
-            checks.add(fault)
+        options, checks = options.for_batch(batch), Checks.after(batch.faults, len(batch))
         workings = self.score(frame_of(batch.columns), checks, options)
         adds = tuple(result.name for result in self.adds if result.needs in (None, *batch.columns))
         scored = Scored(batch, workings, checks, adds)

@@ -1,27 +1,28 @@
-"""Wordz levels: the square root of a player's total, divided by ten, rounded down."""
+"""Wordz levels from cumulative totals."""
 
-import numpy as np
+from collections.abc import Sequence
+
 import pandas as pd
 
-from pipeline.columns.arrays import Ints, frame_of
 from pipeline.columns.checks import Checks
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.games.job import PLAYER, Column, Job, Options, Result
+from pipeline.games.level_formula import levels_of
+from pipeline.games.wordz_players import HighestTotals
+from pipeline.summary.counts import Mismatches
+from pipeline.summary.tally import Tally
 
-POINTS_AT_LEVEL_ONE = 100
+WRONG_LEVELS = Mismatches(
+    "stored level",
+    "wrong",
+    "Wrong stored levels",
+    ("player", "total_points", "recorded_level", "level", "level_delta"),
+    "level_delta",
+)
 
 
-def levels_of(totals: Ints) -> pd.DataFrame:
-    """The level columns for totals from 0 to 10^18."""
-    squares = totals // POINTS_AT_LEVEL_ONE
-    # The float root is only a first guess: past 2^52 it can be one out, which integers then mend.
-    level = np.sqrt(squares).astype(np.int64)
-    level -= level * level > squares
-    level += (level + 1) * (level + 1) <= squares
-    rows = frame_of({"total_points": totals, "level": level})
-    rows["next_level_at"] = POINTS_AT_LEVEL_ONE * (rows["level"] + 1) ** 2
-    rows["points_to_next"] = rows["next_level_at"] - rows["total_points"]
-    return rows
+def _tallies(options: Options) -> Sequence[Tally]:
+    return WRONG_LEVELS, HighestTotals()
 
 
 def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
@@ -51,6 +52,7 @@ LEVELS = Job(
     main="level",
     codes={},
     score=score,
+    tallies=_tallies,
     recorded="recorded_level",
     totals_by_player=False,
 )

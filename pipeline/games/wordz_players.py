@@ -12,22 +12,13 @@ from pipeline.columns.arrays import Ints, Mask, bitmap, mask_of, with_validity
 from pipeline.columns.groups import Totals, grouped_order, is_time_to_merge, reduce_by, run_starts, stacked
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.text import filled
-from pipeline.games.wordz_levels import levels_of
-from pipeline.summary.counts import Mismatches
+from pipeline.games.level_formula import levels_of
 from pipeline.summary.groups import leaders
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Section
 from pipeline.summary.spread import Spread, histogram, spread_findings
 from pipeline.wording import counted
 
 NO_TOTAL = -1
-
-WRONG_LEVELS = Mismatches(
-    "stored level",
-    "wrong",
-    "Wrong stored levels",
-    ("player", "total_points", "recorded_level", "level", "level_delta"),
-    "level_delta",
-)
 
 
 @dataclass(frozen=True)
@@ -59,7 +50,8 @@ class Players:
 
 def player_findings(players: Players, opening: Players) -> Findings:
     """The players of `opening` come first in `players`, in the same order."""
-    changed = int(np.count_nonzero(players.levels()[: len(opening)] != opening.levels()))
+    levels = players.levels()
+    changed = int(np.count_nonzero(levels[: len(opening)] != opening.levels()) + np.count_nonzero(levels[len(opening) :]))
     players = players.take(np.flatnonzero(mask_of(pc.not_equal(players.names, ""))))
     findings = spread_findings(histogram(players.levels()[players.known]), "level", "Players at each level", "players")
     incomplete = np.flatnonzero(~(players.complete & players.known))

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from pipeline.batch import Scored
 from pipeline.columns.arrays import Ints, exact_integers, nullable
-from pipeline.columns.groups import Reducer, Totals, combined, is_time_to_merge, key_ids, reduce_by
+from pipeline.columns.groups import Reducer, Totals, combined, is_time_to_merge, reduce_by
+from pipeline.columns.keys import key_ids
 from pipeline.columns.names import beside
 from pipeline.summary.model import MOST_GROUPS, Figure, Findings, Section
 from pipeline.summary.spread import highest
@@ -60,10 +61,6 @@ class GroupTotals:
         if not state:
             return Findings()
         totals = combined(state, _REDUCERS)
-        if not totals["rows"].all():
-            # A file's dictionary may list names that no row uses.
-            used = np.flatnonzero(totals["rows"])
-            totals = {name: column.take(used) for name, column in totals.items()}
         count = len(totals["key"])
         (label,) = beside([self.label], _REDUCERS)
         by_player = self.label == "player"

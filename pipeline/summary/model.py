@@ -37,6 +37,11 @@ class Section:
     # In JSON, an object from the first column to the second.
     as_counts: bool = False
 
+    @classmethod
+    def of(cls, key: str, title: str, table: Any, most: int, **details: Any) -> "Section":
+        """The first rows of an Arrow table."""
+        return cls(key, title, tuple(table.column_names), table.slice(0, most).to_pylist(), len(table), **details)
+
     @property
     def length(self) -> int:
         return max(self.count, len(self.rows))

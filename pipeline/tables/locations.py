@@ -87,6 +87,11 @@ class Location:
         return status.st_dev, status.st_ino
 
 
+def without_credentials(address: str) -> str:
+    found = _ADDRESS.fullmatch(address)
+    return found[1] + found[3] if found else address
+
+
 @cache
 def _connected(store: str) -> tuple[Any, str]:
     from pyarrow import fs

@@ -60,7 +60,7 @@ class DelimitedFile:
             batch = parse_carefully(block, self._layout, self._least_cells)
         else:
             batch = Batch(table, lines=range(block.first_line, block.first_line + block.line_count))
-        batch.semicolon_file = self._layout.separator == ";"
+        batch.is_delimited, batch.semicolon_file = True, self._layout.separator == ";"
         return batch
 
 

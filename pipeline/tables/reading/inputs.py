@@ -186,4 +186,4 @@ def small_table(path: str, wanted: Wanted, notices: list[str]) -> Iterator[Batch
 def stop_at_fault(batch: Batch, faults: Sequence[Fault]) -> None:
     if faults:
         first = min(faults, key=lambda fault: fault.rows[0])
-        raise ScorepipeError(f"{batch.file}, line {batch.lines[first.rows[0]]:,}: {first.messages[0].as_py()}.")
+        raise ScorepipeError(f"{batch.file}, line {batch.lines[int(first.rows[0])]:,}: {first.messages[0].as_py()}.")

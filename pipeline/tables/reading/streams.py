@@ -7,6 +7,7 @@ import lzma
 import os
 import shutil
 import tempfile
+import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -56,7 +57,6 @@ class Bytes:
         self.name = location.name
         self._location = location
         self._pipe = _Rewindable(location.open()) if location.is_stream else None
-        self._spool: Any = None
         self._reading: Any = None
         self._size = 0
         with self._raw() as raw:
@@ -82,10 +82,10 @@ class Bytes:
         """Copy a pipe to a temporary file, for a format that must be read twice or from its end."""
         if self._pipe:
             self._pipe.remembers = False
-            self._spool = tempfile.NamedTemporaryFile(prefix="scorepipe-")  # noqa: SIM115
-            shutil.copyfileobj(self._raw(), self._spool)
-            self._spool.flush()
-            self._pipe, self._location = None, Location(self.name, self._spool.name)
+            with tempfile.NamedTemporaryFile(prefix="scorepipe-", delete=False) as copy:
+                weakref.finalize(self, os.remove, copy.name)
+                shutil.copyfileobj(self._raw(), copy)
+            self._pipe, self._location = None, Location(self.name, copy.name)
 
     def seekable(self) -> Any:
         """The file as it is stored."""

@@ -29,6 +29,12 @@ def _formulas(text: pa.Array) -> Mask | None:
     return marked(suspects[matches(cells, _FORMULA) & ~matches(cells, _NUMBER)], len(text))
 
 
+def unguarded(text: pa.Array) -> pa.Array:
+    """The text without the marks that the formula guard put on it."""
+    rest = pc.utf8_slice_codeunits(text, 1)
+    return pc.if_else(matches(text, "^'") & matches(rest, _FORMULA) & ~matches(rest, _NUMBER), rest, text)
+
+
 def _disguised(text: pa.Array, specials: bytes) -> pa.Array:
     """The text with quotes around the cells that need them, and stand-ins for the special bytes."""
     data, offsets = text_bytes(text)

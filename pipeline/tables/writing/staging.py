@@ -129,6 +129,8 @@ class Outputs:
         self._inputs = {location.identity() for location in inputs if not _is_device(location)}
         self._named: set[Any] = set()
         self.opened: list[Output] = []
+        # The output that vouches for the others.
+        self._last: Output | None = None
 
     def __enter__(self) -> "Outputs":
         return self
@@ -137,7 +139,7 @@ class Outputs:
         for output in self.opened:
             output.clean_up()
 
-    def open(self, where: str | Location) -> Output:
+    def open(self, where: str | Location, *, last: bool = False) -> Output:
         location = Location.of(where) if isinstance(where, str) else where
         real = Location("standard output", "/dev/stdout") if location.path == "-" else location
         if not location.store and os.path.isdir(location.path):
@@ -148,6 +150,7 @@ class Outputs:
             raise ScorepipeError(f"{real.name} is named for two outputs. Give each its own file.")
         self._named.add(real.identity())
         self.opened.append(Output(location))
+        self._last = self.opened[-1] if last else self._last
         return self.opened[-1]
 
     def seal(self) -> None:
@@ -160,7 +163,7 @@ class Outputs:
         placed = []
         try:
             # A remote file cannot be taken back, and is the likelier to fail, so it goes first.
-            for output in sorted(self.opened, key=lambda output: not output.location.store):
+            for output in sorted(self.opened, key=lambda output: (output is self._last, not output.location.store)):
                 output.place()
                 placed.append(output)
         except BaseException:

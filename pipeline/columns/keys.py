@@ -1,0 +1,61 @@
+"""Columns that say whose a row is, turned into small whole numbers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import Ints, distinct, integers_of, mask_of, offsets_of
+from pipeline.columns.checks import Checks
+from pipeline.columns.text import compact_text, filled
+
+
+def key_ids(column: Any) -> tuple[pa.Array, Ints]:
+    """The distinct keys as text, and each row's place among them. Null and empty are one key."""
+    text = compact_text(column)
+    if not pa.types.is_dictionary(text.type):
+        return distinct(filled(text))
+    # A file's dictionary has an order of its own, and may list keys that no row uses.
+    keys, codes = distinct(text)
+    ids, used = pd.factorize(codes)
+    keys = keys.take(used)
+    if keys.null_count:
+        keys, merged = distinct(filled(keys))
+        ids = merged.take(ids)
+    return keys, ids
+
+
+def shared_ids(chunks: Sequence[pa.Array]) -> tuple[pa.Array, Ints]:
+    """Number the keys of several text columns together, in order of first appearance."""
+    chunks = [chunk for chunk in chunks if len(chunk)]
+    if not chunks:
+        return pa.array([], pa.string()), np.zeros(0, np.int32)
+    encoded = pa.chunked_array(chunks).dictionary_encode()
+    return encoded.chunk(0).dictionary, np.concatenate([integers_of(chunk.indices) for chunk in encoded.chunks])
+
+
+def merged_ids(parts: Sequence[tuple[pa.Array, Ints]]) -> tuple[pa.Array, Ints]:
+    """Number rows together whose keys were numbered batch by batch, in order of first appearance."""
+    keys, places = shared_ids([keys for keys, _ in parts])
+    starts = offsets_of(np.array([len(keys) for keys, _ in parts]))
+    return keys, np.concatenate([places[start:].take(ids) for start, (_, ids) in zip(starts, parts, strict=False)])
+
+
+def pair_ids(left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
+    """Number the distinct pairs of two id columns in order of first appearance, and give each pair's ids."""
+    packed = left.astype(np.int64) << 32
+    packed |= right
+    ids, pairs = pd.factorize(packed)
+    return ids, pairs >> 32, pairs & 0xFFFFFFFF
+
+
+def read_keys(column: pa.Array, name: str, checks: Checks) -> tuple[pa.Array, Ints]:
+    """The distinct values of a column that says whose a row is, and each row's place among them."""
+    keys, ids = key_ids(column)
+    empty = mask_of(pc.equal(keys, ""))
+    if empty.any():
+        checks.refuse(empty.take(ids), "missing_value", name, f"{name} is empty; it must say which {name} the row counts for")
+    return keys, ids

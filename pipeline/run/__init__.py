@@ -1,0 +1,1 @@
+"""Batches through a job, in order: on threads, in parts, or on a cluster."""
