@@ -69,7 +69,7 @@ def read_words(
         foreign = np.flatnonzero(words.letters - np.uint8(ord("A")) > 25)
         points = data
     else:
-        points, offsets = _code_points(_composed(text, data, tile_set, fold))
+        points, offsets = code_points(_composed(text, data, tile_set, fold))
         words = _spelt(points, offsets, tile_set, fold)
         foreign = np.flatnonzero(words.letters == 0)
     if len(foreign):
@@ -112,7 +112,7 @@ def _composed(text: pa.Array, data: Ints, tile_set: TileSet, fold: bool) -> pa.A
     return text
 
 
-def _code_points(text: pa.Array) -> tuple[Ints, Ints]:
+def code_points(text: pa.Array) -> tuple[Ints, Ints]:
     return _decoded(text_bytes(text)[0]), offsets_of(pc.utf8_length(text).to_numpy())
 
 

@@ -128,10 +128,11 @@ def drawn(plays: list[dict[str, Any]], options: Options) -> list[list[dict[str, 
 def _tallies(options: Options, *, tournament: bool = False) -> Sequence[Tally]:
     mismatch = ("player", "word", "recorded_score", "score", "score_delta")
     best = ("player", "word", "letter_multipliers", "word_multiplier", "score")
+    among = "has_word" if tournament else None
     return (
         Mismatches("play", "mis-scored", "Wrong recorded scores", mismatch, "score_delta"),
-        Spread("score", "Spread of scores"),
-        Best("score", "Best plays", best, _RULE_COLUMNS, partial(drawn, options=options), "has_word" if tournament else None),
+        Spread("score", "Spread of scores", among),
+        Best("score", "Best plays", best, _RULE_COLUMNS, partial(drawn, options=options), among),
     )
 
 

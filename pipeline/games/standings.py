@@ -1,6 +1,7 @@
 """Games and standings, from scored plays."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from pipeline.games.byes import LOSS, NO_BYES, RESULTS, TIE, WIN, Byes
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Section
 from pipeline.wording import counted, listed
 
-_NO_PLAY = np.iinfo(np.int64).min
+NO_PLAY = np.iinfo(np.int64).min
 _REDUCERS: dict[str, Reducer] = {"total": "sum", "recorded": "sum", "best": "max", "refused": "max", "ended": "max"}
 
 
@@ -31,7 +32,7 @@ def plays_of(scored: Scored, recorded: Ints, ended: Ints) -> Totals:
         "turn": filled(columns.get("turn", pa.nulls(len(scored)))),
         "total": scores,
         "recorded": recorded * good,
-        "best": np.where(has_word, scores, _NO_PLAY),
+        "best": np.where(has_word, scores, NO_PLAY),
         "refused": ~good,
         "ended": ended,
     }
@@ -67,7 +68,7 @@ class Games:
 
     def __init__(self, parts: list[Totals]) -> None:
         plays = _grouped(parts, by_turn=True)
-        whole_play = mask_of(pc.not_equal(plays["turn"], "")) & (plays["best"] != _NO_PLAY)
+        whole_play = mask_of(pc.not_equal(plays["turn"], "")) & (plays["best"] != NO_PLAY)
         plays["best"] = np.where(whole_play, plays["total"], plays["best"])
         seats = _grouped([plays], by_turn=False)
         self.names, games = shared_ids([seats["key"]])
@@ -123,7 +124,7 @@ class Games:
                 "ties": ties,
                 "spread": exact_integers(spread),
                 "points": exact_integers(reduce_by(playing, size, self.seats["total"][self.complete], "sum")),
-                "best_play": nullable(best, best != _NO_PLAY),
+                "best_play": nullable(best, best != NO_PLAY),
                 "complete": ~marked(seated[~self.complete], size),
             }
         )
@@ -133,6 +134,8 @@ class Games:
 @dataclass(frozen=True)
 class Standings:
     byes: Byes = NO_BYES
+    # Turns a name in the byes into the spelling that the games use.
+    respell: Callable[[str], str] = str
 
     def plays(self, scored: Scored) -> list[Totals]:
         if not {"game", "player"} <= scored.batch.columns.keys():
@@ -152,7 +155,8 @@ class Standings:
         if not state["parts"]:
             return Findings()
         games = Games(state["parts"])
-        seats, standings = games.table(has_records=state["has_records"]), games.standings(self.byes)
+        byes = replace(self.byes, players=pa.array(map(self.respell, self.byes.players.to_pylist()), pa.string()))
+        seats, standings = games.table(has_records=state["has_records"]), games.standings(byes)
         changed, left_out = int(games.changed.sum()), np.flatnonzero(~games.counts)
         changes = seats.filter(seats["result_changed"]).select(range(6))
         reasons = [
@@ -179,6 +183,6 @@ class Standings:
             findings.alerts.append(f"{counted(len(left_out), 'game counts', 'games count')} for nobody")
         if crowded := games.names.filter(games.player_counts > 2).to_pylist():
             findings.notices.append(f"In games of three or more, each is measured against the best opponent: {listed(crowded, 5)}.")
-        if strangers := self.byes.players.filter(pc.invert(pc.is_in(self.byes.players, games.seats["player"]))).to_pylist():
+        if strangers := byes.players.filter(pc.invert(pc.is_in(byes.players, games.seats["player"]))).to_pylist():
             findings.notices.append(f"These players have a bye but no game: {listed(strangers, 5)}.")
         return findings

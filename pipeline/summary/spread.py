@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import Ints
+from pipeline.columns.arrays import Ints, Mask
 from pipeline.columns.groups import exact_sum
 from pipeline.summary.model import Figure, Findings, Row, Section
 from pipeline.wording import clipped
@@ -85,13 +85,19 @@ def spread_findings(state: dict[str, Any], name: str, title: str, unit: str) -> 
     )
 
 
+def _counting(scored: Scored, among: str | None) -> Mask:
+    """The good rows; with `among`, only those for which that column of the workings is true."""
+    return scored.good & scored.values(among) if among else scored.good
+
+
 @dataclass(frozen=True)
 class Spread:
     column: str
     title: str
+    among: str | None = None
 
     def measure(self, scored: Scored) -> dict[str, Any]:
-        return histogram(scored.values(self.column)[scored.good])
+        return histogram(scored.values(self.column)[_counting(scored, self.among)])
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
         if not earlier or not later:
@@ -126,11 +132,10 @@ class Best:
     # Inputs that `draw` needs, and the function from the best rows to each one's tiles.
     drawn_from: tuple[str, ...] = ()
     draw: Callable[[list[dict[str, Any]]], list[Any]] | None = None
-    # A column of the workings that is true for the rows that may compete.
     among: str | None = None
 
     def measure(self, scored: Scored) -> list[dict[str, Any]]:
-        good = np.flatnonzero(scored.good & scored.values(self.among) if self.among else scored.good)
+        good = np.flatnonzero(_counting(scored, self.among))
         rows = good[highest(scored.values(self.column).take(good), _BEST)]
         return scored.records(rows, tuple(dict.fromkeys(self.shown + self.drawn_from)), whole=True)
 
@@ -139,10 +144,10 @@ class Best:
 
     def report(self, state: list[dict[str, Any]]) -> Findings:
         columns = ("file", "line", *self.shown)
-        rows = [{name: _short(row[name]) for name in columns if name in row} for row in state]
+        rows = [{name: _short(row[name]) for name in (*columns, "tiles") if name in row} for row in state]
         if self.draw and rows:
             rows = [{**row, "tiles": tiles} for row, tiles in zip(rows, self.draw(state), strict=True)]
-        return Findings(sections=[Section("best", self.title, columns, rows, drawing="tiles" if self.draw else None)])
+        return Findings(sections=[Section("best", self.title, columns, rows, drawing="tiles" if self.drawn_from else None)])
 
 
 def _short(value: Any) -> Any:

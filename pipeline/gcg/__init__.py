@@ -1,0 +1,1 @@
+"""Game records to words that the Scrabble job scores, and the audit of what was recorded."""

@@ -1,0 +1,1 @@
+"""One summary, several renderings. Text from users stays text in each."""

@@ -1,0 +1,60 @@
+"""What the renderings for people share: which columns to show, and how a value reads."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from pipeline.summary.model import Row, Section
+from pipeline.wording import clipped, visible
+
+_LONGEST_NAME = 100
+_LONGEST_MESSAGE = 400
+_LABELS = {"error_message": "What is wrong", "error_code": "Code", "is_red": "Red", "score_delta": "Delta", "level_delta": "Delta"}
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def cell(value: Any, column: str = "") -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if is_number(value):
+        return f"{value:+,}" if column.endswith("_delta") and value else f"{value:,}"
+    text = str(value)
+    if column == "file" and len(text) > _LONGEST_NAME:
+        return visible("…" + text[1 - _LONGEST_NAME :])
+    return clipped(visible(text[: _LONGEST_MESSAGE + 1]), _LONGEST_MESSAGE if column.endswith("message") else _LONGEST_NAME)
+
+
+def label(column: str) -> str:
+    return cell(_LABELS.get(column) or column[:1].upper() + column[1:].replace("_", " "))
+
+
+def shown_columns(section: Section, rows: Sequence[Row]) -> list[str]:
+    """The columns that hold anything, without a file name that every row shares."""
+    columns = [name for name in section.columns if any(row.get(name) not in (None, "") for row in rows)]
+    return [name for name in columns if name != "file" or not shared_file(section, rows)]
+
+
+def shared_file(section: Section, rows: Sequence[Row]) -> str:
+    files = {row.get("file") for row in rows} if "file" in section.columns else set()
+    return cell(files.pop(), "file") if len(files) == 1 else ""
+
+
+def is_numeric(rows: Sequence[Row], column: str) -> bool:
+    return any(is_number(row.get(column)) for row in rows) or all(str(row.get(column) or 0).lstrip("-").isdecimal() for row in rows)
+
+
+def bar_shares(section: Section, rows: Sequence[Row]) -> list[float]:
+    values = [max(0.0, float(row.get(section.bars or "") or 0)) for row in rows]
+    return [value / (max(values) or 1) for value in values]
+
+
+def remainder(section: Section, shown: int) -> str:
+    """Where the rest of a capped list is."""
+    if shown >= section.length:
+        return ""
+    return f"Showing {shown:,} of {section.length:,}; {section.rest or 'the JSON report holds the rest'}."

@@ -1,0 +1,112 @@
+"""The summary on a terminal. Every cell is a Text, so that nothing in it is read as markup."""
+
+import os
+from collections.abc import Sequence
+from typing import IO, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pipeline.render.cells import bar_shares, cell, is_numeric, label, remainder, shared_file, shown_columns
+from pipeline.summary.model import Row, Section, Summary
+from pipeline.wording import visible
+
+_MOST_ROWS = 10
+_MOST_STANDINGS = 40
+_BAR_WIDTH = 24
+_WIDTH_OF_A_LOG = 120
+
+
+def console_on(stream: IO[str]) -> Console:
+    console = Console(file=stream, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal and "COLUMNS" not in os.environ:
+        console.width = _WIDTH_OF_A_LOG
+    return console
+
+
+def _glyph(console: Console, fine: str, plain: str) -> str:
+    return fine if console.encoding.startswith("utf") else plain
+
+
+def _token_cells(console: Console, row: Row, cells: dict[str, Text]) -> None:
+    cells["pips"] = Text(_glyph(console, "•", "*") * row["pips"])
+    for name in ("number", "pips") if row["is_red"] else ():
+        cells[name].stylize("bold red")
+
+
+def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
+    columns = shown_columns(section, rows)
+    cells = [{name: Text(cell(row.get(name), name)) for name in columns} for row in rows]
+    for row, texts in zip(rows, cells, strict=True) if section.drawing == "tokens" else ():
+        _token_cells(console, row, texts)
+    numeric = {name for name in columns if is_numeric(rows, name)}
+    # Prose and paths may wrap. Numbers and names may not, or they would be misread.
+    loose = {name for name in columns if name in ("file", "game") or max(texts[name].cell_len for texts in cells) > 28}
+    widths = {name: max(*map(len, label(name).split() or [""]), *(texts[name].cell_len for texts in cells)) for name in columns}
+    needed = sum(2 + (min(width, 24) if name in loose else width) for name, width in widths.items())
+    if needed > console.width:
+        for texts in cells:
+            pairs = [Text.assemble((f"{label(name)}: ", "dim"), text) for name, text in texts.items() if text]
+            console.print(Text("- ") + Text(", ").join(pairs))
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim")
+    roomy = sum(2 + max(width, len(label(name))) for name, width in widths.items()) <= console.width
+    for name in columns:
+        width = None if name in loose or roomy else widths[name]
+        table.add_column(Text(label(name)), justify="right" if name in numeric else "left", overflow="fold", width=width)
+    has_bars = section.bars and len(rows) > 1 and roomy and needed + _BAR_WIDTH + 12 < console.width
+    for texts, share in zip(cells, bar_shares(section, rows), strict=True):
+        bar = [Text(_glyph(console, "▇", "#") * round(share * _BAR_WIDTH), "cyan")] if has_bars else []
+        table.add_row(*texts.values(), *bar)
+    console.print(table)
+
+
+def print_section(console: Console, section: Section) -> None:
+    complete = section.as_counts or section.key == "spread"
+    rows = section.rows if complete else section.rows[: _MOST_STANDINGS if section.key == "standings" else _MOST_ROWS]
+    file = shared_file(section, rows)
+    console.print(Text.assemble("\n", (cell(section.title), "bold"), (f" in {file}" if file else "", "dim")))
+    print_rows(console, section, rows)
+    if note := remainder(section, len(rows)):
+        console.print(Text(note, "dim"))
+
+
+def print_notices(console: Console, notices: Sequence[str]) -> None:
+    for notice in notices:
+        lines = notice.split("\n")
+        console.print(Text.assemble(("Note: ", "yellow"), "\n".join(map(visible, lines))), soft_wrap=True)
+
+
+def print_summary(console: Console, summary: Summary) -> None:
+    console.print(Text(summary.headline, "bold yellow" if summary.needs_action else "bold green"))
+    line = Text()
+    for figure in summary.figures:
+        if figure.value is not None:
+            item = Text.assemble((f"{figure.label} ", "dim"), cell(figure.value))
+            if line and line.cell_len + item.cell_len + 3 > console.width:
+                console.print(line)
+                line = Text()
+            line = Text("   ").join([line, item]) if line else item
+    console.print(line)
+    print_notices(console, summary.notices)
+    for section in summary.sections:
+        if section.rows:
+            print_section(console, section)
+
+
+def print_preview(console: Console, table: Any, rows: int, leading: Sequence[str]) -> None:
+    """The first results, with as many columns as fit, the `leading` ones first in line."""
+    from pipeline.columns.text import shortened
+
+    texts = {name: shortened(column).to_pylist() for name, column in zip(table.column_names, table.columns, strict=True)}
+    room, kept = console.width, set()
+    for name in dict.fromkeys([*(name for name in leading if name in texts), *texts]):
+        width = 2 + max(map(len, [name, *texts[name]]))
+        if name != "error_message" and (width <= room or not kept):
+            kept.add(name)
+            room -= width
+    head = [{name: texts[name][row] for name in texts} for row in range(len(table))]
+    print_rows(console, Section("", "", tuple(name for name in texts if name in kept), head), head) if head else None
+    console.print(Text(f"Showing {len(head):,} of {rows:,} rows; -o PATH writes every row and column.\n", "dim"))
