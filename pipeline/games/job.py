@@ -57,6 +57,8 @@ class Result:
     meaning: str
     # The optional input without which it is left out.
     needs: str | None = None
+    # For a result that is no whole number.
+    decimals: int = 0
 
 
 PLAYER = Column("player", "Who played; the summary is grouped by it", need="extra")
@@ -89,6 +91,11 @@ class Job:
     @property
     def delta(self) -> str:
         return f"{self.main}_delta"
+
+    @property
+    def rule_columns(self) -> tuple[str, ...]:
+        """The inputs on which the results depend."""
+        return tuple(column.name for column in self.reads if column.need != "extra")
 
     def wanted(self, options: Options, headers: Mapping[str, str] | None = None) -> Wanted:
         names = [column.name for column in self.reads]

@@ -23,10 +23,15 @@ def cell(value: Any, column: str = "") -> str:
         return "yes" if value else "no"
     if is_number(value):
         return f"{value:+,}" if column.endswith("_delta") and value else f"{value:,}"
-    text = str(value)
+    text = example_text(value) if isinstance(value, dict) else str(value)
     if column == "file" and len(text) > _LONGEST_NAME:
         return visible("…" + text[1 - _LONGEST_NAME :])
-    return clipped(visible(text[: _LONGEST_MESSAGE + 1]), _LONGEST_MESSAGE if column.endswith("message") else _LONGEST_NAME)
+    return clipped(visible(text[: _LONGEST_MESSAGE + 1]), _LONGEST_MESSAGE if column.endswith(("message", "example")) else _LONGEST_NAME)
+
+
+def example_text(example: Row) -> str:
+    case = ", ".join(f'{name} "{value}"' for name, value in example.items() if name not in ("expected", "actual") and value)
+    return f"{case or 'an empty value'}: expected {example['expected']}, actual {example['actual']}"
 
 
 def label(column: str) -> str:

@@ -19,7 +19,7 @@ def render_junit(summary: Summary) -> str:
     failures = [("all rows", summary.headline, details)] if summary.needs_action else []
     for section in summary.sections:
         for number, row in enumerate(section.rows if section.drawing == "diagnoses" and summary.needs_action else (), 1):
-            example = ", ".join(f"{name}: {cell(value)}" for name, value in row["example"].items())
+            example = cell(row["example"], "example")
             failures.append((f"{number}: {row['kind']}", cell(row["message"], "message"), f"Explains {row['explains']:,} rows. Smallest: {example}"))
     counts = {"tests": str(len(failures) or 1), "failures": str(len(failures)), "errors": "0"}
     root = ElementTree.Element("testsuites", counts)

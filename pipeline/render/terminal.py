@@ -11,7 +11,7 @@ from rich.text import Text
 
 from pipeline.render.cells import bar_shares, cell, is_numeric, label, remainder, shared_file, shown_columns
 from pipeline.summary.model import Row, Section, Summary
-from pipeline.wording import visible
+from pipeline.wording import counted, visible
 
 _MOST_ROWS = 10
 _MOST_STANDINGS = 40
@@ -63,7 +63,16 @@ def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
     console.print(table)
 
 
+def _print_diagnoses(console: Console, section: Section) -> None:
+    console.print(Text.assemble("\n", (section.title, "bold")))
+    for number, row in enumerate(section.rows, 1):
+        console.print(Text(f"{number}. {cell(row['message'], 'message')}.", "yellow"))
+        console.print(Text(f"   Explains {counted(row['explains'], 'row')}. Smallest: {cell(row['example'], 'example')}"))
+
+
 def print_section(console: Console, section: Section) -> None:
+    if section.drawing == "diagnoses":
+        return _print_diagnoses(console, section)
     complete = section.as_counts or section.key == "spread"
     rows = section.rows if complete else section.rows[: _MOST_STANDINGS if section.key == "standings" else _MOST_ROWS]
     file = shared_file(section, rows)

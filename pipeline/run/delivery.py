@@ -20,6 +20,7 @@ class Targets:
     # Paths by the name of the option that gave each: "output", "errors", "players" and so on.
     tables: Mapping[str, str] = field(default_factory=dict)
     reports: Sequence[str] = ()
+    documents: Mapping[str, str] = field(default_factory=dict)
     raw_text: bool = False
     # Takes the results when they have no path.
     preview: Sink | None = None
@@ -44,6 +45,7 @@ class Delivery(Outputs):
         try:
             renderers = [renderer_for(path) for path in self._targets.reports]
             self._reports = list(zip(map(self.open, self._targets.reports), renderers, strict=True))
+            self._documents = {name: self.open(path) for name, path in self._targets.documents.items()}
             for name, path in self._targets.tables.items():
                 if name != "output" or not self._targets.folder:
                     self.sinks[name] = open_sink(self.open(path), raw_text=self._targets.raw_text)
@@ -67,6 +69,8 @@ class Delivery(Outputs):
             if name not in tables:
                 raise ScorepipeError(f"--{name} has nothing to write: the input has no player column, and --by names no other.")
             write_table(self.sinks[name], tables[name]())
+        for name, text in (item for found in findings for item in found.documents.items()):
+            self._documents[name].write(text().encode())
         for sink in self.sinks.values():
             sink.close()
         if guarded := getattr(self.sinks.get("output"), "guarded", 0):

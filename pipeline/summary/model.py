@@ -60,6 +60,7 @@ class Findings:
     notices: list[str] = field(default_factory=list)
     # Whole tables, such as the players, made only if the user asks for them.
     tables: dict[str, Callable[[], Any]] = field(default_factory=dict)
+    documents: dict[str, Callable[[], str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Testing another scoring program: cases, its answers, the comparison, and the diagnosis."""

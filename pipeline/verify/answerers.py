@@ -1,0 +1,78 @@
+"""Where the other program's answers come from. This is the simplest source: a column of the same file."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import pyarrow as pa
+
+from pipeline.batch import Scored
+from pipeline.columns.names import Wanted
+from pipeline.columns.numbers import Marks
+from pipeline.errors import ScorepipeError
+from pipeline.games.job import Job, Options
+from pipeline.run.engine import Work
+from pipeline.verify.comparison import Answers
+from pipeline.verify.processes import Ending, Launcher
+from pipeline.wording import listed
+
+Answered = Callable[[], tuple[Scored, Answers]]
+
+
+class Answerer:
+    def __init__(self, job: Job, options: Options) -> None:
+        self.job, self.options = job, options
+        self.launcher = Launcher()
+        # Failures of the program as a whole, which no baseline excuses, and what it said.
+        self.alerts: list[str] = []
+        self.notices: list[str] = []
+
+    def wanted(self, wanted: Wanted) -> Wanted:
+        """The job's columns and any that this source needs."""
+        return wanted
+
+    def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
+        raise NotImplementedError
+
+    def leave_out(self, scored: Scored) -> None:
+        """Told of a batch whose refused rows will not be asked about."""
+
+    def note(self, ending: Ending) -> None:
+        """Show what the program last said, the first time that it fails."""
+        if not self.notices:
+            said = f" Its error output ends:\n{ending.error_output}" if ending.error_output else ""
+            self.notices.append(f"The program {ending.description}.{said}")
+
+    def case_columns(self, scored: Scored) -> dict[str, pa.Array]:
+        """What the other program is told of each case: every column that the rules read, and no other."""
+        given = {"language": self.options.language or ""}
+        defaults = {column.name: str(given.get(column.name, column.default)) for column in self.job.reads}
+        columns = scored.batch.columns
+        return {name: columns[name] if name in columns else pa.repeat(defaults[name], len(scored)) for name in self.job.rule_columns}
+
+    def marks(self, semicolon_file: bool) -> Marks:
+        # Programs write a decimal point, unless their locale shows in the separator too.
+        return Marks(self.options.marks.decimal or (None if semicolon_file else "."), semicolon_file)
+
+
+class FromColumns(Answerer):
+    def __init__(self, job: Job, options: Options, headers: Mapping[str, str]) -> None:
+        super().__init__(job, options)
+        results = [result.name for result in job.adds]
+        if unknown := [name for name in headers if name not in results]:
+            raise ScorepipeError(f"--actual: {job.name} has no result {listed(unknown)}. Its results are {listed(results)}.")
+        self._headers = {f"--actual {name}": header for name, header in headers.items()}
+
+    def wanted(self, wanted: Wanted) -> Wanted:
+        needed = [result.needs for result in self.job.adds if result.needs and f"--actual {result.name}" in self._headers]
+        hints = dict.fromkeys(self._headers, "--actual RESULT=HEADER must name the column that holds the answers.")
+        required = (*wanted.required, *needed, *self._headers)
+        return replace(wanted, required=required, headers={**wanted.headers, **self._headers}, hints={**wanted.hints, **hints})
+
+    def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
+        return (partial(self._beside, work) for work in cases)
+
+    def _beside(self, work: Work) -> tuple[Scored, Answers]:
+        scored = work()
+        columns = {name.removeprefix("--actual "): scored.batch.columns[name] for name in self._headers}
+        return scored, Answers(columns, marks=self.marks(scored.batch.semicolon_file))

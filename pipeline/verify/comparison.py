@@ -1,0 +1,95 @@
+"""Another program's answers beside ours, and a verdict for each row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.batch import Scored
+from pipeline.columns.arrays import Ints, Mask, arrow, decoded, integers_of, labelled, mask_of
+from pipeline.columns.choices import UNKNOWN, read_choices
+from pipeline.columns.numbers import Marks, read_numbers
+from pipeline.columns.text import filled, matches
+from pipeline.games.job import Job
+
+Verdict = IntEnum(
+    "Verdict", "match wrong_value wrongly_accepted wrongly_refused missing duplicate unexpected crashed timed_out", start=0
+)
+VERDICTS = [verdict.name for verdict in Verdict]
+ANSWERED = 0
+
+# Stand-ins among whole-number answers, far from any real one.
+REFUSAL = np.iinfo(np.int64).min
+NO_WHOLE_NUMBER = REFUSAL + 1
+
+_DECIMAL = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
+
+
+@dataclass
+class Answers:
+    """Row for row with a batch of cases."""
+
+    columns: Mapping[str, pa.Array]
+    # ANSWERED, or the verdict of a row that got no single answer.
+    fates: Ints | None = None
+    details: pa.Array | None = None
+    marks: Marks = field(default_factory=lambda: Marks(decimal="."))
+
+
+def _is_empty(column: pa.Array) -> Mask:
+    column = decoded(column)
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return mask_of(column.is_null(nan_is_null=True))
+    text = filled(column)
+    empty = ~mask_of(pc.ascii_is_decimal(text))
+    empty[empty] = matches(text.filter(empty), r"(?i)^\s*(nan)?\s*$")
+    return empty
+
+
+def whole_answers(column: pa.Array, ours: pa.DataType, marks: Marks) -> Ints:
+    """Answers as 64-bit integers. True and false count as 1 and 0 only where ours are true and false."""
+    if pa.types.is_boolean(ours):
+        choices = read_choices(column, {"false": 0, "true": 1}).astype(np.int64)
+        return np.where(choices == UNKNOWN, NO_WHOLE_NUMBER, choices)
+    numbers = read_numbers(column, marks)
+    return np.where(numbers.readable & (numbers.values > NO_WHOLE_NUMBER), numbers.values, NO_WHOLE_NUMBER)
+
+
+def _agrees(ours: pa.Array, theirs: pa.Array, decimals: int, marks: Marks) -> Mask:
+    if pa.types.is_floating(ours.type):
+        text = pc.replace_substring(pc.utf8_trim_whitespace(filled(theirs)), marks.decimal or ",", ".")
+        values = pc.if_else(matches(text, _DECIMAL), text, "nan").cast(pa.float64()).to_numpy()
+        return np.round(values, decimals) == np.round(ours.to_numpy(zero_copy_only=False), decimals)
+    if pa.types.is_string(ours.type):
+        return mask_of(pc.equal(ours, filled(theirs)))
+    return whole_answers(theirs, ours.type, marks) == integers_of(ours.cast(pa.int64()))
+
+
+class Compared(Scored):
+    """Adds `actual_<result>` for each answer, `verdict`, and `detail`."""
+
+    def __init__(self, job: Job, scored: Scored, answers: Answers) -> None:
+        super().__init__(scored.batch, scored.workings, scored.checks, scored.adds)
+        self.answers = answers
+        self.actual = {name: arrow(answers.columns[name]) for name in self.adds if name in answers.columns}
+        empty = {name: _is_empty(column) for name, column in self.actual.items()}
+        self.declined: Mask = empty[job.main] if job.main in empty else np.all(list(empty.values()), axis=0)
+        same = np.ones(len(self), bool)
+        for result in job.adds:
+            if result.name in self.actual:
+                ours = decoded(self.results[result.name])
+                agrees = _agrees(ours, self.actual[result.name], result.decimals, answers.marks)
+                same &= np.where(mask_of(ours.is_null()), empty[result.name], agrees)
+        cases = [self.good & self.declined, ~self.good & ~self.declined, self.good & ~same]
+        verdicts = np.select(cases, [Verdict.wrongly_refused, Verdict.wrongly_accepted, Verdict.wrong_value]).astype(np.int8)
+        self.verdicts: Ints = verdicts if answers.fates is None else np.where(answers.fates, answers.fates, verdicts)
+        self.differs: Mask = self.verdicts != Verdict.match
+        # With a baseline, only the new differences.
+        self.mismatched = self.differs
+        self.results.update({f"actual_{name}": column for name, column in self.actual.items()})
+        self.results["verdict"] = labelled(self.verdicts, VERDICTS)
+        if answers.details is not None:
+            self.results["detail"] = answers.details

@@ -1,0 +1,1 @@
+"""Explanations for wrong answers. One is reported only if re-scoring under it gives those answers."""

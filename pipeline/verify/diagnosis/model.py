@@ -1,0 +1,115 @@
+"""A model scores cases as a faulty program would.
+
+Every result is a weighted sum of table values (letters or pips) plus a constant. A mistake in the
+logic changes the weights or the constant; a wrong table changes the values, and those can be fitted.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.columns.arrays import Ints, Mask, segment_sums
+from pipeline.games.job import Options
+from pipeline.verify.comparison import REFUSAL
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A program makes at most one of the mistakes that share a `step` of the rules."""
+
+    step: str
+    way: str
+    kind: str
+    message: str
+
+
+# The way in which each step goes wrong.
+Ways = Mapping[str, str]
+
+
+def wrapped(values: Ints) -> Ints:
+    return values.astype(np.int32).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Terms:
+    constants: Ints
+    # Flat: the terms of row `i` are those from `offsets[i]` to `offsets[i + 1]`.
+    symbols: Ints | None = None
+    weights: Ints | None = None
+    offsets: Ints | None = None
+    refused: Mask | bool = False
+    wraps: bool = False
+
+    def sums(self, values: Ints) -> Ints:
+        if self.symbols is None or self.offsets is None:
+            return np.zeros(len(self.constants), np.int64)
+        return segment_sums(values.take(self.symbols) * self.weights, self.offsets)
+
+    def predict(self, values: Ints) -> Ints:
+        results = self.constants + self.sums(values)
+        return np.where(self.refused, REFUSAL, wrapped(results) if self.wraps else results)
+
+    def matrix(self, size: int) -> Ints:
+        """The weight of each symbol in each row."""
+        rows = len(self.constants)
+        if self.symbols is None or self.offsets is None:
+            return np.zeros((rows, size), np.int64)
+        places = np.repeat(np.arange(rows) * size, np.diff(self.offsets)) + self.symbols
+        return np.bincount(places, self.weights, rows * size).astype(np.int64).reshape(rows, size)
+
+
+class Model:
+    """Built on valid cases."""
+
+    # The result that it predicts.
+    column: str
+    mistakes: Sequence[Mistake] = ()
+    # The right value of each symbol.
+    values: Ints = np.zeros(0, np.int64)
+    # The fewest distinct cases on which a wrong value may rest.
+    least_support = 2
+
+    def __init__(self, cases: pd.DataFrame, options: Options) -> None:
+        self.cases, self.options = cases, options
+
+    def terms(self, ways: Ways) -> Terms:
+        raise NotImplementedError
+
+    def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
+        """The kind, message and particulars of a wrong table value."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Theory:
+    mistakes: tuple[Mistake, ...] = ()
+    # The symbols whose values are wrong, and what the program has for each.
+    wrong_values: Mapping[int, int] = field(default_factory=dict)
+
+    @property
+    def ways(self) -> Ways:
+        return {mistake.step: mistake.way for mistake in self.mistakes}
+
+    @property
+    def faults(self) -> list[Mistake | int]:
+        return [*self.mistakes, *self.wrong_values]
+
+    def without(self, fault: Mistake | int) -> "Theory":
+        values = {symbol: value for symbol, value in self.wrong_values.items() if symbol != fault}
+        return Theory(tuple(mistake for mistake in self.mistakes if mistake != fault), values)
+
+    def table(self, model: Model) -> Ints:
+        values = model.values.copy()
+        values[list(self.wrong_values)] = list(self.wrong_values.values())
+        return values
+
+    def predictions(self, model: Model) -> tuple[Ints, dict[Mistake | int, Ints]]:
+        """What the faulty program answers, and what it would answer with each one fault mended."""
+        terms, table = model.terms(self.ways), self.table(model)
+        mended: dict[Mistake | int, Ints] = {symbol: terms.predict(self.without(symbol).table(model)) for symbol in self.wrong_values}
+        mended |= {mistake: model.terms(self.without(mistake).ways).predict(table) for mistake in self.mistakes}
+        return terms.predict(table), mended

@@ -1,0 +1,125 @@
+"""Finding the smallest set of faults that reproduces a sample of answers, and keeping only what is proven."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from pipeline.columns.arrays import Ints, Mask
+from pipeline.verify.comparison import NO_WHOLE_NUMBER
+from pipeline.verify.diagnosis.model import Mistake, Model, Terms, Theory
+
+_MOST_MISTAKES = 5
+_BEAM = 4
+# A fault must account for this share of the rows that it would touch. The rest may have a second fault.
+_LEAST_SHARE = 0.6
+_LARGEST_VALUE = 10**6
+_LARGEST_RESIDUAL = 10**12
+
+
+def _refined(matrix: Ints, residuals: Ints, changes: Ints) -> Ints:
+    """Change one value at a time, while that mends more rows than it spoils."""
+    residuals = residuals - matrix @ changes
+    for _ in range(3):
+        before = changes.copy()
+        for symbol in np.flatnonzero(matrix[residuals != 0].any(axis=0)):
+            rows = np.flatnonzero(matrix[:, symbol])
+            steps, left = np.divmod(residuals[rows], matrix[rows, symbol])
+            candidates, votes = np.unique(steps[left == 0], return_counts=True)
+            if len(votes) and votes.max() > np.count_nonzero(residuals[rows] == 0):
+                changes[symbol] += candidates[votes.argmax()]
+                residuals[rows] -= candidates[votes.argmax()] * matrix[rows, symbol]
+        if (changes == before).all():
+            break
+    return changes
+
+
+def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
+    """Least absolute error, for when so many values are wrong that no row has just one."""
+    design, weights = matrix.astype(float), 1 / (1.0 + matrix.sum(axis=1))
+    for _ in range(8):
+        weighted = design.T * weights
+        guess = np.linalg.solve(weighted @ design + 1e-9 * np.eye(design.shape[1]), weighted @ residuals)
+        weights = 1 / np.maximum(abs(residuals - design @ guess), 0.05)
+    return np.rint(np.clip(np.nan_to_num(guess), -_LARGEST_VALUE, _LARGEST_VALUE)).astype(np.int64)
+
+
+def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
+    """Guesses at the wrong values, the first being that there are none."""
+    predicted = terms.predict(model.values)
+    usable = (answers > NO_WHOLE_NUMBER) & (predicted > NO_WHOLE_NUMBER) & (abs(answers // 2) < _LARGEST_RESIDUAL)
+    residuals = (answers - predicted)[usable]
+    if not len(model.values) or not residuals.any():
+        return [{}]
+    matrix = terms.matrix(len(model.values))[usable]
+    guesses = [_refined(matrix, residuals, np.zeros(len(model.values), np.int64))]
+    if (residuals != matrix @ guesses[0]).any():
+        with suppress(np.linalg.LinAlgError):
+            guesses.append(_refined(matrix, residuals, _robust_guess(matrix, residuals)))
+    changed = [np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE)).tolist() for changes in guesses]
+    return [{}] + [{symbol: int(model.values[symbol] + changes[symbol]) for symbol in symbols} for changes, symbols in zip(guesses, changed, strict=True)]
+
+
+def _best_theory(model: Model, answers: Ints) -> Theory:
+    tried: dict[frozenset[Mistake], tuple[float, bool, Theory]] = {}
+
+    def attempt(mistakes: tuple[Mistake, ...]) -> None:
+        if frozenset(mistakes) not in tried:
+            terms, judged = model.terms(Theory(mistakes).ways), []
+            for values in _fitted(model, terms, answers):
+                theory = Theory(mistakes, values)
+                right = terms.predict(theory.table(model)) == answers
+                judged.append((right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all()), theory))
+            tried[frozenset(mistakes)] = max(judged, key=lambda entry: entry[0])
+
+    attempt(())
+    for depth in range(_MOST_MISTAKES):
+        ranked = sorted(tried.values(), key=lambda entry: -entry[0])
+        _, perfect, leader = ranked[0]
+        if perfect and len(leader.faults) <= depth + 1:
+            break
+        frontier = [theory for _, _, theory in ranked if len(theory.mistakes) == depth]
+        # Two mistakes can hide each other, so every pair is tried unless the answers are already met.
+        for theory in frontier if depth < 2 and not perfect else frontier[:_BEAM]:
+            for mistake in model.mistakes:
+                if mistake.step not in theory.ways:
+                    attempt((*theory.mistakes, mistake))
+        if depth >= 2 and max(entry[0] for entry in tried.values()) <= ranked[0][0]:
+            break
+    return max(tried.values(), key=lambda entry: entry[0])[2]
+
+
+def _has_rival(model: Model, theory: Theory, symbol: int, right: Mask) -> bool:
+    """Whether a wrong value for another symbol would fit the same rows just as well."""
+    matrix = model.terms(theory.ways).matrix(len(model.values))[right]
+    own = matrix[:, symbol]
+    anchor = int(np.flatnonzero(own)[0])
+    parallel = (matrix * own[anchor] == np.outer(own, matrix[anchor])).all(axis=0) & (matrix[anchor] != 0)
+    return bool(parallel.sum() > 1)
+
+
+def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mistake | int | None:
+    """The least supported fault that is not proven, if there is one."""
+    predicted, mended = theory.predictions(model)
+    right, doubts = predicted == answers, []
+    for fault, otherwise in mended.items():
+        touched = predicted != otherwise
+        support = int((touched & right & failing).sum())
+        least = min(2, int(failing.sum())) if isinstance(fault, Mistake) else model.least_support
+        proven = support >= least and (touched & right).sum() >= _LEAST_SHARE * touched.sum()
+        # A row that the program got right must not be predicted wrong.
+        proven = proven and not (touched & ~right & ~failing).any()
+        if not proven or (isinstance(fault, int) and _has_rival(model, theory, fault, right)):
+            doubts.append((support, fault))
+    # With no more rows than free values, any answers could be met.
+    if not doubts and theory.wrong_values and model.least_support > 1 and (right & failing).sum() <= len(theory.wrong_values):
+        return next(iter(theory.wrong_values))
+    return min(doubts, key=lambda doubt: doubt[0])[1] if doubts else None
+
+
+def find_theory(model: Model, answers: Ints) -> Theory:
+    """The model's cases are distinct, and hold rows that the program got right as well as wrong."""
+    failing = model.terms({}).predict(model.values) != answers
+    theory = _best_theory(model, answers) if failing.any() else Theory()
+    while (fault := _doubtful(model, theory, answers, failing)) is not None:
+        theory = theory.without(fault)
+    return theory

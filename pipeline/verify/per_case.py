@@ -1,0 +1,170 @@
+"""Answers that are asked for one case at a time: from a process each, or from a Python function."""
+
+import io
+import json
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.batch import Scored
+from pipeline.columns.numbers import read_numbers
+from pipeline.columns.text import filled
+from pipeline.errors import ScorepipeError
+from pipeline.games.job import Job, Options
+from pipeline.games.premium_spellings import spec_text
+from pipeline.run.engine import Work, in_order
+from pipeline.tables.locations import failures
+from pipeline.verify import child
+from pipeline.verify.answerers import Answered, Answerer
+from pipeline.verify.comparison import ANSWERED, Answers, Verdict
+from pipeline.verify.processes import Ending, split_command
+from pipeline.wording import clipped
+
+_SECONDS = 10
+_MOST_BYTES = 1 << 16
+# The longest argument that Linux passes.
+_LONGEST_ARGUMENT = (1 << 17) - 1
+# How many failures in a row end the asking, before any answer and after one.
+_PATIENCE = {Verdict.timed_out: (4, 32), Verdict.crashed: (100, 1000)}
+
+# The answer, the case's fate, and any detail.
+Reply = tuple[str, int, str | None]
+
+
+class PerCase(Answerer):
+    def __init__(self, job: Job, options: Options, timeout: float | None = None) -> None:
+        super().__init__(job, options)
+        self.seconds = timeout or _SECONDS
+        self._failures_in_a_row, self._ever_answered = 0, False
+        self._given_up: Reply | None = None
+
+    def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
+        raise NotImplementedError
+
+    def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
+        for work in cases:
+            scored, replies = work(), []
+            for reply in self.replies(scored, threads) if not self._given_up else ():
+                replies.append(reply)
+                if self._loses_patience(reply[1]):
+                    break
+            replies += [self._given_up] * (len(scored) - len(replies)) if self._given_up else []
+            values, fates, details = zip(*replies, strict=True) if replies else ((), (), ())
+            answers = Answers({self.job.main: pa.array(values, pa.string())}, np.array(fates, np.int8), pa.array(details, pa.string()))
+            yield partial(tuple, (scored, answers))  # type: ignore[misc]
+
+    def _loses_patience(self, fate: int) -> bool:
+        self._ever_answered |= fate == ANSWERED
+        self._failures_in_a_row = self._failures_in_a_row + 1 if fate in _PATIENCE else 0
+        if fate in _PATIENCE and self._failures_in_a_row >= _PATIENCE[Verdict(fate)][self._ever_answered]:
+            why = f"the program failed {self._failures_in_a_row} times in a row"
+            self._given_up = ("", fate, f"not run: {why}")
+            self.alerts.append(f"{why}, so the other cases were not run")
+        return bool(self._given_up)
+
+    def failure(self, ending: Ending) -> Reply:
+        self.note(ending)
+        return "", ending.fate or Verdict.crashed, f"the program {ending.description}"
+
+    def texts(self, scored: Scored) -> dict[str, list[str]]:
+        return {name: filled(spec_text(column)).to_pylist() for name, column in self.case_columns(scored).items()}
+
+    def values(self, scored: Scored) -> list[dict[str, Any]]:
+        """Plain Python values: int where a whole-number column holds one, else text."""
+        columns: dict[str, list[Any]] = self.texts(scored)
+        for column in self.job.reads:
+            if column.kind == "whole number" and column.name in columns:
+                numbers = read_numbers(self.case_columns(scored)[column.name], self.options.for_batch(scored.batch).marks)
+                cells = zip(numbers.values.tolist(), numbers.readable, columns[column.name], strict=True)
+                columns[column.name] = [value if readable else _unreadable(text, column.default) for value, readable, text in cells]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _unreadable(text: str, default: int | str) -> int | str:
+    return int(text) if re.fullmatch(r"-?[0-9]{19,99}", text) else text or default
+
+
+class FromProcessEach(PerCase):
+    def __init__(self, job: Job, options: Options, command: str, timeout: float | None) -> None:
+        super().__init__(job, options, timeout)
+        self._command = split_command(command)
+        self._placeholder = re.compile(rf"\{{({'|'.join(job.rule_columns)})\}}")
+        holders = [place for place, word in enumerate(self._command) if self._placeholder.search(word)]
+        if not holders:
+            names = " ".join(f"{{{name}}}" for name in job.rule_columns)
+            raise ScorepipeError(f"--run-each: the command names no column. It can use {names}.")
+        is_shell = re.fullmatch(r"(ba|da|z|k|fi)?sh", os.path.basename(self._command[0]))
+        if holders[0] == 0 or (is_shell and re.fullmatch(r"-[a-z]*c", self._command[holders[0] - 1])):
+            raise ScorepipeError("--run-each: a case's text would be run as a command. Pass it as an argument, as in: sh -c 'score \"$1\"' sh {word}")
+
+    def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
+        columns = self.texts(scored)
+        cases = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        return in_order((partial(self._ask, case) for case in cases), threads)
+
+    def _ask(self, case: dict[str, str]) -> Reply:
+        command = [self._placeholder.sub(lambda found: case[found[1]], word) for word in self._command]
+        if any("\0" in word or len(word.encode(errors="replace")) > _LONGEST_ARGUMENT for word in command):
+            return "", Verdict.missing, "not run: an argument cannot be this long, or hold a zero byte"
+        printed = io.BytesIO()
+        ending = self.launcher.run(command, seconds=self.seconds, stdout=printed, most_bytes=_MOST_BYTES)
+        if ending.flooded or ending.status is None or ending.status < 0:
+            return self.failure(ending)
+        if ending.status:
+            return "", ANSWERED, clipped(ending.error_output.rpartition("\n")[2], 200) or ending.description
+        return clipped(printed.getvalue().decode(errors="replace").strip(), 200), ANSWERED, None
+
+
+class FromCall(PerCase):
+    """The function runs in another process, which starts again after a crash or a hang."""
+
+    def __init__(self, job: Job, options: Options, target: str, timeout: float | None) -> None:
+        super().__init__(job, options, timeout)
+        if not re.fullmatch(r".+:[\w.]+", target):
+            raise ScorepipeError(f'--call "{target}" must be module:function, or path/to/file.py:function.')
+        self._target = target
+
+    def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
+        lines = [json.dumps(case) + "\n" for case in self.values(scored)]
+        while lines:
+            replies, ending = self._call_on(lines)
+            if len(replies) < len(lines):
+                replies.append(self.failure(ending))
+            yield from replies
+            lines = lines[len(replies) :]
+
+    def _call_on(self, lines: list[str]) -> tuple[list[Reply], Ending]:
+        with failures("write", "a temporary file"), tempfile.TemporaryDirectory(prefix="scorepipe-") as folder:
+            cases, answers = Path(folder, "cases"), Path(folder, "answers")
+            cases.write_text(json.dumps(self.job.rule_columns) + "\n" + "".join(lines))
+            answers.touch()
+            with cases.open("rb") as stdin:
+                command = [sys.executable, "-P", child.__file__, self._target, str(answers)]
+                ending = self.launcher.run(
+                    command, seconds=self.seconds, stdin=stdin, written=lambda: answers.stat().st_size, timed_from_last_write=True
+                )
+            said = [json.loads(line) for line in answers.read_text().split("\n")[:-1]]
+        if said and said[0]:
+            raise ScorepipeError(f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}.")
+        return [(value, ANSWERED, detail) for value, detail in said[1:]], ending
+
+
+class FromFunction(PerCase):
+    """The function runs in this process."""
+
+    def __init__(self, job: Job, options: Options, function: Callable[..., Any]) -> None:
+        super().__init__(job, options)
+        self._function, self._names = function, child.accepted_names(function, list(job.rule_columns))
+
+    def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
+        for case in self.values(scored):
+            value, detail = child.answer(self._function, {name: case[name] for name in self._names})
+            yield value, ANSWERED, detail

@@ -1,0 +1,82 @@
+"""The run that compares another program with the rules."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.batch import Scored, taken
+from pipeline.columns.arrays import arrow
+from pipeline.columns.names import Wanted
+from pipeline.run.delivery import Targets
+from pipeline.run.engine import Work
+from pipeline.run.execute import Execution, run_works
+from pipeline.run.plans import Plan
+from pipeline.summary.model import Figure, Findings, Summary, summarize
+from pipeline.summary.tally import Tally
+from pipeline.tables.reading.base import Load
+from pipeline.verify.answerers import Answered, Answerer
+from pipeline.verify.baselines import Baseline
+from pipeline.verify.cases import Suite
+from pipeline.verify.comparison import Compared
+from pipeline.verify.diagnosis.tally import Diagnoses
+from pipeline.verify.tallies import CaseCounts, Mended, NewBaseline, Verdicts
+
+
+@dataclass(kw_only=True)
+class Verify(Plan):
+    answerer: Answerer
+    valid_only: bool = False
+    baseline: Baseline | None = None
+    saves_baseline: bool = False
+    _left_out: list[int] = field(default_factory=list)
+
+    unsplittable = "A diagnosis needs all the answers together"
+
+    def wanted(self) -> Wanted:
+        return self.answerer.wanted(super().wanted())
+
+    def tallies(self) -> list[Tally]:
+        tallies: list[Tally] = [CaseCounts("case", self.job.main), Verdicts(self.job, bool(self.baseline)), Diagnoses(self.job, self.options)]
+        tallies += [Mended(self.baseline)] if self.baseline else []
+        tallies += [NewBaseline(self.job)] if self.saves_baseline else []
+        return tallies + (super().tallies()[-1:] if self.by else [])
+
+    def works(self, loads: Iterable[Load], threads: int) -> Iterator[Work]:
+        cases = (partial(self._case_batch, load) for load in loads)
+        return (partial(self._compare, answered) for answered in self.answerer.answered(cases, threads))
+
+    def _case_batch(self, load: Load) -> Scored:
+        scored = self._score(load)
+        if not self.valid_only or scored.good.all():
+            return scored
+        batch, rows = scored.batch, np.flatnonzero(scored.good)
+        self._left_out.append(len(batch) - len(rows))
+        self.answerer.leave_out(scored)
+        columns = taken(pa.table(batch.columns), rows)
+        valid = {name: arrow(column) for name, column in zip(columns.column_names, columns.columns, strict=True)}
+        lines = np.asarray(batch.lines)[rows]
+        return self.job.run(replace(batch, table=taken(batch.table, rows), columns=valid, lines=lines, faults=[]), self.options)
+
+    def _compare(self, answered: Answered) -> Scored:
+        compared = Compared(self.job, *answered())
+        if self.baseline:
+            known = self.baseline.known(compared)
+            compared.mismatched = compared.differs & ~known
+            compared.results["known"] = pa.array(known)
+        return compared
+
+    def findings(self) -> Sequence[Findings]:
+        figures = [Figure("left_out", "Left out as invalid", sum(self._left_out))] if self._left_out else []
+        return [Findings(alerts=self.answerer.alerts, figures=figures, notices=self.answerer.notices)]
+
+    def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
+        summary = summarize(self.job.name, f"Another program's {self.job.title}", findings, notices)
+        return replace(summary, sections=tuple(sorted(summary.sections, key=lambda section: section.key != "diagnoses")))
+
+
+def run_suite(plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]) -> Summary:
+    loads = (partial(replace, batch) for batch in suite.batches())
+    return run_works(plan, plan.works(loads, execution.threads), float, [], targets, execution, notices)
