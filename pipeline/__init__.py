@@ -1,0 +1,44 @@
+"""Exact batch scoring of Scrabble, Wordz and Catan. The public API is `__all__` and `pipeline.testing`."""
+
+from typing import TYPE_CHECKING, Any
+
+from pipeline._version import __version__
+from pipeline.errors import ScorepipeError
+
+if TYPE_CHECKING:
+    from pipeline.api import (
+        WordzReplay,
+        score_catan_corners,
+        score_catan_tokens,
+        score_scrabble,
+        score_wordz_levels,
+        score_wordz_replay,
+        score_wordz_rounds,
+        score_wordz_words,
+    )
+
+__all__ = [
+    "ScorepipeError",
+    "WordzReplay",
+    "__version__",
+    "score_catan_corners",
+    "score_catan_tokens",
+    "score_scrabble",
+    "score_wordz_levels",
+    "score_wordz_replay",
+    "score_wordz_rounds",
+    "score_wordz_words",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `scorepipe --help` does not pay for pandas.
+    if name not in __all__:
+        raise AttributeError(f"module 'pipeline' has no attribute {name!r}")
+    from pipeline import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Ints, arrow, distinct, integers_of, offsets_of
+from pipeline.columns.arrays import Ints, arrow
 from pipeline.columns.keys import shared_ids
 
 Reducer = Literal["sum", "max", "min", "first", "last"]
@@ -63,12 +62,19 @@ def run_starts(sorted_ids: Ints) -> Ints:
 def stacked(parts: Sequence[Totals]) -> tuple[pa.Array, Ints, dict[str, Ints]]:
     """The keys of several parts, each row's place among them, and the other columns end to end."""
     keys, ids = shared_ids([arrow(part["key"]) for part in parts])
-    return keys, ids, {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "key"}
+    return (
+        keys,
+        ids,
+        {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "key"},
+    )
 
 
 def combined(parts: Sequence[Totals], reducers: Mapping[str, Reducer]) -> Totals:
     keys, ids, columns = stacked(parts)
-    return {"key": keys, **{name: reduce_by(ids, len(keys), columns[name], how) for name, how in reducers.items()}}
+    return {
+        "key": keys,
+        **{name: reduce_by(ids, len(keys), columns[name], how) for name, how in reducers.items()},
+    }
 
 
 def is_time_to_merge(parts: Sequence[Totals]) -> bool:

@@ -34,14 +34,18 @@ def shared_ids(chunks: Sequence[pa.Array]) -> tuple[pa.Array, Ints]:
     if not chunks:
         return pa.array([], pa.string()), np.zeros(0, np.int32)
     encoded = pa.chunked_array(chunks).dictionary_encode()
-    return encoded.chunk(0).dictionary, np.concatenate([integers_of(chunk.indices) for chunk in encoded.chunks])
+    return encoded.chunk(0).dictionary, np.concatenate(
+        [integers_of(chunk.indices) for chunk in encoded.chunks]
+    )
 
 
 def merged_ids(parts: Sequence[tuple[pa.Array, Ints]]) -> tuple[pa.Array, Ints]:
     """Number rows together whose keys were numbered batch by batch, in order of first appearance."""
     keys, places = shared_ids([keys for keys, _ in parts])
     starts = offsets_of(np.array([len(keys) for keys, _ in parts]))
-    return keys, np.concatenate([places[start:].take(ids) for start, (_, ids) in zip(starts, parts, strict=False)])
+    return keys, np.concatenate(
+        [places[start:].take(ids) for start, (_, ids) in zip(starts, parts, strict=False)]
+    )
 
 
 def pair_ids(left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
@@ -57,5 +61,10 @@ def read_keys(column: pa.Array, name: str, checks: Checks) -> tuple[pa.Array, In
     keys, ids = key_ids(column)
     empty = mask_of(pc.equal(keys, ""))
     if empty.any():
-        checks.refuse(empty.take(ids), "missing_value", name, f"{name} is empty; it must say which {name} the row counts for")
+        checks.refuse(
+            empty.take(ids),
+            "missing_value",
+            name,
+            f"{name} is empty; it must say which {name} the row counts for",
+        )
     return keys, ids

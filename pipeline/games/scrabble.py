@@ -16,7 +16,14 @@ from pipeline.columns.choices import TRUTH, UNKNOWN, read_choices
 from pipeline.columns.numbers import read_numbers, whole_numbers
 from pipeline.games.job import PLAYER, Column, Job, Options, Result
 from pipeline.games.letters import WORD_CODES, Words, read_words, text_of
-from pipeline.games.premiums import NO_SQUARES, PREMIUM_CODES, Squares, blank_squares, letter_squares, word_factors
+from pipeline.games.premiums import (
+    NO_SQUARES,
+    PREMIUM_CODES,
+    Squares,
+    blank_squares,
+    letter_squares,
+    word_factors,
+)
 from pipeline.games.tile_sets import ENGLISH
 from pipeline.summary.counts import Mismatches
 from pipeline.summary.spread import Best, Spread
@@ -66,7 +73,9 @@ def read_plays(frame: pd.DataFrame, checks: Checks, options: Options, *, tournam
         bingos = answers == 1
     if "adjustment" in frame:
         limits = (-LARGEST_ADJUSTMENT, LARGEST_ADJUSTMENT)
-        adjustments = whole_numbers(frame["adjustment"], "adjustment", checks, options.marks, *limits, optional=True).values
+        adjustments = whole_numbers(
+            frame["adjustment"], "adjustment", checks, options.marks, *limits, optional=True
+        ).values
     plays = Plays(words, words.values(tile_set), premiums, blanks, factors, bingos, adjustments)
     plays.values[plays.places(blanks)] = 0
     return plays
@@ -82,10 +91,11 @@ def score(frame: pd.DataFrame, checks: Checks, options: Options, *, tournament: 
             "normalized_word": plays.words.text,
             "base_score": segment_sums(plays.values, plays.words.offsets),
             "letter_bonus": letter_bonus,
+            "word_factor": plays.word_factors,
         }
     )
     rows["subtotal"] = rows["base_score"] + rows["letter_bonus"]
-    rows["score"] = rows["subtotal"] * plays.word_factors
+    rows["score"] = rows["subtotal"] * rows["word_factor"]
     rows["word_bonus"] = rows["score"] - rows["subtotal"]
     if tournament:
         rows["bingo_bonus"] = BINGO_BONUS * plays.bingos
@@ -116,7 +126,11 @@ def tiles(scored: Scored, options: Options) -> pa.Table:
 
 def drawn(plays: list[dict[str, Any]], options: Options) -> list[list[dict[str, Any]]]:
     """The first tiles of a few plays, for a report to draw."""
-    columns = {name: pa.array([play[name] for play in plays], pa.string()) for name in _RULE_COLUMNS if name in plays[0]}
+    columns = {
+        name: pa.array([play[name] for play in plays], pa.string())
+        for name in _RULE_COLUMNS
+        if name in plays[0]
+    }
     table = tiles(TOURNAMENT.run_columns(columns, options), options)
     table = table.filter(table["position"].to_numpy() < _MOST_TILES_DRAWN)
     drawings: list[list[dict[str, Any]]] = [[] for _ in plays]

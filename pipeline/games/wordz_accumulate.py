@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipeline.batch import Batch, Scored
-from pipeline.columns.arrays import Ints, mask_of, offsets_of
+from pipeline.columns.arrays import Ints, offsets_of
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import TRUTH, UNKNOWN, read_choices
 from pipeline.columns.groups import grouped_order, run_starts
@@ -40,10 +39,24 @@ def read_opening(batch: Batch, options: Options) -> tuple[Players, Checks]:
     answers = np.ones(len(batch), np.int8)
     if "complete" in batch.columns:
         answers = read_choices(batch.columns["complete"], {**TRUTH, "": 1})
-        checks.refuse(answers == UNKNOWN, "", "complete", 'complete "', batch.columns["complete"], '" must be true or false')
+        checks.refuse(
+            answers == UNKNOWN,
+            "",
+            "complete",
+            'complete "',
+            batch.columns["complete"],
+            '" must be true or false',
+        )
     marks = options.for_batch(batch).marks
-    totals = whole_numbers(batch.columns["total_points"], "total_points", checks, marks, 0, LARGEST, optional=True)
-    checks.refuse(totals.missing & (answers == 1), "", "total_points", "total_points is empty; it must be a whole number")
+    totals = whole_numbers(
+        batch.columns["total_points"], "total_points", checks, marks, 0, LARGEST, optional=True
+    )
+    checks.refuse(
+        totals.missing & (answers == 1),
+        "",
+        "total_points",
+        "total_points is empty; it must be a whole number",
+    )
     return Players(names.take(ids), totals.values, answers == 1), checks
 
 
@@ -60,7 +73,9 @@ class Sessions:
     def read(cls, batch: Batch, options: Options) -> "Sessions":
         checks = Checks.after(batch.faults, len(batch))
         players = read_keys(batch.columns["player"], "player", checks)
-        points = whole_numbers(batch.columns["points"], "points", checks, options.for_batch(batch).marks, 0, LARGEST)
+        points = whole_numbers(
+            batch.columns["points"], "points", checks, options.for_batch(batch).marks, 0, LARGEST
+        )
         return cls(batch, checks, players, points.values * ~checks.refused)
 
     def scored(self, totals: Ints, options: Options) -> Scored:

@@ -26,7 +26,9 @@ def _tallies(options: Options) -> Sequence[Tally]:
 
 
 def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
-    return levels_of(whole_numbers(frame["total_points"], "total_points", checks, options.marks, 0, LARGEST).values)
+    return levels_of(
+        whole_numbers(frame["total_points"], "total_points", checks, options.marks, 0, LARGEST).values
+    )
 
 
 LEVELS = Job(

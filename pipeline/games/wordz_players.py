@@ -51,9 +51,14 @@ class Players:
 def player_findings(players: Players, opening: Players) -> Findings:
     """The players of `opening` come first in `players`, in the same order."""
     levels = players.levels()
-    changed = int(np.count_nonzero(levels[: len(opening)] != opening.levels()) + np.count_nonzero(levels[len(opening) :]))
+    changed = int(
+        np.count_nonzero(levels[: len(opening)] != opening.levels())
+        + np.count_nonzero(levels[len(opening) :])
+    )
     players = players.take(np.flatnonzero(mask_of(pc.not_equal(players.names, ""))))
-    findings = spread_findings(histogram(players.levels()[players.known]), "level", "Players at each level", "players")
+    findings = spread_findings(
+        histogram(players.levels()[players.known]), "level", "Players at each level", "players"
+    )
     incomplete = np.flatnonzero(~(players.complete & players.known))
     findings.figures[:0] = [
         Figure("player_count", "Players", len(players)),
@@ -63,7 +68,9 @@ def player_findings(players: Players, opening: Players) -> Findings:
         findings.figures.append(Figure("levels_changed", "Levels changed", changed))
     if len(incomplete):
         findings.alerts.append(f"{counted(len(incomplete), 'player')} may have too low a level")
-    top = players.take(leaders(players.names, np.where(players.known, players.totals, NO_TOTAL), MOST_GROUPS)).table()
+    top = players.take(
+        leaders(players.names, np.where(players.known, players.totals, NO_TOTAL), MOST_GROUPS)
+    ).table()
     rest = "--players PATH writes them all"
     findings.sections += [
         Section(
@@ -75,7 +82,15 @@ def player_findings(players: Players, opening: Players) -> Findings:
             rest=rest,
             urgent=True,
         ),
-        Section("players", "Players", tuple(top.column_names), top.to_pylist(), len(players), rest, bars="total_points"),
+        Section(
+            "players",
+            "Players",
+            tuple(top.column_names),
+            top.to_pylist(),
+            len(players),
+            rest,
+            bars="total_points",
+        ),
     ]
     findings.tables["players"] = players.table
     return findings
@@ -90,8 +105,15 @@ class HighestTotals:
         if "player" not in scored.batch.columns:
             return {"rows": self._rows.measure(scored)}
         totals = np.where(scored.good, scored.values("total_points"), NO_TOTAL)
-        part = {"key": filled(scored.batch.columns["player"]), "first": totals, "last": totals, "highest": totals}
-        return {"parts": [{**part, "drops": np.zeros(len(totals), np.int8), "refused": scored.checks.refused}]}
+        part = {
+            "key": filled(scored.batch.columns["player"]),
+            "first": totals,
+            "last": totals,
+            "highest": totals,
+        }
+        return {
+            "parts": [{**part, "drops": np.zeros(len(totals), np.int8), "refused": scored.checks.refused}]
+        }
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
         if "rows" in earlier:

@@ -9,7 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import Ints, Mask, arrow, labelled, marked, mask_of, nullable, offsets_of, text_bytes
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    arrow,
+    labelled,
+    marked,
+    mask_of,
+    nullable,
+    offsets_of,
+    text_bytes,
+)
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import UNKNOWN, read_choices
 from pipeline.columns.groups import exact_sum, reduce_by
@@ -34,9 +44,18 @@ _CONFLICTS = (
 def _score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
     rows = wordz_words.score(frame, checks, options)
     rows["mode"] = read_modes(frame["mode"], checks)
-    rows["required_total"] = whole_numbers(frame["required_total"], "required_total", checks, options.marks, 0, LARGEST_COUNT).values
+    rows["required_total"] = whole_numbers(
+        frame["required_total"], "required_total", checks, options.marks, 0, LARGEST_COUNT
+    ).values
     kinds = read_choices(frame["kind"], {"extra": 0, "required": 1})
-    checks.refuse(kinds == UNKNOWN, "unknown_kind", "kind", 'kind "', frame["kind"], '" is unknown; it must be required or extra')
+    checks.refuse(
+        kinds == UNKNOWN,
+        "unknown_kind",
+        "kind",
+        'kind "',
+        frame["kind"],
+        '" is unknown; it must be required or extra',
+    )
     rows["is_required"] = kinds == 1
     return rows
 
@@ -77,7 +96,9 @@ class Found:
 
     @classmethod
     def of(cls, scored: Scored) -> "Found":
-        players, rounds = (read_keys(scored.batch.columns[name], name, scored.checks) for name in ("player", "round"))
+        players, rounds = (
+            read_keys(scored.batch.columns[name], name, scored.checks) for name in ("player", "round")
+        )
         words = arrow(scored.workings["normalized_word"])
         columns = {name: _narrow(scored.values(name)) for name in ("mode", "required_total", "points")}
         columns |= {"is_required": scored.values("is_required"), "good": ~scored.checks.refused}
@@ -94,7 +115,11 @@ def _likeness(words: pa.Array) -> Ints:
     data, offsets = text_bytes(words)
     likeness = np.diff(offsets).astype(np.uint32)
     starts, lasts = offsets[:-1], offsets[1:] - 1
-    for places in (starts, lasts, (starts + lasts) >> 1, np.minimum(starts + 1, lasts), np.maximum(lasts - 1, starts)) if len(data) else ():
+    for places in (
+        (starts, lasts, (starts + lasts) >> 1, np.minimum(starts + 1, lasts), np.maximum(lasts - 1, starts))
+        if len(data)
+        else ()
+    ):
         likeness = likeness * np.uint32(31) + data.take(places, mode="clip")
     return likeness
 
@@ -105,14 +130,21 @@ class Replayed:
     def __init__(self, found: list[Found], opening: Players) -> None:
         self._opening = opening
         self._starts = offsets_of(np.array([len(part.words) for part in found]))
-        self._names, player_ids = merged_ids([(opening.names, np.arange(len(opening))), *(part.players for part in found)])
+        self._names, player_ids = merged_ids(
+            [(opening.names, np.arange(len(opening))), *(part.players for part in found)]
+        )
         player_ids = player_ids[len(opening) :]
         labels, label_ids = merged_ids([part.rounds for part in found])
         ids, self._player_of, label_of = pair_ids(player_ids, label_ids)
         self._labels = labels.take(label_of)
         del player_ids, label_ids
-        rows = {name: np.concatenate([part.columns.pop(name) for part in found]) for name in list(found[0].columns)}
-        self._duplicate = _repeats(ids, rows.pop("likeness"), rows["good"], pa.chunked_array([part.words for part in found]))
+        rows = {
+            name: np.concatenate([part.columns.pop(name) for part in found])
+            for name in list(found[0].columns)
+        }
+        self._duplicate = _repeats(
+            ids, rows.pop("likeness"), rows["good"], pa.chunked_array([part.words for part in found])
+        )
         found.clear()
         self._score_rounds(ids, rows)
         self._conflict = self._conflicts.take(ids)
@@ -145,7 +177,9 @@ class Replayed:
         """Refuse the rows of batch `number` that repeat a word or belong to an impossible round."""
         rows = slice(*self._starts[number : number + 2])
         why = '" was already found in this round; a word counts once'
-        scored.checks.refuse(self._duplicate[rows], "duplicate_word", "word", 'word "', scored.batch.columns["word"], why)
+        scored.checks.refuse(
+            self._duplicate[rows], "duplicate_word", "word", 'word "', scored.batch.columns["word"], why
+        )
         for conflict, why in enumerate(_CONFLICTS[1:], 1):
             column = "mode" if conflict == 1 else "required_total"
             scored.checks.refuse(self._conflict[rows] == conflict, "inconsistent_round", column, why)
@@ -154,15 +188,27 @@ class Replayed:
     def rounds(self) -> pa.Table:
         counts = {name: nullable(column, self._played) for name, column in self._counts.items()}
         results = {name: self._rounds.results[name] for name in self._rounds.adds}
-        table = pa.table({"player": self._names.take(self._player_of), "round": self._labels, **counts, **results, "complete": self._complete})
+        table = pa.table(
+            {
+                "player": self._names.take(self._player_of),
+                "round": self._labels,
+                **counts,
+                **results,
+                "complete": self._complete,
+            }
+        )
         return table.filter(self._named())
 
     def _named(self) -> Mask:
-        return mask_of(pc.not_equal(self._names, "")).take(self._player_of) & mask_of(pc.not_equal(self._labels, ""))
+        return mask_of(pc.not_equal(self._names, "")).take(self._player_of) & mask_of(
+            pc.not_equal(self._labels, "")
+        )
 
     def players(self) -> Players:
         opening, size = self._opening, len(self._names)
-        earned = (self._counts["word_points"].to_numpy() + self._rounds.values("mastery_bonus")) * self._played
+        earned = (
+            self._counts["word_points"].to_numpy() + self._rounds.values("mastery_bonus")
+        ) * self._played
         owners = np.concatenate([np.arange(len(opening)), self._player_of])
         totals = reduce_by(owners, size, np.concatenate([opening.totals, earned]), "sum")
         spoilt = marked(owners[~np.concatenate([opening.complete, self._complete])], size)
@@ -174,7 +220,11 @@ class Replayed:
         rounds.figures[:0] = [
             Figure("round_count", "Rounds", int(named.sum())),
             Figure("incomplete_rounds", "Incomplete rounds", int((named & ~self._complete).sum())),
-            Figure("mastery_bonus", "Total mastery bonus", exact_sum(self._rounds.values("mastery_bonus") * self._played)),
+            Figure(
+                "mastery_bonus",
+                "Total mastery bonus",
+                exact_sum(self._rounds.values("mastery_bonus") * self._played),
+            ),
         ]
         rounds.tables["rounds"] = self.rounds
         return player_findings(self.players(), self._opening), rounds
@@ -185,7 +235,9 @@ def _repeats(ids: Ints, likeness: Ints, good: Mask, words: pa.ChunkedArray) -> M
     packed = ids.astype(np.int64) << 32
     packed |= likeness
     packed.sort()
-    doubtful = marked(packed[1:][packed[1:] == packed[:-1]] >> 32, int(ids.max(initial=0)) + 1).take(ids) & good
+    doubtful = (
+        marked(packed[1:][packed[1:] == packed[:-1]] >> 32, int(ids.max(initial=0)) + 1).take(ids) & good
+    )
     del packed
     suspects = np.flatnonzero(doubtful)
     word_ids = shared_ids(words.filter(doubtful).chunks)[1]

@@ -38,8 +38,13 @@ class Audited(Scored):
         self.sheets = sheets = Sheets(replay)
         events, offsets, size = replay.events, replay.word_offsets, len(replay.events)
         readable, has_words = events.kind != MALFORMED, np.diff(offsets) > 0
-        main = {name: arrow(column).take(nullable(offsets[:-1], has_words)) for name, column in replay.words.items()}
-        names = pa.array([name for _, name in replay.seats], pa.string()).take(nullable(replay.seat, replay.seat != NOBODY))
+        main = {
+            name: arrow(column).take(nullable(offsets[:-1], has_words))
+            for name, column in replay.words.items()
+        }
+        names = pa.array([name for _, name in replay.seats], pa.string()).take(
+            nullable(replay.seat, replay.seat != NOBODY)
+        )
         columns = {
             "game": labelled(events.game, [record.name for record in records]),
             "line": pa.array(events.line),
@@ -48,17 +53,29 @@ class Audited(Scored):
             "rack": events.rack,
             "position": events.position,
             "word": pc.coalesce(main["word"], events.tiles),
-            "words_formed": nullable(pc.binary_join(pa.ListArray.from_arrays(offsets, replay.words["word"]), " "), has_words),
+            "words_formed": nullable(
+                pc.binary_join(pa.ListArray.from_arrays(offsets, replay.words["word"]), " "), has_words
+            ),
             "recorded_score": nullable(events.recorded_score, readable),
             "recorded_total": nullable(events.recorded_total, readable),
         }
         workings = frame_of({"score": replay.scores, "has_word": events.kind == PLAY})
         workings["stands"] = has_words & (np.bincount(replay.turn, minlength=size) == 1)
-        workings["score_delta"] = pd.arrays.ArrowExtensionArray(nullable(replay.scores - events.recorded_score, ~sheets.unrecorded))
+        workings["score_delta"] = pd.arrays.ArrowExtensionArray(
+            nullable(replay.scores - events.recorded_score, ~sheets.unrecorded)
+        )
         workings["total"] = pd.arrays.ArrowExtensionArray(nullable(sheets.totals, sheets.total_known))
-        unwritten = {"turn": pa.array(events.line[replay.turn]), "player": names, "game_number": pa.array(events.game)}
-        batch = Batch(pa.table(columns), {**main, **columns, **unwritten}, decoded(columns["game"]), events.line)
-        super().__init__(batch, workings, replay.checks, ("score", "score_delta", "total"), mark_slips(replay, sheets))
+        unwritten = {
+            "turn": pa.array(events.line[replay.turn]),
+            "player": names,
+            "game_number": pa.array(events.game),
+        }
+        batch = Batch(
+            pa.table(columns), {**main, **columns, **unwritten}, decoded(columns["game"]), events.line
+        )
+        super().__init__(
+            batch, workings, replay.checks, ("score", "score_delta", "total"), mark_slips(replay, sheets)
+        )
 
     def table(self) -> pa.Table:
         return super().table().select([*EVENT_COLUMNS, *ERROR_COLUMNS])
@@ -76,4 +93,6 @@ class Audited(Scored):
         events, is_word = events[order], order < len(replay.word_events)
         labels = {name: decoded(self.batch.columns[name]).take(events) for name in ("game", "player", "turn")}
         words = {name: arrow(column).take(nullable(order, is_word)) for name, column in replay.words.items()}
-        return pa.table({**labels, **words, "adjustment": nullable(replay.scores[events], ~is_word & self.good[events])})
+        return pa.table(
+            {**labels, **words, "adjustment": nullable(replay.scores[events], ~is_word & self.good[events])}
+        )

@@ -12,7 +12,16 @@ from pipeline.columns.keys import shared_ids
 from pipeline.columns.text import matches
 from pipeline.gcg.records import Record
 
-KINDS = ("play", "exchange", "pass", "withdrawn", "challenge_bonus", "end_rack", "rack_penalty", "time_penalty")
+KINDS = (
+    "play",
+    "exchange",
+    "pass",
+    "withdrawn",
+    "challenge_bonus",
+    "end_rack",
+    "rack_penalty",
+    "time_penalty",
+)
 PLAY, EXCHANGE, PASS, WITHDRAWN, CHALLENGE_BONUS, END_RACK, RACK_PENALTY, TIME_PENALTY = range(len(KINDS))
 MALFORMED = len(KINDS)
 NOBODY = -1
@@ -52,13 +61,21 @@ class Events:
 def _event_lines(records: Sequence[Record]) -> tuple[Ints, Ints, pa.Array]:
     """Each line's game, number and text. A file with no event gets one empty line, so that it is not lost."""
     lists = pc.split_pattern(pa.array([record.text for record in records], pa.string()), "\n")
-    lines, games, starts = pc.utf8_trim_whitespace(lists.flatten()), pc.list_parent_indices(lists).to_numpy(), lists.offsets.to_numpy()
+    lines, games, starts = (
+        pc.utf8_trim_whitespace(lists.flatten()),
+        pc.list_parent_indices(lists).to_numpy(),
+        lists.offsets.to_numpy(),
+    )
     chosen = mask_of(pc.starts_with(lines, ">"))
     chosen[~chosen] = matches(lines.filter(~chosen), _LOST_MARK)
     eventless = np.bincount(games[chosen], minlength=len(records)) == 0
     chosen[starts[:-1][eventless]] = True
     rows = np.flatnonzero(chosen)
-    return games[rows], rows - starts[games[rows]] + 1, pc.if_else(eventless[games[rows]], "", lines.take(rows))
+    return (
+        games[rows],
+        rows - starts[games[rows]] + 1,
+        pc.if_else(eventless[games[rows]], "", lines.take(rows)),
+    )
 
 
 def read_events(records: Sequence[Record]) -> Events:
@@ -76,9 +93,16 @@ def read_events(records: Sequence[Record]) -> Events:
     is_position = matches(tokens, r"^(\d{1,3}[A-Za-z]|[A-Za-z]\d{1,3})$")
     is_score, is_total = matches(tokens, r"^(\+?-|\+)?\d{1,9}$"), matches(tokens, r"^[+-]?\d{1,9}$")
     numbers = integers_of(pc.if_else(is_score, pc.ascii_ltrim(tokens, "+"), "0").cast(pa.int64()))
-    forms = {PASS: "^-$", WITHDRAWN: "^--$", EXCHANGE: r"^-([\pL?]+|\d)$", CHALLENGE_BONUS: r"(?i)^\(challenge\)$"}
+    forms = {
+        PASS: "^-$",
+        WITHDRAWN: "^--$",
+        EXCHANGE: r"^-([\pL?]+|\d)$",
+        CHALLENGE_BONUS: r"(?i)^\(challenge\)$",
+    }
     forms |= {TIME_PENALTY: r"(?i)^\(time\)$", END_RACK: r"^\([\pL?]+\)$"}
-    kind_of = np.select([is_position, *(matches(tokens, form) for form in forms.values())], [PLAY, *forms], MALFORMED)
+    kind_of = np.select(
+        [is_position, *(matches(tokens, form) for form in forms.values())], [PLAY, *forms], MALFORMED
+    )
     # An end rack may spell TIME, but is then in capitals.
     kind_of[mask_of(pc.equal(tokens, "(TIME)"))] = END_RACK
 
@@ -131,7 +155,9 @@ def _by_turn(record: Record, events: Events, rows: slice) -> list[int]:
     count, mover, seats = len(record.players), -1, []
     totals = [0] * count
     columns = (events.kind, events.recorded_score, events.recorded_total)
-    for nickname, kind, score, total in zip(events.nickname[rows].to_pylist(), *(column[rows] for column in columns), strict=True):
+    for nickname, kind, score, total in zip(
+        events.nickname[rows].to_pylist(), *(column[rows] for column in columns), strict=True
+    ):
         first = mover if kind in (WITHDRAWN, CHALLENGE_BONUS, END_RACK) else mover + 1
         order = [(first + step) % count for step in range(count)]
         fitting = [seat for seat in order if record.players[seat][0] == nickname]

@@ -46,7 +46,12 @@ class RecordPlan(Plan):
 
 
 def audit_files(
-    paths: Sequence[str], tile_set: TileSet | None, byes: Byes, targets: Targets, execution: Execution, notices: list[str]
+    paths: Sequence[str],
+    tile_set: TileSet | None,
+    byes: Byes,
+    targets: Targets,
+    execution: Execution,
+    notices: list[str],
 ) -> Summary:
     locations = [source.location for source in find_sources(paths, notices, (".gcg",))]
     names, done = Names(), 0
@@ -62,5 +67,7 @@ def audit_files(
                 yield partial(Audited, records)
                 records, characters = [], 0
 
-    plan = RecordPlan(GCG, extra_tallies=[RecordStandings(byes, names)], extra_views={"words": View(Audited.words)})  # type: ignore[arg-type]
+    plan = RecordPlan(
+        GCG, extra_tallies=[RecordStandings(byes, names)], extra_views={"words": View(Audited.words)}
+    )  # type: ignore[arg-type]
     return run_works(plan, works(), lambda: done / len(locations), locations, targets, execution, notices)

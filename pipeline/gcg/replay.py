@@ -39,7 +39,9 @@ class Replay:
         self.seats, self.seat = seat_players(records, events)
         self.checks = Checks(len(events))
         self._tile_sets = list(dict.fromkeys(record.tile_set for record in records))
-        self._tile_set_of = np.array([self._tile_sets.index(record.tile_set) for record in records])[events.game]
+        self._tile_set_of = np.array([self._tile_sets.index(record.tile_set) for record in records])[
+            events.game
+        ]
         self._refuse_unreadable()
         # For each withdrawal, the play that it takes back; for other events, the event itself.
         self.turn = self._match_withdrawals()
@@ -65,7 +67,12 @@ class Replay:
         self._refuse_whole([record.unreadable for record in self.records], "malformed_event")
         self._refuse_whole([record.unsupported for record in self.records], "unsupported_game")
         empty = pc.binary_length(events.text).to_numpy() == 0
-        self.checks.refuse(empty, "malformed_event", None, "the file has no events; a game record has lines that start with >")
+        self.checks.refuse(
+            empty,
+            "malformed_event",
+            None,
+            "the file has no events; a game record has lines that start with >",
+        )
         self.checks.refuse(events.kind == MALFORMED, "malformed_event", None, '"', events.text, _FORM)
 
     def _match_withdrawals(self) -> Ints:
@@ -74,7 +81,12 @@ class Replay:
         before = np.append(-1, np.maximum.accumulate(np.where(moves, places, -1))[:-1])
         mover, asker = self.seat[before], self.seat
         same_player = (mover == asker) | (mover == NOBODY) | (asker == NOBODY)
-        fitting = (before >= 0) & (events.game[before] == events.game) & (events.kind[before] != WITHDRAWN) & same_player
+        fitting = (
+            (before >= 0)
+            & (events.game[before] == events.game)
+            & (events.kind[before] != WITHDRAWN)
+            & same_player
+        )
         withdrawals = events.kind == WITHDRAWN
         why = "there is nothing to withdraw; the last play on the board must be this player's"
         self.checks.refuse(withdrawals & ~fitting, "malformed_event", None, why)
@@ -84,13 +96,22 @@ class Replay:
         events, checks, size = self.events, self.checks, len(self.events)
         staying = ~marked(self.turn[self.turn != np.arange(size)], size)
         plays, own = (events.kind == PLAY) & ~checks.refused, Checks(size)
-        self._refuse_unknown_tiles(plays | (np.isin(events.kind, (END_RACK, RACK_PENALTY)) & ~checks.refused), own)
+        self._refuse_unknown_tiles(
+            plays | (np.isin(events.kind, (END_RACK, RACK_PENALTY)) & ~checks.refused), own
+        )
         boards = Boards(events, plays, staying, own)
         # Past the first play that could not be placed, a fault of placement proves nothing.
         spoiling = np.flatnonzero(((own.refused & plays) | events.might_be_play()) & staying)
         spoilt_at = reduce_by(events.game[spoiling], len(self.records), spoiling, "min")[events.game]
         line = lambda rows: events.line[spoilt_at[rows]]  # noqa: E731
-        checks.refuse(plays & (np.arange(size) > spoilt_at), "board_unknown", None, "the board is unknown after line ", line, "; mend that line first")
+        checks.refuse(
+            plays & (np.arange(size) > spoilt_at),
+            "board_unknown",
+            None,
+            "the board is unknown after line ",
+            line,
+            "; mend that line first",
+        )
         for fault in own.faults:
             if (fresh := ~checks.refused[fault.rows]).any():
                 checks.add(Fault(fault.rows[fresh], fault.code, fault.column, fault.messages.filter(fresh)))
@@ -103,14 +124,19 @@ class Replay:
             foreign = ~np.isin(capitals(points), list(map(ord, f"{tile_set.letters}.?()[]")))
             owners = rows[expand(offsets[:-1], np.diff(offsets))[0]]
             why = f'" holds a letter that is not among the {tile_set.name} tiles; name the right set with --tile-set'
-            checks.refuse(marked(owners[foreign], len(with_tiles)), "unknown_tile", "word", '"', self.events.tiles, why)
+            checks.refuse(
+                marked(owners[foreign], len(with_tiles)), "unknown_tile", "word", '"', self.events.tiles, why
+            )
 
     def _scored(self, events: Ints, columns: dict[str, Any]) -> Ints:
         """The Scrabble job's scores for these words, each under its own game's tile set."""
         scores = np.zeros(len(events), np.int64)
         for number, tile_set in enumerate(self._tile_sets):
             chosen = self._tile_set_of[events] == number
-            own = {name: arrow(column) if chosen.all() else arrow(column).filter(chosen) for name, column in columns.items()}
+            own = {
+                name: arrow(column) if chosen.all() else arrow(column).filter(chosen)
+                for name, column in columns.items()
+            }
             scored = TOURNAMENT.run_columns(own, Options(tile_set=tile_set))
             scores[chosen] = scored.values("score") * scored.good
         return scores
@@ -124,7 +150,10 @@ class Replay:
         self.doubled = ~marked(events.game[events.kind == RACK_PENALTY], len(self.records))[events.game]
         as_recorded = np.isin(events.kind, (CHALLENGE_BONUS, TIME_PENALTY))
         cases = [events.kind == END_RACK, np.isin(events.kind, (RACK_PENALTY, WITHDRAWN)), as_recorded]
-        return np.select(cases, [scores * (1 + self.doubled), -scores[self.turn], events.recorded_score], scores) * good
+        return (
+            np.select(cases, [scores * (1 + self.doubled), -scores[self.turn], events.recorded_score], scores)
+            * good
+        )
 
     @property
     def word_offsets(self) -> Ints:
@@ -137,11 +166,18 @@ class Replay:
             words = slice(*np.searchsorted(self.word_events, [event, event + 1]))
             bonus = BINGO_BONUS * int(self.words["bingo"][words].any())
             points = self.word_scores[words] - bonus * self.words["bingo"][words]
-            terms = [f"{word} {value}" for word, value in zip(self.words["word"][words].to_pylist(), points, strict=True)]
+            terms = [
+                f"{word} {value}"
+                for word, value in zip(self.words["word"][words].to_pylist(), points, strict=True)
+            ]
             terms += [f"bingo {bonus}"] if bonus else []
             return f"{' + '.join(terms)} = {score}" if len(terms) > 1 else terms[0]
         if kind == END_RACK and self.doubled[event]:
             return f"twice {tiles} {score // 2} = {score}"
         if kind in (END_RACK, RACK_PENALTY):
             return f"{tiles} {score}"
-        return f"minus line {self.events.line[self.turn[event]]} = {score}" if kind == WITHDRAWN else f"{KINDS[kind].replace('_', ' ')} {score}"
+        return (
+            f"minus line {self.events.line[self.turn[event]]} = {score}"
+            if kind == WITHDRAWN
+            else f"{KINDS[kind].replace('_', ' ')} {score}"
+        )

@@ -38,17 +38,23 @@ class Sheets:
         # What each row added to the total on the sheet, whatever score it wrote.
         self.steps = np.zeros(len(order), np.int64)
         read = order[events.kind[order] != MALFORMED]
-        self.steps[read] = events.recorded_total[read] - np.roll(events.recorded_total[read], 1) * ~run_starts(replay.seat[read])
+        self.steps[read] = events.recorded_total[read] - np.roll(
+            events.recorded_total[read], 1
+        ) * ~run_starts(replay.seat[read])
         # Some programs write a withdrawal as +0, and only lower the total.
         self.unrecorded = (events.kind == WITHDRAWN) & (events.recorded_score == 0) & (replay.scores != 0)
-        self.written = np.where(events.kind == WITHDRAWN, -events.recorded_score[replay.turn], events.recorded_score)
+        self.written = np.where(
+            events.kind == WITHDRAWN, -events.recorded_score[replay.turn], events.recorded_score
+        )
         undoes_slip = (events.kind == WITHDRAWN) & (events.recorded_score == self.written)
         self.wrong_score = good & (events.recorded_score != replay.scores) & ~self.unrecorded & ~undoes_slip
 
     def wrong_totals(self) -> dict[int, str]:
         """Follows, row by row, only the seats whose totals part from ours."""
         replay, events = self._replay, self._replay.events
-        astray = marked(replay.seat[(events.recorded_total != self.totals) | ~self.total_known] + 1, len(replay.seats) + 1)
+        astray = marked(
+            replay.seat[(events.recorded_total != self.totals) | ~self.total_known] + 1, len(replay.seats) + 1
+        )
         messages, seat = {}, NOBODY
         # The totals from which the scorer may go on, the one on the sheet first.
         bases: list[int] = []
@@ -58,27 +64,39 @@ class Sheets:
             if replay.checks.refused[event]:
                 bases = [] if events.kind[event] == MALFORMED else [total]
                 continue
-            steps = [score, int(self.written[event])] + ([] if self.unrecorded[event] else [int(events.recorded_score[event])])
+            steps = [score, int(self.written[event])] + (
+                [] if self.unrecorded[event] else [int(events.recorded_score[event])]
+            )
             sums = list(dict.fromkeys(base + step for base in bases for step in steps))
             fits = total in sums or not bases or (self.total_known[event] and total == self.totals[event])
             if not fits:
-                messages[event] = f"{bases[0]} {'-' if score < 0 else '+'} {abs(score)} = {sums[0]}, recorded {total}"
+                messages[event] = (
+                    f"{bases[0]} {'-' if score < 0 else '+'} {abs(score)} = {sums[0]}, recorded {total}"
+                )
             bases = [total] if fits and not self.wrong_score[event] else [total, *sums][:8]
         return messages
 
 
 def _tiles_not_held(replay: Replay) -> dict[int, str]:
     events, new = replay.events, replay.boards.new
-    full = (events.kind == PLAY) & ~replay.checks.refused & (integers_of(pc.utf8_length(events.rack)) == RACK_SIZE)
+    full = (
+        (events.kind == PLAY)
+        & ~replay.checks.refused
+        & (integers_of(pc.utf8_length(events.rack)) == RACK_SIZE)
+    )
     new, rows = new.only(full[new.events]), np.flatnonzero(full)
     points, offsets = code_points(events.rack.take(rows))
-    held = np.sort(rows[expand(offsets[:-1], np.diff(offsets))[0]] << 32 | capitals(np.where(points == ord("_"), ord("?"), points)))
+    held = np.sort(
+        rows[expand(offsets[:-1], np.diff(offsets))[0]] << 32
+        | capitals(np.where(points == ord("_"), ord("?"), points))
+    )
     played = np.sort(new.events << 32 | np.where(capitals(new.points) == new.points, new.points, ord("?")))
     # The nth copy of a tile played needs an nth copy on the rack.
     copies = np.arange(len(played)) - np.searchsorted(played, played)
     lacking = played[np.append(held, -1).take(np.searchsorted(held, played) + copies, mode="clip") != played]
     return {
-        key >> 32: f"the rack {events.rack[key >> 32]} lacks {'a blank' if key & 0xFFFFFFFF == ord('?') else chr(key & 0xFFFFFFFF)} for {events.tiles[key >> 32]}"
+        key
+        >> 32: f"the rack {events.rack[key >> 32]} lacks {'a blank' if key & 0xFFFFFFFF == ord('?') else chr(key & 0xFFFFFFFF)} for {events.tiles[key >> 32]}"
         for key in lacking.tolist()
     }
 
@@ -86,7 +104,12 @@ def _tiles_not_held(replay: Replay) -> dict[int, str]:
 def mark_slips(replay: Replay, sheets: Sheets) -> Mask:
     """Give each row with a slip its code, without refusing it."""
     events = replay.events
-    strange = {game for fault in replay.checks.faults if fault.code == "unknown_tile" for game in events.game[fault.rows]}
+    strange = {
+        game
+        for fault in replay.checks.faults
+        if fault.code == "unknown_tile"
+        for game in events.game[fault.rows]
+    }
     scores = {
         event: f"{replay.working(event)}, recorded {events.recorded_score[event]}"
         + ("; this game may need another --tile-set" if events.game[event] in strange else "")
@@ -94,8 +117,12 @@ def mark_slips(replay: Replay, sheets: Sheets) -> Mask:
     }
     slips = np.zeros(len(events), bool)
     found = (scores, sheets.wrong_totals(), _tiles_not_held(replay))
-    for code, column, messages in zip(SLIP_CODES, ("recorded_score", "recorded_total", "rack"), found, strict=True):
+    for code, column, messages in zip(
+        SLIP_CODES, ("recorded_score", "recorded_total", "rack"), found, strict=True
+    ):
         if rows := [event for event in sorted(messages) if not slips[event]]:
-            replay.checks.add(Fault(np.array(rows), code, column, pa.array([messages[row] for row in rows])), refuses=False)
+            replay.checks.add(
+                Fault(np.array(rows), code, column, pa.array([messages[row] for row in rows])), refuses=False
+            )
             slips[rows] = True
     return slips

@@ -32,8 +32,16 @@ class Slips:
         for row, example in zip(rows, examples, strict=True):
             if plays[row] and wrong[row]:
                 example["board"] = scored.replay.boards.picture(row, with_play=True)
-        codes = {code: sum(len(fault.rows) for fault in scored.checks.faults if fault.code == code) for code in SLIP_CODES}
-        return {"plays": int((plays & scored.good).sum()), "wrong_plays": int((plays & wrong).sum()), **codes, "examples": examples}
+        codes = {
+            code: sum(len(fault.rows) for fault in scored.checks.faults if fault.code == code)
+            for code in SLIP_CODES
+        }
+        return {
+            "plays": int((plays & scored.good).sum()),
+            "wrong_plays": int((plays & wrong).sum()),
+            **codes,
+            "examples": examples,
+        }
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
         return added(earlier, later, MOST_EXAMPLES)
@@ -43,12 +51,29 @@ class Slips:
         rest = "--mismatches PATH writes them all"
         findings = Findings(
             figures=[Figure("plays", "Plays", state["plays"]), Figure("mismatches", "Slips", count)],
-            sections=[Section("mismatch_examples", "Slips", ("file", "line", *_SHOWN), state["examples"], count, rest, drawing="boards", urgent=True)],
+            sections=[
+                Section(
+                    "mismatch_examples",
+                    "Slips",
+                    ("file", "line", *_SHOWN),
+                    state["examples"],
+                    count,
+                    rest,
+                    drawing="boards",
+                    urgent=True,
+                )
+            ],
         )
         if wrong:
             findings.alerts.append(f"{wrong:,} of {counted(state['plays'], 'play')} {was(wrong)} mis-scored")
-        others = {"other score": state["score_mismatch"] - wrong, "total": state["total_mismatch"], "rack": state["rack_mismatch"]}
-        findings.alerts += [f"{counted(slips, noun)} {was(slips)} wrong" for noun, slips in others.items() if slips]
+        others = {
+            "other score": state["score_mismatch"] - wrong,
+            "total": state["total_mismatch"],
+            "rack": state["rack_mismatch"],
+        }
+        findings.alerts += [
+            f"{counted(slips, noun)} {was(slips)} wrong" for noun, slips in others.items() if slips
+        ]
         if state["plays"] and not count:
             findings.remarks.append(f"none of {counted(state['plays'], 'play')} was mis-scored")
         return findings
@@ -62,10 +87,23 @@ class RecordStandings(Standings):
         # A withdrawn play is nobody's best.
         parts[0]["best"] = np.where(scored.values("stands"), parts[0]["best"], NO_PLAY)
         # A player who never moved still has a seat at the unfinished game.
-        idle = [replay.seats[seat] for seat in np.flatnonzero(~marked(replay.seat, len(replay.seats) + 1)[:-1])]
-        texts = {"key": [replay.records[game].name for game, _ in idle], "player": [name for _, name in idle], "turn": [""] * len(idle)}
-        numbers = {name: np.full(len(idle), NO_PLAY if name == "best" else 0) for name in parts[0] if name not in texts}
-        return [*parts, {**{name: pa.array(values, pa.string()) for name, values in texts.items()}, **numbers}]
+        idle = [
+            replay.seats[seat] for seat in np.flatnonzero(~marked(replay.seat, len(replay.seats) + 1)[:-1])
+        ]
+        texts = {
+            "key": [replay.records[game].name for game, _ in idle],
+            "player": [name for _, name in idle],
+            "turn": [""] * len(idle),
+        }
+        numbers = {
+            name: np.full(len(idle), NO_PLAY if name == "best" else 0)
+            for name in parts[0]
+            if name not in texts
+        }
+        return [
+            *parts,
+            {**{name: pa.array(values, pa.string()) for name, values in texts.items()}, **numbers},
+        ]
 
 
 @dataclass(frozen=True)
@@ -82,5 +120,9 @@ class BestOnBoard(Best):
 
 
 BEST_PLAYS = BestOnBoard(
-    "score", "Best plays", ("player", "position", "word", "word_multiplier", "score"), ("letter_multipliers", "blanks", "game_number"), among="stands"
+    "score",
+    "Best plays",
+    ("player", "position", "word", "word_multiplier", "score"),
+    ("letter_multipliers", "blanks", "game_number"),
+    among="stands",
 )

@@ -9,7 +9,13 @@ from pipeline.wording import clipped, visible
 
 _LONGEST_NAME = 100
 _LONGEST_MESSAGE = 400
-_LABELS = {"error_message": "What is wrong", "error_code": "Code", "is_red": "Red", "score_delta": "Delta", "level_delta": "Delta"}
+_LABELS = {
+    "error_message": "What is wrong",
+    "error_code": "Code",
+    "is_red": "Red",
+    "score_delta": "Delta",
+    "level_delta": "Delta",
+}
 
 
 def is_number(value: Any) -> bool:
@@ -26,11 +32,16 @@ def cell(value: Any, column: str = "") -> str:
     text = example_text(value) if isinstance(value, dict) else str(value)
     if column == "file" and len(text) > _LONGEST_NAME:
         return visible("…" + text[1 - _LONGEST_NAME :])
-    return clipped(visible(text[: _LONGEST_MESSAGE + 1]), _LONGEST_MESSAGE if column.endswith(("message", "example")) else _LONGEST_NAME)
+    return clipped(
+        visible(text[: _LONGEST_MESSAGE + 1]),
+        _LONGEST_MESSAGE if column.endswith(("message", "example")) else _LONGEST_NAME,
+    )
 
 
 def example_text(example: Row) -> str:
-    case = ", ".join(f'{name} "{value}"' for name, value in example.items() if name not in ("expected", "actual") and value)
+    case = ", ".join(
+        f'{name} "{value}"' for name, value in example.items() if name not in ("expected", "actual") and value
+    )
     return f"{case or 'an empty value'}: expected {example['expected']}, actual {example['actual']}"
 
 
@@ -50,7 +61,9 @@ def shared_file(section: Section, rows: Sequence[Row]) -> str:
 
 
 def is_numeric(rows: Sequence[Row], column: str) -> bool:
-    return any(is_number(row.get(column)) for row in rows) or all(str(row.get(column) or 0).lstrip("-").isdecimal() for row in rows)
+    return any(is_number(row.get(column)) for row in rows) or all(
+        str(row.get(column) or 0).lstrip("-").isdecimal() for row in rows
+    )
 
 
 def bar_shares(section: Section, rows: Sequence[Row]) -> list[float]:

@@ -10,7 +10,10 @@ _MOST_ROWS = 20
 
 def _listing(section: Section) -> str:
     rows = section.rows[:_MOST_ROWS]
-    lines = [", ".join(f"{name}: {cell(row[name], name)}" for name in section.columns if row.get(name) is not None) for row in rows]
+    lines = [
+        ", ".join(f"{name}: {cell(row[name], name)}" for name in section.columns if row.get(name) is not None)
+        for row in rows
+    ]
     return "\n".join([cell(section.title), *lines, remainder(section, len(rows))])
 
 
@@ -18,15 +21,25 @@ def render_junit(summary: Summary) -> str:
     details = "\n".join(_listing(section) for section in summary.sections if section.urgent and section.rows)
     failures = [("all rows", summary.headline, details)] if summary.needs_action else []
     for section in summary.sections:
-        for number, row in enumerate(section.rows if section.drawing == "diagnoses" and summary.needs_action else (), 1):
+        for number, row in enumerate(
+            section.rows if section.drawing == "diagnoses" and summary.needs_action else (), 1
+        ):
             example = cell(row["example"], "example")
-            failures.append((f"{number}: {row['kind']}", cell(row["message"], "message"), f"Explains {row['explains']:,} rows. Smallest: {example}"))
+            failures.append(
+                (
+                    f"{number}: {row['kind']}",
+                    cell(row["message"], "message"),
+                    f"Explains {row['explains']:,} rows. Smallest: {example}",
+                )
+            )
     counts = {"tests": str(len(failures) or 1), "failures": str(len(failures)), "errors": "0"}
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", {"name": f"scorepipe.{summary.job}", **counts})
     properties = ElementTree.SubElement(suite, "properties")
     for figure in summary.figures:
-        ElementTree.SubElement(properties, "property", name=figure.key, value="" if figure.value is None else str(figure.value))
+        ElementTree.SubElement(
+            properties, "property", name=figure.key, value="" if figure.value is None else str(figure.value)
+        )
     for name, message, text in failures or [("all rows", "", "")]:
         case = ElementTree.SubElement(suite, "testcase", classname=f"scorepipe.{summary.job}", name=name)
         if message:

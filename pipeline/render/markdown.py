@@ -8,7 +8,9 @@ from pipeline.summary.model import Section, Summary
 
 _MOST_ROWS = 25
 # Markup, and what code hosts turn into links, mentions, emoji or formulas.
-_ACTIVE = re.compile(r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[a-z_+-]+:)|(?<=www)\.|^[-+=]", re.I)
+_ACTIVE = re.compile(
+    r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[a-z_+-]+:)|(?<=www)\.|^[-+=]", re.I
+)
 
 
 def escaped(text: str) -> str:
@@ -22,14 +24,28 @@ def _row(cells: Iterable[str]) -> str:
 def _section(section: Section) -> list[str]:
     rows = section.rows[:_MOST_ROWS]
     columns, file = shown_columns(section, rows), shared_file(section, rows)
-    table = [_row(escaped(label(name)) for name in columns), _row("--:" if is_numeric(rows, name) else "---" for name in columns)]
+    table = [
+        _row(escaped(label(name)) for name in columns),
+        _row("--:" if is_numeric(rows, name) else "---" for name in columns),
+    ]
     table += [_row(escaped(cell(row.get(name), name)) for name in columns) for row in rows]
-    return [f"## {escaped(cell(section.title))}", f"In {escaped(file)}:" if file else "", "\n".join(table), escaped(remainder(section, len(rows)))]
+    return [
+        f"## {escaped(cell(section.title))}",
+        f"In {escaped(file)}:" if file else "",
+        "\n".join(table),
+        escaped(remainder(section, len(rows))),
+    ]
 
 
 def render_markdown(summary: Summary) -> str:
-    figures = [_row([figure.label, cell(figure.value)]) for figure in summary.figures if figure.value is not None]
-    blocks = [f"# {summary.title}", f"**{escaped(summary.headline)}**", "\n".join(["| Figure | Value |", "| --- | --: |", *figures])]
+    figures = [
+        _row([figure.label, cell(figure.value)]) for figure in summary.figures if figure.value is not None
+    ]
+    blocks = [
+        f"# {summary.title}",
+        f"**{escaped(summary.headline)}**",
+        "\n".join(["| Figure | Value |", "| --- | --: |", *figures]),
+    ]
     blocks += [f"> Note: {escaped(cell(notice, 'message'))}" for notice in summary.notices]
     blocks += [block for section in summary.sections if section.rows for block in _section(section)]
     return "\n\n".join(filter(None, blocks)) + "\n"

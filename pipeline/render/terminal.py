@@ -43,19 +43,30 @@ def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
         _token_cells(console, row, texts)
     numeric = {name for name in columns if is_numeric(rows, name)}
     # Prose and paths may wrap. Numbers and names may not, or they would be misread.
-    loose = {name for name in columns if name in ("file", "game") or max(texts[name].cell_len for texts in cells) > 28}
-    widths = {name: max(*map(len, label(name).split() or [""]), *(texts[name].cell_len for texts in cells)) for name in columns}
+    loose = {
+        name
+        for name in columns
+        if name in ("file", "game") or max(texts[name].cell_len for texts in cells) > 28
+    }
+    widths = {
+        name: max(*map(len, label(name).split() or [""]), *(texts[name].cell_len for texts in cells))
+        for name in columns
+    }
     needed = sum(2 + (min(width, 24) if name in loose else width) for name, width in widths.items())
     if needed > console.width:
         for texts in cells:
             pairs = [Text.assemble((f"{label(name)}: ", "dim"), text) for name, text in texts.items() if text]
             console.print(Text("- ") + Text(", ").join(pairs))
         return
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim")
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim"
+    )
     roomy = sum(2 + max(width, len(label(name))) for name, width in widths.items()) <= console.width
     for name in columns:
         width = None if name in loose or roomy else widths[name]
-        table.add_column(Text(label(name)), justify="right" if name in numeric else "left", overflow="fold", width=width)
+        table.add_column(
+            Text(label(name)), justify="right" if name in numeric else "left", overflow="fold", width=width
+        )
     has_bars = section.bars and len(rows) > 1 and roomy and needed + _BAR_WIDTH + 12 < console.width
     for texts, share in zip(cells, bar_shares(section, rows), strict=True):
         bar = [Text(_glyph(console, "▇", "#") * round(share * _BAR_WIDTH), "cyan")] if has_bars else []
@@ -67,14 +78,22 @@ def _print_diagnoses(console: Console, section: Section) -> None:
     console.print(Text.assemble("\n", (section.title, "bold")))
     for number, row in enumerate(section.rows, 1):
         console.print(Text(f"{number}. {cell(row['message'], 'message')}.", "yellow"))
-        console.print(Text(f"   Explains {counted(row['explains'], 'row')}. Smallest: {cell(row['example'], 'example')}"))
+        console.print(
+            Text(
+                f"   Explains {counted(row['explains'], 'row')}. Smallest: {cell(row['example'], 'example')}"
+            )
+        )
 
 
 def print_section(console: Console, section: Section) -> None:
     if section.drawing == "diagnoses":
         return _print_diagnoses(console, section)
     complete = section.as_counts or section.key == "spread"
-    rows = section.rows if complete else section.rows[: _MOST_STANDINGS if section.key == "standings" else _MOST_ROWS]
+    rows = (
+        section.rows
+        if complete
+        else section.rows[: _MOST_STANDINGS if section.key == "standings" else _MOST_ROWS]
+    )
     file = shared_file(section, rows)
     console.print(Text.assemble("\n", (cell(section.title), "bold"), (f" in {file}" if file else "", "dim")))
     print_rows(console, section, rows)
@@ -109,7 +128,10 @@ def print_preview(console: Console, table: Any, rows: int, leading: Sequence[str
     """The first results, with as many columns as fit, the `leading` ones first in line."""
     from pipeline.columns.text import shortened
 
-    texts = {name: shortened(column).to_pylist() for name, column in zip(table.column_names, table.columns, strict=True)}
+    texts = {
+        name: shortened(column).to_pylist()
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
     room, kept = console.width, set()
     for name in dict.fromkeys([*(name for name in leading if name in texts), *texts]):
         width = 2 + max(map(len, [name, *texts[name]]))
@@ -117,5 +139,9 @@ def print_preview(console: Console, table: Any, rows: int, leading: Sequence[str
             kept.add(name)
             room -= width
     head = [{name: texts[name][row] for name in texts} for row in range(len(table))]
-    print_rows(console, Section("", "", tuple(name for name in texts if name in kept), head), head) if head else None
-    console.print(Text(f"Showing {len(head):,} of {rows:,} rows; -o PATH writes every row and column.\n", "dim"))
+    print_rows(
+        console, Section("", "", tuple(name for name in texts if name in kept), head), head
+    ) if head else None
+    console.print(
+        Text(f"Showing {len(head):,} of {rows:,} rows; -o PATH writes every row and column.\n", "dim")
+    )

@@ -18,7 +18,9 @@ def on_cluster(address: str, workers: int) -> Iterator[Callable[[Sequence[Any]],
     try:
         import distributed
     except ImportError as error:
-        raise ScorepipeError('--scheduler needs Dask. Install it from the project folder: pip install ".[dask]"') from error
+        raise ScorepipeError(
+            '--scheduler needs Dask. Install it from the project folder: pip install ".[dask]"'
+        ) from error
     # Dask logs tracebacks for faults that it recovers from, or that the run reports itself.
     for name in ("distributed", "tornado", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
@@ -28,14 +30,20 @@ def on_cluster(address: str, workers: int) -> Iterator[Callable[[Sequence[Any]],
             target: Any = address
             if address == "local":
                 local = distributed.LocalCluster(
-                    n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=logging.CRITICAL + 1,
+                    n_workers=workers,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    silence_logs=logging.CRITICAL + 1,
                     scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
                 )
                 target = stack.enter_context(local)
             client = distributed.Client(target, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
             stack.callback(client.close, timeout=_SECONDS_TO_CONNECT)
         except (OSError, ValueError, RuntimeError, ImportError) as error:
-            raise ScorepipeError(f"Cannot reach the scheduler {name}: {reason(error).replace(address, name)}.") from error
+            raise ScorepipeError(
+                f"Cannot reach the scheduler {name}: {reason(error).replace(address, name)}."
+            ) from error
         yield lambda parts: _receipts(client, parts, name)
 
 
@@ -49,7 +57,9 @@ def _run(part: Any) -> bytes | ScorepipeError:
 
 def _receipts(client: Any, parts: Sequence[Any], name: str) -> Iterator[bytes]:
     # Earlier parts go first, so that their receipts can be merged and let go.
-    futures = [client.submit(_run, part, pure=False, priority=-number) for number, part in enumerate(parts)][::-1]
+    futures = [client.submit(_run, part, pure=False, priority=-number) for number, part in enumerate(parts)][
+        ::-1
+    ]
     while futures:
         try:
             receipt = _awaited(client, futures.pop(), name)
@@ -57,7 +67,9 @@ def _receipts(client: Any, parts: Sequence[Any], name: str) -> Iterator[bytes]:
             raise
         except Exception as error:
             advice = "Every worker needs this version of scorepipe and the same files. --resume goes on from the finished parts."
-            raise ScorepipeError(f"The cluster at {name} failed: {reason(error).rstrip('.')}. {advice}") from error
+            raise ScorepipeError(
+                f"The cluster at {name} failed: {reason(error).rstrip('.')}. {advice}"
+            ) from error
         if isinstance(receipt, ScorepipeError):
             raise receipt
         yield receipt
@@ -70,4 +82,6 @@ def _awaited(client: Any, future: Any, name: str) -> Any:
             return future.result(timeout=_SECONDS_TO_CONNECT)
         except TimeoutError:
             staffed = time.monotonic() if client.nthreads() else staffed
-    raise ScorepipeError(f"The scheduler {name} has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. Start one, then pass --resume.")
+    raise ScorepipeError(
+        f"The scheduler {name} has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. Start one, then pass --resume."
+    )

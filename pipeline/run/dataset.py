@@ -84,10 +84,14 @@ def _fingerprint(location: Location) -> dict[str, Any]:
     return {"file": location.name, "bytes": info.size, "modified": info.mtime_ns}
 
 
-def run_in_parts(plan: Plan, inputs: Inputs, targets: Targets, execution: Execution, notices: list[str]) -> Summary:
+def run_in_parts(
+    plan: Plan, inputs: Inputs, targets: Targets, execution: Execution, notices: list[str]
+) -> Summary:
     locations = [file.source.location for file in inputs.files]
     if any(location.is_stream for location in locations):
-        raise ScorepipeError("A pipe cannot be split into parts. Save it as a file first, or write one file: -o results.parquet")
+        raise ScorepipeError(
+            "A pipe cannot be split into parts. Save it as a file first, or write one file: -o results.parquet"
+        )
     folder, views = Folder(targets.folder or "", locations), plan.views()
     sides = sorted(name for name in targets.tables if name in views and name != "output")
     least_rows = _BATCHES_IN_PART * inputs.options.batch_rows
@@ -104,9 +108,20 @@ def run_in_parts(plan: Plan, inputs: Inputs, targets: Targets, execution: Execut
         )
         for number, (source, groups) in enumerate(pieces)
     ]
-    options = [plan.job.name, [result.name for result in plan.job.adds], repr(plan.options), dict(plan.headers), plan.by]
+    options = [
+        plan.job.name,
+        [result.name for result in plan.job.adds],
+        repr(plan.options),
+        dict(plan.headers),
+        plan.by,
+    ]
     options += [[type(tally).__name__ for tally in plan.tallies()], repr(inputs.options), sides]
-    described = {"scorepipe_version": __version__, "inputs": list(map(_fingerprint, locations)), "options": options, "parts": len(parts)}
+    described = {
+        "scorepipe_version": __version__,
+        "inputs": list(map(_fingerprint, locations)),
+        "options": options,
+        "parts": len(parts),
+    }
 
     fold, counts = Fold(plan.tallies()), list[int]()
     with Delivery(targets, locations) as delivery, _runner(execution) as run:

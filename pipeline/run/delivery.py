@@ -60,14 +60,27 @@ class Delivery(Outputs):
     @property
     def is_pointless(self) -> bool:
         """True once every output is a pipe that nobody reads, as after `| head`."""
-        return bool(self.opened) and all(output.reader_left for output in self.opened) and not self._targets.has_checks
+        return (
+            bool(self.opened)
+            and all(output.reader_left for output in self.opened)
+            and not self._targets.has_checks
+        )
 
-    def summarized(self, findings: Sequence[Findings], views: Iterable[str], summarize: Callable[[Sequence[Findings]], Summary]) -> Summary:
+    def summarized(
+        self,
+        findings: Sequence[Findings],
+        views: Iterable[str],
+        summarize: Callable[[Sequence[Findings]], Summary],
+    ) -> Summary:
         """Write the tables that only the whole run gives, and then the reports."""
-        tables: dict[str, Callable[[], Any]] = {name: table for found in findings for name, table in found.tables.items()}
+        tables: dict[str, Callable[[], Any]] = {
+            name: table for found in findings for name, table in found.tables.items()
+        }
         for name in self.sinks.keys() - set(views):
             if name not in tables:
-                raise ScorepipeError(f"--{name} has nothing to write: the input has no player column, and --by names no other.")
+                raise ScorepipeError(
+                    f"--{name} has nothing to write: the input has no player column, and --by names no other."
+                )
             write_table(self.sinks[name], tables[name]())
         for name, text in (item for found in findings for item in found.documents.items()):
             self._documents[name].write(text().encode())
@@ -75,7 +88,10 @@ class Delivery(Outputs):
             sink.close()
         if guarded := getattr(self.sinks.get("output"), "guarded", 0):
             notice = "Cells that a spreadsheet would run as formulas got a leading '. --raw-text writes them as they are."
-            findings = [*findings, Findings(figures=[Figure("guarded_cells", "Cells guarded", guarded)], notices=[notice])]
+            findings = [
+                *findings,
+                Findings(figures=[Figure("guarded_cells", "Cells guarded", guarded)], notices=[notice]),
+            ]
         summary = summarize(findings)
         for output, render in self._reports:
             output.write(render(summary).encode(errors="backslashreplace"))

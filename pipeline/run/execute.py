@@ -37,7 +37,12 @@ class ReaderLeft(Exception):
 
 
 def run_files(
-    plan: Plan, paths: Sequence[str], reading: ReadOptions, targets: Targets, execution: Execution, notices: list[str]
+    plan: Plan,
+    paths: Sequence[str],
+    reading: ReadOptions,
+    targets: Targets,
+    execution: Execution,
+    notices: list[str],
 ) -> Summary:
     sources = find_sources(paths, notices)
     inputs = Inputs(sources, plan.wanted(), reading, notices)
@@ -63,9 +68,13 @@ def run_works(
     """Run on this machine, from first row to last."""
     for option, given in (("--scheduler", execution.scheduler), ("--resume", execution.resume)):
         if given and plan.unsplittable:
-            raise ScorepipeError(f"{plan.unsplittable}, so this run cannot be split. Leave out {option}: it then uses all the cores here.")
+            raise ScorepipeError(
+                f"{plan.unsplittable}, so this run cannot be split. Leave out {option}: it then uses all the cores here."
+            )
         if given:
-            raise ScorepipeError(f"{option} works on a folder of parts. Name one with a slash at the end: -o results/")
+            raise ScorepipeError(
+                f"{option} works on a folder of parts. Name one with a slash at the end: -o results/"
+            )
     fold, views = Fold(plan.tallies()), plan.views()
     with Delivery(targets, inputs) as delivery:
         folder = None

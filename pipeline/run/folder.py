@@ -16,7 +16,9 @@ from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
 FORMAT_VERSION = 1
-_OURS = re.compile(rf"part-\d{{6}}\.parquet|_parts/.*|{MANIFEST}|{PLAN}|\.(part-|_manifest|_plan).*\.(partial|old)")
+_OURS = re.compile(
+    rf"part-\d{{6}}\.parquet|_parts/.*|{MANIFEST}|{PLAN}|\.(part-|_manifest|_plan).*\.(partial|old)"
+)
 
 
 def part_name(number: int) -> str:
@@ -27,9 +29,15 @@ class Folder:
     def __init__(self, path: str, inputs: Sequence[Location]) -> None:
         self.location = Location.of(path.rstrip("/") or "/")
         where = self.location
-        real = (lambda location: location.name) if where.store else (lambda location: os.path.realpath(location.path))
+        real = (
+            (lambda location: location.name)
+            if where.store
+            else (lambda location: os.path.realpath(location.path))
+        )
         if inside := [location for location in inputs if real(location).startswith(real(where) + "/")]:
-            raise ScorepipeError(f"The input {inside[0].name} is inside the output folder. Write to another folder.")
+            raise ScorepipeError(
+                f"The input {inside[0].name} is inside the output folder. Write to another folder."
+            )
         with failures("write", where.name):
             self.files = set(files_under(where) if where.store or os.path.lexists(where.path) else ())
 
@@ -61,21 +69,35 @@ class Folder:
         try:
             earlier = dict(json.loads((self.location / PLAN).read()))
         except (ValueError, TypeError) as error:
-            raise ScorepipeError(f"Cannot resume: {(self.location / PLAN).name} is damaged. --overwrite starts again.") from error
-        if changed := [key.replace("_", " ") for key in plan if key != "parts" and plan[key] != earlier.get(key)]:
+            raise ScorepipeError(
+                f"Cannot resume: {(self.location / PLAN).name} is damaged. --overwrite starts again."
+            ) from error
+        if changed := [
+            key.replace("_", " ") for key in plan if key != "parts" and plan[key] != earlier.get(key)
+        ]:
             what = " and the ".join(changed)
-            raise ScorepipeError(f"Cannot resume {self.location.name}: the {what} changed since it was begun. --overwrite starts again.")
+            raise ScorepipeError(
+                f"Cannot resume {self.location.name}: the {what} changed since it was begun. --overwrite starts again."
+            )
 
     def _clear(self, *, overwrite: bool) -> None:
         name = self.location.name
-        foreign = sorted(file for file in self.files if not _OURS.fullmatch(file) and not file.startswith((".", "_")))
+        foreign = sorted(
+            file for file in self.files if not _OURS.fullmatch(file) and not file.startswith((".", "_"))
+        )
         kept = {file for file in self.files if not file.startswith(".")}
         if foreign or (kept and not kept & {PLAN, MANIFEST}):
-            raise ScorepipeError(f'The folder {name} holds "{(foreign or sorted(kept))[0]}", which is no result. Write to an empty folder.')
+            raise ScorepipeError(
+                f'The folder {name} holds "{(foreign or sorted(kept))[0]}", which is no result. Write to an empty folder.'
+            )
         if kept and not overwrite:
-            raise ScorepipeError(f"The folder {name} holds an earlier run. --resume goes on with it; --overwrite replaces it.")
+            raise ScorepipeError(
+                f"The folder {name} holds an earlier run. --resume goes on with it; --overwrite replaces it."
+            )
         # The manifest goes first and the plan last, so that a half-cleared folder reads as an unfinished run.
-        self._remove(sorted(filter(_OURS.fullmatch, self.files), key=lambda file: (file != MANIFEST, file == PLAN)))
+        self._remove(
+            sorted(filter(_OURS.fullmatch, self.files), key=lambda file: (file != MANIFEST, file == PLAN))
+        )
         self.files = set()
 
     def _remove(self, names: Sequence[str]) -> None:
@@ -93,7 +115,13 @@ class Folder:
     def sweep(self) -> None:
         """Remove what killed runs and killed workers left half written."""
         with suppress(OSError, ScorepipeError):
-            self._remove([name for name in files_under(self.location) if name.endswith((".partial", ".old")) and _OURS.fullmatch(name)])
+            self._remove(
+                [
+                    name
+                    for name in files_under(self.location)
+                    if name.endswith((".partial", ".old")) and _OURS.fullmatch(name)
+                ]
+            )
 
     def single_part(self, outputs: Outputs, *, overwrite: bool) -> ParquetSink:
         """For a run that cannot be split."""
@@ -104,5 +132,11 @@ class Folder:
     def mark_complete(self, outputs: Outputs, rows: Sequence[int], summary: Summary) -> None:
         """Stage the manifest as the last of the outputs."""
         parts = [{"file": part_name(number), "rows": count} for number, count in enumerate(rows)]
-        manifest = {"format_version": FORMAT_VERSION, "complete": True, "rows": sum(rows), "parts": parts, "summary": as_data(summary)}
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "complete": True,
+            "rows": sum(rows),
+            "parts": parts,
+            "summary": as_data(summary),
+        }
         outputs.open(self.location / MANIFEST, last=True).write(json_text(manifest).encode())

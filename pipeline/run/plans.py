@@ -47,11 +47,16 @@ class Plan:
 
     def wanted(self) -> Wanted:
         wanted = self.job.wanted(self.options, self.headers)
-        hints = {name: f'{option} needs it; --column "{name}=HEADER" names it.' for name, option in self.needs.items()}
+        hints = {
+            name: f'{option} needs it; --column "{name}=HEADER" names it.'
+            for name, option in self.needs.items()
+        }
         wanted = replace(wanted, required=(*wanted.required, *self.needs), hints={**wanted.hints, **hints})
         if self.by and self._by_source() == BY:
             hints = {**wanted.hints, BY: "--by must name a column of the input, or a result."}
-            return replace(wanted, required=(*wanted.required, BY), headers={**wanted.headers, BY: self.by}, hints=hints)
+            return replace(
+                wanted, required=(*wanted.required, BY), headers={**wanted.headers, BY: self.by}, hints=hints
+            )
         return wanted
 
     def _by_source(self) -> str:
@@ -69,7 +74,12 @@ class Plan:
 
     def views(self) -> dict[str, View]:
         """The tables that can be written batch by batch, by the name of the option that asks for each."""
-        return {"output": View(Scored.table), "errors": View(_refused), "mismatches": View(_mismatched), **self.extra_views}
+        return {
+            "output": View(Scored.table),
+            "errors": View(_refused),
+            "mismatches": View(_mismatched),
+            **self.extra_views,
+        }
 
     def works(self, loads: Iterable[Load], threads: int) -> Iterator[Work]:
         return (partial(self._score, load) for load in loads)
@@ -83,7 +93,11 @@ class Plan:
 
     def passed_over(self, headers: Sequence[str]) -> list[str]:
         advice = {name_key(name): text for name, text in self.job.passes_over.items()}
-        return [f'The column "{name}" was not used; {advice[name_key(name)]}.' for name in headers if name_key(name) in advice]
+        return [
+            f'The column "{name}" was not used; {advice[name_key(name)]}.'
+            for name in headers
+            if name_key(name) in advice
+        ]
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
         return summarize(self.job.name, self.job.title, findings, notices)

@@ -6,10 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import marked
 from pipeline.columns.checks import Checks
 from pipeline.columns.keys import shared_ids
 from pipeline.columns.names import Wanted
@@ -24,9 +22,18 @@ from pipeline.games.wordz_players import Players
 from pipeline.tables.reading.inputs import small_table, stop_at_fault
 from pipeline.tables.writing.delimited import unguarded
 
-OPENING = Wanted(("player", "total_points"), ("complete",), hints=dict.fromkeys(("player", "total_points"), "Opening totals need player and total_points."))
-_TILES = Wanted(("letter", "value"), hints=dict.fromkeys(("letter", "value"), "A tile set needs letter and value."))
-_BYES = Wanted(("player", "result", "spread"), hints=dict.fromkeys(("player", "result", "spread"), "Byes need player, result and spread."))
+OPENING = Wanted(
+    ("player", "total_points"),
+    ("complete",),
+    hints=dict.fromkeys(("player", "total_points"), "Opening totals need player and total_points."),
+)
+_TILES = Wanted(
+    ("letter", "value"), hints=dict.fromkeys(("letter", "value"), "A tile set needs letter and value.")
+)
+_BYES = Wanted(
+    ("player", "result", "spread"),
+    hints=dict.fromkeys(("player", "result", "spread"), "Byes need player, result and spread."),
+)
 
 
 def load_tile_set(name: str, notices: list[str]) -> TileSet:
@@ -37,7 +44,9 @@ def load_tile_set(name: str, notices: list[str]) -> TileSet:
     rows: list[tuple[str, str, int]] = []
     for batch in small_table(name, _TILES, notices):
         checks = Checks(len(batch))
-        values = whole_numbers(batch.columns["value"], "value", checks, Marks(None, batch.semicolon_file), 0, HIGHEST_VALUE).values
+        values = whole_numbers(
+            batch.columns["value"], "value", checks, Marks(None, batch.semicolon_file), 0, HIGHEST_VALUE
+        ).values
         stop_at_fault(batch, checks.faults)
         places = [f"{batch.file}, line {line:,}" for line in batch.lines]
         rows += zip(places, filled(batch.columns["letter"]).to_pylist(), values.tolist(), strict=True)
@@ -53,8 +62,14 @@ def opening_from(batches: list[Batch], options: Options) -> Players:
     names, ids = shared_ids([part.names for part in parts])
     if len(names) < len(ids):
         twice = names[ids[pd.Index(ids).duplicated()][0]].as_py()
-        raise ScorepipeError(f'{batches[0].file} lists the player "{twice}" twice; each needs one opening total.')
-    return Players(names, np.concatenate([part.totals for part in parts]), np.concatenate([part.complete for part in parts]))
+        raise ScorepipeError(
+            f'{batches[0].file} lists the player "{twice}" twice; each needs one opening total.'
+        )
+    return Players(
+        names,
+        np.concatenate([part.totals for part in parts]),
+        np.concatenate([part.complete for part in parts]),
+    )
 
 
 def load_opening(path: str | None, options: Options, notices: list[str]) -> Players:

@@ -44,7 +44,9 @@ class Accumulate(Plan):
 
     def _settled(self, window: list[Sessions]) -> list[Work]:
         self._players, totals = accumulate(self._players, window)
-        return [partial(sessions.scored, own, self.options) for sessions, own in zip(window, totals, strict=True)]
+        return [
+            partial(sessions.scored, own, self.options) for sessions, own in zip(window, totals, strict=True)
+        ]
 
     def findings(self) -> Sequence[Findings]:
         return [player_findings(self._players, self.opening)]
@@ -70,7 +72,9 @@ class Replay(Plan):
     def _first_pass(self, load: Load) -> tuple[Scored, Found]:
         scored = self._score(load)
         found = Found.of(scored)
-        scored.batch.columns = {name: column for name, column in scored.batch.columns.items() if name in ("player", "word", BY)}
+        scored.batch.columns = {
+            name: column for name, column in scored.batch.columns.items() if name in ("player", "word", BY)
+        }
         scored.workings = scored.workings[list(scored.adds)]
         return scored, found
 

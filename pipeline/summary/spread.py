@@ -43,9 +43,18 @@ def _bin_range(place: int) -> tuple[int, int]:
 def _bars(places: Ints, counts: Ints) -> list[tuple[int, int, int]]:
     """Ranges of one round width for the bulk of the values; a long tail gets widening ones."""
     running = np.cumsum(counts)
-    edges = np.searchsorted(running, [running[-1] * 0.01, running[-1] * 0.99]) if len(places) > _MOST_BARS else [0, -1]
+    edges = (
+        np.searchsorted(running, [running[-1] * 0.01, running[-1] * 0.99])
+        if len(places) > _MOST_BARS
+        else [0, -1]
+    )
     first, last = (int(value) for value in np.clip(places[edges], 1 - _EXACT_BELOW, _EXACT_BELOW - 1))
-    width = next(step * 10**power for power in range(5) for step in (1, 2, 5) if (last - first) // (step * 10**power) < _MOST_BARS)
+    width = next(
+        step * 10**power
+        for power in range(5)
+        for step in (1, 2, 5)
+        if (last - first) // (step * 10**power) < _MOST_BARS
+    )
     start, end = first // width * width, (last // width + 1) * width
     bars: dict[tuple[int, int], int] = {}
     for place, count in zip(places.tolist(), counts.tolist(), strict=True):
@@ -147,7 +156,11 @@ class Best:
         rows = [{name: _short(row[name]) for name in (*columns, "tiles") if name in row} for row in state]
         if self.draw and rows:
             rows = [{**row, "tiles": tiles} for row, tiles in zip(rows, self.draw(state), strict=True)]
-        return Findings(sections=[Section("best", self.title, columns, rows, drawing="tiles" if self.drawn_from else None)])
+        return Findings(
+            sections=[
+                Section("best", self.title, columns, rows, drawing="tiles" if self.drawn_from else None)
+            ]
+        )
 
 
 def _short(value: Any) -> Any:

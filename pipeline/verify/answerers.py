@@ -48,7 +48,10 @@ class Answerer:
         given = {"language": self.options.language or ""}
         defaults = {column.name: str(given.get(column.name, column.default)) for column in self.job.reads}
         columns = scored.batch.columns
-        return {name: columns[name] if name in columns else pa.repeat(defaults[name], len(scored)) for name in self.job.rule_columns}
+        return {
+            name: columns[name] if name in columns else pa.repeat(defaults[name], len(scored))
+            for name in self.job.rule_columns
+        }
 
     def marks(self, semicolon_file: bool) -> Marks:
         # Programs write a decimal point, unless their locale shows in the separator too.
@@ -60,14 +63,27 @@ class FromColumns(Answerer):
         super().__init__(job, options)
         results = [result.name for result in job.adds]
         if unknown := [name for name in headers if name not in results]:
-            raise ScorepipeError(f"--actual: {job.name} has no result {listed(unknown)}. Its results are {listed(results)}.")
+            raise ScorepipeError(
+                f"--actual: {job.name} has no result {listed(unknown)}. Its results are {listed(results)}."
+            )
         self._headers = {f"--actual {name}": header for name, header in headers.items()}
 
     def wanted(self, wanted: Wanted) -> Wanted:
-        needed = [result.needs for result in self.job.adds if result.needs and f"--actual {result.name}" in self._headers]
-        hints = dict.fromkeys(self._headers, "--actual RESULT=HEADER must name the column that holds the answers.")
+        needed = [
+            result.needs
+            for result in self.job.adds
+            if result.needs and f"--actual {result.name}" in self._headers
+        ]
+        hints = dict.fromkeys(
+            self._headers, "--actual RESULT=HEADER must name the column that holds the answers."
+        )
         required = (*wanted.required, *needed, *self._headers)
-        return replace(wanted, required=required, headers={**wanted.headers, **self._headers}, hints={**wanted.hints, **hints})
+        return replace(
+            wanted,
+            required=required,
+            headers={**wanted.headers, **self._headers},
+            hints={**wanted.hints, **hints},
+        )
 
     def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
         return (partial(self._beside, work) for work in cases)

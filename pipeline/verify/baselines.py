@@ -21,20 +21,33 @@ FORMAT_VERSION = 1
 def _fingerprints(columns: Mapping[str, Any]) -> pa.Array:
     """One string for each row. An empty cell leaves no trace, so a file without that column is the same."""
     texts = {name: filled(columns[name]) for name in sorted(columns)}
-    return joined(*(pc.if_else(pc.equal(text, ""), "", joined(name, as_text(pc.utf8_length(text)), ":", text)) for name, text in texts.items()))
+    return joined(
+        *(
+            pc.if_else(pc.equal(text, ""), "", joined(name, as_text(pc.utf8_length(text)), ":", text))
+            for name, text in texts.items()
+        )
+    )
 
 
 def _parts(compared: Compared, job: Job) -> tuple[dict[str, Any], dict[str, Any]]:
     case = {name: compared.batch.columns[name] for name in job.rule_columns if name in compared.batch.columns}
-    outcome = {"verdict": compared.results["verdict"], **{f"actual_{name}": column for name, column in compared.actual.items()}}
+    outcome = {
+        "verdict": compared.results["verdict"],
+        **{f"actual_{name}": column for name, column in compared.actual.items()},
+    }
     return case, outcome
 
 
 def differences(compared: Compared, job: Job) -> set[str]:
     """The batch's lines for a baseline file."""
     case, outcome = _parts(compared, job)
-    table = pa.table({name: filled(column.filter(compared.differs)) for name, column in (case | outcome).items()})
-    return {json.dumps({name: value for name, value in row.items() if value}, ensure_ascii=False) for row in table.to_pylist()}
+    table = pa.table(
+        {name: filled(column.filter(compared.differs)) for name, column in (case | outcome).items()}
+    )
+    return {
+        json.dumps({name: value for name, value in row.items() if value}, ensure_ascii=False)
+        for row in table.to_pylist()
+    }
 
 
 def baseline_text(job: Job, lines: set[str]) -> str:
@@ -50,14 +63,20 @@ class Baseline:
             stored = json.loads(location.read())
             version, name = stored["format_version"], stored["job"]
             if version != FORMAT_VERSION:
-                raise ScorepipeError(f"{location.name} is a baseline of format {version}; this scorepipe reads format {FORMAT_VERSION}.")
+                raise ScorepipeError(
+                    f"{location.name} is a baseline of format {version}; this scorepipe reads format {FORMAT_VERSION}."
+                )
             self.entries: Sequence[dict[str, str]] = list(stored["differences"])
             names = {"verdict", *job.rule_columns, *(name for entry in self.entries for name in entry)}
-            columns = {name: pa.array([entry.get(name) for entry in self.entries], pa.string()) for name in names}
+            columns = {
+                name: pa.array([entry.get(name) for entry in self.entries], pa.string()) for name in names
+            }
         except ScorepipeError:
             raise
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-            raise ScorepipeError(f"{location.name} is no baseline. --save-baseline PATH makes one.") from error
+            raise ScorepipeError(
+                f"{location.name} is no baseline. --save-baseline PATH makes one."
+            ) from error
         if name != job.name:
             raise ScorepipeError(f"{location.name} is a baseline for {name}, not for {job.name}.")
         self._cases = _fingerprints({name: columns[name] for name in job.rule_columns})
@@ -66,7 +85,9 @@ class Baseline:
     def known(self, compared: Compared) -> Mask:
         case, outcome = _parts(compared, self._job)
         known = np.zeros(len(compared), bool)
-        found = _fingerprints({name: column.filter(compared.differs) for name, column in (case | outcome).items()})
+        found = _fingerprints(
+            {name: column.filter(compared.differs) for name, column in (case | outcome).items()}
+        )
         known[compared.differs] = mask_of(pc.is_in(found, self._differences))
         return known
 
@@ -74,4 +95,7 @@ class Baseline:
         """For each entry: whether its case matched in this batch, and whether it differed."""
         cases = _fingerprints(_parts(compared, self._job)[0])
         matched = compared.verdicts == Verdict.match
-        return {name: mask_of(pc.is_in(self._cases, cases.filter(rows))) for name, rows in (("matched", matched), ("differed", ~matched))}
+        return {
+            name: mask_of(pc.is_in(self._cases, cases.filter(rows)))
+            for name, rows in (("matched", matched), ("differed", ~matched))
+        }

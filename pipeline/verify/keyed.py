@@ -1,19 +1,23 @@
 """Answers that come as a table in any order, from a file or from one run of a program, joined on a key."""
 
-import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Batch, Scored
-from pipeline.columns.arrays import Ints, Mask, arrow, integers_of, labelled, mask_of, nullable, offsets_of, text_bytes
+from pipeline.columns.arrays import (
+    Ints,
+    labelled,
+    mask_of,
+    nullable,
+    offsets_of,
+    text_bytes,
+)
 from pipeline.columns.checks import Checks
 from pipeline.columns.keys import shared_ids
 from pipeline.columns.names import Wanted
@@ -22,16 +26,12 @@ from pipeline.errors import ScorepipeError
 from pipeline.games.job import Job, Options
 from pipeline.run.engine import Work, in_order
 from pipeline.run.spool import Spool
-from pipeline.tables.locations import Location, failures
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.inputs import Inputs
 from pipeline.tables.sources import Source, find_sources
-from pipeline.tables.writing.sinks import open_sink
-from pipeline.tables.writing.staging import Outputs
 from pipeline.verify.answerers import Answered, Answerer
 from pipeline.verify.cases import CASE_ID
 from pipeline.verify.comparison import ANSWERED, Answers, Verdict
-from pipeline.verify.processes import split_command
 from pipeline.wording import listed
 
 _CASE_BYTES_IN_MEMORY = 128 << 20
@@ -70,22 +70,37 @@ class Keyed(Answerer):
         raise NotImplementedError
 
     def read(self, sources: list[Source], key: str, header: str, sample: Scored) -> AnswerTable:
-        wanted = Wanted((key,), sample.adds, headers={key: header}, hints={key: "--key names the column that ties answers to cases."})
+        wanted = Wanted(
+            (key,),
+            sample.adds,
+            headers={key: header},
+            hints={key: "--key names the column that ties answers to cases."},
+        )
         inputs = Inputs(sources, wanted, ReadOptions(), self.notices)
         if inputs.shape.found == (key,):
             names = inputs.shape.schema.names
-            raise ScorepipeError(f"{sources[0].location.name} has none of the results {listed(sample.adds)}. Its columns are {listed(names)}.")
+            raise ScorepipeError(
+                f"{sources[0].location.name} has none of the results {listed(sample.adds)}. Its columns are {listed(names)}."
+            )
         batches = [replace(load(), table=pa.table({})) for load in inputs.loads()]
         columns = {}
         for name in inputs.shape.found[1:]:
             chunks = [batch.columns[name] for batch in batches]
-            columns[name] = pa.concat_arrays(chunks if len({chunk.type for chunk in chunks}) == 1 else list(map(as_text, chunks)))
-        return AnswerTable([_key_text(batch.columns[key]) for batch in batches], columns, batches[0].semicolon_file)
+            columns[name] = pa.concat_arrays(
+                chunks if len({chunk.type for chunk in chunks}) == 1 else list(map(as_text, chunks))
+            )
+        return AnswerTable(
+            [_key_text(batch.columns[key]) for batch in batches], columns, batches[0].semicolon_file
+        )
 
     def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
         spool, keys, rows = Spool(_CASE_BYTES_IN_MEMORY), [], 0
         for scored in in_order(cases, threads):
-            keys.append(_key_text(scored.batch.columns.get(CASE_ID, pa.array(np.arange(rows + 1, rows + len(scored) + 1)))))
+            keys.append(
+                _key_text(
+                    scored.batch.columns.get(CASE_ID, pa.array(np.arange(rows + 1, rows + len(scored) + 1)))
+                )
+            )
             rows += len(scored)
             spool.add(scored, 2 * scored.batch.table.nbytes + 64 * len(scored))
         # A model for the rows of answers that belong to no case.
@@ -95,7 +110,9 @@ class Keyed(Answerer):
         case_ids, answer_ids = ids[:rows], ids[rows:]
         if len(repeats := np.flatnonzero(case_ids != np.arange(rows))):
             repeated = names[case_ids[repeats[0]]]
-            raise ScorepipeError(f'More than one case has the {self.key} "{repeated}", so answers cannot be told apart.')
+            raise ScorepipeError(
+                f'More than one case has the {self.key} "{repeated}", so answers cannot be told apart.'
+            )
         counts, places = np.bincount(answer_ids, minlength=len(names)), np.zeros(len(names), np.int64)
         places[answer_ids[::-1]] = np.arange(len(answer_ids))[::-1]
         starts = offsets_of(np.array(list(map(len, keys))))
@@ -106,13 +123,19 @@ class Keyed(Answerer):
         if len(strays := np.flatnonzero(np.append(np.zeros(rows, bool), ~excused)[answer_ids])):
             yield partial(self._unexpected, first, table, strays, names.take(answer_ids[strays]))
 
-    def _joined(self, spool: Spool, number: int, table: AnswerTable, counts: Ints, places: Ints) -> tuple[Scored, Answers]:
+    def _joined(
+        self, spool: Spool, number: int, table: AnswerTable, counts: Ints, places: Ints
+    ) -> tuple[Scored, Answers]:
         columns = {name: column.take(nullable(places, counts > 0)) for name, column in table.columns.items()}
         fates = np.array([table.absent, ANSWERED, Verdict.duplicate], np.int8).take(counts, mode="clip")
         details = labelled(counts > 1, [table.why_absent, "more than one answer has this case's key"])
-        return spool.get(number), Answers(columns, fates, nullable(details, counts != 1), self.marks(table.semicolon_file))
+        return spool.get(number), Answers(
+            columns, fates, nullable(details, counts != 1), self.marks(table.semicolon_file)
+        )
 
-    def _unexpected(self, model: Scored, table: AnswerTable, rows: Ints, keys: pa.Array) -> tuple[Scored, Answers]:
+    def _unexpected(
+        self, model: Scored, table: AnswerTable, rows: Ints, keys: pa.Array
+    ) -> tuple[Scored, Answers]:
         size, schema = len(rows), model.batch.table.schema
         cells = [pa.nulls(size, kind) for kind in schema.types]
         if schema.names.count(self.key) == 1:
@@ -135,7 +158,14 @@ class FromResults(Keyed):
 
     def wanted(self, wanted: Wanted) -> Wanted:
         hints = {**wanted.hints, CASE_ID: "--key names the column that ties answers to cases."}
-        return replace(wanted, required=(*wanted.required, CASE_ID), headers={**wanted.headers, CASE_ID: self.key}, hints=hints)
+        return replace(
+            wanted,
+            required=(*wanted.required, CASE_ID),
+            headers={**wanted.headers, CASE_ID: self.key},
+            hints=hints,
+        )
 
     def fetch(self, spool: Spool, keys: list[pa.Array]) -> AnswerTable:
-        return self.read(find_sources([self._path], self.notices), CASE_ID, self.key, spool.get(0, again=True))
+        return self.read(
+            find_sources([self._path], self.notices), CASE_ID, self.key, spool.get(0, again=True)
+        )

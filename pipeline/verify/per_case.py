@@ -58,7 +58,11 @@ class PerCase(Answerer):
                     break
             replies += [self._given_up] * (len(scored) - len(replies)) if self._given_up else []
             values, fates, details = zip(*replies, strict=True) if replies else ((), (), ())
-            answers = Answers({self.job.main: pa.array(values, pa.string())}, np.array(fates, np.int8), pa.array(details, pa.string()))
+            answers = Answers(
+                {self.job.main: pa.array(values, pa.string())},
+                np.array(fates, np.int8),
+                pa.array(details, pa.string()),
+            )
             yield partial(tuple, (scored, answers))  # type: ignore[misc]
 
     def _loses_patience(self, fate: int) -> bool:
@@ -75,16 +79,23 @@ class PerCase(Answerer):
         return "", ending.fate or Verdict.crashed, f"the program {ending.description}"
 
     def texts(self, scored: Scored) -> dict[str, list[str]]:
-        return {name: filled(spec_text(column)).to_pylist() for name, column in self.case_columns(scored).items()}
+        return {
+            name: filled(spec_text(column)).to_pylist() for name, column in self.case_columns(scored).items()
+        }
 
     def values(self, scored: Scored) -> list[dict[str, Any]]:
         """Plain Python values: int where a whole-number column holds one, else text."""
         columns: dict[str, list[Any]] = self.texts(scored)
         for column in self.job.reads:
             if column.kind == "whole number" and column.name in columns:
-                numbers = read_numbers(self.case_columns(scored)[column.name], self.options.for_batch(scored.batch).marks)
+                numbers = read_numbers(
+                    self.case_columns(scored)[column.name], self.options.for_batch(scored.batch).marks
+                )
                 cells = zip(numbers.values.tolist(), numbers.readable, columns[column.name], strict=True)
-                columns[column.name] = [value if readable else _unreadable(text, column.default) for value, readable, text in cells]
+                columns[column.name] = [
+                    value if readable else _unreadable(text, column.default)
+                    for value, readable, text in cells
+                ]
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
@@ -103,7 +114,9 @@ class FromProcessEach(PerCase):
             raise ScorepipeError(f"--run-each: the command names no column. It can use {names}.")
         is_shell = re.fullmatch(r"(ba|da|z|k|fi)?sh", os.path.basename(self._command[0]))
         if holders[0] == 0 or (is_shell and re.fullmatch(r"-[a-z]*c", self._command[holders[0] - 1])):
-            raise ScorepipeError("--run-each: a case's text would be run as a command. Pass it as an argument, as in: sh -c 'score \"$1\"' sh {word}")
+            raise ScorepipeError(
+                "--run-each: a case's text would be run as a command. Pass it as an argument, as in: sh -c 'score \"$1\"' sh {word}"
+            )
 
     def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
         columns = self.texts(scored)
@@ -142,18 +155,27 @@ class FromCall(PerCase):
             lines = lines[len(replies) :]
 
     def _call_on(self, lines: list[str]) -> tuple[list[Reply], Ending]:
-        with failures("write", "a temporary file"), tempfile.TemporaryDirectory(prefix="scorepipe-") as folder:
+        with (
+            failures("write", "a temporary file"),
+            tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
+        ):
             cases, answers = Path(folder, "cases"), Path(folder, "answers")
             cases.write_text(json.dumps(self.job.rule_columns) + "\n" + "".join(lines))
             answers.touch()
             with cases.open("rb") as stdin:
                 command = [sys.executable, "-P", child.__file__, self._target, str(answers)]
                 ending = self.launcher.run(
-                    command, seconds=self.seconds, stdin=stdin, written=lambda: answers.stat().st_size, timed_from_last_write=True
+                    command,
+                    seconds=self.seconds,
+                    stdin=stdin,
+                    written=lambda: answers.stat().st_size,
+                    timed_from_last_write=True,
                 )
             said = [json.loads(line) for line in answers.read_text().split("\n")[:-1]]
         if said and said[0]:
-            raise ScorepipeError(f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}.")
+            raise ScorepipeError(
+                f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}."
+            )
         return [(value, ANSWERED, detail) for value, detail in said[1:]], ending
 
 

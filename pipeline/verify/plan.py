@@ -39,7 +39,11 @@ class Verify(Plan):
         return self.answerer.wanted(super().wanted())
 
     def tallies(self) -> list[Tally]:
-        tallies: list[Tally] = [CaseCounts("case", self.job.main), Verdicts(self.job, bool(self.baseline)), Diagnoses(self.job, self.options)]
+        tallies: list[Tally] = [
+            CaseCounts("case", self.job.main),
+            Verdicts(self.job, bool(self.baseline)),
+            Diagnoses(self.job, self.options),
+        ]
         tallies += [Mended(self.baseline)] if self.baseline else []
         tallies += [NewBaseline(self.job)] if self.saves_baseline else []
         return tallies + (super().tallies()[-1:] if self.by else [])
@@ -56,9 +60,14 @@ class Verify(Plan):
         self._left_out.append(len(batch) - len(rows))
         self.answerer.leave_out(scored)
         columns = taken(pa.table(batch.columns), rows)
-        valid = {name: arrow(column) for name, column in zip(columns.column_names, columns.columns, strict=True)}
+        valid = {
+            name: arrow(column) for name, column in zip(columns.column_names, columns.columns, strict=True)
+        }
         lines = np.asarray(batch.lines)[rows]
-        return self.job.run(replace(batch, table=taken(batch.table, rows), columns=valid, lines=lines, faults=[]), self.options)
+        return self.job.run(
+            replace(batch, table=taken(batch.table, rows), columns=valid, lines=lines, faults=[]),
+            self.options,
+        )
 
     def _compare(self, answered: Answered) -> Scored:
         compared = Compared(self.job, *answered())
@@ -74,9 +83,13 @@ class Verify(Plan):
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
         summary = summarize(self.job.name, f"Another program's {self.job.title}", findings, notices)
-        return replace(summary, sections=tuple(sorted(summary.sections, key=lambda section: section.key != "diagnoses")))
+        return replace(
+            summary, sections=tuple(sorted(summary.sections, key=lambda section: section.key != "diagnoses"))
+        )
 
 
-def run_suite(plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]) -> Summary:
+def run_suite(
+    plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]
+) -> Summary:
     loads = (partial(replace, batch) for batch in suite.batches())
     return run_works(plan, plan.works(loads, execution.threads), float, [], targets, execution, notices)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from pipeline.batch import Scored
+from pipeline.columns.text import value_text
 from pipeline.games.job import Job
 from pipeline.summary.counts import RowCounts
 from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Section
 from pipeline.summary.tally import added
 from pipeline.verify.baselines import Baseline, baseline_text, differences
 from pipeline.verify.comparison import VERDICTS, Compared, Verdict
-from pipeline.columns.text import value_text
 from pipeline.wording import clipped, counted
 
 
@@ -26,9 +26,18 @@ class CaseCounts(RowCounts):
     def report(self, state: dict[str, Any]) -> Findings:
         found = super().report(state)
         labels = {"rows": "Cases", "scored": "Valid", "refused": "Refused by the rules"}
-        figures = [Figure(figure.key, labels.get(figure.key, figure.label), figure.value) for figure in found.figures]
+        figures = [
+            Figure(figure.key, labels.get(figure.key, figure.label), figure.value) for figure in found.figures
+        ]
         errors = found.sections[0]
-        refusals = Section(errors.key, "Cases that the rules refuse", errors.columns, errors.rows, bars="rows", as_counts=True)
+        refusals = Section(
+            errors.key,
+            "Cases that the rules refuse",
+            errors.columns,
+            errors.rows,
+            bars="rows",
+            as_counts=True,
+        )
         return Findings(figures=figures, sections=[refusals], notices=found.notices)
 
 
@@ -41,12 +50,16 @@ class Verdicts:
         assert isinstance(scored, Compared) and scored.mismatched is not None
         rows = np.flatnonzero(scored.mismatched)
         sides = [side for name in scored.actual for side in (name, f"actual_{name}")]
-        examples = scored.records(rows[:MOST_EXAMPLES], (*self.job.rule_columns, "verdict", *sides, "error_code", "detail"))
+        examples = scored.records(
+            rows[:MOST_EXAMPLES], (*self.job.rule_columns, "verdict", *sides, "error_code", "detail")
+        )
         for example in examples:
             example["line"] = example["line"] or None
             for name in scored.actual:
                 ours, theirs = example.pop(name), _text(example.pop(f"actual_{name}"))
-                if name == self.job.main or (example["verdict"] == "wrong_value" and _text(ours).lower() != theirs.lower()):
+                if name == self.job.main or (
+                    example["verdict"] == "wrong_value" and _text(ours).lower() != theirs.lower()
+                ):
                     example |= {f"expected_{name}": ours, f"actual_{name}": theirs}
         counts = np.bincount(scored.verdicts, minlength=len(VERDICTS)).tolist()
         return {"verdicts": dict(zip(VERDICTS, counts, strict=True)), "new": len(rows), "examples": examples}
@@ -63,22 +76,48 @@ class Verdicts:
         title = "New differences" if self.has_baseline else "Differences"
         counts = [{"verdict": name, "rows": count} for name, count in verdicts.items() if count]
         findings = Findings(
-            figures=[Figure("compared", "Compared", compared), Figure("differences", "Differences", differing)],
+            figures=[
+                Figure("compared", "Compared", compared),
+                Figure("differences", "Differences", differing),
+            ],
             sections=[
-                Section("verdicts", "Verdicts", ("verdict", "rows"), counts, bars="rows", urgent=True, as_counts=True),
-                Section("difference_examples", title, columns, state["examples"], new, "--mismatches PATH writes them all", urgent=True),
+                Section(
+                    "verdicts",
+                    "Verdicts",
+                    ("verdict", "rows"),
+                    counts,
+                    bars="rows",
+                    urgent=True,
+                    as_counts=True,
+                ),
+                Section(
+                    "difference_examples",
+                    title,
+                    columns,
+                    state["examples"],
+                    new,
+                    "--mismatches PATH writes them all",
+                    urgent=True,
+                ),
             ],
         )
         if self.has_baseline:
-            findings.figures += [Figure("new_differences", "New", new), Figure("known_differences", "Known", differing - new)]
+            findings.figures += [
+                Figure("new_differences", "New", new),
+                Figure("known_differences", "Known", differing - new),
+            ]
         if new:
             how = "from the rules and the baseline" if self.has_baseline else "from the rules"
-            findings.alerts.append(f"{new:,} of {counted(rows, 'case')} {'differs' if new == 1 else 'differ'} {how}")
+            findings.alerts.append(
+                f"{new:,} of {counted(rows, 'case')} {'differs' if new == 1 else 'differ'} {how}"
+            )
         if not compared:
             findings.alerts.append("no answer was compared")
         elif not new:
             known = f"no new difference in {counted(rows, 'case')}, beside {differing:,} known"
-            findings.remarks.append(known if differing else f"the program agrees with the rules on {counted(rows, 'case')}")
+            findings.remarks.append(
+                known if differing else f"the program agrees with the rules on {counted(rows, 'case')}"
+            )
         return findings
 
 
@@ -103,9 +142,23 @@ class Mended:
         columns = tuple(dict.fromkeys(name for row in rows for name in row))
         not_run = int((~state["matched"] & ~state["differed"]).sum())
         return Findings(
-            remarks=[f"{counted(len(mended), 'known difference is', 'known differences are')} mended"] if len(mended) else [],
-            figures=[Figure("mended_differences", "Mended", len(mended)), Figure("known_not_run", "Known but not run", not_run)],
-            sections=[Section("mended", "Mended since the baseline", columns, rows, len(mended), "a new baseline's diff shows them all")],
+            remarks=[f"{counted(len(mended), 'known difference is', 'known differences are')} mended"]
+            if len(mended)
+            else [],
+            figures=[
+                Figure("mended_differences", "Mended", len(mended)),
+                Figure("known_not_run", "Known but not run", not_run),
+            ],
+            sections=[
+                Section(
+                    "mended",
+                    "Mended since the baseline",
+                    columns,
+                    rows,
+                    len(mended),
+                    "a new baseline's diff shows them all",
+                )
+            ],
         )
 
 

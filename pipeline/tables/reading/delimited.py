@@ -42,11 +42,15 @@ class DelimitedFile:
         with closing(self._text.chunks(_HEAD_BYTES)) as chunks:  # type: ignore[type-var]
             for chunk in chunks:
                 head += chunk
-                if len(head) >= _HEAD_BYTES and (end := head.rfind(b"\n") + 1 or head.rfind(b"\r", 0, -1) + 1):
+                if len(head) >= _HEAD_BYTES and (
+                    end := head.rfind(b"\n") + 1 or head.rfind(b"\r", 0, -1) + 1
+                ):
                     return head[:end]
                 if len(head) > limits.ROW_BYTES:
                     most = limits.ROW_BYTES >> 20
-                    raise ScorepipeError(f"{self._content.name}, line 1: the row is longer than the limit of {most} MiB.")
+                    raise ScorepipeError(
+                        f"{self._content.name}, line 1: the row is longer than the limit of {most} MiB."
+                    )
         return head
 
     def loads(self) -> Iterator[tuple[Load, float]]:
@@ -74,7 +78,9 @@ def _parse_well_formed(block: Block, layout: Layout) -> pa.Table | None:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(block.data)),
             pyarrow.csv.ReadOptions(column_names=places, use_threads=False, block_size=len(block.data) + 1),
-            pyarrow.csv.ParseOptions(layout.separator or "\x1f", quote_char='"' if len(block.quotes.opens) else False),
+            pyarrow.csv.ParseOptions(
+                layout.separator or "\x1f", quote_char='"' if len(block.quotes.opens) else False
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(places, pa.string()), check_utf8=bool(block.data.max() >= 0x80)
             ),

@@ -35,7 +35,9 @@ def codec_named(name: str) -> str:
         b"".decode(name)
         "a".encode(name)
     except (LookupError, ValueError) as error:
-        raise ScorepipeError(f'--encoding: "{name}" is unknown. Try utf-8, utf-16, cp1252 or cp1256.') from error
+        raise ScorepipeError(
+            f'--encoding: "{name}" is unknown. Try utf-8, utf-16, cp1252 or cp1256.'
+        ) from error
     return codecs.lookup(name).name.removesuffix("-sig")
 
 
@@ -132,4 +134,6 @@ class Text:
         self._codec = codec
         if guessed:
             name = codec.replace("cp", "Windows-").replace("utf", "UTF")
-            self._notices.append(f"{self._content.name} is not UTF-8, and was read as {name}. --encoding overrides that.")
+            self._notices.append(
+                f"{self._content.name} is not UTF-8, and was read as {name}. --encoding overrides that."
+            )

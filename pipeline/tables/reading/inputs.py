@@ -70,7 +70,12 @@ def _united(schemas: Sequence[pa.Schema]) -> pa.Schema:
         for key, field in zip(_keys(schema.names), schema, strict=True):
             fields.setdefault(key, []).append(field)
     kinds = [_common_type({field.type for field in same}) for same in fields.values()]
-    return pa.schema([same[0].with_type(kind).with_nullable(True) for same, kind in zip(fields.values(), kinds, strict=True)])
+    return pa.schema(
+        [
+            same[0].with_type(kind).with_nullable(True)
+            for same, kind in zip(fields.values(), kinds, strict=True)
+        ]
+    )
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,9 @@ class InputFile:
             table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
         # The run reads each column in the file's own type, whatever type the output gives it.
         batch.columns = {
-            name: arrow(table.column(self.places[name])) if name in self.places else pa.nulls(len(table), pa.string())
+            name: arrow(table.column(self.places[name]))
+            if name in self.places
+            else pa.nulls(len(table), pa.string())
             for name in shape.found
         }
         batch.table = table if self.schema.equals(shape.schema) else _conformed(table, shape.schema)
@@ -157,7 +164,9 @@ def _with_source(batch: Batch, options: ReadOptions) -> Batch:
 class Inputs:
     """Opens every file's header at once, so that a fault in any stops the run before it starts."""
 
-    def __init__(self, sources: Sequence[Source], wanted: Wanted, options: ReadOptions, notices: list[str]) -> None:
+    def __init__(
+        self, sources: Sequence[Source], wanted: Wanted, options: ReadOptions, notices: list[str]
+    ) -> None:
         self.wanted, self.options = wanted, options
         self.files = [InputFile(source, wanted, options, notices) for source in sources]
         found = tuple(name for name in wanted.names if any(name in file.places for file in self.files))
@@ -186,4 +195,6 @@ def small_table(path: str, wanted: Wanted, notices: list[str]) -> Iterator[Batch
 def stop_at_fault(batch: Batch, faults: Sequence[Fault]) -> None:
     if faults:
         first = min(faults, key=lambda fault: fault.rows[0])
-        raise ScorepipeError(f"{batch.file}, line {batch.lines[int(first.rows[0])]:,}: {first.messages[0].as_py()}.")
+        raise ScorepipeError(
+            f"{batch.file}, line {batch.lines[int(first.rows[0])]:,}: {first.messages[0].as_py()}."
+        )

@@ -28,9 +28,14 @@ class ParquetFile:
             file = pq.ParquetFile(stored)
             self._metadata, schema = file.metadata, file.schema_arrow
         check_width(content.name, len(schema))
-        fields = [field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field for field in schema]
+        fields = [
+            field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field
+            for field in schema
+        ]
         self.schema = pa.schema(fields, schema.metadata)
-        self.group_rows: list[int] = [self._metadata.row_group(n).num_rows for n in range(self._metadata.num_row_groups)]
+        self.group_rows: list[int] = [
+            self._metadata.row_group(n).num_rows for n in range(self._metadata.num_row_groups)
+        ]
         # The row groups to read.
         self.groups = range(len(self.group_rows))
 
@@ -54,7 +59,10 @@ class ParquetFile:
         if not total:
             return
         first = self._metadata.row_group(self.groups[0])
-        rows = max(1, min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)))
+        rows = max(
+            1,
+            min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)),
+        )
         # Batches of dictionaries end at each row group, and small batches are slow.
         as_dictionaries = self._repetitive() if total >= len(self.groups) * 50_000 else []
         line = start = 1 + sum(self.group_rows[: self.groups[0]])
@@ -62,7 +70,12 @@ class ParquetFile:
             rows = first.num_rows
         with self._content.seekable() as stored:
             file = pq.ParquetFile(
-                stored, metadata=self._metadata, read_dictionary=as_dictionaries, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True
+                stored,
+                metadata=self._metadata,
+                read_dictionary=as_dictionaries,
+                pre_buffer=False,
+                buffer_size=1 << 20,
+                page_checksum_verification=True,
             )
             for piece in file.iter_batches(rows, list(self.groups), use_threads=False):
                 yield partial(self._checked, piece, line), (line + len(piece) - start) / total

@@ -30,8 +30,18 @@ from pipeline.wording import listed
 _EXACT_BELOW = 1e15
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s(?=[^>]*[^/>]>)[^>]*?\br="([A-Z]+)(\d+)"')
 # The reader shows an error, or a formula that was never calculated, as an empty cell.
-_CELL = re.compile(rb'<c\s(?=[^>]*[^/>]>)(?=[^>]*?\br="([A-Z]+)(\d+)")([^>]*)>(?:<f[^>]*?(?:/>|>([^<]*)</f>))?(?:<v>([^<]*))?')
-_DAMAGE = (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError, RuntimeError, ValueError, OverflowError)
+_CELL = re.compile(
+    rb'<c\s(?=[^>]*[^/>]>)(?=[^>]*?\br="([A-Z]+)(\d+)")([^>]*)>(?:<f[^>]*?(?:/>|>([^<]*)</f>))?(?:<v>([^<]*))?'
+)
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    ElementTree.ParseError,
+    KeyError,
+    RuntimeError,
+    ValueError,
+    OverflowError,
+)
 
 
 class Sheet:
@@ -45,8 +55,14 @@ class Sheet:
             place = _header_place(rows, wanted)[0]
             note_titles(content.name, [list(map(_text, row)) for row in rows[:place]], notices)
             start, names = place + 1, list(map(_text, rows[place])) if rows else []
-        used = [place for place, name in enumerate(names) if name or any(row[place] != "" for row in rows[start:])]
-        kept = [line for line in range(start, len(rows)) if len(used) == 1 or any(cell != "" for cell in rows[line])]
+        used = [
+            place for place, name in enumerate(names) if name or any(row[place] != "" for row in rows[start:])
+        ]
+        kept = [
+            line
+            for line in range(start, len(rows))
+            if len(used) == 1 or any(cell != "" for cell in rows[line])
+        ]
         columns = [_column([rows[line][place] for line in kept]) for place in used]
         self._table = pa.Table.from_arrays(columns, names=[names[place] for place in used])
         self._lines, self._blank = np.array(kept, np.int64) + 1, max(0, len(rows) - start - len(kept))
@@ -56,7 +72,10 @@ class Sheet:
         step = self._options.batch_rows
         for start in range(0, len(self._table), step):
             lines, blank = self._lines[start : start + step], 0 if start else self._blank
-            yield partial(Batch, self._table.slice(start, step), lines=lines, blank_lines=blank), start / len(self._table)
+            yield (
+                partial(Batch, self._table.slice(start, step), lines=lines, blank_lines=blank),
+                start / len(self._table),
+            )
 
 
 def _header_place(rows: list[list[Any]], wanted: Wanted) -> tuple[int, tuple[bool, int, int]]:
@@ -67,9 +86,13 @@ class _Workbook:
     def __init__(self, name: str, stored: bytes) -> None:
         self._name, self._archive = name, zipfile.ZipFile(io.BytesIO(stored))
         if "xl/workbook.xml" not in self._archive.namelist():
-            raise ScorepipeError(f"{name} is a zip file but no xlsx workbook. Unpack it, or save it as .xlsx or .csv.")
+            raise ScorepipeError(
+                f"{name} is a zip file but no xlsx workbook. Unpack it, or save it as .xlsx or .csv."
+            )
         if sum(item.file_size for item in self._archive.infolist()) > limits.WORKBOOK_BYTES:
-            raise ScorepipeError(f"{name} unpacks to more than the limit of {limits.WORKBOOK_BYTES >> 20} MiB. Save it as CSV.")
+            raise ScorepipeError(
+                f"{name} unpacks to more than the limit of {limits.WORKBOOK_BYTES >> 20} MiB. Save it as CSV."
+            )
         # Python stops at the stated size, and so finds a member that lies about it.
         if damaged := self._archive.testzip():
             raise ScorepipeError(f"Cannot read the workbook {name}: {damaged} is damaged.")
@@ -79,7 +102,9 @@ class _Workbook:
         """The named sheet, or else the only one that has the wanted columns."""
         names = self._book.sheet_names
         if sheet is not None:
-            named = [name for name in names if name == sheet] or [name for name in names if name.casefold() == sheet.casefold()]
+            named = [name for name in names if name == sheet] or [
+                name for name in names if name.casefold() == sheet.casefold()
+            ]
             named = named or [name for number, name in enumerate(names, 1) if str(number) == sheet]
             if not named:
                 raise ScorepipeError(f'{self._name} has no sheet "{sheet}". Its sheets are {listed(names)}.')
@@ -87,14 +112,19 @@ class _Workbook:
         sheets = {name: rows for name in names if (rows := self._rows(name))}
         fitting = [name for name, rows in sheets.items() if _header_place(rows, wanted)[1][0]]
         if len(fitting) > 1:
-            raise ScorepipeError(f"{self._name}: the sheets {listed(fitting)} could each be meant; choose with --sheet.")
+            raise ScorepipeError(
+                f"{self._name}: the sheets {listed(fitting)} could each be meant; choose with --sheet."
+            )
         chosen = next(iter(fitting or sheets), None)
         if len(sheets) > 1:
             notices.append(f'{self._name}: read the sheet "{chosen}". --sheet picks another.')
         return sheets[chosen] if chosen else []
 
     def _xml(self, sheet: str) -> bytes:
-        book, links = (ElementTree.fromstring(self._archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels"))
+        book, links = (
+            ElementTree.fromstring(self._archive.read(f"xl/{part}"))
+            for part in ("workbook.xml", "_rels/workbook.xml.rels")
+        )
         entry = {item.get("name"): item for item in book.iterfind(".//{*}sheet")}[sheet]
         ids = [value for key, value in entry.items() if key.endswith("}id")]
         (target,) = (link.attrib["Target"] for link in links if link.get("Id") in ids)
@@ -108,7 +138,9 @@ class _Workbook:
             height = max(height, int(found[2]))
         # The reader fills the whole rectangle, however few cells are used.
         if height * max(map(_column_number, letters), default=0) > limits.WORKBOOK_CELLS:
-            raise ScorepipeError(f'{self._name}: the sheet "{sheet}" spans more than the limit of {limits.WORKBOOK_CELLS:,} cells.')
+            raise ScorepipeError(
+                f'{self._name}: the sheet "{sheet}" spans more than the limit of {limits.WORKBOOK_CELLS:,} cells.'
+            )
         rows: list[list[Any]] = self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
         for found in _CELL.finditer(xml) if b't="e"' in xml or b"</f>" in xml else ():
             column, line, attributes, formula, value = found.groups()
@@ -116,7 +148,9 @@ class _Workbook:
                 width = max(_column_number(column), len(rows[0]) if rows else 0)
                 if int(line) > len(rows) or width > len(rows[0]):
                     rows = [row + [""] * (width - len(row)) for row in rows + [[]] * (int(line) - len(rows))]
-                rows[int(line) - 1][_column_number(column) - 1] = html.unescape((value or b"=" + (formula or b"")).decode())
+                rows[int(line) - 1][_column_number(column) - 1] = html.unescape(
+                    (value or b"=" + (formula or b"")).decode()
+                )
         return rows
 
 

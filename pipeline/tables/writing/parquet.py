@@ -24,7 +24,11 @@ def _as_read_back(field: pa.Field) -> pa.Field:
     """A dictionary that only served speed is read back as its plain type."""
     if not pa.types.is_dictionary(field.type):
         return field
-    return field.remove_metadata() if CATEGORICAL in (field.metadata or {}) else field.with_type(field.type.value_type)
+    return (
+        field.remove_metadata()
+        if CATEGORICAL in (field.metadata or {})
+        else field.with_type(field.type.value_type)
+    )
 
 
 def _repeats(column: Any) -> bool:
@@ -64,7 +68,11 @@ class ParquetSink:
         for column, kind in zip(table.columns, self._writer.schema.types, strict=True):
             if column.type != kind:
                 column = decoded(arrow(column))
-                column = column.dictionary_encode().cast(kind) if pa.types.is_dictionary(kind) else column.cast(kind)
+                column = (
+                    column.dictionary_encode().cast(kind)
+                    if pa.types.is_dictionary(kind)
+                    else column.cast(kind)
+                )
             columns.append(column)
         return pa.Table.from_arrays(columns, schema=self._writer.schema)
 
@@ -79,7 +87,9 @@ class ParquetSink:
             compression="snappy",
             use_dictionary=repeating,
             column_encoding={
-                field.name: "DELTA_BINARY_PACKED" for field in schema if field.type == pa.int64() and field.name not in repeating
+                field.name: "DELTA_BINARY_PACKED"
+                for field in schema
+                if field.type == pa.int64() and field.name not in repeating
             },
             # On text they cost more than the rest of the writing, and seldom let a reader skip anything.
             write_statistics=numbers,

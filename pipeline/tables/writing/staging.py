@@ -90,7 +90,10 @@ class Output:
             # Arrow completes an upload that is abandoned halfway, so it must not bear the final name.
             self._staged = f"{self._beside}.partial"
             self._file.seek(0)
-            with failures("write", self.name), self.location.filesystem.open_output_stream(self._staged, compression=None) as upload:
+            with (
+                failures("write", self.name),
+                self.location.filesystem.open_output_stream(self._staged, compression=None) as upload,
+            ):
                 shutil.copyfileobj(self._file, upload, 8 << 20)
         self.closed = True
         self._attempt(self._file.close)
@@ -163,7 +166,9 @@ class Outputs:
         placed = []
         try:
             # A remote file cannot be taken back, and is the likelier to fail, so it goes first.
-            for output in sorted(self.opened, key=lambda output: (output is self._last, not output.location.store)):
+            for output in sorted(
+                self.opened, key=lambda output: (output is self._last, not output.location.store)
+            ):
                 output.place()
                 placed.append(output)
         except BaseException:

@@ -19,7 +19,10 @@ class PipsModel(Model):
     def __init__(self, cases: pd.DataFrame, options: Options) -> None:
         super().__init__(cases, options)
         if "number" in cases:
-            self._tokens, self._offsets = read_numbers(cases["number"], options.marks).values, np.arange(len(cases) + 1)
+            self._tokens, self._offsets = (
+                read_numbers(cases["number"], options.marks).values,
+                np.arange(len(cases) + 1),
+            )
             # Each token is only one distinct case.
             self.least_support = 1
         else:
@@ -27,18 +30,35 @@ class PipsModel(Model):
             counts = np.diff(offsets)[codes]
             self._tokens = read_numbers(tokens, options.marks).values[expand(offsets[codes], counts)[1]]
             self._offsets = offsets_of(counts)
-            self.mistakes = (Mistake("repeats", "once", "repeat_counted_once", f"Your program counts a repeated number once in {self.column}"),)
+            self.mistakes = (
+                Mistake(
+                    "repeats",
+                    "once",
+                    "repeat_counted_once",
+                    f"Your program counts a repeated number once in {self.column}",
+                ),
+            )
 
     def terms(self, ways: Ways) -> Terms:
         size = len(self.cases)
         weights = np.ones(len(self._tokens), np.int64)
         if "repeats" in ways:
-            weights[pd.Index(np.repeat(np.arange(size), np.diff(self._offsets)) * len(PIPS) + self._tokens).duplicated()] = 0
+            weights[
+                pd.Index(
+                    np.repeat(np.arange(size), np.diff(self._offsets)) * len(PIPS) + self._tokens
+                ).duplicated()
+            ] = 0
         return Terms(np.zeros(size, np.int64), self._tokens, weights, self._offsets)
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         message = f"Token {symbol} has {actual} pips in your program and should have {PIPS[symbol]}"
-        return {"kind": "pips", "message": message, "number": symbol, "expected": int(PIPS[symbol]), "actual": actual}
+        return {
+            "kind": "pips",
+            "message": message,
+            "number": symbol,
+            "expected": int(PIPS[symbol]),
+            "actual": actual,
+        }
 
 
 class RedModel(PipsModel):
@@ -46,8 +66,16 @@ class RedModel(PipsModel):
     values = (PIPS.max() == PIPS).astype(np.int64)
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
-        message = f"Token {symbol} is {'' if actual else 'not '}red in your program; the red tokens are 6 and 8"
-        return {"kind": "red_token", "message": message, "number": symbol, "expected": bool(self.values[symbol]), "actual": bool(actual)}
+        message = (
+            f"Token {symbol} is {'' if actual else 'not '}red in your program; the red tokens are 6 and 8"
+        )
+        return {
+            "kind": "red_token",
+            "message": message,
+            "number": symbol,
+            "expected": bool(self.values[symbol]),
+            "actual": bool(actual),
+        }
 
 
 class RedCountModel(RedModel):

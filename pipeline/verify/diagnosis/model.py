@@ -110,6 +110,10 @@ class Theory:
     def predictions(self, model: Model) -> tuple[Ints, dict[Mistake | int, Ints]]:
         """What the faulty program answers, and what it would answer with each one fault mended."""
         terms, table = model.terms(self.ways), self.table(model)
-        mended: dict[Mistake | int, Ints] = {symbol: terms.predict(self.without(symbol).table(model)) for symbol in self.wrong_values}
-        mended |= {mistake: model.terms(self.without(mistake).ways).predict(table) for mistake in self.mistakes}
+        mended: dict[Mistake | int, Ints] = {
+            symbol: terms.predict(self.without(symbol).table(model)) for symbol in self.wrong_values
+        }
+        mended |= {
+            mistake: model.terms(self.without(mistake).ways).predict(table) for mistake in self.mistakes
+        }
         return terms.predict(table), mended

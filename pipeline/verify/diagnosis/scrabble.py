@@ -23,25 +23,65 @@ _BONUS = "Your program adds 50 points for {}, which the rules do not give here"
 
 _MISTAKES = (
     Mistake("letter", "ignored", "letter_premium_ignored", "Your program ignores letter premiums"),
-    Mistake("letter", "added", "letter_premium_added", "Your program adds a letter premium's factor instead of multiplying by it"),
-    Mistake("letter", "swapped", "letter_premium_swapped", "Your program swaps double and triple letter premiums"),
+    Mistake(
+        "letter",
+        "added",
+        "letter_premium_added",
+        "Your program adds a letter premium's factor instead of multiplying by it",
+    ),
+    Mistake(
+        "letter", "swapped", "letter_premium_swapped", "Your program swaps double and triple letter premiums"
+    ),
     Mistake("word", "ignored", "word_premium_ignored", "Your program ignores the word premium"),
-    *(Mistake("word", way, "word_premium_added", "Your program adds the word premium's factor instead of multiplying by it") for way in ("added", "always added")),
+    *(
+        Mistake(
+            "word",
+            way,
+            "word_premium_added",
+            "Your program adds the word premium's factor instead of multiplying by it",
+        )
+        for way in ("added", "always added")
+    ),
     Mistake("word", "swapped", "word_premium_swapped", "Your program swaps double and triple word premiums"),
-    Mistake("order", "word first", "word_premium_first", "Your program applies the word premium before the letter premiums, so it misses their bonus"),
+    Mistake(
+        "order",
+        "word first",
+        "word_premium_first",
+        "Your program applies the word premium before the letter premiums, so it misses their bonus",
+    ),
     Mistake("position", "0 ignored", FROM_ONE, _FROM_ONE),
     Mistake("position", "0 refused", FROM_ONE, f"{_FROM_ONE}, and it refuses position 0"),
     Mistake("position", "0 is last", FROM_ONE, f"{_FROM_ONE}, and it takes position 0 for the last letter"),
-    *(Mistake("copies", way, "premium_on_every_copy", _EVERY_COPY) for way in ("last wins", "multiplied", "summed")),
+    *(
+        Mistake("copies", way, "premium_on_every_copy", _EVERY_COPY)
+        for way in ("last wins", "multiplied", "summed")
+    ),
     Mistake("bonus", "7", "bingo_bonus", _BONUS.format("a word of seven letters")),
     Mistake("bonus", "7+", "bingo_bonus", _BONUS.format("a word of seven letters or more")),
-    Mistake("bonus order", "first", "bingo_bonus", "Your program multiplies a 50-point bonus by the word premium"),
-    Mistake("case", "zero", "lower_case_zero", "Your program scores lower-case letters as 0; letter case makes no difference"),
-    Mistake("case", "refused", "lower_case_refused", "Your program refuses lower-case letters; letter case makes no difference"),
+    Mistake(
+        "bonus order", "first", "bingo_bonus", "Your program multiplies a 50-point bonus by the word premium"
+    ),
+    Mistake(
+        "case",
+        "zero",
+        "lower_case_zero",
+        "Your program scores lower-case letters as 0; letter case makes no difference",
+    ),
+    Mistake(
+        "case",
+        "refused",
+        "lower_case_refused",
+        "Your program refuses lower-case letters; letter case makes no difference",
+    ),
     Mistake("scale", "doubled", "doubled", "Your program counts every letter twice"),
 )
 _TOURNAMENT_MISTAKES = (
-    Mistake("blanks", "ignored", "blanks_ignored", "Your program gives a blank its letter's value; a blank is worth 0"),
+    Mistake(
+        "blanks",
+        "ignored",
+        "blanks_ignored",
+        "Your program gives a blank its letter's value; a blank is worth 0",
+    ),
     Mistake("bingo", "ignored", "bingo_ignored", "Your program ignores the bingo column"),
     Mistake("adjustment", "ignored", "adjustment_ignored", "Your program ignores adjustments"),
 )
@@ -60,7 +100,13 @@ def letter_values(tile_set: TileSet) -> Ints:
 
 def wrong_letter(letter: str, expected: int, actual: int, where: str = "") -> dict[str, Any]:
     message = f"{letter} is worth {actual} in your program{where} and should be {expected}"
-    return {"kind": "letter_value", "message": message, "letter": letter, "expected": expected, "actual": actual}
+    return {
+        "kind": "letter_value",
+        "message": message,
+        "letter": letter,
+        "expected": expected,
+        "actual": actual,
+    }
 
 
 def _swapped(factors: Ints) -> Ints:
@@ -76,7 +122,9 @@ class ScrabbleModel(Model):
         self._plays = read_plays(cases, Checks(len(cases)), options, tournament=True)
         self._symbols = letter_symbols(self._plays.words.letters, self._tile_set)
         self.values = letter_values(self._tile_set)
-        self.mistakes = _MISTAKES + (_TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ())
+        self.mistakes = _MISTAKES + (
+            _TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ()
+        )
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         return wrong_letter(self._tile_set.letters[symbol], int(self.values[symbol]), actual)
@@ -132,7 +180,11 @@ class ScrabbleModel(Model):
         if ways.get("case") == "refused":
             refused |= marked(np.repeat(np.arange(size), lengths)[self._lower_case], size)
 
-        bingos = {"7": lengths == 7, "7+": lengths >= 7}.get(ways.get("bonus", ""), False) | (plays.bingos & ("bingo" not in ways))
+        bingos = {"7": lengths == 7, "7+": lengths >= 7}.get(ways.get("bonus", ""), False) | (
+            plays.bingos & ("bingo" not in ways)
+        )
         after += BINGO_BONUS * bingos * (word_factors if "bonus order" in ways else 1)
-        after += plays.adjustments * ("adjustment" not in ways) + added * (1 if "order" in ways else word_factors)
+        after += plays.adjustments * ("adjustment" not in ways) + added * (
+            1 if "order" in ways else word_factors
+        )
         return Terms(after, self._symbols, weights * (2 if "scale" in ways else 1), offsets, refused)

@@ -46,7 +46,9 @@ def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
 def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
     """Guesses at the wrong values, the first being that there are none."""
     predicted = terms.predict(model.values)
-    usable = (answers > NO_WHOLE_NUMBER) & (predicted > NO_WHOLE_NUMBER) & (abs(answers // 2) < _LARGEST_RESIDUAL)
+    usable = (
+        (answers > NO_WHOLE_NUMBER) & (predicted > NO_WHOLE_NUMBER) & (abs(answers // 2) < _LARGEST_RESIDUAL)
+    )
     residuals = (answers - predicted)[usable]
     if not len(model.values) or not residuals.any():
         return [{}]
@@ -55,8 +57,13 @@ def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
     if (residuals != matrix @ guesses[0]).any():
         with suppress(np.linalg.LinAlgError):
             guesses.append(_refined(matrix, residuals, _robust_guess(matrix, residuals)))
-    changed = [np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE)).tolist() for changes in guesses]
-    return [{}] + [{symbol: int(model.values[symbol] + changes[symbol]) for symbol in symbols} for changes, symbols in zip(guesses, changed, strict=True)]
+    changed = [
+        np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE)).tolist() for changes in guesses
+    ]
+    return [{}] + [
+        {symbol: int(model.values[symbol] + changes[symbol]) for symbol in symbols}
+        for changes, symbols in zip(guesses, changed, strict=True)
+    ]
 
 
 def _best_theory(model: Model, answers: Ints) -> Theory:
@@ -68,7 +75,9 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
             for values in _fitted(model, terms, answers):
                 theory = Theory(mistakes, values)
                 right = terms.predict(theory.table(model)) == answers
-                judged.append((right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all()), theory))
+                judged.append(
+                    (right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all()), theory)
+                )
             tried[frozenset(mistakes)] = max(judged, key=lambda entry: entry[0])
 
     attempt(())
@@ -111,7 +120,12 @@ def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mis
         if not proven or (isinstance(fault, int) and _has_rival(model, theory, fault, right)):
             doubts.append((support, fault))
     # With no more rows than free values, any answers could be met.
-    if not doubts and theory.wrong_values and model.least_support > 1 and (right & failing).sum() <= len(theory.wrong_values):
+    if (
+        not doubts
+        and theory.wrong_values
+        and model.least_support > 1
+        and (right & failing).sum() <= len(theory.wrong_values)
+    ):
         return next(iter(theory.wrong_values))
     return min(doubts, key=lambda doubt: doubt[0])[1] if doubts else None
 

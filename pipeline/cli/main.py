@@ -1,0 +1,102 @@
+"""The command, and the one place where errors become exit codes."""
+
+import atexit
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated, NoReturn
+
+import typer
+
+from pipeline._version import __version__
+from pipeline.cli import catan, explain, sample, scrabble, verify, wordz
+from pipeline.errors import ScorepipeError, reason
+from pipeline.interrupts import interruptible
+from pipeline.wording import visible
+
+app = typer.Typer(
+    name="scorepipe",
+    epilog="Example: scorepipe scrabble plays.csv -o scored.csv",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(scrabble.app)
+app.add_typer(wordz.app, name="wordz")
+app.add_typer(catan.app, name="catan")
+app.add_typer(verify.app)
+app.add_typer(explain.app, name="explain")
+app.add_typer(sample.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"scorepipe {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Exact batch scoring of Scrabble, Wordz and Catan."""
+
+
+def _fail(message: str, code: int = 2) -> int:
+    with suppress(OSError):
+        print(f"scorepipe: {visible(message)}", file=sys.stderr)
+    return code
+
+
+def _invoke(arguments: Sequence[str]) -> int:
+    root = typer.main.get_command(app)
+    if "_SCOREPIPE_COMPLETE" in os.environ:
+        root.main(prog_name="scorepipe")
+    # Typer's own runner would exit 1 on a broken pipe, and print users' text unescaped.
+    try:
+        with root.make_context("scorepipe", list(arguments) or ["--help"]) as context:
+            root.invoke(context)
+    except typer.Exit as stop:
+        return stop.exit_code if arguments else 2
+    return 0
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        return _invoke(arguments)
+    except ScorepipeError as error:
+        return _fail(str(error))
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", 130)
+    except BrokenPipeError:
+        return 0
+    except MemoryError:
+        return _fail("Out of memory. Fewer --threads or a smaller --batch-rows need less.")
+    except Exception as error:
+        if hasattr(error, "format_message"):
+            path = getattr(getattr(error, "ctx", None), "command_path", "scorepipe")
+            return _fail(f"{' '.join(error.format_message().split())} See: {path} --help")
+        if isinstance(error, OSError):
+            return _fail(f"{reason(error)}.")
+        if os.environ.get("SCOREPIPE_DEBUG"):
+            raise
+        return _fail(
+            f"Internal error ({type(error).__name__}: {reason(error)}). SCOREPIPE_DEBUG=1 shows where."
+        )
+
+
+def main() -> NoReturn:
+    # Imports make many lasting objects, and a run makes few cycles; collecting often would only cost time.
+    gc.set_threshold(200_000)
+    # Nothing here multiplies large matrices, and the idle threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with interruptible():
+        code = run(sys.argv[1:])
+        atexit._run_exitfuncs()
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError, AttributeError, ValueError):
+                stream.flush()
+        # A normal exit would wait for any thread that is stuck on a pipe.
+        os._exit(code)

@@ -1,0 +1,82 @@
+"""DataFrames as batches, and results as DataFrames."""
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.batch import BATCH_ROWS, Batch, Scored
+from pipeline.columns.arrays import arrow, decoded
+from pipeline.columns.names import Wanted, beside
+from pipeline.columns.text import value_text
+from pipeline.tables.reading.base import Load
+
+
+def _cell_text(value: Any) -> str | None:
+    if value is pd.NA or value is pd.NaT or (pd.api.types.is_float(value) and math.isnan(value)):
+        return None
+    if (
+        pd.api.types.is_float(value)
+        and getattr(value, "itemsize", 8) < 8
+        and abs(value) >= 2 ** (8 * value.itemsize * 3 // 4 - 1)
+    ):
+        return f"{value:.8E}"
+    text = value_text(value)
+    # With exactly three decimals, a number could be taken for thousands.
+    if text and pd.api.types.is_number(value) and text[-4:-3] == ".":
+        return text + "0"
+    return text and text.encode(errors="backslashreplace").decode()
+
+
+def _as_arrow(series: pd.Series) -> pa.Array:
+    # Left to Arrow, mixed objects would be coerced: true to 1, a large integer to a float.
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        codes = series.cat.codes.to_numpy()
+        return _as_arrow(pd.Series(series.cat.categories)).take(pa.array(codes, mask=codes < 0))
+    if series.dtype != object or pd.api.types.infer_dtype(series, skipna=True) in ("string", "integer"):
+        try:
+            return arrow(pa.array(series, from_pandas=True))
+        except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
+            pass
+    return pa.array(map(_cell_text, series), pa.string())
+
+
+def frame_loads(frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame") -> Iterator[Load]:
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
+    notices: list[str] = []
+    places = wanted.locate(list(map(str, frame.columns)), name, notices)
+    for notice in notices:
+        warnings.warn(notice, stacklevel=2)
+
+    def load(start: int) -> Batch:
+        columns = {
+            key: _as_arrow(frame.iloc[start : start + BATCH_ROWS, place]) for key, place in places.items()
+        }
+        table = pa.table(columns)
+        return Batch(table, columns, name, range(start + 1, start + 1 + len(table)))
+
+    return (partial(load, start) for start in range(0, max(len(frame), 1), BATCH_ROWS))
+
+
+def as_frame(table: pa.Table) -> pd.DataFrame:
+    columns = [
+        pa.chunked_array(list(map(decoded, column.chunks))) if column.chunks else decoded(arrow(column))
+        for column in table.columns
+    ]
+    return pa.table(columns, names=table.column_names).to_pandas(types_mapper=pd.ArrowDtype)
+
+
+def with_results(frame: pd.DataFrame, batches: Sequence[Scored]) -> pd.DataFrame:
+    """A new frame: the input's index and columns as they were, then the results."""
+    results = as_frame(pa.concat_tables(pa.table(scored.results) for scored in batches))
+    texts = list(map(str, frame.columns))
+    renamed = zip(frame.columns, texts, beside(texts, results.columns), strict=True)
+    joined = frame.set_axis(
+        pd.Index([label if old == new else new for label, old, new in renamed], tupleize_cols=False), axis=1
+    )
+    return joined.assign(**{name: results[name].array for name in results})
