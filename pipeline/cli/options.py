@@ -197,7 +197,7 @@ def command(
 
     def register(function: Callable[..., None]) -> None:
         own = inspect.signature(function).parameters
-        groups = {
+        groups: dict[str, Any] = {
             key: parameter.annotation
             for key, parameter in own.items()
             if dataclasses.is_dataclass(parameter.annotation)

@@ -69,5 +69,5 @@ def audit_files(
 
     plan = RecordPlan(
         GCG, extra_tallies=[RecordStandings(byes, names)], extra_views={"words": View(Audited.words)}
-    )  # type: ignore[arg-type]
+    )
     return run_works(plan, works(), lambda: done / len(locations), locations, targets, execution, notices)

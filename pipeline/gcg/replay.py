@@ -13,7 +13,7 @@ from pipeline.columns.groups import reduce_by
 from pipeline.games.job import Options
 from pipeline.games.letters import code_points
 from pipeline.games.scrabble import BINGO_BONUS, TOURNAMENT
-from pipeline.gcg.board import Boards, capitals
+from pipeline.gcg.board import RACK_SIZE, Boards, capitals
 from pipeline.gcg.events import (
     CHALLENGE_BONUS,
     END_RACK,
@@ -53,6 +53,7 @@ class Replay:
         self.word_events, self.words = self.boards.words((events.kind == PLAY) & ~self.checks.refused)
         self.word_scores = self._scored(self.word_events, self.words)
         self.scores = self._event_scores()
+        self._refuse_foreign_scores()
 
     def _of_games(self, texts: list[str]) -> tuple[Mask, pa.Array]:
         return np.array(list(map(bool, texts)))[self.events.game], labelled(self.events.game, texts)
@@ -155,6 +156,19 @@ class Replay:
             * good
         )
 
+    def _refuse_foreign_scores(self) -> None:
+        """In a game with unknown tiles, a score that differs is more likely another set's than a slip."""
+        events, foreign = self.events, np.zeros(len(self.records), bool)
+        for fault in self.checks.faults:
+            foreign[events.game[fault.rows]] |= fault.code == "unknown_tile"
+        doubtful = foreign[events.game] & (self.scores != events.recorded_score)
+        why = "the score differs, but this game has letters from another tile set; name it with --tile-set"
+        self.checks.refuse(doubtful, "unknown_tile", "word", why)
+        if (dropped := doubtful[self.word_events]).any():
+            self.words = {name: arrow(column).filter(~dropped) for name, column in self.words.items()}
+            self.word_events, self.word_scores = self.word_events[~dropped], self.word_scores[~dropped]
+        self.scores *= ~doubtful
+
     @property
     def word_offsets(self) -> Ints:
         return offsets_of(np.bincount(self.word_events, minlength=len(self.events)))
@@ -164,8 +178,9 @@ class Replay:
         kind, score, tiles = self.events.kind[event], self.scores[event], self.events.tiles[event].as_py()
         if kind == PLAY:
             words = slice(*np.searchsorted(self.word_events, [event, event + 1]))
-            bonus = BINGO_BONUS * int(self.words["bingo"][words].any())
-            points = self.word_scores[words] - bonus * self.words["bingo"][words]
+            bonus = BINGO_BONUS * int(self.boards.counts[event] == RACK_SIZE)
+            points = self.word_scores[words].copy()
+            points[0] -= bonus
             terms = [
                 f"{word} {value}"
                 for word, value in zip(self.words["word"][words].to_pylist(), points, strict=True)

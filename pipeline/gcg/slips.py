@@ -104,15 +104,8 @@ def _tiles_not_held(replay: Replay) -> dict[int, str]:
 def mark_slips(replay: Replay, sheets: Sheets) -> Mask:
     """Give each row with a slip its code, without refusing it."""
     events = replay.events
-    strange = {
-        game
-        for fault in replay.checks.faults
-        if fault.code == "unknown_tile"
-        for game in events.game[fault.rows]
-    }
     scores = {
         event: f"{replay.working(event)}, recorded {events.recorded_score[event]}"
-        + ("; this game may need another --tile-set" if events.game[event] in strange else "")
         for event in np.flatnonzero(sheets.wrong_score).tolist()
     }
     slips = np.zeros(len(events), bool)

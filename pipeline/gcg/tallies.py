@@ -75,7 +75,7 @@ class Slips:
             f"{counted(slips, noun)} {was(slips)} wrong" for noun, slips in others.items() if slips
         ]
         if state["plays"] and not count:
-            findings.remarks.append(f"none of {counted(state['plays'], 'play')} was mis-scored")
+            findings.all_clear.append(f"none of {counted(state['plays'], 'play')} was mis-scored")
         return findings
 
 

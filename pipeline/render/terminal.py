@@ -132,7 +132,7 @@ def print_preview(console: Console, table: Any, rows: int, leading: Sequence[str
         name: shortened(column).to_pylist()
         for name, column in zip(table.column_names, table.columns, strict=True)
     }
-    room, kept = console.width, set()
+    room, kept = console.width, set[str]()
     for name in dict.fromkeys([*(name for name in leading if name in texts), *texts]):
         width = 2 + max(map(len, [name, *texts[name]]))
         if name != "error_message" and (width <= room or not kept):

@@ -28,7 +28,7 @@ def available_cores() -> int:
 class View:
     """A table to make of each scored batch."""
 
-    table: Callable[[Scored], pa.Table]
+    table: Callable[[Any], pa.Table]
     # A column of row numbers within the batch, which must count on from the batches before.
     numbering: str | None = None
 

@@ -50,6 +50,7 @@ class RowCounts:
         # One example of every code comes before a second of any, so that a short list shows them all.
         lists = [state["examples"].get(code, []) for code, _ in errors]
         examples = [found[turn] for turn in range(EXAMPLES_PER_CODE) for found in lists if turn < len(found)]
+        examples[: len(lists)] = sorted(examples[: len(lists)], key=lambda row: (row["file"], row["line"]))
         findings = Findings(
             figures=[
                 Figure("rows", "Rows", rows),
@@ -86,9 +87,9 @@ class RowCounts:
         if refused:
             findings.alerts.append(f"{refused:,} of {counted(rows, 'row')} {was(refused)} refused")
         elif rows:
-            findings.remarks.append(f"{counted(rows, self.noun)} {was(rows)} scored, none refused")
+            findings.all_clear.append(f"{counted(rows, self.noun)} {was(rows)} scored, none refused")
         else:
-            findings.remarks.append("the input has no rows")
+            findings.all_clear.append("the input has no rows")
         return findings
 
 
@@ -144,7 +145,7 @@ class Mismatches:
                 f"{count:,} of {counted(state['compared'], self.noun)} {was(count)} {self.wrong}"
             )
         elif state["compared"]:
-            findings.remarks.append(f"no {self.noun} was {self.wrong}")
+            findings.all_clear.append(f"no {self.noun} was {self.wrong}")
         findings.figures.append(Figure("unreadable_recorded", "Unreadable records", unreadable))
         if unreadable:
             findings.alerts.append(f"{counted(unreadable, 'recorded value')} could not be read")

@@ -55,8 +55,9 @@ class Findings:
 
     # Clauses for the headline: things to act on.
     alerts: list[str] = field(default_factory=list)
-    # A clause for the headline that needs no action.
+    # Clauses that need no action, and those that are worth saying only when nothing does.
     remarks: list[str] = field(default_factory=list)
+    all_clear: list[str] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -83,7 +84,8 @@ def summarize(job: str, title: str, findings: Sequence[Findings], notices: Itera
     """Join the findings. The first holds the row counts: its figures lead, and its clauses close."""
     leading = [*findings[1:], findings[0]]
     alerts = [alert for found in leading for alert in found.alerts]
-    headline = "; ".join(alerts + [remark for found in leading for remark in found.remarks])
+    opening = alerts or [clause for found in leading for clause in found.all_clear]
+    headline = "; ".join(opening + [remark for found in leading for remark in found.remarks])
     sections = [section for found in leading for section in found.sections]
     return Summary(
         job=job,

@@ -15,7 +15,7 @@ from pipeline.wording import clipped
 # Values are counted one by one below this size, and by their number of digits above it.
 _EXACT_BELOW = 10_000
 _POWERS = 10 ** np.arange(4, 19)
-_MOST_BARS = 16
+_MOST_BARS = 13
 _BEST = 10
 
 

@@ -115,7 +115,7 @@ class Verdicts:
             findings.alerts.append("no answer was compared")
         elif not new:
             known = f"no new difference in {counted(rows, 'case')}, beside {differing:,} known"
-            findings.remarks.append(
+            findings.all_clear.append(
                 known if differing else f"the program agrees with the rules on {counted(rows, 'case')}"
             )
         return findings

@@ -79,7 +79,7 @@ def _parse_well_formed(block: Block, layout: Layout) -> pa.Table | None:
             pa.BufferReader(pa.py_buffer(block.data)),
             pyarrow.csv.ReadOptions(column_names=places, use_threads=False, block_size=len(block.data) + 1),
             pyarrow.csv.ParseOptions(
-                layout.separator or "\x1f", quote_char='"' if len(block.quotes.opens) else False
+                delimiter=layout.separator or "\x1f", quote_char='"' if len(block.quotes.opens) else False
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(places, pa.string()), check_utf8=bool(block.data.max() >= 0x80)

@@ -34,7 +34,7 @@ def _values(column: Any) -> pa.Array:
 
 
 def json_lines(table: pa.Table) -> Ints:
-    parts = []
+    parts: list[Any] = []
     for name, column in zip(without_repeats(table.column_names), table.columns, strict=True):
         parts += [
             f"{',' if parts else '{'}{json.dumps(name, ensure_ascii=False)}:",

@@ -188,7 +188,7 @@ class Diagnoses:
                 )
                 explained |= reproduced
                 needed = {fault: reproduced & (otherwise != answers) for fault, otherwise in mended.items()}
-                shared = sum(rows.astype(np.int8) for rows in needed.values()) > 1
+                shared = np.sum(list(needed.values()), axis=0) > 1
                 found |= {
                     (kind, fault): _smallest(valid, rows, shared, kind.column)
                     for fault, rows in needed.items()

@@ -297,7 +297,7 @@ class LevelsModel(Model):
 
 class NextLevelModel(LevelsModel):
     column = "next_level_at"
-    mistakes = (Mistake("width", "32", "overflow", f"{_OVERFLOW} in next_level_at"),)  # type: ignore[assignment]
+    mistakes = (Mistake("width", "32", "overflow", f"{_OVERFLOW} in next_level_at"),)
 
     def terms(self, ways: Ways) -> Terms:
         return Terms(levels_of(self._totals)["next_level_at"].to_numpy(), wraps="width" in ways)

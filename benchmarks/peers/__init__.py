@@ -1,0 +1,1 @@
+"""What scorepipe is measured against. Each is a script: JOB INPUT OUTPUT."""
