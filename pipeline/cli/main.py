@@ -14,6 +14,7 @@ from pipeline._version import __version__
 from pipeline.cli import catan, explain, sample, scrabble, verify, wordz
 from pipeline.errors import ScorepipeError, reason
 from pipeline.interrupts import interruptible
+from pipeline.run.memory import tune
 from pipeline.wording import visible
 
 app = typer.Typer(
@@ -92,6 +93,7 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     # Nothing here multiplies large matrices, and the idle threads would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune()
     with interruptible():
         code = run(sys.argv[1:])
         atexit._run_exitfuncs()

@@ -106,14 +106,38 @@ def offsets_of(lengths: Ints) -> Ints:
 
 def segment_sums(values: Ints, offsets: Ints) -> Ints:
     """The sum of each run `values[offsets[i]:offsets[i + 1]]`."""
+    if values.dtype == np.uint8 and values.max(initial=0) < 32:
+        return np.diff(_sums_before(values, offsets))
     return np.diff(offsets_of(values).take(offsets))
+
+
+def _sums_before(values: Ints, places: Ints) -> Ints:
+    """Running sums of small bytes, eight at a time: times 0x0101..., each byte of a word adds up those before it."""
+    padded = np.zeros(len(values) // 8 * 8 + 8, np.uint8)
+    padded[: len(values)] = values
+    words = padded.view("<u8")
+    words *= 0x0101010101010101
+    before_word = offsets_of(padded[7::8])
+    words <<= 8
+    places = places.astype(np.intp)
+    return before_word.take(places >> 3) + padded.take(places)
+
+
+def translated(table: Ints, codes: Ints) -> Ints:
+    """`table[codes]`, where the last entry serves all higher codes."""
+    if table.dtype == codes.dtype == np.uint8:
+        # NumPy would first widen every code to eight bytes.
+        full = table.take(np.arange(256), mode="clip").tobytes()
+        return np.frombuffer(bytearray(codes.data).translate(full), np.uint8)
+    return table.take(codes, mode="clip")
 
 
 def expand(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """For runs of `counts` items that begin at `starts`: each item's run, and its index."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    shifts = starts - offsets_of(counts)[:-1]
-    return owners, shifts.take(owners) + np.arange(len(owners))
+    offsets = offsets_of(counts)
+    # An item's run is the number of runs that end before it. On short runs this beats np.repeat.
+    owners = np.cumsum(np.bincount(offsets[1:], minlength=1)[:-1])
+    return owners, (starts - offsets[:-1]).take(owners) + np.arange(len(owners))
 
 
 def rows_holding(places: Ints, offsets: Ints) -> Ints:

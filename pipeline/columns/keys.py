@@ -19,9 +19,11 @@ def key_ids(column: Any) -> tuple[pa.Array, Ints]:
     if not pa.types.is_dictionary(text.type):
         return distinct(filled(text))
     # A file's dictionary has an order of its own, and may list keys that no row uses.
-    keys, codes = distinct(text)
-    ids, used = pd.factorize(codes)
-    keys = keys.take(used)
+    keys, ids = distinct(text)
+    newest = np.maximum.accumulate(np.append(-1, ids))
+    if newest[-1] + 1 != len(keys) or np.diff(newest).max(initial=0) > 1:
+        ids, used = pd.factorize(ids)
+        keys = keys.take(used)
     if keys.null_count:
         keys, merged = distinct(filled(keys))
         ids = merged.take(ids)

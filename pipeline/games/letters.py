@@ -18,6 +18,7 @@ from pipeline.columns.arrays import (
     rows_holding,
     text_bytes,
     text_from_bytes,
+    translated,
 )
 from pipeline.columns.checks import Checks
 from pipeline.columns.groups import run_starts
@@ -54,7 +55,7 @@ class Words:
         return np.diff(self.offsets).astype(np.int64, copy=False)
 
     def values(self, tile_set: TileSet) -> Ints:
-        return _value_table(tile_set).take(self.letters, mode="clip")
+        return translated(_value_table(tile_set), self.letters)
 
 
 def read_words(
@@ -185,7 +186,7 @@ def _letter_table(tile_set: TileSet, fold: bool) -> Ints:
 
 @cache
 def _value_table(tile_set: TileSet) -> Ints:
-    table = np.zeros(ord(max(tile_set.letters)) + 2, np.int64)
+    table = np.zeros(ord(max(tile_set.letters)) + 2, np.min_scalar_type(max(dict(tile_set.tiles).values())))
     for letter, value in tile_set.tiles:
         table[ord(letter)] = value
     return table

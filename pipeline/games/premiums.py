@@ -12,6 +12,7 @@ from pipeline.columns.arrays import (
     Mask,
     arrow,
     distinct,
+    expand,
     marked,
     offsets_of,
     text_bytes,
@@ -67,8 +68,7 @@ def _with_repeats(counts: Ints, positions: Ints) -> Mask:
 
 def _spread_to_rows(counts: Ints, codes: Ints) -> tuple[Ints, Ints]:
     """For each item of each row's spec: the row, and the item's place in the distinct specs."""
-    lists = pa.ListArray.from_arrays(offsets_of(counts), np.arange(counts.sum())).take(codes)
-    return pc.list_parent_indices(lists).to_numpy(), lists.flatten().to_numpy()
+    return expand(offsets_of(counts).take(codes), counts.take(codes))
 
 
 def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squares:

@@ -117,7 +117,7 @@ def tiles(scored: Scored, options: Options) -> pa.Table:
             "row": rows + 1,
             "position": places - starts[rows] + options.position_base,
             "letter": text_of(plays.words.letters[places], np.arange(len(places) + 1)),
-            "value": plays.values[places],
+            "value": plays.values[places].astype(np.int64),
             "multiplier": multipliers[places],
             "points": plays.values[places] * multipliers[places],
         }

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import arrow, decoded
+from pipeline.columns.arrays import arrow, decoded, text_bytes
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import as_text, is_text
 from pipeline.tables.reading.base import Load, ReadOptions
@@ -87,7 +87,8 @@ class ParquetFile:
         checks, columns, fields = Checks(len(piece)), [], []
         for field, column in zip(self.schema, piece.columns, strict=True):
             try:
-                column.validate(full=True)
+                is_ascii = column.type == pa.string() and text_bytes(column)[0].max(initial=0) < 0x80
+                column.validate(full=not is_ascii)
             except pa.ArrowInvalid:
                 column = _with_bad_text_refused(column, field.name, checks)
             columns.append(column)

@@ -37,12 +37,17 @@ def _repeats(column: Any) -> bool:
     if not (pa.types.is_integer(column.type) or is_text(column.type)) or pa.types.is_string_view(column.type):
         return False
     sample = column.slice(0, _SAMPLE).drop_null()
+    if column.type == pa.int64() and len(sample) and pc.max(sample).as_py() - pc.min(sample).as_py() < 1 << 12:
+        # Differences pack as tightly as a dictionary's codes would, and need no hashing.
+        return False
     return 4 * pc.count_distinct(sample).as_py() <= len(sample)
 
 
 class ParquetSink:
     def __init__(self, output: Output) -> None:
         self._output = output
+        # Arrow makes many small writes, and each one that reached Python would wait for the interpreter lock.
+        self._stream = pa.BufferedOutputStream(pa.PythonFile(output, "w"), 2 << 20)
         self._writer: Any = None
         self._waiting: list[pa.Table] = []
 
@@ -82,7 +87,7 @@ class ParquetSink:
         repeating = [name for name, column in zip(names, table.columns, strict=True) if _repeats(column)]
         numbers = [field.name for field in schema if pa.types.is_primitive(field.type)]
         writer = pq.ParquetWriter(
-            pa.PythonFile(self._output, "w"),
+            self._stream,
             schema,
             compression="snappy",
             use_dictionary=repeating,
@@ -94,7 +99,8 @@ class ParquetSink:
             # On text they cost more than the rest of the writing, and seldom let a reader skip anything.
             write_statistics=numbers,
             store_schema=False,
-            write_batch_size=8192,
+            write_batch_size=1 << 17,
+            max_rows_per_page=1 << 17,
         )
         read_back = pa.schema(map(_as_read_back, schema), table.schema.metadata)
         stored = {b"ARROW:schema": base64.b64encode(read_back.serialize())}
@@ -106,6 +112,7 @@ class ParquetSink:
             self._flush()
         with failures("write", self._output.name):
             self._writer.close()
+            self._stream.flush()
 
     def __del__(self) -> None:
         # After a failed run, the writer's own finalizer would print its error.

@@ -73,6 +73,9 @@ class Output:
         if not self.reader_left and not self.closed:
             self._attempt(self._file.flush)
 
+    def close(self) -> None:
+        """A writer may call this, but only `seal` ends the file."""
+
     def tell(self) -> int:
         return self._written
 
