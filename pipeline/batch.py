@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Ints, Mask, bitmap, with_validity
+from pipeline.columns.arrays import Ints, Mask, bitmap, with_validity, without_views
 from pipeline.columns.checks import Checks, Fault
 from pipeline.columns.names import beside
 from pipeline.columns.text import as_text, python_values, shortened
@@ -103,8 +103,5 @@ def extended(table: pa.Table, added: Mapping[str, Any]) -> pa.Table:
 
 
 def taken(table: pa.Table, rows: Ints) -> pa.Table:
-    try:
-        return table.take(rows)
-    except pa.ArrowNotImplementedError:
-        # Arrow cannot gather view types, but it can slice them.
-        return pa.concat_tables([table.slice(0, 0), *(table.slice(row, 1) for row in rows)]).combine_chunks()
+    columns = [without_views(column).take(rows).cast(column.type) for column in table.columns]
+    return pa.Table.from_arrays(columns, schema=table.schema)

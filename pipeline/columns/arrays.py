@@ -67,6 +67,24 @@ def decoded(column: pa.Array) -> pa.Array:
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_plain_type(field.type)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(_plain_type(kind.key_type), _plain_type(kind.item_type))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        listing = pa.list_ if pa.types.is_list(kind) else pa.large_list
+        return listing(kind.value_field.with_type(_plain_type(kind.value_type)))
+    if pa.types.is_string_view(kind) or pa.types.is_binary_view(kind):
+        return pa.string() if pa.types.is_string_view(kind) else pa.binary()
+    return kind
+
+
+def without_views(column: Any) -> Any:
+    """Arrow cannot gather or filter its view types."""
+    return column.cast(_plain_type(column.type))
+
+
 def labelled(codes: Ints, labels: Any) -> pa.Array:
     """The label of each code, as a dictionary array."""
     labels = labels if isinstance(labels, pa.Array) else pa.array(labels, pa.string())

@@ -55,8 +55,8 @@ def premiums(spec, length):
     return dict(pairs)
 
 
-def scrabble(word, letter_multipliers="", word_multiplier="", *, factors=(1, 2, 3), blanks="", table=ENGLISH):
-    if not word:
+def scrabble(word, letter_multipliers="", word_multiplier="", *, factors=(1, 2, 3), blanks="", table=ENGLISH, wordless=False):
+    if not word and not wordless:
         raise Refused("missing_word")
     if any(letter not in table and letter not in "".join(table).lower() for letter in word):
         raise Refused("invalid_character")
@@ -80,9 +80,7 @@ def scrabble(word, letter_multipliers="", word_multiplier="", *, factors=(1, 2, 
 
 
 def tournament(word, letter_multipliers, word_multiplier, blanks, bingo, adjustment):
-    result = {"score": 0}
-    if word or adjustment == "":
-        result = scrabble(word, letter_multipliers, word_multiplier, factors=STACKED, blanks=blanks)
+    result = scrabble(word, letter_multipliers, word_multiplier, factors=STACKED, blanks=blanks, wordless=adjustment != "")
     if bingo not in ("", "true", "false"):
         raise Refused("invalid_bingo")
     bonus = 50 if bingo == "true" else 0

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Batch, extended
-from pipeline.columns.arrays import arrow, decoded, mask_of
+from pipeline.columns.arrays import arrow, decoded, mask_of, without_views
 from pipeline.columns.checks import ERROR_COLUMNS, Fault
 from pipeline.columns.names import Wanted, name_key
 from pipeline.columns.text import as_text, filled, is_text
@@ -115,7 +115,7 @@ class InputFile:
             table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
         # The run reads each column in the file's own type, whatever type the output gives it.
         batch.columns = {
-            name: arrow(table.column(self.places[name]))
+            name: without_views(arrow(table.column(self.places[name])))
             if name in self.places
             else pa.nulls(len(table), pa.string())
             for name in shape.found

@@ -1,0 +1,122 @@
+"""Delimited text: every row keeps its place, its text and its line."""
+
+import csv
+import gzip
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.commands import read_cells, read_rows, write_csv
+
+CELLS = st.text(st.sampled_from([*"ab0 ,;\t|\"'\r\n\\=#é🙂\ufeff\x00"]), max_size=6) | st.sampled_from(["NA", "NULL", "007"])
+
+
+@given(
+    rows=st.lists(st.tuples(CELLS, CELLS, CELLS).filter(lambda row: "".join(row).strip()), max_size=12),
+    delimiter=st.sampled_from(",;\t|"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    ending=st.sampled_from(["\r\n", "\n", "\r"]),
+    batch_rows=st.sampled_from([1, 2, 1000]),
+)
+def test_any_table_comes_through_cell_for_cell(cli, rows, delimiter, quoting, ending, batch_rows):
+    # Some versions of the csv module leave a line break unquoted when it is not the dialect's own.
+    quoting = csv.QUOTE_ALL if ending != "\r\n" and set("\r\n") & set(str.join("", sum(rows, ()))) else quoting
+    write_csv("in.csv", [["a", "word", "c"], *rows], delimiter=delimiter, quoting=quoting, lineterminator=ending)
+    cli(f"scrabble in.csv -o out.csv --raw-text -q --batch-rows {batch_rows}")
+    assert [tuple(row[:3]) for row in read_cells("out.csv")[1:]] == rows
+
+
+MESSY = (
+    b"A title\n"
+    b"id,word,note\n"
+    b'1,cat,"two\r\nlines"\n'
+    b"\n"
+    b"2,dog,x,surplus\n"
+    b"3\n"
+    b"4,emu\n"
+    b'5,fox,"never closed\n'
+    b"6,gnu,caf\xc3\xa9 caf\xc3\xa9\n"
+    b"7,hen,bad \xff byte\n"
+    b'8,owl,5" tall\n'
+    b'9,pig,"quoted"\n'
+    b'10,yak,"open at the end'
+)
+
+
+@pytest.mark.parametrize("batch_rows", [1, 2, 1000])
+def test_bad_rows_keep_their_place_and_line(cli, batch_rows):
+    outcome = cli.on(MESSY, f"scrabble --errors errors.csv --batch-rows {batch_rows}")
+    assert outcome.column("id") == [str(number) for number in range(1, 11)]
+    assert outcome.column("score") == ["5", "", "", "5", "", "4", "", "6", "6", ""]
+    assert [(row["file"], row["line"], row["error_code"], row["note"]) for row in read_rows("errors.csv")] == [
+        ("in.csv", "6", "malformed_row", "x,surplus"),
+        ("in.csv", "7", "malformed_row", ""),
+        ("in.csv", "9", "malformed_row", '"never closed'),
+        ("in.csv", "11", "invalid_encoding", "bad \\xff byte"),
+        ("in.csv", "14", "malformed_row", '"open at the end'),
+    ]
+    assert cli.on(outcome.out, name="again.csv").column("score") == outcome.column("score")
+
+
+@pytest.mark.parametrize("batch_rows", [1, 1000])
+def test_one_column(cli, batch_rows):
+    content = "cat\n" * 20 + "\n\nNULL\na,b\nNAN\n\n\n"
+    expected = ["5"] * 20 + ["missing_word", "missing_word", "4", "invalid_character", "3"]
+    for text, options in (("word\n" + content, ""), (content, "--no-header")):
+        rows = cli.on(text, f"scrabble {options} --batch-rows {batch_rows}").rows
+        assert [row["score"] or row["error_code"] for row in rows] == expected
+
+
+def test_a_list_without_a_header_is_not_taken_for_titles(cli):
+    assert 'no column "word"' in cli.on("cat\ndog\nword\nemu\n", code=2).err
+
+
+@pytest.mark.parametrize(("codec", "name"), [("cp1252", "Zoé Noël"), ("cp1256", "محمد عبد الله"), ("cp1256", "ليلى")])
+def test_a_guessed_encoding_is_announced_however_late_it_shows(cli, codec, name):
+    outcome = cli.on(("player,word\n" + "a,cat\n" * 60_000 + f"{name},cat\n").encode(codec), "scrabble -q --batch-rows 4000")
+    assert outcome.rows[-1]["player"] == name
+    assert codec.replace("cp", "Windows-") in outcome.err
+
+
+def test_the_encoding_can_be_named(cli):
+    assert cli.on("player,word\nŻak,cat\n".encode("cp1250"), "scrabble --encoding cp1250").column("player") == ["Żak"]
+    assert "is unknown" in cli.refusal("scrabble in.csv --encoding rot13")
+
+
+@pytest.mark.parametrize(
+    ("header", "said"),
+    [
+        ("id,wrod", 'nearest is "wrod"'),
+        ("word,Word", "could each be"),
+        ("word,word_multipler", '--column "word_multiplier=word_multipler"'),
+    ],
+)
+def test_doubtful_headers_stop_the_run(cli, header, said):
+    assert said in cli.on(f"{header}\ncat,2\n", code=2).err
+
+
+def test_column_settles_them(cli):
+    assert cli.on("mot,word_multipler\ncat,2\n", "scrabble --column word=mot --column word_multiplier=word_multipler").column("score") == ["10"]
+    assert cli("scrabble in.csv --column word=mot --column word_multiplier=").column("score") == ["5"]
+
+
+def test_formulas_are_guarded_and_counted(cli):
+    guarded, kept = ["=1", "+A1+B1", "-cmd|x", "@SUM(A1)"], ["@ana", "-5", "+1e+5", "-x", "a=b"]
+    write_csv("in.csv", [["=note", "word"], *([cell, "cat"] for cell in guarded + kept)])
+    assert cli.report("scrabble in.csv -o out.csv")["guarded_cells"] == 5
+    assert [row[0] for row in read_cells("out.csv")] == ["'=note", *(f"'{cell}" for cell in guarded), *kept]
+    assert cli("scrabble in.csv --raw-text").column("=note") == guarded + kept
+
+
+def test_limits(cli):
+    Path("long.csv.gz").write_bytes(gzip.compress(b"word\ncat\n" + b"a" * (40 << 20), 1))
+    assert "line 3: the row is longer than the limit of 16 MiB" in cli.refusal("scrabble long.csv.gz -o out.csv")
+    assert "limit is 16,384" in cli.on("word" + ",c" * 20_000, code=2).err
+
+
+def test_an_unclosed_quote_does_not_swallow_a_large_file(cli):
+    Path("in.csv").write_text('word,note\ncat,"open\n' + f"dog,{'x' * 1000}\n" * 20_000)
+    report = cli.report("scrabble in.csv -o out.parquet")
+    assert (report["scored"], report["errors"]) == (20_000, {"malformed_row": 1})
