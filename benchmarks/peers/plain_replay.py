@@ -18,9 +18,15 @@ def scores(text: str) -> list[int]:
         elif line[0] == ">" and len(fields) == 6:
             position, word = fields[2:4]
             across = position[0].isdigit()
-            row, column = (int(position[:-1]) - 1, ord(position[-1]) - 65) if across else (int(position[1:]) - 1, ord(position[0]) - 65)
+            row, column = (
+                (int(position[:-1]) - 1, ord(position[-1]) - 65)
+                if across
+                else (int(position[1:]) - 1, ord(position[0]) - 65)
+            )
             squares = [(row, column + n) if across else (row + n, column) for n in range(len(word))]
-            new = {square: letter for square, letter in zip(squares, word, strict=True) if square not in board}
+            new = {
+                square: letter for square, letter in zip(squares, word, strict=True) if square not in board
+            }
             found.append(play_score(board, new, (0, 1) if across else (1, 0)))
             board |= new
     return found

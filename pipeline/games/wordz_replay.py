@@ -93,6 +93,7 @@ class Found:
     rounds: tuple[pa.Array, Ints]
     words: pa.Array
     columns: dict[str, Ints]
+    round_type: pa.DataType
 
     @classmethod
     def of(cls, scored: Scored) -> "Found":
@@ -103,7 +104,13 @@ class Found:
         columns = {name: _narrow(scored.values(name)) for name in ("mode", "required_total", "points")}
         columns |= {"is_required": scored.values("is_required"), "good": ~scored.checks.refused}
         columns["likeness"] = _likeness(words)
-        return cls((players[0], _narrow(players[1])), (rounds[0], _narrow(rounds[1])), words, columns)
+        return cls(
+            (players[0], _narrow(players[1])),
+            (rounds[0], _narrow(rounds[1])),
+            words,
+            columns,
+            scored.batch.columns["round"].type,
+        )
 
 
 def _narrow(values: Ints) -> Ints:
@@ -129,6 +136,7 @@ class Replayed:
 
     def __init__(self, found: list[Found], opening: Players) -> None:
         self._opening = opening
+        self._numbered = all(pa.types.is_signed_integer(part.round_type) for part in found)
         self._starts = offsets_of(np.array([len(part.words) for part in found]))
         self._names, player_ids = merged_ids(
             [(opening.names, np.arange(len(opening))), *(part.players for part in found)]
@@ -197,7 +205,8 @@ class Replayed:
                 "complete": self._complete,
             }
         )
-        return table.filter(self._named())
+        table = table.filter(self._named())
+        return table.set_column(1, "round", table["round"].cast(pa.int64())) if self._numbered else table
 
     def _named(self) -> Mask:
         return mask_of(pc.not_equal(self._names, "")).take(self._player_of) & mask_of(

@@ -21,11 +21,11 @@ def on_cluster(address: str, workers: int) -> Iterator[Callable[[Sequence[Any]],
         raise ScorepipeError(
             '--scheduler needs Dask. Install it from the project folder: pip install ".[dask]"'
         ) from error
-    # Dask logs tracebacks for faults that it recovers from, or that the run reports itself.
-    for name in ("distributed", "tornado", "asyncio"):
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     name = without_credentials(address)
     with ExitStack() as stack:
+        # Dask logs tracebacks for faults that it recovers from, or that the run reports itself.
+        logging.disable(logging.CRITICAL)
+        stack.callback(logging.disable, logging.NOTSET)
         try:
             target: Any = address
             if address == "local":

@@ -12,11 +12,16 @@ from tests.support.commands import read_rows, write_csv
 
 def word(rng, letters=string.ascii_letters):
     good = "".join(rng.choices(letters, k=rng.randint(1, 15)))
-    return rng.choice([good] * 12 + ["", good + " ", "ß" + good, good + "🙂", "NULL", "NA", "a,b", 'a"b', "a\nb"])
+    return rng.choice(
+        [good] * 12 + ["", good + " ", "ß" + good, good + "🙂", "NULL", "NA", "a,b", 'a"b', "a\nb"]
+    )
 
 
 def spec(rng):
-    pairs = [f"{rng.randint(-1, 9)}:{rng.choice([2, 3] * 8 + [1, 4])}" for _ in range(rng.choice([0, 0, 1, 1, 2, 4]))]
+    pairs = [
+        f"{rng.randint(-1, 9)}:{rng.choice([2, 3] * 8 + [1, 4])}"
+        for _ in range(rng.choice([0, 0, 1, 1, 2, 4]))
+    ]
     return rng.choice([";".join(pairs)] * 20 + ["x", "1", "1:"])
 
 
@@ -25,17 +30,33 @@ def number(rng, low, high):
 
 
 def play(rng):
-    return {"word": word(rng), "letter_multipliers": spec(rng), "word_multiplier": rng.choice(["", *"1231234"])}
+    return {
+        "word": word(rng),
+        "letter_multipliers": spec(rng),
+        "word_multiplier": rng.choice(["", *"1231234"]),
+    }
 
 
 def tournament_play(rng):
-    extras = {"blanks": rng.choice(["", "", "0", "1;3", "2;2", "x"]), "bingo": rng.choice(["", "true", "false", "false", "?"])}
-    return play(rng) | {"word_multiplier": rng.choice([*oracle.STACKED, 5])} | extras | {"adjustment": number(rng, -50, 50)}
+    extras = {
+        "blanks": rng.choice(["", "", "0", "1;3", "2;2", "x"]),
+        "bingo": rng.choice(["", "true", "false", "false", "?"]),
+    }
+    return (
+        play(rng)
+        | {"word_multiplier": rng.choice([*oracle.STACKED, 5])}
+        | extras
+        | {"adjustment": number(rng, -50, 50)}
+    )
 
 
 def counts(rng):
     names = ("required_total", "required_found", "extra_found")
-    return {"mode": rng.choice(["circle", "grid", "other", "circel"]), **{name: number(rng, 0, 3) for name in names}, "word_points": 7}
+    return {
+        "mode": rng.choice(["circle", "grid", "other", "circel"]),
+        **{name: number(rng, 0, 3) for name in names},
+        "word_points": 7,
+    }
 
 
 JOBS = {
@@ -47,10 +68,16 @@ JOBS = {
     ),
     "wordz words": (
         oracle.wordz_words,
-        lambda rng: {"word": word(rng, [*string.ascii_letters, *"éÈçœÆï", "e\u0301"]), "language": rng.choice(["fr", "en", "fr", "de", ""])},
+        lambda rng: {
+            "word": word(rng, [*string.ascii_letters, *"éÈçœÆï", "e\u0301"]),
+            "language": rng.choice(["fr", "en", "fr", "de", ""]),
+        },
     ),
     "wordz rounds": (oracle.wordz_rounds, counts),
-    "wordz levels": (oracle.wordz_levels, lambda rng: {"total_points": number(rng, 0, 10 ** rng.randint(1, 20))}),
+    "wordz levels": (
+        oracle.wordz_levels,
+        lambda rng: {"total_points": number(rng, 0, 10 ** rng.randint(1, 20))},
+    ),
     "catan tokens": (oracle.catan_tokens, lambda rng: {"number": number(rng, 0, 14)}),
     "catan corners": (
         oracle.catan_corners,
@@ -76,7 +103,11 @@ def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
             assert not wanted["error_code"] or (found["error_message"] and set(results) == {None})
     main = oracle.JOBS[report["job"]][1]
     assert report["total"] == sum(row.get(main, 0) for row in expected)
-    assert report["refused"] == sum(bool(row["error_code"]) for row in expected) == sum(report["errors"].values())
+    assert (
+        report["refused"]
+        == sum(bool(row["error_code"]) for row in expected)
+        == sum(report["errors"].values())
+    )
     assert 0 < report["refused"] < 1400
     assert len(reports) == 1
 

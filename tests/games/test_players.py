@@ -13,13 +13,26 @@ LOG = ["player", "round", "mode", "word", "kind", "required_total", "language"]
 
 def players(path="players.parquet"):
     rows = read_rows(path)
-    assert all(row["total_points"] is None or row["level"] == math.isqrt(row["total_points"]) // 10 for row in rows)
+    assert all(
+        row["total_points"] is None or row["level"] == math.isqrt(row["total_points"]) // 10 for row in rows
+    )
     return {row["player"]: (row["total_points"], row["complete"]) for row in rows}
 
 
 @pytest.mark.parametrize("batch_rows", [1, 1000])
 def test_cumulative_totals_are_never_added(cli, batch_rows):
-    write_csv("in.csv", [["player", "total_points", "recorded_level"], ["a", 400, 2], ["b", 100, 0], ["a", "x", ""], ["a", 399, "?"], ["c", "", ""], ["b", 900, 3]])
+    write_csv(
+        "in.csv",
+        [
+            ["player", "total_points", "recorded_level"],
+            ["a", 400, 2],
+            ["b", 100, 0],
+            ["a", "x", ""],
+            ["a", 399, "?"],
+            ["c", "", ""],
+            ["b", 900, 3],
+        ],
+    )
     report = cli.report(f"wordz levels in.csv --players players.parquet --batch-rows {batch_rows}")
     assert players() == {"a": (400, False), "b": (900, True), "c": (None, False)}
     assert (report["totals_decreased"], report["mismatches"], report["unreadable_recorded"]) == (1, 1, 1)
@@ -29,8 +42,12 @@ def test_running_totals(cli):
     rng = random.Random(2)
     rows = [[f"p{rng.randrange(40)}", rng.choice([rng.randrange(10**15)] * 60 + ["x"])] for _ in range(2000)]
     write_csv("in.csv", [["player", "points"], *rows])
-    write_csv("opening.csv", [["player", "total_points", "complete"], ["p1", 5, "true"], ["idle", 900, "false"]])
-    cli("wordz levels in.csv --accumulate --opening opening.csv --players players.parquet -o out.parquet --batch-rows 50")
+    write_csv(
+        "opening.csv", [["player", "total_points", "complete"], ["p1", 5, "true"], ["idle", 900, "false"]]
+    )
+    cli(
+        "wordz levels in.csv --accumulate --opening opening.csv --players players.parquet -o out.parquet --batch-rows 50"
+    )
     expected = {"p1": (5, True), "idle": (900, False)}
     for (name, points), found in zip(rows, read_rows("out.parquet"), strict=True):
         total, complete = expected.get(name, (0, True))
@@ -59,7 +76,10 @@ def random_log(rng, month):
             mode, required = rng.choice(["circle", "grid", "other"]), rng.randint(1, 3)
             words = rng.sample(["par", "été", "cœur", "kiwi", "taxi", "plante", "lent"], rng.randint(1, 6))
             found = min(len(words), rng.choice([required, required, required - 1]))
-            rows += [[name, f"{month}-{number}", mode, word, "required" if n < found else "extra", required, "fr"] for n, word in enumerate(words)]
+            rows += [
+                [name, f"{month}-{number}", mode, word, "required" if n < found else "extra", required, "fr"]
+                for n, word in enumerate(words)
+            ]
     return rng.sample(rows, len(rows))
 
 
@@ -70,7 +90,9 @@ def replayed(rows):
     for key, found in rounds.items():
         required = sum(row[4] == "required" for row in found)
         points = sum(oracle.wordz_words(row[3], "fr")["points"] for row in found)
-        rounds[key] = oracle.wordz_rounds(found[0][2], found[0][5], required, len(found) - required, points)["round_points"]
+        rounds[key] = oracle.wordz_rounds(found[0][2], found[0][5], required, len(found) - required, points)[
+            "round_points"
+        ]
         totals[key[0]] = totals.get(key[0], 0) + rounds[key]
     return rounds, totals
 
@@ -84,7 +106,9 @@ def test_two_months_give_the_same_players_as_one_run(cli, carried):
     rounds, totals = replayed(march + april)
     cli("wordz replay 3.csv 4.csv --players players.parquet --rounds rounds.parquet --batch-rows 20")
     assert players() == {name: (total, name != "b") for name, total in totals.items()}
-    assert {(row["player"], row["round"]): row["round_points"] for row in read_rows("rounds.parquet")} == rounds
+    assert {
+        (row["player"], row["round"]): row["round_points"] for row in read_rows("rounds.parquet")
+    } == rounds
     cli(f"wordz replay 3.csv --players {carried}")
     cli(f"wordz replay 4.csv --opening {carried} --players second.parquet")
     assert read_rows("second.parquet") == read_rows("players.parquet")
@@ -106,10 +130,16 @@ def test_replay_refusals(cli):
     outcome = cli.on(content, "wordz replay --language fr --players players.parquet --rounds rounds.csv")
     assert outcome.column("error_code") == [code for _, code in cases]
     assert players() == {"a": (509, False), "b": (509, True), **dict.fromkeys("cdef", (0, False))}
-    assert [(row["round_points"], row["complete"]) for row in read_rows("rounds.csv")] == [("509", "false"), ("509", "true"), *[("", "false")] * 3]
+    assert [(row["round_points"], row["complete"]) for row in read_rows("rounds.csv")] == [
+        ("509", "false"),
+        ("509", "true"),
+        *[("", "false")] * 3,
+    ]
 
 
-@pytest.mark.parametrize(("opening", "said"), [("a,1\na,2", '"a" twice'), ("a,1\nb,x", "line 3"), ("a,", "line 2")])
+@pytest.mark.parametrize(
+    ("opening", "said"), [("a,1\na,2", '"a" twice'), ("a,1\nb,x", "line 3"), ("a,", "line 2")]
+)
 def test_a_bad_opening_file_stops_the_run(cli, opening, said):
     write_csv("in.csv", [["player", "points"], ["a", 1]])
     write_csv("opening.csv", [line.split(",") for line in f"player,total_points\n{opening}".splitlines()])

@@ -9,7 +9,20 @@ import pytest
 
 from tests.support.commands import read_rows, write_csv
 
-LEVEL_5 = ["2500", " 2500 ", "+2500", "02500", "2500.0", "2 500", "2\u00a0500", "2\u202f500", "2'500", "2,500", "٢٥٠٠", "２５００"]
+LEVEL_5 = [
+    "2500",
+    " 2500 ",
+    "+2500",
+    "02500",
+    "2500.0",
+    "2 500",
+    "2\u00a0500",
+    "2\u202f500",
+    "2'500",
+    "2,500",
+    "٢٥٠٠",
+    "２５００",
+]
 REFUSED = {
     "": "missing_value",
     "TRUE": "boolean_value",
@@ -65,13 +78,21 @@ def test_no_whole_number_passes_through_a_float(cli, kind):
 
 def test_inexact_floats_are_refused(cli):
     rows = typed(cli, "wordz levels", total_points=[400.0, 2.0**53, float("nan"), float("inf")])
-    assert [row["level"] or row["error_code"] for row in rows] == [2, "out_of_range", "not_a_number", "not_a_number"]
+    assert [row["level"] or row["error_code"] for row in rows] == [
+        2,
+        "out_of_range",
+        "not_a_number",
+        "not_a_number",
+    ]
 
 
 @pytest.mark.parametrize(
     ("column", "codes"),
     [
-        (pa.array(["true", "", "6.5", "7", "13"]), ["boolean_value", "missing_value", "not_an_integer", "robber", "illegal_token"]),
+        (
+            pa.array(["true", "", "6.5", "7", "13"]),
+            ["boolean_value", "missing_value", "not_an_integer", "robber", "illegal_token"],
+        ),
         (pa.array([True, None]), ["boolean_value", "missing_value"]),
         (pa.array([6.5, 7.0, 6.0]), ["not_an_integer", "robber", None]),
         (pa.array([13, None, 7], pa.int8()), ["illegal_token", "missing_value", "robber"]),
@@ -88,12 +109,28 @@ def test_tokens_in_typed_columns(cli, column, codes):
 
 
 def quiz(cli, specs, factors=None, options=""):
-    write_csv("in.csv", [["word", "letter_multipliers", "word_multiplier"], *zip(["QUIZ"] * len(specs), specs, factors or [""] * len(specs), strict=True)])
+    write_csv(
+        "in.csv",
+        [
+            ["word", "letter_multipliers", "word_multiplier"],
+            *zip(["QUIZ"] * len(specs), specs, factors or [""] * len(specs), strict=True),
+        ],
+    )
     return [row["error_code"] or int(row["score"]) for row in cli(f"scrabble in.csv {options}").rows]
 
 
 def test_letter_multipliers(cli):
-    specs = ["0:2;3:3", "0:2,3:3", "0:2|3:3", "0:2 3:3", "0=2;3=3", "0:DL;3:tl", " 3:3; 0:2; ", "[[0,2],[3,3]]", '{"0":2,"3":3}']
+    specs = [
+        "0:2;3:3",
+        "0:2,3:3",
+        "0:2|3:3",
+        "0:2 3:3",
+        "0=2;3=3",
+        "0:DL;3:tl",
+        " 3:3; 0:2; ",
+        "[[0,2],[3,3]]",
+        '{"0":2,"3":3}',
+    ]
     specs.append('[{"position":0,"multiplier":2},{"multiplier":3,"position":3}]')
     assert quiz(cli, specs) == [52] * len(specs)
     assert quiz(cli, ["[]", "{}", " "]) == [22] * 3
@@ -121,7 +158,11 @@ def test_pairs_that_became_times(cli):
     ],
 )
 def test_typed_letter_multipliers(cli, column):
-    assert [row["score"] for row in typed(cli, "scrabble", word=["QUIZ"] * 3, letter_multipliers=column)] == [32, 22, 22]
+    assert [row["score"] for row in typed(cli, "scrabble", word=["QUIZ"] * 3, letter_multipliers=column)] == [
+        32,
+        22,
+        22,
+    ]
 
 
 def test_word_multipliers(cli):

@@ -22,7 +22,9 @@ PLAYS = """game,player,turn,word,adjustment,recorded_score
 def test_a_small_event_worked_out_on_paper(cli, batch_rows):
     Path("plays.csv").write_text(PLAYS)
     Path("byes.csv").write_text("player,result,spread\nBo,win,50\n")
-    report = cli.report(f"scrabble plays.csv --rules tournament --byes byes.csv --standings s.parquet --games g.parquet --batch-rows {batch_rows}")
+    report = cli.report(
+        f"scrabble plays.csv --rules tournament --byes byes.csv --standings s.parquet --games g.parquet --batch-rows {batch_rows}"
+    )
     assert [list(row.values()) for row in read_rows("s.parquet")] == [
         # rank, player, games, wins, losses, ties, spread, points, best play, complete
         [1, "Bo", 2, 1, 0, 1, 50, 11, 11, False],
@@ -30,7 +32,11 @@ def test_a_small_event_worked_out_on_paper(cli, batch_rows):
         [3, "Di", 1, 1, 0, 0, 7, 18, 18, True],
         [4, "Cy", 2, 0, 2, 0, -34, 6, 11, True],
     ]
-    changed = [(row["player"], row["recorded_total"], row["total"]) for row in read_rows("g.parquet") if row["result_changed"]]
+    changed = [
+        (row["player"], row["recorded_total"], row["total"])
+        for row in read_rows("g.parquet")
+        if row["result_changed"]
+    ]
     assert changed == [("Cy", 21, 11), ("Di", 18, 18)]
     assert report["uncounted_games"] == [{"game": "4", "reason": "is unfinished"}]
     assert report["headline"] == "1 of 9 plays was mis-scored; 1 result changes; 1 game counts for nobody."
@@ -38,7 +44,11 @@ def test_a_small_event_worked_out_on_paper(cli, batch_rows):
 
 def test_a_refused_row_voids_its_game_and_equals_share_a_rank(cli):
     cli.on("game,player,word\n1,Al,QI\n1,Bo,ZA\n2,Al,QUIZ\n2,Cy,C4T\n", "scrabble --standings s.parquet")
-    assert [(row["rank"], row["games"], row["complete"]) for row in read_rows("s.parquet")] == [(1, 1, False), (1, 1, True), (3, 0, False)]
+    assert [(row["rank"], row["games"], row["complete"]) for row in read_rows("s.parquet")] == [
+        (1, 1, False),
+        (1, 1, True),
+        (3, 0, False),
+    ]
 
 
 def test_the_sample_tournament_is_the_same_in_both_forms(cli):

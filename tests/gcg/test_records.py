@@ -31,7 +31,9 @@ def test_every_event(cli):
         + ">b: (JX) +32 47\n"
         + ">a: JX (time) +-50 -6\n",
     )
-    assert [(row["event"], row["word"], row["words_formed"], row["score"], row["total"]) for row in outcome.rows] == [
+    assert [
+        (row["event"], row["word"], row["words_formed"], row["score"], row["total"]) for row in outcome.rows
+    ] == [
         ("play", "QUIZ", "QUIZ", "44", "44"),
         ("play", "IT", "IT QI UT", "17", "17"),
         ("withdrawn", "", "", "-17", "0"),
@@ -65,7 +67,11 @@ def test_oddities_raise_no_alarm(cli, events):
 
 
 def test_one_nickname_for_two_players(cli):
-    outcome = audit(cli, ">x: 8H QUIZ +44 44\n>x: H8 .I +11 11\n>x: -- -11 0\n>x: H8 .A +11 55\n", header="#player1 x Al\n#player2 x Bo\n")
+    outcome = audit(
+        cli,
+        ">x: 8H QUIZ +44 44\n>x: H8 .I +11 11\n>x: -- -11 0\n>x: H8 .A +11 55\n",
+        header="#player1 x Al\n#player2 x Bo\n",
+    )
     assert (outcome.column("player"), set(outcome.column("error_code"))) == (["Al", "Bo", "Bo", "Al"], {""})
 
 
@@ -141,7 +147,11 @@ def test_one_bad_file_does_not_stop_the_others(cli):
 def test_three_players(cli):
     events = QUIZ + ">b: H8 .I +11 11\n>c: K8 .A +11 11\n>c: (AB) +4 15\n>a: A (A) -1 43\n>b: B (B) -3 8\n"
     audit(cli, events, "--standings s.csv", PLAYERS + "#player3 c Cy\n")
-    assert [(row["wins"], row["spread"]) for row in read_rows("s.csv")] == [("1", "28"), ("0", "-28"), ("0", "-35")]
+    assert [(row["wins"], row["spread"]) for row in read_rows("s.csv")] == [
+        ("1", "28"),
+        ("0", "-28"),
+        ("0", "-35"),
+    ]
 
 
 @pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public game records are not beside the project")

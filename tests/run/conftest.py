@@ -13,7 +13,7 @@ def plays(cli):
         "id": range(size),
         "player": [f"p{rng.randrange(50)}" for _ in range(size)],
         "word": rng.choices(["cat", "QUIZ", "c4t", "jazz"], k=size),
-        "total_points": [rng.randrange(-10**15, 10**18) for _ in range(size)],
+        "total_points": [rng.randrange(-(10**15), 10**18) for _ in range(size)],
     }
     pq.write_table(pa.table(columns), "in.parquet", row_group_size=1000)
     return "in.parquet --batch-rows 250"

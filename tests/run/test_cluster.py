@@ -25,7 +25,11 @@ def cluster(tmp_path_factory):
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
     def launch(module, *arguments):
-        return subprocess.Popen([sys.executable, "-m", f"distributed.cli.{module}", *arguments, *common], cwd=folder, stderr=subprocess.DEVNULL)
+        return subprocess.Popen(
+            [sys.executable, "-m", f"distributed.cli.{module}", *arguments, *common],
+            cwd=folder,
+            stderr=subprocess.DEVNULL,
+        )
 
     processes = [launch("dask_scheduler", "--port", address.rpartition(":")[2])]
     processes += [launch("dask_worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
@@ -44,13 +48,18 @@ def cluster(tmp_path_factory):
 def test_a_killed_worker_changes_nothing(cli, plays, cluster):
     address, (_, worker, _) = cluster
     local = cli.report(f"wordz levels {plays} -o local.parquet --players local.csv")
-    with start(f"wordz levels {plays} -o out/ --players players.csv --report r.json --scheduler {address}") as process:
+    with start(
+        f"wordz levels {plays} -o out/ --players players.csv --report r.json --scheduler {address}"
+    ) as process:
         wait_until(Path("out/_parts/000001.state").exists)
         worker.kill()
         assert not Path("out/_manifest.json").exists()
         assert process.wait(120) == 0, process.stderr.read()
     assert json.loads(Path("r.json").read_text()) == local
-    assert (read_rows("out/"), read_rows("players.csv")) == (read_rows("local.parquet"), read_rows("local.csv"))
+    assert (read_rows("out/"), read_rows("players.csv")) == (
+        read_rows("local.parquet"),
+        read_rows("local.csv"),
+    )
 
 
 def test_a_scheduler_that_stops_is_exit_2(cli, plays, cluster):
@@ -58,7 +67,8 @@ def test_a_scheduler_that_stops_is_exit_2(cli, plays, cluster):
     with start(f"scrabble {plays} -o out/ --scheduler {address}") as process:
         wait_until(Path("out/_parts/000001.state").exists)
         scheduler.kill()
-        assert (process.wait(120), len(process.stderr.readlines())) == (2, 1)
+        said = process.communicate(timeout=120)[1].decode()
+    assert (process.returncode, said.count("\n")) == (2, 1), said
     assert not Path("out/_manifest.json").exists()
 
 

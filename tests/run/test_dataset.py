@@ -10,14 +10,24 @@ from tests.support.commands import SAMPLES, read_rows, start, wait_until
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    return {
+        str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
+    }
 
 
 @pytest.mark.parametrize("command", ["scrabble --tiles side.csv", "wordz levels --players side.csv"])
 def test_a_folder_holds_what_one_file_would(cli, plays, command):
     Path("more.csv").write_text("word,total_points,player\nqi,5,p1\n")
-    whole = cli.report(f"{command} {plays} more.csv -o one.parquet --errors errors.csv"), read_rows("side.csv"), read_rows("errors.csv")
-    assert (cli.report(f"{command} {plays} more.csv -o out/ --errors errors.csv"), read_rows("side.csv"), read_rows("errors.csv")) == whole
+    whole = (
+        cli.report(f"{command} {plays} more.csv -o one.parquet --errors errors.csv"),
+        read_rows("side.csv"),
+        read_rows("errors.csv"),
+    )
+    assert (
+        cli.report(f"{command} {plays} more.csv -o out/ --errors errors.csv"),
+        read_rows("side.csv"),
+        read_rows("errors.csv"),
+    ) == whole
     pd.testing.assert_frame_equal(pd.read_parquet("out"), pd.read_parquet("one.parquet"))
     manifest = json.loads(Path("out/_manifest.json").read_text())
     assert [part["rows"] for part in manifest["parts"]] == [2000] * 20 + [1]

@@ -1,6 +1,29 @@
 """Seeded damage to a file's bytes."""
 
-SCRAPS = [b'"', b'""', b",", b";", b"\n", b"\r", b"\r\n", b"\0", b"\xff", b"\xc3", b"\xef\xbb\xbf", b" ", b"-", b".", b"(", b"[", b"{", b">", b"#", b"9" * 25, b"\x1b[2J", "Ż".encode()]
+SCRAPS = [
+    b'"',
+    b'""',
+    b",",
+    b";",
+    b"\n",
+    b"\r",
+    b"\r\n",
+    b"\0",
+    b"\xff",
+    b"\xc3",
+    b"\xef\xbb\xbf",
+    b" ",
+    b"-",
+    b".",
+    b"(",
+    b"[",
+    b"{",
+    b">",
+    b"#",
+    b"9" * 25,
+    b"\x1b[2J",
+    "Ż".encode(),
+]
 
 
 def damaged(content, rng):

@@ -1,9 +1,62 @@
 """Servers that tests start on this machine."""
 
+import json
 import socket
+import subprocess
+from contextlib import contextmanager
+
+from tests.support.commands import wait_until
 
 
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def s3_server(folder, key, secret):
+    """SeaweedFS with one account. Gives its address and its process."""
+    identity = {
+        "name": "tests",
+        "credentials": [{"accessKey": key, "secretKey": secret}],
+        "actions": ["Admin", "Read", "Write", "List"],
+    }
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    services = [
+        f"{service}.port{kind}" for service in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+    ]
+    ports = set()
+    while len(ports) < len(services):
+        ports.add(free_port())
+    settings = dict(zip(services, ports, strict=True))
+    settings |= {
+        "dir": folder,
+        "ip": "127.0.0.1",
+        "ip.bind": "127.0.0.1",
+        "s3.config": folder / "s3.json",
+        "s3.port.iceberg": 0,
+    }
+    settings |= {
+        "master.telemetry": "false",
+        "master.peers": "none",
+        "master.volumeSizeLimitMB": 64,
+        "volume.max": 100,
+        "volume.minFreeSpace": "100MiB",
+    }
+    command = ["weed", "server", "-s3", *(f"-{name}={value}" for name, value in settings.items())]
+    with (
+        open(folder / "log", "w") as log,
+        subprocess.Popen(command, stdout=log, stderr=log, cwd=folder) as process,
+    ):
+        try:
+            wait_until(lambda: accepts(settings["s3.port"]) or process.poll() is not None)
+            assert process.poll() is None, (folder / "log").read_text()
+            yield f"http://127.0.0.1:{settings['s3.port']}", process
+        finally:
+            process.kill()

@@ -35,7 +35,10 @@ LEAVES = [
     (pa.null(), st.none()),
     (pa.list_(pa.string_view()), st.lists(TEXT, max_size=2)),
     (pa.list_(pa.int64()), st.lists(INTEGERS, max_size=2)),
-    (pa.struct([("a", pa.string()), ("b", pa.list_(pa.bool_()))]), st.fixed_dictionaries({"a": TEXT, "b": st.lists(st.booleans(), max_size=2)})),
+    (
+        pa.struct([("a", pa.string()), ("b", pa.list_(pa.bool_()))]),
+        st.fixed_dictionaries({"a": TEXT, "b": st.lists(st.booleans(), max_size=2)}),
+    ),
     (pa.map_(pa.string(), pa.int64()), st.dictionaries(TEXT, INTEGERS, max_size=2)),
 ]
 
@@ -44,8 +47,13 @@ LEAVES = [
 def tables(draw):
     size = draw(st.integers(0, 6))
     chosen = draw(st.lists(st.sampled_from(LEAVES), min_size=2, max_size=5))
-    columns = [pa.array(draw(st.lists(values | st.none(), min_size=size, max_size=size)), kind) for kind, values in chosen]
-    names = draw(st.permutations(["word", "letter_multipliers", "word_multiplier", "player", "other"][: len(columns)]))
+    columns = [
+        pa.array(draw(st.lists(values | st.none(), min_size=size, max_size=size)), kind)
+        for kind, values in chosen
+    ]
+    names = draw(
+        st.permutations(["word", "letter_multipliers", "word_multiplier", "player", "other"][: len(columns)])
+    )
     return pa.table(columns, names=names)
 
 
@@ -65,7 +73,11 @@ def test_repetitive_text_keeps_its_type_across_files(cli):
     for order in ("1.parquet 2.parquet", "2.parquet 1.parquet"):
         report = cli.report(f"scrabble {order} -o out.parquet")
         assert pq.read_table("out.parquet").select([0, 1]).equals(pa.concat_tables([table, table]))
-        assert [(row["player"], row["total"]) for row in report["groups"]] == [("b", 200_000), ("", 0), ("a", 0)]
+        assert [(row["player"], row["total"]) for row in report["groups"]] == [
+            ("b", 200_000),
+            ("", 0),
+            ("a", 0),
+        ]
 
 
 def test_a_pandas_index_survives(cli):
@@ -82,12 +94,16 @@ def test_invalid_text_in_parquet_refuses_one_row(cli):
 def test_folders_globs_and_differing_columns(cli):
     for day in ("2", "10"):
         Path(f"logs/day={day}").mkdir(parents=True)
-    pq.write_table(pa.table({"word": ["qi"], "id": [2**60 + 1], "word_multiplier": [2]}), "logs/day=2/a.parquet")
+    pq.write_table(
+        pa.table({"word": ["qi"], "id": [2**60 + 1], "word_multiplier": [2]}), "logs/day=2/a.parquet"
+    )
     write_csv("logs/day=10/b.csv", [["ID", "Word"], ["007", "za"]])
     Path("logs/notes.pdf").touch()
     for inputs in ("logs", "'logs/*/*'", "logs logs/day=2/a.parquet"):
         rows = cli(f"scrabble {inputs} --with-source").rows
-        assert [[row[name] for name in ("day", "id", "score", "source_file", "source_line")] for row in rows] == [
+        assert [
+            [row[name] for name in ("day", "id", "score", "source_file", "source_line")] for row in rows
+        ] == [
             ["2", str(2**60 + 1), "22", "logs/day=2/a.parquet", "1"],
             ["10", "007", "11", "logs/day=10/b.csv", "2"],
         ]
@@ -106,13 +122,24 @@ def test_json_lines_keep_every_value(cli):
     cli.on("\n".join(lines), "wordz levels -o out.jsonl --errors e.csv --batch-rows 1", name="in.jsonl")
     rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
     assert [row["total_points"] for row in rows] == [10**18 - 1, 1.5, None, True]
-    assert [row["points_to_next"] or row["error_code"] for row in rows] == [1, "not_an_integer", "malformed_row", "boolean_value"]
-    assert (rows[1]["x"], rows[2]["unparsed_line"], rows[3]["late"]) == ({"a": [1.1, "é"]}, "{oops", 123456789012345678901234567890)
+    assert [row["points_to_next"] or row["error_code"] for row in rows] == [
+        1,
+        "not_an_integer",
+        "malformed_row",
+        "boolean_value",
+    ]
+    assert (rows[1]["x"], rows[2]["unparsed_line"], rows[3]["late"]) == (
+        {"a": [1.1, "é"]},
+        "{oops",
+        123456789012345678901234567890,
+    )
     assert [row["line"] for row in read_rows("e.csv")] == ["3", "4", "5"]
 
 
 def test_json_oddities(cli):
-    outcome = cli.on('{"word": "qi", "letter_multipliers": {"0": 2, "0": 3}, "on": "2026-03-01"}\n', name="in.jsonl")
+    outcome = cli.on(
+        '{"word": "qi", "letter_multipliers": {"0": 2, "0": 3}, "on": "2026-03-01"}\n', name="in.jsonl"
+    )
     assert (outcome.column("error_code"), outcome.column("on")) == (["duplicate_position"], ["2026-03-01"])
     assert "limit of 64" in cli.on('{"word":' + "[" * 100_000, name="in.jsonl", code=2).err
 
@@ -135,9 +162,18 @@ def test_sheets(cli):
 
 
 def test_cells_that_a_spreadsheet_changed(cli):
-    rows = [[True, None, 2.0], ["QUIZ", datetime.time(0, 2), None], ["QI", None, "#REF!"], ["QI", None, "=1+1"]]
+    rows = [
+        [True, None, 2.0],
+        ["QUIZ", datetime.time(0, 2), None],
+        ["QI", None, "#REF!"],
+        ["QI", None, "=1+1"],
+    ]
     save_book(plays=[["word", "letter_multipliers", "word_multiplier"], *rows])
-    assert [row["score"] or row["error_code"] for row in cli("scrabble in.xlsx").rows] == ["8", "32", *["invalid_word_multiplier"] * 2]
+    assert [row["score"] or row["error_code"] for row in cli("scrabble in.xlsx").rows] == [
+        "8",
+        "32",
+        *["invalid_word_multiplier"] * 2,
+    ]
     save_book(totals=[["total_points"], [400], [123456789012345678]])
     assert cli("wordz levels in.xlsx").column("level") == ["2", ""]
 
@@ -147,7 +183,10 @@ def test_workbook_limits(cli):
     book.active["A1"], book.active["XFD1048576"] = "word", "far"
     book.save("in.xlsx")
     assert "limit of 20,000,000 cells" in cli.refusal("scrabble in.xlsx")
-    with zipfile.ZipFile("bomb.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, archive.open("xl/workbook.xml", "w") as member:
+    with (
+        zipfile.ZipFile("bomb.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("xl/workbook.xml", "w") as member,
+    ):
         for _ in range(513):
             member.write(bytes(1 << 20))
     assert "limit of 512 MiB" in cli.refusal("scrabble bomb.xlsx")
@@ -159,7 +198,9 @@ def test_xlsx_output(cli):
     cli("wordz levels in.parquet -o out.xlsx")
     sheet = openpyxl.load_workbook("out.xlsx").active
     assert sheet.freeze_panes == "A2"
-    assert [(cell.value, cell.data_type, cell.hyperlink) for cell in sheet["A"][1:]] == [(note, "s", None) for note in notes]
+    assert [(cell.value, cell.data_type, cell.hyperlink) for cell in sheet["A"][1:]] == [
+        (note, "s", None) for note in notes
+    ]
     assert sheet["B2"].value == str(10**18 - 1)
     assert [cell.fill.fill_type for cell in sheet["A"][1:3]] == [None, "solid"]
 

@@ -28,7 +28,12 @@ def header(change):
 
 def without_trailing_cells(rows):
     optional = "recorded_score" in rows[0]
-    return "".join(line.rstrip(",") + "\n" if optional and line.split(",")[2:3] != [""] and line[-4:] != ",,1," else line + "\n" for line in text(rows).splitlines())
+    return "".join(
+        line.rstrip(",") + "\n"
+        if optional and line.split(",")[2:3] != [""] and line[-4:] != ",,1,"
+        else line + "\n"
+        for line in text(rows).splitlines()
+    )
 
 
 def workbook(rows):
@@ -43,7 +48,11 @@ def workbook(rows):
 def parquet(kind, **options):
     def save(rows):
         sink = pa.BufferOutputStream()
-        pq.write_table(pa.table({column[0]: pa.array(column[1:], kind) for column in zip(*rows, strict=True)}), sink, **options)
+        pq.write_table(
+            pa.table({column[0]: pa.array(column[1:], kind) for column in zip(*rows, strict=True)}),
+            sink,
+            **options,
+        )
         return sink.getvalue().to_pybytes()
 
     return save
@@ -72,12 +81,16 @@ FORMS = {
     "hyphens.csv": header(lambda name: name.replace("_", "-")),
     "reversed.csv": lambda rows: text([row[::-1] for row in rows]),
     "indexed.csv": lambda rows: text([[number or "", *row] for number, row in enumerate(rows)]),
-    "noted.csv": lambda rows: text([[*row, 'a "note",\r\non two lines' if number else "note"] for number, row in enumerate(rows)]),
+    "noted.csv": lambda rows: text(
+        [[*row, 'a "note",\r\non two lines' if number else "note"] for number, row in enumerate(rows)]
+    ),
     "packed.csv.gz": lambda rows: gzip.compress(text(rows).encode()),
     "packed.csv.bz2": lambda rows: bz2.compress(text(rows).encode()),
     "packed.csv.xz": lambda rows: lzma.compress(text(rows).encode()),
     "packed.csv.zst": lambda rows: pa.compress(text(rows).encode(), "zstd", asbytes=True),
-    "lines.jsonl": lambda rows: "".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:]),
+    "lines.jsonl": lambda rows: "".join(
+        json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:]
+    ),
     "book.xlsx": workbook,
     "misnamed.csv": parquet(pa.large_string(), compression="brotli"),
     "views.parquet": parquet(pa.string_view(), compression="zstd", row_group_size=50),
@@ -90,7 +103,9 @@ def results(cli, command, path, *more):
     first = {"scrabble": "normalized_word", "wordz": None, "catan": "pips"}[command.split()[0]]
     table = pq.read_table("out.parquet")
     names = table.column_names
-    start = names.index(first or next(name for name in ("normalized_word", "mastery_bonus", "level") if name in names))
+    start = names.index(
+        first or next(name for name in ("normalized_word", "mastery_bonus", "level") if name in names)
+    )
     return table.select(names[start:-2]).to_pylist()
 
 
@@ -117,7 +132,12 @@ def test_results_can_be_scored_again(cli, command, sample):
 def test_files_that_libreoffice_saved(cli, name):
     path = ROOT / "tests/fixtures" / name
     cli("scrabble -o out.parquet", path)
-    assert [(row["Player"], row["score"]) for row in read_rows("out.parquet")] == [("Zoé", 32), ("Zoé", 156), ("NULL", 35), ("Noël", 4)]
+    assert [(row["Player"], row["score"]) for row in read_rows("out.parquet")] == [
+        ("Zoé", 32),
+        ("Zoé", 156),
+        ("NULL", 35),
+        ("Noël", 4),
+    ]
     assert cli("wordz levels", path).column("level") == ["5", "111", "0", "1"]
 
 

@@ -10,7 +10,16 @@ from tests.support.commands import FUZZ, SAMPLES, TABLE_COMMANDS, read_cells
 from tests.support.damage import damaged
 from tests.tables.test_forms import FORMS
 
-KINDS = ["semicolon.csv", "noted.csv", "utf16.csv", "spaced_and_quoted.csv", "lines.jsonl", "book.xlsx", "categories.parquet", "views.parquet"]
+KINDS = [
+    "semicolon.csv",
+    "noted.csv",
+    "utf16.csv",
+    "spaced_and_quoted.csv",
+    "lines.jsonl",
+    "book.xlsx",
+    "categories.parquet",
+    "views.parquet",
+]
 KINDS += [name for name in FORMS if name.startswith("packed")]
 
 
@@ -22,9 +31,16 @@ def test_damage_never_gives_a_traceback(cli, name):
         content = FORMS[name](read_cells(SAMPLES / sample)[:20])
         Path(name).write_bytes(damaged(content.encode() if isinstance(content, str) else content, rng))
         Path("out.parquet").write_text("old")
-        outcome = cli(f"{command} {name} -o out.parquet --errors e.csv --report r.json -q --batch-rows {rng.choice([5, 1000])}", code=None)
+        outcome = cli(
+            f"{command} {name} -o out.parquet --errors e.csv --report r.json -q --batch-rows {rng.choice([5, 1000])}",
+            code=None,
+        )
         if outcome.code:
-            assert (outcome.code, outcome.err.count("\n"), Path("out.parquet").read_text()) == (2, 1, "old"), seed
+            assert (outcome.code, outcome.err.count("\n"), Path("out.parquet").read_text()) == (
+                2,
+                1,
+                "old",
+            ), seed
         else:
             assert f'"rows": {len(pq.read_table("out.parquet"))},' in Path("r.json").read_text(), seed
 

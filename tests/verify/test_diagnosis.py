@@ -24,7 +24,10 @@ NAMED = {
         "J": ("letter_value J", "table"),
         "EQZ": ("letter_value E, letter_value Q, letter_value Z", "table"),
         "french": (", ".join(f"letter_value {letter}" for letter in "KMQWXY"), "table"),
-        "alphabet order": (", ".join(f"letter_value {letter}" for letter in "BCDEFGHIJKLMNOPQRSTUVWXYZ"), "table"),
+        "alphabet order": (
+            ", ".join(f"letter_value {letter}" for letter in "BDEFGHIJKLMNOPQRSTUVWXYZ"),
+            "table",
+        ),
         "letter ignored": ("letter_premium_ignored", "letter position copies order"),
         "letter added": ("letter_premium_added", "letter"),
         "letter swapped": ("letter_premium_swapped", "letter"),
@@ -63,7 +66,7 @@ NAMED = {
         "any mode": ("bad_input_accepted unknown_mode", "input"),
     },
     "wordz-levels": {
-        "rounded": ("level_rounded", "root"),
+        "rounded": ("level_rounded", "root boundary"),
         "floats": ("level_float_sqrt", "root size"),
         "from 1": ("level_off_by_one", "offset"),
         "exclusive": ("level_off_by_one", "boundary"),
@@ -83,7 +86,15 @@ NAMED = {
     },
 }
 UNKNOWN = {
-    "scrabble": ["plus one", "length bonus", "double letters", "Q without U", "bingo 35", "capped", "last premium lost"],
+    "scrabble": [
+        "plus one",
+        "length bonus",
+        "double letters",
+        "Q without U",
+        "bingo 35",
+        "capped",
+        "last premium lost",
+    ],
     "wordz-words": ["distinct length", "short length"],
     "wordz-rounds": ["extras twice"],
     "wordz-levels": ["linear", "capped"],
@@ -140,8 +151,12 @@ def test_a_known_fault_is_found_beside_an_unknown_one():
 
 def test_the_count_covers_every_row_of_a_log(cli):
     words = ["JAM", "cat", "JOG", "dog", "J", "jazz", "mad", "zoo"] * 3000
-    write_csv("log.csv", [["word", "theirs"], *([word, scorers.scrabble(word, "", 1, ["J"])] for word in words)])
-    (found,) = cli.report("verify scrabble log.csv --actual score=theirs -o out.parquet --batch-rows 500", code=1)["diagnoses"]
+    write_csv(
+        "log.csv", [["word", "theirs"], *([word, scorers.scrabble(word, "", 1, ["J"])] for word in words)]
+    )
+    (found,) = cli.report(
+        "verify scrabble log.csv --actual score=theirs -o out.parquet --batch-rows 500", code=1
+    )["diagnoses"]
     assert found == {
         "kind": "letter_value",
         "message": "J is worth 1 in your program and should be 8",
@@ -162,7 +177,10 @@ def test_wrong_red_tokens(cli):
     rows = [[n, oracle.catan_tokens(n)["pips"], n in (5, 6)] for n in (2, 5, 6, 8, 9)]
     write_csv("log.csv", [["number", "p", "r"], *rows])
     report = cli.report("verify catan-tokens log.csv --actual pips=p --actual is_red=r", code=1)
-    assert [(row["kind"], row["number"], row["actual"]) for row in report["diagnoses"]] == [("red_token", 5, True), ("red_token", 8, False)]
+    assert [(row["kind"], row["number"], row["actual"]) for row in report["diagnoses"]] == [
+        ("red_token", 5, True),
+        ("red_token", 8, False),
+    ]
 
 
 def test_assert_scorer_fails_with_the_diagnosis():

@@ -37,7 +37,11 @@ def _repeats(column: Any) -> bool:
     if not (pa.types.is_integer(column.type) or is_text(column.type)) or pa.types.is_string_view(column.type):
         return False
     sample = column.slice(0, _SAMPLE).drop_null()
-    if column.type == pa.int64() and len(sample) and pc.max(sample).as_py() - pc.min(sample).as_py() < 1 << 12:
+    if (
+        column.type == pa.int64()
+        and len(sample)
+        and pc.max(sample).as_py() - pc.min(sample).as_py() < 1 << 12
+    ):
         # Differences pack as tightly as a dictionary's codes would, and need no hashing.
         return False
     return 4 * pc.count_distinct(sample).as_py() <= len(sample)

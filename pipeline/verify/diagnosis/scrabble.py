@@ -21,7 +21,7 @@ _FROM_ONE = "Your program counts positions from 1; they count from 0"
 _EVERY_COPY = "Your program applies a letter premium to every copy of that letter, not to the one tile"
 _BONUS = "Your program adds 50 points for {}, which the rules do not give here"
 
-_MISTAKES = (
+MISTAKES = (
     Mistake("letter", "ignored", "letter_premium_ignored", "Your program ignores letter premiums"),
     Mistake(
         "letter",
@@ -75,7 +75,7 @@ _MISTAKES = (
     ),
     Mistake("scale", "doubled", "doubled", "Your program counts every letter twice"),
 )
-_TOURNAMENT_MISTAKES = (
+TOURNAMENT_MISTAKES = (
     Mistake(
         "blanks",
         "ignored",
@@ -122,8 +122,8 @@ class ScrabbleModel(Model):
         self._plays = read_plays(cases, Checks(len(cases)), options, tournament=True)
         self._symbols = letter_symbols(self._plays.words.letters, self._tile_set)
         self.values = letter_values(self._tile_set)
-        self.mistakes = _MISTAKES + (
-            _TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ()
+        self.mistakes = MISTAKES + (
+            TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ()
         )
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """Finding the smallest set of faults that reproduces a sample of answers, and keeping only what is proven."""
 
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from pipeline.verify.diagnosis.model import Mistake, Model, Terms, Theory
 
 _MOST_MISTAKES = 5
 _BEAM = 4
+_MERIT = attrgetter("merit")
 # A fault must account for this share of the rows that it would touch. The rest may have a second fault.
 _LEAST_SHARE = 0.6
 _LARGEST_VALUE = 10**6
@@ -66,35 +70,47 @@ def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
     ]
 
 
+@dataclass(frozen=True)
+class _Trial:
+    theory: Theory
+    # The rows met, less a little for each fault, so that the simpler of two equal theories wins.
+    merit: float
+    is_perfect: bool
+
+
 def _best_theory(model: Model, answers: Ints) -> Theory:
-    tried: dict[frozenset[Mistake], tuple[float, bool, Theory]] = {}
+    def trial(mistakes: tuple[Mistake, ...], tables: Iterable[Mapping[int, int]] | None = None) -> _Trial:
+        """The best of these wrong values under the mistakes; without any, of freshly fitted ones."""
+        terms, trials = model.terms(Theory(mistakes).ways), []
+        for values in tables or _fitted(model, terms, answers):
+            theory = Theory(mistakes, values)
+            right = terms.predict(theory.table(model)) == answers
+            trials.append(
+                _Trial(theory, right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all()))
+            )
+        return max(trials, key=_MERIT)
 
-    def attempt(mistakes: tuple[Mistake, ...]) -> None:
-        if frozenset(mistakes) not in tried:
-            terms, judged = model.terms(Theory(mistakes).ways), []
-            for values in _fitted(model, terms, answers):
-                theory = Theory(mistakes, values)
-                right = terms.predict(theory.table(model)) == answers
-                judged.append(
-                    (right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all()), theory)
-                )
-            tried[frozenset(mistakes)] = max(judged, key=lambda entry: entry[0])
-
-    attempt(())
-    for depth in range(_MOST_MISTAKES):
-        ranked = sorted(tried.values(), key=lambda entry: -entry[0])
-        _, perfect, leader = ranked[0]
-        if perfect and len(leader.faults) <= depth + 1:
+    best = trial(())
+    frontier = [best]
+    for depth in range(1, _MOST_MISTAKES + 1):
+        if best.is_perfect and len(best.theory.faults) <= depth:
             break
-        frontier = [theory for _, _, theory in ranked if len(theory.mistakes) == depth]
-        # Two mistakes can hide each other, so every pair is tried unless the answers are already met.
-        for theory in frontier if depth < 2 and not perfect else frontier[:_BEAM]:
-            for mistake in model.mistakes:
-                if mistake.step not in theory.ways:
-                    attempt((*theory.mistakes, mistake))
-        if depth >= 2 and max(entry[0] for entry in tried.values()) <= ranked[0][0]:
+        # Two mistakes can hide each other, so every pair is tried. Past that, only the leaders grow.
+        grown = {
+            frozenset(mistakes): mistakes
+            for parent in (frontier if depth <= 2 else frontier[:_BEAM])
+            for mistake in model.mistakes
+            if mistake.step not in parent.theory.ways
+            for mistakes in [(*parent.theory.mistakes, mistake)]
+        }
+        tables = [{}, best.theory.wrong_values] if best.theory.wrong_values else [{}]
+        frontier = sorted((trial(mistakes, tables) for mistakes in grown.values()), key=_MERIT, reverse=True)
+        # Fitting is the costly step, so only the likeliest get it.
+        refitted = [trial(leader.theory.mistakes) for leader in frontier[:_BEAM]]
+        earlier, best = best, max([best, *refitted, *frontier], key=_MERIT)
+        if depth >= 2 and best is earlier:
             break
-    return max(tried.values(), key=lambda entry: entry[0])[2]
+    return best.theory
 
 
 def _has_rival(model: Model, theory: Theory, symbol: int, right: Mask) -> bool:
@@ -112,9 +128,9 @@ def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mis
     right, doubts = predicted == answers, []
     for fault, otherwise in mended.items():
         touched = predicted != otherwise
-        support = int((touched & right & failing).sum())
+        support = int((touched & right).sum())
         least = min(2, int(failing.sum())) if isinstance(fault, Mistake) else model.least_support
-        proven = support >= least and (touched & right).sum() >= _LEAST_SHARE * touched.sum()
+        proven = support >= least and support >= _LEAST_SHARE * touched.sum()
         # A row that the program got right must not be predicted wrong.
         proven = proven and not (touched & ~right & ~failing).any()
         if not proven or (isinstance(fault, int) and _has_rival(model, theory, fault, right)):

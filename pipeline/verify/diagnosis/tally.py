@@ -106,7 +106,7 @@ class Diagnoses:
         }
         for name, theirs in compared.actual.items():
             ours, theirs = compared.results[name], theirs.take(rows)
-            if name == self.job.main or any(model.column == name for model in _MODELS[self.job.name]):
+            if name == self.job.main or any(model.column == name for model in _MODELS.get(self.job.name, ())):
                 answers = whole_answers(theirs, ours.type, compared.answers.marks)
                 columns[f"#answer {name}"] = np.where(compared.declined[rows], REFUSAL, answers)
                 columns[f"#expected {name}"], columns[f"#actual {name}"] = (
@@ -152,7 +152,7 @@ class Diagnoses:
             state.spool.add(table, table.nbytes)
         sample = pa.concat_tables([wrong := _sample(state.wrong), _sample(state.right)])
         theories: dict[type[Model], tuple[Model, Theory]] = {}
-        for kind in _MODELS[self.job.name] if len(wrong) else ():
+        for kind in _MODELS.get(self.job.name, ()) if len(wrong) else ():
             if f"#answer {kind.column}" in sample.column_names:
                 model = self._model(kind, sample)
                 theories[kind] = model, find_theory(model, integers_of(sample[f"#answer {kind.column}"]))

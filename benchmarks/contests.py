@@ -1,0 +1,125 @@
+"""What is timed against what. In a command, {out} is the contestant's own output."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Contest:
+    title: str
+    # Commands that make the inputs.
+    setup: list[str]
+    # The first is the subject. Those named in `equal` must give the subject's results.
+    contestants: dict[str, str]
+    equal: tuple[str, ...] = ("Polars", "DuckDB", "plain Python")
+    suffix: str = "parquet"
+
+
+def _make(kind: str, origin: object, path: str) -> str:
+    return f"-m benchmarks.data {kind} {origin} {path}"
+
+
+def _ours(arguments: str) -> str:
+    return f"-m pipeline {arguments} -o {{out}} --report {{out}}.json"
+
+
+def _against_peers(
+    title: str, rows: int, kind: str, command: str, job: str, peers: str = "Polars", suffix: str = "parquet"
+) -> Contest:
+    modules = {"Polars": "with_polars", "DuckDB": "with_duckdb", "floor": "floor"}
+    others = {
+        name: f"-m benchmarks.peers.{modules[name]} {job} in.{suffix} {{out}}" for name in peers.split()
+    }
+    return Contest(
+        title,
+        [_make(kind, rows, f"in.{suffix}")],
+        {"scorepipe": _ours(f"{command} in.{suffix}"), **others},
+        suffix=suffix,
+    )
+
+
+def _against_usual(
+    title: str, rows: int, kind: str, usual_rows: int = 0, usual: str = "usual plays"
+) -> Contest:
+    setup = [_make(kind, rows, "in.parquet"), _make("plays", usual_rows or rows, "usual.parquet")]
+    return Contest(
+        title, setup, {"scorepipe": _ours("scrabble in.parquet"), usual: _ours("scrabble usual.parquet")}
+    )
+
+
+def _against_clean(title: str, rows: int, kind: str) -> Contest:
+    setup = [_make("plays", rows, "clean.csv"), _make(kind, "clean.csv", "in.csv")]
+    return Contest(
+        title,
+        setup,
+        {"scorepipe": _ours("scrabble in.csv"), "clean twin": _ours("scrabble clean.csv")},
+        suffix="csv",
+    )
+
+
+def _verifying(title: str, rows: int, kind: str, arguments: str) -> Contest:
+    setup = [
+        _make("plays", rows, "in.parquet"),
+        "-m pipeline scrabble in.parquet -o scored.parquet",
+        _make(kind, "scored.parquet", "theirs.parquet"),
+    ]
+    return Contest(
+        title,
+        setup,
+        {"scorepipe": _ours(f"verify scrabble {arguments}"), "scoring": _ours("scrabble in.parquet")},
+    )
+
+
+def contests(rows: int) -> dict[str, Contest]:
+    """`rows` is ten million at full size, and every other size is in proportion."""
+    replay, games = (
+        "wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet",
+        max(rows // 1000, 2),
+    )
+    return {
+        "parquet": _against_peers(
+            "`scrabble`, Parquet", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor"
+        ),
+        "csv": _against_peers(
+            "`scrabble`, CSV", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor", "csv"
+        ),
+        "words": _against_peers("`wordz words`, French", rows, "words", "wordz words", "words"),
+        "rounds": _against_peers("`wordz rounds`", rows, "rounds", "wordz rounds", "rounds"),
+        "levels": _against_peers("`wordz levels`", rows, "totals", "wordz levels", "levels"),
+        "replay": _against_peers("`wordz replay`", rows, "log", replay, "replay", "Polars DuckDB"),
+        "tokens": _against_peers("`catan tokens`", rows, "tokens", "catan tokens", "tokens"),
+        "corners": _against_peers("`catan corners`", rows, "corners", "catan corners", "corners"),
+        "refused": _against_usual("Every play refused", rows, "refused"),
+        "distinct": _against_usual("Every word, player and spec distinct", rows, "distinct"),
+        "scaling": _against_usual(f"{5 * rows:,} plays", 5 * rows, "plays", rows // 2, "a tenth of them"),
+        "western": _against_clean(
+            f"{rows // 10:,} plays: semicolons, Windows-1252, CRLF", rows // 10, "western"
+        ),
+        "ragged": _against_clean(f"{rows // 10:,} plays, one row ragged", rows // 10, "ragged"),
+        "long": _against_clean(f"{rows // 10:,} plays, one of 100,000 letters", rows // 10, "long_word"),
+        "actual": _verifying("`verify --actual`", rows, "answered", "theirs.parquet --actual score=theirs"),
+        "results": _verifying(
+            f"`verify --results`, {rows // 2:,} shuffled",
+            rows // 2,
+            "shuffled",
+            "in.parquet --results theirs.parquet --key id",
+        ),
+        "gcg": Contest(
+            f"`gcg`, {games:,} games",
+            [_make("games", games, "games"), _make("games", games // 2, "half")],
+            {
+                "scorepipe": _ours("gcg games"),
+                "plain Python": "-m benchmarks.peers.plain_replay gcg games {out}",
+                "half the games": _ours("gcg half"),
+            },
+            suffix="csv",
+        ),
+        "small": Contest(
+            "100 plays",
+            [_make("plays", 100, "in.csv")],
+            {
+                "scorepipe": _ours("scrabble in.csv"),
+                "importing pandas": "-c 'import pandas, pyarrow.parquet'",
+            },
+            suffix="csv",
+        ),
+    }

@@ -1,0 +1,35 @@
+"""Timing a whole process. This module stays light, since a child's peak memory starts at its parent's."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class Reading:
+    seconds: float
+    mebibytes: float
+
+
+def measure(arguments: str, folder: Path) -> Reading:
+    """Run Python with these arguments."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, *shlex.split(arguments)],
+        cwd=folder,
+        env=environment | {"PYTHONPATH": str(ROOT)},
+        stderr=subprocess.PIPE,
+    )
+    said = process.stderr.read() if process.stderr else b""
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    if status:
+        sys.exit(f"Failed: {arguments}\n{said.decode()}")
+    return Reading(seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10))

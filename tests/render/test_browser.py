@@ -1,0 +1,90 @@
+"""The HTML report in a real browser."""
+
+import importlib.util
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import ROOT, unavailable
+
+PAGES = sorted((ROOT / "reports").glob("*.html"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program or not importlib.util.find_spec("axe_playwright_python"):
+        unavailable("needs Chromium on PATH, and the dependency group 'browser'")
+    from playwright.sync_api import sync_playwright
+
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page at a phone's width, and fails on any console message, dialog or request."""
+    trouble, pages = [], []
+
+    def open_page(path, **settings):
+        page, address = (
+            browser.new_page(viewport={"width": 375, "height": 700}, **settings),
+            Path(path).resolve().as_uri(),
+        )
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda seen: trouble.append(seen))
+        page.on("request", lambda request: request.url == address or trouble.append(request.url))
+        page.goto(address)
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert trouble == []
+
+
+def scrolls_sideways(page):
+    return page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+def test_fits_a_phone_and_is_accessible(visit, path, scheme):
+    page = visit(path, color_scheme=scheme)
+    from axe_playwright_python.sync_playwright import Axe
+
+    assert not scrolls_sideways(page)
+    violations = Axe().run(page).response["violations"]
+    assert [
+        (found["id"], found["nodes"][0]["html"])
+        for found in violations
+        if found["impact"] in ("serious", "critical")
+    ] == []
+
+
+def test_sorting_filtering_and_odd_names(cli, odd_names, visit):
+    cli("scrabble in.csv --report r.html")
+    page = visit("r.html")
+    section = page.locator("section:has(#groups)")
+    names = section.locator("tbody tr:visible td:first-child")
+    assert names.all_inner_texts() == odd_names[::-1]
+    section.get_by_role("button", name="Total").click()
+    assert names.all_inner_texts() == odd_names
+    section.get_by_role("searchbox").fill("A|")
+    assert names.all_inner_texts() == ["a|b"]
+    assert not scrolls_sideways(page)
+
+
+def test_without_scripts_and_in_print(visit):
+    page = visit(ROOT / "reports/tournament.html", java_script_enabled=False)
+    page.emulate_media(media="print")
+    assert page.locator("section:has(#standings) tbody tr:visible").count() == 4
+    assert page.locator(".board:visible").count() == 3

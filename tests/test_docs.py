@@ -1,0 +1,46 @@
+"""The manual says what the product does."""
+
+import doctest
+import re
+
+import pytest
+
+from tests.rebuild import readme_commands, run_readme
+from tests.support.commands import ROOT
+from tests.support.reference import reference_page
+
+STALE = "stale: run python -m tests.rebuild"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_readme_commands_print_what_it_shows_and_make_the_reports(tmp_path):
+    runs, files = run_readme(tmp_path)
+    for (command, shown), done in zip(readme_commands(), runs, strict=True):
+        assert done.returncode == (1 if " verify " in command else 0), done.stderr
+        assert set(shown) <= set((done.stdout + done.stderr).splitlines()), command
+    assert files == {path.name: path.read_bytes() for path in (ROOT / "reports").iterdir()}, STALE
+
+
+def test_the_reference_is_current():
+    assert (ROOT / "docs/reference.md").read_text(encoding="utf-8") == reference_page(), STALE
+
+
+def test_the_api_example():
+    outcome = doctest.testfile(str(ROOT / "docs/api.md"), module_relative=False)
+    assert outcome.attempted and not outcome.failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_kind_of_diagnosis_is_listed():
+    from pipeline.verify.diagnosis import scrabble, wordz
+
+    mistakes = [*scrabble.MISTAKES, *scrabble.TOURNAMENT_MISTAKES]
+    mistakes += [*wordz.WordsModel.mistakes, *wordz.RoundsModel.mistakes, *wordz.LevelsModel.mistakes]
+    assert {mistake.kind for mistake in mistakes} <= set(
+        re.findall(r"`(\w+)`", (ROOT / "docs/verify.md").read_text(encoding="utf-8"))
+    )
