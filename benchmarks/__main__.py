@@ -24,9 +24,7 @@ def run(contest: Contest, repeats: int, folder: Path) -> str:
         measure(f"-m benchmarks.check {outputs[ours]} {outputs[name]}", folder)
     seconds = {name: median(reading.seconds for reading in taken) for name, taken in readings.items()}
     memory = {name: max(reading.mebibytes for reading in taken) for name, taken in readings.items()}
-    against = "; ".join(
-        f"{name} **{seconds[name] / seconds[ours]:.2f}×** ({memory[name]:,.0f} MiB)" for name in others
-    )
+    against = "; ".join(f"{name} **{seconds[name] / seconds[ours]:.2f}×** ({memory[name]:,.0f} MiB)" for name in others)
     return f"| {contest.title} | {seconds[ours]:.2f} | {memory[ours]:,.0f} | {against} |"
 
 
@@ -39,9 +37,7 @@ def main() -> None:
     known = contests(arguments.rows)
     if unknown := set(arguments.names) - set(known):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
-    print(
-        "| Work | Seconds | Peak MiB | The other's time over scorepipe's, and its peak |\n| --- | --: | --: | --- |"
-    )
+    print("| Work | Seconds | Peak MiB | The other's time over scorepipe's, and its peak |\n| --- | --: | --: | --- |")
     for name in arguments.names or known:
         with tempfile.TemporaryDirectory(prefix="scorepipe-benchmark-") as folder:
             print(run(known[name], arguments.repeats, Path(folder)), flush=True)

@@ -26,9 +26,7 @@ def _against_peers(
     title: str, rows: int, kind: str, command: str, job: str, peers: str = "Polars", suffix: str = "parquet"
 ) -> Contest:
     modules = {"Polars": "with_polars", "DuckDB": "with_duckdb", "floor": "floor"}
-    others = {
-        name: f"-m benchmarks.peers.{modules[name]} {job} in.{suffix} {{out}}" for name in peers.split()
-    }
+    others = {name: f"-m benchmarks.peers.{modules[name]} {job} in.{suffix} {{out}}" for name in peers.split()}
     return Contest(
         title,
         [_make(kind, rows, f"in.{suffix}")],
@@ -37,22 +35,15 @@ def _against_peers(
     )
 
 
-def _against_usual(
-    title: str, rows: int, kind: str, usual_rows: int = 0, usual: str = "usual plays"
-) -> Contest:
+def _against_usual(title: str, rows: int, kind: str, usual_rows: int = 0, usual: str = "usual plays") -> Contest:
     setup = [_make(kind, rows, "in.parquet"), _make("plays", usual_rows or rows, "usual.parquet")]
-    return Contest(
-        title, setup, {"scorepipe": _ours("scrabble in.parquet"), usual: _ours("scrabble usual.parquet")}
-    )
+    return Contest(title, setup, {"scorepipe": _ours("scrabble in.parquet"), usual: _ours("scrabble usual.parquet")})
 
 
 def _against_clean(title: str, rows: int, kind: str) -> Contest:
     setup = [_make("plays", rows, "clean.csv"), _make(kind, "clean.csv", "in.csv")]
     return Contest(
-        title,
-        setup,
-        {"scorepipe": _ours("scrabble in.csv"), "clean twin": _ours("scrabble clean.csv")},
-        suffix="csv",
+        title, setup, {"scorepipe": _ours("scrabble in.csv"), "clean twin": _ours("scrabble clean.csv")}, suffix="csv"
     )
 
 
@@ -63,25 +54,16 @@ def _verifying(title: str, rows: int, kind: str, arguments: str) -> Contest:
         _make(kind, "scored.parquet", "theirs.parquet"),
     ]
     return Contest(
-        title,
-        setup,
-        {"scorepipe": _ours(f"verify scrabble {arguments}"), "scoring": _ours("scrabble in.parquet")},
+        title, setup, {"scorepipe": _ours(f"verify scrabble {arguments}"), "scoring": _ours("scrabble in.parquet")}
     )
 
 
 def contests(rows: int) -> dict[str, Contest]:
     """`rows` is ten million at full size, and every other size is in proportion."""
-    replay, games = (
-        "wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet",
-        max(rows // 1000, 2),
-    )
+    replay, games = ("wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet", max(rows // 1000, 2))
     return {
-        "parquet": _against_peers(
-            "`scrabble`, Parquet", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor"
-        ),
-        "csv": _against_peers(
-            "`scrabble`, CSV", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor", "csv"
-        ),
+        "parquet": _against_peers("`scrabble`, Parquet", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor"),
+        "csv": _against_peers("`scrabble`, CSV", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor", "csv"),
         "words": _against_peers("`wordz words`, French", rows, "words", "wordz words", "words"),
         "rounds": _against_peers("`wordz rounds`", rows, "rounds", "wordz rounds", "rounds"),
         "levels": _against_peers("`wordz levels`", rows, "totals", "wordz levels", "levels"),
@@ -91,9 +73,7 @@ def contests(rows: int) -> dict[str, Contest]:
         "refused": _against_usual("Every play refused", rows, "refused"),
         "distinct": _against_usual("Every word, player and spec distinct", rows, "distinct"),
         "scaling": _against_usual(f"{5 * rows:,} plays", 5 * rows, "plays", rows // 2, "a tenth of them"),
-        "western": _against_clean(
-            f"{rows // 10:,} plays: semicolons, Windows-1252, CRLF", rows // 10, "western"
-        ),
+        "western": _against_clean(f"{rows // 10:,} plays: semicolons, Windows-1252, CRLF", rows // 10, "western"),
         "ragged": _against_clean(f"{rows // 10:,} plays, one row ragged", rows // 10, "ragged"),
         "long": _against_clean(f"{rows // 10:,} plays, one of 100,000 letters", rows // 10, "long_word"),
         "actual": _verifying("`verify --actual`", rows, "answered", "theirs.parquet --actual score=theirs"),
@@ -116,10 +96,7 @@ def contests(rows: int) -> dict[str, Contest]:
         "small": Contest(
             "100 plays",
             [_make("plays", 100, "in.csv")],
-            {
-                "scorepipe": _ours("scrabble in.csv"),
-                "importing pandas": "-c 'import pandas, pyarrow.parquet'",
-            },
+            {"scorepipe": _ours("scrabble in.csv"), "importing pandas": "-c 'import pandas, pyarrow.parquet'"},
             suffix="csv",
         ),
     }

@@ -14,8 +14,7 @@ CHUNK = 250_000
 VOCABULARY = 250_000
 PLAYERS = 2_000
 LETTERS = np.frombuffer(
-    b"eeeeeeeeeeeeaaaaaaaaaiiiiiiiiioooooooonnnnnnrrrrrrttttttllllssssuuuuddddgggbbccmmppffhhvvwwyykjxqz",
-    "S1",
+    b"eeeeeeeeeeeeaaaaaaaaaiiiiiiiiioooooooonnnnnnrrrrrrttttttllllssssuuuuddddgggbbccmmppffhhvvwwyykjxqz", "S1"
 )
 
 Random = np.random.Generator
@@ -34,9 +33,7 @@ def _vocabulary(accented: bool) -> pl.Series:
     if not accented:
         return words.zip_with(pl.Series(rng.random(VOCABULARY) < 0.2), words.str.to_uppercase())
     accents = pl.Series(rng.choice([*"ééééééèèêàâçîôû", "œ"], VOCABULARY))
-    return (words.str.head(1) + accents + words.str.slice(2)).zip_with(
-        pl.Series(rng.random(VOCABULARY) < 0.4), words
-    )
+    return (words.str.head(1) + accents + words.str.slice(2)).zip_with(pl.Series(rng.random(VOCABULARY) < 0.4), words)
 
 
 def _words(rng: Random, size: int, accented: bool = False) -> pl.Series:
@@ -59,9 +56,7 @@ def plays(rng: Random, ids: np.ndarray, *, bad_share: float = 0.01, distinct: bo
     lengths = words.str.len_bytes().to_numpy().astype(np.int64)
     # For distinct specs: five different positions in a random order.
     count = 5 if distinct else 2
-    order = np.argsort(np.where(np.arange(15) < lengths[:, None], rng.random((size, 15)), 2), axis=1)[
-        :, :count
-    ]
+    order = np.argsort(np.where(np.arange(15) < lengths[:, None], rng.random((size, 15)), 2), axis=1)[:, :count]
     used = np.full(size, count) if distinct else rng.integers(3, size=size)
     pairs = [
         pl.when(pl.Series(used > n)).then(
@@ -89,12 +84,7 @@ def words(rng: Random, ids: np.ndarray) -> pl.DataFrame:
     spelt = _words(rng, size, accented=True)
     players = _players(rng.integers(PLAYERS, size=size))
     return pl.DataFrame(
-        {
-            "id": ids,
-            "player": players,
-            "word": _spoilt(spelt, rng.random(size) < 0.01, spelt + "'s"),
-            "language": "fr",
-        }
+        {"id": ids, "player": players, "word": _spoilt(spelt, rng.random(size) < 0.01, spelt + "'s"), "language": "fr"}
     )
 
 
@@ -116,9 +106,7 @@ def rounds(rng: Random, ids: np.ndarray) -> pl.DataFrame:
 def totals(rng: Random, ids: np.ndarray, *, players: int = 100_000) -> pl.DataFrame:
     size = len(ids)
     points = np.where(rng.random(size) < 0.01, -1, rng.integers(10 ** rng.integers(2, 19, size)))
-    return pl.DataFrame(
-        {"id": ids, "player": _players(rng.integers(players, size=size)), "total_points": points}
-    )
+    return pl.DataFrame({"id": ids, "player": _players(rng.integers(players, size=size)), "total_points": points})
 
 
 def tokens(rng: Random, ids: np.ndarray) -> pl.DataFrame:
@@ -167,9 +155,7 @@ def write_table(kind: str, rows: int, path: Path) -> None:
         for start in range(0, rows, CHUNK):
             frame = MAKERS[kind](rng, np.arange(start, min(start + CHUNK, rows)))
             if path.suffix == ".csv":
-                frame.with_columns(pl.col(pl.String).replace("", None)).write_csv(
-                    file, include_header=not start
-                )
+                frame.with_columns(pl.col(pl.String).replace("", None)).write_csv(file, include_header=not start)
             else:
                 table = frame.to_arrow()
                 # Without Arrow's own schema, as most programs write it.
@@ -205,16 +191,12 @@ def write_twin(kind: str, source: Path, path: Path) -> None:
             )
         else:
             path.write_text(
-                text[:middle]
-                + (",surplus" if kind == "ragged" else f"\n0,player0,{'A' * 100_000},,1")
-                + text[middle:]
+                text[:middle] + (",surplus" if kind == "ragged" else f"\n0,player0,{'A' * 100_000},,1") + text[middle:]
             )
         return
     scored = pq.read_table(source)
     if kind == "shuffled":
-        pq.write_table(
-            scored.select(["id", "score"]).take(np.random.default_rng(0).permutation(len(scored))), path
-        )
+        pq.write_table(scored.select(["id", "score"]).take(np.random.default_rng(0).permutation(len(scored))), path)
     else:
         answered = scored.select(["id", "player", "word", "letter_multipliers", "word_multiplier", "score"])
         pq.write_table(answered.rename_columns({"score": "theirs"}), path, row_group_size=CHUNK // 2)

@@ -97,14 +97,11 @@ def score_wordz_words(
 ) -> pd.DataFrame:
     """Score `word` in the row's `language`. The `language` argument serves the rows that name none."""
     return _scored(
-        frame,
-        Plan(WORDS, Options(trim, tile_set=resolved_tile_set(tile_set), language=language), columns or {}),
+        frame, Plan(WORDS, Options(trim, tile_set=resolved_tile_set(tile_set), language=language), columns or {})
     )
 
 
-def score_wordz_rounds(
-    frame: pd.DataFrame, *, columns: Columns = None, decimal: DecimalMark = None
-) -> pd.DataFrame:
+def score_wordz_rounds(frame: pd.DataFrame, *, columns: Columns = None, decimal: DecimalMark = None) -> pd.DataFrame:
     """Add the mastery bonus for `mode`, `required_total`, `required_found` and `extra_found`."""
     return _scored(frame, Plan(ROUNDS, Options(marks=_marks(decimal)), columns or {}))
 
@@ -120,13 +117,9 @@ def score_wordz_levels(
     """Add the level for `total_points`; with `accumulate`, for each `player`'s running sum of `points`."""
     options = Options(marks=_marks(decimal))
     if accumulate:
-        return _scored(
-            frame, Accumulate(RUNNING_LEVELS, options, columns or {}, opening=_opening(opening, options))
-        )
+        return _scored(frame, Accumulate(RUNNING_LEVELS, options, columns or {}, opening=_opening(opening, options)))
     if opening is not None:
-        raise ScorepipeError(
-            "opening needs accumulate=True: cumulative totals already hold the earlier points."
-        )
+        raise ScorepipeError("opening needs accumulate=True: cumulative totals already hold the earlier points.")
     return _scored(frame, Plan(LEVELS, options, columns or {}))
 
 

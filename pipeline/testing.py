@@ -39,8 +39,7 @@ def assert_scorer(
         message = io.StringIO()
         for section in summary.sections:
             if section.rows and (
-                section.key == "diagnoses"
-                or (section.key == "difference_examples" and summary.figure("unexplained"))
+                section.key == "diagnoses" or (section.key == "difference_examples" and summary.figure("unexplained"))
             ):
                 print_section(console_on(message), section)
         raise AssertionError(f"{summary.headline}\n{message.getvalue()}")

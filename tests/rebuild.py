@@ -18,10 +18,7 @@ def readme_commands():
     first = re.search(r"\.venv/bin/(scorepipe .*)", text)[1]
     return [
         (first, []),
-        *(
-            (found[1], found[2].splitlines())
-            for found in re.finditer(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", text)
-        ),
+        *((found[1], found[2].splitlines()) for found in re.finditer(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", text)),
     ]
 
 

@@ -25,15 +25,9 @@ PIPS = {number: 6 - abs(7 - number) for number in range(2, 13) if number != 7}
 ERRORS = {
     "missing_word": ("word", "is empty; it must be one or more of the letters A-Z"),
     "invalid_character": ("word", "holds something else; it may hold only the letters A-Z"),
-    "invalid_letter_multipliers": (
-        "letter_multipliers",
-        "cannot be read; write position:factor pairs, as in 0:2;3:3",
-    ),
+    "invalid_letter_multipliers": ("letter_multipliers", "cannot be read; write position:factor pairs, as in 0:2;3:3"),
     "invalid_letter_factor": ("letter_multipliers", "has a factor that no square gives; it must be 2 or 3"),
-    "position_out_of_range": (
-        "letter_multipliers",
-        "has a position outside the word; its letters are numbered from 0",
-    ),
+    "position_out_of_range": ("letter_multipliers", "has a position outside the word; its letters are numbered from 0"),
     "duplicate_position": ("letter_multipliers", "gives a position twice; a square has one premium"),
     "invalid_word_multiplier": ("word_multiplier", "is not allowed; it must be 1, 2 or 3, or empty for 1"),
     "unknown_language": ("language", "is unknown; it must be fr or en"),

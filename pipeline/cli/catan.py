@@ -38,8 +38,7 @@ def table(
         path_option("-o", "--output", help="The table as data. Without it: CSV, or a drawing on a terminal."),
     ] = None,
     report: Annotated[
-        list[str] | None,
-        path_option("--report", help="The table as a report: .json, .md or .html. Repeatable."),
+        list[str] | None, path_option("--report", help="The table as a report: .json, .md or .html. Repeatable.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -63,8 +62,7 @@ def table(
     found = Findings(
         remarks=["the ten tokens share 30 of the 36 rolls; the other 6 move the robber"],
         figures=[
-            Figure(key, "Total pips" if key == "total" else key.capitalize(), count)
-            for key, count in counts.items()
+            Figure(key, "Total pips" if key == "total" else key.capitalize(), count) for key, count in counts.items()
         ],
         sections=[section, Section("errors", "Errors by code", (), [], as_counts=True)],
         tables={"output": lambda: pa.Table.from_pylist(list(section.rows))},

@@ -5,22 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from pipeline.cli.options import (
-    AsJson,
-    Language,
-    PositionBase,
-    Rules,
-    RulesOption,
-    Running,
-    TileSet,
-    command,
-    option,
-)
+from pipeline.cli.options import AsJson, Language, PositionBase, Rules, RulesOption, Running, TileSet, command, option
 from pipeline.errors import ScorepipeError
 
 app = typer.Typer(
-    help="Show the working for one value.",
-    epilog="Example: scorepipe explain scrabble QUIZ -l '0:2;3:3' -w 3",
+    help="Show the working for one value.", epilog="Example: scorepipe explain scrabble QUIZ -l '0:2;3:3' -w 3"
 )
 
 Word = Annotated[str, typer.Argument(metavar="WORD", show_default=False)]
@@ -55,16 +44,10 @@ def scrabble(
     letter_multipliers: Annotated[
         list[str] | None,
         option(
-            "The play",
-            "--letter-multipliers",
-            "-l",
-            metavar="PAIRS",
-            help="position:factor pairs, such as 0:2;3:3.",
+            "The play", "--letter-multipliers", "-l", metavar="PAIRS", help="position:factor pairs, such as 0:2;3:3."
         ),
     ] = None,
-    word_multiplier: Annotated[
-        str, option("The play", "--word-multiplier", "-w", metavar="N", help="2 or 3.")
-    ] = "1",
+    word_multiplier: Annotated[str, option("The play", "--word-multiplier", "-w", metavar="N", help="2 or 3.")] = "1",
     blanks: Annotated[
         str | None, option("The play", "--blanks", metavar="POSITIONS", help="Blank tiles, such as 1;4.")
     ] = None,
@@ -89,11 +72,7 @@ def scrabble(
         values |= {"blanks": blanks or "", "bingo": str(bingo).lower(), "adjustment": adjustment or ""}
     elif blanks or bingo or adjustment:
         raise ScorepipeError("--blanks, --bingo and --adjustment need --rules tournament.")
-    _show(
-        "scrabble",
-        explain_play(values, rules, _options(tile_set=tile_set, position_base=position_base)),
-        as_json,
-    )
+    _show("scrabble", explain_play(values, rules, _options(tile_set=tile_set, position_base=position_base)), as_json)
 
 
 @command(app, "explain wordz cœur --language fr")
@@ -107,9 +86,7 @@ def wordz(word: Word, language: Language = None, tile_set: TileSet = None, as_js
 
 
 @command(app, "explain level 2500", context_settings=_MAY_BE_NEGATIVE)
-def level(
-    total: Annotated[str, typer.Argument(metavar="TOTAL", show_default=False)], as_json: AsJson = False
-) -> None:
+def level(total: Annotated[str, typer.Argument(metavar="TOTAL", show_default=False)], as_json: AsJson = False) -> None:
     """A total's level, and the way to the next."""
     from pipeline.explain import explain_level
 

@@ -31,9 +31,7 @@ from pipeline.wording import counted, was
 _PREVIEW_ROWS = 10
 
 
-def pairs(
-    given: Sequence[str] | None, flag: str, form: str, default_name: str | None = None
-) -> dict[str, str]:
+def pairs(given: Sequence[str] | None, flag: str, form: str, default_name: str | None = None) -> dict[str, str]:
     found: dict[str, str] = {}
     for item in given or ():
         name, equals, value = item.partition("=")
@@ -76,9 +74,7 @@ class Invocation:
         self.protected += [path] if path else []
         return path
 
-    def options(
-        self, *, tile_set: str | None = None, language: str | None = None, position_base: int = 0
-    ) -> Options:
+    def options(self, *, tile_set: str | None = None, language: str | None = None, position_base: int = 0) -> Options:
         if self.reading.decimal not in (None, ".", ","):
             raise ScorepipeError(f'--decimal "{self.reading.decimal}" must be . or ,')
         if language:
@@ -93,10 +89,7 @@ class Invocation:
 
     def plan_settings(self, job: Job, needs: dict[str, str] | None = None) -> dict[str, Any]:
         """The fields that every plan takes from the options."""
-        checks = {
-            "--fail-on-mismatch": self.running.fail_on_mismatch,
-            "--mismatches": self.running.mismatches,
-        }
+        checks = {"--fail-on-mismatch": self.running.fail_on_mismatch, "--mismatches": self.running.mismatches}
         needs = dict(needs or {})
         for flag in (flag for flag, given in checks.items() if given):
             if not job.recorded:
@@ -106,9 +99,7 @@ class Invocation:
             needs[job.recorded] = flag
         if self.reading.totals and not self.reading.by:
             if not job.totals_by_player:
-                raise ScorepipeError(
-                    "--totals needs --by COLUMN here. --players PATH writes each player's total."
-                )
+                raise ScorepipeError("--totals needs --by COLUMN here. --players PATH writes each player's total.")
             needs["player"] = "--totals"
         return {
             "job": job,
@@ -132,13 +123,10 @@ class Invocation:
     def score(self, plan: Plan, inputs: Sequence[str]) -> None:
         reading = self.read_options()
         self.run(
-            lambda targets, execution: run_files(plan, inputs, reading, targets, execution, self.notices),
-            plan.job,
+            lambda targets, execution: run_files(plan, inputs, reading, targets, execution, self.notices), plan.job
         )
 
-    def run(
-        self, start: Callable[[Targets, Execution], Summary], job: Job, *, must_be_clean: bool = False
-    ) -> None:
+    def run(self, start: Callable[[Targets, Execution], Summary], job: Job, *, must_be_clean: bool = False) -> None:
         given, console = self.running, console_on(sys.stderr)
         on_screen = sys.stdout is not None and sys.stdout.isatty()
         preview = Preview(_PREVIEW_ROWS) if on_screen and given.output is None and not must_be_clean else None
@@ -153,11 +141,7 @@ class Invocation:
                 summary = start(
                     targets,
                     Execution(
-                        given.threads or available_cores(),
-                        given.scheduler,
-                        given.resume,
-                        given.overwrite,
-                        progress,
+                        given.threads or available_cores(), given.scheduler, given.resume, given.overwrite, progress
                     ),
                 )
         except ReaderLeft:
@@ -172,9 +156,7 @@ class Invocation:
         print_notices(console, summary.notices) if given.quiet else print_summary(console, summary)
         if failures := self._failed_checks(summary, must_be_clean):
             console.print(
-                f"{'' if given.quiet else chr(10)}Failed: {'; '.join(failures)}.",
-                style="bold red",
-                soft_wrap=True,
+                f"{'' if given.quiet else chr(10)}Failed: {'; '.join(failures)}.", style="bold red", soft_wrap=True
             )
             raise typer.Exit(1)
 
@@ -185,9 +167,7 @@ class Invocation:
                 f"{counted(refused, 'row')} {was(refused)} refused, more than --max-errors {self.running.max_errors}"
             )
         if self.running.fail_on_mismatch and mismatches:
-            failures.append(
-                f"{counted(mismatches, 'recorded value differs', 'recorded values differ')} from ours"
-            )
+            failures.append(f"{counted(mismatches, 'recorded value differs', 'recorded values differ')} from ours")
         if must_be_clean and summary.needs_action:
             failures.append(summary.headline[:1].lower() + summary.headline[1:-1])
         return failures

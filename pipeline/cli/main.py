@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import importlib
 import os
 import sys
 from collections.abc import Sequence
@@ -11,23 +12,20 @@ from typing import Annotated, NoReturn
 import typer
 
 from pipeline._version import __version__
-from pipeline.cli import catan, explain, sample, scrabble, verify, wordz
 from pipeline.errors import ScorepipeError, reason
 from pipeline.interrupts import interruptible
 from pipeline.run.memory import tune
 from pipeline.wording import visible
 
-app = typer.Typer(
-    name="scorepipe",
-    epilog="Example: scorepipe scrabble plays.csv -o scored.csv",
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.add_typer(scrabble.app)
-app.add_typer(wordz.app, name="wordz")
-app.add_typer(catan.app, name="catan")
-app.add_typer(verify.app)
-app.add_typer(explain.app, name="explain")
-app.add_typer(sample.app)
+# Each module's commands, by the first words that reach them, and the name of their group.
+_MODULES = {
+    ("scrabble", "gcg"): ("scrabble", None),
+    ("wordz",): ("wordz", "wordz"),
+    ("catan",): ("catan", "catan"),
+    ("cases", "verify"): ("verify", None),
+    ("explain",): ("explain", "explain"),
+    ("sample",): ("sample", None),
+}
 
 
 def _print_version(asked: bool) -> None:
@@ -36,13 +34,26 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
     """Exact batch scoring of Scrabble, Wordz and Catan."""
+
+
+def _app(first_word: str) -> typer.Typer:
+    """Typer builds every command that it is given, which a short run would feel. So it gets only those in reach."""
+    app = typer.Typer(
+        name="scorepipe",
+        callback=_root,
+        epilog="Example: scorepipe scrabble plays.csv -o scored.csv",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for module, name in [found for words, found in _MODULES.items() if first_word in words] or _MODULES.values():
+        commands = importlib.import_module(f"pipeline.cli.{module}").app
+        app.add_typer(commands, name=name) if name else app.add_typer(commands)
+    return app
 
 
 def _fail(message: str, code: int = 2) -> int:
@@ -52,7 +63,7 @@ def _fail(message: str, code: int = 2) -> int:
 
 
 def _invoke(arguments: Sequence[str]) -> int:
-    root = typer.main.get_command(app)
+    root = typer.main.get_command(_app(arguments[0] if arguments else ""))
     if "_SCOREPIPE_COMPLETE" in os.environ:
         root.main(prog_name="scorepipe")
     # Typer's own runner would exit 1 on a broken pipe, and print users' text unescaped.
@@ -83,9 +94,7 @@ def run(arguments: Sequence[str]) -> int:
             return _fail(f"{reason(error)}.")
         if os.environ.get("SCOREPIPE_DEBUG"):
             raise
-        return _fail(
-            f"Internal error ({type(error).__name__}: {reason(error)}). SCOREPIPE_DEBUG=1 shows where."
-        )
+        return _fail(f"Internal error ({type(error).__name__}: {reason(error)}). SCOREPIPE_DEBUG=1 shows where.")
 
 
 def main() -> NoReturn:

@@ -12,9 +12,7 @@ import typer
 
 
 def option(panel: str, *names: str, help: str, metavar: str | None = None, **settings: Any) -> Any:
-    return typer.Option(
-        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **settings
-    )
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **settings)
 
 
 def path_option(*names: str, help: str, panel: str = "Outputs") -> Any:
@@ -29,14 +27,11 @@ class Rules(StrEnum):
 Paths = Annotated[
     list[str],
     typer.Argument(
-        metavar="INPUT...",
-        help="Files, folders, globs, s3:// addresses, or - for standard input.",
-        show_default=False,
+        metavar="INPUT...", help="Files, folders, globs, s3:// addresses, or - for standard input.", show_default=False
     ),
 ]
 RulesOption = Annotated[
-    Rules,
-    option("Rules", "--rules", help="tournament adds blanks, bingos, stacked premiums and adjustments."),
+    Rules, option("Rules", "--rules", help="tournament adds blanks, bingos, stacked premiums and adjustments.")
 ]
 TileSet = Annotated[
     str | None,
@@ -52,14 +47,7 @@ Language = Annotated[
 ]
 PositionBase = Annotated[
     int,
-    option(
-        "Rules",
-        "--position-base",
-        metavar="0|1",
-        min=0,
-        max=1,
-        help="The first letter's position. Default: 0.",
-    ),
+    option("Rules", "--position-base", metavar="0|1", min=0, max=1, help="The first letter's position. Default: 0."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the same as JSON.")]
 
@@ -69,39 +57,25 @@ class Reading:
     column: Annotated[
         list[str] | None,
         option(
-            "Reading",
-            "--column",
-            metavar="NAME=HEADER",
-            help="Read the job's column NAME from HEADER. Repeatable.",
+            "Reading", "--column", metavar="NAME=HEADER", help="Read the job's column NAME from HEADER. Repeatable."
         ),
     ] = None
     trim: Annotated[bool, option("Reading", "--trim", help="Drop spaces around words.")] = False
     encoding: Annotated[
-        str | None,
-        option("Reading", "--encoding", metavar="NAME", help="The text's encoding, instead of a guess."),
+        str | None, option("Reading", "--encoding", metavar="NAME", help="The text's encoding, instead of a guess.")
     ] = None
     decimal: Annotated[
         str | None,
-        option(
-            "Reading", "--decimal", metavar=".|,", help="The decimal mark, where 2.500 could go either way."
-        ),
+        option("Reading", "--decimal", metavar=".|,", help="The decimal mark, where 2.500 could go either way."),
     ] = None
     sheet: Annotated[
-        str | None,
-        option("Reading", "--sheet", metavar="NAME", help="The workbook's sheet, by name or number."),
+        str | None, option("Reading", "--sheet", metavar="NAME", help="The workbook's sheet, by name or number.")
     ] = None
-    no_header: Annotated[
-        bool, option("Reading", "--no-header", help="One value on each line, and no header.")
-    ] = False
+    no_header: Annotated[bool, option("Reading", "--no-header", help="One value on each line, and no header.")] = False
     batch_rows: Annotated[
         int | None,
         option(
-            "Running",
-            "--batch-rows",
-            metavar="N",
-            min=1,
-            max=1 << 22,
-            help="About how many rows to score at once.",
+            "Running", "--batch-rows", metavar="N", min=1, max=1 << 22, help="About how many rows to score at once."
         ),
     ] = None
     with_source: Annotated[
@@ -109,9 +83,7 @@ class Reading:
     ] = False
     by: Annotated[
         str | None,
-        option(
-            "Outputs", "--by", metavar="COLUMN", help="Group the summary by this column. Default: player."
-        ),
+        option("Outputs", "--by", metavar="COLUMN", help="Group the summary by this column. Default: player."),
     ] = None
     totals: Annotated[str | None, path_option("--totals", help="Every group's totals.")] = None
 
@@ -127,12 +99,9 @@ class Running:
         ),
     ] = None
     report: Annotated[
-        list[str] | None,
-        path_option("--report", help="A summary: .json, .md, .html, or .xml for JUnit. Repeatable."),
+        list[str] | None, path_option("--report", help="A summary: .json, .md, .html, or .xml for JUnit. Repeatable.")
     ] = None
-    errors: Annotated[str | None, path_option("--errors", help="The refused rows, with file and line.")] = (
-        None
-    )
+    errors: Annotated[str | None, path_option("--errors", help="The refused rows, with file and line.")] = None
     mismatches: Annotated[
         str | None, path_option("--mismatches", help="The rows whose recorded value differs from ours.")
     ] = None
@@ -140,8 +109,7 @@ class Running:
         bool, option("Outputs", "--raw-text", help="Do not guard CSV cells that look like formulas.")
     ] = False
     max_errors: Annotated[
-        str | None,
-        option("Checks", "--max-errors", metavar="N|N%", help="Exit 1 when more rows are refused."),
+        str | None, option("Checks", "--max-errors", metavar="N|N%", help="Exit 1 when more rows are refused.")
     ] = None
     fail_on_mismatch: Annotated[
         bool, option("Checks", "--fail-on-mismatch", help="Exit 1 when a recorded value differs.")
@@ -149,44 +117,30 @@ class Running:
     threads: Annotated[
         int | None,
         option(
-            "Running",
-            "--threads",
-            metavar="N",
-            min=1,
-            max=1024,
-            help="Worker threads. Default: the cores available.",
+            "Running", "--threads", metavar="N", min=1, max=1024, help="Worker threads. Default: the cores available."
         ),
     ] = None
     quiet: Annotated[bool, option("Running", "--quiet", "-q", help="No progress and no summary.")] = False
     scheduler: Annotated[
         str | None,
         option(
-            "Running",
-            "--scheduler",
-            metavar="ADDRESS",
-            help="Run on a Dask cluster, or `local`. Needs -o folder/.",
+            "Running", "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, or `local`. Needs -o folder/."
         ),
     ] = None
-    resume: Annotated[
-        bool, option("Running", "--resume", help="Skip the parts that -o folder/ already holds.")
-    ] = False
-    overwrite: Annotated[
-        bool, option("Running", "--overwrite", help="Replace the earlier run in -o folder/.")
-    ] = False
+    resume: Annotated[bool, option("Running", "--resume", help="Skip the parts that -o folder/ already holds.")] = False
+    overwrite: Annotated[bool, option("Running", "--overwrite", help="Replace the earlier run in -o folder/.")] = False
 
 
 @dataclass(frozen=True)
 class Results:
     standings: Annotated[
-        str | None,
-        path_option("--standings", help="One row for each player, in order of rank.", panel="Standings"),
+        str | None, path_option("--standings", help="One row for each player, in order of rank.", panel="Standings")
     ] = None
     games: Annotated[
         str | None, path_option("--games", help="One row for each game and player.", panel="Standings")
     ] = None
     byes: Annotated[
-        str | None,
-        path_option("--byes", help="Byes and forfeits to add: player, result, spread.", panel="Standings"),
+        str | None, path_option("--byes", help="Byes and forfeits to add: player, result, spread.", panel="Standings")
     ] = None
 
 
@@ -205,9 +159,7 @@ def command(
         parameters = [
             parameter.replace(kind=parameter.KEYWORD_ONLY)
             for key, declared in own.items()
-            for parameter in (
-                inspect.signature(groups[key]).parameters.values() if key in groups else [declared]
-            )
+            for parameter in (inspect.signature(groups[key]).parameters.values() if key in groups else [declared])
         ]
 
         @functools.wraps(function)

@@ -22,9 +22,7 @@ def progress_bar(console: Console, *, shown: bool) -> Iterator[Callable[[int, fl
 
             columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
             bar = stack.enter_context(
-                Progress(
-                    *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4
-                )
+                Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
             )
             bar.add_task("", total=None)
         if bar is not None:

@@ -27,9 +27,7 @@ def scrabble(
     running: Running,
     reading: Reading,
     results: Results,
-    tiles: Annotated[
-        str | None, path_option("--tiles", help="One row for each tile of each scored word.")
-    ] = None,
+    tiles: Annotated[str | None, path_option("--tiles", help="One row for each tile of each scored word.")] = None,
     rules: RulesOption = Rules.plain,
     tile_set: TileSet = None,
     position_base: PositionBase = 0,
@@ -49,9 +47,7 @@ def scrabble(
     options = call.options(tile_set=tile_set, position_base=position_base)
     asked = next((f"--{name}" for name, path in vars(results).items() if path), None)
     plan = Plan(
-        **call.plan_settings(
-            job_named("scrabble", rules), dict.fromkeys(("game", "player"), asked) if asked else None
-        ),
+        **call.plan_settings(job_named("scrabble", rules), dict.fromkeys(("game", "player"), asked) if asked else None),
         options=options,
         extra_tallies=[Standings(call.byes(results, options))] if asked or rules == Rules.tournament else [],
         extra_views={"tiles": View(partial(game.tiles, options=options), numbering="row")},
@@ -66,9 +62,7 @@ def gcg(
     results: Results,
     words: Annotated[
         str | None,
-        path_option(
-            "--words", help="One row for each word formed, as scrabble --rules tournament reads them."
-        ),
+        path_option("--words", help="One row for each word formed, as scrabble --rules tournament reads them."),
     ] = None,
     tile_set: TileSet = None,
 ) -> None:
@@ -78,6 +72,4 @@ def gcg(
 
     call = Invocation(running, words=words, standings=results.standings, games=results.games)
     options = call.options(tile_set=tile_set)
-    call.run(
-        partial(audit_files, inputs, options.tile_set, call.byes(results, options), notices=call.notices), GCG
-    )
+    call.run(partial(audit_files, inputs, options.tile_set, call.byes(results, options), notices=call.notices), GCG)

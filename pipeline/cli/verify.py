@@ -40,23 +40,19 @@ _PANEL = "The other program"
 @dataclass(frozen=True)
 class Making:
     rows: Annotated[
-        int | None,
-        option("Cases", "--rows", metavar="N", min=0, help="How many cases to make. Default: 1,000."),
+        int | None, option("Cases", "--rows", metavar="N", min=0, help="How many cases to make. Default: 1,000.")
     ] = None
     seed: Annotated[
-        int | None,
-        option("Cases", "--seed", metavar="S", min=0, help="The seed of the random cases. Default: 0."),
+        int | None, option("Cases", "--seed", metavar="S", min=0, help="The seed of the random cases. Default: 0.")
     ] = None
-    valid_only: Annotated[
-        bool, option("Cases", "--valid-only", help="Leave out the cases that the rules refuse.")
-    ] = False
+    valid_only: Annotated[bool, option("Cases", "--valid-only", help="Leave out the cases that the rules refuse.")] = (
+        False
+    )
 
     def suite(self, job: "Job", options: "Options") -> "Suite":
         from pipeline.verify.cases import DEFAULT_ROWS, Suite
 
-        return Suite(
-            job, options, DEFAULT_ROWS if self.rows is None else self.rows, self.seed or 0, self.valid_only
-        )
+        return Suite(job, options, DEFAULT_ROWS if self.rows is None else self.rows, self.seed or 0, self.valid_only)
 
 
 @dataclass(frozen=True)
@@ -64,50 +60,32 @@ class Program:
     actual: Annotated[
         list[str] | None,
         option(
-            _PANEL,
-            "--actual",
-            metavar="RESULT=HEADER",
-            help="Its answers are a column of the same file. Repeatable.",
+            _PANEL, "--actual", metavar="RESULT=HEADER", help="Its answers are a column of the same file. Repeatable."
         ),
     ] = None
     results: Annotated[
-        str | None,
-        path_option("--results", help="Its answers are a second file, joined on --key.", panel=_PANEL),
+        str | None, path_option("--results", help="Its answers are a second file, joined on --key.", panel=_PANEL)
     ] = None
     key: Annotated[
         str | None,
         option(
-            _PANEL,
-            "--key",
-            metavar="COLUMN",
-            help="The column that ties --results to the cases. Default: case_id.",
+            _PANEL, "--key", metavar="COLUMN", help="The column that ties --results to the cases. Default: case_id."
         ),
     ] = None
     run: Annotated[
         str | None,
-        option(
-            _PANEL,
-            "--run",
-            metavar="CMD",
-            help="One process: CSV in and out, or through {input} and {output}.",
-        ),
+        option(_PANEL, "--run", metavar="CMD", help="One process: CSV in and out, or through {input} and {output}."),
     ] = None
     run_each: Annotated[
         str | None,
         option(
-            _PANEL,
-            "--run-each",
-            metavar="CMD",
-            help="One process for each case, with placeholders such as {word}.",
+            _PANEL, "--run-each", metavar="CMD", help="One process for each case, with placeholders such as {word}."
         ),
     ] = None
     call: Annotated[
         str | None,
         option(
-            _PANEL,
-            "--call",
-            metavar="MODULE:FUNCTION",
-            help="A Python function that takes the job's columns by name.",
+            _PANEL, "--call", metavar="MODULE:FUNCTION", help="A Python function that takes the job's columns by name."
         ),
     ] = None
     timeout: Annotated[
@@ -130,15 +108,10 @@ class Program:
         from pipeline.verify.per_case import FromCall, FromProcessEach
 
         if (
-            sum(
-                form is not None
-                for form in (self.actual or None, self.results, self.run, self.run_each, self.call)
-            )
+            sum(form is not None for form in (self.actual or None, self.results, self.run, self.run_each, self.call))
             != 1
         ):
-            raise ScorepipeError(
-                "Name the other program in one way: --actual, --results, --run, --run-each or --call."
-            )
+            raise ScorepipeError("Name the other program in one way: --actual, --results, --run, --run-each or --call.")
         if self.key and self.results is None:
             raise ScorepipeError("--key goes with --results.")
         if self.results is not None:
@@ -156,9 +129,7 @@ class Program:
 def cases(
     job: JobName,
     making: Making,
-    output: Annotated[
-        str, path_option("-o", "--output", help="The cases. Without it: CSV on standard output.")
-    ] = "-",
+    output: Annotated[str, path_option("-o", "--output", help="The cases. Without it: CSV on standard output.")] = "-",
     rules: RulesOption = Rules.plain,
     tile_set: TileSet = None,
 ) -> None:
@@ -192,20 +163,15 @@ def verify(
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[CASES]...",
-            help="Cases, or a log of your own. Without it, cases are made.",
-            show_default=False,
+            metavar="[CASES]...", help="Cases, or a log of your own. Without it, cases are made.", show_default=False
         ),
     ] = None,
     baseline: Annotated[
         str | None,
-        path_option(
-            "--baseline", help="Fail only on differences that this file does not know.", panel="Checks"
-        ),
+        path_option("--baseline", help="Fail only on differences that this file does not know.", panel="Checks"),
     ] = None,
     save_baseline: Annotated[
-        str | None,
-        path_option("--save-baseline", help="Record today's differences as known.", panel="Checks"),
+        str | None, path_option("--save-baseline", help="Record today's differences as known.", panel="Checks")
     ] = None,
     rules: RulesOption = Rules.plain,
     tile_set: TileSet = None,
@@ -225,9 +191,7 @@ def verify(
     if not inputs and (program.actual or program.results or reading.by or position_base):
         raise ScorepipeError(f"Name the file of cases, as in: scorepipe verify {job} cases.csv ...")
     if inputs and replace(making, valid_only=False) != Making():
-        raise ScorepipeError(
-            "--rows and --seed shape the cases that verify makes; leave out the file, or them."
-        )
+        raise ScorepipeError("--rows and --seed shape the cases that verify makes; leave out the file, or them.")
     call.side_input(program.results)
     call.documents |= {"save-baseline": save_baseline} if save_baseline else {}
     plan = Verify(

@@ -12,12 +12,9 @@ app = typer.Typer(
     epilog="Example: scorepipe wordz levels totals.csv --players players.csv",
 )
 
-Players = Annotated[
-    str | None, path_option("--players", help="One row for each player, with total and level.")
-]
+Players = Annotated[str | None, path_option("--players", help="One row for each player, with total and level.")]
 Opening = Annotated[
-    str | None,
-    path_option("--opening", help="Starting totals, such as an earlier --players file.", panel="Rules"),
+    str | None, path_option("--opening", help="Starting totals, such as an earlier --players file.", panel="Rules")
 ]
 
 
@@ -31,9 +28,7 @@ def words(
     from pipeline.run.plans import Plan
 
     call = Invocation(running, reading)
-    call.score(
-        Plan(**call.plan_settings(WORDS), options=call.options(tile_set=tile_set, language=language)), inputs
-    )
+    call.score(Plan(**call.plan_settings(WORDS), options=call.options(tile_set=tile_set, language=language)), inputs)
 
 
 @command(app, "wordz rounds rounds.csv -o bonuses.csv")
@@ -67,9 +62,7 @@ def levels(
     from pipeline.run.wordz_plans import Accumulate
 
     if opening and not accumulate:
-        raise ScorepipeError(
-            "--opening needs --accumulate: cumulative totals already hold the earlier points."
-        )
+        raise ScorepipeError("--opening needs --accumulate: cumulative totals already hold the earlier points.")
     call = Invocation(running, reading, players=players)
     options = call.options()
     if accumulate:
@@ -77,8 +70,7 @@ def levels(
         call.score(Accumulate(**call.plan_settings(RUNNING_LEVELS), options=options, opening=known), inputs)
     else:
         call.score(
-            Plan(**call.plan_settings(LEVELS, {"player": "--players"} if players else None), options=options),
-            inputs,
+            Plan(**call.plan_settings(LEVELS, {"player": "--players"} if players else None), options=options), inputs
         )
 
 

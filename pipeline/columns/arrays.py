@@ -169,6 +169,11 @@ def marked(rows: Ints, size: int) -> Mask:
     return mask
 
 
+def narrowed(values: Ints) -> Ints:
+    """Whole numbers from -1 up, in the smallest signed type that holds them."""
+    return values.astype(np.min_scalar_type(-1 - abs(int(values.max(initial=0)))))
+
+
 def exact_integers(values: Any) -> pa.Array:
     """Whole numbers as 64-bit integers, or as decimals where one outgrows them."""
     try:

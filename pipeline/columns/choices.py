@@ -20,9 +20,7 @@ def read_choices(column: Any, spellings: Mapping[str, int], *, drop: str | None 
     names = pc.utf8_lower(pc.utf8_trim_whitespace(filled(values)))
     if drop:
         names = pc.replace_substring_regex(names, drop, "")
-    known = {
-        unicodedata.normalize(form, name): choice for name, choice in spellings.items() for form in _FORMS
-    }
+    known = {unicodedata.normalize(form, name): choice for name, choice in spellings.items() for form in _FORMS}
     places = integers_of(pc.index_in(names, pa.array(list(known))), null=len(known))
     return np.array([*known.values(), UNKNOWN], np.int8).take(places).take(codes)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pipeline.columns.arrays import Ints, arrow
 from pipeline.columns.keys import shared_ids
 
-Reducer = Literal["sum", "max", "min", "first", "last"]
+Reducer = Literal["sum", "max", "min"]
 # "key" is an Arrow text column; the other entries are NumPy columns of the same length.
 Totals = dict[str, Any]
 
@@ -37,20 +37,20 @@ def reduce_by(ids: Ints, size: int, values: Ints, how: Reducer) -> Ints:
         values = widened(values)
         result = np.zeros(size, values.dtype)
         np.add.at(result, ids, values)
-    elif how in ("max", "min"):
+    else:
         result = np.full(size, _INT64.min if how == "max" else _INT64.max)
         (np.maximum if how == "max" else np.minimum).at(result, ids, values.astype(np.int64, copy=False))
-    else:
-        rows = reduce_by(ids, size, np.arange(len(ids)), "min" if how == "first" else "max")
-        result = values.take(rows, mode="clip") if len(values) else np.zeros(size, values.dtype)
     return result
 
 
 def grouped_order(ids: Ints) -> Ints:
     """The rows sorted by id, in input order within each. Sorting packed values beats a stable argsort."""
-    packed = (ids.astype(np.int64) << 32) | np.arange(len(ids))
+    packed = ids.astype(np.int64)
+    packed <<= 32
+    packed |= np.arange(len(ids), dtype=np.uint32)
     packed.sort()
-    return packed & 0xFFFFFFFF
+    packed &= 0xFFFFFFFF
+    return packed
 
 
 def run_starts(sorted_ids: Ints) -> Ints:
@@ -62,19 +62,12 @@ def run_starts(sorted_ids: Ints) -> Ints:
 def stacked(parts: Sequence[Totals]) -> tuple[pa.Array, Ints, dict[str, Ints]]:
     """The keys of several parts, each row's place among them, and the other columns end to end."""
     keys, ids = shared_ids([arrow(part["key"]) for part in parts])
-    return (
-        keys,
-        ids,
-        {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "key"},
-    )
+    return (keys, ids, {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "key"})
 
 
 def combined(parts: Sequence[Totals], reducers: Mapping[str, Reducer]) -> Totals:
     keys, ids, columns = stacked(parts)
-    return {
-        "key": keys,
-        **{name: reduce_by(ids, len(keys), columns[name], how) for name, how in reducers.items()},
-    }
+    return {"key": keys, **{name: reduce_by(ids, len(keys), columns[name], how) for name, how in reducers.items()}}
 
 
 def is_time_to_merge(parts: Sequence[Totals]) -> bool:

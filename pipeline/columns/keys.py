@@ -36,26 +36,23 @@ def shared_ids(chunks: Sequence[pa.Array]) -> tuple[pa.Array, Ints]:
     if not chunks:
         return pa.array([], pa.string()), np.zeros(0, np.int32)
     encoded = pa.chunked_array(chunks).dictionary_encode()
-    return encoded.chunk(0).dictionary, np.concatenate(
-        [integers_of(chunk.indices) for chunk in encoded.chunks]
-    )
+    return encoded.chunk(0).dictionary, np.concatenate([integers_of(chunk.indices) for chunk in encoded.chunks])
 
 
 def merged_ids(parts: Sequence[tuple[pa.Array, Ints]]) -> tuple[pa.Array, Ints]:
     """Number rows together whose keys were numbered batch by batch, in order of first appearance."""
     keys, places = shared_ids([keys for keys, _ in parts])
     starts = offsets_of(np.array([len(keys) for keys, _ in parts]))
-    return keys, np.concatenate(
-        [places[start:].take(ids) for start, (_, ids) in zip(starts, parts, strict=False)]
-    )
+    return keys, np.concatenate([places[start:].take(ids) for start, (_, ids) in zip(starts, parts, strict=False)])
 
 
 def pair_ids(left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
     """Number the distinct pairs of two id columns in order of first appearance, and give each pair's ids."""
     packed = left.astype(np.int64) << 32
     packed |= right
-    ids, pairs = pd.factorize(packed)
-    return ids, pairs >> 32, pairs & 0xFFFFFFFF
+    encoded = pa.array(packed).dictionary_encode()
+    pairs = encoded.dictionary.to_numpy()
+    return encoded.indices.to_numpy(), pairs >> 32, pairs & 0xFFFFFFFF
 
 
 def read_keys(column: pa.Array, name: str, checks: Checks) -> tuple[pa.Array, Ints]:
@@ -64,9 +61,6 @@ def read_keys(column: pa.Array, name: str, checks: Checks) -> tuple[pa.Array, In
     empty = mask_of(pc.equal(keys, ""))
     if empty.any():
         checks.refuse(
-            empty.take(ids),
-            "missing_value",
-            name,
-            f"{name} is empty; it must say which {name} the row counts for",
+            empty.take(ids), "missing_value", name, f"{name} is empty; it must say which {name} the row counts for"
         )
     return keys, ids

@@ -96,9 +96,7 @@ def read_numbers(column: Any, marks: Marks) -> Numbers:
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return _from_text(filled(array), Marks(decimal="."))
     if pa.types.is_integer(array.type):
-        flaws = (
-            mask_of(array.is_null()).astype(np.int8) if array.null_count else np.zeros(len(array), np.int8)
-        )
+        flaws = mask_of(array.is_null()).astype(np.int8) if array.null_count else np.zeros(len(array), np.int8)
         return Numbers(integers_of(array).astype(np.int64, copy=False), flaws)
     if pa.types.is_floating(kind):
         return _from_floats(array)
@@ -116,12 +114,7 @@ def _from_floats(array: pa.Array) -> Numbers:
     exact_below = 2.0 ** (np.finfo(floats.dtype).nmant + 1)
     with np.errstate(invalid="ignore"):
         flaws = np.select(
-            [
-                mask_of(array.is_null()),
-                ~np.isfinite(floats),
-                floats != np.floor(floats),
-                abs(floats) >= exact_below,
-            ],
+            [mask_of(array.is_null()), ~np.isfinite(floats), floats != np.floor(floats), abs(floats) >= exact_below],
             [Flaw.MISSING, Flaw.NO_NUMBER, Flaw.FRACTION, Flaw.INEXACT],
         ).astype(np.int8)
     return Numbers(np.where(flaws == 0, floats, 0).astype(np.int64), flaws)
@@ -186,9 +179,7 @@ def _why_no_number(text: pa.Array) -> Ints:
         Flaw.BOOLEAN: "(?i)^(true|false|vrai|faux)$",
         Flaw.EXPONENT: r"^[+-]?\d+([.,]\d*)?[eE][+-]?\d+$",
     }
-    return np.select(
-        [matches(text, pattern) for pattern in patterns.values()], list(patterns), Flaw.NO_NUMBER
-    )
+    return np.select([matches(text, pattern) for pattern in patterns.values()], list(patterns), Flaw.NO_NUMBER)
 
 
 def refuse_flaws(numbers: Numbers, column: Any, name: str, checks: Checks, wanted: str) -> None:
@@ -197,9 +188,7 @@ def refuse_flaws(numbers: Numbers, column: Any, name: str, checks: Checks, wante
         return
     checks.refuse(numbers.missing, "missing_value", name, f"{name} is empty; it must be {wanted}")
     for flaw, (code, why) in _REFUSALS.items():
-        checks.refuse(
-            numbers.flaws == flaw.value, code, name, f'{name} "', column, f'" {why}; it must be {wanted}'
-        )
+        checks.refuse(numbers.flaws == flaw.value, code, name, f'{name} "', column, f'" {why}; it must be {wanted}')
 
 
 def whole_numbers(
@@ -214,7 +203,5 @@ def whole_numbers(
     why = '" is a float too large to be exact; store it as an integer or as text'
     checks.refuse(inexact, "out_of_range", name, f'{name} "', column, why)
     outside = numbers.outside(low, high)
-    checks.refuse(
-        outside, "out_of_range", name, f'{name} "', column, f'" is out of range; it must be {wanted}'
-    )
+    checks.refuse(outside, "out_of_range", name, f'{name} "', column, f'" is out of range; it must be {wanted}')
     return Numbers(np.where(outside, 0, numbers.values), numbers.flaws) if outside.any() else numbers

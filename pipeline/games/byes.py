@@ -32,11 +32,7 @@ def read_byes(batch: Batch, options: Options) -> tuple[Byes, Checks]:
     checks, columns = Checks(len(batch)), batch.columns
     names, ids = read_keys(columns["player"], "player", checks)
     results = read_choices(columns["result"], {result: place for place, result in enumerate(RESULTS)})
-    checks.refuse(
-        results == UNKNOWN, "", "result", 'result "', columns["result"], '" must be win, loss or tie'
-    )
+    checks.refuse(results == UNKNOWN, "", "result", 'result "', columns["result"], '" must be win, loss or tie')
     marks = options.for_batch(batch).marks
-    spreads = whole_numbers(
-        columns["spread"], "spread", checks, marks, -LARGEST_ADJUSTMENT, LARGEST_ADJUSTMENT
-    )
+    spreads = whole_numbers(columns["spread"], "spread", checks, marks, -LARGEST_ADJUSTMENT, LARGEST_ADJUSTMENT)
     return Byes(names.take(ids), results, spreads.values), checks

@@ -28,9 +28,7 @@ TOKENS = (2, 3, 4, 5, 6, 8, 9, 10, 11, 12)
 _WANTED = f"one of {', '.join(map(str, TOKENS))}"
 
 # By number, from 0 to 13. Whatever is no token has no pips.
-PIPS = np.bincount(
-    [sum(dice) for dice in product(range(1, 7), repeat=2) if sum(dice) != ROBBER], minlength=14
-)
+PIPS = np.bincount([sum(dice) for dice in product(range(1, 7), repeat=2) if sum(dice) != ROBBER], minlength=14)
 _RED_PIPS = PIPS.max()
 _FRACTIONS = pa.array([f"{ways}/{ROLLS}" for ways in range(ROLLS + 1)])
 _PROBABILITIES = pa.array([round(ways / ROLLS, 6) for ways in range(ROLLS + 1)])
@@ -47,9 +45,7 @@ def _refuse_non_tokens(numbers: Numbers, written: Any, name: str, checks: Checks
     robber = f"7 moves the robber, who has no token; a token is {_WANTED}"
     checks.refuse(numbers.values == ROBBER, "robber", name, robber)
     illegal = PIPS.take(numbers.values, mode="clip") == 0
-    checks.refuse(
-        illegal, "illegal_token", name, f'{name} "', written, f'" is on no token; it must be {_WANTED}'
-    )
+    checks.refuse(illegal, "illegal_token", name, f'{name} "', written, f'" is on no token; it must be {_WANTED}')
 
 
 def score_tokens(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
@@ -83,11 +79,7 @@ def corner_lists(column: Any) -> tuple[pa.Array, Ints, Ints]:
     """The tokens of the distinct corners, flat; the offsets of each corner; and each row's corner."""
     array = arrow(column)
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
-        return (
-            array.flatten(),
-            offsets_of(pc.list_value_length(array).fill_null(0).to_numpy()),
-            np.arange(len(array)),
-        )
+        return (array.flatten(), offsets_of(pc.list_value_length(array).fill_null(0).to_numpy()), np.arange(len(array)))
     corners, codes = distinct(compact_text(array))
     text = pc.utf8_trim_whitespace(pc.replace_substring_regex(filled(corners), r'^\s*[\[(]|[\])]\s*$|"', ""))
     # A hyphen that follows nothing, or another separator, is a minus sign.
@@ -105,22 +97,15 @@ def score_corners(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.D
 
     # A corner answers for its worst token: no number, then the robber, then any other number.
     unreadable = ~numbers.readable & (numbers.flaws < Flaw.INEXACT)
-    severity = np.select(
-        [unreadable, numbers.values == ROBBER, pips == 0], [numbers.flaws, 20, 21], 22
-    ).astype(np.int64)
+    severity = np.select([unreadable, numbers.values == ROBBER, pips == 0], [numbers.flaws, 20, 21], 22).astype(
+        np.int64
+    )
     worst = np.minimum(
-        reduce_by(owners, len(counts), severity << 32 | np.arange(len(tokens)), "min") & 0xFFFFFFFF,
-        len(tokens),
+        reduce_by(owners, len(counts), severity << 32 | np.arange(len(tokens)), "min") & 0xFFFFFFFF, len(tokens)
     )
     culprits = pa.concat_arrays([tokens, pa.nulls(1, tokens.type)]).take(worst)
-    _refuse_non_tokens(
-        read_numbers(culprits, options.marks).take(codes), labelled(codes, culprits), "numbers", checks
-    )
-    too_many = (
-        'numbers "',
-        frame["numbers"],
-        f'" lists too many tokens; a corner touches 1 to {MOST_AT_A_CORNER}',
-    )
+    _refuse_non_tokens(read_numbers(culprits, options.marks).take(codes), labelled(codes, culprits), "numbers", checks)
+    too_many = ('numbers "', frame["numbers"], f'" lists too many tokens; a corner touches 1 to {MOST_AT_A_CORNER}')
     checks.refuse((counts > MOST_AT_A_CORNER).take(codes), "too_many_tokens", "numbers", *too_many)
 
     touched = np.zeros((len(counts), len(PIPS)), bool)

@@ -33,13 +33,7 @@ WORD_CODES = {
 _LIGATURES = {"Œ": "OE", "Æ": "AE"}
 _ACCENTED = [*range(0xC0, 0x250), *range(0x1E00, 0x1F00)]
 _COMBINING = r"[\x{300}-\x{36f}]"
-_NAMES = {
-    " ": "a space",
-    "-": "a hyphen",
-    "'": "an apostrophe",
-    "’": "an apostrophe",
-    '"': "a quotation mark",
-}
+_NAMES = {" ": "a space", "-": "a hyphen", "'": "an apostrophe", "’": "an apostrophe", '"': "a quotation mark"}
 
 
 @dataclass(frozen=True)
@@ -59,13 +53,7 @@ class Words:
 
 
 def read_words(
-    column: Any,
-    tile_set: TileSet,
-    checks: Checks,
-    *,
-    trim: bool,
-    fold: bool = False,
-    optional: Mask | None = None,
+    column: Any, tile_set: TileSet, checks: Checks, *, trim: bool, fold: bool = False, optional: Mask | None = None
 ) -> Words:
     """Refuse the words that the tiles cannot spell. With `fold`, an unlisted accented letter is its plain one."""
     written = filled(column)
@@ -89,9 +77,7 @@ def read_words(
         owners = rows_holding(foreign, offsets)
         first = run_starts(owners)
         culprits = np.zeros(len(text), np.uint32)
-        culprits[owners[first]] = (
-            _points_at(data, foreign[first]) if points is data else points[foreign[first]]
-        )
+        culprits[owners[first]] = _points_at(data, foreign[first]) if points is data else points[foreign[first]]
         checks.refuse(
             marked(owners, len(text)),
             "invalid_character",
@@ -157,9 +143,7 @@ def text_of(letters: Ints, offsets: Ints) -> pa.Array:
 def _described(points: Ints) -> pa.Array:
     encoded = pa.array(points).dictionary_encode()
     names = [
-        _NAMES.get(
-            character, f'"{character}"' if _shows(character) else f"the character U+{ord(character):04X}"
-        )
+        _NAMES.get(character, f'"{character}"' if _shows(character) else f"the character U+{ord(character):04X}")
         for character in map(chr, encoded.dictionary.to_pylist())
     ]
     return pa.array(names).take(encoded.indices)

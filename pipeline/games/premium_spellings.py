@@ -33,9 +33,7 @@ def spec_text(column: Any) -> pa.Array:
     """A column of multipliers as text. Lists of structs and maps become `position:factor` pairs."""
     array = arrow(column)
     if pa.types.is_map(array.type):
-        array = array.cast(
-            pa.list_(pa.struct([("position", array.type.key_type), ("factor", array.type.item_type)]))
-        )
+        array = array.cast(pa.list_(pa.struct([("position", array.type.key_type), ("factor", array.type.item_type)])))
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
         items = array.flatten()
         names = [field.name.lower() for field in items.type] if pa.types.is_struct(items.type) else []

@@ -7,17 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import (
-    Ints,
-    Mask,
-    arrow,
-    distinct,
-    expand,
-    marked,
-    offsets_of,
-    text_bytes,
-    text_from_bytes,
-)
+from pipeline.columns.arrays import Ints, Mask, arrow, distinct, expand, marked, offsets_of, text_bytes, text_from_bytes
 from pipeline.columns.checks import Checks
 from pipeline.columns.numbers import Marks, read_numbers
 from pipeline.columns.text import compact_text, filled
@@ -31,9 +21,7 @@ PREMIUM_CODES = {
     "invalid_word_multiplier": "The word multiplier is not one that the rules allow.",
 }
 
-TIME_NOTICE = (
-    "Letter multipliers that a spreadsheet turned into times, such as 0:02, were read as position:factor"
-)
+TIME_NOTICE = "Letter multipliers that a spreadsheet turned into times, such as 0:02, were read as position:factor"
 
 
 @dataclass(frozen=True)
@@ -79,9 +67,7 @@ def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squ
     plain, unreadable, times = plain_specs(filled(specs))
     counts, pairs = _number_lists(plain, 2)
     positions, factors = pairs[:, 0] - base, np.ascontiguousarray(pairs[:, 1])
-    wrong_factor = marked(
-        np.repeat(np.arange(len(specs)), counts)[(factors != 2) & (factors != 3)], len(specs)
-    )
+    wrong_factor = marked(np.repeat(np.arange(len(specs)), counts)[(factors != 2) & (factors != 3)], len(specs))
     rows, items = _spread_to_rows(counts, codes)
     squares = Squares(rows, positions.take(items), factors.take(items))
     inside = squares.positions.view(np.uint64) < lengths.view(np.uint64).take(rows)
@@ -90,11 +76,7 @@ def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squ
         if specs_failing.any():
             checks.refuse(specs_failing.take(codes), code, name, f'{name} "', written, why)
 
-    refuse(
-        unreadable,
-        "invalid_letter_multipliers",
-        '" cannot be read; write position:factor pairs, as in 0:2;3:3',
-    )
+    refuse(unreadable, "invalid_letter_multipliers", '" cannot be read; write position:factor pairs, as in 0:2;3:3')
     refuse(wrong_factor, "invalid_letter_factor", '" has a factor that no square gives; it must be 2 or 3')
     checks.refuse(
         marked(rows[~inside], len(codes)),
@@ -105,11 +87,7 @@ def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squ
         f'" has a position outside the word; its letters are numbered {base} to ',
         lambda failing: lengths[failing] - 1 + base,
     )
-    refuse(
-        _with_repeats(counts, positions),
-        "duplicate_position",
-        '" gives a position twice; a square has one premium',
-    )
+    refuse(_with_repeats(counts, positions), "duplicate_position", '" gives a position twice; a square has one premium')
     if times.any():
         checks.notice(TIME_NOTICE, times.take(codes) & ~checks.refused)
     return squares.only(inside)

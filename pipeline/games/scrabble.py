@@ -16,14 +16,7 @@ from pipeline.columns.choices import TRUTH, UNKNOWN, read_choices
 from pipeline.columns.numbers import read_numbers, whole_numbers
 from pipeline.games.job import PLAYER, Column, Job, Options, Result
 from pipeline.games.letters import WORD_CODES, Words, read_words, text_of
-from pipeline.games.premiums import (
-    NO_SQUARES,
-    PREMIUM_CODES,
-    Squares,
-    blank_squares,
-    letter_squares,
-    word_factors,
-)
+from pipeline.games.premiums import NO_SQUARES, PREMIUM_CODES, Squares, blank_squares, letter_squares, word_factors
 from pipeline.games.tile_sets import ENGLISH
 from pipeline.summary.counts import Mismatches
 from pipeline.summary.spread import Best, Spread
@@ -33,6 +26,7 @@ BINGO_BONUS = 50
 LARGEST_ADJUSTMENT = 10**9
 WORD_FACTORS = (1, 2, 3)
 STACKED_WORD_FACTORS = (1, 2, 3, 4, 6, 8, 9, 12, 16, 18, 24, 27)
+DRAWN_FROM = ("word", "letter_multipliers", "word_multiplier", "blanks")
 _MOST_TILES_DRAWN = 30
 
 
@@ -124,18 +118,16 @@ def tiles(scored: Scored, options: Options) -> pa.Table:
     )
 
 
-def drawn(plays: list[dict[str, Any]], options: Options) -> list[list[dict[str, Any]]]:
-    """The first tiles of a few plays, for a report to draw."""
-    columns = {
-        name: pa.array([play[name] for play in plays], pa.string())
-        for name in _RULE_COLUMNS
-        if name in plays[0]
-    }
-    table = tiles(TOURNAMENT.run_columns(columns, options), options)
-    table = table.filter(table["position"].to_numpy() < _MOST_TILES_DRAWN)
-    drawings: list[list[dict[str, Any]]] = [[] for _ in plays]
-    for tile in table.to_pylist():
-        drawings[tile["row"] - 1].append({name: tile[name] for name in ("letter", "value", "multiplier")})
+def drawn(plays: list[dict[str, Any]], options: Options) -> list[dict[str, Any]]:
+    """The word factor and the first tiles of a few plays, for a report to draw."""
+    names = [name for name in DRAWN_FROM if name in plays[0]]
+    scored = TOURNAMENT.run_columns(
+        {name: pa.array([play[name] for play in plays], pa.string()) for name in names}, options
+    )
+    table = tiles(scored, options)
+    drawings = [{"word_factor": factor, "tiles": []} for factor in scored.values("word_factor").tolist()]
+    for tile in table.filter(table["position"].to_numpy() < _MOST_TILES_DRAWN).to_pylist():
+        drawings[tile["row"] - 1]["tiles"].append({name: tile[name] for name in ("letter", "value", "multiplier")})
     return drawings
 
 
@@ -146,11 +138,10 @@ def _tallies(options: Options, *, tournament: bool = False) -> Sequence[Tally]:
     return (
         Mismatches("play", "mis-scored", "Wrong recorded scores", mismatch, "score_delta"),
         Spread("score", "Spread of scores", among),
-        Best("score", "Best plays", best, _RULE_COLUMNS, partial(drawn, options=options), among),
+        Best("score", "Best plays", best, DRAWN_FROM, partial(drawn, options=options), among),
     )
 
 
-_RULE_COLUMNS = ("word", "letter_multipliers", "blanks")
 _TOURNAMENT_COLUMNS = (
     Column("blanks", "Positions of blank tiles, such as `1;4`", need="rule"),
     Column("bingo", "True when the play used all seven tiles", need="rule"),

@@ -18,13 +18,7 @@ from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings,
 from pipeline.wording import counted, listed
 
 NO_PLAY = np.iinfo(np.int64).min
-_REDUCERS: dict[str, Reducer] = {
-    "total": "sum",
-    "recorded": "sum",
-    "best": "max",
-    "refused": "max",
-    "ended": "max",
-}
+_REDUCERS: dict[str, Reducer] = {"total": "sum", "recorded": "sum", "best": "max", "refused": "max", "ended": "max"}
 
 
 def plays_of(scored: Scored, recorded: Ints, ended: Ints) -> Totals:
@@ -84,9 +78,7 @@ class Games:
         seats = _grouped([plays], by_turn=False)
         self.names, games = shared_ids([seats["key"]])
         size, named = len(self.names), mask_of(pc.not_equal(seats["player"], ""))
-        self.has_refused = marked(games[(seats["refused"] > 0) | ~named], size) | mask_of(
-            pc.equal(self.names, "")
-        )
+        self.has_refused = marked(games[(seats["refused"] > 0) | ~named], size) | mask_of(pc.equal(self.names, ""))
         self.player_counts = np.bincount(games[named], minlength=size)
         self.counts = ~self.has_refused & marked(games[seats["ended"] > 0], size) & (self.player_counts > 1)
         order = np.flatnonzero(named)[np.argsort(games[named], kind="stable")]
@@ -106,9 +98,7 @@ class Games:
                 "player": self.seats["player"],
                 "recorded_total": nullable(exact_integers(self.seats["recorded"]), recorded),
                 "total": exact_integers(self.seats["total"]),
-                "recorded_result": nullable(
-                    labelled(self.recorded_results, RESULTS), self.complete & recorded
-                ),
+                "recorded_result": nullable(labelled(self.recorded_results, RESULTS), self.complete & recorded),
                 "result": nullable(labelled(_results(self.margins), RESULTS), self.complete),
                 "spread": nullable(exact_integers(self.margins), self.complete),
                 "result_changed": self.changed[self.game_of],
@@ -122,9 +112,7 @@ class Games:
         playing = seated[self.complete]
         credited = np.concatenate([playing, everyone[len(seated) :]])
         results = np.concatenate([_results(self.margins)[self.complete], byes.results])
-        wins, losses, ties = (
-            np.bincount(credited[results == result], minlength=size) for result in (WIN, LOSS, TIE)
-        )
+        wins, losses, ties = (np.bincount(credited[results == result], minlength=size) for result in (WIN, LOSS, TIE))
         spread = reduce_by(credited, size, np.concatenate([self.margins[self.complete], byes.spreads]), "sum")
         best = reduce_by(playing, size, self.seats["best"][self.complete], "max")
         halves = 2 * wins + ties
@@ -145,9 +133,7 @@ class Games:
                 "complete": ~marked(seated[~self.complete], size),
             }
         )
-        return table.take(order).add_column(
-            0, "rank", [np.maximum.accumulate(np.arange(1, size + 1) * ahead)]
-        )
+        return table.take(order).add_column(0, "rank", [np.maximum.accumulate(np.arange(1, size + 1) * ahead)])
 
 
 @dataclass(frozen=True)
@@ -164,25 +150,17 @@ class Standings:
 
     def measure(self, scored: Scored) -> dict[str, Any]:
         parts = self.plays(scored)
-        return {
-            "parts": parts and [_grouped(parts, by_turn=True)],
-            "has_records": "score_delta" in scored.adds,
-        }
+        return {"parts": parts and [_grouped(parts, by_turn=True)], "has_records": "score_delta" in scored.adds}
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
         parts = earlier["parts"] + later["parts"]
-        return {
-            **earlier,
-            "parts": [_grouped(parts, by_turn=True)] if parts and is_time_to_merge(parts) else parts,
-        }
+        return {**earlier, "parts": [_grouped(parts, by_turn=True)] if parts and is_time_to_merge(parts) else parts}
 
     def report(self, state: dict[str, Any]) -> Findings:
         if not state["parts"]:
             return Findings()
         games = Games(state["parts"])
-        byes = replace(
-            self.byes, players=pa.array(map(self.respell, self.byes.players.to_pylist()), pa.string())
-        )
+        byes = replace(self.byes, players=pa.array(map(self.respell, self.byes.players.to_pylist()), pa.string()))
         seats, standings = games.table(has_records=state["has_records"]), games.standings(byes)
         changed, left_out = int(games.changed.sum()), np.flatnonzero(~games.counts)
         changes = seats.filter(seats["result_changed"]).select(range(6))
@@ -202,12 +180,7 @@ class Standings:
             ],
             sections=[
                 Section.of(
-                    "changed_results",
-                    "Results that change",
-                    changes,
-                    MOST_EXAMPLES,
-                    rest=in_games,
-                    urgent=True,
+                    "changed_results", "Results that change", changes, MOST_EXAMPLES, rest=in_games, urgent=True
                 ),
                 Section(
                     "uncounted_games",
@@ -237,8 +210,6 @@ class Standings:
             findings.notices.append(
                 f"In games of three or more, each is measured against the best opponent: {listed(crowded, 5)}."
             )
-        if strangers := byes.players.filter(
-            pc.invert(pc.is_in(byes.players, games.seats["player"]))
-        ).to_pylist():
+        if strangers := byes.players.filter(pc.invert(pc.is_in(byes.players, games.seats["player"]))).to_pylist():
             findings.notices.append(f"These players have a bye but no game: {listed(strangers, 5)}.")
         return findings

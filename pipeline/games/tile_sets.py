@@ -27,17 +27,13 @@ class TileSet:
 
 
 def _built_in(name: str, letters_by_value: dict[int, str]) -> TileSet:
-    return TileSet(
-        name, tuple((letter, value) for value, letters in letters_by_value.items() for letter in letters)
-    )
+    return TileSet(name, tuple((letter, value) for value, letters in letters_by_value.items() for letter in letters))
 
 
 ENGLISH = _built_in("english", {1: "AEILNORSTU", 2: "DG", 3: "BCMP", 4: "FHVWY", 5: "K", 8: "JX", 10: "QZ"})
 FRENCH = _built_in("french", {1: "AEILNORSTU", 2: "DGM", 3: "BCP", 4: "FHV", 8: "JQ", 10: "KWXYZ"})
 GERMAN = _built_in("german", {1: "ADEINRSTU", 2: "GHLO", 3: "BMWZ", 4: "CFKP", 6: "ÄJÜV", 8: "ÖX", 10: "QY"})
-POLISH = _built_in(
-    "polish", {1: "AEINORSWZ", 2: "CDKLMPTY", 3: "BGHJŁU", 5: "ĄĘFÓŚŻ", 6: "Ć", 7: "Ń", 9: "Ź"}
-)
+POLISH = _built_in("polish", {1: "AEINORSWZ", 2: "CDKLMPTY", 3: "BGHJŁU", 5: "ĄĘFÓŚŻ", 6: "Ć", 7: "Ń", 9: "Ź"})
 TILE_SETS = {tile_set.name: tile_set for tile_set in (ENGLISH, FRENCH, GERMAN, POLISH)}
 
 

@@ -40,22 +40,12 @@ def read_opening(batch: Batch, options: Options) -> tuple[Players, Checks]:
     if "complete" in batch.columns:
         answers = read_choices(batch.columns["complete"], {**TRUTH, "": 1})
         checks.refuse(
-            answers == UNKNOWN,
-            "",
-            "complete",
-            'complete "',
-            batch.columns["complete"],
-            '" must be true or false',
+            answers == UNKNOWN, "", "complete", 'complete "', batch.columns["complete"], '" must be true or false'
         )
     marks = options.for_batch(batch).marks
-    totals = whole_numbers(
-        batch.columns["total_points"], "total_points", checks, marks, 0, LARGEST, optional=True
-    )
+    totals = whole_numbers(batch.columns["total_points"], "total_points", checks, marks, 0, LARGEST, optional=True)
     checks.refuse(
-        totals.missing & (answers == 1),
-        "",
-        "total_points",
-        "total_points is empty; it must be a whole number",
+        totals.missing & (answers == 1), "", "total_points", "total_points is empty; it must be a whole number"
     )
     return Players(names.take(ids), totals.values, answers == 1), checks
 
@@ -73,9 +63,7 @@ class Sessions:
     def read(cls, batch: Batch, options: Options) -> "Sessions":
         checks = Checks.after(batch.faults, len(batch))
         players = read_keys(batch.columns["player"], "player", checks)
-        points = whole_numbers(
-            batch.columns["points"], "points", checks, options.for_batch(batch).marks, 0, LARGEST
-        )
+        points = whole_numbers(batch.columns["points"], "points", checks, options.for_batch(batch).marks, 0, LARGEST)
         return cls(batch, checks, players, points.values * ~checks.refused)
 
     def scored(self, totals: Ints, options: Options) -> Scored:

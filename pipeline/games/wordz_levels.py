@@ -8,7 +8,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.games.job import PLAYER, Column, Job, Options, Result
 from pipeline.games.level_formula import levels_of
-from pipeline.games.wordz_players import HighestTotals
+from pipeline.games.wordz_highest import HighestTotals
 from pipeline.summary.counts import Mismatches
 from pipeline.summary.tally import Tally
 
@@ -26,9 +26,7 @@ def _tallies(options: Options) -> Sequence[Tally]:
 
 
 def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
-    return levels_of(
-        whole_numbers(frame["total_points"], "total_points", checks, options.marks, 0, LARGEST).values
-    )
+    return levels_of(whole_numbers(frame["total_points"], "total_points", checks, options.marks, 0, LARGEST).values)
 
 
 LEVELS = Job(

@@ -16,6 +16,7 @@ from pipeline.columns.arrays import (
     labelled,
     marked,
     mask_of,
+    narrowed,
     nullable,
     offsets_of,
     text_bytes,
@@ -49,12 +50,7 @@ def _score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFram
     ).values
     kinds = read_choices(frame["kind"], {"extra": 0, "required": 1})
     checks.refuse(
-        kinds == UNKNOWN,
-        "unknown_kind",
-        "kind",
-        'kind "',
-        frame["kind"],
-        '" is unknown; it must be required or extra',
+        kinds == UNKNOWN, "unknown_kind", "kind", 'kind "', frame["kind"], '" is unknown; it must be required or extra'
     )
     rows["is_required"] = kinds == 1
     return rows
@@ -97,24 +93,18 @@ class Found:
 
     @classmethod
     def of(cls, scored: Scored) -> "Found":
-        players, rounds = (
-            read_keys(scored.batch.columns[name], name, scored.checks) for name in ("player", "round")
-        )
+        players, rounds = (read_keys(scored.batch.columns[name], name, scored.checks) for name in ("player", "round"))
         words = arrow(scored.workings["normalized_word"])
-        columns = {name: _narrow(scored.values(name)) for name in ("mode", "required_total", "points")}
+        columns = {name: narrowed(scored.values(name)) for name in ("mode", "required_total", "points")}
         columns |= {"is_required": scored.values("is_required"), "good": ~scored.checks.refused}
         columns["likeness"] = _likeness(words)
         return cls(
-            (players[0], _narrow(players[1])),
-            (rounds[0], _narrow(rounds[1])),
+            (players[0], narrowed(players[1])),
+            (rounds[0], narrowed(rounds[1])),
             words,
             columns,
             scored.batch.columns["round"].type,
         )
-
-
-def _narrow(values: Ints) -> Ints:
-    return values.astype(np.promote_types(np.min_scalar_type(-1 - abs(int(values.max(initial=0)))), np.int8))
 
 
 def _likeness(words: pa.Array) -> Ints:
@@ -146,10 +136,7 @@ class Replayed:
         ids, self._player_of, label_of = pair_ids(player_ids, label_ids)
         self._labels = labels.take(label_of)
         del player_ids, label_ids
-        rows = {
-            name: np.concatenate([part.columns.pop(name) for part in found])
-            for name in list(found[0].columns)
-        }
+        rows = {name: np.concatenate([part.columns.pop(name) for part in found]) for name in list(found[0].columns)}
         self._duplicate = _repeats(
             ids, rows.pop("likeness"), rows["good"], pa.chunked_array([part.words for part in found])
         )
@@ -209,15 +196,11 @@ class Replayed:
         return table.set_column(1, "round", table["round"].cast(pa.int64())) if self._numbered else table
 
     def _named(self) -> Mask:
-        return mask_of(pc.not_equal(self._names, "")).take(self._player_of) & mask_of(
-            pc.not_equal(self._labels, "")
-        )
+        return mask_of(pc.not_equal(self._names, "")).take(self._player_of) & mask_of(pc.not_equal(self._labels, ""))
 
     def players(self) -> Players:
         opening, size = self._opening, len(self._names)
-        earned = (
-            self._counts["word_points"].to_numpy() + self._rounds.values("mastery_bonus")
-        ) * self._played
+        earned = (self._counts["word_points"].to_numpy() + self._rounds.values("mastery_bonus")) * self._played
         owners = np.concatenate([np.arange(len(opening)), self._player_of])
         totals = reduce_by(owners, size, np.concatenate([opening.totals, earned]), "sum")
         spoilt = marked(owners[~np.concatenate([opening.complete, self._complete])], size)
@@ -230,9 +213,7 @@ class Replayed:
             Figure("round_count", "Rounds", int(named.sum())),
             Figure("incomplete_rounds", "Incomplete rounds", int((named & ~self._complete).sum())),
             Figure(
-                "mastery_bonus",
-                "Total mastery bonus",
-                exact_sum(self._rounds.values("mastery_bonus") * self._played),
+                "mastery_bonus", "Total mastery bonus", exact_sum(self._rounds.values("mastery_bonus") * self._played)
             ),
         ]
         rounds.tables["rounds"] = self.rounds
@@ -244,9 +225,7 @@ def _repeats(ids: Ints, likeness: Ints, good: Mask, words: pa.ChunkedArray) -> M
     packed = ids.astype(np.int64) << 32
     packed |= likeness
     packed.sort()
-    doubtful = (
-        marked(packed[1:][packed[1:] == packed[:-1]] >> 32, int(ids.max(initial=0)) + 1).take(ids) & good
-    )
+    doubtful = marked(packed[1:][packed[1:] == packed[:-1]] >> 32, int(ids.max(initial=0)) + 1).take(ids) & good
     del packed
     suspects = np.flatnonzero(doubtful)
     word_ids = shared_ids(words.filter(doubtful).chunks)[1]

@@ -27,12 +27,7 @@ COUNTS = ("required_total", "required_found", "extra_found")
 def read_modes(column: Any, checks: Checks) -> Ints:
     modes = read_choices(column, {"circle": 0, "cercle": 0, "grid": 1, "grille": 1, "other": 2, "autre": 2})
     checks.refuse(
-        modes == UNKNOWN,
-        "unknown_mode",
-        "mode",
-        'mode "',
-        column,
-        '" is unknown; it must be circle, grid or other',
+        modes == UNKNOWN, "unknown_mode", "mode", 'mode "', column, '" is unknown; it must be circle, grid or other'
     )
     return modes
 
@@ -45,9 +40,7 @@ def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame
     rows = frame_of({"mode": modes, "mastered": (modes != OTHER) & (found == required)})
     rows["mastery_bonus"] = FULL_BONUS * required // np.maximum(required + extra, 1) * rows["mastered"]
     if "word_points" in frame:
-        points = whole_numbers(
-            frame["word_points"], "word_points", checks, options.marks, 0, LARGEST, optional=True
-        )
+        points = whole_numbers(frame["word_points"], "word_points", checks, options.marks, 0, LARGEST, optional=True)
         totals = nullable(points.values + rows["mastery_bonus"], ~points.missing)
         rows["round_points"] = pd.arrays.ArrowExtensionArray(totals)
     too_many = ("required_found is ", found, ", but it can be at most required_total, which is ", required)
@@ -80,15 +73,8 @@ class Mastery:
         rows = [{"mode": mode, **state[mode]} for mode in MODES if state[mode]["rounds"]]
         rate = round(100 * mastered / with_bonus, 1) if with_bonus else None
         return Findings(
-            figures=[
-                Figure("mastered", "Rounds mastered", mastered),
-                Figure("mastery_rate", "Mastery rate, %", rate),
-            ],
-            sections=[
-                Section(
-                    "modes", "Rounds by mode", ("mode", "rounds", "mastered", "bonus"), rows, bars="rounds"
-                )
-            ],
+            figures=[Figure("mastered", "Rounds mastered", mastered), Figure("mastery_rate", "Mastery rate, %", rate)],
+            sections=[Section("modes", "Rounds by mode", ("mode", "rounds", "mastered", "bonus"), rows, bars="rounds")],
         )
 
 

@@ -38,9 +38,7 @@ def tile_choices(frame: pd.DataFrame, options: Options) -> tuple[list[TileSet], 
     default = language_choice(options.language) if options.language else UNKNOWN
     if "language" not in frame:
         return list(LANGUAGES.values()), np.full(len(frame), default, np.int8)
-    return list(LANGUAGES.values()), read_choices(
-        frame["language"], {**_SPELLINGS, "": default}, drop=_REGION
-    )
+    return list(LANGUAGES.values()), read_choices(frame["language"], {**_SPELLINGS, "": default}, drop=_REGION)
 
 
 def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
@@ -48,9 +46,7 @@ def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame
     # French and English share an alphabet, so one reading serves both.
     words = read_words(frame["word"], tile_sets[0], checks, trim=options.trim, fold=True)
     why = '" is unknown; it must be fr or en'
-    checks.refuse(
-        choices == UNKNOWN, "unknown_language", "language", 'language "', frame.get("language"), why
-    )
+    checks.refuse(choices == UNKNOWN, "unknown_language", "language", 'language "', frame.get("language"), why)
     letter_sum = np.zeros(len(frame), np.int64)
     for choice, tile_set in enumerate(tile_sets):
         if (chosen := choices == choice).any():
@@ -61,9 +57,7 @@ def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame
 
 
 def _tallies(options: Options) -> Sequence[Tally]:
-    return Spread("points", "Spread of points"), Best(
-        "points", "Best words", ("player", "word", "language", "points")
-    )
+    return Spread("points", "Spread of points"), Best("points", "Best words", ("player", "word", "language", "points"))
 
 
 WORDS = Job(

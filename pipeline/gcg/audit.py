@@ -38,10 +38,7 @@ class Audited(Scored):
         self.sheets = sheets = Sheets(replay)
         events, offsets, size = replay.events, replay.word_offsets, len(replay.events)
         readable, has_words = events.kind != MALFORMED, np.diff(offsets) > 0
-        main = {
-            name: arrow(column).take(nullable(offsets[:-1], has_words))
-            for name, column in replay.words.items()
-        }
+        main = {name: arrow(column).take(nullable(offsets[:-1], has_words)) for name, column in replay.words.items()}
         names = pa.array([name for _, name in replay.seats], pa.string()).take(
             nullable(replay.seat, replay.seat != NOBODY)
         )
@@ -65,17 +62,9 @@ class Audited(Scored):
             nullable(replay.scores - events.recorded_score, ~sheets.unrecorded)
         )
         workings["total"] = pd.arrays.ArrowExtensionArray(nullable(sheets.totals, sheets.total_known))
-        unwritten = {
-            "turn": pa.array(events.line[replay.turn]),
-            "player": names,
-            "game_number": pa.array(events.game),
-        }
-        batch = Batch(
-            pa.table(columns), {**main, **columns, **unwritten}, decoded(columns["game"]), events.line
-        )
-        super().__init__(
-            batch, workings, replay.checks, ("score", "score_delta", "total"), mark_slips(replay, sheets)
-        )
+        unwritten = {"turn": pa.array(events.line[replay.turn]), "player": names, "game_number": pa.array(events.game)}
+        batch = Batch(pa.table(columns), {**main, **columns, **unwritten}, decoded(columns["game"]), events.line)
+        super().__init__(batch, workings, replay.checks, ("score", "score_delta", "total"), mark_slips(replay, sheets))
 
     def table(self) -> pa.Table:
         return super().table().select([*EVENT_COLUMNS, *ERROR_COLUMNS])

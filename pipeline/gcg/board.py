@@ -47,9 +47,7 @@ def _starts(positions: pa.Array) -> tuple[Ints, Ints, Mask]:
     """Each position's row and column, from 1, and whether the play runs across."""
     names, codes = distinct(pc.ascii_upper(positions))
     parsed = [
-        (int(name[:-1]), ord(name[-1]) - 64, 1)
-        if name[0].isdigit()
-        else (int(name[1:]), ord(name[0]) - 64, 0)
+        (int(name[:-1]), ord(name[-1]) - 64, 1) if name[0].isdigit() else (int(name[1:]), ord(name[0]) - 64, 0)
         for name in names.to_pylist()
     ]
     rows, columns, across = np.array(parsed, np.intp).reshape(-1, 3).take(codes, axis=0).T
@@ -59,9 +57,7 @@ def _starts(positions: pa.Array) -> tuple[Ints, Ints, Mask]:
 def _first(letters: Letters, failing: Mask, describe: Callable[[int], str]) -> Callable[[Ints], pa.Array]:
     """A message part about the first failing letter of each event."""
     places = np.flatnonzero(failing)
-    return lambda events: pa.array(
-        map(describe, places[np.searchsorted(letters.events[places], events)].tolist())
-    )
+    return lambda events: pa.array(map(describe, places[np.searchsorted(letters.events[places], events)].tolist()))
 
 
 class Boards:
@@ -89,9 +85,7 @@ class Boards:
 
     def _refuse(self, failing: Mask, *why: Any) -> None:
         events = self._events
-        self._checks.refuse(
-            failing, "illegal_placement", "position", events.tiles, " at ", events.position, " ", *why
-        )
+        self._checks.refuse(failing, "illegal_placement", "position", events.tiles, " at ", events.position, " ", *why)
 
     def _written(self, plays: Ints) -> tuple[Letters, Mask]:
         """The letters of the plays that fit on the board, and which are written as played through."""
@@ -104,14 +98,10 @@ class Boards:
         rows, columns, across = _starts(events.position.take(plays))
         ends = np.where(across, columns, rows) + lengths - 1
         fits = (rows >= 1) & (rows <= SIZE) & (columns <= SIZE) & (ends <= SIZE)
-        self._refuse(
-            marked(plays[~fits], len(events)), "runs off the board; rows are 1 to 15 and columns A to O"
-        )
+        self._refuse(marked(plays[~fits], len(events)), "runs off the board; rows are 1 to 15 and columns A to O")
         self._steps[plays] = np.where(across, 1, STRIDE)
         owners, places = expand(np.zeros(len(plays), np.intp), lengths)
-        squares = (events.game[plays] * AREA + rows * STRIDE + columns)[owners] + places * self._steps[plays][
-            owners
-        ]
+        squares = (events.game[plays] * AREA + rows * STRIDE + columns)[owners] + places * self._steps[plays][owners]
         return Letters(plays[owners], squares, points[is_letter]).only(fits[owners]), through[fits[owners]]
 
     def _judge(self, letters: Letters, through: Mask, occupied: Mask, plays: Mask, staying: Mask) -> None:
@@ -121,10 +111,7 @@ class Boards:
         gap = through & ~occupied
         where = _first(letters, clash, lambda at: f"{chr(there[at])} at {square_name(letters.squares[at])}")
         self._refuse(
-            marked(letters.events[clash], size),
-            "lies over the ",
-            where,
-            "; it can only play through that letter",
+            marked(letters.events[clash], size), "lies over the ", where, "; it can only play through that letter"
         )
         where = _first(letters, gap, lambda at: square_name(letters.squares[at]))
         self._refuse(marked(letters.events[gap], size), "plays through ", where, ", but that square is empty")
@@ -134,24 +121,18 @@ class Boards:
             self.counts,
             f" tiles; a play lays 1 to {RACK_SIZE}",
         )
-        touching = np.any(
-            [self._holds(new.squares + step, new.events) for step in (-1, 1, -STRIDE, STRIDE)], axis=0
-        )
+        touching = np.any([self._holds(new.squares + step, new.events) for step in (-1, 1, -STRIDE, STRIDE)], axis=0)
         joined_on = marked(new.events[touching], size)
         earlier = offsets_of(plays & staying)
         opening = earlier[:-1] == earlier[np.searchsorted(self._events.game, self._events.game)]
         centred = marked(new.events[new.squares % AREA == CENTRE], size) & (self.counts > 1)
-        self._refuse(
-            plays & opening & ~centred, "is the first play, so it must cover H8 with two or more tiles"
-        )
+        self._refuse(plays & opening & ~centred, "is the first play, so it must cover H8 with two or more tiles")
         self._refuse(plays & ~opening & ~joined_on, "is not joined to the tiles on the board")
 
     def _reach(self, squares: Ints, steps: Ints, events: Ints) -> Ints:
         """How many tiles lie in a row beyond each square."""
         reach, going = np.zeros(len(squares), np.intp), np.arange(len(squares))
-        while len(
-            going := going[self._holds(squares[going] + (reach[going] + 1) * steps[going], events[going])]
-        ):
+        while len(going := going[self._holds(squares[going] + (reach[going] + 1) * steps[going], events[going])]):
             reach[going] += 1
         return reach
 
@@ -164,9 +145,7 @@ class Boards:
         singles = np.arange(len(new.events))
         heads, tails = np.concatenate([firsts, singles]), np.concatenate([lasts, singles])
         events = new.events[heads]
-        steps = np.where(
-            np.arange(len(heads)) < len(firsts), self._steps[events], STRIDE + 1 - self._steps[events]
-        )
+        steps = np.where(np.arange(len(heads)) < len(firsts), self._steps[events], STRIDE + 1 - self._steps[events])
         starts = new.squares[heads] - steps * self._reach(new.squares[heads], -steps, events)
         lengths = (new.squares[tails] - starts) // steps + self._reach(new.squares[tails], steps, events) + 1
         kept = np.flatnonzero(lengths > 1)
@@ -204,7 +183,5 @@ class Boards:
         rows = ["".join(map(chr, row)) for row in tiles.reshape(STRIDE, STRIDE)[1:-1, 1:-1].tolist()]
         return {
             "rows": rows,
-            "new": [
-                [place - 1 for place in divmod(square, STRIDE)] for square in (new.squares - start).tolist()
-            ],
+            "new": [[place - 1 for place in divmod(square, STRIDE)] for square in (new.squares - start).tolist()],
         }

@@ -12,16 +12,7 @@ from pipeline.columns.keys import shared_ids
 from pipeline.columns.text import matches
 from pipeline.gcg.records import Record
 
-KINDS = (
-    "play",
-    "exchange",
-    "pass",
-    "withdrawn",
-    "challenge_bonus",
-    "end_rack",
-    "rack_penalty",
-    "time_penalty",
-)
+KINDS = ("play", "exchange", "pass", "withdrawn", "challenge_bonus", "end_rack", "rack_penalty", "time_penalty")
 PLAY, EXCHANGE, PASS, WITHDRAWN, CHALLENGE_BONUS, END_RACK, RACK_PENALTY, TIME_PENALTY = range(len(KINDS))
 MALFORMED = len(KINDS)
 NOBODY = -1
@@ -71,11 +62,7 @@ def _event_lines(records: Sequence[Record]) -> tuple[Ints, Ints, pa.Array]:
     eventless = np.bincount(games[chosen], minlength=len(records)) == 0
     chosen[starts[:-1][eventless]] = True
     rows = np.flatnonzero(chosen)
-    return (
-        games[rows],
-        rows - starts[games[rows]] + 1,
-        pc.if_else(eventless[games[rows]], "", lines.take(rows)),
-    )
+    return (games[rows], rows - starts[games[rows]] + 1, pc.if_else(eventless[games[rows]], "", lines.take(rows)))
 
 
 def read_events(records: Sequence[Record]) -> Events:
@@ -93,16 +80,9 @@ def read_events(records: Sequence[Record]) -> Events:
     is_position = matches(tokens, r"^(\d{1,3}[A-Za-z]|[A-Za-z]\d{1,3})$")
     is_score, is_total = matches(tokens, r"^(\+?-|\+)?\d{1,9}$"), matches(tokens, r"^[+-]?\d{1,9}$")
     numbers = integers_of(pc.if_else(is_score, pc.ascii_ltrim(tokens, "+"), "0").cast(pa.int64()))
-    forms = {
-        PASS: "^-$",
-        WITHDRAWN: "^--$",
-        EXCHANGE: r"^-([\pL?]+|\d)$",
-        CHALLENGE_BONUS: r"(?i)^\(challenge\)$",
-    }
+    forms = {PASS: "^-$", WITHDRAWN: "^--$", EXCHANGE: r"^-([\pL?]+|\d)$", CHALLENGE_BONUS: r"(?i)^\(challenge\)$"}
     forms |= {TIME_PENALTY: r"(?i)^\(time\)$", END_RACK: r"^\([\pL?]+\)$"}
-    kind_of = np.select(
-        [is_position, *(matches(tokens, form) for form in forms.values())], [PLAY, *forms], MALFORMED
-    )
+    kind_of = np.select([is_position, *(matches(tokens, form) for form in forms.values())], [PLAY, *forms], MALFORMED)
     # An end rack may spell TIME, but is then in capitals.
     kind_of[mask_of(pc.equal(tokens, "(TIME)"))] = END_RACK
 

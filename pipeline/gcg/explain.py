@@ -38,9 +38,7 @@ def explain_move(path: str, line: int | None, tile_set: TileSet | None) -> dict[
         "refused": not good,
         "working": replay.working(event) if good else None,
         "words": [
-            explain_play(
-                {name: value_text(value) or "" for name, value in word.items()}, "tournament", options
-            )
+            explain_play({name: value_text(value) or "" for name, value in word.items()}, "tournament", options)
             for word in words
         ],
         "board": replay.boards.picture(event, with_play=good),

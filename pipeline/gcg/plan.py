@@ -67,7 +67,5 @@ def audit_files(
                 yield partial(Audited, records)
                 records, characters = [], 0
 
-    plan = RecordPlan(
-        GCG, extra_tallies=[RecordStandings(byes, names)], extra_views={"words": View(Audited.words)}
-    )
+    plan = RecordPlan(GCG, extra_tallies=[RecordStandings(byes, names)], extra_views={"words": View(Audited.words)})
     return run_works(plan, works(), lambda: done / len(locations), locations, targets, execution, notices)

@@ -64,9 +64,7 @@ def read_record(location: Location, tile_set: TileSet | None, names: Names) -> R
     except ScorepipeError as error:
         return Record(location.name, unreadable=str(error).rstrip("."))
     if len(content) > LARGEST_FILE:
-        return Record(
-            location.name, unreadable=f"the file is larger than the limit of {LARGEST_FILE >> 20} MiB"
-        )
+        return Record(location.name, unreadable=f"the file is larger than the limit of {LARGEST_FILE >> 20} MiB")
     text = unicodedata.normalize("NFC", _decoded(content)).replace("\r\n", "\n").replace("\r", "\n")
     record = Record(location.name, text, tile_set=tile_set or ENGLISH)
     seats = {}
@@ -82,15 +80,12 @@ def read_record(location: Location, tile_set: TileSet | None, names: Names) -> R
         elif key == "tile-distribution" and not tile_set:
             record.tile_set = TILE_SETS.get(value.lower(), ENGLISH)
             if value.lower() not in TILE_SETS:
-                record.unsupported = (
-                    f'#{key} "{clipped(value, 40)}" is unknown; give its values with --tile-set FILE'
-                )
+                record.unsupported = f'#{key} "{clipped(value, 40)}" is unknown; give its values with --tile-set FILE'
     for _, (nickname, name) in sorted(seats.items()):
         taken = any(name == other for _, other in record.players)
         record.players.append((nickname, f"{name} ({len(record.players) + 1})" if taken else name))
     if not seats:
         record.players = [
-            (nick, names(nick))
-            for nick in dict.fromkeys(re.findall(r"(?m)^[ \t]*>[ \t]*([^:\n]*[^:\s])[ \t]*:", text))
+            (nick, names(nick)) for nick in dict.fromkeys(re.findall(r"(?m)^[ \t]*>[ \t]*([^:\n]*[^:\s])[ \t]*:", text))
         ]
     return record

@@ -39,9 +39,7 @@ class Replay:
         self.seats, self.seat = seat_players(records, events)
         self.checks = Checks(len(events))
         self._tile_sets = list(dict.fromkeys(record.tile_set for record in records))
-        self._tile_set_of = np.array([self._tile_sets.index(record.tile_set) for record in records])[
-            events.game
-        ]
+        self._tile_set_of = np.array([self._tile_sets.index(record.tile_set) for record in records])[events.game]
         self._refuse_unreadable()
         # For each withdrawal, the play that it takes back; for other events, the event itself.
         self.turn = self._match_withdrawals()
@@ -69,10 +67,7 @@ class Replay:
         self._refuse_whole([record.unsupported for record in self.records], "unsupported_game")
         empty = pc.binary_length(events.text).to_numpy() == 0
         self.checks.refuse(
-            empty,
-            "malformed_event",
-            None,
-            "the file has no events; a game record has lines that start with >",
+            empty, "malformed_event", None, "the file has no events; a game record has lines that start with >"
         )
         self.checks.refuse(events.kind == MALFORMED, "malformed_event", None, '"', events.text, _FORM)
 
@@ -83,10 +78,7 @@ class Replay:
         mover, asker = self.seat[before], self.seat
         same_player = (mover == asker) | (mover == NOBODY) | (asker == NOBODY)
         fitting = (
-            (before >= 0)
-            & (events.game[before] == events.game)
-            & (events.kind[before] != WITHDRAWN)
-            & same_player
+            (before >= 0) & (events.game[before] == events.game) & (events.kind[before] != WITHDRAWN) & same_player
         )
         withdrawals = events.kind == WITHDRAWN
         why = "there is nothing to withdraw; the last play on the board must be this player's"
@@ -97,9 +89,7 @@ class Replay:
         events, checks, size = self.events, self.checks, len(self.events)
         staying = ~marked(self.turn[self.turn != np.arange(size)], size)
         plays, own = (events.kind == PLAY) & ~checks.refused, Checks(size)
-        self._refuse_unknown_tiles(
-            plays | (np.isin(events.kind, (END_RACK, RACK_PENALTY)) & ~checks.refused), own
-        )
+        self._refuse_unknown_tiles(plays | (np.isin(events.kind, (END_RACK, RACK_PENALTY)) & ~checks.refused), own)
         boards = Boards(events, plays, staying, own)
         # Past the first play that could not be placed, a fault of placement proves nothing.
         spoiling = np.flatnonzero(((own.refused & plays) | events.might_be_play()) & staying)
@@ -125,9 +115,7 @@ class Replay:
             foreign = ~np.isin(capitals(points), list(map(ord, f"{tile_set.letters}.?()[]")))
             owners = rows[expand(offsets[:-1], np.diff(offsets))[0]]
             why = f'" holds a letter that is not among the {tile_set.name} tiles; name the right set with --tile-set'
-            checks.refuse(
-                marked(owners[foreign], len(with_tiles)), "unknown_tile", "word", '"', self.events.tiles, why
-            )
+            checks.refuse(marked(owners[foreign], len(with_tiles)), "unknown_tile", "word", '"', self.events.tiles, why)
 
     def _scored(self, events: Ints, columns: dict[str, Any]) -> Ints:
         """The Scrabble job's scores for these words, each under its own game's tile set."""
@@ -151,10 +139,7 @@ class Replay:
         self.doubled = ~marked(events.game[events.kind == RACK_PENALTY], len(self.records))[events.game]
         as_recorded = np.isin(events.kind, (CHALLENGE_BONUS, TIME_PENALTY))
         cases = [events.kind == END_RACK, np.isin(events.kind, (RACK_PENALTY, WITHDRAWN)), as_recorded]
-        return (
-            np.select(cases, [scores * (1 + self.doubled), -scores[self.turn], events.recorded_score], scores)
-            * good
-        )
+        return np.select(cases, [scores * (1 + self.doubled), -scores[self.turn], events.recorded_score], scores) * good
 
     def _refuse_foreign_scores(self) -> None:
         """In a game with unknown tiles, a score that differs is more likely another set's than a slip."""
@@ -182,8 +167,7 @@ class Replay:
             points = self.word_scores[words].copy()
             points[0] -= bonus
             terms = [
-                f"{word} {value}"
-                for word, value in zip(self.words["word"][words].to_pylist(), points, strict=True)
+                f"{word} {value}" for word, value in zip(self.words["word"][words].to_pylist(), points, strict=True)
             ]
             terms += [f"bingo {bonus}"] if bonus else []
             return f"{' + '.join(terms)} = {score}" if len(terms) > 1 else terms[0]

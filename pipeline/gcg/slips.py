@@ -38,14 +38,12 @@ class Sheets:
         # What each row added to the total on the sheet, whatever score it wrote.
         self.steps = np.zeros(len(order), np.int64)
         read = order[events.kind[order] != MALFORMED]
-        self.steps[read] = events.recorded_total[read] - np.roll(
-            events.recorded_total[read], 1
-        ) * ~run_starts(replay.seat[read])
+        self.steps[read] = events.recorded_total[read] - np.roll(events.recorded_total[read], 1) * ~run_starts(
+            replay.seat[read]
+        )
         # Some programs write a withdrawal as +0, and only lower the total.
         self.unrecorded = (events.kind == WITHDRAWN) & (events.recorded_score == 0) & (replay.scores != 0)
-        self.written = np.where(
-            events.kind == WITHDRAWN, -events.recorded_score[replay.turn], events.recorded_score
-        )
+        self.written = np.where(events.kind == WITHDRAWN, -events.recorded_score[replay.turn], events.recorded_score)
         undoes_slip = (events.kind == WITHDRAWN) & (events.recorded_score == self.written)
         self.wrong_score = good & (events.recorded_score != replay.scores) & ~self.unrecorded & ~undoes_slip
 
@@ -70,25 +68,18 @@ class Sheets:
             sums = list(dict.fromkeys(base + step for base in bases for step in steps))
             fits = total in sums or not bases or (self.total_known[event] and total == self.totals[event])
             if not fits:
-                messages[event] = (
-                    f"{bases[0]} {'-' if score < 0 else '+'} {abs(score)} = {sums[0]}, recorded {total}"
-                )
+                messages[event] = f"{bases[0]} {'-' if score < 0 else '+'} {abs(score)} = {sums[0]}, recorded {total}"
             bases = [total] if fits and not self.wrong_score[event] else [total, *sums][:8]
         return messages
 
 
 def _tiles_not_held(replay: Replay) -> dict[int, str]:
     events, new = replay.events, replay.boards.new
-    full = (
-        (events.kind == PLAY)
-        & ~replay.checks.refused
-        & (integers_of(pc.utf8_length(events.rack)) == RACK_SIZE)
-    )
+    full = (events.kind == PLAY) & ~replay.checks.refused & (integers_of(pc.utf8_length(events.rack)) == RACK_SIZE)
     new, rows = new.only(full[new.events]), np.flatnonzero(full)
     points, offsets = code_points(events.rack.take(rows))
     held = np.sort(
-        rows[expand(offsets[:-1], np.diff(offsets))[0]] << 32
-        | capitals(np.where(points == ord("_"), ord("?"), points))
+        rows[expand(offsets[:-1], np.diff(offsets))[0]] << 32 | capitals(np.where(points == ord("_"), ord("?"), points))
     )
     played = np.sort(new.events << 32 | np.where(capitals(new.points) == new.points, new.points, ord("?")))
     # The nth copy of a tile played needs an nth copy on the rack.
@@ -110,9 +101,7 @@ def mark_slips(replay: Replay, sheets: Sheets) -> Mask:
     }
     slips = np.zeros(len(events), bool)
     found = (scores, sheets.wrong_totals(), _tiles_not_held(replay))
-    for code, column, messages in zip(
-        SLIP_CODES, ("recorded_score", "recorded_total", "rack"), found, strict=True
-    ):
+    for code, column, messages in zip(SLIP_CODES, ("recorded_score", "recorded_total", "rack"), found, strict=True):
         if rows := [event for event in sorted(messages) if not slips[event]]:
             replay.checks.add(
                 Fault(np.array(rows), code, column, pa.array([messages[row] for row in rows])), refuses=False

@@ -33,8 +33,7 @@ class Slips:
             if plays[row] and wrong[row]:
                 example["board"] = scored.replay.boards.picture(row, with_play=True)
         codes = {
-            code: sum(len(fault.rows) for fault in scored.checks.faults if fault.code == code)
-            for code in SLIP_CODES
+            code: sum(len(fault.rows) for fault in scored.checks.faults if fault.code == code) for code in SLIP_CODES
         }
         return {
             "plays": int((plays & scored.good).sum()),
@@ -71,9 +70,7 @@ class Slips:
             "total": state["total_mismatch"],
             "rack": state["rack_mismatch"],
         }
-        findings.alerts += [
-            f"{counted(slips, noun)} {was(slips)} wrong" for noun, slips in others.items() if slips
-        ]
+        findings.alerts += [f"{counted(slips, noun)} {was(slips)} wrong" for noun, slips in others.items() if slips]
         if state["plays"] and not count:
             findings.all_clear.append(f"none of {counted(state['plays'], 'play')} was mis-scored")
         return findings
@@ -87,23 +84,14 @@ class RecordStandings(Standings):
         # A withdrawn play is nobody's best.
         parts[0]["best"] = np.where(scored.values("stands"), parts[0]["best"], NO_PLAY)
         # A player who never moved still has a seat at the unfinished game.
-        idle = [
-            replay.seats[seat] for seat in np.flatnonzero(~marked(replay.seat, len(replay.seats) + 1)[:-1])
-        ]
+        idle = [replay.seats[seat] for seat in np.flatnonzero(~marked(replay.seat, len(replay.seats) + 1)[:-1])]
         texts = {
             "key": [replay.records[game].name for game, _ in idle],
             "player": [name for _, name in idle],
             "turn": [""] * len(idle),
         }
-        numbers = {
-            name: np.full(len(idle), NO_PLAY if name == "best" else 0)
-            for name in parts[0]
-            if name not in texts
-        }
-        return [
-            *parts,
-            {**{name: pa.array(values, pa.string()) for name, values in texts.items()}, **numbers},
-        ]
+        numbers = {name: np.full(len(idle), NO_PLAY if name == "best" else 0) for name in parts[0] if name not in texts}
+        return [*parts, {**{name: pa.array(values, pa.string()) for name, values in texts.items()}, **numbers}]
 
 
 @dataclass(frozen=True)
@@ -115,7 +103,7 @@ class BestOnBoard(Best):
         plays = super().measure(scored)
         for play in plays:
             tile_set = scored.replay.records[int(play["game_number"])].tile_set
-            (play["tiles"],) = drawn([play], Options(tile_set=tile_set))
+            play |= drawn([play], Options(tile_set=tile_set))[0]
         return plays
 
 

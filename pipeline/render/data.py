@@ -9,11 +9,7 @@ FORMAT_VERSION = 1
 
 
 def as_data(summary: Summary) -> dict[str, Any]:
-    data: dict[str, Any] = {
-        "format_version": FORMAT_VERSION,
-        "job": summary.job,
-        "headline": summary.headline,
-    }
+    data: dict[str, Any] = {"format_version": FORMAT_VERSION, "job": summary.job, "headline": summary.headline}
     data |= {figure.key: figure.value for figure in summary.figures}
     for section in summary.sections:
         if section.as_counts:

@@ -43,11 +43,7 @@ def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
         _token_cells(console, row, texts)
     numeric = {name for name in columns if is_numeric(rows, name)}
     # Prose and paths may wrap. Numbers and names may not, or they would be misread.
-    loose = {
-        name
-        for name in columns
-        if name in ("file", "game") or max(texts[name].cell_len for texts in cells) > 28
-    }
+    loose = {name for name in columns if name in ("file", "game") or max(texts[name].cell_len for texts in cells) > 28}
     widths = {
         name: max(*map(len, label(name).split() or [""]), *(texts[name].cell_len for texts in cells))
         for name in columns
@@ -58,9 +54,7 @@ def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
             pairs = [Text.assemble((f"{label(name)}: ", "dim"), text) for name, text in texts.items() if text]
             console.print(Text("- ") + Text(", ").join(pairs))
         return
-    table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim"
-    )
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim")
     roomy = sum(2 + max(width, len(label(name))) for name, width in widths.items()) <= console.width
     for name in columns:
         width = None if name in loose or roomy else widths[name]
@@ -79,9 +73,7 @@ def _print_diagnoses(console: Console, section: Section) -> None:
     for number, row in enumerate(section.rows, 1):
         console.print(Text(f"{number}. {cell(row['message'], 'message')}.", "yellow"))
         console.print(
-            Text(
-                f"   Explains {counted(row['explains'], 'row')}. Smallest: {cell(row['example'], 'example')}"
-            )
+            Text(f"   Explains {counted(row['explains'], 'row')}. Smallest: {cell(row['example'], 'example')}")
         )
 
 
@@ -89,11 +81,7 @@ def print_section(console: Console, section: Section) -> None:
     if section.drawing == "diagnoses":
         return _print_diagnoses(console, section)
     complete = section.as_counts or section.key == "spread"
-    rows = (
-        section.rows
-        if complete
-        else section.rows[: _MOST_STANDINGS if section.key == "standings" else _MOST_ROWS]
-    )
+    rows = section.rows if complete else section.rows[: _MOST_STANDINGS if section.key == "standings" else _MOST_ROWS]
     file = shared_file(section, rows)
     console.print(Text.assemble("\n", (cell(section.title), "bold"), (f" in {file}" if file else "", "dim")))
     print_rows(console, section, rows)
@@ -129,8 +117,7 @@ def print_preview(console: Console, table: Any, rows: int, leading: Sequence[str
     from pipeline.columns.text import shortened
 
     texts = {
-        name: shortened(column).to_pylist()
-        for name, column in zip(table.column_names, table.columns, strict=True)
+        name: shortened(column).to_pylist() for name, column in zip(table.column_names, table.columns, strict=True)
     }
     room, kept = console.width, set[str]()
     for name in dict.fromkeys([*(name for name in leading if name in texts), *texts]):
@@ -139,9 +126,5 @@ def print_preview(console: Console, table: Any, rows: int, leading: Sequence[str
             kept.add(name)
             room -= width
     head = [{name: texts[name][row] for name in texts} for row in range(len(table))]
-    print_rows(
-        console, Section("", "", tuple(name for name in texts if name in kept), head), head
-    ) if head else None
-    console.print(
-        Text(f"Showing {len(head):,} of {rows:,} rows; -o PATH writes every row and column.\n", "dim")
-    )
+    print_rows(console, Section("", "", tuple(name for name in texts if name in kept), head), head) if head else None
+    console.print(Text(f"Showing {len(head):,} of {rows:,} rows; -o PATH writes every row and column.\n", "dim"))

@@ -14,13 +14,7 @@ from pipeline.summary.model import Section
 
 Working = dict[str, Any]
 
-_PREMIUMS = {
-    "TW": ("=", "red"),
-    "DW": ("-", "magenta"),
-    "TL": ('"', "blue"),
-    "DL": ("'", "cyan"),
-    "": (".", "dim"),
-}
+_PREMIUMS = {"TW": ("=", "red"), "DW": ("-", "magenta"), "TL": ('"', "blue"), "DL": ("'", "cyan"), "": (".", "dim")}
 
 
 def _print_list(console: Console, rows: list[dict[str, Any]]) -> None:
@@ -39,9 +33,7 @@ def _scrabble(console: Console, working: Working) -> None:
     }
     if "bingo_bonus" in working:
         steps["Bingo bonus"] = working["bingo_bonus"]
-        steps["Adjustment"] = (
-            working["score"] - working["subtotal"] - working["word_bonus"] - working["bingo_bonus"]
-        )
+        steps["Adjustment"] = working["score"] - working["subtotal"] - working["word_bonus"] - working["bingo_bonus"]
     for name, value in (steps | {"Score": working["score"]}).items():
         console.print(f"{name:<18}{value:>7,}", style="bold" if name == "Score" else None)
 
@@ -65,16 +57,12 @@ def _level(console: Console, working: Working) -> None:
 
 def _catan(console: Console, working: Working) -> None:
     odds = f"{working['ways']} of 36 rolls ({working['percent']}%)"
-    console.print(
-        f"Token {working['number']} comes up on {odds}, as does {working['complement']}.\n", style="bold"
-    )
+    console.print(f"Token {working['number']} comes up on {odds}, as does {working['complement']}.\n", style="bold")
     print_rows(console, token_section(), working["table"])
 
 
 def _print_board(console: Console, board: dict[str, Any]) -> None:
-    console.print(
-        "   " + "".join(f" {chr(ord('A') + column)} " for column in range(SIZE)), style="dim", no_wrap=True
-    )
+    console.print("   " + "".join(f" {chr(ord('A') + column)} " for column in range(SIZE)), style="dim", no_wrap=True)
     for row, letters in enumerate(board["rows"]):
         line = Text.assemble((f"{row + 1:>2} ", "dim"))
         for column, letter in enumerate(letters):
@@ -84,9 +72,7 @@ def _print_board(console: Console, board: dict[str, Any]) -> None:
                 mark, style = _PREMIUMS[premium_at(row, column)] if letter == "." else (letter, "bold")
                 line.append(f" {mark} ", style)
         console.print(line, no_wrap=True)
-    console.print(
-        "[X] new tile   = triple word   - double word   \" triple letter   ' double letter\n", style="dim"
-    )
+    console.print("[X] new tile   = triple word   - double word   \" triple letter   ' double letter\n", style="dim")
 
 
 def _word_sum(word: Working) -> str:

@@ -57,9 +57,7 @@ def _run(part: Any) -> bytes | ScorepipeError:
 
 def _receipts(client: Any, parts: Sequence[Any], name: str) -> Iterator[bytes]:
     # Earlier parts go first, so that their receipts can be merged and let go.
-    futures = [client.submit(_run, part, pure=False, priority=-number) for number, part in enumerate(parts)][
-        ::-1
-    ]
+    futures = [client.submit(_run, part, pure=False, priority=-number) for number, part in enumerate(parts)][::-1]
     while futures:
         try:
             receipt = _awaited(client, futures.pop(), name)
@@ -67,9 +65,7 @@ def _receipts(client: Any, parts: Sequence[Any], name: str) -> Iterator[bytes]:
             raise
         except Exception as error:
             advice = "Every worker needs this version of scorepipe and the same files. --resume goes on from the finished parts."
-            raise ScorepipeError(
-                f"The cluster at {name} failed: {reason(error).rstrip('.')}. {advice}"
-            ) from error
+            raise ScorepipeError(f"The cluster at {name} failed: {reason(error).rstrip('.')}. {advice}") from error
         if isinstance(receipt, ScorepipeError):
             raise receipt
         yield receipt

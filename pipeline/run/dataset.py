@@ -84,9 +84,7 @@ def _fingerprint(location: Location) -> dict[str, Any]:
     return {"file": location.name, "bytes": info.size, "modified": info.mtime_ns}
 
 
-def run_in_parts(
-    plan: Plan, inputs: Inputs, targets: Targets, execution: Execution, notices: list[str]
-) -> Summary:
+def run_in_parts(plan: Plan, inputs: Inputs, targets: Targets, execution: Execution, notices: list[str]) -> Summary:
     locations = [file.source.location for file in inputs.files]
     if any(location.is_stream for location in locations):
         raise ScorepipeError(

@@ -60,17 +60,10 @@ class Delivery(Outputs):
     @property
     def is_pointless(self) -> bool:
         """True once every output is a pipe that nobody reads, as after `| head`."""
-        return (
-            bool(self.opened)
-            and all(output.reader_left for output in self.opened)
-            and not self._targets.has_checks
-        )
+        return bool(self.opened) and all(output.reader_left for output in self.opened) and not self._targets.has_checks
 
     def summarized(
-        self,
-        findings: Sequence[Findings],
-        views: Iterable[str],
-        summarize: Callable[[Sequence[Findings]], Summary],
+        self, findings: Sequence[Findings], views: Iterable[str], summarize: Callable[[Sequence[Findings]], Summary]
     ) -> Summary:
         """Write the tables that only the whole run gives, and then the reports."""
         tables: dict[str, Callable[[], Any]] = {
@@ -87,7 +80,9 @@ class Delivery(Outputs):
         for sink in self.sinks.values():
             sink.close()
         if guarded := getattr(self.sinks.get("output"), "guarded", 0):
-            notice = "Cells that a spreadsheet would run as formulas got a leading '. --raw-text writes them as they are."
+            notice = (
+                "Cells that a spreadsheet would run as formulas got a leading '. --raw-text writes them as they are."
+            )
             findings = [
                 *findings,
                 Findings(figures=[Figure("guarded_cells", "Cells guarded", guarded)], notices=[notice]),

@@ -65,20 +65,14 @@ def in_order(calls: Iterable[Callable[[], Item]], threads: int) -> Iterator[Item
 
 
 def pump(
-    works: Iterable[Work],
-    fold: Fold,
-    taps: Sequence[tuple[View, Sink]],
-    threads: int,
-    go_on: Callable[[int], bool],
+    works: Iterable[Work], fold: Fold, taps: Sequence[tuple[View, Sink]], threads: int, go_on: Callable[[int], bool]
 ) -> int:
     """Write every batch to the taps and add it to the fold, while `go_on(rows so far)`. Returns the rows."""
     rows = 0
 
     def prepare(work: Work) -> tuple[int, list[Any], list[Any]]:
         scored = work()
-        pieces = [
-            view.table(scored) if view.numbering else sink.encode(view.table(scored)) for view, sink in taps
-        ]
+        pieces = [view.table(scored) if view.numbering else sink.encode(view.table(scored)) for view, sink in taps]
         return len(scored), fold.measure(scored), pieces
 
     def deliver(prepared: Future[tuple[int, list[Any], list[Any]]]) -> None:

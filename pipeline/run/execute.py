@@ -37,12 +37,7 @@ class ReaderLeft(Exception):
 
 
 def run_files(
-    plan: Plan,
-    paths: Sequence[str],
-    reading: ReadOptions,
-    targets: Targets,
-    execution: Execution,
-    notices: list[str],
+    plan: Plan, paths: Sequence[str], reading: ReadOptions, targets: Targets, execution: Execution, notices: list[str]
 ) -> Summary:
     sources = find_sources(paths, notices)
     inputs = Inputs(sources, plan.wanted(), reading, notices)
@@ -72,9 +67,7 @@ def run_works(
                 f"{plan.unsplittable}, so this run cannot be split. Leave out {option}: it then uses all the cores here."
             )
         if given:
-            raise ScorepipeError(
-                f"{option} works on a folder of parts. Name one with a slash at the end: -o results/"
-            )
+            raise ScorepipeError(f"{option} works on a folder of parts. Name one with a slash at the end: -o results/")
     fold, views = Fold(plan.tallies()), plan.views()
     with Delivery(targets, inputs) as delivery:
         folder = None

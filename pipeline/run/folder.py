@@ -16,9 +16,7 @@ from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
 FORMAT_VERSION = 1
-_OURS = re.compile(
-    rf"part-\d{{6}}\.parquet|_parts/.*|{MANIFEST}|{PLAN}|\.(part-|_manifest|_plan).*\.(partial|old)"
-)
+_OURS = re.compile(rf"part-\d{{6}}\.parquet|_parts/.*|{MANIFEST}|{PLAN}|\.(part-|_manifest|_plan).*\.(partial|old)")
 
 
 def part_name(number: int) -> str:
@@ -29,15 +27,9 @@ class Folder:
     def __init__(self, path: str, inputs: Sequence[Location]) -> None:
         self.location = Location.of(path.rstrip("/") or "/")
         where = self.location
-        real = (
-            (lambda location: location.name)
-            if where.store
-            else (lambda location: os.path.realpath(location.path))
-        )
+        real = (lambda location: location.name) if where.store else (lambda location: os.path.realpath(location.path))
         if inside := [location for location in inputs if real(location).startswith(real(where) + "/")]:
-            raise ScorepipeError(
-                f"The input {inside[0].name} is inside the output folder. Write to another folder."
-            )
+            raise ScorepipeError(f"The input {inside[0].name} is inside the output folder. Write to another folder.")
         with failures("write", where.name):
             self.files = set(files_under(where) if where.store or os.path.lexists(where.path) else ())
 
@@ -72,9 +64,7 @@ class Folder:
             raise ScorepipeError(
                 f"Cannot resume: {(self.location / PLAN).name} is damaged. --overwrite starts again."
             ) from error
-        if changed := [
-            key.replace("_", " ") for key in plan if key != "parts" and plan[key] != earlier.get(key)
-        ]:
+        if changed := [key.replace("_", " ") for key in plan if key != "parts" and plan[key] != earlier.get(key)]:
             what = " and the ".join(changed)
             raise ScorepipeError(
                 f"Cannot resume {self.location.name}: the {what} changed since it was begun. --overwrite starts again."
@@ -82,9 +72,7 @@ class Folder:
 
     def _clear(self, *, overwrite: bool) -> None:
         name = self.location.name
-        foreign = sorted(
-            file for file in self.files if not _OURS.fullmatch(file) and not file.startswith((".", "_"))
-        )
+        foreign = sorted(file for file in self.files if not _OURS.fullmatch(file) and not file.startswith((".", "_")))
         kept = {file for file in self.files if not file.startswith(".")}
         if foreign or (kept and not kept & {PLAN, MANIFEST}):
             raise ScorepipeError(
@@ -95,9 +83,7 @@ class Folder:
                 f"The folder {name} holds an earlier run. --resume goes on with it; --overwrite replaces it."
             )
         # The manifest goes first and the plan last, so that a half-cleared folder reads as an unfinished run.
-        self._remove(
-            sorted(filter(_OURS.fullmatch, self.files), key=lambda file: (file != MANIFEST, file == PLAN))
-        )
+        self._remove(sorted(filter(_OURS.fullmatch, self.files), key=lambda file: (file != MANIFEST, file == PLAN)))
         self.files = set()
 
     def _remove(self, names: Sequence[str]) -> None:

@@ -47,10 +47,7 @@ class Plan:
 
     def wanted(self) -> Wanted:
         wanted = self.job.wanted(self.options, self.headers)
-        hints = {
-            name: f'{option} needs it; --column "{name}=HEADER" names it.'
-            for name, option in self.needs.items()
-        }
+        hints = {name: f'{option} needs it; --column "{name}=HEADER" names it.' for name, option in self.needs.items()}
         wanted = replace(wanted, required=(*wanted.required, *self.needs), hints={**wanted.hints, **hints})
         if self.by and self._by_source() == BY:
             hints = {**wanted.hints, BY: "--by must name a column of the input, or a result."}

@@ -19,11 +19,7 @@ def packed(state: Any) -> bytes:
         def keep(array: Any) -> Any:
             if isinstance(array, np.ndarray) and array.dtype == object:
                 return {"$integers": array.tolist()}
-            name, table, sink = (
-                str(len(archive.namelist())),
-                pa.table({"values": array}),
-                pa.BufferOutputStream(),
-            )
+            name, table, sink = (str(len(archive.namelist())), pa.table({"values": array}), pa.BufferOutputStream())
             with pa.ipc.new_stream(sink, table.schema, options=_WRITING) as writer:
                 writer.write_table(table)
             archive.writestr(zipfile.ZipInfo(name), sink.getvalue())

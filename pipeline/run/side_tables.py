@@ -27,9 +27,7 @@ OPENING = Wanted(
     ("complete",),
     hints=dict.fromkeys(("player", "total_points"), "Opening totals need player and total_points."),
 )
-_TILES = Wanted(
-    ("letter", "value"), hints=dict.fromkeys(("letter", "value"), "A tile set needs letter and value.")
-)
+_TILES = Wanted(("letter", "value"), hints=dict.fromkeys(("letter", "value"), "A tile set needs letter and value."))
 _BYES = Wanted(
     ("player", "result", "spread"),
     hints=dict.fromkeys(("player", "result", "spread"), "Byes need player, result and spread."),
@@ -62,13 +60,9 @@ def opening_from(batches: list[Batch], options: Options) -> Players:
     names, ids = shared_ids([part.names for part in parts])
     if len(names) < len(ids):
         twice = names[ids[pd.Index(ids).duplicated()][0]].as_py()
-        raise ScorepipeError(
-            f'{batches[0].file} lists the player "{twice}" twice; each needs one opening total.'
-        )
+        raise ScorepipeError(f'{batches[0].file} lists the player "{twice}" twice; each needs one opening total.')
     return Players(
-        names,
-        np.concatenate([part.totals for part in parts]),
-        np.concatenate([part.complete for part in parts]),
+        names, np.concatenate([part.totals for part in parts]), np.concatenate([part.complete for part in parts])
     )
 
 

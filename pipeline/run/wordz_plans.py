@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+import pandas as pd
+
 from pipeline.batch import Scored
+from pipeline.columns.arrays import frame_of, narrowed
 from pipeline.games.wordz_accumulate import Sessions, accumulate
 from pipeline.games.wordz_players import Players, player_findings
 from pipeline.games.wordz_replay import Found, Replayed
@@ -16,7 +19,7 @@ from pipeline.tables.reading.base import Load
 
 _BATCHES_IN_WINDOW = 4
 _MOST_ROWS_IN_WINDOW = 1 << 22
-_REPLAY_BYTES_IN_MEMORY = 256 << 20
+_REPLAY_BYTES_IN_MEMORY = 448 << 20
 
 
 @dataclass
@@ -44,9 +47,7 @@ class Accumulate(Plan):
 
     def _settled(self, window: list[Sessions]) -> list[Work]:
         self._players, totals = accumulate(self._players, window)
-        return [
-            partial(sessions.scored, own, self.options) for sessions, own in zip(window, totals, strict=True)
-        ]
+        return [partial(sessions.scored, own, self.options) for sessions, own in zip(window, totals, strict=True)]
 
     def findings(self) -> Sequence[Findings]:
         return [player_findings(self._players, self.opening)]
@@ -63,7 +64,7 @@ class Replay(Plan):
     def works(self, loads: Iterable[Load], threads: int) -> Iterator[Work]:
         spool, found = Spool(_REPLAY_BYTES_IN_MEMORY), []
         for scored, words in in_order((partial(self._first_pass, load) for load in loads), threads):
-            spool.add(scored, scored.batch.table.nbytes + 48 * len(scored))
+            spool.add(scored, scored.batch.table.nbytes + 8 * len(scored))
             found.append(words)
         self._replayed = Replayed(found, self.opening)
         for number in range(len(spool)):
@@ -75,11 +76,15 @@ class Replay(Plan):
         scored.batch.columns = {
             name: column for name, column in scored.batch.columns.items() if name in ("player", "word", BY)
         }
-        scored.workings = scored.workings[list(scored.adds)]
+        # Small whole numbers take an eighth of the room while they wait.
+        scored.workings = frame_of({name: narrowed(scored.values(name)) for name in scored.adds[1:]})
+        scored.workings["normalized_word"] = pd.arrays.ArrowExtensionArray(found.words)
         return scored, found
 
     def _second_pass(self, spool: Spool, number: int) -> Scored:
-        return self._replayed.finish(spool.get(number), number)
+        scored = spool.get(number)
+        scored.workings = scored.workings.astype(dict.fromkeys(scored.adds[1:], "int64"))
+        return self._replayed.finish(scored, number)
 
     def findings(self) -> Sequence[Findings]:
         return self._replayed.findings()

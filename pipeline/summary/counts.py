@@ -35,8 +35,7 @@ class RowCounts:
             "total": exact_sum(scored.values(self.main) * scored.good),
             "errors": dict(errors),
             "examples": {
-                code: scored.records(np.sort(rows)[:EXAMPLES_PER_CODE], shown)
-                for code, rows in first_rows.items()
+                code: scored.records(np.sort(rows)[:EXAMPLES_PER_CODE], shown) for code, rows in first_rows.items()
             },
             "notices": dict(scored.batch.notices + scored.checks.notices),
         }
@@ -78,9 +77,7 @@ class RowCounts:
                     urgent=True,
                 ),
             ],
-            notices=[
-                f"{text} ({counted(count, 'row')})." for text, count in sorted(state["notices"].items())
-            ],
+            notices=[f"{text} ({counted(count, 'row')})." for text, count in sorted(state["notices"].items())],
         )
         if state["blank_lines"]:
             findings.figures.append(Figure("blank_lines", "Blank lines skipped", state["blank_lines"]))
@@ -124,10 +121,7 @@ class Mismatches:
             return Findings()
         count, unreadable = state["mismatches"], state["unreadable"]
         findings = Findings(
-            figures=[
-                Figure("compared", "Compared", state["compared"]),
-                Figure("mismatches", "Mismatches", count),
-            ],
+            figures=[Figure("compared", "Compared", state["compared"]), Figure("mismatches", "Mismatches", count)],
             sections=[
                 Section(
                     "mismatch_examples",
@@ -141,9 +135,7 @@ class Mismatches:
             ],
         )
         if count:
-            findings.alerts.append(
-                f"{count:,} of {counted(state['compared'], self.noun)} {was(count)} {self.wrong}"
-            )
+            findings.alerts.append(f"{count:,} of {counted(state['compared'], self.noun)} {was(count)} {self.wrong}")
         elif state["compared"]:
             findings.all_clear.append(f"no {self.noun} was {self.wrong}")
         findings.figures.append(Figure("unreadable_recorded", "Unreadable records", unreadable))

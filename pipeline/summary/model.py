@@ -40,9 +40,7 @@ class Section:
     @classmethod
     def of(cls, key: str, title: str, table: Any, most: int, **details: Any) -> "Section":
         """The first rows of an Arrow table."""
-        return cls(
-            key, title, tuple(table.column_names), table.slice(0, most).to_pylist(), len(table), **details
-        )
+        return cls(key, title, tuple(table.column_names), table.slice(0, most).to_pylist(), len(table), **details)
 
     @property
     def length(self) -> int:

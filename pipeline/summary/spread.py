@@ -43,11 +43,7 @@ def _bin_range(place: int) -> tuple[int, int]:
 def _bars(places: Ints, counts: Ints) -> list[tuple[int, int, int]]:
     """Ranges of one round width for the bulk of the values; a long tail gets widening ones."""
     running = np.cumsum(counts)
-    edges = (
-        np.searchsorted(running, [running[-1] * 0.01, running[-1] * 0.99])
-        if len(places) > _MOST_BARS
-        else [0, -1]
-    )
+    edges = np.searchsorted(running, [running[-1] * 0.01, running[-1] * 0.99]) if len(places) > _MOST_BARS else [0, -1]
     first, last = (int(value) for value in np.clip(places[edges], 1 - _EXACT_BELOW, _EXACT_BELOW - 1))
     width = next(
         step * 10**power
@@ -138,7 +134,7 @@ class Best:
     column: str
     title: str
     shown: tuple[str, ...]
-    # Inputs that `draw` needs, and the function from the best rows to each one's tiles.
+    # Inputs that `draw` needs, and the function from the best rows to each one's drawing.
     drawn_from: tuple[str, ...] = ()
     draw: Callable[[list[dict[str, Any]]], list[Any]] | None = None
     among: str | None = None
@@ -153,13 +149,13 @@ class Best:
 
     def report(self, state: list[dict[str, Any]]) -> Findings:
         columns = ("file", "line", *self.shown)
-        rows = [{name: _short(row[name]) for name in (*columns, "tiles") if name in row} for row in state]
+        rows = [
+            {name: _short(row[name]) for name in (*columns, "word_factor", "tiles") if name in row} for row in state
+        ]
         if self.draw and rows:
-            rows = [{**row, "tiles": tiles} for row, tiles in zip(rows, self.draw(state), strict=True)]
+            rows = [row | drawing for row, drawing in zip(rows, self.draw(state), strict=True)]
         return Findings(
-            sections=[
-                Section("best", self.title, columns, rows, drawing="tiles" if self.drawn_from else None)
-            ]
+            sections=[Section("best", self.title, columns, rows, drawing="tiles" if self.drawn_from else None)]
         )
 
 

@@ -54,9 +54,7 @@ def frame_loads(frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame"
         warnings.warn(notice, stacklevel=2)
 
     def load(start: int) -> Batch:
-        columns = {
-            key: _as_arrow(frame.iloc[start : start + BATCH_ROWS, place]) for key, place in places.items()
-        }
+        columns = {key: _as_arrow(frame.iloc[start : start + BATCH_ROWS, place]) for key, place in places.items()}
         table = pa.table(columns)
         return Batch(table, columns, name, range(start + 1, start + 1 + len(table)))
 

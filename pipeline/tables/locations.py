@@ -117,7 +117,5 @@ def failures(verb: str, name: str, *others: type[Exception]) -> Iterator[None]:
     except ScorepipeError:
         raise
     except (OSError, EOFError, UnicodeError, pa.ArrowException, *others) as error:
-        shown = (
-            {"read": "standard input", "write": "standard output"}.get(verb, name) if name == "-" else name
-        )
+        shown = {"read": "standard input", "write": "standard output"}.get(verb, name) if name == "-" else name
         raise ScorepipeError(f"Cannot {verb} {shown}: {reason(error).rstrip('.')}.") from error

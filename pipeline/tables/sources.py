@@ -38,9 +38,7 @@ def find_sources(inputs: Sequence[str], notices: list[str], kinds: Collection[st
     return list(sources.values())
 
 
-def _expanded(
-    written: str, location: Location, kinds: Collection[str], notices: list[str]
-) -> Iterator[Source]:
+def _expanded(written: str, location: Location, kinds: Collection[str], notices: list[str]) -> Iterator[Source]:
     kind = _kind(location)
     if kind == "folder":
         yield from _in_folder(location, kinds, notices)
@@ -66,9 +64,7 @@ def _first_magic(text: str) -> int:
 
 def _kind(location: Location) -> str | None:
     if location.store:
-        return {"File": "file", "Directory": "folder"}.get(
-            location.filesystem.get_file_info(location.path).type.name
-        )
+        return {"File": "file", "Directory": "folder"}.get(location.filesystem.get_file_info(location.path).type.name)
     if os.path.isdir(location.path):
         return "folder"
     return "file" if location.path == "-" or os.path.exists(location.path) else None
@@ -76,17 +72,14 @@ def _kind(location: Location) -> str | None:
 
 def _matching(written: str, pattern: Location) -> list[Location]:
     if not pattern.store:
-        return [
-            Location.of(path) for path in sorted(glob.glob(written, recursive=True), key=_in_natural_order)
-        ]
+        return [Location.of(path) for path in sorted(glob.glob(written, recursive=True), key=_in_natural_order)]
     cut = pattern.path.rfind("/", 0, _first_magic(pattern.path))
     rest = pattern.path[cut + 1 :]
     folder = Location(pattern.name.removesuffix(f"/{rest}"), pattern.path[:cut], pattern.store)
     return [
         folder / name
         for name in files_under(folder)
-        if fnmatch.fnmatchcase(name, rest.replace("**/", "*"))
-        and ("**" in rest or name.count("/") == rest.count("/"))
+        if fnmatch.fnmatchcase(name, rest.replace("**/", "*")) and ("**" in rest or name.count("/") == rest.count("/"))
     ]
 
 
@@ -95,15 +88,11 @@ def files_under(folder: Location) -> list[str]:
     if folder.store:
         from pyarrow import fs
 
-        found = folder.filesystem.get_file_info(
-            fs.FileSelector(folder.path, allow_not_found=True, recursive=True)
-        )
+        found = folder.filesystem.get_file_info(fs.FileSelector(folder.path, allow_not_found=True, recursive=True))
         names = [info.path.removeprefix(f"{folder.path}/") for info in found if info.is_file]
     else:
         walk = os.walk(folder.path, onerror=_raise, followlinks=True)
-        names = [
-            os.path.relpath(os.path.join(at, name), folder.path) for at, _, files in walk for name in files
-        ]
+        names = [os.path.relpath(os.path.join(at, name), folder.path) for at, _, files in walk for name in files]
     return sorted((name.replace(os.sep, "/") for name in names), key=_in_natural_order)
 
 

@@ -70,19 +70,12 @@ class FromColumns(Answerer):
 
     def wanted(self, wanted: Wanted) -> Wanted:
         needed = [
-            result.needs
-            for result in self.job.adds
-            if result.needs and f"--actual {result.name}" in self._headers
+            result.needs for result in self.job.adds if result.needs and f"--actual {result.name}" in self._headers
         ]
-        hints = dict.fromkeys(
-            self._headers, "--actual RESULT=HEADER must name the column that holds the answers."
-        )
+        hints = dict.fromkeys(self._headers, "--actual RESULT=HEADER must name the column that holds the answers.")
         required = (*wanted.required, *needed, *self._headers)
         return replace(
-            wanted,
-            required=required,
-            headers={**wanted.headers, **self._headers},
-            hints={**wanted.hints, **hints},
+            wanted, required=required, headers={**wanted.headers, **self._headers}, hints={**wanted.hints, **hints}
         )
 
     def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:

@@ -41,9 +41,7 @@ def _parts(compared: Compared, job: Job) -> tuple[dict[str, Any], dict[str, Any]
 def differences(compared: Compared, job: Job) -> set[str]:
     """The batch's lines for a baseline file."""
     case, outcome = _parts(compared, job)
-    table = pa.table(
-        {name: filled(column.filter(compared.differs)) for name, column in (case | outcome).items()}
-    )
+    table = pa.table({name: filled(column.filter(compared.differs)) for name, column in (case | outcome).items()})
     return {
         json.dumps({name: value for name, value in row.items() if value}, ensure_ascii=False)
         for row in table.to_pylist()
@@ -53,7 +51,9 @@ def differences(compared: Compared, job: Job) -> set[str]:
 def baseline_text(job: Job, lines: set[str]) -> str:
     """JSON with one sorted difference on each line, so that a change shows as a few lines in a diff."""
     listing = ",\n".join(f"    {line}" for line in sorted(lines))
-    return f'{{\n  "format_version": {FORMAT_VERSION},\n  "job": "{job.name}",\n  "differences": [\n{listing}\n  ]\n}}\n'
+    return (
+        f'{{\n  "format_version": {FORMAT_VERSION},\n  "job": "{job.name}",\n  "differences": [\n{listing}\n  ]\n}}\n'
+    )
 
 
 class Baseline:
@@ -68,15 +68,11 @@ class Baseline:
                 )
             self.entries: Sequence[dict[str, str]] = list(stored["differences"])
             names = {"verdict", *job.rule_columns, *(name for entry in self.entries for name in entry)}
-            columns = {
-                name: pa.array([entry.get(name) for entry in self.entries], pa.string()) for name in names
-            }
+            columns = {name: pa.array([entry.get(name) for entry in self.entries], pa.string()) for name in names}
         except ScorepipeError:
             raise
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-            raise ScorepipeError(
-                f"{location.name} is no baseline. --save-baseline PATH makes one."
-            ) from error
+            raise ScorepipeError(f"{location.name} is no baseline. --save-baseline PATH makes one.") from error
         if name != job.name:
             raise ScorepipeError(f"{location.name} is a baseline for {name}, not for {job.name}.")
         self._cases = _fingerprints({name: columns[name] for name in job.rule_columns})
@@ -85,9 +81,7 @@ class Baseline:
     def known(self, compared: Compared) -> Mask:
         case, outcome = _parts(compared, self._job)
         known = np.zeros(len(compared), bool)
-        found = _fingerprints(
-            {name: column.filter(compared.differs) for name, column in (case | outcome).items()}
-        )
+        found = _fingerprints({name: column.filter(compared.differs) for name, column in (case | outcome).items()})
         known[compared.differs] = mask_of(pc.is_in(found, self._differences))
         return known
 

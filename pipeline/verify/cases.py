@@ -28,9 +28,7 @@ class Suite:
     def _drafts(self) -> Iterator[list[pa.Array]]:
         name = "tournament" if "blanks" in self.job.rule_columns else self.job.name
         letters = (self.options.tile_set or ENGLISH).letters
-        yield [
-            pa.array(map(str, column), pa.string()) for column in zip(*DESIGNED[name](letters), strict=True)
-        ]
+        yield [pa.array(map(str, column), pa.string()) for column in zip(*DESIGNED[name](letters), strict=True)]
         random = np.random.default_rng(self.seed)
         # The sizes are fixed, so that a longer suite starts with every shorter one.
         size = 1 << 10

@@ -86,12 +86,10 @@ class Compared(Scored):
                 agrees = _agrees(ours, self.actual[result.name], result.decimals, answers.marks)
                 same &= np.where(mask_of(ours.is_null()), empty[result.name], agrees)
         cases = [self.good & self.declined, ~self.good & ~self.declined, self.good & ~same]
-        verdicts = np.select(
-            cases, [Verdict.wrongly_refused, Verdict.wrongly_accepted, Verdict.wrong_value]
-        ).astype(np.int8)
-        self.verdicts: Ints = (
-            verdicts if answers.fates is None else np.where(answers.fates, answers.fates, verdicts)
+        verdicts = np.select(cases, [Verdict.wrongly_refused, Verdict.wrongly_accepted, Verdict.wrong_value]).astype(
+            np.int8
         )
+        self.verdicts: Ints = verdicts if answers.fates is None else np.where(answers.fates, answers.fates, verdicts)
         self.differs: Mask = self.verdicts != Verdict.match
         # With a baseline, only the new differences.
         self.mismatched = self.differs

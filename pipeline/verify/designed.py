@@ -32,27 +32,12 @@ def _scrabble(letters: str) -> Cases:
         yield word, "", factor
         for position, word_factor in product(sorted({0, len(word) - 1}), (1, 2, 3)):
             yield word, f"{position}:{factor}", word_factor
-    for (word, position), factor in product(
-        (("DD", 0), ("DD", 1), ("PIZZA", 2), ("PIZZA", 3), ("banana", 3)), (2, 3)
-    ):
+    for (word, position), factor in product((("DD", 0), ("DD", 1), ("PIZZA", 2), ("PIZZA", 3), ("banana", 3)), (2, 3)):
         yield word, f"{position}:{factor}", 1
-    yield from (
-        ("QUIZ", "0:2;3:3", 3),
-        ("QUIZ", "3:3;0:2", 1),
-        ("PIZZA", "2:2;3:3", 1),
-        ("PIZZA", "3:2;2:3", 2),
-    )
-    yield from (
-        ("CABBAGE", "1:3", 2),
-        ("CABBAGE", "", 3),
-        ("CABBAGES", "", 2),
-        ("BACKHANDEDLY", "10:2;11:3", 1),
-    )
+    yield from (("QUIZ", "0:2;3:3", 3), ("QUIZ", "3:3;0:2", 1), ("PIZZA", "2:2;3:3", 1), ("PIZZA", "3:2;2:3", 2))
+    yield from (("CABBAGE", "1:3", 2), ("CABBAGE", "", 3), ("CABBAGES", "", 2), ("BACKHANDEDLY", "10:2;11:3", 1))
     yield from ((word, "", 1) for word in _NO_WORDS + _NOT_ENGLISH)
-    yield from (
-        ("CAT", spec, 1)
-        for spec in ("first", "0:1", "0:4", "0:0", "3:2", "9:2", "-1:2", "0:2;0:2", "0:2;0:3")
-    )
+    yield from (("CAT", spec, 1) for spec in ("first", "0:1", "0:4", "0:0", "3:2", "9:2", "-1:2", "0:2;0:2", "0:2;0:3"))
     yield from (("CAT", "", factor) for factor in (0, 4, 5, -1, "1.5", "double", "true"))
 
 
@@ -68,17 +53,7 @@ def _tournament(letters: str) -> Cases:
 
 
 def _wordz_words(letters: str) -> Cases:
-    accented = (
-        *"éÉàâçèêëîïôùûüÿœŒæÆ",
-        "e\u0301",
-        "c\u0327a",
-        "ÉTÉ",
-        "e\u0301te\u0301",
-        "CŒUR",
-        "sœur",
-        "garçon",
-        "où",
-    )
+    accented = (*"éÉàâçèêëîïôùûüÿœŒæÆ", "e\u0301", "c\u0327a", "ÉTÉ", "e\u0301te\u0301", "CŒUR", "sœur", "garçon", "où")
     # The longest word's points outgrow 32 bits.
     words = (*_words(letters), "PAR", "PLANTE", "KIWI", "TAXI", *accented, "Z" * 15_000, "Q" * 17_000)
     yield from product(words[:-2], ("fr", "en"))
@@ -87,28 +62,13 @@ def _wordz_words(letters: str) -> Cases:
 
 
 def _wordz_rounds(letters: str) -> Cases:
-    counts = [
-        (1, 0),
-        (1, 1),
-        (1, 2),
-        (2, 1),
-        (5, 0),
-        (5, 1),
-        (5, 5),
-        (5, 10),
-        (1, 7),
-        (3, 5),
-        (1, 499),
-        (1, 500),
-    ]
+    counts = [(1, 0), (1, 1), (1, 2), (2, 1), (5, 0), (5, 1), (5, 5), (5, 10), (1, 7), (3, 5), (1, 499), (1, 500)]
     small = [(required, total - required) for total in range(1, 200) for required in range(1, total + 1)]
     counts += [(r, e) for r, e in small if int(FULL_BONUS / (r + e) * r) != FULL_BONUS * r // (r + e)][:12]
     counts += [(4_294_967, 1), (4_294_968, 0), (5_000_000, 1_000_000), (9_000_000, 7), (10**15, 1)]
     for (required, extra), mode in product(counts, MODES):
         yield mode, required, required, extra, 10
-    for mode, (required, found, extra) in product(
-        MODES, ((1, 0, 0), (2, 1, 0), (5, 4, 0), (5, 4, 3), (5, 0, 9))
-    ):
+    for mode, (required, found, extra) in product(MODES, ((1, 0, 0), (2, 1, 0), (5, 4, 0), (5, 4, 3), (5, 0, 9))):
         yield mode, required, found, extra, 10
     yield from (("other", 0, 0, 3, 10), ("circle", 0, 0, 3, 10), ("grid", 0, 0, 0, 0), ("grid", 5, 6, 0, 10))
     yield from ((mode, 5, 5, 0, 10) for mode in ("", "circel", "square"))
@@ -134,8 +94,7 @@ def _catan_corners(letters: str) -> Cases:
     for size in (1, 2, 3):
         yield from (("-".join(map(str, corner)),) for corner in combinations_with_replacement(TOKENS, size))
     yield from (
-        (corner,)
-        for corner in ("7", "6-7", "7-8-9", "1", "13", "6-13-4", "0-6", "6-9-4-5", "6-six", *_NO_NUMBERS)
+        (corner,) for corner in ("7", "6-7", "7-8-9", "1", "13", "6-13-4", "0-6", "6-9-4-5", "6-six", *_NO_NUMBERS)
     )
 
 

@@ -23,9 +23,7 @@ def _pick(random: Generator, choices: Sequence[Any], size: int) -> pa.Array:
 def _words(random: Generator, letters: str, size: int) -> tuple[pa.Array, Ints]:
     lengths = random.integers(2, 13, size)
     offsets = offsets_of(lengths)
-    points = np.array(list(map(ord, letters)), np.uint32).take(
-        random.integers(len(letters), size=offsets[-1])
-    )
+    points = np.array(list(map(ord, letters)), np.uint32).take(random.integers(len(letters), size=offsets[-1]))
     words = text_of(points, offsets)
     return pc.if_else(random.integers(4, size=size) == 0, pc.utf8_lower(words), words), lengths
 
@@ -34,9 +32,7 @@ def _scrabble(random: Generator, letters: str, size: int) -> list[Any]:
     words, lengths = _words(random, letters, size)
     first = random.integers(lengths)
     second = (first + random.integers(1, lengths)) % lengths
-    one, other = (
-        joined(as_text(position), _pick(random, "23", size), separator=":") for position in (first, second)
-    )
+    one, other = (joined(as_text(position), _pick(random, "23", size), separator=":") for position in (first, second))
     specs = pc.choose(random.integers(3, size=size), "", one, joined(one, other, separator=";"))
     return [words, specs, _pick(random, (1, 1, 2, 3), size)]
 
@@ -52,10 +48,7 @@ def _tournament(random: Generator, letters: str, size: int) -> list[Any]:
 
 
 def _wordz_words(random: Generator, letters: str, size: int) -> list[Any]:
-    return [
-        _words(random, letters * 3 + "ÉÈÇÔ" * letters.isascii(), size)[0],
-        _pick(random, ("fr", "en"), size),
-    ]
+    return [_words(random, letters * 3 + "ÉÈÇÔ" * letters.isascii(), size)[0], _pick(random, ("fr", "en"), size)]
 
 
 def _wordz_rounds(random: Generator, letters: str, size: int) -> list[Any]:
@@ -72,9 +65,7 @@ def _wordz_rounds(random: Generator, letters: str, size: int) -> list[Any]:
 
 def _wordz_levels(random: Generator, letters: str, size: int) -> list[Any]:
     anywhere = random.integers(10 ** random.integers(1, 19, size))
-    boundaries = 100 * random.integers(1, 10 ** random.integers(1, 9, size)) ** 2 - random.integers(
-        2, size=size
-    )
+    boundaries = 100 * random.integers(1, 10 ** random.integers(1, 9, size)) ** 2 - random.integers(2, size=size)
     return [np.where(random.integers(2, size=size) > 0, anywhere, boundaries)]
 
 
@@ -84,9 +75,7 @@ def _catan_tokens(random: Generator, letters: str, size: int) -> list[Any]:
 
 def _catan_corners(random: Generator, letters: str, size: int) -> list[Any]:
     offsets = offsets_of(random.integers(1, 4, size))
-    return [
-        pc.binary_join(pa.ListArray.from_arrays(offsets, as_text(_pick(random, TOKENS, offsets[-1]))), "-")
-    ]
+    return [pc.binary_join(pa.ListArray.from_arrays(offsets, as_text(_pick(random, TOKENS, offsets[-1]))), "-")]
 
 
 DRAWN: dict[str, Callable[[Generator, str, int], list[Any]]] = {

@@ -10,14 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Batch, Scored
-from pipeline.columns.arrays import (
-    Ints,
-    labelled,
-    mask_of,
-    nullable,
-    offsets_of,
-    text_bytes,
-)
+from pipeline.columns.arrays import Ints, labelled, mask_of, nullable, offsets_of, text_bytes
 from pipeline.columns.checks import Checks
 from pipeline.columns.keys import shared_ids
 from pipeline.columns.names import Wanted
@@ -89,17 +82,13 @@ class Keyed(Answerer):
             columns[name] = pa.concat_arrays(
                 chunks if len({chunk.type for chunk in chunks}) == 1 else list(map(as_text, chunks))
             )
-        return AnswerTable(
-            [_key_text(batch.columns[key]) for batch in batches], columns, batches[0].semicolon_file
-        )
+        return AnswerTable([_key_text(batch.columns[key]) for batch in batches], columns, batches[0].semicolon_file)
 
     def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
         spool, keys, rows = Spool(_CASE_BYTES_IN_MEMORY), [], 0
         for scored in in_order(cases, threads):
             keys.append(
-                _key_text(
-                    scored.batch.columns.get(CASE_ID, pa.array(np.arange(rows + 1, rows + len(scored) + 1)))
-                )
+                _key_text(scored.batch.columns.get(CASE_ID, pa.array(np.arange(rows + 1, rows + len(scored) + 1))))
             )
             rows += len(scored)
             spool.add(scored, 2 * scored.batch.table.nbytes + 64 * len(scored))
@@ -133,9 +122,7 @@ class Keyed(Answerer):
             columns, fates, nullable(details, counts != 1), self.marks(table.semicolon_file)
         )
 
-    def _unexpected(
-        self, model: Scored, table: AnswerTable, rows: Ints, keys: pa.Array
-    ) -> tuple[Scored, Answers]:
+    def _unexpected(self, model: Scored, table: AnswerTable, rows: Ints, keys: pa.Array) -> tuple[Scored, Answers]:
         size, schema = len(rows), model.batch.table.schema
         cells = [pa.nulls(size, kind) for kind in schema.types]
         if schema.names.count(self.key) == 1:
@@ -159,13 +146,8 @@ class FromResults(Keyed):
     def wanted(self, wanted: Wanted) -> Wanted:
         hints = {**wanted.hints, CASE_ID: "--key names the column that ties answers to cases."}
         return replace(
-            wanted,
-            required=(*wanted.required, CASE_ID),
-            headers={**wanted.headers, CASE_ID: self.key},
-            hints=hints,
+            wanted, required=(*wanted.required, CASE_ID), headers={**wanted.headers, CASE_ID: self.key}, hints=hints
         )
 
     def fetch(self, spool: Spool, keys: list[pa.Array]) -> AnswerTable:
-        return self.read(
-            find_sources([self._path], self.notices), CASE_ID, self.key, spool.get(0, again=True)
-        )
+        return self.read(find_sources([self._path], self.notices), CASE_ID, self.key, spool.get(0, again=True))

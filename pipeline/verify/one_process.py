@@ -33,10 +33,7 @@ class FromOneProcess(Keyed):
         return replace(wanted, optional=(*wanted.optional, CASE_ID))
 
     def fetch(self, spool: Spool, keys: list[pa.Array]) -> AnswerTable:
-        with (
-            failures("write", "a temporary file"),
-            tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
-        ):
+        with failures("write", "a temporary file"), tempfile.TemporaryDirectory(prefix="scorepipe-") as folder:
             cases, answers = Path(folder, "cases.csv"), Path(folder, "answers.csv")
             self._write_cases(cases, spool, keys)
             ending = self._run(cases, answers, sum(map(len, keys)))
@@ -53,9 +50,7 @@ class FromOneProcess(Keyed):
                 if ending.fate == ANSWERED:
                     self.note(ending)
                     cause = str(error).partition(" --key")[0]
-                    self.notices.append(
-                        f"{cause} Answers must be CSV with the columns {CASE_ID} and {self.job.main}."
-                    )
+                    self.notices.append(f"{cause} Answers must be CSV with the columns {CASE_ID} and {self.job.main}.")
         if ending.fate == ANSWERED:
             return table
         return replace(table, absent=Verdict(ending.fate), why_absent=f"the program {ending.description}")
@@ -64,15 +59,11 @@ class FromOneProcess(Keyed):
         with Outputs() as outputs:
             sink = open_sink(outputs.open(str(path)), raw_text=True)
             for number, own in enumerate(keys):
-                sink.write(
-                    sink.encode(pa.table({CASE_ID: own, **self.case_columns(spool.get(number, again=True))}))
-                )
+                sink.write(sink.encode(pa.table({CASE_ID: own, **self.case_columns(spool.get(number, again=True))})))
             outputs.commit()
 
     def _run(self, cases: Path, answers: Path, count: int) -> Ending:
-        command = [
-            word.replace("{input}", str(cases)).replace("{output}", str(answers)) for word in self._command
-        ]
+        command = [word.replace("{input}", str(cases)).replace("{output}", str(answers)) for word in self._command]
         by_path = any("{output}" in word for word in self._command)
         with cases.open("rb") as stdin, open(os.devnull if by_path else answers, "wb") as stdout:
             return self.launcher.run(

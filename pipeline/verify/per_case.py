@@ -59,9 +59,7 @@ class PerCase(Answerer):
             replies += [self._given_up] * (len(scored) - len(replies)) if self._given_up else []
             values, fates, details = zip(*replies, strict=True) if replies else ((), (), ())
             answers = Answers(
-                {self.job.main: pa.array(values, pa.string())},
-                np.array(fates, np.int8),
-                pa.array(details, pa.string()),
+                {self.job.main: pa.array(values, pa.string())}, np.array(fates, np.int8), pa.array(details, pa.string())
             )
             yield partial(tuple, (scored, answers))  # type: ignore[misc]
 
@@ -79,9 +77,7 @@ class PerCase(Answerer):
         return "", ending.fate or Verdict.crashed, f"the program {ending.description}"
 
     def texts(self, scored: Scored) -> dict[str, list[str]]:
-        return {
-            name: filled(spec_text(column)).to_pylist() for name, column in self.case_columns(scored).items()
-        }
+        return {name: filled(spec_text(column)).to_pylist() for name, column in self.case_columns(scored).items()}
 
     def values(self, scored: Scored) -> list[dict[str, Any]]:
         """Plain Python values: int where a whole-number column holds one, else text."""
@@ -93,8 +89,7 @@ class PerCase(Answerer):
                 )
                 cells = zip(numbers.values.tolist(), numbers.readable, columns[column.name], strict=True)
                 columns[column.name] = [
-                    value if readable else _unreadable(text, column.default)
-                    for value, readable, text in cells
+                    value if readable else _unreadable(text, column.default) for value, readable, text in cells
                 ]
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
@@ -155,10 +150,7 @@ class FromCall(PerCase):
             lines = lines[len(replies) :]
 
     def _call_on(self, lines: list[str]) -> tuple[list[Reply], Ending]:
-        with (
-            failures("write", "a temporary file"),
-            tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
-        ):
+        with failures("write", "a temporary file"), tempfile.TemporaryDirectory(prefix="scorepipe-") as folder:
             cases, answers = Path(folder, "cases"), Path(folder, "answers")
             cases.write_text(json.dumps(self.job.rule_columns) + "\n" + "".join(lines))
             answers.touch()
@@ -173,9 +165,7 @@ class FromCall(PerCase):
                 )
             said = [json.loads(line) for line in answers.read_text().split("\n")[:-1]]
         if said and said[0]:
-            raise ScorepipeError(
-                f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}."
-            )
+            raise ScorepipeError(f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}.")
         return [(value, ANSWERED, detail) for value, detail in said[1:]], ending
 
 

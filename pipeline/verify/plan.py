@@ -60,13 +60,10 @@ class Verify(Plan):
         self._left_out.append(len(batch) - len(rows))
         self.answerer.leave_out(scored)
         columns = taken(pa.table(batch.columns), rows)
-        valid = {
-            name: arrow(column) for name, column in zip(columns.column_names, columns.columns, strict=True)
-        }
+        valid = {name: arrow(column) for name, column in zip(columns.column_names, columns.columns, strict=True)}
         lines = np.asarray(batch.lines)[rows]
         return self.job.run(
-            replace(batch, table=taken(batch.table, rows), columns=valid, lines=lines, faults=[]),
-            self.options,
+            replace(batch, table=taken(batch.table, rows), columns=valid, lines=lines, faults=[]), self.options
         )
 
     def _compare(self, answered: Answered) -> Scored:
@@ -88,8 +85,6 @@ class Verify(Plan):
         )
 
 
-def run_suite(
-    plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]
-) -> Summary:
+def run_suite(plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]) -> Summary:
     loads = (partial(replace, batch) for batch in suite.batches())
     return run_works(plan, plan.works(loads, execution.threads), float, [], targets, execution, notices)

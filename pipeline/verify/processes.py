@@ -38,9 +38,7 @@ class Ending:
     def description(self) -> str:
         if self.flooded or self.status is None:
             return "wrote far more than answers need, and was stopped" if self.flooded else "timed out"
-        return (
-            f"was killed by signal {-self.status}" if self.status < 0 else f"exited with status {self.status}"
-        )
+        return f"was killed by signal {-self.status}" if self.status < 0 else f"exited with status {self.status}"
 
 
 def split_command(command: str) -> list[str]:
@@ -77,11 +75,7 @@ class Launcher:
                 raise ScorepipeError("The run has stopped.")
             try:
                 process = subprocess.Popen(
-                    command,
-                    stdin=stdin,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    start_new_session=True,
+                    command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
                 )
             except OSError as error:
                 raise ScorepipeError(f'Cannot start "{command[0]}": {reason(error)}.') from error
@@ -109,10 +103,7 @@ class Launcher:
                     pipes.register(pipe, selectors.EVENT_READ)
                 while size + seen <= most_bytes and time.monotonic() < deadline:
                     # A child may hold the pipes open, so the end is the process's and not theirs.
-                    if (
-                        status is None
-                        and (status := _exit_status(process, waits=not pipes.get_map())) is not None
-                    ):
+                    if status is None and (status := _exit_status(process, waits=not pipes.get_map())) is not None:
                         _end_group(process)
                     ready = pipes.select(_POLL_SECONDS if status is None else 0) if pipes.get_map() else []
                     for key, _ in ready:

@@ -26,17 +26,10 @@ class CaseCounts(RowCounts):
     def report(self, state: dict[str, Any]) -> Findings:
         found = super().report(state)
         labels = {"rows": "Cases", "scored": "Valid", "refused": "Refused by the rules"}
-        figures = [
-            Figure(figure.key, labels.get(figure.key, figure.label), figure.value) for figure in found.figures
-        ]
+        figures = [Figure(figure.key, labels.get(figure.key, figure.label), figure.value) for figure in found.figures]
         errors = found.sections[0]
         refusals = Section(
-            errors.key,
-            "Cases that the rules refuse",
-            errors.columns,
-            errors.rows,
-            bars="rows",
-            as_counts=True,
+            errors.key, "Cases that the rules refuse", errors.columns, errors.rows, bars="rows", as_counts=True
         )
         return Findings(figures=figures, sections=[refusals], notices=found.notices)
 
@@ -76,20 +69,9 @@ class Verdicts:
         title = "New differences" if self.has_baseline else "Differences"
         counts = [{"verdict": name, "rows": count} for name, count in verdicts.items() if count]
         findings = Findings(
-            figures=[
-                Figure("compared", "Compared", compared),
-                Figure("differences", "Differences", differing),
-            ],
+            figures=[Figure("compared", "Compared", compared), Figure("differences", "Differences", differing)],
             sections=[
-                Section(
-                    "verdicts",
-                    "Verdicts",
-                    ("verdict", "rows"),
-                    counts,
-                    bars="rows",
-                    urgent=True,
-                    as_counts=True,
-                ),
+                Section("verdicts", "Verdicts", ("verdict", "rows"), counts, bars="rows", urgent=True, as_counts=True),
                 Section(
                     "difference_examples",
                     title,
@@ -108,9 +90,7 @@ class Verdicts:
             ]
         if new:
             how = "from the rules and the baseline" if self.has_baseline else "from the rules"
-            findings.alerts.append(
-                f"{new:,} of {counted(rows, 'case')} {'differs' if new == 1 else 'differ'} {how}"
-            )
+            findings.alerts.append(f"{new:,} of {counted(rows, 'case')} {'differs' if new == 1 else 'differ'} {how}")
         if not compared:
             findings.alerts.append("no answer was compared")
         elif not new:

@@ -21,9 +21,7 @@ PLAYS = SAMPLES / "scrabble_plays.csv"
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_ends_with_an_example(cli, command):
-    assert "Example: scorepipe" in "".join(
-        re.sub(r"\x1b\[[\d;]*m", "", cli(f"{command} --help").out).splitlines()[-4:]
-    )
+    assert "Example: scorepipe" in "".join(re.sub(r"\x1b\[[\d;]*m", "", cli(f"{command} --help").out).splitlines()[-4:])
 
 
 @pytest.mark.parametrize("arguments", ["--version", "--help", "wordz levels --help", "verify --help"])
@@ -43,11 +41,7 @@ def test_version(cli):
 
 
 def test_completion():
-    asked = {
-        "_SCOREPIPE_COMPLETE": "complete_bash",
-        "COMP_WORDS": "scorepipe wordz levels --acc",
-        "COMP_CWORD": "3",
-    }
+    asked = {"_SCOREPIPE_COMPLETE": "complete_bash", "COMP_WORDS": "scorepipe wordz levels --acc", "COMP_CWORD": "3"}
     assert start("", env=os.environ | asked).communicate()[0].split() == [b"--accumulate"]
 
 
@@ -73,15 +67,7 @@ def test_checks_set_the_exit_code_and_still_write(cli, options, code):
 
 @pytest.mark.parametrize(
     "options",
-    [
-        "--max-errors some",
-        "--threads 0",
-        "--column word",
-        "--column mot=word",
-        "--by absent",
-        "--decimal x",
-        "--bogus",
-    ],
+    ["--max-errors some", "--threads 0", "--column word", "--column mot=word", "--by absent", "--decimal x", "--bogus"],
 )
 def test_usage_errors_are_one_line(cli, options):
     assert cli.refusal(f"scrabble {options}", PLAYS).startswith("scorepipe: ")
@@ -90,8 +76,7 @@ def test_usage_errors_are_one_line(cli, options):
 def test_trim_and_by(cli):
     Path("in.csv").write_text("team,word\nx, cat \nx,qi\ny,a\n")
     assert [
-        (row["team"], row["total"])
-        for row in cli.report("scrabble in.csv --trim --by team --totals t.csv")["groups"]
+        (row["team"], row["total"]) for row in cli.report("scrabble in.csv --trim --by team --totals t.csv")["groups"]
     ] == [("x", 16), ("y", 1)]
     assert Path("t.csv").read_text().splitlines()[1] == "x,2,0,16,11"
     assert cli("scrabble in.csv").column("score") == ["", "11", "1"]
@@ -127,11 +112,7 @@ def on_terminal(command, *more, **environment):
     ours, theirs = pty.openpty()
     inherited = {name: value for name, value in os.environ.items() if "COLOR" not in name}
     process = start(
-        command,
-        *more,
-        stdout=theirs,
-        stderr=theirs,
-        env=inherited | {"TERM": "xterm", "COLUMNS": "100"} | environment,
+        command, *more, stdout=theirs, stderr=theirs, env=inherited | {"TERM": "xterm", "COLUMNS": "100"} | environment
     )
     os.close(theirs)
     seen = b""

@@ -12,16 +12,11 @@ from tests.support.commands import read_rows, write_csv
 
 def word(rng, letters=string.ascii_letters):
     good = "".join(rng.choices(letters, k=rng.randint(1, 15)))
-    return rng.choice(
-        [good] * 12 + ["", good + " ", "ß" + good, good + "🙂", "NULL", "NA", "a,b", 'a"b', "a\nb"]
-    )
+    return rng.choice([good] * 12 + ["", good + " ", "ß" + good, good + "🙂", "NULL", "NA", "a,b", 'a"b', "a\nb"])
 
 
 def spec(rng):
-    pairs = [
-        f"{rng.randint(-1, 9)}:{rng.choice([2, 3] * 8 + [1, 4])}"
-        for _ in range(rng.choice([0, 0, 1, 1, 2, 4]))
-    ]
+    pairs = [f"{rng.randint(-1, 9)}:{rng.choice([2, 3] * 8 + [1, 4])}" for _ in range(rng.choice([0, 0, 1, 1, 2, 4]))]
     return rng.choice([";".join(pairs)] * 20 + ["x", "1", "1:"])
 
 
@@ -30,11 +25,7 @@ def number(rng, low, high):
 
 
 def play(rng):
-    return {
-        "word": word(rng),
-        "letter_multipliers": spec(rng),
-        "word_multiplier": rng.choice(["", *"1231234"]),
-    }
+    return {"word": word(rng), "letter_multipliers": spec(rng), "word_multiplier": rng.choice(["", *"1231234"])}
 
 
 def tournament_play(rng):
@@ -74,10 +65,7 @@ JOBS = {
         },
     ),
     "wordz rounds": (oracle.wordz_rounds, counts),
-    "wordz levels": (
-        oracle.wordz_levels,
-        lambda rng: {"total_points": number(rng, 0, 10 ** rng.randint(1, 20))},
-    ),
+    "wordz levels": (oracle.wordz_levels, lambda rng: {"total_points": number(rng, 0, 10 ** rng.randint(1, 20))}),
     "catan tokens": (oracle.catan_tokens, lambda rng: {"number": number(rng, 0, 14)}),
     "catan corners": (
         oracle.catan_corners,
@@ -103,11 +91,7 @@ def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
             assert not wanted["error_code"] or (found["error_message"] and set(results) == {None})
     main = oracle.JOBS[report["job"]][1]
     assert report["total"] == sum(row.get(main, 0) for row in expected)
-    assert (
-        report["refused"]
-        == sum(bool(row["error_code"]) for row in expected)
-        == sum(report["errors"].values())
-    )
+    assert report["refused"] == sum(bool(row["error_code"]) for row in expected) == sum(report["errors"].values())
     assert 0 < report["refused"] < 1400
     assert len(reports) == 1
 

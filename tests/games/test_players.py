@@ -13,9 +13,7 @@ LOG = ["player", "round", "mode", "word", "kind", "required_total", "language"]
 
 def players(path="players.parquet"):
     rows = read_rows(path)
-    assert all(
-        row["total_points"] is None or row["level"] == math.isqrt(row["total_points"]) // 10 for row in rows
-    )
+    assert all(row["total_points"] is None or row["level"] == math.isqrt(row["total_points"]) // 10 for row in rows)
     return {row["player"]: (row["total_points"], row["complete"]) for row in rows}
 
 
@@ -42,9 +40,7 @@ def test_running_totals(cli):
     rng = random.Random(2)
     rows = [[f"p{rng.randrange(40)}", rng.choice([rng.randrange(10**15)] * 60 + ["x"])] for _ in range(2000)]
     write_csv("in.csv", [["player", "points"], *rows])
-    write_csv(
-        "opening.csv", [["player", "total_points", "complete"], ["p1", 5, "true"], ["idle", 900, "false"]]
-    )
+    write_csv("opening.csv", [["player", "total_points", "complete"], ["p1", 5, "true"], ["idle", 900, "false"]])
     cli(
         "wordz levels in.csv --accumulate --opening opening.csv --players players.parquet -o out.parquet --batch-rows 50"
     )
@@ -106,9 +102,7 @@ def test_two_months_give_the_same_players_as_one_run(cli, carried):
     rounds, totals = replayed(march + april)
     cli("wordz replay 3.csv 4.csv --players players.parquet --rounds rounds.parquet --batch-rows 20")
     assert players() == {name: (total, name != "b") for name, total in totals.items()}
-    assert {
-        (row["player"], row["round"]): row["round_points"] for row in read_rows("rounds.parquet")
-    } == rounds
+    assert {(row["player"], row["round"]): row["round_points"] for row in read_rows("rounds.parquet")} == rounds
     cli(f"wordz replay 3.csv --players {carried}")
     cli(f"wordz replay 4.csv --opening {carried} --players second.parquet")
     assert read_rows("second.parquet") == read_rows("players.parquet")
@@ -137,9 +131,7 @@ def test_replay_refusals(cli):
     ]
 
 
-@pytest.mark.parametrize(
-    ("opening", "said"), [("a,1\na,2", '"a" twice'), ("a,1\nb,x", "line 3"), ("a,", "line 2")]
-)
+@pytest.mark.parametrize(("opening", "said"), [("a,1\na,2", '"a" twice'), ("a,1\nb,x", "line 3"), ("a,", "line 2")])
 def test_a_bad_opening_file_stops_the_run(cli, opening, said):
     write_csv("in.csv", [["player", "points"], ["a", 1]])
     write_csv("opening.csv", [line.split(",") for line in f"player,total_points\n{opening}".splitlines()])

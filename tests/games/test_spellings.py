@@ -78,12 +78,7 @@ def test_no_whole_number_passes_through_a_float(cli, kind):
 
 def test_inexact_floats_are_refused(cli):
     rows = typed(cli, "wordz levels", total_points=[400.0, 2.0**53, float("nan"), float("inf")])
-    assert [row["level"] or row["error_code"] for row in rows] == [
-        2,
-        "out_of_range",
-        "not_a_number",
-        "not_a_number",
-    ]
+    assert [row["level"] or row["error_code"] for row in rows] == [2, "out_of_range", "not_a_number", "not_a_number"]
 
 
 @pytest.mark.parametrize(

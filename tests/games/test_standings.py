@@ -33,9 +33,7 @@ def test_a_small_event_worked_out_on_paper(cli, batch_rows):
         [4, "Cy", 2, 0, 2, 0, -34, 6, 11, True],
     ]
     changed = [
-        (row["player"], row["recorded_total"], row["total"])
-        for row in read_rows("g.parquet")
-        if row["result_changed"]
+        (row["player"], row["recorded_total"], row["total"]) for row in read_rows("g.parquet") if row["result_changed"]
     ]
     assert changed == [("Cy", 21, 11), ("Di", 18, 18)]
     assert report["uncounted_games"] == [{"game": "4", "reason": "is unfinished"}]

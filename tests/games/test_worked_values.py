@@ -33,25 +33,7 @@ def test_scrabble(word, letters, factor, base, subtotal, score):
 
 
 @pytest.mark.parametrize(
-    "word",
-    [
-        "ıt",
-        "ſo",
-        "straße",
-        "ﬁt",
-        "can't",
-        " cat",
-        "cat ",
-        "a-b",
-        "c4t",
-        "café",
-        "🙂",
-        "a\0",
-        "@",
-        "[",
-        "`",
-        "{",
-    ],
+    "word", ["ıt", "ſo", "straße", "ﬁt", "can't", " cat", "cat ", "a-b", "c4t", "café", "🙂", "a\0", "@", "[", "`", "{"]
 )
 def test_scrabble_refuses_all_but_a_to_z(word):
     row = one(pipeline.score_scrabble, word=word)
@@ -84,23 +66,15 @@ def test_wordz_words(word, language, points):
 @pytest.mark.parametrize("mode", ["circle", "Cercle", "grid", "Grille", "other"])
 def test_mastery_bonus(mode, required, extra, bonus):
     row = one(
-        pipeline.score_wordz_rounds,
-        mode=mode,
-        required_total=required,
-        required_found=required,
-        extra_found=extra,
+        pipeline.score_wordz_rounds, mode=mode, required_total=required, required_found=required, extra_found=extra
     )
     assert row.mastery_bonus == (0 if mode == "other" else bonus)
 
 
 def test_every_bonus_up_to_200():
     counts = [(required, required, extra) for required in range(1, 201) for extra in range(201)]
-    frame = pd.DataFrame(counts, columns=["required_total", "required_found", "extra_found"]).assign(
-        mode="grid"
-    )
-    assert list(pipeline.score_wordz_rounds(frame).mastery_bonus) == [
-        500 * r // (r + e) for r, _, e in counts
-    ]
+    frame = pd.DataFrame(counts, columns=["required_total", "required_found", "extra_found"]).assign(mode="grid")
+    assert list(pipeline.score_wordz_rounds(frame).mastery_bonus) == [500 * r // (r + e) for r, _, e in counts]
 
 
 @pytest.mark.parametrize(
@@ -123,9 +97,7 @@ def test_levels(total, level, following):
 
 def test_both_sides_of_level_boundaries():
     levels = [*range(1, 3000), *range(3000, 10**8, 9973), *range(10**8 - 3000, 10**8 + 1)]
-    totals = [
-        total for n in levels for total in (100 * n * n - 1, 100 * n * n, 100 * n * n + 1) if total <= 10**18
-    ]
+    totals = [total for n in levels for total in (100 * n * n - 1, 100 * n * n, 100 * n * n + 1) if total <= 10**18]
     scored = pipeline.score_wordz_levels(pd.DataFrame({"total_points": totals}))
     assert list(scored.level) == [math.isqrt(total) // 10 for total in totals]
 
@@ -148,14 +120,7 @@ def test_tokens(numbers, pips, probability, percent, rank):
 
 @pytest.mark.parametrize(
     ("corner", "pips", "ways"),
-    [
-        ("6-9-4", 12, 12),
-        ("8;10;3", 10, 10),
-        ("5 5 9", 12, 8),
-        ([5, 5, 9], 12, 8),
-        ("[6, 8]", 10, 10),
-        (6, 5, 5),
-    ],
+    [("6-9-4", 12, 12), ("8;10;3", 10, 10), ("5 5 9", 12, 8), ([5, 5, 9], 12, 8), ("[6, 8]", 10, 10), (6, 5, 5)],
 )
 def test_corners(corner, pips, ways):
     row = one(pipeline.score_catan_corners, numbers=corner)
@@ -183,10 +148,7 @@ def test_tournament_rules():
 def test_tile_sets():
     assert one(pipeline.score_scrabble, {"tile_set": "polish"}, word="źdźbło").score == 9 + 2 + 9 + 3 + 3 + 1
     assert one(pipeline.score_scrabble, {"tile_set": "polish"}, word="QUIZ").error_code == "invalid_character"
-    assert (
-        one(pipeline.score_scrabble, {"tile_set": "german"}, word="Ba\u0308r", letter_multipliers="1:2").score
-        == 16
-    )
+    assert one(pipeline.score_scrabble, {"tile_set": "german"}, word="Ba\u0308r", letter_multipliers="1:2").score == 16
     assert one(pipeline.score_scrabble, {"tile_set": {"a": 1000, "Ж": 40}}, word="жAa").score == 2040
     # Ä is in the set, so it is not folded; É is not, so it is.
     assert one(pipeline.score_wordz_words, {"tile_set": "german"}, word="äé").points == (6 + 1) * 2

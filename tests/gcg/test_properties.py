@@ -24,9 +24,7 @@ def test_scores_agree_and_the_words_give_the_same_totals(cli):
     assert found == [(score, total, None) for rows in games for _, _, score, total in rows]
     cli("scrabble words.csv --rules tournament --standings other.csv --games again.parquet -o out.parquet")
     assert read_rows("one.csv") == read_rows("other.csv")
-    assert [row["total"] for row in read_rows("games.parquet")] == [
-        row["total"] for row in read_rows("again.parquet")
-    ]
+    assert [row["total"] for row in read_rows("games.parquet")] == [row["total"] for row in read_rows("again.parquet")]
 
 
 def test_one_slip_gives_one_error_on_its_line(cli):
@@ -56,9 +54,7 @@ def test_one_slip_gives_one_error_on_its_line(cli):
 
 
 def test_damaged_records_lose_no_event(cli):
-    originals = [
-        gcg_text(with_totals(random_events(random.Random(seed))), PLAYERS).encode() for seed in range(20)
-    ]
+    originals = [gcg_text(with_totals(random_events(random.Random(seed))), PLAYERS).encode() for seed in range(20)]
     texts = [damaged(originals[seed % 20], random.Random(seed)) for seed in range(600 * FUZZ)]
     save(texts)
     cli("gcg games -o out.parquet --words w.csv --standings s.csv --games g.csv --report r.html")

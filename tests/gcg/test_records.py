@@ -31,9 +31,7 @@ def test_every_event(cli):
         + ">b: (JX) +32 47\n"
         + ">a: JX (time) +-50 -6\n",
     )
-    assert [
-        (row["event"], row["word"], row["words_formed"], row["score"], row["total"]) for row in outcome.rows
-    ] == [
+    assert [(row["event"], row["word"], row["words_formed"], row["score"], row["total"]) for row in outcome.rows] == [
         ("play", "QUIZ", "QUIZ", "44", "44"),
         ("play", "IT", "IT QI UT", "17", "17"),
         ("withdrawn", "", "", "-17", "0"),
@@ -147,11 +145,7 @@ def test_one_bad_file_does_not_stop_the_others(cli):
 def test_three_players(cli):
     events = QUIZ + ">b: H8 .I +11 11\n>c: K8 .A +11 11\n>c: (AB) +4 15\n>a: A (A) -1 43\n>b: B (B) -3 8\n"
     audit(cli, events, "--standings s.csv", PLAYERS + "#player3 c Cy\n")
-    assert [(row["wins"], row["spread"]) for row in read_rows("s.csv")] == [
-        ("1", "28"),
-        ("0", "-28"),
-        ("0", "-35"),
-    ]
+    assert [(row["wins"], row["spread"]) for row in read_rows("s.csv")] == [("1", "28"), ("0", "-28"), ("0", "-35")]
 
 
 @pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public game records are not beside the project")

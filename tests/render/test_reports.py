@@ -22,9 +22,7 @@ def test_names_stay_text(cli, odd_names):
         if token.children
     ]
     assert {
-        "".join(part.content for part in parts)
-        for parts in cells
-        if {part.type for part in parts} == {"text"}
+        "".join(part.content for part in parts) for parts in cells if {part.type for part in parts} == {"text"}
     } >= set(odd_names)
     assert all(name in said for name in odd_names)
     assert "<script>alert" not in Path("r.html").read_text()
@@ -74,9 +72,7 @@ def test_all_rows_refused(cli):
 def test_a_million_players(cli, command, key):
     numbers = pa.array(np.arange(10**6))
     pq.write_table(
-        pa.table(
-            {"player": numbers.cast(pa.string()), "word": pa.repeat("cat", 10**6), "total_points": numbers}
-        ),
+        pa.table({"player": numbers.cast(pa.string()), "word": pa.repeat("cat", 10**6), "total_points": numbers}),
         "in.parquet",
     )
     report = cli.report(f"{command} in.parquet {REPORTS}")
@@ -89,7 +85,5 @@ def test_the_spread_counts_every_row_once(cli):
     write_csv("in.csv", [["total_points"], *([total] for total in totals)])
     levels = [int(level) for level in cli("wordz levels in.csv").column("level")]
     bars = cli.report("wordz levels in.csv --batch-rows 50")["spread"]
-    assert [bar["rows"] for bar in bars] == [
-        sum(bar["from"] <= level <= bar["to"] for level in levels) for bar in bars
-    ]
+    assert [bar["rows"] for bar in bars] == [sum(bar["from"] <= level <= bar["to"] for level in levels) for bar in bars]
     assert sum(bar["rows"] for bar in bars) == len(totals)

@@ -48,18 +48,13 @@ def cluster(tmp_path_factory):
 def test_a_killed_worker_changes_nothing(cli, plays, cluster):
     address, (_, worker, _) = cluster
     local = cli.report(f"wordz levels {plays} -o local.parquet --players local.csv")
-    with start(
-        f"wordz levels {plays} -o out/ --players players.csv --report r.json --scheduler {address}"
-    ) as process:
+    with start(f"wordz levels {plays} -o out/ --players players.csv --report r.json --scheduler {address}") as process:
         wait_until(Path("out/_parts/000001.state").exists)
         worker.kill()
         assert not Path("out/_manifest.json").exists()
         assert process.wait(120) == 0, process.stderr.read()
     assert json.loads(Path("r.json").read_text()) == local
-    assert (read_rows("out/"), read_rows("players.csv")) == (
-        read_rows("local.parquet"),
-        read_rows("local.csv"),
-    )
+    assert (read_rows("out/"), read_rows("players.csv")) == (read_rows("local.parquet"), read_rows("local.csv"))
 
 
 def test_a_scheduler_that_stops_is_exit_2(cli, plays, cluster):

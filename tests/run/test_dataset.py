@@ -10,9 +10,7 @@ from tests.support.commands import SAMPLES, read_rows, start, wait_until
 
 
 def contents(folder):
-    return {
-        str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
-    }
+    return {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize("command", ["scrabble --tiles side.csv", "wordz levels --players side.csv"])

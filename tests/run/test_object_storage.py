@@ -48,9 +48,7 @@ class Store:
         return self.files.open_input_file(f"bucket/{path}").read()
 
     def names(self, folder):
-        found = self.files.get_file_info(
-            fs.FileSelector(f"bucket/{folder}", allow_not_found=True, recursive=True)
-        )
+        found = self.files.get_file_info(fs.FileSelector(f"bucket/{folder}", allow_not_found=True, recursive=True))
         return sorted(info.path.removeprefix(f"bucket/{folder}/") for info in found if info.is_file)
 
     def start(self, command):
@@ -86,19 +84,14 @@ def test_read_and_write(cli, store):
     store.run("scrabble s3://bucket/logs/ -o s3://bucket/one/out.parquet --report s3://bucket/one/r.json")
     rows = pq.read_table(io.BytesIO(store.get("one/out.parquet"))).to_pylist()
     assert [(row["day"], row["score"]) for row in rows] == [(None, 11), ("2", 5)]
-    assert (json.loads(store.get("one/r.json"))["total"], store.names("one")) == (
-        16,
-        ["out.parquet", "r.json"],
-    )
+    assert (json.loads(store.get("one/r.json"))["total"], store.names("one")) == (16, ["out.parquet", "r.json"])
     assert store.run("scrabble 's3://bucket/logs/*.csv'")[0].count("\n") == 2
     assert "both an input" in store.run("scrabble s3://bucket/logs/a.csv -o s3://bucket/logs/a.csv", 2)[1]
 
 
 def test_credentials_in_an_address_are_never_shown(cli, store):
     store.put("c.csv", b"word\nc4t\n")
-    address = (
-        f"s3://{KEY}:{SECRET}@bucket/%s?endpoint_override={store.endpoint[7:]}&scheme=http&region=us-east-1"
-    )
+    address = f"s3://{KEY}:{SECRET}@bucket/%s?endpoint_override={store.endpoint[7:]}&scheme=http&region=us-east-1"
     store.run(f"scrabble '{address % 'c.csv'}' --errors e.csv")
     assert read_rows("e.csv")[0]["file"] == "s3://bucket/c.csv"
     store.run(f"scrabble '{address % 'absent.csv'}'", 2)
@@ -115,9 +108,7 @@ def test_resume(cli, plays, store):
     store.run(f"{command} --resume")
     cli(f"scrabble {plays} -o local/")
     assert pq.read_table("bucket/parts", filesystem=store.files).to_pylist() == read_rows("local/")
-    assert store.names("parts") == sorted(
-        str(path.relative_to("local")) for path in Path("local").rglob("*.*")
-    )
+    assert store.names("parts") == sorted(str(path.relative_to("local")) for path in Path("local").rglob("*.*"))
 
 
 @pytest.mark.parametrize(

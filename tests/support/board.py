@@ -2,7 +2,16 @@
 
 from tests.support.oracle import ENGLISH
 
-_TOP_HALF = ["T..d...T...d..T", ".D...t...t...D.", "..D...d.d...D..", "d..D...d...D..d", "....D.....D....", ".t...t...t...t.", "..d...d.d...d..", "T..d...D...d..T"]
+_TOP_HALF = [
+    "T..d...T...d..T",
+    ".D...t...t...D.",
+    "..D...d.d...D..",
+    "d..D...d...D..d",
+    "....D.....D....",
+    ".t...t...t...t.",
+    "..d...d.d...d..",
+    "T..d...D...d..T",
+]
 LAYOUT = _TOP_HALF + _TOP_HALF[-2::-1]
 BAG = "E" * 12 + "AI" * 9 + "O" * 8 + "NRT" * 6 + "LSUD" * 4 + "G" * 3 + "BCMPFHVWY?" * 2 + "KJXQZ"
 
@@ -20,10 +29,7 @@ def run_through(tiles, square, step):
 
 def words_formed(board, new, step):
     tiles = board | new
-    runs = [
-        run_through(tiles, next(iter(new)), step),
-        *(run_through(tiles, square, step[::-1]) for square in new),
-    ]
+    runs = [run_through(tiles, next(iter(new)), step), *(run_through(tiles, square, step[::-1]) for square in new)]
     return [{square: tiles[square] for square in run} for run in runs if len(run) > 1]
 
 
@@ -100,6 +106,4 @@ def with_totals(events):
 def gcg_text(rows, players):
     """`players` maps nicknames to names. With two of them, the first event is on line 3."""
     header = [f"#player{number} {nick} {name}" for number, (nick, name) in enumerate(players.items(), 1)]
-    return "\n".join(
-        [*header, *(f">{nick}: {text} {score:+} {total}" for nick, text, score, total in rows), ""]
-    )
+    return "\n".join([*header, *(f">{nick}: {text} {score:+} {total}" for nick, text, score, total in rows), ""])

@@ -17,11 +17,7 @@ class Refused(Exception):
 def values(text):
     """From "1 AE 2 D" to {"A": 1, "E": 1, "D": 2}."""
     parts = text.split()
-    return {
-        letter: int(value)
-        for value, letters in zip(parts[::2], parts[1::2], strict=True)
-        for letter in letters
-    }
+    return {letter: int(value) for value, letters in zip(parts[::2], parts[1::2], strict=True) for letter in letters}
 
 
 ENGLISH = values("1 AEILNORSTU 2 DG 3 BCMP 4 FHVWY 5 K 8 JX 10 QZ")
@@ -60,14 +56,7 @@ def premiums(spec, length):
 
 
 def scrabble(
-    word,
-    letter_multipliers="",
-    word_multiplier="",
-    *,
-    factors=(1, 2, 3),
-    blanks="",
-    table=ENGLISH,
-    wordless=False,
+    word, letter_multipliers="", word_multiplier="", *, factors=(1, 2, 3), blanks="", table=ENGLISH, wordless=False
 ):
     if not word and not wordless:
         raise Refused("missing_word")
@@ -112,12 +101,7 @@ def wordz_words(word, language):
     if language not in ("fr", "en"):
         raise Refused("unknown_language")
     total = sum((FRENCH if language == "fr" else ENGLISH)[letter] for letter in plain.upper())
-    return {
-        "normalized_word": plain.upper(),
-        "letter_sum": total,
-        "length": len(plain),
-        "points": total * len(plain),
-    }
+    return {"normalized_word": plain.upper(), "letter_sum": total, "length": len(plain), "points": total * len(plain)}
 
 
 def wordz_rounds(mode, required_total, required_found, extra_found, word_points=0):
@@ -133,11 +117,7 @@ def wordz_rounds(mode, required_total, required_found, extra_found, word_points=
 def wordz_levels(total_points):
     total = whole(total_points, 0, 10**18)
     level = math.isqrt(total) // 10
-    return {
-        "level": level,
-        "next_level_at": 100 * (level + 1) ** 2,
-        "points_to_next": 100 * (level + 1) ** 2 - total,
-    }
+    return {"level": level, "next_level_at": 100 * (level + 1) ** 2, "points_to_next": 100 * (level + 1) ** 2 - total}
 
 
 def catan_tokens(number):

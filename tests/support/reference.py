@@ -19,9 +19,7 @@ VARIANTS = {
 
 
 def _table(header, rows):
-    return (
-        "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]) if rows else ""
-    )
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]) if rows else ""
 
 
 def _codes(codes):
@@ -37,17 +35,11 @@ def _job(title, job, base=None):
     for result in job.adds:
         if not base or result not in base.adds:
             rows.append(
-                [
-                    f"`{result.name}`",
-                    "added, the main result" if result.name == job.main else "added",
-                    result.meaning,
-                ]
+                [f"`{result.name}`", "added, the main result" if result.name == job.main else "added", result.meaning]
             )
     codes = {code: meaning for code, meaning in job.codes.items() if not base or code not in base.codes}
     inherited = (
-        f"It also has the {'columns' if base is SCRABBLE else 'results'} and codes of `{base.name}`."
-        if base
-        else ""
+        f"It also has the {'columns' if base is SCRABBLE else 'results'} and codes of `{base.name}`." if base else ""
     )
     return [f"## {title}", inherited, _table(["Column", "Is", "Meaning"], rows), _codes(codes)]
 

@@ -24,12 +24,8 @@ CELLS = st.text(st.sampled_from([*"ab0 ,;\t|\"'\r\n\\=#é🙂\ufeff\x00"]), max_
 )
 def test_any_table_comes_through_cell_for_cell(cli, rows, delimiter, quoting, ending, batch_rows):
     # Some versions of the csv module leave a line break unquoted when it is not the dialect's own.
-    quoting = (
-        csv.QUOTE_ALL if ending != "\r\n" and set("\r\n") & set(str.join("", sum(rows, ()))) else quoting
-    )
-    write_csv(
-        "in.csv", [["a", "word", "c"], *rows], delimiter=delimiter, quoting=quoting, lineterminator=ending
-    )
+    quoting = csv.QUOTE_ALL if ending != "\r\n" and set("\r\n") & set(str.join("", sum(rows, ()))) else quoting
+    write_csv("in.csv", [["a", "word", "c"], *rows], delimiter=delimiter, quoting=quoting, lineterminator=ending)
     cli(f"scrabble in.csv -o out.csv --raw-text -q --batch-rows {batch_rows}")
     assert [tuple(row[:3]) for row in read_cells("out.csv")[1:]] == rows
 
@@ -56,9 +52,7 @@ def test_bad_rows_keep_their_place_and_line(cli, batch_rows):
     outcome = cli.on(MESSY, f"scrabble --errors errors.csv --batch-rows {batch_rows}")
     assert outcome.column("id") == [str(number) for number in range(1, 11)]
     assert outcome.column("score") == ["5", "", "", "5", "", "4", "", "6", "6", ""]
-    assert [
-        (row["file"], row["line"], row["error_code"], row["note"]) for row in read_rows("errors.csv")
-    ] == [
+    assert [(row["file"], row["line"], row["error_code"], row["note"]) for row in read_rows("errors.csv")] == [
         ("in.csv", "6", "malformed_row", "x,surplus"),
         ("in.csv", "7", "malformed_row", ""),
         ("in.csv", "9", "malformed_row", '"never closed'),
@@ -81,22 +75,17 @@ def test_a_list_without_a_header_is_not_taken_for_titles(cli):
     assert 'no column "word"' in cli.on("cat\ndog\nword\nemu\n", code=2).err
 
 
-@pytest.mark.parametrize(
-    ("codec", "name"), [("cp1252", "Zoé Noël"), ("cp1256", "محمد عبد الله"), ("cp1256", "ليلى")]
-)
+@pytest.mark.parametrize(("codec", "name"), [("cp1252", "Zoé Noël"), ("cp1256", "محمد عبد الله"), ("cp1256", "ليلى")])
 def test_a_guessed_encoding_is_announced_however_late_it_shows(cli, codec, name):
     outcome = cli.on(
-        ("player,word\n" + "a,cat\n" * 60_000 + f"{name},cat\n").encode(codec),
-        "scrabble -q --batch-rows 4000",
+        ("player,word\n" + "a,cat\n" * 60_000 + f"{name},cat\n").encode(codec), "scrabble -q --batch-rows 4000"
     )
     assert outcome.rows[-1]["player"] == name
     assert codec.replace("cp", "Windows-") in outcome.err
 
 
 def test_the_encoding_can_be_named(cli):
-    assert cli.on("player,word\nŻak,cat\n".encode("cp1250"), "scrabble --encoding cp1250").column(
-        "player"
-    ) == ["Żak"]
+    assert cli.on("player,word\nŻak,cat\n".encode("cp1250"), "scrabble --encoding cp1250").column("player") == ["Żak"]
     assert "is unknown" in cli.refusal("scrabble in.csv --encoding rot13")
 
 
@@ -129,9 +118,7 @@ def test_formulas_are_guarded_and_counted(cli):
 
 def test_limits(cli):
     Path("long.csv.gz").write_bytes(gzip.compress(b"word\ncat\n" + b"a" * (40 << 20), 1))
-    assert "line 3: the row is longer than the limit of 16 MiB" in cli.refusal(
-        "scrabble long.csv.gz -o out.csv"
-    )
+    assert "line 3: the row is longer than the limit of 16 MiB" in cli.refusal("scrabble long.csv.gz -o out.csv")
     assert "limit is 16,384" in cli.on("word" + ",c" * 20_000, code=2).err
 
 

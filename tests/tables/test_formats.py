@@ -48,12 +48,9 @@ def tables(draw):
     size = draw(st.integers(0, 6))
     chosen = draw(st.lists(st.sampled_from(LEAVES), min_size=2, max_size=5))
     columns = [
-        pa.array(draw(st.lists(values | st.none(), min_size=size, max_size=size)), kind)
-        for kind, values in chosen
+        pa.array(draw(st.lists(values | st.none(), min_size=size, max_size=size)), kind) for kind, values in chosen
     ]
-    names = draw(
-        st.permutations(["word", "letter_multipliers", "word_multiplier", "player", "other"][: len(columns)])
-    )
+    names = draw(st.permutations(["word", "letter_multipliers", "word_multiplier", "player", "other"][: len(columns)]))
     return pa.table(columns, names=names)
 
 
@@ -73,11 +70,7 @@ def test_repetitive_text_keeps_its_type_across_files(cli):
     for order in ("1.parquet 2.parquet", "2.parquet 1.parquet"):
         report = cli.report(f"scrabble {order} -o out.parquet")
         assert pq.read_table("out.parquet").select([0, 1]).equals(pa.concat_tables([table, table]))
-        assert [(row["player"], row["total"]) for row in report["groups"]] == [
-            ("b", 200_000),
-            ("", 0),
-            ("a", 0),
-        ]
+        assert [(row["player"], row["total"]) for row in report["groups"]] == [("b", 200_000), ("", 0), ("a", 0)]
 
 
 def test_a_pandas_index_survives(cli):
@@ -94,16 +87,12 @@ def test_invalid_text_in_parquet_refuses_one_row(cli):
 def test_folders_globs_and_differing_columns(cli):
     for day in ("2", "10"):
         Path(f"logs/day={day}").mkdir(parents=True)
-    pq.write_table(
-        pa.table({"word": ["qi"], "id": [2**60 + 1], "word_multiplier": [2]}), "logs/day=2/a.parquet"
-    )
+    pq.write_table(pa.table({"word": ["qi"], "id": [2**60 + 1], "word_multiplier": [2]}), "logs/day=2/a.parquet")
     write_csv("logs/day=10/b.csv", [["ID", "Word"], ["007", "za"]])
     Path("logs/notes.pdf").touch()
     for inputs in ("logs", "'logs/*/*'", "logs logs/day=2/a.parquet"):
         rows = cli(f"scrabble {inputs} --with-source").rows
-        assert [
-            [row[name] for name in ("day", "id", "score", "source_file", "source_line")] for row in rows
-        ] == [
+        assert [[row[name] for name in ("day", "id", "score", "source_file", "source_line")] for row in rows] == [
             ["2", str(2**60 + 1), "22", "logs/day=2/a.parquet", "1"],
             ["10", "007", "11", "logs/day=10/b.csv", "2"],
         ]
@@ -137,9 +126,7 @@ def test_json_lines_keep_every_value(cli):
 
 
 def test_json_oddities(cli):
-    outcome = cli.on(
-        '{"word": "qi", "letter_multipliers": {"0": 2, "0": 3}, "on": "2026-03-01"}\n', name="in.jsonl"
-    )
+    outcome = cli.on('{"word": "qi", "letter_multipliers": {"0": 2, "0": 3}, "on": "2026-03-01"}\n', name="in.jsonl")
     assert (outcome.column("error_code"), outcome.column("on")) == (["duplicate_position"], ["2026-03-01"])
     assert "limit of 64" in cli.on('{"word":' + "[" * 100_000, name="in.jsonl", code=2).err
 
@@ -162,12 +149,7 @@ def test_sheets(cli):
 
 
 def test_cells_that_a_spreadsheet_changed(cli):
-    rows = [
-        [True, None, 2.0],
-        ["QUIZ", datetime.time(0, 2), None],
-        ["QI", None, "#REF!"],
-        ["QI", None, "=1+1"],
-    ]
+    rows = [[True, None, 2.0], ["QUIZ", datetime.time(0, 2), None], ["QI", None, "#REF!"], ["QI", None, "=1+1"]]
     save_book(plays=[["word", "letter_multipliers", "word_multiplier"], *rows])
     assert [row["score"] or row["error_code"] for row in cli("scrabble in.xlsx").rows] == [
         "8",

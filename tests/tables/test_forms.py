@@ -29,9 +29,7 @@ def header(change):
 def without_trailing_cells(rows):
     optional = "recorded_score" in rows[0]
     return "".join(
-        line.rstrip(",") + "\n"
-        if optional and line.split(",")[2:3] != [""] and line[-4:] != ",,1,"
-        else line + "\n"
+        line.rstrip(",") + "\n" if optional and line.split(",")[2:3] != [""] and line[-4:] != ",,1," else line + "\n"
         for line in text(rows).splitlines()
     )
 
@@ -49,9 +47,7 @@ def parquet(kind, **options):
     def save(rows):
         sink = pa.BufferOutputStream()
         pq.write_table(
-            pa.table({column[0]: pa.array(column[1:], kind) for column in zip(*rows, strict=True)}),
-            sink,
-            **options,
+            pa.table({column[0]: pa.array(column[1:], kind) for column in zip(*rows, strict=True)}), sink, **options
         )
         return sink.getvalue().to_pybytes()
 
@@ -88,9 +84,7 @@ FORMS = {
     "packed.csv.bz2": lambda rows: bz2.compress(text(rows).encode()),
     "packed.csv.xz": lambda rows: lzma.compress(text(rows).encode()),
     "packed.csv.zst": lambda rows: pa.compress(text(rows).encode(), "zstd", asbytes=True),
-    "lines.jsonl": lambda rows: "".join(
-        json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:]
-    ),
+    "lines.jsonl": lambda rows: "".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:]),
     "book.xlsx": workbook,
     "misnamed.csv": parquet(pa.large_string(), compression="brotli"),
     "views.parquet": parquet(pa.string_view(), compression="zstd", row_group_size=50),
@@ -103,9 +97,7 @@ def results(cli, command, path, *more):
     first = {"scrabble": "normalized_word", "wordz": None, "catan": "pips"}[command.split()[0]]
     table = pq.read_table("out.parquet")
     names = table.column_names
-    start = names.index(
-        first or next(name for name in ("normalized_word", "mastery_bonus", "level") if name in names)
-    )
+    start = names.index(first or next(name for name in ("normalized_word", "mastery_bonus", "level") if name in names))
     return table.select(names[start:-2]).to_pylist()
 
 

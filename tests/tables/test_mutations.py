@@ -36,11 +36,7 @@ def test_damage_never_gives_a_traceback(cli, name):
             code=None,
         )
         if outcome.code:
-            assert (outcome.code, outcome.err.count("\n"), Path("out.parquet").read_text()) == (
-                2,
-                1,
-                "old",
-            ), seed
+            assert (outcome.code, outcome.err.count("\n"), Path("out.parquet").read_text()) == (2, 1, "old"), seed
         else:
             assert f'"rows": {len(pq.read_table("out.parquet"))},' in Path("r.json").read_text(), seed
 

@@ -35,9 +35,7 @@ def test_a_signal_leaves_the_old_outputs(old, sent):
         process.send_signal(sent)
         assert process.wait(30) == (-sent if sent == signal.SIGKILL else 130)
         assert b"Traceback" not in process.stderr.read()
-    assert {
-        name: content for name, content in files().items() if sent != signal.SIGKILL or name in OLD
-    } == OLD
+    assert {name: content for name, content in files().items() if sent != signal.SIGKILL or name in OLD} == OLD
 
 
 @pytest.mark.parametrize("extra", ["", "--mismatches more.xlsx"])
@@ -52,9 +50,7 @@ def test_running_out_of_room_leaves_the_old_outputs(old, extra):
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_one_output_failing_last_keeps_the_others_old(cli, old):
-    assert "No space left" in cli.refusal(
-        f"scrabble {OUTPUTS} --report /dev/full", SAMPLES / "scrabble_plays.csv"
-    )
+    assert "No space left" in cli.refusal(f"scrabble {OUTPUTS} --report /dev/full", SAMPLES / "scrabble_plays.csv")
     assert files() == OLD
 
 
@@ -108,9 +104,7 @@ def test_pipes_in_and_out(cli):
     assert (lines[0], lines[2].split(",")[-4]) == ("kept", "11")
 
 
-@pytest.mark.parametrize(
-    ("extra", "code"), [("", 0), ("-q --report report.json", 0), ("-q --max-errors 0", 1)]
-)
+@pytest.mark.parametrize(("extra", "code"), [("", 0), ("-q --report report.json", 0), ("-q --max-errors 0", 1)])
 def test_a_reader_that_leaves_early(cli, extra, code):
     Path("in.csv").write_bytes(HEADER + ROWS)
     with start(f"scrabble in.csv {extra}") as process:

@@ -13,7 +13,37 @@ import unicodedata
 ENGLISH = dict(
     zip(
         "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-        map(int, ["1", "3", "3", "2", "1", "4", "2", "4", "1", "8", "5", "1", "3", "1", "1", "3", "10", "1", "1", "1", "1", "4", "4", "8", "4", "10"]),
+        map(
+            int,
+            [
+                "1",
+                "3",
+                "3",
+                "2",
+                "1",
+                "4",
+                "2",
+                "4",
+                "1",
+                "8",
+                "5",
+                "1",
+                "3",
+                "1",
+                "1",
+                "3",
+                "10",
+                "1",
+                "1",
+                "1",
+                "1",
+                "4",
+                "4",
+                "8",
+                "4",
+                "10",
+            ],
+        ),
         strict=True,
     )
 )
@@ -50,9 +80,7 @@ def scrabble(word, letter_multipliers, word_multiplier, bugs=()):
         factor = by_letter.get(letter, 1) if "every copy" in bugs else premiums.get(position, 1)
         factor = 5 - factor if "letter swapped" in bugs and factor > 1 else factor
         factor = (
-            1
-            if "letter ignored" in bugs or ("last premium lost" in bugs and position == len(word) - 1)
-            else factor
+            1 if "letter ignored" in bugs or ("last premium lost" in bugs and position == len(word) - 1) else factor
         )
         base += value
         total += value + factor if "letter added" in bugs and factor > 1 else value * factor
@@ -81,15 +109,9 @@ def wordz_words(word, language, bugs=()):
     table = FRENCH if (language == "fr" or "all french" in bugs) and "all english" not in bugs else ENGLISH
     table = table | {"B": 5} if "B" in bugs else table
     total = sum(table.get(letter, 0) for letter in (word if "accents zero" in bugs else plain).upper())
+    length = len(word.encode()) if "byte length" in bugs else len(word) if "raw length" in bugs else len(plain)
     length = (
-        len(word.encode()) if "byte length" in bugs else len(word) if "raw length" in bugs else len(plain)
-    )
-    length = (
-        len(set(plain.upper()))
-        if "distinct length" in bugs
-        else min(length, 10)
-        if "short length" in bugs
-        else length
+        len(set(plain.upper())) if "distinct length" in bugs else min(length, 10) if "short length" in bugs else length
     )
     points = total if "no length" in bugs else total * length
     return int32(points) if "int32" in bugs else points
@@ -97,16 +119,10 @@ def wordz_words(word, language, bugs=()):
 
 def wordz_rounds(mode, required_total, required_found, extra_found, bugs=()):
     need(mode in ("circle", "grid", "other") or "any mode" in bugs)
-    need(
-        all(isinstance(count, int) and count >= 0 for count in (required_total, required_found, extra_found))
-    )
+    need(all(isinstance(count, int) and count >= 0 for count in (required_total, required_found, extra_found)))
     need(required_found <= required_total and (required_total or mode == "other"))
     paying = ["circle"] + ["grid"] * ("circle only" not in bugs) + ["other"] * ("pays other" in bugs)
-    if (
-        mode not in paying
-        or not required_total
-        or (required_found < required_total and "unfinished" not in bugs)
-    ):
+    if mode not in paying or not required_total or (required_found < required_total and "unfinished" not in bugs):
         return 0
     words = required_total + extra_found * (2 if "extras twice" in bugs else 1)
     product = int32(500 * required_total) if "int32" in bugs else 500 * required_total
@@ -158,12 +174,7 @@ if __name__ == "__main__":
         sys.exit(3 if answer is None else print(answer))
     header, *cases = csv.reader(line.decode() for line in sys.stdin.buffer)
     assert not any(name.startswith("expected") for name in header)
-    main = {
-        "scrabble": "score",
-        "wordz-words": "points",
-        "wordz-rounds": "mastery_bonus",
-        "wordz-levels": "level",
-    }
+    main = {"scrabble": "score", "wordz-words": "points", "wordz-rounds": "mastery_bonus", "wordz-levels": "level"}
     csv.writer(sys.stdout).writerows(
         [
             ["case_id", main.get(sys.argv[1], "pips")],

@@ -24,10 +24,7 @@ NAMED = {
         "J": ("letter_value J", "table"),
         "EQZ": ("letter_value E, letter_value Q, letter_value Z", "table"),
         "french": (", ".join(f"letter_value {letter}" for letter in "KMQWXY"), "table"),
-        "alphabet order": (
-            ", ".join(f"letter_value {letter}" for letter in "BDEFGHIJKLMNOPQRSTUVWXYZ"),
-            "table",
-        ),
+        "alphabet order": (", ".join(f"letter_value {letter}" for letter in "BDEFGHIJKLMNOPQRSTUVWXYZ"), "table"),
         "letter ignored": ("letter_premium_ignored", "letter position copies order"),
         "letter added": ("letter_premium_added", "letter"),
         "letter swapped": ("letter_premium_swapped", "letter"),
@@ -151,12 +148,10 @@ def test_a_known_fault_is_found_beside_an_unknown_one():
 
 def test_the_count_covers_every_row_of_a_log(cli):
     words = ["JAM", "cat", "JOG", "dog", "J", "jazz", "mad", "zoo"] * 3000
-    write_csv(
-        "log.csv", [["word", "theirs"], *([word, scorers.scrabble(word, "", 1, ["J"])] for word in words)]
-    )
-    (found,) = cli.report(
-        "verify scrabble log.csv --actual score=theirs -o out.parquet --batch-rows 500", code=1
-    )["diagnoses"]
+    write_csv("log.csv", [["word", "theirs"], *([word, scorers.scrabble(word, "", 1, ["J"])] for word in words)])
+    (found,) = cli.report("verify scrabble log.csv --actual score=theirs -o out.parquet --batch-rows 500", code=1)[
+        "diagnoses"
+    ]
     assert found == {
         "kind": "letter_value",
         "message": "J is worth 1 in your program and should be 8",

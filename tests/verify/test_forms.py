@@ -29,11 +29,7 @@ def test_cases_agree_with_the_oracle(cli, job):
         assert {name: row[f"expected_{name}"] for name in expected} == expected, row
     assert [row["case_id"] for row in rows] == list(range(1, 1501))
     assert {row["expected_error_code"] for row in rows} >= set(JOBS[job].codes)
-    assert (
-        cli(f"cases {job} --seed 5").out
-        == cli(f"cases {job} --seed 5").out
-        != cli(f"cases {job} --seed 6").out
-    )
+    assert cli(f"cases {job} --seed 5").out == cli(f"cases {job} --seed 5").out != cli(f"cases {job} --seed 6").out
     assert cli(f"cases {job} --valid-only").column("expected_error_code") == [""] * 1000
 
 
@@ -45,10 +41,7 @@ def test_a_correct_scorer_passes_in_every_form(cli, job):
     answers = [scorers.attempt(function, [row[name] for name in JOBS[job].rule_columns]) for row in cases]
     write_csv(
         "both.csv",
-        [
-            [*cases[0], "theirs"],
-            *([*row.values(), answer] for row, answer in zip(cases, answers, strict=True)),
-        ],
+        [[*cases[0], "theirs"], *([*row.values(), answer] for row, answer in zip(cases, answers, strict=True))],
     )
     write_csv("answers.csv", [["case_id", main], *reversed(list(enumerate(answers, 1)))])
     write_csv("few.csv", [cases[0], *(row.values() for row in cases[::20])])
@@ -92,8 +85,7 @@ def test_comparison_is_exact(cli):
 
 def test_a_probability_agrees_if_it_rounds_to_ours(cli):
     write_csv(
-        "in.csv",
-        [["number", "p", "red"], [6, 5 / 36, True], [6, 0.138889, "true"], [6, 0.1389, True], [6, 5 / 36, 1]],
+        "in.csv", [["number", "p", "red"], [6, 5 / 36, True], [6, 0.138889, "true"], [6, 0.1389, True], [6, 5 / 36, 1]]
     )
     outcome = cli("verify catan-tokens in.csv --actual probability=p --actual is_red=red", code=1)
     assert outcome.column("verdict") == ["match", "match", "wrong_value", "wrong_value"]

@@ -31,10 +31,7 @@ def is_gone(pid_file):
 )
 def test_one_process(cli, script, verdicts):
     Path("program.sh").write_text(script)
-    assert (
-        cli.report("verify scrabble --rows 3 --timeout 2 --run 'sh program.sh'", code=1)["verdicts"]
-        == verdicts
-    )
+    assert cli.report("verify scrabble --rows 3 --timeout 2 --run 'sh program.sh'", code=1)["verdicts"] == verdicts
 
 
 def test_a_program_that_never_reads_many_cases(cli):
@@ -72,9 +69,7 @@ def test_case_text_is_one_argument(cli):
     Path("program.sh").write_text('printf "%s<%s>" $# "$1"')
     outcome = cli("verify scrabble in.csv --raw-text --run-each 'sh program.sh {word}'", code=1)
     assert outcome.column("actual_score") == [f"1<{word}>" for word in words]
-    assert "would be run as a command" in cli.refusal(
-        "verify scrabble in.csv --run-each", "sh -c 'echo {word}'"
-    )
+    assert "would be run as a command" in cli.refusal("verify scrabble in.csv --run-each", "sh -c 'echo {word}'")
     assert not Path("hit").exists()
 
 
@@ -92,14 +87,7 @@ def test_each_case_has_its_own_fate(cli):
     )
     for form in ("--run-each 'sh program.sh {word}'", "--call module:score"):
         outcome = cli(f"verify scrabble --rows 6 --timeout 2 {form}", code=1)
-        assert outcome.column("verdict") == [
-            "match",
-            "crashed",
-            "timed_out",
-            "wrongly_refused",
-            "crashed",
-            "match",
-        ]
+        assert outcome.column("verdict") == ["match", "crashed", "timed_out", "wrongly_refused", "crashed", "match"]
 
 
 def test_a_program_that_always_hangs_is_given_up(cli):

@@ -21,7 +21,9 @@ from pipeline.tables.reading.blocks import CR, LF, SPACE, Block, line_ends
 from pipeline.tables.reading.headers import Layout
 
 MULTILINE_NOTICE = "Quoted cells ran over more than one line; a stray quote can look the same"
-BAD_BYTES = "holds bytes that are not valid text, shown as \\xNN; mend them, or name the file's encoding with --encoding"
+BAD_BYTES = (
+    "holds bytes that are not valid text, shown as \\xNN; mend them, or name the file's encoding with --encoding"
+)
 
 
 def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
@@ -41,10 +43,7 @@ def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
 
 def _flat_cells(block: Block, layout: Layout) -> tuple[pa.Array, Ints, Ints]:
     """Every cell in order and one spare empty one; each record's number of cells; and where each record ends."""
-    data, quotes = (
-        np.append(block.data, np.uint8(LF)) if block.data[-1] not in (LF, CR) else block.data,
-        block.quotes,
-    )
+    data, quotes = (np.append(block.data, np.uint8(LF)) if block.data[-1] not in (LF, CR) else block.data, block.quotes)
     is_end = line_ends(data)
     borders = np.flatnonzero(is_end | (data == ord(layout.separator)) if layout.separator else is_end)
     borders = borders[~quotes.cover(borders)] if len(quotes.opens) else borders
@@ -89,9 +88,7 @@ def parse_carefully(block: Block, layout: Layout, least_cells: int) -> Batch:
     surplus = filled_before[starts + counts] > filled_before[starts + np.minimum(counts, width)]
     if surplus.any():
         extra = counts[surplus] - width + 1
-        tails = pa.ListArray.from_arrays(
-            offsets_of(extra), cells.take(expand(starts[surplus] + width - 1, extra)[1])
-        )
+        tails = pa.ListArray.from_arrays(offsets_of(extra), cells.take(expand(starts[surplus] + width - 1, extra)[1]))
         columns[-1] = pc.replace_with_mask(columns[-1], surplus, pc.binary_join(tails, layout.separator))
 
     checks = Checks(len(rows))
@@ -101,11 +98,7 @@ def parse_carefully(block: Block, layout: Layout, least_cells: int) -> Batch:
     why = "the surplus is kept in the last column. Put quotes around a cell that holds the separator"
     checks.refuse(surplus, "malformed_row", None, *sizes, why)
     checks.refuse(
-        counts < least_cells,
-        "malformed_row",
-        None,
-        *sizes,
-        f'it ends before "{layout.names[least_cells - 1]}"',
+        counts < least_cells, "malformed_row", None, *sizes, f'it ends before "{layout.names[least_cells - 1]}"'
     )
     if broken.any():
         owners, places = expand(starts, counts)
@@ -117,9 +110,5 @@ def parse_carefully(block: Block, layout: Layout, least_cells: int) -> Batch:
     checks.notice(MULTILINE_NOTICE, multiline)
     table = pa.Table.from_arrays(columns, names=list(layout.names))
     return Batch(
-        table,
-        lines=lines[rows],
-        faults=checks.faults,
-        blank_lines=len(ends) - len(rows),
-        notices=checks.notices,
+        table, lines=lines[rows], faults=checks.faults, blank_lines=len(ends) - len(rows), notices=checks.notices
     )

@@ -42,9 +42,7 @@ class DelimitedFile:
         with closing(self._text.chunks(_HEAD_BYTES)) as chunks:  # type: ignore[type-var]
             for chunk in chunks:
                 head += chunk
-                if len(head) >= _HEAD_BYTES and (
-                    end := head.rfind(b"\n") + 1 or head.rfind(b"\r", 0, -1) + 1
-                ):
+                if len(head) >= _HEAD_BYTES and (end := head.rfind(b"\n") + 1 or head.rfind(b"\r", 0, -1) + 1):
                     return head[:end]
                 if len(head) > limits.ROW_BYTES:
                     most = limits.ROW_BYTES >> 20

@@ -35,9 +35,7 @@ def codec_named(name: str) -> str:
         b"".decode(name)
         "a".encode(name)
     except (LookupError, ValueError) as error:
-        raise ScorepipeError(
-            f'--encoding: "{name}" is unknown. Try utf-8, utf-16, cp1252 or cp1256.'
-        ) from error
+        raise ScorepipeError(f'--encoding: "{name}" is unknown. Try utf-8, utf-16, cp1252 or cp1256.') from error
     return codecs.lookup(name).name.removesuffix("-sig")
 
 

@@ -71,10 +71,7 @@ def _united(schemas: Sequence[pa.Schema]) -> pa.Schema:
             fields.setdefault(key, []).append(field)
     kinds = [_common_type({field.type for field in same}) for same in fields.values()]
     return pa.schema(
-        [
-            same[0].with_type(kind).with_nullable(True)
-            for same, kind in zip(fields.values(), kinds, strict=True)
-        ]
+        [same[0].with_type(kind).with_nullable(True) for same, kind in zip(fields.values(), kinds, strict=True)]
     )
 
 
@@ -164,9 +161,7 @@ def _with_source(batch: Batch, options: ReadOptions) -> Batch:
 class Inputs:
     """Opens every file's header at once, so that a fault in any stops the run before it starts."""
 
-    def __init__(
-        self, sources: Sequence[Source], wanted: Wanted, options: ReadOptions, notices: list[str]
-    ) -> None:
+    def __init__(self, sources: Sequence[Source], wanted: Wanted, options: ReadOptions, notices: list[str]) -> None:
         self.wanted, self.options = wanted, options
         self.files = [InputFile(source, wanted, options, notices) for source in sources]
         found = tuple(name for name in wanted.names if any(name in file.places for file in self.files))
@@ -195,6 +190,4 @@ def small_table(path: str, wanted: Wanted, notices: list[str]) -> Iterator[Batch
 def stop_at_fault(batch: Batch, faults: Sequence[Fault]) -> None:
     if faults:
         first = min(faults, key=lambda fault: fault.rows[0])
-        raise ScorepipeError(
-            f"{batch.file}, line {batch.lines[int(first.rows[0])]:,}: {first.messages[0].as_py()}."
-        )
+        raise ScorepipeError(f"{batch.file}, line {batch.lines[int(first.rows[0])]:,}: {first.messages[0].as_py()}.")

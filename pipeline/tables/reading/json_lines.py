@@ -62,9 +62,7 @@ def _column(values: list[Any], kind: pa.DataType) -> pa.Array:
     convert = {JSON: _written, pa.float64(): float}.get(kind)
     values = [None if value is None else convert(value) for value in values] if convert else values
     return (
-        pa.ExtensionArray.from_storage(JSON, pa.array(values, pa.string()))
-        if kind == JSON
-        else pa.array(values, kind)
+        pa.ExtensionArray.from_storage(JSON, pa.array(values, pa.string())) if kind == JSON else pa.array(values, kind)
     )
 
 
@@ -81,29 +79,21 @@ class JsonLinesFile:
                     for field in table.schema
                 ]
             else:
-                found = [
-                    (key, _type_of(value))
-                    for _, row, _ in self._rows(block, line)
-                    for key, value in row.items()
-                ]
+                found = [(key, _type_of(value)) for _, row, _ in self._rows(block, line) for key, value in row.items()]
             for key, kind in dict.fromkeys(found):
                 kinds.setdefault(key, set()).add(kind)
             check_width(content.name, len(kinds))
         # With no rows there are no keys, and that is a run of zero rows.
         kinds = kinds or {wanted.headers.get(name) or name: {pa.string()} for name in wanted.required}
         settled = {key: found - {pa.null()} or found for key, found in kinds.items()}
-        self.schema = pa.schema(
-            [(key, JSON if len(found) > 1 else found.pop()) for key, found in settled.items()]
-        )
+        self.schema = pa.schema([(key, JSON if len(found) > 1 else found.pop()) for key, found in settled.items()])
 
     def _blocks(self, *, last_time: bool = False) -> Iterator[tuple[bytes, int]]:
         line, content = 1, b""
         for chunk in self._text.chunks(self._options.block_bytes, last_time=last_time):
             content += chunk
             if len(content) > limits.ROW_BYTES and content.find(b"\n", 0, limits.ROW_BYTES) < 0:
-                raise self._too_much(
-                    line, f"the row is longer than the limit of {limits.ROW_BYTES >> 20} MiB"
-                )
+                raise self._too_much(line, f"the row is longer than the limit of {limits.ROW_BYTES >> 20} MiB")
             if end := content.rfind(b"\n") + 1:
                 yield content[:end], line
                 line, content = line + content.count(b"\n"), content[end:]
@@ -119,9 +109,7 @@ class JsonLinesFile:
             if not raw.strip():
                 continue
             if raw.count(b"[") + raw.count(b"{") > limits.JSON_NESTING and _depth(raw) > limits.JSON_NESTING:
-                raise self._too_much(
-                    line, f"the JSON is nested deeper than the limit of {limits.JSON_NESTING}"
-                )
+                raise self._too_much(line, f"the JSON is nested deeper than the limit of {limits.JSON_NESTING}")
             try:
                 pairs = _decode(raw.decode())
                 if b"\\ud" in raw.lower():
@@ -148,10 +136,7 @@ class JsonLinesFile:
         why = f"the line is not one JSON object with distinct keys; its text is in {UNPARSED}"
         checks.refuse(codes == "malformed_row", "malformed_row", None, why)
         checks.refuse(
-            codes == "invalid_encoding",
-            "invalid_encoding",
-            None,
-            f"the line, kept in {UNPARSED}, {BAD_BYTES}",
+            codes == "invalid_encoding", "invalid_encoding", None, f"the line, kept in {UNPARSED}, {BAD_BYTES}"
         )
         return Batch(
             pa.Table.from_arrays(columns, schema=self.schema),
@@ -163,9 +148,7 @@ class JsonLinesFile:
 
 def _depth(raw: bytes) -> int:
     data = np.frombuffer(_STRINGS.sub(b"", raw), np.uint8) | 0x20
-    return int(
-        np.cumsum((data == ord("{")).astype(np.int8) - (data == ord("}")), dtype=np.int32).max(initial=0)
-    )
+    return int(np.cumsum((data == ord("{")).astype(np.int8) - (data == ord("}")), dtype=np.int32).max(initial=0))
 
 
 def _parse_flat(block: bytes, schema: pa.Schema | None) -> pa.Table | None:

@@ -29,8 +29,7 @@ class ParquetFile:
             self._metadata, schema = file.metadata, file.schema_arrow
         check_width(content.name, len(schema))
         fields = [
-            field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field
-            for field in schema
+            field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field for field in schema
         ]
         self.schema = pa.schema(fields, schema.metadata)
         self.group_rows: list[int] = [
@@ -59,10 +58,7 @@ class ParquetFile:
         if not total:
             return
         first = self._metadata.row_group(self.groups[0])
-        rows = max(
-            1,
-            min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)),
-        )
+        rows = max(1, min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)))
         # Batches of dictionaries end at each row group, and small batches are slow.
         as_dictionaries = self._repetitive() if total >= len(self.groups) * 50_000 else []
         line = start = 1 + sum(self.group_rows[: self.groups[0]])

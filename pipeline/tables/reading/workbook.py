@@ -33,15 +33,7 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s(?=[^>]*[^/>]>)[^>]*?\br="([A-Z]+)(\d+
 _CELL = re.compile(
     rb'<c\s(?=[^>]*[^/>]>)(?=[^>]*?\br="([A-Z]+)(\d+)")([^>]*)>(?:<f[^>]*?(?:/>|>([^<]*)</f>))?(?:<v>([^<]*))?'
 )
-_DAMAGE = (
-    CalamineError,
-    zipfile.BadZipFile,
-    ElementTree.ParseError,
-    KeyError,
-    RuntimeError,
-    ValueError,
-    OverflowError,
-)
+_DAMAGE = (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError, RuntimeError, ValueError, OverflowError)
 
 
 class Sheet:
@@ -55,14 +47,8 @@ class Sheet:
             place = _header_place(rows, wanted)[0]
             note_titles(content.name, [list(map(_text, row)) for row in rows[:place]], notices)
             start, names = place + 1, list(map(_text, rows[place])) if rows else []
-        used = [
-            place for place, name in enumerate(names) if name or any(row[place] != "" for row in rows[start:])
-        ]
-        kept = [
-            line
-            for line in range(start, len(rows))
-            if len(used) == 1 or any(cell != "" for cell in rows[line])
-        ]
+        used = [place for place, name in enumerate(names) if name or any(row[place] != "" for row in rows[start:])]
+        kept = [line for line in range(start, len(rows)) if len(used) == 1 or any(cell != "" for cell in rows[line])]
         columns = [_column([rows[line][place] for line in kept]) for place in used]
         self._table = pa.Table.from_arrays(columns, names=[names[place] for place in used])
         self._lines, self._blank = np.array(kept, np.int64) + 1, max(0, len(rows) - start - len(kept))
@@ -86,9 +72,7 @@ class _Workbook:
     def __init__(self, name: str, stored: bytes) -> None:
         self._name, self._archive = name, zipfile.ZipFile(io.BytesIO(stored))
         if "xl/workbook.xml" not in self._archive.namelist():
-            raise ScorepipeError(
-                f"{name} is a zip file but no xlsx workbook. Unpack it, or save it as .xlsx or .csv."
-            )
+            raise ScorepipeError(f"{name} is a zip file but no xlsx workbook. Unpack it, or save it as .xlsx or .csv.")
         if sum(item.file_size for item in self._archive.infolist()) > limits.WORKBOOK_BYTES:
             raise ScorepipeError(
                 f"{name} unpacks to more than the limit of {limits.WORKBOOK_BYTES >> 20} MiB. Save it as CSV."

@@ -7,16 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from pipeline.columns.arrays import (
-    Ints,
-    Mask,
-    arrow,
-    integers_of,
-    marked,
-    rows_holding,
-    text_bytes,
-    text_from_bytes,
-)
+from pipeline.columns.arrays import Ints, Mask, arrow, integers_of, marked, rows_holding, text_bytes, text_from_bytes
 from pipeline.columns.text import as_text, compact_text, joined, matches
 
 _FORMULA = r"(?s)^(=|[+\-@].*[(|!+*/=&])"
@@ -30,9 +21,7 @@ _FIRST_STAND_IN = 0xF8
 def _formulas(text: pa.Array) -> Mask | None:
     data, offsets = text_bytes(text)
     firsts = data.take(offsets[:-1], mode="clip")
-    suspects = np.flatnonzero(
-        (firsts <= ord("@")) & (firsts - np.uint8(ord("0")) > 9) & (offsets[1:] > offsets[:-1])
-    )
+    suspects = np.flatnonzero((firsts <= ord("@")) & (firsts - np.uint8(ord("0")) > 9) & (offsets[1:] > offsets[:-1]))
     suspects = suspects[_FORMULA_STARTS.take(firsts.take(suspects))]
     if not len(suspects):
         return None
@@ -73,9 +62,7 @@ def _cells(column: Any, specials: bytes, guard: bool) -> tuple[pa.Array, Mask | 
     if pa.types.is_dictionary(column.type):
         values, formulas = _cells(as_text(column.dictionary), specials, guard)
         if formulas is not None:
-            formulas = np.append(formulas, False).take(
-                integers_of(column.indices.cast(pa.int32()), null=len(values))
-            )
+            formulas = np.append(formulas, False).take(integers_of(column.indices.cast(pa.int32()), null=len(values)))
         return values.take(column.indices), formulas
     text = compact_text(column)
     if not len(text_bytes(text)[0]):
@@ -92,9 +79,7 @@ def delimited_rows(table: pa.Table, separator: str, *, guard: bool) -> tuple[Int
     prepared = [_cells(arrow(column), specials, guard) for column in table.columns]
     cells = pa.Table.from_arrays([column for column, _ in prepared], names=table.column_names)
     written = pa.BufferOutputStream()
-    options = pyarrow.csv.WriteOptions(
-        include_header=False, delimiter=separator, quoting_style="none", batch_size=4096
-    )
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none", batch_size=4096)
     pyarrow.csv.write_csv(cells, written, options)
     data = np.frombuffer(written.getvalue(), np.uint8)
     stand_ins = np.flatnonzero(data >= _FIRST_STAND_IN)

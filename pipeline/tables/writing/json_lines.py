@@ -36,8 +36,5 @@ def _values(column: Any) -> pa.Array:
 def json_lines(table: pa.Table) -> Ints:
     parts: list[Any] = []
     for name, column in zip(without_repeats(table.column_names), table.columns, strict=True):
-        parts += [
-            f"{',' if parts else '{'}{json.dumps(name, ensure_ascii=False)}:",
-            _values(column).fill_null("null"),
-        ]
+        parts += [f"{',' if parts else '{'}{json.dumps(name, ensure_ascii=False)}:", _values(column).fill_null("null")]
     return text_bytes(joined(*parts, "}\n"))[0]

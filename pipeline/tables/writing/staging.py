@@ -73,9 +73,6 @@ class Output:
         if not self.reader_left and not self.closed:
             self._attempt(self._file.flush)
 
-    def close(self) -> None:
-        """A writer may call this, but only `seal` ends the file."""
-
     def tell(self) -> int:
         return self._written
 
@@ -169,9 +166,7 @@ class Outputs:
         placed = []
         try:
             # A remote file cannot be taken back, and is the likelier to fail, so it goes first.
-            for output in sorted(
-                self.opened, key=lambda output: (output is self._last, not output.location.store)
-            ):
+            for output in sorted(self.opened, key=lambda output: (output is self._last, not output.location.store)):
                 output.place()
                 placed.append(output)
         except BaseException:

@@ -25,9 +25,7 @@ _INSTEAD = "Write .csv or .parquet instead."
 
 def _values(column: Any) -> list[Any]:
     array = decoded(arrow(column))
-    is_native = (
-        pa.types.is_integer(array.type) or pa.types.is_boolean(array.type) or array.type == pa.float64()
-    )
+    is_native = pa.types.is_integer(array.type) or pa.types.is_boolean(array.type) or array.type == pa.float64()
     return (array if is_native else as_text(array)).to_pylist()
 
 
@@ -50,10 +48,7 @@ class WorkbookSink:
             raise ScorepipeError(f"{self._output.name}: a sheet holds at most {size}. {_INSTEAD}")
 
     def close(self) -> None:
-        with (
-            failures("write", self._output.name, XlsxWriterException),
-            tempfile.TemporaryDirectory() as folder,
-        ):
+        with failures("write", self._output.name, XlsxWriterException), tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "results.xlsx")
             book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
             # Without a fixed date, the same input would not give the same bytes.
@@ -92,9 +87,7 @@ class WorkbookSink:
                 sheet.write_number(line, place, value, style)
             elif len(text := str(value)) > limits.SHEET_CELL_CHARACTERS:
                 most = f"{limits.SHEET_CELL_CHARACTERS:,} characters"
-                raise ScorepipeError(
-                    f"{self._output.name}, row {line + 1:,}: a cell holds at most {most}. {_INSTEAD}"
-                )
+                raise ScorepipeError(f"{self._output.name}, row {line + 1:,}: a cell holds at most {most}. {_INSTEAD}")
             elif text.startswith("<r>"):
                 # XlsxWriter would take such a string for ready-made XML.
                 sheet.write_rich_string(line, place, text[:1], text[1:2], text[2:], *filter(None, [style]))

@@ -44,21 +44,13 @@ class PipsModel(Model):
         weights = np.ones(len(self._tokens), np.int64)
         if "repeats" in ways:
             weights[
-                pd.Index(
-                    np.repeat(np.arange(size), np.diff(self._offsets)) * len(PIPS) + self._tokens
-                ).duplicated()
+                pd.Index(np.repeat(np.arange(size), np.diff(self._offsets)) * len(PIPS) + self._tokens).duplicated()
             ] = 0
         return Terms(np.zeros(size, np.int64), self._tokens, weights, self._offsets)
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         message = f"Token {symbol} has {actual} pips in your program and should have {PIPS[symbol]}"
-        return {
-            "kind": "pips",
-            "message": message,
-            "number": symbol,
-            "expected": int(PIPS[symbol]),
-            "actual": actual,
-        }
+        return {"kind": "pips", "message": message, "number": symbol, "expected": int(PIPS[symbol]), "actual": actual}
 
 
 class RedModel(PipsModel):
@@ -66,9 +58,7 @@ class RedModel(PipsModel):
     values = (PIPS.max() == PIPS).astype(np.int64)
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
-        message = (
-            f"Token {symbol} is {'' if actual else 'not '}red in your program; the red tokens are 6 and 8"
-        )
+        message = f"Token {symbol} is {'' if actual else 'not '}red in your program; the red tokens are 6 and 8"
         return {
             "kind": "red_token",
             "message": message,

@@ -113,7 +113,5 @@ class Theory:
         mended: dict[Mistake | int, Ints] = {
             symbol: terms.predict(self.without(symbol).table(model)) for symbol in self.wrong_values
         }
-        mended |= {
-            mistake: model.terms(self.without(mistake).ways).predict(table) for mistake in self.mistakes
-        }
+        mended |= {mistake: model.terms(self.without(mistake).ways).predict(table) for mistake in self.mistakes}
         return terms.predict(table), mended

@@ -29,9 +29,7 @@ MISTAKES = (
         "letter_premium_added",
         "Your program adds a letter premium's factor instead of multiplying by it",
     ),
-    Mistake(
-        "letter", "swapped", "letter_premium_swapped", "Your program swaps double and triple letter premiums"
-    ),
+    Mistake("letter", "swapped", "letter_premium_swapped", "Your program swaps double and triple letter premiums"),
     Mistake("word", "ignored", "word_premium_ignored", "Your program ignores the word premium"),
     *(
         Mistake(
@@ -52,15 +50,10 @@ MISTAKES = (
     Mistake("position", "0 ignored", FROM_ONE, _FROM_ONE),
     Mistake("position", "0 refused", FROM_ONE, f"{_FROM_ONE}, and it refuses position 0"),
     Mistake("position", "0 is last", FROM_ONE, f"{_FROM_ONE}, and it takes position 0 for the last letter"),
-    *(
-        Mistake("copies", way, "premium_on_every_copy", _EVERY_COPY)
-        for way in ("last wins", "multiplied", "summed")
-    ),
+    *(Mistake("copies", way, "premium_on_every_copy", _EVERY_COPY) for way in ("last wins", "multiplied", "summed")),
     Mistake("bonus", "7", "bingo_bonus", _BONUS.format("a word of seven letters")),
     Mistake("bonus", "7+", "bingo_bonus", _BONUS.format("a word of seven letters or more")),
-    Mistake(
-        "bonus order", "first", "bingo_bonus", "Your program multiplies a 50-point bonus by the word premium"
-    ),
+    Mistake("bonus order", "first", "bingo_bonus", "Your program multiplies a 50-point bonus by the word premium"),
     Mistake(
         "case",
         "zero",
@@ -76,12 +69,7 @@ MISTAKES = (
     Mistake("scale", "doubled", "doubled", "Your program counts every letter twice"),
 )
 TOURNAMENT_MISTAKES = (
-    Mistake(
-        "blanks",
-        "ignored",
-        "blanks_ignored",
-        "Your program gives a blank its letter's value; a blank is worth 0",
-    ),
+    Mistake("blanks", "ignored", "blanks_ignored", "Your program gives a blank its letter's value; a blank is worth 0"),
     Mistake("bingo", "ignored", "bingo_ignored", "Your program ignores the bingo column"),
     Mistake("adjustment", "ignored", "adjustment_ignored", "Your program ignores adjustments"),
 )
@@ -100,13 +88,7 @@ def letter_values(tile_set: TileSet) -> Ints:
 
 def wrong_letter(letter: str, expected: int, actual: int, where: str = "") -> dict[str, Any]:
     message = f"{letter} is worth {actual} in your program{where} and should be {expected}"
-    return {
-        "kind": "letter_value",
-        "message": message,
-        "letter": letter,
-        "expected": expected,
-        "actual": actual,
-    }
+    return {"kind": "letter_value", "message": message, "letter": letter, "expected": expected, "actual": actual}
 
 
 def _swapped(factors: Ints) -> Ints:
@@ -122,9 +104,7 @@ class ScrabbleModel(Model):
         self._plays = read_plays(cases, Checks(len(cases)), options, tournament=True)
         self._symbols = letter_symbols(self._plays.words.letters, self._tile_set)
         self.values = letter_values(self._tile_set)
-        self.mistakes = MISTAKES + (
-            TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ()
-        )
+        self.mistakes = MISTAKES + (TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ())
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         return wrong_letter(self._tile_set.letters[symbol], int(self.values[symbol]), actual)
@@ -184,7 +164,5 @@ class ScrabbleModel(Model):
             plays.bingos & ("bingo" not in ways)
         )
         after += BINGO_BONUS * bingos * (word_factors if "bonus order" in ways else 1)
-        after += plays.adjustments * ("adjustment" not in ways) + added * (
-            1 if "order" in ways else word_factors
-        )
+        after += plays.adjustments * ("adjustment" not in ways) + added * (1 if "order" in ways else word_factors)
         return Terms(after, self._symbols, weights * (2 if "scale" in ways else 1), offsets, refused)

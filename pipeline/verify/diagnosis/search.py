@@ -50,9 +50,7 @@ def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
 def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
     """Guesses at the wrong values, the first being that there are none."""
     predicted = terms.predict(model.values)
-    usable = (
-        (answers > NO_WHOLE_NUMBER) & (predicted > NO_WHOLE_NUMBER) & (abs(answers // 2) < _LARGEST_RESIDUAL)
-    )
+    usable = (answers > NO_WHOLE_NUMBER) & (predicted > NO_WHOLE_NUMBER) & (abs(answers // 2) < _LARGEST_RESIDUAL)
     residuals = (answers - predicted)[usable]
     if not len(model.values) or not residuals.any():
         return [{}]
@@ -61,9 +59,7 @@ def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
     if (residuals != matrix @ guesses[0]).any():
         with suppress(np.linalg.LinAlgError):
             guesses.append(_refined(matrix, residuals, _robust_guess(matrix, residuals)))
-    changed = [
-        np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE)).tolist() for changes in guesses
-    ]
+    changed = [np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE)).tolist() for changes in guesses]
     return [{}] + [
         {symbol: int(model.values[symbol] + changes[symbol]) for symbol in symbols}
         for changes, symbols in zip(guesses, changed, strict=True)
@@ -85,9 +81,7 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
         for values in tables or _fitted(model, terms, answers):
             theory = Theory(mistakes, values)
             right = terms.predict(theory.table(model)) == answers
-            trials.append(
-                _Trial(theory, right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all()))
-            )
+            trials.append(_Trial(theory, right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all())))
         return max(trials, key=_MERIT)
 
     best = trial(())

@@ -48,9 +48,7 @@ def _spread_over(rows: Ints, most: int) -> Ints:
     """The first rows, where the designed cases are, and then evenly spaced ones."""
     if len(rows) <= most:
         return rows
-    return np.concatenate(
-        [rows[: most // 2], rows[np.linspace(most // 2, len(rows) - 1, most // 2).astype(np.intp)]]
-    )
+    return np.concatenate([rows[: most // 2], rows[np.linspace(most // 2, len(rows) - 1, most // 2).astype(np.intp)]])
 
 
 @dataclass
@@ -90,9 +88,7 @@ class Diagnoses:
                 if cells is None:
                     # Spelt plainly, so that the file's way of writing numbers no longer matters.
                     written = compared.batch.columns[column.name]
-                    written = (
-                        written if pa.types.is_primitive(written.type) else compact_text(written)
-                    ).take(rows)
+                    written = (written if pa.types.is_primitive(written.type) else compact_text(written)).take(rows)
                     numbers = read_numbers(written, marks)
                     cells = (
                         as_text(numbers.values)
@@ -100,28 +96,20 @@ class Diagnoses:
                         else pc.if_else(numbers.readable, as_text(numbers.values), as_text(written))
                     )
                 columns[column.name] = cells
-        columns |= {
-            "#verdict": compared.verdicts[rows],
-            "#code": as_text(compared.results["error_code"].take(rows)),
-        }
+        columns |= {"#verdict": compared.verdicts[rows], "#code": as_text(compared.results["error_code"].take(rows))}
         for name, theirs in compared.actual.items():
             ours, theirs = compared.results[name], theirs.take(rows)
             if name == self.job.main or any(model.column == name for model in _MODELS.get(self.job.name, ())):
                 answers = whole_answers(theirs, ours.type, compared.answers.marks)
                 columns[f"#answer {name}"] = np.where(compared.declined[rows], REFUSAL, answers)
-                columns[f"#expected {name}"], columns[f"#actual {name}"] = (
-                    decoded(ours.take(rows)),
-                    as_text(theirs),
-                )
+                columns[f"#expected {name}"], columns[f"#actual {name}"] = (decoded(ours.take(rows)), as_text(theirs))
         return pa.table(columns)
 
     def measure(self, scored: Scored) -> Evidence:
         assert isinstance(scored, Compared)
         verdicts = scored.verdicts
         right = _spread_over(np.flatnonzero(scored.good & (verdicts == Verdict.match)), _SAMPLE)
-        failing = self._rows(
-            scored, np.flatnonzero((verdicts > Verdict.match) & (verdicts < Verdict.missing))
-        )
+        failing = self._rows(scored, np.flatnonzero((verdicts > Verdict.match) & (verdicts < Verdict.missing)))
         wrong = failing.take(_spread_over(np.flatnonzero(mask_of(failing["#code"].is_null())), _SAMPLE))
         refusals: Counter[str] = Counter()
         for fault in scored.checks.faults:
@@ -142,10 +130,7 @@ class Diagnoses:
         )
 
     def _model(self, kind: type[Model], table: pa.Table) -> Model:
-        return kind(
-            frame_of({name: arrow(table[name]) for name in table.column_names if name[0] != "#"}),
-            self.options,
-        )
+        return kind(frame_of({name: arrow(table[name]) for name in table.column_names if name[0] != "#"}), self.options)
 
     def report(self, state: Evidence) -> Findings:
         for table in filter(len, state.waiting):
@@ -164,12 +149,8 @@ class Diagnoses:
             for key, later in explanations.items():
                 best = min(found.get(key, later), later, key=lambda explanation: explanation.size)
                 found[key] = replace(best, rows=later.rows + (found[key].rows if key in found else 0))
-        rows = [
-            self._described(key, explanation, theories, state.refusals) for key, explanation in found.items()
-        ]
-        return _findings(
-            sorted(rows, key=lambda row: (-row["explains"], row["message"])), state.differences, explained
-        )
+        rows = [self._described(key, explanation, theories, state.refusals) for key, explanation in found.items()]
+        return _findings(sorted(rows, key=lambda row: (-row["explains"], row["message"])), state.differences, explained)
 
     def _check(
         self, spool: Spool, number: int, theories: dict[type[Model], tuple[Model, Theory]]
@@ -196,14 +177,10 @@ class Diagnoses:
                 }
         codes, ids = distinct(arrow(accepted["#code"]))
         pending = np.ones(len(accepted), bool)
-        for key in [
-            key for key in found if isinstance(key[1], Mistake) and key[1].kind == FROM_ONE and len(accepted)
-        ]:
+        for key in [key for key in found if isinstance(key[1], Mistake) and key[1].kind == FROM_ONE and len(accepted)]:
             # Such a program also takes the position after the last letter.
             cases = {name: arrow(accepted[name]) for name in accepted.column_names if name[0] != "#"}
-            shifted = self.job.run_columns(
-                cases, replace(self.options, position_base=self.options.position_base + 1)
-            )
+            shifted = self.job.run_columns(cases, replace(self.options, position_base=self.options.position_base + 1))
             pending &= ~shifted.good
             found[key].rows += int(shifted.good.sum())
         for place, code in enumerate(codes.to_pylist()):
@@ -220,9 +197,7 @@ class Diagnoses:
     ) -> dict[str, Any]:
         kind, fault = key
         if kind is None:
-            name, what = _ACCEPTED.get(
-                fault, ("bad_input_accepted", f"input that the rules refuse as {fault}")
-            )
+            name, what = _ACCEPTED.get(fault, ("bad_input_accepted", f"input that the rules refuse as {fault}"))
             share = (
                 ""
                 if explanation.rows == refusals[fault]
@@ -242,8 +217,7 @@ def _sample(tables: list[pa.Table]) -> pa.Table:
     table = pa.concat_tables(tables)
     names = [name for name in table.column_names if name[0] != "#" or name.startswith("#answer")]
     firsts = np.unique(
-        distinct(arrow(joined(*(filled(table[name]) for name in names), separator="\x1f")))[1],
-        return_index=True,
+        distinct(arrow(joined(*(filled(table[name]) for name in names), separator="\x1f")))[1], return_index=True
     )[1]
     return table.take(_spread_over(firsts, _SAMPLE))
 
@@ -274,13 +248,8 @@ def _smallest(table: pa.Table, chosen: Mask, shared: Mask, result: str) -> Expla
 def _findings(rows: list[dict[str, Any]], differences: int, explained: int) -> Findings:
     unexplained = differences - explained
     findings = Findings(
-        figures=[
-            Figure("explained", "Explained", explained),
-            Figure("unexplained", "Unexplained", unexplained),
-        ],
-        sections=[
-            Section("diagnoses", "Diagnosis", ("message", "explains", "example"), rows, drawing="diagnoses")
-        ],
+        figures=[Figure("explained", "Explained", explained), Figure("unexplained", "Unexplained", unexplained)],
+        sections=[Section("diagnoses", "Diagnosis", ("message", "explains", "example"), rows, drawing="diagnoses")],
     )
     if rows:
         findings.remarks.append(

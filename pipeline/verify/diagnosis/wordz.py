@@ -38,48 +38,25 @@ _LENGTHS = {
 class WordsModel(Model):
     column = "points"
     mistakes = (
+        Mistake("length", "ignored", "length_ignored", "Your program does not multiply by the number of letters"),
         Mistake(
-            "length", "ignored", "length_ignored", "Your program does not multiply by the number of letters"
+            "length", "added", "length_ignored", "Your program adds the number of letters instead of multiplying by it"
         ),
         Mistake(
-            "length",
-            "added",
-            "length_ignored",
-            "Your program adds the number of letters instead of multiplying by it",
+            "table 0", "other", "other_language", "Your program scores French words with the English letter values"
         ),
         Mistake(
-            "table 0",
-            "other",
-            "other_language",
-            "Your program scores French words with the English letter values",
-        ),
-        Mistake(
-            "table 1",
-            "other",
-            "other_language",
-            "Your program scores English words with the French letter values",
+            "table 1", "other", "other_language", "Your program scores English words with the French letter values"
         ),
         *(
-            Mistake(
-                "zero", what, "accents", f"Your program scores {what} as 0; they count as their plain letters"
-            )
+            Mistake("zero", what, "accents", f"Your program scores {what} as 0; they count as their plain letters")
             for what in _ODD
         ),
         *(
-            Mistake(
-                "refuse",
-                pattern,
-                "accents",
-                f"Your program refuses {what}; they count as their plain letters",
-            )
+            Mistake("refuse", pattern, "accents", f"Your program refuses {what}; they count as their plain letters")
             for what, pattern in _ODD.items()
         ),
-        Mistake(
-            "refuse",
-            _MARKS,
-            "accents",
-            "Your program refuses an accent that is written as a separate character",
-        ),
+        Mistake("refuse", _MARKS, "accents", "Your program refuses an accent that is written as a separate character"),
         *(Mistake("count", way, "accents", f"Your program {what}") for way, what in _LENGTHS.items()),
         Mistake("width", "32", "overflow", _OVERFLOW),
     )
@@ -103,9 +80,7 @@ class WordsModel(Model):
     def _words(self, dropped: str | None) -> Words:
         if dropped not in self._read:
             text = pc.replace_substring_regex(self._written, _ODD[dropped], "") if dropped else self._written
-            self._read[dropped] = read_words(
-                text, self._tile_sets[0], Checks(len(text)), trim=False, fold=True
-            )
+            self._read[dropped] = read_words(text, self._tile_sets[0], Checks(len(text)), trim=False, fold=True)
         return self._read[dropped]
 
     def _lengths(self, way: str | None, scored: Words) -> Ints:
@@ -130,9 +105,7 @@ class WordsModel(Model):
     def terms(self, ways: Ways) -> Terms:
         words = self._words(ways.get("zero"))
         lengths = self._lengths(ways.get("count"), words)
-        tables = np.array(
-            [(choice + (f"table {choice}" in ways)) % len(self._tile_sets) for choice in range(2)]
-        )
+        tables = np.array([(choice + (f"table {choice}" in ways)) % len(self._tile_sets) for choice in range(2)])
         firsts = tables[self._choices] * len(self._tile_sets[0].letters)
         return Terms(
             lengths * (ways.get("length") == "added"),
@@ -170,12 +143,7 @@ class RoundsModel(Model):
             )
             for way in ("bonus", "share")
         ),
-        Mistake(
-            "other",
-            "paid",
-            "bonus_wrong_mode",
-            "Your program pays the bonus in the mode other, which has none",
-        ),
+        Mistake("other", "paid", "bonus_wrong_mode", "Your program pays the bonus in the mode other, which has none"),
         *(
             Mistake(mode, "unpaid", "bonus_wrong_mode", f"Your program pays no bonus in the mode {mode}")
             for mode in MODES[:OTHER]
@@ -210,11 +178,7 @@ class RoundsModel(Model):
         elif "round" in ways:
             bonus = _rounded(product / words, ways["round"])
         else:
-            bonus = (
-                np.sign(product) * (abs(product) // words)
-                if ways.get("width") == "truncated"
-                else product // words
-            )
+            bonus = np.sign(product) * (abs(product) // words) if ways.get("width") == "truncated" else product // words
         pays = np.array([(mode in ways) == (mode == MODES[OTHER]) for mode in MODES])[self._modes]
         return Terms(bonus * pays * ((found == required) | ("unfinished" in ways)))
 
@@ -223,9 +187,7 @@ class LevelsModel(Model):
     column = "level"
     mistakes = (
         *_roundings("level"),
-        Mistake(
-            "offset", "+1", "level_off_by_one", "Your program's level is one too high; levels start at 0"
-        ),
+        Mistake("offset", "+1", "level_off_by_one", "Your program's level is one too high; levels start at 0"),
         *(
             Mistake("offset", way, "level_off_by_one", "Your program's level is one too low")
             for way in ("-1", "-1, at least 0")
@@ -273,9 +235,7 @@ class LevelsModel(Model):
             else self._exact_levels(totals, ways.get("round"))
         )
         levels += int(ways.get("offset", "0")[:2])
-        return Terms(
-            np.maximum(levels, 0) if ways.get("offset") == "-1, at least 0" else levels, refused=refused
-        )
+        return Terms(np.maximum(levels, 0) if ways.get("offset") == "-1, at least 0" else levels, refused=refused)
 
     def _exact_levels(self, totals: Ints, rounding: str | None) -> Ints:
         levels = levels_of(totals)["level"].to_numpy()
@@ -288,9 +248,7 @@ class LevelsModel(Model):
     def _float_levels(self, totals: Ints, way: str) -> Ints:
         if way.endswith("hundredths"):
             # Python divides whole numbers exactly and rounds once.
-            return np.sqrt(
-                (totals // 100) if "whole" in way else (totals.astype(np.longdouble) / 100).astype(float)
-            )
+            return np.sqrt((totals // 100) if "whole" in way else (totals.astype(np.longdouble) / 100).astype(float))
         roots = np.sqrt(totals.astype(np.float32 if way == "single" else float))
         return roots // 10 if way.startswith("floor") else roots / 10
 
