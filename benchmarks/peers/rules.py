@@ -19,6 +19,7 @@ PLAIN = {
     "Œ": "OE",
     "Æ": "AE",
 }
+SPEC = "(-?[0-9]+:[0-9]+(;-?[0-9]+:[0-9]+)?)?"
 PIPS = {number: 6 - abs(7 - number) for number in range(2, 13) if number != 7}
 
 # For each code: its column, and what a message says after quoting the value.

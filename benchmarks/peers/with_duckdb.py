@@ -4,7 +4,7 @@ import sys
 
 import duckdb
 
-from benchmarks.peers.rules import ENGLISH, ERRORS, FRENCH, values
+from benchmarks.peers.rules import ENGLISH, ERRORS, FRENCH, SPEC, values
 
 
 def finished(rows: str, inputs: str, checks: dict[str, str], results: dict[str, str], column: str = "") -> str:
@@ -15,9 +15,10 @@ def finished(rows: str, inputs: str, checks: dict[str, str], results: dict[str, 
         return f"CASE WHEN error_code IS NOT NULL THEN CASE error_code {branches} END END"
 
     code = " ".join(f"WHEN {failing} THEN '{name}'" for name, failing in checks.items())
+    scores = [f"CASE WHEN error_code IS NULL THEN {sql} END AS {name}" for name, sql in results.items()]
     messages = {code: f"""concat('{name} "', {name}, '" {ERRORS[code][1]}')""" for code, name in at_fault.items()}
     return f"""
-        SELECT {inputs}, {", ".join(f"CASE WHEN error_code IS NULL THEN {sql} END AS {name}" for name, sql in results.items())},
+        SELECT {inputs}, {", ".join(scores)},
             error_code, {by_code({code: f"'{name}'" for code, name in at_fault.items()})} AS error_column,
             {by_code(messages)} AS error_message
         FROM (SELECT *, CASE {code} END AS error_code FROM ({rows}))"""
@@ -48,7 +49,7 @@ def scrabble(source: str) -> str:
     checks = {
         "missing_word": "coalesce(word, '') = ''",
         "invalid_character": "NOT regexp_full_match(word, '[A-Za-z]+')",
-        "invalid_letter_multipliers": "NOT regexp_full_match(letter_multipliers, '(-?[0-9]+:[0-9]+(;-?[0-9]+:[0-9]+)?)?')",
+        "invalid_letter_multipliers": f"NOT regexp_full_match(letter_multipliers, '{SPEC}')",
         "invalid_letter_factor": "f0 NOT BETWEEN 2 AND 3 OR f1 NOT BETWEEN 2 AND 3",
         "position_out_of_range": "least(p0, p1) < 0 OR greatest(p0, p1) >= strlen(word)",
         "duplicate_position": "p0 = p1",
@@ -64,7 +65,8 @@ def replay(source: str, output: str) -> str:
     duckdb.execute(f"""
         CREATE TABLE spellings AS
         SELECT *, regexp_full_match(up, '[A-Z]+') AS spelt, strlen(up) AS size,
-            CASE language WHEN 'fr' THEN {letter_sum("up", FRENCH)} WHEN 'en' THEN {letter_sum("up", ENGLISH)} END AS total
+            CASE language WHEN 'fr' THEN {letter_sum("up", FRENCH)}
+                WHEN 'en' THEN {letter_sum("up", ENGLISH)} END AS total
         FROM (SELECT *, {plain} AS up FROM (SELECT DISTINCT word, language FROM '{source}'));
 
         CREATE VIEW log AS
@@ -76,7 +78,8 @@ def replay(source: str, output: str) -> str:
         SELECT player, round, up, min(file_row_number) AS first FROM log WHERE valid GROUP BY ALL HAVING count(*) > 1;
 
         CREATE VIEW counted AS
-        SELECT *, valid AND coalesce(first = file_row_number, true) AS counts FROM log LEFT JOIN repeats USING (player, round, up);
+        SELECT *, valid AND coalesce(first = file_row_number, true) AS counts
+        FROM log LEFT JOIN repeats USING (player, round, up);
 
         CREATE TABLE rounds AS
         SELECT *, disagrees OR required_found > required_total OR (required_total = 0 AND mode <> 'other') AS split,
@@ -84,7 +87,8 @@ def replay(source: str, output: str) -> str:
                 THEN 500 * required_total // (required_total + extra_found) ELSE 0 END AS mastery_bonus,
             word_points + mastery_bonus AS round_points, whole AND NOT split AS complete
         FROM (
-            SELECT player, round, min(mode) FILTER (valid) AS mode, min(required_total) FILTER (valid) AS required_total,
+            SELECT player, round, min(mode) FILTER (valid) AS mode,
+                min(required_total) FILTER (valid) AS required_total,
                 count(*) FILTER (counts AND kind = 'required') AS required_found,
                 count(*) FILTER (counts AND kind = 'extra') AS extra_found,
                 (sum(total * size) FILTER (counts))::BIGINT AS word_points, bool_and(counts) AS whole,
@@ -95,7 +99,8 @@ def replay(source: str, output: str) -> str:
         COPY (SELECT * EXCLUDE (whole, disagrees, split) FROM rounds) TO '{output}.rounds.parquet';
         COPY (
             SELECT player, total_points, guess - (100 * guess * guess > total_points)::INT AS level,
-                100 * (level + 1) * (level + 1) AS next_level_at, next_level_at - total_points AS points_to_next, complete
+                100 * (level + 1) * (level + 1) AS next_level_at,
+                next_level_at - total_points AS points_to_next, complete
             FROM (
                 SELECT player, (sum(round_points) FILTER (NOT split))::BIGINT AS total_points,
                     floor(sqrt(total_points // 100))::BIGINT AS guess, bool_and(complete) AS complete

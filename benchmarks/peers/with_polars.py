@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from benchmarks.peers.rules import ENGLISH, ERRORS, FRENCH, PIPS, PLAIN, values
+from benchmarks.peers.rules import ENGLISH, ERRORS, FRENCH, PIPS, PLAIN, SPEC, values
 
 col = pl.col
 
@@ -65,7 +65,7 @@ def scrabble(rows: pl.LazyFrame) -> pl.LazyFrame:
     checks = {
         "missing_word": col("size").fill_null(0) == 0,
         "invalid_character": ~col("word").str.contains("^[A-Za-z]+$"),
-        "invalid_letter_multipliers": ~spec.str.contains(r"^(-?[0-9]+:[0-9]+(;-?[0-9]+:[0-9]+)?)?$"),
+        "invalid_letter_multipliers": ~spec.str.contains(f"^{SPEC}$"),
         "invalid_letter_factor": ~col("f0").is_between(2, 3) | ~col("f1").is_between(2, 3),
         "position_out_of_range": ~col("p0").is_between(0, "size", "left") | ~col("p1").is_between(0, "size", "left"),
         "duplicate_position": col("p0") == col("p1"),

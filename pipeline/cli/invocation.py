@@ -94,7 +94,7 @@ class Invocation:
         for flag in (flag for flag, given in checks.items() if given):
             if not job.recorded:
                 raise ScorepipeError(
-                    f"{flag}: {job.name} reads no recorded value. Compare a column with: scorepipe verify {job.name} FILE --actual HEADER"
+                    f"{flag}: this job reads no recorded value. scorepipe verify --actual compares a column."
                 )
             needs[job.recorded] = flag
         if self.reading.totals and not self.reading.by:

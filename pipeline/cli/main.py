@@ -1,7 +1,6 @@
 """The command, and the one place where errors become exit codes."""
 
 import atexit
-import gc
 import importlib
 import os
 import sys
@@ -12,9 +11,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from pipeline._version import __version__
+from pipeline.cli.tuning import tune
 from pipeline.errors import ScorepipeError, reason
 from pipeline.interrupts import interruptible
-from pipeline.run.memory import tune
 from pipeline.wording import visible
 
 # Each module's commands, by the first words that reach them, and the name of their group.
@@ -98,10 +97,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
-    # Imports make many lasting objects, and a run makes few cycles; collecting often would only cost time.
-    gc.set_threshold(200_000)
-    # Nothing here multiplies large matrices, and the idle threads would spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     tune()
     with interruptible():
         code = run(sys.argv[1:])

@@ -27,9 +27,8 @@ def explain_move(path: str, line: int | None, tile_set: TileSet | None) -> dict[
     elif line in lines:
         event = int(np.searchsorted(lines, line))
     else:
-        raise ScorepipeError(
-            f"{record.name} has no event on line {line}. The nearest is line {lines[abs(lines - min(line, 2**40)).argmin()]}."
-        )
+        nearest = min(lines.tolist(), key=lambda other: abs(other - line))
+        raise ScorepipeError(f"{record.name} has no event on line {line}. The nearest is line {nearest}.")
     good = bool(audited.good[event])
     words = pa.table(replay.words).filter(replay.word_events == event).to_pylist()
     options = Options(tile_set=record.tile_set)

@@ -85,11 +85,11 @@ def _tiles_not_held(replay: Replay) -> dict[int, str]:
     # The nth copy of a tile played needs an nth copy on the rack.
     copies = np.arange(len(played)) - np.searchsorted(played, played)
     lacking = played[np.append(held, -1).take(np.searchsorted(held, played) + copies, mode="clip") != played]
-    return {
-        key
-        >> 32: f"the rack {events.rack[key >> 32]} lacks {'a blank' if key & 0xFFFFFFFF == ord('?') else chr(key & 0xFFFFFFFF)} for {events.tiles[key >> 32]}"
-        for key in lacking.tolist()
-    }
+    messages = {}
+    for event, point in (divmod(key, 1 << 32) for key in lacking.tolist()):
+        tile = "a blank" if point == ord("?") else chr(point)
+        messages[event] = f"the rack {events.rack[event]} lacks {tile} for {events.tiles[event]}"
+    return messages
 
 
 def mark_slips(replay: Replay, sheets: Sheets) -> Mask:

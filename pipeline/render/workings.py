@@ -51,7 +51,8 @@ def _level(console: Console, working: Working) -> None:
     console.print(f"{working['total_points']:,} points is level {level:,}.", style="bold")
     console.print(f"Level {level:,} starts at 100 x {level:,}^2 = {working['level_from']:,}.")
     console.print(
-        f"Level {level + 1:,} starts at 100 x {level + 1:,}^2 = {working['next_level_at']:,}, which is {working['points_to_next']:,} away."
+        f"Level {level + 1:,} starts at 100 x {level + 1:,}^2 = {working['next_level_at']:,}, "
+        f"which is {working['points_to_next']:,} away."
     )
 
 

@@ -64,7 +64,7 @@ def _receipts(client: Any, parts: Sequence[Any], name: str) -> Iterator[bytes]:
         except ScorepipeError:
             raise
         except Exception as error:
-            advice = "Every worker needs this version of scorepipe and the same files. --resume goes on from the finished parts."
+            advice = "Every worker needs this scorepipe and the same files. --resume keeps the finished parts."
             raise ScorepipeError(f"The cluster at {name} failed: {reason(error).rstrip('.')}. {advice}") from error
         if isinstance(receipt, ScorepipeError):
             raise receipt

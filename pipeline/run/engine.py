@@ -15,6 +15,9 @@ from pipeline.batch import Scored
 from pipeline.summary.tally import Fold
 from pipeline.tables.writing.sinks import Sink
 
+# Beyond one for each worker, so that they stay busy while the writer merges totals.
+_SPARE_BATCHES = 4
+
 Item = TypeVar("Item")
 # Reads and scores one batch, in whichever thread calls it.
 Work = Callable[[], Scored]
@@ -88,7 +91,7 @@ def pump(
         pending: deque[Future[None]] = deque()
         for work in works:
             pending.append(writer.submit(deliver, workers.submit(prepare, work)))
-            if len(pending) > threads + 1:
+            if len(pending) > threads + _SPARE_BATCHES:
                 pending.popleft().result()
             if not go_on(rows):
                 break

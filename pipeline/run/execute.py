@@ -64,7 +64,7 @@ def run_works(
     for option, given in (("--scheduler", execution.scheduler), ("--resume", execution.resume)):
         if given and plan.unsplittable:
             raise ScorepipeError(
-                f"{plan.unsplittable}, so this run cannot be split. Leave out {option}: it then uses all the cores here."
+                f"{plan.unsplittable}, so this run cannot be split. Leave out {option} to use the cores here."
             )
         if given:
             raise ScorepipeError(f"{option} works on a folder of parts. Name one with a slash at the end: -o results/")

@@ -76,7 +76,7 @@ class Folder:
         kept = {file for file in self.files if not file.startswith(".")}
         if foreign or (kept and not kept & {PLAN, MANIFEST}):
             raise ScorepipeError(
-                f'The folder {name} holds "{(foreign or sorted(kept))[0]}", which is no result. Write to an empty folder.'
+                f'The folder {name} holds "{(foreign or sorted(kept))[0]}", which is no result. Use an empty one.'
             )
         if kept and not overwrite:
             raise ScorepipeError(

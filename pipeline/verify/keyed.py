@@ -73,7 +73,8 @@ class Keyed(Answerer):
         if inputs.shape.found == (key,):
             names = inputs.shape.schema.names
             raise ScorepipeError(
-                f"{sources[0].location.name} has none of the results {listed(sample.adds)}. Its columns are {listed(names)}."
+                f"{sources[0].location.name} has none of the results {listed(sample.adds)}. "
+                f"Its columns are {listed(names)}."
             )
         batches = [replace(load(), table=pa.table({})) for load in inputs.loads()]
         columns = {}

@@ -110,7 +110,8 @@ class FromProcessEach(PerCase):
         is_shell = re.fullmatch(r"(ba|da|z|k|fi)?sh", os.path.basename(self._command[0]))
         if holders[0] == 0 or (is_shell and re.fullmatch(r"-[a-z]*c", self._command[holders[0] - 1])):
             raise ScorepipeError(
-                "--run-each: a case's text would be run as a command. Pass it as an argument, as in: sh -c 'score \"$1\"' sh {word}"
+                "--run-each: a case's text would be run as a command. "
+                "Pass it as an argument, as in: sh -c 'score \"$1\"' sh {word}"
             )
 
     def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:

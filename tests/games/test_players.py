@@ -42,7 +42,11 @@ def test_running_totals(cli):
     write_csv("in.csv", [["player", "points"], *rows])
     write_csv("opening.csv", [["player", "total_points", "complete"], ["p1", 5, "true"], ["idle", 900, "false"]])
     cli(
-        "wordz levels in.csv --accumulate --opening opening.csv --players players.parquet -o out.parquet --batch-rows 50"
+        "wordz levels in.csv --accumulate --opening opening.csv --players players.parquet",
+        "-o",
+        "out.parquet",
+        "--batch-rows",
+        50,
     )
     expected = {"p1": (5, True), "idle": (900, False)}
     for (name, points), found in zip(rows, read_rows("out.parquet"), strict=True):

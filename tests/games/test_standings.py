@@ -23,7 +23,9 @@ def test_a_small_event_worked_out_on_paper(cli, batch_rows):
     Path("plays.csv").write_text(PLAYS)
     Path("byes.csv").write_text("player,result,spread\nBo,win,50\n")
     report = cli.report(
-        f"scrabble plays.csv --rules tournament --byes byes.csv --standings s.parquet --games g.parquet --batch-rows {batch_rows}"
+        "scrabble plays.csv --rules tournament --byes byes.csv --standings s.parquet --games g.parquet",
+        "--batch-rows",
+        batch_rows,
     )
     assert [list(row.values()) for row in read_rows("s.parquet")] == [
         # rank, player, games, wins, losses, ties, spread, points, best play, complete

@@ -27,7 +27,14 @@ def test_a_footer_survives_the_round_trip():
 def joined(cli):
     numbers = pa.array(np.arange(SIZE))
     kinds = pa.array(["x", "y", None, "z"] * (SIZE // 4)).dictionary_encode()
-    table = pa.table({"id": numbers, "kind": kinds, "ids": pa.ListArray.from_arrays(np.arange(SIZE + 1), numbers), "word": ["qi", "?"] * (SIZE // 2)})
+    table = pa.table(
+        {
+            "id": numbers,
+            "kind": kinds,
+            "ids": pa.ListArray.from_arrays(np.arange(SIZE + 1), numbers),
+            "word": ["qi", "?"] * (SIZE // 2),
+        }
+    )
     pq.write_table(table, "in.parquet", row_group_size=21_000)
     cli("scrabble in.parquet -o out.parquet --batch-rows 21000")
     assert pq.read_metadata("out.parquet").num_row_groups >= 19

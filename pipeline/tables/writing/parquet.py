@@ -104,7 +104,10 @@ class ParquetSink:
 
     def _flush(self) -> None:
         if self._waiting:
-            marked = [field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field for field in self._schema]
+            marked = [
+                field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field
+                for field in self._schema
+            ]
             with failures("write", self._name):
                 schema = pa.schema(marked, self._schema.metadata)
                 piece = _as_file(pa.concat_tables(_conformed(table, schema) for table in self._waiting))

@@ -252,9 +252,8 @@ def _findings(rows: list[dict[str, Any]], differences: int, explained: int) -> F
         sections=[Section("diagnoses", "Diagnosis", ("message", "explains", "example"), rows, drawing="diagnoses")],
     )
     if rows:
-        findings.remarks.append(
-            f"{counted(len(rows), 'fault explains', 'faults explain')} {f'{explained:,}' if unexplained else 'every difference'}"
-        )
+        share = f"{explained:,}" if unexplained else "every difference"
+        findings.remarks.append(f"{counted(len(rows), 'fault explains', 'faults explain')} {share}")
     if unexplained:
         findings.remarks.append(f"{counted(unexplained, 'difference is', 'differences are')} unexplained")
     return findings
