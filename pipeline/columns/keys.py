@@ -8,9 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, distinct, integers_of, mask_of, offsets_of
+from pipeline.columns.arrays import Ints, distinct, integers_of, mask_of, offsets_of, text_bytes
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import compact_text, filled
+from pipeline.wording import listed
+
+# Past this many they are surely ids, and comparing them would double the run.
+_MOST_NAMES_COMPARED = 2_000_000
 
 
 def key_ids(column: Any) -> tuple[pa.Array, Ints]:
@@ -53,6 +57,19 @@ def pair_ids(left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
     encoded = pa.array(packed).dictionary_encode()
     pairs = encoded.dictionary.to_numpy()
     return encoded.indices.to_numpy(), pairs >> 32, pairs & 0xFFFFFFFF
+
+
+def lookalikes(names: pa.Array) -> list[str]:
+    """A notice, if some names differ only in letter case, padding or the way an accent is encoded."""
+    if len(names) > _MOST_NAMES_COMPARED:
+        return []
+    plain = names if text_bytes(names)[0].max(initial=0) < 0x80 else pc.utf8_normalize(names, "NFKC")
+    folded, ids = distinct(pc.utf8_lower(pc.utf8_trim_whitespace(plain)))
+    if len(folded) == len(names):
+        return []
+    alike = np.flatnonzero(np.bincount(ids).take(ids) > 1)
+    shown = names.take(alike[np.argsort(ids[alike], kind="stable")][:6]).to_pylist()
+    return [f"{len(alike):,} names differ only in case, spacing or encoding, and were kept apart: {listed(shown)}."]
 
 
 def read_keys(column: pa.Array, name: str, checks: Checks) -> tuple[pa.Array, Ints]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Ints, Mask, bitmap, mask_of, with_validity
+from pipeline.columns.keys import lookalikes
 from pipeline.columns.numbers import LARGEST
 from pipeline.games.level_formula import levels_of
 from pipeline.summary.groups import leaders
@@ -77,5 +78,6 @@ def player_findings(players: Players, opening: Players) -> Findings:
             "players", "Players", tuple(top.column_names), top.to_pylist(), len(players), rest, bars="total_points"
         ),
     ]
+    findings.notices += lookalikes(players.names)
     findings.tables["players"] = players.table
     return findings

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pipeline.batch import Scored
 from pipeline.columns.arrays import Ints, exact_integers, nullable
 from pipeline.columns.groups import Reducer, Totals, combined, is_time_to_merge, reduce_by
-from pipeline.columns.keys import key_ids
+from pipeline.columns.keys import key_ids, lookalikes
 from pipeline.columns.names import beside
 from pipeline.summary.model import MOST_GROUPS, Figure, Findings, Section
 from pipeline.summary.spread import highest
@@ -92,5 +92,6 @@ class GroupTotals:
                     bars="total",
                 )
             ],
+            notices=lookalikes(totals["key"]),
             tables={"totals": table},
         )

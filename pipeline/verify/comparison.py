@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pipeline.batch import Scored
 from pipeline.columns.arrays import Ints, Mask, arrow, decoded, integers_of, labelled, mask_of
 from pipeline.columns.choices import UNKNOWN, read_choices
-from pipeline.columns.numbers import Marks, read_numbers
+from pipeline.columns.numbers import Flaw, Marks, read_numbers
 from pipeline.columns.text import filled, matches
 from pipeline.games.job import Job
 
@@ -57,14 +57,22 @@ def whole_answers(column: pa.Array, ours: pa.DataType, marks: Marks) -> Ints:
         choices = read_choices(column, {"false": 0, "true": 1}).astype(np.int64)
         return np.where(choices == UNKNOWN, NO_WHOLE_NUMBER, choices)
     numbers = read_numbers(column, marks)
-    return np.where(numbers.readable & (numbers.values > NO_WHOLE_NUMBER), numbers.values, NO_WHOLE_NUMBER)
+    answers = np.where(numbers.readable & (numbers.values > NO_WHOLE_NUMBER), numbers.values, NO_WHOLE_NUMBER)
+    if (scientific := numbers.flaws == Flaw.EXPONENT.value).any():
+        # Some languages print 1.0E7. As an answer it means what it says, while a float can hold it exactly.
+        spelt = read_numbers(_floats(filled(column).filter(scientific), marks), marks)
+        answers[scientific] = np.where(spelt.readable, spelt.values, NO_WHOLE_NUMBER)
+    return answers
+
+
+def _floats(column: pa.Array, marks: Marks) -> Ints:
+    text = pc.replace_substring(pc.utf8_trim_whitespace(filled(column)), marks.decimal or ",", ".")
+    return pc.if_else(matches(text, _DECIMAL), text, "nan").cast(pa.float64()).to_numpy()
 
 
 def _agrees(ours: pa.Array, theirs: pa.Array, decimals: int, marks: Marks) -> Mask:
     if pa.types.is_floating(ours.type):
-        text = pc.replace_substring(pc.utf8_trim_whitespace(filled(theirs)), marks.decimal or ",", ".")
-        values = pc.if_else(matches(text, _DECIMAL), text, "nan").cast(pa.float64()).to_numpy()
-        return np.round(values, decimals) == np.round(ours.to_numpy(zero_copy_only=False), decimals)
+        return np.round(_floats(theirs, marks), decimals) == np.round(ours.to_numpy(zero_copy_only=False), decimals)
     if pa.types.is_string(ours.type):
         return mask_of(pc.equal(ours, filled(theirs)))
     return whole_answers(theirs, ours.type, marks) == integers_of(ours.cast(pa.int64()))

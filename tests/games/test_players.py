@@ -3,6 +3,8 @@
 import math
 import random
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.support import oracle
@@ -34,6 +36,24 @@ def test_cumulative_totals_are_never_added(cli, batch_rows):
     report = cli.report(f"wordz levels in.csv --players players.parquet --batch-rows {batch_rows}")
     assert players() == {"a": (400, False), "b": (900, True), "c": (None, False)}
     assert (report["totals_decreased"], report["mismatches"], report["unreadable_recorded"]) == (1, 1, 1)
+
+
+def test_names_that_look_alike_get_a_notice(cli):
+    write_csv("in.csv", [["player", "points"], ["Zoé", 1], ["Al", 1], ["Zoe\u0301", 1], ["al ", 1], ["Bo", 1]])
+    assert "4 names differ only in case, spacing or encoding" in cli("wordz levels in.csv --accumulate -q").err
+
+
+def test_drops_are_counted_across_millions_of_rows(cli):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"player": rng.integers(300_000, size=2_500_000), "total_points": rng.integers(-9, 900, 2_500_000)}
+    )
+    frame.to_parquet("in.parquet", row_group_size=100_000)
+    by_player = frame[frame.total_points >= 0].groupby("player").total_points
+    for output in ("out.parquet", "out/"):
+        report = cli.report(f"wordz levels in.parquet -o {output} --players players.parquet")
+        assert report["totals_decreased"] == (by_player.diff() < 0).sum()
+        assert pd.read_parquet("players.parquet").total_points.sum() == by_player.max().sum()
 
 
 def test_running_totals(cli):

@@ -116,6 +116,11 @@ def test_formulas_are_guarded_and_counted(cli):
     assert cli("scrabble in.csv --raw-text").column("=note") == guarded + kept
 
 
+def test_a_refused_word_leaves_no_trace_in_the_results(cli):
+    outcome = cli.on('id,word\n1,"a,b"\n2,=x\n3,cat\n')
+    assert [line.partition(",invalid")[0] for line in outcome.out.splitlines()[1:3]] == ['1,"a,b",,,,,,', "2,'=x,,,,,,"]
+
+
 def test_limits(cli):
     Path("long.csv.gz").write_bytes(gzip.compress(b"word\ncat\n" + b"a" * (40 << 20), 1))
     assert "line 3: the row is longer than the limit of 16 MiB" in cli.refusal("scrabble long.csv.gz -o out.csv")

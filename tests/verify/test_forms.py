@@ -64,6 +64,7 @@ def test_comparison_is_exact(cli):
     answers = {
         "1": "match",
         "1.0": "match",
+        "1.0E0": "match",
         " 1 ": "match",
         "true": "wrong_value",
         "1.01": "wrong_value",

@@ -94,7 +94,7 @@ def parse_carefully(block: Block, layout: Layout, least_cells: int) -> Batch:
     checks = Checks(len(rows))
     why = "the row has a quote that is never closed; close it, or double it inside a quoted cell"
     checks.refuse(unclosed[rows], "malformed_row", None, why)
-    sizes = ("the row has ", counts, f" cells and the header has {width}; ")
+    sizes = (f"the header has {width} cells and this row has ", counts, "; ")
     why = "the surplus is kept in the last column. Put quotes around a cell that holds the separator"
     checks.refuse(surplus, "malformed_row", None, *sizes, why)
     checks.refuse(

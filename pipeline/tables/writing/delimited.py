@@ -43,6 +43,9 @@ def _disguised(text: pa.Array, specials: bytes) -> pa.Array:
     if not len(found):
         return text
     chosen = marked(rows_holding(found, offsets), len(text))
+    if text.filter(chosen).null_count:
+        # A refused row's result is null, but its bytes are still there.
+        return _disguised(text.fill_null(""), specials)
     data, offsets = text_bytes(joined('"', pc.replace_substring(text.filter(chosen), '"', '""'), '"'))
     stand_ins = bytes.maketrans(specials, bytes(range(_FIRST_STAND_IN, _FIRST_STAND_IN + len(specials))))
     quoted = text_from_bytes(data.tobytes().translate(stand_ins), offsets)
