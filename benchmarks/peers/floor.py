@@ -35,7 +35,7 @@ def widened(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 def parquet(source: str, output: str) -> None:
     file, writer = (pq.ParquetFile(source, read_dictionary=["player", "letter_multipliers"], pre_buffer=False), None)
-    repeating = ["player", "letter_multipliers", "word_multiplier", *NUMBERS, "error_code", "error_column"]
+    repeating = ["player", "letter_multipliers", "error_code", "error_column"]
     pending: deque[Future[None]] = deque()
     with ThreadPoolExecutor(1) as thread:
         for batch in map(widened, file.iter_batches(BATCH, use_threads=False)):
@@ -43,9 +43,10 @@ def parquet(source: str, output: str) -> None:
                 output,
                 batch.schema,
                 use_dictionary=repeating,
-                column_encoding={"id": "DELTA_BINARY_PACKED"},
+                column_encoding=dict.fromkeys(["id", "word_multiplier", *NUMBERS], "DELTA_BINARY_PACKED"),
                 write_statistics=False,
-                write_batch_size=8192,
+                write_batch_size=BATCH,
+                max_rows_per_page=BATCH,
             )
             pending.append(thread.submit(writer.write_batch, batch))
             if len(pending) > 2:
@@ -57,7 +58,7 @@ def parquet(source: str, output: str) -> None:
 def _formatted(batch: pa.RecordBatch) -> pa.Buffer:
     sink = pa.BufferOutputStream()
     pyarrow.csv.write_csv(
-        widened(batch), sink, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none", batch_size=4096)
+        widened(batch), sink, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none", batch_size=8192)
     )
     return sink.getvalue()
 

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 Ints = NDArray[Any]
 Mask = NDArray[np.bool_]
 
+_SAMPLE = 2048
+
 
 def arrow(column: Any) -> pa.Array:
     """One Arrow array from a Series, a chunked array or a NumPy array."""
@@ -99,6 +101,14 @@ def distinct(column: pa.Array) -> tuple[pa.Array, Ints]:
         indices = indices.fill_null(len(values))
         values = pa.concat_arrays([values, pa.nulls(1, values.type)])
     return values, indices.to_numpy().astype(np.intp)
+
+
+def condensed(column: pa.Array) -> tuple[pa.Array, Ints]:
+    """Like `distinct`, but values that seldom repeat are left as they are, since hashing would gain nothing."""
+    sample = column.slice(0, _SAMPLE)
+    if len(column) > _SAMPLE and not pa.types.is_dictionary(column.type) and len(sample.unique()) > 0.98 * _SAMPLE:
+        return column, np.arange(len(column))
+    return distinct(column)
 
 
 def text_bytes(text: pa.Array) -> tuple[Ints, Ints]:

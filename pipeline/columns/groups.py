@@ -67,6 +67,8 @@ def stacked(parts: Sequence[Totals]) -> tuple[pa.Array, Ints, dict[str, Ints]]:
 
 def combined(parts: Sequence[Totals], reducers: Mapping[str, Reducer]) -> Totals:
     keys, ids, columns = stacked(parts)
+    if len(keys) == len(ids):
+        return {"key": keys, **columns}
     return {"key": keys, **{name: reduce_by(ids, len(keys), columns[name], how) for name, how in reducers.items()}}
 
 

@@ -8,20 +8,23 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, distinct, integers_of, mask_of, offsets_of, text_bytes
+from pipeline.columns.arrays import Ints, condensed, distinct, integers_of, marked, mask_of, offsets_of, text_bytes
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import compact_text, filled
 from pipeline.wording import listed
 
+_FEWEST_TO_SORT = 1 << 19
+_SAMPLE = 1 << 13
+_ODD_NUMBER = np.uint64(0x9E3779B97F4A7C15)
 # Past this many they are surely ids, and comparing them would double the run.
 _MOST_NAMES_COMPARED = 2_000_000
 
 
 def key_ids(column: Any) -> tuple[pa.Array, Ints]:
-    """The distinct keys as text, and each row's place among them. Null and empty are one key."""
+    """A batch's keys as text, some perhaps twice, and each row's place among them. Null and empty are one key."""
     text = compact_text(column)
     if not pa.types.is_dictionary(text.type):
-        return distinct(filled(text))
+        return condensed(filled(text))
     # A file's dictionary has an order of its own, and may list keys that no row uses.
     keys, ids = distinct(text)
     newest = np.maximum.accumulate(np.append(-1, ids))
@@ -39,8 +42,48 @@ def shared_ids(chunks: Sequence[pa.Array]) -> tuple[pa.Array, Ints]:
     chunks = [chunk for chunk in chunks if len(chunk)]
     if not chunks:
         return pa.array([], pa.string()), np.zeros(0, np.int32)
-    encoded = pa.chunked_array(chunks).dictionary_encode()
+    keys = pa.chunked_array(chunks)
+    if len(keys) >= _FEWEST_TO_SORT and _seldom_repeat(keys):
+        return _ids_of_rare_repeats(keys)
+    return _hashed(keys)
+
+
+def _hashed(keys: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+    encoded = keys.dictionary_encode()
     return encoded.chunk(0).dictionary, np.concatenate([integers_of(chunk.indices) for chunk in encoded.chunks])
+
+
+def fingerprints(text: pa.Array) -> Ints:
+    """A number from each value's first and last eight bytes. Equal values share it, and others seldom do."""
+    data, offsets = text_bytes(text)
+    words: Ints = np.ndarray(len(data) + 1, "<u8", np.append(data, np.zeros(8, np.uint8)), strides=(1,))
+    starts, lengths = offsets[:-1], np.diff(offsets)
+    beyond = (8 * np.maximum(8 - lengths, 0)).astype(np.uint64)
+    mixed = (words[starts] << beyond) * _ODD_NUMBER ^ (words[starts + np.maximum(lengths - 8, 0)] << beyond) >> 5
+    return (mixed ^ mixed >> 32) * _ODD_NUMBER + lengths.astype(np.uint64)
+
+
+def _seldom_repeat(keys: pa.ChunkedArray) -> bool:
+    sample = pa.chunked_array(keys[:_SAMPLE].chunks + keys[-_SAMPLE:].chunks)
+    return len(sample.unique()) > 0.999 * len(sample)
+
+
+def _ids_of_rare_repeats(keys: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+    """A hash table of millions of keys misses the cache on each. Sorting finds the few that need one."""
+    prints = np.concatenate(list(map(fingerprints, keys.chunks)))
+    ranked = np.sort(prints)
+    shared = ranked[1:][ranked[1:] == ranked[:-1]]
+    if len(shared) > len(keys) // 4:
+        return _hashed(keys)
+    if not len(shared):
+        return keys.combine_chunks(), np.arange(len(keys))
+    doubtful = mask_of(pc.is_in(prints, pa.array(shared)))
+    suspects, twins = np.flatnonzero(doubtful), _hashed(keys.filter(doubtful))[1]
+    originals = suspects[np.unique(twins, return_index=True)[1]][twins]
+    is_first = ~marked(suspects[originals != suspects], len(keys))
+    ids = np.cumsum(is_first) - 1
+    ids[suspects] = ids[originals]
+    return keys.filter(is_first).combine_chunks(), ids
 
 
 def merged_ids(parts: Sequence[tuple[pa.Array, Ints]]) -> tuple[pa.Array, Ints]:
@@ -73,7 +116,7 @@ def lookalikes(names: pa.Array) -> list[str]:
 
 
 def read_keys(column: pa.Array, name: str, checks: Checks) -> tuple[pa.Array, Ints]:
-    """The distinct values of a column that says whose a row is, and each row's place among them."""
+    """The keys of a column that says whose a row is, and each row's place among them."""
     keys, ids = key_ids(column)
     empty = mask_of(pc.equal(keys, ""))
     if empty.any():

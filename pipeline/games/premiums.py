@@ -7,10 +7,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, arrow, distinct, expand, marked, offsets_of, text_bytes, text_from_bytes
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    arrow,
+    condensed,
+    distinct,
+    expand,
+    marked,
+    offsets_of,
+    rows_holding,
+    segment_sums,
+    text_bytes,
+)
 from pipeline.columns.checks import Checks
 from pipeline.columns.numbers import Marks, read_numbers
-from pipeline.columns.text import compact_text, filled
+from pipeline.columns.text import compact_text, filled, joined
 from pipeline.games.premium_spellings import plain_positions, plain_specs, spec_text
 
 PREMIUM_CODES = {
@@ -41,16 +53,27 @@ NO_SQUARES = Squares(np.zeros(0, np.intp), np.zeros(0, np.int64), np.zeros(0, np
 
 def _number_lists(plain: pa.Array, width: int) -> tuple[Ints, Ints]:
     """How many items each plain spec has, and all their numbers, `width` to an item."""
-    data, offsets = text_bytes(plain)
-    spaced = text_from_bytes(np.where(data == ord(":"), np.uint8(ord(";")), data), offsets)
-    lists = pc.split_pattern(pc.if_else(np.diff(offsets) > 0, spaced, None), ";")
-    counts = np.diff(lists.offsets.to_numpy()) // width
-    return counts, lists.flatten().cast(pa.int64()).to_numpy().reshape(-1, width)
+    present = pc.greater(pc.binary_length(plain), 0)
+    data, offsets = text_bytes(joined(plain, pc.if_else(present, ";", "")))
+    # Each number now ends at a ":" or a ";", the only bytes above the digits. Read them from the right.
+    ends = np.flatnonzero(data > ord("9"))
+    digits = data.view(np.int8) - np.int8(ord("0"))
+    numbers = digits.take(ends - 1).astype(np.int64)
+    longer, power = np.flatnonzero(digits.take(ends - 2) < 10), 1
+    while len(longer):
+        digit = digits.take(ends[longer] - 1 - power)
+        numbers[longer] = np.where(digit < 0, -numbers[longer], numbers[longer] + digit * np.int64(10**power))
+        power += 1
+        longer = longer[digits.take(ends[longer] - 1 - power) < 10]
+    return segment_sums((data == ord(";")).view(np.uint8), offsets), numbers.reshape(-1, width)
 
 
 def _with_repeats(counts: Ints, positions: Ints) -> Mask:
-    owners = np.repeat(np.arange(len(counts)), counts)
-    packed = np.sort(owners << 32 | np.clip(positions, 0, 2**31))
+    # Different positions set different bits. The few specs where that fails are then checked in full.
+    offsets = offsets_of(counts)
+    suspects = np.flatnonzero(np.bitwise_count(segment_sums(1 << (positions & 31), offsets)) != counts)
+    owners, places = expand(offsets[suspects], counts[suspects])
+    packed = np.sort(suspects[owners] << 32 | np.clip(positions[places], 0, 2**31))
     return marked(packed[1:][packed[1:] == packed[:-1]] >> 32, len(counts))
 
 
@@ -63,11 +86,11 @@ def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squ
     """The letter multipliers that lie inside their words. `base` is the first letter's position."""
     name = "letter_multipliers"
     written = spec_text(column)
-    specs, codes = distinct(written)
+    specs, codes = condensed(written)
     plain, unreadable, times = plain_specs(filled(specs))
     counts, pairs = _number_lists(plain, 2)
     positions, factors = pairs[:, 0] - base, np.ascontiguousarray(pairs[:, 1])
-    wrong_factor = marked(np.repeat(np.arange(len(specs)), counts)[(factors != 2) & (factors != 3)], len(specs))
+    wrong_factor = marked(rows_holding(np.flatnonzero((factors != 2) & (factors != 3)), offsets_of(counts)), len(specs))
     rows, items = _spread_to_rows(counts, codes)
     squares = Squares(rows, positions.take(items), factors.take(items))
     inside = squares.positions.view(np.uint64) < lengths.view(np.uint64).take(rows)
@@ -95,7 +118,7 @@ def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squ
 
 def blank_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squares:
     written = compact_text(column)
-    specs, codes = distinct(written)
+    specs, codes = condensed(written)
     plain, unreadable = plain_positions(filled(specs))
     counts, numbers = _number_lists(plain, 1)
     positions = numbers[:, 0] - base

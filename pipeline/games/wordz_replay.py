@@ -19,12 +19,11 @@ from pipeline.columns.arrays import (
     narrowed,
     nullable,
     offsets_of,
-    text_bytes,
 )
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import UNKNOWN, read_choices
 from pipeline.columns.groups import exact_sum, reduce_by
-from pipeline.columns.keys import merged_ids, pair_ids, read_keys, shared_ids
+from pipeline.columns.keys import fingerprints, merged_ids, pair_ids, read_keys, shared_ids
 from pipeline.columns.numbers import whole_numbers
 from pipeline.games import wordz_words
 from pipeline.games.job import Column, Options
@@ -97,7 +96,7 @@ class Found:
         words = arrow(scored.workings["normalized_word"])
         columns = {name: narrowed(scored.values(name)) for name in ("mode", "required_total", "points")}
         columns |= {"is_required": scored.values("is_required"), "good": ~scored.checks.refused}
-        columns["likeness"] = _likeness(words)
+        columns["likeness"] = (fingerprints(words) >> 32).astype(np.uint32)
         return cls(
             (players[0], narrowed(players[1])),
             (rounds[0], narrowed(rounds[1])),
@@ -105,20 +104,6 @@ class Found:
             columns,
             scored.batch.columns["round"].type,
         )
-
-
-def _likeness(words: pa.Array) -> Ints:
-    """A number that equal words share and others seldom do, so that few words need comparing."""
-    data, offsets = text_bytes(words)
-    likeness = np.diff(offsets).astype(np.uint32)
-    starts, lasts = offsets[:-1], offsets[1:] - 1
-    for places in (
-        (starts, lasts, (starts + lasts) >> 1, np.minimum(starts + 1, lasts), np.maximum(lasts - 1, starts))
-        if len(data)
-        else ()
-    ):
-        likeness = likeness * np.uint32(31) + data.take(places, mode="clip")
-    return likeness
 
 
 class Replayed:
@@ -221,7 +206,7 @@ class Replayed:
 
 
 def _repeats(ids: Ints, likeness: Ints, good: Mask, words: pa.ChunkedArray) -> Mask:
-    """The good rows whose word an earlier good row of the same round has."""
+    """The good rows whose word an earlier good row of the same round has. Only those alike are compared."""
     packed = ids.astype(np.int64) << 32
     packed |= likeness
     packed.sort()

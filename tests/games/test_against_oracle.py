@@ -96,6 +96,16 @@ def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
     assert len(reports) == 1
 
 
+def test_when_nearly_everything_is_distinct(cli):
+    rng = random.Random(0)
+    specs = [";".join(f"{place}:{rng.choice('23')}" for place in rng.sample(range(27), 4)) for _ in range(5000)]
+    rows = [[f"p{n % 4990}", string.ascii_lowercase, spec] for n, spec in enumerate(specs)]
+    write_csv("in.csv", [["player", "word", "letter_multipliers"], *rows])
+    scores = [oracle.outcome(oracle.scrabble, *row[1:]).get("score") for row in rows]
+    assert cli.report("scrabble in.csv -o out.parquet")["group_count"] == 4990
+    assert [row["score"] for row in read_rows("out.parquet")] == scores
+
+
 def test_tiles_add_up_and_count_rows_across_batches(cli):
     rng = random.Random(1)
     rows = [play(rng) for _ in range(300)]

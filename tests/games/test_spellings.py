@@ -138,6 +138,13 @@ def test_letter_multipliers(cli):
     assert quiz(cli, ["1:2;4:3", "0:2"], options="--position-base 1") == [52, "position_out_of_range"]
 
 
+def test_positions_of_any_length(cli):
+    specs = ["1:2;33:2;1025:3", "33:2;1:2;33:3", "-10:2", "123456:2", "5:12", "000007:02"]
+    write_csv("in.csv", [["word", "letter_multipliers"], *(["A" * 2000, spec] for spec in specs)])
+    found = [row["error_code"] or row["letter_bonus"] for row in cli("scrabble in.csv").rows]
+    assert found == ["4", "duplicate_position", *["position_out_of_range"] * 2, "invalid_letter_factor", "1"]
+
+
 def test_pairs_that_became_times(cli):
     assert quiz(cli, ["0:02", "00:02:00", "12:02:00 AM", "3:03:00 AM"]) == [32, 32, 32, 42]
     assert "turned into times" in cli("scrabble in.csv --quiet").err

@@ -73,7 +73,7 @@ def _legacy(runs: list[bytes], chunk: bytes) -> str:
     import chardet
 
     sample = b" ".join(runs)[:_LEAST_CHUNK] or chunk
-    found = chardet.detect(sample, include_encodings=["cp1256", "cp1251"])["encoding"]
+    found = chardet.detect(sample, include_encodings=["cp1256", "cp1251"], no_match_encoding="cp1256")["encoding"]
     return codecs.lookup(found or "cp1256").name
 
 

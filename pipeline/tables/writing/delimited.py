@@ -12,6 +12,7 @@ from pipeline.columns.text import as_text, compact_text, joined, matches
 
 _FORMULA = r"(?s)^(=|[+\-@].*[(|!+*/=&])"
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
+_SMALL_NUMBERS = pa.array(np.arange(4096)).cast(pa.string())
 _FORMULA_STARTS = marked(np.frombuffer(b"=+-@", np.uint8), 256)
 # Arrow quotes every string or none. So cells are quoted here, and the bytes that Arrow would
 # object to pass through it as bytes that UTF-8 never uses.
@@ -60,7 +61,13 @@ def _disguised(text: pa.Array, specials: bytes) -> pa.Array:
 
 def _cells(column: Any, specials: bytes, guard: bool) -> tuple[pa.Array, Mask | None]:
     """The column as Arrow can write it, and which of its cells were guarded."""
-    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+    if pa.types.is_integer(column.type):
+        low, high = pc.min_max(column).as_py().values()
+        # Looking small numbers up is quicker than formatting each.
+        return _SMALL_NUMBERS.take(column) if high is not None and 0 <= low <= high < len(
+            _SMALL_NUMBERS
+        ) else column, None
+    if pa.types.is_boolean(column.type):
         return column, None
     if pa.types.is_dictionary(column.type):
         values, formulas = _cells(as_text(column.dictionary), specials, guard)
@@ -82,7 +89,7 @@ def delimited_rows(table: pa.Table, separator: str, *, guard: bool) -> tuple[Int
     prepared = [_cells(arrow(column), specials, guard) for column in table.columns]
     cells = pa.Table.from_arrays([column for column, _ in prepared], names=table.column_names)
     written = pa.BufferOutputStream()
-    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none", batch_size=4096)
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none", batch_size=8192)
     pyarrow.csv.write_csv(cells, written, options)
     data = np.frombuffer(written.getvalue(), np.uint8)
     stand_ins = np.flatnonzero(data >= _FIRST_STAND_IN)
