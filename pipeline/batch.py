@@ -15,7 +15,7 @@ from pipeline.columns.checks import Checks, Fault
 from pipeline.columns.names import beside
 from pipeline.columns.text import as_text, python_values, shortened
 
-BATCH_ROWS = 1 << 17
+BATCH_ROWS = 1 << 18
 
 
 @dataclass

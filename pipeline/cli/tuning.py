@@ -19,7 +19,7 @@ def tune() -> None:
             # Every batch frees and takes the same few megabytes. By default glibc hands them back to the system
             # each time, and faulting them in again costs as much as the arithmetic.
             set_option = ctypes.CDLL(None).mallopt
-            set_option(_M_MMAP_THRESHOLD, 16 << 20)
+            set_option(_M_MMAP_THRESHOLD, 32 << 20)
             set_option(_M_TRIM_THRESHOLD, 64 << 20)
             # Sharing one allocator with NumPy saves a quarter of the memory.
             os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

@@ -15,6 +15,7 @@ from pipeline.wording import listed
 
 _FEWEST_TO_SORT = 1 << 19
 _SAMPLE = 1 << 13
+_PIECE = 1 << 16
 _ODD_NUMBER = np.uint64(0x9E3779B97F4A7C15)
 # Past this many they are surely ids, and comparing them would double the run.
 _MOST_NAMES_COMPARED = 2_000_000
@@ -70,13 +71,14 @@ def _seldom_repeat(keys: pa.ChunkedArray) -> bool:
 
 def _ids_of_rare_repeats(keys: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """A hash table of millions of keys misses the cache on each. Sorting finds the few that need one."""
-    prints = np.concatenate(list(map(fingerprints, keys.chunks)))
+    pieces = (chunk[start : start + _PIECE] for chunk in keys.chunks for start in range(0, len(chunk), _PIECE))
+    prints = np.concatenate(list(map(fingerprints, pieces)))
     ranked = np.sort(prints)
     shared = ranked[1:][ranked[1:] == ranked[:-1]]
     if len(shared) > len(keys) // 4:
         return _hashed(keys)
     if not len(shared):
-        return keys.combine_chunks(), np.arange(len(keys))
+        return keys.combine_chunks(), np.arange(len(keys), dtype=np.int32)
     doubtful = mask_of(pc.is_in(prints, pa.array(shared)))
     suspects, twins = np.flatnonzero(doubtful), _hashed(keys.filter(doubtful))[1]
     originals = suspects[np.unique(twins, return_index=True)[1]][twins]

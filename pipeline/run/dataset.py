@@ -28,7 +28,7 @@ from pipeline.tables.sources import Source
 from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
-_BATCHES_IN_PART = 8
+_BATCHES_IN_PART = 4
 
 
 @dataclass(frozen=True)

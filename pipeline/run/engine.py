@@ -16,7 +16,7 @@ from pipeline.summary.tally import Fold
 from pipeline.tables.writing.sinks import Sink
 
 # Beyond one for each worker, so that they stay busy while the writer merges totals.
-_SPARE_BATCHES = 4
+_SPARE_BATCHES = 2
 
 Item = TypeVar("Item")
 # Reads and scores one batch, in whichever thread calls it.

@@ -17,7 +17,7 @@ from pipeline.run.spool import Spool
 from pipeline.summary.model import Findings
 from pipeline.tables.reading.base import Load
 
-_BATCHES_IN_WINDOW = 4
+_BATCHES_IN_WINDOW = 2
 _MOST_ROWS_IN_WINDOW = 1 << 22
 _REPLAY_BYTES_IN_MEMORY = 448 << 20
 

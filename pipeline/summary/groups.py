@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import Ints, exact_integers, nullable
+from pipeline.columns.arrays import Ints, exact_integers, narrowed, nullable
 from pipeline.columns.groups import Reducer, Totals, combined, is_time_to_merge, reduce_by
 from pipeline.columns.keys import key_ids, lookalikes
 from pipeline.columns.names import beside
@@ -20,7 +20,7 @@ _NO_BEST = np.iinfo(np.int64).min
 
 def leaders(keys: pa.Array, values: Ints, most: int) -> Ints:
     """The places of the highest values. Equals go by name, so that batch sizes leave no trace."""
-    places = np.arange(len(values))
+    places = np.arange(min(len(values), most))
     if len(values) > most:
         floor = values[highest(values, most)[-1]]
         above, level = np.flatnonzero(values > floor), np.flatnonzero(values == floor)
@@ -46,8 +46,9 @@ class GroupTotals:
         return [
             {
                 "key": names,
-                "rows": np.bincount(ids, minlength=size),
-                "refused": np.bincount(ids[scored.checks.refused], minlength=size),
+                # With millions of players, these arrays are most of the run's memory.
+                "rows": narrowed(np.bincount(ids, minlength=size)),
+                "refused": narrowed(np.bincount(ids[scored.checks.refused], minlength=size)),
                 "total": reduce_by(ids, size, values * scored.good, "sum"),
                 "best": reduce_by(ids, size, np.where(scored.good, values, _NO_BEST), "max"),
             }
@@ -71,8 +72,8 @@ class GroupTotals:
             return pa.table(
                 {
                     label: totals["key"].take(rows),
-                    "rows": totals["rows"][rows],
-                    "refused": totals["refused"][rows],
+                    "rows": totals["rows"][rows].astype(np.int64),
+                    "refused": totals["refused"][rows].astype(np.int64),
                     "total": exact_integers(totals["total"][rows]),
                     "best": nullable(best, best != _NO_BEST),
                 }

@@ -120,7 +120,7 @@ class Spread:
 
 def highest(values: Ints, most: int) -> Ints:
     """The places of the highest values, best first, and the earliest first among equals."""
-    places = np.arange(len(values))
+    places = np.arange(min(len(values), most))
     if len(values) > most:
         # The best of a sample is a cheap floor under the best of all.
         floor = np.sort(values[: max(most, len(values) // 32)])[-most]

@@ -100,7 +100,7 @@ def test_credentials_in_an_address_are_never_shown(cli, store):
 
 def test_resume(cli, plays, store):
     store.put("in.parquet", Path("in.parquet").read_bytes())
-    command = "scrabble s3://bucket/in.parquet --batch-rows 250 -o s3://bucket/parts/"
+    command = "scrabble s3://bucket/in.parquet --batch-rows 500 -o s3://bucket/parts/"
     with store.start(command) as process:
         wait_until(lambda: "_parts/000001.state" in store.names("parts"))
         process.kill()

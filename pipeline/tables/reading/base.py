@@ -29,7 +29,7 @@ class ReadOptions:
 
     @property
     def block_bytes(self) -> int:
-        return 32 * self.batch_rows
+        return 16 * self.batch_rows
 
 
 class TableFile(Protocol):

@@ -17,7 +17,7 @@ from pipeline.tables.reading.streams import Bytes
 
 # Marks a column that is a dictionary in the user's file, and not merely for speed.
 CATEGORICAL = b"scorepipe.categorical"
-_BATCH_BYTES = 32 << 20
+_BATCH_BYTES = 12 << 20
 _SMALL_DICTIONARY_BYTES = 1 << 17
 
 
@@ -59,11 +59,9 @@ class ParquetFile:
             return
         first = self._metadata.row_group(self.groups[0])
         rows = max(1, min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)))
-        # Batches of dictionaries end at each row group, and small batches are slow.
+        # Each row group has a dictionary of its own, which pays only in a large one.
         as_dictionaries = self._repetitive() if total >= len(self.groups) * 50_000 else []
         line = start = 1 + sum(self.group_rows[: self.groups[0]])
-        if 0.5 * rows < first.num_rows < 2.1 * rows:
-            rows = first.num_rows
         with self._content.seekable() as stored:
             file = pq.ParquetFile(
                 stored,
@@ -73,13 +71,28 @@ class ParquetFile:
                 buffer_size=1 << 20,
                 page_checksum_verification=True,
             )
-            for piece in file.iter_batches(rows, list(self.groups), use_threads=False):
-                yield partial(self._checked, piece, line), (line + len(piece) - start) / total
-                line += len(piece)
+            for pieces in self._gathered(file.iter_batches(rows, list(self.groups), use_threads=False), rows):
+                size = sum(map(len, pieces))
+                yield partial(self._checked, pieces, line), (line + size - start) / total
+                line += size
         if line - start != total:
             raise OSError(f"it holds {line - start:,} rows, but its footer says {total:,}")
 
-    def _checked(self, piece: pa.RecordBatch, line: int) -> Batch:
+    def _gathered(self, pieces: Iterator[pa.RecordBatch], rows: int) -> Iterator[list[pa.RecordBatch]]:
+        """Pieces end with their row group where a column is a dictionary, and each batch has a fixed cost."""
+        # Joined, the user's own dictionaries could outgrow their index type.
+        room = 0 if "dictionary<" in str(self.schema.types) else rows
+        waiting: list[pa.RecordBatch] = []
+        for piece in pieces:
+            waiting.append(piece)
+            if sum(map(len, waiting)) + len(piece) > room:
+                yield waiting
+                waiting = []
+        if waiting:
+            yield waiting
+
+    def _checked(self, pieces: list[pa.RecordBatch], line: int) -> Batch:
+        piece = pa.concat_batches(pieces) if len(pieces) > 1 else pieces[0]
         checks, columns, fields = Checks(len(piece)), [], []
         for field, column in zip(self.schema, piece.columns, strict=True):
             try:

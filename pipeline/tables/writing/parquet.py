@@ -61,8 +61,8 @@ def _as_file(table: pa.Table) -> pa.Buffer:
         # On text they cost more than the rest of the writing, and seldom let a reader skip anything.
         write_statistics=[field.name for field in fields if pa.types.is_primitive(field.type)],
         store_schema=False,
-        write_batch_size=1 << 17,
-        max_rows_per_page=1 << 17,
+        write_batch_size=1 << 18,
+        max_rows_per_page=1 << 18,
     ) as writer:
         stored = {b"ARROW:schema": base64.b64encode(read_back.serialize())}
         writer.add_key_value_metadata({**(read_back.metadata or {}), **stored})
