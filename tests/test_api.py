@@ -53,7 +53,7 @@ def test_many_batches_and_none():
 
 
 def test_replay_matches_the_command(cli):
-    words, rounds, players = pipeline.score_wordz_replay(pd.read_csv(SAMPLES / "wordz_log.csv"))
+    words, rounds, players = pipeline.score_wordz_replay(pd.read_csv(SAMPLES / "wordz_log.csv", dtype=str))
     cli("wordz replay --players p.parquet --rounds r.parquet", SAMPLES / "wordz_log.csv")
     pd.testing.assert_frame_equal(players, pd.read_parquet("p.parquet", dtype_backend="pyarrow"))
     pd.testing.assert_frame_equal(rounds, pd.read_parquet("r.parquet", dtype_backend="pyarrow"))

@@ -79,7 +79,9 @@ class Delivery(Outputs):
             self._documents[name].write(text().encode())
         for sink in self.sinks.values():
             sink.close()
-        if guarded := getattr(self.sinks.get("output"), "guarded", 0):
+        # The other tables mostly repeat the results' cells.
+        marked = {name: getattr(sink, "guarded", 0) for name, sink in self.sinks.items()}
+        if guarded := marked.get("output") or sum(marked.values()):
             notice = (
                 "Cells that a spreadsheet would run as formulas got a leading '. --raw-text writes them as they are."
             )

@@ -1,5 +1,6 @@
 """Where the other program's answers come from. This is the simplest source: a column of the same file."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -19,7 +20,7 @@ from pipeline.wording import listed
 Answered = Callable[[], tuple[Scored, Answers]]
 
 
-class Answerer:
+class Answerer(ABC):
     def __init__(self, job: Job, options: Options) -> None:
         self.job, self.options = job, options
         self.launcher = Launcher()
@@ -31,8 +32,9 @@ class Answerer:
         """The job's columns and any that this source needs."""
         return wanted
 
+    @abstractmethod
     def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
-        raise NotImplementedError
+        """Each batch of cases with its answers, in order."""
 
     def leave_out(self, scored: Scored) -> None:
         """Told of a batch whose refused rows will not be asked about."""

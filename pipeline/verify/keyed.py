@@ -1,5 +1,6 @@
 """Answers that come as a table in any order, from a file or from one run of a program, joined on a key."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,7 @@ from pipeline.verify.comparison import ANSWERED, Answers, Verdict
 from pipeline.wording import listed
 
 _CASE_BYTES_IN_MEMORY = 128 << 20
+_KEY_HINT = {CASE_ID: "--key names the column that ties answers to cases."}
 
 
 @dataclass
@@ -59,18 +61,14 @@ class Keyed(Answerer):
         if CASE_ID in scored.batch.columns:
             self._left_out.append(_key_text(scored.batch.columns[CASE_ID]).filter(~scored.good))
 
+    @abstractmethod
     def fetch(self, spool: Spool, keys: list[pa.Array]) -> AnswerTable:
-        raise NotImplementedError
+        """The answers to the spooled cases, which have these keys."""
 
-    def read(self, sources: list[Source], key: str, header: str, sample: Scored) -> AnswerTable:
-        wanted = Wanted(
-            (key,),
-            sample.adds,
-            headers={key: header},
-            hints={key: "--key names the column that ties answers to cases."},
-        )
+    def read(self, sources: list[Source], sample: Scored) -> AnswerTable:
+        wanted = Wanted((CASE_ID,), sample.adds, headers={CASE_ID: self.key}, hints=_KEY_HINT)
         inputs = Inputs(sources, wanted, ReadOptions(), self.notices)
-        if inputs.shape.found == (key,):
+        if inputs.shape.found == (CASE_ID,):
             names = inputs.shape.schema.names
             raise ScorepipeError(
                 f"{sources[0].location.name} has none of the results {listed(sample.adds)}. "
@@ -83,7 +81,7 @@ class Keyed(Answerer):
             columns[name] = pa.concat_arrays(
                 chunks if len({chunk.type for chunk in chunks}) == 1 else list(map(as_text, chunks))
             )
-        return AnswerTable([_key_text(batch.columns[key]) for batch in batches], columns, batches[0].semicolon_file)
+        return AnswerTable([_key_text(batch.columns[CASE_ID]) for batch in batches], columns, batches[0].semicolon_file)
 
     def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
         spool, keys, rows = Spool(_CASE_BYTES_IN_MEMORY), [], 0
@@ -145,10 +143,10 @@ class FromResults(Keyed):
         self._path = path
 
     def wanted(self, wanted: Wanted) -> Wanted:
-        hints = {**wanted.hints, CASE_ID: "--key names the column that ties answers to cases."}
+        hints = {**wanted.hints, **_KEY_HINT}
         return replace(
             wanted, required=(*wanted.required, CASE_ID), headers={**wanted.headers, CASE_ID: self.key}, hints=hints
         )
 
     def fetch(self, spool: Spool, keys: list[pa.Array]) -> AnswerTable:
-        return self.read(find_sources([self._path], self.notices), CASE_ID, self.key, spool.get(0, again=True))
+        return self.read(find_sources([self._path], self.notices), spool.get(0, again=True))

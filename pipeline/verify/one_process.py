@@ -45,7 +45,7 @@ class FromOneProcess(Keyed):
                 if not ending.flooded:
                     _trim_unfinished_line(answers) if ending.fate != ANSWERED else None
                     source = Source(Location("The program's output", str(answers)))
-                    table = self.read([source], CASE_ID, CASE_ID, spool.get(0, again=True))
+                    table = self.read([source], spool.get(0, again=True))
             except ScorepipeError as error:
                 if ending.fate == ANSWERED:
                     self.note(ending)

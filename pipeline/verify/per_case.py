@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import tempfile
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -46,8 +47,9 @@ class PerCase(Answerer):
         self._failures_in_a_row, self._ever_answered = 0, False
         self._given_up: Reply | None = None
 
+    @abstractmethod
     def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
-        raise NotImplementedError
+        """One for each case, in order. The caller may stop early."""
 
     def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
         for work in cases:
@@ -61,7 +63,7 @@ class PerCase(Answerer):
             answers = Answers(
                 {self.job.main: pa.array(values, pa.string())}, np.array(fates, np.int8), pa.array(details, pa.string())
             )
-            yield partial(tuple, (scored, answers))  # type: ignore[misc]
+            yield partial(_ready, scored, answers)
 
     def _loses_patience(self, fate: int) -> bool:
         self._ever_answered |= fate == ANSWERED
@@ -92,6 +94,10 @@ class PerCase(Answerer):
                     value if readable else _unreadable(text, column.default) for value, readable, text in cells
                 ]
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _ready(scored: Scored, answers: Answers) -> tuple[Scored, Answers]:
+    return scored, answers
 
 
 def _unreadable(text: str, default: int | str) -> int | str:

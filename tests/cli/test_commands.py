@@ -131,5 +131,16 @@ def test_a_terminal_gets_a_short_table_that_fits():
     assert max(map(len, re.sub(r"\x1b\[[\d;]*m", "", seen).splitlines())) <= 44
 
 
+@pytest.mark.parametrize(("options", "shown"), [("", True), ("-q", False)])
+def test_a_slow_run_shows_progress(cli, options, shown):
+    os.mkfifo("slow.csv")
+    feed = "(echo word; yes cat | head -n 200000; sleep 1; yes cat | head -n 200000) > slow.csv"
+    with subprocess.Popen(feed, shell=True):
+        assert (
+            bool(re.search(r"\d rows .*━", on_terminal(f"scrabble slow.csv -o out.csv --batch-rows 5000 {options}")))
+            == shown
+        )
+
+
 def test_red_tokens_are_red():
     assert re.findall(r"\x1b\[1;31m *(\d+)", on_terminal("catan table")) == ["6", "8"]

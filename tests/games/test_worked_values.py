@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import pipeline
+from tests.support import oracle
 
 
 def one(function, options=None, **cells):
@@ -143,6 +144,14 @@ def test_tournament_rules():
     assert one(pipeline.score_scrabble, rules, word=None, adjustment=None).error_code == "missing_word"
     with pytest.warns(UserWarning, match="--rules tournament"):
         assert one(pipeline.score_scrabble, **cells).error_code == "invalid_word_multiplier"
+
+
+@pytest.mark.parametrize("name", ["english", "french", "german", "polish"])
+def test_every_tile(name):
+    values = getattr(oracle, name.upper())
+    assert list(pipeline.score_scrabble(pd.DataFrame({"word": list(values)}), tile_set=name).score) == list(
+        values.values()
+    )
 
 
 def test_tile_sets():

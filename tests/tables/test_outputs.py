@@ -81,6 +81,13 @@ def test_a_run_that_cannot_start_touches_nothing(cli, old, arguments, said):
     assert files() == OLD
 
 
+def test_a_huge_row_is_refused_under_a_memory_cap(cli):
+    Path("in.csv.gz").write_bytes(gzip.compress(b"word\ncat\n") + gzip.compress(b"a" * (1 << 24)) * 256)
+    cap = lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))  # noqa: E731
+    process = start("scrabble in.csv.gz -o out.csv --threads 2", preexec_fn=cap)
+    assert (b"limit of 16 MiB" in process.communicate()[1], process.returncode) == (True, 2)
+
+
 def test_a_symlink_and_its_permissions_stay(cli):
     Path("real.csv").touch(0o600)
     os.symlink("real.csv", "link.csv")

@@ -146,7 +146,9 @@ class Outputs:
         location = Location.of(where) if isinstance(where, str) else where
         real = Location("standard output", "/dev/stdout") if location.path == "-" else location
         if not location.store and os.path.isdir(location.path):
-            raise ScorepipeError(f"Cannot write {location.name}: it is a folder.")
+            raise ScorepipeError(
+                f"Cannot write {location.name}: it is a folder. -o takes one if its name ends with a slash."
+            )
         if real.identity() in self._inputs:
             raise ScorepipeError(f"{real.name} is both an input and an output. Write to another file.")
         if real.identity() in self._named and not _is_device(real):

@@ -4,6 +4,7 @@ Every result is a weighted sum of table values (letters or pips) plus a constant
 logic changes the weights or the constant; a wrong table changes the values, and those can be fitted.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -62,7 +63,7 @@ class Terms:
         return np.bincount(places, self.weights, rows * size).astype(np.int64).reshape(rows, size)
 
 
-class Model:
+class Model(ABC):
     """Built on valid cases."""
 
     # The result that it predicts.
@@ -76,8 +77,9 @@ class Model:
     def __init__(self, cases: pd.DataFrame, options: Options) -> None:
         self.cases, self.options = cases, options
 
+    @abstractmethod
     def terms(self, ways: Ways) -> Terms:
-        raise NotImplementedError
+        """How a program with these mistakes scores the cases."""
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         """The kind, message and particulars of a wrong table value."""
