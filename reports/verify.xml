@@ -17,26 +17,26 @@ verdict: match, rows: 551
 verdict: wrong_value, rows: 449
 
 Differences
-file: , line: 10, word: J, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 8, actual_score: 1
-file: , line: 36, word: j, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 8, actual_score: 1
-file: , line: 53, word: CJ, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 11, actual_score: 4
-file: , line: 58, word: HOVCJQX, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 38, actual_score: 31
-file: , line: 60, word: JQXELSZGN, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 42, actual_score: 35
-file: , line: 63, word: MTAHOVCJQXEL, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 45, actual_score: 38
-file: , line: 65, word: OVCJQXELSZGNUB, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 54, actual_score: 47
-file: , line: 66, word: PWDKRYFMTAHOVCJ, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 48, actual_score: 41
-file: , line: 68, word: UBIPWDKRYFMTAHOVCJQX, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 71, actual_score: 64
-file: , line: 69, word: AHOVCJQXELSZGNUBIPWDKRYFMT, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 87, actual_score: 80
-file: , line: 70, word: OVCJQXELSZGNUBIPWDKRYFMTAHOVCJQXELSZGNUB, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 141, actual_score: 127
-file: , line: 71, word: WDKRYFMTAHOVCJQXELSZGNUBIPWDKRYFMTAHOVCJQXELSZGNUBIPWDKRYFM…, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 340, actual_score: 312
-file: , line: 72, word: ABCDEFGHIJKLMNOPQRSTUVWXYZ, letter_multipliers: , word_multiplier: 1, verdict: wrong_value, expected_score: 87, actual_score: 80
-file: , line: 82, word: D, letter_multipliers: 0:2, word_multiplier: 2, verdict: wrong_value, expected_score: 8, actual_score: 6
-file: , line: 83, word: D, letter_multipliers: 0:2, word_multiplier: 3, verdict: wrong_value, expected_score: 12, actual_score: 8
-file: , line: 86, word: D, letter_multipliers: 0:3, word_multiplier: 2, verdict: wrong_value, expected_score: 12, actual_score: 8
-file: , line: 87, word: D, letter_multipliers: 0:3, word_multiplier: 3, verdict: wrong_value, expected_score: 18, actual_score: 10
-file: , line: 90, word: BY, letter_multipliers: 0:2, word_multiplier: 2, verdict: wrong_value, expected_score: 20, actual_score: 17
-file: , line: 91, word: BY, letter_multipliers: 0:2, word_multiplier: 3, verdict: wrong_value, expected_score: 30, actual_score: 24
-file: , line: 93, word: BY, letter_multipliers: 1:2, word_multiplier: 2, verdict: wrong_value, expected_score: 22, actual_score: 18
+line: 10, word: J, word_multiplier: 1, verdict: wrong_value, expected_score: 8, actual_score: 1
+line: 36, word: j, word_multiplier: 1, verdict: wrong_value, expected_score: 8, actual_score: 1
+line: 53, word: CJ, word_multiplier: 1, verdict: wrong_value, expected_score: 11, actual_score: 4
+line: 58, word: HOVCJQX, word_multiplier: 1, verdict: wrong_value, expected_score: 38, actual_score: 31
+line: 60, word: JQXELSZGN, word_multiplier: 1, verdict: wrong_value, expected_score: 42, actual_score: 35
+line: 63, word: MTAHOVCJQXEL, word_multiplier: 1, verdict: wrong_value, expected_score: 45, actual_score: 38
+line: 65, word: OVCJQXELSZGNUB, word_multiplier: 1, verdict: wrong_value, expected_score: 54, actual_score: 47
+line: 66, word: PWDKRYFMTAHOVCJ, word_multiplier: 1, verdict: wrong_value, expected_score: 48, actual_score: 41
+line: 68, word: UBIPWDKRYFMTAHOVCJQX, word_multiplier: 1, verdict: wrong_value, expected_score: 71, actual_score: 64
+line: 69, word: AHOVCJQXELSZGNUBIPWDKRYFMT, word_multiplier: 1, verdict: wrong_value, expected_score: 87, actual_score: 80
+line: 70, word: OVCJQXELSZGNUBIPWDKRYFMTAHOVCJQXELSZGNUB, word_multiplier: 1, verdict: wrong_value, expected_score: 141, actual_score: 127
+line: 71, word: WDKRYFMTAHOVCJQXELSZGNUBIPWDKRYFMTAHOVCJQXELSZGNUBIPWDKRYFM…, word_multiplier: 1, verdict: wrong_value, expected_score: 340, actual_score: 312
+line: 72, word: ABCDEFGHIJKLMNOPQRSTUVWXYZ, word_multiplier: 1, verdict: wrong_value, expected_score: 87, actual_score: 80
+line: 82, word: D, letter_multipliers: 0:2, word_multiplier: 2, verdict: wrong_value, expected_score: 8, actual_score: 6
+line: 83, word: D, letter_multipliers: 0:2, word_multiplier: 3, verdict: wrong_value, expected_score: 12, actual_score: 8
+line: 86, word: D, letter_multipliers: 0:3, word_multiplier: 2, verdict: wrong_value, expected_score: 12, actual_score: 8
+line: 87, word: D, letter_multipliers: 0:3, word_multiplier: 3, verdict: wrong_value, expected_score: 18, actual_score: 10
+line: 90, word: BY, letter_multipliers: 0:2, word_multiplier: 2, verdict: wrong_value, expected_score: 20, actual_score: 17
+line: 91, word: BY, letter_multipliers: 0:2, word_multiplier: 3, verdict: wrong_value, expected_score: 30, actual_score: 24
+line: 93, word: BY, letter_multipliers: 1:2, word_multiplier: 2, verdict: wrong_value, expected_score: 22, actual_score: 18
 Showing 20 of 449; --mismatches PATH writes them all.</failure>
     </testcase>
     <testcase classname="scorepipe.scrabble" name="1: word_premium_first">

@@ -11,7 +11,7 @@ _MOST_ROWS = 20
 def _listing(section: Section) -> str:
     rows = section.rows[:_MOST_ROWS]
     lines = [
-        ", ".join(f"{name}: {cell(row[name], name)}" for name in section.columns if row.get(name) is not None)
+        ", ".join(f"{name}: {cell(row[name], name)}" for name in section.columns if row.get(name) not in (None, ""))
         for row in rows
     ]
     return "\n".join([cell(section.title), *lines, remainder(section, len(rows))])

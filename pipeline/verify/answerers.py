@@ -36,7 +36,7 @@ class Answerer(ABC):
     def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
         """Each batch of cases with its answers, in order."""
 
-    def leave_out(self, scored: Scored) -> None:
+    def leave_out(self, scored: Scored) -> None:  # noqa: B027
         """Told of a batch whose refused rows will not be asked about."""
 
     def note(self, ending: Ending) -> None:
