@@ -53,7 +53,7 @@ def audit_files(
     execution: Execution,
     notices: list[str],
 ) -> Summary:
-    locations = [source.location for source in find_sources(paths, notices, (".gcg",))]
+    locations = [source.location for source in find_sources(paths, notices, (".gcg",), once=True)]
     names, done = Names(), 0
 
     def works() -> Iterator[Work]:

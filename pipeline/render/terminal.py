@@ -19,8 +19,14 @@ _BAR_WIDTH = 24
 _WIDTH_OF_A_LOG = 120
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit 1, which here means that a check failed."""
+        self.quiet = True
+
+
 def console_on(stream: IO[str]) -> Console:
-    console = Console(file=stream, markup=False, emoji=False, highlight=False)
+    console = _Console(file=stream, markup=False, emoji=False, highlight=False)
     if not console.is_terminal and "COLUMNS" not in os.environ:
         console.width = _WIDTH_OF_A_LOG
     return console

@@ -11,11 +11,14 @@ from pipeline.tables.locations import without_credentials
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 60
+# Dask's own setting returns freed memory at once, and every batch would fault it in again.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 64 << 20, "MALLOC_MMAP_THRESHOLD_": 32 << 20}
 
 
 @contextmanager
 def on_cluster(address: str, workers: int) -> Iterator[Callable[[Sequence[Any]], Iterator[bytes]]]:
     try:
+        import dask
         import distributed
     except ImportError as error:
         raise ScorepipeError(
@@ -29,6 +32,7 @@ def on_cluster(address: str, workers: int) -> Iterator[Callable[[Sequence[Any]],
         try:
             target: Any = address
             if address == "local":
+                stack.enter_context(dask.config.set({"distributed.nanny.pre-spawn-environ": _KEEP_FREED_MEMORY}))
                 local = distributed.LocalCluster(
                     n_workers=workers,
                     threads_per_worker=1,

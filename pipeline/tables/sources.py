@@ -26,16 +26,30 @@ class Source:
     partitions: tuple[tuple[str, str | None], ...] = ()
 
 
-def find_sources(inputs: Sequence[str], notices: list[str], kinds: Collection[str] = FORMATS) -> list[Source]:
-    """`kinds` are the extensions that count inside a folder. A file that is reached twice is read once."""
-    sources: dict[object, Source] = {}
+def find_sources(
+    inputs: Sequence[str], notices: list[str], kinds: Collection[str] = FORMATS, *, once: bool = False
+) -> list[Source]:
+    """`kinds` are the extensions that count inside a folder.
+
+    A file that folders or globs reach twice is read once. One typed twice is read twice, unless `once`.
+    """
+    sources: list[Source] = []
+    typed: dict[object, bool] = {}
     for written in inputs:
         location = Location.of(written)
         with failures("read", location.name):
             for source in _expanded(written, location, kinds, notices):
-                if sources.setdefault(source.location.identity(), source) is not source:
-                    notices.append(f"{source.location.name} is named more than once, and was read once.")
-    return list(sources.values())
+                identity, is_typed = source.location.identity(), source.location == location
+                is_read = identity not in typed or (
+                    is_typed and typed[identity] and not once and not location.is_stream
+                )
+                if identity in typed:
+                    notices.append(
+                        f"{source.location.name} is named again, and was read {'again' if is_read else 'once'}."
+                    )
+                typed.setdefault(identity, is_typed)
+                sources += [source] if is_read else []
+    return sources
 
 
 def _expanded(written: str, location: Location, kinds: Collection[str], notices: list[str]) -> Iterator[Source]:

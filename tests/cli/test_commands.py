@@ -142,5 +142,11 @@ def test_a_slow_run_shows_progress(cli, options, shown):
         )
 
 
+def test_nobody_reading_the_summary_is_no_failure():
+    with start("scrabble -o /dev/null", PLAYS) as process:
+        process.stderr.close()
+        assert process.wait(60) == 0
+
+
 def test_red_tokens_are_red():
     assert re.findall(r"\x1b\[1;31m *(\d+)", on_terminal("catan table")) == ["6", "8"]

@@ -96,6 +96,8 @@ def test_folders_globs_and_differing_columns(cli):
             ["2", str(2**60 + 1), "22", "logs/day=2/a.parquet", "1"],
             ["10", "007", "11", "logs/day=10/b.csv", "2"],
         ]
+    twice = cli("scrabble logs/day=10/b.csv logs/day=10/b.csv")
+    assert (len(twice.rows), "was read again" in twice.err) == (2, True)
     assert "notes.pdf" in cli("scrabble logs").err
     assert "No file matches" in cli.refusal("scrabble 'logs/*.tsv'")
 
