@@ -69,6 +69,10 @@ def decoded(column: pa.Array) -> pa.Array:
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
+def with_dictionary(column: pa.Array, values: pa.Array) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(column.indices, values, safe=False)
+
+
 def _plain_type(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_struct(kind):
         return pa.struct([field.with_type(_plain_type(field.type)) for field in kind])

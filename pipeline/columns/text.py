@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Mask, arrow, decoded, mask_of, text_bytes
+from pipeline.columns.arrays import Mask, arrow, decoded, mask_of, text_bytes, with_dictionary
 from pipeline.wording import clipped, visible
 
 QUOTED_LENGTH = 60
@@ -91,8 +91,8 @@ def filled(column: Any) -> pa.Array:
 def compact_text(column: Any) -> pa.Array:
     """The column as text, still dictionary-encoded if it was."""
     array = arrow(column)
-    keep = pa.types.is_dictionary(array.type) and pa.types.is_string(array.type.value_type)
-    return array if keep else as_text(array)
+    keep = pa.types.is_dictionary(array.type) and is_text(array.type.value_type)
+    return with_dictionary(array, as_text(array.dictionary)) if keep else as_text(array)
 
 
 def joined(*parts: Any, separator: str = "") -> pa.Array:

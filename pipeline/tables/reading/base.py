@@ -26,6 +26,8 @@ class ReadOptions:
     # True once the user has named the decimal mark.
     decimal_known: bool = False
     batch_rows: int = BATCH_ROWS
+    # The results' format. A file of that format may also hand over its rows as stored.
+    copied_to: str | None = None
 
     @property
     def block_bytes(self) -> int:

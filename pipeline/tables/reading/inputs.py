@@ -117,7 +117,9 @@ class InputFile:
             else pa.nulls(len(table), pa.string())
             for name in shape.found
         }
-        batch.table = table if self.schema.equals(shape.schema) else _conformed(table, shape.schema)
+        batch.table = table
+        if not self.schema.equals(shape.schema):
+            batch.table, batch.stored = _conformed(table, shape.schema), None
         _keep_earlier_faults(batch, self._options)
         return _with_source(batch, self._options)
 

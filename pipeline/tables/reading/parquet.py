@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import arrow, decoded, text_bytes
+from pipeline.columns.arrays import arrow, decoded, with_dictionary
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import as_text, is_text
+from pipeline.tables.chunks import StoredGroup, copyable_columns, stored_group
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.cells import BAD_BYTES, repaired
 from pipeline.tables.reading.headers import check_width
@@ -19,6 +21,8 @@ from pipeline.tables.reading.streams import Bytes
 CATEGORICAL = b"scorepipe.categorical"
 _BATCH_BYTES = 12 << 20
 _SMALL_DICTIONARY_BYTES = 1 << 17
+# pandas and Polars write the large kind.
+_PLAIN_TEXT = (pa.string(), pa.large_string())
 
 
 class ParquetFile:
@@ -42,12 +46,11 @@ class ParquetFile:
         """The text columns with few values, which are cheaper to carry as dictionaries."""
         group = self._metadata.row_group(self.groups[0])
         names = self.schema.names
-        plain = {field.name for field in self.schema if is_text(field.type) and names.count(field.name) == 1}
+        plain = {field.name for field in self.schema if field.type in _PLAIN_TEXT and names.count(field.name) == 1}
         return [
             chunk.path_in_schema
             for chunk in map(group.column, range(group.num_columns))
             if chunk.path_in_schema in plain
-            and self.schema.field(chunk.path_in_schema).type == pa.string()
             and chunk.has_dictionary_page
             and chunk.data_page_offset - chunk.dictionary_page_offset < _SMALL_DICTIONARY_BYTES
             and chunk.total_uncompressed_size < 3 * group.num_rows
@@ -59,24 +62,41 @@ class ParquetFile:
             return
         first = self._metadata.row_group(self.groups[0])
         rows = max(1, min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)))
-        # Each row group has a dictionary of its own, which pays only in a large one.
-        as_dictionaries = self._repetitive() if total >= len(self.groups) * 50_000 else []
+        # Each row group has a dictionary and chunks of its own, which pay only in a large one.
+        has_large_groups = total >= len(self.groups) * 50_000
+        copied = self._copied_columns(rows) if has_large_groups else {}
         line = start = 1 + sum(self.group_rows[: self.groups[0]])
         with self._content.seekable() as stored:
             file = pq.ParquetFile(
                 stored,
                 metadata=self._metadata,
-                read_dictionary=as_dictionaries,
+                read_dictionary=self._repetitive() if has_large_groups else [],
                 pre_buffer=False,
                 buffer_size=1 << 20,
                 page_checksum_verification=True,
             )
-            for pieces in self._gathered(file.iter_batches(rows, list(self.groups), use_threads=False), rows):
+            groups = iter([number for number in self.groups if self.group_rows[number]])
+            for pieces in self._gathered(self._pieces(file, rows, whole_groups=bool(copied)), rows):
                 size = sum(map(len, pieces))
-                yield partial(self._checked, pieces, line), (line + size - start) / total
+                kept = [stored_group(self._metadata.row_group(next(groups)), copied, stored) for _ in pieces if copied]
+                yield partial(self._checked, pieces, line, kept), (line + size - start) / total
                 line += size
-        if line - start != total:
-            raise OSError(f"it holds {line - start:,} rows, but its footer says {total:,}")
+        _check_count(line - start, total)
+
+    def _copied_columns(self, rows: int) -> dict[int, int]:
+        """A chunk can only be copied whole, so its row group must fit in a batch."""
+        fits = max(self.group_rows[group] for group in self.groups) <= rows
+        wanted = self._options.copied_to == "parquet" and not self._content.is_remote
+        return copyable_columns(self._metadata, self.schema) if wanted and fits else {}
+
+    def _pieces(self, file: pq.ParquetFile, rows: int, *, whole_groups: bool) -> Iterator[pa.RecordBatch]:
+        if not whole_groups:
+            yield from file.iter_batches(rows, list(self.groups), use_threads=False)
+            return
+        for group in filter(self.group_rows.__getitem__, self.groups):
+            pieces = list(file.iter_batches(rows, [group], use_threads=False))
+            _check_count(sum(map(len, pieces)), self.group_rows[group])
+            yield _joined(pieces)
 
     def _gathered(self, pieces: Iterator[pa.RecordBatch], rows: int) -> Iterator[list[pa.RecordBatch]]:
         """Pieces end with their row group where a column is a dictionary, and each batch has a fixed cost."""
@@ -91,19 +111,33 @@ class ParquetFile:
         if waiting:
             yield waiting
 
-    def _checked(self, pieces: list[pa.RecordBatch], line: int) -> Batch:
-        piece = pa.concat_batches(pieces) if len(pieces) > 1 else pieces[0]
+    def _checked(self, pieces: list[pa.RecordBatch], line: int, stored: list[StoredGroup]) -> Batch:
+        piece = _joined(pieces)
         checks, columns, fields = Checks(len(piece)), [], []
         for field, column in zip(self.schema, piece.columns, strict=True):
             try:
-                is_ascii = column.type == pa.string() and text_bytes(column)[0].max(initial=0) < 0x80
-                column.validate(full=not is_ascii)
+                column.validate(full=not _is_ascii(column))
             except pa.ArrowInvalid:
-                column = _with_bad_text_refused(column, field.name, checks)
+                column, stored = _with_bad_text_refused(column, field.name, checks), []
+            if field.type in _PLAIN_TEXT and pa.types.is_dictionary(column.type):
+                column = with_dictionary(column, column.dictionary.cast(field.type))
             columns.append(column)
             fields.append(field.with_type(column.type))
         table = pa.Table.from_arrays(columns, schema=pa.schema(fields, self.schema.metadata))
-        return Batch(table, lines=range(line, line + len(piece)), faults=checks.faults)
+        return Batch(table, lines=range(line, line + len(piece)), faults=checks.faults, stored=stored)
+
+
+def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return pa.concat_batches(pieces) if len(pieces) > 1 else pieces[0]
+
+
+def _is_ascii(column: pa.Array) -> bool:
+    return column.type in _PLAIN_TEXT and np.frombuffer(column.buffers()[2] or b"", np.uint8).max(initial=0) < 0x80
+
+
+def _check_count(found: int, stated: int) -> None:
+    if found != stated:
+        raise OSError(f"it holds {found:,} rows where its footer says {stated:,}")
 
 
 def _with_bad_text_refused(column: pa.Array, name: str, checks: Checks) -> pa.Array:

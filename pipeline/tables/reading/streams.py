@@ -69,6 +69,10 @@ class Bytes:
         return self._pipe is not None
 
     @property
+    def is_remote(self) -> bool:
+        return bool(self._location.store)
+
+    @property
     def share_read(self) -> float:
         return self._reading.tell() / self._size if self._size else 0.0
 

@@ -1,6 +1,9 @@
 """Parquet output, with each column's encoding chosen for what it holds."""
 
 import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
@@ -9,6 +12,7 @@ import pyarrow.parquet as pq
 
 from pipeline.columns.arrays import arrow, decoded
 from pipeline.columns.names import without_repeats
+from pipeline.tables.chunks import Chunk, StoredGroup, chunks_of
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.parquet import CATEGORICAL
 from pipeline.tables.writing.parquet_joining import JoinedFile
@@ -71,6 +75,23 @@ def _as_file(table: pa.Table) -> pa.Buffer:
     return sink.getvalue()
 
 
+@dataclass(frozen=True)
+class _Group:
+    table: pa.Table
+    # None while the table is too small to be a row group.
+    chunks: list[Chunk] | None = None
+
+
+def _encoded(table: pa.Table, stored: Mapping[int, Chunk]) -> list[Chunk]:
+    """The chunks of one row group. Those in `stored`, by their column's place, need no encoding."""
+    names = without_repeats(table.column_names)
+    rest = table.rename_columns(names).select([place for place in range(len(names)) if place not in stored])
+    chunks = chunks_of(_as_file(rest))
+    chunks += [chunk.named(names[place]) for place, chunk in stored.items()]
+    places = {name: place for place, name in enumerate(names)}
+    return sorted(chunks, key=lambda chunk: places[chunk.column])
+
+
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
     pairs = zip(table.columns, schema.types, strict=True)
     columns = [column if column.type == kind else decoded(arrow(column)).cast(kind) for column, kind in pairs]
@@ -79,40 +100,52 @@ def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
 
 class ParquetSink:
     def __init__(self, output: Output) -> None:
-        self._name, self._file = output.name, JoinedFile(output)
+        self._output = output
         # As the first table reads back. Which columns come as dictionaries varies from batch to batch.
         self._schema: Any = None
         self._waiting: list[pa.Table] = []
 
-    def encode(self, table: pa.Table) -> tuple[pa.Table, pa.Buffer | None]:
-        with failures("write", self._name):
-            return table, _as_file(table) if len(table) >= _FEWEST_IN_GROUP else None
+    def encode(self, table: pa.Table) -> list[_Group]:
+        return [self._group(table, {})]
 
-    def write(self, encoded: tuple[pa.Table, pa.Buffer | None]) -> None:
-        table, piece = encoded
-        schema = _schema_read_back(table)
-        if self._schema is None:
-            self._schema = schema
-        if piece is not None and schema.equals(self._schema):
-            self._flush()
-            self._file.append(piece)
-            return
-        # Small tables wait for more, since tiny row groups are slow to read.
-        self._waiting.append(table)
-        if sum(map(len, self._waiting)) >= _FEWEST_IN_GROUP or len(self._waiting) >= _MOST_TABLES_IN_GROUP:
-            self._flush()
+    def encode_beside(self, table: pa.Table, stored: Sequence[StoredGroup]) -> list[_Group]:
+        starts = accumulate((group.rows for group in stored), initial=0)
+        return [
+            self._group(table.slice(start, group.rows), group.chunks)
+            for group, start in zip(stored, starts, strict=False)
+        ]
+
+    def _group(self, table: pa.Table, stored: Mapping[int, Chunk]) -> _Group:
+        with failures("write", self._output.name):
+            return _Group(table, _encoded(table, stored) if len(table) >= _FEWEST_IN_GROUP else None)
+
+    def write(self, encoded: list[_Group]) -> None:
+        for group in encoded:
+            schema = _schema_read_back(group.table)
+            if self._schema is None:
+                with failures("write", self._output.name):
+                    self._schema, empty_file = schema, _as_file(group.table.slice(0, 0))
+                self._file = JoinedFile(self._output, empty_file)
+            if group.chunks is not None and schema.equals(self._schema):
+                self._flush()
+                self._file.append(len(group.table), group.chunks)
+                continue
+            # Small tables wait for more, since tiny row groups are slow to read.
+            self._waiting.append(group.table)
+            if sum(map(len, self._waiting)) >= _FEWEST_IN_GROUP or len(self._waiting) >= _MOST_TABLES_IN_GROUP:
+                self._flush()
 
     def _flush(self) -> None:
-        if self._waiting:
+        tables, self._waiting = self._waiting, []
+        if rows := sum(map(len, tables)):
             marked = [
                 field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field
                 for field in self._schema
             ]
-            with failures("write", self._name):
+            with failures("write", self._output.name):
                 schema = pa.schema(marked, self._schema.metadata)
-                piece = _as_file(pa.concat_tables(_conformed(table, schema) for table in self._waiting))
-            self._file.append(piece)
-            self._waiting = []
+                chunks = _encoded(pa.concat_tables(_conformed(table, schema) for table in tables), {})
+            self._file.append(rows, chunks)
 
     def close(self) -> None:
         self._flush()

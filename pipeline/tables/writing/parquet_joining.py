@@ -1,56 +1,48 @@
-"""Joining Parquet files of one schema into one, without decoding them.
+"""One Parquet file from column chunks that were encoded apart.
 
 Arrow's writer uses one thread, and encoding is most of a run. So each worker has Arrow write its batch as a
-small file. Their row groups are laid end to end here, and one footer gives their new offsets.
+small file. Their chunks are laid end to end here, and one footer gives their new offsets.
 """
 
-import io
+from collections.abc import Sequence
 
 import pyarrow as pa
 
-from pipeline.tables.writing import thrift
+from pipeline.tables import thrift
+from pipeline.tables.chunks import Chunk, footer_of
 from pipeline.tables.writing.staging import Output
 
 _MAGIC = b"PAR1"
 # Field ids from the format's parquet.thrift.
 _FILE_ROWS, _FILE_GROUPS = 3, 4
-_GROUP_CHUNKS, _GROUP_OFFSET, _GROUP_ORDINAL = 1, 5, 7
+_GROUP_CHUNKS, _GROUP_SIZE, _GROUP_ROWS, _GROUP_OFFSET, _GROUP_STORED_SIZE = 1, 2, 3, 5, 6
 _CHUNK_OFFSET, _CHUNK_DETAILS = 2, 3
-_PAGE_OFFSETS = (9, 10, 11)
-
-
-def _shift(struct: thrift.Struct, fields: tuple[int, ...], distance: int) -> None:
-    for field in fields:
-        # Zero stands for none.
-        if field in struct and struct[field][1]:
-            struct[field] = (thrift.I64, struct[field][1] + distance)
 
 
 class JoinedFile:
-    """The pieces must have no page index and no bloom filter, since those hold offsets of their own."""
-
-    def __init__(self, output: Output) -> None:
-        self._output = output
-        self._footer: thrift.Struct = {}
+    def __init__(self, output: Output, empty_file: pa.Buffer) -> None:
+        """`empty_file` has the schema, and no rows."""
+        self._output, self._footer = output, footer_of(empty_file)
         self._groups: list[bytes] = []
         self._rows = 0
+        output.write(_MAGIC)
 
-    def append(self, piece: pa.Buffer) -> None:
-        if not self._footer:
-            self._output.write(_MAGIC)
-        footer_start = len(piece) - 8 - int.from_bytes(piece[-8:-4], "little")
-        footer = thrift.read(io.BytesIO(piece[footer_start:-8]))
-        distance = self._output.tell() - len(_MAGIC)
-        for group in footer[_FILE_GROUPS][1][1]:
-            group.pop(_GROUP_ORDINAL, None)
-            _shift(group, (_GROUP_OFFSET,), distance)
-            for chunk in group[_GROUP_CHUNKS][1][1]:
-                _shift(chunk, (_CHUNK_OFFSET,), distance)
-                _shift(chunk[_CHUNK_DETAILS][1], _PAGE_OFFSETS, distance)
-            self._groups.append(thrift.encoded(group))
-        self._output.write(piece[len(_MAGIC) : footer_start])
-        self._rows += footer[_FILE_ROWS][1]
-        self._footer = self._footer or footer
+    def append(self, rows: int, chunks: Sequence[Chunk]) -> None:
+        """Add a row group. Its chunks are in the schema's order."""
+        start, entries = self._output.tell(), []
+        for chunk in chunks:
+            details = chunk.details_at(self._output.tell())
+            entries.append({_CHUNK_OFFSET: (thrift.I64, 0), _CHUNK_DETAILS: (thrift.STRUCT, details)})
+            self._output.write(chunk.pages)
+        group: thrift.Struct = {
+            _GROUP_CHUNKS: (thrift.LIST, (thrift.STRUCT, entries)),
+            _GROUP_SIZE: (thrift.I64, sum(chunk.unpacked_size for chunk in chunks)),
+            _GROUP_ROWS: (thrift.I64, rows),
+            _GROUP_OFFSET: (thrift.I64, start),
+            _GROUP_STORED_SIZE: (thrift.I64, self._output.tell() - start),
+        }
+        self._groups.append(thrift.encoded(group))
+        self._rows += rows
 
     def close(self) -> None:
         totals = {_FILE_ROWS: (thrift.I64, self._rows), _FILE_GROUPS: (thrift.LIST, (thrift.STRUCT, self._groups))}
