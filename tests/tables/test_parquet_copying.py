@@ -1,5 +1,6 @@
 """Text columns go from Parquet to Parquet as they are stored, wherever that gives the same values."""
 
+import io
 import random
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from pipeline.tables import thrift
 from tests.support.commands import FUZZ, unavailable
 
 GROUP = 50_000
@@ -130,6 +132,20 @@ def test_every_engine_reads_every_engines_chunks(cli, plays, writer):
     assert duckdb.sql("SELECT player, word, score_input FROM 'out.parquet'").fetchall() == expected
     wrens = duckdb.sql("SELECT count(*) FROM 'out.parquet' WHERE player = 'Wren'").fetchall()
     assert wrens == [(plays["player"].to_pylist().count("Wren"),)]
+
+
+@pytest.mark.parametrize("group", [0, 2])
+def test_statistics_that_do_not_fit_their_column_stop_the_run(plays, cli, group):
+    pq.write_table(plays.select(["word"]), "in.parquet", row_group_size=GROUP)
+    content = Path("in.parquet").read_bytes()
+    start = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    footer = thrift.read(io.BytesIO(content[start:-8]))
+    (chunk,) = footer[4][1][1][group][1][1][1]
+    # Three definition levels, for a column that has two.
+    chunk[3][1][16] = (thrift.STRUCT, {3: (thrift.LIST, (thrift.I64, [1, 2, 3]))})
+    damaged = thrift.encoded(footer)
+    Path("in.parquet").write_bytes(content[:start] + damaged + len(damaged).to_bytes(4, "little") + b"PAR1")
+    assert "Cannot read in.parquet" in cli.refusal("scrabble in.parquet -o out.parquet")
 
 
 def test_a_damaged_footer_stops_the_run_or_changes_no_copy(cli, plays):

@@ -42,9 +42,22 @@ class ParquetFile:
         # The row groups to read.
         self.groups = range(len(self.group_rows))
 
-    def _repetitive(self) -> list[str]:
+    def _opened(self, stored: pa.NativeFile, as_dictionaries: list[str]) -> pq.ParquetFile:
+        return pq.ParquetFile(
+            stored,
+            metadata=self._metadata,
+            read_dictionary=as_dictionaries,
+            pre_buffer=False,
+            buffer_size=1 << 20,
+            page_checksum_verification=True,
+        )
+
+    def _repetitive(self, stored: pa.NativeFile, number: int) -> list[str]:
         """The text columns with few values, which are cheaper to carry as dictionaries."""
-        group = self._metadata.row_group(self.groups[0])
+        # On a damaged footer `group.column` aborts the process, so only groups that Arrow has begun to read are asked.
+        if next(self._opened(stored, []).iter_batches(1, [number], use_threads=False), None) is None:
+            return []
+        group = self._metadata.row_group(number)
         names = self.schema.names
         plain = {field.name for field in self.schema if field.type in _PLAIN_TEXT and names.count(field.name) == 1}
         return [
@@ -60,22 +73,16 @@ class ParquetFile:
         total = sum(self.group_rows[group] for group in self.groups)
         if not total:
             return
-        first = self._metadata.row_group(self.groups[0])
+        filled = [number for number in self.groups if self.group_rows[number]]
+        first = self._metadata.row_group(filled[0])
         rows = max(1, min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)))
         # Each row group has a dictionary and chunks of its own, which pay only in a large one.
         has_large_groups = total >= len(self.groups) * 50_000
         copied = self._copied_columns(rows) if has_large_groups else {}
         line = start = 1 + sum(self.group_rows[: self.groups[0]])
         with self._content.seekable() as stored:
-            file = pq.ParquetFile(
-                stored,
-                metadata=self._metadata,
-                read_dictionary=self._repetitive() if has_large_groups else [],
-                pre_buffer=False,
-                buffer_size=1 << 20,
-                page_checksum_verification=True,
-            )
-            groups = iter([number for number in self.groups if self.group_rows[number]])
+            file = self._opened(stored, self._repetitive(stored, filled[0]) if has_large_groups else [])
+            groups = iter(filled)
             for pieces in self._gathered(self._pieces(file, rows, whole_groups=bool(copied)), rows):
                 size = sum(map(len, pieces))
                 kept = [stored_group(self._metadata.row_group(next(groups)), copied, stored) for _ in pieces if copied]
@@ -93,10 +100,11 @@ class ParquetFile:
         if not whole_groups:
             yield from file.iter_batches(rows, list(self.groups), use_threads=False)
             return
-        for group in filter(self.group_rows.__getitem__, self.groups):
+        for group in self.groups:
             pieces = list(file.iter_batches(rows, [group], use_threads=False))
             _check_count(sum(map(len, pieces)), self.group_rows[group])
-            yield _joined(pieces)
+            if self.group_rows[group]:
+                yield _joined(pieces)
 
     def _gathered(self, pieces: Iterator[pa.RecordBatch], rows: int) -> Iterator[list[pa.RecordBatch]]:
         """Pieces end with their row group where a column is a dictionary, and each batch has a fixed cost."""
