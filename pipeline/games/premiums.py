@@ -58,8 +58,8 @@ def _number_lists(plain: pa.Array, width: int) -> tuple[Ints, Ints]:
     # Each number now ends at a ":" or a ";", the only bytes above the digits. Read them from the right.
     ends = np.flatnonzero(data > ord("9"))
     digits = data.view(np.int8) - np.int8(ord("0"))
-    numbers = digits.take(ends - 1).astype(np.int64)
-    longer, power = np.flatnonzero(digits.take(ends - 2) < 10), 1
+    numbers = np.roll(digits, 1).take(ends).astype(np.int64)
+    longer, power = np.flatnonzero(np.roll(digits, 2).take(ends) < 10), 1
     while len(longer):
         digit = digits.take(ends[longer] - 1 - power)
         numbers[longer] = np.where(digit < 0, -numbers[longer], numbers[longer] + digit * np.int64(10**power))
