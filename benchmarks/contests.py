@@ -67,6 +67,7 @@ def contests(rows: int) -> dict[str, Contest]:
         "words": _against_peers("`wordz words`, French", rows, "words", "wordz words", "words"),
         "rounds": _against_peers("`wordz rounds`", rows, "rounds", "wordz rounds", "rounds"),
         "levels": _against_peers("`wordz levels`", rows, "totals", "wordz levels", "levels"),
+        "bare": _against_peers("`wordz levels`, no player column", rows, "bare_totals", "wordz levels", "levels"),
         "replay": _against_peers("`wordz replay`", rows, "log", replay, "replay", "Polars DuckDB"),
         "tokens": _against_peers("`catan tokens`", rows, "tokens", "catan tokens", "tokens"),
         "corners": _against_peers("`catan corners`", rows, "corners", "catan corners", "corners"),

@@ -143,6 +143,7 @@ MAKERS: dict[str, Callable[[Random, np.ndarray], pl.DataFrame]] = {
     "words": words,
     "rounds": rounds,
     "totals": totals,
+    "bare_totals": lambda rng, ids: totals(rng, ids).drop("player"),
     "tokens": tokens,
     "corners": corners,
     "log": log,
