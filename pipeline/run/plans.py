@@ -19,6 +19,10 @@ from pipeline.tables.reading.base import Load
 BY = "--by"
 
 
+def _results(scored: Scored) -> object:
+    return scored.table()
+
+
 def _refused(scored: Scored) -> object:
     return scored.located(scored.checks.refused)
 
@@ -74,7 +78,7 @@ class Plan:
     def views(self) -> dict[str, View]:
         """The tables that can be written batch by batch, by the name of the option that asks for each."""
         return {
-            "output": View(Scored.table, extends_input=True),
+            "output": View(_results, extends_input=True),
             "errors": View(_refused),
             "mismatches": View(_mismatched),
             **self.extra_views,

@@ -17,6 +17,13 @@ def audit(cli, events, options="", header=PLAYERS):
     return cli.on(header + events, f"gcg {options}", name="game.gcg")
 
 
+def test_the_columns_come_in_their_documented_order(cli):
+    assert audit(cli, QUIZ).out.splitlines()[0] == (
+        "game,line,player,event,rack,position,word,words_formed,recorded_score,score,score_delta,"
+        "recorded_total,total,error_code,error_column,error_message"
+    )
+
+
 def test_every_event(cli):
     outcome = audit(
         cli,
