@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pipeline.errors import ScorepipeError
 from pipeline.wording import listed
@@ -34,6 +34,15 @@ class Wanted:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.required + self.optional))
+
+    def requiring(self, headers: Mapping[str, str], hint: str) -> "Wanted":
+        """With more required columns, each under the header that an option gave it."""
+        return replace(
+            self,
+            required=(*self.required, *headers),
+            headers={**self.headers, **headers},
+            hints={**self.hints, **dict.fromkeys(headers, hint)},
+        )
 
     def found_in(self, headers: Iterable[str]) -> set[str]:
         keys = {name_key(header) for header in headers} - {""}

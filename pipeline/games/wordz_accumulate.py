@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.batch import Batch, Scored
-from pipeline.columns.arrays import Ints, offsets_of
+from pipeline.columns.arrays import Ints, marked, offsets_of
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import TRUTH, UNKNOWN, read_choices
 from pipeline.columns.groups import grouped_order, run_starts
@@ -84,7 +84,7 @@ def accumulate(players: Players, batches: Sequence[Sessions]) -> tuple[Players, 
     sums = _running_sums(points.take(order), starts)
     totals = np.empty_like(sums)
     totals[order] = sums
-    complete = np.bincount(ids[refused], minlength=len(names)) == 0
+    complete = ~marked(ids[refused], len(names))
     cuts = offsets_of(np.array([len(batch.points) for batch in batches]))[1:-1]
     return Players(names, sums[np.roll(starts, -1)], complete), np.split(totals[known:], cuts)
 

@@ -51,8 +51,9 @@ def player_findings(players: Players, opening: Players) -> Findings:
     changed = int(
         np.count_nonzero(levels[: len(opening)] != opening.levels()) + np.count_nonzero(levels[len(opening) :])
     )
-    players = players.take(np.flatnonzero(mask_of(pc.not_equal(players.names, ""))))
-    findings = spread_findings(histogram(players.levels()[players.known]), "level", "Players at each level", "players")
+    named = np.flatnonzero(mask_of(pc.not_equal(players.names, "")))
+    players, levels = players.take(named), levels[named]
+    findings = spread_findings(histogram(levels[players.known]), "level", "Players at each level", "players")
     incomplete = np.flatnonzero(~(players.complete & players.known))
     findings.figures[:0] = [
         Figure("player_count", "Players", len(players)),

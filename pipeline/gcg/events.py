@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, integers_of, mask_of
+from pipeline.columns.arrays import Ints, Mask, integers_of, marked, mask_of
 from pipeline.columns.keys import shared_ids
 from pipeline.columns.text import matches
 from pipeline.gcg.records import Record
@@ -59,7 +59,7 @@ def _event_lines(records: Sequence[Record]) -> tuple[Ints, Ints, pa.Array]:
     )
     chosen = mask_of(pc.starts_with(lines, ">"))
     chosen[~chosen] = matches(lines.filter(~chosen), _LOST_MARK)
-    eventless = np.bincount(games[chosen], minlength=len(records)) == 0
+    eventless = ~marked(games[chosen], len(records))
     chosen[starts[:-1][eventless]] = True
     rows = np.flatnonzero(chosen)
     return (games[rows], rows - starts[games[rows]] + 1, pc.if_else(eventless[games[rows]], "", lines.take(rows)))

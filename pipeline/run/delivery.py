@@ -36,8 +36,8 @@ class Targets:
         return output if output.endswith(("/", os.sep)) else None
 
     @property
-    def results_format(self) -> str:
-        return "parquet" if self.folder else FORMATS.get(suffixes(self.tables.get("output", ""))[0], "csv")
+    def writes_parquet(self) -> bool:
+        return bool(self.folder) or FORMATS.get(suffixes(self.tables.get("output", ""))[0]) == "parquet"
 
 
 class Delivery(Outputs):

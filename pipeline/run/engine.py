@@ -59,19 +59,15 @@ def _threads(count: int) -> Iterator[Executor]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def results_in_order(pool: Executor, calls: Iterable[Callable[[], Item]], ahead: int) -> Iterator[Item]:
-    pending: deque[Future[Item]] = deque()
-    for call in calls:
-        pending.append(pool.submit(call))
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
-
-
 def in_order(calls: Iterable[Callable[[], Item]], threads: int) -> Iterator[Item]:
     with _threads(threads) as pool:
-        yield from results_in_order(pool, calls, threads)
+        pending: deque[Future[Item]] = deque()
+        for call in calls:
+            pending.append(pool.submit(call))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def pump(

@@ -40,7 +40,7 @@ def run_files(
     plan: Plan, paths: Sequence[str], reading: ReadOptions, targets: Targets, execution: Execution, notices: list[str]
 ) -> Summary:
     sources = find_sources(paths, notices)
-    reading = replace(reading, copied_to=targets.results_format if plan.streams else None)
+    reading = replace(reading, keeps_chunks=plan.streams and targets.writes_parquet)
     inputs = Inputs(sources, plan.wanted(), reading, notices)
     notices += plan.passed_over(inputs.shape.schema.names)
     locations = [source.location for source in sources]

@@ -23,6 +23,10 @@ def part_name(number: int) -> str:
     return f"part-{number:06}.parquet"
 
 
+def _receipt_name(number: int) -> str:
+    return f"_parts/{number:06}.state"
+
+
 class Folder:
     def __init__(self, path: str, inputs: Sequence[Location]) -> None:
         self.location = Location.of(path.rstrip("/") or "/")
@@ -38,13 +42,13 @@ class Folder:
 
     def receipt(self, number: int) -> Location:
         """The part's summary. It is written after the part, and so marks it as done."""
-        return self.location / f"_parts/{number:06}.state"
+        return self.location / _receipt_name(number)
 
     def side_table(self, number: int, name: str) -> Location:
         return self.location / f"_parts/{number:06}.{name}.parquet"
 
     def is_done(self, number: int) -> bool:
-        return {part_name(number), f"_parts/{number:06}.state"} <= self.files
+        return {part_name(number), _receipt_name(number)} <= self.files
 
     def start(self, plan: dict[str, Any], *, resume: bool, overwrite: bool) -> None:
         plan = json.loads(json_text({"format_version": FORMAT_VERSION, **plan}))

@@ -56,10 +56,7 @@ class Plan:
         hints = {name: f'{option} needs it; --column "{name}=HEADER" names it.' for name, option in self.needs.items()}
         wanted = replace(wanted, required=(*wanted.required, *self.needs), hints={**wanted.hints, **hints})
         if self.by and self._by_source() == BY:
-            hints = {**wanted.hints, BY: "--by must name a column of the input, or a result."}
-            return replace(
-                wanted, required=(*wanted.required, BY), headers={**wanted.headers, BY: self.by}, hints=hints
-            )
+            return wanted.requiring({BY: self.by}, "--by must name a column of the input, or a result.")
         return wanted
 
     def _by_source(self) -> str:

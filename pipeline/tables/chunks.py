@@ -10,7 +10,7 @@ from pipeline.columns.text import is_text
 from pipeline.tables import thrift
 
 # Field ids and codes from the format's parquet.thrift.
-_FILE_GROUPS, _GROUP_CHUNKS, _CHUNK_DETAILS = 4, 1, 3
+FILE_GROUPS, GROUP_CHUNKS, CHUNK_DETAILS = 4, 1, 3
 _TYPE, _ENCODINGS, _PATH, _CODEC, _VALUES, _SIZE, _STORED_SIZE = range(1, 8)
 _DATA_PAGE, _DICTIONARY_PAGE = 9, 11
 _BYTE_ARRAY = 6
@@ -66,9 +66,9 @@ def footer_of(file: pa.Buffer) -> thrift.Struct:
 def chunks_of(file: pa.Buffer) -> list[Chunk]:
     """The chunks of a file that Arrow has just written, with neither page index nor bloom filter."""
     chunks = []
-    for group in footer_of(file)[_FILE_GROUPS][1][1]:
-        for entry in group[_GROUP_CHUNKS][1][1]:
-            details = entry[_CHUNK_DETAILS][1]
+    for group in footer_of(file)[FILE_GROUPS][1][1]:
+        for entry in group[GROUP_CHUNKS][1][1]:
+            details = entry[CHUNK_DETAILS][1]
             start = details.get(_DICTIONARY_PAGE, details[_DATA_PAGE])[1]
             chunks.append(Chunk(details, start, file.slice(start, details[_STORED_SIZE][1])))
     return chunks

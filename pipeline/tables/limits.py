@@ -1,5 +1,7 @@
 """The sizes past which a file is refused. The manual lists them."""
 
+from pipeline.errors import ScorepipeError
+
 ROW_BYTES = 16 << 20
 COLUMNS = 16_384
 JSON_NESTING = 64
@@ -8,3 +10,7 @@ WORKBOOK_CELLS = 20_000_000
 # Excel's own.
 SHEET_ROWS = 1_048_576
 SHEET_CELL_CHARACTERS = 32_767
+
+
+def row_too_long(name: str, line: int) -> ScorepipeError:
+    return ScorepipeError(f"{name}, line {line:,}: the row is longer than the limit of {ROW_BYTES >> 20} MiB.")

@@ -74,11 +74,8 @@ class FromColumns(Answerer):
         needed = [
             result.needs for result in self.job.adds if result.needs and f"--actual {result.name}" in self._headers
         ]
-        hints = dict.fromkeys(self._headers, "--actual RESULT=HEADER must name the column that holds the answers.")
-        required = (*wanted.required, *needed, *self._headers)
-        return replace(
-            wanted, required=required, headers={**wanted.headers, **self._headers}, hints={**wanted.hints, **hints}
-        )
+        hint = "--actual RESULT=HEADER must name the column that holds the answers."
+        return replace(wanted, required=(*wanted.required, *needed)).requiring(self._headers, hint)
 
     def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
         return (partial(self._beside, work) for work in cases)

@@ -29,7 +29,7 @@ from pipeline.verify.comparison import ANSWERED, Answers, Verdict
 from pipeline.wording import listed
 
 _CASE_BYTES_IN_MEMORY = 128 << 20
-_KEY_HINT = {CASE_ID: "--key names the column that ties answers to cases."}
+_KEY_HINT = "--key names the column that ties answers to cases."
 
 
 @dataclass
@@ -66,7 +66,7 @@ class Keyed(Answerer):
         """The answers to the spooled cases, which have these keys."""
 
     def read(self, sources: list[Source], sample: Scored) -> AnswerTable:
-        wanted = Wanted((CASE_ID,), sample.adds, headers={CASE_ID: self.key}, hints=_KEY_HINT)
+        wanted = Wanted((), sample.adds).requiring({CASE_ID: self.key}, _KEY_HINT)
         inputs = Inputs(sources, wanted, ReadOptions(), self.notices)
         if inputs.shape.found == (CASE_ID,):
             names = inputs.shape.schema.names
@@ -143,10 +143,7 @@ class FromResults(Keyed):
         self._path = path
 
     def wanted(self, wanted: Wanted) -> Wanted:
-        hints = {**wanted.hints, **_KEY_HINT}
-        return replace(
-            wanted, required=(*wanted.required, CASE_ID), headers={**wanted.headers, CASE_ID: self.key}, hints=hints
-        )
+        return wanted.requiring({CASE_ID: self.key}, _KEY_HINT)
 
     def fetch(self, spool: Spool, keys: list[pa.Array]) -> AnswerTable:
         return self.read(find_sources([self._path], self.notices), spool.get(0, again=True))

@@ -26,8 +26,8 @@ class ReadOptions:
     # True once the user has named the decimal mark.
     decimal_known: bool = False
     batch_rows: int = BATCH_ROWS
-    # The results' format. A file of that format may also hand over its rows as stored.
-    copied_to: str | None = None
+    # True if the results are Parquet, so that a Parquet input's chunks can be copied into them.
+    keeps_chunks: bool = False
 
     @property
     def block_bytes(self) -> int:

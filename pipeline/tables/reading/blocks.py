@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pipeline.columns.arrays import Ints, Mask
-from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
 from pipeline.tables.reading.headers import Layout
 
@@ -129,9 +128,7 @@ def split_blocks(name: str, chunks: Iterator[bytes], layout: Layout) -> Iterator
         if len(content) > limits.ROW_BYTES and (
             not end or (first_break < 0 and b"\r" not in content[: limits.ROW_BYTES])
         ):
-            raise ScorepipeError(
-                f"{name}, line {line:,}: the row is longer than the limit of {limits.ROW_BYTES >> 20} MiB."
-            )
+            raise limits.row_too_long(name, line)
         if end:
             data = data[:end]
             breaks = line_ends(data) if b"\r" in content else data == LF

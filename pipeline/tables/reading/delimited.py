@@ -12,7 +12,6 @@ import pyarrow.csv
 from pipeline.batch import Batch
 from pipeline.columns.arrays import arrow, text_bytes
 from pipeline.columns.names import Wanted
-from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.blocks import SPACE, Block, split_blocks
@@ -45,10 +44,7 @@ class DelimitedFile:
                 if len(head) >= _HEAD_BYTES and (end := head.rfind(b"\n") + 1 or head.rfind(b"\r", 0, -1) + 1):
                     return head[:end]
                 if len(head) > limits.ROW_BYTES:
-                    most = limits.ROW_BYTES >> 20
-                    raise ScorepipeError(
-                        f"{self._content.name}, line 1: the row is longer than the limit of {most} MiB."
-                    )
+                    raise limits.row_too_long(self._content.name, 1)
         return head
 
     def loads(self) -> Iterator[tuple[Load, float]]:

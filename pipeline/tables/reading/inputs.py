@@ -164,7 +164,7 @@ class Inputs:
     """Opens every file's header at once, so that a fault in any stops the run before it starts."""
 
     def __init__(self, sources: Sequence[Source], wanted: Wanted, options: ReadOptions, notices: list[str]) -> None:
-        self.wanted, self.options = wanted, options
+        self.options = options
         self.files = [InputFile(source, wanted, options, notices) for source in sources]
         found = tuple(name for name in wanted.names if any(name in file.places for file in self.files))
         self.shape = Shape(_united([file.schema for file in self.files]), found)

@@ -93,15 +93,12 @@ class JsonLinesFile:
         for chunk in self._text.chunks(self._options.block_bytes, last_time=last_time):
             content += chunk
             if len(content) > limits.ROW_BYTES and content.find(b"\n", 0, limits.ROW_BYTES) < 0:
-                raise self._too_much(line, f"the row is longer than the limit of {limits.ROW_BYTES >> 20} MiB")
+                raise limits.row_too_long(self._content.name, line)
             if end := content.rfind(b"\n") + 1:
                 yield content[:end], line
                 line, content = line + content.count(b"\n"), content[end:]
         if content:
             yield content + b"\n", line
-
-    def _too_much(self, line: int, what: str) -> ScorepipeError:
-        return ScorepipeError(f"{self._content.name}, line {line:,}: {what}.")
 
     def _rows(self, block: bytes, first_line: int) -> Iterator[tuple[int, dict[str, Any], str | None]]:
         """Each line that holds anything: its number, its values, and its error code."""
@@ -109,7 +106,8 @@ class JsonLinesFile:
             if not raw.strip():
                 continue
             if raw.count(b"[") + raw.count(b"{") > limits.JSON_NESTING and _depth(raw) > limits.JSON_NESTING:
-                raise self._too_much(line, f"the JSON is nested deeper than the limit of {limits.JSON_NESTING}")
+                why = f"the JSON is nested deeper than the limit of {limits.JSON_NESTING}"
+                raise ScorepipeError(f"{self._content.name}, line {line:,}: {why}.")
             try:
                 pairs = _decode(raw.decode())
                 if b"\\ud" in raw.lower():

@@ -25,6 +25,13 @@ _SMALL_DICTIONARY_BYTES = 1 << 17
 _PLAIN_TEXT = (pa.string(), pa.large_string())
 
 
+def with_categoricals_marked(schema: pa.Schema) -> pa.Schema:
+    fields = [
+        field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field for field in schema
+    ]
+    return pa.schema(fields, schema.metadata)
+
+
 class ParquetFile:
     def __init__(self, content: Bytes, options: ReadOptions) -> None:
         self._content, self._options = content, options
@@ -32,10 +39,7 @@ class ParquetFile:
             file = pq.ParquetFile(stored)
             self._metadata, schema = file.metadata, file.schema_arrow
         check_width(content.name, len(schema))
-        fields = [
-            field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field for field in schema
-        ]
-        self.schema = pa.schema(fields, schema.metadata)
+        self.schema = with_categoricals_marked(schema)
         self.group_rows: list[int] = [
             self._metadata.row_group(n).num_rows for n in range(self._metadata.num_row_groups)
         ]
@@ -93,7 +97,7 @@ class ParquetFile:
     def _copied_columns(self, rows: int) -> dict[int, int]:
         """A chunk can only be copied whole, so its row group must fit in a batch."""
         fits = max(self.group_rows[group] for group in self.groups) <= rows
-        wanted = self._options.copied_to == "parquet" and not self._content.is_remote
+        wanted = self._options.keeps_chunks and not self._content.is_remote
         return copyable_columns(self._metadata, self.schema) if wanted and fits else {}
 
     def _pieces(self, file: pq.ParquetFile, rows: int, *, whole_groups: bool) -> Iterator[pa.RecordBatch]:

@@ -14,7 +14,7 @@ from pipeline.columns.arrays import arrow, decoded
 from pipeline.columns.names import without_repeats
 from pipeline.tables.chunks import Chunk, StoredGroup, chunks_of
 from pipeline.tables.locations import failures
-from pipeline.tables.reading.parquet import CATEGORICAL
+from pipeline.tables.reading.parquet import CATEGORICAL, with_categoricals_marked
 from pipeline.tables.writing.parquet_joining import JoinedFile
 from pipeline.tables.writing.staging import Output
 
@@ -50,7 +50,7 @@ def _wants_dictionary(column: Any) -> bool:
 
 
 def _as_file(table: pa.Table) -> pa.Buffer:
-    """One row group."""
+    """One row group; or, without rows, the footer that describes them all."""
     read_back, sink = _schema_read_back(table), pa.BufferOutputStream()
     fields = [field.with_type(kind) for field, kind in zip(read_back, table.schema.types, strict=True)]
     table = pa.Table.from_arrays(table.columns, schema=pa.schema(fields))
@@ -68,10 +68,11 @@ def _as_file(table: pa.Table) -> pa.Buffer:
         write_batch_size=1 << 18,
         max_rows_per_page=1 << 18,
     ) as writer:
-        stored = {b"ARROW:schema": base64.b64encode(read_back.serialize())}
-        writer.add_key_value_metadata({**(read_back.metadata or {}), **stored})
         if len(table):
             writer.write_table(table, row_group_size=len(table))
+        else:
+            stored = {b"ARROW:schema": base64.b64encode(read_back.serialize())}
+            writer.add_key_value_metadata({**(read_back.metadata or {}), **stored})
     return sink.getvalue()
 
 
@@ -138,12 +139,8 @@ class ParquetSink:
     def _flush(self) -> None:
         tables, self._waiting = self._waiting, []
         if rows := sum(map(len, tables)):
-            marked = [
-                field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field
-                for field in self._schema
-            ]
             with failures("write", self._output.name):
-                schema = pa.schema(marked, self._schema.metadata)
+                schema = with_categoricals_marked(self._schema)
                 chunks = _encoded(pa.concat_tables(_conformed(table, schema) for table in tables), {})
             self._file.append(rows, chunks)
 

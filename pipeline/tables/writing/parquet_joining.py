@@ -9,14 +9,14 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from pipeline.tables import thrift
-from pipeline.tables.chunks import Chunk, footer_of
+from pipeline.tables.chunks import CHUNK_DETAILS, FILE_GROUPS, GROUP_CHUNKS, Chunk, footer_of
 from pipeline.tables.writing.staging import Output
 
 _MAGIC = b"PAR1"
 # Field ids from the format's parquet.thrift.
-_FILE_ROWS, _FILE_GROUPS = 3, 4
-_GROUP_CHUNKS, _GROUP_SIZE, _GROUP_ROWS, _GROUP_OFFSET, _GROUP_STORED_SIZE = 1, 2, 3, 5, 6
-_CHUNK_OFFSET, _CHUNK_DETAILS = 2, 3
+_FILE_ROWS = 3
+_GROUP_SIZE, _GROUP_ROWS, _GROUP_OFFSET, _GROUP_STORED_SIZE = 2, 3, 5, 6
+_CHUNK_OFFSET = 2
 
 
 class JoinedFile:
@@ -32,10 +32,10 @@ class JoinedFile:
         start, entries = self._output.tell(), []
         for chunk in chunks:
             details = chunk.details_at(self._output.tell())
-            entries.append({_CHUNK_OFFSET: (thrift.I64, 0), _CHUNK_DETAILS: (thrift.STRUCT, details)})
+            entries.append({_CHUNK_OFFSET: (thrift.I64, 0), CHUNK_DETAILS: (thrift.STRUCT, details)})
             self._output.write(chunk.pages)
         group: thrift.Struct = {
-            _GROUP_CHUNKS: (thrift.LIST, (thrift.STRUCT, entries)),
+            GROUP_CHUNKS: (thrift.LIST, (thrift.STRUCT, entries)),
             _GROUP_SIZE: (thrift.I64, sum(chunk.unpacked_size for chunk in chunks)),
             _GROUP_ROWS: (thrift.I64, rows),
             _GROUP_OFFSET: (thrift.I64, start),
@@ -45,6 +45,6 @@ class JoinedFile:
         self._rows += rows
 
     def close(self) -> None:
-        totals = {_FILE_ROWS: (thrift.I64, self._rows), _FILE_GROUPS: (thrift.LIST, (thrift.STRUCT, self._groups))}
+        totals = {_FILE_ROWS: (thrift.I64, self._rows), FILE_GROUPS: (thrift.LIST, (thrift.STRUCT, self._groups))}
         footer = thrift.encoded(self._footer | totals)
         self._output.write(footer + len(footer).to_bytes(4, "little") + _MAGIC)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, expand, marked
+from pipeline.columns.arrays import Ints, Mask, expand, marked, rows_holding
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import filled
 from pipeline.games.job import Options
@@ -138,7 +138,7 @@ class ScrabbleModel(Model):
                 letter_factors[places] = factors
                 places = np.unique(places)
                 factors, letter_factors[places] = letter_factors[places], 1
-            np.add.at(added, np.searchsorted(offsets, places, side="right") - 1, factors)
+            np.add.at(added, rows_holding(places, offsets), factors)
         elif ways.get("letter") != "ignored":
             if ways.get("copies") == "last wins":
                 letter_factors[places] = factors
