@@ -61,6 +61,7 @@ def _verifying(title: str, rows: int, kind: str, arguments: str) -> Contest:
 def contests(rows: int) -> dict[str, Contest]:
     """`rows` is ten million at full size, and every other size is in proportion."""
     replay, games = ("wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet", max(rows // 1000, 2))
+    accumulate = "wordz levels --accumulate --players {out}.players.parquet"
     return {
         "parquet": _against_peers("`scrabble`, Parquet", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor"),
         "csv": _against_peers("`scrabble`, CSV", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor", "csv"),
@@ -68,6 +69,10 @@ def contests(rows: int) -> dict[str, Contest]:
         "rounds": _against_peers("`wordz rounds`", rows, "rounds", "wordz rounds", "rounds"),
         "levels": _against_peers("`wordz levels`", rows, "totals", "wordz levels", "levels"),
         "bare": _against_peers("`wordz levels`, no player column", rows, "bare_totals", "wordz levels", "levels"),
+        "accumulate": _against_peers("`--accumulate`, 100,000 players", rows, "sessions", accumulate, "accumulate"),
+        "crowded": _against_peers(
+            "`--accumulate`, 3,000,000 players", rows, "crowded_sessions", accumulate, "accumulate"
+        ),
         "replay": _against_peers("`wordz replay`", rows, "log", replay, "replay", "Polars DuckDB"),
         "tokens": _against_peers("`catan tokens`", rows, "tokens", "catan tokens", "tokens"),
         "corners": _against_peers("`catan corners`", rows, "corners", "catan corners", "corners"),

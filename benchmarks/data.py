@@ -1,4 +1,4 @@
-"""Seeded, made-up inputs, written a chunk at a time. About 1% of the rows are bad."""
+"""Seeded, made-up inputs, made a chunk at a time. About 1% of the rows are bad."""
 
 import random
 import sys
@@ -109,6 +109,12 @@ def totals(rng: Random, ids: np.ndarray, *, players: int = 100_000) -> pl.DataFr
     return pl.DataFrame({"id": ids, "player": _players(rng.integers(players, size=size)), "total_points": points})
 
 
+def sessions(rng: Random, ids: np.ndarray, *, players: int) -> pl.DataFrame:
+    size = len(ids)
+    points = np.where(rng.random(size) < 0.01, -1, rng.integers(3000, size=size))
+    return pl.DataFrame({"id": ids, "player": _players(rng.integers(players, size=size)), "points": points})
+
+
 def tokens(rng: Random, ids: np.ndarray) -> pl.DataFrame:
     legal = rng.choice([2, 3, 4, 5, 6, 8, 9, 10, 11, 12], len(ids))
     return pl.DataFrame(
@@ -144,6 +150,8 @@ MAKERS: dict[str, Callable[[Random, np.ndarray], pl.DataFrame]] = {
     "rounds": rounds,
     "totals": totals,
     "bare_totals": lambda rng, ids: totals(rng, ids).drop("player"),
+    "sessions": partial(sessions, players=100_000),
+    "crowded_sessions": partial(sessions, players=3_000_000),
     "tokens": tokens,
     "corners": corners,
     "log": log,
@@ -151,19 +159,14 @@ MAKERS: dict[str, Callable[[Random, np.ndarray], pl.DataFrame]] = {
 
 
 def write_table(kind: str, rows: int, path: Path) -> None:
-    rng, writer = np.random.default_rng(0), None
-    with path.open("wb") as file:
-        for start in range(0, rows, CHUNK):
-            frame = MAKERS[kind](rng, np.arange(start, min(start + CHUNK, rows)))
-            if path.suffix == ".csv":
-                frame.with_columns(pl.col(pl.String).replace("", None)).write_csv(file, include_header=not start)
-            else:
-                table = frame.to_arrow()
-                # Without Arrow's own schema, as most programs write it.
-                writer = writer or pq.ParquetWriter(file, table.schema, store_schema=False)
-                writer.write_table(table, row_group_size=CHUNK // 2)
-        if writer:
-            writer.close()
+    rng = np.random.default_rng(0)
+    chunks = [MAKERS[kind](rng, np.arange(start, min(start + CHUNK, rows))) for start in range(0, rows, CHUNK)]
+    frame = pl.concat(chunks)
+    if path.suffix == ".csv":
+        frame.with_columns(pl.col(pl.String).replace("", None)).write_csv(path)
+    else:
+        # With pandas' defaults, as most users' files are.
+        frame.to_pandas().to_parquet(path)
 
 
 def write_games(count: int, folder: Path) -> None:
@@ -200,7 +203,7 @@ def write_twin(kind: str, source: Path, path: Path) -> None:
         pq.write_table(scored.select(["id", "score"]).take(np.random.default_rng(0).permutation(len(scored))), path)
     else:
         answered = scored.select(["id", "player", "word", "letter_multipliers", "word_multiplier", "score"])
-        pq.write_table(answered.rename_columns({"score": "theirs"}), path, row_group_size=CHUNK // 2)
+        pq.write_table(answered.rename_columns({"score": "theirs"}), path)
 
 
 if __name__ == "__main__":

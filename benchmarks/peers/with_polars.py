@@ -146,6 +146,25 @@ def levels(rows: pl.LazyFrame) -> pl.LazyFrame:
     return finished(scored, rows.collect_schema().names(), checks, results, "total_points")
 
 
+def accumulate(rows: pl.LazyFrame, output: str) -> None:
+    """Writes the running totals, and the players."""
+    inputs = rows.collect_schema().names()
+    checks = {
+        "missing_value": col("points").is_null() | (col("player").fill_null("") == ""),
+        "out_of_range": ~col("points").is_between(0, 10**18),
+    }
+    valid = ~pl.any_horizontal(checks.values()).fill_null(True)
+    rows = rows.with_columns(valid=valid).with_columns(earned=col("points") * col("valid"))
+    sessions, results = _with_level(rows.with_columns(total_points=col("earned").cum_sum().over("player")))
+    sessions = finished(sessions, inputs, checks, {"total_points": col("total_points"), **results}, "points")
+    players, results = _with_level(
+        rows.group_by("player").agg(total_points=col("earned").sum(), complete=col("valid").all())
+    )
+    players = players.select("player", "total_points", **results, complete="complete")
+    sessions.sink_parquet(output, compression="snappy")
+    players.sink_parquet(f"{output}.players.parquet", compression="snappy")
+
+
 def _by_ways(ways: pl.Expr, value: Callable[[int], object]) -> pl.Expr:
     return pl.lit(pl.Series([value(count) for count in range(37)])).gather(ways.clip(0, 36))
 
@@ -242,8 +261,8 @@ def replay(rows: pl.LazyFrame, output: str) -> None:
 
 if __name__ == "__main__":
     job, source, output = sys.argv[1:]
-    if job == "replay":
-        replay(pl.scan_parquet(source), output)
+    if job in ("replay", "accumulate"):
+        globals()[job](pl.scan_parquet(source), output)
     elif source.endswith(".csv"):
         globals()[job](pl.scan_csv(source)).sink_csv(output)
     else:

@@ -1,0 +1,90 @@
+"""What a release offered still works, and what it wrote still opens. Additions pass; removals and changes fail."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.compatibility.surface import surface
+from tests.support.commands import PYTHON, ROOT, read_rows
+
+RELEASE = Path(__file__).parent / "version_1"
+WRITTEN = RELEASE / "written"
+COMMANDS = (RELEASE / "commands.txt").read_text(encoding="utf-8").splitlines()
+RESULTS = ("normalized_word", "base_score", "letter_bonus", "subtotal", "word_bonus", "score", "error_code")
+# The wording of messages is not promised.
+PROSE = {"headline", "notices", "message", "error_message", "detail", "working"}
+
+
+@pytest.fixture
+def cli(cli):
+    shutil.copytree(RELEASE, ".", dirs_exist_ok=True)
+    return cli
+
+
+def assert_holds(today, released, place):
+    """Today's value has all that the released one had, and perhaps more keys."""
+    if isinstance(released, dict):
+        assert released.keys() <= today.keys(), place
+        for key in released.keys() - PROSE:
+            assert_holds(today[key], released[key], f"{place}.{key}")
+    elif isinstance(released, list):
+        assert len(today) == len(released), place
+        for number, (new, old) in enumerate(zip(today, released, strict=True)):
+            assert_holds(new, old, f"{place}[{number}]")
+    else:
+        assert today == released, place
+
+
+def contents(path):
+    if path.suffix == ".json":
+        return json.loads(path.read_text(encoding="utf-8"))
+    if path.suffix == ".jsonl":
+        return list(map(json.loads, path.read_text(encoding="utf-8").splitlines()))
+    return read_rows(path)
+
+
+def test_nothing_that_was_offered_is_gone(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    today = surface(lambda arguments: cli("", *arguments).out, ROOT / "docs")
+    for kind, names in json.loads((RELEASE / "surface.json").read_text()).items():
+        assert names
+        assert set(names) - set(today[kind]) == set(), kind
+
+
+@pytest.mark.parametrize("line", COMMANDS)
+def test_a_released_command_gives_what_it_gave(cli, line):
+    code, _, command = line.partition(" ")
+    command, _, printed = command.replace("{python}", PYTHON).partition(" > ")
+    outcome = cli(command, code=int(code))
+    if printed:
+        Path(printed).write_text(outcome.out, encoding="utf-8")
+    names = [word for word in line.split() if (WRITTEN / word).exists()]
+    assert names
+    for name in names:
+        if name.endswith((".gz", ".xlsx")):
+            today, released = (cli("scrabble", path).rows for path in (name, WRITTEN / name))
+            assert [row["score_input"] for row in today] == [row["score_input"] for row in released]
+        elif name.endswith("/"):
+            for file in ("_manifest.json", "part-000000.parquet"):
+                assert_holds(contents(Path(name, file)), contents(WRITTEN / name / file), name + file)
+        else:
+            assert_holds(contents(Path(name)), contents(WRITTEN / name), name)
+
+
+@pytest.mark.parametrize("name", ["plays.csv", "plays.tsv.gz", "plays.jsonl", "plays.parquet", "plays.xlsx", "folder"])
+def test_released_results_open_whole(cli, name):
+    rescored = cli("scrabble", WRITTEN / name).rows
+    released = [[row[column] for column in RESULTS] for row in read_rows(WRITTEN / "plays.csv")]
+    assert [[row[column] for column in RESULTS] for row in rescored] == released
+    assert [[row[f"{column}_input"] for column in RESULTS] for row in rescored] == released
+
+
+def test_released_cases_keep_their_expected_values(cli):
+    cli("verify scrabble written/cases.csv --actual score=expected_score")
+
+
+def test_a_released_folder_can_be_replaced(cli):
+    cli("catan tokens inputs/catan_tokens.csv -o written/folder/ --overwrite")
+    assert "pips" in read_rows("written/folder/")[0]
