@@ -34,8 +34,6 @@ class Batch:
     semicolon_file: bool = False
     blank_lines: int = 0
     notices: Counter[str] = field(default_factory=Counter)
-    # The table as its file holds it, for an output of the same format to copy. Whoever changes a cell clears it.
-    stored: Any = None
 
     def __len__(self) -> int:
         return self.table.num_rows

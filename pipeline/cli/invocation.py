@@ -24,7 +24,7 @@ from pipeline.run.plans import Plan
 from pipeline.run.side_tables import load_byes, load_tile_set
 from pipeline.summary.model import Summary
 from pipeline.tables.reading.base import ReadOptions
-from pipeline.tables.reading.encodings import codec_named
+from pipeline.tables.reading.encodings import Encoding, codec_named
 from pipeline.tables.writing.sinks import Preview
 from pipeline.wording import counted, was
 
@@ -112,7 +112,7 @@ class Invocation:
         given = self.reading
         encoding = codec_named(given.encoding) if given.encoding else None
         return ReadOptions(
-            encoding,
+            Encoding(encoding),
             given.sheet,
             given.no_header,
             given.with_source,

@@ -1,6 +1,5 @@
 """One GCG file: its text, and what its metadata says of the players, the tiles and the board."""
 
-import codecs
 import re
 import unicodedata
 from dataclasses import dataclass, field
@@ -8,11 +7,11 @@ from dataclasses import dataclass, field
 from pipeline.errors import ScorepipeError
 from pipeline.games.tile_sets import ENGLISH, TILE_SETS, TileSet
 from pipeline.tables.locations import Location, failures
+from pipeline.tables.reading.encodings import Encoding
 from pipeline.wording import clipped
 
 LARGEST_FILE = 16 << 20
 _METADATA = re.compile(r"\n[ \t]*#(player\d+|tile-distribution|board-layout|game-type)[ \t]+(\S[^\n]*)", re.I)
-_ENCODING = re.compile(rb"#character-encoding[ \t]+([ -~]+)")
 _USUAL = {"board-layout": ("standard15", "crosswordgame", "standard"), "game-type": ("classic",)}
 
 
@@ -39,22 +38,6 @@ class Names:
         return self._spellings.setdefault("".join(words).casefold(), " ".join(words))
 
 
-def _decoded(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    content = content.removeprefix(codecs.BOM_UTF8)
-    try:
-        # Real files are UTF-8 without saying so, and even while saying something else.
-        return content.decode()
-    except UnicodeDecodeError:
-        declared = _ENCODING.search(content)
-    try:
-        text = content.decode(declared[1].decode().strip() if declared else "latin-1", "replace")
-        return text.encode(errors="replace").decode()
-    except (LookupError, ValueError):
-        return content.decode("latin-1")
-
-
 def read_record(location: Location, tile_set: TileSet | None, names: Names) -> Record:
     try:
         with failures("read", "the file"), location.open() as file:
@@ -65,7 +48,7 @@ def read_record(location: Location, tile_set: TileSet | None, names: Names) -> R
         return Record(location.name, unreadable=str(error).rstrip("."))
     if len(content) > LARGEST_FILE:
         return Record(location.name, unreadable=f"the file is larger than the limit of {LARGEST_FILE >> 20} MiB")
-    text = unicodedata.normalize("NFC", _decoded(content)).replace("\r\n", "\n").replace("\r", "\n")
+    text = unicodedata.normalize("NFC", Encoding().decode(content, location.name, [])).replace("\r\n", "\n").replace("\r", "\n")
     record = Record(location.name, text, tile_set=tile_set or ENGLISH)
     seats = {}
     for key, value in _METADATA.findall("\n" + text):

@@ -10,7 +10,6 @@ from pipeline.errors import ScorepipeError
 from pipeline.render.reports import renderer_for
 from pipeline.run.engine import View
 from pipeline.summary.model import Figure, Findings, Summary
-from pipeline.tables.formats import FORMATS, suffixes
 from pipeline.tables.locations import Location
 from pipeline.tables.writing.sinks import Sink, open_sink, write_table
 from pipeline.tables.writing.staging import Outputs
@@ -34,10 +33,6 @@ class Targets:
     def folder(self) -> str | None:
         output = self.tables.get("output", "")
         return output if output.endswith(("/", os.sep)) else None
-
-    @property
-    def writes_parquet(self) -> bool:
-        return bool(self.folder) or FORMATS.get(suffixes(self.tables.get("output", ""))[0]) == "parquet"
 
 
 class Delivery(Outputs):

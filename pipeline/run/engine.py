@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from pipeline.batch import Scored
 from pipeline.summary.tally import Fold
-from pipeline.tables.writing.sinks import CopyingSink, Sink
+from pipeline.tables.writing.sinks import Sink
 
 # Beyond one for each worker, so that they stay busy while the writer merges totals.
 _SPARE_BATCHES = 2
@@ -34,13 +34,6 @@ class View:
     table: Callable[[Any], pa.Table]
     # A column of row numbers within the batch, which must count on from the batches before.
     numbering: str | None = None
-    # True if the table has all of the batch's rows, and starts with its columns.
-    extends_input: bool = False
-
-    def encoded(self, scored: Scored, sink: Sink) -> Any:
-        if self.extends_input and scored.batch.stored and isinstance(sink, CopyingSink):
-            return sink.encode_beside(self.table(scored), scored.batch.stored)
-        return sink.encode(self.table(scored))
 
     def counted_on(self, table: pa.Table, rows_before: int) -> pa.Table:
         if not self.numbering:
@@ -78,7 +71,7 @@ def pump(
 
     def prepare(work: Work) -> tuple[int, list[Any], list[Any]]:
         scored = work()
-        pieces = [view.table(scored) if view.numbering else view.encoded(scored, sink) for view, sink in taps]
+        pieces = [view.table(scored) if view.numbering else sink.encode(view.table(scored)) for view, sink in taps]
         return len(scored), fold.measure(scored), pieces
 
     def deliver(prepared: Future[tuple[int, list[Any], list[Any]]]) -> None:

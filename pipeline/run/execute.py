@@ -1,7 +1,7 @@
 """One run from start to end: read, score, write, summarize."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from pipeline.errors import ScorepipeError
@@ -40,7 +40,6 @@ def run_files(
     plan: Plan, paths: Sequence[str], reading: ReadOptions, targets: Targets, execution: Execution, notices: list[str]
 ) -> Summary:
     sources = find_sources(paths, notices)
-    reading = replace(reading, keeps_chunks=plan.streams and targets.writes_parquet)
     inputs = Inputs(sources, plan.wanted(), reading, notices)
     notices += plan.passed_over(inputs.shape.schema.names)
     locations = [source.location for source in sources]

@@ -48,8 +48,6 @@ class Plan:
 
     # Why the rows cannot be scored in separate parts, if they cannot.
     unsplittable: ClassVar[str | None] = None
-    # False where batches are held back or changed, so that the output cannot copy the input as it is stored.
-    streams: ClassVar[bool] = True
 
     def wanted(self) -> Wanted:
         wanted = self.job.wanted(self.options, self.headers)
@@ -75,7 +73,7 @@ class Plan:
     def views(self) -> dict[str, View]:
         """The tables that can be written batch by batch, by the name of the option that asks for each."""
         return {
-            "output": View(_results, extends_input=True),
+            "output": View(_results),
             "errors": View(_refused),
             "mismatches": View(_mismatched),
             **self.extra_views,

@@ -60,7 +60,6 @@ class Replay(Plan):
     opening: Players = field(default_factory=Players)
 
     unsplittable = "A round's words may be in any file"
-    streams = False
 
     def works(self, loads: Iterable[Load], threads: int) -> Iterator[Work]:
         spool, found = Spool(_REPLAY_BYTES_IN_MEMORY), []

@@ -34,7 +34,6 @@ class Verify(Plan):
     _left_out: list[int] = field(default_factory=list)
 
     unsplittable = "A diagnosis needs all the answers together"
-    streams = False
 
     def wanted(self) -> Wanted:
         return self.answerer.wanted(super().wanted())

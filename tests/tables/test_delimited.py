@@ -26,7 +26,7 @@ def test_any_table_comes_through_cell_for_cell(cli, rows, delimiter, quoting, en
     # Some versions of the csv module leave a line break unquoted when it is not the dialect's own.
     quoting = csv.QUOTE_ALL if ending != "\r\n" and set("\r\n") & set(str.join("", sum(rows, ()))) else quoting
     write_csv("in.csv", [["a", "word", "c"], *rows], delimiter=delimiter, quoting=quoting, lineterminator=ending)
-    cli(f"scrabble in.csv -o out.csv --raw-text -q --batch-rows {batch_rows}")
+    cli(f"scrabble in.csv -o out.csv --encoding utf-8 --raw-text -q --batch-rows {batch_rows}")
     assert [tuple(row[:3]) for row in read_cells("out.csv")[1:]] == rows
 
 
@@ -49,7 +49,7 @@ MESSY = (
 
 @pytest.mark.parametrize("batch_rows", [1, 2, 1000])
 def test_bad_rows_keep_their_place_and_line(cli, batch_rows):
-    outcome = cli.on(MESSY, f"scrabble --errors errors.csv --batch-rows {batch_rows}")
+    outcome = cli.on(MESSY, f"scrabble --encoding utf-8 --errors errors.csv --batch-rows {batch_rows}")
     assert outcome.column("id") == [str(number) for number in range(1, 11)]
     assert outcome.column("score") == ["5", "", "", "5", "", "4", "", "6", "6", ""]
     assert [(row["file"], row["line"], row["error_code"], row["note"]) for row in read_rows("errors.csv")] == [

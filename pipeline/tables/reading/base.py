@@ -1,12 +1,13 @@
 """What every format's reader takes and gives."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch
+from pipeline.tables.reading.encodings import Encoding
 
 FILE_CODES = {
     "malformed_row": "The row has too many cells, ends before a required one, has an unclosed quote, or is not JSON.",
@@ -19,15 +20,13 @@ Load = Callable[[], Batch]
 
 @dataclass(frozen=True)
 class ReadOptions:
-    encoding: str | None = None
+    encoding: Encoding = field(default_factory=Encoding)
     sheet: str | None = None
     no_header: bool = False
     with_source: bool = False
     # True once the user has named the decimal mark.
     decimal_known: bool = False
     batch_rows: int = BATCH_ROWS
-    # True if the results are Parquet, so that a Parquet input's chunks can be copied into them.
-    keeps_chunks: bool = False
 
     @property
     def block_bytes(self) -> int:

@@ -119,7 +119,7 @@ class InputFile:
         }
         batch.table = table
         if not self.schema.equals(shape.schema):
-            batch.table, batch.stored = _conformed(table, shape.schema), None
+            batch.table = _conformed(table, shape.schema)
         _keep_earlier_faults(batch, self._options)
         return _with_source(batch, self._options)
 

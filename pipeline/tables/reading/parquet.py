@@ -11,7 +11,6 @@ from pipeline.batch import Batch
 from pipeline.columns.arrays import arrow, decoded, with_dictionary
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import as_text, is_text
-from pipeline.tables.chunks import StoredGroup, copyable_columns, stored_group
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.cells import BAD_BYTES, repaired
 from pipeline.tables.reading.headers import check_width
@@ -80,35 +79,18 @@ class ParquetFile:
         filled = [number for number in self.groups if self.group_rows[number]]
         first = self._metadata.row_group(filled[0])
         rows = max(1, min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)))
-        # Each row group has a dictionary and chunks of its own, which pay only in a large one.
+        # Each row group has a dictionary of its own, which pays only in a large one.
         has_large_groups = total >= len(self.groups) * 50_000
-        copied = self._copied_columns(rows) if has_large_groups else {}
         line = start = 1 + sum(self.group_rows[: self.groups[0]])
         with self._content.seekable() as stored:
             file = self._opened(stored, self._repetitive(stored, filled[0]) if has_large_groups else [])
-            groups = iter(filled)
-            for pieces in self._gathered(self._pieces(file, rows, whole_groups=bool(copied)), rows):
+            batches = file.iter_batches(rows, list(self.groups), use_threads=False)
+            for pieces in self._gathered(batches, rows):
                 size = sum(map(len, pieces))
-                kept = [stored_group(self._metadata.row_group(next(groups)), copied, stored) for _ in pieces if copied]
-                yield partial(self._checked, pieces, line, kept), (line + size - start) / total
+                yield partial(self._checked, pieces, line), (line + size - start) / total
                 line += size
-        _check_count(line - start, total)
-
-    def _copied_columns(self, rows: int) -> dict[int, int]:
-        """A chunk can only be copied whole, so its row group must fit in a batch."""
-        fits = max(self.group_rows[group] for group in self.groups) <= rows
-        wanted = self._options.keeps_chunks and not self._content.is_remote
-        return copyable_columns(self._metadata, self.schema) if wanted and fits else {}
-
-    def _pieces(self, file: pq.ParquetFile, rows: int, *, whole_groups: bool) -> Iterator[pa.RecordBatch]:
-        if not whole_groups:
-            yield from file.iter_batches(rows, list(self.groups), use_threads=False)
-            return
-        for group in self.groups:
-            pieces = list(file.iter_batches(rows, [group], use_threads=False))
-            _check_count(sum(map(len, pieces)), self.group_rows[group])
-            if self.group_rows[group]:
-                yield _joined(pieces)
+        if line - start != total:
+            raise OSError(f"it holds {line - start:,} rows where its footer says {total:,}")
 
     def _gathered(self, pieces: Iterator[pa.RecordBatch], rows: int) -> Iterator[list[pa.RecordBatch]]:
         """Pieces end with their row group where a column is a dictionary, and each batch has a fixed cost."""
@@ -123,20 +105,20 @@ class ParquetFile:
         if waiting:
             yield waiting
 
-    def _checked(self, pieces: list[pa.RecordBatch], line: int, stored: list[StoredGroup]) -> Batch:
+    def _checked(self, pieces: list[pa.RecordBatch], line: int) -> Batch:
         piece = _joined(pieces)
         checks, columns, fields = Checks(len(piece)), [], []
         for field, column in zip(self.schema, piece.columns, strict=True):
             try:
                 column.validate(full=not _is_ascii(column))
             except pa.ArrowInvalid:
-                column, stored = _with_bad_text_refused(column, field.name, checks), []
+                column = _with_bad_text_refused(column, field.name, checks)
             if field.type in _PLAIN_TEXT and pa.types.is_dictionary(column.type):
                 column = with_dictionary(column, column.dictionary.cast(field.type))
             columns.append(column)
             fields.append(field.with_type(column.type))
         table = pa.Table.from_arrays(columns, schema=pa.schema(fields, self.schema.metadata))
-        return Batch(table, lines=range(line, line + len(piece)), faults=checks.faults, stored=stored)
+        return Batch(table, lines=range(line, line + len(piece)), faults=checks.faults)
 
 
 def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
@@ -145,11 +127,6 @@ def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
 
 def _is_ascii(column: pa.Array) -> bool:
     return column.type in _PLAIN_TEXT and np.frombuffer(column.buffers()[2] or b"", np.uint8).max(initial=0) < 0x80
-
-
-def _check_count(found: int, stated: int) -> None:
-    if found != stated:
-        raise OSError(f"it holds {found:,} rows where its footer says {stated:,}")
 
 
 def _with_bad_text_refused(column: pa.Array, name: str, checks: Checks) -> pa.Array:

@@ -65,14 +65,6 @@ class Bytes:
                 self._size = raw.seek(0, os.SEEK_END)
 
     @property
-    def is_pipe(self) -> bool:
-        return self._pipe is not None
-
-    @property
-    def is_remote(self) -> bool:
-        return bool(self._location.store)
-
-    @property
     def share_read(self) -> float:
         return self._reading.tell() / self._size if self._size else 0.0
 

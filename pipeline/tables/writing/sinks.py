@@ -1,6 +1,6 @@
 """A sink takes tables in order and writes them in the format that its name asks for."""
 
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import pyarrow as pa
 
@@ -15,12 +15,6 @@ class Sink(Protocol):
     def write(self, encoded: Any) -> None: ...
 
     def close(self) -> None: ...
-
-
-@runtime_checkable
-class CopyingSink(Protocol):
-    def encode_beside(self, table: pa.Table, stored: Any) -> Any:
-        """Like `encode`, for a table that starts with a batch's columns. `stored` is the batch's."""
 
 
 def open_sink(output: Output, *, raw_text: bool = False) -> Sink:

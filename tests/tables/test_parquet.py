@@ -1,4 +1,4 @@
-"""Text columns go from Parquet to Parquet as they are stored, wherever that gives the same values."""
+"""Columns go from Parquet to Parquet with their values and types, however they were stored."""
 
 import io
 import random
@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pipeline.tables import thrift
+from pipeline.tables.writing.parquet import thrift
 from tests.support.commands import FUZZ, unavailable
 
 GROUP = 50_000
@@ -29,14 +29,6 @@ def plays():
     return pa.table(columns)
 
 
-def codecs(path, column):
-    """The results are written with Snappy, so any other codec marks a copy."""
-    metadata = pq.read_metadata(path)
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = [group.column(leaf) for group in groups for leaf in range(group.num_columns)]
-    return {chunk.compression for chunk in chunks if chunk.path_in_schema == column}
-
-
 def assert_scored(found, given):
     kept = found.select(range(given.num_columns)).rename_columns(given.column_names)
     assert kept.schema.types == given.schema.types
@@ -53,12 +45,10 @@ def assert_scored(found, given):
         {"use_dictionary": False, "column_encoding": {"word": "DELTA_BYTE_ARRAY", "score": "DELTA_LENGTH_BYTE_ARRAY"}},
     ],
 )
-def test_text_is_copied_under_its_new_name(cli, plays, layout):
+def test_text_is_kept_under_its_new_name(cli, plays, layout):
     pq.write_table(plays, "in.parquet", row_group_size=GROUP, compression="zstd", **layout)
     cli("scrabble in.parquet -o out.parquet --errors errors.parquet --batch-rows 100000")
     assert_scored(pq.read_table("out.parquet", page_checksum_verification=True), pq.read_table("in.parquet"))
-    assert codecs("out.parquet", "word") == codecs("out.parquet", "score_input") == {"ZSTD"}
-    assert codecs("out.parquet", "pair.word") == codecs("out.parquet", "score") == {"SNAPPY"}
     assert set(pq.read_table("errors.parquet")["word"].to_pylist()) == {"?", None}
 
 
@@ -68,18 +58,16 @@ def test_empty_and_tiny_groups_keep_their_place(cli, plays):
             writer.write_table(plays.slice(SIZE - size))
     cli("scrabble in.parquet in.parquet -o out/")
     assert_scored(pq.read_table("out/"), pa.concat_tables([pq.read_table("in.parquet")] * 2))
-    assert "ZSTD" in codecs("out/part-000000.parquet", "word")
 
 
 @pytest.mark.parametrize(("compression", "options"), [("none", ""), ("zstd", "--batch-rows 49999")])
-def test_unpacked_text_and_groups_beyond_a_batch_are_encoded_anew(cli, plays, compression, options):
+def test_uncompressed_text_and_groups_beyond_a_batch(cli, plays, compression, options):
     pq.write_table(plays, "in.parquet", row_group_size=GROUP, compression=compression)
     cli(f"scrabble in.parquet -o out.parquet {options}")
     assert_scored(pq.read_table("out.parquet"), plays)
-    assert codecs("out.parquet", "word") == {"SNAPPY"}
 
 
-def test_files_of_different_columns_are_encoded_anew(cli, plays):
+def test_files_of_different_columns(cli, plays):
     pq.write_table(plays.select(["word", "player"]), "a.parquet", compression="zstd")
     pq.write_table(plays.select(["player", "word"]), "b.parquet", compression="zstd")
     cli("scrabble a.parquet b.parquet -o out.parquet")
@@ -88,7 +76,7 @@ def test_files_of_different_columns_are_encoded_anew(cli, plays):
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
 @pytest.mark.parametrize("repeats", [True, False])
-def test_bad_bytes_are_not_copied(cli, kind, repeats):
+def test_bad_bytes_are_refused(cli, kind, repeats):
     notes = [b"" if repeats else b"%d" % row for row in range(SIZE - 1)] + [b"\xff"]
     raw = pa.array(notes, pa.binary() if kind == pa.string() else pa.large_binary())
     pq.write_table(pa.table({"word": ["qi"] * SIZE, "note": raw.view(kind)}), "in.parquet", row_group_size=GROUP)
@@ -112,7 +100,7 @@ def test_running_totals_and_replay_keep_their_rows(cli):
 
 
 @pytest.mark.parametrize("writer", ["polars", "duckdb", "arrow"])
-def test_every_engine_reads_every_engines_chunks(cli, plays, writer):
+def test_every_engine_reads_every_engines_results(cli, plays, writer):
     try:
         import duckdb
         import polars
@@ -125,7 +113,6 @@ def test_every_engine_reads_every_engines_chunks(cli, plays, writer):
     else:
         pq.write_table(plays, "in.parquet", compression="zstd")
     cli("scrabble in.parquet -o out.parquet")
-    assert codecs("out.parquet", "player") == {"ZSTD"}
     assert_scored(pq.read_table("out.parquet"), pq.read_table("in.parquet"))
     expected = list(zip(*plays.select(["player", "word", "score"]).to_pydict().values(), strict=True))
     assert polars.read_parquet("out.parquet").select("player", "word", "score_input").rows() == expected
@@ -148,7 +135,7 @@ def test_statistics_that_do_not_fit_their_column_stop_the_run(plays, cli, group)
     assert "Cannot read in.parquet" in cli.refusal("scrabble in.parquet -o out.parquet")
 
 
-def test_a_damaged_footer_stops_the_run_or_changes_no_copy(cli, plays):
+def test_a_damaged_footer_stops_the_run_or_gives_one_result(cli, plays):
     pq.write_table(plays.select(["player", "word"]), "whole.parquet", row_group_size=GROUP, store_schema=False)
     whole, rng, codes = Path("whole.parquet").read_bytes(), random.Random(2), set()
     footer_size = int.from_bytes(whole[-8:-4], "little")

@@ -1,9 +1,7 @@
 """Parquet output, with each column's encoding chosen for what it holds."""
 
 import base64
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
@@ -12,10 +10,9 @@ import pyarrow.parquet as pq
 
 from pipeline.columns.arrays import arrow, decoded
 from pipeline.columns.names import without_repeats
-from pipeline.tables.chunks import Chunk, StoredGroup, chunks_of
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.parquet import CATEGORICAL, with_categoricals_marked
-from pipeline.tables.writing.parquet_joining import JoinedFile
+from pipeline.tables.writing.parquet.joining import JoinedFile, SmallFile
 from pipeline.tables.writing.staging import Output
 
 _FEWEST_IN_GROUP = 1 << 14
@@ -49,7 +46,7 @@ def _wants_dictionary(column: Any) -> bool:
     return 4 * len(sample.unique()) <= len(sample) - sample.null_count
 
 
-def _as_file(table: pa.Table) -> pa.Buffer:
+def _as_file(table: pa.Table) -> SmallFile:
     """One row group; or, without rows, the footer that describes them all."""
     read_back, sink = _schema_read_back(table), pa.BufferOutputStream()
     fields = [field.with_type(kind) for field, kind in zip(read_back, table.schema.types, strict=True)]
@@ -73,24 +70,14 @@ def _as_file(table: pa.Table) -> pa.Buffer:
         else:
             stored = {b"ARROW:schema": base64.b64encode(read_back.serialize())}
             writer.add_key_value_metadata({**(read_back.metadata or {}), **stored})
-    return sink.getvalue()
+    return SmallFile.parse(sink.getvalue())
 
 
 @dataclass(frozen=True)
 class _Group:
     table: pa.Table
     # None while the table is too small to be a row group.
-    chunks: list[Chunk] | None = None
-
-
-def _encoded(table: pa.Table, stored: Mapping[int, Chunk]) -> list[Chunk]:
-    """The chunks of one row group. Those in `stored`, by their column's place, need no encoding."""
-    names = without_repeats(table.column_names)
-    rest = table.rename_columns(names).select([place for place in range(len(names)) if place not in stored])
-    chunks = chunks_of(_as_file(rest))
-    chunks += [chunk.named(names[place]) for place, chunk in stored.items()]
-    places = {name: place for place, name in enumerate(names)}
-    return sorted(chunks, key=lambda chunk: places[chunk.column])
+    file: SmallFile | None = None
 
 
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -106,43 +93,35 @@ class ParquetSink:
         self._schema: Any = None
         self._waiting: list[pa.Table] = []
 
-    def encode(self, table: pa.Table) -> list[_Group]:
-        return [self._group(table, {})]
-
-    def encode_beside(self, table: pa.Table, stored: Sequence[StoredGroup]) -> list[_Group]:
-        starts = accumulate((group.rows for group in stored), initial=0)
-        return [
-            self._group(table.slice(start, group.rows), group.chunks)
-            for group, start in zip(stored, starts, strict=False)
-        ]
-
-    def _group(self, table: pa.Table, stored: Mapping[int, Chunk]) -> _Group:
+    def encode(self, table: pa.Table) -> _Group:
+        if len(table) < _FEWEST_IN_GROUP:
+            return _Group(table)
         with failures("write", self._output.name):
-            return _Group(table, _encoded(table, stored) if len(table) >= _FEWEST_IN_GROUP else None)
+            return _Group(table, _as_file(table))
 
-    def write(self, encoded: list[_Group]) -> None:
-        for group in encoded:
-            schema = _schema_read_back(group.table)
-            if self._schema is None:
-                with failures("write", self._output.name):
-                    self._schema, empty_file = schema, _as_file(group.table.slice(0, 0))
-                self._file = JoinedFile(self._output, empty_file)
-            if group.chunks is not None and schema.equals(self._schema):
-                self._flush()
-                self._file.append(len(group.table), group.chunks)
-                continue
-            # Small tables wait for more, since tiny row groups are slow to read.
-            self._waiting.append(group.table)
-            if sum(map(len, self._waiting)) >= _FEWEST_IN_GROUP or len(self._waiting) >= _MOST_TABLES_IN_GROUP:
-                self._flush()
+    def write(self, encoded: _Group) -> None:
+        schema = _schema_read_back(encoded.table)
+        if self._schema is None:
+            self._schema = schema
+            with failures("write", self._output.name):
+                self._file = JoinedFile(self._output, _as_file(encoded.table.slice(0, 0)))
+        if encoded.file and schema.equals(self._schema):
+            self._flush()
+            self._file.append(encoded.file)
+            return
+        # Small tables wait for more, since tiny row groups are slow to read.
+        self._waiting.append(encoded.table)
+        is_enough = sum(map(len, self._waiting)) >= _FEWEST_IN_GROUP
+        if is_enough or len(self._waiting) >= _MOST_TABLES_IN_GROUP:
+            self._flush()
 
     def _flush(self) -> None:
         tables, self._waiting = self._waiting, []
-        if rows := sum(map(len, tables)):
+        if any(map(len, tables)):
+            schema = with_categoricals_marked(self._schema)
             with failures("write", self._output.name):
-                schema = with_categoricals_marked(self._schema)
-                chunks = _encoded(pa.concat_tables(_conformed(table, schema) for table in tables), {})
-            self._file.append(rows, chunks)
+                file = _as_file(pa.concat_tables(_conformed(table, schema) for table in tables))
+            self._file.append(file)
 
     def close(self) -> None:
         self._flush()

@@ -1,14 +1,27 @@
 """Just enough of Thrift's compact protocol to read a Parquet footer and write it back.
 
-A struct is a dict from field id to (type, value), so that fields unknown here survive unchanged.
+A struct is a dict from field id to Field, so that fields unknown here survive unchanged.
 """
 
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT = range(1, 13)
 _FIXED_SIZES = {TRUE: 1, FALSE: 1, BYTE: 1, DOUBLE: 8}
 
-Struct = dict[int, tuple[int, Any]]
+
+class Field(NamedTuple):
+    kind: int
+    value: Any
+
+
+class Items(NamedTuple):
+    """The value of a list or a set."""
+
+    kind: int
+    items: list[Any]
+
+
+Struct = dict[int, Field]
 
 
 def _read_varint(stream: IO[bytes]) -> int:
@@ -34,13 +47,16 @@ def read(stream: IO[bytes], kind: int = STRUCT) -> Any:
         fields: Struct = {}
         number = 0
         while header := stream.read(1)[0]:
-            number, kind = number + (header >> 4) if header >> 4 else read(stream, I16), header & 15
+            step, kind = divmod(header, 16)
+            number = number + step if step else read(stream, I16)
             # A boolean field is all in its header.
-            fields[number] = (kind, None if kind in (TRUE, FALSE) else read(stream, kind))
+            fields[number] = Field(kind, None if kind in (TRUE, FALSE) else read(stream, kind))
         return fields
     if kind in (LIST, SET):
         size, items = divmod(stream.read(1)[0], 16)
-        return items, [read(stream, items) for _ in range(_read_varint(stream) if size == 15 else size)]
+        if size == 15:
+            size = _read_varint(stream)
+        return Items(items, [read(stream, items) for _ in range(size)])
     return stream.read(_read_varint(stream) if kind == BINARY else _FIXED_SIZES[kind])
 
 
