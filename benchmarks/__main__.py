@@ -12,7 +12,9 @@ from benchmarks.measure import Reading, measure
 def run(contest: Contest, repeats: int, folder: Path) -> str:
     for command in contest.setup:
         measure(command, folder)
-    outputs = {name: f"out{number}.{contest.suffix}" for number, name in enumerate(contest.contestants)}
+    outputs = {
+        name: f"out{number}.{contest.suffix}" for number, name in enumerate(contest.contestants)
+    }
     readings: dict[str, list[Reading]] = {name: [] for name in outputs}
     for _ in range(repeats):
         for name, command in contest.contestants.items():
@@ -22,9 +24,14 @@ def run(contest: Contest, repeats: int, folder: Path) -> str:
     ours, *others = outputs
     for name in set(others) & set(contest.equal):
         measure(f"-m benchmarks.check {outputs[ours]} {outputs[name]}", folder)
-    seconds = {name: median(reading.seconds for reading in taken) for name, taken in readings.items()}
+    seconds = {
+        name: median(reading.seconds for reading in taken) for name, taken in readings.items()
+    }
     memory = {name: max(reading.mebibytes for reading in taken) for name, taken in readings.items()}
-    against = "; ".join(f"{name} **{seconds[name] / seconds[ours]:.2f}×** ({memory[name]:,.0f} MiB)" for name in others)
+    against = "; ".join(
+        f"{name} **{seconds[name] / seconds[ours]:.2f}×** ({memory[name]:,.0f} MiB)"
+        for name in others
+    )
     return f"| {contest.title} | {seconds[ours]:.2f} | {memory[ours]:,.0f} | {against} |"
 
 
@@ -37,7 +44,9 @@ def main() -> None:
     known = contests(arguments.rows)
     if unknown := set(arguments.names) - set(known):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
-    print("| Work | Seconds | Peak MiB | The other's time over scorepipe's, and its peak |\n| --- | --: | --: | --- |")
+    print(
+        "| Work | Seconds | Peak MiB | The other's time over scorepipe's, and its peak |\n| --- | --: | --: | --- |"
+    )
     for name in arguments.names or known:
         with tempfile.TemporaryDirectory(prefix="scorepipe-benchmark-") as folder:
             print(run(known[name], arguments.repeats, Path(folder)), flush=True)

@@ -24,7 +24,9 @@ def check(ours: str, theirs: str) -> None:
         keys = [name for name in ("player", "round") if name in mine.columns]
         mine, other = mine.sort(keys), other.select(mine.columns).sort(keys)
     if mine.columns != other.columns or mine.is_empty():
-        sys.exit(f"{theirs} has the columns {other.columns}, and {ours} {mine.columns} in {len(mine)} rows")
+        sys.exit(
+            f"{theirs} has the columns {other.columns}, and {ours} {mine.columns} in {len(mine)} rows"
+        )
     for name in mine.columns:
         if not comparable(mine.select(name)).equals(comparable(other.select(name))):
             sys.exit(f"{theirs} differs from {ours} in {name}")

@@ -23,10 +23,19 @@ def _ours(arguments: str) -> str:
 
 
 def _against_peers(
-    title: str, rows: int, kind: str, command: str, job: str, peers: str = "Polars", suffix: str = "parquet"
+    title: str,
+    rows: int,
+    kind: str,
+    command: str,
+    job: str,
+    peers: str = "Polars",
+    suffix: str = "parquet",
 ) -> Contest:
     modules = {"Polars": "with_polars", "DuckDB": "with_duckdb", "floor": "floor"}
-    others = {name: f"-m benchmarks.peers.{modules[name]} {job} in.{suffix} {{out}}" for name in peers.split()}
+    others = {
+        name: f"-m benchmarks.peers.{modules[name]} {job} in.{suffix} {{out}}"
+        for name in peers.split()
+    }
     return Contest(
         title,
         [_make(kind, rows, f"in.{suffix}")],
@@ -35,15 +44,24 @@ def _against_peers(
     )
 
 
-def _against_usual(title: str, rows: int, kind: str, usual_rows: int = 0, usual: str = "usual plays") -> Contest:
+def _against_usual(
+    title: str, rows: int, kind: str, usual_rows: int = 0, usual: str = "usual plays"
+) -> Contest:
     setup = [_make(kind, rows, "in.parquet"), _make("plays", usual_rows or rows, "usual.parquet")]
-    return Contest(title, setup, {"scorepipe": _ours("scrabble in.parquet"), usual: _ours("scrabble usual.parquet")})
+    return Contest(
+        title,
+        setup,
+        {"scorepipe": _ours("scrabble in.parquet"), usual: _ours("scrabble usual.parquet")},
+    )
 
 
 def _against_clean(title: str, rows: int, kind: str) -> Contest:
     setup = [_make("plays", rows, "clean.csv"), _make(kind, "clean.csv", "in.csv")]
     return Contest(
-        title, setup, {"scorepipe": _ours("scrabble in.csv"), "clean twin": _ours("scrabble clean.csv")}, suffix="csv"
+        title,
+        setup,
+        {"scorepipe": _ours("scrabble in.csv"), "clean twin": _ours("scrabble clean.csv")},
+        suffix="csv",
     )
 
 
@@ -54,22 +72,38 @@ def _verifying(title: str, rows: int, kind: str, arguments: str) -> Contest:
         _make(kind, "scored.parquet", "theirs.parquet"),
     ]
     return Contest(
-        title, setup, {"scorepipe": _ours(f"verify scrabble {arguments}"), "scoring": _ours("scrabble in.parquet")}
+        title,
+        setup,
+        {
+            "scorepipe": _ours(f"verify scrabble {arguments}"),
+            "scoring": _ours("scrabble in.parquet"),
+        },
     )
 
 
 def contests(rows: int) -> dict[str, Contest]:
     """`rows` is ten million at full size, and every other size is in proportion."""
-    replay, games = ("wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet", max(rows // 1000, 2))
+    replay, games = (
+        "wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet",
+        max(rows // 1000, 2),
+    )
     accumulate = "wordz levels --accumulate --players {out}.players.parquet"
     return {
-        "parquet": _against_peers("`scrabble`, Parquet", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor"),
-        "csv": _against_peers("`scrabble`, CSV", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor", "csv"),
+        "parquet": _against_peers(
+            "`scrabble`, Parquet", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor"
+        ),
+        "csv": _against_peers(
+            "`scrabble`, CSV", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor", "csv"
+        ),
         "words": _against_peers("`wordz words`, French", rows, "words", "wordz words", "words"),
         "rounds": _against_peers("`wordz rounds`", rows, "rounds", "wordz rounds", "rounds"),
         "levels": _against_peers("`wordz levels`", rows, "totals", "wordz levels", "levels"),
-        "bare": _against_peers("`wordz levels`, no player column", rows, "bare_totals", "wordz levels", "levels"),
-        "accumulate": _against_peers("`--accumulate`, 100,000 players", rows, "sessions", accumulate, "accumulate"),
+        "bare": _against_peers(
+            "`wordz levels`, no player column", rows, "bare_totals", "wordz levels", "levels"
+        ),
+        "accumulate": _against_peers(
+            "`--accumulate`, 100,000 players", rows, "sessions", accumulate, "accumulate"
+        ),
         "crowded": _against_peers(
             "`--accumulate`, 3,000,000 players", rows, "crowded_sessions", accumulate, "accumulate"
         ),
@@ -78,11 +112,19 @@ def contests(rows: int) -> dict[str, Contest]:
         "corners": _against_peers("`catan corners`", rows, "corners", "catan corners", "corners"),
         "refused": _against_usual("Every play refused", rows, "refused"),
         "distinct": _against_usual("Every word, player and spec distinct", rows, "distinct"),
-        "scaling": _against_usual(f"{5 * rows:,} plays", 5 * rows, "plays", rows // 2, "a tenth of them"),
-        "western": _against_clean(f"{rows // 10:,} plays: semicolons, Windows-1252, CRLF", rows // 10, "western"),
+        "scaling": _against_usual(
+            f"{5 * rows:,} plays", 5 * rows, "plays", rows // 2, "a tenth of them"
+        ),
+        "western": _against_clean(
+            f"{rows // 10:,} plays: semicolons, Windows-1252, CRLF", rows // 10, "western"
+        ),
         "ragged": _against_clean(f"{rows // 10:,} plays, one row ragged", rows // 10, "ragged"),
-        "long": _against_clean(f"{rows // 10:,} plays, one of 100,000 letters", rows // 10, "long_word"),
-        "actual": _verifying("`verify --actual`", rows, "answered", "theirs.parquet --actual score=theirs"),
+        "long": _against_clean(
+            f"{rows // 10:,} plays, one of 100,000 letters", rows // 10, "long_word"
+        ),
+        "actual": _verifying(
+            "`verify --actual`", rows, "answered", "theirs.parquet --actual score=theirs"
+        ),
         "results": _verifying(
             f"`verify --results`, {rows // 2:,} shuffled",
             rows // 2,
@@ -102,7 +144,10 @@ def contests(rows: int) -> dict[str, Contest]:
         "small": Contest(
             "100 plays",
             [_make("plays", 100, "in.csv")],
-            {"scorepipe": _ours("scrabble in.csv"), "importing pandas": "-c 'import pandas, pyarrow.parquet'"},
+            {
+                "scorepipe": _ours("scrabble in.csv"),
+                "importing pandas": "-c 'import pandas, pyarrow.parquet'",
+            },
             suffix="csv",
         ),
     }

@@ -14,7 +14,8 @@ CHUNK = 250_000
 VOCABULARY = 250_000
 PLAYERS = 2_000
 LETTERS = np.frombuffer(
-    b"eeeeeeeeeeeeaaaaaaaaaiiiiiiiiioooooooonnnnnnrrrrrrttttttllllssssuuuuddddgggbbccmmppffhhvvwwyykjxqz", "S1"
+    b"eeeeeeeeeeeeaaaaaaaaaiiiiiiiiioooooooonnnnnnrrrrrrttttttllllssssuuuuddddgggbbccmmppffhhvvwwyykjxqz",
+    "S1",
 )
 
 Random = np.random.Generator
@@ -33,7 +34,9 @@ def _vocabulary(accented: bool) -> pl.Series:
     if not accented:
         return words.zip_with(pl.Series(rng.random(VOCABULARY) < 0.2), words.str.to_uppercase())
     accents = pl.Series(rng.choice([*"ééééééèèêàâçîôû", "œ"], VOCABULARY))
-    return (words.str.head(1) + accents + words.str.slice(2)).zip_with(pl.Series(rng.random(VOCABULARY) < 0.4), words)
+    return (words.str.head(1) + accents + words.str.slice(2)).zip_with(
+        pl.Series(rng.random(VOCABULARY) < 0.4), words
+    )
 
 
 def _words(rng: Random, size: int, accented: bool = False) -> pl.Series:
@@ -46,17 +49,23 @@ def _players(ids: np.ndarray) -> pl.Series:
 
 def _spoilt(good: pl.Series, chosen: np.ndarray, bad: object) -> pl.Series:
     return pl.select(
-        pl.when(pl.Series(chosen)).then(bad if isinstance(bad, pl.Series) else pl.lit(bad)).otherwise(good)
+        pl.when(pl.Series(chosen))
+        .then(bad if isinstance(bad, pl.Series) else pl.lit(bad))
+        .otherwise(good)
     ).to_series()
 
 
-def plays(rng: Random, ids: np.ndarray, *, bad_share: float = 0.01, distinct: bool = False) -> pl.DataFrame:
+def plays(
+    rng: Random, ids: np.ndarray, *, bad_share: float = 0.01, distinct: bool = False
+) -> pl.DataFrame:
     size = len(ids)
     words = _spelt(rng, size, 9, 15) if distinct else _words(rng, size)
     lengths = words.str.len_bytes().to_numpy().astype(np.int64)
     # For distinct specs: five different positions in a random order.
     count = 5 if distinct else 2
-    order = np.argsort(np.where(np.arange(15) < lengths[:, None], rng.random((size, 15)), 2), axis=1)[:, :count]
+    order = np.argsort(
+        np.where(np.arange(15) < lengths[:, None], rng.random((size, 15)), 2), axis=1
+    )[:, :count]
     used = np.full(size, count) if distinct else rng.integers(3, size=size)
     pairs = [
         pl.when(pl.Series(used > n)).then(
@@ -84,7 +93,12 @@ def words(rng: Random, ids: np.ndarray) -> pl.DataFrame:
     spelt = _words(rng, size, accented=True)
     players = _players(rng.integers(PLAYERS, size=size))
     return pl.DataFrame(
-        {"id": ids, "player": players, "word": _spoilt(spelt, rng.random(size) < 0.01, spelt + "'s"), "language": "fr"}
+        {
+            "id": ids,
+            "player": players,
+            "word": _spoilt(spelt, rng.random(size) < 0.01, spelt + "'s"),
+            "language": "fr",
+        }
     )
 
 
@@ -95,7 +109,9 @@ def rounds(rng: Random, ids: np.ndarray) -> pl.DataFrame:
         {
             "id": ids,
             "player": _players(rng.integers(PLAYERS, size=size)),
-            "mode": rng.choice(["circle", "grid", "other", "circel"], size, p=[0.4, 0.4, 0.19, 0.01]),
+            "mode": rng.choice(
+                ["circle", "grid", "other", "circel"], size, p=[0.4, 0.4, 0.19, 0.01]
+            ),
             "required_total": required,
             "required_found": required - rng.choice([0, 0, 1, 3], size),
             "extra_found": rng.integers(20, size=size),
@@ -106,19 +122,26 @@ def rounds(rng: Random, ids: np.ndarray) -> pl.DataFrame:
 def totals(rng: Random, ids: np.ndarray, *, players: int = 100_000) -> pl.DataFrame:
     size = len(ids)
     points = np.where(rng.random(size) < 0.01, -1, rng.integers(10 ** rng.integers(2, 19, size)))
-    return pl.DataFrame({"id": ids, "player": _players(rng.integers(players, size=size)), "total_points": points})
+    return pl.DataFrame(
+        {"id": ids, "player": _players(rng.integers(players, size=size)), "total_points": points}
+    )
 
 
 def sessions(rng: Random, ids: np.ndarray, *, players: int) -> pl.DataFrame:
     size = len(ids)
     points = np.where(rng.random(size) < 0.01, -1, rng.integers(3000, size=size))
-    return pl.DataFrame({"id": ids, "player": _players(rng.integers(players, size=size)), "points": points})
+    return pl.DataFrame(
+        {"id": ids, "player": _players(rng.integers(players, size=size)), "points": points}
+    )
 
 
 def tokens(rng: Random, ids: np.ndarray) -> pl.DataFrame:
     legal = rng.choice([2, 3, 4, 5, 6, 8, 9, 10, 11, 12], len(ids))
     return pl.DataFrame(
-        {"id": ids, "number": np.where(rng.random(len(ids)) < 0.01, rng.choice([7, 13], len(ids)), legal)}
+        {
+            "id": ids,
+            "number": np.where(rng.random(len(ids)) < 0.01, rng.choice([7, 13], len(ids)), legal),
+        }
     )
 
 
@@ -160,7 +183,10 @@ MAKERS: dict[str, Callable[[Random, np.ndarray], pl.DataFrame]] = {
 
 def write_table(kind: str, rows: int, path: Path) -> None:
     rng = np.random.default_rng(0)
-    chunks = [MAKERS[kind](rng, np.arange(start, min(start + CHUNK, rows))) for start in range(0, rows, CHUNK)]
+    chunks = [
+        MAKERS[kind](rng, np.arange(start, min(start + CHUNK, rows)))
+        for start in range(0, rows, CHUNK)
+    ]
     frame = pl.concat(chunks)
     if path.suffix == ".csv":
         frame.with_columns(pl.col(pl.String).replace("", None)).write_csv(path)
@@ -195,14 +221,21 @@ def write_twin(kind: str, source: Path, path: Path) -> None:
             )
         else:
             path.write_text(
-                text[:middle] + (",surplus" if kind == "ragged" else f"\n0,player0,{'A' * 100_000},,1") + text[middle:]
+                text[:middle]
+                + (",surplus" if kind == "ragged" else f"\n0,player0,{'A' * 100_000},,1")
+                + text[middle:]
             )
         return
     scored = pq.read_table(source)
     if kind == "shuffled":
-        pq.write_table(scored.select(["id", "score"]).take(np.random.default_rng(0).permutation(len(scored))), path)
+        pq.write_table(
+            scored.select(["id", "score"]).take(np.random.default_rng(0).permutation(len(scored))),
+            path,
+        )
     else:
-        answered = scored.select(["id", "player", "word", "letter_multipliers", "word_multiplier", "score"])
+        answered = scored.select(
+            ["id", "player", "word", "letter_multipliers", "word_multiplier", "score"]
+        )
         pq.write_table(answered.rename_columns({"score": "theirs"}), path)
 
 

@@ -19,7 +19,9 @@ class Reading:
 
 def measure(arguments: str, folder: Path) -> Reading:
     """Run Python with these arguments."""
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    environment = {
+        name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
+    }
     started = time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, *shlex.split(arguments)],

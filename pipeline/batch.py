@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import Ints, Mask, bitmap, with_validity, without_views
 from pipeline.columns.checks import Checks, Fault
-from pipeline.columns.names import beside
+from pipeline.columns.names import rename_collisions
 from pipeline.columns.text import as_text, python_values, shortened
 
 BATCH_ROWS = 1 << 18
@@ -34,12 +34,18 @@ class Batch:
     semicolon_file: bool = False
     blank_lines: int = 0
     notices: Counter[str] = field(default_factory=Counter)
+    # The run's columns that every input file holds as integers.
+    integer_columns: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return self.table.num_rows
 
     def places(self, rows: Ints) -> dict[str, pa.Array]:
-        files = pa.repeat(self.file, len(rows)) if isinstance(self.file, str) else self.file.take(rows)
+        """The `file` and `line` of these rows."""
+        if isinstance(self.file, str):
+            files = pa.repeat(self.file, len(rows))
+        else:
+            files = self.file.take(rows)
         lines = rows + self.lines.start if isinstance(self.lines, range) else self.lines[rows]
         return {"file": files, "line": pa.array(lines, pa.int64())}
 
@@ -55,6 +61,8 @@ class Scored:
     # Rows whose recorded value differs from ours, or cannot be read. None where nothing is recorded.
     mismatched: Mask | None = None
     unreadable: Mask | None = None
+    # Tables with a row for each group, such as a player, that first appears in this batch.
+    groups: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.batch)
@@ -73,35 +81,40 @@ class Scored:
         return self.workings[name].to_numpy()
 
     def table(self) -> pa.Table:
-        return extended(self.batch.table, self.results)
+        return append_columns(self.batch.table, self.results)
 
     def located(self, chosen: Mask) -> pa.Table:
         """The chosen rows of the results, each with its file and line."""
         rows = np.flatnonzero(chosen)
-        return extended(taken(self.table(), rows), self.batch.places(rows))
+        return append_columns(take_rows(self.table(), rows), self.batch.places(rows))
 
-    def records(self, rows: Ints, names: tuple[str, ...], *, whole: bool = False) -> list[dict[str, Any]]:
+    def records(
+        self, rows: Ints, names: tuple[str, ...], *, whole: bool = False
+    ) -> list[dict[str, Any]]:
         """A few rows for a summary: their place, then the named results and inputs that exist."""
         columns = self.batch.places(rows)
         for name in names:
             if name in self.results:
                 columns[name] = self.results[name].take(rows)
             elif name in self.batch.columns:
-                columns[name] = (as_text if whole else shortened)(self.batch.columns[name].take(rows))
+                cells = self.batch.columns[name].take(rows)
+                columns[name] = as_text(cells) if whole else shortened(cells)
         values = [python_values(column) for column in columns.values()]
         return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
 
 
-def extended(table: pa.Table, added: Mapping[str, Any]) -> pa.Table:
+def append_columns(table: pa.Table, added: Mapping[str, Any]) -> pa.Table:
     """The table with more columns. One that has an added column's name is kept as `<name>_input`."""
-    names = beside(table.column_names, added)
+    names = rename_collisions(table.column_names, added)
     fields = [column.with_name(name) for column, name in zip(table.schema, names, strict=True)]
     fields += [pa.field(name, column.type) for name, column in added.items()]
     # pandas' metadata describes columns by name, and would mislead after a renaming.
     metadata = table.schema.metadata if names == table.column_names else None
-    return pa.Table.from_arrays([*table.columns, *added.values()], schema=pa.schema(fields, metadata))
+    return pa.Table.from_arrays(
+        [*table.columns, *added.values()], schema=pa.schema(fields, metadata)
+    )
 
 
-def taken(table: pa.Table, rows: Ints) -> pa.Table:
+def take_rows(table: pa.Table, rows: Ints) -> pa.Table:
     columns = [without_views(column).take(rows).cast(column.type) for column in table.columns]
     return pa.Table.from_arrays(columns, schema=table.schema)

@@ -26,4 +26,6 @@ def was(count: int) -> str:
 
 def listed(names: Iterable[str], most: int = 20) -> str:
     shown = [f'"{clipped(name, 40)}"' for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+    return ", ".join(shown[:most]) + (
+        f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    )

@@ -10,8 +10,16 @@ VALUES = {letter: value for value, letters in LETTERS.items() for letter in lett
 
 def score(word: str, letter_multipliers: str, word_multiplier: int | str) -> int:
     pairs = [tuple(map(int, pair.split(":"))) for pair in letter_multipliers.split(";") if pair]
-    premiums = {position: factor for position, factor in pairs if 0 <= position < len(word) and factor in (2, 3)}
-    if not re.fullmatch("[A-Za-z]+", word) or len(premiums) < len(pairs) or int(word_multiplier) not in (1, 2, 3):
+    premiums = {
+        position: factor
+        for position, factor in pairs
+        if 0 <= position < len(word) and factor in (2, 3)
+    }
+    if (
+        not re.fullmatch("[A-Za-z]+", word)
+        or len(premiums) < len(pairs)
+        or int(word_multiplier) not in (1, 2, 3)
+    ):
         raise ValueError("not a legal play")
     tiles = [VALUES[letter] for letter in word.upper()]
     bonus = sum(tiles[position] * (factor - 1) for position, factor in premiums.items())

@@ -18,7 +18,10 @@ def readme_commands():
     first = re.search(r"\.venv/bin/(scorepipe .*)", text)[1]
     return [
         (first, []),
-        *((found[1], found[2].splitlines()) for found in re.finditer(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", text)),
+        *(
+            (found[1], found[2].splitlines())
+            for found in re.finditer(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", text)
+        ),
     ]
 
 
@@ -30,7 +33,9 @@ def run_readme(folder):
         "COLUMNS": "200",
     }
     runs = [
-        subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True, text=True)
+        subprocess.run(
+            command, shell=True, cwd=folder, env=environment, capture_output=True, text=True
+        )
         for command, _ in readme_commands()
     ]
     return runs, {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}

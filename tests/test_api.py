@@ -8,9 +8,20 @@ from tests.support.commands import SAMPLES
 
 
 @pytest.mark.parametrize(
-    "text", [object, "str", "string", "category", pd.ArrowDtype(pa.string()), pd.ArrowDtype(pa.large_string())], ids=str
+    "text",
+    [
+        object,
+        "str",
+        "string",
+        "category",
+        pd.ArrowDtype(pa.string()),
+        pd.ArrowDtype(pa.large_string()),
+    ],
+    ids=str,
 )
-@pytest.mark.parametrize("number", [object, "float64", "Int8", "Float64", "category", "int64[pyarrow]"])
+@pytest.mark.parametrize(
+    "number", [object, "float64", "Int8", "Float64", "category", "int64[pyarrow]"]
+)
 def test_usual_dtypes(text, number):
     frame = pd.DataFrame(
         {
@@ -28,11 +39,44 @@ def test_usual_dtypes(text, number):
 
 
 def test_mixed_objects_are_not_coerced():
-    values = [True, None, 6.5, 7, 13, "6", 6.0, np.int8(8), np.True_, float("nan"), pd.NA, [6], 10**30, 6.125]
-    codes = pipeline.score_catan_tokens(pd.DataFrame({"number": pd.Series(values, dtype=object)})).error_code.fillna("")
+    values = [
+        True,
+        None,
+        6.5,
+        7,
+        13,
+        "6",
+        6.0,
+        np.int8(8),
+        np.True_,
+        float("nan"),
+        pd.NA,
+        [6],
+        10**30,
+        6.125,
+    ]
+    codes = pipeline.score_catan_tokens(
+        pd.DataFrame({"number": pd.Series(values, dtype=object)})
+    ).error_code.fillna("")
     assert codes.tolist() == [
-        *("boolean_value", "missing_value", "not_an_integer", "robber", "illegal_token", "", "", ""),
-        *("boolean_value", "missing_value", "missing_value", "not_a_number", "illegal_token", "not_an_integer"),
+        *(
+            "boolean_value",
+            "missing_value",
+            "not_an_integer",
+            "robber",
+            "illegal_token",
+            "",
+            "",
+            "",
+        ),
+        *(
+            "boolean_value",
+            "missing_value",
+            "missing_value",
+            "not_a_number",
+            "illegal_token",
+            "not_an_integer",
+        ),
     ]
     totals = pd.DataFrame({"total_points": pd.Series([10**18 - 1, 0.0, 1e17], dtype=object)})
     assert pipeline.score_wordz_levels(totals).points_to_next.fillna(-1).tolist() == [1, 100, -1]
@@ -48,12 +92,17 @@ def test_no_column_is_overwritten_and_any_index_is_kept():
 
 
 def test_many_batches_and_none():
-    assert pipeline.score_scrabble(pd.DataFrame({"word": ["a", "zz"] * 150_000})).score.tolist() == [1, 20] * 150_000
+    assert (
+        pipeline.score_scrabble(pd.DataFrame({"word": ["a", "zz"] * 150_000})).score.tolist()
+        == [1, 20] * 150_000
+    )
     assert pipeline.score_scrabble(pd.DataFrame({"word": []})).score.dtype == "int64[pyarrow]"
 
 
 def test_replay_matches_the_command(cli):
-    words, rounds, players = pipeline.score_wordz_replay(pd.read_csv(SAMPLES / "wordz_log.csv", dtype=str))
+    words, rounds, players = pipeline.score_wordz_replay(
+        pd.read_csv(SAMPLES / "wordz_log.csv", dtype=str)
+    )
     cli("wordz replay --players p.parquet --rounds r.parquet", SAMPLES / "wordz_log.csv")
     pd.testing.assert_frame_equal(players, pd.read_parquet("p.parquet", dtype_backend="pyarrow"))
     pd.testing.assert_frame_equal(rounds, pd.read_parquet("r.parquet", dtype_backend="pyarrow"))

@@ -37,10 +37,15 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_kind_of_diagnosis_is_listed():
-    from pipeline.verify.diagnosis import scrabble, wordz
+    from pipeline.games.scrabble import faults as scrabble
+    from pipeline.games.wordz import faults as wordz
 
     mistakes = [*scrabble.MISTAKES, *scrabble.TOURNAMENT_MISTAKES]
-    mistakes += [*wordz.WordsModel.mistakes, *wordz.RoundsModel.mistakes, *wordz.LevelsModel.mistakes]
+    mistakes += [
+        *wordz.WordsModel.mistakes,
+        *wordz.RoundsModel.mistakes,
+        *wordz.LevelsModel.mistakes,
+    ]
     assert {mistake.kind for mistake in mistakes} <= set(
         re.findall(r"`(\w+)`", (ROOT / "docs/verify.md").read_text(encoding="utf-8"))
     )

@@ -18,10 +18,14 @@ BATCH = 125_000
 def _stand_ins() -> dict[str, pa.Array]:
     rng, size = np.random.default_rng(0), 4 * BATCH
     refused = rng.random(size) < 0.01
-    columns = {name: pa.array(rng.integers(most, size=size), mask=refused) for name, most in NUMBERS.items()}
+    columns = {
+        name: pa.array(rng.integers(most, size=size), mask=refused)
+        for name, most in NUMBERS.items()
+    }
     firsts = pa.array(np.zeros(size, np.int32), mask=~refused)
     columns |= {
-        name: pa.DictionaryArray.from_arrays(firsts, ["invalid_character"]) for name in ("error_code", "error_column")
+        name: pa.DictionaryArray.from_arrays(firsts, ["invalid_character"])
+        for name in ("error_code", "error_column")
     }
     return columns | {"error_message": pa.array(["x" * 80]).take(firsts)}
 
@@ -34,7 +38,10 @@ def widened(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def parquet(source: str, output: str) -> None:
-    file, writer = (pq.ParquetFile(source, read_dictionary=["player", "letter_multipliers"], pre_buffer=False), None)
+    file, writer = (
+        pq.ParquetFile(source, read_dictionary=["player", "letter_multipliers"], pre_buffer=False),
+        None,
+    )
     repeating = ["player", "letter_multipliers", "error_code", "error_column"]
     pending: deque[Future[None]] = deque()
     with ThreadPoolExecutor(1) as thread:
@@ -43,7 +50,9 @@ def parquet(source: str, output: str) -> None:
                 output,
                 batch.schema,
                 use_dictionary=repeating,
-                column_encoding=dict.fromkeys(["id", "word_multiplier", *NUMBERS], "DELTA_BINARY_PACKED"),
+                column_encoding=dict.fromkeys(
+                    ["id", "word_multiplier", *NUMBERS], "DELTA_BINARY_PACKED"
+                ),
                 write_statistics=False,
                 write_batch_size=BATCH,
                 max_rows_per_page=BATCH,
@@ -58,7 +67,9 @@ def parquet(source: str, output: str) -> None:
 def _formatted(batch: pa.RecordBatch) -> pa.Buffer:
     sink = pa.BufferOutputStream()
     pyarrow.csv.write_csv(
-        widened(batch), sink, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none", batch_size=8192)
+        widened(batch),
+        sink,
+        pyarrow.csv.WriteOptions(include_header=False, quoting_style="none", batch_size=8192),
     )
     return sink.getvalue()
 
@@ -67,7 +78,9 @@ def csv(source: str, output: str) -> None:
     as_text = pyarrow.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False)
     pending: deque[Future[pa.Buffer]] = deque()
     with ThreadPoolExecutor(2) as workers, open(output, "wb") as file:
-        for batch in pyarrow.csv.open_csv(source, pyarrow.csv.ReadOptions(block_size=2 << 20), convert_options=as_text):
+        for batch in pyarrow.csv.open_csv(
+            source, pyarrow.csv.ReadOptions(block_size=2 << 20), convert_options=as_text
+        ):
             pending.append(workers.submit(_formatted, batch))
             if len(pending) > 3:
                 file.write(pending.popleft().result())

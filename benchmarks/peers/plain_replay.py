@@ -24,7 +24,11 @@ def scores(text: str) -> list[int]:
                 else (int(position[1:]) - 1, ord(position[0]) - 65)
             )
             squares = [(row, column + n) if across else (row + n, column) for n in range(len(word))]
-            new = {square: letter for square, letter in zip(squares, word, strict=True) if square not in board}
+            new = {
+                square: letter
+                for square, letter in zip(squares, word, strict=True)
+                if square not in board
+            }
             found.append(play_score(board, new, (0, 1) if across else (1, 0)))
             board |= new
     return found

@@ -7,7 +7,9 @@ import duckdb
 from benchmarks.peers.rules import ENGLISH, ERRORS, FRENCH, SPEC, values
 
 
-def finished(rows: str, inputs: str, checks: dict[str, str], results: dict[str, str], column: str = "") -> str:
+def finished(
+    rows: str, inputs: str, checks: dict[str, str], results: dict[str, str], column: str = ""
+) -> str:
     at_fault = {code: ERRORS[code][0] or column for code in checks}
 
     def by_code(outcomes: dict[str, str]) -> str:
@@ -15,8 +17,13 @@ def finished(rows: str, inputs: str, checks: dict[str, str], results: dict[str, 
         return f"CASE WHEN error_code IS NOT NULL THEN CASE error_code {branches} END END"
 
     code = " ".join(f"WHEN {failing} THEN '{name}'" for name, failing in checks.items())
-    scores = [f"CASE WHEN error_code IS NULL THEN {sql} END AS {name}" for name, sql in results.items()]
-    messages = {code: f"""concat('{name} "', {name}, '" {ERRORS[code][1]}')""" for code, name in at_fault.items()}
+    scores = [
+        f"CASE WHEN error_code IS NULL THEN {sql} END AS {name}" for name, sql in results.items()
+    ]
+    messages = {
+        code: f"""concat('{name} "', {name}, '" {ERRORS[code][1]}')"""
+        for code, name in at_fault.items()
+    }
     return f"""
         SELECT {inputs}, {", ".join(scores)},
             error_code, {by_code({code: f"'{name}'" for code, name in at_fault.items()})} AS error_column,
@@ -36,9 +43,12 @@ def letter_sum(word: str, table: dict[int, str]) -> str:
 def scrabble(source: str) -> str:
     """Reads at most two letter multipliers, which is all that the data has."""
     tile_values = _by_code_point(ENGLISH)
-    bonus = " + ".join(f"coalesce({tile_values}[ascii(up[p{n} + 1])] * (f{n} - 1), 0)" for n in range(2))
+    bonus = " + ".join(
+        f"coalesce({tile_values}[ascii(up[p{n} + 1])] * (f{n} - 1), 0)" for n in range(2)
+    )
     numbers = ", ".join(
-        f"try_cast(parts[{place}] AS BIGINT) AS {name}" for place, name in enumerate(("p0", "f0", "p1", "f1"), 1)
+        f"try_cast(parts[{place}] AS BIGINT) AS {name}"
+        for place, name in enumerate(("p0", "f0", "p1", "f1"), 1)
     )
     rows = f"""
         SELECT *, {bonus} AS bonus, {letter_sum("up", ENGLISH)} AS base FROM (
@@ -55,7 +65,12 @@ def scrabble(source: str) -> str:
         "duplicate_position": "p0 = p1",
         "invalid_word_multiplier": "factor NOT BETWEEN 1 AND 3",
     }
-    results = {"normalized_word": "up", "base_score": "base", "letter_bonus": "bonus", "subtotal": "base + bonus"}
+    results = {
+        "normalized_word": "up",
+        "base_score": "base",
+        "letter_bonus": "bonus",
+        "subtotal": "base + bonus",
+    }
     results |= {"word_bonus": "(base + bonus) * (factor - 1)", "score": "(base + bonus) * factor"}
     return finished(rows, "id, player, word, letter_multipliers, word_multiplier", checks, results)
 
@@ -118,7 +133,12 @@ def replay(source: str, output: str) -> str:
         "inconsistent_round": "split",
     }
     rows = "SELECT * FROM counted LEFT JOIN (SELECT player, round, split FROM rounds WHERE split) USING (player, round)"
-    results = {"normalized_word": "up", "letter_sum": "total", "length": "size", "points": "total * size"}
+    results = {
+        "normalized_word": "up",
+        "letter_sum": "total",
+        "length": "size",
+        "points": "total * size",
+    }
     inputs = "player, round, mode, word, kind, required_total, language"
     return finished(rows, inputs, checks, results, "required_total") + " ORDER BY file_row_number"
 
@@ -126,4 +146,6 @@ def replay(source: str, output: str) -> str:
 if __name__ == "__main__":
     job, source, output = sys.argv[1:]
     duckdb.execute("SET enable_progress_bar = false")
-    duckdb.execute(f"COPY ({replay(source, output) if job == 'replay' else scrabble(source)}) TO '{output}'")
+    duckdb.execute(
+        f"COPY ({replay(source, output) if job == 'replay' else scrabble(source)}) TO '{output}'"
+    )

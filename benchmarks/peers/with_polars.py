@@ -11,13 +11,21 @@ col = pl.col
 
 
 def finished(
-    rows: pl.LazyFrame, inputs: list[str], checks: dict[str, pl.Expr], results: dict[str, pl.Expr], column: str = ""
+    rows: pl.LazyFrame,
+    inputs: list[str],
+    checks: dict[str, pl.Expr],
+    results: dict[str, pl.Expr],
+    column: str = "",
 ) -> pl.LazyFrame:
     codes = pl.Enum(list(checks))
-    code = pl.coalesce(pl.when(failing).then(pl.lit(name, codes)) for name, failing in checks.items())
+    code = pl.coalesce(
+        pl.when(failing).then(pl.lit(name, codes)) for name, failing in checks.items()
+    )
     at_fault = {name: ERRORS[name][0] or column for name in checks}
     rows = rows.with_columns(error_code=code).with_columns(
-        error_column=col("error_code").replace_strict(at_fault, return_dtype=pl.Enum(sorted(set(at_fault.values()))))
+        error_column=col("error_code").replace_strict(
+            at_fault, return_dtype=pl.Enum(sorted(set(at_fault.values())))
+        )
     )
     value = pl.coalesce(
         pl.when(col("error_column") == name).then(col(name)).cast(pl.String)
@@ -48,26 +56,36 @@ def scrabble(rows: pl.LazyFrame) -> pl.LazyFrame:
         col("word_multiplier").fill_null(1),
     )
     parts = (
-        spec.str.replace(";", ":", literal=True).str.split_exact(":", 3).struct.rename_fields(["p0", "f0", "p1", "f1"])
+        spec.str.replace(";", ":", literal=True)
+        .str.split_exact(":", 3)
+        .struct.rename_fields(["p0", "f0", "p1", "f1"])
     )
     rows = rows.with_columns(
-        parts.struct.unnest(), upper=col("word").str.to_uppercase(), size=col("word").str.len_bytes()
+        parts.struct.unnest(),
+        upper=col("word").str.to_uppercase(),
+        size=col("word").str.len_bytes(),
     )
     rows = rows.with_columns(
-        col("p0", "f0", "p1", "f1").cast(pl.Int64, strict=False), base=letter_sum(col("upper"), ENGLISH)
+        col("p0", "f0", "p1", "f1").cast(pl.Int64, strict=False),
+        base=letter_sum(col("upper"), ENGLISH),
     )
     extras = [
-        col("upper").str.slice(col(f"p{n}").fill_null(0), 1).replace_strict(values(ENGLISH), default=0)
+        col("upper")
+        .str.slice(col(f"p{n}").fill_null(0), 1)
+        .replace_strict(values(ENGLISH), default=0)
         * (col(f"f{n}") - 1).fill_null(0)
         for n in range(2)
     ]
-    rows = rows.with_columns(bonus=extras[0] + extras[1]).with_columns(sub=col("base") + col("bonus"))
+    rows = rows.with_columns(bonus=extras[0] + extras[1]).with_columns(
+        sub=col("base") + col("bonus")
+    )
     checks = {
         "missing_word": col("size").fill_null(0) == 0,
         "invalid_character": ~col("word").str.contains("^[A-Za-z]+$"),
         "invalid_letter_multipliers": ~spec.str.contains(f"^{SPEC}$"),
         "invalid_letter_factor": ~col("f0").is_between(2, 3) | ~col("f1").is_between(2, 3),
-        "position_out_of_range": ~col("p0").is_between(0, "size", "left") | ~col("p1").is_between(0, "size", "left"),
+        "position_out_of_range": ~col("p0").is_between(0, "size", "left")
+        | ~col("p1").is_between(0, "size", "left"),
         "duplicate_position": col("p0") == col("p1"),
         "invalid_word_multiplier": ~factor.is_between(1, 3),
     }
@@ -78,18 +96,25 @@ def scrabble(rows: pl.LazyFrame) -> pl.LazyFrame:
         "subtotal": col("sub"),
     }
     return finished(
-        rows, inputs, checks, results | {"word_bonus": col("sub") * (factor - 1), "score": col("sub") * factor}
+        rows,
+        inputs,
+        checks,
+        results | {"word_bonus": col("sub") * (factor - 1), "score": col("sub") * factor},
     )
 
 
 def _word_points(rows: pl.LazyFrame) -> tuple[pl.LazyFrame, dict[str, pl.Expr], dict[str, pl.Expr]]:
-    folded = col("word").str.replace_many(PLAIN | {accented.lower(): plain for accented, plain in PLAIN.items()})
+    folded = col("word").str.replace_many(
+        PLAIN | {accented.lower(): plain for accented, plain in PLAIN.items()}
+    )
     rows = rows.with_columns(folded=folded).with_columns(upper=col("folded").str.to_uppercase())
     sums = (
         letter_sum(pl.when(col("language") == name).then("upper"), table)
         for name, table in (("fr", FRENCH), ("en", ENGLISH))
     )
-    rows = rows.with_columns(sum=pl.coalesce(sums), size=col("upper").str.len_bytes().cast(pl.Int64))
+    rows = rows.with_columns(
+        sum=pl.coalesce(sums), size=col("upper").str.len_bytes().cast(pl.Int64)
+    )
     checks = {
         "missing_word": col("size").fill_null(0) == 0,
         "invalid_character": ~col("folded").str.contains("^[A-Za-z]+$"),
@@ -114,7 +139,11 @@ def words(rows: pl.LazyFrame) -> pl.LazyFrame:
 
 _REQUIRED, _FOUND, _EXTRA = col("required_total"), col("required_found"), col("extra_found")
 _UNKNOWN_MODE = ~col("mode").is_in(["circle", "grid", "other"]).fill_null(False)
-_BONUS = pl.when(col("mode") != "other", _FOUND == _REQUIRED).then(500 * _REQUIRED // (_REQUIRED + _EXTRA)).otherwise(0)
+_BONUS = (
+    pl.when(col("mode") != "other", _FOUND == _REQUIRED)
+    .then(500 * _REQUIRED // (_REQUIRED + _EXTRA))
+    .otherwise(0)
+)
 _IMPOSSIBLE = (_FOUND > _REQUIRED) | ((_REQUIRED == 0) & (col("mode") != "other"))
 
 
@@ -126,15 +155,23 @@ def rounds(rows: pl.LazyFrame) -> pl.LazyFrame:
         "out_of_range": pl.any_horizontal(~count.is_between(0, 10**15) for count in counts),
         "inconsistent_counts": _IMPOSSIBLE,
     }
-    return finished(rows, rows.collect_schema().names(), checks, {"mastery_bonus": _BONUS}, "required_total")
+    return finished(
+        rows, rows.collect_schema().names(), checks, {"mastery_bonus": _BONUS}, "required_total"
+    )
 
 
 def _with_level(rows: pl.LazyFrame) -> tuple[pl.LazyFrame, dict[str, pl.Expr]]:
     squares, guess = col("total_points") // 100, col("guess")
     rows = rows.with_columns(guess=squares.clip(0).sqrt().cast(pl.Int64))
-    rows = rows.with_columns(level=guess - (guess * guess > squares) + ((guess + 1) * (guess + 1) <= squares))
+    rows = rows.with_columns(
+        level=guess - (guess * guess > squares) + ((guess + 1) * (guess + 1) <= squares)
+    )
     following = 100 * (col("level") + 1) * (col("level") + 1)
-    return rows, {"level": col("level"), "next_level_at": following, "points_to_next": following - col("total_points")}
+    return rows, {
+        "level": col("level"),
+        "next_level_at": following,
+        "points_to_next": following - col("total_points"),
+    }
 
 
 def levels(rows: pl.LazyFrame) -> pl.LazyFrame:
@@ -155,8 +192,12 @@ def accumulate(rows: pl.LazyFrame, output: str) -> None:
     }
     valid = ~pl.any_horizontal(checks.values()).fill_null(True)
     rows = rows.with_columns(valid=valid).with_columns(earned=col("points") * col("valid"))
-    sessions, results = _with_level(rows.with_columns(total_points=col("earned").cum_sum().over("player")))
-    sessions = finished(sessions, inputs, checks, {"total_points": col("total_points"), **results}, "points")
+    sessions, results = _with_level(
+        rows.with_columns(total_points=col("earned").cum_sum().over("player"))
+    )
+    sessions = finished(
+        sessions, inputs, checks, {"total_points": col("total_points"), **results}, "points"
+    )
     players, results = _with_level(
         rows.group_by("player").agg(total_points=col("earned").sum(), complete=col("valid").all())
     )
@@ -187,10 +228,16 @@ def tokens(rows: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def corners(rows: pl.LazyFrame) -> pl.LazyFrame:
-    split = rows.with_columns(col("numbers").str.split_exact("-", 3).struct.rename_fields(list("abcd")).struct.unnest())
+    split = rows.with_columns(
+        col("numbers").str.split_exact("-", 3).struct.rename_fields(list("abcd")).struct.unnest()
+    )
     split = split.with_columns(col(*"abc").cast(pl.Int64, strict=False))
     a, b, c = (col(name).replace_strict(PIPS, default=0) for name in "abc")
-    ways = a + b * col("b").ne_missing(col("a")) + c * (col("c").ne_missing(col("a")) & col("c").ne_missing(col("b")))
+    ways = (
+        a
+        + b * col("b").ne_missing(col("a"))
+        + c * (col("c").ne_missing(col("a")) & col("c").ne_missing(col("b")))
+    )
     checks = {
         "missing_value": col("a").is_null(),
         "robber": pl.any_horizontal(col(*"abc") == 7),
@@ -215,18 +262,24 @@ def replay(rows: pl.LazyFrame, output: str) -> None:
         "unknown_kind": ~col("kind").is_in(["required", "extra"]).fill_null(False),
     }
     checks |= {"out_of_range": ~_REQUIRED.is_between(0, 10**15).fill_null(False)}
-    rows = rows.with_columns(valid=~pl.any_horizontal(checks.values()).fill_null(True)).drop("folded")
-    checks["invalid_character"] = ~col("valid") & ~col("upper").str.contains("^[A-Z]+$")
-    log = rows.with_columns(counts=col("valid") & pl.struct(*keys, "upper", "valid").is_first_distinct()).collect(
-        engine="streaming"
+    rows = rows.with_columns(valid=~pl.any_horizontal(checks.values()).fill_null(True)).drop(
+        "folded"
     )
+    checks["invalid_character"] = ~col("valid") & ~col("upper").str.contains("^[A-Z]+$")
+    log = rows.with_columns(
+        counts=col("valid") & pl.struct(*keys, "upper", "valid").is_first_distinct()
+    ).collect(engine="streaming")
     mode, required = (
-        pl.when("valid").then(name) for name in (col("mode").cast(pl.Categorical).to_physical(), "required_total")
+        pl.when("valid").then(name)
+        for name in (col("mode").cast(pl.Categorical).to_physical(), "required_total")
     )
     by_round = (
         log.lazy()
         .with_columns(
-            m=mode, r=required, p=results["points"] * col("counts"), f=col("counts") & (col("kind") == "required")
+            m=mode,
+            r=required,
+            p=results["points"] * col("counts"),
+            f=col("counts") & (col("kind") == "required"),
         )
         .group_by(keys)
         .agg(
@@ -239,13 +292,20 @@ def replay(rows: pl.LazyFrame, output: str) -> None:
             complete=col("counts").all(),
         )
         .with_columns(split=col("split") | _IMPOSSIBLE, mastery_bonus=_BONUS)
-        .with_columns(round_points=col("word_points") + col("mastery_bonus"), complete=col("complete") & ~col("split"))
+        .with_columns(
+            round_points=col("word_points") + col("mastery_bonus"),
+            complete=col("complete") & ~col("split"),
+        )
         .collect(engine="streaming")
     )
     spoilt = by_round.lazy().filter("split").select(*keys, "split")
     checks |= {"duplicate_word": ~col("counts"), "inconsistent_round": col("split")}
     scored = finished(
-        log.lazy().join(spoilt, keys, "left", maintain_order="left"), inputs, checks, results, "required_total"
+        log.lazy().join(spoilt, keys, "left", maintain_order="left"),
+        inputs,
+        checks,
+        results,
+        "required_total",
     )
     scored.sink_parquet(output, compression="snappy")
     by_round.drop("split").write_parquet(f"{output}.rounds.parquet", compression="snappy")

@@ -1,1 +1,1 @@
-"""The commands: parse options, call the library, print. Importing them does not import pandas."""
+"""The `scorepipe` command: the games' commands, `cases`, `verify`, `sample`, and exit codes."""

@@ -1,7 +1,6 @@
 """The command, and the one place where errors become exit codes."""
 
-import atexit
-import importlib
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -11,20 +10,15 @@ from typing import Annotated, NoReturn
 import typer
 
 from pipeline._version import __version__
+from pipeline.cli import sample, verify
 from pipeline.cli.tuning import tune
+from pipeline.commands.game import group
 from pipeline.errors import ScorepipeError, reason
+from pipeline.games import registry
 from pipeline.interrupts import interruptible
 from pipeline.wording import visible
 
-# Each module's commands, by the first words that reach them, and the name of their group.
-_MODULES = {
-    ("scrabble", "gcg"): ("scrabble", None),
-    ("wordz",): ("wordz", "wordz"),
-    ("catan",): ("catan", "catan"),
-    ("cases", "verify"): ("verify", None),
-    ("explain",): ("explain", "explain"),
-    ("sample",): ("sample", None),
-}
+INTERRUPTED = 130
 
 
 def _print_version(asked: bool) -> None:
@@ -35,10 +29,18 @@ def _print_version(asked: bool) -> None:
 
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
     ] = False,
 ) -> None:
     """Exact batch scoring of Scrabble, Wordz and Catan."""
+
+
+def _first_words(source: typer.Typer) -> list[str | None]:
+    names = [command.name for command in source.registered_commands]
+    return names + [group.name for group in source.registered_groups]
 
 
 def _app(first_word: str) -> typer.Typer:
@@ -49,9 +51,17 @@ def _app(first_word: str) -> typer.Typer:
         epilog="Example: scorepipe scrabble plays.csv -o scored.csv",
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for module, name in [found for words, found in _MODULES.items() if first_word in words] or _MODULES.values():
-        commands = importlib.import_module(f"pipeline.cli.{module}").app
-        app.add_typer(commands, name=name) if name else app.add_typer(commands)
+    explain = typer.Typer(
+        help="Show the working for one value.",
+        epilog="Example: scorepipe explain scrabble QUIZ -l '0:2;3:3' -w 3",
+    )
+    for game in registry.GAMES:
+        explain.add_typer(game.explanations)
+    sources = [*(source for game in registry.GAMES for source in game.commands), verify.commands()]
+    sources += [group("explain", explain), sample.app]
+    in_reach = [source for source in sources if first_word in _first_words(source)]
+    for source in in_reach or sources:
+        app.add_typer(source)
     return app
 
 
@@ -80,7 +90,7 @@ def run(arguments: Sequence[str]) -> int:
     except ScorepipeError as error:
         return _fail(str(error))
     except KeyboardInterrupt:
-        return _fail("Interrupted.", 130)
+        return _fail("Interrupted.", INTERRUPTED)
     except BrokenPipeError:
         return 0
     except MemoryError:
@@ -93,16 +103,28 @@ def run(arguments: Sequence[str]) -> int:
             return _fail(f"{reason(error)}.")
         if os.environ.get("SCOREPIPE_DEBUG"):
             raise
-        return _fail(f"Internal error ({type(error).__name__}: {reason(error)}). SCOREPIPE_DEBUG=1 shows where.")
+        return _fail(
+            f"Internal error ({type(error).__name__}: {reason(error)}). SCOREPIPE_DEBUG=1 shows where."
+        )
 
 
 def main() -> NoReturn:
     tune()
     with interruptible():
         code = run(sys.argv[1:])
-        atexit._run_exitfuncs()
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError, AttributeError, ValueError):
-                stream.flush()
-        # A normal exit would wait for any thread that is stuck on a pipe.
-        os._exit(code)
+        _flush_streams()
+        if code == INTERRUPTED:
+            # A normal exit would wait for any thread that is stuck on a pipe.
+            os._exit(code)
+    # Or the interpreter would search all of pandas for cycles on its way out.
+    gc.freeze()
+    sys.exit(code)
+
+
+def _flush_streams() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            # Its reader has left. Python flushes again at exit, and would change the exit code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

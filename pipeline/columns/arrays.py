@@ -1,6 +1,5 @@
 """Moving between Arrow, NumPy and pandas without copies, floats or Python objects."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,31 +14,29 @@ Mask = NDArray[np.bool_]
 _SAMPLE = 2048
 
 
-def arrow(column: Any) -> pa.Array:
+def to_arrow(column: Any) -> pa.Array:
     """One Arrow array from a Series, a chunked array or a NumPy array."""
     if isinstance(column, pd.Series):
-        column = pa.array(column.array if isinstance(column.dtype, pd.ArrowDtype) else column.to_numpy())
-    if isinstance(column, pa.ChunkedArray):
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return column if isinstance(column, pa.Array) else pa.array(column)
+        is_numpy = isinstance(column.dtype, np.dtype)
+        column = pa.array(column.to_numpy() if is_numpy else column.array)
+    if isinstance(column, pa.Array):
+        return column
+    if not isinstance(column, pa.ChunkedArray):
+        return pa.array(column)
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    return column.combine_chunks()
 
 
-def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
-    """A DataFrame that shares the memory of its Arrow and NumPy columns."""
-    wrapped = {
-        name: pd.arrays.ArrowExtensionArray(column) if isinstance(column, pa.Array) else column
-        for name, column in columns.items()
-    }
-    return pd.DataFrame(wrapped, copy=False)
-
-
-def mask_of(flags: pa.Array) -> Mask:
+def to_mask(flags: pa.Array) -> Mask:
     """A boolean array as a NumPy mask, null counting as false."""
-    return arrow(flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
+    return to_arrow(flags.fill_null(False) if flags.null_count else flags).to_numpy(
+        zero_copy_only=False
+    )
 
 
-def integers_of(column: pa.Array, null: int = 0) -> Ints:
-    column = arrow(column)
+def to_integers(column: pa.Array, null: int = 0) -> Ints:
+    column = to_arrow(column)
     return (column.fill_null(null) if column.null_count else column).to_numpy(zero_copy_only=False)
 
 
@@ -49,7 +46,7 @@ def bitmap(valid: Mask) -> pa.Buffer | None:
 
 def with_validity(column: Any, validity: pa.Buffer | None) -> pa.Array:
     """The column, null wherever the bitmap is unset."""
-    array = arrow(column)
+    array = to_arrow(column)
     if validity is None:
         return array
     if pa.types.is_dictionary(array.type):
@@ -61,11 +58,11 @@ def with_validity(column: Any, validity: pa.Buffer | None) -> pa.Array:
     return pa.Array.from_buffers(array.type, len(array), [validity, *array.buffers()[1:]])
 
 
-def nullable(column: Any, valid: Mask) -> pa.Array:
+def null_unless(column: Any, valid: Mask) -> pa.Array:
     return with_validity(column, bitmap(valid))
 
 
-def decoded(column: pa.Array) -> pa.Array:
+def without_dictionary(column: pa.Array) -> pa.Array:
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
@@ -91,13 +88,15 @@ def without_views(column: Any) -> Any:
     return column.cast(_plain_type(column.type))
 
 
-def labelled(codes: Ints, labels: Any) -> pa.Array:
+def labels_for_codes(codes: Ints, labels: Any) -> pa.Array:
     """The label of each code, as a dictionary array."""
     labels = labels if isinstance(labels, pa.Array) else pa.array(labels, pa.string())
-    return pa.DictionaryArray.from_arrays(pa.array(codes.astype(np.int32, copy=False)), labels, safe=False)
+    return pa.DictionaryArray.from_arrays(
+        pa.array(codes.astype(np.int32, copy=False)), labels, safe=False
+    )
 
 
-def distinct(column: pa.Array) -> tuple[pa.Array, Ints]:
+def factorize(column: pa.Array) -> tuple[pa.Array, Ints]:
     """The distinct values, null among them if need be, and each row's place in that list."""
     encoded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
     values, indices = encoded.dictionary, encoded.indices.cast(pa.int32())
@@ -107,12 +106,16 @@ def distinct(column: pa.Array) -> tuple[pa.Array, Ints]:
     return values, indices.to_numpy().astype(np.intp)
 
 
-def condensed(column: pa.Array) -> tuple[pa.Array, Ints]:
+def factorize_if_repetitive(column: pa.Array) -> tuple[pa.Array, Ints]:
     """Like `distinct`, but values that seldom repeat are left as they are, since hashing would gain nothing."""
     sample = column.slice(0, _SAMPLE)
-    if len(column) > _SAMPLE and not pa.types.is_dictionary(column.type) and len(sample.unique()) > 0.98 * _SAMPLE:
+    if (
+        len(column) > _SAMPLE
+        and not pa.types.is_dictionary(column.type)
+        and len(sample.unique()) > 0.98 * _SAMPLE
+    ):
         return column, np.arange(len(column))
-    return distinct(column)
+    return factorize(column)
 
 
 def text_bytes(text: pa.Array) -> tuple[Ints, Ints]:
@@ -155,7 +158,7 @@ def _sums_before(values: Ints, places: Ints) -> Ints:
     return before_word.take(places >> 3) + padded.take(places)
 
 
-def translated(table: Ints, codes: Ints) -> Ints:
+def look_up(table: Ints, codes: Ints) -> Ints:
     """`table[codes]`, where the last entry serves all higher codes."""
     if table.dtype == codes.dtype == np.uint8:
         # NumPy would first widen every code to eight bytes.
@@ -164,7 +167,7 @@ def translated(table: Ints, codes: Ints) -> Ints:
     return table.take(codes, mode="clip")
 
 
-def expand(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+def expand_runs(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """For runs of `counts` items that begin at `starts`: each item's run, and its index."""
     offsets = offsets_of(counts)
     # An item's run is the number of runs that end before it. On short runs this beats np.repeat.
@@ -177,20 +180,24 @@ def rows_holding(places: Ints, offsets: Ints) -> Ints:
     return np.searchsorted(offsets, places.astype(offsets.dtype), side="right") - 1
 
 
-def marked(rows: Ints, size: int) -> Mask:
+def mask_from_indices(rows: Ints, size: int) -> Mask:
     mask = np.zeros(size, bool)
     mask[rows] = True
     return mask
 
 
-def narrowed(values: Ints) -> Ints:
+def smallest_integers(values: Ints) -> Ints:
     """Whole numbers from -1 up, in the smallest signed type that holds them."""
     return values.astype(np.min_scalar_type(-1 - abs(int(values.max(initial=0)))))
 
 
-def exact_integers(values: Any) -> pa.Array:
-    """Whole numbers as 64-bit integers, or as decimals where one outgrows them."""
-    try:
-        return pa.array(values, pa.int64())
-    except (OverflowError, pa.ArrowInvalid):
-        return pa.array(list(values), pa.decimal128(38, 0))
+def run_starts(sorted_ids: Ints) -> Mask:
+    """True where an id differs from the one before: [4, 4, 7] gives [True, False, True]."""
+    starts = np.ones(len(sorted_ids), bool)
+    starts[1:] = sorted_ids[1:] != sorted_ids[:-1]
+    return starts
+
+
+def fits_int64(kind: pa.DataType) -> bool:
+    """Whether every value of this type is a signed 64-bit integer."""
+    return pa.types.is_integer(kind) and kind != pa.uint64()

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Ints, Mask, arrow, bitmap, labelled, with_validity
-from pipeline.columns.text import joined, shortened
+from pipeline.columns.arrays import Ints, Mask, bitmap, labels_for_codes, to_arrow, with_validity
+from pipeline.columns.text import join_texts, shortened
 
 ERROR_COLUMNS = ("error_code", "error_column", "error_message")
 
@@ -30,6 +31,8 @@ class Fault:
 class Checks:
     def __init__(self, size: int) -> None:
         self.refused: Mask = np.zeros(size, bool)
+        # Rows with a slip, which are still scored.
+        self.flagged: Mask = np.zeros(size, bool)
         self.faults: list[Fault] = []
         # What was read in a way that the user should hear of, and in how many rows.
         self.notices: Counter[str] = Counter()
@@ -47,16 +50,39 @@ class Checks:
             return
         rows = np.flatnonzero(failing & ~self.refused)
         if len(rows):
-            parts = [_part_for(part, rows) for part in message]
-            if all(isinstance(part, str) for part in parts):
-                self.add(Fault(rows, code, column, pa.repeat("".join(parts), len(rows))))
-            else:
-                self.add(Fault(rows, code, column, joined(*parts)))
+            self.add(Fault(rows, code, column, _messages(message, rows)))
 
     def add(self, fault: Fault, *, refuses: bool = True) -> None:
         self.faults.append(fault)
         if refuses:
             self.refused[fault.rows] = True
+        else:
+            self.flagged[fault.rows] = True
+
+    def include(self, other: "Checks") -> None:
+        """Take the refusals of other checks on the same rows, for rows that are not refused here."""
+        for fault in other.faults:
+            fresh = ~self.refused[fault.rows]
+            if fresh.any():
+                self.add(
+                    replace(fault, rows=fault.rows[fresh], messages=fault.messages.filter(fresh))
+                )
+
+    def adopt(self, errors: pd.DataFrame) -> None:
+        """Take the faults that other checks found in these rows: the error columns, and `refused`."""
+        errors = errors.reset_index(drop=True)
+        faulty = errors[errors["error_code"].notna() & ~self.refused]
+        kinds = faulty.groupby(["error_code", "error_column", "refused"], dropna=False, sort=False)
+        for (code, column, refuses), rows in kinds:
+            column = None if pd.isna(column) else column
+            messages = to_arrow(rows["error_message"])
+            self.add(Fault(rows.index.to_numpy(), code, column, messages), refuses=refuses)
+
+    def flag(self, failing: Mask, code: str, column: str | None, *message: MessagePart) -> None:
+        """Mark the failing rows that have no fault yet, but let them keep their results."""
+        rows = np.flatnonzero(failing & ~self.refused & ~self.flagged)
+        if len(rows):
+            self.add(Fault(rows, code, column, _messages(message, rows)), refuses=False)
 
     def notice(self, text: str, rows: Mask) -> None:
         if count := int(np.count_nonzero(rows)):
@@ -79,15 +105,35 @@ class Checks:
         messages = pa.concat_arrays([fault.messages for fault in self.faults] + [pa.array([""])])
         validity = bitmap(has_fault)
         return {
-            "error_code": with_validity(labelled(code, codes or [""]), validity),
-            "error_column": with_validity(labelled(column, columns or [""]), bitmap(has_column)),
+            "error_code": with_validity(labels_for_codes(code, codes or [""]), validity),
+            "error_column": with_validity(
+                labels_for_codes(column, columns or [""]), bitmap(has_column)
+            ),
             "error_message": messages.take(with_validity(message, validity)),
         }
+
+
+@dataclass(frozen=True)
+class Whole:
+    """A message part of our own making, which is not cut short as users' values are."""
+
+    texts: Callable[[Ints], pa.Array]
+
+
+def _messages(message: tuple[MessagePart, ...], rows: Ints) -> pa.Array:
+    parts = [_part_for(part, rows) for part in message]
+    if all(isinstance(part, str) for part in parts):
+        return pa.repeat("".join(parts), len(rows))
+    return join_texts(*parts)
 
 
 def _part_for(part: MessagePart, rows: Ints) -> Any:
     if isinstance(part, str):
         return part
+    if isinstance(part, Whole):
+        return part.texts(rows)
     if callable(part):
         return shortened(part(rows))
-    return shortened(part[rows] if isinstance(part, np.ndarray) else arrow(part).take(rows))
+    if isinstance(part, np.ndarray):
+        return shortened(part[rows])
+    return shortened(to_arrow(part).take(rows))

@@ -8,20 +8,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, distinct, integers_of
-from pipeline.columns.text import compact_text, filled
+from pipeline.columns.arrays import Ints, factorize, to_integers
+from pipeline.columns.text import compact_text, text_or_empty
 
 UNKNOWN = -1
 
 
 def read_choices(column: Any, spellings: Mapping[str, int], *, drop: str | None = None) -> Ints:
     """Each row's choice, or UNKNOWN, whatever its case and padding. `drop` is a pattern to ignore."""
-    values, codes = distinct(compact_text(column))
-    names = pc.utf8_lower(pc.utf8_trim_whitespace(filled(values)))
+    values, codes = factorize(compact_text(column))
+    names = pc.utf8_lower(pc.utf8_trim_whitespace(text_or_empty(values)))
     if drop:
         names = pc.replace_substring_regex(names, drop, "")
-    known = {unicodedata.normalize(form, name): choice for name, choice in spellings.items() for form in _FORMS}
-    places = integers_of(pc.index_in(names, pa.array(list(known))), null=len(known))
+    known = {
+        unicodedata.normalize(form, name): choice
+        for name, choice in spellings.items()
+        for form in _FORMS
+    }
+    places = to_integers(pc.index_in(names, pa.array(list(known))), null=len(known))
     return np.array([*known.values(), UNKNOWN], np.int8).take(places).take(codes)
 
 

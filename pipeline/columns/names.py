@@ -50,12 +50,17 @@ class Wanted:
 
     def locate(self, headers: Sequence[str], source: str, notices: list[str]) -> dict[str, int]:
         """The place of each wanted column that the headers hold."""
-        places = {name: place for name in self.names if (place := self._place(name, headers, source)) is not None}
+        places = {
+            name: place
+            for name in self.names
+            if (place := self._place(name, headers, source)) is not None
+        }
         unrelated = {name_key(name) for name in self.unrelated}
         spare = {
             name_key(header): header
             for place, header in enumerate(headers)
-            if place not in places.values() and name_key(header).removesuffix("input") not in unrelated
+            if place not in places.values()
+            and name_key(header).removesuffix("input") not in unrelated
         }
         for name in self.names:
             if name in places:
@@ -74,30 +79,52 @@ class Wanted:
 
     def _place(self, name: str, headers: Sequence[str], source: str) -> int | None:
         header = self.headers.get(name, name)
-        fitting = [place for place, found in enumerate(headers) if header and name_key(found) == name_key(header)]
+        fitting = [
+            place
+            for place, found in enumerate(headers)
+            if header and name_key(found) == name_key(header)
+        ]
         if name in self.headers:
             fitting = [place for place in fitting if headers[place] == header] or fitting
         else:
-            fitting = [place for place in fitting if headers[place] not in self.headers.values()] or fitting
+            fitting = [
+                place for place in fitting if headers[place] not in self.headers.values()
+            ] or fitting
         if len(fitting) > 1:
             twins = [headers[place] for place in fitting]
-            way = f"choose with --column {name}=HEADER" if len(set(twins)) > 1 else "rename one of them"
-            raise ScorepipeError(f'{source}: the columns {listed(twins)} could each be "{name}"; {way}.')
+            way = (
+                f"choose with --column {name}=HEADER"
+                if len(set(twins)) > 1
+                else "rename one of them"
+            )
+            raise ScorepipeError(
+                f'{source}: the columns {listed(twins)} could each be "{name}"; {way}.'
+            )
         return fitting[0] if fitting else None
 
-    def _missing(self, name: str, headers: Sequence[str], spare: Mapping[str, str], source: str) -> str:
+    def _missing(
+        self, name: str, headers: Sequence[str], spare: Mapping[str, str], source: str
+    ) -> str:
         header = self.headers.get(name) or name
         near = _nearest(header, spare, 0.5)
         advice = f'The nearest is "{near}". ' if near else ""
-        advice += self.hints.get(name, f'Pass --column "{name}={near or "HEADER"}" to read it from another column.')
+        advice += self.hints.get(
+            name, f'Pass --column "{name}={near or "HEADER"}" to read it from another column.'
+        )
         return f'{source} has no column "{header}". Its columns are {listed(headers) or "none"}. {advice}'
 
 
 def _nearest(name: str, spare: Mapping[str, str], cutoff: float) -> str | None:
     key = name_key(name)
     # Two letters changing places cost a short name too much of its likeness.
-    swapped = [other for other in spare if len(key) > 4 and other[:1] == key[:1] and sorted(other) == sorted(key)]
-    near = swapped or difflib.get_close_matches(key, [other for other in spare if len(other) < 200], 1, cutoff)
+    swapped = [
+        other
+        for other in spare
+        if len(key) > 4 and other[:1] == key[:1] and sorted(other) == sorted(key)
+    ]
+    near = swapped or difflib.get_close_matches(
+        key, [other for other in spare if len(other) < 200], 1, cutoff
+    )
     return spare[near[0]] if near else None
 
 
@@ -115,7 +142,7 @@ def without_repeats(names: Sequence[str]) -> list[str]:
     return result
 
 
-def beside(names: Sequence[str], added: Collection[str]) -> list[str]:
+def rename_collisions(names: Sequence[str], added: Collection[str]) -> list[str]:
     """The names that input columns keep when the `added` columns join them."""
     # Spreadsheets and SQL take "Score" and "score" for one name.
     reserved = {name.casefold() for name in added}

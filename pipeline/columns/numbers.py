@@ -8,9 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, arrow, distinct, integers_of, mask_of, text_bytes
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    factorize,
+    text_bytes,
+    to_arrow,
+    to_integers,
+    to_mask,
+)
 from pipeline.columns.checks import Checks
-from pipeline.columns.text import filled, matches
+from pipeline.columns.text import matches, text_or_empty
 
 LARGEST = 10**18
 
@@ -39,8 +47,14 @@ class Flaw(IntEnum):
 _REFUSALS = {
     Flaw.BOOLEAN: ("boolean_value", "is a boolean, not a number"),
     Flaw.NO_NUMBER: ("not_a_number", "is not a number"),
-    Flaw.EXPONENT: ("not_a_number", "has an exponent, so a spreadsheet may have dropped its digits"),
-    Flaw.AMBIGUOUS: ("ambiguous_number", "could have a decimal or a thousands mark (--decimal names which)"),
+    Flaw.EXPONENT: (
+        "not_a_number",
+        "has an exponent, so a spreadsheet may have dropped its digits",
+    ),
+    Flaw.AMBIGUOUS: (
+        "ambiguous_number",
+        "could have a decimal or a thousands mark (--decimal names which)",
+    ),
     Flaw.FRACTION: ("not_an_integer", "is not a whole number"),
 }
 
@@ -85,26 +99,30 @@ class Numbers:
 
 
 def read_numbers(column: Any, marks: Marks) -> Numbers:
-    array = arrow(column)
+    array = to_arrow(column)
     kind = array.type
     if pa.types.is_dictionary(kind):
-        values, codes = distinct(array)
+        values, codes = factorize(array)
         return read_numbers(values, marks).take(codes)
     if pa.types.is_decimal(kind) or pa.types.is_uint64(kind):
         try:
             array = array.cast(pa.int64())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return _from_text(filled(array), Marks(decimal="."))
+            return _from_text(text_or_empty(array), Marks(decimal="."))
     if pa.types.is_integer(array.type):
-        flaws = mask_of(array.is_null()).astype(np.int8) if array.null_count else np.zeros(len(array), np.int8)
-        return Numbers(integers_of(array).astype(np.int64, copy=False), flaws)
+        flaws = (
+            to_mask(array.is_null()).astype(np.int8)
+            if array.null_count
+            else np.zeros(len(array), np.int8)
+        )
+        return Numbers(to_integers(array).astype(np.int64, copy=False), flaws)
     if pa.types.is_floating(kind):
         return _from_floats(array)
     if pa.types.is_duration(kind):
         return Numbers(np.zeros(len(array), np.int64), np.full(len(array), Flaw.NO_NUMBER, np.int8))
-    text = filled(array)
+    text = text_or_empty(array)
     if len(text_bytes(text)[0]) <= 2 * len(text):
-        values, codes = distinct(text)
+        values, codes = factorize(text)
         return _from_text(values, marks).take(codes)
     return _from_text(text, marks)
 
@@ -114,7 +132,12 @@ def _from_floats(array: pa.Array) -> Numbers:
     exact_below = 2.0 ** (np.finfo(floats.dtype).nmant + 1)
     with np.errstate(invalid="ignore"):
         flaws = np.select(
-            [mask_of(array.is_null()), ~np.isfinite(floats), floats != np.floor(floats), abs(floats) >= exact_below],
+            [
+                to_mask(array.is_null()),
+                ~np.isfinite(floats),
+                floats != np.floor(floats),
+                abs(floats) >= exact_below,
+            ],
             [Flaw.MISSING, Flaw.NO_NUMBER, Flaw.FRACTION, Flaw.INEXACT],
         ).astype(np.int8)
     return Numbers(np.where(flaws == 0, floats, 0).astype(np.int64), flaws)
@@ -122,14 +145,14 @@ def _from_floats(array: pa.Array) -> Numbers:
 
 def _from_text(text: pa.Array, marks: Marks) -> Numbers:
     lengths = np.diff(text_bytes(text)[1])
-    plain = mask_of(pc.ascii_is_decimal(text)) & (lengths <= 18)
+    plain = to_mask(pc.ascii_is_decimal(text)) & (lengths <= 18)
     flaws = (lengths == 0).astype(np.int8)
     if plain.all():
         return Numbers(text.cast(pa.int64()).to_numpy(), flaws)
     values = np.zeros(len(text), np.int64)
     values[plain] = text.filter(plain).cast(pa.int64()).to_numpy()
     if len(odd := np.flatnonzero(~plain & (lengths > 0))):
-        spellings, codes = distinct(text.take(odd))
+        spellings, codes = factorize(text.take(odd))
         spelt = _from_spellings(spellings, marks).take(codes)
         values[odd], flaws[odd] = spelt.values, spelt.flaws
     return Numbers(values, flaws)
@@ -151,7 +174,7 @@ def _from_spellings(text: pa.Array, marks: Marks) -> Numbers:
     by_comma = matches(text, _grammar(",")) if marks.decimal != "." else nothing
     # "2,500" and "2.500" fit both grammars. Only the mark that the file's locale groups with is trusted.
     grouping, doubtful = (".", ",") if marks.semicolon_file else (",", ".")
-    ambiguous = by_point & by_comma & mask_of(pc.match_substring(text, doubtful))
+    ambiguous = by_point & by_comma & to_mask(pc.match_substring(text, doubtful))
     if grouping == ".":
         by_point = by_point & ~by_comma
     signed, text = text, pc.ascii_ltrim(text, "+-")
@@ -165,12 +188,13 @@ def _from_spellings(text: pa.Array, marks: Marks) -> Numbers:
     fraction = pc.greater(pc.binary_length(pc.ascii_trim(pc.list_element(halves, 1), "0")), 0)
     too_large = pc.or_(pc.greater(pc.binary_length(digits), 19), pc.greater(digits, str(2**63 - 1)))
     flaws = np.select(
-        [ambiguous, mask_of(fraction), mask_of(too_large)], [Flaw.AMBIGUOUS, Flaw.FRACTION, Flaw.TOO_LARGE]
+        [ambiguous, to_mask(fraction), to_mask(too_large)],
+        [Flaw.AMBIGUOUS, Flaw.FRACTION, Flaw.TOO_LARGE],
     ).astype(np.int8)
     if len(others := np.flatnonzero(~by_point & ~by_comma)):
         flaws[others] = _why_no_number(signed.take(others))
     values = pc.if_else(flaws == 0, digits, "0").cast(pa.int64()).to_numpy()
-    return Numbers(np.where(mask_of(pc.starts_with(signed, "-")), -values, values), flaws)
+    return Numbers(np.where(to_mask(pc.starts_with(signed, "-")), -values, values), flaws)
 
 
 def _why_no_number(text: pa.Array) -> Ints:
@@ -179,7 +203,9 @@ def _why_no_number(text: pa.Array) -> Ints:
         Flaw.BOOLEAN: "(?i)^(true|false|vrai|faux)$",
         Flaw.EXPONENT: r"^[+-]?\d+([.,]\d*)?[eE][+-]?\d+$",
     }
-    return np.select([matches(text, pattern) for pattern in patterns.values()], list(patterns), Flaw.NO_NUMBER)
+    return np.select(
+        [matches(text, pattern) for pattern in patterns.values()], list(patterns), Flaw.NO_NUMBER
+    )
 
 
 def refuse_flaws(numbers: Numbers, column: Any, name: str, checks: Checks, wanted: str) -> None:
@@ -188,20 +214,47 @@ def refuse_flaws(numbers: Numbers, column: Any, name: str, checks: Checks, wante
         return
     checks.refuse(numbers.missing, "missing_value", name, f"{name} is empty; it must be {wanted}")
     for flaw, (code, why) in _REFUSALS.items():
-        checks.refuse(numbers.flaws == flaw.value, code, name, f'{name} "', column, f'" {why}; it must be {wanted}')
+        checks.refuse(
+            numbers.flaws == flaw.value,
+            code,
+            name,
+            f'{name} "',
+            column,
+            f'" {why}; it must be {wanted}',
+        )
 
 
 def whole_numbers(
-    column: Any, name: str, checks: Checks, marks: Marks, low: int, high: int, *, optional: bool = False
+    column: Any,
+    name: str,
+    checks: Checks,
+    marks: Marks,
+    low: int,
+    high: int,
+    *,
+    optional: bool = False,
 ) -> Numbers:
     """Read a column that must hold whole numbers from `low` to `high`, and refuse the other rows."""
     numbers = read_numbers(column, marks)
     wanted = f"a whole number from {low:,} to {'10^18' if high == LARGEST else format(high, ',')}"
-    checked = Numbers(numbers.values, np.where(numbers.missing, 0, numbers.flaws)) if optional else numbers
+    checked = (
+        Numbers(numbers.values, np.where(numbers.missing, 0, numbers.flaws))
+        if optional
+        else numbers
+    )
     refuse_flaws(checked, column, name, checks, wanted)
     inexact = numbers.flaws == Flaw.INEXACT.value
     why = '" is a float too large to be exact; store it as an integer or as text'
     checks.refuse(inexact, "out_of_range", name, f'{name} "', column, why)
     outside = numbers.outside(low, high)
-    checks.refuse(outside, "out_of_range", name, f'{name} "', column, f'" is out of range; it must be {wanted}')
-    return Numbers(np.where(outside, 0, numbers.values), numbers.flaws) if outside.any() else numbers
+    checks.refuse(
+        outside,
+        "out_of_range",
+        name,
+        f'{name} "',
+        column,
+        f'" is out of range; it must be {wanted}',
+    )
+    return (
+        Numbers(np.where(outside, 0, numbers.values), numbers.flaws) if outside.any() else numbers
+    )

@@ -9,7 +9,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Mask, arrow, decoded, mask_of, text_bytes, with_dictionary
+from pipeline.columns.arrays import (
+    Mask,
+    text_bytes,
+    to_arrow,
+    to_mask,
+    with_dictionary,
+    without_dictionary,
+)
 from pipeline.wording import clipped, visible
 
 QUOTED_LENGTH = 60
@@ -18,7 +25,9 @@ JSON = pa.json_()
 
 
 def is_text(kind: pa.DataType) -> bool:
-    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+    return (
+        pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+    )
 
 
 def value_text(value: Any) -> str | None:
@@ -57,7 +66,7 @@ def python_values(column: pa.Array) -> list[Any]:
 
 def as_text(column: Any) -> pa.Array:
     """The column as plain strings. Nulls stay null."""
-    array = decoded(arrow(column))
+    array = without_dictionary(to_arrow(column))
     kind = array.type
     if pa.types.is_string(kind):
         return array
@@ -82,7 +91,7 @@ def _unwrapped(cell: str | None) -> str | None:
         return cell
 
 
-def filled(column: Any) -> pa.Array:
+def text_or_empty(column: Any) -> pa.Array:
     """The column as plain strings, with empty text for null."""
     text = as_text(column)
     return text.fill_null("") if text.null_count else text
@@ -90,26 +99,28 @@ def filled(column: Any) -> pa.Array:
 
 def compact_text(column: Any) -> pa.Array:
     """The column as text, still dictionary-encoded if it was."""
-    array = arrow(column)
+    array = to_arrow(column)
     keep = pa.types.is_dictionary(array.type) and is_text(array.type.value_type)
     return with_dictionary(array, as_text(array.dictionary)) if keep else as_text(array)
 
 
-def joined(*parts: Any, separator: str = "") -> pa.Array:
+def join_texts(*parts: Any, separator: str = "") -> pa.Array:
     return pc.binary_join_element_wise(*parts, separator, null_handling="replace")
 
 
 def matches(text: pa.Array, pattern: str) -> Mask:
-    return mask_of(pc.match_substring_regex(text, pattern))
+    return to_mask(pc.match_substring_regex(text, pattern))
 
 
 def shortened(column: Any) -> pa.Array:
     """Values cut to a length that fits a message, with control characters spelt out."""
-    text = filled(column)
+    text = text_or_empty(column)
     data, offsets = text_bytes(text)
     if not len(data) or (data.min() >= 32 and (offsets[1:] - offsets[:-1]).max() <= QUOTED_LENGTH):
         return text
-    odd = pc.or_(pc.greater(pc.binary_length(text), QUOTED_LENGTH), pc.invert(pc.utf8_is_printable(text)))
+    odd = pc.or_(
+        pc.greater(pc.binary_length(text), QUOTED_LENGTH), pc.invert(pc.utf8_is_printable(text))
+    )
     heads = pc.utf8_slice_codeunits(text.filter(odd), 0, QUOTED_LENGTH + 1).to_pylist()
     shown = [visible(clipped(head, QUOTED_LENGTH)) for head in heads]
     return pc.replace_with_mask(text, odd, pa.array(shown, pa.string()))

@@ -1,1 +1,1 @@
-"""The rules: DataFrame in, DataFrame out. Touches no file and no terminal."""
+"""One folder for each game, the tiles that two of them share, and the registry."""

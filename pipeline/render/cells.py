@@ -40,7 +40,9 @@ def cell(value: Any, column: str = "") -> str:
 
 def example_text(example: Row) -> str:
     case = ", ".join(
-        f'{name} "{value}"' for name, value in example.items() if name not in ("expected", "actual") and value
+        f'{name} "{value}"'
+        for name, value in example.items()
+        if name not in ("expected", "actual") and value
     )
     return f"{case or 'an empty value'}: expected {example['expected']}, actual {example['actual']}"
 
@@ -51,7 +53,9 @@ def label(column: str) -> str:
 
 def shown_columns(section: Section, rows: Sequence[Row]) -> list[str]:
     """The columns that hold anything, without a file name that every row shares."""
-    columns = [name for name in section.columns if any(row.get(name) not in (None, "") for row in rows)]
+    columns = [
+        name for name in section.columns if any(row.get(name) not in (None, "") for row in rows)
+    ]
     return [name for name in columns if name != "file" or not shared_file(section, rows)]
 
 

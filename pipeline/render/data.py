@@ -9,15 +9,23 @@ FORMAT_VERSION = 1
 
 
 def as_data(summary: Summary) -> dict[str, Any]:
-    data: dict[str, Any] = {"format_version": FORMAT_VERSION, "job": summary.job, "headline": summary.headline}
+    data: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "job": summary.job,
+        "headline": summary.headline,
+    }
     data |= {figure.key: figure.value for figure in summary.figures}
     for section in summary.sections:
         if section.as_counts:
-            data[section.key] = {row[section.columns[0]]: row[section.columns[1]] for row in section.rows}
+            data[section.key] = {
+                row[section.columns[0]]: row[section.columns[1]] for row in section.rows
+            }
         else:
             data[section.key] = list(section.rows)
     data["omitted"] = {
-        section.key: left for section in summary.sections if (left := section.length - len(section.rows))
+        section.key: left
+        for section in summary.sections
+        if (left := section.length - len(section.rows))
     }
     data["notices"] = list(summary.notices)
     return data

@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from pipeline.render.cells import cell, remainder
-from pipeline.summary.model import Section, Summary
+from pipeline.summary.model import Priority, Section, Summary
 
 _MOST_ROWS = 20
 
@@ -11,38 +11,54 @@ _MOST_ROWS = 20
 def _listing(section: Section) -> str:
     rows = section.rows[:_MOST_ROWS]
     lines = [
-        ", ".join(f"{name}: {cell(row[name], name)}" for name in section.columns if row.get(name) not in (None, ""))
+        ", ".join(
+            f"{name}: {cell(row[name], name)}"
+            for name in section.columns
+            if row.get(name) not in (None, "")
+        )
         for row in rows
     ]
     return "\n".join([cell(section.title), *lines, remainder(section, len(rows))])
 
 
+def _failures(summary: Summary) -> list[tuple[str, str, str]]:
+    """The name, message and text of each failing test: one for the run, and one for each diagnosis."""
+    urgent = [section for section in summary.sections if section.priority == Priority.ACTION]
+    details = "\n".join(_listing(section) for section in urgent if section.rows)
+    failures = [("all rows", summary.headline, details)]
+    diagnoses = (
+        row for section in summary.sections if section.key == "diagnoses" for row in section.rows
+    )
+    for number, row in enumerate(diagnoses, 1):
+        text = f"Explains {row['explains']:,} rows. Smallest: {cell(row['example'], 'example')}"
+        failures.append((f"{number}: {row['kind']}", cell(row["message"], "message"), text))
+    return failures
+
+
 def render_junit(summary: Summary) -> str:
-    details = "\n".join(_listing(section) for section in summary.sections if section.urgent and section.rows)
-    failures = [("all rows", summary.headline, details)] if summary.needs_action else []
-    for section in summary.sections:
-        for number, row in enumerate(
-            section.rows if section.drawing == "diagnoses" and summary.needs_action else (), 1
-        ):
-            example = cell(row["example"], "example")
-            failures.append(
-                (
-                    f"{number}: {row['kind']}",
-                    cell(row["message"], "message"),
-                    f"Explains {row['explains']:,} rows. Smallest: {example}",
-                )
-            )
+    failures = _failures(summary) if summary.needs_action else []
     counts = {"tests": str(len(failures) or 1), "failures": str(len(failures)), "errors": "0"}
     root = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(root, "testsuite", {"name": f"scorepipe.{summary.job}", **counts})
+    suite = ElementTree.SubElement(
+        root, "testsuite", {"name": f"scorepipe.{summary.job}", **counts}
+    )
     properties = ElementTree.SubElement(suite, "properties")
     for figure in summary.figures:
         ElementTree.SubElement(
-            properties, "property", name=figure.key, value="" if figure.value is None else str(figure.value)
+            properties,
+            "property",
+            name=figure.key,
+            value="" if figure.value is None else str(figure.value),
         )
     for name, message, text in failures or [("all rows", "", "")]:
-        case = ElementTree.SubElement(suite, "testcase", classname=f"scorepipe.{summary.job}", name=name)
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=f"scorepipe.{summary.job}", name=name
+        )
         if message:
             ElementTree.SubElement(case, "failure", message=message).text = text
     ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        + ElementTree.tostring(root, encoding="unicode")
+        + "\n"
+    )

@@ -8,7 +8,9 @@ from pipeline.summary.model import Section, Summary
 
 _MOST_ROWS = 25
 # Markup, and what code hosts turn into links, mentions, emoji or formulas.
-_ACTIVE = re.compile(r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[a-z_+-]+:)|(?<=www)\.|^[-+=]", re.I)
+_ACTIVE = re.compile(
+    r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[a-z_+-]+:)|(?<=www)\.|^[-+=]", re.I
+)
 
 
 def escaped(text: str) -> str:
@@ -36,7 +38,11 @@ def _section(section: Section) -> list[str]:
 
 
 def render_markdown(summary: Summary) -> str:
-    figures = [_row([figure.label, cell(figure.value)]) for figure in summary.figures if figure.value is not None]
+    figures = [
+        _row([figure.label, cell(figure.value)])
+        for figure in summary.figures
+        if figure.value is not None
+    ]
     blocks = [
         f"# {summary.title}",
         f"**{escaped(summary.headline)}**",

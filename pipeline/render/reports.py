@@ -27,4 +27,6 @@ def renderer_for(path: str) -> Callable[[Summary], str]:
         from pipeline.render.data import render_json
 
         return render_json
-    raise ScorepipeError(f"{location.name}: a report's name must end in .json, .md, .html or, for JUnit, .xml.")
+    raise ScorepipeError(
+        f"{location.name}: a report's name must end in .json, .md, .html or, for JUnit, .xml."
+    )

@@ -9,12 +9,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from pipeline.render.cells import bar_shares, cell, is_numeric, label, remainder, shared_file, shown_columns
+from pipeline.render.cells import (
+    bar_shares,
+    cell,
+    is_numeric,
+    label,
+    remainder,
+    shared_file,
+    shown_columns,
+)
 from pipeline.summary.model import Row, Section, Summary
 from pipeline.wording import counted, visible
 
-_MOST_ROWS = 10
-_MOST_STANDINGS = 40
 _BAR_WIDTH = 24
 _WIDTH_OF_A_LOG = 120
 
@@ -32,46 +38,68 @@ def console_on(stream: IO[str]) -> Console:
     return console
 
 
-def _glyph(console: Console, fine: str, plain: str) -> str:
+def glyph(console: Console, fine: str, plain: str) -> str:
     return fine if console.encoding.startswith("utf") else plain
-
-
-def _token_cells(console: Console, row: Row, cells: dict[str, Text]) -> None:
-    cells["pips"] = Text(_glyph(console, "•", "*") * row["pips"])
-    for name in ("number", "pips") if row["is_red"] else ():
-        cells[name].stylize("bold red")
 
 
 def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
     columns = shown_columns(section, rows)
     cells = [{name: Text(cell(row.get(name), name)) for name in columns} for row in rows]
-    for row, texts in zip(rows, cells, strict=True) if section.drawing == "tokens" else ():
-        _token_cells(console, row, texts)
+    if section.drawing and section.drawing.restyle:
+        for row, texts in zip(rows, cells, strict=True):
+            section.drawing.restyle(console, row, texts)
     numeric = {name for name in columns if is_numeric(rows, name)}
     # Prose and paths may wrap. Numbers and names may not, or they would be misread.
-    loose = {name for name in columns if name in ("file", "game") or max(texts[name].cell_len for texts in cells) > 28}
+    loose = {
+        name
+        for name in columns
+        if name in ("file", "game") or max(texts[name].cell_len for texts in cells) > 28
+    }
     widths = {
-        name: max(*map(len, label(name).split() or [""]), *(texts[name].cell_len for texts in cells))
+        name: max(
+            *map(len, label(name).split() or [""]), *(texts[name].cell_len for texts in cells)
+        )
         for name in columns
     }
     needed = sum(2 + (min(width, 24) if name in loose else width) for name, width in widths.items())
     if needed > console.width:
         for texts in cells:
-            pairs = [Text.assemble((f"{label(name)}: ", "dim"), text) for name, text in texts.items() if text]
+            pairs = [
+                Text.assemble((f"{label(name)}: ", "dim"), text)
+                for name, text in texts.items()
+                if text
+            ]
             console.print(Text("- ") + Text(", ").join(pairs))
         return
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim")
+    table = Table(
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+        header_style="dim",
+    )
     roomy = sum(2 + max(width, len(label(name))) for name, width in widths.items()) <= console.width
     for name in columns:
         width = None if name in loose or roomy else widths[name]
         table.add_column(
-            Text(label(name)), justify="right" if name in numeric else "left", overflow="fold", width=width
+            Text(label(name)),
+            justify="right" if name in numeric else "left",
+            overflow="fold",
+            width=width,
         )
     has_bars = section.bars and len(rows) > 1 and roomy and needed + _BAR_WIDTH + 12 < console.width
     for texts, share in zip(cells, bar_shares(section, rows), strict=True):
-        bar = [Text(_glyph(console, "▇", "#") * round(share * _BAR_WIDTH), "cyan")] if has_bars else []
+        bar = (
+            [Text(glyph(console, "▇", "#") * round(share * _BAR_WIDTH), "cyan")] if has_bars else []
+        )
         table.add_row(*texts.values(), *bar)
     console.print(table)
+
+
+def print_records(console: Console, rows: Sequence[Row]) -> None:
+    """Print rows that belong to no section, with all their columns."""
+    if rows:
+        print_rows(console, Section("", "", tuple(rows[0]), rows), rows)
 
 
 def _print_diagnoses(console: Console, section: Section) -> None:
@@ -79,17 +107,20 @@ def _print_diagnoses(console: Console, section: Section) -> None:
     for number, row in enumerate(section.rows, 1):
         console.print(Text(f"{number}. {cell(row['message'], 'message')}.", "yellow"))
         console.print(
-            Text(f"   Explains {counted(row['explains'], 'row')}. Smallest: {cell(row['example'], 'example')}")
+            Text(
+                f"   Explains {counted(row['explains'], 'row')}. Smallest: {cell(row['example'], 'example')}"
+            )
         )
 
 
 def print_section(console: Console, section: Section) -> None:
-    if section.drawing == "diagnoses":
+    if section.key == "diagnoses":
         return _print_diagnoses(console, section)
-    complete = section.as_counts or section.key == "spread"
-    rows = section.rows if complete else section.rows[: _MOST_STANDINGS if section.key == "standings" else _MOST_ROWS]
+    rows = section.rows if section.as_counts else section.rows[: section.rows_on_terminal]
     file = shared_file(section, rows)
-    console.print(Text.assemble("\n", (cell(section.title), "bold"), (f" in {file}" if file else "", "dim")))
+    console.print(
+        Text.assemble("\n", (cell(section.title), "bold"), (f" in {file}" if file else "", "dim"))
+    )
     print_rows(console, section, rows)
     if note := remainder(section, len(rows)):
         console.print(Text(note, "dim"))
@@ -98,7 +129,9 @@ def print_section(console: Console, section: Section) -> None:
 def print_notices(console: Console, notices: Sequence[str]) -> None:
     for notice in notices:
         lines = notice.split("\n")
-        console.print(Text.assemble(("Note: ", "yellow"), "\n".join(map(visible, lines))), soft_wrap=True)
+        console.print(
+            Text.assemble(("Note: ", "yellow"), "\n".join(map(visible, lines))), soft_wrap=True
+        )
 
 
 def print_summary(console: Console, summary: Summary) -> None:
@@ -123,7 +156,8 @@ def print_preview(console: Console, table: Any, rows: int, leading: Sequence[str
     from pipeline.columns.text import shortened
 
     texts = {
-        name: shortened(column).to_pylist() for name, column in zip(table.column_names, table.columns, strict=True)
+        name: shortened(column).to_pylist()
+        for name, column in zip(table.column_names, table.columns, strict=True)
     }
     room, kept = console.width, set[str]()
     for name in dict.fromkeys([*(name for name in leading if name in texts), *texts]):
@@ -132,5 +166,9 @@ def print_preview(console: Console, table: Any, rows: int, leading: Sequence[str
             kept.add(name)
             room -= width
     head = [{name: texts[name][row] for name in texts} for row in range(len(table))]
-    print_rows(console, Section("", "", tuple(name for name in texts if name in kept), head), head) if head else None
-    console.print(Text(f"Showing {len(head):,} of {rows:,} rows; -o PATH writes every row and column.\n", "dim"))
+    print_records(console, [{name: row[name] for name in texts if name in kept} for row in head])
+    console.print(
+        Text(
+            f"Showing {len(head):,} of {rows:,} rows; -o PATH writes every row and column.\n", "dim"
+        )
+    )

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from pipeline.batch import Scored
-from pipeline.columns.groups import exact_sum
-from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Section
+from pipeline.columns.sums import exact_sum
+from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
 from pipeline.summary.tally import added
 from pipeline.wording import counted, was
 
@@ -35,7 +35,8 @@ class RowCounts:
             "total": exact_sum(scored.values(self.main) * scored.good),
             "errors": dict(errors),
             "examples": {
-                code: scored.records(np.sort(rows)[:EXAMPLES_PER_CODE], shown) for code, rows in first_rows.items()
+                code: scored.records(np.sort(rows)[:EXAMPLES_PER_CODE], shown)
+                for code, rows in first_rows.items()
             },
             "notices": dict(scored.batch.notices + scored.checks.notices),
         }
@@ -48,8 +49,12 @@ class RowCounts:
         errors = sorted(state["errors"].items(), key=lambda item: (-item[1], item[0]))
         # One example of every code comes before a second of any, so that a short list shows them all.
         lists = [state["examples"].get(code, []) for code, _ in errors]
-        examples = [found[turn] for turn in range(EXAMPLES_PER_CODE) for found in lists if turn < len(found)]
-        examples[: len(lists)] = sorted(examples[: len(lists)], key=lambda row: (row["file"], row["line"]))
+        examples = [
+            found[turn] for turn in range(EXAMPLES_PER_CODE) for found in lists if turn < len(found)
+        ]
+        examples[: len(lists)] = sorted(
+            examples[: len(lists)], key=lambda row: (row["file"], row["line"])
+        )
         findings = Findings(
             figures=[
                 Figure("rows", "Rows", rows),
@@ -64,7 +69,7 @@ class RowCounts:
                     ("error_code", "rows"),
                     [{"error_code": code, "rows": count} for code, count in errors],
                     bars="rows",
-                    urgent=True,
+                    priority=Priority.ACTION,
                     as_counts=True,
                 ),
                 Section(
@@ -74,17 +79,24 @@ class RowCounts:
                     examples,
                     count=refused,
                     rest="--errors PATH writes them all",
-                    urgent=True,
+                    priority=Priority.ACTION,
                 ),
             ],
-            notices=[f"{text} ({counted(count, 'row')})." for text, count in sorted(state["notices"].items())],
+            notices=[
+                f"{text} ({counted(count, 'row')})."
+                for text, count in sorted(state["notices"].items())
+            ],
         )
         if state["blank_lines"]:
-            findings.figures.append(Figure("blank_lines", "Blank lines skipped", state["blank_lines"]))
+            findings.figures.append(
+                Figure("blank_lines", "Blank lines skipped", state["blank_lines"])
+            )
         if refused:
             findings.alerts.append(f"{refused:,} of {counted(rows, 'row')} {was(refused)} refused")
         elif rows:
-            findings.all_clear.append(f"{counted(rows, self.noun)} {was(rows)} scored, none refused")
+            findings.all_clear.append(
+                f"{counted(rows, self.noun)} {was(rows)} scored, none refused"
+            )
         else:
             findings.all_clear.append("the input has no rows")
         return findings
@@ -121,7 +133,10 @@ class Mismatches:
             return Findings()
         count, unreadable = state["mismatches"], state["unreadable"]
         findings = Findings(
-            figures=[Figure("compared", "Compared", state["compared"]), Figure("mismatches", "Mismatches", count)],
+            figures=[
+                Figure("compared", "Compared", state["compared"]),
+                Figure("mismatches", "Mismatches", count),
+            ],
             sections=[
                 Section(
                     "mismatch_examples",
@@ -130,12 +145,14 @@ class Mismatches:
                     state["examples"],
                     count=count,
                     rest="--mismatches PATH writes them all",
-                    urgent=True,
+                    priority=Priority.ACTION,
                 )
             ],
         )
         if count:
-            findings.alerts.append(f"{count:,} of {counted(state['compared'], self.noun)} {was(count)} {self.wrong}")
+            findings.alerts.append(
+                f"{count:,} of {counted(state['compared'], self.noun)} {was(count)} {self.wrong}"
+            )
         elif state["compared"]:
             findings.all_clear.append(f"no {self.noun} was {self.wrong}")
         findings.figures.append(Figure("unreadable_recorded", "Unreadable records", unreadable))

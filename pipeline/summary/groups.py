@@ -1,33 +1,36 @@
 """The tally of totals for each player, or for each value of the --by column."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import Ints, exact_integers, narrowed, nullable
-from pipeline.columns.groups import Reducer, Totals, combined, is_time_to_merge, reduce_by
-from pipeline.columns.keys import key_ids, lookalikes
-from pipeline.columns.names import beside
+from pipeline.columns.arrays import factorize_if_repetitive
+from pipeline.columns.frames import as_column, frame_of, leaders, to_table
+from pipeline.columns.keys import MOST_NAMES_COMPARED, lookalikes
+from pipeline.columns.names import rename_collisions
+from pipeline.columns.sums import NO_MAXIMUM, summable
+from pipeline.columns.text import compact_text, text_or_empty
+from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import MOST_GROUPS, Figure, Findings, Section
-from pipeline.summary.spread import highest
+from pipeline.threads import in_order
 
-_REDUCERS: dict[str, Reducer] = {"rows": "sum", "refused": "sum", "total": "sum", "best": "max"}
-_NO_BEST = np.iinfo(np.int64).min
+_TOTALS = {"rows": "sum", "refused": "sum", "total": "sum", "best": "max"}
 
 
-def leaders(keys: pa.Array, values: Ints, most: int) -> Ints:
-    """The places of the highest values. Equals go by name, so that batch sizes leave no trace."""
-    places = np.arange(min(len(values), most))
-    if len(values) > most:
-        floor = values[highest(values, most)[-1]]
-        above, level = np.flatnonzero(values > floor), np.flatnonzero(values == floor)
-        first_names = pc.select_k_unstable(keys.take(level), most - len(above), [("key", "ascending")])
-        places = np.concatenate([above, level[first_names.to_numpy()]])
-    places = places[pc.sort_indices(keys.take(places)).to_numpy()]
-    return places[np.argsort(-values[places], kind="stable")]
+def add_up(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row for each key, from rows with a `key` and the totals so far."""
+    if rows["key"].is_unique:
+        return rows
+    rows = rows.assign(total=summable(rows["total"]))
+    return rows.groupby("key", as_index=False, sort=False).agg(_TOTALS)
+
+
+_BY_KEY = ByKey("key", add_up)
 
 
 @dataclass(frozen=True)
@@ -37,62 +40,69 @@ class GroupTotals:
     label: str
     column: str
 
-    def measure(self, scored: Scored) -> list[Totals]:
+    def measure(self, scored: Scored) -> dict[str, Any]:
         keys = scored.batch.columns.get(self.source, scored.results.get(self.source))
         if keys is None:
-            return []
-        names, ids = key_ids(keys)
-        size, values = len(names), scored.values(self.column)
-        return [
+            return {}
+        names, codes = factorize_if_repetitive(compact_text(keys))
+        values = scored.workings[self.column]
+        rows = frame_of(
             {
-                "key": names,
-                # With millions of players, these arrays are most of the run's memory.
-                "rows": narrowed(np.bincount(ids, minlength=size)),
-                "refused": narrowed(np.bincount(ids[scored.checks.refused], minlength=size)),
-                "total": reduce_by(ids, size, values * scored.good, "sum"),
-                "best": reduce_by(ids, size, np.where(scored.good, values, _NO_BEST), "max"),
+                "refused": scored.checks.refused.astype(np.int64),
+                "total": summable(values * scored.good),
+                # Nullable, or a key that no row uses would turn the maxima into floats.
+                "best": values.where(scored.good, NO_MAXIMUM).astype("Int64"),
             }
-        ]
+        )
+        if len(names) < len(rows):
+            # Grouping by ready-made codes spares pandas from hashing the keys again.
+            groups = pd.Categorical.from_codes(codes, pd.RangeIndex(len(names)), validate=False)
+            by_key = rows.groupby(groups, observed=False)
+            rows = by_key[["refused", "total"]].sum()
+            rows["best"] = by_key["best"].max()
+            rows.insert(0, "rows", by_key.size())
+            rows.insert(0, "key", as_column(text_or_empty(names)))
+            rows = rows[rows["rows"] > 0]
+        else:
+            rows.insert(0, "rows", 1)
+            rows.insert(0, "key", as_column(text_or_empty(keys)))
+        return {"totals": _BY_KEY.start(rows, len(scored))}
 
-    def merge(self, earlier: list[Totals], later: list[Totals]) -> list[Totals]:
-        parts = earlier + later
-        return [combined(parts, _REDUCERS)] if parts and is_time_to_merge(parts) else parts
+    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+        if not earlier:
+            return earlier
+        return earlier | {"totals": _BY_KEY.merge(earlier["totals"], later["totals"])}
 
-    def report(self, state: list[Totals]) -> Findings:
+    def report(self, state: dict[str, Any]) -> Findings:
         if not state:
             return Findings()
-        totals = combined(state, _REDUCERS)
-        count = len(totals["key"])
-        (label,) = beside([self.label], _REDUCERS)
-        by_player = self.label == "player"
-
-        def table(most: int = count) -> pa.Table:
-            rows = leaders(totals["key"], totals["total"], most)
-            best = totals["best"][rows]
-            return pa.table(
-                {
-                    label: totals["key"].take(rows),
-                    "rows": totals["rows"][rows].astype(np.int64),
-                    "refused": totals["refused"][rows].astype(np.int64),
-                    "total": exact_integers(totals["total"][rows]),
-                    "best": nullable(best, best != _NO_BEST),
-                }
-            )
-
-        top = table(MOST_GROUPS)
-        return Findings(
-            figures=[Figure("group_count", "Players" if by_player else "Groups", count)],
+        splits = _BY_KEY.finish(state["totals"])
+        count = sum(map(len, splits))
+        top = self._table(splits, MOST_GROUPS)
+        if self.label == "player":
+            plural, title = "Players", "Players' totals"
+        else:
+            plural, title = "Groups", f"Totals by {self.label}"
+        rest = "--totals PATH writes them all"
+        columns = tuple(top.column_names)
+        findings = Findings(
+            figures=[Figure("group_count", plural, count)],
             sections=[
-                Section(
-                    "groups",
-                    "Players' totals" if by_player else f"Totals by {self.label}",
-                    tuple(top.column_names),
-                    top.to_pylist(),
-                    count=count,
-                    rest="--totals PATH writes them all",
-                    bars="total",
-                )
+                Section("groups", title, columns, top.to_pylist(), count, rest, bars="total")
             ],
-            notices=lookalikes(totals["key"]),
-            tables={"totals": table},
+            tables={"totals": lambda: self._table(splits, count)},
         )
+        if count <= MOST_NAMES_COMPARED:
+            findings.notices += lookalikes(pd.concat(split["key"] for split in splits))
+        return findings
+
+    def _table(self, splits: list[pd.DataFrame], most: int) -> pa.Table:
+        """The `most` highest totals."""
+        if len(splits) > 1 and most <= MOST_GROUPS:
+            splits = list(
+                in_order(partial(leaders, split, "total", "key", most) for split in splits)
+            )
+        totals = leaders(pd.concat(splits), "total", "key", most)
+        totals["best"] = totals["best"].astype("Int64").mask(totals["best"] == NO_MAXIMUM)
+        (label,) = rename_collisions([self.label], _TOTALS)
+        return to_table(totals).rename_columns([label, *_TOTALS])

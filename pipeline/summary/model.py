@@ -2,7 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, Literal
+
+import pandas as pd
+
+from pipeline.columns.frames import to_records
 
 # The longest lists that a summary holds: of rows picked out, and of players or groups.
 MOST_EXAMPLES = 100
@@ -18,6 +23,27 @@ class Figure:
     value: int | float | None
 
 
+class Priority(IntEnum):
+    """Where a section stands. Sections of one priority keep the order of their tallies."""
+
+    CONCLUSION = 0
+    ACTION = 1
+    DETAIL = 2
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A game's own picture of a section."""
+
+    html: Callable[["Section"], str]
+    # Where it goes, relative to the section's table.
+    place: Literal["instead", "above", "below", "last"] = "instead"
+    # The heading of a drawing that comes last on the page.
+    title: str = ""
+    # Restyles one row's cells for a terminal. It is given the console, the row and the cells.
+    restyle: Callable[[Any, Row, dict[str, Any]], None] | None = None
+
+
 @dataclass(frozen=True)
 class Section:
     """A list of rows. Rows may hold more than the `columns` shown, for JSON and for drawings."""
@@ -31,16 +57,18 @@ class Section:
     rest: str = ""
     # The column to draw as bars, labelled by the column before the first number.
     bars: str | None = None
-    drawing: Literal["tiles", "boards", "tokens", "diagnoses"] | None = None
-    # Sections that call for action come first.
-    urgent: bool = False
+    drawing: Drawing | None = None
+    priority: Priority = Priority.DETAIL
+    rows_on_terminal: int = 10
     # In JSON, an object from the first column to the second.
     as_counts: bool = False
 
     @classmethod
-    def of(cls, key: str, title: str, table: Any, most: int, **details: Any) -> "Section":
-        """The first rows of an Arrow table."""
-        return cls(key, title, tuple(table.column_names), table.slice(0, most).to_pylist(), len(table), **details)
+    def of(cls, key: str, title: str, frame: pd.DataFrame, most: int, **details: Any) -> "Section":
+        """A section of the frame's first `most` rows."""
+        return cls(
+            key, title, tuple(frame.columns), to_records(frame.head(most)), len(frame), **details
+        )
 
     @property
     def length(self) -> int:
@@ -78,7 +106,9 @@ class Summary:
         return next((figure.value for figure in self.figures if figure.key == key), None)
 
 
-def summarize(job: str, title: str, findings: Sequence[Findings], notices: Iterable[str] = ()) -> Summary:
+def summarize(
+    job: str, title: str, findings: Sequence[Findings], notices: Iterable[str] = ()
+) -> Summary:
     """Join the findings. The first holds the row counts: its figures lead, and its clauses close."""
     leading = [*findings[1:], findings[0]]
     alerts = [alert for found in leading for alert in found.alerts]
@@ -91,6 +121,8 @@ def summarize(job: str, title: str, findings: Sequence[Findings], notices: Itera
         headline=f"{headline[:1].upper()}{headline[1:]}.",
         needs_action=bool(alerts),
         figures=tuple(figure for found in findings for figure in found.figures),
-        sections=tuple(sorted(sections, key=lambda section: not section.urgent)),
-        notices=tuple(dict.fromkeys([*notices, *(notice for found in findings for notice in found.notices)])),
+        sections=tuple(sorted(sections, key=lambda section: section.priority)),
+        notices=tuple(
+            dict.fromkeys([*notices, *(notice for found in findings for notice in found.notices)])
+        ),
     )

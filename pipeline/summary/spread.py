@@ -1,6 +1,5 @@
-"""The tallies that describe the results: how they are spread, and the best of them."""
+"""The tally of how the results are spread."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,15 +7,13 @@ import numpy as np
 
 from pipeline.batch import Scored
 from pipeline.columns.arrays import Ints, Mask
-from pipeline.columns.groups import exact_sum
+from pipeline.columns.sums import exact_sum
 from pipeline.summary.model import Figure, Findings, Row, Section
-from pipeline.wording import clipped
 
 # Values are counted one by one below this size, and by their number of digits above it.
 _EXACT_BELOW = 10_000
 _POWERS = 10 ** np.arange(4, 19)
 _MOST_BARS = 13
-_BEST = 10
 
 
 def histogram(values: Ints) -> dict[str, Any]:
@@ -33,6 +30,18 @@ def histogram(values: Ints) -> dict[str, Any]:
     return {"counts": counts, "low": low, "high": high, "sum": exact_sum(values)}
 
 
+def merged_histograms(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """The histogram of the values of both."""
+    if not earlier or not later:
+        return earlier or later
+    return {
+        "counts": earlier["counts"] + later["counts"],
+        "low": min(earlier["low"], later["low"]),
+        "high": max(earlier["high"], later["high"]),
+        "sum": earlier["sum"] + later["sum"],
+    }
+
+
 def _bin_range(place: int) -> tuple[int, int]:
     if abs(place) < _EXACT_BELOW:
         return place, place
@@ -43,8 +52,14 @@ def _bin_range(place: int) -> tuple[int, int]:
 def _bars(places: Ints, counts: Ints) -> list[tuple[int, int, int]]:
     """Ranges of one round width for the bulk of the values; a long tail gets widening ones."""
     running = np.cumsum(counts)
-    edges = np.searchsorted(running, [running[-1] * 0.01, running[-1] * 0.99]) if len(places) > _MOST_BARS else [0, -1]
-    first, last = (int(value) for value in np.clip(places[edges], 1 - _EXACT_BELOW, _EXACT_BELOW - 1))
+    edges = (
+        np.searchsorted(running, [running[-1] * 0.01, running[-1] * 0.99])
+        if len(places) > _MOST_BARS
+        else [0, -1]
+    )
+    first, last = (
+        int(value) for value in np.clip(places[edges], 1 - _EXACT_BELOW, _EXACT_BELOW - 1)
+    )
     width = next(
         step * 10**power
         for power in range(5)
@@ -86,13 +101,17 @@ def spread_findings(state: dict[str, Any], name: str, title: str, unit: str) -> 
             Figure("mean", f"Mean {label}", mean),
             Figure("highest", f"Highest {label}", high),
         ],
-        sections=[Section("spread", title, (name, unit), rows, bars=unit)],
+        sections=[
+            Section("spread", title, (name, unit), rows, bars=unit, rows_on_terminal=len(rows))
+        ],
     )
 
 
-def _counting(scored: Scored, among: str | None) -> Mask:
+def counting_rows(scored: Scored, among: str | None) -> Mask:
     """The good rows; with `among`, only those for which that column of the workings is true."""
-    return scored.good & scored.values(among) if among else scored.good
+    if among:
+        return scored.good & scored.values(among)
+    return scored.good
 
 
 @dataclass(frozen=True)
@@ -102,62 +121,10 @@ class Spread:
     among: str | None = None
 
     def measure(self, scored: Scored) -> dict[str, Any]:
-        return histogram(scored.values(self.column)[_counting(scored, self.among)])
+        return histogram(scored.values(self.column)[counting_rows(scored, self.among)])
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-        if not earlier or not later:
-            return earlier or later
-        return {
-            "counts": earlier["counts"] + later["counts"],
-            "low": min(earlier["low"], later["low"]),
-            "high": max(earlier["high"], later["high"]),
-            "sum": earlier["sum"] + later["sum"],
-        }
+        return merged_histograms(earlier, later)
 
     def report(self, state: dict[str, Any]) -> Findings:
         return spread_findings(state, self.column, self.title, "rows")
-
-
-def highest(values: Ints, most: int) -> Ints:
-    """The places of the highest values, best first, and the earliest first among equals."""
-    places = np.arange(min(len(values), most))
-    if len(values) > most:
-        # The best of a sample is a cheap floor under the best of all.
-        floor = np.sort(values[: max(most, len(values) // 32)])[-most]
-        above = np.flatnonzero(values > floor)
-        places = np.sort(np.concatenate([above, np.flatnonzero(values == floor)[:most]]))
-    return places[np.argsort(-values[places], kind="stable")[:most]]
-
-
-@dataclass(frozen=True)
-class Best:
-    column: str
-    title: str
-    shown: tuple[str, ...]
-    # Inputs that `draw` needs, and the function from the best rows to each one's drawing.
-    drawn_from: tuple[str, ...] = ()
-    draw: Callable[[list[dict[str, Any]]], list[Any]] | None = None
-    among: str | None = None
-
-    def measure(self, scored: Scored) -> list[dict[str, Any]]:
-        good = np.flatnonzero(_counting(scored, self.among))
-        rows = good[highest(scored.values(self.column).take(good), _BEST)]
-        return scored.records(rows, tuple(dict.fromkeys(self.shown + self.drawn_from)), whole=True)
-
-    def merge(self, earlier: list[Any], later: list[Any]) -> list[Any]:
-        return sorted(earlier + later, key=lambda row: -row[self.column])[:_BEST]
-
-    def report(self, state: list[dict[str, Any]]) -> Findings:
-        columns = ("file", "line", *self.shown)
-        rows = [
-            {name: _short(row[name]) for name in (*columns, "word_factor", "tiles") if name in row} for row in state
-        ]
-        if self.draw and rows:
-            rows = [row | drawing for row, drawing in zip(rows, self.draw(state), strict=True)]
-        return Findings(
-            sections=[Section("best", self.title, columns, rows, drawing="tiles" if self.drawn_from else None)]
-        )
-
-
-def _short(value: Any) -> Any:
-    return clipped(value, 100) if isinstance(value, str) else value

@@ -10,8 +10,8 @@ from pipeline.summary.model import Findings
 class Tally(Protocol):
     """A state holds only numbers, text, lists, dicts and arrays, so that it can be sent and stored."""
 
-    def measure(self, scored: Scored) -> Any:
-        """The state of one batch."""
+    def measure(self, scored: Any) -> Any:
+        """The state of one batch: a Scored, or the plan's own kind of it."""
 
     def merge(self, earlier: Any, later: Any) -> Any:
         """The state of two runs of rows, one after the other."""
@@ -48,5 +48,7 @@ def added(earlier: dict[str, Any], later: dict[str, Any], most: int = 0) -> dict
         elif isinstance(value, dict):
             merged[key] = added(merged[key], value, most)
         else:
-            merged[key] = (merged[key] + value)[:most] if isinstance(value, list) else merged[key] + value
+            merged[key] = (
+                (merged[key] + value)[:most] if isinstance(value, list) else merged[key] + value
+            )
     return merged

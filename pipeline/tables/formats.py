@@ -5,7 +5,14 @@ from pathlib import PurePath
 from pipeline.errors import ScorepipeError
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
-TEXT_FORMATS = {".csv": "csv", ".txt": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+TEXT_FORMATS = {
+    ".csv": "csv",
+    ".txt": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+}
 FORMATS = {**TEXT_FORMATS, ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
 
 

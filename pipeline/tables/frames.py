@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch, Scored
-from pipeline.columns.arrays import arrow, decoded
-from pipeline.columns.names import Wanted, beside
+from pipeline.columns.arrays import to_arrow, without_dictionary
+from pipeline.columns.names import Wanted, rename_collisions
 from pipeline.columns.text import value_text
 from pipeline.tables.reading.base import Load
 
@@ -37,9 +37,12 @@ def _as_arrow(series: pd.Series) -> pa.Array:
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes = series.cat.codes.to_numpy()
         return _as_arrow(pd.Series(series.cat.categories)).take(pa.array(codes, mask=codes < 0))
-    if series.dtype != object or pd.api.types.infer_dtype(series, skipna=True) in ("string", "integer"):
+    if series.dtype != object or pd.api.types.infer_dtype(series, skipna=True) in (
+        "string",
+        "integer",
+    ):
         try:
-            return arrow(pa.array(series, from_pandas=True))
+            return to_arrow(pa.array(series, from_pandas=True))
         except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
             pass
     return pa.array(map(_cell_text, series), pa.string())
@@ -53,17 +56,26 @@ def frame_loads(frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame"
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
 
+    kinds = {key: frame.dtypes.iloc[place] for key, place in places.items()}
+    integers = frozenset(key for key in kinds if pd.api.types.is_signed_integer_dtype(kinds[key]))
+
     def load(start: int) -> Batch:
-        columns = {key: _as_arrow(frame.iloc[start : start + BATCH_ROWS, place]) for key, place in places.items()}
+        columns = {
+            key: _as_arrow(frame.iloc[start : start + BATCH_ROWS, place])
+            for key, place in places.items()
+        }
         table = pa.table(columns)
-        return Batch(table, columns, name, range(start + 1, start + 1 + len(table)))
+        lines = range(start + 1, start + 1 + len(table))
+        return Batch(table, columns, name, lines, integer_columns=integers)
 
     return (partial(load, start) for start in range(0, max(len(frame), 1), BATCH_ROWS))
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:
     columns = [
-        pa.chunked_array(list(map(decoded, column.chunks))) if column.chunks else decoded(arrow(column))
+        pa.chunked_array(list(map(without_dictionary, column.chunks)))
+        if column.chunks
+        else without_dictionary(to_arrow(column))
         for column in table.columns
     ]
     return pa.table(columns, names=table.column_names).to_pandas(types_mapper=pd.ArrowDtype)
@@ -73,8 +85,11 @@ def with_results(frame: pd.DataFrame, batches: Sequence[Scored]) -> pd.DataFrame
     """A new frame: the input's index and columns as they were, then the results."""
     results = as_frame(pa.concat_tables(pa.table(scored.results) for scored in batches))
     texts = list(map(str, frame.columns))
-    renamed = zip(frame.columns, texts, beside(texts, results.columns), strict=True)
+    renamed = zip(frame.columns, texts, rename_collisions(texts, results.columns), strict=True)
     joined = frame.set_axis(
-        pd.Index([label if old == new else new for label, old, new in renamed], tupleize_cols=False), axis=1
+        pd.Index(
+            [label if old == new else new for label, old, new in renamed], tupleize_cols=False
+        ),
+        axis=1,
     )
     return joined.assign(**{name: results[name].array for name in results})

@@ -13,4 +13,6 @@ SHEET_CELL_CHARACTERS = 32_767
 
 
 def row_too_long(name: str, line: int) -> ScorepipeError:
-    return ScorepipeError(f"{name}, line {line:,}: the row is longer than the limit of {ROW_BYTES >> 20} MiB.")
+    return ScorepipeError(
+        f"{name}, line {line:,}: the row is longer than the limit of {ROW_BYTES >> 20} MiB."
+    )

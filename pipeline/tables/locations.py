@@ -33,7 +33,9 @@ class Location:
             return cls("-", "-")
         found = _ADDRESS.fullmatch(written)
         if not found:
-            return cls(os.fsencode(written).decode(errors="replace"), os.path.join(os.getcwd(), written))
+            return cls(
+                os.fsencode(written).decode(errors="replace"), os.path.join(os.getcwd(), written)
+            )
         scheme, credentials, path, query = (part or "" for part in found.groups())
         if scheme == "file://":
             return cls(written, path)
@@ -63,7 +65,9 @@ class Location:
 
     def __truediv__(self, relative: str) -> "Location":
         shown = os.fsencode(relative).decode(errors="replace")
-        return Location(f"{self.name.rstrip('/')}/{shown}", f"{self.path.rstrip('/')}/{relative}", self.store)
+        return Location(
+            f"{self.name.rstrip('/')}/{shown}", f"{self.path.rstrip('/')}/{relative}", self.store
+        )
 
     def open(self) -> BinaryIO:
         if self.path == "-":
@@ -101,7 +105,9 @@ def _connected(store: str) -> tuple[Any, str]:
         # From the address alone, Arrow would ask Amazon for the region of a bucket that is elsewhere.
         filesystem = fs.S3FileSystem(
             endpoint_override=endpoint,
-            region=os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or "us-east-1",
+            region=os.environ.get("AWS_REGION")
+            or os.environ.get("AWS_DEFAULT_REGION")
+            or "us-east-1",
             connect_timeout=_SECONDS_TO_CONNECT,
             request_timeout=_SECONDS_TO_ANSWER,
         )
@@ -117,5 +123,9 @@ def failures(verb: str, name: str, *others: type[Exception]) -> Iterator[None]:
     except ScorepipeError:
         raise
     except (OSError, EOFError, UnicodeError, pa.ArrowException, *others) as error:
-        shown = {"read": "standard input", "write": "standard output"}.get(verb, name) if name == "-" else name
+        shown = (
+            {"read": "standard input", "write": "standard output"}.get(verb, name)
+            if name == "-"
+            else name
+        )
         raise ScorepipeError(f"Cannot {verb} {shown}: {reason(error).rstrip('.')}.") from error

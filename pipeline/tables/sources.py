@@ -27,7 +27,11 @@ class Source:
 
 
 def find_sources(
-    inputs: Sequence[str], notices: list[str], kinds: Collection[str] = FORMATS, *, once: bool = False
+    inputs: Sequence[str],
+    notices: list[str],
+    kinds: Collection[str] = FORMATS,
+    *,
+    once: bool = False,
 ) -> list[Source]:
     """`kinds` are the extensions that count inside a folder.
 
@@ -52,7 +56,9 @@ def find_sources(
     return sources
 
 
-def _expanded(written: str, location: Location, kinds: Collection[str], notices: list[str]) -> Iterator[Source]:
+def _expanded(
+    written: str, location: Location, kinds: Collection[str], notices: list[str]
+) -> Iterator[Source]:
     kind = _kind(location)
     if kind == "folder":
         yield from _in_folder(location, kinds, notices)
@@ -78,7 +84,9 @@ def _first_magic(text: str) -> int:
 
 def _kind(location: Location) -> str | None:
     if location.store:
-        return {"File": "file", "Directory": "folder"}.get(location.filesystem.get_file_info(location.path).type.name)
+        return {"File": "file", "Directory": "folder"}.get(
+            location.filesystem.get_file_info(location.path).type.name
+        )
     if os.path.isdir(location.path):
         return "folder"
     return "file" if location.path == "-" or os.path.exists(location.path) else None
@@ -86,14 +94,18 @@ def _kind(location: Location) -> str | None:
 
 def _matching(written: str, pattern: Location) -> list[Location]:
     if not pattern.store:
-        return [Location.of(path) for path in sorted(glob.glob(written, recursive=True), key=_in_natural_order)]
+        return [
+            Location.of(path)
+            for path in sorted(glob.glob(written, recursive=True), key=_in_natural_order)
+        ]
     cut = pattern.path.rfind("/", 0, _first_magic(pattern.path))
     rest = pattern.path[cut + 1 :]
     folder = Location(pattern.name.removesuffix(f"/{rest}"), pattern.path[:cut], pattern.store)
     return [
         folder / name
         for name in files_under(folder)
-        if fnmatch.fnmatchcase(name, rest.replace("**/", "*")) and ("**" in rest or name.count("/") == rest.count("/"))
+        if fnmatch.fnmatchcase(name, rest.replace("**/", "*"))
+        and ("**" in rest or name.count("/") == rest.count("/"))
     ]
 
 
@@ -102,11 +114,17 @@ def files_under(folder: Location) -> list[str]:
     if folder.store:
         from pyarrow import fs
 
-        found = folder.filesystem.get_file_info(fs.FileSelector(folder.path, allow_not_found=True, recursive=True))
+        found = folder.filesystem.get_file_info(
+            fs.FileSelector(folder.path, allow_not_found=True, recursive=True)
+        )
         names = [info.path.removeprefix(f"{folder.path}/") for info in found if info.is_file]
     else:
         walk = os.walk(folder.path, onerror=_raise, followlinks=True)
-        names = [os.path.relpath(os.path.join(at, name), folder.path) for at, _, files in walk for name in files]
+        names = [
+            os.path.relpath(os.path.join(at, name), folder.path)
+            for at, _, files in walk
+            for name in files
+        ]
     return sorted((name.replace(os.sep, "/") for name in names), key=_in_natural_order)
 
 
@@ -116,21 +134,33 @@ def _raise(error: OSError) -> None:
 
 def _in_natural_order(name: str) -> tuple[list[str], str]:
     """So that `round2` comes before `round10`."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", name)], name
+    return [
+        part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", name)
+    ], name
 
 
-def _in_folder(folder: Location, kinds: Collection[str], notices: list[str], above: str = "") -> list[Source]:
+def _in_folder(
+    folder: Location, kinds: Collection[str], notices: list[str], above: str = ""
+) -> list[Source]:
     names = files_under(folder)
     if PLAN in names and MANIFEST not in names:
-        raise ScorepipeError(f"{folder.name} holds an unfinished run. Finish it with --resume first.")
-    shown = [name for name in names if not any(part.startswith(_HIDDEN) for part in name.split("/"))]
+        raise ScorepipeError(
+            f"{folder.name} holds an unfinished run. Finish it with --resume first."
+        )
+    shown = [
+        name for name in names if not any(part.startswith(_HIDDEN) for part in name.split("/"))
+    ]
     if others := [name for name in shown if suffixes(name)[0] not in kinds]:
         notices.append(
             f"{folder.name}: passed over {counted(len(others), 'file')} of other kinds: {listed(others, 5)}."
         )
     if len(others) == len(shown):
         raise ScorepipeError(f"The folder {folder.name} holds no {', '.join(kinds)} file.")
-    return [Source(folder / name, _partitions(above + name)) for name in shown if suffixes(name)[0] in kinds]
+    return [
+        Source(folder / name, _partitions(above + name))
+        for name in shown
+        if suffixes(name)[0] in kinds
+    ]
 
 
 def _partitions(relative: str) -> tuple[tuple[str, str | None], ...]:

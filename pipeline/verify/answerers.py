@@ -4,15 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.names import Wanted
 from pipeline.columns.numbers import Marks
+from pipeline.engine.batches import Task
+from pipeline.engine.job import Job, Options
 from pipeline.errors import ScorepipeError
-from pipeline.games.job import Job, Options
-from pipeline.run.engine import Work
 from pipeline.verify.comparison import Answers
 from pipeline.verify.processes import Ending, Launcher
 from pipeline.wording import listed
@@ -21,7 +22,7 @@ Answered = Callable[[], tuple[Scored, Answers]]
 
 
 class Answerer(ABC):
-    def __init__(self, job: Job, options: Options) -> None:
+    def __init__(self, job: Job[Any], options: Options) -> None:
         self.job, self.options = job, options
         self.launcher = Launcher()
         # Failures of the program as a whole, which no baseline excuses, and what it said.
@@ -33,7 +34,7 @@ class Answerer(ABC):
         return wanted
 
     @abstractmethod
-    def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
+    def answered(self, cases: Iterable[Task]) -> Iterator[Answered]:
         """Each batch of cases with its answers, in order."""
 
     def leave_out(self, scored: Scored) -> None:  # noqa: B027
@@ -47,8 +48,10 @@ class Answerer(ABC):
 
     def case_columns(self, scored: Scored) -> dict[str, pa.Array]:
         """What the other program is told of each case: every column that the rules read, and no other."""
-        given = {"language": self.options.language or ""}
-        defaults = {column.name: str(given.get(column.name, column.default)) for column in self.job.reads}
+        given = self.options.stand_ins()
+        defaults = {
+            column.name: str(given.get(column.name, column.default)) for column in self.job.reads
+        }
         columns = scored.batch.columns
         return {
             name: columns[name] if name in columns else pa.repeat(defaults[name], len(scored))
@@ -57,11 +60,13 @@ class Answerer(ABC):
 
     def marks(self, semicolon_file: bool) -> Marks:
         # Programs write a decimal point, unless their locale shows in the separator too.
-        return Marks(self.options.marks.decimal or (None if semicolon_file else "."), semicolon_file)
+        return Marks(
+            self.options.marks.decimal or (None if semicolon_file else "."), semicolon_file
+        )
 
 
 class FromColumns(Answerer):
-    def __init__(self, job: Job, options: Options, headers: Mapping[str, str]) -> None:
+    def __init__(self, job: Job[Any], options: Options, headers: Mapping[str, str]) -> None:
         super().__init__(job, options)
         results = [result.name for result in job.adds]
         if unknown := [name for name in headers if name not in results]:
@@ -72,15 +77,19 @@ class FromColumns(Answerer):
 
     def wanted(self, wanted: Wanted) -> Wanted:
         needed = [
-            result.needs for result in self.job.adds if result.needs and f"--actual {result.name}" in self._headers
+            result.needs
+            for result in self.job.adds
+            if result.needs and f"--actual {result.name}" in self._headers
         ]
         hint = "--actual RESULT=HEADER must name the column that holds the answers."
         return replace(wanted, required=(*wanted.required, *needed)).requiring(self._headers, hint)
 
-    def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
-        return (partial(self._beside, work) for work in cases)
+    def answered(self, cases: Iterable[Task]) -> Iterator[Answered]:
+        return (partial(self._beside, task) for task in cases)
 
-    def _beside(self, work: Work) -> tuple[Scored, Answers]:
-        scored = work()
-        columns = {name.removeprefix("--actual "): scored.batch.columns[name] for name in self._headers}
+    def _beside(self, task: Task) -> tuple[Scored, Answers]:
+        scored = task()
+        columns = {
+            name.removeprefix("--actual "): scored.batch.columns[name] for name in self._headers
+        }
         return scored, Answers(columns, marks=self.marks(scored.batch.semicolon_file))

@@ -1,4 +1,4 @@
-"""A seeded suite for a job: the designed cases, then random ones."""
+"""A seeded suite for a job: its edge cases, then random ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,10 +8,7 @@ import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch
 from pipeline.columns.text import as_text
-from pipeline.games.job import Job, Options
-from pipeline.games.tile_sets import ENGLISH
-from pipeline.verify.designed import DESIGNED
-from pipeline.verify.drawn import DRAWN
+from pipeline.verify.subject import Subject
 
 CASE_ID = "case_id"
 DEFAULT_ROWS = 1000
@@ -19,29 +16,27 @@ DEFAULT_ROWS = 1000
 
 @dataclass(frozen=True)
 class Suite:
-    job: Job
-    options: Options
+    subject: Subject
     rows: int = DEFAULT_ROWS
     seed: int = 0
     valid_only: bool = False
 
     def _drafts(self) -> Iterator[list[pa.Array]]:
-        name = "tournament" if "blanks" in self.job.rule_columns else self.job.name
-        letters = (self.options.tile_set or ENGLISH).letters
-        yield [pa.array(map(str, column), pa.string()) for column in zip(*DESIGNED[name](letters), strict=True)]
+        columns = zip(*self.subject.edge_cases(), strict=True)
+        yield [pa.array(map(str, column), pa.string()) for column in columns]
         random = np.random.default_rng(self.seed)
         # The sizes are fixed, so that a longer suite starts with every shorter one.
         size = 1 << 10
         while True:
-            yield list(map(as_text, DRAWN[name](random, letters, size)))
+            yield list(map(as_text, self.subject.random_cases(random, size)))
             size = min(4 * size, BATCH_ROWS)
 
     def batches(self) -> Iterator[Batch]:
         done = 0
         for draft in self._drafts():
-            columns = dict(zip(self.job.rule_columns, draft, strict=True))
+            columns = dict(zip(self.subject.job.rule_columns, draft, strict=True))
             if self.valid_only:
-                good = self.job.run_columns(columns, self.options).good
+                good = self.subject.job.run_columns(columns, self.subject.options).good
                 columns = {name: column.filter(good) for name, column in columns.items()}
             columns = {name: column.slice(0, self.rows - done) for name, column in columns.items()}
             size = len(next(iter(columns.values())))
@@ -54,6 +49,8 @@ class Suite:
     def tables(self) -> Iterator[pa.Table]:
         """The cases with what the rules make of them."""
         for batch in self.batches():
-            scored = self.job.run(batch, self.options)
-            expected = {f"expected_{name}": scored.results[name] for name in (*scored.adds, "error_code")}
+            scored = self.subject.job.run(batch, self.subject.options)
+            expected = {
+                f"expected_{name}": scored.results[name] for name in (*scored.adds, "error_code")
+            }
             yield pa.table({**batch.columns, **expected})

@@ -18,7 +18,9 @@ def accepted_names(function: Callable[..., Any], names: list[str]) -> list[str]:
         signature = inspect.signature(function)
     except ValueError:
         return names
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values()):
+    if not any(
+        parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values()
+    ):
         names = [name for name in names if name in signature.parameters]
     signature.bind(**dict.fromkeys(names))
     if not names:

@@ -3,17 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import Ints, Mask, arrow, decoded, integers_of, labelled, mask_of
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    labels_for_codes,
+    to_arrow,
+    to_integers,
+    to_mask,
+    without_dictionary,
+)
 from pipeline.columns.choices import UNKNOWN, read_choices
 from pipeline.columns.numbers import Flaw, Marks, read_numbers
-from pipeline.columns.text import filled, matches
-from pipeline.games.job import Job
+from pipeline.columns.text import matches, text_or_empty
+from pipeline.engine.job import Job
 
 Verdict = IntEnum(
     "Verdict",
@@ -36,17 +45,17 @@ class Answers:
 
     columns: Mapping[str, pa.Array]
     # ANSWERED, or the verdict of a row that got no single answer.
-    fates: Ints | None = None
+    statuses: Ints | None = None
     details: pa.Array | None = None
     marks: Marks = field(default_factory=lambda: Marks(decimal="."))
 
 
 def _is_empty(column: pa.Array) -> Mask:
-    column = decoded(column)
+    column = without_dictionary(column)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return mask_of(column.is_null(nan_is_null=True))
-    text = filled(column)
-    empty = ~mask_of(pc.ascii_is_decimal(text))
+        return to_mask(column.is_null(nan_is_null=True))
+    text = text_or_empty(column)
+    empty = ~to_mask(pc.ascii_is_decimal(text))
     empty[empty] = matches(text.filter(empty), r"(?i)^\s*(nan)?\s*$")
     return empty
 
@@ -57,51 +66,65 @@ def whole_answers(column: pa.Array, ours: pa.DataType, marks: Marks) -> Ints:
         choices = read_choices(column, {"false": 0, "true": 1}).astype(np.int64)
         return np.where(choices == UNKNOWN, NO_WHOLE_NUMBER, choices)
     numbers = read_numbers(column, marks)
-    answers = np.where(numbers.readable & (numbers.values > NO_WHOLE_NUMBER), numbers.values, NO_WHOLE_NUMBER)
+    answers = np.where(
+        numbers.readable & (numbers.values > NO_WHOLE_NUMBER), numbers.values, NO_WHOLE_NUMBER
+    )
     if (scientific := numbers.flaws == Flaw.EXPONENT.value).any():
         # Some languages print 1.0E7. As an answer it means what it says, while a float can hold it exactly.
-        spelt = read_numbers(_floats(filled(column).filter(scientific), marks), marks)
+        spelt = read_numbers(_floats(text_or_empty(column).filter(scientific), marks), marks)
         answers[scientific] = np.where(spelt.readable, spelt.values, NO_WHOLE_NUMBER)
     return answers
 
 
 def _floats(column: pa.Array, marks: Marks) -> Ints:
-    text = pc.replace_substring(pc.utf8_trim_whitespace(filled(column)), marks.decimal or ",", ".")
+    text = pc.replace_substring(
+        pc.utf8_trim_whitespace(text_or_empty(column)), marks.decimal or ",", "."
+    )
     return pc.if_else(matches(text, _DECIMAL), text, "nan").cast(pa.float64()).to_numpy()
 
 
 def _agrees(ours: pa.Array, theirs: pa.Array, decimals: int, marks: Marks) -> Mask:
     if pa.types.is_floating(ours.type):
-        return np.round(_floats(theirs, marks), decimals) == np.round(ours.to_numpy(zero_copy_only=False), decimals)
+        return np.round(_floats(theirs, marks), decimals) == np.round(
+            ours.to_numpy(zero_copy_only=False), decimals
+        )
     if pa.types.is_string(ours.type):
-        return mask_of(pc.equal(ours, filled(theirs)))
-    return whole_answers(theirs, ours.type, marks) == integers_of(ours.cast(pa.int64()))
+        return to_mask(pc.equal(ours, text_or_empty(theirs)))
+    return whole_answers(theirs, ours.type, marks) == to_integers(ours.cast(pa.int64()))
 
 
 class Compared(Scored):
     """Adds `actual_<result>` for each answer, `verdict`, and `detail`."""
 
-    def __init__(self, job: Job, scored: Scored, answers: Answers) -> None:
+    def __init__(self, job: Job[Any], scored: Scored, answers: Answers) -> None:
         super().__init__(scored.batch, scored.workings, scored.checks, scored.adds)
         self.answers = answers
-        self.actual = {name: arrow(answers.columns[name]) for name in self.adds if name in answers.columns}
+        self.actual = {
+            name: to_arrow(answers.columns[name]) for name in self.adds if name in answers.columns
+        }
         empty = {name: _is_empty(column) for name, column in self.actual.items()}
-        self.declined: Mask = empty[job.main] if job.main in empty else np.all(list(empty.values()), axis=0)
+        self.declined: Mask = (
+            empty[job.main] if job.main in empty else np.all(list(empty.values()), axis=0)
+        )
         same = np.ones(len(self), bool)
         for result in job.adds:
             if result.name in self.actual:
-                ours = decoded(self.results[result.name])
+                ours = without_dictionary(self.results[result.name])
                 agrees = _agrees(ours, self.actual[result.name], result.decimals, answers.marks)
-                same &= np.where(mask_of(ours.is_null()), empty[result.name], agrees)
+                same &= np.where(to_mask(ours.is_null()), empty[result.name], agrees)
         cases = [self.good & self.declined, ~self.good & ~self.declined, self.good & ~same]
-        verdicts = np.select(cases, [Verdict.wrongly_refused, Verdict.wrongly_accepted, Verdict.wrong_value]).astype(
-            np.int8
+        verdicts = np.select(
+            cases, [Verdict.wrongly_refused, Verdict.wrongly_accepted, Verdict.wrong_value]
+        ).astype(np.int8)
+        self.verdicts: Ints = (
+            verdicts
+            if answers.statuses is None
+            else np.where(answers.statuses, answers.statuses, verdicts)
         )
-        self.verdicts: Ints = verdicts if answers.fates is None else np.where(answers.fates, answers.fates, verdicts)
         self.differs: Mask = self.verdicts != Verdict.match
         # With a baseline, only the new differences.
-        self.mismatched = self.differs
+        self.mismatched: Mask = self.differs
         self.results.update({f"actual_{name}": column for name, column in self.actual.items()})
-        self.results["verdict"] = labelled(self.verdicts, VERDICTS)
+        self.results["verdict"] = labels_for_codes(self.verdicts, VERDICTS)
         if answers.details is not None:
             self.results["detail"] = answers.details

@@ -5,24 +5,33 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Batch, Scored
-from pipeline.columns.arrays import Ints, labelled, mask_of, nullable, offsets_of, text_bytes
+from pipeline.columns.arrays import (
+    Ints,
+    labels_for_codes,
+    null_unless,
+    offsets_of,
+    text_bytes,
+    to_mask,
+)
 from pipeline.columns.checks import Checks
 from pipeline.columns.keys import shared_ids
 from pipeline.columns.names import Wanted
-from pipeline.columns.text import as_text, filled, joined, shortened
+from pipeline.columns.text import as_text, join_texts, shortened, text_or_empty
+from pipeline.engine.batches import Task
+from pipeline.engine.job import Job, Options
+from pipeline.engine.spool import Spool
 from pipeline.errors import ScorepipeError
-from pipeline.games.job import Job, Options
-from pipeline.run.engine import Work, in_order
-from pipeline.run.spool import Spool
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.inputs import Inputs
 from pipeline.tables.sources import Source, find_sources
+from pipeline.threads import in_order
 from pipeline.verify.answerers import Answered, Answerer
 from pipeline.verify.cases import CASE_ID
 from pipeline.verify.comparison import ANSWERED, Answers, Verdict
@@ -44,14 +53,14 @@ class AnswerTable:
 
 def _key_text(column: pa.Array) -> pa.Array:
     """Keys as text, so that 7, 7.0 and "7" are one key."""
-    text = filled(column)
+    text = text_or_empty(column)
     if text_bytes(text)[0].min(initial=255) >= ord("0"):
         return text
     return pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(-?\d+)\.0*$", r"\1")
 
 
 class Keyed(Answerer):
-    def __init__(self, job: Job, options: Options, key: str = CASE_ID) -> None:
+    def __init__(self, job: Job[Any], options: Options, key: str = CASE_ID) -> None:
         super().__init__(job, options)
         self.key = key
         # The keys of cases that were left out. An answer to one of them is no stray.
@@ -62,7 +71,7 @@ class Keyed(Answerer):
             self._left_out.append(_key_text(scored.batch.columns[CASE_ID]).filter(~scored.good))
 
     @abstractmethod
-    def fetch(self, spool: Spool, keys: list[pa.Array]) -> AnswerTable:
+    def fetch(self, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:
         """The answers to the spooled cases, which have these keys."""
 
     def read(self, sources: list[Source], sample: Scored) -> AnswerTable:
@@ -81,13 +90,21 @@ class Keyed(Answerer):
             columns[name] = pa.concat_arrays(
                 chunks if len({chunk.type for chunk in chunks}) == 1 else list(map(as_text, chunks))
             )
-        return AnswerTable([_key_text(batch.columns[CASE_ID]) for batch in batches], columns, batches[0].semicolon_file)
+        return AnswerTable(
+            [_key_text(batch.columns[CASE_ID]) for batch in batches],
+            columns,
+            batches[0].semicolon_file,
+        )
 
-    def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
-        spool, keys, rows = Spool(_CASE_BYTES_IN_MEMORY), [], 0
-        for scored in in_order(cases, threads):
+    def answered(self, cases: Iterable[Task]) -> Iterator[Answered]:
+        spool, keys, rows = Spool[Scored](_CASE_BYTES_IN_MEMORY), [], 0
+        for scored in in_order(cases):
             keys.append(
-                _key_text(scored.batch.columns.get(CASE_ID, pa.array(np.arange(rows + 1, rows + len(scored) + 1))))
+                _key_text(
+                    scored.batch.columns.get(
+                        CASE_ID, pa.array(np.arange(rows + 1, rows + len(scored) + 1))
+                    )
+                )
             )
             rows += len(scored)
             spool.add(scored, 2 * scored.batch.table.nbytes + 64 * len(scored))
@@ -101,49 +118,65 @@ class Keyed(Answerer):
             raise ScorepipeError(
                 f'More than one case has the {self.key} "{repeated}", so answers cannot be told apart.'
             )
-        counts, places = np.bincount(answer_ids, minlength=len(names)), np.zeros(len(names), np.int64)
+        counts, places = (
+            np.bincount(answer_ids, minlength=len(names)),
+            np.zeros(len(names), np.int64),
+        )
         places[answer_ids[::-1]] = np.arange(len(answer_ids))[::-1]
         starts = offsets_of(np.array(list(map(len, keys))))
         for number in range(len(spool)):
             own = slice(starts[number], starts[number + 1])
             yield partial(self._joined, spool, number, table, counts[own], places[own])
-        excused = mask_of(pc.is_in(names[rows:], pa.chunked_array(self._left_out, pa.string())))
+        excused = to_mask(pc.is_in(names[rows:], pa.chunked_array(self._left_out, pa.string())))
         if len(strays := np.flatnonzero(np.append(np.zeros(rows, bool), ~excused)[answer_ids])):
             yield partial(self._unexpected, first, table, strays, names.take(answer_ids[strays]))
 
     def _joined(
-        self, spool: Spool, number: int, table: AnswerTable, counts: Ints, places: Ints
+        self, spool: Spool[Scored], number: int, table: AnswerTable, counts: Ints, places: Ints
     ) -> tuple[Scored, Answers]:
-        columns = {name: column.take(nullable(places, counts > 0)) for name, column in table.columns.items()}
-        fates = np.array([table.absent, ANSWERED, Verdict.duplicate], np.int8).take(counts, mode="clip")
-        details = labelled(counts > 1, [table.why_absent, "more than one answer has this case's key"])
+        columns = {
+            name: column.take(null_unless(places, counts > 0))
+            for name, column in table.columns.items()
+        }
+        statuses = np.array([table.absent, ANSWERED, Verdict.duplicate], np.int8).take(
+            counts, mode="clip"
+        )
+        details = labels_for_codes(
+            counts > 1, [table.why_absent, "more than one answer has this case's key"]
+        )
         return spool.get(number), Answers(
-            columns, fates, nullable(details, counts != 1), self.marks(table.semicolon_file)
+            columns, statuses, null_unless(details, counts != 1), self.marks(table.semicolon_file)
         )
 
-    def _unexpected(self, model: Scored, table: AnswerTable, rows: Ints, keys: pa.Array) -> tuple[Scored, Answers]:
+    def _unexpected(
+        self, model: Scored, table: AnswerTable, rows: Ints, keys: pa.Array
+    ) -> tuple[Scored, Answers]:
         size, schema = len(rows), model.batch.table.schema
         cells = [pa.nulls(size, kind) for kind in schema.types]
         if schema.names.count(self.key) == 1:
             with suppress(pa.ArrowException):
                 cells[schema.names.index(self.key)] = keys.cast(schema.field(self.key).type)
         columns = {name: pa.nulls(size, pa.string()) for name in model.batch.columns}
-        batch = Batch(pa.Table.from_arrays(cells, schema=schema), columns, lines=np.zeros(size, np.int64))
+        batch = Batch(
+            pa.Table.from_arrays(cells, schema=schema), columns, lines=np.zeros(size, np.int64)
+        )
         scored = self.job.run(batch, self.options)
         scored.checks = Checks(size)
         scored.checks.refused[:] = True
         answers = {name: column.take(rows) for name, column in table.columns.items()}
-        details = joined(f'no case has the {self.key} "', shortened(keys), '"').dictionary_encode()
+        details = join_texts(
+            f'no case has the {self.key} "', shortened(keys), '"'
+        ).dictionary_encode()
         return scored, Answers(answers, np.full(size, Verdict.unexpected, np.int8), details)
 
 
 class FromResults(Keyed):
-    def __init__(self, job: Job, options: Options, path: str, key: str) -> None:
+    def __init__(self, job: Job[Any], options: Options, path: str, key: str) -> None:
         super().__init__(job, options, key)
         self._path = path
 
     def wanted(self, wanted: Wanted) -> Wanted:
         return wanted.requiring({CASE_ID: self.key}, _KEY_HINT)
 
-    def fetch(self, spool: Spool, keys: list[pa.Array]) -> AnswerTable:
+    def fetch(self, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:
         return self.read(find_sources([self._path], self.notices), spool.get(0, again=True))

@@ -4,13 +4,15 @@ import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
+from pipeline.batch import Scored
 from pipeline.columns.names import Wanted
+from pipeline.engine.job import Job, Options
+from pipeline.engine.spool import Spool
 from pipeline.errors import ScorepipeError
-from pipeline.games.job import Job, Options
-from pipeline.run.spool import Spool
 from pipeline.tables.locations import Location, failures
 from pipeline.tables.sources import Source
 from pipeline.tables.writing.sinks import open_sink
@@ -25,45 +27,64 @@ _BYTES, _BYTES_PER_CASE = 1 << 20, 512
 
 
 class FromOneProcess(Keyed):
-    def __init__(self, job: Job, options: Options, command: str, timeout: float | None) -> None:
+    def __init__(
+        self, job: Job[Any], options: Options, command: str, timeout: float | None
+    ) -> None:
         super().__init__(job, options)
         self._command, self._timeout = split_command(command), timeout
 
     def wanted(self, wanted: Wanted) -> Wanted:
         return replace(wanted, optional=(*wanted.optional, CASE_ID))
 
-    def fetch(self, spool: Spool, keys: list[pa.Array]) -> AnswerTable:
-        with failures("write", "a temporary file"), tempfile.TemporaryDirectory(prefix="scorepipe-") as folder:
+    def fetch(self, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:
+        with (
+            failures("write", "a temporary file"),
+            tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
+        ):
             cases, answers = Path(folder, "cases.csv"), Path(folder, "answers.csv")
             self._write_cases(cases, spool, keys)
             ending = self._run(cases, answers, sum(map(len, keys)))
             table = AnswerTable(columns={self.job.main: pa.array([], pa.string())})
-            if ending.fate != ANSWERED:
+            if ending.case_status != ANSWERED:
                 self.note(ending)
                 self.alerts.append(f"the program {ending.description}")
             try:
                 if not ending.flooded:
-                    _trim_unfinished_line(answers) if ending.fate != ANSWERED else None
+                    if ending.case_status != ANSWERED:
+                        _trim_unfinished_line(answers)
                     source = Source(Location("The program's output", str(answers)))
                     table = self.read([source], spool.get(0, again=True))
             except ScorepipeError as error:
-                if ending.fate == ANSWERED:
+                if ending.case_status == ANSWERED:
                     self.note(ending)
                     cause = str(error).partition(" --key")[0]
-                    self.notices.append(f"{cause} Answers must be CSV with the columns {CASE_ID} and {self.job.main}.")
-        if ending.fate == ANSWERED:
+                    self.notices.append(
+                        f"{cause} Answers must be CSV with the columns {CASE_ID} and {self.job.main}."
+                    )
+        if ending.case_status == ANSWERED:
             return table
-        return replace(table, absent=Verdict(ending.fate), why_absent=f"the program {ending.description}")
+        return replace(
+            table,
+            absent=Verdict(ending.case_status),
+            why_absent=f"the program {ending.description}",
+        )
 
-    def _write_cases(self, path: Path, spool: Spool, keys: list[pa.Array]) -> None:
+    def _write_cases(self, path: Path, spool: Spool[Scored], keys: list[pa.Array]) -> None:
         with Outputs() as outputs:
             sink = open_sink(outputs.open(str(path)), raw_text=True)
             for number, own in enumerate(keys):
-                sink.write(sink.encode(pa.table({CASE_ID: own, **self.case_columns(spool.get(number, again=True))})))
+                sink.write(
+                    sink.encode(
+                        pa.table({CASE_ID: own, **self.case_columns(spool.get(number, again=True))})
+                    )
+                )
             outputs.commit()
 
     def _run(self, cases: Path, answers: Path, count: int) -> Ending:
-        command = [word.replace("{input}", str(cases)).replace("{output}", str(answers)) for word in self._command]
+        command = [
+            word.replace("{input}", str(cases)).replace("{output}", str(answers))
+            for word in self._command
+        ]
         by_path = any("{output}" in word for word in self._command)
         with cases.open("rb") as stdin, open(os.devnull if by_path else answers, "wb") as stdout:
             return self.launcher.run(

@@ -17,12 +17,12 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.numbers import read_numbers
-from pipeline.columns.text import filled
+from pipeline.columns.text import text_or_empty
+from pipeline.engine.batches import Task
+from pipeline.engine.job import Job, Options
 from pipeline.errors import ScorepipeError
-from pipeline.games.job import Job, Options
-from pipeline.games.premium_spellings import spec_text
-from pipeline.run.engine import Work, in_order
 from pipeline.tables.locations import failures
+from pipeline.threads import in_order
 from pipeline.verify import child
 from pipeline.verify.answerers import Answered, Answerer
 from pipeline.verify.comparison import ANSWERED, Answers, Verdict
@@ -41,45 +41,56 @@ Reply = tuple[str, int, str | None]
 
 
 class PerCase(Answerer):
-    def __init__(self, job: Job, options: Options, timeout: float | None = None) -> None:
+    def __init__(self, job: Job[Any], options: Options, timeout: float | None = None) -> None:
         super().__init__(job, options)
         self.seconds = timeout or _SECONDS
         self._failures_in_a_row, self._ever_answered = 0, False
         self._given_up: Reply | None = None
 
     @abstractmethod
-    def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
+    def replies(self, scored: Scored) -> Iterator[Reply]:
         """One for each case, in order. The caller may stop early."""
 
-    def answered(self, cases: Iterable[Work], threads: int) -> Iterator[Answered]:
-        for work in cases:
-            scored, replies = work(), []
-            for reply in self.replies(scored, threads) if not self._given_up else ():
+    def answered(self, cases: Iterable[Task]) -> Iterator[Answered]:
+        for task in cases:
+            scored, replies = task(), []
+            for reply in self.replies(scored) if not self._given_up else ():
                 replies.append(reply)
                 if self._loses_patience(reply[1]):
                     break
             replies += [self._given_up] * (len(scored) - len(replies)) if self._given_up else []
-            values, fates, details = zip(*replies, strict=True) if replies else ((), (), ())
+            values, statuses, details = zip(*replies, strict=True) if replies else ((), (), ())
             answers = Answers(
-                {self.job.main: pa.array(values, pa.string())}, np.array(fates, np.int8), pa.array(details, pa.string())
+                {self.job.main: pa.array(values, pa.string())},
+                np.array(statuses, np.int8),
+                pa.array(details, pa.string()),
             )
             yield partial(_ready, scored, answers)
 
-    def _loses_patience(self, fate: int) -> bool:
-        self._ever_answered |= fate == ANSWERED
-        self._failures_in_a_row = self._failures_in_a_row + 1 if fate in _PATIENCE else 0
-        if fate in _PATIENCE and self._failures_in_a_row >= _PATIENCE[Verdict(fate)][self._ever_answered]:
+    def _loses_patience(self, case_status: int) -> bool:
+        self._ever_answered |= case_status == ANSWERED
+        self._failures_in_a_row = self._failures_in_a_row + 1 if case_status in _PATIENCE else 0
+        if (
+            case_status in _PATIENCE
+            and self._failures_in_a_row >= _PATIENCE[Verdict(case_status)][self._ever_answered]
+        ):
             why = f"the program failed {self._failures_in_a_row} times in a row"
-            self._given_up = ("", fate, f"not run: {why}")
+            self._given_up = ("", case_status, f"not run: {why}")
             self.alerts.append(f"{why}, so the other cases were not run")
         return bool(self._given_up)
 
     def failure(self, ending: Ending) -> Reply:
         self.note(ending)
-        return "", ending.fate or Verdict.crashed, f"the program {ending.description}"
+        return "", ending.case_status or Verdict.crashed, f"the program {ending.description}"
 
     def texts(self, scored: Scored) -> dict[str, list[str]]:
-        return {name: filled(spec_text(column)).to_pylist() for name, column in self.case_columns(scored).items()}
+        """The rule columns as plain text."""
+        given = self.case_columns(scored)
+        columns = (column for column in self.job.reads if column.name in given)
+        return {
+            column.name: text_or_empty(column.as_text(given[column.name])).to_pylist()
+            for column in columns
+        }
 
     def values(self, scored: Scored) -> list[dict[str, Any]]:
         """Plain Python values: int where a whole-number column holds one, else text."""
@@ -87,11 +98,15 @@ class PerCase(Answerer):
         for column in self.job.reads:
             if column.kind == "whole number" and column.name in columns:
                 numbers = read_numbers(
-                    self.case_columns(scored)[column.name], self.options.for_batch(scored.batch).marks
+                    self.case_columns(scored)[column.name],
+                    self.options.for_batch(scored.batch).marks,
                 )
-                cells = zip(numbers.values.tolist(), numbers.readable, columns[column.name], strict=True)
+                cells = zip(
+                    numbers.values.tolist(), numbers.readable, columns[column.name], strict=True
+                )
                 columns[column.name] = [
-                    value if readable else _unreadable(text, column.default) for value, readable, text in cells
+                    value if readable else _unreadable(text, column.default)
+                    for value, readable, text in cells
                 ]
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
@@ -105,49 +120,74 @@ def _unreadable(text: str, default: int | str) -> int | str:
 
 
 class FromProcessEach(PerCase):
-    def __init__(self, job: Job, options: Options, command: str, timeout: float | None) -> None:
+    def __init__(
+        self, job: Job[Any], options: Options, command: str, timeout: float | None
+    ) -> None:
         super().__init__(job, options, timeout)
         self._command = split_command(command)
         self._placeholder = re.compile(rf"\{{({'|'.join(job.rule_columns)})\}}")
-        holders = [place for place, word in enumerate(self._command) if self._placeholder.search(word)]
+        holders = [
+            place for place, word in enumerate(self._command) if self._placeholder.search(word)
+        ]
         if not holders:
             names = " ".join(f"{{{name}}}" for name in job.rule_columns)
             raise ScorepipeError(f"--run-each: the command names no column. It can use {names}.")
         is_shell = re.fullmatch(r"(ba|da|z|k|fi)?sh", os.path.basename(self._command[0]))
-        if holders[0] == 0 or (is_shell and re.fullmatch(r"-[a-z]*c", self._command[holders[0] - 1])):
+        if holders[0] == 0 or (
+            is_shell and re.fullmatch(r"-[a-z]*c", self._command[holders[0] - 1])
+        ):
             raise ScorepipeError(
                 "--run-each: a case's text would be run as a command. "
                 "Pass it as an argument, as in: sh -c 'score \"$1\"' sh {word}"
             )
 
-    def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
+    def replies(self, scored: Scored) -> Iterator[Reply]:
         columns = self.texts(scored)
-        cases = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-        return in_order((partial(self._ask, case) for case in cases), threads)
+        cases = (
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        )
+        return in_order(partial(self._ask, case) for case in cases)
 
     def _ask(self, case: dict[str, str]) -> Reply:
-        command = [self._placeholder.sub(lambda found: case[found[1]], word) for word in self._command]
-        if any("\0" in word or len(word.encode(errors="replace")) > _LONGEST_ARGUMENT for word in command):
-            return "", Verdict.missing, "not run: an argument cannot be this long, or hold a zero byte"
+        command = [
+            self._placeholder.sub(lambda found: case[found[1]], word) for word in self._command
+        ]
+        if any(
+            "\0" in word or len(word.encode(errors="replace")) > _LONGEST_ARGUMENT
+            for word in command
+        ):
+            return (
+                "",
+                Verdict.missing,
+                "not run: an argument cannot be this long, or hold a zero byte",
+            )
         printed = io.BytesIO()
-        ending = self.launcher.run(command, seconds=self.seconds, stdout=printed, most_bytes=_MOST_BYTES)
+        ending = self.launcher.run(
+            command, seconds=self.seconds, stdout=printed, most_bytes=_MOST_BYTES
+        )
         if ending.flooded or ending.status is None or ending.status < 0:
             return self.failure(ending)
         if ending.status:
-            return "", ANSWERED, clipped(ending.error_output.rpartition("\n")[2], 200) or ending.description
+            return (
+                "",
+                ANSWERED,
+                clipped(ending.error_output.rpartition("\n")[2], 200) or ending.description,
+            )
         return clipped(printed.getvalue().decode(errors="replace").strip(), 200), ANSWERED, None
 
 
 class FromCall(PerCase):
     """The function runs in another process, which starts again after a crash or a hang."""
 
-    def __init__(self, job: Job, options: Options, target: str, timeout: float | None) -> None:
+    def __init__(self, job: Job[Any], options: Options, target: str, timeout: float | None) -> None:
         super().__init__(job, options, timeout)
         if not re.fullmatch(r".+:[\w.]+", target):
-            raise ScorepipeError(f'--call "{target}" must be module:function, or path/to/file.py:function.')
+            raise ScorepipeError(
+                f'--call "{target}" must be module:function, or path/to/file.py:function.'
+            )
         self._target = target
 
-    def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
+    def replies(self, scored: Scored) -> Iterator[Reply]:
         lines = [json.dumps(case) + "\n" for case in self.values(scored)]
         while lines:
             replies, ending = self._call_on(lines)
@@ -157,7 +197,10 @@ class FromCall(PerCase):
             lines = lines[len(replies) :]
 
     def _call_on(self, lines: list[str]) -> tuple[list[Reply], Ending]:
-        with failures("write", "a temporary file"), tempfile.TemporaryDirectory(prefix="scorepipe-") as folder:
+        with (
+            failures("write", "a temporary file"),
+            tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
+        ):
             cases, answers = Path(folder, "cases"), Path(folder, "answers")
             cases.write_text(json.dumps(self.job.rule_columns) + "\n" + "".join(lines))
             answers.touch()
@@ -172,18 +215,23 @@ class FromCall(PerCase):
                 )
             said = [json.loads(line) for line in answers.read_text().split("\n")[:-1]]
         if said and said[0]:
-            raise ScorepipeError(f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}.")
+            raise ScorepipeError(
+                f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}."
+            )
         return [(value, ANSWERED, detail) for value, detail in said[1:]], ending
 
 
 class FromFunction(PerCase):
     """The function runs in this process."""
 
-    def __init__(self, job: Job, options: Options, function: Callable[..., Any]) -> None:
+    def __init__(self, job: Job[Any], options: Options, function: Callable[..., Any]) -> None:
         super().__init__(job, options)
-        self._function, self._names = function, child.accepted_names(function, list(job.rule_columns))
+        self._function, self._names = (
+            function,
+            child.accepted_names(function, list(job.rule_columns)),
+        )
 
-    def replies(self, scored: Scored, threads: int) -> Iterator[Reply]:
+    def replies(self, scored: Scored) -> Iterator[Reply]:
         for case in self.values(scored):
             value, detail = child.answer(self._function, {name: case[name] for name in self._names})
             yield value, ANSWERED, detail

@@ -7,13 +7,14 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from pipeline.batch import Scored, taken
-from pipeline.columns.arrays import arrow
+from pipeline.batch import Scored, take_rows
+from pipeline.columns.arrays import to_arrow
 from pipeline.columns.names import Wanted
-from pipeline.run.delivery import Targets
-from pipeline.run.engine import Work
-from pipeline.run.execute import Execution, run_works
-from pipeline.run.plans import Plan
+from pipeline.engine.batches import Task
+from pipeline.engine.delivery import Targets
+from pipeline.engine.execute import Execution, run_tasks
+from pipeline.engine.plans import Plan
+from pipeline.summary.counts import RowCounts
 from pipeline.summary.model import Figure, Findings, Summary, summarize
 from pipeline.summary.tally import Tally
 from pipeline.tables.reading.base import Load
@@ -22,35 +23,42 @@ from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import Suite
 from pipeline.verify.comparison import Compared
 from pipeline.verify.diagnosis.tally import Diagnoses
+from pipeline.verify.subject import Subject
 from pipeline.verify.tallies import CaseCounts, Mended, NewBaseline, Verdicts
 
 
 @dataclass(kw_only=True)
 class Verify(Plan):
+    subject: Subject
     answerer: Answerer
     valid_only: bool = False
     baseline: Baseline | None = None
     saves_baseline: bool = False
     _left_out: list[int] = field(default_factory=list)
 
-    unsplittable = "A diagnosis needs all the answers together"
+    def why_unsplittable(self) -> str:
+        return "A diagnosis needs all the answers together"
 
     def wanted(self) -> Wanted:
         return self.answerer.wanted(super().wanted())
 
     def tallies(self) -> list[Tally]:
         tallies: list[Tally] = [
-            CaseCounts("case", self.job.main),
+            CaseCounts(RowCounts("case", self.job.main)),
             Verdicts(self.job, bool(self.baseline)),
-            Diagnoses(self.job, self.options),
+            Diagnoses(self.subject),
         ]
-        tallies += [Mended(self.baseline)] if self.baseline else []
-        tallies += [NewBaseline(self.job)] if self.saves_baseline else []
-        return tallies + (super().tallies()[-1:] if self.by else [])
+        if self.baseline:
+            tallies.append(Mended(self.baseline))
+        if self.saves_baseline:
+            tallies.append(NewBaseline(self.job))
+        if self.by:
+            tallies.append(self.group_totals(self.by))
+        return tallies
 
-    def works(self, loads: Iterable[Load], threads: int) -> Iterator[Work]:
+    def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
         cases = (partial(self._case_batch, load) for load in loads)
-        return (partial(self._compare, answered) for answered in self.answerer.answered(cases, threads))
+        return (partial(self._compare, answered) for answered in self.answerer.answered(cases))
 
     def _case_batch(self, load: Load) -> Scored:
         scored = self._score(load)
@@ -59,11 +67,17 @@ class Verify(Plan):
         batch, rows = scored.batch, np.flatnonzero(scored.good)
         self._left_out.append(len(batch) - len(rows))
         self.answerer.leave_out(scored)
-        columns = taken(pa.table(batch.columns), rows)
-        valid = {name: arrow(column) for name, column in zip(columns.column_names, columns.columns, strict=True)}
+        columns = take_rows(pa.table(batch.columns), rows)
+        valid = {
+            name: to_arrow(column)
+            for name, column in zip(columns.column_names, columns.columns, strict=True)
+        }
         lines = np.asarray(batch.lines)[rows]
         return self.job.run(
-            replace(batch, table=taken(batch.table, rows), columns=valid, lines=lines, faults=[]), self.options
+            replace(
+                batch, table=take_rows(batch.table, rows), columns=valid, lines=lines, faults=[]
+            ),
+            self.options,
         )
 
     def _compare(self, answered: Answered) -> Scored:
@@ -75,16 +89,17 @@ class Verify(Plan):
         return compared
 
     def findings(self) -> Sequence[Findings]:
-        figures = [Figure("left_out", "Left out as invalid", sum(self._left_out))] if self._left_out else []
-        return [Findings(alerts=self.answerer.alerts, figures=figures, notices=self.answerer.notices)]
+        findings = Findings(alerts=self.answerer.alerts, notices=self.answerer.notices)
+        if self._left_out:
+            findings.figures.append(Figure("left_out", "Left out as invalid", sum(self._left_out)))
+        return [findings]
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
-        summary = summarize(self.job.name, f"Another program's {self.job.title}", findings, notices)
-        return replace(
-            summary, sections=tuple(sorted(summary.sections, key=lambda section: section.key != "diagnoses"))
-        )
+        return summarize(self.job.name, f"Another program's {self.job.title}", findings, notices)
 
 
-def run_suite(plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]) -> Summary:
+def run_suite(
+    plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]
+) -> Summary:
     loads = (partial(replace, batch) for batch in suite.batches())
-    return run_works(plan, plan.works(loads, execution.threads), float, [], targets, execution, notices)
+    return run_tasks(plan, plan.tasks(loads), float, [], targets, execution, notices)

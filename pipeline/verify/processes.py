@@ -28,7 +28,7 @@ class Ending:
     error_output: str
 
     @property
-    def fate(self) -> int:
+    def case_status(self) -> int:
         """The verdict on a case that this ending left unanswered."""
         if self.status is None and not self.flooded:
             return Verdict.timed_out
@@ -37,8 +37,14 @@ class Ending:
     @property
     def description(self) -> str:
         if self.flooded or self.status is None:
-            return "wrote far more than answers need, and was stopped" if self.flooded else "timed out"
-        return f"was killed by signal {-self.status}" if self.status < 0 else f"exited with status {self.status}"
+            return (
+                "wrote far more than answers need, and was stopped" if self.flooded else "timed out"
+            )
+        return (
+            f"was killed by signal {-self.status}"
+            if self.status < 0
+            else f"exited with status {self.status}"
+        )
 
 
 def split_command(command: str) -> list[str]:
@@ -52,7 +58,9 @@ def split_command(command: str) -> list[str]:
 
 
 def tail_of(output: bytes | bytearray) -> str:
-    return "\n".join(output[-_TAIL_BYTES:].decode(errors="replace").strip().splitlines()[-_TAIL_LINES:])
+    return "\n".join(
+        output[-_TAIL_BYTES:].decode(errors="replace").strip().splitlines()[-_TAIL_LINES:]
+    )
 
 
 class Launcher:
@@ -75,7 +83,11 @@ class Launcher:
                 raise ScorepipeError("The run has stopped.")
             try:
                 process = subprocess.Popen(
-                    command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
+                    command,
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,
                 )
             except OSError as error:
                 raise ScorepipeError(f'Cannot start "{command[0]}": {reason(error)}.') from error
@@ -94,7 +106,12 @@ class Launcher:
         timed_from_last_write: bool = False,
     ) -> Ending:
         """`written` says how much the program has put in a file of its own, which counts as output."""
-        process, errors, size, seen = self._start(command, stdin or subprocess.DEVNULL), bytearray(), 0, 0
+        process, errors, size, seen = (
+            self._start(command, stdin or subprocess.DEVNULL),
+            bytearray(),
+            0,
+            0,
+        )
         assert process.stdout and process.stderr
         deadline, status = time.monotonic() + seconds, None
         try:
@@ -103,9 +120,16 @@ class Launcher:
                     pipes.register(pipe, selectors.EVENT_READ)
                 while size + seen <= most_bytes and time.monotonic() < deadline:
                     # A child may hold the pipes open, so the end is the process's and not theirs.
-                    if status is None and (status := _exit_status(process, waits=not pipes.get_map())) is not None:
+                    if (
+                        status is None
+                        and (status := _exit_status(process, waits=not pipes.get_map())) is not None
+                    ):
                         _end_group(process)
-                    ready = pipes.select(_POLL_SECONDS if status is None else 0) if pipes.get_map() else []
+                    ready = (
+                        pipes.select(_POLL_SECONDS if status is None else 0)
+                        if pipes.get_map()
+                        else []
+                    )
                     for key, _ in ready:
                         if not (data := os.read(key.fd, 1 << 16)):
                             pipes.unregister(key.fileobj)

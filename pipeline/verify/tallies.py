@@ -5,46 +5,60 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.batch import Scored
 from pipeline.columns.text import value_text
-from pipeline.games.job import Job
+from pipeline.engine.job import Job
 from pipeline.summary.counts import RowCounts
-from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Section
+from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
 from pipeline.summary.tally import added
 from pipeline.verify.baselines import Baseline, baseline_text, differences
 from pipeline.verify.comparison import VERDICTS, Compared, Verdict
 from pipeline.wording import clipped, counted
 
 
-class CaseCounts(RowCounts):
+@dataclass(frozen=True)
+class CaseCounts:
     """Cases that the rules refuse are there on purpose, so they call for no action."""
 
-    def measure(self, scored: Scored) -> dict[str, Any]:
-        assert isinstance(scored, Compared)
-        return {} if (scored.verdicts[:1] == Verdict.unexpected).any() else super().measure(scored)
+    counts: RowCounts
+
+    def measure(self, scored: Compared) -> dict[str, Any]:
+        if (scored.verdicts[:1] == Verdict.unexpected).any():
+            return {}
+        return self.counts.measure(scored)
+
+    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+        return self.counts.merge(earlier, later)
 
     def report(self, state: dict[str, Any]) -> Findings:
-        found = super().report(state)
+        found = self.counts.report(state)
         labels = {"rows": "Cases", "scored": "Valid", "refused": "Refused by the rules"}
-        figures = [Figure(figure.key, labels.get(figure.key, figure.label), figure.value) for figure in found.figures]
+        figures = [
+            Figure(figure.key, labels.get(figure.key, figure.label), figure.value)
+            for figure in found.figures
+        ]
         errors = found.sections[0]
         refusals = Section(
-            errors.key, "Cases that the rules refuse", errors.columns, errors.rows, bars="rows", as_counts=True
+            errors.key,
+            "Cases that the rules refuse",
+            errors.columns,
+            errors.rows,
+            bars="rows",
+            as_counts=True,
         )
         return Findings(figures=figures, sections=[refusals], notices=found.notices)
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    job: Job
+    job: Job[Any]
     has_baseline: bool
 
-    def measure(self, scored: Scored) -> dict[str, Any]:
-        assert isinstance(scored, Compared) and scored.mismatched is not None
+    def measure(self, scored: Compared) -> dict[str, Any]:
         rows = np.flatnonzero(scored.mismatched)
         sides = [side for name in scored.actual for side in (name, f"actual_{name}")]
         examples = scored.records(
-            rows[:MOST_EXAMPLES], (*self.job.rule_columns, "verdict", *sides, "error_code", "detail")
+            rows[:MOST_EXAMPLES],
+            (*self.job.rule_columns, "verdict", *sides, "error_code", "detail"),
         )
         for example in examples:
             example["line"] = example["line"] or None
@@ -55,23 +69,51 @@ class Verdicts:
                 ):
                     example |= {f"expected_{name}": ours, f"actual_{name}": theirs}
         counts = np.bincount(scored.verdicts, minlength=len(VERDICTS)).tolist()
-        return {"verdicts": dict(zip(VERDICTS, counts, strict=True)), "new": len(rows), "examples": examples}
+        return {
+            "verdicts": dict(zip(VERDICTS, counts, strict=True)),
+            "new": len(rows),
+            "examples": examples,
+        }
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
         return added(earlier, later, MOST_EXAMPLES)
 
     def report(self, state: dict[str, Any]) -> Findings:
         verdicts, new = state["verdicts"], state["new"]
-        rows, compared = sum(verdicts.values()), sum(verdicts[name] for name in VERDICTS[: Verdict.missing])
+        rows, compared = (
+            sum(verdicts.values()),
+            sum(verdicts[name] for name in VERDICTS[: Verdict.missing]),
+        )
         differing = rows - verdicts["match"]
-        sides = [f"{side}_{result.name}" for result in self.job.adds for side in ("expected", "actual")]
-        columns = ("file", "line", *self.job.rule_columns, "verdict", *sides, "error_code", "detail")
+        sides = [
+            f"{side}_{result.name}" for result in self.job.adds for side in ("expected", "actual")
+        ]
+        columns = (
+            "file",
+            "line",
+            *self.job.rule_columns,
+            "verdict",
+            *sides,
+            "error_code",
+            "detail",
+        )
         title = "New differences" if self.has_baseline else "Differences"
         counts = [{"verdict": name, "rows": count} for name, count in verdicts.items() if count]
         findings = Findings(
-            figures=[Figure("compared", "Compared", compared), Figure("differences", "Differences", differing)],
+            figures=[
+                Figure("compared", "Compared", compared),
+                Figure("differences", "Differences", differing),
+            ],
             sections=[
-                Section("verdicts", "Verdicts", ("verdict", "rows"), counts, bars="rows", urgent=True, as_counts=True),
+                Section(
+                    "verdicts",
+                    "Verdicts",
+                    ("verdict", "rows"),
+                    counts,
+                    bars="rows",
+                    priority=Priority.ACTION,
+                    as_counts=True,
+                ),
                 Section(
                     "difference_examples",
                     title,
@@ -79,7 +121,7 @@ class Verdicts:
                     state["examples"],
                     new,
                     "--mismatches PATH writes them all",
-                    urgent=True,
+                    priority=Priority.ACTION,
                 ),
             ],
         )
@@ -90,13 +132,17 @@ class Verdicts:
             ]
         if new:
             how = "from the rules and the baseline" if self.has_baseline else "from the rules"
-            findings.alerts.append(f"{new:,} of {counted(rows, 'case')} {'differs' if new == 1 else 'differ'} {how}")
+            findings.alerts.append(
+                f"{new:,} of {counted(rows, 'case')} {'differs' if new == 1 else 'differ'} {how}"
+            )
         if not compared:
             findings.alerts.append("no answer was compared")
         elif not new:
             known = f"no new difference in {counted(rows, 'case')}, beside {differing:,} known"
             findings.all_clear.append(
-                known if differing else f"the program agrees with the rules on {counted(rows, 'case')}"
+                known
+                if differing
+                else f"the program agrees with the rules on {counted(rows, 'case')}"
             )
         return findings
 
@@ -109,8 +155,7 @@ def _text(value: Any) -> str:
 class Mended:
     baseline: Baseline
 
-    def measure(self, scored: Scored) -> dict[str, Any]:
-        assert isinstance(scored, Compared)
+    def measure(self, scored: Compared) -> dict[str, Any]:
         return self.baseline.seen(scored)
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
@@ -122,7 +167,9 @@ class Mended:
         columns = tuple(dict.fromkeys(name for row in rows for name in row))
         not_run = int((~state["matched"] & ~state["differed"]).sum())
         return Findings(
-            remarks=[f"{counted(len(mended), 'known difference is', 'known differences are')} mended"]
+            remarks=[
+                f"{counted(len(mended), 'known difference is', 'known differences are')} mended"
+            ]
             if len(mended)
             else [],
             figures=[
@@ -144,10 +191,9 @@ class Mended:
 
 @dataclass(frozen=True)
 class NewBaseline:
-    job: Job
+    job: Job[Any]
 
-    def measure(self, scored: Scored) -> set[str]:
-        assert isinstance(scored, Compared)
+    def measure(self, scored: Compared) -> set[str]:
         return differences(scored, self.job)
 
     def merge(self, earlier: set[str], later: set[str]) -> set[str]:

@@ -21,10 +21,14 @@ PLAYS = SAMPLES / "scrabble_plays.csv"
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_ends_with_an_example(cli, command):
-    assert "Example: scorepipe" in "".join(re.sub(r"\x1b\[[\d;]*m", "", cli(f"{command} --help").out).splitlines()[-4:])
+    assert "Example: scorepipe" in "".join(
+        re.sub(r"\x1b\[[\d;]*m", "", cli(f"{command} --help").out).splitlines()[-4:]
+    )
 
 
-@pytest.mark.parametrize("arguments", ["--version", "--help", "wordz levels --help", "verify --help"])
+@pytest.mark.parametrize(
+    "arguments", ["--version", "--help", "wordz levels --help", "verify --help"]
+)
 def test_help_does_not_import_pandas(arguments):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", *SCOREPIPE[1:], *arguments.split()],
@@ -41,7 +45,11 @@ def test_version(cli):
 
 
 def test_completion():
-    asked = {"_SCOREPIPE_COMPLETE": "complete_bash", "COMP_WORDS": "scorepipe wordz levels --acc", "COMP_CWORD": "3"}
+    asked = {
+        "_SCOREPIPE_COMPLETE": "complete_bash",
+        "COMP_WORDS": "scorepipe wordz levels --acc",
+        "COMP_CWORD": "3",
+    }
     assert start("", env=os.environ | asked).communicate()[0].split() == [b"--accumulate"]
 
 
@@ -58,7 +66,11 @@ def test_completion():
 )
 def test_checks_set_the_exit_code_and_still_write(cli, options, code):
     outcome = cli(f"scrabble -q -o out.csv {options}", PLAYS, code=code)
-    assert (outcome.out, outcome.err.startswith("Failed"), Path("out.csv").read_text().count("\n")) == (
+    assert (
+        outcome.out,
+        outcome.err.startswith("Failed"),
+        Path("out.csv").read_text().count("\n"),
+    ) == (
         "",
         bool(code),
         41,
@@ -67,7 +79,15 @@ def test_checks_set_the_exit_code_and_still_write(cli, options, code):
 
 @pytest.mark.parametrize(
     "options",
-    ["--max-errors some", "--threads 0", "--column word", "--column mot=word", "--by absent", "--decimal x", "--bogus"],
+    [
+        "--max-errors some",
+        "--threads 0",
+        "--column word",
+        "--column mot=word",
+        "--by absent",
+        "--decimal x",
+        "--bogus",
+    ],
 )
 def test_usage_errors_are_one_line(cli, options):
     assert cli.refusal(f"scrabble {options}", PLAYS).startswith("scorepipe: ")
@@ -76,7 +96,8 @@ def test_usage_errors_are_one_line(cli, options):
 def test_trim_and_by(cli):
     Path("in.csv").write_text("team,word\nx, cat \nx,qi\ny,a\n")
     assert [
-        (row["team"], row["total"]) for row in cli.report("scrabble in.csv --trim --by team --totals t.csv")["groups"]
+        (row["team"], row["total"])
+        for row in cli.report("scrabble in.csv --trim --by team --totals t.csv")["groups"]
     ] == [("x", 16), ("y", 1)]
     assert Path("t.csv").read_text().splitlines()[1] == "x,2,0,16,11"
     assert cli("scrabble in.csv").column("score") == ["", "11", "1"]
@@ -86,7 +107,9 @@ def test_explain(cli):
     play = json.loads(cli("explain scrabble QUIZ -l 0:2 -l 3:3 -w TW --json").out)
     assert ([tile["points"] for tile in play["tiles"]], play["score"]) == ([20, 1, 1, 30], 156)
     assert re.search(r"Score +156", cli("explain scrabble QUIZ -l '0:2;3:3' -w 3").out)
-    assert re.search(r"Score +62", cli("explain scrabble QUIZ --rules tournament --blanks 0 --bingo").out)
+    assert re.search(
+        r"Score +62", cli("explain scrabble QUIZ --rules tournament --blanks 0 --bingo").out
+    )
     assert "= 35 points" in cli("explain wordz cœur --language fr").out
     assert "level 5" in cli("explain level 2500").out
     token = json.loads(cli("explain catan 6 --json").out)
@@ -112,7 +135,11 @@ def on_terminal(command, *more, **environment):
     ours, theirs = pty.openpty()
     inherited = {name: value for name, value in os.environ.items() if "COLOR" not in name}
     process = start(
-        command, *more, stdout=theirs, stderr=theirs, env=inherited | {"TERM": "xterm", "COLUMNS": "100"} | environment
+        command,
+        *more,
+        stdout=theirs,
+        stderr=theirs,
+        env=inherited | {"TERM": "xterm", "COLUMNS": "100"} | environment,
     )
     os.close(theirs)
     seen = b""
@@ -137,7 +164,12 @@ def test_a_slow_run_shows_progress(cli, options, shown):
     feed = "(echo word; yes cat | head -n 200000; sleep 1; yes cat | head -n 200000) > slow.csv"
     with subprocess.Popen(feed, shell=True):
         assert (
-            bool(re.search(r"\d rows .*━", on_terminal(f"scrabble slow.csv -o out.csv --batch-rows 5000 {options}")))
+            bool(
+                re.search(
+                    r"\d rows .*━",
+                    on_terminal(f"scrabble slow.csv -o out.csv --batch-rows 5000 {options}"),
+                )
+            )
             == shown
         )
 

@@ -15,7 +15,8 @@ def command_options(run, words=()):
     page = run([*words, "--help"])
     options, _, commands = page.partition("─ Commands ")
     found = {
-        " ".join([*words, flag]) for flag in re.findall(r"(?m)(?:^│ [ *]*|(?<=\w) +)(--?[a-z][\w-]*)(?=  )", options)
+        " ".join([*words, flag])
+        for flag in re.findall(r"(?m)(?:^│ [ *]*|(?<=\w) +)(--?[a-z][\w-]*)(?=  )", options)
     }
     for name in re.findall(r"(?m)^│ ([a-z][\w-]*) ", commands):
         found |= {" ".join([*words, name]), *command_options(run, (*words, name))}
@@ -33,7 +34,9 @@ def parameters():
                 continue
             for place, parameter in enumerate(inspect.signature(value).parameters.values()):
                 where = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else place
-                default = "required" if parameter.default is parameter.empty else repr(parameter.default)
+                default = (
+                    "required" if parameter.default is parameter.empty else repr(parameter.default)
+                )
                 found.add(f"{module.__name__}.{name}({parameter.name}: {where}, {default})")
     return found
 
@@ -58,13 +61,19 @@ def surface(run, docs):
     return {
         "commands": sorted(command_options(run)),
         "api": sorted(parameters()),
-        "columns and codes": sorted(reference_names((docs / "reference.md").read_text(encoding="utf-8"))),
-        "verdicts and diagnoses": sorted(verify_names((docs / "verify.md").read_text(encoding="utf-8"))),
+        "columns and codes": sorted(
+            reference_names((docs / "reference.md").read_text(encoding="utf-8"))
+        ),
+        "verdicts and diagnoses": sorted(
+            verify_names((docs / "verify.md").read_text(encoding="utf-8"))
+        ),
     }
 
 
 def in_a_process(arguments):
-    return subprocess.run([sys.executable, "-m", "pipeline", *arguments], capture_output=True, text=True).stdout
+    return subprocess.run(
+        [sys.executable, "-m", "pipeline", *arguments], capture_output=True, text=True
+    ).stdout
 
 
 if __name__ == "__main__":

@@ -12,7 +12,15 @@ from tests.support.commands import PYTHON, ROOT, read_rows
 RELEASE = Path(__file__).parent / "version_1"
 WRITTEN = RELEASE / "written"
 COMMANDS = (RELEASE / "commands.txt").read_text(encoding="utf-8").splitlines()
-RESULTS = ("normalized_word", "base_score", "letter_bonus", "subtotal", "word_bonus", "score", "error_code")
+RESULTS = (
+    "normalized_word",
+    "base_score",
+    "letter_bonus",
+    "subtotal",
+    "word_bonus",
+    "score",
+    "error_code",
+)
 # The wording of messages is not promised.
 PROSE = {"headline", "notices", "message", "error_message", "detail", "working"}
 
@@ -68,12 +76,16 @@ def test_a_released_command_gives_what_it_gave(cli, line):
             assert [row["score_input"] for row in today] == [row["score_input"] for row in released]
         elif name.endswith("/"):
             for file in ("_manifest.json", "part-000000.parquet"):
-                assert_holds(contents(Path(name, file)), contents(WRITTEN / name / file), name + file)
+                assert_holds(
+                    contents(Path(name, file)), contents(WRITTEN / name / file), name + file
+                )
         else:
             assert_holds(contents(Path(name)), contents(WRITTEN / name), name)
 
 
-@pytest.mark.parametrize("name", ["plays.csv", "plays.tsv.gz", "plays.jsonl", "plays.parquet", "plays.xlsx", "folder"])
+@pytest.mark.parametrize(
+    "name", ["plays.csv", "plays.tsv.gz", "plays.jsonl", "plays.parquet", "plays.xlsx", "folder"]
+)
 def test_released_results_open_whole(cli, name):
     rescored = cli("scrabble", WRITTEN / name).rows
     released = [[row[column] for column in RESULTS] for row in read_rows(WRITTEN / "plays.csv")]

@@ -12,11 +12,16 @@ from tests.support.commands import read_rows, write_csv
 
 def word(rng, letters=string.ascii_letters):
     good = "".join(rng.choices(letters, k=rng.randint(1, 15)))
-    return rng.choice([good] * 12 + ["", good + " ", "ß" + good, good + "🙂", "NULL", "NA", "a,b", 'a"b', "a\nb"])
+    return rng.choice(
+        [good] * 12 + ["", good + " ", "ß" + good, good + "🙂", "NULL", "NA", "a,b", 'a"b', "a\nb"]
+    )
 
 
 def spec(rng):
-    pairs = [f"{rng.randint(-1, 9)}:{rng.choice([2, 3] * 8 + [1, 4])}" for _ in range(rng.choice([0, 0, 1, 1, 2, 4]))]
+    pairs = [
+        f"{rng.randint(-1, 9)}:{rng.choice([2, 3] * 8 + [1, 4])}"
+        for _ in range(rng.choice([0, 0, 1, 1, 2, 4]))
+    ]
     return rng.choice([";".join(pairs)] * 20 + ["x", "1", "1:"])
 
 
@@ -25,7 +30,11 @@ def number(rng, low, high):
 
 
 def play(rng):
-    return {"word": word(rng), "letter_multipliers": spec(rng), "word_multiplier": rng.choice(["", *"1231234"])}
+    return {
+        "word": word(rng),
+        "letter_multipliers": spec(rng),
+        "word_multiplier": rng.choice(["", *"1231234"]),
+    }
 
 
 def tournament_play(rng):
@@ -65,11 +74,16 @@ JOBS = {
         },
     ),
     "wordz rounds": (oracle.wordz_rounds, counts),
-    "wordz levels": (oracle.wordz_levels, lambda rng: {"total_points": number(rng, 0, 10 ** rng.randint(1, 20))}),
+    "wordz levels": (
+        oracle.wordz_levels,
+        lambda rng: {"total_points": number(rng, 0, 10 ** rng.randint(1, 20))},
+    ),
     "catan tokens": (oracle.catan_tokens, lambda rng: {"number": number(rng, 0, 14)}),
     "catan corners": (
         oracle.catan_corners,
-        lambda rng: {"numbers": "-".join(str(rng.randint(1, 13)) for _ in range(rng.randint(1, 4)))},
+        lambda rng: {
+            "numbers": "-".join(str(rng.randint(1, 13)) for _ in range(rng.randint(1, 4)))
+        },
     ),
 }
 
@@ -79,10 +93,15 @@ def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
     rule, make = JOBS[command]
     rng = random.Random(command)
     rows = [make(rng) for _ in range(1500)]
-    write_csv("in.csv", [["player", *rows[0]], *([f"p{n % 7}", *row.values()] for n, row in enumerate(rows))])
+    write_csv(
+        "in.csv",
+        [["player", *rows[0]], *([f"p{n % 7}", *row.values()] for n, row in enumerate(rows))],
+    )
     expected, reports = [oracle.outcome(rule, **row) for row in rows], set()
     for batch_rows, threads in ((100_000, 1), (97, 4), (13, 2)):
-        report = cli.report(f"{command} in.csv -o out.parquet --batch-rows {batch_rows} --threads {threads}")
+        report = cli.report(
+            f"{command} in.csv -o out.parquet --batch-rows {batch_rows} --threads {threads}"
+        )
         reports.add(Path("report.json").read_bytes())
         for given, wanted, found in zip(rows, expected, read_rows("out.parquet"), strict=True):
             assert {name: found[name] for name in wanted} == wanted, given
@@ -91,14 +110,21 @@ def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
             assert not wanted["error_code"] or (found["error_message"] and set(results) == {None})
     main = oracle.JOBS[report["job"]][1]
     assert report["total"] == sum(row.get(main, 0) for row in expected)
-    assert report["refused"] == sum(bool(row["error_code"]) for row in expected) == sum(report["errors"].values())
+    assert (
+        report["refused"]
+        == sum(bool(row["error_code"]) for row in expected)
+        == sum(report["errors"].values())
+    )
     assert 0 < report["refused"] < 1400
     assert len(reports) == 1
 
 
 def test_when_nearly_everything_is_distinct(cli):
     rng = random.Random(0)
-    specs = [";".join(f"{place}:{rng.choice('23')}" for place in rng.sample(range(27), 4)) for _ in range(5000)]
+    specs = [
+        ";".join(f"{place}:{rng.choice('23')}" for place in rng.sample(range(27), 4))
+        for _ in range(5000)
+    ]
     rows = [[f"p{n % 4990}", string.ascii_lowercase, spec] for n, spec in enumerate(specs)]
     write_csv("in.csv", [["player", "word", "letter_multipliers"], *rows])
     scores = [oracle.outcome(oracle.scrabble, *row[1:]).get("score") for row in rows]

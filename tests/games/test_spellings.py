@@ -42,13 +42,20 @@ REFUSED = {
 def totals(cli, cells, options="", **dialect):
     write_csv("in.csv", [["id", "total_points"], *enumerate(cells)], **dialect)
     rows = cli(f"wordz levels in.csv {options}").rows
-    return [row["error_code"] or int(row["next_level_at"]) - int(row["points_to_next"]) for row in rows]
+    return [
+        row["error_code"] or int(row["next_level_at"]) - int(row["points_to_next"]) for row in rows
+    ]
 
 
 def test_whole_numbers(cli):
-    assert totals(cli, [*LEVEL_5, "1,234,567", "1.234.567"]) == [2500] * len(LEVEL_5) + [1234567] * 2
+    assert (
+        totals(cli, [*LEVEL_5, "1,234,567", "1.234.567"]) == [2500] * len(LEVEL_5) + [1234567] * 2
+    )
     assert totals(cli, REFUSED) == list(REFUSED.values())
-    assert "spreadsheet" in cli.on("total_points\n1.23457E+11\n", "wordz levels").rows[0]["error_message"]
+    assert (
+        "spreadsheet"
+        in cli.on("total_points\n1.23457E+11\n", "wordz levels").rows[0]["error_message"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -70,7 +77,9 @@ def typed(cli, command, **columns):
     return read_rows("out.parquet")
 
 
-@pytest.mark.parametrize("kind", [pa.int64(), pa.uint64(), pa.decimal128(22, 2), pa.string()], ids=str)
+@pytest.mark.parametrize(
+    "kind", [pa.int64(), pa.uint64(), pa.decimal128(22, 2), pa.string()], ids=str
+)
 def test_no_whole_number_passes_through_a_float(cli, kind):
     rows = typed(cli, "wordz levels", total_points=pa.array([10**18 - 1, None]).cast(kind))
     assert [(row["level"], row["points_to_next"]) for row in rows] == [(10**8 - 1, 1), (None, None)]
@@ -78,7 +87,12 @@ def test_no_whole_number_passes_through_a_float(cli, kind):
 
 def test_inexact_floats_are_refused(cli):
     rows = typed(cli, "wordz levels", total_points=[400.0, 2.0**53, float("nan"), float("inf")])
-    assert [row["level"] or row["error_code"] for row in rows] == [2, "out_of_range", "not_a_number", "not_a_number"]
+    assert [row["level"] or row["error_code"] for row in rows] == [
+        2,
+        "out_of_range",
+        "not_a_number",
+        "not_a_number",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +125,9 @@ def quiz(cli, specs, factors=None, options=""):
             *zip(["QUIZ"] * len(specs), specs, factors or [""] * len(specs), strict=True),
         ],
     )
-    return [row["error_code"] or int(row["score"]) for row in cli(f"scrabble in.csv {options}").rows]
+    return [
+        row["error_code"] or int(row["score"]) for row in cli(f"scrabble in.csv {options}").rows
+    ]
 
 
 def test_letter_multipliers(cli):
@@ -129,20 +145,31 @@ def test_letter_multipliers(cli):
     specs.append('[{"position":0,"multiplier":2},{"multiplier":3,"position":3}]')
     assert quiz(cli, specs) == [52] * len(specs)
     assert quiz(cli, ["[]", "{}", " "]) == [22] * 3
-    assert quiz(cli, ['{"0":2,"0":2}', "0:DW", "[[0,true]]", "[" * 5000, "0:2.5", "9" * 30 + ":2"]) == [
+    assert quiz(
+        cli, ['{"0":2,"0":2}', "0:DW", "[[0,true]]", "[" * 5000, "0:2.5", "9" * 30 + ":2"]
+    ) == [
         "duplicate_position",
         *["invalid_letter_multipliers"] * 3,
         "invalid_letter_factor",
         "position_out_of_range",
     ]
-    assert quiz(cli, ["1:2;4:3", "0:2"], options="--position-base 1") == [52, "position_out_of_range"]
+    assert quiz(cli, ["1:2;4:3", "0:2"], options="--position-base 1") == [
+        52,
+        "position_out_of_range",
+    ]
 
 
 def test_positions_of_any_length(cli):
     specs = ["1:2;33:2;1025:3", "33:2;1:2;33:3", "-10:2", "123456:2", "5:12", "000007:02"]
     write_csv("in.csv", [["word", "letter_multipliers"], *(["A" * 2000, spec] for spec in specs)])
     found = [row["error_code"] or row["letter_bonus"] for row in cli("scrabble in.csv").rows]
-    assert found == ["4", "duplicate_position", *["position_out_of_range"] * 2, "invalid_letter_factor", "1"]
+    assert found == [
+        "4",
+        "duplicate_position",
+        *["position_out_of_range"] * 2,
+        "invalid_letter_factor",
+        "1",
+    ]
 
 
 def test_pairs_that_became_times(cli):
@@ -160,7 +187,9 @@ def test_pairs_that_became_times(cli):
     ],
 )
 def test_typed_letter_multipliers(cli, column):
-    assert [row["score"] for row in typed(cli, "scrabble", word=["QUIZ"] * 3, letter_multipliers=column)] == [
+    assert [
+        row["score"] for row in typed(cli, "scrabble", word=["QUIZ"] * 3, letter_multipliers=column)
+    ] == [
         32,
         22,
         22,
@@ -169,4 +198,7 @@ def test_typed_letter_multipliers(cli, column):
 
 def test_word_multipliers(cli):
     factors = ["2", "2.0", "x2", "2x", "×2", "DW", "tw", "", "0", "4", "true", "DL"]
-    assert quiz(cli, [""] * len(factors), factors) == [44] * 6 + [66, 22] + ["invalid_word_multiplier"] * 4
+    assert (
+        quiz(cli, [""] * len(factors), factors)
+        == [44] * 6 + [66, 22] + ["invalid_word_multiplier"] * 4
+    )

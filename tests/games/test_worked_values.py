@@ -28,13 +28,33 @@ def one(function, options=None, **cells):
     ids=lambda value: str(value)[:8],
 )
 def test_scrabble(word, letters, factor, base, subtotal, score):
-    row = one(pipeline.score_scrabble, word=word, letter_multipliers=letters, word_multiplier=factor)
+    row = one(
+        pipeline.score_scrabble, word=word, letter_multipliers=letters, word_multiplier=factor
+    )
     assert (row.base_score, row.subtotal, row.score) == (base, subtotal, score)
     assert (row.letter_bonus, row.word_bonus) == (subtotal - base, score - subtotal)
 
 
 @pytest.mark.parametrize(
-    "word", ["ıt", "ſo", "straße", "ﬁt", "can't", " cat", "cat ", "a-b", "c4t", "café", "🙂", "a\0", "@", "[", "`", "{"]
+    "word",
+    [
+        "ıt",
+        "ſo",
+        "straße",
+        "ﬁt",
+        "can't",
+        " cat",
+        "cat ",
+        "a-b",
+        "c4t",
+        "café",
+        "🙂",
+        "a\0",
+        "@",
+        "[",
+        "`",
+        "{",
+    ],
 )
 def test_scrabble_refuses_all_but_a_to_z(word):
     row = one(pipeline.score_scrabble, word=word)
@@ -62,20 +82,29 @@ def test_wordz_words(word, language, points):
 
 
 @pytest.mark.parametrize(
-    ("required", "extra", "bonus"), [(5, 0, 500), (5, 1, 416), (5, 5, 250), (5, 10, 166), (19, 0, 500)]
+    ("required", "extra", "bonus"),
+    [(5, 0, 500), (5, 1, 416), (5, 5, 250), (5, 10, 166), (19, 0, 500)],
 )
 @pytest.mark.parametrize("mode", ["circle", "Cercle", "grid", "Grille", "other"])
 def test_mastery_bonus(mode, required, extra, bonus):
     row = one(
-        pipeline.score_wordz_rounds, mode=mode, required_total=required, required_found=required, extra_found=extra
+        pipeline.score_wordz_rounds,
+        mode=mode,
+        required_total=required,
+        required_found=required,
+        extra_found=extra,
     )
     assert row.mastery_bonus == (0 if mode == "other" else bonus)
 
 
 def test_every_bonus_up_to_200():
     counts = [(required, required, extra) for required in range(1, 201) for extra in range(201)]
-    frame = pd.DataFrame(counts, columns=["required_total", "required_found", "extra_found"]).assign(mode="grid")
-    assert list(pipeline.score_wordz_rounds(frame).mastery_bonus) == [500 * r // (r + e) for r, _, e in counts]
+    frame = pd.DataFrame(
+        counts, columns=["required_total", "required_found", "extra_found"]
+    ).assign(mode="grid")
+    assert list(pipeline.score_wordz_rounds(frame).mastery_bonus) == [
+        500 * r // (r + e) for r, _, e in counts
+    ]
 
 
 @pytest.mark.parametrize(
@@ -93,12 +122,21 @@ def test_every_bonus_up_to_200():
 )
 def test_levels(total, level, following):
     row = one(pipeline.score_wordz_levels, total_points=total)
-    assert (row.level, row.next_level_at, row.points_to_next) == (level, following, following - total)
+    assert (row.level, row.next_level_at, row.points_to_next) == (
+        level,
+        following,
+        following - total,
+    )
 
 
 def test_both_sides_of_level_boundaries():
     levels = [*range(1, 3000), *range(3000, 10**8, 9973), *range(10**8 - 3000, 10**8 + 1)]
-    totals = [total for n in levels for total in (100 * n * n - 1, 100 * n * n, 100 * n * n + 1) if total <= 10**18]
+    totals = [
+        total
+        for n in levels
+        for total in (100 * n * n - 1, 100 * n * n, 100 * n * n + 1)
+        if total <= 10**18
+    ]
     scored = pipeline.score_wordz_levels(pd.DataFrame({"total_points": totals}))
     assert list(scored.level) == [math.isqrt(total) // 10 for total in totals]
 
@@ -116,12 +154,28 @@ def test_both_sides_of_level_boundaries():
 def test_tokens(numbers, pips, probability, percent, rank):
     for number, other in (numbers, numbers[::-1]):
         row = one(pipeline.score_catan_tokens, number=number)
-        assert list(row.iloc[1:9]) == [pips, pips, f"{pips}/36", probability, percent, pips == 5, other, rank]
+        assert list(row.iloc[1:9]) == [
+            pips,
+            pips,
+            f"{pips}/36",
+            probability,
+            percent,
+            pips == 5,
+            other,
+            rank,
+        ]
 
 
 @pytest.mark.parametrize(
     ("corner", "pips", "ways"),
-    [("6-9-4", 12, 12), ("8;10;3", 10, 10), ("5 5 9", 12, 8), ([5, 5, 9], 12, 8), ("[6, 8]", 10, 10), (6, 5, 5)],
+    [
+        ("6-9-4", 12, 12),
+        ("8;10;3", 10, 10),
+        ("5 5 9", 12, 8),
+        ([5, 5, 9], 12, 8),
+        ("[6, 8]", 10, 10),
+        (6, 5, 5),
+    ],
 )
 def test_corners(corner, pips, ways):
     row = one(pipeline.score_catan_corners, numbers=corner)
@@ -141,7 +195,9 @@ def test_tournament_rules():
     # 10 + 1 + 1 + 20 + 0 + 1 + 2, four times, then the bingo and the adjustment.
     assert one(pipeline.score_scrabble, rules, **cells).score == 140 + 50 - 5
     assert one(pipeline.score_scrabble, rules, word=None, adjustment=0).score == 0
-    assert one(pipeline.score_scrabble, rules, word=None, adjustment=None).error_code == "missing_word"
+    assert (
+        one(pipeline.score_scrabble, rules, word=None, adjustment=None).error_code == "missing_word"
+    )
     with pytest.warns(UserWarning, match="--rules tournament"):
         assert one(pipeline.score_scrabble, **cells).error_code == "invalid_word_multiplier"
 
@@ -149,15 +205,31 @@ def test_tournament_rules():
 @pytest.mark.parametrize("name", ["english", "french", "german", "polish"])
 def test_every_tile(name):
     values = getattr(oracle, name.upper())
-    assert list(pipeline.score_scrabble(pd.DataFrame({"word": list(values)}), tile_set=name).score) == list(
-        values.values()
-    )
+    assert list(
+        pipeline.score_scrabble(pd.DataFrame({"word": list(values)}), tile_set=name).score
+    ) == list(values.values())
 
 
 def test_tile_sets():
-    assert one(pipeline.score_scrabble, {"tile_set": "polish"}, word="źdźbło").score == 9 + 2 + 9 + 3 + 3 + 1
-    assert one(pipeline.score_scrabble, {"tile_set": "polish"}, word="QUIZ").error_code == "invalid_character"
-    assert one(pipeline.score_scrabble, {"tile_set": "german"}, word="Ba\u0308r", letter_multipliers="1:2").score == 16
-    assert one(pipeline.score_scrabble, {"tile_set": {"a": 1000, "Ж": 40}}, word="жAa").score == 2040
+    assert (
+        one(pipeline.score_scrabble, {"tile_set": "polish"}, word="źdźbło").score
+        == 9 + 2 + 9 + 3 + 3 + 1
+    )
+    assert (
+        one(pipeline.score_scrabble, {"tile_set": "polish"}, word="QUIZ").error_code
+        == "invalid_character"
+    )
+    assert (
+        one(
+            pipeline.score_scrabble,
+            {"tile_set": "german"},
+            word="Ba\u0308r",
+            letter_multipliers="1:2",
+        ).score
+        == 16
+    )
+    assert (
+        one(pipeline.score_scrabble, {"tile_set": {"a": 1000, "Ж": 40}}, word="жAa").score == 2040
+    )
     # Ä is in the set, so it is not folded; É is not, so it is.
     assert one(pipeline.score_wordz_words, {"tile_set": "german"}, word="äé").points == (6 + 1) * 2

@@ -18,7 +18,12 @@ def browser():
         unavailable("needs Chromium on PATH, and the dependency group 'browser'")
     from playwright.sync_api import sync_playwright
 
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=quiet)
 
@@ -59,7 +64,9 @@ def test_fits_a_phone_and_is_accessible(visit, path, scheme):
     assert not scrolls_sideways(page)
     violations = Axe().run(page).response["violations"]
     assert [
-        (found["id"], found["nodes"][0]["html"]) for found in violations if found["impact"] in ("serious", "critical")
+        (found["id"], found["nodes"][0]["html"])
+        for found in violations
+        if found["impact"] in ("serious", "critical")
     ] == []
 
 

@@ -15,14 +15,18 @@ REPORTS = "-o out.parquet --report r.md --report r.html"
 
 def test_names_stay_text(cli, odd_names):
     said = cli(f"scrabble in.csv {REPORTS} --report r.json").err
-    assert {row["player"] for row in json.loads(Path("r.json").read_text())["groups"]} == set(odd_names)
+    assert {row["player"] for row in json.loads(Path("r.json").read_text())["groups"]} == set(
+        odd_names
+    )
     cells = [
         token.children
         for token in MarkdownIt("gfm-like", {"linkify": False}).parse(Path("r.md").read_text())
         if token.children
     ]
     assert {
-        "".join(part.content for part in parts) for parts in cells if {part.type for part in parts} == {"text"}
+        "".join(part.content for part in parts)
+        for parts in cells
+        if {part.type for part in parts} == {"text"}
     } >= set(odd_names)
     assert all(name in said for name in odd_names)
     assert "<script>alert" not in Path("r.html").read_text()
@@ -30,7 +34,10 @@ def test_names_stay_text(cli, odd_names):
 
 def test_no_escape_reaches_the_terminal(cli):
     attack = "\x1b]0;x\x07\x9b2J\u202e[bold]"
-    write_csv(f"{attack}.csv", [["player", "word", attack], [attack, attack, attack], [attack, "a", attack]])
+    write_csv(
+        f"{attack}.csv",
+        [["player", "word", attack], [attack, attack, attack], [attack, "a", attack]],
+    )
     runs = [
         ("scrabble -o out.csv", f"{attack}.csv", "--by", attack),
         ("wordz levels", f"{attack}.csv"),
@@ -64,7 +71,11 @@ def test_every_rendering_has_the_same_figures(cli, command, sample):
 def test_all_rows_refused(cli):
     write_csv("in.csv", [["word"], *[["?"]] * 500])
     report = cli.report(f"scrabble in.csv {REPORTS}")
-    assert (report["headline"], report["mean"], report["best"]) == ("500 of 500 rows were refused.", None, [])
+    assert (report["headline"], report["mean"], report["best"]) == (
+        "500 of 500 rows were refused.",
+        None,
+        [],
+    )
     assert "Showing 3 of 500; --errors PATH writes them all." in Path("r.md").read_text()
 
 
@@ -72,7 +83,13 @@ def test_all_rows_refused(cli):
 def test_a_million_players(cli, command, key):
     numbers = pa.array(np.arange(10**6))
     pq.write_table(
-        pa.table({"player": numbers.cast(pa.string()), "word": pa.repeat("cat", 10**6), "total_points": numbers}),
+        pa.table(
+            {
+                "player": numbers.cast(pa.string()),
+                "word": pa.repeat("cat", 10**6),
+                "total_points": numbers,
+            }
+        ),
         "in.parquet",
     )
     report = cli.report(f"{command} in.parquet {REPORTS}")
@@ -85,5 +102,7 @@ def test_the_spread_counts_every_row_once(cli):
     write_csv("in.csv", [["total_points"], *([total] for total in totals)])
     levels = [int(level) for level in cli("wordz levels in.csv").column("level")]
     bars = cli.report("wordz levels in.csv --batch-rows 50")["spread"]
-    assert [bar["rows"] for bar in bars] == [sum(bar["from"] <= level <= bar["to"] for level in levels) for bar in bars]
+    assert [bar["rows"] for bar in bars] == [
+        sum(bar["from"] <= level <= bar["to"] for level in levels) for bar in bars
+    ]
     assert sum(bar["rows"] for bar in bars) == len(totals)

@@ -29,7 +29,10 @@ def run_through(tiles, square, step):
 
 def words_formed(board, new, step):
     tiles = board | new
-    runs = [run_through(tiles, next(iter(new)), step), *(run_through(tiles, square, step[::-1]) for square in new)]
+    runs = [
+        run_through(tiles, next(iter(new)), step),
+        *(run_through(tiles, square, step[::-1]) for square in new),
+    ]
     return [{square: tiles[square] for square in run} for run in runs if len(run) > 1]
 
 
@@ -77,7 +80,11 @@ def random_events(random):
     while True:
         rack, luck = "".join(racks[nick]), random.random()
         new, step = _random_placement(random, board, racks[nick])
-        play = (nick, f"{rack} {notation(board, new, step, dots=dots)}", play_score(board, new, step))
+        play = (
+            nick,
+            f"{rack} {notation(board, new, step, dots=dots)}",
+            play_score(board, new, step),
+        )
         if luck < 0.04:
             events.append((nick, f"{rack} -{rack[: random.randint(0, 3)]}", 0))
         elif luck < 0.08 and play[2]:
@@ -85,7 +92,9 @@ def random_events(random):
         else:
             events.append(play)
             board |= new
-            racks[nick] = racks[nick][len(new) :] + [bag.pop() for _ in range(min(len(new), len(bag)))]
+            racks[nick] = racks[nick][len(new) :] + [
+                bag.pop() for _ in range(min(len(new), len(bag)))
+            ]
         if not racks[nick]:
             left = "".join(racks[other])
             value = sum(ENGLISH.get(letter, 0) for letter in left)
@@ -105,5 +114,9 @@ def with_totals(events):
 
 def gcg_text(rows, players):
     """`players` maps nicknames to names. With two of them, the first event is on line 3."""
-    header = [f"#player{number} {nick} {name}" for number, (nick, name) in enumerate(players.items(), 1)]
-    return "\n".join([*header, *(f">{nick}: {text} {score:+} {total}" for nick, text, score, total in rows), ""])
+    header = [
+        f"#player{number} {nick} {name}" for number, (nick, name) in enumerate(players.items(), 1)
+    ]
+    return "\n".join(
+        [*header, *(f">{nick}: {text} {score:+} {total}" for nick, text, score, total in rows), ""]
+    )

@@ -76,7 +76,9 @@ class Commands:
 def start(command, *more, **settings):
     """A real process."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*SCOREPIPE, *shlex.split(command), *map(str, more)], **pipes | settings)
+    return subprocess.Popen(
+        [*SCOREPIPE, *shlex.split(command), *map(str, more)], **pipes | settings
+    )
 
 
 def wait_until(condition, seconds=60):

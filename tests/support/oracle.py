@@ -17,7 +17,11 @@ class Refused(Exception):
 def values(text):
     """From "1 AE 2 D" to {"A": 1, "E": 1, "D": 2}."""
     parts = text.split()
-    return {letter: int(value) for value, letters in zip(parts[::2], parts[1::2], strict=True) for letter in letters}
+    return {
+        letter: int(value)
+        for value, letters in zip(parts[::2], parts[1::2], strict=True)
+        for letter in letters
+    }
 
 
 ENGLISH = values("1 AEILNORSTU 2 DG 3 BCMP 4 FHVWY 5 K 8 JX 10 QZ")
@@ -56,7 +60,14 @@ def premiums(spec, length):
 
 
 def scrabble(
-    word, letter_multipliers="", word_multiplier="", *, factors=(1, 2, 3), blanks="", table=ENGLISH, wordless=False
+    word,
+    letter_multipliers="",
+    word_multiplier="",
+    *,
+    factors=(1, 2, 3),
+    blanks="",
+    table=ENGLISH,
+    wordless=False,
 ):
     if not word and not wordless:
         raise Refused("missing_word")
@@ -68,7 +79,9 @@ def scrabble(
     places = [place for place in blanks.split(";") if place]
     if len(set(places)) < len(places) or not set(places) <= set(map(str, range(len(word)))):
         raise Refused("invalid_blanks")
-    tiles = [0 if str(place) in places else table[letter] for place, letter in enumerate(word.upper())]
+    tiles = [
+        0 if str(place) in places else table[letter] for place, letter in enumerate(word.upper())
+    ]
     subtotal = sum(value * squares.get(place, 1) for place, value in enumerate(tiles))
     score = subtotal * int(word_multiplier or 1)
     return {
@@ -83,12 +96,21 @@ def scrabble(
 
 def tournament(word, letter_multipliers, word_multiplier, blanks, bingo, adjustment):
     result = scrabble(
-        word, letter_multipliers, word_multiplier, factors=STACKED, blanks=blanks, wordless=adjustment != ""
+        word,
+        letter_multipliers,
+        word_multiplier,
+        factors=STACKED,
+        blanks=blanks,
+        wordless=adjustment != "",
     )
     if bingo not in ("", "true", "false"):
         raise Refused("invalid_bingo")
     bonus = 50 if bingo == "true" else 0
-    return {**result, "bingo_bonus": bonus, "score": result["score"] + bonus + whole(adjustment or 0)}
+    return {
+        **result,
+        "bingo_bonus": bonus,
+        "score": result["score"] + bonus + whole(adjustment or 0),
+    }
 
 
 def wordz_words(word, language):
@@ -101,13 +123,20 @@ def wordz_words(word, language):
     if language not in ("fr", "en"):
         raise Refused("unknown_language")
     total = sum((FRENCH if language == "fr" else ENGLISH)[letter] for letter in plain.upper())
-    return {"normalized_word": plain.upper(), "letter_sum": total, "length": len(plain), "points": total * len(plain)}
+    return {
+        "normalized_word": plain.upper(),
+        "letter_sum": total,
+        "length": len(plain),
+        "points": total * len(plain),
+    }
 
 
 def wordz_rounds(mode, required_total, required_found, extra_found, word_points=0):
     if mode not in ("circle", "grid", "other"):
         raise Refused("unknown_mode")
-    required, found, extra = (whole(count, 0) for count in (required_total, required_found, extra_found))
+    required, found, extra = (
+        whole(count, 0) for count in (required_total, required_found, extra_found)
+    )
     if found > required or (required == 0 and mode != "other"):
         raise Refused("inconsistent_counts")
     bonus = 500 * required // (required + extra) if mode != "other" and found == required else 0
@@ -117,7 +146,11 @@ def wordz_rounds(mode, required_total, required_found, extra_found, word_points=
 def wordz_levels(total_points):
     total = whole(total_points, 0, 10**18)
     level = math.isqrt(total) // 10
-    return {"level": level, "next_level_at": 100 * (level + 1) ** 2, "points_to_next": 100 * (level + 1) ** 2 - total}
+    return {
+        "level": level,
+        "next_level_at": 100 * (level + 1) ** 2,
+        "points_to_next": 100 * (level + 1) ** 2 - total,
+    }
 
 
 def catan_tokens(number):
@@ -148,7 +181,12 @@ def catan_corners(numbers):
         raise Refused("too_many_tokens")
     ways = sum(one + other in tokens for one in range(1, 7) for other in range(1, 7))
     reds = sum(token in (6, 8) for token in tokens)
-    return {"pips": sum(pips), "hit_ways": ways, "hit_probability": round(ways / 36, 6), "red_tokens": reds}
+    return {
+        "pips": sum(pips),
+        "hit_ways": ways,
+        "hit_probability": round(ways / 36, 6),
+        "red_tokens": reds,
+    }
 
 
 JOBS = {

@@ -1,72 +1,108 @@
 """The reference page, from the job declarations."""
 
 from pipeline.columns.numbers import NUMBER_CODES
-from pipeline.games.catalog import JOBS
-from pipeline.games.scrabble import SCRABBLE, TOURNAMENT
-from pipeline.games.tile_sets import TILE_SETS
-from pipeline.games.wordz_accumulate import RUNNING_LEVELS
-from pipeline.games.wordz_levels import LEVELS
-from pipeline.games.wordz_replay import REPLAY
-from pipeline.games.wordz_words import WORDS
-from pipeline.gcg.audit import EVENT_COLUMNS
-from pipeline.gcg.plan import GCG
+from pipeline.games.scrabble.board.gcg.run import GCG
+from pipeline.games.scrabble.board.gcg.scoring import EVENT_COLUMNS
+from pipeline.games.scrabble.jobs import SCRABBLE, TOURNAMENT
+from pipeline.games.tiles.built_in import TILE_SETS
+from pipeline.games.wordz.accumulate import RUNNING_LEVELS
+from pipeline.games.wordz.levels import LEVELS
+from pipeline.games.wordz.replay import REPLAY
+from pipeline.games.wordz.words import WORDS
 from pipeline.tables.reading.base import FILE_CODES
+from tests.support.subjects import JOBS
 
 VARIANTS = {
     "scrabble": [("scrabble --rules tournament", TOURNAMENT, SCRABBLE)],
-    "wordz-levels": [("wordz levels --accumulate", RUNNING_LEVELS, LEVELS), ("wordz replay", REPLAY, WORDS)],
+    "wordz-levels": [
+        ("wordz levels --accumulate", RUNNING_LEVELS, LEVELS),
+        ("wordz replay", REPLAY, WORDS),
+    ],
 }
 
 
 def _table(header, rows):
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]) if rows else ""
+    return (
+        "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+        if rows
+        else ""
+    )
 
 
 def _codes(codes):
-    return _table(["Error code", "Meaning"], [[f"`{code}`", meaning] for code, meaning in codes.items()])
+    return _table(
+        ["Error code", "Meaning"], [[f"`{code}`", meaning] for code, meaning in codes.items()]
+    )
 
 
 def _job(title, job, base=None):
     reads = [column for column in job.reads if base is not SCRABBLE or column not in base.reads]
     rows = [
-        [f"`{column.name}`", "read" if column.need == "required" else "read if present", column.meaning]
+        [
+            f"`{column.name}`",
+            "read" if column.need == "required" else "read if present",
+            column.meaning,
+        ]
         for column in reads
     ]
     for result in job.adds:
         if not base or result not in base.adds:
             rows.append(
-                [f"`{result.name}`", "added, the main result" if result.name == job.main else "added", result.meaning]
+                [
+                    f"`{result.name}`",
+                    "added, the main result" if result.name == job.main else "added",
+                    result.meaning,
+                ]
             )
-    codes = {code: meaning for code, meaning in job.codes.items() if not base or code not in base.codes}
+    codes = {
+        code: meaning for code, meaning in job.codes.items() if not base or code not in base.codes
+    }
     inherited = (
-        f"It also has the {'columns' if base is SCRABBLE else 'results'} and codes of `{base.name}`." if base else ""
+        f"It also has the {'columns' if base is SCRABBLE else 'results'} and codes of `{base.name}`."
+        if base
+        else ""
     )
     return [f"## {title}", inherited, _table(["Column", "Is", "Meaning"], rows), _codes(codes)]
 
 
 def _tiles(tile_set):
     values = sorted({value for _, value in tile_set.tiles})
+    names = {symbol: tile_set.spelling(symbol) for symbol, _ in tile_set.tiles}
     return " · ".join(
-        f"{value} {''.join(letter for letter, own in tile_set.tiles if own == value)}" for value in values
+        " ".join([str(value), *(names[symbol] for symbol, own in tile_set.tiles if own == value)])
+        for value in values
     )
 
 
 def reference_page():
-    blocks = ["# Reference", "<!-- Generated from the job declarations by: python -m tests.rebuild -->"]
-    blocks += ["A refused row has the code of its first fault. Any job can give these:", _codes(FILE_CODES)]
+    blocks = [
+        "# Reference",
+        "<!-- Generated from the job declarations by: python -m tests.rebuild -->",
+    ]
+    blocks += [
+        "A refused row has the code of its first fault. Any job can give these:",
+        _codes(FILE_CODES),
+    ]
     blocks += [
         "Any whole-number column can give these. An empty `player` or `round` that a run needs is `missing_value` too.",
         _codes(NUMBER_CODES),
     ]
     for name, job in JOBS.items():
-        blocks += _job(name, job) + [block for variant in VARIANTS.get(name, ()) for block in _job(*variant)]
+        blocks += _job(name, job) + [
+            block for variant in VARIANTS.get(name, ()) for block in _job(*variant)
+        ]
     blocks += [
         "## gcg",
-        _table(["Column", "Meaning"], [[f"`{name}`", meaning] for name, meaning in EVENT_COLUMNS.items()]),
+        _table(
+            ["Column", "Meaning"],
+            [[f"`{name}`", meaning] for name, meaning in EVENT_COLUMNS.items()],
+        ),
         _codes(GCG.codes),
     ]
     blocks += [
         "## Tile sets",
-        _table(["Name", "Values"], [[f"`{name}`", _tiles(tiles)] for name, tiles in TILE_SETS.items()]),
+        _table(
+            ["Name", "Values"], [[f"`{name}`", _tiles(tiles)] for name, tiles in TILE_SETS.items()]
+        ),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -28,7 +28,11 @@ def s3_server(folder, key, secret):
         "actions": ["Admin", "Read", "Write", "List"],
     }
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    services = [f"{service}.port{kind}" for service in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+    services = [
+        f"{service}.port{kind}"
+        for service in ("master", "volume", "filer", "s3")
+        for kind in ("", ".grpc")
+    ]
     ports = set()
     while len(ports) < len(services):
         ports.add(free_port())
@@ -48,7 +52,10 @@ def s3_server(folder, key, secret):
         "volume.minFreeSpace": "100MiB",
     }
     command = ["weed", "server", "-s3", *(f"-{name}={value}" for name, value in settings.items())]
-    with open(folder / "log", "w") as log, subprocess.Popen(command, stdout=log, stderr=log, cwd=folder) as process:
+    with (
+        open(folder / "log", "w") as log,
+        subprocess.Popen(command, stdout=log, stderr=log, cwd=folder) as process,
+    ):
         try:
             wait_until(lambda: accepts(settings["s3.port"]) or process.poll() is not None)
             assert process.poll() is None, (folder / "log").read_text()

@@ -10,13 +10,15 @@ from hypothesis import strategies as st
 
 from tests.support.commands import read_cells, read_rows, write_csv
 
-CELLS = st.text(st.sampled_from([*"ab0 ,;\t|\"'\r\n\\=#é🙂\ufeff\x00"]), max_size=6) | st.sampled_from(
-    ["NA", "NULL", "007"]
-)
+CELLS = st.text(
+    st.sampled_from([*"ab0 ,;\t|\"'\r\n\\=#é🙂\ufeff\x00"]), max_size=6
+) | st.sampled_from(["NA", "NULL", "007"])
 
 
 @given(
-    rows=st.lists(st.tuples(CELLS, CELLS, CELLS).filter(lambda row: "".join(row).strip()), max_size=12),
+    rows=st.lists(
+        st.tuples(CELLS, CELLS, CELLS).filter(lambda row: "".join(row).strip()), max_size=12
+    ),
     delimiter=st.sampled_from(",;\t|"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     ending=st.sampled_from(["\r\n", "\n", "\r"]),
@@ -24,8 +26,18 @@ CELLS = st.text(st.sampled_from([*"ab0 ,;\t|\"'\r\n\\=#é🙂\ufeff\x00"]), max_
 )
 def test_any_table_comes_through_cell_for_cell(cli, rows, delimiter, quoting, ending, batch_rows):
     # Some versions of the csv module leave a line break unquoted when it is not the dialect's own.
-    quoting = csv.QUOTE_ALL if ending != "\r\n" and set("\r\n") & set(str.join("", sum(rows, ()))) else quoting
-    write_csv("in.csv", [["a", "word", "c"], *rows], delimiter=delimiter, quoting=quoting, lineterminator=ending)
+    quoting = (
+        csv.QUOTE_ALL
+        if ending != "\r\n" and set("\r\n") & set(str.join("", sum(rows, ())))
+        else quoting
+    )
+    write_csv(
+        "in.csv",
+        [["a", "word", "c"], *rows],
+        delimiter=delimiter,
+        quoting=quoting,
+        lineterminator=ending,
+    )
     cli(f"scrabble in.csv -o out.csv --encoding utf-8 --raw-text -q --batch-rows {batch_rows}")
     assert [tuple(row[:3]) for row in read_cells("out.csv")[1:]] == rows
 
@@ -49,10 +61,15 @@ MESSY = (
 
 @pytest.mark.parametrize("batch_rows", [1, 2, 1000])
 def test_bad_rows_keep_their_place_and_line(cli, batch_rows):
-    outcome = cli.on(MESSY, f"scrabble --encoding utf-8 --errors errors.csv --batch-rows {batch_rows}")
+    outcome = cli.on(
+        MESSY, f"scrabble --encoding utf-8 --errors errors.csv --batch-rows {batch_rows}"
+    )
     assert outcome.column("id") == [str(number) for number in range(1, 11)]
     assert outcome.column("score") == ["5", "", "", "5", "", "4", "", "6", "6", ""]
-    assert [(row["file"], row["line"], row["error_code"], row["note"]) for row in read_rows("errors.csv")] == [
+    assert [
+        (row["file"], row["line"], row["error_code"], row["note"])
+        for row in read_rows("errors.csv")
+    ] == [
         ("in.csv", "6", "malformed_row", "x,surplus"),
         ("in.csv", "7", "malformed_row", ""),
         ("in.csv", "9", "malformed_row", '"never closed'),
@@ -75,17 +92,22 @@ def test_a_list_without_a_header_is_not_taken_for_titles(cli):
     assert 'no column "word"' in cli.on("cat\ndog\nword\nemu\n", code=2).err
 
 
-@pytest.mark.parametrize(("codec", "name"), [("cp1252", "Zoé Noël"), ("cp1256", "محمد عبد الله"), ("cp1256", "ليلى")])
+@pytest.mark.parametrize(
+    ("codec", "name"), [("cp1252", "Zoé Noël"), ("cp1256", "محمد عبد الله"), ("cp1256", "ليلى")]
+)
 def test_a_guessed_encoding_is_announced_however_late_it_shows(cli, codec, name):
     outcome = cli.on(
-        ("player,word\n" + "a,cat\n" * 60_000 + f"{name},cat\n").encode(codec), "scrabble -q --batch-rows 4000"
+        ("player,word\n" + "a,cat\n" * 60_000 + f"{name},cat\n").encode(codec),
+        "scrabble -q --batch-rows 4000",
     )
     assert outcome.rows[-1]["player"] == name
     assert codec.replace("cp", "Windows-") in outcome.err
 
 
 def test_the_encoding_can_be_named(cli):
-    assert cli.on("player,word\nŻak,cat\n".encode("cp1250"), "scrabble --encoding cp1250").column("player") == ["Żak"]
+    assert cli.on("player,word\nŻak,cat\n".encode("cp1250"), "scrabble --encoding cp1250").column(
+        "player"
+    ) == ["Żak"]
     assert "is unknown" in cli.refusal("scrabble in.csv --encoding rot13")
 
 
@@ -103,27 +125,39 @@ def test_doubtful_headers_stop_the_run(cli, header, said):
 
 def test_column_settles_them(cli):
     assert cli.on(
-        "mot,word_multipler\ncat,2\n", "scrabble --column word=mot --column word_multiplier=word_multipler"
+        "mot,word_multipler\ncat,2\n",
+        "scrabble --column word=mot --column word_multiplier=word_multipler",
     ).column("score") == ["10"]
-    assert cli("scrabble in.csv --column word=mot --column word_multiplier=").column("score") == ["5"]
+    assert cli("scrabble in.csv --column word=mot --column word_multiplier=").column("score") == [
+        "5"
+    ]
 
 
 def test_formulas_are_guarded_and_counted(cli):
     guarded, kept = ["=1", "+A1+B1", "-cmd|x", "@SUM(A1)"], ["@ana", "-5", "+1e+5", "-x", "a=b"]
     write_csv("in.csv", [["=note", "word"], *([cell, "cat"] for cell in guarded + kept)])
     assert cli.report("scrabble in.csv -o out.csv")["guarded_cells"] == 5
-    assert [row[0] for row in read_cells("out.csv")] == ["'=note", *(f"'{cell}" for cell in guarded), *kept]
+    assert [row[0] for row in read_cells("out.csv")] == [
+        "'=note",
+        *(f"'{cell}" for cell in guarded),
+        *kept,
+    ]
     assert cli("scrabble in.csv --raw-text").column("=note") == guarded + kept
 
 
 def test_a_refused_word_leaves_no_trace_in_the_results(cli):
     outcome = cli.on('id,word\n1,"a,b"\n2,=x\n3,cat\n')
-    assert [line.partition(",invalid")[0] for line in outcome.out.splitlines()[1:3]] == ['1,"a,b",,,,,,', "2,'=x,,,,,,"]
+    assert [line.partition(",invalid")[0] for line in outcome.out.splitlines()[1:3]] == [
+        '1,"a,b",,,,,,',
+        "2,'=x,,,,,,",
+    ]
 
 
 def test_limits(cli):
     Path("long.csv.gz").write_bytes(gzip.compress(b"word\ncat\n" + b"a" * (40 << 20), 1))
-    assert "line 3: the row is longer than the limit of 16 MiB" in cli.refusal("scrabble long.csv.gz -o out.csv")
+    assert "line 3: the row is longer than the limit of 16 MiB" in cli.refusal(
+        "scrabble long.csv.gz -o out.csv"
+    )
     assert "limit is 16,384" in cli.on("word" + ",c" * 20_000, code=2).err
 
 

@@ -48,17 +48,29 @@ def tables(draw):
     size = draw(st.integers(0, 6))
     chosen = draw(st.lists(st.sampled_from(LEAVES), min_size=2, max_size=5))
     columns = [
-        pa.array(draw(st.lists(values | st.none(), min_size=size, max_size=size)), kind) for kind, values in chosen
+        pa.array(draw(st.lists(values | st.none(), min_size=size, max_size=size)), kind)
+        for kind, values in chosen
     ]
-    names = draw(st.permutations(["word", "letter_multipliers", "word_multiplier", "player", "other"][: len(columns)]))
+    names = draw(
+        st.permutations(
+            ["word", "letter_multipliers", "word_multiplier", "player", "other"][: len(columns)]
+        )
+    )
     return pa.table(columns, names=names)
 
 
-@given(table=tables(), batch_rows=st.sampled_from([2, 1000]), other=st.sampled_from(["csv", "jsonl", "xlsx"]))
+@given(
+    table=tables(),
+    batch_rows=st.sampled_from([2, 1000]),
+    other=st.sampled_from(["csv", "jsonl", "xlsx"]),
+)
 def test_any_arrow_table_comes_through_parquet(cli, table, batch_rows, other):
     pq.write_table(table, "in.parquet")
     cli(f"scrabble in.parquet -o out.parquet --errors errors.{other} -q --batch-rows {batch_rows}")
-    before, after = pq.read_table("in.parquet"), pq.read_table("out.parquet").select(table.column_names)
+    before, after = (
+        pq.read_table("in.parquet"),
+        pq.read_table("out.parquet").select(table.column_names),
+    )
     assert after.schema.types == before.schema.types
     assert after.to_pylist() == before.to_pylist()
 
@@ -70,7 +82,11 @@ def test_repetitive_text_keeps_its_type_across_files(cli):
     for order in ("1.parquet 2.parquet", "2.parquet 1.parquet"):
         report = cli.report(f"scrabble {order} -o out.parquet")
         assert pq.read_table("out.parquet").select([0, 1]).equals(pa.concat_tables([table, table]))
-        assert [(row["player"], row["total"]) for row in report["groups"]] == [("b", 200_000), ("", 0), ("a", 0)]
+        assert [(row["player"], row["total"]) for row in report["groups"]] == [
+            ("b", 200_000),
+            ("", 0),
+            ("a", 0),
+        ]
 
 
 def test_a_pandas_index_survives(cli):
@@ -87,12 +103,18 @@ def test_invalid_text_in_parquet_refuses_one_row(cli):
 def test_folders_globs_and_differing_columns(cli):
     for day in ("2", "10"):
         Path(f"logs/day={day}").mkdir(parents=True)
-    pq.write_table(pa.table({"word": ["qi"], "id": [2**60 + 1], "word_multiplier": [2]}), "logs/day=2/a.parquet")
+    pq.write_table(
+        pa.table({"word": ["qi"], "id": [2**60 + 1], "word_multiplier": [2]}),
+        "logs/day=2/a.parquet",
+    )
     write_csv("logs/day=10/b.csv", [["ID", "Word"], ["007", "za"]])
     Path("logs/notes.pdf").touch()
     for inputs in ("logs", "'logs/*/*'", "logs logs/day=2/a.parquet"):
         rows = cli(f"scrabble {inputs} --with-source").rows
-        assert [[row[name] for name in ("day", "id", "score", "source_file", "source_line")] for row in rows] == [
+        assert [
+            [row[name] for name in ("day", "id", "score", "source_file", "source_line")]
+            for row in rows
+        ] == [
             ["2", str(2**60 + 1), "22", "logs/day=2/a.parquet", "1"],
             ["10", "007", "11", "logs/day=10/b.csv", "2"],
         ]
@@ -110,7 +132,9 @@ def test_json_lines_keep_every_value(cli):
         "{oops",
         '{"total_points": true, "late": 123456789012345678901234567890}',
     ]
-    cli.on("\n".join(lines), "wordz levels -o out.jsonl --errors e.csv --batch-rows 1", name="in.jsonl")
+    cli.on(
+        "\n".join(lines), "wordz levels -o out.jsonl --errors e.csv --batch-rows 1", name="in.jsonl"
+    )
     rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
     assert [row["total_points"] for row in rows] == [10**18 - 1, 1.5, None, True]
     assert [row["points_to_next"] or row["error_code"] for row in rows] == [
@@ -128,8 +152,14 @@ def test_json_lines_keep_every_value(cli):
 
 
 def test_json_oddities(cli):
-    outcome = cli.on('{"word": "qi", "letter_multipliers": {"0": 2, "0": 3}, "on": "2026-03-01"}\n', name="in.jsonl")
-    assert (outcome.column("error_code"), outcome.column("on")) == (["duplicate_position"], ["2026-03-01"])
+    outcome = cli.on(
+        '{"word": "qi", "letter_multipliers": {"0": 2, "0": 3}, "on": "2026-03-01"}\n',
+        name="in.jsonl",
+    )
+    assert (outcome.column("error_code"), outcome.column("on")) == (
+        ["duplicate_position"],
+        ["2026-03-01"],
+    )
     assert "limit of 64" in cli.on('{"word":' + "[" * 100_000, name="in.jsonl", code=2).err
 
 
@@ -151,7 +181,12 @@ def test_sheets(cli):
 
 
 def test_cells_that_a_spreadsheet_changed(cli):
-    rows = [[True, None, 2.0], ["QUIZ", datetime.time(0, 2), None], ["QI", None, "#REF!"], ["QI", None, "=1+1"]]
+    rows = [
+        [True, None, 2.0],
+        ["QUIZ", datetime.time(0, 2), None],
+        ["QI", None, "#REF!"],
+        ["QI", None, "=1+1"],
+    ]
     save_book(plays=[["word", "letter_multipliers", "word_multiplier"], *rows])
     assert [row["score"] or row["error_code"] for row in cli("scrabble in.xlsx").rows] == [
         "8",
@@ -191,5 +226,8 @@ def test_xlsx_output(cli):
 
 def test_too_many_rows_for_a_sheet(cli):
     Path("out.xlsx").write_text("old")
-    assert "1,048,575 rows" in cli.on("number\n" + "6\n" * 1_048_576, "catan tokens -o out.xlsx", code=2).err
+    assert (
+        "1,048,575 rows"
+        in cli.on("number\n" + "6\n" * 1_048_576, "catan tokens -o out.xlsx", code=2).err
+    )
     assert Path("out.xlsx").read_text() == "old"

@@ -29,7 +29,9 @@ def header(change):
 def without_trailing_cells(rows):
     optional = "recorded_score" in rows[0]
     return "".join(
-        line.rstrip(",") + "\n" if optional and line.split(",")[2:3] != [""] and line[-4:] != ",,1," else line + "\n"
+        line.rstrip(",") + "\n"
+        if optional and line.split(",")[2:3] != [""] and line[-4:] != ",,1,"
+        else line + "\n"
         for line in text(rows).splitlines()
     )
 
@@ -38,7 +40,9 @@ def workbook(rows):
     book, saved = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["A title"])
     for row in rows:
-        book.active.append([int(cell) if cell.isdigit() and cell[0] != "0" else cell or None for cell in row])
+        book.active.append(
+            [int(cell) if cell.isdigit() and cell[0] != "0" else cell or None for cell in row]
+        )
     book.save(saved)
     return saved.getvalue()
 
@@ -47,7 +51,9 @@ def parquet(kind, **options):
     def save(rows):
         sink = pa.BufferOutputStream()
         pq.write_table(
-            pa.table({column[0]: pa.array(column[1:], kind) for column in zip(*rows, strict=True)}), sink, **options
+            pa.table({column[0]: pa.array(column[1:], kind) for column in zip(*rows, strict=True)}),
+            sink,
+            **options,
         )
         return sink.getvalue().to_pybytes()
 
@@ -78,13 +84,18 @@ FORMS = {
     "reversed.csv": lambda rows: text([row[::-1] for row in rows]),
     "indexed.csv": lambda rows: text([[number or "", *row] for number, row in enumerate(rows)]),
     "noted.csv": lambda rows: text(
-        [[*row, 'a "note",\r\non two lines' if number else "note"] for number, row in enumerate(rows)]
+        [
+            [*row, 'a "note",\r\non two lines' if number else "note"]
+            for number, row in enumerate(rows)
+        ]
     ),
     "packed.csv.gz": lambda rows: gzip.compress(text(rows).encode()),
     "packed.csv.bz2": lambda rows: bz2.compress(text(rows).encode()),
     "packed.csv.xz": lambda rows: lzma.compress(text(rows).encode()),
     "packed.csv.zst": lambda rows: pa.compress(text(rows).encode(), "zstd", asbytes=True),
-    "lines.jsonl": lambda rows: "".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:]),
+    "lines.jsonl": lambda rows: "".join(
+        json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:]
+    ),
     "book.xlsx": workbook,
     "misnamed.csv": parquet(pa.large_string(), compression="brotli"),
     "views.parquet": parquet(pa.string_view(), compression="zstd", row_group_size=50),
@@ -97,7 +108,10 @@ def results(cli, command, path, *more):
     first = {"scrabble": "normalized_word", "wordz": None, "catan": "pips"}[command.split()[0]]
     table = pq.read_table("out.parquet")
     names = table.column_names
-    start = names.index(first or next(name for name in ("normalized_word", "mastery_bonus", "level") if name in names))
+    start = names.index(
+        first
+        or next(name for name in ("normalized_word", "mastery_bonus", "level") if name in names)
+    )
     return table.select(names[start:-2]).to_pylist()
 
 
@@ -114,7 +128,15 @@ def test_every_form(cli, command, sample):
 @pytest.mark.parametrize(("command", "sample"), TABLE_COMMANDS.items())
 def test_results_can_be_scored_again(cli, command, sample):
     clean = results(cli, command, SAMPLES / sample)
-    for name in ("r.csv", "r.tsv.gz", "r.csv.bz2", "r.csv.xz", "r.jsonl.zst", "r.parquet", "r.xlsx"):
+    for name in (
+        "r.csv",
+        "r.tsv.gz",
+        "r.csv.bz2",
+        "r.csv.xz",
+        "r.jsonl.zst",
+        "r.parquet",
+        "r.xlsx",
+    ):
         cli(f"{command} -o {name} --batch-rows 40", SAMPLES / sample)
         assert results(cli, command, name) == clean, name
         assert "error_code_input" in pq.read_schema("out.parquet").names
@@ -136,8 +158,14 @@ def test_files_that_libreoffice_saved(cli, name):
 @pytest.mark.parametrize("command", TABLE_COMMANDS)
 def test_a_header_alone_is_a_run_of_no_rows(cli, command):
     Path("in.csv").write_text((SAMPLES / TABLE_COMMANDS[command]).read_text().splitlines()[0])
-    report = cli.report(f"{command} in.csv -o out.parquet --errors e.xlsx --report r.html --report r.md")
+    report = cli.report(
+        f"{command} in.csv -o out.parquet --errors e.xlsx --report r.html --report r.md"
+    )
     assert (report["rows"], report["total"], report["errors"]) == (0, 0, {})
-    assert pq.read_schema("out.parquet").names[-3:] == ["error_code", "error_column", "error_message"]
+    assert pq.read_schema("out.parquet").names[-3:] == [
+        "error_code",
+        "error_column",
+        "error_message",
+    ]
     assert cli(f"{command} out.parquet").rows == []
     assert "is empty" in cli.on("", command, code=2).err

@@ -29,16 +29,24 @@ def test_damage_never_gives_a_traceback(cli, name):
         rng = random.Random(f"{name} {seed}")
         command, sample = rng.choice(list(TABLE_COMMANDS.items()))
         content = FORMS[name](read_cells(SAMPLES / sample)[:20])
-        Path(name).write_bytes(damaged(content.encode() if isinstance(content, str) else content, rng))
+        Path(name).write_bytes(
+            damaged(content.encode() if isinstance(content, str) else content, rng)
+        )
         Path("out.parquet").write_text("old")
         outcome = cli(
             f"{command} {name} -o out.parquet --errors e.csv --report r.json -q --batch-rows {rng.choice([5, 1000])}",
             code=None,
         )
         if outcome.code:
-            assert (outcome.code, outcome.err.count("\n"), Path("out.parquet").read_text()) == (2, 1, "old"), seed
+            assert (outcome.code, outcome.err.count("\n"), Path("out.parquet").read_text()) == (
+                2,
+                1,
+                "old",
+            ), seed
         else:
-            assert f'"rows": {len(pq.read_table("out.parquet"))},' in Path("r.json").read_text(), seed
+            assert f'"rows": {len(pq.read_table("out.parquet"))},' in Path("r.json").read_text(), (
+                seed
+            )
 
 
 def test_no_line_of_a_damaged_file_goes_missing(cli):
@@ -47,6 +55,14 @@ def test_no_line_of_a_damaged_file_goes_missing(cli):
         body = damaged(b"".join(lines), random.Random(seed))
         Path("in.csv").write_bytes(header + body)
         report = cli.report(f"scrabble in.csv -o out.parquet -q --batch-rows {seed % 9 + 1}")
-        cells = [cell for column in pq.read_table("out.parquet").columns[:6] for cell in column.to_pylist()]
-        inside_cells = sum(cell.replace("\r\n", "\n").replace("\r", "\n").count("\n") for cell in cells)
-        assert report["rows"] + report.get("blank_lines", 0) + inside_cells == len(body.splitlines()), seed
+        cells = [
+            cell
+            for column in pq.read_table("out.parquet").columns[:6]
+            for cell in column.to_pylist()
+        ]
+        inside_cells = sum(
+            cell.replace("\r\n", "\n").replace("\r", "\n").count("\n") for cell in cells
+        )
+        assert report["rows"] + report.get("blank_lines", 0) + inside_cells == len(
+            body.splitlines()
+        ), seed

@@ -18,7 +18,9 @@ HEADER = b"word,word_multiplier\n"
 
 
 def files():
-    return {path.name: path.read_bytes() for path in Path().iterdir() if not path.name.startswith("in.")}
+    return {
+        path.name: path.read_bytes() for path in Path().iterdir() if not path.name.startswith("in.")
+    }
 
 
 @pytest.fixture
@@ -35,7 +37,9 @@ def test_a_signal_leaves_the_old_outputs(old, sent):
         process.send_signal(sent)
         assert process.wait(30) == (-sent if sent == signal.SIGKILL else 130)
         assert b"Traceback" not in process.stderr.read()
-    assert {name: content for name, content in files().items() if sent != signal.SIGKILL or name in OLD} == OLD
+    assert {
+        name: content for name, content in files().items() if sent != signal.SIGKILL or name in OLD
+    } == OLD
 
 
 @pytest.mark.parametrize("extra", ["", "--mismatches more.xlsx"])
@@ -50,7 +54,9 @@ def test_running_out_of_room_leaves_the_old_outputs(old, extra):
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_one_output_failing_last_keeps_the_others_old(cli, old):
-    assert "No space left" in cli.refusal(f"scrabble {OUTPUTS} --report /dev/full", SAMPLES / "scrabble_plays.csv")
+    assert "No space left" in cli.refusal(
+        f"scrabble {OUTPUTS} --report /dev/full", SAMPLES / "scrabble_plays.csv"
+    )
     assert files() == OLD
 
 
@@ -82,7 +88,9 @@ def test_a_run_that_cannot_start_touches_nothing(cli, old, arguments, said):
 
 
 def test_a_huge_row_is_refused_under_a_memory_cap(cli):
-    Path("in.csv.gz").write_bytes(gzip.compress(b"word\ncat\n") + gzip.compress(b"a" * (1 << 24)) * 256)
+    Path("in.csv.gz").write_bytes(
+        gzip.compress(b"word\ncat\n") + gzip.compress(b"a" * (1 << 24)) * 256
+    )
     cap = lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))  # noqa: E731
     process = start("scrabble in.csv.gz -o out.csv --threads 2", preexec_fn=cap)
     assert (b"limit of 16 MiB" in process.communicate()[1], process.returncode) == (True, 2)
@@ -111,7 +119,9 @@ def test_pipes_in_and_out(cli):
     assert (lines[0], lines[2].split(",")[-4]) == ("kept", "11")
 
 
-@pytest.mark.parametrize(("extra", "code"), [("", 0), ("-q --report report.json", 0), ("-q --max-errors 0", 1)])
+@pytest.mark.parametrize(
+    ("extra", "code"), [("", 0), ("-q --report report.json", 0), ("-q --max-errors 0", 1)]
+)
 def test_a_reader_that_leaves_early(cli, extra, code):
     Path("in.csv").write_bytes(HEADER + ROWS)
     with start(f"scrabble in.csv {extra}") as process:

@@ -42,13 +42,18 @@ def assert_scored(found, given):
         {},
         {"use_dictionary": False, "data_page_version": "2.0"},
         {"dictionary_pagesize_limit": 1000, "write_page_index": True, "write_page_checksum": True},
-        {"use_dictionary": False, "column_encoding": {"word": "DELTA_BYTE_ARRAY", "score": "DELTA_LENGTH_BYTE_ARRAY"}},
+        {
+            "use_dictionary": False,
+            "column_encoding": {"word": "DELTA_BYTE_ARRAY", "score": "DELTA_LENGTH_BYTE_ARRAY"},
+        },
     ],
 )
 def test_text_is_kept_under_its_new_name(cli, plays, layout):
     pq.write_table(plays, "in.parquet", row_group_size=GROUP, compression="zstd", **layout)
     cli("scrabble in.parquet -o out.parquet --errors errors.parquet --batch-rows 100000")
-    assert_scored(pq.read_table("out.parquet", page_checksum_verification=True), pq.read_table("in.parquet"))
+    assert_scored(
+        pq.read_table("out.parquet", page_checksum_verification=True), pq.read_table("in.parquet")
+    )
     assert set(pq.read_table("errors.parquet")["word"].to_pylist()) == {"?", None}
 
 
@@ -71,7 +76,9 @@ def test_files_of_different_columns(cli, plays):
     pq.write_table(plays.select(["word", "player"]), "a.parquet", compression="zstd")
     pq.write_table(plays.select(["player", "word"]), "b.parquet", compression="zstd")
     cli("scrabble a.parquet b.parquet -o out.parquet")
-    assert_scored(pq.read_table("out.parquet"), pa.concat_tables([plays.select(["word", "player"])] * 2))
+    assert_scored(
+        pq.read_table("out.parquet"), pa.concat_tables([plays.select(["word", "player"])] * 2)
+    )
 
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
@@ -79,7 +86,11 @@ def test_files_of_different_columns(cli, plays):
 def test_bad_bytes_are_refused(cli, kind, repeats):
     notes = [b"" if repeats else b"%d" % row for row in range(SIZE - 1)] + [b"\xff"]
     raw = pa.array(notes, pa.binary() if kind == pa.string() else pa.large_binary())
-    pq.write_table(pa.table({"word": ["qi"] * SIZE, "note": raw.view(kind)}), "in.parquet", row_group_size=GROUP)
+    pq.write_table(
+        pa.table({"word": ["qi"] * SIZE, "note": raw.view(kind)}),
+        "in.parquet",
+        row_group_size=GROUP,
+    )
     cli("scrabble in.parquet -o out.parquet --batch-rows 50000")
     found = pq.read_table("out.parquet")
     assert found["note"].type == kind
@@ -89,12 +100,21 @@ def test_bad_bytes_are_refused(cli, kind, repeats):
 
 def test_running_totals_and_replay_keep_their_rows(cli):
     players = [f"p{row % 7}" for row in range(SIZE)]
-    same = {"points": 2, "round": 1, "mode": "other", "word": "a", "kind": "extra", "required_total": 1}
+    same = {
+        "points": 2,
+        "round": 1,
+        "mode": "other",
+        "word": "a",
+        "kind": "extra",
+        "required_total": 1,
+    }
     log = pa.table({"player": players} | {name: [value] * SIZE for name, value in same.items()})
     pq.write_table(log, "in.parquet", row_group_size=GROUP)
     cli("wordz levels in.parquet --accumulate -o totals.parquet --batch-rows 50000")
     cli("wordz replay in.parquet --language en -o words.parquet --batch-rows 50000")
-    assert pq.read_table("totals.parquet")["total_points"].to_pylist() == [2 * (row // 7 + 1) for row in range(SIZE)]
+    assert pq.read_table("totals.parquet")["total_points"].to_pylist() == [
+        2 * (row // 7 + 1) for row in range(SIZE)
+    ]
     for name in ("totals.parquet", "words.parquet"):
         assert pq.read_table(name)["player"].to_pylist() == players
 
@@ -114,8 +134,13 @@ def test_every_engine_reads_every_engines_results(cli, plays, writer):
         pq.write_table(plays, "in.parquet", compression="zstd")
     cli("scrabble in.parquet -o out.parquet")
     assert_scored(pq.read_table("out.parquet"), pq.read_table("in.parquet"))
-    expected = list(zip(*plays.select(["player", "word", "score"]).to_pydict().values(), strict=True))
-    assert polars.read_parquet("out.parquet").select("player", "word", "score_input").rows() == expected
+    expected = list(
+        zip(*plays.select(["player", "word", "score"]).to_pydict().values(), strict=True)
+    )
+    assert (
+        polars.read_parquet("out.parquet").select("player", "word", "score_input").rows()
+        == expected
+    )
     assert duckdb.sql("SELECT player, word, score_input FROM 'out.parquet'").fetchall() == expected
     wrens = duckdb.sql("SELECT count(*) FROM 'out.parquet' WHERE player = 'Wren'").fetchall()
     assert wrens == [(plays["player"].to_pylist().count("Wren"),)]
@@ -131,12 +156,16 @@ def test_statistics_that_do_not_fit_their_column_stop_the_run(plays, cli, group)
     # Three definition levels, for a column that has two.
     chunk[3][1][16] = (thrift.STRUCT, {3: (thrift.LIST, (thrift.I64, [1, 2, 3]))})
     damaged = thrift.encoded(footer)
-    Path("in.parquet").write_bytes(content[:start] + damaged + len(damaged).to_bytes(4, "little") + b"PAR1")
+    Path("in.parquet").write_bytes(
+        content[:start] + damaged + len(damaged).to_bytes(4, "little") + b"PAR1"
+    )
     assert "Cannot read in.parquet" in cli.refusal("scrabble in.parquet -o out.parquet")
 
 
 def test_a_damaged_footer_stops_the_run_or_gives_one_result(cli, plays):
-    pq.write_table(plays.select(["player", "word"]), "whole.parquet", row_group_size=GROUP, store_schema=False)
+    pq.write_table(
+        plays.select(["player", "word"]), "whole.parquet", row_group_size=GROUP, store_schema=False
+    )
     whole, rng, codes = Path("whole.parquet").read_bytes(), random.Random(2), set()
     footer_size = int.from_bytes(whole[-8:-4], "little")
     for _ in range(40 * FUZZ):

@@ -15,8 +15,12 @@ SIZE = 400_000
 
 def test_a_footer_survives_the_round_trip():
     sink = io.BytesIO()
-    columns = {f"c{n}": [-(2**63), None, 2**63 - 1] for n in range(20)} | {"nested": [[{"a": 1.5}], None, []]}
-    pq.write_table(pa.table(columns), sink, row_group_size=1, sorting_columns=[pq.SortingColumn(0, True)])
+    columns = {f"c{n}": [-(2**63), None, 2**63 - 1] for n in range(20)} | {
+        "nested": [[{"a": 1.5}], None, []]
+    }
+    pq.write_table(
+        pa.table(columns), sink, row_group_size=1, sorting_columns=[pq.SortingColumn(0, True)]
+    )
     content = sink.getvalue()
     footer = content[-8 - int.from_bytes(content[-8:-4], "little") : -8]
     assert thrift.read(io.BytesIO(footer))[3] == (thrift.I64, 3)
@@ -45,7 +49,9 @@ def test_arrow_reads_it(joined):
     found = pq.read_table("out.parquet")
     assert found.schema.types[:4] == joined.schema.types
     assert found.select(range(4)).to_pydict() == joined.to_pydict()
-    assert pq.read_table("out.parquet", filters=[("id", "=", SIZE - 2)])["score"].to_pylist() == [11]
+    assert pq.read_table("out.parquet", filters=[("id", "=", SIZE - 2)])["score"].to_pylist() == [
+        11
+    ]
 
 
 def test_other_engines_read_it(joined):
@@ -55,6 +61,8 @@ def test_other_engines_read_it(joined):
     except ImportError:
         unavailable("needs the dependency group 'bench'")
     expected = (SIZE * (SIZE - 1) // 2, 11 * SIZE // 2, SIZE // 2)
-    assert duckdb.sql("SELECT sum(ids[1]), sum(score), count(error_code) FROM 'out.parquet'").fetchall() == [expected]
+    assert duckdb.sql(
+        "SELECT sum(ids[1]), sum(score), count(error_code) FROM 'out.parquet'"
+    ).fetchall() == [expected]
     frame = polars.read_parquet("out.parquet")
     assert (frame["id"].sum(), frame["score"].sum(), frame["error_code"].count()) == expected

@@ -62,7 +62,9 @@ def int32(value):
 def scrabble(word, letter_multipliers, word_multiplier, bugs=()):
     word = word.strip() if "trims" in bugs else word
     need(re.fullmatch("[A-Za-z]+", word.upper() if "upper first" in bugs else word))
-    need(word_multiplier in (1, 2, 3) or ("any factor" in bugs and isinstance(word_multiplier, int)))
+    need(
+        word_multiplier in (1, 2, 3) or ("any factor" in bugs and isinstance(word_multiplier, int))
+    )
     pairs = [tuple(map(int, pair.split(":"))) for pair in letter_multipliers.split(";") if pair]
     need(all(factor in (2, 3) for _, factor in pairs) and len(dict(pairs)) == len(pairs))
     first = 1 if "from 1, strictly" in bugs else 0
@@ -73,23 +75,32 @@ def scrabble(word, letter_multipliers, word_multiplier, bugs=()):
     table = table | {"E": 2, "Q": 8, "Z": 0} if "EQZ" in bugs else table
     table = {letter: ord(letter) - 64 for letter in table} if "alphabet order" in bugs else table
     letters = word.upper()
-    by_letter = {letters[position]: factor for position, factor in premiums.items() if position >= 0}
+    by_letter = {
+        letters[position]: factor for position, factor in premiums.items() if position >= 0
+    }
     base = total = 0
     for position, letter in enumerate(letters):
         value = 0 if "lower zero" in bugs and word[position].islower() else table[letter]
         factor = by_letter.get(letter, 1) if "every copy" in bugs else premiums.get(position, 1)
         factor = 5 - factor if "letter swapped" in bugs and factor > 1 else factor
         factor = (
-            1 if "letter ignored" in bugs or ("last premium lost" in bugs and position == len(word) - 1) else factor
+            1
+            if "letter ignored" in bugs
+            or ("last premium lost" in bugs and position == len(word) - 1)
+            else factor
         )
         base += value
         total += value + factor if "letter added" in bugs and factor > 1 else value * factor
-    factor = 5 - word_multiplier if "word swapped" in bugs and word_multiplier > 1 else word_multiplier
+    factor = (
+        5 - word_multiplier if "word swapped" in bugs and word_multiplier > 1 else word_multiplier
+    )
     if "word added" in bugs:
         total += factor if factor > 1 else 0
     elif "word ignored" not in bugs:
         total = base * factor + total - base if "word first" in bugs else total * factor
-    total += 50 * (("bingo" in bugs and len(word) == 7) or ("long bingo" in bugs and len(word) >= 7))
+    total += 50 * (
+        ("bingo" in bugs and len(word) == 7) or ("long bingo" in bugs and len(word) >= 7)
+    )
     total += (
         ("plus one" in bugs)
         + ("length bonus" in bugs) * len(word)
@@ -106,12 +117,28 @@ def wordz_words(word, language, bugs=()):
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
     plain = plain.replace("œ", "oe").replace("Œ", "OE").replace("æ", "ae").replace("Æ", "AE")
     need(re.fullmatch("[A-Za-z]+", plain))
-    table = FRENCH if (language == "fr" or "all french" in bugs) and "all english" not in bugs else ENGLISH
+    table = (
+        FRENCH
+        if (language == "fr" or "all french" in bugs) and "all english" not in bugs
+        else ENGLISH
+    )
     table = table | {"B": 5} if "B" in bugs else table
-    total = sum(table.get(letter, 0) for letter in (word if "accents zero" in bugs else plain).upper())
-    length = len(word.encode()) if "byte length" in bugs else len(word) if "raw length" in bugs else len(plain)
+    total = sum(
+        table.get(letter, 0) for letter in (word if "accents zero" in bugs else plain).upper()
+    )
     length = (
-        len(set(plain.upper())) if "distinct length" in bugs else min(length, 10) if "short length" in bugs else length
+        len(word.encode())
+        if "byte length" in bugs
+        else len(word)
+        if "raw length" in bugs
+        else len(plain)
+    )
+    length = (
+        len(set(plain.upper()))
+        if "distinct length" in bugs
+        else min(length, 10)
+        if "short length" in bugs
+        else length
     )
     points = total if "no length" in bugs else total * length
     return int32(points) if "int32" in bugs else points
@@ -119,10 +146,21 @@ def wordz_words(word, language, bugs=()):
 
 def wordz_rounds(mode, required_total, required_found, extra_found, bugs=()):
     need(mode in ("circle", "grid", "other") or "any mode" in bugs)
-    need(all(isinstance(count, int) and count >= 0 for count in (required_total, required_found, extra_found)))
+    need(
+        all(
+            isinstance(count, int) and count >= 0
+            for count in (required_total, required_found, extra_found)
+        )
+    )
     need(required_found <= required_total and (required_total or mode == "other"))
-    paying = ["circle"] + ["grid"] * ("circle only" not in bugs) + ["other"] * ("pays other" in bugs)
-    if mode not in paying or not required_total or (required_found < required_total and "unfinished" not in bugs):
+    paying = (
+        ["circle"] + ["grid"] * ("circle only" not in bugs) + ["other"] * ("pays other" in bugs)
+    )
+    if (
+        mode not in paying
+        or not required_total
+        or (required_found < required_total and "unfinished" not in bugs)
+    ):
         return 0
     words = required_total + extra_found * (2 if "extras twice" in bugs else 1)
     product = int32(500 * required_total) if "int32" in bugs else 500 * required_total
@@ -145,13 +183,21 @@ def catan_tokens(number, bugs=()):
     if ("booleans" in bugs and number in ("true", "false")) or ("empty" in bugs and number == ""):
         return 0
     need(isinstance(number, int) and 2 <= number <= 12 and (number != 7 or "seven" in bugs))
-    return 3 if number == 9 and "nine" in bugs else number - 1 if "no mirror" in bugs else 6 - abs(7 - number)
+    return (
+        3
+        if number == 9 and "nine" in bugs
+        else number - 1
+        if "no mirror" in bugs
+        else 6 - abs(7 - number)
+    )
 
 
 def catan_corners(numbers, bugs=()):
     tokens = [int(token) for token in numbers.split("-")]
     need(len(tokens) <= 3)
-    pips = [catan_tokens(token, bugs) for token in (set(tokens) if "repeats once" in bugs else tokens)]
+    pips = [
+        catan_tokens(token, bugs) for token in (set(tokens) if "repeats once" in bugs else tokens)
+    ]
     return max(pips) if "best only" in bugs else sum(pips)
 
 
@@ -174,7 +220,12 @@ if __name__ == "__main__":
         sys.exit(3 if answer is None else print(answer))
     header, *cases = csv.reader(line.decode() for line in sys.stdin.buffer)
     assert not any(name.startswith("expected") for name in header)
-    main = {"scrabble": "score", "wordz-words": "points", "wordz-rounds": "mastery_bonus", "wordz-levels": "level"}
+    main = {
+        "scrabble": "score",
+        "wordz-words": "points",
+        "wordz-rounds": "mastery_bonus",
+        "wordz-levels": "level",
+    }
     csv.writer(sys.stdout).writerows(
         [
             ["case_id", main.get(sys.argv[1], "pips")],

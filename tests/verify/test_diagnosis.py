@@ -5,16 +5,15 @@ from itertools import combinations
 
 import pytest
 
-from pipeline.games.catalog import JOBS
-from pipeline.games.job import Options
-from pipeline.run.delivery import Targets
-from pipeline.run.execute import Execution
+from pipeline.engine.delivery import Targets
+from pipeline.engine.execute import Execution
 from pipeline.testing import assert_scorer
 from pipeline.verify.cases import Suite
 from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify, run_suite
 from tests.support import oracle
 from tests.support.commands import write_csv
+from tests.support.subjects import SUBJECTS
 from tests.verify import scorers
 
 # For each job and fault: the names that the diagnosis must give, and the part of the program that it sits in.
@@ -24,7 +23,10 @@ NAMED = {
         "J": ("letter_value J", "table"),
         "EQZ": ("letter_value E, letter_value Q, letter_value Z", "table"),
         "french": (", ".join(f"letter_value {letter}" for letter in "KMQWXY"), "table"),
-        "alphabet order": (", ".join(f"letter_value {letter}" for letter in "BDEFGHIJKLMNOPQRSTUVWXYZ"), "table"),
+        "alphabet order": (
+            ", ".join(f"letter_value {letter}" for letter in "BDEFGHIJKLMNOPQRSTUVWXYZ"),
+            "table",
+        ),
         "letter ignored": ("letter_premium_ignored", "letter position copies order"),
         "letter added": ("letter_premium_added", "letter"),
         "letter swapped": ("letter_premium_swapped", "letter"),
@@ -111,8 +113,10 @@ def scorer(job, *bugs):
 
 
 def diagnosed(job, *bugs):
-    plan = Verify(JOBS[job], answerer=FromFunction(JOBS[job], Options(), scorer(job, *bugs)))
-    summary = run_suite(plan, Suite(JOBS[job], Options()), Targets(), Execution(), [])
+    subject = SUBJECTS[job]
+    answerer = FromFunction(subject.job, subject.options, scorer(job, *bugs))
+    plan = Verify(subject.job, subject.options, subject=subject, answerer=answerer)
+    summary = run_suite(plan, Suite(subject), Targets(), Execution(), [])
     (found,) = (section.rows for section in summary.sections if section.key == "diagnoses")
     particulars = ("kind", "letter", "number", "error_code")
     return summary, {" ".join(str(row[key]) for key in particulars if key in row) for row in found}
@@ -132,7 +136,9 @@ def test_faults_are_named_alone_and_in_pairs(job, bugs):
     assert summary.figure("unexplained") == 0
 
 
-@pytest.mark.parametrize(("job", "bug"), [(job, bug) for job, bugs in UNKNOWN.items() for bug in bugs])
+@pytest.mark.parametrize(
+    ("job", "bug"), [(job, bug) for job, bugs in UNKNOWN.items() for bug in bugs]
+)
 def test_other_faults_are_caught_and_never_misnamed(job, bug):
     summary, names = diagnosed(job, bug)
     assert names == set()
@@ -148,10 +154,13 @@ def test_a_known_fault_is_found_beside_an_unknown_one():
 
 def test_the_count_covers_every_row_of_a_log(cli):
     words = ["JAM", "cat", "JOG", "dog", "J", "jazz", "mad", "zoo"] * 3000
-    write_csv("log.csv", [["word", "theirs"], *([word, scorers.scrabble(word, "", 1, ["J"])] for word in words)])
-    (found,) = cli.report("verify scrabble log.csv --actual score=theirs -o out.parquet --batch-rows 500", code=1)[
-        "diagnoses"
-    ]
+    write_csv(
+        "log.csv",
+        [["word", "theirs"], *([word, scorers.scrabble(word, "", 1, ["J"])] for word in words)],
+    )
+    (found,) = cli.report(
+        "verify scrabble log.csv --actual score=theirs -o out.parquet --batch-rows 500", code=1
+    )["diagnoses"]
     assert found == {
         "kind": "letter_value",
         "message": "J is worth 1 in your program and should be 8",
@@ -180,7 +189,9 @@ def test_wrong_red_tokens(cli):
 
 def test_assert_scorer_fails_with_the_diagnosis():
     assert_scorer("scrabble", scorer("scrabble"))
-    with pytest.raises(AssertionError, match=r'(?s)J is worth 1 in your program and should be 8.*word "J"'):
+    with pytest.raises(
+        AssertionError, match=r'(?s)J is worth 1 in your program and should be 8.*word "J"'
+    ):
         assert_scorer("scrabble", scorer("scrabble", "J"))
     with pytest.raises(TypeError, match="letters"):
         assert_scorer("scrabble", lambda letters: 0)
@@ -191,6 +202,8 @@ def test_tournament_rules():
         oracle.tournament(blanks=blanks, **cells)
         return oracle.tournament(blanks="", **cells)["score"]
 
-    assert_scorer("scrabble", lambda **cells: oracle.tournament(**cells)["score"], rules="tournament")
+    assert_scorer(
+        "scrabble", lambda **cells: oracle.tournament(**cells)["score"], rules="tournament"
+    )
     with pytest.raises(AssertionError, match=r"(?s)1 fault explains every.*a blank is worth 0"):
         assert_scorer("scrabble", without_blanks, rules="tournament")

@@ -7,41 +7,51 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pipeline.cli.verify import JOB_NAMES
-from pipeline.games.catalog import JOBS
 from tests.support import oracle
 from tests.support.commands import PYTHON, read_rows, write_csv
+from tests.support.subjects import JOBS
 from tests.verify import scorers
 
 PROGRAM = f"{PYTHON} -S {shlex.quote(scorers.__file__)}"
 
 
 def test_the_command_lists_every_job():
-    assert set(JOB_NAMES) == set(JOBS) == set(oracle.JOBS)
+    assert set(JOBS) == set(oracle.JOBS)
 
 
-@pytest.mark.parametrize("job", JOB_NAMES)
+@pytest.mark.parametrize("job", JOBS)
 def test_cases_agree_with_the_oracle(cli, job):
     cli(f"cases {job} -o cases.parquet --rows 1500 --seed 5")
     rows = read_rows("cases.parquet")
     for row in rows:
-        expected = oracle.outcome(oracle.JOBS[job][0], *(row[name] for name in JOBS[job].rule_columns))
+        expected = oracle.outcome(
+            oracle.JOBS[job][0], *(row[name] for name in JOBS[job].rule_columns)
+        )
         assert {name: row[f"expected_{name}"] for name in expected} == expected, row
     assert [row["case_id"] for row in rows] == list(range(1, 1501))
     assert {row["expected_error_code"] for row in rows} >= set(JOBS[job].codes)
-    assert cli(f"cases {job} --seed 5").out == cli(f"cases {job} --seed 5").out != cli(f"cases {job} --seed 6").out
+    assert (
+        cli(f"cases {job} --seed 5").out
+        == cli(f"cases {job} --seed 5").out
+        != cli(f"cases {job} --seed 6").out
+    )
     assert cli(f"cases {job} --valid-only").column("expected_error_code") == [""] * 1000
 
 
-@pytest.mark.parametrize("job", JOB_NAMES)
+@pytest.mark.parametrize("job", JOBS)
 def test_a_correct_scorer_passes_in_every_form(cli, job):
     main, function = oracle.JOBS[job][1], getattr(scorers, job.replace("-", "_"))
     cli(f"cases {job} -o cases.csv --rows 400")
     cases = read_rows("cases.csv")
-    answers = [scorers.attempt(function, [row[name] for name in JOBS[job].rule_columns]) for row in cases]
+    answers = [
+        scorers.attempt(function, [row[name] for name in JOBS[job].rule_columns]) for row in cases
+    ]
     write_csv(
         "both.csv",
-        [[*cases[0], "theirs"], *([*row.values(), answer] for row, answer in zip(cases, answers, strict=True))],
+        [
+            [*cases[0], "theirs"],
+            *([*row.values(), answer] for row, answer in zip(cases, answers, strict=True)),
+        ],
     )
     write_csv("answers.csv", [["case_id", main], *reversed(list(enumerate(answers, 1)))])
     write_csv("few.csv", [cases[0], *(row.values() for row in cases[::20])])
@@ -71,14 +81,21 @@ def test_comparison_is_exact(cli):
         "NaN": "wrongly_refused",
         "": "wrongly_refused",
     }
-    write_csv("in.csv", [["word", "theirs"], *(["a", answer] for answer in answers), ["?", "0"], ["?", ""]])
+    write_csv(
+        "in.csv",
+        [["word", "theirs"], *(["a", answer] for answer in answers), ["?", "0"], ["?", ""]],
+    )
     assert cli("verify scrabble in.csv --actual score=theirs", code=1).column("verdict") == [
         *answers.values(),
         "wrongly_accepted",
         "match",
     ]
-    write_csv("in.csv", [["total_points", "theirs"], [10**18 - 1, 10**18], [10**18 - 1, 10**18 + 1]])
-    assert cli("verify wordz-levels in.csv --actual next_level_at=theirs", code=1).column("verdict") == [
+    write_csv(
+        "in.csv", [["total_points", "theirs"], [10**18 - 1, 10**18], [10**18 - 1, 10**18 + 1]]
+    )
+    assert cli("verify wordz-levels in.csv --actual next_level_at=theirs", code=1).column(
+        "verdict"
+    ) == [
         "match",
         "wrong_value",
     ]
@@ -86,7 +103,14 @@ def test_comparison_is_exact(cli):
 
 def test_a_probability_agrees_if_it_rounds_to_ours(cli):
     write_csv(
-        "in.csv", [["number", "p", "red"], [6, 5 / 36, True], [6, 0.138889, "true"], [6, 0.1389, True], [6, 5 / 36, 1]]
+        "in.csv",
+        [
+            ["number", "p", "red"],
+            [6, 5 / 36, True],
+            [6, 0.138889, "true"],
+            [6, 0.1389, True],
+            [6, 5 / 36, 1],
+        ],
     )
     outcome = cli("verify catan-tokens in.csv --actual probability=p --actual is_red=red", code=1)
     assert outcome.column("verdict") == ["match", "match", "wrong_value", "wrong_value"]
@@ -95,7 +119,9 @@ def test_a_probability_agrees_if_it_rounds_to_ours(cli):
 def test_keys(cli):
     write_csv("cases.csv", [["id", "word"], [1, "a"], [2, "b"], [3, "c"]])
     write_csv("answers.csv", [["id", "score"], [9, 1], [3, 3], ["1.0", 1], [3, 3]])
-    report = cli.report("verify scrabble cases.csv --results answers.csv --key id -o out.parquet", code=1)
+    report = cli.report(
+        "verify scrabble cases.csv --results answers.csv --key id -o out.parquet", code=1
+    )
     assert [(row["id"], row["verdict"]) for row in read_rows("out.parquet")] == [
         ("1", "match"),
         ("2", "missing"),
@@ -109,7 +135,10 @@ def test_keys(cli):
 
 
 def test_a_run_that_compared_nothing_fails(cli):
-    assert "no answer was compared" in cli.on("word,theirs\n", "verify scrabble --actual theirs", code=1).err
+    assert (
+        "no answer was compared"
+        in cli.on("word,theirs\n", "verify scrabble --actual theirs", code=1).err
+    )
 
 
 def test_baselines(cli):

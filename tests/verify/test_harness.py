@@ -11,7 +11,9 @@ from tests.support.commands import PYTHON, start, wait_until, write_csv
 
 def is_gone(pid_file):
     state = subprocess.run(
-        ["ps", "-o", "stat=", "-p", Path(pid_file).read_text().strip()], capture_output=True, text=True
+        ["ps", "-o", "stat=", "-p", Path(pid_file).read_text().strip()],
+        capture_output=True,
+        text=True,
     )
     return state.stdout.strip()[:1] in ("", "Z")
 
@@ -31,13 +33,16 @@ def is_gone(pid_file):
 )
 def test_one_process(cli, script, verdicts):
     Path("program.sh").write_text(script)
-    assert cli.report("verify scrabble --rows 3 --timeout 2 --run 'sh program.sh'", code=1)["verdicts"] == verdicts
+    assert (
+        cli.report("verify scrabble --rows 3 --timeout 2 --run 'sh program.sh'", code=1)["verdicts"]
+        == verdicts
+    )
 
 
 def test_a_program_that_never_reads_many_cases(cli):
-    assert cli.report("verify scrabble --rows 50000 --run true -o out.parquet", code=1)["verdicts"] == {
-        "missing": 50_000
-    }
+    assert cli.report("verify scrabble --rows 50000 --run true -o out.parquet", code=1)[
+        "verdicts"
+    ] == {"missing": 50_000}
 
 
 def test_the_tail_of_the_error_output_is_shown_as_text(cli):
@@ -69,7 +74,9 @@ def test_case_text_is_one_argument(cli):
     Path("program.sh").write_text('printf "%s<%s>" $# "$1"')
     outcome = cli("verify scrabble in.csv --raw-text --run-each 'sh program.sh {word}'", code=1)
     assert outcome.column("actual_score") == [f"1<{word}>" for word in words]
-    assert "would be run as a command" in cli.refusal("verify scrabble in.csv --run-each", "sh -c 'echo {word}'")
+    assert "would be run as a command" in cli.refusal(
+        "verify scrabble in.csv --run-each", "sh -c 'echo {word}'"
+    )
     assert not Path("hit").exists()
 
 
@@ -87,7 +94,14 @@ def test_each_case_has_its_own_fate(cli):
     )
     for form in ("--run-each 'sh program.sh {word}'", "--call module:score"):
         outcome = cli(f"verify scrabble --rows 6 --timeout 2 {form}", code=1)
-        assert outcome.column("verdict") == ["match", "crashed", "timed_out", "wrongly_refused", "crashed", "match"]
+        assert outcome.column("verdict") == [
+            "match",
+            "crashed",
+            "timed_out",
+            "wrongly_refused",
+            "crashed",
+            "match",
+        ]
 
 
 def test_a_program_that_always_hangs_is_given_up(cli):

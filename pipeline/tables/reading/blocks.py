@@ -33,7 +33,12 @@ class Quotes:
 
     def before(self, end: int) -> "Quotes":
         count = np.searchsorted(self.opens, end)
-        return Quotes(self.opens[:count], self.closes[:count], self.unclosed[self.unclosed < end], self.regular)
+        return Quotes(
+            self.opens[:count],
+            self.closes[:count],
+            self.unclosed[self.unclosed < end],
+            self.regular,
+        )
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,8 @@ def _paired(data: Ints, layout: Layout, *, more_follows: bool) -> Quotes | None:
     borders = np.zeros(256, bool)
     borders[[LF, CR, QUOTE, ord(layout.separator or "\n")]] = True
     if not (
-        borders.take(data.take(opens - 1, mode="clip")).all() and borders.take(data.take(closes + 1, mode="clip")).all()
+        borders.take(data.take(opens - 1, mode="clip")).all()
+        and borders.take(data.take(closes + 1, mode="clip")).all()
     ):
         return None
     return Quotes(opens, np.append(closes, len(data)) if len(places) % 2 else closes)
@@ -75,7 +81,11 @@ def _scanned(content: bytes, layout: Layout, *, more_follows: bool) -> Quotes:
     after_space = rb"|(?<=" + separator + rb' ")' if layout.padded else b""
     cell = re.compile(
         rb'"(?:(?<=\A")|(?<=' + border + rb'")' + after_space + rb")"
-        rb'(?:(?P<quoted>(?:[^"]++|"")*+(?:"(?=' + border + rb"|\Z)" + (rb"|\Z" if more_follows else b"") + rb"))"
+        rb'(?:(?P<quoted>(?:[^"]++|"")*+(?:"(?='
+        + border
+        + rb"|\Z)"
+        + (rb"|\Z" if more_follows else b"")
+        + rb"))"
         rb'|(?P<literal>[^"\r\n' + separator + rb']*+")|[^\r\n]*+)'
     )
     runs: list[int] = []
@@ -84,7 +94,11 @@ def _scanned(content: bytes, layout: Layout, *, more_follows: bool) -> Quotes:
         if found["quoted"] is not None:
             start, end = found.span()
             inner = found["quoted"].count(b'"')
-            runs += [quote.start() + start for quote in re.finditer(b'"', found[0])] if inner != 1 else [start, end - 1]
+            runs += (
+                [quote.start() + start for quote in re.finditer(b'"', found[0])]
+                if inner != 1
+                else [start, end - 1]
+            )
         elif found["literal"] is None:
             unclosed.append(found.start())
     places = np.array(runs + [len(content)] * (len(runs) % 2), np.intp)
@@ -94,7 +108,9 @@ def _scanned(content: bytes, layout: Layout, *, more_follows: bool) -> Quotes:
 def _quotes(content: bytes, data: Ints, layout: Layout, *, more_follows: bool) -> Quotes:
     if b'"' not in content:
         return Quotes()
-    return _paired(data, layout, more_follows=more_follows) or _scanned(content, layout, more_follows=more_follows)
+    return _paired(data, layout, more_follows=more_follows) or _scanned(
+        content, layout, more_follows=more_follows
+    )
 
 
 def _last_record_start(content: bytes, quotes: Quotes) -> int:
@@ -123,7 +139,9 @@ def split_blocks(name: str, chunks: Iterator[bytes], layout: Layout) -> Iterator
         if not end and len(content) > limits.ROW_BYTES:
             # No row is this long, so a quote that is still open was never closed.
             quotes = _quotes(content, data, layout, more_follows=False)
-            end = _last_record_start(content, quotes) or (len(content) - 1 if content.endswith(b"\n\n") else 0)
+            end = _last_record_start(content, quotes) or (
+                len(content) - 1 if content.endswith(b"\n\n") else 0
+            )
         first_break = content.find(b"\n", 0, limits.ROW_BYTES + 1)
         if len(content) > limits.ROW_BYTES and (
             not end or (first_break < 0 and b"\r" not in content[: limits.ROW_BYTES])

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import arrow, text_bytes
+from pipeline.columns.arrays import text_bytes, to_arrow
 from pipeline.columns.names import Wanted
 from pipeline.tables import limits
 from pipeline.tables.reading.base import Load, ReadOptions
@@ -24,7 +24,9 @@ _HEAD_BYTES = 1 << 18
 
 
 class DelimitedFile:
-    def __init__(self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]) -> None:
+    def __init__(
+        self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]
+    ) -> None:
         self._content, self._options = content, options
         self._text = Text(content, options.encoding, notices)
         if options.no_header:
@@ -41,7 +43,9 @@ class DelimitedFile:
         with closing(self._text.chunks(_HEAD_BYTES)) as chunks:  # type: ignore[type-var]
             for chunk in chunks:
                 head += chunk
-                if len(head) >= _HEAD_BYTES and (end := head.rfind(b"\n") + 1 or head.rfind(b"\r", 0, -1) + 1):
+                if len(head) >= _HEAD_BYTES and (
+                    end := head.rfind(b"\n") + 1 or head.rfind(b"\r", 0, -1) + 1
+                ):
                     return head[:end]
                 if len(head) > limits.ROW_BYTES:
                     raise limits.row_too_long(self._content.name, 1)
@@ -71,18 +75,24 @@ def _parse_well_formed(block: Block, layout: Layout) -> pa.Table | None:
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(block.data)),
-            pyarrow.csv.ReadOptions(column_names=places, use_threads=False, block_size=len(block.data) + 1),
+            pyarrow.csv.ReadOptions(
+                column_names=places, use_threads=False, block_size=len(block.data) + 1
+            ),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.separator or "\x1f", quote_char='"' if len(block.quotes.opens) else False
+                delimiter=layout.separator or "\x1f",
+                quote_char='"' if len(block.quotes.opens) else False,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(places, pa.string()), check_utf8=bool(block.data.max() >= 0x80)
+                column_types=dict.fromkeys(places, pa.string()),
+                check_utf8=bool(block.data.max() >= 0x80),
             ),
         )
     except pa.ArrowInvalid:
         return None
-    columns, named = [arrow(column) for column in table.columns], len(layout.names)
-    if len(table) != block.line_count or any(len(text_bytes(column)[0]) for column in columns[named:]):
+    columns, named = [to_arrow(column) for column in table.columns], len(layout.names)
+    if len(table) != block.line_count or any(
+        len(text_bytes(column)[0]) for column in columns[named:]
+    ):
         return None
     if layout.separator and _may_have_blank_row(columns):
         return None
@@ -94,7 +104,9 @@ def _may_have_blank_row(columns: list[pa.Array]) -> bool:
     for column in columns:
         data, offsets = text_bytes(column)
         if len(data):
-            suspects &= (offsets[1:] == offsets[:-1]) | (data.take(offsets[:-1], mode="clip") <= SPACE)
+            suspects &= (offsets[1:] == offsets[:-1]) | (
+                data.take(offsets[:-1], mode="clip") <= SPACE
+            )
         if not suspects.any():
             return False
     return True

@@ -13,7 +13,6 @@ from pipeline.wording import clipped
 WESTERN = "cp1252"
 # Left to choose among all encodings, chardet misreads many short files.
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_OTHER_SCRIPTS = ("cp1251", "cp1256", "cp932")
 _UNANNOUNCED = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 _LINES_SAMPLED = 2000
 _LEAST_CHUNK = 1 << 16
@@ -51,10 +50,11 @@ def _is_ascii(content: bytes) -> bool:
 
 @dataclass(frozen=True)
 class Encoding:
-    """What the user said of a file's encoding, and which Latin one a guess may choose."""
+    """What the user said of a file's encoding, and which older ones a guess may choose."""
 
     given: str | None = None
     latin: str = WESTERN
+    other_scripts: tuple[str, ...] = ("cp1251", "cp1256", "cp932")
 
     def codec_for(self, content: bytes, file: str, notices: list[str]) -> str | None:
         """The codec of the file that holds these bytes, or None while they are all ASCII."""
@@ -66,7 +66,7 @@ class Encoding:
         lines = content.splitlines(keepends=True)
         foreign = islice((line for line in lines[2:] if not line.isascii()), _LINES_SAMPLED)
         sample = b"".join([*lines[:2], *foreign])
-        candidates = (*_UNICODE, self.latin, *_OTHER_SCRIPTS)
+        candidates = (*_UNICODE, self.latin, *self.other_scripts)
         guess = chardet.detect(sample, include_encodings=candidates, no_match_encoding=self.latin)
         codec = codecs.lookup(guess["encoding"] or "utf-8").name
         if codec not in _UNANNOUNCED:

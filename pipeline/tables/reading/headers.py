@@ -32,7 +32,9 @@ class Layout:
 
 def headless_names(wanted: Wanted) -> tuple[str, ...]:
     if len(wanted.required) != 1:
-        raise ScorepipeError(f"--no-header reads one column, but this run needs {', '.join(wanted.required)}.")
+        raise ScorepipeError(
+            f"--no-header reads one column, but this run needs {', '.join(wanted.required)}."
+        )
     return (wanted.headers.get(wanted.required[0]) or wanted.required[0],)
 
 
@@ -42,10 +44,20 @@ def header_row(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, tupl
     filled = [[cell for cell in row if cell.strip()] for row in rows[:MOST_TITLE_LINES]]
     for place, cells in enumerate(filled):
         found = wanted.found_in(cells)
-        if not cells or (cells[0].startswith("#") and cells[0].strip() != "#" and not _is_last_comment(filled, place)):
+        if not cells or (
+            cells[0].startswith("#")
+            and cells[0].strip() != "#"
+            and not _is_last_comment(filled, place)
+        ):
             continue
-        merit = (found.issuperset(wanted.required), len(found), len(cells) if found or best_merit[1] < 0 else 0)
-        if merit[:2] > best_merit[:2] and all(_is_title(filled, above, len(cells)) for above in range(place)):
+        merit = (
+            found.issuperset(wanted.required),
+            len(found),
+            len(cells) if found or best_merit[1] < 0 else 0,
+        )
+        if merit[:2] > best_merit[:2] and all(
+            _is_title(filled, above, len(cells)) for above in range(place)
+        ):
             best, best_merit = place, merit
     return best, best_merit
 
@@ -88,7 +100,9 @@ def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> L
         if len(lines) == _MOST_LINES_SAMPLED:
             break
     if not any(line.strip() for line in lines):
-        raise ScorepipeError(f"{name} is empty. It needs at least a header with {', '.join(wanted.required)}.")
+        raise ScorepipeError(
+            f"{name} is empty. It needs at least a header with {', '.join(wanted.required)}."
+        )
     stated = re.fullmatch(r'"?sep=([ -~\t])"?[,;\t|]*\s*', lines[0], re.I)
     start = 1 if stated and len(lines) > 1 else 0
     choices = []
@@ -108,7 +122,11 @@ def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> L
     start = place + taken
     width, named = len(names), len(names)
     samples = [_cells([line], separator)[0] for line in lines[start:]] if width > 1 else []
-    while named > 1 and not names[named - 1].strip() and not any(any(row[named - 1 :]) for row in samples):
+    while (
+        named > 1
+        and not names[named - 1].strip()
+        and not any(any(row[named - 1 :]) for row in samples)
+    ):
         named -= 1
     if samples and not any(samples[0][named:]):
         width = max(named, len(samples[0]))

@@ -55,19 +55,25 @@ def _written(value: Any) -> str:
 def _type_of(value: Any) -> pa.DataType:
     if isinstance(value, _Literal):
         return pa.float64() if repr(float(value)) == value else JSON
-    return {type(None): pa.null(), bool: pa.bool_(), int: pa.int64(), str: pa.string()}.get(type(value), JSON)
+    return {type(None): pa.null(), bool: pa.bool_(), int: pa.int64(), str: pa.string()}.get(
+        type(value), JSON
+    )
 
 
 def _column(values: list[Any], kind: pa.DataType) -> pa.Array:
     convert = {JSON: _written, pa.float64(): float}.get(kind)
     values = [None if value is None else convert(value) for value in values] if convert else values
     return (
-        pa.ExtensionArray.from_storage(JSON, pa.array(values, pa.string())) if kind == JSON else pa.array(values, kind)
+        pa.ExtensionArray.from_storage(JSON, pa.array(values, pa.string()))
+        if kind == JSON
+        else pa.array(values, kind)
     )
 
 
 class JsonLinesFile:
-    def __init__(self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]) -> None:
+    def __init__(
+        self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]
+    ) -> None:
         content.keep_whole()
         self._content, self._options = content, options
         self._text = Text(content, options.encoding, notices)
@@ -79,14 +85,22 @@ class JsonLinesFile:
                     for field in table.schema
                 ]
             else:
-                found = [(key, _type_of(value)) for _, row, _ in self._rows(block, line) for key, value in row.items()]
+                found = [
+                    (key, _type_of(value))
+                    for _, row, _ in self._rows(block, line)
+                    for key, value in row.items()
+                ]
             for key, kind in dict.fromkeys(found):
                 kinds.setdefault(key, set()).add(kind)
             check_width(content.name, len(kinds))
         # With no rows there are no keys, and that is a run of zero rows.
-        kinds = kinds or {wanted.headers.get(name) or name: {pa.string()} for name in wanted.required}
+        kinds = kinds or {
+            wanted.headers.get(name) or name: {pa.string()} for name in wanted.required
+        }
         settled = {key: found - {pa.null()} or found for key, found in kinds.items()}
-        self.schema = pa.schema([(key, JSON if len(found) > 1 else found.pop()) for key, found in settled.items()])
+        self.schema = pa.schema(
+            [(key, JSON if len(found) > 1 else found.pop()) for key, found in settled.items()]
+        )
 
     def _blocks(self, *, last_time: bool = False) -> Iterator[tuple[bytes, int]]:
         line, content = 1, b""
@@ -100,12 +114,17 @@ class JsonLinesFile:
         if content:
             yield content + b"\n", line
 
-    def _rows(self, block: bytes, first_line: int) -> Iterator[tuple[int, dict[str, Any], str | None]]:
+    def _rows(
+        self, block: bytes, first_line: int
+    ) -> Iterator[tuple[int, dict[str, Any], str | None]]:
         """Each line that holds anything: its number, its values, and its error code."""
         for line, raw in enumerate(block.splitlines(), first_line):
             if not raw.strip():
                 continue
-            if raw.count(b"[") + raw.count(b"{") > limits.JSON_NESTING and _depth(raw) > limits.JSON_NESTING:
+            if (
+                raw.count(b"[") + raw.count(b"{") > limits.JSON_NESTING
+                and _depth(raw) > limits.JSON_NESTING
+            ):
                 why = f"the JSON is nested deeper than the limit of {limits.JSON_NESTING}"
                 raise ScorepipeError(f"{self._content.name}, line {line:,}: {why}.")
             try:
@@ -116,7 +135,11 @@ class JsonLinesFile:
                 code = None if whole else "malformed_row"
             except ValueError as error:
                 code = "invalid_encoding" if isinstance(error, UnicodeError) else "malformed_row"
-            yield line, {UNPARSED: raw.decode(errors="backslashreplace")} if code else dict(pairs), code
+            yield (
+                line,
+                {UNPARSED: raw.decode(errors="backslashreplace")} if code else dict(pairs),
+                code,
+            )
 
     def loads(self) -> Iterator[tuple[Load, float]]:
         for block, line in self._blocks(last_time=True):
@@ -129,12 +152,18 @@ class JsonLinesFile:
         ):
             return Batch(table, lines=range(line, line + len(table)))
         rows = list(self._rows(block, line))
-        columns = [_column([row.get(field.name) for _, row, _ in rows], field.type) for field in self.schema]
+        columns = [
+            _column([row.get(field.name) for _, row, _ in rows], field.type)
+            for field in self.schema
+        ]
         codes, checks = np.array([code for _, _, code in rows], object), Checks(len(rows))
         why = f"the line is not one JSON object with distinct keys; its text is in {UNPARSED}"
         checks.refuse(codes == "malformed_row", "malformed_row", None, why)
         checks.refuse(
-            codes == "invalid_encoding", "invalid_encoding", None, f"the line, kept in {UNPARSED}, {BAD_BYTES}"
+            codes == "invalid_encoding",
+            "invalid_encoding",
+            None,
+            f"the line, kept in {UNPARSED}, {BAD_BYTES}",
         )
         return Batch(
             pa.Table.from_arrays(columns, schema=self.schema),
@@ -146,13 +175,22 @@ class JsonLinesFile:
 
 def _depth(raw: bytes) -> int:
     data = np.frombuffer(_STRINGS.sub(b"", raw), np.uint8) | 0x20
-    return int(np.cumsum((data == ord("{")).astype(np.int8) - (data == ord("}")), dtype=np.int32).max(initial=0))
+    return int(
+        np.cumsum((data == ord("{")).astype(np.int8) - (data == ord("}")), dtype=np.int32).max(
+            initial=0
+        )
+    )
 
 
 def _parse_flat(block: bytes, schema: pa.Schema | None) -> pa.Table | None:
     """The block as Arrow reads it, if each line is one flat object that Arrow keeps exactly."""
     count = block.count(b"\n")
-    if b"[" in block or block.count(b"{") != count or block.count(b"\n{") != count - 1 or block[:1] != b"{":
+    if (
+        b"[" in block
+        or block.count(b"{") != count
+        or block.count(b"\n{") != count - 1
+        or block[:1] != b"{"
+    ):
         return None
     try:
         table = pyarrow.json.read_json(

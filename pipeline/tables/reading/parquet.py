@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import arrow, decoded, with_dictionary
+from pipeline.columns.arrays import to_arrow, with_dictionary, without_dictionary
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import as_text, is_text
 from pipeline.tables.reading.base import Load, ReadOptions
@@ -26,7 +26,8 @@ _PLAIN_TEXT = (pa.string(), pa.large_string())
 
 def with_categoricals_marked(schema: pa.Schema) -> pa.Schema:
     fields = [
-        field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field for field in schema
+        field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field
+        for field in schema
     ]
     return pa.schema(fields, schema.metadata)
 
@@ -58,11 +59,18 @@ class ParquetFile:
     def _repetitive(self, stored: pa.NativeFile, number: int) -> list[str]:
         """The text columns with few values, which are cheaper to carry as dictionaries."""
         # On a damaged footer `group.column` aborts the process, so only groups that Arrow has begun to read are asked.
-        if next(self._opened(stored, []).iter_batches(1, [number], use_threads=False), None) is None:
+        if (
+            next(self._opened(stored, []).iter_batches(1, [number], use_threads=False), None)
+            is None
+        ):
             return []
         group = self._metadata.row_group(number)
         names = self.schema.names
-        plain = {field.name for field in self.schema if field.type in _PLAIN_TEXT and names.count(field.name) == 1}
+        plain = {
+            field.name
+            for field in self.schema
+            if field.type in _PLAIN_TEXT and names.count(field.name) == 1
+        }
         return [
             chunk.path_in_schema
             for chunk in map(group.column, range(group.num_columns))
@@ -78,12 +86,20 @@ class ParquetFile:
             return
         filled = [number for number in self.groups if self.group_rows[number]]
         first = self._metadata.row_group(filled[0])
-        rows = max(1, min(self._options.batch_rows, _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1)))
+        rows = max(
+            1,
+            min(
+                self._options.batch_rows,
+                _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1),
+            ),
+        )
         # Each row group has a dictionary of its own, which pays only in a large one.
         has_large_groups = total >= len(self.groups) * 50_000
         line = start = 1 + sum(self.group_rows[: self.groups[0]])
         with self._content.seekable() as stored:
-            file = self._opened(stored, self._repetitive(stored, filled[0]) if has_large_groups else [])
+            file = self._opened(
+                stored, self._repetitive(stored, filled[0]) if has_large_groups else []
+            )
             batches = file.iter_batches(rows, list(self.groups), use_threads=False)
             for pieces in self._gathered(batches, rows):
                 size = sum(map(len, pieces))
@@ -92,7 +108,9 @@ class ParquetFile:
         if line - start != total:
             raise OSError(f"it holds {line - start:,} rows where its footer says {total:,}")
 
-    def _gathered(self, pieces: Iterator[pa.RecordBatch], rows: int) -> Iterator[list[pa.RecordBatch]]:
+    def _gathered(
+        self, pieces: Iterator[pa.RecordBatch], rows: int
+    ) -> Iterator[list[pa.RecordBatch]]:
         """Pieces end with their row group where a column is a dictionary, and each batch has a fixed cost."""
         # Joined, the user's own dictionaries could outgrow their index type.
         room = 0 if "dictionary<" in str(self.schema.types) else rows
@@ -126,13 +144,16 @@ def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
 
 
 def _is_ascii(column: pa.Array) -> bool:
-    return column.type in _PLAIN_TEXT and np.frombuffer(column.buffers()[2] or b"", np.uint8).max(initial=0) < 0x80
+    return (
+        column.type in _PLAIN_TEXT
+        and np.frombuffer(column.buffers()[2] or b"", np.uint8).max(initial=0) < 0x80
+    )
 
 
 def _with_bad_text_refused(column: pa.Array, name: str, checks: Checks) -> pa.Array:
-    plain = decoded(column)
+    plain = without_dictionary(column)
     if not is_text(plain.type):
         column.validate(full=True)
     text, broken = repaired(as_text(plain))
     checks.refuse(broken, "invalid_encoding", name, f'{name} "', text, f'" {BAD_BYTES}')
-    return arrow(text.cast(column.type))
+    return to_arrow(text.cast(column.type))

@@ -21,7 +21,9 @@ DECOMPRESSION_ERRORS = (zlib.error, lzma.LZMAError)
 
 _DECOMPRESSORS: dict[tuple[bytes, ...], Any] = {
     (b"\x1f\x8b",): gzip.open,
-    tuple(b"BZh%d%s" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")): bz2.open,
+    tuple(
+        b"BZh%d%s" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")
+    ): bz2.open,
     (b"\xfd7zXZ\x00",): lzma.open,
     (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): lambda raw: pa.CompressedInputStream(raw, "zstd"),
 }

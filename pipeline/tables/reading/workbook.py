@@ -22,7 +22,12 @@ from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import Load, ReadOptions
-from pipeline.tables.reading.headers import MOST_TITLE_LINES, header_row, headless_names, note_titles
+from pipeline.tables.reading.headers import (
+    MOST_TITLE_LINES,
+    header_row,
+    headless_names,
+    note_titles,
+)
 from pipeline.tables.reading.streams import Bytes
 from pipeline.wording import listed
 
@@ -33,25 +38,48 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s(?=[^>]*[^/>]>)[^>]*?\br="([A-Z]+)(\d+
 _CELL = re.compile(
     rb'<c\s(?=[^>]*[^/>]>)(?=[^>]*?\br="([A-Z]+)(\d+)")([^>]*)>(?:<f[^>]*?(?:/>|>([^<]*)</f>))?(?:<v>([^<]*))?'
 )
-_DAMAGE = (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError, RuntimeError, ValueError, OverflowError)
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    ElementTree.ParseError,
+    KeyError,
+    RuntimeError,
+    ValueError,
+    OverflowError,
+)
 
 
 class Sheet:
-    def __init__(self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]) -> None:
+    def __init__(
+        self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]
+    ) -> None:
         self._options = options
         with content.seekable() as stored, failures("read the workbook", content.name, *_DAMAGE):
-            rows = _Workbook(content.name, stored.read()).chosen_rows(wanted, options.sheet, notices)
+            rows = _Workbook(content.name, stored.read()).chosen_rows(
+                wanted, options.sheet, notices
+            )
         if options.no_header:
             start, names = 0, [*headless_names(wanted), *[""] * (len(rows[0]) - 1 if rows else 0)]
         else:
             place = _header_place(rows, wanted)[0]
             note_titles(content.name, [list(map(_text, row)) for row in rows[:place]], notices)
             start, names = place + 1, list(map(_text, rows[place])) if rows else []
-        used = [place for place, name in enumerate(names) if name or any(row[place] != "" for row in rows[start:])]
-        kept = [line for line in range(start, len(rows)) if len(used) == 1 or any(cell != "" for cell in rows[line])]
+        used = [
+            place
+            for place, name in enumerate(names)
+            if name or any(row[place] != "" for row in rows[start:])
+        ]
+        kept = [
+            line
+            for line in range(start, len(rows))
+            if len(used) == 1 or any(cell != "" for cell in rows[line])
+        ]
         columns = [_column([rows[line][place] for line in kept]) for place in used]
         self._table = pa.Table.from_arrays(columns, names=[names[place] for place in used])
-        self._lines, self._blank = np.array(kept, np.int64) + 1, max(0, len(rows) - start - len(kept))
+        self._lines, self._blank = (
+            np.array(kept, np.int64) + 1,
+            max(0, len(rows) - start - len(kept)),
+        )
         self.schema = self._table.schema
 
     def loads(self) -> Iterator[tuple[Load, float]]:
@@ -72,7 +100,9 @@ class _Workbook:
     def __init__(self, name: str, stored: bytes) -> None:
         self._name, self._archive = name, zipfile.ZipFile(io.BytesIO(stored))
         if "xl/workbook.xml" not in self._archive.namelist():
-            raise ScorepipeError(f"{name} is a zip file but no xlsx workbook. Unpack it, or save it as .xlsx or .csv.")
+            raise ScorepipeError(
+                f"{name} is a zip file but no xlsx workbook. Unpack it, or save it as .xlsx or .csv."
+            )
         if sum(item.file_size for item in self._archive.infolist()) > limits.WORKBOOK_BYTES:
             raise ScorepipeError(
                 f"{name} unpacks to more than the limit of {limits.WORKBOOK_BYTES >> 20} MiB. Save it as CSV."
@@ -91,7 +121,9 @@ class _Workbook:
             ]
             named = named or [name for number, name in enumerate(names, 1) if str(number) == sheet]
             if not named:
-                raise ScorepipeError(f'{self._name} has no sheet "{sheet}". Its sheets are {listed(names)}.')
+                raise ScorepipeError(
+                    f'{self._name} has no sheet "{sheet}". Its sheets are {listed(names)}.'
+                )
             return self._rows(named[0])
         sheets = {name: rows for name in names if (rows := self._rows(name))}
         fitting = [name for name, rows in sheets.items() if _header_place(rows, wanted)[1][0]]
@@ -131,7 +163,10 @@ class _Workbook:
             if b't="e"' in attributes or (formula and not value and b't="str"' not in attributes):
                 width = max(_column_number(column), len(rows[0]) if rows else 0)
                 if int(line) > len(rows) or width > len(rows[0]):
-                    rows = [row + [""] * (width - len(row)) for row in rows + [[]] * (int(line) - len(rows))]
+                    rows = [
+                        row + [""] * (width - len(row))
+                        for row in rows + [[]] * (int(line) - len(rows))
+                    ]
                 rows[int(line) - 1][_column_number(column) - 1] = html.unescape(
                     (value or b"=" + (formula or b"")).decode()
                 )
@@ -151,7 +186,11 @@ def _text(cell: Any) -> str:
         return str(int(cell))
     if type(cell) in (int, float):
         # With exactly three decimals it could be taken for thousands.
-        return f"{cell:.14E}" if abs(cell) >= _EXACT_BELOW else re.sub(r"(\.\d{3})$", r"\g<1>0", repr(cell))
+        return (
+            f"{cell:.14E}"
+            if abs(cell) >= _EXACT_BELOW
+            else re.sub(r"(\.\d{3})$", r"\g<1>0", repr(cell))
+        )
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"

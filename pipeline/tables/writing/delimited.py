@@ -7,13 +7,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from pipeline.columns.arrays import Ints, Mask, arrow, integers_of, marked, rows_holding, text_bytes, text_from_bytes
-from pipeline.columns.text import as_text, compact_text, joined, matches
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    mask_from_indices,
+    rows_holding,
+    text_bytes,
+    text_from_bytes,
+    to_arrow,
+    to_integers,
+)
+from pipeline.columns.text import as_text, compact_text, join_texts, matches
 
 _FORMULA = r"(?s)^(=|[+\-@].*[(|!+*/=&])"
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
 _SMALL_NUMBERS = pa.array(np.arange(4096)).cast(pa.string())
-_FORMULA_STARTS = marked(np.frombuffer(b"=+-@", np.uint8), 256)
+_FORMULA_STARTS = mask_from_indices(np.frombuffer(b"=+-@", np.uint8), 256)
 # Arrow quotes every string or none. So cells are quoted here, and the bytes that Arrow would
 # object to pass through it as bytes that UTF-8 never uses.
 _FIRST_STAND_IN = 0xF8
@@ -22,33 +31,43 @@ _FIRST_STAND_IN = 0xF8
 def _formulas(text: pa.Array) -> Mask | None:
     data, offsets = text_bytes(text)
     firsts = data.take(offsets[:-1], mode="clip")
-    suspects = np.flatnonzero((firsts <= ord("@")) & (firsts - np.uint8(ord("0")) > 9) & (offsets[1:] > offsets[:-1]))
+    suspects = np.flatnonzero(
+        (firsts <= ord("@")) & (firsts - np.uint8(ord("0")) > 9) & (offsets[1:] > offsets[:-1])
+    )
     suspects = suspects[_FORMULA_STARTS.take(firsts.take(suspects))]
     if not len(suspects):
         return None
     cells = text.take(suspects)
-    return marked(suspects[matches(cells, _FORMULA) & ~matches(cells, _NUMBER)], len(text))
+    return mask_from_indices(
+        suspects[matches(cells, _FORMULA) & ~matches(cells, _NUMBER)], len(text)
+    )
 
 
 def unguarded(text: pa.Array) -> pa.Array:
     """The text without the marks that the formula guard put on it."""
     rest = pc.utf8_slice_codeunits(text, 1)
-    return pc.if_else(matches(text, "^'") & matches(rest, _FORMULA) & ~matches(rest, _NUMBER), rest, text)
+    return pc.if_else(
+        matches(text, "^'") & matches(rest, _FORMULA) & ~matches(rest, _NUMBER), rest, text
+    )
 
 
 def _disguised(text: pa.Array, specials: bytes) -> pa.Array:
     """The text with quotes around the cells that need them, and stand-ins for the special bytes."""
     data, offsets = text_bytes(text)
     low = np.flatnonzero(data <= max(specials))
-    found = low[marked(np.frombuffer(specials, np.uint8), 256).take(data.take(low))]
+    found = low[mask_from_indices(np.frombuffer(specials, np.uint8), 256).take(data.take(low))]
     if not len(found):
         return text
-    chosen = marked(rows_holding(found, offsets), len(text))
+    chosen = mask_from_indices(rows_holding(found, offsets), len(text))
     if text.filter(chosen).null_count:
         # A refused row's result is null, but its bytes are still there.
         return _disguised(text.fill_null(""), specials)
-    data, offsets = text_bytes(joined('"', pc.replace_substring(text.filter(chosen), '"', '""'), '"'))
-    stand_ins = bytes.maketrans(specials, bytes(range(_FIRST_STAND_IN, _FIRST_STAND_IN + len(specials))))
+    data, offsets = text_bytes(
+        join_texts('"', pc.replace_substring(text.filter(chosen), '"', '""'), '"')
+    )
+    stand_ins = bytes.maketrans(
+        specials, bytes(range(_FIRST_STAND_IN, _FIRST_STAND_IN + len(specials)))
+    )
     quoted = text_from_bytes(data.tobytes().translate(stand_ins), offsets)
     others = text_bytes(text)[1]
     if np.diff(others)[chosen].sum() == others[-1]:
@@ -72,24 +91,28 @@ def _cells(column: Any, specials: bytes, guard: bool) -> tuple[pa.Array, Mask | 
     if pa.types.is_dictionary(column.type):
         values, formulas = _cells(as_text(column.dictionary), specials, guard)
         if formulas is not None:
-            formulas = np.append(formulas, False).take(integers_of(column.indices.cast(pa.int32()), null=len(values)))
+            formulas = np.append(formulas, False).take(
+                to_integers(column.indices.cast(pa.int32()), null=len(values))
+            )
         return values.take(column.indices), formulas
     text = compact_text(column)
     if not len(text_bytes(text)[0]):
         return text, None
     formulas = _formulas(text) if guard else None
     if formulas is not None:
-        text = pc.replace_with_mask(text, formulas, joined("'", text.filter(formulas)))
+        text = pc.replace_with_mask(text, formulas, join_texts("'", text.filter(formulas)))
     return _disguised(text, specials), formulas
 
 
 def delimited_rows(table: pa.Table, separator: str, *, guard: bool) -> tuple[Ints, int]:
     """The rows' bytes, and how many cells got a leading `'`."""
     specials = f'"\r\n{separator}'.encode()
-    prepared = [_cells(arrow(column), specials, guard) for column in table.columns]
+    prepared = [_cells(to_arrow(column), specials, guard) for column in table.columns]
     cells = pa.Table.from_arrays([column for column, _ in prepared], names=table.column_names)
     written = pa.BufferOutputStream()
-    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none", batch_size=8192)
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="none", batch_size=8192
+    )
     pyarrow.csv.write_csv(cells, written, options)
     data = np.frombuffer(written.getvalue(), np.uint8)
     stand_ins = np.flatnonzero(data >= _FIRST_STAND_IN)

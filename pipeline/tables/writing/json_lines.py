@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, arrow, decoded, text_bytes
+from pipeline.columns.arrays import Ints, text_bytes, to_arrow, without_dictionary
 from pipeline.columns.names import without_repeats
-from pipeline.columns.text import JSON, as_text, joined, matches
+from pipeline.columns.text import JSON, as_text, join_texts, matches
 
 
 def _strings(text: pa.Array) -> pa.Array:
@@ -16,11 +16,13 @@ def _strings(text: pa.Array) -> pa.Array:
     odd = matches(text, r'["\\\x00-\x1f\x{85}\x{2028}\x{2029}]')
     if not odd.any():
         return quoted
-    return pc.replace_with_mask(quoted, odd, pa.array(map(json.dumps, text.filter(odd).to_pylist())))
+    return pc.replace_with_mask(
+        quoted, odd, pa.array(map(json.dumps, text.filter(odd).to_pylist()))
+    )
 
 
 def _values(column: Any) -> pa.Array:
-    array = decoded(arrow(column))
+    array = without_dictionary(to_arrow(column))
     kind = array.type
     if kind == JSON:
         return pc.replace_substring_regex(array.storage, r"[\r\n]", " ")
@@ -36,5 +38,8 @@ def _values(column: Any) -> pa.Array:
 def json_lines(table: pa.Table) -> Ints:
     parts: list[Any] = []
     for name, column in zip(without_repeats(table.column_names), table.columns, strict=True):
-        parts += [f"{',' if parts else '{'}{json.dumps(name, ensure_ascii=False)}:", _values(column).fill_null("null")]
-    return text_bytes(joined(*parts, "}\n"))[0]
+        parts += [
+            f"{',' if parts else '{'}{json.dumps(name, ensure_ascii=False)}:",
+            _values(column).fill_null("null"),
+        ]
+    return text_bytes(join_texts(*parts, "}\n"))[0]

@@ -53,7 +53,9 @@ class Output:
         if self.is_stream:
             return open(self.location.path, "wb")
         if not os.path.isdir(os.path.dirname(self._target)):
-            raise OSError(f"there is no folder {os.path.dirname(self.name) or os.path.dirname(self._target)}")
+            raise OSError(
+                f"there is no folder {os.path.dirname(self.name) or os.path.dirname(self._target)}"
+            )
         if os.path.exists(self._target) and not os.access(self._target, os.W_OK):
             raise OSError("it is read-only")
         self._staged = f"{self._beside}.partial"
@@ -92,7 +94,9 @@ class Output:
             self._file.seek(0)
             with (
                 failures("write", self.name),
-                self.location.filesystem.open_output_stream(self._staged, compression=None) as upload,
+                self.location.filesystem.open_output_stream(
+                    self._staged, compression=None
+                ) as upload,
             ):
                 shutil.copyfileobj(self._file, upload, 8 << 20)
         self.closed = True
@@ -124,7 +128,9 @@ class Output:
             self._file.raw.close() if self.is_stream else self._file.close()  # type: ignore[attr-defined]
         for path in filter(None, (self._staged, self._kept)):
             with suppress(OSError):
-                self.location.filesystem.delete_file(path) if self.location.store else os.remove(path)
+                self.location.filesystem.delete_file(path) if self.location.store else os.remove(
+                    path
+                )
 
 
 class Outputs:
@@ -150,7 +156,9 @@ class Outputs:
                 f"Cannot write {location.name}: it is a folder. -o takes one if its name ends with a slash."
             )
         if real.identity() in self._inputs:
-            raise ScorepipeError(f"{real.name} is both an input and an output. Write to another file.")
+            raise ScorepipeError(
+                f"{real.name} is both an input and an output. Write to another file."
+            )
         if real.identity() in self._named and not _is_device(real):
             raise ScorepipeError(f"{real.name} is named for two outputs. Give each its own file.")
         self._named.add(real.identity())
@@ -168,7 +176,9 @@ class Outputs:
         placed = []
         try:
             # A remote file cannot be taken back, and is the likelier to fail, so it goes first.
-            for output in sorted(self.opened, key=lambda output: (output is self._last, not output.location.store)):
+            for output in sorted(
+                self.opened, key=lambda output: (output is self._last, not output.location.store)
+            ):
                 output.place()
                 placed.append(output)
         except BaseException:

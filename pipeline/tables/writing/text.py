@@ -23,7 +23,9 @@ _COMPRESSORS: dict[str | None, Callable[[Any], Any]] = {
 
 
 class TextSink:
-    def __init__(self, output: Output, kind: str, compression: str | None, *, raw_text: bool) -> None:
+    def __init__(
+        self, output: Output, kind: str, compression: str | None, *, raw_text: bool
+    ) -> None:
         self._output, self._guard, self._compress = output, not raw_text, _COMPRESSORS[compression]
         self._separator = {"csv": ",", "tsv": "\t"}.get(kind)
         self._started = False
@@ -41,7 +43,9 @@ class TextSink:
         names, data, guarded = encoded
         if not self._started and self._separator:
             self._started = True
-            self.write(self.encode(pa.Table.from_arrays([pa.array([name]) for name in names], names=names)))
+            self.write(
+                self.encode(pa.Table.from_arrays([pa.array([name]) for name in names], names=names))
+            )
         self.guarded += guarded
         self._output.write(data)
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import xlsxwriter
 from xlsxwriter.exceptions import XlsxWriterException
 
-from pipeline.columns.arrays import arrow, decoded
+from pipeline.columns.arrays import to_arrow, without_dictionary
 from pipeline.columns.text import as_text
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
@@ -24,8 +24,12 @@ _INSTEAD = "Write .csv or .parquet instead."
 
 
 def _values(column: Any) -> list[Any]:
-    array = decoded(arrow(column))
-    is_native = pa.types.is_integer(array.type) or pa.types.is_boolean(array.type) or array.type == pa.float64()
+    array = without_dictionary(to_arrow(column))
+    is_native = (
+        pa.types.is_integer(array.type)
+        or pa.types.is_boolean(array.type)
+        or array.type == pa.float64()
+    )
     return (array if is_native else as_text(array)).to_pylist()
 
 
@@ -48,9 +52,14 @@ class WorkbookSink:
             raise ScorepipeError(f"{self._output.name}: a sheet holds at most {size}. {_INSTEAD}")
 
     def close(self) -> None:
-        with failures("write", self._output.name, XlsxWriterException), tempfile.TemporaryDirectory() as folder:
+        with (
+            failures("write", self._output.name, XlsxWriterException),
+            tempfile.TemporaryDirectory() as folder,
+        ):
             path = Path(folder, "results.xlsx")
-            book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+            book = xlsxwriter.Workbook(
+                path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+            )
             # Without a fixed date, the same input would not give the same bytes.
             book.set_properties({"created": datetime.datetime(2000, 1, 1)})
             self._fill(book)
@@ -64,12 +73,16 @@ class WorkbookSink:
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, self._rows - 1, len(names) - 1)
         for place, name in enumerate(names):
-            sheet.set_column(place, place, 70 if name == "error_message" else max(12, min(len(name) + 4, 40)))
+            sheet.set_column(
+                place, place, 70 if name == "error_message" else max(12, min(len(name) + 4, 40))
+            )
         self._write_row(sheet, 0, names, book.add_format({"bold": True, "bottom": 1}))
         code, line = names.index("error_code") if "error_code" in names else None, 1
         for table in self._tables:
             for row in zip(*map(_values, table.columns), strict=True):
-                self._write_row(sheet, line, row, refused if code is not None and row[code] else None)
+                self._write_row(
+                    sheet, line, row, refused if code is not None and row[code] else None
+                )
                 line += 1
 
     def _write_row(self, sheet: Any, line: int, row: Any, style: Any) -> None:
@@ -87,9 +100,13 @@ class WorkbookSink:
                 sheet.write_number(line, place, value, style)
             elif len(text := str(value)) > limits.SHEET_CELL_CHARACTERS:
                 most = f"{limits.SHEET_CELL_CHARACTERS:,} characters"
-                raise ScorepipeError(f"{self._output.name}, row {line + 1:,}: a cell holds at most {most}. {_INSTEAD}")
+                raise ScorepipeError(
+                    f"{self._output.name}, row {line + 1:,}: a cell holds at most {most}. {_INSTEAD}"
+                )
             elif text.startswith("<r>"):
                 # XlsxWriter would take such a string for ready-made XML.
-                sheet.write_rich_string(line, place, text[:1], text[1:2], text[2:], *filter(None, [style]))
+                sheet.write_rich_string(
+                    line, place, text[:1], text[1:2], text[2:], *filter(None, [style])
+                )
             else:
                 sheet.write_string(line, place, text, style)

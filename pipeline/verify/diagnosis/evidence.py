@@ -3,17 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, arrow, decoded, distinct, integers_of, mask_of
+from pipeline.columns.arrays import (
+    Ints,
+    factorize,
+    to_arrow,
+    to_integers,
+    to_mask,
+    without_dictionary,
+)
 from pipeline.columns.numbers import Marks, read_numbers
-from pipeline.columns.text import as_text, filled, joined
-from pipeline.games.job import Column, Job, Options
-from pipeline.games.premium_spellings import spec_text
-from pipeline.run.spool import Spool
+from pipeline.columns.text import as_text, join_texts, text_or_empty
+from pipeline.engine.job import Column, Job, Options
+from pipeline.engine.spool import Spool
 from pipeline.verify.comparison import REFUSAL, Compared, Verdict, whole_answers
 
 # How many right rows, and how many wrong ones, a theory is fitted to.
@@ -31,16 +38,30 @@ class Outcomes:
     table: pa.Table
 
     @classmethod
-    def of(cls, compared: Compared, rows: Ints, job: Job, options: Options, results: Iterable[str]) -> "Outcomes":
+    def of(
+        cls, compared: Compared, rows: Ints, job: Job[Any], options: Options, results: Iterable[str]
+    ) -> "Outcomes":
         given, marks = compared.batch.columns, options.for_batch(compared.batch).marks
-        read = [column for column in job.reads if column.name in job.rule_columns and column.name in given]
-        columns = {column.name: _plainly(given[column.name], rows, column, marks) for column in read}
+        read = [
+            column
+            for column in job.reads
+            if column.name in job.rule_columns and column.name in given
+        ]
+        columns = {
+            column.name: _plainly(given[column.name], rows, column, marks) for column in read
+        }
         columns[f"{_MARK}code"] = as_text(compared.results["error_code"].take(rows))
         for name in (name for name in results if name in compared.actual):
-            ours, theirs = decoded(compared.results[name].take(rows)), compared.actual[name].take(rows)
+            ours, theirs = (
+                without_dictionary(compared.results[name].take(rows)),
+                compared.actual[name].take(rows),
+            )
             answers = whole_answers(theirs, ours.type, compared.answers.marks)
             columns[f"{_MARK}answer {name}"] = np.where(compared.declined[rows], REFUSAL, answers)
-            columns[f"{_MARK}expected {name}"], columns[f"{_MARK}actual {name}"] = ours, as_text(theirs)
+            columns[f"{_MARK}expected {name}"], columns[f"{_MARK}actual {name}"] = (
+                ours,
+                as_text(theirs),
+            )
         return cls(pa.table(columns))
 
     def __len__(self) -> int:
@@ -48,32 +69,45 @@ class Outcomes:
 
     @property
     def cases(self) -> dict[str, pa.Array]:
-        return {name: arrow(self.table[name]) for name in self.table.column_names if not name.startswith(_MARK)}
+        return {
+            name: to_arrow(self.table[name])
+            for name in self.table.column_names
+            if not name.startswith(_MARK)
+        }
 
     @property
     def codes(self) -> pa.Array:
-        return arrow(self.table[f"{_MARK}code"])
+        return to_arrow(self.table[f"{_MARK}code"])
 
     def has(self, result: str) -> bool:
         return f"{_MARK}answer {result}" in self.table.column_names
 
     def answers(self, result: str) -> Ints:
-        return integers_of(self.table[f"{_MARK}answer {result}"])
+        return to_integers(self.table[f"{_MARK}answer {result}"])
 
     def expected(self, result: str) -> Ints:
-        return integers_of(self.table[f"{_MARK}expected {result}"].cast(pa.int64()))
+        return to_integers(self.table[f"{_MARK}expected {result}"].cast(pa.int64()))
 
     def sides(self, row: int, result: str) -> dict[str, object]:
         """One row's expected and actual value, as a person would say them."""
         values = self.table.slice(row, 1).to_pylist()[0]
-        expected, answer = values.get(f"{_MARK}expected {result}"), values.get(f"{_MARK}answer {result}")
+        expected, answer = (
+            values.get(f"{_MARK}expected {result}"),
+            values.get(f"{_MARK}answer {result}"),
+        )
         if values[f"{_MARK}code"]:
-            return {"expected": "refused", "actual": values.get(f"{_MARK}actual {result}", "an answer")}
-        return {"expected": expected, "actual": "refused" if answer == REFUSAL else type(expected)(answer)}
+            return {
+                "expected": "refused",
+                "actual": values.get(f"{_MARK}actual {result}", "an answer"),
+            }
+        return {
+            "expected": expected,
+            "actual": "refused" if answer == REFUSAL else type(expected)(answer),
+        }
 
     def by_validity(self) -> tuple["Outcomes", "Outcomes"]:
         """The rows that the rules score, and those that they refuse."""
-        valid = mask_of(self.codes.is_null())
+        valid = to_mask(self.codes.is_null())
         return Outcomes(self.table.filter(valid)), Outcomes(self.table.filter(~valid))
 
     def thinned(self) -> "Outcomes":
@@ -83,23 +117,25 @@ class Outcomes:
 def _plainly(cells: pa.Array, rows: Ints, column: Column, marks: Marks) -> pa.Array:
     """Some rows of a column as text, in which the file's way of writing numbers no longer matters."""
     if column.kind == "text":
-        return as_text(spec_text(cells.take(rows)))
+        return as_text(column.as_text(cells.take(rows)))
     numbers = read_numbers(cells.take(rows), marks)
     return pc.if_else(numbers.readable, as_text(numbers.values), as_text(cells.take(rows)))
 
 
 def _spread_over(rows: Ints) -> Ints:
-    """The first rows, where the designed cases are, and then evenly spaced ones."""
+    """The first rows, where the edge cases are, and then evenly spaced ones."""
     if len(rows) <= _SAMPLE:
         return rows
     half = _SAMPLE // 2
-    return np.concatenate([rows[:half], rows[np.linspace(half, len(rows) - 1, half).astype(np.intp)]])
+    return np.concatenate(
+        [rows[:half], rows[np.linspace(half, len(rows) - 1, half).astype(np.intp)]]
+    )
 
 
 def _sample_of(parts: list[Outcomes]) -> Outcomes:
     """Distinct rows, so that a case that repeats counts as evidence once."""
     table = pa.concat_tables(part.table for part in parts)
-    ids = distinct(joined(*map(filled, table.columns), separator="\x1f"))[1]
+    ids = factorize(join_texts(*map(text_or_empty, table.columns), separator="\x1f"))[1]
     return Outcomes(table.take(_spread_over(np.unique(ids, return_index=True)[1])))
 
 
@@ -112,17 +148,27 @@ class Evidence:
     differences: int
     # How many cases the rules refuse, by code.
     refusals: Counter[str]
-    spool: Spool = field(default_factory=lambda: Spool(_BYTES_IN_MEMORY))
+    spool: Spool[Outcomes] = field(default_factory=lambda: Spool(_BYTES_IN_MEMORY))
 
     @classmethod
-    def of(cls, compared: Compared, job: Job, options: Options, results: list[str]) -> "Evidence":
+    def of(
+        cls, compared: Compared, job: Job[Any], options: Options, results: list[str]
+    ) -> "Evidence":
         verdicts, refusals = compared.verdicts, Counter[str]()
         agreeing = _spread_over(np.flatnonzero(compared.good & (verdicts == Verdict.match)))
         differing = np.flatnonzero((verdicts > Verdict.match) & (verdicts < Verdict.missing))
-        right, failing = (Outcomes.of(compared, rows, job, options, results) for rows in (agreeing, differing))
+        right, failing = (
+            Outcomes.of(compared, rows, job, options, results) for rows in (agreeing, differing)
+        )
         for fault in compared.checks.faults:
             refusals[fault.code] += len(fault.rows)
-        return cls([right], [failing.by_validity()[0].thinned()], failing, int(compared.differs.sum()), refusals)
+        return cls(
+            [right],
+            [failing.by_validity()[0].thinned()],
+            failing,
+            int(compared.differs.sum()),
+            refusals,
+        )
 
     def add(self, later: "Evidence") -> None:
         self.spool_newest()
@@ -141,4 +187,8 @@ class Evidence:
     def sample(self) -> Outcomes:
         """Valid cases, answered wrongly and rightly. It is empty if none was answered wrongly."""
         wrong = _sample_of(self.wrong)
-        return Outcomes(pa.concat_tables([wrong.table, _sample_of(self.right).table])) if len(wrong) else wrong
+        return (
+            Outcomes(pa.concat_tables([wrong.table, _sample_of(self.right).table]))
+            if len(wrong)
+            else wrong
+        )

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Mask, distinct, frame_of, integers_of
-from pipeline.columns.text import joined, shortened
-from pipeline.games.job import Job, Options
+from pipeline.columns.arrays import Mask, factorize, to_integers
+from pipeline.columns.frames import frame_of
+from pipeline.columns.text import join_texts, shortened
+from pipeline.engine.job import Job, Options
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.model import Mistake, Model, Theory
-from pipeline.verify.diagnosis.scrabble import FROM_ONE
 
 # A model's class with one of its theory's faults, or the error code of bad input that was accepted.
 Cause = tuple[type[Model], Mistake | int] | str
@@ -28,12 +28,16 @@ class Explanation:
         return replace(other if other.size < self.size else self, rows=self.rows + other.rows)
 
 
-def _explanation(outcomes: Outcomes, chosen: Mask, has_other_fault: Mask, result: str) -> Explanation:
+def _explanation(
+    outcomes: Outcomes, chosen: Mask, has_other_fault: Mask, result: str
+) -> Explanation:
     cases, alone = outcomes.cases, chosen & ~has_other_fault
     rows = np.flatnonzero(alone if alone.any() else chosen)
-    lengths = np.sum([integers_of(pc.utf8_length(column.take(rows))) for column in cases.values()], axis=0)
+    lengths = np.sum(
+        [to_integers(pc.utf8_length(column.take(rows))) for column in cases.values()], axis=0
+    )
     rows = rows[lengths == lengths.min()]
-    texts = joined(*(column.take(rows) for column in cases.values()), separator=" ")
+    texts = join_texts(*(column.take(rows) for column in cases.values()), separator=" ")
     first = pc.min(texts)
     row = int(rows[pc.index(texts, first).as_py()])
     example = {name: shortened(column.slice(row, 1))[0].as_py() for name, column in cases.items()}
@@ -42,7 +46,7 @@ def _explanation(outcomes: Outcomes, chosen: Mask, has_other_fault: Mask, result
 
 
 def explain(
-    differing: Outcomes, theories: dict[type[Model], Theory], job: Job, options: Options
+    differing: Outcomes, theories: dict[type[Model], Theory], job: Job[Any], options: Options
 ) -> tuple[int, dict[Cause, Explanation]]:
     """How many of these rows are explained, and by what."""
     valid, accepted = differing.by_validity()
@@ -53,7 +57,9 @@ def explain(
             predicted, mended = theory.predictions(kind(frame_of(valid.cases), options))
             reproduced = (predicted == answers) & (answers != valid.expected(kind.column))
             explained |= reproduced
-            needed = {fault: reproduced & (otherwise != answers) for fault, otherwise in mended.items()}
+            needed = {
+                fault: reproduced & (otherwise != answers) for fault, otherwise in mended.items()
+            }
             shared = np.sum(list(needed.values()), axis=0) > 1
             for fault, rows in needed.items():
                 if rows.any():
@@ -61,11 +67,10 @@ def explain(
 
     pending = np.ones(len(accepted), bool)
     for cause, explanation in found.items():
-        if isinstance(cause[1], Mistake) and cause[1].kind == FROM_ONE and len(accepted):
-            # Such a program also takes the position after the last letter.
-            pending = ~job.run_columns(accepted.cases, replace(options, position_base=options.position_base + 1)).good
+        if isinstance(cause[1], Mistake) and cause[1].accepts_as and len(accepted):
+            pending = ~job.run_columns(accepted.cases, cause[1].accepts_as(options)).good
             explanation.rows += int((~pending).sum())
-    codes, ids = distinct(accepted.codes)
+    codes, ids = factorize(accepted.codes)
     for place, code in enumerate(codes.to_pylist()):
         if (rows := pending & (ids == place)).any():
             found[code] = _explanation(accepted, rows, ~pending, job.main)

@@ -5,7 +5,7 @@ logic changes the weights or the constant; a wrong table changes the values, and
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.arrays import Ints, Mask, segment_sums
-from pipeline.games.job import Options
+from pipeline.engine.job import Options
 from pipeline.verify.comparison import REFUSAL
 
 
@@ -25,6 +25,8 @@ class Mistake:
     way: str
     kind: str
     message: str
+    # Gives the options under which the rules accept what a program with this mistake accepts.
+    accepts_as: Callable[[Any], Options] | None = None
 
 
 # The way in which each step goes wrong.
@@ -74,7 +76,7 @@ class Model(ABC):
     # The fewest distinct cases on which a wrong value may rest.
     least_support = 2
 
-    def __init__(self, cases: pd.DataFrame, options: Options) -> None:
+    def __init__(self, cases: pd.DataFrame, options: Any) -> None:
         self.cases, self.options = cases, options
 
     @abstractmethod
@@ -115,5 +117,8 @@ class Theory:
         mended: dict[Mistake | int, Ints] = {
             symbol: terms.predict(self.without(symbol).table(model)) for symbol in self.wrong_values
         }
-        mended |= {mistake: model.terms(self.without(mistake).ways).predict(table) for mistake in self.mistakes}
+        mended |= {
+            mistake: model.terms(self.without(mistake).ways).predict(table)
+            for mistake in self.mistakes
+        }
         return terms.predict(table), mended

@@ -42,7 +42,9 @@ def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
     design, weights = matrix.astype(float), 1 / (1.0 + matrix.sum(axis=1))
     for _ in range(8):
         weighted = design.T * weights
-        guess = np.linalg.solve(weighted @ design + 1e-9 * np.eye(design.shape[1]), weighted @ residuals)
+        guess = np.linalg.solve(
+            weighted @ design + 1e-9 * np.eye(design.shape[1]), weighted @ residuals
+        )
         weights = 1 / np.maximum(abs(residuals - design @ guess), 0.05)
     return np.rint(np.clip(np.nan_to_num(guess), -_LARGEST_VALUE, _LARGEST_VALUE)).astype(np.int64)
 
@@ -50,7 +52,11 @@ def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
 def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
     """Guesses at the wrong values, the first being that there are none."""
     predicted = terms.predict(model.values)
-    usable = (answers > NO_WHOLE_NUMBER) & (predicted > NO_WHOLE_NUMBER) & (abs(answers // 2) < _LARGEST_RESIDUAL)
+    usable = (
+        (answers > NO_WHOLE_NUMBER)
+        & (predicted > NO_WHOLE_NUMBER)
+        & (abs(answers // 2) < _LARGEST_RESIDUAL)
+    )
     residuals = (answers - predicted)[usable]
     if not len(model.values) or not residuals.any():
         return [{}]
@@ -59,7 +65,10 @@ def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
     if (residuals != matrix @ guesses[0]).any():
         with suppress(np.linalg.LinAlgError):
             guesses.append(_refined(matrix, residuals, _robust_guess(matrix, residuals)))
-    changed = [np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE)).tolist() for changes in guesses]
+    changed = [
+        np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE)).tolist()
+        for changes in guesses
+    ]
     return [{}] + [
         {symbol: int(model.values[symbol] + changes[symbol]) for symbol in symbols}
         for changes, symbols in zip(guesses, changed, strict=True)
@@ -75,13 +84,19 @@ class _Trial:
 
 
 def _best_theory(model: Model, answers: Ints) -> Theory:
-    def trial(mistakes: tuple[Mistake, ...], tables: Iterable[Mapping[int, int]] | None = None) -> _Trial:
+    def trial(
+        mistakes: tuple[Mistake, ...], tables: Iterable[Mapping[int, int]] | None = None
+    ) -> _Trial:
         """The best of these wrong values under the mistakes; without any, of freshly fitted ones."""
         terms, trials = model.terms(Theory(mistakes).ways), []
         for values in tables or _fitted(model, terms, answers):
             theory = Theory(mistakes, values)
             right = terms.predict(theory.table(model)) == answers
-            trials.append(_Trial(theory, right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all())))
+            trials.append(
+                _Trial(
+                    theory, right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all())
+                )
+            )
         return max(trials, key=_MERIT)
 
     best = trial(())
@@ -98,7 +113,9 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
             for mistakes in [(*parent.theory.mistakes, mistake)]
         }
         tables = [{}, best.theory.wrong_values] if best.theory.wrong_values else [{}]
-        frontier = sorted((trial(mistakes, tables) for mistakes in grown.values()), key=_MERIT, reverse=True)
+        frontier = sorted(
+            (trial(mistakes, tables) for mistakes in grown.values()), key=_MERIT, reverse=True
+        )
         # Fitting is the costly step, so only the likeliest get it.
         refitted = [trial(leader.theory.mistakes) for leader in frontier[:_BEAM]]
         earlier, best = best, max([best, *refitted, *frontier], key=_MERIT)
@@ -112,7 +129,9 @@ def _has_rival(model: Model, theory: Theory, symbol: int, right: Mask) -> bool:
     matrix = model.terms(theory.ways).matrix(len(model.values))[right]
     own = matrix[:, symbol]
     anchor = int(np.flatnonzero(own)[0])
-    parallel = (matrix * own[anchor] == np.outer(own, matrix[anchor])).all(axis=0) & (matrix[anchor] != 0)
+    parallel = (matrix * own[anchor] == np.outer(own, matrix[anchor])).all(axis=0) & (
+        matrix[anchor] != 0
+    )
     return bool(parallel.sum() > 1)
 
 

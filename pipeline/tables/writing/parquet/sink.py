@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pipeline.columns.arrays import arrow, decoded
+from pipeline.columns.arrays import to_arrow, without_dictionary
 from pipeline.columns.names import without_repeats
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.parquet import CATEGORICAL, with_categoricals_marked
@@ -24,18 +24,28 @@ def _as_read_back(field: pa.Field) -> pa.Field:
     """A dictionary that only served speed is read back as its plain type."""
     if not pa.types.is_dictionary(field.type):
         return field
-    return field.remove_metadata() if CATEGORICAL in (field.metadata or {}) else field.with_type(field.type.value_type)
+    return (
+        field.remove_metadata()
+        if CATEGORICAL in (field.metadata or {})
+        else field.with_type(field.type.value_type)
+    )
 
 
 def _schema_read_back(table: pa.Table) -> pa.Schema:
     named = zip(table.schema, without_repeats(table.column_names), strict=True)
-    return pa.schema([_as_read_back(field).with_name(name) for field, name in named], table.schema.metadata)
+    return pa.schema(
+        [_as_read_back(field).with_name(name) for field, name in named], table.schema.metadata
+    )
 
 
 def _wants_dictionary(column: Any) -> bool:
     if pa.types.is_dictionary(column.type):
         return True
-    if not pa.types.is_integer(column.type) and column.type not in (pa.string(), pa.large_string(), pa.float64()):
+    if not pa.types.is_integer(column.type) and column.type not in (
+        pa.string(),
+        pa.large_string(),
+        pa.float64(),
+    ):
         return False
     sample = column.slice(0, _SAMPLE)
     if column.type == pa.int64():
@@ -49,10 +59,14 @@ def _wants_dictionary(column: Any) -> bool:
 def _as_file(table: pa.Table) -> SmallFile:
     """One row group; or, without rows, the footer that describes them all."""
     read_back, sink = _schema_read_back(table), pa.BufferOutputStream()
-    fields = [field.with_type(kind) for field, kind in zip(read_back, table.schema.types, strict=True)]
+    fields = [
+        field.with_type(kind) for field, kind in zip(read_back, table.schema.types, strict=True)
+    ]
     table = pa.Table.from_arrays(table.columns, schema=pa.schema(fields))
     coded = [field.name for field in fields if _wants_dictionary(table[field.name])]
-    packed = [field.name for field in fields if field.type == pa.int64() and field.name not in coded]
+    packed = [
+        field.name for field in fields if field.type == pa.int64() and field.name not in coded
+    ]
     with pq.ParquetWriter(
         sink,
         table.schema,
@@ -82,7 +96,10 @@ class _Group:
 
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
     pairs = zip(table.columns, schema.types, strict=True)
-    columns = [column if column.type == kind else decoded(arrow(column)).cast(kind) for column, kind in pairs]
+    columns = [
+        column if column.type == kind else without_dictionary(to_arrow(column)).cast(kind)
+        for column, kind in pairs
+    ]
     return pa.Table.from_arrays(columns, schema=schema)
 
 

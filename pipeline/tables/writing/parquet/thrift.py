@@ -68,11 +68,15 @@ def encoded(value: Any, kind: int = STRUCT) -> bytes:
         parts, last = [], 0
         for number, (kind, item) in sorted(value.items()):
             step, last = number - last, number
-            parts.append(bytes([step << 4 | kind]) if step < 16 else bytes([kind]) + encoded(number, I16))
+            parts.append(
+                bytes([step << 4 | kind]) if step < 16 else bytes([kind]) + encoded(number, I16)
+            )
             parts.append(b"" if item is None else encoded(item, kind))
         return b"".join(parts) + b"\0"
     if kind in (LIST, SET):
         kind, items = value
-        header = bytes([min(len(items), 15) << 4 | kind]) + (_varint(len(items)) if len(items) >= 15 else b"")
+        header = bytes([min(len(items), 15) << 4 | kind]) + (
+            _varint(len(items)) if len(items) >= 15 else b""
+        )
         return header + b"".join(encoded(item, kind) for item in items)
     return _varint(len(value)) + value if kind == BINARY else value

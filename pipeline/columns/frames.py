@@ -1,0 +1,61 @@
+"""DataFrames that share the memory of Arrow and NumPy columns, and the way back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.columns.arrays import to_arrow
+from pipeline.columns.sums import BIG_INTEGER, exact_integers
+
+TEXT = pd.ArrowDtype(pa.string())
+
+
+def as_column(values: Any) -> Any:
+    """Arrow values in the form that a DataFrame holds without a copy. Others stay as they are."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return pd.arrays.ArrowExtensionArray(values)
+    return values
+
+
+def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
+    """A DataFrame of these Arrow, NumPy or pandas columns."""
+    return pd.DataFrame({name: as_column(values) for name, values in columns.items()}, copy=False)
+
+
+def to_table(frame: pd.DataFrame) -> pa.Table:
+    """The frame without its index. Columns of Python objects must be whole numbers."""
+    columns = {}
+    for name, column in frame.items():
+        if column.dtype == object:
+            columns[name] = exact_integers(column)
+        else:
+            columns[name] = to_arrow(column)
+    return pa.table(columns)
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    """Undo `to_table`. Numbers and booleans without nulls go to NumPy, where groupby is fastest."""
+    columns = {}
+    for name, chunks in zip(table.column_names, table.columns, strict=True):
+        column = to_arrow(chunks)
+        if column.type == BIG_INTEGER:
+            columns[name] = pd.Series(map(int, column.to_pylist()), dtype=object)
+        elif pa.types.is_primitive(column.type) and not column.null_count:
+            columns[name] = column.to_numpy(zero_copy_only=False)
+        else:
+            columns[name] = column
+    return frame_of(columns)
+
+
+def to_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """A few rows as plain Python values, with None for what is missing."""
+    return to_table(frame).to_pylist()
+
+
+def leaders(frame: pd.DataFrame, by: str, name: str, most: int) -> pd.DataFrame:
+    """The rows with the highest `by`. Equals go by `name`, so that batch sizes leave no trace."""
+    if len(frame) > most and frame[by].dtype != object:
+        frame = frame.nlargest(most, by, keep="all")
+    return frame.sort_values([by, name], ascending=[False, True]).head(most)

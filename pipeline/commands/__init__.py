@@ -1,0 +1,1 @@
+"""What every game's commands are made from. Only `invocation` imports pandas, and only to run."""

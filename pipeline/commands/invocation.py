@@ -1,0 +1,193 @@
+"""From a command's options to a run, and from its summary to the terminal and an exit code."""
+
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import typer
+
+from pipeline.batch import BATCH_ROWS
+from pipeline.columns.numbers import Marks
+from pipeline.commands.options import InputOptions, RunOptions
+from pipeline.commands.progress import progress_bar
+from pipeline.engine.delivery import Targets
+from pipeline.engine.execute import Execution, ReaderLeft
+from pipeline.engine.files import run_files
+from pipeline.engine.grouped import GroupedJob, GroupedPlan
+from pipeline.engine.job import Job, Options
+from pipeline.engine.plans import Plan
+from pipeline.engine.side_files import SideFiles
+from pipeline.errors import ScorepipeError
+from pipeline.render.terminal import console_on, print_notices, print_preview, print_summary
+from pipeline.summary.model import Summary
+from pipeline.tables.reading.base import ReadOptions
+from pipeline.tables.reading.encodings import Encoding, codec_named
+from pipeline.tables.writing.sinks import Preview
+from pipeline.threads import using_threads
+from pipeline.wording import counted, was
+
+# Does a run, given where to write, how to run, and the notices so far.
+Start = Callable[[Targets, Execution, list[str]], Summary]
+
+_PREVIEW_ROWS = 10
+
+
+def pairs(
+    given: Sequence[str] | None, flag: str, form: str, default_name: str | None = None
+) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for item in given or ():
+        name, equals, value = item.partition("=")
+        name, value = (name.strip(), value) if equals else (default_name or "", item)
+        if not name or found.setdefault(name, value) != value:
+            raise ScorepipeError(f'{flag} "{item}" must be {form}, with each name given once.')
+    return found
+
+
+def _most_errors(limit: str | None) -> Callable[[int], Fraction | int]:
+    """From a run's rows to how many may be refused."""
+    if limit is None:
+        return lambda rows: rows
+    if re.fullmatch(r"[0-9]{1,30}", limit):
+        return lambda rows: int(limit)
+    if re.fullmatch(r"[0-9]{0,3}\.?[0-9]{1,20}%", limit) and Fraction(limit[:-1]) <= 100:
+        return lambda rows: rows * Fraction(limit[:-1]) / 100
+    raise ScorepipeError(
+        f'--max-errors "{limit}" must be a count such as 10, or a share such as 0.5%.'
+    )
+
+
+class Invocation:
+    """One run of a command. `tables` are the paths of its own outputs, by the option's name."""
+
+    def __init__(
+        self, running: RunOptions, reading: InputOptions | None = None, **tables: str | None
+    ) -> None:
+        self.running = running
+        self.reading = reading or InputOptions()
+        self.files = SideFiles()
+        # Files of text to write, by the option's name.
+        self.documents: dict[str, str] = {}
+        common = {
+            "output": running.output,
+            "errors": running.errors,
+            "mismatches": running.mismatches,
+            "totals": self.reading.totals,
+        }
+        self.tables = {name: path for name, path in (common | tables).items() if path is not None}
+        if empty := [name for name, path in self.tables.items() if not path]:
+            raise ScorepipeError(f"--{empty[0]} needs a path.")
+        if self.reading.decimal not in (None, ".", ","):
+            raise ScorepipeError(f'--decimal "{self.reading.decimal}" must be . or ,')
+        self.options = Options(self.reading.trim, Marks(self.reading.decimal))
+        self.headers = pairs(self.reading.column, "--column", "NAME=HEADER")
+        self._most_errors = _most_errors(running.max_errors)
+
+    def read_options(self, options: Options) -> ReadOptions:
+        """How to read the inputs of a job that has these options."""
+        given = self.reading
+        return ReadOptions(
+            encoding=Encoding(
+                given.encoding and codec_named(given.encoding), options.latin_encoding()
+            ),
+            sheet=given.sheet,
+            no_header=given.no_header,
+            with_source=given.with_source,
+            decimal_known=bool(given.decimal),
+            batch_rows=given.batch_rows or BATCH_ROWS,
+        )
+
+    def score(
+        self,
+        job: Job[Any],
+        inputs: Sequence[str],
+        options: Options | None = None,
+        *,
+        needs: Mapping[str, str] | None = None,
+        opening: pd.DataFrame | None = None,
+    ) -> None:
+        """Run a job on tables. `needs` names optional columns, and the option that needs each."""
+        options = options or self.options
+        needs = {**(needs or {}), **self._needs(job)}
+        plan = Plan(job, options, self.headers, self.reading.by, needs)
+        if isinstance(job, GroupedJob):
+            plan = GroupedPlan(job, options, self.headers, self.reading.by, needs, opening)
+        self.run(partial(run_files, plan, inputs, self.read_options(options)), job)
+
+    def _needs(self, job: Job[Any]) -> dict[str, str]:
+        needs = {}
+        if self.running.fail_on_mismatch or self.running.mismatches:
+            flag = "--fail-on-mismatch" if self.running.fail_on_mismatch else "--mismatches"
+            if job.recorded:
+                needs[job.recorded] = flag
+            elif not job.finds_slips:
+                raise ScorepipeError(
+                    f"{flag}: this job reads no recorded value. "
+                    "scorepipe verify --actual compares a column."
+                )
+        if self.reading.totals and not self.reading.by:
+            if not job.totals_by_player:
+                raise ScorepipeError(
+                    "--totals needs --by COLUMN here. --players PATH writes each player's total."
+                )
+            needs["player"] = "--totals"
+        return needs
+
+    def run(self, start: Start, job: Job[Any], *, must_be_clean: bool = False) -> None:
+        """Call `start`, print its summary, and exit 1 if a check failed."""
+        given, console = self.running, console_on(sys.stderr)
+        targets = self._targets(must_be_clean)
+        try:
+            with (
+                using_threads(given.threads),
+                progress_bar(console, shown=not given.quiet) as progress,
+            ):
+                execution = Execution(given.scheduler, given.resume, given.overwrite, progress)
+                summary = start(targets, execution, self.files.notices)
+        except ReaderLeft:
+            return
+        if targets.preview and targets.preview.head is not None:
+            leading = [job.rule_columns[0], job.main, "error_code", "player"]
+            print_preview(
+                console_on(sys.stdout), targets.preview.head, targets.preview.rows, leading
+            )
+        if given.quiet:
+            print_notices(console, summary.notices)
+        else:
+            print_summary(console, summary)
+        if failures := self._failed_checks(summary, must_be_clean):
+            if not given.quiet:
+                console.print()
+            console.print(f"Failed: {'; '.join(failures)}.", style="bold red", soft_wrap=True)
+            raise typer.Exit(1)
+
+    def _targets(self, must_be_clean: bool) -> Targets:
+        given, tables, preview = self.running, self.tables, None
+        reports = given.report or ()
+        if sys.stdout is not None and sys.stdout.isatty():
+            if given.output is None and not must_be_clean:
+                preview = Preview(_PREVIEW_ROWS)
+        elif not {"-", "/dev/stdout"} & {*tables.values(), *reports}:
+            tables = {"output": "-", **tables}
+        has_checks = must_be_clean or given.fail_on_mismatch or given.max_errors is not None
+        return Targets(
+            tables, reports, self.documents, given.raw_text, preview, self.files.paths, has_checks
+        )
+
+    def _failed_checks(self, summary: Summary, must_be_clean: bool) -> list[str]:
+        refused, mismatches, failures = summary.figure("refused"), summary.figure("mismatches"), []
+        if refused > self._most_errors(summary.figure("rows")):
+            failures.append(
+                f"{counted(refused, 'row')} {was(refused)} refused, more than --max-errors {self.running.max_errors}"
+            )
+        if self.running.fail_on_mismatch and mismatches:
+            failures.append(
+                f"{counted(mismatches, 'recorded value differs', 'recorded values differ')} from ours"
+            )
+        if must_be_clean and summary.needs_action:
+            failures.append(summary.headline[:1].lower() + summary.headline[1:-1])
+        return failures

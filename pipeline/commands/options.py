@@ -1,0 +1,204 @@
+"""Options that several commands share, declared once as groups."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+
+def option(panel: str, *names: str, help: str, metavar: str | None = None, **settings: Any) -> Any:
+    return typer.Option(
+        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **settings
+    )
+
+
+def path_option(*names: str, help: str, panel: str = "Outputs") -> Any:
+    return option(panel, *names, help=help, metavar="PATH")
+
+
+Paths = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="INPUT...",
+        help="Files, folders, globs, s3:// addresses, or - for standard input.",
+        show_default=False,
+    ),
+]
+Word = Annotated[str, typer.Argument(metavar="WORD", show_default=False)]
+# So that -5 is a value to refuse, and no option.
+MAY_BE_NEGATIVE = {"ignore_unknown_options": True}
+AsJson = Annotated[bool, typer.Option("--json", help="Print the same as JSON.")]
+
+
+@dataclass(frozen=True)
+class InputOptions:
+    column: Annotated[
+        list[str] | None,
+        option(
+            "Reading",
+            "--column",
+            metavar="NAME=HEADER",
+            help="Read the job's column NAME from HEADER. Repeatable.",
+        ),
+    ] = None
+    trim: Annotated[bool, option("Reading", "--trim", help="Drop spaces around words.")] = False
+    encoding: Annotated[
+        str | None,
+        option(
+            "Reading", "--encoding", metavar="NAME", help="The text's encoding, instead of a guess."
+        ),
+    ] = None
+    decimal: Annotated[
+        str | None,
+        option(
+            "Reading",
+            "--decimal",
+            metavar=".|,",
+            help="The decimal mark, where 2.500 could go either way.",
+        ),
+    ] = None
+    sheet: Annotated[
+        str | None,
+        option(
+            "Reading", "--sheet", metavar="NAME", help="The workbook's sheet, by name or number."
+        ),
+    ] = None
+    no_header: Annotated[
+        bool, option("Reading", "--no-header", help="One value on each line, and no header.")
+    ] = False
+    batch_rows: Annotated[
+        int | None,
+        option(
+            "Running",
+            "--batch-rows",
+            metavar="N",
+            min=1,
+            max=1 << 22,
+            help="About how many rows to score at once.",
+        ),
+    ] = None
+    with_source: Annotated[
+        bool,
+        option("Outputs", "--with-source", help="Add source_file and source_line to each row."),
+    ] = False
+    by: Annotated[
+        str | None,
+        option(
+            "Outputs",
+            "--by",
+            metavar="COLUMN",
+            help="Group the summary by this column. Default: player.",
+        ),
+    ] = None
+    totals: Annotated[str | None, path_option("--totals", help="Every group's totals.")] = None
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    output: Annotated[
+        str | None,
+        path_option(
+            "-o",
+            "--output",
+            help="Per-row results: .csv, .tsv, .jsonl, .parquet, .xlsx, or a folder/ of Parquet parts.",
+        ),
+    ] = None
+    report: Annotated[
+        list[str] | None,
+        path_option(
+            "--report", help="A summary: .json, .md, .html, or .xml for JUnit. Repeatable."
+        ),
+    ] = None
+    errors: Annotated[
+        str | None, path_option("--errors", help="The refused rows, with file and line.")
+    ] = None
+    mismatches: Annotated[
+        str | None,
+        path_option("--mismatches", help="The rows whose recorded value differs from ours."),
+    ] = None
+    raw_text: Annotated[
+        bool,
+        option("Outputs", "--raw-text", help="Do not guard CSV cells that look like formulas."),
+    ] = False
+    max_errors: Annotated[
+        str | None,
+        option("Checks", "--max-errors", metavar="N|N%", help="Exit 1 when more rows are refused."),
+    ] = None
+    fail_on_mismatch: Annotated[
+        bool, option("Checks", "--fail-on-mismatch", help="Exit 1 when a recorded value differs.")
+    ] = False
+    threads: Annotated[
+        int | None,
+        option(
+            "Running",
+            "--threads",
+            metavar="N",
+            min=1,
+            max=1024,
+            help="Worker threads. Default: the cores available.",
+        ),
+    ] = None
+    quiet: Annotated[
+        bool, option("Running", "--quiet", "-q", help="No progress and no summary.")
+    ] = False
+    scheduler: Annotated[
+        str | None,
+        option(
+            "Running",
+            "--scheduler",
+            metavar="ADDRESS",
+            help="Run on a Dask cluster, or `local`. Needs -o folder/.",
+        ),
+    ] = None
+    resume: Annotated[
+        bool, option("Running", "--resume", help="Skip the parts that -o folder/ already holds.")
+    ] = False
+    overwrite: Annotated[
+        bool, option("Running", "--overwrite", help="Replace the earlier run in -o folder/.")
+    ] = False
+
+
+def command(
+    app: typer.Typer,
+    example: str,
+    name: str | None = None,
+    more: Sequence[inspect.Parameter] = (),
+    **settings: Any,
+) -> Callable[[Callable[..., None]], None]:
+    """Register a command.
+
+    A parameter whose type is a dataclass becomes that group's options, and `**` becomes `more`.
+    """
+
+    def register(function: Callable[..., None]) -> None:
+        groups: dict[str, Any] = {}
+        parameters: list[inspect.Parameter] = []
+        for key, declared in inspect.signature(function).parameters.items():
+            if dataclasses.is_dataclass(declared.annotation):
+                groups[key] = declared.annotation
+                parameters += inspect.signature(groups[key]).parameters.values()
+            elif declared.kind is declared.VAR_KEYWORD:
+                parameters += more
+            else:
+                parameters.append(declared)
+        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+
+        @functools.wraps(function)
+        def flat(**values: Any) -> None:
+            for key, group in groups.items():
+                values[key] = group(
+                    *(values.pop(field.name) for field in dataclasses.fields(group))
+                )
+            function(**values)
+
+        flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        app.command(name or function.__name__, epilog=f"Example: scorepipe {example}", **settings)(
+            flat
+        )
+
+    return register

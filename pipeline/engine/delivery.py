@@ -1,0 +1,109 @@
+"""Everything that one run writes: opened before it starts, and put in place together when it ends."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pipeline import interrupts
+from pipeline.engine.batches import View
+from pipeline.errors import ScorepipeError
+from pipeline.render.reports import renderer_for
+from pipeline.summary.model import Figure, Findings, Summary
+from pipeline.tables.locations import Location
+from pipeline.tables.writing.sinks import Preview, Sink, open_sink, write_table
+from pipeline.tables.writing.staging import Outputs
+
+
+@dataclass(frozen=True)
+class Targets:
+    # Paths by the name of the option that gave each: "output", "errors", "players" and so on.
+    tables: Mapping[str, str] = field(default_factory=dict)
+    reports: Sequence[str] = ()
+    documents: Mapping[str, str] = field(default_factory=dict)
+    raw_text: bool = False
+    # Takes the results when they have no path.
+    preview: Preview | None = None
+    # Files that the run reads beside its inputs, and so must not write.
+    protected: Sequence[str] = ()
+    # Whether the exit code hangs on rows that nobody may be reading any more.
+    has_checks: bool = False
+
+    @property
+    def folder(self) -> str | None:
+        output = self.tables.get("output", "")
+        return output if output.endswith(("/", os.sep)) else None
+
+
+class Delivery(Outputs):
+    def __init__(self, targets: Targets, inputs: Iterable[Location]) -> None:
+        super().__init__([*inputs, *map(Location.of, targets.protected)])
+        self._targets = targets
+        self.sinks: dict[str, Sink] = {"output": targets.preview} if targets.preview else {}
+
+    def __enter__(self) -> "Delivery":
+        try:
+            renderers = [renderer_for(path) for path in self._targets.reports]
+            self._reports = list(zip(map(self.open, self._targets.reports), renderers, strict=True))
+            self._documents = {
+                name: self.open(path) for name, path in self._targets.documents.items()
+            }
+            for name, path in self._targets.tables.items():
+                if name != "output" or not self._targets.folder:
+                    self.sinks[name] = open_sink(self.open(path), raw_text=self._targets.raw_text)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def sinks_for(self, views: Mapping[str, View]) -> list[tuple[View, Sink]]:
+        return [(views[name], sink) for name, sink in self.sinks.items() if name in views]
+
+    @property
+    def is_pointless(self) -> bool:
+        """True once every output is a pipe that nobody reads, as after `| head`."""
+        return (
+            bool(self.opened)
+            and all(output.reader_left for output in self.opened)
+            and not self._targets.has_checks
+        )
+
+    def summarized(
+        self,
+        findings: Sequence[Findings],
+        views: Iterable[str],
+        summarize: Callable[[Sequence[Findings]], Summary],
+    ) -> Summary:
+        """Write the tables that only the whole run gives, and then the reports."""
+        tables: dict[str, Callable[[], Any]] = {
+            name: table for found in findings for name, table in found.tables.items()
+        }
+        for name in self.sinks.keys() - set(views):
+            if name not in tables:
+                raise ScorepipeError(
+                    f"--{name} has nothing to write: the input has no player column, and --by names no other."
+                )
+            write_table(self.sinks[name], tables[name]())
+        for name, text in (item for found in findings for item in found.documents.items()):
+            self._documents[name].write(text().encode())
+        for sink in self.sinks.values():
+            sink.close()
+        # The other tables mostly repeat the results' cells.
+        marked = {name: getattr(sink, "guarded", 0) for name, sink in self.sinks.items()}
+        if guarded := marked.get("output") or sum(marked.values()):
+            notice = "Cells that a spreadsheet would run as formulas got a leading '. --raw-text writes them as they are."
+            findings = [
+                *findings,
+                Findings(
+                    figures=[Figure("guarded_cells", "Cells guarded", guarded)], notices=[notice]
+                ),
+            ]
+        summary = summarize(findings)
+        for output, render in self._reports:
+            output.write(render(summary).encode(errors="backslashreplace"))
+        return summary
+
+    def commit(self) -> None:
+        self.seal()
+        interrupts.finish_regardless()
+        super().commit()

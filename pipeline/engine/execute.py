@@ -1,0 +1,74 @@
+"""One run from start to end: read, score, write, summarize."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from pipeline.engine.batches import Task, run_batches
+from pipeline.engine.delivery import Delivery, Targets
+from pipeline.engine.folder import Folder
+from pipeline.engine.plans import Plan
+from pipeline.errors import ScorepipeError
+from pipeline.summary.model import Summary
+from pipeline.summary.tally import Fold
+from pipeline.tables.locations import Location
+
+
+def _silent(rows: int, share: float) -> None:
+    """Shows no progress."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How to run. Nothing here changes a result."""
+
+    scheduler: str | None = None
+    resume: bool = False
+    overwrite: bool = False
+    # Told the rows done, and the share of the input that is behind them.
+    progress: Callable[[int, float], None] = _silent
+
+
+class ReaderLeft(Exception):
+    """Nobody reads the output any more, so the run stopped early."""
+
+
+def run_tasks(
+    plan: Plan,
+    tasks: Iterable[Task],
+    share_read: Callable[[], float],
+    inputs: Sequence[Location],
+    targets: Targets,
+    execution: Execution,
+    notices: list[str],
+) -> Summary:
+    """Run on this machine, from first row to last."""
+    for option, given in (("--scheduler", execution.scheduler), ("--resume", execution.resume)):
+        if given and plan.why_unsplittable():
+            raise ScorepipeError(
+                f"{plan.why_unsplittable()}, so this run cannot be split. Leave out {option} to use the cores here."
+            )
+        if given:
+            raise ScorepipeError(
+                f"{option} works on a folder of parts. Name one with a slash at the end: -o results/"
+            )
+    fold, views = Fold(plan.tallies()), plan.views()
+    with Delivery(targets, inputs) as delivery:
+        folder = None
+        if targets.folder:
+            folder = Folder(targets.folder, inputs)
+            delivery.sinks["output"] = folder.single_part(delivery, overwrite=execution.overwrite)
+
+        def go_on(rows: int) -> bool:
+            execution.progress(rows, share_read())
+            return not delivery.is_pointless
+
+        rows = run_batches(tasks, fold, delivery.sinks_for(views), go_on)
+        if delivery.is_pointless:
+            raise ReaderLeft
+        findings = [*fold.report(), *plan.findings()]
+        summary = delivery.summarized(findings, views, partial(plan.summary, notices=notices))
+        if folder:
+            folder.mark_complete(delivery, [rows], summary)
+        delivery.commit()
+    return summary

@@ -1,0 +1,47 @@
+"""A run on a DataFrame, for the Python API."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.batch import Scored
+from pipeline.columns.numbers import Marks
+from pipeline.engine.plans import Plan
+from pipeline.errors import ScorepipeError
+from pipeline.tables.frames import as_frame, frame_loads, with_results
+from pipeline.threads import in_order
+
+# The frame's own name for any of the job's columns.
+Columns = Mapping[str, str] | None
+DecimalMark = Literal[".", ","] | None
+
+
+def marks_for(decimal: DecimalMark) -> Marks:
+    """How numbers are written, from the argument `decimal`."""
+    if decimal not in (None, ".", ","):
+        raise ScorepipeError(f'decimal must be "." or ",", not {decimal!r}.')
+    return Marks(decimal)
+
+
+def score_batches(frame: pd.DataFrame, plan: Plan) -> list[Scored]:
+    """The frame as scored batches. Notices become warnings."""
+    batches = list(in_order(plan.tasks(frame_loads(frame, plan.wanted()))))
+    notices = plan.passed_over(list(map(str, frame.columns)))
+    notices += dict.fromkeys(text for scored in batches for text in scored.checks.notices)
+    for notice in notices:
+        warnings.warn(notice, stacklevel=4)
+    return batches
+
+
+def score_frame(frame: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """A new frame: the input's index and columns, then the results."""
+    return with_results(frame, score_batches(frame, plan))
+
+
+def view_frame(batches: Sequence[Scored], plan: Plan, name: str) -> pd.DataFrame:
+    """One of the plan's other tables, whole."""
+    view = plan.views()[name]
+    return as_frame(pa.concat_tables(map(view.table, batches)))

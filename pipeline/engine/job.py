@@ -1,0 +1,180 @@
+"""A job declares what it reads, adds, refuses and counts, and gives the function that scores."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Literal, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.batch import Batch, Scored
+from pipeline.columns.arrays import null_unless
+from pipeline.columns.checks import ERROR_COLUMNS, Checks
+from pipeline.columns.frames import as_column, frame_of
+from pipeline.columns.names import Wanted
+from pipeline.columns.numbers import LARGEST, Marks, read_numbers
+from pipeline.columns.text import compact_text
+from pipeline.engine.batches import View
+from pipeline.errors import ScorepipeError
+from pipeline.summary.tally import Tally
+from pipeline.tables.reading.encodings import WESTERN
+from pipeline.wording import listed
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's choices that change a result. A game adds its own in a subclass."""
+
+    trim: bool = False
+    marks: Marks = field(default_factory=Marks)
+
+    def for_batch(self, batch: Batch) -> Self:
+        """These options, with what the batch's file shows of how it writes numbers."""
+        return replace(self, marks=replace(self.marks, semicolon_file=batch.semicolon_file))
+
+    def stand_ins(self) -> Mapping[str, str]:
+        """The required columns that these options make optional, and the value that each then has."""
+        return {}
+
+    def latin_encoding(self) -> str:
+        """The encoding to expect of a file in Latin letters that is not Unicode."""
+        return WESTERN
+
+
+OwnOptions = TypeVar("OwnOptions", bound=Options)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that a job reads."""
+
+    name: str
+    meaning: str
+    kind: Literal["text", "whole number"] = "text"
+    # A "rule" column may be absent but changes the result; an "extra" one only labels or checks it.
+    need: Literal["required", "rule", "extra"] = "required"
+    # What an empty cell of a "rule" column stands for.
+    default: int | str = ""
+    # Advice for when a required column is missing.
+    hint: str = ""
+    # The column as another program is given it.
+    as_text: Callable[[Any], pa.Array] = compact_text
+
+
+@dataclass(frozen=True)
+class Result:
+    """A column that a job adds."""
+
+    name: str
+    meaning: str
+    # The optional input without which it is left out.
+    needs: str | None = None
+    # For a result that is no whole number.
+    decimals: int = 0
+
+
+PLAYER = Column("player", "Who played; the summary is grouped by it", need="extra")
+
+
+def _no_tallies(options: Options) -> Sequence[Tally]:
+    return ()
+
+
+def _no_views(options: Options) -> Mapping[str, View]:
+    return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Generic[OwnOptions]):
+    """A row job: `score` is a function of any batch of rows."""
+
+    name: str
+    title: str
+    # What one row is.
+    noun: str
+    reads: tuple[Column, ...]
+    adds: tuple[Result, ...]
+    main: str
+    # The job's own error codes and their meanings, in the order in which `score` checks them.
+    codes: Mapping[str, str]
+    score: Callable[[pd.DataFrame, Checks, OwnOptions], pd.DataFrame]
+    tallies: Callable[[OwnOptions], Sequence[Tally]] = _no_tallies
+    # More tables to write batch by batch, by the name of the option that asks for each.
+    views: Callable[[OwnOptions], Mapping[str, View]] = _no_views
+    # The input that holds someone's record of the main result.
+    recorded: str | None = None
+    # True if its checks flag rows that are still scored. Those are then the mismatches.
+    finds_slips: bool = False
+    # False where adding up the main result for each player would mean nothing.
+    totals_by_player: bool = True
+    # Columns that the job passes over although they would change the score, and the notice for each.
+    passes_over: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def delta(self) -> str:
+        return f"{self.main}_delta"
+
+    @property
+    def rule_columns(self) -> tuple[str, ...]:
+        """The inputs on which the results depend."""
+        return tuple(column.name for column in self.reads if column.need != "extra")
+
+    def column(self, name: str) -> Column:
+        """The input of that name, for another job that reads it too."""
+        return next(column for column in self.reads if column.name == name)
+
+    def wanted(self, options: Options, headers: Mapping[str, str] | None = None) -> Wanted:
+        names = [column.name for column in self.reads]
+        if unknown := [name for name in headers or () if name not in names]:
+            raise ScorepipeError(
+                f"{self.name} reads no column {listed(unknown)}. It reads {listed(names)}."
+            )
+        required = tuple(
+            column.name
+            for column in self.reads
+            if column.need == "required" and column.name not in options.stand_ins()
+        )
+        return Wanted(
+            required=required,
+            optional=tuple(name for name in names if name not in required),
+            decisive=tuple(column.name for column in self.reads if column.need == "rule"),
+            headers=headers or {},
+            unrelated=(*(result.name for result in self.adds), *ERROR_COLUMNS, *self.passes_over),
+            hints={column.name: column.hint for column in self.reads if column.hint},
+        )
+
+    def inputs(self, batch: Batch) -> pd.DataFrame:
+        """The frame that `score` is given."""
+        return frame_of(batch.columns)
+
+    def run(self, batch: Batch, options: OwnOptions) -> Scored:
+        """Check and score one batch."""
+        checks = Checks.after(batch.faults, len(batch))
+        workings = self.score(self.inputs(batch), checks, options.for_batch(batch))
+        return self.scored(batch, workings, checks, options)
+
+    def scored(
+        self, batch: Batch, workings: pd.DataFrame, checks: Checks, options: Options
+    ) -> Scored:
+        """The batch with its results, compared with any recorded ones."""
+        adds = tuple(result.name for result in self.adds if result.needs in (None, *batch.columns))
+        scored = Scored(batch, workings, checks, adds)
+        if self.finds_slips:
+            scored.mismatched = checks.flagged
+        if self.recorded is not None and self.recorded in batch.columns:
+            self._compare(scored, batch.columns[self.recorded], options.for_batch(batch).marks)
+        return scored
+
+    def _compare(self, scored: Scored, recorded: pa.Array, marks: Marks) -> None:
+        numbers = read_numbers(recorded, marks)
+        readable = numbers.readable & ~numbers.outside(-LARGEST, LARGEST)
+        deltas = scored.values(self.main) - np.where(readable, numbers.values, 0)
+        scored.workings[self.delta] = as_column(null_unless(deltas, readable))
+        scored.mismatched = readable & scored.good & (deltas != 0)
+        scored.unreadable = ~readable & ~numbers.missing & scored.good
+
+    def run_columns(self, columns: Mapping[str, pa.Array], options: OwnOptions) -> Scored:
+        """Score columns that come from no file and already have the job's names."""
+        table = pa.table(dict(columns))
+        return self.run(Batch(table, dict(columns), lines=range(1, len(table) + 1)), options)

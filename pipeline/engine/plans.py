@@ -1,0 +1,112 @@
+"""A plan says what a run reads, how batches become scored ones, and what its summary counts."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.batch import Scored
+from pipeline.columns.checks import ERROR_COLUMNS
+from pipeline.columns.names import Wanted, name_key
+from pipeline.engine.batches import Task, View
+from pipeline.engine.job import Job, Options
+from pipeline.summary.counts import RowCounts
+from pipeline.summary.groups import GroupTotals
+from pipeline.summary.model import Findings, Summary, summarize
+from pipeline.summary.tally import Tally
+from pipeline.tables.reading.base import Load
+
+BY = "--by"
+
+
+def _refused(scored: Scored) -> pa.Table:
+    return scored.located(scored.checks.refused)
+
+
+def _mismatched(scored: Scored) -> pa.Table:
+    if scored.mismatched is None:
+        return scored.located(np.zeros(len(scored), bool))
+    return scored.located(scored.mismatched)
+
+
+@dataclass
+class Plan:
+    """Scores each row on its own. Plans whose rows depend on each other override `tasks`."""
+
+    job: Job[Any]
+    options: Options = field(default_factory=Options)
+    # From --column.
+    headers: Mapping[str, str] = field(default_factory=dict)
+    by: str | None = None
+    # Optional columns that this run cannot do without, and the option that needs each.
+    needs: Mapping[str, str] = field(default_factory=dict)
+
+    def why_unsplittable(self) -> str | None:
+        """Why the rows cannot be scored in separate parts, if they cannot."""
+        return None
+
+    def wanted(self) -> Wanted:
+        wanted = self.job.wanted(self.options, self.headers)
+        hints = {
+            name: f'{option} needs it; --column "{name}=HEADER" names it.'
+            for name, option in self.needs.items()
+        }
+        wanted = replace(
+            wanted, required=(*wanted.required, *self.needs), hints={**wanted.hints, **hints}
+        )
+        if self.by and self._by_source() == BY:
+            return wanted.requiring(
+                {BY: self.by}, "--by must name a column of the input, or a result."
+            )
+        return wanted
+
+    def _by_source(self) -> str:
+        results = [result.name for result in self.job.adds if not result.needs]
+        return next((name for name in (*results, *ERROR_COLUMNS) if name == self.by), BY)
+
+    def tallies(self) -> list[Tally]:
+        tallies: list[Tally] = [RowCounts(self.job.noun, self.job.main)]
+        tallies += self.job.tallies(self.options)
+        if self.by:
+            tallies.append(self.group_totals(self.by))
+        elif self.job.totals_by_player:
+            tallies.append(GroupTotals("player", "player", self.job.main))
+        return tallies
+
+    def group_totals(self, by: str) -> GroupTotals:
+        """The tally that --by asks for."""
+        return GroupTotals(self._by_source(), by, self.job.main)
+
+    def views(self) -> dict[str, View]:
+        """The tables that can be written batch by batch, by the name of the option that asks for each."""
+        return {
+            "output": View(methodcaller("table")),
+            "errors": View(_refused),
+            "mismatches": View(_mismatched),
+            **self.job.views(self.options),
+        }
+
+    def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
+        return (partial(self._score, load) for load in loads)
+
+    def _score(self, load: Load) -> Scored:
+        return self.job.run(load(), self.options)
+
+    def findings(self) -> Sequence[Findings]:
+        """What the plan itself learnt, once its tasks are done."""
+        return ()
+
+    def passed_over(self, headers: Sequence[str]) -> list[str]:
+        advice = {name_key(name): text for name, text in self.job.passes_over.items()}
+        return [
+            f'The column "{name}" was not used; {advice[name_key(name)]}.'
+            for name in headers
+            if name_key(name) in advice
+        ]
+
+    def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
+        return summarize(self.job.name, self.job.title, findings, notices)

@@ -1,0 +1,59 @@
+"""The small files that a run reads whole before it starts, such as opening totals."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from pipeline.batch import Batch
+from pipeline.columns.checks import Checks
+from pipeline.columns.names import Wanted
+from pipeline.errors import ScorepipeError
+from pipeline.tables.frames import frame_loads
+from pipeline.tables.reading.base import Load, ReadOptions
+from pipeline.tables.reading.inputs import Inputs
+from pipeline.tables.sources import find_sources
+
+# Gives a batch's rows in their final form, and refuses the bad ones.
+Parser = Callable[[Batch, Checks], pd.DataFrame]
+
+
+@dataclass
+class SideFiles:
+    """Reads side tables. It keeps their notices, and their paths, which no output may then take."""
+
+    notices: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+
+    def read(
+        self, path: str, wanted: Wanted, parse: Parser, options: ReadOptions | None = None
+    ) -> pd.DataFrame:
+        """The whole table. Its first bad row stops the run."""
+        self.paths.append(path)
+        sources = find_sources([path], self.notices)
+        inputs = Inputs(sources, wanted, options or ReadOptions(), self.notices)
+        return _parsed(inputs.loads(), parse)
+
+
+def read_side_frame(frame: pd.DataFrame, name: str, wanted: Wanted, parse: Parser) -> pd.DataFrame:
+    """Like `SideFiles.read`, for a table that the API was given as the argument `name`."""
+    return _parsed(frame_loads(frame, wanted, name), parse)
+
+
+def needing(required: tuple[str, ...], optional: tuple[str, ...] = (), *, what: str) -> Wanted:
+    """The columns of a side table. `what` starts the advice for a missing one: "Byes need"."""
+    names = f"{', '.join(required[:-1])} and {required[-1]}"
+    return Wanted(required, optional, hints=dict.fromkeys(required, f"{what} {names}."))
+
+
+def _parsed(loads: Iterable[Load], parse: Parser) -> pd.DataFrame:
+    frames = []
+    for load in loads:
+        batch = load()
+        checks = Checks.after(batch.faults, len(batch))
+        frames.append(parse(batch, checks))
+        if checks.faults:
+            first = min(checks.faults, key=lambda fault: fault.rows[0])
+            line = batch.lines[int(first.rows[0])]
+            raise ScorepipeError(f"{batch.file}, line {line:,}: {first.messages[0].as_py()}.")
+    return pd.concat(frames, ignore_index=True)

@@ -1,0 +1,1 @@
+"""Catan number tokens, and the corners that touch them."""

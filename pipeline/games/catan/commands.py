@@ -1,0 +1,95 @@
+"""`scorepipe catan`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline.commands.game import Game, group
+from pipeline.commands.options import (
+    MAY_BE_NEGATIVE,
+    AsJson,
+    InputOptions,
+    Paths,
+    RunOptions,
+    command,
+    path_option,
+)
+
+if TYPE_CHECKING:
+    from pipeline.engine.job import Options
+    from pipeline.engine.side_files import SideFiles
+    from pipeline.verify.subject import Subject
+
+app = typer.Typer(
+    help="Score Catan number tokens and corners.", epilog="Example: scorepipe catan table"
+)
+explanations = typer.Typer()
+
+
+@command(app, "catan tokens tokens.csv -o odds.csv")
+def tokens(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
+    """Pips and odds of tokens. Reads number."""
+    from pipeline.commands.invocation import Invocation
+    from pipeline.games.catan.tokens import CATAN_TOKENS
+
+    Invocation(running, reading).score(CATAN_TOKENS, inputs)
+
+
+@command(app, "catan corners corners.csv --report corners.html")
+def corners(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
+    """Pips and odds of corners. Reads numbers, such as 6-9-4."""
+    from pipeline.commands.invocation import Invocation
+    from pipeline.games.catan.corners import CATAN_CORNERS
+
+    Invocation(running, reading).score(CATAN_CORNERS, inputs)
+
+
+@command(app, "catan table -o tokens.csv")
+def table(
+    output: Annotated[
+        str | None,
+        path_option(
+            "-o", "--output", help="The table as data. Without it: CSV, or a drawing on a terminal."
+        ),
+    ] = None,
+    report: Annotated[
+        list[str] | None,
+        path_option("--report", help="The table as a report: .json, .md or .html. Repeatable."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """The ten tokens, with their pips and odds."""
+    from pipeline.games.catan.table import write_token_table
+
+    write_token_table(output, report or (), as_json)
+
+
+@command(explanations, "explain catan 6", context_settings=MAY_BE_NEGATIVE)
+def catan(
+    number: Annotated[str, typer.Argument(metavar="NUMBER", show_default=False)],
+    as_json: AsJson = False,
+) -> None:
+    """A token's odds, with the whole table."""
+    from pipeline.commands.explaining import show_working
+    from pipeline.games.catan.explain import explain_token, print_token
+
+    show_working(explain_token(number), print_token, as_json)
+
+
+def _tokens_subject(options: "Options", files: "SideFiles") -> "Subject":
+    from pipeline.games.catan.subjects import tokens_subject
+
+    return tokens_subject(options)
+
+
+def _corners_subject(options: "Options", files: "SideFiles") -> "Subject":
+    from pipeline.games.catan.subjects import corners_subject
+
+    return corners_subject(options)
+
+
+CATAN = Game(
+    [group("catan", app)],
+    explanations,
+    {"catan-tokens": _tokens_subject, "catan-corners": _corners_subject},
+)

@@ -1,0 +1,117 @@
+"""Corners, each of which touches one to three tokens."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import (
+    Ints,
+    factorize,
+    labels_for_codes,
+    offsets_of,
+    segment_sums,
+    to_arrow,
+)
+from pipeline.columns.checks import Checks
+from pipeline.columns.frames import frame_of
+from pipeline.columns.numbers import Flaw, read_numbers
+from pipeline.columns.text import compact_text, text_or_empty
+from pipeline.engine.job import PLAYER, Column, Job, Options, Result
+from pipeline.games.catan.tokens import (
+    PIPS,
+    PROBABILITIES,
+    RED_PIPS,
+    ROBBER,
+    TOKEN_CODES,
+    refuse_non_tokens,
+)
+from pipeline.summary.best import Best
+from pipeline.summary.spread import Spread
+from pipeline.summary.tally import Tally
+
+MOST_AT_A_CORNER = 3
+
+
+def corner_lists(column: Any) -> tuple[pa.Array, Ints, Ints]:
+    """The tokens of the distinct corners, flat; the offsets of each corner; and each row's corner."""
+    array = to_arrow(column)
+    if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
+        return (
+            array.flatten(),
+            offsets_of(pc.list_value_length(array).fill_null(0).to_numpy()),
+            np.arange(len(array)),
+        )
+    corners, codes = factorize(compact_text(array))
+    text = pc.utf8_trim_whitespace(
+        pc.replace_substring_regex(text_or_empty(corners), r'^\s*[\[(]|[\])]\s*$|"', "")
+    )
+    # A hyphen that follows nothing, or another separator, is a minus sign.
+    text = pc.replace_substring_regex(text, r"([^\s;,|-])\s*[-–]\s*", r"\1;")
+    lists = pc.split_pattern_regex(text, r"\s*[;,|]\s*|\s+")
+    return lists.flatten(), lists.offsets.to_numpy(), codes
+
+
+def score_corners(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
+    tokens, offsets, codes = corner_lists(frame["numbers"])
+    counts = np.diff(offsets)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    numbers = read_numbers(tokens, options.marks)
+    pips = PIPS.take(numbers.values, mode="clip")
+
+    # A corner answers for its worst token: no number, then the robber, then any other number.
+    unreadable = ~numbers.readable & (numbers.flaws < Flaw.INEXACT)
+    flaws = [unreadable, numbers.values == ROBBER, pips == 0]
+    rank = pd.Series(np.select(flaws, [numbers.flaws, len(Flaw), len(Flaw) + 1], len(Flaw) + 2))
+    worst = rank.groupby(owners).idxmin().reindex(range(len(counts)), fill_value=len(tokens))
+    culprits = pa.concat_arrays([tokens, pa.nulls(1, tokens.type)]).take(worst.to_numpy())
+    refuse_non_tokens(
+        read_numbers(culprits, options.marks).take(codes),
+        labels_for_codes(codes, culprits),
+        "numbers",
+        checks,
+    )
+    too_many = (
+        'numbers "',
+        frame["numbers"],
+        f'" lists too many tokens; a corner touches 1 to {MOST_AT_A_CORNER}',
+    )
+    checks.refuse((counts > MOST_AT_A_CORNER).take(codes), "too_many_tokens", "numbers", *too_many)
+
+    touched = np.zeros((len(counts), len(PIPS)), bool)
+    touched[owners, np.clip(numbers.values, 0, len(PIPS) - 1)] = True
+    hit_ways = (touched @ PIPS).take(codes)
+    return frame_of(
+        {
+            "pips": segment_sums(pips, offsets).take(codes),
+            "hit_ways": hit_ways,
+            "hit_probability": labels_for_codes(hit_ways, PROBABILITIES),
+            "red_tokens": segment_sums(pips == RED_PIPS, offsets).take(codes),
+        }
+    )
+
+
+def _corner_tallies(options: Options) -> Sequence[Tally]:
+    best = ("player", "numbers", "pips", "hit_ways", "hit_probability", "red_tokens")
+    return Spread("pips", "Corners by pips"), Best("pips", "Best corners", best)
+
+
+CATAN_CORNERS = Job[Options](
+    name="catan-corners",
+    title="Catan corners",
+    noun="corner",
+    reads=(Column("numbers", "One to three tokens: `6-9-4`, `6;9;4`, `6 9 4` or a list"), PLAYER),
+    adds=(
+        Result("pips", "The sum of the tokens' pips"),
+        Result("hit_ways", "The rolls, of 36, on which the corner produces"),
+        Result("hit_probability", "That chance, to six decimals", decimals=6),
+        Result("red_tokens", "How many of the tokens are 6 or 8"),
+    ),
+    main="pips",
+    codes={**TOKEN_CODES, "too_many_tokens": "The corner lists more than three tokens."},
+    score=score_corners,
+    tallies=_corner_tallies,
+)

@@ -1,0 +1,1 @@
+"""Scrabble: lone plays, games on a board, and tournaments."""

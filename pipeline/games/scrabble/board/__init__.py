@@ -1,0 +1,1 @@
+"""Games on a board. It takes a frame of moves and a variant, and belongs to no file format."""

@@ -1,0 +1,108 @@
+"""The event lines of many games, parsed at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import Ints, mask_from_indices, null_unless, to_integers, to_mask
+from pipeline.columns.frames import frame_of
+from pipeline.columns.keys import shared_ids
+from pipeline.columns.text import matches
+from pipeline.games.scrabble.board.gcg.records import Record
+from pipeline.games.scrabble.board.moves import (
+    END_RACK,
+    MALFORMED,
+    PLAY,
+    POSITION_FORM,
+    RACK_FORM,
+    RACK_PENALTY,
+    WITH_TILES,
+    WORD_FORM,
+    events_without_position,
+    fits,
+)
+
+# A line that lost its ">" must not pass for the rest of a note.
+_LOST_MARK = r"^[^\s#:]+:\s.*\s[+-]\d+\s+-?\d+$"
+_NO_PLAY = r"^>[^:]*:\s*(\S+\s+)?(-|\([^)]*\)\s)"
+_MOST_FIELDS = 5
+
+
+def _event_lines(records: Sequence[Record]) -> tuple[Ints, Ints, pa.Array]:
+    """Each line's game, number and text. A file with no event gets one empty line, so that it is not lost."""
+    lists = pc.split_pattern(pa.array([record.text for record in records], pa.string()), "\n")
+    lines = pc.utf8_trim_whitespace(lists.flatten())
+    games = pc.list_parent_indices(lists).to_numpy()
+    starts = lists.offsets.to_numpy()[:-1]
+    is_event = to_mask(pc.starts_with(lines, ">"))
+    is_event[~is_event] = matches(lines.filter(~is_event), _LOST_MARK)
+    eventless = ~mask_from_indices(games[is_event], len(records))
+    is_event[starts[eventless]] = True
+    rows = np.flatnonzero(is_event)
+    games = games[rows]
+    return games, rows - starts[games] + 1, pc.if_else(eventless[games], "", lines.take(rows))
+
+
+class _Fields:
+    """The fields of each line. They repeat a great deal, so each distinct token is classed once."""
+
+    def __init__(self, lines: pa.Array) -> None:
+        fields = pc.utf8_split_whitespace(pc.utf8_ltrim_whitespace(lines), max_splits=_MOST_FIELDS)
+        # The last token is a spare, for a field that is absent.
+        self.tokens, self._ids = shared_ids([fields.flatten(), pa.array([""])])
+        self._bounds = fields.offsets.to_numpy()
+
+    def at(self, place: Ints | int) -> Ints:
+        """The token that each line has in that place."""
+        places = self._bounds[:-1] + place
+        return self._ids.take(np.where(places < self._bounds[1:], places, -1))
+
+
+def read_events(records: Sequence[Record]) -> pd.DataFrame:
+    """A frame of moves that has each line's `text` and `nickname`, and no seats yet."""
+    game, line, text = _event_lines(records)
+    halves = pc.split_pattern(pc.binary_join_element_wise(text, "", ":"), ":", max_splits=1)
+    heads = pc.list_element(halves, 0)
+    fields = _Fields(pc.utf8_slice_codeunits(pc.list_element(halves, 1), 0, -1))
+    tokens = fields.tokens
+
+    has_rack = fits(tokens, RACK_FORM).take(fields.at(0))
+    move = fields.at(has_rack.astype(np.intp))
+    event = np.where(fits(tokens, POSITION_FORM), PLAY, events_without_position(tokens)).take(move)
+    plays = event == PLAY
+    word = fields.at(1 + has_rack)
+    score, total = fields.at(1 + has_rack + plays), fields.at(2 + has_rack + plays)
+
+    is_score = fits(tokens, r"(\+?-|\+)?\d{1,9}")
+    readable = is_score.take(score) & fits(tokens, r"[+-]?\d{1,9}").take(total)
+    readable &= (fits(tokens, WORD_FORM).take(word) | ~plays) & matches(heads, r"^>\s*\S")
+    readable &= event != MALFORMED
+    event[~readable] = MALFORMED
+    may_be_play = ~readable
+    may_be_play[~readable] = ~matches(text.filter(~readable), _NO_PLAY)
+
+    rack = tokens.take(null_unless(fields.at(0), has_rack & readable))
+    tiles = pc.if_else(plays, tokens.take(word), pc.ascii_trim(tokens, "-()").take(move))
+    is_own_rack = to_mask(pc.equal(rack, tiles)) | to_mask(pc.match_substring(tokens, "-")).take(
+        score
+    )
+    event[(event == END_RACK) & is_own_rack] = RACK_PENALTY
+    numbers = to_integers(pc.if_else(is_score, pc.ascii_ltrim(tokens, "+"), "0").cast(pa.int64()))
+    return frame_of(
+        {
+            "game": game,
+            "line": line,
+            "text": text,
+            "nickname": pc.utf8_trim_whitespace(pc.ascii_ltrim(heads, ">")),
+            "event": event,
+            "rack": rack,
+            "position": tokens.take(null_unless(move, event == PLAY)),
+            "tiles": pc.if_else(np.isin(event, WITH_TILES), tiles, None),
+            "recorded_score": pd.arrays.IntegerArray(numbers.take(score), ~readable),
+            "recorded_total": pd.arrays.IntegerArray(numbers.take(total), ~readable),
+            "may_be_play": may_be_play,
+        }
+    )

@@ -1,0 +1,199 @@
+"""What each move of some games is worth, or why that cannot be known."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    expand_runs,
+    mask_from_indices,
+    offsets_of,
+    run_starts,
+    segment_sums,
+    to_arrow,
+)
+from pipeline.columns.checks import Checks
+from pipeline.columns.text import as_text, join_texts
+from pipeline.games.scrabble.board.moves import (
+    CHALLENGE_BONUS,
+    END_RACK,
+    EVENTS,
+    NOBODY,
+    PLAY,
+    RACK_PENALTY,
+    TIME_PENALTY,
+    WITH_END_RACK,
+    WITHDRAWN,
+)
+from pipeline.games.scrabble.board.notation import FOREIGN, notation_of
+from pipeline.games.scrabble.board.placement import Boards
+from pipeline.games.scrabble.board.words import formed_words
+from pipeline.games.scrabble.plays import score_plays
+from pipeline.games.scrabble.variant import RACK_SIZE, Variant
+
+_NO_MOVE = np.iinfo(np.int64).max
+
+
+class Replay:
+    """Replays a frame of moves. Its own copy, `moves`, gains these columns:
+
+    turn_of    For a withdrawal, the row of the play that it takes back; else the row itself
+    stays      False for a play that is withdrawn
+    score      0 for a refused move
+    doubled    Whether an end rack counts twice in this game
+    """
+
+    def __init__(self, moves: pd.DataFrame, variant: Variant) -> None:
+        self.variant = variant
+        self.moves = moves.reset_index(drop=True)
+        self.moves["game"] = np.cumsum(run_starts(self.moves["game"].to_numpy())) - 1
+        self.notation = notation_of(variant.tile_set)
+        self.tiles = self.notation.read(to_arrow(self.moves["tiles"]))
+        self.checks = Checks(len(moves))
+        self.checks.refused |= self.moves["refused"].to_numpy()
+
+        self._match_withdrawals()
+        self.boards = self._lay_tiles()
+        why = "the play that is withdrawn could not be scored"
+        self.checks.refuse(self.checks.refused[self.moves["turn_of"]], "board_unknown", None, why)
+        self.words = formed_words(self.boards, self.has_event(PLAY) & self.good)
+        self.word_scores = score_plays(self.words.plays, variant.bingo_bonus)["score"].to_numpy()
+        self._score_moves()
+        self._refuse_foreign_scores()
+
+    @property
+    def good(self) -> Mask:
+        """The moves that are not refused."""
+        return ~self.checks.refused
+
+    def has_event(self, *events: int) -> Mask:
+        """The moves that are any of these events."""
+        return mask_from_indices(np.array(events), len(EVENTS) + 1).take(
+            self.moves["event"].to_numpy()
+        )
+
+    def in_game_with(self, rows: Mask) -> Mask:
+        """The moves of every game that has one of these rows."""
+        games = self.moves["game"].to_numpy()
+        return mask_from_indices(games[rows], len(games)).take(games)
+
+    def _match_withdrawals(self) -> None:
+        moves, rows = self.moves, self.moves.index.to_series()
+        changes_board = self.has_event(PLAY, WITHDRAWN) | moves["may_be_play"]
+        last_change = rows.where(changes_board, -1).cummax().shift(fill_value=-1)
+        asked = moves.loc[self.has_event(WITHDRAWN), ["game", "seat"]]
+        last_change = last_change[asked.index]
+        before = moves[["game", "seat", "event"]].take(last_change).set_axis(asked.index)
+        same_player = (
+            (before["seat"] == asked["seat"])
+            | (before["seat"] == NOBODY)
+            | (asked["seat"] == NOBODY)
+        )
+        fitting = (
+            (last_change >= 0)
+            & (before["game"] == asked["game"])
+            & (before["event"] != WITHDRAWN)
+            & same_player
+        )
+
+        why = "there is nothing to withdraw; the last play on the board must be this player's"
+        self.checks.refuse(
+            mask_from_indices(asked.index[~fitting], len(moves)), "malformed_event", None, why
+        )
+        moves["turn_of"] = rows
+        moves.loc[asked.index[fitting], "turn_of"] = last_change[fitting]
+        moves["stays"] = ~mask_from_indices(last_change[fitting], len(moves))
+
+    def _lay_tiles(self) -> Boards:
+        moves, plays, stays = self.moves, self.has_event(PLAY), self.moves["stays"].to_numpy()
+        placing = Checks(len(moves))
+        has_foreign = mask_from_indices(self.tiles.owners[self.tiles.codes == FOREIGN], len(moves))
+        self._foreign = has_foreign & self.has_event(PLAY, *WITH_END_RACK)
+        why = (
+            f'" holds a letter that is not among the {self.variant.tile_set.name} tiles; '
+            "name the right set with --tile-set"
+        )
+        placing.refuse(self._foreign, "unknown_tile", "word", '"', moves["tiles"], why)
+        boards = Boards(moves, self.tiles, plays & ~self._foreign, stays, self.variant, placing)
+
+        # Past the first play that could not be placed, a fault of placement proves nothing.
+        spoils = ((placing.refused & plays) | moves["may_be_play"]) & stays
+        spoilt_at = (
+            moves.index.to_series().where(spoils, _NO_MOVE).groupby(moves["game"]).transform("min")
+        )
+        unknown = plays & (moves.index > spoilt_at)
+        line = moves["line"].to_numpy().take(spoilt_at, mode="clip")
+        self.checks.refuse(
+            unknown,
+            "board_unknown",
+            None,
+            "the board is unknown after line ",
+            line,
+            "; mend that line first",
+        )
+        self._foreign &= ~unknown
+        self.checks.include(placing)
+        return boards
+
+    def _score_moves(self) -> None:
+        moves = self.moves
+        on_board = segment_sums(self.word_scores, self.words.offsets)
+        face_values = self.notation.face_values.take(self.tiles.codes >> 1, mode="clip")
+        on_rack = segment_sums(face_values, self.tiles.offsets)
+        # Going out earns twice the tiles left, or once where their holder loses the same.
+        moves["doubled"] = ~self.in_game_with(self.has_event(RACK_PENALTY))
+        scores = {
+            (PLAY,): on_board,
+            (WITHDRAWN,): -on_board[moves["turn_of"]],
+            (END_RACK,): on_rack * (1 + moves["doubled"]),
+            (RACK_PENALTY,): -on_rack,
+            (CHALLENGE_BONUS, TIME_PENALTY): moves["recorded_score"].to_numpy("int64", na_value=0),
+        }
+        moves["score"] = (
+            np.select([self.has_event(*events) for events in scores], list(scores.values()))
+            * self.good
+        )
+
+    def _refuse_foreign_scores(self) -> None:
+        """In a game with unknown tiles, a score that differs is likelier another set's than a slip."""
+        differs = (self.moves["score"] != self.moves["recorded_score"]).to_numpy(
+            bool, na_value=False
+        )
+        why = "the score differs, but this game has letters from another tile set; name it with --tile-set"
+        self.checks.refuse(self.in_game_with(self._foreign) & differs, "unknown_tile", "word", why)
+        self.moves["score"] *= self.good
+
+    def workings(self, rows: Ints) -> pa.Array:
+        """How these moves come to their scores, as in `QUIZ 44 + QI 11 = 55`."""
+        moves = self.moves.take(rows)
+        score, tiles = as_text(moves["score"]), to_arrow(moves["tiles"])
+        event = moves["event"].to_numpy()
+        names = pa.array([name.replace("_", " ") for name in EVENTS]).take(event)
+        withdrawn_line = as_text(self.moves["line"].take(moves["turn_of"]))
+        forms = [
+            (event == PLAY, self._play_workings(rows, score)),
+            (
+                (event == END_RACK) & moves["doubled"].to_numpy(),
+                join_texts("twice ", tiles, " ", as_text(moves["score"] // 2), " = ", score),
+            ),
+            (np.isin(event, WITH_END_RACK), join_texts(tiles, " ", score)),
+            (event == WITHDRAWN, join_texts("minus line ", withdrawn_line, " = ", score)),
+        ]
+        working = join_texts(names, " ", score)
+        for applies, form in reversed(forms):
+            working = pc.if_else(applies, form, working)
+        return working
+
+    def _play_workings(self, rows: Ints, scores: pa.Array) -> pa.Array:
+        plays, bonus = self.words.plays, self.variant.bingo_bonus
+        counts = np.diff(self.words.offsets)[rows]
+        _, words = expand_runs(self.words.offsets[rows], counts)
+        points = self.word_scores[words] - bonus * plays.bingos[words]
+        terms = join_texts(plays.words.text.take(words), " ", as_text(points))
+        sums = pc.binary_join(pa.ListArray.from_arrays(offsets_of(counts), terms), " + ")
+        is_bingo = self.boards.counts[rows] == RACK_SIZE
+        sums = pc.if_else(is_bingo, join_texts(sums, f" + bingo {bonus}"), sums)
+        return pc.if_else(is_bingo | (counts > 1), join_texts(sums, " = ", scores), sums)

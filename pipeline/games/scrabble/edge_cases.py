@@ -1,0 +1,51 @@
+"""The cases that tell one Scrabble fault from another, smallest first."""
+
+from itertools import product
+
+from pipeline.games.scrabble.plays import STACKED_WORD_FACTORS
+from pipeline.games.tiles.cases import NO_WORDS, edge_words
+from pipeline.verify.subject import Cases
+
+# All but the first turn into A-Z when upper-cased.
+_NOT_ENGLISH = ("café", "ıt", "ſo", "straße", "ﬁt")
+
+
+def plays(letters: str) -> Cases:
+    yield from ((word, "", 1) for word in edge_words(letters))
+    for word, factor in product(("D", "BY", "QUIZ"), (2, 3)):
+        yield word, "", factor
+        for position, word_factor in product(sorted({0, len(word) - 1}), (1, 2, 3)):
+            yield word, f"{position}:{factor}", word_factor
+    for (word, position), factor in product(
+        (("DD", 0), ("DD", 1), ("PIZZA", 2), ("PIZZA", 3), ("banana", 3)), (2, 3)
+    ):
+        yield word, f"{position}:{factor}", 1
+    yield from (
+        ("QUIZ", "0:2;3:3", 3),
+        ("QUIZ", "3:3;0:2", 1),
+        ("PIZZA", "2:2;3:3", 1),
+        ("PIZZA", "3:2;2:3", 2),
+    )
+    yield from (
+        ("CABBAGE", "1:3", 2),
+        ("CABBAGE", "", 3),
+        ("CABBAGES", "", 2),
+        ("BACKHANDEDLY", "10:2;11:3", 1),
+    )
+    yield from ((word, "", 1) for word in NO_WORDS + _NOT_ENGLISH)
+    yield from (
+        ("CAT", spec, 1)
+        for spec in ("first", "0:1", "0:4", "0:0", "3:2", "9:2", "-1:2", "0:2;0:2", "0:2;0:3")
+    )
+    yield from (("CAT", "", factor) for factor in (0, 4, 5, -1, "1.5", "double", "true"))
+
+
+def tournament_plays(letters: str) -> Cases:
+    yield from ((*case, "", "false", 0 if case[0] else "") for case in plays(letters))
+    yield from (("QUIZ", "", factor, "", "false", 0) for factor in (*STACKED_WORD_FACTORS, 7, 36))
+    for blanks, spec in product(("0", "3", "0;3", "4", "0;0", "first"), ("", "0:3")):
+        yield "QUIZ", spec, 2, blanks, "false", 0
+    for word, factor, bingo in product(("RETAINS", "RETAINER"), (1, 3), ("true", "false", "maybe")):
+        yield word, "", factor, "", bingo, 0
+    for word, adjustment in product(("", "CAT"), (0, 5, -10, "2.5", "five")):
+        yield word, "", 2 if word else 1, "", "false", adjustment

@@ -1,0 +1,217 @@
+"""The ways in which a Scrabble scorer goes wrong."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import Ints, Mask, expand_runs, mask_from_indices, rows_holding
+from pipeline.columns.checks import Checks
+from pipeline.columns.text import text_or_empty
+from pipeline.games.scrabble.plays import PlayOptions, read_plays
+from pipeline.games.tiles.faults import letter_symbols, letter_values, wrong_letter
+from pipeline.games.tiles.letters import code_points
+from pipeline.verify.diagnosis.model import Mistake, Model, Terms, Ways
+
+FROM_ONE = "positions_from_one"
+_FROM_ONE = "Your program counts positions from 1; they count from 0"
+_EVERY_COPY = (
+    "Your program applies a letter premium to every copy of that letter, not to the one tile"
+)
+_BONUS = "Your program adds 50 points for {}, which the rules do not give here"
+
+
+def _counting_from_one(options: PlayOptions) -> PlayOptions:
+    """Such a program also takes the position after the last letter."""
+    return replace(options, position_base=options.position_base + 1)
+
+
+MISTAKES = (
+    Mistake("letter", "ignored", "letter_premium_ignored", "Your program ignores letter premiums"),
+    Mistake(
+        "letter",
+        "added",
+        "letter_premium_added",
+        "Your program adds a letter premium's factor instead of multiplying by it",
+    ),
+    Mistake(
+        "letter",
+        "swapped",
+        "letter_premium_swapped",
+        "Your program swaps double and triple letter premiums",
+    ),
+    Mistake("word", "ignored", "word_premium_ignored", "Your program ignores the word premium"),
+    *(
+        Mistake(
+            "word",
+            way,
+            "word_premium_added",
+            "Your program adds the word premium's factor instead of multiplying by it",
+        )
+        for way in ("added", "always added")
+    ),
+    Mistake(
+        "word",
+        "swapped",
+        "word_premium_swapped",
+        "Your program swaps double and triple word premiums",
+    ),
+    Mistake(
+        "order",
+        "word first",
+        "word_premium_first",
+        "Your program applies the word premium before the letter premiums, so it misses their bonus",
+    ),
+    Mistake("position", "0 ignored", FROM_ONE, _FROM_ONE, _counting_from_one),
+    Mistake(
+        "position",
+        "0 refused",
+        FROM_ONE,
+        f"{_FROM_ONE}, and it refuses position 0",
+        _counting_from_one,
+    ),
+    Mistake(
+        "position",
+        "0 is last",
+        FROM_ONE,
+        f"{_FROM_ONE}, and it takes position 0 for the last letter",
+        _counting_from_one,
+    ),
+    *(
+        Mistake("copies", way, "premium_on_every_copy", _EVERY_COPY)
+        for way in ("last wins", "multiplied", "summed")
+    ),
+    Mistake("bonus", "7", "bingo_bonus", _BONUS.format("a word of seven letters")),
+    Mistake("bonus", "7+", "bingo_bonus", _BONUS.format("a word of seven letters or more")),
+    Mistake(
+        "bonus order",
+        "first",
+        "bingo_bonus",
+        "Your program multiplies a 50-point bonus by the word premium",
+    ),
+    Mistake(
+        "case",
+        "zero",
+        "lower_case_zero",
+        "Your program scores lower-case letters as 0; letter case makes no difference",
+    ),
+    Mistake(
+        "case",
+        "refused",
+        "lower_case_refused",
+        "Your program refuses lower-case letters; letter case makes no difference",
+    ),
+    Mistake("scale", "doubled", "doubled", "Your program counts every letter twice"),
+)
+TOURNAMENT_MISTAKES = (
+    Mistake(
+        "blanks",
+        "ignored",
+        "blanks_ignored",
+        "Your program gives a blank its letter's value; a blank is worth 0",
+    ),
+    Mistake("bingo", "ignored", "bingo_ignored", "Your program ignores the bingo column"),
+    Mistake("adjustment", "ignored", "adjustment_ignored", "Your program ignores adjustments"),
+)
+
+
+def _swapped(factors: Ints) -> Ints:
+    return np.select([factors == 2, factors == 3], [3, 2], factors)
+
+
+class ScrabbleModel(Model):
+    column = "score"
+
+    def __init__(self, cases: pd.DataFrame, options: PlayOptions) -> None:
+        super().__init__(cases, options)
+        self._tile_set = options.variant.tile_set
+        self._plays = read_plays(cases, Checks(len(cases)), options, tournament=True)
+        self._symbols = letter_symbols(self._plays.words.letters, self._tile_set)
+        self.values = letter_values(self._tile_set)
+        self.mistakes = MISTAKES + (
+            TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ()
+        )
+
+    def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
+        return wrong_letter(
+            self._tile_set.spelling(self._tile_set.symbols[symbol]),
+            int(self.values[symbol]),
+            actual,
+        )
+
+    @cached_property
+    def _lower_case(self) -> Mask:
+        written = pc.utf8_normalize(
+            pc.utf8_trim_whitespace(text_or_empty(self.cases["word"])), "NFC"
+        )
+        return code_points(self._tile_set.word_to_symbols(written))[0] != self._plays.words.letters
+
+    def _premiums(self, ways: Ways) -> tuple[Ints, Ints, Mask]:
+        """The letters that the program gives a premium, flat, their factors, and the rows that it refuses."""
+        words, squares = self._plays.words, self._plays.premiums
+        rows, positions = squares.rows, squares.positions - ("position" in ways)
+        refused = mask_from_indices(rows[positions < 0], len(self.cases)) & (
+            ways.get("position") == "0 refused"
+        )
+        kept = (positions >= 0) | (ways.get("position") == "0 is last")
+        rows, factors = rows[kept], squares.factors[kept]
+        places = words.offsets[rows] + positions[kept] % words.lengths[rows]
+        if "copies" in ways:
+            owners, everywhere = expand_runs(words.offsets[rows], words.lengths[rows])
+            copies = words.letters[everywhere] == words.letters[places[owners]]
+            places, factors = everywhere[copies], factors[owners[copies]]
+        return places, _swapped(factors) if ways.get("letter") == "swapped" else factors, refused
+
+    def terms(self, ways: Ways) -> Terms:
+        plays, size = self._plays, len(self.cases)
+        lengths, offsets = plays.words.lengths, plays.words.offsets
+        places, factors, refused = self._premiums(ways)
+        letter_factors, added = np.ones(len(self._symbols), np.int64), np.zeros(size, np.int64)
+        if ways.get("letter") == "added":
+            if ways.get("copies") == "last wins":
+                letter_factors[places] = factors
+                places = np.unique(places)
+                factors, letter_factors[places] = letter_factors[places], 1
+            np.add.at(added, rows_holding(places, offsets), factors)
+        elif ways.get("letter") != "ignored":
+            if ways.get("copies") == "last wins":
+                letter_factors[places] = factors
+            elif ways.get("copies") == "summed":
+                np.add.at(letter_factors, places, factors - 1)
+            else:
+                np.multiply.at(letter_factors, places, factors)
+
+        word = ways.get("word", "")
+        word_factors = _swapped(plays.word_factors) if word == "swapped" else plays.word_factors
+        after = (
+            word_factors * ((word == "always added") | (word_factors > 1)) * word.endswith("added")
+        )
+        word_factors = word_factors if word in ("", "swapped") else np.ones(size, np.int64)
+        each = np.repeat(word_factors, lengths)
+        weights = each + letter_factors - 1 if "order" in ways else each * letter_factors
+        if "blanks" not in ways:
+            weights[plays.places(plays.blanks)] = 0
+        if ways.get("case") == "zero":
+            weights[self._lower_case] = 0
+        if ways.get("case") == "refused":
+            refused |= mask_from_indices(
+                np.repeat(np.arange(size), lengths)[self._lower_case], size
+            )
+
+        bingos = {"7": lengths == 7, "7+": lengths >= 7}.get(ways.get("bonus", ""), False) | (
+            plays.bingos & ("bingo" not in ways)
+        )
+        after += (
+            self.options.variant.bingo_bonus
+            * bingos
+            * (word_factors if "bonus order" in ways else 1)
+        )
+        after += plays.adjustments * ("adjustment" not in ways) + added * (
+            1 if "order" in ways else word_factors
+        )
+        return Terms(
+            after, self._symbols, weights * (2 if "scale" in ways else 1), offsets, refused
+        )

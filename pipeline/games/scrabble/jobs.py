@@ -1,0 +1,101 @@
+"""The two jobs on lone plays: under the plain rules, and under the tournament rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from pipeline.engine.batches import View
+from pipeline.engine.job import PLAYER, Column, Job, Result
+from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble.drawings import BestPlays
+from pipeline.games.scrabble.plays import PlayOptions, score_plain, score_tournament, scored_tiles
+from pipeline.games.scrabble.premium_spellings import spec_text
+from pipeline.games.scrabble.premiums import PREMIUM_CODES
+from pipeline.games.scrabble.tournament.from_plays import PlayStandings
+from pipeline.games.tiles.letters import WORD_CODES
+from pipeline.summary.counts import Mismatches
+from pipeline.summary.spread import Spread
+from pipeline.summary.tally import Tally
+
+
+def _tallies(options: PlayOptions, among: str | None = None) -> Sequence[Tally]:
+    mismatch = ("player", "word", "recorded_score", "score", "score_delta")
+    best = ("player", "word", "letter_multipliers", "word_multiplier", "score")
+    tallies: list[Tally] = [
+        Mismatches("play", "mis-scored", "Wrong recorded scores", mismatch, "score_delta")
+    ]
+    if options.tournament:
+        tallies.append(PlayStandings(options.tournament))
+    tallies.append(Spread("score", "Spread of scores", among))
+    tallies.append(BestPlays("score", "Best plays", best, among, options=options))
+    return tallies
+
+
+def _views(options: PlayOptions) -> Mapping[str, View]:
+    return {"tiles": View(partial(scored_tiles, options), numbering="row")}
+
+
+_TOURNAMENT_COLUMNS = (
+    Column("blanks", "Positions of blank tiles, such as `1;4`", need="rule"),
+    Column("bingo", "True when the play used all seven tiles", need="rule"),
+    Column("adjustment", "Signed points from no word, added last", "whole number", "rule"),
+    Column("turn", "Rows with the same game, player and turn are one play", need="extra"),
+)
+
+SCRABBLE = Job(
+    name="scrabble",
+    title="Scrabble plays",
+    noun="play",
+    reads=(
+        Column("word", "The word played"),
+        Column(
+            "letter_multipliers",
+            "`position:factor` pairs, such as `0:2;3:3`",
+            need="rule",
+            as_text=spec_text,
+        ),
+        Column(
+            "word_multiplier", "The word's factor; empty for 1", "whole number", "rule", default=1
+        ),
+        Column("recorded_score", "The score that was written down", "whole number", "extra"),
+        PLAYER,
+        Column("game", "The game, for standings", need="extra"),
+    ),
+    adds=(
+        Result("normalized_word", "The word in upper case"),
+        Result("base_score", "The sum of the printed values"),
+        Result("letter_bonus", "What the letter multipliers add"),
+        Result("subtotal", "The sum after letter multipliers"),
+        Result("word_bonus", "What the word multiplier adds"),
+        Result("score", "The play's score"),
+        Result("score_delta", "`score` minus `recorded_score`", needs="recorded_score"),
+    ),
+    main="score",
+    codes=WORD_CODES | PREMIUM_CODES,
+    score=score_plain,
+    tallies=_tallies,
+    views=_views,
+    recorded="recorded_score",
+    passes_over={column.name: "--rules tournament reads it" for column in _TOURNAMENT_COLUMNS},
+)
+
+TOURNAMENT = replace(
+    SCRABBLE,
+    reads=SCRABBLE.reads + _TOURNAMENT_COLUMNS,
+    adds=(*SCRABBLE.adds[:5], Result("bingo_bonus", "50 for a bingo, else 0"), *SCRABBLE.adds[5:]),
+    codes={
+        **SCRABBLE.codes,
+        "invalid_blanks": "The blanks cannot be read, repeat, or lie outside the word.",
+        "invalid_bingo": "The bingo cell is neither true nor false.",
+    },
+    score=score_tournament,
+    tallies=partial(_tallies, among="has_word"),
+    passes_over={},
+)
+
+
+def job_for(rules: str) -> Job[PlayOptions]:
+    """The job for `plain` or `tournament` rules."""
+    if rules not in ("plain", "tournament"):
+        raise ScorepipeError(f'There are no rules "{rules}". They are plain or tournament.')
+    return TOURNAMENT if rules == "tournament" else SCRABBLE

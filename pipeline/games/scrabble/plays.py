@@ -1,0 +1,172 @@
+"""Scrabble: one word and its multipliers, and the tournament rules on top of them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.batch import Scored
+from pipeline.columns.arrays import Ints, Mask, expand_runs, segment_sums
+from pipeline.columns.checks import Checks
+from pipeline.columns.choices import TRUTH, UNKNOWN, read_choices
+from pipeline.columns.frames import frame_of
+from pipeline.columns.numbers import read_numbers, whole_numbers
+from pipeline.engine.job import Options
+from pipeline.engine.side_files import SideFiles
+from pipeline.games.scrabble.premiums import (
+    NO_SQUARES,
+    Squares,
+    blank_squares,
+    letter_squares,
+    word_factors,
+)
+from pipeline.games.scrabble.tournament.settings import Tournament
+from pipeline.games.scrabble.variant import Variant
+from pipeline.games.tiles.built_in import ENGLISH
+from pipeline.games.tiles.letters import Words, read_words, text_of
+from pipeline.games.tiles.loading import Tiles, load_tile_set
+from pipeline.games.tiles.tile_sets import TileSet
+
+LARGEST_ADJUSTMENT = 10**9
+WORD_FACTORS = (1, 2, 3)
+STACKED_WORD_FACTORS = (1, 2, 3, 4, 6, 8, 9, 12, 16, 18, 24, 27)
+
+
+@dataclass(frozen=True)
+class PlayOptions(Options):
+    variant: Variant = field(default_factory=Variant)
+    # The position of a word's first letter.
+    position_base: int = 0
+    # None where no standings are wanted.
+    tournament: Tournament | None = None
+
+    def latin_encoding(self) -> str:
+        return self.variant.tile_set.encoding
+
+
+def play_options(
+    common: Options, files: SideFiles, tiles: Tiles, position_base: int
+) -> PlayOptions:
+    """The options of a job that scores lone plays."""
+    variant = Variant(tile_set=load_tile_set(tiles, files) or ENGLISH)
+    return PlayOptions(common.trim, common.marks, variant, position_base)
+
+
+@dataclass(frozen=True)
+class Plays:
+    """A batch of plays, read and checked."""
+
+    words: Words
+    # The value of every letter, flat like `words.letters`. A blank's is 0.
+    values: Ints
+    premiums: Squares
+    blanks: Squares
+    word_factors: Ints
+    bingos: Mask
+    adjustments: Ints
+
+    def places(self, squares: Squares) -> Ints:
+        return self.words.offsets.take(squares.rows) + squares.positions
+
+
+def read_plays(
+    frame: pd.DataFrame, checks: Checks, options: PlayOptions, *, tournament: bool
+) -> Plays:
+    """Parse and check whichever of a play's columns the frame has."""
+    size, base, tile_set = len(frame), options.position_base, options.variant.tile_set
+    adjusted = None
+    if "adjustment" in frame:
+        adjusted = ~read_numbers(frame["adjustment"], options.marks).missing
+    words = read_words(frame["word"], tile_set, checks, trim=options.trim, optional=adjusted)
+    premiums = blanks = NO_SQUARES
+    factors, bingos, adjustments = (
+        np.ones(size, np.int64),
+        np.zeros(size, bool),
+        np.zeros(size, np.int64),
+    )
+    if "letter_multipliers" in frame:
+        premiums = letter_squares(frame["letter_multipliers"], words.lengths, checks, base)
+    if "word_multiplier" in frame:
+        allowed = STACKED_WORD_FACTORS if tournament else WORD_FACTORS
+        factors = word_factors(frame["word_multiplier"], allowed, checks, options.marks)
+    if "blanks" in frame:
+        blanks = blank_squares(frame["blanks"], words.lengths, checks, base)
+    if "bingo" in frame:
+        answers = read_choices(frame["bingo"], {**TRUTH, "": 0})
+        why = '" must be true or false, or empty for false'
+        checks.refuse(answers == UNKNOWN, "invalid_bingo", "bingo", 'bingo "', frame["bingo"], why)
+        bingos = answers == 1
+    if "adjustment" in frame:
+        limits = (-LARGEST_ADJUSTMENT, LARGEST_ADJUSTMENT)
+        adjustments = whole_numbers(
+            frame["adjustment"], "adjustment", checks, options.marks, *limits, optional=True
+        ).values
+    plays = Plays(words, words.values(tile_set), premiums, blanks, factors, bingos, adjustments)
+    plays.values[plays.places(blanks)] = 0
+    return plays
+
+
+def score_plays(plays: Plays, bingo_bonus: int) -> pd.DataFrame:
+    """The one scorer, for lone words and for the words that a board finds."""
+    letter_bonus = np.zeros(len(plays.word_factors), np.int64)
+    extra = plays.values.take(plays.places(plays.premiums)) * (plays.premiums.factors - 1)
+    np.add.at(letter_bonus, plays.premiums.rows, extra)
+    rows = frame_of(
+        {
+            "normalized_word": plays.words.text,
+            "base_score": segment_sums(plays.values, plays.words.offsets),
+            "letter_bonus": letter_bonus,
+            "word_factor": plays.word_factors,
+        }
+    )
+    rows["subtotal"] = rows["base_score"] + rows["letter_bonus"]
+    rows["score"] = rows["subtotal"] * rows["word_factor"]
+    rows["word_bonus"] = rows["score"] - rows["subtotal"]
+    if plays.bingos.any() or plays.adjustments.any():
+        rows["score"] += bingo_bonus * plays.bingos + plays.adjustments
+    return rows
+
+
+def score_plain(frame: pd.DataFrame, checks: Checks, options: PlayOptions) -> pd.DataFrame:
+    """Score plays under the plain rules."""
+    plays = read_plays(frame, checks, options, tournament=False)
+    return score_plays(plays, options.variant.bingo_bonus)
+
+
+def score_tournament(frame: pd.DataFrame, checks: Checks, options: PlayOptions) -> pd.DataFrame:
+    """Score plays that may have blanks, bingos, stacked premiums and adjustments."""
+    plays = read_plays(frame, checks, options, tournament=True)
+    rows = score_plays(plays, options.variant.bingo_bonus)
+    rows["bingo_bonus"] = options.variant.bingo_bonus * plays.bingos
+    rows["has_word"] = plays.words.lengths > 0
+    return rows
+
+
+def tiles_of(plays: Plays, rows: Ints, tile_set: TileSet) -> pa.Table:
+    """One row for each tile of these plays, with its `row` and its `position` from 0."""
+    multipliers = np.ones(len(plays.values), np.int64)
+    multipliers[plays.places(plays.premiums)] = plays.premiums.factors
+    starts = plays.words.offsets[rows]
+    owners, places = expand_runs(starts, plays.words.lengths[rows])
+    symbols = text_of(plays.words.letters[places], np.arange(len(places) + 1))
+    return pa.table(
+        {
+            "row": rows[owners],
+            "position": places - starts[owners],
+            "letter": pc.ascii_trim(tile_set.from_symbols(symbols), "[]"),
+            "value": plays.values[places].astype(np.int64),
+            "multiplier": multipliers[places],
+            "points": plays.values[places] * multipliers[places],
+        }
+    )
+
+
+def scored_tiles(options: PlayOptions, scored: Scored) -> pa.Table:
+    """What --tiles writes. `row` counts from 1 within the batch."""
+    frame = frame_of(scored.batch.columns)
+    plays = read_plays(frame, Checks(len(frame)), options, tournament=True)
+    tiles = tiles_of(plays, np.flatnonzero(scored.good), options.variant.tile_set)
+    tiles = tiles.set_column(0, "row", pc.add(tiles["row"], 1))
+    return tiles.set_column(1, "position", pc.add(tiles["position"], options.position_base))

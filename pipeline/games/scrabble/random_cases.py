@@ -1,0 +1,33 @@
+"""Random valid plays, a column at a time."""
+
+from typing import Any
+
+import pyarrow.compute as pc
+from numpy.random import Generator
+
+from pipeline.columns.text import as_text, join_texts
+from pipeline.games.scrabble.plays import STACKED_WORD_FACTORS
+from pipeline.games.tiles.cases import random_words
+from pipeline.verify.subject import pick
+
+
+def plays(letters: str, random: Generator, size: int) -> list[Any]:
+    words, lengths = random_words(random, letters, size)
+    first = random.integers(lengths)
+    second = (first + random.integers(1, lengths)) % lengths
+    one, other = (
+        join_texts(as_text(position), pick(random, "23", size), separator=":")
+        for position in (first, second)
+    )
+    specs = pc.choose(random.integers(3, size=size), "", one, join_texts(one, other, separator=";"))
+    return [words, specs, pick(random, (1, 1, 2, 3), size)]
+
+
+def tournament_plays(letters: str, random: Generator, size: int) -> list[Any]:
+    words, specs, _ = plays(letters, random, size)
+    factors = pick(random, (1,) * 8 + STACKED_WORD_FACTORS, size)
+    blanks, bingos = (
+        pick(random, ("", "", "", "0", "1", "0;1"), size),
+        pick(random, (False, False, False, True), size),
+    )
+    return [words, specs, factors, blanks, bingos, pick(random, (0, 0, 0, 0, 5, -10), size)]

@@ -1,0 +1,1 @@
+"""Tile sets and letter sums, for Scrabble and Wordz."""

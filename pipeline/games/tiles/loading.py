@@ -1,0 +1,48 @@
+"""A tile set from its name, its file or its values."""
+
+import os
+from collections.abc import Mapping
+
+import pandas as pd
+
+from pipeline.batch import Batch
+from pipeline.columns.checks import Checks
+from pipeline.columns.numbers import Marks, whole_numbers
+from pipeline.columns.text import text_or_empty
+from pipeline.engine.side_files import SideFiles, needing
+from pipeline.errors import ScorepipeError
+from pipeline.games.tiles.built_in import TILE_SETS
+from pipeline.games.tiles.tile_sets import HIGHEST_VALUE, Tile, TileSet, make_tile_set
+
+# A built-in name, the path of a table, or each letter's value.
+Tiles = str | os.PathLike[str] | Mapping[str, int] | None
+
+_COLUMNS = needing(("letter", "value"), what="A tile set needs")
+
+
+def load_tile_set(tiles: Tiles, files: SideFiles) -> TileSet | None:
+    """The set that `tiles` stands for, or None if none was asked for."""
+    if isinstance(tiles, Mapping):
+        return make_tile_set("tile_set", (Tile("tile_set", *item) for item in tiles.items()))
+    if not tiles:
+        return None
+    name = os.fspath(tiles)
+    if name.lower() in TILE_SETS:
+        return TILE_SETS[name.lower()]
+    if "://" not in name and not os.path.exists(name):
+        known = ", ".join(TILE_SETS)
+        raise ScorepipeError(f'The tile set "{name}" is no file, and not one of {known}.')
+    lines = files.read(name, _COLUMNS, _parse)
+    return make_tile_set(name, map(Tile._make, lines.itertuples(index=False)))
+
+
+def _parse(batch: Batch, checks: Checks) -> pd.DataFrame:
+    marks = Marks(None, batch.semicolon_file)
+    values = whole_numbers(batch.columns["value"], "value", checks, marks, 0, HIGHEST_VALUE)
+    lines = {
+        "place": [f"{batch.file}, line {line:,}" for line in batch.lines],
+        "letters": text_or_empty(batch.columns["letter"]).to_pylist(),
+        "value": values.values.tolist(),
+        "number": None,
+    }
+    return pd.DataFrame(lines, dtype=object)

@@ -1,0 +1,1 @@
+"""Wordz: word points, the mastery bonus of a round, and players' levels."""

@@ -1,0 +1,351 @@
+"""The ways in which Wordz points, bonuses and levels go wrong."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import Ints
+from pipeline.columns.checks import Checks
+from pipeline.columns.numbers import read_numbers
+from pipeline.columns.text import matches, text_or_empty
+from pipeline.engine.job import Options
+from pipeline.games.tiles.faults import letter_symbols, letter_values, wrong_letter
+from pipeline.games.tiles.letters import Words, read_words
+from pipeline.games.wordz.level_formula import levels_of
+from pipeline.games.wordz.rounds import COUNTS, FULL_BONUS, MODES, OTHER, read_modes
+from pipeline.games.wordz.words import WordOptions, tile_choices
+from pipeline.verify.diagnosis.model import Mistake, Model, Terms, Ways, wrapped
+
+_OVERFLOW = "Your program overflows 32 bits"
+_ODD = {
+    "accented letters and ligatures": r"[^\x00-\x7f]",
+    "accented letters": r"[^\x00-\x7fŒœÆæ]",
+    "the ligatures Œ and Æ": "[ŒœÆæ]",
+}
+_MARKS = r"\pM"
+_LENGTHS = {
+    "characters": "takes the length in characters as written, so a ligature is one letter and a loose accent another",
+    "composed": "counts Œ and Æ as one letter of the length; they are two",
+    "bytes": "takes the length in UTF-8 bytes, so an accented letter counts twice",
+    "marks": "counts a loose accent as a letter of the length",
+    "decomposed": "counts every accent as a letter of the length",
+    "scored": "leaves the accented letters or ligatures that it does not score out of the length",
+}
+
+
+class WordsModel(Model):
+    column = "points"
+    mistakes = (
+        Mistake(
+            "length",
+            "ignored",
+            "length_ignored",
+            "Your program does not multiply by the number of letters",
+        ),
+        Mistake(
+            "length",
+            "added",
+            "length_ignored",
+            "Your program adds the number of letters instead of multiplying by it",
+        ),
+        Mistake(
+            "table 0",
+            "other",
+            "other_language",
+            "Your program scores French words with the English letter values",
+        ),
+        Mistake(
+            "table 1",
+            "other",
+            "other_language",
+            "Your program scores English words with the French letter values",
+        ),
+        *(
+            Mistake(
+                "zero",
+                what,
+                "accents",
+                f"Your program scores {what} as 0; they count as their plain letters",
+            )
+            for what in _ODD
+        ),
+        *(
+            Mistake(
+                "refuse",
+                pattern,
+                "accents",
+                f"Your program refuses {what}; they count as their plain letters",
+            )
+            for what, pattern in _ODD.items()
+        ),
+        Mistake(
+            "refuse",
+            _MARKS,
+            "accents",
+            "Your program refuses an accent that is written as a separate character",
+        ),
+        *(
+            Mistake("count", way, "accents", f"Your program {what}")
+            for way, what in _LENGTHS.items()
+        ),
+        Mistake("width", "32", "overflow", _OVERFLOW),
+    )
+
+    def __init__(self, cases: pd.DataFrame, options: WordOptions) -> None:
+        super().__init__(cases, options)
+        self._tile_sets, self._choices = tile_choices(cases, options)
+        self._written = pc.utf8_trim_whitespace(text_or_empty(cases["word"]))
+        self._read: dict[str | None, Words] = {}
+        self.values = np.concatenate(list(map(letter_values, self._tile_sets)))
+
+    def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
+        choice, place = divmod(symbol, len(self._tile_sets[0].symbols))
+        tile_set = self._tile_sets[choice]
+        where = f"'s {tile_set.name.capitalize()} table" if len(self._tile_sets) > 1 else ""
+        return {
+            **wrong_letter(
+                tile_set.spelling(tile_set.symbols[place]), int(self.values[symbol]), actual, where
+            ),
+            "tile_set": tile_set.name,
+        }
+
+    def _words(self, dropped: str | None) -> Words:
+        if dropped not in self._read:
+            text = (
+                pc.replace_substring_regex(self._written, _ODD[dropped], "")
+                if dropped
+                else self._written
+            )
+            self._read[dropped] = read_words(
+                text, self._tile_sets[0], Checks(len(text)), trim=False, fold=True
+            )
+        return self._read[dropped]
+
+    def _lengths(self, way: str | None, scored: Words) -> Ints:
+        text, right = self._written, self._words(None).lengths
+        if way in ("marks", "decomposed"):
+            return (
+                right
+                + pc.count_substring_regex(
+                    pc.utf8_normalize(text, "NFD") if way == "decomposed" else text, _MARKS
+                ).to_numpy()
+            )
+        if way in ("characters", "composed"):
+            return (
+                pc.utf8_length(pc.utf8_normalize(text, "NFC") if way == "composed" else text)
+                .to_numpy()
+                .astype(np.int64)
+            )
+        if way == "bytes":
+            return pc.binary_length(text).to_numpy().astype(np.int64)
+        return scored.lengths if way == "scored" else right
+
+    def terms(self, ways: Ways) -> Terms:
+        words = self._words(ways.get("zero"))
+        lengths = self._lengths(ways.get("count"), words)
+        tables = np.array(
+            [(choice + (f"table {choice}" in ways)) % len(self._tile_sets) for choice in range(2)]
+        )
+        firsts = tables[self._choices] * len(self._tile_sets[0].symbols)
+        return Terms(
+            lengths * (ways.get("length") == "added"),
+            letter_symbols(words.letters, self._tile_sets[0]) + np.repeat(firsts, words.lengths),
+            np.repeat(np.ones_like(lengths) if "length" in ways else lengths, words.lengths),
+            words.offsets,
+            matches(self._written, ways["refuse"]) if "refuse" in ways else False,
+            "width" in ways,
+        )
+
+
+def _rounded(values: Ints, way: str | None) -> Ints:
+    rounding = {
+        "half up": lambda values: np.floor(values + 0.5),
+        "half even": np.rint,
+        "up": np.ceil,
+    }
+    return rounding.get(way or "", np.floor)(values).astype(np.int64)  # type: ignore[operator]
+
+
+def _roundings(what: str) -> list[Mistake]:
+    ways = {
+        "half up": "to the nearest whole number",
+        "half even": "to the nearest whole number",
+        "up": "up",
+    }
+    return [
+        Mistake(
+            "round",
+            way,
+            f"{what}_rounded",
+            f"Your program rounds the {what} {how}; it is rounded down",
+        )
+        for way, how in ways.items()
+    ]
+
+
+class RoundsModel(Model):
+    column = "mastery_bonus"
+    mistakes = (
+        *_roundings("bonus"),
+        *(
+            Mistake(
+                "divide",
+                way,
+                "bonus_float_division",
+                "Your program divides first, in floats, and so loses a point; multiply first",
+            )
+            for way in ("bonus", "share")
+        ),
+        Mistake(
+            "other",
+            "paid",
+            "bonus_wrong_mode",
+            "Your program pays the bonus in the mode other, which has none",
+        ),
+        *(
+            Mistake(
+                mode, "unpaid", "bonus_wrong_mode", f"Your program pays no bonus in the mode {mode}"
+            )
+            for mode in MODES[:OTHER]
+        ),
+        *(
+            Mistake(
+                "unfinished",
+                way,
+                "bonus_unfinished_round",
+                "Your program pays a bonus for a round with required words missing",
+            )
+            for way in ("total", "found", "found of total")
+        ),
+        *(Mistake("width", way, "overflow", _OVERFLOW) for way in ("floored", "truncated")),
+    )
+
+    def __init__(self, cases: pd.DataFrame, options: Options) -> None:
+        super().__init__(cases, options)
+        self._modes = read_modes(cases["mode"], Checks(len(cases)))
+        self._counts = [read_numbers(cases[name], options.marks).values for name in COUNTS]
+
+    def terms(self, ways: Ways) -> Terms:
+        required, found, extra = self._counts
+        share = found if ways.get("unfinished", "").startswith("found") else required
+        words = np.maximum((found if ways.get("unfinished") == "found" else required) + extra, 1)
+        product = wrapped(FULL_BONUS * share) if "width" in ways else FULL_BONUS * share
+        if "divide" in ways:
+            bonus = _rounded(
+                FULL_BONUS / words * share
+                if ways["divide"] == "bonus"
+                else FULL_BONUS * (share / words),
+                ways.get("round"),
+            )
+        elif "round" in ways:
+            bonus = _rounded(product / words, ways["round"])
+        else:
+            bonus = (
+                np.sign(product) * (abs(product) // words)
+                if ways.get("width") == "truncated"
+                else product // words
+            )
+        pays = np.array([(mode in ways) == (mode == MODES[OTHER]) for mode in MODES])[self._modes]
+        return Terms(bonus * pays * ((found == required) | ("unfinished" in ways)))
+
+
+class LevelsModel(Model):
+    column = "level"
+    mistakes = (
+        *_roundings("level"),
+        Mistake(
+            "offset",
+            "+1",
+            "level_off_by_one",
+            "Your program's level is one too high; levels start at 0",
+        ),
+        *(
+            Mistake("offset", way, "level_off_by_one", "Your program's level is one too low")
+            for way in ("-1", "-1, at least 0")
+        ),
+        Mistake(
+            "boundary",
+            "late",
+            "level_off_by_one",
+            "Your program grants a level one point late; the threshold itself reaches it",
+        ),
+        Mistake(
+            "boundary", "early", "level_off_by_one", "Your program grants a level one point early"
+        ),
+        *(
+            Mistake(
+                "root",
+                way,
+                "level_float_sqrt",
+                "Your program takes the square root in floats, which is wrong for large totals; use an integer root",
+            )
+            for way in (
+                "then divide",
+                "floor then divide",
+                "of hundredths",
+                "of whole hundredths",
+                "single",
+            )
+        ),
+        *(
+            Mistake("width", way, "overflow", _OVERFLOW)
+            for way in ("negative refused", "negative is 0", "magnitude", "unsigned", "capped")
+        ),
+    )
+
+    def __init__(self, cases: pd.DataFrame, options: Options) -> None:
+        super().__init__(cases, options)
+        self._totals = read_numbers(cases["total_points"], options.marks).values
+
+    def terms(self, ways: Ways) -> Terms:
+        totals, width = self._totals, ways.get("width", "")
+        if width:
+            narrowed = {
+                "magnitude": abs(wrapped(totals)),
+                "unsigned": totals & 0xFFFFFFFF,
+                "capped": np.minimum(totals, 2**31 - 1),
+            }
+            totals = narrowed.get(width, wrapped(totals))
+        refused = (totals < 0) & (width == "negative refused")
+        totals = np.maximum(totals + {"late": -1, "early": 1}.get(ways.get("boundary", ""), 0), 0)
+        levels = (
+            _rounded(self._float_levels(totals, ways["root"]), ways.get("round"))
+            if "root" in ways
+            else self._exact_levels(totals, ways.get("round"))
+        )
+        levels += int(ways.get("offset", "0")[:2])
+        return Terms(
+            np.maximum(levels, 0) if ways.get("offset") == "-1, at least 0" else levels,
+            refused=refused,
+        )
+
+    def _exact_levels(self, totals: Ints, rounding: str | None) -> Ints:
+        levels = levels_of(totals)["level"].to_numpy()
+        half = (10 * levels + 5) ** 2
+        even = (totals > half) | ((totals == half) & (levels % 2 == 1))
+        return levels + {
+            "half up": totals >= half,
+            "half even": even,
+            "up": totals > 100 * levels**2,
+        }.get(rounding or "", 0)
+
+    def _float_levels(self, totals: Ints, way: str) -> Ints:
+        if way.endswith("hundredths"):
+            # Python divides whole numbers exactly and rounds once.
+            return np.sqrt(
+                (totals // 100)
+                if "whole" in way
+                else (totals.astype(np.longdouble) / 100).astype(float)
+            )
+        roots = np.sqrt(totals.astype(np.float32 if way == "single" else float))
+        return roots // 10 if way.startswith("floor") else roots / 10
+
+
+class NextLevelModel(LevelsModel):
+    column = "next_level_at"
+    mistakes = (Mistake("width", "32", "overflow", f"{_OVERFLOW} in next_level_at"),)
+
+    def terms(self, ways: Ways) -> Terms:
+        return Terms(levels_of(self._totals)["next_level_at"].to_numpy(), wraps="width" in ways)

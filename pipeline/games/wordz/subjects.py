@@ -1,0 +1,31 @@
+"""What `cases` and `verify` test of a Wordz program."""
+
+from functools import partial
+
+from pipeline.engine.job import Options
+from pipeline.games.tiles.built_in import ENGLISH
+from pipeline.games.wordz import edge_cases, random_cases
+from pipeline.games.wordz.faults import LevelsModel, NextLevelModel, RoundsModel, WordsModel
+from pipeline.games.wordz.levels import LEVELS
+from pipeline.games.wordz.rounds import ROUNDS
+from pipeline.games.wordz.words import WORDS, WordOptions
+from pipeline.verify.subject import Subject
+
+
+def words_subject(options: WordOptions) -> Subject:
+    """Word points, in the letters of the options' tile set."""
+    letters = (options.tile_set or ENGLISH).letters
+    edge, random = partial(edge_cases.words, letters), partial(random_cases.words, letters)
+    return Subject(WORDS, options, edge, random, [WordsModel])
+
+
+def rounds_subject(options: Options) -> Subject:
+    """The mastery bonus."""
+    return Subject(ROUNDS, options, edge_cases.rounds, random_cases.rounds, [RoundsModel])
+
+
+def levels_subject(options: Options) -> Subject:
+    """Levels from totals."""
+    return Subject(
+        LEVELS, options, edge_cases.levels, random_cases.levels, [LevelsModel, NextLevelModel]
+    )

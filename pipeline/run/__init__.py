@@ -1,1 +1,0 @@
-"""Batches through a job, in order: on threads, in parts, or on a cluster."""

@@ -1,0 +1,89 @@
+"""A real Dask cluster on this machine, with a process for each worker."""
+
+import importlib.util
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import read_rows, start, unavailable, wait_until
+from tests.support.servers import free_port
+
+
+@pytest.fixture(autouse=True)
+def _needs_dask():
+    if not importlib.util.find_spec("distributed"):
+        unavailable("Dask is not installed; it is the extra [dask]")
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """The scheduler's address and its two workers, which run in another folder."""
+    address, folder = f"tcp://127.0.0.1:{free_port()}", tmp_path_factory.mktemp("cluster")
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+    def launch(module, *arguments):
+        return subprocess.Popen(
+            [sys.executable, "-m", f"distributed.cli.{module}", *arguments, *common],
+            cwd=folder,
+            stderr=subprocess.DEVNULL,
+        )
+
+    processes = [launch("dask_scheduler", "--port", address.rpartition(":")[2])]
+    processes += [launch("dask_worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    try:
+        import distributed
+
+        with distributed.Client(address, timeout=90) as client:
+            client.wait_for_workers(2, timeout=90)
+        yield address, processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_killed_worker_changes_nothing(cli, plays, cluster):
+    address, (_, worker, _) = cluster
+    local = cli.report(f"wordz levels {plays} -o local.parquet --players local.csv")
+    with start(
+        f"wordz levels {plays} -o out/ --players players.csv --report r.json --scheduler {address}"
+    ) as process:
+        wait_until(Path("out/_parts/000001.state").exists)
+        worker.kill()
+        assert not Path("out/_manifest.json").exists()
+        assert process.wait(120) == 0, process.stderr.read()
+    assert json.loads(Path("r.json").read_text()) == local
+    assert (read_rows("out/"), read_rows("players.csv")) == (
+        read_rows("local.parquet"),
+        read_rows("local.csv"),
+    )
+
+
+def test_a_scheduler_that_stops_is_exit_2(cli, plays, cluster):
+    address, (scheduler, *_) = cluster
+    with start(f"scrabble {plays} -o out/ --scheduler {address}") as process:
+        wait_until(Path("out/_parts/000001.state").exists)
+        scheduler.kill()
+        said = process.communicate(timeout=120)[1].decode()
+    assert (process.returncode, said.count("\n")) == (2, 1), said
+    assert not Path("out/_manifest.json").exists()
+
+
+def test_a_local_cluster(cli, plays):
+    local = cli.report(f"scrabble {plays} -o local.parquet")
+    process = start(f"scrabble {plays} -o out/ --report r.json --scheduler local --threads 2 -q")
+    assert (*process.communicate(timeout=120), process.returncode) == (b"", b"", 0)
+    assert (json.loads(Path("r.json").read_text()), read_rows("out/")) == (
+        local,
+        read_rows("local.parquet"),
+    )
+
+
+def test_an_unreachable_scheduler(cli, plays):
+    process = start(f"scrabble {plays} -o out/ --scheduler tcp://127.0.0.1:{free_port()}")
+    (message,) = process.communicate(timeout=60)[1].splitlines()
+    assert (process.returncode, Path("out").exists()) == (2, False)
+    assert b"Cannot reach the scheduler" in message

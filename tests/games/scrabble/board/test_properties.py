@@ -1,0 +1,85 @@
+"""Seeded games from an independent board."""
+
+import random
+from pathlib import Path
+
+from tests.support.board import gcg_text, random_events, with_totals
+from tests.support.commands import FUZZ, read_rows
+from tests.support.damage import damaged
+
+PLAYERS = {"a": "Al", "b": "Bo"}
+
+
+def save(texts):
+    Path("games").mkdir()
+    for number, text in enumerate(texts):
+        Path(f"games/{number}.gcg").write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def test_scores_agree_and_the_words_give_the_same_totals(cli):
+    games = [with_totals(random_events(random.Random(seed))) for seed in range(150 * FUZZ)]
+    save(gcg_text(rows, PLAYERS) for rows in games)
+    cli("gcg games -o out.parquet --words words.csv --standings one.csv --games games.parquet")
+    found = [(row["score"], row["total"], row["error_code"]) for row in read_rows("out.parquet")]
+    assert found == [(score, total, None) for rows in games for _, _, score, total in rows]
+    cli(
+        "scrabble words.csv --rules tournament --standings other.csv --games again.parquet -o out.parquet"
+    )
+    assert read_rows("one.csv") == read_rows("other.csv")
+    assert [row["total"] for row in read_rows("games.parquet")] == [
+        row["total"] for row in read_rows("again.parquet")
+    ]
+
+
+def test_one_slip_gives_one_error_on_its_line(cli):
+    texts, expected = [], []
+    for seed in range(400 * FUZZ):
+        rng = random.Random(seed)
+        rows = with_totals(random_events(rng))
+        at, column, reach = (
+            rng.randrange(len(rows)),
+            rng.choice([2, 3]),
+            rng.choice([0, 1, len(rows)]),
+        )
+        # An end rack's sign says what it is, and a withdrawal may be written as 0.
+        step = rng.choice(
+            [
+                step
+                for step in (-10, -1, 1, 7)
+                if (rows[at][2] + step) * rows[at][2] > 0 or (not rows[at][2] and step > 0)
+            ]
+        )
+        rows[at][2] += step * (column == 2)
+        for row in rows[at : at + max(reach, column == 3)]:
+            row[3] += step * (row[0] == rows[at][0])
+        texts.append(gcg_text(rows, PLAYERS))
+        expected.append(
+            (f"games/{seed}.gcg", at + 3, "score_mismatch" if column == 2 else "total_mismatch")
+        )
+    save(texts)
+    cli("gcg games -o out.parquet")
+    assert [
+        (row["game"], row["line"], row["error_code"])
+        for row in read_rows("out.parquet")
+        if row["error_code"]
+    ] == expected
+
+
+def test_damaged_records_lose_no_event(cli):
+    originals = [
+        gcg_text(with_totals(random_events(random.Random(seed))), PLAYERS).encode()
+        for seed in range(20)
+    ]
+    texts = [damaged(originals[seed % 20], random.Random(seed)) for seed in range(600 * FUZZ)]
+    save(texts)
+    cli("gcg games -o out.parquet --words w.csv --standings s.csv --games g.csv --report r.html")
+    seen = {(row["game"], row["line"]) for row in read_rows("out.parquet")}
+    for number, text in enumerate(texts):
+        assert {
+            (f"games/{number}.gcg", n)
+            for n, line in enumerate(text.splitlines(), 1)
+            if line.startswith(b">")
+        } <= seen
+    assert len({game for game, _ in seen}) == len(texts)
+    for number in range(30 * FUZZ):
+        assert cli(f"explain gcg games/{number}.gcg", code=None).code in (0, 1)
