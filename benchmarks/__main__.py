@@ -1,4 +1,6 @@
-"""Makes seeded data, times whole processes in turn, checks that their results agree, and prints a table."""
+"""Makes seeded data, times whole processes in turn, checks that their results agree, and prints
+a table.
+"""
 
 import argparse
 import tempfile
@@ -45,7 +47,8 @@ def main() -> None:
     if unknown := set(arguments.names) - set(known):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
     print(
-        "| Work | Seconds | Peak MiB | The other's time over scorepipe's, and its peak |\n| --- | --: | --: | --- |"
+        "| Work | Seconds | Peak MiB | The other's time over scorepipe's, "
+        "and its peak |\n| --- | --: | --: | --- |"
     )
     for name in arguments.names or known:
         with tempfile.TemporaryDirectory(prefix="scorepipe-benchmark-") as folder:

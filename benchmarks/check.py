@@ -25,7 +25,8 @@ def check(ours: str, theirs: str) -> None:
         mine, other = mine.sort(keys), other.select(mine.columns).sort(keys)
     if mine.columns != other.columns or mine.is_empty():
         sys.exit(
-            f"{theirs} has the columns {other.columns}, and {ours} {mine.columns} in {len(mine)} rows"
+            f"{theirs} has the columns {other.columns}, "
+            f"and {ours} {mine.columns} in {len(mine)} rows"
         )
     for name in mine.columns:
         if not comparable(mine.select(name)).equals(comparable(other.select(name))):

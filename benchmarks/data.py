@@ -207,7 +207,9 @@ def write_games(count: int, folder: Path) -> None:
 
 
 def write_twin(kind: str, source: Path, path: Path) -> None:
-    """A file made from another: the same plays saved differently, or another program's answers to them."""
+    """A file made from another: the same plays saved differently, or another program's answers
+    to them.
+    """
     if kind in ("western", "ragged", "long_word"):
         text = source.read_text()
         middle = text.index("\n", len(text) // 2)

@@ -1,4 +1,7 @@
-"""Timing a whole process. This module stays light, since a child's peak memory starts at its parent's."""
+"""Timing a whole process.
+
+This module stays light, since a child's peak memory starts at its parent's.
+"""
 
 import os
 import shlex

@@ -1,4 +1,7 @@
-"""Exact batch scoring of Scrabble, Wordz and Catan. The public API is `__all__` and `pipeline.testing`."""
+"""Exact batch scoring of Scrabble, Wordz and Catan.
+
+The public API is `__all__` and `pipeline.testing`.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -46,7 +46,10 @@ class Batch:
             files = pa.repeat(self.file, len(rows))
         else:
             files = self.file.take(rows)
-        lines = rows + self.lines.start if isinstance(self.lines, range) else self.lines[rows]
+        if isinstance(self.lines, range):
+            lines = rows + self.lines.start
+        else:
+            lines = self.lines[rows]
         return {"file": files, "line": pa.array(lines, pa.int64())}
 
 
@@ -58,7 +61,8 @@ class Scored:
     checks: Checks
     # The columns of `workings` that are written out.
     adds: tuple[str, ...]
-    # Rows whose recorded value differs from ours, or cannot be read. None where nothing is recorded.
+    # Rows whose recorded value differs from ours, or cannot be read. None where nothing is
+    # recorded.
     mismatched: Mask | None = None
     unreadable: Mask | None = None
     # Tables with a row for each group, such as a player, that first appears in this batch.
@@ -69,18 +73,22 @@ class Scored:
 
     @cached_property
     def good(self) -> Mask:
+        """The rows that were not refused."""
         return ~self.checks.refused
 
     @cached_property
     def results(self) -> dict[str, pa.Array]:
+        """The added columns, empty in refused rows, and then the error columns."""
         validity = bitmap(self.good)
         results = {name: with_validity(self.workings[name], validity) for name in self.adds}
         return results | self.checks.error_columns()
 
     def values(self, name: str) -> Ints:
+        """One column of the workings, as NumPy holds it."""
         return self.workings[name].to_numpy()
 
     def table(self) -> pa.Table:
+        """The input's columns and the results, as they are written."""
         return append_columns(self.batch.table, self.results)
 
     def located(self, chosen: Mask) -> pa.Table:
@@ -104,7 +112,10 @@ class Scored:
 
 
 def append_columns(table: pa.Table, added: Mapping[str, Any]) -> pa.Table:
-    """The table with more columns. One that has an added column's name is kept as `<name>_input`."""
+    """The table with more columns.
+
+    One that has an added column's name is kept as `<name>_input`.
+    """
     names = rename_collisions(table.column_names, added)
     fields = [column.with_name(name) for column, name in zip(table.schema, names, strict=True)]
     fields += [pa.field(name, column.type) for name, column in added.items()]
@@ -116,5 +127,6 @@ def append_columns(table: pa.Table, added: Mapping[str, Any]) -> pa.Table:
 
 
 def take_rows(table: pa.Table, rows: Ints) -> pa.Table:
+    """Those rows of the table, with every column in its own type."""
     columns = [without_views(column).take(rows).cast(column.type) for column in table.columns]
     return pa.Table.from_arrays(columns, schema=table.schema)

@@ -1,4 +1,6 @@
-"""Ctrl-C and SIGTERM: the first one stops the run, and none can cut short its clean-up or its commit."""
+"""Ctrl-C and SIGTERM: the first one stops the run, and none can cut short its clean-up or its
+commit.
+"""
 
 import signal
 import threading
@@ -29,6 +31,7 @@ def finish_regardless() -> None:
 
 @contextmanager
 def interruptible() -> Iterator[None]:
+    """Within this, Ctrl-C, SIGTERM and a hang-up raise KeyboardInterrupt."""
     # Under nohup a hang-up stays ignored.
     heeded = [n for n in _SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
     before = {number: signal.signal(number, _interrupt) for number in heeded}

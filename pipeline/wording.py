@@ -13,18 +13,24 @@ def visible(text: str) -> str:
 
 
 def clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """The text, cut to `most` characters with an ellipsis."""
+    if len(text) <= most:
+        return text
+    return text[: most - 1] + "…"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """As in "1 row" and "2,000 rows"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def was(count: int) -> str:
+    """ "was" or "were", to follow that count."""
     return "was" if count == 1 else "were"
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:
+    """The first names in quotes, and how many more there are."""
     shown = [f'"{clipped(name, 40)}"' for name in names]
     return ", ".join(shown[:most]) + (
         f" and {len(shown) - most:,} more" if len(shown) > most else ""

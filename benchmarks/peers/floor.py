@@ -1,4 +1,6 @@
-"""The floor: reads the plays and writes result columns of the right size and kind, without scoring anything."""
+"""The floor: reads the plays and writes result columns of the right size and kind, without
+scoring anything.
+"""
 
 import sys
 from collections import deque

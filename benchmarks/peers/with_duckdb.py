@@ -37,7 +37,10 @@ def _by_code_point(table: dict[int, str]) -> list[int]:
 
 def letter_sum(word: str, table: dict[int, str]) -> str:
     # The fastest of five ways tried.
-    return f"list_sum(list_transform(string_split({word}, ''), lambda c: {_by_code_point(table)}[ascii(c)]))::BIGINT"
+    return (
+        f"list_sum(list_transform(string_split({word}, ''), lambda c: "
+        f"{_by_code_point(table)}[ascii(c)]))::BIGINT"
+    )
 
 
 def scrabble(source: str) -> str:
@@ -76,7 +79,10 @@ def scrabble(source: str) -> str:
 
 
 def replay(source: str, output: str) -> str:
-    plain = "upper(strip_accents(replace(replace(replace(replace(word, 'œ', 'oe'), 'Œ', 'OE'), 'æ', 'ae'), 'Æ', 'AE')))"
+    plain = (
+        "upper(strip_accents(replace(replace(replace(replace(word, 'œ', 'oe'), 'Œ', 'OE'), "
+        "'æ', 'ae'), 'Æ', 'AE')))"
+    )
     duckdb.execute(f"""
         CREATE TABLE spellings AS
         SELECT *, regexp_full_match(up, '[A-Z]+') AS spelt, strlen(up) AS size,
@@ -132,7 +138,10 @@ def replay(source: str, output: str) -> str:
         "duplicate_word": "NOT counts",
         "inconsistent_round": "split",
     }
-    rows = "SELECT * FROM counted LEFT JOIN (SELECT player, round, split FROM rounds WHERE split) USING (player, round)"
+    rows = (
+        "SELECT * FROM counted LEFT JOIN (SELECT player, round, "
+        "split FROM rounds WHERE split) USING (player, round)"
+    )
     results = {
         "normalized_word": "up",
         "letter_sum": "total",

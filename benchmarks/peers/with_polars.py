@@ -1,4 +1,6 @@
-"""The jobs as streaming Polars queries: the same checks and columns, plain spellings only, and no summary."""
+"""The jobs as streaming Polars queries: the same checks and columns, plain spellings only, and
+no summary.
+"""
 
 import sys
 from collections.abc import Callable

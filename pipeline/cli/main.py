@@ -44,7 +44,10 @@ def _first_words(source: typer.Typer) -> list[str | None]:
 
 
 def _app(first_word: str) -> typer.Typer:
-    """Typer builds every command that it is given, which a short run would feel. So it gets only those in reach."""
+    """Typer builds every command that it is given, which a short run would feel.
+
+    So it gets only those in reach.
+    """
     app = typer.Typer(
         name="scorepipe",
         callback=_root,
@@ -85,6 +88,7 @@ def _invoke(arguments: Sequence[str]) -> int:
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Run the command that these arguments name, and give its exit code."""
     try:
         return _invoke(arguments)
     except ScorepipeError as error:
@@ -104,11 +108,13 @@ def run(arguments: Sequence[str]) -> int:
         if os.environ.get("SCOREPIPE_DEBUG"):
             raise
         return _fail(
-            f"Internal error ({type(error).__name__}: {reason(error)}). SCOREPIPE_DEBUG=1 shows where."
+            f"Internal error ({type(error).__name__}: {reason(error)}). "
+            "SCOREPIPE_DEBUG=1 shows where."
         )
 
 
 def main() -> NoReturn:
+    """The entry point of `scorepipe`."""
     tune()
     with interruptible():
         code = run(sys.argv[1:])

@@ -45,7 +45,8 @@ def sample(folder: Annotated[str, typer.Argument(metavar="FOLDER", show_default=
         raise ScorepipeError(f"Cannot write the samples to {folder}: {reason(error)}.") from error
     typer.echo(
         visible(
-            f"Wrote {len(copies)} files. Try: scorepipe scrabble {Path(folder, 'scrabble_plays.csv')}"
+            f"Wrote {len(copies)} files. Try: "
+            f"scorepipe scrabble {Path(folder, 'scrabble_plays.csv')}"
         ),
         err=True,
     )

@@ -120,6 +120,7 @@ class Program:
     ] = None
 
     def answerer(self, job: "Job[Any]", options: "Options") -> "Answerer":
+        """The source of answers that these options name."""
         from pipeline.commands.invocation import pairs
         from pipeline.verify.answerers import FromColumns
         from pipeline.verify.cases import CASE_ID
@@ -130,7 +131,8 @@ class Program:
         forms = (self.actual or None, self.results, self.run, self.run_each, self.call)
         if sum(form is not None for form in forms) != 1:
             raise ScorepipeError(
-                "Name the other program in one way: --actual, --results, --run, --run-each or --call."
+                "Name the other program in one way: --actual, --results, --run, "
+                "--run-each or --call."
             )
         if self.key and self.results is None:
             raise ScorepipeError("--key goes with --results.")

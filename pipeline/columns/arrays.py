@@ -36,12 +36,16 @@ def to_mask(flags: pa.Array) -> Mask:
 
 
 def to_integers(column: pa.Array, null: int = 0) -> Ints:
+    """An integer array as NumPy, with `null` in place of each null."""
     column = to_arrow(column)
     return (column.fill_null(null) if column.null_count else column).to_numpy(zero_copy_only=False)
 
 
 def bitmap(valid: Mask) -> pa.Buffer | None:
-    return None if valid.all() else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    """A mask as Arrow's validity buffer, or None if every row is valid."""
+    if valid.all():
+        return None
+    return pa.py_buffer(np.packbits(valid, bitorder="little"))
 
 
 def with_validity(column: Any, validity: pa.Buffer | None) -> pa.Array:
@@ -59,14 +63,19 @@ def with_validity(column: Any, validity: pa.Buffer | None) -> pa.Array:
 
 
 def null_unless(column: Any, valid: Mask) -> pa.Array:
+    """The column, null wherever `valid` is false."""
     return with_validity(column, bitmap(valid))
 
 
 def without_dictionary(column: pa.Array) -> pa.Array:
-    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+    """The column's plain values."""
+    if pa.types.is_dictionary(column.type):
+        return column.dictionary_decode()
+    return column
 
 
 def with_dictionary(column: pa.Array, values: pa.Array) -> pa.Array:
+    """A dictionary array with other values under the same indices."""
     return pa.DictionaryArray.from_arrays(column.indices, values, safe=False)
 
 
@@ -79,7 +88,9 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
         listing = pa.list_ if pa.types.is_list(kind) else pa.large_list
         return listing(kind.value_field.with_type(_plain_type(kind.value_type)))
     if pa.types.is_string_view(kind) or pa.types.is_binary_view(kind):
-        return pa.string() if pa.types.is_string_view(kind) else pa.binary()
+        if pa.types.is_string_view(kind):
+            return pa.string()
+        return pa.binary()
     return kind
 
 
@@ -90,7 +101,10 @@ def without_views(column: Any) -> Any:
 
 def labels_for_codes(codes: Ints, labels: Any) -> pa.Array:
     """The label of each code, as a dictionary array."""
-    labels = labels if isinstance(labels, pa.Array) else pa.array(labels, pa.string())
+    if isinstance(labels, pa.Array):
+        labels = labels
+    else:
+        labels = pa.array(labels, pa.string())
     return pa.DictionaryArray.from_arrays(
         pa.array(codes.astype(np.int32, copy=False)), labels, safe=False
     )
@@ -98,7 +112,10 @@ def labels_for_codes(codes: Ints, labels: Any) -> pa.Array:
 
 def factorize(column: pa.Array) -> tuple[pa.Array, Ints]:
     """The distinct values, null among them if need be, and each row's place in that list."""
-    encoded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+    if pa.types.is_dictionary(column.type):
+        encoded = column
+    else:
+        encoded = column.dictionary_encode()
     values, indices = encoded.dictionary, encoded.indices.cast(pa.int32())
     if indices.null_count:
         indices = indices.fill_null(len(values))
@@ -107,7 +124,9 @@ def factorize(column: pa.Array) -> tuple[pa.Array, Ints]:
 
 
 def factorize_if_repetitive(column: pa.Array) -> tuple[pa.Array, Ints]:
-    """Like `distinct`, but values that seldom repeat are left as they are, since hashing would gain nothing."""
+    """Like `distinct`, but values that seldom repeat are left as they are, since hashing would
+    gain nothing.
+    """
     sample = column.slice(0, _SAMPLE)
     if (
         len(column) > _SAMPLE
@@ -129,11 +148,13 @@ def text_bytes(text: pa.Array) -> tuple[Ints, Ints]:
 
 
 def text_from_bytes(data: Any, offsets: Ints) -> pa.Array:
+    """Undo `text_bytes`, without a copy."""
     bounds = pa.py_buffer(offsets.astype(np.int32, copy=False))
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, bounds, pa.py_buffer(data)])
 
 
 def offsets_of(lengths: Ints) -> Ints:
+    """Where each run starts, and the last one ends: [2, 3] gives [0, 2, 5]."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
@@ -147,7 +168,9 @@ def segment_sums(values: Ints, offsets: Ints) -> Ints:
 
 
 def _sums_before(values: Ints, places: Ints) -> Ints:
-    """Running sums of small bytes, eight at a time: times 0x0101..., each byte of a word adds up those before it."""
+    """Running sums of small bytes, eight at a time: times 0x0101..., each byte of a word adds
+    up those before it.
+    """
     padded = np.zeros(len(values) // 8 * 8 + 8, np.uint8)
     padded[: len(values)] = values
     words = padded.view("<u8")
@@ -181,6 +204,7 @@ def rows_holding(places: Ints, offsets: Ints) -> Ints:
 
 
 def mask_from_indices(rows: Ints, size: int) -> Mask:
+    """A mask of `size` places that is true at these."""
     mask = np.zeros(size, bool)
     mask[rows] = True
     return mask

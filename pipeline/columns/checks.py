@@ -1,4 +1,7 @@
-"""Named checks over a batch of rows. A row keeps its first fault; only failing rows get a message."""
+"""Named checks over a batch of rows.
+
+A row keeps its first fault; only failing rows get a message.
+"""
 
 from collections import Counter
 from collections.abc import Callable
@@ -14,7 +17,8 @@ from pipeline.columns.text import join_texts, shortened
 
 ERROR_COLUMNS = ("error_code", "error_column", "error_message")
 
-# Fixed text, a column with a value for every row, or a function from the failing rows to their values.
+# Fixed text, a column with a value for every row, or a function from the failing rows to their
+# values.
 MessagePart = str | Callable[[Ints], Any] | Any
 
 
@@ -39,6 +43,7 @@ class Checks:
 
     @classmethod
     def after(cls, faults: list[Fault], size: int) -> "Checks":
+        """Checks on `size` rows that start with these faults."""
         checks = cls(size)
         for fault in faults:
             checks.add(fault)
@@ -53,6 +58,7 @@ class Checks:
             self.add(Fault(rows, code, column, _messages(message, rows)))
 
     def add(self, fault: Fault, *, refuses: bool = True) -> None:
+        """Record a fault in rows that have none yet."""
         self.faults.append(fault)
         if refuses:
             self.refused[fault.rows] = True
@@ -60,7 +66,9 @@ class Checks:
             self.flagged[fault.rows] = True
 
     def include(self, other: "Checks") -> None:
-        """Take the refusals of other checks on the same rows, for rows that are not refused here."""
+        """Take the refusals of other checks on the same rows, for rows that are not refused
+        here.
+        """
         for fault in other.faults:
             fresh = ~self.refused[fault.rows]
             if fresh.any():
@@ -69,7 +77,9 @@ class Checks:
                 )
 
     def adopt(self, errors: pd.DataFrame) -> None:
-        """Take the faults that other checks found in these rows: the error columns, and `refused`."""
+        """Take the faults that other checks found in these rows: the error columns, and
+        `refused`.
+        """
         errors = errors.reset_index(drop=True)
         faulty = errors[errors["error_code"].notna() & ~self.refused]
         kinds = faulty.groupby(["error_code", "error_column", "refused"], dropna=False, sort=False)
@@ -85,10 +95,12 @@ class Checks:
             self.add(Fault(rows, code, column, _messages(message, rows)), refuses=False)
 
     def notice(self, text: str, rows: Mask) -> None:
+        """Count the rows that the user should hear this of."""
         if count := int(np.count_nonzero(rows)):
             self.notices[text] += count
 
     def error_columns(self) -> dict[str, pa.Array]:
+        """`error_code`, `error_column` and `error_message`, null in rows without a fault."""
         codes = list(dict.fromkeys(fault.code for fault in self.faults))
         columns = list(dict.fromkeys(fault.column for fault in self.faults if fault.column))
         code, column, message = np.zeros((3, len(self.refused)), np.int32)

@@ -15,7 +15,10 @@ UNKNOWN = -1
 
 
 def read_choices(column: Any, spellings: Mapping[str, int], *, drop: str | None = None) -> Ints:
-    """Each row's choice, or UNKNOWN, whatever its case and padding. `drop` is a pattern to ignore."""
+    """Each row's choice, or UNKNOWN, whatever its case and padding.
+
+    `drop` is a pattern to ignore.
+    """
     values, codes = factorize(compact_text(column))
     names = pc.utf8_lower(pc.utf8_trim_whitespace(text_or_empty(values)))
     if drop:

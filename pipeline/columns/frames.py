@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import to_arrow
+from pipeline.columns.arrays import Ints, to_arrow, to_integers, to_mask
 from pipeline.columns.sums import BIG_INTEGER, exact_integers
 
 TEXT = pd.ArrowDtype(pa.string())
@@ -44,6 +44,8 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
             columns[name] = pd.Series(map(int, column.to_pylist()), dtype=object)
         elif pa.types.is_primitive(column.type) and not column.null_count:
             columns[name] = column.to_numpy(zero_copy_only=False)
+        elif column.type == pa.int64():
+            columns[name] = pd.arrays.IntegerArray(to_integers(column), to_mask(column.is_null()))
         else:
             columns[name] = column
     return frame_of(columns)
@@ -59,3 +61,8 @@ def leaders(frame: pd.DataFrame, by: str, name: str, most: int) -> pd.DataFrame:
     if len(frame) > most and frame[by].dtype != object:
         frame = frame.nlargest(most, by, keep="all")
     return frame.sort_values([by, name], ascending=[False, True]).head(most)
+
+
+def as_groups(codes: Ints, count: int) -> pd.Categorical:
+    """Codes from 0 to `count` - 1 as a key for `groupby`, which then has nothing to hash."""
+    return pd.Categorical.from_codes(codes, pd.RangeIndex(count), validate=False)

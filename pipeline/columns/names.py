@@ -1,4 +1,6 @@
-"""Finding a job's columns among a file's headers, and naming output columns so that none is lost."""
+"""Finding a job's columns among a file's headers, and naming output columns so that none is
+lost.
+"""
 
 import difflib
 import re
@@ -33,6 +35,7 @@ class Wanted:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """Every wanted column, the required ones first."""
         return tuple(dict.fromkeys(self.required + self.optional))
 
     def requiring(self, headers: Mapping[str, str], hint: str) -> "Wanted":
@@ -45,6 +48,7 @@ class Wanted:
         )
 
     def found_in(self, headers: Iterable[str]) -> set[str]:
+        """The wanted columns that are among these headers."""
         keys = {name_key(header) for header in headers} - {""}
         return {name for name in self.names if name_key(self.headers.get(name, name)) in keys}
 
@@ -69,7 +73,8 @@ class Wanted:
                 raise ScorepipeError(self._missing(name, headers, spare, source))
             if name not in self.headers and (near := _nearest(name, spare, _NEAR_MISS)):
                 advice = (
-                    f'{source}: the column "{near}" looks like "{name}". Pass --column "{name}={near}" '
+                    f'{source}: the column "{near}" looks like "{name}". '
+                    f'Pass --column "{name}={near}" '
                     f'to read it so, or --column "{name}=" if it is something else.'
                 )
                 if name in self.decisive:
@@ -92,11 +97,10 @@ class Wanted:
             ] or fitting
         if len(fitting) > 1:
             twins = [headers[place] for place in fitting]
-            way = (
-                f"choose with --column {name}=HEADER"
-                if len(set(twins)) > 1
-                else "rename one of them"
-            )
+            if len(set(twins)) > 1:
+                way = f"choose with --column {name}=HEADER"
+            else:
+                way = "rename one of them"
             raise ScorepipeError(
                 f'{source}: the columns {listed(twins)} could each be "{name}"; {way}.'
             )
@@ -111,7 +115,10 @@ class Wanted:
         advice += self.hints.get(
             name, f'Pass --column "{name}={near or "HEADER"}" to read it from another column.'
         )
-        return f'{source} has no column "{header}". Its columns are {listed(headers) or "none"}. {advice}'
+        return (
+            f'{source} has no column "{header}". Its columns are {listed(headers) or "none"}. '
+            f"{advice}"
+        )
 
 
 def _nearest(name: str, spare: Mapping[str, str], cutoff: float) -> str | None:

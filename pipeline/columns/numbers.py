@@ -26,9 +26,13 @@ NUMBER_CODES = {
     "missing_value": "The cell is empty.",
     "boolean_value": "The cell holds true or false, which is never taken as 1 or 0.",
     "not_a_number": "The cell holds no number, or one that a spreadsheet shortened (1.23457E+11).",
-    "ambiguous_number": "A mark before three digits could be decimal or thousands; --decimal settles it.",
+    "ambiguous_number": (
+        "A mark before three digits could be decimal or thousands; --decimal settles it."
+    ),
     "not_an_integer": "The number has a fraction.",
-    "out_of_range": "The number is outside the column's range, or is a float too large to be exact.",
+    "out_of_range": (
+        "The number is outside the column's range, or is a float too large to be exact."
+    ),
 }
 
 
@@ -84,21 +88,26 @@ class Numbers:
 
     @property
     def readable(self) -> Mask:
+        """The rows that hold a whole number."""
         return self.flaws == 0
 
     @property
     def missing(self) -> Mask:
+        """The rows that are empty."""
         return self.flaws == Flaw.MISSING.value
 
     def take(self, rows: Ints) -> "Numbers":
+        """Those rows alone."""
         return Numbers(self.values.take(rows), self.flaws.take(rows))
 
     def outside(self, low: int, high: int) -> Mask:
+        """The rows whose number is not from `low` to `high`, or is too large to be exact."""
         beyond = ((self.values < low) | (self.values > high)) & self.readable
         return beyond | (self.flaws >= Flaw.INEXACT.value)
 
 
 def read_numbers(column: Any, marks: Marks) -> Numbers:
+    """A column of any type as whole numbers, with a flaw for each row that holds none."""
     array = to_arrow(column)
     kind = array.type
     if pa.types.is_dictionary(kind):
@@ -110,11 +119,10 @@ def read_numbers(column: Any, marks: Marks) -> Numbers:
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return _from_text(text_or_empty(array), Marks(decimal="."))
     if pa.types.is_integer(array.type):
-        flaws = (
-            to_mask(array.is_null()).astype(np.int8)
-            if array.null_count
-            else np.zeros(len(array), np.int8)
-        )
+        if array.null_count:
+            flaws = to_mask(array.is_null()).astype(np.int8)
+        else:
+            flaws = np.zeros(len(array), np.int8)
         return Numbers(to_integers(array).astype(np.int64, copy=False), flaws)
     if pa.types.is_floating(kind):
         return _from_floats(array)
@@ -172,7 +180,8 @@ def _from_spellings(text: pa.Array, marks: Marks) -> Numbers:
     nothing = np.zeros(len(text), bool)
     by_point = matches(text, _grammar(".")) if marks.decimal != "," else nothing
     by_comma = matches(text, _grammar(",")) if marks.decimal != "." else nothing
-    # "2,500" and "2.500" fit both grammars. Only the mark that the file's locale groups with is trusted.
+    # "2,500" and "2.500" fit both grammars. Only the mark that the file's locale groups with is
+    # trusted.
     grouping, doubtful = (".", ",") if marks.semicolon_file else (",", ".")
     ambiguous = by_point & by_comma & to_mask(pc.match_substring(text, doubtful))
     if grouping == ".":
@@ -234,14 +243,15 @@ def whole_numbers(
     *,
     optional: bool = False,
 ) -> Numbers:
-    """Read a column that must hold whole numbers from `low` to `high`, and refuse the other rows."""
+    """Read a column that must hold whole numbers from `low` to `high`, and refuse the other
+    rows.
+    """
     numbers = read_numbers(column, marks)
     wanted = f"a whole number from {low:,} to {'10^18' if high == LARGEST else format(high, ',')}"
-    checked = (
-        Numbers(numbers.values, np.where(numbers.missing, 0, numbers.flaws))
-        if optional
-        else numbers
-    )
+    if optional:
+        checked = Numbers(numbers.values, np.where(numbers.missing, 0, numbers.flaws))
+    else:
+        checked = numbers
     refuse_flaws(checked, column, name, checks, wanted)
     inexact = numbers.flaws == Flaw.INEXACT.value
     why = '" is a float too large to be exact; store it as an integer or as text'
@@ -255,6 +265,6 @@ def whole_numbers(
         column,
         f'" is out of range; it must be {wanted}',
     )
-    return (
-        Numbers(np.where(outside, 0, numbers.values), numbers.flaws) if outside.any() else numbers
-    )
+    if outside.any():
+        return Numbers(np.where(outside, 0, numbers.values), numbers.flaws)
+    return numbers

@@ -25,6 +25,7 @@ JSON = pa.json_()
 
 
 def is_text(kind: pa.DataType) -> bool:
+    """Whether this is one of Arrow's string types."""
     return (
         pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
     )
@@ -47,16 +48,21 @@ def value_text(value: Any) -> str | None:
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain)
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
-    return _plain(value) if not hasattr(value, "tolist") else value_text(value.tolist())
+    if not hasattr(value, "tolist"):
+        return _plain(value)
+    return value_text(value.tolist())
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, bytes | Decimal | datetime.date | datetime.time):
         return value_text(value)
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return str(value)
 
 
 def python_values(column: pa.Array) -> list[Any]:
+    """The column as a list. What Python cannot hold comes as text."""
     try:
         return column.to_pylist()
     except (ValueError, OverflowError):
@@ -86,7 +92,9 @@ def as_text(column: Any) -> pa.Array:
 
 def _unwrapped(cell: str | None) -> str | None:
     try:
-        return json.loads(cell) if cell and cell[0] == '"' else cell
+        if cell and cell[0] == '"':
+            return json.loads(cell)
+        return cell
     except ValueError:
         return cell
 
@@ -101,14 +109,18 @@ def compact_text(column: Any) -> pa.Array:
     """The column as text, still dictionary-encoded if it was."""
     array = to_arrow(column)
     keep = pa.types.is_dictionary(array.type) and is_text(array.type.value_type)
-    return with_dictionary(array, as_text(array.dictionary)) if keep else as_text(array)
+    if keep:
+        return with_dictionary(array, as_text(array.dictionary))
+    return as_text(array)
 
 
 def join_texts(*parts: Any, separator: str = "") -> pa.Array:
+    """Columns and fixed strings joined row by row. A null counts as empty."""
     return pc.binary_join_element_wise(*parts, separator, null_handling="replace")
 
 
 def matches(text: pa.Array, pattern: str) -> Mask:
+    """Which texts hold the regular expression."""
     return to_mask(pc.match_substring_regex(text, pattern))
 
 

@@ -39,6 +39,7 @@ _PREVIEW_ROWS = 10
 def pairs(
     given: Sequence[str] | None, flag: str, form: str, default_name: str | None = None
 ) -> dict[str, str]:
+    """Repeated NAME=VALUE options as a mapping. A bare value goes under `default_name`."""
     found: dict[str, str] = {}
     for item in given or ():
         name, equals, value = item.partition("=")
@@ -121,7 +122,10 @@ class Invocation:
     def _needs(self, job: Job[Any]) -> dict[str, str]:
         needs = {}
         if self.running.fail_on_mismatch or self.running.mismatches:
-            flag = "--fail-on-mismatch" if self.running.fail_on_mismatch else "--mismatches"
+            if self.running.fail_on_mismatch:
+                flag = "--fail-on-mismatch"
+            else:
+                flag = "--mismatches"
             if job.recorded:
                 needs[job.recorded] = flag
             elif not job.finds_slips:
@@ -182,12 +186,12 @@ class Invocation:
         refused, mismatches, failures = summary.figure("refused"), summary.figure("mismatches"), []
         if refused > self._most_errors(summary.figure("rows")):
             failures.append(
-                f"{counted(refused, 'row')} {was(refused)} refused, more than --max-errors {self.running.max_errors}"
+                f"{counted(refused, 'row')} {was(refused)} refused, "
+                f"more than --max-errors {self.running.max_errors}"
             )
         if self.running.fail_on_mismatch and mismatches:
-            failures.append(
-                f"{counted(mismatches, 'recorded value differs', 'recorded values differ')} from ours"
-            )
+            differing = counted(mismatches, "recorded value differs", "recorded values differ")
+            failures.append(f"{differing} from ours")
         if must_be_clean and summary.needs_action:
             failures.append(summary.headline[:1].lower() + summary.headline[1:-1])
         return failures

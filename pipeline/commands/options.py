@@ -11,12 +11,14 @@ import typer
 
 
 def option(panel: str, *names: str, help: str, metavar: str | None = None, **settings: Any) -> Any:
+    """A Typer option under that heading of the help page."""
     return typer.Option(
         *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **settings
     )
 
 
 def path_option(*names: str, help: str, panel: str = "Outputs") -> Any:
+    """A Typer option that takes a path."""
     return option(panel, *names, help=help, metavar="PATH")
 
 
@@ -104,7 +106,10 @@ class RunOptions:
         path_option(
             "-o",
             "--output",
-            help="Per-row results: .csv, .tsv, .jsonl, .parquet, .xlsx, or a folder/ of Parquet parts.",
+            help=(
+                "Per-row results: .csv, .tsv, .jsonl, .parquet, .xlsx, "
+                "or a folder/ of Parquet parts."
+            ),
         ),
     ] = None
     report: Annotated[

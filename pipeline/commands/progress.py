@@ -12,11 +12,11 @@ _SECONDS_BEFORE_SHOWING = 0.5
 
 @contextmanager
 def progress_bar(console: Console, *, shown: bool) -> Iterator[Callable[[int, float], None]]:
-    due = (
-        time.monotonic() + _SECONDS_BEFORE_SHOWING
-        if shown and console.file.isatty()
-        else float("inf")
-    )
+    """Gives a function to tell of the rows done, and of the share of the input that they are."""
+    if shown and console.file.isatty():
+        due = time.monotonic() + _SECONDS_BEFORE_SHOWING
+    else:
+        due = float("inf")
     bar: Any = None
 
     def update(rows: int, share: float) -> None:

@@ -1,1 +1,4 @@
-"""Jobs, and the running of them: on threads, in parts, or on a cluster. Nothing here knows a game."""
+"""Jobs, and the running of them: on threads, in parts, or on a cluster.
+
+Nothing here knows a game.
+"""

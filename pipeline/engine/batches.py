@@ -1,4 +1,7 @@
-"""Works through batches on a pool of threads, and hands the results on in input order. It knows no game."""
+"""Works through batches on a pool of threads, and hands the results on in input order.
+
+It knows no game.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -30,6 +33,7 @@ class View:
     numbering: str | None = None
 
     def counted_on(self, table: pa.Table, rows_before: int) -> pa.Table:
+        """The table with its row numbers counted from the start of the run."""
         if not self.numbering:
             return table
         place = table.column_names.index(self.numbering)
@@ -42,7 +46,10 @@ def run_batches(
     outputs: Sequence[tuple[View, Sink]],
     go_on: Callable[[int], bool],
 ) -> int:
-    """Write every batch to the outputs and add it to the fold, while `go_on(rows so far)`. Returns the rows."""
+    """Write every batch to the outputs and add it to the fold, while `go_on(rows so far)`.
+
+    Returns the rows.
+    """
     rows = 0
     threads = thread_count()
 

@@ -19,6 +19,7 @@ _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 64 << 20, "MALLOC_MMAP_THRESHOLD
 
 @contextmanager
 def on_cluster(address: str, workers: int) -> Iterator[Callable[[Sequence[Any]], Iterator[bytes]]]:
+    """Gives a function from parts to their receipts, in order. `local` starts a cluster here."""
     try:
         import dask
         import distributed
@@ -76,7 +77,10 @@ def _receipts(client: Any, parts: Sequence[Any], name: str) -> Iterator[bytes]:
         except ScorepipeError:
             raise
         except Exception as error:
-            advice = "Every worker needs this scorepipe and the same files. --resume keeps the finished parts."
+            advice = (
+                "Every worker needs this scorepipe and the same files. "
+                "--resume keeps the finished parts."
+            )
             raise ScorepipeError(
                 f"The cluster at {name} failed: {reason(error).rstrip('.')}. {advice}"
             ) from error
@@ -93,5 +97,6 @@ def _awaited(client: Any, future: Any, name: str) -> Any:
         except TimeoutError:
             staffed = time.monotonic() if client.nthreads() else staffed
     raise ScorepipeError(
-        f"The scheduler {name} has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. Start one, then pass --resume."
+        f"The scheduler {name} has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. "
+        "Start one, then pass --resume."
     )

@@ -1,4 +1,6 @@
-"""Everything that one run writes: opened before it starts, and put in place together when it ends."""
+"""Everything that one run writes: opened before it starts, and put in place together when it
+ends.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -31,8 +33,11 @@ class Targets:
 
     @property
     def folder(self) -> str | None:
+        """The results folder, if -o names one."""
         output = self.tables.get("output", "")
-        return output if output.endswith(("/", os.sep)) else None
+        if output.endswith(("/", os.sep)):
+            return output
+        return None
 
 
 class Delivery(Outputs):
@@ -57,6 +62,7 @@ class Delivery(Outputs):
         return self
 
     def sinks_for(self, views: Mapping[str, View]) -> list[tuple[View, Sink]]:
+        """Each view that was asked for, with the sink that takes it."""
         return [(views[name], sink) for name, sink in self.sinks.items() if name in views]
 
     @property
@@ -81,7 +87,8 @@ class Delivery(Outputs):
         for name in self.sinks.keys() - set(views):
             if name not in tables:
                 raise ScorepipeError(
-                    f"--{name} has nothing to write: the input has no player column, and --by names no other."
+                    f"--{name} has nothing to write: the input has no player column, "
+                    "and --by names no other."
                 )
             write_table(self.sinks[name], tables[name]())
         for name, text in (item for found in findings for item in found.documents.items()):
@@ -91,7 +98,10 @@ class Delivery(Outputs):
         # The other tables mostly repeat the results' cells.
         marked = {name: getattr(sink, "guarded", 0) for name, sink in self.sinks.items()}
         if guarded := marked.get("output") or sum(marked.values()):
-            notice = "Cells that a spreadsheet would run as formulas got a leading '. --raw-text writes them as they are."
+            notice = (
+                "Cells that a spreadsheet would run as formulas got a leading '. "
+                "--raw-text writes them as they are."
+            )
             findings = [
                 *findings,
                 Findings(
@@ -104,6 +114,7 @@ class Delivery(Outputs):
         return summary
 
     def commit(self) -> None:
+        """Put every output in place. No signal can stop this halfway."""
         self.seal()
         interrupts.finish_regardless()
         super().commit()

@@ -27,7 +27,10 @@ class _Spilled:
 
 
 class Exchange:
-    """Each sender gives a table that is cut into shares. A receiver gets its shares from them all."""
+    """Each sender gives a table that is cut into shares.
+
+    A receiver gets its shares from them all.
+    """
 
     def __init__(self, bytes_in_memory: int) -> None:
         self._room = bytes_in_memory

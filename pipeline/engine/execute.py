@@ -46,11 +46,13 @@ def run_tasks(
     for option, given in (("--scheduler", execution.scheduler), ("--resume", execution.resume)):
         if given and plan.why_unsplittable():
             raise ScorepipeError(
-                f"{plan.why_unsplittable()}, so this run cannot be split. Leave out {option} to use the cores here."
+                f"{plan.why_unsplittable()}, so this run cannot be split. "
+                f"Leave out {option} to use the cores here."
             )
         if given:
             raise ScorepipeError(
-                f"{option} works on a folder of parts. Name one with a slash at the end: -o results/"
+                f"{option} works on a folder of parts. Name one with a slash at the end: "
+                "-o results/"
             )
     fold, views = Fold(plan.tallies()), plan.views()
     with Delivery(targets, inputs) as delivery:

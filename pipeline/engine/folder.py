@@ -1,4 +1,6 @@
-"""The layout of a results folder: its parts, the plan that they follow, and the manifest that completes it."""
+"""The layout of a results folder: its parts, the plan that they follow, and the manifest that
+completes it.
+"""
 
 import json
 import os
@@ -22,6 +24,7 @@ _OURS = re.compile(
 
 
 def part_name(number: int) -> str:
+    """The file name of a part, which sorts in input order."""
     return f"part-{number:06}.parquet"
 
 
@@ -50,6 +53,7 @@ class Folder:
             )
 
     def part(self, number: int) -> Location:
+        """Where a part's results go."""
         return self.location / part_name(number)
 
     def receipt(self, number: int) -> Location:
@@ -57,12 +61,15 @@ class Folder:
         return self.location / _receipt_name(number)
 
     def side_table(self, number: int, name: str) -> Location:
+        """Where a part's rows for another table, such as --errors, wait."""
         return self.location / f"_parts/{number:06}.{name}.parquet"
 
     def is_done(self, number: int) -> bool:
+        """Whether an earlier run finished this part."""
         return {part_name(number), _receipt_name(number)} <= self.files
 
     def start(self, plan: dict[str, Any], *, resume: bool, overwrite: bool) -> None:
+        """Make the folder ready for this plan, or stop if it holds something that may not go."""
         plan = json.loads(json_text({"format_version": FORMAT_VERSION, **plan}))
         if resume and PLAN in self.files:
             self._check_unchanged(plan)
@@ -78,7 +85,8 @@ class Folder:
             earlier = dict(json.loads((self.location / PLAN).read()))
         except (ValueError, TypeError) as error:
             raise ScorepipeError(
-                f"Cannot resume: {(self.location / PLAN).name} is damaged. --overwrite starts again."
+                f"Cannot resume: {(self.location / PLAN).name} is damaged. "
+                "--overwrite starts again."
             ) from error
         if changed := [
             key.replace("_", " ")
@@ -87,7 +95,8 @@ class Folder:
         ]:
             what = " and the ".join(changed)
             raise ScorepipeError(
-                f"Cannot resume {self.location.name}: the {what} changed since it was begun. --overwrite starts again."
+                f"Cannot resume {self.location.name}: "
+                f"the {what} changed since it was begun. --overwrite starts again."
             )
 
     def _clear(self, *, overwrite: bool) -> None:
@@ -100,13 +109,16 @@ class Folder:
         kept = {file for file in self.files if not file.startswith(".")}
         if foreign or (kept and not kept & {PLAN, MANIFEST}):
             raise ScorepipeError(
-                f'The folder {name} holds "{(foreign or sorted(kept))[0]}", which is no result. Use an empty one.'
+                f'The folder {name} holds "{(foreign or sorted(kept))[0]}", '
+                "which is no result. Use an empty one."
             )
         if kept and not overwrite:
             raise ScorepipeError(
-                f"The folder {name} holds an earlier run. --resume goes on with it; --overwrite replaces it."
+                f"The folder {name} holds an earlier run. --resume goes on with it; "
+                "--overwrite replaces it."
             )
-        # The manifest goes first and the plan last, so that a half-cleared folder reads as an unfinished run.
+        # The manifest goes first and the plan last, so that a half-cleared folder reads as an
+        # unfinished run.
         self._remove(
             sorted(
                 filter(_OURS.fullmatch, self.files),

@@ -27,7 +27,7 @@ from pipeline.tables.reading.base import Load
 from pipeline.threads import in_order
 
 # For the batches that wait, for the rows on their way to the splits, and for each table of results.
-BYTES_IN_MEMORY = {"batches": 192 << 20, "splits": 192 << 20, "results": 96 << 20}
+BYTES_IN_MEMORY = {"batches": 256 << 20, "splits": 256 << 20, "results": 96 << 20}
 # A position is the number of a batch, and then the row's number within it.
 _ROW_BITS = 32
 
@@ -48,7 +48,8 @@ class GroupedJob(Job[OwnOptions]):
 
     # The text column of `score`'s frame that names the group.
     key: str
-    # Its columns that `combine` is given, beside `refused` and POSITION; and those kept for `finish`.
+    # Its columns that `combine` is given, beside `refused` and POSITION; and those kept for
+    # `finish`.
     sent: tuple[str, ...]
     kept: tuple[str, ...] = ()
     # Takes whole groups, each in input order, and the rows of the opening table with their keys.
@@ -136,7 +137,10 @@ class _Run:
         del self._splits
 
     def _combine(self, splits: range, rows_by_batch: Ints) -> None:
-        opening = self._opening.receive(splits) if self._has_opening else pd.DataFrame()
+        if self._has_opening:
+            opening = self._opening.receive(splits)
+        else:
+            opening = pd.DataFrame()
         combined = self._job.combine(self._splits.receive(splits), opening, self._options)
         self._results.send(splits.start, Shares(to_table(combined.rows), offsets_of(rows_by_batch)))
         later_batches = np.arange(1, len(rows_by_batch) + 1) << _ROW_BITS
@@ -152,9 +156,10 @@ class _Run:
         batch = waiting.batch
         for name, place in waiting.places.items():
             batch.columns[name] = to_arrow(batch.table.column(place))
+        combined = self._results.receive(own)
         input_order = np.empty(len(batch), np.intp)
         input_order[waiting.order] = np.arange(len(batch))
-        combined = self._results.receive(own).take(input_order).reset_index(drop=True)
+        combined = combined.take(input_order).reset_index(drop=True)
         rows = pd.concat([waiting.kept, combined], axis=1)
         workings = self._job.finish(frame_of(batch.columns), rows, waiting.checks, self._options)
         scored = self._job.scored(batch, workings, waiting.checks, self._options)

@@ -34,7 +34,9 @@ class Options:
         return replace(self, marks=replace(self.marks, semicolon_file=batch.semicolon_file))
 
     def stand_ins(self) -> Mapping[str, str]:
-        """The required columns that these options make optional, and the value that each then has."""
+        """The required columns that these options make optional, and the value that each then
+        has.
+        """
         return {}
 
     def latin_encoding(self) -> str:
@@ -108,11 +110,13 @@ class Job(Generic[OwnOptions]):
     finds_slips: bool = False
     # False where adding up the main result for each player would mean nothing.
     totals_by_player: bool = True
-    # Columns that the job passes over although they would change the score, and the notice for each.
+    # Columns that the job passes over although they would change the score, and the notice for
+    # each.
     passes_over: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def delta(self) -> str:
+        """The name of the main result minus its recorded value."""
         return f"{self.main}_delta"
 
     @property

@@ -46,6 +46,7 @@ class Part:
     receipt: Location
 
     def run(self) -> bytes:
+        """Score the part, write its tables, and give its receipt."""
         notices: list[str] = []
         file = InputFile(self.source, self.plan.wanted(), self.reading, notices)
         if self.groups is not None and isinstance(file.table, ParquetFile):
@@ -90,10 +91,12 @@ def _fingerprint(location: Location) -> dict[str, Any]:
 def run_in_parts(
     plan: Plan, inputs: Inputs, targets: Targets, execution: Execution, notices: list[str]
 ) -> Summary:
+    """Write a results folder, here or on a cluster, and merge the parts' summaries."""
     locations = [file.source.location for file in inputs.files]
     if any(location.is_stream for location in locations):
         raise ScorepipeError(
-            "A pipe cannot be split into parts. Save it as a file first, or write one file: -o results.parquet"
+            "A pipe cannot be split into parts. Save it as a file first, "
+            "or write one file: -o results.parquet"
         )
     folder, views = Folder(targets.folder or "", locations), plan.views()
     sides = sorted(name for name in targets.tables if name in views and name != "output")

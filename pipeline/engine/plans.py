@@ -69,6 +69,7 @@ class Plan:
         return next((name for name in (*results, *ERROR_COLUMNS) if name == self.by), BY)
 
     def tallies(self) -> list[Tally]:
+        """What the summary counts, in the order in which it is shown."""
         tallies: list[Tally] = [RowCounts(self.job.noun, self.job.main)]
         tallies += self.job.tallies(self.options)
         if self.by:
@@ -82,7 +83,9 @@ class Plan:
         return GroupTotals(self._by_source(), by, self.job.main)
 
     def views(self) -> dict[str, View]:
-        """The tables that can be written batch by batch, by the name of the option that asks for each."""
+        """The tables that can be written batch by batch, by the name of the option that asks
+        for each.
+        """
         return {
             "output": View(methodcaller("table")),
             "errors": View(_refused),
@@ -101,6 +104,7 @@ class Plan:
         return ()
 
     def passed_over(self, headers: Sequence[str]) -> list[str]:
+        """A notice for each header that would change the results under other rules."""
         advice = {name_key(name): text for name, text in self.job.passes_over.items()}
         return [
             f'The column "{name}" was not used; {advice[name_key(name)]}.'
@@ -109,4 +113,5 @@ class Plan:
         ]
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
+        """The findings and notices under the job's title."""
         return summarize(self.job.name, self.job.title, findings, notices)

@@ -13,6 +13,7 @@ _WRITING = pa.ipc.IpcWriteOptions(compression="lz4")
 
 
 def serialize(state: Any) -> bytes:
+    """Plain values, NumPy arrays and Arrow tables, nested in any way, as bytes."""
     stored = io.BytesIO()
     with zipfile.ZipFile(stored, "w") as archive:
 
@@ -30,12 +31,15 @@ def serialize(state: Any) -> bytes:
 
 
 def deserialize(stored: bytes) -> Any:
+    """Undo `serialize`."""
     archive = zipfile.ZipFile(io.BytesIO(stored))
 
     def restore(item: dict[str, Any]) -> Any:
         if name := item.get("$numpy") or item.get("$table"):
             table = pa.ipc.open_stream(archive.read(name)).read_all()
-            return table if "$table" in item else table["values"].to_numpy()
+            if "$table" in item:
+                return table
+            return table["values"].to_numpy()
         return item
 
     return json.loads(archive.read(_TREE), object_hook=restore)

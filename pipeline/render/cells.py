@@ -19,16 +19,20 @@ _LABELS = {
 
 
 def is_number(value: Any) -> bool:
+    """Whether the value is a number, and no boolean."""
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
 def cell(value: Any, column: str = "") -> str:
+    """A value as people read it: with thousands marks, cut short, and with controls spelt out."""
     if value is None:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if is_number(value):
-        return f"{value:+,}" if column.endswith("_delta") and value else f"{value:,}"
+        if column.endswith("_delta") and value:
+            return f"{value:+,}"
+        return f"{value:,}"
     text = example_text(value) if isinstance(value, dict) else str(value)
     if column == "file" and len(text) > _LONGEST_NAME:
         return visible("…" + text[1 - _LONGEST_NAME :])
@@ -39,6 +43,7 @@ def cell(value: Any, column: str = "") -> str:
 
 
 def example_text(example: Row) -> str:
+    """A diagnosis's smallest case, on one line."""
     case = ", ".join(
         f'{name} "{value}"'
         for name, value in example.items()
@@ -48,6 +53,7 @@ def example_text(example: Row) -> str:
 
 
 def label(column: str) -> str:
+    """A column's heading."""
     return cell(_LABELS.get(column) or column[:1].upper() + column[1:].replace("_", " "))
 
 
@@ -60,17 +66,25 @@ def shown_columns(section: Section, rows: Sequence[Row]) -> list[str]:
 
 
 def shared_file(section: Section, rows: Sequence[Row]) -> str:
-    files = {row.get("file") for row in rows} if "file" in section.columns else set()
-    return cell(files.pop(), "file") if len(files) == 1 else ""
+    """The file that all the rows are from, or nothing."""
+    if "file" in section.columns:
+        files = {row.get("file") for row in rows}
+    else:
+        files = set()
+    if len(files) == 1:
+        return cell(files.pop(), "file")
+    return ""
 
 
 def is_numeric(rows: Sequence[Row], column: str) -> bool:
+    """Whether the column should be aligned to the right."""
     return any(is_number(row.get(column)) for row in rows) or all(
         str(row.get(column) or 0).lstrip("-").isdecimal() for row in rows
     )
 
 
 def bar_shares(section: Section, rows: Sequence[Row]) -> list[float]:
+    """The length of each row's bar, from 0 to 1."""
     values = [max(0.0, float(row.get(section.bars or "") or 0)) for row in rows]
     return [value / (max(values) or 1) for value in values]
 
@@ -79,4 +93,7 @@ def remainder(section: Section, shown: int) -> str:
     """Where the rest of a capped list is."""
     if shown >= section.length:
         return ""
-    return f"Showing {shown:,} of {section.length:,}; {section.rest or 'the JSON report holds the rest'}."
+    return (
+        f"Showing {shown:,} of {section.length:,}; "
+        f"{section.rest or 'the JSON report holds the rest'}."
+    )

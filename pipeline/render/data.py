@@ -9,6 +9,7 @@ FORMAT_VERSION = 1
 
 
 def as_data(summary: Summary) -> dict[str, Any]:
+    """The summary as plain values, under the keys of the JSON report."""
     data: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "job": summary.job,
@@ -32,9 +33,11 @@ def as_data(summary: Summary) -> dict[str, Any]:
 
 
 def json_text(data: Any) -> str:
+    """Plain values as indented JSON."""
     # Totals past 64 bits arrive as decimals. Escaping all but ASCII keeps controls from a terminal.
     return json.dumps(data, indent=2, default=int) + "\n"
 
 
 def render_json(summary: Summary) -> str:
+    """The JSON report."""
     return json_text(as_data(summary))

@@ -14,6 +14,7 @@ _ACTIVE = re.compile(
 
 
 def escaped(text: str) -> str:
+    """The text with nothing left in it that Markdown would act on."""
     return _ACTIVE.sub(r"\\\g<0>", text)
 
 
@@ -38,6 +39,7 @@ def _section(section: Section) -> list[str]:
 
 
 def render_markdown(summary: Summary) -> str:
+    """The Markdown report."""
     figures = [
         _row([figure.label, cell(figure.value)])
         for figure in summary.figures

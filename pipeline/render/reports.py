@@ -9,6 +9,7 @@ from pipeline.tables.locations import Location
 
 
 def renderer_for(path: str) -> Callable[[Summary], str]:
+    """The function that makes the report that this path's extension names."""
     location = Location.of(path)
     suffix = PurePath(location.name.lower()).suffix
     if suffix == ".md":

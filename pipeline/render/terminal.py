@@ -32,6 +32,7 @@ class _Console(Console):
 
 
 def console_on(stream: IO[str]) -> Console:
+    """A console that reads no markup, and that outlives a broken pipe."""
     console = _Console(file=stream, markup=False, emoji=False, highlight=False)
     if not console.is_terminal and "COLUMNS" not in os.environ:
         console.width = _WIDTH_OF_A_LOG
@@ -39,10 +40,14 @@ def console_on(stream: IO[str]) -> Console:
 
 
 def glyph(console: Console, fine: str, plain: str) -> str:
-    return fine if console.encoding.startswith("utf") else plain
+    """The `fine` character where the terminal can show it, else the `plain` one."""
+    if console.encoding.startswith("utf"):
+        return fine
+    return plain
 
 
 def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
+    """Print rows as a table, or as a list where a table would not fit."""
     columns = shown_columns(section, rows)
     cells = [{name: Text(cell(row.get(name), name)) for name in columns} for row in rows]
     if section.drawing and section.drawing.restyle:
@@ -108,15 +113,20 @@ def _print_diagnoses(console: Console, section: Section) -> None:
         console.print(Text(f"{number}. {cell(row['message'], 'message')}.", "yellow"))
         console.print(
             Text(
-                f"   Explains {counted(row['explains'], 'row')}. Smallest: {cell(row['example'], 'example')}"
+                f"   Explains {counted(row['explains'], 'row')}. Smallest: "
+                f"{cell(row['example'], 'example')}"
             )
         )
 
 
 def print_section(console: Console, section: Section) -> None:
+    """Print a section's title and its first rows."""
     if section.key == "diagnoses":
         return _print_diagnoses(console, section)
-    rows = section.rows if section.as_counts else section.rows[: section.rows_on_terminal]
+    if section.as_counts:
+        rows = section.rows
+    else:
+        rows = section.rows[: section.rows_on_terminal]
     file = shared_file(section, rows)
     console.print(
         Text.assemble("\n", (cell(section.title), "bold"), (f" in {file}" if file else "", "dim"))
@@ -127,6 +137,7 @@ def print_section(console: Console, section: Section) -> None:
 
 
 def print_notices(console: Console, notices: Sequence[str]) -> None:
+    """Print each notice on a line of its own."""
     for notice in notices:
         lines = notice.split("\n")
         console.print(
@@ -135,6 +146,7 @@ def print_notices(console: Console, notices: Sequence[str]) -> None:
 
 
 def print_summary(console: Console, summary: Summary) -> None:
+    """Print the headline, the figures, the notices and the sections."""
     console.print(Text(summary.headline, "bold yellow" if summary.needs_action else "bold green"))
     line = Text()
     for figure in summary.figures:

@@ -58,4 +58,6 @@ class Best:
 
 
 def _short(value: Any) -> Any:
-    return clipped(value, 100) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return clipped(value, 100)
+    return value

@@ -1,4 +1,6 @@
-"""Tallies by key, as one plain pandas function that is run on splits of the rows, on all threads."""
+"""Tallies by key, as one plain pandas function that is run on splits of the rows, on all
+threads.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +17,7 @@ from pipeline.columns.splits import POSITION, Shares, neighbouring_splits, split
 from pipeline.threads import in_order
 
 _ROWS_AT_ONCE = 1 << 17
-_FEWEST_TO_REDUCE = 1 << 20
+_FEWEST_TO_REDUCE = 1 << 21
 _MOST_PARTS = 1000
 
 

@@ -47,7 +47,8 @@ class RowCounts:
     def report(self, state: dict[str, Any]) -> Findings:
         rows, refused = state["rows"], state["refused"]
         errors = sorted(state["errors"].items(), key=lambda item: (-item[1], item[0]))
-        # One example of every code comes before a second of any, so that a short list shows them all.
+        # One example of every code comes before a second of any, so that a short list shows them
+        # all.
         lists = [state["examples"].get(code, []) for code, _ in errors]
         examples = [
             found[turn] for turn in range(EXAMPLES_PER_CODE) for found in lists if turn < len(found)

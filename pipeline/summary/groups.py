@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.arrays import factorize_if_repetitive
-from pipeline.columns.frames import as_column, frame_of, leaders, to_table
+from pipeline.columns.frames import as_column, as_groups, frame_of, leaders, to_table
 from pipeline.columns.keys import MOST_NAMES_COMPARED, lookalikes
 from pipeline.columns.names import rename_collisions
-from pipeline.columns.sums import NO_MAXIMUM, summable
+from pipeline.columns.sums import summable
 from pipeline.columns.text import compact_text, text_or_empty
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import MOST_GROUPS, Figure, Findings, Section
@@ -48,22 +48,25 @@ class GroupTotals:
         values = scored.workings[self.column]
         rows = frame_of(
             {
-                "refused": scored.checks.refused.astype(np.int64),
                 "total": summable(values * scored.good),
-                # Nullable, or a key that no row uses would turn the maxima into floats.
-                "best": values.where(scored.good, NO_MAXIMUM).astype("Int64"),
+                # A key whose every row is refused has no best.
+                "best": pd.arrays.IntegerArray(values.to_numpy(), scored.checks.refused),
             }
         )
         if len(names) < len(rows):
-            # Grouping by ready-made codes spares pandas from hashing the keys again.
-            groups = pd.Categorical.from_codes(codes, pd.RangeIndex(len(names)), validate=False)
-            by_key = rows.groupby(groups, observed=False)
-            rows = by_key[["refused", "total"]].sum()
-            rows["best"] = by_key["best"].max()
-            rows.insert(0, "rows", by_key.size())
+            by_key = rows.groupby(as_groups(codes, len(names)), observed=False)
+            rows = frame_of(
+                {
+                    "rows": by_key.size().to_numpy(),
+                    "refused": np.bincount(codes[scored.checks.refused], minlength=len(names)),
+                    "total": by_key["total"].sum().to_numpy(),
+                    "best": by_key["best"].max().array,
+                }
+            )
             rows.insert(0, "key", as_column(text_or_empty(names)))
             rows = rows[rows["rows"] > 0]
         else:
+            rows.insert(0, "refused", scored.checks.refused.astype(np.int64))
             rows.insert(0, "rows", 1)
             rows.insert(0, "key", as_column(text_or_empty(keys)))
         return {"totals": _BY_KEY.start(rows, len(scored))}
@@ -102,7 +105,8 @@ class GroupTotals:
             splits = list(
                 in_order(partial(leaders, split, "total", "key", most) for split in splits)
             )
-        totals = leaders(pd.concat(splits), "total", "key", most)
-        totals["best"] = totals["best"].astype("Int64").mask(totals["best"] == NO_MAXIMUM)
+        totals = leaders(
+            pd.concat(split.astype({"best": "Int64"}) for split in splits), "total", "key", most
+        )
         (label,) = rename_collisions([self.label], _TOTALS)
         return to_table(totals).rename_columns([label, *_TOTALS])

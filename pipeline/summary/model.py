@@ -72,6 +72,7 @@ class Section:
 
     @property
     def length(self) -> int:
+        """How many rows there are, with those left out."""
         return max(self.count, len(self.rows))
 
 
@@ -103,13 +104,17 @@ class Summary:
     notices: tuple[str, ...]
 
     def figure(self, key: str) -> Any:
+        """The value of the figure with this key, or None."""
         return next((figure.value for figure in self.figures if figure.key == key), None)
 
 
 def summarize(
     job: str, title: str, findings: Sequence[Findings], notices: Iterable[str] = ()
 ) -> Summary:
-    """Join the findings. The first holds the row counts: its figures lead, and its clauses close."""
+    """Join the findings.
+
+    The first holds the row counts: its figures lead, and its clauses close.
+    """
     leading = [*findings[1:], findings[0]]
     alerts = [alert for found in leading for alert in found.alerts]
     opening = alerts or [clause for found in leading for clause in found.all_clear]

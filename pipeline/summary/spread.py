@@ -46,17 +46,18 @@ def _bin_range(place: int) -> tuple[int, int]:
     if abs(place) < _EXACT_BELOW:
         return place, place
     low = int(_POWERS[abs(place) - _EXACT_BELOW])
-    return (low, 10 * low - 1) if place > 0 else (1 - 10 * low, -low)
+    if place > 0:
+        return (low, 10 * low - 1)
+    return (1 - 10 * low, -low)
 
 
 def _bars(places: Ints, counts: Ints) -> list[tuple[int, int, int]]:
     """Ranges of one round width for the bulk of the values; a long tail gets widening ones."""
     running = np.cumsum(counts)
-    edges = (
-        np.searchsorted(running, [running[-1] * 0.01, running[-1] * 0.99])
-        if len(places) > _MOST_BARS
-        else [0, -1]
-    )
+    if len(places) > _MOST_BARS:
+        edges = np.searchsorted(running, [running[-1] * 0.01, running[-1] * 0.99])
+    else:
+        edges = np.array([0, -1])
     first, last = (
         int(value) for value in np.clip(places[edges], 1 - _EXACT_BELOW, _EXACT_BELOW - 1)
     )
@@ -85,6 +86,7 @@ def _bars(places: Ints, counts: Ints) -> list[tuple[int, int, int]]:
 
 
 def spread_findings(state: dict[str, Any], name: str, title: str, unit: str) -> Findings:
+    """The lowest, mean and highest `name`, and bars that count `unit`, from a histogram."""
     rows: list[Row] = []
     low = high = mean = None
     if state:

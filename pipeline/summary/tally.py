@@ -8,7 +8,9 @@ from pipeline.summary.model import Findings
 
 
 class Tally(Protocol):
-    """A state holds only numbers, text, lists, dicts and arrays, so that it can be sent and stored."""
+    """A state holds only numbers, text, lists, dicts and arrays, so that it can be sent and
+    stored.
+    """
 
     def measure(self, scored: Any) -> Any:
         """The state of one batch: a Scored, or the plan's own kind of it."""
@@ -30,6 +32,7 @@ class Fold:
         return [tally.measure(scored) for tally in self.tallies]
 
     def add(self, later: list[Any]) -> None:
+        """Merge in the states of the next batch."""
         if self.states:
             pairs = zip(self.tallies, self.states, later, strict=True)
             later = [tally.merge(earlier, state) for tally, earlier, state in pairs]
@@ -40,7 +43,9 @@ class Fold:
 
 
 def added(earlier: dict[str, Any], later: dict[str, Any], most: int = 0) -> dict[str, Any]:
-    """Merge two states: numbers add up, lists keep their first `most` items, dicts merge likewise."""
+    """Merge two states: numbers add up, lists keep their first `most` items, dicts merge
+    likewise.
+    """
     merged = dict(earlier)
     for key, value in later.items():
         if key not in merged:
@@ -48,7 +53,8 @@ def added(earlier: dict[str, Any], later: dict[str, Any], most: int = 0) -> dict
         elif isinstance(value, dict):
             merged[key] = added(merged[key], value, most)
         else:
-            merged[key] = (
-                (merged[key] + value)[:most] if isinstance(value, list) else merged[key] + value
-            )
+            if isinstance(value, list):
+                merged[key] = (merged[key] + value)[:most]
+            else:
+                merged[key] = merged[key] + value
     return merged

@@ -24,6 +24,7 @@ def suffixes(name: str) -> tuple[str, str | None]:
 
 
 def output_format(name: str, *, is_stream: bool) -> tuple[str, str | None]:
+    """The format and the compression that an output's name asks for."""
     suffix, compression = suffixes(name)
     if suffix in (TEXT_FORMATS if compression else FORMATS):
         return FORMATS[suffix], compression

@@ -49,6 +49,7 @@ def _as_arrow(series: pd.Series) -> pa.Array:
 
 
 def frame_loads(frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame") -> Iterator[Load]:
+    """The wanted columns of a DataFrame, as batches to load."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
     notices: list[str] = []
@@ -72,6 +73,7 @@ def frame_loads(frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame"
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:
+    """A table as a DataFrame of Arrow types, without dictionaries."""
     columns = [
         pa.chunked_array(list(map(without_dictionary, column.chunks)))
         if column.chunks

@@ -13,6 +13,7 @@ SHEET_CELL_CHARACTERS = 32_767
 
 
 def row_too_long(name: str, line: int) -> ScorepipeError:
+    """The error for a row that passes ROW_BYTES."""
     return ScorepipeError(
         f"{name}, line {line:,}: the row is longer than the limit of {ROW_BYTES >> 20} MiB."
     )

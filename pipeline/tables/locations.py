@@ -29,6 +29,7 @@ class Location:
 
     @classmethod
     def of(cls, written: str) -> "Location":
+        """The place that a path, an address or `-` names."""
         if written == "-":
             return cls("-", "-")
         found = _ADDRESS.fullmatch(written)
@@ -46,15 +47,21 @@ class Location:
             base = _connected(store)[1]
         except (OSError, pa.ArrowException) as error:
             # The library's message may quote the whole address.
-            cause = "the address is not valid" if credentials or query else reason(error)
+            if credentials or query:
+                cause = "the address is not valid"
+            else:
+                cause = reason(error)
             raise ScorepipeError(f"Cannot reach {name}: {cause}.") from error
         return cls(name, f"{base.rstrip('/')}/{rest}".rstrip("/"), store)
 
     @property
     def filesystem(self) -> Any:
+        """The `pyarrow.fs` file system that holds it."""
         from pyarrow import fs
 
-        return _connected(self.store)[0] if self.store else fs.LocalFileSystem()
+        if self.store:
+            return _connected(self.store)[0]
+        return fs.LocalFileSystem()
 
     @property
     def is_stream(self) -> bool:
@@ -70,13 +77,17 @@ class Location:
         )
 
     def open(self) -> BinaryIO:
+        """The file, for reading bytes."""
         if self.path == "-":
             if sys.stdin is None:
                 raise ScorepipeError("Standard input is closed.")
             return open(sys.stdin.fileno(), "rb", closefd=False)
-        return self.filesystem.open_input_file(self.path) if self.store else open(self.path, "rb")
+        if self.store:
+            return self.filesystem.open_input_file(self.path)
+        return open(self.path, "rb")
 
     def read(self) -> bytes:
+        """The whole file."""
         with failures("read", self.name), self.open() as file:
             return file.read()
 
@@ -92,6 +103,7 @@ class Location:
 
 
 def without_credentials(address: str) -> str:
+    """The address as it may be printed."""
     found = _ADDRESS.fullmatch(address)
     return found[1] + found[3] if found else address
 
@@ -102,7 +114,8 @@ def _connected(store: str) -> tuple[Any, str]:
 
     endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
     if endpoint and re.fullmatch(r"s3://[^@?]+", store):
-        # From the address alone, Arrow would ask Amazon for the region of a bucket that is elsewhere.
+        # From the address alone, Arrow would ask Amazon for the region of a bucket that is
+        # elsewhere.
         filesystem = fs.S3FileSystem(
             endpoint_override=endpoint,
             region=os.environ.get("AWS_REGION")
@@ -123,9 +136,8 @@ def failures(verb: str, name: str, *others: type[Exception]) -> Iterator[None]:
     except ScorepipeError:
         raise
     except (OSError, EOFError, UnicodeError, pa.ArrowException, *others) as error:
-        shown = (
-            {"read": "standard input", "write": "standard output"}.get(verb, name)
-            if name == "-"
-            else name
-        )
+        if name == "-":
+            shown = {"read": "standard input", "write": "standard output"}.get(verb, name)
+        else:
+            shown = name
         raise ScorepipeError(f"Cannot {verb} {shown}: {reason(error).rstrip('.')}.") from error

@@ -35,7 +35,8 @@ def find_sources(
 ) -> list[Source]:
     """`kinds` are the extensions that count inside a folder.
 
-    A file that folders or globs reach twice is read once. One typed twice is read twice, unless `once`.
+    A file that folders or globs reach twice is read once. One typed twice is read twice, unless
+    `once`.
     """
     sources: list[Source] = []
     typed: dict[object, bool] = {}
@@ -49,7 +50,8 @@ def find_sources(
                 )
                 if identity in typed:
                     notices.append(
-                        f"{source.location.name} is named again, and was read {'again' if is_read else 'once'}."
+                        f"{source.location.name} is named again, "
+                        f"and was read {'again' if is_read else 'once'}."
                     )
                 typed.setdefault(identity, is_typed)
                 sources += [source] if is_read else []
@@ -89,7 +91,9 @@ def _kind(location: Location) -> str | None:
         )
     if os.path.isdir(location.path):
         return "folder"
-    return "file" if location.path == "-" or os.path.exists(location.path) else None
+    if location.path == "-" or os.path.exists(location.path):
+        return "file"
+    return None
 
 
 def _matching(written: str, pattern: Location) -> list[Location]:
@@ -152,7 +156,8 @@ def _in_folder(
     ]
     if others := [name for name in shown if suffixes(name)[0] not in kinds]:
         notices.append(
-            f"{folder.name}: passed over {counted(len(others), 'file')} of other kinds: {listed(others, 5)}."
+            f"{folder.name}: passed over {counted(len(others), 'file')} of other kinds: "
+            f"{listed(others, 5)}."
         )
     if len(others) == len(shown):
         raise ScorepipeError(f"The folder {folder.name} holds no {', '.join(kinds)} file.")

@@ -1,4 +1,7 @@
-"""Where the other program's answers come from. This is the simplest source: a column of the same file."""
+"""Where the other program's answers come from.
+
+This is the simplest source: a column of the same file.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -43,11 +46,16 @@ class Answerer(ABC):
     def note(self, ending: Ending) -> None:
         """Show what the program last said, the first time that it fails."""
         if not self.notices:
-            said = f" Its error output ends:\n{ending.error_output}" if ending.error_output else ""
+            if ending.error_output:
+                said = f" Its error output ends:\n{ending.error_output}"
+            else:
+                said = ""
             self.notices.append(f"The program {ending.description}.{said}")
 
     def case_columns(self, scored: Scored) -> dict[str, pa.Array]:
-        """What the other program is told of each case: every column that the rules read, and no other."""
+        """What the other program is told of each case: every column that the rules read, and no
+        other.
+        """
         given = self.options.stand_ins()
         defaults = {
             column.name: str(given.get(column.name, column.default)) for column in self.job.reads
@@ -59,6 +67,7 @@ class Answerer(ABC):
         }
 
     def marks(self, semicolon_file: bool) -> Marks:
+        """How the other program writes numbers."""
         # Programs write a decimal point, unless their locale shows in the separator too.
         return Marks(
             self.options.marks.decimal or (None if semicolon_file else "."), semicolon_file
@@ -71,7 +80,8 @@ class FromColumns(Answerer):
         results = [result.name for result in job.adds]
         if unknown := [name for name in headers if name not in results]:
             raise ScorepipeError(
-                f"--actual: {job.name} has no result {listed(unknown)}. Its results are {listed(results)}."
+                f"--actual: {job.name} has no result {listed(unknown)}. "
+                f"Its results are {listed(results)}."
             )
         self._headers = {f"--actual {name}": header for name, header in headers.items()}
 

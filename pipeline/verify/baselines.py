@@ -1,4 +1,7 @@
-"""Known differences. One is known by its case's values, its verdict and the answer, never by its place."""
+"""Known differences.
+
+One is known by its case's values, its verdict and the answer, never by its place.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -19,7 +22,10 @@ FORMAT_VERSION = 1
 
 
 def _fingerprints(columns: Mapping[str, Any]) -> pa.Array:
-    """One string for each row. An empty cell leaves no trace, so a file without that column is the same."""
+    """One string for each row.
+
+    An empty cell leaves no trace, so a file without that column is the same.
+    """
     texts = {name: text_or_empty(columns[name]) for name in sorted(columns)}
     return join_texts(
         *(
@@ -60,9 +66,12 @@ def differences(compared: Compared, job: Job[Any]) -> set[str]:
 
 
 def baseline_text(job: Job[Any], lines: set[str]) -> str:
-    """JSON with one sorted difference on each line, so that a change shows as a few lines in a diff."""
+    """JSON with one sorted difference on each line, so that a change shows as a few lines in a
+    diff.
+    """
     listing = ",\n".join(f"    {line}" for line in sorted(lines))
-    return f'{{\n  "format_version": {FORMAT_VERSION},\n  "job": "{job.name}",\n  "differences": [\n{listing}\n  ]\n}}\n'
+    head = f'{{\n  "format_version": {FORMAT_VERSION},\n  "job": "{job.name}",\n'
+    return f'{head}  "differences": [\n{listing}\n  ]\n}}\n'
 
 
 class Baseline:
@@ -73,7 +82,8 @@ class Baseline:
             version, name = stored["format_version"], stored["job"]
             if version != FORMAT_VERSION:
                 raise ScorepipeError(
-                    f"{location.name} is a baseline of format {version}; this scorepipe reads format {FORMAT_VERSION}."
+                    f"{location.name} is a baseline of format {version}; "
+                    f"this scorepipe reads format {FORMAT_VERSION}."
                 )
             self.entries: Sequence[dict[str, str]] = list(stored["differences"])
             names = {
@@ -97,6 +107,7 @@ class Baseline:
         self._differences = _fingerprints(columns)
 
     def known(self, compared: Compared) -> Mask:
+        """The rows that differ just as the baseline says that they do."""
         case, outcome = _parts(compared, self._job)
         known = np.zeros(len(compared), bool)
         found = _fingerprints(

@@ -32,6 +32,7 @@ class Suite:
             size = min(4 * size, BATCH_ROWS)
 
     def batches(self) -> Iterator[Batch]:
+        """The cases, each with its `case_id`."""
         done = 0
         for draft in self._drafts():
             columns = dict(zip(self.subject.job.rule_columns, draft, strict=True))

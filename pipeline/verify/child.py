@@ -1,4 +1,7 @@
-"""Calls a user's function on each case. It runs as a script, so that it starts quickly and may crash alone."""
+"""Calls a user's function on each case.
+
+It runs as a script, so that it starts quickly and may crash alone.
+"""
 
 import importlib
 import importlib.util
@@ -55,6 +58,7 @@ def _load(target: str) -> Any:
 
 
 def main(target: str, answers_path: str) -> None:
+    """Answer the cases on standard input with `target`, one JSON line each."""
     sys.path.insert(0, os.getcwd())
     # The function gets an empty standard input, and its prints go nowhere that matters.
     with open(os.dup(0), "rb") as cases, open(answers_path, "a", buffering=1) as answers:

@@ -26,7 +26,10 @@ from pipeline.engine.job import Job
 
 Verdict = IntEnum(
     "Verdict",
-    "match wrong_value wrongly_accepted wrongly_refused missing duplicate unexpected crashed timed_out",
+    (
+        "match wrong_value wrongly_accepted wrongly_refused missing duplicate unexpected "
+        "crashed timed_out"
+    ),
     start=0,
 )
 VERDICTS = [verdict.name for verdict in Verdict]
@@ -61,7 +64,10 @@ def _is_empty(column: pa.Array) -> Mask:
 
 
 def whole_answers(column: pa.Array, ours: pa.DataType, marks: Marks) -> Ints:
-    """Answers as 64-bit integers. True and false count as 1 and 0 only where ours are true and false."""
+    """Answers as 64-bit integers.
+
+    True and false count as 1 and 0 only where ours are true and false.
+    """
     if pa.types.is_boolean(ours):
         choices = read_choices(column, {"false": 0, "true": 1}).astype(np.int64)
         return np.where(choices == UNKNOWN, NO_WHOLE_NUMBER, choices)
@@ -70,7 +76,8 @@ def whole_answers(column: pa.Array, ours: pa.DataType, marks: Marks) -> Ints:
         numbers.readable & (numbers.values > NO_WHOLE_NUMBER), numbers.values, NO_WHOLE_NUMBER
     )
     if (scientific := numbers.flaws == Flaw.EXPONENT.value).any():
-        # Some languages print 1.0E7. As an answer it means what it says, while a float can hold it exactly.
+        # Some languages print 1.0E7. As an answer it means what it says, while a float can hold it
+        # exactly.
         spelt = read_numbers(_floats(text_or_empty(column).filter(scientific), marks), marks)
         answers[scientific] = np.where(spelt.readable, spelt.values, NO_WHOLE_NUMBER)
     return answers

@@ -1,4 +1,6 @@
-"""Answers that come as a table in any order, from a file or from one run of a program, joined on a key."""
+"""Answers that come as a table in any order, from a file or from one run of a program, joined
+on a key.
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -75,6 +77,7 @@ class Keyed(Answerer):
         """The answers to the spooled cases, which have these keys."""
 
     def read(self, sources: list[Source], sample: Scored) -> AnswerTable:
+        """The answers in these files, for whichever of the `sample`'s results they have."""
         wanted = Wanted((), sample.adds).requiring({CASE_ID: self.key}, _KEY_HINT)
         inputs = Inputs(sources, wanted, ReadOptions(), self.notices)
         if inputs.shape.found == (CASE_ID,):
@@ -116,7 +119,8 @@ class Keyed(Answerer):
         if len(repeats := np.flatnonzero(case_ids != np.arange(rows))):
             repeated = names[case_ids[repeats[0]]]
             raise ScorepipeError(
-                f'More than one case has the {self.key} "{repeated}", so answers cannot be told apart.'
+                f'More than one case has the {self.key} "{repeated}", '
+                "so answers cannot be told apart."
             )
         counts, places = (
             np.bincount(answer_ids, minlength=len(names)),

@@ -59,7 +59,8 @@ class FromOneProcess(Keyed):
                     self.note(ending)
                     cause = str(error).partition(" --key")[0]
                     self.notices.append(
-                        f"{cause} Answers must be CSV with the columns {CASE_ID} and {self.job.main}."
+                        f"{cause} Answers must be CSV with the columns {CASE_ID} and "
+                        f"{self.job.main}."
                     )
         if ending.case_status == ANSWERED:
             return table

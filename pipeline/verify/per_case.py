@@ -80,6 +80,7 @@ class PerCase(Answerer):
         return bool(self._given_up)
 
     def failure(self, ending: Ending) -> Reply:
+        """The reply for a case on which the program crashed or hung."""
         self.note(ending)
         return "", ending.case_status or Verdict.crashed, f"the program {ending.description}"
 
@@ -116,7 +117,9 @@ def _ready(scored: Scored, answers: Answers) -> tuple[Scored, Answers]:
 
 
 def _unreadable(text: str, default: int | str) -> int | str:
-    return int(text) if re.fullmatch(r"-?[0-9]{19,99}", text) else text or default
+    if re.fullmatch(r"-?[0-9]{19,99}", text):
+        return int(text)
+    return text or default
 
 
 class FromProcessEach(PerCase):

@@ -101,5 +101,6 @@ class Verify(Plan):
 def run_suite(
     plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]
 ) -> Summary:
+    """Verify a program on cases that are made here."""
     loads = (partial(replace, batch) for batch in suite.batches())
     return run_tasks(plan, plan.tasks(loads), float, [], targets, execution, notices)

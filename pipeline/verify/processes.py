@@ -32,22 +32,24 @@ class Ending:
         """The verdict on a case that this ending left unanswered."""
         if self.status is None and not self.flooded:
             return Verdict.timed_out
-        return ANSWERED if self.status == 0 and not self.flooded else Verdict.crashed
+        if self.status == 0 and not self.flooded:
+            return ANSWERED
+        return Verdict.crashed
 
     @property
     def description(self) -> str:
+        """What happened, to follow "the program"."""
         if self.flooded or self.status is None:
-            return (
-                "wrote far more than answers need, and was stopped" if self.flooded else "timed out"
-            )
-        return (
-            f"was killed by signal {-self.status}"
-            if self.status < 0
-            else f"exited with status {self.status}"
-        )
+            if self.flooded:
+                return "wrote far more than answers need, and was stopped"
+            return "timed out"
+        if self.status < 0:
+            return f"was killed by signal {-self.status}"
+        return f"exited with status {self.status}"
 
 
 def split_command(command: str) -> list[str]:
+    """A command line as its words. No shell will see it."""
     try:
         words = shlex.split(command)
     except ValueError as error:
@@ -58,6 +60,7 @@ def split_command(command: str) -> list[str]:
 
 
 def tail_of(output: bytes | bytearray) -> str:
+    """The last few lines of what a program printed."""
     return "\n".join(
         output[-_TAIL_BYTES:].decode(errors="replace").strip().splitlines()[-_TAIL_LINES:]
     )
@@ -72,6 +75,7 @@ class Launcher:
         self._stopped = False
 
     def stop(self) -> None:
+        """End every running program, and start no more."""
         with self._lock:
             self._stopped = True
             for process in self._running:
@@ -105,7 +109,9 @@ class Launcher:
         written: Callable[[], int] = int,
         timed_from_last_write: bool = False,
     ) -> Ending:
-        """`written` says how much the program has put in a file of its own, which counts as output."""
+        """`written` says how much the program has put in a file of its own, which counts as
+        output.
+        """
         process, errors, size, seen = (
             self._start(command, stdin or subprocess.DEVNULL),
             bytearray(),
@@ -125,11 +131,10 @@ class Launcher:
                         and (status := _exit_status(process, waits=not pipes.get_map())) is not None
                     ):
                         _end_group(process)
-                    ready = (
-                        pipes.select(_POLL_SECONDS if status is None else 0)
-                        if pipes.get_map()
-                        else []
-                    )
+                    if pipes.get_map():
+                        ready = pipes.select(_POLL_SECONDS if status is None else 0)
+                    else:
+                        ready = []
                     for key, _ in ready:
                         if not (data := os.read(key.fd, 1 << 16)):
                             pipes.unregister(key.fileobj)
@@ -160,4 +165,7 @@ def _exit_status(process: subprocess.Popen[bytes], *, waits: bool) -> int | None
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()

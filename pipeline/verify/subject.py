@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.random import Generator
 
 from pipeline.engine.job import Job, Options
-from pipeline.verify.diagnosis.model import Model
+from pipeline.verify.fault_model import Model
 
 # Rows of a job's rule columns.
 Cases = Iterable[tuple[Any, ...]]

@@ -131,7 +131,10 @@ class Verdicts:
                 Figure("known_differences", "Known", differing - new),
             ]
         if new:
-            how = "from the rules and the baseline" if self.has_baseline else "from the rules"
+            if self.has_baseline:
+                how = "from the rules and the baseline"
+            else:
+                how = "from the rules"
             findings.alerts.append(
                 f"{new:,} of {counted(rows, 'case')} {'differs' if new == 1 else 'differ'} {how}"
             )

@@ -1,4 +1,7 @@
-"""What a program can see of scorepipe, as sets of names. A release's own answer is kept beside its files."""
+"""What a program can see of scorepipe, as sets of names.
+
+A release's own answer is kept beside its files.
+"""
 
 import importlib
 import inspect
@@ -24,7 +27,9 @@ def command_options(run, words=()):
 
 
 def parameters():
-    """Each public name, and each parameter with its kind, its default and, if it is positional, its place."""
+    """Each public name, and each parameter with its kind, its default and, if it is positional,
+    its place.
+    """
     found = set()
     for module in map(importlib.import_module, PUBLIC_MODULES):
         for name in module.__all__:

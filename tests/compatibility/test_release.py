@@ -1,4 +1,7 @@
-"""What a release offered still works, and what it wrote still opens. Additions pass; removals and changes fail."""
+"""What a release offered still works, and what it wrote still opens.
+
+Additions pass; removals and changes fail.
+"""
 
 import json
 import shutil

@@ -7,7 +7,10 @@ import pytest
 
 @pytest.fixture
 def plays(cli):
-    """40,000 plays and totals in 40 row groups. With `--batch-rows 500`, each part is two of them."""
+    """40,000 plays and totals in 40 row groups.
+
+    With `--batch-rows 500`, each part is two of them.
+    """
     rng, size = random.Random(0), 40_000
     columns = {
         "id": range(size),

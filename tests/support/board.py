@@ -1,4 +1,7 @@
-"""A plain Scrabble board, one tile at a time, and seeded games played on it. It shares no code with the package."""
+"""A plain Scrabble board, one tile at a time, and seeded games played on it.
+
+It shares no code with the package.
+"""
 
 from tests.support.oracle import ENGLISH
 

@@ -58,7 +58,8 @@ def _job(title, job, base=None):
         code: meaning for code, meaning in job.codes.items() if not base or code not in base.codes
     }
     inherited = (
-        f"It also has the {'columns' if base is SCRABBLE else 'results'} and codes of `{base.name}`."
+        f"It also has the {'columns' if base is SCRABBLE else 'results'} and codes of "
+        f"`{base.name}`."
         if base
         else ""
     )
@@ -84,7 +85,10 @@ def reference_page():
         _codes(FILE_CODES),
     ]
     blocks += [
-        "Any whole-number column can give these. An empty `player` or `round` that a run needs is `missing_value` too.",
+        (
+            "Any whole-number column can give these. "
+            "An empty `player` or `round` that a run needs is `missing_value` too."
+        ),
         _codes(NUMBER_CODES),
     ]
     for name, job in JOBS.items():

@@ -38,7 +38,7 @@ def test_any_table_comes_through_cell_for_cell(cli, rows, delimiter, quoting, en
         quoting=quoting,
         lineterminator=ending,
     )
-    cli(f"scrabble in.csv -o out.csv --encoding utf-8 --raw-text -q --batch-rows {batch_rows}")
+    cli(f"scrabble in.csv -o out.csv --raw-text -q --batch-rows {batch_rows}")
     assert [tuple(row[:3]) for row in read_cells("out.csv")[1:]] == rows
 
 

@@ -34,7 +34,10 @@ def test_damage_never_gives_a_traceback(cli, name):
         )
         Path("out.parquet").write_text("old")
         outcome = cli(
-            f"{command} {name} -o out.parquet --errors e.csv --report r.json -q --batch-rows {rng.choice([5, 1000])}",
+            (
+                f"{command} {name} -o out.parquet --errors e.csv --report r.json -q "
+                f"--batch-rows {rng.choice([5, 1000])}"
+            ),
             code=None,
         )
         if outcome.code:

@@ -1,6 +1,7 @@
 """Scoring programs written as their authors might, with faults that can be switched on by name.
 
-They share no code with the diagnosis. Run as a script: JOB [CELL...], or JOB with CSV on standard input.
+They share no code with the diagnosis. Run as a script: JOB [CELL...], or JOB with CSV on standard
+input.
 """
 
 import csv

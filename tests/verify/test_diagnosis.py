@@ -1,4 +1,6 @@
-"""The mutation suite: the default cases catch every faulty scorer, and each fault is named rightly or not at all."""
+"""The mutation suite: the default cases catch every faulty scorer, and each fault is named
+rightly or not at all.
+"""
 
 from functools import partial
 from itertools import combinations
@@ -16,7 +18,8 @@ from tests.support.commands import write_csv
 from tests.support.subjects import SUBJECTS
 from tests.verify import scorers
 
-# For each job and fault: the names that the diagnosis must give, and the part of the program that it sits in.
+# For each job and fault: the names that the diagnosis must give, and the part of the program that
+# it sits in.
 # Two faults in one part replace each other, so they are not tried as a pair.
 NAMED = {
     "scrabble": {

@@ -82,7 +82,8 @@ def test_case_text_is_one_argument(cli):
 
 def test_each_case_has_its_own_fate(cli):
     Path("program.sh").write_text(
-        "case $1 in A) echo 1;; B) kill -9 $$;; C) sleep 600;; D) exit 1;; E) yes;; *) echo 4;; esac"
+        "case $1 in A) echo 1;; B) kill -9 $$;; C) sleep 600;; D) exit 1;; E) yes;; "
+        "*) echo 4;; esac"
     )
     Path("module.py").write_text(
         "import os, time\n"

@@ -37,7 +37,9 @@ MOST_AT_A_CORNER = 3
 
 
 def corner_lists(column: Any) -> tuple[pa.Array, Ints, Ints]:
-    """The tokens of the distinct corners, flat; the offsets of each corner; and each row's corner."""
+    """The tokens of the distinct corners, flat; the offsets of each corner; and each row's
+    corner.
+    """
     array = to_arrow(column)
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
         return (
@@ -56,6 +58,7 @@ def corner_lists(column: Any) -> tuple[pa.Array, Ints, Ints]:
 
 
 def score_corners(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
+    """The pips and odds of each corner in `numbers`."""
     tokens, offsets, codes = corner_lists(frame["numbers"])
     counts = np.diff(offsets)
     owners = np.repeat(np.arange(len(counts)), counts)

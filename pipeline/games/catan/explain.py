@@ -17,6 +17,7 @@ def explain_token(number: str) -> Working:
 
 
 def print_token(console: Console, working: Working) -> None:
+    """Print a token's odds above the whole table."""
     odds = f"{working['ways']} of 36 rolls ({working['percent']}%)"
     console.print(
         f"Token {working['number']} comes up on {odds}, as does {working['complement']}.\n",

@@ -10,7 +10,7 @@ from pipeline.columns.numbers import read_numbers
 from pipeline.engine.job import Options
 from pipeline.games.catan.corners import corner_lists
 from pipeline.games.catan.tokens import PIPS
-from pipeline.verify.diagnosis.model import Mistake, Model, Terms, Ways
+from pipeline.verify.fault_model import Mistake, Model, Terms, Ways
 
 
 class PipsModel(Model):
@@ -69,7 +69,10 @@ class RedModel(PipsModel):
     values = (PIPS.max() == PIPS).astype(np.int64)
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
-        message = f"Token {symbol} is {'' if actual else 'not '}red in your program; the red tokens are 6 and 8"
+        message = (
+            f"Token {symbol} is {'' if actual else 'not '}red in your program; "
+            "the red tokens are 6 and 8"
+        )
         return {
             "kind": "red_token",
             "message": message,

@@ -43,6 +43,7 @@ TOKEN_CODES = {
 
 
 def refuse_non_tokens(numbers: Numbers, written: Any, name: str, checks: Checks) -> None:
+    """Refuse the rows whose number is on no token. Messages quote what was `written`."""
     refuse_flaws(numbers, written, name, checks, _WANTED)
     robber = f"7 moves the robber, who has no token; a token is {_WANTED}"
     checks.refuse(numbers.values == ROBBER, "robber", name, robber)
@@ -58,6 +59,7 @@ def refuse_non_tokens(numbers: Numbers, written: Any, name: str, checks: Checks)
 
 
 def score_tokens(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
+    """The pips and odds of each token in `number`."""
     numbers = read_numbers(frame["number"], options.marks)
     refuse_non_tokens(numbers, frame["number"], "number", checks)
     pips = PIPS.take(numbers.values, mode="clip")

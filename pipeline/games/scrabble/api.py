@@ -24,7 +24,9 @@ def score_scrabble(
     position_base: Literal[0, 1] = 0,
     decimal: DecimalMark = None,
 ) -> pd.DataFrame:
-    """Score `word`, with any `letter_multipliers` and `word_multiplier`, and check any `recorded_score`."""
+    """Score `word`, with any `letter_multipliers` and `word_multiplier`, and check any
+    `recorded_score`.
+    """
     if position_base not in (0, 1):
         raise ScorepipeError(f"position_base must be 0 or 1, not {position_base!r}.")
     common = Options(trim, marks_for(decimal))

@@ -11,6 +11,7 @@ _NOT_ENGLISH = ("café", "ıt", "ſo", "straße", "ﬁt")
 
 
 def plays(letters: str) -> Cases:
+    """Rows of `word`, `letter_multipliers` and `word_multiplier`."""
     yield from ((word, "", 1) for word in edge_words(letters))
     for word, factor in product(("D", "BY", "QUIZ"), (2, 3)):
         yield word, "", factor
@@ -41,6 +42,7 @@ def plays(letters: str) -> Cases:
 
 
 def tournament_plays(letters: str) -> Cases:
+    """The same with `blanks`, `bingo` and `adjustment`."""
     yield from ((*case, "", "false", 0 if case[0] else "") for case in plays(letters))
     yield from (("QUIZ", "", factor, "", "false", 0) for factor in (*STACKED_WORD_FACTORS, 7, 36))
     for blanks, spec in product(("0", "3", "0;3", "4", "0;0", "first"), ("", "0:3")):

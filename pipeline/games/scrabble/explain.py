@@ -19,6 +19,7 @@ def explain_play(values: Mapping[str, str], rules: str, options: PlayOptions) ->
 
 
 def print_play(console: Console, working: Working) -> None:
+    """Print a play's tiles, and the steps to its score."""
     print_records(console, working["tiles"])
     console.print()
     steps = {

@@ -14,7 +14,7 @@ from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.plays import PlayOptions, read_plays
 from pipeline.games.tiles.faults import letter_symbols, letter_values, wrong_letter
 from pipeline.games.tiles.letters import code_points
-from pipeline.verify.diagnosis.model import Mistake, Model, Terms, Ways
+from pipeline.verify.fault_model import Mistake, Model, Terms, Ways
 
 FROM_ONE = "positions_from_one"
 _FROM_ONE = "Your program counts positions from 1; they count from 0"
@@ -63,7 +63,10 @@ MISTAKES = (
         "order",
         "word first",
         "word_premium_first",
-        "Your program applies the word premium before the letter premiums, so it misses their bonus",
+        (
+            "Your program applies the word premium before the letter premiums, "
+            "so it misses their bonus"
+        ),
     ),
     Mistake("position", "0 ignored", FROM_ONE, _FROM_ONE, _counting_from_one),
     Mistake(
@@ -150,7 +153,9 @@ class ScrabbleModel(Model):
         return code_points(self._tile_set.word_to_symbols(written))[0] != self._plays.words.letters
 
     def _premiums(self, ways: Ways) -> tuple[Ints, Ints, Mask]:
-        """The letters that the program gives a premium, flat, their factors, and the rows that it refuses."""
+        """The letters that the program gives a premium, flat, their factors, and the rows that
+        it refuses.
+        """
         words, squares = self._plays.words, self._plays.premiums
         rows, positions = squares.rows, squares.positions - ("position" in ways)
         refused = mask_from_indices(rows[positions < 0], len(self.cases)) & (
@@ -185,13 +190,22 @@ class ScrabbleModel(Model):
                 np.multiply.at(letter_factors, places, factors)
 
         word = ways.get("word", "")
-        word_factors = _swapped(plays.word_factors) if word == "swapped" else plays.word_factors
+        if word == "swapped":
+            word_factors = _swapped(plays.word_factors)
+        else:
+            word_factors = plays.word_factors
         after = (
             word_factors * ((word == "always added") | (word_factors > 1)) * word.endswith("added")
         )
-        word_factors = word_factors if word in ("", "swapped") else np.ones(size, np.int64)
+        if word in ("", "swapped"):
+            word_factors = word_factors
+        else:
+            word_factors = np.ones(size, np.int64)
         each = np.repeat(word_factors, lengths)
-        weights = each + letter_factors - 1 if "order" in ways else each * letter_factors
+        if "order" in ways:
+            weights = each + letter_factors - 1
+        else:
+            weights = each * letter_factors
         if "blanks" not in ways:
             weights[plays.places(plays.blanks)] = 0
         if ways.get("case") == "zero":

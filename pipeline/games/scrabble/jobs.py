@@ -98,4 +98,6 @@ def job_for(rules: str) -> Job[PlayOptions]:
     """The job for `plain` or `tournament` rules."""
     if rules not in ("plain", "tournament"):
         raise ScorepipeError(f'There are no rules "{rules}". They are plain or tournament.')
-    return TOURNAMENT if rules == "tournament" else SCRABBLE
+    if rules == "tournament":
+        return TOURNAMENT
+    return SCRABBLE

@@ -68,6 +68,7 @@ class Plays:
     adjustments: Ints
 
     def places(self, squares: Squares) -> Ints:
+        """Where these squares are among the flat letters."""
         return self.words.offsets.take(squares.rows) + squares.positions
 
 

@@ -42,9 +42,10 @@ def spec_text(column: Any) -> pa.Array:
         )
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
         items = array.flatten()
-        names = (
-            [field.name.lower() for field in items.type] if pa.types.is_struct(items.type) else []
-        )
+        if pa.types.is_struct(items.type):
+            names = [field.name.lower() for field in items.type]
+        else:
+            names = []
         factor = next((name for name in _FACTOR_KEYS if name in names), None)
         if factor and "position" in names:
             parts = [
@@ -60,7 +61,9 @@ def spec_text(column: Any) -> pa.Array:
 
 
 def plain_specs(specs: pa.Array) -> tuple[pa.Array, Mask, Mask]:
-    """Each spec in its plain form; which were unreadable, and are left empty; which had become times."""
+    """Each spec in its plain form; which were unreadable, and are left empty; which had become
+    times.
+    """
     odd = ~matches(specs, _USUAL)
     unreadable, times = np.zeros((2, len(specs)), bool)
     if not odd.any():
@@ -93,7 +96,10 @@ def _from_time(text: str) -> str:
     if not found:
         return text
     hours, minutes, half = found.groups()
-    position = int(hours) % 12 + 12 * (half.upper() == "PM") if half else int(hours)
+    if half:
+        position = int(hours) % 12 + 12 * (half.upper() == "PM")
+    else:
+        position = int(hours)
     return f"{position}:{minutes}"
 
 

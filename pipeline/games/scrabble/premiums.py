@@ -33,7 +33,10 @@ PREMIUM_CODES = {
     "invalid_word_multiplier": "The word multiplier is not one that the rules allow.",
 }
 
-TIME_NOTICE = "Letter multipliers that a spreadsheet turned into times, such as 0:02, were read as position:factor"
+TIME_NOTICE = (
+    "Letter multipliers that a spreadsheet turned into times, such as 0:02, "
+    "were read as position:factor"
+)
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,10 @@ class Squares:
     factors: Ints
 
     def only(self, kept: Mask) -> "Squares":
-        return (
-            self
-            if kept.all()
-            else Squares(self.rows[kept], self.positions[kept], self.factors[kept])
-        )
+        """Without the other squares."""
+        if kept.all():
+            return self
+        return Squares(self.rows[kept], self.positions[kept], self.factors[kept])
 
 
 NO_SQUARES = Squares(np.zeros(0, np.intp), np.zeros(0, np.int64), np.zeros(0, np.int64))
@@ -59,7 +61,8 @@ def _number_lists(plain: pa.Array, width: int) -> tuple[Ints, Ints]:
     """How many items each plain spec has, and all their numbers, `width` to an item."""
     present = pc.greater(pc.binary_length(plain), 0)
     data, offsets = text_bytes(join_texts(plain, pc.if_else(present, ";", "")))
-    # Each number now ends at a ":" or a ";", the only bytes above the digits. Read them from the right.
+    # Each number now ends at a ":" or a ";", the only bytes above the digits. Read them from the
+    # right.
     ends = np.flatnonzero(data > ord("9"))
     digits = data.view(np.int8) - np.int8(ord("0"))
     numbers = np.roll(digits, 1).take(ends).astype(np.int64)
@@ -75,7 +78,8 @@ def _number_lists(plain: pa.Array, width: int) -> tuple[Ints, Ints]:
 
 
 def _with_repeats(counts: Ints, positions: Ints) -> Mask:
-    # Different positions set different bits. The few specs where that fails are then checked in full.
+    # Different positions set different bits. The few specs where that fails are then checked in
+    # full.
     offsets = offsets_of(counts)
     suspects = np.flatnonzero(
         np.bitwise_count(segment_sums(1 << (positions & 31), offsets)) != counts
@@ -140,6 +144,7 @@ def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squ
 
 
 def blank_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squares:
+    """The blanks that lie inside their words. Rows with any other are refused."""
     written = compact_text(column)
     specs, codes = factorize_if_repetitive(written)
     plain, unreadable = plain_positions(text_or_empty(specs))
@@ -161,6 +166,7 @@ def blank_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squa
 
 
 def word_factors(column: Any, allowed: tuple[int, ...], checks: Checks, marks: Marks) -> Ints:
+    """Each row's word multiplier, or 0 where it is refused as not `allowed`."""
     written = to_arrow(column)
     if pa.types.is_integer(written.type):
         numbers = read_numbers(written, marks)

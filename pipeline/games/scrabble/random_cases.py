@@ -12,6 +12,7 @@ from pipeline.verify.subject import pick
 
 
 def plays(letters: str, random: Generator, size: int) -> list[Any]:
+    """Words with up to two letter multipliers, and a word multiplier."""
     words, lengths = random_words(random, letters, size)
     first = random.integers(lengths)
     second = (first + random.integers(1, lengths)) % lengths
@@ -24,6 +25,7 @@ def plays(letters: str, random: Generator, size: int) -> list[Any]:
 
 
 def tournament_plays(letters: str, random: Generator, size: int) -> list[Any]:
+    """The same with stacked word multipliers, blanks, bingos and adjustments."""
     words, specs, _ = plays(letters, random, size)
     factors = pick(random, (1,) * 8 + STACKED_WORD_FACTORS, size)
     blanks, bingos = (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pipeline.games.scrabble.board.layout import STANDARD, Layout
+from pipeline.games.scrabble.layout import STANDARD, Layout
 from pipeline.games.tiles.built_in import ENGLISH
 from pipeline.games.tiles.tile_sets import TileSet
 

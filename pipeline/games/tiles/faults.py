@@ -16,10 +16,12 @@ def letter_symbols(letters: Ints, tile_set: TileSet) -> Ints:
 
 
 def letter_values(tile_set: TileSet) -> Ints:
+    """The right value of each symbol, in the order of `letter_symbols`."""
     return np.array([value for _, value in sorted(tile_set.tiles)], np.int64)
 
 
 def wrong_letter(letter: str, expected: int, actual: int, where: str = "") -> dict[str, Any]:
+    """The diagnosis of one wrong letter value."""
     message = f"{letter} is worth {actual} in your program{where} and should be {expected}"
     return {
         "kind": "letter_value",

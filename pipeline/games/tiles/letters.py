@@ -44,7 +44,9 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class Words:
-    """The letters of word `i` are `letters[offsets[i]:offsets[i + 1]]`, as upper-case code points."""
+    """The letters of word `i` are `letters[offsets[i]:offsets[i + 1]]`, as upper-case code
+    points.
+    """
 
     letters: Ints
     offsets: Ints
@@ -52,9 +54,11 @@ class Words:
 
     @property
     def lengths(self) -> Ints:
+        """How many tiles each word has."""
         return np.diff(self.offsets).astype(np.int64, copy=False)
 
     def values(self, tile_set: TileSet) -> Ints:
+        """The value of every letter, flat."""
         return look_up(_value_table(tile_set), self.letters)
 
 
@@ -67,7 +71,10 @@ def read_words(
     fold: bool = False,
     optional: Mask | None = None,
 ) -> Words:
-    """Refuse the words that the tiles cannot spell. With `fold`, an unlisted accented letter is its plain one."""
+    """Refuse the words that the tiles cannot spell.
+
+    With `fold`, an unlisted accented letter is its plain one.
+    """
     written = text_or_empty(column)
     text = pc.utf8_trim_whitespace(written) if trim else written
     text = tile_set.word_to_symbols(text)
@@ -92,9 +99,10 @@ def read_words(
         owners = rows_holding(foreign, offsets)
         first = run_starts(owners)
         culprits = np.zeros(len(text), np.uint32)
-        culprits[owners[first]] = (
-            _points_at(data, foreign[first]) if points is data else points[foreign[first]]
-        )
+        if points is data:
+            culprits[owners[first]] = _points_at(data, foreign[first])
+        else:
+            culprits[owners[first]] = points[foreign[first]]
         checks.refuse(
             mask_from_indices(owners, len(text)),
             "invalid_character",
@@ -109,7 +117,9 @@ def read_words(
 
 
 def _composed(text: pa.Array, data: Ints, tile_set: TileSet, fold: bool) -> pa.Array:
-    """The text with each accent joined to its letter, and, when folding, each ligature as two letters."""
+    """The text with each accent joined to its letter, and, when folding, each ligature as two
+    letters.
+    """
     if ((data | 1) == 0xCD).any():
         loose = pc.match_substring_regex(text, _COMBINING)
         mended = pc.utf8_normalize(text.filter(loose), "NFC")

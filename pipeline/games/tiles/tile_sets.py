@@ -60,13 +60,17 @@ class TileSet:
         """The Windows encoding that can hold these letters."""
         is_western = all(letter.encode(WESTERN, "ignore") for letter in self.letters)
         is_central = all(letter.encode("cp1250", "ignore") for letter in self.letters)
-        return "cp1250" if is_central and not is_western else WESTERN
+        if is_central and not is_western:
+            return "cp1250"
+        return WESTERN
 
     def lower(self, symbol: str) -> str:
         """The symbol in lower case, which on a board is a blank. It may have none, as ß has not."""
         if not symbol.isalpha():
             return chr(ord(symbol) + 1)
-        return symbol.lower() if len(symbol.lower()) == 1 else symbol
+        if len(symbol.lower()) == 1:
+            return symbol.lower()
+        return symbol
 
     def spelling(self, symbol: str) -> str:
         """The letters on one tile, in lower case if the symbol is."""
@@ -109,7 +113,9 @@ def _capitals(tile: Tile) -> str:
             f"up to {_MOST_LETTERS} letters such as CH, or ? with the value 0."
         )
     # ß and ı have no capital that leads back to them.
-    return letters.upper() if letters.upper().lower() == letters.lower() else letters
+    if letters.upper().lower() == letters.lower():
+        return letters.upper()
+    return letters
 
 
 def make_tile_set(name: str, lines: Iterable[Tile]) -> TileSet:

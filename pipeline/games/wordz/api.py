@@ -41,7 +41,10 @@ def score_wordz_words(
     tile_set: Tiles = None,
     trim: bool = False,
 ) -> pd.DataFrame:
-    """Score `word` in the row's `language`. The `language` argument serves the rows that name none."""
+    """Score `word` in the row's `language`.
+
+    The `language` argument serves the rows that name none.
+    """
     options = word_options(Options(trim), SideFiles(), language, tile_set)
     return score_frame(frame, Plan(WORDS, options, columns or {}))
 
@@ -61,7 +64,9 @@ def score_wordz_levels(
     opening: pd.DataFrame | None = None,
     decimal: DecimalMark = None,
 ) -> pd.DataFrame:
-    """Add the level for `total_points`; with `accumulate`, for each `player`'s running sum of `points`."""
+    """Add the level for `total_points`; with `accumulate`, for each `player`'s running sum of
+    `points`.
+    """
     options = Options(marks=marks_for(decimal))
     if accumulate:
         known = load_opening(opening, options, SideFiles())
@@ -85,7 +90,9 @@ def score_wordz_replay(
     trim: bool = False,
     decimal: DecimalMark = None,
 ) -> WordzReplay:
-    """From a log of words to the scored words, the rounds and the players, who can open the next run."""
+    """From a log of words to the scored words, the rounds and the players, who can open the
+    next run.
+    """
     options = word_options(Options(trim, marks_for(decimal)), SideFiles(), language, tile_set)
     known = load_opening(opening, options, SideFiles())
     plan = GroupedPlan(REPLAY, options, columns or {}, opening=known)

@@ -84,7 +84,10 @@ def levels(
     ] = False,
     opening: Opening = None,
 ) -> None:
-    """Levels from cumulative totals. Reads total_points, and if present player and recorded_level."""
+    """Levels from cumulative totals.
+
+    Reads total_points, and if present player and recorded_level.
+    """
     from pipeline.commands.invocation import Invocation
     from pipeline.games.wordz.accumulate import RUNNING_LEVELS
     from pipeline.games.wordz.levels import LEVELS

@@ -9,6 +9,7 @@ from pipeline.verify.subject import NO_NUMBERS, Cases
 
 
 def words(letters: str) -> Cases:
+    """Rows of `word` and `language`."""
     accented = (
         *"éÉàâçèêëîïôùûüÿœŒæÆ",
         "e\u0301",
@@ -37,6 +38,7 @@ def words(letters: str) -> Cases:
 
 
 def rounds() -> Cases:
+    """Rows of `mode`, the three counts and `word_points`."""
     counts = [
         (1, 0),
         (1, 1),
@@ -76,6 +78,7 @@ def rounds() -> Cases:
 
 
 def levels() -> Cases:
+    """Totals at the edges of levels, and of what 16, 32 and 53 bits hold."""
     levels = {*range(1, 13), *(10**power for power in range(9)), *(2**power for power in range(27))}
     levels |= {4634, 4635, 6553, 6554, 6_710_887, 9_490_627, 12_345_679, 94_906_266, 10**8 - 1}
     totals = {100 * level**2 + step for level in levels for step in (-1, 0, 1)}

@@ -32,15 +32,20 @@ def explain_level(total: str) -> Working:
 
 
 def print_word(console: Console, working: Working) -> None:
+    """Print a word's letter values and its points."""
     print_records(console, working["letters"])
     console.print()
     console.print(
-        f"Letter sum {working['letter_sum']:,} x length {working['length']:,} = {working['points']:,} points",
+        (
+            f"Letter sum {working['letter_sum']:,} x length {working['length']:,} = "
+            f"{working['points']:,} points"
+        ),
         style="bold",
     )
 
 
 def print_level(console: Console, working: Working) -> None:
+    """Print a total's level, and where that and the next one start."""
     level = working["level"]
     console.print(f"{working['total_points']:,} points is level {level:,}.", style="bold")
     console.print(f"Level {level:,} starts at 100 x {level:,}^2 = {working['level_from']:,}.")

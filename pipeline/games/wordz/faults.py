@@ -16,7 +16,7 @@ from pipeline.games.tiles.letters import Words, read_words
 from pipeline.games.wordz.level_formula import levels_of
 from pipeline.games.wordz.rounds import COUNTS, FULL_BONUS, MODES, OTHER, read_modes
 from pipeline.games.wordz.words import WordOptions, tile_choices
-from pipeline.verify.diagnosis.model import Mistake, Model, Terms, Ways, wrapped
+from pipeline.verify.fault_model import Mistake, Model, Terms, Ways, wrapped
 
 _OVERFLOW = "Your program overflows 32 bits"
 _ODD = {
@@ -26,7 +26,10 @@ _ODD = {
 }
 _MARKS = r"\pM"
 _LENGTHS = {
-    "characters": "takes the length in characters as written, so a ligature is one letter and a loose accent another",
+    "characters": (
+        "takes the length in characters as written, "
+        "so a ligature is one letter and a loose accent another"
+    ),
     "composed": "counts Œ and Æ as one letter of the length; they are two",
     "bytes": "takes the length in UTF-8 bytes, so an accented letter counts twice",
     "marks": "counts a loose accent as a letter of the length",
@@ -103,7 +106,10 @@ class WordsModel(Model):
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         choice, place = divmod(symbol, len(self._tile_sets[0].symbols))
         tile_set = self._tile_sets[choice]
-        where = f"'s {tile_set.name.capitalize()} table" if len(self._tile_sets) > 1 else ""
+        if len(self._tile_sets) > 1:
+            where = f"'s {tile_set.name.capitalize()} table"
+        else:
+            where = ""
         return {
             **wrong_letter(
                 tile_set.spelling(tile_set.symbols[place]), int(self.values[symbol]), actual, where
@@ -113,11 +119,10 @@ class WordsModel(Model):
 
     def _words(self, dropped: str | None) -> Words:
         if dropped not in self._read:
-            text = (
-                pc.replace_substring_regex(self._written, _ODD[dropped], "")
-                if dropped
-                else self._written
-            )
+            if dropped:
+                text = pc.replace_substring_regex(self._written, _ODD[dropped], "")
+            else:
+                text = self._written
             self._read[dropped] = read_words(
                 text, self._tile_sets[0], Checks(len(text)), trim=False, fold=True
             )
@@ -229,9 +234,15 @@ class RoundsModel(Model):
 
     def terms(self, ways: Ways) -> Terms:
         required, found, extra = self._counts
-        share = found if ways.get("unfinished", "").startswith("found") else required
+        if ways.get("unfinished", "").startswith("found"):
+            share = found
+        else:
+            share = required
         words = np.maximum((found if ways.get("unfinished") == "found" else required) + extra, 1)
-        product = wrapped(FULL_BONUS * share) if "width" in ways else FULL_BONUS * share
+        if "width" in ways:
+            product = wrapped(FULL_BONUS * share)
+        else:
+            product = FULL_BONUS * share
         if "divide" in ways:
             bonus = _rounded(
                 FULL_BONUS / words * share
@@ -242,11 +253,10 @@ class RoundsModel(Model):
         elif "round" in ways:
             bonus = _rounded(product / words, ways["round"])
         else:
-            bonus = (
-                np.sign(product) * (abs(product) // words)
-                if ways.get("width") == "truncated"
-                else product // words
-            )
+            if ways.get("width") == "truncated":
+                bonus = np.sign(product) * (abs(product) // words)
+            else:
+                bonus = product // words
         pays = np.array([(mode in ways) == (mode == MODES[OTHER]) for mode in MODES])[self._modes]
         return Terms(bonus * pays * ((found == required) | ("unfinished" in ways)))
 
@@ -279,7 +289,10 @@ class LevelsModel(Model):
                 "root",
                 way,
                 "level_float_sqrt",
-                "Your program takes the square root in floats, which is wrong for large totals; use an integer root",
+                (
+                    "Your program takes the square root in floats, "
+                    "which is wrong for large totals; use an integer root"
+                ),
             )
             for way in (
                 "then divide",
@@ -310,11 +323,10 @@ class LevelsModel(Model):
             totals = narrowed.get(width, wrapped(totals))
         refused = (totals < 0) & (width == "negative refused")
         totals = np.maximum(totals + {"late": -1, "early": 1}.get(ways.get("boundary", ""), 0), 0)
-        levels = (
-            _rounded(self._float_levels(totals, ways["root"]), ways.get("round"))
-            if "root" in ways
-            else self._exact_levels(totals, ways.get("round"))
-        )
+        if "root" in ways:
+            levels = _rounded(self._float_levels(totals, ways["root"]), ways.get("round"))
+        else:
+            levels = self._exact_levels(totals, ways.get("round"))
         levels += int(ways.get("offset", "0")[:2])
         return Terms(
             np.maximum(levels, 0) if ways.get("offset") == "-1, at least 0" else levels,
@@ -340,7 +352,9 @@ class LevelsModel(Model):
                 else (totals.astype(np.longdouble) / 100).astype(float)
             )
         roots = np.sqrt(totals.astype(np.float32 if way == "single" else float))
-        return roots // 10 if way.startswith("floor") else roots / 10
+        if way.startswith("floor"):
+            return roots // 10
+        return roots / 10
 
 
 class NextLevelModel(LevelsModel):

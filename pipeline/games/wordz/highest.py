@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pipeline.batch import Scored
-from pipeline.columns.frames import frame_of
+from pipeline.columns.arrays import mask_from_indices
+from pipeline.columns.frames import as_groups, frame_of
 from pipeline.columns.splits import POSITION
 from pipeline.columns.text import text_or_empty
 from pipeline.games.wordz.players import NO_TOTAL, PlayerCounts, players_table
@@ -19,24 +20,36 @@ from pipeline.wording import counted
 def follow_totals(stretches: pd.DataFrame) -> pd.DataFrame:
     """One row for each player, from consecutive stretches of their rows.
 
-    A stretch has its `first`, `last` and `highest` total, its `drops`, and whether it is `complete`.
+    A stretch has its `first`, `last` and `highest` total, its `drops`, and whether it is
+    `complete`.
     """
     codes, names = pd.factorize(stretches["player"])
-    stretches = stretches.assign(player=pd.Categorical.from_codes(codes, range(len(names))))
-    players = stretches.groupby("player", observed=False).agg(
-        {POSITION: "first", "highest": "max", "complete": "all"}
+    by_player = stretches.groupby(as_groups(codes, len(names)), observed=False)
+    players = frame_of(
+        {
+            "player": names.array,
+            POSITION: by_player[POSITION].min().to_numpy(),
+            "highest": by_player["highest"].max().to_numpy(),
+            "complete": ~mask_from_indices(codes[~stretches["complete"]], len(names)),
+        }
     )
-    known = stretches.loc[stretches["first"] != NO_TOTAL, ["player", "first", "last", "drops"]]
-    total_before = known.groupby("player", observed=False)["last"].shift(fill_value=0)
-    known["drops"] = known["drops"] + (known["first"] < total_before)
-    course = known.groupby("player", observed=True).agg(
-        {"first": "first", "last": "last", "drops": "sum"}
-    )
-    players[["first", "last"]] = course[["first", "last"]].reindex(
-        players.index, fill_value=NO_TOTAL
-    )
-    players["drops"] = course["drops"].reindex(players.index, fill_value=0)
-    return players.reset_index(drop=True).assign(player=names)
+    # Stretches without a total are left out, so the totals around them are neighbours.
+    has_total = (stretches["first"] != NO_TOTAL).to_numpy()
+    known = stretches.loc[has_total, ["first", "last", "drops"]].astype({"drops": "int64"})
+    with_total = (players["highest"] != NO_TOTAL).to_numpy()
+    groups = as_groups((np.cumsum(with_total) - 1).take(codes[has_total]), with_total.sum())
+    by_player = known.groupby(groups, observed=False)
+    fell = known["first"] < by_player["last"].shift(fill_value=0)
+    course = {
+        "first": by_player["first"].first(),
+        "last": by_player["last"].last(),
+        "drops": by_player["drops"].sum()
+        + np.bincount(groups.codes[fell], minlength=with_total.sum()),
+    }
+    players = players.assign(first=NO_TOTAL, last=NO_TOTAL, drops=0)
+    for name, values in course.items():
+        players.loc[with_total, name] = values.to_numpy()
+    return players
 
 
 _BY_PLAYER = ByKey("player", follow_totals)
@@ -53,7 +66,7 @@ class HighestTotals:
             "player": text_or_empty(scored.batch.columns["player"]),
             POSITION: np.arange(len(scored)),
             **dict.fromkeys(("first", "last", "highest"), totals),
-            "drops": np.zeros(len(scored), np.int32),
+            "drops": np.zeros(len(scored), np.int8),
             "complete": scored.good,
         }
         return {"players": _BY_PLAYER.start(frame_of(stretches), len(scored))}

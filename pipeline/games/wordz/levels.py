@@ -27,6 +27,7 @@ def _tallies(options: Options) -> Sequence[Tally]:
 
 
 def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
+    """The level of each `total_points`."""
     return levels_of(
         whole_numbers(
             frame["total_points"], "total_points", checks, options.marks, 0, LARGEST
@@ -43,7 +44,10 @@ LEVELS = Job(
             "total_points",
             "The player's cumulative total, 0 to 10^18",
             "whole number",
-            hint='Pass --column "total_points=HEADER", or --accumulate if the file holds points for each session.',
+            hint=(
+                'Pass --column "total_points=HEADER", '
+                "or --accumulate if the file holds points for each session."
+            ),
         ),
         PLAYER,
         RECORDED_LEVEL,

@@ -11,6 +11,7 @@ from pipeline.verify.subject import pick
 
 
 def words(letters: str, random: Generator, size: int) -> list[Any]:
+    """Words, some with accents, and their languages."""
     return [
         random_words(random, letters * 3 + "ÉÈÇÔ" * letters.isascii(), size)[0],
         pick(random, ("fr", "en"), size),
@@ -18,6 +19,7 @@ def words(letters: str, random: Generator, size: int) -> list[Any]:
 
 
 def rounds(random: Generator, size: int) -> list[Any]:
+    """Rounds, two in three of them mastered."""
     required = random.integers(1, 60, size)
     found = np.where(random.integers(3, size=size) > 0, required, random.integers(required))
     return [
@@ -30,6 +32,7 @@ def rounds(random: Generator, size: int) -> list[Any]:
 
 
 def levels(random: Generator, size: int) -> list[Any]:
+    """Totals of every size, half of them at the edge of a level."""
     anywhere = random.integers(10 ** random.integers(1, 19, size))
     boundaries = 100 * random.integers(1, 10 ** random.integers(1, 9, size)) ** 2 - random.integers(
         2, size=size

@@ -2,14 +2,21 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import labels_for_codes, null_unless, smallest_integers
+from pipeline.columns.arrays import (
+    Ints,
+    labels_for_codes,
+    mask_from_indices,
+    null_unless,
+    smallest_integers,
+)
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import UNKNOWN, read_choices
-from pipeline.columns.frames import as_column, frame_of, to_table
+from pipeline.columns.frames import as_column, as_groups, frame_of, to_table
 from pipeline.columns.keys import read_keys, with_integer_keys
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.splits import POSITION
@@ -76,24 +83,28 @@ def read_log(frame: pd.DataFrame, checks: Checks, options: WordOptions) -> pd.Da
 
 def play_rounds(words: pd.DataFrame) -> pd.DataFrame:
     """One row for each `round_id` of these words, with its counts, bonus and conflicts."""
-    counted = ~words["refused"] & ~words["duplicate"]
-    counts = {
-        "required_found": counted & words["is_required"],
-        "extra_found": counted & ~words["is_required"],
-        "word_points": summable(words["points"] * counted),
-        "uncounted": ~counted,
-    }
-    rounds = words.loc[~words["round_id"].duplicated(), ["player", "round", POSITION]]
-    rounds = rounds.reset_index(drop=True).join(frame_of(counts).groupby(words["round_id"]).sum())
-    rounds["word_points"] = rounds["word_points"].clip(upper=TOO_LARGE).astype("int64")
+    ids, counted = words["round_id"].to_numpy(), ~words["refused"] & ~words["duplicate"]
+    # Rounds are numbered as they first appear.
+    is_first = np.diff(np.maximum.accumulate(ids), prepend=-1) > 0
+    rounds = words.loc[is_first, ["player", "round", POSITION]].reset_index(drop=True)
 
-    stated = words.loc[~words["refused"], ["round_id", "mode", "required_total"]].groupby(
-        "round_id"
+    def count(rows: pd.Series) -> Ints:
+        return np.bincount(ids[rows], minlength=len(rounds))
+
+    rounds["required_found"] = count(counted & words["is_required"])
+    rounds["extra_found"] = count(counted & ~words["is_required"])
+    rounds["uncounted"] = count(~counted)
+    points = summable(words["points"] * counted).groupby(
+        as_groups(ids, len(rounds)), observed=False
     )
-    lowest = stated.min().reindex(rounds.index, fill_value=0)
-    highest = stated.max().reindex(rounds.index, fill_value=0)
-    rounds["mode"] = lowest["mode"]
-    rounds["required_total"] = lowest["required_total"].astype("int64")
+    rounds["word_points"] = points.sum().clip(upper=TOO_LARGE).to_numpy("int64")
+
+    stating = as_groups(np.where(words["refused"], -1, ids), len(rounds))
+    stated = words[["mode", "required_total"]].groupby(stating, observed=False)
+    # Counts end at 10^15, so they are exact even where a round without any makes them floats.
+    lowest = stated.min().fillna(0).astype("int64").set_axis(rounds.index)
+    highest = stated.max().fillna(0).astype("int64").set_axis(rounds.index)
+    rounds[["mode", "required_total"]] = lowest
     rounds["two_modes"] = lowest["mode"] != highest["mode"]
     rounds["two_totals"] = lowest["required_total"] != highest["required_total"]
     # A round whose every row is refused is left as a circle that requires nothing.
@@ -109,7 +120,12 @@ def play_rounds(words: pd.DataFrame) -> pd.DataFrame:
 def replay(words: pd.DataFrame, opening: pd.DataFrame, options: WordOptions) -> Combined:
     """The rounds and players of a log, and the rows that only the whole log shows to be wrong."""
     words["round_id"] = words.groupby(["player", "round"], sort=False).ngroup()
-    words["duplicate"] = words.duplicated(["round_id", "refused", "normalized_word"])
+    # Comparing text is slow, and only words with the same points can be the same.
+    alike = words[
+        (words["round_id"] * 2**20 + words["points"].astype("int64")).duplicated(keep=False)
+    ]
+    repeats = alike.duplicated(["round_id", "refused", "normalized_word"])
+    words["duplicate"] = mask_from_indices(alike.index[repeats], len(words))
     rounds = play_rounds(words)
 
     earnings = rounds[["player", POSITION]].assign(
@@ -193,7 +209,9 @@ REPLAY = GroupedJob[WordOptions](
         "unknown_mode": ROUNDS.codes["unknown_mode"],
         "unknown_kind": "The kind is neither required nor extra.",
         "duplicate_word": "The player already found this word in this round. The first one counts.",
-        "inconsistent_round": "The round's rows disagree about mode or required_total, or its counts cannot be.",
+        "inconsistent_round": (
+            "The round's rows disagree about mode or required_total, or its counts cannot be."
+        ),
     },
     score=read_log,
     key="player",

@@ -25,6 +25,7 @@ COUNTS = ("required_total", "required_found", "extra_found")
 
 
 def read_modes(column: Any, checks: Checks) -> Ints:
+    """Each row's place in MODES. An unknown mode is refused."""
     modes = read_choices(
         column, {"circle": 0, "cercle": 0, "grid": 1, "grille": 1, "other": 2, "autre": 2}
     )
@@ -41,9 +42,9 @@ def read_modes(column: Any, checks: Checks) -> Ints:
 
 def mastery_bonuses(rounds: pd.DataFrame) -> pd.DataFrame:
     """Add `mastered` and `mastery_bonus` to rounds that have a `mode` and the COUNTS."""
-    required = rounds["required_total"]
+    required = rounds["required_total"].to_numpy()
     mastered = (rounds["mode"] != OTHER) & (rounds["required_found"] == required)
-    words = np.maximum(required + rounds["extra_found"], 1)
+    words = np.maximum(required + rounds["extra_found"].to_numpy(), 1)
     return rounds.assign(mastered=mastered, mastery_bonus=FULL_BONUS * required // words * mastered)
 
 
@@ -90,16 +91,15 @@ class Mastery:
 
     def count(self, rounds: pd.DataFrame, played: Mask) -> dict[str, Any]:
         """The state of those rounds that were played."""
-        modes = pd.Categorical.from_codes(
-            np.where(played, rounds["mode"], -1), MODES, validate=False
-        )
-        by_mode = rounds.groupby(modes, observed=False)
-        counts = {
-            "rounds": by_mode.size(),
-            "mastered": by_mode["mastered"].sum(),
-            "bonus": by_mode["mastery_bonus"].sum(),
-        }
-        return pd.DataFrame(counts).to_dict("index")
+        state = {}
+        for choice, mode in enumerate(MODES):
+            own = (rounds["mode"] == choice) & played
+            state[mode] = {
+                "rounds": int(np.count_nonzero(own)),
+                "mastered": int(np.count_nonzero(rounds["mastered"] & own)),
+                "bonus": int((rounds["mastery_bonus"] * own).sum()),
+            }
+        return state
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
         return added(earlier, later)
@@ -149,7 +149,9 @@ ROUNDS = Job(
     main="mastery_bonus",
     codes={
         "unknown_mode": "The mode is not circle, grid or other.",
-        "inconsistent_counts": "More required words were found than exist, or a circle or grid round requires none.",
+        "inconsistent_counts": (
+            "More required words were found than exist, or a circle or grid round requires none."
+        ),
     },
     score=score,
     tallies=_tallies,

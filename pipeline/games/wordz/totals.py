@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from pipeline.columns.arrays import mask_from_indices
+from pipeline.columns.frames import as_groups, frame_of
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.splits import POSITION
 from pipeline.games.wordz.players import TOO_LARGE
@@ -18,7 +20,7 @@ def add_up(earnings: pd.DataFrame, opening: pd.DataFrame) -> tuple[pd.Series, pd
         rows = pd.concat([opening, earnings[opening.columns]], ignore_index=True)
     # The names are hashed once, however often they are grouped by.
     codes, names = pd.factorize(rows["player"])
-    player = pd.Categorical.from_codes(codes, range(len(names)), validate=False)
+    player = as_groups(codes, len(names))
     totals = rows["points"].groupby(player, observed=False).cumsum()
     # A sum cannot wrap before it has passed 10^18, so the first such row is sure to be seen.
     too_large = totals > LARGEST
@@ -26,9 +28,14 @@ def add_up(earnings: pd.DataFrame, opening: pd.DataFrame) -> tuple[pd.Series, pd
         totals = totals.mask(too_large.groupby(codes).cummax(), TOO_LARGE)
 
     by_player = rows.assign(total_points=totals).groupby(player, observed=False)
-    players = by_player.agg({POSITION: "first", "total_points": "last", "refused": "any"})
-    players = players.reset_index(drop=True).assign(player=names)
-    players["complete"] = ~players.pop("refused")
+    players = frame_of(
+        {
+            "player": names.array,
+            POSITION: by_player[POSITION].min().to_numpy(),
+            "total_points": by_player["total_points"].last().to_numpy(),
+            "complete": ~mask_from_indices(codes[rows["refused"]], len(names)),
+        }
+    )
     if "points" in opening:
         # Its players come first, in its own order.
         players["opening_total"] = opening["points"].reindex(players.index, fill_value=0)

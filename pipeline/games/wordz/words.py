@@ -55,6 +55,7 @@ def word_options(
 
 
 def language_choice(name: str) -> int:
+    """The place in LANGUAGES of the language that --language names."""
     (choice,) = read_choices(pa.array([name]), _SPELLINGS, drop=_REGION)
     if choice == UNKNOWN:
         raise ScorepipeError(f'The language "{name}" is unknown; it must be fr or en.')
@@ -62,7 +63,9 @@ def language_choice(name: str) -> int:
 
 
 def tile_choices(frame: pd.DataFrame, options: WordOptions) -> tuple[list[TileSet], Ints]:
-    """The tile sets in play, and each row's place among them. --language fills in for empty cells."""
+    """The tile sets in play, and each row's place among them. --language fills in for empty
+    cells.
+    """
     if options.tile_set:
         return [options.tile_set], np.zeros(len(frame), np.int8)
     default = language_choice(options.language) if options.language else UNKNOWN
@@ -74,6 +77,7 @@ def tile_choices(frame: pd.DataFrame, options: WordOptions) -> tuple[list[TileSe
 
 
 def score(frame: pd.DataFrame, checks: Checks, options: WordOptions) -> pd.DataFrame:
+    """The points of each `word` in its `language`."""
     tile_sets, choices = tile_choices(frame, options)
     # French and English share an alphabet, so one reading serves both.
     words = read_words(frame["word"], tile_sets[0], checks, trim=options.trim, fold=True)

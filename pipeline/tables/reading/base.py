@@ -10,11 +10,15 @@ from pipeline.batch import BATCH_ROWS, Batch
 from pipeline.tables.reading.encodings import Encoding
 
 FILE_CODES = {
-    "malformed_row": "The row has too many cells, ends before a required one, has an unclosed quote, or is not JSON.",
+    "malformed_row": (
+        "The row has too many cells, ends before a required one, has an unclosed quote, "
+        "or is not JSON."
+    ),
     "invalid_encoding": "The row holds bytes that are not text in the file's encoding.",
 }
 
-# Reads one batch. The costly part of reading waits for this call, so that a worker thread can make it.
+# Reads one batch. The costly part of reading waits for this call, so that a worker thread can make
+# it.
 Load = Callable[[], Batch]
 
 
@@ -30,6 +34,7 @@ class ReadOptions:
 
     @property
     def block_bytes(self) -> int:
+        """About how much text makes a batch."""
         return 16 * self.batch_rows
 
 

@@ -19,7 +19,10 @@ def _none() -> Ints:
 
 @dataclass(frozen=True)
 class Quotes:
-    """The first and last quote of each quoted run. A doubled quote ends one run and starts the next."""
+    """The first and last quote of each quoted run.
+
+    A doubled quote ends one run and starts the next.
+    """
 
     opens: Ints = field(default_factory=_none)
     closes: Ints = field(default_factory=_none)
@@ -29,9 +32,11 @@ class Quotes:
     regular: bool = True
 
     def cover(self, places: Ints) -> Mask:
+        """Which of these places lie inside quotes."""
         return np.searchsorted(self.opens, places) > np.searchsorted(self.closes, places)
 
     def before(self, end: int) -> "Quotes":
+        """The quotes of the text up to `end`."""
         count = np.searchsorted(self.opens, end)
         return Quotes(
             self.opens[:count],
@@ -114,9 +119,15 @@ def _quotes(content: bytes, data: Ints, layout: Layout, *, more_follows: bool) -
 
 
 def _last_record_start(content: bytes, quotes: Quotes) -> int:
-    """Where the last record that holds anything begins. It may be incomplete, so it waits for more."""
+    """Where the last record that holds anything begins.
+
+    It may be incomplete, so it waits for more.
+    """
     tail = content[-4096:].rstrip(b"\r\n")
-    end = max(0, len(content) - 4096) + len(tail) if tail else len(content.rstrip(b"\r\n"))
+    if tail:
+        end = max(0, len(content) - 4096) + len(tail)
+    else:
+        end = len(content.rstrip(b"\r\n"))
     while True:
         newline = content.rfind(b"\n", 0, end)
         end = max(newline, content.rfind(b"\r", newline + 1, end))
@@ -127,6 +138,7 @@ def _last_record_start(content: bytes, quotes: Quotes) -> int:
 
 
 def split_blocks(name: str, chunks: Iterator[bytes], layout: Layout) -> Iterator[Block]:
+    """The file's data rows, in blocks that end where a record does."""
     line, content, to_skip = layout.first_line, b"", layout.skipped_bytes
     chunk = next(chunks, None)
     while chunk is not None:
@@ -135,7 +147,10 @@ def split_blocks(name: str, chunks: Iterator[bytes], layout: Layout) -> Iterator
         chunk = next(chunks, None)
         data = np.frombuffer(content, np.uint8)
         quotes = _quotes(content, data, layout, more_follows=chunk is not None)
-        end = len(content) if chunk is None else _last_record_start(content, quotes)
+        if chunk is None:
+            end = len(content)
+        else:
+            end = _last_record_start(content, quotes)
         if not end and len(content) > limits.ROW_BYTES:
             # No row is this long, so a quote that is still open was never closed.
             quotes = _quotes(content, data, layout, more_follows=False)

@@ -1,4 +1,6 @@
-"""Parsing a block whose rows are not all well formed, so that each keeps its place, its line and its text."""
+"""Parsing a block whose rows are not all well formed, so that each keeps its place, its line
+and its text.
+"""
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +23,10 @@ from pipeline.tables.reading.blocks import CR, LF, SPACE, Block, line_ends
 from pipeline.tables.reading.headers import Layout
 
 MULTILINE_NOTICE = "Quoted cells ran over more than one line; a stray quote can look the same"
-BAD_BYTES = "holds bytes that are not valid text, shown as \\xNN; mend them, or name the file's encoding with --encoding"
+BAD_BYTES = (
+    "holds bytes that are not valid text, shown as \\xNN; mend them, "
+    "or name the file's encoding with --encoding"
+)
 
 
 def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
@@ -44,7 +49,9 @@ def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
 
 
 def _flat_cells(block: Block, layout: Layout) -> tuple[pa.Array, Ints, Ints]:
-    """Every cell in order and one spare empty one; each record's number of cells; and where each record ends."""
+    """Every cell in order and one spare empty one; each record's number of cells; and where
+    each record ends.
+    """
     data, quotes = (
         np.append(block.data, np.uint8(LF)) if block.data[-1] not in (LF, CR) else block.data,
         block.quotes,

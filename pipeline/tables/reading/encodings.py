@@ -12,8 +12,8 @@ from pipeline.wording import clipped
 
 WESTERN = "cp1252"
 # Left to choose among all encodings, chardet misreads many short files.
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_UNANNOUNCED = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
+_UNMARKED_UTF16 = ("utf-16-le", "utf-16-be")
 _LINES_SAMPLED = 2000
 _LEAST_CHUNK = 1 << 16
 
@@ -67,9 +67,11 @@ class Encoding:
         foreign = islice((line for line in lines[2:] if not line.isascii()), _LINES_SAMPLED)
         sample = b"".join([*lines[:2], *foreign])
         candidates = (*_UNICODE, self.latin, *self.other_scripts)
+        if b"\0" in content[:2]:
+            candidates += _UNMARKED_UTF16
         guess = chardet.detect(sample, include_encodings=candidates, no_match_encoding=self.latin)
         codec = codecs.lookup(guess["encoding"] or "utf-8").name
-        if codec not in _UNANNOUNCED:
+        if codec not in _UNICODE:
             notices.append(_guess_notice(file, codec, sample.decode(codec, "replace")))
         return codec
 

@@ -31,6 +31,7 @@ class Layout:
 
 
 def headless_names(wanted: Wanted) -> tuple[str, ...]:
+    """The name that --no-header gives the file's one column."""
     if len(wanted.required) != 1:
         raise ScorepipeError(
             f"--no-header reads one column, but this run needs {', '.join(wanted.required)}."
@@ -39,7 +40,10 @@ def headless_names(wanted: Wanted) -> tuple[str, ...]:
 
 
 def header_row(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, tuple[bool, int, int]]:
-    """The row that is most like a header, and how good a one it is. Only titles may lie above it."""
+    """The row that is most like a header, and how good a one it is.
+
+    Only titles may lie above it.
+    """
     best, best_merit = 0, (False, -1, 0)
     filled = [[cell for cell in row if cell.strip()] for row in rows[:MOST_TITLE_LINES]]
     for place, cells in enumerate(filled):
@@ -75,11 +79,13 @@ def _is_title(rows: Sequence[Sequence[str]], place: int, header_cells: int) -> b
 
 
 def note_titles(name: str, titles: Sequence[Sequence[str]], notices: list[str]) -> None:
+    """Add a notice if any text stood above the header."""
     if count := sum(any(cell.strip() for cell in row) for row in titles):
         notices.append(f"{name}: skipped {counted(count, 'line')} above the header.")
 
 
 def check_width(name: str, count: int) -> None:
+    """Stop if the file has more columns than the limit."""
     if count > limits.COLUMNS:
         raise ScorepipeError(f"{name} has {count:,} columns; the limit is {limits.COLUMNS:,}.")
 
@@ -94,6 +100,9 @@ def _cells(lines: Sequence[str], separator: str, *, padded: bool = True) -> tupl
 
 
 def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> Layout:
+    """The header and the separator that best fit the wanted columns, from the file's first
+    lines.
+    """
     lines = []
     for found in _LINE.finditer(head.decode("utf-8", "surrogateescape")):
         lines.append(found.group())
@@ -121,7 +130,10 @@ def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> L
     check_width(name, len(names))
     start = place + taken
     width, named = len(names), len(names)
-    samples = [_cells([line], separator)[0] for line in lines[start:]] if width > 1 else []
+    if width > 1:
+        samples = [_cells([line], separator)[0] for line in lines[start:]]
+    else:
+        samples = []
     while (
         named > 1
         and not names[named - 1].strip()

@@ -1,4 +1,6 @@
-"""Several files as one table: their columns matched by name, and the run's own columns found in each."""
+"""Several files as one table: their columns matched by name, and the run's own columns found in
+each.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -27,6 +29,7 @@ from pipeline.tables.sources import Source
 def open_table(
     source: Source, wanted: Wanted, options: ReadOptions, notices: list[str]
 ) -> TableFile:
+    """The reader for the format that the file's content shows."""
     name = source.location.name
     with failures("read", name, *DECOMPRESSION_ERRORS):
         content, kind = Bytes(source.location), FORMATS.get(suffixes(name)[0])
@@ -66,7 +69,9 @@ def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
         return kinds.pop()
     if all(map(fits_int64, kinds)):
         return pa.int64()
-    return pa.float64() if all(map(pa.types.is_floating, kinds)) else pa.string()
+    if all(map(pa.types.is_floating, kinds)):
+        return pa.float64()
+    return pa.string()
 
 
 def _united(schemas: Sequence[pa.Schema]) -> pa.Schema:
@@ -96,6 +101,7 @@ class Shape:
     integers: frozenset[str]
 
     def empty_batch(self, options: ReadOptions) -> Batch:
+        """A batch with all the columns, and no rows."""
         columns = dict.fromkeys(self.found, pa.array([], pa.string()))
         table = pa.Table.from_arrays(
             [pa.nulls(0, kind) for kind in self.schema.types], schema=self.schema
@@ -155,17 +161,19 @@ def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
         if column.type == pa.null():
             column = pa.nulls(len(table), field.type)
         elif column.type != field.type:
-            column = (
-                as_text(column)
-                if field.type == pa.string()
-                else without_dictionary(column).cast(field.type)
-            )
+            if field.type == pa.string():
+                column = as_text(column)
+            else:
+                column = without_dictionary(column).cast(field.type)
         columns.append(column)
     return pa.Table.from_arrays(columns, schema=schema)
 
 
 def _keep_earlier_faults(batch: Batch, options: ReadOptions) -> None:
-    """In a results file, a row that its first file spoilt looks whole. It stays refused until its code is cleared."""
+    """In a results file, a row that its first file spoilt looks whole.
+
+    It stays refused until its code is cleared.
+    """
     names = batch.table.column_names
     if any(names.count(name) != 1 for name in ERROR_COLUMNS):
         return

@@ -1,4 +1,6 @@
-"""JSON Lines. A first pass settles each key's type, so that no late value is lost or turned into a float."""
+"""JSON Lines. A first pass settles each key's type, so that no late value is lost or turned
+into a float.
+"""
 
 import json
 import re
@@ -36,7 +38,9 @@ class _Pairs(tuple[tuple[str, Any], ...]):
 
 
 def _integer(text: str) -> int | _Literal:
-    return int(text) if len(text) < 21 and -(2**63) <= int(text) < 2**63 else _Literal(text)
+    if len(text) < 21 and -(2**63) <= int(text) < 2**63:
+        return int(text)
+    return _Literal(text)
 
 
 _decode = json.JSONDecoder(
@@ -49,12 +53,16 @@ def _written(value: Any) -> str:
         return "{" + ",".join(f"{_written(key)}:{_written(item)}" for key, item in value) + "}"
     if isinstance(value, list):
         return "[" + ",".join(map(_written, value)) + "]"
-    return value if isinstance(value, _Literal) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, _Literal):
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _type_of(value: Any) -> pa.DataType:
     if isinstance(value, _Literal):
-        return pa.float64() if repr(float(value)) == value else JSON
+        if repr(float(value)) == value:
+            return pa.float64()
+        return JSON
     return {type(None): pa.null(), bool: pa.bool_(), int: pa.int64(), str: pa.string()}.get(
         type(value), JSON
     )
@@ -62,12 +70,11 @@ def _type_of(value: Any) -> pa.DataType:
 
 def _column(values: list[Any], kind: pa.DataType) -> pa.Array:
     convert = {JSON: _written, pa.float64(): float}.get(kind)
-    values = [None if value is None else convert(value) for value in values] if convert else values
-    return (
-        pa.ExtensionArray.from_storage(JSON, pa.array(values, pa.string()))
-        if kind == JSON
-        else pa.array(values, kind)
-    )
+    if convert:
+        values = [None if value is None else convert(value) for value in values]
+    if kind == JSON:
+        return pa.ExtensionArray.from_storage(JSON, pa.array(values, pa.string()))
+    return pa.array(values, kind)
 
 
 class JsonLinesFile:
@@ -134,7 +141,10 @@ class JsonLinesFile:
                 whole = isinstance(pairs, _Pairs) and len(dict(pairs)) == len(pairs)
                 code = None if whole else "malformed_row"
             except ValueError as error:
-                code = "invalid_encoding" if isinstance(error, UnicodeError) else "malformed_row"
+                if isinstance(error, UnicodeError):
+                    code = "invalid_encoding"
+                else:
+                    code = "malformed_row"
             yield (
                 line,
                 {UNPARSED: raw.decode(errors="backslashreplace")} if code else dict(pairs),

@@ -25,6 +25,7 @@ _PLAIN_TEXT = (pa.string(), pa.large_string())
 
 
 def with_categoricals_marked(schema: pa.Schema) -> pa.Schema:
+    """The schema with CATEGORICAL on each dictionary column."""
     fields = [
         field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field
         for field in schema
@@ -58,7 +59,8 @@ class ParquetFile:
 
     def _repetitive(self, stored: pa.NativeFile, number: int) -> list[str]:
         """The text columns with few values, which are cheaper to carry as dictionaries."""
-        # On a damaged footer `group.column` aborts the process, so only groups that Arrow has begun to read are asked.
+        # On a damaged footer `group.column` aborts the process, so only groups that Arrow has begun
+        # to read are asked.
         if (
             next(self._opened(stored, []).iter_batches(1, [number], use_threads=False), None)
             is None
@@ -111,7 +113,9 @@ class ParquetFile:
     def _gathered(
         self, pieces: Iterator[pa.RecordBatch], rows: int
     ) -> Iterator[list[pa.RecordBatch]]:
-        """Pieces end with their row group where a column is a dictionary, and each batch has a fixed cost."""
+        """Pieces end with their row group where a column is a dictionary, and each batch has a
+        fixed cost.
+        """
         # Joined, the user's own dictionaries could outgrow their index type.
         room = 0 if "dictionary<" in str(self.schema.types) else rows
         waiting: list[pa.RecordBatch] = []
@@ -140,7 +144,9 @@ class ParquetFile:
 
 
 def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
-    return pa.concat_batches(pieces) if len(pieces) > 1 else pieces[0]
+    if len(pieces) > 1:
+        return pa.concat_batches(pieces)
+    return pieces[0]
 
 
 def _is_ascii(column: pa.Array) -> bool:

@@ -68,7 +68,10 @@ class Bytes:
 
     @property
     def share_read(self) -> float:
-        return self._reading.tell() / self._size if self._size else 0.0
+        """How far the last reading has come, from 0 to 1."""
+        if self._size:
+            return self._reading.tell() / self._size
+        return 0.0
 
     def _raw(self) -> Any:
         if self._pipe:
@@ -89,10 +92,16 @@ class Bytes:
         """The file as it is stored."""
         self.keep_whole()
         where = self._location
-        return where.open() if where.store else pa.OSFile(os.fsencode(where.path))
+        if where.store:
+            return where.open()
+        return pa.OSFile(os.fsencode(where.path))
 
     @contextmanager
     def opened(self, *, last_time: bool = False) -> Iterator[BinaryIO]:
+        """The decompressed bytes from their start.
+
+        After the `last_time`, a pipe cannot start again.
+        """
         with ExitStack() as stack:
             stream = stack.enter_context(self._raw())
             if last_time:

@@ -101,11 +101,13 @@ class _Workbook:
         self._name, self._archive = name, zipfile.ZipFile(io.BytesIO(stored))
         if "xl/workbook.xml" not in self._archive.namelist():
             raise ScorepipeError(
-                f"{name} is a zip file but no xlsx workbook. Unpack it, or save it as .xlsx or .csv."
+                f"{name} is a zip file but no xlsx workbook. Unpack it, "
+                "or save it as .xlsx or .csv."
             )
         if sum(item.file_size for item in self._archive.infolist()) > limits.WORKBOOK_BYTES:
             raise ScorepipeError(
-                f"{name} unpacks to more than the limit of {limits.WORKBOOK_BYTES >> 20} MiB. Save it as CSV."
+                f"{name} unpacks to more than the limit of {limits.WORKBOOK_BYTES >> 20} "
+                "MiB. Save it as CSV."
             )
         # Python stops at the stated size, and so finds a member that lies about it.
         if damaged := self._archive.testzip():
@@ -129,7 +131,8 @@ class _Workbook:
         fitting = [name for name, rows in sheets.items() if _header_place(rows, wanted)[1][0]]
         if len(fitting) > 1:
             raise ScorepipeError(
-                f"{self._name}: the sheets {listed(fitting)} could each be meant; choose with --sheet."
+                f"{self._name}: the sheets {listed(fitting)} could each be meant; "
+                "choose with --sheet."
             )
         chosen = next(iter(fitting or sheets), None)
         if len(sheets) > 1:
@@ -155,7 +158,8 @@ class _Workbook:
         # The reader fills the whole rectangle, however few cells are used.
         if height * max(map(_column_number, letters), default=0) > limits.WORKBOOK_CELLS:
             raise ScorepipeError(
-                f'{self._name}: the sheet "{sheet}" spans more than the limit of {limits.WORKBOOK_CELLS:,} cells.'
+                f'{self._name}: the sheet "{sheet}" spans more than the limit of '
+                f"{limits.WORKBOOK_CELLS:,} cells."
             )
         rows: list[list[Any]] = self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
         for found in _CELL.finditer(xml) if b't="e"' in xml or b"</f>" in xml else ():
@@ -186,11 +190,9 @@ def _text(cell: Any) -> str:
         return str(int(cell))
     if type(cell) in (int, float):
         # With exactly three decimals it could be taken for thousands.
-        return (
-            f"{cell:.14E}"
-            if abs(cell) >= _EXACT_BELOW
-            else re.sub(r"(\.\d{3})$", r"\g<1>0", repr(cell))
-        )
+        if abs(cell) >= _EXACT_BELOW:
+            return f"{cell:.14E}"
+        return re.sub(r"(\.\d{3})$", r"\g<1>0", repr(cell))
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
@@ -204,7 +206,9 @@ def _column(cells: list[Any]) -> pa.Array:
     kinds = set(map(type, present))
     if kinds and kinds <= {int, float} and max(map(abs, present)) < _EXACT_BELOW:
         floats = pa.array(values, pa.float64())
-        return floats.cast(pa.int64()) if all(map(_is_whole, present)) else floats
+        if all(map(_is_whole, present)):
+            return floats.cast(pa.int64())
+        return floats
     if kinds in ({bool}, {datetime.date}, {datetime.datetime}):
         return pa.array(values)
     return pa.array([None if value is None else _text(value) for value in values], pa.string())

@@ -32,10 +32,13 @@ def _values(column: Any) -> pa.Array:
         text = pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")
         return pc.if_else(matches(text, "n"), _strings(text), text)
     is_json = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_nested)
-    return text if any(test(kind) for test in is_json) else _strings(text)
+    if any(test(kind) for test in is_json):
+        return text
+    return _strings(text)
 
 
 def json_lines(table: pa.Table) -> Ints:
+    """The bytes of one JSON object for each row."""
     parts: list[Any] = []
     for name, column in zip(without_repeats(table.column_names), table.columns, strict=True):
         parts += [

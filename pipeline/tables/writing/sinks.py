@@ -18,6 +18,7 @@ class Sink(Protocol):
 
 
 def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
+    """The sink for the format that the output's name asks for."""
     kind, compression = output_format(output.name, is_stream=output.is_stream)
     if kind == "parquet":
         from pipeline.tables.writing.parquet import ParquetSink
@@ -33,6 +34,7 @@ def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
 
 
 def write_table(sink: Sink, table: pa.Table, step: int = 1 << 17) -> None:
+    """Write a whole table, `step` rows at a time."""
     for start in range(0, max(len(table), 1), step):
         sink.write(sink.encode(table.slice(start, step)))
 

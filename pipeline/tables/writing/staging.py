@@ -1,4 +1,6 @@
-"""A run's outputs are written beside their targets, and all take their places at the end or none does."""
+"""A run's outputs are written beside their targets, and all take their places at the end or
+none does.
+"""
 
 import os
 import re
@@ -19,7 +21,9 @@ _DESCRIPTORS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 
 def _descriptor(location: Location) -> int | None:
     numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", location.path)
-    return int(numbered[1]) if numbered else _DESCRIPTORS.get(location.path)
+    if numbered:
+        return int(numbered[1])
+    return _DESCRIPTORS.get(location.path)
 
 
 class Output:
@@ -32,7 +36,10 @@ class Output:
         self.closed = False
         self._written = 0
         self._staged = self._kept = ""
-        self._target = location.path if location.store else os.path.realpath(location.path)
+        if location.store:
+            self._target = location.path
+        else:
+            self._target = os.path.realpath(location.path)
         folder, name = os.path.split(self._target)
         self._beside = f"{folder}/.{name[:40]}.{secrets.token_hex(4)}"
         descriptor = None if location.store else _descriptor(location)
@@ -89,7 +96,8 @@ class Output:
         """Do all that can still fail for want of space or of a connection."""
         self.flush()
         if self.location.store:
-            # Arrow completes an upload that is abandoned halfway, so it must not bear the final name.
+            # Arrow completes an upload that is abandoned halfway, so it must not bear the final
+            # name.
             self._staged = f"{self._beside}.partial"
             self._file.seek(0)
             with (
@@ -103,6 +111,7 @@ class Output:
         self._attempt(self._file.close)
 
     def place(self) -> None:
+        """Replace the target, and keep the old file until `clean_up`."""
         with failures("write", self.name):
             if self.location.store:
                 self.location.filesystem.move(self._staged, self._target)
@@ -117,20 +126,26 @@ class Output:
         self._staged = ""
 
     def take_back(self) -> None:
+        """Undo `place`, as far as that can be done."""
         if not self.is_stream and not self.location.store:
             with suppress(OSError):
-                os.replace(self._kept, self._target) if self._kept else os.remove(self._target)
+                if self._kept:
+                    os.replace(self._kept, self._target)
+                else:
+                    os.remove(self._target)
 
     def clean_up(self) -> None:
+        """Remove whatever was staged or kept."""
         self.closed = True
         # Closing a pipe would wait for its reader to take what is buffered.
         with suppress(OSError, ValueError):
             self._file.raw.close() if self.is_stream else self._file.close()  # type: ignore[attr-defined]
         for path in filter(None, (self._staged, self._kept)):
             with suppress(OSError):
-                self.location.filesystem.delete_file(path) if self.location.store else os.remove(
-                    path
-                )
+                if self.location.store:
+                    self.location.filesystem.delete_file(path)
+                else:
+                    (os.remove(path))
 
 
 class Outputs:
@@ -149,11 +164,16 @@ class Outputs:
             output.clean_up()
 
     def open(self, where: str | Location, *, last: bool = False) -> Output:
+        """A new output. The `last` one takes its place after all the others."""
         location = Location.of(where) if isinstance(where, str) else where
-        real = Location("standard output", "/dev/stdout") if location.path == "-" else location
+        if location.path == "-":
+            real = Location("standard output", "/dev/stdout")
+        else:
+            real = location
         if not location.store and os.path.isdir(location.path):
             raise ScorepipeError(
-                f"Cannot write {location.name}: it is a folder. -o takes one if its name ends with a slash."
+                f"Cannot write {location.name}: it is a folder. "
+                "-o takes one if its name ends with a slash."
             )
         if real.identity() in self._inputs:
             raise ScorepipeError(
@@ -167,11 +187,13 @@ class Outputs:
         return self.opened[-1]
 
     def seal(self) -> None:
+        """Finish writing every output."""
         for output in self.opened:
             if not output.closed:
                 output.seal()
 
     def commit(self) -> None:
+        """Put all the outputs in place, or none."""
         self.seal()
         placed = []
         try:
@@ -197,6 +219,7 @@ def _is_device(location: Location) -> bool:
 
 
 def write_whole(location: Location, content: bytes) -> None:
+    """Write one small file, which appears whole or not at all."""
     with Outputs() as outputs:
         outputs.open(location).write(content)
         outputs.commit()

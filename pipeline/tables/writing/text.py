@@ -1,4 +1,7 @@
-"""The text formats. Each batch is formatted and compressed on its own, so the workers share that work."""
+"""The text formats.
+
+Each batch is formatted and compressed on its own, so the workers share that work.
+"""
 
 import bz2
 import gzip

@@ -34,7 +34,9 @@ def _values(column: Any) -> list[Any]:
 
 
 class WorkbookSink:
-    """Holds the tables until the end, so that too many rows are refused before the slow part starts."""
+    """Holds the tables until the end, so that too many rows are refused before the slow part
+    starts.
+    """
 
     def __init__(self, output: Output) -> None:
         self._output = output
@@ -101,7 +103,8 @@ class WorkbookSink:
             elif len(text := str(value)) > limits.SHEET_CELL_CHARACTERS:
                 most = f"{limits.SHEET_CELL_CHARACTERS:,} characters"
                 raise ScorepipeError(
-                    f"{self._output.name}, row {line + 1:,}: a cell holds at most {most}. {_INSTEAD}"
+                    f"{self._output.name}, row {line + 1:,}: a cell holds at most {most}. "
+                    f"{_INSTEAD}"
                 )
             elif text.startswith("<r>"):
                 # XlsxWriter would take such a string for ready-made XML.

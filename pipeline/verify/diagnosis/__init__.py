@@ -1,1 +1,4 @@
-"""Explanations for wrong answers. One is reported only if re-scoring under it gives those answers."""
+"""Explanations for wrong answers.
+
+One is reported only if re-scoring under it gives those answers.
+"""

@@ -33,7 +33,9 @@ _MARK = "#"
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Cases as text, each with our error code and, for some results, our value and the program's."""
+    """Cases as text, each with our error code and, for some results, our value and the
+    program's.
+    """
 
     table: pa.Table
 
@@ -41,6 +43,7 @@ class Outcomes:
     def of(
         cls, compared: Compared, rows: Ints, job: Job[Any], options: Options, results: Iterable[str]
     ) -> "Outcomes":
+        """Those rows of a comparison, with the answers for these results."""
         given, marks = compared.batch.columns, options.for_batch(compared.batch).marks
         read = [
             column
@@ -69,6 +72,7 @@ class Outcomes:
 
     @property
     def cases(self) -> dict[str, pa.Array]:
+        """The rule columns."""
         return {
             name: to_arrow(self.table[name])
             for name in self.table.column_names
@@ -77,15 +81,19 @@ class Outcomes:
 
     @property
     def codes(self) -> pa.Array:
+        """Our error code for each case, or null."""
         return to_arrow(self.table[f"{_MARK}code"])
 
     def has(self, result: str) -> bool:
+        """Whether the program gave this result."""
         return f"{_MARK}answer {result}" in self.table.column_names
 
     def answers(self, result: str) -> Ints:
+        """The program's answers, with stand-ins for refusals and for what is no whole number."""
         return to_integers(self.table[f"{_MARK}answer {result}"])
 
     def expected(self, result: str) -> Ints:
+        """Our values."""
         return to_integers(self.table[f"{_MARK}expected {result}"].cast(pa.int64()))
 
     def sides(self, row: int, result: str) -> dict[str, object]:
@@ -111,11 +119,14 @@ class Outcomes:
         return Outcomes(self.table.filter(valid)), Outcomes(self.table.filter(~valid))
 
     def thinned(self) -> "Outcomes":
+        """A sample that is small enough to fit a theory to."""
         return Outcomes(self.table.take(_spread_over(np.arange(len(self)))))
 
 
 def _plainly(cells: pa.Array, rows: Ints, column: Column, marks: Marks) -> pa.Array:
-    """Some rows of a column as text, in which the file's way of writing numbers no longer matters."""
+    """Some rows of a column as text, in which the file's way of writing numbers no longer
+    matters.
+    """
     if column.kind == "text":
         return as_text(column.as_text(cells.take(rows)))
     numbers = read_numbers(cells.take(rows), marks)
@@ -154,6 +165,7 @@ class Evidence:
     def of(
         cls, compared: Compared, job: Job[Any], options: Options, results: list[str]
     ) -> "Evidence":
+        """The evidence of one batch."""
         verdicts, refusals = compared.verdicts, Counter[str]()
         agreeing = _spread_over(np.flatnonzero(compared.good & (verdicts == Verdict.match)))
         differing = np.flatnonzero((verdicts > Verdict.match) & (verdicts < Verdict.missing))
@@ -171,6 +183,7 @@ class Evidence:
         )
 
     def add(self, later: "Evidence") -> None:
+        """Take in the evidence of the next batch."""
         self.spool_newest()
         self.newest = later.newest
         self.differences += later.differences
@@ -181,14 +194,13 @@ class Evidence:
             self.right, self.wrong = [_sample_of(self.right)], [_sample_of(self.wrong)]
 
     def spool_newest(self) -> None:
+        """Move the newest batch's differing rows to the spool."""
         if len(self.newest):
             self.spool.add(self.newest, self.newest.table.nbytes)
 
     def sample(self) -> Outcomes:
         """Valid cases, answered wrongly and rightly. It is empty if none was answered wrongly."""
         wrong = _sample_of(self.wrong)
-        return (
-            Outcomes(pa.concat_tables([wrong.table, _sample_of(self.right).table]))
-            if len(wrong)
-            else wrong
-        )
+        if len(wrong):
+            return Outcomes(pa.concat_tables([wrong.table, _sample_of(self.right).table]))
+        return wrong

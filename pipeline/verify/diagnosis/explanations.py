@@ -1,4 +1,6 @@
-"""Re-scoring the rows that differ under a theory: which of them each fault explains, and the smallest."""
+"""Re-scoring the rows that differ under a theory: which of them each fault explains, and the
+smallest.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +13,7 @@ from pipeline.columns.frames import frame_of
 from pipeline.columns.text import join_texts, shortened
 from pipeline.engine.job import Job, Options
 from pipeline.verify.diagnosis.evidence import Outcomes
-from pipeline.verify.diagnosis.model import Mistake, Model, Theory
+from pipeline.verify.fault_model import Mistake, Model, Theory
 
 # A model's class with one of its theory's faults, or the error code of bad input that was accepted.
 Cause = tuple[type[Model], Mistake | int] | str

@@ -1,4 +1,6 @@
-"""Finding the smallest set of faults that reproduces a sample of answers, and keeping only what is proven."""
+"""Finding the smallest set of faults that reproduces a sample of answers, and keeping only what
+is proven.
+"""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -9,12 +11,13 @@ import numpy as np
 
 from pipeline.columns.arrays import Ints, Mask
 from pipeline.verify.comparison import NO_WHOLE_NUMBER
-from pipeline.verify.diagnosis.model import Mistake, Model, Terms, Theory
+from pipeline.verify.fault_model import Mistake, Model, Terms, Theory
 
 _MOST_MISTAKES = 5
 _BEAM = 4
 _MERIT = attrgetter("merit")
-# A fault must account for this share of the rows that it would touch. The rest may have a second fault.
+# A fault must account for this share of the rows that it would touch. The rest may have a second
+# fault.
 _LEAST_SHARE = 0.6
 _LARGEST_VALUE = 10**6
 _LARGEST_RESIDUAL = 10**12
@@ -87,7 +90,9 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
     def trial(
         mistakes: tuple[Mistake, ...], tables: Iterable[Mapping[int, int]] | None = None
     ) -> _Trial:
-        """The best of these wrong values under the mistakes; without any, of freshly fitted ones."""
+        """The best of these wrong values under the mistakes; without any, of freshly fitted
+        ones.
+        """
         terms, trials = model.terms(Theory(mistakes).ways), []
         for values in tables or _fitted(model, terms, answers):
             theory = Theory(mistakes, values)
@@ -104,7 +109,8 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
     for depth in range(1, _MOST_MISTAKES + 1):
         if best.is_perfect and len(best.theory.faults) <= depth:
             break
-        # Two mistakes can hide each other, so every pair is tried. Past that, only the leaders grow.
+        # Two mistakes can hide each other, so every pair is tried. Past that, only the leaders
+        # grow.
         grown = {
             frozenset(mistakes): mistakes
             for parent in (frontier if depth <= 2 else frontier[:_BEAM])
@@ -112,7 +118,10 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
             if mistake.step not in parent.theory.ways
             for mistakes in [(*parent.theory.mistakes, mistake)]
         }
-        tables = [{}, best.theory.wrong_values] if best.theory.wrong_values else [{}]
+        if best.theory.wrong_values:
+            tables = [{}, best.theory.wrong_values]
+        else:
+            tables = [{}]
         frontier = sorted(
             (trial(mistakes, tables) for mistakes in grown.values()), key=_MERIT, reverse=True
         )
@@ -142,7 +151,10 @@ def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mis
     for fault, otherwise in mended.items():
         touched = predicted != otherwise
         support = int((touched & right).sum())
-        least = min(2, int(failing.sum())) if isinstance(fault, Mistake) else model.least_support
+        if isinstance(fault, Mistake):
+            least = min(2, int(failing.sum()))
+        else:
+            least = model.least_support
         proven = support >= least and support >= _LEAST_SHARE * touched.sum()
         # A row that the program got right must not be predicted wrong.
         proven = proven and not (touched & ~right & ~failing).any()
@@ -156,7 +168,9 @@ def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mis
         and (right & failing).sum() <= len(theory.wrong_values)
     ):
         return next(iter(theory.wrong_values))
-    return min(doubts, key=lambda doubt: doubt[0])[1] if doubts else None
+    if doubts:
+        return min(doubts, key=lambda doubt: doubt[0])[1]
+    return None
 
 
 def find_theory(model: Model, answers: Ints) -> Theory:

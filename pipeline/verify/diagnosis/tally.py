@@ -1,4 +1,6 @@
-"""The diagnosis in the summary: a theory is fitted to a sample, then checked against every row that differs."""
+"""The diagnosis in the summary: a theory is fitted to a sample, then checked against every row
+that differs.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,8 +13,8 @@ from pipeline.threads import in_order
 from pipeline.verify.comparison import Compared
 from pipeline.verify.diagnosis.evidence import Evidence
 from pipeline.verify.diagnosis.explanations import Cause, Explanation, explain
-from pipeline.verify.diagnosis.model import Mistake
 from pipeline.verify.diagnosis.search import find_theory
+from pipeline.verify.fault_model import Mistake
 from pipeline.verify.subject import Subject
 from pipeline.wording import counted
 
@@ -79,7 +81,10 @@ class Diagnoses:
 def _accepted(subject: Subject, code: str, rows: int, refusals: Counter[str]) -> dict[str, Any]:
     known = {**_ACCEPTED, **subject.acceptances}
     kind, what = known.get(code, ("bad_input_accepted", f"input that the rules refuse as {code}"))
-    share = "" if rows == refusals[code] else f" ({rows:,} of {refusals[code]:,} such cases)"
+    if rows == refusals[code]:
+        share = ""
+    else:
+        share = f" ({rows:,} of {refusals[code]:,} such cases)"
     return {"kind": kind, "message": f"Your program accepts {what}{share}", "error_code": code}
 
 

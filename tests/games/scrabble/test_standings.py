@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.commands import SAMPLES, read_rows
 
-# Game 1 is a tie. In game 2, ZA (11) was written as 21, which gave Cy the win. Game 4 has one player.
+# Game 1 is a tie. In game 2, ZA (11) was written as 21, which gave Cy the win. Game 4 has one
+# player.
 PLAYS = """game,player,turn,word,adjustment,recorded_score
 1,Al,1,QI,,11
 1,Bo,1,ZA,,11
@@ -23,7 +24,10 @@ def test_a_small_event_worked_out_on_paper(cli, batch_rows):
     Path("plays.csv").write_text(PLAYS)
     Path("byes.csv").write_text("player,result,spread\nBo,win,50\n")
     report = cli.report(
-        "scrabble plays.csv --rules tournament --byes byes.csv --standings s.parquet --games g.parquet",
+        (
+            "scrabble plays.csv --rules tournament --byes byes.csv --standings s.parquet "
+            "--games g.parquet"
+        ),
         "--batch-rows",
         batch_rows,
     )

@@ -34,7 +34,9 @@ class Audit:
 
 
 def audit_games(moves: pd.DataFrame, variants: Sequence[Variant], options: AuditOptions) -> Audit:
-    """Audit moves that also have `game_name`, `player`, POSITION, and a place among the `variant`s."""
+    """Audit moves that also have `game_name`, `player`, POSITION, and a place among the
+    `variant`s.
+    """
     groups = list(moves.groupby("variant")) or [(0, moves)]
     audits = [_audit(own, variants[variant], options) for variant, own in groups]
     if len(audits) == 1:
@@ -121,7 +123,10 @@ def _seats(replay: Replay) -> pd.DataFrame:
 
 
 def _words(replay: Replay) -> pd.DataFrame:
-    """What `scrabble --rules tournament` reads. A refused move has an empty word, and is refused there too."""
+    """What `scrabble --rules tournament` reads.
+
+    A refused move has an empty word, and is refused there too.
+    """
     moves = replay.moves
     words = replay.words.as_lone_plays().astype({"word_multiplier": "Int64", "bingo": "boolean"})
     words = words[replay.good[words["move"]]].set_index("move")

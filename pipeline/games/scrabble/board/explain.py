@@ -9,10 +9,10 @@ from pipeline.columns.frames import to_records
 from pipeline.columns.text import value_text
 from pipeline.commands.explaining import Working
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.board.layout import column_name
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.replay import Replay
 from pipeline.games.scrabble.explain import explain_play
+from pipeline.games.scrabble.layout import column_name
 from pipeline.games.scrabble.plays import PlayOptions
 from pipeline.render.cells import cell
 
@@ -95,6 +95,7 @@ def _word_sum(word: Working) -> str:
 
 
 def print_move(console: Console, working: Working) -> None:
+    """Print a move's board, the sum for each of its words, and any slip."""
     move = " ".join(filter(None, (working[name] for name in ("event", "position", "word"))))
     console.print(
         f"Line {working['line']}: {cell(working['player'])}, {cell(move)}\n", style="bold"

@@ -1,7 +1,8 @@
 """The boards of many games at once.
 
-A square is filled only once, since a withdrawn play is seen by no other. So one array holds when each
-square was filled, and every play can be judged against the board as it then stood, without a loop.
+A square is filled only once, since a withdrawn play is seen by no other. So one array holds when
+each square was filled, and every play can be judged against the board as it then stood, without a
+loop.
 """
 
 from collections.abc import Callable
@@ -15,8 +16,8 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Ints, Mask, factorize, mask_from_indices, offsets_of, to_arrow
 from pipeline.columns.checks import Checks, MessagePart
-from pipeline.games.scrabble.board.layout import column_name
 from pipeline.games.scrabble.board.notation import CLOSE, EMPTY, OPEN, Written, notation_of
+from pipeline.games.scrabble.layout import column_name
 from pipeline.games.scrabble.variant import RACK_SIZE, Variant
 
 _NEVER = np.iinfo(np.int32).max

@@ -158,11 +158,16 @@ class Replay:
         )
 
     def _refuse_foreign_scores(self) -> None:
-        """In a game with unknown tiles, a score that differs is likelier another set's than a slip."""
+        """In a game with unknown tiles, a score that differs is likelier another set's than a
+        slip.
+        """
         differs = (self.moves["score"] != self.moves["recorded_score"]).to_numpy(
             bool, na_value=False
         )
-        why = "the score differs, but this game has letters from another tile set; name it with --tile-set"
+        why = (
+            "the score differs, but this game has letters from another tile set; "
+            "name it with --tile-set"
+        )
         self.checks.refuse(self.in_game_with(self._foreign) & differs, "unknown_tile", "word", why)
         self.moves["score"] *= self.good
 

@@ -14,7 +14,9 @@ from pipeline.games.scrabble.board.slips import SLIP_CODES
 BOARD_CODES = {
     "board_unknown": "The play comes after one that could not be placed.",
     "unknown_tile": "A letter is not in the tile set; `--tile-set` picks another.",
-    "illegal_placement": "Off the board, over another letter, through an empty square, or not joined to the rest.",
+    "illegal_placement": (
+        "Off the board, over another letter, through an empty square, or not joined to the rest."
+    ),
     **SLIP_CODES,
 }
 

@@ -13,8 +13,12 @@ from pipeline.games.scrabble.board.replay import Replay
 
 SLIP_CODES = {
     "score_mismatch": "The recorded score is not what the board gives. The row is still scored.",
-    "total_mismatch": "The recorded total does not follow from the one before. The row is still scored.",
-    "rack_mismatch": "A tile is played that the seven-tile rack does not hold. The row is still scored.",
+    "total_mismatch": (
+        "The recorded total does not follow from the one before. The row is still scored."
+    ),
+    "rack_mismatch": (
+        "A tile is played that the seven-tile rack does not hold. The row is still scored."
+    ),
 }
 
 

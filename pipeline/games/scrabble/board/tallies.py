@@ -1,4 +1,6 @@
-"""The summary of an audit: the slips, each with its board, then the standings and the best plays."""
+"""The summary of an audit: the slips, each with its board, then the standings and the best
+plays.
+"""
 
 import json
 from collections.abc import Sequence

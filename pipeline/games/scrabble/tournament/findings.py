@@ -63,7 +63,8 @@ def tournament_findings(
         findings.alerts.append(f"{counted(len(left_out), 'game counts', 'games count')} for nobody")
     if crowded := games.loc[games["players"] > 2, "game"].tolist():
         findings.notices.append(
-            f"In games of three or more, each is measured against the best opponent: {listed(crowded, 5)}."
+            "In games of three or more, each is measured against the best opponent: "
+            f"{listed(crowded, 5)}."
         )
     with_bye = pd.Series([bye.player for bye in byes], dtype=TEXT)
     if len(with_bye) and (strangers := with_bye[~with_bye.isin(seats["player"].unique())].tolist()):

@@ -1,7 +1,8 @@
 """One Parquet file from row groups that were encoded apart.
 
 Arrow's writer uses one thread, which would cap a machine with many cores. So each worker has Arrow
-write its batch as a small file. Their pages are laid end to end, and one footer gives their offsets.
+write its batch as a small file. Their pages are laid end to end, and one footer gives their
+offsets.
 """
 
 import io

@@ -24,11 +24,9 @@ def _as_read_back(field: pa.Field) -> pa.Field:
     """A dictionary that only served speed is read back as its plain type."""
     if not pa.types.is_dictionary(field.type):
         return field
-    return (
-        field.remove_metadata()
-        if CATEGORICAL in (field.metadata or {})
-        else field.with_type(field.type.value_type)
-    )
+    if CATEGORICAL in (field.metadata or {}):
+        return field.remove_metadata()
+    return field.with_type(field.type.value_type)
 
 
 def _schema_read_back(table: pa.Table) -> pa.Schema:
@@ -73,7 +71,8 @@ def _as_file(table: pa.Table) -> SmallFile:
         compression="snappy",
         use_dictionary=coded,
         column_encoding=dict.fromkeys(packed, "DELTA_BINARY_PACKED"),
-        # On text they cost more than the rest of the writing, and seldom let a reader skip anything.
+        # On text they cost more than the rest of the writing, and seldom let a reader skip
+        # anything.
         write_statistics=[field.name for field in fields if pa.types.is_primitive(field.type)],
         store_schema=False,
         write_batch_size=1 << 18,
@@ -106,7 +105,8 @@ def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
 class ParquetSink:
     def __init__(self, output: Output) -> None:
         self._output = output
-        # As the first table reads back. Which columns come as dictionaries varies from batch to batch.
+        # As the first table reads back. Which columns come as dictionaries varies from batch to
+        # batch.
         self._schema: Any = None
         self._waiting: list[pa.Table] = []
 

@@ -40,6 +40,7 @@ def _varint(value: int) -> bytes:
 
 
 def read(stream: IO[bytes], kind: int = STRUCT) -> Any:
+    """The next value of that kind in the stream."""
     if kind in (I16, I32, I64):
         zigzag = _read_varint(stream)
         return zigzag >> 1 ^ -(zigzag & 1)
@@ -79,4 +80,6 @@ def encoded(value: Any, kind: int = STRUCT) -> bytes:
             _varint(len(items)) if len(items) >= 15 else b""
         )
         return header + b"".join(encoded(item, kind) for item in items)
-    return _varint(len(value)) + value if kind == BINARY else value
+    if kind == BINARY:
+        return _varint(len(value)) + value
+    return value

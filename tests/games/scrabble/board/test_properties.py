@@ -23,7 +23,8 @@ def test_scores_agree_and_the_words_give_the_same_totals(cli):
     found = [(row["score"], row["total"], row["error_code"]) for row in read_rows("out.parquet")]
     assert found == [(score, total, None) for rows in games for _, _, score, total in rows]
     cli(
-        "scrabble words.csv --rules tournament --standings other.csv --games again.parquet -o out.parquet"
+        "scrabble words.csv --rules tournament --standings other.csv --games "
+        "again.parquet -o out.parquet"
     )
     assert read_rows("one.csv") == read_rows("other.csv")
     assert [row["total"] for row in read_rows("games.parquet")] == [

@@ -32,7 +32,10 @@ _MOST_FIELDS = 5
 
 
 def _event_lines(records: Sequence[Record]) -> tuple[Ints, Ints, pa.Array]:
-    """Each line's game, number and text. A file with no event gets one empty line, so that it is not lost."""
+    """Each line's game, number and text.
+
+    A file with no event gets one empty line, so that it is not lost.
+    """
     lists = pc.split_pattern(pa.array([record.text for record in records], pa.string()), "\n")
     lines = pc.utf8_trim_whitespace(lists.flatten())
     games = pc.list_parent_indices(lists).to_numpy()

@@ -18,7 +18,9 @@ from pipeline.games.scrabble.board.moves import MALFORMED, NOBODY
 from pipeline.games.scrabble.variant import Variant
 
 GCG_CODES = {
-    "malformed_event": "The line is no event, withdraws nothing, or stands for a file with no readable events.",
+    "malformed_event": (
+        "The line is no event, withdraws nothing, or stands for a file with no readable events."
+    ),
     "unsupported_game": "The file names another board, variant or tile distribution.",
     "unknown_player": "The nickname is on no `#player` line.",
 }

@@ -95,9 +95,15 @@ def _players(metadata: dict[str, str], text: str, names: Names) -> list[tuple[st
 def _choose_variant(record: Record, metadata: dict[str, str], options: AuditOptions) -> None:
     for key, usual in _USUAL.items():
         if metadata.get(key, usual[0]).lower() not in usual:
-            record.unsupported = f'#{key} is "{clipped(metadata[key], 40)}"; only the classic game on the standard board can be scored'
+            record.unsupported = (
+                f'#{key} is "{clipped(metadata[key], 40)}"; '
+                "only the classic game on the standard board can be scored"
+            )
     declared = metadata.get("tile-distribution", ENGLISH.name)
     tile_set = options.tile_set or TILE_SETS.get(declared.lower())
     if tile_set is None:
-        record.unsupported = f'#tile-distribution "{clipped(declared, 40)}" is unknown; give its values with --tile-set FILE'
+        record.unsupported = (
+            f'#tile-distribution "{clipped(declared, 40)}" is unknown; '
+            "give its values with --tile-set FILE"
+        )
     record.variant = Variant(tile_set=tile_set or ENGLISH)

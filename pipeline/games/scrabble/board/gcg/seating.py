@@ -49,7 +49,10 @@ def _by_turn(record: Record, events: pd.DataFrame) -> list[int]:
     for nickname, kind, score, total in lines.fillna(
         {"recorded_score": 0, "recorded_total": 0}
     ).itertuples(index=False):
-        first = mover if kind in (WITHDRAWN, CHALLENGE_BONUS, END_RACK) else mover + 1
+        if kind in (WITHDRAWN, CHALLENGE_BONUS, END_RACK):
+            first = mover
+        else:
+            first = mover + 1
         order = [(first + step) % count for step in range(count)]
         fitting = [seat for seat in order if record.players[seat][0] == nickname]
         fitting = fitting or [

@@ -12,7 +12,9 @@ FACTORS = {"D": 2, "T": 3, "Q": 4}
 
 @dataclass(frozen=True)
 class Layout:
-    """Squares are numbered row by row inside an empty border, so a step off the edge finds no tile."""
+    """Squares are numbered row by row inside an empty border, so a step off the edge finds no
+    tile.
+    """
 
     # Row by row: `DL`, `TL`, `QL`, `DW`, `TW`, `QW`, or nothing.
     premiums: tuple[tuple[str, ...], ...]

@@ -1,7 +1,8 @@
 """A model scores cases as a faulty program would.
 
 Every result is a weighted sum of table values (letters or pips) plus a constant. A mistake in the
-logic changes the weights or the constant; a wrong table changes the values, and those can be fitted.
+logic changes the weights or the constant; a wrong table changes the values, and those can be
+fitted.
 """
 
 from abc import ABC, abstractmethod
@@ -34,6 +35,7 @@ Ways = Mapping[str, str]
 
 
 def wrapped(values: Ints) -> Ints:
+    """The values as a signed 32-bit integer would hold them."""
     return values.astype(np.int32).astype(np.int64)
 
 
@@ -48,11 +50,13 @@ class Terms:
     wraps: bool = False
 
     def sums(self, values: Ints) -> Ints:
+        """Each row's weighted sum under this table of values."""
         if self.symbols is None or self.offsets is None:
             return np.zeros(len(self.constants), np.int64)
         return segment_sums(values.take(self.symbols) * self.weights, self.offsets)
 
     def predict(self, values: Ints) -> Ints:
+        """Each row's answer under this table of values."""
         results = self.constants + self.sums(values)
         return np.where(self.refused, REFUSAL, wrapped(results) if self.wraps else results)
 
@@ -96,17 +100,21 @@ class Theory:
 
     @property
     def ways(self) -> Ways:
+        """The way in which each step goes wrong."""
         return {mistake.step: mistake.way for mistake in self.mistakes}
 
     @property
     def faults(self) -> list[Mistake | int]:
+        """Its mistakes, and the symbols whose values are wrong."""
         return [*self.mistakes, *self.wrong_values]
 
     def without(self, fault: Mistake | int) -> "Theory":
+        """The theory with one fault mended."""
         values = {symbol: value for symbol, value in self.wrong_values.items() if symbol != fault}
         return Theory(tuple(mistake for mistake in self.mistakes if mistake != fault), values)
 
     def table(self, model: Model) -> Ints:
+        """The program's value for each symbol."""
         values = model.values.copy()
         values[list(self.wrong_values)] = list(self.wrong_values.values())
         return values

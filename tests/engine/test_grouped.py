@@ -1,0 +1,46 @@
+"""Grouped jobs give the same whether their rows wait in memory or on disk, in one split or many."""
+
+import random
+
+import pytest
+
+from pipeline.engine import grouped
+from pipeline.summary import by_key
+from tests.support.commands import SAMPLES, read_rows, write_csv
+
+
+@pytest.fixture
+def no_memory(monkeypatch):
+    monkeypatch.setattr(grouped, "BYTES_IN_MEMORY", dict.fromkeys(grouped.BYTES_IN_MEMORY, 0))
+
+
+def test_spilled_running_totals_keep_their_order(cli, no_memory):
+    rng = random.Random(0)
+    rows = [[f"p{rng.randrange(90_000)}", rng.randrange(999)] for _ in range(300_000)]
+    write_csv("in.csv", [["player", "points"], *rows])
+    cli("wordz levels in.csv --accumulate -o out.parquet --players p.parquet --batch-rows 30000")
+    totals, expected = {}, []
+    for name, points in rows:
+        totals[name] = totals.get(name, 0) + points
+        expected.append(totals[name])
+    assert [row["total_points"] for row in read_rows("out.parquet")] == expected
+    assert [(row["player"], row["total_points"]) for row in read_rows("p.parquet")] == list(
+        totals.items()
+    )
+
+
+def test_a_spilled_replay_equals_the_published_one(cli, no_memory):
+    cli("wordz replay -o words.csv --rounds rounds.csv --batch-rows 9", SAMPLES / "wordz_log.csv")
+    for name in ("words.csv", "rounds.csv"):
+        assert read_rows(name) == read_rows(SAMPLES.parent / "reports" / name)
+
+
+def test_totals_stay_exact_past_64_bits_however_often_they_are_reduced(cli, monkeypatch):
+    monkeypatch.setattr(by_key, "_FEWEST_TO_REDUCE", 1)
+    rows = [["al", "Q", -(10**18)], ["bo", "A", 1]] * 30
+    write_csv(
+        "games.csv", [["game", "player", "word", "recorded_score"], *([1, *row] for row in rows)]
+    )
+    cli("scrabble games.csv --games g.csv --totals t.csv --batch-rows 8")
+    assert [row["recorded_total"] for row in read_rows("g.csv")] == [str(-30 * 10**18), "30"]
+    assert [row["total"] for row in read_rows("t.csv")] == ["300", "30"]
