@@ -162,23 +162,7 @@ def offsets_of(lengths: Ints) -> Ints:
 
 def segment_sums(values: Ints, offsets: Ints) -> Ints:
     """The sum of each run `values[offsets[i]:offsets[i + 1]]`."""
-    if values.dtype == np.uint8 and values.max(initial=0) < 32:
-        return np.diff(_sums_before(values, offsets))
     return np.diff(offsets_of(values).take(offsets))
-
-
-def _sums_before(values: Ints, places: Ints) -> Ints:
-    """Running sums of small bytes, eight at a time: times 0x0101..., each byte of a word adds
-    up those before it.
-    """
-    padded = np.zeros(len(values) // 8 * 8 + 8, np.uint8)
-    padded[: len(values)] = values
-    words = padded.view("<u8")
-    words *= 0x0101010101010101
-    before_word = offsets_of(padded[7::8])
-    words <<= 8
-    places = places.astype(np.intp)
-    return before_word.take(places >> 3) + padded.take(places)
 
 
 def look_up(table: Ints, codes: Ints) -> Ints:
