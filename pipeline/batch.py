@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import Ints, Mask, bitmap, with_validity, without_views
 from pipeline.columns.checks import Checks, Fault
-from pipeline.columns.names import rename_collisions
+from pipeline.columns.renaming import rename_collisions
 from pipeline.columns.text import as_text, python_values, shortened
 
 BATCH_ROWS = 1 << 18
@@ -34,8 +34,6 @@ class Batch:
     semicolon_file: bool = False
     blank_lines: int = 0
     notices: Counter[str] = field(default_factory=Counter)
-    # The run's columns that every input file holds as integers.
-    integer_columns: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return self.table.num_rows

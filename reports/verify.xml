@@ -12,7 +12,8 @@
       <property name="unexplained" value="0" />
     </properties>
     <testcase classname="scorepipe.scrabble" name="all rows">
-      <failure message="449 of 1,000 cases differ from the rules; 2 faults explain every difference.">Verdicts
+      <failure message="449 of 1,000 cases differ from the rules; 2 faults explain every difference.">449 of 1,000 cases differ from the rules; 2 faults explain every difference.
+Verdicts
 verdict: match, rows: 551
 verdict: wrong_value, rows: 449
 
@@ -40,10 +41,12 @@ line: 93, word: BY, letter_multipliers: 1:2, word_multiplier: 2, verdict: wrong_
 Showing 20 of 449; --mismatches PATH writes them all.</failure>
     </testcase>
     <testcase classname="scorepipe.scrabble" name="1: word_premium_first">
-      <failure message="Your program applies the word premium before the letter premiums, so it misses their bonus">Explains 291 rows. Smallest: word "D", letter_multipliers "0:2", word_multiplier "2": expected 8, actual 6</failure>
+      <failure message="Your program applies the word premium before the letter premiums, so it misses their bonus">Your program applies the word premium before the letter premiums, so it misses their bonus
+Explains 291 rows. Smallest: word "D", letter_multipliers "0:2", word_multiplier "2": expected 8, actual 6</failure>
     </testcase>
     <testcase classname="scorepipe.scrabble" name="2: letter_value">
-      <failure message="J is worth 1 in your program and should be 8">Explains 226 rows. Smallest: word "J", word_multiplier "1": expected 8, actual 1</failure>
+      <failure message="J is worth 1 in your program and should be 8">J is worth 1 in your program and should be 8
+Explains 226 rows. Smallest: word "J", word_multiplier "1": expected 8, actual 1</failure>
     </testcase>
   </testsuite>
 </testsuites>

@@ -1,5 +1,6 @@
 """Moving between Arrow, NumPy and pandas without copies, floats or Python objects."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -209,3 +210,12 @@ def run_starts(sorted_ids: Ints) -> Mask:
 def fits_int64(kind: pa.DataType) -> bool:
     """Whether every value of this type is a signed 64-bit integer."""
     return pa.types.is_integer(kind) and kind != pa.uint64()
+
+
+def integer_type(kinds: Collection[pa.DataType]) -> pa.DataType | None:
+    """The 64-bit integer type that holds all of these, if they are integers and one does."""
+    if all(map(fits_int64, kinds)):
+        return pa.int64()
+    if all(map(pa.types.is_unsigned_integer, kinds)):
+        return pa.uint64()
+    return None

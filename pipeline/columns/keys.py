@@ -1,6 +1,6 @@
 """Columns that say whose a row is: a player, a round, a game."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from pipeline.columns.arrays import Ints, factorize, text_bytes, to_arrow, to_integers, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
-from pipeline.columns.text import text_or_empty
+from pipeline.columns.numbers import with_ascii_digits
+from pipeline.columns.text import matches, text_or_empty
 from pipeline.wording import listed
 
 # Past this many they are surely ids, and comparing them would double the run.
@@ -26,12 +27,52 @@ def read_keys(column: Any, name: str, checks: Checks) -> pa.Array:
     return keys
 
 
-def with_integer_keys(table: pa.Table, names: Collection[str]) -> pa.Table:
-    """Keys are compared as text. This turns back those that came as integers."""
-    for place, name in enumerate(table.column_names):
-        if name in names and pa.types.is_string(table[name].type):
-            keys = pc.if_else(pc.equal(table[name], ""), None, table[name])
-            table = table.set_column(place, name, keys.cast(pa.int64()))
+def counting_keys(column: Any) -> pa.Array:
+    """Rounds, games or turns as text, with one spelling for `1`, `1.0`, `1 ` and a full-width 1."""
+    text = text_or_empty(column)
+    data = text_bytes(text)[0]
+    if not ((data <= ord(" ")) | (data == ord(".")) | (data == ord(",")) | (data >= 0x80)).any():
+        return text
+    spellings, codes = factorize(text)
+    spellings = pc.utf8_trim_whitespace(spellings)
+    digits = with_ascii_digits(spellings)
+    # Three zeros could be thousands.
+    whole = r"^(-?\d+)([.,](0{0,2}|0{4,}))?$"
+    plain = pc.if_else(
+        matches(digits, whole), pc.replace_substring_regex(digits, whole, r"\1"), spellings
+    )
+    return plain.take(codes)
+
+
+def without_leading_zeros(keys: pd.Series) -> Ints:
+    """A code for each key, the same for `01` and `1`."""
+    codes, spellings = pd.factorize(keys)
+    return pd.factorize(spellings.str.replace(r"^0+(\d+)$", r"\1", regex=True))[0].take(codes)
+
+
+def _as_integers(keys: Any, kind: pa.DataType) -> pa.Array | None:
+    """None unless every key is empty, or a number of that type, written as a program would."""
+    text = to_arrow(keys)
+    text = pc.if_else(pc.equal(text, ""), None, text)
+    try:
+        numbers = text.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+    return numbers if numbers.cast(pa.string()).equals(text) else None
+
+
+def are_integers(keys: Any, kind: pa.DataType) -> bool:
+    """Whether these text keys can be written as integers of that type."""
+    return _as_integers(keys, kind) is not None
+
+
+def with_integer_keys(table: pa.Table, kinds: Mapping[str, pa.DataType]) -> pa.Table:
+    """Keys are compared as text. This turns back those that came as integers, where it can."""
+    for place, field in enumerate(table.schema):
+        if field.name in kinds and pa.types.is_string(field.type):
+            numbers = _as_integers(table.column(place), kinds[field.name])
+            if numbers is not None:
+                table = table.set_column(place, field.name, numbers)
     return table
 
 
@@ -53,6 +94,8 @@ def lookalikes(names: pd.Series) -> list[str]:
     if text_bytes(text)[0].max(initial=0) >= 0x80:
         text = pc.utf8_normalize(text, "NFKC")
     folded = pc.utf8_lower(pc.utf8_trim_whitespace(text))
+    if (text_bytes(folded)[0] == ord(".")).any():
+        folded = pc.replace_substring_regex(folded, r"^(\d+)\.0$", r"\1")
     if folded.equals(to_arrow(names)) or len(factorize(folded)[0]) == len(names):
         return []
     spellings = frame_of({"folded": folded, "name": to_arrow(names)})

@@ -1,15 +1,15 @@
-"""Finding a job's columns among a file's headers, and naming output columns so that none is
-lost.
-"""
+"""Finding a job's columns among a file's headers."""
 
 import difflib
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pipeline.errors import ScorepipeError
-from pipeline.wording import listed
+from pipeline.wording import clipped, listed
 
+# The run's name for the column that --by names.
+BY = "--by"
 _NEAR_MISS = 0.85
 
 
@@ -32,6 +32,12 @@ class Wanted:
     unrelated: tuple[str, ...] = ()
     # Advice to add when a column is missing.
     hints: Mapping[str, str] = field(default_factory=dict)
+    # People's own headers for a column. One is read where it is the only candidate.
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # A pattern for headers that might be meant for a column, and so are not passed over in silence.
+    resembling: Mapping[str, str] = field(default_factory=dict)
+    # Required columns that a file may lack if it has another one.
+    excused_by: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -50,24 +56,28 @@ class Wanted:
     def found_in(self, headers: Iterable[str]) -> set[str]:
         """The wanted columns that are among these headers."""
         keys = {name_key(header) for header in headers} - {""}
-        return {name for name in self.names if name_key(self.headers.get(name, name)) in keys}
+        found = {name for name in self.names if keys & self._keys_of(name)}
+        return found | {name for name, other in self.excused_by.items() if other in found}
+
+    def _keys_of(self, name: str) -> set[str]:
+        if name in self.headers:
+            return {name_key(self.headers[name])}
+        return set(map(name_key, (name, *self.aliases.get(name, ()))))
 
     def locate(self, headers: Sequence[str], source: str, notices: list[str]) -> dict[str, int]:
         """The place of each wanted column that the headers hold."""
-        places = {
-            name: place
-            for name in self.names
-            if (place := self._place(name, headers, source)) is not None
-        }
-        unrelated = {name_key(name) for name in self.unrelated}
+        found = {name: self._place(name, headers, source) for name in self.names}
+        places = {name: place for name, place in found.items() if place is not None}
+        places |= self._by_alias(self._unused(headers, places), places, source, notices)
+        unused = self._unused(headers, places)
+        unrelated = set(map(name_key, self.unrelated))
         spare = {
             name_key(header): header
-            for place, header in enumerate(headers)
-            if place not in places.values()
-            and name_key(header).removesuffix("input") not in unrelated
+            for header in unused.values()
+            if name_key(header).removesuffix("input") not in unrelated
         }
         for name in self.names:
-            if name in places:
+            if name in places or self.excused_by.get(name) in places:
                 continue
             if name in self.required or self.headers.get(name):
                 raise ScorepipeError(self._missing(name, headers, spare, source))
@@ -80,7 +90,63 @@ class Wanted:
                 if name in self.decisive:
                     raise ScorepipeError(advice)
                 notices.append(advice)
+        notices += self._passed_over(unused.values(), places)
         return places
+
+    def _unused(self, headers: Sequence[str], places: Mapping[str, int]) -> dict[int, str]:
+        """The headers that nothing reads, by place. Our own results in a results file are none."""
+        taken = {place for name, place in places.items() if name != BY}
+        ours = set(self.unrelated) if "error_code" in headers else set()
+        return {
+            place: header
+            for place, header in enumerate(headers)
+            if place not in taken and header not in ours
+        }
+
+    def _by_alias(
+        self, unused: Mapping[int, str], places: Mapping[str, int], source: str, notices: list[str]
+    ) -> dict[str, int]:
+        found: dict[str, int] = {}
+        for name in self.names:
+            if name in places or name in self.headers:
+                continue
+            keys = self._keys_of(name)
+            # Beside our `score`, a results file has the user's own as `score_input`.
+            fitting = [
+                place
+                for place, header in unused.items()
+                if name_key(header.removesuffix("_input")) in keys - {name_key(name)}
+                and place not in found.values()
+            ]
+            headers = [unused[place] for place in fitting]
+            if len(fitting) == 1:
+                found[name] = fitting[0]
+                notices.append(
+                    f'The column "{headers[0]}" was read as "{name}"; '
+                    f'--column "{name}=" turns that off.'
+                )
+            elif fitting:
+                doubt = f'{source}: the columns {listed(headers)} could each be "{name}"'
+                advice = f'choose with --column "{name}=HEADER".'
+                if name in self.required:
+                    raise ScorepipeError(f"{doubt}; {advice}")
+                notices.append(f"{doubt}, so none was used; {advice}")
+        return found
+
+    def _passed_over(self, unused: Iterable[str], places: Mapping[str, int]) -> list[str]:
+        notices = []
+        for header in unused:
+            key = name_key(header).removesuffix("input")
+            meant = (name for name, form in self.resembling.items() if re.search(form, key))
+            name = next(meant, None)
+            if name and name not in places and name not in self.headers:
+                shown = clipped(header, 40)
+                notices.append(
+                    f'The column "{shown}" was not used, '
+                    "but looks as if it would change the results. "
+                    f'--column "{name}={shown}" reads it as {name}.'
+                )
+        return notices
 
     def _place(self, name: str, headers: Sequence[str], source: str) -> int | None:
         header = self.headers.get(name, name)
@@ -133,31 +199,3 @@ def _nearest(name: str, spare: Mapping[str, str], cutoff: float) -> str | None:
         key, [other for other in spare if len(other) < 200], 1, cutoff
     )
     return spare[near[0]] if near else None
-
-
-def without_repeats(names: Sequence[str]) -> list[str]:
-    """The names, with `_2`, `_3` and so on after each repeat."""
-    taken, seen, result = set(names), dict[str, int](), []
-    for name in names:
-        unique = name
-        while name in seen and unique in taken:
-            seen[name] += 1
-            unique = f"{name}_{seen[name]}"
-        seen.setdefault(name, 1)
-        taken.add(unique)
-        result.append(unique)
-    return result
-
-
-def rename_collisions(names: Sequence[str], added: Collection[str]) -> list[str]:
-    """The names that input columns keep when the `added` columns join them."""
-    # Spreadsheets and SQL take "Score" and "score" for one name.
-    reserved = {name.casefold() for name in added}
-    taken, result = reserved | {name.casefold() for name in names}, []
-    for name in names:
-        if name.casefold() in reserved:
-            while name.casefold() in taken:
-                name += "_input"
-            taken.add(name.casefold())
-        result.append(name)
-    return result

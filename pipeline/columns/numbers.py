@@ -42,10 +42,11 @@ class Flaw(IntEnum):
     BOOLEAN = 2
     NO_NUMBER = 3
     EXPONENT = 4
-    AMBIGUOUS = 5
-    FRACTION = 6
-    INEXACT = 7
-    TOO_LARGE = 8
+    FORMULA = 5
+    AMBIGUOUS = 6
+    FRACTION = 7
+    INEXACT = 8
+    TOO_LARGE = 9
 
 
 _REFUSALS = {
@@ -55,6 +56,10 @@ _REFUSALS = {
         "not_a_number",
         "has an exponent, so a spreadsheet may have dropped its digits",
     ),
+    Flaw.FORMULA: (
+        "not_a_number",
+        "is a formula that was never calculated (open the workbook and save it)",
+    ),
     Flaw.AMBIGUOUS: (
         "ambiguous_number",
         "could have a decimal or a thousands mark (--decimal names which)",
@@ -62,6 +67,7 @@ _REFUSALS = {
     Flaw.FRACTION: ("not_an_integer", "is not a whole number"),
 }
 
+_WITH_EXPONENT = r"^[+-]?\d(?:[.,](?P<decimals>\d*))?[eE]\+?(?P<power>\d\d?)$"
 _FOREIGN = {
     **{chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0xFF10) for digit in range(10)},
     **dict.fromkeys("\u00a0\u202f\u2009\u066c", " "),
@@ -171,12 +177,36 @@ def _grammar(decimal: str) -> str:
     return rf"^[+-]?((\d+|[1-9]\d{{0,2}}({groups}))([{decimal}]\d*)?|[{decimal}]\d+)$"
 
 
-def _from_spellings(text: pa.Array, marks: Marks) -> Numbers:
+def with_ascii_digits(text: pa.Array) -> pa.Array:
+    """The text with other scripts' digits, and other spaces and marks, in their ASCII form."""
     content = text_bytes(text)[0].tobytes()
-    for foreign, plain in _FOREIGN.items() if not content.isascii() else ():
-        if foreign.encode() in content:
-            text = pc.replace_substring(text, foreign, plain)
-    text = pc.utf8_trim_whitespace(text)
+    if not content.isascii():
+        for foreign, plain in _FOREIGN.items():
+            if foreign.encode() in content:
+                text = pc.replace_substring(text, foreign, plain)
+    return text
+
+
+def _without_exponents(text: pa.Array) -> pa.Array:
+    """Spell out `1.5887E+04`, whose digits are all there.
+
+    From 10^15, they may be a float's noise.
+    """
+    found = matches(text, _WITH_EXPONENT)
+    if not found.any():
+        return text
+    parts = pc.extract_regex(text.filter(found), _WITH_EXPONENT)
+    decimals, power = parts.field("decimals"), parts.field("power").cast(pa.int32()).to_numpy()
+    digits_given = pc.binary_length(decimals).to_numpy()
+    digits_needed = pc.binary_length(pc.ascii_rtrim(decimals, "0")).to_numpy()
+    is_whole = (digits_needed <= power) & (power <= digits_given) & (power < 15)
+    values = pc.replace_substring(text.filter(found).filter(is_whole), ",", ".").cast(pa.float64())
+    found[found] = is_whole
+    return pc.replace_with_mask(text, found, values.cast(pa.int64()).cast(pa.string()))
+
+
+def _from_spellings(text: pa.Array, marks: Marks) -> Numbers:
+    text = _without_exponents(pc.utf8_trim_whitespace(with_ascii_digits(text)))
     nothing = np.zeros(len(text), bool)
     by_point = matches(text, _grammar(".")) if marks.decimal != "," else nothing
     by_comma = matches(text, _grammar(",")) if marks.decimal != "." else nothing
@@ -211,6 +241,7 @@ def _why_no_number(text: pa.Array) -> Ints:
         Flaw.MISSING: "^$",
         Flaw.BOOLEAN: "(?i)^(true|false|vrai|faux)$",
         Flaw.EXPONENT: r"^[+-]?\d+([.,]\d*)?[eE][+-]?\d+$",
+        Flaw.FORMULA: "^=",
     }
     return np.select(
         [matches(text, pattern) for pattern in patterns.values()], list(patterns), Flaw.NO_NUMBER

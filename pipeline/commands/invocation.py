@@ -70,7 +70,7 @@ class Invocation:
     ) -> None:
         self.running = running
         self.reading = reading or InputOptions()
-        self.files = SideFiles()
+        self.files = SideFiles(nulls=tuple(self.reading.null or ()))
         # Files of text to write, by the option's name.
         self.documents: dict[str, str] = {}
         common = {
@@ -95,6 +95,7 @@ class Invocation:
             encoding=Encoding(
                 given.encoding and codec_named(given.encoding), options.latin_encoding()
             ),
+            nulls=self.files.nulls,
             sheet=given.sheet,
             no_header=given.no_header,
             with_source=given.with_source,

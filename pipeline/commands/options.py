@@ -47,6 +47,15 @@ class InputOptions:
             help="Read the job's column NAME from HEADER. Repeatable.",
         ),
     ] = None
+    null: Annotated[
+        list[str] | None,
+        option(
+            "Reading",
+            "--null",
+            metavar="TEXT",
+            help="Text that stands for an empty cell, such as \\N. Repeatable.",
+        ),
+    ] = None
     trim: Annotated[bool, option("Reading", "--trim", help="Drop spaces around words.")] = False
     encoding: Annotated[
         str | None,
@@ -107,7 +116,7 @@ class RunOptions:
             "-o",
             "--output",
             help=(
-                "Per-row results: .csv, .tsv, .jsonl, .parquet, .xlsx, "
+                "Per-row results: .csv, .tsv, .json, .jsonl, .parquet, .xlsx, "
                 "or a folder/ of Parquet parts."
             ),
         ),

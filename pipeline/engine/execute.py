@@ -1,8 +1,10 @@
 """One run from start to end: read, score, write, summarize."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from pipeline.engine.batches import Task, run_batches
 from pipeline.engine.delivery import Delivery, Targets
@@ -41,8 +43,9 @@ def run_tasks(
     targets: Targets,
     execution: Execution,
     notices: list[str],
+    folder_plan: dict[str, Any] | None = None,
 ) -> Summary:
-    """Run on this machine, from first row to last."""
+    """Run on this machine, from first row to last. A `folder_plan` lets --resume check it later."""
     for option, given in (("--scheduler", execution.scheduler), ("--resume", execution.resume)):
         if given and plan.why_unsplittable():
             raise ScorepipeError(
@@ -55,11 +58,13 @@ def run_tasks(
                 "-o results/"
             )
     fold, views = Fold(plan.tallies()), plan.views()
-    with Delivery(targets, inputs) as delivery:
-        folder = None
-        if targets.folder:
-            folder = Folder(targets.folder, inputs)
-            delivery.sinks["output"] = folder.single_part(delivery, overwrite=execution.overwrite)
+    with ExitStack() as stack:
+        folder = stack.enter_context(Folder(targets.folder, inputs)) if targets.folder else None
+        delivery = stack.enter_context(Delivery(targets, inputs))
+        if folder:
+            delivery.sinks["output"] = folder.single_part(
+                delivery, overwrite=execution.overwrite, plan=folder_plan
+            )
 
         def go_on(rows: int) -> bool:
             execution.progress(rows, share_read())
@@ -68,9 +73,11 @@ def run_tasks(
         rows = run_batches(tasks, fold, delivery.sinks_for(views), go_on)
         if delivery.is_pointless:
             raise ReaderLeft
-        findings = [*fold.report(), *plan.findings()]
+        findings = plan.findings(fold)
         summary = delivery.summarized(findings, views, partial(plan.summary, notices=notices))
         if folder:
             folder.mark_complete(delivery, [rows], summary)
+            delivery.seal()
+            folder.make_way(delivery)
         delivery.commit()
     return summary

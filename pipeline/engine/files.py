@@ -23,6 +23,7 @@ def run_files(
     """Read the files, folders and globs in `paths`, score them, and write the targets."""
     sources = find_sources(paths, notices)
     inputs = Inputs(sources, plan.wanted(), reading, notices)
+    plan.note_integers(inputs.shape.integers)
     notices += plan.passed_over(inputs.shape.schema.names)
     if targets.folder and not plan.why_unsplittable():
         return run_in_parts(plan, inputs, targets, execution, notices)

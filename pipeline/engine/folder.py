@@ -5,8 +5,8 @@ completes it.
 import json
 import os
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from pipeline.errors import ScorepipeError
@@ -18,6 +18,7 @@ from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
 FORMAT_VERSION = 1
+_LOCK = ".lock"
 _OURS = re.compile(
     rf"part-\d{{6}}\.parquet|_parts/.*|{MANIFEST}|{PLAN}|\.(part-|_manifest|_plan).*\.(partial|old)"
 )
@@ -32,25 +33,49 @@ def _receipt_name(number: int) -> str:
     return f"_parts/{number:06}.state"
 
 
+def _plan_text(plan: dict[str, Any]) -> str:
+    return json_text({"format_version": FORMAT_VERSION, **plan})
+
+
 class Folder:
+    """One run at a time may be inside it, as a context."""
+
     def __init__(self, path: str, inputs: Sequence[Location]) -> None:
         self.location = Location.of(path.rstrip("/") or "/")
-        where = self.location
-        real = (
-            (lambda location: location.name)
-            if where.store
-            else (lambda location: os.path.realpath(location.path))
-        )
-        if inside := [
-            location for location in inputs if real(location).startswith(real(where) + "/")
-        ]:
+        self.files: set[str] = set()
+        self._held = ExitStack()
+        for location in inputs:
+            if location.path != "-" and location.real_path.is_relative_to(self.location.real_path):
+                raise ScorepipeError(
+                    f"The input {location.name} is inside the output folder. "
+                    "Write to another folder."
+                )
+
+    def __enter__(self) -> "Folder":
+        with failures("write", self.location.name), ExitStack() as stack:
+            if not self.location.store:
+                self._make()
+                stack.enter_context(self._lock())
+            self.files = set(files_under(self.location)) - {_LOCK}
+            self._held = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+
+    def _lock(self) -> Any:
+        """The system lets go of it when a run is killed."""
+        import filelock
+
+        try:
+            return filelock.FileLock(os.path.join(self.location.path, _LOCK)).acquire(
+                blocking=False
+            )
+        except filelock.Timeout as error:
             raise ScorepipeError(
-                f"The input {inside[0].name} is inside the output folder. Write to another folder."
-            )
-        with failures("write", where.name):
-            self.files = set(
-                files_under(where) if where.store or os.path.lexists(where.path) else ()
-            )
+                f"Another run is writing to {self.location.name}. Wait for it, "
+                "or write to another folder."
+            ) from error
 
     def part(self, number: int) -> Location:
         """Where a part's results go."""
@@ -64,21 +89,23 @@ class Folder:
         """Where a part's rows for another table, such as --errors, wait."""
         return self.location / f"_parts/{number:06}.{name}.parquet"
 
-    def is_done(self, number: int) -> bool:
-        """Whether an earlier run finished this part."""
-        return {part_name(number), _receipt_name(number)} <= self.files
-
-    def start(self, plan: dict[str, Any], *, resume: bool, overwrite: bool) -> None:
-        """Make the folder ready for this plan, or stop if it holds something that may not go."""
-        plan = json.loads(json_text({"format_version": FORMAT_VERSION, **plan}))
+    def resumes(self, plan: dict[str, Any], *, resume: bool) -> bool:
+        """Whether this run goes on with an earlier one. It stops if that had another plan."""
         if resume and PLAN in self.files:
-            self._check_unchanged(plan)
-            if not all(map(self.is_done, range(plan["parts"]))):
-                self._remove([MANIFEST] if MANIFEST in self.files else [])
-            return
-        self._clear(overwrite=overwrite)
+            self._check_unchanged(json.loads(_plan_text(plan)))
+        return resume and PLAN in self.files
+
+    def reopen(self) -> None:
+        """Mark the run as unfinished, since some of its parts are to be done."""
+        self._remove({MANIFEST} & self.files)
         self._make("_parts")
-        write_whole(self.location / PLAN, json_text(plan).encode())
+
+    def start(self, plan: dict[str, Any], *, overwrite: bool) -> None:
+        """Make the folder ready for this plan, or stop if it holds something that may not go."""
+        self._check_replaceable(overwrite=overwrite)
+        self._clear()
+        self._make("_parts")
+        write_whole(self.location / PLAN, _plan_text(plan).encode())
 
     def _check_unchanged(self, plan: dict[str, Any]) -> None:
         try:
@@ -99,7 +126,7 @@ class Folder:
                 f"the {what} changed since it was begun. --overwrite starts again."
             )
 
-    def _clear(self, *, overwrite: bool) -> None:
+    def _check_replaceable(self, *, overwrite: bool) -> None:
         name = self.location.name
         foreign = sorted(
             file
@@ -117,6 +144,8 @@ class Folder:
                 f"The folder {name} holds an earlier run. --resume goes on with it; "
                 "--overwrite replaces it."
             )
+
+    def _clear(self) -> None:
         # The manifest goes first and the plan last, so that a half-cleared folder reads as an
         # unfinished run.
         self._remove(
@@ -127,7 +156,7 @@ class Folder:
         )
         self.files = set()
 
-    def _remove(self, names: Sequence[str]) -> None:
+    def _remove(self, names: Iterable[str]) -> None:
         with failures("write", self.location.name):
             for name in names:
                 with suppress(FileNotFoundError):
@@ -150,11 +179,27 @@ class Folder:
                 ]
             )
 
-    def single_part(self, outputs: Outputs, *, overwrite: bool) -> ParquetSink:
-        """For a run that cannot be split."""
-        self._clear(overwrite=overwrite)
-        self._make()
+    def single_part(
+        self, outputs: Outputs, *, overwrite: bool, plan: dict[str, Any] | None
+    ) -> ParquetSink:
+        """Stage a run of one part. Any earlier run stays until `make_way`."""
+        self._check_replaceable(overwrite=overwrite)
+        if plan:
+            outputs.open(self.location / PLAN).write(_plan_text(plan).encode())
         return ParquetSink(outputs.open(self.part(0)))
+
+    def make_way(self, outputs: Outputs) -> None:
+        """Remove what is left of the earlier run that these sealed outputs will not replace."""
+        staged = {output.location for output in outputs.opened}
+        left = {
+            name
+            for name in self.files
+            if _OURS.fullmatch(name) and self.location / name not in staged
+        }
+        if any(name.startswith("part-") for name in left):
+            # With parts missing, the folder must read as unfinished.
+            self._remove({MANIFEST} & self.files)
+        self._remove(sorted(left))
 
     def mark_complete(self, outputs: Outputs, rows: Sequence[int], summary: Summary) -> None:
         """Stage the manifest as the last of the outputs."""

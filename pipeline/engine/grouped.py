@@ -17,6 +17,7 @@ from pipeline.batch import Batch, Scored
 from pipeline.columns.arrays import Ints, offsets_of, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, to_table
+from pipeline.columns.keys import are_integers
 from pipeline.columns.splits import POSITION, Shares, neighbouring_splits, split_by_key
 from pipeline.engine.batches import Task
 from pipeline.engine.exchange import Exchange
@@ -85,6 +86,16 @@ class GroupedPlan(Plan):
 
     def why_unsplittable(self) -> str:
         return self.job.unsplittable
+
+    def note_integers(self, kinds: Mapping[str, pa.DataType]) -> None:
+        key = self.job.key
+        if (
+            key in kinds
+            and self.opening is not None
+            and not are_integers(self.opening[key], kinds[key])
+        ):
+            kinds = {name: kind for name, kind in kinds.items() if name != key}
+        super().note_integers(kinds)
 
     def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
         run = _Run(self.job, self.options, self.opening)

@@ -28,7 +28,9 @@ def marks_for(decimal: DecimalMark) -> Marks:
 
 def score_batches(frame: pd.DataFrame, plan: Plan) -> list[Scored]:
     """The frame as scored batches. Notices become warnings."""
-    batches = list(in_order(plan.tasks(frame_loads(frame, plan.wanted()))))
+    loads, integers = frame_loads(frame, plan.wanted())
+    plan.note_integers(integers)
+    batches = list(in_order(plan.tasks(loads)))
     notices = plan.passed_over(list(map(str, frame.columns)))
     notices += dict.fromkeys(text for scored in batches for text in scored.checks.notices)
     for notice in notices:

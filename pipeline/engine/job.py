@@ -60,6 +60,13 @@ class Column:
     default: int | str = ""
     # Advice for when a required column is missing.
     hint: str = ""
+    # People's own headers for it, and a pattern for headers that might be meant for it.
+    aliases: tuple[str, ...] = ()
+    resembles: str = ""
+    # Another column that makes this one optional.
+    excused_by: str = ""
+    # True where a spreadsheet may have a row of totals under it.
+    is_summed: bool = False
     # The column as another program is given it.
     as_text: Callable[[Any], pa.Array] = compact_text
 
@@ -76,7 +83,22 @@ class Result:
     decimals: int = 0
 
 
-PLAYER = Column("player", "Who played; the summary is grouped by it", need="extra")
+PLAYER = Column(
+    "player",
+    "Who played; the summary is grouped by it",
+    need="extra",
+    aliases=(
+        "player_name",
+        "player_id",
+        "user",
+        "user_id",
+        "username",
+        "nickname",
+        "joueur",
+        "اللاعب",
+        "لاعب",
+    ),
+)
 
 
 def _no_tallies(options: Options) -> Sequence[Tally]:
@@ -146,6 +168,11 @@ class Job(Generic[OwnOptions]):
             headers=headers or {},
             unrelated=(*(result.name for result in self.adds), *ERROR_COLUMNS, *self.passes_over),
             hints={column.name: column.hint for column in self.reads if column.hint},
+            aliases={column.name: column.aliases for column in self.reads},
+            resembling={column.name: column.resembles for column in self.reads if column.resembles},
+            excused_by={
+                column.name: column.excused_by for column in self.reads if column.excused_by
+            },
         )
 
     def inputs(self, batch: Batch) -> pd.DataFrame:

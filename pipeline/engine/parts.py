@@ -1,9 +1,10 @@
 """A run in parts that can be done anywhere, in any order, and more than once."""
 
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ import pyarrow.parquet as pq
 from pipeline._version import __version__
 from pipeline.engine.batches import run_batches
 from pipeline.engine.delivery import Delivery, Targets
-from pipeline.engine.execute import Execution
+from pipeline.engine.execute import Execution, run_tasks
 from pipeline.engine.folder import Folder
 from pipeline.engine.plans import Plan
 from pipeline.engine.receipts import deserialize, serialize
@@ -44,9 +45,26 @@ class Part:
     groups: range | None
     tables: dict[str, Location]
     receipt: Location
+    # The version that planned the run.
+    version: str = field(default_factory=lambda: __version__)
+
+    def is_done(self) -> bool:
+        """Whether an earlier run left this part's receipt, and the very tables that it names."""
+        try:
+            return bool(deserialize(self.receipt.read())["checksums"] == self._checksums())
+        except (ValueError, KeyError, zipfile.BadZipFile):
+            return False
+
+    def _checksums(self) -> dict[str, int]:
+        return {name: _checksum(location) for name, location in self.tables.items()}
 
     def run(self) -> bytes:
         """Score the part, write its tables, and give its receipt."""
+        if self.version != __version__:
+            raise ScorepipeError(
+                f"A worker has scorepipe {__version__}, and this run {self.version}. "
+                "Install the same version on every worker."
+            )
         notices: list[str] = []
         file = InputFile(self.source, self.plan.wanted(), self.reading, notices)
         if self.groups is not None and isinstance(file.table, ParquetFile):
@@ -65,9 +83,24 @@ class Part:
             for _, sink in outputs:
                 sink.close()
             files.commit()
-        receipt = serialize({"rows": rows, "states": fold.states, "notices": notices})
+        receipt = serialize(
+            {
+                "rows": rows,
+                "states": fold.states,
+                "notices": notices,
+                "checksums": self._checksums(),
+            }
+        )
         write_whole(self.receipt, receipt)
         return receipt
+
+
+def _checksum(location: Location) -> int:
+    checksum = 0
+    with failures("read", location.name), location.open() as file:
+        while chunk := file.read(1 << 22):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 def _group_ranges(file: InputFile, least_rows: int) -> Sequence[range | None]:
@@ -134,15 +167,32 @@ def run_in_parts(
         "parts": len(parts),
     }
 
+    if len(parts) == 1 and execution.overwrite and not (execution.resume or execution.scheduler):
+        # There is nothing to resume from, so the earlier run can stay until this one is whole.
+        tasks = plan.tasks(inputs.loads())
+        return run_tasks(
+            plan,
+            tasks,
+            lambda: inputs.share_read,
+            locations,
+            targets,
+            execution,
+            notices,
+            described,
+        )
+
     fold, counts = Fold(plan.tallies()), list[int]()
-    with Delivery(targets, locations) as delivery, _runner(execution) as run:
-        folder.start(described, resume=execution.resume, overwrite=execution.overwrite)
-        fresh = run([part for number, part in enumerate(parts) if not folder.is_done(number)])
-        for number, part in enumerate(parts):
-            with failures("read", part.receipt.name, zipfile.BadZipFile, KeyError):
-                receipt = deserialize(
-                    part.receipt.read() if folder.is_done(number) else next(fresh)
-                )
+    with _runner(execution) as run, folder, Delivery(targets, locations) as delivery:
+        done = [False] * len(parts)
+        if folder.resumes(described, resume=execution.resume):
+            done = [part.is_done() for part in parts]
+            if not all(done):
+                folder.reopen()
+        else:
+            folder.start(described, overwrite=execution.overwrite)
+        fresh = run([part for part, is_done in zip(parts, done, strict=True) if not is_done])
+        for part, is_done in zip(parts, done, strict=True):
+            receipt = deserialize(part.receipt.read() if is_done else next(fresh))
             for name in sides:
                 for table in _side_tables(part.tables[name]):
                     sink = delivery.sinks[name]
@@ -151,10 +201,12 @@ def run_in_parts(
             notices += receipt["notices"]
             counts.append(receipt["rows"])
             execution.progress(sum(counts), len(counts) / len(parts))
-        summary = delivery.summarized(fold.report(), views, partial(plan.summary, notices=notices))
+        summary = delivery.summarized(
+            plan.findings(fold), views, partial(plan.summary, notices=notices)
+        )
         folder.mark_complete(delivery, counts, summary)
         delivery.commit()
-    folder.sweep()
+        folder.sweep()
     return summary
 
 

@@ -1,6 +1,7 @@
 """A plan says what a run reads, how batches become scored ones, and what its summary counts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import methodcaller
@@ -11,16 +12,19 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.checks import ERROR_COLUMNS
-from pipeline.columns.names import Wanted, name_key
+from pipeline.columns.keys import with_integer_keys
+from pipeline.columns.names import BY, Wanted, name_key
 from pipeline.engine.batches import Task, View
 from pipeline.engine.job import Job, Options
 from pipeline.summary.counts import RowCounts
 from pipeline.summary.groups import GroupTotals
-from pipeline.summary.model import Findings, Summary, summarize
-from pipeline.summary.tally import Tally
+from pipeline.summary.model import Findings, Key, Row, Summary, summarize
+from pipeline.summary.rows_of_totals import RowsOfTotals
+from pipeline.summary.tally import Fold, Tally
 from pipeline.tables.reading.base import Load
 
-BY = "--by"
+# The keys that stay integers in every output, where the input has them so.
+_KEYS = ("player", "opponent", "round")
 
 
 def _refused(scored: Scored) -> pa.Table:
@@ -44,6 +48,14 @@ class Plan:
     by: str | None = None
     # Optional columns that this run cannot do without, and the option that needs each.
     needs: Mapping[str, str] = field(default_factory=dict)
+
+    integer_keys: Mapping[str, pa.DataType] = field(default_factory=dict, init=False)
+
+    def note_integers(self, kinds: Mapping[str, pa.DataType]) -> None:
+        """Learn which of the run's columns are integers in every input, and of which type."""
+        self.integer_keys = {name: kinds[name] for name in _KEYS if name in kinds}
+        if self.by and BY in kinds:
+            self.integer_keys = {**self.integer_keys, self.by: kinds[BY]}
 
     def why_unsplittable(self) -> str | None:
         """Why the rows cannot be scored in separate parts, if they cannot."""
@@ -72,6 +84,8 @@ class Plan:
         """What the summary counts, in the order in which it is shown."""
         tallies: list[Tally] = [RowCounts(self.job.noun, self.job.main)]
         tallies += self.job.tallies(self.options)
+        if summed := tuple(column.name for column in self.job.reads if column.is_summed):
+            tallies.append(RowsOfTotals(summed))
         if self.by:
             tallies.append(self.group_totals(self.by))
         elif self.job.totals_by_player:
@@ -86,12 +100,19 @@ class Plan:
         """The tables that can be written batch by batch, by the name of the option that asks
         for each.
         """
+        own = {
+            name: replace(view, table=partial(self._with_integers, view.table))
+            for name, view in self.job.views(self.options).items()
+        }
         return {
             "output": View(methodcaller("table")),
             "errors": View(_refused),
             "mismatches": View(_mismatched),
-            **self.job.views(self.options),
+            **own,
         }
+
+    def _with_integers(self, make_table: Callable[..., pa.Table], *given: Any) -> pa.Table:
+        return with_integer_keys(make_table(*given), self.integer_keys)
 
     def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
         return (partial(self._score, load) for load in loads)
@@ -99,9 +120,30 @@ class Plan:
     def _score(self, load: Load) -> Scored:
         return self.job.run(load(), self.options)
 
-    def findings(self) -> Sequence[Findings]:
-        """What the plan itself learnt, once its tasks are done."""
-        return ()
+    def findings(self, fold: Fold) -> list[Findings]:
+        """All that the run found, once its tasks are done."""
+        findings = fold.report()
+        for found in findings if self.integer_keys else ():
+            found.tables = {
+                name: partial(self._with_integers, make) for name, make in found.tables.items()
+            }
+            found.sections = [
+                replace(section, rows=list(map(self._row_with_integers, section.rows)))
+                for section in found.sections
+            ]
+        return findings
+
+    def _row_with_integers(self, row: Row) -> Row:
+        keys = {name: row.get(name) for name in self.integer_keys}
+        texts = {name: key for name, key in keys.items() if key and isinstance(key, str)}
+        return {
+            **row,
+            **{
+                name: Key(key)
+                for name, key in texts.items()
+                if re.fullmatch(r"0|-?[1-9][0-9]*", key)
+            },
+        }
 
     def passed_over(self, headers: Sequence[str]) -> list[str]:
         """A notice for each header that would change the results under other rules."""

@@ -24,6 +24,8 @@ class SideFiles:
 
     notices: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
+    # From --null.
+    nulls: tuple[str, ...] = ()
 
     def read(
         self, path: str, wanted: Wanted, parse: Parser, options: ReadOptions | None = None
@@ -31,13 +33,13 @@ class SideFiles:
         """The whole table. Its first bad row stops the run."""
         self.paths.append(path)
         sources = find_sources([path], self.notices)
-        inputs = Inputs(sources, wanted, options or ReadOptions(), self.notices)
+        inputs = Inputs(sources, wanted, options or ReadOptions(nulls=self.nulls), self.notices)
         return _parsed(inputs.loads(), parse)
 
 
 def read_side_frame(frame: pd.DataFrame, name: str, wanted: Wanted, parse: Parser) -> pd.DataFrame:
     """Like `SideFiles.read`, for a table that the API was given as the argument `name`."""
-    return _parsed(frame_loads(frame, wanted, name), parse)
+    return _parsed(frame_loads(frame, wanted, name)[0], parse)
 
 
 def needing(required: tuple[str, ...], optional: tuple[str, ...] = (), *, what: str) -> Wanted:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from pipeline.summary.model import Row, Section
+from pipeline.summary.model import Key, Row, Section
 from pipeline.wording import clipped, visible
 
 _LONGEST_NAME = 100
@@ -19,8 +19,8 @@ _LABELS = {
 
 
 def is_number(value: Any) -> bool:
-    """Whether the value is a number, and no boolean."""
-    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+    """Whether the value is a number, and no boolean or id."""
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool | Key)
 
 
 def cell(value: Any, column: str = "") -> str:

@@ -60,7 +60,8 @@ def render_junit(summary: Summary) -> str:
             suite, "testcase", classname=f"scorepipe.{summary.job}", name=name
         )
         if message:
-            ElementTree.SubElement(case, "failure", message=message).text = text
+            # GitLab shows the body, and not the message.
+            ElementTree.SubElement(case, "failure", message=message).text = f"{message}\n{text}"
     ElementTree.indent(root)
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'

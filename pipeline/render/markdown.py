@@ -7,15 +7,15 @@ from pipeline.render.cells import cell, is_numeric, label, remainder, shared_fil
 from pipeline.summary.model import Section, Summary
 
 _MOST_ROWS = 25
-# Markup, and what code hosts turn into links, mentions, emoji or formulas.
-_ACTIVE = re.compile(
-    r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[a-z_+-]+:)|(?<=www)\.|^[-+=]", re.I
-)
+# Code hosts find mentions, issue numbers and emoji after removing backslashes, but not in code.
+_MENTION = r"(?P<mention>(?:@[\w/-]+|#\d+|\bGH-\d+|:[a-z_+-]+:)+)"
+_MARKUP = r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]"
+_ACTIVE = re.compile(f"{_MENTION}|{_MARKUP}", re.I)
 
 
 def escaped(text: str) -> str:
     """The text with nothing left in it that Markdown would act on."""
-    return _ACTIVE.sub(r"\\\g<0>", text)
+    return _ACTIVE.sub(lambda found: f"`{found[0]}`" if found["mention"] else f"\\{found[0]}", text)
 
 
 def _row(cells: Iterable[str]) -> str:

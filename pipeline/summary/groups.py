@@ -11,8 +11,9 @@ import pyarrow as pa
 from pipeline.batch import Scored
 from pipeline.columns.arrays import factorize_if_repetitive
 from pipeline.columns.frames import as_column, as_groups, frame_of, leaders, to_table
-from pipeline.columns.keys import MOST_NAMES_COMPARED, lookalikes
-from pipeline.columns.names import rename_collisions
+from pipeline.columns.keys import MOST_NAMES_COMPARED, counting_keys, lookalikes
+from pipeline.columns.names import name_key
+from pipeline.columns.renaming import rename_collisions
 from pipeline.columns.sums import summable
 from pipeline.columns.text import compact_text, text_or_empty
 from pipeline.summary.by_key import ByKey
@@ -44,6 +45,8 @@ class GroupTotals:
         keys = scored.batch.columns.get(self.source, scored.results.get(self.source))
         if keys is None:
             return {}
+        if name_key(self.label) in ("round", "game", "turn"):
+            keys = counting_keys(keys)
         names, codes = factorize_if_repetitive(compact_text(keys))
         values = scored.workings[self.column]
         rows = frame_of(

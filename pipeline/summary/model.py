@@ -16,6 +16,10 @@ MOST_GROUPS = 500
 Row = Mapping[str, Any]
 
 
+class Key(int):
+    """An id that is a whole number. It is shown as it is written, without thousands marks."""
+
+
 @dataclass(frozen=True)
 class Figure:
     key: str

@@ -12,8 +12,12 @@ TEXT_FORMATS = {
     ".tab": "tsv",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
+    ".json": "json",
 }
 FORMATS = {**TEXT_FORMATS, ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
+# A folder's files are read if they are of the first kinds. Reports and old workbooks often lie
+# beside them, so the second kinds count only where there is nothing else.
+FOLDER_KINDS = (tuple(suffix for suffix in FORMATS if suffix != ".json"), (".json", ".xls", ".ods"))
 
 
 def suffixes(name: str) -> tuple[str, str | None]:
@@ -31,6 +35,6 @@ def output_format(name: str, *, is_stream: bool) -> tuple[str, str | None]:
     if is_stream:
         return "csv", compression
     raise ScorepipeError(
-        f"{name}: the extension names no format. Use .csv, .tsv, .jsonl, .parquet or .xlsx; "
-        "the first three may end in .gz, .bz2, .xz or .zst."
+        f"{name}: the extension names no format. Use .csv, .tsv, .json, .jsonl, .parquet or .xlsx; "
+        "the first four may end in .gz, .bz2, .xz or .zst."
     )

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch, Scored
-from pipeline.columns.arrays import to_arrow, without_dictionary
-from pipeline.columns.names import Wanted, rename_collisions
+from pipeline.columns.arrays import integer_type, to_arrow, without_dictionary
+from pipeline.columns.names import Wanted
+from pipeline.columns.renaming import rename_collisions
 from pipeline.columns.text import value_text
 from pipeline.tables.reading.base import Load
 
@@ -24,7 +25,7 @@ def _cell_text(value: Any) -> str | None:
         and getattr(value, "itemsize", 8) < 8
         and abs(value) >= 2 ** (8 * value.itemsize * 3 // 4 - 1)
     ):
-        return f"{value:.8E}"
+        return f"{value:.2E}"
     text = value_text(value)
     # With exactly three decimals, a number could be taken for thousands.
     if text and pd.api.types.is_number(value) and text[-4:-3] == ".":
@@ -48,8 +49,10 @@ def _as_arrow(series: pd.Series) -> pa.Array:
     return pa.array(map(_cell_text, series), pa.string())
 
 
-def frame_loads(frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame") -> Iterator[Load]:
-    """The wanted columns of a DataFrame, as batches to load."""
+def frame_loads(
+    frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame"
+) -> tuple[Iterator[Load], dict[str, pa.DataType]]:
+    """The wanted columns of a DataFrame as batches to load, and the types of the integer ones."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
     notices: list[str] = []
@@ -57,8 +60,8 @@ def frame_loads(frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame"
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
 
-    kinds = {key: frame.dtypes.iloc[place] for key, place in places.items()}
-    integers = frozenset(key for key in kinds if pd.api.types.is_signed_integer_dtype(kinds[key]))
+    heads = {key: _as_arrow(frame.iloc[:0, place]) for key, place in places.items()}
+    integers = {key: kind for key, head in heads.items() if (kind := integer_type([head.type]))}
 
     def load(start: int) -> Batch:
         columns = {
@@ -67,9 +70,10 @@ def frame_loads(frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame"
         }
         table = pa.table(columns)
         lines = range(start + 1, start + 1 + len(table))
-        return Batch(table, columns, name, lines, integer_columns=integers)
+        return Batch(table, columns, name, lines)
 
-    return (partial(load, start) for start in range(0, max(len(frame), 1), BATCH_ROWS))
+    starts = range(0, max(len(frame), 1), BATCH_ROWS)
+    return (partial(load, start) for start in starts), integers
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:

@@ -5,6 +5,9 @@ from pipeline.errors import ScorepipeError
 ROW_BYTES = 16 << 20
 COLUMNS = 16_384
 JSON_NESTING = 64
+JSON_ARRAY_BYTES = 256 << 20
+# No limit on a file: a wide table is read in batches of about this many cells.
+BATCH_CELLS = 4_000_000
 WORKBOOK_BYTES = 512 << 20
 WORKBOOK_CELLS = 20_000_000
 # Excel's own.

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from pathlib import PurePath, PurePosixPath
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from pipeline.errors import ScorepipeError, reason
 
-_ADDRESS = re.compile(r"([a-z][a-z0-9+]+://)([^/?]*@|[^/?:]*:[^@]*@)?([^?]*)(\?.*)?", re.S)
+# A "?" starts the options only if a name and "=" follow. Any other is a wildcard.
+_ADDRESS = re.compile(r"([a-z][a-z0-9+]+://)([^/?]*@|[^/?:]*:[^@]*@)?(.*?)(\?\w+=.*)?", re.S)
 _SECONDS_TO_CONNECT = 5
 _SECONDS_TO_ANSWER = 30
 
@@ -91,6 +93,11 @@ class Location:
         with failures("read", self.name), self.open() as file:
             return file.read()
 
+    @property
+    def real_path(self) -> PurePath:
+        """Its one spelling, with links followed."""
+        return PurePosixPath(self.name) if self.store else PurePath(os.path.realpath(self.path))
+
     def identity(self) -> Any:
         """Equal for two names of one file, through links too."""
         if self.store:
@@ -98,7 +105,10 @@ class Location:
         try:
             status = os.fstat(0) if self.path == "-" else os.stat(self.path)
         except OSError:
-            return os.path.realpath(self.path)
+            return self.real_path
+        if not status.st_ino:
+            # Some Windows drives give this number to every file.
+            return self.real_path
         return status.st_dev, status.st_ino
 
 

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from pipeline.errors import ScorepipeError
-from pipeline.tables.formats import FORMATS, suffixes
+from pipeline.tables.formats import FOLDER_KINDS, suffixes
 from pipeline.tables.locations import Location, failures
 from pipeline.wording import counted, listed
 
 PLAN = "_plan.json"
 MANIFEST = "_manifest.json"
+# Lists of extensions. In a folder, the first list that any file matches is the one that counts.
+Kinds = Sequence[Collection[str]]
 _HIDDEN = (".", "_", "~$")
 _MAGIC = re.compile(r"[*?\[]")
 
@@ -29,11 +31,11 @@ class Source:
 def find_sources(
     inputs: Sequence[str],
     notices: list[str],
-    kinds: Collection[str] = FORMATS,
+    kinds: Kinds = FOLDER_KINDS,
     *,
     once: bool = False,
 ) -> list[Source]:
-    """`kinds` are the extensions that count inside a folder.
+    """The files that these paths, folders and globs name, in order.
 
     A file that folders or globs reach twice is read once. One typed twice is read twice, unless
     `once`.
@@ -59,7 +61,7 @@ def find_sources(
 
 
 def _expanded(
-    written: str, location: Location, kinds: Collection[str], notices: list[str]
+    written: str, location: Location, kinds: Kinds, notices: list[str]
 ) -> Iterator[Source]:
     kind = _kind(location)
     if kind == "folder":
@@ -143,9 +145,7 @@ def _in_natural_order(name: str) -> tuple[list[str], str]:
     ], name
 
 
-def _in_folder(
-    folder: Location, kinds: Collection[str], notices: list[str], above: str = ""
-) -> list[Source]:
+def _in_folder(folder: Location, kinds: Kinds, notices: list[str], above: str = "") -> list[Source]:
     names = files_under(folder)
     if PLAN in names and MANIFEST not in names:
         raise ScorepipeError(
@@ -154,17 +154,19 @@ def _in_folder(
     shown = [
         name for name in names if not any(part.startswith(_HIDDEN) for part in name.split("/"))
     ]
-    if others := [name for name in shown if suffixes(name)[0] not in kinds]:
+    present = {suffixes(name)[0] for name in shown}
+    read = next((choice for choice in kinds if present & set(choice)), kinds[0])
+    if others := [name for name in shown if suffixes(name)[0] not in read]:
         notices.append(
             f"{folder.name}: passed over {counted(len(others), 'file')} of other kinds: "
             f"{listed(others, 5)}."
         )
     if len(others) == len(shown):
-        raise ScorepipeError(f"The folder {folder.name} holds no {', '.join(kinds)} file.")
+        raise ScorepipeError(f"The folder {folder.name} holds no {', '.join(read)} file.")
     return [
         Source(folder / name, _partitions(above + name))
         for name in shown
-        if suffixes(name)[0] in kinds
+        if suffixes(name)[0] in read
     ]
 
 

@@ -16,7 +16,7 @@ from pipeline.engine.execute import Execution, run_tasks
 from pipeline.engine.plans import Plan
 from pipeline.summary.counts import RowCounts
 from pipeline.summary.model import Figure, Findings, Summary, summarize
-from pipeline.summary.tally import Tally
+from pipeline.summary.tally import Fold, Tally
 from pipeline.tables.reading.base import Load
 from pipeline.verify.answerers import Answered, Answerer
 from pipeline.verify.baselines import Baseline
@@ -88,11 +88,11 @@ class Verify(Plan):
             compared.results["known"] = pa.array(known)
         return compared
 
-    def findings(self) -> Sequence[Findings]:
+    def findings(self, fold: Fold) -> list[Findings]:
         findings = Findings(alerts=self.answerer.alerts, notices=self.answerer.notices)
         if self._left_out:
             findings.figures.append(Figure("left_out", "Left out as invalid", sum(self._left_out)))
-        return [findings]
+        return [*super().findings(fold), findings]
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
         return summarize(self.job.name, f"Another program's {self.job.title}", findings, notices)

@@ -87,3 +87,15 @@ def test_an_unreachable_scheduler(cli, plays):
     (message,) = process.communicate(timeout=60)[1].splitlines()
     assert (process.returncode, Path("out").exists()) == (2, False)
     assert b"Cannot reach the scheduler" in message
+
+
+def test_a_worker_of_another_version_stops_the_run(cli, cluster):
+    import distributed
+
+    with distributed.Client(cluster[0]) as client:
+        client.run(exec, "import pipeline.engine.parts as parts; parts.__version__ = '0.0.1'")
+    Path("in.csv").write_text("word\nQI\n")
+    assert "A worker has scorepipe 0.0.1" in cli.refusal(
+        f"scrabble in.csv -o out/ --scheduler {cluster[0]}"
+    )
+    assert not list(Path("out").glob("*.parquet"))

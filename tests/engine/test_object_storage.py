@@ -142,3 +142,13 @@ def test_a_server_that_stops(plays, tmp_path_factory):
         own.process.kill()
         said = process.communicate(timeout=200)[1]
     assert (process.returncode, said.count("\n"), Path("r.json").exists()) == (2, 1, False), said
+
+
+def test_a_wildcard_and_credentials_for_one_prefix(cli, store, monkeypatch):
+    for name in ("r1", "r2", "r10"):
+        store.put(f"wild/{name}.csv", b"word\nQI\n")
+    store.run("scrabble s3://bucket/wild/r?.csv -o out.csv")
+    assert len(read_rows("out.csv")) == 2
+    monkeypatch.setitem(store.environment, "AWS_ACCESS_KEY_ID", f"{KEY}-limited")
+    store.run("scrabble out.csv -o s3://bucket/own/again.csv")
+    assert store.get("own/again.csv").count(b"\n") == 3

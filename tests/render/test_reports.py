@@ -106,3 +106,10 @@ def test_the_spread_counts_every_row_once(cli):
         sum(bar["from"] <= level <= bar["to"] for level in levels) for bar in bars
     ]
     assert sum(bar["rows"] for bar in bars) == len(totals)
+
+
+def test_mentions_are_code_and_a_failure_body_has_its_message(cli):
+    cli.on("player,word\n@al #12 GH-3,?\n", "scrabble --report r.md --report r.xml")
+    assert "`@al` `#12` `GH-3`" in Path("r.md").read_text(encoding="utf-8")
+    failure = ElementTree.parse("r.xml").find(".//failure")
+    assert failure.text.startswith(failure.get("message"))

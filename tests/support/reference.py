@@ -1,6 +1,7 @@
 """The reference page, from the job declarations."""
 
 from pipeline.columns.numbers import NUMBER_CODES
+from pipeline.engine.job import Options
 from pipeline.games.scrabble.board.gcg.run import GCG
 from pipeline.games.scrabble.board.gcg.scoring import EVENT_COLUMNS
 from pipeline.games.scrabble.jobs import SCRABBLE, TOURNAMENT
@@ -35,13 +36,22 @@ def _codes(codes):
     )
 
 
+def _aliases(column):
+    names = ", ".join(f"`{alias}`" for alias in column.aliases)
+    return names and f". Also called {names}"
+
+
 def _job(title, job, base=None):
-    reads = [column for column in job.reads if base is not SCRABBLE or column not in base.reads]
+    reads = [
+        column
+        for column in job.reads
+        if base is not SCRABBLE or column.name not in base.wanted(Options()).names
+    ]
     rows = [
         [
             f"`{column.name}`",
             "read" if column.need == "required" else "read if present",
-            column.meaning,
+            column.meaning + _aliases(column),
         ]
         for column in reads
     ]

@@ -21,13 +21,21 @@ def accepts(port):
 
 @contextmanager
 def s3_server(folder, key, secret):
-    """SeaweedFS with one account. Gives its address and its process."""
+    """SeaweedFS with an account, and one that is limited to a prefix.
+
+    Gives its address and its process.
+    """
     identity = {
         "name": "tests",
         "credentials": [{"accessKey": key, "secretKey": secret}],
         "actions": ["Admin", "Read", "Write", "List"],
     }
-    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    limited = {
+        "name": "limited",
+        "credentials": [{"accessKey": f"{key}-limited", "secretKey": secret}],
+        "actions": ["Read:bucket/own/*", "Write:bucket/own/*"],
+    }
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity, limited]}))
     services = [
         f"{service}.port{kind}"
         for service in ("master", "volume", "filer", "s3")

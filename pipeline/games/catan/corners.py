@@ -19,7 +19,7 @@ from pipeline.columns.arrays import (
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
 from pipeline.columns.numbers import Flaw, read_numbers
-from pipeline.columns.text import compact_text, text_or_empty
+from pipeline.columns.text import compact_text, matches, text_or_empty
 from pipeline.engine.job import PLAYER, Column, Job, Options, Result
 from pipeline.games.catan.tokens import (
     PIPS,
@@ -34,6 +34,13 @@ from pipeline.summary.spread import Spread
 from pipeline.summary.tally import Tally
 
 MOST_AT_A_CORNER = 3
+# As in 6/9/2004, 2004-06-09 and 3-Jun.
+_DATE = (
+    r"^\s*(\d\d?[/.]\d\d?[/.]\d{2,4}|\d\d?/\d\d?|(19|20)\d\d-\d\d-\d\d([T "
+    r"].*)?|\d\d?-\d\d?-(19|20)\d\d"
+    r"|(?i:(\d\d?[- "
+    r"])?(jan|f[eé][bv]|mar|a[pv]r|ma[iy]|ju[inl]|a[uo]|sep|oct|nov|d[eé]c)\pL*\.?([- ]\d+)?))\s*$"
+)
 
 
 def corner_lists(column: Any) -> tuple[pa.Array, Ints, Ints]:
@@ -57,8 +64,22 @@ def corner_lists(column: Any) -> tuple[pa.Array, Ints, Ints]:
     return lists.flatten(), lists.offsets.to_numpy(), codes
 
 
+def _refuse_dates(column: Any, checks: Checks) -> None:
+    if pa.types.is_nested(to_arrow(column).type):
+        return
+    corners, codes = factorize(compact_text(column))
+    why = (
+        '" is a date that a spreadsheet made of the corner; format the column as text, '
+        "or write 6;9;4"
+    )
+    checks.refuse(
+        matches(corners, _DATE).take(codes), "not_a_number", "numbers", 'numbers "', column, why
+    )
+
+
 def score_corners(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
     """The pips and odds of each corner in `numbers`."""
+    _refuse_dates(frame["numbers"], checks)
     tokens, offsets, codes = corner_lists(frame["numbers"])
     counts = np.diff(offsets)
     owners = np.repeat(np.arange(len(counts)), counts)
@@ -106,7 +127,14 @@ CATAN_CORNERS = Job[Options](
     name="catan-corners",
     title="Catan corners",
     noun="corner",
-    reads=(Column("numbers", "One to three tokens: `6-9-4`, `6;9;4`, `6 9 4` or a list"), PLAYER),
+    reads=(
+        Column(
+            "numbers",
+            "One to three tokens: `6-9-4`, `6;9;4`, `6 9 4` or a list",
+            aliases=("tokens", "jetons"),
+        ),
+        PLAYER,
+    ),
     adds=(
         Result("pips", "The sum of the tokens' pips"),
         Result("hit_ways", "The rolls, of 36, on which the corner produces"),

@@ -127,7 +127,12 @@ CATAN_TOKENS = Job[Options](
     name="catan-tokens",
     title="Catan tokens",
     noun="token",
-    reads=(Column("number", "The number on the token", "whole number"), PLAYER),
+    reads=(
+        Column(
+            "number", "The number on the token", "whole number", aliases=("token", "jeton", "الرقم")
+        ),
+        PLAYER,
+    ),
     adds=(
         Result("pips", "The dots under the number"),
         Result("ways", "The rolls, of 36, that give it"),

@@ -12,7 +12,7 @@ from pipeline.games.scrabble.plays import PlayOptions, score_plain, score_tourna
 from pipeline.games.scrabble.premium_spellings import spec_text
 from pipeline.games.scrabble.premiums import PREMIUM_CODES
 from pipeline.games.scrabble.tournament.from_plays import PlayStandings
-from pipeline.games.tiles.letters import WORD_CODES
+from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES
 from pipeline.summary.counts import Mismatches
 from pipeline.summary.spread import Spread
 from pipeline.summary.tally import Tally
@@ -36,10 +36,33 @@ def _views(options: PlayOptions) -> Mapping[str, View]:
 
 
 _TOURNAMENT_COLUMNS = (
-    Column("blanks", "Positions of blank tiles, such as `1;4`", need="rule"),
-    Column("bingo", "True when the play used all seven tiles", need="rule"),
-    Column("adjustment", "Signed points from no word, added last", "whole number", "rule"),
-    Column("turn", "Rows with the same game, player and turn are one play", need="extra"),
+    Column(
+        "blanks",
+        "Positions of blank tiles, such as `1;4`",
+        need="rule",
+        aliases=("blank_positions",),
+        resembles="blank|joker",
+    ),
+    Column(
+        "bingo",
+        "True when the play used all seven tiles",
+        need="rule",
+        aliases=("is_bingo",),
+        resembles="bingo",
+    ),
+    Column(
+        "adjustment",
+        "Signed points from no word, added last",
+        "whole number",
+        "rule",
+        resembles="adjust|penalt",
+    ),
+    Column(
+        "turn",
+        "Rows with the same game, player and turn are one play",
+        need="extra",
+        aliases=("turn_number", "tour"),
+    ),
 )
 
 SCRABBLE = Job(
@@ -47,19 +70,34 @@ SCRABBLE = Job(
     title="Scrabble plays",
     noun="play",
     reads=(
-        Column("word", "The word played"),
+        Column("word", "The word played", aliases=WORD_ALIASES),
         Column(
             "letter_multipliers",
             "`position:factor` pairs, such as `0:2;3:3`",
             need="rule",
             as_text=spec_text,
+            aliases=("letter_mult", "letter_mults", "letter_premium", "letter_premiums"),
+            resembles="^[dtq]ls?$|(double|triple)letter|(letter|lettre|tile).*(mult|bonus|premium|factor)",
         ),
         Column(
-            "word_multiplier", "The word's factor; empty for 1", "whole number", "rule", default=1
+            "word_multiplier",
+            "The word's factor; empty for 1",
+            "whole number",
+            "rule",
+            default=1,
+            aliases=("word_mult", "word_premium", "word_factor"),
+            resembles="^[dtq]ws?$|(double|triple)word|mult|bonus|premium|factor|مضاعف",
         ),
-        Column("recorded_score", "The score that was written down", "whole number", "extra"),
+        Column(
+            "recorded_score",
+            "The score that was written down",
+            "whole number",
+            "extra",
+            aliases=("score", "points", "pts", "النقاط"),
+            is_summed=True,
+        ),
         PLAYER,
-        Column("game", "The game, for standings", need="extra"),
+        Column("game", "The game, for standings", need="extra", aliases=("game_id", "partie")),
     ),
     adds=(
         Result("normalized_word", "The word in upper case"),
@@ -81,7 +119,11 @@ SCRABBLE = Job(
 
 TOURNAMENT = replace(
     SCRABBLE,
-    reads=SCRABBLE.reads + _TOURNAMENT_COLUMNS,
+    reads=(
+        replace(SCRABBLE.column("word"), excused_by="adjustment"),
+        *SCRABBLE.reads[1:],
+        *_TOURNAMENT_COLUMNS,
+    ),
     adds=(*SCRABBLE.adds[:5], Result("bingo_bonus", "50 for a bingo, else 0"), *SCRABBLE.adds[5:]),
     codes={
         **SCRABBLE.codes,

@@ -80,7 +80,8 @@ def read_plays(
     adjusted = None
     if "adjustment" in frame:
         adjusted = ~read_numbers(frame["adjustment"], options.marks).missing
-    words = read_words(frame["word"], tile_set, checks, trim=options.trim, optional=adjusted)
+    written = frame["word"] if "word" in frame else pa.nulls(size, pa.string())
+    words = read_words(written, tile_set, checks, trim=options.trim, optional=adjusted)
     premiums = blanks = NO_SQUARES
     factors, bingos, adjustments = (
         np.ones(size, np.int64),

@@ -25,6 +25,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.text import text_or_empty
 from pipeline.games.tiles.tile_sets import TileSet
 
+WORD_ALIASES = ("word_played", "mot", "الكلمة", "كلمة")
 WORD_CODES = {
     "missing_word": "The word is empty.",
     "invalid_character": "The word holds something other than the tile set's letters.",

@@ -8,7 +8,7 @@ from pipeline.columns.keys import read_keys
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.engine.batches import View
 from pipeline.engine.grouped import Combined, GroupedJob
-from pipeline.engine.job import Column, Options, Result
+from pipeline.engine.job import PLAYER, Column, Options, Result
 from pipeline.games.wordz.level_formula import levels_of
 from pipeline.games.wordz.levels import LEVELS, RECORDED_LEVEL, WRONG_LEVELS
 from pipeline.games.wordz.players import PlayerCounts, players_view
@@ -43,8 +43,14 @@ RUNNING_LEVELS = GroupedJob[Options](
     title=LEVELS.title,
     noun="session",
     reads=(
-        Column("player", "Whose session it was"),
-        Column("points", "The points earned in that session", "whole number"),
+        Column("player", "Whose session it was", aliases=PLAYER.aliases),
+        Column(
+            "points",
+            "The points earned in that session",
+            "whole number",
+            aliases=("score", "session_points", "points_earned", "النقاط"),
+            is_summed=True,
+        ),
         RECORDED_LEVEL,
     ),
     adds=(Result("total_points", "The player's total after this session"), *LEVELS.adds),

@@ -12,7 +12,13 @@ from pipeline.games.wordz.level_formula import levels_of
 from pipeline.summary.counts import Mismatches
 from pipeline.summary.tally import Tally
 
-RECORDED_LEVEL = Column("recorded_level", "The level that is stored", "whole number", "extra")
+RECORDED_LEVEL = Column(
+    "recorded_level",
+    "The level that is stored",
+    "whole number",
+    "extra",
+    aliases=("level", "stored_level", "current_level", "niveau", "المستوى"),
+)
 WRONG_LEVELS = Mismatches(
     "stored level",
     "wrong",
@@ -48,6 +54,8 @@ LEVELS = Job(
                 'Pass --column "total_points=HEADER", '
                 "or --accumulate if the file holds points for each session."
             ),
+            aliases=("total", "total_score", "cumulative_points", "المجموع"),
+            is_summed=True,
         ),
         PLAYER,
         RECORDED_LEVEL,

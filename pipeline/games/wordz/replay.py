@@ -1,5 +1,6 @@
 """Wordz from the raw words: word points, then rounds with their bonus, then each player's level."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,13 @@ from pipeline.columns.arrays import (
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import UNKNOWN, read_choices
 from pipeline.columns.frames import as_column, as_groups, frame_of, to_table
-from pipeline.columns.keys import read_keys, with_integer_keys
+from pipeline.columns.keys import counting_keys, read_keys, without_leading_zeros
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.splits import POSITION
 from pipeline.columns.sums import summable
 from pipeline.engine.batches import View
 from pipeline.engine.grouped import Combined, GroupedJob
-from pipeline.engine.job import Column
+from pipeline.engine.job import PLAYER, Column
 from pipeline.games.wordz import words as word_points
 from pipeline.games.wordz.players import TOO_LARGE, PlayerCounts, players_view
 from pipeline.games.wordz.rounds import (
@@ -74,7 +75,7 @@ def read_log(frame: pd.DataFrame, checks: Checks, options: WordOptions) -> pd.Da
     checks.refuse(kinds == UNKNOWN, "unknown_kind", "kind", *why)
     words["is_required"] = kinds == 1
     words["player"] = as_column(read_keys(frame["player"], "player", checks))
-    words["round"] = as_column(read_keys(frame["round"], "round", checks))
+    words["round"] = as_column(read_keys(counting_keys(frame["round"]), "round", checks))
     # Small whole numbers take an eighth of the room while they wait.
     for name in (*_WORD_COUNTS, "required_total"):
         words[name] = smallest_integers(words[name].to_numpy())
@@ -119,7 +120,9 @@ def play_rounds(words: pd.DataFrame) -> pd.DataFrame:
 
 def replay(words: pd.DataFrame, opening: pd.DataFrame, options: WordOptions) -> Combined:
     """The rounds and players of a log, and the rows that only the whole log shows to be wrong."""
-    words["round_id"] = words.groupby(["player", "round"], sort=False).ngroup()
+    words["round_id"] = words.groupby(
+        ["player", without_leading_zeros(words["round"])], sort=False
+    ).ngroup()
     # Comparing text is slow, and only words with the same points can be the same.
     alike = words[
         (words["round_id"] * 2**20 + words["points"].astype("int64")).duplicated(keep=False)
@@ -158,8 +161,7 @@ def _rounds_view(scored: Scored) -> pa.Table:
     results = {
         name: null_unless(column, rounds["played"].to_numpy()) for name, column in results.items()
     }
-    table = to_table(rounds[["player", "round"]].join(frame_of(results)).join(rounds["complete"]))
-    return with_integer_keys(table, scored.batch.integer_columns & {"round"})
+    return to_table(rounds[["player", "round"]].join(frame_of(results)).join(rounds["complete"]))
 
 
 class RoundCounts:
@@ -194,13 +196,17 @@ REPLAY = GroupedJob[WordOptions](
     title="Wordz replay",
     noun="word",
     reads=(
-        Column("player", "Who found the word"),
-        Column("round", "The round; with `player`, it names one round"),
+        Column("player", "Who found the word", aliases=PLAYER.aliases),
+        Column(
+            "round",
+            "The round; with `player`, it names one round",
+            aliases=("round_id", "manche", "الجولة"),
+        ),
         ROUNDS.column("mode"),
         WORDS.column("word"),
         WORDS.column("language"),
         Column("kind", "`required` or `extra`"),
-        ROUNDS.column("required_total"),
+        replace(ROUNDS.column("required_total"), is_summed=False),
     ),
     adds=WORDS.adds,
     main="points",

@@ -135,11 +135,20 @@ ROUNDS = Job(
     title="Wordz rounds",
     noun="round",
     reads=(
-        Column("mode", "`circle`, `grid` or `other`"),
-        Column("required_total", "How many words the round requires", "whole number"),
+        Column("mode", "`circle`, `grid` or `other`", aliases=("game_mode",)),
+        Column(
+            "required_total", "How many words the round requires", "whole number", is_summed=True
+        ),
         Column("required_found", "How many of them were found", "whole number"),
         Column("extra_found", "How many other words were found", "whole number"),
-        Column("word_points", "The points of all the words found", "whole number", "rule"),
+        Column(
+            "word_points",
+            "The points of all the words found",
+            "whole number",
+            "rule",
+            resembles="^(points|score|pts)$",
+            is_summed=True,
+        ),
         PLAYER,
     ),
     adds=(

@@ -15,7 +15,7 @@ from pipeline.engine.job import PLAYER, Column, Job, Options, Result
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.built_in import ENGLISH, FRENCH
-from pipeline.games.tiles.letters import WORD_CODES, read_words
+from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
 from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
 from pipeline.summary.best import Best
@@ -107,11 +107,12 @@ WORDS = Job(
     title="Wordz words",
     noun="word",
     reads=(
-        Column("word", "The word found"),
+        Column("word", "The word found", aliases=WORD_ALIASES),
         Column(
             "language",
             "`fr` or `en`; not needed with `--language` or `--tile-set`",
             hint="Pass --language fr or --language en; there is no default.",
+            aliases=("lang", "langue", "اللغة"),
         ),
         PLAYER,
     ),

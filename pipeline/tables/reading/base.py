@@ -25,6 +25,8 @@ Load = Callable[[], Batch]
 @dataclass(frozen=True)
 class ReadOptions:
     encoding: Encoding = field(default_factory=Encoding)
+    # Texts that stand for an empty cell.
+    nulls: tuple[str, ...] = ()
     sheet: str | None = None
     no_header: bool = False
     with_source: bool = False

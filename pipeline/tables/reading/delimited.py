@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -35,12 +36,12 @@ class DelimitedFile:
             self._layout = find_layout(content.name, self._head(), wanted, notices)
         self.schema = pa.schema([(name, pa.string()) for name in self._layout.names])
         places = wanted.locate(self._layout.names, content.name, [])
-        self._least_cells = 1 + max((places[name] for name in wanted.required), default=0)
+        self._least_cells = 1 + max((places.get(name, 0) for name in wanted.required), default=0)
 
     def _head(self) -> bytes:
         """The first whole lines."""
         head = b""
-        with closing(self._text.chunks(_HEAD_BYTES)) as chunks:  # type: ignore[type-var]
+        with closing(self._text.chunks(_HEAD_BYTES)) as chunks:
             for chunk in chunks:
                 head += chunk
                 if len(head) >= _HEAD_BYTES and (
@@ -54,7 +55,21 @@ class DelimitedFile:
     def loads(self) -> Iterator[tuple[Load, float]]:
         chunks = self._text.chunks(self._options.block_bytes, last_time=True)
         for block in split_blocks(self._content.name, chunks, self._layout):
-            yield partial(self._parse, block), 1.0 if block.is_last else self._content.share_read
+            share = 1.0 if block.is_last else self._content.share_read
+            for part in self._within_cell_limit(block):
+                yield partial(self._parse, part), share
+
+    def _within_cell_limit(self, block: Block) -> Iterator[Block]:
+        """Short rows under a wide header are small as text, but every missing cell takes room."""
+        parts = block.line_count * len(self._layout.names) // limits.BATCH_CELLS
+        if not parts:
+            return iter([block])
+        size = len(block.data) // parts + 1
+        chunks = (
+            block.data[start : start + size].tobytes() for start in range(0, len(block.data), size)
+        )
+        layout = replace(self._layout, skipped_bytes=0, first_line=block.first_line)
+        return split_blocks(self._content.name, chunks, layout)
 
     def _parse(self, block: Block) -> Batch:
         table = _parse_well_formed(block, self._layout)

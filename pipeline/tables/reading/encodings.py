@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -101,7 +101,7 @@ class Text:
         self._notices = notices
         self._codec = encoding.given
 
-    def chunks(self, size: int, *, last_time: bool = False) -> Iterator[bytes]:
+    def chunks(self, size: int, *, last_time: bool = False) -> Generator[bytes, None, None]:
         """The text from its start, in pieces of about `size` bytes."""
         with self._content.opened(last_time=last_time) as stream:
             stored = iter(lambda: stream.read(max(size, _LEAST_CHUNK)), b"")

@@ -128,6 +128,8 @@ def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> L
     if padded:
         names, taken = _cells(lines[place:], separator)
     check_width(name, len(names))
+    if not wanted.found_in(names).issuperset(wanted.required):
+        _explain_odd_header(name, lines[place], names, wanted)
     start = place + taken
     width, named = len(names), len(names)
     if width > 1:
@@ -150,6 +152,23 @@ def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> L
         skipped_bytes=len("".join(lines[:start]).encode("utf-8", "surrogateescape")),
         first_line=start + 1,
     )
+
+
+def _explain_odd_header(name: str, line: str, cells: Sequence[str], wanted: Wanted) -> None:
+    """Stop with the cause, where listing the header's cells would not show it."""
+    if re.search("[\x00-\x08\x0e-\x1a\x1c-\x1f]", line):
+        raise ScorepipeError(
+            f"{name} is no table that scorepipe can read: it starts with binary data. "
+            "Save it as CSV, Parquet or .xlsx; if it is text, name its encoding with --encoding."
+        )
+    is_one_quoted_cell = len(cells) == 1 and line.lstrip().startswith('"')
+    inner_cells = (cell for separator in SEPARATORS for cell in _cells(cells, separator)[0])
+    if is_one_quoted_cell and wanted.found_in(inner_cells):
+        raise ScorepipeError(
+            f"{name}: every line is one quoted cell, as when a spreadsheet opens a CSV file with "
+            "the wrong separator and saves it again. Use the original, "
+            "or split it with Text to Columns."
+        )
 
 
 def _readable(cell: str) -> str:

@@ -1,9 +1,6 @@
-"""Several files as one table: their columns matched by name, and the run's own columns found in
-each.
-"""
+"""Several files as one table, with the run's own columns found in each."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,82 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Batch, append_columns
-from pipeline.columns.arrays import fits_int64, to_arrow, to_mask, without_dictionary, without_views
+from pipeline.columns.arrays import (
+    integer_type,
+    to_arrow,
+    to_mask,
+    without_dictionary,
+    without_views,
+)
 from pipeline.columns.checks import ERROR_COLUMNS, Fault
 from pipeline.columns.names import Wanted, name_key
 from pipeline.columns.text import as_text, is_text, text_or_empty
-from pipeline.errors import ScorepipeError
-from pipeline.tables.formats import FORMATS, suffixes
 from pipeline.tables.locations import failures
-from pipeline.tables.reading.base import FILE_CODES, Load, ReadOptions, TableFile
-from pipeline.tables.reading.delimited import DelimitedFile
-from pipeline.tables.reading.parquet import ParquetFile
-from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, Bytes
+from pipeline.tables.reading.base import FILE_CODES, Load, ReadOptions
+from pipeline.tables.reading.nested import nested_column, nested_paths
+from pipeline.tables.reading.opening import open_table
+from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS
+from pipeline.tables.reading.union import conformed, united
 from pipeline.tables.sources import Source
-
-
-def open_table(
-    source: Source, wanted: Wanted, options: ReadOptions, notices: list[str]
-) -> TableFile:
-    """The reader for the format that the file's content shows."""
-    name = source.location.name
-    with failures("read", name, *DECOMPRESSION_ERRORS):
-        content, kind = Bytes(source.location), FORMATS.get(suffixes(name)[0])
-        if (
-            content.magic.startswith(b"PAR1")
-            and not content.magic[4:6].decode("latin-1").isprintable()
-        ):
-            return ParquetFile(content, options)
-        if content.magic.startswith(b"PK\x03\x04"):
-            from pipeline.tables.reading.workbook import Sheet
-
-            return Sheet(content, wanted, options, notices)
-        if content.magic.startswith(b"\xd0\xcf\x11\xe0"):
-            raise ScorepipeError(
-                f"{name} is an old .xls or a locked workbook. Save it as .xlsx or .csv."
-            )
-        if kind == "jsonl":
-            from pipeline.tables.reading.json_lines import JsonLinesFile
-
-            return JsonLinesFile(content, wanted, options, notices)
-        return DelimitedFile(content, wanted, options, notices)
-
-
-def _keys(names: Sequence[str]) -> list[tuple[str, int]]:
-    seen: Counter[str] = Counter()
-    keys = []
-    for key in map(name_key, names):
-        seen[key] += 1
-        keys.append((key, seen[key]))
-    return keys
-
-
-def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
-    """A type that holds every value exactly. Text is the last resort, since a float would round."""
-    kinds = kinds - {pa.null()} or kinds
-    if len(kinds) == 1:
-        return kinds.pop()
-    if all(map(fits_int64, kinds)):
-        return pa.int64()
-    if all(map(pa.types.is_floating, kinds)):
-        return pa.float64()
-    return pa.string()
-
-
-def _united(schemas: Sequence[pa.Schema]) -> pa.Schema:
-    if all(schema.equals(schemas[0]) for schema in schemas):
-        return schemas[0]
-    fields: dict[tuple[str, int], list[pa.Field]] = {}
-    for schema in schemas:
-        for key, field in zip(_keys(schema.names), schema, strict=True):
-            fields.setdefault(key, []).append(field)
-    kinds = [_common_type({field.type for field in same}) for same in fields.values()]
-    return pa.schema(
-        [
-            same[0].with_type(kind).with_nullable(True)
-            for same, kind in zip(fields.values(), kinds, strict=True)
-        ]
-    )
 
 
 @dataclass(frozen=True)
@@ -97,8 +35,10 @@ class Shape:
     schema: pa.Schema
     # The run's columns that at least one file has.
     found: tuple[str, ...]
-    # Those of them that every file holds as integers.
-    integers: frozenset[str]
+    # The types of those that every file holds as integers.
+    integers: Mapping[str, pa.DataType]
+    # The one header that each has in the output, where the files call it different things.
+    headers: Mapping[str, str]
 
     def empty_batch(self, options: ReadOptions) -> Batch:
         """A batch with all the columns, and no rows."""
@@ -106,7 +46,7 @@ class Shape:
         table = pa.Table.from_arrays(
             [pa.nulls(0, kind) for kind in self.schema.types], schema=self.schema
         )
-        return _with_source(Batch(table, columns, integer_columns=self.integers), options)
+        return _with_source(Batch(table, columns), options)
 
 
 class InputFile:
@@ -121,11 +61,22 @@ class InputFile:
         }
         for name in self._partitions:
             self.schema = self.schema.append(pa.field(name, pa.string()))
-        self.places = wanted.locate(self.schema.names, self.name, notices)
+        # Paths into objects and structs count as further columns, which are read but not written.
+        self._paths = nested_paths(wanted, self.table)
+        self.places = wanted.locate([*self.schema.names, *self._paths], self.name, notices)
 
-    def has_integers(self, name: str) -> bool:
-        """Whether the file holds this column of the run in a type that fits a signed integer."""
-        return name in self.places and fits_int64(self.schema.types[self.places[name]])
+    def field(self, name: str) -> pa.Field | None:
+        """The file's own column for this one of the run."""
+        place = self.places.get(name, len(self.schema))
+        return self.schema.field(place) if place < len(self.schema) else None
+
+    def schema_under(self, headers: Mapping[str, str]) -> pa.Schema:
+        """The schema, with the run's columns under these headers."""
+        schema = self.schema
+        for name, header in headers.items():
+            if (field := self.field(name)) and header not in schema.names:
+                schema = schema.set(self.places[name], field.with_name(header))
+        return schema
 
     def loads(self, shape: Shape) -> Iterator[tuple[Load, float]]:
         with failures("read", self.name, *DECOMPRESSION_ERRORS):
@@ -139,34 +90,50 @@ class InputFile:
         for name, value in self._partitions.items():
             table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
         # The run reads each column in the file's own type, whatever type the output gives it.
-        batch.columns = {
-            name: without_views(to_arrow(table.column(self.places[name])))
-            if name in self.places
-            else pa.nulls(len(table), pa.string())
-            for name in shape.found
-        }
+        batch.columns = {name: self._column(table, name) for name in shape.found}
+        _note_database_nulls(batch)
+        schema = self.schema_under(shape.headers)
         batch.table = table
-        batch.integer_columns = shape.integers
-        if not self.schema.equals(shape.schema):
-            batch.table = _conformed(table, shape.schema)
+        if not schema.equals(shape.schema) or _marks(schema) != _marks(shape.schema):
+            batch.table = conformed(table.rename_columns(schema.names), shape.schema)
         _keep_earlier_faults(batch, self._options)
         return _with_source(batch, self._options)
 
+    def _column(self, table: pa.Table, name: str) -> pa.Array:
+        if name not in self.places:
+            return pa.nulls(len(table), pa.string())
+        place = self.places[name]
+        if place >= table.num_columns:
+            column = nested_column(table, self._paths[place - table.num_columns])
+        else:
+            column = to_arrow(table.column(place))
+        return _without_nulls(without_views(column), self._options.nulls)
 
-def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    present = dict(zip(_keys(table.column_names), table.columns, strict=True))
-    columns = []
-    for key, field in zip(_keys(schema.names), schema, strict=True):
-        column = to_arrow(present[key]) if key in present else pa.nulls(len(table))
-        if column.type == pa.null():
-            column = pa.nulls(len(table), field.type)
-        elif column.type != field.type:
-            if field.type == pa.string():
-                column = as_text(column)
-            else:
-                column = without_dictionary(column).cast(field.type)
-        columns.append(column)
-    return pa.Table.from_arrays(columns, schema=schema)
+
+def _marks(schema: pa.Schema) -> list[object]:
+    return [field.metadata for field in schema]
+
+
+def _holds_text(column: pa.Array) -> bool:
+    return is_text(column.type.value_type if pa.types.is_dictionary(column.type) else column.type)
+
+
+def _without_nulls(column: pa.Array, nulls: Sequence[str]) -> pa.Array:
+    if not nulls or not _holds_text(column):
+        return column
+    text = as_text(column)
+    return pc.if_else(pc.is_in(text, pa.array(nulls)), None, text)
+
+
+def _note_database_nulls(batch: Batch) -> None:
+    players = batch.columns.get("player")
+    if players is None or not _holds_text(players):
+        return
+    if count := pc.sum(pc.equal(players, "\\N")).as_py():
+        notice = (
+            "A player is called \\N, which is how databases write nothing; --null '\\N' reads it so"
+        )
+        batch.notices[notice] += count
 
 
 def _keep_earlier_faults(batch: Batch, options: ReadOptions) -> None:
@@ -208,10 +175,16 @@ class Inputs:
         found = tuple(
             name for name in wanted.names if any(name in file.places for file in self.files)
         )
-        integers = frozenset(
-            name for name in found if all(file.has_integers(name) for file in self.files)
-        )
-        self.shape = Shape(_united([file.schema for file in self.files]), found, integers)
+        integers, headers = {}, {}
+        for name in found:
+            fields = [field for file in self.files if (field := file.field(name))]
+            kind = integer_type({field.type for field in fields})
+            if kind and len(fields) == len(self.files):
+                integers[name] = kind
+            if len({name_key(field.name) for field in fields}) > 1:
+                headers[name] = fields[0].name
+        schema = united([file.schema_under(headers) for file in self.files])
+        self.shape = Shape(schema, found, integers, headers)
         self.share_read = 0.0
 
     def loads(self) -> Iterator[Load]:

@@ -1,10 +1,11 @@
-"""JSON Lines. A first pass settles each key's type, so that no late value is lost or turned
-into a float.
+"""JSON Lines, and JSON arrays.
+
+A first pass settles each key's type, so that no late value is lost or turned into a float.
 """
 
-import json
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -18,85 +19,52 @@ from pipeline.columns.names import Wanted
 from pipeline.columns.text import JSON
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
+from pipeline.tables.formats import FORMATS, suffixes
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.cells import BAD_BYTES
 from pipeline.tables.reading.encodings import Text
 from pipeline.tables.reading.headers import check_width
+from pipeline.tables.reading.json_array import array_lines
+from pipeline.tables.reading.json_values import (
+    DECODER,
+    Pairs,
+    json_column,
+    json_text,
+    member,
+    type_of,
+)
 from pipeline.tables.reading.streams import Bytes
 
 UNPARSED = "unparsed_line"
+_HEAD_BYTES = 1 << 16
+# Each line may bring new keys, and Arrow makes a whole column for every key.
+_LINES_SURVEYED_AT_ONCE = 2048
 _PLAIN_TYPES = (pa.null(), pa.bool_(), pa.int64(), pa.string())
 _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
 
-class _Literal(str):
-    """A number, kept as it was written."""
-
-
-class _Pairs(tuple[tuple[str, Any], ...]):
-    """An object, with any repeated key."""
-
-
-def _integer(text: str) -> int | _Literal:
-    if len(text) < 21 and -(2**63) <= int(text) < 2**63:
-        return int(text)
-    return _Literal(text)
-
-
-_decode = json.JSONDecoder(
-    object_pairs_hook=_Pairs, parse_float=_Literal, parse_constant=_Literal, parse_int=_integer
-).decode
-
-
-def _written(value: Any) -> str:
-    if isinstance(value, _Pairs):
-        return "{" + ",".join(f"{_written(key)}:{_written(item)}" for key, item in value) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(_written, value)) + "]"
-    if isinstance(value, _Literal):
-        return value
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _type_of(value: Any) -> pa.DataType:
-    if isinstance(value, _Literal):
-        if repr(float(value)) == value:
-            return pa.float64()
-        return JSON
-    return {type(None): pa.null(), bool: pa.bool_(), int: pa.int64(), str: pa.string()}.get(
-        type(value), JSON
-    )
-
-
-def _column(values: list[Any], kind: pa.DataType) -> pa.Array:
-    convert = {JSON: _written, pa.float64(): float}.get(kind)
-    if convert:
-        values = [None if value is None else convert(value) for value in values]
-    if kind == JSON:
-        return pa.ExtensionArray.from_storage(JSON, pa.array(values, pa.string()))
-    return pa.array(values, kind)
-
-
-class JsonLinesFile:
+class JsonFile:
     def __init__(
         self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]
     ) -> None:
         content.keep_whole()
         self._content, self._options = content, options
         self._text = Text(content, options.encoding, notices)
+        self._array = self._array_as_lines()
+        # The dotted headers that at least one row holds.
+        self.paths: set[str] = set()
+        dotted = [header for header in wanted.headers.values() if "." in header]
         kinds: dict[str, set[pa.DataType]] = {}
-        for block, line in self._blocks():
+        for block, line in self._blocks(_LINES_SURVEYED_AT_ONCE):
             if (table := _parse_flat(block, None)) is not None:
                 found = [
                     (field.name, pa.string() if pa.types.is_timestamp(field.type) else field.type)
                     for field in table.schema
                 ]
             else:
-                found = [
-                    (key, _type_of(value))
-                    for _, row, _ in self._rows(block, line)
-                    for key, value in row.items()
-                ]
+                rows = [row for _, row, _ in self._rows(block, line)]
+                found = [(key, type_of(value)) for row in rows for key, value in row.items()]
+                self.paths |= {path for path in dotted if _holds_path(rows, path)}
             for key, kind in dict.fromkeys(found):
                 kinds.setdefault(key, set()).add(kind)
             check_width(content.name, len(kinds))
@@ -109,15 +77,42 @@ class JsonLinesFile:
             [(key, JSON if len(found) > 1 else found.pop()) for key, found in settled.items()]
         )
 
-    def _blocks(self, *, last_time: bool = False) -> Iterator[tuple[bytes, int]]:
-        line, content = 1, b""
-        for chunk in self._text.chunks(self._options.block_bytes, last_time=last_time):
+    def _array_as_lines(self) -> bytes | None:
+        """The rows of a file that is one array, or None if it is JSON Lines."""
+        with closing(self._text.chunks(_HEAD_BYTES)) as chunks:
+            head = next(chunks, b"").lstrip()
+        name = self._content.name
+        if re.match(
+            rb'\{[ \t]*[\r\n]|\{\s*"[^"]*":\s*\[[ \t]*[\r\n]', head
+        ) and not _is_named_lines(name):
+            raise ScorepipeError(
+                f"{name} is one JSON object. It must be an array of objects, "
+                "or have one on each line."
+            )
+        if re.match(rb"\[\s*[{\]]", head) or (head[:1] == b"[" and not _is_named_lines(name)):
+            return array_lines(name, self._text.chunks(self._options.block_bytes))
+        return None
+
+    def _blocks(self, most_lines: int, *, last_time: bool = False) -> Iterator[tuple[bytes, int]]:
+        """Whole lines, and the number of the first."""
+        size, line, content = self._options.block_bytes, 1, b""
+        if self._array is None:
+            chunks: Iterator[bytes] = self._text.chunks(size, last_time=last_time)
+        else:
+            chunks = (
+                self._array[start : start + size] for start in range(0, len(self._array), size)
+            )
+        for chunk in chunks:
             content += chunk
             if len(content) > limits.ROW_BYTES and content.find(b"\n", 0, limits.ROW_BYTES) < 0:
                 raise limits.row_too_long(self._content.name, line)
-            if end := content.rfind(b"\n") + 1:
-                yield content[:end], line
-                line, content = line + content.count(b"\n"), content[end:]
+            ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n")) + 1
+            start = 0
+            for first in range(0, len(ends), most_lines):
+                end = ends[first : first + most_lines][-1]
+                yield content[start:end], line + first
+                start = end
+            line, content = line + len(ends), content[start:]
         if content:
             yield content + b"\n", line
 
@@ -135,10 +130,10 @@ class JsonLinesFile:
                 why = f"the JSON is nested deeper than the limit of {limits.JSON_NESTING}"
                 raise ScorepipeError(f"{self._content.name}, line {line:,}: {why}.")
             try:
-                pairs = _decode(raw.decode())
+                pairs = DECODER.decode(raw.decode())
                 if b"\\ud" in raw.lower():
-                    _written(pairs).encode()
-                whole = isinstance(pairs, _Pairs) and len(dict(pairs)) == len(pairs)
+                    json_text(pairs).encode()
+                whole = isinstance(pairs, Pairs) and len(dict(pairs)) == len(pairs)
                 code = None if whole else "malformed_row"
             except ValueError as error:
                 if isinstance(error, UnicodeError):
@@ -152,7 +147,8 @@ class JsonLinesFile:
             )
 
     def loads(self) -> Iterator[tuple[Load, float]]:
-        for block, line in self._blocks(last_time=True):
+        most_lines = limits.BATCH_CELLS // max(len(self.schema), 1)
+        for block, line in self._blocks(most_lines, last_time=True):
             yield partial(self._parse, block, line), 0.0
 
     def _parse(self, block: bytes, line: int) -> Batch:
@@ -163,7 +159,7 @@ class JsonLinesFile:
             return Batch(table, lines=range(line, line + len(table)))
         rows = list(self._rows(block, line))
         columns = [
-            _column([row.get(field.name) for _, row, _ in rows], field.type)
+            json_column([row.get(field.name) for _, row, _ in rows], field.type)
             for field in self.schema
         ]
         codes, checks = np.array([code for _, _, code in rows], object), Checks(len(rows))
@@ -181,6 +177,15 @@ class JsonLinesFile:
             faults=checks.faults,
             blank_lines=len(block.splitlines()) - len(rows),
         )
+
+
+def _is_named_lines(name: str) -> bool:
+    return FORMATS.get(suffixes(name)[0]) == "jsonl"
+
+
+def _holds_path(rows: list[dict[str, Any]], path: str) -> bool:
+    root, *names = path.split(".")
+    return any(member(row.get(root), names) is not None for row in rows)
 
 
 def _depth(raw: bytes) -> int:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.batch import Batch
@@ -18,112 +19,173 @@ from pipeline.tables.reading.streams import Bytes
 
 # Marks a column that is a dictionary in the user's file, and not merely for speed.
 CATEGORICAL = b"scorepipe.categorical"
-_BATCH_BYTES = 12 << 20
+_POLARS_ENUM = b"_PL_ENUM"
+_BATCH_BYTES = 32 << 20
 _SMALL_DICTIONARY_BYTES = 1 << 17
+# Each row group has a dictionary of its own, which pays only in a large one.
+_LARGE_GROUP = 50_000
+_ROWS_SAMPLED = 1024
 # pandas and Polars write the large kind.
 _PLAIN_TEXT = (pa.string(), pa.large_string())
+# Other programs' lists of the input's columns, which they would prefer to the output's own.
+_STALE_KEYS = (
+    b"org.apache.spark.",
+    b"parquet.avro.",
+    b"avro.",
+    b"iceberg.",
+    b"writer.model.",
+    b"delta.",
+)
+# Types of which Arrow keeps only the bytes.
+_LOST_TYPES = ("INTERVAL", "BSON")
 
 
 def with_categoricals_marked(schema: pa.Schema) -> pa.Schema:
     """The schema with CATEGORICAL on each dictionary column."""
-    fields = [
-        field.with_metadata({CATEGORICAL: ""}) if pa.types.is_dictionary(field.type) else field
-        for field in schema
-    ]
+    fields = []
+    for field in schema:
+        if pa.types.is_dictionary(field.type):
+            field = field.with_metadata({**(field.metadata or {}), CATEGORICAL: ""})
+        fields.append(field)
     return pa.schema(fields, schema.metadata)
 
 
+def with_wide_codes(field: pa.Field) -> pa.Field:
+    """A category column with room for the values of many dictionaries. An enum has only its own."""
+    kind = field.type
+    if not pa.types.is_dictionary(kind) or kind.index_type.bit_width >= 32:
+        return field
+    if any(key.startswith(_POLARS_ENUM) for key in field.metadata or ()):
+        return field
+    return field.with_type(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
+
+
 class ParquetFile:
-    def __init__(self, content: Bytes, options: ReadOptions) -> None:
+    def __init__(self, content: Bytes, options: ReadOptions, notices: list[str]) -> None:
         self._content, self._options = content, options
         with content.seekable() as stored:
-            file = pq.ParquetFile(stored)
+            file = pq.ParquetFile(stored, coerce_int96_timestamp_unit="us")
             self._metadata, schema = file.metadata, file.schema_arrow
         check_width(content.name, len(schema))
-        self.schema = with_categoricals_marked(schema)
-        self.group_rows: list[int] = [
-            self._metadata.row_group(n).num_rows for n in range(self._metadata.num_row_groups)
-        ]
+        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
+        self.group_rows: list[int] = [group.num_rows for group in groups]
         # The row groups to read.
         self.groups = range(len(self.group_rows))
 
-    def _opened(self, stored: pa.NativeFile, as_dictionaries: list[str]) -> pq.ParquetFile:
-        return pq.ParquetFile(
-            stored,
-            metadata=self._metadata,
-            read_dictionary=as_dictionaries,
-            pre_buffer=False,
-            buffer_size=1 << 20,
-            page_checksum_verification=True,
-        )
-
-    def _repetitive(self, stored: pa.NativeFile, number: int) -> list[str]:
-        """The text columns with few values, which are cheaper to carry as dictionaries."""
-        # On a damaged footer `group.column` aborts the process, so only groups that Arrow has begun
-        # to read are asked.
-        if (
-            next(self._opened(stored, []).iter_batches(1, [number], use_threads=False), None)
-            is None
-        ):
-            return []
-        group = self._metadata.row_group(number)
-        names = self.schema.names
-        plain = {
-            field.name
-            for field in self.schema
-            if field.type in _PLAIN_TEXT and names.count(field.name) == 1
+        fields = map(with_wide_codes, schema) if len(self.groups) > 1 else schema
+        kept = {
+            key: value
+            for key, value in (schema.metadata or {}).items()
+            if not key.startswith(_STALE_KEYS)
         }
-        return [
-            chunk.path_in_schema
-            for chunk in map(group.column, range(group.num_columns))
-            if chunk.path_in_schema in plain
-            and chunk.has_dictionary_page
-            and chunk.data_page_offset - chunk.dictionary_page_offset < _SMALL_DICTIONARY_BYTES
-            and chunk.total_uncompressed_size < 3 * group.num_rows
+        self.schema = with_categoricals_marked(pa.schema(fields, kept or None))
+        self._leaves = [self._metadata.schema.column(n) for n in range(self._metadata.num_columns)]
+        notices += [
+            f'The column "{leaf.path}" is a Parquet {leaf.logical_type.type}, '
+            "which Arrow cannot keep. "
+            "It comes out as its raw bytes."
+            for leaf in self._leaves
+            if leaf.logical_type.type in _LOST_TYPES
         ]
 
     def loads(self) -> Iterator[tuple[Load, float]]:
         total = sum(self.group_rows[group] for group in self.groups)
-        if not total:
-            return
-        filled = [number for number in self.groups if self.group_rows[number]]
-        first = self._metadata.row_group(filled[0])
-        rows = max(
-            1,
-            min(
-                self._options.batch_rows,
-                _BATCH_BYTES * (first.num_rows + 1) // (first.total_byte_size + 1),
-            ),
-        )
-        # Each row group has a dictionary of its own, which pays only in a large one.
-        has_large_groups = total >= len(self.groups) * 50_000
-        line = start = 1 + sum(self.group_rows[: self.groups[0]])
+        line = start = 1 + sum(self.group_rows[: self.groups.start])
         with self._content.seekable() as stored:
-            file = self._opened(
-                stored, self._repetitive(stored, filled[0]) if has_large_groups else []
-            )
-            batches = file.iter_batches(rows, list(self.groups), use_threads=False)
-            for pieces in self._gathered(batches, rows):
+            for pieces in self._gathered(self._pieces(stored)):
                 size = sum(map(len, pieces))
                 yield partial(self._checked, pieces, line), (line + size - start) / total
                 line += size
         if line - start != total:
             raise OSError(f"it holds {line - start:,} rows where its footer says {total:,}")
 
+    def _batches(
+        self, stored: pa.NativeFile, groups: list[int], rows: int, as_dictionaries: list[int]
+    ) -> Iterator[pa.RecordBatch]:
+        file = pq.ParquetFile(
+            stored,
+            metadata=self._metadata,
+            read_dictionary=as_dictionaries,
+            # In nanoseconds, such dates would end in 1677 and 2262.
+            coerce_int96_timestamp_unit="us",
+            pre_buffer=False,
+            buffer_size=1 << 20,
+            page_checksum_verification=True,
+        )
+        return file.iter_batches(rows, groups, use_threads=False)
+
+    def _pieces(self, stored: pa.NativeFile) -> Iterator[tuple[pa.RecordBatch, int]]:
+        """Runs of rows, each with the number of such rows that would fill a batch."""
+        for groups in self._spans():
+            repetitive, row_bytes = self._survey(stored, groups[0])
+            rows = max(1, min(self._options.batch_rows, _BATCH_BYTES // row_bytes))
+            is_large = self.group_rows[groups[0]] >= _LARGE_GROUP
+            for piece in self._batches(stored, groups, rows, repetitive if is_large else []):
+                yield piece, rows
+
+    def _spans(self) -> Iterator[list[int]]:
+        """Each large row group alone, and small ones together. A span is surveyed once."""
+        span: list[int] = []
+        rows = 0
+        for group in self.groups:
+            if span and rows + self.group_rows[group] >= _LARGE_GROUP:
+                yield span
+                span, rows = [], 0
+            if self.group_rows[group]:
+                span.append(group)
+                rows += self.group_rows[group]
+        if span:
+            yield span
+
+    def _survey(self, stored: pa.NativeFile, number: int) -> tuple[list[int], int]:
+        """The text columns that are cheaper to carry as dictionaries, and a row's decoded size."""
+        # On a damaged footer `group.column` aborts the process, so only groups that Arrow has begun
+        # to read are asked.
+        if next(self._batches(stored, [number], 1, []), None) is None:
+            return [], 1
+        group = self._metadata.row_group(number)
+        coded, repetitive = [], []
+        for place, leaf in enumerate(self._leaves):
+            chunk = group.column(place)
+            is_coded = chunk.has_dictionary_page and not any(
+                "DELTA" in name for name in chunk.encodings
+            )
+            if leaf.physical_type != "BYTE_ARRAY" or not is_coded:
+                continue
+            coded.append(place)
+            is_plain = leaf.path == leaf.name and self._is_plain_text(leaf.name)
+            is_small = (
+                chunk.data_page_offset - chunk.dictionary_page_offset < _SMALL_DICTIONARY_BYTES
+            )
+            if is_plain and is_small and chunk.total_uncompressed_size < 3 * group.num_rows:
+                repetitive.append(place)
+        row_bytes = 1 + group.total_byte_size // group.num_rows + 8 * len(self._leaves)
+        if coded:
+            sample = next(self._batches(stored, [number], _ROWS_SAMPLED, coded))
+            row_bytes += sum(map(_looked_up_bytes, sample.columns)) // len(sample)
+        return repetitive, max(row_bytes, 1)
+
+    def _is_plain_text(self, name: str) -> bool:
+        place = self.schema.get_field_index(name)
+        return place >= 0 and self.schema.field(place).type in _PLAIN_TEXT
+
     def _gathered(
-        self, pieces: Iterator[pa.RecordBatch], rows: int
+        self, pieces: Iterator[tuple[pa.RecordBatch, int]]
     ) -> Iterator[list[pa.RecordBatch]]:
-        """Pieces end with their row group where a column is a dictionary, and each batch has a
-        fixed cost.
-        """
+        """Pieces end with their row group, and each batch has a fixed cost."""
         # Joined, the user's own dictionaries could outgrow their index type.
-        room = 0 if "dictionary<" in str(self.schema.types) else rows
+        may_join = "dictionary<" not in str(self.schema.types)
         waiting: list[pa.RecordBatch] = []
-        for piece in pieces:
-            waiting.append(piece)
-            if sum(map(len, waiting)) + len(piece) > room:
+        fullness = 0.0
+        for piece, most_rows in pieces:
+            share = len(piece) / most_rows
+            if waiting and not (
+                may_join and fullness + share <= 1.1 and piece.schema == waiting[0].schema
+            ):
                 yield waiting
-                waiting = []
+                waiting, fullness = [], 0.0
+            waiting.append(piece)
+            fullness += share
         if waiting:
             yield waiting
 
@@ -137,10 +199,25 @@ class ParquetFile:
                 column = _with_bad_text_refused(column, field.name, checks)
             if field.type in _PLAIN_TEXT and pa.types.is_dictionary(column.type):
                 column = with_dictionary(column, column.dictionary.cast(field.type))
+            elif pa.types.is_dictionary(field.type):
+                column = column.cast(field.type)
             columns.append(column)
             fields.append(field.with_type(column.type))
         table = pa.Table.from_arrays(columns, schema=pa.schema(fields, self.schema.metadata))
         return Batch(table, lines=range(line, line + len(piece)), faults=checks.faults)
+
+
+def _looked_up_bytes(column: pa.Array) -> int:
+    """About how much text the column's dictionaries stand for, at any depth."""
+    if pa.types.is_struct(column.type):
+        return sum(map(_looked_up_bytes, column.flatten()))
+    if pa.types.is_nested(column.type):
+        return _looked_up_bytes(column.values)
+    if not pa.types.is_dictionary(column.type) or not len(column.dictionary):
+        return 0
+    lengths = pc.binary_length(column.dictionary)
+    in_these_rows = pc.sum(lengths.take(column.indices)).as_py() or 0
+    return max(in_these_rows, int(pc.mean(lengths).as_py() * len(column)))
 
 
 def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Ints, text_bytes, to_arrow, without_dictionary
-from pipeline.columns.names import without_repeats
+from pipeline.columns.renaming import without_repeats
 from pipeline.columns.text import JSON, as_text, join_texts, matches
 
 
@@ -37,12 +37,12 @@ def _values(column: Any) -> pa.Array:
     return _strings(text)
 
 
-def json_lines(table: pa.Table) -> Ints:
-    """The bytes of one JSON object for each row."""
+def json_lines(table: pa.Table, ending: str = "\n") -> Ints:
+    """The bytes of one JSON object for each row, each followed by `ending`."""
     parts: list[Any] = []
     for name, column in zip(without_repeats(table.column_names), table.columns, strict=True):
         parts += [
             f"{',' if parts else '{'}{json.dumps(name, ensure_ascii=False)}:",
             _values(column).fill_null("null"),
         ]
-    return text_bytes(join_texts(*parts, "}\n"))[0]
+    return text_bytes(join_texts(*parts, "}" + ending))[0]

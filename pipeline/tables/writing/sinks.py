@@ -28,8 +28,10 @@ def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
         from pipeline.tables.writing.workbook import WorkbookSink
 
         return WorkbookSink(output)
-    from pipeline.tables.writing.text import TextSink
+    from pipeline.tables.writing.text import JsonArraySink, TextSink
 
+    if kind == "json":
+        return JsonArraySink(output, compression)
     return TextSink(output, kind, compression, raw_text=raw_text)
 
 

@@ -26,6 +26,27 @@ def _descriptor(location: Location) -> int | None:
     return _DESCRIPTORS.get(location.path)
 
 
+def _sync_folder(path: str) -> None:
+    # Windows, and some network drives, cannot open or sync a folder.
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _lacks_bucket(location: Location) -> bool:
+    bucket = location.path.partition("/")[0]
+    try:
+        return bool(bucket) and location.filesystem.get_file_info(bucket).type.name == "NotFound"
+    except OSError as error:
+        # Credentials that are limited to a prefix may not ask about the bucket.
+        if "ACCESS_DENIED" in str(error) or "403" in str(error):
+            return False
+        raise
+
+
 class Output:
     """A file-like target. Everything but a pipe or a device goes to a temporary file first."""
 
@@ -53,9 +74,8 @@ class Output:
                 raise OSError("it is closed")
             return open(descriptor, "wb", closefd=False)
         if self.location.store:
-            bucket = self.location.path.partition("/")[0]
-            if bucket and self.location.filesystem.get_file_info(bucket).type.name == "NotFound":
-                raise OSError(f'there is no bucket "{bucket}"')
+            if _lacks_bucket(self.location):
+                raise OSError(f'there is no bucket "{self.location.path.partition("/")[0]}"')
             return tempfile.TemporaryFile()
         if self.is_stream:
             return open(self.location.path, "wb")
@@ -107,6 +127,8 @@ class Output:
                 ) as upload,
             ):
                 shutil.copyfileobj(self._file, upload, 8 << 20)
+        elif self._staged:
+            self._attempt(os.fsync, self._file.fileno())
         self.closed = True
         self._attempt(self._file.close)
 
@@ -114,7 +136,9 @@ class Output:
         """Replace the target, and keep the old file until `clean_up`."""
         with failures("write", self.name):
             if self.location.store:
-                self.location.filesystem.move(self._staged, self._target)
+                # A move would fail after replacing the target, for want of the right to delete.
+                self.location.filesystem.copy_file(self._staged, self._target)
+                self._kept = self._staged
             elif self._staged:
                 if os.path.exists(self._target):
                     self._kept = f"{self._beside}.old"
@@ -123,6 +147,7 @@ class Output:
                     except OSError:
                         shutil.copy2(self._target, self._kept)
                 os.replace(self._staged, self._target)
+                _sync_folder(os.path.dirname(self._target))
         self._staged = ""
 
     def take_back(self) -> None:

@@ -54,3 +54,27 @@ class TextSink:
 
     def close(self) -> None:
         self._output.flush()
+
+
+class JsonArraySink:
+    """One array, with an object on each line."""
+
+    def __init__(self, output: Output, compression: str | None) -> None:
+        self._output = output
+        self._compress = _COMPRESSORS[compression]
+        self._has_rows = False
+
+    def encode(self, table: pa.Table) -> Any:
+        if not len(table):
+            return None
+        return self._compress(json_lines(table, ",\n")[:-2])
+
+    def write(self, encoded: Any) -> None:
+        if encoded is not None:
+            self._output.write(self._compress(b",\n" if self._has_rows else b"[\n"))
+            self._output.write(encoded)
+            self._has_rows = True
+
+    def close(self) -> None:
+        self._output.write(self._compress(b"\n]\n" if self._has_rows else b"[]\n"))
+        self._output.flush()

@@ -12,7 +12,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import XlsxWriterException
 
 from pipeline.columns.arrays import to_arrow, without_dictionary
-from pipeline.columns.text import as_text
+from pipeline.columns.text import as_text, python_values
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
 from pipeline.tables.locations import failures
@@ -20,6 +20,7 @@ from pipeline.tables.writing.staging import Output
 
 # A spreadsheet keeps 15 digits, so longer whole numbers are stored as text.
 _EXACT_BELOW = 10**15
+_REFUSED = {"bg_color": "#FFE0DD", "font_color": "#8A1108"}
 _INSTEAD = "Write .csv or .parquet instead."
 
 
@@ -30,7 +31,23 @@ def _values(column: Any) -> list[Any]:
         or pa.types.is_boolean(array.type)
         or array.type == pa.float64()
     )
+    is_moment = pa.types.is_timestamp(array.type) and not array.type.tz
+    if pa.types.is_date(array.type) or is_moment:
+        return _dates(array)
     return (array if is_native else as_text(array)).to_pylist()
+
+
+def _dates(array: pa.Array) -> list[Any]:
+    """A sheet holds dates from March 1900, to the millisecond. Others are written as text."""
+    values = zip(python_values(array), as_text(array).to_pylist(), strict=True)
+    return [value if _fits_sheet(value) else text for value, text in values]
+
+
+def _fits_sheet(value: Any) -> bool:
+    if not isinstance(value, datetime.date):
+        return False
+    is_fine = getattr(value, "microsecond", 0) % 1000 or getattr(value, "nanosecond", 0)
+    return (value.year, value.month) >= (1900, 3) and not is_fine
 
 
 class WorkbookSink:
@@ -71,13 +88,20 @@ class WorkbookSink:
 
     def _fill(self, book: Any) -> None:
         sheet, names = book.add_worksheet("results"), self._tables[0].column_names
-        refused = book.add_format({"bg_color": "#FFE0DD", "font_color": "#8A1108"})
+        refused = book.add_format(_REFUSED)
+        self._date_styles = {
+            (has_time, is_refused): book.add_format({"num_format": form, **colours})
+            for has_time, form in ((False, "yyyy-mm-dd"), (True, "yyyy-mm-dd hh:mm:ss"))
+            for is_refused, colours in ((False, {}), (True, _REFUSED))
+        }
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, self._rows - 1, len(names) - 1)
-        for place, name in enumerate(names):
-            sheet.set_column(
-                place, place, 70 if name == "error_message" else max(12, min(len(name) + 4, 40))
+        for place, field in enumerate(self._tables[0].schema):
+            least = 20 if pa.types.is_timestamp(field.type) else 12
+            width = (
+                70 if field.name == "error_message" else max(least, min(len(field.name) + 4, 40))
             )
+            sheet.set_column(place, place, width)
         self._write_row(sheet, 0, names, book.add_format({"bold": True, "bottom": 1}))
         code, line = names.index("error_code") if "error_code" in names else None, 1
         for table in self._tables:
@@ -91,6 +115,9 @@ class WorkbookSink:
         for place, value in enumerate(row):
             if value is None or value == "":
                 sheet.write_blank(line, place, None, style)
+            elif isinstance(value, datetime.date):
+                has_time = isinstance(value, datetime.datetime)
+                sheet.write_datetime(line, place, value, self._date_styles[has_time, bool(style)])
             elif isinstance(value, bool):
                 sheet.write_boolean(line, place, value, style)
             elif (

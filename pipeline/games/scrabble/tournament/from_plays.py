@@ -10,6 +10,7 @@ import pyarrow as pa
 from pipeline.batch import Scored
 from pipeline.columns.arrays import to_integers
 from pipeline.columns.frames import frame_of
+from pipeline.columns.keys import counting_keys
 from pipeline.columns.splits import POSITION
 from pipeline.columns.sums import NO_MAXIMUM, summable
 from pipeline.columns.text import text_or_empty
@@ -53,9 +54,9 @@ class PlayStandings:
         deltas = to_integers(scored.results["score_delta"]) if has_records else 0
         has_word = good & np.asarray(scored.workings.get("has_word", True))
         rows = {
-            "game": text_or_empty(columns["game"]),
+            "game": counting_keys(columns["game"]),
             "player": text_or_empty(columns["player"]),
-            "turn": text_or_empty(columns.get("turn", pa.nulls(len(scored)))),
+            "turn": counting_keys(columns.get("turn", pa.nulls(len(scored)))),
             POSITION: np.arange(len(scored)),
             "total": scores,
             "recorded": scores - deltas,

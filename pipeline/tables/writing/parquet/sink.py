@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.columns.arrays import to_arrow, without_dictionary
-from pipeline.columns.names import without_repeats
+from pipeline.columns.renaming import without_repeats
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.parquet import CATEGORICAL, with_categoricals_marked
 from pipeline.tables.writing.parquet.joining import JoinedFile, SmallFile
@@ -17,6 +17,7 @@ from pipeline.tables.writing.staging import Output
 
 _FEWEST_IN_GROUP = 1 << 14
 _MOST_TABLES_IN_GROUP = 256
+_MOST_BYTES_WAITING = 16 << 20
 _SAMPLE = 2048
 
 
@@ -25,7 +26,8 @@ def _as_read_back(field: pa.Field) -> pa.Field:
     if not pa.types.is_dictionary(field.type):
         return field
     if CATEGORICAL in (field.metadata or {}):
-        return field.remove_metadata()
+        others = {key: value for key, value in field.metadata.items() if key != CATEGORICAL}
+        return field.with_metadata(others) if others else field.remove_metadata()
     return field.with_type(field.type.value_type)
 
 
@@ -62,8 +64,11 @@ def _as_file(table: pa.Table) -> SmallFile:
     ]
     table = pa.Table.from_arrays(table.columns, schema=pa.schema(fields))
     coded = [field.name for field in fields if _wants_dictionary(table[field.name])]
+    # Arrow takes a name with a dot for a path, which a struct's field may have too.
     packed = [
-        field.name for field in fields if field.type == pa.int64() and field.name not in coded
+        field.name
+        for field in fields
+        if field.type == pa.int64() and field.name not in coded and "." not in field.name
     ]
     with pq.ParquetWriter(
         sink,
@@ -94,12 +99,16 @@ class _Group:
 
 
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    pairs = zip(table.columns, schema.types, strict=True)
-    columns = [
-        column if column.type == kind else without_dictionary(to_arrow(column)).cast(kind)
-        for column, kind in pairs
-    ]
+    columns = []
+    for column, kind in zip(table.columns, schema.types, strict=True):
+        if column.type != kind:
+            column = without_dictionary(to_arrow(column)).cast(kind)
+        columns.append(column)
     return pa.Table.from_arrays(columns, schema=schema)
+
+
+def _size(table: pa.Table) -> int:
+    return table.get_total_buffer_size() + 8 * len(table) * table.num_columns
 
 
 class ParquetSink:
@@ -109,6 +118,7 @@ class ParquetSink:
         # batch.
         self._schema: Any = None
         self._waiting: list[pa.Table] = []
+        self._waiting_bytes = 0
 
     def encode(self, table: pa.Table) -> _Group:
         if len(table) < _FEWEST_IN_GROUP:
@@ -129,11 +139,14 @@ class ParquetSink:
         # Small tables wait for more, since tiny row groups are slow to read.
         self._waiting.append(encoded.table)
         is_enough = sum(map(len, self._waiting)) >= _FEWEST_IN_GROUP
+        self._waiting_bytes += _size(encoded.table)
+        is_enough |= self._waiting_bytes >= _MOST_BYTES_WAITING
         if is_enough or len(self._waiting) >= _MOST_TABLES_IN_GROUP:
             self._flush()
 
     def _flush(self) -> None:
         tables, self._waiting = self._waiting, []
+        self._waiting_bytes = 0
         if any(map(len, tables)):
             schema = with_categoricals_marked(self._schema)
             with failures("write", self._output.name):

@@ -13,6 +13,7 @@ from pipeline.tables.reading.encodings import Encoding
 from pipeline.wording import clipped
 
 LARGEST_FILE = 16 << 20
+MOST_LINES = 500_000
 _USUAL_SIZE = 1 << 16
 _METADATA = re.compile(
     r"\n[ \t]*#(player\d+|tile-distribution|board-layout|game-type)[ \t]+(\S[^\n]*)", re.I
@@ -66,6 +67,10 @@ def read_record(
         )
     text = _encoding(content, options).decode(content, location.name, notices)
     text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MOST_LINES:
+        return Record(
+            location.name, unreadable=f"the file is longer than the limit of {MOST_LINES:,} lines"
+        )
     metadata = {key.lower(): value.strip() for key, value in _METADATA.findall("\n" + text)}
     record = Record(location.name, text, _players(metadata, text, names))
     _choose_variant(record, metadata, options)

@@ -19,7 +19,8 @@ from pipeline.summary.model import Summary
 from pipeline.tables.sources import find_sources
 
 _GAMES_IN_BATCH = 1000
-_CHARACTERS_IN_BATCH = 4 << 20
+# A hundred characters count as one more line.
+_LINES_IN_BATCH = 100_000
 
 GCG = Job[AuditOptions](
     name="gcg",
@@ -49,23 +50,19 @@ def audit_files(
     notices: list[str],
 ) -> Summary:
     """Audit the records in these files, folders and globs, and write the targets."""
-    locations = [source.location for source in find_sources(paths, notices, (".gcg",), once=True)]
+    locations = [source.location for source in find_sources(paths, notices, [(".gcg",)], once=True)]
     names, done = Names(), 0
 
     def tasks() -> Iterator[Task]:
         nonlocal done
         records: list[Record] = []
-        characters = 0
+        lines = 0
         for done, location in enumerate(locations, 1):
             records.append(read_record(location, options, names, notices))
-            characters += len(records[-1].text)
-            if (
-                len(records) == _GAMES_IN_BATCH
-                or characters > _CHARACTERS_IN_BATCH
-                or done == len(locations)
-            ):
+            lines += records[-1].text.count("\n") + len(records[-1].text) // 100
+            if len(records) == _GAMES_IN_BATCH or lines > _LINES_IN_BATCH or done == len(locations):
                 yield partial(score_records, records, options)
-                records, characters = [], 0
+                records, lines = [], 0
 
     plan = RecordPlan(GCG, replace(options, tournament=replace(options.tournament, respell=names)))
     return run_tasks(

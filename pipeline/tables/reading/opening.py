@@ -1,0 +1,62 @@
+"""The reader for a file, or what the file is if it has none."""
+
+import re
+
+from pipeline.columns.names import Wanted
+from pipeline.errors import ScorepipeError
+from pipeline.tables.formats import FORMATS, suffixes
+from pipeline.tables.locations import failures
+from pipeline.tables.reading.base import ReadOptions, TableFile
+from pipeline.tables.reading.delimited import DelimitedFile
+from pipeline.tables.reading.json_lines import JsonFile
+from pipeline.tables.reading.parquet import ParquetFile
+from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, Bytes
+from pipeline.tables.sources import Source
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET = rb"PAR1[ -~]?[^ -~\r\n]"
+_HTML = rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|table|head|meta|body|div|style|!--)"
+_SAVE_AS = "Open it in a spreadsheet, and save it as .xlsx or .csv."
+# What a file is, by its first bytes, and the way out.
+_UNREADABLE = {
+    rb"SQLite format 3\0": (
+        "an SQLite database. Export a table: sqlite3 -csv -header FILE 'select * from TABLE'"
+    ),
+    rb"PARE[ -~]{0,3}[^ -~\r\n]": (
+        "an encrypted Parquet file. Decrypt it with the program that wrote it."
+    ),
+    _PARQUET: "a compressed Parquet file. Decompress it first.",
+    rb"PK\x03\x04": "a compressed workbook or zip file. Decompress it first.",
+    _HTML: f"a web page, not a table. {_SAVE_AS}",
+    rb"(\xef\xbb\xbf)?\s*<\?xml": f"an XML file, not a table. {_SAVE_AS}",
+    rb"%PDF-": "a PDF document. Export the table from the program that made it.",
+    rb"ARROW1\0|FEA1[^ -~]": "an Arrow (Feather) file. Save it as Parquet.",
+    rb"Obj\x01|ORC[^ -~\r\n]": "an Avro or ORC file. Save it as Parquet.",
+    rb"PGDMP|PGCOPY\n": "a PostgreSQL dump. Export the table with: \\copy TABLE to FILE csv header",
+    rb"(?s).{8}DUCK@": "a DuckDB database. Export a table: copy TABLE to 'FILE.parquet'",
+}
+
+
+def open_table(
+    source: Source, wanted: Wanted, options: ReadOptions, notices: list[str]
+) -> TableFile:
+    """The reader for the format that the file's content shows."""
+    name = source.location.name
+    with failures("read", name, *DECOMPRESSION_ERRORS):
+        content = Bytes(source.location)
+        if re.match(_PARQUET, content.magic):
+            return ParquetFile(content, options, notices)
+        if content.magic.startswith(_WORKBOOKS):
+            from pipeline.tables.reading.sheet import Sheet
+
+            return Sheet(content, wanted, options, notices)
+        with content.opened() as stream:
+            start = stream.read(64)
+        for signature, what in _UNREADABLE.items():
+            if re.match(signature, start):
+                raise ScorepipeError(f"{name} is {what}")
+        if FORMATS.get(suffixes(name)[0]) in ("json", "jsonl") or re.match(
+            rb'\s*(\[\s*)?\{\s*"', start
+        ):
+            return JsonFile(content, wanted, options, notices)
+        return DelimitedFile(content, wanted, options, notices)

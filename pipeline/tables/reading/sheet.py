@@ -1,0 +1,128 @@
+"""The one sheet of a workbook that holds a run's rows."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.batch import Batch
+from pipeline.columns.names import Wanted
+from pipeline.errors import ScorepipeError
+from pipeline.tables.locations import failures
+from pipeline.tables.reading.base import Load, ReadOptions
+from pipeline.tables.reading.headers import (
+    MOST_TITLE_LINES,
+    header_row,
+    headless_names,
+    note_titles,
+)
+from pipeline.tables.reading.streams import Bytes
+from pipeline.tables.reading.workbook import DAMAGE, Merge, Rows, Workbook
+from pipeline.tables.reading.workbook_cells import cell_text, typed_column
+from pipeline.wording import counted, listed
+
+
+class Sheet:
+    def __init__(
+        self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]
+    ) -> None:
+        self._options = options
+        with content.seekable() as stored, failures("read the workbook", content.name, *DAMAGE):
+            book = Workbook(content.name, stored.read())
+            if options.sheet is None:
+                sheet, rows = _fitting_sheet(book, wanted, notices)
+            else:
+                sheet = _named_sheet(book, options.sheet)
+                rows = book.rows(sheet)
+            merges = book.merges(sheet) if rows else []
+        if not rows:
+            raise ScorepipeError(
+                f"{content.name} is empty. "
+                f"It needs at least a header with {', '.join(wanted.required)}."
+            )
+        if options.no_header:
+            start, names = 0, [*headless_names(wanted), *[""] * (len(rows[0]) - 1)]
+        else:
+            place = _header_place(rows, wanted)[0]
+            note_titles(content.name, [list(map(cell_text, row)) for row in rows[:place]], notices)
+            start, names = place + 1, list(map(cell_text, rows[place]))
+        if count := _fill_down(rows, [merge for merge in merges if merge.top >= start]):
+            notices.append(
+                f"{content.name}: {counted(count, 'merged cell')} gave its value to every "
+                "row that it spans."
+            )
+        used = [
+            place
+            for place, name in enumerate(names)
+            if name or any(row[place] != "" for row in rows[start:])
+        ]
+        kept = [
+            line
+            for line in range(start, len(rows))
+            if len(used) == 1 or any(cell != "" for cell in rows[line])
+        ]
+        columns = [typed_column([rows[line][place] for line in kept]) for place in used]
+        self._table = pa.Table.from_arrays(columns, names=[names[place] for place in used])
+        self._lines, self._blank = (
+            np.array(kept, np.int64) + 1,
+            max(0, len(rows) - start - len(kept)),
+        )
+        self.schema = self._table.schema
+
+    def loads(self) -> Iterator[tuple[Load, float]]:
+        step = self._options.batch_rows
+        for start in range(0, len(self._table), step):
+            lines, blank = self._lines[start : start + step], 0 if start else self._blank
+            yield (
+                partial(Batch, self._table.slice(start, step), lines=lines, blank_lines=blank),
+                start / len(self._table),
+            )
+
+
+def _header_place(rows: Rows, wanted: Wanted) -> tuple[int, tuple[bool, int, int]]:
+    return header_row([list(map(cell_text, row)) for row in rows[:MOST_TITLE_LINES]], wanted)
+
+
+def _fill_down(rows: Rows, merges: list[Merge]) -> int:
+    """Repeat each merged cell in the rows below it. Gives how many cells were repeated."""
+    tall = [
+        merge
+        for merge in merges
+        if merge.top < min(merge.bottom, len(rows)) and merge.column < len(rows[0])
+    ]
+    for top, bottom, column in tall:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column] = rows[top][column]
+    return len(tall)
+
+
+def _named_sheet(book: Workbook, written: str) -> str:
+    names = book.sheets
+    named = [name for name in names if name == written]
+    named += [name for name in names if name.casefold() == written.casefold()]
+    named += [name for number, name in enumerate(names, 1) if str(number) == written]
+    if not named:
+        raise ScorepipeError(
+            f'{book.name} has no sheet "{written}". Its sheets are {listed(names)}.'
+        )
+    return named[0]
+
+
+def _fitting_sheet(book: Workbook, wanted: Wanted, notices: list[str]) -> tuple[str, Rows]:
+    """The only sheet that has the wanted columns.
+
+    A hidden one counts if no visible one has them.
+    """
+    sheets = {name: rows for name in book.sheets if (rows := book.rows(name))}
+    fitting = [name for name, rows in sheets.items() if _header_place(rows, wanted)[1][0]]
+    fitting = [name for name in fitting if name not in book.hidden] or fitting
+    if len(fitting) > 1:
+        raise ScorepipeError(
+            f"{book.name}: the sheets {listed(fitting)} could each be meant; choose with --sheet."
+        )
+    chosen = next(iter(fitting or sheets), "")
+    if len(sheets) > 1:
+        hidden = "hidden " if chosen in book.hidden else ""
+        notices.append(f'{book.name}: read the {hidden}sheet "{chosen}". --sheet picks another.')
+    return chosen, sheets.get(chosen, [])

@@ -1,0 +1,165 @@
+"""People's own headers, and keys that mean the same."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import pipeline
+from tests.support.commands import read_rows
+
+LOG = "player,round,mode,word,kind,required_total,language\n"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "word,word_mult,letter_mult",
+        "Mot,Word Premium,Letter Premiums",
+        "الكلمة,word_factor,letter_mult",
+    ],
+)
+def test_other_names_are_read_with_a_notice(cli, header):
+    outcome = cli.on(f"{header}\nQUIZ,3,0:2\nJOB,2,\n", "scrabble -q")
+    assert outcome.column("score") == ["96", "24"]
+    assert 'was read as "word_multiplier"' in outcome.err
+    assert cli.on(outcome.out, name="again.csv").column("score") == ["96", "24"]
+    assert cli("scrabble in.csv --column word_multiplier=").column("score") == ["32", "12"]
+
+
+def test_another_name_yields_to_the_proper_one_and_to_doubt(cli):
+    assert cli.on("word,word_mult,word_multiplier\nA,3,2\n").column("score") == ["2"]
+    outcome = cli.on("word,Score,Points\nA,5,6\n", "scrabble -q")
+    assert "score_delta" not in outcome.rows[0]
+    assert 'could each be "recorded_score"' in outcome.err
+
+
+def test_a_score_column_is_a_record_but_ours_is_not(cli):
+    first = cli.on("Player Name,Word,Score\nAda,QUIZ,25\n")
+    assert first.column("score_delta") == ["-3"]
+    assert cli.on(first.out, name="again.csv").column("score_delta") == ["-3"]
+    assert cli.report("scrabble in.csv")["groups"][0]["player"] == "Ada"
+    assert cli.on(cli.on("word\nQI\n").out, "scrabble -q", name="again.csv").err == ""
+
+
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [
+        ("multiplier", "word"),
+        ("DL", "letter"),
+        ("triple_letter", "letter"),
+        ("bonus", "word"),
+        ("Letter Bonus", "letter"),
+    ],
+)
+def test_an_unused_column_that_might_count_gets_a_notice(cli, header, name):
+    said = cli.on(f"word,{header}\nQI,2\n", "scrabble -q").err
+    assert f'--column "{name}_multiplier' in said
+    assert f"={header}" in said
+
+
+def test_files_that_name_a_column_differently_make_one_column(cli):
+    Path("a.csv").write_text("word,word_multiplier\nQI,2\n")
+    Path("b.csv").write_text("mot,word_mult\nZA,3\n")
+    outcome = cli("scrabble a.csv b.csv")
+    assert outcome.column("word") == ["QI", "ZA"]
+    assert cli.on(outcome.out).column("score") == ["22", "33"]
+
+
+def test_adjustments_need_no_word(cli):
+    text = "game,player,adjustment\ng1,Al,410\ng1,Bo,388\n"
+    assert cli.on(text, "scrabble --rules tournament --tiles t.csv").column("score") == [
+        "410",
+        "388",
+    ]
+
+
+@pytest.mark.parametrize("spelling", ["1.0", "1 ", "１", "01", '"1,0"'])
+def test_one_round_however_it_is_spelt(cli, spelling):
+    rows = f"Al,1,circle,PLAN,required,2,fr\nAl,{spelling},circle,PLAT,required,2,fr\n"
+    cli.on(LOG + rows, "wordz replay --players p.csv")
+    assert read_rows("p.csv")[0]["total_points"] == str(24 + 24 + 500)
+
+
+def test_one_game_and_turn_however_they_are_spelt(cli):
+    cli.on(
+        "game,player,turn,word\n1,Al,1,QI\n1.0,Al,１,ZA\n1 ,Bo,1,A\n",
+        "scrabble --rules tournament --standings s.csv",
+    )
+    assert [(row["wins"], row["best_play"]) for row in read_rows("s.csv")] == [
+        ("1", "22"),
+        ("0", "1"),
+    ]
+
+
+def test_what_a_database_writes_for_nothing(cli):
+    text = "player,points\n\\N,5\nAl,NULL\n"
+    assert "--null" in cli.on(text, "wordz levels --accumulate -q").err
+    outcome = cli("wordz levels in.csv --accumulate --null NULL --null", "\\N")
+    assert outcome.column("error_code") == ["missing_value"] * 2
+    assert outcome.column("points") == ["5", "NULL"]
+
+
+@pytest.mark.parametrize("kind", [pa.int32(), pa.int64(), pa.uint64()])
+def test_integer_ids_stay_integers(cli, kind):
+    ids = [2**31 - 1 if kind == pa.int32() else 2**62 + 1, 7]
+    columns = {"game": [1, 1], "word": ["QI", "A"], "points": [11, 2], "total_points": [9, 5]}
+    pq.write_table(pa.table({"player": pa.array(ids, kind), **columns}), "in.parquet")
+    for command, key in [
+        ("wordz levels --players p.parquet", "players"),
+        ("wordz levels --accumulate --players p.parquet", "players"),
+        ("scrabble --totals p.parquet", "groups"),
+        ("scrabble --standings p.parquet", "standings"),
+        ("scrabble --games p.parquet", "best"),
+    ]:
+        report = cli.report(command, "in.parquet")
+        assert [row["player"] for row in read_rows("p.parquet")] == ids
+        assert [row["player"] for row in report[key]] == ids
+    assert f" {ids[0]} " in cli("scrabble in.parquet").err
+
+
+def test_ids_stay_text_beside_an_opening_name():
+    log = pd.DataFrame([[7, 1, "other", "a", "extra", 0, "en"]], columns=LOG.strip().split(","))
+    opening = pd.DataFrame({"player": ["Al"], "total_points": [5]})
+    assert pipeline.score_wordz_replay(log).players.player.tolist() == [7]
+    assert pipeline.score_wordz_replay(log, opening=opening).players.player.tolist() == ["Al", "7"]
+
+
+@pytest.mark.parametrize("batch_rows", [1, 1000])
+def test_a_row_of_totals_gets_a_notice(cli, batch_rows):
+    command = f"wordz levels -q --batch-rows {batch_rows}"
+    text = "player,total_points\nAda,10000\nBram,400\nTotal,10400\n"
+    assert "line 4: the last row's total_points" in cli.on(text, command).err
+    assert cli.on(text + "Cy,1\n", command).err == ""
+
+
+def test_an_exponent_is_read_when_all_its_digits_are_there(cli):
+    cases = {
+        "1.5887E+04": "12",
+        "1.588700e+04": "12",
+        "1.588E+04": "",
+        "1.58875E+04": "",
+        "1e3": "",
+    }
+    cases["1.0000000000000000E+16"] = ""
+    outcome = cli.on("\n".join(["total_points", *cases, ""]), "wordz levels")
+    assert outcome.column("level") == list(cases.values())
+
+
+@pytest.mark.parametrize("corner", ["6/9/2004", "3-Jun", "2004-06-09", "Jun-09", "6/9"])
+def test_a_corner_that_became_a_date(cli, corner):
+    (row,) = cli.on(f"numbers\n{corner}\n", "catan corners").rows
+    assert "a date that a spreadsheet made" in row["error_message"]
+
+
+def test_a_dotted_column_reaches_inside(cli):
+    rows = [{"input": {"word": "QI", "by": {"factor": 3}}}, {"input": {"word": "ZA"}}]
+    Path("in.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    pq.write_table(pa.Table.from_pylist(rows), "in.parquet")
+    for name in ("in.jsonl", "in.parquet"):
+        command = f"scrabble {name} --column word=input.word --column word_multiplier=input.by"
+        assert cli(f"{command}.factor").column("score") == ["33", "11"]
+        assert 'no column "input.by.typo"' in cli.refusal(f"{command}.typo")
