@@ -88,6 +88,7 @@ def contests(rows: int) -> dict[str, Contest]:
         max(rows // 1000, 2),
     )
     accumulate = "wordz levels --accumulate --players {out}.players.parquet"
+    moves = "moves in.csv --standings {out}.standings.csv"
     return {
         "parquet": _against_peers(
             "`scrabble`, Parquet", rows, "plays", "scrabble", "scrabble", "Polars DuckDB floor"
@@ -138,6 +139,25 @@ def contests(rows: int) -> dict[str, Contest]:
                 "scorepipe": _ours("gcg games"),
                 "plain Python": "-m benchmarks.peers.plain_replay gcg games {out}",
                 "half the games": _ours("gcg half"),
+            },
+            suffix="csv",
+        ),
+        "moves": Contest(
+            f"`moves`, {rows // 5:,} from CSV",
+            [_make("moves", rows // 5, "in.csv")],
+            {
+                "scorepipe": _ours(moves),
+                "plain Python": "-m benchmarks.peers.plain_replay moves in.csv {out}",
+                "with a word list": _ours(f"{moves} --word-list words.txt"),
+            },
+            suffix="csv",
+        ),
+        "many_moves": Contest(
+            f"`moves`, {2 * rows:,} from CSV",
+            [_make("moves", 2 * rows, "in.csv"), _make("moves", rows // 5, "tenth.csv")],
+            {
+                "scorepipe": _ours(moves),
+                "a tenth of them": _ours(moves.replace("in.csv", "tenth.csv")),
             },
             suffix="csv",
         ),

@@ -206,6 +206,27 @@ def write_games(count: int, folder: Path) -> None:
         (folder / f"{number:06}.gcg").write_text(gcg_text(games[number % len(games)], players))
 
 
+def write_moves(rows: int, path: Path) -> None:
+    """Whole games in the shape of the Kaggle file, and a word list beside them."""
+    from tests.support.board import KAGGLE, kaggle_rows, random_events, with_totals
+
+    rng, seats = random.Random(0), {"a": "a", "b": "b"}
+    played = [
+        kaggle_rows(n, with_totals(random_events(rng)), seats)
+        for n in range(min(rows // 28 + 1, 1000))
+    ]
+    block = pl.DataFrame([row for game in played for row in game], KAGGLE, orient="row")
+    block = block.with_columns(pl.col(pl.String).replace("", None))
+    with path.open("wb") as file:
+        for copy in range(max(1, round(rows / len(block)))):
+            game = pl.col("game_id") + copy * len(played)
+            player = (game * 7 + copy + (pl.col("nickname") == "b") * (1 + copy)) % 1009
+            block.with_columns(game_id=game, nickname=pl.format("player{}", player)).write_csv(
+                file, include_header=not copy
+            )
+    Path("words.txt").write_text("\n".join(_spelt(np.random.default_rng(0), 280_000, 2, 9)))
+
+
 def write_twin(kind: str, source: Path, path: Path) -> None:
     """A file made from another: the same plays saved differently, or another program's answers
     to them.
@@ -245,6 +266,8 @@ if __name__ == "__main__":
     kind, origin, target = sys.argv[1:]
     if kind == "games":
         write_games(int(origin), Path(target))
+    elif kind == "moves":
+        write_moves(int(origin), Path(target))
     elif kind in MAKERS:
         write_table(kind, int(origin), Path(target))
     else:

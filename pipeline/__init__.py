@@ -11,8 +11,10 @@ from pipeline.errors import ScorepipeError
 if TYPE_CHECKING:
     from pipeline.api import (
         WordzReplay,
+        read_gcg,
         score_catan_corners,
         score_catan_tokens,
+        score_moves,
         score_scrabble,
         score_wordz_levels,
         score_wordz_replay,
@@ -24,8 +26,10 @@ __all__ = [
     "ScorepipeError",
     "WordzReplay",
     "__version__",
+    "read_gcg",
     "score_catan_corners",
     "score_catan_tokens",
+    "score_moves",
     "score_scrabble",
     "score_wordz_levels",
     "score_wordz_replay",

@@ -4,7 +4,7 @@ Each takes a DataFrame, leaves it unchanged, and returns it scored with the same
 """
 
 from pipeline.games.catan.api import score_catan_corners, score_catan_tokens
-from pipeline.games.scrabble.api import score_scrabble
+from pipeline.games.scrabble.api import read_gcg, score_moves, score_scrabble
 from pipeline.games.wordz.api import (
     WordzReplay,
     score_wordz_levels,
@@ -15,8 +15,10 @@ from pipeline.games.wordz.api import (
 
 __all__ = [
     "WordzReplay",
+    "read_gcg",
     "score_catan_corners",
     "score_catan_tokens",
+    "score_moves",
     "score_scrabble",
     "score_wordz_levels",
     "score_wordz_replay",

@@ -34,6 +34,8 @@ class Wanted:
     hints: Mapping[str, str] = field(default_factory=dict)
     # People's own headers for a column. One is read where it is the only candidate.
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Headers that are tried only where no alias fits.
+    fallbacks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # A pattern for headers that might be meant for a column, and so are not passed over in silence.
     resembling: Mapping[str, str] = field(default_factory=dict)
     # Required columns that a file may lack if it has another one.
@@ -62,7 +64,9 @@ class Wanted:
     def _keys_of(self, name: str) -> set[str]:
         if name in self.headers:
             return {name_key(self.headers[name])}
-        return set(map(name_key, (name, *self.aliases.get(name, ()))))
+        return set(
+            map(name_key, (name, *self.aliases.get(name, ()), *self.fallbacks.get(name, ())))
+        )
 
     def locate(self, headers: Sequence[str], source: str, notices: list[str]) -> dict[str, int]:
         """The place of each wanted column that the headers hold."""
@@ -110,27 +114,28 @@ class Wanted:
         for name in self.names:
             if name in places or name in self.headers:
                 continue
-            keys = self._keys_of(name)
-            # Beside our `score`, a results file has the user's own as `score_input`.
-            fitting = [
-                place
-                for place, header in unused.items()
-                if name_key(header.removesuffix("_input")) in keys - {name_key(name)}
-                and place not in found.values()
-            ]
+            free = {
+                place: header for place, header in unused.items() if place not in found.values()
+            }
+            fitting = _named(free, self.aliases.get(name, ())) or _named(
+                free, self.fallbacks.get(name, ())
+            )
             headers = [unused[place] for place in fitting]
             if len(fitting) == 1:
                 found[name] = fitting[0]
-                notices.append(
-                    f'The column "{headers[0]}" was read as "{name}"; '
-                    f'--column "{name}=" turns that off.'
-                )
             elif fitting:
                 doubt = f'{source}: the columns {listed(headers)} could each be "{name}"'
                 advice = f'choose with --column "{name}=HEADER".'
                 if name in self.required:
                     raise ScorepipeError(f"{doubt}; {advice}")
                 notices.append(f"{doubt}, so none was used; {advice}")
+        if found:
+            (name, place), *others = found.items()
+            more = "".join(f', "{unused[place]}" as "{name}"' for name, place in others)
+            notices.append(
+                f'The column "{unused[place]}" was read as "{name}"{more}. '
+                f'--column "{name}=" turns that off.'
+            )
         return found
 
     def _passed_over(self, unused: Iterable[str], places: Mapping[str, int]) -> list[str]:
@@ -185,6 +190,16 @@ class Wanted:
             f'{source} has no column "{header}". Its columns are {listed(headers) or "none"}. '
             f"{advice}"
         )
+
+
+def _named(headers: Mapping[int, str], names: Sequence[str]) -> list[int]:
+    # Beside our `score`, a results file has the user's own as `score_input`.
+    keys = set(map(name_key, names))
+    return [
+        place
+        for place, header in headers.items()
+        if name_key(header.removesuffix("_input")) in keys
+    ]
 
 
 def _nearest(name: str, spare: Mapping[str, str], cutoff: float) -> str | None:

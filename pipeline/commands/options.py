@@ -33,20 +33,31 @@ Paths = Annotated[
 Word = Annotated[str, typer.Argument(metavar="WORD", show_default=False)]
 # So that -5 is a value to refuse, and no option.
 MAY_BE_NEGATIVE = {"ignore_unknown_options": True}
+ColumnOption = Annotated[
+    list[str] | None,
+    option(
+        "Reading",
+        "--column",
+        metavar="NAME=HEADER",
+        help="Read the job's column NAME from HEADER. Repeatable.",
+    ),
+]
+EncodingOption = Annotated[
+    str | None,
+    option(
+        "Reading", "--encoding", metavar="NAME", help="The text's encoding, instead of a guess."
+    ),
+]
+SheetOption = Annotated[
+    str | None,
+    option("Reading", "--sheet", metavar="NAME", help="The workbook's sheet, by name or number."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the same as JSON.")]
 
 
 @dataclass(frozen=True)
 class InputOptions:
-    column: Annotated[
-        list[str] | None,
-        option(
-            "Reading",
-            "--column",
-            metavar="NAME=HEADER",
-            help="Read the job's column NAME from HEADER. Repeatable.",
-        ),
-    ] = None
+    column: ColumnOption = None
     null: Annotated[
         list[str] | None,
         option(
@@ -57,12 +68,7 @@ class InputOptions:
         ),
     ] = None
     trim: Annotated[bool, option("Reading", "--trim", help="Drop spaces around words.")] = False
-    encoding: Annotated[
-        str | None,
-        option(
-            "Reading", "--encoding", metavar="NAME", help="The text's encoding, instead of a guess."
-        ),
-    ] = None
+    encoding: EncodingOption = None
     decimal: Annotated[
         str | None,
         option(
@@ -72,12 +78,7 @@ class InputOptions:
             help="The decimal mark, where 2.500 could go either way.",
         ),
     ] = None
-    sheet: Annotated[
-        str | None,
-        option(
-            "Reading", "--sheet", metavar="NAME", help="The workbook's sheet, by name or number."
-        ),
-    ] = None
+    sheet: SheetOption = None
     no_header: Annotated[
         bool, option("Reading", "--no-header", help="One value on each line, and no header.")
     ] = False

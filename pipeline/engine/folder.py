@@ -56,12 +56,18 @@ class Folder:
             if not self.location.store:
                 self._make()
                 stack.enter_context(self._lock())
+                stack.callback(self._remove_lock)
             self.files = set(files_under(self.location)) - {_LOCK}
             self._held = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
+
+    def _remove_lock(self) -> None:
+        # Windows cannot remove an open file, and there the library does so itself.
+        with suppress(OSError):
+            os.remove(os.path.join(self.location.path, _LOCK))
 
     def _lock(self) -> Any:
         """The system lets go of it when a run is killed."""

@@ -33,6 +33,7 @@ def score_batches(frame: pd.DataFrame, plan: Plan) -> list[Scored]:
     batches = list(in_order(plan.tasks(loads)))
     notices = plan.passed_over(list(map(str, frame.columns)))
     notices += dict.fromkeys(text for scored in batches for text in scored.checks.notices)
+    notices += plan.job.frame_notices(batches)
     for notice in notices:
         warnings.warn(notice, stacklevel=4)
     return batches

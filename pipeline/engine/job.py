@@ -60,8 +60,10 @@ class Column:
     default: int | str = ""
     # Advice for when a required column is missing.
     hint: str = ""
-    # People's own headers for it, and a pattern for headers that might be meant for it.
+    # People's own headers for it, those to try after them, and a pattern for headers that might be
+    # meant for it.
     aliases: tuple[str, ...] = ()
+    fallbacks: tuple[str, ...] = ()
     resembles: str = ""
     # Another column that makes this one optional.
     excused_by: str = ""
@@ -169,6 +171,7 @@ class Job(Generic[OwnOptions]):
             unrelated=(*(result.name for result in self.adds), *ERROR_COLUMNS, *self.passes_over),
             hints={column.name: column.hint for column in self.reads if column.hint},
             aliases={column.name: column.aliases for column in self.reads},
+            fallbacks={column.name: column.fallbacks for column in self.reads},
             resembling={column.name: column.resembles for column in self.reads if column.resembles},
             excused_by={
                 column.name: column.excused_by for column in self.reads if column.excused_by
@@ -178,6 +181,10 @@ class Job(Generic[OwnOptions]):
     def inputs(self, batch: Batch) -> pd.DataFrame:
         """The frame that `score` is given."""
         return frame_of(batch.columns)
+
+    def frame_notices(self, batches: Sequence[Scored]) -> list[str]:
+        """What a run on a DataFrame should warn of, since it has no summary."""
+        return []
 
     def run(self, batch: Batch, options: OwnOptions) -> Scored:
         """Check and score one batch."""

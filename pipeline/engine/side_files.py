@@ -10,8 +10,11 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.names import Wanted
 from pipeline.errors import ScorepipeError
 from pipeline.tables.frames import frame_loads
+from pipeline.tables.locations import Location, failures
 from pipeline.tables.reading.base import Load, ReadOptions
+from pipeline.tables.reading.encodings import WESTERN, Encoding
 from pipeline.tables.reading.inputs import Inputs
+from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, Bytes
 from pipeline.tables.sources import find_sources
 
 # Gives a batch's rows in their final form, and refuses the bad ones.
@@ -35,6 +38,17 @@ class SideFiles:
         sources = find_sources([path], self.notices)
         inputs = Inputs(sources, wanted, options or ReadOptions(nulls=self.nulls), self.notices)
         return _parsed(inputs.loads(), parse)
+
+    def text(self, path: str, latin: str = WESTERN) -> str:
+        """A whole file that is no table with a header."""
+        self.paths.append(path)
+        location = Location.of(path)
+        with (
+            failures("read", location.name, *DECOMPRESSION_ERRORS),
+            Bytes(location).opened() as stream,
+        ):
+            content = b"".join(iter(lambda: stream.read(1 << 20), b""))
+        return Encoding(latin=latin).decode(content, location.name, self.notices)
 
 
 def read_side_frame(frame: pd.DataFrame, name: str, wanted: Wanted, parse: Parser) -> pd.DataFrame:

@@ -102,7 +102,7 @@ def _matching(written: str, pattern: Location) -> list[Location]:
     if not pattern.store:
         return [
             Location.of(path)
-            for path in sorted(glob.glob(written, recursive=True), key=_in_natural_order)
+            for path in sorted(glob.glob(written, recursive=True), key=in_natural_order)
         ]
     cut = pattern.path.rfind("/", 0, _first_magic(pattern.path))
     rest = pattern.path[cut + 1 :]
@@ -131,14 +131,14 @@ def files_under(folder: Location) -> list[str]:
             for at, _, files in walk
             for name in files
         ]
-    return sorted((name.replace(os.sep, "/") for name in names), key=_in_natural_order)
+    return sorted((name.replace(os.sep, "/") for name in names), key=in_natural_order)
 
 
 def _raise(error: OSError) -> None:
     raise error
 
 
-def _in_natural_order(name: str) -> tuple[list[str], str]:
+def in_natural_order(name: str) -> tuple[list[str], str]:
     """So that `round2` comes before `round10`."""
     return [
         part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", name)

@@ -1,9 +1,13 @@
 """The reference page, from the job declarations."""
 
+from dataclasses import replace
+
 from pipeline.columns.numbers import NUMBER_CODES
 from pipeline.engine.job import Options
 from pipeline.games.scrabble.board.gcg.run import GCG
 from pipeline.games.scrabble.board.gcg.scoring import EVENT_COLUMNS
+from pipeline.games.scrabble.board.results import PHONIES
+from pipeline.games.scrabble.board.tables.job import MOVES
 from pipeline.games.scrabble.jobs import SCRABBLE, TOURNAMENT
 from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.games.wordz.accumulate import RUNNING_LEVELS
@@ -37,7 +41,7 @@ def _codes(codes):
 
 
 def _aliases(column):
-    names = ", ".join(f"`{alias}`" for alias in column.aliases)
+    names = ", ".join(f"`{alias}`" for alias in column.aliases + column.fallbacks)
     return names and f". Also called {names}"
 
 
@@ -105,6 +109,7 @@ def reference_page():
         blocks += _job(name, job) + [
             block for variant in VARIANTS.get(name, ()) for block in _job(*variant)
         ]
+    blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES)))
     blocks += [
         "## gcg",
         _table(

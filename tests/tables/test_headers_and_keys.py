@@ -25,7 +25,7 @@ LOG = "player,round,mode,word,kind,required_total,language\n"
 def test_other_names_are_read_with_a_notice(cli, header):
     outcome = cli.on(f"{header}\nQUIZ,3,0:2\nJOB,2,\n", "scrabble -q")
     assert outcome.column("score") == ["96", "24"]
-    assert 'was read as "word_multiplier"' in outcome.err
+    assert ' as "word_multiplier"' in outcome.err
     assert cli.on(outcome.out, name="again.csv").column("score") == ["96", "24"]
     assert cli("scrabble in.csv --column word_multiplier=").column("score") == ["32", "12"]
 

@@ -17,8 +17,16 @@ from pipeline.commands.options import (
     path_option,
 )
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.board import commands as board
-from pipeline.games.scrabble.options import PositionBase, Rules, RulesOption, StandingsOptions
+from pipeline.games.scrabble.board import commands as on_a_board
+from pipeline.games.scrabble.options import (
+    BingoBonus,
+    BoardOption,
+    PositionBase,
+    Rules,
+    RulesOption,
+    StandingsOptions,
+    VariantOptions,
+)
 from pipeline.games.tiles.options import TileSetOption
 
 if TYPE_CHECKING:
@@ -36,11 +44,11 @@ def scrabble(
     running: RunOptions,
     reading: InputOptions,
     standings: StandingsOptions,
+    variant: VariantOptions,
     tiles: Annotated[
         str | None, path_option("--tiles", help="One row for each tile of each scored word.")
     ] = None,
     rules: RulesOption = Rules.plain,
-    tile_set: TileSetOption = None,
     position_base: PositionBase = 0,
 ) -> None:
     """Score Scrabble plays, and check their recorded scores.
@@ -53,7 +61,7 @@ def scrabble(
     from pipeline.games.scrabble.tournament.loading import load_tournament
 
     call = Invocation(running, reading, tiles=tiles, **standings.tables())
-    options = play_options(call.options, call.files, tile_set, position_base)
+    options = play_options(call.options, variant.load(call.files), position_base)
     asked = standings.first_given()
     if asked or rules == Rules.tournament:
         options = replace(options, tournament=load_tournament(standings, options, call.files))
@@ -69,6 +77,7 @@ def scrabble(
 )
 def explain_scrabble(
     word: Word,
+    variant: VariantOptions,
     letter_multipliers: Annotated[
         list[str] | None,
         option(
@@ -94,7 +103,6 @@ def explain_scrabble(
         option("The play", "--adjustment", metavar="N", help="Signed points, added last."),
     ] = None,
     rules: RulesOption = Rules.plain,
-    tile_set: TileSetOption = None,
     position_base: PositionBase = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -118,7 +126,7 @@ def explain_scrabble(
         }
     elif blanks or bingo or adjustment:
         raise ScorepipeError("--blanks, --bingo and --adjustment need --rules tournament.")
-    options = play_options(Options(), SideFiles(), tile_set, position_base)
+    options = play_options(Options(), variant.load(SideFiles()), position_base)
     show_working(explain_play(values, rules, options), print_play, as_json)
 
 
@@ -127,13 +135,16 @@ def _plays_subject(
     files: "SideFiles",
     rules: RulesOption = Rules.plain,
     tile_set: TileSetOption = None,
+    board: BoardOption = None,
+    bingo_bonus: BingoBonus = 50,
     position_base: PositionBase = 0,
 ) -> "Subject":
     from pipeline.games.scrabble.plays import play_options
     from pipeline.games.scrabble.subjects import plays_subject
 
-    return plays_subject(rules, play_options(options, files, tile_set, position_base))
+    choices = VariantOptions(tile_set, board, bingo_bonus).load(files)
+    return plays_subject(rules, play_options(options, choices, position_base))
 
 
-explanations.add_typer(board.explanations)
-SCRABBLE = Game([app, board.app], explanations, {"scrabble": _plays_subject})
+explanations.add_typer(on_a_board.explanations)
+SCRABBLE = Game([app, on_a_board.app], explanations, {"scrabble": _plays_subject})

@@ -35,6 +35,10 @@ def _views(options: PlayOptions) -> Mapping[str, View]:
     return {"tiles": View(partial(scored_tiles, options), numbering="row")}
 
 
+_ON_A_BOARD = (
+    "scorepipe moves scores a table of moves on the board, with its premiums and cross-words"
+)
+_COORDINATES = dict.fromkeys(("position", "location", "coord", "square"), _ON_A_BOARD)
 _TOURNAMENT_COLUMNS = (
     Column(
         "blanks",
@@ -70,7 +74,15 @@ SCRABBLE = Job(
     title="Scrabble plays",
     noun="play",
     reads=(
-        Column("word", "The word played", aliases=WORD_ALIASES),
+        Column(
+            "word",
+            "The word played",
+            aliases=WORD_ALIASES,
+            hint=(
+                'Pass --column "word=HEADER"; or, for moves with their positions, '
+                "use scorepipe moves."
+            ),
+        ),
         Column(
             "letter_multipliers",
             "`position:factor` pairs, such as `0:2;3:3`",
@@ -114,7 +126,8 @@ SCRABBLE = Job(
     tallies=_tallies,
     views=_views,
     recorded="recorded_score",
-    passes_over={column.name: "--rules tournament reads it" for column in _TOURNAMENT_COLUMNS},
+    passes_over={column.name: "--rules tournament reads it" for column in _TOURNAMENT_COLUMNS}
+    | _COORDINATES,
 )
 
 TOURNAMENT = replace(
@@ -124,7 +137,11 @@ TOURNAMENT = replace(
         *SCRABBLE.reads[1:],
         *_TOURNAMENT_COLUMNS,
     ),
-    adds=(*SCRABBLE.adds[:5], Result("bingo_bonus", "50 for a bingo, else 0"), *SCRABBLE.adds[5:]),
+    adds=(
+        *SCRABBLE.adds[:5],
+        Result("bingo_bonus", "For a bingo 50, or `--bingo-bonus`; else 0"),
+        *SCRABBLE.adds[5:],
+    ),
     codes={
         **SCRABBLE.codes,
         "invalid_blanks": "The blanks cannot be read, repeat, or lie outside the word.",
@@ -132,7 +149,7 @@ TOURNAMENT = replace(
     },
     score=score_tournament,
     tallies=partial(_tallies, among="has_word"),
-    passes_over={},
+    passes_over=_COORDINATES,
 )
 
 

@@ -1,12 +1,16 @@
 """A board's size, its premium squares, and where the first play must lie."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from pipeline.columns.arrays import Ints
+from pipeline.errors import ScorepipeError
+from pipeline.wording import listed
 
+LARGEST_SIDE = 26
 FACTORS = {"D": 2, "T": 3, "Q": 4}
 
 
@@ -82,3 +86,54 @@ def mirrored(size: int, quarter: dict[str, str]) -> Layout:
 STANDARD = mirrored(
     15, {"TW": "A1 H1 A8", "DW": "B2 C3 D4 E5 H8", "TL": "F2 B6 F6", "DL": "D1 G3 A4 H4 C7 G7 D8"}
 )
+SUPER = mirrored(
+    21,
+    {
+        "QW": "A1",
+        "TW": "H1 D4 K4 A8 D11",
+        "DW": "B2 I2 C3 J3 E5 F6 G7 H8 B9 C10 K11",
+        "QL": "F3 C6",
+        "TL": "E2 B5 I5 E9 I9",
+        "DL": "D1 K1 A4 G4 J6 D7 K7 F10 J10 A11 G11",
+    },
+)
+# By the names that --board and game records use.
+LAYOUTS = {
+    "standard": STANDARD,
+    "standard15": STANDARD,
+    "crosswordgame": STANDARD,
+    "super": SUPER,
+    "standard21": SUPER,
+    "supercrosswordgame": SUPER,
+}
+
+
+def parse_layout(name: str, text: str) -> Layout:
+    """A board from a grid of premiums and empty cells, with `*` on the start square."""
+    rows: list[tuple[str, ...]] = []
+    starts = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if not line.strip(" ") or line.lower().startswith(("#", "sep=")):
+            continue
+        place = f"{name}, line {number}"
+        cells = [cell.strip(' "').upper() for cell in re.split("[,;\t|]", line)]
+        starts += [(len(rows), column) for column, cell in enumerate(cells) if "*" in cell]
+        rows.append(tuple(cell.replace("*", "").strip() for cell in cells))
+        if unknown := [cell for cell in rows[-1] if not re.fullmatch("([DTQ][LW])?", cell)]:
+            raise ScorepipeError(
+                f"{place}: {listed(unknown[:1])} is no square; it must be DL, TL, QL, DW, "
+                "TW, QW or empty."
+            )
+        if len(cells) != len(rows[0]):
+            raise ScorepipeError(
+                f"{place}: the row has {len(cells)} squares, and the first has {len(rows[0])}."
+            )
+        if max(len(rows), len(cells)) > LARGEST_SIDE:
+            raise ScorepipeError(f"{place}: a board has at most {LARGEST_SIDE} rows and columns.")
+        if len(starts) > 1:
+            raise ScorepipeError(f"{place}: a second square has *; a board has one start square.")
+    if not rows:
+        raise ScorepipeError(
+            f"{name} is empty. A board has a line for each row, and a cell for each square."
+        )
+    return Layout(tuple(rows), starts[0] if starts else (len(rows) // 2, len(rows[0]) // 2))

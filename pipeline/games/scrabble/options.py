@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pipeline.commands.options import option, path_option
+from pipeline.games.tiles.options import TileSetOption
+
+if TYPE_CHECKING:
+    from pipeline.engine.side_files import SideFiles
+    from pipeline.games.scrabble.variant import Choices
 
 
 class Rules(StrEnum):
@@ -31,6 +36,21 @@ PositionBase = Annotated[
         help="The first letter's position. Default: 0.",
     ),
 ]
+BoardOption = Annotated[
+    str | None,
+    option(
+        "Rules",
+        "--board",
+        metavar="NAME|FILE",
+        help="standard, super, or a grid of DL TL QL DW TW QW and empty cells.",
+    ),
+]
+BingoBonus = Annotated[
+    int,
+    option(
+        "Rules", "--bingo-bonus", metavar="N", min=0, help="For playing seven tiles. Default: 50."
+    ),
+]
 File = Annotated[str, typer.Argument(metavar="FILE", show_default=False)]
 Line = Annotated[
     int | None,
@@ -48,6 +68,42 @@ WordsPath = Annotated[
         "--words", help="One row for each word formed, as scrabble --rules tournament reads them."
     ),
 ]
+
+
+@dataclass(frozen=True)
+class VariantOptions:
+    tile_set: TileSetOption = None
+    board: BoardOption = None
+    bingo_bonus: BingoBonus = 50
+
+    def load(self, files: "SideFiles") -> "Choices":
+        """The tile set and the board that these options name."""
+        from pipeline.games.scrabble.variant import load_choices
+
+        return load_choices(files, self.tile_set, self.board, self.bingo_bonus)
+
+
+@dataclass(frozen=True)
+class CheckingOptions:
+    word_list: Annotated[
+        str | None,
+        path_option(
+            "--word-list",
+            help="One word on a line. Adds phonies: the words that it lacks.",
+            panel="Rules",
+        ),
+    ] = None
+    challenge_bonus: Annotated[
+        int | None,
+        option(
+            "Rules",
+            "--challenge-bonus",
+            metavar="N",
+            min=1,
+            max=10**6,
+            help="A play recorded N too high earned that bonus.",
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)

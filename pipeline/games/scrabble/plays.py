@@ -1,6 +1,9 @@
 """Scrabble: one word and its multipliers, and the tournament rules on top of them."""
 
+import math
 from dataclasses import dataclass, field
+from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import Ints, Mask, expand_runs, segment_sums
+from pipeline.columns.arrays import Ints, Mask, expand_runs, segment_sums, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import TRUTH, UNKNOWN, read_choices
 from pipeline.columns.frames import frame_of
 from pipeline.columns.numbers import read_numbers, whole_numbers
+from pipeline.columns.text import matches, text_or_empty
 from pipeline.engine.job import Options
-from pipeline.engine.side_files import SideFiles
+from pipeline.games.scrabble.layout import STANDARD, Layout
 from pipeline.games.scrabble.premiums import (
     NO_SQUARES,
     Squares,
@@ -23,10 +27,8 @@ from pipeline.games.scrabble.premiums import (
     word_factors,
 )
 from pipeline.games.scrabble.tournament.settings import Tournament
-from pipeline.games.scrabble.variant import Variant
-from pipeline.games.tiles.built_in import ENGLISH
+from pipeline.games.scrabble.variant import RACK_SIZE, Choices, Variant
 from pipeline.games.tiles.letters import Words, read_words, text_of
-from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
 
 LARGEST_ADJUSTMENT = 10**9
@@ -46,12 +48,28 @@ class PlayOptions(Options):
         return self.variant.tile_set.encoding
 
 
-def play_options(
-    common: Options, files: SideFiles, tiles: Tiles, position_base: int
-) -> PlayOptions:
+def play_options(common: Options, choices: Choices, position_base: int) -> PlayOptions:
     """The options of a job that scores lone plays."""
-    variant = Variant(tile_set=load_tile_set(tiles, files) or ENGLISH)
-    return PlayOptions(common.trim, common.marks, variant, position_base)
+    return PlayOptions(common.trim, common.marks, choices.variant(), position_base)
+
+
+def _allowed_word_factors(layout: Layout, *, stacked: bool) -> tuple[int, ...]:
+    single = {*WORD_FACTORS, *np.unique(layout.word_factors).tolist()}
+    if not stacked:
+        return tuple(sorted(single))
+    if layout == STANDARD:
+        return STACKED_WORD_FACTORS
+    return tuple(sorted(set(map(math.prod, combinations_with_replacement(single, RACK_SIZE)))))
+
+
+def _note_dots(words: Any, checks: Checks) -> None:
+    for fault in checks.faults:
+        if fault.code == "invalid_character":
+            dotted = matches(text_or_empty(to_arrow(words).take(fault.rows)), r"^[\pL.]*\.[\pL.]*$")
+            checks.notice(
+                "Words with dots play through tiles on a board, which scorepipe moves follows",
+                dotted,
+            )
 
 
 @dataclass(frozen=True)
@@ -82,6 +100,8 @@ def read_plays(
         adjusted = ~read_numbers(frame["adjustment"], options.marks).missing
     written = frame["word"] if "word" in frame else pa.nulls(size, pa.string())
     words = read_words(written, tile_set, checks, trim=options.trim, optional=adjusted)
+    _note_dots(written, checks)
+    layout = options.variant.layout
     premiums = blanks = NO_SQUARES
     factors, bingos, adjustments = (
         np.ones(size, np.int64),
@@ -89,9 +109,10 @@ def read_plays(
         np.zeros(size, np.int64),
     )
     if "letter_multipliers" in frame:
-        premiums = letter_squares(frame["letter_multipliers"], words.lengths, checks, base)
+        highest = max(3, int(layout.letter_factors.max()))
+        premiums = letter_squares(frame["letter_multipliers"], words.lengths, checks, base, highest)
     if "word_multiplier" in frame:
-        allowed = STACKED_WORD_FACTORS if tournament else WORD_FACTORS
+        allowed = _allowed_word_factors(layout, stacked=tournament)
         factors = word_factors(frame["word_multiplier"], allowed, checks, options.marks)
     if "blanks" in frame:
         blanks = blank_squares(frame["blanks"], words.lengths, checks, base)

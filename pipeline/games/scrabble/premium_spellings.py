@@ -24,6 +24,7 @@ _REWRITES = {
     r"^;|;$|\.0+\b": "",
     r":DL\b": ":2",
     r":TL\b": ":3",
+    r":QL\b": ":4",
     r":X?\+?(\d+)[XL]?\b": r":\1",
     # Such numbers are readable but never right; the checks that follow say why.
     r":-?(\d*\.\d+|\d{19,})": ":0",

@@ -1,5 +1,6 @@
 """Scrabble's multipliers and blanks, read and checked. Each distinct spelling is parsed once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,7 +95,11 @@ def _spread_to_rows(counts: Ints, codes: Ints) -> tuple[Ints, Ints]:
     return expand_runs(offsets_of(counts).take(codes), counts.take(codes))
 
 
-def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squares:
+def _either(numbers: Sequence[int]) -> str:
+    return f"{', '.join(map(str, numbers[:-1]))} or {numbers[-1]}"
+
+
+def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int, highest: int) -> Squares:
     """The letter multipliers that lie inside their words. `base` is the first letter's position."""
     name = "letter_multipliers"
     written = spec_text(column)
@@ -103,7 +108,7 @@ def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squ
     counts, pairs = _number_lists(plain, 2)
     positions, factors = pairs[:, 0] - base, np.ascontiguousarray(pairs[:, 1])
     wrong_factor = mask_from_indices(
-        rows_holding(np.flatnonzero((factors != 2) & (factors != 3)), offsets_of(counts)),
+        rows_holding(np.flatnonzero((factors < 2) | (factors > highest)), offsets_of(counts)),
         len(specs),
     )
     rows, items = _spread_to_rows(counts, codes)
@@ -122,7 +127,7 @@ def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int) -> Squ
     refuse(
         wrong_factor,
         "invalid_letter_factor",
-        '" has a factor that no square gives; it must be 2 or 3',
+        f'" has a factor that no square gives; it must be {_either(range(2, highest + 1))}',
     )
     checks.refuse(
         mask_from_indices(rows[~inside], len(codes)),
@@ -176,13 +181,14 @@ def word_factors(column: Any, allowed: tuple[int, ...], checks: Checks, marks: M
         for pattern, plain in {
             "^DW$": "2",
             "^TW$": "3",
+            "^QW$": "4",
             r"^[X×]\s*(\d+)$|^(\d+)\s*[X×]$": r"\1\2",
         }.items():
             text = pc.replace_substring_regex(text, pattern, plain)
         numbers = read_numbers(text, marks).take(codes)
     factors = numbers.values + numbers.missing
     legal = mask_from_indices(np.array(allowed), max(allowed) + 2).take(factors, mode="clip")
-    choices = f"{', '.join(map(str, allowed[:-1]))} or {allowed[-1]}"
+    choices = _either(allowed) if len(allowed) < 20 else "a product of the board's word premiums"
     why = f'" is not allowed; it must be {choices}, or empty for 1'
     checks.refuse(
         ~legal, "invalid_word_multiplier", "word_multiplier", 'word_multiplier "', written, why

@@ -17,7 +17,8 @@ from pipeline.games.tiles.tile_sets import HIGHEST_VALUE, Tile, TileSet, make_ti
 # A built-in name, the path of a table, or each letter's value.
 Tiles = str | os.PathLike[str] | Mapping[str, int] | None
 
-_COLUMNS = needing(("letter", "value"), what="A tile set needs")
+_MOST_COPIES = 1000
+_COLUMNS = needing(("letter", "value"), ("count",), what="A tile set needs")
 
 
 def load_tile_set(tiles: Tiles, files: SideFiles) -> TileSet | None:
@@ -39,10 +40,14 @@ def load_tile_set(tiles: Tiles, files: SideFiles) -> TileSet | None:
 def _parse(batch: Batch, checks: Checks) -> pd.DataFrame:
     marks = Marks(None, batch.semicolon_file)
     values = whole_numbers(batch.columns["value"], "value", checks, marks, 0, HIGHEST_VALUE)
+    counts = None
+    if "count" in batch.columns:
+        numbers = whole_numbers(batch.columns["count"], "count", checks, marks, 0, _MOST_COPIES)
+        counts = numbers.values.tolist()
     lines = {
         "place": [f"{batch.file}, line {line:,}" for line in batch.lines],
         "letters": text_or_empty(batch.columns["letter"]).to_pylist(),
         "value": values.values.tolist(),
-        "number": None,
+        "number": counts,
     }
     return pd.DataFrame(lines, dtype=object)

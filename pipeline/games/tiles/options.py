@@ -10,6 +10,9 @@ TileSetOption = Annotated[
         "Rules",
         "--tile-set",
         metavar="NAME|FILE",
-        help="A name such as english, french, german or polish, or a table of letter and value.",
+        help=(
+            "A name such as english, french, german or polish, or a table of letter, "
+            "value and count."
+        ),
     ),
 ]

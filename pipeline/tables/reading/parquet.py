@@ -81,11 +81,11 @@ class ParquetFile:
         self.schema = with_categoricals_marked(pa.schema(fields, kept or None))
         self._leaves = [self._metadata.schema.column(n) for n in range(self._metadata.num_columns)]
         notices += [
-            f'The column "{leaf.path}" is a Parquet {leaf.logical_type.type}, '
+            f'The column "{leaf.path}" is a Parquet {leaf.converted_type}, '
             "which Arrow cannot keep. "
             "It comes out as its raw bytes."
             for leaf in self._leaves
-            if leaf.logical_type.type in _LOST_TYPES
+            if leaf.converted_type in _LOST_TYPES
         ]
 
     def loads(self) -> Iterator[tuple[Load, float]]:

@@ -10,7 +10,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -27,6 +27,14 @@ _DECOMPRESSORS: dict[tuple[bytes, ...], Any] = {
     (b"\xfd7zXZ\x00",): lzma.open,
     (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): lambda raw: pa.CompressedInputStream(raw, "zstd"),
 }
+
+
+def decompressed(stream: Any, magic: bytes) -> Any:
+    """A context that gives the stream's content, which starts with `magic` as it is stored."""
+    for marks, decompress in _DECOMPRESSORS.items():
+        if magic.startswith(marks):
+            return decompress(stream)
+    return nullcontext(stream)
 
 
 class _Rewindable(io.RawIOBase):
@@ -108,7 +116,4 @@ class Bytes:
                 self._reading = stream
                 if self._pipe:
                     self._pipe.remembers = False
-            for marks, decompress in _DECOMPRESSORS.items():
-                if self.magic.startswith(marks):
-                    stream = stack.enter_context(decompress(stream))
-            yield stream
+            yield stack.enter_context(decompressed(stream, self.magic))

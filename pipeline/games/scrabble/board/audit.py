@@ -1,87 +1,129 @@
 """The audit of a frame of moves: every score, every slip, and each seat's total."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import null_unless, to_arrow, without_dictionary
-from pipeline.columns.frames import frame_of
+from pipeline.columns.arrays import null_unless, offsets_of, to_arrow, without_dictionary
+from pipeline.columns.frames import TEXT, as_column, frame_of
 from pipeline.columns.splits import POSITION
-from pipeline.columns.sums import NO_MAXIMUM
-from pipeline.games.scrabble.board.moves import PLAY, WITH_END_RACK
-from pipeline.games.scrabble.board.racks import TileCounts, flag_tiles_not_held
+from pipeline.games.scrabble.board.endings import ENDING_NOTES, work_out_endings
+from pipeline.games.scrabble.board.guessing import guess_tile_sets
+from pipeline.games.scrabble.board.moves import PLAY
+from pipeline.games.scrabble.board.racks import TileCounts, flag_surplus_tiles, flag_tiles_not_held
 from pipeline.games.scrabble.board.replay import Replay
+from pipeline.games.scrabble.board.seats import seats_of
 from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.board.slips import flag_wrong_scores, flag_wrong_totals, keep_totals
 from pipeline.games.scrabble.drawings import tile_rows
-from pipeline.games.scrabble.variant import Variant
+from pipeline.games.scrabble.variant import RACK_SIZE, Variant
+from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.summary.best import MOST_BEST
 from pipeline.summary.model import MOST_EXAMPLES
+
+_TYPED_LOW = "No move has a capital letter, so lower case was not taken for blanks"
 
 
 @dataclass(frozen=True)
 class Audit:
     # The results, the error columns and `refused`, under the index of the moves.
     rows: pd.DataFrame
-    # The tournament's seats, each with the POSITION of its first move.
-    seats: pd.DataFrame
-    # If they were asked for, one row for each word or adjustment, with its move's POSITION.
-    words: pd.DataFrame | None
+    # Each with a POSITION: the tournament's `seats`, `notes` on whole games, and any `words`.
+    groups: dict[str, pd.DataFrame]
 
 
 def audit_games(moves: pd.DataFrame, variants: Sequence[Variant], options: AuditOptions) -> Audit:
-    """Audit moves that also have `game_name`, `player`, POSITION, and a place among the
-    `variant`s.
+    """Audit a frame of moves.
+
+    It also has `game_name`, `player`, POSITION, its place among the `variant`s, and whether we
+    `may_guess` another tile set.
     """
-    groups = list(moves.groupby("variant")) or [(0, moves)]
-    audits = [_audit(own, variants[variant], options) for variant, own in groups]
+    parts = list(moves.groupby("variant")) if len(variants) > 1 and len(moves) else [(0, moves)]
+    audits = [
+        _audit(replay, own)
+        for n, part in parts
+        for replay, own in replays_of(part, variants[n], options)
+    ]
     if len(audits) == 1:
         return audits[0]
-    rows = pd.concat(audit.rows for audit in audits).loc[moves.index]
-    seats = pd.concat(audit.seats for audit in audits).sort_values(POSITION)
-    words = None
-    if options.lists_words:
-        words = pd.concat(audit.words for audit in audits).sort_values(POSITION, kind="stable")
-    return Audit(rows, seats, words)
+    groups = {
+        name: pd.concat(audit.groups[name] for audit in audits).sort_values(POSITION, kind="stable")
+        for name in audits[0].groups
+    }
+    return Audit(pd.concat(audit.rows for audit in audits).loc[moves.index], groups)
 
 
-def checked_replay(moves: pd.DataFrame, variant: Variant, options: AuditOptions) -> Replay:
-    """The moves replayed, with their totals kept and their slips flagged."""
-    replay = Replay(moves, variant)
+def replays_of(
+    moves: pd.DataFrame, variant: Variant, options: AuditOptions
+) -> Iterator[tuple[Replay, pd.Index]]:
+    """The checked replay for each tile set that these games turn out to use, and its moves."""
+    replay = Replay(moves, variant, options)
+    guesses = guess_tile_sets(moves, replay)
+    if guesses.empty:
+        yield _checked(replay), moves.index
+        return
+    for name, own in moves.groupby(moves["game"].map(guesses).fillna("")):
+        if name:
+            replay = Replay(
+                own.assign(guessed=True), replace(variant, tile_set=TILE_SETS[name]), options
+            )
+        else:
+            replay = Replay(own, variant, options)
+        yield _checked(replay), own.index
+
+
+def _checked(replay: Replay) -> Replay:
+    moves = replay.moves
+    moves["stands"] = replay.has_event(PLAY) & replay.good & moves["stays"]
+    counts = TileCounts(replay)
     keep_totals(replay)
+    work_out_endings(replay, counts)
     flag_wrong_scores(replay)
     flag_wrong_totals(replay)
-    flag_tiles_not_held(replay, TileCounts(replay))
-    replay.moves["stands"] = replay.has_event(PLAY) & replay.good & replay.moves["stays"]
+    flag_tiles_not_held(replay, counts)
+    flag_surplus_tiles(replay, counts)
     return replay
 
 
-def _audit(moves: pd.DataFrame, variant: Variant, options: AuditOptions) -> Audit:
-    replay = checked_replay(moves, variant, options)
-    words = _words(replay) if options.lists_words else None
-    return Audit(_results(replay).set_axis(moves.index), _seats(replay), words)
+def _audit(replay: Replay, index: pd.Index) -> Audit:
+    rows = results_of(replay)
+    groups = {"seats": seats_of(replay), "notes": _notes(replay)}
+    if replay.options.lists_words:
+        groups["words"] = _words(replay)
+    return Audit(rows.set_axis(index), groups)
 
 
-def _results(replay: Replay) -> pd.DataFrame:
+def results_of(replay: Replay) -> pd.DataFrame:
+    """The results of a checked replay, and what the tallies need to know of each move."""
     moves, words = replay.moves, replay.words
     has_words = replay.has_event(PLAY) & replay.good
     texts = words.plays.words.text
     main_words = texts.take(null_unless(words.offsets[:-1], has_words))
     errors = replay.checks.error_columns()
-    return frame_of(
+    rows = frame_of(
         {
             **moves[["event", "score", "score_delta", "wrong_score", "stands", "refused"]],
             "word": pc.coalesce(main_words, to_arrow(moves["tiles"])),
             "words_formed": null_unless(words.listed(texts, " "), has_words),
             "total": null_unless(moves["total"], moves["total_known"].to_numpy()),
+            "tiles_played": replay.boards.counts,
+            "bingo": replay.boards.counts == RACK_SIZE,
             "drawing": _drawings(replay),
             **{name: without_dictionary(column) for name, column in errors.items()},
         }
     )
+    if replay.options.word_list:
+        is_phony = replay.options.word_list.lacks(texts, replay.variant.tile_set)
+        offsets = offsets_of(is_phony).take(words.offsets)
+        phonies = pc.binary_join(pa.ListArray.from_arrays(offsets, texts.filter(is_phony)), " ")
+        moves["is_phony"] = has_words & (np.diff(offsets) > 0)
+        rows["phonies"] = as_column(null_unless(phonies, moves["is_phony"].to_numpy()))
+    return rows
 
 
 def _drawings(replay: Replay) -> pa.Array:
@@ -103,29 +145,26 @@ def _drawings(replay: Replay) -> pa.Array:
     return texts.take(null_unless(places, places >= 0))
 
 
-def _seats(replay: Replay) -> pd.DataFrame:
-    moves = replay.moves.assign(
-        best=replay.moves["score"].where(replay.moves["stands"], NO_MAXIMUM),
-        ended=replay.has_event(*WITH_END_RACK),
+def _notes(replay: Replay) -> pd.DataFrame:
+    """A `note` for each `game` that was read in a way that the user should hear of."""
+    moves = replay.moves
+    guess = (
+        f"No tile set is declared, and the scores fit the {replay.variant.tile_set.name} one, "
+        "so that was used"
     )
-    by_seat = moves.groupby(["game", "seat"], sort=False)
-    seats = by_seat.agg(
-        total=("score", "sum"),
-        written=("written", "sum"),
-        recorded=("recorded_total", "last"),
-        best=("best", "max"),
-        refused=("refused", "any"),
-        ended=("ended", "any"),
-    )
-    seats["recorded"] = seats["recorded"].fillna(seats.pop("written")).astype("int64")
-    names = by_seat.head(1)[["game_name", "player", POSITION]].rename(columns={"game_name": "game"})
-    return names.reset_index(drop=True).join(seats.reset_index(drop=True))
+    applying = {note: moves["ending"] == ending for ending, note in ENDING_NOTES.items()}
+    applying |= {_TYPED_LOW: moves["typed_low"], guess: np.full(len(moves), "guessed" in moves)}
+    games = moves[["game_name", POSITION]].rename(columns={"game_name": "game"})
+    notes = [
+        games[rows].drop_duplicates("game").assign(note=note) for note, rows in applying.items()
+    ]
+    return pd.concat(notes).astype({"note": TEXT})
 
 
 def _words(replay: Replay) -> pd.DataFrame:
     """What `scrabble --rules tournament` reads.
 
-    A refused move has an empty word, and is refused there too.
+    A refused move has no word, and is refused there too.
     """
     moves = replay.moves
     words = replay.words.as_lone_plays().astype({"word_multiplier": "Int64", "bingo": "boolean"})
@@ -133,4 +172,8 @@ def _words(replay: Replay) -> pd.DataFrame:
     rows = moves[[POSITION, "game_name", "player"]].rename(columns={"game_name": "game"})
     rows["turn"] = moves["line"].to_numpy()[moves["turn_of"]]
     adjustments = moves["score"].astype("Int64").where(replay.good & ~replay.has_event(PLAY))
-    return rows.join(words).join(adjustments.rename("adjustment"))
+    extra = moves["bonus"] + moves["unwritten"]
+    # These points belong to no play, so they have no turn.
+    extras = rows.assign(turn=pd.NA, adjustment=extra)[extra != 0].astype({"turn": "Int64"})
+    table = pd.concat([rows.join(words).assign(adjustment=adjustments), extras])
+    return table.sort_index(kind="stable")

@@ -9,11 +9,13 @@ from pipeline.columns.frames import to_records
 from pipeline.columns.text import value_text
 from pipeline.commands.explaining import Working
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble.board.audit import replays_of
 from pipeline.games.scrabble.board.moves import PLAY
-from pipeline.games.scrabble.board.replay import Replay
+from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.explain import explain_play
 from pipeline.games.scrabble.layout import column_name
 from pipeline.games.scrabble.plays import PlayOptions
+from pipeline.games.scrabble.variant import Variant
 from pipeline.render.cells import cell
 
 # Each premium's mark, colour and name on a terminal.
@@ -40,12 +42,13 @@ def move_on_line(moves: pd.DataFrame, line: int | None, file: str) -> int:
     return nearest
 
 
-def explain_move(replay: Replay, row: int) -> Working:
-    """The working, the words and the board of one row of a replay."""
+def explain_move(moves: pd.DataFrame, variant: Variant, options: AuditOptions, row: int) -> Working:
+    """The working, the words and the board of one row of one game."""
+    ((replay, _),) = replays_of(moves, variant, options)
     good = bool(replay.good[row])
     words = replay.words.as_lone_plays()
     words = words[(words.pop("move") == row) & good]
-    options = PlayOptions(variant=replay.variant)
+    scoring = PlayOptions(variant=replay.variant)
     texts = [
         {name: value_text(value) or "" for name, value in word.items()}
         for word in to_records(words)
@@ -53,7 +56,7 @@ def explain_move(replay: Replay, row: int) -> Working:
     return {
         "refused": not good,
         "working": replay.workings(np.array([row]))[0].as_py() if good else None,
-        "words": [explain_play(word, "tournament", options) for word in texts],
+        "words": [explain_play(word, "tournament", scoring) for word in texts],
         "board": replay.boards.picture(row, with_play=good),
     }
 
@@ -104,8 +107,8 @@ def print_move(console: Console, working: Working) -> None:
     for word in working["words"]:
         console.print(_word_sum(word))
     if working["working"]:
-        console.print(
-            f"Score: {working['working']}, recorded {working['recorded_score']}", style="bold"
-        )
+        recorded = working["recorded_score"]
+        record = "" if recorded is None else f", recorded {recorded}"
+        console.print(f"Score: {working['working']}{record}", style="bold")
     if working["error_code"] and not working["refused"]:
         console.print(f"Slip ({working['error_code']}): {working['error_message']}", style="yellow")

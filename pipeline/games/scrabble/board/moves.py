@@ -9,6 +9,8 @@ It has a row for each move. A game's rows stand together and in order.
     tiles            The word as written, the tiles exchanged, or the tiles left at the end
     recorded_score   Nullable, as is recorded_total
     may_be_play      True for a malformed move after which nobody can know the board
+    blanks           Optional: the positions of blanks in the word, such as `1;4`
+    lone_dashes_pass Optional: if present, a `--` that withdraws nothing passes, whatever its score
     refused          True if the reader refused it. Such a play is still laid.
 """
 

@@ -22,16 +22,19 @@ from pipeline.games.scrabble.board.moves import (
     END_RACK,
     EVENTS,
     NOBODY,
+    PASS,
     PLAY,
     RACK_PENALTY,
     TIME_PENALTY,
     WITH_END_RACK,
     WITHDRAWN,
 )
-from pipeline.games.scrabble.board.notation import FOREIGN, notation_of
+from pipeline.games.scrabble.board.notation import BARE_BLANK, EMPTY, FOREIGN, notation_of
 from pipeline.games.scrabble.board.placement import Boards
+from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.board.words import formed_words
 from pipeline.games.scrabble.plays import score_plays
+from pipeline.games.scrabble.premiums import blank_squares
 from pipeline.games.scrabble.variant import RACK_SIZE, Variant
 
 _NO_MOVE = np.iinfo(np.int64).max
@@ -43,11 +46,14 @@ class Replay:
     turn_of    For a withdrawal, the row of the play that it takes back; else the row itself
     stays      False for a play that is withdrawn
     score      0 for a refused move
+    bonus      The part of a play's score that is a challenge bonus
+    typed_low  Whether the game has no capital, so that lower case is no blank
     doubled    Whether an end rack counts twice in this game
     """
 
-    def __init__(self, moves: pd.DataFrame, variant: Variant) -> None:
+    def __init__(self, moves: pd.DataFrame, variant: Variant, options: AuditOptions) -> None:
         self.variant = variant
+        self.options = options
         self.moves = moves.reset_index(drop=True)
         self.moves["game"] = np.cumsum(run_starts(self.moves["game"].to_numpy())) - 1
         self.notation = notation_of(variant.tile_set)
@@ -55,6 +61,7 @@ class Replay:
         self.checks = Checks(len(moves))
         self.checks.refused |= self.moves["refused"].to_numpy()
 
+        self._find_blanks()
         self._match_withdrawals()
         self.boards = self._lay_tiles()
         why = "the play that is withdrawn could not be scored"
@@ -62,6 +69,7 @@ class Replay:
         self.words = formed_words(self.boards, self.has_event(PLAY) & self.good)
         self.word_scores = score_plays(self.words.plays, variant.bingo_bonus)["score"].to_numpy()
         self._score_moves()
+        self._add_challenge_bonuses()
         self._refuse_foreign_scores()
 
     @property
@@ -79,6 +87,25 @@ class Replay:
         """The moves of every game that has one of these rows."""
         games = self.moves["game"].to_numpy()
         return mask_from_indices(games[rows], len(games)).take(games)
+
+    def _find_blanks(self) -> None:
+        tiles, size = self.tiles, len(self.moves)
+        is_letter = tiles.codes > BARE_BLANK
+        is_lower = is_letter & (tiles.codes & 1 == 1)
+        has_capital = self.in_game_with(
+            mask_from_indices(tiles.owners[is_letter & ~is_lower], size)
+        )
+        has_lower = self.in_game_with(mask_from_indices(tiles.owners[is_lower], size))
+        self.moves["typed_low"] = has_lower & ~has_capital
+        if self.moves["typed_low"].any():
+            tiles.codes[is_lower & ~has_capital.take(tiles.owners)] -= 1
+        if "blanks" in self.moves:
+            on_squares = tiles.codes >= EMPTY
+            starts = offsets_of(on_squares).take(tiles.offsets)
+            listed = self.moves["blanks"].where(self.has_event(PLAY))
+            blanks = blank_squares(listed, np.diff(starts), self.checks, self.options.position_base)
+            places = np.flatnonzero(on_squares)[starts[blanks.rows] + blanks.positions]
+            tiles.codes[places[is_letter[places]]] |= 1
 
     def _match_withdrawals(self) -> None:
         moves, rows = self.moves, self.moves.index.to_series()
@@ -99,6 +126,10 @@ class Replay:
             & same_player
         )
 
+        passes = self._are_passes(asked.index, fitting, last_change)
+        moves.loc[asked.index[passes], "event"] = PASS
+        asked, fitting, last_change = asked[~passes], fitting[~passes], last_change[~passes]
+
         why = "there is nothing to withdraw; the last play on the board must be this player's"
         self.checks.refuse(
             mask_from_indices(asked.index[~fitting], len(moves)), "malformed_event", None, why
@@ -106,6 +137,25 @@ class Replay:
         moves["turn_of"] = rows
         moves.loc[asked.index[fitting], "turn_of"] = last_change[fitting]
         moves["stays"] = ~mask_from_indices(last_change[fitting], len(moves))
+
+    def _are_passes(self, rows: pd.Index, follows_play: pd.Series, play: pd.Series) -> Mask:
+        """`--` is a pass if it changes neither score nor total, or follows no play of the
+        player's.
+        """
+        moves = self.moves
+        if rows.empty:
+            return np.zeros(0, bool)
+        totals = moves["recorded_total"]
+        step = (totals - totals.groupby(moves["seat"]).shift(fill_value=0))[rows]
+        scoreless = moves["recorded_score"][rows].fillna(0) == 0
+        at_once = follows_play & (play == rows - 1)
+        # Straight after a play of 0 points, or with no totals, the numbers cannot tell.
+        undoes_nothing = at_once & (moves["recorded_score"].take(play).fillna(1).to_numpy() == 0)
+        keeps_total = (step == 0).fillna(~at_once)
+        is_pass = scoreless & ((keeps_total & ~undoes_nothing) | ~follows_play)
+        if "lone_dashes_pass" in moves:
+            is_pass |= ~follows_play
+        return is_pass.to_numpy(bool)
 
     def _lay_tiles(self) -> Boards:
         moves, plays, stays = self.moves, self.has_event(PLAY), self.moves["stays"].to_numpy()
@@ -157,6 +207,27 @@ class Replay:
             * self.good
         )
 
+    def earned_bonus(self, amount: int) -> Mask:
+        """The plays recorded too high by that amount, or by that much for each of several words."""
+        excess = (self.moves["recorded_score"] - self.moves["score"]).to_numpy("int64", na_value=0)
+        times, left = np.divmod(excess, amount)
+        return (
+            (times > 0)
+            & (times <= np.diff(self.words.offsets))
+            & (left == 0)
+            & self.moves["stays"].to_numpy()
+        )
+
+    def _add_challenge_bonuses(self) -> None:
+        moves = self.moves
+        moves["bonus"] = 0
+        if self.options.challenge_bonus:
+            earned = self.earned_bonus(self.options.challenge_bonus)
+            moves["bonus"] = (
+                (moves["recorded_score"] - moves["score"]).where(earned, 0).astype("int64")
+            )
+            moves["score"] += moves["bonus"]
+
     def _refuse_foreign_scores(self) -> None:
         """In a game with unknown tiles, a score that differs is likelier another set's than a
         slip.
@@ -201,4 +272,8 @@ class Replay:
         sums = pc.binary_join(pa.ListArray.from_arrays(offsets_of(counts), terms), " + ")
         is_bingo = self.boards.counts[rows] == RACK_SIZE
         sums = pc.if_else(is_bingo, join_texts(sums, f" + bingo {bonus}"), sums)
-        return pc.if_else(is_bingo | (counts > 1), join_texts(sums, " = ", scores), sums)
+        extra = self.moves["bonus"].to_numpy()[rows]
+        sums = pc.if_else(extra > 0, join_texts(sums, " + challenge ", as_text(extra)), sums)
+        return pc.if_else(
+            is_bingo | (counts > 1) | (extra > 0), join_texts(sums, " = ", scores), sums
+        )

@@ -8,6 +8,7 @@ from pipeline.columns.arrays import labels_for_codes, null_unless
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import as_column, to_table
 from pipeline.columns.splits import POSITION
+from pipeline.engine.job import Result
 from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED
 from pipeline.games.scrabble.board.slips import SLIP_CODES
 
@@ -19,6 +20,19 @@ BOARD_CODES = {
     ),
     **SLIP_CODES,
 }
+
+
+AUDIT_RESULTS = (
+    Result("event", ", ".join(f"`{event}`" for event in EVENTS)),
+    Result("word", "The whole word, blanks in lower case; or the tiles exchanged or left"),
+    Result("words_formed", "The main word and its cross-words, separated by spaces"),
+    Result("score", "The move's score"),
+    Result("score_delta", "`score` minus `recorded_score`; empty for a withdrawal written as +0"),
+    Result("total", "The player's total so far; empty once one of their rows is refused"),
+    Result("tiles_played", "How many tiles the move laid"),
+    Result("bingo", "True if that was seven"),
+)
+PHONIES = Result("phonies", "With `--word-list`: the play's words that the list lacks")
 
 
 def audited_workings(rows: pd.DataFrame, checks: Checks) -> pd.DataFrame:

@@ -11,13 +11,19 @@ from pipeline.columns.text import as_text, join_texts
 from pipeline.games.scrabble.board.moves import MALFORMED, NOBODY, WITHDRAWN
 from pipeline.games.scrabble.board.replay import Replay
 
+# A bonus of 5 has a line of its own in a game record.
+_USUAL_BONUS = 10
 SLIP_CODES = {
     "score_mismatch": "The recorded score is not what the board gives. The row is still scored.",
     "total_mismatch": (
         "The recorded total does not follow from the one before. The row is still scored."
     ),
     "rack_mismatch": (
-        "A tile is played that the seven-tile rack does not hold. The row is still scored."
+        "A tile is played or exchanged that the seven-tile rack does not hold. "
+        "The row is still scored."
+    ),
+    "bag_mismatch": (
+        "The board and the rack hold more of a tile than the set has. The row is still scored."
     ),
 }
 
@@ -44,7 +50,13 @@ def flag_wrong_scores(replay: Replay) -> None:
     moves["wrong_score"] = (
         replay.good & ~undoes_slip & (moves["score_delta"].to_numpy("int64", na_value=0) != 0)
     )
-    why = (Whole(replay.workings), ", recorded ", recorded)
+
+    def advice(rows: Ints) -> pa.Array:
+        could_be = replay.earned_bonus(_USUAL_BONUS)[rows] & (not replay.options.challenge_bonus)
+        text = f"; if it was challenged in vain, --challenge-bonus {_USUAL_BONUS} allows that"
+        return pc.if_else(could_be, text, "")
+
+    why = (Whole(replay.workings), ", recorded ", recorded, Whole(advice))
     replay.checks.flag(moves["wrong_score"].to_numpy(), "score_mismatch", "recorded_score", *why)
 
 

@@ -23,6 +23,7 @@ from pipeline.summary.spread import Spread
 from pipeline.summary.tally import Tally, added
 from pipeline.wording import counted, was
 
+_GAMES_NAMED = 3
 _SHOWN = ("player", "error_code", "error_message")
 
 
@@ -41,6 +42,7 @@ class Slips:
                 slips[fault.code] += len(fault.rows)
         return {
             "plays": int(plays.sum()),
+            "compared": int((plays & scored.workings["score_delta"].notna()).sum()),
             "wrong_plays": int(wrong_plays.sum()),
             **slips,
             "examples": examples,
@@ -77,13 +79,15 @@ class Slips:
         others = {
             "other score": state["score_mismatch"] - wrong,
             "total": state["total_mismatch"],
-            "rack": state["rack_mismatch"],
+            "rack": state["rack_mismatch"] + state["bag_mismatch"],
         }
         findings.alerts += [
             f"{counted(slips, noun)} {was(slips)} wrong" for noun, slips in others.items() if slips
         ]
-        if state["plays"] and not count:
-            findings.all_clear.append(f"none of {counted(state['plays'], 'play')} was mis-scored")
+        if state["compared"] and not count:
+            findings.all_clear.append(
+                f"none of {counted(state['compared'], 'play')} was mis-scored"
+            )
         return findings
 
 
@@ -92,7 +96,8 @@ class BoardStandings:
     tournament: Tournament
 
     def measure(self, scored: Scored) -> dict[str, Any]:
-        return {"seats": [scored.groups["seats"]], "has_records": "score_delta" in scored.adds}
+        has_records = bool({"recorded_score", "recorded_total"} & scored.batch.columns.keys())
+        return {"seats": [scored.groups["seats"]], "has_records": has_records}
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
         return earlier | {"seats": earlier["seats"] + later["seats"]}
@@ -100,6 +105,70 @@ class BoardStandings:
     def report(self, state: dict[str, Any]) -> Findings:
         seats = pd.concat(state["seats"], ignore_index=True)
         return tournament_findings(seats, self.tournament, has_records=state["has_records"])
+
+
+class GameNotes:
+    """Each note once, with the first games to which it applies."""
+
+    def measure(self, scored: Scored) -> dict[str, Any]:
+        by_note = scored.groups["notes"].groupby("note", sort=False)["game"]
+        return {
+            note: {"count": len(games), "games": games.head(_GAMES_NAMED).tolist()}
+            for note, games in by_note
+        }
+
+    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+        return added(earlier, later, _GAMES_NAMED)
+
+    def report(self, state: dict[str, Any]) -> Findings:
+        notices = []
+        for note, found in sorted(state.items()):
+            more = found["count"] - len(found["games"])
+            names = ", ".join(f'"{game}"' for game in found["games"])
+            notices.append(f"{note}: {names}" + (f" and {more:,} more games." if more else "."))
+        return Findings(notices=notices)
+
+
+class Phonies:
+    """The plays that formed a word which the list lacks."""
+
+    def measure(self, scored: Scored) -> dict[str, Any]:
+        is_phony = scored.workings["phonies"].notna().to_numpy() & scored.good
+        stayed = is_phony & scored.values("stands")
+        rows = np.flatnonzero(is_phony)[:MOST_EXAMPLES]
+        examples = scored.records(rows, ("player", "phonies", "score"))
+        for row, example in zip(rows, examples, strict=True):
+            example["stayed"] = bool(stayed[row])
+        return {"plays": int(is_phony.sum()), "stayed": int(stayed.sum()), "examples": examples}
+
+    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+        return added(earlier, later, MOST_EXAMPLES)
+
+    def report(self, state: dict[str, Any]) -> Findings:
+        stayed, removed = state["stayed"], state["plays"] - state["stayed"]
+        columns = ("file", "line", "player", "phonies", "score", "stayed")
+        return Findings(
+            remarks=[
+                (
+                    f"{counted(stayed, 'phony', 'phonies')} stayed, "
+                    f"and {removed:,} {was(removed)} challenged off"
+                )
+            ],
+            figures=[
+                Figure("phonies_stayed", "Phonies that stayed", stayed),
+                Figure("phonies_challenged_off", "Phonies challenged off", removed),
+            ],
+            sections=[
+                Section(
+                    "phonies",
+                    "Phonies",
+                    columns,
+                    state["examples"],
+                    state["plays"],
+                    "the results hold them all",
+                )
+            ],
+        )
 
 
 class BestOnBoard(Best):
@@ -124,6 +193,8 @@ def audit_tallies(options: AuditOptions) -> Sequence[Tally]:
     return (
         Slips(),
         BoardStandings(options.tournament),
+        GameNotes(),
+        *([Phonies()] if options.word_list else []),
         Spread("score", "Spread of plays' scores", among="stands"),
         BestOnBoard(
             "score",

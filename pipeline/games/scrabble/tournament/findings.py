@@ -5,6 +5,7 @@ import pandas as pd
 
 from pipeline.columns.frames import TEXT, to_frame, to_table
 from pipeline.games.scrabble.tournament.games import decide_games, games_table
+from pipeline.games.scrabble.tournament.repeats import without_repeats
 from pipeline.games.scrabble.tournament.settings import Tournament
 from pipeline.games.scrabble.tournament.standings import standings
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Priority, Section
@@ -18,6 +19,9 @@ def tournament_findings(
 ) -> Findings:
     """The figures, lists and tables of a tournament, from all its seats in input order."""
     seats = decide_games(seats)
+    repeats: list[str] = []
+    if "fingerprint" in seats:
+        seats, repeats = without_repeats(seats)
     games = seats.drop_duplicates("game_id")
     byes = [bye._replace(player=tournament.respell(bye.player)) for bye in tournament.byes]
     ranked = standings(seats, byes)
@@ -52,6 +56,7 @@ def tournament_findings(
                 rows_on_terminal=_MOST_ON_TERMINAL,
             ),
         ],
+        notices=repeats,
         tables={
             "standings": lambda: to_table(ranked),
             "games": lambda: games_table(seats, has_records=has_records),

@@ -20,7 +20,7 @@ def audit(cli, events, options="", header=PLAYERS):
 def test_the_columns_come_in_their_documented_order(cli):
     assert audit(cli, QUIZ).out.splitlines()[0] == (
         "game,line,player,event,rack,position,word,words_formed,recorded_score,score,score_delta,"
-        "recorded_total,total,error_code,error_column,error_message"
+        "recorded_total,total,turn,tiles_played,bingo,error_code,error_column,error_message"
     )
 
 
@@ -65,7 +65,7 @@ def test_every_event(cli):
         QUIZ + ">b:  I     H8  (Q)I   +11    11  QI, a remark: +3\n",
         QUIZ + "#note runs on\nover: two lines\n\n>b: I 9H I +11 11",
         QUIZ + ">a: AEIQUSZ -- +0 0\n>b: 8G CAT +10 10\n",
-        QUIZ + ">a: (QI) +11 55\n>b: QI (QI) -11 -11\n",
+        QUIZ + ">a: (JI) +9 53\n>b: JI (JI) -9 -9\n",
         ">a: AEINRST 8D RETAINS +66 66\n>b: S 8D .......S +8 8\n",
     ],
 )
@@ -95,7 +95,8 @@ def test_encodings(cli, codec):
 
 def test_polish_tiles(cli):
     events = ">a: 8H ŻAL +16 16\n"
-    assert "--tile-set" in audit(cli, events).rows[0]["error_message"]
+    assert "the polish one" in audit(cli, events).err
+    assert "--tile-set" in audit(cli, events, "--tile-set english").rows[0]["error_message"]
     assert audit(cli, events, "--tile-set polish").column("score") == ["16"]
     assert audit(cli, events, header="#tile-distribution Polish\n").column("score") == ["16"]
 
@@ -181,4 +182,7 @@ def test_public_games_raise_no_alarm(cli):
     reports = [cli.report("gcg", *others), cli.report("gcg --tile-set polish", polish)]
     assert [report["errors"] for report in reports] == [{}, {}]
     assert (len(others), sum(report["plays"] for report in reports)) == (31, 664)
-    assert set(cli.report("gcg", polish)["errors"]) == {"unknown_tile", "board_unknown"}
+    assert set(cli.report("gcg --tile-set english", polish)["errors"]) == {
+        "unknown_tile",
+        "board_unknown",
+    }

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, mask_from_indices, null_unless, to_integers, to_mask
+from pipeline.columns.arrays import Ints, Mask, null_unless, to_integers, to_mask
 from pipeline.columns.frames import frame_of
 from pipeline.columns.keys import shared_ids
 from pipeline.columns.text import matches
@@ -31,22 +31,21 @@ _NO_PLAY = r"^>[^:]*:\s*(\S+\s+)?(-|\([^)]*\)\s)"
 _MOST_FIELDS = 5
 
 
-def _event_lines(records: Sequence[Record]) -> tuple[Ints, Ints, pa.Array]:
-    """Each line's game, number and text.
-
-    A file with no event gets one empty line, so that it is not lost.
-    """
+def _event_lines(records: Sequence[Record]) -> tuple[Ints, Ints, pa.Array, Mask]:
+    """Each line's game, number and text, and whether it stands in a note."""
     lists = pc.split_pattern(pa.array([record.text for record in records], pa.string()), "\n")
     lines = pc.utf8_trim_whitespace(lists.flatten())
     games = pc.list_parent_indices(lists).to_numpy()
-    starts = lists.offsets.to_numpy()[:-1]
     is_event = to_mask(pc.starts_with(lines, ">"))
-    is_event[~is_event] = matches(lines.filter(~is_event), _LOST_MARK)
-    eventless = ~mask_from_indices(games[is_event], len(records))
-    is_event[starts[eventless]] = True
+    is_marked = is_event | to_mask(pc.starts_with(lines, "#"))
+    is_event[~is_marked] = matches(lines.filter(~is_marked), _LOST_MARK)
     rows = np.flatnonzero(is_event)
-    games = games[rows]
-    return games, rows - starts[games] + 1, pc.if_else(eventless[games], "", lines.take(rows))
+    last_marked = np.maximum.accumulate(np.arange(len(lines)) * is_marked).take(rows)
+    in_note = to_mask(pc.starts_with(lines.take(last_marked), "#note"))
+    first_lines = (
+        np.array([record.first_line for record in records]) - lists.offsets.to_numpy()[:-1]
+    )
+    return games[rows], rows + first_lines[games[rows]], lines.take(rows), in_note
 
 
 class _Fields:
@@ -66,7 +65,7 @@ class _Fields:
 
 def read_events(records: Sequence[Record]) -> pd.DataFrame:
     """A frame of moves that has each line's `text` and `nickname`, and no seats yet."""
-    game, line, text = _event_lines(records)
+    game, line, text, in_note = _event_lines(records)
     halves = pc.split_pattern(pc.binary_join_element_wise(text, "", ":"), ":", max_splits=1)
     heads = pc.list_element(halves, 0)
     fields = _Fields(pc.utf8_slice_codeunits(pc.list_element(halves, 1), 0, -1))
@@ -99,6 +98,8 @@ def read_events(records: Sequence[Record]) -> pd.DataFrame:
             "game": game,
             "line": line,
             "text": text,
+            "in_note": in_note,
+            "move": pc.if_else(readable, tokens.take(np.where(plays, word, move)), text),
             "nickname": pc.utf8_trim_whitespace(pc.ascii_ltrim(heads, ">")),
             "event": event,
             "rack": rack,

@@ -1,87 +1,138 @@
-"""One GCG file: its text, and what its metadata says of the players, the tiles and the board."""
+"""One game of a GCG file: its text, and what its metadata says of the players, tiles and board."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.board.settings import AuditOptions
-from pipeline.games.scrabble.variant import Variant
-from pipeline.games.tiles.built_in import ENGLISH, TILE_SETS
-from pipeline.tables.locations import Location, failures
+from pipeline.games.scrabble.board.gcg.files import Stored, stored_records
+from pipeline.tables.locations import Location
 from pipeline.tables.reading.encodings import Encoding
-from pipeline.wording import clipped
 
-LARGEST_FILE = 16 << 20
 MOST_LINES = 500_000
-_USUAL_SIZE = 1 << 16
 _METADATA = re.compile(
-    r"\n[ \t]*#(player\d+|tile-distribution|board-layout|game-type)[ \t]+(\S[^\n]*)", re.I
+    r"\n[ \t]*#(player\d+|tile-distribution|board-layout|game-type|lexicon|id)[ \t]+(\S[^\n]*)",
+    re.I,
 )
+_FIRST_PLAYER = re.compile(r"\n[ \t]*#player1\s", re.I)
+_EVENT = re.compile(r"\n[ \t]*>[^\s>][^\n]*")
 _DECLARED_ENCODING = re.compile(
     rb"(?i)#character-encoding[ \t]+((?:cp|windows-)125\d|iso-8859-(?:[2-9]|15))\b"
 )
 _NICKNAME = re.compile(r"(?m)^[ \t]*>[ \t]*([^:\n]*[^:\s])[ \t]*:")
-_USUAL = {"board-layout": ("standard15", "crosswordgame", "standard"), "game-type": ("classic",)}
+_LEXICONS = {
+    "FRA": "french",
+    "ODS": "french",
+    "RD": "german",
+    "OSPS": "polish",
+    "DISC": "catalan",
+    "NSF": "norwegian",
+    "DSW": "dutch",
+}
+_LEXICONS |= dict.fromkeys(("CSW", "NWL", "TWL", "OWL", "SOWPODS"), "english")
+# What a file without events may be instead.
+_OTHER_FILES = {
+    r"\s*\Z": "the file is empty",
+    r"%PDF": "the file is a PDF document, not a game record",
+    r"(?i)\s*<": "the file is a web page or XML, not a game record; download the GCG file itself",
+    r"\s*[\[{]|PAR1|[^\n#]*[,;\t][^\n]*\n[^\n#]*[,;\t]": (
+        "the file is a table, not a game record; use scorepipe moves for a row for each move, "
+        "or scorepipe results for a row for each game"
+    ),
+    r"(?s).{0,200}[\x00-\x08]": "the file holds binary data, not a game record",
+}
 
 
 @dataclass
 class Record:
+    file: str
+    # The file, and the game's number if it holds several.
     name: str
     text: str = ""
+    first_line: int = 1
     # The nickname and the full name of each declared player.
     players: list[tuple[str, str]] = field(default_factory=list)
-    variant: Variant = field(default_factory=Variant)
-    # Why the file has no text, and why its game cannot be scored.
+    metadata: dict[str, str] = field(default_factory=dict)
+    # Why there is no game to read.
     unreadable: str = ""
-    unsupported: str = ""
+
+    @property
+    def board(self) -> str:
+        """The name of the board that it declares, or nothing."""
+        return self.metadata.get("board-layout", "")
+
+    @property
+    def tiles(self) -> str:
+        """The name of the tile set that it or its lexicon declares, or nothing."""
+        lexicon = self.metadata.get("lexicon", "").upper()
+        implied = (name for prefix, name in _LEXICONS.items() if lexicon.startswith(prefix))
+        return self.metadata.get("tile-distribution") or next(implied, "")
 
 
 class Names:
-    """One spelling for each player, whatever the letter case and spacing: the first one seen."""
+    """One spelling for each player, whatever the letter case, spacing and `_`: the first one
+    seen.
+    """
 
     def __init__(self) -> None:
         self._spellings: dict[str, str] = {}
 
     def __call__(self, name: str) -> str:
-        words = unicodedata.normalize("NFC", name).split()
+        words = unicodedata.normalize("NFC", name).replace("_", " ").split() or [name]
         return self._spellings.setdefault("".join(words).casefold(), " ".join(words))
 
 
-def read_record(
-    location: Location, options: AuditOptions, names: Names, notices: list[str]
-) -> Record:
-    """The game in a file. A file that cannot be read is a record that says why."""
-    try:
-        with failures("read", "the file"), location.open() as file:
-            # A read of the full limit would cost more than a whole game does.
-            content = file.read(_USUAL_SIZE)
-            if len(content) == _USUAL_SIZE:
-                content += file.read(LARGEST_FILE)
-    except ScorepipeError as error:
-        return Record(location.name, unreadable=str(error).rstrip("."))
-    if len(content) > LARGEST_FILE:
-        return Record(
-            location.name,
-            unreadable=f"the file is larger than the limit of {LARGEST_FILE >> 20} MiB",
-        )
-    text = _encoding(content, options).decode(content, location.name, notices)
-    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
+def read_records(
+    location: Location, encoding: Encoding, names: Names, notices: list[str]
+) -> Iterator[Record]:
+    """The games in a file or an archive. What cannot be read is a record that says why."""
+    for stored in stored_records(location):
+        text = _text_of(stored, encoding, notices)
+        if reason := stored.unreadable or _why_no_record(text):
+            yield Record(stored.name, stored.name, unreadable=reason)
+            continue
+        bounds, line = _game_bounds("\n" + text), 1
+        for number, (start, end) in enumerate(pairwise(bounds), 1):
+            own = text[start:end]
+            name = stored.name if len(bounds) == 2 else f"{stored.name}#{number}"
+            metadata = {key.lower(): value.strip() for key, value in _METADATA.findall("\n" + own)}
+            yield Record(stored.name, name, own, line, _players(metadata, own, names), metadata)
+            line += own.count("\n")
+
+
+def _text_of(stored: Stored, encoding: Encoding, notices: list[str]) -> str:
+    # Real files are UTF-8 even while declaring something else, so that is only a candidate.
+    declared = _DECLARED_ENCODING.search(stored.content)
+    latin = declared[1].decode() if declared else encoding.latin
+    text = Encoding(encoding.given, latin, other_scripts=()).decode(
+        stored.content, stored.name, notices
+    )
+    if not text.isascii():
+        text = re.sub("[\xa0\u202f]", " ", unicodedata.normalize("NFC", text)).replace("\ufeff", "")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "> #player1" in text and not _FIRST_PLAYER.search("\n" + text):
+        # The whole game is quoted in a reply.
+        text = re.sub(r"(?m)^> ", "", text)
+    return text
+
+
+def _why_no_record(text: str) -> str:
     if text.count("\n") > MOST_LINES:
-        return Record(
-            location.name, unreadable=f"the file is longer than the limit of {MOST_LINES:,} lines"
-        )
-    metadata = {key.lower(): value.strip() for key, value in _METADATA.findall("\n" + text)}
-    record = Record(location.name, text, _players(metadata, text, names))
-    _choose_variant(record, metadata, options)
-    return record
+        return f"the file is longer than the limit of {MOST_LINES:,} lines"
+    if text.startswith(("#", ">")) or re.search(r"(?m)^[ \t]*>[^:\n]*:", text):
+        return ""
+    return next((what for form, what in _OTHER_FILES.items() if re.match(form, text)), "")
 
 
-def _encoding(content: bytes, options: AuditOptions) -> Encoding:
-    """Real files are UTF-8 even while declaring something else, so that is only a candidate."""
-    declared = _DECLARED_ENCODING.search(content)
-    latin = declared[1].decode() if declared else options.latin_encoding()
-    return Encoding(latin=latin, other_scripts=())
+def _game_bounds(text: str) -> list[int]:
+    """A game ends with its last event before the next #player1. `text` has a newline in front."""
+    starts = [found.start() for found in _FIRST_PLAYER.finditer(text)]
+    bounds = [0]
+    for start, following in pairwise(starts):
+        if events := list(_EVENT.finditer(text, start, following)):
+            bounds.append(events[-1].end())
+    return [*bounds, len(text)]
 
 
 def _players(metadata: dict[str, str], text: str, names: Names) -> list[tuple[str, str]]:
@@ -95,20 +146,3 @@ def _players(metadata: dict[str, str], text: str, names: Names) -> list[tuple[st
     return players or [
         (nickname, names(nickname)) for nickname in dict.fromkeys(_NICKNAME.findall(text))
     ]
-
-
-def _choose_variant(record: Record, metadata: dict[str, str], options: AuditOptions) -> None:
-    for key, usual in _USUAL.items():
-        if metadata.get(key, usual[0]).lower() not in usual:
-            record.unsupported = (
-                f'#{key} is "{clipped(metadata[key], 40)}"; '
-                "only the classic game on the standard board can be scored"
-            )
-    declared = metadata.get("tile-distribution", ENGLISH.name)
-    tile_set = options.tile_set or TILE_SETS.get(declared.lower())
-    if tile_set is None:
-        record.unsupported = (
-            f'#tile-distribution "{clipped(declared, 40)}" is unknown; '
-            "give its values with --tile-set FILE"
-        )
-    record.variant = Variant(tile_set=tile_set or ENGLISH)

@@ -4,21 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from pipeline.engine.batches import Task, View
+from pipeline.engine.batches import View
 from pipeline.engine.delivery import Targets
 from pipeline.engine.execute import Execution, run_tasks
 from pipeline.engine.job import Column, Job
 from pipeline.engine.plans import Plan
+from pipeline.games.scrabble.board.gcg.files import record_locations
 from pipeline.games.scrabble.board.gcg.reader import GCG_CODES
-from pipeline.games.scrabble.board.gcg.records import Names, Record, read_record
+from pipeline.games.scrabble.board.gcg.records import Names, Record, read_records
 from pipeline.games.scrabble.board.gcg.scoring import score_records
 from pipeline.games.scrabble.board.results import BOARD_CODES, words_view
 from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.board.tallies import audit_tallies
 from pipeline.summary.model import Summary
-from pipeline.tables.sources import find_sources
+from pipeline.tables.reading.encodings import Encoding
 
-_GAMES_IN_BATCH = 1000
+_GAMES_IN_BATCH = 1500
 # A hundred characters count as one more line.
 _LINES_IN_BATCH = 100_000
 
@@ -42,29 +43,39 @@ class RecordPlan(Plan):
         return "Players' names are matched across all the game records"
 
 
+def _in_batches(records: Iterator[Record]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    lines = 0
+    for record in records:
+        batch.append(record)
+        lines += record.text.count("\n") + len(record.text) // 100
+        if len(batch) == _GAMES_IN_BATCH or lines > _LINES_IN_BATCH:
+            yield batch
+            batch, lines = [], 0
+    if batch:
+        yield batch
+
+
 def audit_files(
     paths: Sequence[str],
     options: AuditOptions,
+    encoding: Encoding,
     targets: Targets,
     execution: Execution,
     notices: list[str],
 ) -> Summary:
     """Audit the records in these files, folders and globs, and write the targets."""
-    locations = [source.location for source in find_sources(paths, notices, [(".gcg",)], once=True)]
+    locations = record_locations(paths, notices)
     names, done = Names(), 0
 
-    def tasks() -> Iterator[Task]:
+    def records() -> Iterator[Record]:
         nonlocal done
-        records: list[Record] = []
-        lines = 0
-        for done, location in enumerate(locations, 1):
-            records.append(read_record(location, options, names, notices))
-            lines += records[-1].text.count("\n") + len(records[-1].text) // 100
-            if len(records) == _GAMES_IN_BATCH or lines > _LINES_IN_BATCH or done == len(locations):
-                yield partial(score_records, records, options)
-                records, lines = [], 0
+        for location in locations:
+            yield from read_records(location, encoding, names, notices)
+            done += 1
 
+    tasks = (partial(score_records, batch, options) for batch in _in_batches(records()))
     plan = RecordPlan(GCG, replace(options, tournament=replace(options.tournament, respell=names)))
     return run_tasks(
-        plan, tasks(), lambda: done / len(locations), locations, targets, execution, notices
+        plan, tasks, lambda: done / len(locations), locations, targets, execution, notices
     )

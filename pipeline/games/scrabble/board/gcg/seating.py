@@ -25,7 +25,7 @@ from pipeline.games.scrabble.board.moves import (
 def seat_players(records: Sequence[Record], events: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
     """Every seat's `game` and `player`, and each event's seat or NOBODY."""
     declared = [(game, *player) for game, record in enumerate(records) for player in record.players]
-    declared = pd.DataFrame(declared, columns=["game", "nickname", "player"])
+    declared = pd.DataFrame(declared, columns=["game", "nickname", "player"], dtype=object)
     declared = declared.astype({"game": "int64", "nickname": TEXT, "player": TEXT})
     declared["nickname"] = declared["nickname"].str.lower()
     declared["seat"] = declared.groupby(["game", "player"], sort=False).ngroup()

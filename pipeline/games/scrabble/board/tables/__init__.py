@@ -1,0 +1,1 @@
+"""The reader of tables that have a move on each row."""

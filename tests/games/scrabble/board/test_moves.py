@@ -1,0 +1,229 @@
+"""Tables of moves, against the row-by-row board and against values worked out on paper."""
+
+import json
+import random
+from contextlib import nullcontext
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import pipeline
+from tests.support.board import (
+    KAGGLE,
+    MACONDO,
+    gcg_text,
+    kaggle_rows,
+    macondo_rows,
+    random_events,
+    random_rules,
+    rules_files,
+    with_totals,
+)
+from tests.support.commands import FUZZ, ROOT, SAMPLES, read_rows, write_csv
+from tests.support.damage import damaged
+
+PLAYERS = {"a": "Al", "b": "Bo"}
+SHAPES = [(KAGGLE, kaggle_rows), (MACONDO, macondo_rows)]
+SHARED = ROOT.parent / "shared"
+SHEET = "game,turn,player,rack,position,move,points,total\ng,1,Al,ACEHRTZ,8G,CAT,10,10\n"
+
+
+def games(count, *rules):
+    return [with_totals(random_events(random.Random(seed), *rules)) for seed in range(count)]
+
+
+def outcomes(path):
+    return [(row["score"], row["total"], row["error_code"]) for row in read_rows(path)]
+
+
+@pytest.mark.parametrize(("header", "shape"), SHAPES)
+def test_shuffled_games_in_several_files_give_the_records_standings(cli, header, shape):
+    played = games(60 * FUZZ)
+    rows = [row for number, game in enumerate(played) for row in shape(number, game, PLAYERS)]
+    random.Random(0).shuffle(rows)
+    write_csv("1.csv", [header, *rows[:500]])
+    write_csv("2.csv", [header, *rows[500:]])
+    Path("all.gcg").write_text("".join(gcg_text(game, PLAYERS) for game in played))
+    cli("moves 1.csv 2.csv -o out.parquet --standings table.csv --batch-rows 900")
+    cli("gcg all.gcg --standings records.csv")
+    assert outcomes("out.parquet") == [(row[-2], row[-1], None) for row in rows]
+    assert read_rows("table.csv") == read_rows("records.csv")
+    cli("moves out.parquet -o again.parquet --fail-on-mismatch")
+    assert outcomes("again.parquet") == outcomes("out.parquet")
+
+
+@pytest.mark.parametrize("seed", range(12 * FUZZ))
+def test_random_boards_and_tile_sets(cli, seed):
+    rules = random_rules(random.Random(seed))
+    for name, text in zip(("board.csv", "tiles.csv"), rules_files(rules), strict=True):
+        Path(name).write_text(text, encoding="utf-8")
+    played = games(15, rules)
+    write_csv(
+        "in.csv",
+        [KAGGLE, *(row for n, game in enumerate(played) for row in kaggle_rows(n, game, PLAYERS))],
+    )
+    Path("in.gcg").write_text("".join(gcg_text(game, PLAYERS) for game in played), encoding="utf-8")
+    variant = f"--board board.csv --tile-set tiles.csv --bingo-bonus {rules.bingo_bonus}"
+    for command in ("moves in.csv", "gcg in.gcg"):
+        cli(f"{command} {variant} -o out.parquet")
+        assert outcomes("out.parquet") == [
+            (score, total, None) for game in played for *_, score, total in game
+        ]
+        assert cli(f"explain {command} {variant} --line 3").out.count("\n") > len(rules.layout)
+
+
+def test_one_changed_value_is_reported_on_its_row_alone(cli):
+    rows, expected = [], []
+    for seed, game in enumerate(games(300 * FUZZ)):
+        rng, own = random.Random(seed), kaggle_rows(seed, game, PLAYERS)
+        row = rng.choice([row for row in own if row[4]])
+        column, code = rng.choice([(3, "rack"), (6, "score"), (7, "total")])
+        # The first tile of the rack is always played, but a copy of it may stand in.
+        row[column] = "Ж" + row[3][1:] if column == 3 else row[column] + rng.choice([1, 7, 100])
+        is_sure = code != "rack" or (len(row[3]) == 7 and row[3].count(game[row[1] - 1][1][0]) == 0)
+        expected.append((len(rows) + row[1] - 1, f"{code}_mismatch", is_sure))
+        rows += own
+    write_csv("in.csv", [KAGGLE, *rows])
+    found = {(n, code) for n, code in enumerate(cli("moves in.csv").column("error_code")) if code}
+    assert (
+        {(n, code) for n, code, is_sure in expected if is_sure}
+        <= found
+        <= {(n, code) for n, code, _ in expected}
+    )
+
+
+def test_a_log_without_end_lines_is_finished_from_the_tiles(cli):
+    played = [game for game in games(40) if game[-1][1][0] == "(" and game[-2][1][0] != "("]
+    whole = [row for n, game in enumerate(played) for row in macondo_rows(n, game, PLAYERS)]
+    write_csv("whole.csv", [MACONDO, *whole])
+    cli("moves whole.csv --games whole_games.csv")
+    for includes_bonus in (False, True):
+        cut = [
+            [*game[:-2], [*game[-2][:3], game[-1 if includes_bonus else -2][3]]] for game in played
+        ]
+        write_csv(
+            "in.csv",
+            [
+                MACONDO,
+                *(row for n, game in enumerate(cut) for row in macondo_rows(n, game, PLAYERS)),
+            ],
+        )
+        assert "worked out" in cli("moves in.csv --games games.csv --fail-on-mismatch -q").err
+        assert read_rows("games.csv") == read_rows("whole_games.csv")
+
+
+def test_a_sheet_typed_by_hand(cli):
+    text = (
+        "Player,Square,Direction,Word,Blanks\nAl,g8,across,cat,\nBo,8I,down,ton,1\nAl,,,"
+        "pass,\nBo,,,exchange,\n"
+    )
+    outcome = cli.on(text, "moves")
+    assert [(row["event"], row["word"], row["score"]) for row in outcome.rows] == [
+        ("play", "CAT", "10"),
+        ("play", "ToN", "2"),
+        ("pass", "", "0"),
+        ("exchange", "", "0"),
+    ]
+    assert "lower case was not taken for blanks" in outcome.err
+    assert json.loads(cli("explain moves in.csv --line 3 --json").out)["board"]["new"] == [
+        [8, 8],
+        [9, 8],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "event", "code", "counts"),
+    [
+        ("g,1,Al,ACEHRTZ,8G,CAT,10,10", "", "duplicate_move", True),
+        ("g,2,Bo,,,--,0,0", "pass", "", True),
+        ("g,2,Al,,,--,0,10", "pass", "", True),
+        ("g,2,Bo,DEGINOS,,(exch QX),0,0", "exchange", "rack_mismatch", True),
+        ("g,2,Bo,DEGINZZ,,pass,0,0", "pass", "bag_mismatch", True),
+        ("g,2,Bo,,,TON,4,4", "", "malformed_event", False),
+        ("g,2,Bo,,,(challenge),,", "", "missing_value", False),
+        ("g,2,,,I8,.ON,4,4", "", "missing_value", False),
+        ("g,x,Bo,,I8,.ON,4,4", "", "not_a_number", False),
+        ("g,2,Bo,,A1,ON,4,4", "", "illegal_placement", False),
+    ],
+)
+def test_odd_rows_and_a_bad_game_beside_a_good_one(cli, row, event, code, counts):
+    ending = "g,3,Bo,,,pass,,\ng,4,Al,,,(E),,\n"
+    good = (SHEET.split("\n", 1)[1] + ending).replace("g,", "h,").replace("Bo", "Cy")
+    outcome = cli.on(f"{SHEET}{row}\n{ending}{good}", "moves --games g.csv")
+    assert (outcome.rows[1]["event"], outcome.rows[1]["error_code"]) == (event, code)
+    complete = {row["game"]: row["complete"] == "true" for row in read_rows("g.csv")}
+    assert complete == {"g": counts, "h": True}
+
+
+def test_damaged_and_empty_tables(cli):
+    rows = [row for n, game in enumerate(games(3)) for row in kaggle_rows(n, game, PLAYERS)]
+    write_csv("whole.csv", [KAGGLE, *rows])
+    for seed in range(25 * FUZZ):
+        content = damaged(Path("whole.csv").read_bytes(), random.Random(seed))
+        assert cli.on(content, "moves --words w.csv --report r.html", code=None).code in (0, 2)
+    assert cli.on("player,move\n", "moves --standings s.csv --words w.csv").rows == []
+
+
+def test_phonies(cli):
+    Path("words.txt").write_text("cat\nTON a weight\n")
+    rows = "g,2,Bo,,9G,ZA,,\ng,3,Bo,,,--,,\ng,4,Al,,I8,.ON,,\ng,5,Bo,,8G,...Z,,\n"
+    Path("in.csv").write_text(SHEET + rows)
+    report = cli.report("moves in.csv --word-list words.txt -o out.csv")
+    assert [row["phonies"] for row in read_rows("out.csv")] == ["", "ZA CZ AA", "", "", "CATZ"]
+    assert (report["phonies_stayed"], report["phonies_challenged_off"]) == (1, 1)
+
+
+def test_scrabble_points_to_moves(cli):
+    assert "scorepipe moves" in cli.on("position,word\n8G,CAT\n", "scrabble -q").err
+    assert "scorepipe moves" in cli.on("word\n.ON\n", "scrabble -q").err
+    assert "scorepipe moves" in cli.on(SHEET, code=2).err
+
+
+def test_the_sample_is_the_same_as_a_table_and_through_the_api(cli):
+    cli("gcg -o events.parquet --standings records.csv", SAMPLES / "tournament")
+    cli("moves -o moves.parquet --standings table.csv", SAMPLES / "tournament_moves.csv")
+    assert read_rows("records.csv") == read_rows("table.csv")
+    assert outcomes("moves.parquet") == outcomes("events.parquet")
+    scored = pipeline.score_moves(pipeline.read_gcg(SAMPLES / "tournament")[::-1])
+    assert (
+        scored.sort_index()["score"].tolist() == pd.read_parquet("events.parquet")["score"].tolist()
+    )
+
+
+@pytest.mark.skipif(
+    not SHARED.is_dir(), reason="the public game records are not beside the project"
+)
+@pytest.mark.parametrize(
+    "folder",
+    ["games", "engine-games/[cdfgs]*/", "engine-games/english_super", "engine-games/english_a*"],
+)
+def test_public_games_in_every_shape(cli, folder):
+    board = ["--board", SHARED / "engine-games/asymmetric15-board.csv"] * folder.endswith("a*")
+    report = cli.report("gcg -o events.parquet --standings records.csv", SHARED / folder, *board)
+    assert report["errors"] == {}
+    with pytest.warns() if folder == "games" else nullcontext():
+        frame = (
+            pipeline.read_gcg(SHARED / folder).drop(columns="line").sample(frac=1, random_state=0)
+        )
+    kaggle = {
+        "game": "game_id",
+        "turn": "turn_number",
+        "player": "nickname",
+        "position": "location",
+    }
+    kaggle |= {"recorded_score": "points", "recorded_total": "score"}
+    macondo = frame.assign(move=frame["position"].fillna("") + " " + frame["move"]).drop(
+        columns="position"
+    )
+    macondo = macondo.rename(
+        columns={"move": "play", "recorded_score": "score", "recorded_total": "totalscore"}
+    )
+    events = outcomes("events.parquet")
+    for table in (frame.rename(columns=kaggle), macondo):
+        table.to_csv("in.csv", index=False)
+        cli("moves in.csv -o out.parquet --standings table.csv", *board)
+        assert outcomes("out.parquet") == [events[row] for row in frame.index]
+        assert [row for row in read_rows("table.csv") if row["games"] != "0"] == [
+            row for row in read_rows("records.csv") if row["games"] != "0"
+        ]
