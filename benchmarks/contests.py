@@ -161,6 +161,15 @@ def contests(rows: int) -> dict[str, Contest]:
             },
             suffix="csv",
         ),
+        "sheet": Contest(
+            f"`results`, {rows // 10:,} from CSV",
+            [_make("sheet", rows // 10, "in.csv")],
+            {
+                "scorepipe": "-m pipeline results in.csv -o {out}.games.parquet --standings {out}",
+                "Polars": "-m benchmarks.peers.polars_standings in.csv {out}",
+            },
+            suffix="csv",
+        ),
         "small": Contest(
             "100 plays",
             [_make("plays", 100, "in.csv")],

@@ -135,6 +135,22 @@ def sessions(rng: Random, ids: np.ndarray, *, players: int) -> pl.DataFrame:
     )
 
 
+def sheet(rng: Random, ids: np.ndarray) -> pl.DataFrame:
+    """Tournaments of 50 players and 8 rounds. None is bad, since the peer checks nothing."""
+    event, round_number, table = ids // 200, ids // 25 % 8, ids % 25
+    first = event * 37 % (PLAYERS - 50)
+    return pl.DataFrame(
+        {
+            "tournament": event,
+            "round": round_number + 1,
+            "player": _players(first + table),
+            "player_score": rng.integers(250, 550, len(ids)),
+            "opponent": _players(first + 25 + (table + round_number) % 25),
+            "opponent_score": rng.integers(250, 550, len(ids)),
+        }
+    )
+
+
 def tokens(rng: Random, ids: np.ndarray) -> pl.DataFrame:
     legal = rng.choice([2, 3, 4, 5, 6, 8, 9, 10, 11, 12], len(ids))
     return pl.DataFrame(
@@ -175,6 +191,7 @@ MAKERS: dict[str, Callable[[Random, np.ndarray], pl.DataFrame]] = {
     "bare_totals": lambda rng, ids: totals(rng, ids).drop("player"),
     "sessions": partial(sessions, players=100_000),
     "crowded_sessions": partial(sessions, players=3_000_000),
+    "sheet": sheet,
     "tokens": tokens,
     "corners": corners,
     "log": log,

@@ -15,11 +15,13 @@ if TYPE_CHECKING:
         score_catan_corners,
         score_catan_tokens,
         score_moves,
+        score_results,
         score_scrabble,
         score_wordz_levels,
         score_wordz_replay,
         score_wordz_rounds,
         score_wordz_words,
+        standings,
     )
 
 __all__ = [
@@ -30,11 +32,13 @@ __all__ = [
     "score_catan_corners",
     "score_catan_tokens",
     "score_moves",
+    "score_results",
     "score_scrabble",
     "score_wordz_levels",
     "score_wordz_replay",
     "score_wordz_rounds",
     "score_wordz_words",
+    "standings",
 ]
 
 

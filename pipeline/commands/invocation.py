@@ -24,7 +24,7 @@ from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.render.terminal import console_on, print_notices, print_preview, print_summary
 from pipeline.summary.model import Summary
-from pipeline.tables.reading.base import ReadOptions
+from pipeline.tables.reading.base import OwnFormat, ReadOptions
 from pipeline.tables.reading.encodings import Encoding, codec_named
 from pipeline.tables.writing.sinks import Preview
 from pipeline.threads import using_threads
@@ -73,6 +73,7 @@ class Invocation:
         self.files = SideFiles(nulls=tuple(self.reading.null or ()))
         # Files of text to write, by the option's name.
         self.documents: dict[str, str] = {}
+        self.own_formats: Mapping[str, OwnFormat] = {}
         common = {
             "output": running.output,
             "errors": running.errors,
@@ -101,6 +102,7 @@ class Invocation:
             with_source=given.with_source,
             decimal_known=bool(given.decimal),
             batch_rows=given.batch_rows or BATCH_ROWS,
+            own_formats=self.own_formats,
         )
 
     def score(

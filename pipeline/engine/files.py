@@ -7,6 +7,7 @@ from pipeline.engine.execute import Execution, run_tasks
 from pipeline.engine.parts import run_in_parts
 from pipeline.engine.plans import Plan
 from pipeline.summary.model import Summary
+from pipeline.tables.formats import FOLDER_KINDS
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.inputs import Inputs
 from pipeline.tables.sources import find_sources
@@ -21,7 +22,8 @@ def run_files(
     notices: list[str],
 ) -> Summary:
     """Read the files, folders and globs in `paths`, score them, and write the targets."""
-    sources = find_sources(paths, notices)
+    usual, *others = FOLDER_KINDS
+    sources = find_sources(paths, notices, [(*usual, *reading.own_formats), *others])
     inputs = Inputs(sources, plan.wanted(), reading, notices)
     plan.note_integers(inputs.shape.integers)
     notices += plan.passed_over(inputs.shape.schema.names)

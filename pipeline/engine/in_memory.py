@@ -11,6 +11,7 @@ from pipeline.batch import Scored
 from pipeline.columns.numbers import Marks
 from pipeline.engine.plans import Plan
 from pipeline.errors import ScorepipeError
+from pipeline.summary.tally import Fold
 from pipeline.tables.frames import as_frame, frame_loads, with_results
 from pipeline.threads import in_order
 
@@ -48,3 +49,14 @@ def view_frame(batches: Sequence[Scored], plan: Plan, name: str) -> pd.DataFrame
     """One of the plan's other tables, whole."""
     view = plan.views()[name]
     return as_frame(pa.concat_tables(map(view.table, batches)))
+
+
+def summary_table(batches: Sequence[Scored], plan: Plan, name: str) -> pd.DataFrame:
+    """One of the tables that are known only once every batch is counted, such as the standings."""
+    fold = Fold(plan.tallies())
+    for scored in batches:
+        fold.add(fold.measure(scored))
+    found = next(found for found in plan.findings(fold) if name in found.tables)
+    for notice in found.notices:
+        warnings.warn(notice, stacklevel=3)
+    return as_frame(found.tables[name]())

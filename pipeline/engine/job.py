@@ -134,6 +134,8 @@ class Job(Generic[OwnOptions]):
     finds_slips: bool = False
     # False where adding up the main result for each player would mean nothing.
     totals_by_player: bool = True
+    # The keys of the figures that its reader wants, the most wanted first. Five at most are shown.
+    key_figures: tuple[str, ...] = ("rows", "refused", "mismatches", "mean", "highest", "total")
     # Columns that the job passes over although they would change the score, and the notice for
     # each.
     passes_over: Mapping[str, str] = field(default_factory=dict)

@@ -156,4 +156,4 @@ class Plan:
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
         """The findings and notices under the job's title."""
-        return summarize(self.job.name, self.job.title, findings, notices)
+        return summarize(self.job.name, self.job.title, findings, notices, self.job.key_figures)

@@ -1,7 +1,9 @@
 """The small files that a run reads whole before it starts, such as opening totals."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -19,6 +21,7 @@ from pipeline.tables.sources import find_sources
 
 # Gives a batch's rows in their final form, and refuses the bad ones.
 Parser = Callable[[Batch, Checks], pd.DataFrame]
+SideTable: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
 @dataclass
@@ -42,13 +45,20 @@ class SideFiles:
     def text(self, path: str, latin: str = WESTERN) -> str:
         """A whole file that is no table with a header."""
         self.paths.append(path)
-        location = Location.of(path)
-        with (
-            failures("read", location.name, *DECOMPRESSION_ERRORS),
-            Bytes(location).opened() as stream,
-        ):
-            content = b"".join(iter(lambda: stream.read(1 << 20), b""))
-        return Encoding(latin=latin).decode(content, location.name, self.notices)
+        return whole_text(Location.of(path), Encoding(latin=latin), self.notices)
+
+    def table(self, given: SideTable, name: str, wanted: Wanted, parse: Parser) -> pd.DataFrame:
+        """Like `read`, but it also takes a DataFrame, which the API was given as `name`."""
+        if isinstance(given, str | os.PathLike):
+            return self.read(os.fspath(given), wanted, parse)
+        return read_side_frame(given, name, wanted, parse)
+
+
+def whole_text(location: Location, encoding: Encoding, notices: list[str]) -> str:
+    """All the text of a small file."""
+    with failures("read", location.name, *DECOMPRESSION_ERRORS), Bytes(location).opened() as stream:
+        content = b"".join(iter(lambda: stream.read(1 << 20), b""))
+    return encoding.decode(content, location.name, notices)
 
 
 def read_side_frame(frame: pd.DataFrame, name: str, wanted: Wanted, parse: Parser) -> pd.DataFrame:

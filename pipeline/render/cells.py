@@ -1,6 +1,7 @@
 """What the renderings for people share: which columns to show, and how a value reads."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -97,3 +98,13 @@ def remainder(section: Section, shown: int) -> str:
         f"Showing {shown:,} of {section.length:,}; "
         f"{section.rest or 'the JSON report holds the rest'}."
     )
+
+
+def split(section: Section) -> list[tuple[str, Section]]:
+    """The section's tables, each with its own heading, which is empty if there is only one."""
+    parts: dict[str, list[Row]] = {}
+    for row in section.rows:
+        names = (f"{label(name)} {cell(row[name])}" for name in section.split_by if row.get(name))
+        parts.setdefault(", ".join(names), []).append(row)
+    columns = tuple(name for name in section.columns if name not in section.split_by)
+    return [(title, replace(section, columns=columns, rows=rows)) for title, rows in parts.items()]

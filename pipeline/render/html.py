@@ -25,11 +25,15 @@ def _environment(package: str) -> Any:
     return environment
 
 
-def draw(package: str, macro: str, section: Section) -> str:
-    """The HTML that a macro of the package's `templates/drawings.html` makes of a section."""
-    return getattr(_environment(package).get_template("drawings.html").module, macro)(section)
+def _draw(section: Section) -> str:
+    assert section.drawing
+    macros = _environment(section.drawing.package).get_template("drawings.html").module
+    return getattr(macros, section.drawing.macro)(section)
 
 
 def render_html(summary: Summary) -> str:
     """The whole page."""
-    return _environment("pipeline.render").get_template("report.html").render(summary=summary)
+    packages = {section.drawing.package for section in summary.sections if section.drawing}
+    styles = [_environment(name).get_template("drawings.css").render() for name in sorted(packages)]
+    page = _environment("pipeline.render").get_template("report.html")
+    return page.render(summary=summary, styles=styles, draw=_draw)

@@ -2,11 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
-from pipeline.render.cells import cell, is_numeric, label, remainder, shared_file, shown_columns
+from pipeline.render.cells import (
+    cell,
+    is_numeric,
+    label,
+    remainder,
+    shared_file,
+    shown_columns,
+    split,
+)
 from pipeline.summary.model import Section, Summary
 
-_MOST_ROWS = 25
 # Code hosts find mentions, issue numbers and emoji after removing backslashes, but not in code.
 _MENTION = r"(?P<mention>(?:@[\w/-]+|#\d+|\bGH-\d+|:[a-z_+-]+:)+)"
 _MARKUP = r"[\\`*\[\]<>|&~$#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]"
@@ -22,34 +30,35 @@ def _row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _section(section: Section) -> list[str]:
-    rows = section.rows[:_MOST_ROWS]
+def _table(section: Section) -> list[str]:
+    rows = section.rows
     columns, file = shown_columns(section, rows), shared_file(section, rows)
     table = [
         _row(escaped(label(name)) for name in columns),
         _row("--:" if is_numeric(rows, name) else "---" for name in columns),
     ]
     table += [_row(escaped(cell(row.get(name), name)) for name in columns) for row in rows]
-    return [
-        f"## {escaped(cell(section.title))}",
-        f"In {escaped(file)}:" if file else "",
-        "\n".join(table),
-        escaped(remainder(section, len(rows))),
-    ]
+    return [f"In {escaped(file)}:" if file else "", "\n".join(table)]
+
+
+def _section(section: Section) -> list[str]:
+    rows = section.rows[: section.rows_in_markdown]
+    if not rows:
+        return []
+    blocks = [f"## {escaped(cell(section.title))}"]
+    for title, part in split(replace(section, rows=rows)):
+        blocks += [title and f"### {escaped(title)}", *_table(part)]
+    return [*blocks, escaped(remainder(section, len(rows)))]
 
 
 def render_markdown(summary: Summary) -> str:
     """The Markdown report."""
-    figures = [
-        _row([figure.label, cell(figure.value)])
-        for figure in summary.figures
-        if figure.value is not None
-    ]
+    figures = [_row([figure.label, cell(figure.value)]) for figure in summary.shown_figures]
     blocks = [
         f"# {summary.title}",
         f"**{escaped(summary.headline)}**",
         "\n".join(["| Figure | Value |", "| --- | --: |", *figures]),
     ]
     blocks += [f"> Note: {escaped(cell(notice, 'message'))}" for notice in summary.notices]
-    blocks += [block for section in summary.sections if section.rows for block in _section(section)]
+    blocks += [block for section in summary.sections for block in _section(section)]
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import IO, Any
 
 from rich import box
@@ -17,6 +18,7 @@ from pipeline.render.cells import (
     remainder,
     shared_file,
     shown_columns,
+    split,
 )
 from pipeline.summary.model import Row, Section, Summary
 from pipeline.wording import counted, visible
@@ -127,11 +129,15 @@ def print_section(console: Console, section: Section) -> None:
         rows = section.rows
     else:
         rows = section.rows[: section.rows_on_terminal]
-    file = shared_file(section, rows)
-    console.print(
-        Text.assemble("\n", (cell(section.title), "bold"), (f" in {file}" if file else "", "dim"))
-    )
-    print_rows(console, section, rows)
+    for title, part in split(replace(section, rows=rows)):
+        heading, file = (
+            ": ".join(filter(None, [cell(section.title), title])),
+            shared_file(part, rows),
+        )
+        console.print(
+            Text.assemble("\n", (heading, "bold"), (f" in {file}" if file else "", "dim"))
+        )
+        print_rows(console, part, part.rows)
     if note := remainder(section, len(rows)):
         console.print(Text(note, "dim"))
 
@@ -149,17 +155,16 @@ def print_summary(console: Console, summary: Summary) -> None:
     """Print the headline, the figures, the notices and the sections."""
     console.print(Text(summary.headline, "bold yellow" if summary.needs_action else "bold green"))
     line = Text()
-    for figure in summary.figures:
-        if figure.value is not None:
-            item = Text.assemble((f"{figure.label} ", "dim"), cell(figure.value))
-            if line and line.cell_len + item.cell_len + 3 > console.width:
-                console.print(line)
-                line = Text()
-            line = Text("   ").join([line, item]) if line else item
+    for figure in summary.shown_figures:
+        item = Text.assemble((f"{figure.label} ", "dim"), cell(figure.value))
+        if line and line.cell_len + item.cell_len + 3 > console.width:
+            console.print(line)
+            line = Text()
+        line = Text("   ").join([line, item]) if line else item
     console.print(line)
     print_notices(console, summary.notices)
     for section in summary.sections:
-        if section.rows:
+        if section.rows and section.rows_on_terminal:
             print_section(console, section)
 
 

@@ -12,6 +12,7 @@ from pipeline.columns.frames import to_records
 # The longest lists that a summary holds: of rows picked out, and of players or groups.
 MOST_EXAMPLES = 100
 MOST_GROUPS = 500
+_MOST_FIGURES_SHOWN = 5
 
 Row = Mapping[str, Any]
 
@@ -32,14 +33,17 @@ class Priority(IntEnum):
 
     CONCLUSION = 0
     ACTION = 1
-    DETAIL = 2
+    OVERVIEW = 2
+    DETAIL = 3
 
 
 @dataclass(frozen=True)
 class Drawing:
     """A game's own picture of a section."""
 
-    html: Callable[["Section"], str]
+    # The package whose `templates` hold `drawings.html`, with this macro, and `drawings.css`.
+    package: str
+    macro: str
     # Where it goes, relative to the section's table.
     place: Literal["instead", "above", "below", "last"] = "instead"
     # The heading of a drawing that comes last on the page.
@@ -64,6 +68,9 @@ class Section:
     drawing: Drawing | None = None
     priority: Priority = Priority.DETAIL
     rows_on_terminal: int = 10
+    rows_in_markdown: int = 25
+    # People get one table for each value of these, such as each division.
+    split_by: tuple[str, ...] = ()
     # In JSON, an object from the first column to the second.
     as_counts: bool = False
 
@@ -106,6 +113,15 @@ class Summary:
     figures: tuple[Figure, ...]
     sections: tuple[Section, ...]
     notices: tuple[str, ...]
+    # The keys of the figures for people, the most wanted first. None stands for all.
+    key_figures: Sequence[str] | None = None
+
+    @property
+    def shown_figures(self) -> list[Figure]:
+        """The few figures that people are shown. JSON has them all."""
+        known = {figure.key: figure for figure in self.figures if figure.value is not None}
+        wanted = [known[key] for key in self.key_figures or known if key in known]
+        return wanted[:_MOST_FIGURES_SHOWN]
 
     def figure(self, key: str) -> Any:
         """The value of the figure with this key, or None."""
@@ -113,7 +129,11 @@ class Summary:
 
 
 def summarize(
-    job: str, title: str, findings: Sequence[Findings], notices: Iterable[str] = ()
+    job: str,
+    title: str,
+    findings: Sequence[Findings],
+    notices: Iterable[str] = (),
+    key_figures: Sequence[str] | None = None,
 ) -> Summary:
     """Join the findings.
 
@@ -129,6 +149,7 @@ def summarize(
         title=title,
         headline=f"{headline[:1].upper()}{headline[1:]}.",
         needs_action=bool(alerts),
+        key_figures=key_figures,
         figures=tuple(figure for found in findings for figure in found.figures),
         sections=tuple(sorted(sections, key=lambda section: section.priority)),
         notices=tuple(

@@ -95,7 +95,17 @@ class Verify(Plan):
         return [*super().findings(fold), findings]
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
-        return summarize(self.job.name, f"Another program's {self.job.title}", findings, notices)
+        shown = (
+            "compared",
+            "differences",
+            "new_differences",
+            "mended_differences",
+            "explained",
+            "unexplained",
+        )
+        return summarize(
+            self.job.name, f"Another program's {self.job.title}", findings, notices, shown
+        )
 
 
 def run_suite(

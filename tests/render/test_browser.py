@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import ROOT, unavailable
+from tests.support.commands import ROOT, unavailable, write_csv
 
 PAGES = sorted((ROOT / "reports").glob("*.html"))
 
@@ -88,3 +88,31 @@ def test_without_scripts_and_in_print(visit):
     page.emulate_media(media="print")
     assert page.locator("section:has(#standings) tbody tr:visible").count() == 4
     assert page.locator(".board:visible").count() == 3
+    assert page.locator(".totals svg:visible").count() == 2
+
+
+def test_a_large_cross_table_on_a_phone_and_on_paper(cli, visit):
+    games = [
+        (
+            turn + 1,
+            f"Player Number{seat}",
+            300 + seat,
+            f"Player Number{50 + (seat + turn) % 50}",
+            330,
+        )
+        for turn in range(31)
+        for seat in range(50)
+    ]
+    write_csv("in.csv", [("round", "player", "score1", "opponent", "score2"), *games])
+    cli("results in.csv -o out.csv --report r.html")
+    page = visit("r.html")
+    first = page.locator(".cross tbody tr").first.locator("td")
+    assert (page.locator(".cross tbody tr").count(), first.count()) == (100, 32)
+    first.last.scroll_into_view_if_needed()
+    name, last = first.first.bounding_box(), first.last.bounding_box()
+    assert 0 <= name["x"] < name["x"] + name["width"] <= last["x"] < 375
+    assert not scrolls_sideways(page)
+
+    page.set_viewport_size({"width": 720, "height": 1000})
+    page.emulate_media(media="print")
+    assert not scrolls_sideways(page)

@@ -27,7 +27,7 @@ def test_names_stay_text(cli, odd_names):
     assert {
         "".join(part.content for part in parts)
         for parts in cells
-        if {part.type for part in parts} == {"text"}
+        if {part.type for part in parts} <= {"text", "code_inline"}
     } >= set(odd_names)
     assert all(name in said for name in odd_names)
     assert "<script>alert" not in Path("r.html").read_text()

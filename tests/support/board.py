@@ -144,7 +144,7 @@ def random_events(random, rules=CLASSIC):
         play = (
             nick,
             f"{rack} {notation(board, new, step, dots=dots)}",
-            play_score(board, new, step),
+            play_score(board, new, step, rules),
         )
         if luck < 0.04:
             events.append((nick, f"{rack} -{written(racks[nick][: random.randint(0, 3)])}", 0))

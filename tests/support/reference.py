@@ -9,6 +9,7 @@ from pipeline.games.scrabble.board.gcg.scoring import EVENT_COLUMNS
 from pipeline.games.scrabble.board.results import PHONIES
 from pipeline.games.scrabble.board.tables.job import MOVES
 from pipeline.games.scrabble.jobs import SCRABBLE, TOURNAMENT
+from pipeline.games.scrabble.sheets.job import SHEET
 from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.games.wordz.accumulate import RUNNING_LEVELS
 from pipeline.games.wordz.levels import LEVELS
@@ -110,6 +111,7 @@ def reference_page():
             block for variant in VARIANTS.get(name, ()) for block in _job(*variant)
         ]
     blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES)))
+    blocks += _job("results", SHEET)
     blocks += [
         "## gcg",
         _table(

@@ -1,11 +1,8 @@
 """The tokens as reports and terminals draw them."""
 
-from functools import partial
-
 from rich.console import Console
 from rich.text import Text
 
-from pipeline.render.html import draw
 from pipeline.render.terminal import glyph
 from pipeline.summary.model import Drawing, Row
 
@@ -17,6 +14,4 @@ def _with_pips(console: Console, token: Row, cells: dict[str, Text]) -> None:
         cells["pips"].stylize("bold red")
 
 
-TOKEN_DRAWING = Drawing(
-    partial(draw, "pipeline.games.catan", "tokens"), "above", restyle=_with_pips
-)
+TOKEN_DRAWING = Drawing("pipeline.games.catan", "tokens", "above", restyle=_with_pips)

@@ -147,4 +147,5 @@ CATAN_TOKENS = Job[Options](
     codes=TOKEN_CODES,
     score=score_tokens,
     tallies=_token_tallies,
+    key_figures=("rows", "refused", "total", "red_tokens"),
 )

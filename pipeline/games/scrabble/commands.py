@@ -27,6 +27,7 @@ from pipeline.games.scrabble.options import (
     StandingsOptions,
     VariantOptions,
 )
+from pipeline.games.scrabble.sheets import commands as sheets
 from pipeline.games.tiles.options import TileSetOption
 
 if TYPE_CHECKING:
@@ -147,4 +148,4 @@ def _plays_subject(
 
 
 explanations.add_typer(on_a_board.explanations)
-SCRABBLE = Game([app, on_a_board.app], explanations, {"scrabble": _plays_subject})
+SCRABBLE = Game([app, on_a_board.app, sheets.app], explanations, {"scrabble": _plays_subject})

@@ -110,6 +110,7 @@ SCRABBLE = Job(
         ),
         PLAYER,
         Column("game", "The game, for standings", need="extra", aliases=("game_id", "partie")),
+        Column("division", "Each is ranked alone", need="extra"),
     ),
     adds=(
         Result("normalized_word", "The word in upper case"),

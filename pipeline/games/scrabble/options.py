@@ -124,10 +124,38 @@ class StandingsOptions:
             "--byes", help="Byes and forfeits to add: player, result, spread.", panel="Standings"
         ),
     ] = None
+    stats: Annotated[
+        str | None,
+        path_option("--stats", help="Each player's averages, highs and lows.", panel="Standings"),
+    ] = None
+    spread_cap: Annotated[
+        int | None,
+        option(
+            "Standings",
+            "--spread-cap",
+            metavar="N",
+            min=0,
+            help="No game counts for more spread than this.",
+        ),
+    ] = None
+    rulings: Annotated[
+        str | None,
+        path_option(
+            "--rulings",
+            help="Games that the director decides: game, winner (or tie), and any spread.",
+            panel="Standings",
+        ),
+    ] = None
+    names: Annotated[
+        str | None,
+        path_option(
+            "--names", help="Spellings that are one person: name, player.", panel="Standings"
+        ),
+    ] = None
 
     def tables(self) -> dict[str, str | None]:
         """The outputs among these options, by name."""
-        return {"standings": self.standings, "games": self.games}
+        return {"standings": self.standings, "games": self.games, "stats": self.stats}
 
     def first_given(self) -> str | None:
         """The first of these options that was given, as it is written."""

@@ -66,4 +66,5 @@ RUNNING_LEVELS = GroupedJob[Options](
     views=lambda options: {"players": View(players_view)},
     recorded="recorded_level",
     totals_by_player=False,
+    key_figures=LEVELS.key_figures,
 )

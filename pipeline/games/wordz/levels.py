@@ -72,4 +72,5 @@ LEVELS = Job(
     tallies=_tallies,
     recorded="recorded_level",
     totals_by_player=False,
+    key_figures=("rows", "refused", "player_count", "mismatches", "incomplete_players", "highest"),
 )

@@ -229,4 +229,5 @@ REPLAY = GroupedJob[WordOptions](
     tallies=lambda options: (_BEST_WORDS, PlayerCounts(), RoundCounts()),
     views=lambda options: {"players": View(players_view), "rounds": View(_rounds_view)},
     totals_by_player=False,
+    key_figures=("rows", "refused", "player_count", "round_count", "incomplete_players"),
 )

@@ -164,4 +164,5 @@ ROUNDS = Job(
     },
     score=score,
     tallies=_tallies,
+    key_figures=("rows", "refused", "mastered", "mastery_rate", "mean"),
 )

@@ -1,12 +1,13 @@
 """What every format's reader takes and gives."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch
+from pipeline.tables.locations import Location
 from pipeline.tables.reading.encodings import Encoding
 
 FILE_CODES = {
@@ -33,6 +34,8 @@ class ReadOptions:
     # True once the user has named the decimal mark.
     decimal_known: bool = False
     batch_rows: int = BATCH_ROWS
+    # A job's own formats, by extension.
+    own_formats: Mapping[str, "OwnFormat"] = field(default_factory=dict)
 
     @property
     def block_bytes(self) -> int:
@@ -45,3 +48,7 @@ class TableFile(Protocol):
 
     def loads(self) -> Iterator[tuple[Load, float]]:
         """The file's batches in order, each with the share of the file that is behind it."""
+
+
+# Opens a file as a table, and adds to the notices.
+OwnFormat = Callable[[Location, ReadOptions, list[str]], TableFile]

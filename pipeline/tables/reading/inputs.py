@@ -19,6 +19,7 @@ from pipeline.columns.arrays import (
 from pipeline.columns.checks import ERROR_COLUMNS, Fault
 from pipeline.columns.names import Wanted, name_key
 from pipeline.columns.text import as_text, is_text, text_or_empty
+from pipeline.tables.formats import suffixes
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import FILE_CODES, Load, ReadOptions
 from pipeline.tables.reading.nested import nested_column, nested_paths
@@ -54,7 +55,10 @@ class InputFile:
         self, source: Source, wanted: Wanted, options: ReadOptions, notices: list[str]
     ) -> None:
         self.source, self.name, self._options = source, source.location.name, options
-        self.table = open_table(source, wanted, options, notices)
+        if open_own := options.own_formats.get(suffixes(self.name)[0]):
+            self.table = open_own(source.location, options, notices)
+        else:
+            self.table = open_table(source, wanted, options, notices)
         self.schema = self.table.schema
         self._partitions = {
             name: value for name, value in source.partitions if name not in self.schema.names

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pipeline.columns.arrays import null_unless, offsets_of, to_arrow, without_dictionary
 from pipeline.columns.frames import TEXT, as_column, frame_of
 from pipeline.columns.splits import POSITION
+from pipeline.games.scrabble.board.charts import turns_of_changed_games
 from pipeline.games.scrabble.board.endings import ENDING_NOTES, work_out_endings
 from pipeline.games.scrabble.board.guessing import guess_tile_sets
 from pipeline.games.scrabble.board.moves import PLAY
@@ -20,7 +21,7 @@ from pipeline.games.scrabble.board.replay import Replay
 from pipeline.games.scrabble.board.seats import seats_of
 from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.board.slips import flag_wrong_scores, flag_wrong_totals, keep_totals
-from pipeline.games.scrabble.drawings import tile_rows
+from pipeline.games.scrabble.drawings import tile_rows, with_cross_words
 from pipeline.games.scrabble.variant import RACK_SIZE, Variant
 from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.summary.best import MOST_BEST
@@ -92,7 +93,12 @@ def _checked(replay: Replay) -> Replay:
 
 def _audit(replay: Replay, index: pd.Index) -> Audit:
     rows = results_of(replay)
-    groups = {"seats": seats_of(replay), "notes": _notes(replay)}
+    seats = seats_of(replay)
+    groups = {
+        "seats": seats,
+        "notes": _notes(replay),
+        "turns": turns_of_changed_games(replay, seats),
+    }
     if replay.options.lists_words:
         groups["words"] = _words(replay)
     return Audit(rows.set_axis(index), groups)
@@ -137,9 +143,10 @@ def _drawings(replay: Replay) -> pa.Array:
         MOST_BEST, "score", keep="all"
     )
     best = standing.sort_values(["score", POSITION], ascending=[False, True]).index[:MOST_BEST]
-    main_words = tile_rows(replay.words.plays, replay.words.offsets[best], replay.variant.tile_set)
-    for row, main_word in zip(best, main_words, strict=True):
-        drawings.setdefault(row, {})["play"] = main_word
+    for row in best:
+        words = np.arange(*replay.words.offsets[row : row + 2])
+        drawn = tile_rows(replay.words.plays, words, replay.variant)
+        drawings.setdefault(row, {})["play"] = with_cross_words(*drawn)
     places = pd.Index(drawings, dtype="int64").get_indexer(moves.index)
     texts = pa.array(map(json.dumps, drawings.values()), pa.string())
     return texts.take(null_unless(places, places >= 0))

@@ -54,6 +54,8 @@ def seats_of(replay: Replay) -> pd.DataFrame:
         "unwritten"
     )
 
-    firsts = moves.loc[~seat_ids.duplicated(), ["game_name", "player", "ended", POSITION]]
+    firsts = moves.filter(["game_name", "division", "player", "ended", POSITION])[
+        ~seat_ids.duplicated()
+    ]
     firsts = firsts.rename(columns={"game_name": "game"}).reset_index(drop=True)
     return firsts.join(seats.reset_index(drop=True))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.batch import Scored
+from pipeline.games.scrabble.board.charts import charts_section
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.board.slips import SLIP_CODES
@@ -23,6 +24,7 @@ from pipeline.summary.spread import Spread
 from pipeline.summary.tally import Tally, added
 from pipeline.wording import counted, was
 
+AUDIT_FIGURES = ("game_count", "plays", "mismatches", "results_changed", "refused")
 _GAMES_NAMED = 3
 _SHOWN = ("player", "error_code", "error_message")
 
@@ -97,14 +99,19 @@ class BoardStandings:
 
     def measure(self, scored: Scored) -> dict[str, Any]:
         has_records = bool({"recorded_score", "recorded_total"} & scored.batch.columns.keys())
-        return {"seats": [scored.groups["seats"]], "has_records": has_records}
+        groups = scored.groups
+        return {"seats": [groups["seats"]], "turns": [groups["turns"]], "has_records": has_records}
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-        return earlier | {"seats": earlier["seats"] + later["seats"]}
+        return earlier | {name: earlier[name] + later[name] for name in ("seats", "turns")}
 
     def report(self, state: dict[str, Any]) -> Findings:
         seats = pd.concat(state["seats"], ignore_index=True)
-        return tournament_findings(seats, self.tournament, has_records=state["has_records"])
+        findings = tournament_findings(seats, self.tournament, has_records=state["has_records"])
+        changes = next(found for found in findings.sections if found.key == "changed_results")
+        games = [row["game"] for row in changes.rows]
+        findings.sections.append(charts_section(pd.concat(state["turns"]), games))
+        return findings
 
 
 class GameNotes:

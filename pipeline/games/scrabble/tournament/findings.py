@@ -1,13 +1,20 @@
 """What a summary says of the games and the standings."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pipeline.columns.frames import TEXT, to_frame, to_table
-from pipeline.games.scrabble.tournament.games import decide_games, games_table
+from pipeline.games.scrabble.tournament.cross_table import cross_table
+from pipeline.games.scrabble.tournament.games import decide_games, games_table, with_every_column
+from pipeline.games.scrabble.tournament.lookalikes import lookalike_notices
 from pipeline.games.scrabble.tournament.repeats import without_repeats
+from pipeline.games.scrabble.tournament.rulings import apply_rulings
 from pipeline.games.scrabble.tournament.settings import Tournament
-from pipeline.games.scrabble.tournament.standings import standings
+from pipeline.games.scrabble.tournament.standings import capped, standings
+from pipeline.games.scrabble.tournament.statistics import records, statistics
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Priority, Section
 from pipeline.wording import counted, listed
 
@@ -18,14 +25,81 @@ def tournament_findings(
     seats: pd.DataFrame, tournament: Tournament, *, has_records: bool
 ) -> Findings:
     """The figures, lists and tables of a tournament, from all its seats in input order."""
-    seats = decide_games(seats)
+    seats = decide_games(with_every_column(seats, tournament))
     repeats: list[str] = []
     if "fingerprint" in seats:
         seats, repeats = without_repeats(seats)
-    games = seats.drop_duplicates("game_id")
-    byes = [bye._replace(player=tournament.respell(bye.player)) for bye in tournament.byes]
-    ranked = standings(seats, byes)
+    seats, rulings = apply_rulings(seats, tournament)
+    seats["spread"] = capped(seats["spread"], tournament)
+    ranked = standings(seats, tournament)
+    stats = statistics(seats, ranked)
+    crossed = cross_table(seats, ranked)
 
+    findings = _open_questions(seats, has_records=has_records)
+    findings.figures.insert(0, Figure("ranked_players", "Players", ranked["player"].nunique()))
+    findings.notices += [*repeats, *_notices(seats, tournament), *crossed.notices]
+    findings.notices += lookalike_notices(seats, ranked["player"])
+    if (ranked["division"] == "").all():
+        ranked, stats = ranked.drop(columns="division"), stats.drop(columns="division")
+    overview = partial(
+        Section.of,
+        most=MOST_GROUPS,
+        priority=Priority.OVERVIEW,
+        rows_in_markdown=MOST_GROUPS,
+        split_by=("division",),
+    )
+    findings.sections += [
+        Section(
+            "rulings",
+            "Rulings",
+            ("game", "players", "winner", "spread"),
+            rulings,
+            priority=Priority.OVERVIEW,
+            rows_in_markdown=MOST_GROUPS,
+        ),
+        overview(
+            "standings",
+            "Standings",
+            ranked,
+            rest="--standings PATH writes them all",
+            rows_on_terminal=_MOST_ON_TERMINAL,
+        ),
+        *crossed.sections,
+        overview(
+            "statistics",
+            "Players' statistics",
+            stats,
+            rest="--stats PATH writes them all",
+            rows_on_terminal=0,
+        ),
+        Section(
+            "records",
+            "Records",
+            ("record", "points", "player", "against", "round", "game"),
+            records(seats),
+            priority=Priority.OVERVIEW,
+        ),
+    ]
+    findings.tables = {
+        "standings": partial(to_table, ranked),
+        "stats": partial(to_table, stats),
+        "games": partial(_games_table, seats, has_records, "division" in ranked),
+    }
+    return findings
+
+
+def _games_table(seats: pd.DataFrame, has_records: bool, has_divisions: bool) -> pa.Table:
+    table = games_table(seats, has_records=has_records)
+    for name in ["division"] * has_divisions + ["round"] * ("round" in seats):
+        table = table.append_column(name, to_table(seats.loc[seats["named"], [name]])[name])
+    return table
+
+
+def _open_questions(seats: pd.DataFrame, *, has_records: bool) -> Findings:
+    """The games whose result changed, and those that count for nobody."""
+    games = seats.loc[
+        ~seats["game_id"].duplicated(), ["game", "complete", "spoilt", "result_changed"]
+    ]
     changed = int(games["result_changed"].sum())
     changes = to_frame(games_table(seats[seats["result_changed"]], has_records=has_records))
     changes = changes.drop(columns=["spread", "result_changed", "complete"])
@@ -33,10 +107,8 @@ def tournament_findings(
     reasons = np.where(left_out["spoilt"], "has a refused row", "is unfinished")
     left_out = left_out[["game"]].assign(reason=pd.array(reasons, TEXT))
 
-    def urgent(key: str, title: str, rows: pd.DataFrame) -> Section:
-        rest = "--games PATH writes them all"
-        return Section.of(key, title, rows, MOST_EXAMPLES, rest=rest, priority=Priority.ACTION)
-
+    rest = "--games PATH writes them all"
+    urgent = partial(Section.of, most=MOST_EXAMPLES, rest=rest, priority=Priority.ACTION)
     findings = Findings(
         figures=[
             Figure("game_count", "Games", len(games)),
@@ -46,32 +118,25 @@ def tournament_findings(
         sections=[
             urgent("changed_results", "Results that change", changes),
             urgent("uncounted_games", "Games that count for nobody", left_out),
-            Section.of(
-                "standings",
-                "Standings",
-                ranked,
-                MOST_GROUPS,
-                rest="--standings PATH writes them all",
-                priority=Priority.ACTION,
-                rows_on_terminal=_MOST_ON_TERMINAL,
-            ),
         ],
-        notices=repeats,
-        tables={
-            "standings": lambda: to_table(ranked),
-            "games": lambda: games_table(seats, has_records=has_records),
-        },
     )
     if changed:
         findings.alerts.append(counted(changed, "result changes", "results change"))
     if len(left_out):
         findings.alerts.append(f"{counted(len(left_out), 'game counts', 'games count')} for nobody")
-    if crowded := games.loc[games["players"] > 2, "game"].tolist():
-        findings.notices.append(
+    return findings
+
+
+def _notices(seats: pd.DataFrame, tournament: Tournament) -> list[str]:
+    notices = []
+    if crowded := seats.loc[seats["players"] > 2, "game"].unique().tolist():
+        notices.append(
             "In games of three or more, each is measured against the best opponent: "
             f"{listed(crowded, 5)}."
         )
-    with_bye = pd.Series([bye.player for bye in byes], dtype=TEXT)
+    with_bye = pd.Series([tournament.player(bye.player) for bye in tournament.byes], dtype=TEXT)
     if len(with_bye) and (strangers := with_bye[~with_bye.isin(seats["player"].unique())].tolist()):
-        findings.notices.append(f"These players have a bye but no game: {listed(strangers, 5)}.")
-    return findings
+        notices.append(f"These players have a bye but no game: {listed(strangers, 5)}.")
+    if tournament.spread_cap is not None:
+        notices.append(f"No game counts for more than {tournament.spread_cap:,} points of spread.")
+    return notices

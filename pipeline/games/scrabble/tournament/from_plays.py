@@ -24,6 +24,7 @@ _TOTALS = {POSITION: "min", "total": "sum", "recorded": "sum", "best": "max", "r
 
 def _add_up(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     rows = rows.assign(total=summable(rows["total"]), recorded=summable(rows["recorded"]))
+    keys = [*keys, *rows.columns.intersection(["division"])]
     return rows.groupby(keys, as_index=False, sort=False).agg(_TOTALS)
 
 
@@ -55,7 +56,7 @@ class PlayStandings:
         has_word = good & np.asarray(scored.workings.get("has_word", True))
         rows = {
             "game": counting_keys(columns["game"]),
-            "player": text_or_empty(columns["player"]),
+            "player": self.tournament.named(text_or_empty(columns["player"])),
             "turn": counting_keys(columns.get("turn", pa.nulls(len(scored)))),
             POSITION: np.arange(len(scored)),
             "total": scores,
@@ -63,6 +64,8 @@ class PlayStandings:
             "best": np.where(has_word, scores, NO_MAXIMUM),
             "refused": ~good,
         }
+        if "division" in columns:
+            rows["division"] = counting_keys(columns["division"])
         return {"turns": _BY_GAME.start(frame_of(rows), len(scored)), "has_records": has_records}
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:

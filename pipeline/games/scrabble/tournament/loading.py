@@ -2,31 +2,73 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.batch import Batch
+from pipeline.columns.arrays import null_unless
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import UNKNOWN, read_choices
-from pipeline.columns.frames import frame_of
-from pipeline.columns.keys import read_keys
+from pipeline.columns.frames import frame_of, to_records
+from pipeline.columns.keys import counting_keys, read_keys
 from pipeline.columns.numbers import whole_numbers
+from pipeline.columns.text import as_text, join_texts, text_or_empty
 from pipeline.engine.job import Options
-from pipeline.engine.side_files import SideFiles, needing
+from pipeline.engine.side_files import SideFiles, SideTable, needing
+from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.options import StandingsOptions
-from pipeline.games.scrabble.tournament.settings import RESULTS, Bye, Tournament
+from pipeline.games.scrabble.tournament.settings import (
+    LARGEST_SCORE,
+    RESULTS,
+    Bye,
+    Ruling,
+    Tournament,
+)
 
-LARGEST_SCORE = 10**9
-
-_BYES = needing(("player", "result", "spread"), what="Byes need")
+_BYES = needing(("player", "result", "spread"), ("division",), what="Byes need")
+_RULINGS = needing(("game", "winner"), ("spread",), what="Rulings need")
+_NAMES = needing(("name", "player"), what="Names need")
 
 
 def load_tournament(given: StandingsOptions, options: Options, files: SideFiles) -> Tournament:
     """Read the files that the options name."""
-    byes: tuple[Bye, ...] = ()
-    if given.byes:
-        rows = files.read(given.byes, _BYES, partial(_parse_byes, options))
-        byes = tuple(map(Bye._make, rows.itertuples(index=False)))
-    return Tournament(byes)
+    return read_tournament(given.byes, given.rulings, given.names, given.spread_cap, options, files)
+
+
+def read_tournament(
+    byes: SideTable | None,
+    rulings: SideTable | None,
+    names: SideTable | None,
+    spread_cap: int | None,
+    options: Options,
+    files: SideFiles,
+) -> Tournament:
+    """A tournament from side tables, each a path or a DataFrame."""
+    if spread_cap is not None and not 0 <= spread_cap <= LARGEST_SCORE:
+        raise ScorepipeError(f"The spread cap must be from 0 to {LARGEST_SCORE:,}.")
+    bye_rows, ruling_rows, name_rows = (
+        []
+        if table is None
+        else to_records(files.table(table, name, wanted, partial(parse, options)))
+        for table, name, wanted, parse in (
+            (byes, "byes", _BYES, _parse_byes),
+            (rulings, "rulings", _RULINGS, _parse_rulings),
+            (names, "names", _NAMES, _parse_names),
+        )
+    )
+    return Tournament(
+        byes=tuple(Bye(**row) for row in bye_rows),
+        rulings=tuple(Ruling(**row) for row in ruling_rows),
+        spread_cap=spread_cap,
+        names=_players_by_name(name_rows),
+    )
+
+
+def _sources(batch: Batch) -> pa.Array:
+    places = batch.places(np.arange(len(batch)))
+    return join_texts(places["file"], ", line ", as_text(places["line"]))
 
 
 def _parse_byes(options: Options, batch: Batch, checks: Checks) -> pd.DataFrame:
@@ -38,4 +80,52 @@ def _parse_byes(options: Options, batch: Batch, checks: Checks) -> pd.DataFrame:
     spreads = whole_numbers(
         columns["spread"], "spread", checks, marks, -LARGEST_SCORE, LARGEST_SCORE
     )
-    return frame_of({"player": players, "result": results, "spread": spreads.values})
+    divisions = counting_keys(columns.get("division", pa.nulls(len(batch))))
+    return frame_of(
+        {"player": players, "result": results, "spread": spreads.values, "division": divisions}
+    )
+
+
+def _parse_rulings(options: Options, batch: Batch, checks: Checks) -> pd.DataFrame:
+    columns, marks = batch.columns, options.for_batch(batch).marks
+    written = columns.get("spread", pa.nulls(len(batch), pa.string()))
+    spreads = whole_numbers(written, "spread", checks, marks, 0, LARGEST_SCORE, optional=True)
+    winners = read_keys(columns["winner"], "winner", checks)
+    return frame_of(
+        {
+            "game": counting_keys(read_keys(columns["game"], "game", checks)),
+            "winner": pc.utf8_trim_whitespace(winners),
+            "spread": null_unless(spreads.values, ~spreads.missing),
+            "source": _sources(batch),
+        }
+    )
+
+
+def _parse_names(options: Options, batch: Batch, checks: Checks) -> pd.DataFrame:
+    players = pc.utf8_trim_whitespace(text_or_empty(batch.columns["player"]))
+    return frame_of(
+        {
+            "name": read_keys(batch.columns["name"], "name", checks),
+            "player": read_keys(players, "player", checks),
+            "source": _sources(batch),
+        }
+    )
+
+
+def _players_by_name(rows: list[dict[str, str]]) -> dict[str, str]:
+    """Each spelling's player, even where that player is another's spelling in turn."""
+    given: dict[str, str] = {}
+    for row in rows:
+        for name in {row["name"], row["name"].strip()} - {row["player"]}:
+            if given.setdefault(name, row["player"]) != row["player"]:
+                raise ScorepipeError(f'{row["source"]}: "{name}" is already "{given[name]}".')
+    players = {}
+    for name, player in given.items():
+        seen = {name}
+        while player in given:
+            if player in seen:
+                raise ScorepipeError(f'The names lead from "{player}" back to "{player}".')
+            seen.add(player)
+            player = given[player]
+        players[name] = player
+    return players

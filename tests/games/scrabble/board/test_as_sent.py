@@ -131,7 +131,7 @@ def test_a_surplus_tile_is_reported_once(cli):
         ("", ">al: 8G KIWI +44 44\n>bo: H7 M.X +13 13\n"),
         (
             "#tile-distribution spanish\n",
-            ">al: [CH]E?AAAA 8G [CH]E[ll] +12 12\n>bo: G8 [CH]O +6 6\n",
+            ">al: [CH]E?AAAA 8G [CH]E[ll] +12 12\n>bo: G8 [CH]O +7 7\n",
         ),
         ("#tile-distribution english\n", ">al: 8G CAT +10 10\n>bo: 8G [CAT]S +6 6\n"),
         ("#board-layout standard21\n", ">al: ZZ 11K ZZ +40 40\n"),

@@ -196,7 +196,12 @@ def test_the_sample_is_the_same_as_a_table_and_through_the_api(cli):
 )
 @pytest.mark.parametrize(
     "folder",
-    ["games", "engine-games/[cdfgs]*/", "engine-games/english_super", "engine-games/english_a*"],
+    [
+        "games",
+        "engine-games/[cdfgs]*/*.gcg",
+        "engine-games/english_super",
+        "engine-games/english_a*",
+    ],
 )
 def test_public_games_in_every_shape(cli, folder):
     board = ["--board", SHARED / "engine-games/asymmetric15-board.csv"] * folder.endswith("a*")

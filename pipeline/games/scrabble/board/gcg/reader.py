@@ -100,7 +100,10 @@ def _is_mail(lines: pd.DataFrame) -> pd.Series:
     is_quoted |= matches(to_arrow(lines["text"]), r"^>\s+>")
     is_above = is_quoted.groupby(lines["game"]).cummin()
     is_below = is_quoted[::-1].groupby(lines["game"]).cummin()
-    return is_above | is_below
+    is_mail = is_above | is_below
+    # A lone `>` is more likely an event that was cut short.
+    says_something = is_mail & (lines["text"].str.strip() != ">").astype(bool)
+    return is_mail & says_something.groupby(lines["game"]).transform("any")
 
 
 def _is_note(records: Sequence[Record], lines: pd.DataFrame) -> pd.Series:

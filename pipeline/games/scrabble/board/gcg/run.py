@@ -15,7 +15,7 @@ from pipeline.games.scrabble.board.gcg.records import Names, Record, read_record
 from pipeline.games.scrabble.board.gcg.scoring import score_records
 from pipeline.games.scrabble.board.results import BOARD_CODES, words_view
 from pipeline.games.scrabble.board.settings import AuditOptions
-from pipeline.games.scrabble.board.tallies import audit_tallies
+from pipeline.games.scrabble.board.tallies import AUDIT_FIGURES, audit_tallies
 from pipeline.summary.model import Summary
 from pipeline.tables.reading.encodings import Encoding
 
@@ -35,6 +35,7 @@ GCG = Job[AuditOptions](
     tallies=audit_tallies,
     views=lambda options: {"words": View(words_view)},
     totals_by_player=False,
+    key_figures=AUDIT_FIGURES,
 )
 
 

@@ -23,7 +23,7 @@ from pipeline.games.scrabble.board.results import (
 from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.board.tables.games import audit_rows
 from pipeline.games.scrabble.board.tables.rows import read_moves
-from pipeline.games.scrabble.board.tallies import GameNotes, audit_tallies
+from pipeline.games.scrabble.board.tallies import AUDIT_FIGURES, GameNotes, audit_tallies
 from pipeline.games.tiles.letters import WORD_ALIASES
 from pipeline.summary.tally import Fold
 
@@ -122,6 +122,7 @@ MOVES = MovesJob(
             aliases=("total", "total_score"),
             fallbacks=("score",),
         ),
+        Column("division", "Each is ranked alone", need="extra"),
         Column("board_layout", "The name of the game's board", need="extra"),
         Column("tile_set", "The name of the game's tile set", need="extra"),
     ),
@@ -140,7 +141,14 @@ MOVES = MovesJob(
     key="game_name",
     sent=(
         *("game_name", "player", "turn", "line", "event", "rack", "position", "tiles", "blanks"),
-        *("recorded_score", "recorded_total", "may_be_play", "board_layout", "tile_set"),
+        *(
+            "recorded_score",
+            "recorded_total",
+            "may_be_play",
+            "board_layout",
+            "tile_set",
+            "division",
+        ),
     ),
     combine=audit_rows,
     finish=_finish,
@@ -150,6 +158,7 @@ MOVES = MovesJob(
     views=lambda options: {"words": View(words_view)},
     finds_slips=True,
     totals_by_player=False,
+    key_figures=AUDIT_FIGURES,
 )
 
 

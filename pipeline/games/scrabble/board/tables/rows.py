@@ -151,7 +151,8 @@ def read_moves(frame: pd.DataFrame, checks: Checks, options: AuditOptions) -> pd
     return frame_of(
         {
             "game_name": games,
-            "player": read_keys(frame["player"], "player", checks),
+            "player": options.tournament.named(read_keys(frame["player"], "player", checks)),
+            "division": counting_keys(frame.get("division", pa.nulls(len(frame)))),
             "turn": turns,
             "line": frame["line"],
             "event": events,
