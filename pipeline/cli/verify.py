@@ -1,7 +1,7 @@
 """`scorepipe cases` and `scorepipe verify`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -46,13 +46,30 @@ class CaseOptions:
     valid_only: Annotated[
         bool, option("Cases", "--valid-only", help="Leave out the cases that the rules refuse.")
     ] = False
+    without: Annotated[
+        list[str] | None,
+        option(
+            "Cases",
+            "--without",
+            metavar="COLUMN",
+            help="Use only cases that do not need this column. Repeatable.",
+        ),
+    ] = None
+    max_length: Annotated[
+        int | None,
+        option(
+            "Cases", "--max-length", metavar="N", min=1, help="Use only words of at most N letters."
+        ),
+    ] = None
 
-    def suite(self, subject: "Subject") -> "Suite":
+    def suite(self, subject: "Subject", answerer: "Answerer | None" = None) -> "Suite":
         """The cases that these options ask for."""
         from pipeline.verify.cases import DEFAULT_ROWS, Suite
+        from pipeline.verify.limits import Limits
 
         rows = DEFAULT_ROWS if self.rows is None else self.rows
-        return Suite(subject, rows, self.seed or 0, self.valid_only)
+        limits = Limits.of(subject, self.without or [], self.max_length, answerer)
+        return Suite(subject, rows, self.seed or 0, self.valid_only, limits)
 
 
 @dataclass(frozen=True)
@@ -209,6 +226,22 @@ def verify(
             panel="Checks",
         ),
     ] = None,
+    against: Annotated[
+        str | None,
+        path_option(
+            "--against",
+            help="An earlier run's verdicts. Fail only on what broke since.",
+            panel="Checks",
+        ),
+    ] = None,
+    allow_changed: Annotated[
+        bool,
+        option(
+            "Checks",
+            "--allow-changed",
+            help="With --baseline, pass cases that were wrong and are wrong differently.",
+        ),
+    ] = False,
     save_baseline: Annotated[
         str | None,
         path_option("--save-baseline", help="Record today's differences as known.", panel="Checks"),
@@ -227,13 +260,17 @@ def verify(
     needs_file = program.actual or program.results or reading.by or choices.get("position_base")
     if needs_file and not inputs:
         raise ScorepipeError(f"Name the file of cases, as in: scorepipe verify {job} cases.csv ...")
-    if inputs and replace(case_options, valid_only=False) != CaseOptions():
+    if inputs and (case_options.rows, case_options.seed) != (None, None):
         raise ScorepipeError(
             "--rows and --seed shape the cases that verify makes; leave out the file, or them."
         )
-    call.files.paths += filter(None, (program.results, baseline))
+    call.files.paths += filter(None, [program.results])
     if save_baseline:
         call.documents["save-baseline"] = save_baseline
+    known = Baseline.load(baseline, against, subject.job, call.files)
+    if allow_changed and not known:
+        raise ScorepipeError("--allow-changed goes with --baseline.")
+    suite = case_options.suite(subject, answerer)
     plan = Verify(
         subject.job,
         subject.options,
@@ -242,13 +279,15 @@ def verify(
         subject=subject,
         answerer=answerer,
         valid_only=case_options.valid_only,
-        baseline=Baseline(baseline, subject.job) if baseline else None,
+        baseline=known,
+        allow_changed=allow_changed or bool(against),
+        limits=suite.limits,
         saves_baseline=bool(save_baseline),
     )
     if inputs:
         start = partial(run_files, plan, inputs, call.read_options(subject.options))
     else:
-        start = partial(run_suite, plan, case_options.suite(subject))
+        start = partial(run_suite, plan, suite)
     try:
         call.run(start, subject.job, must_be_clean=True)
     finally:

@@ -76,6 +76,15 @@ class Checks:
                     replace(fault, rows=fault.rows[fresh], messages=fault.messages.filter(fresh))
                 )
 
+    def only(self, rows: Ints) -> "Checks":
+        """The refusals of these rows, which are numbered afresh."""
+        checks = Checks(len(rows))
+        for fault in self.faults:
+            if (kept := np.isin(fault.rows, rows)).any():
+                places = np.searchsorted(rows, fault.rows[kept])
+                checks.add(replace(fault, rows=places, messages=fault.messages.filter(kept)))
+        return checks
+
     def adopt(self, errors: pd.DataFrame) -> None:
         """Take the faults that other checks found in these rows: the error columns, and
         `refused`.

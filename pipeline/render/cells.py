@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from pipeline.summary.model import Key, Row, Section
-from pipeline.wording import clipped, visible
+from pipeline.wording import clipped, counted, visible
 
 _LONGEST_NAME = 100
 _LONGEST_MESSAGE = 400
@@ -48,9 +48,17 @@ def example_text(example: Row) -> str:
     case = ", ".join(
         f'{name} "{value}"'
         for name, value in example.items()
-        if name not in ("expected", "actual") and value
+        if name not in ("expected", "actual") and value and len(str(value)) <= _LONGEST_NAME
     )
     return f"{case or 'an empty value'}: expected {example['expected']}, actual {example['actual']}"
+
+
+def conclusion(row: Row) -> tuple[str, str]:
+    """The heading of a diagnosis or a pattern, and how many rows it is about."""
+    heading = "New: " * bool(row.get("new")) + cell(row["message"], "message")
+    if "covers" in row:
+        return heading, f"Covers {counted(row['covers'], 'row')}"
+    return heading, f"Explains {counted(row['explains'], 'row')}"
 
 
 def label(column: str) -> str:

@@ -4,7 +4,7 @@ many rows fail.
 
 from xml.etree import ElementTree
 
-from pipeline.render.cells import cell, remainder
+from pipeline.render.cells import cell, conclusion, remainder
 from pipeline.summary.model import Priority, Section, Summary
 
 _MOST_ROWS = 20
@@ -30,12 +30,13 @@ def _failures(summary: Summary) -> list[tuple[str, str, str]]:
     urgent = [section for section in summary.sections if section.priority == Priority.ACTION]
     details = "\n".join(_listing(section) for section in urgent if section.rows)
     failures = [("all rows", summary.headline, details)]
-    diagnoses = (
-        row for section in summary.sections if section.key == "diagnoses" for row in section.rows
+    concluding = (
+        section for section in summary.sections if section.priority == Priority.CONCLUSION
     )
-    for number, row in enumerate(diagnoses, 1):
-        text = f"Explains {row['explains']:,} rows. Smallest: {cell(row['example'], 'example')}"
-        failures.append((f"{number}: {row['kind']}", cell(row["message"], "message"), text))
+    for number, row in enumerate((row for section in concluding for row in section.rows), 1):
+        heading, extent = conclusion(row)
+        lines = [f"{extent}. Smallest: {cell(row['example'], 'example')}", *row.get("picture", ())]
+        failures.append((f"{number}: {row.get('kind', 'pattern')}", heading, "\n".join(lines)))
     return failures
 
 

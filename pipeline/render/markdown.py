@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pipeline.render.cells import (
     cell,
+    conclusion,
     is_numeric,
     label,
     remainder,
@@ -31,7 +32,10 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _table(section: Section) -> list[str]:
-    rows = section.rows
+    rows = [
+        {**row, "message": conclusion(row)[0]} if row.get("new") is True else row
+        for row in section.rows
+    ]
     columns, file = shown_columns(section, rows), shared_file(section, rows)
     table = [
         _row(escaped(label(name)) for name in columns),
@@ -48,6 +52,8 @@ def _section(section: Section) -> list[str]:
     blocks = [f"## {escaped(cell(section.title))}"]
     for title, part in split(replace(section, rows=rows)):
         blocks += [title and f"### {escaped(title)}", *_table(part)]
+    # Indented lines are code, in which nothing needs escaping.
+    blocks += ["\n".join(f"    {line}" for line in row.get("picture", ())) for row in rows[:1]]
     return [*blocks, escaped(remainder(section, len(rows)))]
 
 

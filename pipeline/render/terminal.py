@@ -13,6 +13,7 @@ from rich.text import Text
 from pipeline.render.cells import (
     bar_shares,
     cell,
+    conclusion,
     is_numeric,
     label,
     remainder,
@@ -20,9 +21,10 @@ from pipeline.render.cells import (
     shown_columns,
     split,
 )
-from pipeline.summary.model import Row, Section, Summary
-from pipeline.wording import counted, visible
+from pipeline.summary.model import Priority, Row, Section, Summary
+from pipeline.wording import visible
 
+_MOST_PICTURES = 3
 _BAR_WIDTH = 24
 _WIDTH_OF_A_LOG = 120
 
@@ -112,18 +114,16 @@ def print_records(console: Console, rows: Sequence[Row]) -> None:
 def _print_diagnoses(console: Console, section: Section) -> None:
     console.print(Text.assemble("\n", (section.title, "bold")))
     for number, row in enumerate(section.rows, 1):
-        console.print(Text(f"{number}. {cell(row['message'], 'message')}.", "yellow"))
-        console.print(
-            Text(
-                f"   Explains {counted(row['explains'], 'row')}. Smallest: "
-                f"{cell(row['example'], 'example')}"
-            )
-        )
+        heading, extent = conclusion(row)
+        console.print(Text(f"{number}. {heading}.", "yellow"))
+        console.print(Text(f"   {extent}. Smallest: {cell(row['example'], 'example')}"))
+        for line in row.get("picture", ()) if number <= _MOST_PICTURES else ():
+            console.print(Text(f"   {line}"), soft_wrap=True)
 
 
 def print_section(console: Console, section: Section) -> None:
     """Print a section's title and its first rows."""
-    if section.key == "diagnoses":
+    if section.priority == Priority.CONCLUSION:
         return _print_diagnoses(console, section)
     if section.as_counts:
         rows = section.rows

@@ -4,7 +4,7 @@ This is the simplest source: a column of the same file.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from pipeline.batch import Scored
+from pipeline.columns.arrays import Mask
 from pipeline.columns.names import Wanted
 from pipeline.columns.numbers import Marks
 from pipeline.engine.batches import Task
@@ -40,8 +41,12 @@ class Answerer(ABC):
     def answered(self, cases: Iterable[Task]) -> Iterator[Answered]:
         """Each batch of cases with its answers, in order."""
 
-    def leave_out(self, scored: Scored) -> None:  # noqa: B027
-        """Told of a batch whose refused rows will not be asked about."""
+    def leave_out(self, scored: Scored, rows: Mask) -> None:  # noqa: B027
+        """Told of the rows of a batch that will not be asked about."""
+
+    def columns_taken(self) -> Sequence[str]:
+        """The rule columns that the program reads, as far as can be told."""
+        return self.job.rule_columns
 
     def note(self, ending: Ending) -> None:
         """Show what the program last said, the first time that it fails."""

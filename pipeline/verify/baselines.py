@@ -5,15 +5,21 @@ One is known by its case's values, its verdict and the answer, never by its plac
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pipeline.batch import Batch
 from pipeline.columns.arrays import Mask, to_mask
+from pipeline.columns.checks import Checks
+from pipeline.columns.frames import frame_of, to_records
 from pipeline.columns.text import as_text, join_texts, text_or_empty
-from pipeline.engine.job import Job
+from pipeline.engine.job import Job, Options
+from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import Location
 from pipeline.verify.comparison import Compared, Verdict
@@ -74,47 +80,82 @@ def baseline_text(job: Job[Any], lines: set[str]) -> str:
     return f'{head}  "differences": [\n{listing}\n  ]\n}}\n'
 
 
+def _stored_entries(location: Location, job: Job[Any]) -> list[dict[str, str]]:
+    stored = json.loads(location.read())
+    version, name = stored["format_version"], stored["job"]
+    if version != FORMAT_VERSION:
+        raise ScorepipeError(
+            f"{location.name} is a baseline of format {version}; "
+            f"this scorepipe reads format {FORMAT_VERSION}."
+        )
+    if name != job.name:
+        raise ScorepipeError(f"{location.name} is a baseline for {name}, not for {job.name}.")
+    return list(stored["differences"])
+
+
+def _differing(batch: Batch, checks: Checks) -> pd.DataFrame:
+    """The rows of a verdicts file that are no match. A case's own faults are there on purpose."""
+    checks.faults.clear()
+    rows = frame_of({name: text_or_empty(column) for name, column in batch.columns.items()})
+    return rows[rows["verdict"] != "match"]
+
+
 class Baseline:
-    def __init__(self, path: str, job: Job[Any]) -> None:
-        self._job, location = job, Location.of(path)
+    def __init__(self, entries: Sequence[dict[str, str]], job: Job[Any]) -> None:
+        self.entries, self._job = entries, job
+        names = {"verdict", *job.rule_columns, *(name for entry in entries for name in entry)}
+        columns = {
+            name: pa.array([entry.get(name) for entry in entries], pa.string()) for name in names
+        }
+        self._cases = _fingerprints({name: columns[name] for name in job.rule_columns})
+        self._differences = _fingerprints(columns)
+
+    @classmethod
+    def load(
+        cls, baseline: str | None, against: str | None, job: Job[Any], files: SideFiles
+    ) -> "Baseline | None":
+        """From a saved baseline, or from the verdicts of an earlier run, if either is given."""
+        if baseline and against:
+            raise ScorepipeError("Give --baseline or --against, not both.")
+        if against:
+            answers = (f"actual_{result.name}" for result in job.adds)
+            hint = "--against takes the file that an earlier verify wrote with -o."
+            wanted = job.wanted(Options())
+            wanted = replace(
+                wanted,
+                required=("verdict",),
+                optional=(*job.rule_columns, *answers),
+                hints={"verdict": hint},
+            )
+            rows = to_records(files.read(against, wanted, _differing))
+            return cls([{name: value for name, value in row.items() if value} for row in rows], job)
+        if not baseline:
+            return None
+        files.paths.append(baseline)
+        location = Location.of(baseline)
         try:
-            stored = json.loads(location.read())
-            version, name = stored["format_version"], stored["job"]
-            if version != FORMAT_VERSION:
-                raise ScorepipeError(
-                    f"{location.name} is a baseline of format {version}; "
-                    f"this scorepipe reads format {FORMAT_VERSION}."
-                )
-            self.entries: Sequence[dict[str, str]] = list(stored["differences"])
-            names = {
-                "verdict",
-                *job.rule_columns,
-                *(name for entry in self.entries for name in entry),
-            }
-            columns = {
-                name: pa.array([entry.get(name) for entry in self.entries], pa.string())
-                for name in names
-            }
+            return cls(_stored_entries(location, job), job)
         except ScorepipeError:
             raise
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise ScorepipeError(
                 f"{location.name} is no baseline. --save-baseline PATH makes one."
             ) from error
-        if name != job.name:
-            raise ScorepipeError(f"{location.name} is a baseline for {name}, not for {job.name}.")
-        self._cases = _fingerprints({name: columns[name] for name in job.rule_columns})
-        self._differences = _fingerprints(columns)
 
-    def known(self, compared: Compared) -> Mask:
-        """The rows that differ just as the baseline says that they do."""
-        case, outcome = _parts(compared, self._job)
-        known = np.zeros(len(compared), bool)
-        found = _fingerprints(
-            {name: column.filter(compared.differs) for name, column in (case | outcome).items()}
+    def known(self, compared: Compared) -> tuple[Mask, Mask]:
+        """The rows that differ just as the baseline says, and all that differ in a case that it
+        has.
+        """
+        case, outcome = (
+            {name: column.filter(compared.differs) for name, column in part.items()}
+            for part in _parts(compared, self._job)
         )
-        known[compared.differs] = to_mask(pc.is_in(found, self._differences))
-        return known
+        known, was_wrong = np.zeros((2, len(compared)), bool)
+        known[compared.differs] = to_mask(
+            pc.is_in(_fingerprints(case | outcome), self._differences)
+        )
+        was_wrong[compared.differs] = to_mask(pc.is_in(_fingerprints(case), self._cases))
+        return known, was_wrong
 
     def seen(self, compared: Compared) -> dict[str, Mask]:
         """For each entry: whether its case matched in this batch, and whether it differed."""

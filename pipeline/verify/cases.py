@@ -1,13 +1,14 @@
 """A seeded suite for a job: its edge cases, then random ones."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch
 from pipeline.columns.text import as_text
+from pipeline.verify.limits import Limits
 from pipeline.verify.subject import Subject
 
 CASE_ID = "case_id"
@@ -20,6 +21,7 @@ class Suite:
     rows: int = DEFAULT_ROWS
     seed: int = 0
     valid_only: bool = False
+    limits: Limits = field(default_factory=Limits)
 
     def _drafts(self) -> Iterator[list[pa.Array]]:
         columns = zip(*self.subject.edge_cases(), strict=True)
@@ -34,11 +36,14 @@ class Suite:
     def batches(self) -> Iterator[Batch]:
         """The cases, each with its `case_id`."""
         done = 0
-        for draft in self._drafts():
+        for number, draft in enumerate(self._drafts()):
             columns = dict(zip(self.subject.job.rule_columns, draft, strict=True))
+            kept = self.limits.allow(columns, len(draft[0]))
             if self.valid_only:
-                good = self.subject.job.run_columns(columns, self.subject.options).good
-                columns = {name: column.filter(good) for name, column in columns.items()}
+                kept &= self.subject.job.run_columns(columns, self.subject.options).good
+            if number and not kept.any():
+                return
+            columns = {name: column.filter(kept) for name, column in columns.items()}
             columns = {name: column.slice(0, self.rows - done) for name, column in columns.items()}
             size = len(next(iter(columns.values())))
             columns = {CASE_ID: pa.array(np.arange(done + 1, done + size + 1)), **columns}

@@ -4,50 +4,85 @@ It runs as a script, so that it starts quickly and may crash alone.
 """
 
 import importlib
-import importlib.util
 import inspect
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 _LONGEST = 200
 
-
-def accepted_names(function: Callable[..., Any], names: list[str]) -> list[str]:
-    """The columns that the function takes. A TypeError here must not pass for a refusal later."""
-    try:
-        signature = inspect.signature(function)
-    except ValueError:
-        return names
-    if not any(
-        parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values()
-    ):
-        names = [name for name in names if name in signature.parameters]
-    signature.bind(**dict.fromkeys(names))
-    if not names:
-        raise TypeError("it takes none of the job's columns by name")
-    return names
+# The main result, or several by name. Empty text is a refusal.
+Answer = str | dict[str, str]
 
 
-def answer(function: Callable[..., Any], case: Mapping[str, Any]) -> tuple[str, str | None]:
-    """The result as text, empty for a refusal, and the exception that refused."""
-    try:
-        value = function(**case)
-        if isinstance(value, float) and abs(value) >= 2**53:
-            return f"{value:.16E}", None
-        return "" if value is None else _short(value), None
-    except Exception as error:
-        return "", _short(f"{type(error).__name__}: {error}")
+class Caller:
+    """Gives a function the columns that it takes.
+
+    A TypeError here must not pass for a refusal later.
+    """
+
+    def __init__(self, function: Callable[..., Any], columns: list[str]) -> None:
+        self._function = function
+        self._by_place: list[str] = []
+        self._by_name = {name: name for name in columns}
+        try:
+            signature = inspect.signature(function)
+        except ValueError:
+            return
+        parameters = list(signature.parameters.values())
+        own = {one.name: one.name for one in parameters if one.name in columns}
+        # As in f(text): the first parameter is the first column, whatever it is called.
+        for first in parameters[:1]:
+            is_needed = first.default is first.empty and first.kind <= first.POSITIONAL_OR_KEYWORD
+            if is_needed and first.name not in own and columns[0] not in own:
+                own[first.name] = columns[0]
+        by_place = [one.name for one in parameters if one.kind is one.POSITIONAL_ONLY]
+        if any(one.kind is one.VAR_KEYWORD for one in parameters):
+            own |= {name: name for name in columns if name not in own.values()}
+        self._by_place = [own.pop(name) for name in by_place if name in own]
+        self._by_name = own
+        signature.bind(*self._by_place, **self._by_name)
+        if not self.columns:
+            raise TypeError("it takes none of the job's columns by name")
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the function takes."""
+        return [*self._by_place, *self._by_name.values()]
+
+    def answer(self, case: Mapping[str, Any]) -> tuple[Answer, str | None]:
+        """The function's answer, and the exception if one refused the case."""
+        try:
+            named = {parameter: case[name] for parameter, name in self._by_name.items()}
+            value = self._function(*(case[name] for name in self._by_place), **named)
+            if inspect.isawaitable(value):
+                import asyncio
+
+                value = asyncio.run(_awaited(value))
+            if isinstance(value, Mapping):
+                return {as_text(name): as_text(result) for name, result in value.items()}, None
+            return as_text(value), None
+        except Exception as error:
+            return "", as_text(f"{type(error).__name__}: {error}")
 
 
-def _short(value: Any) -> str:
-    return str(value)[:_LONGEST].encode(errors="backslashreplace").decode()
+async def _awaited(value: Awaitable[Any]) -> Any:
+    return await value
+
+
+def as_text(value: Any) -> str:
+    """One result, cut short, and empty for None."""
+    if isinstance(value, float) and abs(value) >= 2**53:
+        return f"{value:.16E}"
+    return "" if value is None else str(value)[:_LONGEST].encode(errors="backslashreplace").decode()
 
 
 def _load(target: str) -> Any:
     module, _, name = target.rpartition(":")
+    # A module that reads its arguments when imported must not see ours.
+    sys.argv = [module]
     if module.endswith(".py"):
         folder, module = os.path.split(module.removesuffix(".py"))
         sys.path.insert(0, os.path.abspath(folder))
@@ -58,20 +93,21 @@ def _load(target: str) -> Any:
 
 
 def main(target: str, answers_path: str) -> None:
-    """Answer the cases on standard input with `target`, one JSON line each."""
+    """Say which columns `target` takes, or why it cannot be called; then answer each case on
+    standard input.
+    """
     sys.path.insert(0, os.getcwd())
     # The function gets an empty standard input, and its prints go nowhere that matters.
     with open(os.dup(0), "rb") as cases, open(answers_path, "a", buffering=1) as answers:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         try:
-            function = _load(target)
-            names = accepted_names(function, json.loads(cases.readline()))
+            caller = Caller(_load(target), json.loads(cases.readline()))
         except BaseException as error:
-            print(json.dumps(_short(f"{type(error).__name__}: {error}")), file=answers)
+            print(json.dumps(as_text(f"{type(error).__name__}: {error}")), file=answers)
             return
-        print("null", file=answers)
+        print(json.dumps(caller.columns), file=answers)
         for case in map(json.loads, cases):
-            print(json.dumps(answer(function, {name: case[name] for name in names})), file=answers)
+            print(json.dumps(caller.answer(case)), file=answers)
     # Threads that the function left running must not keep the process alive.
     os._exit(0)
 

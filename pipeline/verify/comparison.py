@@ -129,9 +129,17 @@ class Compared(Scored):
             else np.where(answers.statuses, answers.statuses, verdicts)
         )
         self.differs: Mask = self.verdicts != Verdict.match
-        # With a baseline, only the new differences.
+        # The differences that fail the run, and those in cases that no baseline knows as wrong.
         self.mismatched: Mask = self.differs
+        self.is_new: Mask = self.differs
+        # Cases that a baseline knows as wrong, and that are now wrong in another way.
+        self.is_changed: Mask = np.zeros(len(self), bool)
         self.results.update({f"actual_{name}": column for name, column in self.actual.items()})
         self.results["verdict"] = labels_for_codes(self.verdicts, VERDICTS)
         if answers.details is not None:
             self.results["detail"] = answers.details
+
+    @property
+    def has_answers(self) -> bool:
+        """Whether the program gave a result for any of these cases."""
+        return not self.declined.all()

@@ -8,6 +8,7 @@ fitted.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,19 @@ class Mistake:
     message: str
     # Gives the options under which the rules accept what a program with this mistake accepts.
     accepts_as: Callable[[Any], Options] | None = None
+    # More keys for its row in the report.
+    particulars: tuple[tuple[str, str], ...] = ()
+
+
+def mistakes_of(step: str, kind: str, ways: Mapping[str, str]) -> list[Mistake]:
+    """One mistake for each way, from what "Your program" then does."""
+    return [Mistake(step, way, kind, f"Your program {what}") for way, what in ways.items()]
 
 
 # The way in which each step goes wrong.
 Ways = Mapping[str, str]
+# In place of a value that the program's table lacks, so that it refuses every case that needs it.
+LACKING = -(10**7)
 
 
 def wrapped(values: Ints) -> Ints:
@@ -57,8 +67,10 @@ class Terms:
 
     def predict(self, values: Ints) -> Ints:
         """Each row's answer under this table of values."""
-        results = self.constants + self.sums(values)
-        return np.where(self.refused, REFUSAL, wrapped(results) if self.wraps else results)
+        results, refused = self.constants + self.sums(values), self.refused
+        if (values == LACKING).any():
+            refused = refused | (self.sums((values == LACKING).astype(np.int64)) != 0)
+        return np.where(refused, REFUSAL, wrapped(results) if self.wraps else results)
 
     def matrix(self, size: int) -> Ints:
         """The weight of each symbol in each row."""
@@ -79,13 +91,25 @@ class Model(ABC):
     values: Ints = np.zeros(0, np.int64)
     # The fewest distinct cases on which a wrong value may rest.
     least_support = 2
+    may_lack_values = False
 
     def __init__(self, cases: pd.DataFrame, options: Any) -> None:
         self.cases, self.options = cases, options
 
+    @cached_property
+    def sizes(self) -> Ints:
+        """How much text each case takes."""
+        return self.cases.apply(lambda column: column.str.len()).sum(axis=1).to_numpy("int64")
+
     @abstractmethod
     def terms(self, ways: Ways) -> Terms:
         """How a program with these mistakes scores the cases."""
+
+    def further_mistakes(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
+        """Mistakes that are too many to list, such as wrong squares, and that these answers
+        suggest.
+        """
+        return []
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         """The kind, message and particulars of a wrong table value."""

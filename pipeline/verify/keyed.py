@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from pipeline.batch import Batch, Scored
 from pipeline.columns.arrays import (
     Ints,
+    Mask,
     labels_for_codes,
     null_unless,
     offsets_of,
@@ -36,7 +37,7 @@ from pipeline.tables.sources import Source, find_sources
 from pipeline.threads import in_order
 from pipeline.verify.answerers import Answered, Answerer
 from pipeline.verify.cases import CASE_ID
-from pipeline.verify.comparison import ANSWERED, Answers, Verdict
+from pipeline.verify.comparison import ANSWERED, VERDICTS, Answers, Verdict
 from pipeline.wording import listed
 
 _CASE_BYTES_IN_MEMORY = 128 << 20
@@ -61,6 +62,15 @@ def _key_text(column: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(-?\d+)\.0*$", r"\1")
 
 
+def _answered_rows(verdicts: Batch) -> Batch:
+    """Without the cases that got no answer, whose empty cells would pass for refusals."""
+    unanswered = pa.array(VERDICTS[Verdict.missing :])
+    kept = pc.invert(pc.is_in(text_or_empty(verdicts.columns["verdict"]), unanswered))
+    return replace(
+        verdicts, columns={name: own.filter(kept) for name, own in verdicts.columns.items()}
+    )
+
+
 class Keyed(Answerer):
     def __init__(self, job: Job[Any], options: Options, key: str = CASE_ID) -> None:
         super().__init__(job, options)
@@ -68,9 +78,9 @@ class Keyed(Answerer):
         # The keys of cases that were left out. An answer to one of them is no stray.
         self._left_out: list[pa.Array] = []
 
-    def leave_out(self, scored: Scored) -> None:
+    def leave_out(self, scored: Scored, rows: Mask) -> None:
         if CASE_ID in scored.batch.columns:
-            self._left_out.append(_key_text(scored.batch.columns[CASE_ID]).filter(~scored.good))
+            self._left_out.append(_key_text(scored.batch.columns[CASE_ID]).filter(rows))
 
     @abstractmethod
     def fetch(self, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:
@@ -78,18 +88,27 @@ class Keyed(Answerer):
 
     def read(self, sources: list[Source], sample: Scored) -> AnswerTable:
         """The answers in these files, for whichever of the `sample`'s results they have."""
-        wanted = Wanted((), sample.adds).requiring({CASE_ID: self.key}, _KEY_HINT)
-        inputs = Inputs(sources, wanted, ReadOptions(), self.notices)
-        if inputs.shape.found == (CASE_ID,):
-            names = inputs.shape.schema.names
+        theirs = tuple(f"actual_{name}" for name in sample.adds)
+        expected = tuple(f"expected_{name}" for name in sample.adds)
+        wanted = Wanted((), (*sample.adds, *theirs, "verdict"), unrelated=expected)
+        inputs = Inputs(
+            sources, wanted.requiring({CASE_ID: self.key}, _KEY_HINT), ReadOptions(), self.notices
+        )
+        found = inputs.shape.found
+        # In a file of verdicts, the results under their own names are ours.
+        is_verdicts = "verdict" in found or any(name in found for name in theirs)
+        headers = dict(zip(sample.adds, theirs if is_verdicts else sample.adds, strict=True))
+        if not any(header in found for header in headers.values()):
             raise ScorepipeError(
-                f"{sources[0].location.name} has none of the results {listed(sample.adds)}. "
-                f"Its columns are {listed(names)}."
+                f"{sources[0].location.name} has none of the results {listed(headers.values())}. "
+                f"Its columns are {listed(inputs.shape.schema.names)}."
             )
         batches = [replace(load(), table=pa.table({})) for load in inputs.loads()]
+        if "verdict" in found:
+            batches = list(map(_answered_rows, batches))
         columns = {}
-        for name in inputs.shape.found[1:]:
-            chunks = [batch.columns[name] for batch in batches]
+        for name in (name for name, header in headers.items() if header in found):
+            chunks = [batch.columns[headers[name]] for batch in batches]
             columns[name] = pa.concat_arrays(
                 chunks if len({chunk.type for chunk in chunks}) == 1 else list(map(as_text, chunks))
             )

@@ -7,7 +7,8 @@ import re
 import sys
 import tempfile
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ _LONGEST_ARGUMENT = (1 << 17) - 1
 _PATIENCE = {Verdict.timed_out: (4, 32), Verdict.crashed: (100, 1000)}
 
 # The answer, the case's fate, and any detail.
-Reply = tuple[str, int, str | None]
+Reply = tuple[child.Answer, int, str | None]
 
 
 class PerCase(Answerer):
@@ -46,6 +47,7 @@ class PerCase(Answerer):
         self.seconds = timeout or _SECONDS
         self._failures_in_a_row, self._ever_answered = 0, False
         self._given_up: Reply | None = None
+        self._results: list[str] = []
 
     @abstractmethod
     def replies(self, scored: Scored) -> Iterator[Reply]:
@@ -61,11 +63,27 @@ class PerCase(Answerer):
             replies += [self._given_up] * (len(scored) - len(replies)) if self._given_up else []
             values, statuses, details = zip(*replies, strict=True) if replies else ((), (), ())
             answers = Answers(
-                {self.job.main: pa.array(values, pa.string())},
+                self._as_columns(values),
                 np.array(statuses, np.int8),
                 pa.array(details, pa.string()),
             )
             yield partial(_ready, scored, answers)
+
+    def _as_columns(self, answers: Sequence[child.Answer]) -> dict[str, pa.Array]:
+        """The results that the first batch gives are those of the whole run."""
+        main, known = self.job.main, [result.name for result in self.job.adds]
+        rows = [
+            answer
+            if isinstance(answer, dict) and answer.keys() & known
+            else {main: clipped(str(answer or ""), 200)}
+            for answer in answers
+        ]
+        given = {name for row in rows for name, value in row.items() if value}
+        self._results = self._results or [name for name in known if name in given] or [main]
+        return {
+            name: pa.array([row.get(name, "") for row in rows], pa.string())
+            for name in self._results
+        }
 
     def _loses_patience(self, case_status: int) -> bool:
         self._ever_answered |= case_status == ANSWERED
@@ -144,6 +162,9 @@ class FromProcessEach(PerCase):
                 "Pass it as an argument, as in: sh -c 'score \"$1\"' sh {word}"
             )
 
+    def columns_taken(self) -> Sequence[str]:
+        return self._placeholder.findall(" ".join(self._command))
+
     def replies(self, scored: Scored) -> Iterator[Reply]:
         columns = self.texts(scored)
         cases = (
@@ -176,7 +197,15 @@ class FromProcessEach(PerCase):
                 ANSWERED,
                 clipped(ending.error_output.rpartition("\n")[2], 200) or ending.description,
             )
-        return clipped(printed.getvalue().decode(errors="replace").strip(), 200), ANSWERED, None
+        return _printed_answer(printed.getvalue().decode(errors="replace").strip()), ANSWERED, None
+
+
+def _printed_answer(text: str) -> child.Answer:
+    """One value, or a JSON object of results."""
+    if text.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return {name: child.as_text(value) for name, value in json.loads(text).items()}
+    return clipped(text, 200)
 
 
 class FromCall(PerCase):
@@ -189,6 +218,11 @@ class FromCall(PerCase):
                 f'--call "{target}" must be module:function, or path/to/file.py:function.'
             )
         self._target = target
+        self._columns: Sequence[str] = job.rule_columns
+
+    def columns_taken(self) -> Sequence[str]:
+        self._call_on([])
+        return self._columns
 
     def replies(self, scored: Scored) -> Iterator[Reply]:
         lines = [json.dumps(case) + "\n" for case in self.values(scored)]
@@ -217,10 +251,11 @@ class FromCall(PerCase):
                     timed_from_last_write=True,
                 )
             said = [json.loads(line) for line in answers.read_text().split("\n")[:-1]]
-        if said and said[0]:
+        if said and isinstance(said[0], str):
             raise ScorepipeError(
                 f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}."
             )
+        self._columns = said[0] if said else self._columns
         return [(value, ANSWERED, detail) for value, detail in said[1:]], ending
 
 
@@ -229,12 +264,12 @@ class FromFunction(PerCase):
 
     def __init__(self, job: Job[Any], options: Options, function: Callable[..., Any]) -> None:
         super().__init__(job, options)
-        self._function, self._names = (
-            function,
-            child.accepted_names(function, list(job.rule_columns)),
-        )
+        self._caller = child.Caller(function, list(job.rule_columns))
+
+    def columns_taken(self) -> Sequence[str]:
+        return self._caller.columns
 
     def replies(self, scored: Scored) -> Iterator[Reply]:
         for case in self.values(scored):
-            value, detail = child.answer(self._function, {name: case[name] for name in self._names})
+            value, detail = self._caller.answer(case)
             yield value, ANSWERED, detail

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from pipeline.batch import Scored, take_rows
 from pipeline.columns.arrays import to_arrow
+from pipeline.columns.checks import Checks
 from pipeline.columns.names import Wanted
 from pipeline.engine.batches import Task
 from pipeline.engine.delivery import Targets
@@ -21,10 +22,12 @@ from pipeline.tables.reading.base import Load
 from pipeline.verify.answerers import Answered, Answerer
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import Suite
-from pipeline.verify.comparison import Compared
+from pipeline.verify.comparison import ANSWERED, Answers, Compared, Verdict
 from pipeline.verify.diagnosis.tally import Diagnoses
+from pipeline.verify.limits import Limits
 from pipeline.verify.subject import Subject
-from pipeline.verify.tallies import CaseCounts, Mended, NewBaseline, Verdicts
+from pipeline.verify.tallies import CaseCounts, Changed, Mended, NewBaseline, Verdicts
+from pipeline.wording import clipped, visible
 
 
 @dataclass(kw_only=True)
@@ -33,7 +36,9 @@ class Verify(Plan):
     answerer: Answerer
     valid_only: bool = False
     baseline: Baseline | None = None
+    allow_changed: bool = False
     saves_baseline: bool = False
+    limits: Limits = field(default_factory=Limits)
     _left_out: list[int] = field(default_factory=list)
 
     def why_unsplittable(self) -> str:
@@ -46,10 +51,10 @@ class Verify(Plan):
         tallies: list[Tally] = [
             CaseCounts(RowCounts("case", self.job.main)),
             Verdicts(self.job, bool(self.baseline)),
-            Diagnoses(self.subject),
+            Diagnoses(self.subject, bool(self.baseline)),
         ]
         if self.baseline:
-            tallies.append(Mended(self.baseline))
+            tallies += [Changed(self.job, self.allow_changed), Mended(self.baseline)]
         if self.saves_baseline:
             tallies.append(NewBaseline(self.job))
         if self.by:
@@ -58,47 +63,86 @@ class Verify(Plan):
 
     def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
         cases = (partial(self._case_batch, load) for load in loads)
-        return (partial(self._compare, answered) for answered in self.answerer.answered(cases))
+        answered = self.answerer.answered(cases)
+        # Refusals count only from a program that can answer, so batches wait for its first answer.
+        waiting: list[tuple[Scored, Answers]] = []
+        for ask in answered:
+            waiting.append(ask())
+            if Compared(self.job, *waiting[-1]).has_answers:
+                break
+        else:
+            waiting = self._never_answered(waiting)
+        for batch in waiting:
+            yield partial(self._compare, *batch)
+        yield from (partial(self._compare_answered, ask) for ask in answered)
+
+    def _never_answered(
+        self, batches: list[tuple[Scored, Answers]]
+    ) -> list[tuple[Scored, Answers]]:
+        """Say so, and take no refusal for a match. Cases that are all invalid prove nothing."""
+        asked = [(scored, answers) for scored, answers in batches if scored.good.any()]
+        if not asked:
+            return batches
+        scored, answers = asked[0]
+        said = answers.details and answers.details[int(scored.good.argmax())].as_py()
+        cause = f" ({clipped(visible(said), 200)})" if said else ""
+        self.answerer.alerts.append(f"the program never answered{cause}")
+        for scored, answers in batches:
+            statuses = ANSWERED if answers.statuses is None else answers.statuses
+            is_unproven = ~scored.good & (statuses == ANSWERED)
+            answers.statuses = np.where(is_unproven, Verdict.missing, statuses).astype(np.int8)
+        return batches
 
     def _case_batch(self, load: Load) -> Scored:
         scored = self._score(load)
-        if not self.valid_only or scored.good.all():
+        batch = scored.batch
+        kept = self.limits.allow(batch.columns, len(batch))
+        if self.valid_only:
+            self._left_out += filter(None, [int((~scored.good).sum())])
+            kept &= scored.good
+        if kept.all():
             return scored
-        batch, rows = scored.batch, np.flatnonzero(scored.good)
-        self._left_out.append(len(batch) - len(rows))
-        self.answerer.leave_out(scored)
+        rows = np.flatnonzero(kept)
+        self.answerer.leave_out(scored, ~kept)
         columns = take_rows(pa.table(batch.columns), rows)
-        valid = {
-            name: to_arrow(column)
-            for name, column in zip(columns.column_names, columns.columns, strict=True)
-        }
+        cases = {name: to_arrow(columns[name]) for name in columns.column_names}
+        faults = Checks.after(batch.faults, len(batch)).only(rows).faults
         lines = np.asarray(batch.lines)[rows]
-        return self.job.run(
-            replace(
-                batch, table=take_rows(batch.table, rows), columns=valid, lines=lines, faults=[]
-            ),
-            self.options,
+        batch = replace(
+            batch, table=take_rows(batch.table, rows), columns=cases, lines=lines, faults=faults
         )
+        return self.job.run(batch, self.options)
 
-    def _compare(self, answered: Answered) -> Scored:
-        compared = Compared(self.job, *answered())
+    def _compare_answered(self, ask: Answered) -> Scored:
+        return self._compare(*ask())
+
+    def _compare(self, scored: Scored, answers: Answers) -> Scored:
+        compared = Compared(self.job, scored, answers)
         if self.baseline:
-            known = self.baseline.known(compared)
-            compared.mismatched = compared.differs & ~known
+            known, was_wrong = self.baseline.known(compared)
+            compared.is_new = compared.differs & ~was_wrong
+            compared.is_changed = was_wrong & ~known
+            compared.mismatched = compared.is_new | (compared.is_changed & (not self.allow_changed))
             compared.results["known"] = pa.array(known)
+            compared.results["changed"] = pa.array(compared.is_changed)
         return compared
 
     def findings(self, fold: Fold) -> list[Findings]:
-        findings = Findings(alerts=self.answerer.alerts, notices=self.answerer.notices)
+        findings = Findings(
+            alerts=self.answerer.alerts, notices=[*self.limits.notices(), *self.answerer.notices]
+        )
         if self._left_out:
             findings.figures.append(Figure("left_out", "Left out as invalid", sum(self._left_out)))
-        return [*super().findings(fold), findings]
+        counts, *others = super().findings(fold)
+        # What is wrong with the program as a whole opens the headline.
+        return [counts, findings, *others]
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
         shown = (
             "compared",
             "differences",
             "new_differences",
+            "changed_differences",
             "mended_differences",
             "explained",
             "unexplained",

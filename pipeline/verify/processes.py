@@ -1,10 +1,10 @@
 """Running a program that may hang, flood its output, ignore its input or leave children behind."""
 
 import os
-import selectors
 import shlex
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -18,6 +18,7 @@ from pipeline.verify.comparison import ANSWERED, Verdict
 _TAIL_BYTES = 2000
 _TAIL_LINES = 12
 _POLL_SECONDS = 0.05
+_LAST_WORDS_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,12 @@ class Ending:
 
 def split_command(command: str) -> list[str]:
     """A command line as its words. No shell will see it."""
+    reader = shlex.shlex(command, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    if os.sep == "\\":
+        reader.escape = ""
     try:
-        words = shlex.split(command)
+        words = list(reader)
     except ValueError as error:
         raise ScorepipeError(f"Cannot read the command: {reason(error).lower()}.") from error
     if not words:
@@ -88,6 +93,7 @@ class Launcher:
             try:
                 process = subprocess.Popen(
                     command,
+                    bufsize=0,
                     stdin=stdin,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
@@ -112,60 +118,73 @@ class Launcher:
         """`written` says how much the program has put in a file of its own, which counts as
         output.
         """
-        process, errors, size, seen = (
-            self._start(command, stdin or subprocess.DEVNULL),
-            bytearray(),
-            0,
-            0,
-        )
+        process = self._start(command, stdin or subprocess.DEVNULL)
         assert process.stdout and process.stderr
-        deadline, status = time.monotonic() + seconds, None
+        output = _Drain(process.stdout, stdout, most_bytes)
+        errors = _Drain(process.stderr)
+        deadline, status, seen = time.monotonic() + seconds, None, 0
         try:
-            with selectors.DefaultSelector() as pipes:
-                for pipe in (process.stdout, process.stderr):
-                    pipes.register(pipe, selectors.EVENT_READ)
-                while size + seen <= most_bytes and time.monotonic() < deadline:
-                    # A child may hold the pipes open, so the end is the process's and not theirs.
-                    if (
-                        status is None
-                        and (status := _exit_status(process, waits=not pipes.get_map())) is not None
-                    ):
-                        _end_group(process)
-                    if pipes.get_map():
-                        ready = pipes.select(_POLL_SECONDS if status is None else 0)
-                    else:
-                        ready = []
-                    for key, _ in ready:
-                        if not (data := os.read(key.fd, 1 << 16)):
-                            pipes.unregister(key.fileobj)
-                        elif key.fileobj is process.stderr:
-                            errors = errors[-_TAIL_BYTES:] + data
-                        elif stdout:
-                            size += stdout.write(data)
-                    if seen != (seen := written()) and timed_from_last_write:
-                        deadline = time.monotonic() + seconds
-                    if status is not None and not ready:
-                        break
+            while (
+                status is None and output.size + seen <= most_bytes and time.monotonic() < deadline
+            ):
+                # A child may hold the pipes open, so the end is the process's and not theirs.
+                output.join(_POLL_SECONDS)
+                with suppress(subprocess.TimeoutExpired):
+                    status = process.wait(0 if output.is_alive() else _POLL_SECONDS)
+                if seen != (seen := written()) and timed_from_last_write:
+                    deadline = time.monotonic() + seconds
         finally:
             _end_group(process)
             process.wait()
-            process.stdout.close()
-            process.stderr.close()
+            output.finish()
+            errors.finish()
             with self._lock:
                 self._running.discard(process)
-        return Ending(status, size + seen > most_bytes, tail_of(errors))
+        if output.failure:
+            raise output.failure
+        return Ending(status, output.size + seen > most_bytes, tail_of(errors.tail))
 
 
-def _exit_status(process: subprocess.Popen[bytes], *, waits: bool) -> int | None:
-    try:
-        return process.wait(_POLL_SECONDS if waits else 0)
-    except subprocess.TimeoutExpired:
-        return None
+class _Drain(threading.Thread):
+    """Empties a pipe on a thread of its own, since Windows cannot wait on several pipes."""
+
+    def __init__(
+        self, pipe: IO[bytes], copy: IO[bytes] | None = None, most_bytes: float = 0
+    ) -> None:
+        super().__init__(daemon=True)
+        self._pipe, self._copy, self._most_bytes = pipe, copy, most_bytes
+        self._copying = threading.Lock()
+        self.size, self.tail = 0, b""
+        self.failure: OSError | None = None
+        self.start()
+
+    def run(self) -> None:
+        with self._pipe:
+            while data := self._pipe.read(1 << 16):
+                self.tail = self.tail[-_TAIL_BYTES:] + data
+                with self._copying:
+                    try:
+                        if self._copy and self.size <= self._most_bytes:
+                            self.size += self._copy.write(data)
+                    except OSError as error:
+                        self.failure, self._copy = error, None
+
+    def finish(self) -> None:
+        """Take what is left in the pipe. A child that escaped its group is not waited for."""
+        self.join(_LAST_WORDS_SECONDS)
+        with self._copying:
+            self._copy = None
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        if hasattr(os, "killpg"):
+    if sys.platform == "win32":
+        import psutil
+
+        with suppress(psutil.Error):
+            for member in psutil.Process(process.pid).children(recursive=True):
+                member.kill()
+        process.kill()
+    else:
+        # Unlike a walk through the children, this also reaches those whose parent has gone.
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()

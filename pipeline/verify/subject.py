@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 from numpy.random import Generator
 
 from pipeline.engine.job import Job, Options
+from pipeline.verify.diagnosis.traits import Traits, column_traits
 from pipeline.verify.fault_model import Model
 
 # Rows of a job's rule columns.
@@ -28,6 +30,16 @@ class Subject:
     models: Sequence[type[Model]] = ()
     # By error code: the kind of fault that accepting such a case is, and what is then accepted.
     acceptances: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # By error code: names the kind of each such case, where a program may accept only some kinds.
+    refusal_kinds: Mapping[str, Callable[[Mapping[str, pa.Array]], Any]] = field(
+        default_factory=dict
+    )
+    # What may be said of valid cases, for patterns.
+    traits: Callable[[pd.DataFrame], Traits] = column_traits
+    # The columns that a program may lack, each with a pattern for the values that change nothing.
+    unneeded: Mapping[str, str] = field(default_factory=dict)
+    # Draws a case as lines of text.
+    picture: Callable[[Mapping[str, Any]], list[str]] | None = None
 
 
 def pick(random: Generator, choices: Sequence[Any], size: int) -> pa.Array:

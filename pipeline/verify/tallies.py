@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.columns.arrays import Ints
 from pipeline.columns.text import value_text
 from pipeline.engine.job import Job
 from pipeline.summary.counts import RowCounts
@@ -48,31 +49,42 @@ class CaseCounts:
         return Findings(figures=figures, sections=[refusals], notices=found.notices)
 
 
+def _examples(scored: Compared, rows: Ints, job: Job[Any]) -> list[dict[str, Any]]:
+    """The first of these rows, with our results beside the answers that differ."""
+    sides = [side for name in scored.actual for side in (name, f"actual_{name}")]
+    examples = scored.records(
+        rows[:MOST_EXAMPLES],
+        (*job.rule_columns, "verdict", *sides, "error_code", "detail"),
+    )
+    for example in examples:
+        example["line"] = example["line"] or None
+        for name in scored.actual:
+            ours, theirs = example.pop(name), _text(example.pop(f"actual_{name}"))
+            if name == job.main or (
+                example["verdict"] == "wrong_value" and _text(ours).lower() != theirs.lower()
+            ):
+                example |= {f"expected_{name}": ours, f"actual_{name}": theirs}
+    return examples
+
+
+def _example_columns(job: Job[Any]) -> tuple[str, ...]:
+    sides = [f"{side}_{result.name}" for result in job.adds for side in ("expected", "actual")]
+    return "file", "line", *job.rule_columns, "verdict", *sides, "error_code", "detail"
+
+
 @dataclass(frozen=True)
 class Verdicts:
     job: Job[Any]
     has_baseline: bool
 
     def measure(self, scored: Compared) -> dict[str, Any]:
-        rows = np.flatnonzero(scored.mismatched)
-        sides = [side for name in scored.actual for side in (name, f"actual_{name}")]
-        examples = scored.records(
-            rows[:MOST_EXAMPLES],
-            (*self.job.rule_columns, "verdict", *sides, "error_code", "detail"),
-        )
-        for example in examples:
-            example["line"] = example["line"] or None
-            for name in scored.actual:
-                ours, theirs = example.pop(name), _text(example.pop(f"actual_{name}"))
-                if name == self.job.main or (
-                    example["verdict"] == "wrong_value" and _text(ours).lower() != theirs.lower()
-                ):
-                    example |= {f"expected_{name}": ours, f"actual_{name}": theirs}
+        rows = np.flatnonzero(scored.is_new)
         counts = np.bincount(scored.verdicts, minlength=len(VERDICTS)).tolist()
         return {
             "verdicts": dict(zip(VERDICTS, counts, strict=True)),
             "new": len(rows),
-            "examples": examples,
+            "changed": int(scored.is_changed.sum()),
+            "examples": _examples(scored, rows, self.job),
         }
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
@@ -85,18 +97,7 @@ class Verdicts:
             sum(verdicts[name] for name in VERDICTS[: Verdict.missing]),
         )
         differing = rows - verdicts["match"]
-        sides = [
-            f"{side}_{result.name}" for result in self.job.adds for side in ("expected", "actual")
-        ]
-        columns = (
-            "file",
-            "line",
-            *self.job.rule_columns,
-            "verdict",
-            *sides,
-            "error_code",
-            "detail",
-        )
+        known = differing - new - state["changed"]
         title = "New differences" if self.has_baseline else "Differences"
         counts = [{"verdict": name, "rows": count} for name, count in verdicts.items() if count]
         findings = Findings(
@@ -117,7 +118,7 @@ class Verdicts:
                 Section(
                     "difference_examples",
                     title,
-                    columns,
+                    _example_columns(self.job),
                     state["examples"],
                     new,
                     "--mismatches PATH writes them all",
@@ -128,7 +129,7 @@ class Verdicts:
         if self.has_baseline:
             findings.figures += [
                 Figure("new_differences", "New", new),
-                Figure("known_differences", "Known", differing - new),
+                Figure("known_differences", "Known", known),
             ]
         if new:
             if self.has_baseline:
@@ -141,9 +142,9 @@ class Verdicts:
         if not compared:
             findings.alerts.append("no answer was compared")
         elif not new:
-            known = f"no new difference in {counted(rows, 'case')}, beside {differing:,} known"
+            same = f"no new difference in {counted(rows, 'case')}, beside {known:,} known"
             findings.all_clear.append(
-                known
+                same
                 if differing
                 else f"the program agrees with the rules on {counted(rows, 'case')}"
             )
@@ -152,6 +153,46 @@ class Verdicts:
 
 def _text(value: Any) -> str:
     return clipped(value_text(value) or "", 100)
+
+
+@dataclass(frozen=True)
+class Changed:
+    """The cases that were wrong, and are now wrong in another way."""
+
+    job: Job[Any]
+    is_allowed: bool
+
+    def measure(self, scored: Compared) -> dict[str, Any]:
+        rows = np.flatnonzero(scored.is_changed)
+        return {"count": len(rows), "examples": _examples(scored, rows, self.job)}
+
+    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+        return added(earlier, later, MOST_EXAMPLES)
+
+    def report(self, state: dict[str, Any]) -> Findings:
+        count, rest = state["count"], "the column changed marks them all"
+        title, columns = "Wrong before, and wrong differently now", _example_columns(self.job)
+        findings = Findings(
+            figures=[Figure("changed_differences", "Changed", count)],
+            sections=[
+                Section(
+                    "changed",
+                    title,
+                    columns,
+                    state["examples"],
+                    count,
+                    rest,
+                    priority=Priority.ACTION,
+                )
+            ],
+        )
+        said = f"{counted(count, 'known difference has', 'known differences have')} changed"
+        if count and self.is_allowed:
+            findings.remarks.append(said)
+        elif count:
+            findings.alerts.append(said)
+            findings.notices.append("--allow-changed passes cases that were wrong already.")
+        return findings
 
 
 @dataclass(frozen=True)

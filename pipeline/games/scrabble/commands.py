@@ -147,5 +147,23 @@ def _plays_subject(
     return plays_subject(rules, play_options(options, choices, position_base))
 
 
+def _board_subject(
+    options: "Options",
+    files: "SideFiles",
+    tile_set: TileSetOption = None,
+    board: BoardOption = None,
+    bingo_bonus: BingoBonus = 50,
+) -> "Subject":
+    from pipeline.games.scrabble.plays import play_options
+    from pipeline.games.scrabble.subjects import board_subject
+
+    choices = VariantOptions(tile_set, board, bingo_bonus).load(files)
+    return board_subject(play_options(options, choices, 0))
+
+
 explanations.add_typer(on_a_board.explanations)
-SCRABBLE = Game([app, on_a_board.app, sheets.app], explanations, {"scrabble": _plays_subject})
+SCRABBLE = Game(
+    [app, on_a_board.app, sheets.app],
+    explanations,
+    {"scrabble": _plays_subject, "board": _board_subject},
+)

@@ -16,7 +16,9 @@ def plays(letters: str) -> Cases:
     for word, factor in product(("D", "BY", "QUIZ"), (2, 3)):
         yield word, "", factor
         for position, word_factor in product(sorted({0, len(word) - 1}), (1, 2, 3)):
-            yield word, f"{position}:{factor}", word_factor
+            # On a board, a word premium needs a square that has no letter premium.
+            if len(word) > 1 or word_factor == 1:
+                yield word, f"{position}:{factor}", word_factor
     for (word, position), factor in product(
         (("DD", 0), ("DD", 1), ("PIZZA", 2), ("PIZZA", 3), ("banana", 3)), (2, 3)
     ):

@@ -14,13 +14,15 @@ from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.plays import PlayOptions, read_plays
 from pipeline.games.tiles.faults import letter_symbols, letter_values, wrong_letter
 from pipeline.games.tiles.letters import code_points
-from pipeline.verify.fault_model import Mistake, Model, Terms, Ways
+from pipeline.verify.fault_model import Mistake, Model, Terms, Ways, mistakes_of
 
 FROM_ONE = "positions_from_one"
 _FROM_ONE = "Your program counts positions from 1; they count from 0"
 _EVERY_COPY = (
     "Your program applies a letter premium to every copy of that letter, not to the one tile"
 )
+# The tile on which a program puts the word premium: one with no letter premium, or the first.
+_EXCHANGES = ("first free", "last free", "first")
 _BONUS = "Your program adds 50 points for {}, which the rules do not give here"
 
 
@@ -87,6 +89,18 @@ MISTAKES = (
         Mistake("copies", way, "premium_on_every_copy", _EVERY_COPY)
         for way in ("last wins", "multiplied", "summed")
     ),
+    *mistakes_of(
+        "copies",
+        "premium_at_first_copy",
+        {"first": "looks up a letter's premium at the first copy of that letter in the word"},
+    ),
+    *mistakes_of(
+        "letter",
+        "premiums_exchanged",
+        dict.fromkeys(
+            _EXCHANGES, "takes letter premiums for word premiums, and the other way round"
+        ),
+    ),
     Mistake("bonus", "7", "bingo_bonus", _BONUS.format("a word of seven letters")),
     Mistake("bonus", "7+", "bingo_bonus", _BONUS.format("a word of seven letters or more")),
     Mistake(
@@ -127,6 +141,7 @@ def _swapped(factors: Ints) -> Ints:
 
 class ScrabbleModel(Model):
     column = "score"
+    may_lack_values = True
 
     def __init__(self, cases: pd.DataFrame, options: PlayOptions) -> None:
         super().__init__(cases, options)
@@ -164,11 +179,29 @@ class ScrabbleModel(Model):
         kept = (positions >= 0) | (ways.get("position") == "0 is last")
         rows, factors = rows[kept], squares.factors[kept]
         places = words.offsets[rows] + positions[kept] % words.lengths[rows]
+        if ways.get("copies") == "first":
+            owners, everywhere = expand_runs(words.offsets[rows], places - words.offsets[rows])
+            is_later_copy = words.letters[everywhere] == words.letters[places[owners]]
+            seen = ~mask_from_indices(owners[is_later_copy], len(rows))
+            rows, places, factors = rows[seen], places[seen], factors[seen]
         if "copies" in ways:
             owners, everywhere = expand_runs(words.offsets[rows], words.lengths[rows])
             copies = words.letters[everywhere] == words.letters[places[owners]]
             places, factors = everywhere[copies], factors[owners[copies]]
         return places, _swapped(factors) if ways.get("letter") == "swapped" else factors, refused
+
+    def _exchanged(self, way: str, letter_factors: Ints, word_factors: Ints) -> tuple[Ints, Ints]:
+        """The letter and word factors, each taken for the other."""
+        offsets, size = self._plays.words.offsets, len(self.cases)
+        tiles = pd.Series(np.repeat(np.arange(size), np.diff(offsets)))
+        products = (
+            pd.Series(letter_factors).groupby(tiles).prod().reindex(range(size), fill_value=1)
+        )
+        free = tiles if way == "first" else tiles[letter_factors == 1]
+        chosen = free.drop_duplicates(keep="last" if way == "last free" else "first")
+        exchanged = np.ones_like(letter_factors)
+        exchanged[chosen.index] = word_factors[chosen]
+        return exchanged, products.to_numpy()
 
     def terms(self, ways: Ways) -> Terms:
         plays, size = self._plays, len(self.cases)
@@ -197,10 +230,12 @@ class ScrabbleModel(Model):
         after = (
             word_factors * ((word == "always added") | (word_factors > 1)) * word.endswith("added")
         )
-        if word in ("", "swapped"):
-            word_factors = word_factors
-        else:
+        if word not in ("", "swapped"):
             word_factors = np.ones(size, np.int64)
+        if ways.get("letter") in _EXCHANGES:
+            letter_factors, word_factors = self._exchanged(
+                ways["letter"], letter_factors, word_factors
+            )
         each = np.repeat(word_factors, lengths)
         if "order" in ways:
             weights = each + letter_factors - 1

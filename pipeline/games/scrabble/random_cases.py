@@ -11,6 +11,12 @@ from pipeline.games.tiles.cases import random_words
 from pipeline.verify.subject import pick
 
 
+def _where_room(words: Any, specs: Any, word_factors: Any) -> Any:
+    """On a board, a word premium needs a square that has no letter premium."""
+    has_room = pc.greater(pc.utf8_length(words), pc.count_substring(specs, ":"))
+    return pc.if_else(has_room, word_factors, 1)
+
+
 def plays(letters: str, random: Generator, size: int) -> list[Any]:
     """Words with up to two letter multipliers, and a word multiplier."""
     words, lengths = random_words(random, letters, size)
@@ -21,7 +27,7 @@ def plays(letters: str, random: Generator, size: int) -> list[Any]:
         for position in (first, second)
     )
     specs = pc.choose(random.integers(3, size=size), "", one, join_texts(one, other, separator=";"))
-    return [words, specs, pick(random, (1, 1, 2, 3), size)]
+    return [words, specs, _where_room(words, specs, pick(random, (1, 1, 2, 3), size))]
 
 
 def tournament_plays(letters: str, random: Generator, size: int) -> list[Any]:
@@ -32,4 +38,11 @@ def tournament_plays(letters: str, random: Generator, size: int) -> list[Any]:
         pick(random, ("", "", "", "0", "1", "0;1"), size),
         pick(random, (False, False, False, True), size),
     )
-    return [words, specs, factors, blanks, bingos, pick(random, (0, 0, 0, 0, 5, -10), size)]
+    return [
+        words,
+        specs,
+        _where_room(words, specs, factors),
+        blanks,
+        bingos,
+        pick(random, (0, 0, 0, 0, 5, -10), size),
+    ]

@@ -6,6 +6,7 @@ import numpy as np
 
 from pipeline.columns.arrays import Ints
 from pipeline.games.tiles.tile_sets import TileSet
+from pipeline.verify.fault_model import LACKING
 
 
 def letter_symbols(letters: Ints, tile_set: TileSet) -> Ints:
@@ -22,6 +23,14 @@ def letter_values(tile_set: TileSet) -> Ints:
 
 def wrong_letter(letter: str, expected: int, actual: int, where: str = "") -> dict[str, Any]:
     """The diagnosis of one wrong letter value."""
+    if actual == LACKING:
+        message = f"{letter} is missing from your program{where}, so it refuses every word with it"
+        return {
+            "kind": "letter_missing",
+            "message": message,
+            "letter": letter,
+            "expected": expected,
+        }
     message = f"{letter} is worth {actual} in your program{where} and should be {expected}"
     return {
         "kind": "letter_value",

@@ -1,14 +1,17 @@
 """What `cases` and `verify` test of a Wordz program."""
 
+import re
 from functools import partial
 
 from pipeline.engine.job import Options
 from pipeline.games.tiles.built_in import ENGLISH
+from pipeline.games.tiles.traits import bad_characters, word_traits
 from pipeline.games.wordz import edge_cases, random_cases
 from pipeline.games.wordz.faults import LevelsModel, NextLevelModel, RoundsModel, WordsModel
 from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.rounds import ROUNDS
 from pipeline.games.wordz.words import WORDS, WordOptions
+from pipeline.verify.diagnosis.traits import column_traits
 from pipeline.verify.subject import Subject
 
 
@@ -16,7 +19,17 @@ def words_subject(options: WordOptions) -> Subject:
     """Word points, in the letters of the options' tile set."""
     letters = (options.tile_set or ENGLISH).letters
     edge, random = partial(edge_cases.words, letters), partial(random_cases.words, letters)
-    return Subject(WORDS, options, edge, random, [WordsModel])
+    language = options.stand_ins().get("language") or "en"
+    return Subject(
+        WORDS,
+        options,
+        edge,
+        random,
+        [WordsModel],
+        refusal_kinds={"invalid_character": bad_characters},
+        traits=lambda cases: column_traits(cases.drop(columns="word")) | word_traits(cases),
+        unneeded={"language": re.escape(language)},
+    )
 
 
 def rounds_subject(options: Options) -> Subject:

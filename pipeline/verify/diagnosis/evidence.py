@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import (
     Ints,
+    Mask,
     factorize,
     to_arrow,
     to_integers,
@@ -21,7 +22,7 @@ from pipeline.columns.numbers import Marks, read_numbers
 from pipeline.columns.text import as_text, join_texts, text_or_empty
 from pipeline.engine.job import Column, Job, Options
 from pipeline.engine.spool import Spool
-from pipeline.verify.comparison import REFUSAL, Compared, Verdict, whole_answers
+from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL, Compared, Verdict, whole_answers
 
 # How many right rows, and how many wrong ones, a theory is fitted to.
 _SAMPLE = 1500
@@ -54,13 +55,20 @@ class Outcomes:
             column.name: _plainly(given[column.name], rows, column, marks) for column in read
         }
         columns[f"{_MARK}code"] = as_text(compared.results["error_code"].take(rows))
+        columns[f"{_MARK}new"] = compared.is_new[rows]
+        details = compared.answers.details
+        columns[f"{_MARK}detail"] = (
+            pa.nulls(len(rows), pa.string()) if details is None else as_text(details.take(rows))
+        )
+        failed = compared.verdicts[rows] >= Verdict.crashed
         for name in (name for name in results if name in compared.actual):
             ours, theirs = (
                 without_dictionary(compared.results[name].take(rows)),
                 compared.actual[name].take(rows),
             )
             answers = whole_answers(theirs, ours.type, compared.answers.marks)
-            columns[f"{_MARK}answer {name}"] = np.where(compared.declined[rows], REFUSAL, answers)
+            answers = np.where(compared.declined[rows], REFUSAL, answers)
+            columns[f"{_MARK}answer {name}"] = np.where(failed, NO_WHOLE_NUMBER, answers)
             columns[f"{_MARK}expected {name}"], columns[f"{_MARK}actual {name}"] = (
                 ours,
                 as_text(theirs),
@@ -83,6 +91,16 @@ class Outcomes:
     def codes(self) -> pa.Array:
         """Our error code for each case, or null."""
         return to_arrow(self.table[f"{_MARK}code"])
+
+    @property
+    def details(self) -> pa.Array:
+        """What the program said when it refused or failed, or null."""
+        return to_arrow(self.table[f"{_MARK}detail"])
+
+    @property
+    def is_new(self) -> Mask:
+        """The differences in cases that a baseline did not know as wrong."""
+        return to_mask(to_arrow(self.table[f"{_MARK}new"]))
 
     def has(self, result: str) -> bool:
         """Whether the program gave this result."""
@@ -107,6 +125,11 @@ class Outcomes:
             return {
                 "expected": "refused",
                 "actual": values.get(f"{_MARK}actual {result}", "an answer"),
+            }
+        if answer is None or answer == NO_WHOLE_NUMBER:
+            return {
+                "expected": expected,
+                "actual": values.get(f"{_MARK}actual {result}") or "no answer",
             }
         return {
             "expected": expected,
@@ -157,6 +180,9 @@ class Evidence:
     # The answered rows that differ: the newest batch's, and a spool of the earlier ones.
     newest: Outcomes
     differences: int
+    # How many valid cases agree, and whether the program answered any case at all.
+    agreeing: int
+    has_answers: bool
     # How many cases the rules refuse, by code.
     refusals: Counter[str]
     spool: Spool[Outcomes] = field(default_factory=lambda: Spool(_BYTES_IN_MEMORY))
@@ -168,7 +194,8 @@ class Evidence:
         """The evidence of one batch."""
         verdicts, refusals = compared.verdicts, Counter[str]()
         agreeing = _spread_over(np.flatnonzero(compared.good & (verdicts == Verdict.match)))
-        differing = np.flatnonzero((verdicts > Verdict.match) & (verdicts < Verdict.missing))
+        is_wrong = (verdicts > Verdict.match) & (verdicts < Verdict.missing)
+        differing = np.flatnonzero(is_wrong | (compared.good & (verdicts >= Verdict.crashed)))
         right, failing = (
             Outcomes.of(compared, rows, job, options, results) for rows in (agreeing, differing)
         )
@@ -179,6 +206,8 @@ class Evidence:
             [failing.by_validity()[0].thinned()],
             failing,
             int(compared.differs.sum()),
+            int((compared.good & ~compared.differs).sum()),
+            compared.has_answers,
             refusals,
         )
 
@@ -187,6 +216,8 @@ class Evidence:
         self.spool_newest()
         self.newest = later.newest
         self.differences += later.differences
+        self.agreeing += later.agreeing
+        self.has_answers |= later.has_answers
         self.refusals += later.refusals
         self.right += later.right
         self.wrong += later.wrong

@@ -8,49 +8,69 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Mask, factorize, to_integers
+from pipeline.columns.arrays import Ints, Mask, factorize, to_integers
 from pipeline.columns.frames import frame_of
-from pipeline.columns.text import join_texts, shortened
-from pipeline.engine.job import Job, Options
+from pipeline.columns.text import join_texts, text_or_empty
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.fault_model import Mistake, Model, Theory
+from pipeline.verify.subject import Subject
+from pipeline.wording import clipped, visible
 
-# A model's class with one of its theory's faults, or the error code of bad input that was accepted.
-Cause = tuple[type[Model], Mistake | int] | str
+# Bad input that was accepted: its error code, and its kind if the subject tells kinds apart.
+Accepted = tuple[str, str]
+# That, or a model's class with one of its theory's faults.
+Cause = tuple[type[Model], Mistake | int] | Accepted
+
+_LONGEST_VALUE = 2000
 
 
 @dataclass
 class Explanation:
     rows: int
+    # Whether it explains a difference that the baseline does not know.
+    is_new: bool
     # Orders the examples: those with no other fault first, then by length, then by text.
     size: tuple[bool, int, str]
     example: dict[str, Any]
 
     def __add__(self, other: "Explanation") -> "Explanation":
-        return replace(other if other.size < self.size else self, rows=self.rows + other.rows)
+        smaller = other if other.size < self.size else self
+        return replace(smaller, rows=self.rows + other.rows, is_new=self.is_new or other.is_new)
+
+
+def smallest_case(
+    outcomes: Outcomes, rows: Ints, result: str
+) -> tuple[tuple[int, str], dict[str, Any]]:
+    """The size of the smallest of these rows, and that row as an example."""
+    cases = {name: text_or_empty(column.take(rows)) for name, column in outcomes.cases.items()}
+    lengths = np.sum([to_integers(pc.utf8_length(column)) for column in cases.values()], axis=0)
+    shortest = np.flatnonzero(lengths == lengths.min())
+    texts = join_texts(*(column.take(shortest) for column in cases.values()), separator=" ")
+    first = pc.min(texts)
+    place = int(shortest[pc.index(texts, first).as_py()])
+    example = {
+        name: clipped(visible(column[place].as_py()), _LONGEST_VALUE)
+        for name, column in cases.items()
+    }
+    return (int(lengths.min()), first.as_py()), example | outcomes.sides(int(rows[place]), result)
 
 
 def _explanation(
     outcomes: Outcomes, chosen: Mask, has_other_fault: Mask, result: str
 ) -> Explanation:
-    cases, alone = outcomes.cases, chosen & ~has_other_fault
-    rows = np.flatnonzero(alone if alone.any() else chosen)
-    lengths = np.sum(
-        [to_integers(pc.utf8_length(column.take(rows))) for column in cases.values()], axis=0
+    alone = chosen & ~has_other_fault
+    size, example = smallest_case(
+        outcomes, np.flatnonzero(alone if alone.any() else chosen), result
     )
-    rows = rows[lengths == lengths.min()]
-    texts = join_texts(*(column.take(rows) for column in cases.values()), separator=" ")
-    first = pc.min(texts)
-    row = int(rows[pc.index(texts, first).as_py()])
-    example = {name: shortened(column.slice(row, 1))[0].as_py() for name, column in cases.items()}
-    size = (not alone.any(), int(lengths.min()), first.as_py())
-    return Explanation(int(chosen.sum()), size, example | outcomes.sides(row, result))
+    is_new = bool(outcomes.is_new[chosen].any())
+    return Explanation(int(chosen.sum()), is_new, (not alone.any(), *size), example)
 
 
 def explain(
-    differing: Outcomes, theories: dict[type[Model], Theory], job: Job[Any], options: Options
-) -> tuple[int, dict[Cause, Explanation]]:
-    """How many of these rows are explained, and by what."""
+    differing: Outcomes, theories: dict[type[Model], Theory], subject: Subject
+) -> tuple[Outcomes, dict[Cause, Explanation]]:
+    """The rows that nothing explains, and what explains the others."""
+    job, options = subject.job, subject.options
     valid, accepted = differing.by_validity()
     explained, found = np.zeros(len(valid), bool), dict[Cause, Explanation]()
     for kind, theory in theories.items():
@@ -74,6 +94,10 @@ def explain(
             explanation.rows += int((~pending).sum())
     codes, ids = factorize(accepted.codes)
     for place, code in enumerate(codes.to_pylist()):
-        if (rows := pending & (ids == place)).any():
-            found[code] = _explanation(accepted, rows, ~pending, job.main)
-    return int(explained.sum()) + len(accepted), found
+        kinds = np.full(len(accepted), "")
+        if code in subject.refusal_kinds:
+            kinds = subject.refusal_kinds[code](accepted.cases)
+        rows = pending & (ids == place)
+        for name in np.unique(kinds[rows]).tolist():
+            found[code, name] = _explanation(accepted, rows & (kinds == name), ~pending, job.main)
+    return Outcomes(valid.table.filter(~explained)), found

@@ -5,13 +5,14 @@ is proven.
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from operator import attrgetter
 
 import numpy as np
 
 from pipeline.columns.arrays import Ints, Mask
-from pipeline.verify.comparison import NO_WHOLE_NUMBER
-from pipeline.verify.fault_model import Mistake, Model, Terms, Theory
+from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
+from pipeline.verify.fault_model import LACKING, Mistake, Model, Terms, Theory
 
 _MOST_MISTAKES = 5
 _BEAM = 4
@@ -19,6 +20,8 @@ _MERIT = attrgetter("merit")
 # A fault must account for this share of the rows that it would touch. The rest may have a second
 # fault.
 _LEAST_SHARE = 0.6
+# Unless it accounts for all but one of this many, the simplest.
+_SIMPLEST = 6
 _LARGEST_VALUE = 10**6
 _LARGEST_RESIDUAL = 10**12
 
@@ -52,8 +55,28 @@ def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
     return np.rint(np.clip(np.nan_to_num(guess), -_LARGEST_VALUE, _LARGEST_VALUE)).astype(np.int64)
 
 
+def _lacking(model: Model, terms: Terms, answers: Ints) -> dict[int, int]:
+    """The few symbols that are in no case that the program answered."""
+    refused = answers == REFUSAL
+    if not model.may_lack_values or not refused.any():
+        return {}
+    holds = terms.matrix(len(model.values)) != 0
+    symbols = np.flatnonzero(holds[refused].any(axis=0) & ~holds[~refused].any(axis=0))
+    return (
+        dict.fromkeys(symbols.tolist(), LACKING)
+        if 2 * len(symbols) < holds.any(axis=0).sum()
+        else {}
+    )
+
+
 def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
     """Guesses at the wrong values, the first being that there are none."""
+    guesses = _fitted_values(model, terms, answers)
+    lacking = _lacking(model, terms, answers)
+    return guesses + [guess | lacking for guess in guesses if lacking]
+
+
+def _fitted_values(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
     predicted = terms.predict(model.values)
     usable = (
         (answers > NO_WHOLE_NUMBER)
@@ -104,8 +127,20 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
             )
         return max(trials, key=_MERIT)
 
-    best = trial(())
-    frontier = [best]
+    @cache
+    def extended(mistakes: tuple[Mistake, ...]) -> _Trial:
+        """The best trial with fitted values, and with the further mistakes that the model finds."""
+        best = trial(mistakes)
+        while not best.is_perfect:
+            theory = best.theory
+            further = model.further_mistakes(theory.ways, theory.table(model), answers)
+            if not further or (longer := trial((*theory.mistakes, *further))).merit <= best.merit:
+                break
+            best = longer
+        return best
+
+    frontier = [trial(())]
+    best = extended(())
     for depth in range(1, _MOST_MISTAKES + 1):
         if best.is_perfect and len(best.theory.faults) <= depth:
             break
@@ -127,6 +162,8 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
         )
         # Fitting is the costly step, so only the likeliest get it.
         refitted = [trial(leader.theory.mistakes) for leader in frontier[:_BEAM]]
+        if not any(leader.is_perfect for leader in refitted):
+            refitted += [extended(leader.theory.mistakes) for leader in frontier[:2]]
         earlier, best = best, max([best, *refitted, *frontier], key=_MERIT)
         if depth >= 2 and best is earlier:
             break
@@ -144,6 +181,22 @@ def _has_rival(model: Model, theory: Theory, symbol: int, right: Mask) -> bool:
     return bool(parallel.sum() > 1)
 
 
+def _shows_directly(
+    model: Model, fault: Mistake | int, touched: Ints, right: Mask, failing: Mask
+) -> bool:
+    """Whether the simplest cases that a fault touches measure it, whatever spoils the others."""
+    simplest = touched[np.argsort(model.sizes[touched], kind="stable")[:_SIMPLEST]]
+    if isinstance(fault, Mistake):
+        return bool(right[simplest].sum() >= _SIMPLEST - 1)
+    if not len(simplest) or not right[simplest[0]] or not model.may_lack_values:
+        return False
+    # One case that holds this symbol alone is enough, if most cases like it are answered rightly.
+    alone = np.diff(model.terms({}).offsets) == 1
+    return bool(
+        alone[simplest[0]] and (~failing[alone]).sum() > max(failing[alone].sum(), _SIMPLEST)
+    )
+
+
 def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mistake | int | None:
     """The least supported fault that is not proven, if there is one."""
     predicted, mended = theory.predictions(model)
@@ -155,7 +208,10 @@ def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mis
             least = min(2, int(failing.sum()))
         else:
             least = model.least_support
-        proven = support >= least and support >= _LEAST_SHARE * touched.sum()
+        # A refusal for some other reason says nothing of this fault.
+        telling = np.flatnonzero(touched & (right | (answers != REFUSAL)))
+        proven = support >= least and support >= _LEAST_SHARE * len(telling)
+        proven = proven or _shows_directly(model, fault, telling, right, failing)
         # A row that the program got right must not be predicted wrong.
         proven = proven and not (touched & ~right & ~failing).any()
         if not proven or (isinstance(fault, int) and _has_rival(model, theory, fault, right)):

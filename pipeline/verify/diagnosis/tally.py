@@ -3,21 +3,26 @@ that differs.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from pipeline.columns.frames import frame_of
-from pipeline.summary.model import Figure, Findings, Priority, Section
+from pipeline.summary.model import Figure, Findings, Priority, Row, Section
 from pipeline.threads import in_order
 from pipeline.verify.comparison import Compared
-from pipeline.verify.diagnosis.evidence import Evidence
+from pipeline.verify.diagnosis.evidence import Evidence, Outcomes
 from pipeline.verify.diagnosis.explanations import Cause, Explanation, explain
+from pipeline.verify.diagnosis.patterns import find_patterns
 from pipeline.verify.diagnosis.search import find_theory
-from pipeline.verify.fault_model import Mistake
+from pipeline.verify.fault_model import Mistake, Model, Theory
 from pipeline.verify.subject import Subject
 from pipeline.wording import counted
 
+_MOST_DESCRIBED = 20_000
 _ACCEPTED = {
     "boolean_value": ("boolean_coerced", "a boolean as a number"),
     "missing_value": ("empty_coerced", "an empty value as a number"),
@@ -27,6 +32,7 @@ _ACCEPTED = {
 @dataclass(frozen=True)
 class Diagnoses:
     subject: Subject
+    has_baseline: bool = False
 
     def measure(self, scored: Compared) -> Evidence:
         job, options = self.subject.job, self.subject.options
@@ -39,6 +45,8 @@ class Diagnoses:
         return earlier
 
     def report(self, state: Evidence) -> Findings:
+        if not state.has_answers:
+            return _findings([], [], state.differences, 0)
         state.spool_newest()
         sample = state.sample()
         fitting = [kind for kind in self.subject.models if len(sample) and sample.has(kind.column)]
@@ -48,61 +56,88 @@ class Diagnoses:
         }
 
         spooled = map(state.spool.get, range(len(state.spool)))
-        checks = (
-            partial(explain, rows, theories, self.subject.job, self.subject.options)
-            for rows in spooled
-        )
-        explained, found = 0, dict[Cause, Explanation]()
-        for count, explanations in in_order(checks):
-            explained += count
+        checks = (partial(_checked, rows, theories, self.subject) for rows in spooled)
+        explained, found, left = 0, dict[Cause, Explanation](), list[pa.Table]()
+        for count, unexplained, explanations in in_order(checks):
+            explained += count - len(unexplained)
+            left.append(unexplained.table.slice(0, _MOST_DESCRIBED - sum(map(len, left))))
             found |= {
                 cause: found[cause] + more if cause in found else more
                 for cause, more in explanations.items()
             }
 
         rows = []
-        for cause, explanation in found.items():
-            if isinstance(cause, str):
-                named = _accepted(self.subject, cause, explanation.rows, state.refusals)
-            elif isinstance(cause[1], Mistake):
-                named = {"kind": cause[1].kind, "message": cause[1].message}
+        for (where, fault), explanation in found.items():
+            if isinstance(where, str):
+                named = _accepted(self.subject, where, str(fault), explanation.rows, state.refusals)
+            elif isinstance(fault, Mistake):
+                named = {"kind": fault.kind, "message": fault.message, **dict(fault.particulars)}
             else:
-                named = models[cause[0]].wrong_value(
-                    cause[1], theories[cause[0]].wrong_values[cause[1]]
+                named = models[where].wrong_value(
+                    int(fault), theories[where].wrong_values[int(fault)]
                 )
+            if self.has_baseline:
+                named["new"] = explanation.is_new
             rows.append({**named, "explains": explanation.rows, "example": explanation.example})
-        return _findings(
-            sorted(rows, key=lambda row: (-row["explains"], row["message"])),
-            state.differences,
-            explained,
+        rows.sort(key=lambda row: (not row.get("new"), -row["explains"], row["message"]))
+        patterns = self._patterns(left, state)
+        for row in (*rows, *patterns) if self.subject.picture else ():
+            row["picture"] = self.subject.picture and self.subject.picture(row["example"])
+        findings = _findings(rows, patterns, state.differences, explained)
+        if sum(map(len, left)) == _MOST_DESCRIBED:
+            findings.notices.append(
+                f"The patterns describe the first {_MOST_DESCRIBED:,} unexplained rows."
+            )
+        return findings
+
+    def _patterns(self, unexplained: list[pa.Table], state: Evidence) -> list[dict[str, Any]]:
+        if not any(map(len, unexplained)):
+            return []
+        differing = Outcomes(pa.concat_tables(unexplained))
+        agreeing = Outcomes(pa.concat_tables(part.table for part in state.right))
+        return list(
+            find_patterns(
+                differing, agreeing, self.subject, is_sample=len(agreeing) < state.agreeing
+            )
         )
 
 
-def _accepted(subject: Subject, code: str, rows: int, refusals: Counter[str]) -> dict[str, Any]:
+def _checked(
+    rows: Outcomes, theories: dict[type[Model], Theory], subject: Subject
+) -> tuple[int, Outcomes, dict[Cause, Explanation]]:
+    return len(rows), *explain(rows, theories, subject)
+
+
+def _accepted(
+    subject: Subject, code: str, sort: str, rows: int, refusals: Counter[str]
+) -> dict[str, Any]:
     known = {**_ACCEPTED, **subject.acceptances}
     kind, what = known.get(code, ("bad_input_accepted", f"input that the rules refuse as {code}"))
-    if rows == refusals[code]:
-        share = ""
-    else:
-        share = f" ({rows:,} of {refusals[code]:,} such cases)"
+    if sort:
+        message = f"Your program accepts {sort}, which the rules refuse as {code}"
+        return {"kind": kind, "message": message, "error_code": code, "accepts": sort}
+    share = "" if rows == refusals[code] else f" ({rows:,} of {refusals[code]:,} such cases)"
     return {"kind": kind, "message": f"Your program accepts {what}{share}", "error_code": code}
 
 
-def _findings(rows: list[dict[str, Any]], differences: int, explained: int) -> Findings:
+def _findings(
+    rows: Sequence[Row], patterns: Sequence[Row], differences: int, explained: int
+) -> Findings:
     unexplained = differences - explained
+    conclusion = partial(Section, priority=Priority.CONCLUSION)
     findings = Findings(
         figures=[
             Figure("explained", "Explained", explained),
             Figure("unexplained", "Unexplained", unexplained),
         ],
         sections=[
-            Section(
-                "diagnoses",
-                "Diagnosis",
-                ("message", "explains", "example"),
-                rows,
-                priority=Priority.CONCLUSION,
-            )
+            conclusion("diagnoses", "Diagnosis", ("message", "explains", "example"), rows),
+            conclusion(
+                "patterns",
+                "What the unexplained differences share",
+                ("message", "covers", "example"),
+                patterns,
+            ),
         ],
     )
     if rows:

@@ -39,7 +39,7 @@ class Letters:
         return Letters(self.moves.take(places), self.squares.take(places), self.codes.take(places))
 
 
-def _starts(positions: pa.Array) -> tuple[Ints, Ints, Mask]:
+def start_squares(positions: pa.Array) -> tuple[Ints, Ints, Mask]:
     """Each position's row and column, from 1, and whether the play runs across, as `8D` does."""
     names, codes = factorize(positions)
     names = pc.ascii_upper(names.fill_null("0A"))
@@ -54,6 +54,7 @@ class Boards:
     """Lays the `plays` that are written in `tiles`, and refuses those that cannot lie there.
 
     Only the `staying` ones remain for later plays to see. Games must be numbered from 0.
+    `before` holds the codes that each game starts with, by row and column.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class Boards:
         staying: Mask,
         variant: Variant,
         checks: Checks,
+        before: Ints | None = None,
     ) -> None:
         self.layout = variant.layout
         self.notation = notation_of(variant.tile_set)
@@ -74,10 +76,17 @@ class Boards:
             (self._games.max(initial=0) + 1) * self.layout.area, _NEVER, np.int32
         )
         self.codes = np.zeros(len(self._filled_at), np.int16)
+        self._starts_empty = np.ones(len(moves), bool)
+        if before is not None and len(before):
+            self.codes[:] = np.pad(before, ((0, 0), (1, 1), (1, 1))).ravel()
+            self._filled_at[self.codes != EMPTY] = -1
+            self._starts_empty = ~before.any(axis=(1, 2)).take(self._games)
 
         letters, through = self._written(tiles, plays)
         # Written backwards, so that the earliest play on a square has the last word.
         laid = np.flatnonzero(staying.take(letters.moves) & ~through)[::-1]
+        if before is not None:
+            laid = laid[self.codes.take(letters.squares.take(laid)) == EMPTY]
         squares = letters.squares.take(laid)
         self._filled_at[squares] = letters.moves.take(laid)
         self.codes[squares] = letters.codes.take(laid)
@@ -106,7 +115,7 @@ class Boards:
             through |= np.cumsum(tiles.codes == OPEN) > np.cumsum(tiles.codes == CLOSE)
             through, tiles = through[tiles.codes >= 0], tiles.only(tiles.codes >= 0)
 
-        rows, columns, across = _starts(to_arrow(self._moves["position"]))
+        rows, columns, across = start_squares(to_arrow(self._moves["position"]))
         further = np.diff(tiles.offsets) - 1
         fits = (rows >= 1) & (rows + further * ~across <= layout.height)
         fits &= columns + further * across <= layout.width
@@ -168,8 +177,10 @@ class Boards:
             touching |= self.holds(new.squares + step, new.moves)
         joined = mask_from_indices(new.moves[touching], size)
         plays_before = offsets_of(plays & staying)
-        opening = plays & (
-            plays_before[:-1] == plays_before[np.searchsorted(self._games, self._games)]
+        opening = (
+            plays
+            & self._starts_empty
+            & (plays_before[:-1] == plays_before[np.searchsorted(self._games, self._games)])
         )
         firsts = new.only(opening.take(new.moves))
         on_start = mask_from_indices(

@@ -25,6 +25,8 @@ class Formed:
     plays: Plays
     # The words of move `i` are those from `offsets[i]` to the next.
     offsets: Ints
+    # The square of every letter, flat.
+    squares: Ints
 
     def listed(self, texts: pa.Array, separator: str) -> pa.Array:
         """For each move, one text for each of its words, joined."""
@@ -123,4 +125,4 @@ def formed_words(boards: Boards, plays: Mask) -> Formed:
         bingos=(boards.counts.take(moves) == RACK_SIZE) & run_starts(moves),
         adjustments=np.zeros(len(moves), np.int64),
     )
-    return Formed(moves, parsed, offsets_of(np.bincount(moves, minlength=len(plays))))
+    return Formed(moves, parsed, offsets_of(np.bincount(moves, minlength=len(plays))), squares)

@@ -1,0 +1,83 @@
+"""Positions in words, for patterns, and drawn, for examples."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.games.scrabble.layout import column_name
+from pipeline.games.scrabble.plays import PlayOptions
+from pipeline.games.scrabble.positions.faults import tiles_in_words
+from pipeline.verify.diagnosis.traits import Traits, at_least
+from pipeline.wording import visible
+
+_TIMES = {2: "double", 3: "triple", 4: "quadruple"}
+
+
+def position_traits(options: PlayOptions, cases: pd.DataFrame) -> Traits:
+    """What may be said of valid positions."""
+    layout, tile_set = options.variant.layout, options.variant.tile_set
+    tiles = tiles_in_words(cases, options)
+    tiles = tiles[~tiles["is_lone"] | tiles["is_main"]]
+    new, main, blank = tiles["is_new"], tiles["is_main"], tiles["code"] % 2 == 1
+    rows, columns = np.divmod(tiles["square"], layout.stride)
+    factors = {
+        "letter": layout.letter_factors[tiles["square"]],
+        "word": layout.word_factors[tiles["square"]],
+    }
+
+    def count(chosen: Any) -> np.ndarray:
+        return np.bincount(tiles.loc[chosen, "case"], minlength=len(cases))
+
+    having = {
+        ("run down", "run across"): tiles["is_down"],
+        ("form a cross-word", "form no cross-word"): ~main,
+        ("are on a board with tiles", "are the first play"): ~new,
+        ("play through an old tile", "play through no old tile"): main & ~new,
+        ("lay a blank", "lay no blank"): new & blank,
+        ("use an old blank", "use no old blank"): ~new & blank,
+    }
+    things = {f"a new tile on a {kind} premium": new & (own > 1) for kind, own in factors.items()}
+    for kind, own in factors.items():
+        things |= {f"a new tile on a {name} {kind}": new & (own == n) for n, name in _TIMES.items()}
+        things[f"an old tile on a {kind} premium"] = ~new & (own > 1)
+        things[f"a blank on a {kind} premium"] = new & blank & (own > 1)
+        things[f"a {kind} premium in a cross-word"] = new & ~main & (own > 1)
+    things |= {f"a tile in row {row}": rows == row for row in range(1, layout.height + 1)}
+    things |= {f"a tile in column {column_name(n)}": columns == n + 1 for n in range(layout.width)}
+    for face, symbol in enumerate(tile_set.symbols, 1):
+        things[f"the letter {tile_set.spelling(symbol)}"] = tiles["code"] == 2 * face
+    having |= {(f"have {thing}", f"do not have {thing}"): own for thing, own in things.items()}
+    return (
+        {phrases: count(chosen) > 0 for phrases, chosen in having.items()}
+        | at_least("lay {} tiles", count(new & main))
+        | at_least("have a main word of {} letters", count(main))
+        | at_least("form {} cross-words", count(new & ~main))
+        | at_least("cover {} word premiums", count(new & main & (factors["word"] > 1)))
+    )
+
+
+def drawn_position(options: PlayOptions, case: Mapping[str, Any]) -> list[str]:
+    """The board as lines of text, with the new tiles in brackets. Empty if it cannot be read."""
+    layout = options.variant.layout
+    rows = [re.findall(r"\[[^\]]*\]|.", row) for row in (case["board"] or "").split("/")]
+    try:
+        new = {(row, column): f"[{letter}]" for row, column, letter in json.loads(case["tiles"])}
+    except (ValueError, TypeError):
+        return []
+    if [len(row) for row in rows] != [layout.width] * layout.height:
+        return []
+    marks = {"DL": "'", "TL": '"', "QL": "^", "DW": "-", "TW": "=", "QW": "~", "": "."}
+    lines = ["  " + "".join(f"{column_name(column):^3}" for column in range(layout.width))]
+    for number, (row, premiums) in enumerate(zip(rows, layout.premiums, strict=True)):
+        squares = (
+            new.get((number, column), marks[premiums[column]] if tile == "." else tile)
+            for column, tile in enumerate(row)
+        )
+        lines.append(f"{number + 1:>2}" + "".join(f"{square:^3}" for square in squares))
+    used = {premium for row in layout.premiums for premium in row if premium}
+    legend = "  ".join(f"{mark} {name}" for name, mark in marks.items() if name in used)
+    return [*(visible(line.rstrip()) for line in lines), f"[ ] new  {legend}"]

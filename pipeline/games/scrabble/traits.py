@@ -1,0 +1,39 @@
+"""What may be said of lone plays, for patterns."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.columns.checks import Checks
+from pipeline.games.scrabble.plays import PlayOptions, read_plays
+from pipeline.games.tiles.traits import word_traits
+from pipeline.verify.diagnosis.traits import Traits, at_least
+
+
+def play_traits(options: PlayOptions, cases: pd.DataFrame) -> Traits:
+    """The premiums, blanks and letters of valid plays."""
+    plays = read_plays(cases, Checks(len(cases)), options, tournament=True)
+    premiums, factors = plays.premiums, plays.word_factors
+
+    def count(rows: Any) -> np.ndarray:
+        return np.bincount(rows, minlength=len(cases))
+
+    is_last = premiums.positions == plays.words.lengths[premiums.rows] - 1
+    things = {
+        "letter premium": count(premiums.rows),
+        "word premium": factors > 1,
+        "double letter": count(premiums.rows[premiums.factors == 2]),
+        "triple letter": count(premiums.rows[premiums.factors == 3]),
+        "double word": factors == 2,
+        "triple word": factors == 3,
+        "word multiplier above 3": factors > 3,
+        "premium on the first letter": count(premiums.rows[premiums.positions == 0]),
+        "premium on the last letter": count(premiums.rows[is_last]),
+        "blank": count(plays.blanks.rows),
+        "bingo": plays.bingos,
+        "negative adjustment": plays.adjustments < 0,
+        "positive adjustment": plays.adjustments > 0,
+    }
+    traits = {(f"have a {thing}", f"have no {thing}"): own > 0 for thing, own in things.items()}
+    return traits | word_traits(cases) | at_least("have {} letter premiums", count(premiums.rows))
