@@ -10,6 +10,7 @@ from pipeline.errors import ScorepipeError
 
 if TYPE_CHECKING:
     from pipeline.api import (
+        WordzHistory,
         WordzReplay,
         read_gcg,
         score_catan_corners,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
         score_moves,
         score_results,
         score_scrabble,
+        score_wordz_history,
         score_wordz_levels,
         score_wordz_replay,
         score_wordz_rounds,
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ScorepipeError",
+    "WordzHistory",
     "WordzReplay",
     "__version__",
     "read_gcg",
@@ -34,6 +37,7 @@ __all__ = [
     "score_moves",
     "score_results",
     "score_scrabble",
+    "score_wordz_history",
     "score_wordz_levels",
     "score_wordz_replay",
     "score_wordz_rounds",

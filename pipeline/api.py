@@ -12,7 +12,9 @@ from pipeline.games.scrabble.api import (
     standings,
 )
 from pipeline.games.wordz.api import (
+    WordzHistory,
     WordzReplay,
+    score_wordz_history,
     score_wordz_levels,
     score_wordz_replay,
     score_wordz_rounds,
@@ -20,6 +22,7 @@ from pipeline.games.wordz.api import (
 )
 
 __all__ = [
+    "WordzHistory",
     "WordzReplay",
     "read_gcg",
     "score_catan_corners",
@@ -27,6 +30,7 @@ __all__ = [
     "score_moves",
     "score_results",
     "score_scrabble",
+    "score_wordz_history",
     "score_wordz_levels",
     "score_wordz_replay",
     "score_wordz_rounds",

@@ -49,7 +49,8 @@ class GroupedJob(Job[OwnOptions]):
 
     # The text column of `score`'s frame that names the group.
     key: str
-    # Its columns that `combine` is given, beside `refused` and POSITION; and those kept for
+    # Its columns that `combine` is given if they exist, beside `refused` and POSITION; and those
+    # kept for
     # `finish`.
     sent: tuple[str, ...]
     kept: tuple[str, ...] = ()
@@ -125,7 +126,7 @@ class _Run:
         batch = load()
         checks = Checks.after(batch.faults, len(batch))
         rows = self._job.score(self._job.inputs(batch), checks, self._options.for_batch(batch))
-        sent = rows[list(self._job.sent)].assign(refused=checks.refused)
+        sent = rows.filter(self._job.sent).assign(refused=checks.refused)
         sent[POSITION] = np.arange(len(batch)) + (number << _ROW_BITS)
         shares, order = split_by_key(sent, self._job.key)
         self._splits.send(number, shares)

@@ -85,6 +85,27 @@ def _bars(places: Ints, counts: Ints) -> list[tuple[int, int, int]]:
     return sorted((low, high, count) for (low, high), count in bars.items())
 
 
+def _label(start: int, end: int) -> str:
+    return f"{start:,}" if start == end else f"{start:,} to {end:,}"
+
+
+def side_by_side(name: str, **histograms: dict[str, Any]) -> list[Row]:
+    """One row for each range of `name`, with its count in each of the histograms."""
+    together = sum(state["counts"] for state in histograms.values() if state)
+    places = np.flatnonzero(together)
+    bins = places - len(together) // 2
+    lows = np.array([_bin_range(place)[0] for place in bins.tolist()], object)
+    rows: list[Row] = []
+    for start, end, _ in _bars(bins, together[places]):
+        own = places[(lows >= start) & (lows <= end)]
+        counts = {
+            key: int(state["counts"][own].sum()) if state else 0
+            for key, state in histograms.items()
+        }
+        rows.append({name: _label(start, end), **counts, "from": start, "to": end})
+    return rows
+
+
 def spread_findings(state: dict[str, Any], name: str, title: str, unit: str) -> Findings:
     """The lowest, mean and highest `name`, and bars that count `unit`, from a histogram."""
     rows: list[Row] = []
@@ -93,8 +114,7 @@ def spread_findings(state: dict[str, Any], name: str, title: str, unit: str) -> 
         places = np.flatnonzero(state["counts"])
         counts = state["counts"][places]
         for start, end, count in _bars(places - len(state["counts"]) // 2, counts):
-            label = f"{start:,}" if start == end else f"{start:,} to {end:,}"
-            rows.append({name: label, unit: count, "from": start, "to": end})
+            rows.append({name: _label(start, end), unit: count, "from": start, "to": end})
         low, high, mean = state["low"], state["high"], round(state["sum"] / int(counts.sum()), 2)
     label = name.replace("_", " ")
     return Findings(

@@ -12,6 +12,7 @@ from pipeline.games.scrabble.jobs import SCRABBLE, TOURNAMENT
 from pipeline.games.scrabble.sheets.job import SHEET
 from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.games.wordz.accumulate import RUNNING_LEVELS
+from pipeline.games.wordz.history.jobs import HISTORY_CODES
 from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.replay import REPLAY
 from pipeline.games.wordz.words import WORDS
@@ -110,6 +111,11 @@ def reference_page():
         blocks += _job(name, job) + [
             block for variant in VARIANTS.get(name, ()) for block in _job(*variant)
         ]
+    blocks += [
+        "## Database exports",
+        "`--order-by` and `--session` add these to `wordz levels` and `wordz replay`.",
+        _codes(HISTORY_CODES),
+    ]
     blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES)))
     blocks += _job("results", SHEET)
     blocks += [

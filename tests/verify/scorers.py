@@ -11,43 +11,8 @@ import re
 import sys
 import unicodedata
 
-ENGLISH = dict(
-    zip(
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-        map(
-            int,
-            [
-                "1",
-                "3",
-                "3",
-                "2",
-                "1",
-                "4",
-                "2",
-                "4",
-                "1",
-                "8",
-                "5",
-                "1",
-                "3",
-                "1",
-                "1",
-                "3",
-                "10",
-                "1",
-                "1",
-                "1",
-                "1",
-                "4",
-                "4",
-                "8",
-                "4",
-                "10",
-            ],
-        ),
-        strict=True,
-    )
-)
+GROUPS = {1: "AEILNORSTU", 2: "DG", 3: "BCMP", 4: "FHVWY", 5: "K", 8: "JX", 10: "QZ"}
+ENGLISH = {letter: value for value, letters in GROUPS.items() for letter in letters}
 FRENCH = ENGLISH | {"K": 10, "M": 2, "Q": 8, "W": 10, "X": 10, "Y": 10}
 
 
@@ -76,6 +41,15 @@ def scrabble(word, letter_multipliers, word_multiplier, bugs=()):
     table = table | {"E": 2, "Q": 8, "Z": 0} if "EQZ" in bugs else table
     table = {letter: ord(letter) - 64 for letter in table} if "alphabet order" in bugs else table
     letters = word.upper()
+    need("W" not in letters or "no W" not in bugs)
+    if "first copy" in bugs:
+        premiums = {at: premiums.get(letters.index(letter), 1) for at, letter in enumerate(letters)}
+    if "exchanged" in bugs:
+        free = [at for at in range(len(word)) if at not in premiums][:1]
+        premiums, word_multiplier = (
+            dict.fromkeys(free, word_multiplier),
+            math.prod(premiums.values()),
+        )
     by_letter = {
         letters[position]: factor for position, factor in premiums.items() if position >= 0
     }

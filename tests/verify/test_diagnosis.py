@@ -7,16 +7,10 @@ from itertools import combinations
 
 import pytest
 
-from pipeline.engine.delivery import Targets
-from pipeline.engine.execute import Execution
 from pipeline.testing import assert_scorer
-from pipeline.verify.cases import Suite
-from pipeline.verify.per_case import FromFunction
-from pipeline.verify.plan import Verify, run_suite
 from tests.support import oracle
 from tests.support.commands import write_csv
-from tests.support.subjects import SUBJECTS
-from tests.verify import scorers
+from tests.verify import diagnosing, scorers
 
 # For each job and fault: the names that the diagnosis must give, and the part of the program that
 # it sits in.
@@ -39,6 +33,9 @@ NAMED = {
         "from 1": ("positions_from_one", "position"),
         "from 1, strictly": ("positions_from_one", "position"),
         "every copy": ("premium_on_every_copy", "copies"),
+        "first copy": ("premium_at_first_copy", "copies position letter"),
+        "exchanged": ("premiums_exchanged", "copies position letter word order"),
+        "no W": ("letter_missing W", "table case"),
         "word first": ("word_premium_first", "order"),
         "bingo": ("bingo_bonus", "bonus"),
         "long bingo": ("bingo_bonus", "bonus"),
@@ -116,13 +113,7 @@ def scorer(job, *bugs):
 
 
 def diagnosed(job, *bugs):
-    subject = SUBJECTS[job]
-    answerer = FromFunction(subject.job, subject.options, scorer(job, *bugs))
-    plan = Verify(subject.job, subject.options, subject=subject, answerer=answerer)
-    summary = run_suite(plan, Suite(subject), Targets(), Execution(), [])
-    (found,) = (section.rows for section in summary.sections if section.key == "diagnoses")
-    particulars = ("kind", "letter", "number", "error_code")
-    return summary, {" ".join(str(row[key]) for key in particulars if key in row) for row in found}
+    return diagnosing.diagnosed(job, scorer(job, *bugs))
 
 
 @pytest.mark.parametrize("job", NAMED)

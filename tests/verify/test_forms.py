@@ -16,10 +16,10 @@ PROGRAM = f"{PYTHON} -S {shlex.quote(scorers.__file__)}"
 
 
 def test_the_command_lists_every_job():
-    assert set(JOBS) == set(oracle.JOBS)
+    assert set(JOBS) == {*oracle.JOBS, "board"}
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", oracle.JOBS)
 def test_cases_agree_with_the_oracle(cli, job):
     cli(f"cases {job} -o cases.parquet --rows 1500 --seed 5")
     rows = read_rows("cases.parquet")
@@ -38,7 +38,7 @@ def test_cases_agree_with_the_oracle(cli, job):
     assert cli(f"cases {job} --valid-only").column("expected_error_code") == [""] * 1000
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", oracle.JOBS)
 def test_a_correct_scorer_passes_in_every_form(cli, job):
     main, function = oracle.JOBS[job][1], getattr(scorers, job.replace("-", "_"))
     cli(f"cases {job} -o cases.csv --rows 400")

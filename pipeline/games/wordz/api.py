@@ -1,10 +1,13 @@
 """Wordz on DataFrames."""
 
-from typing import NamedTuple
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pipeline.engine.grouped import GroupedPlan
+from pipeline.engine.grouped import GroupedJob, GroupedPlan
 from pipeline.engine.in_memory import (
     Columns,
     DecimalMark,
@@ -13,15 +16,14 @@ from pipeline.engine.in_memory import (
     score_frame,
     view_frame,
 )
-from pipeline.engine.job import Options
+from pipeline.engine.job import Job, Options
 from pipeline.engine.plans import Plan
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.loading import Tiles
-from pipeline.games.wordz.accumulate import RUNNING_LEVELS
-from pipeline.games.wordz.levels import LEVELS
-from pipeline.games.wordz.opening import load_opening
-from pipeline.games.wordz.replay import REPLAY
+from pipeline.games.wordz.history.jobs import levels_job, replay_job
+from pipeline.games.wordz.history.options import History
+from pipeline.games.wordz.opening import input_headers, load_opening
 from pipeline.games.wordz.rounds import ROUNDS
 from pipeline.games.wordz.words import WORDS, word_options
 from pipeline.tables.frames import with_results
@@ -31,6 +33,13 @@ class WordzReplay(NamedTuple):
     words: pd.DataFrame
     rounds: pd.DataFrame
     players: pd.DataFrame
+
+
+class WordzHistory(NamedTuple):
+    rows: pd.DataFrame
+    players: pd.DataFrame
+    changes: pd.DataFrame
+    level_ups: pd.DataFrame
 
 
 def score_wordz_words(
@@ -56,6 +65,38 @@ def score_wordz_rounds(
     return score_frame(frame, Plan(ROUNDS, Options(marks=marks_for(decimal)), columns or {}))
 
 
+def _plan(
+    job_for: Callable[[History | None], Job[Any]],
+    options: Options,
+    columns: Columns,
+    opening: pd.DataFrame | None,
+    history: History | None,
+) -> Plan:
+    job, files = job_for(history), SideFiles()
+    known = load_opening(opening, options, files, columns, history)
+    for notice in files.notices:
+        warnings.warn(notice, stacklevel=3)
+    headers = input_headers(columns or {}, history, has_opening=opening is not None)
+    if isinstance(job, GroupedJob):
+        return GroupedPlan(job, options, headers, opening=known)
+    return Plan(job, options, headers)
+
+
+def _levels_plan(
+    columns: Columns,
+    accumulate: bool,
+    opening: pd.DataFrame | None,
+    decimal: DecimalMark,
+    history: History | None,
+) -> Plan:
+    if opening is not None and not accumulate:
+        raise ScorepipeError(
+            "opening needs accumulate=True: cumulative totals already hold the earlier points."
+        )
+    job_for = partial(levels_job, accumulates=accumulate)
+    return _plan(job_for, Options(marks=marks_for(decimal)), columns, opening, history)
+
+
 def score_wordz_levels(
     frame: pd.DataFrame,
     *,
@@ -63,21 +104,39 @@ def score_wordz_levels(
     accumulate: bool = False,
     opening: pd.DataFrame | None = None,
     decimal: DecimalMark = None,
+    order_by: str | None = None,
+    session: str | None = None,
+    corrections: bool = False,
 ) -> pd.DataFrame:
     """Add the level for `total_points`; with `accumulate`, for each `player`'s running sum of
     `points`.
     """
-    options = Options(marks=marks_for(decimal))
-    if accumulate:
-        known = load_opening(opening, options, SideFiles())
-        return score_frame(
-            frame, GroupedPlan(RUNNING_LEVELS, options, columns or {}, opening=known)
-        )
-    if opening is not None:
-        raise ScorepipeError(
-            "opening needs accumulate=True: cumulative totals already hold the earlier points."
-        )
-    return score_frame(frame, Plan(LEVELS, options, columns or {}))
+    history = History(order_by, session, corrections)
+    return score_frame(
+        frame,
+        _levels_plan(
+            columns, accumulate, opening, decimal, history if history != History() else None
+        ),
+    )
+
+
+def score_wordz_history(
+    frame: pd.DataFrame,
+    *,
+    columns: Columns = None,
+    accumulate: bool = False,
+    opening: pd.DataFrame | None = None,
+    decimal: DecimalMark = None,
+    order_by: str | None = None,
+    session: str | None = None,
+    corrections: bool = False,
+) -> WordzHistory:
+    """Like `score_wordz_levels`, with the players, the levels to write back, and the level-ups."""
+    history = History(order_by, session, corrections, lists_level_ups=True)
+    plan = _levels_plan(columns, accumulate, opening, decimal, history)
+    batches = score_batches(frame, plan)
+    tables = (view_frame(batches, plan, name) for name in ("players", "changes", "level-ups"))
+    return WordzHistory(with_results(frame, batches), *tables)
 
 
 def score_wordz_replay(
@@ -89,13 +148,15 @@ def score_wordz_replay(
     tile_set: Tiles = None,
     trim: bool = False,
     decimal: DecimalMark = None,
+    order_by: str | None = None,
 ) -> WordzReplay:
     """From a log of words to the scored words, the rounds and the players, who can open the
     next run.
     """
     options = word_options(Options(trim, marks_for(decimal)), SideFiles(), language, tile_set)
-    known = load_opening(opening, options, SideFiles())
-    plan = GroupedPlan(REPLAY, options, columns or {}, opening=known)
+    plan = _plan(
+        replay_job, options, columns, opening, None if order_by is None else History(order_by)
+    )
     batches = score_batches(frame, plan)
     rounds, players = (view_frame(batches, plan, name) for name in ("rounds", "players"))
     return WordzReplay(with_results(frame, batches), rounds, players)

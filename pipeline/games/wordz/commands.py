@@ -18,8 +18,12 @@ from pipeline.commands.options import (
 )
 from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.options import TileSetOption
+from pipeline.games.wordz.history.options import Corrections, History, HistoryOptions, Session
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from pipeline.commands.invocation import Invocation
     from pipeline.engine.job import Options
     from pipeline.engine.side_files import SideFiles
     from pipeline.verify.subject import Subject
@@ -75,6 +79,7 @@ def levels(
     inputs: Paths,
     running: RunOptions,
     reading: InputOptions,
+    exports: HistoryOptions,
     players: Players = None,
     accumulate: Annotated[
         bool,
@@ -83,25 +88,28 @@ def levels(
         ),
     ] = False,
     opening: Opening = None,
+    session: Session = None,
+    corrections: Corrections = False,
 ) -> None:
     """Levels from cumulative totals.
 
     Reads total_points, and if present player and recorded_level.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.wordz.accumulate import RUNNING_LEVELS
-    from pipeline.games.wordz.levels import LEVELS
-    from pipeline.games.wordz.opening import load_opening
+    from pipeline.games.wordz.history.jobs import levels_job
 
     if opening and not accumulate:
         raise ScorepipeError(
             "--opening needs --accumulate: cumulative totals already hold the earlier points."
         )
-    call = Invocation(running, reading, players=players)
-    if accumulate:
-        call.score(RUNNING_LEVELS, inputs, opening=load_opening(opening, call.options, call.files))
-    else:
-        call.score(LEVELS, inputs, needs={"player": "--players"} if players else None)
+    call = Invocation(running, reading, players=players, **exports.tables())
+    history = exports.history(session, corrections)
+    call.score(
+        levels_job(history, accumulates=accumulate),
+        inputs,
+        needs={"player": "--players"} if players and not accumulate else None,
+        opening=_opening(call, opening or None, history),
+    )
 
 
 @command(app, "wordz replay logs/ -o words.parquet --opening march.csv --players april.csv")
@@ -109,6 +117,7 @@ def replay(
     inputs: Paths,
     running: RunOptions,
     reading: InputOptions,
+    exports: HistoryOptions,
     rounds: Annotated[
         str | None, path_option("--rounds", help="One row for each player and round.")
     ] = None,
@@ -122,13 +131,24 @@ def replay(
     Reads player, round, mode, word, kind, required_total and language, in any row order.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.wordz.opening import load_opening
-    from pipeline.games.wordz.replay import REPLAY
+    from pipeline.games.wordz.history.jobs import replay_job
     from pipeline.games.wordz.words import word_options
 
-    call = Invocation(running, reading, rounds=rounds, players=players)
+    call = Invocation(running, reading, rounds=rounds, players=players, **exports.tables())
     options = word_options(call.options, call.files, language, tile_set)
-    call.score(REPLAY, inputs, options, opening=load_opening(opening, options, call.files))
+    history = exports.history()
+    call.score(replay_job(history), inputs, options, opening=_opening(call, opening, history))
+
+
+def _opening(
+    call: "Invocation", path: str | None, history: History | None
+) -> "pd.DataFrame | None":
+    """Read the opening totals, and leave the call with the headers that are its input's."""
+    from pipeline.games.wordz.opening import input_headers, load_opening
+
+    known = load_opening(path, call.options, call.files, call.headers, history)
+    call.headers = input_headers(call.headers, history, has_opening=path is not None)
+    return known
 
 
 @command(explanations, "explain wordz cœur --language fr")

@@ -84,22 +84,39 @@ class HighestTotals:
         players["total_points"] = players["highest"]
         findings = PlayerCounts().report(PlayerCounts().count(players))
         findings.tables["players"] = lambda: players_table(players)
+        fallen = FallenTotals().report([players[players["drops"] > 0]])
+        findings.figures += fallen.figures
+        findings.sections += fallen.sections
+        findings.alerts[:0] = fallen.alerts
+        return findings
 
+
+class FallenTotals:
+    """The players whose total went down, from tables that `follow_totals` made."""
+
+    def measure(self, scored: Scored) -> list[pd.DataFrame]:
+        players = scored.groups["players"]
+        return [players[players["drops"] > 0]]
+
+    def merge(self, earlier: list[pd.DataFrame], later: list[pd.DataFrame]) -> list[pd.DataFrame]:
+        return earlier + later
+
+    def report(self, state: list[pd.DataFrame]) -> Findings:
         names = {
             "player": "player",
             "drops": "times",
             "highest": "highest_total",
             "last": "last_total",
         }
-        fallen = players.loc[players["drops"] > 0, list(names)].rename(columns=names)
+        fallen = pd.concat(state)[list(names)].rename(columns=names)
         drops = int(fallen["times"].sum())
         title, rest = "Totals that went down", "the results hold every row"
-        findings.figures.append(Figure("totals_decreased", title, drops))
-        findings.sections.append(
-            Section.of(
-                "decreases", title, fallen, MOST_EXAMPLES, rest=rest, priority=Priority.ACTION
-            )
+        return Findings(
+            alerts=[f"{counted(drops, 'total')} went down"] if drops else [],
+            figures=[Figure("totals_decreased", title, drops)],
+            sections=[
+                Section.of(
+                    "decreases", title, fallen, MOST_EXAMPLES, rest=rest, priority=Priority.ACTION
+                )
+            ],
         )
-        if drops:
-            findings.alerts.insert(0, f"{counted(drops, 'total')} went down")
-        return findings

@@ -9,6 +9,7 @@ from pipeline.batch import Scored
 from pipeline.columns.frames import frame_of, leaders, to_records, to_table
 from pipeline.columns.keys import MOST_NAMES_COMPARED, lookalikes
 from pipeline.columns.numbers import LARGEST
+from pipeline.columns.orders import order_texts
 from pipeline.games.wordz.level_formula import levels_of
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Priority, Section
 from pipeline.summary.spread import histogram, merged_histograms, spread_findings
@@ -30,7 +31,10 @@ def _with_levels(players: pd.DataFrame) -> pd.DataFrame:
 
 def players_table(players: pd.DataFrame) -> pa.Table:
     """What --players writes, from each `player`'s `total_points` and `complete`."""
-    return to_table(_with_levels(players))
+    table = to_table(_with_levels(players))
+    if "order" in players:
+        return table.append_column("counted_through", order_texts(players))
+    return table
 
 
 def players_view(scored: Scored) -> pa.Table:

@@ -118,8 +118,8 @@ def play_rounds(words: pd.DataFrame) -> pd.DataFrame:
     return rounds
 
 
-def replay(words: pd.DataFrame, opening: pd.DataFrame, options: WordOptions) -> Combined:
-    """The rounds and players of a log, and the rows that only the whole log shows to be wrong."""
+def find_rounds(words: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The faults that only a word's whole round shows, and the rounds. Adds each `round_id`."""
     words["round_id"] = words.groupby(
         ["player", without_leading_zeros(words["round"])], sort=False
     ).ngroup()
@@ -130,13 +130,20 @@ def replay(words: pd.DataFrame, opening: pd.DataFrame, options: WordOptions) -> 
     repeats = alike.duplicated(["round_id", "refused", "normalized_word"])
     words["duplicate"] = mask_from_indices(alike.index[repeats], len(words))
     rounds = play_rounds(words)
-
-    earnings = rounds[["player", POSITION]].assign(
-        points=rounds["round_points"] * rounds["played"], refused=~rounds["complete"]
-    )
-    _, players = add_up(earnings, opening)
     faults = rounds[list(_CONFLICTS)].take(words["round_id"]).set_axis(words.index)
-    faults["duplicate"] = words["duplicate"]
+    return faults.assign(duplicate=words["duplicate"]), rounds
+
+
+def earnings_of(rounds: pd.DataFrame) -> pd.DataFrame:
+    """The rounds as `add_up` takes them."""
+    points = rounds["round_points"] * rounds["played"]
+    return rounds[["player", POSITION]].assign(points=points, refused=~rounds["complete"])
+
+
+def replay(words: pd.DataFrame, opening: pd.DataFrame, options: WordOptions) -> Combined:
+    """The rounds and players of a log, and the rows that only the whole log shows to be wrong."""
+    faults, rounds = find_rounds(words)
+    _, players = add_up(earnings_of(rounds), opening)
     is_named = (rounds["player"] != "") & (rounds["round"] != "")
     return Combined(faults, {"players": players, "rounds": rounds[is_named]})
 

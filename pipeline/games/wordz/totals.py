@@ -8,6 +8,8 @@ from pipeline.columns.numbers import LARGEST
 from pipeline.columns.splits import POSITION
 from pipeline.games.wordz.players import TOO_LARGE
 
+_READ = ["player", "points", "refused", POSITION]
+
 
 def add_up(earnings: pd.DataFrame, opening: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
     """The running total after each row, and a table of the players.
@@ -17,7 +19,7 @@ def add_up(earnings: pd.DataFrame, opening: pd.DataFrame) -> tuple[pd.Series, pd
     """
     rows = earnings
     if len(opening):
-        rows = pd.concat([opening, earnings[opening.columns]], ignore_index=True)
+        rows = pd.concat([opening[_READ], earnings[_READ]], ignore_index=True)
     # The names are hashed once, however often they are grouped by.
     codes, names = pd.factorize(rows["player"])
     player = as_groups(codes, len(names))

@@ -43,7 +43,9 @@ def smallest_case(
 ) -> tuple[tuple[int, str], dict[str, Any]]:
     """The size of the smallest of these rows, and that row as an example."""
     cases = {name: text_or_empty(column.take(rows)) for name, column in outcomes.cases.items()}
-    lengths = np.sum([to_integers(pc.utf8_length(column)) for column in cases.values()], axis=0)
+    # Dots stand for nothing, as on a board.
+    written = pc.replace_substring(join_texts(*cases.values()), ".", "")
+    lengths = to_integers(pc.utf8_length(written))
     shortest = np.flatnonzero(lengths == lengths.min())
     texts = join_texts(*(column.take(shortest) for column in cases.values()), separator=" ")
     first = pc.min(texts)

@@ -126,7 +126,7 @@ def find_patterns(
     for number in range(1, _MOST_PATTERNS + 1):
         weights = np.append(left, np.full(len(agreeing), -_COST_OF_AGREEING))
         chosen = _best_conditions(holds, weights) if number < _MOST_PATTERNS else ()
-        meets = holds[:, chosen].all(axis=1)
+        meets = np.asarray(holds[:, chosen].all(axis=1))
         if (meets[:size] & left).sum() <= _LEAST_SHARE * size * (number > 1):
             chosen, meets = (), np.ones(len(both), bool)
         rows = meets[:size] & left

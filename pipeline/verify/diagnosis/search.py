@@ -191,7 +191,7 @@ def _shows_directly(
     if not len(simplest) or not right[simplest[0]] or not model.may_lack_values:
         return False
     # One case that holds this symbol alone is enough, if most cases like it are answered rightly.
-    alone = np.diff(model.terms({}).offsets) == 1
+    alone = np.diff(np.asarray(model.terms({}).offsets)) == 1
     return bool(
         alone[simplest[0]] and (~failing[alone]).sum() > max(failing[alone].sum(), _SIMPLEST)
     )

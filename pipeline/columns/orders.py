@@ -1,0 +1,129 @@
+"""Columns that put rows in order: numbers, dates and times, exact to nine decimals.
+
+A time is its seconds since 1970 in UTC. One without a zone counts as UTC.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import Ints, to_arrow, to_integers, to_mask, without_dictionary
+from pipeline.columns.checks import Checks
+from pipeline.columns.text import as_text, join_texts, matches, text_or_empty
+
+# The whole part, the billionths, and what kind of value it is.
+ORDER = ["order", "order_fraction", "order_kind"]
+NO_ORDER, NUMBER, TIME = range(3)
+INVALID_ORDER = "The value of `--order-by` is no number, date or ISO 8601 time."
+
+_BILLION = 10**9
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": _BILLION}
+_LARGEST = str(np.iinfo(np.int64).max)
+_SECONDS_OF_YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
+_NUMBER = r"^(?P<sign>[+-]?)(?P<whole>[0-9]{1,19})(?:\.(?P<fraction>[0-9]*))?$"
+_ZONE = r" ?(Z|[+-]\d\d(:?\d\d)?)"
+_TIME = (
+    rf"^(\d{{4}}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?({_ZONE})?)?|\d{{8}}T\d{{6}}({_ZONE})?)$"
+)
+_DAY_OR_MONTH_FIRST = r"^\s*\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b"
+
+
+def _orders(wholes: Ints, fractions: Any, known: Any, kind: int) -> pd.DataFrame:
+    parts = (wholes * known, (fractions * known).astype(np.int32), np.int8(kind) * known)
+    return pd.DataFrame(dict(zip(ORDER, parts, strict=True)))
+
+
+def _from_times(times: pa.Array) -> pd.DataFrame:
+    per_second = _PER_SECOND[times.type.unit]
+    seconds, rest = np.divmod(to_integers(times.cast(pa.int64())), per_second)
+    first, last = _SECONDS_OF_YEARS_1_TO_9999
+    known = to_mask(times.is_valid()) & (seconds >= first) & (seconds <= last)
+    return _orders(seconds, rest * (_BILLION // per_second), known, TIME)
+
+
+def _from_number_texts(text: pa.Array) -> pd.DataFrame:
+    signs, wholes, fractions = pc.extract_regex(text, _NUMBER).flatten()
+    known = to_mask(pc.less_equal(pc.utf8_lpad(wholes, len(_LARGEST), "0"), _LARGEST))
+    fractions = pc.utf8_rpad(pc.utf8_slice_codeunits(fractions, 0, 9), 9, "0")
+    sign = np.where(to_mask(pc.equal(signs, "-")), -1, 1)
+    wholes, fractions = (
+        sign * to_integers(pc.if_else(known, part, "0").cast(pa.int64()))
+        for part in (wholes, fractions)
+    )
+    return _orders(wholes, fractions, known, NUMBER)
+
+
+def _from_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
+    text = pc.replace_substring(pc.ascii_upper(pc.utf8_trim_whitespace(text)), " UTC", "Z")
+    is_time = matches(text, _TIME)
+    orders = _from_number_texts(pc.if_else(is_time, None, text))
+    if is_time.any():
+        written = text.filter(is_time)
+        times = pd.to_datetime(written.to_pandas(), format="ISO8601", utc=True, errors="coerce")
+        orders.loc[is_time] = _from_times(pa.array(times)).set_axis(orders.index[is_time])
+        if (has_zone := matches(written, rf"[T ].*{_ZONE}$")).any():
+            checks.notice(
+                "Times without a zone stand among times with one, and were taken as UTC", ~has_zone
+            )
+    return orders
+
+
+def read_orders(column: Any, checks: Checks) -> pd.DataFrame:
+    """The ORDER columns. The kind is NO_ORDER where a value is empty or cannot be read."""
+    values = without_dictionary(to_arrow(column))
+    if pa.types.is_date(values.type):
+        values = values.cast(pa.timestamp("ms"))
+    if pa.types.is_timestamp(values.type):
+        return _from_times(values)
+    if pa.types.is_signed_integer(values.type):
+        known = to_mask(values.is_valid())
+        return _orders(to_integers(values.cast(pa.int64())), 0, known, NUMBER)
+    if pa.types.is_floating(values.type):
+        floats = values.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        known = abs(floats) < 2**63
+        fractions, wholes = np.modf(np.where(known, floats, 0))
+        return _orders(wholes.astype(np.int64), np.trunc(fractions * _BILLION), known, NUMBER)
+    return _from_texts(text_or_empty(values), checks)
+
+
+def checked_orders(
+    column: Any, name: str, checks: Checks, *, optional: bool = False
+) -> pd.DataFrame:
+    """Like `read_orders`, but rows without an order are refused."""
+    orders = read_orders(column, checks)
+    unread = (orders["order_kind"] == NO_ORDER).to_numpy()
+    if unread.any():
+        text = text_or_empty(column)
+        is_empty = matches(text, r"^\s*$")
+        why = f"{name} is empty, so the row has no place in its player's order"
+        checks.refuse(is_empty & (not optional), "invalid_order", name, why)
+        why = '" could be day-first or month-first; write it as YYYY-MM-DD'
+        checks.refuse(
+            unread & matches(text, _DAY_OR_MONTH_FIRST),
+            "invalid_order",
+            name,
+            f'{name} "',
+            text,
+            why,
+        )
+        why = '" must be a number, or a time such as 2026-03-01T18:30:00Z'
+        checks.refuse(unread & ~is_empty, "invalid_order", name, f'{name} "', text, why)
+    return orders
+
+
+def order_texts(orders: pd.DataFrame) -> pa.Array:
+    """Text that `read_orders` reads back as the same orders."""
+    wholes, fractions, kinds = (orders[name].to_numpy() for name in ORDER)
+    digits = pc.utf8_rtrim(pc.utf8_lpad(as_text(abs(fractions)), 9, "0"), "0")
+    decimals = pc.if_else(fractions != 0, join_texts(".", digits), "")
+    times = pa.array(wholes * (kinds == TIME), pa.timestamp("s")).cast(pa.string())
+    signs = pc.if_else((wholes == 0) & (fractions < 0), "-", "")
+    return pc.choose(
+        kinds,
+        pa.scalar(None, pa.string()),
+        join_texts(signs, as_text(wholes), decimals),
+        join_texts(pc.replace_substring(times, " ", "T"), decimals, "Z"),
+    )

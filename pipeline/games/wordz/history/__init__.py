@@ -1,0 +1,1 @@
+"""Players' histories as a database exports them: out of order, with repeats, month after month."""

@@ -1,0 +1,147 @@
+"""Programs as they are: their own signatures, their failures, and one version against the next."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from pipeline.testing import assert_scorer
+from pipeline.verify.processes import split_command
+from tests.support.commands import PYTHON, ROOT
+from tests.verify import scorers
+from tests.verify.test_diagnosis import scorer
+
+PLAIN = f"""import sys
+sys.path.insert(0, {str(ROOT / "tests/verify")!r})
+import scorers
+def plain(word): return scorers.scrabble(word, "", 1)
+"""
+
+
+def program(*bugs):
+    name = "_".join(["v", *bugs]).replace(" ", "")
+    Path(f"{name}.py").write_text(
+        f"{PLAIN}def f(**case): return scorers.scrabble(**case, bugs={bugs})"
+    )
+    return f"--call {name}.py:f"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(text): return plain(text)",
+        "def f(word, /): return plain(word)",
+        "async def f(word): return plain(word)",
+        "assert len(sys.argv) == 1\nf = plain",
+        "def f(word): return {'score': plain(word), 'base_score': plain(word), 'other': 1}",
+    ],
+)
+def test_a_function_of_the_word_alone(cli, source):
+    Path("mine.py").write_text(PLAIN + source)
+    report = cli.report("verify scrabble --call mine.py:f -o out.csv")
+    assert report["verdicts"] == {"match": 1000}
+    assert 'untested: cases that need "letter_multipliers"' in report["notices"][0]
+
+
+def test_a_command_may_print_json_and_lack_columns(cli):
+    Path("mine.py").write_text(
+        PLAIN + 'print(\'{"score": %d, "base_score": 0}\' % plain(sys.argv[1]))'
+    )
+    report = cli.report(
+        "verify scrabble --rows 3 -o out.csv --run-each", f"{PYTHON} -S mine.py {{word}}", code=1
+    )
+    assert report["difference_examples"][0]["actual_base_score"] == "0"
+
+
+def test_without_and_max_length(cli):
+    rows = cli("cases scrabble --without letter_multipliers --max-length 4").rows
+    assert (
+        len(rows),
+        {row["letter_multipliers"] for row in rows},
+        max(len(row["word"]) for row in rows),
+    ) == (1000, {""}, 4)
+    assert "word_multiplier" in cli.refusal("cases scrabble --without word")
+
+
+def test_a_word_premium_always_has_a_free_square(cli):
+    for row in cli("cases scrabble --rules tournament --valid-only --rows 5000").rows:
+        assert row["word_multiplier"] == "1" or row["letter_multipliers"].count(":") < len(
+            row["word"]
+        )
+
+
+def test_an_earlier_verdicts_file_gives_the_programs_answers(cli):
+    first = cli.report(f"verify scrabble {program('J')} -o old.csv", code=1)
+    cli("cases scrabble -o cases.csv")
+    again = cli.report("verify scrabble cases.csv --results old.csv -o new.csv", code=1)
+    assert again["differences"] == first["differences"] > 0
+
+
+@pytest.mark.parametrize("form", ["--call mine.py:f", f"--run-each '{PYTHON} -S mine.py {{word}}'"])
+def test_a_program_that_never_answers_is_told_so(cli, form):
+    Path("mine.py").write_text(
+        "def f(word): import no_such_module\nif __name__ == '__main__': f('')"
+    )
+    Path("in.csv").write_text("word\ncat\nCAT\nc4t\n")
+    report = cli.report(f"verify scrabble in.csv -o out.csv {form}", code=1)
+    assert report["headline"].startswith("The program never answered (ModuleNotFoundError")
+    assert (report["diagnoses"], report["verdicts"].get("match")) == ([], None)
+
+
+def test_each_kind_of_accepted_character_is_named(cli):
+    Path("mine.py").write_text(
+        PLAIN + "def f(word): return plain(word.replace(' ', '').replace('4', ''))"
+    )
+    found = cli.report("verify scrabble --call mine.py:f -o out.csv", code=1)["diagnoses"]
+    assert {row["accepts"]: row["example"]["word"] for row in found} == {
+        "spaces": " cat",
+        "digits": "c4t",
+    }
+
+
+@pytest.mark.parametrize("old", ["old.csv", "old.parquet"])
+def test_old_against_new(cli, old):
+    cli(
+        (
+            f"verify scrabble {program('J', 'word first', 'any factor')} -o {old} "
+            "--save-baseline b.json"
+        ),
+        code=1,
+    )
+    mended = f"verify scrabble {program('J', 'any factor')} -o new.csv"
+    report = cli.report(f"{mended} --against {old}")
+    assert (
+        report["new_differences"]
+        == 0
+        < min(report["changed_differences"], report["mended_differences"])
+    )
+    assert (
+        cli.report(f"{mended} --baseline b.json", code=1)["changed_differences"]
+        == report["changed_differences"]
+    )
+    cli(f"{mended} --baseline b.json --allow-changed")
+    assert_scorer("scrabble", scorer("scrabble", "J"), baseline="b.json", allow_changed=True)
+
+    broken = cli.report(
+        f"verify scrabble {program('J', 'bingo')} -o new.csv --against {old}", code=1
+    )
+    assert [(row["kind"], row["new"]) for row in broken["diagnoses"]] == [
+        ("bingo_bonus", True),
+        ("letter_value", False),
+    ]
+
+
+def test_assert_scorer_takes_cases(cli):
+    cases = pd.DataFrame({"word": ["cat", "jam"]})
+    cases.to_csv("cases.csv", index=False)
+    assert_scorer("scrabble", scorers.scrabble, cases="cases.csv")
+    with pytest.raises(AssertionError, match="1 of 2 cases"):
+        assert_scorer("scrabble", scorer("scrabble", "J"), cases=cases)
+
+
+def test_backslashes_are_paths_where_the_system_says_so(monkeypatch):
+    monkeypatch.setattr(os, "sep", "\\")
+    words = split_command(r'"C:\My Tools\score.exe" data\in.csv')
+    monkeypatch.undo()
+    assert words == [r"C:\My Tools\score.exe", r"data\in.csv"]

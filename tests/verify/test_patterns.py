@@ -1,0 +1,95 @@
+"""Faults that no model knows: each is described truly, and hides no known one."""
+
+import re
+
+import pytest
+
+from tests.verify import scorers
+from tests.verify.diagnosing import diagnosed, rows_of
+from tests.verify.test_diagnosis import NAMED
+
+
+def fail(*_):
+    raise KeyError("x")
+
+
+# When each fault strikes, given the word, the letter premiums and the word multiplier; and what it
+# makes of the right score.
+UNKNOWN = {
+    "long refused": (lambda word, *_: len(word) > 7, fail),
+    "short zero": (lambda word, *_: len(word) == 2, lambda _: 0),
+    "triple and triple": (lambda _, spec, factor: ":3" in spec and factor == 3, lambda _: 0),
+    "two premiums": (lambda _, spec, __: ";" in spec, lambda score: score - 1),
+    "any premium": (lambda _, spec, __: bool(spec), lambda score: score + 100),
+    "premium first": (lambda _, spec, __: re.search(r"\b0:", spec), fail),
+    "premium last": (lambda word, spec, _: re.search(rf"\b{len(word) - 1}:", spec), lambda _: -1),
+    "double word": (lambda _, __, factor: factor == 2, lambda score: score + 7),
+    "word premium text": (lambda _, __, factor: factor > 1, lambda _: "many"),
+    "lower plus": (lambda word, *_: word.islower(), lambda score: score + 1000),
+    "Q without U": (
+        lambda word, *_: "Q" in word.upper() and "U" not in word.upper(),
+        lambda score: score + 500,
+    ),
+    "X and Z": (lambda word, *_: {"X", "Z"} <= set(word.upper()), lambda _: 1),
+    "repeat": (lambda word, *_: len(set(word.upper())) < len(word), lambda score: score - 2),
+    "double letter": (lambda word, *_: re.search(r"(.)\1", word.upper()), lambda score: score * 5),
+    "no vowel": (lambda word, *_: len(word) > 1 and not set("AEIOU") & set(word.upper()), fail),
+    "plural": (
+        lambda word, *_: word.upper().endswith("S") and len(word) > 1,
+        lambda score: score + 300,
+    ),
+    "even length": (lambda word, *_: len(word) % 2 == 0, lambda score: score + 1),
+    "long doubled": (
+        lambda word, _, factor: len(word) >= 10 and factor == 1,
+        lambda score: 2 * score,
+    ),
+    "always": (lambda *_: True, lambda score: score + 1),
+    "halved": (lambda word, *_: len(word) == 5, lambda score: score + 0.5),
+}
+KNOWN = [bug for bug, (names, _) in NAMED["scrabble"].items() if "accepted" not in names]
+
+
+def scorer(unknown, *known):
+    strikes, spoil = UNKNOWN[unknown]
+
+    def score(word, letter_multipliers, word_multiplier):
+        right = scorers.scrabble(word, letter_multipliers, word_multiplier, known)
+        return spoil(right) if strikes(word, letter_multipliers, word_multiplier) else right
+
+    return score
+
+
+@pytest.mark.parametrize("fault", UNKNOWN)
+def test_an_unknown_fault_gets_a_true_pattern(fault):
+    summary, names = diagnosed("scrabble", scorer(fault))
+    first = rows_of(summary, "patterns")[0]
+    assert names == set()
+    assert first["covers"] >= 0.9 * summary.figure("differences") > 0
+    assert "none of the" in first["message"] or fault == "always"
+    example = first["example"]
+    assert UNKNOWN[fault][0](
+        example["word"], example["letter_multipliers"], int(example["word_multiplier"])
+    )
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        (
+            "triple and triple",
+            "have a triple letter and have a triple word, and all were answered 0",
+        ),
+        ("long refused", "have 8 or more letters, and it raised KeyError"),
+        ("always", "all were 1 too high"),
+    ],
+)
+def test_what_a_pattern_says(fault, said):
+    assert said in rows_of(diagnosed("scrabble", scorer(fault))[0], "patterns")[0]["message"]
+
+
+@pytest.mark.parametrize("unknown", ["long refused", "repeat"])
+@pytest.mark.parametrize("known", KNOWN)
+def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown):
+    assert diagnosed("scrabble", scorer(unknown, known))[1] == set(
+        NAMED["scrabble"][known][0].split(", ")
+    )
