@@ -88,6 +88,10 @@ def contests(rows: int) -> dict[str, Contest]:
         max(rows // 1000, 2),
     )
     accumulate = "wordz levels --accumulate --players {out}.players.parquet"
+    export = (
+        "wordz levels in.parquet --accumulate --order-by played_at --session id --changes "
+        "{out}.players.parquet"
+    )
     moves = "moves in.csv --standings {out}.standings.csv"
     return {
         "parquet": _against_peers(
@@ -107,6 +111,22 @@ def contests(rows: int) -> dict[str, Contest]:
         ),
         "crowded": _against_peers(
             "`--accumulate`, 3,000,000 players", rows, "crowded_sessions", accumulate, "accumulate"
+        ),
+        "export": Contest(
+            "`--order-by --session --changes`, 3,000,000 players",
+            [_make("export", rows, "in.parquet")],
+            {
+                "scorepipe": _ours(export),
+                "Polars": "-m benchmarks.peers.polars_export in.parquet {out}",
+            },
+        ),
+        "large_export": Contest(
+            f"The same, {5 * rows:,} sessions",
+            [_make("export", 5 * rows, "in.parquet"), _make("export", rows, "fifth.parquet")],
+            {
+                "scorepipe": _ours(export),
+                "a fifth of them": _ours(export.replace("in.parquet", "fifth.parquet")),
+            },
         ),
         "replay": _against_peers("`wordz replay`", rows, "log", replay, "replay", "Polars DuckDB"),
         "tokens": _against_peers("`catan tokens`", rows, "tokens", "catan tokens", "tokens"),

@@ -135,6 +135,17 @@ def sessions(rng: Random, ids: np.ndarray, *, players: int) -> pl.DataFrame:
     )
 
 
+def export(rng: Random, ids: np.ndarray) -> pl.DataFrame:
+    """Sessions in no order, of which one in a hundred is a repeat."""
+    size = len(ids)
+    moments = 1_770_000_000_000_000 + rng.integers(30 * 86_400 * 10**6, size=size)
+    frame = sessions(rng, ids, players=3_000_000).with_columns(
+        played_at=pl.Series(moments).cast(pl.Datetime("us", "UTC")),
+        recorded_level=rng.integers(10, size=size),
+    )
+    return frame[np.where(rng.random(size) < 0.01, rng.integers(size, size=size), np.arange(size))]
+
+
 def sheet(rng: Random, ids: np.ndarray) -> pl.DataFrame:
     """Tournaments of 50 players and 8 rounds. None is bad, since the peer checks nothing."""
     event, round_number, table = ids // 200, ids // 25 % 8, ids % 25
@@ -191,6 +202,7 @@ MAKERS: dict[str, Callable[[Random, np.ndarray], pl.DataFrame]] = {
     "bare_totals": lambda rng, ids: totals(rng, ids).drop("player"),
     "sessions": partial(sessions, players=100_000),
     "crowded_sessions": partial(sessions, players=3_000_000),
+    "export": export,
     "sheet": sheet,
     "tokens": tokens,
     "corners": corners,

@@ -5,17 +5,17 @@
       <property name="rows" value="1000" />
       <property name="scored" value="969" />
       <property name="refused" value="31" />
-      <property name="total" value="45273" />
+      <property name="total" value="45173" />
       <property name="compared" value="1000" />
-      <property name="differences" value="449" />
-      <property name="explained" value="449" />
+      <property name="differences" value="434" />
+      <property name="explained" value="434" />
       <property name="unexplained" value="0" />
     </properties>
     <testcase classname="scorepipe.scrabble" name="all rows">
-      <failure message="449 of 1,000 cases differ from the rules; 2 faults explain every difference.">449 of 1,000 cases differ from the rules; 2 faults explain every difference.
+      <failure message="434 of 1,000 cases differ from the rules; 2 faults explain every difference.">434 of 1,000 cases differ from the rules; 2 faults explain every difference.
 Verdicts
-verdict: match, rows: 551
-verdict: wrong_value, rows: 449
+verdict: match, rows: 566
+verdict: wrong_value, rows: 434
 
 Differences
 line: 10, word: J, word_multiplier: 1, verdict: wrong_value, expected_score: 8, actual_score: 1
@@ -31,18 +31,18 @@ line: 69, word: AHOVCJQXELSZGNUBIPWDKRYFMT, word_multiplier: 1, verdict: wrong_v
 line: 70, word: OVCJQXELSZGNUBIPWDKRYFMTAHOVCJQXELSZGNUB, word_multiplier: 1, verdict: wrong_value, expected_score: 141, actual_score: 127
 line: 71, word: WDKRYFMTAHOVCJQXELSZGNUBIPWDKRYFMTAHOVCJQXELSZGNUBIPWDKRYFM…, word_multiplier: 1, verdict: wrong_value, expected_score: 340, actual_score: 312
 line: 72, word: ABCDEFGHIJKLMNOPQRSTUVWXYZ, word_multiplier: 1, verdict: wrong_value, expected_score: 87, actual_score: 80
-line: 82, word: D, letter_multipliers: 0:2, word_multiplier: 2, verdict: wrong_value, expected_score: 8, actual_score: 6
-line: 83, word: D, letter_multipliers: 0:2, word_multiplier: 3, verdict: wrong_value, expected_score: 12, actual_score: 8
-line: 86, word: D, letter_multipliers: 0:3, word_multiplier: 2, verdict: wrong_value, expected_score: 12, actual_score: 8
-line: 87, word: D, letter_multipliers: 0:3, word_multiplier: 3, verdict: wrong_value, expected_score: 18, actual_score: 10
-line: 90, word: BY, letter_multipliers: 0:2, word_multiplier: 2, verdict: wrong_value, expected_score: 20, actual_score: 17
-line: 91, word: BY, letter_multipliers: 0:2, word_multiplier: 3, verdict: wrong_value, expected_score: 30, actual_score: 24
-line: 93, word: BY, letter_multipliers: 1:2, word_multiplier: 2, verdict: wrong_value, expected_score: 22, actual_score: 18
-Showing 20 of 449; --mismatches PATH writes them all.</failure>
+line: 86, word: BY, letter_multipliers: 0:2, word_multiplier: 2, verdict: wrong_value, expected_score: 20, actual_score: 17
+line: 87, word: BY, letter_multipliers: 0:2, word_multiplier: 3, verdict: wrong_value, expected_score: 30, actual_score: 24
+line: 89, word: BY, letter_multipliers: 1:2, word_multiplier: 2, verdict: wrong_value, expected_score: 22, actual_score: 18
+line: 90, word: BY, letter_multipliers: 1:2, word_multiplier: 3, verdict: wrong_value, expected_score: 33, actual_score: 25
+line: 93, word: BY, letter_multipliers: 0:3, word_multiplier: 2, verdict: wrong_value, expected_score: 26, actual_score: 20
+line: 94, word: BY, letter_multipliers: 0:3, word_multiplier: 3, verdict: wrong_value, expected_score: 39, actual_score: 27
+line: 96, word: BY, letter_multipliers: 1:3, word_multiplier: 2, verdict: wrong_value, expected_score: 30, actual_score: 22
+Showing 20 of 434; --mismatches PATH writes them all.</failure>
     </testcase>
     <testcase classname="scorepipe.scrabble" name="1: word_premium_first">
       <failure message="Your program applies the word premium before the letter premiums, so it misses their bonus">Your program applies the word premium before the letter premiums, so it misses their bonus
-Explains 291 rows. Smallest: word "D", letter_multipliers "0:2", word_multiplier "2": expected 8, actual 6</failure>
+Explains 275 rows. Smallest: word "BN", letter_multipliers "1:2", word_multiplier "3": expected 15, actual 13</failure>
     </testcase>
     <testcase classname="scorepipe.scrabble" name="2: letter_value">
       <failure message="J is worth 1 in your program and should be 8">J is worth 1 in your program and should be 8

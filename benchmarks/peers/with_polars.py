@@ -162,7 +162,7 @@ def rounds(rows: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def _with_level(rows: pl.LazyFrame) -> tuple[pl.LazyFrame, dict[str, pl.Expr]]:
+def with_level(rows: pl.LazyFrame) -> tuple[pl.LazyFrame, dict[str, pl.Expr]]:
     squares, guess = col("total_points") // 100, col("guess")
     rows = rows.with_columns(guess=squares.clip(0).sqrt().cast(pl.Int64))
     rows = rows.with_columns(
@@ -177,7 +177,7 @@ def _with_level(rows: pl.LazyFrame) -> tuple[pl.LazyFrame, dict[str, pl.Expr]]:
 
 
 def levels(rows: pl.LazyFrame) -> pl.LazyFrame:
-    scored, results = _with_level(rows)
+    scored, results = with_level(rows)
     checks = {
         "missing_value": col("total_points").is_null(),
         "out_of_range": ~col("total_points").is_between(0, 10**18),
@@ -194,13 +194,13 @@ def accumulate(rows: pl.LazyFrame, output: str) -> None:
     }
     valid = ~pl.any_horizontal(checks.values()).fill_null(True)
     rows = rows.with_columns(valid=valid).with_columns(earned=col("points") * col("valid"))
-    sessions, results = _with_level(
+    sessions, results = with_level(
         rows.with_columns(total_points=col("earned").cum_sum().over("player"))
     )
     sessions = finished(
         sessions, inputs, checks, {"total_points": col("total_points"), **results}, "points"
     )
-    players, results = _with_level(
+    players, results = with_level(
         rows.group_by("player").agg(total_points=col("earned").sum(), complete=col("valid").all())
     )
     players = players.select("player", "total_points", **results, complete="complete")
@@ -311,7 +311,7 @@ def replay(rows: pl.LazyFrame, output: str) -> None:
     )
     scored.sink_parquet(output, compression="snappy")
     by_round.drop("split").write_parquet(f"{output}.rounds.parquet", compression="snappy")
-    players, results = _with_level(
+    players, results = with_level(
         by_round.lazy()
         .group_by("player")
         .agg(col("complete").all(), total_points=(col("round_points") * ~col("split")).sum())

@@ -91,7 +91,8 @@ class Model(ABC):
     values: Ints = np.zeros(0, np.int64)
     # The fewest distinct cases on which a wrong value may rest.
     least_support = 2
-    may_lack_values = False
+    # True for a table of letters: a program may lack one, and each is in many cases.
+    has_letters = False
 
     def __init__(self, cases: pd.DataFrame, options: Any) -> None:
         self.cases, self.options = cases, options

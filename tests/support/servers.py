@@ -1,8 +1,11 @@
 """Servers that tests start on this machine."""
 
 import json
+import os
+import shutil
 import socket
 import subprocess
+import tempfile
 from contextlib import contextmanager
 
 from tests.support.commands import wait_until
@@ -70,3 +73,27 @@ def s3_server(folder, key, secret):
             yield f"http://127.0.0.1:{settings['s3.port']}", process
         finally:
             process.kill()
+
+
+@contextmanager
+def postgresql(programs):
+    """A server on a socket in a folder of its own.
+
+    Gives the environment in which psql reaches it.
+    """
+    # The server refuses to run as root.
+    owner = {"user": "postgres"} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as folder:
+        if owner:
+            shutil.chown(folder, "postgres")
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **owner)
+
+        run("initdb", "-U", "tests", "-A", "trust", "--no-sync")
+        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-h '' -k {folder} -p 5432")
+        try:
+            yield {"PGHOST": folder, "PGPORT": "5432", "PGUSER": "tests", "PGDATABASE": "postgres"}
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")

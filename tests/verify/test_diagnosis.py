@@ -187,8 +187,8 @@ def test_assert_scorer_fails_with_the_diagnosis():
         AssertionError, match=r'(?s)J is worth 1 in your program and should be 8.*word "J"'
     ):
         assert_scorer("scrabble", scorer("scrabble", "J"))
-    with pytest.raises(TypeError, match="letters"):
-        assert_scorer("scrabble", lambda letters: 0)
+    with pytest.raises(TypeError, match="factor"):
+        assert_scorer("scrabble", lambda letters, factor: 0)
 
 
 def test_tournament_rules():

@@ -153,7 +153,7 @@ def test_baselines(cli):
     report = cli.report(f"{command} --baseline known.json")
     assert (report["known_differences"], [row["word"] for row in report["mended"]]) == (1, ["b"])
     write_csv("in.csv", [["word", "theirs"], ["c", 8], ["b", 9]])
-    assert cli.report(f"{command} --baseline known.json", code=1)["new_differences"] == 1
+    assert cli.report(f"{command} --baseline known.json", code=1)["changed_differences"] == 1
     assert "is no baseline" in cli.refusal(f"{command} --baseline report.json")
     Path("known.json").write_text(json.dumps({"format_version": 2, "job": "scrabble"}))
     assert "format 2" in cli.refusal(f"{command} --baseline known.json")

@@ -119,7 +119,7 @@ def test_a_program_that_always_hangs_is_given_up(cli):
         (("--run-each", "./absent {word}"), 'Cannot start "./absent"'),
         (("--run-each", f"{PYTHON} x.py"), "names no column"),
         (("--call", "absent:score"), "No module named 'absent'"),
-        (("--call", "shlex:quote"), "missing a required argument"),
+        (("--call", "os.path:samefile"), "missing a required argument"),
         ((), "in one way"),
     ],
 )

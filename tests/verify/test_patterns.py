@@ -35,7 +35,7 @@ UNKNOWN = {
     "double letter": (lambda word, *_: re.search(r"(.)\1", word.upper()), lambda score: score * 5),
     "no vowel": (lambda word, *_: len(word) > 1 and not set("AEIOU") & set(word.upper()), fail),
     "plural": (
-        lambda word, *_: word.upper().endswith("S") and len(word) > 1,
+        lambda word, *_: word.upper().endswith("S"),
         lambda score: score + 300,
     ),
     "even length": (lambda word, *_: len(word) % 2 == 0, lambda score: score + 1),
@@ -87,7 +87,7 @@ def test_what_a_pattern_says(fault, said):
     assert said in rows_of(diagnosed("scrabble", scorer(fault))[0], "patterns")[0]["message"]
 
 
-@pytest.mark.parametrize("unknown", ["long refused", "repeat"])
+@pytest.mark.parametrize("unknown", ["long refused", "even length", "X and Z"])
 @pytest.mark.parametrize("known", KNOWN)
 def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown):
     assert diagnosed("scrabble", scorer(unknown, known))[1] == set(

@@ -141,7 +141,7 @@ def _swapped(factors: Ints) -> Ints:
 
 class ScrabbleModel(Model):
     column = "score"
-    may_lack_values = True
+    has_letters = True
 
     def __init__(self, cases: pd.DataFrame, options: PlayOptions) -> None:
         super().__init__(cases, options)

@@ -95,7 +95,7 @@ class WordsModel(Model):
         ),
         Mistake("width", "32", "overflow", _OVERFLOW),
     )
-    may_lack_values = True
+    has_letters = True
 
     def __init__(self, cases: pd.DataFrame, options: WordOptions) -> None:
         super().__init__(cases, options)

@@ -9,6 +9,7 @@ from functools import cache
 from operator import attrgetter
 
 import numpy as np
+import pandas as pd
 
 from pipeline.columns.arrays import Ints, Mask
 from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
@@ -22,6 +23,7 @@ _MERIT = attrgetter("merit")
 _LEAST_SHARE = 0.6
 # Unless it accounts for all but one of this many, the simplest.
 _SIMPLEST = 6
+_MOST_BY_CHANCE = 0.15
 _LARGEST_VALUE = 10**6
 _LARGEST_RESIDUAL = 10**12
 
@@ -58,7 +60,7 @@ def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
 def _lacking(model: Model, terms: Terms, answers: Ints) -> dict[int, int]:
     """The few symbols that are in no case that the program answered."""
     refused = answers == REFUSAL
-    if not model.may_lack_values or not refused.any():
+    if not model.has_letters or not refused.any():
         return {}
     holds = terms.matrix(len(model.values)) != 0
     symbols = np.flatnonzero(holds[refused].any(axis=0) & ~holds[~refused].any(axis=0))
@@ -181,26 +183,43 @@ def _has_rival(model: Model, theory: Theory, symbol: int, right: Mask) -> bool:
     return bool(parallel.sum() > 1)
 
 
-def _shows_directly(
+def _lone_values(model: Model, theory: Theory, answers: Ints) -> dict[int, int]:
+    """The wrong values that cases of one plain symbol measure directly."""
+    terms = model.terms(theory.ways)
+    if not model.has_letters or terms.offsets is None:
+        return {}
+    matrix = terms.matrix(len(model.values))
+    is_lone = (np.diff(terms.offsets) == 1) & (matrix.sum(axis=1) == 1) & (terms.constants == 0)
+    is_lone &= (answers > NO_WHOLE_NUMBER) & (answers < _LARGEST_VALUE)
+    readings = pd.Series(answers[is_lone]).groupby(matrix[is_lone].argmax(axis=1))
+    values = readings.first()[readings.nunique() == 1]
+    return values[values != model.values[values.index]].to_dict()
+
+
+def _shows_through(
     model: Model, fault: Mistake | int, touched: Ints, right: Mask, failing: Mask
 ) -> bool:
-    """Whether the simplest cases that a fault touches measure it, whatever spoils the others."""
+    """Whether a fault shows in the rows that it touches, although something else spoils many."""
     simplest = touched[np.argsort(model.sizes[touched], kind="stable")[:_SIMPLEST]]
-    if isinstance(fault, Mistake):
-        return bool(right[simplest].sum() >= _SIMPLEST - 1)
-    if not len(simplest) or not right[simplest[0]] or not model.may_lack_values:
-        return False
-    # One case that holds this symbol alone is enough, if most cases like it are answered rightly.
+    if right[simplest].sum() >= _SIMPLEST - 1:
+        return True
+    # The rows that it does not touch tell how many are spoilt in any case.
+    others, support = np.delete(right, touched), right[touched].sum()
+    if len(others) > _SIMPLEST < support >= max(_LEAST_SHARE * others.mean(), 0.2) * len(touched):
+        return True
+    # One case of a symbol alone is enough, if most cases like it are answered rightly.
     alone = np.diff(np.asarray(model.terms({}).offsets)) == 1
-    return bool(
-        alone[simplest[0]] and (~failing[alone]).sum() > max(failing[alone].sum(), _SIMPLEST)
-    )
+    is_measured = isinstance(fault, int) and (alone & right)[simplest[:1]].any()
+    return bool(is_measured and (~failing[alone]).sum() > max(failing[alone].sum(), _SIMPLEST))
 
 
 def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mistake | int | None:
     """The least supported fault that is not proven, if there is one."""
     predicted, mended = theory.predictions(model)
     right, doubts = predicted == answers, []
+    # One constant error is a single fault, whatever some of its rows happen to resemble.
+    errors = (answers - model.terms({}).predict(model.values))[failing]
+    may_be_masked = model.has_letters and len(np.unique(errors)) > 1
     for fault, otherwise in mended.items():
         touched = predicted != otherwise
         support = int((touched & right).sum())
@@ -211,9 +230,11 @@ def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mis
         # A refusal for some other reason says nothing of this fault.
         telling = np.flatnonzero(touched & (right | (answers != REFUSAL)))
         proven = support >= least and support >= _LEAST_SHARE * len(telling)
-        proven = proven or _shows_directly(model, fault, telling, right, failing)
+        proven = proven or (may_be_masked and _shows_through(model, fault, telling, right, failing))
         # A row that the program got right must not be predicted wrong.
-        proven = proven and not (touched & ~right & ~failing).any()
+        # Where another fault is plainly at work, the two may cancel out now and then.
+        by_chance = _MOST_BY_CHANCE * support if may_be_masked and (~touched & ~right).any() else 0
+        proven = proven and (touched & ~right & ~failing).sum() <= by_chance
         if not proven or (isinstance(fault, int) and _has_rival(model, theory, fault, right)):
             doubts.append((support, fault))
     # With no more rows than free values, any answers could be met.
@@ -233,6 +254,17 @@ def find_theory(model: Model, answers: Ints) -> Theory:
     """The model's cases are distinct, and hold rows that the program got right as well as wrong."""
     failing = model.terms({}).predict(model.values) != answers
     theory = _best_theory(model, answers) if failing.any() else Theory()
+    theory = _proven(model, theory, answers, failing)
+    measured = _lone_values(model, theory, answers)
+    if measured.items() <= theory.wrong_values.items():
+        return theory
+    fuller = _proven(
+        model, Theory(theory.mistakes, {**theory.wrong_values, **measured}), answers, failing
+    )
+    return max(theory, fuller, key=lambda own: (own.predictions(model)[0] == answers).sum())
+
+
+def _proven(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Theory:
     while (fault := _doubtful(model, theory, answers, failing)) is not None:
         theory = theory.without(fault)
     return theory

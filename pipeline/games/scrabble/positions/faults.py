@@ -124,7 +124,7 @@ def tiles_in_words(cases: pd.DataFrame, options: PlayOptions) -> pd.DataFrame:
 class BoardModel(Model):
     column = "score"
     mistakes = MISTAKES
-    may_lack_values = True
+    has_letters = True
 
     def __init__(self, cases: pd.DataFrame, options: PlayOptions) -> None:
         super().__init__(cases, options)

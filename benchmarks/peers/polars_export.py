@@ -1,0 +1,52 @@
+"""Running levels in time order, with each session once, and the levels to write back: IN OUT."""
+
+import sys
+
+import polars as pl
+from polars import col
+
+from benchmarks.peers.with_polars import finished, with_level
+
+
+def export(rows: pl.LazyFrame, output: str) -> None:
+    inputs = rows.collect_schema().names()
+    rows = rows.with_row_index("place").sort("played_at", maintain_order=True)
+    rows = rows.with_columns(valid=col("points").is_between(0, 10**18))
+    session = ("player", "id", "valid")
+    rows = rows.with_columns(repeat=col("valid") & ~pl.struct(session).is_first_distinct())
+    rows = rows.with_columns(
+        conflict=col("repeat") & pl.struct(*session, "points").is_first_distinct()
+    )
+    rows = rows.with_columns(earned=col("points") * (col("valid") & ~col("repeat")))
+    rows = rows.with_columns(total_points=col("earned").cum_sum().over("player")).collect().lazy()
+
+    checks = {
+        "out_of_range": ~col("valid"),
+        "conflicting_session": col("conflict"),
+        "duplicate_session": col("repeat"),
+    }
+    sessions, results = with_level(rows.sort("place"))
+    results = {"total_points": col("total_points"), **results}
+    results["level_delta"] = col("level") - col("recorded_level")
+    sessions = finished(sessions, inputs, checks, results, "points")
+    is_repeat = col("error_code").cast(pl.String).str.ends_with("session")
+    column = (
+        pl.when(is_repeat).then(pl.lit("session")).otherwise(col("error_column").cast(pl.String))
+    )
+    sessions.with_columns(error_column=column).sink_parquet(output, compression="snappy")
+
+    players = rows.group_by("player").agg(
+        previous_level=col("recorded_level").last(),
+        total_points=col("earned").sum(),
+        complete=(col("valid") & ~col("conflict")).all(),
+    )
+    lower = col("level") < col("previous_level")
+    changes = with_level(players)[0].filter(
+        (col("level") > col("previous_level")) | (lower & col("complete"))
+    )
+    changes = changes.select("player", "previous_level", "level", "total_points", "complete")
+    changes.sink_parquet(f"{output}.players.parquet", compression="snappy")
+
+
+if __name__ == "__main__":
+    export(pl.scan_parquet(sys.argv[1]), sys.argv[2])

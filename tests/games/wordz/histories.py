@@ -1,0 +1,66 @@
+"""Seeded histories of sessions, and what the rules make of them, one row at a time."""
+
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta, timezone
+from math import isqrt
+from typing import NamedTuple
+
+START = datetime(2026, 3, 1, tzinfo=UTC)
+
+
+class Session(NamedTuple):
+    player: int
+    session: str
+    played_at: datetime | None
+    points: int | None
+
+
+def level(total):
+    return isqrt(total // 100)
+
+
+def random_sessions(rng, size=150, *, lowest=0, flaws=True):
+    """Times are distinct, in several zones. Ids differ only past a float's precision."""
+    rows = []
+    for number, step in enumerate(rng.sample(range(10**6), size)):
+        zone = timezone(timedelta(minutes=rng.choice([-480, 0, 330])))
+        moment = (START + timedelta(seconds=step / 4)).astimezone(zone)
+        rows.append(
+            Session(2**63 - 1 - rng.randrange(12), f"s{number}", moment, rng.randint(lowest, 900))
+        )
+    if flaws:
+        first, second, third = rows[:3]
+        rows[:2] = first._replace(points=None), second._replace(played_at=None)
+        rows.append(
+            third._replace(points=third.points + 1, played_at=third.played_at + timedelta(days=9))
+        )
+    return rows
+
+
+def oracle(rows):
+    """Each row's total or error code; each player's total; the incomplete; and the level-ups."""
+    outcomes, totals, incomplete, seen, rises = {}, defaultdict(int), set(), {}, []
+    for place, row in sorted(enumerate(rows), key=lambda item: item[1].played_at or START):
+        total, key = totals[row.player], row[:2]
+        if row.points is None or row.played_at is None:
+            outcome = "missing_value" if row.points is None else "invalid_order"
+        elif key in seen:
+            outcome = "duplicate_session" if seen[key] == row.points else "conflicting_session"
+        else:
+            seen[key] = row.points
+            outcome = total + row.points if total + row.points >= 0 else "out_of_range"
+        if isinstance(outcome, int):
+            totals[row.player] = outcome
+            rises += [(place, level(total), level(outcome))] * (level(outcome) > level(total))
+        elif outcome != "duplicate_session":
+            incomplete.add(row.player)
+        outcomes[place] = outcome
+    return [outcomes[place] for place in range(len(rows))], totals, incomplete, sorted(rises)
+
+
+def levels_after_update(rows, stored):
+    _, totals, incomplete, _ = oracle(rows)
+    floors = {player: stored[player] or 0 for player in incomplete}
+    return stored | {
+        player: max(level(total), floors.get(player, 0)) for player, total in totals.items()
+    }

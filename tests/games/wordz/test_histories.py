@@ -1,0 +1,156 @@
+"""Rows out of order, repeated, corrected, and run month after month."""
+
+import random
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import pipeline
+from tests.games.wordz.histories import START, Session, level, oracle, random_sessions
+from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
+
+RUN = "wordz levels --accumulate --order-by played_at --session session"
+
+
+def save(path, rows):
+    write_csv(path, [Session._fields, *rows])
+
+
+def totals_in(path):
+    return {int(row["player"]): int(row["total_points"]) for row in read_rows(path)}
+
+
+@pytest.mark.parametrize("seed", range(6 * FUZZ))
+def test_every_row_agrees_with_the_oracle(cli, seed):
+    rng = random.Random(seed)
+    rows = random_sessions(rng, lowest=-700)
+    rows += rng.sample(rows, 20)
+    rng.shuffle(rows)
+    save("in.csv", rows)
+    outcomes, totals, incomplete, rises = oracle(rows)
+    scored = cli(
+        f"{RUN} in.csv --corrections --players p.csv --level-ups u.csv --batch-rows 20"
+    ).rows
+    assert [row["error_code"] or int(row["total_points"]) for row in scored] == outcomes
+    assert totals_in("p.csv") == totals
+    assert {
+        int(row["player"]) for row in read_rows("p.csv") if row["complete"] == "false"
+    } == incomplete
+    assert [
+        (row["session"], int(row["from_level"]), int(row["to_level"])) for row in read_rows("u.csv")
+    ] == [(rows[place].session, *levels) for place, *levels in rises]
+
+
+@pytest.mark.parametrize("seed", range(4 * FUZZ))
+def test_months_and_files_and_second_runs_change_no_total(cli, seed):
+    rng = random.Random(seed)
+    rows, players = (
+        random_sessions(rng, lowest=-300, flaws=False),
+        f"p.{rng.choice(['csv', 'parquet'])}",
+    )
+    opening = ""
+    for number, days in enumerate([(0,), (0,), (0, 1), (2,), (1, 2)]):
+        own = [row for row in rows if (row.played_at - START) // timedelta(days=1) in days]
+        own += rng.sample(own, 5)
+        rng.shuffle(own)
+        save("a.csv", own[:20])
+        save("b.csv", own[20:])
+        report = cli.report(
+            f"{RUN} a.csv b.csv --corrections -o o.csv --players {number}{players} {opening}"
+        )
+        opening = f"--opening {number}{players}"
+    assert totals_in(f"4{players}") == oracle(rows)[1]
+    assert (report["scored"], report["already_counted"]) == (0, len(own) - 5)
+
+
+@pytest.mark.parametrize(
+    "orders",
+    [
+        pa.array([2**63 - 1, 2**63 - 2]),
+        pa.array([-0.25, -0.5]),
+        pa.array([Decimal("10.01"), Decimal("9.5")]),
+        pa.array([date(2026, 3, 2), date(1600, 1, 1)]),
+        pa.array([2, 1], pa.timestamp("ns", "Europe/Paris")),
+        pa.array([datetime(9999, 1, 1), datetime(2026, 1, 1)], pa.timestamp("ms")),
+        pa.array(["10", "9"]),
+        pa.array(["-1", "-1.5"]),
+        pa.array(["2026-03-01 10:00", "2026-03-01T11:00:00+02"]),
+        pa.array(["2026-03-01T11:00:00+02:00", "2026-03-01 08:59:59.999"]),
+        pa.array(["2026-03-02", "2026-03-01 23:59:59 UTC"]),
+    ],
+    ids=lambda orders: str(orders[1]),
+)
+def test_each_kind_of_order_sorts_and_carries_over(cli, orders):
+    pq.write_table(pa.table({"player": ["a", "a"], "points": [1, 10], "at": orders}), "in.parquet")
+    run = "wordz levels in.parquet --accumulate --order-by at"
+    assert cli(f"{run} --players p.csv").column("total_points") == ["11", "10"]
+    assert cli(f"{run} --opening p.csv").column("error_code") == ["already_counted"] * 2
+    assert "without --order-by" in cli("wordz levels in.parquet --accumulate --opening p.csv").err
+
+
+def test_orders_that_cannot_be_read(cli):
+    cells = ["2026-03-01", "03/04/2026", "2026-02-30", "now", "", "7", "9" * 19]
+    write_csv("in.csv", [["player", "points", "at"], *(["a", 1, cell] for cell in cells)])
+    scored = cli("wordz levels in.csv --accumulate --order-by at")
+    assert scored.column("error_code") == ["", *["invalid_order"] * 6]
+    assert "day-first" in scored.rows[1]["error_message"]
+
+
+def test_a_users_table_opens_a_run_and_nobody_is_demoted_on_bad_data(cli):
+    Path("users.csv").write_text(
+        "uid,xp,lvl\nup,0,0\ndown,0,5\nheld,0,5\nidle,900,1\nsame,100,1\nnull,0,\n"
+    )
+    Path("in.csv").write_text("uid,points\nup,400\ndown,100\nheld,100\nheld,x\nsame,1\nnew,0\n")
+    columns = "--column player=uid --column total_points=xp --column level=lvl"
+    report = cli.report(
+        f"wordz levels in.csv --accumulate --opening users.csv {columns} --changes c.csv "
+        "--report r.html"
+    )
+    assert [" ".join(row.values()) for row in read_rows("c.csv")] == [
+        "up 0 2 400 true",
+        "down 5 1 100 true",
+        "idle 1 3 900 true",
+        "null  0 0 true",
+        "new  0 0 true",
+    ]
+    assert [row["player"] for row in report["held_back"]] == ["held"]
+    assert [report[f"players_{move}"] for move in ("up", "down", "same", "new")] == [2, 1, 1, 2]
+    assert {
+        row["level"]: (row["before"], row["after"]) for row in report["levels_before_and_after"]
+    }["5"] == (2, 1)
+
+
+@pytest.mark.parametrize(("corrections", "total"), [(False, 900), (True, 500)])
+def test_cumulative_totals_in_order(corrections, total):
+    frame = pd.DataFrame(
+        {
+            "player": 7,
+            "total_points": [500, 100, 900],
+            "day": [3, 1, 2],
+            "recorded_level": [9, 1, 3],
+        }
+    )
+    history = pipeline.score_wordz_history(frame, order_by="day", corrections=corrections)
+    assert history.rows["level"].tolist() == [2, 1, 3]
+    assert history.changes.to_numpy().tolist() == [[7, 9, level(total), total, True]]
+    assert history.level_ups.to_numpy().tolist() == [[7, 0, 1, 100, 1], [7, 1, 3, 900, 2]]
+
+
+def test_a_replay_run_twice(cli):
+    log = SAMPLES / "wordz_log.csv"
+    cli("wordz replay --players plain.csv", log)
+    cli("wordz replay --order-by round --players once.csv --level-ups u.csv", log)
+    cli("wordz replay --order-by round --opening once.csv --players twice.csv --changes c.csv", log)
+    assert read_rows("once.csv") == read_rows("twice.csv")
+    assert [row | {"counted_through": "3"} for row in read_rows("plain.csv")] == read_rows(
+        "once.csv"
+    )
+    assert {row["player"]: row["to_level"] for row in read_rows("u.csv")} == {
+        row["player"]: row["level"] for row in read_rows("plain.csv")
+    }
+    assert read_rows("c.csv") == []
