@@ -92,6 +92,7 @@ def contests(rows: int) -> dict[str, Contest]:
         "wordz levels in.parquet --accumulate --order-by played_at --session id --changes "
         "{out}.players.parquet"
     )
+    files = max(rows * 3 // 10_000, 2)
     moves = "moves in.csv --standings {out}.standings.csv"
     return {
         "parquet": _against_peers(
@@ -189,6 +190,20 @@ def contests(rows: int) -> dict[str, Contest]:
                 "Polars": "-m benchmarks.peers.polars_standings in.csv {out}",
             },
             suffix="csv",
+        ),
+        "files": Contest(
+            f"{files:,} CSV files of one play",
+            [_make("plays", files, "all.csv"), _make("scattered", "all.csv", "plays")],
+            {"scorepipe": _ours("scrabble plays"), "one file": _ours("scrabble all.csv")},
+            suffix="csv",
+        ),
+        "threads": Contest(
+            "`scrabble`, Parquet, on two threads",
+            [_make("plays", rows, "in.parquet")],
+            {
+                "scorepipe": _ours("scrabble in.parquet --threads 2"),
+                "one thread": _ours("scrabble in.parquet --threads 1"),
+            },
         ),
         "small": Contest(
             "100 plays",

@@ -291,12 +291,22 @@ def write_twin(kind: str, source: Path, path: Path) -> None:
         pq.write_table(answered.rename_columns({"score": "theirs"}), path)
 
 
+def scatter(source: Path, folder: Path) -> None:
+    """One file for each row."""
+    header, *rows = source.read_text().splitlines()
+    folder.mkdir()
+    for number, row in enumerate(rows):
+        (folder / f"{number}.csv").write_text(f"{header}\n{row}\n")
+
+
 if __name__ == "__main__":
     kind, origin, target = sys.argv[1:]
     if kind == "games":
         write_games(int(origin), Path(target))
     elif kind == "moves":
         write_moves(int(origin), Path(target))
+    elif kind == "scattered":
+        scatter(Path(origin), Path(target))
     elif kind in MAKERS:
         write_table(kind, int(origin), Path(target))
     else:

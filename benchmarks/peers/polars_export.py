@@ -10,7 +10,11 @@ from benchmarks.peers.with_polars import finished, with_level
 
 def export(rows: pl.LazyFrame, output: str) -> None:
     inputs = rows.collect_schema().names()
-    rows = rows.with_row_index("place").sort("played_at", maintain_order=True)
+    rows = (
+        rows.with_columns(session="id")
+        .with_row_index("place")
+        .sort("played_at", maintain_order=True)
+    )
     rows = rows.with_columns(valid=col("points").is_between(0, 10**18))
     session = ("player", "id", "valid")
     rows = rows.with_columns(repeat=col("valid") & ~pl.struct(session).is_first_distinct())
@@ -29,11 +33,7 @@ def export(rows: pl.LazyFrame, output: str) -> None:
     results = {"total_points": col("total_points"), **results}
     results["level_delta"] = col("level") - col("recorded_level")
     sessions = finished(sessions, inputs, checks, results, "points")
-    is_repeat = col("error_code").cast(pl.String).str.ends_with("session")
-    column = (
-        pl.when(is_repeat).then(pl.lit("session")).otherwise(col("error_column").cast(pl.String))
-    )
-    sessions.with_columns(error_column=column).sink_parquet(output, compression="snappy")
+    sessions.sink_parquet(output, compression="snappy")
 
     players = rows.group_by("player").agg(
         previous_level=col("recorded_level").last(),

@@ -24,6 +24,8 @@ PIPS = {number: 6 - abs(7 - number) for number in range(2, 13) if number != 7}
 
 # For each code: its column, and what a message says after quoting the value.
 ERRORS = {
+    "conflicting_session": ("session", "the session was seen with other points"),
+    "duplicate_session": ("session", "the session was already seen"),
     "missing_word": ("word", "is empty; it must be one or more of the letters A-Z"),
     "invalid_character": ("word", "holds something else; it may hold only the letters A-Z"),
     "invalid_letter_multipliers": (

@@ -76,6 +76,13 @@ class Checks:
                     replace(fault, rows=fault.rows[fresh], messages=fault.messages.filter(fresh))
                 )
 
+    def copy(self) -> "Checks":
+        """Checks that can go on without changing these."""
+        checks = Checks(0)
+        checks.refused, checks.flagged = self.refused.copy(), self.flagged.copy()
+        checks.faults, checks.notices = self.faults.copy(), self.notices.copy()
+        return checks
+
     def only(self, rows: Ints) -> "Checks":
         """The refusals of these rows, which are numbered afresh."""
         checks = Checks(len(rows))

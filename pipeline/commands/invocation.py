@@ -17,8 +17,9 @@ from pipeline.commands.progress import progress_bar
 from pipeline.engine.delivery import Targets
 from pipeline.engine.execute import Execution, ReaderLeft
 from pipeline.engine.files import run_files
-from pipeline.engine.grouped import GroupedJob, GroupedPlan
+from pipeline.engine.grouped import GroupedPlan
 from pipeline.engine.job import Job, Options
+from pipeline.engine.passes import GroupedJob
 from pipeline.engine.plans import Plan
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError

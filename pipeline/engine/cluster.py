@@ -4,10 +4,13 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import count
 from typing import Any
 
 import pyarrow as pa
 
+from pipeline.engine.shuffle import shuffled
 from pipeline.errors import ScorepipeError, reason
 from pipeline.tables.locations import without_credentials
 
@@ -56,37 +59,50 @@ def on_cluster(address: str, workers: int) -> Iterator[Callable[[Sequence[Any]],
         yield lambda parts: _receipts(client, parts, name)
 
 
-def _run(part: Any) -> bytes | ScorepipeError:
-    # The cluster decides how many parts a worker runs at once.
+def _guarded(task: Callable[..., Any], *given: Any) -> Any:
+    # The cluster decides how many tasks a worker runs at once.
     pa.set_cpu_count(1)
     try:
-        return part.run()
+        for failure in (value for value in given if isinstance(value, ScorepipeError)):
+            return failure
+        return task(*given)
     except ScorepipeError as error:
         # Raised, it would also be logged as a traceback on the worker.
         return error
 
 
 def _receipts(client: Any, parts: Sequence[Any], name: str) -> Iterator[bytes]:
-    # Earlier parts go first, so that their receipts can be merged and let go.
-    futures = [
-        client.submit(_run, part, pure=False, priority=-number) for number, part in enumerate(parts)
-    ][::-1]
+    order = count()
+
+    def submit(task: Callable[..., Any], *given: Any) -> Any:
+        # Earlier tasks go first, so that their receipts can be merged and let go.
+        return client.submit(_guarded, task, *given, pure=False, priority=-next(order))
+
+    result = partial(_result, client, name)
+    if parts and parts[0].plan.shuffles:
+        futures = shuffled(parts[0].plan, parts, submit, result)[::-1]
+    else:
+        futures = [submit(part.run) for part in parts][::-1]
     while futures:
-        try:
-            receipt = _awaited(client, futures.pop(), name)
-        except ScorepipeError:
-            raise
-        except Exception as error:
-            advice = (
-                "Every worker needs this scorepipe and the same files. "
-                "--resume keeps the finished parts."
-            )
-            raise ScorepipeError(
-                f"The cluster at {name} failed: {reason(error).rstrip('.')}. {advice}"
-            ) from error
-        if isinstance(receipt, ScorepipeError):
-            raise receipt
-        yield receipt
+        yield result(futures.pop())
+
+
+def _result(client: Any, name: str, future: Any) -> Any:
+    try:
+        value = _awaited(client, future, name)
+    except ScorepipeError:
+        raise
+    except Exception as error:
+        advice = (
+            "Every worker needs this scorepipe and the same files. "
+            "--resume keeps the finished parts of a job that scores each row alone."
+        )
+        raise ScorepipeError(
+            f"The cluster at {name} failed: {reason(error).rstrip('.')}. {advice}"
+        ) from error
+    if isinstance(value, ScorepipeError):
+        raise value
+    return value
 
 
 def _awaited(client: Any, future: Any, name: str) -> Any:

@@ -46,8 +46,8 @@ def run_tasks(
     folder_plan: dict[str, Any] | None = None,
 ) -> Summary:
     """Run on this machine, from first row to last. A `folder_plan` lets --resume check it later."""
-    for option, given in (("--scheduler", execution.scheduler), ("--resume", execution.resume)):
-        if given and plan.why_unsplittable():
+    for option, given in (("--resume", execution.resume), ("--scheduler", execution.scheduler)):
+        if given and plan.why_unsplittable() and not (plan.shuffles and option == "--scheduler"):
             raise ScorepipeError(
                 f"{plan.why_unsplittable()}, so this run cannot be split. "
                 f"Leave out {option} to use the cores here."

@@ -27,7 +27,8 @@ def run_files(
     inputs = Inputs(sources, plan.wanted(), reading, notices)
     plan.note_integers(inputs.shape.integers)
     notices += plan.passed_over(inputs.shape.schema.names)
-    if targets.folder and not plan.why_unsplittable():
+    is_shuffled = plan.shuffles and execution.scheduler and not execution.resume
+    if targets.folder and (is_shuffled or not plan.why_unsplittable()):
         return run_in_parts(plan, inputs, targets, execution, notices)
     locations = [source.location for source in sources]
     tasks = plan.tasks(inputs.loads())

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline._version import __version__
-from pipeline.engine.batches import run_batches
+from pipeline.engine.batches import Task, run_batches
 from pipeline.engine.delivery import Delivery, Targets
 from pipeline.engine.execute import Execution, run_tasks
 from pipeline.engine.folder import Folder
@@ -22,7 +22,7 @@ from pipeline.errors import ScorepipeError
 from pipeline.summary.model import Summary
 from pipeline.summary.tally import Fold
 from pipeline.tables.locations import Location, failures
-from pipeline.tables.reading.base import ReadOptions
+from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.inputs import InputFile, Inputs, Shape
 from pipeline.tables.reading.parquet import ParquetFile
 from pipeline.tables.sources import Source
@@ -58,28 +58,32 @@ class Part:
     def _checksums(self) -> dict[str, int]:
         return {name: _checksum(location) for name, location in self.tables.items()}
 
-    def run(self) -> bytes:
-        """Score the part, write its tables, and give its receipt."""
+    def loads(self, notices: list[str]) -> Iterator[Load]:
+        """The part's batches, and then an empty one, so that even no rows have their columns."""
         if self.version != __version__:
             raise ScorepipeError(
                 f"A worker has scorepipe {__version__}, and this run {self.version}. "
                 "Install the same version on every worker."
             )
-        notices: list[str] = []
         file = InputFile(self.source, self.plan.wanted(), self.reading, notices)
         if self.groups is not None and isinstance(file.table, ParquetFile):
             file.table.groups = self.groups
+        yield from (load for load, _ in file.loads(self.shape))
+        yield partial(self.shape.empty_batch, self.reading)
+
+    def run(self) -> bytes:
+        """Score the part, write its tables, and give its receipt."""
+        notices: list[str] = []
+        return self.write(self.plan.tasks(self.loads(notices)), notices)
+
+    def write(self, tasks: Iterable[Task], notices: list[str]) -> bytes:
+        """Write the tables of these scored batches, and give the receipt."""
         fold, views = Fold(self.plan.tallies()), self.plan.views()
-
-        def loads() -> Iterator[Any]:
-            yield from (load for load, _ in file.loads(self.shape))
-            yield partial(self.shape.empty_batch, self.reading)
-
         with Outputs() as files:
             outputs = [
                 (views[name], ParquetSink(files.open(where))) for name, where in self.tables.items()
             ]
-            rows = run_batches(self.plan.tasks(loads()), fold, outputs, lambda rows: True)
+            rows = run_batches(tasks, fold, outputs, lambda rows: True)
             for _, sink in outputs:
                 sink.close()
             files.commit()

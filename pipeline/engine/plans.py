@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import methodcaller
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -50,6 +50,9 @@ class Plan:
     needs: Mapping[str, str] = field(default_factory=dict)
 
     integer_keys: Mapping[str, pa.DataType] = field(default_factory=dict, init=False)
+
+    # True if a cluster can run it although it cannot be split, by moving rows between workers.
+    shuffles: ClassVar[bool] = False
 
     def note_integers(self, kinds: Mapping[str, pa.DataType]) -> None:
         """Learn which of the run's columns are integers in every input, and of which type."""

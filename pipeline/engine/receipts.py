@@ -3,23 +3,42 @@
 import io
 import json
 import zipfile
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+
+from pipeline.columns.frames import to_frame, to_table
 
 _TREE = "state.json"
 _WRITING = pa.ipc.IpcWriteOptions(compression="lz4")
+# Each kind's type, and its way to a table and back.
+_KINDS: dict[str, tuple[type, Callable[[Any], pa.Table], Callable[[pa.Table], Any]]] = {
+    "$table": (pa.Table, lambda table: table, lambda table: table),
+    "$numpy": (
+        np.ndarray,
+        lambda array: pa.table({"values": array}),
+        lambda table: table["values"].to_numpy(),
+    ),
+    "$frame": (pd.DataFrame, to_table, to_frame),
+    "$series": (
+        pd.Series,
+        lambda series: to_table(series.to_frame("values")),
+        lambda table: to_frame(table)["values"],
+    ),
+}
 
 
 def serialize(state: Any) -> bytes:
-    """Plain values, NumPy arrays and Arrow tables, nested in any way, as bytes."""
+    """Plain values, arrays, tables and frames, nested in any way, as bytes."""
     stored = io.BytesIO()
     with zipfile.ZipFile(stored, "w") as archive:
 
         def keep(array: Any) -> Any:
-            kind = "$numpy" if isinstance(array, np.ndarray) else "$table"
-            table = pa.table({"values": array}) if kind == "$numpy" else array
+            kind = next(kind for kind, (own, _, _) in _KINDS.items() if isinstance(array, own))
+            table = _KINDS[kind][1](array)
             name, sink = str(len(archive.namelist())), pa.BufferOutputStream()
             with pa.ipc.new_stream(sink, table.schema, options=_WRITING) as writer:
                 writer.write_table(table)
@@ -35,11 +54,8 @@ def deserialize(stored: bytes) -> Any:
     archive = zipfile.ZipFile(io.BytesIO(stored))
 
     def restore(item: dict[str, Any]) -> Any:
-        if name := item.get("$numpy") or item.get("$table"):
-            table = pa.ipc.open_stream(archive.read(name)).read_all()
-            if "$table" in item:
-                return table
-            return table["values"].to_numpy()
+        for kind in item.keys() & _KINDS.keys():
+            return _KINDS[kind][2](pa.ipc.open_stream(archive.read(item[kind])).read_all())
         return item
 
     return json.loads(archive.read(_TREE), object_hook=restore)

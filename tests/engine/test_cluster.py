@@ -8,7 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import read_rows, start, unavailable, wait_until
+from tests.support.commands import (
+    SAMPLES,
+    read_cells,
+    read_rows,
+    start,
+    unavailable,
+    wait_until,
+    write_csv,
+)
 from tests.support.servers import free_port
 
 
@@ -45,11 +53,13 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
-def test_a_killed_worker_changes_nothing(cli, plays, cluster):
+@pytest.mark.parametrize("options", ["", "--accumulate --column points=total_points"])
+def test_a_killed_worker_changes_nothing(cli, plays, cluster, options):
     address, (_, worker, _) = cluster
-    local = cli.report(f"wordz levels {plays} -o local.parquet --players local.csv")
+    local = cli.report(f"wordz levels {options} {plays} -o local.parquet --players local.csv")
     with start(
-        f"wordz levels {plays} -o out/ --players players.csv --report r.json --scheduler {address}"
+        f"wordz levels {options} {plays} -o out/ --players players.csv --report r.json "
+        f"--scheduler {address}"
     ) as process:
         wait_until(Path("out/_parts/000001.state").exists)
         worker.kill()
@@ -99,3 +109,31 @@ def test_a_worker_of_another_version_stops_the_run(cli, cluster):
         f"scrabble in.csv -o out/ --scheduler {cluster[0]}"
     )
     assert not list(Path("out").glob("*.parquet"))
+
+
+@pytest.mark.parametrize(
+    ("command", "sample"),
+    [
+        (f"wordz replay --opening {SAMPLES}/wordz_opening.csv --players", "wordz_log.csv"),
+        (
+            "wordz levels --accumulate --order-by played_at --session session_id --changes",
+            "wordz_export.csv",
+        ),
+        ("moves --standings", "tournament_moves.csv"),
+        ("results --standings", "result_sheet.csv"),
+    ],
+    ids=["replay", "export", "moves", "results"],
+)
+def test_groups_that_span_files_give_a_local_runs_results(cli, cluster, command, sample):
+    header, *rows = read_cells(SAMPLES / sample)
+    for number in range(3):
+        write_csv(f"in{number}.csv", [header, *rows[number::3]])
+    local = cli.report(f"{command} local.csv in?.csv -o local.parquet --batch-rows 20")
+    assert (
+        cli.report(f"{command} side.csv in?.csv -o out/ --batch-rows 20 --scheduler {cluster[0]}")
+        == local
+    )
+    assert (read_rows("out/"), read_rows("side.csv")) == (
+        read_rows("local.parquet"),
+        read_rows("local.csv"),
+    )

@@ -68,8 +68,8 @@ def test_an_earlier_run_is_replaced_only_on_request(cli, plays):
 @pytest.mark.parametrize(
     ("command", "sample", "said"),
     [
-        ("wordz replay -o out/", "wordz_log.csv", "Leave out --scheduler"),
-        ("wordz levels --accumulate -o out/", "wordz_sessions.csv", "Leave out --scheduler"),
+        ("wordz replay -o out/ --resume", "wordz_log.csv", "Leave out --resume"),
+        ("wordz levels --accumulate -o out.csv", "wordz_sessions.csv", "-o results/"),
         ("gcg -o out/", "tournament", "Leave out --scheduler"),
         ("scrabble -o out.csv", "scrabble_plays.csv", "-o results/"),
     ],

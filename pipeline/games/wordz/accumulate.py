@@ -7,8 +7,8 @@ from pipeline.columns.frames import frame_of
 from pipeline.columns.keys import read_keys
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.engine.batches import View
-from pipeline.engine.grouped import Combined, GroupedJob
 from pipeline.engine.job import PLAYER, Column, Options, Result
+from pipeline.engine.passes import Combined, GroupedJob
 from pipeline.games.wordz.level_formula import levels_of
 from pipeline.games.wordz.levels import LEVELS, RECORDED_LEVEL, WRONG_LEVELS
 from pipeline.games.wordz.players import PlayerCounts, players_view

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pipeline.engine.grouped import GroupedJob, GroupedPlan
+from pipeline.engine.grouped import GroupedPlan
 from pipeline.engine.in_memory import (
     Columns,
     DecimalMark,
@@ -17,6 +17,7 @@ from pipeline.engine.in_memory import (
     view_frame,
 )
 from pipeline.engine.job import Job, Options
+from pipeline.engine.passes import GroupedJob
 from pipeline.engine.plans import Plan
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError

@@ -23,8 +23,8 @@ from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.splits import POSITION
 from pipeline.columns.sums import summable
 from pipeline.engine.batches import View
-from pipeline.engine.grouped import Combined, GroupedJob
 from pipeline.engine.job import PLAYER, Column
+from pipeline.engine.passes import Combined, GroupedJob
 from pipeline.games.wordz import words as word_points
 from pipeline.games.wordz.players import TOO_LARGE, PlayerCounts, players_view
 from pipeline.games.wordz.rounds import (

@@ -181,6 +181,8 @@ class Phonies:
 class BestOnBoard(Best):
     def measure(self, scored: Scored) -> list[dict[str, Any]]:
         rows = self.best_rows(scored)
+        # A play that was not drawn is outdone by enough others in its split.
+        rows = rows[scored.workings["drawing"].iloc[rows].notna()]
         plays = scored.records(rows, self.shown, whole=True)
         for play, drawing in zip(plays, scored.workings["drawing"].iloc[rows], strict=True):
             play["drawing"] = drawing

@@ -14,8 +14,8 @@ from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import counting_keys, read_keys, shared_ids, without_leading_zeros
 from pipeline.columns.numbers import whole_numbers
 from pipeline.columns.text import join_texts, text_or_empty
-from pipeline.engine.grouped import Combined
 from pipeline.engine.job import Options
+from pipeline.engine.passes import Combined
 from pipeline.games.scrabble.tournament.games import results_of
 from pipeline.games.scrabble.tournament.settings import BYE, LARGEST_SCORE, RESULTS, Tournament
 

@@ -5,8 +5,8 @@ import pyarrow as pa
 
 from pipeline.batch import Batch
 from pipeline.columns.frames import frame_of
-from pipeline.engine.grouped import GroupedJob
 from pipeline.engine.job import Column, Result
+from pipeline.engine.passes import GroupedJob
 from pipeline.games.scrabble.sheets.games import SheetOptions, compare_games, decide, read_games
 from pipeline.games.scrabble.sheets.tallies import sheet_tallies
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from pipeline.columns.orders import INVALID_ORDER
 from pipeline.engine.batches import View
-from pipeline.engine.grouped import GroupedJob
 from pipeline.engine.job import Column, Job
+from pipeline.engine.passes import GroupedJob
 from pipeline.games.wordz.accumulate import RUNNING_LEVELS
 from pipeline.games.wordz.highest import FallenTotals
 from pipeline.games.wordz.history.changes import Movers, changes_view, level_ups_view

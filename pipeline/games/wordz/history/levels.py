@@ -11,8 +11,8 @@ from pipeline.columns.frames import frame_of
 from pipeline.columns.keys import read_keys
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.splits import POSITION
-from pipeline.engine.grouped import Combined
 from pipeline.engine.job import Options
+from pipeline.engine.passes import Combined
 from pipeline.games.wordz.accumulate import session_levels
 from pipeline.games.wordz.highest import follow_totals
 from pipeline.games.wordz.history.ledger import Ledger, Standing, read_history, refuse_by_standing

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pipeline.columns.checks import Checks
 from pipeline.columns.splits import POSITION
-from pipeline.engine.grouped import Combined
+from pipeline.engine.passes import Combined
 from pipeline.games.wordz.history.ledger import Ledger, Standing, read_history, refuse_by_standing
 from pipeline.games.wordz.history.options import History
 from pipeline.games.wordz.replay import earnings_of, find_rounds, read_log, refuse_conflicts

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import mask_from_indices
 from pipeline.columns.frames import as_column
-from pipeline.engine.grouped import Combined
+from pipeline.engine.passes import Combined
 from pipeline.games.scrabble.board.audit import audit_games
 from pipeline.games.scrabble.board.moves import MALFORMED, NOBODY
 from pipeline.games.scrabble.board.settings import AuditOptions

@@ -11,8 +11,8 @@ from pipeline.columns.arrays import to_arrow
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import frame_of
 from pipeline.engine.batches import View
-from pipeline.engine.grouped import GroupedJob
 from pipeline.engine.job import PLAYER, Column
+from pipeline.engine.passes import GroupedJob
 from pipeline.games.scrabble.board.results import (
     AUDIT_RESULTS,
     BOARD_CODES,
