@@ -1,16 +1,18 @@
 """What flows through a run: a batch of rows as read, and the same batch once scored."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, bitmap, with_validity, without_views
+from pipeline.columns.arrays import Ints, Mask, bitmap, offsets_of, with_validity, without_views
 from pipeline.columns.checks import Checks, Fault
 from pipeline.columns.renaming import rename_collisions
 from pipeline.columns.text import as_text, python_values, shortened
@@ -37,6 +39,16 @@ class Batch:
 
     def __len__(self) -> int:
         return self.table.num_rows
+
+    def files(self) -> dict[str, slice]:
+        """The rows of each file."""
+        if isinstance(self.file, str):
+            return {self.file: slice(0, len(self))}
+        runs = pc.run_end_encode(self.file)
+        bounds = pairwise([0, *runs.run_ends.to_pylist()])
+        return {
+            name: slice(*own) for name, own in zip(runs.values.to_pylist(), bounds, strict=True)
+        }
 
     def places(self, rows: Ints) -> dict[str, pa.Array]:
         """The `file` and `line` of these rows."""
@@ -107,6 +119,31 @@ class Scored:
                 columns[name] = as_text(cells) if whole else shortened(cells)
         values = [python_values(column) for column in columns.values()]
         return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    """Batches of like files as one, in which each row knows its file and line."""
+    first, sizes = batches[0], np.array(list(map(len, batches)))
+    files = pa.array([batch.file for batch in batches]).take(
+        np.repeat(np.arange(len(sizes)), sizes)
+    )
+    return replace(
+        first,
+        table=pa.concat_tables(batch.table for batch in batches).combine_chunks(),
+        columns={
+            name: pa.concat_arrays([batch.columns[name] for batch in batches])
+            for name in first.columns
+        },
+        file=files,
+        lines=np.concatenate([np.asarray(batch.lines, np.int64) for batch in batches]),
+        faults=[
+            replace(fault, rows=fault.rows + start)
+            for batch, start in zip(batches, offsets_of(sizes), strict=False)
+            for fault in batch.faults
+        ],
+        blank_lines=sum(batch.blank_lines for batch in batches),
+        notices=sum((batch.notices for batch in batches), Counter()),
+    )
 
 
 def append_columns(table: pa.Table, added: Mapping[str, Any]) -> pa.Table:

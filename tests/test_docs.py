@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.rebuild import readme_commands, run_readme
-from tests.support.commands import ROOT
+from tests.support.commands import ROOT, write_csv
 from tests.support.reference import reference_page
 
 STALE = "stale: run python -m tests.rebuild"
@@ -19,6 +19,20 @@ def test_the_readme_commands_print_what_it_shows_and_make_the_reports(tmp_path):
         assert done.returncode == (1 if " verify " in command else 0), done.stderr
         assert set(shown) <= set((done.stdout + done.stderr).splitlines()), command
     assert files == {path.name: path.read_bytes() for path in (ROOT / "reports").iterdir()}, STALE
+
+
+def test_the_readmes_first_table(cli):
+    rows = re.findall(
+        r"(?m)^\| (\S+) \| ?(\S*) \| (\d) \| \| ?(\d*) \| ?(\w*) \|$", PAGES[0].read_text("utf-8")
+    )
+    write_csv(
+        "in.csv", [("word", "letter_multipliers", "word_multiplier"), *(row[:3] for row in rows)]
+    )
+    assert (
+        [(row["score"], row["error_code"]) for row in cli("scrabble in.csv").rows]
+        == [row[3:] for row in rows]
+        != []
+    )
 
 
 def test_the_reference_is_current():
@@ -38,9 +52,10 @@ def test_links_lead_somewhere(page):
 
 def test_every_kind_of_diagnosis_is_listed():
     from pipeline.games.scrabble import faults as scrabble
+    from pipeline.games.scrabble.positions import faults as board
     from pipeline.games.wordz import faults as wordz
 
-    mistakes = [*scrabble.MISTAKES, *scrabble.TOURNAMENT_MISTAKES]
+    mistakes = [*board.MISTAKES, *scrabble.MISTAKES, *scrabble.TOURNAMENT_MISTAKES]
     mistakes += [
         *wordz.WordsModel.mistakes,
         *wordz.RoundsModel.mistakes,

@@ -31,5 +31,5 @@ def run_files(
     if targets.folder and (is_shuffled or not plan.why_unsplittable()):
         return run_in_parts(plan, inputs, targets, execution, notices)
     locations = [source.location for source in sources]
-    tasks = plan.tasks(inputs.loads())
+    tasks = plan.tasks(inputs.loads(joins=True))
     return run_tasks(plan, tasks, lambda: inputs.share_read, locations, targets, execution, notices)

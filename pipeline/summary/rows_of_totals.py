@@ -23,18 +23,21 @@ class RowsOfTotals:
         batch = scored.batch
         if not len(batch):
             return {}
-        sums, line = {}, int(batch.lines[-1])
+        files = batch.files()
+        state: State = {file: {} for file in files}
         # No spreadsheet wrote a longer file.
-        for name in self.columns if line <= SHEET_ROWS else ():
+        for name in self.columns if batch.lines[-1] <= SHEET_ROWS else ():
             if name in batch.columns:
                 values = read_numbers(batch.columns[name], Marks(None, batch.semicolon_file)).values
-                sums[name] = [
-                    exact_sum(values),
-                    int(np.count_nonzero(values)),
-                    int(values[-1]),
-                    line,
-                ]
-        return {batch.file: sums}
+                for file, rows in files.items():
+                    own, line = values[rows], int(batch.lines[rows.stop - 1])
+                    state[file][name] = [
+                        exact_sum(own),
+                        int(np.count_nonzero(own)),
+                        int(own[-1]),
+                        line,
+                    ]
+        return state
 
     def merge(self, earlier: State, later: State) -> State:
         for file, columns in later.items():

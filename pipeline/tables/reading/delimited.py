@@ -22,6 +22,7 @@ from pipeline.tables.reading.headers import Layout, find_layout, headless_names
 from pipeline.tables.reading.streams import Bytes
 
 _HEAD_BYTES = 1 << 18
+_SMALL_BYTES = 1 << 14
 
 
 class DelimitedFile:
@@ -30,10 +31,14 @@ class DelimitedFile:
     ) -> None:
         self._content, self._options = content, options
         self._text = Text(content, options.encoding, notices)
+        # Set for a file so small that it may share a batch with others of the same separator.
+        self.small_with: str | None = None
         if options.no_header:
             self._layout = Layout(headless_names(wanted), None)
         else:
-            self._layout = find_layout(content.name, self._head(), wanted, notices)
+            head = self._head()
+            self._layout = find_layout(content.name, head, wanted, notices)
+            self.small_with = self._layout.separator if len(head) <= _SMALL_BYTES else None
         self.schema = pa.schema([(name, pa.string()) for name in self._layout.names])
         places = wanted.locate(self._layout.names, content.name, [])
         self._least_cells = 1 + max((places.get(name, 0) for name in wanted.required), default=0)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import Batch, append_columns
+from pipeline.batch import Batch, append_columns, joined
 from pipeline.columns.arrays import (
     integer_type,
     to_arrow,
@@ -27,6 +28,9 @@ from pipeline.tables.reading.opening import open_table
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS
 from pipeline.tables.reading.union import conformed, united
 from pipeline.tables.sources import Source
+
+_FEWEST_FILES_JOINED = 32
+_FILES_IN_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -191,12 +195,29 @@ class Inputs:
         self.shape = Shape(schema, found, integers, headers)
         self.share_read = 0.0
 
-    def loads(self) -> Iterator[Load]:
-        """At least one batch, so that even a run of no rows has its columns."""
+    def loads(self, *, joins: bool = False) -> Iterator[Load]:
+        """At least one batch, so that even a run of no rows has its columns.
+
+        With `joins`, many small text files share batches, since each batch has a fixed cost.
+        """
+        joins &= len(self.files) >= _FEWEST_FILES_JOINED
         empty = True
-        for number, file in enumerate(self.files):
-            for load, share in file.loads(self.shape):
-                empty, self.share_read = False, (number + share) / len(self.files)
-                yield load
+        runs = groupby(
+            self._file_loads(), lambda found: joins and getattr(found[0].table, "small_with", None)
+        )
+        for separator, alike in runs:
+            while chunk := [load for _, load in islice(alike, _FILES_IN_BATCH if separator else 1)]:
+                empty = False
+                yield partial(_joined, chunk) if separator else chunk[0]
         if empty:
             yield partial(self.shape.empty_batch, self.options)
+
+    def _file_loads(self) -> Iterator[tuple[InputFile, Load]]:
+        for number, file in enumerate(self.files):
+            for load, share in file.loads(self.shape):
+                self.share_read = (number + share) / len(self.files)
+                yield file, load
+
+
+def _joined(loads: Sequence[Load]) -> Batch:
+    return joined([load() for load in loads])

@@ -1,7 +1,7 @@
 """The grouped job that checks a result sheet."""
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from pipeline.batch import Batch
 from pipeline.columns.frames import frame_of
@@ -18,7 +18,7 @@ _SIDES = (
 
 class SheetJob(GroupedJob[SheetOptions]):
     def inputs(self, batch: Batch) -> pd.DataFrame:
-        return frame_of({**batch.columns, "file": pa.repeat(batch.file, len(batch))})
+        return frame_of({**batch.columns, "file": batch.places(np.arange(len(batch)))["file"]})
 
 
 SHEET = SheetJob(
