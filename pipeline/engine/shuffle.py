@@ -18,7 +18,7 @@ from pipeline.batch import Scored
 from pipeline.columns.arrays import Ints, offsets_of
 from pipeline.columns.splits import POSITION, Shares, neighbouring_splits, stacked
 from pipeline.engine.grouped import GroupedPlan
-from pipeline.engine.parts import Part
+from pipeline.engine.part import Part
 from pipeline.engine.passes import ROW_BITS, Passes, Waiting
 
 # A part's batches, numbered from 0, after the first pass; and the notices of its file.

@@ -91,7 +91,7 @@ def _label(start: int, end: int) -> str:
 
 def side_by_side(name: str, **histograms: dict[str, Any]) -> list[Row]:
     """One row for each range of `name`, with its count in each of the histograms."""
-    together = sum(state["counts"] for state in histograms.values() if state)
+    together = np.sum([state["counts"] for state in histograms.values() if state], axis=0)
     places = np.flatnonzero(together)
     bins = places - len(together) // 2
     lows = np.array([_bin_range(place)[0] for place in bins.tolist()], object)

@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.random import Generator
 
 from pipeline.engine.job import Job, Options
-from pipeline.verify.diagnosis.traits import Traits, column_traits
 from pipeline.verify.fault_model import Model
+from pipeline.verify.traits import Traits, column_traits
 
 # Rows of a job's rule columns.
 Cases = Iterable[tuple[Any, ...]]

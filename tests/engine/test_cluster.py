@@ -103,7 +103,7 @@ def test_a_worker_of_another_version_stops_the_run(cli, cluster):
     import distributed
 
     with distributed.Client(cluster[0]) as client:
-        client.run(exec, "import pipeline.engine.parts as parts; parts.__version__ = '0.0.1'")
+        client.run(exec, "import pipeline.engine.part as part; part.__version__ = '0.0.1'")
     Path("in.csv").write_text("word\nQI\n")
     assert "A worker has scorepipe 0.0.1" in cli.refusal(
         f"scrabble in.csv -o out/ --scheduler {cluster[0]}"

@@ -22,7 +22,6 @@ _MOST_BOARDS_IN_PLACE = 6
 
 _drawing = partial(Drawing, "pipeline.games.scrabble")
 TILE_ROWS = _drawing("plays")
-CROSS_TABLE = _drawing("cross_table")
 TOTALS_CHARTS = _drawing("totals_charts")
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from pipeline.columns.checks import Checks
 from pipeline.games.scrabble.plays import PlayOptions, read_plays
 from pipeline.games.tiles.traits import word_traits
-from pipeline.verify.diagnosis.traits import Traits, at_least
+from pipeline.verify.traits import Traits, at_least
 
 
 def play_traits(options: PlayOptions, cases: pd.DataFrame) -> Traits:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.text import matches, text_or_empty
-from pipeline.verify.diagnosis.traits import Traits, at_least
+from pipeline.verify.traits import Traits, at_least
 
 _CHARACTERS = {
     "spaces": r"\s",

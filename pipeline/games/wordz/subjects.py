@@ -11,8 +11,8 @@ from pipeline.games.wordz.faults import LevelsModel, NextLevelModel, RoundsModel
 from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.rounds import ROUNDS
 from pipeline.games.wordz.words import WORDS, WordOptions
-from pipeline.verify.diagnosis.traits import column_traits
 from pipeline.verify.subject import Subject
+from pipeline.verify.traits import column_traits
 
 
 def words_subject(options: WordOptions) -> Subject:

@@ -15,8 +15,8 @@ from pipeline.columns.frames import frame_of
 from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.explanations import smallest_case
-from pipeline.verify.diagnosis.traits import Traits, at_least
 from pipeline.verify.subject import Subject
+from pipeline.verify.traits import Traits, at_least
 from pipeline.wording import clipped, counted
 
 _MOST_PATTERNS = 5

@@ -11,7 +11,7 @@ import pandas as pd
 from pipeline.games.scrabble.layout import column_name
 from pipeline.games.scrabble.plays import PlayOptions
 from pipeline.games.scrabble.positions.faults import tiles_in_words
-from pipeline.verify.diagnosis.traits import Traits, at_least
+from pipeline.verify.traits import Traits, at_least
 from pipeline.wording import visible
 
 _TIMES = {2: "double", 3: "triple", 4: "quadruple"}

@@ -6,9 +6,8 @@ from typing import Any
 import pandas as pd
 
 from pipeline.columns.frames import to_records
-from pipeline.games.scrabble.drawings import CROSS_TABLE
 from pipeline.games.scrabble.tournament.settings import RESULTS
-from pipeline.summary.model import MOST_GROUPS, Findings, Priority, Section
+from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Section
 from pipeline.tables.sources import in_natural_order
 
 _MOST_SEATS = 20_000
@@ -87,7 +86,7 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
         "Cross-table",
         ("rank", "player", *headings.values()),
         rows,
-        drawing=CROSS_TABLE,
+        drawing=Drawing("pipeline.games.scrabble", "cross_table"),
         priority=Priority.OVERVIEW,
         rows_on_terminal=0,
         rows_in_markdown=len(rows),

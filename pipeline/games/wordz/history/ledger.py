@@ -1,6 +1,7 @@
 """Some players' rows in their order, and what must be known of each before anything is added up."""
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -172,7 +173,7 @@ def refuse_by_standing(
     """Refuse the rows that do not count."""
     session = ('session "', frame.get("session"), '" ')
     order = (f'{history.order_by} "', frame.get("order"), '" ')
-    faults = {
+    faults: dict[Standing, tuple[Any, ...]] = {
         Standing.DUPLICATE: (
             "duplicate_session",
             "session",
