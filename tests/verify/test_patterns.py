@@ -93,3 +93,10 @@ def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown):
     assert diagnosed("scrabble", scorer(unknown, known))[1] == set(
         NAMED["scrabble"][known][0].split(", ")
     )
+
+
+@pytest.mark.xfail(strict=True, reason="the unknown fault cancels the known one in many rows")
+@pytest.mark.parametrize("known", ["french", "word added"])
+def test_known_faults_that_a_broad_unknown_one_hides(known):
+    names = diagnosed("scrabble", scorer("even length", known))[1]
+    assert names == set(NAMED["scrabble"][known][0].split(", "))

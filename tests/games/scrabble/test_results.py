@@ -211,9 +211,9 @@ def test_rulings_and_names_on_game_records(cli):
 
 def test_names_that_may_be_one_person(cli):
     said = cli.on(
-        HEADER + "1,Ada Wren,1,Bo,2\n2,ada_wren,1,Bo Otter,2\n3,Cy,1,Cy Lynx,2", "results"
+        HEADER + "1,Ada Wren,1,Bo,2\n2,ada_wren.,1,Bo Otter,2\n3,Cy,1,Cy Lynx,2", "results"
     ).err
-    assert '"Ada Wren" and "ada_wren"; "Bo" and "Bo Otter". --names' in said
+    assert '"Ada Wren" and "ada_wren."; "Bo" and "Bo Otter". --names' in said
 
 
 def test_moves_give_the_same_standings_everywhere(cli):

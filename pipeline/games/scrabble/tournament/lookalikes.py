@@ -20,7 +20,7 @@ _MOST_PAIRS_TRIED = 50
 def _alike(names: list[str]) -> Iterator[tuple[str, str]]:
     """Pairs that differ only in case, spacing or word order, or where one is words of the other."""
     words = {
-        name: re.findall(r"[^\s_,]+", unicodedata.normalize("NFKC", name).casefold())
+        name: re.findall(r"[^\s_,.]+", unicodedata.normalize("NFKC", name).casefold())
         for name in names
     }
     by_key = defaultdict(list)
