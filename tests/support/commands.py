@@ -21,6 +21,8 @@ SAMPLES = ROOT / "sample_data"
 SCOREPIPE = [sys.executable, "-m", "pipeline"]
 PYTHON = shlex.quote(sys.executable)
 FUZZ = int(os.environ.get("SCOREPIPE_FUZZ", "1"))
+# The README's test command takes a sample of the longest lists of cases.
+THOROUGH = FUZZ > 1 or bool(os.environ.get("SCOREPIPE_TEST_ALL"))
 
 # Each command that reads a table, and its sample.
 TABLE_COMMANDS = {

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support.commands import THOROUGH
 from tests.verify import scorers
 from tests.verify.diagnosing import diagnosed, rows_of
 from tests.verify.test_diagnosis import NAMED
@@ -87,7 +88,7 @@ def test_what_a_pattern_says(fault, said):
     assert said in rows_of(diagnosed("scrabble", scorer(fault))[0], "patterns")[0]["message"]
 
 
-@pytest.mark.parametrize("unknown", ["long refused", "long doubled", "X and Z"])
+@pytest.mark.parametrize("unknown", ["long refused", *["long doubled", "X and Z"] * THOROUGH])
 @pytest.mark.parametrize("known", KNOWN)
 def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown):
     assert diagnosed("scrabble", scorer(unknown, known))[1] == set(

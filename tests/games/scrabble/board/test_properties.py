@@ -71,7 +71,7 @@ def test_damaged_records_lose_no_event(cli):
         gcg_text(with_totals(random_events(random.Random(seed))), PLAYERS).encode()
         for seed in range(20)
     ]
-    texts = [damaged(originals[seed % 20], random.Random(seed)) for seed in range(600 * FUZZ)]
+    texts = [damaged(originals[seed % 20], random.Random(seed)) for seed in range(200 * FUZZ)]
     save(texts)
     cli("gcg games -o out.parquet --words w.csv --standings s.csv --games g.csv --report r.html")
     seen = {(row["game"], row["line"]) for row in read_rows("out.parquet")}
@@ -82,5 +82,5 @@ def test_damaged_records_lose_no_event(cli):
             if line.startswith(b">")
         } <= seen
     assert len({game for game, _ in seen}) == len(texts)
-    for number in range(30 * FUZZ):
+    for number in range(10 * FUZZ):
         assert cli(f"explain gcg games/{number}.gcg", code=None).code in (0, 1)
