@@ -44,10 +44,15 @@ def counting_keys(column: Any) -> pa.Array:
     return plain.take(codes)
 
 
+def unpadded(keys: pd.Series | pd.Index) -> pd.Series | pd.Index:
+    """The keys with `01` written as `1`."""
+    return keys.str.replace(r"^0+(\d+)$", r"\1", regex=True)
+
+
 def without_leading_zeros(keys: pd.Series) -> Ints:
     """A code for each key, the same for `01` and `1`."""
     codes, spellings = pd.factorize(keys)
-    return pd.factorize(spellings.str.replace(r"^0+(\d+)$", r"\1", regex=True))[0].take(codes)
+    return pd.factorize(unpadded(spellings))[0].take(codes)
 
 
 def _as_integers(keys: Any, kind: pa.DataType) -> pa.Array | None:

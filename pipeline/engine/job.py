@@ -132,6 +132,8 @@ class Job(Generic[OwnOptions]):
     recorded: str | None = None
     # True if its checks flag rows that are still scored. Those are then the mismatches.
     finds_slips: bool = False
+    # True if `score` is also given each row's `file` and `line`.
+    reads_places: bool = False
     # False where adding up the main result for each player would mean nothing.
     totals_by_player: bool = True
     # The keys of the figures that its reader wants, the most wanted first. Five at most are shown.
@@ -182,7 +184,12 @@ class Job(Generic[OwnOptions]):
 
     def inputs(self, batch: Batch) -> pd.DataFrame:
         """The frame that `score` is given."""
-        return frame_of(batch.columns)
+        if not self.reads_places:
+            return frame_of(batch.columns)
+        places = batch.places(np.arange(len(batch)))
+        return frame_of(
+            {**batch.columns, "file": places["file"], "line": places["line"].to_numpy()}
+        )
 
     def frame_notices(self, batches: Sequence[Scored]) -> list[str]:
         """What a run on a DataFrame should warn of, since it has no summary."""

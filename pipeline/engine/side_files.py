@@ -51,7 +51,7 @@ class SideFiles:
         """Like `read`, but it also takes a DataFrame, which the API was given as `name`."""
         if isinstance(given, str | os.PathLike):
             return self.read(os.fspath(given), wanted, parse)
-        return read_side_frame(given, name, wanted, parse)
+        return _parsed(frame_loads(given, wanted, name)[0], parse)
 
 
 def whole_text(location: Location, encoding: Encoding, notices: list[str]) -> str:
@@ -59,11 +59,6 @@ def whole_text(location: Location, encoding: Encoding, notices: list[str]) -> st
     with failures("read", location.name, *DECOMPRESSION_ERRORS), Bytes(location).opened() as stream:
         content = b"".join(iter(lambda: stream.read(1 << 20), b""))
     return encoding.decode(content, location.name, notices)
-
-
-def read_side_frame(frame: pd.DataFrame, name: str, wanted: Wanted, parse: Parser) -> pd.DataFrame:
-    """Like `SideFiles.read`, for a table that the API was given as the argument `name`."""
-    return _parsed(frame_loads(frame, wanted, name)[0], parse)
 
 
 def needing(required: tuple[str, ...], optional: tuple[str, ...] = (), *, what: str) -> Wanted:

@@ -93,18 +93,20 @@ def _in_common(outcomes: Outcomes, result: str) -> str:
 def _message(
     count: int, is_all: bool, phrases: list[str], answers: str, also: int, agreeing: str
 ) -> str:
-    who = f"{'All ' * (is_all and count > 1)}{counted(count, 'such case')}"
     if not phrases:
-        return f"No simple condition sets {counted(count, 'such case')} apart" + (
-            answers and f"; {answers}"
-        )
+        opening = f"No simple condition sets {counted(count, 'such case')} apart"
+        return f"{opening}; {answers}" if answers else opening
     if count == 1:
         who = "1 case is among those that"
+    elif is_all:
+        who = f"All {counted(count, 'case')}"
+    else:
+        who = counted(count, "case")
+    statement = f"{who} {' and '.join(phrases)}"
+    if answers:
+        statement += f", and {answers}"
     others = f"so do {also:,} of {agreeing}" if also else f"none of {agreeing} does"
-    return (
-        f"{who.replace('such ', '')} {' and '.join(phrases)}{answers and f', and {answers}'}; "
-        f"{others}"
-    )
+    return f"{statement}; {others}"
 
 
 def find_patterns(

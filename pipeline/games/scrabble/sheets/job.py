@@ -1,10 +1,5 @@
 """The grouped job that checks a result sheet."""
 
-import numpy as np
-import pandas as pd
-
-from pipeline.batch import Batch
-from pipeline.columns.frames import frame_of
 from pipeline.engine.job import Column, Result
 from pipeline.engine.passes import GroupedJob
 from pipeline.games.scrabble.sheets.games import SheetOptions, compare_games, decide, read_games
@@ -16,12 +11,7 @@ _SIDES = (
 )
 
 
-class SheetJob(GroupedJob[SheetOptions]):
-    def inputs(self, batch: Batch) -> pd.DataFrame:
-        return frame_of({**batch.columns, "file": batch.places(np.arange(len(batch)))["file"]})
-
-
-SHEET = SheetJob(
+SHEET = GroupedJob[SheetOptions](
     name="results",
     title="Tournament results",
     noun="game",
@@ -89,6 +79,7 @@ SHEET = SheetJob(
     unsplittable="A round's games may be in any file",
     tallies=sheet_tallies,
     finds_slips=True,
+    reads_places=True,
     totals_by_player=False,
     key_figures=("ranked_players", "game_count", "mismatches", "refused", "games_not_counted"),
 )

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from pipeline.columns.frames import to_records
+from pipeline.columns.keys import unpadded
 from pipeline.games.scrabble.tournament.settings import RESULTS
 from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Section
 from pipeline.tables.sources import in_natural_order
@@ -51,7 +52,7 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
         noun = "game"
         numbers = seats.groupby(["tournament", "division", "player"]).cumcount() + 1
         seats = seats.assign(round=numbers.astype("str"))
-    seats = seats.assign(round=seats["round"].str.replace(r"^0+(\d+)$", r"\1", regex=True))
+    seats = seats.assign(round=unpadded(seats["round"]))
     rounds = sorted(seats["round"].unique(), key=in_natural_order)
     if len(rounds) > _MOST_ROUNDS:
         return Findings(notices=[_TOO_LARGE] if noun == "round" else [])

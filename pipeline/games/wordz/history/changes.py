@@ -95,15 +95,10 @@ class Movers:
         skipped = sum(
             len(fault.rows) for fault in scored.checks.faults if fault.code == "already_counted"
         )
+        per_move = np.bincount(moves["move"], minlength=len(_MOVES)).tolist()
         return {
             "counts": {
-                **dict(
-                    zip(
-                        _MOVES,
-                        np.bincount(moves["move"], minlength=len(_MOVES)).tolist(),
-                        strict=True,
-                    )
-                ),
+                **dict(zip(_MOVES, per_move, strict=True)),
                 "already_counted": skipped,
                 "examples": to_records(moves.loc[is_held, _WRITTEN[:-1]].head(MOST_EXAMPLES)),
             },

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from pipeline.batch import Batch, Scored
+from pipeline.batch import Scored
 from pipeline.columns.arrays import to_arrow
 from pipeline.columns.checks import Checks, Whole
-from pipeline.columns.frames import frame_of
 from pipeline.engine.batches import View
 from pipeline.engine.job import PLAYER, Column
 from pipeline.engine.passes import GroupedJob
@@ -29,12 +27,6 @@ from pipeline.summary.tally import Fold
 
 
 class MovesJob(GroupedJob[AuditOptions]):
-    def inputs(self, batch: Batch) -> pd.DataFrame:
-        places = batch.places(np.arange(len(batch)))
-        return frame_of(
-            {**batch.columns, "file": places["file"], "line": places["line"].to_numpy()}
-        )
-
     def frame_notices(self, batches: Sequence[Scored]) -> list[str]:
         fold = Fold([GameNotes()])
         for scored in batches:
@@ -157,6 +149,7 @@ MOVES = MovesJob(
     tallies=audit_tallies,
     views=lambda options: {"words": View(words_view)},
     finds_slips=True,
+    reads_places=True,
     totals_by_player=False,
     key_figures=AUDIT_FIGURES,
 )
