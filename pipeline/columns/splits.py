@@ -71,3 +71,11 @@ def neighbouring_splits(sizes: Ints, rows_at_once: int) -> list[range]:
 def stacked(tables: Iterable[pa.Table]) -> pd.DataFrame:
     """The tables end to end, as a frame. A number column takes the widest of its types."""
     return to_frame(pa.concat_tables(tables, promote_options="permissive"))
+
+
+def with_positions_moved(table: pa.Table, distance: int) -> pa.Table:
+    """The table with that much added to any POSITION."""
+    if POSITION not in table.column_names:
+        return table
+    place = table.column_names.index(POSITION)
+    return table.set_column(place, POSITION, pc.add(table[POSITION], distance))

@@ -1,18 +1,19 @@
-"""Parts on a Dask cluster. Only their receipts travel back."""
+"""A Dask cluster: reaching or starting one, and running calls on it."""
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from pipeline.engine.shuffle import shuffled
 from pipeline.errors import ScorepipeError, reason
 from pipeline.tables.locations import without_credentials
+
+Item = TypeVar("Item")
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 60
@@ -21,8 +22,8 @@ _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 64 << 20, "MALLOC_MMAP_THRESHOLD
 
 
 @contextmanager
-def on_cluster(address: str, workers: int) -> Iterator[Callable[[Sequence[Any]], Iterator[bytes]]]:
-    """Gives a function from parts to their receipts, in order. `local` starts a cluster here."""
+def on_cluster(address: str, workers: int) -> Iterator["Cluster"]:
+    """The cluster at that address. `local` starts one here."""
     try:
         import dask
         import distributed
@@ -56,63 +57,84 @@ def on_cluster(address: str, workers: int) -> Iterator[Callable[[Sequence[Any]],
             raise ScorepipeError(
                 f"Cannot reach the scheduler {name}: {reason(error).replace(address, name)}."
             ) from error
-        yield lambda parts: _receipts(client, parts, name)
+        yield Cluster(client, name)
 
 
-def _guarded(task: Callable[..., Any], *given: Any) -> Any:
+def _on_one_thread(call: Callable[..., Any], *given: Any) -> Any:
     # The cluster decides how many tasks a worker runs at once.
     pa.set_cpu_count(1)
+    return call(*given)
+
+
+def _guarded(call: Callable[..., Any], *given: Any) -> Any:
+    """A failure is returned and passed on, since a raised one is logged as a traceback."""
+    for failure in (value for value in given if isinstance(value, ScorepipeError)):
+        return failure
     try:
-        for failure in (value for value in given if isinstance(value, ScorepipeError)):
-            return failure
-        return task(*given)
+        return _on_one_thread(call, *given)
     except ScorepipeError as error:
-        # Raised, it would also be logged as a traceback on the worker.
         return error
 
 
-def _receipts(client: Any, parts: Sequence[Any], name: str) -> Iterator[bytes]:
-    order = count()
+class Cluster:
+    """A connection to a scheduler. Whatever goes wrong there is a ScorepipeError here."""
 
-    def submit(task: Callable[..., Any], *given: Any) -> Any:
-        # Earlier tasks go first, so that their receipts can be merged and let go.
-        return client.submit(_guarded, task, *given, pure=False, priority=-next(order))
+    def __init__(self, client: Any, name: str) -> None:
+        self._client = client
+        self._name = name
+        self._order = count()
 
-    result = partial(_result, client, name)
-    if parts and parts[0].plan.shuffles:
-        futures = shuffled(parts[0].plan, parts, submit, result)[::-1]
-    else:
-        futures = [submit(part.run) for part in parts][::-1]
-    while futures:
-        yield result(futures.pop())
+    def submit(self, call: Callable[..., Any], *given: Any) -> Any:
+        """Start a call on some worker, and give its future."""
+        # Earlier calls go first, so that their results can be merged and let go.
+        return self._client.submit(_guarded, call, *given, pure=False, priority=-next(self._order))
 
+    def delayed(self, call: Callable[..., Any], *given: Any) -> Any:
+        """A call that waits for `compute`. Dask looks for futures and other such calls in `given`."""
+        import dask
 
-def _result(client: Any, name: str, future: Any) -> Any:
-    try:
-        value = _awaited(client, future, name)
-    except ScorepipeError:
-        raise
-    except Exception as error:
-        advice = (
-            "Every worker needs this scorepipe and the same files. "
-            "--resume keeps the finished parts of a job that scores each row alone."
-        )
-        raise ScorepipeError(
-            f"The cluster at {name} failed: {reason(error).rstrip('.')}. {advice}"
-        ) from error
-    if isinstance(value, ScorepipeError):
-        raise value
-    return value
+        return dask.delayed(partial(_on_one_thread, call), pure=False)(*given)
 
+    def compute(self, calls: Sequence[Any]) -> list[Any]:
+        """Start these delayed calls, and give their futures."""
+        return self._client.compute(list(calls))
 
-def _awaited(client: Any, future: Any, name: str) -> Any:
-    staffed = time.monotonic()
-    while time.monotonic() - staffed < _SECONDS_WITHOUT_WORKERS:
+    def map(self, calls: Iterable[Callable[[], Item]]) -> Iterator[Item]:
+        """The result of each call, in order."""
+        return self.results([self.submit(call) for call in calls])
+
+    def results(self, futures: list[Any]) -> Iterator[Any]:
+        """Each future's result. It empties the list, so that the workers can let them go."""
+        futures.reverse()
+        while futures:
+            yield self._result(futures.pop())
+
+    def _result(self, future: Any) -> Any:
         try:
-            return future.result(timeout=_SECONDS_TO_CONNECT)
-        except TimeoutError:
-            staffed = time.monotonic() if client.nthreads() else staffed
-    raise ScorepipeError(
-        f"The scheduler {name} has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. "
-        "Start one, then pass --resume."
-    )
+            value = self._awaited(future)
+        except ScorepipeError:
+            raise
+        except Exception as error:
+            advice = (
+                "Every worker needs this scorepipe and the same files. "
+                "--resume keeps the finished parts of a job that scores each row alone."
+            )
+            raise ScorepipeError(
+                f"The cluster at {self._name} failed: {reason(error).rstrip('.')}. {advice}"
+            ) from error
+        if isinstance(value, ScorepipeError):
+            raise value
+        return value
+
+    def _awaited(self, future: Any) -> Any:
+        staffed = time.monotonic()
+        while time.monotonic() - staffed < _SECONDS_WITHOUT_WORKERS:
+            try:
+                return future.result(timeout=_SECONDS_TO_CONNECT)
+            except TimeoutError:
+                if self._client.nthreads():
+                    staffed = time.monotonic()
+        raise ScorepipeError(
+            f"The scheduler {self._name} has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. "
+            "Start one, then pass --resume."
+        )

@@ -35,6 +35,29 @@ class ReaderLeft(Exception):
     """Nobody reads the output any more, so the run stopped early."""
 
 
+def check_execution(plan: Plan, targets: Targets, execution: Execution) -> None:
+    """Stop if --resume or --scheduler is given to a run that cannot have it."""
+    why = plan.why_unsplittable()
+    if why and execution.resume:
+        raise ScorepipeError(f"{why}, so this run cannot be split and resumed. Leave out --resume.")
+    if why and execution.scheduler and not plan.runs_on_cluster:
+        raise ScorepipeError(
+            f"{why}, so this run cannot be split. Leave out --scheduler to use the cores here."
+        )
+    for option, given in (("--resume", execution.resume), ("--scheduler", execution.scheduler)):
+        if given and not targets.folder:
+            raise ScorepipeError(
+                f"{option} works on a folder of parts. Name one with a slash at the end: "
+                "-o results/"
+            )
+
+
+def is_in_parts(plan: Plan, targets: Targets, execution: Execution) -> bool:
+    """Whether the run writes a folder part by part."""
+    check_execution(plan, targets, execution)
+    return bool(targets.folder and (execution.scheduler or not plan.why_unsplittable()))
+
+
 def run_tasks(
     plan: Plan,
     tasks: Iterable[Task],
@@ -46,17 +69,6 @@ def run_tasks(
     folder_plan: dict[str, Any] | None = None,
 ) -> Summary:
     """Run on this machine, from first row to last. A `folder_plan` lets --resume check it later."""
-    for option, given in (("--resume", execution.resume), ("--scheduler", execution.scheduler)):
-        if given and plan.why_unsplittable() and not (plan.shuffles and option == "--scheduler"):
-            raise ScorepipeError(
-                f"{plan.why_unsplittable()}, so this run cannot be split. "
-                f"Leave out {option} to use the cores here."
-            )
-        if given:
-            raise ScorepipeError(
-                f"{option} works on a folder of parts. Name one with a slash at the end: "
-                "-o results/"
-            )
     fold, views = Fold(plan.tallies()), plan.views()
     with ExitStack() as stack:
         folder = stack.enter_context(Folder(targets.folder, inputs)) if targets.folder else None

@@ -91,9 +91,10 @@ class Folder:
         """The part's summary. It is written after the part, and so marks it as done."""
         return self.location / _receipt_name(number)
 
-    def side_table(self, number: int, name: str) -> Location:
-        """Where a part's rows for another table, such as --errors, wait."""
-        return self.location / f"_parts/{number:06}.{name}.parquet"
+    def tables(self, number: int, sides: Sequence[str]) -> dict[str, Location]:
+        """Where a part's results go, and where its rows for other tables, such as --errors, wait."""
+        waiting = {name: self.location / f"_parts/{number:06}.{name}.parquet" for name in sides}
+        return {"output": self.part(number), **waiting}
 
     def resumes(self, plan: dict[str, Any], *, resume: bool) -> bool:
         """Whether this run goes on with an earlier one. It stops if that had another plan."""

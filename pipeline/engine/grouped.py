@@ -32,8 +32,6 @@ class GroupedPlan(Plan):
     # What was known of the groups before the first row, such as players' opening totals.
     opening: pd.DataFrame | None = None
 
-    shuffles = True
-
     def why_unsplittable(self) -> str:
         return self.job.unsplittable
 

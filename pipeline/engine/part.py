@@ -2,9 +2,9 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import partial
+from typing import Any
 
 from pipeline._version import __version__
 from pipeline.engine.batches import Task, run_batches
@@ -13,12 +13,11 @@ from pipeline.engine.receipts import deserialize, serialize
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Fold
 from pipeline.tables.locations import Location, failures
-from pipeline.tables.reading.base import Load, ReadOptions
-from pipeline.tables.reading.inputs import InputFile, Shape
-from pipeline.tables.reading.parquet import ParquetFile
-from pipeline.tables.sources import Source
 from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
+
+# Reads a share of a run's input for its plan, and adds to the notices.
+Piece = Callable[[list[str]], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,7 @@ class Part:
     """All that a worker needs. It reads and writes the data itself."""
 
     plan: Plan
-    source: Source
-    reading: ReadOptions
-    shape: Shape
-    # Parquet row groups, or None for the whole file.
-    groups: range | None
+    piece: Piece
     tables: dict[str, Location]
     receipt: Location
     # The version that planned the run.
@@ -46,18 +41,14 @@ class Part:
     def _checksums(self) -> dict[str, int]:
         return {name: _checksum(location) for name, location in self.tables.items()}
 
-    def loads(self, notices: list[str]) -> Iterator[Load]:
-        """The part's batches, and then an empty one, so that even no rows have their columns."""
+    def loads(self, notices: list[str]) -> Iterable[Any]:
+        """What the plan makes its tasks from."""
         if self.version != __version__:
             raise ScorepipeError(
                 f"A worker has scorepipe {__version__}, and this run {self.version}. "
                 "Install the same version on every worker."
             )
-        file = InputFile(self.source, self.plan.wanted(), self.reading, notices)
-        if self.groups is not None and isinstance(file.table, ParquetFile):
-            file.table.groups = self.groups
-        yield from (load for load, _ in file.loads(self.shape))
-        yield partial(self.shape.empty_batch, self.reading)
+        return self.piece(notices)
 
     def run(self) -> bytes:
         """Score the part, write its tables, and give its receipt."""

@@ -1,7 +1,7 @@
 """A run in parts that can be done anywhere, in any order, and more than once."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,33 +9,28 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline._version import __version__
+from pipeline.engine.cluster import Cluster
 from pipeline.engine.delivery import Delivery, Targets
-from pipeline.engine.execute import Execution, run_tasks
+from pipeline.engine.execute import Execution
 from pipeline.engine.folder import Folder
-from pipeline.engine.part import Part
+from pipeline.engine.grouped import GroupedPlan
+from pipeline.engine.part import Part, Piece
 from pipeline.engine.plans import Plan
 from pipeline.engine.receipts import deserialize
 from pipeline.errors import ScorepipeError
 from pipeline.summary.model import Summary
 from pipeline.summary.tally import Fold
 from pipeline.tables.locations import Location, failures
-from pipeline.tables.reading.inputs import InputFile, Inputs
-from pipeline.tables.reading.parquet import ParquetFile
-from pipeline.threads import thread_count
-
-_BATCHES_IN_PART = 4
 
 
-def _group_ranges(file: InputFile, least_rows: int) -> Sequence[range | None]:
-    if not isinstance(file.table, ParquetFile) or not file.table.group_rows:
-        return [None]
-    ranges, start, rows = [], 0, 0
-    for group, count in enumerate(file.table.group_rows, 1):
-        rows += count
-        if rows >= least_rows or group == len(file.table.group_rows):
-            ranges.append(range(start, group))
-            start, rows = group, 0
-    return ranges
+@dataclass(frozen=True)
+class Division:
+    """A run's input in pieces, one for each part."""
+
+    locations: Sequence[Location]
+    pieces: Sequence[Piece]
+    # How the input is read, for --resume to compare.
+    reading: str
 
 
 def _fingerprint(location: Location) -> dict[str, Any]:
@@ -44,76 +39,66 @@ def _fingerprint(location: Location) -> dict[str, Any]:
     return {"file": location.name, "bytes": info.size, "modified": info.mtime_ns}
 
 
-def run_in_parts(
-    plan: Plan, inputs: Inputs, targets: Targets, execution: Execution, notices: list[str]
-) -> Summary:
-    """Write a results folder, here or on a cluster, and merge the parts' summaries."""
-    locations = [file.source.location for file in inputs.files]
-    if any(location.is_stream for location in locations):
-        raise ScorepipeError(
-            "A pipe cannot be split into parts. Save it as a file first, "
-            "or write one file: -o results.parquet"
-        )
-    folder, views = Folder(targets.folder or "", locations), plan.views()
-    sides = sorted(name for name in targets.tables if name in views and name != "output")
-    least_rows = _BATCHES_IN_PART * inputs.options.batch_rows
-    pieces = [
-        (file.source, groups) for file in inputs.files for groups in _group_ranges(file, least_rows)
-    ]
-    parts = [
-        Part(
-            plan,
-            source,
-            inputs.options,
-            inputs.shape,
-            groups,
-            {
-                "output": folder.part(number),
-                **{name: folder.side_table(number, name) for name in sides},
-            },
-            folder.receipt(number),
-        )
-        for number, (source, groups) in enumerate(pieces)
-    ]
+def _side_names(plan: Plan, targets: Targets) -> list[str]:
+    return sorted(targets.tables.keys() & plan.views().keys() - {"output"})
+
+
+def described(plan: Plan, division: Division, targets: Targets) -> dict[str, Any]:
+    """All that must be the same for a run to be resumed."""
     options = [
         plan.job.name,
         [result.name for result in plan.job.adds],
         repr(plan.options),
         dict(plan.headers),
         plan.by,
+        [type(tally).__name__ for tally in plan.tallies()],
+        division.reading,
+        _side_names(plan, targets),
     ]
-    options += [[type(tally).__name__ for tally in plan.tallies()], repr(inputs.options), sides]
-    described = {
+    return {
         "scorepipe_version": __version__,
-        "inputs": list(map(_fingerprint, locations)),
+        "inputs": list(map(_fingerprint, division.locations)),
         "options": options,
-        "parts": len(parts),
+        "parts": len(division.pieces),
     }
 
-    if len(parts) == 1 and execution.overwrite and not (execution.resume or execution.scheduler):
-        # There is nothing to resume from, so the earlier run can stay until this one is whole.
-        tasks = plan.tasks(inputs.loads())
-        return run_tasks(
-            plan,
-            tasks,
-            lambda: inputs.share_read,
-            locations,
-            targets,
-            execution,
-            notices,
-            described,
+
+def refuse_pipes(locations: Sequence[Location]) -> None:
+    """Stop if any input can be read only once."""
+    if any(location.is_stream for location in locations):
+        raise ScorepipeError(
+            "A pipe cannot be split into parts. Save it as a file first, "
+            "or write one file: -o results.parquet"
         )
 
+
+def run_in_parts(
+    plan: Plan,
+    division: Division,
+    targets: Targets,
+    execution: Execution,
+    notices: list[str],
+    cluster: Cluster | None = None,
+) -> Summary:
+    """Write a results folder, here or on the cluster, and merge the parts' summaries."""
+    folder, views = Folder(targets.folder or "", division.locations), plan.views()
+    sides = _side_names(plan, targets)
+    parts = [
+        Part(plan, piece, folder.tables(number, sides), folder.receipt(number))
+        for number, piece in enumerate(division.pieces)
+    ]
+    description = described(plan, division, targets)
     fold, counts = Fold(plan.tallies()), list[int]()
-    with _runner(execution) as run, folder, Delivery(targets, locations) as delivery:
+    with folder, Delivery(targets, division.locations) as delivery:
         done = [False] * len(parts)
-        if folder.resumes(described, resume=execution.resume):
+        if folder.resumes(description, resume=execution.resume):
             done = [part.is_done() for part in parts]
             if not all(done):
                 folder.reopen()
         else:
-            folder.start(described, overwrite=execution.overwrite)
-        fresh = run([part for part, is_done in zip(parts, done, strict=True) if not is_done])
+            folder.start(description, overwrite=execution.overwrite)
+        to_do = [part for part, is_done in zip(parts, done, strict=True) if not is_done]
+        fresh = _receipts(plan, to_do, cluster)
         for part, is_done in zip(parts, done, strict=True):
             receipt = deserialize(part.receipt.read() if is_done else next(fresh))
             for name in sides:
@@ -133,13 +118,14 @@ def run_in_parts(
     return summary
 
 
-def _runner(execution: Execution) -> Any:
-    """A context whose value turns a list of parts into their receipts, in order."""
-    if execution.scheduler:
-        from pipeline.engine.cluster import on_cluster
+def _receipts(plan: Plan, parts: Sequence[Part], cluster: Cluster | None) -> Iterator[bytes]:
+    if cluster is None:
+        return (part.run() for part in parts)
+    if isinstance(plan, GroupedPlan):
+        from pipeline.engine.shuffle import shuffled
 
-        return on_cluster(execution.scheduler, thread_count())
-    return nullcontext(lambda parts: (part.run() for part in parts))
+        return shuffled(plan, parts, cluster)
+    return cluster.map(part.run for part in parts)
 
 
 def _side_tables(location: Location) -> Iterator[pa.Table]:

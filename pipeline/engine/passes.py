@@ -15,11 +15,11 @@ from pipeline.batch import Batch, Scored
 from pipeline.columns.arrays import Ints, offsets_of, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, to_table
-from pipeline.columns.splits import POSITION, Shares, split_by_key
+from pipeline.columns.splits import POSITION, Shares, split_by_key, with_positions_moved
 from pipeline.engine.job import Job, OwnOptions
 
 # A position is the number of a batch, and then the row's number within it.
-ROW_BITS = 32
+_ROW_BITS = 32
 # Among the tables that a split gives back, the one with a row for each row.
 ROWS = ""
 
@@ -40,10 +40,9 @@ class GroupedJob(Job[OwnOptions]):
 
     # The text column of `score`'s frame that names the group.
     key: str
-    # Its columns that `combine` is given if they exist, beside `refused` and POSITION; and those
-    # kept for
-    # `finish`.
+    # Its columns that `combine` is given if they exist, beside `refused` and POSITION.
     sent: tuple[str, ...]
+    # Its columns that wait for `finish`.
     kept: tuple[str, ...] = ()
     # Takes whole groups, each in input order, and the rows of the opening table with their keys.
     combine: Callable[[pd.DataFrame, pd.DataFrame, OwnOptions], Combined]
@@ -85,7 +84,7 @@ class Passes:
         checks = Checks.after(batch.faults, len(batch))
         rows = self.job.score(self.job.inputs(batch), checks, self.options.for_batch(batch))
         sent = rows.filter(self.job.sent).assign(refused=checks.refused)
-        sent[POSITION] = np.arange(len(batch)) + (number << ROW_BITS)
+        sent[POSITION] = np.arange(len(batch)) + (number << _ROW_BITS)
         shares, order = split_by_key(sent, self.job.key)
 
         places = _places_in_table(batch)
@@ -101,7 +100,7 @@ class Passes:
         """
         combined = self.job.combine(rows, opening, self.options)
         tables = {ROWS: Shares(to_table(combined.rows), offsets_of(rows_by_batch))}
-        later_batches = np.arange(1, len(rows_by_batch) + 1) << ROW_BITS
+        later_batches = np.arange(1, len(rows_by_batch) + 1) << _ROW_BITS
         for name, groups in combined.groups.items():
             groups = groups.sort_values(POSITION, kind="stable")
             bounds = np.append(0, groups[POSITION].searchsorted(later_batches))
@@ -128,6 +127,11 @@ class Passes:
             if name != ROWS
         }
         return scored
+
+
+def after_batches(rows: pa.Table, count: int) -> pa.Table:
+    """The rows with their positions moved on, as if `count` more batches had come before them."""
+    return with_positions_moved(rows, count << _ROW_BITS)
 
 
 def _places_in_table(batch: Batch) -> dict[str, int]:

@@ -51,8 +51,8 @@ class Plan:
 
     integer_keys: Mapping[str, pa.DataType] = field(default_factory=dict, init=False)
 
-    # True if a cluster can run it although it cannot be split, by moving rows between workers.
-    shuffles: ClassVar[bool] = False
+    # False if even a cluster, whose workers can pass rows to each other, cannot share the work.
+    runs_on_cluster: ClassVar[bool] = True
 
     def note_integers(self, kinds: Mapping[str, pa.DataType]) -> None:
         """Learn which of the run's columns are integers in every input, and of which type."""

@@ -1,92 +1,120 @@
-"""A grouped job's passes as a graph of Dask tasks.
+"""A grouped job's passes on a Dask cluster.
 
-Rows travel between workers only, and the scheduler works out again whatever a lost worker held.
+Dask's shuffle takes the rows to their splits, and then the results back to their parts. It moves
+parcels: frames in which each row holds what one sender has for one receiver, as Arrow bytes. A
+frame of the rows themselves would need one type for each column, known in advance, where ours
+widen with their values.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.batch import Scored
 from pipeline.columns.arrays import Ints, offsets_of
-from pipeline.columns.splits import POSITION, Shares, neighbouring_splits, stacked
+from pipeline.columns.frames import frame_of
+from pipeline.columns.splits import Shares, neighbouring_splits, stacked
+from pipeline.engine.cluster import Cluster
 from pipeline.engine.grouped import GroupedPlan
 from pipeline.engine.part import Part
-from pipeline.engine.passes import ROW_BITS, Passes, Waiting
-
-# A part's batches, numbered from 0, after the first pass; and the notices of its file.
-_Read = tuple[list[tuple[Waiting, Shares]], list[str]]
+from pipeline.engine.passes import Passes, Waiting, after_batches
+from pipeline.engine.receipts import deserialize, serialize
 
 
-def _compact(table: pa.Table) -> pa.Table:
-    """A copy, since a slice would be sent with the whole table that it was cut from."""
-    columns = [
-        pa.concat_arrays(column.chunks or [pa.array([], column.type)]) for column in table.columns
-    ]
-    return pa.Table.from_arrays(columns, schema=table.schema)
+@dataclass(frozen=True)
+class _ReadPart:
+    """A part after the first pass. Its batches are numbered from 0."""
+
+    waiting: list[Waiting]
+    shares: list[Shares]
+    notices: list[str]
 
 
-def _read(passes: Passes, part: Part) -> _Read:
-    notices: list[str] = []
-    batches = [passes.read(number, load()) for number, load in enumerate(part.loads(notices))]
-    return batches, notices
+def _parcels(sender: int, contents: Iterable[Any]) -> pd.DataFrame:
+    """One parcel for each receiver, in order."""
+    packed = pa.array(map(serialize, contents), pa.large_binary())
+    return frame_of(
+        {
+            "receiver": np.arange(len(packed)),
+            "sender": np.full(len(packed), sender),
+            "content": packed,
+        }
+    )
 
 
-def _sizes(read: _Read) -> Ints:
-    return np.diff([shares.bounds for _, shares in read[0]])
+def _unpacked(parcels: pd.DataFrame) -> list[Any]:
+    return list(map(deserialize, parcels.sort_values("sender")["content"]))
 
 
-def _outgoing(read: _Read, splits: range, first_batch: int) -> pa.Table:
-    tables = (shares.rows(splits) for _, shares in read[0])
-    table = pa.concat_tables(tables, promote_options="permissive")
-    positions = table[POSITION].to_numpy() + (first_batch << ROW_BITS)
-    return _compact(table.drop_columns(POSITION).append_column(POSITION, pa.array(positions)))
+def _delivered(sent: Sequence[Any], receivers: int) -> list[Any]:
+    """From each sender's delayed parcels to each receiver's."""
+    parcels = dd.from_delayed(sent, meta=_parcels(0, []), verify_meta=False)
+    divisions = [*range(receivers), receivers - 1]
+    return parcels.set_index("receiver", divisions=divisions, shuffle_method="p2p").to_delayed()
+
+
+def _read(passes: Passes, part: Part) -> _ReadPart:
+    read = _ReadPart([], [], [])
+    for number, load in enumerate(part.loads(read.notices)):
+        waiting, shares = passes.read(number, load())
+        read.waiting.append(waiting)
+        read.shares.append(shares)
+    return read
+
+
+def _sizes(read: _ReadPart) -> Ints:
+    return np.diff([shares.bounds for shares in read.shares])
+
+
+def _to_splits(first_batch: int, ranges: Sequence[range], read: _ReadPart) -> pd.DataFrame:
+    contents = (
+        [after_batches(shares.rows(splits), first_batch) for shares in read.shares]
+        for splits in ranges
+    )
+    return _parcels(first_batch, contents)
 
 
 def _combine(
-    passes: Passes, tables: list[pa.Table], opening: pa.Table | None, rows_by_batch: Ints
-) -> dict[str, Shares]:
-    return passes.combine(
-        stacked(tables), pd.DataFrame() if opening is None else stacked([opening]), rows_by_batch
+    passes: Passes,
+    sender: int,
+    rows_by_batch: Ints,
+    batches_by_part: Sequence[range],
+    opening: bytes | None,
+    parcels: pd.DataFrame,
+) -> pd.DataFrame:
+    rows = stacked(table for tables in _unpacked(parcels) for table in tables)
+    known = stacked([deserialize(opening)]) if opening else pd.DataFrame()
+    combined = passes.combine(rows, known, rows_by_batch)
+    contents = ([_of_batch(combined, batch) for batch in own] for own in batches_by_part)
+    return _parcels(sender, contents)
+
+
+def _of_batch(combined: Mapping[str, Shares], batch: int) -> dict[str, pa.Table]:
+    return {name: shares.rows(range(batch, batch + 1)) for name, shares in combined.items()}
+
+
+def _write(passes: Passes, part: Part, read: _ReadPart, parcels: pd.DataFrame) -> bytes:
+    by_batch = zip(*_unpacked(parcels), strict=True)
+    results = (
+        {name: stacked(tables[name] for tables in returned) for name in returned[0]}
+        for returned in by_batch
     )
-
-
-def _returning(combined: dict[str, Shares], batches: range) -> dict[str, Shares]:
-    return {
-        name: Shares(
-            _compact(shares.rows(batches)),
-            shares.bounds[batches.start : batches.stop + 1] - shares.bounds[batches.start],
-        )
-        for name, shares in combined.items()
-    }
-
-
-def _write(passes: Passes, part: Part, read: _Read, returned: list[dict[str, Shares]]) -> bytes:
-    def finish(number: int, waiting: Waiting) -> Scored:
-        own = range(number, number + 1)
-        tables = {name: stacked(each[name].rows(own) for each in returned) for name in returned[0]}
-        return passes.finish(waiting, tables)
-
-    batches, notices = read
-    return part.write(
-        (partial(finish, number, waiting) for number, (waiting, _) in enumerate(batches)), notices
+    tasks = (
+        partial(passes.finish, waiting, tables)
+        for waiting, tables in zip(read.waiting, results, strict=True)
     )
+    return part.write(tasks, read.notices)
 
 
-def shuffled(
-    plan: GroupedPlan,
-    parts: Sequence[Part],
-    submit: Callable[..., Any],
-    result: Callable[[Any], Any],
-) -> list[Any]:
-    """The future of each part's receipt. `submit` starts a task, and `result` waits for one."""
+def shuffled(plan: GroupedPlan, parts: Sequence[Part], cluster: Cluster) -> Iterator[bytes]:
+    """Run the parts together, and give the receipt of each."""
     passes = Passes(plan.job, plan.options)
     opening = passes.split_opening(plan.opening)
     # The opening table goes only to the tasks that combine, each its own share.
@@ -94,24 +122,25 @@ def shuffled(
     light.opening = None
     parts = [replace(part, plan=light) for part in parts]
 
-    reads = [submit(_read, passes, part) for part in parts]
-    by_part = list(map(result, [submit(_sizes, read) for read in reads]))
-    firsts, sizes = offsets_of(np.array(list(map(len, by_part)))).tolist(), np.concatenate(by_part)
-    combined = []
-    for splits in neighbouring_splits(sizes.sum(axis=0), plan.job.rows_at_once):
-        tables = [
-            submit(_outgoing, read, splits, first)
-            for read, first in zip(reads, firsts, strict=False)
-        ]
-        known = opening and _compact(opening.rows(splits))
-        combined.append(submit(_combine, passes, tables, known, sizes[:, splits].sum(axis=1)))
-    return [
-        submit(
-            _write,
-            passes,
-            part,
-            read,
-            [submit(_returning, each, range(*bounds)) for each in combined],
-        )
-        for part, read, bounds in zip(parts, reads, pairwise(firsts), strict=True)
+    reads = [cluster.submit(_read, passes, part) for part in parts]
+    sizes_by_part = list(cluster.results([cluster.submit(_sizes, read) for read in reads]))
+    sizes = np.concatenate(sizes_by_part)
+    bounds = offsets_of(np.array(list(map(len, sizes_by_part)))).tolist()
+    batches_by_part = [range(*own) for own in pairwise(bounds)]
+    ranges = neighbouring_splits(sizes.sum(axis=0), plan.job.rows_at_once)
+
+    outgoing = [
+        cluster.delayed(partial(_to_splits, batches.start, ranges), read)
+        for read, batches in zip(reads, batches_by_part, strict=True)
     ]
+    returning = []
+    for splits, parcels in zip(ranges, _delivered(outgoing, len(ranges)), strict=True):
+        rows_by_batch = sizes[:, splits].sum(axis=1)
+        known = serialize(opening.rows(splits)) if opening else None
+        combine = partial(_combine, passes, splits.start, rows_by_batch, batches_by_part, known)
+        returning.append(cluster.delayed(combine, parcels))
+    writes = [
+        cluster.delayed(partial(_write, passes, part), read, parcels)
+        for part, read, parcels in zip(parts, reads, _delivered(returning, len(parts)), strict=True)
+    ]
+    return cluster.results(cluster.compute(writes))

@@ -10,10 +10,15 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Ints
-from pipeline.columns.splits import POSITION, Shares, neighbouring_splits, split_by_key, stacked
+from pipeline.columns.splits import (
+    Shares,
+    neighbouring_splits,
+    split_by_key,
+    stacked,
+    with_positions_moved,
+)
 from pipeline.threads import in_order
 
 _ROWS_AT_ONCE = 1 << 17
@@ -87,8 +92,4 @@ def _splits(parts: list[Part]) -> list[list[pa.Table]]:
 
 
 def _moved(part: Part, rows_before: int) -> Part:
-    table = part["table"]
-    if POSITION in table.column_names:
-        place = table.column_names.index(POSITION)
-        table = table.set_column(place, POSITION, pc.add(table[POSITION], rows_before))
-    return {"table": table, "bounds": part["bounds"]}
+    return {"table": with_positions_moved(part["table"], rows_before), "bounds": part["bounds"]}

@@ -13,7 +13,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.names import Wanted
 from pipeline.engine.batches import Task
 from pipeline.engine.delivery import Targets
-from pipeline.engine.execute import Execution, run_tasks
+from pipeline.engine.execute import Execution, check_execution, run_tasks
 from pipeline.engine.plans import Plan
 from pipeline.summary.counts import RowCounts
 from pipeline.summary.model import Figure, Findings, Summary, summarize
@@ -40,6 +40,8 @@ class Verify(Plan):
     saves_baseline: bool = False
     limits: Limits = field(default_factory=Limits)
     _left_out: list[int] = field(default_factory=list)
+
+    runs_on_cluster = False
 
     def why_unsplittable(self) -> str:
         return "A diagnosis needs all the answers together"
@@ -156,5 +158,6 @@ def run_suite(
     plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]
 ) -> Summary:
     """Verify a program on cases that are made here."""
+    check_execution(plan, targets, execution)
     loads = (partial(replace, batch) for batch in suite.batches())
     return run_tasks(plan, plan.tasks(loads), float, [], targets, execution, notices)

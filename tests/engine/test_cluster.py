@@ -2,10 +2,15 @@
 
 import importlib.util
 import json
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.support.commands import (
@@ -70,6 +75,34 @@ def test_a_killed_worker_changes_nothing(cli, plays, cluster, options):
         read_rows("local.parquet"),
         read_rows("local.csv"),
     )
+
+
+def test_a_worker_that_is_killed_in_the_shuffle_changes_nothing(cli, cluster):
+    import distributed
+
+    address, (_, worker, _) = cluster
+    # Enough rows for several splits, and totals that pass the limit.
+    rng, size = np.random.default_rng(0), 400_000
+    points = np.where(rng.random(size) < 0.0002, 10**18, rng.integers(-1, 3000, size))
+    sessions = pa.table({"player": rng.integers(20_000, size=size), "points": points})
+    pq.write_table(sessions, "in.parquet", row_group_size=40_000)
+    command = "wordz levels --accumulate in.parquet --batch-rows 10000"
+    local = cli.report(f"{command} -o local.parquet --players local.csv")
+
+    def is_shuffling(dask_scheduler):
+        return bool(dask_scheduler.plugins["shuffle"].active_shuffles)
+
+    with (
+        distributed.Client(address) as client,
+        start(f"{command} -o out/ --players side.csv --report r.json --scheduler {address}") as run,
+    ):
+        wait_until(lambda: client.run_on_scheduler(is_shuffling))
+        worker.kill()
+        assert not list(Path("out").glob("part-*"))
+        assert run.wait(120) == 0, run.stderr.read()
+    assert json.loads(Path("r.json").read_text()) == local
+    assert pq.read_table("out").equals(pq.read_table("local.parquet"))
+    assert read_rows("side.csv") == read_rows("local.csv")
 
 
 def test_a_scheduler_that_stops_is_exit_2(cli, plays, cluster):
@@ -137,3 +170,26 @@ def test_groups_that_span_files_give_a_local_runs_results(cli, cluster, command,
         read_rows("local.parquet"),
         read_rows("local.csv"),
     )
+
+
+def test_game_records_are_split_by_file(cli, cluster):
+    shutil.copytree(SAMPLES / "tournament", "games")
+    first = sorted(Path("games").glob("*.gcg"))[0].read_text()
+    # The same game again, and under other spellings of its players, who must stay the same people.
+    Path("games/z.gcg").write_text(re.sub(r"(?m)^#player\d \S+ .*", _shouted, first))
+    Path("games/zz.gcg").write_bytes(b"%PDF-1.4")
+    local = cli.report("gcg games -o local.parquet --standings local.csv --words words.csv")
+    assert "The same game counts once" in str(local["notices"])
+    shared = cli.report(
+        f"gcg games -o out/ --standings side.csv --words side_words.csv --scheduler {cluster[0]}"
+    )
+    assert shared == local
+    assert len(list(Path("out").glob("part-*"))) == len(list(Path("games").glob("*.gcg")))
+    assert list(map(read_rows, ["out/", "side.csv", "side_words.csv"])) == list(
+        map(read_rows, ["local.parquet", "local.csv", "words.csv"])
+    )
+
+
+def _shouted(line):
+    mark, nickname, name = line[0].split(" ", 2)
+    return f"{mark} {nickname} {name.upper()}"

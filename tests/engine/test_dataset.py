@@ -70,7 +70,13 @@ def test_an_earlier_run_is_replaced_only_on_request(cli, plays):
     [
         ("wordz replay -o out/ --resume", "wordz_log.csv", "Leave out --resume"),
         ("wordz levels --accumulate -o out.csv", "wordz_sessions.csv", "-o results/"),
-        ("gcg -o out/", "tournament", "Leave out --scheduler"),
+        ("gcg -o out.csv", "tournament", "-o results/"),
+        ("gcg -o out/ --resume", "tournament", "Leave out --resume"),
+        (
+            "verify scrabble --actual score=word -o out/",
+            "scrabble_plays.csv",
+            "Leave out --scheduler",
+        ),
         ("scrabble -o out.csv", "scrabble_plays.csv", "-o results/"),
     ],
 )

@@ -82,6 +82,10 @@ class Names:
         words = unicodedata.normalize("NFC", name).replace("_", " ").split() or [name]
         return self._spellings.setdefault("".join(words).casefold(), " ".join(words))
 
+    def extend(self, later: "Names") -> None:
+        """Learn the players who are first seen in some later records."""
+        self._spellings = later._spellings | self._spellings
+
 
 def read_records(
     location: Location, encoding: Encoding, names: Names, notices: list[str]

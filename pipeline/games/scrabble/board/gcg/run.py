@@ -1,13 +1,18 @@
 """The run that audits game records."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-from pipeline.engine.batches import View
+from pipeline.engine.batches import Task, View
+from pipeline.engine.cluster import Cluster, on_cluster
 from pipeline.engine.delivery import Targets
-from pipeline.engine.execute import Execution, run_tasks
+from pipeline.engine.execute import Execution, is_in_parts, run_tasks
 from pipeline.engine.job import Column, Job
+from pipeline.engine.parts import Division, refuse_pipes, run_in_parts
 from pipeline.engine.plans import Plan
 from pipeline.games.scrabble.board.gcg.files import record_locations
 from pipeline.games.scrabble.board.gcg.reader import GCG_CODES
@@ -17,11 +22,15 @@ from pipeline.games.scrabble.board.results import BOARD_CODES, words_view
 from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.board.tallies import AUDIT_FIGURES, audit_tallies
 from pipeline.summary.model import Summary
+from pipeline.tables.locations import Location
 from pipeline.tables.reading.encodings import Encoding
+from pipeline.threads import thread_count
 
 _GAMES_IN_BATCH = 1500
 # A hundred characters count as one more line.
 _LINES_IN_BATCH = 100_000
+# On a cluster, where there are that many files.
+_FEWEST_PARTS = 16
 
 GCG = Job[AuditOptions](
     name="gcg",
@@ -39,12 +48,19 @@ GCG = Job[AuditOptions](
 )
 
 
+@dataclass
 class RecordPlan(Plan):
+    options: AuditOptions
+
     def why_unsplittable(self) -> str:
         return "Players' names are matched across all the game records"
 
+    def tasks(self, loads: Iterable[Any]) -> Iterator[Task]:
+        """Takes game records, and not batches of rows."""
+        return (partial(score_records, batch, self.options) for batch in _in_batches(loads))
 
-def _in_batches(records: Iterator[Record]) -> Iterator[list[Record]]:
+
+def _in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     batch: list[Record] = []
     lines = 0
     for record in records:
@@ -68,6 +84,12 @@ def audit_files(
     """Audit the records in these files, folders and globs, and write the targets."""
     locations = record_locations(paths, notices)
     names, done = Names(), 0
+    plan = RecordPlan(GCG, replace(options, tournament=replace(options.tournament, respell=names)))
+    if is_in_parts(plan, targets, execution):
+        refuse_pipes(locations)
+        with on_cluster(execution.scheduler or "", thread_count()) as cluster:
+            division = _divided(locations, encoding, names, cluster)
+            return run_in_parts(plan, division, targets, execution, notices, cluster)
 
     def records() -> Iterator[Record]:
         nonlocal done
@@ -75,8 +97,37 @@ def audit_files(
             yield from read_records(location, encoding, names, notices)
             done += 1
 
-    tasks = (partial(score_records, batch, options) for batch in _in_batches(records()))
-    plan = RecordPlan(GCG, replace(options, tournament=replace(options.tournament, respell=names)))
     return run_tasks(
-        plan, tasks, lambda: done / len(locations), locations, targets, execution, notices
+        plan,
+        plan.tasks(records()),
+        lambda: done / len(locations),
+        locations,
+        targets,
+        execution,
+        notices,
     )
+
+
+def _divided(
+    locations: Sequence[Location], encoding: Encoding, names: Names, cluster: Cluster
+) -> Division:
+    """The files in pieces. The workers first read them for `names`, so that all spell alike."""
+    size = min(_GAMES_IN_BATCH, math.ceil(len(locations) / _FEWEST_PARTS))
+    shares = [locations[start : start + size] for start in range(0, len(locations), size)]
+    for later in cluster.map(partial(_names_in, share, encoding) for share in shares):
+        names.extend(later)
+    pieces = [partial(_records_in, share, encoding, names) for share in shares]
+    return Division(locations, pieces, repr(encoding))
+
+
+def _records_in(
+    locations: Sequence[Location], encoding: Encoding, names: Names, notices: list[str]
+) -> Iterator[Record]:
+    for location in locations:
+        yield from read_records(location, encoding, names, notices)
+
+
+def _names_in(locations: Sequence[Location], encoding: Encoding) -> Names:
+    names = Names()
+    deque(_records_in(locations, encoding, names, []), maxlen=0)
+    return names
