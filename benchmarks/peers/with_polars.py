@@ -185,6 +185,22 @@ def levels(rows: pl.LazyFrame) -> pl.LazyFrame:
     return finished(scored, rows.collect_schema().names(), checks, results, "total_points")
 
 
+def levels_and_players(rows: pl.LazyFrame, output: str) -> None:
+    """Writes the levels, and each player's highest total."""
+    valid = col("total_points").is_between(0, 10**18)
+    players, results = with_level(
+        rows.group_by("player").agg(
+            total_points=pl.when(valid).then("total_points").max(), complete=valid.all()
+        )
+    )
+    players = players.select("player", "total_points", **results, complete="complete")
+    sinks = [
+        levels(rows).sink_parquet(output, compression="snappy", lazy=True),
+        players.sink_parquet(f"{output}.players.parquet", compression="snappy", lazy=True),
+    ]
+    pl.collect_all(sinks, engine="streaming")
+
+
 def accumulate(rows: pl.LazyFrame, output: str) -> None:
     """Writes the running totals, and the players."""
     inputs = rows.collect_schema().names()
@@ -323,7 +339,7 @@ def replay(rows: pl.LazyFrame, output: str) -> None:
 
 if __name__ == "__main__":
     job, source, output = sys.argv[1:]
-    if job in ("replay", "accumulate"):
+    if job in ("replay", "accumulate", "levels_and_players"):
         globals()[job](pl.scan_parquet(source), output)
     elif source.endswith(".csv"):
         globals()[job](pl.scan_csv(source)).sink_csv(output)

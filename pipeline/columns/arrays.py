@@ -97,14 +97,13 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
 
 def without_views(column: Any) -> Any:
     """Arrow cannot gather or filter its view types."""
-    return column.cast(_plain_type(column.type))
+    plain = _plain_type(column.type)
+    return column if plain == column.type else column.cast(plain)
 
 
 def labels_for_codes(codes: Ints, labels: Any) -> pa.Array:
     """The label of each code, as a dictionary array."""
-    if isinstance(labels, pa.Array):
-        labels = labels
-    else:
+    if not isinstance(labels, pa.Array):
         labels = pa.array(labels, pa.string())
     return pa.DictionaryArray.from_arrays(
         pa.array(codes.astype(np.int32, copy=False)), labels, safe=False
@@ -125,7 +124,7 @@ def factorize(column: pa.Array) -> tuple[pa.Array, Ints]:
 
 
 def factorize_if_repetitive(column: pa.Array) -> tuple[pa.Array, Ints]:
-    """Like `distinct`, but values that seldom repeat are left as they are, since hashing would
+    """Like `factorize`, but values that seldom repeat are left as they are, since hashing would
     gain nothing.
     """
     sample = column.slice(0, _SAMPLE)
@@ -163,7 +162,13 @@ def offsets_of(lengths: Ints) -> Ints:
 
 def segment_sums(values: Ints, offsets: Ints) -> Ints:
     """The sum of each run `values[offsets[i]:offsets[i + 1]]`."""
-    return np.diff(offsets_of(values).take(offsets))
+    kind = np.dtype(np.int64)
+    if values.dtype == np.uint8:
+        # A running sum may wrap around, so its type need only hold the sum of one run.
+        kind = np.min_scalar_type(int(values.max(initial=0)) * int(np.diff(offsets).max(initial=0)))
+    running = np.zeros(len(values) + 1, kind)
+    np.cumsum(values, dtype=kind, out=running[1:])
+    return np.diff(running.take(offsets)).astype(np.int64, copy=False)
 
 
 def look_up(table: Ints, codes: Ints) -> Ints:

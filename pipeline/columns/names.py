@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 from pipeline.errors import ScorepipeError
 from pipeline.wording import clipped, listed
@@ -13,6 +14,8 @@ BY = "--by"
 _NEAR_MISS = 0.85
 
 
+# A folder of many small files asks about the same few headers a million times.
+@lru_cache(4096)
 def name_key(header: str) -> str:
     """What is left of a header without letter case, padding, spaces, hyphens and underscores."""
     return re.sub(r"[\s_\-\ufeff]+", "", header).casefold()
@@ -41,7 +44,7 @@ class Wanted:
     # Required columns that a file may lack if it has another one.
     excused_by: Mapping[str, str] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """Every wanted column, the required ones first."""
         return tuple(dict.fromkeys(self.required + self.optional))
@@ -58,8 +61,12 @@ class Wanted:
     def found_in(self, headers: Iterable[str]) -> set[str]:
         """The wanted columns that are among these headers."""
         keys = {name_key(header) for header in headers} - {""}
-        found = {name for name in self.names if keys & self._keys_of(name)}
+        found = {name for name in self.names if keys & self._keys[name]}
         return found | {name for name, other in self.excused_by.items() if other in found}
+
+    @cached_property
+    def _keys(self) -> dict[str, set[str]]:
+        return {name: self._keys_of(name) for name in self.names}
 
     def _keys_of(self, name: str) -> set[str]:
         if name in self.headers:

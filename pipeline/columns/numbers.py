@@ -108,6 +108,8 @@ class Numbers:
 
     def outside(self, low: int, high: int) -> Mask:
         """The rows whose number is not from `low` to `high`, or is too large to be exact."""
+        if low <= self.values.min(initial=low) and self.values.max(initial=high) <= high:
+            return self.flaws >= Flaw.INEXACT.value
         beyond = ((self.values < low) | (self.values > high)) & self.readable
         return beyond | (self.flaws >= Flaw.INEXACT.value)
 

@@ -13,18 +13,22 @@ BIG_INTEGER = pa.decimal128(38, 0)
 NO_MAXIMUM = -(2**62)
 
 
+def _sums_fit(values: Ints) -> bool:
+    largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
+    return largest * len(values) < 2**62
+
+
 def summable(values: pd.Series) -> pd.Series:
     """The values in a type that holds any sum of them: 64 bits, or else Python integers."""
-    if values.empty:
-        return values.astype("int64")
-    largest = max(int(values.max()), -int(values.min()))
-    fits = largest * len(values) < 2**62
-    return values.astype("int64" if fits else object)
+    return values.astype("int64" if _sums_fit(values.to_numpy()) else object)
 
 
 def exact_sum(values: Ints | pd.Series) -> int:
-    """The sum of 64-bit integers, as a Python integer. The two halves of each are added apart."""
+    """The sum of 64-bit integers, as a Python integer."""
     values = np.asarray(values, np.int64)
+    if _sums_fit(values):
+        return int(values.sum())
+    # The two halves of each are added apart.
     return (int((values >> 32).sum()) << 32) + int((values & 0xFFFFFFFF).sum())
 
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.arrays import factorize_if_repetitive
-from pipeline.columns.frames import as_column, as_groups, frame_of, leaders, to_table
+from pipeline.columns.frames import frame_of, leaders, to_table
+from pipeline.columns.groups import Groups
 from pipeline.columns.keys import MOST_NAMES_COMPARED, counting_keys, lookalikes
 from pipeline.columns.names import name_key
 from pipeline.columns.renaming import rename_collisions
-from pipeline.columns.sums import summable
+from pipeline.columns.sums import NO_MAXIMUM, summable
 from pipeline.columns.text import compact_text, text_or_empty
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import MOST_GROUPS, Figure, Findings, Section
@@ -48,30 +48,23 @@ class GroupTotals:
         if name_key(self.label) in ("round", "game", "turn"):
             keys = counting_keys(keys)
         names, codes = factorize_if_repetitive(compact_text(keys))
+        by_key = Groups(codes, len(names))
+        of_scored = by_key.where(scored.good)
         values = scored.workings[self.column]
+        sizes, scored_rows = by_key.size(), of_scored.size()
+        best = of_scored.max(values, NO_MAXIMUM)
         rows = frame_of(
             {
-                "total": summable(values * scored.good),
+                "key": text_or_empty(names),
+                "rows": sizes,
+                "refused": sizes - scored_rows,
+                "total": of_scored.sum(summable(values)),
                 # A key whose every row is refused has no best.
-                "best": pd.arrays.IntegerArray(values.to_numpy(), scored.checks.refused),
+                "best": pd.arrays.IntegerArray(best, scored_rows == 0),
             }
         )
-        if len(names) < len(rows):
-            by_key = rows.groupby(as_groups(codes, len(names)), observed=False)
-            rows = frame_of(
-                {
-                    "rows": by_key.size().to_numpy(),
-                    "refused": np.bincount(codes[scored.checks.refused], minlength=len(names)),
-                    "total": by_key["total"].sum().to_numpy(),
-                    "best": by_key["best"].max().array,
-                }
-            )
-            rows.insert(0, "key", as_column(text_or_empty(names)))
-            rows = rows[rows["rows"] > 0]
-        else:
-            rows.insert(0, "refused", scored.checks.refused.astype(np.int64))
-            rows.insert(0, "rows", 1)
-            rows.insert(0, "key", as_column(text_or_empty(keys)))
+        if not sizes.all():
+            rows = rows[sizes > 0]
         return {"totals": _BY_KEY.start(rows, len(scored))}
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:

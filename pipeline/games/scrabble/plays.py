@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import Ints, Mask, expand_runs, segment_sums, to_arrow
+from pipeline.columns.arrays import Ints, Mask, expand_runs, segment_sums, to_arrow, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import TRUTH, UNKNOWN, read_choices
 from pipeline.columns.frames import frame_of
 from pipeline.columns.numbers import read_numbers, whole_numbers
-from pipeline.columns.text import matches, text_or_empty
+from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import Options
 from pipeline.games.scrabble.layout import STANDARD, Layout
 from pipeline.games.scrabble.premiums import (
@@ -65,7 +65,10 @@ def _allowed_word_factors(layout: Layout, *, stacked: bool) -> tuple[int, ...]:
 def _note_dots(words: Any, checks: Checks) -> None:
     for fault in checks.faults:
         if fault.code == "invalid_character":
-            dotted = matches(text_or_empty(to_arrow(words).take(fault.rows)), r"^[\pL.]*\.[\pL.]*$")
+            refused = text_or_empty(to_arrow(words).take(fault.rows))
+            letters = pc.replace_substring(refused, ".", "")
+            is_spelt = pc.or_(pc.utf8_is_alpha(letters), pc.equal(letters, ""))
+            dotted = to_mask(pc.and_(is_spelt, pc.not_equal(letters, refused)))
             checks.notice(
                 "Words with dots play through tiles on a board, which scorepipe moves follows",
                 dotted,

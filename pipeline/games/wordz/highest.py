@@ -8,6 +8,7 @@ import pandas as pd
 from pipeline.batch import Scored
 from pipeline.columns.arrays import mask_from_indices
 from pipeline.columns.frames import as_groups, frame_of
+from pipeline.columns.groups import Groups
 from pipeline.columns.splits import POSITION
 from pipeline.columns.text import text_or_empty
 from pipeline.games.wordz.players import NO_TOTAL, PlayerCounts, players_table
@@ -24,32 +25,25 @@ def follow_totals(stretches: pd.DataFrame) -> pd.DataFrame:
     `complete`.
     """
     codes, names = pd.factorize(stretches["player"])
-    by_player = stretches.groupby(as_groups(codes, len(names)), observed=False)
-    players = frame_of(
+    by_player = Groups(codes, len(names))
+    # Stretches without a total are left out, so the totals around them are neighbours.
+    has_total = stretches["first"].to_numpy() != NO_TOTAL
+    with_total = by_player.where(has_total)
+    neighbours = stretches["last"].groupby(
+        as_groups(with_total.codes, len(names) + 1), observed=False
+    )
+    fell = has_total & (stretches["first"] < neighbours.shift(fill_value=0))
+    return frame_of(
         {
             "player": names.array,
-            POSITION: by_player[POSITION].min().to_numpy(),
-            "highest": by_player["highest"].max().to_numpy(),
+            POSITION: by_player.first(stretches[POSITION], 0),
+            "highest": by_player.max(stretches["highest"], NO_TOTAL),
             "complete": ~mask_from_indices(codes[~stretches["complete"]], len(names)),
+            "first": with_total.first(stretches["first"], NO_TOTAL),
+            "last": with_total.last(stretches["last"], NO_TOTAL),
+            "drops": by_player.sum(stretches["drops"].astype("int64") + fell),
         }
     )
-    # Stretches without a total are left out, so the totals around them are neighbours.
-    has_total = (stretches["first"] != NO_TOTAL).to_numpy()
-    known = stretches.loc[has_total, ["first", "last", "drops"]].astype({"drops": "int64"})
-    with_total = (players["highest"] != NO_TOTAL).to_numpy()
-    groups = as_groups((np.cumsum(with_total) - 1).take(codes[has_total]), with_total.sum())
-    by_player = known.groupby(groups, observed=False)
-    fell = known["first"] < by_player["last"].shift(fill_value=0)
-    course = {
-        "first": by_player["first"].first(),
-        "last": by_player["last"].last(),
-        "drops": by_player["drops"].sum()
-        + np.bincount(groups.codes[fell], minlength=with_total.sum()),
-    }
-    players = players.assign(first=NO_TOTAL, last=NO_TOTAL, drops=0)
-    for name, values in course.items():
-        players.loc[with_total, name] = values.to_numpy()
-    return players
 
 
 _BY_PLAYER = ByKey("player", follow_totals)
@@ -61,7 +55,7 @@ class HighestTotals:
     def measure(self, scored: Scored) -> dict[str, Any]:
         if "player" not in scored.batch.columns:
             return {"spread": _SPREAD.measure(scored)}
-        totals = scored.workings["total_points"].where(scored.good, NO_TOTAL)
+        totals = np.where(scored.good, scored.values("total_points"), NO_TOTAL)
         stretches = {
             "player": text_or_empty(scored.batch.columns["player"]),
             POSITION: np.arange(len(scored)),

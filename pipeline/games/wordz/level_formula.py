@@ -16,7 +16,12 @@ def levels_of(totals: Ints) -> pd.DataFrame:
     level = np.sqrt(squares).astype(np.int64)
     level -= level * level > squares
     level += (level + 1) * (level + 1) <= squares
-    rows = frame_of({"total_points": totals, "level": level})
-    rows["next_level_at"] = POINTS_AT_LEVEL_ONE * (rows["level"] + 1) ** 2
-    rows["points_to_next"] = rows["next_level_at"] - rows["total_points"]
-    return rows
+    next_level_at = POINTS_AT_LEVEL_ONE * (level + 1) ** 2
+    return frame_of(
+        {
+            "total_points": totals,
+            "level": level,
+            "next_level_at": next_level_at,
+            "points_to_next": next_level_at - totals,
+        }
+    )

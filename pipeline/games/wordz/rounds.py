@@ -11,6 +11,7 @@ from pipeline.columns.arrays import Ints, Mask, null_unless
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import UNKNOWN, read_choices
 from pipeline.columns.frames import as_column, frame_of
+from pipeline.columns.groups import Groups
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.engine.job import PLAYER, Column, Job, Options, Result
 from pipeline.summary.model import Figure, Findings, Section
@@ -91,15 +92,13 @@ class Mastery:
 
     def count(self, rounds: pd.DataFrame, played: Mask) -> dict[str, Any]:
         """The state of those rounds that were played."""
-        state = {}
-        for choice, mode in enumerate(MODES):
-            own = (rounds["mode"] == choice) & played
-            state[mode] = {
-                "rounds": int(np.count_nonzero(own)),
-                "mastered": int(np.count_nonzero(rounds["mastered"] & own)),
-                "bonus": int((rounds["mastery_bonus"] * own).sum()),
-            }
-        return state
+        by_mode = Groups(rounds["mode"].to_numpy(np.intp), len(MODES)).where(played)
+        counts = {
+            "rounds": by_mode.size(),
+            "mastered": by_mode.sum(rounds["mastered"].to_numpy(np.int64)),
+            "bonus": by_mode.sum(rounds["mastery_bonus"]),
+        }
+        return pd.DataFrame(counts, MODES).to_dict("index")
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
         return added(earlier, later)

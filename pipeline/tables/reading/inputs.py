@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pipeline.batch import Batch, append_columns, joined
 from pipeline.columns.arrays import (
     integer_type,
+    text_bytes,
     to_arrow,
     to_mask,
     without_dictionary,
@@ -23,6 +24,7 @@ from pipeline.columns.text import as_text, is_text, text_or_empty
 from pipeline.tables.formats import suffixes
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import FILE_CODES, Load, ReadOptions
+from pipeline.tables.reading.delimited import DelimitedFile
 from pipeline.tables.reading.nested import nested_column, nested_paths
 from pipeline.tables.reading.opening import open_table
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS
@@ -137,6 +139,10 @@ def _note_database_nulls(batch: Batch) -> None:
     players = batch.columns.get("player")
     if players is None or not _holds_text(players):
         return
+    names = players.dictionary if pa.types.is_dictionary(players.type) else players
+    # Most files have no backslash at all, which is quicker to see.
+    if b"\\" not in text_bytes(as_text(names))[0].tobytes():
+        return
     if count := pc.sum(pc.equal(players, "\\N")).as_py():
         notice = (
             "A player is called \\N, which is how databases write nothing; --null '\\N' reads it so"
@@ -202,13 +208,12 @@ class Inputs:
         """
         joins &= len(self.files) >= _FEWEST_FILES_JOINED
         empty = True
-        runs = groupby(
-            self._file_loads(), lambda found: joins and getattr(found[0].table, "small_with", None)
-        )
+        runs = groupby(self._file_loads(), lambda found: joins and _small_with(found[0]))
         for separator, alike in runs:
-            while chunk := [load for _, load in islice(alike, _FILES_IN_BATCH if separator else 1)]:
+            loads = (load for _, load in alike)
+            for load in _in_shared_batches(loads) if separator else loads:
                 empty = False
-                yield partial(_joined, chunk) if separator else chunk[0]
+                yield load
         if empty:
             yield partial(self.shape.empty_batch, self.options)
 
@@ -219,5 +224,11 @@ class Inputs:
                 yield file, load
 
 
-def _joined(loads: Sequence[Load]) -> Batch:
-    return joined([load() for load in loads])
+def _small_with(file: InputFile) -> str | None:
+    return file.table.small_with if isinstance(file.table, DelimitedFile) else None
+
+
+def _in_shared_batches(loads: Iterator[Load]) -> Iterator[Load]:
+    # Small files are read here, since threads would only take turns at the GIL.
+    while batches := [load() for load in islice(loads, _FILES_IN_BATCH)]:
+        yield partial(joined, batches)

@@ -82,10 +82,10 @@ def _cells(column: Any, specials: bytes, guard: bool) -> tuple[pa.Array, Mask | 
     """The column as Arrow can write it, and which of its cells were guarded."""
     if pa.types.is_integer(column.type):
         low, high = pc.min_max(column).as_py().values()
-        # Looking small numbers up is quicker than formatting each.
-        return _SMALL_NUMBERS.take(column) if high is not None and 0 <= low <= high < len(
-            _SMALL_NUMBERS
-        ) else column, None
+        if high is not None and 0 <= low <= high < len(_SMALL_NUMBERS):
+            # Looking small numbers up is quicker than formatting each.
+            return pc.take(_SMALL_NUMBERS, column, boundscheck=False), None
+        return column, None
     if pa.types.is_boolean(column.type):
         return column, None
     if pa.types.is_dictionary(column.type):

@@ -17,6 +17,7 @@ from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import Location, failures
 
 _DESCRIPTORS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
+_MOST_BYTES_UNSYNCED = 16 << 20
 
 
 def _descriptor(location: Location) -> int | None:
@@ -55,7 +56,7 @@ class Output:
         # Set once the program at the other end of a pipe has stopped reading.
         self.reader_left = False
         self.closed = False
-        self._written = 0
+        self._written = self._synced = 0
         self._staged = self._kept = ""
         if location.store:
             self._target = location.path
@@ -96,6 +97,10 @@ class Output:
         if not self.reader_left and not self.closed:
             self._attempt(self._file.write, data)
         self._written += size
+        if self._staged and self._written - self._synced > _MOST_BYTES_UNSYNCED:
+            # The disk then works beside the scoring, and `seal` has little to wait for.
+            self._synced = self._written
+            self._attempt(os.fsync, self._file.fileno())
         return size
 
     def flush(self) -> None:
@@ -170,7 +175,7 @@ class Output:
                 if self.location.store:
                     self.location.filesystem.delete_file(path)
                 else:
-                    (os.remove(path))
+                    os.remove(path)
 
 
 class Outputs:

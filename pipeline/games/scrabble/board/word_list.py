@@ -3,10 +3,11 @@
 import unicodedata
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Mask, text_bytes, to_mask
+from pipeline.columns.arrays import Mask, factorize, text_bytes
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.variant import Choices
@@ -26,13 +27,18 @@ class WordList:
         text = pc.utf8_trim_whitespace(pa.array(lines, pa.string()))
         words = pc.list_element(pc.utf8_split_whitespace(text, max_splits=1), 0)
         self._words = _plain_capitals(pc.utf8_normalize(pc.ascii_trim(words, '",;'), "NFC"))
-        self._by_tile_set: dict[TileSet, pa.Array] = {}
+        self._by_tile_set: dict[TileSet, frozenset[str]] = {}
 
     def lacks(self, words: pa.Array, tile_set: TileSet) -> Mask:
         """Which of these words, as a board writes them, are not in the list."""
         if tile_set not in self._by_tile_set:
-            self._by_tile_set[tile_set] = self._spelt_with(tile_set)
-        return ~to_mask(pc.is_in(_plain_capitals(words), self._by_tile_set[tile_set]))
+            self._by_tile_set[tile_set] = frozenset(self._spelt_with(tile_set).to_pylist())
+        # Arrow's `is_in` would hash the whole list again for each call.
+        spellings, codes = factorize(words)
+        is_listed = map(
+            self._by_tile_set[tile_set].__contains__, _plain_capitals(spellings).to_pylist()
+        )
+        return ~np.fromiter(is_listed, bool).take(codes)
 
     def _spelt_with(self, tile_set: TileSet) -> pa.Array:
         """An accented letter that has no tile is played as its plain one."""

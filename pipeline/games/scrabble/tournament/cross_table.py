@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline.columns.frames import to_records
+from pipeline.columns.frames import TEXT, to_records
 from pipeline.columns.keys import unpadded
 from pipeline.games.scrabble.tournament.settings import RESULTS
 from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Section
@@ -51,7 +51,7 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
     if "round" not in seats or (seats["round"] == "").all():
         noun = "game"
         numbers = seats.groupby(["tournament", "division", "player"]).cumcount() + 1
-        seats = seats.assign(round=numbers.astype("str"))
+        seats = seats.assign(round=numbers.astype(TEXT))
     seats = seats.assign(round=unpadded(seats["round"]))
     rounds = sorted(seats["round"].unique(), key=in_natural_order)
     if len(rounds) > _MOST_ROUNDS:
