@@ -147,6 +147,11 @@ def text_bytes(text: pa.Array) -> tuple[Ints, Ints]:
     return content, bounds - bounds[0] if bounds[0] else bounds
 
 
+def stored_bytes(text: pa.Array) -> Ints:
+    """The bytes behind a string or large string array; for a slice, those of the whole."""
+    return np.frombuffer(text.buffers()[2] or b"", np.uint8)
+
+
 def text_from_bytes(data: Any, offsets: Ints) -> pa.Array:
     """Undo `text_bytes`, without a copy."""
     bounds = pa.py_buffer(offsets.astype(np.int32, copy=False))

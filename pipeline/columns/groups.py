@@ -22,7 +22,7 @@ class Groups:
     codes: Ints
     count: int
 
-    def where(self, chosen: Mask) -> "Groups":
+    def where(self, chosen: Mask | pd.Series) -> "Groups":
         """The same groups without the other rows."""
         return Groups(np.where(chosen, self.codes, self.count), self.count)
 

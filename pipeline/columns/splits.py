@@ -1,6 +1,5 @@
 """Rows split by a hash of their key, so that each split holds whole groups."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,25 +8,25 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, look_up, offsets_of, text_bytes, to_arrow
+from pipeline.columns.arrays import Ints, offsets_of, text_bytes, to_arrow
 from pipeline.columns.frames import to_frame, to_table
 
 SPLITS = 256
 # Where a row stood in the input. Later rows have larger ones, with gaps.
 POSITION = "input_position"
 
-_RANDOM_BYTES = np.frombuffer(hashlib.shake_128(b"scorepipe").digest(256), np.uint8)
-
 
 def split_numbers(keys: pa.Array) -> Ints:
-    """A byte for each text key: the sum of a random byte for each of its own.
+    """A byte for each text key: the sum of its own, each one scrambled.
 
     pandas hashes text only as Python objects, which would take longer than the rest of a run.
     """
     data, offsets = text_bytes(keys)
-    sums = np.zeros(len(data) + 1, np.uint8)
-    np.cumsum(look_up(_RANDOM_BYTES, data), dtype=np.uint8, out=sums[1:])
-    return np.diff(sums.take(offsets))
+    scrambled = np.append(data, np.uint8(0)) * np.uint8(167)
+    scrambled ^= scrambled >> 3
+    sums = np.add.reduceat(scrambled, offsets[:-1], dtype=np.uint8)
+    # For an empty key, that gave the next key's first byte.
+    return sums * (offsets[1:] > offsets[:-1])
 
 
 @dataclass(frozen=True)

@@ -55,14 +55,16 @@ class Exchange:
     def _spill(self, shares: Shares) -> _Spilled:
         columns = [to_arrow(column) for column in shares.table.columns]
         rows = pa.RecordBatch.from_arrays(columns, schema=shares.table.schema)
+        # Arrow would write an empty slice of text with all the bytes that it was cut from.
         messages = [
-            rows[start:stop].serialize() for start, stop in pairwise(shares.bounds.tolist())
+            rows[start:stop].serialize() if start < stop else b""
+            for start, stop in pairwise(shares.bounds.tolist())
         ]
         with failures("write", TEMPORARY_FILE), self._lock:
             start = self._file.seek(0, os.SEEK_END)
             self._file.writelines(messages)
             self._file.flush()
-        file_offsets = start + offsets_of(np.array([message.size for message in messages]))
+        file_offsets = start + offsets_of(np.array(list(map(len, messages))))
         return _Spilled(rows.schema, shares.bounds, file_offsets)
 
     @cached_property

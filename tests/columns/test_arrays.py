@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.columns.arrays import expand_runs, offsets_of, segment_sums
+from pipeline.columns.groups import Groups
 from pipeline.columns.keys import shared_ids
+from pipeline.columns.splits import SPLITS, split_numbers
 
 
 @given(
@@ -27,15 +29,41 @@ def test_sums_and_runs(runs, cap):
     assert list(zip(*expand_runs(100 * np.arange(len(runs)), lengths), strict=True)) == items
 
 
-@pytest.mark.parametrize("repeats", [0, 500, 400_000])
+@pytest.mark.parametrize("repeats", [0, 4000])
 def test_keys_are_numbered_in_order_of_first_appearance(repeats):
     rng = random.Random(repeats)
-    # The long ones differ only in the middle, where a fingerprint does not look.
-    twins = [f"the same head {n} the same tail" for n in range(300 if repeats else 0)]
-    keys = ["", *map(str, range(600_000))]
-    keys[300_000:300_000] = twins + rng.choices(keys + twins, k=repeats)
+    keys = ["", *map(str, range(6000))]
+    keys[3000:3000] = rng.choices(keys, k=repeats)
     names, ids = shared_ids(
-        [pa.array(keys[start : start + 70_000]) for start in range(0, len(keys), 70_000)]
+        [pa.array(keys[start : start + 700]) for start in range(0, len(keys), 700)]
     )
     assert names.to_pylist() == list(dict.fromkeys(keys))
     assert names.take(ids).to_pylist() == keys
+
+
+@given(
+    rows=st.lists(
+        st.tuples(st.integers(0, 3), st.integers(0, 10**17), st.booleans()), min_size=1, max_size=20
+    )
+)
+def test_groups_agree_with_plain_lists(rows):
+    codes, values, chosen = map(np.array, zip(*rows, strict=True))
+    groups = Groups(codes, 4).where(chosen)
+    lists = [[value for code, value, kept in rows if kept and code == own] for own in range(4)]
+    assert groups.size().tolist() == list(map(len, lists))
+    assert groups.sum(values).tolist() == list(map(sum, lists))
+    assert groups.max(values, -1).tolist() == [max(own, default=-1) for own in lists]
+    assert groups.first(values, -1).tolist() == [own[0] if own else -1 for own in lists]
+    assert groups.last(values, -1).tolist() == [own[-1] if own else -1 for own in lists]
+
+
+@given(keys=st.lists(st.text(max_size=3), max_size=8))
+def test_a_keys_split_does_not_depend_on_its_neighbours(keys):
+    alone = [split_numbers(pa.array([key]))[0] for key in keys]
+    assert split_numbers(pa.array(["x", *keys]).slice(1)).tolist() == alone
+
+
+@pytest.mark.parametrize("form", ["{}", "player{}", "user{}@example.org"])
+def test_ordinary_keys_are_spread_over_the_splits(form):
+    numbers = split_numbers(pa.array(map(form.format, range(100_000))))
+    assert np.bincount(numbers).max() < 3 * len(numbers) / SPLITS

@@ -2,9 +2,12 @@
 
 import random
 
+import pyarrow as pa
 import pytest
 
-from pipeline.engine import grouped
+from pipeline.columns.frames import frame_of
+from pipeline.columns.splits import SPLITS, split_by_key
+from pipeline.engine import exchange, grouped
 from pipeline.summary import by_key
 from tests.support.commands import SAMPLES, read_rows, write_csv
 
@@ -44,3 +47,14 @@ def test_totals_stay_exact_past_64_bits_however_often_they_are_reduced(cli, monk
     cli("scrabble games.csv --games g.csv --totals t.csv --batch-rows 8")
     assert [row["recorded_total"] for row in read_rows("g.csv")] == [str(-30 * 10**18), "30"]
     assert [row["total"] for row in read_rows("t.csv")] == ["300", "30"]
+
+
+def test_rows_of_few_players_take_no_more_room_on_disk_than_in_memory(monkeypatch, tmp_path):
+    with open(tmp_path / "spill", "w+b") as file:
+        monkeypatch.setattr(exchange, "temporary_file", lambda owner: file)
+        rows = frame_of({"player": pa.array(["otter", "wren", "lynx"] * 10_000)})
+        shares, _ = split_by_key(rows, "player")
+        spilled = exchange.Exchange(bytes_in_memory=0)
+        spilled.send(0, shares)
+        assert sorted(spilled.receive(range(SPLITS))["player"]) == sorted(rows["player"])
+    assert (tmp_path / "spill").stat().st_size < 1.1 * shares.table.nbytes

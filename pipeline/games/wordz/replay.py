@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.arrays import (
-    Ints,
     labels_for_codes,
     mask_from_indices,
     null_unless,
@@ -17,7 +16,8 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import Checks
 from pipeline.columns.choices import UNKNOWN, read_choices
-from pipeline.columns.frames import as_column, as_groups, frame_of, to_table
+from pipeline.columns.frames import as_column, frame_of, to_table
+from pipeline.columns.groups import Groups
 from pipeline.columns.keys import counting_keys, read_keys, without_leading_zeros
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.splits import POSITION
@@ -89,25 +89,19 @@ def play_rounds(words: pd.DataFrame) -> pd.DataFrame:
     is_first = np.diff(np.maximum.accumulate(ids), prepend=-1) > 0
     rounds = words.loc[is_first, ["player", "round", POSITION]].reset_index(drop=True)
 
-    def count(rows: pd.Series) -> Ints:
-        return np.bincount(ids[rows], minlength=len(rounds))
+    by_round = Groups(ids, len(rounds))
+    rounds["required_found"] = by_round.where(counted & words["is_required"]).size()
+    rounds["extra_found"] = by_round.where(counted & ~words["is_required"]).size()
+    rounds["uncounted"] = by_round.where(~counted).size()
+    word_points = by_round.sum(summable(words["points"] * counted))
+    rounds["word_points"] = word_points.clip(max=TOO_LARGE).astype(np.int64)
 
-    rounds["required_found"] = count(counted & words["is_required"])
-    rounds["extra_found"] = count(counted & ~words["is_required"])
-    rounds["uncounted"] = count(~counted)
-    points = summable(words["points"] * counted).groupby(
-        as_groups(ids, len(rounds)), observed=False
-    )
-    rounds["word_points"] = points.sum().clip(upper=TOO_LARGE).to_numpy("int64")
-
-    stating = as_groups(np.where(words["refused"], -1, ids), len(rounds))
-    stated = words[["mode", "required_total"]].groupby(stating, observed=False)
-    # Counts end at 10^15, so they are exact even where a round without any makes them floats.
-    lowest = stated.min().fillna(0).astype("int64").set_axis(rounds.index)
-    highest = stated.max().fillna(0).astype("int64").set_axis(rounds.index)
-    rounds[["mode", "required_total"]] = lowest
-    rounds["two_modes"] = lowest["mode"] != highest["mode"]
-    rounds["two_totals"] = lowest["required_total"] != highest["required_total"]
+    stating = by_round.where(~words["refused"])
+    for name, conflict in (("mode", "two_modes"), ("required_total", "two_totals")):
+        stated = words[name].to_numpy(np.int64)
+        highest = stating.max(stated, 0)
+        rounds[name] = highest
+        rounds[conflict] = stating.where(stated != highest.take(ids)).size() > 0
     # A round whose every row is refused is left as a circle that requires nothing.
     too_many, none_required = impossible_counts(rounds)
     rounds["impossible"] = too_many | none_required | (rounds["word_points"] > LARGEST)

@@ -4,6 +4,7 @@ import pandas as pd
 
 from pipeline.columns.arrays import mask_from_indices
 from pipeline.columns.frames import as_groups, frame_of
+from pipeline.columns.groups import Groups
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.splits import POSITION
 from pipeline.games.wordz.players import TOO_LARGE
@@ -22,19 +23,18 @@ def add_up(earnings: pd.DataFrame, opening: pd.DataFrame) -> tuple[pd.Series, pd
         rows = pd.concat([opening[_READ], earnings[_READ]], ignore_index=True)
     # The names are hashed once, however often they are grouped by.
     codes, names = pd.factorize(rows["player"])
-    player = as_groups(codes, len(names))
-    totals = rows["points"].groupby(player, observed=False).cumsum()
+    totals = rows["points"].groupby(as_groups(codes, len(names)), observed=False).cumsum()
     # A sum cannot wrap before it has passed 10^18, so the first such row is sure to be seen.
     too_large = totals > LARGEST
     if too_large.any():
         totals = totals.mask(too_large.groupby(codes).cummax(), TOO_LARGE)
 
-    by_player = rows.assign(total_points=totals).groupby(player, observed=False)
+    by_player = Groups(codes, len(names))
     players = frame_of(
         {
             "player": names.array,
-            POSITION: by_player[POSITION].min().to_numpy(),
-            "total_points": by_player["total_points"].last().to_numpy(),
+            POSITION: by_player.first(rows[POSITION], 0),
+            "total_points": by_player.last(totals, 0),
             "complete": ~mask_from_indices(codes[rows["refused"]], len(names)),
         }
     )

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pipeline.batch import Batch, append_columns, joined
 from pipeline.columns.arrays import (
     integer_type,
-    text_bytes,
+    stored_bytes,
     to_arrow,
     to_mask,
     without_dictionary,
@@ -141,7 +141,7 @@ def _note_database_nulls(batch: Batch) -> None:
         return
     names = players.dictionary if pa.types.is_dictionary(players.type) else players
     # Most files have no backslash at all, which is quicker to see.
-    if b"\\" not in text_bytes(as_text(names))[0].tobytes():
+    if not pa.types.is_string_view(names.type) and ord("\\") not in stored_bytes(names):
         return
     if count := pc.sum(pc.equal(players, "\\N")).as_py():
         notice = (

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import to_arrow, with_dictionary, without_dictionary
+from pipeline.columns.arrays import stored_bytes, to_arrow, with_dictionary, without_dictionary
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import as_text, is_text
 from pipeline.tables.reading.base import Load, ReadOptions
@@ -227,10 +226,7 @@ def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
 
 
 def _is_ascii(column: pa.Array) -> bool:
-    return (
-        column.type in _PLAIN_TEXT
-        and np.frombuffer(column.buffers()[2] or b"", np.uint8).max(initial=0) < 0x80
-    )
+    return column.type in _PLAIN_TEXT and stored_bytes(column).max(initial=0) < 0x80
 
 
 def _with_bad_text_refused(column: pa.Array, name: str, checks: Checks) -> pa.Array:
