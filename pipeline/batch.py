@@ -12,7 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, bitmap, offsets_of, with_validity, without_views
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    bitmap,
+    offsets_of,
+    to_arrow,
+    with_validity,
+    without_views,
+)
 from pipeline.columns.checks import Checks, Fault
 from pipeline.columns.renaming import rename_collisions
 from pipeline.columns.text import as_text, python_values, shortened
@@ -61,6 +69,18 @@ class Batch:
         else:
             lines = self.lines[rows]
         return {"file": files, "line": pa.array(lines, pa.int64())}
+
+    def take(self, rows: Ints) -> "Batch":
+        """Those rows alone, each still with its file, its line and its faults."""
+        columns = take_rows(pa.table(self.columns), rows)
+        return replace(
+            self,
+            table=take_rows(self.table, rows),
+            columns={name: to_arrow(columns[name]) for name in self.columns},
+            file=self.file if isinstance(self.file, str) else self.file.take(rows),
+            lines=np.asarray(self.lines)[rows],
+            faults=Checks.after(self.faults, len(self)).only(rows).faults,
+        )
 
 
 @dataclass

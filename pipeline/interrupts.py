@@ -1,6 +1,4 @@
-"""Ctrl-C and SIGTERM: the first one stops the run, and none can cut short its clean-up or its
-commit.
-"""
+"""Ctrl-C and SIGTERM: the first stops the run, and none cuts short its clean-up or commit."""
 
 import signal
 import threading

@@ -20,9 +20,9 @@ from pipeline.summary.model import Summary
 from pipeline.tables.frames import frame_loads
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.verify.baselines import Baseline
+from pipeline.verify.calls import FromFunction
 from pipeline.verify.cases import DEFAULT_ROWS, Suite
 from pipeline.verify.limits import Limits
-from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify, run_suite
 
 __all__ = ["assert_scorer"]

@@ -29,9 +29,7 @@ def using_threads(count: int | None) -> Iterator[None]:
 
 @contextmanager
 def thread_pool(count: int) -> Iterator[Executor]:
-    """A pool that does not wait on leaving, since after an error a thread may be stuck on a
-    pipe.
-    """
+    """A pool that does not wait on leaving: after an error, a thread may be stuck on a pipe."""
     pool = ThreadPoolExecutor(count)
     try:
         yield pool

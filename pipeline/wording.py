@@ -25,13 +25,13 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def was(count: int) -> str:
-    """ "was" or "were", to follow that count."""
+    """The verb, "was" or "were", to follow that count."""
     return "was" if count == 1 else "were"
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:
     """The first names in quotes, and how many more there are."""
     shown = [f'"{clipped(name, 40)}"' for name in names]
-    return ", ".join(shown[:most]) + (
-        f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    )
+    if len(shown) > most:
+        return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
+    return ", ".join(shown)

@@ -1,9 +1,9 @@
-import os
+import gc
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.commands import Commands
+from tests.support.commands import Commands, repeats
 
 # Seeded and quick. SCOREPIPE_FUZZ=50 runs the property tests fifty times as long.
 settings.register_profile(
@@ -11,10 +11,12 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=60 * int(os.environ.get("SCOREPIPE_FUZZ", "1")),
+    max_examples=repeats(100),
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# As the command does. Most tests call it in this process, where collecting would cost a sixth.
+gc.set_threshold(200_000)
 
 
 @pytest.fixture

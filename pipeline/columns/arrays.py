@@ -116,7 +116,8 @@ def factorize(column: pa.Array) -> tuple[pa.Array, Ints]:
         encoded = column
     else:
         encoded = column.dictionary_encode()
-    values, indices = encoded.dictionary, encoded.indices.cast(pa.int32())
+    values = encoded.dictionary
+    indices = encoded.indices.cast(pa.int32())
     if indices.null_count:
         indices = indices.fill_null(len(values))
         values = pa.concat_arrays([values, pa.nulls(1, values.type)])
@@ -124,9 +125,7 @@ def factorize(column: pa.Array) -> tuple[pa.Array, Ints]:
 
 
 def factorize_if_repetitive(column: pa.Array) -> tuple[pa.Array, Ints]:
-    """Like `factorize`, but values that seldom repeat are left as they are, since hashing would
-    gain nothing.
-    """
+    """Like `factorize`, but values that seldom repeat are not hashed, and stay as they are."""
     sample = column.slice(0, _SAMPLE)
     if (
         len(column) > _SAMPLE
@@ -203,6 +202,13 @@ def mask_from_indices(rows: Ints, size: int) -> Mask:
     mask = np.zeros(size, bool)
     mask[rows] = True
     return mask
+
+
+def inverse(order: Ints) -> Ints:
+    """The order that undoes this one: [2, 0, 1] gives [1, 2, 0]."""
+    places = np.empty(len(order), np.intp)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def smallest_integers(values: Ints) -> Ints:

@@ -66,9 +66,7 @@ class Checks:
             self.flagged[fault.rows] = True
 
     def include(self, other: "Checks") -> None:
-        """Take the refusals of other checks on the same rows, for rows that are not refused
-        here.
-        """
+        """Take other checks' refusals of the same rows, where they are not refused here."""
         for fault in other.faults:
             fresh = ~self.refused[fault.rows]
             if fresh.any():
@@ -79,8 +77,10 @@ class Checks:
     def copy(self) -> "Checks":
         """Checks that can go on without changing these."""
         checks = Checks(0)
-        checks.refused, checks.flagged = self.refused.copy(), self.flagged.copy()
-        checks.faults, checks.notices = self.faults.copy(), self.notices.copy()
+        checks.refused = self.refused.copy()
+        checks.flagged = self.flagged.copy()
+        checks.faults = self.faults.copy()
+        checks.notices = self.notices.copy()
         return checks
 
     def only(self, rows: Ints) -> "Checks":
@@ -93,9 +93,7 @@ class Checks:
         return checks
 
     def adopt(self, errors: pd.DataFrame) -> None:
-        """Take the faults that other checks found in these rows: the error columns, and
-        `refused`.
-        """
+        """Take the faults in these rows' error columns; `refused` tells them from slips."""
         errors = errors.reset_index(drop=True)
         faulty = errors[errors["error_code"].notna() & ~self.refused]
         kinds = faulty.groupby(["error_code", "error_column", "refused"], dropna=False, sort=False)

@@ -106,6 +106,10 @@ class Numbers:
         """Those rows alone."""
         return Numbers(self.values.take(rows), self.flaws.take(rows))
 
+    def within(self, limit: int) -> Mask:
+        """The rows that hold a whole number from `-limit` to `limit`."""
+        return self.readable & ~self.outside(-limit, limit)
+
     def outside(self, low: int, high: int) -> Mask:
         """The rows whose number is not from `low` to `high`, or is too large to be exact."""
         if low <= self.values.min(initial=low) and self.values.max(initial=high) <= high:
@@ -198,7 +202,8 @@ def _without_exponents(text: pa.Array) -> pa.Array:
     if not found.any():
         return text
     parts = pc.extract_regex(text.filter(found), _WITH_EXPONENT)
-    decimals, power = parts.field("decimals"), parts.field("power").cast(pa.int32()).to_numpy()
+    decimals = parts.field("decimals")
+    power = parts.field("power").cast(pa.int32()).to_numpy()
     digits_given = pc.binary_length(decimals).to_numpy()
     digits_needed = pc.binary_length(pc.ascii_rtrim(decimals, "0")).to_numpy()
     is_whole = (digits_needed <= power) & (power <= digits_given) & (power < 15)
@@ -276,9 +281,7 @@ def whole_numbers(
     *,
     optional: bool = False,
 ) -> Numbers:
-    """Read a column that must hold whole numbers from `low` to `high`, and refuse the other
-    rows.
-    """
+    """Read whole numbers from `low` to `high`, and refuse the other rows."""
     numbers = read_numbers(column, marks)
     wanted = f"a whole number from {low:,} to {'10^18' if high == LARGEST else format(high, ',')}"
     if optional:

@@ -23,6 +23,7 @@ _BILLION = 10**9
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": _BILLION}
 _LARGEST = str(np.iinfo(np.int64).max)
 _SECONDS_OF_YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
+_SECONDS_IN_400_YEARS = 146_097 * 86_400
 _NUMBER = r"^(?P<sign>[+-]?)(?P<whole>[0-9]{1,19})(?:\.(?P<fraction>[0-9]*))?$"
 _ZONE = r" ?(Z|[+-]\d\d(:?\d\d)?)"
 _TIME = (
@@ -36,9 +37,10 @@ def _orders(wholes: Ints, fractions: Any, known: Any, kind: int) -> pd.DataFrame
     return pd.DataFrame(dict(zip(ORDER, parts, strict=True)))
 
 
-def _from_times(times: pa.Array) -> pd.DataFrame:
+def _from_times(times: pa.Array, later_by: Ints | int = 0) -> pd.DataFrame:
     per_second = _PER_SECOND[times.type.unit]
     seconds, rest = np.divmod(to_integers(times.cast(pa.int64())), per_second)
+    seconds += later_by
     first, last = _SECONDS_OF_YEARS_1_TO_9999
     known = to_mask(times.is_valid()) & (seconds >= first) & (seconds <= last)
     return _orders(seconds, rest * (_BILLION // per_second), known, TIME)
@@ -56,15 +58,27 @@ def _from_number_texts(text: pa.Array) -> pd.DataFrame:
     return _orders(wholes, fractions, known, NUMBER)
 
 
+def _from_time_texts(text: pa.Array) -> pd.DataFrame:
+    # In nanoseconds, pandas holds only the years 1678 to 2261; but the calendar repeats itself.
+    years = pc.utf8_slice_codeunits(text, 0, 4).cast(pa.int64()).to_numpy()
+    cycles, year_in_cycle = np.divmod(years - 1800, 400)
+    moved = join_texts(as_text(1800 + year_in_cycle), pc.utf8_slice_codeunits(text, 4))
+    times = pd.to_datetime(moved.to_pandas(), format="ISO8601", utc=True, errors="coerce")
+    return _from_times(pa.array(times), cycles * _SECONDS_IN_400_YEARS)
+
+
 def _from_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
     text = pc.replace_substring(pc.ascii_upper(pc.utf8_trim_whitespace(text)), " UTC", "Z")
     is_time = matches(text, _TIME)
     orders = _from_number_texts(pc.if_else(is_time, None, text))
     if is_time.any():
         written = text.filter(is_time)
-        times = pd.to_datetime(written.to_pandas(), format="ISO8601", utc=True, errors="coerce")
-        orders.loc[is_time] = _from_times(pa.array(times)).set_axis(orders.index[is_time])
-        if (has_zone := matches(written, rf"[T ].*{_ZONE}$")).any():
+        has_zone = matches(written, rf"[T ].*{_ZONE}$")
+        # pandas 2 would give a time without a zone the zone of the one above it.
+        for alike in filter(np.any, (has_zone, ~has_zone)):
+            rows = np.flatnonzero(is_time)[alike]
+            orders.loc[rows] = _from_time_texts(written.filter(alike)).set_axis(rows)
+        if has_zone.any():
             checks.notice(
                 "Times without a zone stand among times with one, and were taken as UTC", ~has_zone
             )

@@ -59,9 +59,7 @@ def _take(column: pa.Array, rows: Ints) -> pa.Array:
 
 
 def neighbouring_splits(sizes: Ints, rows_at_once: int) -> list[range]:
-    """The splits in ranges of about `rows_at_once` rows, since every pandas call has a fixed
-    cost.
-    """
+    """The splits in ranges of about `rows_at_once` rows, since a pandas call has a fixed cost."""
     before = offsets_of(sizes)[:-1]
     starts = np.flatnonzero(np.diff(before // rows_at_once, prepend=-1)).tolist()
     return [range(start, stop) for start, stop in zip(starts, [*starts[1:], SPLITS], strict=True)]

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import (
     Mask,
-    stored_bytes,
     text_bytes,
     to_arrow,
     to_mask,
@@ -80,7 +79,7 @@ def as_text(column: Any) -> pa.Array:
     if kind == JSON:
         cells = array.storage.to_pylist()
         return pa.array([_unwrapped(cell) for cell in cells], pa.string())
-    if pa.types.is_large_string(kind) and len(stored_bytes(array)) >= 2**31:
+    if pa.types.is_large_string(kind):
         # A slice of a large array keeps its parent's offsets, which may not fit 32 bits.
         return pa.concat_arrays([array]).cast(pa.string())
     if not pa.types.is_decimal(kind) and not isinstance(kind, pa.BaseExtensionType):

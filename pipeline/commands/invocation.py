@@ -187,7 +187,9 @@ class Invocation:
         )
 
     def _failed_checks(self, summary: Summary, must_be_clean: bool) -> list[str]:
-        refused, mismatches, failures = summary.figure("refused"), summary.figure("mismatches"), []
+        refused = summary.figure("refused")
+        mismatches = summary.figure("mismatches")
+        failures = []
         if refused > self._most_errors(summary.figure("rows")):
             failures.append(
                 f"{counted(refused, 'row')} {was(refused)} refused, "

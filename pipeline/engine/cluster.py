@@ -90,7 +90,7 @@ class Cluster:
         return self._client.submit(_guarded, call, *given, pure=False, priority=-next(self._order))
 
     def delayed(self, call: Callable[..., Any], *given: Any) -> Any:
-        """A call that waits for `compute`. Dask looks for futures and other such calls in `given`."""
+        """A call that waits for `compute`. `given` may hold futures, and other such calls."""
         import dask
 
         return dask.delayed(partial(_on_one_thread, call), pure=False)(*given)

@@ -1,6 +1,4 @@
-"""Everything that one run writes: opened before it starts, and put in place together when it
-ends.
-"""
+"""All that one run writes: opened before it starts, and put in place together at its end."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,6 +1,4 @@
-"""The layout of a results folder: its parts, the plan that they follow, and the manifest that
-completes it.
-"""
+"""A results folder: its parts, the plan that they follow, and the manifest that completes it."""
 
 import json
 import os
@@ -92,7 +90,7 @@ class Folder:
         return self.location / _receipt_name(number)
 
     def tables(self, number: int, sides: Sequence[str]) -> dict[str, Location]:
-        """Where a part's results go, and where its rows for other tables, such as --errors, wait."""
+        """Where a part's results go, and its rows for other tables, such as --errors."""
         waiting = {name: self.location / f"_parts/{number:06}.{name}.parquet" for name in sides}
         return {"output": self.part(number), **waiting}
 

@@ -34,9 +34,7 @@ class Options:
         return replace(self, marks=replace(self.marks, semicolon_file=batch.semicolon_file))
 
     def stand_ins(self) -> Mapping[str, str]:
-        """The required columns that these options make optional, and the value that each then
-        has.
-        """
+        """The required columns that these options make optional, each with its value."""
         return {}
 
     def latin_encoding(self) -> str:
@@ -215,7 +213,7 @@ class Job(Generic[OwnOptions]):
 
     def _compare(self, scored: Scored, recorded: pa.Array, marks: Marks) -> None:
         numbers = read_numbers(recorded, marks)
-        readable = numbers.readable & ~numbers.outside(-LARGEST, LARGEST)
+        readable = numbers.within(LARGEST)
         deltas = scored.values(self.main) - np.where(readable, numbers.values, 0)
         scored.workings[self.delta] = as_column(null_unless(deltas, readable))
         scored.mismatched = readable & scored.good & (deltas != 0)

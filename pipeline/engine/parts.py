@@ -81,7 +81,8 @@ def run_in_parts(
     cluster: Cluster | None = None,
 ) -> Summary:
     """Write a results folder, here or on the cluster, and merge the parts' summaries."""
-    folder, views = Folder(targets.folder or "", division.locations), plan.views()
+    folder = Folder(targets.folder or "", division.locations)
+    views = plan.views()
     sides = _side_names(plan, targets)
     parts = [
         Part(plan, piece, folder.tables(number, sides), folder.receipt(number))

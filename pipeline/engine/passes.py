@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Batch, Scored
-from pipeline.columns.arrays import Ints, offsets_of, to_arrow
+from pipeline.columns.arrays import Ints, inverse, offsets_of, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, to_table
 from pipeline.columns.splits import POSITION, Shares, split_by_key, with_positions_moved
@@ -89,7 +89,8 @@ class Passes:
 
         places = _places_in_table(batch)
         columns = {name: column for name, column in batch.columns.items() if name not in places}
-        batch, kept = replace(batch, columns=columns), rows[list(self.job.kept)]
+        batch = replace(batch, columns=columns)
+        kept = rows[list(self.job.kept)]
         return Waiting(batch, places, checks, kept, order.astype(np.int32)), shares
 
     def combine(
@@ -115,9 +116,7 @@ class Passes:
             name: to_arrow(batch.table.column(place)) for name, place in waiting.places.items()
         }
         batch = replace(batch, columns=batch.columns | columns)
-        input_order = np.empty(len(batch), np.intp)
-        input_order[waiting.order] = np.arange(len(batch))
-        combined = tables[ROWS].take(input_order).reset_index(drop=True)
+        combined = tables[ROWS].take(inverse(waiting.order)).reset_index(drop=True)
         rows = pd.concat([waiting.kept, combined], axis=1)
         workings = self.job.finish(frame_of(batch.columns), rows, checks, self.options)
         scored = self.job.scored(batch, workings, checks, self.options)

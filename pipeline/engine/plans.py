@@ -100,9 +100,7 @@ class Plan:
         return GroupTotals(self._by_source(), by, self.job.main)
 
     def views(self) -> dict[str, View]:
-        """The tables that can be written batch by batch, by the name of the option that asks
-        for each.
-        """
+        """The tables that are written batch by batch, by the name of each one's option."""
         own = {
             name: replace(view, table=partial(self._with_integers, view.table))
             for name, view in self.job.views(self.options).items()

@@ -39,7 +39,8 @@ def serialize(state: Any) -> bytes:
         def keep(array: Any) -> Any:
             kind = next(kind for kind, (own, _, _) in _KINDS.items() if isinstance(array, own))
             table = _KINDS[kind][1](array)
-            name, sink = str(len(archive.namelist())), pa.BufferOutputStream()
+            name = str(len(archive.namelist()))
+            sink = pa.BufferOutputStream()
             with pa.ipc.new_stream(sink, table.schema, options=_WRITING) as writer:
                 writer.write_table(table)
             archive.writestr(zipfile.ZipInfo(name), sink.getvalue())

@@ -1,6 +1,4 @@
-"""The summary as JUnit XML: one test for each kind of finding, so that it stays small however
-many rows fail.
-"""
+"""The summary as JUnit XML: one test for each kind of finding, however many rows fail."""
 
 from xml.etree import ElementTree
 
@@ -24,9 +22,7 @@ def _listing(section: Section) -> str:
 
 
 def _failures(summary: Summary) -> list[tuple[str, str, str]]:
-    """The name, message and text of each failing test: one for the run, and one for each
-    diagnosis.
-    """
+    """The name, message and text of a failing test for the run, and one for each diagnosis."""
     urgent = [section for section in summary.sections if section.priority == Priority.ACTION]
     details = "\n".join(_listing(section) for section in urgent if section.rows)
     failures = [("all rows", summary.headline, details)]

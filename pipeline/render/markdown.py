@@ -36,7 +36,8 @@ def _table(section: Section) -> list[str]:
         {**row, "message": conclusion(row)[0]} if row.get("new") is True else row
         for row in section.rows
     ]
-    columns, file = shown_columns(section, rows), shared_file(section, rows)
+    columns = shown_columns(section, rows)
+    file = shared_file(section, rows)
     table = [
         _row(escaped(label(name)) for name in columns),
         _row("--:" if is_numeric(rows, name) else "---" for name in columns),

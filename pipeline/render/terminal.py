@@ -98,10 +98,11 @@ def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
         )
     has_bars = section.bars and len(rows) > 1 and roomy and needed + _BAR_WIDTH + 12 < console.width
     for texts, share in zip(cells, bar_shares(section, rows), strict=True):
-        bar = (
-            [Text(glyph(console, "▇", "#") * round(share * _BAR_WIDTH), "cyan")] if has_bars else []
-        )
-        table.add_row(*texts.values(), *bar)
+        if has_bars:
+            bar = Text(glyph(console, "▇", "#") * round(share * _BAR_WIDTH), "cyan")
+            table.add_row(*texts.values(), bar)
+        else:
+            table.add_row(*texts.values())
     console.print(table)
 
 
@@ -130,10 +131,8 @@ def print_section(console: Console, section: Section) -> None:
     else:
         rows = section.rows[: section.rows_on_terminal]
     for title, part in split(replace(section, rows=rows)):
-        heading, file = (
-            ": ".join(filter(None, [cell(section.title), title])),
-            shared_file(part, rows),
-        )
+        heading = ": ".join(filter(None, [cell(section.title), title]))
+        file = shared_file(part, rows)
         console.print(
             Text.assemble("\n", (heading, "bold"), (f" in {file}" if file else "", "dim"))
         )

@@ -1,6 +1,4 @@
-"""Tallies by key, as one plain pandas function that is run on splits of the rows, on all
-threads.
-"""
+"""Tallies by key: one pandas function, run on splits of the rows, on all threads."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -30,7 +30,8 @@ class RowsOfTotals:
             if name in batch.columns:
                 values = read_numbers(batch.columns[name], Marks(None, batch.semicolon_file)).values
                 for file, rows in files.items():
-                    own, line = values[rows], int(batch.lines[rows.stop - 1])
+                    own = values[rows]
+                    line = int(batch.lines[rows.stop - 1])
                     state[file][name] = [
                         exact_sum(own),
                         int(np.count_nonzero(own)),

@@ -115,7 +115,9 @@ def spread_findings(state: dict[str, Any], name: str, title: str, unit: str) -> 
         counts = state["counts"][places]
         for start, end, count in _bars(places - len(state["counts"]) // 2, counts):
             rows.append({name: _label(start, end), unit: count, "from": start, "to": end})
-        low, high, mean = state["low"], state["high"], round(state["sum"] / int(counts.sum()), 2)
+        low = state["low"]
+        high = state["high"]
+        mean = round(state["sum"] / int(counts.sum()), 2)
     label = name.replace("_", " ")
     return Findings(
         figures=[

@@ -8,9 +8,7 @@ from pipeline.summary.model import Findings
 
 
 class Tally(Protocol):
-    """A state holds only numbers, text, lists, dicts and arrays, so that it can be sent and
-    stored.
-    """
+    """A state holds only plain values and arrays, so that it can be sent and stored."""
 
     def measure(self, scored: Any) -> Any:
         """The state of one batch: a Scored, or the plan's own kind of it."""
@@ -43,18 +41,15 @@ class Fold:
 
 
 def added(earlier: dict[str, Any], later: dict[str, Any], most: int = 0) -> dict[str, Any]:
-    """Merge two states: numbers add up, lists keep their first `most` items, dicts merge
-    likewise.
-    """
+    """Merge two states: numbers add up, lists keep `most` items, and dicts merge likewise."""
     merged = dict(earlier)
     for key, value in later.items():
         if key not in merged:
             merged[key] = value
         elif isinstance(value, dict):
             merged[key] = added(merged[key], value, most)
+        elif isinstance(value, list):
+            merged[key] = (merged[key] + value)[:most]
         else:
-            if isinstance(value, list):
-                merged[key] = (merged[key] + value)[:most]
-            else:
-                merged[key] = merged[key] + value
+            merged[key] = merged[key] + value
     return merged

@@ -46,7 +46,8 @@ def find_sources(
         location = Location.of(written)
         with failures("read", location.name):
             for source in _expanded(written, location, kinds, notices):
-                identity, is_typed = source.location.identity(), source.location == location
+                identity = source.location.identity()
+                is_typed = source.location == location
                 is_read = identity not in typed or (
                     is_typed and typed[identity] and not once and not location.is_stream
                 )

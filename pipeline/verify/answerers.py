@@ -58,9 +58,7 @@ class Answerer(ABC):
             self.notices.append(f"The program {ending.description}.{said}")
 
     def case_columns(self, scored: Scored) -> dict[str, pa.Array]:
-        """What the other program is told of each case: every column that the rules read, and no
-        other.
-        """
+        """What the other program is told of each case: the columns that the rules read."""
         given = self.options.stand_ins()
         defaults = {
             column.name: str(given.get(column.name, column.default)) for column in self.job.reads

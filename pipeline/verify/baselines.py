@@ -72,9 +72,7 @@ def differences(compared: Compared, job: Job[Any]) -> set[str]:
 
 
 def baseline_text(job: Job[Any], lines: set[str]) -> str:
-    """JSON with one sorted difference on each line, so that a change shows as a few lines in a
-    diff.
-    """
+    """JSON with one sorted difference on each line, so that a change makes a small diff."""
     listing = ",\n".join(f"    {line}" for line in sorted(lines))
     head = f'{{\n  "format_version": {FORMAT_VERSION},\n  "job": "{job.name}",\n'
     return f'{head}  "differences": [\n{listing}\n  ]\n}}\n'
@@ -143,9 +141,7 @@ class Baseline:
             ) from error
 
     def known(self, compared: Compared) -> tuple[Mask, Mask]:
-        """The rows that differ just as the baseline says, and all that differ in a case that it
-        has.
-        """
+        """The rows that differ just as the baseline says, and all whose case it has."""
         case, outcome = (
             {name: column.filter(compared.differs) for name, column in part.items()}
             for part in _parts(compared, self._job)

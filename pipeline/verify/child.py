@@ -93,9 +93,7 @@ def _load(target: str) -> Any:
 
 
 def main(target: str, answers_path: str) -> None:
-    """Say which columns `target` takes, or why it cannot be called; then answer each case on
-    standard input.
-    """
+    """Say which columns `target` takes, or why it cannot be called; then answer each case."""
     sys.path.insert(0, os.getcwd())
     # The function gets an empty standard input, and its prints go nowhere that matters.
     with open(os.dup(0), "rb") as cases, open(answers_path, "a", buffering=1) as answers:

@@ -67,7 +67,8 @@ class Terms:
 
     def predict(self, values: Ints) -> Ints:
         """Each row's answer under this table of values."""
-        results, refused = self.constants + self.sums(values), self.refused
+        results = self.constants + self.sums(values)
+        refused = self.refused
         if (values == LACKING).any():
             refused = refused | (self.sums((values == LACKING).astype(np.int64)) != 0)
         return np.where(refused, REFUSAL, wrapped(results) if self.wraps else results)
@@ -107,9 +108,7 @@ class Model(ABC):
         """How a program with these mistakes scores the cases."""
 
     def further_mistakes(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
-        """Mistakes that are too many to list, such as wrong squares, and that these answers
-        suggest.
-        """
+        """Mistakes too many to list, such as wrong squares, that these answers suggest."""
         return []
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:

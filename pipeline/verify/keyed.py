@@ -1,6 +1,4 @@
-"""Answers that come as a table in any order, from a file or from one run of a program, joined
-on a key.
-"""
+"""Answers that come as a table in any order, from a file or a program, joined on a key."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -141,10 +139,8 @@ class Keyed(Answerer):
                 f'More than one case has the {self.key} "{repeated}", '
                 "so answers cannot be told apart."
             )
-        counts, places = (
-            np.bincount(answer_ids, minlength=len(names)),
-            np.zeros(len(names), np.int64),
-        )
+        counts = np.bincount(answer_ids, minlength=len(names))
+        places = np.zeros(len(names), np.int64)
         places[answer_ids[::-1]] = np.arange(len(answer_ids))[::-1]
         starts = offsets_of(np.array(list(map(len, keys))))
         for number in range(len(spool)):

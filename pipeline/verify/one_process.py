@@ -41,7 +41,8 @@ class FromOneProcess(Keyed):
             failures("write", "a temporary file"),
             tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
         ):
-            cases, answers = Path(folder, "cases.csv"), Path(folder, "answers.csv")
+            cases = Path(folder, "cases.csv")
+            answers = Path(folder, "answers.csv")
             self._write_cases(cases, spool, keys)
             ending = self._run(cases, answers, sum(map(len, keys)))
             table = AnswerTable(columns={self.job.main: pa.array([], pa.string())})

@@ -7,9 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from pipeline.batch import Scored, take_rows
-from pipeline.columns.arrays import to_arrow
-from pipeline.columns.checks import Checks
+from pipeline.batch import Scored
 from pipeline.columns.names import Wanted
 from pipeline.engine.batches import Task
 from pipeline.engine.delivery import Targets
@@ -20,13 +18,14 @@ from pipeline.summary.model import Figure, Findings, Summary, summarize
 from pipeline.summary.tally import Fold, Tally
 from pipeline.tables.reading.base import Load
 from pipeline.verify.answerers import Answered, Answerer
+from pipeline.verify.baseline_tallies import Changed, Mended, NewBaseline
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import Suite
 from pipeline.verify.comparison import ANSWERED, Answers, Compared, Verdict
 from pipeline.verify.diagnosis.tally import Diagnoses
 from pipeline.verify.limits import Limits
 from pipeline.verify.subject import Subject
-from pipeline.verify.tallies import CaseCounts, Changed, Mended, NewBaseline, Verdicts
+from pipeline.verify.tallies import CaseCounts, Verdicts
 from pipeline.wording import clipped, visible
 
 
@@ -100,20 +99,12 @@ class Verify(Plan):
         batch = scored.batch
         kept = self.limits.allow(batch.columns, len(batch))
         if self.valid_only:
-            self._left_out += filter(None, [int((~scored.good).sum())])
+            self._left_out.append(int((~scored.good).sum()))
             kept &= scored.good
         if kept.all():
             return scored
-        rows = np.flatnonzero(kept)
         self.answerer.leave_out(scored, ~kept)
-        columns = take_rows(pa.table(batch.columns), rows)
-        cases = {name: to_arrow(columns[name]) for name in columns.column_names}
-        faults = Checks.after(batch.faults, len(batch)).only(rows).faults
-        lines = np.asarray(batch.lines)[rows]
-        batch = replace(
-            batch, table=take_rows(batch.table, rows), columns=cases, lines=lines, faults=faults
-        )
-        return self.job.run(batch, self.options)
+        return self.job.run(batch.take(np.flatnonzero(kept)), self.options)
 
     def _compare_answered(self, ask: Answered) -> Scored:
         return self._compare(*ask())
@@ -133,7 +124,7 @@ class Verify(Plan):
         findings = Findings(
             alerts=self.answerer.alerts, notices=[*self.limits.notices(), *self.answerer.notices]
         )
-        if self._left_out:
+        if any(self._left_out):
             findings.figures.append(Figure("left_out", "Left out as invalid", sum(self._left_out)))
         counts, *others = super().findings(fold)
         # What is wrong with the program as a whole opens the headline.

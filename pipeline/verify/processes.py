@@ -115,9 +115,7 @@ class Launcher:
         written: Callable[[], int] = int,
         timed_from_last_write: bool = False,
     ) -> Ending:
-        """`written` says how much the program has put in a file of its own, which counts as
-        output.
-        """
+        """`written` says how much the program has put in its own file, which counts as output."""
         process = self._start(command, stdin or subprocess.DEVNULL)
         assert process.stdout and process.stderr
         output = _Drain(process.stdout, stdout, most_bytes)

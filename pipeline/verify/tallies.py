@@ -1,4 +1,4 @@
-"""The summary of a comparison: its verdicts, and what a baseline makes of them."""
+"""The summary of a comparison: its cases and its verdicts."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,6 @@ from pipeline.engine.job import Job
 from pipeline.summary.counts import RowCounts
 from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
 from pipeline.summary.tally import added
-from pipeline.verify.baselines import Baseline, baseline_text, differences
 from pipeline.verify.comparison import VERDICTS, Compared, Verdict
 from pipeline.wording import clipped, counted
 
@@ -49,7 +48,7 @@ class CaseCounts:
         return Findings(figures=figures, sections=[refusals], notices=found.notices)
 
 
-def _examples(scored: Compared, rows: Ints, job: Job[Any]) -> list[dict[str, Any]]:
+def example_rows(scored: Compared, rows: Ints, job: Job[Any]) -> list[dict[str, Any]]:
     """The first of these rows, with our results beside the answers that differ."""
     sides = [side for name in scored.actual for side in (name, f"actual_{name}")]
     examples = scored.records(
@@ -59,7 +58,8 @@ def _examples(scored: Compared, rows: Ints, job: Job[Any]) -> list[dict[str, Any
     for example in examples:
         example["line"] = example["line"] or None
         for name in scored.actual:
-            ours, theirs = example.pop(name), _text(example.pop(f"actual_{name}"))
+            ours = example.pop(name)
+            theirs = _text(example.pop(f"actual_{name}"))
             if name == job.main or (
                 example["verdict"] == "wrong_value" and _text(ours).lower() != theirs.lower()
             ):
@@ -67,7 +67,8 @@ def _examples(scored: Compared, rows: Ints, job: Job[Any]) -> list[dict[str, Any
     return examples
 
 
-def _example_columns(job: Job[Any]) -> tuple[str, ...]:
+def example_columns(job: Job[Any]) -> tuple[str, ...]:
+    """The columns that such rows may have."""
     sides = [f"{side}_{result.name}" for result in job.adds for side in ("expected", "actual")]
     return "file", "line", *job.rule_columns, "verdict", *sides, "error_code", "detail"
 
@@ -84,7 +85,7 @@ class Verdicts:
             "verdicts": dict(zip(VERDICTS, counts, strict=True)),
             "new": len(rows),
             "changed": int(scored.is_changed.sum()),
-            "examples": _examples(scored, rows, self.job),
+            "examples": example_rows(scored, rows, self.job),
         }
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
@@ -92,10 +93,8 @@ class Verdicts:
 
     def report(self, state: dict[str, Any]) -> Findings:
         verdicts, new = state["verdicts"], state["new"]
-        rows, compared = (
-            sum(verdicts.values()),
-            sum(verdicts[name] for name in VERDICTS[: Verdict.missing]),
-        )
+        rows = sum(verdicts.values())
+        compared = sum(verdicts[name] for name in VERDICTS[: Verdict.missing])
         differing = rows - verdicts["match"]
         known = differing - new - state["changed"]
         title = "New differences" if self.has_baseline else "Differences"
@@ -118,7 +117,7 @@ class Verdicts:
                 Section(
                     "difference_examples",
                     title,
-                    _example_columns(self.job),
+                    example_columns(self.job),
                     state["examples"],
                     new,
                     "--mismatches PATH writes them all",
@@ -141,108 +140,16 @@ class Verdicts:
             )
         if not compared:
             findings.alerts.append("no answer was compared")
-        elif not new:
-            same = f"no new difference in {counted(rows, 'case')}, beside {known:,} known"
+        elif not differing:
             findings.all_clear.append(
-                same
-                if differing
-                else f"the program agrees with the rules on {counted(rows, 'case')}"
+                f"the program agrees with the rules on {counted(rows, 'case')}"
+            )
+        elif not new:
+            findings.all_clear.append(
+                f"no new difference in {counted(rows, 'case')}, beside {known:,} known"
             )
         return findings
 
 
 def _text(value: Any) -> str:
     return clipped(value_text(value) or "", 100)
-
-
-@dataclass(frozen=True)
-class Changed:
-    """The cases that were wrong, and are now wrong in another way."""
-
-    job: Job[Any]
-    is_allowed: bool
-
-    def measure(self, scored: Compared) -> dict[str, Any]:
-        rows = np.flatnonzero(scored.is_changed)
-        return {"count": len(rows), "examples": _examples(scored, rows, self.job)}
-
-    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-        return added(earlier, later, MOST_EXAMPLES)
-
-    def report(self, state: dict[str, Any]) -> Findings:
-        count, rest = state["count"], "the column changed marks them all"
-        title, columns = "Wrong before, and wrong differently now", _example_columns(self.job)
-        findings = Findings(
-            figures=[Figure("changed_differences", "Changed", count)],
-            sections=[
-                Section(
-                    "changed",
-                    title,
-                    columns,
-                    state["examples"],
-                    count,
-                    rest,
-                    priority=Priority.ACTION,
-                )
-            ],
-        )
-        said = f"{counted(count, 'known difference has', 'known differences have')} changed"
-        if count and self.is_allowed:
-            findings.remarks.append(said)
-        elif count:
-            findings.alerts.append(said)
-            findings.notices.append("--allow-changed passes cases that were wrong already.")
-        return findings
-
-
-@dataclass(frozen=True)
-class Mended:
-    baseline: Baseline
-
-    def measure(self, scored: Compared) -> dict[str, Any]:
-        return self.baseline.seen(scored)
-
-    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-        return {name: earlier[name] | later[name] for name in earlier}
-
-    def report(self, state: dict[str, Any]) -> Findings:
-        mended = np.flatnonzero(state["matched"] & ~state["differed"])
-        rows = [self.baseline.entries[place] for place in mended[:MOST_EXAMPLES]]
-        columns = tuple(dict.fromkeys(name for row in rows for name in row))
-        not_run = int((~state["matched"] & ~state["differed"]).sum())
-        return Findings(
-            remarks=[
-                f"{counted(len(mended), 'known difference is', 'known differences are')} mended"
-            ]
-            if len(mended)
-            else [],
-            figures=[
-                Figure("mended_differences", "Mended", len(mended)),
-                Figure("known_not_run", "Known but not run", not_run),
-            ],
-            sections=[
-                Section(
-                    "mended",
-                    "Mended since the baseline",
-                    columns,
-                    rows,
-                    len(mended),
-                    "a new baseline's diff shows them all",
-                )
-            ],
-        )
-
-
-@dataclass(frozen=True)
-class NewBaseline:
-    job: Job[Any]
-
-    def measure(self, scored: Compared) -> set[str]:
-        return differences(scored, self.job)
-
-    def merge(self, earlier: set[str], later: set[str]) -> set[str]:
-        earlier |= later
-        return earlier
-
-    def report(self, state: set[str]) -> Findings:
-        return Findings(documents={"save-baseline": lambda: baseline_text(self.job, state)})

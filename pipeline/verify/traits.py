@@ -33,9 +33,7 @@ def at_least(phrase: str, counts: Ints) -> Traits:
 
 
 def column_traits(cases: pd.DataFrame) -> Traits:
-    """What can be said of any job's columns: their sizes if they are numbers, or their few
-    values.
-    """
+    """What can be said of any job's columns: a number's size, or one of a few values."""
     traits: Traits = {}
     for name, column in cases.items():
         numbers = read_numbers(column, Marks("."))

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import os
 import shlex
 import subprocess
@@ -23,6 +24,17 @@ PYTHON = shlex.quote(sys.executable)
 FUZZ = int(os.environ.get("SCOREPIPE_FUZZ", "1"))
 # The README's test command takes a sample of the longest lists of cases.
 THOROUGH = FUZZ > 1 or bool(os.environ.get("SCOREPIPE_TEST_ALL"))
+
+
+def repeats(count):
+    """How many seeds a test that runs a whole command for each should take."""
+    return count * FUZZ if THOROUGH else math.ceil(count / 4)
+
+
+def sampled(items, start=0):
+    """All of a long list of cases, or every third."""
+    return list(items) if THOROUGH else list(items)[start % 3 :: 3]
+
 
 # Each command that reads a table, and its sample.
 TABLE_COMMANDS = {

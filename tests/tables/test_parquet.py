@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeline.tables.writing.parquet import thrift
-from tests.support.commands import FUZZ, unavailable
+from tests.support.commands import repeats, unavailable
 
 GROUP = 50_000
 SIZE = 3 * GROUP
@@ -168,7 +168,7 @@ def test_a_damaged_footer_stops_the_run_or_gives_one_result(cli, plays):
     )
     whole, rng, codes = Path("whole.parquet").read_bytes(), random.Random(2), set()
     footer_size = int.from_bytes(whole[-8:-4], "little")
-    for _ in range(40 * FUZZ):
+    for _ in range(repeats(40)):
         damaged = bytearray(whole)
         damaged[-9 - rng.randrange(footer_size)] ^= 1 << rng.randrange(8)
         outcome = cli.on(bytes(damaged), "scrabble -o out.parquet", name="in.parquet", code=None)

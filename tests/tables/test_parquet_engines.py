@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support.commands import FUZZ, unavailable
+from tests.support.commands import repeats, unavailable
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def random_table(rng, kinds, size):
     return pa.table(columns)
 
 
-@pytest.mark.parametrize("seed", range(18 * FUZZ))
+@pytest.mark.parametrize("seed", range(repeats(18)))
 def test_any_engines_files_come_out_equal_in_every_engine(cli, engines, seed):
     duckdb, polars = engines
     rng, files = random.Random(seed), [f"{number}.parquet" for number in range(1 + seed % 2 * 2)]

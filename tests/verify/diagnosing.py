@@ -2,8 +2,8 @@
 
 from pipeline.engine.delivery import Targets
 from pipeline.engine.execute import Execution
+from pipeline.verify.calls import FromFunction
 from pipeline.verify.cases import Suite
-from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify, run_suite
 from tests.support.subjects import SUBJECTS
 

@@ -35,18 +35,19 @@ from pipeline.summary.tally import Tally
 
 MOST_AT_A_CORNER = 3
 # As in 6/9/2004, 2004-06-09 and 3-Jun.
-_DATE = (
-    r"^\s*(\d\d?[/.]\d\d?[/.]\d{2,4}|\d\d?/\d\d?|(19|20)\d\d-\d\d-\d\d([T "
-    r"].*)?|\d\d?-\d\d?-(19|20)\d\d"
-    r"|(?i:(\d\d?[- "
-    r"])?(jan|f[eé][bv]|mar|a[pv]r|ma[iy]|ju[inl]|a[uo]|sep|oct|nov|d[eé]c)\pL*\.?([- ]\d+)?))\s*$"
+_MONTH = r"(jan|f[eé][bv]|mar|a[pv]r|ma[iy]|ju[inl]|a[uo]|sep|oct|nov|d[eé]c)\pL*\.?"
+_DATE_FORMS = (
+    r"\d\d?[/.]\d\d?[/.]\d{2,4}",
+    r"\d\d?/\d\d?",
+    r"(19|20)\d\d-\d\d-\d\d([T ].*)?",
+    r"\d\d?-\d\d?-(19|20)\d\d",
+    rf"(?i:(\d\d?[- ])?{_MONTH}([- ]\d+)?)",
 )
+_DATE = rf"^\s*({'|'.join(_DATE_FORMS)})\s*$"
 
 
 def corner_lists(column: Any) -> tuple[pa.Array, Ints, Ints]:
-    """The tokens of the distinct corners, flat; the offsets of each corner; and each row's
-    corner.
-    """
+    """The distinct corners' tokens, flat; each corner's offsets; and each row's corner."""
     array = to_arrow(column)
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
         return (

@@ -20,10 +20,8 @@ class PipsModel(Model):
     def __init__(self, cases: pd.DataFrame, options: Options) -> None:
         super().__init__(cases, options)
         if "number" in cases:
-            self._tokens, self._offsets = (
-                read_numbers(cases["number"], options.marks).values,
-                np.arange(len(cases) + 1),
-            )
+            self._tokens = read_numbers(cases["number"], options.marks).values
+            self._offsets = np.arange(len(cases) + 1)
             # Each token is only one distinct case.
             self.least_support = 1
         else:
@@ -46,11 +44,9 @@ class PipsModel(Model):
         size = len(self.cases)
         weights = np.ones(len(self._tokens), np.int64)
         if "repeats" in ways:
-            weights[
-                pd.Index(
-                    np.repeat(np.arange(size), np.diff(self._offsets)) * len(PIPS) + self._tokens
-                ).duplicated()
-            ] = 0
+            corners = np.repeat(np.arange(size), np.diff(self._offsets))
+            is_repeat = pd.DataFrame({"corner": corners, "token": self._tokens}).duplicated()
+            weights[is_repeat] = 0
         return Terms(np.zeros(size, np.int64), self._tokens, weights, self._offsets)
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:

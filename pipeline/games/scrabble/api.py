@@ -53,11 +53,8 @@ def score_scrabble(
     board: Board = None,
     bingo_bonus: int = BINGO_BONUS,
 ) -> pd.DataFrame:
-    """Score `word`, with any `letter_multipliers` and `word_multiplier`, and check any
-    `recorded_score`.
-    """
-    if position_base not in (0, 1):
-        raise ScorepipeError(f"position_base must be 0 or 1, not {position_base!r}.")
+    """Score `word` under any multipliers, and check any `recorded_score`."""
+    _check_position_base(position_base)
     common = Options(trim, marks_for(decimal))
     options = play_options(
         common, load_choices(SideFiles(), tile_set, board, bingo_bonus), position_base
@@ -77,9 +74,7 @@ def score_moves(
     position_base: Literal[0, 1] = 0,
     decimal: DecimalMark = None,
 ) -> pd.DataFrame:
-    """Replay each `game`'s `move`s on the board, and check any recorded scores, totals and
-    racks.
-    """
+    """Replay each `game`'s `move`s on the board, and check recorded scores, totals and racks."""
     arguments: dict[str, Any] = {
         "tile_set": tile_set,
         "board": board,
@@ -133,9 +128,7 @@ def standings(
     rulings: SideTable | None = None,
     names: SideTable | None = None,
 ) -> pd.DataFrame:
-    """One row for each player, in order of rank, from what `score_results` or `score_moves`
-    gave.
-    """
+    """Rank the players in a frame that `score_results` or `score_moves` gave."""
     given = dict(scored.attrs.get(_ARGUMENTS, {}))
     columns, files = given.pop("columns", {}), SideFiles()
     tournament = read_tournament(byes, rulings, names, spread_cap, Options(), files)
@@ -178,6 +171,11 @@ def _plain(value: Any) -> Any:
     return dict(value) if isinstance(value, Mapping) else np.asarray(value).tolist()
 
 
+def _check_position_base(position_base: int) -> None:
+    if position_base not in (0, 1):
+        raise ScorepipeError(f"position_base must be 0 or 1, not {position_base!r}.")
+
+
 def _audit_options(
     tile_set: Tiles = None,
     board: Board = None,
@@ -186,6 +184,7 @@ def _audit_options(
     position_base: int = 0,
     decimal: DecimalMark = None,
 ) -> AuditOptions:
+    _check_position_base(position_base)
     return AuditOptions(
         marks=marks_for(decimal),
         choices=load_choices(SideFiles(), tile_set, board, bingo_bonus),

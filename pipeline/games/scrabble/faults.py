@@ -168,11 +168,10 @@ class ScrabbleModel(Model):
         return code_points(self._tile_set.word_to_symbols(written))[0] != self._plays.words.letters
 
     def _premiums(self, ways: Ways) -> tuple[Ints, Ints, Mask]:
-        """The letters that the program gives a premium, flat, their factors, and the rows that
-        it refuses.
-        """
+        """The letters that get a premium, flat; their factors; and the rows that are refused."""
         words, squares = self._plays.words, self._plays.premiums
-        rows, positions = squares.rows, squares.positions - ("position" in ways)
+        rows = squares.rows
+        positions = squares.positions - ("position" in ways)
         refused = mask_from_indices(rows[positions < 0], len(self.cases)) & (
             ways.get("position") == "0 refused"
         )
@@ -207,7 +206,8 @@ class ScrabbleModel(Model):
         plays, size = self._plays, len(self.cases)
         lengths, offsets = plays.words.lengths, plays.words.offsets
         places, factors, refused = self._premiums(ways)
-        letter_factors, added = np.ones(len(self._symbols), np.int64), np.zeros(size, np.int64)
+        letter_factors = np.ones(len(self._symbols), np.int64)
+        added = np.zeros(size, np.int64)
         if ways.get("letter") == "added":
             if ways.get("copies") == "last wins":
                 letter_factors[places] = factors
@@ -239,28 +239,29 @@ class ScrabbleModel(Model):
         each = np.repeat(word_factors, lengths)
         if "order" in ways:
             weights = each + letter_factors - 1
+            after += added
         else:
             weights = each * letter_factors
+            after += added * word_factors
         if "blanks" not in ways:
             weights[plays.places(plays.blanks)] = 0
+        if "scale" in ways:
+            weights *= 2
         if ways.get("case") == "zero":
             weights[self._lower_case] = 0
         if ways.get("case") == "refused":
-            refused |= mask_from_indices(
-                np.repeat(np.arange(size), lengths)[self._lower_case], size
-            )
+            owners = np.repeat(np.arange(size), lengths)
+            refused |= mask_from_indices(owners[self._lower_case], size)
+        after += self._bonuses(ways, word_factors)
+        if "adjustment" not in ways:
+            after += plays.adjustments
+        return Terms(after, self._symbols, weights, offsets, refused)
 
-        bingos = {"7": lengths == 7, "7+": lengths >= 7}.get(ways.get("bonus", ""), False) | (
-            plays.bingos & ("bingo" not in ways)
-        )
-        after += (
-            self.options.variant.bingo_bonus
-            * bingos
-            * (word_factors if "bonus order" in ways else 1)
-        )
-        after += plays.adjustments * ("adjustment" not in ways) + added * (
-            1 if "order" in ways else word_factors
-        )
-        return Terms(
-            after, self._symbols, weights * (2 if "scale" in ways else 1), offsets, refused
-        )
+    def _bonuses(self, ways: Ways, word_factors: Ints) -> Ints:
+        lengths = self._plays.words.lengths
+        by_length = {"7": lengths == 7, "7+": lengths >= 7}.get(ways.get("bonus", ""), False)
+        by_column = self._plays.bingos & ("bingo" not in ways)
+        bonuses = self.options.variant.bingo_bonus * (by_length | by_column)
+        if "bonus order" in ways:
+            return bonuses * word_factors
+        return bonuses

@@ -12,13 +12,13 @@ from pipeline.wording import listed
 
 LARGEST_SIDE = 26
 FACTORS = {"D": 2, "T": 3, "Q": 4}
+# How a board that is drawn in text shows each premium.
+MARKS = {"DL": "'", "TL": '"', "QL": "^", "DW": "-", "TW": "=", "QW": "~", "": "."}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Squares are numbered row by row inside an empty border, so a step off the edge finds no
-    tile.
-    """
+    """Squares are numbered row by row inside an empty border, which stops a step off the edge."""
 
     # Row by row: `DL`, `TL`, `QL`, `DW`, `TW`, `QW`, or nothing.
     premiums: tuple[tuple[str, ...], ...]

@@ -97,7 +97,9 @@ def read_plays(
     frame: pd.DataFrame, checks: Checks, options: PlayOptions, *, tournament: bool
 ) -> Plays:
     """Parse and check whichever of a play's columns the frame has."""
-    size, base, tile_set = len(frame), options.position_base, options.variant.tile_set
+    size = len(frame)
+    base = options.position_base
+    tile_set = options.variant.tile_set
     adjusted = None
     if "adjustment" in frame:
         adjusted = ~read_numbers(frame["adjustment"], options.marks).missing
@@ -106,11 +108,9 @@ def read_plays(
     _note_dots(written, checks)
     layout = options.variant.layout
     premiums = blanks = NO_SQUARES
-    factors, bingos, adjustments = (
-        np.ones(size, np.int64),
-        np.zeros(size, bool),
-        np.zeros(size, np.int64),
-    )
+    factors = np.ones(size, np.int64)
+    bingos = np.zeros(size, bool)
+    adjustments = np.zeros(size, np.int64)
     if "letter_multipliers" in frame:
         highest = max(3, int(layout.letter_factors.max()))
         premiums = letter_squares(frame["letter_multipliers"], words.lengths, checks, base, highest)

@@ -62,9 +62,7 @@ def spec_text(column: Any) -> pa.Array:
 
 
 def plain_specs(specs: pa.Array) -> tuple[pa.Array, Mask, Mask]:
-    """Each spec in its plain form; which were unreadable, and are left empty; which had become
-    times.
-    """
+    """Each spec in its plain form, or empty; which were unreadable; and which were times."""
     odd = ~matches(specs, _USUAL)
     unreadable, times = np.zeros((2, len(specs)), bool)
     if not odd.any():

@@ -106,7 +106,8 @@ def letter_squares(column: Any, lengths: Ints, checks: Checks, base: int, highes
     specs, codes = factorize_if_repetitive(written)
     plain, unreadable, times = plain_specs(text_or_empty(specs))
     counts, pairs = _number_lists(plain, 2)
-    positions, factors = pairs[:, 0] - base, np.ascontiguousarray(pairs[:, 1])
+    positions = pairs[:, 0] - base
+    factors = np.ascontiguousarray(pairs[:, 1])
     wrong_factor = mask_from_indices(
         rows_holding(np.flatnonzero((factors < 2) | (factors > highest)), offsets_of(counts)),
         len(specs),

@@ -34,10 +34,8 @@ def tournament_plays(letters: str, random: Generator, size: int) -> list[Any]:
     """The same with stacked word multipliers, blanks, bingos and adjustments."""
     words, specs, _ = plays(letters, random, size)
     factors = pick(random, (1,) * 8 + STACKED_WORD_FACTORS, size)
-    blanks, bingos = (
-        pick(random, ("", "", "", "0", "1", "0;1"), size),
-        pick(random, (False, False, False, True), size),
-    )
+    blanks = pick(random, ("", "", "", "0", "1", "0;1"), size)
+    bingos = pick(random, (False, False, False, True), size)
     return [
         words,
         specs,

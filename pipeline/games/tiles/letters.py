@@ -45,9 +45,7 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class Words:
-    """The letters of word `i` are `letters[offsets[i]:offsets[i + 1]]`, as upper-case code
-    points.
-    """
+    """Word `i` is `letters[offsets[i]:offsets[i + 1]]`, as upper-case code points."""
 
     letters: Ints
     offsets: Ints
@@ -118,9 +116,7 @@ def read_words(
 
 
 def _composed(text: pa.Array, data: Ints, tile_set: TileSet, fold: bool) -> pa.Array:
-    """The text with each accent joined to its letter, and, when folding, each ligature as two
-    letters.
-    """
+    """The text with accents joined to their letters; with `fold`, and ligatures spelt out."""
     if ((data | 1) == 0xCD).any():
         loose = pc.match_substring_regex(text, _COMBINING)
         mended = pc.utf8_normalize(text.filter(loose), "NFC")

@@ -109,9 +109,7 @@ def score_wordz_levels(
     session: str | None = None,
     corrections: bool = False,
 ) -> pd.DataFrame:
-    """Add the level for `total_points`; with `accumulate`, for each `player`'s running sum of
-    `points`.
-    """
+    """Add the level of `total_points`, or with `accumulate` of each `player`'s running `points`."""
     history = History(order_by, session, corrections)
     return score_frame(
         frame,
@@ -151,9 +149,7 @@ def score_wordz_replay(
     decimal: DecimalMark = None,
     order_by: str | None = None,
 ) -> WordzReplay:
-    """From a log of words to the scored words, the rounds and the players, who can open the
-    next run.
-    """
+    """From a log of words to the scored words, the rounds and the players."""
     options = word_options(Options(trim, marks_for(decimal)), SideFiles(), language, tile_set)
     plan = _plan(
         replay_job, options, columns, opening, None if order_by is None else History(order_by)

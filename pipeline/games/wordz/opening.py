@@ -30,9 +30,7 @@ OPENING_ONLY = ("total_points", "complete", "level", "counted_through")
 
 
 def _wanted(headers: Mapping[str, str], history: History | None) -> Wanted:
-    """A header from --column serves where the file lacks the usual one, as a players file does
-    not.
-    """
+    """A header from --column serves only where the file lacks the usual one."""
     optional = ("complete", "counted_through", *(["level"] if history else []))
     wanted = needing(("player", "total_points"), optional, what="Opening totals need")
     headers = {"level": headers.get("recorded_level", ""), **headers}
@@ -56,10 +54,8 @@ def load_opening(
     """
     if source is None:
         return None
-    wanted, parse = (
-        _wanted(headers or {}, history),
-        partial(_parse, options, history, files.notices),
-    )
+    wanted = _wanted(headers or {}, history)
+    parse = partial(_parse, options, history, files.notices)
     opening = files.table(source, "opening", wanted, parse)
     if not opening["player"].is_unique:
         twice = opening.loc[opening["player"].duplicated(), "player"].iloc[0]

@@ -84,7 +84,8 @@ def read_log(frame: pd.DataFrame, checks: Checks, options: WordOptions) -> pd.Da
 
 def play_rounds(words: pd.DataFrame) -> pd.DataFrame:
     """One row for each `round_id` of these words, with its counts, bonus and conflicts."""
-    ids, counted = words["round_id"].to_numpy(), ~words["refused"] & ~words["duplicate"]
+    ids = words["round_id"].to_numpy()
+    counted = ~words["refused"] & ~words["duplicate"]
     # Rounds are numbered as they first appear.
     is_first = np.diff(np.maximum.accumulate(ids), prepend=-1) > 0
     rounds = words.loc[is_first, ["player", "round", POSITION]].reset_index(drop=True)

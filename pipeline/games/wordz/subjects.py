@@ -7,7 +7,9 @@ from pipeline.engine.job import Options
 from pipeline.games.tiles.built_in import ENGLISH
 from pipeline.games.tiles.traits import bad_characters, word_traits
 from pipeline.games.wordz import edge_cases, random_cases
-from pipeline.games.wordz.faults import LevelsModel, NextLevelModel, RoundsModel, WordsModel
+from pipeline.games.wordz.faults.levels import LevelsModel, NextLevelModel
+from pipeline.games.wordz.faults.rounds import RoundsModel
+from pipeline.games.wordz.faults.words import WordsModel
 from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.rounds import ROUNDS
 from pipeline.games.wordz.words import WORDS, WordOptions
@@ -18,7 +20,8 @@ from pipeline.verify.traits import column_traits
 def words_subject(options: WordOptions) -> Subject:
     """Word points, in the letters of the options' tile set."""
     letters = (options.tile_set or ENGLISH).letters
-    edge, random = partial(edge_cases.words, letters), partial(random_cases.words, letters)
+    edge = partial(edge_cases.words, letters)
+    random = partial(random_cases.words, letters)
     language = options.stand_ins().get("language") or "en"
     return Subject(
         WORDS,

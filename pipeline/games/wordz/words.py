@@ -63,9 +63,7 @@ def language_choice(name: str) -> int:
 
 
 def tile_choices(frame: pd.DataFrame, options: WordOptions) -> tuple[list[TileSet], Ints]:
-    """The tile sets in play, and each row's place among them. --language fills in for empty
-    cells.
-    """
+    """The tile sets in play, and each row's place among them. --language fills empty cells."""
     if options.tile_set:
         return [options.tile_set], np.zeros(len(frame), np.int8)
     default = language_choice(options.language) if options.language else UNKNOWN

@@ -1,6 +1,4 @@
-"""Parsing a block whose rows are not all well formed, so that each keeps its place, its line
-and its text.
-"""
+"""Parsing a block with malformed rows, so that each keeps its place, its line and its text."""
 
 import numpy as np
 import pyarrow as pa
@@ -49,13 +47,9 @@ def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
 
 
 def _flat_cells(block: Block, layout: Layout) -> tuple[pa.Array, Ints, Ints]:
-    """Every cell in order and one spare empty one; each record's number of cells; and where
-    each record ends.
-    """
-    data, quotes = (
-        np.append(block.data, np.uint8(LF)) if block.data[-1] not in (LF, CR) else block.data,
-        block.quotes,
-    )
+    """Every cell in order, and a spare empty one; each record's number of cells; and its end."""
+    data = np.append(block.data, np.uint8(LF)) if block.data[-1] not in (LF, CR) else block.data
+    quotes = block.quotes
     is_end = line_ends(data)
     borders = np.flatnonzero(
         is_end | (data == ord(layout.separator)) if layout.separator else is_end

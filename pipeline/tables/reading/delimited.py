@@ -109,7 +109,8 @@ def _parse_well_formed(block: Block, layout: Layout) -> pa.Table | None:
         )
     except pa.ArrowInvalid:
         return None
-    columns, named = [to_arrow(column) for column in table.columns], len(layout.names)
+    columns = [to_arrow(column) for column in table.columns]
+    named = len(layout.names)
     if len(table) != block.line_count or any(
         len(text_bytes(column)[0]) for column in columns[named:]
     ):

@@ -100,9 +100,7 @@ def _cells(lines: Sequence[str], separator: str, *, padded: bool = True) -> tupl
 
 
 def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> Layout:
-    """The header and the separator that best fit the wanted columns, from the file's first
-    lines.
-    """
+    """The header and the separator that best fit the wanted columns, from the first lines."""
     lines = []
     for found in _LINE.finditer(head.decode("utf-8", "surrogateescape")):
         lines.append(found.group())

@@ -162,7 +162,8 @@ class JsonFile:
             json_column([row.get(field.name) for _, row, _ in rows], field.type)
             for field in self.schema
         ]
-        codes, checks = np.array([code for _, _, code in rows], object), Checks(len(rows))
+        codes = np.array([code for _, _, code in rows], object)
+        checks = Checks(len(rows))
         why = f"the line is not one JSON object with distinct keys; its text is in {UNPARSED}"
         checks.refuse(codes == "malformed_row", "malformed_row", None, why)
         checks.refuse(

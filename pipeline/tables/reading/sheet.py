@@ -64,16 +64,15 @@ class Sheet:
         ]
         columns = [typed_column([rows[line][place] for line in kept]) for place in used]
         self._table = pa.Table.from_arrays(columns, names=[names[place] for place in used])
-        self._lines, self._blank = (
-            np.array(kept, np.int64) + 1,
-            max(0, len(rows) - start - len(kept)),
-        )
+        self._lines = np.array(kept, np.int64) + 1
+        self._blank = max(0, len(rows) - start - len(kept))
         self.schema = self._table.schema
 
     def loads(self) -> Iterator[tuple[Load, float]]:
         step = self._options.batch_rows
         for start in range(0, len(self._table), step):
-            lines, blank = self._lines[start : start + step], 0 if start else self._blank
+            lines = self._lines[start : start + step]
+            blank = 0 if start else self._blank
             yield (
                 partial(Batch, self._table.slice(start, step), lines=lines, blank_lines=blank),
                 start / len(self._table),

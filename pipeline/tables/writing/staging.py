@@ -1,6 +1,4 @@
-"""A run's outputs are written beside their targets, and all take their places at the end or
-none does.
-"""
+"""A run's outputs are written beside their targets, and all take their places or none does."""
 
 import os
 import re

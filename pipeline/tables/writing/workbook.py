@@ -51,9 +51,7 @@ def _fits_sheet(value: Any) -> bool:
 
 
 class WorkbookSink:
-    """Holds the tables until the end, so that too many rows are refused before the slow part
-    starts.
-    """
+    """Holds the tables until the end, so that too many rows are refused before the slow part."""
 
     def __init__(self, output: Output) -> None:
         self._output = output
@@ -87,7 +85,8 @@ class WorkbookSink:
                 shutil.copyfileobj(saved, self._output)
 
     def _fill(self, book: Any) -> None:
-        sheet, names = book.add_worksheet("results"), self._tables[0].column_names
+        sheet = book.add_worksheet("results")
+        names = self._tables[0].column_names
         refused = book.add_format(_REFUSED)
         self._date_styles = {
             (has_time, is_refused): book.add_format({"num_format": form, **colours})
@@ -98,9 +97,10 @@ class WorkbookSink:
         sheet.autofilter(0, 0, self._rows - 1, len(names) - 1)
         for place, field in enumerate(self._tables[0].schema):
             least = 20 if pa.types.is_timestamp(field.type) else 12
-            width = (
-                70 if field.name == "error_message" else max(least, min(len(field.name) + 4, 40))
-            )
+            if field.name == "error_message":
+                width = 70
+            else:
+                width = max(least, min(len(field.name) + 4, 40))
             sheet.set_column(place, place, width)
         self._write_row(sheet, 0, names, book.add_format({"bold": True, "bottom": 1}))
         code, line = names.index("error_code") if "error_code" in names else None, 1

@@ -34,9 +34,7 @@ _MARK = "#"
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Cases as text, each with our error code and, for some results, our value and the
-    program's.
-    """
+    """Cases as text, each with our error code, our results and the program's."""
 
     table: pa.Table
 
@@ -57,22 +55,19 @@ class Outcomes:
         columns[f"{_MARK}code"] = as_text(compared.results["error_code"].take(rows))
         columns[f"{_MARK}new"] = compared.is_new[rows]
         details = compared.answers.details
-        columns[f"{_MARK}detail"] = (
-            pa.nulls(len(rows), pa.string()) if details is None else as_text(details.take(rows))
-        )
+        if details is None:
+            columns[f"{_MARK}detail"] = pa.nulls(len(rows), pa.string())
+        else:
+            columns[f"{_MARK}detail"] = as_text(details.take(rows))
         failed = compared.verdicts[rows] >= Verdict.crashed
         for name in (name for name in results if name in compared.actual):
-            ours, theirs = (
-                without_dictionary(compared.results[name].take(rows)),
-                compared.actual[name].take(rows),
-            )
+            ours = without_dictionary(compared.results[name].take(rows))
+            theirs = compared.actual[name].take(rows)
             answers = whole_answers(theirs, ours.type, compared.answers.marks)
             answers = np.where(compared.declined[rows], REFUSAL, answers)
             columns[f"{_MARK}answer {name}"] = np.where(failed, NO_WHOLE_NUMBER, answers)
-            columns[f"{_MARK}expected {name}"], columns[f"{_MARK}actual {name}"] = (
-                ours,
-                as_text(theirs),
-            )
+            columns[f"{_MARK}expected {name}"] = ours
+            columns[f"{_MARK}actual {name}"] = as_text(theirs)
         return cls(pa.table(columns))
 
     def __len__(self) -> int:
@@ -117,10 +112,8 @@ class Outcomes:
     def sides(self, row: int, result: str) -> dict[str, object]:
         """One row's expected and actual value, as a person would say them."""
         values = self.table.slice(row, 1).to_pylist()[0]
-        expected, answer = (
-            values.get(f"{_MARK}expected {result}"),
-            values.get(f"{_MARK}answer {result}"),
-        )
+        expected = values.get(f"{_MARK}expected {result}")
+        answer = values.get(f"{_MARK}answer {result}")
         if values[f"{_MARK}code"]:
             return {
                 "expected": "refused",
@@ -147,9 +140,7 @@ class Outcomes:
 
 
 def _plainly(cells: pa.Array, rows: Ints, column: Column, marks: Marks) -> pa.Array:
-    """Some rows of a column as text, in which the file's way of writing numbers no longer
-    matters.
-    """
+    """Some rows of a column as text, with numbers in their plain spelling."""
     if column.kind == "text":
         return as_text(column.as_text(cells.take(rows)))
     numbers = read_numbers(cells.take(rows), marks)

@@ -1,6 +1,4 @@
-"""Re-scoring the rows that differ under a theory: which of them each fault explains, and the
-smallest.
-"""
+"""Re-scoring the differing rows under a theory: which each fault explains, and the smallest."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -74,7 +72,8 @@ def explain(
     """The rows that nothing explains, and what explains the others."""
     job, options = subject.job, subject.options
     valid, accepted = differing.by_validity()
-    explained, found = np.zeros(len(valid), bool), dict[Cause, Explanation]()
+    explained = np.zeros(len(valid), bool)
+    found = dict[Cause, Explanation]()
     for kind, theory in theories.items():
         if theory.faults and len(valid):
             answers = valid.answers(kind.column)

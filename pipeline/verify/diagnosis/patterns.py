@@ -60,7 +60,8 @@ def _in_common(outcomes: Outcomes, result: str) -> str:
     """What is true of all these answers."""
     if not outcomes.has(result):
         return "another result than the main one differs"
-    answers, expected = outcomes.answers(result), outcomes.expected(result)
+    answers = outcomes.answers(result)
+    expected = outcomes.expected(result)
     said = pd.Series(outcomes.details.to_pylist(), dtype="str").fillna("")
     if (answers == REFUSAL).all():
         errors = said.str.extract(r"^([\w.]+(?:Error|Exception))\b")[0]
@@ -81,13 +82,11 @@ def _in_common(outcomes: Outcomes, result: str) -> str:
         return f"all were {abs(errors[0]):,} too {'high' if errors[0] > 0 else 'low'}"
     if ours[0] and (theirs == ours * (theirs[0] // ours[0])).all():
         return f"all were answered {theirs[0] // ours[0]:,} times the right value"
-    return (
-        "all were too high"
-        if (errors > 0).all()
-        else "all were too low"
-        if (errors < 0).all()
-        else ""
-    )
+    if (errors > 0).all():
+        return "all were too high"
+    if (errors < 0).all():
+        return "all were too low"
+    return ""
 
 
 def _message(
@@ -113,11 +112,9 @@ def find_patterns(
     differing: Outcomes, agreeing: Outcomes, subject: Subject, *, is_sample: bool
 ) -> Iterator[dict[str, Any]]:
     """Each pattern's `message`, the number of rows that it `covers`, and its smallest `example`."""
-    both, size, main = (
-        Outcomes(pa.concat_tables([differing.table, agreeing.table])),
-        len(differing),
-        subject.job.main,
-    )
+    both = Outcomes(pa.concat_tables([differing.table, agreeing.table]))
+    size = len(differing)
+    main = subject.job.main
     traits = subject.traits(frame_of(both.cases))
     if both.has(main):
         traits |= at_least(f"should have a {main} of {{}}", both.expected(main))

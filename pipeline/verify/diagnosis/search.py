@@ -1,6 +1,4 @@
-"""Finding the smallest set of faults that reproduces a sample of answers, and keeping only what
-is proven.
-"""
+"""Finding the smallest set of faults that reproduces some answers, and keeping what is proven."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -47,7 +45,8 @@ def _refined(matrix: Ints, residuals: Ints, changes: Ints) -> Ints:
 
 def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
     """Least absolute error, for when so many values are wrong that no row has just one."""
-    design, weights = matrix.astype(float), 1 / (1.0 + matrix.sum(axis=1))
+    design = matrix.astype(float)
+    weights = 1 / (1.0 + matrix.sum(axis=1))
     for _ in range(8):
         weighted = design.T * weights
         guess = np.linalg.solve(
@@ -64,11 +63,9 @@ def _lacking(model: Model, terms: Terms, answers: Ints) -> dict[int, int]:
         return {}
     holds = terms.matrix(len(model.values)) != 0
     symbols = np.flatnonzero(holds[refused].any(axis=0) & ~holds[~refused].any(axis=0))
-    return (
-        dict.fromkeys(symbols.tolist(), LACKING)
-        if 2 * len(symbols) < holds.any(axis=0).sum()
-        else {}
-    )
+    if 2 * len(symbols) < holds.any(axis=0).sum():
+        return dict.fromkeys(symbols.tolist(), LACKING)
+    return {}
 
 
 def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
@@ -115,9 +112,7 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
     def trial(
         mistakes: tuple[Mistake, ...], tables: Iterable[Mapping[int, int]] | None = None
     ) -> _Trial:
-        """The best of these wrong values under the mistakes; without any, of freshly fitted
-        ones.
-        """
+        """The best of these wrong values under the mistakes; by default, of fitted ones."""
         terms, trials = model.terms(Theory(mistakes).ways), []
         for values in tables or _fitted(model, terms, answers):
             theory = Theory(mistakes, values)
@@ -129,10 +124,12 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
             )
         return max(trials, key=_MERIT)
 
+    fitted = cache(trial)
+
     @cache
     def extended(mistakes: tuple[Mistake, ...]) -> _Trial:
         """The best trial with fitted values, and with the further mistakes that the model finds."""
-        best = trial(mistakes)
+        best = fitted(mistakes)
         while not best.is_perfect:
             theory = best.theory
             further = model.further_mistakes(theory.ways, theory.table(model), answers)
@@ -141,7 +138,7 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
             best = longer
         return best
 
-    frontier = [trial(())]
+    frontier = [fitted(())]
     best = extended(())
     for depth in range(1, _MOST_MISTAKES + 1):
         if best.is_perfect and len(best.theory.faults) <= depth:
@@ -163,7 +160,7 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
             (trial(mistakes, tables) for mistakes in grown.values()), key=_MERIT, reverse=True
         )
         # Fitting is the costly step, so only the likeliest get it.
-        refitted = [trial(leader.theory.mistakes) for leader in frontier[:_BEAM]]
+        refitted = [fitted(leader.theory.mistakes) for leader in frontier[:_BEAM]]
         if not any(leader.is_perfect for leader in refitted):
             refitted += [extended(leader.theory.mistakes) for leader in frontier[:2]]
         earlier, best = best, max([best, *refitted, *frontier], key=_MERIT)

@@ -1,6 +1,4 @@
-"""The diagnosis in the summary: a theory is fitted to a sample, then checked against every row
-that differs.
-"""
+"""The diagnosis in the summary: a theory is fitted to a sample, then tried on every difference."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -57,7 +55,9 @@ class Diagnoses:
 
         spooled = map(state.spool.get, range(len(state.spool)))
         checks = (partial(_checked, rows, theories, self.subject) for rows in spooled)
-        explained, found, left = 0, dict[Cause, Explanation](), list[pa.Table]()
+        explained = 0
+        found = dict[Cause, Explanation]()
+        left = list[pa.Table]()
         for count, unexplained, explanations in in_order(checks):
             explained += count - len(unexplained)
             left.append(unexplained.table.slice(0, _MOST_DESCRIBED - sum(map(len, left))))

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
+from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
 from tests.support.damage import damaged
 
 HEADER = "round,player,player_score,opponent,opponent_score\n"
@@ -144,7 +144,7 @@ def oracle(games, cap, rulings, names):
     return codes, dict(table)
 
 
-@pytest.mark.parametrize("seed", range(8 * FUZZ))
+@pytest.mark.parametrize("seed", range(repeats(8)))
 def test_random_events_agree_with_the_oracle(cli, seed):
     games = random_event(random.Random(seed))
     header = ["tournament", "division", "round", "winner", "score1", "loser", "score2", "game"]
@@ -179,7 +179,7 @@ def test_random_events_agree_with_the_oracle(cli, seed):
 
 @pytest.mark.parametrize(("name", "text"), [("a.t", TSH), ("a.tou", TOU)])
 def test_damaged_files_end_in_results_or_a_message(cli, name, text):
-    for seed in range(25 * FUZZ):
+    for seed in range(repeats(25)):
         content = damaged(text.encode(), random.Random(seed))
         assert cli.on(content, "results -q --report r.html", name=name, code=None).code in (0, 2)
 

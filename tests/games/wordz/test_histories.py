@@ -9,10 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import pipeline
+from pipeline.columns.checks import Checks
+from pipeline.columns.orders import read_orders
 from tests.games.wordz.histories import START, Session, level, oracle, random_sessions
-from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
+from tests.support.commands import FUZZ, SAMPLES, read_rows, repeats, write_csv
 
 RUN = "wordz levels --accumulate --order-by played_at --session session"
 
@@ -25,7 +29,7 @@ def totals_in(path):
     return {int(row["player"]): int(row["total_points"]) for row in read_rows(path)}
 
 
-@pytest.mark.parametrize("seed", range(6 * FUZZ))
+@pytest.mark.parametrize("seed", range(repeats(6)))
 def test_every_row_agrees_with_the_oracle(cli, seed):
     rng = random.Random(seed)
     rows = random_sessions(rng, lowest=-700)
@@ -154,3 +158,22 @@ def test_a_replay_run_twice(cli):
         row["player"]: row["level"] for row in read_rows("plain.csv")
     }
     assert read_rows("c.csv") == []
+
+
+def test_a_time_without_a_zone_is_utc_whatever_stands_above_it(cli):
+    times = ["2026-03-01T12:00+05:00", "2026-03-01T09:00", "2026-03-01T08:00Z", "2026-03-01"]
+    write_csv(
+        "in.csv", [["player", "points", "at"], *zip("aaaa", [1, 10, 100, 1000], times, strict=True)]
+    )
+    scored = cli("wordz levels in.csv --accumulate --order-by at")
+    assert scored.column("total_points") == ["1001", "1111", "1101", "1000"]
+    assert "taken as UTC" in scored.err
+
+
+@given(moments=st.lists(st.datetimes(), min_size=1, max_size=5))
+def test_times_of_any_year_are_read_beside_one_in_nanoseconds(moments):
+    texts = [moment.isoformat() for moment in moments] + ["2026-03-01T00:00:00.000000001"]
+    orders = read_orders(pa.array(texts), Checks(len(texts)))
+    since = [moment - datetime(1970, 1, 1) for moment in moments]
+    assert orders["order"].tolist()[:-1] == [gap.days * 86_400 + gap.seconds for gap in since]
+    assert orders["order_fraction"].tolist() == [*(gap.microseconds * 1000 for gap in since), 1]

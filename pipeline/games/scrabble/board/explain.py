@@ -13,19 +13,19 @@ from pipeline.games.scrabble.board.audit import replays_of
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.explain import explain_play
-from pipeline.games.scrabble.layout import column_name
+from pipeline.games.scrabble.layout import MARKS, column_name
 from pipeline.games.scrabble.plays import PlayOptions
 from pipeline.games.scrabble.variant import Variant
 from pipeline.render.cells import cell
 
-# Each premium's mark, colour and name on a terminal.
+# Each premium's colour and name on a terminal.
 _PREMIUMS = {
-    "QW": ("~", "bright_red", "quadruple word"),
-    "TW": ("=", "red", "triple word"),
-    "DW": ("-", "magenta", "double word"),
-    "QL": ("^", "green", "quadruple letter"),
-    "TL": ('"', "blue", "triple letter"),
-    "DL": ("'", "cyan", "double letter"),
+    "QW": ("bright_red", "quadruple word"),
+    "TW": ("red", "triple word"),
+    "DW": ("magenta", "double word"),
+    "QL": ("green", "quadruple letter"),
+    "TL": ("blue", "triple letter"),
+    "DL": ("cyan", "double letter"),
 }
 
 
@@ -76,11 +76,14 @@ def print_board(console: Console, board: Working) -> None:
             elif tile != ".":
                 line.append(f" {tile:^{width}} ", "bold")
             else:
-                mark, style, _ = _PREMIUMS.get(board["premiums"][row][column], (".", "dim", ""))
-                line.append(f" {mark:^{width}} ", style)
+                premium = board["premiums"][row][column]
+                style, _ = _PREMIUMS.get(premium, ("dim", ""))
+                line.append(f" {MARKS[premium]:^{width}} ", style)
         console.print(line, soft_wrap=True)
     present = {premium for row in board["premiums"] for premium in row}
-    key = [f"{mark} {name}" for premium, (mark, _, name) in _PREMIUMS.items() if premium in present]
+    key = [
+        f"{MARKS[premium]} {name}" for premium, (_, name) in _PREMIUMS.items() if premium in present
+    ]
     console.print("   ".join(["[X] new tile", *key]) + "\n", style="dim")
 
 

@@ -113,7 +113,8 @@ class Boards:
         through = tiles.codes == EMPTY
         if (tiles.codes < 0).any():
             through |= np.cumsum(tiles.codes == OPEN) > np.cumsum(tiles.codes == CLOSE)
-            through, tiles = through[tiles.codes >= 0], tiles.only(tiles.codes >= 0)
+            through = through[tiles.codes >= 0]
+            tiles = tiles.only(tiles.codes >= 0)
 
         rows, columns, across = start_squares(to_arrow(self._moves["position"]))
         further = np.diff(tiles.offsets) - 1

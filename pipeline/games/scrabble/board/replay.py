@@ -139,9 +139,7 @@ class Replay:
         moves["stays"] = ~mask_from_indices(last_change[fitting], len(moves))
 
     def _are_passes(self, rows: pd.Index, follows_play: pd.Series, play: pd.Series) -> Mask:
-        """`--` is a pass if it changes neither score nor total, or follows no play of the
-        player's.
-        """
+        """`--` is a pass if it changes neither score nor total, or has no play to withdraw."""
         moves = self.moves
         if rows.empty:
             return np.zeros(0, bool)
@@ -158,7 +156,9 @@ class Replay:
         return is_pass.to_numpy(bool)
 
     def _lay_tiles(self) -> Boards:
-        moves, plays, stays = self.moves, self.has_event(PLAY), self.moves["stays"].to_numpy()
+        moves = self.moves
+        plays = self.has_event(PLAY)
+        stays = self.moves["stays"].to_numpy()
         placing = Checks(len(moves))
         has_foreign = mask_from_indices(self.tiles.owners[self.tiles.codes == FOREIGN], len(moves))
         self._foreign = has_foreign & self.has_event(PLAY, *WITH_END_RACK)
@@ -229,9 +229,7 @@ class Replay:
             moves["score"] += moves["bonus"]
 
     def _refuse_foreign_scores(self) -> None:
-        """In a game with unknown tiles, a score that differs is likelier another set's than a
-        slip.
-        """
+        """Beside unknown tiles, a score that differs is likelier another set's than a slip."""
         differs = (self.moves["score"] != self.moves["recorded_score"]).to_numpy(
             bool, na_value=False
         )

@@ -40,7 +40,8 @@ def keep_totals(replay: Replay) -> None:
 def flag_wrong_scores(replay: Replay) -> None:
     """Add `score_delta`, `wrong_score`, and `written`: the score by which the sheet went on."""
     moves = replay.moves
-    withdrawn, recorded = replay.has_event(WITHDRAWN), moves["recorded_score"]
+    withdrawn = replay.has_event(WITHDRAWN)
+    recorded = moves["recorded_score"]
     # Some programs write a withdrawal as +0, and only lower the total.
     unrecorded = withdrawn & (recorded == 0) & (moves["score"] != 0)
     moves["score_delta"] = (moves["score"] - recorded).mask(unrecorded.fillna(False))

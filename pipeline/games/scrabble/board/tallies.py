@@ -1,6 +1,4 @@
-"""The summary of an audit: the slips, each with its board, then the standings and the best
-plays.
-"""
+"""The summary of an audit: the slips with their boards, the standings and the best plays."""
 
 import json
 from collections.abc import Sequence
@@ -54,7 +52,8 @@ class Slips:
         return added(earlier, later, MOST_EXAMPLES)
 
     def report(self, state: dict[str, Any]) -> Findings:
-        count, wrong = sum(state[code] for code in SLIP_CODES), state["wrong_plays"]
+        count = sum(state[code] for code in SLIP_CODES)
+        wrong = state["wrong_plays"]
         rest = "--mismatches PATH writes them all"
         findings = Findings(
             figures=[
@@ -152,7 +151,8 @@ class Phonies:
         return added(earlier, later, MOST_EXAMPLES)
 
     def report(self, state: dict[str, Any]) -> Findings:
-        stayed, removed = state["stayed"], state["plays"] - state["stayed"]
+        stayed = state["stayed"]
+        removed = state["plays"] - state["stayed"]
         columns = ("file", "line", "player", "phonies", "score", "stayed")
         return Findings(
             remarks=[

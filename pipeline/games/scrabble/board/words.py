@@ -65,7 +65,8 @@ def _reach(boards: Boards, squares: Ints, steps: Ints, moves: Ints) -> Ints:
 
 def formed_words(boards: Boards, plays: Mask) -> Formed:
     """Every word of two tiles or more that these well-placed plays form."""
-    new, layout = boards.new.only(plays.take(boards.new.moves)), boards.layout
+    new = boards.new.only(plays.take(boards.new.moves))
+    layout = boards.layout
     # A word runs from one new tile to another: along the play, or across it through a single tile.
     along = boards.steps.take(new.moves)
     across = layout.stride + 1 - along
@@ -109,7 +110,8 @@ def formed_words(boards: Boards, plays: Mask) -> Formed:
         owners[fresh[on_word_premium]],
         layout.word_factors[own_squares[on_word_premium]],
     )
-    premiums, blanks = fresh[letter_factors > 1], np.flatnonzero(codes & 1)
+    premiums = fresh[letter_factors > 1]
+    blanks = np.flatnonzero(codes & 1)
 
     notation = boards.notation
     parsed = Plays(

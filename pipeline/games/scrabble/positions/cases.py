@@ -130,7 +130,8 @@ class Positions:
             layout.premiums[row][column]: (row, column) for row, column in roomy
         }.values():
             ahead, beside = _moved(square, step), _moved(square, side)
-            one, two = self._spelt([square], 2), self._spelt([square, ahead], 2)
+            one = self._spelt([square], 2)
+            two = self._spelt([square, ahead], 2)
             blank = {square: one[square].lower()}
             for old, new in (
                 (self._spelt([beside]), one),
@@ -176,7 +177,8 @@ class Positions:
                     yield from self._played(self._spelt(between), self._spelt(chosen, 1), step)
 
     def _illegal(self, step: Square) -> Iterator[Case]:
-        layout, opening = self.variant.layout, self._spelt(_run(self._centre, step, 2))
+        layout = self.variant.layout
+        opening = self._spelt(_run(self._centre, step, 2))
         corner = self._spelt(_run((0, 0), step, 2))
         last = (layout.height - 1, layout.width - 1)
         plays = [

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.games.scrabble.layout import column_name
+from pipeline.games.scrabble.layout import MARKS, column_name
 from pipeline.games.scrabble.plays import PlayOptions
 from pipeline.games.scrabble.positions.faults import tiles_in_words
 from pipeline.verify.traits import Traits, at_least
@@ -70,14 +70,13 @@ def drawn_position(options: PlayOptions, case: Mapping[str, Any]) -> list[str]:
         return []
     if [len(row) for row in rows] != [layout.width] * layout.height:
         return []
-    marks = {"DL": "'", "TL": '"', "QL": "^", "DW": "-", "TW": "=", "QW": "~", "": "."}
     lines = ["  " + "".join(f"{column_name(column):^3}" for column in range(layout.width))]
     for number, (row, premiums) in enumerate(zip(rows, layout.premiums, strict=True)):
         squares = (
-            new.get((number, column), marks[premiums[column]] if tile == "." else tile)
+            new.get((number, column), MARKS[premiums[column]] if tile == "." else tile)
             for column, tile in enumerate(row)
         )
         lines.append(f"{number + 1:>2}" + "".join(f"{square:^3}" for square in squares))
     used = {premium for row in layout.premiums for premium in row if premium}
-    legend = "  ".join(f"{mark} {name}" for name, mark in marks.items() if name in used)
+    legend = "  ".join(f"{mark} {name}" for name, mark in MARKS.items() if name in used)
     return [*(visible(line.rstrip()) for line in lines), f"[ ] new  {legend}"]

@@ -99,7 +99,8 @@ def tiles_in_words(cases: pd.DataFrame, options: PlayOptions) -> pd.DataFrame:
     A new tile also stands alone, as a `lone` word, in each direction in which it forms none.
     """
     boards = lay_plays(cases, Checks(len(cases)), options.variant)
-    formed, layout = formed_words(boards, np.ones(len(cases), bool)), boards.layout
+    formed = formed_words(boards, np.ones(len(cases), bool))
+    layout = boards.layout
     offsets = formed.plays.words.offsets
     words = np.repeat(np.arange(len(formed.moves)), np.diff(offsets))
     steps = formed.squares[offsets[:-1] + 1] - formed.squares[offsets[:-1]]
@@ -132,11 +133,10 @@ class BoardModel(Model):
         self.values = letter_values(self._variant.tile_set)
         tiles = tiles_in_words(cases, options)
         main = tiles[tiles["is_main"]].groupby("case")
-        self._lengths, self._laid = main.size().to_numpy(), main["laid"].first().to_numpy()
-        self._main_words, self._starts = (
-            main["word"].first().to_numpy(),
-            main["square"].first().to_numpy(),
-        )
+        self._lengths = main.size().to_numpy()
+        self._laid = main["laid"].first().to_numpy()
+        self._main_words = main["word"].first().to_numpy()
+        self._starts = main["square"].first().to_numpy()
         tiles["slot"] = tiles[tiles["is_new"]].groupby("case")["square"].rank("dense") - 1
         self._tiles = {name: column.to_numpy() for name, column in tiles.items()}
         self._offsets = offsets_of(np.bincount(tiles["case"]))
@@ -156,11 +156,10 @@ class BoardModel(Model):
         rows, columns = np.divmod(tiles["square"], stride)
         start = self._starts[tiles["case"]]
         across = start + np.minimum(rows - start // stride, stride - 1 - start % stride)
-        read = (
-            np.minimum(columns * stride + rows, self._layout.area - 1)
-            if way == "mirrored"
-            else across
-        )
+        if way == "mirrored":
+            read = np.minimum(columns * stride + rows, self._layout.area - 1)
+        else:
+            read = across
         misread = tiles["is_down"] & (tiles["is_main"] | (tiles["is_new"] & (way != "main")))
         return np.where(misread, read, tiles["square"])
 
@@ -225,10 +224,8 @@ class BoardModel(Model):
 
     def _wrong_square(self, square: int, actual: str) -> Mistake:
         row, column = divmod(square, self._layout.stride)
-        name, expected = (
-            self._layout.square_name(square),
-            self._layout.premiums[row - 1][column - 1] or "plain",
-        )
+        name = self._layout.square_name(square)
+        expected = self._layout.premiums[row - 1][column - 1] or "plain"
         centre = ", the start square," * (square == self._layout.start_square)
         message = f"{name}{centre} is {actual} in your program and should be {expected}"
         particulars = (("square", name), ("expected", expected), ("actual", actual))

@@ -39,8 +39,10 @@ def _read_boards(column: pd.Series, variant: Variant, checks: Checks) -> np.ndar
 
 def lay_plays(frame: pd.DataFrame, checks: Checks, variant: Variant) -> Boards:
     """Each case's `word`, laid at its `position` on its own `board`."""
-    size, before = len(frame), _read_boards(frame["board"], variant, checks)
-    words, positions = text_or_empty(frame["word"]), text_or_empty(frame["position"])
+    size = len(frame)
+    before = _read_boards(frame["board"], variant, checks)
+    words = text_or_empty(frame["word"])
+    positions = text_or_empty(frame["position"])
     is_position = matches(positions, _POSITION)
     why = ('position "', positions, '" must be such as 8D, or D8 for down')
     checks.refuse(~is_position, "invalid_play", "position", *why)

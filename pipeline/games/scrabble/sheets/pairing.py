@@ -48,11 +48,18 @@ def by_scores(game: Game, own: int, other: int | None) -> Game:
     return game._replace(player_score=own, opponent_score=other or 0)
 
 
+def _bye_spread(marked: int) -> int:
+    if marked >= _WON:
+        return marked - _WON
+    if marked >= _TIED:
+        return 0
+    return -abs(marked)
+
+
 def by_tou_marks(game: Game, own: int, other: int | None) -> Game:
     """A .tou file adds 2000 to a winner's score, and 1000 to both in a tie."""
     if other is None:
-        spread = own - _WON if own >= _WON else 0 if own >= _TIED else -abs(own)
-        return by_scores(game, spread, None)
+        return by_scores(game, _bye_spread(own), None)
     if own == other and _TIED + _LOWEST_SCORE <= own < _WON:
         return by_scores(game, own - _TIED, other - _TIED)
     if own >= _WON + _LOWEST_SCORE and other < _TIED:

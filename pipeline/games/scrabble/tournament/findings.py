@@ -40,7 +40,8 @@ def tournament_findings(
     findings.notices += [*repeats, *_notices(seats, tournament), *crossed.notices]
     findings.notices += lookalike_notices(seats, ranked["player"])
     if (ranked["division"] == "").all():
-        ranked, stats = ranked.drop(columns="division"), stats.drop(columns="division")
+        ranked = ranked.drop(columns="division")
+        stats = stats.drop(columns="division")
     overview = partial(
         Section.of,
         most=MOST_GROUPS,

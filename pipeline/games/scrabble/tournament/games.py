@@ -73,7 +73,8 @@ def games_table(seats: pd.DataFrame, *, has_records: bool) -> pa.Table:
     """What --games writes, from decided seats."""
     seats = seats[seats["named"]]
     columns = to_table(seats[["game", "player", "recorded", "total", "spread"]])
-    complete, recorded = seats["complete"].to_numpy(), np.full(len(seats), has_records)
+    complete = seats["complete"].to_numpy()
+    recorded = np.full(len(seats), has_records)
     results = {
         name: labels_for_codes(seats[name].to_numpy(), RESULTS)
         for name in ("recorded_result", "result")

@@ -1,6 +1,7 @@
 """The director's side files."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.choices import UNKNOWN, read_choices
 from pipeline.columns.frames import frame_of, to_records
 from pipeline.columns.keys import counting_keys, read_keys
+from pipeline.columns.names import Wanted
 from pipeline.columns.numbers import whole_numbers
 from pipeline.columns.text import as_text, join_texts, text_or_empty
 from pipeline.engine.job import Options
@@ -48,21 +50,17 @@ def read_tournament(
     """A tournament from side tables, each a path or a DataFrame."""
     if spread_cap is not None and not 0 <= spread_cap <= LARGEST_SCORE:
         raise ScorepipeError(f"The spread cap must be from 0 to {LARGEST_SCORE:,}.")
-    bye_rows, ruling_rows, name_rows = (
-        []
-        if table is None
-        else to_records(files.table(table, name, wanted, partial(parse, options)))
-        for table, name, wanted, parse in (
-            (byes, "byes", _BYES, _parse_byes),
-            (rulings, "rulings", _RULINGS, _parse_rulings),
-            (names, "names", _NAMES, _parse_names),
-        )
-    )
+
+    def rows(table: SideTable | None, name: str, wanted: Wanted, parse: Any) -> list[Any]:
+        if table is None:
+            return []
+        return to_records(files.table(table, name, wanted, partial(parse, options)))
+
     return Tournament(
-        byes=tuple(Bye(**row) for row in bye_rows),
-        rulings=tuple(Ruling(**row) for row in ruling_rows),
+        byes=tuple(Bye(**row) for row in rows(byes, "byes", _BYES, _parse_byes)),
+        rulings=tuple(Ruling(**row) for row in rows(rulings, "rulings", _RULINGS, _parse_rulings)),
         spread_cap=spread_cap,
-        names=_players_by_name(name_rows),
+        names=_players_by_name(rows(names, "names", _NAMES, _parse_names)),
     )
 
 

@@ -51,7 +51,8 @@ def apply_rulings(seats: pd.DataFrame, tournament: Tournament) -> tuple[pd.DataF
     games = seats.drop_duplicates("game_id").set_index("game_id")["game"]
     seats, listing = seats.copy(), {}
     for ruling in tournament.rulings:
-        game, winner = _game_of(ruling, games), tournament.player(ruling.winner)
+        game = _game_of(ruling, games)
+        winner = tournament.player(ruling.winner)
         if game in listing:
             raise ScorepipeError(f'{ruling.source}: "{ruling.game}" already has a ruling.')
         own = _decision(ruling, winner, seats[seats["game_id"] == game])

@@ -26,11 +26,12 @@ def _byes(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
     byes["division"] = byes["division"].mask(
         (byes["division"] == "") | (divisions == "").all(), own
     )
+    byes["spread"] = capped(byes["spread"], tournament)
     return byes.assign(total=0, best=NO_MAXIMUM, complete=True, played=False)
 
 
 def standings(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
-    """One row for each division and player, in order of rank, from decided seats."""
+    """One row for each division and player, in order of rank, from decided and capped seats."""
     seats = seats.loc[seats["named"], _READ]
     if tournament.byes:
         seats = pd.concat([seats, _byes(seats, tournament)], ignore_index=True)
@@ -40,7 +41,7 @@ def standings(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
         wins=counts & (seats["result"] == WIN),
         losses=counts & (seats["result"] == LOSS),
         ties=counts & (seats["result"] == TIE),
-        spread=summable(capped(seats["spread"], tournament) * counts),
+        spread=summable(seats["spread"] * counts),
         points=summable(seats["total"] * played),
         best_play=seats["best"].where(played, NO_MAXIMUM),
     )

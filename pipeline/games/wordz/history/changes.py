@@ -31,10 +31,12 @@ _UP, _DOWN, _SAME, _NEW, _HELD_BACK = range(len(_MOVES))
 
 def _moves(players: pd.DataFrame) -> pd.DataFrame:
     """Each player's level beside the stored one, and the `move` between them."""
-    totals, stored = players["total_points"].to_numpy(), players["stored_level"].to_numpy()
+    totals = players["total_points"].to_numpy()
+    stored = players["stored_level"].to_numpy()
     has_level = (totals >= 0) & (totals <= LARGEST)
     levels = levels_of(totals * has_level)["level"].to_numpy()
-    complete, has_stored = players["complete"].to_numpy() & has_level, stored > UNREADABLE
+    complete = players["complete"].to_numpy() & has_level
+    has_stored = stored > UNREADABLE
     # What cannot be read may be higher than ours.
     may_demote = ~has_level | (~complete & ((levels < stored) | (stored == UNREADABLE)))
     moves = np.select(
@@ -62,7 +64,8 @@ def changes_view(scored: Scored) -> pa.Table:
 
 def level_ups_view(history: History, scored: Scored) -> pa.Table:
     """What --level-ups writes."""
-    totals, columns = scored.values("total_points"), scored.batch.columns
+    totals = scored.values("total_points")
+    columns = scored.batch.columns
     before = scored.values("total_before")
     rows = np.flatnonzero((totals > before) & (totals <= LARGEST))
     old, new = (levels_of(own[rows])["level"].to_numpy() for own in (before, totals))

@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, mask_from_indices, to_arrow, to_mask
+from pipeline.columns.arrays import Ints, Mask, inverse, mask_from_indices, to_arrow, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import as_column, frame_of
+from pipeline.columns.groups import Groups
 from pipeline.columns.keys import read_keys
 from pipeline.columns.numbers import LARGEST, Marks, read_numbers
 from pipeline.columns.orders import NO_ORDER, ORDER, checked_orders
 from pipeline.games.wordz.history.options import History
 
 # Stand-ins for a stored level that is empty, and for one that cannot be read.
-NOT_STORED, UNREADABLE = np.iinfo(np.int64).min, np.iinfo(np.int64).min + 1
+NOT_STORED = np.iinfo(np.int64).min
+UNREADABLE = np.iinfo(np.int64).min + 1
 HISTORY_COLUMNS = (*ORDER, "session", "stored_level")
 
 
@@ -35,7 +37,7 @@ class Standing(IntEnum):
 def stored_levels(column: pd.Series, marks: Marks) -> Ints:
     """Levels as they are stored, with stand-ins for the cells that hold none."""
     numbers = read_numbers(column, marks)
-    readable = numbers.readable & ~numbers.outside(-LARGEST, LARGEST)
+    readable = numbers.within(LARGEST)
     return np.select([readable, numbers.missing], [numbers.values, NOT_STORED], UNREADABLE)
 
 
@@ -94,13 +96,12 @@ class Ledger:
 
     def in_input_order(self, results: pd.DataFrame) -> pd.DataFrame:
         """One row for each of `rows`, back in the order in which they were given."""
-        places = np.empty_like(self._places)
-        places[self._places] = np.arange(len(places))
-        return results.take(places)
+        return results.take(inverse(self._places))
 
     def _opening_orders(self) -> pd.DataFrame:
         """For each player, the order through which earlier runs have counted."""
-        return self.opening.reindex(index=range(len(self.names)), columns=ORDER, fill_value=0)
+        orders = self.opening.filter(ORDER)
+        return orders.reindex(index=range(len(self.names)), columns=ORDER, fill_value=0)
 
     def _mark_other_kinds(self) -> None:
         """A number cannot be put in order with a time.
@@ -136,9 +137,8 @@ class Ledger:
 
     def _last_rows(self, among: pd.Series) -> Ints:
         """Each player's last row among these, or -1."""
-        last = np.full(len(self.names), -1)
-        np.maximum.at(last, self.rows["player"].to_numpy()[among], np.flatnonzero(among))
-        return last
+        by_player = Groups(self.rows["player"].to_numpy(), len(self.names))
+        return by_player.where(among).max(np.arange(len(self.rows)), -1)
 
     def _counted_through(self) -> pd.DataFrame:
         rows, earlier = self.rows, self._opening_orders()

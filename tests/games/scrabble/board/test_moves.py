@@ -20,7 +20,7 @@ from tests.support.board import (
     rules_files,
     with_totals,
 )
-from tests.support.commands import FUZZ, ROOT, SAMPLES, read_rows, write_csv
+from tests.support.commands import FUZZ, ROOT, SAMPLES, read_rows, repeats, write_csv
 from tests.support.damage import damaged
 
 PLAYERS = {"a": "Al", "b": "Bo"}
@@ -53,7 +53,7 @@ def test_shuffled_games_in_several_files_give_the_records_standings(cli, header,
     assert outcomes("again.parquet") == outcomes("out.parquet")
 
 
-@pytest.mark.parametrize("seed", range(12 * FUZZ))
+@pytest.mark.parametrize("seed", range(repeats(12)))
 def test_random_boards_and_tile_sets(cli, seed):
     rules = random_rules(random.Random(seed))
     for name, text in zip(("board.csv", "tiles.csv"), rules_files(rules), strict=True):
@@ -159,7 +159,7 @@ def test_odd_rows_and_a_bad_game_beside_a_good_one(cli, row, event, code, counts
 def test_damaged_and_empty_tables(cli):
     rows = [row for n, game in enumerate(games(3)) for row in kaggle_rows(n, game, PLAYERS)]
     write_csv("whole.csv", [KAGGLE, *rows])
-    for seed in range(25 * FUZZ):
+    for seed in range(repeats(25)):
         content = damaged(Path("whole.csv").read_bytes(), random.Random(seed))
         assert cli.on(content, "moves --words w.csv --report r.html", code=None).code in (0, 2)
     assert cli.on("player,move\n", "moves --standings s.csv --words w.csv").rows == []

@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 from tests.support.board import gcg_text, random_events, with_totals
-from tests.support.commands import FUZZ, read_rows
+from tests.support.commands import FUZZ, read_rows, repeats
 from tests.support.damage import damaged
 
 PLAYERS = {"a": "Al", "b": "Bo"}
@@ -82,5 +82,5 @@ def test_damaged_records_lose_no_event(cli):
             if line.startswith(b">")
         } <= seen
     assert len({game for game, _ in seen}) == len(texts)
-    for number in range(10 * FUZZ):
+    for number in range(repeats(10)):
         assert cli(f"explain gcg games/{number}.gcg", code=None).code in (0, 1)

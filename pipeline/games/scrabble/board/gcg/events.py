@@ -76,7 +76,8 @@ def read_events(records: Sequence[Record]) -> pd.DataFrame:
     event = np.where(fits(tokens, POSITION_FORM), PLAY, events_without_position(tokens)).take(move)
     plays = event == PLAY
     word = fields.at(1 + has_rack)
-    score, total = fields.at(1 + has_rack + plays), fields.at(2 + has_rack + plays)
+    score = fields.at(1 + has_rack + plays)
+    total = fields.at(2 + has_rack + plays)
 
     is_score = fits(tokens, r"(\+?-|\+)?\d{1,9}")
     readable = is_score.take(score) & fits(tokens, r"[+-]?\d{1,9}").take(total)

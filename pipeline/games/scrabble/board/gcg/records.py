@@ -71,9 +71,7 @@ class Record:
 
 
 class Names:
-    """One spelling for each player, whatever the letter case, spacing and `_`: the first one
-    seen.
-    """
+    """Each player's first spelling, which stands for any other letter case, spacing and `_`."""
 
     def __init__(self) -> None:
         self._spellings: dict[str, str] = {}

@@ -75,8 +75,9 @@ def score_records(records: Sequence[Record], options: AuditOptions) -> ScoredEve
         seats = pd.concat([seats, games.idle.assign(**unplayed).astype(seats.dtypes)])
     ids = pd.Series({record.name: record.metadata.get("id", "") for record in records}, dtype=TEXT)
     seats["id"] = ids.reindex(seats["game"]).array
-    mail = games.in_mail.to_frame("game").assign(note=MAIL_NOTE)
-    groups = audit.groups | {"seats": seats, "notes": pd.concat([audit.groups["notes"], mail])}
+    mail = games.in_mail.to_frame("game").assign(note=MAIL_NOTE).astype(TEXT)
+    notes = pd.concat([audit.groups["notes"][["game", "note"]], mail])
+    groups = audit.groups | {"seats": seats, "notes": notes}
     adds: tuple[str, ...] = ("score", "score_delta", "total", "tiles_played", "bingo")
     if options.word_list:
         adds += (PHONIES.name,)

@@ -132,15 +132,9 @@ MOVES = MovesJob(
     score=read_moves,
     key="game_name",
     sent=(
-        *("game_name", "player", "turn", "line", "event", "rack", "position", "tiles", "blanks"),
-        *(
-            "recorded_score",
-            "recorded_total",
-            "may_be_play",
-            "board_layout",
-            "tile_set",
-            "division",
-        ),
+        *("game_name", "division", "player", "turn", "line", "board_layout", "tile_set"),
+        *("event", "rack", "position", "tiles", "blanks", "may_be_play"),
+        *("recorded_score", "recorded_total"),
     ),
     combine=audit_rows,
     finish=_finish,

@@ -26,8 +26,8 @@ from pipeline.games.scrabble.board.moves import (
     fits,
 )
 from pipeline.games.scrabble.board.settings import AuditOptions
+from pipeline.games.scrabble.tournament.settings import LARGEST_SCORE
 
-_LARGEST_SCORE = 10**9
 # Other programs' and people's spellings, as GCG has them. An exchange of 0 tiles does not say
 # which.
 _SPELLINGS = {
@@ -74,7 +74,8 @@ def _directed(positions: pa.Array, frame: pd.DataFrame, checks: Checks) -> tuple
     """Positions as GCG writes them, `8D` across and `D8` down; and which are positions at all."""
     spellings, codes = factorize(positions)
     spellings = pc.ascii_upper(pc.replace_substring_regex(spellings, r"[\s-]", ""))
-    positions, is_position = spellings.take(codes), fits(spellings, POSITION_FORM).take(codes)
+    positions = spellings.take(codes)
+    is_position = fits(spellings, POSITION_FORM).take(codes)
     if "direction" in frame:
         directions = read_choices(frame["direction"], _DIRECTIONS)
         unknown = is_position & (directions == UNKNOWN)
@@ -90,7 +91,7 @@ def _recorded(frame: pd.DataFrame, name: str, checks: Checks, options: AuditOpti
     if name not in frame:
         return pd.Series(pd.NA, frame.index, "Int64")
     numbers = read_numbers(frame[name], options.marks)
-    readable = numbers.readable & ~numbers.outside(-_LARGEST_SCORE, _LARGEST_SCORE)
+    readable = numbers.within(LARGEST_SCORE)
     checks.notice(f"A {name} that is no whole number was not checked", ~readable & ~numbers.missing)
     return pd.Series(pd.arrays.IntegerArray(numbers.values, ~readable))
 
@@ -137,11 +138,10 @@ def read_moves(frame: pd.DataFrame, checks: Checks, options: AuditOptions) -> pd
     why_unstated = "a bonus or a penalty counts as it is recorded, and this row records none"
     checks.refuse(unstated, "missing_value", "recorded_score", why_unstated)
 
-    games = (
-        read_keys(counting_keys(frame["game"]), "game", checks)
-        if "game" in frame
-        else to_arrow(frame["file"])
-    )
+    if "game" in frame:
+        games = read_keys(counting_keys(frame["game"]), "game", checks)
+    else:
+        games = to_arrow(frame["file"])
     turns = pd.Series(pd.NA, frame.index, "Int64")
     if "turn" in frame:
         numbers = whole_numbers(

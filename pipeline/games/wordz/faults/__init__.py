@@ -1,0 +1,1 @@
+"""The ways in which Wordz programs go wrong."""
