@@ -1,14 +1,34 @@
-"""Makes seeded data, times whole processes in turn, checks that their results agree, and prints
-a table.
-"""
+"""Makes seeded data, times whole processes in turn, checks that they agree, and prints a table."""
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 from statistics import median
 
 from benchmarks.contests import Contest, contests
 from benchmarks.measure import Reading, measure
+
+# Its imports and its set-up, with next to nothing to score.
+START_UP = "-m pipeline catan table -o start.csv"
+
+
+def _timed(command: str, output: str, folder: Path, cores: int | None = None) -> Reading:
+    for earlier in folder.glob(f"{output}*"):
+        earlier.unlink()
+    return measure(command.format(out=output), folder, cores)
+
+
+def _speed_up(contest: Contest, usual: Reading, folder: Path) -> float:
+    """How much faster two threads on two cores are than one on one, after start-up."""
+    command = next(iter(contest.contestants.values()))
+    output = f"cores.{contest.suffix}"
+    one = _timed(f"{command} --threads 1", output, folder, cores=1)
+    two = usual
+    if len(os.sched_getaffinity(0)) > 2:
+        two = _timed(f"{command} --threads 2", output, folder, cores=2)
+    start_up = measure(START_UP, folder).seconds
+    return (one.seconds - start_up) / (two.seconds - start_up)
 
 
 def run(contest: Contest, repeats: int, folder: Path) -> str:
@@ -18,12 +38,13 @@ def run(contest: Contest, repeats: int, folder: Path) -> str:
         name: f"out{number}.{contest.suffix}" for number, name in enumerate(contest.contestants)
     }
     readings: dict[str, list[Reading]] = {name: [] for name in outputs}
+    ours, *others = outputs
+    speed_ups = []
     for _ in range(repeats):
         for name, command in contest.contestants.items():
-            for earlier in folder.glob(f"{outputs[name]}*"):
-                earlier.unlink()
-            readings[name].append(measure(command.format(out=outputs[name]), folder))
-    ours, *others = outputs
+            readings[name].append(_timed(command, outputs[name], folder))
+            if name == ours and contest.scales and hasattr(os, "sched_setaffinity"):
+                speed_ups.append(_speed_up(contest, readings[ours][-1], folder))
     for name in set(others) & set(contest.equal):
         measure(f"-m benchmarks.check {outputs[ours]} {outputs[name]}", folder)
     seconds = {
@@ -34,7 +55,10 @@ def run(contest: Contest, repeats: int, folder: Path) -> str:
         f"{name} **{seconds[name] / seconds[ours]:.2f}×** ({memory[name]:,.0f} MiB)"
         for name in others
     )
-    return f"| {contest.title} | {seconds[ours]:.2f} | {memory[ours]:,.0f} | {against} |"
+    speed_up = f"{median(speed_ups):.2f}" if speed_ups else ""
+    return (
+        f"| {contest.title} | {seconds[ours]:.2f} | {memory[ours]:,.0f} | {speed_up} | {against} |"
+    )
 
 
 def main() -> None:
@@ -46,10 +70,8 @@ def main() -> None:
     known = contests(arguments.rows)
     if unknown := set(arguments.names) - set(known):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
-    print(
-        "| Work | Seconds | Peak MiB | The other's time over scorepipe's, "
-        "and its peak |\n| --- | --: | --: | --- |"
-    )
+    print("| Work | Seconds | Peak MiB | Two cores over one | The other's time over scorepipe's |")
+    print("| --- | --: | --: | --: | --- |")
     for name in arguments.names or known:
         with tempfile.TemporaryDirectory(prefix="scorepipe-benchmark-") as folder:
             print(run(known[name], arguments.repeats, Path(folder)), flush=True)

@@ -12,6 +12,8 @@ class Contest:
     contestants: dict[str, str]
     equal: tuple[str, ...] = ("Polars", "DuckDB", "plain Python")
     suffix: str = "parquet"
+    # Whether the subject is also timed on one core.
+    scales: bool = False
 
 
 def _make(kind: str, origin: object, path: str) -> str:
@@ -41,6 +43,7 @@ def _against_peers(
         [_make(kind, rows, f"in.{suffix}")],
         {"scorepipe": _ours(f"{command} in.{suffix}"), **others},
         suffix=suffix,
+        scales=True,
     )
 
 
@@ -83,11 +86,10 @@ def _verifying(title: str, rows: int, kind: str, arguments: str) -> Contest:
 
 def contests(rows: int) -> dict[str, Contest]:
     """`rows` is ten million at full size, and every other size is in proportion."""
-    replay, games = (
-        "wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet",
-        max(rows // 1000, 2),
-    )
+    replay = "wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet"
+    games = max(rows // 1000, 2)
     accumulate = "wordz levels --accumulate --players {out}.players.parquet"
+    levels = "wordz levels --players {out}.players.parquet"
     export = (
         "wordz levels in.parquet --accumulate --order-by played_at --session id --changes "
         "{out}.players.parquet"
@@ -103,7 +105,9 @@ def contests(rows: int) -> dict[str, Contest]:
         ),
         "words": _against_peers("`wordz words`, French", rows, "words", "wordz words", "words"),
         "rounds": _against_peers("`wordz rounds`", rows, "rounds", "wordz rounds", "rounds"),
-        "levels": _against_peers("`wordz levels`", rows, "totals", "wordz levels", "levels"),
+        "levels": _against_peers(
+            "`wordz levels --players`", rows, "totals", levels, "levels_and_players"
+        ),
         "bare": _against_peers(
             "`wordz levels`, no player column", rows, "bare_totals", "wordz levels", "levels"
         ),
@@ -120,6 +124,7 @@ def contests(rows: int) -> dict[str, Contest]:
                 "scorepipe": _ours(export),
                 "Polars": "-m benchmarks.peers.polars_export in.parquet {out}",
             },
+            scales=True,
         ),
         "large_export": Contest(
             f"The same, {5 * rows:,} sessions",
@@ -161,6 +166,7 @@ def contests(rows: int) -> dict[str, Contest]:
                 "plain Python": "-m benchmarks.peers.plain_replay gcg games {out}",
                 "half the games": _ours("gcg half"),
             },
+            scales=True,
             suffix="csv",
         ),
         "moves": Contest(
@@ -171,6 +177,7 @@ def contests(rows: int) -> dict[str, Contest]:
                 "plain Python": "-m benchmarks.peers.plain_replay moves in.csv {out}",
                 "with a word list": _ours(f"{moves} --word-list words.txt"),
             },
+            scales=True,
             suffix="csv",
         ),
         "many_moves": Contest(
@@ -189,6 +196,7 @@ def contests(rows: int) -> dict[str, Contest]:
                 "scorepipe": "-m pipeline results in.csv -o {out}.games.parquet --standings {out}",
                 "Polars": "-m benchmarks.peers.polars_standings in.csv {out}",
             },
+            scales=True,
             suffix="csv",
         ),
         "files": Contest(
@@ -196,14 +204,6 @@ def contests(rows: int) -> dict[str, Contest]:
             [_make("plays", files, "all.csv"), _make("scattered", "all.csv", "plays")],
             {"scorepipe": _ours("scrabble plays"), "one file": _ours("scrabble all.csv")},
             suffix="csv",
-        ),
-        "threads": Contest(
-            "`scrabble`, Parquet, on two threads",
-            [_make("plays", rows, "in.parquet")],
-            {
-                "scorepipe": _ours("scrabble in.parquet --threads 2"),
-                "one thread": _ours("scrabble in.parquet --threads 1"),
-            },
         ),
         "small": Contest(
             "100 plays",

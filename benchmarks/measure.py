@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -20,8 +21,12 @@ class Reading:
     mebibytes: float
 
 
-def measure(arguments: str, folder: Path) -> Reading:
-    """Run Python with these arguments."""
+def _keep_to(cores: int) -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+
+
+def measure(arguments: str, folder: Path, cores: int | None = None) -> Reading:
+    """Run Python with these arguments, and on Linux on only so many `cores`."""
     environment = {
         name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
     }
@@ -31,6 +36,7 @@ def measure(arguments: str, folder: Path) -> Reading:
         cwd=folder,
         env=environment | {"PYTHONPATH": str(ROOT)},
         stderr=subprocess.PIPE,
+        preexec_fn=partial(_keep_to, cores) if cores else None,
     )
     said = process.stderr.read() if process.stderr else b""
     _, status, usage = os.wait4(process.pid, 0)

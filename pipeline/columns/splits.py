@@ -12,6 +12,7 @@ from pipeline.columns.arrays import Ints, offsets_of, text_bytes, to_arrow
 from pipeline.columns.frames import to_frame, to_table
 
 SPLITS = 256
+_ROWS_AT_ONCE = 1 << 17
 # Where a row stood in the input. Later rows have larger ones, with gaps.
 POSITION = "input_position"
 
@@ -58,10 +59,10 @@ def _take(column: pa.Array, rows: Ints) -> pa.Array:
     return pc.take(column, rows, boundscheck=False)
 
 
-def neighbouring_splits(sizes: Ints, rows_at_once: int) -> list[range]:
-    """The splits in ranges of about `rows_at_once` rows, since a pandas call has a fixed cost."""
+def neighbouring_splits(sizes: Ints) -> list[range]:
+    """The splits in ranges of about _ROWS_AT_ONCE rows, since a pandas call has a fixed cost."""
     before = offsets_of(sizes)[:-1]
-    starts = np.flatnonzero(np.diff(before // rows_at_once, prepend=-1)).tolist()
+    starts = np.flatnonzero(np.diff(before // _ROWS_AT_ONCE, prepend=-1)).tolist()
     return [range(start, stop) for start, stop in zip(starts, [*starts[1:], SPLITS], strict=True)]
 
 

@@ -75,7 +75,7 @@ class _Run:
     def combine_all(self) -> None:
         """Combine every split, and send the results back to their batches."""
         sizes = self._splits.sizes()
-        ranges = neighbouring_splits(sizes.sum(axis=0), self._passes.job.rows_at_once)
+        ranges = neighbouring_splits(sizes.sum(axis=0))
         calls = (partial(self._combine, splits, sizes[:, splits].sum(axis=1)) for splits in ranges)
         list(in_order(calls))
         del self._splits

@@ -50,8 +50,6 @@ class GroupedJob(Job[OwnOptions]):
     finish: Callable[[pd.DataFrame, pd.DataFrame, Checks, OwnOptions], pd.DataFrame]
     # Why the rows cannot be scored file by file, and so no run can be resumed.
     unsplittable: str
-    # About how many rows to combine in one call.
-    rows_at_once: int = 1 << 17
 
 
 @dataclass(frozen=True)

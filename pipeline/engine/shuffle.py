@@ -127,7 +127,7 @@ def shuffled(plan: GroupedPlan, parts: Sequence[Part], cluster: Cluster) -> Iter
     sizes = np.concatenate(sizes_by_part)
     bounds = offsets_of(np.array(list(map(len, sizes_by_part)))).tolist()
     batches_by_part = [range(*own) for own in pairwise(bounds)]
-    ranges = neighbouring_splits(sizes.sum(axis=0), plan.job.rows_at_once)
+    ranges = neighbouring_splits(sizes.sum(axis=0))
 
     outgoing = [
         cluster.delayed(partial(_to_splits, batches.start, ranges), read)

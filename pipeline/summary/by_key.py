@@ -19,7 +19,6 @@ from pipeline.columns.splits import (
 )
 from pipeline.threads import in_order
 
-_ROWS_AT_ONCE = 1 << 17
 _FEWEST_TO_REDUCE = 1 << 21
 _MOST_PARTS = 1000
 
@@ -85,7 +84,7 @@ def _size(parts: list[Part]) -> int:
 def _splits(parts: list[Part]) -> list[list[pa.Table]]:
     sizes = np.sum([np.diff(part["bounds"]) for part in parts], axis=0)
     shares = [Shares(**part) for part in parts]
-    ranges = neighbouring_splits(sizes, _ROWS_AT_ONCE)
+    ranges = neighbouring_splits(sizes)
     return [[part.rows(splits) for part in shares] for splits in ranges]
 
 

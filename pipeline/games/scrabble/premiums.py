@@ -52,7 +52,10 @@ class Squares:
         """Without the other squares."""
         if kept.all():
             return self
-        return Squares(self.rows[kept], self.positions[kept], self.factors[kept])
+        places = np.flatnonzero(kept)
+        return Squares(
+            self.rows.take(places), self.positions.take(places), self.factors.take(places)
+        )
 
 
 NO_SQUARES = Squares(np.zeros(0, np.intp), np.zeros(0, np.int64), np.zeros(0, np.int64))

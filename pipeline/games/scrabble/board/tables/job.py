@@ -139,7 +139,6 @@ MOVES = MovesJob(
     combine=audit_rows,
     finish=_finish,
     unsplittable="A game's moves may be in any file",
-    rows_at_once=1 << 16,
     tallies=audit_tallies,
     views=lambda options: {"words": View(words_view)},
     finds_slips=True,
