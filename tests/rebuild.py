@@ -12,32 +12,33 @@ from tests.support.commands import ROOT, SAMPLES
 from tests.support.reference import reference_page
 
 
+def console_lines(page):
+    """Each command after a `$` on the page, with the lines that are shown under it."""
+    found = re.finditer(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", page.read_text(encoding="utf-8"))
+    return [(command[1], command[2].splitlines()) for command in found]
+
+
 def readme_commands():
-    """Each scorepipe command in the README, with the lines of output shown under it."""
-    text = (ROOT / "README.md").read_text(encoding="utf-8")
-    first = re.search(r"\.venv/bin/(scorepipe .*)", text)[1]
-    return [
-        (first, []),
-        *(
-            (found[1], found[2].splitlines())
-            for found in re.finditer(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", text)
-        ),
-    ]
+    """The README's first scorepipe command, and then its examples."""
+    readme = ROOT / "README.md"
+    first = re.search(r"\.venv/bin/(scorepipe .*)", readme.read_text(encoding="utf-8"))[1]
+    return [(first, []), *console_lines(readme)]
+
+
+def run_in_shell(command, folder):
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "COLUMNS": "200",
+    }
+    return subprocess.run(
+        command, shell=True, cwd=folder, env=environment, capture_output=True, text=True
+    )
 
 
 def run_readme(folder):
     """What each command gave, and the files that they wrote."""
     shutil.copytree(SAMPLES, folder / "sample_data")
-    environment = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "COLUMNS": "200",
-    }
-    runs = [
-        subprocess.run(
-            command, shell=True, cwd=folder, env=environment, capture_output=True, text=True
-        )
-        for command, _ in readme_commands()
-    ]
+    runs = [run_in_shell(command, folder) for command, _ in readme_commands()]
     return runs, {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 

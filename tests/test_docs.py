@@ -2,11 +2,12 @@
 
 import doctest
 import re
+import shutil
 
 import pytest
 
-from tests.rebuild import readme_commands, run_readme
-from tests.support.commands import ROOT, write_csv
+from tests.rebuild import console_lines, readme_commands, run_in_shell, run_readme
+from tests.support.commands import ROOT, SAMPLES, write_csv
 from tests.support.reference import reference_page
 
 STALE = "stale: run python -m tests.rebuild"
@@ -19,6 +20,19 @@ def test_the_readme_commands_print_what_it_shows_and_make_the_reports(tmp_path):
         assert done.returncode == (1 if " verify " in command else 0), done.stderr
         assert set(shown) <= set((done.stdout + done.stderr).splitlines()), command
     assert files == {path.name: path.read_bytes() for path in (ROOT / "reports").iterdir()}, STALE
+
+
+@pytest.mark.parametrize("page", list(filter(console_lines, PAGES[1:])), ids=lambda page: page.name)
+def test_a_pages_examples_print_what_it_shows(tmp_path, page):
+    shutil.copytree(SAMPLES, tmp_path / "sample_data")
+    for number, (command, shown) in enumerate(console_lines(page)):
+        if number == 0 and command.startswith("cat "):
+            # The page shows the file that its example starts from.
+            (tmp_path / command.removeprefix("cat ")).write_text("\n".join(shown) + "\n")
+            continue
+        done = run_in_shell(command, tmp_path)
+        assert done.returncode == (1 if " verify " in command else 0), done.stderr
+        assert set(shown) <= set((done.stdout + done.stderr).splitlines()), command
 
 
 def test_the_readmes_first_table(cli):

@@ -1,7 +1,6 @@
 """Aggregates over rows whose groups are already numbered.
 
-`groupby` takes five times as long over these, and holds the GIL, so the tallies that see every row
-use this instead.
+`groupby` takes two to five times as long over these, so code that sees every row uses this.
 """
 
 from dataclasses import dataclass

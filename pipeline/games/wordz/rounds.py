@@ -93,12 +93,13 @@ class Mastery:
     def count(self, rounds: pd.DataFrame, played: Mask) -> dict[str, Any]:
         """The state of those rounds that were played."""
         by_mode = Groups(rounds["mode"].to_numpy(np.intp), len(MODES)).where(played)
-        counts = {
-            "rounds": by_mode.size(),
-            "mastered": by_mode.sum(rounds["mastered"].to_numpy(np.int64)),
-            "bonus": by_mode.sum(rounds["mastery_bonus"]),
+        sizes = by_mode.size().tolist()
+        mastered = by_mode.where(rounds["mastered"]).size().tolist()
+        bonuses = by_mode.sum(rounds["mastery_bonus"]).tolist()
+        return {
+            mode: {"rounds": sizes[n], "mastered": mastered[n], "bonus": bonuses[n]}
+            for n, mode in enumerate(MODES)
         }
-        return pd.DataFrame(counts, MODES).to_dict("index")
 
     def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
         return added(earlier, later)
