@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any
@@ -116,7 +117,9 @@ class Launcher:
         timed_from_last_write: bool = False,
     ) -> Ending:
         """`written` says how much the program has put in its own file, which counts as output."""
-        process = self._start(command, stdin or subprocess.DEVNULL)
+        # On the main thread, an interrupt could come after the start and before `stop` knows of it.
+        with ThreadPoolExecutor(1) as starter:
+            process = starter.submit(self._start, command, stdin or subprocess.DEVNULL).result()
         assert process.stdout and process.stderr
         output = _Drain(process.stdout, stdout, most_bytes)
         errors = _Drain(process.stderr)

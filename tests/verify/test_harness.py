@@ -2,10 +2,13 @@
 
 import signal
 import subprocess
+import threading
+import time
 from pathlib import Path
 
 import pytest
 
+from pipeline.interrupts import interruptible
 from tests.support.commands import PYTHON, start, wait_until, write_csv
 
 
@@ -66,6 +69,22 @@ def test_an_interrupt_ends_the_program(cli, form):
         process.send_signal(signal.SIGTERM)
         assert process.wait(30) == 130
     wait_until(lambda: is_gone("child"))
+
+
+def test_an_interrupt_while_the_program_starts_ends_it(cli, monkeypatch):
+    started = []
+
+    class Interrupted(subprocess.Popen):
+        def __init__(self, *arguments, **settings):
+            super().__init__(*arguments, **settings)
+            started.append(self)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.2)
+
+    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    with interruptible():
+        cli("verify scrabble --rows 1 --run 'sleep 30'", code=130)
+    assert started[0].wait(10) == -signal.SIGKILL
 
 
 def test_case_text_is_one_argument(cli):
