@@ -143,10 +143,10 @@ class Scored:
 
 def joined(batches: Sequence[Batch]) -> Batch:
     """Batches of like files as one, in which each row knows its file and line."""
-    first, sizes = batches[0], np.array(list(map(len, batches)))
-    files = pa.array([batch.file for batch in batches]).take(
-        np.repeat(np.arange(len(sizes)), sizes)
-    )
+    first = batches[0]
+    sizes = np.array([len(batch) for batch in batches])
+    owners = np.repeat(np.arange(len(batches)), sizes)
+    files = pa.array([batch.file for batch in batches]).take(owners)
     return replace(
         first,
         table=pa.concat_tables(batch.table for batch in batches).combine_chunks(),

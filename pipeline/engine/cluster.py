@@ -68,8 +68,9 @@ def _on_one_thread(call: Callable[..., Any], *given: Any) -> Any:
 
 def _guarded(call: Callable[..., Any], *given: Any) -> Any:
     """A failure is returned and passed on, since a raised one is logged as a traceback."""
-    for failure in (value for value in given if isinstance(value, ScorepipeError)):
-        return failure
+    for value in given:
+        if isinstance(value, ScorepipeError):
+            return value
     try:
         return _on_one_thread(call, *given)
     except ScorepipeError as error:

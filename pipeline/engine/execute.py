@@ -54,7 +54,6 @@ def check_execution(plan: Plan, targets: Targets, execution: Execution) -> None:
 
 def is_in_parts(plan: Plan, targets: Targets, execution: Execution) -> bool:
     """Whether the run writes a folder part by part."""
-    check_execution(plan, targets, execution)
     return bool(targets.folder and (execution.scheduler or not plan.why_unsplittable()))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pipeline.columns.names import Wanted
 from pipeline.engine.cluster import on_cluster
 from pipeline.engine.delivery import Targets
-from pipeline.engine.execute import Execution, is_in_parts, run_tasks
+from pipeline.engine.execute import Execution, check_execution, is_in_parts, run_tasks
 from pipeline.engine.parts import Division, described, refuse_pipes, run_in_parts
 from pipeline.engine.plans import Plan
 from pipeline.summary.model import Summary
@@ -45,6 +45,7 @@ def run_files(
         execution,
         notices,
     )
+    check_execution(plan, targets, execution)
     if not is_in_parts(plan, targets, execution):
         return in_one_go()
 

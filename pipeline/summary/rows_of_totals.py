@@ -26,7 +26,9 @@ class RowsOfTotals:
         files = batch.files()
         state: State = {file: {} for file in files}
         # No spreadsheet wrote a longer file.
-        for name in self.columns if batch.lines[-1] <= SHEET_ROWS else ():
+        if batch.lines[-1] > SHEET_ROWS:
+            return state
+        for name in self.columns:
             if name in batch.columns:
                 values = read_numbers(batch.columns[name], Marks(None, batch.semicolon_file)).values
                 for file, rows in files.items():

@@ -35,10 +35,9 @@ class WordList:
             self._by_tile_set[tile_set] = frozenset(self._spelt_with(tile_set).to_pylist())
         # Arrow's `is_in` would hash the whole list again for each call.
         spellings, codes = factorize(words)
-        is_listed = map(
-            self._by_tile_set[tile_set].__contains__, _plain_capitals(spellings).to_pylist()
-        )
-        return ~np.fromiter(is_listed, bool).take(codes)
+        listed = self._by_tile_set[tile_set]
+        is_lacking = [word not in listed for word in _plain_capitals(spellings).to_pylist()]
+        return np.array(is_lacking, bool).take(codes)
 
     def _spelt_with(self, tile_set: TileSet) -> pa.Array:
         """An accented letter that has no tile is played as its plain one."""

@@ -1,7 +1,6 @@
 """The run that audits game records."""
 
 import math
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any
 from pipeline.engine.batches import Task, View
 from pipeline.engine.cluster import Cluster, on_cluster
 from pipeline.engine.delivery import Targets
-from pipeline.engine.execute import Execution, is_in_parts, run_tasks
+from pipeline.engine.execute import Execution, check_execution, is_in_parts, run_tasks
 from pipeline.engine.job import Column, Job
 from pipeline.engine.parts import Division, refuse_pipes, run_in_parts
 from pipeline.engine.plans import Plan
@@ -85,6 +84,7 @@ def audit_files(
     locations = record_locations(paths, notices)
     names, done = Names(), 0
     plan = RecordPlan(GCG, replace(options, tournament=replace(options.tournament, respell=names)))
+    check_execution(plan, targets, execution)
     if is_in_parts(plan, targets, execution):
         refuse_pipes(locations)
         with on_cluster(execution.scheduler or "", thread_count()) as cluster:
@@ -129,5 +129,7 @@ def _records_in(
 
 def _names_in(locations: Sequence[Location], encoding: Encoding) -> Names:
     names = Names()
-    deque(_records_in(locations, encoding, names, []), maxlen=0)
+    # Reading a record is what teaches `names` its players.
+    for _ in _records_in(locations, encoding, names, []):
+        pass
     return names
