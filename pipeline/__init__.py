@@ -9,21 +9,16 @@ from pipeline._version import __version__
 from pipeline.errors import ScorepipeError
 
 if TYPE_CHECKING:
-    from pipeline.api import (
+    from pipeline.games.catan.api import score_catan_corners, score_catan_tokens
+    from pipeline.games.scrabble.api import read_gcg, score_moves, score_results, score_scrabble
+    from pipeline.games.wordz.api import (
         WordzHistory,
         WordzReplay,
-        read_gcg,
-        score_catan_corners,
-        score_catan_tokens,
-        score_moves,
-        score_results,
-        score_scrabble,
         score_wordz_history,
         score_wordz_levels,
         score_wordz_replay,
         score_wordz_rounds,
         score_wordz_words,
-        standings,
     )
 
 __all__ = [

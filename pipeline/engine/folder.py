@@ -12,7 +12,7 @@ from pipeline.render.data import as_data, json_text
 from pipeline.summary.model import Summary
 from pipeline.tables.locations import Location, failures
 from pipeline.tables.sources import MANIFEST, PLAN, files_under
-from pipeline.tables.writing.parquet import ParquetSink
+from pipeline.tables.writing.parquet.sink import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
 FORMAT_VERSION = 1

@@ -13,7 +13,7 @@ from pipeline.engine.receipts import deserialize, serialize
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Fold
 from pipeline.tables.locations import Location, failures
-from pipeline.tables.writing.parquet import ParquetSink
+from pipeline.tables.writing.parquet.sink import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
 # Reads a share of a run's input for its plan, and adds to the notices.

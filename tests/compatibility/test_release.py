@@ -7,14 +7,20 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import pipeline
 from tests.compatibility.surface import surface
 from tests.support.commands import PYTHON, ROOT, read_rows
 
-RELEASE = Path(__file__).parent / "version_1"
-WRITTEN = RELEASE / "written"
-COMMANDS = (RELEASE / "commands.txt").read_text(encoding="utf-8").splitlines()
+FIRST, SECOND = RELEASES = sorted(Path(__file__).parent.glob("version_1*"))
+WRITTEN = FIRST / "written"
+COMMANDS = [
+    pytest.param(release, line, id=f"{release.name} {line}")
+    for release in RELEASES
+    for line in (release / "commands.txt").read_text(encoding="utf-8").splitlines()
+]
 RESULTS = (
     "normalized_word",
     "base_score",
@@ -29,8 +35,13 @@ PROSE = {"headline", "notices", "message", "error_message", "detail", "working"}
 
 
 @pytest.fixture
-def cli(cli):
-    shutil.copytree(RELEASE, ".", dirs_exist_ok=True)
+def release():
+    return FIRST
+
+
+@pytest.fixture
+def cli(cli, release):
+    shutil.copytree(release, ".", dirs_exist_ok=True)
     return cli
 
 
@@ -59,31 +70,33 @@ def contents(path):
 def test_nothing_that_was_offered_is_gone(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     today = surface(lambda arguments: cli("", *arguments).out, ROOT / "docs")
-    for kind, names in json.loads((RELEASE / "surface.json").read_text()).items():
-        assert names
-        assert set(names) - set(today[kind]) == set(), kind
+    for release in RELEASES:
+        for kind, names in json.loads((release / "surface.json").read_text()).items():
+            assert names
+            assert set(names) - set(today[kind]) == set(), kind
 
 
-@pytest.mark.parametrize("line", COMMANDS)
-def test_a_released_command_gives_what_it_gave(cli, line):
+@pytest.mark.parametrize(("release", "line"), COMMANDS)
+def test_a_released_command_gives_what_it_gave(cli, release, line):
+    written = release / "written"
     code, _, command = line.partition(" ")
     command, _, printed = command.replace("{python}", PYTHON).partition(" > ")
     outcome = cli(command, code=int(code))
     if printed:
         Path(printed).write_text(outcome.out, encoding="utf-8")
-    names = [word for word in line.split() if (WRITTEN / word).exists()]
+    names = [word for word in line.split() if (written / word).exists()]
     assert names
     for name in names:
         if name.endswith((".gz", ".xlsx")):
-            today, released = (cli("scrabble", path).rows for path in (name, WRITTEN / name))
+            today, released = (cli("scrabble", path).rows for path in (name, written / name))
             assert [row["score_input"] for row in today] == [row["score_input"] for row in released]
         elif name.endswith("/"):
             for file in ("_manifest.json", "part-000000.parquet"):
                 assert_holds(
-                    contents(Path(name, file)), contents(WRITTEN / name / file), name + file
+                    contents(Path(name, file)), contents(written / name / file), name + file
                 )
         else:
-            assert_holds(contents(Path(name)), contents(WRITTEN / name), name)
+            assert_holds(contents(Path(name)), contents(written / name), name)
 
 
 @pytest.mark.parametrize(
@@ -103,3 +116,11 @@ def test_released_cases_keep_their_expected_values(cli):
 def test_a_released_folder_can_be_replaced(cli):
     cli("catan tokens inputs/catan_tokens.csv -o written/folder/ --overwrite")
     assert "pips" in read_rows("written/folder/")[0]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["frame_of_results", "frame_of_moves"])
+def test_a_frame_that_the_release_scored_gives_its_standings(name):
+    ranked = pipeline.standings(pd.read_parquet(SECOND / f"written/{name}.parquet"))
+    released = (SECOND / f"written/{name}_standings.csv").read_text()
+    assert ranked.to_csv(index=False) == released

@@ -21,7 +21,7 @@ def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
     """The sink for the format that the output's name asks for."""
     kind, compression = output_format(output.name, is_stream=output.is_stream)
     if kind == "parquet":
-        from pipeline.tables.writing.parquet import ParquetSink
+        from pipeline.tables.writing.parquet.sink import ParquetSink
 
         return ParquetSink(output)
     if kind == "xlsx":
