@@ -2,21 +2,26 @@
 
 import argparse
 import os
+import subprocess
 import tempfile
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
 from benchmarks.contests import Contest, contests
-from benchmarks.measure import Reading, measure
+from benchmarks.measure import ROOT, Reading, measure
 
 # Its imports and its set-up, with next to nothing to score.
 START_UP = "-m pipeline catan table -o start.csv"
 
 
-def _timed(command: str, output: str, folder: Path, cores: int | None = None) -> Reading:
+def _timed(
+    command: str, output: str, folder: Path, cores: int | None = None, root: Path = ROOT
+) -> Reading:
     for earlier in folder.glob(f"{output}*"):
         earlier.unlink()
-    return measure(command.format(out=output), folder, cores)
+    return measure(command.format(out=output), folder, cores, root)
 
 
 def _speed_up(contest: Contest, usual: Reading, folder: Path) -> float:
@@ -31,7 +36,22 @@ def _speed_up(contest: Contest, usual: Reading, folder: Path) -> float:
     return (one.seconds - start_up) / (two.seconds - start_up)
 
 
-def run(contest: Contest, repeats: int, folder: Path) -> str:
+def _unpacked(commit: str, folder: Path) -> Path:
+    """The package as it was at that commit."""
+    archive = subprocess.check_output(["git", "archive", commit, "pipeline"], cwd=ROOT)
+    (folder / commit).mkdir()
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder / commit, check=True)
+    return folder / commit
+
+
+def run(contest: Contest, repeats: int, folder: Path, release: str | None) -> str:
+    roots = {}
+    if release:
+        roots[release] = _unpacked(release, folder)
+        command = next(iter(contest.contestants.values()))
+        contest = replace(contest, contestants={**contest.contestants, release: command})
+        # Its first run would also compile it.
+        measure(START_UP, folder, root=roots[release])
     for command in contest.setup:
         measure(command, folder)
     outputs = {
@@ -42,7 +62,9 @@ def run(contest: Contest, repeats: int, folder: Path) -> str:
     speed_ups = []
     for _ in range(repeats):
         for name, command in contest.contestants.items():
-            readings[name].append(_timed(command, outputs[name], folder))
+            readings[name].append(
+                _timed(command, outputs[name], folder, root=roots.get(name, ROOT))
+            )
             if name == ours and contest.scales and hasattr(os, "sched_setaffinity"):
                 speed_ups.append(_speed_up(contest, readings[ours][-1], folder))
     for name in set(others) & set(contest.equal):
@@ -66,6 +88,8 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help=f"any of: {', '.join(contests(0))} (default: all)")
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--release", metavar="COMMIT", help="also time this commit's scorepipe")
+    parser.add_argument("--alone", action="store_true", help="time no peers, and no single core")
     arguments = parser.parse_args()
     known = contests(arguments.rows)
     if unknown := set(arguments.names) - set(known):
@@ -73,8 +97,12 @@ def main() -> None:
     print("| Work | Seconds | Peak MiB | Two cores over one | The other's time over scorepipe's |")
     print("| --- | --: | --: | --: | --- |")
     for name in arguments.names or known:
+        contest = known[name]
+        if arguments.alone:
+            ours = dict(islice(contest.contestants.items(), 1))
+            contest = replace(contest, contestants=ours, scales=False)
         with tempfile.TemporaryDirectory(prefix="scorepipe-benchmark-") as folder:
-            print(run(known[name], arguments.repeats, Path(folder)), flush=True)
+            print(run(contest, arguments.repeats, Path(folder), arguments.release), flush=True)
 
 
 if __name__ == "__main__":

@@ -25,8 +25,11 @@ def _keep_to(cores: int) -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
 
 
-def measure(arguments: str, folder: Path, cores: int | None = None) -> Reading:
-    """Run Python with these arguments, and on Linux on only so many `cores`."""
+def measure(arguments: str, folder: Path, cores: int | None = None, root: Path = ROOT) -> Reading:
+    """Run Python with these arguments, and on Linux on only so many `cores`.
+
+    `root` holds the package that it imports.
+    """
     environment = {
         name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
     }
@@ -34,7 +37,7 @@ def measure(arguments: str, folder: Path, cores: int | None = None) -> Reading:
     process = subprocess.Popen(
         [sys.executable, *shlex.split(arguments)],
         cwd=folder,
-        env=environment | {"PYTHONPATH": str(ROOT)},
+        env=environment | {"PYTHONPATH": str(root)},
         stderr=subprocess.PIPE,
         preexec_fn=partial(_keep_to, cores) if cores else None,
     )

@@ -3,6 +3,7 @@
 The public API is `__all__` and `pipeline.testing`.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pipeline._version import __version__
@@ -10,7 +11,13 @@ from pipeline.errors import ScorepipeError
 
 if TYPE_CHECKING:
     from pipeline.games.catan.api import score_catan_corners, score_catan_tokens
-    from pipeline.games.scrabble.api import read_gcg, score_moves, score_results, score_scrabble
+    from pipeline.games.scrabble.api import (
+        read_gcg,
+        score_moves,
+        score_results,
+        score_scrabble,
+        standings,
+    )
     from pipeline.games.wordz.api import (
         WordzHistory,
         WordzReplay,
@@ -20,6 +27,7 @@ if TYPE_CHECKING:
         score_wordz_rounds,
         score_wordz_words,
     )
+
 
 __all__ = [
     "ScorepipeError",
@@ -43,11 +51,11 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `scorepipe --help` does not pay for pandas.
-    if name not in __all__:
-        raise AttributeError(f"module 'pipeline' has no attribute {name!r}")
-    from pipeline import api
-
-    return getattr(api, name)
+    for game in ("scrabble", "wordz", "catan") if name in __all__ else ():
+        api = import_module(f"pipeline.games.{game}.api")
+        if hasattr(api, name):
+            return getattr(api, name)
+    raise AttributeError(f"module 'pipeline' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

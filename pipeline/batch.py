@@ -15,14 +15,15 @@ import pyarrow.compute as pc
 from pipeline.columns.arrays import (
     Ints,
     Mask,
+    Values,
     bitmap,
     offsets_of,
     to_arrow,
     with_validity,
     without_views,
 )
-from pipeline.columns.checks import Checks, Fault
-from pipeline.columns.renaming import rename_collisions
+from pipeline.columns.checks import Checks, RowError
+from pipeline.columns.names import rename_collisions
 from pipeline.columns.text import as_text, python_values, shortened
 
 BATCH_ROWS = 1 << 18
@@ -39,7 +40,7 @@ class Batch:
     # The line where each row starts; in files without lines, its number.
     lines: Ints | range = range(0)
     # Rows that the reader could not take as they stand.
-    faults: list[Fault] = field(default_factory=list)
+    errors: list[RowError] = field(default_factory=list)
     is_delimited: bool = False
     semicolon_file: bool = False
     blank_lines: int = 0
@@ -79,7 +80,7 @@ class Batch:
             columns={name: to_arrow(columns[name]) for name in self.columns},
             file=self.file if isinstance(self.file, str) else self.file.take(rows),
             lines=np.asarray(self.lines)[rows],
-            faults=Checks.after(self.faults, len(self)).only(rows).faults,
+            errors=Checks.after(self.errors, len(self)).only(rows).errors,
         )
 
 
@@ -144,9 +145,10 @@ class Scored:
 def joined(batches: Sequence[Batch]) -> Batch:
     """Batches of like files as one, in which each row knows its file and line."""
     first = batches[0]
+    if len(batches) == 1:
+        return first
     sizes = np.array([len(batch) for batch in batches])
-    owners = np.repeat(np.arange(len(batches)), sizes)
-    files = pa.array([batch.file for batch in batches]).take(owners)
+    files = pa.concat_arrays([batch.places(np.arange(len(batch)))["file"] for batch in batches])
     return replace(
         first,
         table=pa.concat_tables(batch.table for batch in batches).combine_chunks(),
@@ -156,17 +158,17 @@ def joined(batches: Sequence[Batch]) -> Batch:
         },
         file=files,
         lines=np.concatenate([np.asarray(batch.lines, np.int64) for batch in batches]),
-        faults=[
-            replace(fault, rows=fault.rows + start)
+        errors=[
+            replace(error, rows=error.rows + start)
             for batch, start in zip(batches, offsets_of(sizes), strict=False)
-            for fault in batch.faults
+            for error in batch.errors
         ],
         blank_lines=sum(batch.blank_lines for batch in batches),
         notices=sum((batch.notices for batch in batches), Counter()),
     )
 
 
-def append_columns(table: pa.Table, added: Mapping[str, Any]) -> pa.Table:
+def append_columns(table: pa.Table, added: Mapping[str, Values]) -> pa.Table:
     """The table with more columns.
 
     One that has an added column's name is kept as `<name>_input`.

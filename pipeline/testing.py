@@ -8,22 +8,21 @@ from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from pipeline.engine.delivery import Targets
-from pipeline.engine.execute import Execution, run_tasks
-from pipeline.engine.files import run_files
-from pipeline.engine.job import Options
+from pipeline.engine.delivery import Execution, Targets
+from pipeline.engine.inputs import Input, TableInput
+from pipeline.engine.job import Settings
+from pipeline.engine.run import run
 from pipeline.engine.side_files import SideFiles
-from pipeline.games.registry import subject_named
+from pipeline.games.registry import verify_spec
 from pipeline.games.tiles.loading import Tiles
 from pipeline.render.terminal import console_on, print_notices, print_section
 from pipeline.summary.model import Summary
 from pipeline.tables.frames import frame_loads
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.verify.baselines import Baseline
-from pipeline.verify.calls import FromFunction
-from pipeline.verify.cases import DEFAULT_ROWS, Suite
-from pipeline.verify.limits import Limits
-from pipeline.verify.plan import Verify, run_suite
+from pipeline.verify.cases import DEFAULT_ROWS, Limits, Suite
+from pipeline.verify.per_case import FromFunction
+from pipeline.verify.plan import Verify
 
 __all__ = ["assert_scorer"]
 
@@ -50,36 +49,56 @@ def assert_scorer(
 ) -> None:
     """Fail, with the diagnosis, unless the function agrees with the rules on a seeded suite.
 
-    It takes the job's columns by name, and returns the main result or raises to refuse. The
-    arguments mean what the options of `scorepipe verify` mean.
+    Args:
+        job: Whose rules apply, such as `scrabble`, `board` or `wordz-levels`.
+        function: Takes the job's columns by name. It returns the main result, or raises to refuse.
+        rows: How many cases to make.
+        seed: The seed of the random cases.
+        valid_only: Leave out the cases that the rules refuse.
+        rules: `tournament` adds blanks, bingos and adjustments to `scrabble`.
+        tile_set: A built-in name, the path of a table, or each letter's value.
+        board: `standard`, `super`, or the path of a grid.
+        bingo_bonus: The points for playing seven tiles.
+        cases: Cases of your own, in place of the suite.
+        baseline: A file of differences that are known, and so pass.
+        against: An earlier run's verdicts. Only what broke since then fails.
+        allow_changed: Pass cases that were wrong, and are wrong differently now.
+        without: Columns that the function lacks. Cases that need them are left out.
+        max_length: Use only words of at most so many letters.
+
+    Raises:
+        AssertionError: The function differs from the rules.
+        ScorepipeError: An argument is wrong, or a file cannot be read.
+
+    Example:
+        >>> assert_scorer("catan-tokens", lambda number: 6 - abs(7 - number), valid_only=True)
     """
     __tracebackhide__ = True
     files = SideFiles()
     choices = {"rules": rules, "tile_set": tile_set, "board": board, "bingo_bonus": bingo_bonus}
-    subject = subject_named(job, Options(), files, choices)
-    answerer = FromFunction(subject.job, subject.options, function)
+    spec = verify_spec(job, Settings(), files, choices)
+    answerer = FromFunction(spec.job, spec.settings, function)
     limits = Limits.of(
-        subject, [without] if isinstance(without, str) else list(without), max_length, answerer
+        spec, [without] if isinstance(without, str) else list(without), max_length, answerer
     )
     saved, earlier = (os.fspath(path) if path else None for path in (baseline, against))
     plan = Verify(
-        subject.job,
-        subject.options,
-        subject=subject,
+        spec.job,
+        spec.settings,
+        spec=spec,
         answerer=answerer,
         valid_only=valid_only,
-        baseline=Baseline.load(saved, earlier, subject.job, files),
+        baseline=Baseline.load(saved, earlier, spec.job, files),
         allow_changed=allow_changed or bool(against),
         limits=limits,
     )
     if cases is None:
-        suite = Suite(subject, rows, seed, valid_only, limits)
-        summary = run_suite(plan, suite, Targets(), Execution(), [])
+        source = Suite(spec, rows, seed, valid_only, limits).as_input()
     elif isinstance(cases, pd.DataFrame):
-        tasks = plan.tasks(frame_loads(cases, plan.wanted(), "cases")[0])
-        summary = run_tasks(plan, tasks, float, [], Targets(), Execution(), [])
+        source = Input(frame_loads(cases, plan.wanted(), "cases")[0])
     else:
-        summary = run_files(plan, [os.fspath(cases)], ReadOptions(), Targets(), Execution(), [])
+        source = TableInput(plan, [os.fspath(cases)], ReadOptions(), [])
+    summary = run(plan, source, Targets(), Execution(), [])
     if summary.needs_action:
         raise AssertionError(_failure(summary))
     # What the user asked to leave out needs no warning.

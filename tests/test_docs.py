@@ -65,15 +65,15 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_kind_of_diagnosis_is_listed():
-    from pipeline.games.scrabble import faults as scrabble
-    from pipeline.games.scrabble.positions import faults as board
-    from pipeline.games.wordz.faults import levels, rounds, words
+    from pipeline.games.scrabble.verify import board_faults as board
+    from pipeline.games.scrabble.verify import faults as scrabble
+    from pipeline.games.wordz.verify import faults as wordz
 
     mistakes = [*board.MISTAKES, *scrabble.MISTAKES, *scrabble.TOURNAMENT_MISTAKES]
     mistakes += [
-        *words.WordsModel.mistakes,
-        *rounds.RoundsModel.mistakes,
-        *levels.LevelsModel.mistakes,
+        *wordz.WordsModel.mistakes,
+        *wordz.RoundsModel.mistakes,
+        *wordz.LevelsModel.mistakes,
     ]
     assert {mistake.kind for mistake in mistakes} <= set(
         re.findall(r"`(\w+)`", (ROOT / "docs/verify.md").read_text(encoding="utf-8"))

@@ -1,24 +1,34 @@
-"""The command, and the one place where errors become exit codes."""
+"""The command: its set-up, and the one place where errors become exit codes."""
 
+import ctypes
 import gc
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from pipeline._version import __version__
-from pipeline.cli import sample, verify
-from pipeline.cli.tuning import tune
-from pipeline.commands.game import group
+from pipeline.cli import verify
+from pipeline.commands.options import command, group
 from pipeline.errors import ScorepipeError, reason
 from pipeline.games import registry
 from pipeline.interrupts import interruptible
 from pipeline.wording import visible
 
 INTERRUPTED = 130
+
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
+_M_ARENA_MAX = -8
+
+_samples = typer.Typer()
+
+_PACKAGE = Path(__file__).parent.parent
 
 
 def _print_version(asked: bool) -> None:
@@ -61,7 +71,7 @@ def _app(first_word: str) -> typer.Typer:
     for game in registry.GAMES:
         explain.add_typer(game.explanations)
     sources = [*(source for game in registry.GAMES for source in game.commands), verify.commands()]
-    sources += [group("explain", explain), sample.app]
+    sources += [group("explain", explain), _samples]
     in_reach = [source for source in sources if first_word in _first_words(source)]
     for source in in_reach or sources:
         app.add_typer(source)
@@ -134,3 +144,65 @@ def _flush_streams() -> None:
         except OSError:
             # Its reader has left. Python flushes again at exit, and would change the exit code.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def tune() -> None:
+    """Set up the garbage collector and the allocator for a batch run, as no library may."""
+    # Imports make many lasting objects, and a run makes few cycles; collecting often would only
+    # cost time.
+    gc.set_threshold(200_000)
+    # Nothing here multiplies large matrices, and the idle threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform == "linux":
+        with suppress(AttributeError):
+            _keep_freed_memory()
+
+
+def _keep_freed_memory() -> None:
+    """Every batch frees and takes the same few megabytes, which glibc would hand back to the
+    system and fault in again. Other C libraries have no `mallopt`.
+    """
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+    # With one heap, any thread, in Arrow or in NumPy, can use what another freed.
+    mallopt(_M_ARENA_MAX, 1)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
+@command(_samples, "sample sample_data")
+def sample(folder: Annotated[str, typer.Argument(metavar="FOLDER", show_default=False)]) -> None:
+    """Write the made-up sample files that the README uses."""
+    # A wheel carries them inside the package; a clone has them beside it.
+    origin = next(
+        place
+        for place in (_PACKAGE / "sample_data", _PACKAGE.parent / "sample_data")
+        if place.is_dir()
+    )
+    files = [
+        file
+        for file in sorted(origin.rglob("*"))
+        if file.is_file() and "__pycache__" not in file.parts
+    ]
+    copies = {Path(folder, file.relative_to(origin)): file.read_bytes() for file in files}
+    try:
+        if changed := [
+            path
+            for path, content in copies.items()
+            if path.exists() and path.read_bytes() != content
+        ]:
+            raise ScorepipeError(
+                f"{changed[0]} exists and differs from the sample. Name another folder."
+            )
+        for path, content in copies.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    except OSError as error:
+        raise ScorepipeError(f"Cannot write the samples to {folder}: {reason(error)}.") from error
+    typer.echo(
+        visible(
+            f"Wrote {len(copies)} files. Try: "
+            f"scorepipe scrabble {Path(folder, 'scrabble_plays.csv')}"
+        ),
+        err=True,
+    )

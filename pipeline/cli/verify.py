@@ -1,15 +1,21 @@
 """`scorepipe cases` and `scorepipe verify`."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipeline.cli.verify_options import CaseOptions, Program
 from pipeline.commands.options import InputOptions, RunOptions, command, option, path_option
+from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games import registry
+
+if TYPE_CHECKING:
+    from pipeline.engine.job import Job
+    from pipeline.verify.answerers import Answerer
+    from pipeline.verify.cases import Suite
+    from pipeline.verify.spec import VerifySpec
 
 JobName = Annotated[
     str,
@@ -21,6 +27,142 @@ JobName = Annotated[
     ),
 ]
 
+_PANEL = "The other program"
+
+
+@dataclass(frozen=True)
+class CaseOptions:
+    rows: Annotated[
+        int | None,
+        option(
+            "Cases", "--rows", metavar="N", min=0, help="How many cases to make. Default: 1,000."
+        ),
+    ] = None
+    seed: Annotated[
+        int | None,
+        option(
+            "Cases", "--seed", metavar="S", min=0, help="The seed of the random cases. Default: 0."
+        ),
+    ] = None
+    valid_only: Annotated[
+        bool, option("Cases", "--valid-only", help="Leave out the cases that the rules refuse.")
+    ] = False
+    without: Annotated[
+        list[str] | None,
+        option(
+            "Cases",
+            "--without",
+            metavar="COLUMN",
+            help="Use only cases that do not need this column. Repeatable.",
+        ),
+    ] = None
+    max_length: Annotated[
+        int | None,
+        option(
+            "Cases", "--max-length", metavar="N", min=1, help="Use only words of at most N letters."
+        ),
+    ] = None
+
+    def suite(self, spec: "VerifySpec", answerer: "Answerer | None" = None) -> "Suite":
+        """The cases that these options ask for."""
+        from pipeline.verify.cases import DEFAULT_ROWS, Limits, Suite
+
+        rows = DEFAULT_ROWS if self.rows is None else self.rows
+        limits = Limits.of(spec, self.without or [], self.max_length, answerer)
+        return Suite(spec, rows, self.seed or 0, self.valid_only, limits)
+
+
+@dataclass(frozen=True)
+class Program:
+    actual: Annotated[
+        list[str] | None,
+        option(
+            _PANEL,
+            "--actual",
+            metavar="RESULT=HEADER",
+            help="Its answers are a column of the same file. Repeatable.",
+        ),
+    ] = None
+    results: Annotated[
+        str | None,
+        path_option(
+            "--results", help="Its answers are a second file, joined on --key.", panel=_PANEL
+        ),
+    ] = None
+    key: Annotated[
+        str | None,
+        option(
+            _PANEL,
+            "--key",
+            metavar="COLUMN",
+            help="The column that ties --results to the cases. Default: case_id.",
+        ),
+    ] = None
+    run: Annotated[
+        str | None,
+        option(
+            _PANEL,
+            "--run",
+            metavar="CMD",
+            help="One process: CSV in and out, or through {input} and {output}.",
+        ),
+    ] = None
+    run_each: Annotated[
+        str | None,
+        option(
+            _PANEL,
+            "--run-each",
+            metavar="CMD",
+            help="One process for each case, with placeholders such as {word}.",
+        ),
+    ] = None
+    call: Annotated[
+        str | None,
+        option(
+            _PANEL,
+            "--call",
+            metavar="MODULE:FUNCTION",
+            help="A Python function that takes the job's columns by name.",
+        ),
+    ] = None
+    timeout: Annotated[
+        float | None,
+        option(
+            _PANEL,
+            "--timeout",
+            metavar="SECONDS",
+            min=0.001,
+            help="For the whole of --run (default: 60 or more), or for each case (10).",
+        ),
+    ] = None
+
+    def answerer(self, job: "Job[Any]", settings: "Settings") -> "Answerer":
+        """The source of answers that these options name."""
+        from pipeline.commands.invocation import pairs
+        from pipeline.verify.answerers import FromColumns
+        from pipeline.verify.cases import CASE_ID
+        from pipeline.verify.keyed import FromResults
+        from pipeline.verify.one_process import FromOneProcess
+        from pipeline.verify.per_case import FromCall, FromProcessEach
+
+        forms = (self.actual or None, self.results, self.run, self.run_each, self.call)
+        if sum(form is not None for form in forms) != 1:
+            raise ScorepipeError(
+                "Name the other program in one way: --actual, --results, --run, "
+                "--run-each or --call."
+            )
+        if self.key and self.results is None:
+            raise ScorepipeError("--key goes with --results.")
+        if self.results is not None:
+            return FromResults(job, settings, self.results, self.key or CASE_ID)
+        if self.run is not None:
+            return FromOneProcess(job, settings, self.run, self.timeout)
+        if self.run_each is not None:
+            return FromProcessEach(job, settings, self.run_each, self.timeout)
+        if self.call is not None:
+            return FromCall(job, settings, self.call, self.timeout)
+        return FromColumns(job, settings, pairs(self.actual, "--actual", "RESULT=HEADER", job.main))
+
 
 def commands() -> typer.Typer:
     """`cases` and `verify`, with the jobs and the options of every registered game."""
@@ -31,7 +173,7 @@ def commands() -> typer.Typer:
     }
     for function, example in examples.items():
         summary = f"{function.__doc__}\n\nJOB is one of {', '.join(registry.job_names())}."
-        command(app, example, more=registry.subject_parameters(), help=summary)(function)
+        command(app, example, more=registry.verify_parameters(), help=summary)(function)
     return app
 
 
@@ -50,7 +192,7 @@ def cases(
     from pipeline.tables.writing.staging import Outputs
 
     call = Invocation(RunOptions())
-    suite = case_options.suite(registry.subject_named(job, call.options, call.files, choices))
+    suite = case_options.suite(registry.verify_spec(job, call.settings, call.files, choices))
     with Outputs(map(Location.of, call.files.paths)) as outputs:
         file = outputs.open(output)
         sink = open_sink(file)
@@ -108,13 +250,12 @@ def verify(
 ) -> None:
     """Test another scoring program, and say what is wrong with it. Exit 1 on any difference."""
     from pipeline.commands.invocation import Invocation
-    from pipeline.engine.files import run_files
     from pipeline.verify.baselines import Baseline
-    from pipeline.verify.plan import Verify, run_suite
+    from pipeline.verify.plan import Verify
 
     call = Invocation(running, reading)
-    subject = registry.subject_named(job, call.options, call.files, choices)
-    answerer = program.answerer(subject.job, subject.options)
+    spec = registry.verify_spec(job, call.settings, call.files, choices)
+    answerer = program.answerer(spec.job, spec.settings)
     needs_file = program.actual or program.results or reading.by or choices.get("position_base")
     if needs_file and not inputs:
         raise ScorepipeError(f"Name the file of cases, as in: scorepipe verify {job} cases.csv ...")
@@ -125,16 +266,16 @@ def verify(
     call.files.paths += filter(None, [program.results])
     if save_baseline:
         call.documents["save-baseline"] = save_baseline
-    known = Baseline.load(baseline, against, subject.job, call.files)
+    known = Baseline.load(baseline, against, spec.job, call.files)
     if allow_changed and not known:
         raise ScorepipeError("--allow-changed goes with --baseline.")
-    suite = case_options.suite(subject, answerer)
+    suite = case_options.suite(spec, answerer)
     plan = Verify(
-        subject.job,
-        subject.options,
+        spec.job,
+        spec.settings,
         call.headers,
         reading.by,
-        subject=subject,
+        spec=spec,
         answerer=answerer,
         valid_only=case_options.valid_only,
         baseline=known,
@@ -142,11 +283,8 @@ def verify(
         limits=suite.limits,
         saves_baseline=bool(save_baseline),
     )
-    if inputs:
-        start = partial(run_files, plan, inputs, call.read_options(subject.options))
-    else:
-        start = partial(run_suite, plan, suite)
+    source = call.table_input(plan, inputs) if inputs else suite.as_input()
     try:
-        call.run(start, subject.job, must_be_clean=True)
+        call.run(plan, source, must_be_clean=True)
     finally:
         answerer.launcher.stop()

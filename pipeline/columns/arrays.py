@@ -1,7 +1,7 @@
 """Moving between Arrow, NumPy and pandas without copies, floats or Python objects."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 Ints = NDArray[Any]
 Mask = NDArray[np.bool_]
 
+# A column in any of the forms that pass between the layers.
+Values: TypeAlias = pa.Array | pa.ChunkedArray | pd.Series
 _SAMPLE = 2048
 
 
-def to_arrow(column: Any) -> pa.Array:
+def to_arrow(column: Values | Ints) -> pa.Array:
     """One Arrow array from a Series, a chunked array or a NumPy array."""
     if isinstance(column, pd.Series):
         is_numpy = isinstance(column.dtype, np.dtype)
@@ -49,7 +51,7 @@ def bitmap(valid: Mask) -> pa.Buffer | None:
     return pa.py_buffer(np.packbits(valid, bitorder="little"))
 
 
-def with_validity(column: Any, validity: pa.Buffer | None) -> pa.Array:
+def with_validity(column: Values, validity: pa.Buffer | None) -> pa.Array:
     """The column, null wherever the bitmap is unset."""
     array = to_arrow(column)
     if validity is None:
@@ -63,7 +65,7 @@ def with_validity(column: Any, validity: pa.Buffer | None) -> pa.Array:
     return pa.Array.from_buffers(array.type, len(array), [validity, *array.buffers()[1:]])
 
 
-def null_unless(column: Any, valid: Mask) -> pa.Array:
+def null_unless(column: Values, valid: Mask) -> pa.Array:
     """The column, null wherever `valid` is false."""
     return with_validity(column, bitmap(valid))
 
@@ -95,13 +97,13 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
     return kind
 
 
-def without_views(column: Any) -> Any:
+def without_views(column: Values) -> Any:
     """Arrow cannot gather or filter its view types."""
     plain = _plain_type(column.type)
     return column if plain == column.type else column.cast(plain)
 
 
-def labels_for_codes(codes: Ints, labels: Any) -> pa.Array:
+def labels_for_codes(codes: Ints, labels: pa.Array | Sequence[str]) -> pa.Array:
     """The label of each code, as a dictionary array."""
     if not isinstance(labels, pa.Array):
         labels = pa.array(labels, pa.string())
@@ -151,7 +153,7 @@ def stored_bytes(text: pa.Array) -> Ints:
     return np.frombuffer(text.buffers()[2] or b"", np.uint8)
 
 
-def text_from_bytes(data: Any, offsets: Ints) -> pa.Array:
+def text_from_bytes(data: Ints | bytes | pa.Buffer, offsets: Ints) -> pa.Array:
     """Undo `text_bytes`, without a copy."""
     bounds = pa.py_buffer(offsets.astype(np.int32, copy=False))
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, bounds, pa.py_buffer(data)])

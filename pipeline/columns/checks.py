@@ -1,12 +1,12 @@
 """Named checks over a batch of rows.
 
-A row keeps its first fault; only failing rows get a message.
+A row keeps its first error; only failing rows get a message.
 """
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,11 +19,11 @@ ERROR_COLUMNS = ("error_code", "error_column", "error_message")
 
 # Fixed text, a column with a value for every row, or a function from the failing rows to their
 # values.
-MessagePart = str | Callable[[Ints], Any] | Any
+MessagePart: TypeAlias = "str | Whole | Values | Callable[[Ints], Values]"
 
 
 @dataclass(frozen=True)
-class Fault:
+class RowError:
     """The rows that failed one check, in order, and a message for each."""
 
     rows: Ints
@@ -37,16 +37,16 @@ class Checks:
         self.refused: Mask = np.zeros(size, bool)
         # Rows with a slip, which are still scored.
         self.flagged: Mask = np.zeros(size, bool)
-        self.faults: list[Fault] = []
+        self.errors: list[RowError] = []
         # What was read in a way that the user should hear of, and in how many rows.
         self.notices: Counter[str] = Counter()
 
     @classmethod
-    def after(cls, faults: list[Fault], size: int) -> "Checks":
-        """Checks on `size` rows that start with these faults."""
+    def after(cls, errors: list[RowError], size: int) -> "Checks":
+        """Checks on `size` rows that start with these errors."""
         checks = cls(size)
-        for fault in faults:
-            checks.add(fault)
+        for error in errors:
+            checks.add(error)
         return checks
 
     def refuse(self, failing: Mask, code: str, column: str | None, *message: MessagePart) -> None:
@@ -55,23 +55,23 @@ class Checks:
             return
         rows = np.flatnonzero(failing & ~self.refused)
         if len(rows):
-            self.add(Fault(rows, code, column, _messages(message, rows)))
+            self.add(RowError(rows, code, column, _messages(message, rows)))
 
-    def add(self, fault: Fault, *, refuses: bool = True) -> None:
-        """Record a fault in rows that have none yet."""
-        self.faults.append(fault)
+    def add(self, error: RowError, *, refuses: bool = True) -> None:
+        """Record an error in rows that have none yet."""
+        self.errors.append(error)
         if refuses:
-            self.refused[fault.rows] = True
+            self.refused[error.rows] = True
         else:
-            self.flagged[fault.rows] = True
+            self.flagged[error.rows] = True
 
     def include(self, other: "Checks") -> None:
         """Take other checks' refusals of the same rows, where they are not refused here."""
-        for fault in other.faults:
-            fresh = ~self.refused[fault.rows]
+        for error in other.errors:
+            fresh = ~self.refused[error.rows]
             if fresh.any():
                 self.add(
-                    replace(fault, rows=fault.rows[fresh], messages=fault.messages.filter(fresh))
+                    replace(error, rows=error.rows[fresh], messages=error.messages.filter(fresh))
                 )
 
     def copy(self) -> "Checks":
@@ -79,34 +79,38 @@ class Checks:
         checks = Checks(0)
         checks.refused = self.refused.copy()
         checks.flagged = self.flagged.copy()
-        checks.faults = self.faults.copy()
+        checks.errors = self.errors.copy()
         checks.notices = self.notices.copy()
         return checks
 
     def only(self, rows: Ints) -> "Checks":
         """The refusals of these rows, which are numbered afresh."""
         checks = Checks(len(rows))
-        for fault in self.faults:
-            if (kept := np.isin(fault.rows, rows)).any():
-                places = np.searchsorted(rows, fault.rows[kept])
-                checks.add(replace(fault, rows=places, messages=fault.messages.filter(kept)))
+        for error in self.errors:
+            if (kept := np.isin(error.rows, rows)).any():
+                places = np.searchsorted(rows, error.rows[kept])
+                checks.add(replace(error, rows=places, messages=error.messages.filter(kept)))
         return checks
 
     def adopt(self, errors: pd.DataFrame) -> None:
-        """Take the faults in these rows' error columns; `refused` tells them from slips."""
+        """Take the errors in these rows' error columns; `refused` tells them from slips."""
         errors = errors.reset_index(drop=True)
         faulty = errors[errors["error_code"].notna() & ~self.refused]
         kinds = faulty.groupby(["error_code", "error_column", "refused"], dropna=False, sort=False)
         for (code, column, refuses), rows in kinds:
             column = None if pd.isna(column) else column
             messages = to_arrow(rows["error_message"])
-            self.add(Fault(rows.index.to_numpy(), code, column, messages), refuses=refuses)
+            self.add(RowError(rows.index.to_numpy(), code, column, messages), refuses=refuses)
 
     def flag(self, failing: Mask, code: str, column: str | None, *message: MessagePart) -> None:
-        """Mark the failing rows that have no fault yet, but let them keep their results."""
+        """Mark the failing rows that have no error yet, but let them keep their results."""
         rows = np.flatnonzero(failing & ~self.refused & ~self.flagged)
         if len(rows):
-            self.add(Fault(rows, code, column, _messages(message, rows)), refuses=False)
+            self.add(RowError(rows, code, column, _messages(message, rows)), refuses=False)
+
+    def count(self, code: str) -> int:
+        """How many rows have an error with this code."""
+        return sum(len(error.rows) for error in self.errors if error.code == code)
 
     def notice(self, text: str, rows: Mask) -> None:
         """Count the rows that the user should hear this of."""
@@ -114,21 +118,21 @@ class Checks:
             self.notices[text] += count
 
     def error_columns(self) -> dict[str, pa.Array]:
-        """`error_code`, `error_column` and `error_message`, null in rows without a fault."""
-        codes = list(dict.fromkeys(fault.code for fault in self.faults))
-        columns = list(dict.fromkeys(fault.column for fault in self.faults if fault.column))
+        """`error_code`, `error_column` and `error_message`, null in rows without one."""
+        codes = list(dict.fromkeys(error.code for error in self.errors))
+        columns = list(dict.fromkeys(error.column for error in self.errors if error.column))
         code, column, message = np.zeros((3, len(self.refused)), np.int32)
         has_fault, has_column = np.zeros((2, len(self.refused)), bool)
         written = 0
-        for fault in self.faults:
-            has_fault[fault.rows] = True
-            code[fault.rows] = codes.index(fault.code)
-            message[fault.rows] = np.arange(written, written + len(fault.rows))
-            written += len(fault.rows)
-            if fault.column:
-                has_column[fault.rows] = True
-                column[fault.rows] = columns.index(fault.column)
-        messages = pa.concat_arrays([fault.messages for fault in self.faults] + [pa.array([""])])
+        for error in self.errors:
+            has_fault[error.rows] = True
+            code[error.rows] = codes.index(error.code)
+            message[error.rows] = np.arange(written, written + len(error.rows))
+            written += len(error.rows)
+            if error.column:
+                has_column[error.rows] = True
+                column[error.rows] = columns.index(error.column)
+        messages = pa.concat_arrays([error.messages for error in self.errors] + [pa.array([""])])
         validity = bitmap(has_fault)
         return {
             "error_code": with_validity(labels_for_codes(code, codes or [""]), validity),
@@ -153,7 +157,7 @@ def _messages(message: tuple[MessagePart, ...], rows: Ints) -> pa.Array:
     return join_texts(*parts)
 
 
-def _part_for(part: MessagePart, rows: Ints) -> Any:
+def _part_for(part: MessagePart, rows: Ints) -> str | pa.Array:
     if isinstance(part, str):
         return part
     if isinstance(part, Whole):

@@ -6,20 +6,20 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Ints, to_arrow, to_integers, to_mask
-from pipeline.columns.sums import BIG_INTEGER, exact_integers
+from pipeline.columns.aggregates import BIG_INTEGER, exact_integers
+from pipeline.columns.arrays import Values, to_arrow, to_integers, to_mask
 
 TEXT = pd.ArrowDtype(pa.string())
 
 
-def as_column(values: Any) -> Any:
+def as_column(values: Values) -> Values:
     """Arrow values in the form that a DataFrame holds without a copy. Others stay as they are."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return pd.arrays.ArrowExtensionArray(values)
     return values
 
 
-def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
+def frame_of(columns: Mapping[str, Values]) -> pd.DataFrame:
     """A DataFrame of these Arrow, NumPy or pandas columns."""
     return pd.DataFrame({name: as_column(values) for name, values in columns.items()}, copy=False)
 
@@ -61,8 +61,3 @@ def leaders(frame: pd.DataFrame, by: str, name: str, most: int) -> pd.DataFrame:
     if len(frame) > most and frame[by].dtype != object:
         frame = frame.nlargest(most, by, keep="all")
     return frame.sort_values([by, name], ascending=[False, True]).head(most)
-
-
-def as_groups(codes: Ints, count: int) -> pd.Categorical:
-    """Codes from 0 to `count` - 1 as a key for `groupby`, which then has nothing to hash."""
-    return pd.Categorical.from_codes(codes, pd.RangeIndex(count), validate=False)

@@ -1,14 +1,21 @@
 """Columns that say whose a row is: a player, a round, a game."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, factorize, text_bytes, to_arrow, to_integers, to_mask
+from pipeline.columns.arrays import (
+    Ints,
+    Values,
+    factorize,
+    text_bytes,
+    to_arrow,
+    to_integers,
+    to_mask,
+)
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
 from pipeline.columns.numbers import with_ascii_digits
@@ -19,7 +26,7 @@ from pipeline.wording import listed
 MOST_NAMES_COMPARED = 2_000_000
 
 
-def read_keys(column: Any, name: str, checks: Checks) -> pa.Array:
+def read_keys(column: Values, name: str, checks: Checks) -> pa.Array:
     """The keys as text. A row that has none is refused."""
     keys = text_or_empty(column)
     why = f"{name} is empty; it must say which {name} the row counts for"
@@ -27,7 +34,7 @@ def read_keys(column: Any, name: str, checks: Checks) -> pa.Array:
     return keys
 
 
-def counting_keys(column: Any) -> pa.Array:
+def counting_keys(column: Values) -> pa.Array:
     """Rounds, games or turns as text, with one spelling for `1`, `1.0`, `1 ` and a full-width 1."""
     text = text_or_empty(column)
     data = text_bytes(text)[0]
@@ -55,7 +62,7 @@ def without_leading_zeros(keys: pd.Series) -> Ints:
     return pd.factorize(unpadded(spellings))[0].take(codes)
 
 
-def _as_integers(keys: Any, kind: pa.DataType) -> pa.Array | None:
+def _as_integers(keys: Values, kind: pa.DataType) -> pa.Array | None:
     """None unless every key is empty, or a number of that type, written as a program would."""
     text = to_arrow(keys)
     text = pc.if_else(pc.equal(text, ""), None, text)
@@ -66,7 +73,7 @@ def _as_integers(keys: Any, kind: pa.DataType) -> pa.Array | None:
     return numbers if numbers.cast(pa.string()).equals(text) else None
 
 
-def are_integers(keys: Any, kind: pa.DataType) -> bool:
+def are_integers(keys: Values, kind: pa.DataType) -> bool:
     """Whether these text keys can be written as integers of that type."""
     return _as_integers(keys, kind) is not None
 

@@ -1,8 +1,8 @@
-"""Finding a job's columns among a file's headers."""
+"""Finding a job's columns among a file's headers, and naming the output's so that none is lost."""
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -22,7 +22,7 @@ def name_key(header: str) -> str:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ColumnSpec:
     """The columns that a run looks for."""
 
     required: tuple[str, ...]
@@ -49,7 +49,7 @@ class Wanted:
         """Every wanted column, the required ones first."""
         return tuple(dict.fromkeys(self.required + self.optional))
 
-    def requiring(self, headers: Mapping[str, str], hint: str) -> "Wanted":
+    def requiring(self, headers: Mapping[str, str], hint: str) -> "ColumnSpec":
         """With more required columns, each under the header that an option gave it."""
         return replace(
             self,
@@ -221,3 +221,31 @@ def _nearest(name: str, spare: Mapping[str, str], cutoff: float) -> str | None:
         key, [other for other in spare if len(other) < 200], 1, cutoff
     )
     return spare[near[0]] if near else None
+
+
+def without_repeats(names: Sequence[str]) -> list[str]:
+    """The names, with `_2`, `_3` and so on after each repeat."""
+    taken, seen, result = set(names), dict[str, int](), []
+    for name in names:
+        unique = name
+        while name in seen and unique in taken:
+            seen[name] += 1
+            unique = f"{name}_{seen[name]}"
+        seen.setdefault(name, 1)
+        taken.add(unique)
+        result.append(unique)
+    return result
+
+
+def rename_collisions(names: Sequence[str], added: Collection[str]) -> list[str]:
+    """The names that input columns keep when the `added` columns join them."""
+    # Spreadsheets and SQL take "Score" and "score" for one name.
+    reserved = {name.casefold() for name in added}
+    taken, result = reserved | {name.casefold() for name in names}, []
+    for name in names:
+        if name.casefold() in reserved:
+            while name.casefold() in taken:
+                name += "_input"
+            taken.add(name.casefold())
+        result.append(name)
+    return result

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.arrays import (
     Ints,
     Mask,
+    Values,
     factorize,
     text_bytes,
     to_arrow,
@@ -78,7 +79,7 @@ _FOREIGN = {
 
 
 @dataclass(frozen=True)
-class Marks:
+class NumberFormat:
     """What is known of how a file writes numbers."""
 
     decimal: str | None = None
@@ -117,19 +118,23 @@ class Numbers:
         beyond = ((self.values < low) | (self.values > high)) & self.readable
         return beyond | (self.flaws >= Flaw.INEXACT.value)
 
+    def nullable(self) -> pd.arrays.IntegerArray:
+        """The numbers, with NA for each flaw."""
+        return pd.arrays.IntegerArray(self.values, ~self.readable)
 
-def read_numbers(column: Any, marks: Marks) -> Numbers:
+
+def read_numbers(column: Values, number_format: NumberFormat) -> Numbers:
     """A column of any type as whole numbers, with a flaw for each row that holds none."""
     array = to_arrow(column)
     kind = array.type
     if pa.types.is_dictionary(kind):
         values, codes = factorize(array)
-        return read_numbers(values, marks).take(codes)
+        return read_numbers(values, number_format).take(codes)
     if pa.types.is_decimal(kind) or pa.types.is_uint64(kind):
         try:
             array = array.cast(pa.int64())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return _from_text(text_or_empty(array), Marks(decimal="."))
+            return _from_text(text_or_empty(array), NumberFormat(decimal="."))
     if pa.types.is_integer(array.type):
         if array.null_count:
             flaws = to_mask(array.is_null()).astype(np.int8)
@@ -143,8 +148,8 @@ def read_numbers(column: Any, marks: Marks) -> Numbers:
     text = text_or_empty(array)
     if len(text_bytes(text)[0]) <= 2 * len(text):
         values, codes = factorize(text)
-        return _from_text(values, marks).take(codes)
-    return _from_text(text, marks)
+        return _from_text(values, number_format).take(codes)
+    return _from_text(text, number_format)
 
 
 def _from_floats(array: pa.Array) -> Numbers:
@@ -163,7 +168,7 @@ def _from_floats(array: pa.Array) -> Numbers:
     return Numbers(np.where(flaws == 0, floats, 0).astype(np.int64), flaws)
 
 
-def _from_text(text: pa.Array, marks: Marks) -> Numbers:
+def _from_text(text: pa.Array, number_format: NumberFormat) -> Numbers:
     lengths = np.diff(text_bytes(text)[1])
     plain = to_mask(pc.ascii_is_decimal(text)) & (lengths <= 18)
     flaws = (lengths == 0).astype(np.int8)
@@ -173,7 +178,7 @@ def _from_text(text: pa.Array, marks: Marks) -> Numbers:
     values[plain] = text.filter(plain).cast(pa.int64()).to_numpy()
     if len(odd := np.flatnonzero(~plain & (lengths > 0))):
         spellings, codes = factorize(text.take(odd))
-        spelt = _from_spellings(spellings, marks).take(codes)
+        spelt = _from_spellings(spellings, number_format).take(codes)
         values[odd], flaws[odd] = spelt.values, spelt.flaws
     return Numbers(values, flaws)
 
@@ -212,14 +217,14 @@ def _without_exponents(text: pa.Array) -> pa.Array:
     return pc.replace_with_mask(text, found, values.cast(pa.int64()).cast(pa.string()))
 
 
-def _from_spellings(text: pa.Array, marks: Marks) -> Numbers:
+def _from_spellings(text: pa.Array, number_format: NumberFormat) -> Numbers:
     text = _without_exponents(pc.utf8_trim_whitespace(with_ascii_digits(text)))
     nothing = np.zeros(len(text), bool)
-    by_point = matches(text, _grammar(".")) if marks.decimal != "," else nothing
-    by_comma = matches(text, _grammar(",")) if marks.decimal != "." else nothing
+    by_point = matches(text, _grammar(".")) if number_format.decimal != "," else nothing
+    by_comma = matches(text, _grammar(",")) if number_format.decimal != "." else nothing
     # "2,500" and "2.500" fit both grammars. Only the mark that the file's locale groups with is
     # trusted.
-    grouping, doubtful = (".", ",") if marks.semicolon_file else (",", ".")
+    grouping, doubtful = (".", ",") if number_format.semicolon_file else (",", ".")
     ambiguous = by_point & by_comma & to_mask(pc.match_substring(text, doubtful))
     if grouping == ".":
         by_point = by_point & ~by_comma
@@ -255,7 +260,7 @@ def _why_no_number(text: pa.Array) -> Ints:
     )
 
 
-def refuse_flaws(numbers: Numbers, column: Any, name: str, checks: Checks, wanted: str) -> None:
+def refuse_flaws(numbers: Numbers, column: Values, name: str, checks: Checks, wanted: str) -> None:
     """Refuse the rows that hold no whole number. `wanted` says what would be right."""
     if not numbers.flaws.any():
         return
@@ -272,17 +277,17 @@ def refuse_flaws(numbers: Numbers, column: Any, name: str, checks: Checks, wante
 
 
 def whole_numbers(
-    column: Any,
+    column: Values,
     name: str,
     checks: Checks,
-    marks: Marks,
+    number_format: NumberFormat,
     low: int,
     high: int,
     *,
     optional: bool = False,
 ) -> Numbers:
     """Read whole numbers from `low` to `high`, and refuse the other rows."""
-    numbers = read_numbers(column, marks)
+    numbers = read_numbers(column, number_format)
     wanted = f"a whole number from {low:,} to {'10^18' if high == LARGEST else format(high, ',')}"
     if optional:
         checked = Numbers(numbers.values, np.where(numbers.missing, 0, numbers.flaws))

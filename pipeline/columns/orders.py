@@ -3,14 +3,20 @@
 A time is its seconds since 1970 in UTC. One without a zone counts as UTC.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, to_arrow, to_integers, to_mask, without_dictionary
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    Values,
+    to_arrow,
+    to_integers,
+    to_mask,
+    without_dictionary,
+)
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import as_text, join_texts, matches, text_or_empty
 
@@ -32,8 +38,8 @@ _TIME = (
 _DAY_OR_MONTH_FIRST = r"^\s*\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b"
 
 
-def _orders(wholes: Ints, fractions: Any, known: Any, kind: int) -> pd.DataFrame:
-    parts = (wholes * known, (fractions * known).astype(np.int32), np.int8(kind) * known)
+def _orders(wholes: Ints, fractions: Ints | int, known: Mask, kind: int) -> pd.DataFrame:
+    parts = (wholes * known, np.asarray(fractions * known).astype(np.int32), np.int8(kind) * known)
     return pd.DataFrame(dict(zip(ORDER, parts, strict=True)))
 
 
@@ -85,7 +91,7 @@ def _from_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
     return orders
 
 
-def read_orders(column: Any, checks: Checks) -> pd.DataFrame:
+def read_orders(column: Values, checks: Checks) -> pd.DataFrame:
     """The ORDER columns. The kind is NO_ORDER where a value is empty or cannot be read."""
     values = without_dictionary(to_arrow(column))
     if pa.types.is_date(values.type):
@@ -104,7 +110,7 @@ def read_orders(column: Any, checks: Checks) -> pd.DataFrame:
 
 
 def checked_orders(
-    column: Any, name: str, checks: Checks, *, optional: bool = False
+    column: Values, name: str, checks: Checks, *, optional: bool = False
 ) -> pd.DataFrame:
     """Like `read_orders`, but rows without an order are refused."""
     orders = read_orders(column, checks)

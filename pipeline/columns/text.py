@@ -1,18 +1,25 @@
-"""Any column as text, and values quoted for messages."""
+"""Any column as text, as one of a few choices, or quoted for a message."""
 
 import datetime
 import json
 import math
+import unicodedata
+from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.arrays import (
+    Ints,
     Mask,
+    Values,
+    factorize,
     text_bytes,
     to_arrow,
+    to_integers,
     to_mask,
     with_dictionary,
     without_dictionary,
@@ -22,6 +29,13 @@ from pipeline.wording import clipped, visible
 QUOTED_LENGTH = 60
 # Columns of mixed or nested JSON values hold each value's JSON text.
 JSON = pa.json_()
+
+TRUTH = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "vrai", "oui"], 1),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "faux", "non"], 0),
+}
+_NORMAL_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
+UNKNOWN = -1
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -70,7 +84,7 @@ def python_values(column: pa.Array) -> list[Any]:
         return [column.slice(row, 1).to_string(skip_new_lines=True) for row in range(len(column))]
 
 
-def as_text(column: Any) -> pa.Array:
+def as_text(column: Values) -> pa.Array:
     """The column as plain strings. Nulls stay null."""
     array = without_dictionary(to_arrow(column))
     kind = array.type
@@ -99,13 +113,13 @@ def _unwrapped(cell: str | None) -> str | None:
         return cell
 
 
-def text_or_empty(column: Any) -> pa.Array:
+def text_or_empty(column: Values) -> pa.Array:
     """The column as plain strings, with empty text for null."""
     text = as_text(column)
     return text.fill_null("") if text.null_count else text
 
 
-def compact_text(column: Any) -> pa.Array:
+def compact_text(column: Values) -> pa.Array:
     """The column as text, still dictionary-encoded if it was."""
     array = to_arrow(column)
     keep = pa.types.is_dictionary(array.type) and is_text(array.type.value_type)
@@ -114,7 +128,7 @@ def compact_text(column: Any) -> pa.Array:
     return as_text(array)
 
 
-def join_texts(*parts: Any, separator: str = "") -> pa.Array:
+def join_texts(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     """Columns and fixed strings joined row by row. A null counts as empty."""
     return pc.binary_join_element_wise(*parts, separator, null_handling="replace")
 
@@ -124,7 +138,7 @@ def matches(text: pa.Array, pattern: str) -> Mask:
     return to_mask(pc.match_substring_regex(text, pattern))
 
 
-def shortened(column: Any) -> pa.Array:
+def shortened(column: Values) -> pa.Array:
     """Values cut to a length that fits a message, with control characters spelt out."""
     text = text_or_empty(column)
     data, offsets = text_bytes(text)
@@ -136,3 +150,21 @@ def shortened(column: Any) -> pa.Array:
     heads = pc.utf8_slice_codeunits(text.filter(odd), 0, QUOTED_LENGTH + 1).to_pylist()
     shown = [visible(clipped(head, QUOTED_LENGTH)) for head in heads]
     return pc.replace_with_mask(text, odd, pa.array(shown, pa.string()))
+
+
+def read_choices(column: Values, spellings: Mapping[str, int], *, drop: str | None = None) -> Ints:
+    """Each row's choice, or UNKNOWN, whatever its case and padding.
+
+    `drop` is a pattern to ignore.
+    """
+    values, codes = factorize(compact_text(column))
+    names = pc.utf8_lower(pc.utf8_trim_whitespace(text_or_empty(values)))
+    if drop:
+        names = pc.replace_substring_regex(names, drop, "")
+    known = {
+        unicodedata.normalize(form, name): choice
+        for name, choice in spellings.items()
+        for form in _NORMAL_FORMS
+    }
+    places = to_integers(pc.index_in(names, pa.array(list(known))), null=len(known))
+    return np.array([*known.values(), UNKNOWN], np.int8).take(places).take(codes)

@@ -9,8 +9,8 @@ import typer
 from rich.console import Console
 
 from pipeline.batch import Scored
-from pipeline.engine.job import Job, OwnOptions
-from pipeline.render.data import json_text
+from pipeline.engine.job import GameSettings, Job
+from pipeline.render.reports import json_text
 from pipeline.render.terminal import console_on
 from pipeline.wording import visible
 
@@ -19,12 +19,12 @@ Working = dict[str, Any]
 
 
 def score_one(
-    job: Job[OwnOptions], values: Mapping[str, str], options: OwnOptions
+    job: Job[GameSettings], values: Mapping[str, str], settings: GameSettings
 ) -> tuple[Scored, Working]:
     """One row as a scored batch, and as its values, results and `refused`."""
     # An argument's bad bytes arrive as lone surrogates, which Arrow cannot hold.
     texts = {name: value.encode(errors="replace").decode() for name, value in values.items()}
-    scored = job.run_columns({name: pa.array([text]) for name, text in texts.items()}, options)
+    scored = job.run_columns({name: pa.array([text]) for name, text in texts.items()}, settings)
     return scored, {**scored.table().to_pylist()[0], "refused": not scored.good[0]}
 
 

@@ -2,25 +2,24 @@
 
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import pandas as pd
 import typer
+from rich.console import Console
 
 from pipeline.batch import BATCH_ROWS
-from pipeline.columns.numbers import Marks
+from pipeline.columns.numbers import NumberFormat
 from pipeline.commands.options import InputOptions, RunOptions
-from pipeline.commands.progress import progress_bar
-from pipeline.engine.delivery import Targets
-from pipeline.engine.execute import Execution, ReaderLeft
-from pipeline.engine.files import run_files
-from pipeline.engine.grouped import GroupedPlan
-from pipeline.engine.job import Job, Options
-from pipeline.engine.passes import GroupedJob
-from pipeline.engine.plans import Plan
+from pipeline.engine.delivery import Execution, Targets
+from pipeline.engine.inputs import Input, TableInput
+from pipeline.engine.job import Job, Settings
+from pipeline.engine.plan import Plan
+from pipeline.engine.run import ReaderLeft, run
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.render.terminal import console_on, print_notices, print_preview, print_summary
@@ -31,10 +30,9 @@ from pipeline.tables.writing.sinks import Preview
 from pipeline.threads import using_threads
 from pipeline.wording import counted, was
 
-# Does a run, given where to write, how to run, and the notices so far.
-Start = Callable[[Targets, Execution, list[str]], Summary]
-
 _PREVIEW_ROWS = 10
+
+_SECONDS_BEFORE_SHOWING = 0.5
 
 
 def pairs(
@@ -81,21 +79,26 @@ class Invocation:
             "mismatches": running.mismatches,
             "totals": self.reading.totals,
         }
-        self.tables = {name: path for name, path in (common | tables).items() if path is not None}
-        if empty := [name for name, path in self.tables.items() if not path]:
-            raise ScorepipeError(f"--{empty[0]} needs a path.")
+        self.tables: dict[str, str] = {}
+        self.add_tables(common | tables)
         if self.reading.decimal not in (None, ".", ","):
             raise ScorepipeError(f'--decimal "{self.reading.decimal}" must be . or ,')
-        self.options = Options(self.reading.trim, Marks(self.reading.decimal))
+        self.settings = Settings(self.reading.trim, NumberFormat(self.reading.decimal))
         self.headers = pairs(self.reading.column, "--column", "NAME=HEADER")
         self._most_errors = _most_errors(running.max_errors)
 
-    def read_options(self, options: Options) -> ReadOptions:
-        """How to read the inputs of a job that has these options."""
+    def add_tables(self, paths: Mapping[str, str | None]) -> None:
+        """Take the paths of more outputs, by the name of the option that gave each."""
+        self.tables |= {name: path for name, path in paths.items() if path is not None}
+        if empty := [name for name, path in self.tables.items() if not path]:
+            raise ScorepipeError(f"--{empty[0]} needs a path.")
+
+    def read_options(self, settings: Settings) -> ReadOptions:
+        """How to read the inputs of a job that has these settings."""
         given = self.reading
         return ReadOptions(
             encoding=Encoding(
-                given.encoding and codec_named(given.encoding), options.latin_encoding()
+                given.encoding and codec_named(given.encoding), settings.latin_encoding()
             ),
             nulls=self.files.nulls,
             sheet=given.sheet,
@@ -110,18 +113,19 @@ class Invocation:
         self,
         job: Job[Any],
         inputs: Sequence[str],
-        options: Options | None = None,
+        settings: Settings | None = None,
         *,
         needs: Mapping[str, str] | None = None,
         opening: pd.DataFrame | None = None,
     ) -> None:
         """Run a job on tables. `needs` names optional columns, and the option that needs each."""
-        options = options or self.options
         needs = {**(needs or {}), **self._needs(job)}
-        plan = Plan(job, options, self.headers, self.reading.by, needs)
-        if isinstance(job, GroupedJob):
-            plan = GroupedPlan(job, options, self.headers, self.reading.by, needs, opening)
-        self.run(partial(run_files, plan, inputs, self.read_options(options)), job)
+        plan = Plan(job, settings or self.settings, self.headers, self.reading.by, needs, opening)
+        self.run(plan, self.table_input(plan, inputs))
+
+    def table_input(self, plan: Plan, paths: Sequence[str]) -> TableInput:
+        """The tables at these paths, read as the options say."""
+        return TableInput(plan, paths, self.read_options(plan.settings), self.files.notices)
 
     def _needs(self, job: Job[Any]) -> dict[str, str]:
         needs = {}
@@ -145,8 +149,8 @@ class Invocation:
             needs["player"] = "--totals"
         return needs
 
-    def run(self, start: Start, job: Job[Any], *, must_be_clean: bool = False) -> None:
-        """Call `start`, print its summary, and exit 1 if a check failed."""
+    def run(self, plan: Plan, source: Input, *, must_be_clean: bool = False) -> None:
+        """Run the plan, print its summary, and exit 1 if a check failed."""
         given, console = self.running, console_on(sys.stderr)
         targets = self._targets(must_be_clean)
         try:
@@ -155,11 +159,11 @@ class Invocation:
                 progress_bar(console, shown=not given.quiet) as progress,
             ):
                 execution = Execution(given.scheduler, given.resume, given.overwrite, progress)
-                summary = start(targets, execution, self.files.notices)
+                summary = run(plan, source, targets, execution, self.files.notices)
         except ReaderLeft:
             return
         if targets.preview and targets.preview.head is not None:
-            leading = [job.rule_columns[0], job.main, "error_code", "player"]
+            leading = [plan.job.rule_columns[0], plan.job.main, "error_code", "player"]
             print_preview(
                 console_on(sys.stdout), targets.preview.head, targets.preview.rows, leading
             )
@@ -201,3 +205,41 @@ class Invocation:
         if must_be_clean and summary.needs_action:
             failures.append(summary.headline[:1].lower() + summary.headline[1:-1])
         return failures
+
+
+@contextmanager
+def progress_bar(console: Console, *, shown: bool) -> Iterator[Callable[[int, float], None]]:
+    """Gives a function to tell of the rows done, and of the share of the input that they are."""
+    if shown and console.file.isatty():
+        due = time.monotonic() + _SECONDS_BEFORE_SHOWING
+    else:
+        due = float("inf")
+    bar: Any = None
+
+    def update(rows: int, share: float) -> None:
+        nonlocal bar
+        if bar is None and time.monotonic() > due:
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+
+            columns = (
+                "{task.description}",
+                BarColumn(),
+                TaskProgressColumn(),
+                TimeRemainingColumn(),
+            )
+            bar = stack.enter_context(
+                Progress(
+                    *columns,
+                    console=console,
+                    transient=True,
+                    redirect_stdout=False,
+                    refresh_per_second=4,
+                )
+            )
+            bar.add_task("", total=None)
+        if bar is not None:
+            # A pipe has no known length.
+            bar.update(0, description=f"{rows:,} rows", completed=share, total=1 if share else None)
+
+    with ExitStack() as stack:
+        yield update

@@ -1,13 +1,16 @@
-"""Options that several commands share, declared once as groups."""
+"""What commands are declared with: their shared options, and a game's entry in the registry."""
 
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from pipeline.verify.spec import VerifySpec
 
 
 def option(panel: str, *names: str, help: str, metavar: str | None = None, **settings: Any) -> Any:
@@ -51,6 +54,18 @@ EncodingOption = Annotated[
 SheetOption = Annotated[
     str | None,
     option("Reading", "--sheet", metavar="NAME", help="The workbook's sheet, by name or number."),
+]
+TileSetOption = Annotated[
+    str | None,
+    option(
+        "Rules",
+        "--tile-set",
+        metavar="NAME|FILE",
+        help=(
+            "A name such as english, french, german or polish, or a table of letter, "
+            "value and count."
+        ),
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the same as JSON.")]
 
@@ -217,3 +232,20 @@ def command(
         )
 
     return register
+
+
+@dataclass(frozen=True)
+class Game:
+    # Its commands, which go directly under `scorepipe`, and those that go under `explain`.
+    commands: Sequence[typer.Typer]
+    explanations: typer.Typer = field(default_factory=typer.Typer)
+    # The jobs that `cases` and `verify` take, by name. Each function is given the common options
+    # and the side files. Its other parameters, declared as for Typer, become options of both.
+    verify_specs: Mapping[str, Callable[..., "VerifySpec"]] = field(default_factory=dict)
+
+
+def group(name: str, commands: typer.Typer) -> typer.Typer:
+    """The commands under one more word, as in `scorepipe NAME COMMAND`."""
+    parent = typer.Typer()
+    parent.add_typer(commands, name=name)
+    return parent

@@ -6,38 +6,15 @@ It knows no game.
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from pipeline.batch import Scored
+from pipeline.engine.job import Task, View
 from pipeline.summary.tally import Fold
 from pipeline.tables.writing.sinks import Sink
 from pipeline.threads import thread_count, thread_pool
 
 # Beyond one for each worker, so that they stay busy while the writer merges totals.
 _SPARE_BATCHES = 2
-
-# Reads and scores one batch, in whichever thread calls it.
-Task = Callable[[], Scored]
-
-
-@dataclass(frozen=True)
-class View:
-    """A table to make of each scored batch."""
-
-    table: Callable[[Scored], pa.Table]
-    # A column of row numbers within the batch, which must count on from the batches before.
-    numbering: str | None = None
-
-    def counted_on(self, table: pa.Table, rows_before: int) -> pa.Table:
-        """The table with its row numbers counted from the start of the run."""
-        if not self.numbering:
-            return table
-        place = table.column_names.index(self.numbering)
-        return table.set_column(place, self.numbering, pc.add(table.column(place), rows_before))
 
 
 def run_batches(

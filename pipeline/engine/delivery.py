@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+
+import pyarrow as pa
 
 from pipeline import interrupts
-from pipeline.engine.batches import View
+from pipeline.engine.job import View
 from pipeline.errors import ScorepipeError
 from pipeline.render.reports import renderer_for
 from pipeline.summary.model import Figure, Findings, Summary
@@ -36,6 +37,21 @@ class Targets:
         if output.endswith(("/", os.sep)):
             return output
         return None
+
+
+def _silent(rows: int, share: float) -> None:
+    """Shows no progress."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How to run. Nothing here changes a result."""
+
+    scheduler: str | None = None
+    resume: bool = False
+    overwrite: bool = False
+    # Told the rows done, and the share of the input that is behind them.
+    progress: Callable[[int, float], None] = _silent
 
 
 class Delivery(Outputs):
@@ -79,7 +95,7 @@ class Delivery(Outputs):
         summarize: Callable[[Sequence[Findings]], Summary],
     ) -> Summary:
         """Write the tables that only the whole run gives, and then the reports."""
-        tables: dict[str, Callable[[], Any]] = {
+        tables: dict[str, Callable[[], pa.Table]] = {
             name: table for found in findings for name, table in found.tables.items()
         }
         for name in self.sinks.keys() - set(views):

@@ -8,11 +8,11 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from pipeline.errors import ScorepipeError
-from pipeline.render.data import as_data, json_text
+from pipeline.render.reports import as_data, json_text
 from pipeline.summary.model import Summary
 from pipeline.tables.locations import Location, failures
 from pipeline.tables.sources import MANIFEST, PLAN, files_under
-from pipeline.tables.writing.parquet.sink import ParquetSink
+from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
 FORMAT_VERSION = 1
@@ -27,7 +27,7 @@ def part_name(number: int) -> str:
     return f"part-{number:06}.parquet"
 
 
-def _receipt_name(number: int) -> str:
+def _checkpoint_name(number: int) -> str:
     return f"_parts/{number:06}.state"
 
 
@@ -85,9 +85,9 @@ class Folder:
         """Where a part's results go."""
         return self.location / part_name(number)
 
-    def receipt(self, number: int) -> Location:
+    def checkpoint(self, number: int) -> Location:
         """The part's summary. It is written after the part, and so marks it as done."""
-        return self.location / _receipt_name(number)
+        return self.location / _checkpoint_name(number)
 
     def tables(self, number: int, sides: Sequence[str]) -> dict[str, Location]:
         """Where a part's results go, and its rows for other tables, such as --errors."""

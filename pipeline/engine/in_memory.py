@@ -1,18 +1,19 @@
 """A run on a DataFrame, for the Python API."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from functools import reduce
+from typing import Any, Literal
 
 import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Scored
-from pipeline.columns.numbers import Marks
-from pipeline.engine.plans import Plan
+from pipeline.columns.numbers import NumberFormat
+from pipeline.engine.plan import Plan
 from pipeline.errors import ScorepipeError
-from pipeline.summary.tally import Fold
-from pipeline.tables.frames import as_frame, frame_loads, with_results
+from pipeline.summary.model import Findings
+from pipeline.summary.tally import Tally
+from pipeline.tables.frames import as_frame, frame_loads, warn_of, with_results
 from pipeline.threads import in_order
 
 # The frame's own name for any of the job's columns.
@@ -20,11 +21,11 @@ Columns = Mapping[str, str] | None
 DecimalMark = Literal[".", ","] | None
 
 
-def marks_for(decimal: DecimalMark) -> Marks:
+def number_format_for(decimal: DecimalMark) -> NumberFormat:
     """How numbers are written, from the argument `decimal`."""
     if decimal not in (None, ".", ","):
         raise ScorepipeError(f'decimal must be "." or ",", not {decimal!r}.')
-    return Marks(decimal)
+    return NumberFormat(decimal)
 
 
 def score_batches(frame: pd.DataFrame, plan: Plan) -> list[Scored]:
@@ -32,11 +33,9 @@ def score_batches(frame: pd.DataFrame, plan: Plan) -> list[Scored]:
     loads, integers = frame_loads(frame, plan.wanted())
     plan.note_integers(integers)
     batches = list(in_order(plan.tasks(loads)))
-    notices = plan.passed_over(list(map(str, frame.columns)))
+    notices = plan.ignored_notices(list(map(str, frame.columns)))
     notices += dict.fromkeys(text for scored in batches for text in scored.checks.notices)
-    notices += plan.job.frame_notices(batches)
-    for notice in notices:
-        warnings.warn(notice, stacklevel=4)
+    warn_of(notices)
     return batches
 
 
@@ -51,12 +50,6 @@ def view_frame(batches: Sequence[Scored], plan: Plan, name: str) -> pd.DataFrame
     return as_frame(pa.concat_tables(map(view.table, batches)))
 
 
-def summary_table(batches: Sequence[Scored], plan: Plan, name: str) -> pd.DataFrame:
-    """One of the tables that are known only once every batch is counted, such as the standings."""
-    fold = Fold(plan.tallies())
-    for scored in batches:
-        fold.add(fold.measure(scored))
-    found = next(found for found in plan.findings(fold) if name in found.tables)
-    for notice in found.notices:
-        warnings.warn(notice, stacklevel=3)
-    return as_frame(found.tables[name]())
+def findings_of(batches: Sequence[Scored], tally: Tally[Any]) -> Findings:
+    """What one tally has to say of these batches."""
+    return tally.report(reduce(tally.merge, map(tally.measure, batches)))

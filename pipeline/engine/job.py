@@ -1,5 +1,6 @@
 """A job declares what it reads, adds, refuses and counts, and gives the function that scores."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, Self, TypeVar
@@ -7,34 +8,39 @@ from typing import Any, Generic, Literal, Self, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.batch import Batch, Scored
 from pipeline.columns.arrays import null_unless
 from pipeline.columns.checks import ERROR_COLUMNS, Checks
 from pipeline.columns.frames import as_column, frame_of
-from pipeline.columns.names import Wanted
-from pipeline.columns.numbers import LARGEST, Marks, read_numbers
+from pipeline.columns.names import ColumnSpec
+from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.text import compact_text
-from pipeline.engine.batches import View
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Tally
 from pipeline.tables.reading.encodings import WESTERN
 from pipeline.wording import listed
 
+# Reads and scores one batch, in whichever thread calls it.
+Task = Callable[[], Scored]
+
 
 @dataclass(frozen=True)
-class Options:
+class Settings:
     """The user's choices that change a result. A game adds its own in a subclass."""
 
     trim: bool = False
-    marks: Marks = field(default_factory=Marks)
+    number_format: NumberFormat = field(default_factory=NumberFormat)
 
     def for_batch(self, batch: Batch) -> Self:
-        """These options, with what the batch's file shows of how it writes numbers."""
-        return replace(self, marks=replace(self.marks, semicolon_file=batch.semicolon_file))
+        """These settings, with what the batch's file shows of how it writes numbers."""
+        return replace(
+            self, number_format=replace(self.number_format, semicolon_file=batch.semicolon_file)
+        )
 
     def stand_ins(self) -> Mapping[str, str]:
-        """The required columns that these options make optional, each with its value."""
+        """The required columns that these settings make optional, each with its value."""
         return {}
 
     def latin_encoding(self) -> str:
@@ -42,7 +48,7 @@ class Options:
         return WESTERN
 
 
-OwnOptions = TypeVar("OwnOptions", bound=Options)
+GameSettings = TypeVar("GameSettings", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -101,17 +107,33 @@ PLAYER = Column(
 )
 
 
-def _no_tallies(options: Options) -> Sequence[Tally]:
+@dataclass(frozen=True)
+class View:
+    """A table to make of each scored batch."""
+
+    table: Callable[[Scored], pa.Table]
+    # A column of row numbers within the batch, which must count on from the batches before.
+    numbering: str | None = None
+
+    def counted_on(self, table: pa.Table, rows_before: int) -> pa.Table:
+        """The table with its row numbers counted from the start of the run."""
+        if not self.numbering:
+            return table
+        place = table.column_names.index(self.numbering)
+        return table.set_column(place, self.numbering, pc.add(table.column(place), rows_before))
+
+
+def _no_tallies(settings: Settings) -> Sequence[Tally[Any]]:
     return ()
 
 
-def _no_views(options: Options) -> Mapping[str, View]:
+def _no_views(settings: Settings) -> Mapping[str, View]:
     return {}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job(Generic[OwnOptions]):
-    """A row job: `score` is a function of any batch of rows."""
+class Job(ABC, Generic[GameSettings]):
+    """What a job declares. A `RowJob` or a `GroupedJob` adds the functions that score."""
 
     name: str
     title: str
@@ -120,25 +142,26 @@ class Job(Generic[OwnOptions]):
     reads: tuple[Column, ...]
     adds: tuple[Result, ...]
     main: str
-    # The job's own error codes and their meanings, in the order in which `score` checks them.
+    # The job's own error codes and their meanings, in the order in which they are checked.
     codes: Mapping[str, str]
-    score: Callable[[pd.DataFrame, Checks, OwnOptions], pd.DataFrame]
-    tallies: Callable[[OwnOptions], Sequence[Tally]] = _no_tallies
+    tallies: Callable[[GameSettings], Sequence[Tally[Any]]] = _no_tallies
     # More tables to write batch by batch, by the name of the option that asks for each.
-    views: Callable[[OwnOptions], Mapping[str, View]] = _no_views
+    views: Callable[[GameSettings], Mapping[str, View]] = _no_views
     # The input that holds someone's record of the main result.
     recorded: str | None = None
     # True if its checks flag rows that are still scored. Those are then the mismatches.
     finds_slips: bool = False
-    # True if `score` is also given each row's `file` and `line`.
+    # True if it also reads each row's `file` and `line`.
     reads_places: bool = False
     # False where adding up the main result for each player would mean nothing.
     totals_by_player: bool = True
+    # Why the rows cannot be scored file by file, and so no run can be resumed.
+    unsplittable: str | None = None
     # The keys of the figures that its reader wants, the most wanted first. Five at most are shown.
     key_figures: tuple[str, ...] = ("rows", "refused", "mismatches", "mean", "highest", "total")
     # Columns that the job passes over although they would change the score, and the notice for
     # each.
-    passes_over: Mapping[str, str] = field(default_factory=dict)
+    ignored_columns: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def delta(self) -> str:
@@ -154,7 +177,7 @@ class Job(Generic[OwnOptions]):
         """The input of that name, for another job that reads it too."""
         return next(column for column in self.reads if column.name == name)
 
-    def wanted(self, options: Options, headers: Mapping[str, str] | None = None) -> Wanted:
+    def wanted(self, settings: Settings, headers: Mapping[str, str] | None = None) -> ColumnSpec:
         names = [column.name for column in self.reads]
         if unknown := [name for name in headers or () if name not in names]:
             raise ScorepipeError(
@@ -163,14 +186,18 @@ class Job(Generic[OwnOptions]):
         required = tuple(
             column.name
             for column in self.reads
-            if column.need == "required" and column.name not in options.stand_ins()
+            if column.need == "required" and column.name not in settings.stand_ins()
         )
-        return Wanted(
+        return ColumnSpec(
             required=required,
             optional=tuple(name for name in names if name not in required),
             decisive=tuple(column.name for column in self.reads if column.need == "rule"),
             headers=headers or {},
-            unrelated=(*(result.name for result in self.adds), *ERROR_COLUMNS, *self.passes_over),
+            unrelated=(
+                *(result.name for result in self.adds),
+                *ERROR_COLUMNS,
+                *self.ignored_columns,
+            ),
             hints={column.name: column.hint for column in self.reads if column.hint},
             aliases={column.name: column.aliases for column in self.reads},
             fallbacks={column.name: column.fallbacks for column in self.reads},
@@ -181,7 +208,7 @@ class Job(Generic[OwnOptions]):
         )
 
     def inputs(self, batch: Batch) -> pd.DataFrame:
-        """The frame that `score` is given."""
+        """The columns that the job reads, as a frame."""
         if not self.reads_places:
             return frame_of(batch.columns)
         places = batch.places(np.arange(len(batch)))
@@ -189,18 +216,12 @@ class Job(Generic[OwnOptions]):
             {**batch.columns, "file": places["file"], "line": places["line"].to_numpy()}
         )
 
-    def frame_notices(self, batches: Sequence[Scored]) -> list[str]:
-        """What a run on a DataFrame should warn of, since it has no summary."""
-        return []
-
-    def run(self, batch: Batch, options: OwnOptions) -> Scored:
+    @abstractmethod
+    def run(self, batch: Batch, settings: GameSettings) -> Scored:
         """Check and score one batch."""
-        checks = Checks.after(batch.faults, len(batch))
-        workings = self.score(self.inputs(batch), checks, options.for_batch(batch))
-        return self.scored(batch, workings, checks, options)
 
     def scored(
-        self, batch: Batch, workings: pd.DataFrame, checks: Checks, options: Options
+        self, batch: Batch, workings: pd.DataFrame, checks: Checks, settings: Settings
     ) -> Scored:
         """The batch with its results, compared with any recorded ones."""
         adds = tuple(result.name for result in self.adds if result.needs in (None, *batch.columns))
@@ -208,18 +229,32 @@ class Job(Generic[OwnOptions]):
         if self.finds_slips:
             scored.mismatched = checks.flagged
         if self.recorded is not None and self.recorded in batch.columns:
-            self._compare(scored, batch.columns[self.recorded], options.for_batch(batch).marks)
+            self._compare(
+                scored, batch.columns[self.recorded], settings.for_batch(batch).number_format
+            )
         return scored
 
-    def _compare(self, scored: Scored, recorded: pa.Array, marks: Marks) -> None:
-        numbers = read_numbers(recorded, marks)
+    def _compare(self, scored: Scored, recorded: pa.Array, number_format: NumberFormat) -> None:
+        numbers = read_numbers(recorded, number_format)
         readable = numbers.within(LARGEST)
         deltas = scored.values(self.main) - np.where(readable, numbers.values, 0)
         scored.workings[self.delta] = as_column(null_unless(deltas, readable))
         scored.mismatched = readable & scored.good & (deltas != 0)
         scored.unreadable = ~readable & ~numbers.missing & scored.good
 
-    def run_columns(self, columns: Mapping[str, pa.Array], options: OwnOptions) -> Scored:
+    def run_columns(self, columns: Mapping[str, pa.Array], settings: GameSettings) -> Scored:
         """Score columns that come from no file and already have the job's names."""
         table = pa.table(dict(columns))
-        return self.run(Batch(table, dict(columns), lines=range(1, len(table) + 1)), options)
+        return self.run(Batch(table, dict(columns), lines=range(1, len(table) + 1)), settings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowJob(Job[GameSettings]):
+    """A job whose `score` is a function of any batch of rows."""
+
+    score: Callable[[pd.DataFrame, Checks, GameSettings], pd.DataFrame]
+
+    def run(self, batch: Batch, settings: GameSettings) -> Scored:
+        checks = Checks.after(batch.errors, len(batch))
+        workings = self.score(self.inputs(batch), checks, settings.for_batch(batch))
+        return self.scored(batch, workings, checks, settings)

@@ -1,23 +1,49 @@
-"""One part of a run: what a worker is given, and what it does."""
+"""One part of a run: what a worker is given, what it does, and the checkpoint that it leaves."""
 
+import io
+import json
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
 from pipeline._version import __version__
-from pipeline.engine.batches import Task, run_batches
-from pipeline.engine.plans import Plan
-from pipeline.engine.receipts import deserialize, serialize
+from pipeline.columns.frames import to_frame, to_table
+from pipeline.engine.batches import run_batches
+from pipeline.engine.job import Task
+from pipeline.engine.plan import Plan
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Fold
 from pipeline.tables.locations import Location, failures
-from pipeline.tables.writing.parquet.sink import ParquetSink
+from pipeline.tables.reading.base import Load
+from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
-# Reads a share of a run's input for its plan, and adds to the notices.
-Piece = Callable[[list[str]], Iterable[Any]]
+# Reads a share of a run's input and adds to the notices.
+Piece = Callable[[list[str]], Iterable[Load]]
+
+_TREE = "state.json"
+_WRITING = pa.ipc.IpcWriteOptions(compression="lz4")
+# Each kind's type, and its way to a table and back.
+_KINDS: dict[str, tuple[type, Callable[[Any], pa.Table], Callable[[pa.Table], Any]]] = {
+    "$table": (pa.Table, lambda table: table, lambda table: table),
+    "$numpy": (
+        np.ndarray,
+        lambda array: pa.table({"values": array}),
+        lambda table: table["values"].to_numpy(),
+    ),
+    "$frame": (pd.DataFrame, to_table, to_frame),
+    "$series": (
+        pd.Series,
+        lambda series: to_table(series.to_frame("values")),
+        lambda table: to_frame(table)["values"],
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -27,22 +53,22 @@ class Part:
     plan: Plan
     piece: Piece
     tables: dict[str, Location]
-    receipt: Location
+    checkpoint: Location
     # The version that planned the run.
     version: str = field(default_factory=lambda: __version__)
 
     def is_done(self) -> bool:
-        """Whether an earlier run left this part's receipt, and the very tables that it names."""
+        """Whether an earlier run left this part's checkpoint, and the very tables that it names."""
         try:
-            return bool(deserialize(self.receipt.read())["checksums"] == self._checksums())
+            return bool(deserialize(self.checkpoint.read())["checksums"] == self._checksums())
         except (ValueError, KeyError, zipfile.BadZipFile):
             return False
 
     def _checksums(self) -> dict[str, int]:
         return {name: _checksum(location) for name, location in self.tables.items()}
 
-    def loads(self, notices: list[str]) -> Iterable[Any]:
-        """What the plan makes its tasks from."""
+    def loads(self, notices: list[str]) -> Iterable[Load]:
+        """The part's batches."""
         if self.version != __version__:
             raise ScorepipeError(
                 f"A worker has scorepipe {__version__}, and this run {self.version}. "
@@ -51,12 +77,12 @@ class Part:
         return self.piece(notices)
 
     def run(self) -> bytes:
-        """Score the part, write its tables, and give its receipt."""
+        """Score the part, write its tables, and give its checkpoint."""
         notices: list[str] = []
         return self.write(self.plan.tasks(self.loads(notices)), notices)
 
     def write(self, tasks: Iterable[Task], notices: list[str]) -> bytes:
-        """Write the tables of these scored batches, and give the receipt."""
+        """Write the tables of these scored batches, and give the checkpoint."""
         fold, views = Fold(self.plan.tallies()), self.plan.views()
         with Outputs() as files:
             outputs = [
@@ -66,7 +92,7 @@ class Part:
             for _, sink in outputs:
                 sink.close()
             files.commit()
-        receipt = serialize(
+        checkpoint = serialize(
             {
                 "rows": rows,
                 "states": fold.states,
@@ -74,8 +100,8 @@ class Part:
                 "checksums": self._checksums(),
             }
         )
-        write_whole(self.receipt, receipt)
-        return receipt
+        write_whole(self.checkpoint, checkpoint)
+        return checkpoint
 
 
 def _checksum(location: Location) -> int:
@@ -84,3 +110,37 @@ def _checksum(location: Location) -> int:
         while chunk := file.read(1 << 22):
             checksum = zlib.crc32(chunk, checksum)
     return checksum
+
+
+def serialize(state: Any) -> bytes:
+    """Plain values, arrays, tables and frames, nested in any way, as JSON with the arrays as Arrow.
+
+    Reading it back can run no code.
+    """
+    stored = io.BytesIO()
+    with zipfile.ZipFile(stored, "w") as archive:
+
+        def keep(array: Any) -> Any:
+            kind = next(kind for kind, (own, _, _) in _KINDS.items() if isinstance(array, own))
+            table = _KINDS[kind][1](array)
+            name = str(len(archive.namelist()))
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, table.schema, settings=_WRITING) as writer:
+                writer.write_table(table)
+            archive.writestr(zipfile.ZipInfo(name), sink.getvalue())
+            return {kind: name}
+
+        archive.writestr(zipfile.ZipInfo(_TREE), json.dumps(state, default=keep))
+    return stored.getvalue()
+
+
+def deserialize(stored: bytes) -> Any:
+    """Undo `serialize`."""
+    archive = zipfile.ZipFile(io.BytesIO(stored))
+
+    def restore(item: dict[str, Any]) -> Any:
+        for kind in item.keys() & _KINDS.keys():
+            return _KINDS[kind][2](pa.ipc.open_stream(archive.read(item[kind])).read_all())
+        return item
+
+    return json.loads(archive.read(_TREE), object_hook=restore)

@@ -1,6 +1,6 @@
 """A grouped job's passes on a Dask cluster.
 
-Dask's shuffle takes the rows to their splits, and then the results back to their parts. It moves
+Dask's shuffle takes the rows to their partitions, and the results back to their parts. It moves
 parcels: frames in which each row holds what one sender has for one receiver, as Arrow bytes. A
 frame of the rows themselves would need one type for each column, known in advance, where ours
 widen with their values.
@@ -20,12 +20,11 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import Ints, offsets_of
 from pipeline.columns.frames import frame_of
-from pipeline.columns.splits import Shares, neighbouring_splits, stacked
+from pipeline.columns.partitions import PartitionedTable, partition_ranges, stacked
 from pipeline.engine.cluster import Cluster
-from pipeline.engine.grouped import GroupedPlan
-from pipeline.engine.part import Part
-from pipeline.engine.passes import Passes, Waiting, after_batches
-from pipeline.engine.receipts import deserialize, serialize
+from pipeline.engine.grouped import Passes, Waiting, after_batches
+from pipeline.engine.part import Part, deserialize, serialize
+from pipeline.engine.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class _ReadPart:
     """A part after the first pass. Its batches are numbered from 0."""
 
     waiting: list[Waiting]
-    shares: list[Shares]
+    partitions: list[PartitionedTable]
     notices: list[str]
 
 
@@ -63,20 +62,20 @@ def _delivered(sent: Sequence[Any], receivers: int) -> list[Any]:
 def _read(passes: Passes, part: Part) -> _ReadPart:
     read = _ReadPart([], [], [])
     for number, load in enumerate(part.loads(read.notices)):
-        waiting, shares = passes.read(number, load())
+        waiting, partitions = passes.read(number, load())
         read.waiting.append(waiting)
-        read.shares.append(shares)
+        read.partitions.append(partitions)
     return read
 
 
 def _sizes(read: _ReadPart) -> Ints:
-    return np.diff([shares.bounds for shares in read.shares])
+    return np.diff([partitions.bounds for partitions in read.partitions])
 
 
-def _to_splits(first_batch: int, ranges: Sequence[range], read: _ReadPart) -> pd.DataFrame:
+def _to_partitions(first_batch: int, ranges: Sequence[range], read: _ReadPart) -> pd.DataFrame:
     contents = (
-        [after_batches(shares.rows(splits), first_batch) for shares in read.shares]
-        for splits in ranges
+        [after_batches(table.rows(partitions), first_batch) for table in read.partitions]
+        for partitions in ranges
     )
     return _parcels(first_batch, contents)
 
@@ -96,8 +95,8 @@ def _combine(
     return _parcels(sender, contents)
 
 
-def _of_batch(combined: Mapping[str, Shares], batch: int) -> dict[str, pa.Table]:
-    return {name: shares.rows(range(batch, batch + 1)) for name, shares in combined.items()}
+def _of_batch(combined: Mapping[str, PartitionedTable], batch: int) -> dict[str, pa.Table]:
+    return {name: partitions.rows(range(batch, batch + 1)) for name, partitions in combined.items()}
 
 
 def _write(passes: Passes, part: Part, read: _ReadPart, parcels: pd.DataFrame) -> bytes:
@@ -113,10 +112,11 @@ def _write(passes: Passes, part: Part, read: _ReadPart, parcels: pd.DataFrame) -
     return part.write(tasks, read.notices)
 
 
-def shuffled(plan: GroupedPlan, parts: Sequence[Part], cluster: Cluster) -> Iterator[bytes]:
-    """Run the parts together, and give the receipt of each."""
-    passes = Passes(plan.job, plan.options)
-    opening = passes.split_opening(plan.opening)
+def shuffled(
+    plan: Plan, passes: Passes, parts: Sequence[Part], cluster: Cluster
+) -> Iterator[bytes]:
+    """Run the parts together, and give the checkpoint of each."""
+    opening = passes.partition_opening(plan.opening)
     # The opening table goes only to the tasks that combine, each its own share.
     light = copy(plan)
     light.opening = None
@@ -127,17 +127,17 @@ def shuffled(plan: GroupedPlan, parts: Sequence[Part], cluster: Cluster) -> Iter
     sizes = np.concatenate(sizes_by_part)
     bounds = offsets_of(np.array(list(map(len, sizes_by_part)))).tolist()
     batches_by_part = [range(*own) for own in pairwise(bounds)]
-    ranges = neighbouring_splits(sizes.sum(axis=0))
+    ranges = partition_ranges(sizes.sum(axis=0))
 
     outgoing = [
-        cluster.delayed(partial(_to_splits, batches.start, ranges), read)
+        cluster.delayed(partial(_to_partitions, batches.start, ranges), read)
         for read, batches in zip(reads, batches_by_part, strict=True)
     ]
     returning = []
-    for splits, parcels in zip(ranges, _delivered(outgoing, len(ranges)), strict=True):
-        rows_by_batch = sizes[:, splits].sum(axis=1)
-        known = serialize(opening.rows(splits)) if opening else None
-        combine = partial(_combine, passes, splits.start, rows_by_batch, batches_by_part, known)
+    for partitions, parcels in zip(ranges, _delivered(outgoing, len(ranges)), strict=True):
+        rows_by_batch = sizes[:, partitions].sum(axis=1)
+        known = serialize(opening.rows(partitions)) if opening else None
+        combine = partial(_combine, passes, partitions.start, rows_by_batch, batches_by_part, known)
         returning.append(cluster.delayed(combine, parcels))
     writes = [
         cluster.delayed(partial(_write, passes, part), read, parcels)

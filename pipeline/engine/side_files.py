@@ -9,7 +9,7 @@ import pandas as pd
 
 from pipeline.batch import Batch
 from pipeline.columns.checks import Checks
-from pipeline.columns.names import Wanted
+from pipeline.columns.names import ColumnSpec
 from pipeline.errors import ScorepipeError
 from pipeline.tables.frames import frame_loads
 from pipeline.tables.locations import Location, failures
@@ -34,7 +34,7 @@ class SideFiles:
     nulls: tuple[str, ...] = ()
 
     def read(
-        self, path: str, wanted: Wanted, parse: Parser, options: ReadOptions | None = None
+        self, path: str, wanted: ColumnSpec, parse: Parser, options: ReadOptions | None = None
     ) -> pd.DataFrame:
         """The whole table. Its first bad row stops the run."""
         self.paths.append(path)
@@ -47,7 +47,7 @@ class SideFiles:
         self.paths.append(path)
         return whole_text(Location.of(path), Encoding(latin=latin), self.notices)
 
-    def table(self, given: SideTable, name: str, wanted: Wanted, parse: Parser) -> pd.DataFrame:
+    def table(self, given: SideTable, name: str, wanted: ColumnSpec, parse: Parser) -> pd.DataFrame:
         """Like `read`, but it also takes a DataFrame, which the API was given as `name`."""
         if isinstance(given, str | os.PathLike):
             return self.read(os.fspath(given), wanted, parse)
@@ -61,20 +61,20 @@ def whole_text(location: Location, encoding: Encoding, notices: list[str]) -> st
     return encoding.decode(content, location.name, notices)
 
 
-def needing(required: tuple[str, ...], optional: tuple[str, ...] = (), *, what: str) -> Wanted:
+def needing(required: tuple[str, ...], optional: tuple[str, ...] = (), *, what: str) -> ColumnSpec:
     """The columns of a side table. `what` starts the advice for a missing one: "Byes need"."""
     names = f"{', '.join(required[:-1])} and {required[-1]}"
-    return Wanted(required, optional, hints=dict.fromkeys(required, f"{what} {names}."))
+    return ColumnSpec(required, optional, hints=dict.fromkeys(required, f"{what} {names}."))
 
 
 def _parsed(loads: Iterable[Load], parse: Parser) -> pd.DataFrame:
     frames = []
     for load in loads:
         batch = load()
-        checks = Checks.after(batch.faults, len(batch))
+        checks = Checks.after(batch.errors, len(batch))
         frames.append(parse(batch, checks))
-        if checks.faults:
-            first = min(checks.faults, key=lambda fault: fault.rows[0])
+        if checks.errors:
+            first = min(checks.errors, key=lambda error: error.rows[0])
             line = batch.lines[int(first.rows[0])]
             raise ScorepipeError(f"{batch.file}, line {line:,}: {first.messages[0].as_py()}.")
     return pd.concat(frames, ignore_index=True)

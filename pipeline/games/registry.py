@@ -4,50 +4,52 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from pipeline.commands.game import Game
+from pipeline.commands.options import Game
+from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.catan.commands import CATAN
 from pipeline.games.scrabble.commands import SCRABBLE
 from pipeline.games.wordz.commands import WORDZ
 
 if TYPE_CHECKING:
-    from pipeline.engine.job import Options
     from pipeline.engine.side_files import SideFiles
-    from pipeline.verify.subject import Subject
+    from pipeline.verify.spec import VerifySpec
 
 GAMES: list[Game] = [SCRABBLE, WORDZ, CATAN]
 
 
-def _subjects() -> dict[str, Callable[..., "Subject"]]:
-    return {name: make for game in GAMES for name, make in game.subjects.items()}
+def _verify_specs() -> dict[str, Callable[..., "VerifySpec"]]:
+    return {name: make for game in GAMES for name, make in game.verify_specs.items()}
 
 
-def _own_parameters(make: Callable[..., "Subject"]) -> dict[str, inspect.Parameter]:
+def _own_parameters(make: Callable[..., "VerifySpec"]) -> dict[str, inspect.Parameter]:
     _options, _files, *own = inspect.signature(make).parameters.values()
     return {parameter.name: parameter for parameter in own}
 
 
 def job_names() -> list[str]:
     """The jobs that `cases` and `verify` take."""
-    return list(_subjects())
+    return list(_verify_specs())
 
 
-def subject_parameters() -> list[inspect.Parameter]:
+def verify_parameters() -> list[inspect.Parameter]:
     """The options of all those jobs, each once."""
     parameters: dict[str, inspect.Parameter] = {}
-    for make in _subjects().values():
+    for make in _verify_specs().values():
         parameters |= _own_parameters(make)
     return list(parameters.values())
 
 
-def subject_named(
-    name: str, options: "Options", files: "SideFiles", choices: Mapping[str, Any]
-) -> "Subject":
+def verify_spec(
+    name: str, settings: "Settings", files: "SideFiles", choices: Mapping[str, Any]
+) -> "VerifySpec":
     """The job of that name, set up with those of the user's `choices` that apply to it."""
-    subjects = _subjects()
-    if name not in subjects:
-        raise ScorepipeError(f'There is no job "{name}". The jobs are {", ".join(subjects)}.')
-    own = _own_parameters(subjects[name])
+    verify_specs = _verify_specs()
+    if name not in verify_specs:
+        raise ScorepipeError(f'There is no job "{name}". The jobs are {", ".join(verify_specs)}.')
+    own = _own_parameters(verify_specs[name])
     if "rules" not in own and choices.get("rules", "plain") != "plain":
         raise ScorepipeError("Only scrabble has tournament rules.")
-    return subjects[name](options, files, **{key: choices[key] for key in choices if key in own})
+    return verify_specs[name](
+        settings, files, **{key: choices[key] for key in choices if key in own}
+    )

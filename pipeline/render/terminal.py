@@ -3,8 +3,9 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO
 
+import pyarrow as pa
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -167,7 +168,7 @@ def print_summary(console: Console, summary: Summary) -> None:
             print_section(console, section)
 
 
-def print_preview(console: Console, table: Any, rows: int, leading: Sequence[str]) -> None:
+def print_preview(console: Console, table: pa.Table, rows: int, leading: Sequence[str]) -> None:
     """The first results, with as many columns as fit, the `leading` ones first in line."""
     from pipeline.columns.text import shortened
 

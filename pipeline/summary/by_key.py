@@ -1,4 +1,4 @@
-"""Tallies by key: one pandas function, run on splits of the rows, on all threads."""
+"""Tallies by key: one pandas function, run on partitions of the rows, on all threads."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,14 +9,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Ints
-from pipeline.columns.splits import (
-    Shares,
-    neighbouring_splits,
-    split_by_key,
+from pipeline.batch import Scored
+from pipeline.columns.aggregates import Groups, summable
+from pipeline.columns.arrays import Ints, factorize_if_repetitive
+from pipeline.columns.frames import frame_of, leaders, to_table
+from pipeline.columns.keys import MOST_NAMES_COMPARED, counting_keys, lookalikes
+from pipeline.columns.names import name_key, rename_collisions
+from pipeline.columns.partitions import (
+    PartitionedTable,
+    partition_by_key,
+    partition_ranges,
     stacked,
-    with_positions_moved,
+    with_row_order_shifted,
 )
+from pipeline.columns.text import compact_text, text_or_empty
+from pipeline.summary.model import MOST_GROUPS, Figure, Findings, Section
 from pipeline.threads import in_order
 
 _FEWEST_TO_REDUCE = 1 << 21
@@ -37,38 +44,42 @@ class KeyedState(TypedDict):
 
 @dataclass(frozen=True)
 class ByKey:
-    """`reduce` takes rows that hold whole keys, in input order, and gives fewer of the same form.
-
-    It is run again on its own results and later rows, so memory follows the number of keys.
-    """
+    """A tally of rows that are reduced by key, again and again, so that memory follows the keys."""
 
     key: str
+    # A batch's rows, or None if the run lacks the key. Any ROW_ORDER counts from the batch's start.
+    rows: Callable[[Scored], pd.DataFrame | None]
+    # Takes rows that hold whole keys, in input order, and gives fewer of the same form.
     reduce: Callable[[pd.DataFrame], pd.DataFrame]
+    # Takes the fully reduced rows, in one or more frames that share no key.
+    describe: Callable[[list[pd.DataFrame]], Findings]
 
-    def start(self, rows: pd.DataFrame, input_rows: int) -> KeyedState:
-        """The state of a batch of `input_rows` rows. Any POSITION counts from the batch's start."""
-        return {"input_rows": input_rows, "parts": [self._part(rows)], "room": _FEWEST_TO_REDUCE}
+    def measure(self, scored: Scored) -> KeyedState:
+        rows = self.rows(scored)
+        parts = [] if rows is None else [self._part(rows)]
+        return {"input_rows": len(scored), "parts": parts, "room": _FEWEST_TO_REDUCE}
 
     def merge(self, earlier: KeyedState, later: KeyedState) -> KeyedState:
-        """The state of two runs of rows, one after the other."""
         parts = earlier["parts"] + [_moved(part, earlier["input_rows"]) for part in later["parts"]]
         room = earlier["room"]
         if _size(parts) > room or len(parts) > _MOST_PARTS:
             before = _size(parts)
-            parts = list(in_order(partial(self._reduced_part, rows) for rows in _splits(parts)))
+            parts = list(in_order(partial(self._reduced_part, rows) for rows in _partitions(parts)))
             # Where keys seldom repeat, reducing again soon would gain nothing.
             growth = 16 if 2 * _size(parts) > before else 4
             room = max(room, growth * _size(parts))
         input_rows = earlier["input_rows"] + later["input_rows"]
         return {"input_rows": input_rows, "parts": parts, "room": room}
 
-    def finish(self, state: KeyedState) -> list[pd.DataFrame]:
-        """The fully reduced rows, in one or more frames that share no key."""
-        return list(in_order(partial(self._reduced, rows) for rows in _splits(state["parts"])))
+    def report(self, state: KeyedState) -> Findings:
+        if not state["parts"]:
+            return Findings()
+        calls = (partial(self._reduced, rows) for rows in _partitions(state["parts"]))
+        return self.describe(list(in_order(calls)))
 
     def _part(self, rows: pd.DataFrame) -> Part:
-        shares, _ = split_by_key(rows, self.key)
-        return {"table": shares.table, "bounds": shares.bounds}
+        partitions, _ = partition_by_key(rows, self.key)
+        return {"table": partitions.table, "bounds": partitions.bounds}
 
     def _reduced(self, tables: list[pa.Table]) -> pd.DataFrame:
         return self.reduce(stacked(tables))
@@ -81,12 +92,80 @@ def _size(parts: list[Part]) -> int:
     return sum(len(part["table"]) for part in parts)
 
 
-def _splits(parts: list[Part]) -> list[list[pa.Table]]:
+def _partitions(parts: list[Part]) -> list[list[pa.Table]]:
     sizes = np.sum([np.diff(part["bounds"]) for part in parts], axis=0)
-    shares = [Shares(**part) for part in parts]
-    ranges = neighbouring_splits(sizes)
-    return [[part.rows(splits) for part in shares] for splits in ranges]
+    tables = [PartitionedTable(**part) for part in parts]
+    ranges = partition_ranges(sizes)
+    return [[table.rows(partitions) for table in tables] for partitions in ranges]
 
 
 def _moved(part: Part, rows_before: int) -> Part:
-    return {"table": with_positions_moved(part["table"], rows_before), "bounds": part["bounds"]}
+    return {"table": with_row_order_shifted(part["table"], rows_before), "bounds": part["bounds"]}
+
+
+_TOTALS = {"rows": "sum", "refused": "sum", "total": "sum", "best": "max"}
+
+
+def group_totals(source: str, label: str, column: str) -> ByKey:
+    """The totals of a result `column` for each value of `source`, which the user calls `label`."""
+    return ByKey(
+        "key", partial(_group_rows, source, label, column), _add_up, partial(_report_groups, label)
+    )
+
+
+def _group_rows(source: str, label: str, column: str, scored: Scored) -> pd.DataFrame | None:
+    keys = scored.batch.columns.get(source, scored.results.get(source))
+    if keys is None:
+        return None
+    if name_key(label) in ("round", "game", "turn"):
+        keys = counting_keys(keys)
+    names, codes = factorize_if_repetitive(compact_text(keys))
+    by_key = Groups(codes, len(names))
+    of_scored = by_key.where(scored.good)
+    values = scored.workings[column]
+    sizes = by_key.size()
+    rows = frame_of(
+        {
+            "key": text_or_empty(names),
+            "rows": sizes,
+            "refused": sizes - of_scored.size(),
+            "total": of_scored.sum(summable(values)),
+            "best": of_scored.max(values),
+        }
+    )
+    return rows if sizes.all() else rows[sizes > 0]
+
+
+def _add_up(rows: pd.DataFrame) -> pd.DataFrame:
+    if rows["key"].is_unique:
+        return rows
+    rows = rows.assign(total=summable(rows["total"]))
+    return rows.groupby("key", as_index=False, sort=False).agg(_TOTALS)
+
+
+def _report_groups(label: str, partitions: list[pd.DataFrame]) -> Findings:
+    count = sum(map(len, partitions))
+    top = _highest_totals(label, partitions, MOST_GROUPS)
+    if label == "player":
+        plural, title = "Players", "Players' totals"
+    else:
+        plural, title = "Groups", f"Totals by {label}"
+    rest = "--totals PATH writes them all"
+    columns = tuple(top.column_names)
+    findings = Findings(
+        figures=[Figure("group_count", plural, count)],
+        sections=[Section("groups", title, columns, top.to_pylist(), count, rest, bars="total")],
+        tables={"totals": lambda: _highest_totals(label, partitions, count)},
+    )
+    if count <= MOST_NAMES_COMPARED:
+        findings.notices += lookalikes(pd.concat(rows["key"] for rows in partitions))
+    return findings
+
+
+def _highest_totals(label: str, partitions: list[pd.DataFrame], most: int) -> pa.Table:
+    if len(partitions) > 1 and most <= MOST_GROUPS:
+        calls = (partial(leaders, rows, "total", "key", most) for rows in partitions)
+        partitions = list(in_order(calls))
+    totals = pd.concat(rows.astype({"best": "Int64"}) for rows in partitions)
+    (label,) = rename_collisions([label], _TOTALS)
+    return to_table(leaders(totals, "total", "key", most)).rename_columns([label, *_TOTALS])

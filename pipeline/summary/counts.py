@@ -1,162 +1,188 @@
-"""The tallies that account for rows: scored, refused, and recorded wrongly."""
+"""The tallies that account for rows: scored, refused, recorded wrongly, or no data at all."""
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from pipeline.batch import Scored
-from pipeline.columns.sums import exact_sum
-from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
-from pipeline.summary.tally import added
+from pipeline.columns.aggregates import exact_sum
+from pipeline.columns.numbers import NumberFormat, read_numbers
+from pipeline.summary.model import Figure, Findings, Priority, Section
+from pipeline.summary.tally import Counting, Counts, Listing, first_rows
+from pipeline.tables.limits import SHEET_ROWS
 from pipeline.wording import counted, was
 
+ALL_MISMATCHES = "--mismatches PATH writes them all"
 EXAMPLES_PER_CODE = 3
 
-
-@dataclass(frozen=True)
-class RowCounts:
-    noun: str
-    main: str
-
-    def measure(self, scored: Scored) -> dict[str, Any]:
-        errors: Counter[str] = Counter()
-        first_rows: dict[str, list[int]] = {}
-        for fault in scored.checks.faults:
-            errors[fault.code] += len(fault.rows)
-            if scored.checks.refused[fault.rows[0]]:
-                first_rows.setdefault(fault.code, []).extend(fault.rows[:EXAMPLES_PER_CODE])
-        shown = ("error_code", "error_column", "error_message")
-        return {
-            "rows": len(scored),
-            "refused": int(np.count_nonzero(scored.checks.refused)),
-            "blank_lines": scored.batch.blank_lines,
-            "total": exact_sum(scored.values(self.main) * scored.good),
-            "errors": dict(errors),
-            "examples": {
-                code: scored.records(np.sort(rows)[:EXAMPLES_PER_CODE], shown)
-                for code, rows in first_rows.items()
-            },
-            "notices": dict(scored.batch.notices + scored.checks.notices),
-        }
-
-    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-        return added(earlier, later, EXAMPLES_PER_CODE)
-
-    def report(self, state: dict[str, Any]) -> Findings:
-        rows, refused = state["rows"], state["refused"]
-        errors = sorted(state["errors"].items(), key=lambda item: (-item[1], item[0]))
-        # One example of every code comes before a second of any, so that a short list shows them
-        # all.
-        lists = [state["examples"].get(code, []) for code, _ in errors]
-        examples = [
-            found[turn] for turn in range(EXAMPLES_PER_CODE) for found in lists if turn < len(found)
-        ]
-        examples[: len(lists)] = sorted(
-            examples[: len(lists)], key=lambda row: (row["file"], row["line"])
-        )
-        findings = Findings(
-            figures=[
-                Figure("rows", "Rows", rows),
-                Figure("scored", "Scored", rows - refused),
-                Figure("refused", "Refused", refused),
-                Figure("total", f"Total {self.main.replace('_', ' ')}", state["total"]),
-            ],
-            sections=[
-                Section(
-                    "errors",
-                    "Errors by code",
-                    ("error_code", "rows"),
-                    [{"error_code": code, "rows": count} for code, count in errors],
-                    bars="rows",
-                    priority=Priority.ACTION,
-                    as_counts=True,
-                ),
-                Section(
-                    "error_examples",
-                    "Refused rows",
-                    ("file", "line", "error_code", "error_message"),
-                    examples,
-                    count=refused,
-                    rest="--errors PATH writes them all",
-                    priority=Priority.ACTION,
-                ),
-            ],
-            notices=[
-                f"{text} ({counted(count, 'row')})."
-                for text, count in sorted(state["notices"].items())
-            ],
-        )
-        if state["blank_lines"]:
-            findings.figures.append(
-                Figure("blank_lines", "Blank lines skipped", state["blank_lines"])
-            )
-        if refused:
-            findings.alerts.append(f"{refused:,} of {counted(rows, 'row')} {was(refused)} refused")
-        elif rows:
-            findings.all_clear.append(
-                f"{counted(rows, self.noun)} {was(rows)} scored, none refused"
-            )
-        else:
-            findings.all_clear.append("the input has no rows")
-        return findings
+# By file and then by column: the sum, the values that are not 0, the last value, and its line.
+_Sums = dict[str, dict[str, list[int]]]
 
 
-@dataclass(frozen=True)
-class Mismatches:
-    """The rows whose recorded value differs from ours."""
+def row_counts(noun: str, main: str) -> Counting:
+    """The tally that every run has. A row is a `noun`, and its `main` result is added up."""
+    return Counting(
+        partial(_count_rows, main), partial(_report_rows, noun, main), EXAMPLES_PER_CODE
+    )
 
-    noun: str
-    # As in "3 of 412 plays were mis-scored".
-    wrong: str
-    title: str
-    shown: tuple[str, ...]
-    delta: str
 
-    def measure(self, scored: Scored) -> dict[str, Any]:
+def _count_rows(main: str, scored: Scored) -> Counts:
+    errors: Counter[str] = Counter()
+    first_rows: dict[str, list[int]] = {}
+    for error in scored.checks.errors:
+        errors[error.code] += len(error.rows)
+        if scored.checks.refused[error.rows[0]]:
+            first_rows.setdefault(error.code, []).extend(error.rows[:EXAMPLES_PER_CODE])
+    shown = ("error_code", "error_column", "error_message")
+    return {
+        "rows": len(scored),
+        "refused": int(np.count_nonzero(scored.checks.refused)),
+        "blank_lines": scored.batch.blank_lines,
+        "total": exact_sum(scored.values(main) * scored.good),
+        "errors": dict(errors),
+        "examples": {
+            code: scored.records(np.sort(rows)[:EXAMPLES_PER_CODE], shown)
+            for code, rows in first_rows.items()
+        },
+        "notices": dict(scored.batch.notices + scored.checks.notices),
+    }
+
+
+def _report_rows(noun: str, main: str, state: Counts) -> Findings:
+    rows, refused = state["rows"], state["refused"]
+    errors = sorted(state["errors"].items(), key=lambda item: (-item[1], item[0]))
+    # One example of every code comes before a second of any, so that a short list shows them
+    # all.
+    lists = [state["examples"].get(code, []) for code, _ in errors]
+    examples = [
+        found[turn] for turn in range(EXAMPLES_PER_CODE) for found in lists if turn < len(found)
+    ]
+    examples[: len(lists)] = sorted(
+        examples[: len(lists)], key=lambda row: (row["file"], row["line"])
+    )
+    findings = Findings(
+        figures=[
+            Figure("rows", "Rows", rows),
+            Figure("scored", "Scored", rows - refused),
+            Figure("refused", "Refused", refused),
+            Figure("total", f"Total {main.replace('_', ' ')}", state["total"]),
+        ],
+        sections=[
+            Section(
+                "errors",
+                "Errors by code",
+                ("error_code", "rows"),
+                [{"error_code": code, "rows": count} for code, count in errors],
+                bars="rows",
+                priority=Priority.ACTION,
+                as_counts=True,
+            ),
+            Section(
+                "error_examples",
+                "Refused rows",
+                ("file", "line", "error_code", "error_message"),
+                examples,
+                count=refused,
+                rest="--errors PATH writes them all",
+                priority=Priority.ACTION,
+            ),
+        ],
+        notices=[
+            f"{text} ({counted(count, 'row')})." for text, count in sorted(state["notices"].items())
+        ],
+    )
+    if state["blank_lines"]:
+        findings.figures.append(Figure("blank_lines", "Blank lines skipped", state["blank_lines"]))
+    if refused:
+        findings.alerts.append(f"{refused:,} of {counted(rows, 'row')} {was(refused)} refused")
+    elif rows:
+        findings.all_clear.append(f"{counted(rows, noun)} {was(rows)} scored, none refused")
+    else:
+        findings.all_clear.append("the input has no rows")
+    return findings
+
+
+def mismatches(noun: str, wrong: str, title: str, shown: tuple[str, ...], delta: str) -> Listing:
+    """The rows whose recorded value differs from ours, as in "3 of 412 {noun}s were {wrong}"."""
+
+    def measure(scored: Scored) -> Counts:
         if scored.mismatched is None or scored.unreadable is None:
             return {}
-        deltas = scored.results[self.delta]
-        rows = np.flatnonzero(scored.mismatched)
-        return {
+        deltas = scored.results[delta]
+        return first_rows(scored, scored.mismatched, shown) | {
             "compared": len(deltas) - deltas.null_count,
-            "mismatches": len(rows),
             "unreadable": int(np.count_nonzero(scored.unreadable)),
-            "examples": scored.records(rows[:MOST_EXAMPLES], self.shown),
         }
 
-    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-        return added(earlier, later, MOST_EXAMPLES)
-
-    def report(self, state: dict[str, Any]) -> Findings:
-        if not state:
-            return Findings()
-        count, unreadable = state["mismatches"], state["unreadable"]
+    def describe(state: Counts) -> Findings:
+        count, compared, unreadable = state["count"], state["compared"], state["unreadable"]
         findings = Findings(
             figures=[
-                Figure("compared", "Compared", state["compared"]),
+                Figure("compared", "Compared", compared),
                 Figure("mismatches", "Mismatches", count),
-            ],
-            sections=[
-                Section(
-                    "mismatch_examples",
-                    self.title,
-                    ("file", "line", *self.shown),
-                    state["examples"],
-                    count=count,
-                    rest="--mismatches PATH writes them all",
-                    priority=Priority.ACTION,
-                )
-            ],
+                Figure("unreadable_recorded", "Unreadable records", unreadable),
+            ]
         )
         if count:
-            findings.alerts.append(
-                f"{count:,} of {counted(state['compared'], self.noun)} {was(count)} {self.wrong}"
-            )
-        elif state["compared"]:
-            findings.all_clear.append(f"no {self.noun} was {self.wrong}")
-        findings.figures.append(Figure("unreadable_recorded", "Unreadable records", unreadable))
+            findings.alerts.append(f"{count:,} of {counted(compared, noun)} {was(count)} {wrong}")
+        elif compared:
+            findings.all_clear.append(f"no {noun} was {wrong}")
         if unreadable:
             findings.alerts.append(f"{counted(unreadable, 'recorded value')} could not be read")
         return findings
+
+    columns = ("file", "line", *shown)
+    return Listing("mismatch_examples", title, columns, ALL_MISMATCHES, measure, describe)
+
+
+@dataclass(frozen=True)
+class RowsOfTotals:
+    """Spots a spreadsheet's row of totals, which would be scored like any other."""
+
+    columns: tuple[str, ...]
+
+    def measure(self, scored: Scored) -> _Sums:
+        batch = scored.batch
+        if not len(batch):
+            return {}
+        files = batch.files()
+        state: _Sums = {file: {} for file in files}
+        # No spreadsheet wrote a longer file.
+        if batch.lines[-1] > SHEET_ROWS:
+            return state
+        for name in self.columns:
+            if name in batch.columns:
+                values = read_numbers(
+                    batch.columns[name], NumberFormat(None, batch.semicolon_file)
+                ).values
+                for file, rows in files.items():
+                    own = values[rows]
+                    line = int(batch.lines[rows.stop - 1])
+                    state[file][name] = [
+                        exact_sum(own),
+                        int(np.count_nonzero(own)),
+                        int(own[-1]),
+                        line,
+                    ]
+        return state
+
+    def merge(self, earlier: _Sums, later: _Sums) -> _Sums:
+        for file, columns in later.items():
+            before = earlier.get(file, {})
+            for name in columns.keys() & before.keys():
+                columns[name][0] += before[name][0]
+                columns[name][1] += before[name][1]
+            earlier[file] = columns
+        return earlier
+
+    def report(self, state: _Sums) -> Findings:
+        notices = [
+            f"{file}, line {line:,}: the last row's {name}, {last:,}, is the sum of those above. "
+            "If it is a row of totals, delete it: it was counted like any other."
+            for file, columns in state.items()
+            for name, (total, addends, last, line) in columns.items()
+            if last and total == 2 * last and addends > 2
+        ]
+        return Findings(notices=notices)

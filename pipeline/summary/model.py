@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import Any, Literal
 
 import pandas as pd
+import pyarrow as pa
 
 from pipeline.columns.frames import to_records
 
@@ -100,8 +101,18 @@ class Findings:
     sections: list[Section] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     # Whole tables, such as the players, made only if the user asks for them.
-    tables: dict[str, Callable[[], Any]] = field(default_factory=dict)
+    tables: dict[str, Callable[[], pa.Table]] = field(default_factory=dict)
     documents: dict[str, Callable[[], str]] = field(default_factory=dict)
+
+    def __add__(self, other: "Findings") -> "Findings":
+        lists = {
+            name: items + getattr(other, name)
+            for name, items in vars(self).items()
+            if isinstance(items, list)
+        }
+        return Findings(
+            **lists, tables=self.tables | other.tables, documents=self.documents | other.documents
+        )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The tally of how the results are spread."""
+"""The tallies of one result: how its values are spread, and which rows are best."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,17 +6,21 @@ from typing import Any
 import numpy as np
 
 from pipeline.batch import Scored
+from pipeline.columns.aggregates import exact_sum
 from pipeline.columns.arrays import Ints, Mask
-from pipeline.columns.sums import exact_sum
 from pipeline.summary.model import Figure, Findings, Row, Section
+from pipeline.summary.tally import Counting, Counts
+from pipeline.wording import clipped
 
 # Values are counted one by one below this size, and by their number of digits above it.
 _EXACT_BELOW = 10_000
 _POWERS = 10 ** np.arange(4, 19)
 _MOST_BARS = 13
 
+MOST_BEST = 10
 
-def histogram(values: Ints) -> dict[str, Any]:
+
+def histogram(values: Ints) -> Counts:
     """Counts of the values, in a fixed amount of memory."""
     if not len(values):
         return {}
@@ -27,19 +31,7 @@ def histogram(values: Ints) -> dict[str, Any]:
         bins = np.where(digits > 0, np.sign(values) * (_EXACT_BELOW - 1 + digits), values)
     reach = _EXACT_BELOW + len(_POWERS)
     counts = np.bincount(bins + reach, minlength=2 * reach + 1)
-    return {"counts": counts, "low": low, "high": high, "sum": exact_sum(values)}
-
-
-def merged_histograms(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-    """The histogram of the values of both."""
-    if not earlier or not later:
-        return earlier or later
-    return {
-        "counts": earlier["counts"] + later["counts"],
-        "low": min(earlier["low"], later["low"]),
-        "high": max(earlier["high"], later["high"]),
-        "sum": earlier["sum"] + later["sum"],
-    }
+    return {"counts": counts, "lowest": low, "highest": high, "sum": exact_sum(values)}
 
 
 def _bin_range(place: int) -> tuple[int, int]:
@@ -89,7 +81,7 @@ def _label(start: int, end: int) -> str:
     return f"{start:,}" if start == end else f"{start:,} to {end:,}"
 
 
-def side_by_side(name: str, **histograms: dict[str, Any]) -> list[Row]:
+def side_by_side(name: str, **histograms: Counts) -> list[Row]:
     """One row for each range of `name`, with its count in each of the histograms."""
     together = np.sum([state["counts"] for state in histograms.values() if state], axis=0)
     places = np.flatnonzero(together)
@@ -106,7 +98,7 @@ def side_by_side(name: str, **histograms: dict[str, Any]) -> list[Row]:
     return rows
 
 
-def spread_findings(state: dict[str, Any], name: str, title: str, unit: str) -> Findings:
+def spread_findings(state: Counts, name: str, title: str, unit: str) -> Findings:
     """The lowest, mean and highest `name`, and bars that count `unit`, from a histogram."""
     rows: list[Row] = []
     low = high = mean = None
@@ -115,8 +107,8 @@ def spread_findings(state: dict[str, Any], name: str, title: str, unit: str) -> 
         counts = state["counts"][places]
         for start, end, count in _bars(places - len(state["counts"]) // 2, counts):
             rows.append({name: _label(start, end), unit: count, "from": start, "to": end})
-        low = state["low"]
-        high = state["high"]
+        low = state["lowest"]
+        high = state["highest"]
         mean = round(state["sum"] / int(counts.sum()), 2)
     label = name.replace("_", " ")
     return Findings(
@@ -138,17 +130,60 @@ def counting_rows(scored: Scored, among: str | None) -> Mask:
     return scored.good
 
 
+def spread_of(column: str, title: str, among: str | None = None) -> Counting:
+    """The tally of a result's lowest, mean and highest value, and of its histogram."""
+    return Counting(
+        lambda scored: histogram(scored.values(column)[counting_rows(scored, among)]),
+        lambda state: spread_findings(state, column, title, "rows"),
+    )
+
+
+def highest(values: Ints, most: int) -> Ints:
+    """The places of the highest values, best first, and the earliest first among equals."""
+    places = np.arange(min(len(values), most))
+    if len(values) > most:
+        # The best of a sample is a cheap floor under the best of all.
+        floor = np.sort(values[: max(most, len(values) // 32)])[-most]
+        above = np.flatnonzero(values > floor)
+        places = np.sort(np.concatenate([above, np.flatnonzero(values == floor)[:most]]))
+    return places[np.argsort(-values[places], kind="stable")[:most]]
+
+
 @dataclass(frozen=True)
-class Spread:
+class Best:
+    """The rows with the highest `column`, each with its `shown` values."""
+
     column: str
     title: str
+    shown: tuple[str, ...]
     among: str | None = None
 
-    def measure(self, scored: Scored) -> dict[str, Any]:
-        return histogram(scored.values(self.column)[counting_rows(scored, self.among)])
+    def best_rows(self, scored: Scored) -> Ints:
+        """The batch's candidates, best first."""
+        rows = np.flatnonzero(counting_rows(scored, self.among))
+        return rows[highest(scored.values(self.column).take(rows), MOST_BEST)]
 
-    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-        return merged_histograms(earlier, later)
+    def measure(self, scored: Scored) -> list[dict[str, Any]]:
+        return scored.records(self.best_rows(scored), self.shown, whole=True)
 
-    def report(self, state: dict[str, Any]) -> Findings:
-        return spread_findings(state, self.column, self.title, "rows")
+    def merge(
+        self, earlier: list[dict[str, Any]], later: list[dict[str, Any]]
+    ) -> list[dict[str, Any]]:
+        return sorted(earlier + later, key=lambda row: -row[self.column])[:MOST_BEST]
+
+    def report(self, state: list[dict[str, Any]]) -> Findings:
+        return Findings(sections=[self.section(state)])
+
+    def section(self, state: list[dict[str, Any]]) -> Section:
+        """The best rows as a plain list."""
+        columns = ("file", "line", *self.shown)
+        rows: list[Row] = [
+            {name: _short(row[name]) for name in columns if name in row} for row in state
+        ]
+        return Section("best", self.title, columns, rows)
+
+
+def _short(value: Any) -> Any:
+    if isinstance(value, str):
+        return clipped(value, 100)
+    return value

@@ -1,9 +1,12 @@
 """DataFrames as batches, and results as DataFrames."""
 
+import inspect
 import math
+import traceback
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -11,10 +14,20 @@ import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch, Scored
 from pipeline.columns.arrays import integer_type, to_arrow, without_dictionary
-from pipeline.columns.names import Wanted
-from pipeline.columns.renaming import rename_collisions
+from pipeline.columns.names import ColumnSpec, rename_collisions
 from pipeline.columns.text import value_text
 from pipeline.tables.reading.base import Load
+
+
+def warn_of(notices: Iterable[str]) -> None:
+    """Give each notice as a warning, from the line that called into this package."""
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    ours = takewhile(
+        lambda frame: frame.f_globals.get("__name__", "").startswith("pipeline."), frames
+    )
+    depth = len(list(ours))
+    for notice in notices:
+        warnings.warn(notice, stacklevel=depth + 1)
 
 
 def _cell_text(value: Any) -> str | None:
@@ -50,15 +63,14 @@ def _as_arrow(series: pd.Series) -> pa.Array:
 
 
 def frame_loads(
-    frame: pd.DataFrame, wanted: Wanted, name: str = "The DataFrame"
+    frame: pd.DataFrame, wanted: ColumnSpec, name: str = "The DataFrame"
 ) -> tuple[Iterator[Load], dict[str, pa.DataType]]:
     """The wanted columns of a DataFrame as batches to load, and the types of the integer ones."""
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
     notices: list[str] = []
     places = wanted.locate(list(map(str, frame.columns)), name, notices)
-    for notice in notices:
-        warnings.warn(notice, stacklevel=2)
+    warn_of(notices)
 
     heads = {key: _as_arrow(frame.iloc[:0, place]) for key, place in places.items()}
     integers = {key: kind for key, head in heads.items() if (kind := integer_type([head.type]))}

@@ -1,4 +1,4 @@
-"""From the user's files, folders and globs to an ordered list of files."""
+"""From the user's files, folders and globs to an ordered list of files, and their formats."""
 
 import fnmatch
 import glob
@@ -6,12 +6,27 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from urllib.parse import unquote
 
 from pipeline.errors import ScorepipeError
-from pipeline.tables.formats import FOLDER_KINDS, suffixes
 from pipeline.tables.locations import Location, failures
 from pipeline.wording import counted, listed
+
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
+TEXT_FORMATS = {
+    ".csv": "csv",
+    ".txt": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+}
+FORMATS = {**TEXT_FORMATS, ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
+# A folder's files are read if they are of the first kinds. Reports and old workbooks often lie
+# beside them, so the second kinds count only where there is nothing else.
+FOLDER_KINDS = (tuple(suffix for suffix in FORMATS if suffix != ".json"), (".json", ".xls", ".ods"))
 
 PLAN = "_plan.json"
 MANIFEST = "_manifest.json"
@@ -19,6 +34,26 @@ MANIFEST = "_manifest.json"
 Kinds = Sequence[Collection[str]]
 _HIDDEN = (".", "_", "~$")
 _MAGIC = re.compile(r"[*?\[]")
+
+
+def suffixes(name: str) -> tuple[str, str | None]:
+    """The extension that names the format, and the compression around it."""
+    path = PurePath(name.lower())
+    compression = COMPRESSIONS.get(path.suffix)
+    return PurePath(path.stem).suffix if compression else path.suffix, compression
+
+
+def output_format(name: str, *, is_stream: bool) -> tuple[str, str | None]:
+    """The format and the compression that an output's name asks for."""
+    suffix, compression = suffixes(name)
+    if suffix in (TEXT_FORMATS if compression else FORMATS):
+        return FORMATS[suffix], compression
+    if is_stream:
+        return "csv", compression
+    raise ScorepipeError(
+        f"{name}: the extension names no format. Use .csv, .tsv, .json, .jsonl, .parquet or .xlsx; "
+        "the first four may end in .gz, .bz2, .xz or .zst."
+    )
 
 
 @dataclass(frozen=True)

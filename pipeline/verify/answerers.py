@@ -13,10 +13,9 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.arrays import Mask
-from pipeline.columns.names import Wanted
-from pipeline.columns.numbers import Marks
-from pipeline.engine.batches import Task
-from pipeline.engine.job import Job, Options
+from pipeline.columns.names import ColumnSpec
+from pipeline.columns.numbers import NumberFormat
+from pipeline.engine.job import Job, Settings, Task
 from pipeline.errors import ScorepipeError
 from pipeline.verify.comparison import Answers
 from pipeline.verify.processes import Ending, Launcher
@@ -26,14 +25,14 @@ Answered = Callable[[], tuple[Scored, Answers]]
 
 
 class Answerer(ABC):
-    def __init__(self, job: Job[Any], options: Options) -> None:
-        self.job, self.options = job, options
+    def __init__(self, job: Job[Any], settings: Settings) -> None:
+        self.job, self.settings = job, settings
         self.launcher = Launcher()
         # Failures of the program as a whole, which no baseline excuses, and what it said.
         self.alerts: list[str] = []
         self.notices: list[str] = []
 
-    def wanted(self, wanted: Wanted) -> Wanted:
+    def wanted(self, wanted: ColumnSpec) -> ColumnSpec:
         """The job's columns and any that this source needs."""
         return wanted
 
@@ -59,7 +58,7 @@ class Answerer(ABC):
 
     def case_columns(self, scored: Scored) -> dict[str, pa.Array]:
         """What the other program is told of each case: the columns that the rules read."""
-        given = self.options.stand_ins()
+        given = self.settings.stand_ins()
         defaults = {
             column.name: str(given.get(column.name, column.default)) for column in self.job.reads
         }
@@ -69,17 +68,17 @@ class Answerer(ABC):
             for name in self.job.rule_columns
         }
 
-    def marks(self, semicolon_file: bool) -> Marks:
+    def number_format(self, semicolon_file: bool) -> NumberFormat:
         """How the other program writes numbers."""
         # Programs write a decimal point, unless their locale shows in the separator too.
-        return Marks(
-            self.options.marks.decimal or (None if semicolon_file else "."), semicolon_file
+        return NumberFormat(
+            self.settings.number_format.decimal or (None if semicolon_file else "."), semicolon_file
         )
 
 
 class FromColumns(Answerer):
-    def __init__(self, job: Job[Any], options: Options, headers: Mapping[str, str]) -> None:
-        super().__init__(job, options)
+    def __init__(self, job: Job[Any], settings: Settings, headers: Mapping[str, str]) -> None:
+        super().__init__(job, settings)
         results = [result.name for result in job.adds]
         if unknown := [name for name in headers if name not in results]:
             raise ScorepipeError(
@@ -88,7 +87,7 @@ class FromColumns(Answerer):
             )
         self._headers = {f"--actual {name}": header for name, header in headers.items()}
 
-    def wanted(self, wanted: Wanted) -> Wanted:
+    def wanted(self, wanted: ColumnSpec) -> ColumnSpec:
         needed = [
             result.needs
             for result in self.job.adds
@@ -105,4 +104,6 @@ class FromColumns(Answerer):
         columns = {
             name.removeprefix("--actual "): scored.batch.columns[name] for name in self._headers
         }
-        return scored, Answers(columns, marks=self.marks(scored.batch.semicolon_file))
+        return scored, Answers(
+            columns, number_format=self.number_format(scored.batch.semicolon_file)
+        )

@@ -18,7 +18,7 @@ from pipeline.columns.arrays import Mask, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, to_records
 from pipeline.columns.text import as_text, join_texts, text_or_empty
-from pipeline.engine.job import Job, Options
+from pipeline.engine.job import Job, Settings
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import Location
@@ -27,7 +27,7 @@ from pipeline.verify.comparison import Compared, Verdict
 FORMAT_VERSION = 1
 
 
-def _fingerprints(columns: Mapping[str, Any]) -> pa.Array:
+def _fingerprints(columns: Mapping[str, pa.Array]) -> pa.Array:
     """One string for each row.
 
     An empty cell leaves no trace, so a file without that column is the same.
@@ -43,7 +43,7 @@ def _fingerprints(columns: Mapping[str, Any]) -> pa.Array:
     )
 
 
-def _parts(compared: Compared, job: Job[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _parts(compared: Compared, job: Job[Any]) -> tuple[dict[str, pa.Array], dict[str, pa.Array]]:
     case = {
         name: compared.batch.columns[name]
         for name in job.rule_columns
@@ -93,7 +93,7 @@ def _stored_entries(location: Location, job: Job[Any]) -> list[dict[str, str]]:
 
 def _differing(batch: Batch, checks: Checks) -> pd.DataFrame:
     """The rows of a verdicts file that are no match. A case's own faults are there on purpose."""
-    checks.faults.clear()
+    checks.errors.clear()
     rows = frame_of({name: text_or_empty(column) for name, column in batch.columns.items()})
     return rows[rows["verdict"] != "match"]
 
@@ -118,7 +118,7 @@ class Baseline:
         if against:
             answers = (f"actual_{result.name}" for result in job.adds)
             hint = "--against takes the file that an earlier verify wrote with -o."
-            wanted = job.wanted(Options())
+            wanted = job.wanted(Settings())
             wanted = replace(
                 wanted,
                 required=("verdict",),

@@ -1,46 +1,95 @@
-"""A seeded suite for a job: its edge cases, then random ones."""
+"""A seeded suite for a job: its edge cases, then random ones, within the limits of a program."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.batch import BATCH_ROWS, Batch
-from pipeline.columns.text import as_text
-from pipeline.verify.limits import Limits
-from pipeline.verify.subject import Subject
+from pipeline.columns.arrays import Mask
+from pipeline.columns.text import as_text, matches, text_or_empty
+from pipeline.engine.inputs import Input
+from pipeline.errors import ScorepipeError
+from pipeline.verify.answerers import Answerer
+from pipeline.verify.spec import VerifySpec
+from pipeline.wording import listed
 
 CASE_ID = "case_id"
 DEFAULT_ROWS = 1000
 
 
 @dataclass(frozen=True)
+class Limits:
+    # For each column that the program lacks, a pattern for the values that need no reading.
+    without: tuple[tuple[str, str], ...] = ()
+    max_length: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        spec: VerifySpec,
+        without: list[str],
+        max_length: int | None,
+        answerer: Answerer | None = None,
+    ) -> "Limits":
+        """From the user's options, and the columns that the program turns out to take."""
+        job, optional = spec.job, spec.unneeded
+        if unknown := [name for name in without if name not in optional]:
+            choices = f"It can be {listed(optional)}" if optional else "Every column is needed"
+            raise ScorepipeError(f"--without {listed(unknown)} does not fit {job.name}. {choices}.")
+        if max_length is not None and "word" not in job.rule_columns:
+            raise ScorepipeError(f"--max-length bounds words, and {job.name} has none.")
+        taken = answerer.columns_taken() if answerer else job.rule_columns
+        lacking = (name for name in optional if name in without or name not in taken)
+        return cls(tuple((name, optional[name]) for name in lacking), max_length)
+
+    def allow(self, cases: Mapping[str, pa.Array], size: int) -> Mask:
+        """The cases that the program can be asked."""
+        allowed = np.ones(size, bool)
+        for name, pattern in self.without:
+            if name in cases:
+                allowed &= matches(text_or_empty(cases[name]), rf"(?i)^\s*({pattern})\s*$")
+        if self.max_length is not None and "word" in cases:
+            allowed &= pc.utf8_length(text_or_empty(cases["word"])).to_numpy() <= self.max_length
+        return allowed
+
+    def notices(self) -> list[str]:
+        """What went untested."""
+        untested = [f"cases that need {listed(dict(self.without))}"] if self.without else []
+        if self.max_length is not None:
+            untested.append(f"words of more than {self.max_length:,} letters")
+        return [f"These went untested: {', and '.join(untested)}."] if untested else []
+
+
+@dataclass(frozen=True)
 class Suite:
-    subject: Subject
+    spec: VerifySpec
     rows: int = DEFAULT_ROWS
     seed: int = 0
     valid_only: bool = False
     limits: Limits = field(default_factory=Limits)
 
     def _drafts(self) -> Iterator[list[pa.Array]]:
-        columns = zip(*self.subject.edge_cases(), strict=True)
+        columns = zip(*self.spec.edge_cases(), strict=True)
         yield [pa.array(map(str, column), pa.string()) for column in columns]
         random = np.random.default_rng(self.seed)
         # The sizes are fixed, so that a longer suite starts with every shorter one.
         size = 1 << 10
         while True:
-            yield list(map(as_text, self.subject.random_cases(random, size)))
+            yield list(map(as_text, self.spec.random_cases(random, size)))
             size = min(4 * size, BATCH_ROWS)
 
     def batches(self) -> Iterator[Batch]:
         """The cases, each with its `case_id`."""
         done = 0
         for number, draft in enumerate(self._drafts()):
-            columns = dict(zip(self.subject.job.rule_columns, draft, strict=True))
+            columns = dict(zip(self.spec.job.rule_columns, draft, strict=True))
             kept = self.limits.allow(columns, len(draft[0]))
             if self.valid_only:
-                kept &= self.subject.job.run_columns(columns, self.subject.options).good
+                kept &= self.spec.job.run_columns(columns, self.spec.settings).good
             if number and not kept.any():
                 return
             columns = {name: column.filter(kept) for name, column in columns.items()}
@@ -55,8 +104,12 @@ class Suite:
     def tables(self) -> Iterator[pa.Table]:
         """The cases with what the rules make of them."""
         for batch in self.batches():
-            scored = self.subject.job.run(batch, self.subject.options)
+            scored = self.spec.job.run(batch, self.spec.settings)
             expected = {
                 f"expected_{name}": scored.results[name] for name in (*scored.adds, "error_code")
             }
             yield pa.table({**batch.columns, **expected})
+
+    def as_input(self) -> Input:
+        """The cases as a run's input."""
+        return Input(partial(replace, batch) for batch in self.batches())

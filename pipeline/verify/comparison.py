@@ -19,9 +19,8 @@ from pipeline.columns.arrays import (
     to_mask,
     without_dictionary,
 )
-from pipeline.columns.choices import UNKNOWN, read_choices
-from pipeline.columns.numbers import Flaw, Marks, read_numbers
-from pipeline.columns.text import matches, text_or_empty
+from pipeline.columns.numbers import Flaw, NumberFormat, read_numbers
+from pipeline.columns.text import UNKNOWN, matches, read_choices, text_or_empty
 from pipeline.engine.job import Job
 
 Verdict = IntEnum(
@@ -50,7 +49,7 @@ class Answers:
     # ANSWERED, or the verdict of a row that got no single answer.
     statuses: Ints | None = None
     details: pa.Array | None = None
-    marks: Marks = field(default_factory=lambda: Marks(decimal="."))
+    number_format: NumberFormat = field(default_factory=lambda: NumberFormat(decimal="."))
 
 
 def _is_empty(column: pa.Array) -> Mask:
@@ -63,7 +62,7 @@ def _is_empty(column: pa.Array) -> Mask:
     return empty
 
 
-def whole_answers(column: pa.Array, ours: pa.DataType, marks: Marks) -> Ints:
+def whole_answers(column: pa.Array, ours: pa.DataType, number_format: NumberFormat) -> Ints:
     """Answers as 64-bit integers.
 
     True and false count as 1 and 0 only where ours are true and false.
@@ -71,33 +70,35 @@ def whole_answers(column: pa.Array, ours: pa.DataType, marks: Marks) -> Ints:
     if pa.types.is_boolean(ours):
         choices = read_choices(column, {"false": 0, "true": 1}).astype(np.int64)
         return np.where(choices == UNKNOWN, NO_WHOLE_NUMBER, choices)
-    numbers = read_numbers(column, marks)
+    numbers = read_numbers(column, number_format)
     answers = np.where(
         numbers.readable & (numbers.values > NO_WHOLE_NUMBER), numbers.values, NO_WHOLE_NUMBER
     )
     if (scientific := numbers.flaws == Flaw.EXPONENT.value).any():
         # Some languages print 1.0E7. As an answer it means what it says, while a float can hold it
         # exactly.
-        spelt = read_numbers(_floats(text_or_empty(column).filter(scientific), marks), marks)
+        spelt = read_numbers(
+            _floats(text_or_empty(column).filter(scientific), number_format), number_format
+        )
         answers[scientific] = np.where(spelt.readable, spelt.values, NO_WHOLE_NUMBER)
     return answers
 
 
-def _floats(column: pa.Array, marks: Marks) -> Ints:
+def _floats(column: pa.Array, number_format: NumberFormat) -> Ints:
     text = pc.replace_substring(
-        pc.utf8_trim_whitespace(text_or_empty(column)), marks.decimal or ",", "."
+        pc.utf8_trim_whitespace(text_or_empty(column)), number_format.decimal or ",", "."
     )
     return pc.if_else(matches(text, _DECIMAL), text, "nan").cast(pa.float64()).to_numpy()
 
 
-def _agrees(ours: pa.Array, theirs: pa.Array, decimals: int, marks: Marks) -> Mask:
+def _agrees(ours: pa.Array, theirs: pa.Array, decimals: int, number_format: NumberFormat) -> Mask:
     if pa.types.is_floating(ours.type):
-        return np.round(_floats(theirs, marks), decimals) == np.round(
+        return np.round(_floats(theirs, number_format), decimals) == np.round(
             ours.to_numpy(zero_copy_only=False), decimals
         )
     if pa.types.is_string(ours.type):
         return to_mask(pc.equal(ours, text_or_empty(theirs)))
-    return whole_answers(theirs, ours.type, marks) == to_integers(ours.cast(pa.int64()))
+    return whole_answers(theirs, ours.type, number_format) == to_integers(ours.cast(pa.int64()))
 
 
 class Compared(Scored):
@@ -117,7 +118,9 @@ class Compared(Scored):
         for result in job.adds:
             if result.name in self.actual:
                 ours = without_dictionary(self.results[result.name])
-                agrees = _agrees(ours, self.actual[result.name], result.decimals, answers.marks)
+                agrees = _agrees(
+                    ours, self.actual[result.name], result.decimals, answers.number_format
+                )
                 same &= np.where(to_mask(ours.is_null()), empty[result.name], agrees)
         cases = [self.good & self.declined, ~self.good & ~self.declined, self.good & ~same]
         verdicts = np.select(

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.arrays import Ints, Mask, segment_sums
-from pipeline.engine.job import Options
+from pipeline.engine.job import Settings
 from pipeline.verify.comparison import REFUSAL
 
 
@@ -28,7 +28,7 @@ class Mistake:
     kind: str
     message: str
     # Gives the options under which the rules accept what a program with this mistake accepts.
-    accepts_as: Callable[[Any], Options] | None = None
+    accepts_as: Callable[[Any], Settings] | None = None
     # More keys for its row in the report.
     particulars: tuple[tuple[str, str], ...] = ()
 
@@ -95,8 +95,8 @@ class Model(ABC):
     # True for a table of letters: a program may lack one, and each is in many cases.
     has_letters = False
 
-    def __init__(self, cases: pd.DataFrame, options: Any) -> None:
-        self.cases, self.options = cases, options
+    def __init__(self, cases: pd.DataFrame, settings: Any) -> None:
+        self.cases, self.settings = cases, settings
 
     @cached_property
     def sizes(self) -> Ints:

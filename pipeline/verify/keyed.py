@@ -23,11 +23,10 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import Checks
 from pipeline.columns.keys import shared_ids
-from pipeline.columns.names import Wanted
+from pipeline.columns.names import ColumnSpec
 from pipeline.columns.text import as_text, join_texts, shortened, text_or_empty
-from pipeline.engine.batches import Task
-from pipeline.engine.job import Job, Options
-from pipeline.engine.spool import Spool
+from pipeline.engine.job import Job, Settings, Task
+from pipeline.engine.spill import Spool
 from pipeline.errors import ScorepipeError
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.inputs import Inputs
@@ -70,8 +69,8 @@ def _answered_rows(verdicts: Batch) -> Batch:
 
 
 class Keyed(Answerer):
-    def __init__(self, job: Job[Any], options: Options, key: str = CASE_ID) -> None:
-        super().__init__(job, options)
+    def __init__(self, job: Job[Any], settings: Settings, key: str = CASE_ID) -> None:
+        super().__init__(job, settings)
         self.key = key
         # The keys of cases that were left out. An answer to one of them is no stray.
         self._left_out: list[pa.Array] = []
@@ -88,7 +87,7 @@ class Keyed(Answerer):
         """The answers in these files, for whichever of the `sample`'s results they have."""
         theirs = tuple(f"actual_{name}" for name in sample.adds)
         expected = tuple(f"expected_{name}" for name in sample.adds)
-        wanted = Wanted((), (*sample.adds, *theirs, "verdict"), unrelated=expected)
+        wanted = ColumnSpec((), (*sample.adds, *theirs, "verdict"), unrelated=expected)
         inputs = Inputs(
             sources, wanted.requiring({CASE_ID: self.key}, _KEY_HINT), ReadOptions(), self.notices
         )
@@ -164,7 +163,10 @@ class Keyed(Answerer):
             counts > 1, [table.why_absent, "more than one answer has this case's key"]
         )
         return spool.get(number), Answers(
-            columns, statuses, null_unless(details, counts != 1), self.marks(table.semicolon_file)
+            columns,
+            statuses,
+            null_unless(details, counts != 1),
+            self.number_format(table.semicolon_file),
         )
 
     def _unexpected(
@@ -179,7 +181,7 @@ class Keyed(Answerer):
         batch = Batch(
             pa.Table.from_arrays(cells, schema=schema), columns, lines=np.zeros(size, np.int64)
         )
-        scored = self.job.run(batch, self.options)
+        scored = self.job.run(batch, self.settings)
         scored.checks = Checks(size)
         scored.checks.refused[:] = True
         answers = {name: column.take(rows) for name, column in table.columns.items()}
@@ -190,11 +192,11 @@ class Keyed(Answerer):
 
 
 class FromResults(Keyed):
-    def __init__(self, job: Job[Any], options: Options, path: str, key: str) -> None:
-        super().__init__(job, options, key)
+    def __init__(self, job: Job[Any], settings: Settings, path: str, key: str) -> None:
+        super().__init__(job, settings, key)
         self._path = path
 
-    def wanted(self, wanted: Wanted) -> Wanted:
+    def wanted(self, wanted: ColumnSpec) -> ColumnSpec:
         return wanted.requiring({CASE_ID: self.key}, _KEY_HINT)
 
     def fetch(self, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:

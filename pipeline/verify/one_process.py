@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from pipeline.batch import Scored
-from pipeline.columns.names import Wanted
-from pipeline.engine.job import Job, Options
-from pipeline.engine.spool import Spool
+from pipeline.columns.names import ColumnSpec
+from pipeline.engine.job import Job, Settings
+from pipeline.engine.spill import Spool
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import Location, failures
 from pipeline.tables.sources import Source
@@ -28,12 +28,12 @@ _BYTES, _BYTES_PER_CASE = 1 << 20, 512
 
 class FromOneProcess(Keyed):
     def __init__(
-        self, job: Job[Any], options: Options, command: str, timeout: float | None
+        self, job: Job[Any], settings: Settings, command: str, timeout: float | None
     ) -> None:
-        super().__init__(job, options)
+        super().__init__(job, settings)
         self._command, self._timeout = split_command(command), timeout
 
-    def wanted(self, wanted: Wanted) -> Wanted:
+    def wanted(self, wanted: ColumnSpec) -> ColumnSpec:
         return replace(wanted, optional=(*wanted.optional, CASE_ID))
 
     def fetch(self, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:

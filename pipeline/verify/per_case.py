@@ -1,9 +1,16 @@
-"""Answers that are asked for one case at a time, until the program has failed too often."""
+"""Answers that are asked for one case at a time: from a Python function, or a process for each."""
 
+import io
+import json
+import os
 import re
+import sys
+import tempfile
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,12 +19,14 @@ import pyarrow as pa
 from pipeline.batch import Scored
 from pipeline.columns.numbers import read_numbers
 from pipeline.columns.text import text_or_empty
-from pipeline.engine.batches import Task
-from pipeline.engine.job import Job, Options
+from pipeline.engine.job import Job, Settings, Task
+from pipeline.errors import ScorepipeError
+from pipeline.tables.locations import failures
+from pipeline.threads import in_order
 from pipeline.verify import child
 from pipeline.verify.answerers import Answered, Answerer
 from pipeline.verify.comparison import ANSWERED, Answers, Verdict
-from pipeline.verify.processes import Ending
+from pipeline.verify.processes import Ending, split_command
 from pipeline.wording import clipped
 
 _SECONDS = 10
@@ -27,10 +36,14 @@ _PATIENCE = {Verdict.timed_out: (4, 32), Verdict.crashed: (100, 1000)}
 # The answer, the case's fate, and any detail.
 Reply = tuple[child.Answer, int, str | None]
 
+_MOST_BYTES = 1 << 16
+# The longest argument that Linux passes.
+_LONGEST_ARGUMENT = (1 << 17) - 1
+
 
 class PerCase(Answerer):
-    def __init__(self, job: Job[Any], options: Options, timeout: float | None = None) -> None:
-        super().__init__(job, options)
+    def __init__(self, job: Job[Any], settings: Settings, timeout: float | None = None) -> None:
+        super().__init__(job, settings)
         self.seconds = timeout or _SECONDS
         self._failures_in_a_row, self._ever_answered = 0, False
         self._given_up: Reply | None = None
@@ -107,7 +120,7 @@ class PerCase(Answerer):
             if column.kind == "whole number" and column.name in columns:
                 numbers = read_numbers(
                     self.case_columns(scored)[column.name],
-                    self.options.for_batch(scored.batch).marks,
+                    self.settings.for_batch(scored.batch).number_format,
                 )
                 cells = zip(
                     numbers.values.tolist(), numbers.readable, columns[column.name], strict=True
@@ -127,3 +140,141 @@ def _unreadable(text: str, default: int | str) -> int | str:
     if re.fullmatch(r"-?[0-9]{19,99}", text):
         return int(text)
     return text or default
+
+
+class FromCall(PerCase):
+    """The function runs in another process, which starts again after a crash or a hang."""
+
+    def __init__(
+        self, job: Job[Any], settings: Settings, target: str, timeout: float | None
+    ) -> None:
+        super().__init__(job, settings, timeout)
+        if not re.fullmatch(r".+:[\w.]+", target):
+            raise ScorepipeError(
+                f'--call "{target}" must be module:function, or path/to/file.py:function.'
+            )
+        self._target = target
+        self._columns: Sequence[str] = job.rule_columns
+
+    def columns_taken(self) -> Sequence[str]:
+        self._call_on([])
+        return self._columns
+
+    def replies(self, scored: Scored) -> Iterator[Reply]:
+        lines = [json.dumps(case) + "\n" for case in self.values(scored)]
+        while lines:
+            replies, ending = self._call_on(lines)
+            if len(replies) < len(lines):
+                replies.append(self.failure(ending))
+            yield from replies
+            lines = lines[len(replies) :]
+
+    def _call_on(self, lines: list[str]) -> tuple[list[Reply], Ending]:
+        with (
+            failures("write", "a temporary file"),
+            tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
+        ):
+            cases = Path(folder, "cases")
+            answers = Path(folder, "answers")
+            cases.write_text(json.dumps(self.job.rule_columns) + "\n" + "".join(lines))
+            answers.touch()
+            with cases.open("rb") as stdin:
+                command = [sys.executable, "-P", child.__file__, self._target, str(answers)]
+                ending = self.launcher.run(
+                    command,
+                    seconds=self.seconds,
+                    stdin=stdin,
+                    written=lambda: answers.stat().st_size,
+                    timed_from_last_write=True,
+                )
+            said = [json.loads(line) for line in answers.read_text().split("\n")[:-1]]
+        if said and isinstance(said[0], str):
+            raise ScorepipeError(
+                f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}."
+            )
+        self._columns = said[0] if said else self._columns
+        return [(value, ANSWERED, detail) for value, detail in said[1:]], ending
+
+
+class FromFunction(PerCase):
+    """The function runs in this process."""
+
+    def __init__(self, job: Job[Any], settings: Settings, function: Callable[..., Any]) -> None:
+        super().__init__(job, settings)
+        self._caller = child.Caller(function, list(job.rule_columns))
+
+    def columns_taken(self) -> Sequence[str]:
+        return self._caller.columns
+
+    def replies(self, scored: Scored) -> Iterator[Reply]:
+        for case in self.values(scored):
+            value, detail = self._caller.answer(case)
+            yield value, ANSWERED, detail
+
+
+class FromProcessEach(PerCase):
+    def __init__(
+        self, job: Job[Any], settings: Settings, command: str, timeout: float | None
+    ) -> None:
+        super().__init__(job, settings, timeout)
+        self._command = split_command(command)
+        self._placeholder = re.compile(rf"\{{({'|'.join(job.rule_columns)})\}}")
+        holders = [
+            place for place, word in enumerate(self._command) if self._placeholder.search(word)
+        ]
+        if not holders:
+            names = " ".join(f"{{{name}}}" for name in job.rule_columns)
+            raise ScorepipeError(f"--run-each: the command names no column. It can use {names}.")
+        is_shell = re.fullmatch(r"(ba|da|z|k|fi)?sh", os.path.basename(self._command[0]))
+        if holders[0] == 0 or (
+            is_shell and re.fullmatch(r"-[a-z]*c", self._command[holders[0] - 1])
+        ):
+            raise ScorepipeError(
+                "--run-each: a case's text would be run as a command. "
+                "Pass it as an argument, as in: sh -c 'score \"$1\"' sh {word}"
+            )
+
+    def columns_taken(self) -> Sequence[str]:
+        return self._placeholder.findall(" ".join(self._command))
+
+    def replies(self, scored: Scored) -> Iterator[Reply]:
+        columns = self.texts(scored)
+        cases = (
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        )
+        return in_order(partial(self._ask, case) for case in cases)
+
+    def _ask(self, case: dict[str, str]) -> Reply:
+        command = [
+            self._placeholder.sub(lambda found: case[found[1]], word) for word in self._command
+        ]
+        if any(
+            "\0" in word or len(word.encode(errors="replace")) > _LONGEST_ARGUMENT
+            for word in command
+        ):
+            return (
+                "",
+                Verdict.missing,
+                "not run: an argument cannot be this long, or hold a zero byte",
+            )
+        printed = io.BytesIO()
+        ending = self.launcher.run(
+            command, seconds=self.seconds, stdout=printed, most_bytes=_MOST_BYTES
+        )
+        if ending.flooded or ending.status is None or ending.status < 0:
+            return self.failure(ending)
+        if ending.status:
+            return (
+                "",
+                ANSWERED,
+                clipped(ending.error_output.rpartition("\n")[2], 200) or ending.description,
+            )
+        return _printed_answer(printed.getvalue().decode(errors="replace").strip()), ANSWERED, None
+
+
+def _printed_answer(text: str) -> child.Answer:
+    """One value, or a JSON object of results."""
+    if text.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return {name: child.as_text(value) for name, value in json.loads(text).items()}
+    return clipped(text, 200)

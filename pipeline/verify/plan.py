@@ -1,37 +1,33 @@
 """The run that compares another program with the rules."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from pipeline.batch import Scored
-from pipeline.columns.names import Wanted
-from pipeline.engine.batches import Task
-from pipeline.engine.delivery import Targets
-from pipeline.engine.execute import Execution, check_execution, run_tasks
-from pipeline.engine.plans import Plan
-from pipeline.summary.counts import RowCounts
+from pipeline.columns.names import ColumnSpec
+from pipeline.engine.job import Task
+from pipeline.engine.plan import Plan
 from pipeline.summary.model import Figure, Findings, Summary, summarize
 from pipeline.summary.tally import Fold, Tally
 from pipeline.tables.reading.base import Load
 from pipeline.verify.answerers import Answered, Answerer
-from pipeline.verify.baseline_tallies import Changed, Mended, NewBaseline
 from pipeline.verify.baselines import Baseline
-from pipeline.verify.cases import Suite
+from pipeline.verify.cases import Limits
 from pipeline.verify.comparison import ANSWERED, Answers, Compared, Verdict
 from pipeline.verify.diagnosis.tally import Diagnoses
-from pipeline.verify.limits import Limits
-from pipeline.verify.subject import Subject
-from pipeline.verify.tallies import CaseCounts, Verdicts
+from pipeline.verify.report import Mended, NewBaseline, case_counts, changed_cases, verdict_counts
+from pipeline.verify.spec import VerifySpec
 from pipeline.wording import clipped, visible
 
 
 @dataclass(kw_only=True)
 class Verify(Plan):
-    subject: Subject
+    spec: VerifySpec
     answerer: Answerer
     valid_only: bool = False
     baseline: Baseline | None = None
@@ -45,21 +41,21 @@ class Verify(Plan):
     def why_unsplittable(self) -> str:
         return "A diagnosis needs all the answers together"
 
-    def wanted(self) -> Wanted:
+    def wanted(self) -> ColumnSpec:
         return self.answerer.wanted(super().wanted())
 
-    def tallies(self) -> list[Tally]:
-        tallies: list[Tally] = [
-            CaseCounts(RowCounts("case", self.job.main)),
-            Verdicts(self.job, bool(self.baseline)),
-            Diagnoses(self.subject, bool(self.baseline)),
+    def tallies(self) -> list[Tally[Any]]:
+        tallies: list[Tally[Any]] = [
+            case_counts(self.job),
+            verdict_counts(self.job, bool(self.baseline)),
+            Diagnoses(self.spec, bool(self.baseline)),
         ]
         if self.baseline:
-            tallies += [Changed(self.job, self.allow_changed), Mended(self.baseline)]
+            tallies += [changed_cases(self.job, self.allow_changed), Mended(self.baseline)]
         if self.saves_baseline:
             tallies.append(NewBaseline(self.job))
         if self.by:
-            tallies.append(self.group_totals(self.by))
+            tallies.append(self.totals_by(self.by))
         return tallies
 
     def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
@@ -104,7 +100,7 @@ class Verify(Plan):
         if kept.all():
             return scored
         self.answerer.leave_out(scored, ~kept)
-        return self.job.run(batch.take(np.flatnonzero(kept)), self.options)
+        return self.job.run(batch.take(np.flatnonzero(kept)), self.settings)
 
     def _compare_answered(self, ask: Answered) -> Scored:
         return self._compare(*ask())
@@ -143,12 +139,3 @@ class Verify(Plan):
         return summarize(
             self.job.name, f"Another program's {self.job.title}", findings, notices, shown
         )
-
-
-def run_suite(
-    plan: Verify, suite: Suite, targets: Targets, execution: Execution, notices: list[str]
-) -> Summary:
-    """Verify a program on cases that are made here."""
-    check_execution(plan, targets, execution)
-    loads = (partial(replace, batch) for batch in suite.batches())
-    return run_tasks(plan, plan.tasks(loads), float, [], targets, execution, notices)

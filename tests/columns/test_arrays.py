@@ -3,15 +3,16 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import expand_runs, offsets_of, segment_sums
-from pipeline.columns.groups import Groups
 from pipeline.columns.keys import shared_ids
-from pipeline.columns.splits import SPLITS, split_numbers
+from pipeline.columns.partitions import PARTITIONS, partition_numbers
 
 
 @given(
@@ -52,18 +53,19 @@ def test_groups_agree_with_plain_lists(rows):
     lists = [[value for code, value, kept in rows if kept and code == own] for own in range(4)]
     assert groups.size().tolist() == list(map(len, lists))
     assert groups.sum(values).tolist() == list(map(sum, lists))
-    assert groups.max(values, -1).tolist() == [max(own, default=-1) for own in lists]
-    assert groups.first(values, -1).tolist() == [own[0] if own else -1 for own in lists]
-    assert groups.last(values, -1).tolist() == [own[-1] if own else -1 for own in lists]
+    values = pd.Series(values)
+    assert groups.max(values).tolist() == [max(own, default=pd.NA) for own in lists]
+    assert groups.first(values).tolist() == [own[0] if own else pd.NA for own in lists]
+    assert groups.last(values).tolist() == [own[-1] if own else pd.NA for own in lists]
 
 
 @given(keys=st.lists(st.text(max_size=3), max_size=8))
 def test_a_keys_split_does_not_depend_on_its_neighbours(keys):
-    alone = [split_numbers(pa.array([key]))[0] for key in keys]
-    assert split_numbers(pa.array(["x", *keys]).slice(1)).tolist() == alone
+    alone = [partition_numbers(pa.array([key]))[0] for key in keys]
+    assert partition_numbers(pa.array(["x", *keys]).slice(1)).tolist() == alone
 
 
 @pytest.mark.parametrize("form", ["{}", "player{}", "user{}@example.org"])
 def test_ordinary_keys_are_spread_over_the_splits(form):
-    numbers = split_numbers(pa.array(map(form.format, range(100_000))))
-    assert np.bincount(numbers).max() < 3 * len(numbers) / SPLITS
+    numbers = partition_numbers(pa.array(map(form.format, range(100_000))))
+    assert np.bincount(numbers).max() < 3 * len(numbers) / PARTITIONS

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from pipeline.columns.frames import frame_of
-from pipeline.columns.splits import SPLITS, split_by_key
-from pipeline.engine import exchange, grouped
+from pipeline.columns.partitions import PARTITIONS, partition_by_key
+from pipeline.engine import grouped, spill
 from pipeline.summary import by_key
 from tests.support.commands import SAMPLES, read_rows, write_csv
 
@@ -51,10 +51,10 @@ def test_totals_stay_exact_past_64_bits_however_often_they_are_reduced(cli, monk
 
 def test_rows_of_few_players_take_no_more_room_on_disk_than_in_memory(monkeypatch, tmp_path):
     with open(tmp_path / "spill", "w+b") as file:
-        monkeypatch.setattr(exchange, "temporary_file", lambda owner: file)
+        monkeypatch.setattr(spill, "temporary_file", lambda owner: file)
         rows = frame_of({"player": pa.array(["otter", "wren", "lynx"] * 10_000)})
-        shares, _ = split_by_key(rows, "player")
-        spilled = exchange.Exchange(bytes_in_memory=0)
+        shares, _ = partition_by_key(rows, "player")
+        spilled = spill.Exchange(bytes_in_memory=0)
         spilled.send(0, shares)
-        assert sorted(spilled.receive(range(SPLITS))["player"]) == sorted(rows["player"])
+        assert sorted(spilled.receive(range(PARTITIONS))["player"]) == sorted(rows["player"])
     assert (tmp_path / "spill").stat().st_size < 1.1 * shares.table.nbytes

@@ -26,13 +26,19 @@ FUZZ = int(os.environ.get("SCOREPIPE_FUZZ", "1"))
 THOROUGH = FUZZ > 1 or bool(os.environ.get("SCOREPIPE_TEST_ALL"))
 
 
+# Has an item once the running test has cut one of its own lists short.
+SHORTENED = []
+
+
 def repeats(count):
     """How many seeds a test that runs a whole command for each should take."""
+    SHORTENED.append(count)
     return count * FUZZ if THOROUGH else math.ceil(count / 4)
 
 
 def sampled(items, start=0):
     """All of a long list of cases, or every third."""
+    SHORTENED.append(start)
     return list(items) if THOROUGH else list(items)[start % 3 :: 3]
 
 

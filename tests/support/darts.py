@@ -4,20 +4,19 @@ import pandas as pd
 import typer
 
 from pipeline.columns.numbers import whole_numbers
-from pipeline.commands.game import Game
 from pipeline.commands.invocation import Invocation
-from pipeline.commands.options import InputOptions, Paths, RunOptions, command
-from pipeline.engine.job import PLAYER, Column, Job, Result
-from pipeline.verify.subject import Subject
+from pipeline.commands.options import Game, InputOptions, Paths, RunOptions, command
+from pipeline.engine.job import PLAYER, Column, Result, RowJob
+from pipeline.verify.spec import VerifySpec
 
 
-def score(frame, checks, options):
-    sectors = whole_numbers(frame["sector"], "sector", checks, options.marks, 1, 20)
-    rings = whole_numbers(frame["ring"], "ring", checks, options.marks, 1, 3)
+def score(frame, checks, settings):
+    sectors = whole_numbers(frame["sector"], "sector", checks, settings.number_format, 1, 20)
+    rings = whole_numbers(frame["ring"], "ring", checks, settings.number_format, 1, 3)
     return pd.DataFrame({"points": sectors.values * rings.values})
 
 
-THROWS = Job(
+THROWS = RowJob(
     name="darts",
     title="Darts",
     noun="throw",
@@ -41,11 +40,11 @@ def darts(inputs: Paths, running: RunOptions, reading: InputOptions):
     Invocation(running, reading).score(THROWS, inputs)
 
 
-def subject(options, files):
+def spec(settings, files):
     def random_cases(random, size):
         return [random.integers(1, 21, size), random.integers(1, 4, size)]
 
-    return Subject(THROWS, options, lambda: [(20, 3), (1, 1), (21, 1)], random_cases)
+    return VerifySpec(THROWS, settings, lambda: [(20, 3), (1, 1), (21, 1)], random_cases)
 
 
-DARTS = Game([app], subjects={"darts": subject})
+DARTS = Game([app], verify_specs={"darts": spec})

@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 from pipeline.columns.numbers import NUMBER_CODES
-from pipeline.engine.job import Options
-from pipeline.games.scrabble.board.gcg.run import GCG
-from pipeline.games.scrabble.board.gcg.scoring import EVENT_COLUMNS
-from pipeline.games.scrabble.board.results import PHONIES
-from pipeline.games.scrabble.board.tables.job import MOVES
-from pipeline.games.scrabble.jobs import SCRABBLE, TOURNAMENT
-from pipeline.games.scrabble.sheets.job import SHEET
+from pipeline.engine.job import Settings
+from pipeline.games.scrabble.board.gcg.reader import EVENT_COLUMNS, gcg_job
+from pipeline.games.scrabble.board.job import ENDINGS, MOVES, PHONIES
+from pipeline.games.scrabble.plays import SCRABBLE, TOURNAMENT
+from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.tiles.built_in import TILE_SETS
-from pipeline.games.wordz.accumulate import RUNNING_LEVELS
-from pipeline.games.wordz.history.jobs import HISTORY_CODES
+from pipeline.games.wordz.history.levels import levels_job
+from pipeline.games.wordz.history.ordering import HISTORY_CODES
 from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.replay import REPLAY
+from pipeline.games.wordz.settings import WordzSettings
 from pipeline.games.wordz.words import WORDS
 from pipeline.tables.reading.base import FILE_CODES
 from tests.support.subjects import JOBS
@@ -22,7 +22,7 @@ from tests.support.subjects import JOBS
 VARIANTS = {
     "scrabble": [("scrabble --rules tournament", TOURNAMENT, SCRABBLE)],
     "wordz-levels": [
-        ("wordz levels --accumulate", RUNNING_LEVELS, LEVELS),
+        ("wordz levels --accumulate", levels_job(WordzSettings(accumulate=True)), LEVELS),
         ("wordz replay", REPLAY, WORDS),
     ],
 }
@@ -51,7 +51,7 @@ def _job(title, job, base=None):
     reads = [
         column
         for column in job.reads
-        if base is not SCRABBLE or column.name not in base.wanted(Options()).names
+        if base is not SCRABBLE or column.name not in base.wanted(Settings()).names
     ]
     rows = [
         [
@@ -116,7 +116,7 @@ def reference_page():
         "`--order-by` and `--session` add these to `wordz levels` and `wordz replay`.",
         _codes(HISTORY_CODES),
     ]
-    blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES)))
+    blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES, *ENDINGS)))
     blocks += _job("results", SHEET)
     blocks += [
         "## gcg",
@@ -124,7 +124,7 @@ def reference_page():
             ["Column", "Meaning"],
             [[f"`{name}`", meaning] for name, meaning in EVENT_COLUMNS.items()],
         ),
-        _codes(GCG.codes),
+        _codes(gcg_job(ScrabbleSettings()).codes),
     ]
     blocks += [
         "## Tile sets",

@@ -1,10 +1,10 @@
 """Every job that `verify` takes, with its default options."""
 
-from pipeline.engine.job import Options
+from pipeline.engine.job import Settings
 from pipeline.engine.side_files import SideFiles
 from pipeline.games import registry
 
 SUBJECTS = {
-    name: registry.subject_named(name, Options(), SideFiles(), {}) for name in registry.job_names()
+    name: registry.verify_spec(name, Settings(), SideFiles(), {}) for name in registry.job_names()
 }
-JOBS = {name: subject.job for name, subject in SUBJECTS.items()}
+JOBS = {name: spec.job for name, spec in SUBJECTS.items()}

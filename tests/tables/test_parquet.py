@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pipeline.tables.writing.parquet import thrift
+from pipeline.tables.writing import thrift
 from tests.support.commands import repeats, unavailable
 
 GROUP = 50_000

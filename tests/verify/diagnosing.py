@@ -1,10 +1,10 @@
 """The diagnosis of a function, without files."""
 
-from pipeline.engine.delivery import Targets
-from pipeline.engine.execute import Execution
-from pipeline.verify.calls import FromFunction
+from pipeline.engine.delivery import Execution, Targets
+from pipeline.engine.run import run
 from pipeline.verify.cases import Suite
-from pipeline.verify.plan import Verify, run_suite
+from pipeline.verify.per_case import FromFunction
+from pipeline.verify.plan import Verify
 from tests.support.subjects import SUBJECTS
 
 
@@ -15,10 +15,10 @@ def rows_of(summary, key):
 
 def diagnosed(job, function):
     """The summary, and each diagnosis as its kind and particulars."""
-    subject = SUBJECTS[job]
-    answerer = FromFunction(subject.job, subject.options, function)
-    plan = Verify(subject.job, subject.options, subject=subject, answerer=answerer)
-    summary = run_suite(plan, Suite(subject), Targets(), Execution(), [])
+    spec = SUBJECTS[job]
+    answerer = FromFunction(spec.job, spec.settings, function)
+    plan = Verify(spec.job, spec.settings, spec=spec, answerer=answerer)
+    summary = run(plan, Suite(spec).as_input(), Targets(), Execution(), [])
     particulars = ("kind", "letter", "number", "square", "error_code")
     found = rows_of(summary, "diagnoses")
     return summary, {" ".join(str(row[key]) for key in particulars if key in row) for row in found}

@@ -4,21 +4,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.commands.game import Game, group
 from pipeline.commands.options import (
     MAY_BE_NEGATIVE,
     AsJson,
+    Game,
     InputOptions,
     Paths,
     RunOptions,
     command,
+    group,
     path_option,
 )
+from pipeline.engine.job import Settings
 
 if TYPE_CHECKING:
-    from pipeline.engine.job import Options
     from pipeline.engine.side_files import SideFiles
-    from pipeline.verify.subject import Subject
+    from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer(
     help="Score Catan number tokens and corners.", epilog="Example: scorepipe catan table"
@@ -59,7 +60,7 @@ def table(
     as_json: AsJson = False,
 ) -> None:
     """The ten tokens, with their pips and odds."""
-    from pipeline.games.catan.table import write_token_table
+    from pipeline.games.catan.explain import write_token_table
 
     write_token_table(output, report or (), as_json)
 
@@ -76,20 +77,20 @@ def catan(
     show_working(explain_token(number), print_token, as_json)
 
 
-def _tokens_subject(options: "Options", files: "SideFiles") -> "Subject":
-    from pipeline.games.catan.subjects import tokens_subject
+def _tokens_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":
+    from pipeline.games.catan.verify import tokens_spec
 
-    return tokens_subject(options)
+    return tokens_spec(settings)
 
 
-def _corners_subject(options: "Options", files: "SideFiles") -> "Subject":
-    from pipeline.games.catan.subjects import corners_subject
+def _corners_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":
+    from pipeline.games.catan.verify import corners_spec
 
-    return corners_subject(options)
+    return corners_spec(settings)
 
 
 CATAN = Game(
     [group("catan", app)],
     explanations,
-    {"catan-tokens": _tokens_subject, "catan-corners": _corners_subject},
+    {"catan-tokens": _tokens_spec, "catan-corners": _corners_spec},
 )

@@ -10,30 +10,21 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import (
     Ints,
+    Values,
     factorize,
     labels_for_codes,
     offsets_of,
-    segment_sums,
     to_arrow,
 )
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import frame_of
 from pipeline.columns.numbers import Flaw, read_numbers
 from pipeline.columns.text import compact_text, matches, text_or_empty
-from pipeline.engine.job import PLAYER, Column, Job, Options, Result
-from pipeline.games.catan.tokens import (
-    PIPS,
-    PROBABILITIES,
-    RED_PIPS,
-    ROBBER,
-    TOKEN_CODES,
-    refuse_non_tokens,
-)
-from pipeline.summary.best import Best
-from pipeline.summary.spread import Spread
+from pipeline.engine.job import PLAYER, Column, Result, RowJob, Settings
+from pipeline.games.catan.rules import MOST_AT_A_CORNER, ROBBER, corner_odds, pips
+from pipeline.games.catan.tokens import TOKEN_CODES, refuse_non_tokens
+from pipeline.summary.spread import Best, spread_of
 from pipeline.summary.tally import Tally
 
-MOST_AT_A_CORNER = 3
 # As in 6/9/2004, 2004-06-09 and 3-Jun.
 _MONTH = r"(jan|f[eé][bv]|mar|a[pv]r|ma[iy]|ju[inl]|a[uo]|sep|oct|nov|d[eé]c)\pL*\.?"
 _DATE_FORMS = (
@@ -46,7 +37,7 @@ _DATE_FORMS = (
 _DATE = rf"^\s*({'|'.join(_DATE_FORMS)})\s*$"
 
 
-def corner_lists(column: Any) -> tuple[pa.Array, Ints, Ints]:
+def corner_lists(column: Values) -> tuple[pa.Array, Ints, Ints]:
     """The distinct corners' tokens, flat; each corner's offsets; and each row's corner."""
     array = to_arrow(column)
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
@@ -65,7 +56,7 @@ def corner_lists(column: Any) -> tuple[pa.Array, Ints, Ints]:
     return lists.flatten(), lists.offsets.to_numpy(), codes
 
 
-def _refuse_dates(column: Any, checks: Checks) -> None:
+def _refuse_dates(column: Values, checks: Checks) -> None:
     if pa.types.is_nested(to_arrow(column).type):
         return
     corners, codes = factorize(compact_text(column))
@@ -78,23 +69,22 @@ def _refuse_dates(column: Any, checks: Checks) -> None:
     )
 
 
-def score_corners(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
+def score_corners(frame: pd.DataFrame, checks: Checks, settings: Settings) -> pd.DataFrame:
     """The pips and odds of each corner in `numbers`."""
     _refuse_dates(frame["numbers"], checks)
     tokens, offsets, codes = corner_lists(frame["numbers"])
     counts = np.diff(offsets)
     owners = np.repeat(np.arange(len(counts)), counts)
-    numbers = read_numbers(tokens, options.marks)
-    pips = PIPS.take(numbers.values, mode="clip")
+    numbers = read_numbers(tokens, settings.number_format)
 
     # A corner answers for its worst token: no number, then the robber, then any other number.
     unreadable = ~numbers.readable & (numbers.flaws < Flaw.INEXACT)
-    flaws = [unreadable, numbers.values == ROBBER, pips == 0]
+    flaws = [unreadable, numbers.values == ROBBER, pips(numbers.values) == 0]
     rank = pd.Series(np.select(flaws, [numbers.flaws, len(Flaw), len(Flaw) + 1], len(Flaw) + 2))
     worst = rank.groupby(owners).idxmin().reindex(range(len(counts)), fill_value=len(tokens))
     culprits = pa.concat_arrays([tokens, pa.nulls(1, tokens.type)]).take(worst.to_numpy())
     refuse_non_tokens(
-        read_numbers(culprits, options.marks).take(codes),
+        read_numbers(culprits, settings.number_format).take(codes),
         labels_for_codes(codes, culprits),
         "numbers",
         checks,
@@ -106,25 +96,15 @@ def score_corners(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.D
     )
     checks.refuse((counts > MOST_AT_A_CORNER).take(codes), "too_many_tokens", "numbers", *too_many)
 
-    touched = np.zeros((len(counts), len(PIPS)), bool)
-    touched[owners, np.clip(numbers.values, 0, len(PIPS) - 1)] = True
-    hit_ways = (touched @ PIPS).take(codes)
-    return frame_of(
-        {
-            "pips": segment_sums(pips, offsets).take(codes),
-            "hit_ways": hit_ways,
-            "hit_probability": labels_for_codes(hit_ways, PROBABILITIES),
-            "red_tokens": segment_sums(pips == RED_PIPS, offsets).take(codes),
-        }
-    )
+    return corner_odds(numbers.values, offsets).take(codes).reset_index(drop=True)
 
 
-def _corner_tallies(options: Options) -> Sequence[Tally]:
+def _corner_tallies(settings: Settings) -> Sequence[Tally[Any]]:
     best = ("player", "numbers", "pips", "hit_ways", "hit_probability", "red_tokens")
-    return Spread("pips", "Corners by pips"), Best("pips", "Best corners", best)
+    return spread_of("pips", "Corners by pips"), Best("pips", "Best corners", best)
 
 
-CATAN_CORNERS = Job[Options](
+CATAN_CORNERS = RowJob[Settings](
     name="catan-corners",
     title="Catan corners",
     noun="corner",

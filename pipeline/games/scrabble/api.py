@@ -1,44 +1,39 @@
 """Scrabble on DataFrames."""
 
-import json
 import os
 import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Literal
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from pipeline.columns.checks import ERROR_COLUMNS
-from pipeline.engine.grouped import GroupedPlan
+from pipeline.columns.keys import with_integer_keys
 from pipeline.engine.in_memory import (
     Columns,
     DecimalMark,
-    marks_for,
+    findings_of,
+    number_format_for,
     score_batches,
     score_frame,
-    summary_table,
 )
-from pipeline.engine.job import Options
-from pipeline.engine.plans import Plan
+from pipeline.engine.job import Settings
+from pipeline.engine.plan import Plan
 from pipeline.engine.side_files import SideFiles, SideTable
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.board.gcg.table import moves_table
-from pipeline.games.scrabble.board.settings import AuditOptions
-from pipeline.games.scrabble.board.tables.job import moves_job
-from pipeline.games.scrabble.board.word_list import WordList, load_word_list
-from pipeline.games.scrabble.jobs import job_for
-from pipeline.games.scrabble.plays import play_options
-from pipeline.games.scrabble.sheets.games import SheetOptions
-from pipeline.games.scrabble.sheets.job import SHEET
-from pipeline.games.scrabble.tournament.loading import read_tournament
-from pipeline.games.scrabble.variant import BINGO_BONUS, Board, load_choices
+from pipeline.games.scrabble.board.gcg.input import RecordInput, moves_table
+from pipeline.games.scrabble.board.job import MOVES, moves_job
+from pipeline.games.scrabble.board.report import GAME_NOTES
+from pipeline.games.scrabble.director import load_tournament
+from pipeline.games.scrabble.frames import integer_keys, seats_of_frame, with_ranked_columns
+from pipeline.games.scrabble.plays import job_for
+from pipeline.games.scrabble.rules import BINGO_BONUS
+from pipeline.games.scrabble.settings import Board, ScrabbleSettings, load_settings
+from pipeline.games.scrabble.tournament.report import tournament_findings
+from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.tiles.loading import Tiles
-from pipeline.tables.frames import as_frame
-
-_ARGUMENTS = "scorepipe"
+from pipeline.tables.frames import as_frame, warn_of, with_results
+from pipeline.tables.reading.encodings import Encoding, codec_named
 
 
 def score_scrabble(
@@ -53,13 +48,40 @@ def score_scrabble(
     board: Board = None,
     bingo_bonus: int = BINGO_BONUS,
 ) -> pd.DataFrame:
-    """Score `word` under any multipliers, and check any `recorded_score`."""
-    _check_position_base(position_base)
-    common = Options(trim, marks_for(decimal))
-    options = play_options(
-        common, load_choices(SideFiles(), tile_set, board, bingo_bonus), position_base
+    """Score `word` under any multipliers, and check any `recorded_score`.
+
+    Args:
+        frame: The rows to score. It is left unchanged.
+        columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
+        rules: `tournament` adds blanks, bingos, stacked premiums and adjustments.
+        tile_set: A built-in name, the path of a table, or each letter's value.
+        trim: Drop spaces around words.
+        position_base: The position of a word's first letter.
+        decimal: The decimal mark, where text such as `2.500` could go either way.
+        board: `standard`, `super`, or the path of a grid.
+        bingo_bonus: The points for playing seven tiles.
+
+    Returns:
+        A new frame with `score`, the steps that lead to it, and the error columns.
+
+    Raises:
+        ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
+
+    Example:
+        >>> plays = pd.DataFrame({"word": ["quiz"], "letter_multipliers": ["0:2;3:3"]})
+        >>> score_scrabble(plays)["score"].tolist()
+        [52]
+    """
+    common = Settings(trim, number_format_for(decimal))
+    settings = load_settings(
+        common,
+        SideFiles(),
+        tile_set=tile_set,
+        board=board,
+        bingo_bonus=bingo_bonus,
+        position_base=position_base,
     )
-    return score_frame(frame, Plan(job_for(rules), options, columns or {}))
+    return score_frame(frame, Plan(job_for(rules), settings, columns or {}))
 
 
 def score_moves(
@@ -74,35 +96,72 @@ def score_moves(
     position_base: Literal[0, 1] = 0,
     decimal: DecimalMark = None,
 ) -> pd.DataFrame:
-    """Replay each `game`'s `move`s on the board, and check recorded scores, totals and racks."""
-    arguments: dict[str, Any] = {
-        "tile_set": tile_set,
-        "board": board,
-        "bingo_bonus": bingo_bonus,
-        "challenge_bonus": challenge_bonus,
-        "position_base": position_base,
-        "decimal": decimal,
-    }
-    options = _audit_options(**arguments)
-    if isinstance(word_list, str | os.PathLike):
-        words = load_word_list(os.fspath(word_list), options.choices, SideFiles())
-        options = replace(options, word_list=words)
-    elif word_list is not None:
-        options = replace(options, word_list=WordList(list(word_list)))
-    scored = score_frame(frame, GroupedPlan(moves_job(options), options, columns or {}))
-    return _remembering(scored, columns=columns, **arguments)
+    """Replay each `game`'s `move`s on the board, and check recorded scores, totals and racks.
+
+    Args:
+        frame: The rows to score. It is left unchanged.
+        columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
+        tile_set: A built-in name, the path of a table, or each letter's value.
+        board: `standard`, `super`, or the path of a grid.
+        bingo_bonus: The points for playing seven tiles.
+        word_list: The words that are allowed, or their file. It adds `phonies`.
+        challenge_bonus: A play that is recorded this much too high earned it as a bonus.
+        position_base: The position of a word's first letter.
+        decimal: The decimal mark, where text such as `2.500` could go either way.
+
+    Returns:
+        A new frame with `event`, `words_formed`, `score`, `total`, what `standings` needs, and the
+        error columns.
+
+    Raises:
+        ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
+
+    Example:
+        >>> moves = pd.DataFrame({"player": ["Wren", "Otter"], "move": ["8G CAT", "8G ...S"]})
+        >>> score_moves(moves)["score"].tolist()
+        [10, 6]
+    """
+    settings = load_settings(
+        Settings(number_format=number_format_for(decimal)),
+        SideFiles(),
+        tile_set=tile_set,
+        board=board,
+        bingo_bonus=bingo_bonus,
+        word_list=word_list,
+        challenge_bonus=challenge_bonus,
+        position_base=position_base,
+        keeps_endings=True,
+    )
+    batches = score_batches(frame, Plan(moves_job(settings), settings, columns or {}))
+    warn_of(findings_of(batches, GAME_NOTES).notices)
+    return with_ranked_columns(with_results(frame, batches), batches, columns or {})
 
 
 def read_gcg(
     paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]], *, encoding: str | None = None
 ) -> pd.DataFrame:
-    """The events of GCG files, folders, globs and archives, as a frame for `score_moves`."""
+    """Read game records as a table of moves.
+
+    Args:
+        paths: GCG files, folders, globs and archives.
+        encoding: The files' encoding, in place of a guess.
+
+    Returns:
+        A frame for `score_moves`, with one row for each event.
+
+    Raises:
+        ScorepipeError: A path names no file. A file that cannot be read is a warning.
+
+    Example:
+        >>> read_gcg("sample_data/tournament/round1_table1.gcg")["move"].iloc[0]
+        'REASON'
+    """
     if isinstance(paths, str | os.PathLike):
         paths = [paths]
     notices: list[str] = []
-    table = moves_table([os.fspath(path) for path in paths], encoding, notices)
-    for notice in notices:
-        warnings.warn(notice, stacklevel=2)
+    given = Encoding(encoding and codec_named(encoding))
+    table = moves_table(RecordInput([os.fspath(path) for path in paths], given, notices), notices)
+    warn_of(notices)
     return as_frame(table)
 
 
@@ -113,11 +172,33 @@ def score_results(
     names: SideTable | None = None,
     decimal: DecimalMark = None,
 ) -> pd.DataFrame:
-    """Check each game of a result sheet, and add its `result` and `spread`."""
-    tournament = read_tournament(None, None, names, None, Options(), SideFiles())
-    options = SheetOptions(marks=marks_for(decimal), tournament=tournament)
-    scored = score_frame(frame, GroupedPlan(SHEET, options, columns or {}))
-    return _remembering(scored, columns=columns, decimal=decimal, names=tournament.names or None)
+    """Check each game of a result sheet, and add its `result` and `spread`.
+
+    Args:
+        frame: The rows to score. It is left unchanged.
+        columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
+        names: Spellings that are one person, with the columns `name` and `player`.
+        decimal: The decimal mark, where text such as `2.500` could go either way.
+
+    Returns:
+        A new frame with `result`, `spread` and the error columns. An input that these arguments
+        changed is added as it was read, such as `ranked_player`.
+
+    Raises:
+        ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
+
+    Example:
+        >>> game = dict(player="Wren", player_score=454, opponent="Otter", opponent_score=338)
+        >>> score_results(pd.DataFrame([game]))["spread"].tolist()
+        [116]
+    """
+    tournament = load_tournament(Settings(), SideFiles(), names=names)
+    settings = ScrabbleSettings(number_format=number_format_for(decimal), tournament=tournament)
+    batches = score_batches(frame, Plan(SHEET, settings, columns or {}))
+    changed = [*(columns or ())]
+    changed += ["player", "opponent", "winner"] * bool(tournament.names)
+    changed += ["player_score", "opponent_score"] * bool(decimal)
+    return with_ranked_columns(with_results(frame, batches), batches, changed)
 
 
 def standings(
@@ -128,66 +209,54 @@ def standings(
     rulings: SideTable | None = None,
     names: SideTable | None = None,
 ) -> pd.DataFrame:
-    """Rank the players in a frame that `score_results` or `score_moves` gave."""
-    given = dict(scored.attrs.get(_ARGUMENTS, {}))
-    columns, files = given.pop("columns", {}), SideFiles()
-    tournament = read_tournament(byes, rulings, names, spread_cap, Options(), files)
-    tournament = replace(tournament, names=given.pop("names", {}) | tournament.names)
-    plan: Plan
-    if {"event", "words_formed"} <= set(scored.columns):
-        options = replace(_audit_options(**given), tournament=tournament)
-        plan = GroupedPlan(moves_job(options), options, columns)
-    elif {"result", "spread"} <= set(scored.columns):
-        marks = marks_for(given.get("decimal"))
-        plan = GroupedPlan(SHEET, SheetOptions(marks=marks, tournament=tournament), columns)
-    else:
-        raise ScorepipeError("standings takes the frame that score_results or score_moves returns.")
+    """Rank the players of a scored frame, from its own columns.
 
-    # The games are scored again, since how each ended is in none of the result columns.
-    added = [*(result.name for result in plan.job.adds), *ERROR_COLUMNS]
+    Args:
+        scored: What `score_results` or `score_moves` gave. It may have been merged, filtered or
+            edited since.
+        spread_cap: No game counts for more spread than this.
+        byes: Results to add, with the columns `player`, `result` and `spread`.
+        rulings: Games that the director decides, with the columns `game`, `winner` and `spread`.
+        names: Spellings that are one person, with the columns `name` and `player`.
+
+    Returns:
+        One row for each division and player, in order of rank.
+
+    Raises:
+        ScorepipeError: The frame is not scored, or a side table is wrong.
+
+    Example:
+        >>> game = dict(player="Wren", player_score=338, opponent="Otter", opponent_score=454)
+        >>> standings(score_results(pd.DataFrame([game])))["player"].tolist()
+        ['Otter', 'Wren']
+    """
+    tournament = load_tournament(Settings(), SideFiles(), byes, rulings, names, spread_cap)
+    seats = seats_of_frame(_upgraded(scored), tournament)
+    findings = tournament_findings(seats, tournament, has_records=False)
+    warn_of(findings.notices)
+    ranked = findings.tables["standings"]()
+    return as_frame(with_integer_keys(ranked, integer_keys(scored)))
+
+
+def _upgraded(scored: pd.DataFrame) -> pd.DataFrame:
+    """Score again what a command wrote of moves, or a frame that version 0.2 saved.
+
+    Neither says how games ended, and the second has its arguments in `attrs`.
+    """
+    arguments = dict(scored.attrs.get("scorepipe", {}))
+    is_moves = "words_formed" in scored
+    if not arguments and (not is_moves or "finished" in scored):
+        return scored
+    added = [*(result.name for result in (MOVES if is_moves else SHEET).adds), *ERROR_COLUMNS]
     frame = scored.drop(columns=added, errors="ignore")
     frame = frame.rename(columns={f"{name}_input": name for name in added})
+    if "names" in arguments:
+        arguments["names"] = pd.DataFrame(arguments["names"].items(), columns=["name", "player"])
     with warnings.catch_warnings(action="ignore"):
-        batches = score_batches(frame, plan)
-    again = pd.concat(as_frame(pa.table(batch.results))[plan.job.main] for batch in batches)
-    if plan.job.name == "moves" and (again.array != scored["score"].array).any():
+        again = (score_moves if is_moves else score_results)(frame, **arguments)
+    if is_moves and (again["score"].array != scored["score"].array).any():
         raise ScorepipeError(
             "These moves now score differently. Give standings whole games, "
             "straight from score_moves."
         )
-    return summary_table(batches, plan, "standings")
-
-
-def _remembering(scored: pd.DataFrame, **arguments: Any) -> pd.DataFrame:
-    """Keep in `attrs` the arguments that `standings` needs, in a form that Parquet can store."""
-    if given := {name: value for name, value in arguments.items() if value is not None}:
-        scored.attrs = scored.attrs | {_ARGUMENTS: json.loads(json.dumps(given, default=_plain))}
-    return scored
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return dict(value) if isinstance(value, Mapping) else np.asarray(value).tolist()
-
-
-def _check_position_base(position_base: int) -> None:
-    if position_base not in (0, 1):
-        raise ScorepipeError(f"position_base must be 0 or 1, not {position_base!r}.")
-
-
-def _audit_options(
-    tile_set: Tiles = None,
-    board: Board = None,
-    bingo_bonus: int = BINGO_BONUS,
-    challenge_bonus: int | None = None,
-    position_base: int = 0,
-    decimal: DecimalMark = None,
-) -> AuditOptions:
-    _check_position_base(position_base)
-    return AuditOptions(
-        marks=marks_for(decimal),
-        choices=load_choices(SideFiles(), tile_set, board, bingo_bonus),
-        challenge_bonus=challenge_bonus,
-        position_base=position_base,
-    )
+    return again

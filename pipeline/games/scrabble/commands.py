@@ -1,42 +1,63 @@
-"""`scorepipe scrabble`, and its place in the registry."""
+"""Scrabble's commands: `scrabble`, `moves`, `gcg` and `results`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipeline.commands.game import Game
 from pipeline.commands.options import (
     AsJson,
+    ColumnOption,
+    EncodingOption,
+    Game,
     InputOptions,
     Paths,
     RunOptions,
+    SheetOption,
+    TileSetOption,
     Word,
     command,
     option,
     path_option,
 )
+from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.board import commands as on_a_board
 from pipeline.games.scrabble.options import (
     BingoBonus,
     BoardOption,
+    CheckingOptions,
+    File,
+    Line,
     PositionBase,
     Rules,
     RulesOption,
     StandingsOptions,
     VariantOptions,
+    WordsPath,
 )
-from pipeline.games.scrabble.sheets import commands as sheets
-from pipeline.games.tiles.options import TileSetOption
 
 if TYPE_CHECKING:
-    from pipeline.engine.job import Options
+    from pipeline.commands.invocation import Invocation
     from pipeline.engine.side_files import SideFiles
-    from pipeline.verify.subject import Subject
+    from pipeline.games.scrabble.settings import ScrabbleSettings
+    from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer()
 explanations = typer.Typer()
+
+
+def _settings(
+    call: "Invocation", standings: StandingsOptions | None = None, **given: Any
+) -> "ScrabbleSettings":
+    """The settings that a command was `given`. The call learns which standings to write."""
+    from pipeline.games.scrabble.director import load_tournament
+    from pipeline.games.scrabble.settings import load_settings
+
+    if standings:
+        call.add_tables(standings.tables())
+        side_files = (standings.byes, standings.rulings, standings.names, standings.spread_cap)
+        given["tournament"] = load_tournament(call.settings, call.files, *side_files)
+    return load_settings(call.settings, call.files, lists_words="words" in call.tables, **given)
 
 
 @command(app, "scrabble plays.csv -o scored.parquet --report report.html")
@@ -57,18 +78,19 @@ def scrabble(
     Reads word, and if present letter_multipliers, word_multiplier, recorded_score and player.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.scrabble.jobs import job_for
-    from pipeline.games.scrabble.plays import play_options
-    from pipeline.games.scrabble.tournament.loading import load_tournament
+    from pipeline.games.scrabble.plays import job_for
 
-    call = Invocation(running, reading, tiles=tiles, **standings.tables())
-    options = play_options(call.options, variant.load(call.files), position_base)
+    call = Invocation(running, reading, tiles=tiles)
     asked = standings.first_given()
-    if asked or rules == Rules.tournament:
-        options = replace(options, tournament=load_tournament(standings, options, call.files))
-    call.score(
-        job_for(rules), inputs, options, needs={"game": asked, "player": asked} if asked else None
+    settings = _settings(
+        call,
+        standings,
+        **vars(variant),
+        position_base=position_base,
+        ranks_players=bool(asked) or rules == Rules.tournament,
     )
+    needs = {"game": asked, "player": asked} if asked else None
+    call.score(job_for(rules), inputs, settings, needs=needs)
 
 
 @command(
@@ -109,10 +131,8 @@ def explain_scrabble(
 ) -> None:
     """Each tile's points, then the bonuses and the score."""
     from pipeline.commands.explaining import show_working
-    from pipeline.engine.job import Options
-    from pipeline.engine.side_files import SideFiles
+    from pipeline.commands.invocation import Invocation
     from pipeline.games.scrabble.explain import explain_play, print_play
-    from pipeline.games.scrabble.plays import play_options
 
     values = {
         "word": word,
@@ -127,43 +147,159 @@ def explain_scrabble(
         }
     elif blanks or bingo or adjustment:
         raise ScorepipeError("--blanks, --bingo and --adjustment need --rules tournament.")
-    options = play_options(Options(), variant.load(SideFiles()), position_base)
-    show_working(explain_play(values, rules, options), print_play, as_json)
+    settings = _settings(Invocation(RunOptions()), **vars(variant), position_base=position_base)
+    show_working(explain_play(values, rules, settings), print_play, as_json)
 
 
-def _plays_subject(
-    options: "Options",
+@command(app, "moves moves.csv -o scored.csv --standings standings.csv --report report.html")
+def moves(
+    inputs: Paths,
+    running: RunOptions,
+    reading: InputOptions,
+    standings: StandingsOptions,
+    variant: VariantOptions,
+    checking: CheckingOptions,
+    words: WordsPath = None,
+    position_base: PositionBase = 0,
+) -> None:
+    """Replay a table of moves on the board, find the slips, and work out the standings.
+
+    Reads player and move, and if present position, game, turn, rack, recorded_score and
+    recorded_total.
+    """
+    from pipeline.commands.invocation import Invocation
+    from pipeline.games.scrabble.board.job import moves_job
+
+    call = Invocation(running, reading, words=words)
+    settings = _settings(
+        call, standings, **vars(variant), **vars(checking), position_base=position_base
+    )
+    call.score(moves_job(settings), inputs, settings)
+
+
+@command(app, "gcg games/ -o events.csv --standings standings.csv --report report.html")
+def gcg(
+    inputs: Paths,
+    running: RunOptions,
+    standings: StandingsOptions,
+    variant: VariantOptions,
+    checking: CheckingOptions,
+    words: WordsPath = None,
+    encoding: EncodingOption = None,
+) -> None:
+    """Replay GCG game records, find the slips, and work out the standings."""
+    from pipeline.commands.invocation import Invocation
+    from pipeline.engine.plan import Plan
+    from pipeline.games.scrabble.board.gcg.input import RecordInput
+    from pipeline.games.scrabble.board.gcg.reader import gcg_job
+
+    call = Invocation(running, InputOptions(encoding=encoding), words=words)
+    settings = _settings(call, standings, **vars(variant), **vars(checking))
+    source = RecordInput(inputs, call.read_options(settings).encoding, call.files.notices)
+    settings = replace(settings, tournament=replace(settings.tournament, respell=source.names))
+    call.run(Plan(gcg_job(settings), settings), source)
+
+
+@command(explanations, "explain moves moves.csv --line 12", "moves")
+def explain_moves(
+    file: File,
+    variant: VariantOptions,
+    checking: CheckingOptions,
+    line: Line = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
+    position_base: PositionBase = 0,
+    as_json: AsJson = False,
+) -> None:
+    """The board at one row of a table of moves, with each word's working."""
+    from pipeline.commands.explaining import show_working
+    from pipeline.commands.invocation import Invocation
+    from pipeline.engine.plan import Plan
+    from pipeline.games.scrabble.board.explain import explain_row, print_move
+    from pipeline.games.scrabble.board.job import moves_job
+
+    call = Invocation(RunOptions(), InputOptions(column=column, encoding=encoding, sheet=sheet))
+    settings = _settings(call, **vars(variant), **vars(checking), position_base=position_base)
+    plan = Plan(moves_job(settings), settings, call.headers)
+    working = explain_row(plan, call.table_input(plan, [file]), line)
+    show_working(working, print_move, as_json, even_if_refused=True)
+
+
+@command(explanations, "explain gcg game.gcg --line 12", "gcg")
+def explain_gcg(
+    file: File,
+    variant: VariantOptions,
+    checking: CheckingOptions,
+    line: Line = None,
+    encoding: EncodingOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """The board at one move, with the new tiles marked and each word's working."""
+    from pipeline.commands.explaining import show_working
+    from pipeline.commands.invocation import Invocation
+    from pipeline.engine.plan import Plan
+    from pipeline.games.scrabble.board.explain import explain_row, print_move
+    from pipeline.games.scrabble.board.gcg.input import RecordInput
+    from pipeline.games.scrabble.board.gcg.reader import gcg_job
+
+    call = Invocation(RunOptions(), InputOptions(encoding=encoding))
+    settings = _settings(call, **vars(variant), **vars(checking))
+    source = RecordInput([file], call.read_options(settings).encoding, [])
+    working = explain_row(Plan(gcg_job(settings), settings), source, line)
+    show_working(working, print_move, as_json, even_if_refused=True)
+
+
+@command(app, "results sheet.csv -o games.csv --standings standings.csv --report report.html")
+def results(
+    inputs: Paths, running: RunOptions, reading: InputOptions, standings: StandingsOptions
+) -> None:
+    """Check a result sheet, or .t and .tou files, and rank the players.
+
+    Reads player (or winner), player_score, opponent and opponent_score, and if present round,
+    division and tournament.
+    """
+    from pipeline.commands.invocation import Invocation
+    from pipeline.games.scrabble.tournament.sheets import SHEET
+    from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
+
+    call = Invocation(running, reading)
+    call.own_formats = SOFTWARE_FORMATS
+    call.score(SHEET, inputs, _settings(call, standings))
+
+
+def _plays_spec(
+    settings: "Settings",
     files: "SideFiles",
     rules: RulesOption = Rules.plain,
     tile_set: TileSetOption = None,
     board: BoardOption = None,
     bingo_bonus: BingoBonus = 50,
     position_base: PositionBase = 0,
-) -> "Subject":
-    from pipeline.games.scrabble.plays import play_options
-    from pipeline.games.scrabble.subjects import plays_subject
+) -> "VerifySpec":
+    from pipeline.games.scrabble.settings import load_settings
+    from pipeline.games.scrabble.verify import plays_spec
 
-    choices = VariantOptions(tile_set, board, bingo_bonus).load(files)
-    return plays_subject(rules, play_options(options, choices, position_base))
+    given = vars(VariantOptions(tile_set, board, bingo_bonus))
+    return plays_spec(rules, load_settings(settings, files, **given, position_base=position_base))
 
 
-def _board_subject(
-    options: "Options",
+def _board_spec(
+    settings: "Settings",
     files: "SideFiles",
     tile_set: TileSetOption = None,
     board: BoardOption = None,
     bingo_bonus: BingoBonus = 50,
-) -> "Subject":
-    from pipeline.games.scrabble.plays import play_options
-    from pipeline.games.scrabble.subjects import board_subject
+) -> "VerifySpec":
+    from pipeline.games.scrabble.settings import load_settings
+    from pipeline.games.scrabble.verify import board_spec
 
-    choices = VariantOptions(tile_set, board, bingo_bonus).load(files)
-    return board_subject(play_options(options, choices, 0))
+    given = vars(VariantOptions(tile_set, board, bingo_bonus))
+    return board_spec(load_settings(settings, files, **given))
 
 
-explanations.add_typer(on_a_board.explanations)
 SCRABBLE = Game(
-    [app, on_a_board.app, sheets.app],
+    [app],
     explanations,
-    {"scrabble": _plays_subject, "board": _board_subject},
+    {"scrabble": _plays_spec, "board": _board_spec},
 )

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from rich.console import Console
 
 from pipeline.commands.explaining import Working, score_one
-from pipeline.games.scrabble.jobs import job_for
-from pipeline.games.scrabble.plays import PlayOptions, scored_tiles
+from pipeline.games.scrabble.plays import job_for, scored_tiles
+from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.render.terminal import print_records
 
 
-def explain_play(values: Mapping[str, str], rules: str, options: PlayOptions) -> Working:
+def explain_play(values: Mapping[str, str], rules: str, settings: ScrabbleSettings) -> Working:
     """A play's results, with the points of each tile."""
-    scored, working = score_one(job_for(rules), values, options)
+    scored, working = score_one(job_for(rules), values, settings)
     if scored.good[0]:
         working["word_multiplier"] = int(scored.values("word_factor")[0])
-    return {**working, "tiles": scored_tiles(options, scored).drop_columns("row").to_pylist()}
+    return {**working, "tiles": scored_tiles(settings, scored).drop_columns("row").to_pylist()}
 
 
 def print_play(console: Console, working: Working) -> None:

@@ -2,16 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from pipeline.commands.options import option, path_option
-from pipeline.games.tiles.options import TileSetOption
-
-if TYPE_CHECKING:
-    from pipeline.engine.side_files import SideFiles
-    from pipeline.games.scrabble.variant import Choices
+from pipeline.commands.options import TileSetOption, option, path_option
 
 
 class Rules(StrEnum):
@@ -75,12 +70,6 @@ class VariantOptions:
     tile_set: TileSetOption = None
     board: BoardOption = None
     bingo_bonus: BingoBonus = 50
-
-    def load(self, files: "SideFiles") -> "Choices":
-        """The tile set and the board that these options name."""
-        from pipeline.games.scrabble.variant import load_choices
-
-        return load_choices(files, self.tile_set, self.board, self.bingo_bonus)
 
 
 @dataclass(frozen=True)

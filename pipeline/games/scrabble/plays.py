@@ -1,7 +1,9 @@
-"""Scrabble: one word and its multipliers, and the tournament rules on top of them."""
+"""The two jobs on lone plays: under the plain rules, and under the tournament rules."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -11,46 +13,40 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import Ints, Mask, expand_runs, segment_sums, to_arrow, to_mask
+from pipeline.columns.arrays import Values, to_arrow, to_mask
 from pipeline.columns.checks import Checks
-from pipeline.columns.choices import TRUTH, UNKNOWN, read_choices
-from pipeline.columns.frames import frame_of
+from pipeline.columns.frames import TEXT, frame_of
 from pipeline.columns.numbers import read_numbers, whole_numbers
-from pipeline.columns.text import text_or_empty
-from pipeline.engine.job import Options
+from pipeline.columns.text import TRUTH, UNKNOWN, read_choices, text_or_empty
+from pipeline.engine.job import PLAYER, Column, Job, Result, RowJob, View
+from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.layout import STANDARD, Layout
 from pipeline.games.scrabble.premiums import (
-    NO_SQUARES,
-    Squares,
+    PREMIUM_CODES,
     blank_squares,
     letter_squares,
+    spec_text,
     word_factors,
 )
-from pipeline.games.scrabble.tournament.settings import Tournament
-from pipeline.games.scrabble.variant import RACK_SIZE, Choices, Variant
-from pipeline.games.tiles.letters import Words, read_words, text_of
-from pipeline.games.tiles.tile_sets import TileSet
+from pipeline.games.scrabble.report import TILE_ROWS, tile_rows
+from pipeline.games.scrabble.rules import (
+    NO_SQUARES,
+    RACK_SIZE,
+    STACKED_WORD_FACTORS,
+    WORD_FACTORS,
+    Plays,
+    score_plays,
+    tiles_of,
+)
+from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.lone_plays import play_standings
+from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
+from pipeline.summary.counts import mismatches
+from pipeline.summary.model import Section
+from pipeline.summary.spread import Best, spread_of
+from pipeline.summary.tally import Tally
 
 LARGEST_ADJUSTMENT = 10**9
-WORD_FACTORS = (1, 2, 3)
-STACKED_WORD_FACTORS = (1, 2, 3, 4, 6, 8, 9, 12, 16, 18, 24, 27)
-
-
-@dataclass(frozen=True)
-class PlayOptions(Options):
-    variant: Variant = field(default_factory=Variant)
-    # The position of a word's first letter.
-    position_base: int = 0
-    # None where no standings are wanted.
-    tournament: Tournament | None = None
-
-    def latin_encoding(self) -> str:
-        return self.variant.tile_set.encoding
-
-
-def play_options(common: Options, choices: Choices, position_base: int) -> PlayOptions:
-    """The options of a job that scores lone plays."""
-    return PlayOptions(common.trim, common.marks, choices.variant(), position_base)
 
 
 def _allowed_word_factors(layout: Layout, *, stacked: bool) -> tuple[int, ...]:
@@ -62,10 +58,10 @@ def _allowed_word_factors(layout: Layout, *, stacked: bool) -> tuple[int, ...]:
     return tuple(sorted(set(map(math.prod, combinations_with_replacement(single, RACK_SIZE)))))
 
 
-def _note_dots(words: Any, checks: Checks) -> None:
-    for fault in checks.faults:
-        if fault.code == "invalid_character":
-            refused = text_or_empty(to_arrow(words).take(fault.rows))
+def _note_dots(words: Values, checks: Checks) -> None:
+    for error in checks.errors:
+        if error.code == "invalid_character":
+            refused = text_or_empty(to_arrow(words).take(error.rows))
             letters = pc.replace_substring(refused, ".", "")
             is_spelt = pc.or_(pc.utf8_is_alpha(letters), pc.equal(letters, ""))
             dotted = to_mask(pc.and_(is_spelt, pc.not_equal(letters, refused)))
@@ -75,38 +71,20 @@ def _note_dots(words: Any, checks: Checks) -> None:
             )
 
 
-@dataclass(frozen=True)
-class Plays:
-    """A batch of plays, read and checked."""
-
-    words: Words
-    # The value of every letter, flat like `words.letters`. A blank's is 0.
-    values: Ints
-    premiums: Squares
-    blanks: Squares
-    word_factors: Ints
-    bingos: Mask
-    adjustments: Ints
-
-    def places(self, squares: Squares) -> Ints:
-        """Where these squares are among the flat letters."""
-        return self.words.offsets.take(squares.rows) + squares.positions
-
-
 def read_plays(
-    frame: pd.DataFrame, checks: Checks, options: PlayOptions, *, tournament: bool
+    frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings, *, tournament: bool
 ) -> Plays:
     """Parse and check whichever of a play's columns the frame has."""
     size = len(frame)
-    base = options.position_base
-    tile_set = options.variant.tile_set
+    base = settings.position_base
+    tile_set = settings.variant.tile_set
     adjusted = None
     if "adjustment" in frame:
-        adjusted = ~read_numbers(frame["adjustment"], options.marks).missing
+        adjusted = ~read_numbers(frame["adjustment"], settings.number_format).missing
     written = frame["word"] if "word" in frame else pa.nulls(size, pa.string())
-    words = read_words(written, tile_set, checks, trim=options.trim, optional=adjusted)
+    words = read_words(written, tile_set, checks, trim=settings.trim, optional=adjusted)
     _note_dots(written, checks)
-    layout = options.variant.layout
+    layout = settings.variant.layout
     premiums = blanks = NO_SQUARES
     factors = np.ones(size, np.int64)
     bingos = np.zeros(size, bool)
@@ -116,7 +94,7 @@ def read_plays(
         premiums = letter_squares(frame["letter_multipliers"], words.lengths, checks, base, highest)
     if "word_multiplier" in frame:
         allowed = _allowed_word_factors(layout, stacked=tournament)
-        factors = word_factors(frame["word_multiplier"], allowed, checks, options.marks)
+        factors = word_factors(frame["word_multiplier"], allowed, checks, settings.number_format)
     if "blanks" in frame:
         blanks = blank_squares(frame["blanks"], words.lengths, checks, base)
     if "bingo" in frame:
@@ -127,72 +105,208 @@ def read_plays(
     if "adjustment" in frame:
         limits = (-LARGEST_ADJUSTMENT, LARGEST_ADJUSTMENT)
         adjustments = whole_numbers(
-            frame["adjustment"], "adjustment", checks, options.marks, *limits, optional=True
+            frame["adjustment"],
+            "adjustment",
+            checks,
+            settings.number_format,
+            *limits,
+            optional=True,
         ).values
     plays = Plays(words, words.values(tile_set), premiums, blanks, factors, bingos, adjustments)
     plays.values[plays.places(blanks)] = 0
     return plays
 
 
-def score_plays(plays: Plays, bingo_bonus: int) -> pd.DataFrame:
-    """The one scorer, for lone words and for the words that a board finds."""
-    letter_bonus = np.zeros(len(plays.word_factors), np.int64)
-    extra = plays.values.take(plays.places(plays.premiums)) * (plays.premiums.factors - 1)
-    np.add.at(letter_bonus, plays.premiums.rows, extra)
-    rows = frame_of(
-        {
-            "normalized_word": plays.words.text,
-            "base_score": segment_sums(plays.values, plays.words.offsets),
-            "letter_bonus": letter_bonus,
-            "word_factor": plays.word_factors,
-        }
-    )
-    rows["subtotal"] = rows["base_score"] + rows["letter_bonus"]
-    rows["score"] = rows["subtotal"] * rows["word_factor"]
-    rows["word_bonus"] = rows["score"] - rows["subtotal"]
-    if plays.bingos.any() or plays.adjustments.any():
-        rows["score"] += bingo_bonus * plays.bingos + plays.adjustments
-    return rows
-
-
-def score_plain(frame: pd.DataFrame, checks: Checks, options: PlayOptions) -> pd.DataFrame:
+def score_plain(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
     """Score plays under the plain rules."""
-    plays = read_plays(frame, checks, options, tournament=False)
-    return score_plays(plays, options.variant.bingo_bonus)
+    plays = read_plays(frame, checks, settings, tournament=False)
+    return score_plays(plays, settings.variant)
 
 
-def score_tournament(frame: pd.DataFrame, checks: Checks, options: PlayOptions) -> pd.DataFrame:
+def score_tournament(
+    frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings
+) -> pd.DataFrame:
     """Score plays that may have blanks, bingos, stacked premiums and adjustments."""
-    plays = read_plays(frame, checks, options, tournament=True)
-    rows = score_plays(plays, options.variant.bingo_bonus)
-    rows["bingo_bonus"] = options.variant.bingo_bonus * plays.bingos
+    plays = read_plays(frame, checks, settings, tournament=True)
+    rows = score_plays(plays, settings.variant)
+    rows["bingo_bonus"] = settings.variant.bingo_bonus * plays.bingos
     rows["has_word"] = plays.words.lengths > 0
     return rows
 
 
-def tiles_of(plays: Plays, rows: Ints, tile_set: TileSet) -> pa.Table:
-    """One row for each tile of these plays, with its `row` and its `position` from 0."""
-    multipliers = np.ones(len(plays.values), np.int64)
-    multipliers[plays.places(plays.premiums)] = plays.premiums.factors
-    starts = plays.words.offsets[rows]
-    owners, places = expand_runs(starts, plays.words.lengths[rows])
-    symbols = text_of(plays.words.letters[places], np.arange(len(places) + 1))
-    return pa.table(
-        {
-            "row": rows[owners],
-            "position": places - starts[owners],
-            "letter": pc.ascii_trim(tile_set.from_symbols(symbols), "[]"),
-            "value": plays.values[places].astype(np.int64),
-            "multiplier": multipliers[places],
-            "points": plays.values[places] * multipliers[places],
-        }
-    )
-
-
-def scored_tiles(options: PlayOptions, scored: Scored) -> pa.Table:
+def scored_tiles(settings: ScrabbleSettings, scored: Scored) -> pa.Table:
     """What --tiles writes. `row` counts from 1 within the batch."""
     frame = frame_of(scored.batch.columns)
-    plays = read_plays(frame, Checks(len(frame)), options, tournament=True)
-    tiles = tiles_of(plays, np.flatnonzero(scored.good), options.variant.tile_set)
+    plays = read_plays(frame, Checks(len(frame)), settings, tournament=True)
+    tiles = tiles_of(plays, np.flatnonzero(scored.good), settings.variant.tile_set)
     tiles = tiles.set_column(0, "row", pc.add(tiles["row"], 1))
-    return tiles.set_column(1, "position", pc.add(tiles["position"], options.position_base))
+    return tiles.set_column(1, "position", pc.add(tiles["position"], settings.position_base))
+
+
+_DRAWN_FROM = ("word", "letter_multipliers", "word_multiplier", "blanks", "bingo", "adjustment")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BestPlays(Best):
+    """The best lone plays, drawn once the run is over."""
+
+    settings: ScrabbleSettings
+
+    def measure(self, scored: Scored) -> list[dict[str, Any]]:
+        names = tuple(dict.fromkeys(self.shown + _DRAWN_FROM))
+        return scored.records(self.best_rows(scored), names, whole=True)
+
+    def section(self, state: list[dict[str, Any]]) -> Section:
+        section = super().section(state)
+        if not state:
+            return section
+        frame = pd.DataFrame(state).filter(_DRAWN_FROM).astype(TEXT)
+        plays = read_plays(frame, Checks(len(frame)), self.settings, tournament=True)
+        drawings = tile_rows(plays, np.arange(len(frame)), self.settings.variant)
+        rows = [{**row, **drawing} for row, drawing in zip(section.rows, drawings, strict=True)]
+        return replace(section, rows=rows, drawing=TILE_ROWS)
+
+
+def _tallies(settings: ScrabbleSettings, among: str | None = None) -> Sequence[Tally[Any]]:
+    mismatch = ("player", "word", "recorded_score", "score", "score_delta")
+    best = ("player", "word", "letter_multipliers", "word_multiplier", "score")
+    tallies: list[Tally[Any]] = [
+        mismatches("play", "mis-scored", "Wrong recorded scores", mismatch, "score_delta")
+    ]
+    if settings.ranks_players:
+        tallies.append(play_standings(settings.tournament))
+    tallies.append(spread_of("score", "Spread of scores", among))
+    tallies.append(BestPlays("score", "Best plays", best, among, settings=settings))
+    return tallies
+
+
+def _views(settings: ScrabbleSettings) -> Mapping[str, View]:
+    return {"tiles": View(partial(scored_tiles, settings), numbering="row")}
+
+
+_ON_A_BOARD = (
+    "scorepipe moves scores a table of moves on the board, with its premiums and cross-words"
+)
+_COORDINATES = dict.fromkeys(("position", "location", "coord", "square"), _ON_A_BOARD)
+_TOURNAMENT_COLUMNS = (
+    Column(
+        "blanks",
+        "Positions of blank tiles, such as `1;4`",
+        need="rule",
+        aliases=("blank_positions",),
+        resembles="blank|joker",
+    ),
+    Column(
+        "bingo",
+        "True when the play used all seven tiles",
+        need="rule",
+        aliases=("is_bingo",),
+        resembles="bingo",
+    ),
+    Column(
+        "adjustment",
+        "Signed points from no word, added last",
+        "whole number",
+        "rule",
+        resembles="adjust|penalt",
+    ),
+    Column(
+        "turn",
+        "Rows with the same game, player and turn are one play",
+        need="extra",
+        aliases=("turn_number", "tour"),
+    ),
+)
+
+SCRABBLE = RowJob(
+    name="scrabble",
+    title="Scrabble plays",
+    noun="play",
+    reads=(
+        Column(
+            "word",
+            "The word played",
+            aliases=WORD_ALIASES,
+            hint=(
+                'Pass --column "word=HEADER"; or, for moves with their positions, '
+                "use scorepipe moves."
+            ),
+        ),
+        Column(
+            "letter_multipliers",
+            "`position:factor` pairs, such as `0:2;3:3`",
+            need="rule",
+            as_text=spec_text,
+            aliases=("letter_mult", "letter_mults", "letter_premium", "letter_premiums"),
+            resembles="^[dtq]ls?$|(double|triple)letter|(letter|lettre|tile).*(mult|bonus|premium|factor)",
+        ),
+        Column(
+            "word_multiplier",
+            "The word's factor; empty for 1",
+            "whole number",
+            "rule",
+            default=1,
+            aliases=("word_mult", "word_premium", "word_factor"),
+            resembles="^[dtq]ws?$|(double|triple)word|mult|bonus|premium|factor|مضاعف",
+        ),
+        Column(
+            "recorded_score",
+            "The score that was written down",
+            "whole number",
+            "extra",
+            aliases=("score", "points", "pts", "النقاط"),
+            is_summed=True,
+        ),
+        PLAYER,
+        Column("game", "The game, for standings", need="extra", aliases=("game_id", "partie")),
+        Column("division", "Each is ranked alone", need="extra"),
+    ),
+    adds=(
+        Result("normalized_word", "The word in upper case"),
+        Result("base_score", "The sum of the printed values"),
+        Result("letter_bonus", "What the letter multipliers add"),
+        Result("subtotal", "The sum after letter multipliers"),
+        Result("word_bonus", "What the word multiplier adds"),
+        Result("score", "The play's score"),
+        Result("score_delta", "`score` minus `recorded_score`", needs="recorded_score"),
+    ),
+    main="score",
+    codes=WORD_CODES | PREMIUM_CODES,
+    score=score_plain,
+    tallies=_tallies,
+    views=_views,
+    recorded="recorded_score",
+    ignored_columns={column.name: "--rules tournament reads it" for column in _TOURNAMENT_COLUMNS}
+    | _COORDINATES,
+)
+
+TOURNAMENT = replace(
+    SCRABBLE,
+    reads=(
+        replace(SCRABBLE.column("word"), excused_by="adjustment"),
+        *SCRABBLE.reads[1:],
+        *_TOURNAMENT_COLUMNS,
+    ),
+    adds=(
+        *SCRABBLE.adds[:5],
+        Result("bingo_bonus", "For a bingo 50, or `--bingo-bonus`; else 0"),
+        *SCRABBLE.adds[5:],
+    ),
+    codes={
+        **SCRABBLE.codes,
+        "invalid_blanks": "The blanks cannot be read, repeat, or lie outside the word.",
+        "invalid_bingo": "The bingo cell is neither true nor false.",
+    },
+    score=score_tournament,
+    tallies=partial(_tallies, among="has_word"),
+    ignored_columns=_COORDINATES,
+)
+
+
+def job_for(rules: str) -> Job[ScrabbleSettings]:
+    """The job for `plain` or `tournament` rules."""
+    if rules not in ("plain", "tournament"):
+        raise ScorepipeError(f'There are no rules "{rules}". They are plain or tournament.')
+    if rules == "tournament":
+        return TOURNAMENT
+    return SCRABBLE

@@ -3,7 +3,6 @@
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from pipeline.columns.arrays import (
     Ints,
     Mask,
+    Values,
     expand_runs,
     look_up,
     mask_from_indices,
@@ -62,7 +62,7 @@ class Words:
 
 
 def read_words(
-    column: Any,
+    column: Values,
     tile_set: TileSet,
     checks: Checks,
     *,

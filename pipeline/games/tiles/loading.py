@@ -7,7 +7,7 @@ import pandas as pd
 
 from pipeline.batch import Batch
 from pipeline.columns.checks import Checks
-from pipeline.columns.numbers import Marks, whole_numbers
+from pipeline.columns.numbers import NumberFormat, whole_numbers
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.side_files import SideFiles, needing
 from pipeline.errors import ScorepipeError
@@ -38,11 +38,13 @@ def load_tile_set(tiles: Tiles, files: SideFiles) -> TileSet | None:
 
 
 def _parse(batch: Batch, checks: Checks) -> pd.DataFrame:
-    marks = Marks(None, batch.semicolon_file)
-    values = whole_numbers(batch.columns["value"], "value", checks, marks, 0, HIGHEST_VALUE)
+    number_format = NumberFormat(None, batch.semicolon_file)
+    values = whole_numbers(batch.columns["value"], "value", checks, number_format, 0, HIGHEST_VALUE)
     counts = None
     if "count" in batch.columns:
-        numbers = whole_numbers(batch.columns["count"], "count", checks, marks, 0, _MOST_COPIES)
+        numbers = whole_numbers(
+            batch.columns["count"], "count", checks, number_format, 0, _MOST_COPIES
+        )
         counts = numbers.values.tolist()
     lines = {
         "place": [f"{batch.file}, line {line:,}" for line in batch.lines],

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.errors import ScorepipeError
-from pipeline.tables.reading.encodings import WESTERN
 from pipeline.wording import clipped
 
 HIGHEST_VALUE = 1000
@@ -58,11 +57,11 @@ class TileSet:
     @property
     def encoding(self) -> str:
         """The Windows encoding that can hold these letters."""
-        is_western = all(letter.encode(WESTERN, "ignore") for letter in self.letters)
+        is_western = all(letter.encode("cp1252", "ignore") for letter in self.letters)
         is_central = all(letter.encode("cp1250", "ignore") for letter in self.letters)
         if is_central and not is_western:
             return "cp1250"
-        return WESTERN
+        return "cp1252"
 
     def lower(self, symbol: str) -> str:
         """The symbol in lower case, which on a board is a blank. It may have none, as ß has not."""

@@ -1,42 +1,43 @@
 """Wordz on DataFrames."""
 
-import warnings
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pipeline.engine.grouped import GroupedPlan
 from pipeline.engine.in_memory import (
     Columns,
     DecimalMark,
-    marks_for,
+    number_format_for,
     score_batches,
     score_frame,
     view_frame,
 )
-from pipeline.engine.job import Job, Options
-from pipeline.engine.passes import GroupedJob
-from pipeline.engine.plans import Plan
+from pipeline.engine.job import Job, Settings
+from pipeline.engine.plan import Plan
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.loading import Tiles
-from pipeline.games.wordz.history.jobs import levels_job, replay_job
-from pipeline.games.wordz.history.options import History
-from pipeline.games.wordz.opening import input_headers, load_opening
+from pipeline.games.wordz.history.levels import levels_job
+from pipeline.games.wordz.history.opening import input_headers, load_opening
+from pipeline.games.wordz.replay import replay_job
 from pipeline.games.wordz.rounds import ROUNDS
-from pipeline.games.wordz.words import WORDS, word_options
-from pipeline.tables.frames import with_results
+from pipeline.games.wordz.settings import WordzSettings, load_settings
+from pipeline.games.wordz.words import WORDS
+from pipeline.tables.frames import warn_of, with_results
 
 
 class WordzReplay(NamedTuple):
+    """The scored words; a row for each player and round; and a row for each player."""
+
     words: pd.DataFrame
     rounds: pd.DataFrame
     players: pd.DataFrame
 
 
 class WordzHistory(NamedTuple):
+    """The scored rows, the players, the levels to write back, and each rise of a level."""
+
     rows: pd.DataFrame
     players: pd.DataFrame
     changes: pd.DataFrame
@@ -53,49 +54,71 @@ def score_wordz_words(
 ) -> pd.DataFrame:
     """Score `word` in the row's `language`.
 
-    The `language` argument serves the rows that name none.
+    Args:
+        frame: The rows to score. It is left unchanged.
+        columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
+        language: `fr` or `en`, for the rows that name none.
+        tile_set: A built-in name, the path of a table, or each letter's value.
+        trim: Drop spaces around words.
+
+    Returns:
+        A new frame with `normalized_word`, `letter_sum`, `length`, `points`, and the error columns.
+
+    Raises:
+        ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
+
+    Example:
+        >>> score_wordz_words(pd.DataFrame({"word": ["kiwi"]}), language="fr")["points"].tolist()
+        [88]
     """
-    options = word_options(Options(trim), SideFiles(), language, tile_set)
-    return score_frame(frame, Plan(WORDS, options, columns or {}))
+    settings = load_settings(Settings(trim), SideFiles(), tile_set, language=language)
+    return score_frame(frame, Plan(WORDS, settings, columns or {}))
 
 
 def score_wordz_rounds(
     frame: pd.DataFrame, *, columns: Columns = None, decimal: DecimalMark = None
 ) -> pd.DataFrame:
-    """Add the mastery bonus for `mode`, `required_total`, `required_found` and `extra_found`."""
-    return score_frame(frame, Plan(ROUNDS, Options(marks=marks_for(decimal)), columns or {}))
+    """Add the mastery bonus for `mode`, `required_total`, `required_found` and `extra_found`.
+
+    Args:
+        frame: The rows to score. It is left unchanged.
+        columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
+        decimal: The decimal mark, where text such as `2.500` could go either way.
+
+    Returns:
+        A new frame with `mastery_bonus`, `round_points` if it has `word_points`, and the error
+        columns.
+
+    Raises:
+        ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
+
+    Example:
+        >>> counts = {"required_total": [5], "required_found": [5], "extra_found": [1]}
+        >>> score_wordz_rounds(pd.DataFrame(counts).assign(mode="grid"))["mastery_bonus"].tolist()
+        [416]
+    """
+    return score_frame(
+        frame, Plan(ROUNDS, Settings(number_format=number_format_for(decimal)), columns or {})
+    )
 
 
-def _plan(
-    job_for: Callable[[History | None], Job[Any]],
-    options: Options,
+def _following_players(
+    job_for: Callable[[WordzSettings], Job[Any]],
     columns: Columns,
     opening: pd.DataFrame | None,
-    history: History | None,
+    common: Settings,
+    **given: Any,
 ) -> Plan:
-    job, files = job_for(history), SideFiles()
-    known = load_opening(opening, options, files, columns, history)
-    for notice in files.notices:
-        warnings.warn(notice, stacklevel=3)
-    headers = input_headers(columns or {}, history, has_opening=opening is not None)
-    if isinstance(job, GroupedJob):
-        return GroupedPlan(job, options, headers, opening=known)
-    return Plan(job, options, headers)
-
-
-def _levels_plan(
-    columns: Columns,
-    accumulate: bool,
-    opening: pd.DataFrame | None,
-    decimal: DecimalMark,
-    history: History | None,
-) -> Plan:
-    if opening is not None and not accumulate:
+    files = SideFiles()
+    settings = load_settings(common, files, **given)
+    if opening is not None and job_for is levels_job and not settings.accumulate:
         raise ScorepipeError(
             "opening needs accumulate=True: cumulative totals already hold the earlier points."
         )
-    job_for = partial(levels_job, accumulates=accumulate)
-    return _plan(job_for, Options(marks=marks_for(decimal)), columns, opening, history)
+    known = load_opening(opening, settings, files, columns or {})
+    warn_of(files.notices)
+    headers = input_headers(columns or {}, settings, has_opening=opening is not None)
+    return Plan(job_for(settings), settings, headers, opening=known)
 
 
 def score_wordz_levels(
@@ -109,14 +132,40 @@ def score_wordz_levels(
     session: str | None = None,
     corrections: bool = False,
 ) -> pd.DataFrame:
-    """Add the level of `total_points`, or with `accumulate` of each `player`'s running `points`."""
-    history = History(order_by, session, corrections)
-    return score_frame(
-        frame,
-        _levels_plan(
-            columns, accumulate, opening, decimal, history if history != History() else None
-        ),
+    """Add the level of `total_points`, or of each `player`'s running sum of `points`.
+
+    Args:
+        frame: The rows to score. It is left unchanged.
+        columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
+        accumulate: Read each session's `points` and add them up, in place of `total_points`.
+        opening: Each `player`'s `total_points` before the first row, such as an earlier run's
+            players.
+        decimal: The decimal mark, where text such as `2.500` could go either way.
+        order_by: The column whose numbers or times put each player's rows in order.
+        session: The column that names a session within its player, so that a repeat counts once.
+        corrections: Points may be negative, and totals may go down.
+
+    Returns:
+        A new frame with `level`, `next_level_at`, `points_to_next`, and the error columns.
+
+    Raises:
+        ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
+
+    Example:
+        >>> score_wordz_levels(pd.DataFrame({"total_points": [99, 2500]}))["level"].tolist()
+        [0, 5]
+    """
+    plan = _following_players(
+        levels_job,
+        columns,
+        opening,
+        Settings(number_format=number_format_for(decimal)),
+        accumulate=accumulate,
+        order_by=order_by,
+        session=session,
+        corrections=corrections,
     )
+    return score_frame(frame, plan)
 
 
 def score_wordz_history(
@@ -130,9 +179,41 @@ def score_wordz_history(
     session: str | None = None,
     corrections: bool = False,
 ) -> WordzHistory:
-    """Like `score_wordz_levels`, with the players, the levels to write back, and the level-ups."""
-    history = History(order_by, session, corrections, lists_level_ups=True)
-    plan = _levels_plan(columns, accumulate, opening, decimal, history)
+    """Like `score_wordz_levels`, with the players and the levels to write back.
+
+    Args:
+        frame: The rows to score. It is left unchanged.
+        columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
+        accumulate: Read each session's `points` and add them up, in place of `total_points`.
+        opening: Each `player`'s `total_points` before the first row, such as an earlier run's
+            players.
+        decimal: The decimal mark, where text such as `2.500` could go either way.
+        order_by: The column whose numbers or times put each player's rows in order.
+        session: The column that names a session within its player, so that a repeat counts once.
+        corrections: Points may be negative, and totals may go down.
+
+    Returns:
+        The scored rows, and the tables that `--players`, `--changes` and `--level-ups` write.
+
+    Raises:
+        ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
+
+    Example:
+        >>> sessions = pd.DataFrame({"player": "Wren", "points": [60, 70], "recorded_level": 0})
+        >>> score_wordz_history(sessions, accumulate=True).changes["level"].tolist()
+        [1]
+    """
+    plan = _following_players(
+        levels_job,
+        columns,
+        opening,
+        Settings(number_format=number_format_for(decimal)),
+        accumulate=accumulate,
+        order_by=order_by,
+        session=session,
+        corrections=corrections,
+        lists_level_ups=True,
+    )
     batches = score_batches(frame, plan)
     tables = (view_frame(batches, plan, name) for name in ("players", "changes", "level-ups"))
     return WordzHistory(with_results(frame, batches), *tables)
@@ -149,11 +230,34 @@ def score_wordz_replay(
     decimal: DecimalMark = None,
     order_by: str | None = None,
 ) -> WordzReplay:
-    """From a log of words to the scored words, the rounds and the players."""
-    options = word_options(Options(trim, marks_for(decimal)), SideFiles(), language, tile_set)
-    plan = _plan(
-        replay_job, options, columns, opening, None if order_by is None else History(order_by)
-    )
+    """From a log of words to the scored words, the rounds and the players.
+
+    Args:
+        frame: The rows to score. It is left unchanged.
+        columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
+        opening: Each `player`'s `total_points` before the first row, such as an earlier run's
+            players.
+        language: `fr` or `en`, for the rows that name none.
+        tile_set: A built-in name, the path of a table, or each letter's value.
+        trim: Drop spaces around words.
+        decimal: The decimal mark, where text such as `2.500` could go either way.
+        order_by: The column whose numbers or times put each player's rows in order.
+
+    Returns:
+        The scored words, and the tables that `--rounds` and `--players` write.
+
+    Raises:
+        ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
+
+    Example:
+        >>> log = pd.DataFrame({"word": ["par", "kiwi"], "kind": "required", "required_total": 2})
+        >>> log = log.assign(player="Wren", round=1, mode="circle")
+        >>> score_wordz_replay(log, language="fr").players["total_points"].tolist()
+        [603]
+    """
+    common = Settings(trim, number_format_for(decimal))
+    given = {"language": language, "tile_set": tile_set, "order_by": order_by}
+    plan = _following_players(replay_job, columns, opening, common, **given)
     batches = score_batches(frame, plan)
     rounds, players = (view_frame(batches, plan, name) for name in ("rounds", "players"))
     return WordzReplay(with_results(frame, batches), rounds, players)

@@ -1,32 +1,34 @@
 """`scorepipe wordz`."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipeline.commands.game import Game, group
 from pipeline.commands.options import (
     MAY_BE_NEGATIVE,
     AsJson,
+    Game,
     InputOptions,
     Paths,
     RunOptions,
+    TileSetOption,
     Word,
     command,
+    group,
     option,
     path_option,
 )
+from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
-from pipeline.games.tiles.options import TileSetOption
-from pipeline.games.wordz.history.options import Corrections, History, HistoryOptions, Session
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from pipeline.commands.invocation import Invocation
-    from pipeline.engine.job import Options
+    from pipeline.engine.job import Job
     from pipeline.engine.side_files import SideFiles
-    from pipeline.verify.subject import Subject
+    from pipeline.games.wordz.settings import WordzSettings
+    from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer(
     help="Score Wordz words, rounds and levels.",
@@ -49,6 +51,48 @@ Opening = Annotated[
 ]
 
 
+_PANEL = "Database exports"
+
+
+@dataclass(frozen=True)
+class HistoryOptions:
+    order_by: Annotated[
+        str | None,
+        option(
+            _PANEL,
+            "--order-by",
+            metavar="COLUMN",
+            help="Take each player's rows in this order: a number, a date or a time.",
+        ),
+    ] = None
+    changes: Annotated[
+        str | None,
+        path_option(
+            "--changes",
+            help="One row for each player whose stored level must change.",
+            panel=_PANEL,
+        ),
+    ] = None
+    level_ups: Annotated[
+        str | None,
+        path_option("--level-ups", help="One row for each time that a level rose.", panel=_PANEL),
+    ] = None
+
+
+Session = Annotated[
+    str | None,
+    option(
+        _PANEL,
+        "--session",
+        metavar="COLUMN",
+        help="Names a session within its player, so that a repeat counts once.",
+    ),
+]
+Corrections = Annotated[
+    bool, option(_PANEL, "--corrections", help="Points may be negative, and totals may go down.")
+]
+
+
 @command(app, "wordz words words.csv --language fr -o points.csv")
 def words(
     inputs: Paths,
@@ -59,10 +103,11 @@ def words(
 ) -> None:
     """Word points. Reads word and language."""
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.wordz.words import WORDS, word_options
+    from pipeline.games.wordz.settings import load_settings
+    from pipeline.games.wordz.words import WORDS
 
     call = Invocation(running, reading)
-    call.score(WORDS, inputs, word_options(call.options, call.files, language, tile_set))
+    call.score(WORDS, inputs, load_settings(call.settings, call.files, tile_set, language=language))
 
 
 @command(app, "wordz rounds rounds.csv -o bonuses.csv")
@@ -96,20 +141,15 @@ def levels(
     Reads total_points, and if present player and recorded_level.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.wordz.history.jobs import levels_job
+    from pipeline.games.wordz.history.levels import levels_job
 
     if opening and not accumulate:
         raise ScorepipeError(
             "--opening needs --accumulate: cumulative totals already hold the earlier points."
         )
-    call = Invocation(running, reading, players=players, **exports.tables())
-    history = exports.history(session, corrections)
-    call.score(
-        levels_job(history, accumulates=accumulate),
-        inputs,
-        needs={"player": "--players"} if players and not accumulate else None,
-        opening=_opening(call, opening or None, history),
-    )
+    call = Invocation(running, reading, players=players)
+    given = {"accumulate": accumulate, "session": session, "corrections": corrections}
+    _follow_players(call, levels_job, inputs, exports, opening or None, **given)
 
 
 @command(app, "wordz replay logs/ -o words.parquet --opening march.csv --players april.csv")
@@ -131,24 +171,39 @@ def replay(
     Reads player, round, mode, word, kind, required_total and language, in any row order.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.wordz.history.jobs import replay_job
-    from pipeline.games.wordz.words import word_options
+    from pipeline.games.wordz.replay import replay_job
 
-    call = Invocation(running, reading, rounds=rounds, players=players, **exports.tables())
-    options = word_options(call.options, call.files, language, tile_set)
-    history = exports.history()
-    call.score(replay_job(history), inputs, options, opening=_opening(call, opening, history))
+    call = Invocation(running, reading, rounds=rounds, players=players)
+    _follow_players(
+        call, replay_job, inputs, exports, opening, tile_set=tile_set, language=language
+    )
 
 
-def _opening(
-    call: "Invocation", path: str | None, history: History | None
-) -> "pd.DataFrame | None":
-    """Read the opening totals, and leave the call with the headers that are its input's."""
-    from pipeline.games.wordz.opening import input_headers, load_opening
+def _follow_players(
+    call: "Invocation",
+    job_for: "Callable[[WordzSettings], Job[Any]]",
+    inputs: list[str],
+    exports: HistoryOptions,
+    opening: str | None,
+    **given: Any,
+) -> None:
+    """Run a job that gives players their levels, with the settings that are `given`."""
+    from pipeline.games.wordz.history.opening import input_headers, load_opening
+    from pipeline.games.wordz.settings import load_settings
 
-    known = load_opening(path, call.options, call.files, call.headers, history)
-    call.headers = input_headers(call.headers, history, has_opening=path is not None)
-    return known
+    call.add_tables({"changes": exports.changes, "level-ups": exports.level_ups})
+    settings = load_settings(
+        call.settings,
+        call.files,
+        order_by=exports.order_by,
+        tracks_changes=exports.changes is not None,
+        lists_level_ups=exports.level_ups is not None,
+        **given,
+    )
+    known = load_opening(opening, settings, call.files, call.headers)
+    call.headers = input_headers(call.headers, settings, has_opening=opening is not None)
+    needs = {"player": "--players"} if "players" in call.tables else None
+    call.score(job_for(settings), inputs, settings, needs=needs, opening=known)
 
 
 @command(explanations, "explain wordz cœur --language fr")
@@ -157,15 +212,15 @@ def wordz(
 ) -> None:
     """A word's letter values, and its points."""
     from pipeline.commands.explaining import show_working
-    from pipeline.engine.job import Options
+    from pipeline.engine.job import Settings
     from pipeline.engine.side_files import SideFiles
     from pipeline.games.wordz.explain import explain_word, print_word
-    from pipeline.games.wordz.words import word_options
+    from pipeline.games.wordz.settings import load_settings
 
     if not language and not tile_set:
         raise ScorepipeError("Pass --language fr or --language en; there is no default.")
-    options = word_options(Options(), SideFiles(), language, tile_set)
-    show_working(explain_word(word, options), print_word, as_json)
+    settings = load_settings(Settings(), SideFiles(), tile_set, language=language)
+    show_working(explain_word(word, settings), print_word, as_json)
 
 
 @command(explanations, "explain level 2500", context_settings=MAY_BE_NEGATIVE)
@@ -180,36 +235,36 @@ def level(
     show_working(explain_level(total), print_level, as_json)
 
 
-def _words_subject(
-    options: "Options",
+def _words_spec(
+    settings: "Settings",
     files: "SideFiles",
     tile_set: TileSetOption = None,
     language: Language = None,
-) -> "Subject":
-    from pipeline.games.wordz.subjects import words_subject
-    from pipeline.games.wordz.words import word_options
+) -> "VerifySpec":
+    from pipeline.games.wordz.settings import load_settings
+    from pipeline.games.wordz.verify import words_spec
 
-    return words_subject(word_options(options, files, language, tile_set))
-
-
-def _rounds_subject(options: "Options", files: "SideFiles") -> "Subject":
-    from pipeline.games.wordz.subjects import rounds_subject
-
-    return rounds_subject(options)
+    return words_spec(load_settings(settings, files, tile_set, language=language))
 
 
-def _levels_subject(options: "Options", files: "SideFiles") -> "Subject":
-    from pipeline.games.wordz.subjects import levels_subject
+def _rounds_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":
+    from pipeline.games.wordz.verify import rounds_spec
 
-    return levels_subject(options)
+    return rounds_spec(settings)
+
+
+def _levels_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":
+    from pipeline.games.wordz.verify import levels_spec
+
+    return levels_spec(settings)
 
 
 WORDZ = Game(
     [group("wordz", app)],
     explanations,
     {
-        "wordz-words": _words_subject,
-        "wordz-rounds": _rounds_subject,
-        "wordz-levels": _levels_subject,
+        "wordz-words": _words_spec,
+        "wordz-rounds": _rounds_spec,
+        "wordz-levels": _levels_spec,
     },
 )

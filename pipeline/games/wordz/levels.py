@@ -1,16 +1,25 @@
-"""Wordz levels from cumulative totals."""
+"""The job that gives each cumulative total its level."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from pipeline.batch import Scored
 from pipeline.columns.checks import Checks
+from pipeline.columns.frames import frame_of
 from pipeline.columns.numbers import LARGEST, whole_numbers
-from pipeline.engine.job import PLAYER, Column, Job, Options, Result
-from pipeline.games.wordz.highest import HighestTotals
-from pipeline.games.wordz.level_formula import levels_of
-from pipeline.summary.counts import Mismatches
-from pipeline.summary.tally import Tally
+from pipeline.columns.partitions import ROW_ORDER
+from pipeline.columns.text import text_or_empty
+from pipeline.engine.job import PLAYER, Column, Result, RowJob, Settings
+from pipeline.games.wordz.players import follow_totals, players_table, with_levels
+from pipeline.games.wordz.report import WRONG_LEVELS, players_findings
+from pipeline.games.wordz.rules import levels_of
+from pipeline.summary.by_key import ByKey
+from pipeline.summary.model import Findings
+from pipeline.summary.spread import spread_of
+from pipeline.summary.tally import Counting, Tally
 
 RECORDED_LEVEL = Column(
     "recorded_level",
@@ -19,29 +28,49 @@ RECORDED_LEVEL = Column(
     "extra",
     aliases=("level", "stored_level", "current_level", "niveau", "المستوى"),
 )
-WRONG_LEVELS = Mismatches(
-    "stored level",
-    "wrong",
-    "Wrong stored levels",
-    ("player", "total_points", "recorded_level", "level", "level_delta"),
-    "level_delta",
-)
 
 
-def _tallies(options: Options) -> Sequence[Tally]:
-    return WRONG_LEVELS, HighestTotals()
-
-
-def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
+def score_totals(frame: pd.DataFrame, checks: Checks, settings: Settings) -> pd.DataFrame:
     """The level of each `total_points`."""
-    return levels_of(
-        whole_numbers(
-            frame["total_points"], "total_points", checks, options.marks, 0, LARGEST
-        ).values
+    totals = whole_numbers(
+        frame["total_points"], "total_points", checks, settings.number_format, 0, LARGEST
+    )
+    return levels_of(pd.Series(totals.values, copy=False))
+
+
+def _stretches(scored: Scored) -> pd.DataFrame | None:
+    if "player" not in scored.batch.columns:
+        return None
+    totals = pd.arrays.IntegerArray(scored.values("total_points"), ~scored.good)
+    return frame_of(
+        {
+            "player": text_or_empty(scored.batch.columns["player"]),
+            ROW_ORDER: np.arange(len(scored)),
+            **dict.fromkeys(("first", "last", "highest"), totals),
+            "drops": np.zeros(len(scored), np.int8),
+            "complete": scored.good,
+        }
     )
 
 
-LEVELS = Job(
+def _report_highest(partitions: list[pd.DataFrame]) -> Findings:
+    players = pd.concat(partitions)
+    players = players[players["player"] != ""].sort_values(ROW_ORDER, ignore_index=True)
+    players = with_levels(players.assign(total_points=players["highest"]))
+    return players_findings(players) + Findings(tables={"players": lambda: players_table(players)})
+
+
+def _tallies(settings: Settings) -> Sequence[Tally[Any]]:
+    rows = spread_of("level", "Rows at each level")
+    without_players = Counting(
+        lambda scored: {} if "player" in scored.batch.columns else {"rows": rows.measure(scored)},
+        lambda state: rows.report(state["rows"]) if state else Findings(),
+    )
+    highest = ByKey("player", _stretches, follow_totals, _report_highest)
+    return WRONG_LEVELS, highest, without_players
+
+
+LEVELS = RowJob(
     name="wordz-levels",
     title="Wordz levels",
     noun="total",
@@ -68,7 +97,7 @@ LEVELS = Job(
     ),
     main="level",
     codes={},
-    score=score,
+    score=score_totals,
     tallies=_tallies,
     recorded="recorded_level",
     totals_by_player=False,

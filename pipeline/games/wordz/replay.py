@@ -1,5 +1,6 @@
 """Wordz from the raw words: word points, then rounds with their bonus, then each player's level."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Scored
+from pipeline.columns.aggregates import Groups, summable
 from pipeline.columns.arrays import (
     labels_for_codes,
     mask_from_indices,
@@ -15,34 +17,39 @@ from pipeline.columns.arrays import (
     smallest_integers,
 )
 from pipeline.columns.checks import Checks
-from pipeline.columns.choices import UNKNOWN, read_choices
 from pipeline.columns.frames import as_column, frame_of, to_table
-from pipeline.columns.groups import Groups
 from pipeline.columns.keys import counting_keys, read_keys, without_leading_zeros
 from pipeline.columns.numbers import LARGEST, whole_numbers
-from pipeline.columns.splits import POSITION
-from pipeline.columns.sums import summable
-from pipeline.engine.batches import View
-from pipeline.engine.job import PLAYER, Column
-from pipeline.engine.passes import Combined, GroupedJob
-from pipeline.games.wordz import words as word_points
-from pipeline.games.wordz.players import TOO_LARGE, PlayerCounts, players_view
-from pipeline.games.wordz.rounds import (
+from pipeline.columns.partitions import ROW_ORDER
+from pipeline.columns.text import UNKNOWN, read_choices
+from pipeline.engine.grouped import Combined, GroupedJob
+from pipeline.engine.job import PLAYER, Column, Job, View
+from pipeline.games.wordz.history.changes import CHANGE_FIGURES, change_tallies, player_views
+from pipeline.games.wordz.history.ordering import (
+    HISTORY_COLUMNS,
+    Histories,
+    RowStatus,
+    history_columns,
+    read_history,
+    refuse_by_status,
+)
+from pipeline.games.wordz.history.totals import running_totals
+from pipeline.games.wordz.levels import RECORDED_LEVEL
+from pipeline.games.wordz.report import INCOMPLETE_PLAYERS, REPLAYED_ROUNDS, PlayerCounts
+from pipeline.games.wordz.rounds import ROUNDS, read_modes
+from pipeline.games.wordz.rules import (
     COUNTS,
     LARGEST_COUNT,
     MODES,
-    ROUNDS,
-    Mastery,
     impossible_counts,
     mastery_bonuses,
-    read_modes,
 )
-from pipeline.games.wordz.totals import add_up
-from pipeline.games.wordz.words import WORDS, WordOptions
-from pipeline.summary.best import Best
-from pipeline.summary.model import Figure, Findings
-from pipeline.summary.tally import added
+from pipeline.games.wordz.settings import WordzSettings
+from pipeline.games.wordz.words import WORDS, score_words
+from pipeline.summary.spread import Best
+from pipeline.summary.tally import Tally
 
+_SENT = ("player", "round", "normalized_word", "mode", "required_total", "is_required", "points")
 _WORD_COUNTS = ("letter_sum", "length", "points")
 # What can be wrong with a whole round: the column at fault, and the message.
 _CONFLICTS = {
@@ -62,12 +69,12 @@ _CONFLICTS = {
 }
 
 
-def read_log(frame: pd.DataFrame, checks: Checks, options: WordOptions) -> pd.DataFrame:
+def read_log(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
     """Each word's points, and what its row says of its round."""
-    words = word_points.score(frame, checks, options)
+    words = score_words(frame, checks, settings)
     words["mode"] = read_modes(frame["mode"], checks)
     required = whole_numbers(
-        frame["required_total"], "required_total", checks, options.marks, 0, LARGEST_COUNT
+        frame["required_total"], "required_total", checks, settings.number_format, 0, LARGEST_COUNT
     )
     words["required_total"] = required.values
     kinds = read_choices(frame["kind"], {"extra": 0, "required": 1})
@@ -79,7 +86,7 @@ def read_log(frame: pd.DataFrame, checks: Checks, options: WordOptions) -> pd.Da
     # Small whole numbers take an eighth of the room while they wait.
     for name in (*_WORD_COUNTS, "required_total"):
         words[name] = smallest_integers(words[name].to_numpy())
-    return words
+    return words.join(read_history(frame, checks, settings))
 
 
 def play_rounds(words: pd.DataFrame) -> pd.DataFrame:
@@ -88,24 +95,24 @@ def play_rounds(words: pd.DataFrame) -> pd.DataFrame:
     counted = ~words["refused"] & ~words["duplicate"]
     # Rounds are numbered as they first appear.
     is_first = np.diff(np.maximum.accumulate(ids), prepend=-1) > 0
-    rounds = words.loc[is_first, ["player", "round", POSITION]].reset_index(drop=True)
+    rounds = words.loc[is_first, ["player", "round", ROW_ORDER]].reset_index(drop=True)
 
     by_round = Groups(ids, len(rounds))
     rounds["required_found"] = by_round.where(counted & words["is_required"]).size()
     rounds["extra_found"] = by_round.where(counted & ~words["is_required"]).size()
     rounds["uncounted"] = by_round.where(~counted).size()
-    word_points = by_round.sum(summable(words["points"] * counted))
-    rounds["word_points"] = word_points.clip(max=TOO_LARGE).astype(np.int64)
+    points = by_round.sum(summable(words["points"] * counted))
+    is_too_large = points > LARGEST
+    rounds["word_points"] = np.where(is_too_large, 0, points).astype(np.int64)
 
     stating = by_round.where(~words["refused"])
     for name, conflict in (("mode", "two_modes"), ("required_total", "two_totals")):
-        stated = words[name].to_numpy(np.int64)
-        highest = stating.max(stated, 0)
+        highest = stating.max(words[name]).to_numpy("int64", na_value=0)
         rounds[name] = highest
-        rounds[conflict] = stating.where(stated != highest.take(ids)).size() > 0
+        rounds[conflict] = stating.any(words[name] != highest.take(ids))
     # A round whose every row is refused is left as a circle that requires nothing.
     too_many, none_required = impossible_counts(rounds)
-    rounds["impossible"] = too_many | none_required | (rounds["word_points"] > LARGEST)
+    rounds["impossible"] = too_many | none_required | is_too_large
     rounds["played"] = ~rounds[list(_CONFLICTS)].any(axis=1)
     rounds["complete"] = rounds["played"] & (rounds.pop("uncounted") == 0)
     rounds = mastery_bonuses(rounds)
@@ -114,40 +121,59 @@ def play_rounds(words: pd.DataFrame) -> pd.DataFrame:
 
 
 def find_rounds(words: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The faults that only a word's whole round shows, and the rounds. Adds each `round_id`."""
+    """The errors that only a word's whole round shows, and the rounds. Adds each `round_id`."""
     words["round_id"] = words.groupby(
         ["player", without_leading_zeros(words["round"])], sort=False
     ).ngroup()
     # Comparing text is slow, and only words with the same points can be the same.
-    alike = words[
-        (words["round_id"] * 2**20 + words["points"].astype("int64")).duplicated(keep=False)
-    ]
+    alike = words[words.duplicated(["round_id", "points"], keep=False)]
     repeats = alike.duplicated(["round_id", "refused", "normalized_word"])
     words["duplicate"] = mask_from_indices(alike.index[repeats], len(words))
     rounds = play_rounds(words)
-    faults = rounds[list(_CONFLICTS)].take(words["round_id"]).set_axis(words.index)
-    return faults.assign(duplicate=words["duplicate"]), rounds
+    errors = rounds[list(_CONFLICTS)].take(words["round_id"]).set_axis(words.index)
+    return errors.assign(duplicate=words["duplicate"]), rounds
 
 
-def earnings_of(rounds: pd.DataFrame) -> pd.DataFrame:
-    """The rounds as `add_up` takes them."""
-    points = rounds["round_points"] * rounds["played"]
-    return rounds[["player", POSITION]].assign(points=points, refused=~rounds["complete"])
-
-
-def replay(words: pd.DataFrame, opening: pd.DataFrame, options: WordOptions) -> Combined:
+def replay(rows: pd.DataFrame, opening: pd.DataFrame, settings: WordzSettings) -> Combined:
     """The rounds and players of a log, and the rows that only the whole log shows to be wrong."""
-    faults, rounds = find_rounds(words)
-    _, players = add_up(earnings_of(rounds), opening)
-    is_named = (rounds["player"] != "") & (rounds["round"] != "")
-    return Combined(faults, {"players": players, "rounds": rounds[is_named]})
+    histories = Histories(rows, opening)
+    words = histories.rows.assign(refused=histories.spoiling)
+    if "order" in opening:
+        words = words[words["status"] != RowStatus.ALREADY_COUNTED]
+    places, words = words.index, words.reset_index(drop=True)
+    errors, rounds = find_rounds(words)
+    results = errors.set_axis(places).reindex(histories.rows.index, fill_value=False)
+
+    # A round's points are earned at its last word.
+    last_words = Groups(words["round_id"].to_numpy(), len(rounds)).last(words.index.to_series())
+    earnings = rounds[["player", "complete"]].assign(
+        points=rounds["round_points"] * rounds["played"]
+    )
+    earnings = earnings.set_axis(places.take(last_words.to_numpy("int64")))
+    if settings.tracks_changes:
+        earnings = earnings.sort_index()
+    players = histories.players
+    by_player = Groups(earnings["player"].to_numpy(), len(players))
+    totals, closing = running_totals(earnings["points"], by_player, players["opening_total"])
+    if settings.lists_level_ups:
+        results["total_points"] = totals.astype("Int64")
+        results["total_before"] = results["total_points"] - earnings["points"].astype("Int64")
+
+    complete = players["complete"] & ~by_player.any(~earnings["complete"])
+    rounds["player"] = players["player"].array.take(rounds["player"])
+    groups = {
+        "players": histories.closing_players(total_points=closing, complete=complete),
+        "rounds": rounds[(rounds["player"] != "") & (rounds["round"] != "")],
+    }
+    return Combined(histories.in_input_order(results), groups)
 
 
 def refuse_conflicts(
-    frame: pd.DataFrame, words: pd.DataFrame, checks: Checks, options: WordOptions
+    frame: pd.DataFrame, words: pd.DataFrame, checks: Checks, settings: WordzSettings
 ) -> pd.DataFrame:
     """Refuse the rows that repeat a word or belong to an impossible round."""
     repeat = ('word "', frame["word"], '" was already found in this round; a word counts once')
+    refuse_by_status(frame, words["status"], checks, settings)
     checks.refuse(words["duplicate"].to_numpy(), "duplicate_word", "word", *repeat)
     for conflict, (column, why) in _CONFLICTS.items():
         checks.refuse(words[conflict].to_numpy(), "inconsistent_round", column, why)
@@ -166,34 +192,12 @@ def _rounds_view(scored: Scored) -> pa.Table:
     return to_table(rounds[["player", "round"]].join(frame_of(results)).join(rounds["complete"]))
 
 
-class RoundCounts:
-    """The tally of the rounds that a log holds."""
-
-    def measure(self, scored: Scored) -> dict[str, Any]:
-        rounds = scored.groups["rounds"]
-        return {
-            "rounds": len(rounds),
-            "incomplete": int((~rounds["complete"]).sum()),
-            "modes": Mastery().count(rounds, rounds["played"].to_numpy()),
-        }
-
-    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-        return added(earlier, later)
-
-    def report(self, state: dict[str, Any]) -> Findings:
-        findings = Mastery().report(state["modes"])
-        bonus = sum(mode["bonus"] for mode in state["modes"].values())
-        findings.figures[:0] = [
-            Figure("round_count", "Rounds", state["rounds"]),
-            Figure("incomplete_rounds", "Incomplete rounds", state["incomplete"]),
-            Figure("mastery_bonus", "Total mastery bonus", bonus),
-        ]
-        return findings
+def _tallies(settings: WordzSettings) -> Sequence[Tally[Any]]:
+    best = Best("points", "Best words", ("player", "word", "points"))
+    return *change_tallies(settings), best, INCOMPLETE_PLAYERS, PlayerCounts(), REPLAYED_ROUNDS
 
 
-_BEST_WORDS = Best("points", "Best words", ("player", "word", "points"))
-
-REPLAY = GroupedJob[WordOptions](
+REPLAY = GroupedJob[WordzSettings](
     name="wordz-replay",
     title="Wordz replay",
     noun="word",
@@ -221,15 +225,23 @@ REPLAY = GroupedJob[WordOptions](
             "The round's rows disagree about mode or required_total, or its counts cannot be."
         ),
     },
-    score=read_log,
+    parse=read_log,
     key="player",
-    sent=("player", "round", "normalized_word", "mode", "required_total", "is_required", "points"),
+    sent=(*_SENT, *HISTORY_COLUMNS),
     kept=("normalized_word", *_WORD_COUNTS),
     combine=replay,
     finish=refuse_conflicts,
     unsplittable="A round's words may be in any file",
-    tallies=lambda options: (_BEST_WORDS, PlayerCounts(), RoundCounts()),
-    views=lambda options: {"players": View(players_view), "rounds": View(_rounds_view)},
+    tallies=_tallies,
+    views=lambda settings: player_views(settings) | {"rounds": View(_rounds_view)},
     totals_by_player=False,
     key_figures=("rows", "refused", "player_count", "round_count", "incomplete_players"),
 )
+
+
+def replay_job(settings: WordzSettings) -> Job[WordzSettings]:
+    """The job, with the columns that it reads to work out who moves."""
+    if not settings.tracks_changes:
+        return REPLAY
+    reads = (*REPLAY.reads, RECORDED_LEVEL, *history_columns(settings))
+    return replace(REPLAY, reads=reads, key_figures=CHANGE_FIGURES)

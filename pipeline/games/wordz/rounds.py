@@ -1,31 +1,18 @@
-"""The Wordz mastery bonus."""
+"""The job that gives each round its mastery bonus."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
 import pandas as pd
 
-from pipeline.batch import Scored
-from pipeline.columns.arrays import Ints, Mask, null_unless
+from pipeline.columns.arrays import Ints, Values, null_unless
 from pipeline.columns.checks import Checks
-from pipeline.columns.choices import UNKNOWN, read_choices
 from pipeline.columns.frames import as_column, frame_of
-from pipeline.columns.groups import Groups
 from pipeline.columns.numbers import LARGEST, whole_numbers
-from pipeline.engine.job import PLAYER, Column, Job, Options, Result
-from pipeline.summary.model import Figure, Findings, Section
-from pipeline.summary.tally import Tally, added
-
-FULL_BONUS = 500
-MODES = ("circle", "grid", "other")
-OTHER = MODES.index("other")
-# Small enough that 500 times a count fits 64 bits.
-LARGEST_COUNT = 10**15
-COUNTS = ("required_total", "required_found", "extra_found")
+from pipeline.columns.text import UNKNOWN, read_choices
+from pipeline.engine.job import PLAYER, Column, Result, RowJob, Settings
+from pipeline.games.wordz.report import MASTERY
+from pipeline.games.wordz.rules import COUNTS, LARGEST_COUNT, impossible_counts, mastery_bonuses
 
 
-def read_modes(column: Any, checks: Checks) -> Ints:
+def read_modes(column: Values, checks: Checks) -> Ints:
     """Each row's place in MODES. An unknown mode is refused."""
     modes = read_choices(
         column, {"circle": 0, "cercle": 0, "grid": 1, "grille": 1, "other": 2, "autre": 2}
@@ -41,32 +28,23 @@ def read_modes(column: Any, checks: Checks) -> Ints:
     return modes
 
 
-def mastery_bonuses(rounds: pd.DataFrame) -> pd.DataFrame:
-    """Add `mastered` and `mastery_bonus` to rounds that have a `mode` and the COUNTS."""
-    required = rounds["required_total"].to_numpy()
-    mastered = (rounds["mode"] != OTHER) & (rounds["required_found"] == required)
-    words = np.maximum(required + rounds["extra_found"].to_numpy(), 1)
-    return rounds.assign(mastered=mastered, mastery_bonus=FULL_BONUS * required // words * mastered)
-
-
-def impossible_counts(rounds: pd.DataFrame) -> tuple[Mask, Mask]:
-    """The rounds that found more than they require, and the circles and grids that require none."""
-    too_many = rounds["required_found"] > rounds["required_total"]
-    none_required = (rounds["required_total"] == 0) & (rounds["mode"] != OTHER)
-    return too_many.to_numpy(), none_required.to_numpy()
-
-
-def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame:
+def score_rounds(frame: pd.DataFrame, checks: Checks, settings: Settings) -> pd.DataFrame:
     """Each round's mastery bonus, and with `word_points` its total."""
     columns = {"mode": read_modes(frame["mode"], checks)}
     for name in COUNTS:
         columns[name] = whole_numbers(
-            frame[name], name, checks, options.marks, 0, LARGEST_COUNT
+            frame[name], name, checks, settings.number_format, 0, LARGEST_COUNT
         ).values
     rows = mastery_bonuses(frame_of(columns))
     if "word_points" in frame:
         points = whole_numbers(
-            frame["word_points"], "word_points", checks, options.marks, 0, LARGEST, optional=True
+            frame["word_points"],
+            "word_points",
+            checks,
+            settings.number_format,
+            0,
+            LARGEST,
+            optional=True,
         )
         totals = null_unless(points.values + rows["mastery_bonus"], ~points.missing)
         rows["round_points"] = as_column(totals)
@@ -84,53 +62,7 @@ def score(frame: pd.DataFrame, checks: Checks, options: Options) -> pd.DataFrame
     return rows
 
 
-class Mastery:
-    """How often each mode's rounds are mastered."""
-
-    def measure(self, scored: Scored) -> dict[str, Any]:
-        return self.count(scored.workings, scored.good)
-
-    def count(self, rounds: pd.DataFrame, played: Mask) -> dict[str, Any]:
-        """The state of those rounds that were played."""
-        by_mode = Groups(rounds["mode"].to_numpy(np.intp), len(MODES)).where(played)
-        sizes = by_mode.size().tolist()
-        mastered = by_mode.where(rounds["mastered"]).size().tolist()
-        bonuses = by_mode.sum(rounds["mastery_bonus"]).tolist()
-        return {
-            mode: {"rounds": sizes[n], "mastered": mastered[n], "bonus": bonuses[n]}
-            for n, mode in enumerate(MODES)
-        }
-
-    def merge(self, earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-        return added(earlier, later)
-
-    def report(self, state: dict[str, Any]) -> Findings:
-        with_bonus = sum(state[mode]["rounds"] for mode in MODES[:OTHER])
-        mastered = sum(state[mode]["mastered"] for mode in MODES)
-        rows = [{"mode": mode, **state[mode]} for mode in MODES if state[mode]["rounds"]]
-        rate = round(100 * mastered / with_bonus, 1) if with_bonus else None
-        return Findings(
-            figures=[
-                Figure("mastered", "Rounds mastered", mastered),
-                Figure("mastery_rate", "Mastery rate, %", rate),
-            ],
-            sections=[
-                Section(
-                    "modes",
-                    "Rounds by mode",
-                    ("mode", "rounds", "mastered", "bonus"),
-                    rows,
-                    bars="rounds",
-                )
-            ],
-        )
-
-
-def _tallies(options: Options) -> Sequence[Tally]:
-    return (Mastery(),)
-
-
-ROUNDS = Job(
+ROUNDS = RowJob(
     name="wordz-rounds",
     title="Wordz rounds",
     noun="round",
@@ -162,7 +94,7 @@ ROUNDS = Job(
             "More required words were found than exist, or a circle or grid round requires none."
         ),
     },
-    score=score,
-    tallies=_tallies,
+    score=score_rounds,
+    tallies=lambda settings: [MASTERY],
     key_figures=("rows", "refused", "mastered", "mastery_rate", "mean"),
 )

@@ -1,7 +1,7 @@
-"""Wordz word points: the sum of the letter values, times the number of letters."""
+"""The job that scores words."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,76 +9,32 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import Ints, segment_sums
 from pipeline.columns.checks import Checks
-from pipeline.columns.choices import UNKNOWN, read_choices
 from pipeline.columns.frames import frame_of
-from pipeline.engine.job import PLAYER, Column, Job, Options, Result
-from pipeline.engine.side_files import SideFiles
-from pipeline.errors import ScorepipeError
-from pipeline.games.tiles.built_in import ENGLISH, FRENCH
+from pipeline.columns.text import UNKNOWN
+from pipeline.engine.job import PLAYER, Column, Result, RowJob
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
-from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
-from pipeline.summary.best import Best
-from pipeline.summary.spread import Spread
+from pipeline.games.wordz.rules import LANGUAGES, word_points
+from pipeline.games.wordz.settings import WordzSettings, read_languages
+from pipeline.summary.spread import Best, spread_of
 from pipeline.summary.tally import Tally
 
-LANGUAGES = {"fr": FRENCH, "en": ENGLISH}
-_SPELLINGS = {
-    **dict.fromkeys(["fr", "fra", "fre", "french", "français", "francais"], 0),
-    **dict.fromkeys(["en", "eng", "english", "anglais"], 1),
-}
-_REGION = r"[-_]([a-z]{2}|\d{3})$"
 
-
-@dataclass(frozen=True)
-class WordOptions(Options):
-    tile_set: TileSet | None = None
-    # For the rows that name none.
-    language: str | None = None
-
-    def stand_ins(self) -> Mapping[str, str]:
-        if self.language or self.tile_set:
-            return {"language": self.language or ""}
-        return {}
-
-    def latin_encoding(self) -> str:
-        return (self.tile_set or FRENCH).encoding
-
-
-def word_options(
-    common: Options, files: SideFiles, language: str | None, tiles: Tiles
-) -> WordOptions:
-    """The options of a job that scores words, checked."""
-    if language:
-        language_choice(language)
-    return WordOptions(common.trim, common.marks, load_tile_set(tiles, files), language)
-
-
-def language_choice(name: str) -> int:
-    """The place in LANGUAGES of the language that --language names."""
-    (choice,) = read_choices(pa.array([name]), _SPELLINGS, drop=_REGION)
-    if choice == UNKNOWN:
-        raise ScorepipeError(f'The language "{name}" is unknown; it must be fr or en.')
-    return int(choice)
-
-
-def tile_choices(frame: pd.DataFrame, options: WordOptions) -> tuple[list[TileSet], Ints]:
+def tile_choices(frame: pd.DataFrame, settings: WordzSettings) -> tuple[list[TileSet], Ints]:
     """The tile sets in play, and each row's place among them. --language fills empty cells."""
-    if options.tile_set:
-        return [options.tile_set], np.zeros(len(frame), np.int8)
-    default = language_choice(options.language) if options.language else UNKNOWN
+    if settings.tile_set:
+        return [settings.tile_set], np.zeros(len(frame), np.int8)
+    default = read_languages(pa.array([settings.language or ""]))[0]
     if "language" not in frame:
         return list(LANGUAGES.values()), np.full(len(frame), default, np.int8)
-    return list(LANGUAGES.values()), read_choices(
-        frame["language"], {**_SPELLINGS, "": default}, drop=_REGION
-    )
+    return list(LANGUAGES.values()), read_languages(frame["language"], default)
 
 
-def score(frame: pd.DataFrame, checks: Checks, options: WordOptions) -> pd.DataFrame:
+def score_words(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
     """The points of each `word` in its `language`."""
-    tile_sets, choices = tile_choices(frame, options)
+    tile_sets, choices = tile_choices(frame, settings)
     # French and English share an alphabet, so one reading serves both.
-    words = read_words(frame["word"], tile_sets[0], checks, trim=options.trim, fold=True)
+    words = read_words(frame["word"], tile_sets[0], checks, trim=settings.trim, fold=True)
     why = '" is unknown; it must be fr or en'
     checks.refuse(
         choices == UNKNOWN, "unknown_language", "language", 'language "', frame.get("language"), why
@@ -90,17 +46,17 @@ def score(frame: pd.DataFrame, checks: Checks, options: WordOptions) -> pd.DataF
     rows = frame_of(
         {"normalized_word": words.text, "letter_sum": letter_sum, "length": words.lengths}
     )
-    rows["points"] = rows["letter_sum"] * rows["length"]
+    rows["points"] = word_points(rows["letter_sum"], rows["length"])
     return rows
 
 
-def _tallies(options: WordOptions) -> Sequence[Tally]:
-    return Spread("points", "Spread of points"), Best(
+def _tallies(settings: WordzSettings) -> Sequence[Tally[Any]]:
+    return spread_of("points", "Spread of points"), Best(
         "points", "Best words", ("player", "word", "language", "points")
     )
 
 
-WORDS = Job(
+WORDS = RowJob(
     name="wordz-words",
     title="Wordz words",
     noun="word",
@@ -122,6 +78,6 @@ WORDS = Job(
     ),
     main="points",
     codes={**WORD_CODES, "unknown_language": "The language is neither French nor English."},
-    score=score,
+    score=score_words,
     tallies=_tallies,
 )

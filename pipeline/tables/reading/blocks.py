@@ -1,16 +1,39 @@
-"""Cutting delimited text into blocks of whole records, which can then be parsed in any order."""
+"""Delimited text in blocks of whole records, and the careful parsing of a block that Arrow refuses.
+
+Blocks can be parsed in any order. A malformed row keeps its place, its line and its text.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask
+from pipeline.batch import Batch
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    expand_runs,
+    mask_from_indices,
+    offsets_of,
+    rows_holding,
+    segment_sums,
+    text_bytes,
+    text_from_bytes,
+)
+from pipeline.columns.checks import Checks
 from pipeline.tables import limits
-from pipeline.tables.reading.headers import Layout
+from pipeline.tables.reading.headers import Dialect
 
 LF, CR, QUOTE, SPACE = b'\n\r" '
+
+MULTILINE_NOTICE = "Quoted cells ran over more than one line; a stray quote can look the same"
+BAD_BYTES = (
+    "holds bytes that are not valid text, shown as \\xNN; mend them, "
+    "or name the file's encoding with --encoding"
+)
 
 
 def _none() -> Ints:
@@ -63,14 +86,14 @@ def line_ends(data: Ints) -> Mask:
     return ends | lone
 
 
-def _paired(data: Ints, layout: Layout, *, more_follows: bool) -> Quotes | None:
+def _paired(data: Ints, dialect: Dialect, *, more_follows: bool) -> Quotes | None:
     """The quoted runs, if taking the quotes two by two makes sense."""
     places = np.flatnonzero(data == QUOTE)
     if len(places) % 2 and not more_follows:
         return None
     opens, closes = places[0::2], places[1::2]
     borders = np.zeros(256, bool)
-    borders[[LF, CR, QUOTE, ord(layout.separator or "\n")]] = True
+    borders[[LF, CR, QUOTE, ord(dialect.separator or "\n")]] = True
     if not (
         borders.take(data.take(opens - 1, mode="clip")).all()
         and borders.take(data.take(closes + 1, mode="clip")).all()
@@ -79,11 +102,11 @@ def _paired(data: Ints, layout: Layout, *, more_follows: bool) -> Quotes | None:
     return Quotes(opens, np.append(closes, len(data)) if len(places) % 2 else closes)
 
 
-def _scanned(content: bytes, layout: Layout, *, more_follows: bool) -> Quotes:
+def _scanned(content: bytes, dialect: Dialect, *, more_follows: bool) -> Quotes:
     """The quoted runs among stray quotes. An unclosed one spoils its own line and no other."""
-    separator = re.escape(layout.separator or "\n").encode()
+    separator = re.escape(dialect.separator or "\n").encode()
     border = rb"[\r\n" + separator + rb"]"
-    after_space = rb"|(?<=" + separator + rb' ")' if layout.padded else b""
+    after_space = rb"|(?<=" + separator + rb' ")' if dialect.padded else b""
     cell = re.compile(
         rb'"(?:(?<=\A")|(?<=' + border + rb'")' + after_space + rb")"
         rb'(?:(?P<quoted>(?:[^"]++|"")*+(?:"(?='
@@ -110,11 +133,11 @@ def _scanned(content: bytes, layout: Layout, *, more_follows: bool) -> Quotes:
     return Quotes(places[0::2], places[1::2], np.array(unclosed, np.intp), regular=False)
 
 
-def _quotes(content: bytes, data: Ints, layout: Layout, *, more_follows: bool) -> Quotes:
+def _quotes(content: bytes, data: Ints, dialect: Dialect, *, more_follows: bool) -> Quotes:
     if b'"' not in content:
         return Quotes()
-    return _paired(data, layout, more_follows=more_follows) or _scanned(
-        content, layout, more_follows=more_follows
+    return _paired(data, dialect, more_follows=more_follows) or _scanned(
+        content, dialect, more_follows=more_follows
     )
 
 
@@ -137,23 +160,23 @@ def _last_record_start(content: bytes, quotes: Quotes) -> int:
         end = int(quotes.opens[run])
 
 
-def split_blocks(name: str, chunks: Iterator[bytes], layout: Layout) -> Iterator[Block]:
+def split_blocks(name: str, chunks: Iterator[bytes], dialect: Dialect) -> Iterator[Block]:
     """The file's data rows, in blocks that end where a record does."""
-    line, content, to_skip = layout.first_line, b"", layout.skipped_bytes
+    line, content, to_skip = dialect.first_line, b"", dialect.skipped_bytes
     chunk = next(chunks, None)
     while chunk is not None:
         content += chunk[to_skip:]
         to_skip = max(0, to_skip - len(chunk))
         chunk = next(chunks, None)
         data = np.frombuffer(content, np.uint8)
-        quotes = _quotes(content, data, layout, more_follows=chunk is not None)
+        quotes = _quotes(content, data, dialect, more_follows=chunk is not None)
         if chunk is None:
             end = len(content)
         else:
             end = _last_record_start(content, quotes)
         if not end and len(content) > limits.ROW_BYTES:
             # No row is this long, so a quote that is still open was never closed.
-            quotes = _quotes(content, data, layout, more_follows=False)
+            quotes = _quotes(content, data, dialect, more_follows=False)
             end = _last_record_start(content, quotes) or (
                 len(content) - 1 if content.endswith(b"\n\n") else 0
             )
@@ -168,3 +191,122 @@ def split_blocks(name: str, chunks: Iterator[bytes], layout: Layout) -> Iterator
             count = int(np.count_nonzero(breaks)) + (not breaks[-1])
             yield Block(data, quotes.before(end), line, count, chunk is None)
             line, content = line + count, content[end:]
+
+
+def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
+    """The cells with invalid UTF-8 spelt out as escapes, and which those were."""
+    broken = np.zeros(len(cells), bool)
+    try:
+        cells.validate(full=True)
+    except pa.ArrowInvalid:
+        data, offsets = text_bytes(cells)
+        suspects = np.unique(rows_holding(np.flatnonzero(data >= 0x80), offsets))
+        raw = cells.view(pa.binary()).take(suspects).to_pylist()
+        mended = [cell and cell.decode("utf-8", "backslashreplace") for cell in raw]
+        broken[suspects] = [
+            bool(old) and new.encode() != old for old, new in zip(raw, mended, strict=True)
+        ]
+        cells = pc.replace_with_mask(
+            cells, mask_from_indices(suspects, len(cells)), pa.array(mended, pa.string())
+        )
+    return cells, broken
+
+
+def _flat_cells(block: Block, dialect: Dialect) -> tuple[pa.Array, Ints, Ints]:
+    """Every cell in order, and a spare empty one; each record's number of cells; and its end."""
+    data = np.append(block.data, np.uint8(LF)) if block.data[-1] not in (LF, CR) else block.data
+    quotes = block.quotes
+    is_end = line_ends(data)
+    borders = np.flatnonzero(
+        is_end | (data == ord(dialect.separator)) if dialect.separator else is_end
+    )
+    borders = borders[~quotes.cover(borders)] if len(quotes.opens) else borders
+    closing = is_end.take(borders)
+    ends = borders[closing]
+
+    kept = np.ones(len(data), bool)
+    kept[borders] = kept[quotes.opens] = False
+    kept[quotes.closes] = np.isin(quotes.closes + 1, quotes.opens)
+    kept[ends[(data.take(ends) == LF) & (data.take(ends - 1, mode="clip") == CR)] - 1] = False
+    if dialect.padded:
+        spaces = borders[~closing] + 1
+        kept[spaces[data.take(spaces) == SPACE]] = False
+    bounds = np.concatenate(
+        [[0], borders - np.searchsorted(np.flatnonzero(~kept), borders), [kept.sum()]]
+    )
+    return text_from_bytes(data[kept], bounds), np.diff(np.flatnonzero(closing), prepend=-1), ends
+
+
+def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
+    """`least_cells` is how many cells a row needs to reach the last required column."""
+    cells, counts, ends = _flat_cells(block, dialect)
+    cells, broken = repaired(cells)
+    offsets, width = offsets_of(counts), len(dialect.names)
+    lengths = np.diff(text_bytes(cells)[1])
+    breaks_before = np.searchsorted(np.flatnonzero(line_ends(block.data)), ends)
+    lines = block.first_line + np.append(0, breaks_before[:-1] + 1)
+    multiline = block.first_line + breaks_before > lines
+    unclosed = mask_from_indices(np.searchsorted(ends, block.quotes.unclosed), len(ends))
+
+    if dialect.separator:
+        written = (
+            segment_sums(pc.binary_length(pc.ascii_trim_whitespace(cells)).to_numpy(), offsets) > 0
+        )
+    else:
+        # With one column, a blank line is an empty cell, unless only blank lines follow it.
+        written = np.ones(len(ends), bool)
+        if block.is_last:
+            filled = (lengths[:-1] > 0) | mask_from_indices(
+                np.searchsorted(ends, block.quotes.opens), len(ends)
+            )
+            written[np.flatnonzero(filled).max(initial=-1) + 1 :] = False
+    rows = np.flatnonzero(written)
+    starts, counts, spare = offsets[rows], counts[rows], len(cells) - 1
+    columns = [
+        cells.take(np.where(place < counts, starts + place, spare)) for place in range(width)
+    ]
+
+    filled_before = offsets_of(lengths > 0)
+    surplus = filled_before[starts + counts] > filled_before[starts + np.minimum(counts, width)]
+    if surplus.any():
+        extra = counts[surplus] - width + 1
+        tails = pa.ListArray.from_arrays(
+            offsets_of(extra), cells.take(expand_runs(starts[surplus] + width - 1, extra)[1])
+        )
+        columns[-1] = pc.replace_with_mask(
+            columns[-1], surplus, pc.binary_join(tails, dialect.separator)
+        )
+
+    checks = Checks(len(rows))
+    why = "the row has a quote that is never closed; close it, or double it inside a quoted cell"
+    checks.refuse(unclosed[rows], "malformed_row", None, why)
+    sizes = (f"the header has {width} cells and this row has ", counts, "; ")
+    why = (
+        "the surplus is kept in the last column. Put quotes around a cell that holds the separator"
+    )
+    checks.refuse(surplus, "malformed_row", None, *sizes, why)
+    checks.refuse(
+        counts < least_cells,
+        "malformed_row",
+        None,
+        *sizes,
+        f'it ends before "{dialect.names[least_cells - 1]}"',
+    )
+    if broken.any():
+        owners, places = expand_runs(starts, counts)
+        at_fault = np.minimum(places - starts[owners], width - 1)
+        for place in np.unique(at_fault[broken[places]]):
+            failing = mask_from_indices(owners[broken[places] & (at_fault == place)], len(rows))
+            name = dialect.names[place]
+            checks.refuse(
+                failing, "invalid_encoding", name, f'{name} "', columns[place], f'" {BAD_BYTES}'
+            )
+    checks.notice(MULTILINE_NOTICE, multiline)
+    table = pa.Table.from_arrays(columns, names=list(dialect.names))
+    return Batch(
+        table,
+        lines=lines[rows],
+        errors=checks.errors,
+        blank_lines=len(ends) - len(rows),
+        notices=checks.notices,
+    )

@@ -12,13 +12,12 @@ import pyarrow.csv
 
 from pipeline.batch import Batch
 from pipeline.columns.arrays import text_bytes, to_arrow
-from pipeline.columns.names import Wanted
+from pipeline.columns.names import ColumnSpec
 from pipeline.tables import limits
 from pipeline.tables.reading.base import Load, ReadOptions
-from pipeline.tables.reading.blocks import SPACE, Block, split_blocks
-from pipeline.tables.reading.cells import parse_carefully
+from pipeline.tables.reading.blocks import SPACE, Block, parse_carefully, split_blocks
 from pipeline.tables.reading.encodings import Text
-from pipeline.tables.reading.headers import Layout, find_layout, headless_names
+from pipeline.tables.reading.headers import Dialect, find_dialect, headless_names
 from pipeline.tables.reading.streams import Bytes
 
 _HEAD_BYTES = 1 << 18
@@ -27,20 +26,20 @@ _SMALL_BYTES = 1 << 14
 
 class DelimitedFile:
     def __init__(
-        self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]
+        self, content: Bytes, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
     ) -> None:
         self._content, self._options = content, options
         self._text = Text(content, options.encoding, notices)
         # Set for a file so small that it may share a batch with others of the same separator.
         self.small_with: str | None = None
         if options.no_header:
-            self._layout = Layout(headless_names(wanted), None)
+            self._dialect = Dialect(headless_names(wanted), None)
         else:
             head = self._head()
-            self._layout = find_layout(content.name, head, wanted, notices)
-            self.small_with = self._layout.separator if len(head) <= _SMALL_BYTES else None
-        self.schema = pa.schema([(name, pa.string()) for name in self._layout.names])
-        places = wanted.locate(self._layout.names, content.name, [])
+            self._dialect = find_dialect(content.name, head, wanted, notices)
+            self.small_with = self._dialect.separator if len(head) <= _SMALL_BYTES else None
+        self.schema = pa.schema([(name, pa.string()) for name in self._dialect.names])
+        places = wanted.locate(self._dialect.names, content.name, [])
         self._least_cells = 1 + max((places.get(name, 0) for name in wanted.required), default=0)
 
     def _head(self) -> bytes:
@@ -59,39 +58,39 @@ class DelimitedFile:
 
     def loads(self) -> Iterator[tuple[Load, float]]:
         chunks = self._text.chunks(self._options.block_bytes, last_time=True)
-        for block in split_blocks(self._content.name, chunks, self._layout):
+        for block in split_blocks(self._content.name, chunks, self._dialect):
             share = 1.0 if block.is_last else self._content.share_read
             for part in self._within_cell_limit(block):
                 yield partial(self._parse, part), share
 
     def _within_cell_limit(self, block: Block) -> Iterator[Block]:
         """Short rows under a wide header are small as text, but every missing cell takes room."""
-        parts = block.line_count * len(self._layout.names) // limits.BATCH_CELLS
+        parts = block.line_count * len(self._dialect.names) // limits.BATCH_CELLS
         if not parts:
             return iter([block])
         size = len(block.data) // parts + 1
         chunks = (
             block.data[start : start + size].tobytes() for start in range(0, len(block.data), size)
         )
-        layout = replace(self._layout, skipped_bytes=0, first_line=block.first_line)
-        return split_blocks(self._content.name, chunks, layout)
+        dialect = replace(self._dialect, skipped_bytes=0, first_line=block.first_line)
+        return split_blocks(self._content.name, chunks, dialect)
 
     def _parse(self, block: Block) -> Batch:
-        table = _parse_well_formed(block, self._layout)
+        table = _parse_well_formed(block, self._dialect)
         if table is None:
-            batch = parse_carefully(block, self._layout, self._least_cells)
+            batch = parse_carefully(block, self._dialect, self._least_cells)
         else:
             batch = Batch(table, lines=range(block.first_line, block.first_line + block.line_count))
-        batch.is_delimited, batch.semicolon_file = True, self._layout.separator == ";"
+        batch.is_delimited, batch.semicolon_file = True, self._dialect.separator == ";"
         return batch
 
 
-def _parse_well_formed(block: Block, layout: Layout) -> pa.Table | None:
+def _parse_well_formed(block: Block, dialect: Dialect) -> pa.Table | None:
     """The block's rows, if each line is one row with all its cells."""
     # Arrow would drop a byte-order mark from the first cell.
-    if layout.padded or not block.quotes.regular or block.data[:3].tobytes() == codecs.BOM_UTF8:
+    if dialect.padded or not block.quotes.regular or block.data[:3].tobytes() == codecs.BOM_UTF8:
         return None
-    places = [str(place) for place in range(layout.width)]
+    places = [str(place) for place in range(dialect.width)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(block.data)),
@@ -99,7 +98,7 @@ def _parse_well_formed(block: Block, layout: Layout) -> pa.Table | None:
                 column_names=places, use_threads=False, block_size=len(block.data) + 1
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.separator or "\x1f",
+                delimiter=dialect.separator or "\x1f",
                 quote_char='"' if len(block.quotes.opens) else False,
             ),
             pyarrow.csv.ConvertOptions(
@@ -110,14 +109,14 @@ def _parse_well_formed(block: Block, layout: Layout) -> pa.Table | None:
     except pa.ArrowInvalid:
         return None
     columns = [to_arrow(column) for column in table.columns]
-    named = len(layout.names)
+    named = len(dialect.names)
     if len(table) != block.line_count or any(
         len(text_bytes(column)[0]) for column in columns[named:]
     ):
         return None
-    if layout.separator and _may_have_blank_row(columns):
+    if dialect.separator and _may_have_blank_row(columns):
         return None
-    return pa.Table.from_arrays(columns[:named], names=list(layout.names))
+    return pa.Table.from_arrays(columns[:named], names=list(dialect.names))
 
 
 def _may_have_blank_row(columns: list[pa.Array]) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipeline.columns.names import Wanted
+from pipeline.columns.names import ColumnSpec
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
 from pipeline.wording import counted
@@ -17,7 +17,7 @@ _MOST_LINES_SAMPLED = 2000
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     names: tuple[str, ...]
     # None in a file of one column, where a line is a cell whatever it holds.
     separator: str | None
@@ -30,7 +30,7 @@ class Layout:
     first_line: int = 1
 
 
-def headless_names(wanted: Wanted) -> tuple[str, ...]:
+def headless_names(wanted: ColumnSpec) -> tuple[str, ...]:
     """The name that --no-header gives the file's one column."""
     if len(wanted.required) != 1:
         raise ScorepipeError(
@@ -39,7 +39,9 @@ def headless_names(wanted: Wanted) -> tuple[str, ...]:
     return (wanted.headers.get(wanted.required[0]) or wanted.required[0],)
 
 
-def header_row(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, tuple[bool, int, int]]:
+def header_row(
+    rows: Sequence[Sequence[str]], wanted: ColumnSpec
+) -> tuple[int, tuple[bool, int, int]]:
     """The row that is most like a header, and how good a one it is.
 
     Only titles may lie above it.
@@ -99,7 +101,7 @@ def _cells(lines: Sequence[str], separator: str, *, padded: bool = True) -> tupl
         return lines[0].rstrip("\r\n").split(separator), 1
 
 
-def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> Layout:
+def find_dialect(name: str, head: bytes, wanted: ColumnSpec, notices: list[str]) -> Dialect:
     """The header and the separator that best fit the wanted columns, from the first lines."""
     lines = []
     for found in _LINE.finditer(head.decode("utf-8", "surrogateescape")):
@@ -142,7 +144,7 @@ def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> L
         named -= 1
     if samples and not any(samples[0][named:]):
         width = max(named, len(samples[0]))
-    return Layout(
+    return Dialect(
         names=tuple(_readable(cell) for cell in names[:named]),
         separator=separator if len(names) > 1 else None,
         padded=padded,
@@ -152,7 +154,7 @@ def find_layout(name: str, head: bytes, wanted: Wanted, notices: list[str]) -> L
     )
 
 
-def _explain_odd_header(name: str, line: str, cells: Sequence[str], wanted: Wanted) -> None:
+def _explain_odd_header(name: str, line: str, cells: Sequence[str], wanted: ColumnSpec) -> None:
     """Stop with the cause, where listing the header's cells would not show it."""
     if re.search("[\x00-\x08\x0e-\x1a\x1c-\x1f]", line):
         raise ScorepipeError(

@@ -1,5 +1,6 @@
 """Several files as one table, with the run's own columns found in each."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from pipeline.batch import Batch, append_columns, joined
 from pipeline.columns.arrays import (
+    fits_int64,
     integer_type,
     stored_bytes,
     to_arrow,
@@ -18,18 +20,17 @@ from pipeline.columns.arrays import (
     without_dictionary,
     without_views,
 )
-from pipeline.columns.checks import ERROR_COLUMNS, Fault
-from pipeline.columns.names import Wanted, name_key
+from pipeline.columns.checks import ERROR_COLUMNS, RowError
+from pipeline.columns.names import ColumnSpec, name_key
 from pipeline.columns.text import as_text, is_text, text_or_empty
-from pipeline.tables.formats import suffixes
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import FILE_CODES, Load, ReadOptions
 from pipeline.tables.reading.delimited import DelimitedFile
-from pipeline.tables.reading.nested import nested_column, nested_paths
+from pipeline.tables.reading.json import nested_column, nested_paths
 from pipeline.tables.reading.opening import open_table
+from pipeline.tables.reading.parquet import CATEGORICAL, with_wide_codes
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS
-from pipeline.tables.reading.union import conformed, united
-from pipeline.tables.sources import Source
+from pipeline.tables.sources import Source, suffixes
 
 _FEWEST_FILES_JOINED = 32
 _FILES_IN_BATCH = 256
@@ -58,7 +59,7 @@ class Shape:
 
 class InputFile:
     def __init__(
-        self, source: Source, wanted: Wanted, options: ReadOptions, notices: list[str]
+        self, source: Source, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
     ) -> None:
         self.source, self.name, self._options = source, source.location.name, options
         if open_own := options.own_formats.get(suffixes(self.name)[0]):
@@ -162,11 +163,11 @@ def _keep_earlier_faults(batch: Batch, options: ReadOptions) -> None:
     if not is_text(codes.type):
         return
     fresh = np.ones(len(batch), bool)
-    for fault in batch.faults:
-        fresh[fault.rows] = False
+    for error in batch.errors:
+        fresh[error.rows] = False
     for code in (*FILE_CODES, *(() if options.decimal_known else ("ambiguous_number",))):
         if len(rows := np.flatnonzero(to_mask(pc.equal(as_text(codes), code)) & fresh)):
-            batch.faults.append(Fault(rows, code, None, text_or_empty(messages).take(rows)))
+            batch.errors.append(RowError(rows, code, None, text_or_empty(messages).take(rows)))
 
 
 def _with_source(batch: Batch, options: ReadOptions) -> Batch:
@@ -182,7 +183,11 @@ class Inputs:
     """Opens every file's header at once, so that a fault in any stops the run before it starts."""
 
     def __init__(
-        self, sources: Sequence[Source], wanted: Wanted, options: ReadOptions, notices: list[str]
+        self,
+        sources: Sequence[Source],
+        wanted: ColumnSpec,
+        options: ReadOptions,
+        notices: list[str],
     ) -> None:
         self.options = options
         self.files = [InputFile(source, wanted, options, notices) for source in sources]
@@ -232,3 +237,69 @@ def _in_shared_batches(loads: Iterator[Load]) -> Iterator[Load]:
     # Small files are read here, since threads would only take turns at the GIL.
     while batches := [load() for load in islice(loads, _FILES_IN_BATCH)]:
         yield partial(joined, batches)
+
+
+def _keys(names: Sequence[str]) -> list[tuple[str, int]]:
+    seen: Counter[str] = Counter()
+    keys = []
+    for key in map(name_key, names):
+        seen[key] += 1
+        keys.append((key, seen[key]))
+    return keys
+
+
+def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
+    """A type that holds every value exactly. Text is the last resort, since a float would round."""
+    kinds = kinds - {pa.null()} or kinds
+    if len(kinds) == 1:
+        return kinds.pop()
+    if all(pa.types.is_dictionary(kind) and is_text(kind.value_type) for kind in kinds):
+        return pa.dictionary(pa.int32(), pa.string())
+    if all(map(fits_int64, kinds)):
+        return pa.int64()
+    if all(map(pa.types.is_floating, kinds)):
+        return pa.float64()
+    return pa.string()
+
+
+def _common_field(fields: Sequence[pa.Field]) -> pa.Field:
+    first = fields[0]
+    if all(field.type == first.type and field.metadata == first.metadata for field in fields):
+        return first
+    kind = _common_type({field.type for field in fields})
+    # What one file says of its column, such as the values of an enum, is not true of the others.
+    return pa.field(
+        first.name, kind, metadata={CATEGORICAL: ""} if pa.types.is_dictionary(kind) else None
+    )
+
+
+def united(schemas: Sequence[pa.Schema]) -> pa.Schema:
+    """Every column of any of the files, matched by name, in a type that holds all its values."""
+    if len(schemas) == 1:
+        return schemas[0]
+    fields: dict[tuple[str, int], list[pa.Field]] = {}
+    for schema in schemas:
+        for key, field in zip(_keys(schema.names), schema, strict=True):
+            fields.setdefault(key, []).append(field)
+    common = [with_wide_codes(_common_field(same)) for same in fields.values()]
+    if all(schema.equals(schemas[0]) for schema in schemas):
+        return pa.schema(common, schemas[0].metadata)
+    return pa.schema([field.with_nullable(True) for field in common])
+
+
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """A file's rows under the united schema."""
+    present = dict(zip(_keys(table.column_names), table.columns, strict=True))
+    columns = []
+    for key, field in zip(_keys(schema.names), schema, strict=True):
+        column = to_arrow(present[key]) if key in present else pa.nulls(len(table))
+        if column.type == pa.null():
+            column = pa.nulls(len(table), field.type)
+        elif field.type == pa.string():
+            column = as_text(column)
+        elif pa.types.is_dictionary(field.type):
+            column = column.cast(field.type)
+        elif column.type != field.type:
+            column = without_dictionary(column).cast(field.type)
+        columns.append(column)
+    return pa.Table.from_arrays(columns, schema=schema)

@@ -2,16 +2,15 @@
 
 import re
 
-from pipeline.columns.names import Wanted
+from pipeline.columns.names import ColumnSpec
 from pipeline.errors import ScorepipeError
-from pipeline.tables.formats import FORMATS, suffixes
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import ReadOptions, TableFile
 from pipeline.tables.reading.delimited import DelimitedFile
-from pipeline.tables.reading.json_lines import JsonFile
+from pipeline.tables.reading.json import JsonFile
 from pipeline.tables.reading.parquet import ParquetFile
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, Bytes
-from pipeline.tables.sources import Source
+from pipeline.tables.sources import FORMATS, Source, suffixes
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET = rb"PAR1[ -~]?[^ -~\r\n]"
@@ -38,7 +37,7 @@ _UNREADABLE = {
 
 
 def open_table(
-    source: Source, wanted: Wanted, options: ReadOptions, notices: list[str]
+    source: Source, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
 ) -> TableFile:
     """The reader for the format that the file's content shows."""
     name = source.location.name

@@ -12,7 +12,7 @@ from pipeline.columns.arrays import stored_bytes, to_arrow, with_dictionary, wit
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import as_text, is_text
 from pipeline.tables.reading.base import Load, ReadOptions
-from pipeline.tables.reading.cells import BAD_BYTES, repaired
+from pipeline.tables.reading.blocks import BAD_BYTES, repaired
 from pipeline.tables.reading.headers import check_width
 from pipeline.tables.reading.streams import Bytes
 
@@ -203,7 +203,7 @@ class ParquetFile:
             columns.append(column)
             fields.append(field.with_type(column.type))
         table = pa.Table.from_arrays(columns, schema=pa.schema(fields, self.schema.metadata))
-        return Batch(table, lines=range(line, line + len(piece)), faults=checks.faults)
+        return Batch(table, lines=range(line, line + len(piece)), errors=checks.errors)
 
 
 def _looked_up_bytes(column: pa.Array) -> int:

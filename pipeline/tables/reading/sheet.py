@@ -1,13 +1,17 @@
-"""The one sheet of a workbook that holds a run's rows."""
+"""The sheet of a workbook that holds a run's rows, with its cells as typed columns."""
 
+import datetime
+import re
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from pipeline.batch import Batch
-from pipeline.columns.names import Wanted
+from pipeline.columns.names import ColumnSpec
+from pipeline.columns.text import value_text
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import Load, ReadOptions
@@ -19,13 +23,15 @@ from pipeline.tables.reading.headers import (
 )
 from pipeline.tables.reading.streams import Bytes
 from pipeline.tables.reading.workbook import DAMAGE, Merge, Rows, Workbook
-from pipeline.tables.reading.workbook_cells import cell_text, typed_column
 from pipeline.wording import counted, listed
+
+# Spreadsheets keep 15 digits.
+_EXACT_BELOW = 1e15
 
 
 class Sheet:
     def __init__(
-        self, content: Bytes, wanted: Wanted, options: ReadOptions, notices: list[str]
+        self, content: Bytes, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
     ) -> None:
         self._options = options
         with content.seekable() as stored, failures("read the workbook", content.name, *DAMAGE):
@@ -79,7 +85,7 @@ class Sheet:
             )
 
 
-def _header_place(rows: Rows, wanted: Wanted) -> tuple[int, tuple[bool, int, int]]:
+def _header_place(rows: Rows, wanted: ColumnSpec) -> tuple[int, tuple[bool, int, int]]:
     return header_row([list(map(cell_text, row)) for row in rows[:MOST_TITLE_LINES]], wanted)
 
 
@@ -108,7 +114,7 @@ def _named_sheet(book: Workbook, written: str) -> str:
     return named[0]
 
 
-def _fitting_sheet(book: Workbook, wanted: Wanted, notices: list[str]) -> tuple[str, Rows]:
+def _fitting_sheet(book: Workbook, wanted: ColumnSpec, notices: list[str]) -> tuple[str, Rows]:
     """The only sheet that has the wanted columns.
 
     A hidden one counts if no visible one has them.
@@ -125,3 +131,41 @@ def _fitting_sheet(book: Workbook, wanted: Wanted, notices: list[str]) -> tuple[
         hidden = "hidden " if chosen in book.hidden else ""
         notices.append(f'{book.name}: read the {hidden}sheet "{chosen}". --sheet picks another.')
     return chosen, sheets.get(chosen, [])
+
+
+def _is_whole(cell: Any) -> bool:
+    return type(cell) in (int, float) and abs(cell) < _EXACT_BELOW and cell == int(cell)
+
+
+def cell_text(cell: Any) -> str:
+    """What the cell would be in a CSV file."""
+    if _is_whole(cell):
+        return str(int(cell))
+    if type(cell) in (int, float):
+        # With exactly three decimals it could be taken for thousands.
+        if abs(cell) >= _EXACT_BELOW:
+            return f"{cell:.14E}"
+        return re.sub(r"(\.\d{3})$", r"\g<1>0", repr(cell))
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return value_text(cell) or ""
+
+
+def typed_column(cells: list[Any]) -> pa.Array:
+    """Typed where all the cells agree, and text otherwise."""
+    values = [None if cell == "" else cell for cell in cells]
+    present = [value for value in values if value is not None]
+    kinds = set(map(type, present))
+    if kinds and kinds <= {int, float} and max(map(abs, present)) < _EXACT_BELOW:
+        floats = pa.array(values, pa.float64())
+        if all(map(_is_whole, present)):
+            return floats.cast(pa.int64())
+        return floats
+    if kinds in ({bool}, {datetime.date}, {datetime.datetime}):
+        return pa.array(values)
+    if kinds == {datetime.date, datetime.datetime}:
+        # A time of midnight is read as a date.
+        moments = [value and datetime.datetime.fromisoformat(value.isoformat()) for value in values]
+        return pa.array(moments)
+    return pa.array([None if value is None else cell_text(value) for value in values], pa.string())

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from pipeline.tables.formats import output_format
+from pipeline.tables.sources import output_format
 from pipeline.tables.writing.staging import Output
 
 
@@ -21,7 +21,7 @@ def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
     """The sink for the format that the output's name asks for."""
     kind, compression = output_format(output.name, is_stream=output.is_stream)
     if kind == "parquet":
-        from pipeline.tables.writing.parquet.sink import ParquetSink
+        from pipeline.tables.writing.parquet import ParquetSink
 
         return ParquetSink(output)
     if kind == "xlsx":

@@ -11,7 +11,7 @@ import pyarrow as pa
 import xlsxwriter
 from xlsxwriter.exceptions import XlsxWriterException
 
-from pipeline.columns.arrays import to_arrow, without_dictionary
+from pipeline.columns.arrays import Values, to_arrow, without_dictionary
 from pipeline.columns.text import as_text, python_values
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
@@ -24,7 +24,7 @@ _REFUSED = {"bg_color": "#FFE0DD", "font_color": "#8A1108"}
 _INSTEAD = "Write .csv or .parquet instead."
 
 
-def _values(column: Any) -> list[Any]:
+def _values(column: Values) -> list[Any]:
     array = without_dictionary(to_arrow(column))
     is_native = (
         pa.types.is_integer(array.type)

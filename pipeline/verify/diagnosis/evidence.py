@@ -18,10 +18,10 @@ from pipeline.columns.arrays import (
     to_mask,
     without_dictionary,
 )
-from pipeline.columns.numbers import Marks, read_numbers
+from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.columns.text import as_text, join_texts, text_or_empty
-from pipeline.engine.job import Column, Job, Options
-from pipeline.engine.spool import Spool
+from pipeline.engine.job import Column, Job, Settings
+from pipeline.engine.spill import Spool
 from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL, Compared, Verdict, whole_answers
 
 # How many right rows, and how many wrong ones, a theory is fitted to.
@@ -40,17 +40,26 @@ class Outcomes:
 
     @classmethod
     def of(
-        cls, compared: Compared, rows: Ints, job: Job[Any], options: Options, results: Iterable[str]
+        cls,
+        compared: Compared,
+        rows: Ints,
+        job: Job[Any],
+        settings: Settings,
+        results: Iterable[str],
     ) -> "Outcomes":
         """Those rows of a comparison, with the answers for these results."""
-        given, marks = compared.batch.columns, options.for_batch(compared.batch).marks
+        given, number_format = (
+            compared.batch.columns,
+            settings.for_batch(compared.batch).number_format,
+        )
         read = [
             column
             for column in job.reads
             if column.name in job.rule_columns and column.name in given
         ]
         columns = {
-            column.name: _plainly(given[column.name], rows, column, marks) for column in read
+            column.name: _plainly(given[column.name], rows, column, number_format)
+            for column in read
         }
         columns[f"{_MARK}code"] = as_text(compared.results["error_code"].take(rows))
         columns[f"{_MARK}new"] = compared.is_new[rows]
@@ -63,7 +72,7 @@ class Outcomes:
         for name in (name for name in results if name in compared.actual):
             ours = without_dictionary(compared.results[name].take(rows))
             theirs = compared.actual[name].take(rows)
-            answers = whole_answers(theirs, ours.type, compared.answers.marks)
+            answers = whole_answers(theirs, ours.type, compared.answers.number_format)
             answers = np.where(compared.declined[rows], REFUSAL, answers)
             columns[f"{_MARK}answer {name}"] = np.where(failed, NO_WHOLE_NUMBER, answers)
             columns[f"{_MARK}expected {name}"] = ours
@@ -139,11 +148,11 @@ class Outcomes:
         return Outcomes(self.table.take(_spread_over(np.arange(len(self)))))
 
 
-def _plainly(cells: pa.Array, rows: Ints, column: Column, marks: Marks) -> pa.Array:
+def _plainly(cells: pa.Array, rows: Ints, column: Column, number_format: NumberFormat) -> pa.Array:
     """Some rows of a column as text, with numbers in their plain spelling."""
     if column.kind == "text":
         return as_text(column.as_text(cells.take(rows)))
-    numbers = read_numbers(cells.take(rows), marks)
+    numbers = read_numbers(cells.take(rows), number_format)
     return pc.if_else(numbers.readable, as_text(numbers.values), as_text(cells.take(rows)))
 
 
@@ -180,7 +189,7 @@ class Evidence:
 
     @classmethod
     def of(
-        cls, compared: Compared, job: Job[Any], options: Options, results: list[str]
+        cls, compared: Compared, job: Job[Any], settings: Settings, results: list[str]
     ) -> "Evidence":
         """The evidence of one batch."""
         verdicts, refusals = compared.verdicts, Counter[str]()
@@ -188,10 +197,10 @@ class Evidence:
         is_wrong = (verdicts > Verdict.match) & (verdicts < Verdict.missing)
         differing = np.flatnonzero(is_wrong | (compared.good & (verdicts >= Verdict.crashed)))
         right, failing = (
-            Outcomes.of(compared, rows, job, options, results) for rows in (agreeing, differing)
+            Outcomes.of(compared, rows, job, settings, results) for rows in (agreeing, differing)
         )
-        for fault in compared.checks.faults:
-            refusals[fault.code] += len(fault.rows)
+        for error in compared.checks.errors:
+            refusals[error.code] += len(error.rows)
         return cls(
             [right],
             [failing.by_validity()[0].thinned()],

@@ -11,7 +11,7 @@ from pipeline.columns.frames import frame_of
 from pipeline.columns.text import join_texts, text_or_empty
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.fault_model import Mistake, Model, Theory
-from pipeline.verify.subject import Subject
+from pipeline.verify.spec import VerifySpec
 from pipeline.wording import clipped, visible
 
 # Bad input that was accepted: its error code, and its kind if the subject tells kinds apart.
@@ -67,17 +67,17 @@ def _explanation(
 
 
 def explain(
-    differing: Outcomes, theories: dict[type[Model], Theory], subject: Subject
+    differing: Outcomes, theories: dict[type[Model], Theory], spec: VerifySpec
 ) -> tuple[Outcomes, dict[Cause, Explanation]]:
     """The rows that nothing explains, and what explains the others."""
-    job, options = subject.job, subject.options
+    job, settings = spec.job, spec.settings
     valid, accepted = differing.by_validity()
     explained = np.zeros(len(valid), bool)
     found = dict[Cause, Explanation]()
     for kind, theory in theories.items():
         if theory.faults and len(valid):
             answers = valid.answers(kind.column)
-            predicted, mended = theory.predictions(kind(frame_of(valid.cases), options))
+            predicted, mended = theory.predictions(kind(frame_of(valid.cases), settings))
             reproduced = (predicted == answers) & (answers != valid.expected(kind.column))
             explained |= reproduced
             needed = {
@@ -91,13 +91,13 @@ def explain(
     pending = np.ones(len(accepted), bool)
     for cause, explanation in found.items():
         if isinstance(cause[1], Mistake) and cause[1].accepts_as and len(accepted):
-            pending = ~job.run_columns(accepted.cases, cause[1].accepts_as(options)).good
+            pending = ~job.run_columns(accepted.cases, cause[1].accepts_as(settings)).good
             explanation.rows += int((~pending).sum())
     codes, ids = factorize(accepted.codes)
     for place, code in enumerate(codes.to_pylist()):
         kinds = np.full(len(accepted), "")
-        if code in subject.refusal_kinds:
-            kinds = subject.refusal_kinds[code](accepted.cases)
+        if code in spec.refusal_kinds:
+            kinds = spec.refusal_kinds[code](accepted.cases)
         rows = pending & (ids == place)
         for name in np.unique(kinds[rows]).tolist():
             found[code, name] = _explanation(accepted, rows & (kinds == name), ~pending, job.main)

@@ -15,8 +15,7 @@ from pipeline.columns.frames import frame_of
 from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.explanations import smallest_case
-from pipeline.verify.subject import Subject
-from pipeline.verify.traits import Traits, at_least
+from pipeline.verify.spec import Traits, VerifySpec, at_least
 from pipeline.wording import clipped, counted
 
 _MOST_PATTERNS = 5
@@ -109,13 +108,13 @@ def _message(
 
 
 def find_patterns(
-    differing: Outcomes, agreeing: Outcomes, subject: Subject, *, is_sample: bool
+    differing: Outcomes, agreeing: Outcomes, spec: VerifySpec, *, is_sample: bool
 ) -> Iterator[dict[str, Any]]:
     """Each pattern's `message`, the number of rows that it `covers`, and its smallest `example`."""
     both = Outcomes(pa.concat_tables([differing.table, agreeing.table]))
     size = len(differing)
-    main = subject.job.main
-    traits = subject.traits(frame_of(both.cases))
+    main = spec.job.main
+    traits = spec.traits(frame_of(both.cases))
     if both.has(main):
         traits |= at_least(f"should have a {main} of {{}}", both.expected(main))
     phrases, holds = _conditions(traits)

@@ -17,7 +17,7 @@ from pipeline.verify.diagnosis.explanations import Cause, Explanation, explain
 from pipeline.verify.diagnosis.patterns import find_patterns
 from pipeline.verify.diagnosis.search import find_theory
 from pipeline.verify.fault_model import Mistake, Model, Theory
-from pipeline.verify.subject import Subject
+from pipeline.verify.spec import VerifySpec
 from pipeline.wording import counted
 
 _MOST_DESCRIBED = 20_000
@@ -29,13 +29,13 @@ _ACCEPTED = {
 
 @dataclass(frozen=True)
 class Diagnoses:
-    subject: Subject
+    spec: VerifySpec
     has_baseline: bool = False
 
     def measure(self, scored: Compared) -> Evidence:
-        job, options = self.subject.job, self.subject.options
+        job, settings = self.spec.job, self.spec.settings
         return Evidence.of(
-            scored, job, options, [job.main, *(kind.column for kind in self.subject.models)]
+            scored, job, settings, [job.main, *(kind.column for kind in self.spec.models)]
         )
 
     def merge(self, earlier: Evidence, later: Evidence) -> Evidence:
@@ -47,14 +47,14 @@ class Diagnoses:
             return _findings([], [], state.differences, 0)
         state.spool_newest()
         sample = state.sample()
-        fitting = [kind for kind in self.subject.models if len(sample) and sample.has(kind.column)]
-        models = {kind: kind(frame_of(sample.cases), self.subject.options) for kind in fitting}
+        fitting = [kind for kind in self.spec.models if len(sample) and sample.has(kind.column)]
+        models = {kind: kind(frame_of(sample.cases), self.spec.settings) for kind in fitting}
         theories = {
             kind: find_theory(model, sample.answers(kind.column)) for kind, model in models.items()
         }
 
         spooled = map(state.spool.get, range(len(state.spool)))
-        checks = (partial(_checked, rows, theories, self.subject) for rows in spooled)
+        checks = (partial(_checked, rows, theories, self.spec) for rows in spooled)
         explained = 0
         found = dict[Cause, Explanation]()
         left = list[pa.Table]()
@@ -69,7 +69,7 @@ class Diagnoses:
         rows = []
         for (where, fault), explanation in found.items():
             if isinstance(where, str):
-                named = _accepted(self.subject, where, str(fault), explanation.rows, state.refusals)
+                named = _accepted(self.spec, where, str(fault), explanation.rows, state.refusals)
             elif isinstance(fault, Mistake):
                 named = {"kind": fault.kind, "message": fault.message, **dict(fault.particulars)}
             else:
@@ -81,8 +81,8 @@ class Diagnoses:
             rows.append({**named, "explains": explanation.rows, "example": explanation.example})
         rows.sort(key=lambda row: (not row.get("new"), -row["explains"], row["message"]))
         patterns = self._patterns(left, state)
-        for row in (*rows, *patterns) if self.subject.picture else ():
-            row["picture"] = self.subject.picture and self.subject.picture(row["example"])
+        for row in (*rows, *patterns) if self.spec.picture else ():
+            row["picture"] = self.spec.picture and self.spec.picture(row["example"])
         findings = _findings(rows, patterns, state.differences, explained)
         if sum(map(len, left)) == _MOST_DESCRIBED:
             findings.notices.append(
@@ -96,22 +96,20 @@ class Diagnoses:
         differing = Outcomes(pa.concat_tables(unexplained))
         agreeing = Outcomes(pa.concat_tables(part.table for part in state.right))
         return list(
-            find_patterns(
-                differing, agreeing, self.subject, is_sample=len(agreeing) < state.agreeing
-            )
+            find_patterns(differing, agreeing, self.spec, is_sample=len(agreeing) < state.agreeing)
         )
 
 
 def _checked(
-    rows: Outcomes, theories: dict[type[Model], Theory], subject: Subject
+    rows: Outcomes, theories: dict[type[Model], Theory], spec: VerifySpec
 ) -> tuple[int, Outcomes, dict[Cause, Explanation]]:
-    return len(rows), *explain(rows, theories, subject)
+    return len(rows), *explain(rows, theories, spec)
 
 
 def _accepted(
-    subject: Subject, code: str, sort: str, rows: int, refusals: Counter[str]
+    spec: VerifySpec, code: str, sort: str, rows: int, refusals: Counter[str]
 ) -> dict[str, Any]:
-    known = {**_ACCEPTED, **subject.acceptances}
+    known = {**_ACCEPTED, **spec.acceptances}
     kind, what = known.get(code, ("bad_input_accepted", f"input that the rules refuse as {code}"))
     if sort:
         message = f"Your program accepts {sort}, which the rules refuse as {code}"

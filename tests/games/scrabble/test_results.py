@@ -120,14 +120,14 @@ def random_event(rng):
 def oracle(games, cap, rulings, names):
     """Each row's code, and each division's and player's wins, losses, ties, spread and points."""
     codes, seen, booked, table = [], set(), set(), defaultdict(lambda: [0] * 5)
-    for *sitting, one, score, other, other_score, game in games:
-        one, other, where = names.get(one, one), names.get(other, other), tuple(sitting)
+    for *event_key, one, score, other, other_score, game in games:
+        one, other, where = names.get(one, one), names.get(other, other), tuple(event_key)
         same = (where, frozenset([(one, score), (other, other_score)]))
         slots = {(where, name) for name in (one, other)} - {(where, "Bye")}
         if one == other or same in seen:
             codes.append("pairing_mismatch" if one == other else "duplicate_game")
             for _, name in slots:
-                table[sitting[1], name]
+                table[event_key[1], name]
             continue
         codes.append(
             "winner_mismatch" if score < other_score else "double_booked" if slots & booked else ""
@@ -137,7 +137,7 @@ def oracle(games, cap, rulings, names):
         margin = rulings.get(game, score - other_score)
         for name, points, spread in ((one, score, margin), (other, other_score, -margin)):
             if name != "Bye":
-                row = table[sitting[1], name]
+                row = table[event_key[1], name]
                 row[0 if spread > 0 else 1 if spread < 0 else 2] += 1
                 row[3] += max(-cap, min(cap, spread))
                 row[4] += points * ("Bye" not in (one, other))

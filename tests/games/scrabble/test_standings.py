@@ -1,7 +1,9 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import pipeline
 from tests.support.commands import SAMPLES, read_rows
 
 # Game 1 is a tie. In game 2, ZA (11) was written as 21, which gave Cy the win. Game 4 has one
@@ -82,3 +84,32 @@ def test_a_bad_tile_file_names_its_line(cli, row):
     Path("in.csv").write_text("word\nA\n")
     Path("tiles.csv").write_text(f"letter,value\nA,1\n{row}\n")
     assert "tiles.csv, line 3" in cli.refusal("scrabble in.csv --tile-set tiles.csv")
+
+
+def ranked(scored):
+    table = pipeline.standings(scored)
+    return table[["player", "wins", "spread"]].to_numpy().tolist()
+
+
+def test_standings_come_from_the_frames_own_columns():
+    sheet = pd.DataFrame(
+        {"a": ["Al", "Alan"], "player_score": 400, "opponent": "Bo", "opponent_score": [300, 390]}
+    )
+    names = pd.DataFrame({"name": ["Alan"], "player": ["Al"]})
+    scored = pipeline.score_results(sheet, columns={"player": "a"}, names=names)
+    merged = scored.merge(pd.DataFrame({"opponent": ["Bo"], "club": ["North"]}))
+    assert ranked(merged) == [["Al", 2, 110], ["Bo", 0, -110]]
+    merged.loc[0, ["result", "spread"]] = "loss", -50
+    assert ranked(merged) == [["Bo", 1, 40], ["Al", 1, -40]]
+
+
+def test_standings_of_moves_keep_their_variant_and_their_edits():
+    moves = pd.DataFrame(
+        {"who": ["Al", "Bo", "Bo"], "move": ["8H RETAINS", "8H .......Z", "(A)"], "game": 1}
+    )
+    scored = pipeline.score_moves(moves, columns={"player": "who"}, bingo_bonus=0)
+    merged = scored.merge(pd.DataFrame({"game": [1], "board": ["top"]}))
+    # RETAINS is 16 without its bonus; RETAINSZ is 51, and going out earns 2.
+    assert ranked(merged) == [["Bo", 1, 37], ["Al", 0, -37]]
+    merged.loc[0, "score"] = 66
+    assert ranked(merged) == [["Al", 1, 13], ["Bo", 0, -13]]

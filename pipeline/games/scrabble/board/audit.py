@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,59 +11,58 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import null_unless, offsets_of, to_arrow, without_dictionary
 from pipeline.columns.frames import TEXT, as_column, frame_of
-from pipeline.columns.splits import POSITION
-from pipeline.games.scrabble.board.charts import turns_of_changed_games
+from pipeline.columns.partitions import ROW_ORDER
+from pipeline.engine.grouped import Combined
 from pipeline.games.scrabble.board.endings import ENDING_NOTES, work_out_endings
-from pipeline.games.scrabble.board.guessing import guess_tile_sets
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.racks import TileCounts, flag_surplus_tiles, flag_tiles_not_held
-from pipeline.games.scrabble.board.replay import Replay
-from pipeline.games.scrabble.board.seats import seats_of
-from pipeline.games.scrabble.board.settings import AuditOptions
+from pipeline.games.scrabble.board.replay import Replay, guess_tile_sets
+from pipeline.games.scrabble.board.seats import seats_of, turns_of_changed_games
 from pipeline.games.scrabble.board.slips import flag_wrong_scores, flag_wrong_totals, keep_totals
-from pipeline.games.scrabble.drawings import tile_rows, with_cross_words
-from pipeline.games.scrabble.variant import RACK_SIZE, Variant
+from pipeline.games.scrabble.report import tile_rows, with_cross_words
+from pipeline.games.scrabble.rules import RACK_SIZE, Variant
+from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.built_in import TILE_SETS
-from pipeline.summary.best import MOST_BEST
 from pipeline.summary.model import MOST_EXAMPLES
+from pipeline.summary.spread import MOST_BEST
 
-_TYPED_LOW = "No move has a capital letter, so lower case was not taken for blanks"
-
-
-@dataclass(frozen=True)
-class Audit:
-    # The results, the error columns and `refused`, under the index of the moves.
-    rows: pd.DataFrame
-    # Each with a POSITION: the tournament's `seats`, `notes` on whole games, and any `words`.
-    groups: dict[str, pd.DataFrame]
+_IN_MAIL = "Quoted lines of mail above or below the game were passed over"
+_ALL_LOWERCASE = "No move has a capital letter, so lower case was not taken for blanks"
 
 
-def audit_games(moves: pd.DataFrame, variants: Sequence[Variant], options: AuditOptions) -> Audit:
-    """Audit a frame of moves.
+def audit_games(
+    moves: pd.DataFrame, variants: Sequence[Variant], settings: ScrabbleSettings
+) -> Combined:
+    """Each move's results, error columns and `refused`, under its index; and tables of groups.
 
-    It also has `game_name`, `player`, POSITION, its place among the `variant`s, and whether we
-    `may_guess` another tile set.
+    Those are the tournament's `seats`, `notes` on whole games, the `turns` of games whose result
+    changed, and any `words`.
+
+    The frame of moves also has `game_name`, `player`, ROW_ORDER, its place among the `variant`s,
+    and whether we `may_guess` another tile set.
     """
     parts = list(moves.groupby("variant")) if len(variants) > 1 and len(moves) else [(0, moves)]
     audits = [
         _audit(replay, own)
         for n, part in parts
-        for replay, own in replays_of(part, variants[n], options)
+        for replay, own in replays_of(part, variants[n], settings)
     ]
     if len(audits) == 1:
         return audits[0]
     groups = {
-        name: pd.concat(audit.groups[name] for audit in audits).sort_values(POSITION, kind="stable")
+        name: pd.concat(audit.groups[name] for audit in audits).sort_values(
+            ROW_ORDER, kind="stable"
+        )
         for name in audits[0].groups
     }
-    return Audit(pd.concat(audit.rows for audit in audits).loc[moves.index], groups)
+    return Combined(pd.concat(audit.rows for audit in audits).loc[moves.index], groups)
 
 
 def replays_of(
-    moves: pd.DataFrame, variant: Variant, options: AuditOptions
+    moves: pd.DataFrame, variant: Variant, settings: ScrabbleSettings
 ) -> Iterator[tuple[Replay, pd.Index]]:
     """The checked replay for each tile set that these games turn out to use, and its moves."""
-    replay = Replay(moves, variant, options)
+    replay = Replay(moves, variant, settings)
     guesses = guess_tile_sets(moves, replay)
     if guesses.empty:
         yield _checked(replay), moves.index
@@ -71,10 +70,10 @@ def replays_of(
     for name, own in moves.groupby(moves["game"].map(guesses).fillna("")):
         if name:
             replay = Replay(
-                own.assign(guessed=True), replace(variant, tile_set=TILE_SETS[name]), options
+                own.assign(guessed=True), replace(variant, tile_set=TILE_SETS[name]), settings
             )
         else:
-            replay = Replay(own, variant, options)
+            replay = Replay(own, variant, settings)
         yield _checked(replay), own.index
 
 
@@ -91,20 +90,20 @@ def _checked(replay: Replay) -> Replay:
     return replay
 
 
-def _audit(replay: Replay, index: pd.Index) -> Audit:
-    rows = results_of(replay)
+def _audit(replay: Replay, index: pd.Index) -> Combined:
+    rows = _move_results(replay)
     seats = seats_of(replay)
     groups = {
         "seats": seats,
         "notes": _notes(replay),
         "turns": turns_of_changed_games(replay, seats),
     }
-    if replay.options.lists_words:
+    if replay.settings.lists_words:
         groups["words"] = _words(replay)
-    return Audit(rows.set_axis(index), groups)
+    return Combined(rows.set_axis(index), groups)
 
 
-def results_of(replay: Replay) -> pd.DataFrame:
+def _move_results(replay: Replay) -> pd.DataFrame:
     """The results of a checked replay, and what the tallies need to know of each move."""
     moves, words = replay.moves, replay.words
     has_words = replay.has_event(PLAY) & replay.good
@@ -123,8 +122,14 @@ def results_of(replay: Replay) -> pd.DataFrame:
             **{name: without_dictionary(column) for name, column in errors.items()},
         }
     )
-    if replay.options.word_list:
-        is_phony = replay.options.word_list.lacks(texts, replay.variant.tile_set)
+    if replay.settings.keeps_endings:
+        rows["finished"] = moves["ended"]
+        rows["end_points"] = moves["unwritten"]
+        rows["play_score"] = (
+            (moves["score"] - moves["bonus"]).astype("Int64").where(moves["stands"])
+        )
+    if replay.settings.word_list:
+        is_phony = replay.settings.word_list.lacks(texts, replay.variant.tile_set)
         offsets = offsets_of(is_phony).take(words.offsets)
         phonies = pc.binary_join(pa.ListArray.from_arrays(offsets, texts.filter(is_phony)), " ")
         moves["is_phony"] = has_words & (np.diff(offsets) > 0)
@@ -136,13 +141,13 @@ def _drawings(replay: Replay) -> pa.Array:
     """As JSON, for the few rows that a report could show: the first wrong plays, and the best."""
     moves = replay.moves
     drawings: dict[int, dict[str, object]] = {}
-    wrong = moves.loc[moves["wrong_score"] & replay.has_event(PLAY), POSITION]
+    wrong = moves.loc[moves["wrong_score"] & replay.has_event(PLAY), ROW_ORDER]
     for row in wrong.nsmallest(MOST_EXAMPLES).index:
         drawings[row] = {"board": replay.boards.picture(row, with_play=True)}
-    standing = moves.loc[moves["stands"], ["score", POSITION]].nlargest(
+    standing = moves.loc[moves["stands"], ["score", ROW_ORDER]].nlargest(
         MOST_BEST, "score", keep="all"
     )
-    best = standing.sort_values(["score", POSITION], ascending=[False, True]).index[:MOST_BEST]
+    best = standing.sort_values(["score", ROW_ORDER], ascending=[False, True]).index[:MOST_BEST]
     for row in best:
         words = np.arange(*replay.words.offsets[row : row + 2])
         drawn = tile_rows(replay.words.plays, words, replay.variant)
@@ -160,8 +165,13 @@ def _notes(replay: Replay) -> pd.DataFrame:
         "so that was used"
     )
     applying = {note: moves["ending"] == ending for ending, note in ENDING_NOTES.items()}
-    applying |= {_TYPED_LOW: moves["typed_low"], guess: np.full(len(moves), "guessed" in moves)}
-    games = moves[["game_name", POSITION]].rename(columns={"game_name": "game"})
+    applying |= {
+        _ALL_LOWERCASE: moves["all_lowercase"],
+        guess: np.full(len(moves), "guessed" in moves),
+    }
+    if "in_mail" in moves:
+        applying[_IN_MAIL] = moves["in_mail"]
+    games = moves[["game_name", ROW_ORDER]].rename(columns={"game_name": "game"})
     notes = [
         games[rows].drop_duplicates("game").assign(note=note) for note, rows in applying.items()
     ]
@@ -176,7 +186,7 @@ def _words(replay: Replay) -> pd.DataFrame:
     moves = replay.moves
     words = replay.words.as_lone_plays().astype({"word_multiplier": "Int64", "bingo": "boolean"})
     words = words[replay.good[words["move"]]].set_index("move")
-    rows = moves[[POSITION, "game_name", "player"]].rename(columns={"game_name": "game"})
+    rows = moves[[ROW_ORDER, "game_name", "player"]].rename(columns={"game_name": "game"})
     rows["turn"] = moves["line"].to_numpy()[moves["turn_of"]]
     adjustments = moves["score"].astype("Int64").where(replay.good & ~replay.has_event(PLAY))
     extra = moves["bonus"] + moves["unwritten"]

@@ -13,7 +13,7 @@ from pipeline.games.scrabble.board.moves import (
 )
 from pipeline.games.scrabble.board.racks import TileCounts
 from pipeline.games.scrabble.board.replay import Replay
-from pipeline.games.scrabble.variant import RACK_SIZE
+from pipeline.games.scrabble.rules import RACK_SIZE
 
 SCORELESS_TURNS = 6
 WENT_OUT, PASSED_OUT = 1, 2

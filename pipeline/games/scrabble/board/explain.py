@@ -5,19 +5,24 @@ import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
-from pipeline.columns.frames import to_records
+from pipeline.batch import joined
+from pipeline.columns.frames import to_frame, to_records, to_table
 from pipeline.columns.text import value_text
 from pipeline.commands.explaining import Working
+from pipeline.engine.grouped import GroupedJob
+from pipeline.engine.inputs import Input
+from pipeline.engine.plan import Plan
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.audit import replays_of
+from pipeline.games.scrabble.board.job import as_games
 from pipeline.games.scrabble.board.moves import PLAY
-from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.explain import explain_play
 from pipeline.games.scrabble.layout import MARKS, column_name
-from pipeline.games.scrabble.plays import PlayOptions
-from pipeline.games.scrabble.variant import Variant
+from pipeline.games.scrabble.rules import Variant
+from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.render.cells import cell
 
+_PLACE = ["game", "line", "player", "position", "recorded_score"]
 # Each premium's colour and name on a terminal.
 _PREMIUMS = {
     "QW": ("bright_red", "quadruple word"),
@@ -29,8 +34,41 @@ _PREMIUMS = {
 }
 
 
-def move_on_line(moves: pd.DataFrame, line: int | None, file: str) -> int:
-    """The row of the move on that line; without a line, of the last play."""
+def explain_row(plan: Plan, source: Input, line: int | None) -> Working:
+    """The results for that line of one file, with its working and its board.
+
+    Without a line, those of the last play.
+    """
+    job, settings = plan.job, plan.settings
+    assert isinstance(job, GroupedJob) and isinstance(settings, ScrabbleSettings)
+    path = source.locations[0].name
+    batch = joined([load() for load in source.loads])
+    if not len(batch):
+        raise ScorepipeError(f"{path} has no moves.")
+    if len(batch.files()) > 1:
+        raise ScorepipeError(f"{path} holds several files. Unpack any archive, and name one.")
+    rows = to_frame(to_table(job.parsed(batch, settings)[0]))
+    row = _row_on_line(rows, line, path)
+    if "unreadable" in batch.columns and (reason := batch.columns["unreadable"][row].as_py()):
+        raise ScorepipeError(f"{path}: {reason}.")
+
+    scored = job.run(batch, settings)
+    if job.key:
+        place = rows.rename(columns={"game_name": "game"}).loc[[row], _PLACE]
+        results = to_records(place)[0] | {
+            name: own[row].as_py() for name, own in scored.results.items()
+        }
+    else:
+        (results,) = plan.views()["output"].table(scored).slice(row, 1).to_pylist()
+    moves, (variant,) = as_games(rows[rows["game_name"] == rows["game_name"][row]], settings)
+    # A duplicate is shown on the board of the row that it repeats.
+    is_played = ~moves["duplicate"]
+    number = int(is_played.cumsum()[row]) - 1
+    explained = _explain_move(moves[is_played], variant, settings, number)
+    return results | {"refused": not scored.good[row]} | explained
+
+
+def _row_on_line(moves: pd.DataFrame, line: int | None, file: str) -> int:
     lines = moves["line"].to_numpy()
     if line is None:
         return int(np.flatnonzero(moves["event"] == PLAY).max(initial=0))
@@ -42,19 +80,20 @@ def move_on_line(moves: pd.DataFrame, line: int | None, file: str) -> int:
     return nearest
 
 
-def explain_move(moves: pd.DataFrame, variant: Variant, options: AuditOptions, row: int) -> Working:
+def _explain_move(
+    moves: pd.DataFrame, variant: Variant, settings: ScrabbleSettings, row: int
+) -> Working:
     """The working, the words and the board of one row of one game."""
-    ((replay, _),) = replays_of(moves, variant, options)
+    ((replay, _),) = replays_of(moves, variant, settings)
     good = bool(replay.good[row])
     words = replay.words.as_lone_plays()
     words = words[(words.pop("move") == row) & good]
-    scoring = PlayOptions(variant=replay.variant)
+    scoring = ScrabbleSettings(**vars(replay.variant))
     texts = [
         {name: value_text(value) or "" for name, value in word.items()}
         for word in to_records(words)
     ]
     return {
-        "refused": not good,
         "working": replay.workings(np.array([row]))[0].as_py() if good else None,
         "words": [explain_play(word, "tournament", scoring) for word in texts],
         "board": replay.boards.picture(row, with_play=good),

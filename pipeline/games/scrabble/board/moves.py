@@ -11,6 +11,8 @@ It has a row for each move. A game's rows stand together and in order.
     may_be_play      True for a malformed move after which nobody can know the board
     blanks           Optional: the positions of blanks in the word, such as `1;4`
     lone_dashes_pass Optional: if present, a `--` that withdraws nothing passes, whatever its score
+    id, in_mail      Optional: the game's own id, and whether it had lines of mail around it
+    idle_players     Optional: on a game's last row, a list of its players who never moved
     refused          True if the reader refused it. Such a play is still laid.
 """
 

@@ -18,7 +18,7 @@ from pipeline.columns.arrays import Ints, Mask, factorize, mask_from_indices, of
 from pipeline.columns.checks import Checks, MessagePart
 from pipeline.games.scrabble.board.notation import CLOSE, EMPTY, OPEN, Written, notation_of
 from pipeline.games.scrabble.layout import column_name
-from pipeline.games.scrabble.variant import RACK_SIZE, Variant
+from pipeline.games.scrabble.rules import RACK_SIZE, Variant
 
 _NEVER = np.iinfo(np.int32).max
 

@@ -8,7 +8,7 @@ from pipeline.columns.arrays import Ints, Mask, mask_from_indices, to_arrow
 from pipeline.games.scrabble.board.moves import EXCHANGE, PASS, PLAY, WITH_END_RACK
 from pipeline.games.scrabble.board.notation import BARE_BLANK, Written, bag_faces
 from pipeline.games.scrabble.board.replay import Replay
-from pipeline.games.scrabble.variant import RACK_SIZE
+from pipeline.games.scrabble.rules import RACK_SIZE
 
 
 class TileCounts:

@@ -1,5 +1,7 @@
 """What each move of some games is worth, or why that cannot be known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -31,13 +33,16 @@ from pipeline.games.scrabble.board.moves import (
 )
 from pipeline.games.scrabble.board.notation import BARE_BLANK, EMPTY, FOREIGN, notation_of
 from pipeline.games.scrabble.board.placement import Boards
-from pipeline.games.scrabble.board.settings import AuditOptions
 from pipeline.games.scrabble.board.words import formed_words
-from pipeline.games.scrabble.plays import score_plays
 from pipeline.games.scrabble.premiums import blank_squares
-from pipeline.games.scrabble.variant import RACK_SIZE, Variant
+from pipeline.games.scrabble.rules import RACK_SIZE, Variant, score_plays
+from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.tiles.built_in import ENGLISH, TILE_SETS
 
-_NO_MOVE = np.iinfo(np.int64).max
+# In a game of so many plays, another set would change more than one score.
+_LONG_GAME = 12
+# A set that is wrong this many times less often is the right one, and the rest are slips.
+_TIMES_BETTER = 4
 
 
 class Replay:
@@ -47,13 +52,13 @@ class Replay:
     stays      False for a play that is withdrawn
     score      0 for a refused move
     bonus      The part of a play's score that is a challenge bonus
-    typed_low  Whether the game has no capital, so that lower case is no blank
+    all_lowercase  Whether the game has no capital, so that lower case is no blank
     doubled    Whether an end rack counts twice in this game
     """
 
-    def __init__(self, moves: pd.DataFrame, variant: Variant, options: AuditOptions) -> None:
+    def __init__(self, moves: pd.DataFrame, variant: Variant, settings: ScrabbleSettings) -> None:
         self.variant = variant
-        self.options = options
+        self.settings = settings
         self.moves = moves.reset_index(drop=True)
         self.moves["game"] = np.cumsum(run_starts(self.moves["game"].to_numpy())) - 1
         self.notation = notation_of(variant.tile_set)
@@ -67,7 +72,7 @@ class Replay:
         why = "the play that is withdrawn could not be scored"
         self.checks.refuse(self.checks.refused[self.moves["turn_of"]], "board_unknown", None, why)
         self.words = formed_words(self.boards, self.has_event(PLAY) & self.good)
-        self.word_scores = score_plays(self.words.plays, variant.bingo_bonus)["score"].to_numpy()
+        self.word_scores = score_plays(self.words.plays, variant)["score"].to_numpy()
         self._score_moves()
         self._add_challenge_bonuses()
         self._refuse_foreign_scores()
@@ -96,14 +101,16 @@ class Replay:
             mask_from_indices(tiles.owners[is_letter & ~is_lower], size)
         )
         has_lower = self.in_game_with(mask_from_indices(tiles.owners[is_lower], size))
-        self.moves["typed_low"] = has_lower & ~has_capital
-        if self.moves["typed_low"].any():
+        self.moves["all_lowercase"] = has_lower & ~has_capital
+        if self.moves["all_lowercase"].any():
             tiles.codes[is_lower & ~has_capital.take(tiles.owners)] -= 1
         if "blanks" in self.moves:
             on_squares = tiles.codes >= EMPTY
             starts = offsets_of(on_squares).take(tiles.offsets)
             listed = self.moves["blanks"].where(self.has_event(PLAY))
-            blanks = blank_squares(listed, np.diff(starts), self.checks, self.options.position_base)
+            blanks = blank_squares(
+                listed, np.diff(starts), self.checks, self.settings.position_base
+            )
             places = np.flatnonzero(on_squares)[starts[blanks.rows] + blanks.positions]
             tiles.codes[places[is_letter[places]]] |= 1
 
@@ -171,11 +178,9 @@ class Replay:
 
         # Past the first play that could not be placed, a fault of placement proves nothing.
         spoils = ((placing.refused & plays) | moves["may_be_play"]) & stays
-        spoilt_at = (
-            moves.index.to_series().where(spoils, _NO_MOVE).groupby(moves["game"]).transform("min")
-        )
-        unknown = plays & (moves.index > spoilt_at)
-        line = moves["line"].to_numpy().take(spoilt_at, mode="clip")
+        is_spoilt = spoils.groupby(moves["game"]).cumsum() > spoils
+        unknown = plays & is_spoilt.to_numpy()
+        line = moves["line"].astype("Int64").where(spoils).groupby(moves["game"]).transform("first")
         self.checks.refuse(
             unknown,
             "board_unknown",
@@ -221,8 +226,8 @@ class Replay:
     def _add_challenge_bonuses(self) -> None:
         moves = self.moves
         moves["bonus"] = 0
-        if self.options.challenge_bonus:
-            earned = self.earned_bonus(self.options.challenge_bonus)
+        if self.settings.challenge_bonus:
+            earned = self.earned_bonus(self.settings.challenge_bonus)
             moves["bonus"] = (
                 (moves["recorded_score"] - moves["score"]).where(earned, 0).astype("int64")
             )
@@ -275,3 +280,33 @@ class Replay:
         return pc.if_else(
             is_bingo | (counts > 1) | (extra > 0), join_texts(sums, " = ", scores), sums
         )
+
+
+def _disagreements(replay: Replay, games: pd.Series) -> pd.Series:
+    moves = replay.moves
+    differs = (moves["score"] != moves["recorded_score"]).to_numpy(bool, na_value=False)
+    differs = differs & replay.has_event(PLAY, *WITH_END_RACK) & ~moves["refused"].to_numpy()
+    return pd.Series(differs).groupby(games.to_numpy()).sum()
+
+
+def guess_tile_sets(moves: pd.DataFrame, replay: Replay) -> pd.Series:
+    """By `game`, the name of a better set for those whose replay with English tiles goes wrong."""
+    games = moves["game"]
+    wrong = _disagreements(replay, games)
+    plays = pd.Series(replay.has_event(PLAY)).groupby(games.to_numpy()).sum()
+    suspects = wrong.index[(wrong > 1) | ((wrong == 1) & (plays < _LONG_GAME))]
+    moves = moves[moves["may_guess"] & games.isin(suspects)]
+    if moves.empty:
+        return pd.Series(dtype=str)
+
+    def disagreements_with(name: str) -> pd.Series:
+        variant = replace(replay.variant, tile_set=TILE_SETS[name])
+        return _disagreements(Replay(moves, variant, replay.settings), moves["game"])
+
+    others = pd.DataFrame(
+        {name: disagreements_with(name) for name in TILE_SETS if not name.startswith(ENGLISH.name)}
+    )
+    fewest, wrong = others.min(axis=1), wrong[others.index]
+    is_alone = others.eq(fewest, axis=0).sum(axis=1) == 1
+    is_better = (fewest * _TIMES_BETTER <= wrong) & (is_alone | (wrong >= _TIMES_BETTER))
+    return others.idxmin(axis=1)[is_better]

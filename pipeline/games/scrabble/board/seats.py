@@ -1,14 +1,19 @@
-"""What each player of each game takes to the tournament."""
+"""What each player of each game takes to the tournament, and how a changed result came about."""
 
 import numpy as np
 import pandas as pd
 
 from pipeline.columns.arrays import Ints
-from pipeline.columns.splits import POSITION
-from pipeline.columns.sums import NO_MAXIMUM
+from pipeline.columns.partitions import ROW_ORDER
 from pipeline.games.scrabble.board.moves import EXCHANGE, WITHDRAWN
 from pipeline.games.scrabble.board.replay import Replay
-from pipeline.games.scrabble.variant import RACK_SIZE
+from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.rules import RACK_SIZE
+from pipeline.games.scrabble.tournament.seats import decide_games, with_every_column
+from pipeline.summary.model import MOST_EXAMPLES
+
+# As many games as the list of changed results can name.
+MOST_CHARTS = MOST_EXAMPLES // 2
 
 
 def _fingerprints(replay: Replay) -> Ints:
@@ -25,7 +30,7 @@ def _fingerprints(replay: Replay) -> Ints:
 
 
 def seats_of(replay: Replay) -> pd.DataFrame:
-    """One row for each game and seat, with the POSITION of its first move."""
+    """One row for each game and seat, with the ROW_ORDER of its first move."""
     moves, new = replay.moves, replay.boards.new
     stands, on_board = moves["stands"], moves["score"] - moves["bonus"]
     sums = {
@@ -42,7 +47,7 @@ def seats_of(replay: Replay) -> pd.DataFrame:
     }
     if "is_phony" in moves:
         sums["phonies"] = moves["is_phony"]
-    columns = pd.DataFrame(sums).assign(best=on_board.where(stands, NO_MAXIMUM))
+    columns = pd.DataFrame(sums).assign(best=on_board.astype("Int64").where(stands))
     columns[["recorded", "refused"]] = moves[["recorded_total", "refused"]]
     # Moves of no known player share a seat number across games.
     seat_ids = moves.groupby(["game", "seat"], sort=False).ngroup()
@@ -54,8 +59,37 @@ def seats_of(replay: Replay) -> pd.DataFrame:
         "unwritten"
     )
 
-    firsts = moves.filter(["game_name", "division", "player", "ended", POSITION])[
-        ~seat_ids.duplicated()
-    ]
+    firsts = moves.filter(["game_name", "id", "division", "player", "ended", ROW_ORDER])
+    firsts = firsts[~seat_ids.duplicated()]
     firsts = firsts.rename(columns={"game_name": "game"}).reset_index(drop=True)
-    return firsts.join(seats.reset_index(drop=True))
+    seats = firsts.join(seats.reset_index(drop=True))
+    return _with_idle_players(seats, moves) if "idle_players" in moves else seats
+
+
+def _with_idle_players(seats: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
+    """A player who never moved still has a seat at the unfinished game."""
+    names = {"game_name": "game", "idle_players": "player"}
+    idle = moves.loc[moves["idle_players"].notna(), [*names, "id", ROW_ORDER]].rename(columns=names)
+    idle = idle.explode("player").reindex(columns=seats.columns, fill_value=0)
+    return pd.concat([seats, idle.assign(best=pd.NA).astype(seats.dtypes)], ignore_index=True)
+
+
+def turns_of_changed_games(replay: Replay, seats: pd.DataFrame) -> pd.DataFrame:
+    """The running totals, `recorded` and `recomputed`, of the first such games."""
+    differing = seats.loc[seats["total"] != seats["recorded"], "game"].unique()
+    decided = decide_games(with_every_column(seats[seats["game"].isin(differing)], Tournament()))
+    changed = decided[decided["result_changed"]].sort_values(ROW_ORDER)["game"].unique()
+    moves = replay.moves[replay.moves["game_name"].isin(changed[:MOST_CHARTS])]
+    by_seat = moves.groupby(["game", "seat"])
+    written = by_seat["written"].cumsum()
+    return pd.DataFrame(
+        {
+            "game": moves["game_name"],
+            "player": moves["player"],
+            "turn": by_seat.cumcount() + 1,
+            "recorded": moves["recorded_total"].fillna(written).astype("int64")
+            + by_seat["unwritten"].cumsum(),
+            "recomputed": by_seat["score"].cumsum() + by_seat["unwritten"].cumsum(),
+            ROW_ORDER: moves.groupby("game")[ROW_ORDER].transform("min"),
+        }
+    )

@@ -53,7 +53,7 @@ def flag_wrong_scores(replay: Replay) -> None:
     )
 
     def advice(rows: Ints) -> pa.Array:
-        could_be = replay.earned_bonus(_USUAL_BONUS)[rows] & (not replay.options.challenge_bonus)
+        could_be = replay.earned_bonus(_USUAL_BONUS)[rows] & (not replay.settings.challenge_bonus)
         text = f"; if it was challenged in vain, --challenge-bonus {_USUAL_BONUS} allows that"
         return pc.if_else(could_be, text, "")
 

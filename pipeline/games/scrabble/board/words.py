@@ -11,9 +11,7 @@ from pipeline.columns.arrays import Ints, Mask, expand_runs, offsets_of, run_sta
 from pipeline.columns.frames import frame_of
 from pipeline.columns.text import as_text, join_texts
 from pipeline.games.scrabble.board.placement import Boards
-from pipeline.games.scrabble.plays import Plays
-from pipeline.games.scrabble.premiums import Squares
-from pipeline.games.scrabble.variant import RACK_SIZE
+from pipeline.games.scrabble.rules import RACK_SIZE, Plays, Squares
 from pipeline.games.tiles.letters import Words
 
 

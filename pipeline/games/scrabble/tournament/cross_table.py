@@ -7,7 +7,7 @@ import pandas as pd
 
 from pipeline.columns.frames import TEXT, to_records
 from pipeline.columns.keys import unpadded
-from pipeline.games.scrabble.tournament.settings import RESULTS
+from pipeline.games.scrabble.rules import RESULTS
 from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Section
 from pipeline.tables.sources import in_natural_order
 

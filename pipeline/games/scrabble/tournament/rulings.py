@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.tournament.settings import LOSS, TIE, WIN, Ruling, Tournament
+from pipeline.games.scrabble.director import Ruling, Tournament
+from pipeline.games.scrabble.rules import LOSS, TIE, WIN
 from pipeline.summary.model import Row
 from pipeline.wording import listed
 

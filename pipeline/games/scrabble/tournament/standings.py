@@ -1,13 +1,17 @@
-"""The one implementation of standings."""
+"""The one implementation of standings; each player's statistics; and the event's records."""
 
 import pandas as pd
 
+from pipeline.columns.aggregates import summable
 from pipeline.columns.frames import TEXT
-from pipeline.columns.sums import NO_MAXIMUM, summable
-from pipeline.games.scrabble.tournament.settings import LOSS, TIE, WIN, Tournament
+from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.rules import LOSS, TIE, WIN, ranks
+from pipeline.summary.model import Row
 
 _SUMS = ["games", "wins", "losses", "ties", "spread", "points"]
 _READ = ["division", "player", "result", "spread", "total", "best", "complete", "played"]
+
+_FROM_MOVES = ["plays", "play_points", "bingos", "blanks_played", "exchanges", "challenged_off"]
 
 
 def by_player(seats: pd.DataFrame, totals: dict[str, str]) -> pd.DataFrame:
@@ -27,10 +31,10 @@ def _byes(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
         (byes["division"] == "") | (divisions == "").all(), own
     )
     byes["spread"] = capped(byes["spread"], tournament)
-    return byes.assign(total=0, best=NO_MAXIMUM, complete=True, played=False)
+    return byes.assign(total=0, best=pd.Series(dtype="Int64"), complete=True, played=False)
 
 
-def standings(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+def rank_players(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
     """One row for each division and player, in order of rank, from decided and capped seats."""
     seats = seats.loc[seats["named"], _READ]
     if tournament.byes:
@@ -43,23 +47,76 @@ def standings(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
         ties=counts & (seats["result"] == TIE),
         spread=summable(seats["spread"] * counts),
         points=summable(seats["total"] * played),
-        best_play=seats["best"].where(played, NO_MAXIMUM),
+        best_play=seats["best"].where(played),
     )
     table = by_player(seats, dict.fromkeys(_SUMS, "sum") | {"best_play": "max", "complete": "all"})
-    table["best_play"] = table["best_play"].astype("Int64").mask(table["best_play"] == NO_MAXIMUM)
-
-    table["half_wins"] = 2 * table["wins"] + table["ties"]
+    table.insert(1, "rank", ranks(table))
     # Division 2 comes before division 10.
     table["number"] = pd.to_numeric(table["division"].astype("str"), errors="coerce")
-    order = ["number", "division", "half_wins", "spread"]
-    table = table.sort_values(order, ascending=[True, True, False, False], ignore_index=True)
-    places = table.groupby("division").cumcount() + 1
-    ranks = places.mask(table.duplicated(order[1:]), 0).groupby(table["division"]).cummax()
-    table.insert(1, "rank", ranks.astype("int64"))
-    return table.drop(columns=["half_wins", "number"])
+    table = table.sort_values(["number", "division", "rank"], ignore_index=True)
+    return table.drop(columns="number")
 
 
 def capped(spreads: pd.Series, tournament: Tournament) -> pd.Series:
     """What each spread counts for."""
     cap = tournament.spread_cap
     return spreads if cap is None else spreads.clip(-cap, cap)
+
+
+def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
+    """One row for each row of the standings, without byes and spoilt games."""
+    counts = [name for name in (*_FROM_MOVES, "phonies") if name in seats]
+    played = seats.loc[seats["played"], ["division", "player", "total", "margin", *counts]]
+    played = played.assign(
+        games=1,
+        mean_score=played["total"].astype("float64"),
+        mean_opponent_score=(played["total"] - played["margin"]).astype("float64"),
+        high_game=played["total"],
+        low_game=played["total"],
+        biggest_win=played["margin"],
+    )
+    means = ["mean_score", "mean_opponent_score"]
+    extremes = {"high_game": "max", "low_game": "min", "biggest_win": "max"}
+    totals = {"games": "sum", **dict.fromkeys(means, "mean"), **extremes}
+    table = by_player(played, totals | dict.fromkeys(counts, "sum"))
+    table = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
+    table["biggest_win"] = table["biggest_win"].where(table["biggest_win"] > 0, None)
+    if "plays" in table:
+        table["play_points"] = table["play_points"] / table["plays"].replace(0, pd.NA)
+        table = table.rename(columns={"play_points": "mean_play"})
+        means.append("mean_play")
+    table[means] = table[means].astype("Float64").round(2)
+    table = ranked[["division", "player"]].merge(table, how="left")
+    return table.fillna({name: 0 for name in ("games", *counts) if name in table})
+
+
+def records(seats: pd.DataFrame) -> list[Row]:
+    """The high game, the best play, and the narrowest and biggest wins.
+
+    The first holder is named.
+    """
+    played = seats.loc[seats["played"], ["total", "best", "margin"]]
+    wins = played.loc[played["margin"] > 0, "margin"]
+    contests = {
+        "High game": (played["total"], max),
+        "Best play": (played["best"].dropna(), max),
+        "Narrowest win": (wins, min),
+        "Biggest win": (wins, max),
+    }
+    rows: list[Row] = []
+    for record, (values, pick) in contests.items():
+        if len(values):
+            place = values.idxmax() if pick is max else values.idxmin()
+            seat = seats.loc[place]
+            game = seats[seats["game_id"] == seat["game_id"]]
+            rows.append(
+                {
+                    "record": record,
+                    "points": int(values[place]),
+                    "player": seat["player"],
+                    "against": ", ".join(game["player"].drop(place)),
+                    "round": seat.get("round") or None,
+                    "game": seat["game"],
+                }
+            )
+    return rows

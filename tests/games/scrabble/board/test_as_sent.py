@@ -29,7 +29,7 @@ def totals(cli, content, options="", name="in.gcg"):
     "content",
     [
         (
-            f"Subject: round 3\n> Send it by 8\n\n{GAME}\nBest,\nAl\n> Could you?\n>\n> >al: "
+            f"VerifySpec: round 3\n> Send it by 8\n\n{GAME}\nBest,\nAl\n> Could you?\n>\n> >al: "
             "8G CAT +10 10\n"
         ),
         "".join(f"> {line}\n" for line in GAME.splitlines()),

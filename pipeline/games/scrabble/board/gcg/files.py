@@ -8,10 +8,9 @@ from contextlib import ExitStack
 from typing import IO, NamedTuple
 
 from pipeline.errors import ScorepipeError
-from pipeline.tables.formats import suffixes
 from pipeline.tables.locations import Location, failures
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, decompressed
-from pipeline.tables.sources import find_sources, in_natural_order
+from pipeline.tables.sources import find_sources, in_natural_order, suffixes
 
 LARGEST_FILE = 16 << 20
 # In a folder, archives are read only where there is no record.

@@ -1,23 +1,24 @@
-"""Game records as a frame of moves."""
+"""Game records as moves, and their results as one row for each event."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import null_unless, to_arrow
-from pipeline.columns.checks import Checks, Whole
-from pipeline.columns.frames import as_column
-from pipeline.columns.splits import POSITION
+from pipeline.batch import Batch, Scored
+from pipeline.columns.arrays import Mask, null_unless, to_arrow
+from pipeline.columns.checks import ERROR_COLUMNS, Checks, MessagePart, Whole
+from pipeline.columns.frames import as_column, to_frame, to_table
 from pipeline.columns.text import matches
-from pipeline.games.scrabble.board.gcg.events import read_events
+from pipeline.engine.grouped import GroupedJob
+from pipeline.engine.job import Column, View
+from pipeline.games.scrabble.board.gcg.events import read_events, seat_players
 from pipeline.games.scrabble.board.gcg.records import Record
-from pipeline.games.scrabble.board.gcg.seating import seat_players
+from pipeline.games.scrabble.board.job import AUDIT_RESULTS, BOARD_CODES, PHONIES, moves_job
 from pipeline.games.scrabble.board.moves import MALFORMED, NOBODY
-from pipeline.games.scrabble.variant import Choices, Unsupported, Variant
-from pipeline.wording import clipped
+from pipeline.games.scrabble.settings import ScrabbleSettings
 
 GCG_CODES = {
     "malformed_event": (
@@ -30,64 +31,50 @@ GCG_CODES = {
 
 # A quoted line of a mail. An event ends in its score and its total.
 _QUOTED = r"^>(\s*>|$|From |\s.*(\D|[^+-]\b\d+\s+\d+|\D\s+\d+|[^\s\d]\d+)$)"
-MAIL_NOTE = "Quoted lines of mail above or below the game were passed over"
 
 
-@dataclass(frozen=True)
-class RecordedGames:
-    moves: pd.DataFrame
-    variants: list[Variant]
-    # The faults of the lines themselves.
-    checks: Checks
-    # The `game` and `player` of each seat that has no move.
-    idle: pd.DataFrame
-    # The names of the games that had mail around them.
-    in_mail: pd.Series
-
-
-def read_games(records: Sequence[Record], choices: Choices) -> RecordedGames:
-    """The moves of these records, in the form that the audit takes."""
-    names = pa.array([record.name for record in records], pa.string())
-    moves = read_events(records)
-    is_mail, is_note = _is_mail(moves), _is_note(records, moves)
-    in_mail = pd.Series(as_column(names.take(moves.loc[is_mail, "game"].unique())))
-    moves = _with_every_game(moves[~is_mail & ~is_note], records)
+def read_games(records: Sequence[Record]) -> Batch:
+    """These games as one batch. Its `columns` are moves, and its table has them as written."""
+    lines = read_events(records)
+    is_mail = _is_mail(lines)
+    moves = _with_every_game(lines[~is_mail & ~_is_note(records, lines)], records)
     games = moves["game"].to_numpy()
     seats, seat = seat_players(records, moves)
     players = to_arrow(seats["player"]).take(null_unless(seat, seat != NOBODY))
-    declared = [
-        (record.board, record.tiles, record.metadata.get("game-type", "")) for record in records
-    ]
-    kinds = {kind: _variant(choices, *kind) for kind in dict.fromkeys(declared)}
-    variants = list(dict.fromkeys(variant for variant, _ in kinds.values()))
-    numbers = {kind: variants.index(variant) for kind, (variant, _) in kinds.items()}
-
-    moves["seat"] = seat
     moves["player"] = as_column(players.fill_null(""))
-    moves["game_name"] = as_column(names.take(games))
-    moves["variant"] = np.array([numbers[kind] for kind in declared]).take(games)
-    moves["may_guess"] = np.array(
-        [not tiles and not choices.tile_set for _, tiles, _ in declared]
-    ).take(games)
-    moves[POSITION] = moves.index
-    checks = _check_lines(records, [kinds[kind][1] for kind in declared], moves)
-    moves["refused"] = checks.refused
-    idle = seats[~seats.index.isin(seat)]
-    idle = idle.assign(game=as_column(names.take(idle["game"].to_numpy())))
-    return RecordedGames(moves, variants, checks, idle, in_mail)
+    moves["in_mail"] = moves["game"].isin(lines.loc[is_mail, "game"])
+    if len(idle := seats[~seats.index.isin(seat)]):
+        names = idle.groupby("game")["player"].agg(list).reindex(range(len(records)))
+        is_last = ~moves["game"].duplicated(keep="last").to_numpy()
+        lists = pa.array(names, pa.list_(pa.string()), from_pandas=True)
+        moves["idle_players"] = as_column(lists.take(null_unless(games, is_last)))
+    moves = moves.join(_declarations(records).take(games).set_axis(moves.index))
+
+    nicknames = moves["nickname"].mask(moves["event"] == MALFORMED)
+    written = moves[["line", "rack", "position", "recorded_score", "recorded_total"]].assign(
+        game=moves["game_name"],
+        turn=moves.groupby("game").cumcount() + 1,
+        player=moves["player"].mask(seat == NOBODY, nicknames),
+    )
+    columns = {name: to_arrow(column) for name, column in moves.items()}
+    return Batch(to_table(written), columns, columns["file"], moves["line"].to_numpy())
 
 
-def _variant(choices: Choices, board: str, tiles: str, game_type: str) -> tuple[Variant, str]:
-    """The variant of a game that declares these, and why it cannot be scored, if it cannot."""
-    if game_type.lower() not in ("", "classic"):
-        return (
-            Variant(),
-            f'#game-type is "{clipped(game_type, 40)}"; only the classic game can be scored',
-        )
-    try:
-        return choices.variant(board, tiles), ""
-    except Unsupported as reason:
-        return Variant(), str(reason)
+def _declarations(records: Sequence[Record]) -> pd.DataFrame:
+    """What is true of every line of each record."""
+    rows = [
+        {
+            "file": record.file,
+            "game_name": record.name,
+            "id": record.metadata.get("id", ""),
+            "board_layout": record.board,
+            "tile_set": record.tiles,
+            "game_type": record.metadata.get("game-type", ""),
+            "unreadable": record.unreadable,
+        }
+        for record in records
+    ]
+    return to_frame(pa.Table.from_pylist(rows))
 
 
 def _is_mail(lines: pd.DataFrame) -> pd.Series:
@@ -130,25 +117,80 @@ def _with_every_game(moves: pd.DataFrame, records: Sequence[Record]) -> pd.DataF
     return pd.concat([moves, empty]).sort_values("game", kind="stable", ignore_index=True)
 
 
-def _check_lines(records: Sequence[Record], unsupported: list[str], moves: pd.DataFrame) -> Checks:
-    checks, games = Checks(len(moves)), moves["game"].to_numpy()
+def _check_lines(moves: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
+    """Refuse the lines that are wrong whatever the board holds."""
 
-    def refuse_games(reasons: list[str], code: str) -> None:
-        failing = np.array(list(map(bool, reasons))).take(games)
-        checks.refuse(failing, code, None, Whole(lambda rows: pa.array(reasons).take(games[rows])))
+    def refuse(failing: pd.Series, code: str, *why: MessagePart, column: str | None = None) -> None:
+        checks.refuse(failing.to_numpy(bool), code, column, *why)
 
-    refuse_games([record.unreadable for record in records], "malformed_event")
-    refuse_games(unsupported, "unsupported_game")
+    reasons = to_arrow(moves["unreadable"])
+    refuse(moves["unreadable"] != "", "malformed_event", Whole(reasons.take))
+    is_classic = moves["game_type"].str.lower().isin(["", "classic"])
+    only_classic = '"; only the classic game can be scored'
+    refuse(~is_classic, "unsupported_game", '#game-type is "', moves["game_type"], only_classic)
     no_events = "the file has no events; a game record has lines that start with >"
-    checks.refuse((moves["text"] == "").to_numpy(bool), "malformed_event", None, no_events)
+    refuse(moves["text"] == "", "malformed_event", no_events)
     form = '" is no event; a play is written >nick: RACK 8D WORD +score total'
-    checks.refuse(
-        (moves["event"] == MALFORMED).to_numpy(), "malformed_event", None, '"', moves["text"], form
-    )
+    refuse(moves["event"] == MALFORMED, "malformed_event", '"', moves["text"], form)
     stranger = (
         'the nickname "',
         moves["nickname"],
         '" is on no #player line; it must be one that is',
     )
-    checks.refuse((moves["seat"] == NOBODY).to_numpy(), "unknown_player", "player", *stranger)
-    return checks
+    refuse(moves["player"] == "", "unknown_player", *stranger, column="player")
+    return moves
+
+
+_OWN_COLUMNS = {
+    "game": "The file; with `#2` and so on where it holds several games",
+    "line": "The line, from 1",
+    "player": "The full name, or else the nickname",
+    "rack": "The rack, as far as it was written",
+    "position": "Where the play starts",
+    "recorded_score": "The score that was written down",
+    "recorded_total": "The total that was written down",
+    "turn": "The event's number in its game, from 1",
+}
+_MEANINGS = _OWN_COLUMNS | {result.name: result.meaning for result in (*AUDIT_RESULTS, PHONIES)}
+_ORDER = (
+    "game line player event rack position word words_formed recorded_score score score_delta "
+    "recorded_total total turn tiles_played bingo phonies"
+)
+EVENT_COLUMNS = {name: _MEANINGS[name] for name in _ORDER.split()}
+
+
+def _events(scored: Scored) -> pa.Table:
+    """What was written stands among the results, and even a refused row keeps its event."""
+    table = scored.batch.table
+    columns = scored.results | dict(zip(table.column_names, table.columns, strict=True))
+    columns |= {name: to_arrow(scored.workings[name]) for name in ("event", "word", "words_formed")}
+    return pa.table(
+        {name: columns[name] for name in (*EVENT_COLUMNS, *ERROR_COLUMNS) if name in columns}
+    )
+
+
+def _located(scored: Scored, chosen: Mask) -> pa.Table:
+    files = scored.batch.places(np.flatnonzero(chosen))["file"]
+    return _events(scored).filter(chosen).append_column("file", files)
+
+
+def gcg_job(settings: ScrabbleSettings) -> GroupedJob[ScrabbleSettings]:
+    """The job of `moves`, for batches of whole games that this reader has parsed."""
+    job = moves_job(settings)
+    views = {
+        "output": View(_events),
+        "errors": View(lambda scored: _located(scored, scored.checks.refused)),
+        "mismatches": View(lambda scored: _located(scored, scored.checks.flagged)),
+    }
+    return replace(
+        job,
+        name="gcg",
+        noun="event",
+        reads=(Column("word", "The word played"),),
+        codes=GCG_CODES | BOARD_CODES,
+        parse=_check_lines,
+        key=None,
+        unsplittable="Players' names are matched across all the game records",
+        views=lambda settings: {**job.views(settings), **views},
+        reads_places=False,
+    )

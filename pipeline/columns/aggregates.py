@@ -1,0 +1,100 @@
+"""Sums that stay exact past 64 bits, and aggregates over rows whose groups are numbered."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.columns.arrays import Ints, Mask, mask_from_indices
+
+BIG_INTEGER = pa.decimal128(38, 0)
+
+
+def _sums_fit(values: Ints) -> bool:
+    largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
+    return largest * len(values) < 2**62
+
+
+def summable(values: pd.Series) -> pd.Series:
+    """The values in a type that holds any sum of them: 64 bits, or else Python integers."""
+    return values.astype("int64" if _sums_fit(values.to_numpy()) else object)
+
+
+def exact_sum(values: Ints | pd.Series) -> int:
+    """The sum of 64-bit integers, as a Python integer."""
+    values = np.asarray(values, np.int64)
+    if _sums_fit(values):
+        return int(values.sum())
+    # The two halves of each are added apart.
+    return (int((values >> 32).sum()) << 32) + int((values & 0xFFFFFFFF).sum())
+
+
+def exact_integers(values: Iterable[int | None]) -> pa.Array:
+    """Python integers as 64-bit ones, or as decimals where one outgrows them."""
+    values = [None if pd.isna(value) else value for value in values]
+    try:
+        return pa.array(values, pa.int64())
+    except (OverflowError, pa.ArrowInvalid):
+        return pa.array(values, BIG_INTEGER)
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Row `i` is in group `codes[i]`, from 0 to `count` - 1; or, with the code `count`, in none.
+
+    The aggregates are those of `groupby`, which takes two to five times as long over them.
+
+    >>> Groups(np.array([0, 1, 0]), 2).sum(np.array([5, 6, 7])).tolist()
+    [12, 6]
+    """
+
+    codes: Ints
+    count: int
+
+    @property
+    def key(self) -> pd.Categorical:
+        """The groups as a key for `groupby`, which then has nothing to hash."""
+        return pd.Categorical.from_codes(self.codes, pd.RangeIndex(self.count + 1), validate=False)
+
+    def where(self, chosen: Mask | pd.Series) -> "Groups":
+        """The same groups without the other rows."""
+        return Groups(np.where(chosen, self.codes, self.count), self.count)
+
+    def size(self) -> Ints:
+        """The rows in each group."""
+        return np.bincount(self.codes, minlength=self.count)[: self.count]
+
+    def any(self, flags: Mask | pd.Series) -> Mask:
+        """Whether each group has a row that is true."""
+        return mask_from_indices(self.codes[np.asarray(flags)], self.count + 1)[:-1]
+
+    def sum(self, values: Ints | pd.Series) -> Ints:
+        """Each group's sum, in the values' own type."""
+        return self._reduced(np.add, np.asarray(values), 0)
+
+    def max(self, values: pd.Series) -> pd.arrays.IntegerArray:
+        """Each group's highest value, or NA."""
+        lowest = np.iinfo(np.int64).min
+        highest = self._reduced(np.maximum, values.to_numpy(np.int64, na_value=lowest), lowest)
+        return pd.arrays.IntegerArray(highest, highest == lowest)
+
+    def first(self, values: pd.Series) -> pd.arrays.IntegerArray:
+        """Each group's first value that is not NA."""
+        return self._picked(np.minimum, values, nowhere=len(values))
+
+    def last(self, values: pd.Series) -> pd.arrays.IntegerArray:
+        """Each group's last value that is not NA."""
+        return self._picked(np.maximum, values, nowhere=-1)
+
+    def _picked(self, pick: np.ufunc, values: pd.Series, nowhere: int) -> pd.arrays.IntegerArray:
+        groups = self.where(values.notna()) if values.hasnans else self
+        rows = groups._reduced(pick, np.arange(len(values)), nowhere)
+        numbers = np.append(values.to_numpy(np.int64, na_value=0), 0)
+        return pd.arrays.IntegerArray(numbers.take(rows), rows == nowhere)
+
+    def _reduced(self, operation: np.ufunc, values: Ints, start: int) -> Ints:
+        results = np.full(self.count + 1, start, values.dtype)
+        operation.at(results, self.codes, values)
+        return results[:-1]

@@ -1,0 +1,101 @@
+"""What a run reads: the user's tables, or batches that something else makes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from pipeline.columns.names import ColumnSpec
+from pipeline.engine.cluster import Cluster
+from pipeline.engine.part import Piece
+from pipeline.engine.plan import Plan
+from pipeline.tables.locations import Location
+from pipeline.tables.reading.base import Load, ReadOptions
+from pipeline.tables.reading.inputs import InputFile, Inputs, Shape
+from pipeline.tables.reading.parquet import ParquetFile
+from pipeline.tables.sources import FOLDER_KINDS, Source, find_sources
+
+_BATCHES_IN_PART = 4
+
+
+@dataclass(frozen=True)
+class InputPartitions:
+    """A run's input in pieces, one for each part."""
+
+    pieces: Sequence[Piece]
+    # How the input is read, for --resume to compare.
+    reading: str
+
+
+class Input:
+    """Batches that come from no file. A reader of files overrides all of this."""
+
+    locations: Sequence[Location] = ()
+
+    def __init__(self, loads: Iterable[Load]) -> None:
+        self.loads = loads
+
+    def share_read(self) -> float:
+        """How far the reading has come, from 0 to 1."""
+        return 0.0
+
+    def partitioned(self, cluster: Cluster | None) -> InputPartitions:
+        """The input in pieces that any worker can read."""
+        raise NotImplementedError
+
+
+class TableInput(Input):
+    """The tables in some files, folders and globs, with the columns that a plan wants."""
+
+    def __init__(
+        self, plan: Plan, paths: Sequence[str], reading: ReadOptions, notices: list[str]
+    ) -> None:
+        usual, *others = FOLDER_KINDS
+        sources = find_sources(paths, notices, [(*usual, *reading.own_formats), *others])
+        self._wanted = plan.wanted()
+        self._tables = Inputs(sources, self._wanted, reading, notices)
+        plan.note_integers(self._tables.shape.integers)
+        notices += plan.ignored_notices(self._tables.shape.schema.names)
+        self.locations = [source.location for source in sources]
+        self.loads = self._tables.loads(joins=True)
+
+    def share_read(self) -> float:
+        return self._tables.share_read
+
+    def partitioned(self, cluster: Cluster | None) -> InputPartitions:
+        reading, shape = self._tables.options, self._tables.shape
+        pieces = [
+            partial(_loads, file.source, groups, self._wanted, reading, shape)
+            for file in self._tables.files
+            for groups in _group_ranges(file, _BATCHES_IN_PART * reading.batch_rows)
+        ]
+        return InputPartitions(pieces, repr(reading))
+
+
+def _group_ranges(file: InputFile, least_rows: int) -> Sequence[range | None]:
+    if not isinstance(file.table, ParquetFile) or not file.table.group_rows:
+        return [None]
+    ranges, start, rows = [], 0, 0
+    for group, count in enumerate(file.table.group_rows, 1):
+        rows += count
+        if rows >= least_rows or group == len(file.table.group_rows):
+            ranges.append(range(start, group))
+            start, rows = group, 0
+    return ranges
+
+
+def _loads(
+    source: Source,
+    groups: range | None,
+    wanted: ColumnSpec,
+    reading: ReadOptions,
+    shape: Shape,
+    notices: list[str],
+) -> Iterator[Load]:
+    """The batches of a file, or of those row groups; then an empty one, so that even no rows have
+    their columns.
+    """
+    file = InputFile(source, wanted, reading, notices)
+    if groups is not None and isinstance(file.table, ParquetFile):
+        file.table.groups = groups
+    yield from (load for load, _ in file.loads(shape))
+    yield partial(shape.empty_batch, reading)

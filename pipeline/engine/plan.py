@@ -1,0 +1,179 @@
+"""A plan says what a run reads, how batches become scored ones, and what its summary counts."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import methodcaller
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.batch import Scored
+from pipeline.columns.checks import ERROR_COLUMNS
+from pipeline.columns.keys import are_integers, with_integer_keys
+from pipeline.columns.names import BY, ColumnSpec, name_key
+from pipeline.engine.grouped import GroupedJob, Passes, grouped_tasks
+from pipeline.engine.job import Job, Settings, Task, View
+from pipeline.summary.by_key import ByKey, group_totals
+from pipeline.summary.counts import RowsOfTotals, row_counts
+from pipeline.summary.model import Findings, Key, Row, Summary, summarize
+from pipeline.summary.tally import Fold, Tally
+from pipeline.tables.reading.base import Load
+
+# The keys that stay integers in every output, where the input has them so.
+_KEYS = ("player", "opponent", "round")
+
+
+def _refused(scored: Scored) -> pa.Table:
+    return scored.located(scored.checks.refused)
+
+
+def _mismatched(scored: Scored) -> pa.Table:
+    if scored.mismatched is None:
+        return scored.located(np.zeros(len(scored), bool))
+    return scored.located(scored.mismatched)
+
+
+@dataclass
+class Plan:
+    """A job with the settings and the options of one run."""
+
+    job: Job[Any]
+    settings: Settings = field(default_factory=Settings)
+    # From --column.
+    headers: Mapping[str, str] = field(default_factory=dict)
+    by: str | None = None
+    # Optional columns that this run cannot do without, and the option that needs each.
+    needs: Mapping[str, str] = field(default_factory=dict)
+
+    # What was known of a grouped job's groups before the first row, such as opening totals.
+    opening: pd.DataFrame | None = None
+
+    integer_keys: Mapping[str, pa.DataType] = field(default_factory=dict, init=False)
+
+    # False if even a cluster, whose workers can pass rows to each other, cannot share the work.
+    runs_on_cluster: ClassVar[bool] = True
+
+    def note_integers(self, kinds: Mapping[str, pa.DataType]) -> None:
+        """Learn which of the run's columns are integers in every input, and of which type."""
+        opening = pd.DataFrame() if self.opening is None else self.opening
+        self.integer_keys = {
+            name: kinds[name]
+            for name in _KEYS
+            if name in kinds and (name not in opening or are_integers(opening[name], kinds[name]))
+        }
+        if self.by and BY in kinds:
+            self.integer_keys = {**self.integer_keys, self.by: kinds[BY]}
+
+    def why_unsplittable(self) -> str | None:
+        """Why the rows cannot be scored in separate parts, if they cannot."""
+        return self.job.unsplittable
+
+    def wanted(self) -> ColumnSpec:
+        wanted = self.job.wanted(self.settings, self.headers)
+        hints = {
+            name: f'{option} needs it; --column "{name}=HEADER" names it.'
+            for name, option in self.needs.items()
+            if name not in wanted.required
+        }
+        wanted = replace(
+            wanted, required=(*wanted.required, *hints), hints={**wanted.hints, **hints}
+        )
+        if self.by and self._by_source() == BY:
+            return wanted.requiring(
+                {BY: self.by}, "--by must name a column of the input, or a result."
+            )
+        return wanted
+
+    def _by_source(self) -> str:
+        results = [result.name for result in self.job.adds if not result.needs]
+        return next((name for name in (*results, *ERROR_COLUMNS) if name == self.by), BY)
+
+    def tallies(self) -> list[Tally[Any]]:
+        """What the summary counts, in the order in which it is shown."""
+        tallies: list[Tally[Any]] = [row_counts(self.job.noun, self.job.main)]
+        tallies += self.job.tallies(self.settings)
+        if summed := tuple(column.name for column in self.job.reads if column.is_summed):
+            tallies.append(RowsOfTotals(summed))
+        if self.by:
+            tallies.append(self.totals_by(self.by))
+        elif self.job.totals_by_player:
+            tallies.append(group_totals("player", "player", self.job.main))
+        return tallies
+
+    def totals_by(self, by: str) -> ByKey:
+        """The tally that --by asks for."""
+        return group_totals(self._by_source(), by, self.job.main)
+
+    def views(self) -> dict[str, View]:
+        """The tables that are written batch by batch, by the name of each one's option."""
+        own = {
+            name: replace(view, table=partial(self._with_integers, view.table))
+            for name, view in self.job.views(self.settings).items()
+        }
+        return {
+            "output": View(methodcaller("table")),
+            "errors": View(_refused),
+            "mismatches": View(_mismatched),
+            **own,
+        }
+
+    def _with_integers(self, make_table: Callable[..., pa.Table], *given: Any) -> pa.Table:
+        return with_integer_keys(make_table(*given), self.integer_keys)
+
+    @property
+    def passes(self) -> Passes | None:
+        """The passes of a job whose groups span batches."""
+        if isinstance(self.job, GroupedJob) and self.job.key:
+            return Passes(self.job, self.job.key, self.settings)
+        return None
+
+    def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
+        """For each batch, the call that gives it scored."""
+        if self.passes:
+            return grouped_tasks(self.passes, self.opening, loads)
+        return (partial(self._score, load) for load in loads)
+
+    def _score(self, load: Load) -> Scored:
+        return self.job.run(load(), self.settings)
+
+    def findings(self, fold: Fold) -> list[Findings]:
+        """All that the run found, once its tasks are done."""
+        findings = fold.report()
+        for found in findings if self.integer_keys else ():
+            found.tables = {
+                name: partial(self._with_integers, make) for name, make in found.tables.items()
+            }
+            found.sections = [
+                replace(section, rows=list(map(self._row_with_integers, section.rows)))
+                for section in found.sections
+            ]
+        return findings
+
+    def _row_with_integers(self, row: Row) -> Row:
+        keys = {name: row.get(name) for name in self.integer_keys}
+        texts = {name: key for name, key in keys.items() if key and isinstance(key, str)}
+        return {
+            **row,
+            **{
+                name: Key(key)
+                for name, key in texts.items()
+                if re.fullmatch(r"0|-?[1-9][0-9]*", key)
+            },
+        }
+
+    def ignored_notices(self, headers: Sequence[str]) -> list[str]:
+        """A notice for each header that would change the results under other rules."""
+        advice = {name_key(name): text for name, text in self.job.ignored_columns.items()}
+        return [
+            f'The column "{name}" was not used; {advice[name_key(name)]}.'
+            for name in headers
+            if name_key(name) in advice
+        ]
+
+    def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
+        """The findings and notices under the job's title."""
+        return summarize(self.job.name, self.job.title, findings, notices, self.job.key_figures)

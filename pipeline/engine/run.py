@@ -1,0 +1,208 @@
+"""One run from start to end: read, score, write, summarize.
+
+It goes from the first row to the last, or in parts that can be done anywhere, in any order, and
+more than once.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline._version import __version__
+from pipeline.engine.batches import run_batches
+from pipeline.engine.cluster import Cluster, on_cluster
+from pipeline.engine.delivery import Delivery, Execution, Targets
+from pipeline.engine.folder import Folder
+from pipeline.engine.inputs import Input, InputPartitions
+from pipeline.engine.part import Part, deserialize
+from pipeline.engine.plan import Plan
+from pipeline.errors import ScorepipeError
+from pipeline.summary.model import Summary
+from pipeline.summary.tally import Fold
+from pipeline.tables.locations import Location, failures
+from pipeline.threads import thread_count
+
+
+class ReaderLeft(Exception):
+    """Nobody reads the output any more, so the run stopped early."""
+
+
+def run(
+    plan: Plan, source: Input, targets: Targets, execution: Execution, notices: list[str]
+) -> Summary:
+    """Read the source, score it, write the targets, and give the summary."""
+    _check_execution(plan, targets, execution)
+    if not targets.folder or (plan.why_unsplittable() and not execution.scheduler):
+        return _run_whole(plan, source, targets, execution, notices)
+    if any(location.is_stream for location in source.locations):
+        raise ScorepipeError(
+            "A pipe cannot be split into parts. Save it as a file first, "
+            "or write one file: -o results.parquet"
+        )
+    if execution.scheduler:
+        with on_cluster(execution.scheduler, thread_count()) as cluster:
+            partitions = source.partitioned(cluster)
+            return _run_in_parts(plan, source, partitions, targets, execution, notices, cluster)
+    partitions = source.partitioned(None)
+    if len(partitions.pieces) == 1 and execution.overwrite and not execution.resume:
+        # There is nothing to resume from, so the earlier run can stay until this one is whole.
+        description = _described(plan, source, partitions, targets)
+        return _run_whole(plan, source, targets, execution, notices, description)
+    return _run_in_parts(plan, source, partitions, targets, execution, notices)
+
+
+def _check_execution(plan: Plan, targets: Targets, execution: Execution) -> None:
+    """Stop if --resume or --scheduler is given to a run that cannot have it."""
+    why = plan.why_unsplittable()
+    if why and execution.resume:
+        raise ScorepipeError(f"{why}, so this run cannot be split and resumed. Leave out --resume.")
+    if why and execution.scheduler and not plan.runs_on_cluster:
+        raise ScorepipeError(
+            f"{why}, so this run cannot be split. Leave out --scheduler to use the cores here."
+        )
+    for option, given in (("--resume", execution.resume), ("--scheduler", execution.scheduler)):
+        if given and not targets.folder:
+            raise ScorepipeError(
+                f"{option} works on a folder of parts. Name one with a slash at the end: "
+                "-o results/"
+            )
+
+
+def _run_whole(
+    plan: Plan,
+    source: Input,
+    targets: Targets,
+    execution: Execution,
+    notices: list[str],
+    folder_plan: dict[str, Any] | None = None,
+) -> Summary:
+    """Run on this machine, from first row to last. A `folder_plan` lets --resume check it later."""
+    fold, views = Fold(plan.tallies()), plan.views()
+    with ExitStack() as stack:
+        folder = (
+            stack.enter_context(Folder(targets.folder, source.locations))
+            if targets.folder
+            else None
+        )
+        delivery = stack.enter_context(Delivery(targets, source.locations))
+        if folder:
+            delivery.sinks["output"] = folder.single_part(
+                delivery, overwrite=execution.overwrite, plan=folder_plan
+            )
+
+        def go_on(rows: int) -> bool:
+            execution.progress(rows, source.share_read())
+            return not delivery.is_pointless
+
+        rows = run_batches(plan.tasks(source.loads), fold, delivery.sinks_for(views), go_on)
+        if delivery.is_pointless:
+            raise ReaderLeft
+        findings = plan.findings(fold)
+        summary = delivery.summarized(findings, views, partial(plan.summary, notices=notices))
+        if folder:
+            folder.mark_complete(delivery, [rows], summary)
+            delivery.seal()
+            folder.make_way(delivery)
+        delivery.commit()
+    return summary
+
+
+def _fingerprint(location: Location) -> dict[str, Any]:
+    with failures("read", location.name):
+        info = location.filesystem.get_file_info(location.path)
+    return {"file": location.name, "bytes": info.size, "modified": info.mtime_ns}
+
+
+def _side_names(plan: Plan, targets: Targets) -> list[str]:
+    return sorted(targets.tables.keys() & plan.views().keys() - {"output"})
+
+
+def _described(
+    plan: Plan, source: Input, partitions: InputPartitions, targets: Targets
+) -> dict[str, Any]:
+    """All that must be the same for a run to be resumed."""
+    settings = [
+        plan.job.name,
+        [result.name for result in plan.job.adds],
+        repr(plan.settings),
+        dict(plan.headers),
+        plan.by,
+        [type(tally).__name__ for tally in plan.tallies()],
+        partitions.reading,
+        _side_names(plan, targets),
+    ]
+    return {
+        "scorepipe_version": __version__,
+        "inputs": list(map(_fingerprint, source.locations)),
+        "options": settings,
+        "parts": len(partitions.pieces),
+    }
+
+
+def _run_in_parts(
+    plan: Plan,
+    source: Input,
+    partitions: InputPartitions,
+    targets: Targets,
+    execution: Execution,
+    notices: list[str],
+    cluster: Cluster | None = None,
+) -> Summary:
+    """Write a results folder, here or on the cluster, and merge the parts' summaries."""
+    folder = Folder(targets.folder or "", source.locations)
+    views = plan.views()
+    sides = _side_names(plan, targets)
+    parts = [
+        Part(plan, piece, folder.tables(number, sides), folder.checkpoint(number))
+        for number, piece in enumerate(partitions.pieces)
+    ]
+    description = _described(plan, source, partitions, targets)
+    fold, counts = Fold(plan.tallies()), list[int]()
+    with folder, Delivery(targets, source.locations) as delivery:
+        done = [False] * len(parts)
+        if folder.resumes(description, resume=execution.resume):
+            done = [part.is_done() for part in parts]
+            if not all(done):
+                folder.reopen()
+        else:
+            folder.start(description, overwrite=execution.overwrite)
+        to_do = [part for part, is_done in zip(parts, done, strict=True) if not is_done]
+        fresh = _checkpoints(plan, to_do, cluster)
+        for part, is_done in zip(parts, done, strict=True):
+            checkpoint = deserialize(part.checkpoint.read() if is_done else next(fresh))
+            for name in sides:
+                for table in _side_tables(part.tables[name]):
+                    sink = delivery.sinks[name]
+                    sink.write(sink.encode(views[name].counted_on(table, sum(counts))))
+            fold.add(checkpoint["states"])
+            notices += checkpoint["notices"]
+            counts.append(checkpoint["rows"])
+            execution.progress(sum(counts), len(counts) / len(parts))
+        summary = delivery.summarized(
+            plan.findings(fold), views, partial(plan.summary, notices=notices)
+        )
+        folder.mark_complete(delivery, counts, summary)
+        delivery.commit()
+        folder.sweep()
+    return summary
+
+
+def _checkpoints(plan: Plan, parts: Sequence[Part], cluster: Cluster | None) -> Iterator[bytes]:
+    if cluster is None:
+        return (part.run() for part in parts)
+    if plan.passes:
+        from pipeline.engine.shuffle import shuffled
+
+        return shuffled(plan, plan.passes, parts, cluster)
+    return cluster.map(part.run for part in parts)
+
+
+def _side_tables(location: Location) -> Iterator[pa.Table]:
+    with failures("read", location.name), location.open() as stored:
+        file = pq.ParquetFile(stored)
+        for group in range(file.num_row_groups):
+            yield file.read_row_group(group)

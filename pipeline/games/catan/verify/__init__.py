@@ -1,0 +1,28 @@
+"""What `cases` and `verify` test of a Catan program."""
+
+from pipeline.engine.job import Settings
+from pipeline.games.catan.corners import CATAN_CORNERS
+from pipeline.games.catan.tokens import CATAN_TOKENS
+from pipeline.games.catan.verify.cases import (
+    edge_corners,
+    edge_tokens,
+    random_corners,
+    random_tokens,
+)
+from pipeline.games.catan.verify.faults import PipsModel, RedCountModel, RedModel
+from pipeline.verify.spec import VerifySpec
+
+_ROBBER = {"robber": ("robber_accepted", "7, which moves the robber and has no token")}
+
+
+def tokens_spec(settings: Settings) -> VerifySpec:
+    """What `verify catan-tokens` tests."""
+    return VerifySpec(
+        CATAN_TOKENS, settings, edge_tokens, random_tokens, (PipsModel, RedModel), _ROBBER
+    )
+
+
+def corners_spec(settings: Settings) -> VerifySpec:
+    """What `verify catan-corners` tests."""
+    models = (PipsModel, RedCountModel)
+    return VerifySpec(CATAN_CORNERS, settings, edge_corners, random_corners, models, _ROBBER)

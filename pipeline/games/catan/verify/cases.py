@@ -1,0 +1,51 @@
+"""Test cases for other programs' tokens and corners."""
+
+from itertools import combinations_with_replacement
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.random import Generator
+
+from pipeline.columns.arrays import Values, offsets_of
+from pipeline.columns.text import as_text
+from pipeline.games.catan.rules import TOKENS
+from pipeline.verify.spec import NO_NUMBERS, Cases, pick
+
+
+def edge_tokens() -> Cases:
+    yield from ((number,) for number in (*TOKENS, 7, 0, 1, 13, 14, -6, 66, *NO_NUMBERS))
+
+
+def edge_corners() -> Cases:
+    for size in (1, 2, 3):
+        yield from (
+            ("-".join(map(str, corner)),) for corner in combinations_with_replacement(TOKENS, size)
+        )
+    yield from (
+        (corner,)
+        for corner in (
+            "7",
+            "6-7",
+            "7-8-9",
+            "1",
+            "13",
+            "6-13-4",
+            "0-6",
+            "6-9-4-5",
+            "6-six",
+            *NO_NUMBERS,
+        )
+    )
+
+
+def random_tokens(random: Generator, size: int) -> list[Values]:
+    return [pick(random, TOKENS, size)]
+
+
+def random_corners(random: Generator, size: int) -> list[Values]:
+    offsets = offsets_of(random.integers(1, 4, size))
+    return [
+        pc.binary_join(
+            pa.ListArray.from_arrays(offsets, as_text(pick(random, TOKENS, offsets[-1]))), "-"
+        )
+    ]

@@ -1,0 +1,92 @@
+"""The game records that a run reads, in batches of whole games."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import pyarrow as pa
+
+from pipeline.columns.frames import frame_of, to_table
+from pipeline.engine.cluster import Cluster
+from pipeline.engine.inputs import Input, InputPartitions
+from pipeline.games.scrabble.board.gcg.files import record_locations
+from pipeline.games.scrabble.board.gcg.reader import read_games
+from pipeline.games.scrabble.board.gcg.records import Names, Record, read_records
+from pipeline.tables.locations import Location
+from pipeline.tables.reading.base import Load
+from pipeline.tables.reading.encodings import Encoding
+
+_TABLE_COLUMNS = ["game", "line", "turn", "player", "rack", "position", "move"]
+_TABLE_COLUMNS += ["recorded_score", "recorded_total", "board_layout", "tile_set"]
+_GAMES_IN_BATCH = 1500
+# A hundred characters count as one more line.
+_LINES_IN_BATCH = 100_000
+# On a cluster, where there are that many files.
+_FEWEST_PARTS = 16
+
+
+class RecordInput(Input):
+    """The records in some files, folders, globs and archives."""
+
+    def __init__(self, paths: Sequence[str], encoding: Encoding, notices: list[str]) -> None:
+        self.locations = record_locations(paths, notices)
+        # Learns each player's spelling as the records are read.
+        self.names = Names()
+        self._encoding = encoding
+        self._files_read = 0
+        self.loads = _loads(self._counted(), encoding, self.names, notices)
+
+    def _counted(self) -> Iterator[Location]:
+        for location in self.locations:
+            yield location
+            self._files_read += 1
+
+    def share_read(self) -> float:
+        return self._files_read / len(self.locations)
+
+    def partitioned(self, cluster: Cluster | None) -> InputPartitions:
+        """The workers first read the files for `names`, so that all spell alike."""
+        assert cluster, "only a cluster runs a job in parts if it cannot be resumed"
+        locations, encoding = self.locations, self._encoding
+        size = min(_GAMES_IN_BATCH, math.ceil(len(locations) / _FEWEST_PARTS))
+        shares = [locations[start : start + size] for start in range(0, len(locations), size)]
+        for later in cluster.map(partial(_names_in, share, encoding) for share in shares):
+            self.names.extend(later)
+        pieces = [partial(_loads, share, encoding, self.names) for share in shares]
+        return InputPartitions(pieces, repr(encoding))
+
+
+def _loads(
+    locations: Iterable[Location], encoding: Encoding, names: Names, notices: list[str]
+) -> Iterator[Load]:
+    batch: list[Record] = []
+    lines = 0
+    for location in locations:
+        for record in read_records(location, encoding, names, notices):
+            batch.append(record)
+            lines += record.text.count("\n") + len(record.text) // 100
+            if len(batch) == _GAMES_IN_BATCH or lines > _LINES_IN_BATCH:
+                yield partial(read_games, batch)
+                batch, lines = [], 0
+    if batch:
+        yield partial(read_games, batch)
+
+
+def _names_in(locations: Sequence[Location], encoding: Encoding) -> Names:
+    names = Names()
+    # Reading a record is what teaches `names` its players.
+    for _ in _loads(locations, encoding, names, []):
+        pass
+    return names
+
+
+def moves_table(source: RecordInput, notices: list[str]) -> pa.Table:
+    """The records as a table of moves. A line that cannot be read keeps its text as its `move`."""
+    tables = []
+    for load in source.loads:
+        batch = load()
+        moves = frame_of(batch.columns | {name: batch.table[name] for name in ("game", "turn")})
+        unread = moves.loc[moves["unreadable"] != "", ["game", "unreadable"]].drop_duplicates()
+        notices += [f"{name}: {reason}." for name, reason in unread.itertuples(index=False)]
+        tables.append(to_table(moves[_TABLE_COLUMNS]))
+    return pa.concat_tables(tables)

@@ -1,0 +1,254 @@
+"""The job that replays games. A table of moves and GCG are two readers for it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.batch import Scored
+from pipeline.columns.arrays import labels_for_codes, mask_from_indices, null_unless, to_arrow
+from pipeline.columns.checks import Checks, Whole
+from pipeline.columns.frames import as_column, to_table
+from pipeline.columns.partitions import ROW_ORDER
+from pipeline.engine.grouped import Combined, GroupedJob
+from pipeline.engine.job import PLAYER, Column, Result, View
+from pipeline.games.scrabble.board.audit import audit_games
+from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY
+from pipeline.games.scrabble.board.report import AUDIT_FIGURES, audit_tallies
+from pipeline.games.scrabble.board.slips import SLIP_CODES
+from pipeline.games.scrabble.board.table_reader import read_moves
+from pipeline.games.scrabble.rules import Variant
+from pipeline.games.scrabble.settings import ScrabbleSettings, Unsupported
+from pipeline.games.tiles.letters import WORD_ALIASES
+
+BOARD_CODES = {
+    "board_unknown": "The play comes after one that could not be placed.",
+    "unknown_tile": "A letter is not in the tile set; `--tile-set` picks another.",
+    "illegal_placement": (
+        "Off the board, over another letter, through an empty square, or not joined to the rest."
+    ),
+    **SLIP_CODES,
+}
+
+
+AUDIT_RESULTS = (
+    Result("event", ", ".join(f"`{event}`" for event in EVENTS)),
+    Result("word", "The whole word, blanks in lower case; or the tiles exchanged or left"),
+    Result("words_formed", "The main word and its cross-words, separated by spaces"),
+    Result("score", "The move's score"),
+    Result("score_delta", "`score` minus `recorded_score`; empty for a withdrawal written as +0"),
+    Result("total", "The player's total so far; empty once one of their rows is refused"),
+    Result("tiles_played", "How many tiles the move laid"),
+    Result("bingo", "True if that was seven"),
+)
+PHONIES = Result("phonies", "With `--word-list`: the play's words that the list lacks")
+
+
+ENDINGS = (
+    Result("finished", "In the API: whether the move's game was played to its end"),
+    Result("end_points", "In the API: the points of an ending that has no row of its own"),
+    Result("play_score", "In the API: the score on the board of a play that stands"),
+)
+
+_SAME_MOVE = [
+    "game",
+    "turn",
+    "player",
+    "event",
+    "rack",
+    "position",
+    "tiles",
+    "recorded_score",
+    "recorded_total",
+]
+
+
+def words_view(scored: Scored) -> pa.Table:
+    """What --words writes."""
+    return to_table(scored.groups["words"].drop(columns=ROW_ORDER))
+
+
+def as_games(rows: pd.DataFrame, settings: ScrabbleSettings) -> tuple[pd.DataFrame, list[Variant]]:
+    """A frame of moves, under the rows' own index, and its variants. It marks each `duplicate`."""
+    rows = rows.astype({"recorded_score": "Int64", "recorded_total": "Int64"})
+    rows["game"] = pd.factorize(rows["game_name"])[0]
+    if "turn" in rows:
+        moves = _in_turn_order(rows)
+    else:
+        moves = rows.sort_values("game", kind="stable").assign(duplicate=False)
+    seats = moves.groupby(["game", "player"], sort=False).ngroup()
+    moves["seat"] = np.where(moves["player"] == "", NOBODY, seats)
+    return moves, _declare_variants(moves, settings)
+
+
+def _in_turn_order(rows: pd.DataFrame) -> pd.DataFrame:
+    # A row without a turn follows the one above it.
+    rows["order"] = rows["turn"].groupby(rows["game"]).ffill().to_numpy("int64", na_value=0)
+    moves = rows.take(np.lexsort((rows["order"], rows["game"])))
+    shares_turn = (moves["game"].diff() == 0) & (moves["order"].diff() == 0)
+    is_suspect = (shares_turn | shares_turn.shift(-1, fill_value=False)) & moves["turn"].notna()
+    suspects = moves[is_suspect]
+    moves["duplicate"] = moves.index.isin(suspects.index[suspects.duplicated(_SAME_MOVE)])
+    return moves
+
+
+def _declare_variants(moves: pd.DataFrame, settings: ScrabbleSettings) -> list[Variant]:
+    """Add each game's `variant`, or why it is `unsupported`, from its first row."""
+    declared = moves.drop_duplicates("game")[["board_layout", "tile_set"]]
+    codes = declared.groupby(list(declared), sort=False).ngroup().to_numpy().take(moves["game"])
+    variants, undeclared = [], []
+    reasons: list[str | None] = []
+    for board, tiles in list(declared.drop_duplicates().itertuples(index=False)) or [("", "")]:
+        undeclared.append(not tiles and not settings.tile_set)
+        try:
+            variants.append(settings.variant_declared(board, tiles))
+            reasons.append(None)
+        except Unsupported as reason:
+            variants.append(Variant())
+            reasons.append(str(reason))
+    moves["variant"] = codes
+    moves["may_guess"] = np.array(undeclared).take(codes)
+    moves["unsupported"] = as_column(pa.array(reasons, pa.string()).take(codes))
+    moves["refused"] |= moves["unsupported"].notna()
+    # Rows of no game are refused already, and must not meet on one board.
+    moves["event"] = moves["event"].mask((moves["game_name"] == "").astype(bool), MALFORMED)
+    return variants
+
+
+def audit_rows(rows: pd.DataFrame, opening: pd.DataFrame, settings: ScrabbleSettings) -> Combined:
+    """The audit of these games. A row that repeats another is left out of its game."""
+    moves, variants = as_games(rows, settings)
+    duplicates = moves.index[moves["duplicate"]]
+    audit = audit_games(moves.drop(duplicates) if len(duplicates) else moves, variants, settings)
+    places = np.zeros(len(rows), np.intp)
+    places[audit.rows.index] = np.arange(len(audit.rows))
+    # A duplicate borrows another row's results, which are never shown.
+    results = audit.rows.assign(unsupported=moves["unsupported"]).take(places)
+    results["duplicate"] = mask_from_indices(duplicates, len(rows))
+    return Combined(results, audit.groups)
+
+
+def _finish(
+    frame: pd.DataFrame, rows: pd.DataFrame, checks: Checks, settings: ScrabbleSettings
+) -> pd.DataFrame:
+    why = "the row repeats an earlier one of its game, turn and all; the first one counts"
+    checks.refuse(rows["duplicate"].to_numpy(), "duplicate_move", None, why)
+    reasons = to_arrow(rows["unsupported"])
+    checks.refuse(
+        rows["unsupported"].notna().to_numpy(), "unsupported_game", None, Whole(reasons.take)
+    )
+    checks.adopt(rows)
+    events = rows["event"].to_numpy()
+    readable = events != MALFORMED
+    names = null_unless(labels_for_codes(events * readable, EVENTS), readable)
+    return rows.assign(event_code=events, event=as_column(names))
+
+
+MOVES = GroupedJob[ScrabbleSettings](
+    name="moves",
+    title="Scrabble games",
+    noun="move",
+    reads=(
+        Column(
+            "move",
+            (
+                "The word, with dots for tiles played through or not; or any other event. "
+                "It may start with the position"
+            ),
+            aliases=("play", "coup"),
+            fallbacks=("word", *WORD_ALIASES),
+            hint=(
+                'Pass --column "move=HEADER"; or, for one row for each game, use scorepipe results.'
+            ),
+        ),
+        Column(
+            "player",
+            "Who moved",
+            aliases=("nickname", "player_name", "joueur", "اللاعب"),
+            fallbacks=PLAYER.aliases,
+        ),
+        Column(
+            "position",
+            "`8D` runs across, and `D8` down",
+            need="extra",
+            aliases=("location", "coord", "coordinate", "square"),
+        ),
+        Column(
+            "direction",
+            "`across` or `down`, whatever the position's order",
+            need="rule",
+            aliases=("dir",),
+        ),
+        Column(
+            "game", "Without it, each file is one game", need="extra", aliases=("game_id", "partie")
+        ),
+        Column(
+            "turn",
+            "Orders a game's rows; without it, input order does",
+            "whole number",
+            "extra",
+            aliases=("turn_number", "tour"),
+        ),
+        Column("rack", "The rack before the move", need="extra"),
+        Column(
+            "blanks",
+            "Positions of blanks in the word, such as `1;4`",
+            need="rule",
+            resembles="blank|joker",
+        ),
+        Column(
+            "recorded_score",
+            "The score that was written down",
+            "whole number",
+            "extra",
+            aliases=("points",),
+            fallbacks=("score",),
+        ),
+        Column(
+            "recorded_total",
+            "The total that was written down",
+            "whole number",
+            "extra",
+            aliases=("total", "total_score"),
+            fallbacks=("score",),
+        ),
+        Column("division", "Each is ranked alone", need="extra"),
+        Column("board_layout", "The name of the game's board", need="extra"),
+        Column("tile_set", "The name of the game's tile set", need="extra"),
+    ),
+    adds=AUDIT_RESULTS,
+    main="score",
+    codes={
+        "malformed_event": "The move or its position cannot be read.",
+        "duplicate_move": (
+            "The row repeats an earlier one of its game, turn and all. The game still counts."
+        ),
+        "unsupported_game": "The game names a board or a tile set that is not built in.",
+        "invalid_blanks": "The blanks cannot be read, repeat, or lie outside the word.",
+        **BOARD_CODES,
+    },
+    parse=read_moves,
+    key="game_name",
+    sent=(
+        *("game_name", "division", "player", "turn", "line", "board_layout", "tile_set"),
+        *("event", "rack", "position", "tiles", "blanks", "may_be_play"),
+        *("recorded_score", "recorded_total", "lone_dashes_pass"),
+        *("id", "in_mail", "idle_players"),
+    ),
+    combine=audit_rows,
+    finish=_finish,
+    unsplittable="A game's moves may be in any file",
+    tallies=audit_tallies,
+    views=lambda settings: {"words": View(words_view)},
+    finds_slips=True,
+    reads_places=True,
+    totals_by_player=False,
+    key_figures=AUDIT_FIGURES,
+)
+
+
+def moves_job(settings: ScrabbleSettings) -> GroupedJob[ScrabbleSettings]:
+    """The job, with the further results that these settings ask for."""
+    more = [PHONIES] * bool(settings.word_list) + list(ENDINGS) * settings.keeps_endings
+    return replace(MOVES, adds=(*MOVES.adds, *more))

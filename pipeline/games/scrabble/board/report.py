@@ -1,0 +1,200 @@
+"""The summary of an audit: the slips with their boards, the standings and the best plays."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from pipeline.batch import Scored
+from pipeline.columns.frames import to_records
+from pipeline.games.scrabble.board.moves import PLAY
+from pipeline.games.scrabble.board.slips import SLIP_CODES
+from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.report import TILE_ROWS, TOTALS_CHARTS, boards_drawing
+from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.report import tournament_findings
+from pipeline.summary.counts import ALL_MISMATCHES
+from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
+from pipeline.summary.spread import Best, spread_of
+from pipeline.summary.tally import Counting, Counts, Listing, Tally, first_rows
+from pipeline.wording import counted, was
+
+AUDIT_FIGURES = ("game_count", "plays", "mismatches", "results_changed", "refused")
+_GAMES_NAMED = 3
+_SHOWN = ("player", "error_code", "error_message")
+
+
+def _find_slips(scored: Scored) -> Counts:
+    plays = (scored.values("event_code") == PLAY) & scored.good
+    flagged = scored.checks.flagged
+    state = first_rows(scored, flagged, (*_SHOWN, "word", "recorded_score", "score"))
+    # Each partition draws its first wrong plays, and those of the whole run are among them.
+    drawings = scored.workings["drawing"][flagged].head(MOST_EXAMPLES).fillna("{}")
+    for example, drawing in zip(state["examples"], map(json.loads, drawings), strict=True):
+        if "board" in drawing:
+            example["board"] = drawing["board"]
+    return state | {
+        "plays": int(plays.sum()),
+        "compared": int((plays & scored.workings["score_delta"].notna()).sum()),
+        "wrong_plays": int((plays & scored.values("wrong_score")).sum()),
+        **{code: scored.checks.count(code) for code in SLIP_CODES},
+    }
+
+
+def _describe_slips(state: Counts) -> Findings:
+    wrong = state["wrong_plays"]
+    findings = Findings(
+        figures=[
+            Figure("plays", "Plays", state["plays"]),
+            Figure("mismatches", "Slips", state["count"]),
+        ]
+    )
+    if wrong:
+        findings.alerts.append(
+            f"{wrong:,} of {counted(state['plays'], 'play')} {was(wrong)} mis-scored"
+        )
+    others = {
+        "other score": state["score_mismatch"] - wrong,
+        "total": state["total_mismatch"],
+        "rack": state["rack_mismatch"] + state["bag_mismatch"],
+    }
+    findings.alerts += [
+        f"{counted(slips, noun)} {was(slips)} wrong" for noun, slips in others.items() if slips
+    ]
+    if state["compared"] and not state["count"]:
+        findings.all_clear.append(f"none of {counted(state['compared'], 'play')} was mis-scored")
+    return findings
+
+
+_SLIPS = Listing(
+    "mismatch_examples",
+    "Slips",
+    ("file", "line", *_SHOWN),
+    ALL_MISMATCHES,
+    _find_slips,
+    _describe_slips,
+    drawing=lambda state: boards_drawing(sum("board" in row for row in state["examples"])),
+)
+
+
+def _collect_seats(scored: Scored) -> Counts:
+    has_records = bool({"recorded_score", "recorded_total"} & scored.batch.columns.keys())
+    groups = scored.groups
+    return {"seats": [groups["seats"]], "turns": [groups["turns"]], "has_records": has_records}
+
+
+def charts_section(turns: pd.DataFrame, games: list[str]) -> Section:
+    """One row for each of these games, with each player's `recorded` and `recomputed` totals."""
+    rows: dict[str, dict[str, Any]] = {game: {} for game in games}
+    for turn in to_records(turns[turns["game"].isin(games)]):
+        line = {"player": turn["player"], "recorded": [], "recomputed": []}
+        line = rows[turn["game"]].setdefault(turn["player"], line)
+        for kind in ("recorded", "recomputed"):
+            line[kind].append(turn[kind])
+    return Section(
+        "changed_game_totals",
+        "How the changed results came about",
+        ("game",),
+        [{"game": game, "players": list(lines.values())} for game, lines in rows.items() if lines],
+        drawing=TOTALS_CHARTS,
+        priority=Priority.OVERVIEW,
+        rows_on_terminal=0,
+        rows_in_markdown=0,
+    )
+
+
+def _report_standings(tournament: Tournament, state: Counts) -> Findings:
+    seats = pd.concat(state["seats"], ignore_index=True)
+    findings = tournament_findings(seats, tournament, has_records=bool(state["has_records"]))
+    changes = next(found for found in findings.sections if found.key == "changed_results")
+    games = [row["game"] for row in changes.rows]
+    findings.sections.append(charts_section(pd.concat(state["turns"]), games))
+    return findings
+
+
+def _count_notes(scored: Scored) -> Counts:
+    by_note = scored.groups["notes"].groupby("note", sort=False)["game"]
+    return {
+        note: {"count": len(games), "games": games.head(_GAMES_NAMED).tolist()}
+        for note, games in by_note
+    }
+
+
+def _report_notes(state: Counts) -> Findings:
+    notices = []
+    for note, found in sorted(state.items()):
+        more = found["count"] - len(found["games"])
+        names = ", ".join(f'"{game}"' for game in found["games"])
+        notices.append(f"{note}: {names}" + (f" and {more:,} more games." if more else "."))
+    return Findings(notices=notices)
+
+
+# Each note once, with the first games to which it applies.
+GAME_NOTES = Counting(_count_notes, _report_notes, _GAMES_NAMED)
+
+
+def _find_phonies(scored: Scored) -> Counts:
+    is_phony = scored.workings["phonies"].notna().to_numpy() & scored.good
+    state = first_rows(scored, is_phony, ("player", "phonies", "score"))
+    stayed = scored.values("stands")[is_phony]
+    for example, has_stayed in zip(state["examples"], stayed, strict=False):
+        example["stayed"] = bool(has_stayed)
+    return state | {"stayed": int(stayed.sum())}
+
+
+def _describe_phonies(state: Counts) -> Findings:
+    stayed, removed = state["stayed"], state["count"] - state["stayed"]
+    said = f"{counted(stayed, 'phony', 'phonies')} stayed, and {removed:,} {was(removed)}"
+    return Findings(
+        remarks=[f"{said} challenged off"],
+        figures=[
+            Figure("phonies_stayed", "Phonies that stayed", stayed),
+            Figure("phonies_challenged_off", "Phonies challenged off", removed),
+        ],
+    )
+
+
+_PHONIES = Listing(
+    "phonies",
+    "Phonies",
+    ("file", "line", "player", "phonies", "score", "stayed"),
+    "the results hold them all",
+    _find_phonies,
+    _describe_phonies,
+    Priority.DETAIL,
+)
+
+
+class BestOnBoard(Best):
+    def measure(self, scored: Scored) -> list[dict[str, Any]]:
+        rows = self.best_rows(scored)
+        # A play that was not drawn is outdone by enough others in its partition.
+        rows = rows[scored.workings["drawing"].iloc[rows].notna()]
+        plays = scored.records(rows, self.shown, whole=True)
+        for play, drawing in zip(plays, scored.workings["drawing"].iloc[rows], strict=True):
+            play["drawing"] = drawing
+        return plays
+
+    def section(self, state: list[dict[str, Any]]) -> Section:
+        section = super().section(state)
+        rows = []
+        for row, play in zip(section.rows, state, strict=True):
+            drawing = json.loads(play["drawing"])["play"]
+            rows.append({**row, "word_multiplier": str(drawing["word_factor"]), **drawing})
+        return replace(section, rows=rows, drawing=TILE_ROWS)
+
+
+def audit_tallies(settings: ScrabbleSettings) -> Sequence[Tally[Any]]:
+    """The tallies of scored moves."""
+    best = ("player", "position", "word", "word_multiplier", "score")
+    return (
+        _SLIPS,
+        Counting(_collect_seats, partial(_report_standings, settings.tournament), most=None),
+        GAME_NOTES,
+        *([_PHONIES] if settings.word_list else []),
+        spread_of("score", "Spread of plays' scores", among="stands"),
+        BestOnBoard("score", "Best plays", best, among="stands"),
+    )

@@ -1,1 +1,0 @@
-"""The reader of tables that have a move on each row."""

@@ -1,1 +1,0 @@
-"""Lone positions, each a board and one play on it, for testing board scorers."""

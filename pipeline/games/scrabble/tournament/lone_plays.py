@@ -1,0 +1,70 @@
+"""Seats from a table of lone plays that has `game` and `player`."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.batch import Scored
+from pipeline.columns.aggregates import summable
+from pipeline.columns.arrays import to_integers
+from pipeline.columns.frames import frame_of
+from pipeline.columns.keys import counting_keys
+from pipeline.columns.partitions import ROW_ORDER
+from pipeline.columns.text import text_or_empty
+from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.tournament.report import tournament_findings
+from pipeline.summary.by_key import ByKey
+from pipeline.summary.model import Findings
+
+_TOTALS = {ROW_ORDER: "min", "total": "sum", "recorded": "sum", "best": "max", "refused": "any"}
+
+
+def play_standings(tournament: Tournament) -> ByKey:
+    """The tally that adds up each player's plays in each game, and ranks the players."""
+    by_turn = partial(_add_up, keys=["game", "player", "turn"])
+    return ByKey("game", partial(_plays, tournament), by_turn, partial(_report, tournament))
+
+
+def _plays(tournament: Tournament, scored: Scored) -> pd.DataFrame | None:
+    columns, good = scored.batch.columns, scored.good
+    if not {"game", "player"} <= columns.keys():
+        return None
+    scores = scored.values("score") * good
+    has_word = good & np.asarray(scored.workings.get("has_word", True))
+    rows = {
+        "game": counting_keys(columns["game"]),
+        "player": tournament.named(text_or_empty(columns["player"])),
+        "turn": counting_keys(columns.get("turn", pa.nulls(len(scored)))),
+        ROW_ORDER: np.arange(len(scored)),
+        "total": scores,
+        "best": pd.arrays.IntegerArray(scores, ~has_word),
+        "refused": ~good,
+    }
+    if "score_delta" in scored.adds:
+        rows["recorded"] = scores - to_integers(scored.results["score_delta"])
+    if "division" in columns:
+        rows["division"] = counting_keys(columns["division"])
+    return frame_of(rows)
+
+
+def _add_up(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    rows = rows.assign(
+        **{name: summable(rows[name]) for name in rows.filter(["total", "recorded"])}
+    )
+    keys = [*keys, *rows.columns.intersection(["division"])]
+    totals = {name: how for name, how in _TOTALS.items() if name in rows}
+    return rows.groupby(keys, as_index=False, sort=False).agg(totals)
+
+
+def _seats(turns: pd.DataFrame) -> pd.DataFrame:
+    # The words of one numbered turn are one play.
+    is_whole_play = (turns["turn"] != "").astype(bool) & turns["best"].notna()
+    turns["best"] = turns["best"].mask(is_whole_play, turns["total"]).astype("Int64")
+    return _add_up(turns, ["game", "player"]).assign(ended=True)
+
+
+def _report(tournament: Tournament, turns: list[pd.DataFrame]) -> Findings:
+    seats = pd.concat(map(_seats, turns)).sort_values(ROW_ORDER)
+    return tournament_findings(seats, tournament, has_records="recorded" in seats)

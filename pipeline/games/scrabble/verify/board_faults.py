@@ -1,0 +1,271 @@
+"""The ways in which a board scorer goes wrong, as switches on one model of the scorer."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.columns.arrays import Ints, Mask, offsets_of
+from pipeline.columns.checks import Checks
+from pipeline.games.scrabble.board.words import formed_words
+from pipeline.games.scrabble.rules import RACK_SIZE
+from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.verify.board_job import lay_plays
+from pipeline.games.tiles.verify import letter_values, wrong_letter
+from pipeline.verify.fault_model import Mistake, Model, Terms, Ways, mistakes_of
+
+# Each kind of square, and its letter and word factors.
+_SQUARES = {
+    "plain": (1, 1),
+    "DL": (2, 1),
+    "TL": (3, 1),
+    "QL": (4, 1),
+    "DW": (1, 2),
+    "TW": (1, 3),
+    "QW": (1, 4),
+}
+_FACTORS = np.array(list(_SQUARES.values()))
+_PREMIUMS = {"both": "premiums", "letter": "letter premiums", "word": "word premiums"}
+
+MISTAKES = (
+    *mistakes_of("letter", "letter_premium_ignored", {"ignored": "ignores letter premiums"}),
+    *mistakes_of(
+        "cross", "cross_words_ignored", {"ignored": "scores only the main word, and no cross-words"}
+    ),
+    *mistakes_of(
+        "cross",
+        "cross_word_premium_ignored",
+        {way: f"ignores {what} in cross-words" for way, what in _PREMIUMS.items()},
+    ),
+    *mistakes_of(
+        "reuse",
+        "premium_reused",
+        {way: f"counts {what} under old tiles again" for way, what in _PREMIUMS.items()}
+        | {"main": "counts premiums under the main word's old tiles again"},
+    ),
+    *mistakes_of(
+        "single",
+        "single_tile_twice",
+        {
+            "alone": "counts a single tile again, as a main word of one letter",
+            "either": "counts a single tile again, as a word of one letter",
+            "word": "counts a single tile's word twice",
+        },
+    ),
+    *mistakes_of(
+        "new blank",
+        "blank_scored",
+        {"scored": "scores a new blank as its letter; a blank is worth 0"},
+    ),
+    *mistakes_of(
+        "old blank",
+        "blank_scored",
+        {"scored": "scores a blank that is already on the board as its letter"},
+    ),
+    *mistakes_of("bingo", "bingo_ignored", {"ignored": "gives no bonus for playing seven tiles"}),
+    *mistakes_of(
+        "bingo",
+        "bingo_by_length",
+        {
+            "7": "gives the bonus for a word of seven letters, not for seven tiles",
+            "7+": "gives the bonus for a word of seven letters or more, not for seven tiles",
+        },
+    ),
+    *mistakes_of(
+        "bingo order",
+        "bingo_multiplied",
+        {"first": "multiplies the bonus for seven tiles by the word premium"},
+    ),
+    *mistakes_of(
+        "stack",
+        "word_premiums_added",
+        dict.fromkeys(("factors", "extras"), "adds two word premiums instead of multiplying them"),
+    ),
+    *mistakes_of(
+        "down",
+        "down_reads_across",
+        {
+            "all": "reads the premiums of a down play across the board",
+            "main": "reads the premiums of a down play's main word across the board",
+            "mirrored": "swaps row and column when it reads the premiums of a down play",
+        },
+    ),
+)
+
+
+def tiles_in_words(cases: pd.DataFrame, settings: ScrabbleSettings) -> pd.DataFrame:
+    """One row for each tile of each word that valid cases form, case by case.
+
+    A new tile also stands alone, as a `lone` word, in each direction in which it forms none.
+    """
+    boards = lay_plays(cases, Checks(len(cases)), settings.variant)
+    formed = formed_words(boards, np.ones(len(cases), bool))
+    layout = boards.layout
+    offsets = formed.plays.words.offsets
+    words = np.repeat(np.arange(len(formed.moves)), np.diff(offsets))
+    steps = formed.squares[offsets[:-1] + 1] - formed.squares[offsets[:-1]]
+    tiles = pd.DataFrame({"case": formed.moves[words], "word": words, "square": formed.squares})
+    tiles["is_main"] = (steps == boards.steps[formed.moves])[words]
+    tiles["is_new"] = ~boards.holds(formed.squares, tiles["case"].to_numpy())
+
+    singles = tiles[tiles["is_new"] & (boards.counts[tiles["case"]] == 1)]
+    lone = singles.drop_duplicates("case", keep=False)
+    lone = lone.assign(word=lone["word"] + len(steps), is_main=~lone["is_main"], is_lone=True)
+    tiles = pd.concat([tiles.assign(is_lone=False), lone]).sort_values(
+        "case", kind="stable", ignore_index=True
+    )
+    tiles["word"] = pd.factorize(tiles["word"])[0]
+    tiles["code"] = boards.codes[tiles["square"]]
+    tiles["square"] %= layout.area
+    tiles["laid"] = boards.counts[tiles["case"]]
+    tiles["is_down"] = (boards.steps != 1)[tiles["case"]]
+    return tiles
+
+
+class BoardModel(Model):
+    column = "score"
+    mistakes = MISTAKES
+    has_letters = True
+
+    def __init__(self, cases: pd.DataFrame, settings: ScrabbleSettings) -> None:
+        super().__init__(cases, settings)
+        self._variant, self._layout = settings.variant, settings.variant.layout
+        self.values = letter_values(self._variant.tile_set)
+        tiles = tiles_in_words(cases, settings)
+        main = tiles[tiles["is_main"]].groupby("case")
+        self._lengths = main.size().to_numpy()
+        self._laid = main["laid"].first().to_numpy()
+        self._main_words = main["word"].first().to_numpy()
+        self._starts = main["square"].first().to_numpy()
+        tiles["slot"] = tiles[tiles["is_new"]].groupby("case")["square"].rank("dense") - 1
+        self._tiles = {name: column.to_numpy() for name, column in tiles.items()}
+        self._offsets = offsets_of(np.bincount(tiles["case"]))
+        self._word_starts = offsets_of(np.bincount(tiles["word"]))[:-1]
+
+    def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
+        tile_set = self._variant.tile_set
+        return wrong_letter(
+            tile_set.spelling(tile_set.symbols[symbol]), int(self.values[symbol]), actual
+        )
+
+    def _squares_read(self, way: str | None) -> Ints:
+        """The square at which the program looks for each tile's premium."""
+        tiles, stride = self._tiles, self._layout.stride
+        if way is None:
+            return tiles["square"]
+        rows, columns = np.divmod(tiles["square"], stride)
+        start = self._starts[tiles["case"]]
+        across = start + np.minimum(rows - start // stride, stride - 1 - start % stride)
+        if way == "mirrored":
+            read = np.minimum(columns * stride + rows, self._layout.area - 1)
+        else:
+            read = across
+        misread = tiles["is_down"] & (tiles["is_main"] | (tiles["is_new"] & (way != "main")))
+        return np.where(misread, read, tiles["square"])
+
+    def _factors(self, ways: Ways) -> Ints:
+        """The letter and word factor that the program finds under each tile."""
+        board = np.column_stack([self._layout.letter_factors, self._layout.word_factors]).astype(
+            np.int64
+        )
+        for step, way in ways.items():
+            if step.isdecimal():
+                board[int(step)] = _SQUARES[way]
+        return board[self._squares_read(ways.get("down"))]
+
+    def terms(self, ways: Ways) -> Terms:
+        return self._terms(ways, self._factors(ways))
+
+    def _terms(self, ways: Ways, factors: Ints) -> Terms:
+        tiles = self._tiles
+        is_new, is_main, words = tiles["is_new"], tiles["is_main"], tiles["word"]
+        reuse, cross = ways.get("reuse"), ways.get("cross")
+
+        def counting(kind: str) -> Mask:
+            reused = reuse in ("both", kind) or is_main & (reuse == "main")
+            return (is_new | reused) & (is_main | (cross not in ("both", kind)))
+
+        letter_factors = np.where(counting("letter") & ("letter" not in ways), factors[:, 0], 1)
+        word_factors = self._stacked(
+            np.where(counting("word"), factors[:, 1], 1), ways.get("stack")
+        )
+        is_blank = tiles["code"] & 1 == 1
+        has_value = ~is_blank | np.where(is_new, "new blank" in ways, "old blank" in ways)
+        weights = letter_factors * word_factors[words] * has_value * self._times(ways)
+
+        bingos = {
+            "ignored": False,
+            "7": self._lengths == RACK_SIZE,
+            "7+": self._lengths >= RACK_SIZE,
+        }.get(ways.get("bingo", ""), self._laid == RACK_SIZE)
+        bonuses = np.full(len(self.cases), self._variant.bingo_bonus) * bingos
+        if "bingo order" in ways:
+            bonuses *= word_factors[self._main_words]
+        return Terms(bonuses, (tiles["code"] >> 1) - 1, weights, self._offsets)
+
+    def _stacked(self, factors: Ints, way: str | None) -> Ints:
+        """Each word's factor, from those of its tiles."""
+        if way == "factors":
+            return np.maximum(np.add.reduceat(factors * (factors > 1), self._word_starts), 1)
+        if way == "extras":
+            return np.add.reduceat(factors - 1, self._word_starts) + 1
+        return np.multiply.reduceat(factors, self._word_starts)
+
+    def _times(self, ways: Ways) -> Ints:
+        """How often the program counts each tile's word."""
+        tiles, single = self._tiles, ways.get("single")
+        lone_counts = single == "either" or tiles["is_main"] & (single == "alone")
+        times = np.where(
+            tiles["is_lone"], lone_counts, 1 + ((single == "word") & (tiles["laid"] == 1))
+        )
+        if ways.get("cross") == "ignored":
+            times *= tiles["is_main"]
+        return times
+
+    def _wrong_square(self, square: int, actual: str) -> Mistake:
+        row, column = divmod(square, self._layout.stride)
+        name = self._layout.square_name(square)
+        expected = self._layout.premiums[row - 1][column - 1] or "plain"
+        centre = ", the start square," * (square == self._layout.start_square)
+        message = f"{name}{centre} is {actual} in your program and should be {expected}"
+        particulars = (("square", name), ("expected", expected), ("actual", actual))
+        return Mistake(str(square), actual, "square_premium", message, particulars=particulars)
+
+    def further_mistakes(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
+        """Try every premium under each case's first new tile, then under its second, and so on."""
+        tiles, factors = self._tiles, self._factors(ways)
+        was_right = self._terms(ways, factors).predict(table) == answers
+        read, trials = self._squares_read(ways.get("down")), []
+        for slot in range(RACK_SIZE):
+            chosen = tiles["slot"] == slot
+            cases, firsts = np.unique(tiles["case"][chosen], return_index=True)
+            for premium, own in zip(_SQUARES, _FACTORS, strict=True):
+                tried = np.where(chosen[:, None], own, factors)
+                is_right = self._terms(ways, tried).predict(table) == answers
+                gain = is_right[cases].astype(int) - was_right[cases]
+                trials.append(
+                    pd.DataFrame(
+                        {
+                            "square": read[chosen][firsts],
+                            "premium": premium,
+                            "case": cases,
+                            "gain": gain,
+                        }
+                    )[gain != 0]
+                )
+        trial = pd.concat(trials)
+        trial = trial[trial.groupby(["square", "premium"])["gain"].transform("min") > 0]
+
+        # A case that two squares could mend goes to the square that mends more.
+        found = []
+        while len(trial) and (votes := trial.value_counts(["square", "premium"])).iloc[0] >= 2:
+            square, premium = votes.index[0]
+            if str(square) not in ways and self._is_on_board(square):
+                found.append(self._wrong_square(int(square), premium))
+            mended = trial.loc[(trial["square"] == square) & (trial["premium"] == premium), "case"]
+            trial = trial[~trial["case"].isin(mended) & (trial["square"] != square)]
+        return found
+
+    def _is_on_board(self, square: int) -> bool:
+        row, column = divmod(square, self._layout.stride)
+        return 1 <= row <= self._layout.height and 1 <= column <= self._layout.width

@@ -1,0 +1,114 @@
+"""Plays and positions in words, for patterns; and positions drawn, for examples."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.columns.arrays import Ints
+from pipeline.columns.checks import Checks
+from pipeline.games.scrabble.layout import MARKS, column_name
+from pipeline.games.scrabble.plays import read_plays
+from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.verify.board_faults import tiles_in_words
+from pipeline.games.tiles.verify import word_traits
+from pipeline.verify.spec import Traits, at_least
+from pipeline.wording import visible
+
+_TIMES = {2: "double", 3: "triple", 4: "quadruple"}
+
+
+def play_traits(settings: ScrabbleSettings, cases: pd.DataFrame) -> Traits:
+    """The premiums, blanks and letters of valid plays."""
+    plays = read_plays(cases, Checks(len(cases)), settings, tournament=True)
+    premiums, factors = plays.premiums, plays.word_factors
+
+    def count(rows: Ints) -> np.ndarray:
+        return np.bincount(rows, minlength=len(cases))
+
+    is_last = premiums.positions == plays.words.lengths[premiums.rows] - 1
+    things = {
+        "letter premium": count(premiums.rows),
+        "word premium": factors > 1,
+        "double letter": count(premiums.rows[premiums.factors == 2]),
+        "triple letter": count(premiums.rows[premiums.factors == 3]),
+        "double word": factors == 2,
+        "triple word": factors == 3,
+        "word multiplier above 3": factors > 3,
+        "premium on the first letter": count(premiums.rows[premiums.positions == 0]),
+        "premium on the last letter": count(premiums.rows[is_last]),
+        "blank": count(plays.blanks.rows),
+        "bingo": plays.bingos,
+        "negative adjustment": plays.adjustments < 0,
+        "positive adjustment": plays.adjustments > 0,
+    }
+    traits = {(f"have a {thing}", f"have no {thing}"): own > 0 for thing, own in things.items()}
+    return traits | word_traits(cases) | at_least("have {} letter premiums", count(premiums.rows))
+
+
+def position_traits(settings: ScrabbleSettings, cases: pd.DataFrame) -> Traits:
+    """What may be said of valid positions."""
+    layout, tile_set = settings.variant.layout, settings.variant.tile_set
+    tiles = tiles_in_words(cases, settings)
+    tiles = tiles[~tiles["is_lone"] | tiles["is_main"]]
+    new, main, blank = tiles["is_new"], tiles["is_main"], tiles["code"] % 2 == 1
+    rows, columns = np.divmod(tiles["square"], layout.stride)
+    factors = {
+        "letter": layout.letter_factors[tiles["square"]],
+        "word": layout.word_factors[tiles["square"]],
+    }
+
+    def count(chosen: pd.Series) -> np.ndarray:
+        return np.bincount(tiles.loc[chosen, "case"], minlength=len(cases))
+
+    having = {
+        ("run down", "run across"): tiles["is_down"],
+        ("form a cross-word", "form no cross-word"): ~main,
+        ("are on a board with tiles", "are the first play"): ~new,
+        ("play through an old tile", "play through no old tile"): main & ~new,
+        ("lay a blank", "lay no blank"): new & blank,
+        ("use an old blank", "use no old blank"): ~new & blank,
+    }
+    things = {f"a new tile on a {kind} premium": new & (own > 1) for kind, own in factors.items()}
+    for kind, own in factors.items():
+        things |= {f"a new tile on a {name} {kind}": new & (own == n) for n, name in _TIMES.items()}
+        things[f"an old tile on a {kind} premium"] = ~new & (own > 1)
+        things[f"a blank on a {kind} premium"] = new & blank & (own > 1)
+        things[f"a {kind} premium in a cross-word"] = new & ~main & (own > 1)
+    things |= {f"a tile in row {row}": rows == row for row in range(1, layout.height + 1)}
+    things |= {f"a tile in column {column_name(n)}": columns == n + 1 for n in range(layout.width)}
+    for face, symbol in enumerate(tile_set.symbols, 1):
+        things[f"the letter {tile_set.spelling(symbol)}"] = tiles["code"] == 2 * face
+    having |= {(f"have {thing}", f"do not have {thing}"): own for thing, own in things.items()}
+    return (
+        {phrases: count(chosen) > 0 for phrases, chosen in having.items()}
+        | at_least("lay {} tiles", count(new & main))
+        | at_least("have a main word of {} letters", count(main))
+        | at_least("form {} cross-words", count(new & ~main))
+        | at_least("cover {} word premiums", count(new & main & (factors["word"] > 1)))
+    )
+
+
+def drawn_position(settings: ScrabbleSettings, case: Mapping[str, Any]) -> list[str]:
+    """The board as lines of text, with the new tiles in brackets. Empty if it cannot be read."""
+    layout = settings.variant.layout
+    rows = [re.findall(r"\[[^\]]*\]|.", row) for row in (case["board"] or "").split("/")]
+    try:
+        new = {(row, column): f"[{letter}]" for row, column, letter in json.loads(case["tiles"])}
+    except (ValueError, TypeError):
+        return []
+    if [len(row) for row in rows] != [layout.width] * layout.height:
+        return []
+    lines = ["  " + "".join(f"{column_name(column):^3}" for column in range(layout.width))]
+    for number, (row, premiums) in enumerate(zip(rows, layout.premiums, strict=True)):
+        squares = (
+            new.get((number, column), MARKS[premiums[column]] if tile == "." else tile)
+            for column, tile in enumerate(row)
+        )
+        lines.append(f"{number + 1:>2}" + "".join(f"{square:^3}" for square in squares))
+    used = {premium for row in layout.premiums for premium in row if premium}
+    legend = "  ".join(f"{mark} {name}" for name, mark in MARKS.items() if name in used)
+    return [*(visible(line.rstrip()) for line in lines), f"[ ] new  {legend}"]

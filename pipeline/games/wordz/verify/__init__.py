@@ -1,0 +1,50 @@
+"""What `cases` and `verify` test of a Wordz program."""
+
+import re
+from functools import partial
+
+from pipeline.engine.job import Settings
+from pipeline.games.tiles.built_in import ENGLISH
+from pipeline.games.tiles.verify import bad_characters, word_traits
+from pipeline.games.wordz.levels import LEVELS
+from pipeline.games.wordz.rounds import ROUNDS
+from pipeline.games.wordz.settings import WordzSettings
+from pipeline.games.wordz.verify.cases import (
+    edge_levels,
+    edge_rounds,
+    edge_word_cases,
+    random_levels,
+    random_rounds,
+    random_word_cases,
+)
+from pipeline.games.wordz.verify.faults import LevelsModel, NextLevelModel, RoundsModel, WordsModel
+from pipeline.games.wordz.words import WORDS
+from pipeline.verify.spec import VerifySpec, column_traits
+
+
+def words_spec(settings: WordzSettings) -> VerifySpec:
+    """Word points, in the letters of the options' tile set."""
+    letters = (settings.tile_set or ENGLISH).letters
+    edge = partial(edge_word_cases, letters)
+    random = partial(random_word_cases, letters)
+    language = settings.stand_ins().get("language") or "en"
+    return VerifySpec(
+        WORDS,
+        settings,
+        edge,
+        random,
+        [WordsModel],
+        refusal_kinds={"invalid_character": bad_characters},
+        traits=lambda cases: column_traits(cases.drop(columns="word")) | word_traits(cases),
+        unneeded={"language": re.escape(language)},
+    )
+
+
+def rounds_spec(settings: Settings) -> VerifySpec:
+    """The mastery bonus."""
+    return VerifySpec(ROUNDS, settings, edge_rounds, random_rounds, [RoundsModel])
+
+
+def levels_spec(settings: Settings) -> VerifySpec:
+    """Levels from totals."""
+    return VerifySpec(LEVELS, settings, edge_levels, random_levels, [LevelsModel, NextLevelModel])

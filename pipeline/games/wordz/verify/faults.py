@@ -1,0 +1,361 @@
+"""The ways in which word points, the mastery bonus and levels go wrong."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import Ints
+from pipeline.columns.checks import Checks
+from pipeline.columns.numbers import read_numbers
+from pipeline.columns.text import matches, text_or_empty
+from pipeline.engine.job import Settings
+from pipeline.games.tiles.letters import Words, read_words
+from pipeline.games.tiles.verify import letter_symbols, letter_values, wrong_letter
+from pipeline.games.wordz.rounds import read_modes
+from pipeline.games.wordz.rules import COUNTS, FULL_BONUS, MODES, OTHER, level, levels_of
+from pipeline.games.wordz.settings import WordzSettings
+from pipeline.games.wordz.words import tile_choices
+from pipeline.verify.fault_model import Mistake, Model, Terms, Ways, wrapped
+
+OVERFLOW = "Your program overflows 32 bits"
+
+_ODD = {
+    "accented letters and ligatures": r"[^\x00-\x7f]",
+    "accented letters": r"[^\x00-\x7fŒœÆæ]",
+    "the ligatures Œ and Æ": "[ŒœÆæ]",
+}
+_MARKS = r"\pM"
+_LENGTHS = {
+    "characters": (
+        "takes the length in characters as written, "
+        "so a ligature is one letter and a loose accent another"
+    ),
+    "composed": "counts Œ and Æ as one letter of the length; they are two",
+    "bytes": "takes the length in UTF-8 bytes, so an accented letter counts twice",
+    "marks": "counts a loose accent as a letter of the length",
+    "decomposed": "counts every accent as a letter of the length",
+    "scored": "leaves the accented letters or ligatures that it does not score out of the length",
+}
+
+
+def rounded(values: Ints, way: str | None) -> Ints:
+    """Floats as whole numbers, rounded in that way, or else down."""
+    if way == "half up":
+        values = np.floor(values + 0.5)
+    elif way == "half even":
+        values = np.rint(values)
+    elif way == "up":
+        values = np.ceil(values)
+    return np.floor(values).astype(np.int64)
+
+
+def roundings(what: str) -> list[Mistake]:
+    """The wrong ways to round the `bonus` or the `level`."""
+    ways = {
+        "half up": "to the nearest whole number",
+        "half even": "to the nearest whole number",
+        "up": "up",
+    }
+    return [
+        Mistake(
+            "round",
+            way,
+            f"{what}_rounded",
+            f"Your program rounds the {what} {how}; it is rounded down",
+        )
+        for way, how in ways.items()
+    ]
+
+
+class WordsModel(Model):
+    column = "points"
+    mistakes = (
+        Mistake(
+            "length",
+            "ignored",
+            "length_ignored",
+            "Your program does not multiply by the number of letters",
+        ),
+        Mistake(
+            "length",
+            "added",
+            "length_ignored",
+            "Your program adds the number of letters instead of multiplying by it",
+        ),
+        Mistake(
+            "table 0",
+            "other",
+            "other_language",
+            "Your program scores French words with the English letter values",
+        ),
+        Mistake(
+            "table 1",
+            "other",
+            "other_language",
+            "Your program scores English words with the French letter values",
+        ),
+        *(
+            Mistake(
+                "zero",
+                what,
+                "accents",
+                f"Your program scores {what} as 0; they count as their plain letters",
+            )
+            for what in _ODD
+        ),
+        *(
+            Mistake(
+                "refuse",
+                pattern,
+                "accents",
+                f"Your program refuses {what}; they count as their plain letters",
+            )
+            for what, pattern in _ODD.items()
+        ),
+        Mistake(
+            "refuse",
+            _MARKS,
+            "accents",
+            "Your program refuses an accent that is written as a separate character",
+        ),
+        *(
+            Mistake("count", way, "accents", f"Your program {what}")
+            for way, what in _LENGTHS.items()
+        ),
+        Mistake("width", "32", "overflow", OVERFLOW),
+    )
+    has_letters = True
+
+    def __init__(self, cases: pd.DataFrame, settings: WordzSettings) -> None:
+        super().__init__(cases, settings)
+        self._tile_sets, self._choices = tile_choices(cases, settings)
+        self._written = pc.utf8_trim_whitespace(text_or_empty(cases["word"]))
+        self._read: dict[str | None, Words] = {}
+        self.values = np.concatenate(list(map(letter_values, self._tile_sets)))
+
+    def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
+        choice, place = divmod(symbol, len(self._tile_sets[0].symbols))
+        tile_set = self._tile_sets[choice]
+        if len(self._tile_sets) > 1:
+            where = f"'s {tile_set.name.capitalize()} table"
+        else:
+            where = ""
+        return {
+            **wrong_letter(
+                tile_set.spelling(tile_set.symbols[place]), int(self.values[symbol]), actual, where
+            ),
+            "tile_set": tile_set.name,
+        }
+
+    def _words(self, dropped: str | None) -> Words:
+        if dropped not in self._read:
+            if dropped:
+                text = pc.replace_substring_regex(self._written, _ODD[dropped], "")
+            else:
+                text = self._written
+            self._read[dropped] = read_words(
+                text, self._tile_sets[0], Checks(len(text)), trim=False, fold=True
+            )
+        return self._read[dropped]
+
+    def _lengths(self, way: str | None, scored: Words) -> Ints:
+        text, right = self._written, self._words(None).lengths
+        if way == "decomposed":
+            text = pc.utf8_normalize(text, "NFD")
+        elif way == "composed":
+            text = pc.utf8_normalize(text, "NFC")
+        if way in ("marks", "decomposed"):
+            return right + pc.count_substring_regex(text, _MARKS).to_numpy()
+        if way in ("characters", "composed"):
+            return pc.utf8_length(text).to_numpy().astype(np.int64)
+        if way == "bytes":
+            return pc.binary_length(text).to_numpy().astype(np.int64)
+        return scored.lengths if way == "scored" else right
+
+    def terms(self, ways: Ways) -> Terms:
+        words = self._words(ways.get("zero"))
+        lengths = self._lengths(ways.get("count"), words)
+        tables = np.array(
+            [(choice + (f"table {choice}" in ways)) % len(self._tile_sets) for choice in range(2)]
+        )
+        firsts = tables[self._choices] * len(self._tile_sets[0].symbols)
+        return Terms(
+            lengths * (ways.get("length") == "added"),
+            letter_symbols(words.letters, self._tile_sets[0]) + np.repeat(firsts, words.lengths),
+            np.repeat(np.ones_like(lengths) if "length" in ways else lengths, words.lengths),
+            words.offsets,
+            matches(self._written, ways["refuse"]) if "refuse" in ways else False,
+            "width" in ways,
+        )
+
+
+class RoundsModel(Model):
+    column = "mastery_bonus"
+    mistakes = (
+        *roundings("bonus"),
+        *(
+            Mistake(
+                "divide",
+                way,
+                "bonus_float_division",
+                "Your program divides first, in floats, and so loses a point; multiply first",
+            )
+            for way in ("bonus", "share")
+        ),
+        Mistake(
+            "other",
+            "paid",
+            "bonus_wrong_mode",
+            "Your program pays the bonus in the mode other, which has none",
+        ),
+        *(
+            Mistake(
+                mode, "unpaid", "bonus_wrong_mode", f"Your program pays no bonus in the mode {mode}"
+            )
+            for mode in MODES[:OTHER]
+        ),
+        *(
+            Mistake(
+                "unfinished",
+                way,
+                "bonus_unfinished_round",
+                "Your program pays a bonus for a round with required words missing",
+            )
+            for way in ("total", "found", "found of total")
+        ),
+        *(Mistake("width", way, "overflow", OVERFLOW) for way in ("floored", "truncated")),
+    )
+
+    def __init__(self, cases: pd.DataFrame, settings: Settings) -> None:
+        super().__init__(cases, settings)
+        self._modes = read_modes(cases["mode"], Checks(len(cases)))
+        self._counts = [read_numbers(cases[name], settings.number_format).values for name in COUNTS]
+
+    def terms(self, ways: Ways) -> Terms:
+        required, found, extra = self._counts
+        if ways.get("unfinished", "").startswith("found"):
+            share = found
+        else:
+            share = required
+        words = np.maximum((found if ways.get("unfinished") == "found" else required) + extra, 1)
+        if "width" in ways:
+            product = wrapped(FULL_BONUS * share)
+        else:
+            product = FULL_BONUS * share
+        if ways.get("divide") == "bonus":
+            bonus = rounded(FULL_BONUS / words * share, ways.get("round"))
+        elif ways.get("divide") == "share":
+            bonus = rounded(FULL_BONUS * (share / words), ways.get("round"))
+        elif "round" in ways:
+            bonus = rounded(product / words, ways["round"])
+        elif ways.get("width") == "truncated":
+            bonus = np.sign(product) * (abs(product) // words)
+        else:
+            bonus = product // words
+        pays = np.array([(mode in ways) == (mode == MODES[OTHER]) for mode in MODES])[self._modes]
+        return Terms(bonus * pays * ((found == required) | ("unfinished" in ways)))
+
+
+class LevelsModel(Model):
+    column = "level"
+    mistakes = (
+        *roundings("level"),
+        Mistake(
+            "offset",
+            "+1",
+            "level_off_by_one",
+            "Your program's level is one too high; levels start at 0",
+        ),
+        *(
+            Mistake("offset", way, "level_off_by_one", "Your program's level is one too low")
+            for way in ("-1", "-1, at least 0")
+        ),
+        Mistake(
+            "boundary",
+            "late",
+            "level_off_by_one",
+            "Your program grants a level one point late; the threshold itself reaches it",
+        ),
+        Mistake(
+            "boundary", "early", "level_off_by_one", "Your program grants a level one point early"
+        ),
+        *(
+            Mistake(
+                "root",
+                way,
+                "level_float_sqrt",
+                (
+                    "Your program takes the square root in floats, "
+                    "which is wrong for large totals; use an integer root"
+                ),
+            )
+            for way in (
+                "then divide",
+                "floor then divide",
+                "of hundredths",
+                "of whole hundredths",
+                "single",
+            )
+        ),
+        *(
+            Mistake("width", way, "overflow", OVERFLOW)
+            for way in ("negative refused", "negative is 0", "magnitude", "unsigned", "capped")
+        ),
+    )
+
+    def __init__(self, cases: pd.DataFrame, settings: Settings) -> None:
+        super().__init__(cases, settings)
+        self._totals = read_numbers(cases["total_points"], settings.number_format).values
+
+    def terms(self, ways: Ways) -> Terms:
+        totals, width = self._totals, ways.get("width", "")
+        if width:
+            narrowed = {
+                "magnitude": abs(wrapped(totals)),
+                "unsigned": totals & 0xFFFFFFFF,
+                "capped": np.minimum(totals, 2**31 - 1),
+            }
+            totals = narrowed.get(width, wrapped(totals))
+        refused = (totals < 0) & (width == "negative refused")
+        totals = np.maximum(totals + {"late": -1, "early": 1}.get(ways.get("boundary", ""), 0), 0)
+        if "root" in ways:
+            levels = rounded(self._float_levels(totals, ways["root"]), ways.get("round"))
+        else:
+            levels = self._exact_levels(totals, ways.get("round"))
+        levels += int(ways.get("offset", "0")[:2])
+        if ways.get("offset") == "-1, at least 0":
+            levels = np.maximum(levels, 0)
+        return Terms(levels, refused=refused)
+
+    def _exact_levels(self, totals: Ints, rounding: str | None) -> Ints:
+        levels = level(totals)
+        half = (10 * levels + 5) ** 2
+        even = (totals > half) | ((totals == half) & (levels % 2 == 1))
+        return levels + {
+            "half up": totals >= half,
+            "half even": even,
+            "up": totals > 100 * levels**2,
+        }.get(rounding or "", 0)
+
+    def _float_levels(self, totals: Ints, way: str) -> Ints:
+        if way == "of whole hundredths":
+            return np.sqrt(totals // 100)
+        if way == "of hundredths":
+            # Python divides whole numbers exactly and rounds once.
+            return np.sqrt((totals.astype(np.longdouble) / 100).astype(float))
+        roots = np.sqrt(totals.astype(np.float32 if way == "single" else float))
+        if way.startswith("floor"):
+            return roots // 10
+        return roots / 10
+
+
+class NextLevelModel(LevelsModel):
+    column = "next_level_at"
+    mistakes = (Mistake("width", "32", "overflow", f"{OVERFLOW} in next_level_at"),)
+
+    def terms(self, ways: Ways) -> Terms:
+        return Terms(
+            levels_of(pd.Series(self._totals))["next_level_at"].to_numpy(), wraps="width" in ways
+        )

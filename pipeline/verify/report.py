@@ -1,0 +1,205 @@
+"""The summary of a comparison: its cases, its verdicts, and what a baseline makes of them."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pipeline.columns.arrays import Mask
+from pipeline.columns.text import value_text
+from pipeline.engine.job import Job
+from pipeline.summary.counts import ALL_MISMATCHES, row_counts
+from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
+from pipeline.summary.tally import Counting, Counts, Listing, first_rows
+from pipeline.verify.baselines import Baseline, baseline_text, differences
+from pipeline.verify.comparison import VERDICTS, Compared, Verdict
+from pipeline.wording import clipped, counted
+
+
+def case_counts(job: Job[Any]) -> Counting:
+    """Cases that the rules refuse are there on purpose, so they call for no action."""
+    rows = row_counts("case", job.main)
+    labels = {"rows": "Cases", "scored": "Valid", "refused": "Refused by the rules"}
+
+    def measure(scored: Compared) -> Counts:
+        are_strays = (scored.verdicts[:1] == Verdict.unexpected).any()
+        return {} if are_strays else rows.measure(scored)
+
+    def report(state: Counts) -> Findings:
+        found = rows.report(state)
+        figures = [replace(one, label=labels.get(one.key, one.label)) for one in found.figures]
+        title = "Cases that the rules refuse"
+        refusals = replace(found.sections[0], title=title, priority=Priority.DETAIL)
+        return Findings(figures=figures, sections=[refusals], notices=found.notices)
+
+    return replace(rows, measure=measure, report=report)
+
+
+def example_rows(scored: Compared, chosen: Mask, job: Job[Any]) -> Counts:
+    """A listing's state for the chosen rows, with our results beside the answers that differ."""
+    sides = [side for name in scored.actual for side in (name, f"actual_{name}")]
+    state = first_rows(
+        scored, chosen, (*job.rule_columns, "verdict", *sides, "error_code", "detail")
+    )
+    for example in state["examples"]:
+        example["line"] = example["line"] or None
+        for name in scored.actual:
+            ours = example.pop(name)
+            theirs = _text(example.pop(f"actual_{name}"))
+            differs = example["verdict"] == "wrong_value" and _text(ours).lower() != theirs.lower()
+            if name == job.main or differs:
+                example |= {f"expected_{name}": ours, f"actual_{name}": theirs}
+    return state
+
+
+def example_columns(job: Job[Any]) -> tuple[str, ...]:
+    """The columns that such rows may have."""
+    sides = [f"{side}_{result.name}" for result in job.adds for side in ("expected", "actual")]
+    return "file", "line", *job.rule_columns, "verdict", *sides, "error_code", "detail"
+
+
+def verdict_counts(job: Job[Any], has_baseline: bool) -> Listing:
+    """The verdicts, and the differences that no baseline knows."""
+
+    def measure(scored: Compared) -> Counts:
+        counts = np.bincount(scored.verdicts, minlength=len(VERDICTS)).tolist()
+        return example_rows(scored, scored.is_new, job) | {
+            "verdicts": dict(zip(VERDICTS, counts, strict=True)),
+            "changed": int(scored.is_changed.sum()),
+        }
+
+    return Listing(
+        "difference_examples",
+        "New differences" if has_baseline else "Differences",
+        example_columns(job),
+        ALL_MISMATCHES,
+        measure,
+        partial(_describe_verdicts, has_baseline),
+    )
+
+
+def _describe_verdicts(has_baseline: bool, state: Counts) -> Findings:
+    verdicts, new = state["verdicts"], state["count"]
+    rows = sum(verdicts.values())
+    compared = sum(verdicts[name] for name in VERDICTS[: Verdict.missing])
+    differing = rows - verdicts["match"]
+    known = differing - new - state["changed"]
+    counts = [{"verdict": name, "rows": count} for name, count in verdicts.items() if count]
+    findings = Findings(
+        figures=[
+            Figure("compared", "Compared", compared),
+            Figure("differences", "Differences", differing),
+        ],
+        sections=[
+            Section(
+                "verdicts",
+                "Verdicts",
+                ("verdict", "rows"),
+                counts,
+                bars="rows",
+                priority=Priority.ACTION,
+                as_counts=True,
+            ),
+        ],
+    )
+    if has_baseline:
+        findings.figures += [
+            Figure("new_differences", "New", new),
+            Figure("known_differences", "Known", known),
+        ]
+    if new:
+        if has_baseline:
+            how = "from the rules and the baseline"
+        else:
+            how = "from the rules"
+        findings.alerts.append(
+            f"{new:,} of {counted(rows, 'case')} {'differs' if new == 1 else 'differ'} {how}"
+        )
+    if not compared:
+        findings.alerts.append("no answer was compared")
+    elif not differing:
+        findings.all_clear.append(f"the program agrees with the rules on {counted(rows, 'case')}")
+    elif not new:
+        findings.all_clear.append(
+            f"no new difference in {counted(rows, 'case')}, beside {known:,} known"
+        )
+    return findings
+
+
+def _text(value: Any) -> str:
+    return clipped(value_text(value) or "", 100)
+
+
+def changed_cases(job: Job[Any], are_allowed: bool) -> Listing:
+    """The cases that were wrong, and are now wrong in another way."""
+
+    def describe(state: Counts) -> Findings:
+        count = state["count"]
+        findings = Findings(figures=[Figure("changed_differences", "Changed", count)])
+        said = f"{counted(count, 'known difference has', 'known differences have')} changed"
+        if count and are_allowed:
+            findings.remarks.append(said)
+        elif count:
+            findings.alerts.append(said)
+            findings.notices.append("--allow-changed passes cases that were wrong already.")
+        return findings
+
+    return Listing(
+        "changed",
+        "Wrong before, and wrong differently now",
+        example_columns(job),
+        "the column changed marks them all",
+        lambda scored: example_rows(scored, scored.is_changed, job),
+        describe,
+    )
+
+
+@dataclass(frozen=True)
+class Mended:
+    baseline: Baseline
+
+    def measure(self, scored: Compared) -> dict[str, Mask]:
+        return self.baseline.seen(scored)
+
+    def merge(self, earlier: dict[str, Mask], later: dict[str, Mask]) -> dict[str, Mask]:
+        return {name: earlier[name] | later[name] for name in earlier}
+
+    def report(self, state: dict[str, Mask]) -> Findings:
+        mended = np.flatnonzero(state["matched"] & ~state["differed"])
+        rows = [self.baseline.entries[place] for place in mended[:MOST_EXAMPLES]]
+        columns = tuple(dict.fromkeys(name for row in rows for name in row))
+        not_run = int((~state["matched"] & ~state["differed"]).sum())
+        said = f"{counted(len(mended), 'known difference is', 'known differences are')} mended"
+        return Findings(
+            remarks=[said] if len(mended) else [],
+            figures=[
+                Figure("mended_differences", "Mended", len(mended)),
+                Figure("known_not_run", "Known but not run", not_run),
+            ],
+            sections=[
+                Section(
+                    "mended",
+                    "Mended since the baseline",
+                    columns,
+                    rows,
+                    len(mended),
+                    "a new baseline's diff shows them all",
+                )
+            ],
+        )
+
+
+@dataclass(frozen=True)
+class NewBaseline:
+    job: Job[Any]
+
+    def measure(self, scored: Compared) -> set[str]:
+        return differences(scored, self.job)
+
+    def merge(self, earlier: set[str], later: set[str]) -> set[str]:
+        earlier |= later
+        return earlier
+
+    def report(self, state: set[str]) -> Findings:
+        return Findings(documents={"save-baseline": lambda: baseline_text(self.job, state)})

@@ -1,0 +1,92 @@
+"""What a game tells `cases` and `verify` of one of its jobs, and what may be said of a case."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.random import Generator
+
+from pipeline.columns.arrays import Ints, Mask, Values, factorize
+from pipeline.columns.numbers import NumberFormat, read_numbers
+from pipeline.columns.text import text_or_empty
+from pipeline.engine.job import Job, Settings
+from pipeline.verify.fault_model import Model
+from pipeline.wording import clipped
+
+# By how to say of several cases that they have the trait, and that they lack it (or nothing).
+Traits = dict[tuple[str, str], Mask]
+
+_MOST_THRESHOLDS = 40
+_MOST_VALUES = 16
+
+# Rows of a job's rule columns.
+Cases = Iterable[tuple[Any, ...]]
+
+NO_NUMBERS = ("", "true", "false", "six", "6.5", "inf", "NaN")
+
+
+def at_least(phrase: str, counts: Ints) -> Traits:
+    """Each threshold of a count, and its few values. `phrase` has a gap, as in "lay {} tiles"."""
+    values = np.unique(counts)
+    if len(values) > _MOST_THRESHOLDS:
+        values = np.unique(np.quantile(counts, np.linspace(0, 1, _MOST_THRESHOLDS), method="lower"))
+    traits = {
+        (phrase.format(f"{value:,} or more"), phrase.format(f"fewer than {value:,}")): counts
+        >= value
+        for value in values[1:].tolist()
+    }
+    return traits | {
+        (phrase.format(f"exactly {value:,}"), ""): counts == value
+        for value in values[:_MOST_VALUES].tolist()
+    }
+
+
+def column_traits(cases: pd.DataFrame) -> Traits:
+    """What can be said of any job's columns: a number's size, or one of a few values."""
+    traits: Traits = {}
+    for name, column in cases.items():
+        numbers = read_numbers(column, NumberFormat("."))
+        values, codes = factorize(pc.utf8_lower(text_or_empty(column)))
+        if numbers.readable.all():
+            traits |= at_least(f"have {name} {{}}", numbers.values)
+            traits[f"have an even {name}", f"have an odd {name}"] = numbers.values % 2 == 0
+        elif len(values) <= _MOST_VALUES:
+            for code, value in enumerate(values.to_pylist()):
+                text = clipped(value, 40)
+                traits[f'have {name} "{text}"', f'have another {name} than "{text}"'] = (
+                    codes == code
+                )
+    return traits
+
+
+@dataclass(frozen=True)
+class VerifySpec:
+    job: Job[Any]
+    settings: Settings
+    # The cases that tell one fault from another, smallest first.
+    edge_cases: Callable[[], Cases]
+    # So many valid cases, as one array for each rule column.
+    random_cases: Callable[[Generator, int], Sequence[Values]]
+    # The known ways of getting a result wrong.
+    models: Sequence[type[Model]] = ()
+    # By error code: the kind of fault that accepting such a case is, and what is then accepted.
+    acceptances: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # By error code: names the kind of each such case, where a program may accept only some kinds.
+    refusal_kinds: Mapping[str, Callable[[Mapping[str, pa.Array]], Any]] = field(
+        default_factory=dict
+    )
+    # What may be said of valid cases, for patterns.
+    traits: Callable[[pd.DataFrame], Traits] = column_traits
+    # The columns that a program may lack, each with a pattern for the values that change nothing.
+    unneeded: Mapping[str, str] = field(default_factory=dict)
+    # Draws a case as lines of text.
+    picture: Callable[[Mapping[str, Any]], list[str]] | None = None
+
+
+def pick(random: Generator, choices: Sequence[Any], size: int) -> pa.Array:
+    """A column of `size` random choices."""
+    return pa.array(list(choices)).take(random.integers(len(choices), size=size))
