@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pipeline.commands.options import InputOptions, RunOptions, command, option, path_option
-from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games import registry
 
 if TYPE_CHECKING:
-    from pipeline.engine.job import Job
+    from pipeline.engine.job import Job, Settings
     from pipeline.verify.answerers import Answerer
     from pipeline.verify.cases import Suite
     from pipeline.verify.spec import VerifySpec

@@ -12,7 +12,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Ints, Mask, bitmap, labels_for_codes, to_arrow, with_validity
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    Values,
+    bitmap,
+    labels_for_codes,
+    to_arrow,
+    with_validity,
+)
 from pipeline.columns.text import join_texts, shortened
 
 ERROR_COLUMNS = ("error_code", "error_column", "error_message")

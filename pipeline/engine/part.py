@@ -125,7 +125,7 @@ def serialize(state: Any) -> bytes:
             table = _KINDS[kind][1](array)
             name = str(len(archive.namelist()))
             sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, table.schema, settings=_WRITING) as writer:
+            with pa.ipc.new_stream(sink, table.schema, options=_WRITING) as writer:
                 writer.write_table(table)
             archive.writestr(zipfile.ZipInfo(name), sink.getvalue())
             return {kind: name}

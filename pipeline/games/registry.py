@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from pipeline.commands.options import Game
-from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.catan.commands import CATAN
 from pipeline.games.scrabble.commands import SCRABBLE
 from pipeline.games.wordz.commands import WORDZ
 
 if TYPE_CHECKING:
+    from pipeline.engine.job import Settings
     from pipeline.engine.side_files import SideFiles
     from pipeline.verify.spec import VerifySpec
 

@@ -15,9 +15,9 @@ from pipeline.commands.options import (
     group,
     path_option,
 )
-from pipeline.engine.job import Settings
 
 if TYPE_CHECKING:
+    from pipeline.engine.job import Settings
     from pipeline.engine.side_files import SideFiles
     from pipeline.verify.spec import VerifySpec
 

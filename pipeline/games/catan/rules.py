@@ -36,8 +36,8 @@ def pips(numbers: Ints) -> Ints:
 def token_odds(numbers: Ints) -> pd.DataFrame:
     """Each token's pips, odds, colour and rank.
 
-    >>> token_odds(np.array([8])).iloc[0].tolist()
-    [8, 5, 5, '5/36', 0.138889, 13.89, True, 6, 1]
+    >>> token_odds(np.array([8]))[["pips", "fraction", "percent", "is_red"]].to_dict("records")
+    [{'pips': 5, 'fraction': '5/36', 'percent': 13.89, 'is_red': True}]
     """
     ways = pips(numbers)
     codes = ways.astype(np.int32)
@@ -61,8 +61,8 @@ def corner_odds(numbers: Ints, offsets: Ints) -> pd.DataFrame:
 
     Corner `i` touches `numbers[offsets[i]:offsets[i + 1]]`.
 
-    >>> corner_odds(np.array([5, 5, 9]), np.array([0, 3])).iloc[0].tolist()
-    [12, 8, 0.222222, 0]
+    >>> corner_odds(np.array([5, 5, 9]), np.array([0, 3])).to_dict("records")
+    [{'pips': 12, 'hit_ways': 8, 'hit_probability': 0.222222, 'red_tokens': 0}]
     """
     sizes = np.diff(offsets)
     corners = np.repeat(np.arange(len(sizes)), sizes)

@@ -231,7 +231,8 @@ def standings(
         ['Otter', 'Wren']
     """
     tournament = load_tournament(Settings(), SideFiles(), byes, rulings, names, spread_cap)
-    seats = seats_of_frame(_upgraded(scored), tournament)
+    scored = _upgraded(scored)
+    seats = seats_of_frame(scored, tournament)
     findings = tournament_findings(seats, tournament, has_records=False)
     warn_of(findings.notices)
     ranked = findings.tables["standings"]()

@@ -20,7 +20,6 @@ from pipeline.commands.options import (
     option,
     path_option,
 )
-from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.options import (
     BingoBonus,
@@ -38,6 +37,7 @@ from pipeline.games.scrabble.options import (
 
 if TYPE_CHECKING:
     from pipeline.commands.invocation import Invocation
+    from pipeline.engine.job import Settings
     from pipeline.engine.side_files import SideFiles
     from pipeline.games.scrabble.settings import ScrabbleSettings
     from pipeline.verify.spec import VerifySpec

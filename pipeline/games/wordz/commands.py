@@ -20,12 +20,11 @@ from pipeline.commands.options import (
     option,
     path_option,
 )
-from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
 
 if TYPE_CHECKING:
     from pipeline.commands.invocation import Invocation
-    from pipeline.engine.job import Job
+    from pipeline.engine.job import Job, Settings
     from pipeline.engine.side_files import SideFiles
     from pipeline.games.wordz.settings import WordzSettings
     from pipeline.verify.spec import VerifySpec
