@@ -78,3 +78,11 @@ def test_every_kind_of_diagnosis_is_listed():
     assert {mistake.kind for mistake in mistakes} <= set(
         re.findall(r"`(\w+)`", (ROOT / "docs/verify.md").read_text(encoding="utf-8"))
     )
+
+
+
+def test_the_architecture_names_files_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    names = set(re.findall(r"`([\w/]+\.py)`", page))
+    assert names
+    assert [name for name in names if not any((ROOT / "pipeline").rglob(name))] == []
