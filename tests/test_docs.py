@@ -80,7 +80,6 @@ def test_every_kind_of_diagnosis_is_listed():
     )
 
 
-
 def test_the_architecture_names_files_that_exist():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     names = set(re.findall(r"`([\w/]+\.py)`", page))

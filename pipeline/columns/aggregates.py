@@ -88,6 +88,12 @@ class Groups:
         """Each group's last value that is not NA."""
         return self._picked(np.maximum, values, nowhere=-1)
 
+    def shared(self, values: Ints | pd.Series) -> Mask:
+        """The rows whose value, of up to 32 bits, is also on another row of their group."""
+        pairs = self.codes.astype(np.int64) << 32 | np.asarray(values, np.int64) & 0xFFFFFFFF
+        ordered = np.sort(pairs)
+        return pd.Series(pairs).isin(ordered[1:][ordered[1:] == ordered[:-1]]).to_numpy()
+
     def _picked(self, pick: np.ufunc, values: pd.Series, nowhere: int) -> pd.arrays.IntegerArray:
         groups = self.where(values.notna()) if values.hasnans else self
         rows = groups._reduced(pick, np.arange(len(values)), nowhere)

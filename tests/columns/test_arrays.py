@@ -53,6 +53,8 @@ def test_groups_agree_with_plain_lists(rows):
     lists = [[value for code, value, kept in rows if kept and code == own] for own in range(4)]
     assert groups.size().tolist() == list(map(len, lists))
     assert groups.sum(values).tolist() == list(map(sum, lists))
+    pairs = list(zip(groups.codes, values & 0xFFFFFFFF, strict=True))
+    assert groups.shared(values).tolist() == [pairs.count(pair) > 1 for pair in pairs]
     values = pd.Series(values)
     assert groups.max(values).tolist() == [max(own, default=pd.NA) for own in lists]
     assert groups.first(values).tolist() == [own[0] if own else pd.NA for own in lists]

@@ -126,7 +126,7 @@ def find_rounds(words: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         ["player", without_leading_zeros(words["round"])], sort=False
     ).ngroup()
     # Comparing text is slow, and only words with the same points can be the same.
-    alike = words[words.duplicated(["round_id", "points"], keep=False)]
+    alike = words[Groups(words["round_id"].to_numpy(), len(words)).shared(words["points"])]
     repeats = alike.duplicated(["round_id", "refused", "normalized_word"])
     words["duplicate"] = mask_from_indices(alike.index[repeats], len(words))
     rounds = play_rounds(words)

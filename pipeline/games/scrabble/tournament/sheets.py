@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Batch, Scored
+from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import (
     Ints,
     Mask,
@@ -113,12 +114,13 @@ def compare_games(rows: pd.DataFrame, opening: pd.DataFrame, settings: Settings)
         }
     )
     # Without rounds, one player's two byes look alike and are both real.
-    comparable = good & (has_round | ~byes.any(axis=1))
-    is_repeat = games[comparable].duplicated().reindex(games.index, fill_value=False).to_numpy()
-
     sides = np.column_stack([players, opponents])
     seats = pd.DataFrame({"round": rounds.repeat(2), "player": sides.ravel()})
-    is_taken = ((good & has_round & ~is_repeat)[:, None] & ~byes).ravel()
+    plays_twice = Groups(seats["round"].to_numpy(), len(rows)).shared(seats["player"])
+    comparable = good & (has_round | ~byes.any(axis=1)) & plays_twice[::2]
+    is_repeat = games[comparable].duplicated().reindex(games.index, fill_value=False).to_numpy()
+
+    is_taken = ((good & has_round & ~is_repeat)[:, None] & ~byes).ravel() & plays_twice
     is_booked = np.zeros(len(seats), bool)
     is_booked[is_taken] = seats[is_taken].duplicated()
     found = pd.DataFrame(is_booked.reshape(-1, 2), columns=["player_booked", "opponent_booked"])

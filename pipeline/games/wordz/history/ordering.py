@@ -148,7 +148,7 @@ class Histories:
     def _mark_repeats(self) -> None:
         """A session's first row counts. A later one is a duplicate if it has the same points."""
         rows = self.rows
-        alike = rows[rows.duplicated(["player", "session"], keep=False) & self.counting]
+        alike = rows[self.by_player.shared(pd.factorize(rows["session"])[0]) & self.counting]
         by_session = alike.groupby(["player", "session"], sort=False)["points"]
         repeats = alike.index[by_session.cumcount() > 0]
         differing = alike.index[alike["points"] != by_session.transform("first")]
