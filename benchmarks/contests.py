@@ -14,6 +14,8 @@ class Contest:
     suffix: str = "parquet"
     # Whether the subject is also timed on one core.
     scales: bool = False
+    # A command that undoes what a contestant left, before each is timed.
+    reset: str = ""
 
 
 def _make(kind: str, origin: object, path: str) -> str:
@@ -84,6 +86,23 @@ def _verifying(title: str, rows: int, kind: str, arguments: str) -> Contest:
     )
 
 
+def _against_full_run(title: str, rows: int, nights: int) -> Contest:
+    """The ledger is built in so many nights, and tonight adds a hundredth to it."""
+    run = "wordz levels --accumulate --order-by played_at --session id --changes {out}.c.parquet"
+    return Contest(
+        title,
+        [
+            _make("export", rows + rows // 100, "in.parquet"),
+            f"-m benchmarks.ledger in.parquet {rows} {nights}",
+        ],
+        {
+            "scorepipe": _ours(f"{run} tonight.parquet --ledger ledger"),
+            "a full run": _ours(f"{run} in.parquet"),
+        },
+        reset="-m benchmarks.ledger",
+    )
+
+
 def contests(rows: int) -> dict[str, Contest]:
     """`rows` is ten million at full size, and every other size is in proportion."""
     replay = "wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet"
@@ -134,6 +153,8 @@ def contests(rows: int) -> dict[str, Contest]:
                 "a fifth of them": _ours(export.replace("in.parquet", "fifth.parquet")),
             },
         ),
+        "ledger": _against_full_run(f"A night on a ledger of {rows:,} sessions", rows, 1),
+        "year": _against_full_run("The same, after 365 nights", rows, min(365, rows // 5000)),
         "replay": _against_peers("`wordz replay`", rows, "log", replay, "replay", "Polars DuckDB"),
         "tokens": _against_peers("`catan tokens`", rows, "tokens", "catan tokens", "tokens"),
         "corners": _against_peers("`catan corners`", rows, "corners", "catan corners", "corners"),

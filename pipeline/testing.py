@@ -40,6 +40,7 @@ def assert_scorer(
     tile_set: Tiles = None,
     board: Path | None = None,
     bingo_bonus: int = 50,
+    curve: Path | pd.DataFrame | None = None,
     cases: Path | pd.DataFrame | None = None,
     baseline: Path | None = None,
     against: Path | None = None,
@@ -59,6 +60,7 @@ def assert_scorer(
         tile_set: A built-in name, the path of a table, or each letter's value.
         board: `standard`, `super`, or the path of a grid.
         bingo_bonus: The points for playing seven tiles.
+        curve: A table of `level` and `total_points`, in place of the formula for levels.
         cases: Cases of your own, in place of the suite.
         baseline: A file of differences that are known, and so pass.
         against: An earlier run's verdicts. Only what broke since then fails.
@@ -75,7 +77,13 @@ def assert_scorer(
     """
     __tracebackhide__ = True
     files = SideFiles()
-    choices = {"rules": rules, "tile_set": tile_set, "board": board, "bingo_bonus": bingo_bonus}
+    choices = {
+        "rules": rules,
+        "tile_set": tile_set,
+        "board": board,
+        "bingo_bonus": bingo_bonus,
+        "curve": curve,
+    }
     spec = verify_spec(job, Settings(), files, choices)
     answerer = FromFunction(spec.job, spec.settings, function)
     limits = Limits.of(

@@ -24,28 +24,35 @@ def export(rows: pl.LazyFrame, output: str) -> None:
     rows = rows.with_columns(earned=col("points") * (col("valid") & ~col("repeat")))
     rows = rows.with_columns(total_points=col("earned").cum_sum().over("player")).collect().lazy()
 
+    # The only bad points are negative, so a total in doubt may be too high.
+    rows = rows.with_columns(counts=col("valid") & ~col("repeat"))
+    players = rows.group_by("player").agg(
+        previous_level=col("recorded_level").last(),
+        is_constant=col("recorded_level").min() == col("recorded_level").max(),
+        last_place=col("place").filter("counts").last(),
+        total_points=col("earned").sum(),
+        complete=(col("valid") & ~col("conflict")).all(),
+    )
+    players = with_level(players)[0].with_columns(
+        is_held=(col("level") > col("previous_level")) & ~col("complete")
+    )
+    players = players.collect().lazy()
+    changes = players.filter((col("level") != col("previous_level")) & ~col("is_held"))
+    changes = changes.select("player", "previous_level", "level", "total_points", "complete")
+    changes.sink_parquet(f"{output}.players.parquet", compression="snappy")
+
     checks = {
         "out_of_range": ~col("valid"),
         "conflicting_session": col("conflict"),
         "duplicate_session": col("repeat"),
     }
+    rows = rows.join(players.select("player", "is_constant", "last_place", "is_held"), on="player")
     sessions, results = with_level(rows.sort("place"))
+    is_compared = ~col("is_constant") | ((col("place") == col("last_place")) & ~col("is_held"))
     results = {"total_points": col("total_points"), **results}
-    results["level_delta"] = col("level") - col("recorded_level")
+    results["level_delta"] = pl.when(is_compared).then(col("level") - col("recorded_level"))
     sessions = finished(sessions, inputs, checks, results, "points")
     sessions.sink_parquet(output, compression="snappy")
-
-    players = rows.group_by("player").agg(
-        previous_level=col("recorded_level").last(),
-        total_points=col("earned").sum(),
-        complete=(col("valid") & ~col("conflict")).all(),
-    )
-    lower = col("level") < col("previous_level")
-    changes = with_level(players)[0].filter(
-        (col("level") > col("previous_level")) | (lower & col("complete"))
-    )
-    changes = changes.select("player", "previous_level", "level", "total_points", "complete")
-    changes.sink_parquet(f"{output}.players.parquet", compression="snappy")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.aggregates import BIG_INTEGER, exact_integers
-from pipeline.columns.arrays import Values, to_arrow, to_integers, to_mask
+from pipeline.columns.arrays import Mask, Values, to_arrow, to_integers, to_mask
 
 TEXT = pd.ArrowDtype(pa.string())
 
@@ -61,3 +61,9 @@ def leaders(frame: pd.DataFrame, by: str, name: str, most: int) -> pd.DataFrame:
     if len(frame) > most and frame[by].dtype != object:
         frame = frame.nlargest(most, by, keep="all")
     return frame.sort_values([by, name], ascending=[False, True]).head(most)
+
+
+def is_among(rows: pd.DataFrame, others: pd.DataFrame) -> Mask:
+    """The rows that equal one of the others in all of the others' columns."""
+    found = rows[others.columns].merge(others.drop_duplicates(), how="left", indicator=True)
+    return (found["_merge"] == "both").to_numpy()

@@ -9,8 +9,10 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import (
     Ints,
+    Mask,
     Values,
     factorize,
+    mask_from_indices,
     text_bytes,
     to_arrow,
     to_integers,
@@ -18,37 +20,105 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
-from pipeline.columns.numbers import with_ascii_digits
-from pipeline.columns.text import matches, text_or_empty
+from pipeline.columns.numbers import (
+    Flaw,
+    NumberFormat,
+    read_numbers,
+    with_ascii_digits,
+    without_exponents,
+)
+from pipeline.columns.text import as_text, matches, text_or_empty, written_text
 from pipeline.wording import listed
 
+DAMAGED_ID = "The id has lost digits, as in `1.23457E+17` or a large float, so it names nobody."
+# Three zeros could be thousands.
+_WHOLE = r"^\s*(-?\d+)([.,](0{0,2}|0{4,}))?\s*$"
+_SHORTENED = r"^\s*-?\d([.,]\d+)?[eE]\+\d+\s*$"
+_FLOAT_DIGITS = str(2**53)
+# What a key that is spelt in more than one way may start with, and what it must hold.
+_ODD_STARTS = mask_from_indices(np.frombuffer(b"0123456789- \\\xc2\xd9\xdb\xef", np.uint8), 256)
+_ODD_BYTES = (b" ", b".", b",", b"+", b"\\")
 # Past this many they are surely ids, and comparing them would double the run.
 MOST_NAMES_COMPARED = 2_000_000
 
 
+def plain_keys(column: Values) -> tuple[pa.Array, Mask]:
+    r"""The one rule for keys: each in its plain spelling, and which have lost digits.
+
+    A whole number has one spelling, a binary id becomes a UUID or hex, and `\N` is nothing. So is
+    an id that has lost digits. Any other text stays as it is, and so do integers.
+
+    >>> plain_keys(pa.array(["7.0", "007", "Wren ", "4.58305E+17"]))[0].to_pylist()
+    ['7', '007', 'Wren ', '']
+    """
+    keys = to_arrow(column)
+    if pa.types.is_integer(keys.type):
+        return keys, np.zeros(len(keys), bool)
+    if pa.types.is_dictionary(keys.type):
+        values, damaged = plain_keys(keys.dictionary)
+        if values.equals(keys.dictionary):
+            return keys, np.zeros(len(keys), bool)
+        indices = to_integers(keys.indices, null=0)
+        return values.take(keys.indices), damaged.take(indices) & to_mask(keys.is_valid())
+    if pa.types.is_floating(keys.type) or pa.types.is_decimal(keys.type):
+        numbers = read_numbers(keys, NumberFormat("."))
+        damaged = numbers.flaws == Flaw.INEXACT
+        text = pc.if_else(numbers.readable, as_text(numbers.values), as_text(keys))
+        return pc.if_else(damaged | to_mask(keys.is_null(nan_is_null=True)), "", text), damaged
+    return _plain_texts(written_text(keys))
+
+
+def _plain_texts(text: pa.Array) -> tuple[pa.Array, Mask]:
+    data, offsets = text_bytes(text)
+    damaged = np.zeros(len(text), bool)
+    if not len(data) or not (odd := _ODD_STARTS.take(data.take(offsets[:-1], mode="clip"))).any():
+        return text, damaged
+    content = data.tobytes()
+    if content.isascii() and not any(byte in content for byte in _ODD_BYTES):
+        return text, damaged
+    written, codes = factorize(text.filter(odd))
+    spellings = without_exponents(with_ascii_digits(written.fill_null("")))
+    is_whole = matches(spellings, _WHOLE)
+    digits = pc.replace_substring_regex(spellings, _WHOLE, r"\1")
+    is_wide = pc.greater_equal(
+        pc.utf8_lpad(pc.ascii_ltrim(digits, "-"), 40, "0"), _FLOAT_DIGITS.zfill(40)
+    )
+    was_float = is_whole & matches(spellings, "[.,]")
+    is_damaged = matches(spellings, _SHORTENED) | (was_float & to_mask(is_wide))
+    is_nothing = is_damaged | to_mask(pc.equal(written, "\\N"))
+    plain = pc.if_else(is_nothing, "", pc.if_else(is_whole, digits, written))
+    damaged[odd] = is_damaged.take(codes)
+    return pc.replace_with_mask(text, odd, plain.take(codes)), damaged
+
+
+def checked_keys(column: Values, name: str, checks: Checks) -> pa.Array:
+    """The plain keys. A row whose id has lost digits is refused."""
+    keys, damaged = plain_keys(column)
+    why = '" has lost digits, as a spreadsheet or a float drops them; export the ids as text'
+    checks.refuse(damaged, "damaged_id", name, f'{name} "', column, why)
+    return keys
+
+
 def read_keys(column: Values, name: str, checks: Checks) -> pa.Array:
-    """The keys as text. A row that has none is refused."""
-    keys = text_or_empty(column)
+    """The plain keys as text. A row that has none is refused."""
+    keys = text_or_empty(checked_keys(column, name, checks))
     why = f"{name} is empty; it must say which {name} the row counts for"
     checks.refuse(to_mask(pc.equal(keys, "")), "missing_value", name, why)
     return keys
 
 
 def counting_keys(column: Values) -> pa.Array:
-    """Rounds, games or turns as text, with one spelling for `1`, `1.0`, `1 ` and a full-width 1."""
-    text = text_or_empty(column)
-    data = text_bytes(text)[0]
-    if not ((data <= ord(" ")) | (data == ord(".")) | (data == ord(",")) | (data >= 0x80)).any():
-        return text
-    spellings, codes = factorize(text)
-    spellings = pc.utf8_trim_whitespace(spellings)
-    digits = with_ascii_digits(spellings)
-    # Three zeros could be thousands.
-    whole = r"^(-?\d+)([.,](0{0,2}|0{4,}))?$"
-    plain = pc.if_else(
-        matches(digits, whole), pc.replace_substring_regex(digits, whole, r"\1"), spellings
-    )
-    return plain.take(codes)
+    """Rounds, games or sessions as plain keys in text. Unlike a name's, their padding is noise."""
+    keys = text_or_empty(plain_keys(column)[0])
+    data = text_bytes(keys)[0]
+    return pc.utf8_trim_whitespace(keys) if ((data <= ord(" ")) | (data >= 0x80)).any() else keys
+
+
+def folded_keys(names: pa.Array) -> pa.Array:
+    """The names without what tells two spellings apart: case, padding, and an accent's encoding."""
+    if text_bytes(names)[0].max(initial=0) < 0x80:
+        return pc.ascii_lower(pc.ascii_trim(names, " "))
+    return pc.utf8_lower(pc.utf8_trim(pc.utf8_normalize(names, "NFKC"), " "))
 
 
 def unpadded(keys: pd.Series | pd.Index) -> pd.Series | pd.Index:
@@ -102,12 +172,7 @@ def lookalikes(names: pd.Series) -> list[str]:
     """A notice, if some names differ only in letter case, padding or how an accent is encoded."""
     if len(names) > MOST_NAMES_COMPARED:
         return []
-    text = to_arrow(names)
-    if text_bytes(text)[0].max(initial=0) >= 0x80:
-        text = pc.utf8_normalize(text, "NFKC")
-    folded = pc.utf8_lower(pc.utf8_trim_whitespace(text))
-    if (text_bytes(folded)[0] == ord(".")).any():
-        folded = pc.replace_substring_regex(folded, r"^(\d+)\.0$", r"\1")
+    folded = folded_keys(to_arrow(names))
     if folded.equals(to_arrow(names)) or len(factorize(folded)[0]) == len(names):
         return []
     spellings = frame_of({"folded": folded, "name": to_arrow(names)})

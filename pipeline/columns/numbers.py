@@ -198,7 +198,7 @@ def with_ascii_digits(text: pa.Array) -> pa.Array:
     return text
 
 
-def _without_exponents(text: pa.Array) -> pa.Array:
+def without_exponents(text: pa.Array) -> pa.Array:
     """Spell out `1.5887E+04`, whose digits are all there.
 
     From 10^15, they may be a float's noise.
@@ -218,7 +218,7 @@ def _without_exponents(text: pa.Array) -> pa.Array:
 
 
 def _from_spellings(text: pa.Array, number_format: NumberFormat) -> Numbers:
-    text = _without_exponents(pc.utf8_trim_whitespace(with_ascii_digits(text)))
+    text = without_exponents(pc.utf8_trim_whitespace(with_ascii_digits(text)))
     nothing = np.zeros(len(text), bool)
     by_point = matches(text, _grammar(".")) if number_format.decimal != "," else nothing
     by_comma = matches(text, _grammar(",")) if number_format.decimal != "." else nothing

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Ints, offsets_of, text_bytes, to_arrow
 from pipeline.columns.frames import to_frame, to_table
+from pipeline.columns.keys import folded_keys
 
 PARTITIONS = 256
 _ROWS_AT_ONCE = 1 << 17
@@ -20,10 +21,16 @@ ROW_ORDER = "row_order"
 def partition_numbers(keys: pa.Array) -> Ints:
     """A byte for each text key: the sum of its own, each one scrambled.
 
+    Keys that `folded_keys` makes equal get the same byte.
+
     pandas hashes text only as Python objects, which would take longer than the rest of a run.
     """
     data, offsets = text_bytes(keys)
-    scrambled = np.append(data, np.uint8(0)) * np.uint8(167)
+    if data.max(initial=0) >= 0x80:
+        data, offsets = text_bytes(folded_keys(keys))
+    # Without that bit, letters have no case and spaces count for nothing.
+    scrambled = np.append(data, np.uint8(0)) & np.uint8(0xDF)
+    scrambled *= np.uint8(167)
     scrambled ^= scrambled >> 3
     sums = np.add.reduceat(scrambled, offsets[:-1], dtype=np.uint8)
     # For an empty key, that gave the next key's first byte.

@@ -18,6 +18,7 @@ from pipeline.columns.arrays import (
     Values,
     factorize,
     text_bytes,
+    text_from_bytes,
     to_arrow,
     to_integers,
     to_mask,
@@ -35,6 +36,11 @@ TRUTH = {
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "faux", "non"], 0),
 }
 _NORMAL_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
+_BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
+_PRINTABLE_UTF8 = (
+    r"^([ -~]|"
+    r"([\xc2-\xdf]|\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf])*$"
+)
 UNKNOWN = -1
 
 
@@ -111,6 +117,23 @@ def _unwrapped(cell: str | None) -> str | None:
         return cell
     except ValueError:
         return cell
+
+
+def written_text(column: Values) -> pa.Array:
+    """Like `as_text`, but bytes that are no text become a UUID if there are 16, or else hex."""
+    array = without_dictionary(to_arrow(column))
+    if array.type == pa.uuid():
+        array = array.storage
+    is_uuid = array.type == pa.binary(16)
+    if not (array.type in _BINARY or pa.types.is_fixed_size_binary(array.type)):
+        return as_text(array)
+    array = pa.concat_arrays([array]).cast(pa.binary())
+    data, offsets = text_bytes(array)
+    text = text_from_bytes(data.tobytes().hex().encode(), 2 * offsets)
+    text = pc.replace_substring_regex(text, r"^(.{8})(.{4})(.{4})(.{4})(.{12})$", r"\1-\2-\3-\4-\5")
+    is_printable = matches(array, _PRINTABLE_UTF8) & (not is_uuid)
+    text = pc.if_else(is_printable, array, text.cast(pa.binary())).cast(pa.string())
+    return pc.if_else(array.is_valid(), text, None)
 
 
 def text_or_empty(column: Values) -> pa.Array:

@@ -8,14 +8,14 @@ from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from typing import Any
 
-import pandas as pd
 import typer
 from rich.console import Console
 
 from pipeline.batch import BATCH_ROWS
-from pipeline.columns.numbers import NumberFormat
-from pipeline.commands.options import InputOptions, RunOptions
+from pipeline.columns.numbers import NUMBER_CODES, NumberFormat
+from pipeline.commands.options import DoubtOptions, InputOptions, RunOptions
 from pipeline.engine.delivery import Execution, Targets
+from pipeline.engine.grouped import Prior
 from pipeline.engine.inputs import Input, TableInput
 from pipeline.engine.job import Job, Settings
 from pipeline.engine.plan import Plan
@@ -24,12 +24,14 @@ from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.render.terminal import console_on, print_notices, print_preview, print_summary
 from pipeline.summary.model import Summary
-from pipeline.tables.reading.base import OwnFormat, ReadOptions
+from pipeline.tables.reading.base import FILE_CODES, OwnFormat, ReadOptions
 from pipeline.tables.reading.encodings import Encoding, codec_named
-from pipeline.tables.writing.sinks import Preview
+from pipeline.tables.writing.sinks import Preview, Sink
 from pipeline.threads import using_threads
-from pipeline.wording import counted, was
+from pipeline.wording import counted, listed, was
 
+# Says why a finished run has failed, if it has.
+Check = Callable[[Summary], str | None]
 _PREVIEW_ROWS = 10
 
 _SECONDS_BEFORE_SHOWING = 0.5
@@ -48,17 +50,46 @@ def pairs(
     return found
 
 
-def _most_errors(limit: str | None) -> Callable[[int], Fraction | int]:
-    """From a run's rows to how many may be refused."""
-    if limit is None:
-        return lambda rows: rows
+def limit_of(option: str, limit: str) -> Callable[[int], Fraction | int]:
+    """An option's N or N%, as a function from how many there are to how many are allowed."""
     if re.fullmatch(r"[0-9]{1,30}", limit):
-        return lambda rows: int(limit)
+        return lambda count: int(limit)
     if re.fullmatch(r"[0-9]{0,3}\.?[0-9]{1,20}%", limit) and Fraction(limit[:-1]) <= 100:
-        return lambda rows: rows * Fraction(limit[:-1]) / 100
-    raise ScorepipeError(
-        f'--max-errors "{limit}" must be a count such as 10, or a share such as 0.5%.'
-    )
+        return lambda count: count * Fraction(limit[:-1]) / 100
+    raise ScorepipeError(f'{option} "{limit}" must be a count such as 10, or a share such as 0.5%.')
+
+
+def _few_errors(limit: str, allowed: Sequence[str]) -> Check:
+    most = limit_of("--max-errors", limit)
+
+    def check(summary: Summary) -> str | None:
+        errors = summary.section("errors").rows
+        refused = sum(
+            row["rows"] for row in errors if row["refuses"] and row["error_code"] not in allowed
+        )
+        if refused > most(summary.figure("rows")):
+            return (
+                f"{counted(refused, 'row')} {was(refused)} refused, more than --max-errors {limit}"
+            )
+        return None
+
+    return check
+
+
+def _no_mismatch(summary: Summary) -> str | None:
+    if count := summary.figure("mismatches"):
+        return f"{counted(count, 'recorded value differs', 'recorded values differ')} from ours"
+    return None
+
+
+def _no_doubt(summary: Summary) -> str | None:
+    if count := summary.figure("doubt_count"):
+        return f"there {'is' if count == 1 else 'are'} {counted(count, 'doubt')}"
+    return None
+
+
+def _nothing_to_do(summary: Summary) -> str | None:
+    return summary.headline[:1].lower() + summary.headline[1:-1] if summary.needs_action else None
 
 
 class Invocation:
@@ -85,13 +116,25 @@ class Invocation:
             raise ScorepipeError(f'--decimal "{self.reading.decimal}" must be . or ,')
         self.settings = Settings(self.reading.trim, NumberFormat(self.reading.decimal))
         self.headers = pairs(self.reading.column, "--column", "NAME=HEADER")
-        self._most_errors = _most_errors(running.max_errors)
+        # Take further views of the run, by name.
+        self.sinks: dict[str, Sink] = {}
+        self.checks: list[Check] = []
+        if running.max_errors is not None:
+            self.checks.append(_few_errors(running.max_errors, running.allow_error or ()))
+        if running.fail_on_mismatch:
+            self.checks.append(_no_mismatch)
 
     def add_tables(self, paths: Mapping[str, str | None]) -> None:
         """Take the paths of more outputs, by the name of the option that gave each."""
         self.tables |= {name: path for name, path in paths.items() if path is not None}
         if empty := [name for name, path in self.tables.items() if not path]:
             raise ScorepipeError(f"--{empty[0]} needs a path.")
+
+    def add_doubts(self, given: DoubtOptions) -> None:
+        """Write the run's doubts, or fail on them, as these options say."""
+        self.add_tables({"doubts": given.doubts})
+        if given.fail_on_doubt:
+            self.checks.append(_no_doubt)
 
     def read_options(self, settings: Settings) -> ReadOptions:
         """How to read the inputs of a job that has these settings."""
@@ -116,11 +159,13 @@ class Invocation:
         settings: Settings | None = None,
         *,
         needs: Mapping[str, str] | None = None,
-        opening: pd.DataFrame | None = None,
+        prior: Prior | None = None,
     ) -> None:
         """Run a job on tables. `needs` names optional columns, and the option that needs each."""
         needs = {**(needs or {}), **self._needs(job)}
-        plan = Plan(job, settings or self.settings, self.headers, self.reading.by, needs, opening)
+        plan = Plan(
+            job, settings or self.settings, self.headers, self.reading.by, needs, prior or Prior()
+        )
         self.run(plan, self.table_input(plan, inputs))
 
     def table_input(self, plan: Plan, paths: Sequence[str]) -> TableInput:
@@ -152,6 +197,14 @@ class Invocation:
     def run(self, plan: Plan, source: Input, *, must_be_clean: bool = False) -> None:
         """Run the plan, print its summary, and exit 1 if a check failed."""
         given, console = self.running, console_on(sys.stderr)
+        codes = [*FILE_CODES, *NUMBER_CODES, "damaged_id", *plan.job.codes]
+        if unknown := [code for code in given.allow_error or () if code not in codes]:
+            raise ScorepipeError(
+                f"--allow-error {listed(unknown)} is no code of this job. "
+                f"It has {listed(codes, 40)}."
+            )
+        if must_be_clean:
+            self.checks.append(_nothing_to_do)
         targets = self._targets(must_be_clean)
         try:
             with (
@@ -171,7 +224,7 @@ class Invocation:
             print_notices(console, summary.notices)
         else:
             print_summary(console, summary)
-        if failures := self._failed_checks(summary, must_be_clean):
+        if failures := [failure for check in self.checks if (failure := check(summary))]:
             if not given.quiet:
                 console.print()
             console.print(f"Failed: {'; '.join(failures)}.", style="bold red", soft_wrap=True)
@@ -185,26 +238,16 @@ class Invocation:
                 preview = Preview(_PREVIEW_ROWS)
         elif not {"-", "/dev/stdout"} & {*tables.values(), *reports}:
             tables = {"output": "-", **tables}
-        has_checks = must_be_clean or given.fail_on_mismatch or given.max_errors is not None
         return Targets(
-            tables, reports, self.documents, given.raw_text, preview, self.files.paths, has_checks
+            tables,
+            reports,
+            self.documents,
+            given.raw_text,
+            preview,
+            self.sinks,
+            self.files.paths,
+            must_finish=bool(self.checks or self.sinks),
         )
-
-    def _failed_checks(self, summary: Summary, must_be_clean: bool) -> list[str]:
-        refused = summary.figure("refused")
-        mismatches = summary.figure("mismatches")
-        failures = []
-        if refused > self._most_errors(summary.figure("rows")):
-            failures.append(
-                f"{counted(refused, 'row')} {was(refused)} refused, "
-                f"more than --max-errors {self.running.max_errors}"
-            )
-        if self.running.fail_on_mismatch and mismatches:
-            differing = counted(mismatches, "recorded value differs", "recorded values differ")
-            failures.append(f"{differing} from ours")
-        if must_be_clean and summary.needs_action:
-            failures.append(summary.headline[:1].lower() + summary.headline[1:-1])
-        return failures
 
 
 @contextmanager

@@ -158,6 +158,15 @@ class RunOptions:
         str | None,
         option("Checks", "--max-errors", metavar="N|N%", help="Exit 1 when more rows are refused."),
     ] = None
+    allow_error: Annotated[
+        list[str] | None,
+        option(
+            "Checks",
+            "--allow-error",
+            metavar="CODE",
+            help="Leave this error code out of --max-errors. Repeatable.",
+        ),
+    ] = None
     fail_on_mismatch: Annotated[
         bool, option("Checks", "--fail-on-mismatch", help="Exit 1 when a recorded value differs.")
     ] = False
@@ -189,6 +198,16 @@ class RunOptions:
     ] = False
     overwrite: Annotated[
         bool, option("Running", "--overwrite", help="Replace the earlier run in -o folder/.")
+    ] = False
+
+
+@dataclass(frozen=True)
+class DoubtOptions:
+    doubts: Annotated[
+        str | None, path_option("--doubts", help="One row for each doubt, and what settles it.")
+    ] = None
+    fail_on_doubt: Annotated[
+        bool, option("Checks", "--fail-on-doubt", help="Exit 1 when there is a doubt.")
     ] = False
 
 

@@ -25,10 +25,12 @@ class Targets:
     raw_text: bool = False
     # Takes the results when they have no path.
     preview: Preview | None = None
+    # Take further views, by name. Whoever opened them commits them.
+    sinks: Mapping[str, Sink] = field(default_factory=dict)
     # Files that the run reads beside its inputs, and so must not write.
     protected: Sequence[str] = ()
-    # Whether the exit code hangs on rows that nobody may be reading any more.
-    has_checks: bool = False
+    # Whether the run goes on even when nobody reads its rows any more, as for an exit code.
+    must_finish: bool = False
 
     @property
     def folder(self) -> str | None:
@@ -59,6 +61,7 @@ class Delivery(Outputs):
         super().__init__([*inputs, *map(Location.of, targets.protected)])
         self._targets = targets
         self.sinks: dict[str, Sink] = {"output": targets.preview} if targets.preview else {}
+        self.sinks |= targets.sinks
 
     def __enter__(self) -> "Delivery":
         try:
@@ -85,7 +88,7 @@ class Delivery(Outputs):
         return (
             bool(self.opened)
             and all(output.reader_left for output in self.opened)
-            and not self._targets.has_checks
+            and not self._targets.must_finish
         )
 
     def summarized(

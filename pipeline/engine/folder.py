@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from pipeline.errors import ScorepipeError
@@ -16,7 +16,7 @@ from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
 FORMAT_VERSION = 1
-_LOCK = ".lock"
+LOCK = ".lock"
 _OURS = re.compile(
     rf"part-\d{{6}}\.parquet|_parts/.*|{MANIFEST}|{PLAN}|\.(part-|_manifest|_plan).*\.(partial|old)"
 )
@@ -33,6 +33,29 @@ def _checkpoint_name(number: int) -> str:
 
 def _plan_text(plan: dict[str, Any]) -> str:
     return json_text({"format_version": FORMAT_VERSION, **plan})
+
+
+@contextmanager
+def locked(folder: Location) -> Iterator[None]:
+    """Make a local folder, and keep other runs out of it. The system lets go if a run is killed."""
+    import filelock
+
+    path = os.path.join(folder.path, LOCK)
+    with failures("write", folder.name):
+        os.makedirs(folder.path, exist_ok=True)
+        try:
+            lock = filelock.FileLock(path).acquire(blocking=False)
+        except filelock.Timeout as error:
+            raise ScorepipeError(
+                f"Another run is writing to {folder.name}. Wait for it, or write to another folder."
+            ) from error
+    with lock:
+        try:
+            yield
+        finally:
+            # Windows cannot remove an open file, and there the library does so itself.
+            with suppress(OSError):
+                os.remove(path)
 
 
 class Folder:
@@ -52,34 +75,13 @@ class Folder:
     def __enter__(self) -> "Folder":
         with failures("write", self.location.name), ExitStack() as stack:
             if not self.location.store:
-                self._make()
-                stack.enter_context(self._lock())
-                stack.callback(self._remove_lock)
-            self.files = set(files_under(self.location)) - {_LOCK}
+                stack.enter_context(locked(self.location))
+            self.files = set(files_under(self.location)) - {LOCK}
             self._held = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
-
-    def _remove_lock(self) -> None:
-        # Windows cannot remove an open file, and there the library does so itself.
-        with suppress(OSError):
-            os.remove(os.path.join(self.location.path, _LOCK))
-
-    def _lock(self) -> Any:
-        """The system lets go of it when a run is killed."""
-        import filelock
-
-        try:
-            return filelock.FileLock(os.path.join(self.location.path, _LOCK)).acquire(
-                blocking=False
-            )
-        except filelock.Timeout as error:
-            raise ScorepipeError(
-                f"Another run is writing to {self.location.name}. Wait for it, "
-                "or write to another folder."
-            ) from error
 
     def part(self, number: int) -> Location:
         """Where a part's results go."""

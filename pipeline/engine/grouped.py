@@ -6,18 +6,20 @@ results back. What does not fit in memory meanwhile waits in TMPDIR.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.batch import Batch, Scored
+from pipeline.batch import BATCH_ROWS, Batch, Scored
 from pipeline.columns.arrays import Ints, inverse, offsets_of, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, to_frame, to_table
 from pipeline.columns.partitions import (
+    PARTITIONS,
     ROW_ORDER,
     PartitionedTable,
     partition_by_key,
@@ -26,6 +28,7 @@ from pipeline.columns.partitions import (
 )
 from pipeline.engine.job import GameSettings, Job, Settings, Task
 from pipeline.engine.spill import Exchange, Spool
+from pipeline.summary.tally import Counts, added
 from pipeline.tables.reading.base import Load
 from pipeline.threads import in_order
 
@@ -36,6 +39,28 @@ ROWS = ""
 
 # For waiting batches, for the rows on their way to partitions, and for each table of results.
 BYTES_IN_MEMORY = {"batches": 256 << 20, "partitions": 256 << 20, "results": 96 << 20}
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What is known of the groups beside the input's rows."""
+
+    # Tables that have the job's key, such as opening totals. Their rows precede the input's.
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    # What concerns every group. The job's `survey` adds to it.
+    shared: Counts = field(default_factory=dict)
+    # Gives a further prior for the input's sent rows, once they are all parsed.
+    recall: "Callable[[Iterable[pd.DataFrame]], Prior] | None" = None
+
+    def partitioned(self, key: str) -> dict[str, PartitionedTable]:
+        """Each table by partition, with a ROW_ORDER below 0."""
+        bounds = offsets_of(np.array([len(table) for table in self.tables.values()], np.int64))
+        orders = (np.arange(start, stop) - bounds[-1] for start, stop in pairwise(bounds))
+        calls = (
+            partial(partition_by_key, table.assign(**{ROW_ORDER: order}), key)
+            for table, order in zip(self.tables.values(), orders, strict=True)
+        )
+        return {name: table for name, (table, _) in zip(self.tables, in_order(calls), strict=True)}
 
 
 @dataclass(frozen=True)
@@ -59,20 +84,22 @@ class GroupedJob(Job[GameSettings]):
     sent: tuple[str, ...]
     # The parsed columns that wait for `finish`.
     kept: tuple[str, ...] = ()
-    # Takes whole groups, each in input order, and the rows of the opening table with their keys.
-    combine: Callable[[pd.DataFrame, pd.DataFrame, GameSettings], Combined]
+    # Takes whole groups, each in input order, and what is known of them beforehand.
+    combine: Callable[[pd.DataFrame, Prior, GameSettings], Combined]
+    # Takes a batch's sent rows, and counts what every group must know of them.
+    survey: Callable[[pd.DataFrame], Counts] = lambda rows: {}
     # Takes a batch's input columns, and its kept and combined ones. Gives the results.
     finish: Callable[[pd.DataFrame, pd.DataFrame, Checks, GameSettings], pd.DataFrame]
 
     def parsed(
         self, batch: Batch, settings: GameSettings, number: int = 0
-    ) -> tuple[pd.DataFrame, pd.DataFrame, Checks]:
-        """The sent columns of the batch with that number, its kept columns, and its checks."""
-        checks = Checks.after(batch.errors, len(batch))
+    ) -> tuple[pd.DataFrame, pd.DataFrame, Checks, Batch]:
+        """The sent and kept columns of the batch with that number, its checks, and itself."""
+        batch, checks = self.with_plain_keys(batch)
         rows = self.parse(self.inputs(batch), checks, settings.for_batch(batch))
         sent = rows.filter(self.sent).assign(refused=checks.refused)
         sent[ROW_ORDER] = np.arange(len(batch)) + (number << _ROW_BITS)
-        return sent, rows.filter(self.kept), checks
+        return sent, rows.filter(self.kept), checks, batch
 
     def finished(
         self,
@@ -94,8 +121,8 @@ class GroupedJob(Job[GameSettings]):
 
     def run(self, batch: Batch, settings: GameSettings) -> Scored:
         """Score a batch that holds whole groups."""
-        sent, kept, checks = self.parsed(batch, settings)
-        combined = self.combine(to_frame(to_table(sent)), pd.DataFrame(), settings)
+        sent, kept, checks, batch = self.parsed(batch, settings)
+        combined = self.combine(to_frame(to_table(sent)), Prior(shared=self.survey(sent)), settings)
         return self.finished(batch, kept, checks, combined, settings)
 
 
@@ -110,6 +137,7 @@ class Waiting:
     kept: pd.DataFrame
     # The row of the batch at each place of its partitions.
     order: Ints
+    survey: Counts
 
 
 @dataclass(frozen=True)
@@ -120,34 +148,34 @@ class Passes:
     key: str
     settings: Settings
 
-    def partition_opening(self, opening: pd.DataFrame | None) -> PartitionedTable | None:
-        """The opening table by partition. Its rows stand before the input's first."""
-        if opening is None:
-            return None
-        opening = opening.assign(**{ROW_ORDER: np.arange(-len(opening), 0)})
-        return partition_by_key(opening, self.key)[0]
-
     def read(self, number: int, batch: Batch) -> tuple[Waiting, PartitionedTable]:
         """Parse a batch. Gives what must wait for the last pass, and its rows by partition."""
-        sent, kept, checks = self.job.parsed(batch, self.settings, number)
+        sent, kept, checks, batch = self.job.parsed(batch, self.settings, number)
         partitions, order = partition_by_key(sent, self.key)
         places = _places_in_table(batch)
         columns = {name: column for name, column in batch.columns.items() if name not in places}
         batch = replace(batch, columns=columns)
-        return Waiting(batch, places, checks, kept, order.astype(np.int32)), partitions
+        return Waiting(
+            batch, places, checks, kept, order.astype(np.int32), self.job.survey(sent)
+        ), partitions
 
     def combine(
-        self, rows: pd.DataFrame, opening: pd.DataFrame, rows_by_batch: Ints
+        self, rows: pd.DataFrame, prior: Prior, rows_by_batch: Ints, leading: int = 0
     ) -> dict[str, PartitionedTable]:
-        """The results of whole groups, under ROWS, and the tables of groups: each with a partition
-        for every batch.
+        """The results under ROWS, and the tables of groups, each with a partition for every batch.
+
+        The prior's groups go to the first batch, or else to so many `leading` ones without rows.
         """
-        combined = self.job.combine(rows, opening, self.settings)
-        tables = {ROWS: PartitionedTable(to_table(combined.rows), offsets_of(rows_by_batch))}
-        later_batches = np.arange(1, len(rows_by_batch) + 1) << _ROW_BITS
+        combined = self.job.combine(rows, prior, self.settings)
+        sizes = np.pad(rows_by_batch, (leading, 0))
+        tables = {ROWS: PartitionedTable(to_table(combined.rows), offsets_of(sizes))}
+        ends = np.append(
+            np.arange(1 - leading, 1) * BATCH_ROWS,
+            np.arange(1, len(rows_by_batch) + 1) << _ROW_BITS,
+        )
         for name, groups in combined.groups.items():
             groups = groups.sort_values(ROW_ORDER, kind="stable")
-            bounds = np.append(0, groups[ROW_ORDER].searchsorted(later_batches))
+            bounds = np.append(0, groups[ROW_ORDER].searchsorted(ends))
             tables[name] = PartitionedTable(to_table(groups), bounds)
         return tables
 
@@ -162,6 +190,11 @@ class Passes:
         groups = dict(tables)
         rows = groups.pop(ROWS).take(inverse(waiting.order))
         return self.job.finished(batch, waiting.kept, checks, Combined(rows, groups), self.settings)
+
+
+def rows_in_batch(orders: pd.Series) -> Ints:
+    """The row that each ROW_ORDER of the input stands for, within its own batch."""
+    return orders.to_numpy() & ((1 << _ROW_BITS) - 1)
 
 
 def after_batches(rows: pa.Table, count: int) -> pa.Table:
@@ -182,55 +215,66 @@ def _identity(column: pa.Array) -> tuple[object, ...]:
     return column.type, column.offset, *addresses
 
 
-def grouped_tasks(
-    passes: Passes, opening: pd.DataFrame | None, loads: Iterable[Load]
-) -> Iterator[Task]:
+def grouped_tasks(passes: Passes, prior: Prior, loads: Iterable[Load]) -> Iterator[Task]:
     """Run the first two passes on this machine's threads, and give the last as tasks."""
-    run = _Run(passes, opening)
+    run = _Run(passes)
     reads = (partial(run.read, number, load) for number, load in enumerate(loads))
     tickets = list(in_order(reads))
-    run.combine_all()
-    for number, ticket in enumerate(tickets):
+    leading = run.combine_all(prior)
+    for number, ticket in enumerate([None] * leading + tickets):
         yield partial(run.finish, number, ticket)
 
 
 class _Run:
-    def __init__(self, passes: Passes, opening: pd.DataFrame | None) -> None:
+    def __init__(self, passes: Passes) -> None:
         self._passes = passes
-        self._opening: Exchange | None = None
-        if partitions := passes.partition_opening(opening):
-            self._opening = Exchange(BYTES_IN_MEMORY["partitions"])
-            self._opening.send(0, partitions)
         self._waiting = Spool[Waiting](BYTES_IN_MEMORY["batches"])
         self._partitions = Exchange(BYTES_IN_MEMORY["partitions"])
+        self._surveys: list[Counts] = []
         self._results: dict[str, Exchange] = {}
 
     def read(self, number: int, load: Load) -> int:
         """Parse a batch and send its rows to their partitions. Gives its place in the spool."""
-        waiting, partitions = self._passes.read(number, load())
+        batch = load()
+        if number == 0:
+            self._empty = partial(self._passes.read, 0, batch.take(np.arange(0)))
+        waiting, partitions = self._passes.read(number, batch)
         self._partitions.send(number, partitions)
+        self._surveys.append(waiting.survey)
         size = waiting.batch.table.nbytes + int(waiting.kept.memory_usage().sum())
         return self._waiting.add(waiting, size + waiting.order.nbytes)
 
-    def combine_all(self) -> None:
-        """Combine every partition, and send the results back to their batches."""
+    def combine_all(self, prior: Prior) -> int:
+        """Combine every partition, and send the results back. Gives how many batches lead."""
         sizes = self._partitions.sizes()
-        ranges = partition_ranges(sizes.sum(axis=0))
-        calls = (
-            partial(self._combine, partitions, sizes[:, partitions].sum(axis=1))
-            for partitions in ranges
-        )
-        list(in_order(calls))
+        if prior.recall:
+            rows = map(self._partitions.receive, partition_ranges(sizes.sum(axis=0)))
+            prior = prior.recall(rows)
+        shared = reduce(added, self._surveys, prior.shared)
+        tables = prior.partitioned(self._passes.key)
+        del prior
+        known = sum((np.diff(table.bounds) for table in tables.values()), np.zeros(PARTITIONS, int))
+        # Millions of groups in one batch would be one thread's work, and take too much memory.
+        leading = int(known.sum()) // BATCH_ROWS
+
+        def combine(partitions: range) -> None:
+            own = {name: to_frame(table.rows(partitions)) for name, table in tables.items()}
+            rows, rows_by_batch = (
+                self._partitions.receive(partitions),
+                sizes[:, partitions].sum(axis=1),
+            )
+            results = self._passes.combine(rows, Prior(own, shared), rows_by_batch, leading)
+            for name, table in results.items():
+                exchange = self._results.setdefault(name, Exchange(BYTES_IN_MEMORY["results"]))
+                exchange.send(partitions.start, table)
+
+        list(in_order(partial(combine, own) for own in partition_ranges(sizes.sum(axis=0) + known)))
         del self._partitions
+        return leading
 
-    def _combine(self, partitions: range, rows_by_batch: Ints) -> None:
-        opening = self._opening.receive(partitions) if self._opening else pd.DataFrame()
-        tables = self._passes.combine(self._partitions.receive(partitions), opening, rows_by_batch)
-        for name, table in tables.items():
-            exchange = self._results.setdefault(name, Exchange(BYTES_IN_MEMORY["results"]))
-            exchange.send(partitions.start, table)
-
-    def finish(self, number: int, ticket: int) -> Scored:
+    def finish(self, number: int, ticket: int | None) -> Scored:
+        """The batch with that number. One that leads has no ticket, and no rows."""
         own = range(number, number + 1)
         tables = {name: exchange.receive(own) for name, exchange in self._results.items()}
-        return self._passes.finish(self._waiting.get(ticket), tables)
+        waiting = self._empty()[0] if ticket is None else self._waiting.get(ticket)
+        return self._passes.finish(waiting, tables)

@@ -14,6 +14,7 @@ from pipeline.batch import Batch, Scored
 from pipeline.columns.arrays import null_unless
 from pipeline.columns.checks import ERROR_COLUMNS, Checks
 from pipeline.columns.frames import as_column, frame_of
+from pipeline.columns.keys import checked_keys
 from pipeline.columns.names import ColumnSpec
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.text import compact_text
@@ -71,6 +72,8 @@ class Column:
     resembles: str = ""
     # Another column that makes this one optional.
     excused_by: str = ""
+    # True for a column that says whose a row is. The job gets its keys in their plain spelling.
+    is_key: bool = False
     # True where a spreadsheet may have a row of totals under it.
     is_summed: bool = False
     # The column as another program is given it.
@@ -93,6 +96,7 @@ PLAYER = Column(
     "player",
     "Who played; the summary is grouped by it",
     need="extra",
+    is_key=True,
     aliases=(
         "player_name",
         "player_id",
@@ -114,6 +118,8 @@ class View:
     table: Callable[[Scored], pa.Table]
     # A column of row numbers within the batch, which must count on from the batches before.
     numbering: str | None = None
+    # True if its keys stay text, even where the input has integers.
+    has_text_keys: bool = False
 
     def counted_on(self, table: pa.Table, rows_before: int) -> pa.Table:
         """The table with its row numbers counted from the start of the run."""
@@ -147,7 +153,8 @@ class Job(ABC, Generic[GameSettings]):
     tallies: Callable[[GameSettings], Sequence[Tally[Any]]] = _no_tallies
     # More tables to write batch by batch, by the name of the option that asks for each.
     views: Callable[[GameSettings], Mapping[str, View]] = _no_views
-    # The input that holds someone's record of the main result.
+    # The input that holds someone's record of the main result. Where the workings have
+    # `is_compared`, only those rows are compared with it.
     recorded: str | None = None
     # True if its checks flag rows that are still scored. Those are then the mismatches.
     finds_slips: bool = False
@@ -207,6 +214,17 @@ class Job(ABC, Generic[GameSettings]):
             },
         )
 
+    def with_plain_keys(self, batch: Batch) -> tuple[Batch, Checks]:
+        """The batch with its keys in their plain spelling, and its checks so far."""
+        checks = Checks.after(batch.errors, len(batch))
+        names = (column.name for column in self.reads if column.is_key)
+        keys = {
+            name: checked_keys(batch.columns[name], name, checks)
+            for name in names
+            if name in batch.columns
+        }
+        return replace(batch, columns=batch.columns | keys), checks
+
     def inputs(self, batch: Batch) -> pd.DataFrame:
         """The columns that the job reads, as a frame."""
         if not self.reads_places:
@@ -238,9 +256,12 @@ class Job(ABC, Generic[GameSettings]):
         numbers = read_numbers(recorded, number_format)
         readable = numbers.within(LARGEST)
         deltas = scored.values(self.main) - np.where(readable, numbers.values, 0)
+        unreadable = ~readable & ~numbers.missing
+        if "is_compared" in scored.workings:
+            readable &= scored.values("is_compared")
         scored.workings[self.delta] = as_column(null_unless(deltas, readable))
         scored.mismatched = readable & scored.good & (deltas != 0)
-        scored.unreadable = ~readable & ~numbers.missing & scored.good
+        scored.unreadable = unreadable & scored.good
 
     def run_columns(self, columns: Mapping[str, pa.Array], settings: GameSettings) -> Scored:
         """Score columns that come from no file and already have the job's names."""
@@ -255,6 +276,6 @@ class RowJob(Job[GameSettings]):
     score: Callable[[pd.DataFrame, Checks, GameSettings], pd.DataFrame]
 
     def run(self, batch: Batch, settings: GameSettings) -> Scored:
-        checks = Checks.after(batch.errors, len(batch))
+        batch, checks = self.with_plain_keys(batch)
         workings = self.score(self.inputs(batch), checks, settings.for_batch(batch))
         return self.scored(batch, workings, checks, settings)

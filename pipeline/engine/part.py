@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,7 +18,7 @@ from pipeline.engine.job import Task
 from pipeline.engine.plan import Plan
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Fold
-from pipeline.tables.locations import Location, failures
+from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import Load
 from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
@@ -65,7 +64,7 @@ class Part:
             return False
 
     def _checksums(self) -> dict[str, int]:
-        return {name: _checksum(location) for name, location in self.tables.items()}
+        return {name: location.checksum() for name, location in self.tables.items()}
 
     def loads(self, notices: list[str]) -> Iterable[Load]:
         """The part's batches."""
@@ -102,14 +101,6 @@ class Part:
         )
         write_whole(self.checkpoint, checkpoint)
         return checkpoint
-
-
-def _checksum(location: Location) -> int:
-    checksum = 0
-    with failures("read", location.name), location.open() as file:
-        while chunk := file.read(1 << 22):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum
 
 
 def serialize(state: Any) -> bytes:

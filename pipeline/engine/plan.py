@@ -8,14 +8,13 @@ from operator import methodcaller
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.checks import ERROR_COLUMNS
 from pipeline.columns.keys import are_integers, with_integer_keys
 from pipeline.columns.names import BY, ColumnSpec, name_key
-from pipeline.engine.grouped import GroupedJob, Passes, grouped_tasks
+from pipeline.engine.grouped import GroupedJob, Passes, Prior, grouped_tasks
 from pipeline.engine.job import Job, Settings, Task, View
 from pipeline.summary.by_key import ByKey, group_totals
 from pipeline.summary.counts import RowsOfTotals, row_counts
@@ -49,8 +48,7 @@ class Plan:
     # Optional columns that this run cannot do without, and the option that needs each.
     needs: Mapping[str, str] = field(default_factory=dict)
 
-    # What was known of a grouped job's groups before the first row, such as opening totals.
-    opening: pd.DataFrame | None = None
+    prior: Prior = field(default_factory=Prior)
 
     integer_keys: Mapping[str, pa.DataType] = field(default_factory=dict, init=False)
 
@@ -59,11 +57,12 @@ class Plan:
 
     def note_integers(self, kinds: Mapping[str, pa.DataType]) -> None:
         """Learn which of the run's columns are integers in every input, and of which type."""
-        opening = pd.DataFrame() if self.opening is None else self.opening
+        tables = self.prior.tables.values()
         self.integer_keys = {
             name: kinds[name]
             for name in _KEYS
-            if name in kinds and (name not in opening or are_integers(opening[name], kinds[name]))
+            if name in kinds
+            and all(are_integers(table[name], kinds[name]) for table in tables if name in table)
         }
         if self.by and BY in kinds:
             self.integer_keys = {**self.integer_keys, self.by: kinds[BY]}
@@ -110,14 +109,17 @@ class Plan:
 
     def views(self) -> dict[str, View]:
         """The tables that are written batch by batch, by the name of each one's option."""
+        views = self.job.views(self.settings)
         own = {
             name: replace(view, table=partial(self._with_integers, view.table))
-            for name, view in self.job.views(self.settings).items()
+            for name, view in views.items()
+            if not view.has_text_keys
         }
         return {
             "output": View(methodcaller("table")),
             "errors": View(_refused),
             "mismatches": View(_mismatched),
+            **views,
             **own,
         }
 
@@ -134,7 +136,7 @@ class Plan:
     def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
         """For each batch, the call that gives it scored."""
         if self.passes:
-            return grouped_tasks(self.passes, self.opening, loads)
+            return grouped_tasks(self.passes, self.prior, loads)
         return (partial(self._score, load) for load in loads)
 
     def _score(self, load: Load) -> Scored:

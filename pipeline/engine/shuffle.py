@@ -9,7 +9,7 @@ widen with their values.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -19,12 +19,13 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.arrays import Ints, offsets_of
-from pipeline.columns.frames import frame_of
+from pipeline.columns.frames import frame_of, to_frame
 from pipeline.columns.partitions import PartitionedTable, partition_ranges, stacked
 from pipeline.engine.cluster import Cluster
-from pipeline.engine.grouped import Passes, Waiting, after_batches
+from pipeline.engine.grouped import Passes, Prior, Waiting, after_batches
 from pipeline.engine.part import Part, deserialize, serialize
 from pipeline.engine.plan import Plan
+from pipeline.summary.tally import Counts, added
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,10 @@ def _sizes(read: _ReadPart) -> Ints:
     return np.diff([partitions.bounds for partitions in read.partitions])
 
 
+def _survey(read: _ReadPart) -> Counts:
+    return reduce(added, (waiting.survey for waiting in read.waiting))
+
+
 def _to_partitions(first_batch: int, ranges: Sequence[range], read: _ReadPart) -> pd.DataFrame:
     contents = (
         [after_batches(table.rows(partitions), first_batch) for table in read.partitions]
@@ -85,12 +90,13 @@ def _combine(
     sender: int,
     rows_by_batch: Ints,
     batches_by_part: Sequence[range],
-    opening: bytes | None,
+    shared: Counts,
+    known: bytes,
     parcels: pd.DataFrame,
 ) -> pd.DataFrame:
     rows = stacked(table for tables in _unpacked(parcels) for table in tables)
-    known = stacked([deserialize(opening)]) if opening else pd.DataFrame()
-    combined = passes.combine(rows, known, rows_by_batch)
+    tables = {name: to_frame(table) for name, table in deserialize(known).items()}
+    combined = passes.combine(rows, Prior(tables, shared), rows_by_batch)
     contents = ([_of_batch(combined, batch) for batch in own] for own in batches_by_part)
     return _parcels(sender, contents)
 
@@ -116,15 +122,17 @@ def shuffled(
     plan: Plan, passes: Passes, parts: Sequence[Part], cluster: Cluster
 ) -> Iterator[bytes]:
     """Run the parts together, and give the checkpoint of each."""
-    opening = passes.partition_opening(plan.opening)
-    # The opening table goes only to the tasks that combine, each its own share.
+    tables = plan.prior.partitioned(passes.key)
+    # The prior goes only to the tasks that combine, each its own partitions.
     light = copy(plan)
-    light.opening = None
+    light.prior = Prior()
     parts = [replace(part, plan=light) for part in parts]
 
     reads = [cluster.submit(_read, passes, part) for part in parts]
     sizes_by_part = list(cluster.results([cluster.submit(_sizes, read) for read in reads]))
     sizes = np.concatenate(sizes_by_part)
+    surveys = cluster.results([cluster.submit(_survey, read) for read in reads])
+    shared = reduce(added, surveys, plan.prior.shared)
     bounds = offsets_of(np.array(list(map(len, sizes_by_part)))).tolist()
     batches_by_part = [range(*own) for own in pairwise(bounds)]
     ranges = partition_ranges(sizes.sum(axis=0))
@@ -136,8 +144,10 @@ def shuffled(
     returning = []
     for partitions, parcels in zip(ranges, _delivered(outgoing, len(ranges)), strict=True):
         rows_by_batch = sizes[:, partitions].sum(axis=1)
-        known = serialize(opening.rows(partitions)) if opening else None
-        combine = partial(_combine, passes, partitions.start, rows_by_batch, batches_by_part, known)
+        known = serialize({name: table.rows(partitions) for name, table in tables.items()})
+        combine = partial(
+            _combine, passes, partitions.start, rows_by_batch, batches_by_part, shared, known
+        )
         returning.append(cluster.delayed(combine, parcels))
     writes = [
         cluster.delayed(partial(_write, passes, part), read, parcels)

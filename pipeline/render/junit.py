@@ -23,7 +23,7 @@ def _listing(section: Section) -> str:
 
 def _failures(summary: Summary) -> list[tuple[str, str, str]]:
     """The name, message and text of a failing test for the run, and one for each diagnosis."""
-    urgent = [section for section in summary.sections if section.priority == Priority.ACTION]
+    urgent = [one for one in summary.sections if one.priority in (Priority.DOUBT, Priority.ACTION)]
     details = "\n".join(_listing(section) for section in urgent if section.rows)
     failures = [("all rows", summary.headline, details)]
     concluding = (

@@ -1,8 +1,10 @@
 """The tallies that account for rows: scored, refused, recorded wrongly, or no data at all."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,23 @@ from pipeline.wording import counted, was
 
 ALL_MISMATCHES = "--mismatches PATH writes them all"
 EXAMPLES_PER_CODE = 3
+
+DOUBT_COLUMNS = ("code", "player", "message", "file", "line")
+
+
+def doubts(measure: Callable[[Any], Counts]) -> Listing:
+    """The conclusions that may be wrong. `measure` lists rows that have the DOUBT_COLUMNS."""
+
+    def describe(state: Counts) -> Findings:
+        return Findings(
+            alerts=[counted(state["count"], "doubt")] if state["count"] else [],
+            figures=[Figure("doubt_count", "Doubts", state["count"])],
+        )
+
+    columns = ("file", "line", "code", "message")
+    rest = "--doubts PATH writes them all"
+    return Listing("doubts", "Doubts", columns, rest, measure, describe, Priority.DOUBT)
+
 
 # By file and then by column: the sum, the values that are not 0, the last value, and its line.
 _Sums = dict[str, dict[str, list[int]]]
@@ -74,7 +93,10 @@ def _report_rows(noun: str, main: str, state: Counts) -> Findings:
                 "errors",
                 "Errors by code",
                 ("error_code", "rows"),
-                [{"error_code": code, "rows": count} for code, count in errors],
+                [
+                    {"error_code": code, "rows": count, "refuses": code in state["examples"]}
+                    for code, count in errors
+                ],
                 bars="rows",
                 priority=Priority.ACTION,
                 as_counts=True,

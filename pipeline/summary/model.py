@@ -32,10 +32,11 @@ class Figure:
 class Priority(IntEnum):
     """Where a section stands. Sections of one priority keep the order of their tallies."""
 
-    CONCLUSION = 0
-    ACTION = 1
-    OVERVIEW = 2
-    DETAIL = 3
+    DOUBT = 0
+    CONCLUSION = 1
+    ACTION = 2
+    OVERVIEW = 3
+    DETAIL = 4
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,10 @@ class Summary:
     def figure(self, key: str) -> Any:
         """The value of the figure with this key, or None."""
         return next((figure.value for figure in self.figures if figure.key == key), None)
+
+    def section(self, key: str) -> Section:
+        """The section with this key."""
+        return next(section for section in self.sections if section.key == key)
 
 
 def summarize(

@@ -54,6 +54,7 @@ def _as_arrow(series: pd.Series) -> pa.Array:
     if series.dtype != object or pd.api.types.infer_dtype(series, skipna=True) in (
         "string",
         "integer",
+        "bytes",
     ):
         try:
             return to_arrow(pa.array(series, from_pandas=True))

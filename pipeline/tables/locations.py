@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -110,6 +111,14 @@ class Location:
             # Some Windows drives give this number to every file.
             return self.real_path
         return status.st_dev, status.st_ino
+
+    def checksum(self) -> int:
+        """The CRC-32 of the whole file."""
+        checksum = 0
+        with failures("read", self.name), self.open() as file:
+            while chunk := file.read(1 << 22):
+                checksum = zlib.crc32(chunk, checksum)
+        return checksum
 
 
 def without_credentials(address: str) -> str:

@@ -30,6 +30,13 @@ RESULTS = (
     "score",
     "error_code",
 )
+# Results that were wrong, by file.
+CORRECTED = {
+    # Today's level was compared with the total after every session.
+    "version_1_extended/sessions.csv": {"level_delta"},
+    "version_1_extended/folder/": {"level_delta", "compared", "mismatches", "mismatch_examples"},
+    "version_1_extended/export.json": {"compared", "mismatches", "mismatch_examples"},
+}
 # The wording of messages is not promised.
 PROSE = {"headline", "notices", "message", "error_message", "detail", "working"}
 
@@ -45,16 +52,16 @@ def cli(cli, release):
     return cli
 
 
-def assert_holds(today, released, place):
+def assert_holds(today, released, place, corrected=frozenset()):
     """Today's value has all that the released one had, and perhaps more keys."""
     if isinstance(released, dict):
         assert released.keys() <= today.keys(), place
-        for key in released.keys() - PROSE:
-            assert_holds(today[key], released[key], f"{place}.{key}")
+        for key in released.keys() - PROSE - corrected:
+            assert_holds(today[key], released[key], f"{place}.{key}", corrected)
     elif isinstance(released, list):
         assert len(today) == len(released), place
         for number, (new, old) in enumerate(zip(today, released, strict=True)):
-            assert_holds(new, old, f"{place}[{number}]")
+            assert_holds(new, old, f"{place}[{number}]", corrected)
     else:
         assert today == released, place
 
@@ -87,16 +94,20 @@ def test_a_released_command_gives_what_it_gave(cli, release, line):
     names = [word for word in line.split() if (written / word).exists()]
     assert names
     for name in names:
+        corrected = CORRECTED.get(f"{release.name}/{name}", set())
         if name.endswith((".gz", ".xlsx")):
             today, released = (cli("scrabble", path).rows for path in (name, written / name))
             assert [row["score_input"] for row in today] == [row["score_input"] for row in released]
         elif name.endswith("/"):
             for file in ("_manifest.json", "part-000000.parquet"):
                 assert_holds(
-                    contents(Path(name, file)), contents(written / name / file), name + file
+                    contents(Path(name, file)),
+                    contents(written / name / file),
+                    name + file,
+                    corrected,
                 )
         else:
-            assert_holds(contents(Path(name)), contents(written / name), name)
+            assert_holds(contents(Path(name)), contents(written / name), name, corrected)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pipeline.columns.keys import DAMAGED_ID
 from pipeline.columns.numbers import NUMBER_CODES
 from pipeline.engine.job import Settings
 from pipeline.games.scrabble.board.gcg.reader import EVENT_COLUMNS, gcg_job
@@ -10,6 +11,7 @@ from pipeline.games.scrabble.plays import SCRABBLE, TOURNAMENT
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.tiles.built_in import TILE_SETS
+from pipeline.games.wordz.history.doubts import DOUBTS
 from pipeline.games.wordz.history.levels import levels_job
 from pipeline.games.wordz.history.ordering import HISTORY_CODES
 from pipeline.games.wordz.levels import LEVELS
@@ -22,7 +24,11 @@ from tests.support.subjects import JOBS
 VARIANTS = {
     "scrabble": [("scrabble --rules tournament", TOURNAMENT, SCRABBLE)],
     "wordz-levels": [
-        ("wordz levels --accumulate", levels_job(WordzSettings(accumulate=True)), LEVELS),
+        (
+            "wordz levels --accumulate",
+            replace(levels_job(WordzSettings(accumulate=True)), codes={}),
+            LEVELS,
+        ),
         ("wordz replay", REPLAY, WORDS),
     ],
 }
@@ -102,10 +108,10 @@ def reference_page():
     ]
     blocks += [
         (
-            "Any whole-number column can give these. "
+            "Any column of whole numbers or of ids can give these. "
             "An empty `player` or `round` that a run needs is `missing_value` too."
         ),
-        _codes(NUMBER_CODES),
+        _codes(NUMBER_CODES | {"damaged_id": DAMAGED_ID}),
     ]
     for name, job in JOBS.items():
         blocks += _job(name, job) + [
@@ -115,6 +121,11 @@ def reference_page():
         "## Database exports",
         "`--order-by` and `--session` add these to `wordz levels` and `wordz replay`.",
         _codes(HISTORY_CODES),
+        "Their doubts have these codes:",
+        _table(
+            ["Doubt", "Meaning"],
+            [[f"`{code}`", f"{seen}. {advice}"] for code, (seen, advice) in DOUBTS.items()],
+        ),
     ]
     blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES, *ENDINGS)))
     blocks += _job("results", SHEET)

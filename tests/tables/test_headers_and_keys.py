@@ -97,7 +97,8 @@ def test_one_game_and_turn_however_they_are_spelt(cli):
 
 def test_what_a_database_writes_for_nothing(cli):
     text = "player,points\n\\N,5\nAl,NULL\n"
-    assert "--null" in cli.on(text, "wordz levels --accumulate -q").err
+    outcome = cli.on(text, "wordz levels --accumulate")
+    assert outcome.column("error_code") == ["missing_value", "not_a_number"]
     outcome = cli("wordz levels in.csv --accumulate --null NULL --null", "\\N")
     assert outcome.column("error_code") == ["missing_value"] * 2
     assert outcome.column("points") == ["5", "NULL"]

@@ -258,7 +258,13 @@ SCRABBLE = RowJob(
             is_summed=True,
         ),
         PLAYER,
-        Column("game", "The game, for standings", need="extra", aliases=("game_id", "partie")),
+        Column(
+            "game",
+            "The game, for standings",
+            need="extra",
+            aliases=("game_id", "partie"),
+            is_key=True,
+        ),
         Column("division", "Each is ranked alone", need="extra"),
     ),
     adds=(

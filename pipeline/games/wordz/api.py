@@ -1,6 +1,8 @@
 """Wordz on DataFrames."""
 
+import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -15,33 +17,44 @@ from pipeline.engine.in_memory import (
 )
 from pipeline.engine.job import Job, Settings
 from pipeline.engine.plan import Plan
-from pipeline.engine.side_files import SideFiles
+from pipeline.engine.side_files import SideFiles, SideTable
 from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.loading import Tiles
+from pipeline.games.wordz.history.ledger import LEDGER_VIEWS, Ledger
 from pipeline.games.wordz.history.levels import levels_job
-from pipeline.games.wordz.history.opening import input_headers, load_opening
+from pipeline.games.wordz.history.opening import input_headers, load_prior
 from pipeline.games.wordz.replay import replay_job
 from pipeline.games.wordz.rounds import ROUNDS
 from pipeline.games.wordz.settings import WordzSettings, load_settings
 from pipeline.games.wordz.words import WORDS
 from pipeline.tables.frames import warn_of, with_results
+from pipeline.tables.writing.sinks import write_table
 
 
-class WordzReplay(NamedTuple):
-    """The scored words; a row for each player and round; and a row for each player."""
-
+class _ReplayTables(NamedTuple):
     words: pd.DataFrame
     rounds: pd.DataFrame
     players: pd.DataFrame
 
 
-class WordzHistory(NamedTuple):
-    """The scored rows, the players, the levels to write back, and each rise of a level."""
+class WordzReplay(_ReplayTables):
+    """The tuple `(words, rounds, players)`. It also has `changes` and `doubts`, by name."""
 
+    changes: pd.DataFrame
+    doubts: pd.DataFrame
+
+
+class _HistoryTables(NamedTuple):
     rows: pd.DataFrame
     players: pd.DataFrame
     changes: pd.DataFrame
     level_ups: pd.DataFrame
+
+
+class WordzHistory(_HistoryTables):
+    """The tuple `(rows, players, changes, level_ups)`. It also has `doubts`, by name."""
+
+    doubts: pd.DataFrame
 
 
 def score_wordz_words(
@@ -104,21 +117,42 @@ def score_wordz_rounds(
 
 def _following_players(
     job_for: Callable[[WordzSettings], Job[Any]],
+    frame: pd.DataFrame,
     columns: Columns,
-    opening: pd.DataFrame | None,
     common: Settings,
+    opening: SideTable | None,
+    stored: SideTable | None = None,
+    ledger: str | os.PathLike[str] | None = None,
     **given: Any,
-) -> Plan:
+) -> tuple[pd.DataFrame, Callable[[str], pd.DataFrame]]:
+    """The scored frame, and a function that gives any other table of the run by its name."""
     files = SideFiles()
-    settings = load_settings(common, files, **given)
+    settings = load_settings(common, files, keeps_ledger=ledger is not None, **given)
     if opening is not None and job_for is levels_job and not settings.accumulate:
         raise ScorepipeError(
             "opening needs accumulate=True: cumulative totals already hold the earlier points."
         )
-    known = load_opening(opening, settings, files, columns or {})
+    prior = load_prior(opening, stored, settings, files, columns or {})
+    has_side_file = opening is not None or stored is not None
+    plan = Plan(
+        job_for(settings),
+        settings,
+        input_headers(columns or {}, settings, has_side_file=has_side_file),
+        prior=prior,
+    )
+    if ledger is None:
+        batches = score_batches(frame, plan)
+    else:
+        with Ledger(os.fspath(ledger), settings) as kept:
+            plan.prior = kept.prior(prior, files.notices)
+            batches = score_batches(frame, plan)
+            for name, sink in kept.sinks.items():
+                for scored in batches:
+                    write_table(sink, LEDGER_VIEWS[name].table(scored))
+                sink.close()
+            kept.commit()
     warn_of(files.notices)
-    headers = input_headers(columns or {}, settings, has_opening=opening is not None)
-    return Plan(job_for(settings), settings, headers, opening=known)
+    return with_results(frame, batches), partial(view_frame, batches, plan)
 
 
 def score_wordz_levels(
@@ -126,11 +160,12 @@ def score_wordz_levels(
     *,
     columns: Columns = None,
     accumulate: bool = False,
-    opening: pd.DataFrame | None = None,
+    opening: SideTable | None = None,
     decimal: DecimalMark = None,
     order_by: str | None = None,
     session: str | None = None,
     corrections: bool = False,
+    curve: SideTable | None = None,
 ) -> pd.DataFrame:
     """Add the level of `total_points`, or of each `player`'s running sum of `points`.
 
@@ -144,6 +179,7 @@ def score_wordz_levels(
         order_by: The column whose numbers or times put each player's rows in order.
         session: The column that names a session within its player, so that a repeat counts once.
         corrections: Points may be negative, and totals may go down.
+        curve: A table of `level` and `total_points`, in place of the formula.
 
     Returns:
         A new frame with `level`, `next_level_at`, `points_to_next`, and the error columns.
@@ -155,17 +191,20 @@ def score_wordz_levels(
         >>> score_wordz_levels(pd.DataFrame({"total_points": [99, 2500]}))["level"].tolist()
         [0, 5]
     """
-    plan = _following_players(
+    common = Settings(number_format=number_format_for(decimal))
+    rows, _ = _following_players(
         levels_job,
+        frame,
         columns,
+        common,
         opening,
-        Settings(number_format=number_format_for(decimal)),
         accumulate=accumulate,
         order_by=order_by,
         session=session,
         corrections=corrections,
+        curve=curve,
     )
-    return score_frame(frame, plan)
+    return rows
 
 
 def score_wordz_history(
@@ -173,11 +212,14 @@ def score_wordz_history(
     *,
     columns: Columns = None,
     accumulate: bool = False,
-    opening: pd.DataFrame | None = None,
+    opening: SideTable | None = None,
     decimal: DecimalMark = None,
     order_by: str | None = None,
     session: str | None = None,
     corrections: bool = False,
+    curve: SideTable | None = None,
+    stored: SideTable | None = None,
+    ledger: str | os.PathLike[str] | None = None,
 ) -> WordzHistory:
     """Like `score_wordz_levels`, with the players and the levels to write back.
 
@@ -191,9 +233,13 @@ def score_wordz_history(
         order_by: The column whose numbers or times put each player's rows in order.
         session: The column that names a session within its player, so that a repeat counts once.
         corrections: Points may be negative, and totals may go down.
+        curve: A table of `level` and `total_points`, in place of the formula.
+        stored: Today's levels, with the columns `player` and `level`.
+        ledger: A folder that remembers the sessions that were counted. This call adds to it.
 
     Returns:
-        The scored rows, and the tables that `--players`, `--changes` and `--level-ups` write.
+        The scored rows, and the tables that `--players`, `--changes`, `--level-ups` and
+        `--doubts` write.
 
     Raises:
         ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
@@ -203,32 +249,39 @@ def score_wordz_history(
         >>> score_wordz_history(sessions, accumulate=True).changes["level"].tolist()
         [1]
     """
-    plan = _following_players(
+    common = Settings(number_format=number_format_for(decimal))
+    rows, table = _following_players(
         levels_job,
+        frame,
         columns,
+        common,
         opening,
-        Settings(number_format=number_format_for(decimal)),
+        stored,
+        ledger,
         accumulate=accumulate,
         order_by=order_by,
         session=session,
         corrections=corrections,
+        curve=curve,
         lists_level_ups=True,
     )
-    batches = score_batches(frame, plan)
-    tables = (view_frame(batches, plan, name) for name in ("players", "changes", "level-ups"))
-    return WordzHistory(with_results(frame, batches), *tables)
+    history = WordzHistory(rows, table("players"), table("changes"), table("level-ups"))
+    history.doubts = table("doubts")
+    return history
 
 
 def score_wordz_replay(
     frame: pd.DataFrame,
     *,
     columns: Columns = None,
-    opening: pd.DataFrame | None = None,
+    opening: SideTable | None = None,
     language: str | None = None,
     tile_set: Tiles = None,
     trim: bool = False,
     decimal: DecimalMark = None,
     order_by: str | None = None,
+    curve: SideTable | None = None,
+    stored: SideTable | None = None,
 ) -> WordzReplay:
     """From a log of words to the scored words, the rounds and the players.
 
@@ -242,6 +295,8 @@ def score_wordz_replay(
         trim: Drop spaces around words.
         decimal: The decimal mark, where text such as `2.500` could go either way.
         order_by: The column whose numbers or times put each player's rows in order.
+        curve: A table of `level` and `total_points`, in place of the formula.
+        stored: Today's levels, with the columns `player` and `level`.
 
     Returns:
         The scored words, and the tables that `--rounds` and `--players` write.
@@ -256,8 +311,19 @@ def score_wordz_replay(
         [603]
     """
     common = Settings(trim, number_format_for(decimal))
-    given = {"language": language, "tile_set": tile_set, "order_by": order_by}
-    plan = _following_players(replay_job, columns, opening, common, **given)
-    batches = score_batches(frame, plan)
-    rounds, players = (view_frame(batches, plan, name) for name in ("rounds", "players"))
-    return WordzReplay(with_results(frame, batches), rounds, players)
+    words, table = _following_players(
+        replay_job,
+        frame,
+        columns,
+        common,
+        opening,
+        stored,
+        language=language,
+        tile_set=tile_set,
+        order_by=order_by,
+        curve=curve,
+        tracks_changes=stored is not None,
+    )
+    replay = WordzReplay(words, table("rounds"), table("players"))
+    replay.changes, replay.doubts = table("changes"), table("doubts")
+    return replay

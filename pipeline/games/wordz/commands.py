@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from pipeline.commands.options import (
     MAY_BE_NEGATIVE,
     AsJson,
+    DoubtOptions,
     Game,
     InputOptions,
     Paths,
@@ -21,12 +23,14 @@ from pipeline.commands.options import (
     path_option,
 )
 from pipeline.errors import ScorepipeError
+from pipeline.wording import counted
 
 if TYPE_CHECKING:
-    from pipeline.commands.invocation import Invocation
+    from pipeline.commands.invocation import Check, Invocation
     from pipeline.engine.job import Job, Settings
     from pipeline.engine.side_files import SideFiles
     from pipeline.games.wordz.settings import WordzSettings
+    from pipeline.summary.model import Summary
     from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer(
@@ -38,6 +42,12 @@ explanations = typer.Typer()
 Language = Annotated[
     str | None,
     option("Rules", "--language", metavar="fr|en", help="The language of rows that name none."),
+]
+CurveOption = Annotated[
+    str | None,
+    path_option(
+        "--curve", help="A table of level and total_points, in place of the formula.", panel="Rules"
+    ),
 ]
 Players = Annotated[
     str | None, path_option("--players", help="One row for each player, with total and level.")
@@ -62,6 +72,16 @@ class HistoryOptions:
             "--order-by",
             metavar="COLUMN",
             help="Take each player's rows in this order: a number, a date or a time.",
+        ),
+    ] = None
+    stored: Annotated[
+        str | None,
+        path_option("--stored", help="Today's levels: player and level.", panel=_PANEL),
+    ] = None
+    max_down: Annotated[
+        str | None,
+        option(
+            "Checks", "--max-down", metavar="N|N%", help="Exit 1 when more players would go down."
         ),
     ] = None
     changes: Annotated[
@@ -124,6 +144,7 @@ def levels(
     running: RunOptions,
     reading: InputOptions,
     exports: HistoryOptions,
+    doubts: DoubtOptions,
     players: Players = None,
     accumulate: Annotated[
         bool,
@@ -134,6 +155,16 @@ def levels(
     opening: Opening = None,
     session: Session = None,
     corrections: Corrections = False,
+    curve: CurveOption = None,
+    ledger: Annotated[
+        str | None,
+        option(
+            _PANEL,
+            "--ledger",
+            metavar="FOLDER/",
+            help="Remember the sessions that were counted, and add each run's to them.",
+        ),
+    ] = None,
 ) -> None:
     """Levels from cumulative totals.
 
@@ -148,7 +179,9 @@ def levels(
         )
     call = Invocation(running, reading, players=players)
     given = {"accumulate": accumulate, "session": session, "corrections": corrections}
-    _follow_players(call, levels_job, inputs, exports, opening or None, **given)
+    _follow_players(
+        call, levels_job, inputs, exports, doubts, opening or None, ledger, curve=curve, **given
+    )
 
 
 @command(app, "wordz replay logs/ -o words.parquet --opening march.csv --players april.csv")
@@ -157,6 +190,7 @@ def replay(
     running: RunOptions,
     reading: InputOptions,
     exports: HistoryOptions,
+    doubts: DoubtOptions,
     rounds: Annotated[
         str | None, path_option("--rounds", help="One row for each player and round.")
     ] = None,
@@ -164,6 +198,7 @@ def replay(
     opening: Opening = None,
     language: Language = None,
     tile_set: TileSetOption = None,
+    curve: CurveOption = None,
 ) -> None:
     """Rounds, totals and levels from a log of words.
 
@@ -174,7 +209,15 @@ def replay(
 
     call = Invocation(running, reading, rounds=rounds, players=players)
     _follow_players(
-        call, replay_job, inputs, exports, opening, tile_set=tile_set, language=language
+        call,
+        replay_job,
+        inputs,
+        exports,
+        doubts,
+        opening,
+        curve=curve,
+        tile_set=tile_set,
+        language=language,
     )
 
 
@@ -183,26 +226,63 @@ def _follow_players(
     job_for: "Callable[[WordzSettings], Job[Any]]",
     inputs: list[str],
     exports: HistoryOptions,
+    doubts: DoubtOptions,
     opening: str | None,
+    ledger_path: str | None = None,
     **given: Any,
 ) -> None:
     """Run a job that gives players their levels, with the settings that are `given`."""
-    from pipeline.games.wordz.history.opening import input_headers, load_opening
+    from pipeline.games.wordz.history.ledger import Ledger
+    from pipeline.games.wordz.history.opening import input_headers, load_prior
     from pipeline.games.wordz.settings import load_settings
 
     call.add_tables({"changes": exports.changes, "level-ups": exports.level_ups})
+    call.add_doubts(doubts)
+    if exports.max_down is not None:
+        call.checks.append(_few_down(exports.max_down))
     settings = load_settings(
         call.settings,
         call.files,
         order_by=exports.order_by,
-        tracks_changes=exports.changes is not None,
+        tracks_changes=(exports, doubts) != (HistoryOptions(), DoubtOptions()),
         lists_level_ups=exports.level_ups is not None,
+        keeps_ledger=ledger_path is not None,
         **given,
     )
-    known = load_opening(opening, settings, call.files, call.headers)
-    call.headers = input_headers(call.headers, settings, has_opening=opening is not None)
+    prior = load_prior(opening, exports.stored, settings, call.files, call.headers)
+    call.headers = input_headers(
+        call.headers, settings, has_side_file=bool(opening or exports.stored)
+    )
     needs = {"player": "--players"} if "players" in call.tables else None
-    call.score(job_for(settings), inputs, settings, needs=needs, opening=known)
+    score = partial(call.score, job_for(settings), inputs, settings, needs=needs)
+    if ledger_path is None:
+        return score(prior=prior)
+    if call.running.scheduler:
+        raise ScorepipeError("A ledger is kept on this machine. Leave out --scheduler.")
+    others = [*inputs, *call.tables.values(), *(call.running.report or ())]
+    with Ledger(ledger_path, settings, others) as ledger:
+        call.sinks |= ledger.sinks
+        prior = ledger.prior(prior, call.files.notices)
+        try:
+            score(prior=prior)
+        except typer.Exit:
+            typer.echo("The ledger is as it was, so these rows must be given again.", err=True)
+            raise
+        ledger.commit()
+
+
+def _few_down(limit: str) -> "Check":
+    from pipeline.commands.invocation import limit_of
+
+    most = limit_of("--max-down", limit)
+
+    def check(summary: "Summary") -> str | None:
+        down = summary.figure("players_down")
+        if down > most(summary.figure("player_count")):
+            return f"{counted(down, 'player')} would go down, more than --max-down {limit}"
+        return None
+
+    return check
 
 
 @command(explanations, "explain wordz cœur --language fr")
@@ -225,13 +305,18 @@ def wordz(
 @command(explanations, "explain level 2500", context_settings=MAY_BE_NEGATIVE)
 def level(
     total: Annotated[str, typer.Argument(metavar="TOTAL", show_default=False)],
+    curve: CurveOption = None,
     as_json: AsJson = False,
 ) -> None:
     """A total's level, and the way to the next."""
     from pipeline.commands.explaining import show_working
+    from pipeline.engine.job import Settings
+    from pipeline.engine.side_files import SideFiles
     from pipeline.games.wordz.explain import explain_level, print_level
+    from pipeline.games.wordz.settings import load_settings
 
-    show_working(explain_level(total), print_level, as_json)
+    settings = load_settings(Settings(), SideFiles(), curve=curve)
+    show_working(explain_level(total, settings), print_level, as_json)
 
 
 def _words_spec(
@@ -252,10 +337,13 @@ def _rounds_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":
     return rounds_spec(settings)
 
 
-def _levels_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":
+def _levels_spec(
+    settings: "Settings", files: "SideFiles", curve: CurveOption = None
+) -> "VerifySpec":
+    from pipeline.games.wordz.settings import load_settings
     from pipeline.games.wordz.verify import levels_spec
 
-    return levels_spec(settings)
+    return levels_spec(load_settings(settings, files, curve=curve))
 
 
 WORDZ = Game(

@@ -4,7 +4,6 @@ from rich.console import Console
 
 from pipeline.columns.frames import frame_of
 from pipeline.commands.explaining import Working, score_one
-from pipeline.engine.job import Settings
 from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.rules import POINTS_AT_LEVEL_ONE
 from pipeline.games.wordz.settings import WordzSettings
@@ -23,12 +22,16 @@ def explain_word(word: str, settings: WordzSettings) -> Working:
     return {**working, "language": settings.language, "tile_set": tile_set.name, "letters": letters}
 
 
-def explain_level(total: str) -> Working:
+def explain_level(total: str, settings: WordzSettings) -> Working:
     """A total's results, with the total at which its level starts."""
-    scored, working = score_one(LEVELS, {"total_points": total}, Settings())
+    scored, working = score_one(LEVELS, {"total_points": total}, settings)
     if scored.good[0]:
         working["total_points"] = int(scored.values("total_points")[0])
-        working["level_from"] = POINTS_AT_LEVEL_ONE * working["level"] ** 2
+        if curve := settings.curve:
+            working["level_from"] = curve.totals[curve.levels.index(working["level"])]
+            working["curve"] = True
+        else:
+            working["level_from"] = POINTS_AT_LEVEL_ONE * working["level"] ** 2
     return working
 
 
@@ -48,9 +51,13 @@ def print_word(console: Console, working: Working) -> None:
 def print_level(console: Console, working: Working) -> None:
     """Print a total's level, and where that and the next one start."""
     level = working["level"]
+    own, following = ("" if "curve" in working else f"100 x {n:,}^2 = " for n in (level, level + 1))
     console.print(f"{working['total_points']:,} points is level {level:,}.", style="bold")
-    console.print(f"Level {level:,} starts at 100 x {level:,}^2 = {working['level_from']:,}.")
-    console.print(
-        f"Level {level + 1:,} starts at 100 x {level + 1:,}^2 = {working['next_level_at']:,}, "
-        f"which is {working['points_to_next']:,} away."
-    )
+    console.print(f"Level {level:,} starts at {own}{working['level_from']:,}.")
+    if working["next_level_at"] is None:
+        console.print("It is the top of the curve.")
+    else:
+        console.print(
+            f"The next level starts at {following}{working['next_level_at']:,}, "
+            f"which is {working['points_to_next']:,} away."
+        )

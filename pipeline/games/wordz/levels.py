@@ -1,6 +1,7 @@
 """The job that gives each cumulative total its level."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,15 @@ import pandas as pd
 
 from pipeline.batch import Scored
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import frame_of
+from pipeline.columns.frames import frame_of, to_table
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import text_or_empty
-from pipeline.engine.job import PLAYER, Column, Result, RowJob, Settings
-from pipeline.games.wordz.players import follow_totals, players_table, with_levels
+from pipeline.engine.job import PLAYER, Column, Result, RowJob
+from pipeline.games.wordz.players import PLAYER_COLUMNS, follow_totals, with_levels
 from pipeline.games.wordz.report import WRONG_LEVELS, players_findings
-from pipeline.games.wordz.rules import levels_of
+from pipeline.games.wordz.rules import Curve, levels_of
+from pipeline.games.wordz.settings import WordzSettings
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
 from pipeline.summary.spread import spread_of
@@ -30,12 +32,12 @@ RECORDED_LEVEL = Column(
 )
 
 
-def score_totals(frame: pd.DataFrame, checks: Checks, settings: Settings) -> pd.DataFrame:
+def score_totals(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
     """The level of each `total_points`."""
     totals = whole_numbers(
         frame["total_points"], "total_points", checks, settings.number_format, 0, LARGEST
     )
-    return levels_of(pd.Series(totals.values, copy=False))
+    return levels_of(pd.Series(totals.values, copy=False), settings.curve)
 
 
 def _stretches(scored: Scored) -> pd.DataFrame | None:
@@ -53,20 +55,22 @@ def _stretches(scored: Scored) -> pd.DataFrame | None:
     )
 
 
-def _report_highest(partitions: list[pd.DataFrame]) -> Findings:
+def _report_highest(curve: Curve | None, partitions: list[pd.DataFrame]) -> Findings:
     players = pd.concat(partitions)
     players = players[players["player"] != ""].sort_values(ROW_ORDER, ignore_index=True)
-    players = with_levels(players.assign(total_points=players["highest"]))
-    return players_findings(players) + Findings(tables={"players": lambda: players_table(players)})
+    players = with_levels(players.assign(total_points=players["highest"]), curve)
+    return players_findings(players) + Findings(
+        tables={"players": lambda: to_table(players[PLAYER_COLUMNS])}
+    )
 
 
-def _tallies(settings: Settings) -> Sequence[Tally[Any]]:
+def _tallies(settings: WordzSettings) -> Sequence[Tally[Any]]:
     rows = spread_of("level", "Rows at each level")
     without_players = Counting(
         lambda scored: {} if "player" in scored.batch.columns else {"rows": rows.measure(scored)},
         lambda state: rows.report(state["rows"]) if state else Findings(),
     )
-    highest = ByKey("player", _stretches, follow_totals, _report_highest)
+    highest = ByKey("player", _stretches, follow_totals, partial(_report_highest, settings.curve))
     return WRONG_LEVELS, highest, without_players
 
 

@@ -1,29 +1,19 @@
 """The table of players: one total and one level for each."""
 
 import pandas as pd
-import pyarrow as pa
 
 from pipeline.columns.aggregates import Groups
-from pipeline.columns.frames import frame_of, to_table
-from pipeline.columns.orders import order_texts
+from pipeline.columns.frames import frame_of
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.games.wordz.rules import levels_of
+from pipeline.games.wordz.rules import Curve, levels_of
 
 PLAYER_COLUMNS = ["player", "total_points", "level", "next_level_at", "points_to_next", "complete"]
 
 
-def with_levels(players: pd.DataFrame) -> pd.DataFrame:
+def with_levels(players: pd.DataFrame, curve: Curve | None) -> pd.DataFrame:
     """Add the level columns. A player without a total has no level, and is not `complete`."""
-    players = players.assign(**levels_of(players["total_points"]))
+    players = players.assign(**levels_of(players["total_points"], curve))
     return players.assign(complete=players["complete"] & players["total_points"].notna())
-
-
-def players_table(players: pd.DataFrame) -> pa.Table:
-    """What --players writes."""
-    table = to_table(players[PLAYER_COLUMNS])
-    if "order" in players:
-        return table.append_column("counted_through", order_texts(players))
-    return table
 
 
 def follow_totals(stretches: pd.DataFrame) -> pd.DataFrame:

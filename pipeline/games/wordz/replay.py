@@ -11,21 +11,25 @@ import pyarrow as pa
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups, summable
 from pipeline.columns.arrays import (
+    Mask,
     labels_for_codes,
     mask_from_indices,
     null_unless,
     smallest_integers,
 )
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import as_column, frame_of, to_table
-from pipeline.columns.keys import counting_keys, read_keys, without_leading_zeros
+from pipeline.columns.frames import as_column, frame_of, is_among, to_table
+from pipeline.columns.keys import counting_keys, read_keys, unpadded, without_leading_zeros
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import UNKNOWN, read_choices
-from pipeline.engine.grouped import Combined, GroupedJob
+from pipeline.engine.grouped import Combined, GroupedJob, Prior
 from pipeline.engine.job import PLAYER, Column, Job, View
 from pipeline.games.wordz.history.changes import CHANGE_FIGURES, change_tallies, player_views
+from pipeline.games.wordz.history.doubts import UNCLAIMED, conclude
 from pipeline.games.wordz.history.ordering import (
+    CUTOFF,
+    HISTORY_CODES,
     HISTORY_COLUMNS,
     Histories,
     RowStatus,
@@ -39,6 +43,7 @@ from pipeline.games.wordz.report import INCOMPLETE_PLAYERS, REPLAYED_ROUNDS, Pla
 from pipeline.games.wordz.rounds import ROUNDS, read_modes
 from pipeline.games.wordz.rules import (
     COUNTS,
+    FULL_BONUS,
     LARGEST_COUNT,
     MODES,
     impossible_counts,
@@ -47,7 +52,7 @@ from pipeline.games.wordz.rules import (
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.games.wordz.words import WORDS, score_words
 from pipeline.summary.spread import Best
-from pipeline.summary.tally import Tally
+from pipeline.summary.tally import Counts, Tally
 
 _SENT = ("player", "round", "normalized_word", "mode", "required_total", "is_required", "points")
 _WORD_COUNTS = ("letter_sum", "length", "points")
@@ -134,11 +139,11 @@ def find_rounds(words: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return errors.assign(duplicate=words["duplicate"]), rounds
 
 
-def replay(rows: pd.DataFrame, opening: pd.DataFrame, settings: WordzSettings) -> Combined:
+def replay(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combined:
     """The rounds and players of a log, and the rows that only the whole log shows to be wrong."""
-    histories = Histories(rows, opening)
-    words = histories.rows.assign(refused=histories.spoiling)
-    if "order" in opening:
+    histories = Histories(rows, prior)
+    words = histories.rows.assign(refused=histories.unread)
+    if CUTOFF[0] in histories.players:
         words = words[words["status"] != RowStatus.ALREADY_COUNTED]
     places, words = words.index, words.reset_index(drop=True)
     errors, rounds = find_rounds(words)
@@ -146,9 +151,7 @@ def replay(rows: pd.DataFrame, opening: pd.DataFrame, settings: WordzSettings) -
 
     # A round's points are earned at its last word.
     last_words = Groups(words["round_id"].to_numpy(), len(rounds)).last(words.index.to_series())
-    earnings = rounds[["player", "complete"]].assign(
-        points=rounds["round_points"] * rounds["played"]
-    )
+    earnings = rounds[["player"]].assign(points=rounds["round_points"] * rounds["played"])
     earnings = earnings.set_axis(places.take(last_words.to_numpy("int64")))
     if settings.tracks_changes:
         earnings = earnings.sort_index()
@@ -159,13 +162,33 @@ def replay(rows: pd.DataFrame, opening: pd.DataFrame, settings: WordzSettings) -
         results["total_points"] = totals.astype("Int64")
         results["total_before"] = results["total_points"] - earnings["points"].astype("Int64")
 
-    complete = players["complete"] & ~by_player.any(~earnings["complete"])
+    spoilt = histories.unread | results[["duplicate", *_CONFLICTS]].any(axis=1)
+    histories.rows["may_subtract"] = _may_lower_bonus(histories.rows, results, spoilt, rounds)
+    groups = conclude(histories, closing.to_frame("total_points"), spoilt, settings)
     rounds["player"] = players["player"].array.take(rounds["player"])
-    groups = {
-        "players": histories.closing_players(total_points=closing, complete=complete),
-        "rounds": rounds[(rounds["player"] != "") & (rounds["round"] != "")],
-    }
+    groups["rounds"] = rounds[(rounds["player"] != "") & (rounds["round"] != "")]
     return Combined(histories.in_input_order(results), groups)
+
+
+def _may_lower_bonus(
+    words: pd.DataFrame, errors: pd.DataFrame, spoilt: pd.Series, rounds: pd.DataFrame
+) -> Mask:
+    """The words that did not count, and might have been one more extra word of a mastered round."""
+    left_out = words[(spoilt | (words["status"] != RowStatus.COUNTS)) & ~errors["duplicate"]]
+    mastered = rounds[
+        rounds["mastered"] & rounds["played"] & rounds["player"].isin(left_out["player"])
+    ]
+    own, others = (
+        rows[["player"]].assign(round=unpadded(rows["round"])) for rows in (left_out, mastered)
+    )
+    is_unplaced = (left_out["round"] == "").to_numpy(bool)
+    return mask_from_indices(left_out.index[is_among(own, others) | is_unplaced], len(words))
+
+
+def _unclaimed_words(words: pd.DataFrame) -> Counts:
+    """A word of no player may complete any round, or dilute its bonus."""
+    count = int((words.loc[words["refused"], "player"] == "").sum())
+    return dict(zip(UNCLAIMED, (LARGEST * count, FULL_BONUS * count), strict=True))
 
 
 def refuse_conflicts(
@@ -202,11 +225,12 @@ REPLAY = GroupedJob[WordzSettings](
     title="Wordz replay",
     noun="word",
     reads=(
-        Column("player", "Who found the word", aliases=PLAYER.aliases),
+        Column("player", "Who found the word", aliases=PLAYER.aliases, is_key=True),
         Column(
             "round",
             "The round; with `player`, it names one round",
             aliases=("round_id", "manche", "الجولة"),
+            is_key=True,
         ),
         ROUNDS.column("mode"),
         WORDS.column("word"),
@@ -229,6 +253,7 @@ REPLAY = GroupedJob[WordzSettings](
     key="player",
     sent=(*_SENT, *HISTORY_COLUMNS),
     kept=("normalized_word", *_WORD_COUNTS),
+    survey=_unclaimed_words,
     combine=replay,
     finish=refuse_conflicts,
     unsplittable="A round's words may be in any file",
@@ -244,4 +269,6 @@ def replay_job(settings: WordzSettings) -> Job[WordzSettings]:
     if not settings.tracks_changes:
         return REPLAY
     reads = (*REPLAY.reads, RECORDED_LEVEL, *history_columns(settings))
-    return replace(REPLAY, reads=reads, key_figures=CHANGE_FIGURES)
+    return replace(
+        REPLAY, reads=reads, codes={**REPLAY.codes, **HISTORY_CODES}, key_figures=CHANGE_FIGURES
+    )

@@ -11,7 +11,7 @@ from pipeline.columns.keys import MOST_NAMES_COMPARED, lookalikes
 from pipeline.games.wordz.players import PLAYER_COLUMNS
 from pipeline.games.wordz.rules import MODES, OTHER
 from pipeline.summary.counts import mismatches
-from pipeline.summary.model import MOST_GROUPS, Figure, Findings, Section
+from pipeline.summary.model import MOST_GROUPS, Figure, Findings, Priority, Section
 from pipeline.summary.spread import histogram, spread_findings
 from pipeline.summary.tally import Counting, Counts, Listing, added, first_of
 from pipeline.wording import counted
@@ -114,19 +114,17 @@ def _incomplete(players: pd.DataFrame) -> Counts:
 
 def _describe_incomplete(state: Counts) -> Findings:
     count = state["count"]
-    return Findings(
-        alerts=[f"{counted(count, 'player')} may have too low a level"] if count else [],
-        figures=[Figure("incomplete_players", "Incomplete players", count)],
-    )
+    return Findings(figures=[Figure("incomplete_players", "Incomplete players", count)])
 
 
 INCOMPLETE_PLAYERS = Listing(
     "incomplete",
-    "Players with a refused row",
+    "Players whose total is in doubt",
     ("player", "total_points", "level"),
     _ALL_PLAYERS,
     lambda scored: _incomplete(scored.groups["players"]),
     _describe_incomplete,
+    Priority.DETAIL,
 )
 
 
@@ -188,8 +186,11 @@ def _leading(players: pd.DataFrame) -> pd.DataFrame:
 def players_findings(players: pd.DataFrame) -> Findings:
     """What the tallies above say of a whole table of players who have cumulative totals."""
     counts = PlayerCounts()
+    incomplete = _incomplete(players)
+    alerts = [f"{counted(incomplete['count'], 'player')} may have too low a level"]
     return (
         FALLEN_TOTALS.report(_fallen(players))
-        + INCOMPLETE_PLAYERS.report(_incomplete(players))
+        + Findings(alerts=alerts if incomplete["count"] else [])
+        + INCOMPLETE_PLAYERS.report(incomplete)
         + counts.report(counts.count(players))
     )

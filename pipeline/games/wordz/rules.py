@@ -1,5 +1,7 @@
 """The rules of Wordz: word points, the mastery bonus of a round, and a player's level."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -49,12 +51,31 @@ def impossible_counts(rounds: pd.DataFrame) -> tuple[Mask, Mask]:
     return too_many.to_numpy(), none_required.to_numpy()
 
 
-def level(total_points: Ints) -> Ints:
-    """The square root of the total, divided by ten and rounded down.
+@dataclass(frozen=True)
+class Curve:
+    """A table in place of the formula: each level, and the total at which it starts.
+
+    Both rise, and the first total is 0.
+    """
+
+    levels: tuple[int, ...]
+    totals: tuple[int, ...]
+
+    def steps(self, total_points: Ints) -> Ints:
+        """The row of the table that each total has reached."""
+        return np.searchsorted(self.totals, total_points, side="right") - 1
+
+
+def level(total_points: Ints, curve: Curve | None = None) -> Ints:
+    """The square root of the total, divided by ten and rounded down; or what the curve says.
 
     >>> level(np.array([99, 100, 2500, 4_503_600_432_676_899])).tolist()
     [0, 1, 5, 6710886]
+    >>> level(np.array([49, 50, 9999]), Curve((0, 1, 2), (0, 50, 300))).tolist()
+    [0, 1, 2]
     """
+    if curve:
+        return np.take(curve.levels, curve.steps(total_points))
     squares = total_points // POINTS_AT_LEVEL_ONE
     # The float root is only a first guess: past 2^52 it can be one out, which integers then mend.
     levels = np.sqrt(squares).astype(np.int64)
@@ -63,21 +84,22 @@ def level(total_points: Ints) -> Ints:
     return levels
 
 
-def levels_of(totals: pd.Series) -> pd.DataFrame:
+def levels_of(totals: pd.Series, curve: Curve | None = None) -> pd.DataFrame:
     """Each total from 0 to 10^18, with its level and the way to the next. NA stays NA.
+
+    The top of a curve has no next level.
 
     >>> levels_of(pd.Series([399])).iloc[0].to_dict()
     {'total_points': 399, 'level': 1, 'next_level_at': 400, 'points_to_next': 1}
     """
     points = totals.to_numpy(np.int64, na_value=0)
-    levels = level(points)
-    next_level_at = POINTS_AT_LEVEL_ONE * (levels + 1) ** 2
-    table = frame_of(
-        {
-            "total_points": points,
-            "level": levels,
-            "next_level_at": next_level_at,
-            "points_to_next": next_level_at - points,
-        }
-    ).set_axis(totals.index)
+    table = frame_of({"total_points": points, "level": level(points, curve)})
+    if curve:
+        table["next_level_at"] = pd.array([*curve.totals[1:], None], "Int64").take(
+            curve.steps(points)
+        )
+    else:
+        table["next_level_at"] = POINTS_AT_LEVEL_ONE * (table["level"] + 1) ** 2
+    table["points_to_next"] = table["next_level_at"] - points
+    table.index = totals.index
     return table.astype("Int64").where(totals.notna(), axis=0) if totals.hasnans else table

@@ -2,23 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
+from pipeline.batch import Batch
 from pipeline.columns.arrays import Ints, Values
+from pipeline.columns.checks import Checks
+from pipeline.columns.frames import frame_of
+from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.text import UNKNOWN, read_choices
 from pipeline.engine.job import Settings
-from pipeline.engine.side_files import SideFiles
+from pipeline.engine.side_files import SideFiles, SideTable, needing
 from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.built_in import FRENCH
 from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
+from pipeline.games.wordz.rules import Curve
 
 _SPELLINGS = {
     **dict.fromkeys(["fr", "fra", "fre", "french", "français", "francais"], 0),
     **dict.fromkeys(["en", "eng", "english", "anglais"], 1),
 }
+_HIGHEST_LEVEL = 10**9
 _REGION = r"[-_]([a-z]{2}|\d{3})$"
 
 
@@ -27,6 +35,7 @@ class WordzSettings(Settings):
     tile_set: TileSet | None = None
     # For the rows that name none.
     language: str | None = None
+    curve: Curve | None = None
     # Whether rows hold points to add up, and not cumulative totals.
     accumulate: bool = False
     # The headers of the columns that order a player's rows, and that name a session.
@@ -36,6 +45,7 @@ class WordzSettings(Settings):
     # Whether the run works out who moves, and at which rows.
     tracks_changes: bool = False
     lists_level_ups: bool = False
+    keeps_ledger: bool = False
 
     @property
     def history_headers(self) -> dict[str, str]:
@@ -53,17 +63,65 @@ class WordzSettings(Settings):
 
 
 def load_settings(
-    common: Settings, files: SideFiles, tile_set: Tiles = None, **given: Any
+    common: Settings,
+    files: SideFiles,
+    tile_set: Tiles = None,
+    curve: SideTable | None = None,
+    **given: Any,
 ) -> WordzSettings:
     """Check the user's choices, and read the files that they name."""
-    settings = WordzSettings(**vars(common), tile_set=load_tile_set(tile_set, files), **given)
+    settings = WordzSettings(
+        **vars(common),
+        tile_set=load_tile_set(tile_set, files),
+        curve=None if curve is None else _load_curve(curve, common, files),
+        **given,
+    )
     if settings.language and read_languages(pa.array([settings.language]))[0] == UNKNOWN:
         raise ScorepipeError(f'The language "{settings.language}" is unknown; it must be fr or en.')
     if "" in settings.history_headers.values():
         raise ScorepipeError("--order-by and --session each need the name of a column.")
-    if settings.history_headers or settings.corrections or settings.lists_level_ups:
+    if settings.keeps_ledger and not (settings.accumulate and settings.session):
+        raise ScorepipeError(
+            "--ledger needs --accumulate and --session: it remembers which sessions were counted."
+        )
+    follows_curve = settings.accumulate and settings.curve
+    if (
+        settings.history_headers
+        or settings.corrections
+        or settings.lists_level_ups
+        or follows_curve
+    ):
         return replace(settings, tracks_changes=True)
     return settings
+
+
+def _load_curve(source: SideTable, common: Settings, files: SideFiles) -> Curve:
+    """Below the table's first total, a player is at level 0."""
+
+    def parse(batch: Batch, checks: Checks) -> pd.DataFrame:
+        number_format = common.for_batch(batch).number_format
+        numbers = {
+            name: whole_numbers(batch.columns[name], name, checks, number_format, 0, highest).values
+            for name, highest in (("level", _HIGHEST_LEVEL), ("total_points", LARGEST))
+        }
+        return frame_of(numbers)
+
+    wanted = needing(("level", "total_points"), what="A curve needs")
+    steps = files.table(source, "curve", wanted, parse).sort_values(["level", "total_points"])
+    name = "curve" if isinstance(source, pd.DataFrame) else source
+    if steps.empty:
+        raise ScorepipeError(f"{name} has no levels. Give each one its total_points.")
+    rows = list(zip(steps["level"].tolist(), steps["total_points"].tolist(), strict=True))
+    if rows[0][1] > 0:
+        rows.insert(0, (0, 0))
+    for (lower, start), (higher, total) in pairwise(rows):
+        if higher == lower or total <= start:
+            raise ScorepipeError(
+                f"{name} does not rise: level {lower:,} starts at {start:,}, "
+                f"and level {higher:,} at {total:,}."
+            )
+    levels, totals = zip(*rows, strict=True)
+    return Curve(levels, totals)
 
 
 def read_languages(column: Values, default: int = UNKNOWN) -> Ints:

@@ -14,7 +14,6 @@ from pipeline.batch import Batch, append_columns, joined
 from pipeline.columns.arrays import (
     fits_int64,
     integer_type,
-    stored_bytes,
     to_arrow,
     to_mask,
     without_dictionary,
@@ -102,7 +101,6 @@ class InputFile:
             table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
         # The run reads each column in the file's own type, whatever type the output gives it.
         batch.columns = {name: self._column(table, name) for name in shape.found}
-        _note_database_nulls(batch)
         schema = self.schema_under(shape.headers)
         batch.table = table
         if not schema.equals(shape.schema) or _marks(schema) != _marks(shape.schema):
@@ -134,21 +132,6 @@ def _without_nulls(column: pa.Array, nulls: Sequence[str]) -> pa.Array:
         return column
     text = as_text(column)
     return pc.if_else(pc.is_in(text, pa.array(nulls)), None, text)
-
-
-def _note_database_nulls(batch: Batch) -> None:
-    players = batch.columns.get("player")
-    if players is None or not _holds_text(players):
-        return
-    names = players.dictionary if pa.types.is_dictionary(players.type) else players
-    # Most files have no backslash at all, which is quicker to see.
-    if not pa.types.is_string_view(names.type) and ord("\\") not in stored_bytes(names):
-        return
-    if count := pc.sum(pc.equal(players, "\\N")).as_py():
-        notice = (
-            "A player is called \\N, which is how databases write nothing; --null '\\N' reads it so"
-        )
-        batch.notices[notice] += count
 
 
 def _keep_earlier_faults(batch: Batch, options: ReadOptions) -> None:

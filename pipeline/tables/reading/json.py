@@ -59,12 +59,12 @@ DECODER = json.JSONDecoder(
 )
 
 
-def json_text(value: Any) -> str:
+def _as_json(value: Any) -> str:
     """A decoded value as JSON again."""
     if isinstance(value, Pairs):
-        return "{" + ",".join(f"{json_text(key)}:{json_text(item)}" for key, item in value) + "}"
+        return "{" + ",".join(f"{_as_json(key)}:{_as_json(item)}" for key, item in value) + "}"
     if isinstance(value, list):
-        return "[" + ",".join(map(json_text, value)) + "]"
+        return "[" + ",".join(map(_as_json, value)) + "]"
     if isinstance(value, _Literal):
         return value
     return json.dumps(value, ensure_ascii=False)
@@ -83,7 +83,7 @@ def type_of(value: Any) -> pa.DataType:
 
 def json_column(values: list[Any], kind: pa.DataType) -> pa.Array:
     """Decoded values as a column of that type."""
-    convert = {JSON: json_text, pa.float64(): float}.get(kind)
+    convert = {JSON: _as_json, pa.float64(): float}.get(kind)
     if convert:
         values = [None if value is None else convert(value) for value in values]
     if kind == JSON:
@@ -193,7 +193,7 @@ class JsonFile:
             try:
                 pairs = DECODER.decode(raw.decode())
                 if b"\\ud" in raw.lower():
-                    json_text(pairs).encode()
+                    _as_json(pairs).encode()
                 whole = isinstance(pairs, Pairs) and len(dict(pairs)) == len(pairs)
                 code = None if whole else "malformed_row"
             except ValueError as error:

@@ -28,7 +28,7 @@ from pipeline.columns.arrays import (
     without_dictionary,
 )
 from pipeline.columns.names import without_repeats
-from pipeline.columns.text import JSON, as_text, compact_text, join_texts, matches
+from pipeline.columns.text import JSON, join_texts, matches, written_text
 from pipeline.tables.writing.staging import Output
 
 # All four formats define a run of compressed streams as one file.
@@ -165,13 +165,13 @@ def _cells(column: Values, specials: bytes, guard: bool) -> tuple[pa.Array, Mask
     if pa.types.is_boolean(column.type):
         return column, None
     if pa.types.is_dictionary(column.type):
-        values, formulas = _cells(as_text(column.dictionary), specials, guard)
+        values, formulas = _cells(written_text(column.dictionary), specials, guard)
         if formulas is not None:
             formulas = np.append(formulas, False).take(
                 to_integers(column.indices.cast(pa.int32()), null=len(values))
             )
         return values.take(column.indices), formulas
-    text = compact_text(column)
+    text = written_text(column)
     if not len(text_bytes(text)[0]):
         return text, None
     formulas = _formulas(text) if guard else None
@@ -211,7 +211,7 @@ def _values(column: Values) -> pa.Array:
     kind = array.type
     if kind == JSON:
         return pc.replace_substring_regex(array.storage, r"[\r\n]", " ")
-    text = as_text(array)
+    text = written_text(array)
     if pa.types.is_floating(kind):
         # A whole float stays a float, and JSON has no NaN or infinity.
         text = pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")

@@ -12,7 +12,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import XlsxWriterException
 
 from pipeline.columns.arrays import Values, to_arrow, without_dictionary
-from pipeline.columns.text import as_text, python_values
+from pipeline.columns.text import as_text, python_values, written_text
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
 from pipeline.tables.locations import failures
@@ -34,7 +34,7 @@ def _values(column: Values) -> list[Any]:
     is_moment = pa.types.is_timestamp(array.type) and not array.type.tz
     if pa.types.is_date(array.type) or is_moment:
         return _dates(array)
-    return (array if is_native else as_text(array)).to_pylist()
+    return (array if is_native else written_text(array)).to_pylist()
 
 
 def _dates(array: pa.Array) -> list[Any]:

@@ -56,11 +56,3 @@ def oracle(rows):
             incomplete.add(row.player)
         outcomes[place] = outcome
     return [outcomes[place] for place in range(len(rows))], totals, incomplete, sorted(rises)
-
-
-def levels_after_update(rows, stored):
-    _, totals, incomplete, _ = oracle(rows)
-    floors = {player: stored[player] or 0 for player in incomplete}
-    return stored | {
-        player: max(level(total), floors.get(player, 0)) for player, total in totals.items()
-    }

@@ -150,10 +150,12 @@ def test_a_replay_run_twice(cli):
     cli("wordz replay --players plain.csv", log)
     cli("wordz replay --order-by round --players once.csv --level-ups u.csv", log)
     cli("wordz replay --order-by round --opening once.csv --players twice.csv --changes c.csv", log)
-    assert read_rows("once.csv") == read_rows("twice.csv")
-    assert [row | {"counted_through": "3"} for row in read_rows("plain.csv")] == read_rows(
-        "once.csv"
-    )
+    plain, once, twice = (read_rows(f"{name}.csv") for name in ("plain", "once", "twice"))
+    assert [row | {"counted_through": "3", "stored_level": row["level"]} for row in plain] == once
+    # The skipped words could have been late ones.
+    assert [
+        row | {"complete": "false", "doubt": row["doubt"] or "too_low"} for row in once
+    ] == twice
     assert {row["player"]: row["to_level"] for row in read_rows("u.csv")} == {
         row["player"]: row["level"] for row in read_rows("plain.csv")
     }

@@ -11,7 +11,7 @@ from pipeline.columns.arrays import labels_for_codes, mask_from_indices, null_un
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import as_column, to_table
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.engine.grouped import Combined, GroupedJob
+from pipeline.engine.grouped import Combined, GroupedJob, Prior
 from pipeline.engine.job import PLAYER, Column, Result, View
 from pipeline.games.scrabble.board.audit import audit_games
 from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY
@@ -116,7 +116,7 @@ def _declare_variants(moves: pd.DataFrame, settings: ScrabbleSettings) -> list[V
     return variants
 
 
-def audit_rows(rows: pd.DataFrame, opening: pd.DataFrame, settings: ScrabbleSettings) -> Combined:
+def audit_rows(rows: pd.DataFrame, prior: Prior, settings: ScrabbleSettings) -> Combined:
     """The audit of these games. A row that repeats another is left out of its game."""
     moves, variants = as_games(rows, settings)
     duplicates = moves.index[moves["duplicate"]]
@@ -167,6 +167,7 @@ MOVES = GroupedJob[ScrabbleSettings](
             "Who moved",
             aliases=("nickname", "player_name", "joueur", "اللاعب"),
             fallbacks=PLAYER.aliases,
+            is_key=True,
         ),
         Column(
             "position",
@@ -181,7 +182,11 @@ MOVES = GroupedJob[ScrabbleSettings](
             aliases=("dir",),
         ),
         Column(
-            "game", "Without it, each file is one game", need="extra", aliases=("game_id", "partie")
+            "game",
+            "Without it, each file is one game",
+            need="extra",
+            aliases=("game_id", "partie"),
+            is_key=True,
         ),
         Column(
             "turn",

@@ -25,7 +25,7 @@ from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import counting_keys, read_keys, shared_ids, without_leading_zeros
 from pipeline.columns.numbers import whole_numbers
 from pipeline.columns.text import as_text, join_texts, text_or_empty
-from pipeline.engine.grouped import Combined, GroupedJob
+from pipeline.engine.grouped import Combined, GroupedJob, Prior
 from pipeline.engine.job import Column, Result, Settings
 from pipeline.games.scrabble.director import BYE, Tournament
 from pipeline.games.scrabble.rules import LARGEST_SCORE, RESULTS, results_of
@@ -94,7 +94,7 @@ def _event_keys(games: pd.DataFrame) -> Values:
     return as_column(join_texts(*parts, separator="\x1f"))
 
 
-def compare_games(rows: pd.DataFrame, opening: pd.DataFrame, settings: Settings) -> Combined:
+def compare_games(rows: pd.DataFrame, prior: Prior, settings: Settings) -> Combined:
     """Which games repeat another, and which side of each already has a game in its round."""
     _, ids = shared_ids([to_arrow(rows["player"]), to_arrow(rows["opponent"])])
     players, opponents = np.split(ids, 2)
@@ -211,12 +211,14 @@ SHEET = GroupedJob[ScrabbleSettings](
             aliases=("player1",),
             excused_by="winner",
             hint='Pass --column "player=HEADER", or --column "winner=HEADER" if it says who won.',
+            is_key=True,
         ),
         Column(
             "winner",
             "Who is said to have won; it may stand in for `player`",
             need="extra",
             aliases=("winnername",),
+            is_key=True,
         ),
         Column(
             "player_score",
@@ -225,7 +227,9 @@ SHEET = GroupedJob[ScrabbleSettings](
             aliases=("score1", "player1_score", "winners_score", "winner's score", "winner_score"),
             fallbacks=("score",),
         ),
-        Column("opponent", "The other side", aliases=("player2", "loser", "losername")),
+        Column(
+            "opponent", "The other side", aliases=("player2", "loser", "losername"), is_key=True
+        ),
         Column(
             "opponent_score",
             "The other side's score",
@@ -235,14 +239,21 @@ SHEET = GroupedJob[ScrabbleSettings](
                 *("loser_score", "losers_score", "loser's score"),
             ),
         ),
-        Column("round", "A player has one game in each", need="extra"),
+        Column("round", "A player has one game in each", need="extra", is_key=True),
         Column("division", "Each is ranked alone", need="extra"),
-        Column("tournament", "Without it, each file is one", need="extra", aliases=("tourneyid",)),
+        Column(
+            "tournament",
+            "Without it, each file is one",
+            need="extra",
+            aliases=("tourneyid",),
+            is_key=True,
+        ),
         Column(
             "game",
             "The game's name, for `--rulings`; without it, `FILE:LINE`",
             need="extra",
             aliases=("game_id",),
+            is_key=True,
         ),
     ),
     adds=(

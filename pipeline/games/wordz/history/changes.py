@@ -1,5 +1,6 @@
 """Who moves: the levels to write back, the level-ups, and what the summary says of them."""
 
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -8,13 +9,23 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Scored, append_columns
-from pipeline.columns.frames import to_table
+from pipeline.columns.arrays import null_unless
+from pipeline.columns.frames import frame_of, to_table
+from pipeline.columns.orders import order_texts
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import View
-from pipeline.games.wordz.players import players_table
+from pipeline.games.wordz.history.doubts import (
+    DIRECTIONS,
+    UNCLAIMED,
+    Move,
+    directions,
+    doubts_table,
+)
+from pipeline.games.wordz.players import PLAYER_COLUMNS
 from pipeline.games.wordz.rules import level
 from pipeline.games.wordz.settings import WordzSettings
-from pipeline.summary.model import Drawing, Figure, Findings, Priority, Section
+from pipeline.summary.counts import doubts
+from pipeline.summary.model import MOST_EXAMPLES, Drawing, Figure, Findings, Priority, Section
 from pipeline.summary.spread import histogram, side_by_side
 from pipeline.summary.tally import Counting, Counts, Listing, Tally, first_of
 from pipeline.wording import counted, was
@@ -28,26 +39,36 @@ _MOVES = {
     "new": "had none stored",
     "held_back": "are held back",
 }
-_UP, _DOWN, _SAME, _NEW, _HELD_BACK = range(len(_MOVES))
 
 
 def _moves(scored: Scored) -> pd.DataFrame:
-    """Each player's level beside the stored one, and the `move` between them."""
     players = scored.groups["players"].rename(columns={"stored_level": "previous_level"})
-    step = players["level"].astype("Int64") - players["previous_level"]
-    rises, falls = (one.to_numpy(bool, na_value=False) for one in (step > 0, step < 0))
-    is_new = players["previous_level"].isna()
-    # What cannot be read may be higher than ours.
-    may_fall = falls | (is_new & players["has_stored"])
-    is_held = players["level"].isna() | (may_fall & ~players["complete"])
-    moves = np.select([is_held, is_new, rises, falls], [_HELD_BACK, _NEW, _UP, _DOWN], _SAME)
-    return players[_WRITTEN].assign(move=moves)
+    return players[[*_WRITTEN, "move"]]
+
+
+def levels_after(players: pd.DataFrame) -> pd.Series:
+    """Each player's stored level once the changes are applied."""
+    levels = players["level"].astype("Int64")
+    return levels.mask(players["move"] == Move.held_back, players["stored_level"])
+
+
+def players_view(settings: WordzSettings, scored: Scored) -> pa.Table:
+    """What --players writes: all that a later run needs of it as --opening."""
+    players = scored.groups["players"]
+    columns = {name: players[name] for name in PLAYER_COLUMNS}
+    if "order" in players:
+        columns["counted_through"] = order_texts(players)
+    sides = directions(players)
+    columns["doubt"] = pa.array(DIRECTIONS).take(null_unless(sides, sides > 0))
+    if settings.tracks_changes:
+        columns["stored_level"] = levels_after(players)
+    return to_table(frame_of(columns).join(players.filter(UNCLAIMED)))
 
 
 def changes_view(scored: Scored) -> pa.Table:
     """What --changes writes of the players who first appear in this batch."""
     moves = _moves(scored)
-    return to_table(moves.loc[moves["move"].isin([_UP, _DOWN, _NEW]), _WRITTEN])
+    return to_table(moves.loc[moves["move"].isin([Move.up, Move.down, Move.new]), _WRITTEN])
 
 
 def level_ups_view(settings: WordzSettings, scored: Scored) -> pa.Table:
@@ -56,12 +77,13 @@ def level_ups_view(settings: WordzSettings, scored: Scored) -> pa.Table:
     totals = scored.workings["total_points"].to_numpy("int64", na_value=0)
     before = scored.workings["total_before"].to_numpy("int64", na_value=0)
     rows = np.flatnonzero(totals > before)
-    rows = rows[level(totals[rows]) > level(before[rows])]
+    old, new = (level(own[rows], settings.curve) for own in (before, totals))
+    rows, old, new = (own[new > old] for own in (rows, old, new))
     table = pa.table(
         {
             "player": text_or_empty(columns["player"].take(rows)),
-            "from_level": level(before[rows]),
-            "to_level": level(totals[rows]),
+            "from_level": old,
+            "to_level": new,
             "total_points": totals[rows],
         }
     )
@@ -73,7 +95,8 @@ def level_ups_view(settings: WordzSettings, scored: Scored) -> pa.Table:
 def player_views(settings: WordzSettings) -> dict[str, View]:
     """The tables of a job that follows players."""
     return {
-        "players": View(lambda scored: players_table(scored.groups["players"])),
+        "players": View(partial(players_view, settings)),
+        "doubts": View(doubts_table),
         "changes": View(changes_view),
         "level-ups": View(partial(level_ups_view, settings)),
     }
@@ -81,9 +104,7 @@ def player_views(settings: WordzSettings) -> dict[str, View]:
 
 def _count_moves(scored: Scored) -> Counts:
     moves = _moves(scored)
-    after = (
-        moves["level"].astype("Int64").mask(moves["move"] == _HELD_BACK, moves["previous_level"])
-    )
+    after = levels_after(scored.groups["players"])
     per_move = np.bincount(moves["move"], minlength=len(_MOVES)).tolist()
     return {
         "counts": dict(zip(_MOVES, per_move, strict=True)),
@@ -105,13 +126,6 @@ def _report_moves(state: Counts) -> Findings:
             Figure("already_counted", "Already counted", skipped),
         ]
     )
-    if skipped:
-        findings.notices.append(
-            f"{counted(skipped, 'row')} {was(skipped)} not after the opening file's "
-            "counted_through, "
-            "and added nothing. Any that arrived late must be added by a run from an "
-            "earlier opening file."
-        )
     if not state["before"]:
         return findings
     findings.remarks.append(
@@ -145,25 +159,31 @@ def _report_moves(state: Counts) -> Findings:
 
 def _held_back(scored: Scored) -> Counts:
     moves = _moves(scored)
-    held = moves.loc[moves["move"] == _HELD_BACK, _WRITTEN[:-1]]
-    return first_of(held) if moves["previous_level"].notna().any() else {}
+    held = moves.loc[moves["move"] == Move.held_back, _WRITTEN[:-1]]
+    return first_of(held) if len(held) or moves["previous_level"].notna().any() else {}
 
 
 def _describe_held_back(state: Counts) -> Findings:
     held = state["count"]
-    return Findings(
-        alerts=[f"{counted(held, 'lower level')} {was(held)} held back"] if held else []
-    )
+    return Findings(alerts=[f"{counted(held, 'change')} {was(held)} held back"] if held else [])
+
+
+def _first_doubts(scored: Scored) -> Counts:
+    found = scored.groups["doubts"]
+    first = copy(scored)
+    first.groups = {"doubts": found.head(MOST_EXAMPLES)}
+    return {"count": len(found), "examples": doubts_table(first).to_pylist()}
 
 
 def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:
-    """Who moves, and who is held back."""
+    """The doubts, who is held back, and who moves."""
     held_back = Listing(
         "held_back",
-        "Held back: lower than stored, but with a refused row",
+        "Held back, since the total is in doubt",
         tuple(_WRITTEN[:-1]),
         "--players PATH marks them incomplete",
         _held_back,
         _describe_held_back,
     )
-    return [held_back, Counting(_count_moves, _report_moves)] if settings.tracks_changes else []
+    moves: list[Tally[Any]] = [held_back, Counting(_count_moves, _report_moves)]
+    return [doubts(_first_doubts), *moves * settings.tracks_changes]

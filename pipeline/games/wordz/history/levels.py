@@ -2,21 +2,30 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from pipeline.columns.aggregates import Groups
+from pipeline.columns.arrays import Mask, Values, mask_from_indices, to_arrow
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import frame_of
+from pipeline.columns.frames import frame_of, is_among
 from pipeline.columns.keys import read_keys
-from pipeline.columns.numbers import LARGEST, whole_numbers
+from pipeline.columns.numbers import LARGEST, read_numbers, whole_numbers
+from pipeline.columns.orders import ORDER
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.engine.grouped import Combined, GroupedJob
+from pipeline.columns.text import matches, text_or_empty
+from pipeline.engine.grouped import Combined, GroupedJob, Prior
 from pipeline.engine.job import PLAYER, Column, Job, Result
 from pipeline.games.wordz.history.changes import CHANGE_FIGURES, change_tallies, player_views
+from pipeline.games.wordz.history.doubts import Move, conclude, unclaimed_points
+from pipeline.games.wordz.history.ledger import LEDGER_VIEWS, known_rows
 from pipeline.games.wordz.history.ordering import (
+    HISTORY_CODES,
     HISTORY_COLUMNS,
     Histories,
     RowStatus,
     history_columns,
+    holds_nothing,
     read_history,
     refuse_by_status,
 )
@@ -44,35 +53,106 @@ _POINTS = Column(
 
 def _parse(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
     """Each row's `player`, its `points` or its total under that name, and its history."""
+    players = read_keys(frame["player"], "player", checks)
+    # In a joined export, this is how a player without sessions looks.
+    is_idle = np.zeros(len(frame), bool)
+    if settings.accumulate and settings.history_headers:
+        is_idle = holds_nothing(frame["points"])
+        for name in settings.history_headers if is_idle.any() else ():
+            is_idle &= holds_nothing(frame[name])
+    of_sessions = Checks(len(frame))
+    of_sessions.refused |= is_idle
+    rows = frame_of({"player": players, **_read_points(frame, of_sessions, settings)})
+    rows = rows.join(read_history(frame, of_sessions, settings))
+    checks.include(of_sessions)
+    checks.notices += of_sessions.notices
+    if is_idle.any():
+        rows.loc[is_idle & checks.refused, ["points", "may_subtract"]] = 0, False
+    return rows
+
+
+def _read_points(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> dict[str, Values]:
+    """The `points`, NA if they cannot be read, and whether the row `may_subtract` from a total."""
     name = "points" if settings.accumulate else "total_points"
     lowest = -LARGEST if settings.accumulate and settings.corrections else 0
-    players = read_keys(frame["player"], "player", checks)
     points = whole_numbers(frame[name], name, checks, settings.number_format, lowest, LARGEST)
-    rows = read_history(frame, checks, settings)
-    return rows.join(frame_of({"player": players, "points": points.values}))
+    may_subtract = np.full(len(frame), settings.corrections)
+    if not settings.accumulate:
+        is_known = ~checks.refused
+        return {
+            "points": pd.arrays.IntegerArray(points.values, ~is_known),
+            "may_subtract": may_subtract,
+        }
+    # Even the amount of a refused row tells which way its player's total may be wrong.
+    odd = np.flatnonzero(checks.refused)
+    written = to_arrow(frame[name]).take(odd)
+    amounts = read_numbers(written, settings.number_format)
+    values, is_known = points.values.copy(), points.readable
+    values[odd], is_known[odd] = amounts.values, amounts.within(LARGEST)
+    may_subtract[odd] |= matches(text_or_empty(written), r"^\s*[-−–(]")
+    may_subtract = np.where(is_known, values < 0, may_subtract)
+    return {"points": pd.arrays.IntegerArray(values, ~is_known), "may_subtract": may_subtract}
 
 
-def _combine(rows: pd.DataFrame, opening: pd.DataFrame, settings: WordzSettings) -> Combined:
-    """Each row's `status` and `total_points`, and the players."""
-    histories = Histories(rows, opening)
-    results, players = (_add_up if settings.accumulate else _follow)(histories, settings)
+def _combine(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combined:
+    """Each row's `status` and `total_points`, and the players with their doubts."""
+    histories = Histories(rows, prior)
+    results, totals = (_add_up if settings.accumulate else _follow)(histories, settings)
+    if settings.keeps_ledger:
+        histories.rows["is_known"] = results["is_known"] = known_rows(histories.rows)
+    groups = conclude(histories, totals, histories.unread, settings)
+    if settings.accumulate and "has_stored" in rows:
+        results["is_compared"] = _compared(histories, results["total_points"], groups["players"])
     if not settings.lists_level_ups:
-        results = results[["total_points"]]
-    return Combined(histories.in_input_order(results), {"players": players})
+        results = results.drop(columns="total_before")
+    return Combined(histories.in_input_order(results), groups)
+
+
+def _earnings(histories: Histories, opening: pd.Series, settings: WordzSettings) -> pd.Series:
+    if settings.corrections:
+        overdrafts = overdrawing(histories.earned, histories.by_player, opening)
+        histories.mark(overdrafts, RowStatus.BELOW_ZERO)
+    return histories.earned
 
 
 def _add_up(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame, pd.DataFrame]:
-    rows, opening = histories.rows, histories.players["opening_total"]
-    if settings.corrections:
-        points = rows["points"] * histories.counting
-        histories.mark(
-            overdrawing(points, rows["player"], opening.to_numpy()), RowStatus.BELOW_ZERO
-        )
-    earned = rows["points"] * histories.counting
+    if len(histories.earlier):
+        return _add_to_ledger(histories, settings)
+    opening = histories.players["opening_total"]
+    earned = _earnings(histories, opening, settings)
     totals, closing = running_totals(earned, histories.by_player, opening)
-    complete = histories.players["complete"] & ~histories.by_player.any(histories.spoiling)
     results = frame_of({"total_points": totals, "total_before": totals - earned})
-    return results, histories.closing_players(total_points=closing, complete=complete)
+    return results, closing.to_frame("total_points")
+
+
+def _add_to_ledger(
+    histories: Histories, settings: WordzSettings
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Take back what the recalled rows earned, and count them again with tonight's.
+
+    A late row can change which of them count, so only this gives the total of one whole run.
+    """
+    rows, players = histories.rows, histories.players
+    before = Histories(histories.earlier, Prior({"opening": histories.prior.tables["opening"]}))
+    earned_before = _earnings(before, before.players["first_total"], settings)
+    taken_back = pd.Series(before.by_player.sum(earned_before)).reindex(players.index, fill_value=0)
+    opening = players["opening_total"] - taken_back
+    earned = _earnings(histories, opening, settings)
+
+    # A retry with an earlier time takes the place of its twin, but is no news.
+    counted_before = before.rows.loc[before.counting, ["player", "session", "points"]]
+    is_earlier = rows[ROW_ORDER] < 0
+    is_retry = ~is_earlier & histories.counting
+    is_retry[is_retry] = is_among(rows[is_retry], counted_before)
+    histories.mark(is_retry, RowStatus.DUPLICATE)
+    # Tonight's points come on top of all the others, unless corrections make the order matter.
+    is_on_top = ~is_earlier & ~is_retry & (not settings.corrections)
+    order = np.argsort(is_on_top.to_numpy(), kind="stable")
+    by_player = Groups(histories.by_player.codes.take(order), len(players))
+    totals, closing = running_totals(earned.take(order), by_player, opening)
+    totals = totals.sort_index().mask(rows["points"].isna(), closing.array.take(rows["player"]))
+    results = frame_of({"total_points": totals, "total_before": totals - earned * ~is_retry})
+    return results, closing.to_frame("total_points")
 
 
 def _follow(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -80,8 +160,9 @@ def _follow(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame
     rows = histories.rows
     totals = rows["points"].astype("Int64").where(histories.counting)
     stretches = rows[["player", ROW_ORDER]].assign(first=totals, last=totals, highest=totals)
-    players = follow_totals(stretches.assign(drops=0, complete=~histories.spoiling))
-    players = players.set_index("player")
+    players = follow_totals(stretches.assign(drops=0, complete=True))
+    players = players.set_index("player")[["highest", "last", "drops"]].astype("Int64")
+    players = players.reindex(histories.players.index).fillna({"drops": 0})
     so_far = totals.dropna()
     if settings.corrections:
         players = players.assign(total_points=players["last"], drops=0)
@@ -89,26 +170,43 @@ def _follow(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame
         players["total_points"] = players["highest"]
         so_far = so_far.groupby(rows["player"]).cummax()
     before = so_far.groupby(rows["player"]).shift(fill_value=0)
-    results = pd.DataFrame({"total_points": totals, "total_before": before})
-    return results, histories.closing_players(**players)
+    return pd.DataFrame({"total_points": totals, "total_before": before}), players
+
+
+def _compared(histories: Histories, totals: pd.Series, players: pd.DataFrame) -> Mask:
+    """The rows whose recorded level is compared with ours.
+
+    A level that is the same on all of a player's rows is today's, so it is compared once, with
+    the closing total; and not at all if that is in doubt.
+    """
+    rows = histories.rows
+    is_tonights = rows[ROW_ORDER] >= 0
+    by_player, ids = histories.by_player.where(is_tonights), rows["player"].to_numpy()
+    highest = by_player.max(rows["stored_level"]).take(ids)
+    varies = by_player.any((rows["stored_level"] != highest).to_numpy(bool, na_value=True))
+    closing = players["total_points"].astype("Int64").where(players["move"] != Move.held_back)
+    closing = closing.reindex(histories.players.index).array.take(ids)
+    is_final = histories.counting & (totals == closing).to_numpy(bool, na_value=False)
+    last = by_player.where(is_final).last(rows.index.to_series()).dropna()
+    return varies.take(ids) | mask_from_indices(last.to_numpy("int64"), len(rows))
 
 
 def _finish(
     frame: pd.DataFrame, rows: pd.DataFrame, checks: Checks, settings: WordzSettings
 ) -> pd.DataFrame:
     """The level after each row that counts."""
+    rows["refused"] = checks.refused.copy()
     refuse_by_status(frame, rows["status"], checks, settings)
     why = "the player's running total has passed 10^18, the largest that has a level"
     checks.refuse(rows["total_points"].isna().to_numpy(), "out_of_range", "points", why)
-    levels = levels_of(rows["total_points"].fillna(0))
-    return levels.join(rows.filter(["total_before"]))
+    return rows.assign(**levels_of(rows["total_points"].fillna(0), settings.curve))
 
 
 def levels_job(settings: WordzSettings) -> Job[Any]:
     """The job of `wordz levels`. Plain totals need no grouping, so such a run can resume."""
     if not settings.accumulate and not settings.tracks_changes:
         return LEVELS
-    player = Column("player", "Whose session it was", aliases=PLAYER.aliases)
+    player = Column("player", "Whose session it was", aliases=PLAYER.aliases, is_key=True)
     tallies: list[Tally[Any]] = [WRONG_LEVELS, INCOMPLETE_PLAYERS, PlayerCounts()]
     if settings.accumulate:
         noun, reads = "session", (player, _POINTS)
@@ -123,15 +221,17 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
         reads=(*reads, RECORDED_LEVEL, *history_columns(settings)),
         adds=adds,
         main="level",
-        codes={},
+        codes=HISTORY_CODES,
         parse=_parse,
         key="player",
         sent=("player", "points", *HISTORY_COLUMNS),
+        kept=("player", "session", "points", "may_subtract", *ORDER) * settings.keeps_ledger,
+        survey=unclaimed_points,
         combine=_combine,
         finish=_finish,
         unsplittable="A player's history may be in any file",
         tallies=lambda settings: [*change_tallies(settings), *tallies],
-        views=player_views,
+        views=lambda settings: player_views(settings) | LEDGER_VIEWS,
         recorded="recorded_level",
         totals_by_player=False,
         key_figures=CHANGE_FIGURES if settings.tracks_changes else LEVELS.key_figures,

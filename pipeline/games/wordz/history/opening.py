@@ -1,92 +1,131 @@
-"""Opening totals: what each player had before the first row of a run."""
+"""What a run knows of players before its first row: opening totals, and today's stored levels."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.batch import Batch
+from pipeline.columns.arrays import Ints, Values, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
 from pipeline.columns.keys import read_keys
-from pipeline.columns.names import ColumnSpec
-from pipeline.columns.numbers import LARGEST, whole_numbers
+from pipeline.columns.numbers import LARGEST, Numbers, whole_numbers
 from pipeline.columns.orders import checked_orders
 from pipeline.columns.text import TRUTH, UNKNOWN, read_choices, text_or_empty
+from pipeline.engine.grouped import Prior
+from pipeline.engine.job import PLAYER
 from pipeline.engine.side_files import SideFiles, SideTable, needing
 from pipeline.errors import ScorepipeError
-from pipeline.games.wordz.history.ordering import stored_levels
+from pipeline.games.wordz.history.doubts import DIRECTIONS, UNCLAIMED
+from pipeline.games.wordz.history.ordering import CUTOFF, stored_levels
 from pipeline.games.wordz.levels import RECORDED_LEVEL
 from pipeline.games.wordz.rules import level
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.tables.writing.text import unguarded
+from pipeline.wording import listed
 
-# The columns that only an opening file has, and that --column may name all the same.
-OPENING_ONLY = ("total_points", "complete", "level", "counted_through")
-
-
-def _wanted(headers: Mapping[str, str], settings: WordzSettings) -> ColumnSpec:
-    """A header from --column serves only where the file lacks the usual one."""
-    optional = ("complete", "counted_through", *(["level"] if settings.tracks_changes else []))
-    wanted = needing(("player", "total_points"), optional, what="Opening totals need")
-    headers = {"level": headers.get("recorded_level", ""), **headers}
-    return replace(
-        wanted,
-        aliases={name: (header,) for name, header in headers.items() if header},
-        fallbacks={"level": (RECORDED_LEVEL.name, *RECORDED_LEVEL.aliases)},
-    )
+# The columns that only these side files have, and that --column may name all the same.
+_SIDE_ONLY = ("total_points", "complete", "level", "counted_through")
+_OPENING = needing(
+    ("player", "total_points"),
+    ("complete", "doubt", "counted_through", "level", "stored_level", *UNCLAIMED),
+    what="Opening totals need",
+)
+_STORED = needing(("player", "level"), what="Stored levels need")
 
 
-def load_opening(
-    source: SideTable | None,
+def load_prior(
+    opening: SideTable | None,
+    stored: SideTable | None,
     settings: WordzSettings,
     files: SideFiles,
     headers: Mapping[str, str],
-) -> pd.DataFrame | None:
-    """Each `player`'s `opening_total`, and whether it is `complete`.
+) -> Prior:
+    """The tables `opening` and `stored`, as far as they are given."""
+    # A header from --column serves only where a file lacks the usual one.
+    headers = {"level": headers.get("recorded_level", ""), **headers}
+    aliases = {name: (header,) for name, header in headers.items() if header}
+    fallbacks = {
+        "level": (RECORDED_LEVEL.name, *RECORDED_LEVEL.aliases),
+        "player": (*PLAYER.aliases, "id"),
+    }
+    sources = {
+        "opening": (opening, _OPENING, partial(_parse_opening, settings, files.notices)),
+        "stored": (stored, _STORED, partial(_parse_stored, settings)),
+    }
+    tables = {}
+    for name, (source, wanted, parse) in sources.items():
+        if source is not None:
+            wanted = replace(wanted, aliases=aliases, fallbacks=fallbacks)
+            tables[name] = files.table(source, name, wanted, parse)
+            _refuse_repeats(
+                tables[name]["player"], name if isinstance(source, pd.DataFrame) else source
+            )
+    unclaimed = {
+        name: int(column.max())
+        for name, column in tables.get("opening", pd.DataFrame()).filter(UNCLAIMED).items()
+        if len(column)
+    }
+    return Prior({name: table for name, table in tables.items() if len(table)}, unclaimed)
 
-    Where the run needs them, also the `stored_level`, and the order through which each is counted.
-    """
-    if source is None:
-        return None
-    wanted = _wanted(headers, settings)
-    parse = partial(_parse, settings, files.notices)
-    opening = files.table(source, "opening", wanted, parse)
-    if not opening["player"].is_unique:
-        twice = opening.loc[opening["player"].duplicated(), "player"].iloc[0]
-        name = "opening" if isinstance(source, pd.DataFrame) else source
-        raise ScorepipeError(
-            f'{name} lists the player "{twice}" twice; each needs one opening total.'
-        )
-    return opening if len(opening) else None
+
+def _refuse_repeats(players: pd.Series, source: object) -> None:
+    if pc.count_distinct(to_arrow(players)).as_py() < len(players):
+        twice = players[players.duplicated()].iloc[0]
+        raise ScorepipeError(f'{source} lists the player "{twice}" twice; each needs one row.')
 
 
-def _parse(
+def _text(batch: Batch, column: Values) -> Values:
+    """Our own CSV may have guarded a cell against being run as a formula."""
+    return unguarded(text_or_empty(column)) if batch.is_delimited else column
+
+
+def _parse_stored(settings: WordzSettings, batch: Batch, checks: Checks) -> pd.DataFrame:
+    players = read_keys(batch.columns["player"], "player", checks)
+    levels = stored_levels(batch.columns["level"], settings.for_batch(batch).number_format)
+    return frame_of({"player": _text(batch, players), **levels})
+
+
+def _parse_opening(
     settings: WordzSettings, notices: list[str], batch: Batch, checks: Checks
 ) -> pd.DataFrame:
     columns, number_format = batch.columns, settings.for_batch(batch).number_format
-    players = read_keys(columns["player"], "player", checks)
-    if batch.is_delimited:
-        players = unguarded(players)
-    complete = np.ones(len(batch), bool)
-    if "complete" in columns:
-        answers = read_choices(columns["complete"], {**TRUTH, "": 1})
-        why = ('complete "', columns["complete"], '" must be true or false')
-        checks.refuse(answers == UNKNOWN, "", "complete", *why)
-        complete = answers == 1
-    totals = whole_numbers(
-        columns["total_points"], "total_points", checks, number_format, 0, LARGEST, optional=True
-    )
+
+    def choice(name: str, spellings: Mapping[str, int], allowed: str) -> Ints:
+        written = columns.get(name, pa.nulls(len(batch), pa.string()))
+        choices = read_choices(written, spellings)
+        checks.refuse(choices == UNKNOWN, "", name, f'{name} "', written, f'" must be {allowed}')
+        return choices
+
+    def points(name: str) -> Numbers:
+        return whole_numbers(columns[name], name, checks, number_format, 0, LARGEST, optional=True)
+
+    players = _text(batch, read_keys(columns["player"], "player", checks))
+    complete = choice("complete", {**TRUTH, "": 1}, "true or false") == 1
+    sides = choice("doubt", {name: n for n, name in enumerate(DIRECTIONS)}, listed(DIRECTIONS[1:]))
+    totals = points("total_points")
     # A players file leaves a total empty only where it also says that it is incomplete.
     why_empty = "total_points is empty; it must be a whole number"
     checks.refuse(totals.missing & complete, "", "total_points", why_empty)
-    opening = frame_of({"player": players, "opening_total": totals.values, "complete": complete})
-
-    if settings.tracks_changes:
-        levels = columns.get("level", level(totals.values * ~checks.refused))
-        opening = opening.assign(**stored_levels(levels, number_format))
+    too_high = sides >= DIRECTIONS.index("too_high")
+    levels = columns.get("stored_level", columns.get("level"))
+    if levels is None:
+        levels = level(totals.values * ~checks.refused, settings.curve)
+    opening = frame_of(
+        {
+            "player": players,
+            "opening_total": totals.values,
+            # Files from before doubts had a direction say only that a total is incomplete.
+            "was_too_low": ~complete & (sides != DIRECTIONS.index("too_high")),
+            "was_too_high": ~complete & too_high,
+            **stored_levels(levels, number_format),
+            **{name: points(name).values for name in UNCLAIMED if name in columns},
+        }
+    )
     if (through := columns.get("counted_through")) is None:
         return opening
     if settings.order_by is None:
@@ -95,14 +134,16 @@ def _parse(
             "but without --order-by every row is counted, even a second time."
         )
         return opening
-    through = unguarded(text_or_empty(through)) if batch.is_delimited else through
-    return opening.join(checked_orders(through, "counted_through", checks, optional=True))
+    orders = checked_orders(_text(batch, through), "counted_through", checks, optional=True)
+    return opening.join(orders).join(orders.set_axis(CUTOFF, axis=1))
 
 
 def input_headers(
-    headers: Mapping[str, str], settings: WordzSettings, *, has_opening: bool
+    headers: Mapping[str, str], settings: WordzSettings, *, has_side_file: bool
 ) -> dict[str, str]:
     """The headers that are meant for the run's own input."""
-    others = OPENING_ONLY if has_opening else ()
+    others = set(_SIDE_ONLY) if has_side_file else set()
+    if not settings.accumulate:
+        others.discard("total_points")
     own = {name: header for name, header in headers.items() if name not in others}
     return own | settings.history_headers

@@ -5,22 +5,38 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.columns.aggregates import Groups
-from pipeline.columns.arrays import Mask, Values, inverse, mask_from_indices
+from pipeline.columns.arrays import (
+    Mask,
+    Values,
+    inverse,
+    mask_from_indices,
+    to_arrow,
+    to_mask,
+    without_dictionary,
+)
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import as_column, frame_of
-from pipeline.columns.keys import read_keys
+from pipeline.columns.keys import counting_keys
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.orders import INVALID_ORDER, NO_ORDER, ORDER, checked_orders
 from pipeline.columns.partitions import ROW_ORDER
+from pipeline.columns.text import JSON, is_text, text_or_empty
+from pipeline.engine.grouped import Prior
 from pipeline.engine.job import Column
-from pipeline.games.wordz.players import with_levels
-from pipeline.games.wordz.rules import level
 from pipeline.games.wordz.settings import WordzSettings
 
-HISTORY_COLUMNS = (*ORDER, "session", "stored_level", "has_stored")
+HISTORY_COLUMNS = (*ORDER, "session", "stored_level", "has_stored", "may_subtract")
 
+# What databases and programs write for nothing.
+_NOTHING = ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", "undefined", "\\n"]
+# The order through which an opening table has counted its player.
+CUTOFF = [f"cutoff_{name}" for name in ORDER]
+# Of a player who is not in the opening table.
+_NEW_PLAYER = {"opening_total": 0, "was_too_low": False, "was_too_high": False, "has_stored": False}
 HISTORY_CODES = {
     "invalid_order": INVALID_ORDER,
     "duplicate_session": (
@@ -38,8 +54,8 @@ class RowStatus(IntEnum):
 
     COUNTS = 0
     DUPLICATE = 1
+    # From here on, the row puts its player's total in doubt.
     ALREADY_COUNTED = 2
-    # From here on, the player is incomplete.
     CONFLICTING = 3
     OTHER_KIND_OF_ORDER = 4
     BELOW_ZERO = 5
@@ -49,74 +65,116 @@ def history_columns(settings: WordzSettings) -> list[Column]:
     """The columns that --order-by and --session name."""
     options = {"order": "--order-by", "session": "--session"}
     return [
-        Column(name, f"What `{options[name]}` names", hint=f"{options[name]} must name a column.")
+        Column(
+            name,
+            f"What `{options[name]}` names",
+            hint=f"{options[name]} must name a column.",
+            is_key=name == "session",
+        )
         for name in settings.history_headers
     ]
+
+
+def holds_nothing(column: Values) -> Mask:
+    """The cells that are empty, or have a database's word for nothing."""
+    cells = without_dictionary(to_arrow(column))
+    if not is_text(cells.type) and cells.type != JSON:
+        return to_mask(cells.is_null(nan_is_null=True))
+    text = pc.ascii_trim_whitespace(text_or_empty(cells))
+    is_nothing = to_mask(pc.less_equal(pc.binary_length(text), max(map(len, _NOTHING))))
+    short = pc.ascii_lower(text.filter(is_nothing))
+    is_nothing[is_nothing] = to_mask(pc.is_in(short, pa.array(["", *_NOTHING])))
+    return is_nothing
 
 
 def stored_levels(column: Values, number_format: NumberFormat) -> dict[str, Values]:
     """`stored_level`, which is NA if it cannot be read, and whether the cell `has_stored` one."""
     numbers = read_numbers(column, number_format)
+    has_stored = numbers.readable
+    if (odd := ~numbers.readable & ~numbers.missing).any():
+        has_stored |= odd & ~holds_nothing(column)
     levels = pd.arrays.IntegerArray(numbers.values, ~numbers.within(LARGEST))
-    return {"stored_level": levels, "has_stored": ~numbers.missing}
+    return {"stored_level": levels, "has_stored": has_stored}
 
 
 def read_history(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
-    """Those of the HISTORY_COLUMNS that the run has."""
+    """The order, the session and the stored level of each row, as far as the run has them."""
     rows = pd.DataFrame(index=frame.index)
     if settings.order_by is not None:
         rows = checked_orders(frame["order"], settings.order_by, checks)
     if settings.session is not None:
-        rows["session"] = as_column(read_keys(frame["session"], "session", checks))
-    if settings.tracks_changes and "recorded_level" in frame:
+        is_nothing = holds_nothing(frame["session"])
+        why = ('session "', frame["session"], '" is no id; the row could be a repeat')
+        checks.refuse(is_nothing, "missing_value", "session", *why)
+        rows["session"] = as_column(pc.if_else(is_nothing, "", counting_keys(frame["session"])))
+    if "recorded_level" in frame:
         rows = rows.assign(**stored_levels(frame["recorded_level"], settings.number_format))
     return rows
 
 
 def _is_later(rows: pd.DataFrame, others: pd.DataFrame) -> Mask:
-    whole, fraction = (rows[name].to_numpy() for name in ORDER[:2])
-    other_whole, other_fraction = (others[name].to_numpy() for name in ORDER[:2])
-    return (whole > other_whole) | ((whole == other_whole) & (fraction > other_fraction))
+    """Each frame has three columns of an order. Any order is later than none."""
+    whole, fraction, _ = (column.to_numpy() for _, column in rows.items())
+    other_whole, other_fraction, other_kind = (column.to_numpy() for _, column in others.items())
+    is_after = (whole > other_whole) | ((whole == other_whole) & (fraction > other_fraction))
+    return is_after | (other_kind == NO_ORDER)
 
 
 class Histories:
-    """Some players, and all their rows.
+    """Some players, and all their rows, with any that a ledger recalled.
 
     rows      In order. Each has a `status`, and its `player` is an index into `players`.
     players   What was known of each before the first row
     """
 
-    def __init__(self, rows: pd.DataFrame, opening: pd.DataFrame) -> None:
-        names = pd.concat([opening["player"], rows["player"]]) if len(opening) else rows["player"]
-        ids, names = pd.factorize(names)
-        self.rows = rows.assign(player=ids[len(opening) :], status=np.int8(RowStatus.COUNTS))
+    def __init__(self, rows: pd.DataFrame, prior: Prior) -> None:
+        self.prior = prior
+        self.earlier = prior.tables.get("earlier", rows[:0])
+        if len(self.earlier):
+            kinds = rows.dtypes.to_dict() | dict.fromkeys(
+                rows.filter(["points", "stored_level"]), "Int64"
+            )
+            earlier = self.earlier.reindex(columns=rows.columns, fill_value=0)
+            rows = pd.concat([earlier.astype(kinds), rows.astype(kinds)], ignore_index=True)
+        opening, stored = (
+            prior.tables.get(name, rows[["player", ROW_ORDER]][:0])
+            for name in ("opening", "stored")
+        )
+        ids, names = pd.factorize(pd.concat([opening["player"], stored["player"], rows["player"]]))
+        stored_ids, row_ids = np.split(ids[len(opening) :], [len(stored)])
+        self.stored = stored.set_axis(stored_ids)
+        self.rows = rows.assign(player=row_ids, status=np.int8(RowStatus.COUNTS))
         self._sorting = None
         if "order" in rows:
             # Rows that have no order go first, so that they are never a player's last.
             self._sorting = np.lexsort([rows["order_fraction"], rows["order"], rows["order_kind"]])
             self.rows = self.rows.take(self._sorting).reset_index(drop=True)
         self.by_player = Groups(self.rows["player"].to_numpy(), len(names))
-        self.has_opening = "player" in opening
         self.players = self._players(names, opening)
         if "order" in rows:
             self._mark_other_kinds()
         if "session" in rows:
             self._mark_repeats()
-        if "order" in opening:
-            self._mark_already_counted()
+        if CUTOFF[0] in opening:
+            cutoffs = self.players[CUTOFF].take(self.rows["player"])
+            is_late = ~_is_later(self.rows[ORDER], cutoffs) & self.rows["points"].notna()
+            self.mark(is_late, RowStatus.ALREADY_COUNTED)
 
     def _players(self, names: pd.Index, opening: pd.DataFrame) -> pd.DataFrame:
         """The opening table's players come first, in its own order."""
-        players = frame_of({"player": names.array})
-        fresh = {"opening_total": 0, "complete": True, "has_stored": False}
-        fresh |= dict.fromkeys(self.rows.columns.intersection(ORDER), 0)
-        for name, value in fresh.items():
+        everyone = pd.RangeIndex(len(names))
+        players = {"player": names.array}
+        orders = [*self.rows.columns.intersection(ORDER), *opening.filter([*CUTOFF, "first_total"])]
+        for name, value in (_NEW_PLAYER | dict.fromkeys(orders, 0)).items():
             known = opening.get(name, pd.Series(dtype=type(value)))
-            players[name] = known.reindex(players.index, fill_value=value)
-        players["stored_level"] = opening.get("stored_level", pd.Series()).astype("Int64")
+            players[name] = known.reindex(everyone, fill_value=value)
+        players["stored_level"] = (
+            opening.get("stored_level", pd.Series()).astype("Int64").reindex(everyone)
+        )
         first_rows = self.by_player.first(self.rows[ROW_ORDER]).to_numpy("int64", na_value=0)
-        first_rows[: len(opening)] = opening.get(ROW_ORDER, 0)
-        return players.assign(**{ROW_ORDER: first_rows})
+        for table in (self.stored, opening):
+            first_rows[table.index] = table[ROW_ORDER]
+        return frame_of(players | {ROW_ORDER: first_rows})
 
     @property
     def counting(self) -> pd.Series:
@@ -124,64 +182,68 @@ class Histories:
         return ~self.rows["refused"] & (self.rows["status"] == RowStatus.COUNTS)
 
     @property
-    def spoiling(self) -> pd.Series:
-        """The rows that leave their player incomplete."""
-        return self.rows["refused"] | (self.rows["status"] >= RowStatus.CONFLICTING)
+    def unread(self) -> pd.Series:
+        """The rows that have no usable points, or no place in their player's order."""
+        return self.rows["refused"] | (self.rows["status"] == RowStatus.OTHER_KIND_OF_ORDER)
+
+    @property
+    def earned(self) -> pd.Series:
+        """What each row adds to its player's total."""
+        return self.counting * self.rows["points"].to_numpy("int64", na_value=0)
 
     def mark(self, rows: Mask | pd.Series, status: RowStatus) -> None:
         """Give this status to those of the rows that still count."""
         self.rows.loc[rows & self.counting, "status"] = np.int8(status)
 
     def in_input_order(self, results: pd.DataFrame) -> pd.DataFrame:
-        """One row for each of `rows`, with its status, in the order in which they were given."""
+        """From one row for each of `rows` to one for each of the input's, with its status."""
         results = results.assign(status=self.rows["status"])
-        return results if self._sorting is None else results.take(inverse(self._sorting))
+        if self._sorting is not None:
+            results = results.take(inverse(self._sorting))
+        return results.iloc[len(self.earlier) :]
 
     def _mark_other_kinds(self) -> None:
         """A number cannot be ordered with a time. The opening table's kind holds, or else times."""
         kinds, ids = self.rows["order_kind"], self.rows["player"]
-        earlier = self.players["order_kind"].to_numpy().take(ids)
-        usual = kinds.groupby(ids).transform("max") if kinds[kinds > 0].nunique() > 1 else kinds
-        expected = np.where(earlier != NO_ORDER, earlier, usual)
-        self.mark(kinds != expected, RowStatus.OTHER_KIND_OF_ORDER)
+        expected = kinds.groupby(ids).transform("max") if kinds[kinds > 0].nunique() > 1 else kinds
+        if CUTOFF[0] in self.players:
+            earlier = self.players[CUTOFF[-1]].to_numpy().take(ids)
+            expected = np.where(earlier != NO_ORDER, earlier, expected)
+        self.mark((kinds != expected) & (kinds != NO_ORDER), RowStatus.OTHER_KIND_OF_ORDER)
 
     def _mark_repeats(self) -> None:
         """A session's first row counts. A later one is a duplicate if it has the same points."""
         rows = self.rows
-        alike = rows[self.by_player.shared(pd.factorize(rows["session"])[0]) & self.counting]
+        is_shared = self.by_player.shared(pd.factorize(rows["session"])[0])
+        alike = rows[is_shared & self.counting & rows["points"].notna()]
         by_session = alike.groupby(["player", "session"], sort=False)["points"]
         repeats = alike.index[by_session.cumcount() > 0]
-        differing = alike.index[alike["points"] != by_session.transform("first")]
-        self.mark(mask_from_indices(differing, len(rows)), RowStatus.CONFLICTING)
+        # For a row that conflicts: how much more it has than the one that counts.
+        self.excess = (alike["points"] - by_session.transform("first")).astype("int64")
+        self.mark(
+            mask_from_indices(alike.index[self.excess != 0], len(rows)), RowStatus.CONFLICTING
+        )
         self.mark(mask_from_indices(repeats, len(rows)), RowStatus.DUPLICATE)
-
-    def _mark_already_counted(self) -> None:
-        """The rows at or before their player's `counted_through`."""
-        earlier = self.players[ORDER].take(self.rows["player"])
-        has_earlier = earlier["order_kind"].to_numpy() != NO_ORDER
-        self.mark(has_earlier & ~_is_later(self.rows, earlier), RowStatus.ALREADY_COUNTED)
 
     def _last_rows(self, among: pd.Series, columns: list[str]) -> pd.DataFrame:
         """Each player's last row among these, if they have one, under the player's index."""
         last = pd.Series(self.by_player.where(among).last(self.rows.index.to_series())).dropna()
         return self.rows[columns].take(last).set_axis(last.index)
 
-    def closing_players(self, **results: Values) -> pd.DataFrame:
-        """The players with these results, their stored levels and their last orders."""
-        rows, players = self.rows, self.players.assign(**results)
-        if "has_stored" in rows:
-            stored = self._last_rows(rows["has_stored"], ["stored_level", "has_stored"])
-            for name, column in stored.items():
-                players.loc[stored.index, name] = column
+    def closing_players(self) -> pd.DataFrame:
+        """The players with today's stored levels, and their last orders."""
+        rows, players = self.rows, self.players.copy()
+        levels = ["stored_level", "has_stored"]
+        recorded = self._last_rows(rows["has_stored"], levels) if "has_stored" in rows else rows[:0]
+        for newer in filter(len, (recorded, self.stored)):
+            for name in levels:
+                players.loc[newer.index, name] = newer[name]
         if "order" in rows:
-            seen = ~rows["refused"] & (rows["status"] <= RowStatus.CONFLICTING)
-            latest = self._last_rows(seen, ORDER)
-            earlier = players.loc[latest.index, ORDER]
-            latest = latest[(earlier["order_kind"] == NO_ORDER) | _is_later(latest, earlier)]
+            is_seen = ~self.unread & (rows["order_kind"] != NO_ORDER)
+            latest = self._last_rows(is_seen, ORDER)
+            latest = latest[_is_later(latest, players.loc[latest.index, ORDER])]
             players.loc[latest.index, ORDER] = latest
-        if self.has_opening:
-            players["opening_level"] = level(players["opening_total"].to_numpy())
-        return with_levels(players[players["player"] != ""])
+        return players
 
 
 def refuse_by_status(

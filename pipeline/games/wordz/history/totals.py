@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.aggregates import Groups
-from pipeline.columns.arrays import Ints, Mask
+from pipeline.columns.arrays import Mask
 from pipeline.columns.numbers import LARGEST
 
 
@@ -19,20 +19,26 @@ def running_totals(
     too_large = totals > LARGEST
     if too_large.any():
         totals = totals.astype("Int64").mask(too_large.groupby(by_player.codes).cummax())
-        closing = closing.mask(by_player.any(too_large))
-    return totals, closing
+    return totals, closing.mask(by_player.any(too_large) | (opening > LARGEST))
 
 
-def overdrawing(points: pd.Series, players: pd.Series, opening: Ints) -> Mask:
+def overdrawing(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mask:
     """The corrections that would take a total below 0. Each is left out of the totals after it."""
-    sums = points.groupby(players).cumsum() + opening.take(players)
-    at_risk = players[players.isin(players[sums < 0])]
-    totals, refused = opening.copy(), np.zeros(len(points), bool)
-    ids, amounts = players.to_numpy(), points.to_numpy()
-    # One step for everyone's first row, one for their second, and so on.
-    for rows in at_risk.groupby(at_risk.groupby(at_risk).cumcount()).groups.values():
-        before = totals[ids[rows]]
-        after = np.where(before > LARGEST, before, before + amounts[rows])
-        refused[rows] = after < 0
-        totals[ids[rows]] = np.where(after < 0, before, after)
+    credits, _ = running_totals(points.clip(lower=0), by_player, opening)
+    corrections = pd.DataFrame({"player": by_player.codes, "amount": -points, "room": credits})
+    # Past 10^18 a player has no total to overdraw.
+    pending = corrections[points < 0].dropna().astype("int64")
+    refused = np.zeros(len(points), bool)
+    # Each pass settles every player's corrections up to their next overdraft.
+    while len(pending):
+        is_hopeless = pending["amount"] > pending["room"]
+        refused[pending.index[is_hopeless]] = True
+        pending = pending[~is_hopeless]
+        players = pending["player"]
+        is_short = pending["amount"].groupby(players).cumsum() > pending["room"]
+        overdrafts = is_short.groupby(players).cumsum()
+        is_first = is_short & (overdrafts == 1)
+        refused[pending.index[is_first]] = True
+        spent = pending["amount"].where(overdrafts == 0, 0).groupby(players).transform("sum")
+        pending = pending.assign(room=pending["room"] - spent)[(overdrafts > 0) & ~is_first]
     return refused

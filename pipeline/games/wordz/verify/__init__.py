@@ -10,14 +10,22 @@ from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.rounds import ROUNDS
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.games.wordz.verify.cases import (
+    edge_curve,
     edge_levels,
     edge_rounds,
     edge_word_cases,
+    random_curve,
     random_levels,
     random_rounds,
     random_word_cases,
 )
-from pipeline.games.wordz.verify.faults import LevelsModel, NextLevelModel, RoundsModel, WordsModel
+from pipeline.games.wordz.verify.faults import (
+    CurveModel,
+    LevelsModel,
+    NextLevelModel,
+    RoundsModel,
+    WordsModel,
+)
 from pipeline.games.wordz.words import WORDS
 from pipeline.verify.spec import VerifySpec, column_traits
 
@@ -45,6 +53,9 @@ def rounds_spec(settings: Settings) -> VerifySpec:
     return VerifySpec(ROUNDS, settings, edge_rounds, random_rounds, [RoundsModel])
 
 
-def levels_spec(settings: Settings) -> VerifySpec:
-    """Levels from totals."""
+def levels_spec(settings: WordzSettings) -> VerifySpec:
+    """Levels from totals, by the formula or by the settings' curve."""
+    if curve := settings.curve:
+        edge, random = partial(edge_curve, curve), partial(random_curve, curve)
+        return VerifySpec(LEVELS, settings, edge, random, [CurveModel])
     return VerifySpec(LEVELS, settings, edge_levels, random_levels, [LevelsModel, NextLevelModel])

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from pipeline.columns.arrays import Values
 from pipeline.columns.numbers import LARGEST
 from pipeline.games.tiles.verify import NO_WORDS, edge_words, random_words
-from pipeline.games.wordz.rules import FULL_BONUS, MODES
+from pipeline.games.wordz.rules import FULL_BONUS, MODES, Curve
 from pipeline.verify.spec import NO_NUMBERS, Cases, pick
 
 
@@ -120,3 +120,17 @@ def random_levels(random: Generator, size: int) -> list[Values]:
         2, size=size
     )
     return [np.where(random.integers(2, size=size) > 0, anywhere, boundaries)]
+
+
+def edge_curve(curve: Curve) -> Cases:
+    """Totals at the edges of a curve's levels, and far past its top."""
+    totals = {total + step for total in curve.totals for step in (-1, 0, 1)} | {2**31, LARGEST}
+    yield from ((total,) for total in sorted(totals) if 0 <= total <= LARGEST)
+    yield from ((bad,) for bad in (*NO_NUMBERS, -1, LARGEST + 1))
+
+
+def random_curve(curve: Curve, random: Generator, size: int) -> list[Values]:
+    """Totals within each of a curve's levels."""
+    steps = random.integers(len(curve.totals), size=size)
+    bounds = np.array([*curve.totals, min(2 * curve.totals[-1] + 1, LARGEST + 1)])
+    return [random.integers(bounds[steps], bounds[steps + 1])]

@@ -1,5 +1,6 @@
 """The ways in which word points, the mastery bonus and levels go wrong."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from pipeline.games.wordz.rounds import read_modes
 from pipeline.games.wordz.rules import COUNTS, FULL_BONUS, MODES, OTHER, level, levels_of
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.games.wordz.words import tile_choices
-from pipeline.verify.fault_model import Mistake, Model, Terms, Ways, wrapped
+from pipeline.verify.fault_model import Mistake, Model, Terms, Ways, mistakes_of, wrapped
 
 OVERFLOW = "Your program overflows 32 bits"
 
@@ -260,7 +261,7 @@ class RoundsModel(Model):
 
 class LevelsModel(Model):
     column = "level"
-    mistakes = (
+    mistakes: Sequence[Mistake] = (
         *roundings("level"),
         Mistake(
             "offset",
@@ -330,7 +331,7 @@ class LevelsModel(Model):
         return Terms(levels, refused=refused)
 
     def _exact_levels(self, totals: Ints, rounding: str | None) -> Ints:
-        levels = level(totals)
+        levels = level(totals, self.settings.curve)
         half = (10 * levels + 5) ** 2
         even = (totals > half) | ((totals == half) & (levels % 2 == 1))
         return levels + {
@@ -359,3 +360,15 @@ class NextLevelModel(LevelsModel):
         return Terms(
             levels_of(pd.Series(self._totals))["next_level_at"].to_numpy(), wraps="width" in ways
         )
+
+
+class CurveModel(LevelsModel):
+    """A table has no root to take, and nothing to round."""
+
+    mistakes = (
+        *(one for one in LevelsModel.mistakes if one.step in ("offset", "boundary", "width")),
+        *mistakes_of("curve", "curve_ignored", {"ignored": "uses the formula, not the curve"}),
+    )
+
+    def terms(self, ways: Ways) -> Terms:
+        return Terms(level(self._totals)) if "curve" in ways else super().terms(ways)

@@ -1,0 +1,32 @@
+"""Builds `ledger` from an export's first ROWS, in NIGHTS, and leaves the rest as tonight's.
+
+Without arguments, it puts the ledger back as it was built.
+"""
+
+import shutil
+import sys
+
+import pyarrow.parquet as pq
+
+from pipeline.cli.main import run
+
+NIGHT = (
+    "wordz levels night.parquet --accumulate --order-by played_at --session id --ledger built -q"
+)
+
+
+def build(export: str, rows: int, nights: int) -> None:
+    sessions = pq.read_table(export)
+    pq.write_table(sessions.slice(rows), "tonight.parquet")
+    for night in range(nights):
+        start, stop = (rows * own // nights for own in (night, night + 1))
+        pq.write_table(sessions.slice(start, stop - start), "night.parquet")
+        if run([*NIGHT.split(), "-o", "scored.parquet"]):
+            sys.exit("A night failed.")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        build(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    shutil.rmtree("ledger", ignore_errors=True)
+    shutil.copytree("built", "ledger")

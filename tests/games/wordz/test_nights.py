@@ -1,0 +1,152 @@
+"""Many nights of exports, spoilt as life spoils them: no change may move a player the wrong way."""
+
+import random
+
+import pytest
+
+from tests.games.wordz.histories import level
+from tests.support.commands import read_rows, repeats, write_csv
+
+HEADER = ["player", "session", "played_at", "points"]
+RUN = "wordz levels night.csv --accumulate --order-by played_at --session session -q -o out.csv"
+RUN += " --changes changes.csv --doubts doubts.csv"
+NIGHTS = 5
+NAMES = [f"p{number}" for number in range(30)]
+
+
+def true_sessions(rng, corrections):
+    """Each with its night. No correction takes more than its player has."""
+    totals = dict.fromkeys(NAMES, 0)
+    for number in range(170):
+        name = rng.choice(NAMES)
+        points = rng.randint(1, 700)
+        if corrections and rng.random() < 0.25:
+            points = -rng.randint(0, totals[name])
+        totals[name] += points
+        yield number * NIGHTS // 170, [name, number, 1000 + number, points]
+
+
+def harmless(rng, night, row, has_ledger):
+    """The ways to deliver a session that lose nothing, each as rows with their nights."""
+    name, session, _, points = row
+    later = night + rng.randint(1, 2)
+    if has_ledger and rng.random() < 0.2:
+        return [(night, row), (later, [name, f"{session}.0", rng.randint(0, 3000), points])]
+    return rng.choice(
+        [[(night, row)]] * 4
+        + [[(night, row)] * 2, [(later, row)], [(night, row), (later, row)]]
+        + [[(night, [name, session, rng.choice([5, 9999]), points])]]
+    )
+
+
+def harmful(rng, night, row):
+    name, session, time, points = row
+    spoilt = rng.choice(
+        [
+            [name, session, time, f"{points}x"],
+            [name, session, time, ""],
+            [name, session, "soon", points],
+            [name, rng.choice(["", "NULL", "\\N"]), time, points],
+            [name.upper(), session, time, points],
+            [rng.choice(["", "1.2E+17"]), session, time, points],
+            [name, session, time, points, "surplus"],
+        ]
+    )
+    conflicting = [name, session, time - rng.randint(0, 1), abs(points) + rng.choice([-1, 900])]
+    return rng.choice(
+        [[(night, spoilt)]] * 3
+        + [
+            [(night, spoilt), (night + 1, row)],
+            [(night, row), (night + rng.randint(0, 1), conflicting)],
+        ]
+    )
+
+
+def run_nights(cli, rng, deliveries, options, has_ledger):
+    """After each night: everyone's true total, and their levels before and after the changes."""
+    stored = {name: rng.choice([0, 0, 2, 6]) for name in NAMES}
+    for night in range(NIGHTS + 2):
+        rows = [row for _, sent in deliveries for when, row in sent if when == night]
+        rng.shuffle(rows)
+        write_csv("night.csv", [HEADER, *rows])
+        totals = dict.fromkeys(NAMES, 0)
+        for (name, _, _, points), sent in deliveries:
+            totals[name] += points * (sent[0][0] <= night)
+        totals = {name: max(total, 0) for name, total in totals.items()}
+
+        more = "--ledger ledger/" if has_ledger else f"--opening {night - 1}.csv" * (night > 0)
+        if night == 0 or rng.random() < 0.5:
+            # The game has set some levels itself.
+            stored |= {name: level(totals[name]) for name in rng.sample(NAMES, 15)}
+            write_csv("users.csv", [["player", "level"], *stored.items()])
+            more += " --stored users.csv"
+        cli(f"{RUN} {options} {more} --players {night}.csv --batch-rows {rng.choice([9, 999])}")
+        changes = {row["player"]: int(row["level"]) for row in read_rows("changes.csv")}
+        yield night, totals, stored, (stored := stored | changes)
+
+
+@pytest.mark.parametrize("has_ledger", [True, False], ids=["ledger", "opening"])
+@pytest.mark.parametrize("corrections", ["", "--corrections"])
+@pytest.mark.parametrize("seed", range(repeats(4)))
+def test_no_change_moves_a_player_away_from_their_level_or_past_it(
+    cli, seed, corrections, has_ledger
+):
+    rng = random.Random(seed)
+    deliveries = [
+        (
+            row,
+            harmful(rng, night, row)
+            if rng.random() < 0.08
+            else harmless(rng, night, row, has_ledger),
+        )
+        for night, row in true_sessions(rng, corrections)
+    ]
+    moved = 0
+    for night, totals, before, after in run_nights(cli, rng, deliveries, corrections, has_ledger):
+        assert after.keys() == totals.keys()
+        for name, total in totals.items():
+            low, high = sorted([before[name], level(total)])
+            assert low <= after[name] <= high, (night, name)
+        for row in read_rows(f"{night}.csv"):
+            if row["complete"] == "true" and "unclaimed_gains" not in row:
+                assert int(row["total_points"]) == totals[row["player"]], (night, row)
+        moved += sum(before[name] != after[name] for name in NAMES)
+    assert moved
+
+
+@pytest.mark.parametrize("has_ledger", [True, False], ids=["ledger", "opening"])
+@pytest.mark.parametrize("seed", range(repeats(2)))
+def test_sound_nights_give_every_level_and_no_doubt(cli, seed, has_ledger):
+    rng = random.Random(seed)
+    deliveries = [
+        (row, harmless(rng, night, row, True) if has_ledger else [(night, row)] * rng.randint(1, 2))
+        for night, row in true_sessions(rng, corrections=not has_ledger)
+    ]
+    options = "--fail-on-doubt" + " --corrections" * (not has_ledger)
+    for _, totals, _, after in run_nights(cli, rng, deliveries, options, has_ledger):
+        assert after == {name: level(total) for name, total in totals.items()}
+
+
+@pytest.mark.parametrize("corrections", ["", "--corrections"])
+@pytest.mark.parametrize("seed", range(repeats(4)))
+def test_a_ledger_gives_what_one_run_over_all_its_nights_gives(cli, seed, corrections):
+    rng = random.Random(seed)
+    write_csv("opening.csv", [["player", "total_points"], ["p0", 300], ["idle", 900]])
+    run = f"{RUN} {corrections} --opening opening.csv --players players.csv"
+    everything = []
+    for _ in range(4):
+        points = [-900, -200, 100, 100, 500, "x"]
+        rows = [
+            [rng.choice(NAMES[:8]), rng.randrange(9), rng.randrange(30), rng.choice(points)]
+            for _ in range(25)
+        ]
+        everything += rows
+        write_csv("night.csv", [HEADER, *rows])
+        cli(f"{run} --ledger ledger")
+        assert len(read_rows("out.csv")) == len(rows)
+    nightly = sorted(read_rows("players.csv"), key=lambda row: row["player"])
+    write_csv("night.csv", [HEADER, *everything])
+    cli(run)
+    whole = sorted(read_rows("players.csv"), key=lambda row: row["player"])
+    for name in ("player", "total_points", "doubt", "counted_through"):
+        assert [row[name] for row in nightly] == [row[name] for row in whole]
