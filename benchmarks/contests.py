@@ -154,7 +154,7 @@ def contests(rows: int) -> dict[str, Contest]:
             },
         ),
         "ledger": _against_full_run(f"A night on a ledger of {rows:,} sessions", rows, 1),
-        "year": _against_full_run("The same, after 365 nights", rows, min(365, rows // 5000)),
+        "year": _against_full_run("The same, after 365 nights", rows, min(365, rows // 10_000 + 1)),
         "replay": _against_peers("`wordz replay`", rows, "log", replay, "replay", "Polars DuckDB"),
         "tokens": _against_peers("`catan tokens`", rows, "tokens", "catan tokens", "tokens"),
         "corners": _against_peers("`catan corners`", rows, "corners", "catan corners", "corners"),

@@ -5,6 +5,7 @@ Without arguments, it puts the ledger back as it was built.
 
 import shutil
 import sys
+from itertools import pairwise
 
 import pyarrow.parquet as pq
 
@@ -18,8 +19,9 @@ NIGHT = (
 def build(export: str, rows: int, nights: int) -> None:
     sessions = pq.read_table(export)
     pq.write_table(sessions.slice(rows), "tonight.parquet")
-    for night in range(nights):
-        start, stop = (rows * own // nights for own in (night, night + 1))
+    # The last night brings the bulk, since each night's time grows with the players so far.
+    small = rows // 5000
+    for start, stop in pairwise([*range(0, nights * small, small), rows]):
         pq.write_table(sessions.slice(start, stop - start), "night.parquet")
         if run([*NIGHT.split(), "-o", "scored.parquet"]):
             sys.exit("A night failed.")

@@ -84,4 +84,8 @@ def test_the_architecture_names_files_that_exist():
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     names = set(re.findall(r"`([\w/]+\.py)`", page))
     assert names
-    assert [name for name in names if not any((ROOT / "pipeline").rglob(name))] == []
+    assert [
+        name
+        for name in names
+        if not any((ROOT / "pipeline").rglob(name)) and not (ROOT / name).exists()
+    ] == []

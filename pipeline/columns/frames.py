@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.columns.aggregates import BIG_INTEGER, exact_integers
-from pipeline.columns.arrays import Mask, Values, to_arrow, to_integers, to_mask
+from pipeline.columns.arrays import Ints, Mask, Values, to_arrow, to_integers, to_mask
+from pipeline.columns.text import as_text, join_texts
 
 TEXT = pd.ArrowDtype(pa.string())
 
@@ -59,11 +62,29 @@ def to_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 def leaders(frame: pd.DataFrame, by: str, name: str, most: int) -> pd.DataFrame:
     """The rows with the highest `by`. Equals go by `name`, so that batch sizes leave no trace."""
     if len(frame) > most and frame[by].dtype != object:
-        frame = frame.nlargest(most, by, keep="all")
+        values = frame[by].to_numpy("int64", na_value=np.iinfo(np.int64).min)
+        frame = frame[values >= np.partition(values, -most)[-most]]
     return frame.sort_values([by, name], ascending=[False, True]).head(most)
 
 
 def is_among(rows: pd.DataFrame, others: pd.DataFrame) -> Mask:
     """The rows that equal one of the others in all of the others' columns."""
-    found = rows[others.columns].merge(others.drop_duplicates(), how="left", indicator=True)
-    return (found["_merge"] == "both").to_numpy()
+    # A merge on text has a fixed cost many times this.
+    own, theirs = (
+        join_texts(*(as_text(frame[name]) for name in others), separator="\x1f")
+        for frame in (rows, others)
+    )
+    return to_mask(pc.is_in(own, theirs))
+
+
+def taken(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    """`frame.take(rows)` under a fresh index, without pandas' checks, which double its time."""
+    columns = {}
+    for name, column in frame.items():
+        if isinstance(column.dtype, pd.ArrowDtype):
+            columns[name] = pc.take(to_arrow(column), rows, boundscheck=False)
+        elif isinstance(column.dtype, np.dtype):
+            columns[name] = column.to_numpy().take(rows)
+        else:
+            columns[name] = column.array[rows]
+    return frame_of(columns)

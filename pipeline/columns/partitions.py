@@ -13,7 +13,7 @@ from pipeline.columns.frames import to_frame, to_table
 from pipeline.columns.keys import folded_keys
 
 PARTITIONS = 256
-_ROWS_AT_ONCE = 1 << 17
+ROWS_AT_ONCE = 1 << 17
 # Where a row stood in the input. Later rows have larger ones, with gaps.
 ROW_ORDER = "row_order"
 
@@ -66,10 +66,10 @@ def _take(column: pa.Array, rows: Ints) -> pa.Array:
     return pc.take(column, rows, boundscheck=False)
 
 
-def partition_ranges(sizes: Ints) -> list[range]:
-    """Ranges of partitions with about _ROWS_AT_ONCE rows, since a pandas call has a fixed cost."""
+def partition_ranges(sizes: Ints, rows: int = ROWS_AT_ONCE) -> list[range]:
+    """Ranges of partitions with about so many rows, since a pandas call has a fixed cost."""
     before = offsets_of(sizes)[:-1]
-    starts = np.flatnonzero(np.diff(before // _ROWS_AT_ONCE, prepend=-1)).tolist()
+    starts = np.flatnonzero(np.diff(before // rows, prepend=-1)).tolist()
     return [
         range(start, stop) for start, stop in zip(starts, [*starts[1:], PARTITIONS], strict=True)
     ]

@@ -17,10 +17,11 @@ import pyarrow as pa
 from pipeline.batch import BATCH_ROWS, Batch, Scored
 from pipeline.columns.arrays import Ints, inverse, offsets_of, to_arrow
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import frame_of, to_frame, to_table
+from pipeline.columns.frames import frame_of, taken, to_frame, to_table
 from pipeline.columns.partitions import (
     PARTITIONS,
     ROW_ORDER,
+    ROWS_AT_ONCE,
     PartitionedTable,
     partition_by_key,
     partition_ranges,
@@ -82,6 +83,8 @@ class GroupedJob(Job[GameSettings]):
     key: str | None
     # The parsed columns that `combine` is given if they exist, beside `refused` and ROW_ORDER.
     sent: tuple[str, ...]
+    # About how many rows `combine` is given at once. More cost memory, and fewer cost time.
+    rows_at_once: int = ROWS_AT_ONCE
     # The parsed columns that wait for `finish`.
     kept: tuple[str, ...] = ()
     # Takes whole groups, each in input order, and what is known of them beforehand.
@@ -113,10 +116,7 @@ class GroupedJob(Job[GameSettings]):
         rows = pd.concat([kept, combined.rows.reset_index(drop=True)], axis=1)
         workings = self.finish(frame_of(batch.columns), rows, checks, settings)
         scored = self.scored(batch, workings, checks, settings)
-        scored.groups = {
-            name: groups.sort_values(ROW_ORDER, kind="stable", ignore_index=True)
-            for name, groups in combined.groups.items()
-        }
+        scored.groups = {name: _in_row_order(groups) for name, groups in combined.groups.items()}
         return scored
 
     def run(self, batch: Batch, settings: GameSettings) -> Scored:
@@ -124,6 +124,12 @@ class GroupedJob(Job[GameSettings]):
         sent, kept, checks, batch = self.parsed(batch, settings)
         combined = self.combine(to_frame(to_table(sent)), Prior(shared=self.survey(sent)), settings)
         return self.finished(batch, kept, checks, combined, settings)
+
+
+def _in_row_order(groups: pd.DataFrame) -> pd.DataFrame:
+    if groups[ROW_ORDER].is_monotonic_increasing:
+        return groups.reset_index(drop=True)
+    return taken(groups, np.argsort(groups[ROW_ORDER].to_numpy(), kind="stable"))
 
 
 @dataclass(frozen=True)
@@ -159,6 +165,10 @@ class Passes:
             batch, places, checks, kept, order.astype(np.int32), self.job.survey(sent)
         ), partitions
 
+    def ranges(self, sizes: Ints) -> list[range]:
+        """The ranges of partitions, of these sizes, that are combined together."""
+        return partition_ranges(sizes, self.job.rows_at_once)
+
     def combine(
         self, rows: pd.DataFrame, prior: Prior, rows_by_batch: Ints, leading: int = 0
     ) -> dict[str, PartitionedTable]:
@@ -174,7 +184,7 @@ class Passes:
             np.arange(1, len(rows_by_batch) + 1) << _ROW_BITS,
         )
         for name, groups in combined.groups.items():
-            groups = groups.sort_values(ROW_ORDER, kind="stable")
+            groups = _in_row_order(groups)
             bounds = np.append(0, groups[ROW_ORDER].searchsorted(ends))
             tables[name] = PartitionedTable(to_table(groups), bounds)
         return tables
@@ -188,7 +198,7 @@ class Passes:
         }
         batch = replace(batch, columns=batch.columns | columns)
         groups = dict(tables)
-        rows = groups.pop(ROWS).take(inverse(waiting.order))
+        rows = taken(groups.pop(ROWS), inverse(waiting.order))
         return self.job.finished(batch, waiting.kept, checks, Combined(rows, groups), self.settings)
 
 
@@ -268,7 +278,11 @@ class _Run:
                 exchange = self._results.setdefault(name, Exchange(BYTES_IN_MEMORY["results"]))
                 exchange.send(partitions.start, table)
 
-        list(in_order(partial(combine, own) for own in partition_ranges(sizes.sum(axis=0) + known)))
+        list(
+            in_order(
+                partial(combine, own) for own in self._passes.ranges(sizes.sum(axis=0) + known)
+            )
+        )
         del self._partitions
         return leading
 

@@ -20,7 +20,7 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import Ints, offsets_of
 from pipeline.columns.frames import frame_of, to_frame
-from pipeline.columns.partitions import PartitionedTable, partition_ranges, stacked
+from pipeline.columns.partitions import PartitionedTable, stacked
 from pipeline.engine.cluster import Cluster
 from pipeline.engine.grouped import Passes, Prior, Waiting, after_batches
 from pipeline.engine.part import Part, deserialize, serialize
@@ -135,7 +135,7 @@ def shuffled(
     shared = reduce(added, surveys, plan.prior.shared)
     bounds = offsets_of(np.array(list(map(len, sizes_by_part)))).tolist()
     batches_by_part = [range(*own) for own in pairwise(bounds)]
-    ranges = partition_ranges(sizes.sum(axis=0))
+    ranges = passes.ranges(sizes.sum(axis=0))
 
     outgoing = [
         cluster.delayed(partial(_to_partitions, batches.start, ranges), read)

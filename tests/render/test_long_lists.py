@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.columns import partitions
+from pipeline.columns.partitions import partition_ranges
+from pipeline.engine.grouped import Passes
 from tests.support.commands import SAMPLES, TABLE_COMMANDS, read_cells, write_csv
 
 COPIES = 120
@@ -45,7 +46,9 @@ def test_batches_partitions_and_files_leave_no_trace(cli, monkeypatch, command):
     whole = cli.report(f"{command} all.csv -q -o out.parquet")
     assert whole["omitted"]
 
-    monkeypatch.setattr(partitions, "_ROWS_AT_ONCE", len(copies) // 3)
+    monkeypatch.setattr(
+        Passes, "ranges", lambda self, sizes: partition_ranges(sizes, len(copies) // 3)
+    )
     half = len(copies) // 2
     write_csv("1.csv", [header, *copies[:half]])
     write_csv("2.csv", [header, *copies[half:]])

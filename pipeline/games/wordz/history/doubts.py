@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups, exact_sum
 from pipeline.columns.arrays import Ints, Mask, mask_from_indices, to_arrow
-from pipeline.columns.frames import TEXT, frame_of, is_among
+from pipeline.columns.frames import TEXT, frame_of, is_among, taken
 from pipeline.columns.keys import folded_keys
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.partitions import ROW_ORDER
@@ -116,12 +116,10 @@ def _spelling_doubts(players: pd.DataFrame, stored: pd.Index, too_high: Mask) ->
     """Each spelling lacks the others' points, unless the stored levels list them all."""
     names = to_arrow(players["player"])
     folded = folded_keys(names)
+    if folded.equals(names):
+        return frame_of({"other": names[:0], **dict.fromkeys(_SIDES, too_high[:0])})
     spellings = frame_of({"folded": folded, "name": names, "too_high": too_high})
-    alike = (
-        spellings[:0]
-        if folded.equals(names)
-        else spellings[spellings.duplicated("folded", keep=False)]
-    )
+    alike = spellings[spellings.duplicated("folded", keep=False)]
     alike = alike.assign(is_stored=alike.index.isin(stored))
     by_name = alike.groupby("folded")
     first, last = (by_name["name"].transform(end) for end in ("first", "last"))
@@ -207,13 +205,13 @@ def conclude(
     players["move"] = _moves(players, is_misspelt, settings.curve)
 
     is_named = players["player"] != ""
-    levels = players[["stored_level", "level"]].astype("Int64").where(is_named, axis=0)
-    subjects = levels.assign(player=players["player"]).take(doubts["player"])
-    doubts = doubts.assign(**subjects.reset_index(drop=True))
+    doubts = doubts.assign(**taken(players[["player", "stored_level", "level"]], by_player.codes))
+    for name in ("stored_level", "level"):
+        doubts[name] = doubts[name].astype("Int64").where(doubts["player"] != "")
     if "earlier" in histories.prior.tables:
         places = histories.earlier[[ROW_ORDER, "file", "line", "error_message"]]
         doubts = doubts.merge(places.astype({"line": "Int64"}), how="left")
-    return {"players": players[is_named], "doubts": doubts}
+    return {"players": players if is_named.all() else players[is_named], "doubts": doubts}
 
 
 def doubts_table(scored: Scored) -> pa.Table:
@@ -234,7 +232,7 @@ def doubts_table(scored: Scored) -> pa.Table:
         codes, [_CODES["refused_row"], _CODES["no_player"], _CODES["conflicting_session"]]
     )
     detail = pc.coalesce(other, pc.if_else(is_of_row, seen["error_message"], None))
-    whose = pc.if_else(pc.equal(names, ""), "anyone", shortened(names))
+    whose = pc.if_else(pc.equal(names, ""), "any player", join_texts("player ", shortened(names)))
     side = pa.array(["wrong", "too low", "too high", "too low or too high"]).take(
         directions(doubts)
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Mask, Values, mask_from_indices, to_arrow
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import frame_of, is_among
+from pipeline.columns.frames import frame_of, is_among, taken
 from pipeline.columns.keys import read_keys
 from pipeline.columns.numbers import LARGEST, read_numbers, whole_numbers
 from pipeline.columns.orders import ORDER
@@ -133,15 +133,18 @@ def _add_to_ledger(
     A late row can change which of them count, so only this gives the total of one whole run.
     """
     rows, players = histories.rows, histories.players
-    before = Histories(histories.earlier, Prior({"opening": histories.prior.tables["opening"]}))
+    is_earlier = rows[ROW_ORDER] < 0
+    recalled = np.flatnonzero(histories.by_player.any(is_earlier))
+    before = Histories(histories.earlier, Prior({"opening": taken(players, recalled)}))
     earned_before = _earnings(before, before.players["first_total"], settings)
-    taken_back = pd.Series(before.by_player.sum(earned_before)).reindex(players.index, fill_value=0)
+    taken_back = np.zeros(len(players), np.int64)
+    taken_back[recalled] = before.by_player.sum(earned_before)
     opening = players["opening_total"] - taken_back
     earned = _earnings(histories, opening, settings)
 
     # A retry with an earlier time takes the place of its twin, but is no news.
     counted_before = before.rows.loc[before.counting, ["player", "session", "points"]]
-    is_earlier = rows[ROW_ORDER] < 0
+    counted_before["player"] = recalled.take(counted_before["player"])
     is_retry = ~is_earlier & histories.counting
     is_retry[is_retry] = is_among(rows[is_retry], counted_before)
     histories.mark(is_retry, RowStatus.DUPLICATE)
@@ -226,6 +229,7 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
         key="player",
         sent=("player", "points", *HISTORY_COLUMNS),
         kept=("player", "session", "points", "may_subtract", *ORDER) * settings.keeps_ledger,
+        rows_at_once=3 << 16,
         survey=unclaimed_points,
         combine=_combine,
         finish=_finish,

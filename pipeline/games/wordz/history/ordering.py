@@ -19,7 +19,7 @@ from pipeline.columns.arrays import (
     without_dictionary,
 )
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import as_column, frame_of
+from pipeline.columns.frames import as_column, frame_of, taken
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.orders import INVALID_ORDER, NO_ORDER, ORDER, checked_orders
@@ -104,7 +104,7 @@ def read_history(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -
         rows = checked_orders(frame["order"], settings.order_by, checks)
     if settings.session is not None:
         is_nothing = holds_nothing(frame["session"])
-        why = ('session "', frame["session"], '" is no id; the row could be a repeat')
+        why = ("session is empty, or a word for nothing, so the row could be a repeat",)
         checks.refuse(is_nothing, "missing_value", "session", *why)
         rows["session"] = as_column(pc.if_else(is_nothing, "", counting_keys(frame["session"])))
     if "recorded_level" in frame:
@@ -148,7 +148,7 @@ class Histories:
         if "order" in rows:
             # Rows that have no order go first, so that they are never a player's last.
             self._sorting = np.lexsort([rows["order_fraction"], rows["order"], rows["order_kind"]])
-            self.rows = self.rows.take(self._sorting).reset_index(drop=True)
+            self.rows = taken(self.rows, self._sorting)
         self.by_player = Groups(self.rows["player"].to_numpy(), len(names))
         self.players = self._players(names, opening)
         if "order" in rows:
@@ -166,8 +166,8 @@ class Histories:
         players = {"player": names.array}
         orders = [*self.rows.columns.intersection(ORDER), *opening.filter([*CUTOFF, "first_total"])]
         for name, value in (_NEW_PLAYER | dict.fromkeys(orders, 0)).items():
-            known = opening.get(name, pd.Series(dtype=type(value)))
-            players[name] = known.reindex(everyone, fill_value=value)
+            known = opening[name].to_numpy() if name in opening else np.full(0, value)
+            players[name] = np.pad(known, (0, len(names) - len(known)), constant_values=value)
         players["stored_level"] = (
             opening.get("stored_level", pd.Series()).astype("Int64").reindex(everyone)
         )
@@ -179,7 +179,7 @@ class Histories:
     @property
     def counting(self) -> pd.Series:
         """The rows that nothing has yet been found against."""
-        return ~self.rows["refused"] & (self.rows["status"] == RowStatus.COUNTS)
+        return ~self.rows["refused"] & (self.rows["status"].to_numpy() == RowStatus.COUNTS)
 
     @property
     def unread(self) -> pd.Series:
@@ -193,13 +193,16 @@ class Histories:
 
     def mark(self, rows: Mask | pd.Series, status: RowStatus) -> None:
         """Give this status to those of the rows that still count."""
-        self.rows.loc[rows & self.counting, "status"] = np.int8(status)
+        if rows.any():
+            self.rows["status"] = np.where(
+                rows & self.counting, np.int8(status), self.rows["status"]
+            )
 
     def in_input_order(self, results: pd.DataFrame) -> pd.DataFrame:
         """From one row for each of `rows` to one for each of the input's, with its status."""
         results = results.assign(status=self.rows["status"])
         if self._sorting is not None:
-            results = results.take(inverse(self._sorting))
+            results = taken(results, inverse(self._sorting))
         return results.iloc[len(self.earlier) :]
 
     def _mark_other_kinds(self) -> None:
@@ -227,23 +230,31 @@ class Histories:
 
     def _last_rows(self, among: pd.Series, columns: list[str]) -> pd.DataFrame:
         """Each player's last row among these, if they have one, under the player's index."""
-        last = pd.Series(self.by_player.where(among).last(self.rows.index.to_series())).dropna()
-        return self.rows[columns].take(last).set_axis(last.index)
+        last = self.by_player.where(among).last(pd.Series(np.arange(len(among))))
+        players = np.flatnonzero(~last.isna())
+        return taken(self.rows[columns], last[players].to_numpy("int64")).set_axis(players)
 
     def closing_players(self) -> pd.DataFrame:
         """The players with today's stored levels, and their last orders."""
-        rows, players = self.rows, self.players.copy()
+        rows, players = self.rows, self.players
         levels = ["stored_level", "has_stored"]
-        recorded = self._last_rows(rows["has_stored"], levels) if "has_stored" in rows else rows[:0]
-        for newer in filter(len, (recorded, self.stored)):
-            for name in levels:
-                players.loc[newer.index, name] = newer[name]
+        if "has_stored" in rows:
+            players = _updated(players, self._last_rows(rows["has_stored"], levels))
+        if len(self.stored):
+            players = _updated(players, self.stored[levels])
         if "order" in rows:
-            is_seen = ~self.unread & (rows["order_kind"] != NO_ORDER)
-            latest = self._last_rows(is_seen, ORDER)
-            latest = latest[_is_later(latest, players.loc[latest.index, ORDER])]
-            players.loc[latest.index, ORDER] = latest
+            latest = self._last_rows(~self.unread & (rows["order_kind"] != NO_ORDER), ORDER)
+            is_newer = _is_later(latest, taken(players[ORDER], latest.index.to_numpy()))
+            players = _updated(players, latest[is_newer])
         return players
+
+
+def _updated(players: pd.DataFrame, newer: pd.DataFrame) -> pd.DataFrame:
+    """The players with the `newer` values, which are under their index."""
+    columns = {name: players[name].array.copy() for name in newer}
+    for name, values in columns.items():
+        values[newer.index.to_numpy()] = newer[name].array
+    return players.assign(**columns)
 
 
 def refuse_by_status(
