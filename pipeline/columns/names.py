@@ -43,6 +43,11 @@ class ColumnSpec:
     resembling: Mapping[str, str] = field(default_factory=dict)
     # Required columns that a file may lack if it has another one.
     excused_by: Mapping[str, str] = field(default_factory=dict)
+    # For a column whose header may stand twice: the columns that it could belong to, and the other
+    # one's. The first of the two headers belongs to whichever of those comes first.
+    belongs_to: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=dict)
+    # Patterns for headers that show a layout which cannot be read, and what to do instead.
+    unreadable: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -77,6 +82,9 @@ class ColumnSpec:
 
     def locate(self, headers: Sequence[str], source: str, notices: list[str]) -> dict[str, int]:
         """The place of each wanted column that the headers hold."""
+        for pattern, advice in self.unreadable.items():
+            if odd := [header for header in headers if re.fullmatch(pattern, name_key(header))]:
+                raise ScorepipeError(f"{source} has the column {listed(odd[:1])}. {advice}")
         found = {name: self._place(name, headers, source) for name in self.names}
         places = {name: place for name, place in found.items() if place is not None}
         places |= self._by_alias(self._unused(headers, places), places, source, notices)
@@ -128,6 +136,17 @@ class ColumnSpec:
                 free, self.fallbacks.get(name, ())
             )
             headers = [unused[place] for place in fitting]
+            if (
+                len(fitting) == 2
+                and name in self.belongs_to
+                and len(set(map(_unnumbered, headers))) == 1
+            ):
+                known = {**places, **found}
+                own, other = (
+                    next((known[one] for one in names if one in known), 0)
+                    for names in self.belongs_to[name]
+                )
+                fitting = [fitting[own > other]]
             if len(fitting) == 1:
                 found[name] = fitting[0]
             elif fitting:
@@ -199,13 +218,18 @@ class ColumnSpec:
         )
 
 
+def _unnumbered(header: str) -> str:
+    """The header's key, without the `.1` that pandas puts after a repeated one."""
+    return name_key(header).removesuffix(".1")
+
+
 def _named(headers: Mapping[int, str], names: Sequence[str]) -> list[int]:
     # Beside our `score`, a results file has the user's own as `score_input`.
     keys = set(map(name_key, names))
     return [
         place
         for place, header in headers.items()
-        if name_key(header.removesuffix("_input")) in keys
+        if _unnumbered(header.removesuffix("_input")) in keys
     ]
 
 

@@ -104,6 +104,7 @@ class Invocation:
         # Files of text to write, by the option's name.
         self.documents: dict[str, str] = {}
         self.own_formats: Mapping[str, OwnFormat] = {}
+        self.reads_every_sheet = False
         common = {
             "output": running.output,
             "errors": running.errors,
@@ -144,7 +145,8 @@ class Invocation:
                 given.encoding and codec_named(given.encoding), settings.latin_encoding()
             ),
             nulls=self.files.nulls,
-            sheet=given.sheet,
+            sheets=tuple(given.sheet or ()),
+            every_sheet=self.reads_every_sheet,
             no_header=given.no_header,
             with_source=given.with_source,
             decimal_known=bool(given.decimal),

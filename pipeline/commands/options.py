@@ -52,8 +52,13 @@ EncodingOption = Annotated[
     ),
 ]
 SheetOption = Annotated[
-    str | None,
-    option("Reading", "--sheet", metavar="NAME", help="The workbook's sheet, by name or number."),
+    list[str] | None,
+    option(
+        "Reading",
+        "--sheet",
+        metavar="NAME",
+        help="A workbook's sheet, by name or number. Repeatable.",
+    ),
 ]
 TileSetOption = Annotated[
     str | None,
@@ -209,6 +214,12 @@ class DoubtOptions:
     fail_on_doubt: Annotated[
         bool, option("Checks", "--fail-on-doubt", help="Exit 1 when there is a doubt.")
     ] = False
+
+
+def first_given(group: object) -> str | None:
+    """The first option of a group that was given, as it is written."""
+    given = (name for name, value in vars(group).items() if value not in (None, False))
+    return next((f"--{name.replace('_', '-')}" for name in given), None)
 
 
 def command(

@@ -72,6 +72,8 @@ class Column:
     resembles: str = ""
     # Another column that makes this one optional.
     excused_by: str = ""
+    # Where its header stands twice: the columns that it could belong to, and the other one's.
+    belongs_to: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     # True for a column that says whose a row is. The job gets its keys in their plain spelling.
     is_key: bool = False
     # True where a spreadsheet may have a row of totals under it.
@@ -169,6 +171,8 @@ class Job(ABC, Generic[GameSettings]):
     # Columns that the job passes over although they would change the score, and the notice for
     # each.
     ignored_columns: Mapping[str, str] = field(default_factory=dict)
+    # Patterns for headers that show a layout which it cannot read, and what to do instead.
+    unreadable_layouts: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def delta(self) -> str:
@@ -209,6 +213,10 @@ class Job(ABC, Generic[GameSettings]):
             aliases={column.name: column.aliases for column in self.reads},
             fallbacks={column.name: column.fallbacks for column in self.reads},
             resembling={column.name: column.resembles for column in self.reads if column.resembles},
+            belongs_to={
+                column.name: column.belongs_to for column in self.reads if column.belongs_to
+            },
+            unreadable=self.unreadable_layouts,
             excused_by={
                 column.name: column.excused_by for column in self.reads if column.excused_by
             },

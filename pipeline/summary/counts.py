@@ -27,13 +27,18 @@ def doubts(measure: Callable[[Any], Counts]) -> Listing:
 
     def describe(state: Counts) -> Findings:
         return Findings(
-            alerts=[counted(state["count"], "doubt")] if state["count"] else [],
+            doubts=[counted(state["count"], "doubt")] if state["count"] else [],
             figures=[Figure("doubt_count", "Doubts", state["count"])],
         )
 
     columns = ("file", "line", "code", "message")
     rest = "--doubts PATH writes them all"
     return Listing("doubts", "Doubts", columns, rest, measure, describe, Priority.DOUBT)
+
+
+def doubts_findings(first: Counts) -> Findings:
+    """The same for doubts that show only once the whole run is counted."""
+    return doubts(dict).report(first)
 
 
 # By file and then by column: the sum, the values that are not 0, the last value, and its line.
@@ -59,7 +64,7 @@ def _count_rows(main: str, scored: Scored) -> Counts:
         "rows": len(scored),
         "refused": int(np.count_nonzero(scored.checks.refused)),
         "blank_lines": scored.batch.blank_lines,
-        "total": exact_sum(scored.values(main) * scored.good),
+        "total": exact_sum(scored.workings[main].fillna(0).to_numpy() * scored.good),
         "errors": dict(errors),
         "examples": {
             code: scored.records(np.sort(rows)[:EXAMPLES_PER_CODE], shown)

@@ -93,7 +93,8 @@ class Section:
 class Findings:
     """What one tally has to say."""
 
-    # Clauses for the headline: things to act on.
+    # Clauses for the headline: the doubts, which open it, and things to act on.
+    doubts: list[str] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)
     # Clauses that need no action, and those that are worth saying only when nothing does.
     remarks: list[str] = field(default_factory=list)
@@ -156,7 +157,8 @@ def summarize(
     The first holds the row counts: its figures lead, and its clauses close.
     """
     leading = [*findings[1:], findings[0]]
-    alerts = [alert for found in leading for alert in found.alerts]
+    alerts = [alert for found in leading for alert in found.doubts]
+    alerts += [alert for found in leading for alert in found.alerts]
     opening = alerts or [clause for found in leading for clause in found.all_clear]
     headline = "; ".join(opening + [remark for found in leading for remark in found.remarks])
     sections = [section for found in leading for section in found.sections]

@@ -61,6 +61,8 @@ class Source:
     location: Location
     # Columns from folder names such as `day=2026-03-01`.
     partitions: tuple[tuple[str, str | None], ...] = ()
+    # One of several sheets that are read from a workbook.
+    sheet: str | None = None
 
 
 def find_sources(

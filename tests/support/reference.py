@@ -9,6 +9,7 @@ from pipeline.games.scrabble.board.gcg.reader import EVENT_COLUMNS, gcg_job
 from pipeline.games.scrabble.board.job import ENDINGS, MOVES, PHONIES
 from pipeline.games.scrabble.plays import SCRABBLE, TOURNAMENT
 from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.doubts import TOURNAMENT_DOUBTS
 from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.games.wordz.history.doubts import DOUBTS
@@ -129,6 +130,12 @@ def reference_page():
     ]
     blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES, *ENDINGS)))
     blocks += _job("results", SHEET)
+    blocks += [
+        "## Doubts in standings",
+        _table(
+            ["Doubt", "Meaning"], [[f"`{code}`", text] for code, text in TOURNAMENT_DOUBTS.items()]
+        ),
+    ]
     blocks += [
         "## gcg",
         _table(

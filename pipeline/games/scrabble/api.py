@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import pandas as pd
@@ -25,13 +25,14 @@ from pipeline.games.scrabble.board.gcg.input import RecordInput, moves_table
 from pipeline.games.scrabble.board.job import MOVES, moves_job
 from pipeline.games.scrabble.board.report import GAME_NOTES
 from pipeline.games.scrabble.director import load_tournament
-from pipeline.games.scrabble.frames import integer_keys, seats_of_frame, with_ranked_columns
+from pipeline.games.scrabble.frames import event_of_frame, integer_keys, with_ranked_columns
 from pipeline.games.scrabble.plays import job_for
 from pipeline.games.scrabble.rules import BINGO_BONUS
 from pipeline.games.scrabble.settings import Board, ScrabbleSettings, load_settings
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.tiles.loading import Tiles
+from pipeline.summary.model import MOST_EXAMPLES
 from pipeline.tables.frames import as_frame, warn_of, with_results
 from pipeline.tables.reading.encodings import Encoding, codec_named
 
@@ -204,7 +205,7 @@ def score_results(
 def standings(
     scored: pd.DataFrame,
     *,
-    spread_cap: int | None = None,
+    spread_cap: int | Sequence[int] | None = None,
     byes: SideTable | None = None,
     rulings: SideTable | None = None,
     names: SideTable | None = None,
@@ -232,9 +233,9 @@ def standings(
     """
     tournament = load_tournament(Settings(), SideFiles(), byes, rulings, names, spread_cap)
     scored = _upgraded(scored)
-    seats = seats_of_frame(scored, tournament)
-    findings = tournament_findings(seats, tournament, has_records=False)
-    warn_of(findings.notices)
+    event = event_of_frame(scored, tournament)
+    findings = tournament_findings(event, has_records=False)
+    warn_of([*findings.notices, *(doubt.message for doubt in event.doubts[:MOST_EXAMPLES])])
     ranked = findings.tables["standings"]()
     return as_frame(with_integer_keys(ranked, integer_keys(scored)))
 

@@ -8,6 +8,7 @@ import typer
 from pipeline.commands.options import (
     AsJson,
     ColumnOption,
+    DoubtOptions,
     EncodingOption,
     Game,
     InputOptions,
@@ -17,6 +18,7 @@ from pipeline.commands.options import (
     TileSetOption,
     Word,
     command,
+    first_given,
     option,
     path_option,
 )
@@ -47,16 +49,21 @@ explanations = typer.Typer()
 
 
 def _settings(
-    call: "Invocation", standings: StandingsOptions | None = None, **given: Any
+    call: "Invocation",
+    standings: StandingsOptions | None = None,
+    doubts: DoubtOptions | None = None,
+    event: str | None = None,
+    **given: Any,
 ) -> "ScrabbleSettings":
     """The settings that a command was `given`. The call learns which standings to write."""
     from pipeline.games.scrabble.director import load_tournament
     from pipeline.games.scrabble.settings import load_settings
 
-    if standings:
+    if standings and doubts:
+        call.add_doubts(doubts)
         call.add_tables(standings.tables())
         side_files = (standings.byes, standings.rulings, standings.names, standings.spread_cap)
-        given["tournament"] = load_tournament(call.settings, call.files, *side_files)
+        given["tournament"] = load_tournament(call.settings, call.files, *side_files, event)
     return load_settings(call.settings, call.files, lists_words="words" in call.tables, **given)
 
 
@@ -66,6 +73,7 @@ def scrabble(
     running: RunOptions,
     reading: InputOptions,
     standings: StandingsOptions,
+    doubts: DoubtOptions,
     variant: VariantOptions,
     tiles: Annotated[
         str | None, path_option("--tiles", help="One row for each tile of each scored word.")
@@ -81,10 +89,11 @@ def scrabble(
     from pipeline.games.scrabble.plays import job_for
 
     call = Invocation(running, reading, tiles=tiles)
-    asked = standings.first_given()
+    asked = first_given(standings) or first_given(doubts)
     settings = _settings(
         call,
         standings,
+        doubts,
         **vars(variant),
         position_base=position_base,
         ranks_players=bool(asked) or rules == Rules.tournament,
@@ -157,6 +166,7 @@ def moves(
     running: RunOptions,
     reading: InputOptions,
     standings: StandingsOptions,
+    doubts: DoubtOptions,
     variant: VariantOptions,
     checking: CheckingOptions,
     words: WordsPath = None,
@@ -172,7 +182,7 @@ def moves(
 
     call = Invocation(running, reading, words=words)
     settings = _settings(
-        call, standings, **vars(variant), **vars(checking), position_base=position_base
+        call, standings, doubts, **vars(variant), **vars(checking), position_base=position_base
     )
     call.score(moves_job(settings), inputs, settings)
 
@@ -182,6 +192,7 @@ def gcg(
     inputs: Paths,
     running: RunOptions,
     standings: StandingsOptions,
+    doubts: DoubtOptions,
     variant: VariantOptions,
     checking: CheckingOptions,
     words: WordsPath = None,
@@ -194,7 +205,7 @@ def gcg(
     from pipeline.games.scrabble.board.gcg.reader import gcg_job
 
     call = Invocation(running, InputOptions(encoding=encoding), words=words)
-    settings = _settings(call, standings, **vars(variant), **vars(checking))
+    settings = _settings(call, standings, doubts, **vars(variant), **vars(checking))
     source = RecordInput(inputs, call.read_options(settings).encoding, call.files.notices)
     settings = replace(settings, tournament=replace(settings.tournament, respell=source.names))
     call.run(Plan(gcg_job(settings), settings), source)
@@ -252,20 +263,30 @@ def explain_gcg(
 
 @command(app, "results sheet.csv -o games.csv --standings standings.csv --report report.html")
 def results(
-    inputs: Paths, running: RunOptions, reading: InputOptions, standings: StandingsOptions
+    inputs: Paths,
+    running: RunOptions,
+    reading: InputOptions,
+    standings: StandingsOptions,
+    doubts: DoubtOptions,
+    tournament: Annotated[
+        str | None,
+        option(
+            "Standings", "--tournament", metavar="NAME", help="All the inputs are this one event."
+        ),
+    ] = None,
 ) -> None:
-    """Check a result sheet, or .t and .tou files, and rank the players.
+    """Check a result sheet, or .t, .tsh and .tou files, and rank the players.
 
     Reads player (or winner), player_score, opponent and opponent_score, and if present round,
-    division and tournament.
+    division and tournament. Or one row for each player of a game: game, player and score.
     """
     from pipeline.commands.invocation import Invocation
     from pipeline.games.scrabble.tournament.sheets import SHEET
     from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
 
     call = Invocation(running, reading)
-    call.own_formats = SOFTWARE_FORMATS
-    call.score(SHEET, inputs, _settings(call, standings))
+    call.own_formats, call.reads_every_sheet = SOFTWARE_FORMATS, True
+    call.score(SHEET, inputs, _settings(call, standings, doubts, tournament))
 
 
 def _plays_spec(

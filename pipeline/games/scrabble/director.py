@@ -1,6 +1,7 @@
 """What a director adds to the games themselves: byes, rulings, names and a spread cap."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import null_unless
+from pipeline.columns.arrays import Values, factorize, to_integers, to_mask
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import frame_of, to_records
+from pipeline.columns.frames import as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys, read_keys
 from pipeline.columns.names import ColumnSpec
 from pipeline.columns.numbers import whole_numbers
@@ -21,12 +22,18 @@ from pipeline.columns.text import UNKNOWN, as_text, join_texts, read_choices, te
 from pipeline.engine.job import Settings
 from pipeline.engine.side_files import SideFiles, SideTable, needing
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.rules import LARGEST_SCORE, RESULTS
+from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, RESULTS
 
+SpreadCap = int | str | Sequence[int] | None
 BYE = "Bye"
 
-_BYES = needing(("player", "result", "spread"), ("division",), what="Byes need")
-_RULINGS = needing(("game", "winner"), ("spread",), what="Rulings need")
+_BYES = needing(("player", "result", "spread"), ("division", "round"), what="Byes need")
+_GAME_COLUMNS = ("game", "tournament", "division", "round", "player", "opponent")
+_RULINGS = ColumnSpec(
+    ("winner",),
+    (*_GAME_COLUMNS, "spread"),
+    hints={"winner": "Rulings need winner, and round, player and opponent, or else game."},
+)
 _NAMES = needing(("name", "player"), what="Names need")
 
 
@@ -36,13 +43,20 @@ class Bye(NamedTuple):
     player: str
     result: int
     spread: int
-    division: str = ""
+    division: str
+    round_number: int | None
 
 
 class Ruling(NamedTuple):
-    """A director's decision of one game. `winner` is a player, or `tie`."""
+    """A director's decision of one game, which is named by any of the first six fields."""
 
     game: str
+    tournament: str
+    division: str
+    round: str
+    player: str
+    opponent: str
+    # A player, or `tie`, `void` or `neither`.
     winner: str
     spread: int | None
     # The file and line, for messages.
@@ -53,7 +67,12 @@ class Ruling(NamedTuple):
 class Tournament:
     byes: tuple[Bye, ...] = ()
     rulings: tuple[Ruling, ...] = ()
-    spread_cap: int | None = None
+    # For each round; the last serves all later ones.
+    spread_caps: tuple[int, ...] = ()
+    # From --tournament: all the games are this one event's.
+    name: str | None = None
+    # Those whom the names file lists as players, and so as different people.
+    people: tuple[str, ...] = ()
     # The player for whom each other spelling stands.
     names: Mapping[str, str] = field(default_factory=dict)
     # Turns a name in a side file into the spelling that the games use.
@@ -78,12 +97,13 @@ def load_tournament(
     files: SideFiles,
     byes: SideTable | None = None,
     rulings: SideTable | None = None,
-    names: SideTable | None = None,
-    spread_cap: int | None = None,
+    names: SideTable | Mapping[str, str] | None = None,
+    spread_cap: SpreadCap = None,
+    name: str | None = None,
 ) -> Tournament:
     """A tournament from side tables, each a path or a DataFrame."""
-    if spread_cap is not None and not 0 <= spread_cap <= LARGEST_SCORE:
-        raise ScorepipeError(f"The spread cap must be from 0 to {LARGEST_SCORE:,}.")
+    if isinstance(names, Mapping):
+        names = pd.DataFrame(names.items(), columns=["name", "player"])
 
     def rows(
         table: SideTable | None, name: str, wanted: ColumnSpec, parse: Callable[..., pd.DataFrame]
@@ -92,12 +112,34 @@ def load_tournament(
             return []
         return to_records(files.table(table, name, wanted, partial(parse, common)))
 
+    spellings = rows(names, "names", _NAMES, _parse_names)
     return Tournament(
         byes=tuple(Bye(**row) for row in rows(byes, "byes", _BYES, _parse_byes)),
         rulings=tuple(Ruling(**row) for row in rows(rulings, "rulings", _RULINGS, _parse_rulings)),
-        spread_cap=spread_cap,
-        names=_players_by_name(rows(names, "names", _NAMES, _parse_names)),
+        spread_caps=_spread_caps(spread_cap),
+        name=name,
+        people=tuple(row["player"] for row in spellings),
+        names=_players_by_name(spellings),
     )
+
+
+def round_numbers(rounds: Values) -> pd.arrays.IntegerArray:
+    """The number of each round such as `3`, `03` or `Rd 3`; NA for a named one, such as `Final`."""
+    names, codes = factorize(text_or_empty(rounds))
+    digits = pc.extract_regex(names, r"(?i)^(?:round|rd|r|game)?[\s._#-]*(?P<number>\d{1,6})$")
+    numbers = pc.struct_field(digits, 0).cast(pa.int64()).take(codes)
+    return pd.arrays.IntegerArray(to_integers(numbers), to_mask(numbers.is_null()))
+
+
+def _spread_caps(given: SpreadCap) -> tuple[int, ...]:
+    if given is None:
+        return ()
+    caps = given if isinstance(given, list | tuple) else str(given).split(",")
+    if not all(re.fullmatch(r"\s*[0-9]{1,9}\s*", str(cap)) for cap in caps):
+        raise ScorepipeError(
+            f'The spread cap "{given}" must be a number, or one for each round, as in 200,700.'
+        )
+    return tuple(map(int, caps))
 
 
 def _sources(batch: Batch) -> pa.Array:
@@ -114,26 +156,41 @@ def _parse_byes(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFram
     spreads = whole_numbers(
         columns["spread"], "spread", checks, number_format, -LARGEST_SCORE, LARGEST_SCORE
     )
-    divisions = counting_keys(columns.get("division", pa.nulls(len(batch))))
+    divisions, rounds = (
+        counting_keys(columns.get(name, pa.nulls(len(batch)))) for name in ("division", "round")
+    )
     return frame_of(
-        {"player": players, "result": results, "spread": spreads.values, "division": divisions}
+        {
+            "player": players,
+            "result": results,
+            # People write a forfeit's spread with either sign.
+            "spread": np.where(results == LOSS, -abs(spreads.values), spreads.values),
+            "division": divisions,
+            "round_number": round_numbers(rounds),
+        }
     )
 
 
 def _parse_rulings(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
     columns, number_format = batch.columns, settings.for_batch(batch).number_format
-    written = columns.get("spread", pa.nulls(len(batch), pa.string()))
+    nothing = pa.nulls(len(batch), pa.string())
     spreads = whole_numbers(
-        written, "spread", checks, number_format, 0, LARGEST_SCORE, optional=True
+        columns.get("spread", nothing),
+        "spread",
+        checks,
+        number_format,
+        0,
+        LARGEST_SCORE,
+        optional=True,
     )
-    winners = read_keys(columns["winner"], "winner", checks)
-    return frame_of(
-        {
-            "game": counting_keys(read_keys(columns["game"], "game", checks)),
-            "winner": pc.utf8_trim_whitespace(winners),
-            "spread": null_unless(spreads.values, ~spreads.missing),
-            "source": _sources(batch),
-        }
+    rulings = frame_of({name: counting_keys(columns.get(name, nothing)) for name in _GAME_COLUMNS})
+    names_nothing = (rulings["game"] == "") & (rulings["player"] == "")
+    why = "the ruling names no game; give its round, player and opponent"
+    checks.refuse(names_nothing.to_numpy(bool), "", "game", why)
+    return rulings.assign(
+        winner=as_column(counting_keys(read_keys(columns["winner"], "winner", checks))),
+        spread=spreads.nullable(),
+        source=as_column(_sources(batch)),
     )
 
 

@@ -1,45 +1,53 @@
 """Seats from a frame that the API has scored, and that its user may since have changed."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Batch, Scored, joined
-from pipeline.columns.arrays import to_arrow
+from pipeline.columns.arrays import null_unless, to_arrow
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import as_column, frame_of
+from pipeline.columns.frames import TEXT, as_column, frame_of
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.text import UNKNOWN, read_choices, text_or_empty
 from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.job import MOVES
 from pipeline.games.scrabble.director import Tournament
-from pipeline.games.scrabble.rules import LOSS, RESULTS, TIE, WIN
+from pipeline.games.scrabble.rules import RESULTS
 from pipeline.games.scrabble.settings import ScrabbleSettings
-from pipeline.games.scrabble.tournament.sheets import SHEET, game_names, read_sheet, sheet_seats
+from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.sheet_rows import read_sheet, sheet_event
+from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.tables.frames import frame_loads
 
 # Where an argument changed how an input was read, the value as read goes in a column of this name.
 _AS_READ = "ranked_{}"
 _RANKED = (
     *("game", "tournament", "division", "round"),
-    *("player", "winner", "opponent", "player_score", "opponent_score"),
+    *("player", "winner", "opponent", "player_score", "winner_score", "opponent_score"),
 )
 
 
 def with_ranked_columns(
-    scored: pd.DataFrame, batches: Sequence[Scored], changed: Iterable[str]
+    scored: pd.DataFrame, batches: Sequence[Scored], changed: Collection[str]
 ) -> pd.DataFrame:
     """Add the `changed` inputs as they were read, since standings could not find them again."""
+    if any(name.endswith("_score") for name in changed):
+        changed = {*changed, "player_score", "opponent_score"} - {"winner_score"}
     for name in (name for name in _RANKED if name in changed):
-        parts = [batch.workings.get(name, batch.batch.columns.get(name)) for batch in batches]
-        if parts[0] is None:
-            parts = [pa.nulls(len(scored), pa.string())]
-        scored[_AS_READ.format(name)] = as_column(pa.chunked_array(map(to_arrow, parts)))
+        parts = []
+        for batch in batches:
+            rows = batch.workings
+            column = rows.get(name, batch.batch.columns.get(name))
+            if column is not None and name.startswith("opponent"):
+                column = null_unless(column, ~rows["is_seat"].to_numpy())
+            parts.append(column)
+        if parts[0] is not None:
+            scored[_AS_READ.format(name)] = as_column(pa.chunked_array(map(to_arrow, parts)))
     return scored
 
 
@@ -61,33 +69,33 @@ def integer_keys(scored: pd.DataFrame) -> dict[str, pa.DataType]:
     return {name: kind for name, kind in _inputs(scored.head(0))[1].items() if name == "player"}
 
 
-def seats_of_frame(scored: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
-    """The seats of a scored result sheet, or of scored moves."""
+def event_of_frame(scored: pd.DataFrame, tournament: Tournament) -> Event:
+    """The event of a scored result sheet, or of scored moves."""
     inputs = _inputs(scored)[0]
     scored = scored.reset_index(drop=True)
     if "words_formed" in scored:
-        return _seats_of_moves(scored, inputs)
-    return _seats_of_sheet(scored, inputs, tournament)
+        return Event(_seats_of_moves(scored, inputs), tournament)
+    return sheet_event(_games_of_sheet(scored, inputs, tournament), tournament)
 
 
-def _seats_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) -> pd.DataFrame:
+def _games_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) -> pd.DataFrame:
     """A game counts if it has a `result`, whatever its scores say."""
     settings = ScrabbleSettings(tournament=tournament)
     games = read_sheet(SHEET.inputs(inputs), Checks(len(inputs)), settings)
-    games["game"] = game_names(games, inputs)
     written = scored["result"].astype("string")
     results = read_choices(written, {name: place for place, name in enumerate(RESULTS)})
     if len(unknown := written[written.notna() & (results == UNKNOWN)]):
         raise ScorepipeError(f'The result "{unknown.iloc[0]}" must be win, loss or tie.')
-    games["refused"] = results == UNKNOWN
-    is_kept = ~(games["refused"] & _has_code(scored, "duplicate_game"))
-    seats = sheet_seats(games[is_kept])
-
-    results, spreads = results[is_kept], scored["spread"][is_kept].to_numpy("int64", na_value=0)
-    others = np.select([results == WIN, results == LOSS], [LOSS, WIN], TIE)
-    seats["result"] = np.column_stack([results, others]).ravel()
-    seats["spread"] = np.column_stack([spreads, -spreads]).ravel()
-    return seats
+    games["result"] = pd.arrays.IntegerArray(results.astype("int64"), results == UNKNOWN)
+    games["spread"] = scored["spread"].astype("Int64")
+    games[["error_code", "error_message"]] = (
+        scored[["error_code", "error_message"]].astype("string").astype(TEXT)
+    )
+    games["refused"] = games["result"].isna() & games["error_code"].notna()
+    # A refused row that has been given a result is mended.
+    is_slip = games["error_code"].isin(["winner_mismatch", "double_booked", "record_mismatch"])
+    games["error_message"] = games["error_message"].where(games["refused"] | is_slip)
+    return games[~(games["refused"] & _has_code(scored, "duplicate_game"))].reset_index(drop=True)
 
 
 def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:

@@ -118,20 +118,19 @@ class StandingsOptions:
         path_option("--stats", help="Each player's averages, highs and lows.", panel="Standings"),
     ] = None
     spread_cap: Annotated[
-        int | None,
+        str | None,
         option(
             "Standings",
             "--spread-cap",
-            metavar="N",
-            min=0,
-            help="No game counts for more spread than this.",
+            metavar="N[,N...]",
+            help="No game counts for more spread than this. A list has a cap for each round.",
         ),
     ] = None
     rulings: Annotated[
         str | None,
         path_option(
             "--rulings",
-            help="Games that the director decides: game, winner (or tie), and any spread.",
+            help="Games that the director decides: round, player, opponent, winner, spread.",
             panel="Standings",
         ),
     ] = None
@@ -145,8 +144,3 @@ class StandingsOptions:
     def tables(self) -> dict[str, str | None]:
         """The outputs among these options, by name."""
         return {"standings": self.standings, "games": self.games, "stats": self.stats}
-
-    def first_given(self) -> str | None:
-        """The first of these options that was given, as it is written."""
-        given = (name for name, value in vars(self).items() if value is not None)
-        return next((f"--{name.replace('_', '-')}" for name in given), None)

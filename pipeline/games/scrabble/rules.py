@@ -144,7 +144,7 @@ def margins(totals: pd.Series, games: pd.Series) -> pd.Series:
     return totals - highest.mask(leads_alone, runner_up)
 
 
-def results_of(spreads: pd.Series) -> Ints:
+def results_of(spreads: pd.Series | Ints) -> Ints:
     """Each spread's place in RESULTS.
 
     >>> [RESULTS[result] for result in results_of(pd.Series([3, -3, 0]))]

@@ -28,7 +28,9 @@ class ReadOptions:
     encoding: Encoding = field(default_factory=Encoding)
     # Texts that stand for an empty cell.
     nulls: tuple[str, ...] = ()
-    sheet: str | None = None
+    # The sheets of a workbook to read. Without any: the one that fits, or with `every_sheet` all.
+    sheets: tuple[str, ...] = ()
+    every_sheet: bool = False
     no_header: bool = False
     with_source: bool = False
     # True once the user has named the decimal mark.

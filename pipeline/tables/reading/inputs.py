@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, islice
 
@@ -31,6 +31,8 @@ from pipeline.tables.reading.parquet import CATEGORICAL, with_wide_codes
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS
 from pipeline.tables.sources import Source, suffixes
 
+# Stands between a workbook's name and its sheet's.
+SHEET_MARK = "#"
 _FEWEST_FILES_JOINED = 32
 _FILES_IN_BATCH = 256
 
@@ -61,7 +63,10 @@ class InputFile:
         self, source: Source, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
     ) -> None:
         self.source, self.name, self._options = source, source.location.name, options
-        if open_own := options.own_formats.get(suffixes(self.name)[0]):
+        if source.sheet is not None:
+            self.name += f"{SHEET_MARK}{source.sheet}"
+            options = replace(options, sheets=(source.sheet,))
+        if open_own := options.own_formats.get(suffixes(source.location.name)[0]):
             self.table = open_own(source.location, options, notices)
         else:
             self.table = open_table(source, wanted, options, notices)
@@ -100,7 +105,10 @@ class InputFile:
         for name, value in self._partitions.items():
             table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
         # The run reads each column in the file's own type, whatever type the output gives it.
-        batch.columns = {name: self._column(table, name) for name in shape.found}
+        # A job's own reader may have given further ones.
+        batch.columns |= {name: self._column(table, name) for name in shape.found}
+        if self.source.sheet is not None:
+            batch.columns["sheet"] = pa.repeat(self.source.sheet, len(table))
         schema = self.schema_under(shape.headers)
         batch.table = table
         if not schema.equals(shape.schema) or _marks(schema) != _marks(shape.schema):
@@ -162,6 +170,17 @@ def _with_source(batch: Batch, options: ReadOptions) -> Batch:
     return batch
 
 
+def _opened(
+    source: Source, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
+) -> list[InputFile]:
+    """The file; or, where several sheets of a workbook are read, each as a file of its own."""
+    file = InputFile(source, wanted, options, notices)
+    sheets = getattr(file.table, "sheets", ())
+    if len(sheets) < 2:
+        return [file]
+    return [InputFile(replace(source, sheet=name), wanted, options, notices) for name in sheets]
+
+
 class Inputs:
     """Opens every file's header at once, so that a fault in any stops the run before it starts."""
 
@@ -173,7 +192,9 @@ class Inputs:
         notices: list[str],
     ) -> None:
         self.options = options
-        self.files = [InputFile(source, wanted, options, notices) for source in sources]
+        self.files = [
+            file for source in sources for file in _opened(source, wanted, options, notices)
+        ]
         found = tuple(
             name for name in wanted.names if any(name in file.places for file in self.files)
         )

@@ -36,11 +36,14 @@ class Sheet:
         self._options = options
         with content.seekable() as stored, failures("read the workbook", content.name, *DAMAGE):
             book = Workbook(content.name, stored.read())
-            if options.sheet is None:
-                sheet, rows = _fitting_sheet(book, wanted, notices)
+            if options.sheets:
+                named = list(dict.fromkeys(_named_sheet(book, name) for name in options.sheets))
+                sheets = {name: book.rows(name) for name in named}
             else:
-                sheet = _named_sheet(book, options.sheet)
-                rows = book.rows(sheet)
+                sheets = _fitting_sheets(book, wanted, options, notices)
+            # This object reads the first of them.
+            self.sheets = list(sheets)
+            sheet, rows = next(iter(sheets.items()))
             merges = book.merges(sheet) if rows else []
         if not rows:
             raise ScorepipeError(
@@ -114,23 +117,26 @@ def _named_sheet(book: Workbook, written: str) -> str:
     return named[0]
 
 
-def _fitting_sheet(book: Workbook, wanted: ColumnSpec, notices: list[str]) -> tuple[str, Rows]:
-    """The only sheet that has the wanted columns.
-
-    A hidden one counts if no visible one has them.
-    """
+def _fitting_sheets(
+    book: Workbook, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
+) -> dict[str, Rows]:
+    """The sheets that have the wanted columns. Hidden ones count if no visible one has them."""
     sheets = {name: rows for name in book.sheets if (rows := book.rows(name))}
     fitting = [name for name, rows in sheets.items() if _header_place(rows, wanted)[1][0]]
     fitting = [name for name in fitting if name not in book.hidden] or fitting
-    if len(fitting) > 1:
+    if len(fitting) > 1 and not options.every_sheet:
         raise ScorepipeError(
             f"{book.name}: the sheets {listed(fitting)} could each be meant; choose with --sheet."
         )
-    chosen = next(iter(fitting or sheets), "")
+    chosen = fitting or [next(iter(sheets), "")]
     if len(sheets) > 1:
-        hidden = "hidden " if chosen in book.hidden else ""
-        notices.append(f'{book.name}: read the {hidden}sheet "{chosen}". --sheet picks another.')
-    return chosen, sheets.get(chosen, [])
+        kind = "hidden " * (chosen[0] in book.hidden) + "sheet" + "s" * (len(chosen) > 1)
+        others = [name for name in sheets if name not in chosen]
+        left = f", and not {listed(others)}" if others else ""
+        notices.append(
+            f"{book.name}: read the {kind} {listed(chosen)}{left}. --sheet picks others."
+        )
+    return {name: sheets.get(name, []) for name in chosen}
 
 
 def _is_whole(cell: Any) -> bool:

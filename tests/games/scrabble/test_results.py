@@ -120,12 +120,19 @@ def random_event(rng):
 def oracle(games, cap, rulings, names):
     """Each row's code, and each division's and player's wins, losses, ties, spread and points."""
     codes, seen, booked, table = [], set(), set(), defaultdict(lambda: [0] * 5)
+    versions = defaultdict(set)
+    for *event_key, one, score, other, other_score, _ in games:
+        sides = {names.get(one, one): score, names.get(other, other): other_score}
+        versions[*event_key, frozenset(sides)].add(frozenset(sides.items()))
     for *event_key, one, score, other, other_score, game in games:
         one, other, where = names.get(one, one), names.get(other, other), tuple(event_key)
         same = (where, frozenset([(one, score), (other, other_score)]))
         slots = {(where, name) for name in (one, other)} - {(where, "Bye")}
-        if one == other or same in seen:
-            codes.append("pairing_mismatch" if one == other else "duplicate_game")
+        others = versions[*event_key, frozenset([one, other])] - {same[1]}
+        is_twin = any({score, other_score} & set(dict(sides).values()) for sides in others)
+        if one == other or same in seen or is_twin:
+            codes.append("duplicate_game" if same in seen and one != other else "pairing_mismatch")
+            seen.add(same)
             for _, name in slots:
                 table[event_key[1], name]
             continue

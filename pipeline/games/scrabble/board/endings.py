@@ -37,7 +37,7 @@ def work_out_endings(replay: Replay, counts: TileCounts) -> None:
     is_open = two_players & ~replay.in_game_with(replay.has_event(END_RACK) | ~replay.good)
     turns = moves.loc[
         is_open & replay.has_event(PLAY, EXCHANGE, PASS),
-        ["game", "seat", "event", "stands", "score", "ended"],
+        ["game", "seat", "event", "stands", "ended"],
     ]
     if turns.empty:
         return
@@ -70,9 +70,7 @@ def _credit_going_out(replay: Replay, counts: TileCounts, last_turns: pd.DataFra
 def _charge_racks(replay: Replay, counts: TileCounts, turns: pd.DataFrame) -> None:
     moves = replay.moves
     last_six = turns.groupby("game").tail(SCORELESS_TURNS)
-    scoreless = (
-        (~last_six["stands"] | (last_six["score"] == 0)).groupby(last_six["game"]).transform("sum")
-    )
+    scoreless = (~last_six["stands"]).groupby(last_six["game"]).transform("sum")
     last = last_six[scoreless == SCORELESS_TURNS].drop_duplicates("seat", keep="last")
     rows = last.index.to_numpy()
     sizes = pd.Series(counts.held[rows].sum(axis=1), last.index)
@@ -81,8 +79,8 @@ def _charge_racks(replay: Replay, counts: TileCounts, turns: pd.DataFrame) -> No
         # With the bag empty, a shorter rack is whole if the two hold every tile that is left.
         left = (replay.notation.counts - counts.on_board[rows]).sum(axis=1)
         is_whole |= sizes.groupby(last["game"]).transform("sum") == left
-    # An exchange, or a play that stands, changes the rack.
-    is_known = is_whole & (last["event"] != EXCHANGE) & ~last["stands"]
+    # An exchange changes the rack.
+    is_known = is_whole & (last["event"] != EXCHANGE)
     is_charged = last["seat"].isin(moves.loc[replay.has_event(RACK_PENALTY), "seat"])
     is_settled = (is_known | is_charged).groupby(last["game"]).transform("all")
 

@@ -207,7 +207,7 @@ MOVES = GroupedJob[ScrabbleSettings](
             "The score that was written down",
             "whole number",
             "extra",
-            aliases=("points",),
+            aliases=("points", "pts", "النقاط"),
             fallbacks=("score",),
         ),
         Column(

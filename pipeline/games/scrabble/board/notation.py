@@ -1,5 +1,6 @@
 """Tiles as small whole numbers, and the way to and from text."""
 
+import string
 from dataclasses import dataclass
 from functools import cache
 
@@ -44,9 +45,14 @@ class Notation:
 
     def __init__(self, tile_set: TileSet) -> None:
         self.tile_set = tile_set
-        self.faces = BLANK + tile_set.symbols
+        # A blank may stand for a letter that has no tile, as Z has none in Norwegian.
+        tileless = "".join(
+            letter for letter in string.ascii_uppercase if letter not in tile_set.symbols
+        )
+        self.faces = BLANK + tile_set.symbols + tileless
+        self.first_tileless = 2 * (len(self.faces) - len(tileless))
         characters = [".", BLANK]
-        for symbol in tile_set.symbols:
+        for symbol in self.faces[1:]:
             characters += [symbol, tile_set.lower(symbol)]
         self._points: Ints = np.array(
             list(map(ord, characters)), np.uint8 if "".join(characters).isascii() else np.uint32
@@ -54,6 +60,7 @@ class Notation:
         # The last entry serves all higher code points.
         self._codes = np.full(max(int(self._points.max()), 127) + 2, FOREIGN, np.int16)
         self._codes[self._points[::-1]] = np.arange(len(characters))[::-1]
+        self._codes[list(map(ord, tileless))] = FOREIGN
         self._codes[list(map(ord, _MARKS))] = list(_MARKS.values())
 
         self.face_values = np.array(

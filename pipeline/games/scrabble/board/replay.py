@@ -103,7 +103,9 @@ class Replay:
         has_lower = self.in_game_with(mask_from_indices(tiles.owners[is_lower], size))
         self.moves["all_lowercase"] = has_lower & ~has_capital
         if self.moves["all_lowercase"].any():
-            tiles.codes[is_lower & ~has_capital.take(tiles.owners)] -= 1
+            is_tile = is_lower & ~has_capital.take(tiles.owners)
+            tiles.codes[is_tile] -= 1
+            tiles.codes[is_tile & (tiles.codes >= self.notation.first_tileless)] = FOREIGN
         if "blanks" in self.moves:
             on_squares = tiles.codes >= EMPTY
             starts = offsets_of(on_squares).take(tiles.offsets)

@@ -9,12 +9,15 @@ from typing import Any
 import pandas as pd
 
 from pipeline.batch import Scored
-from pipeline.columns.frames import to_records
+from pipeline.columns.frames import as_column, to_records
+from pipeline.columns.partitions import ROW_ORDER
+from pipeline.engine.grouped import rows_in_batch
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.slips import SLIP_CODES
 from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.report import TILE_ROWS, TOTALS_CHARTS, boards_drawing
 from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.summary.counts import ALL_MISMATCHES
 from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
@@ -82,8 +85,10 @@ _SLIPS = Listing(
 
 def _collect_seats(scored: Scored) -> Counts:
     has_records = bool({"recorded_score", "recorded_total"} & scored.batch.columns.keys())
-    groups = scored.groups
-    return {"seats": [groups["seats"]], "turns": [groups["turns"]], "has_records": has_records}
+    seats = scored.groups["seats"]
+    places = scored.batch.places(rows_in_batch(seats[ROW_ORDER]))
+    seats = seats.assign(file=as_column(places["file"]), line=places["line"].to_numpy())
+    return {"seats": [seats], "turns": [scored.groups["turns"]], "has_records": has_records}
 
 
 def charts_section(turns: pd.DataFrame, games: list[str]) -> Section:
@@ -108,7 +113,7 @@ def charts_section(turns: pd.DataFrame, games: list[str]) -> Section:
 
 def _report_standings(tournament: Tournament, state: Counts) -> Findings:
     seats = pd.concat(state["seats"], ignore_index=True)
-    findings = tournament_findings(seats, tournament, has_records=bool(state["has_records"]))
+    findings = tournament_findings(Event(seats, tournament), has_records=bool(state["has_records"]))
     changes = next(found for found in findings.sections if found.key == "changed_results")
     games = [row["game"] for row in changes.rows]
     findings.sections.append(charts_section(pd.concat(state["turns"]), games))

@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 
 from pipeline.columns.frames import TEXT, to_records
-from pipeline.columns.keys import unpadded
 from pipeline.games.scrabble.rules import RESULTS
 from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Section
 from pipeline.tables.sources import in_natural_order
 
+_READ = ["game_id", "tournament", "division", "round", "player", "result", "total", "margin"]
+_READ += ["spread", "counts", "played"]
 _MOST_SEATS = 20_000
 _MOST_ROUNDS = 60
 _TOO_LARGE = (
@@ -23,10 +24,10 @@ def _outcome(seat: dict[str, Any], others: list[dict[str, Any]]) -> dict[str, An
     return {
         "round": seat["round"],
         "opponent": ", ".join(other["player"] for other in others),
-        "result": RESULTS[seat["result"]] if seat["complete"] else None,
+        "result": RESULTS[seat["result"]] if seat["counts"] else None,
         "score": seat["total"] if seat["played"] else None,
         "opponent_score": seat["total"] - seat["margin"] if seat["played"] else None,
-        "spread": seat["spread"] if seat["complete"] else None,
+        "spread": seat["spread"] if seat["counts"] else None,
     }
 
 
@@ -52,7 +53,12 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
         noun = "game"
         numbers = seats.groupby(["tournament", "division", "player"]).cumcount() + 1
         seats = seats.assign(round=numbers.astype(TEXT))
-    seats = seats.assign(round=unpadded(seats["round"]))
+    numbers = seats["round_number"]
+    seats = seats.assign(
+        round=seats["round"].mask(numbers.notna(), numbers.astype("string").astype(TEXT))
+    )
+    # A player who has no game yet has a seat in no round.
+    seats = seats[seats["counts"] | ~seats["complete"] | (seats["round"] != "").astype(bool)]
     rounds = sorted(seats["round"].unique(), key=in_natural_order)
     if len(rounds) > _MOST_ROUNDS:
         return Findings(notices=[_TOO_LARGE] if noun == "round" else [])
@@ -61,7 +67,7 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
     }
 
     games, lines = defaultdict(list), defaultdict(list)
-    for seat in to_records(seats):
+    for seat in to_records(seats[_READ]):
         games[seat["game_id"]].append(seat)
     for sides in games.values():
         for seat in sides:

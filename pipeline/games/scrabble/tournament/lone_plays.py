@@ -14,6 +14,7 @@ from pipeline.columns.keys import counting_keys
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
@@ -67,4 +68,4 @@ def _seats(turns: pd.DataFrame) -> pd.DataFrame:
 
 def _report(tournament: Tournament, turns: list[pd.DataFrame]) -> Findings:
     seats = pd.concat(map(_seats, turns)).sort_values(ROW_ORDER)
-    return tournament_findings(seats, tournament, has_records="recorded" in seats)
+    return tournament_findings(Event(seats, tournament), has_records="recorded" in seats)

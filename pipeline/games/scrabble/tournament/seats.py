@@ -4,7 +4,8 @@ A seat is one player in one game. It has `game`, `player` (empty for rows of no 
 our `total`, whether a row was `refused`, and whether the game `ended`. It may have the `recorded`
 total, the `best` play, a `tournament`, a `division` and a `round`. A source that has byes gives
 `is_bye`, and numbers its games in order as `game_id`. One that has decided its games gives each
-seat's `result` and `spread`.
+seat's `result` and `spread`, and whether the game `is_void`. A sheet also has each round's
+`round_number`, and tsh may add a `spread_cap` and a `penalty`.
 """
 
 import numpy as np
@@ -25,6 +26,8 @@ def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFra
     seats = seats.assign(player=as_column(tournament.named(to_arrow(seats["player"]))))
     for name in {"tournament", "division"} - set(seats):
         seats[name] = as_column(pa.repeat("", len(seats)))
+    if "round_number" not in seats:
+        seats["round_number"] = pd.Series(dtype="Int64")
     if "recorded" not in seats:
         seats["recorded"] = seats["total"]
     seats["best"] = seats["best"].astype("Int64") if "best" in seats else pd.Series(dtype="Int64")
@@ -36,6 +39,8 @@ def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFra
 
 def decide_games(seats: pd.DataFrame) -> pd.DataFrame:
     """The seats with their `spread` and `result`, and whether the game is `complete`.
+
+    A game that is complete `counts`, unless it is void.
 
     `margin` stays the spread on the board, and `played` true where the totals count, whatever
     rulings and a cap then do.
@@ -49,7 +54,8 @@ def decide_games(seats: pd.DataFrame) -> pd.DataFrame:
     seats["complete"] = (
         ~seats["spoilt"] & by_game["ended"].transform("any") & (seats["players"] > 1)
     )
-    seats["played"] = seats["complete"] & ~by_game["is_bye"].transform("any")
+    seats["counts"] = seats["complete"] & ~seats.get("is_void", np.False_)
+    seats["played"] = seats["counts"] & ~by_game["is_bye"].transform("any")
 
     seats["margin"] = margins(summable(seats["total"]), seats["game_id"])
     if "result" not in seats:
@@ -66,7 +72,7 @@ def games_table(seats: pd.DataFrame, *, has_records: bool) -> pa.Table:
     """What --games writes, from decided seats."""
     seats = seats[seats["named"]]
     columns = to_table(seats[["game", "player", "recorded", "total", "spread"]])
-    complete = seats["complete"].to_numpy()
+    counts = seats["counts"].to_numpy()
     recorded = np.full(len(seats), has_records)
     results = {
         name: labels_for_codes(seats[name].to_numpy(), RESULTS)
@@ -78,11 +84,11 @@ def games_table(seats: pd.DataFrame, *, has_records: bool) -> pa.Table:
             "player": columns["player"],
             "recorded_total": null_unless(columns["recorded"], recorded),
             "total": columns["total"],
-            "recorded_result": null_unless(results["recorded_result"], complete & recorded),
-            "result": null_unless(results["result"], complete),
-            "spread": null_unless(columns["spread"], complete),
+            "recorded_result": null_unless(results["recorded_result"], counts & recorded),
+            "result": null_unless(results["result"], counts),
+            "spread": null_unless(columns["spread"], counts),
             "result_changed": to_arrow(seats["result_changed"]),
-            "complete": complete,
+            "complete": to_arrow(seats["complete"]),
         }
     )
 

@@ -1,183 +1,198 @@
-"""The job that checks a result sheet: each row alone, and against the rest of its round."""
+"""The job that checks a result sheet: each game against the rest of its round."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from pipeline.batch import Batch, Scored
+from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import (
-    Ints,
-    Mask,
-    Values,
-    factorize,
     labels_for_codes,
+    null_unless,
     to_arrow,
-    to_mask,
 )
-from pipeline.columns.checks import Checks
-from pipeline.columns.frames import as_column, frame_of
-from pipeline.columns.keys import counting_keys, read_keys, shared_ids, without_leading_zeros
-from pipeline.columns.numbers import whole_numbers
-from pipeline.columns.text import as_text, join_texts, text_or_empty
+from pipeline.columns.checks import Checks, Whole
+from pipeline.columns.frames import TEXT, as_column, to_records
+from pipeline.columns.keys import shared_ids
+from pipeline.columns.text import as_text
 from pipeline.engine.grouped import Combined, GroupedJob, Prior
 from pipeline.engine.job import Column, Result, Settings
-from pipeline.games.scrabble.director import BYE, Tournament
-from pipeline.games.scrabble.rules import LARGEST_SCORE, RESULTS, results_of
+from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.rules import RESULTS, margins, results_of
 from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.doubts import lines_of
+from pipeline.games.scrabble.tournament.names import typo_keys
 from pipeline.games.scrabble.tournament.report import tournament_findings
+from pipeline.games.scrabble.tournament.sheet_rows import (
+    READER_COLUMNS,
+    SIDES,
+    read_sheet,
+    sheet_event,
+)
 from pipeline.summary.counts import ALL_MISMATCHES
-from pipeline.summary.model import Figure, Findings
+from pipeline.summary.model import Figure, Findings, Row
 from pipeline.summary.tally import Counting, Counts, Listing, Tally, first_rows
 from pipeline.wording import counted
 
+_SEATED = [
+    "player",
+    "player_score",
+    "player_is_bye",
+    "opponent",
+    "opponent_score",
+    "opponent_is_bye",
+]
+_SENT = ("event_key", "round", "round_number", "game", "file", "line", "is_seat", *_SEATED)
+_KEPT = (*_SENT, "tournament", "division", "winner", "is_pending", *READER_COLUMNS)
+_PAIRING = ["round_id", "one", "other", "game"]
+_LONGEST_MATCH = 30
 _SHOWN = ("error_code", "error_message")
-_PLACE = ["game", "tournament", "division", "round", "refused"]
-
-_SIDES = (
-    *("player", "player_score", "player_is_bye"),
-    *("opponent", "opponent_score", "opponent_is_bye"),
-)
-
-
-def _trimmed(frame: pd.DataFrame, name: str) -> pa.Array:
-    return pc.utf8_trim_whitespace(text_or_empty(frame.get(name, pa.nulls(len(frame)))))
-
-
-def _or_else(texts: pa.Array, others: pa.Array) -> pa.Array:
-    return pc.if_else(pc.equal(texts, ""), others, texts)
-
-
-def _is_bye(names: pa.Array) -> Mask:
-    spellings, codes = factorize(names)
-    return to_mask(pc.equal(pc.ascii_lower(spellings), BYE.lower())).take(codes)
-
-
-def _scores(column: pd.Series, is_bye: Mask, checks: Checks, settings: Settings) -> Ints:
-    name, limits = str(column.name), (-LARGEST_SCORE, LARGEST_SCORE)
-    scores = whole_numbers(column, name, checks, settings.number_format, *limits, optional=True)
-    why = f"{name} is empty, so the game has no result yet"
-    checks.refuse(scores.missing & ~is_bye, "missing_value", name, why)
-    return np.where(checks.refused, 0, scores.values)
-
-
-def read_sheet(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
-    """Who played whom, where and when, and their scores."""
-    named = settings.tournament.named
-    winners = named(_trimmed(frame, "winner"))
-    players = read_keys(_or_else(named(_trimmed(frame, "player")), winners), "player", checks)
-    opponents = read_keys(named(_trimmed(frame, "opponent")), "opponent", checks)
-    games = frame_of({"player": players, "opponent": opponents, "winner": winners})
-    for side, names in (("player", players), ("opponent", opponents)):
-        games[f"{side}_is_bye"] = is_bye = _is_bye(names)
-        games[f"{side}_score"] = _scores(frame[f"{side}_score"], is_bye, checks, settings)
-    meets_self = to_mask(pc.equal(players, opponents))
-    meets_self = meets_self | (games["player_is_bye"] & games["opponent_is_bye"]).to_numpy()
-    checks.refuse(meets_self, "pairing_mismatch", "opponent", '"', players, '" is on both sides')
-
-    events = _or_else(counting_keys(_trimmed(frame, "tournament")), to_arrow(frame["file"]))
-    return games.assign(
-        tournament=as_column(events),
-        division=as_column(counting_keys(_trimmed(frame, "division"))),
-        round=as_column(counting_keys(_trimmed(frame, "round"))),
-        game=as_column(_trimmed(frame, "game")),
-    ).assign(event_key=_event_keys)
-
-
-def _event_keys(games: pd.DataFrame) -> Values:
-    parts = (to_arrow(games[name]) for name in ("tournament", "division"))
-    return as_column(join_texts(*parts, separator="\x1f"))
 
 
 def compare_games(rows: pd.DataFrame, prior: Prior, settings: Settings) -> Combined:
-    """Which games repeat another, and which side of each already has a game in its round."""
+    """What only a row's whole round shows.
+
+    That is whether it `is_repeat`, the `twins` that are the same game with other scores, which
+    side is `booked` already, and its `spread`.
+    """
     _, ids = shared_ids([to_arrow(rows["player"]), to_arrow(rows["opponent"])])
     players, opponents = np.split(ids, 2)
-    rounds = rows.groupby(["event_key", without_leading_zeros(rows["round"])], sort=False).ngroup()
-    has_round = (rows["round"] != "").to_numpy(bool)
-    byes = rows[["player_is_bye", "opponent_is_bye"]].to_numpy()
-    good = ~rows["refused"].to_numpy()
-
-    in_order = players < opponents
-    games = pd.DataFrame(
-        {
-            "round": rounds,
-            "one": np.minimum(players, opponents),
-            "other": np.maximum(players, opponents),
-            "score": rows["player_score"].where(in_order, rows["opponent_score"]),
-            "other_score": rows["opponent_score"].where(in_order, rows["player_score"]),
-        }
+    is_numbered = rows["round_number"].notna().to_numpy()
+    names = pd.factorize(rows["round"].mask(is_numbered, ""))[0]
+    rounds = rows.groupby(["event_key", "round_number", names], sort=False, dropna=False).ngroup()
+    seats = pd.DataFrame(
+        {"round": rounds.repeat(2), "player": np.column_stack([players, opponents]).ravel()}
     )
-    # Without rounds, one player's two byes look alike and are both real.
-    sides = np.column_stack([players, opponents])
-    seats = pd.DataFrame({"round": rounds.repeat(2), "player": sides.ravel()})
     plays_twice = Groups(seats["round"].to_numpy(), len(rows)).shared(seats["player"])
-    comparable = good & (has_round | ~byes.any(axis=1)) & plays_twice[::2]
-    is_repeat = games[comparable].duplicated().reindex(games.index, fill_value=False).to_numpy()
 
-    is_taken = ((good & has_round & ~is_repeat)[:, None] & ~byes).ravel() & plays_twice
+    is_unplayed = (rows["player_score"] == 0) & (rows["opponent_score"] == 0) & ~rows["is_seat"]
+    counts = ~rows["refused"] & ~is_unplayed
+    # Without rounds, one player's two byes look alike and are both real.
+    byes = rows[["player_is_bye", "opponent_is_bye"]].to_numpy()
+    is_suspect = (
+        counts & plays_twice[::2] & ((rows["round"] != "").to_numpy(bool) | ~byes.any(axis=1))
+    )
+    games = _with_sides_in_order(
+        rows.assign(round_id=rounds, one=players, other=opponents)[is_suspect]
+    )
+    is_repeat = games.duplicated([*_PAIRING, "player_score", "opponent_score"])
+    found = pd.DataFrame({"is_repeat": is_repeat.reindex(rows.index, fill_value=False)})
+    found["twins"] = _typed_twice(games[~is_repeat]).reindex(rows.index)
+
+    counts &= ~found["is_repeat"] & found["twins"].isna()
+    byes = byes | np.column_stack([np.zeros(len(rows), bool), rows["is_seat"]])
+    is_taken = ((counts.to_numpy() & is_numbered)[:, None] & ~byes).ravel() & plays_twice
     is_booked = np.zeros(len(seats), bool)
     is_booked[is_taken] = seats[is_taken].duplicated()
-    found = pd.DataFrame(is_booked.reshape(-1, 2), columns=["player_booked", "opponent_booked"])
-    return Combined(found.assign(is_repeat=is_repeat))
+    found[["player_booked", "opponent_booked"]] = is_booked.reshape(-1, 2)
+    spreads = (rows["player_score"] - rows["opponent_score"]).astype("Int64").mask(is_unplayed)
+    if rows["is_seat"].any():
+        own = rows.assign(round_id=rounds, refused=rows["refused"] | found["twins"].notna())
+        own = own[rows["is_seat"] & ~found["is_repeat"]]
+        spreads[own.index] = _spreads_of_seats(own)
+    return Combined(found.assign(spread=spreads))
+
+
+def _with_sides_in_order(games: pd.DataFrame) -> pd.DataFrame:
+    """So that a game looks the same whichever player was written first."""
+    in_order = (games["one"] < games["other"]) | games["is_seat"]
+    return games.assign(
+        one=games["one"].where(in_order, games["other"]),
+        other=games["other"].where(in_order, games["one"]),
+        player_score=games["player_score"].where(in_order, games["opponent_score"]),
+        opponent_score=games["opponent_score"].where(in_order, games["player_score"]),
+        # A seat's game is known by its name, and any other by its players.
+        game=games["game"].where(games["is_seat"], ""),
+    )
+
+
+def _are_one_game(one: Row, other: Row) -> bool:
+    """Whether two entries of a pair in a round, which are not the same, are one game."""
+    scores, others = ([str(row[f"{side}_score"]) for side in SIDES] for row in (one, other))
+    if one["is_seat"]:
+        return True
+    if one["round_number"] is not None:
+        return bool(set(scores) & set(others))
+    # In a match, two games may well share a score by chance.
+    pairs = list(zip(scores, others, strict=True))
+    return any(a == b for a, b in pairs) and all(typo_keys(a) & typo_keys(b) for a, b in pairs)
+
+
+def _typed_twice(games: pd.DataFrame) -> pd.Series:
+    """For each entry of a game that was typed twice with different scores: the lines of both."""
+    games = games[(games["round"] != "").astype(bool) | games["is_seat"]]
+    games = games[games.duplicated(_PAIRING, keep=False)]
+    entries = defaultdict[tuple[Any, ...], list[tuple[int, Row]]](list)
+    twins = {}
+    for place, row in zip(games.index, to_records(games), strict=True):
+        earlier = entries[tuple(row[name] for name in _PAIRING)]
+        for other_place, other in earlier[-_LONGEST_MATCH:]:
+            if _are_one_game(other, row):
+                twins[place] = twins[other_place] = lines_of([other, row])
+        earlier.append((place, row))
+    return pd.Series(twins, pd.Index(twins, "int64"), TEXT)
+
+
+def _spreads_of_seats(seats: pd.DataFrame) -> pd.Series:
+    """NA in a game that is not whole, or in which nobody scored."""
+    games = seats.groupby(["round_id", "game"]).ngroup()
+    by_game = seats.assign(has_score=seats["player_score"] != 0).groupby(games)
+    is_decided = by_game["has_score"].transform("any") & ~by_game["refused"].transform("any")
+    is_decided &= by_game["player"].transform("size") > 1
+    return margins(seats["player_score"], games).astype("Int64").where(is_decided)
 
 
 def decide(
     frame: pd.DataFrame, games: pd.DataFrame, checks: Checks, settings: Settings
 ) -> pd.DataFrame:
-    """The games with their `spread` and `result`, and their slips flagged."""
+    """The games with their `result`, and their slips flagged."""
     why = "the same game is on an earlier row, which is the one that counts"
     checks.refuse(games["is_repeat"].to_numpy(), "duplicate_game", None, why)
-    for side, other in (("player", "opponent"), ("opponent", "player")):
+    twins = (
+        Whole(to_arrow(games["twins"]).take),
+        " are one game, typed twice with different scores",
+    )
+    checks.refuse(games["twins"].notna().to_numpy(), "pairing_mismatch", None, *twins)
+    for side, other in (SIDES, SIDES[::-1]):
         own, theirs = games[f"{side}_score"], games[f"{other}_score"]
         lost = (games["winner"] == games[side]).to_numpy(bool) & (own < theirs).to_numpy()
         message = (games[side], " is named the winner, but scored ", own, " to ", theirs)
-        checks.flag(lost, "winner_mismatch", f"{side}_score", *message)
-    for side in ("player", "opponent"):
+        checks.flag(
+            lost & ~games["is_seat"].to_numpy(), "winner_mismatch", f"{side}_score", *message
+        )
+    for side in SIDES:
         booked = (games[side], " already has a game in round ", games["round"])
         checks.flag(games[f"{side}_booked"].to_numpy(), "double_booked", side, *booked)
-    spreads = games["player_score"] - games["opponent_score"]
-    results = labels_for_codes(results_of(spreads), RESULTS)
-    return games.assign(spread=spreads, result=as_column(results))
-
-
-def sheet_seats(games: pd.DataFrame) -> pd.DataFrame:
-    """Two seats for each game, side by side."""
-    sides = [
-        games[_PLACE].assign(
-            player=games[side],
-            total=games[f"{side}_score"],
-            is_bye=games[f"{side}_is_bye"],
-            game_id=games.index,
-        )
-        for side in ("player", "opponent")
-    ]
-    side_by_side = np.arange(2 * len(games)).reshape(2, -1).T.ravel()
-    seats = pd.concat(sides, ignore_index=True).take(side_by_side)
-    return seats.assign(ended=True)
-
-
-def game_names(games: pd.DataFrame, batch: Batch) -> Values:
-    """Each game's own name, or else its FILE:LINE."""
-    places = batch.places(np.arange(len(batch)))
-    where = join_texts(places["file"], ":", as_text(places["line"]))
-    return as_column(_or_else(to_arrow(games["game"]), where))
+    spreads = games["spread"].astype("Int64")
+    results = pd.Series(results_of(spreads.to_numpy("int64", na_value=0)), dtype="Int64").mask(
+        spreads.isna()
+    )
+    if "stated_result" in games:
+        stated = games["stated_result"].astype("Int64")
+        results, spreads = stated.fillna(results), spreads.mask(stated.notna() & spreads.isna(), 0)
+    names = null_unless(
+        labels_for_codes(results.to_numpy("int64", na_value=0), RESULTS), results.notna().to_numpy()
+    )
+    return games.assign(spread=spreads, result_code=results, result=as_column(names))
 
 
 def _collect_games(scored: Scored) -> Counts:
-    games = scored.workings.assign(refused=scored.checks.refused)
-    games["game"] = game_names(games, scored.batch)
-    return {"games": [games[~games["is_repeat"]].drop(columns=["winner", "result", "spread"])]}
+    errors = {name: as_column(as_text(scored.results[name])) for name in _SHOWN}
+    games = scored.workings.assign(
+        result=scored.workings["result_code"], refused=scored.checks.refused, **errors
+    )
+    games = games.filter([*_KEPT, "result", "spread", "refused", *_SHOWN])
+    is_repeat = scored.workings["is_repeat"]
+    return {"games": [games[~is_repeat] if is_repeat.any() else games]}
 
 
 def _report_standings(tournament: Tournament, state: Counts) -> Findings:
-    seats = sheet_seats(pd.concat(state["games"], ignore_index=True))
-    return tournament_findings(seats, tournament, has_records=False)
+    event = sheet_event(pd.concat(state["games"], ignore_index=True), tournament)
+    return tournament_findings(event, has_records=False)
 
 
 def _describe_slips(state: Counts) -> Findings:
@@ -221,26 +236,49 @@ SHEET = GroupedJob[ScrabbleSettings](
             is_key=True,
         ),
         Column(
-            "player_score",
-            "That side's score",
-            "whole number",
-            aliases=("score1", "player1_score", "winners_score", "winner's score", "winner_score"),
-            fallbacks=("score",),
+            "opponent",
+            "The other side",
+            aliases=("player2", "loser", "losername", "opp"),
+            excused_by="game",
+            is_key=True,
         ),
         Column(
-            "opponent", "The other side", aliases=("player2", "loser", "losername"), is_key=True
+            "winner_score",
+            "The named winner's score, in place of `player_score`",
+            "whole number",
+            "extra",
+            aliases=("winners_score", "winner's score", "winning_score"),
+        ),
+        Column(
+            "player_score",
+            "The player's score",
+            "whole number",
+            aliases=("score1", "player1_score"),
+            fallbacks=("score", "points", "pts"),
+            excused_by="winner_score",
+            belongs_to=(("player", "winner"), ("opponent",)),
         ),
         Column(
             "opponent_score",
             "The other side's score",
             "whole number",
             aliases=(
-                *("score2", "player2_score", "opponents_score", "opponent's score"),
-                *("loser_score", "losers_score", "loser's score"),
+                *("score2", "player2_score", "opponents_score", "opponent's score", "opp_score"),
+                *("loser_score", "losers_score", "loser's score", "losing_score"),
             ),
+            fallbacks=("score",),
+            excused_by="game",
         ),
-        Column("round", "A player has one game in each", need="extra", is_key=True),
-        Column("division", "Each is ranked alone", need="extra"),
+        Column(
+            "round",
+            "A player has one game in each that is numbered",
+            need="extra",
+            aliases=("rd", "rd.", "rnd", "round_number", "round_no"),
+            is_key=True,
+        ),
+        Column(
+            "division", "Each is ranked alone", need="extra", aliases=("div", "div.", "section")
+        ),
         Column(
             "tournament",
             "Without it, each file is one",
@@ -250,21 +288,20 @@ SHEET = GroupedJob[ScrabbleSettings](
         ),
         Column(
             "game",
-            "The game's name, for `--rulings`; without it, `FILE:LINE`",
+            "The game's name. Without `opponent`, each row is one player of the game",
             need="extra",
             aliases=("game_id",),
             is_key=True,
         ),
     ),
     adds=(
-        Result("result", "`win`, `loss` or `tie`, for `player`"),
+        Result("result", "`win`, `loss` or `tie`, for `player`; empty for an unplayed game"),
         Result("spread", "`player_score` minus `opponent_score`"),
     ),
     main="spread",
     codes={
         "pairing_mismatch": (
-            "Two players' lines disagree about their game, or a player meets themself. "
-            "It counts for nobody."
+            "Two lines disagree about one game, or a player meets themself. It counts for nobody."
         ),
         "duplicate_game": "The same round, players and scores again. The first one counts.",
         "winner_mismatch": "A slip: the named winner has the lower score. It counts by its scores.",
@@ -272,12 +309,17 @@ SHEET = GroupedJob[ScrabbleSettings](
     },
     parse=read_sheet,
     key="event_key",
-    sent=("event_key", "round", *_SIDES),
-    kept=("game", "tournament", "division", "round", "winner", *_SIDES),
+    sent=_SENT,
+    kept=_KEPT,
     combine=compare_games,
     finish=decide,
     unsplittable="A round's games may be in any file",
     tallies=_tallies,
+    unreadable_layouts={
+        "(player|score|name)[3-9]": (
+            "For more than two players, give each a row of their own, with game, player and score."
+        )
+    },
     finds_slips=True,
     reads_places=True,
     totals_by_player=False,

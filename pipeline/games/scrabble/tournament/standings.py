@@ -1,15 +1,16 @@
 """The one implementation of standings; each player's statistics; and the event's records."""
 
+import numpy as np
 import pandas as pd
 
 from pipeline.columns.aggregates import summable
 from pipeline.columns.frames import TEXT
-from pipeline.games.scrabble.director import Tournament
-from pipeline.games.scrabble.rules import LOSS, TIE, WIN, ranks
+from pipeline.games.scrabble.director import Bye, Tournament
+from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN, ranks
 from pipeline.summary.model import Row
 
 _SUMS = ["games", "wins", "losses", "ties", "spread", "points"]
-_READ = ["division", "player", "result", "spread", "total", "best", "complete", "played"]
+_READ = ["division", "player", "result", "spread", "total", "best", "complete", "counts", "played"]
 
 _FROM_MOVES = ["plays", "play_points", "bingos", "blanks_played", "exchanges", "challenged_off"]
 
@@ -19,27 +20,31 @@ def by_player(seats: pd.DataFrame, totals: dict[str, str]) -> pd.DataFrame:
     return seats.groupby(["division", "player"], as_index=False).agg(totals)
 
 
-def _byes(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+def bye_seats(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
     """The byes file as seats. A bye that names no division is in its player's first."""
-    byes = pd.DataFrame(
-        [bye._replace(player=tournament.player(bye.player)) for bye in tournament.byes]
+    rows = [bye._replace(player=tournament.player(bye.player)) for bye in tournament.byes]
+    byes = pd.DataFrame(rows, columns=Bye._fields)
+    byes = byes.astype(
+        {"player": TEXT, "division": TEXT, "round_number": "Int64", "result": int, "spread": int}
     )
-    byes = byes.astype({"player": TEXT, "division": TEXT})
-    divisions = seats.drop_duplicates("player").set_index("player")["division"]
-    own = divisions.reindex(byes["player"]).fillna("").array
-    byes["division"] = byes["division"].mask(
-        (byes["division"] == "") | (divisions == "").all(), own
+    if rows:
+        divisions = seats.drop_duplicates("player").set_index("player")["division"]
+        own = divisions.reindex(byes["player"]).fillna("").array
+        byes["division"] = byes["division"].mask(
+            (byes["division"] == "") | (divisions == "").all(), own
+        )
+    byes["spread"] = capped(byes, tournament)
+    return byes.assign(
+        total=0, best=pd.Series(dtype="Int64"), complete=True, counts=True, played=False
     )
-    byes["spread"] = capped(byes["spread"], tournament)
-    return byes.assign(total=0, best=pd.Series(dtype="Int64"), complete=True, played=False)
 
 
-def rank_players(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+def rank_players(seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
     """One row for each division and player, in order of rank, from decided and capped seats."""
     seats = seats.loc[seats["named"], _READ]
-    if tournament.byes:
-        seats = pd.concat([seats, _byes(seats, tournament)], ignore_index=True)
-    counts, played = seats["complete"], seats["played"]
+    if len(byes):
+        seats = pd.concat([seats, byes[_READ]], ignore_index=True)
+    counts, played = seats["counts"], seats["played"]
     seats = seats.assign(
         games=counts,
         wins=counts & (seats["result"] == WIN),
@@ -57,10 +62,18 @@ def rank_players(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
     return table.drop(columns="number")
 
 
-def capped(spreads: pd.Series, tournament: Tournament) -> pd.Series:
-    """What each spread counts for."""
-    cap = tournament.spread_cap
-    return spreads if cap is None else spreads.clip(-cap, cap)
+def capped(seats: pd.DataFrame, tournament: Tournament) -> pd.Series:
+    """What each seat's spread counts for. A game of no numbered round has the last cap."""
+    spreads = seats["spread"]
+    if caps := tournament.spread_caps:
+        limits = np.take(
+            caps, seats["round_number"].to_numpy("int64", na_value=len(caps)) - 1, mode="clip"
+        )
+        spreads = spreads.clip(-limits, limits)
+    elif "spread_cap" in seats:
+        limits = seats["spread_cap"].to_numpy("int64", na_value=2 * LARGEST_SCORE)
+        spreads = spreads.clip(-limits, limits)
+    return spreads + seats["penalty"] if "penalty" in seats else spreads
 
 
 def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:

@@ -20,6 +20,8 @@ from pipeline.games.scrabble.board.job import AUDIT_RESULTS, BOARD_CODES, PHONIE
 from pipeline.games.scrabble.board.moves import MALFORMED, NOBODY
 from pipeline.games.scrabble.settings import ScrabbleSettings
 
+# WordSmog allows anagrams, and scores them as the classic game does.
+_GAME_TYPES = ["", "classic", "classic_super", "wordsmog", "wordsmog_super"]
 GCG_CODES = {
     "malformed_event": (
         "The line is no event, withdraws nothing, or stands for a file with no readable events."
@@ -125,8 +127,8 @@ def _check_lines(moves: pd.DataFrame, checks: Checks, settings: ScrabbleSettings
 
     reasons = to_arrow(moves["unreadable"])
     refuse(moves["unreadable"] != "", "malformed_event", Whole(reasons.take))
-    is_classic = moves["game_type"].str.lower().isin(["", "classic"])
-    only_classic = '"; only the classic game can be scored'
+    is_classic = moves["game_type"].str.lower().isin(_GAME_TYPES)
+    only_classic = '"; only the classic game and WordSmog can be scored'
     refuse(~is_classic, "unsupported_game", '#game-type is "', moves["game_type"], only_classic)
     no_events = "the file has no events; a game record has lines that start with >"
     refuse(moves["text"] == "", "malformed_event", no_events)

@@ -60,7 +60,8 @@ class Record:
     @property
     def board(self) -> str:
         """The name of the board that it declares, or nothing."""
-        return self.metadata.get("board-layout", "")
+        is_super = self.metadata.get("game-type", "").lower().endswith("_super")
+        return self.metadata.get("board-layout", "super" if is_super else "")
 
     @property
     def tiles(self) -> str:

@@ -1,0 +1,106 @@
+"""Made-up events that are true, and the ways in which people spoil their sheets."""
+
+from collections import defaultdict
+
+FIRST = [
+    "Ada",
+    "Basil",
+    "Cleo",
+    "Dmitri",
+    "Esme",
+    "Fergus",
+    "Greta",
+    "Hugo",
+    "Imani",
+    "Jonas",
+    "Keiko",
+    "Lionel",
+]
+LAST = [
+    "Wren",
+    "Otter",
+    "Lynx",
+    "Heron",
+    "Marten",
+    "Stoat",
+    "Finch",
+    "Newt",
+    "Badger",
+    "Curlew",
+    "Plover",
+    "Shrike",
+]
+HEADER = ["round", "division", "player", "player_score", "opponent", "opponent_score"]
+
+
+def true_event(rng, players=12, rounds=7, divisions="AB", comings_and_goings=True):
+    """Rows of a sound sheet, with odd fields, byes, late entries and withdrawals."""
+    names = [f"{first} {last}" for first in FIRST for last in LAST]
+    names += [f"{name} {last}" for name in names[: 2 * players] for last in LAST[:4]]
+    names = rng.sample(names[: max(144, 2 * len(divisions) * players)], len(divisions) * players)
+    rows = []
+    for number in range(1, rounds + 1):
+        for place, division in enumerate(divisions):
+            field = names[place * players : (place + 1) * players]
+            if comings_and_goings:
+                field = field[number < 3 : players - (number > rounds - 2)]
+            rng.shuffle(field)
+            for one, other in zip(field[::2], field[1::2], strict=False):
+                scores = rng.sample(range(260, 540), 2)
+                rows.append([number, division, one, scores[0], other, scores[1]])
+            if len(field) % 2:
+                rows.append([number, division, field[-1], 50, "Bye", 0])
+    return rows
+
+
+def true_standings(rows):
+    """Each division's and player's wins, losses and spread."""
+    table = defaultdict(lambda: [0, 0, 0])
+    for _, division, one, score, other, other_score in rows:
+        for name, spread in ((one, score - other_score), (other, other_score - score)):
+            if name != "Bye":
+                table[division, name][spread < 0] += 1
+                table[division, name][2] += spread
+    return dict(table)
+
+
+def _mistyped(rng, name):
+    place = rng.randrange(1, len(name) - 2)
+    start, end = name[:place], name[place + 2 :]
+    one, two = name[place : place + 2]
+    first, last = name.split(" ", 1)
+    typos = [start + middle + end for middle in (two + one, one, one + one + two, "x" + two)]
+    return rng.choice([typo for typo in [*typos, name.lower(), f"{last}, {first}"] if typo != name])
+
+
+def _with(row, **cells):
+    return [cells.get(name, cell) for name, cell in zip(HEADER, row, strict=True)]
+
+
+# Each gives the rows that stand in place of one.
+ACCIDENTS = {
+    "left out": lambda rng, row: [],
+    "typed twice": lambda rng, row: [row, row],
+    "twice, turned round": lambda rng, row: [row, [*row[:2], *row[4:], *row[2:4]]],
+    "twice, one score off": lambda rng, row: [row, _with(row, player_score=row[3] + 9)],
+    "twice, both scores off": lambda rng, row: [row, [*row[:3], 251, row[4], 252]],
+    "twice, in the next round": lambda rng, row: [row, _with(row, round=row[0] + 1)],
+    "name mistyped": lambda rng, row: [_with(row, player=_mistyped(rng, row[2]))],
+    "first name only": lambda rng, row: [_with(row, opponent=row[4].split()[0])],
+    "nickname": lambda rng, row: [_with(row, player="Sparky")],
+    "own opponent": lambda rng, row: [_with(row, opponent=row[2])],
+    "no opponent": lambda rng, row: [_with(row, opponent="")],
+    "digit added": lambda rng, row: [_with(row, player_score=row[3] * 10)],
+    "digit lost": lambda rng, row: [_with(row, opponent_score=row[5] // 10)],
+    "minus sign": lambda rng, row: [_with(row, opponent_score=-row[5])],
+    "letter for a digit": lambda rng, row: [_with(row, player_score=f"{row[3] // 10}O")],
+    "no score": lambda rng, row: [_with(row, player_score="")],
+    "no scores": lambda rng, row: [_with(row, player_score="", opponent_score="")],
+    "zeroes": lambda rng, row: [_with(row, player_score=0, opponent_score=0)],
+    "wrong round": lambda rng, row: [_with(row, round=row[0] - 1)],
+    "far round": lambda rng, row: [_with(row, round=row[0] * 11)],
+    "no round": lambda rng, row: [_with(row, round="")],
+    "wrong division": lambda rng, row: [_with(row, division="AB"[row[1] == "A"])],
+    "mistyped division": lambda rng, row: [_with(row, division=row[1].lower())],
+    "no division": lambda rng, row: [_with(row, division="")],
+}

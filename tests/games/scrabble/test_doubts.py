@@ -1,0 +1,200 @@
+"""One slip of the pen changes nothing or gets a doubt; a sound event gets none."""
+
+import random
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from pipeline.games.scrabble.tournament.names import alike_names
+from tests.games.scrabble.events import ACCIDENTS, HEADER, true_event, true_standings
+from tests.support.commands import read_rows, repeats, write_csv
+
+SHEET = "round,player,player_score,opponent,opponent_score\n"
+
+
+def run(cli, rows):
+    write_csv("in.csv", [HEADER, *rows])
+    cli("results in.csv -q -o out.csv --standings s.parquet --doubts d.parquet")
+    table = {
+        (row["division"], row["player"]): [row["wins"], row["losses"], row["spread"]]
+        for row in read_rows("s.parquet")
+    }
+    return table, read_rows("d.parquet")
+
+
+def standings(cli, text, options="", name="in.csv", command="results"):
+    """Each player's wins, losses, ties and spread; and the codes of the doubts."""
+    cli.on(text, f"{command} --standings s.csv --doubts d.csv {options}", name=name)
+    sums = ("wins", "losses", "ties", "spread")
+    table = {row["player"]: " ".join(row[name] for name in sums) for row in read_rows("s.csv")}
+    return table, [row["code"] for row in read_rows("d.csv")]
+
+
+@pytest.mark.parametrize("seed", range(repeats(12)))
+def test_a_sound_event_has_no_doubt(cli, seed):
+    rng = random.Random(seed)
+    rows = true_event(rng, rng.randint(5, 14), rng.randint(6, 12))
+    finalists = rows[-2][2], rows[-2][4]
+    if seed % 3 == 1:
+        rows += [["Final", "B", finalists[0], 410, finalists[1], score] for score in (388, 452)]
+    elif seed % 3 == 2:
+        del rows[-rng.randint(1, 4) :]
+    assert run(cli, rows) == (true_standings(rows), [])
+
+
+@pytest.mark.parametrize("accident", ACCIDENTS)
+def test_one_slip_changes_nothing_or_has_a_doubt_that_names_its_place(cli, accident):
+    for seed in range(repeats(4)):
+        rng = random.Random(f"{accident} {seed}")
+        rows = true_event(rng, rng.randint(6, 13), 9)
+        place = rng.choice([n for n, row in enumerate(rows) if 3 < row[0] < 7 and row[4] != "Bye"])
+        row, spoilt = rows[place], ACCIDENTS[accident](rng, rows[place])
+        table, doubts = run(cli, [*rows[:place], *spoilt, *rows[place + 1 :]])
+        lines = range(place + 2, place + 2 + len(spoilt))
+        assert table == true_standings(rows) or any(
+            any(line == doubt["line"] or f"lines {line} " in doubt["message"] for line in lines)
+            or (row[2] in doubt["message"] and doubt["round"] == str(row[0]))
+            for doubt in doubts
+        ), (seed, doubts)
+
+
+@pytest.mark.parametrize("seed", range(repeats(12)))
+def test_with_several_slips_each_wrong_standing_is_in_a_doubted_game(cli, seed):
+    rng = random.Random(seed)
+    rows = true_event(rng, 12, 12)
+    spoilt, slips = list(rows), []
+    for number in (9, 6, 4):
+        place = rng.choice([n for n, row in enumerate(rows) if row[0] == number and row[5]])
+        slips.append((rows[place], rng.choice(list(ACCIDENTS.values()))(rng, rows[place])))
+        spoilt[place : place + 1] = slips[-1][1]
+    table, doubts = run(cli, spoilt)
+    doubted_rows = [spoilt[doubt["line"] - 2] for doubt in doubts]
+    told = str([doubt["message"] for doubt in doubts])
+    for (division, name), truth in true_standings(rows).items():
+        own = [typed for row, as_typed in slips if name in row for typed in as_typed]
+        is_doubted = name in told or any(row in doubted_rows for row in own)
+        assert table.get((division, name)) == truth or is_doubted
+
+
+def test_like_names_that_both_play_every_round_are_two_people(cli):
+    games = [f"{n},Dan Reed,40{n},Al,300\n{n},Jan Reed,35{n},Bo,310\n" for n in (1, 2, 3)]
+    assert standings(cli, SHEET + "".join(games), "--fail-on-doubt")[1] == []
+
+
+def test_like_names_are_found_without_comparing_every_pair():
+    rng = random.Random(0)
+    names = ["".join(rng.choices("abcdefghijklmnop", k=12)) for _ in range(20_000)]
+    assert list(alike_names([*names, names[7][1:]], typos=True)) == [(names[7], names[7][1:])]
+
+
+def test_a_missing_game_leaves_its_players_incomplete_and_fails_the_check(cli):
+    rounds = [f"{n},Al,400,Bo,30{n}\n" + f"{n},Cy,410,Di,30{n}\n" * (n != 2) for n in (1, 2, 3)]
+    cli.on(SHEET + "".join(rounds), "results --standings s.csv --fail-on-doubt", code=1)
+    assert [row["player"] for row in read_rows("s.csv") if row["complete"] == "false"] == [
+        "Cy",
+        "Di",
+    ]
+
+
+@pytest.mark.parametrize("name", ["BYE", "(bye)", "Bye 2", "Forfeit", "-", "no show", "w/o"])
+def test_a_bye_is_never_ranked(cli, name):
+    assert standings(cli, f"{SHEET}1,Al,50,{name},0\n2,Al,0,Bo,0") == (
+        {"Al": "1 0 0 50", "Bo": "0 0 0 0"},
+        [],
+    )
+
+
+@pytest.mark.parametrize("spread", [50, -50])
+def test_a_loss_among_the_byes_costs_its_spread(cli, spread):
+    Path("b.csv").write_text(f"player,result,spread\nBo,loss,{spread}")
+    assert standings(cli, SHEET + "1,Al,400,Bo,360", "--byes b.csv")[0]["Bo"] == "0 2 0 -90"
+
+
+@pytest.mark.parametrize(
+    ("winner", "al", "bo"),
+    [
+        ("Bo,30", "1 1 0 -20", "1 1 0 20"),
+        ("void,", "1 0 0 10", "0 1 0 -10"),
+        ("neither,50", "1 1 0 -40", "0 2 0 -60"),
+    ],
+)
+def test_a_ruling_names_its_game_by_round_and_players(cli, winner, al, bo):
+    Path("r.csv").write_text(f"round,player,opponent,winner,spread\n2,Bo,Al,{winner}")
+    text = SHEET + "2,Al,4000,Bo,300\n1,Al,400,Bo,390"
+    assert standings(cli, text, "--rulings r.csv") == ({"Al": al, "Bo": bo}, [])
+
+
+def test_files_of_one_event(cli):
+    Path("one.csv").write_text(SHEET + "1,Al,400,Bo,300")
+    again = SHEET + "1,Bo,300,Al,400\n2,Al,350,Bo,360"
+    assert standings(cli, again, "one.csv")[1] == ["repeated_game"]
+    joined = standings(cli, again, "one.csv --tournament Open")
+    assert joined == ({"Al": "1 1 0 90", "Bo": "1 1 0 -90"}, [])
+
+
+@pytest.mark.parametrize(("tabs", "divisions"), [(("Open", "Novice"), 2), (("Rd 1", "Rd 2"), 0)])
+def test_a_tab_for_each_division_or_round(cli, tabs, divisions):
+    book = openpyxl.Workbook()
+    for tab, score in zip(tabs, (400, 420), strict=True):
+        sheet = book.create_sheet(tab)
+        for row in (HEADER[2:], ["Al", score, "Bo", 300]):
+            sheet.append(row)
+    book.save("tabs.xlsx")
+    cli("results tabs.xlsx --standings s.csv")
+    rows = read_rows("s.csv")
+    assert len({row["division"] for row in rows if "division" in row}) == divisions
+    assert sum(int(row["spread"]) for row in rows if row["player"] == "Al") == 220
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Rd,Section,Player,Score,Opponent,Score\n1,A,Al,400,Bo,360",
+        "Opponent,Score,Player,Score\nBo,360,Al,400",
+        "game,player,score\n1,Bo,360\n1,Al,400",
+        "Player 1,Player 2,Winner,Winner Score,Loser Score\nBo,Al,Al,400,360",
+    ],
+)
+def test_layouts(cli, text):
+    assert standings(cli, text) == ({"Al": "1 0 0 40", "Bo": "0 1 0 -40"}, [])
+
+
+def test_a_third_player_in_a_row_is_not_dropped(cli):
+    Path("in.csv").write_text("player1,score1,player2,score2,player3,score3\nA,1,B,2,C,3")
+    assert "a row of their own" in cli.refusal("results in.csv")
+
+
+def test_a_winner_who_is_neither_player(cli):
+    text = "player1,score1,player2,score2,winner\nAl,400,Bo,300,Cy"
+    assert standings(cli, text)[1] == ["unknown_winner"]
+
+
+TSH = "Al 1 2 2; 700 700\nBo 1 1 1; 200 200"
+
+
+def test_each_round_has_its_cap(cli):
+    assert standings(cli, TSH, "--spread-cap 100,300", "a.t")[0]["Al"] == "2 0 0 400"
+    Path("config.tsh").write_text("config spread_cap = [200, 450]\nconfig thai_points = 1\n")
+    table, doubts = standings(cli, TSH, name="a.t")
+    assert (table["Al"], doubts) == ("2 0 0 650", ["unclear_file"])
+
+
+def test_an_archive_of_tsh_files(cli):
+    archive = (
+        f"#begin_file name=config.tsh\nconfig event_name = 'Open'\n#begin_file name=a.t\n{TSH}"
+    )
+    assert standings(cli, archive, name="event.tsh")[0]["Al"] == "2 0 0 1000"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "al"),
+    [
+        ("a.t", "Al 1 2; 400; penalty -80\nBo 1 1; 350", "1 0 0 -30"),
+        ("a.t", "Al 1 2 2; 00 400\nBo 1 1 1; 00 350", "1 0 0 50"),
+        ("a.tou", f"*M\n*A\n QUIZZED 120\n{'Al':20} 2400   2\n{'Bo':20}  350   1", "1 0 0 50"),
+        ("a.tou", f"*M\n*A\n   0\n{'Al':20} 2 95   2\n{'Bo':20}   60   1", "1 0 0 35"),
+    ],
+)
+def test_software_files_mean_what_their_programs_mean(cli, name, text, al):
+    assert standings(cli, text, name=name)[0]["Al"] == al
