@@ -13,10 +13,14 @@ if TYPE_CHECKING:
     from pipeline.games.catan.api import score_catan_corners, score_catan_tokens
     from pipeline.games.scrabble.api import (
         read_gcg,
+        read_results,
         score_moves,
         score_results,
         score_scrabble,
         standings,
+        tournament_doubts,
+        tournament_games,
+        tournament_statistics,
     )
     from pipeline.games.wordz.api import (
         WordzHistory,
@@ -35,6 +39,7 @@ __all__ = [
     "WordzReplay",
     "__version__",
     "read_gcg",
+    "read_results",
     "score_catan_corners",
     "score_catan_tokens",
     "score_moves",
@@ -46,6 +51,9 @@ __all__ = [
     "score_wordz_rounds",
     "score_wordz_words",
     "standings",
+    "tournament_doubts",
+    "tournament_games",
+    "tournament_statistics",
 ]
 
 

@@ -49,9 +49,9 @@ def take_picture():
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
         )
-        page = browser.new_page(viewport={"width": 1040, "height": 900})
-        page.goto((ROOT / "reports/tournament.html").as_uri())
-        page.screenshot(path=ROOT / "docs/report.png")
+        page = browser.new_page(viewport={"width": 1100, "height": 720})
+        page.goto((ROOT / "reports/weekend.html").as_uri())
+        page.screenshot(path=ROOT / "docs/page.png")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from pipeline.summary.model import Section, Summary
 
 
 @cache
-def _environment(package: str) -> Any:
+def templates_of(package: str) -> Any:
+    """The Jinja environment of a package's `templates` folder."""
     # Imported here, since only runs that write HTML should pay for it.
     import jinja2
 
@@ -27,13 +28,13 @@ def _environment(package: str) -> Any:
 
 def _draw(section: Section) -> str:
     assert section.drawing
-    macros = _environment(section.drawing.package).get_template("drawings.html").module
+    macros = templates_of(section.drawing.package).get_template("drawings.html").module
     return getattr(macros, section.drawing.macro)(section)
 
 
 def render_html(summary: Summary) -> str:
     """The whole page."""
     packages = {section.drawing.package for section in summary.sections if section.drawing}
-    styles = [_environment(name).get_template("drawings.css").render() for name in sorted(packages)]
-    page = _environment("pipeline.render").get_template("report.html")
+    styles = [templates_of(name).get_template("drawings.css").render() for name in sorted(packages)]
+    page = templates_of("pipeline.render").get_template("report.html")
     return page.render(summary=summary, styles=styles, draw=_draw)

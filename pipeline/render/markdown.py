@@ -27,7 +27,8 @@ def escaped(text: str) -> str:
     return _ACTIVE.sub(lambda found: f"`{found[0]}`" if found["mention"] else f"\\{found[0]}", text)
 
 
-def _row(cells: Iterable[str]) -> str:
+def table_row(cells: Iterable[str]) -> str:
+    """One line of a table."""
     return f"| {' | '.join(cells)} |"
 
 
@@ -39,10 +40,10 @@ def _table(section: Section) -> list[str]:
     columns = shown_columns(section, rows)
     file = shared_file(section, rows)
     table = [
-        _row(escaped(label(name)) for name in columns),
-        _row("--:" if is_numeric(rows, name) else "---" for name in columns),
+        table_row(escaped(label(name)) for name in columns),
+        table_row("--:" if is_numeric(rows, name) else "---" for name in columns),
     ]
-    table += [_row(escaped(cell(row.get(name), name)) for name in columns) for row in rows]
+    table += [table_row(escaped(cell(row.get(name), name)) for name in columns) for row in rows]
     return [f"In {escaped(file)}:" if file else "", "\n".join(table)]
 
 
@@ -60,7 +61,7 @@ def _section(section: Section) -> list[str]:
 
 def render_markdown(summary: Summary) -> str:
     """The Markdown report."""
-    figures = [_row([figure.label, cell(figure.value)]) for figure in summary.shown_figures]
+    figures = [table_row([figure.label, cell(figure.value)]) for figure in summary.shown_figures]
     blocks = [
         f"# {summary.title}",
         f"**{escaped(summary.headline)}**",

@@ -1,11 +1,13 @@
 """The HTML report in a real browser."""
 
 import importlib.util
+import random
 import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.games.scrabble.events import HEADER, true_event
 from tests.support.commands import ROOT, unavailable, write_csv
 
 PAGES = sorted((ROOT / "reports").glob("*.html"))
@@ -115,4 +117,33 @@ def test_a_large_cross_table_on_a_phone_and_on_paper(cli, visit):
 
     page.set_viewport_size({"width": 720, "height": 1000})
     page.emulate_media(media="print")
+    assert not scrolls_sideways(page)
+
+
+@pytest.mark.parametrize("players", [4, 24, 200])
+def test_the_players_page_hides_nothing_at_any_width(cli, visit, players):
+    write_csv("in.csv", [HEADER, *true_event(random.Random(0), players, 16, "A", False)])
+    cli("results in.csv -o out.csv --page p.html")
+    page = visit("p.html")
+    hidden = """[...document.querySelectorAll('main, main :is(div, section, table, article)')]
+        .filter(box => box.scrollWidth > box.clientWidth + 1
+            || box.scrollHeight > box.clientHeight + 1).length"""
+    for width, media in ((375, "screen"), (720, "print"), (1280, "screen")):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(media=media)
+        assert (scrolls_sideways(page), page.evaluate(hidden)) == (False, 0)
+    cells = page.locator(".grid tr").nth(1).locator("td").all()
+    assert (len(cells), len({cell.bounding_box()["y"] for cell in cells})) == (16, 1)
+    last = page.locator(".standings a").last
+    last.click()
+    assert page.locator(":target h3").inner_text().endswith(last.inner_text())
+
+
+def test_odd_names_stay_text_on_the_players_page(cli, odd_names, visit):
+    games = [(1, name, 400 + place, f"P{place}", 300) for place, name in enumerate(odd_names)]
+    write_csv("in.csv", [("round", "player", "score1", "opponent", "score2"), *games])
+    cli("results in.csv -o out.csv --page p.html --title", "</title><script>alert(1)</script>")
+    page = visit("p.html")
+    assert page.locator(".standings a").all_inner_texts()[: len(odd_names)] == odd_names[::-1]
+    assert page.locator("h1").inner_text() == page.title() == "</title><script>alert(1)</script>"
     assert not scrolls_sideways(page)

@@ -2,10 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import pandas as pd
+import pyarrow as pa
 
 from pipeline.columns.checks import ERROR_COLUMNS
 from pipeline.columns.keys import with_integer_keys
@@ -17,6 +18,7 @@ from pipeline.engine.in_memory import (
     score_batches,
     score_frame,
 )
+from pipeline.engine.inputs import TableInput
 from pipeline.engine.job import Settings
 from pipeline.engine.plan import Plan
 from pipeline.engine.side_files import SideFiles, SideTable
@@ -24,17 +26,28 @@ from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.gcg.input import RecordInput, moves_table
 from pipeline.games.scrabble.board.job import MOVES, moves_job
 from pipeline.games.scrabble.board.report import GAME_NOTES
-from pipeline.games.scrabble.director import load_tournament
-from pipeline.games.scrabble.frames import event_of_frame, integer_keys, with_ranked_columns
+from pipeline.games.scrabble.director import Tournament, load_tournament
+from pipeline.games.scrabble.frames import (
+    event_of_frame,
+    integer_keys,
+    sheet_table,
+    with_ranked_columns,
+    with_reader_columns,
+)
 from pipeline.games.scrabble.plays import job_for
 from pipeline.games.scrabble.rules import BINGO_BONUS
 from pipeline.games.scrabble.settings import Board, ScrabbleSettings, load_settings
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.sheets import SHEET
+from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
 from pipeline.games.tiles.loading import Tiles
 from pipeline.summary.model import MOST_EXAMPLES
 from pipeline.tables.frames import as_frame, warn_of, with_results
+from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.encodings import Encoding, codec_named
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Names = SideTable | Mapping[str, str] | None
 
 
 def score_scrabble(
@@ -138,9 +151,7 @@ def score_moves(
     return with_ranked_columns(with_results(frame, batches), batches, columns or {})
 
 
-def read_gcg(
-    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]], *, encoding: str | None = None
-) -> pd.DataFrame:
+def read_gcg(paths: Paths, *, encoding: str | None = None) -> pd.DataFrame:
     """Read game records as a table of moves.
 
     Args:
@@ -157,20 +168,58 @@ def read_gcg(
         >>> read_gcg("sample_data/tournament/round1_table1.gcg")["move"].iloc[0]
         'REASON'
     """
-    if isinstance(paths, str | os.PathLike):
-        paths = [paths]
     notices: list[str] = []
     given = Encoding(encoding and codec_named(encoding))
-    table = moves_table(RecordInput([os.fspath(path) for path in paths], given, notices), notices)
+    table = moves_table(RecordInput(_listed(paths), given, notices), notices)
     warn_of(notices)
     return as_frame(table)
+
+
+def read_results(
+    paths: Paths,
+    *,
+    columns: Columns = None,
+    tournament: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Read result sheets of any kind: tables, workbooks, and `.t`, `.tsh` and `.tou` files.
+
+    Args:
+        paths: Files, folders and globs.
+        columns: The sheet's own header for any of the columns, as in `{"player": "who"}`.
+        tournament: The name of the one event that all the files are from.
+        sheet: The one tab of a workbook to read.
+        encoding: The files' encoding, in place of a guess.
+
+    Returns:
+        A frame for `score_results`. A row that cannot be read has no scores, and is a warning.
+
+    Raises:
+        ScorepipeError: A path names no file, or a file is no result sheet.
+
+    Example:
+        >>> read_results("sample_data/weekend_open.csv")["division"].unique().tolist()
+        ['Open', 'Novice']
+    """
+    settings, notices = ScrabbleSettings(tournament=Tournament(name=tournament)), list[str]()
+    reading = ReadOptions(
+        encoding=Encoding(encoding and codec_named(encoding)),
+        sheets=(sheet,) if sheet else (),
+        every_sheet=True,
+        own_formats=SOFTWARE_FORMATS,
+    )
+    source = TableInput(Plan(SHEET, settings, columns or {}), _listed(paths), reading, notices)
+    tables = [sheet_table(load(), settings, notices) for load in source.loads]
+    warn_of(notices)
+    return as_frame(pa.concat_tables(tables, promote_options="permissive"))
 
 
 def score_results(
     frame: pd.DataFrame,
     *,
     columns: Columns = None,
-    names: SideTable | None = None,
+    names: Names = None,
     decimal: DecimalMark = None,
 ) -> pd.DataFrame:
     """Check each game of a result sheet, and add its `result` and `spread`.
@@ -178,7 +227,7 @@ def score_results(
     Args:
         frame: The rows to score. It is left unchanged.
         columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
-        names: Spellings that are one person, with the columns `name` and `player`.
+        names: The player for each other spelling: a dict, or a table of `name` and `player`.
         decimal: The decimal mark, where text such as `2.500` could go either way.
 
     Returns:
@@ -195,7 +244,7 @@ def score_results(
     """
     tournament = load_tournament(Settings(), SideFiles(), names=names)
     settings = ScrabbleSettings(number_format=number_format_for(decimal), tournament=tournament)
-    batches = score_batches(frame, Plan(SHEET, settings, columns or {}))
+    batches = score_batches(frame, Plan(with_reader_columns(SHEET, frame), settings, columns or {}))
     changed = [*(columns or ())]
     changed += ["player", "opponent", "winner"] * bool(tournament.names)
     changed += ["player_score", "opponent_score"] * bool(decimal)
@@ -208,7 +257,7 @@ def standings(
     spread_cap: int | Sequence[int] | None = None,
     byes: SideTable | None = None,
     rulings: SideTable | None = None,
-    names: SideTable | None = None,
+    names: Names = None,
 ) -> pd.DataFrame:
     """Rank the players of a scored frame, from its own columns.
 
@@ -217,8 +266,8 @@ def standings(
             edited since.
         spread_cap: No game counts for more spread than this.
         byes: Results to add, with the columns `player`, `result` and `spread`.
-        rulings: Games that the director decides, with the columns `game`, `winner` and `spread`.
-        names: Spellings that are one person, with the columns `name` and `player`.
+        rulings: Games that the director decides, as `round`, `player`, `opponent` and `winner`.
+        names: The player for each other spelling: a dict, or a table of `name` and `player`.
 
     Returns:
         One row for each division and player, in order of rank.
@@ -231,13 +280,94 @@ def standings(
         >>> standings(score_results(pd.DataFrame([game])))["player"].tolist()
         ['Otter', 'Wren']
     """
+    return _event_table("standings", scored, spread_cap, byes, rulings, names)
+
+
+def tournament_games(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
+    """List both sides of each game, as `--games` does.
+
+    Args:
+        scored: What `score_results` or `score_moves` gave.
+        **choices: `spread_cap`, `byes`, `rulings` and `names`, as for `standings`.
+
+    Returns:
+        One row for each game and player.
+
+    Raises:
+        ScorepipeError: The frame is not scored, or a side table is wrong.
+
+    Example:
+        >>> scored = score_results(read_results("sample_data/weekend_open.csv"))
+        >>> len(tournament_games(scored))
+        200
+    """
+    return _event_table("games", scored, **choices)
+
+
+def tournament_statistics(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
+    """Work out each player's averages, highs and lows, as `--stats` does.
+
+    Args:
+        scored: What `score_results` or `score_moves` gave.
+        **choices: `spread_cap`, `byes`, `rulings` and `names`, as for `standings`.
+
+    Returns:
+        One row for each row of the standings.
+
+    Raises:
+        ScorepipeError: The frame is not scored, or a side table is wrong.
+
+    Example:
+        >>> scored = score_results(read_results("sample_data/weekend_open.csv"))
+        >>> len(tournament_statistics(scored))
+        25
+    """
+    return _event_table("stats", scored, **choices)
+
+
+def tournament_doubts(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
+    """List what may make the standings wrong, as `--doubts` does.
+
+    Args:
+        scored: What `score_results` or `score_moves` gave.
+        **choices: `spread_cap`, `byes`, `rulings` and `names`, as for `standings`.
+
+    Returns:
+        One row for each doubt. Its `line` counts the frame's rows from 1.
+
+    Raises:
+        ScorepipeError: The frame is not scored, or a side table is wrong.
+
+    Example:
+        >>> scored = score_results(read_results("sample_data/result_sheet.csv"))
+        >>> tournament_doubts(scored)["code"].tolist()
+        ['winner_mismatch', 'double_booked']
+    """
+    return _event_table("doubts", scored, **choices)
+
+
+def _event_table(
+    name: str,
+    scored: pd.DataFrame,
+    spread_cap: int | Sequence[int] | None = None,
+    byes: SideTable | None = None,
+    rulings: SideTable | None = None,
+    names: Names = None,
+) -> pd.DataFrame:
     tournament = load_tournament(Settings(), SideFiles(), byes, rulings, names, spread_cap)
     scored = _upgraded(scored)
     event = event_of_frame(scored, tournament)
     findings = tournament_findings(event, has_records=False)
-    warn_of([*findings.notices, *(doubt.message for doubt in event.doubts[:MOST_EXAMPLES])])
-    ranked = findings.tables["standings"]()
-    return as_frame(with_integer_keys(ranked, integer_keys(scored)))
+    warn_of(findings.notices)
+    if name != "doubts":
+        warn_of(doubt.message for doubt in event.doubts[:MOST_EXAMPLES])
+    return as_frame(with_integer_keys(findings.tables[name](), integer_keys(scored)))
+
+
+def _listed(paths: Paths) -> list[str]:
+    return [
+        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+    ]
 
 
 def _upgraded(scored: pd.DataFrame) -> pd.DataFrame:
@@ -247,7 +377,7 @@ def _upgraded(scored: pd.DataFrame) -> pd.DataFrame:
     """
     arguments = dict(scored.attrs.get("scorepipe", {}))
     is_moves = "words_formed" in scored
-    if not arguments and (not is_moves or "finished" in scored):
+    if not arguments and (not is_moves or "blanks_played" in scored):
         return scored
     added = [*(result.name for result in (MOVES if is_moves else SHEET).adds), *ERROR_COLUMNS]
     frame = scored.drop(columns=added, errors="ignore")

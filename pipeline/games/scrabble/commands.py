@@ -29,6 +29,7 @@ from pipeline.games.scrabble.options import (
     CheckingOptions,
     File,
     Line,
+    PageOptions,
     PositionBase,
     Rules,
     RulesOption,
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from pipeline.commands.invocation import Invocation
     from pipeline.engine.job import Settings
     from pipeline.engine.side_files import SideFiles
+    from pipeline.games.scrabble.director import PageRequest
     from pipeline.games.scrabble.settings import ScrabbleSettings
     from pipeline.verify.spec import VerifySpec
 
@@ -48,10 +50,24 @@ app = typer.Typer()
 explanations = typer.Typer()
 
 
+def _page_request(call: "Invocation", given: PageOptions) -> "PageRequest | None":
+    from pipeline.games.scrabble.director import PageRequest
+
+    if given.page is None:
+        if given.title is not None:
+            raise ScorepipeError("--title is the title of a page, so it needs --page PATH.")
+        return None
+    if not given.page.lower().endswith((".html", ".htm", ".md")):
+        raise ScorepipeError(f'--page "{given.page}" must end in .html or .md.')
+    call.documents["page"] = given.page
+    return PageRequest(given.title, given.page.lower().endswith(".md"))
+
+
 def _settings(
     call: "Invocation",
     standings: StandingsOptions | None = None,
     doubts: DoubtOptions | None = None,
+    posting: PageOptions | None = None,
     event: str | None = None,
     **given: Any,
 ) -> "ScrabbleSettings":
@@ -63,7 +79,9 @@ def _settings(
         call.add_doubts(doubts)
         call.add_tables(standings.tables())
         side_files = (standings.byes, standings.rulings, standings.names, standings.spread_cap)
-        given["tournament"] = load_tournament(call.settings, call.files, *side_files, event)
+        tournament = load_tournament(call.settings, call.files, *side_files, event)
+        page = _page_request(call, posting or PageOptions())
+        given["tournament"] = replace(tournament, page=page)
     return load_settings(call.settings, call.files, lists_words="words" in call.tables, **given)
 
 
@@ -166,6 +184,7 @@ def moves(
     running: RunOptions,
     reading: InputOptions,
     standings: StandingsOptions,
+    posting: PageOptions,
     doubts: DoubtOptions,
     variant: VariantOptions,
     checking: CheckingOptions,
@@ -182,7 +201,13 @@ def moves(
 
     call = Invocation(running, reading, words=words)
     settings = _settings(
-        call, standings, doubts, **vars(variant), **vars(checking), position_base=position_base
+        call,
+        standings,
+        doubts,
+        posting,
+        **vars(variant),
+        **vars(checking),
+        position_base=position_base,
     )
     call.score(moves_job(settings), inputs, settings)
 
@@ -192,6 +217,7 @@ def gcg(
     inputs: Paths,
     running: RunOptions,
     standings: StandingsOptions,
+    posting: PageOptions,
     doubts: DoubtOptions,
     variant: VariantOptions,
     checking: CheckingOptions,
@@ -205,7 +231,7 @@ def gcg(
     from pipeline.games.scrabble.board.gcg.reader import gcg_job
 
     call = Invocation(running, InputOptions(encoding=encoding), words=words)
-    settings = _settings(call, standings, doubts, **vars(variant), **vars(checking))
+    settings = _settings(call, standings, doubts, posting, **vars(variant), **vars(checking))
     source = RecordInput(inputs, call.read_options(settings).encoding, call.files.notices)
     settings = replace(settings, tournament=replace(settings.tournament, respell=source.names))
     call.run(Plan(gcg_job(settings), settings), source)
@@ -267,7 +293,17 @@ def results(
     running: RunOptions,
     reading: InputOptions,
     standings: StandingsOptions,
+    posting: PageOptions,
     doubts: DoubtOptions,
+    records: Annotated[
+        list[str] | None,
+        option(
+            "Standings",
+            "--records",
+            metavar="PATH",
+            help="Check the sheet against these GCG files or tables of moves.",
+        ),
+    ] = None,
     tournament: Annotated[
         str | None,
         option(
@@ -281,12 +317,17 @@ def results(
     division and tournament. Or one row for each player of a game: game, player and score.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.scrabble.tournament.sheets import SHEET
+    from pipeline.games.scrabble.tournament.sheets import sheet_job
     from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
 
     call = Invocation(running, reading)
     call.own_formats, call.reads_every_sheet = SOFTWARE_FORMATS, True
-    call.score(SHEET, inputs, _settings(call, standings, doubts, tournament))
+    settings = _settings(call, standings, doubts, posting, tournament)
+    if records:
+        from pipeline.games.scrabble.board.totals import read_totals
+
+        settings = replace(settings, records=read_totals(records, settings, call.files))
+    call.score(sheet_job(settings), inputs, settings)
 
 
 def _plays_spec(

@@ -63,6 +63,26 @@ class Ruling(NamedTuple):
     source: str
 
 
+class GameRecord(NamedTuple):
+    """How a game ended, by its own record of moves."""
+
+    game: str
+    file: str
+    line: int
+    round_number: int | None
+    is_complete: bool
+    # For each player: the total that was written down, and ours.
+    recorded: dict[str, int]
+    recomputed: dict[str, int]
+
+
+class PageRequest(NamedTuple):
+    """The page to post, as --page and --title ask for it."""
+
+    title: str | None
+    is_markdown: bool
+
+
 @dataclass(frozen=True)
 class Tournament:
     byes: tuple[Bye, ...] = ()
@@ -75,6 +95,7 @@ class Tournament:
     people: tuple[str, ...] = ()
     # The player for whom each other spelling stands.
     names: Mapping[str, str] = field(default_factory=dict)
+    page: PageRequest | None = None
     # Turns a name in a side file into the spelling that the games use.
     respell: Callable[[str], str] = str
 

@@ -3,25 +3,35 @@
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Batch, Scored, joined
 from pipeline.columns.arrays import null_unless, to_arrow
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import TEXT, as_column, frame_of
+from pipeline.columns.frames import TEXT, as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys
-from pipeline.columns.text import UNKNOWN, read_choices, text_or_empty
-from pipeline.engine.job import Settings
+from pipeline.columns.text import UNKNOWN, as_text, read_choices, text_or_empty
+from pipeline.engine.grouped import GroupedJob
+from pipeline.engine.job import Column, Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.job import MOVES
+from pipeline.games.scrabble.board.moves import EVENTS, EXCHANGE, PLAY, WITHDRAWN
 from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.rules import RESULTS
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.event import Event
-from pipeline.games.scrabble.tournament.sheet_rows import read_sheet, sheet_event
+from pipeline.games.scrabble.tournament.sheet_rows import (
+    READER_COLUMNS,
+    numbered_games,
+    read_sheet,
+    sheet_event,
+)
 from pipeline.games.scrabble.tournament.sheets import SHEET
+from pipeline.games.scrabble.tournament.standings import mis_scoring
 from pipeline.tables.frames import frame_loads
 
 # Where an argument changed how an input was read, the value as read goes in a column of this name.
@@ -30,6 +40,39 @@ _RANKED = (
     *("game", "tournament", "division", "round"),
     *("player", "winner", "opponent", "player_score", "winner_score", "opponent_score"),
 )
+
+
+_SHEET_LAYOUT = (
+    *("tournament", "division", "round", "game"),
+    *("player", "player_score", "opponent", "opponent_score", "winner"),
+)
+
+
+def with_reader_columns(
+    job: GroupedJob[ScrabbleSettings], frame: Any
+) -> GroupedJob[ScrabbleSettings]:
+    """The job, which also reads what `read_results` kept of tournament software's files."""
+    if "reader_doubt" not in getattr(frame, "columns", ()):
+        return job
+    further = (Column(name, "", need="extra") for name in READER_COLUMNS)
+    return replace(job, reads=(*job.reads, *further))
+
+
+def sheet_table(batch: Batch, settings: ScrabbleSettings, notices: list[str]) -> pa.Table:
+    """A batch of any kind of sheet, in the one layout that `read_results` gives."""
+    checks = Checks.after(batch.errors, len(batch))
+    games = read_sheet(SHEET.inputs(batch), checks, settings.for_batch(batch))
+    messages = as_text(checks.error_columns()["error_message"]).filter(checks.refused)
+    for row, message in zip(to_records(games[checks.refused]), messages, strict=True):
+        notices.append(f"{row['file']}, line {row['line']}: {message}. Its scores are left empty.")
+    table = {name: to_arrow(games[name]) for name in _SHEET_LAYOUT}
+    table["game"] = to_arrow(numbered_games(games)["game"])
+    for side, is_known in (("player", True), ("opponent", ~games["is_seat"].to_numpy())):
+        table[side] = null_unless(table[side], np.ones(len(games), bool) & is_known)
+        table[f"{side}_score"] = null_unless(table[f"{side}_score"], ~checks.refused & is_known)
+    return pa.table(
+        table | {name: to_arrow(games[name]) for name in READER_COLUMNS if name in games}
+    )
 
 
 def with_ranked_columns(
@@ -57,6 +100,7 @@ def _inputs(scored: pd.DataFrame) -> tuple[Batch, dict[str, pa.DataType]]:
         raise ScorepipeError("This takes the frame that score_results or score_moves returns.")
     job = MOVES if "words_formed" in scored else SHEET
     job = replace(job, reads=tuple(column for column in job.reads if column.name in _RANKED))
+    job = with_reader_columns(job, scored)
     headers = {column.name: _AS_READ.format(column.name) for column in job.reads}
     headers = {name: header for name, header in headers.items() if header in scored}
     with warnings.catch_warnings(action="ignore"):
@@ -112,6 +156,8 @@ def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
             "ended": scored["finished"].astype("boolean").fillna(False),
         }
     )
+    counts = _counts_of_moves(scored)
+    moves[list(counts)] = counts
     played = scored[["event", "words_formed", "total"]].astype("string")
     moves["fingerprint"] = pd.util.hash_pandas_object(played, index=False).to_numpy().view("int64")
     moves = moves[~_has_code(scored, "duplicate_move")]
@@ -124,8 +170,25 @@ def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
         fingerprint=("fingerprint", "sum"),
         refused=("refused", "any"),
         ended=("ended", "any"),
+        **{name: (name, "sum") for name in counts},
     )
     return seats.astype({"total": "int64", "ended": bool})
+
+
+def _counts_of_moves(scored: pd.DataFrame) -> pd.DataFrame:
+    """What each move adds to its player's statistics."""
+    events = scored["event"].astype("string").fillna("")
+    is_wrong = (events == EVENTS[PLAY]) & _has_code(scored, "score_mismatch")
+    deltas = scored["score_delta"].astype("Int64").where(is_wrong)
+    counts = {
+        "bingos": scored["bingo"].astype("boolean") & scored["play_score"].notna(),
+        "blanks_played": scored["blanks_played"],
+        "exchanges": events == EVENTS[EXCHANGE],
+        "challenged_off": events == EVENTS[WITHDRAWN],
+        **({"phonies": scored["phonies"].notna()} if "phonies" in scored else {}),
+        **mis_scoring(deltas.to_numpy("int64", na_value=0)),
+    }
+    return pd.DataFrame(counts).astype("Int64").fillna(0).astype("int64")
 
 
 def _has_code(scored: pd.DataFrame, code: str) -> pd.Series:

@@ -144,3 +144,22 @@ class StandingsOptions:
     def tables(self) -> dict[str, str | None]:
         """The outputs among these options, by name."""
         return {"standings": self.standings, "games": self.games, "stats": self.stats}
+
+
+@dataclass(frozen=True)
+class PageOptions:
+    page: Annotated[
+        str | None,
+        path_option(
+            "--page", help="A page to post for the players: .html or .md.", panel="Standings"
+        ),
+    ] = None
+    title: Annotated[
+        str | None,
+        option(
+            "Standings",
+            "--title",
+            metavar="TEXT",
+            help="The page's title. Default: the event's name.",
+        ),
+    ] = None

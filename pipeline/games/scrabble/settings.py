@@ -8,7 +8,7 @@ from typing import Any
 from pipeline.engine.job import Settings
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.director import GameRecord, Tournament
 from pipeline.games.scrabble.layout import LAYOUTS, SUPER, Layout, parse_layout
 from pipeline.games.scrabble.rules import BINGO_BONUS, Variant
 from pipeline.games.scrabble.word_list import WordList, load_word_list
@@ -39,6 +39,8 @@ class ScrabbleSettings(Settings):
     # What a play that was challenged in vain may have had added to its score.
     challenge_bonus: int | None = None
     tournament: Tournament = field(default_factory=Tournament)
+    # From --records: the games to check a sheet against.
+    records: tuple[GameRecord, ...] = ()
     # Whether lone plays are to give standings, and whether --words is to be written.
     ranks_players: bool = False
     lists_words: bool = False

@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.arrays import null_unless, offsets_of, to_arrow, without_dictionary
-from pipeline.columns.frames import TEXT, as_column, frame_of
+from pipeline.columns.frames import TEXT, as_column, frame_of, to_records
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.engine.grouped import Combined
 from pipeline.games.scrabble.board.endings import ENDING_NOTES, work_out_endings
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.racks import TileCounts, flag_surplus_tiles, flag_tiles_not_held
 from pipeline.games.scrabble.board.replay import Replay, guess_tile_sets
-from pipeline.games.scrabble.board.seats import seats_of, turns_of_changed_games
+from pipeline.games.scrabble.board.seats import blanks_played, seats_of, turns_of_changed_games
 from pipeline.games.scrabble.board.slips import flag_wrong_scores, flag_wrong_totals, keep_totals
 from pipeline.games.scrabble.report import tile_rows, with_cross_words
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant
@@ -125,6 +125,7 @@ def _move_results(replay: Replay) -> pd.DataFrame:
     if replay.settings.keeps_endings:
         rows["finished"] = moves["ended"]
         rows["end_points"] = moves["unwritten"]
+        rows["blanks_played"] = blanks_played(replay)
         rows["play_score"] = (
             (moves["score"] - moves["bonus"]).astype("Int64").where(moves["stands"])
         )
@@ -152,6 +153,12 @@ def _drawings(replay: Replay) -> pa.Array:
         words = np.arange(*replay.words.offsets[row : row + 2])
         drawn = tile_rows(replay.words.plays, words, replay.variant)
         drawings.setdefault(row, {})["play"] = with_cross_words(*drawn)
+        if replay.settings.tournament.page:
+            drawings[row]["for_page"] = {
+                **to_records(moves.loc[[row], ["game_name", "player", "score"]])[0],
+                "word": replay.words.plays.words.text[words[0]].as_py(),
+                "board": replay.boards.picture(row, with_play=True),
+            }
     places = pd.Index(drawings, dtype="int64").get_indexer(moves.index)
     texts = pa.array(map(json.dumps, drawings.values()), pa.string())
     return texts.take(null_unless(places, places >= 0))

@@ -48,6 +48,7 @@ PHONIES = Result("phonies", "With `--word-list`: the play's words that the list 
 ENDINGS = (
     Result("finished", "In the API: whether the move's game was played to its end"),
     Result("end_points", "In the API: the points of an ending that has no row of its own"),
+    Result("blanks_played", "In the API: how many of the tiles laid are blanks"),
     Result("play_score", "In the API: the score on the board of a play that stands"),
 )
 
@@ -219,6 +220,7 @@ MOVES = GroupedJob[ScrabbleSettings](
             fallbacks=("score",),
         ),
         Column("division", "Each is ranked alone", need="extra"),
+        Column("round", "For `--page` and `--records`", need="extra"),
         Column("board_layout", "The name of the game's board", need="extra"),
         Column("tile_set", "The name of the game's tile set", need="extra"),
     ),
@@ -239,7 +241,7 @@ MOVES = GroupedJob[ScrabbleSettings](
         *("game_name", "division", "player", "turn", "line", "board_layout", "tile_set"),
         *("event", "rack", "position", "tiles", "blanks", "may_be_play"),
         *("recorded_score", "recorded_total", "lone_dashes_pass"),
-        *("id", "in_mail", "idle_players"),
+        *("id", "in_mail", "idle_players", "stated_round"),
     ),
     combine=audit_rows,
     finish=_finish,

@@ -83,12 +83,21 @@ _SLIPS = Listing(
 )
 
 
-def _collect_seats(scored: Scored) -> Counts:
-    has_records = bool({"recorded_score", "recorded_total"} & scored.batch.columns.keys())
+def located_seats(scored: Scored) -> pd.DataFrame:
+    """The batch's seats, each with the file and line of its first move."""
     seats = scored.groups["seats"]
     places = scored.batch.places(rows_in_batch(seats[ROW_ORDER]))
-    seats = seats.assign(file=as_column(places["file"]), line=places["line"].to_numpy())
-    return {"seats": [seats], "turns": [scored.groups["turns"]], "has_records": has_records}
+    return seats.assign(file=as_column(places["file"]), line=places["line"].to_numpy())
+
+
+def _collect_seats(scored: Scored) -> Counts:
+    drawn = [text for text in scored.workings["drawing"].dropna() if '"for_page"' in text]
+    return {
+        "seats": [located_seats(scored)],
+        "turns": [scored.groups["turns"]],
+        "boards": [json.loads(text)["for_page"] for text in drawn],
+        "has_records": bool({"recorded_score", "recorded_total"} & scored.batch.columns.keys()),
+    }
 
 
 def charts_section(turns: pd.DataFrame, games: list[str]) -> Section:
@@ -113,7 +122,10 @@ def charts_section(turns: pd.DataFrame, games: list[str]) -> Section:
 
 def _report_standings(tournament: Tournament, state: Counts) -> Findings:
     seats = pd.concat(state["seats"], ignore_index=True)
-    findings = tournament_findings(Event(seats, tournament), has_records=bool(state["has_records"]))
+    boards = {(play["game_name"], play["player"], play["score"]): play for play in state["boards"]}
+    findings = tournament_findings(
+        Event(seats, tournament), has_records=bool(state["has_records"]), boards=boards
+    )
     changes = next(found for found in findings.sections if found.key == "changed_results")
     games = [row["game"] for row in changes.rows]
     findings.sections.append(charts_section(pd.concat(state["turns"]), games))

@@ -5,11 +5,12 @@ import pandas as pd
 
 from pipeline.columns.arrays import Ints
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.games.scrabble.board.moves import EXCHANGE, WITHDRAWN
+from pipeline.games.scrabble.board.moves import EXCHANGE, PLAY, WITHDRAWN
 from pipeline.games.scrabble.board.replay import Replay
 from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.rules import RACK_SIZE
 from pipeline.games.scrabble.tournament.seats import decide_games, with_every_column
+from pipeline.games.scrabble.tournament.standings import mis_scoring
 from pipeline.summary.model import MOST_EXAMPLES
 
 # As many games as the list of changed results can name.
@@ -29,9 +30,17 @@ def _fingerprints(replay: Replay) -> Ints:
     return pd.util.hash_array(tiles + turns.astype(np.uint64)).view(np.int64)
 
 
+def blanks_played(replay: Replay) -> Ints:
+    """How many blanks each play that stands has laid."""
+    new, stands = replay.boards.new, replay.moves["stands"].to_numpy()
+    return np.bincount(new.moves[new.codes & 1 == 1], minlength=len(stands)) * stands
+
+
 def seats_of(replay: Replay) -> pd.DataFrame:
     """One row for each game and seat, with the ROW_ORDER of its first move."""
-    moves, new = replay.moves, replay.boards.new
+    moves = replay.moves
+    mistakes = moves["score_delta"].where(moves["wrong_score"] & replay.has_event(PLAY))
+    mistakes = mistakes.to_numpy("int64", na_value=0)
     stands, on_board = moves["stands"], moves["score"] - moves["bonus"]
     sums = {
         "total": moves["score"] + moves["unwritten"],
@@ -41,9 +50,10 @@ def seats_of(replay: Replay) -> pd.DataFrame:
         "plays": stands,
         "play_points": on_board * stands,
         "bingos": stands & (replay.boards.counts == RACK_SIZE),
-        "blanks_played": np.bincount(new.moves[new.codes & 1 == 1], minlength=len(moves)) * stands,
+        "blanks_played": blanks_played(replay),
         "exchanges": replay.has_event(EXCHANGE),
         "challenged_off": replay.has_event(WITHDRAWN) & replay.good,
+        **mis_scoring(mistakes),
     }
     if "is_phony" in moves:
         sums["phonies"] = moves["is_phony"]
@@ -59,7 +69,9 @@ def seats_of(replay: Replay) -> pd.DataFrame:
         "unwritten"
     )
 
-    firsts = moves.filter(["game_name", "id", "division", "player", "ended", ROW_ORDER])
+    firsts = moves.filter(
+        ["game_name", "id", "division", "stated_round", "player", "ended", ROW_ORDER]
+    )
     firsts = firsts[~seat_ids.duplicated()]
     firsts = firsts.rename(columns={"game_name": "game"}).reset_index(drop=True)
     seats = firsts.join(seats.reset_index(drop=True))
@@ -69,7 +81,8 @@ def seats_of(replay: Replay) -> pd.DataFrame:
 def _with_idle_players(seats: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
     """A player who never moved still has a seat at the unfinished game."""
     names = {"game_name": "game", "idle_players": "player"}
-    idle = moves.loc[moves["idle_players"].notna(), [*names, "id", ROW_ORDER]].rename(columns=names)
+    kept = [*names, "id", "stated_round", ROW_ORDER]
+    idle = moves.loc[moves["idle_players"].notna(), kept].rename(columns=names)
     idle = idle.explode("player").reindex(columns=seats.columns, fill_value=0)
     return pd.concat([seats, idle.assign(best=pd.NA).astype(seats.dtypes)], ignore_index=True)
 

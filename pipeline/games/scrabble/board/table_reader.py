@@ -156,6 +156,7 @@ def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) 
             "game_name": games,
             "player": settings.tournament.named(read_keys(frame["player"], "player", checks)),
             "division": counting_keys(frame.get("division", pa.nulls(len(frame)))),
+            **({"stated_round": counting_keys(frame["round"])} if "round" in frame else {}),
             "lone_dashes_pass": np.ones(len(frame), bool),
             "line": frame["line"],
             "event": events,

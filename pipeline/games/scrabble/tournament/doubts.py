@@ -29,6 +29,8 @@ TOURNAMENT_DOUBTS = {
     "winner_mismatch": "The named winner has the lower score.",
     "repeated_game": "The same game is in two files, and counts twice.",
     "uncounted_game": "A game counts for nobody, as when a row is refused or a player is missing.",
+    "unmatched_record": "A game record fits no row of the sheet.",
+    "ambiguous_record": "A game record fits several rows equally, or shares its row with another.",
     "unclear_file": "A file of tournament software does not say all that the standings need.",
 }
 DOUBT_SCHEMA = pa.schema(

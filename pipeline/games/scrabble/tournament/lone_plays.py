@@ -16,10 +16,12 @@ from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.report import tournament_findings
+from pipeline.games.scrabble.tournament.standings import MIS_SCORING, mis_scoring
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
 
 _TOTALS = {ROW_ORDER: "min", "total": "sum", "recorded": "sum", "best": "max", "refused": "any"}
+_TOTALS |= dict.fromkeys(MIS_SCORING, "sum")
 
 
 def play_standings(tournament: Tournament) -> ByKey:
@@ -44,7 +46,8 @@ def _plays(tournament: Tournament, scored: Scored) -> pd.DataFrame | None:
         "refused": ~good,
     }
     if "score_delta" in scored.adds:
-        rows["recorded"] = scores - to_integers(scored.results["score_delta"])
+        deltas = to_integers(scored.results["score_delta"])
+        rows |= {"recorded": scores - deltas, **mis_scoring(deltas * has_word)}
     if "division" in columns:
         rows["division"] = counting_keys(columns["division"])
     return frame_of(rows)

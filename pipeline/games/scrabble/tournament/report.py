@@ -11,6 +11,8 @@ from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.tournament.cross_table import cross_table
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.names import lookalike_notices
+from pipeline.games.scrabble.tournament.page import Boards
+from pipeline.games.scrabble.tournament.page_text import render_page
 from pipeline.games.scrabble.tournament.seats import (
     games_table,
 )
@@ -22,7 +24,9 @@ from pipeline.wording import counted, listed
 _MOST_ON_TERMINAL = 40
 
 
-def tournament_findings(event: Event, *, has_records: bool) -> Findings:
+def tournament_findings(
+    event: Event, *, has_records: bool, boards: Boards | None = None
+) -> Findings:
     """The figures, lists and tables of an event."""
     seats, ranked, rulings, stats = event.seats, event.standings, event.rulings, event.statistics
     crossed = cross_table(seats, event.ranked)
@@ -79,6 +83,8 @@ def tournament_findings(event: Event, *, has_records: bool) -> Findings:
         "games": partial(event.games, has_records=has_records),
         "doubts": event.doubts_table,
     }
+    if event.tournament.page:
+        findings.documents = {"page": partial(render_page, event, boards or {})}
     return findings
 
 

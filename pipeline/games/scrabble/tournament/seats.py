@@ -15,7 +15,7 @@ import pyarrow as pa
 from pipeline.columns.aggregates import summable
 from pipeline.columns.arrays import labels_for_codes, null_unless, to_arrow
 from pipeline.columns.frames import as_column, to_table
-from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.director import Tournament, round_numbers
 from pipeline.games.scrabble.rules import RESULTS, margins, results_of
 
 _MOST_NAMED = 5
@@ -35,6 +35,11 @@ def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFra
         seats = seats.assign(game_id=pd.factorize(seats["game"])[0], is_bye=False)
         seats = seats.sort_values("game_id", kind="stable")
     return seats.reset_index(drop=True)
+
+
+def stated_rounds(seats: pd.DataFrame) -> pd.arrays.IntegerArray:
+    """The number of the round that each seat's record of moves gives, if it gives one."""
+    return round_numbers(seats.get("stated_round", pa.nulls(len(seats), pa.string())))
 
 
 def decide_games(seats: pd.DataFrame) -> pd.DataFrame:

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups
@@ -21,11 +23,11 @@ from pipeline.columns.keys import shared_ids
 from pipeline.columns.text import as_text
 from pipeline.engine.grouped import Combined, GroupedJob, Prior
 from pipeline.engine.job import Column, Result, Settings
-from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.rules import RESULTS, margins, results_of
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.doubts import lines_of
 from pipeline.games.scrabble.tournament.names import typo_keys
+from pipeline.games.scrabble.tournament.records import match_records
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.sheet_rows import (
     READER_COLUMNS,
@@ -34,7 +36,7 @@ from pipeline.games.scrabble.tournament.sheet_rows import (
     sheet_event,
 )
 from pipeline.summary.counts import ALL_MISMATCHES
-from pipeline.summary.model import Figure, Findings, Row
+from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Row
 from pipeline.summary.tally import Counting, Counts, Listing, Tally, first_rows
 from pipeline.wording import counted
 
@@ -53,7 +55,7 @@ _LONGEST_MATCH = 30
 _SHOWN = ("error_code", "error_message")
 
 
-def compare_games(rows: pd.DataFrame, prior: Prior, settings: Settings) -> Combined:
+def compare_games(rows: pd.DataFrame, prior: Prior, settings: ScrabbleSettings) -> Combined:
     """What only a row's whole round shows.
 
     That is whether it `is_repeat`, the `twins` that are the same game with other scores, which
@@ -94,6 +96,12 @@ def compare_games(rows: pd.DataFrame, prior: Prior, settings: Settings) -> Combi
         own = rows.assign(round_id=rounds, refused=rows["refused"] | found["twins"].notna())
         own = own[rows["is_seat"] & ~found["is_repeat"]]
         spreads[own.index] = _spreads_of_seats(own)
+    if settings.records:
+        games = rows.assign(refused=rows["refused"] | found["twins"].notna())[~found["is_repeat"]]
+        mistakes = match_records(games, settings.records, settings.tournament).mistakes
+        found["record_says"] = pd.Series(mistakes, pd.Index(mistakes, "int64"), TEXT).reindex(
+            rows.index
+        )
     return Combined(found.assign(spread=spreads))
 
 
@@ -157,6 +165,11 @@ def decide(
         " are one game, typed twice with different scores",
     )
     checks.refuse(games["twins"].notna().to_numpy(), "pairing_mismatch", None, *twins)
+    if "record_says" in games:
+        says = games["record_says"]
+        checks.flag(
+            says.notna().to_numpy(), "record_mismatch", "player_score", Whole(to_arrow(says).take)
+        )
     for side, other in (SIDES, SIDES[::-1]):
         own, theirs = games[f"{side}_score"], games[f"{other}_score"]
         lost = (games["winner"] == games[side]).to_numpy(bool) & (own < theirs).to_numpy()
@@ -190,9 +203,19 @@ def _collect_games(scored: Scored) -> Counts:
     return {"games": [games[~is_repeat] if is_repeat.any() else games]}
 
 
-def _report_standings(tournament: Tournament, state: Counts) -> Findings:
-    event = sheet_event(pd.concat(state["games"], ignore_index=True), tournament)
-    return tournament_findings(event, has_records=False)
+def _report_standings(settings: ScrabbleSettings, state: Counts) -> Findings:
+    games = pd.concat(state["games"], ignore_index=True)
+    event = sheet_event(games, settings.tournament)
+    if not settings.records:
+        return tournament_findings(event, has_records=False)
+    matches = match_records(games, settings.records, settings.tournament)
+    event.doubts += matches.doubts
+    checked = Findings(
+        remarks=[f"{counted(matches.count, 'game was', 'games were')} checked against records"],
+        figures=[Figure("records_checked", "Records checked", matches.count)],
+        notices=matches.notices[:MOST_EXAMPLES],
+    )
+    return tournament_findings(event, has_records=False) + checked
 
 
 def _describe_slips(state: Counts) -> Findings:
@@ -212,7 +235,7 @@ def _tallies(settings: ScrabbleSettings) -> Sequence[Tally[Any]]:
         lambda scored: first_rows(scored, scored.checks.flagged, _SHOWN),
         _describe_slips,
     )
-    return slips, Counting(_collect_games, partial(_report_standings, settings.tournament), None)
+    return slips, Counting(_collect_games, partial(_report_standings, settings), None)
 
 
 SHEET = GroupedJob[ScrabbleSettings](
@@ -305,6 +328,7 @@ SHEET = GroupedJob[ScrabbleSettings](
         ),
         "duplicate_game": "The same round, players and scores again. The first one counts.",
         "winner_mismatch": "A slip: the named winner has the lower score. It counts by its scores.",
+        "record_mismatch": "A slip: the game's record has other scores. It counts by the sheet's.",
         "double_booked": "A slip: a player already has a game in this round. It counts.",
     },
     parse=read_sheet,
@@ -325,3 +349,22 @@ SHEET = GroupedJob[ScrabbleSettings](
     totals_by_player=False,
     key_figures=("ranked_players", "game_count", "mismatches", "refused", "games_not_counted"),
 )
+
+
+def _read_as_one_group(
+    frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings
+) -> pd.DataFrame:
+    return read_sheet(frame, checks, settings).assign(whole=as_column(pa.repeat("", len(frame))))
+
+
+def sheet_job(settings: ScrabbleSettings) -> GroupedJob[ScrabbleSettings]:
+    """A record may be of any event and division, so with records the whole sheet is one group."""
+    if not settings.records:
+        return SHEET
+    return replace(
+        SHEET,
+        parse=_read_as_one_group,
+        key="whole",
+        sent=(*_SENT, "whole"),
+        key_figures=("ranked_players", "game_count", "records_checked", "mismatches", "refused"),
+    )

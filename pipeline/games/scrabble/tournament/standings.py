@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.aggregates import summable
+from pipeline.columns.arrays import Ints
 from pipeline.columns.frames import TEXT
 from pipeline.games.scrabble.director import Bye, Tournament
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN, ranks
@@ -13,6 +14,15 @@ _SUMS = ["games", "wins", "losses", "ties", "spread", "points"]
 _READ = ["division", "player", "result", "spread", "total", "best", "complete", "counts", "played"]
 
 _FROM_MOVES = ["plays", "play_points", "bingos", "blanks_played", "exchanges", "challenged_off"]
+
+
+MIS_SCORING = ("mis_scored_plays", "points_gained", "points_lost")
+
+
+def mis_scoring(deltas: Ints) -> dict[str, Ints]:
+    """What each play adds to those statistics, from our score minus the recorded one."""
+    amounts = (deltas != 0, np.maximum(-deltas, 0), np.maximum(deltas, 0))
+    return dict(zip(MIS_SCORING, (amount.astype(np.int64) for amount in amounts), strict=True))
 
 
 def by_player(seats: pd.DataFrame, totals: dict[str, str]) -> pd.DataFrame:
@@ -78,7 +88,7 @@ def capped(seats: pd.DataFrame, tournament: Tournament) -> pd.Series:
 
 def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
     """One row for each row of the standings, without byes and spoilt games."""
-    counts = [name for name in (*_FROM_MOVES, "phonies") if name in seats]
+    counts = [name for name in (*_FROM_MOVES, "phonies", *MIS_SCORING) if name in seats]
     played = seats.loc[seats["played"], ["division", "player", "total", "margin", *counts]]
     played = played.assign(
         games=1,

@@ -69,6 +69,7 @@ def _declarations(records: Sequence[Record]) -> pd.DataFrame:
             "file": record.file,
             "game_name": record.name,
             "id": record.metadata.get("id", ""),
+            "stated_round": record.round,
             "board_layout": record.board,
             "tile_set": record.tiles,
             "game_type": record.metadata.get("game-type", ""),

@@ -12,7 +12,8 @@ from pipeline.tables.reading.encodings import Encoding
 
 MOST_LINES = 500_000
 _METADATA = re.compile(
-    r"\n[ \t]*#(player\d+|tile-distribution|board-layout|game-type|lexicon|id)[ \t]+(\S[^\n]*)",
+    r"\n[ \t]*#(player\d+|tile-distribution|board-layout|game-type|lexicon|id|title|description)"
+    r"[ \t]+(\S[^\n]*)",
     re.I,
 )
 _FIRST_PLAYER = re.compile(r"\n[ \t]*#player1\s", re.I)
@@ -20,6 +21,7 @@ _EVENT = re.compile(r"\n[ \t]*>[^\s>][^\n]*")
 _DECLARED_ENCODING = re.compile(
     rb"(?i)#character-encoding[ \t]+((?:cp|windows-)125\d|iso-8859-(?:[2-9]|15))\b"
 )
+_ROUND = re.compile(r"(?i)(?<![a-z])(?:round|rd|r)[ ._-]?(\d{1,3})(?!\d)")
 _NICKNAME = re.compile(r"(?m)^[ \t]*>[ \t]*([^:\n]*[^:\s])[ \t]*:")
 _LEXICONS = {
     "FRA": "french",
@@ -62,6 +64,13 @@ class Record:
         """The name of the board that it declares, or nothing."""
         is_super = self.metadata.get("game-type", "").lower().endswith("_super")
         return self.metadata.get("board-layout", "super" if is_super else "")
+
+    @property
+    def round(self) -> str:
+        """The round that its title, its description or its file's name gives, or nothing."""
+        texts = [self.metadata.get(name, "") for name in ("title", "description")]
+        found = _ROUND.search("\n".join([*texts, self.file.rpartition("/")[2]]))
+        return found[1] if found else ""
 
     @property
     def tiles(self) -> str:

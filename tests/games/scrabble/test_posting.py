@@ -1,0 +1,163 @@
+"""The players' page, sheets against game records, and the same from pandas."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import pipeline
+from tests.games.scrabble.test_results import HEADER, TABLE, TOU, TSH
+from tests.support.commands import SAMPLES, read_rows
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+TWO_ROUNDS = HEADER + "1,Al,400,Bo,300\n1,Cy,350,Di,340\n2,Cy,500,Al,300\n2,Bo,390,Di,380\n"
+
+
+def page(cli, text, options="", name="club_night.csv"):
+    cli.on(text, f"results --page p.md {options}", name=name)
+    return re.sub(r"\[(.*?)\]\(#p\d+\)|<a id.*?</a>", r"\1", Path("p.md").read_text())
+
+
+def test_a_page_worked_out_on_paper(cli):
+    text = page(cli, TWO_ROUNDS).replace("\N{EN DASH}", "-")
+    assert text.startswith("# Club Night\n\nAfter round 2\n")
+    assert (
+        "| 1 | Cy | 2-0 | +210 | ▲1 |\n| 2 | Bo | 1-1 | -90 | ▲2 |\n| 3 | Al | 1-1 | -100 | ▼2 |"
+        in text
+    )
+    assert "| 1 | Bo | W 400-300 | 1-0 | +100 |\n| 2 | Cy | L 300-500 | 1-1 | -100 |" in text
+    assert "†" not in text
+
+
+def test_a_doubt_is_provisional_and_nothing_of_ours_shows(cli):
+    text = page(cli, TWO_ROUNDS.replace("390", "3900") + "3,Al,x,Di,1", "--title Spring")
+    assert re.findall(r"(\w+) †", text) == ["marked", "Bo", "Al", "Di"]
+    assert text.startswith("# Spring")
+    assert not re.search(r"\.csv|line|--\w|not_a_number|unlikely", text)
+
+
+def test_a_season_has_one_row_for_a_player_who_changed_division(cli):
+    sheet = "tournament,division,player,score1,opponent,score2\n"
+    sheet += "May,B,Al,400,Bo,300\nJune,A,Al,400,Cy,390"
+    season = page(cli, sheet).split("## May")[0]
+    assert re.findall(r"\| \d \| (\w+) \|.*\| ([+-]\d+) ", season) == [
+        ("Al", "+110"),
+        ("Cy", "-10"),
+        ("Bo", "-100"),
+    ]
+
+
+def test_the_events_own_name_is_the_title(cli):
+    assert page(cli, TOU, name="x.tou").startswith("# Made-up Open")
+
+
+@pytest.mark.parametrize(
+    ("command", "sample"), [("gcg", "tournament"), ("moves", "tournament_moves.csv")]
+)
+def test_moves_give_a_board_for_the_best_play(cli, command, sample):
+    best = cli.report(f"{command} --page p.html", SAMPLES / sample)["best"][0]
+    assert f"{best['word']}, for {best['score']}" in Path("p.html").read_text()
+
+
+def record(name, al, bo, title=""):
+    """CAT is 10 and CATS 6, and the Q that is left counts twice."""
+    Path("games").mkdir(exist_ok=True)
+    moves = f">Al: 8G CAT +{al - 20} {al - 20}\n>Bo: 8G ...S +{bo} {bo}\n>Al: (Q) +20 {al}\n"
+    Path("games", name).write_text(f"#title {title}\n{moves}")
+
+
+def checked(cli, rows):
+    Path("in.csv").write_text(HEADER + rows)
+    report = cli.report("results in.csv --records games -o out.csv --standings s.csv")
+    doubts = [doubt["code"] for doubt in report["doubts"] if doubt["code"].endswith("_record")]
+    return [row["error_message"] for row in read_rows("out.csv")], doubts
+
+
+def test_a_row_that_differs_from_its_record(cli):
+    record("a.gcg", 31, 6, "Round 2")
+    messages, doubts = checked(cli, "1,Al,400,Bo,300\n2,bo,36,AL,31\n3,Cy,400,Di,300")
+    assert (messages[0], messages[2], doubts) == ("", "", [])
+    assert re.search(
+        "bo 36, AL 31; .* has 6 to 31, recomputed 6 to 30; .* changes to AL", messages[1]
+    )
+    assert {row["player"]: row["wins"] for row in read_rows("s.csv")}["bo"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("rows", "wrong", "doubts"),
+    [
+        ("1,Al,400,Bo,300\n2,Al,30,Bo,6", [False, False], []),
+        ("1,Al,400,Bo,300\n2,Al,30,Bo,9", [False, True], []),
+        ("1,Al,400,Bo,300\n2,Al,410,Bo,310", [False, False], ["ambiguous_record"]),
+        ("1,Al,30,Cy,6", [False], ["unmatched_record"]),
+    ],
+)
+def test_a_record_without_a_round_is_matched_by_its_scores(cli, rows, wrong, doubts):
+    record("a.gcg", 30, 6)
+    messages, found = checked(cli, rows)
+    assert (list(map(bool, messages)), found) == (wrong, doubts)
+
+
+def test_a_table_of_moves_as_records(cli):
+    cli("gcg -o e.csv --games g.csv", SAMPLES / "tournament")
+    sides = pd.read_csv("g.csv").assign(score=lambda games: games["recorded_total"])
+    sides.loc[0, "score"] += 1
+    sides[["game", "player", "score"]].to_csv("sheet.csv", index=False)
+    report = cli.report("results sheet.csv --records", SAMPLES / "tournament_moves.csv")
+    assert (report["errors"], report["records_checked"]) == ({"record_mismatch": 1}, 6)
+
+
+def test_mis_scored_plays_are_counted_for_each_player(cli):
+    record("a.gcg", 33, 4)
+    cli("gcg games --stats s.parquet")
+    rows = read_rows("s.parquet")
+    counted = [
+        [row[name] for name in ("mis_scored_plays", "points_gained", "points_lost")] for row in rows
+    ]
+    assert counted == [[1, 3, 0], [1, 0, 2]]
+
+
+def test_statistics_of_moves_are_the_same_from_pandas(cli):
+    cli("gcg --stats s.parquet", SAMPLES / "tournament")
+    scored = pipeline.score_moves(pipeline.read_gcg(SAMPLES / "tournament"))
+    pd.testing.assert_frame_equal(
+        pipeline.tournament_statistics(scored),
+        pd.read_parquet("s.parquet", dtype_backend="pyarrow"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("e.csv", TABLE + "4,Di Vole,3000,Ed Newt,299,B"),
+        ("e.tou", TOU),
+        ("a.t", TSH.replace("p12 1 2 0", "penalty -30")),
+        ("long.csv", "game,player,score\n1,Al,300\n1,Bo,200\n1,Cy,250"),
+    ],
+)
+def test_every_kind_of_sheet_gives_the_same_from_pandas(cli, name, text):
+    functions = {
+        "standings": pipeline.standings,
+        "games": pipeline.tournament_games,
+        "stats": pipeline.tournament_statistics,
+        "doubts": pipeline.tournament_doubts,
+    }
+    cli.on(
+        text, "results " + " ".join(f"--{table} {table}.parquet" for table in functions), name=name
+    )
+    scored = pipeline.score_results(pipeline.read_results(name))
+    for table, function in functions.items():
+        expected = pd.read_parquet(f"{table}.parquet", dtype_backend="pyarrow")
+        shared = expected.columns.difference(["file", "line", "message"])
+        pd.testing.assert_frame_equal(
+            function(scored)[shared].astype(str), expected[shared].astype(str)
+        )
+
+
+def test_names_may_be_a_dict():
+    games = pd.DataFrame(
+        {"player": ["Al", "al"], "score1": 400, "opponent": "Bo", "score2": [1, 2]}
+    )
+    ranked = pipeline.standings(pipeline.score_results(games), names={"al": "Al"})
+    assert ranked["wins"].tolist() == [2, 0]
