@@ -59,6 +59,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `scorepipe --help` does not pay for pandas.
+    if name == "testing":
+        return import_module("pipeline.testing")
     for game in ("scrabble", "wordz", "catan") if name in __all__ else ():
         api = import_module(f"pipeline.games.{game}.api")
         if hasattr(api, name):

@@ -20,7 +20,7 @@ from pipeline.summary.model import Summary
 from pipeline.tables.frames import frame_loads
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.verify.baselines import Baseline
-from pipeline.verify.cases import DEFAULT_ROWS, Limits, Suite
+from pipeline.verify.cases import DEFAULT_ROWS, Limits, Suite, chosen_suite
 from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify
 
@@ -47,6 +47,7 @@ def assert_scorer(
     allow_changed: bool = False,
     without: str | Iterable[str] = (),
     max_length: int | None = None,
+    suite: Literal["games", "classic"] | None = None,
 ) -> None:
     """Fail, with the diagnosis, unless the function agrees with the rules on a seeded suite.
 
@@ -67,6 +68,7 @@ def assert_scorer(
         allow_changed: Pass cases that were wrong, and are wrong differently now.
         without: Columns that the function lacks. Cases that need them are left out.
         max_length: Use only words of at most so many letters.
+        suite: For `board`, `classic` also has positions that no game reaches.
 
     Raises:
         AssertionError: The function differs from the rules.
@@ -85,18 +87,21 @@ def assert_scorer(
         "curve": curve,
     }
     spec = verify_spec(job, Settings(), files, choices)
+    saved, earlier = (os.fspath(path) if path else None for path in (baseline, against))
+    known = Baseline.load(saved, earlier, spec.job, files)
+    spec = chosen_suite(spec, suite, known if cases is None else None, files.notices)
     answerer = FromFunction(spec.job, spec.settings, function)
     limits = Limits.of(
         spec, [without] if isinstance(without, str) else list(without), max_length, answerer
     )
-    saved, earlier = (os.fspath(path) if path else None for path in (baseline, against))
     plan = Verify(
         spec.job,
         spec.settings,
         spec=spec,
         answerer=answerer,
         valid_only=valid_only,
-        baseline=Baseline.load(saved, earlier, spec.job, files),
+        baseline=known,
+        seed=seed,
         allow_changed=allow_changed or bool(against),
         limits=limits,
     )
@@ -106,13 +111,14 @@ def assert_scorer(
         source = Input(frame_loads(cases, plan.wanted(), "cases")[0])
     else:
         source = TableInput(plan, [os.fspath(cases)], ReadOptions(), [])
-    summary = run(plan, source, Targets(), Execution(), [])
+    summary = run(plan, source, Targets(), Execution(), files.notices)
     if summary.needs_action:
         raise AssertionError(_failure(summary))
     # What the user asked to leave out needs no warning.
     if not without and max_length is None:
-        for notice in limits.notices():
-            warnings.warn(notice, stacklevel=2)
+        files.notices += limits.notices()
+    for notice in files.notices:
+        warnings.warn(notice, stacklevel=2)
 
 
 def _failure(summary: Summary) -> str:

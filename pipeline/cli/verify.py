@@ -52,7 +52,7 @@ class CaseOptions:
             "Cases",
             "--without",
             metavar="COLUMN",
-            help="Use only cases that do not need this column. Repeatable.",
+            help="Use only cases that do not need this column, or blanks. Repeatable.",
         ),
     ] = None
     max_length: Annotated[
@@ -62,7 +62,17 @@ class CaseOptions:
         ),
     ] = None
 
-    def suite(self, spec: "VerifySpec", answerer: "Answerer | None" = None) -> "Suite":
+    suite: Annotated[
+        str | None,
+        option(
+            "Cases",
+            "--suite",
+            metavar="games|classic",
+            help="For board. classic also has positions that no game reaches.",
+        ),
+    ] = None
+
+    def cases(self, spec: "VerifySpec", answerer: "Answerer | None" = None) -> "Suite":
         """The cases that these options ask for."""
         from pipeline.verify.cases import DEFAULT_ROWS, Limits, Suite
 
@@ -189,9 +199,11 @@ def cases(
     from pipeline.tables.locations import Location
     from pipeline.tables.writing.sinks import open_sink, write_table
     from pipeline.tables.writing.staging import Outputs
+    from pipeline.verify.cases import chosen_suite
 
     call = Invocation(RunOptions())
-    suite = case_options.suite(registry.verify_spec(job, call.settings, call.files, choices))
+    spec = registry.verify_spec(job, call.settings, call.files, choices)
+    suite = case_options.cases(chosen_suite(spec, case_options.suite, None, []))
     with Outputs(map(Location.of, call.files.paths)) as outputs:
         file = outputs.open(output)
         sink = open_sink(file)
@@ -250,10 +262,13 @@ def verify(
     """Test another scoring program, and say what is wrong with it. Exit 1 on any difference."""
     from pipeline.commands.invocation import Invocation
     from pipeline.verify.baselines import Baseline
+    from pipeline.verify.cases import chosen_suite
     from pipeline.verify.plan import Verify
 
     call = Invocation(running, reading)
     spec = registry.verify_spec(job, call.settings, call.files, choices)
+    known = Baseline.load(baseline, against, spec.job, call.files)
+    spec = chosen_suite(spec, case_options.suite, None if inputs else known, call.files.notices)
     answerer = program.answerer(spec.job, spec.settings)
     needs_file = program.actual or program.results or reading.by or choices.get("position_base")
     if needs_file and not inputs:
@@ -265,10 +280,9 @@ def verify(
     call.files.paths += filter(None, [program.results])
     if save_baseline:
         call.documents["save-baseline"] = save_baseline
-    known = Baseline.load(baseline, against, spec.job, call.files)
     if allow_changed and not known:
         raise ScorepipeError("--allow-changed goes with --baseline.")
-    suite = case_options.suite(spec, answerer)
+    suite = case_options.cases(spec, answerer)
     plan = Verify(
         spec.job,
         spec.settings,
@@ -280,6 +294,7 @@ def verify(
         baseline=known,
         allow_changed=allow_changed or bool(against),
         limits=suite.limits,
+        seed=suite.seed,
         saves_baseline=bool(save_baseline),
     )
     source = call.table_input(plan, inputs) if inputs else suite.as_input()

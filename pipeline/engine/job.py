@@ -78,6 +78,9 @@ class Column:
     is_key: bool = False
     # True where a spreadsheet may have a row of totals under it.
     is_summed: bool = False
+    is_long: bool = False
+    # True for what the rules never read. Another program gets it only if the cases have it.
+    is_offered: bool = False
     # The column as another program is given it.
     as_text: Callable[[Any], pa.Array] = compact_text
 
@@ -183,6 +186,11 @@ class Job(ABC, Generic[GameSettings]):
     def rule_columns(self) -> tuple[str, ...]:
         """The inputs on which the results depend."""
         return tuple(column.name for column in self.reads if column.need != "extra")
+
+    @property
+    def shown_columns(self) -> tuple[str, ...]:
+        """Those of them that are short enough for a table that people read."""
+        return tuple(name for name in self.rule_columns if not self.column(name).is_long)
 
     def column(self, name: str) -> Column:
         """The input of that name, for another job that reads it too."""

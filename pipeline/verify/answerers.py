@@ -25,6 +25,9 @@ Answered = Callable[[], tuple[Scored, Answers]]
 
 
 class Answerer(ABC):
+    # False for answers that are stored.
+    can_be_asked = False
+
     def __init__(self, job: Job[Any], settings: Settings) -> None:
         self.job, self.settings = job, settings
         self.launcher = Launcher()
@@ -66,6 +69,7 @@ class Answerer(ABC):
         return {
             name: columns[name] if name in columns else pa.repeat(defaults[name], len(scored))
             for name in self.job.rule_columns
+            if name in columns or not self.job.column(name).is_offered
         }
 
     def number_format(self, semicolon_file: bool) -> NumberFormat:

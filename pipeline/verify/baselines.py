@@ -4,7 +4,7 @@ One is known by its case's values, its verdict and the answer, never by its plac
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -71,14 +71,21 @@ def differences(compared: Compared, job: Job[Any]) -> set[str]:
     }
 
 
+def _offered(job: Job[Any]) -> list[str]:
+    """The columns that today's suite has and the classic one lacks."""
+    return [column.name for column in job.reads if column.is_offered]
+
+
 def baseline_text(job: Job[Any], lines: set[str]) -> str:
     """JSON with one sorted difference on each line, so that a change makes a small diff."""
     listing = ",\n".join(f"    {line}" for line in sorted(lines))
     head = f'{{\n  "format_version": {FORMAT_VERSION},\n  "job": "{job.name}",\n'
+    if offered := _offered(job):
+        head += f'  "with": {json.dumps(offered)},\n'
     return f'{head}  "differences": [\n{listing}\n  ]\n}}\n'
 
 
-def _stored_entries(location: Location, job: Job[Any]) -> list[dict[str, str]]:
+def _stored(location: Location, job: Job[Any]) -> "Baseline":
     stored = json.loads(location.read())
     version, name = stored["format_version"], stored["job"]
     if version != FORMAT_VERSION:
@@ -88,7 +95,7 @@ def _stored_entries(location: Location, job: Job[Any]) -> list[dict[str, str]]:
         )
     if name != job.name:
         raise ScorepipeError(f"{location.name} is a baseline for {name}, not for {job.name}.")
-    return list(stored["differences"])
+    return Baseline(list(stored["differences"]), job, stored.get("with", ()))
 
 
 def _differing(batch: Batch, checks: Checks) -> pd.DataFrame:
@@ -99,14 +106,17 @@ def _differing(batch: Batch, checks: Checks) -> pd.DataFrame:
 
 
 class Baseline:
-    def __init__(self, entries: Sequence[dict[str, str]], job: Job[Any]) -> None:
+    def __init__(
+        self, entries: Sequence[dict[str, str]], job: Job[Any], columns: Iterable[str]
+    ) -> None:
         self.entries, self._job = entries, job
+        self.is_classic = not set(_offered(job)) <= set(columns)
         names = {"verdict", *job.rule_columns, *(name for entry in entries for name in entry)}
-        columns = {
+        cells = {
             name: pa.array([entry.get(name) for entry in entries], pa.string()) for name in names
         }
-        self._cases = _fingerprints({name: columns[name] for name in job.rule_columns})
-        self._differences = _fingerprints(columns)
+        self._cases = _fingerprints({name: cells[name] for name in job.rule_columns})
+        self._differences = _fingerprints(cells)
 
     @classmethod
     def load(
@@ -125,14 +135,15 @@ class Baseline:
                 optional=(*job.rule_columns, *answers),
                 hints={"verdict": hint},
             )
-            rows = to_records(files.read(against, wanted, _differing))
-            return cls([{name: value for name, value in row.items() if value} for row in rows], job)
+            rows = files.read(against, wanted, _differing)
+            entries = [{name: own for name, own in row.items() if own} for row in to_records(rows)]
+            return cls(entries, job, rows.columns)
         if not baseline:
             return None
         files.paths.append(baseline)
         location = Location.of(baseline)
         try:
-            return cls(_stored_entries(location, job), job)
+            return _stored(location, job)
         except ScorepipeError:
             raise
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:

@@ -14,6 +14,7 @@ from pipeline.columns.text import as_text, matches, text_or_empty
 from pipeline.engine.inputs import Input
 from pipeline.errors import ScorepipeError
 from pipeline.verify.answerers import Answerer
+from pipeline.verify.baselines import Baseline
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import listed
 
@@ -23,8 +24,8 @@ DEFAULT_ROWS = 1000
 
 @dataclass(frozen=True)
 class Limits:
-    # For each column that the program lacks, a pattern for the values that need no reading.
-    without: tuple[tuple[str, str], ...] = ()
+    # For each thing that the program lacks: by column, a pattern for values that do without.
+    without: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     max_length: int | None = None
 
     @classmethod
@@ -36,20 +37,22 @@ class Limits:
         answerer: Answerer | None = None,
     ) -> "Limits":
         """From the user's options, and the columns that the program turns out to take."""
-        job, optional = spec.job, spec.unneeded
+        job = spec.job
+        optional = {name: {name: own} for name, own in spec.unneeded.items()} | dict(spec.features)
         if unknown := [name for name in without if name not in optional]:
             choices = f"It can be {listed(optional)}" if optional else "Every column is needed"
             raise ScorepipeError(f"--without {listed(unknown)} does not fit {job.name}. {choices}.")
         if max_length is not None and "word" not in job.rule_columns:
             raise ScorepipeError(f"--max-length bounds words, and {job.name} has none.")
         taken = answerer.columns_taken() if answerer else job.rule_columns
+        taken = [*taken, *spec.features, *(spec.alternatives.get(name, name) for name in taken)]
         lacking = (name for name in optional if name in without or name not in taken)
-        return cls(tuple((name, optional[name]) for name in lacking), max_length)
+        return cls({name: optional[name] for name in lacking}, max_length)
 
     def allow(self, cases: Mapping[str, pa.Array], size: int) -> Mask:
         """The cases that the program can be asked."""
         allowed = np.ones(size, bool)
-        for name, pattern in self.without:
+        for name, pattern in (item for own in self.without.values() for item in own.items()):
             if name in cases:
                 allowed &= matches(text_or_empty(cases[name]), rf"(?i)^\s*({pattern})\s*$")
         if self.max_length is not None and "word" in cases:
@@ -58,7 +61,7 @@ class Limits:
 
     def notices(self) -> list[str]:
         """What went untested."""
-        untested = [f"cases that need {listed(dict(self.without))}"] if self.without else []
+        untested = [f"cases that need {listed(self.without)}"] if self.without else []
         if self.max_length is not None:
             untested.append(f"words of more than {self.max_length:,} letters")
         return [f"These went untested: {', and '.join(untested)}."] if untested else []
@@ -113,3 +116,20 @@ class Suite:
     def as_input(self) -> Input:
         """The cases as a run's input."""
         return Input(partial(replace, batch) for batch in self.batches())
+
+
+def chosen_suite(
+    spec: VerifySpec, name: str | None, baseline: Baseline | None, notices: list[str]
+) -> VerifySpec:
+    """The suite that was named, else the one that the baseline was made with."""
+    if name not in (None, "games", "classic") or (name and not spec.classic):
+        raise ScorepipeError(
+            f'The suite "{name}" is unknown. Only board has two: games and classic.'
+        )
+    if spec.classic and not name and baseline and baseline.is_classic:
+        notices.append(
+            "The baseline was made with the classic suite, so that was run. To move to positions "
+            "from real games, run once without the baseline and save a new one."
+        )
+        return spec.classic
+    return spec.classic if spec.classic and name == "classic" else spec

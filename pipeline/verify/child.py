@@ -20,13 +20,15 @@ Answer = str | dict[str, str]
 class Caller:
     """Gives a function the columns that it takes.
 
-    A TypeError here must not pass for a refusal later.
+    It gets an `offered` one only by naming it. A TypeError here must not pass for a refusal later.
     """
 
-    def __init__(self, function: Callable[..., Any], columns: list[str]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], columns: list[str], offered: list[str]
+    ) -> None:
         self._function = function
         self._by_place: list[str] = []
-        self._by_name = {name: name for name in columns}
+        self._by_name = {name: name for name in columns if name not in offered}
         try:
             signature = inspect.signature(function)
         except ValueError:
@@ -40,7 +42,7 @@ class Caller:
                 own[first.name] = columns[0]
         by_place = [one.name for one in parameters if one.kind is one.POSITIONAL_ONLY]
         if any(one.kind is one.VAR_KEYWORD for one in parameters):
-            own |= {name: name for name in columns if name not in own.values()}
+            own |= {name: name for name in columns if name not in (*own.values(), *offered)}
         self._by_place = [own.pop(name) for name in by_place if name in own]
         self._by_name = own
         signature.bind(*self._by_place, **self._by_name)
@@ -55,8 +57,8 @@ class Caller:
     def answer(self, case: Mapping[str, Any]) -> tuple[Answer, str | None]:
         """The function's answer, and the exception if one refused the case."""
         try:
-            named = {parameter: case[name] for parameter, name in self._by_name.items()}
-            value = self._function(*(case[name] for name in self._by_place), **named)
+            named = {parameter: case.get(name, "") for parameter, name in self._by_name.items()}
+            value = self._function(*(case.get(name, "") for name in self._by_place), **named)
             if inspect.isawaitable(value):
                 import asyncio
 
@@ -99,7 +101,7 @@ def main(target: str, answers_path: str) -> None:
     with open(os.dup(0), "rb") as cases, open(answers_path, "a", buffering=1) as answers:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         try:
-            caller = Caller(_load(target), json.loads(cases.readline()))
+            caller = Caller(_load(target), *json.loads(cases.readline()))
         except BaseException as error:
             print(json.dumps(as_text(f"{type(error).__name__}: {error}")), file=answers)
             return

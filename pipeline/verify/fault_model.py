@@ -8,7 +8,6 @@ fitted.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,7 @@ class Mistake:
     # Gives the options under which the rules accept what a program with this mistake accepts.
     accepts_as: Callable[[Any], Settings] | None = None
     # More keys for its row in the report.
-    particulars: tuple[tuple[str, str], ...] = ()
+    particulars: tuple[tuple[str, Any], ...] = ()
 
 
 def mistakes_of(step: str, kind: str, ways: Mapping[str, str]) -> list[Mistake]:
@@ -90,18 +89,13 @@ class Model(ABC):
     mistakes: Sequence[Mistake] = ()
     # The right value of each symbol.
     values: Ints = np.zeros(0, np.int64)
-    # The fewest distinct cases on which a wrong value may rest.
-    least_support = 2
+    # True where each value is a whole case, so that one case can show it.
+    is_table = False
     # True for a table of letters: a program may lack one, and each is in many cases.
     has_letters = False
 
     def __init__(self, cases: pd.DataFrame, settings: Any) -> None:
         self.cases, self.settings = cases, settings
-
-    @cached_property
-    def sizes(self) -> Ints:
-        """How much text each case takes."""
-        return self.cases.apply(lambda column: column.str.len()).sum(axis=1).to_numpy("int64")
 
     @abstractmethod
     def terms(self, ways: Ways) -> Terms:
@@ -110,6 +104,10 @@ class Model(ABC):
     def further_mistakes(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
         """Mistakes too many to list, such as wrong squares, that these answers suggest."""
         return []
+
+    def merged(self, theory: "Theory") -> "Theory":
+        """The theory with mistakes that are alike as one."""
+        return theory
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         """The kind, message and particulars of a wrong table value."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.names import ColumnSpec
+from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import Job, Settings
 from pipeline.engine.spill import Spool
 from pipeline.errors import ScorepipeError
@@ -27,6 +28,8 @@ _BYTES, _BYTES_PER_CASE = 1 << 20, 512
 
 
 class FromOneProcess(Keyed):
+    can_be_asked = True
+
     def __init__(
         self, job: Job[Any], settings: Settings, command: str, timeout: float | None
     ) -> None:
@@ -64,11 +67,15 @@ class FromOneProcess(Keyed):
                         f"{self.job.main}."
                     )
         if ending.case_status == ANSWERED:
+            if ending.error_output and any(
+                text_or_empty(own).index("").as_py() >= 0 for own in table.columns.values()
+            ):
+                self.note(ending)
             return table
         return replace(
             table,
             absent=Verdict(ending.case_status),
-            why_absent=f"the program {ending.description}",
+            why_absent=ending.detail,
         )
 
     def _write_cases(self, path: Path, spool: Spool[Scored], keys: list[pa.Array]) -> None:

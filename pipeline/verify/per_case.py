@@ -42,12 +42,15 @@ _LONGEST_ARGUMENT = (1 << 17) - 1
 
 
 class PerCase(Answerer):
+    can_be_asked = True
+
     def __init__(self, job: Job[Any], settings: Settings, timeout: float | None = None) -> None:
         super().__init__(job, settings)
         self.seconds = timeout or _SECONDS
         self._failures_in_a_row, self._ever_answered = 0, False
         self._given_up: Reply | None = None
         self._results: list[str] = []
+        self.signature = (list(job.rule_columns), [own.name for own in job.reads if own.is_offered])
 
     @abstractmethod
     def replies(self, scored: Scored) -> Iterator[Reply]:
@@ -102,7 +105,7 @@ class PerCase(Answerer):
     def failure(self, ending: Ending) -> Reply:
         """The reply for a case on which the program crashed or hung."""
         self.note(ending)
-        return "", ending.case_status or Verdict.crashed, f"the program {ending.description}"
+        return "", ending.case_status or Verdict.crashed, ending.detail
 
     def texts(self, scored: Scored) -> dict[str, list[str]]:
         """The rule columns as plain text."""
@@ -176,7 +179,7 @@ class FromCall(PerCase):
         ):
             cases = Path(folder, "cases")
             answers = Path(folder, "answers")
-            cases.write_text(json.dumps(self.job.rule_columns) + "\n" + "".join(lines))
+            cases.write_text(json.dumps(self.signature) + "\n" + "".join(lines))
             answers.touch()
             with cases.open("rb") as stdin:
                 command = [sys.executable, "-P", child.__file__, self._target, str(answers)]
@@ -201,7 +204,7 @@ class FromFunction(PerCase):
 
     def __init__(self, job: Job[Any], settings: Settings, function: Callable[..., Any]) -> None:
         super().__init__(job, settings)
-        self._caller = child.Caller(function, list(job.rule_columns))
+        self._caller = child.Caller(function, *self.signature)
 
     def columns_taken(self) -> Sequence[str]:
         return self._caller.columns
@@ -246,7 +249,8 @@ class FromProcessEach(PerCase):
 
     def _ask(self, case: dict[str, str]) -> Reply:
         command = [
-            self._placeholder.sub(lambda found: case[found[1]], word) for word in self._command
+            self._placeholder.sub(lambda found: case.get(found[1], ""), word)
+            for word in self._command
         ]
         if any(
             "\0" in word or len(word.encode(errors="replace")) > _LONGEST_ARGUMENT
@@ -267,7 +271,7 @@ class FromProcessEach(PerCase):
             return (
                 "",
                 ANSWERED,
-                clipped(ending.error_output.rpartition("\n")[2], 200) or ending.description,
+                ending.complaint or ending.description,
             )
         return _printed_answer(printed.getvalue().decode(errors="replace").strip()), ANSWERED, None
 

@@ -1,6 +1,7 @@
 """The run that compares another program with the rules."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -19,6 +20,8 @@ from pipeline.verify.answerers import Answered, Answerer
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import Limits
 from pipeline.verify.comparison import ANSWERED, Answers, Compared, Verdict
+from pipeline.verify.diagnosis.evidence import Outcomes
+from pipeline.verify.diagnosis.proof import Experiment
 from pipeline.verify.diagnosis.tally import Diagnoses
 from pipeline.verify.report import Mended, NewBaseline, case_counts, changed_cases, verdict_counts
 from pipeline.verify.spec import VerifySpec
@@ -34,6 +37,7 @@ class Verify(Plan):
     allow_changed: bool = False
     saves_baseline: bool = False
     limits: Limits = field(default_factory=Limits)
+    seed: int = 0
     _left_out: list[int] = field(default_factory=list)
 
     runs_on_cluster = False
@@ -45,10 +49,13 @@ class Verify(Plan):
         return self.answerer.wanted(super().wanted())
 
     def tallies(self) -> list[Tally[Any]]:
+        experiment = Experiment(self.spec, self.limits, self.seed, self._ask)
         tallies: list[Tally[Any]] = [
             case_counts(self.job),
             verdict_counts(self.job, bool(self.baseline)),
-            Diagnoses(self.spec, bool(self.baseline)),
+            Diagnoses(
+                self.spec, bool(self.baseline), experiment if self.answerer.can_be_asked else None
+            ),
         ]
         if self.baseline:
             tallies += [changed_cases(self.job, self.allow_changed), Mended(self.baseline)]
@@ -72,6 +79,15 @@ class Verify(Plan):
         for batch in waiting:
             yield partial(self._compare, *batch)
         yield from (partial(self._compare_answered, ask) for ask in answered)
+
+    def _ask(self, cases: Mapping[str, pa.Array]) -> Outcomes:
+        """The answers to more cases, which count for nothing in the verdicts."""
+        aside = copy(self.answerer)
+        aside.alerts, aside.notices = [], []
+        answered = aside.answered([partial(self.job.run_columns, cases, self.settings)])
+        compared = Compared(self.job, *next(answered)())
+        rows = np.arange(len(compared))
+        return Outcomes.of(compared, rows, self.job, self.settings, self.spec.diagnosed_results)
 
     def _never_answered(
         self, batches: list[tuple[Scored, Answers]]

@@ -1,6 +1,7 @@
 """Running a program that may hang, flood its output, ignore its input or leave children behind."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -15,8 +16,12 @@ from typing import IO, Any
 
 from pipeline.errors import ScorepipeError, reason
 from pipeline.verify.comparison import ANSWERED, Verdict
+from pipeline.wording import clipped
 
-_TAIL_BYTES = 2000
+_TAIL_BYTES = 8000
+_ERROR = re.compile(r"(Error|Exception)\b( \[\w+\])?(:|$)|^(panic|fatal|error)\b")
+# Stack frames and a runtime's version would push the error itself out of the last lines.
+_NOISE = re.compile(r"\s+at \S|Node\.js v\d|\s*$")
 _TAIL_LINES = 12
 _POLL_SECONDS = 0.05
 _LAST_WORDS_SECONDS = 0.5
@@ -49,6 +54,18 @@ class Ending:
             return f"was killed by signal {-self.status}"
         return f"exited with status {self.status}"
 
+    @property
+    def complaint(self) -> str:
+        """The line of its error output that says what went wrong."""
+        lines = self.error_output.splitlines()
+        errors = [line for line in lines if _ERROR.search(line)]
+        return clipped((errors or lines or [""])[-1].strip(), 200)
+
+    @property
+    def detail(self) -> str:
+        """What to say of a case that it left unanswered."""
+        return f"the program {self.description}" + f": {self.complaint}" * bool(self.complaint)
+
 
 def split_command(command: str) -> list[str]:
     """A command line as its words. No shell will see it."""
@@ -67,9 +84,9 @@ def split_command(command: str) -> list[str]:
 
 def tail_of(output: bytes | bytearray) -> str:
     """The last few lines of what a program printed."""
-    return "\n".join(
-        output[-_TAIL_BYTES:].decode(errors="replace").strip().splitlines()[-_TAIL_LINES:]
-    )
+    lines = output[-_TAIL_BYTES:].decode(errors="replace").strip().splitlines()
+    told = [clipped(line, 400) for line in lines if not _NOISE.match(line)]
+    return "\n".join(told[-_TAIL_LINES:])
 
 
 class Launcher:

@@ -56,7 +56,7 @@ def example_rows(scored: Compared, chosen: Mask, job: Job[Any]) -> Counts:
 def example_columns(job: Job[Any]) -> tuple[str, ...]:
     """The columns that such rows may have."""
     sides = [f"{side}_{result.name}" for result in job.adds for side in ("expected", "actual")]
-    return "file", "line", *job.rule_columns, "verdict", *sides, "error_code", "detail"
+    return "file", "line", *job.shown_columns, "verdict", *sides, "error_code", "detail"
 
 
 def verdict_counts(job: Job[Any], has_baseline: bool) -> Listing:

@@ -14,7 +14,7 @@ from pipeline.columns.arrays import Ints, Mask, Values, factorize
 from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import Job, Settings
-from pipeline.verify.fault_model import Model
+from pipeline.verify.fault_model import Model, Theory
 from pipeline.wording import clipped
 
 # By how to say of several cases that they have the trait, and that they lack it (or nothing).
@@ -83,8 +83,21 @@ class VerifySpec:
     traits: Callable[[pd.DataFrame], Traits] = column_traits
     # The columns that a program may lack, each with a pattern for the values that change nothing.
     unneeded: Mapping[str, str] = field(default_factory=dict)
+    # Other things that it may lack, each with such a pattern for some columns.
+    features: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # A program that takes one of these columns does not need the other.
+    alternatives: Mapping[str, str] = field(default_factory=dict)
+    # Fresh cases for those faults of a theory that random ones seldom touch.
+    probes: Callable[[Theory, Generator], Cases] = lambda theory, random: ()
+    # The suite of version 0.2, where today's differs.
+    classic: "VerifySpec | None" = None
     # Draws a case as lines of text.
     picture: Callable[[Mapping[str, Any]], list[str]] | None = None
+
+    @property
+    def diagnosed_results(self) -> list[str]:
+        """The results whose answers a diagnosis looks at."""
+        return [self.job.main, *(kind.column for kind in self.models)]
 
 
 def pick(random: Generator, choices: Sequence[Any], size: int) -> pa.Array:

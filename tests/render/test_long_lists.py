@@ -58,6 +58,9 @@ def test_batches_partitions_and_files_leave_no_trace(cli, monkeypatch, command):
         # Without a tournament column each file is one, and examples are sorted by file.
         for key in ("cross_table", "error_examples"):
             report.pop(key, None)
+        # So are the gaps in a player's rounds.
+        for key in ("doubts", "doubt_count", "headline", "omitted") * (command == "results"):
+            report.pop(key)
     assert without_places(cut) == without_places(whole)
 
 

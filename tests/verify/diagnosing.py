@@ -13,12 +13,15 @@ def rows_of(summary, key):
     return rows
 
 
-def diagnosed(job, function):
+def diagnosed(job, function, seed=0):
     """The summary, and each diagnosis as its kind and particulars."""
     spec = SUBJECTS[job]
     answerer = FromFunction(spec.job, spec.settings, function)
-    plan = Verify(spec.job, spec.settings, spec=spec, answerer=answerer)
-    summary = run(plan, Suite(spec).as_input(), Targets(), Execution(), [])
+    plan = Verify(spec.job, spec.settings, spec=spec, answerer=answerer, seed=seed)
+    summary = run(plan, Suite(spec, seed=seed).as_input(), Targets(), Execution(), [])
     particulars = ("kind", "letter", "number", "square", "error_code")
     found = rows_of(summary, "diagnoses")
+    found = [{**row, "square": square} for row in found for square in row.get("squares", ())] + [
+        row for row in found if "squares" not in row
+    ]
     return summary, {" ".join(str(row[key]) for key in particulars if key in row) for row in found}

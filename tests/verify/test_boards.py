@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+from collections import Counter
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -34,7 +35,6 @@ NAMED = {
     "no cross word premium": ("cross_word_premium_ignored", "cross"),
     "reused": ("premium_reused", "reuse"),
     "word reused": ("premium_reused", "reuse"),
-    "single": ("single_tile_twice", "single"),
     "single doubled": ("single_tile_twice", "single bingo"),
     "new blank": ("blank_scored", ""),
     "old blank": ("blank_scored", ""),
@@ -95,9 +95,7 @@ def test_a_correct_scorer_passes_in_every_form(cli, board, size):
 @pytest.mark.parametrize(
     "bugs", [(bug,) for bug in NAMED] + PAIRS[:: 1 if FUZZ > 1 else 12], ids=str
 )
-def test_faults_are_named_alone_and_in_pairs(bugs, request):
-    if bugs == ("four squares", "reused"):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="the square F6 is missed"))
+def test_faults_are_named_alone_and_in_pairs(bugs):
     summary, names = diagnosed("board", scorer(*bugs))
     assert names == {name for bug in bugs for name in NAMED[bug][0].split(", ")}
     assert summary.figure("unexplained") == 0
@@ -108,6 +106,90 @@ def test_other_faults_get_a_pattern(bug):
     summary, names = diagnosed("board", scorer(bug))
     assert names == set()
     assert rows_of(summary, "patterns")[0]["covers"] >= 0.9 * summary.figure("differences") > 0
+
+
+@pytest.mark.parametrize("board", ["standard", "super"])
+def test_every_position_comes_from_legal_plays_and_one_bag(cli, board):
+    cases = cli(f"cases board --board {board} --valid-only --rows 1500").rows
+    limits = {"J": 1, "K": 1, "Q": 1, "X": 1, "Z": 1, "B": 2, "F": 2, "E": 12, "?": 2}
+    for case in cases:
+        size, laid = case["board"].count("/") + 1, {}
+        for play in [*json.loads(case["moves"]), case | {"tiles": json.loads(case["tiles"])}]:
+            grid = "/".join(
+                "".join(laid.get((r, c), ".") for c in range(size)) for r in range(size)
+            )
+            board_scorers.board(
+                grid, int(play["row"]), int(play["column"]), play["direction"], play["word"]
+            )
+            new = {(row, column): letter for row, column, letter in play["tiles"]}
+            assert (len(play["word"]) > 1, 0 < len(new) <= 7, new.keys() & laid) == (
+                True,
+                True,
+                set(),
+            )
+            laid |= new
+            line = board_scorers.line_through(
+                min(new), (1, 0) if play["direction"] == "down" else (0, 1), laid
+            )
+            assert "".join(map(laid.get, line)) == play["word"]
+        assert grid == case["board"]
+        used = Counter("?" if letter.islower() else letter for letter in laid.values())
+        assert all(used[tile] <= most * (1 + (size > 15)) for tile, most in limits.items())
+
+
+def test_a_word_of_one_letter_is_only_in_the_classic_suite():
+    assert_scorer("board", scorer("single"))
+    with pytest.raises(AssertionError, match="counts a single tile again"):
+        assert_scorer("board", scorer("single"), suite="classic")
+
+
+@pytest.mark.parametrize("option", ["--baseline b.json", "--against old.csv"])
+def test_a_baseline_chooses_the_suite_that_made_it(cli, option):
+    program = f"verify board --valid-only --call {SAMPLES}/faulty_board_scorer.py:score"
+    for suite in ("classic", "games"):
+        cli(f"{program} --suite {suite} -o old.csv --save-baseline b.json", code=1)
+        assert ("classic suite" in cli(f"{program} {option} -o new.csv").err) == (
+            suite == "classic"
+        )
+
+
+def test_without_blanks(cli):
+    cases = cli("cases board --without blanks").rows
+    assert len(cases) == 1000
+    assert all((case["board"] + case["word"]).isupper() for case in cases)
+
+
+def test_a_program_that_takes_only_moves_gets_every_board():
+    def replaying(moves, row, column, direction, word):
+        laid = {(r, c): tile for move in json.loads(moves) for r, c, tile in move["tiles"]}
+        boards.append(
+            "/".join("".join(laid.get((r, c), ".") for c in range(15)) for r in range(15))
+        )
+        return board_scorers.board(boards[-1], row, column, direction, word)
+
+    boards = []
+    assert_scorer("board", replaying)
+    assert len(set(boards)) > 500
+
+
+def test_squares_that_changed_alike_are_one_finding():
+    (found,) = rows_of(diagnosed("board", scorer("four squares"))[0], "diagnoses")
+    assert found["message"] == "F6, J6, F10 and J10 are DL in your program and should be TL"
+
+
+def test_failures_are_told_apart_from_wrong_values():
+    patterns = rows_of(diagnosed("board", scorer("last row", "down plus one"))[0], "patterns")
+    wrong, failed = (pattern["message"] for pattern in patterns)
+    assert re.match(r"The answer is 1 too high in \d+ cases that run down; no such", wrong)
+    assert 'row 15, with the error "IndexError: list index out of range"' in failed
+
+
+def test_nodes_own_error_is_quoted(cli):
+    if not shutil.which("node"):
+        unavailable("needs node on PATH")
+    Path("a.js").write_text("(function deep(n) { return n ? deep(n - 1) : null.length })(20)")
+    cli("verify board --rows 2 -o out.csv --run-each 'node a.js {board}'", code=1)
+    assert read_rows("out.csv")[0]["detail"].startswith("TypeError: Cannot read properties")
 
 
 def test_the_sample_is_drawn(cli):
@@ -148,22 +230,24 @@ def test_a_case_of_ones_own_must_agree_with_itself(cli, change, code):
     assert read_rows("out.csv")[0]["error_code"] == code
 
 
-@pytest.mark.parametrize(("language", "program"), [("python", "adapter.py"), ("js", "adapter.js")])
+@pytest.mark.parametrize(
+    ("language", "program"),
+    [("python", "adapter.py"), ("js", "adapter.js"), ("python", "replay.py")],
+)
 def test_the_manuals_adapters_work(cli, language, program):
     if language == "js" and not shutil.which("node"):
         unavailable("needs node on PATH")
     manual = (ROOT / "docs/verify.md").read_text()
-    Path(program).write_text(re.search(rf"```{language}\n(.*?{program}.*?)```", manual, re.S)[1])
+    Path(program).write_text(re.search(rf"```{language}\n(\W+{program}.*?)```", manual, re.S)[1])
     # Each stands in for a user's scorer, and is right on a first play of plain one-point tiles.
     Path("my_scrabble.py").write_text(
-        "def score_play(grid, tiles): return 2 * len(tiles) + (grid[7][7] is not None)"
+        "def score_play(grid, tiles): return 2 * len(tiles) + (grid[7][7] is not None)\n"
+        "class Game:\n    def play(self, tiles): return 2 * len(tiles)"
     )
     Path("my_scrabble.js").write_text(
         "exports.scorePlay = (grid, tiles) => 2 * tiles.length + (grid[7][7] !== null)"
     )
     case = ["/".join(["." * 15] * 15), 7, 7, "across", "AT", "8H", '[[7,7,"A"],[7,8,"T"]]']
-    write_csv("in.csv", [[*COLUMNS, "position", "tiles"], case])
-    command = re.search(
-        rf"scorepipe verify board (.*adapter.{'js' if language == 'js' else 'py'}.*)", manual
-    )[1]
-    assert cli.report(f"verify board in.csv -o out.csv {command}")["verdicts"] == {"match": 1}
+    write_csv("in.csv", [[*COLUMNS, "position", "tiles", "moves"], [*case, "[]"]])
+    command = re.search(rf"scorepipe verify board (.*{program}.*)", manual)[1]
+    assert cli.report(f"verify board in.csv {command}")["verdicts"] == {"match": 1}

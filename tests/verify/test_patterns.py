@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.commands import THOROUGH
+from tests.support.commands import THOROUGH, sampled
 from tests.verify import scorers
 from tests.verify.diagnosing import diagnosed, rows_of
 from tests.verify.test_diagnosis import NAMED
@@ -66,7 +66,7 @@ def test_an_unknown_fault_gets_a_true_pattern(fault):
     first = rows_of(summary, "patterns")[0]
     assert names == set()
     assert first["covers"] >= 0.9 * summary.figure("differences") > 0
-    assert "none of the" in first["message"] or fault == "always"
+    assert "no such case is right" in first["message"] or fault == "always"
     example = first["example"]
     assert UNKNOWN[fault][0](
         example["word"], example["letter_multipliers"], int(example["word_multiplier"])
@@ -78,22 +78,28 @@ def test_an_unknown_fault_gets_a_true_pattern(fault):
     [
         (
             "triple and triple",
-            "have a triple letter and have a triple word, and all were answered 0",
+            "cases that have a triple letter and have a triple word; no such",
         ),
-        ("long refused", "have 8 or more letters, and it raised KeyError"),
-        ("always", "all were 1 too high"),
+        ("long refused", 'have 8 or more letters, with the error "KeyError'),
+        ("always", "The answer is 1 too high"),
     ],
 )
 def test_what_a_pattern_says(fault, said):
     assert said in rows_of(diagnosed("scrabble", scorer(fault))[0], "patterns")[0]["message"]
 
 
-@pytest.mark.parametrize("unknown", ["long refused", *["long doubled", "X and Z"] * THOROUGH])
+@pytest.mark.parametrize("unknown", ["long refused", *["long doubled"] * THOROUGH])
 @pytest.mark.parametrize("known", KNOWN)
 def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown):
     assert diagnosed("scrabble", scorer(unknown, known))[1] == set(
         NAMED["scrabble"][known][0].split(", ")
     )
+
+
+@pytest.mark.parametrize("known", sampled(KNOWN))
+def test_a_rare_unknown_fault_may_hide_a_known_one_but_adds_no_name(known):
+    names = diagnosed("scrabble", scorer("X and Z", known))[1]
+    assert names <= set(NAMED["scrabble"][known][0].split(", "))
 
 
 @pytest.mark.xfail(strict=True, reason="the unknown fault cancels the known one in many rows")

@@ -4,19 +4,19 @@ It describes, and names no cause.
 """
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Mask
 from pipeline.columns.frames import frame_of
 from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.explanations import smallest_case
 from pipeline.verify.spec import Traits, VerifySpec, at_least
-from pipeline.wording import clipped, counted
+from pipeline.wording import clipped
 
 _MOST_PATTERNS = 5
 _MOST_CONDITIONS = 3
@@ -27,6 +27,8 @@ _COST_OF_AGREEING = 0.3
 # covers.
 _COST_OF_CONDITION = 0.02
 _LEAST_SHARE = 0.02
+# Fewer cases than this share something by chance.
+_FEWEST = 3
 
 
 def _conditions(traits: Traits) -> tuple[list[str], np.ndarray]:
@@ -55,56 +57,51 @@ def _best_conditions(holds: np.ndarray, weights: np.ndarray) -> tuple[int, ...]:
     return best[1]
 
 
-def _in_common(outcomes: Outcomes, result: str) -> str:
-    """What is true of all these answers."""
-    if not outcomes.has(result):
-        return "another result than the main one differs"
-    answers = outcomes.answers(result)
-    expected = outcomes.expected(result)
-    said = pd.Series(outcomes.details.to_pylist(), dtype="str").fillna("")
-    if (answers == REFUSAL).all():
-        errors = said.str.extract(r"^([\w.]+(?:Error|Exception))\b")[0]
-        if errors.nunique(dropna=False) == 1 and errors.notna().all():
-            return f"it raised {clipped(errors[0], 60)}"
-        return "it refused them"
-    if (answers <= NO_WHOLE_NUMBER).any():
-        if said.nunique() == 1 and said[0]:
-            return clipped(said[0], 100)
-        return "no answer was a whole number" if (answers <= NO_WHOLE_NUMBER).all() else ""
-    ours, theirs = expected.astype(object), answers.astype(object)
-    errors = theirs - ours
-    if not errors.any():
-        return f"{result} is right, but another result differs"
-    if (answers == answers[0]).all():
-        return f"all were answered {answers[0]:,}"
-    if (errors == errors[0]).all():
-        return f"all were {abs(errors[0]):,} too {'high' if errors[0] > 0 else 'low'}"
-    if ours[0] and (theirs == ours * (theirs[0] // ours[0])).all():
-        return f"all were answered {theirs[0] // ours[0]:,} times the right value"
-    if (errors > 0).all():
-        return "all were too high"
-    if (errors < 0).all():
-        return "all were too low"
-    return ""
+def _failure(outcomes: Outcomes, result: str) -> str:
+    """How the program failed to answer these cases, in its own words where they are much alike."""
+    how = "refused" if (outcomes.answers(result) == REFUSAL).all() else "failed on"
+    said = pd.Series(outcomes.details.drop_null().to_pylist(), dtype="str")
+    if said.empty:
+        return f"Your program {'refused' if how == 'refused' else 'gave no whole number for'} {{}}"
+    quoted = clipped(said.mode()[0], 200).replace("{", "{{").replace("}", "}}")
+    is_same = said.nunique() == 1 and len(said) == len(outcomes)
+    return (
+        f'Your program {how} {{}}, with {"the error" if is_same else "errors such as"} "{quoted}"'
+    )
 
 
-def _message(
-    count: int, is_all: bool, phrases: list[str], answers: str, also: int, agreeing: str
-) -> str:
-    if not phrases:
-        opening = f"No simple condition sets {counted(count, 'such case')} apart"
-        return f"{opening}; {answers}" if answers else opening
-    if count == 1:
-        who = "1 case is among those that"
-    elif is_all:
-        who = f"All {counted(count, 'case')}"
+def _outcome(outcomes: Outcomes, result: str) -> str:
+    """What is true of all these answers, with a gap for the cases."""
+    if outcomes.has(result) and (outcomes.answers(result) <= NO_WHOLE_NUMBER).all():
+        return _failure(outcomes, result)
+    if not outcomes.has(result) or (outcomes.answers(result) == outcomes.expected(result)).all():
+        return f"A result other than {result} is wrong in {{}}"
+    ours, theirs = outcomes.expected(result).astype(object), outcomes.answers(result).astype(object)
+    errors, largest = theirs - ours, abs(ours).argmax()
+    side = "too high" if (errors > 0).all() else "too low" if (errors < 0).all() else "wrong"
+    if (theirs == theirs[0]).all():
+        side = f"{theirs[0]:,}, which is wrong,"
+    elif (errors == errors[0]).all():
+        side = f"{abs(errors[0]):,} {side}"
+    elif (theirs * ours[largest] == ours * theirs[largest]).all() and ours[largest]:
+        side = f"{Fraction(theirs[largest], ours[largest])} times the right value"
+    return f"The answer is {side} in {{}}"
+
+
+def _message(covered: Outcomes, result: str, phrases: list[str], agreeing: int, where: str) -> str:
+    cases = f"{len(covered):,} cases"
+    if phrases:
+        cases += f" that {' and '.join(phrases)}"
+        others = (
+            f"{agreeing:,} other such cases are right"
+            if agreeing > 1
+            else f"{'one' if agreeing else 'no'} such case is right"
+        )
     else:
-        who = counted(count, "case")
-    statement = f"{who} {' and '.join(phrases)}"
-    if answers:
-        statement += f", and {answers}"
-    others = f"so do {also:,} of {agreeing}" if also else f"none of {agreeing} does"
-    return f"{statement}; {others}"
+        others = "no simple condition sets them apart" if agreeing else ""
+    return "; ".join(
+        filter(None, [_outcome(covered, result).format(cases), others + where * bool(phrases)])
+    )
 
 
 def find_patterns(
@@ -112,35 +109,34 @@ def find_patterns(
 ) -> Iterator[dict[str, Any]]:
     """Each pattern's `message`, the number of rows that it `covers`, and its smallest `example`."""
     both = Outcomes(pa.concat_tables([differing.table, agreeing.table]))
-    size = len(differing)
-    main = spec.job.main
+    size, main = len(differing), spec.job.main
     traits = spec.traits(frame_of(both.cases))
+    is_failure = np.zeros(size, bool)
     if both.has(main):
         traits |= at_least(f"should have a {main} of {{}}", both.expected(main))
+        is_failure = differing.answers(main) <= NO_WHOLE_NUMBER
     phrases, holds = _conditions(traits)
     holds = holds.reshape(len(both), -1)
-    others = f"the {len(agreeing):,} valid cases that agree" + " in a sample" * is_sample
-    left: Mask = np.ones(size, bool)
-    for number in range(1, _MOST_PATTERNS + 1):
-        weights = np.append(left, np.full(len(agreeing), -_COST_OF_AGREEING))
-        chosen = _best_conditions(holds, weights) if number < _MOST_PATTERNS else ()
-        meets = np.asarray(holds[:, chosen].all(axis=1))
-        if (meets[:size] & left).sum() <= _LEAST_SHARE * size * (number > 1):
-            chosen, meets = (), np.ones(len(both), bool)
-        rows = meets[:size] & left
-        covered = Outcomes(differing.table.filter(rows))
-        said = [phrases[condition] for condition in chosen]
-        yield {
-            "message": _message(
-                len(covered),
-                bool(rows.all()),
-                said,
-                _in_common(covered, main),
-                int(meets[size:].sum()),
-                others,
-            ),
-            "covers": len(covered),
-            "example": smallest_case(differing, np.flatnonzero(rows), main)[1],
-        }
-        if not (left := left & ~rows).any():
-            return
+    for own in sorted((is_failure, ~is_failure), key=lambda rows: -rows.sum()):
+        left, fewest = own, max(_FEWEST, _LEAST_SHARE * own.sum())
+        for number in range(1, _MOST_PATTERNS + 1):
+            if left.sum() < _FEWEST:
+                break
+            # Even a wrong answer speaks against a condition for failing.
+            answered = -_COST_OF_AGREEING * (~own & ~is_failure)
+            weights = np.append(left + answered, np.full(len(agreeing), -_COST_OF_AGREEING))
+            chosen = _best_conditions(holds, weights) if number < _MOST_PATTERNS else ()
+            meets = np.asarray(holds[:, chosen].all(axis=1))
+            if (meets[:size] & left).sum() < fewest:
+                chosen, meets = (), np.ones(len(both), bool)
+            rows = meets[:size] & left
+            covered = Outcomes(differing.table.filter(rows))
+            said = [phrases[condition] for condition in chosen]
+            yield {
+                "message": _message(
+                    covered, main, said, int(meets[size:].sum()), " in a sample" * is_sample
+                ),
+                "covers": len(covered),
+                "example": smallest_case(differing, np.flatnonzero(rows), main)[1],
+            }
+            left = left & ~rows

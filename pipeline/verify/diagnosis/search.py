@@ -1,4 +1,4 @@
-"""Finding the smallest set of faults that reproduces some answers, and keeping what is proven."""
+"""Finding the smallest set of faults that reproduces some answers. It proves none of them."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -7,21 +7,14 @@ from functools import cache
 from operator import attrgetter
 
 import numpy as np
-import pandas as pd
 
-from pipeline.columns.arrays import Ints, Mask
+from pipeline.columns.arrays import Ints
 from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
 from pipeline.verify.fault_model import LACKING, Mistake, Model, Terms, Theory
 
 _MOST_MISTAKES = 5
 _BEAM = 4
 _MERIT = attrgetter("merit")
-# A fault must account for this share of the rows that it would touch. The rest may have a second
-# fault.
-_LEAST_SHARE = 0.6
-# Unless it accounts for all but one of this many, the simplest.
-_SIMPLEST = 6
-_MOST_BY_CHANCE = 0.15
 _LARGEST_VALUE = 10**6
 _LARGEST_RESIDUAL = 10**12
 
@@ -108,7 +101,9 @@ class _Trial:
     is_perfect: bool
 
 
-def _best_theory(model: Model, answers: Ints) -> Theory:
+def best_theory(model: Model, answers: Ints) -> Theory:
+    """The model's cases are distinct, and hold rows that the program got right as well as wrong."""
+
     def trial(
         mistakes: tuple[Mistake, ...], tables: Iterable[Mapping[int, int]] | None = None
     ) -> _Trial:
@@ -167,101 +162,3 @@ def _best_theory(model: Model, answers: Ints) -> Theory:
         if depth >= 2 and best is earlier:
             break
     return best.theory
-
-
-def _has_rival(model: Model, theory: Theory, symbol: int, right: Mask) -> bool:
-    """Whether a wrong value for another symbol would fit the same rows just as well."""
-    matrix = model.terms(theory.ways).matrix(len(model.values))[right]
-    own = matrix[:, symbol]
-    anchor = int(np.flatnonzero(own)[0])
-    parallel = (matrix * own[anchor] == np.outer(own, matrix[anchor])).all(axis=0) & (
-        matrix[anchor] != 0
-    )
-    return bool(parallel.sum() > 1)
-
-
-def _lone_values(model: Model, theory: Theory, answers: Ints) -> dict[int, int]:
-    """The wrong values that cases of one plain symbol measure directly."""
-    terms = model.terms(theory.ways)
-    if not model.has_letters or terms.offsets is None:
-        return {}
-    matrix = terms.matrix(len(model.values))
-    is_lone = (np.diff(terms.offsets) == 1) & (matrix.sum(axis=1) == 1) & (terms.constants == 0)
-    is_lone &= (answers > NO_WHOLE_NUMBER) & (answers < _LARGEST_VALUE)
-    readings = pd.Series(answers[is_lone]).groupby(matrix[is_lone].argmax(axis=1))
-    values = readings.first()[readings.nunique() == 1]
-    return values[values != model.values[values.index]].to_dict()
-
-
-def _shows_through(
-    model: Model, fault: Mistake | int, touched: Ints, right: Mask, failing: Mask
-) -> bool:
-    """Whether a fault shows in the rows that it touches, although something else spoils many."""
-    simplest = touched[np.argsort(model.sizes[touched], kind="stable")[:_SIMPLEST]]
-    if right[simplest].sum() >= _SIMPLEST - 1:
-        return True
-    # The rows that it does not touch tell how many are spoilt in any case.
-    others, support = np.delete(right, touched), right[touched].sum()
-    if len(others) > _SIMPLEST < support >= max(_LEAST_SHARE * others.mean(), 0.2) * len(touched):
-        return True
-    # One case of a symbol alone is enough, if most cases like it are answered rightly.
-    alone = np.diff(np.asarray(model.terms({}).offsets)) == 1
-    is_measured = isinstance(fault, int) and (alone & right)[simplest[:1]].any()
-    return bool(is_measured and (~failing[alone]).sum() > max(failing[alone].sum(), _SIMPLEST))
-
-
-def _doubtful(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Mistake | int | None:
-    """The least supported fault that is not proven, if there is one."""
-    predicted, mended = theory.predictions(model)
-    right, doubts = predicted == answers, []
-    # One constant error is a single fault, whatever some of its rows happen to resemble.
-    errors = (answers - model.terms({}).predict(model.values))[failing]
-    may_be_masked = model.has_letters and len(np.unique(errors)) > 1
-    for fault, otherwise in mended.items():
-        touched = predicted != otherwise
-        support = int((touched & right).sum())
-        if isinstance(fault, Mistake):
-            least = min(2, int(failing.sum()))
-        else:
-            least = model.least_support
-        # A refusal for some other reason says nothing of this fault.
-        telling = np.flatnonzero(touched & (right | (answers != REFUSAL)))
-        proven = support >= least and support >= _LEAST_SHARE * len(telling)
-        proven = proven or (may_be_masked and _shows_through(model, fault, telling, right, failing))
-        # A row that the program got right must not be predicted wrong.
-        # Where another fault is plainly at work, the two may cancel out now and then.
-        by_chance = _MOST_BY_CHANCE * support if may_be_masked and (~touched & ~right).any() else 0
-        proven = proven and (touched & ~right & ~failing).sum() <= by_chance
-        if not proven or (isinstance(fault, int) and _has_rival(model, theory, fault, right)):
-            doubts.append((support, fault))
-    # With no more rows than free values, any answers could be met.
-    if (
-        not doubts
-        and theory.wrong_values
-        and model.least_support > 1
-        and (right & failing).sum() <= len(theory.wrong_values)
-    ):
-        return next(iter(theory.wrong_values))
-    if doubts:
-        return min(doubts, key=lambda doubt: doubt[0])[1]
-    return None
-
-
-def find_theory(model: Model, answers: Ints) -> Theory:
-    """The model's cases are distinct, and hold rows that the program got right as well as wrong."""
-    failing = model.terms({}).predict(model.values) != answers
-    theory = _best_theory(model, answers) if failing.any() else Theory()
-    theory = _proven(model, theory, answers, failing)
-    measured = _lone_values(model, theory, answers)
-    if measured.items() <= theory.wrong_values.items():
-        return theory
-    fuller = _proven(
-        model, Theory(theory.mistakes, {**theory.wrong_values, **measured}), answers, failing
-    )
-    return max(theory, fuller, key=lambda own: (own.predictions(model)[0] == answers).sum())
-
-
-def _proven(model: Model, theory: Theory, answers: Ints, failing: Mask) -> Theory:
-    while (fault := _doubtful(model, theory, answers, failing)) is not None:
-        theory = theory.without(fault)
-    return theory

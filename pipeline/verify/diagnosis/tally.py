@@ -15,7 +15,7 @@ from pipeline.verify.comparison import Compared
 from pipeline.verify.diagnosis.evidence import Evidence, Outcomes
 from pipeline.verify.diagnosis.explanations import Cause, Explanation, explain
 from pipeline.verify.diagnosis.patterns import find_patterns
-from pipeline.verify.diagnosis.search import find_theory
+from pipeline.verify.diagnosis.proof import Experiment, find_theory
 from pipeline.verify.fault_model import Mistake, Model, Theory
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import counted
@@ -31,12 +31,10 @@ _ACCEPTED = {
 class Diagnoses:
     spec: VerifySpec
     has_baseline: bool = False
+    experiment: Experiment | None = None
 
     def measure(self, scored: Compared) -> Evidence:
-        job, settings = self.spec.job, self.spec.settings
-        return Evidence.of(
-            scored, job, settings, [job.main, *(kind.column for kind in self.spec.models)]
-        )
+        return Evidence.of(scored, self.spec.job, self.spec.settings, self.spec.diagnosed_results)
 
     def merge(self, earlier: Evidence, later: Evidence) -> Evidence:
         earlier.add(later)
@@ -48,10 +46,8 @@ class Diagnoses:
         state.spool_newest()
         sample = state.sample()
         fitting = [kind for kind in self.spec.models if len(sample) and sample.has(kind.column)]
-        models = {kind: kind(frame_of(sample.cases), self.spec.settings) for kind in fitting}
-        theories = {
-            kind: find_theory(model, sample.answers(kind.column)) for kind, model in models.items()
-        }
+        settings = self.spec.settings
+        theories = {kind: find_theory(kind, sample, settings, self.experiment) for kind in fitting}
 
         spooled = map(state.spool.get, range(len(state.spool)))
         checks = (partial(_checked, rows, theories, self.spec) for rows in spooled)
@@ -73,7 +69,7 @@ class Diagnoses:
             elif isinstance(fault, Mistake):
                 named = {"kind": fault.kind, "message": fault.message, **dict(fault.particulars)}
             else:
-                named = models[where].wrong_value(
+                named = where(frame_of(sample.cases).head(1), settings).wrong_value(
                     int(fault), theories[where].wrong_values[int(fault)]
                 )
             if self.has_baseline:

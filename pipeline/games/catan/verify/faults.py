@@ -23,7 +23,7 @@ class PipsModel(Model):
             self._tokens = read_numbers(cases["number"], settings.number_format).values
             self._offsets = np.arange(len(cases) + 1)
             # Each token is only one distinct case.
-            self.least_support = 1
+            self.is_table = True
         else:
             tokens, offsets, codes = corner_lists(cases["numbers"])
             counts = np.diff(offsets)[codes]

@@ -1,12 +1,14 @@
 """What `cases` and `verify` test of a Scrabble program."""
 
+from dataclasses import replace
 from functools import partial
 
 from pipeline.games.scrabble.plays import job_for
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_cases import Positions
 from pipeline.games.scrabble.verify.board_faults import BoardModel
-from pipeline.games.scrabble.verify.board_job import BOARD
+from pipeline.games.scrabble.verify.board_games import GamePositions
+from pipeline.games.scrabble.verify.board_job import BOARD, BOARD_WITH_MOVES
 from pipeline.games.scrabble.verify.cases import (
     edge_plays,
     edge_tournament_plays,
@@ -41,15 +43,27 @@ def plays_spec(rules: str, settings: ScrabbleSettings) -> VerifySpec:
 
 def board_spec(settings: ScrabbleSettings) -> VerifySpec:
     """One play on a given board."""
-    positions = Positions(settings.variant)
-    return VerifySpec(
+    classic, games = Positions(settings.variant), GamePositions(settings.variant)
+    capitals = r"(?-i:\P{Ll}*)"
+    spec = VerifySpec(
         BOARD,
         settings,
-        positions.edge_cases,
-        positions.random_cases,
+        classic.edge_cases,
+        classic.random_cases,
         [BoardModel],
         {"illegal_placement": ("bad_input_accepted", "plays that cannot lie where they are")},
         traits=partial(position_traits, settings),
         unneeded={"board": "[./]*"},
+        features={"blanks": {"board": capitals, "word": capitals}},
         picture=partial(drawn_position, settings),
+        probes=lambda theory, random: (case[:-1] for case in games.probes(theory, random)),
+    )
+    return replace(
+        spec,
+        job=BOARD_WITH_MOVES,
+        edge_cases=games.edge_cases,
+        random_cases=games.random_cases,
+        probes=games.probes,
+        alternatives={"moves": "board"},
+        classic=spec,
     )

@@ -1,5 +1,7 @@
 """The ways in which a board scorer goes wrong, as switches on one model of the scorer."""
 
+from collections import defaultdict
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from pipeline.games.scrabble.rules import RACK_SIZE
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_job import lay_plays
 from pipeline.games.tiles.verify import letter_values, wrong_letter
-from pipeline.verify.fault_model import Mistake, Model, Terms, Ways, mistakes_of
+from pipeline.verify.fault_model import Mistake, Model, Terms, Theory, Ways, mistakes_of
 
 # Each kind of square, and its letter and word factors.
 _SQUARES = {
@@ -27,10 +29,43 @@ _SQUARES = {
 _FACTORS = np.array(list(_SQUARES.values()))
 _PREMIUMS = {"both": "premiums", "letter": "letter premiums", "word": "word premiums"}
 
+_LETTER_KINDS, _WORD_KINDS = ("DL", "TL", "QL"), ("DW", "TW", "QW")
+_AS_LETTER, _AS_WORD = (
+    dict(zip(*kinds, strict=True))
+    for kinds in ((_WORD_KINDS, _LETTER_KINDS), (_LETTER_KINDS, _WORD_KINDS))
+)
+# What a program may make of whole kinds of square.
+_CHANGED_KINDS = {
+    "treats every word premium as a letter premium": _AS_LETTER,
+    "treats every letter premium as a word premium": _AS_WORD,
+    "exchanges letter premiums and word premiums": _AS_LETTER | _AS_WORD,
+    "ignores word premiums": dict.fromkeys(_WORD_KINDS, "plain"),
+    "exchanges double and triple letter squares": {"DL": "TL", "TL": "DL"},
+    "exchanges double and triple word squares": {"DW": "TW", "TW": "DW"},
+}
+_KINDS_OF_CHANGE = (
+    *["premiums_exchanged"] * 3,
+    "word_premium_ignored",
+    "letter_premium_swapped",
+    "word_premium_swapped",
+)
+
 MISTAKES = (
+    *(
+        Mistake("kinds", what, kind, f"Your program {what}")
+        for what, kind in zip(_CHANGED_KINDS, _KINDS_OF_CHANGE, strict=True)
+    ),
+    *mistakes_of(
+        "letter",
+        "premium_on_every_copy",
+        {"copies": "gives a letter premium to every copy of that letter in the word"},
+    ),
     *mistakes_of("letter", "letter_premium_ignored", {"ignored": "ignores letter premiums"}),
     *mistakes_of(
-        "cross", "cross_words_ignored", {"ignored": "scores only the main word, and no cross-words"}
+        "cross",
+        "cross_words_ignored",
+        # The second also counts a main word of one letter.
+        dict.fromkeys(("ignored", "main"), "scores only the main word, and no cross-words"),
     ),
     *mistakes_of(
         "cross",
@@ -138,6 +173,7 @@ class BoardModel(Model):
         self._main_words = main["word"].first().to_numpy()
         self._starts = main["square"].first().to_numpy()
         tiles["slot"] = tiles[tiles["is_new"]].groupby("case")["square"].rank("dense") - 1
+        tiles["copy"] = tiles.groupby(["word", "code"]).ngroup()
         self._tiles = {name: column.to_numpy() for name, column in tiles.items()}
         self._offsets = offsets_of(np.bincount(tiles["case"]))
         self._word_starts = offsets_of(np.bincount(tiles["word"]))[:-1]
@@ -168,9 +204,13 @@ class BoardModel(Model):
         board = np.column_stack([self._layout.letter_factors, self._layout.word_factors]).astype(
             np.int64
         )
+        right = board.copy()
+        for kind, way in (_CHANGED_KINDS.get(ways.get("kinds", ""), {}) | dict(ways)).items():
+            if kind in _SQUARES:
+                board[(right == _SQUARES[kind]).all(axis=1)] = _SQUARES[way]
         for step, way in ways.items():
-            if step.isdecimal():
-                board[int(step)] = _SQUARES[way]
+            if step[0].isdecimal():
+                board[list(map(int, step.split()))] = _SQUARES[way]
         return board[self._squares_read(ways.get("down"))]
 
     def terms(self, ways: Ways) -> Terms:
@@ -185,7 +225,13 @@ class BoardModel(Model):
             reused = reuse in ("both", kind) or is_main & (reuse == "main")
             return (is_new | reused) & (is_main | (cross not in ("both", kind)))
 
-        letter_factors = np.where(counting("letter") & ("letter" not in ways), factors[:, 0], 1)
+        letter_factors = np.where(
+            counting("letter") & (ways.get("letter") != "ignored"), factors[:, 0], 1
+        )
+        if ways.get("letter") == "copies":
+            letter_factors = (
+                1 + np.bincount(tiles["copy"], letter_factors - 1).astype(np.int64)[tiles["copy"]]
+            )
         word_factors = self._stacked(
             np.where(counting("word"), factors[:, 1], 1), ways.get("stack")
         )
@@ -214,24 +260,67 @@ class BoardModel(Model):
     def _times(self, ways: Ways) -> Ints:
         """How often the program counts each tile's word."""
         tiles, single = self._tiles, ways.get("single")
-        lone_counts = single == "either" or tiles["is_main"] & (single == "alone")
+        is_alone = single == "alone" or ways.get("cross") == "main"
+        lone_counts = single == "either" or tiles["is_main"] & is_alone
         times = np.where(
             tiles["is_lone"], lone_counts, 1 + ((single == "word") & (tiles["laid"] == 1))
         )
-        if ways.get("cross") == "ignored":
+        if ways.get("cross") in ("ignored", "main"):
             times *= tiles["is_main"]
         return times
 
-    def _wrong_square(self, square: int, actual: str) -> Mistake:
-        row, column = divmod(square, self._layout.stride)
-        name = self._layout.square_name(square)
+    def _changed(self, squares: list[int], actual: str) -> Mistake:
+        """The mistake of squares that are all of one kind."""
+        row, column = divmod(squares[0], self._layout.stride)
+        names = tuple(map(self._layout.square_name, squares))
         expected = self._layout.premiums[row - 1][column - 1] or "plain"
-        centre = ", the start square," * (square == self._layout.start_square)
-        message = f"{name}{centre} is {actual} in your program and should be {expected}"
-        particulars = (("square", name), ("expected", expected), ("actual", actual))
-        return Mistake(str(square), actual, "square_premium", message, particulars=particulars)
+        if len(names) > 1:
+            who = f"{', '.join(names[:-1])} and {names[-1]} are"
+        else:
+            who = f"{names[0]}{', the start square,' * (squares == [self._layout.start_square])} is"
+        return Mistake(
+            " ".join(map(str, squares)),
+            actual,
+            "square_premium",
+            f"{who} {actual} in your program and should be {expected}",
+            particulars=(
+                ("square", names[0]),
+                ("squares", names),
+                ("expected", expected),
+                ("actual", actual),
+            ),
+        )
+
+    def merged(self, theory: Theory) -> Theory:
+        alike, others = defaultdict(list), []
+        for mistake in theory.mistakes:
+            if mistake.step.isdecimal():
+                alike[dict(mistake.particulars)["expected"], mistake.way].append(int(mistake.step))
+            else:
+                others.append(mistake)
+        changed = (self._changed(sorted(squares), actual) for (_, actual), squares in alike.items())
+        return Theory((*others, *changed), theory.wrong_values)
 
     def further_mistakes(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
+        return self._wrong_kind(ways, table, answers) or self._wrong_squares(ways, table, answers)
+
+    def _wrong_kind(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
+        """The one kind of square whose change mends most cases, if it spoils none."""
+        was_right = self.terms(ways).predict(table) == answers
+        gains = {}
+        for kind, actual in product(
+            sorted({*np.ravel(self._layout.premiums)} - {"", *ways}), _SQUARES
+        ):
+            is_right = self.terms({**ways, kind: actual}).predict(table) == answers
+            gains[kind, actual] = (is_right.sum() - was_right.sum()) * is_right[was_right].all()
+        if max(gains.values(), default=0) < 2:
+            return []
+        kind, actual = max(gains, key=gains.__getitem__)
+        message = f"Every {kind} square is {actual} in your program"
+        particulars = (("expected", str(kind)), ("actual", actual))
+        return [Mistake(str(kind), actual, "premium_kind", message, particulars=particulars)]
+
+    def _wrong_squares(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
         """Try every premium under each case's first new tile, then under its second, and so on."""
         tiles, factors = self._tiles, self._factors(ways)
         was_right = self._terms(ways, factors).predict(table) == answers
@@ -261,7 +350,7 @@ class BoardModel(Model):
         while len(trial) and (votes := trial.value_counts(["square", "premium"])).iloc[0] >= 2:
             square, premium = votes.index[0]
             if str(square) not in ways and self._is_on_board(square):
-                found.append(self._wrong_square(int(square), premium))
+                found.append(self._changed([int(square)], premium))
             mended = trial.loc[(trial["square"] == square) & (trial["premium"] == premium), "case"]
             trial = trial[~trial["case"].isin(mended) & (trial["square"] != square)]
         return found

@@ -1,5 +1,7 @@
 """The job that scores one play on a given board."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
@@ -104,7 +106,9 @@ BOARD = RowJob(
     noun="play",
     reads=(
         Column(
-            "board", "The rows before the play, joined by `/`; `.` is empty, and lower case a blank"
+            "board",
+            "The rows before the play, joined by `/`; `.` is empty, and lower case a blank",
+            is_long=True,
         ),
         Column("row", "Where the main word starts, from 0", "whole number"),
         Column("column", "Likewise", "whole number"),
@@ -123,3 +127,12 @@ BOARD = RowJob(
     score=score_positions,
     totals_by_player=False,
 )
+
+_MOVES = Column(
+    "moves",
+    "The plays that led to the board, as JSON: for each, an object of the six columns above",
+    need="rule",
+    is_offered=True,
+    is_long=True,
+)
+BOARD_WITH_MOVES = replace(BOARD, reads=(*BOARD.reads, _MOVES))

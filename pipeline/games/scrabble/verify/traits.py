@@ -55,7 +55,7 @@ def position_traits(settings: ScrabbleSettings, cases: pd.DataFrame) -> Traits:
     tiles = tiles_in_words(cases, settings)
     tiles = tiles[~tiles["is_lone"] | tiles["is_main"]]
     new, main, blank = tiles["is_new"], tiles["is_main"], tiles["code"] % 2 == 1
-    rows, columns = np.divmod(tiles["square"], layout.stride)
+    rows, columns = np.divmod(tiles["square"].to_numpy(), layout.stride)
     factors = {
         "letter": layout.letter_factors[tiles["square"]],
         "word": layout.word_factors[tiles["square"]],
@@ -71,6 +71,17 @@ def position_traits(settings: ScrabbleSettings, cases: pd.DataFrame) -> Traits:
         ("play through an old tile", "play through no old tile"): main & ~new,
         ("lay a blank", "lay no blank"): new & blank,
         ("use an old blank", "use no old blank"): ~new & blank,
+    }
+    down = tiles["is_down"]
+    along, across = np.where(down, rows, columns), np.where(down, columns, rows)
+    length = np.where(down, layout.height, layout.width)
+    breadth = np.where(down, layout.width, layout.height)
+    on_edge = (along == 1) | (along == length) | (across == 1) | (across == breadth)
+    having |= {
+        ("touch the edge of the board", "stay off the edge"): main & on_edge,
+        ("start at the edge of the board", ""): main & (along == 1),
+        ("end at the edge of the board", ""): main & (along == length),
+        ("run along the edge of the board", ""): main & ((across == 1) | (across == breadth)),
     }
     things = {f"a new tile on a {kind} premium": new & (own > 1) for kind, own in factors.items()}
     for kind, own in factors.items():

@@ -1,0 +1,93 @@
+"""Made-up programs with known faults: whatever is named must be there."""
+
+import random
+import zlib
+from collections import Counter
+from itertools import combinations
+
+import pytest
+
+from tests.support.commands import repeats
+from tests.verify import test_boards, test_diagnosis
+from tests.verify.diagnosing import diagnosed
+
+CATALOGUE = {"board": test_boards.NAMED, "scrabble": test_diagnosis.NAMED["scrabble"]}
+OTHERS = {"board": test_boards.UNKNOWN, "scrabble": test_diagnosis.UNKNOWN["scrabble"]}
+
+
+def _refuse(score, rng):
+    raise RuntimeError("busy")
+
+
+# What else may befall an answer, whatever the case.
+SPOILERS = {
+    "refuses": _refuse,
+    "off by a little": lambda score, rng: score + rng.choice((-2, -1, 1, 2)),
+    "doubles": lambda score, rng: 2 * score,
+    "gives zero": lambda score, rng: 0,
+    "gives anything": lambda score, rng: rng.randrange(100),
+}
+
+
+def made_up_program(job, seed):
+    """A function with one to four faults, and the names of those that are in the catalogue."""
+    rng, named = random.Random(f"{job} {seed}"), CATALOGUE[job]
+    while True:
+        kinds = rng.choices([named, OTHERS[job], SPOILERS], [6, 1, 1], k=rng.randint(1, 4))
+        faults = list(dict.fromkeys(rng.choice(list(kind)) for kind in kinds))
+        parts = [set(named[fault][1].split()) for fault in faults if fault in named]
+        if not any(one & other for one, other in combinations(parts, 2)):
+            break
+    bugs = [fault for fault in faults if fault not in SPOILERS]
+    score = test_boards.scorer(*bugs) if job == "board" else test_diagnosis.scorer(job, *bugs)
+    share, is_steady = rng.choice((0.02, 0.1, 0.5, 1)), rng.random() < 0.5
+
+    def program(**case):
+        case = {name: case[name] for name in (test_boards.COLUMNS if job == "board" else case)}
+        answer = score(**case)
+        luck = random.Random(zlib.crc32(repr(case).encode())) if is_steady else rng
+        for fault in faults:
+            if fault in SPOILERS and luck.random() < min(share, 0.9):
+                answer = SPOILERS[fault](answer, luck)
+        return answer
+
+    return (
+        program,
+        {name for bug in bugs if bug in named for name in named[bug][0].split(", ")},
+        faults,
+    )
+
+
+@pytest.mark.parametrize("seed", range(repeats(12)))
+@pytest.mark.parametrize("job", CATALOGUE)
+def test_no_claim_is_false(job, seed):
+    program, there, faults = made_up_program(job, seed)
+    names = diagnosed(job, program, seed)[1]
+    assert names <= there, faults
+    if len(faults) == 1:
+        assert names == there
+
+
+def test_the_same_seed_asks_the_same_and_experiments_are_no_verdicts():
+    asked = [], []
+    for own in asked:
+
+        def program(board, row, column, direction, word, own=own):
+            own.append((board, word))
+            return test_boards.scorer("X")(board, row, column, direction, word)
+
+        summary, names = diagnosed("board", program)
+    assert asked[0] == asked[1]
+    assert (summary.figure("compared"), names) == (1000, {"letter_value X"})
+    assert set(asked[0][1000:]) - set(asked[0][:1000])
+
+
+def test_a_fault_that_fresh_cases_do_not_bear_out_is_not_named():
+    calls = Counter()
+
+    def program(**case):
+        calls["so far"] += 1
+        return test_diagnosis.scorer("scrabble", *["J"] * (calls["so far"] <= 1000))(**case)
+
+    summary, names = diagnosed("scrabble", program)
+    assert (names, summary.figure("unexplained")) == (set(), summary.figure("differences"))
