@@ -38,6 +38,6 @@ def check(ours: str, theirs: str) -> None:
 if __name__ == "__main__":
     ours, theirs = sys.argv[1:]
     check(ours, theirs)
-    for side in (".rounds.parquet", ".players.parquet"):
+    for side in (".rounds.parquet", ".players.parquet", ".games.parquet"):
         if Path(ours + side).exists():
             check(ours + side, theirs + side)

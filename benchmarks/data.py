@@ -147,7 +147,7 @@ def export(rng: Random, ids: np.ndarray) -> pl.DataFrame:
 
 
 def sheet(rng: Random, ids: np.ndarray) -> pl.DataFrame:
-    """Tournaments of 50 players and 8 rounds. None is bad, since the peer checks nothing."""
+    """Tournaments of 50 players and 8 rounds. A bad row lacks a score."""
     event, round_number, table = ids // 200, ids // 25 % 8, ids % 25
     first = event * 37 % (PLAYERS - 50)
     return pl.DataFrame(
@@ -159,7 +159,7 @@ def sheet(rng: Random, ids: np.ndarray) -> pl.DataFrame:
             "opponent": _players(first + 25 + (table + round_number) % 25),
             "opponent_score": rng.integers(250, 550, len(ids)),
         }
-    )
+    ).with_columns(pl.when(pl.Series(rng.random(len(ids)) >= 0.01)).then("opponent_score"))
 
 
 def tokens(rng: Random, ids: np.ndarray) -> pl.DataFrame:
@@ -246,6 +246,17 @@ def write_moves(rows: int, path: Path) -> None:
     ]
     block = pl.DataFrame([row for game in played for row in game], KAGGLE, orient="row")
     block = block.with_columns(pl.col(pl.String).replace("", None))
+    # A mistake is carried forward in the player's later totals.
+    is_wrong = pl.Series(np.random.default_rng(0).random(len(block)) < 0.01)
+    mistake = (is_wrong & pl.col("location").is_not_null()).cast(pl.Int64)
+    block = (
+        block.with_columns(mistake=mistake)
+        .with_columns(
+            points=pl.col("points") + pl.col("mistake"),
+            score=pl.col("score") + pl.col("mistake").cum_sum().over("game_id", "nickname"),
+        )
+        .drop("mistake")
+    )
     with path.open("wb") as file:
         for copy in range(max(1, round(rows / len(block)))):
             game = pl.col("game_id") + copy * len(played)

@@ -13,7 +13,7 @@ import typer
 
 from pipeline._version import __version__
 from pipeline.cli import verify
-from pipeline.commands.options import command, group
+from pipeline.commands.options import PlainGroup, command, group
 from pipeline.errors import ScorepipeError, reason
 from pipeline.games import registry
 from pipeline.interrupts import interruptible
@@ -60,6 +60,7 @@ def _app(first_word: str) -> typer.Typer:
     """
     app = typer.Typer(
         name="scorepipe",
+        cls=PlainGroup,
         callback=_root,
         epilog="Example: scorepipe scrabble plays.csv -o scored.csv",
         context_settings={"help_option_names": ["-h", "--help"]},

@@ -182,7 +182,13 @@ def commands() -> typer.Typer:
     }
     for function, example in examples.items():
         summary = f"{function.__doc__}\n\nJOB is one of {', '.join(registry.job_names())}."
-        command(app, example, more=registry.verify_parameters(), help=summary)(function)
+        command(
+            app,
+            example,
+            more=registry.verify_parameters(),
+            refuses="resume scheduler",
+            help=summary,
+        )(function)
     return app
 
 

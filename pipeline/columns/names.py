@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -46,6 +46,7 @@ class ColumnSpec:
     # For a column whose header may stand twice: the columns that it could belong to, and the other
     # one's. The first of the two headers belongs to whichever of those comes first.
     belongs_to: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=dict)
+    may_be_objects: tuple[str, ...] = ()
     # Patterns for headers that show a layout which cannot be read, and what to do instead.
     unreadable: Mapping[str, str] = field(default_factory=dict)
 
@@ -109,7 +110,9 @@ class ColumnSpec:
                 if name in self.decisive:
                     raise ScorepipeError(advice)
                 notices.append(advice)
-        notices += self._passed_over(unused.values(), places)
+        notices += self._passed_over(
+            unused.values(), {name: headers[at] for name, at in places.items()}
+        )
         return places
 
     def _unused(self, headers: Sequence[str], places: Mapping[str, int]) -> dict[int, str]:
@@ -158,26 +161,24 @@ class ColumnSpec:
         if found:
             (name, place), *others = found.items()
             more = "".join(f', "{unused[place]}" as "{name}"' for name, place in others)
+            way = 'HEADER" reads another' if name in self.required else '" turns that off'
             notices.append(
-                f'The column "{unused[place]}" was read as "{name}"{more}. '
-                f'--column "{name}=" turns that off.'
+                f'The column "{unused[place]}" was read as "{name}"{more}. --column "{name}={way}.'
             )
         return found
 
-    def _passed_over(self, unused: Iterable[str], places: Mapping[str, int]) -> list[str]:
-        notices = []
+    def _passed_over(self, unused: Iterable[str], read: Mapping[str, str]) -> Iterator[str]:
+        """A notice for each header that could have been meant for a column."""
         for header in unused:
-            key = name_key(header).removesuffix("input")
-            meant = (name for name, form in self.resembling.items() if re.search(form, key))
-            name = next(meant, None)
-            if name and name not in places and name not in self.headers:
-                shown = clipped(header, 40)
-                notices.append(
-                    f'The column "{shown}" was not used, '
-                    "but looks as if it would change the results. "
-                    f'--column "{name}={shown}" reads it as {name}.'
-                )
-        return notices
+            key, shown = name_key(header).removesuffix("input"), clipped(header, 40)
+            meant = [name for name in read if name_key(header) in self._keys[name]]
+            meant += (name for name, form in self.resembling.items() if re.search(form, key))
+            for name in (name for name in meant[:1] if name not in self.headers):
+                why = "but looks as if it would change the results"
+                if name in read:
+                    why = f'since "{read[name]}" was read in its place'
+                advice = f'--column "{name}={shown}" reads it as {name}'
+                yield f'The column "{shown}" was not used, {why}. {advice}.'
 
     def _place(self, name: str, headers: Sequence[str], source: str) -> int | None:
         header = self.headers.get(name, name)

@@ -31,6 +31,9 @@ _LARGEST = str(np.iinfo(np.int64).max)
 _SECONDS_OF_YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
 _SECONDS_IN_400_YEARS = 146_097 * 86_400
 _NUMBER = r"^(?P<sign>[+-]?)(?P<whole>[0-9]{1,19})(?:\.(?P<fraction>[0-9]*))?$"
+_EXPONENT = r"^-?\d(\.\d{1,20})?E\+?0{0,2}1?\d$"
+# The years 2001 to 2286, in seconds since 1970.
+_RECENT = (10**9, 10**10)
 _ZONE = r" ?(Z|[+-]\d\d(:?\d\d)?)"
 _TIME = (
     rf"^(\d{{4}}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?({_ZONE})?)?|\d{{8}}T\d{{6}}({_ZONE})?)$"
@@ -73,9 +76,20 @@ def _from_time_texts(text: pa.Array) -> pd.DataFrame:
     return _from_times(pa.array(times), cycles * _SECONDS_IN_400_YEARS)
 
 
+def _in_plain_form(text: pa.Array) -> pa.Array:
+    """Numbers without an exponent, and times without the zone's name that Go puts after it."""
+    has_exponent = matches(text, _EXPONENT)
+    numbers = text.filter(has_exponent).cast(pa.decimal256(60, 30)).cast(pa.string())
+    text = pc.replace_with_mask(text, has_exponent, numbers)
+    return pc.replace_substring_regex(text, r"( [+-]\d{4})(Z| [A-Z]{3,5})$", r"\1")
+
+
 def _from_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
     text = pc.replace_substring(pc.ascii_upper(pc.utf8_trim_whitespace(text)), " UTC", "Z")
     is_time = matches(text, _TIME)
+    if not is_time.all() and matches(text.filter(~is_time), "[A-Z]").any():
+        text = _in_plain_form(text)
+        is_time = matches(text, _TIME)
     orders = _from_number_texts(pc.if_else(is_time, None, text))
     if is_time.any():
         written = text.filter(is_time)
@@ -132,6 +146,19 @@ def checked_orders(
         why = '" must be a number, or a time such as 2026-03-01T18:30:00Z'
         checks.refuse(unread & ~is_empty, "invalid_order", name, f'{name} "', text, why)
     return orders
+
+
+def unit_counts(column: Values) -> dict[str, int]:
+    """How many of the values look like recent `seconds`, and how many like `milliseconds`."""
+    # Times are slow to read, and hold none.
+    if (read_orders(to_arrow(column)[:1], Checks(1))["order_kind"] == TIME).all():
+        return {"seconds": 0, "milliseconds": 0}
+    orders = read_orders(column, Checks(len(column)))
+    numbers = orders.loc[orders["order_kind"] == NUMBER, "order"]
+    return {
+        "seconds": int(numbers.between(*_RECENT).sum()),
+        "milliseconds": int((numbers // 1000).between(*_RECENT).sum()),
+    }
 
 
 def order_texts(orders: pd.DataFrame) -> pa.Array:

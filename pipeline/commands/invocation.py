@@ -22,8 +22,15 @@ from pipeline.engine.plan import Plan
 from pipeline.engine.run import ReaderLeft, run
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
-from pipeline.render.terminal import console_on, print_notices, print_preview, print_summary
+from pipeline.render.terminal import (
+    console_on,
+    print_brief,
+    print_notices,
+    print_preview,
+    print_summary,
+)
 from pipeline.summary.model import Summary
+from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import FILE_CODES, OwnFormat, ReadOptions
 from pipeline.tables.reading.encodings import Encoding, codec_named
 from pipeline.tables.writing.sinks import Preview, Sink
@@ -168,7 +175,14 @@ class Invocation:
         plan = Plan(
             job, settings or self.settings, self.headers, self.reading.by, needs, prior or Prior()
         )
-        self.run(plan, self.table_input(plan, inputs))
+        source = self.table_input(plan, inputs)
+        recorded = {column.name for column in job.reads if column.name.startswith("recorded_")}
+        if self.running.fail_on_mismatch and recorded and not recorded & set(source.found):
+            self.files.notices.append(
+                "--fail-on-mismatch has no recorded score to compare. "
+                'If the file has one, pass --column "recorded_score=HEADER".'
+            )
+        self.run(plan, source)
 
     def table_input(self, plan: Plan, paths: Sequence[str]) -> TableInput:
         """The tables at these paths, read as the options say."""
@@ -190,9 +204,7 @@ class Invocation:
                 )
         if self.reading.totals and not self.reading.by:
             if not job.totals_by_player:
-                raise ScorepipeError(
-                    "--totals needs --by COLUMN here. --players PATH writes each player's total."
-                )
+                raise ScorepipeError("--totals needs --by COLUMN here.")
             needs["player"] = "--totals"
         return needs
 
@@ -224,8 +236,11 @@ class Invocation:
             )
         if given.quiet:
             print_notices(console, summary.notices)
-        else:
+        elif given.verbose:
             print_summary(console, summary)
+        else:
+            paths = [*targets.tables.values(), *targets.reports, *targets.documents.values()]
+            print_brief(console, summary, [Location.of(path).name for path in paths if path != "-"])
         if failures := [failure for check in self.checks if (failure := check(summary))]:
             if not given.quiet:
                 console.print()

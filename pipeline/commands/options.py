@@ -1,13 +1,15 @@
 """What commands are declared with: their shared options, and a game's entry in the registry."""
 
+import copy
 import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 if TYPE_CHECKING:
     from pipeline.verify.spec import VerifySpec
@@ -28,7 +30,7 @@ def path_option(*names: str, help: str, panel: str = "Outputs") -> Any:
 Paths = Annotated[
     list[str],
     typer.Argument(
-        metavar="INPUT...",
+        metavar="INPUT",
         help="Files, folders, globs, s3:// addresses, or - for standard input.",
         show_default=False,
     ),
@@ -189,6 +191,9 @@ class RunOptions:
     quiet: Annotated[
         bool, option("Running", "--quiet", "-q", help="No progress and no summary.")
     ] = False
+    verbose: Annotated[
+        bool, option("Running", "--verbose", "-v", help="Print every table of the summary.")
+    ] = False
     scheduler: Annotated[
         str | None,
         option(
@@ -222,16 +227,43 @@ def first_given(group: object) -> str | None:
     return next((f"--{name.replace('_', '-')}" for name in given), None)
 
 
+def _without_types(parameters: list[Any]) -> list[Any]:
+    """Typer would show `<bool>` beside a flag, as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = " "
+    return parameters
+
+
+class PlainCommand(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))
+
+
+class PlainGroup(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))
+
+
+def _hidden(parameter: inspect.Parameter) -> inspect.Parameter:
+    kind, declared = get_args(parameter.annotation)
+    declared = copy.copy(declared)
+    declared.hidden = True
+    return parameter.replace(annotation=Annotated[kind, declared])
+
+
 def command(
     app: typer.Typer,
     example: str,
     name: str | None = None,
     more: Sequence[inspect.Parameter] = (),
+    refuses: str = "",
     **settings: Any,
 ) -> Callable[[Callable[..., None]], None]:
     """Register a command.
 
     A parameter whose type is a dataclass becomes that group's options, and `**` becomes `more`.
+    The help starts with the command's own options, and leaves out those that it `refuses`.
     """
 
     def register(function: Callable[..., None]) -> None:
@@ -245,7 +277,13 @@ def command(
                 parameters += more
             else:
                 parameters.append(declared)
-        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+        shared = [
+            own.name for kind in (RunOptions, InputOptions) for own in dataclasses.fields(kind)
+        ]
+        parameters = [
+            (_hidden(own) if own.name in refuses.split() else own).replace(kind=own.KEYWORD_ONLY)
+            for own in sorted(parameters, key=lambda own: own.name in shared)
+        ]
 
         @functools.wraps(function)
         def flat(**values: Any) -> None:
@@ -257,9 +295,12 @@ def command(
 
         flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name or function.__name__, epilog=f"Example: scorepipe {example}", **settings)(
-            flat
-        )
+        app.command(
+            name or function.__name__,
+            cls=PlainCommand,
+            epilog=f"Example: scorepipe {example}",
+            **settings,
+        )(flat)
 
     return register
 
@@ -277,5 +318,5 @@ class Game:
 def group(name: str, commands: typer.Typer) -> typer.Typer:
     """The commands under one more word, as in `scorepipe NAME COMMAND`."""
     parent = typer.Typer()
-    parent.add_typer(commands, name=name)
+    parent.add_typer(commands, name=name, cls=PlainGroup)
     return parent

@@ -116,10 +116,7 @@ class Cluster:
         except ScorepipeError:
             raise
         except Exception as error:
-            advice = (
-                "Every worker needs this scorepipe and the same files. "
-                "--resume keeps the finished parts of a job that scores each row alone."
-            )
+            advice = "Every worker needs this scorepipe and the same files."
             raise ScorepipeError(
                 f"The cluster at {self._name} failed: {reason(error).rstrip('.')}. {advice}"
             ) from error
@@ -137,5 +134,5 @@ class Cluster:
                     staffed = time.monotonic()
         raise ScorepipeError(
             f"The scheduler {self._name} has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. "
-            "Start one, then pass --resume."
+            "Start one, and run the command again."
         )

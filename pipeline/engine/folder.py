@@ -61,7 +61,8 @@ def locked(folder: Location) -> Iterator[None]:
 class Folder:
     """One run at a time may be inside it, as a context."""
 
-    def __init__(self, path: str, inputs: Sequence[Location]) -> None:
+    def __init__(self, path: str, inputs: Sequence[Location], *, can_resume: bool) -> None:
+        self._can_resume = can_resume
         self.location = Location.of(path.rstrip("/") or "/")
         self.files: set[str] = set()
         self._held = ExitStack()
@@ -147,9 +148,9 @@ class Folder:
                 "which is no result. Use an empty one."
             )
         if kept and not overwrite:
+            resuming = "--resume goes on with it; " * self._can_resume
             raise ScorepipeError(
-                f"The folder {name} holds an earlier run. --resume goes on with it; "
-                "--overwrite replaces it."
+                f"The folder {name} holds an earlier run. {resuming}--overwrite replaces it."
             )
 
     def _clear(self) -> None:

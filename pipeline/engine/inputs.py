@@ -55,6 +55,7 @@ class TableInput(Input):
         self._tables = Inputs(sources, self._wanted, reading, notices)
         plan.note_integers(self._tables.shape.integers)
         notices += plan.ignored_notices(self._tables.shape.schema.names)
+        self.found = self._tables.shape.found
         self.locations = [source.location for source in sources]
         self.loads = self._tables.loads(joins=True)
 

@@ -78,6 +78,8 @@ class Column:
     is_key: bool = False
     # True where a spreadsheet may have a row of totals under it.
     is_summed: bool = False
+    may_be_object: bool = False
+    # True where it is too long for a table that people read.
     is_long: bool = False
     # True for what the rules never read. Another program gets it only if the cases have it.
     is_offered: bool = False
@@ -97,6 +99,9 @@ class Result:
     decimals: int = 0
 
 
+# People's own headers for the columns that several jobs read.
+DIVISION_HEADERS = ("div", "div.", "section")
+ROUND_HEADERS = ("rd", "rd.", "rnd", "round_number", "round_no", "round_id", "manche", "الجولة")
 PLAYER = Column(
     "player",
     "Who played; the summary is grouped by it",
@@ -225,6 +230,7 @@ class Job(ABC, Generic[GameSettings]):
                 column.name: column.belongs_to for column in self.reads if column.belongs_to
             },
             unreadable=self.unreadable_layouts,
+            may_be_objects=tuple(column.name for column in self.reads if column.may_be_object),
             excused_by={
                 column.name: column.excused_by for column in self.reads if column.excused_by
             },

@@ -16,6 +16,7 @@ from pipeline.columns.keys import are_integers, with_integer_keys
 from pipeline.columns.names import BY, ColumnSpec, name_key
 from pipeline.engine.grouped import GroupedJob, Passes, Prior, grouped_tasks
 from pipeline.engine.job import Job, Settings, Task, View
+from pipeline.engine.spill import spill_notices
 from pipeline.summary.by_key import ByKey, group_totals
 from pipeline.summary.counts import RowsOfTotals, row_counts
 from pipeline.summary.model import Findings, Key, Row, Summary, summarize
@@ -178,4 +179,5 @@ class Plan:
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
         """The findings and notices under the job's title."""
+        notices = [*notices, *spill_notices()]
         return summarize(self.job.name, self.job.title, findings, notices, self.job.key_figures)

@@ -56,8 +56,15 @@ def run(
 
 
 def _check_execution(plan: Plan, targets: Targets, execution: Execution) -> None:
-    """Stop if --resume or --scheduler is given to a run that cannot have it."""
+    """Stop if the run cannot be done in this way, or write to these places."""
     why = plan.why_unsplittable()
+    others = [path for name, path in targets.tables.items() if name != "output"]
+    for path in (*others, *targets.reports, *targets.documents.values()) if targets.folder else ():
+        if Location.of(path).is_inside(Location.of(targets.folder or "")):
+            raise ScorepipeError(
+                f"{Location.of(path).name} is inside the results folder, where readers would take "
+                "it for a part. Write it beside the folder."
+            )
     if why and execution.resume:
         raise ScorepipeError(f"{why}, so this run cannot be split and resumed. Leave out --resume.")
     if why and execution.scheduler and not plan.runs_on_cluster:
@@ -84,7 +91,9 @@ def _run_whole(
     fold, views = Fold(plan.tallies()), plan.views()
     with ExitStack() as stack:
         folder = (
-            stack.enter_context(Folder(targets.folder, source.locations))
+            stack.enter_context(
+                Folder(targets.folder, source.locations, can_resume=not plan.why_unsplittable())
+            )
             if targets.folder
             else None
         )
@@ -153,7 +162,7 @@ def _run_in_parts(
     cluster: Cluster | None = None,
 ) -> Summary:
     """Write a results folder, here or on the cluster, and merge the parts' summaries."""
-    folder = Folder(targets.folder or "", source.locations)
+    folder = Folder(targets.folder or "", source.locations, can_resume=not plan.why_unsplittable())
     views = plan.views()
     sides = _side_names(plan, targets)
     parts = [

@@ -21,13 +21,23 @@ from pipeline.tables.locations import failures
 Item = TypeVar("Item")
 
 TEMPORARY_FILE = "a temporary file (TMPDIR says where)"
+_notices: set[str] = set()
 
 
 def temporary_file(owner: object) -> IO[bytes]:
     """A nameless file that lasts as long as its owner."""
     file = tempfile.TemporaryFile()  # noqa: SIM115
     weakref.finalize(owner, file.close)
+    if (wanted := os.environ.get("TMPDIR")) and not os.path.isdir(wanted):
+        _notices.add(
+            f'TMPDIR "{wanted}" is no folder, so rows were spilled to {tempfile.gettempdir()}.'
+        )
     return file
+
+
+def spill_notices() -> list[str]:
+    """Where rows went, if not where they were asked to. Each is told once."""
+    return [_notices.pop() for _ in range(len(_notices))]
 
 
 class Spool(Generic[Item]):

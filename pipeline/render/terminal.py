@@ -26,6 +26,10 @@ from pipeline.summary.model import Priority, Row, Section, Summary
 from pipeline.wording import visible
 
 _MOST_PICTURES = 3
+# For one screen: the rows shared among the lists that need action, and those of the main table.
+_ROWS_TO_ACT_ON = 7
+_MAIN_ROWS = 12
+_MOST_DIAGNOSES = 6
 _BAR_WIDTH = 24
 _WIDTH_OF_A_LOG = 120
 
@@ -51,7 +55,9 @@ def glyph(console: Console, fine: str, plain: str) -> str:
     return plain
 
 
-def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
+def print_rows(
+    console: Console, section: Section, rows: Sequence[Row], *, is_brief: bool = False
+) -> None:
     """Print rows as a table, or as a list where a table would not fit."""
     columns = shown_columns(section, rows)
     cells = [{name: Text(cell(row.get(name), name)) for name in columns} for row in rows]
@@ -82,10 +88,10 @@ def print_rows(console: Console, section: Section, rows: Sequence[Row]) -> None:
             console.print(Text("- ") + Text(", ").join(pairs))
         return
     table = Table(
-        box=box.SIMPLE_HEAD,
+        box=None if is_brief else box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
-        collapse_padding=True,
+        collapse_padding=not is_brief,
         header_style="dim",
     )
     roomy = sum(2 + max(width, len(label(name))) for name, width in widths.items()) <= console.width
@@ -113,20 +119,22 @@ def print_records(console: Console, rows: Sequence[Row]) -> None:
         print_rows(console, Section("", "", tuple(rows[0]), rows), rows)
 
 
-def _print_diagnoses(console: Console, section: Section) -> None:
+def _print_diagnoses(console: Console, section: Section, *, is_brief: bool) -> None:
     console.print(Text.assemble("\n", (section.title, "bold")))
-    for number, row in enumerate(section.rows, 1):
+    for number, row in enumerate(section.rows[: _MOST_DIAGNOSES if is_brief else None], 1):
         heading, extent = conclusion(row)
         console.print(Text(f"{number}. {heading}.", "yellow"))
         console.print(Text(f"   {extent}. Smallest: {cell(row['example'], 'example')}"))
-        for line in row.get("picture", ()) if number <= _MOST_PICTURES else ():
+        for line in row.get("picture", ()) if number <= (1 if is_brief else _MOST_PICTURES) else ():
             console.print(Text(f"   {line}"), soft_wrap=True)
+    if is_brief and len(section.rows) > _MOST_DIAGNOSES:
+        console.print(Text(f"--verbose shows all {len(section.rows):,}.", "dim"))
 
 
-def print_section(console: Console, section: Section) -> None:
+def print_section(console: Console, section: Section, *, is_brief: bool = False) -> None:
     """Print a section's title and its first rows."""
     if section.priority == Priority.CONCLUSION:
-        return _print_diagnoses(console, section)
+        return _print_diagnoses(console, section, is_brief=is_brief)
     if section.as_counts:
         rows = section.rows
     else:
@@ -137,7 +145,7 @@ def print_section(console: Console, section: Section) -> None:
         console.print(
             Text.assemble("\n", (heading, "bold"), (f" in {file}" if file else "", "dim"))
         )
-        print_rows(console, part, part.rows)
+        print_rows(console, part, part.rows, is_brief=is_brief)
     if note := remainder(section, len(rows)):
         console.print(Text(note, "dim"))
 
@@ -151,9 +159,45 @@ def print_notices(console: Console, notices: Sequence[str]) -> None:
         )
 
 
+def _shortened(section: Section, most: int) -> Section:
+    """The section with about so many rows, shared among its divisions."""
+    parts = [part.rows for _, part in split(section)][:most]
+    each = most if len(section.rows) <= most else most // len(parts)
+    rows = [row for part in parts for row in part[:each]]
+    rest = section.rest or "--verbose shows more"
+    return replace(section, rows=rows, count=section.length, rest=rest, rows_on_terminal=len(rows))
+
+
+def print_brief(console: Console, summary: Summary, written: Sequence[str]) -> None:
+    """One screen: the headline, what needs action, the main table, and the files written."""
+    _print_headline(console, summary)
+    print_notices(console, summary.notices)
+    shown = [section for section in summary.sections if section.rows and section.rows_on_terminal]
+    conclusions = [section for section in shown if section.priority == Priority.CONCLUSION]
+    urgent = [
+        own
+        for own in shown
+        if own.priority in (Priority.DOUBT, Priority.ACTION) and not own.as_counts
+    ]
+    others = [section for section in shown if section.priority > Priority.ACTION]
+    main = sorted(others, key=lambda section: not section.is_main)[:1]
+    if conclusions:
+        # A diagnosis says more than the rows that it is about.
+        urgent, main = [], []
+    urgent = [_shortened(section, max(2, _ROWS_TO_ACT_ON // len(urgent))) for section in urgent]
+    for section in (*conclusions, *urgent, *(_shortened(section, _MAIN_ROWS) for section in main)):
+        print_section(console, section, is_brief=True)
+    if written:
+        console.print(Text(f"\nWrote {', '.join(map(visible, written))}."), soft_wrap=True)
+
+
+def _print_headline(console: Console, summary: Summary) -> None:
+    console.print(Text(summary.headline, "bold yellow" if summary.needs_action else "bold green"))
+
+
 def print_summary(console: Console, summary: Summary) -> None:
     """Print the headline, the figures, the notices and the sections."""
-    console.print(Text(summary.headline, "bold yellow" if summary.needs_action else "bold green"))
+    _print_headline(console, summary)
     line = Text()
     for figure in summary.shown_figures:
         item = Text.assemble((f"{figure.label} ", "dim"), cell(figure.value))

@@ -154,7 +154,11 @@ def _report_groups(label: str, partitions: list[pd.DataFrame]) -> Findings:
     columns = tuple(top.column_names)
     findings = Findings(
         figures=[Figure("group_count", plural, count)],
-        sections=[Section("groups", title, columns, top.to_pylist(), count, rest, bars="total")],
+        sections=[
+            Section(
+                "groups", title, columns, top.to_pylist(), count, rest, bars="total", is_main=True
+            )
+        ],
         tables={"totals": lambda: _highest_totals(label, partitions, count)},
     )
     if count <= MOST_NAMES_COMPARED:

@@ -69,6 +69,8 @@ class Section:
     bars: str | None = None
     drawing: Drawing | None = None
     priority: Priority = Priority.DETAIL
+    # The one table that a terminal shows by default. Without any, the first is shown.
+    is_main: bool = False
     rows_on_terminal: int = 10
     rows_in_markdown: int = 25
     # People get one table for each value of these, such as each division.

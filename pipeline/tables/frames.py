@@ -13,9 +13,10 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch, Scored
-from pipeline.columns.arrays import integer_type, to_arrow, without_dictionary
+from pipeline.columns.arrays import factorize, integer_type, to_arrow, without_dictionary
 from pipeline.columns.names import ColumnSpec, rename_collisions
-from pipeline.columns.text import value_text
+from pipeline.columns.text import matches, value_text
+from pipeline.tables.arguments import in_api_words
 from pipeline.tables.reading.base import Load
 
 
@@ -27,7 +28,7 @@ def warn_of(notices: Iterable[str]) -> None:
     )
     depth = len(list(ours))
     for notice in notices:
-        warnings.warn(notice, stacklevel=depth + 1)
+        warnings.warn(in_api_words(notice), stacklevel=depth + 1)
 
 
 def _cell_text(value: Any) -> str | None:
@@ -63,12 +64,27 @@ def _as_arrow(series: pd.Series) -> pa.Array:
     return pa.array(map(_cell_text, series), pa.string())
 
 
+def _with_paths(frame: pd.DataFrame, wanted: ColumnSpec) -> pd.DataFrame:
+    """The frame with a column for each wanted dotted path into its dicts or structs."""
+    for path in wanted.headers.values():
+        root, *names = path.split(".")
+        if names and path not in frame and root in frame:
+            values = frame[root].tolist()
+            for key in names:
+                values = [own.get(key) if isinstance(own, dict) else None for own in values]
+            if any(own is not None for own in values):
+                frame = frame.assign(**{path: pd.Series(values, frame.index, object)})
+    return frame
+
+
 def frame_loads(
     frame: pd.DataFrame, wanted: ColumnSpec, name: str = "The DataFrame"
 ) -> tuple[Iterator[Load], dict[str, pa.DataType]]:
     """The wanted columns of a DataFrame as batches to load, and the types of the integer ones."""
     if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
+        given = f"{type(frame).__module__}.{type(frame).__name__}".removeprefix("builtins.")
+        raise TypeError(f"Expected a DataFrame, or a table with __arrow_c_stream__, not {given}.")
+    frame = _with_paths(frame, wanted)
     notices: list[str] = []
     places = wanted.locate(list(map(str, frame.columns)), name, notices)
     warn_of(notices)
@@ -97,6 +113,14 @@ def as_frame(table: pa.Table) -> pd.DataFrame:
         else without_dictionary(to_arrow(column))
         for column in table.columns
     ]
+    for place, name in enumerate(table.column_names):
+        if (
+            name in ("error_message", "message")
+            and matches(to_arrow(columns[place]), " --|\\(--").any()
+        ):
+            messages, codes = factorize(to_arrow(columns[place]))
+            texts = [text and in_api_words(text) for text in messages.to_pylist()]
+            columns[place] = pa.array(texts, pa.string()).take(codes)
     return pa.table(columns, names=table.column_names).to_pandas(types_mapper=pd.ArrowDtype)
 
 

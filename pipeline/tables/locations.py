@@ -66,6 +66,15 @@ class Location:
             return _connected(self.store)[0]
         return fs.LocalFileSystem()
 
+    def is_inside(self, folder: "Location") -> bool:
+        """Whether it lies in that folder, or below it."""
+        own, other = (
+            place.path if place.store else os.path.realpath(place.path) for place in (self, folder)
+        )
+        return (
+            self.store == folder.store and self.path != "-" and PurePath(own).is_relative_to(other)
+        )
+
     @property
     def is_stream(self) -> bool:
         """Whether it is a pipe or a device, which can be read only once and cannot be replaced."""

@@ -186,9 +186,7 @@ def in_natural_order(name: str) -> tuple[list[str], str]:
 def _in_folder(folder: Location, kinds: Kinds, notices: list[str], above: str = "") -> list[Source]:
     names = files_under(folder)
     if PLAN in names and MANIFEST not in names:
-        raise ScorepipeError(
-            f"{folder.name} holds an unfinished run. Finish it with --resume first."
-        )
+        raise ScorepipeError(f"{folder.name} holds an unfinished run. Finish that run first.")
     shown = [
         name for name in names if not any(part.startswith(_HIDDEN) for part in name.split("/"))
     ]

@@ -182,3 +182,25 @@ def test_nobody_reading_the_summary_is_no_failure():
 
 def test_red_tokens_are_red():
     assert re.findall(r"\x1b\[1;31m *(\d+)", on_terminal("catan table")) == ["6", "8"]
+
+
+def test_one_screen_by_default_and_everything_when_verbose(cli):
+    command = f"scrabble {SAMPLES}/scrabble_plays.csv -o out.csv --report r.html"
+    lines = cli(command).err.splitlines()
+    assert len(lines) <= 24
+    assert (lines[0][:7], lines[-1]) == ("3 of 36", "Wrote out.csv, r.html.")
+    assert ("Best plays" in "".join(lines), "Best plays" in cli(f"{command} -v").err) == (
+        False,
+        True,
+    )
+
+
+def test_every_division_is_on_the_one_screen(cli):
+    said = cli(f"results {SAMPLES}/weekend_open.csv -o out.csv").err
+    assert re.findall(r"Standings: Division (\w+)", said) == ["Novice", "Open"]
+
+
+def test_help_starts_with_a_commands_own_options(cli):
+    said = cli("results --help").out
+    assert said.index("--standings") < said.index("--output") < said.index("--threads")
+    assert not re.search("--resume|--no-header|<bool>", said + cli("wordz --help").out)

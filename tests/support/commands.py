@@ -5,17 +5,20 @@ import io
 import json
 import math
 import os
+import re
 import shlex
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+import typer
 
-from pipeline.cli.main import run
+from pipeline.cli.main import _app, run
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "sample_data"
@@ -70,6 +73,25 @@ class Outcome:
         return [row[name] for row in self.rows]
 
 
+@cache
+def _root():
+    return typer.main.get_command(_app(""))
+
+
+def foreign_options(arguments, said):
+    """The options that a message advises and its command lacks. Every run of a test is checked."""
+    command = _root()
+    for word in arguments:
+        command = getattr(command, "commands", {}).get(word, command)
+    if hasattr(command, "commands"):
+        return set()
+    own = {flag for option in command.params for flag in option.opts} | {"--help"}
+    known = set(re.findall(r"--[a-z-]+", " ".join(arguments))) | own
+    # Advice may send the user to another command.
+    said = re.sub(r"scorepipe \w+ --.*|No such option.*", "", said)
+    return set(re.findall(r"(?<![\w'\"-])--[a-z]{2}[a-z-]*", said)) - known
+
+
 class Commands:
     def __init__(self, capfd):
         self._capfd = capfd
@@ -77,6 +99,9 @@ class Commands:
     def __call__(self, command, *more, code=0):
         outcome = Outcome(run([*shlex.split(command), *map(str, more)]), *self._capfd.readouterr())
         assert code is None or outcome.code == code, outcome.err
+        assert foreign_options([*shlex.split(command), *map(str, more)], outcome.err) == set(), (
+            outcome.err
+        )
         return outcome
 
     def on(self, content, command="scrabble", *, name="in.csv", code=0):

@@ -2,6 +2,8 @@
 
 import datetime
 import decimal
+import glob
+import importlib
 import random
 
 import pandas as pd
@@ -9,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import pipeline
 from tests.support.commands import repeats, unavailable
 
 
@@ -16,6 +19,7 @@ from tests.support.commands import repeats, unavailable
 def engines():
     try:
         import duckdb
+        import fastparquet  # noqa: F401
         import polars
     except ImportError:
         unavailable("needs the dependency group 'bench'")
@@ -122,3 +126,33 @@ def test_far_dates_come_through_and_sparks_schema_does_not(cli):
     cli("scrabble in.parquet -o out.parquet")
     assert pq.read_table("out.parquet")["until"].to_pylist() == days
     assert set(pq.read_metadata("out.parquet").metadata) == {b"owner", b"ARROW:schema"}
+
+
+@pytest.mark.parametrize("size", [4, 40_000])
+@pytest.mark.parametrize("output", ["out.parquet", "out/"])
+def test_every_common_reader_gives_the_same_results(cli, engines, size, output):
+    duckdb, polars = engines
+    start = datetime.datetime(2026, 1, 1)
+    expected = {
+        "id": [None if row % 7 == 3 else 2**62 + row**3 for row in range(size)],
+        "at": [start + datetime.timedelta(seconds=row) for row in range(size)],
+        "word": ["cat", "quiz", "c4t", "jazz"] * (size // 4),
+    }
+    pq.write_table(pa.table(expected), "in.parquet")
+    expected["score"] = [5, 22, None, 29] * (size // 4)
+    expected["error_code"] = [None, None, "invalid_character", None] * (size // 4)
+    cli(f"scrabble in.parquet -o {output}")
+    (path,) = glob.glob(output.replace("/", "/*.parquet"))
+    for table in (
+        pq.read_table(path),
+        polars.read_parquet(path).to_arrow(),
+        duckdb.read_parquet(path).to_arrow_table(),
+        pa.table(importlib.import_module("fastparquet").ParquetFile(path).to_pandas()),
+    ):
+        assert table.select(list(expected)).to_pydict() == expected
+
+
+def test_the_api_takes_a_polars_frame(engines):
+    plays = engines[1].DataFrame({"play": [{"text": "quiz"}], "who": ["Wren"]})
+    scored = pipeline.score_scrabble(plays, columns={"word": "play.text"})
+    assert (type(scored), scored["score"].tolist()) == (pd.DataFrame, [22])

@@ -58,12 +58,18 @@ def made_up_program(job, seed):
     )
 
 
+def also_true(faults):
+    """A program that counts from 1 does accept the position after the last."""
+    counts_from_one = any(fault.startswith("from 1") for fault in faults)
+    return {"bad_input_accepted position_out_of_range"} if counts_from_one else set()
+
+
 @pytest.mark.parametrize("seed", range(repeats(12)))
 @pytest.mark.parametrize("job", CATALOGUE)
 def test_no_claim_is_false(job, seed):
     program, there, faults = made_up_program(job, seed)
     names = diagnosed(job, program, seed)[1]
-    assert names <= there, faults
+    assert names - also_true(faults) <= there, faults
     if len(faults) == 1:
         assert names == there
 

@@ -6,8 +6,10 @@ from pipeline.engine.in_memory import Columns, score_frame
 from pipeline.engine.plan import Plan
 from pipeline.games.catan.corners import CATAN_CORNERS
 from pipeline.games.catan.tokens import CATAN_TOKENS
+from pipeline.tables.arguments import public
 
 
+@public
 def score_catan_tokens(frame: pd.DataFrame, *, columns: Columns = None) -> pd.DataFrame:
     """Add the pips and odds of the token in `number`.
 
@@ -29,6 +31,7 @@ def score_catan_tokens(frame: pd.DataFrame, *, columns: Columns = None) -> pd.Da
     return score_frame(frame, Plan(CATAN_TOKENS, headers=columns or {}))
 
 
+@public
 def score_catan_corners(frame: pd.DataFrame, *, columns: Columns = None) -> pd.DataFrame:
     """Add the pips and odds of the corner in `numbers`.
 

@@ -27,7 +27,7 @@ app = typer.Typer(
 explanations = typer.Typer()
 
 
-@command(app, "catan tokens tokens.csv -o odds.csv")
+@command(app, "catan tokens tokens.csv -o odds.csv", refuses="mismatches fail_on_mismatch")
 def tokens(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     """Pips and odds of tokens. Reads number."""
     from pipeline.commands.invocation import Invocation
@@ -36,7 +36,9 @@ def tokens(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     Invocation(running, reading).score(CATAN_TOKENS, inputs)
 
 
-@command(app, "catan corners corners.csv --report corners.html")
+@command(
+    app, "catan corners corners.csv --report corners.html", refuses="mismatches fail_on_mismatch"
+)
 def corners(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     """Pips and odds of corners. Reads numbers, such as 6-9-4."""
     from pipeline.commands.invocation import Invocation

@@ -42,6 +42,7 @@ from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
 from pipeline.games.tiles.loading import Tiles
 from pipeline.summary.model import MOST_EXAMPLES
+from pipeline.tables.arguments import public
 from pipeline.tables.frames import as_frame, warn_of, with_results
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.encodings import Encoding, codec_named
@@ -50,6 +51,7 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Names = SideTable | Mapping[str, str] | None
 
 
+@public
 def score_scrabble(
     frame: pd.DataFrame,
     *,
@@ -98,6 +100,7 @@ def score_scrabble(
     return score_frame(frame, Plan(job_for(rules), settings, columns or {}))
 
 
+@public
 def score_moves(
     frame: pd.DataFrame,
     *,
@@ -151,6 +154,7 @@ def score_moves(
     return with_ranked_columns(with_results(frame, batches), batches, columns or {})
 
 
+@public
 def read_gcg(paths: Paths, *, encoding: str | None = None) -> pd.DataFrame:
     """Read game records as a table of moves.
 
@@ -175,6 +179,7 @@ def read_gcg(paths: Paths, *, encoding: str | None = None) -> pd.DataFrame:
     return as_frame(table)
 
 
+@public
 def read_results(
     paths: Paths,
     *,
@@ -215,6 +220,7 @@ def read_results(
     return as_frame(pa.concat_tables(tables, promote_options="permissive"))
 
 
+@public
 def score_results(
     frame: pd.DataFrame,
     *,
@@ -251,6 +257,7 @@ def score_results(
     return with_ranked_columns(with_results(frame, batches), batches, changed)
 
 
+@public
 def standings(
     scored: pd.DataFrame,
     *,
@@ -283,6 +290,7 @@ def standings(
     return _event_table("standings", scored, spread_cap, byes, rulings, names)
 
 
+@public
 def tournament_games(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
     """List both sides of each game, as `--games` does.
 
@@ -304,6 +312,7 @@ def tournament_games(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
     return _event_table("games", scored, **choices)
 
 
+@public
 def tournament_statistics(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
     """Work out each player's averages, highs and lows, as `--stats` does.
 
@@ -325,6 +334,7 @@ def tournament_statistics(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
     return _event_table("stats", scored, **choices)
 
 
+@public
 def tournament_doubts(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
     """List what may make the standings wrong, as `--doubts` does.
 

@@ -178,7 +178,11 @@ def explain_scrabble(
     show_working(explain_play(values, rules, settings), print_play, as_json)
 
 
-@command(app, "moves moves.csv -o scored.csv --standings standings.csv --report report.html")
+@command(
+    app,
+    "moves moves.csv -o scored.csv --standings standings.csv --report report.html",
+    refuses="no_header resume",
+)
 def moves(
     inputs: Paths,
     running: RunOptions,
@@ -191,7 +195,7 @@ def moves(
     words: WordsPath = None,
     position_base: PositionBase = 0,
 ) -> None:
-    """Replay a table of moves on the board, find the slips, and work out the standings.
+    """Replay a table of moves on the board, find the mistakes, and work out the standings.
 
     Reads player and move, and if present position, game, turn, rack, recorded_score and
     recorded_total.
@@ -212,7 +216,9 @@ def moves(
     call.score(moves_job(settings), inputs, settings)
 
 
-@command(app, "gcg games/ -o events.csv --standings standings.csv --report report.html")
+@command(
+    app, "gcg games/ -o events.csv --standings standings.csv --report report.html", refuses="resume"
+)
 def gcg(
     inputs: Paths,
     running: RunOptions,
@@ -224,7 +230,7 @@ def gcg(
     words: WordsPath = None,
     encoding: EncodingOption = None,
 ) -> None:
-    """Replay GCG game records, find the slips, and work out the standings."""
+    """Replay GCG game records, find the mistakes, and work out the standings."""
     from pipeline.commands.invocation import Invocation
     from pipeline.engine.plan import Plan
     from pipeline.games.scrabble.board.gcg.input import RecordInput
@@ -287,7 +293,11 @@ def explain_gcg(
     show_working(working, print_move, as_json, even_if_refused=True)
 
 
-@command(app, "results sheet.csv -o games.csv --standings standings.csv --report report.html")
+@command(
+    app,
+    "results sheet.csv -o games.csv --standings standings.csv --report report.html",
+    refuses="no_header resume",
+)
 def results(
     inputs: Paths,
     running: RunOptions,

@@ -18,7 +18,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.frames import TEXT, frame_of
 from pipeline.columns.numbers import read_numbers, whole_numbers
 from pipeline.columns.text import TRUTH, UNKNOWN, read_choices, text_or_empty
-from pipeline.engine.job import PLAYER, Column, Job, Result, RowJob, View
+from pipeline.engine.job import DIVISION_HEADERS, PLAYER, Column, Job, Result, RowJob, View
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.layout import STANDARD, Layout
 from pipeline.games.scrabble.premiums import (
@@ -236,6 +236,7 @@ SCRABBLE = RowJob(
             "letter_multipliers",
             "`position:factor` pairs, such as `0:2;3:3`",
             need="rule",
+            may_be_object=True,
             as_text=spec_text,
             aliases=("letter_mult", "letter_mults", "letter_premium", "letter_premiums"),
             resembles="^[dtq]ls?$|(double|triple)letter|(letter|lettre|tile).*(mult|bonus|premium|factor)",
@@ -265,7 +266,7 @@ SCRABBLE = RowJob(
             aliases=("game_id", "partie"),
             is_key=True,
         ),
-        Column("division", "Each is ranked alone", need="extra"),
+        Column("division", "Each is ranked alone", need="extra", aliases=DIVISION_HEADERS),
     ),
     adds=(
         Result("normalized_word", "The word in upper case"),

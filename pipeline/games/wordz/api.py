@@ -27,6 +27,7 @@ from pipeline.games.wordz.replay import replay_job
 from pipeline.games.wordz.rounds import ROUNDS
 from pipeline.games.wordz.settings import WordzSettings, load_settings
 from pipeline.games.wordz.words import WORDS
+from pipeline.tables.arguments import public
 from pipeline.tables.frames import warn_of, with_results
 from pipeline.tables.writing.sinks import write_table
 
@@ -57,6 +58,7 @@ class WordzHistory(_HistoryTables):
     doubts: pd.DataFrame
 
 
+@public
 def score_wordz_words(
     frame: pd.DataFrame,
     *,
@@ -88,6 +90,7 @@ def score_wordz_words(
     return score_frame(frame, Plan(WORDS, settings, columns or {}))
 
 
+@public
 def score_wordz_rounds(
     frame: pd.DataFrame, *, columns: Columns = None, decimal: DecimalMark = None
 ) -> pd.DataFrame:
@@ -155,6 +158,7 @@ def _following_players(
     return with_results(frame, batches), partial(view_frame, batches, plan)
 
 
+@public
 def score_wordz_levels(
     frame: pd.DataFrame,
     *,
@@ -207,6 +211,7 @@ def score_wordz_levels(
     return rows
 
 
+@public
 def score_wordz_history(
     frame: pd.DataFrame,
     *,
@@ -270,6 +275,7 @@ def score_wordz_history(
     return history
 
 
+@public
 def score_wordz_replay(
     frame: pd.DataFrame,
     *,

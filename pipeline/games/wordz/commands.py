@@ -112,7 +112,9 @@ Corrections = Annotated[
 ]
 
 
-@command(app, "wordz words words.csv --language fr -o points.csv")
+@command(
+    app, "wordz words words.csv --language fr -o points.csv", refuses="mismatches fail_on_mismatch"
+)
 def words(
     inputs: Paths,
     running: RunOptions,
@@ -129,7 +131,9 @@ def words(
     call.score(WORDS, inputs, load_settings(call.settings, call.files, tile_set, language=language))
 
 
-@command(app, "wordz rounds rounds.csv -o bonuses.csv")
+@command(
+    app, "wordz rounds rounds.csv -o bonuses.csv", refuses="mismatches fail_on_mismatch no_header"
+)
 def rounds(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     """Mastery bonuses. Reads mode, required_total, required_found and extra_found."""
     from pipeline.commands.invocation import Invocation
@@ -184,7 +188,11 @@ def levels(
     )
 
 
-@command(app, "wordz replay logs/ -o words.parquet --opening march.csv --players april.csv")
+@command(
+    app,
+    "wordz replay logs/ -o words.parquet --opening march.csv --players april.csv",
+    refuses="mismatches fail_on_mismatch no_header resume",
+)
 def replay(
     inputs: Paths,
     running: RunOptions,

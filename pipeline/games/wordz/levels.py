@@ -88,6 +88,7 @@ LEVELS = RowJob(
                 "or --accumulate if the file holds points for each session."
             ),
             aliases=("total", "total_score", "cumulative_points", "المجموع"),
+            resembles="^(points|pts|score|xp)$",
             is_summed=True,
         ),
         PLAYER,

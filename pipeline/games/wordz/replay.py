@@ -24,7 +24,7 @@ from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import UNKNOWN, read_choices
 from pipeline.engine.grouped import Combined, GroupedJob, Prior
-from pipeline.engine.job import PLAYER, Column, Job, View
+from pipeline.engine.job import PLAYER, ROUND_HEADERS, Column, Job, View
 from pipeline.games.wordz.history.changes import CHANGE_FIGURES, change_tallies, player_views
 from pipeline.games.wordz.history.doubts import UNCLAIMED, conclude
 from pipeline.games.wordz.history.ordering import (
@@ -230,6 +230,7 @@ REPLAY = GroupedJob[WordzSettings](
             "round",
             "The round; with `player`, it names one round",
             aliases=("round_id", "manche", "الجولة"),
+            fallbacks=ROUND_HEADERS,
             is_key=True,
         ),
         ROUNDS.column("mode"),

@@ -243,15 +243,14 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     cells, broken = repaired(cells)
     offsets, width = offsets_of(counts), len(dialect.names)
     lengths = np.diff(text_bytes(cells)[1])
+    trimmed_lengths = pc.binary_length(pc.ascii_trim_whitespace(cells)).to_numpy()
     breaks_before = np.searchsorted(np.flatnonzero(line_ends(block.data)), ends)
     lines = block.first_line + np.append(0, breaks_before[:-1] + 1)
     multiline = block.first_line + breaks_before > lines
     unclosed = mask_from_indices(np.searchsorted(ends, block.quotes.unclosed), len(ends))
 
     if dialect.separator:
-        written = (
-            segment_sums(pc.binary_length(pc.ascii_trim_whitespace(cells)).to_numpy(), offsets) > 0
-        )
+        written = segment_sums(trimmed_lengths, offsets) > 0
     else:
         # With one column, a blank line is an empty cell, unless only blank lines follow it.
         written = np.ones(len(ends), bool)
@@ -266,7 +265,7 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
         cells.take(np.where(place < counts, starts + place, spare)) for place in range(width)
     ]
 
-    filled_before = offsets_of(lengths > 0)
+    filled_before = offsets_of(trimmed_lengths > 0)
     surplus = filled_before[starts + counts] > filled_before[starts + np.minimum(counts, width)]
     if surplus.any():
         extra = counts[surplus] - width + 1
@@ -280,7 +279,8 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     checks = Checks(len(rows))
     why = "the row has a quote that is never closed; close it, or double it inside a quoted cell"
     checks.refuse(unclosed[rows], "malformed_row", None, why)
-    sizes = (f"the header has {width} cells and this row has ", counts, "; ")
+    named = f", {width} of them named," * (dialect.header_width > width)
+    sizes = (f"the header has {dialect.header_width} cells{named} and this row has ", counts, "; ")
     why = (
         "the surplus is kept in the last column. Put quotes around a cell that holds the separator"
     )

@@ -25,6 +25,8 @@ class Dialect:
     padded: bool = False
     # The cells that a row usually has, empty ones after the last column included.
     width: int = 1
+    # The cells of the header, likewise.
+    header_width: int = 1
     # Where the data starts.
     skipped_bytes: int = 0
     first_line: int = 1
@@ -139,16 +141,17 @@ def find_dialect(name: str, head: bytes, wanted: ColumnSpec, notices: list[str])
     while (
         named > 1
         and not names[named - 1].strip()
-        and not any(any(row[named - 1 :]) for row in samples)
+        and not any("".join(row[named - 1 :]).strip() for row in samples)
     ):
         named -= 1
-    if samples and not any(samples[0][named:]):
+    if samples and not "".join(samples[0][named:]).strip():
         width = max(named, len(samples[0]))
     return Dialect(
         names=tuple(_readable(cell) for cell in names[:named]),
         separator=separator if len(names) > 1 else None,
         padded=padded,
         width=width,
+        header_width=len(names),
         skipped_bytes=len("".join(lines[:start]).encode("utf-8", "surrogateescape")),
         first_line=start + 1,
     )

@@ -25,11 +25,12 @@ from pipeline.columns.text import as_text, is_text, text_or_empty
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import FILE_CODES, Load, ReadOptions
 from pipeline.tables.reading.delimited import DelimitedFile
-from pipeline.tables.reading.json import nested_column, nested_paths
+from pipeline.tables.reading.json import nested_column, nested_paths, paths_inside
 from pipeline.tables.reading.opening import open_table
 from pipeline.tables.reading.parquet import CATEGORICAL, with_wide_codes
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS
 from pipeline.tables.sources import Source, suffixes
+from pipeline.wording import listed
 
 # Stands between a workbook's name and its sheet's.
 SHEET_MARK = "#"
@@ -79,6 +80,13 @@ class InputFile:
         # Paths into objects and structs count as further columns, which are read but not written.
         self._paths = nested_paths(wanted, self.table)
         self.places = wanted.locate([*self.schema.names, *self._paths], self.name, notices)
+        for name in self.places:
+            field = None if name in wanted.may_be_objects else self.field(name)
+            if field and (paths := paths_inside(self.table, field)):
+                notices.append(
+                    f'The column "{field.name}" holds objects. To read a value inside them, '
+                    f"name {listed(paths, 5)} in its place."
+                )
 
     def field(self, name: str) -> pa.Field | None:
         """The file's own column for this one of the run."""

@@ -6,7 +6,7 @@ A first pass settles each key's type, so that no late value is lost or turned in
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
@@ -33,6 +33,7 @@ UNPARSED = "unparsed_line"
 _HEAD_BYTES = 1 << 16
 # Each line may bring new keys, and Arrow makes a whole column for every key.
 _LINES_SURVEYED_AT_ONCE = 2048
+_ROWS_LOOKED_INTO = 20
 _PLAIN_TYPES = (pa.null(), pa.bool_(), pa.int64(), pa.string())
 _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
@@ -111,24 +112,40 @@ class JsonFile:
         content.keep_whole()
         self._content, self._options = content, options
         self._text = Text(content, options.encoding, notices)
-        self._array = self._array_as_lines()
+        self._array = self._array_as_lines(wanted)
         # The dotted headers that at least one row holds.
         self.paths: set[str] = set()
         dotted = [header for header in wanted.headers.values() if "." in header]
+        # For each key that holds objects, the paths to the values inside the first.
+        self.inner_paths: dict[str, list[str]] = {}
         kinds: dict[str, set[pa.DataType]] = {}
+        values = 0
         for block, line in self._blocks(_LINES_SURVEYED_AT_ONCE):
             if (table := _parse_flat(block, None)) is not None:
                 found = [
                     (field.name, pa.string() if pa.types.is_timestamp(field.type) else field.type)
                     for field in table.schema
                 ]
+                values += sum(len(column) - column.null_count for column in table.columns)
             else:
                 rows = [row for _, row, _ in self._rows(block, line)]
                 found = [(key, type_of(value)) for row in rows for key, value in row.items()]
+                values += len(found)
+                for key, value in (
+                    item for row in rows[:_ROWS_LOOKED_INTO] for item in row.items()
+                ):
+                    if isinstance(value, Pairs):
+                        self.inner_paths.setdefault(key, list(_paths_in(value, key)))
                 self.paths |= {path for path in dotted if _holds_path(rows, path)}
             for key, kind in dict.fromkeys(found):
                 kinds.setdefault(key, set()).add(kind)
             check_width(content.name, len(kinds))
+            cells = (line - 1 + block.count(b"\n")) * len(kinds)
+            if len(kinds) > limits.SPARSE_JSON_KEYS and 100 * values < cells:
+                raise ScorepipeError(
+                    f"{content.name} has more than the limit of {limits.SPARSE_JSON_KEYS:,} keys "
+                    "that hardly any row shares. Give every row the same keys."
+                )
         # With no rows there are no keys, and that is a run of zero rows.
         kinds = kinds or {
             wanted.headers.get(name) or name: {pa.string()} for name in wanted.required
@@ -138,20 +155,31 @@ class JsonFile:
             [(key, JSON if len(found) > 1 else found.pop()) for key, found in settled.items()]
         )
 
-    def _array_as_lines(self) -> bytes | None:
-        """The rows of a file that is one array, or None if it is JSON Lines."""
+    def _array_as_lines(self, wanted: ColumnSpec) -> bytes | None:
+        """The rows of a file that is one array, bare or in an object; or None for JSON Lines."""
         with closing(self._text.chunks(_HEAD_BYTES)) as chunks:
-            head = next(chunks, b"").lstrip()
-        name = self._content.name
-        if re.match(
-            rb'\{[ \t]*[\r\n]|\{\s*"[^"]*":\s*\[[ \t]*[\r\n]', head
-        ) and not _is_named_lines(name):
-            raise ScorepipeError(
-                f"{name} is one JSON object. It must be an array of objects, "
-                "or have one on each line."
-            )
+            head = next(chunks, b"").strip()
+        name, chunks = self._content.name, self._text.chunks(self._options.block_bytes)
         if re.match(rb"\[\s*[{\]]", head) or (head[:1] == b"[" and not _is_named_lines(name)):
-            return array_lines(name, self._text.chunks(self._options.block_bytes))
+            return array_lines(name, chunks)
+        is_spread = re.match(rb"\{[ \t]*[\r\n]|\{[^\n]*[\[,][ \t]*[\r\n]", head)
+        is_one_line = b"\n" not in head and re.match(rb"\{.*\[\s*\{", head)
+        if _is_named_lines(name) or not (is_spread or is_one_line):
+            return None
+        outer = Pairs()
+        with suppress(ValueError, RecursionError):
+            outer = DECODER.decode(_whole(name, chunks).decode(errors="surrogateescape"))
+        tables = [
+            own for _, own in outer if isinstance(own, list) and own and isinstance(own[0], Pairs)
+        ]
+        is_row = wanted.found_in(key for key, _ in outer).issuperset(wanted.required)
+        if len(tables) == 1 and not is_row:
+            return "".join(f"{_as_json(row)}\n" for row in tables[0]).encode(errors="surrogatepass")
+        if is_spread and (outer or b"\n{" not in head):
+            raise ScorepipeError(
+                f"{name} is one JSON object. It must be an array of objects, hold exactly one such "
+                "array, or have one object on each line."
+            )
         return None
 
     def _blocks(self, most_lines: int, *, last_time: bool = False) -> Iterator[tuple[bytes, int]]:
@@ -283,8 +311,7 @@ def _parse_flat(block: bytes, schema: pa.Schema | None) -> pa.Table | None:
     return table if exact and len(table) == count else None
 
 
-def array_lines(name: str, chunks: Iterator[bytes]) -> bytes:
-    """The elements as JSON Lines, each with its own text."""
+def _whole(name: str, chunks: Iterator[bytes]) -> bytearray:
     content = bytearray()
     for chunk in chunks:
         content += chunk
@@ -294,8 +321,13 @@ def array_lines(name: str, chunks: Iterator[bytes]) -> bytes:
                 f"{limits.JSON_ARRAY_BYTES >> 20} MiB. "
                 "Save it as JSON Lines."
             )
+    return content
+
+
+def array_lines(name: str, chunks: Iterator[bytes]) -> bytes:
+    """The elements as JSON Lines, each with its own text."""
     # Latin-1 keeps every byte, so that a bad one refuses only its own row.
-    text = content.decode("latin-1")
+    text = _whole(name, chunks).decode("latin-1")
     try:
         return "".join(_elements(text)).encode("latin-1")
     except json.JSONDecodeError as error:
@@ -335,6 +367,24 @@ def nested_paths(wanted: ColumnSpec, file: TableFile) -> list[str]:
     return [
         header for header in headers if "." in header and _has_path(pa.struct(file.schema), header)
     ]
+
+
+def _paths_in(value: Any, path: str) -> Iterator[str]:
+    """The dotted path of each plain value in a decoded object, or in a struct type."""
+    if isinstance(value, pa.StructType):
+        value = Pairs((field.name, field.type) for field in value)
+    if not isinstance(value, Pairs):
+        yield path
+        return
+    for key, item in value:
+        yield from _paths_in(item, f"{path}.{key}")
+
+
+def paths_inside(file: TableFile, field: pa.Field) -> list[str]:
+    """The paths to read instead, if the column holds objects."""
+    if isinstance(file, JsonFile):
+        return file.inner_paths.get(field.name, [])
+    return list(_paths_in(field.type, field.name)) if pa.types.is_struct(field.type) else []
 
 
 def _has_path(kind: pa.DataType, path: str) -> bool:

@@ -45,6 +45,8 @@ class Sheet:
             self.sheets = list(sheets)
             sheet, rows = next(iter(sheets.items()))
             merges = book.merges(sheet) if rows else []
+            if rows and book.hides_rows(sheet):
+                notices.append(f'{content.name}: the sheet "{sheet}" has hidden rows. They count.')
         if not rows:
             raise ScorepipeError(
                 f"{content.name} is empty. "
@@ -64,7 +66,7 @@ class Sheet:
         used = [
             place
             for place, name in enumerate(names)
-            if name or any(row[place] != "" for row in rows[start:])
+            if name.strip() or any(str(row[place]).strip() for row in rows[start:])
         ]
         kept = [
             line

@@ -4,8 +4,11 @@ import html
 import io
 import posixpath
 import re
+import struct
 import zipfile
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple
 from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
@@ -29,6 +32,9 @@ _CELL = re.compile(
     rb'<c\s(?=[^>]*[^/>]>)(?=[^>]*?\br="([A-Z]+)(\d+)")([^>]*)>'
     rb"(<f[^>]*?(?:/>|>([^<]*)</f>))?(?:<v>([^<]*))?"
 )
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\s[^>]*\bhidden="(?:1|true)"')
+# The row and column of each record of a number, a packed number, a text or a boolean.
+_XLS_CELL = re.compile(rb"(?s)(?:\x03\x02\x0e|\x7e\x02\x0a|\xfd\x00\x0a|\x05\x02\x08)\x00(....)")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
@@ -40,6 +46,34 @@ class Merge(NamedTuple):
     column: int
 
 
+@dataclass
+class _OdsSheet:
+    # Of the rectangle from A1 to the last filled row and column.
+    height: int = 0
+    width: int = 0
+    merges: list[Merge] = field(default_factory=list)
+    hides_rows: bool = False
+
+
+def _ods_sheets(content: IO[bytes]) -> Iterator[tuple[str, _OdsSheet]]:
+    sheet, top = _OdsSheet(), 0
+    for _, element in ElementTree.iterparse(content):
+        if element.tag == f"{_ODS}table":
+            yield element.get(f"{_ODS}name", ""), sheet
+            sheet, top = _OdsSheet(), 0
+        elif element.tag == f"{_ODS}table-row":
+            column, below = 0, top + int(element.get(f"{_ODS}number-rows-repeated", 1))
+            for cell in element:
+                if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                    sheet.merges.append(Merge(top, top + height - 1, column))
+                column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+                if len(cell) or any(name.endswith(("value", "formula")) for name in cell.attrib):
+                    sheet.height, sheet.width = below, max(sheet.width, column)
+                    sheet.hides_rows |= element.get(f"{_ODS}visibility", "visible") != "visible"
+            top = below
+            element.clear()
+
+
 class Workbook:
     def __init__(self, name: str, stored: bytes) -> None:
         self.name = name
@@ -48,6 +82,15 @@ class Workbook:
             self._archive = zipfile.ZipFile(io.BytesIO(stored))
             self._members = self._archive.namelist()
             self._check_archive()
+        # The reader fills every sheet's rectangle on opening, unless the file is .xlsx.
+        self._ods_sheets: dict[str, _OdsSheet] = {}
+        if "content.xml" in self._members:
+            self._ods_sheets = dict(_ods_sheets(self._archive.open("content.xml")))
+            for sheet, found in self._ods_sheets.items():
+                self._check_size(sheet, found.height, found.width)
+        elif not self._members:
+            places = [struct.unpack("<HH", found) for found in _XLS_CELL.findall(stored)]
+            self._check_size("", *(max(own) + 1 for own in zip((0, 0), *places, strict=True)))
         try:
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(stored))
         except CalamineError as error:
@@ -82,9 +125,7 @@ class Workbook:
     def rows(self, sheet: str) -> Rows:
         """Every cell from A1. An error, or a formula that was never calculated, is its text."""
         if "xl/workbook.xml" not in self._members:
-            cells = self._book.get_sheet_by_name(sheet)
-            self._check_size(sheet, *(last + 1 for last in cells.end or (0, 0)))
-            return cells.to_python(skip_empty_area=False)
+            return self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
         xml = self._xml(sheet)
         letters, height = set(), 0
         for found in _FILLED_CELL.finditer(xml):
@@ -100,9 +141,8 @@ class Workbook:
     def _check_size(self, sheet: str, height: int, width: int) -> None:
         if height * width > limits.WORKBOOK_CELLS:
             limit = f"{limits.WORKBOOK_CELLS:,} cells"
-            raise ScorepipeError(
-                f'{self.name}: the sheet "{sheet}" spans more than the limit of {limit}.'
-            )
+            which = f'the sheet "{sheet}"' if sheet else "a sheet"
+            raise ScorepipeError(f"{self.name}: {which} spans more than the limit of {limit}.")
 
     def _with_unread_cells(self, rows: Rows, xml: bytes) -> Rows:
         """The reader shows errors and uncalculated formulas as empty, or as 0."""
@@ -125,26 +165,16 @@ class Workbook:
 
     def merges(self, sheet: str) -> list[Merge]:
         """The sheet's merged cells."""
-        if "content.xml" in self._members:
-            return self._ods_merges(sheet)
+        if sheet in self._ods_sheets:
+            return self._ods_sheets[sheet].merges
         ranges = self._book.get_sheet_by_name(sheet).merged_cell_ranges or ()
         return [Merge(top, bottom, column) for (top, column), (bottom, _) in ranges]
 
-    def _ods_merges(self, sheet: str) -> list[Merge]:
-        xml = self._archive.read("content.xml")
-        if b"number-rows-spanned" not in xml:
-            return []
-        tables = ElementTree.fromstring(xml).iter(f"{_ODS}table")
-        table = next(table for table in tables if table.get(f"{_ODS}name") == sheet)
-        merges, top = [], 0
-        for row in table.iter(f"{_ODS}table-row"):
-            column = 0
-            for cell in row:
-                if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
-                    merges.append(Merge(top, top + height - 1, column))
-                column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
-            top += int(row.get(f"{_ODS}number-rows-repeated", 1))
-        return merges
+    def hides_rows(self, sheet: str) -> bool:
+        """Whether any row is hidden or filtered out. An .xls file does not tell."""
+        if "xl/workbook.xml" in self._members:
+            return bool(_HIDDEN_ROW.search(self._xml(sheet)))
+        return sheet in self._ods_sheets and self._ods_sheets[sheet].hides_rows
 
     def _xml(self, sheet: str) -> bytes:
         book, links = (

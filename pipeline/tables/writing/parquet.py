@@ -12,7 +12,6 @@ from enum import IntEnum
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.columns.arrays import Values, to_arrow, without_dictionary
@@ -133,11 +132,6 @@ def _wants_dictionary(column: Values) -> bool:
     ):
         return False
     sample = column.slice(0, _SAMPLE)
-    if column.type == pa.int64():
-        low, high = pc.min_max(sample).as_py().values()
-        # Small differences pack as tightly as a dictionary's codes would, and need no hashing.
-        if high is None or high - low < 1 << 12:
-            return False
     return 4 * len(sample.unique()) <= len(sample) - sample.null_count
 
 
@@ -149,18 +143,13 @@ def _as_file(table: pa.Table) -> SmallFile:
     ]
     table = pa.Table.from_arrays(table.columns, schema=pa.schema(fields))
     coded = [field.name for field in fields if _wants_dictionary(table[field.name])]
-    # Arrow takes a name with a dot for a path, which a struct's field may have too.
-    packed = [
-        field.name
-        for field in fields
-        if field.type == pa.int64() and field.name not in coded and "." not in field.name
-    ]
     with pq.ParquetWriter(
         sink,
         table.schema,
         compression="snappy",
         use_dictionary=coded,
-        column_encoding=dict.fromkeys(packed, "DELTA_BINARY_PACKED"),
+        # fastparquet misreads delta packing and pages of version 2, without an error.
+        data_page_version="1.0",
         # On text they cost more than the rest of the writing, and seldom let a reader skip
         # anything.
         write_statistics=[field.name for field in fields if pa.types.is_primitive(field.type)],

@@ -40,10 +40,10 @@ _COMPRESSORS: dict[str | None, Callable[[Any], Any]] = {
     "zstd": lambda data: pa.compress(data, "zstd"),
 }
 
-_FORMULA = r"(?s)^(=|[+\-@].*[(|!+*/=&])"
+_FORMULA = r"(?s)^([\t\r]\s*)?(=|[+\-@].*[(|!+*/=&])"
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
 _SMALL_NUMBERS = pa.array(np.arange(4096)).cast(pa.string())
-_FORMULA_STARTS = mask_from_indices(np.frombuffer(b"=+-@", np.uint8), 256)
+_FORMULA_STARTS = mask_from_indices(np.frombuffer(b"=+-@\t\r", np.uint8), 256)
 # Arrow quotes every string or none. So cells are quoted here, and the bytes that Arrow would
 # object to pass through it as bytes that UTF-8 never uses.
 _FIRST_STAND_IN = 0xF8

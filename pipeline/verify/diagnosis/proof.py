@@ -14,7 +14,7 @@ from pipeline.columns.arrays import Ints, Mask, to_arrow
 from pipeline.columns.frames import frame_of, to_frame
 from pipeline.engine.job import Settings
 from pipeline.verify.cases import Limits, Suite
-from pipeline.verify.comparison import NO_WHOLE_NUMBER
+from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.search import best_theory
 from pipeline.verify.fault_model import Mistake, Model, Theory
@@ -94,16 +94,23 @@ class _Trials:
         met, failures = predicted == self.answers, {}
         # A refusal for some other reason says nothing of a fault.
         telling = met | (self.answers > NO_WHOLE_NUMBER)
+        is_refused = self.answers == REFUSAL
         for fault, otherwise in mended.items():
             touched = (predicted != otherwise) & telling
-            hits, refuting = touched & met, touched & (self.answers == otherwise)
+            hits = touched & met
+            if is_refused[~touched].sum() > (~touched).sum() / 2:
+                # Where most cases are refused anyway, one more refusal shows nothing.
+                hits &= ~is_refused
+            refuting = touched & (self.answers == otherwise)
+            answers_anyway = (touched & ~met & (predicted == REFUSAL)).any()
             # An unknown fault shows in the cases that this one does not touch.
             spoilt = (~met[~touched & telling]).sum() / max((~touched & telling).sum(), 1)
             may_miss = 0.0 if spoilt > _MOST_SPOILT else 2 * spoilt
             if self.model.has_letters and not isinstance(fault, Mistake):
                 may_miss += _FURTHER_MISSES
             if (
-                refuting.sum() > _CANCELLED * spoilt * hits.sum()
+                answers_anyway
+                or refuting.sum() > _CANCELLED * spoilt * hits.sum()
                 or (touched & ~met).sum() > may_miss * touched.sum()
                 or not self._has_enough(touched, hits)
                 or self._has_rival(theory, fault, met)

@@ -153,4 +153,6 @@ def print_move(console: Console, working: Working) -> None:
         record = "" if recorded is None else f", recorded {recorded}"
         console.print(f"Score: {working['working']}{record}", style="bold")
     if working["error_code"] and not working["refused"]:
-        console.print(f"Slip ({working['error_code']}): {working['error_message']}", style="yellow")
+        console.print(
+            f"Mistake ({working['error_code']}): {working['error_message']}", style="yellow"
+        )

@@ -12,7 +12,7 @@ from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import as_column, to_table
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.engine.grouped import Combined, GroupedJob, Prior
-from pipeline.engine.job import PLAYER, Column, Result, View
+from pipeline.engine.job import DIVISION_HEADERS, PLAYER, ROUND_HEADERS, Column, Result, View
 from pipeline.games.scrabble.board.audit import audit_games
 from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY
 from pipeline.games.scrabble.board.report import AUDIT_FIGURES, audit_tallies
@@ -201,6 +201,7 @@ MOVES = GroupedJob[ScrabbleSettings](
             "blanks",
             "Positions of blanks in the word, such as `1;4`",
             need="rule",
+            aliases=("blank_positions",),
             resembles="blank|joker",
         ),
         Column(
@@ -219,8 +220,8 @@ MOVES = GroupedJob[ScrabbleSettings](
             aliases=("total", "total_score"),
             fallbacks=("score",),
         ),
-        Column("division", "Each is ranked alone", need="extra"),
-        Column("round", "For `--page` and `--records`", need="extra"),
+        Column("division", "Each is ranked alone", need="extra", aliases=DIVISION_HEADERS),
+        Column("round", "For `--page` and `--records`", need="extra", aliases=ROUND_HEADERS),
         Column("board_layout", "The name of the game's board", need="extra"),
         Column("tile_set", "The name of the game's tile set", need="extra"),
     ),

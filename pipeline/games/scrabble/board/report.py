@@ -52,7 +52,7 @@ def _describe_slips(state: Counts) -> Findings:
     findings = Findings(
         figures=[
             Figure("plays", "Plays", state["plays"]),
-            Figure("mismatches", "Slips", state["count"]),
+            Figure("mismatches", "Mistakes", state["count"]),
         ]
     )
     if wrong:
@@ -74,7 +74,7 @@ def _describe_slips(state: Counts) -> Findings:
 
 _SLIPS = Listing(
     "mismatch_examples",
-    "Slips",
+    "Mistakes",
     ("file", "line", *_SHOWN),
     ALL_MISMATCHES,
     _find_slips,

@@ -60,6 +60,7 @@ def tournament_findings(
             ranked,
             rest="--standings PATH writes them all",
             rows_on_terminal=_MOST_ON_TERMINAL,
+            is_main=True,
         ),
         *crossed.sections,
         overview(

@@ -22,7 +22,7 @@ from pipeline.columns.frames import TEXT, as_column, to_records
 from pipeline.columns.keys import shared_ids
 from pipeline.columns.text import as_text
 from pipeline.engine.grouped import Combined, GroupedJob, Prior
-from pipeline.engine.job import Column, Result, Settings
+from pipeline.engine.job import DIVISION_HEADERS, PLAYER, ROUND_HEADERS, Column, Result, Settings
 from pipeline.games.scrabble.rules import RESULTS, margins, results_of
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.doubts import lines_of
@@ -221,15 +221,15 @@ def _report_standings(settings: ScrabbleSettings, state: Counts) -> Findings:
 def _describe_slips(state: Counts) -> Findings:
     count = state["count"]
     return Findings(
-        alerts=[f"{counted(count, 'game has', 'games have')} a slip"] if count else [],
-        figures=[Figure("mismatches", "Slips", count)],
+        alerts=[f"{counted(count, 'game has', 'games have')} a mistake"] if count else [],
+        figures=[Figure("mismatches", "Mistakes", count)],
     )
 
 
 def _tallies(settings: ScrabbleSettings) -> Sequence[Tally[Any]]:
     slips = Listing(
         "mismatch_examples",
-        "Slips",
+        "Mistakes",
         ("file", "line", *_SHOWN),
         ALL_MISMATCHES,
         lambda scored: first_rows(scored, scored.checks.flagged, _SHOWN),
@@ -247,6 +247,7 @@ SHEET = GroupedJob[ScrabbleSettings](
             "player",
             "One side; `Bye` is a bye",
             aliases=("player1",),
+            fallbacks=PLAYER.aliases,
             excused_by="winner",
             hint='Pass --column "player=HEADER", or --column "winner=HEADER" if it says who won.',
             is_key=True,
@@ -296,12 +297,10 @@ SHEET = GroupedJob[ScrabbleSettings](
             "round",
             "A player has one game in each that is numbered",
             need="extra",
-            aliases=("rd", "rd.", "rnd", "round_number", "round_no"),
+            aliases=ROUND_HEADERS,
             is_key=True,
         ),
-        Column(
-            "division", "Each is ranked alone", need="extra", aliases=("div", "div.", "section")
-        ),
+        Column("division", "Each is ranked alone", need="extra", aliases=DIVISION_HEADERS),
         Column(
             "tournament",
             "Without it, each file is one",
@@ -313,7 +312,7 @@ SHEET = GroupedJob[ScrabbleSettings](
             "game",
             "The game's name. Without `opponent`, each row is one player of the game",
             need="extra",
-            aliases=("game_id",),
+            aliases=("game_id", "partie"),
             is_key=True,
         ),
     ),
@@ -327,9 +326,9 @@ SHEET = GroupedJob[ScrabbleSettings](
             "Two lines disagree about one game, or a player meets themself. It counts for nobody."
         ),
         "duplicate_game": "The same round, players and scores again. The first one counts.",
-        "winner_mismatch": "A slip: the named winner has the lower score. It counts by its scores.",
-        "record_mismatch": "A slip: the game's record has other scores. It counts by the sheet's.",
-        "double_booked": "A slip: a player already has a game in this round. It counts.",
+        "winner_mismatch": "A mistake: the named winner has the lower score. The scores count.",
+        "record_mismatch": "A mistake: the game's record has other scores. The sheet's count.",
+        "double_booked": "A mistake: a player already has a game in this round. It counts.",
     },
     parse=read_sheet,
     key="event_key",

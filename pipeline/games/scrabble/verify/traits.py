@@ -73,7 +73,8 @@ def position_traits(settings: ScrabbleSettings, cases: pd.DataFrame) -> Traits:
         ("use an old blank", "use no old blank"): ~new & blank,
     }
     down = tiles["is_down"]
-    along, across = np.where(down, rows, columns), np.where(down, columns, rows)
+    along = pd.Series(np.where(down, rows, columns), down.index)
+    across = pd.Series(np.where(down, columns, rows), down.index)
     length = np.where(down, layout.height, layout.width)
     breadth = np.where(down, layout.width, layout.height)
     on_edge = (along == 1) | (along == length) | (across == 1) | (across == breadth)

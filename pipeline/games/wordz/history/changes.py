@@ -11,7 +11,7 @@ import pyarrow as pa
 from pipeline.batch import Scored, append_columns
 from pipeline.columns.arrays import null_unless
 from pipeline.columns.frames import frame_of, to_table
-from pipeline.columns.orders import order_texts
+from pipeline.columns.orders import order_texts, unit_counts
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import View
 from pipeline.games.wordz.history.doubts import (
@@ -175,6 +175,14 @@ def _first_doubts(scored: Scored) -> Counts:
     return {"count": len(found), "examples": doubts_table(first).to_pylist()}
 
 
+def _report_units(state: Counts) -> Findings:
+    notice = (
+        f"Of the values of --order-by, {state['seconds']:,} look like seconds and "
+        f"{state['milliseconds']:,} like milliseconds, which all count as later. Use one unit."
+    )
+    return Findings(notices=[notice] * all(state.values()))
+
+
 def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:
     """The doubts, who is held back, and who moves."""
     held_back = Listing(
@@ -186,4 +194,9 @@ def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:
         _describe_held_back,
     )
     moves: list[Tally[Any]] = [held_back, Counting(_count_moves, _report_moves)]
-    return [doubts(_first_doubts), *moves * settings.tracks_changes]
+    units = Counting(lambda scored: unit_counts(scored.batch.columns["order"]), _report_units)
+    return [
+        doubts(_first_doubts),
+        *moves * settings.tracks_changes,
+        *[units] * bool(settings.order_by),
+    ]

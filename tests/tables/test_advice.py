@@ -1,0 +1,165 @@
+"""Odd files get the clean result or a message, and what a message advises works."""
+
+import json
+import re
+import shlex
+import struct
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import pipeline
+from pipeline.engine.spill import Spool, spill_notices
+from tests.support.commands import ROOT, read_rows
+
+HISTORY = "wordz levels --accumulate --order-by at"
+
+
+def advised(said):
+    return shlex.split(re.search(r'--column "[^"]*"', said)[0])
+
+
+def test_spaces_under_an_empty_header_are_nothing(cli):
+    outcome = cli.on("word,,\ncat, ,\ndog,,\t\n" + "qi,,\n" * 3000 + "za,,x\n")
+    assert outcome.column("score")[:2] == ["5", "5"]
+    assert (
+        "header has 3 cells, 1 of them named, and this row has 3"
+        in outcome.rows[-1]["error_message"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "column", "value"),
+    [
+        ("catan tokens", "number,token\n2,9", "pips", "4"),
+        ("wordz levels", "points,total\n2500,12", "level", "5"),
+    ],
+)
+def test_a_second_header_is_named_and_can_be_chosen(cli, command, text, column, value):
+    said = re.search(r"was not used.*", cli.on(text, command).err)[0]
+    assert cli(f"{command} in.csv", *advised(said)).column(column) == [value]
+
+
+def test_a_required_column_is_not_offered_to_be_turned_off(cli):
+    assert '--column "word=HEADER"' in cli.on("mot\ncat").err
+
+
+def test_moves_say_when_there_is_nothing_to_compare(cli):
+    assert "no recorded score" in cli.on("player,move\nAl,8G CAT", "moves --fail-on-mismatch").err
+    cli.on("player,move,pts\nAl,8G CAT,9", "moves --fail-on-mismatch", code=1)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_the_one_list_of_a_json_object_is_the_table(cli, indent):
+    wrapped = {"count": 2, "tags": ["x"], "plays": [{"word": "cat"}, {"word": "qi"}]}
+    assert cli.on(json.dumps(wrapped, indent=indent), name="in.json").column("score") == ["5", "11"]
+    cli.on(json.dumps(wrapped | {"more": [{"word": "za"}]}, indent=indent), name="in.json", code=2)
+
+
+def test_the_paths_inside_an_object_are_offered(cli):
+    row = json.dumps({"player": "a", "points": 400, "at": {"$date": "2026-12-01T10:00:00Z"}})
+    assert '"at.$date"' in cli.on(row, HISTORY, name="in.jsonl").err
+    assert cli(f"{HISTORY}.$date in.jsonl").column("level") == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("1.7672256e9", "1767225599"),
+        ("2026-01-01 10:00:00.5 +0000 UTC", "2026-01-01 10:30:00 +0100 CET"),
+    ],
+)
+def test_orders_as_programs_print_them(cli, later, earlier):
+    outcome = cli.on(f"player,points,at\na,1,{later}\na,10,{earlier}", HISTORY)
+    assert outcome.column("total_points") == ["11", "10"]
+
+
+def test_seconds_among_milliseconds_get_a_notice(cli):
+    Path("more.csv").write_text("player,points,at\na,1,1767225600000")
+    assert "milliseconds" in cli.on("player,points,at\na,1,1767225700", f"{HISTORY} more.csv").err
+    assert "milliseconds" not in cli(f"{HISTORY} more.csv").err
+
+
+def test_hidden_rows_count_with_a_notice(cli):
+    book = openpyxl.Workbook()
+    for cell in ("word", "cat", "qi"):
+        book.active.append([cell])
+    book.active.row_dimensions[2].hidden = True
+    book.save("in.xlsx")
+    outcome = cli("scrabble in.xlsx")
+    assert (outcome.column("score"), "hidden rows" in outcome.err) == (["5", "11"], True)
+
+
+def test_a_far_cell_is_refused_before_the_sheet_is_filled(cli):
+    far = (
+        '<table:table-row table:number-rows-repeated="1000000"/><table:table-row>'
+        '<table:table-cell table:number-columns-repeated="16000"/>'
+        '<table:table-cell office:value-type="float" office:value="1"/></table:table-row>'
+    )
+    with (
+        zipfile.ZipFile(ROOT / "tests/fixtures/merged.ods") as old,
+        zipfile.ZipFile("in.ods", "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(
+                name, old.read(name).replace(b"</table:table>", f"{far}</table:table>".encode())
+            )
+    stored = (ROOT / "tests/fixtures/merged.xls").read_bytes()
+    place = stored.index(b"\xfd\x00\x0a\x00") + 4
+    Path("in.xls").write_bytes(
+        stored[:place] + struct.pack("<HH", 65000, 60000) + stored[place + 4 :]
+    )
+    for name in ("in.ods", "in.xls"):
+        assert "more than the limit" in cli.refusal(f"scrabble {name}")
+
+
+def test_a_new_key_on_every_line_is_refused(cli):
+    lines = "".join(f'{{"word": "qi", "k{row}": 1}}\n' for row in range(16_000))
+    assert "limit of 2,000 keys" in cli.on(lines, name="in.jsonl", code=2).err
+
+
+@pytest.mark.parametrize("start", ["\t", "\r"])
+def test_a_formula_after_a_tab_or_a_return_is_guarded(cli, start):
+    cli.on(f'player,word\n"{start}=1+1",qi', "scrabble -o out.csv")
+    assert read_rows("out.csv")[0]["player"] == f"'{start}=1+1"
+
+
+@pytest.mark.parametrize("option", ["--errors out/e.parquet", "--report ./out/deep/r.json"])
+def test_no_other_output_goes_into_a_results_folder(cli, option):
+    assert (
+        "inside the results folder" in cli.on("word\nqi", f"scrabble -o out/ {option}", code=2).err
+    )
+    assert not Path("out").exists()
+
+
+def test_resume_is_advised_only_to_a_job_that_takes_it(cli):
+    text, command = "player,points\na,1", "wordz levels --accumulate -o out/"
+    cli.on(text, command)
+    assert "--resume" not in cli.on(text, command, code=2).err
+
+
+def test_a_spill_says_where_it_went(monkeypatch):
+    monkeypatch.setenv("TMPDIR", "/no/such/folder")
+    Spool(0).add("rows", 1)
+    (notice,) = spill_notices()
+    assert re.fullmatch(
+        r'TMPDIR "/no/such/folder" is no folder, so rows were spilled to /.+', notice
+    )
+
+
+def test_the_api_takes_arrow_and_speaks_of_its_own_arguments():
+    assert pipeline.score_scrabble(pa.table({"word": ["quiz"]}))["score"].tolist() == [22]
+    with pytest.raises(pipeline.ScorepipeError, match='Pass language="fr" or language="en"'):
+        pipeline.score_wordz_words(pd.DataFrame({"word": ["kiwi"]}))
+    with pytest.raises(pipeline.ScorepipeError, match=r'columns=\{"word": "HEADER"\}'):
+        pipeline.score_scrabble(pd.DataFrame({"x": ["qi"]}))
+    (message,) = pipeline.score_wordz_levels(pd.DataFrame({"total_points": ["2.500"]}))[
+        "error_message"
+    ]
+    assert "`decimal`" in message
+    nested = pd.DataFrame({"play": [{"word": "qi"}, None]})
+    assert pipeline.score_scrabble(nested, columns={"word": "play.word"})["score"][0] == 11
