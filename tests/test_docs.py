@@ -60,8 +60,12 @@ def test_the_api_example():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
 
 
 def test_every_kind_of_diagnosis_is_listed():
@@ -76,7 +80,7 @@ def test_every_kind_of_diagnosis_is_listed():
         *wordz.LevelsModel.mistakes,
     ]
     assert {mistake.kind for mistake in mistakes} <= set(
-        re.findall(r"`(\w+)`", (ROOT / "docs/verify.md").read_text(encoding="utf-8"))
+        re.findall(r"`(\w+)`", (ROOT / "docs/verify-reference.md").read_text(encoding="utf-8"))
     )
 
 
@@ -89,3 +93,8 @@ def test_the_architecture_names_files_that_exist():
         for name in names
         if not any((ROOT / "pipeline").rglob(name)) and not (ROOT / name).exists()
     ] == []
+
+
+def test_the_tournament_guides_typo_is_found(cli):
+    sheet = re.search(r"(?s)```csv\n(.*?)```", (ROOT / "docs/tournaments.md").read_text("utf-8"))[1]
+    assert '"Ada Wern", on line 4, may be "Ada Wren"' in cli.on(sheet, "results -o out.csv").err

@@ -384,7 +384,8 @@ def find_doubts(
     doubts += _division_doubts(attendance)
     if scores_are_typed:
         doubts += _repeated_games(attendance.seats)
-    doubts.sort(key=lambda doubt: (in_natural_order(doubt.file or ""), doubt.line or 0))
+    orders = {file: in_natural_order(file or "") for file in {doubt.file for doubt in doubts}}
+    doubts.sort(key=lambda doubt: (orders[doubt.file], doubt.line or 0))
     return doubts, _edge_notices(attendance, {name for doubt in doubts for name in doubt.players})
 
 

@@ -59,10 +59,9 @@ class Event:
         """One row for each player, with `division` where there is one."""
         return self._shown(self.ranked)
 
-    @cached_property
-    def statistics(self) -> pd.DataFrame:
-        """One row for each row of the standings."""
-        return self._shown(statistics(self.seats, self.ranked))
+    def statistics(self, most: int | None = None) -> pd.DataFrame:
+        """One row for each of the first rows of the standings."""
+        return self._shown(statistics(self.seats, self.ranked[:most]))
 
     def games(self, *, has_records: bool) -> pa.Table:
         """One row for each game and player."""

@@ -1,6 +1,7 @@
 """What a summary says of the games and the standings."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -28,7 +29,7 @@ def tournament_findings(
     event: Event, *, has_records: bool, boards: Boards | None = None
 ) -> Findings:
     """The figures, lists and tables of an event."""
-    seats, ranked, rulings, stats = event.seats, event.standings, event.rulings, event.statistics
+    seats, ranked, rulings = event.seats, event.standings, event.rulings
     crossed = cross_table(seats, event.ranked)
     first_doubts = {
         "count": len(event.doubts),
@@ -63,12 +64,15 @@ def tournament_findings(
             is_main=True,
         ),
         *crossed.sections,
-        overview(
-            "statistics",
-            "Players' statistics",
-            stats,
-            rest="--stats PATH writes them all",
-            rows_on_terminal=0,
+        replace(
+            overview(
+                "statistics",
+                "Players' statistics",
+                event.statistics(MOST_GROUPS),
+                rest="--stats PATH writes them all",
+                rows_on_terminal=0,
+            ),
+            count=len(ranked),
         ),
         Section(
             "records",
@@ -80,7 +84,7 @@ def tournament_findings(
     ]
     findings.tables = {
         "standings": partial(to_table, ranked),
-        "stats": partial(to_table, stats),
+        "stats": lambda: to_table(event.statistics()),
         "games": partial(event.games, has_records=has_records),
         "doubts": event.doubts_table,
     }
