@@ -17,14 +17,10 @@ Returned = TypeVar("Returned")
 _OPTION = re.compile(
     r'(?<![\w"-])--(?P<name>[a-z][a-z-]+)'
     r'(?: "?(?P<column>\w+)=(?P<header>[^"]*(?=")|\w*)"?'
-    r"| [A-Z]{4,}\b| (?P<value>fr|en|tournament|\d+)\b)?"
+    r"| [A-Z]{4,}\b| (?P<value>\d+)\b)?"
 )
-_OTHERWISE = {
-    "accumulate": "use score_wordz_history",
-    "games": "tournament_games",
-    "ledger": "ledger, which the command has",
-    "tournament": "tournament to read_results",
-}
+# A game adds the options whose counterpart in its API has another name or form.
+REWORDED: dict[str, str] = {}
 
 
 def _as_argument(option: re.Match[str]) -> str:
@@ -32,12 +28,14 @@ def _as_argument(option: re.Match[str]) -> str:
     if name == "column" and option["column"]:
         return f'columns={{"{option["column"]}": "{option["header"]}"}}'
     if value:
-        return f"{name}={value}" if value.isdecimal() else f'{name}="{value}"'
-    return _OTHERWISE.get(name, f"`{name}`")
+        return f"{name}={value}"
+    return f"`{name}`"
 
 
 def in_api_words(message: str) -> str:
     """The message with an argument in place of each of the command's options."""
+    for option, argument in REWORDED.items():
+        message = message.replace(option, argument)
     return _OPTION.sub(_as_argument, message)
 
 

@@ -42,10 +42,18 @@ from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
 from pipeline.games.tiles.loading import Tiles
 from pipeline.summary.model import MOST_EXAMPLES
-from pipeline.tables.arguments import public
+from pipeline.tables.arguments import REWORDED, public
 from pipeline.tables.frames import as_frame, warn_of, with_results
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.encodings import Encoding, codec_named
+
+REWORDED.update(
+    {
+        "--games PATH": "tournament_games",
+        "--rules tournament": 'rules="tournament"',
+        "--tournament NAME": "`tournament` to read_results",
+    }
+)
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Names = SideTable | Mapping[str, str] | None

@@ -27,9 +27,17 @@ from pipeline.games.wordz.replay import replay_job
 from pipeline.games.wordz.rounds import ROUNDS
 from pipeline.games.wordz.settings import WordzSettings, load_settings
 from pipeline.games.wordz.words import WORDS
-from pipeline.tables.arguments import public
+from pipeline.tables.arguments import REWORDED, public
 from pipeline.tables.frames import warn_of, with_results
 from pipeline.tables.writing.sinks import write_table
+
+REWORDED.update(
+    {
+        "--accumulate": "use score_wordz_history",
+        "keep a --ledger": "use the command's ledger",
+        "--language fr or --language en": 'language="fr" or language="en"',
+    }
+)
 
 
 class _ReplayTables(NamedTuple):

@@ -245,8 +245,6 @@ MOVES = GroupedJob[ScrabbleSettings](
         *("id", "in_mail", "idle_players", "stated_round"),
     ),
     combine=audit_rows,
-    # Each move brings a few tiles and words, and each game a board.
-    rows_at_once=1 << 16,
     finish=_finish,
     unsplittable="A game's moves may be in any file",
     tallies=audit_tallies,

@@ -5,7 +5,7 @@ import pandas as pd
 
 from pipeline.columns.aggregates import summable
 from pipeline.columns.arrays import Ints
-from pipeline.columns.frames import TEXT, is_among
+from pipeline.columns.frames import TEXT
 from pipeline.games.scrabble.director import Bye, Tournament
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN, ranks
 from pipeline.summary.model import Row
@@ -89,7 +89,7 @@ def capped(seats: pd.DataFrame, tournament: Tournament) -> pd.Series:
 def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
     """One row for each row of the standings, without byes and spoilt games."""
     counts = [name for name in (*_FROM_MOVES, "phonies", *MIS_SCORING) if name in seats]
-    is_wanted = seats["played"] & is_among(seats["player"], ranked["player"])
+    is_wanted = seats["played"] & seats["player"].isin(ranked["player"])
     played = seats.loc[is_wanted, ["division", "player", "total", "margin", *counts]]
     played = played.assign(
         games=1,
