@@ -70,7 +70,11 @@ def surface(run, docs):
             reference_names((docs / "reference.md").read_text(encoding="utf-8"))
         ),
         "verdicts and diagnoses": sorted(
-            verify_names((docs / "verify.md").read_text(encoding="utf-8"))
+            verify_names(
+                "".join(
+                    page.read_text(encoding="utf-8") for page in sorted(docs.glob("verify*.md"))
+                )
+            )
         ),
     }
 

@@ -12,7 +12,7 @@ import pytest
 
 import pipeline
 from tests.compatibility.surface import surface
-from tests.support.commands import PYTHON, ROOT, read_rows
+from tests.support.commands import PYTHON, ROOT, foreign_options, read_rows
 
 FIRST, SECOND = RELEASES = sorted(Path(__file__).parent.glob("version_1*"))
 WRITTEN = FIRST / "written"
@@ -80,7 +80,14 @@ def test_nothing_that_was_offered_is_gone(cli, monkeypatch):
     for release in RELEASES:
         for kind, names in json.loads((release / "surface.json").read_text()).items():
             assert names
-            assert set(names) - set(today[kind]) == set(), kind
+            gone = set(names) - set(today[kind])
+            # The help leaves out the options that a command only refuses.
+            hidden = {
+                name
+                for name in gone
+                if " --" in name and not foreign_options(name.split()[:-1], name)
+            }
+            assert gone - hidden == set(), kind
 
 
 @pytest.mark.parametrize(("release", "line"), COMMANDS)

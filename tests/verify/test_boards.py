@@ -194,7 +194,7 @@ def test_nodes_own_error_is_quoted(cli):
 
 def test_the_sample_is_drawn(cli):
     said = cli(
-        "verify board --valid-only -o out.csv --report r.html --call",
+        "verify board --valid-only -v -o out.csv --report r.html --call",
         f"{SAMPLES}/faulty_board_scorer.py:score",
         code=1,
     ).err

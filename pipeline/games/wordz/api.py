@@ -34,7 +34,6 @@ from pipeline.tables.writing.sinks import write_table
 REWORDED.update(
     {
         "--accumulate": "use score_wordz_history",
-        "keep a --ledger": "use the command's ledger",
         "--language fr or --language en": 'language="fr" or language="en"',
     }
 )

@@ -35,7 +35,7 @@ DOUBTS = {
     ),
     "already_counted": (
         "Rows were skipped that may have come late",
-        "Count all the sessions again, or keep a --ledger.",
+        "Count all the sessions again. For sessions, a ledger avoids this.",
     ),
     "two_spellings": (
         "The name has another spelling",
