@@ -198,7 +198,7 @@ def test_tournament_rules():
     assert (
         one(pipeline.score_scrabble, rules, word=None, adjustment=None).error_code == "missing_word"
     )
-    with pytest.warns(UserWarning, match="--rules tournament"):
+    with pytest.warns(UserWarning, match='rules="tournament"'):
         assert one(pipeline.score_scrabble, **cells).error_code == "invalid_word_multiplier"
 
 

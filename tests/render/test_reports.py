@@ -53,7 +53,7 @@ def test_no_escape_reaches_the_terminal(cli):
 
 @pytest.mark.parametrize(("command", "sample"), [*TABLE_COMMANDS.items(), ("gcg", "tournament")])
 def test_every_rendering_has_the_same_figures(cli, command, sample):
-    said = cli(f"{command} {REPORTS} --report r.json", SAMPLES / sample).err
+    said = cli(f"{command} {REPORTS} --verbose --report r.json", SAMPLES / sample).err
     data, markdown, page = (
         json.loads(Path("r.json").read_text()),
         Path("r.md").read_text(),

@@ -119,7 +119,7 @@ def test_integer_ids_stay_integers(cli, kind):
         report = cli.report(command, "in.parquet")
         assert [row["player"] for row in read_rows("p.parquet")] == ids
         assert [row["player"] for row in report[key]] == ids
-    assert f" {ids[0]} " in cli("scrabble in.parquet").err
+    assert f" {ids[0]} " in cli("scrabble in.parquet --verbose").err
 
 
 def test_ids_stay_text_beside_an_opening_name():

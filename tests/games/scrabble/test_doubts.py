@@ -198,3 +198,8 @@ def test_an_archive_of_tsh_files(cli):
 )
 def test_software_files_mean_what_their_programs_mean(cli, name, text, al):
     assert standings(cli, text, name=name)[0]["Al"] == al
+
+
+def test_a_name_mistyped_on_one_move_is_a_doubt(cli):
+    moves = "player,move\nWren,8G CAT\nOtter,8G ...S\nwren,-Q\nOtter,(Q)"
+    assert standings(cli, moves, command="moves")[1] == ["similar_names"]

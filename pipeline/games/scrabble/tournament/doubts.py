@@ -45,6 +45,7 @@ _LOWEST_LIKELY, _HIGHEST_LIKELY = 130, 750
 _ENOUGH_SCORES = 20
 _LIKELY_BYES = (10, 200)
 _MOST_NAMED = 8
+_JOIN = "Mend the name, or join the two with --names. If they are two people, list each there."
 _PLACE = ["game_id", "game", "file", "line", "tournament", "division", "round", "player", "total"]
 
 
@@ -177,8 +178,7 @@ def _similar_entries(attendance: Attendance) -> Iterator[tuple[int, int]]:
     for entries in candidates.values():
         for names in alike_names(list(entries), typos=True):
             one, other = (entries[name] for name in names)
-            # Numbered players are all a typo apart.
-            are_numbered = len({re.sub(r"\d", "", name) for name in names}) == 1
+            are_numbered = _are_numbered(names)
             if one in rounds:
                 is_stray = min(counts[one], counts[other]) == 1
                 if not rounds[one] & rounds[other] and (is_stray or not are_numbered):
@@ -216,11 +216,22 @@ def _name_doubts(attendance: Attendance, people: Collection[str]) -> Iterator[Do
             continue
         for entry, other in ((rare, usual), (usual, rare)):
             attendance.gaps.get(entry, set()).difference_update(attendance.rounds.get(other, ()))
-        message = (
-            f'"{names[0]}", on {lines_of(seats[rare])}, may be "{names[1]}". Mend the name or join '
-            "the two with --names. If they are two people, list each there as a player."
-        )
+        message = f'"{names[0]}", on {lines_of(seats[rare])}, may be "{names[1]}". {_JOIN}'
         yield doubt_in(seats[rare], "similar_names", message)._replace(games=(), players=names)
+
+
+def _split_seats(seats: pd.DataFrame, people: Collection[str]) -> Iterator[Doubt]:
+    """A name that is mistyped on one move makes a third player of the game."""
+    for rows in _grouped(seats[seats["players"] > 2], ["game_id"]):
+        for one, other in alike_names([row["player"] for row in rows], typos=True):
+            if not _are_numbered((one, other)) and not {one, other} <= set(people):
+                message = f'The game "{rows[0]["game"]}" has both "{one}" and "{other}". {_JOIN}'
+                yield doubt_in(rows, "similar_names", message)
+
+
+def _are_numbered(names: Iterable[str]) -> bool:
+    """Numbered players are all a typo apart."""
+    return len({re.sub(r"\d", "", name) for name in names}) == 1
 
 
 def _missing_games(attendance: Attendance) -> Iterator[Doubt]:
@@ -370,7 +381,9 @@ def find_doubts(
     """
     attendance = Attendance(seats, byes)
     of_games = [*of_rows, *_uncounted_games(seats, scores_are_typed)]
-    if scores_are_typed:
+    if not scores_are_typed:
+        of_games += _split_seats(attendance.seats, tournament.people)
+    else:
         doubted = {
             game for doubt in of_games if doubt.code == "unclear_file" for game in doubt.games
         }
