@@ -5,7 +5,6 @@ import os
 import subprocess
 import tempfile
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from statistics import median
 
@@ -91,7 +90,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--release", metavar="COMMIT", help="also time this commit's scorepipe")
-    parser.add_argument("--alone", action="store_true", help="time no peers, and no single core")
+    parser.add_argument("--against", nargs="*", help="time only these others, and no single core")
     arguments = parser.parse_args()
     known = contests(arguments.rows)
     if unknown := set(arguments.names) - set(known):
@@ -100,9 +99,10 @@ def main() -> None:
     print("| --- | --: | --: | --: | --- |")
     for name in arguments.names or known:
         contest = known[name]
-        if arguments.alone:
-            ours = dict(islice(contest.contestants.items(), 1))
-            contest = replace(contest, contestants=ours, scales=False)
+        if arguments.against is not None:
+            wanted = ("scorepipe", *arguments.against)
+            chosen = {name: own for name, own in contest.contestants.items() if name in wanted}
+            contest = replace(contest, contestants=chosen, scales=False)
         with tempfile.TemporaryDirectory(prefix="scorepipe-benchmark-") as folder:
             print(run(contest, arguments.repeats, Path(folder), arguments.release), flush=True)
 

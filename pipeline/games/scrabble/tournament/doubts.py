@@ -223,7 +223,7 @@ def _name_doubts(attendance: Attendance, people: Collection[str]) -> Iterator[Do
 def _split_seats(seats: pd.DataFrame, people: Collection[str]) -> Iterator[Doubt]:
     """A name that is mistyped on one move makes a third player of the game."""
     for rows in _grouped(seats[seats["players"] > 2], ["game_id"]):
-        for one, other in alike_names([row["player"] for row in rows], typos=True):
+        for one, other in dict.fromkeys(alike_names([row["player"] for row in rows], typos=True)):
             if not _are_numbered((one, other)) and not {one, other} <= set(people):
                 message = f'The game "{rows[0]["game"]}" has both "{one}" and "{other}". {_JOIN}'
                 yield doubt_in(rows, "similar_names", message)
