@@ -6,7 +6,7 @@ ROW_BYTES = 16 << 20
 COLUMNS = 16_384
 JSON_NESTING = 64
 # Where less than a hundredth of the cells would be filled.
-SPARSE_JSON_KEYS = 2_000
+SPARSE_JSON_KEYS = 4_000
 JSON_ARRAY_BYTES = 256 << 20
 # No limit on a file: a wide table is read in batches of about this many cells.
 BATCH_CELLS = 4_000_000

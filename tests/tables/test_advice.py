@@ -119,7 +119,7 @@ def test_a_far_cell_is_refused_before_the_sheet_is_filled(cli):
 
 def test_a_new_key_on_every_line_is_refused(cli):
     lines = "".join(f'{{"word": "qi", "k{row}": 1}}\n' for row in range(16_000))
-    assert "limit of 2,000 keys" in cli.on(lines, name="in.jsonl", code=2).err
+    assert "limit of 4,000 keys" in cli.on(lines, name="in.jsonl", code=2).err
 
 
 @pytest.mark.parametrize("start", ["\t", "\r"])

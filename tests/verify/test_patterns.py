@@ -91,7 +91,7 @@ def test_what_a_pattern_says(fault, said):
 @pytest.mark.parametrize("unknown", ["long refused", *["long doubled"] * THOROUGH])
 @pytest.mark.parametrize("known", KNOWN)
 def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown, request):
-    if (known, unknown) == ("bingo", "long doubled"):
+    if (known, unknown) == ("long bingo", "long doubled"):
         request.applymarker(pytest.mark.xfail(strict=True, reason="most bingos are long words"))
     assert diagnosed("scrabble", scorer(unknown, known))[1] == set(
         NAMED["scrabble"][known][0].split(", ")

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline.columns.frames import to_records
+from pipeline.columns.frames import TEXT, to_records
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.rules import LOSS, RESULTS, TIE, WIN
@@ -120,7 +120,7 @@ def _with_rounds(seats: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     if not has_rounds:
         numbers = seats.groupby(["division", "player"]).cumcount() + 1
         labels = numbers.astype(str)
-    seats = seats.assign(label=labels.replace("", "Other"), order=numbers)
+    seats = seats.assign(label=labels.replace("", "Other").astype(TEXT), order=numbers)
     seats = seats.sort_values(["order", "game_id"], kind="stable")
     return seats.assign(step=pd.factorize(seats["label"])[0]), has_rounds
 
@@ -151,8 +151,10 @@ class _Builder:
         rounds = seats["label"].unique().tolist()
         steps = dict(zip(rounds, count()))
         labels = byes["round_number"].astype(str)
-        byes = byes.assign(label=labels.where(labels.isin(rounds), ""), named=True, game_id=-1)
-        byes["step"] = byes["label"].map(steps).fillna(-1).astype(int)
+        byes = byes.assign(
+            label=labels.where(labels.isin(rounds), "").astype(TEXT), named=True, game_id=-1
+        )
+        byes["step"] = [steps.get(label, -1) for label in byes["label"]]
         for step in sorted(seats.loc[seats["counts"], "step"].unique()) if has_rounds else ():
             so_far = rank_players(seats[seats["step"] <= step], byes[byes["step"] <= step])
             places = dict(zip(so_far["player"], so_far["rank"], strict=True))
@@ -223,7 +225,10 @@ def build_page(event: Event, boards: Boards) -> Page:
         if row["record"] == "Best play":
             row |= boards.get((row["game"], row["player"], row["points"]), {})
     if is_season:
-        ranked = rank_players(seats.assign(division=""), event.byes.assign(division=""))
+        undivided = (
+            own.assign(division="").astype({"division": TEXT}) for own in (seats, event.byes)
+        )
+        ranked = rank_players(*undivided)
         season = Division("Season", builder.players(ranked))
         return Page(title or "Season", f"After {len(events)} tournaments", season, divisions, best)
     played, has_rounds = _with_rounds(seats[seats["counts"]])

@@ -46,7 +46,8 @@ def read_games(records: Sequence[Record]) -> Batch:
     moves["player"] = as_column(players.fill_null(""))
     moves["in_mail"] = moves["game"].isin(lines.loc[is_mail, "game"])
     if len(idle := seats[~seats.index.isin(seat)]):
-        names = idle.groupby("game")["player"].agg(list).reindex(range(len(records)))
+        names = idle["player"].astype(object).groupby(idle["game"]).agg(list)
+        names = names.reindex(range(len(records)))
         is_last = ~moves["game"].duplicated(keep="last").to_numpy()
         lists = pa.array(names, pa.list_(pa.string()), from_pandas=True)
         moves["idle_players"] = as_column(lists.take(null_unless(games, is_last)))
