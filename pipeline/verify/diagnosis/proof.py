@@ -162,18 +162,15 @@ def find_theory(
         if _is_all_alike(model, theory):
             theory = Theory(theory.mistakes)
         # One case is reason enough to ask again.
-        theory = proven = _Trials(model, answers, len(sample), 1 if experiment else _ENOUGH).proven(
-            theory
-        )
+        trials = _Trials(model, answers, len(sample), enough=1 if experiment else _ENOUGH)
+        theory = proven = trials.proven(theory)
         if not experiment or not theory.faults:
             break
         asked = experiment.run(model, theory, sample, attempt)
         if not asked.has(kind.column):
             return Theory()
-        fresh, sample = (
-            len(sample),
-            Outcomes(pa.concat_tables([sample.table, asked.table], promote_options="default")),
-        )
+        fresh = len(sample)
+        sample = Outcomes(pa.concat_tables([sample.table, asked.table], promote_options="default"))
         model = kind(frame_of(sample.cases), settings)
         proven = _Trials(model, sample.answers(kind.column), fresh).proven(theory)
         if proven == theory:
