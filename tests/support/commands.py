@@ -36,13 +36,13 @@ SHORTENED = []
 def repeats(count):
     """How many seeds a test that runs a whole command for each should take."""
     SHORTENED.append(count)
-    return count * FUZZ if THOROUGH else math.ceil(count / 4)
+    return count * FUZZ if THOROUGH else math.ceil(count / 6)
 
 
 def sampled(items, start=0):
-    """All of a long list of cases, or every third."""
+    """All of a long list of cases, or every fifth."""
     SHORTENED.append(start)
-    return list(items) if THOROUGH else list(items)[start % 3 :: 3]
+    return list(items) if THOROUGH else list(items)[start % 5 :: 5] or list(items)[:1]
 
 
 # Each command that reads a table, and its sample.

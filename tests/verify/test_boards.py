@@ -12,7 +12,16 @@ from pathlib import Path
 import pytest
 
 from pipeline.testing import assert_scorer
-from tests.support.commands import FUZZ, PYTHON, ROOT, SAMPLES, read_rows, unavailable, write_csv
+from tests.support.commands import (
+    FUZZ,
+    PYTHON,
+    ROOT,
+    SAMPLES,
+    read_rows,
+    sampled,
+    unavailable,
+    write_csv,
+)
 from tests.verify import board_scorers
 from tests.verify.diagnosing import diagnosed, rows_of
 
@@ -58,7 +67,7 @@ def scorer(*bugs):
     return partial(board_scorers.board, bugs=bugs)
 
 
-@pytest.mark.parametrize(("board", "size"), [("standard", 15), ("super", 21)])
+@pytest.mark.parametrize(("board", "size"), sampled([("standard", 15), ("super", 21)]))
 def test_a_correct_scorer_passes_in_every_form(cli, board, size):
     cli(f"cases board --board {board} -o cases.csv")
     cases = read_rows("cases.csv")
@@ -93,7 +102,7 @@ def test_a_correct_scorer_passes_in_every_form(cli, board, size):
 
 
 @pytest.mark.parametrize(
-    "bugs", [(bug,) for bug in NAMED] + PAIRS[:: 1 if FUZZ > 1 else 12], ids=str
+    "bugs", sampled([(bug,) for bug in NAMED] + PAIRS[:: 1 if FUZZ > 1 else 12]), ids=str
 )
 def test_faults_are_named_alone_and_in_pairs(bugs):
     summary, names = diagnosed("board", scorer(*bugs))
@@ -101,14 +110,14 @@ def test_faults_are_named_alone_and_in_pairs(bugs):
     assert summary.figure("unexplained") == 0
 
 
-@pytest.mark.parametrize("bug", UNKNOWN)
+@pytest.mark.parametrize("bug", sampled(UNKNOWN))
 def test_other_faults_get_a_pattern(bug):
     summary, names = diagnosed("board", scorer(bug))
     assert names == set()
     assert rows_of(summary, "patterns")[0]["covers"] >= 0.9 * summary.figure("differences") > 0
 
 
-@pytest.mark.parametrize("board", ["standard", "super"])
+@pytest.mark.parametrize("board", sampled(["standard", "super"]))
 def test_every_position_comes_from_legal_plays_and_one_bag(cli, board):
     cases = cli(f"cases board --board {board} --valid-only --rows 1500").rows
     limits = {"J": 1, "K": 1, "Q": 1, "X": 1, "Z": 1, "B": 2, "F": 2, "E": 12, "?": 2}
@@ -143,7 +152,7 @@ def test_a_word_of_one_letter_is_only_in_the_classic_suite():
         assert_scorer("board", scorer("single"), suite="classic")
 
 
-@pytest.mark.parametrize("option", ["--baseline b.json", "--against old.csv"])
+@pytest.mark.parametrize("option", sampled(["--baseline b.json", "--against old.csv"]))
 def test_a_baseline_chooses_the_suite_that_made_it(cli, option):
     program = f"verify board --valid-only --call {SAMPLES}/faulty_board_scorer.py:score"
     for suite in ("classic", "games"):

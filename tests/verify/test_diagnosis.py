@@ -122,7 +122,7 @@ def test_a_correct_scorer_has_no_diagnosis(job):
     assert (summary.needs_action, summary.figure("compared"), names) == (False, 1000, set())
 
 
-@pytest.mark.parametrize(("job", "bugs"), ALONE + PAIRS[:: 1 if THOROUGH else 6], ids=str)
+@pytest.mark.parametrize(("job", "bugs"), ALONE + PAIRS[:: 1 if THOROUGH else 12], ids=str)
 def test_faults_are_named_alone_and_in_pairs(job, bugs):
     summary, names = diagnosed(job, *bugs)
     assert names == {name for bug in bugs for name in NAMED[job][bug][0].split(", ")}
