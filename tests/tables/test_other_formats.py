@@ -86,7 +86,7 @@ def test_dates_stay_dates(cli):
         (b"PARE\x15\x04\x00\x00" * 9, "encrypted Parquet"),
         (b'"player,word"\n"Al,QI"\n', "one quoted cell"),
         (b"\x89PNG\x00\x01\x02\r\n", "binary data"),
-        (gzip.compress(b"%PDF-1.7"), "a PDF"),
+        (gzip.compress(b"%PDF-1.7", mtime=0), "a PDF"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "locked workbook"),
     ],
 )
