@@ -97,3 +97,9 @@ def test_a_fault_that_fresh_cases_do_not_bear_out_is_not_named():
 
     summary, names = diagnosed("scrabble", program)
     assert (names, summary.figure("unexplained")) == (set(), summary.figure("differences"))
+
+
+def test_doubled_answers_beside_a_missing_letter_are_no_wrong_values():
+    program, there, faults = made_up_program("scrabble", 245)
+    assert faults == ["doubles", "no W"]
+    assert diagnosed("scrabble", program, 245)[1] <= there

@@ -142,11 +142,10 @@ class _Trials:
 
 def _is_all_alike(model: Model, theory: Theory) -> bool:
     """Whether most values are off by one factor or one amount, which has one cause, not many."""
-    theirs = np.array(list(theory.wrong_values.values()))
+    theirs = pd.Series(list(theory.wrong_values.values()), dtype="int64")
     ours = model.values[list(theory.wrong_values)]
-    if 2 * len(theirs) <= max(len(model.values), _ENOUGH):
-        return False
-    return bool(len(set(theirs - ours)) == 1 or (theirs * ours[0] == ours * theirs[0]).all())
+    alike = [*(theirs - ours).value_counts(), *(theirs / ours).value_counts(), 0]
+    return 2 * max(alike) > max(len(model.values), _ENOUGH)
 
 
 def find_theory(
