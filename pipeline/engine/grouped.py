@@ -85,6 +85,8 @@ class GroupedJob(Job[GameSettings]):
     sent: tuple[str, ...]
     # About how many rows `combine` is given at once. More cost memory, and fewer cost time.
     rows_at_once: int = ROWS_AT_ONCE
+    # Its share of BYTES_IN_MEMORY. Beside a slow `combine`, spilling costs next to no time.
+    memory_share: float = 1
     # The parsed columns that wait for `finish`.
     kept: tuple[str, ...] = ()
     # Takes whole groups, each in input order, and what is known of them beforehand.
@@ -238,8 +240,10 @@ def grouped_tasks(passes: Passes, prior: Prior, loads: Iterable[Load]) -> Iterat
 class _Run:
     def __init__(self, passes: Passes) -> None:
         self._passes = passes
-        self._waiting = Spool[Waiting](BYTES_IN_MEMORY["batches"])
-        self._partitions = Exchange(BYTES_IN_MEMORY["partitions"])
+        share = passes.job.memory_share
+        self._budgets = {name: int(size * share) for name, size in BYTES_IN_MEMORY.items()}
+        self._waiting = Spool[Waiting](self._budgets["batches"])
+        self._partitions = Exchange(self._budgets["partitions"])
         self._surveys: list[Counts] = []
         self._results: dict[str, Exchange] = {}
 
@@ -275,7 +279,7 @@ class _Run:
             )
             results = self._passes.combine(rows, Prior(own, shared), rows_by_batch, leading)
             for name, table in results.items():
-                exchange = self._results.setdefault(name, Exchange(BYTES_IN_MEMORY["results"]))
+                exchange = self._results.setdefault(name, Exchange(self._budgets["results"]))
                 exchange.send(partitions.start, table)
 
         list(

@@ -14,9 +14,10 @@ from pipeline.columns.frames import TEXT, as_column, frame_of, to_records
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.engine.grouped import Combined
 from pipeline.games.scrabble.board.endings import ENDING_NOTES, work_out_endings
+from pipeline.games.scrabble.board.guessing import guess_tile_sets
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.racks import TileCounts, flag_surplus_tiles, flag_tiles_not_held
-from pipeline.games.scrabble.board.replay import Replay, guess_tile_sets
+from pipeline.games.scrabble.board.replay import Replay
 from pipeline.games.scrabble.board.seats import blanks_played, seats_of, turns_of_changed_games
 from pipeline.games.scrabble.board.slips import flag_wrong_scores, flag_wrong_totals, keep_totals
 from pipeline.games.scrabble.report import tile_rows, with_cross_words

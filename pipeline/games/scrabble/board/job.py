@@ -244,6 +244,7 @@ MOVES = GroupedJob[ScrabbleSettings](
         *("recorded_score", "recorded_total", "lone_dashes_pass"),
         *("id", "in_mail", "idle_players", "stated_round"),
     ),
+    memory_share=1 / 16,
     combine=audit_rows,
     finish=_finish,
     unsplittable="A game's moves may be in any file",
@@ -258,5 +259,9 @@ MOVES = GroupedJob[ScrabbleSettings](
 
 def moves_job(settings: ScrabbleSettings) -> GroupedJob[ScrabbleSettings]:
     """The job, with the further results that these settings ask for."""
-    more = [PHONIES] * bool(settings.word_list) + list(ENDINGS) * settings.keeps_endings
-    return replace(MOVES, adds=(*MOVES.adds, *more))
+    adds = MOVES.adds
+    if settings.word_list:
+        adds += (PHONIES,)
+    if settings.keeps_endings:
+        adds += ENDINGS
+    return replace(MOVES, adds=adds)

@@ -92,6 +92,10 @@ class Notation:
         """The code point of each tile's symbol, whether or not it is a blank."""
         return self._points.take(codes & ~1)
 
+    def values_of(self, capitals: Ints) -> Ints:
+        """The value of the tile with each code point, or 0 if there is none."""
+        return self.values.take(self._codes.take(capitals, mode="clip"), mode="clip")
+
     def name(self, code: int) -> str:
         """One tile's letters, without brackets."""
         return self.tile_set.spelling(chr(self._points[code]))

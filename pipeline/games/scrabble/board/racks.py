@@ -47,8 +47,9 @@ class TileCounts:
 
     def _count(self, moves: Ints, faces: Ints, rows: int | None = None) -> Ints:
         shape = (self._shape[0] if rows is None else rows, self._shape[1])
-        counts = np.bincount(moves * shape[1] + faces, minlength=shape[0] * shape[1])
-        return counts.astype(np.int16).reshape(shape)
+        counts = np.zeros(shape, np.int16)
+        np.add.at(counts.reshape(-1), moves * shape[1] + faces, np.int16(1))
+        return counts
 
     def names(self, faces: Ints) -> pa.Array:
         """The faces as a message names them."""

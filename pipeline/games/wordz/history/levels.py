@@ -49,6 +49,7 @@ _POINTS = Column(
     aliases=("score", "session_points", "points_earned", "النقاط"),
     is_summed=True,
 )
+_FOR_LEDGER = ("player", "session", "points", "may_subtract", *ORDER)
 
 
 def _parse(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
@@ -228,7 +229,7 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
         parse=_parse,
         key="player",
         sent=("player", "points", *HISTORY_COLUMNS),
-        kept=("player", "session", "points", "may_subtract", *ORDER) * settings.keeps_ledger,
+        kept=_FOR_LEDGER if settings.keeps_ledger else (),
         rows_at_once=3 << 16,
         survey=unclaimed_points,
         combine=_combine,
