@@ -27,7 +27,7 @@ from pipeline.columns.numbers import (
     with_ascii_digits,
     without_exponents,
 )
-from pipeline.columns.text import as_text, matches, text_or_empty, written_text
+from pipeline.columns.text import as_text, is_text, matches, text_or_empty, written_text
 from pipeline.wording import listed
 
 DAMAGED_ID = "The id has lost digits, as in `1.23457E+17` or a large float, so it names nobody."
@@ -56,7 +56,7 @@ def plain_keys(column: Values) -> tuple[pa.Array, Mask]:
         return keys, np.zeros(len(keys), bool)
     if pa.types.is_dictionary(keys.type):
         values, damaged = plain_keys(keys.dictionary)
-        if values.equals(keys.dictionary):
+        if is_text(keys.dictionary.type) and values.equals(as_text(keys.dictionary)):
             return keys, np.zeros(len(keys), bool)
         indices = to_integers(keys.indices, null=0)
         return values.take(keys.indices), damaged.take(indices) & to_mask(keys.is_valid())

@@ -12,6 +12,7 @@ from enum import IntEnum
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.columns.arrays import Values, to_arrow, without_dictionary
@@ -125,11 +126,11 @@ def _schema_read_back(table: pa.Table) -> pa.Schema:
 def _wants_dictionary(column: Values) -> bool:
     if pa.types.is_dictionary(column.type):
         return True
-    if not pa.types.is_integer(column.type) and column.type not in (
-        pa.string(),
-        pa.large_string(),
-        pa.float64(),
-    ):
+    if pa.types.is_integer(column.type):
+        lowest, highest = (bound or 0 for bound in pc.min_max(column).as_py().values())
+        if 4 * (highest - lowest) < len(column):
+            return True
+    elif column.type not in (pa.string(), pa.large_string(), pa.float64()):
         return False
     sample = column.slice(0, _SAMPLE)
     return 4 * len(sample.unique()) <= len(sample) - sample.null_count

@@ -41,7 +41,7 @@ _MOVES = {
 }
 
 
-def _moves(scored: Scored) -> pd.DataFrame:
+def _players_as_written(scored: Scored) -> pd.DataFrame:
     players = scored.groups["players"].rename(columns={"stored_level": "previous_level"})
     return players[[*_WRITTEN, "move"]]
 
@@ -67,7 +67,7 @@ def players_view(settings: WordzSettings, scored: Scored) -> pa.Table:
 
 def changes_view(scored: Scored) -> pa.Table:
     """What --changes writes of the players who first appear in this batch."""
-    moves = _moves(scored)
+    moves = _players_as_written(scored)
     return to_table(moves.loc[moves["move"].isin([Move.up, Move.down, Move.new]), _WRITTEN])
 
 
@@ -103,7 +103,7 @@ def player_views(settings: WordzSettings) -> dict[str, View]:
 
 
 def _count_moves(scored: Scored) -> Counts:
-    moves = _moves(scored)
+    moves = _players_as_written(scored)
     after = levels_after(scored.groups["players"])
     per_move = np.bincount(moves["move"], minlength=len(_MOVES)).tolist()
     return {
@@ -158,7 +158,7 @@ def _report_moves(state: Counts) -> Findings:
 
 
 def _held_back(scored: Scored) -> Counts:
-    moves = _moves(scored)
+    moves = _players_as_written(scored)
     held = moves.loc[moves["move"] == Move.held_back, _WRITTEN[:-1]]
     return first_of(held) if len(held) or moves["previous_level"].notna().any() else {}
 
@@ -175,12 +175,16 @@ def _first_doubts(scored: Scored) -> Counts:
     return {"count": len(found), "examples": doubts_table(first).to_pylist()}
 
 
+def _count_units(scored: Scored) -> Counts:
+    return unit_counts(scored.batch.columns["order"])
+
+
 def _report_units(state: Counts) -> Findings:
     notice = (
         f"Of the values of --order-by, {state['seconds']:,} look like seconds and "
         f"{state['milliseconds']:,} like milliseconds, which all count as later. Use one unit."
     )
-    return Findings(notices=[notice] * all(state.values()))
+    return Findings(notices=[notice] if all(state.values()) else [])
 
 
 def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:
@@ -193,10 +197,9 @@ def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:
         _held_back,
         _describe_held_back,
     )
-    moves: list[Tally[Any]] = [held_back, Counting(_count_moves, _report_moves)]
-    units = Counting(lambda scored: unit_counts(scored.batch.columns["order"]), _report_units)
-    return [
-        doubts(_first_doubts),
-        *moves * settings.tracks_changes,
-        *[units] * bool(settings.order_by),
-    ]
+    tallies: list[Tally[Any]] = [doubts(_first_doubts)]
+    if settings.tracks_changes:
+        tallies += [held_back, Counting(_count_moves, _report_moves)]
+    if settings.order_by:
+        tallies.append(Counting(_count_units, _report_units))
+    return tallies
