@@ -53,6 +53,16 @@ class Groups:
     codes: Ints
     count: int
 
+    @classmethod
+    def of(cls, *keys: Ints | pd.Series) -> "Groups":
+        """The rows that agree in all these keys, numbered in order of first appearance."""
+        codes, values = pd.factorize(keys[0], use_na_sentinel=False)
+        for key in keys[1:]:
+            own = cls.of(key)
+            if own.count > 1:
+                codes, values = pd.factorize(codes * own.count + own.codes)
+        return cls(codes, len(values))
+
     @property
     def key(self) -> pd.Categorical:
         """The groups as a key for `groupby`, which then has nothing to hash."""

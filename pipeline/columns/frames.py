@@ -1,6 +1,7 @@
 """DataFrames that share the memory of Arrow and NumPy columns, and the way back."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,14 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
 def to_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """A few rows as plain Python values, with None for what is missing."""
     return to_table(frame).to_pylist()
+
+
+def records_by(frame: pd.DataFrame, keys: Sequence[str]) -> list[list[dict[str, Any]]]:
+    """Likewise, in a list for each value of the keys, in order of first appearance."""
+    groups = defaultdict(list)
+    for row in to_records(frame):
+        groups[tuple(row[key] for key in keys)].append(row)
+    return list(groups.values())
 
 
 def leaders(frame: pd.DataFrame, by: str, name: str, most: int) -> pd.DataFrame:

@@ -14,19 +14,23 @@ from pipeline.errors import ScorepipeError
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_OPTION = re.compile(
+_OPTION = (
     r'(?<![\w"-])--(?P<name>[a-z][a-z-]+)'
     r'(?: "?(?P<column>\w+)=(?P<header>[^"]*(?=")|\w*)"?'
     r"| [A-Z]{4,}\b| (?P<value>\d+)\b)?"
 )
+# Messages quote the user's own text, which must stay as it is.
+_QUOTED = r'"[^"]*"'
 # A game adds the options whose counterpart in its API has another name or form.
 REWORDED: dict[str, str] = {}
 
 
-def _as_argument(option: re.Match[str]) -> str:
-    name, value = option["name"].replace("-", "_"), option["value"]
-    if name == "column" and option["column"]:
-        return f'columns={{"{option["column"]}": "{option["header"]}"}}'
+def _as_argument(found: re.Match[str]) -> str:
+    if not found["name"]:
+        return REWORDED.get(found[0], found[0])
+    name, value = found["name"].replace("-", "_"), found["value"]
+    if name == "column" and found["column"]:
+        return f'columns={{"{found["column"]}": "{found["header"]}"}}'
     if value:
         return f"{name}={value}"
     return f"`{name}`"
@@ -34,9 +38,7 @@ def _as_argument(option: re.Match[str]) -> str:
 
 def in_api_words(message: str) -> str:
     """The message with an argument in place of each of the command's options."""
-    for option, argument in REWORDED.items():
-        message = message.replace(option, argument)
-    return _OPTION.sub(_as_argument, message)
+    return re.sub("|".join([_QUOTED, *map(re.escape, REWORDED), _OPTION]), _as_argument, message)
 
 
 def _as_pandas(value: Any) -> Any:

@@ -163,12 +163,9 @@ def files_under(folder: Location) -> list[str]:
         )
         names = [info.path.removeprefix(f"{folder.path}/") for info in found if info.is_file]
     else:
-        walk = os.walk(folder.path, onerror=_raise, followlinks=True)
-        names = [
-            os.path.relpath(os.path.join(at, name), folder.path)
-            for at, _, files in walk
-            for name in files
-        ]
+        root = os.path.join(folder.path, "")
+        walk = os.walk(root, onerror=_raise, followlinks=True)
+        names = [os.path.join(at, name)[len(root) :] for at, _, files in walk for name in files]
     return sorted((name.replace(os.sep, "/") for name in names), key=in_natural_order)
 
 
@@ -190,9 +187,10 @@ def _in_folder(folder: Location, kinds: Kinds, notices: list[str], above: str = 
     shown = [
         name for name in names if not any(part.startswith(_HIDDEN) for part in name.split("/"))
     ]
-    present = {suffixes(name)[0] for name in shown}
+    kind_of = {name: suffixes(name)[0] for name in shown}
+    present = set(kind_of.values())
     read = next((choice for choice in kinds if present & set(choice)), kinds[0])
-    if others := [name for name in shown if suffixes(name)[0] not in read]:
+    if others := [name for name in shown if kind_of[name] not in read]:
         notices.append(
             f"{folder.name}: passed over {counted(len(others), 'file')} of other kinds: "
             f"{listed(others, 5)}."
@@ -200,9 +198,7 @@ def _in_folder(folder: Location, kinds: Kinds, notices: list[str], above: str = 
     if len(others) == len(shown):
         raise ScorepipeError(f"The folder {folder.name} holds no {', '.join(read)} file.")
     return [
-        Source(folder / name, _partitions(above + name))
-        for name in shown
-        if suffixes(name)[0] in read
+        Source(folder / name, _partitions(above + name)) for name in shown if kind_of[name] in read
     ]
 
 

@@ -260,8 +260,10 @@ def score_results(
     settings = ScrabbleSettings(number_format=number_format_for(decimal), tournament=tournament)
     batches = score_batches(frame, Plan(with_reader_columns(SHEET, frame), settings, columns or {}))
     changed = [*(columns or ())]
-    changed += ["player", "opponent", "winner"] * bool(tournament.names)
-    changed += ["player_score", "opponent_score"] * bool(decimal)
+    if tournament.names:
+        changed += ["player", "opponent", "winner"]
+    if decimal:
+        changed += ["player_score", "opponent_score"]
     return with_ranked_columns(with_results(frame, batches), batches, changed)
 
 

@@ -81,7 +81,7 @@ def _settings(
         side_files = (standings.byes, standings.rulings, standings.names, standings.spread_cap)
         tournament = load_tournament(call.settings, call.files, *side_files, event)
         page = _page_request(call, posting or PageOptions())
-        given["tournament"] = replace(tournament, page=page)
+        given["tournament"] = replace(tournament, page=page, has_report=bool(call.running.report))
     return load_settings(call.settings, call.files, lists_words="words" in call.tables, **given)
 
 
@@ -336,7 +336,8 @@ def results(
     if records:
         from pipeline.games.scrabble.board.totals import read_totals
 
-        settings = replace(settings, records=read_totals(records, settings, call.files))
+        encoding = call.read_options(settings).encoding
+        settings = replace(settings, records=read_totals(records, settings, call.files, encoding))
     call.score(sheet_job(settings), inputs, settings)
 
 

@@ -96,6 +96,8 @@ class Tournament:
     # The player for whom each other spelling stands.
     names: Mapping[str, str] = field(default_factory=dict)
     page: PageRequest | None = None
+    # Without a report, nothing shows the cross-table or the players' statistics.
+    has_report: bool = True
     # Turns a name in a side file into the spelling that the games use.
     respell: Callable[[str], str] = str
 

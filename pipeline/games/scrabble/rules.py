@@ -137,7 +137,7 @@ def margins(totals: pd.Series, games: pd.Series) -> pd.Series:
     [116, -116, 0, 0, -100]
     """
     firsts, seconds = games.iloc[::2], games.iloc[1::2]
-    if np.array_equal(firsts, seconds) and firsts.is_unique:
+    if np.array_equal(firsts, seconds) and pd.Index(firsts).is_unique:
         # As usual, every game has two players, side by side.
         return totals - totals.array.take(np.arange(len(totals)) ^ 1)
     by_game = totals.groupby(games)

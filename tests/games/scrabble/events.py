@@ -85,6 +85,18 @@ ACCIDENTS = {
     "twice, one score off": lambda rng, row: [row, _with(row, player_score=row[3] + 9)],
     "twice, both scores off": lambda rng, row: [row, [*row[:3], 251, row[4], 252]],
     "twice, in the next round": lambda rng, row: [row, _with(row, round=row[0] + 1)],
+    "twice, in a round in words": lambda rng, row: [row, _with(row, round="Five")],
+    "twice, in a far round": lambda rng, row: [row, _with(row, round=row[0] * 11)],
+    "twice, once in no round": lambda rng, row: [_with(row, round=""), row],
+    "twice, once in no division": lambda rng, row: [row, _with(row, division="")],
+    "twice, in the other division": lambda rng, row: [
+        row,
+        _with(row, division="AB"[row[1] == "A"]),
+    ],
+    "twice, under a mistyped name": lambda rng, row: [
+        row,
+        _with(row, player=_mistyped(rng, row[2])),
+    ],
     "name mistyped": lambda rng, row: [_with(row, player=_mistyped(rng, row[2]))],
     "first name only": lambda rng, row: [_with(row, opponent=row[4].split()[0])],
     "nickname": lambda rng, row: [_with(row, player="Sparky")],

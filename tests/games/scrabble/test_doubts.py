@@ -125,6 +125,22 @@ def test_a_ruling_names_its_game_by_round_and_players(cli, winner, al, bo):
     assert standings(cli, text, "--rulings r.csv") == ({"Al": al, "Bo": bo}, [])
 
 
+@pytest.mark.parametrize("other_round", ["Two", "", "3", "22"])
+def test_a_game_typed_again_under_another_round_is_in_doubt_until_a_ruling(cli, other_round):
+    text = SHEET + f"1,Al,350,Bo,360\n2,Al,400,Bo,300\n{other_round},Bo,300,Al,400"
+    counted_twice = {"Al": "2 1 0 190", "Bo": "1 2 0 -190"}
+    assert standings(cli, text) == (counted_twice, ["repeated_game"])
+    assert "lines 3 and 4" in read_rows("d.csv")[0]["message"]
+    Path("r.csv").write_text("game,winner,spread\nin.csv:4,Al,100")
+    assert standings(cli, text, "--rulings r.csv") == (counted_twice, [])
+
+
+def test_the_same_scores_are_no_repeat_against_another_player_or_the_other_way_round(cli):
+    rounds = ["1,Al,400,Bo,300", "1,Cy,410,Di,310", "2,Al,400,Cy,300", "2,Di,410,Bo,310"]
+    rounds += ["3,Bo,400,Al,300", "3,Cy,420,Di,310"]
+    assert standings(cli, SHEET + "\n".join(rounds))[1] == []
+
+
 def test_files_of_one_event(cli):
     Path("one.csv").write_text(SHEET + "1,Al,400,Bo,300")
     again = SHEET + "1,Bo,300,Al,400\n2,Al,350,Bo,360"
@@ -170,7 +186,7 @@ def test_a_winner_who_is_neither_player(cli):
     assert standings(cli, text)[1] == ["unknown_winner"]
 
 
-TSH = "Al 1 2 2; 700 700\nBo 1 1 1; 200 200"
+TSH = "Al 1 2 2; 700 710\nBo 1 1 1; 200 210"
 
 
 def test_each_round_has_its_cap(cli):

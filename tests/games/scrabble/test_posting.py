@@ -1,5 +1,6 @@
 """The players' page, sheets against game records, and the same from pandas."""
 
+import bz2
 import re
 from pathlib import Path
 
@@ -97,6 +98,20 @@ def test_a_record_without_a_round_is_matched_by_its_scores(cli, rows, wrong, dou
     record("a.gcg", 30, 6)
     messages, found = checked(cli, rows)
     assert (list(map(bool, messages)), found) == (wrong, doubts)
+
+
+def test_records_are_read_as_gcg_reads_them(cli):
+    Path("games").mkdir()
+    moves = ">Åsa: 8G CAT +10 10\n>Bo: 8G ...S +6 6\n>Åsa: (Q) +20 30\n"
+    Path("games/a.gcg.bz2").write_bytes(bz2.compress(moves.encode("cp1252")))
+    Path("in.csv").write_text(HEADER + "1,Åsa,30,Bo,6", "utf-8")
+    report = cli.report("results in.csv --records games")
+    assert report["records_checked"] == 1
+    assert any("a.gcg.bz2" in notice and "1252" in notice for notice in report["notices"])
+
+    Path("games/a.gcg.bz2").write_bytes(bz2.compress(moves.encode("mac_roman")))
+    Path("in.csv").write_text(HEADER + "1,Åsa,30,Bo,6", "mac_roman")
+    assert cli.report("results in.csv --records games --encoding mac_roman")["records_checked"] == 1
 
 
 def test_a_table_of_moves_as_records(cli):

@@ -3,13 +3,20 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import null_unless, offsets_of, to_arrow, without_dictionary
+from pipeline.columns.arrays import (
+    expand_runs,
+    null_unless,
+    offsets_of,
+    to_arrow,
+    without_dictionary,
+)
 from pipeline.columns.frames import TEXT, as_column, frame_of, to_records
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.engine.grouped import Combined
@@ -150,14 +157,14 @@ def _drawings(replay: Replay) -> pa.Array:
         MOST_BEST, "score", keep="all"
     )
     best = standing.sort_values(["score", ROW_ORDER], ascending=[False, True]).index[:MOST_BEST]
-    for row in best:
-        words = np.arange(*replay.words.offsets[row : row + 2])
-        drawn = tile_rows(replay.words.plays, words, replay.variant)
-        drawings.setdefault(row, {})["play"] = with_cross_words(*drawn)
+    starts, counts = replay.words.offsets[best], np.diff(replay.words.offsets)[best]
+    tiles = iter(tile_rows(replay.words.plays, expand_runs(starts, counts)[1], replay.variant))
+    for row, start, count in zip(best, starts, counts, strict=True):
+        drawings.setdefault(row, {})["play"] = with_cross_words(*islice(tiles, count))
         if replay.settings.tournament.page:
             drawings[row]["for_page"] = {
                 **to_records(moves.loc[[row], ["game_name", "player", "score"]])[0],
-                "word": replay.words.plays.words.text[words[0]].as_py(),
+                "word": replay.words.plays.words.text[start].as_py(),
                 "board": replay.boards.picture(row, with_play=True),
             }
     places = pd.Index(drawings, dtype="int64").get_indexer(moves.index)

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.aggregates import Groups
-from pipeline.columns.frames import taken, to_records
+from pipeline.columns.frames import records_by, taken, to_records
 from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.tournament.names import alike_names
 from pipeline.summary.counts import DOUBT_COLUMNS
@@ -27,7 +27,7 @@ TOURNAMENT_DOUBTS = {
     "no_division": "A row has no division, where others of its event have one.",
     "unknown_winner": "The named winner is neither player.",
     "winner_mismatch": "The named winner has the lower score.",
-    "repeated_game": "The same game is in two files, and counts twice.",
+    "repeated_game": "The same players and scores are in two rounds or two files. Both count.",
     "uncounted_game": "A game counts for nobody, as when a row is refused or a player is missing.",
     "unmatched_record": "A game record fits no row of the sheet.",
     "ambiguous_record": "A game record fits several rows equally, or shares its row with another.",
@@ -96,10 +96,7 @@ def doubt_in(rows: Sequence[Row], code: str, message: str) -> Doubt:
 
 def _grouped(seats: pd.DataFrame, keys: list[str]) -> Iterable[list[dict[str, Any]]]:
     """A few seats as plain rows, in a list for each value of the keys."""
-    groups = defaultdict(list)
-    for row in to_records(seats.filter(list(dict.fromkeys([*_PLACE, *keys])))):
-        groups[tuple(row[key] for key in keys)].append(row)
-    return groups.values()
+    return records_by(seats.filter(list(dict.fromkeys([*_PLACE, *keys]))), keys)
 
 
 class Attendance:
@@ -115,14 +112,12 @@ class Attendance:
         )
         if not seats["named"].all():
             seats = seats[seats["named"]].reset_index(drop=True)
-        seats["event"] = pd.factorize(seats["tournament"])[0]
-        seats["person"] = pd.factorize(seats["player"])[0]
-        seats["section"] = seats.groupby(["event", "division"], sort=False).ngroup()
-        seats["entry"] = seats.groupby(["section", "person"], sort=False).ngroup()
+        seats["event"] = Groups.of(seats["tournament"]).codes
+        seats["person"] = Groups.of(seats["player"]).codes
+        seats["section"] = Groups.of(seats["event"], seats["division"]).codes
+        self.by_entry = Groups.of(seats["section"], seats["person"])
+        seats["entry"] = self.by_entry.codes
         self.seats = seats
-        self.by_entry = Groups(
-            seats["entry"].to_numpy(), seats["entry"].to_numpy().max(initial=-1) + 1
-        )
         self.entries = taken(seats, self.by_entry.first(seats.index.to_series()).to_numpy("int64"))
         numbered = seats.loc[seats["round_number"].notna(), ["section", "round_number"]]
         self.section_rounds: dict[int, list[int]] = defaultdict(list)
@@ -334,19 +329,35 @@ def _unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
         yield doubt_in(rows, "unlikely_score", message)
 
 
-def _repeated_games(seats: pd.DataFrame) -> Iterator[Doubt]:
-    """Within one event a repeat is refused, but each file is an event unless it says otherwise."""
+def _same_games(seats: pd.DataFrame, within: str) -> Iterator[list[dict[str, Any]]]:
+    """The first seats of games that have the same players and scores, and agree in `within`."""
+    games = defaultdict(list)
+    whole = seats[seats["played"] & seats.duplicated("game_id", keep=False)]
+    for rows in _grouped(whole, ["game_id"]):
+        scores = sorted((row["player"], row["total"]) for row in rows)
+        games[rows[0][within], *scores].append(rows[0])
+    return (rows for rows in games.values() if len(rows) > 1)
+
+
+def _repeats_in_other_rounds(attendance: Attendance) -> Iterator[Doubt]:
+    """Within one round a repeat is refused. Under a mistyped round it passes for a rematch."""
+    seats = attendance.seats
+    scores = seats["total"] * 2**16 + seats["margin"]
+    is_suspect = attendance.by_entry.shared(scores) & ~attendance.plays_twice
+    for rows in _same_games(seats[is_suspect], "tournament"):
+        message = (
+            f"The same players have the same scores on {lines_of(rows)}, and each game counts. "
+            "Delete the repeat, or confirm the last game with a ruling."
+        )
+        yield doubt_in(rows[::-1], "repeated_game", message)
+
+
+def _repeats_in_other_files(seats: pd.DataFrame) -> Iterator[Doubt]:
+    """Each file is an event of its own unless it says otherwise, so no repeat is refused."""
     if seats["event"].max() == 0 or seats["file"].nunique() < 2:
         return
-    same = ["person", "round_number", "total", "margin"]
-    twins = seats[seats["played"] & seats.duplicated(same, keep=False)]
-    games = defaultdict(list)
-    for rows in _grouped(twins, ["game_id"]):
-        if len(rows) > 1:
-            games[rows[0]["round"], *sorted((row["player"], row["total"]) for row in rows)].append(
-                rows[0]
-            )
-    for rows in games.values():
+    is_suspect = seats.duplicated(["person", "round_number", "total", "margin"], keep=False)
+    for rows in _same_games(seats[is_suspect], "round"):
         if len({row["file"] for row in rows}) > 1 and len({row["tournament"] for row in rows}) > 1:
             message = (
                 f"The same game is on {lines_of(rows)}, and counts each time. Delete one, or pass "
@@ -390,13 +401,14 @@ def find_doubts(
         of_games += (
             doubt for doubt in _unlikely_scores(attendance.seats) if doubt.games[0] not in doubted
         )
+        of_games += _repeats_in_other_rounds(attendance)
     ruled = set(seats.loc[seats["ruled"], "game_id"])
     doubts = [doubt for doubt in of_games if doubt.games[0] not in ruled]
     doubts += _name_doubts(attendance, tournament.people)
     doubts += [*_missing_games(attendance), *_double_bookings(attendance)]
     doubts += _division_doubts(attendance)
     if scores_are_typed:
-        doubts += _repeated_games(attendance.seats)
+        doubts += _repeats_in_other_files(attendance.seats)
     orders = {file: in_natural_order(file or "") for file in {doubt.file for doubt in doubts}}
     doubts.sort(key=lambda doubt: (orders[doubt.file], doubt.line or 0))
     return doubts, _edge_notices(attendance, {name for doubt in doubts for name in doubt.players})

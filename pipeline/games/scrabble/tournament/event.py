@@ -66,10 +66,8 @@ class Event:
     def games(self, *, has_records: bool) -> pa.Table:
         """One row for each game and player."""
         table = games_table(self.seats, has_records=has_records)
-        for name in ["division"] * ("division" in self.standings) + ["round"] * (
-            "round" in self.seats
-        ):
-            table = table.append_column(name, to_arrow(self.seats.loc[self.seats["named"], name]))
+        for name, column in self._shown(self.seats.filter(["division", "round"])).items():
+            table = table.append_column(name, to_arrow(column[self.seats["named"]]))
         return table
 
     def doubts_table(self, most: int | None = None) -> pa.Table:

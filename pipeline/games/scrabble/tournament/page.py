@@ -215,9 +215,8 @@ def build_page(event: Event, boards: Boards) -> Page:
             byes = event.byes[(event.byes["division"] == name) & (not is_season)]
             if (playing := own[own["division"] == name])["named"].any():
                 heading = f"Division {name}" if 0 < len(name) < 3 else name
-                heading = ", ".join(
-                    filter(None, [_event_name(own, tournament) * is_season, heading])
-                )
+                if is_season:
+                    heading = ", ".join(filter(None, [_event_name(own, tournament), heading]))
                 divisions.append(builder.division(heading, playing, byes))
     title = tournament.page and tournament.page.title
     best = [{**row, "round": round_title(row["round"] or "")} for row in records(seats)]

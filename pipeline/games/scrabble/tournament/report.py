@@ -14,15 +14,20 @@ from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.names import lookalike_notices
 from pipeline.games.scrabble.tournament.page import Boards
 from pipeline.games.scrabble.tournament.page_text import render_page
-from pipeline.games.scrabble.tournament.seats import (
-    games_table,
-)
+from pipeline.games.scrabble.tournament.seats import games_table
 from pipeline.games.scrabble.tournament.standings import records
 from pipeline.summary.counts import doubts_findings
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Priority, Section
 from pipeline.wording import counted, listed
 
 _MOST_ON_TERMINAL = 40
+_overview = partial(
+    Section.of,
+    most=MOST_GROUPS,
+    priority=Priority.OVERVIEW,
+    rows_in_markdown=MOST_GROUPS,
+    split_by=("division",),
+)
 
 
 def tournament_findings(
@@ -30,22 +35,15 @@ def tournament_findings(
 ) -> Findings:
     """The figures, lists and tables of an event."""
     seats, ranked, rulings = event.seats, event.standings, event.rulings
-    crossed = cross_table(seats, event.ranked)
+    for_report = _for_report(event) if event.tournament.has_report else Findings()
     first_doubts = {
         "count": len(event.doubts),
         "examples": event.doubts_table(MOST_EXAMPLES).to_pylist(),
     }
     findings = doubts_findings(first_doubts) + _open_questions(seats, has_records=has_records)
     findings.figures.insert(0, Figure("ranked_players", "Players", ranked["player"].nunique()))
-    findings.notices += [*event.notices, *_notices(seats, event.tournament), *crossed.notices]
+    findings.notices += [*event.notices, *_notices(seats, event.tournament), *for_report.notices]
     findings.notices += lookalike_notices(seats, ranked["player"])
-    overview = partial(
-        Section.of,
-        most=MOST_GROUPS,
-        priority=Priority.OVERVIEW,
-        rows_in_markdown=MOST_GROUPS,
-        split_by=("division",),
-    )
     findings.sections += [
         Section(
             "rulings",
@@ -55,7 +53,7 @@ def tournament_findings(
             priority=Priority.OVERVIEW,
             rows_in_markdown=MOST_GROUPS,
         ),
-        overview(
+        _overview(
             "standings",
             "Standings",
             ranked,
@@ -63,17 +61,7 @@ def tournament_findings(
             rows_on_terminal=_MOST_ON_TERMINAL,
             is_main=True,
         ),
-        *crossed.sections,
-        replace(
-            overview(
-                "statistics",
-                "Players' statistics",
-                event.statistics(MOST_GROUPS),
-                rest="--stats PATH writes them all",
-                rows_on_terminal=0,
-            ),
-            count=len(ranked),
-        ),
+        *for_report.sections,
         Section(
             "records",
             "Records",
@@ -90,6 +78,20 @@ def tournament_findings(
     }
     if event.tournament.page:
         findings.documents = {"page": partial(render_page, event, boards or {})}
+    return findings
+
+
+def _for_report(event: Event) -> Findings:
+    """The tables that are too wide for a terminal."""
+    statistics = _overview(
+        "statistics",
+        "Players' statistics",
+        event.statistics(MOST_GROUPS),
+        rest="--stats PATH writes them all",
+        rows_on_terminal=0,
+    )
+    findings = cross_table(event.seats, event.ranked)
+    findings.sections.append(replace(statistics, count=len(event.ranked)))
     return findings
 
 

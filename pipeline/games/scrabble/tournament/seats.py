@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.aggregates import summable
+from pipeline.columns.aggregates import Groups, summable
 from pipeline.columns.arrays import labels_for_codes, null_unless, to_arrow
 from pipeline.columns.frames import as_column, to_table
 from pipeline.games.scrabble.director import Tournament, round_numbers
@@ -51,16 +51,16 @@ def decide_games(seats: pd.DataFrame) -> pd.DataFrame:
     rulings and a cap then do.
     """
     has_name = (seats["player"] != "").astype(bool)
-    seats = seats.assign(named=has_name & ~seats["is_bye"], taken=has_name)
+    seats = seats.assign(named=has_name & ~seats["is_bye"])
     seats["refused"] |= ~has_name | (seats["game"] == "").astype(bool)
-    by_game = seats.groupby("game_id")
-    seats["spoilt"] = by_game["refused"].transform("any")
-    seats["players"] = by_game["taken"].transform("sum")
-    seats["complete"] = (
-        ~seats["spoilt"] & by_game["ended"].transform("any") & (seats["players"] > 1)
-    )
+    games = seats["game_id"].to_numpy()
+    by_game = Groups(games, games.max(initial=-1) + 1)
+    seats["spoilt"] = by_game.any(seats["refused"]).take(games)
+    seats["players"] = by_game.where(has_name).size().take(games)
+    has_ended = by_game.any(seats["ended"]).take(games)
+    seats["complete"] = ~seats["spoilt"] & has_ended & (seats["players"] > 1)
     seats["counts"] = seats["complete"] & ~seats.get("is_void", np.False_)
-    seats["played"] = seats["counts"] & ~by_game["is_bye"].transform("any")
+    seats["played"] = seats["counts"] & ~by_game.any(seats["is_bye"]).take(games)
 
     seats["margin"] = margins(summable(seats["total"]), seats["game_id"])
     if "result" not in seats:
@@ -69,7 +69,7 @@ def decide_games(seats: pd.DataFrame) -> pd.DataFrame:
         return seats.assign(recorded_result=seats["result"], result_changed=False)
     seats["recorded_result"] = results_of(margins(summable(seats["recorded"]), seats["game_id"]))
     differs = seats["complete"] & (seats["result"] != seats["recorded_result"])
-    seats["result_changed"] = differs.groupby(seats["game_id"]).transform("any")
+    seats["result_changed"] = by_game.any(differs).take(games)
     return seats
 
 

@@ -113,7 +113,7 @@ class GamePositions(Positions):
 
     def _reached(self, old: Laid, new: Laid, step: Square) -> Iterator[Case]:
         """The case, after plays that lay the old tiles, if any plays can."""
-        squares = [self._centre] * bool(old)
+        squares = [self._centre] if old else []
         if list(old) == [self._centre]:
             free = [own for own in _around(self._centre) if own not in new and self._fits([own])]
             free.sort(

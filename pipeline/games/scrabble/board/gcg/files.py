@@ -14,7 +14,7 @@ from pipeline.tables.sources import find_sources, in_natural_order, suffixes
 
 LARGEST_FILE = 16 << 20
 # In a folder, archives are read only where there is no record.
-_KINDS = ((".gcg",), (".zip", ".tar", ".tgz"))
+RECORD_KINDS = ((".gcg",), (".zip", ".tar", ".tgz"))
 _USUAL_SIZE = 1 << 16
 _DAMAGE = (*DECOMPRESSION_ERRORS, zipfile.BadZipFile, tarfile.TarError, RuntimeError, ValueError)
 
@@ -28,7 +28,7 @@ class Stored(NamedTuple):
 
 def record_locations(paths: Sequence[str], notices: list[str]) -> list[Location]:
     """The files that these paths, folders and globs name, each once."""
-    return [source.location for source in find_sources(paths, notices, _KINDS, once=True)]
+    return [source.location for source in find_sources(paths, notices, RECORD_KINDS, once=True)]
 
 
 def stored_records(location: Location) -> Iterator[Stored]:
