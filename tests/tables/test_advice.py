@@ -151,6 +151,12 @@ def test_a_spill_says_where_it_went(monkeypatch):
     )
 
 
+@pytest.mark.parametrize("word", ["a --trim b", "--decimal", "x --column word=w"])
+def test_the_api_quotes_text_that_looks_like_an_option_as_it_is(word):
+    (message,) = pipeline.score_scrabble(pd.DataFrame({"word": [word]}))["error_message"]
+    assert f'"{word}"' in message
+
+
 def test_the_api_takes_arrow_and_speaks_of_its_own_arguments():
     assert pipeline.score_scrabble(pa.table({"word": ["quiz"]}))["score"].tolist() == [22]
     with pytest.raises(pipeline.ScorepipeError, match='Pass language="fr" or language="en"'):

@@ -3,9 +3,12 @@
 import random
 from pathlib import Path
 
-from tests.support.board import gcg_text, random_events, with_totals
+import pytest
+
+from tests.support.board import Rules, gcg_text, random_events, with_totals
 from tests.support.commands import FUZZ, read_rows, repeats
 from tests.support.damage import damaged
+from tests.support.oracle import ENGLISH, FRENCH
 
 PLAYERS = {"a": "Al", "b": "Bo"}
 
@@ -64,6 +67,29 @@ def test_one_slip_gives_one_error_on_its_line(cli):
         for row in read_rows("out.parquet")
         if row["error_code"]
     ] == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "slips"), [(FRENCH, 0), (FRENCH, 1), (ENGLISH, 2), (ENGLISH, 5)]
+)
+def test_undeclared_tiles_are_told_from_slips(cli, values, slips):
+    # The letters that both bags hold, with those of different values, which make a game telling.
+    bag = [*"E" * 12, *"AI" * 8, *"ONRT" * 6, *"LSU" * 4, *"DDDGGBBCCPPFFHHVVJZ", *"MMKQWXY"]
+    texts, expected = [], []
+    for seed in range(40 * FUZZ):
+        rng = random.Random(seed)
+        rows = with_totals(random_events(rng, Rules(values=values, bag=bag)))
+        events = [row[:3] for row in rows]
+        standing = [at for at, row in enumerate(rows[:-2]) if row[2] > 0 <= rows[at + 1][2]]
+        for at in sorted(rng.sample(standing, slips)):
+            events[at][2] += rng.choice([1, 3, 7])
+            expected.append((f"games/{seed}.gcg", at + 3))
+        texts.append(gcg_text(with_totals(events), PLAYERS))
+    save(texts)
+    notices = cli.report("gcg games -o out.parquet")["notices"]
+    found = [(row["game"], row["line"]) for row in read_rows("out.parquet") if row["error_code"]]
+    assert found == expected
+    assert any("fit the french one" in notice for notice in notices) == (values is FRENCH)
 
 
 def test_damaged_records_lose_no_event(cli):
