@@ -76,6 +76,7 @@ def run(contest: Contest, repeats: int, folder: Path, release: str | None) -> st
     memory = {name: max(reading.mebibytes for reading in taken) for name, taken in readings.items()}
     against = "; ".join(
         f"{name} **{seconds[name] / seconds[ours]:.2f}×** ({memory[name]:,.0f} MiB)"
+        + (", until it fails" if any(reading.failed for reading in readings[name]) else "")
         for name in others
     )
     speed_up = f"{median(speed_ups):.2f}" if speed_ups else ""

@@ -19,6 +19,7 @@ ROOT = Path(__file__).parent.parent
 class Reading:
     seconds: float
     mebibytes: float
+    failed: bool
 
 
 def _keep_to(cores: int) -> None:
@@ -28,7 +29,7 @@ def _keep_to(cores: int) -> None:
 def measure(arguments: str, folder: Path, cores: int | None = None, root: Path = ROOT) -> Reading:
     """Run Python with these arguments, and on Linux on only so many `cores`.
 
-    `root` holds the package that it imports.
+    `root` holds the package that it imports. Only an earlier release may fail.
     """
     environment = {
         name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
@@ -44,6 +45,7 @@ def measure(arguments: str, folder: Path, cores: int | None = None, root: Path =
     said = process.stderr.read() if process.stderr else b""
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
-    if status:
+    if status and root == ROOT:
         sys.exit(f"Failed: {arguments}\n{said.decode()}")
-    return Reading(seconds, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10))
+    mebibytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    return Reading(seconds, mebibytes, failed=bool(status))
