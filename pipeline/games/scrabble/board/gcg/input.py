@@ -18,9 +18,10 @@ from pipeline.tables.reading.encodings import Encoding
 
 _TABLE_COLUMNS = ["game", "line", "turn", "player", "rack", "position", "move"]
 _TABLE_COLUMNS += ["recorded_score", "recorded_total", "board_layout", "tile_set"]
-_GAMES_IN_BATCH = 1500
+# Each batch has a fixed cost in time, and its memory grows with its size.
+_GAMES_IN_BATCH = 2500
 # A hundred characters count as one more line.
-_LINES_IN_BATCH = 100_000
+_LINES_IN_BATCH = 200_000
 # On a cluster, where there are that many files.
 _FEWEST_PARTS = 16
 
