@@ -144,6 +144,11 @@ class Invocation:
         if given.fail_on_doubt:
             self.checks.append(_no_doubt)
 
+    @property
+    def has_report(self) -> bool:
+        """Whether the summary is saved. A results folder keeps it in its manifest."""
+        return bool(self.running.report or Targets(self.tables).folder)
+
     def read_options(self, settings: Settings) -> ReadOptions:
         """How to read the inputs of a job that has these settings."""
         given = self.reading

@@ -51,6 +51,21 @@ def test_killed_and_resumed_is_the_same_as_unbroken(cli, plays):
     assert Path("out/part-000000.parquet").stat().st_mtime_ns == first.st_mtime_ns
 
 
+@pytest.mark.parametrize(
+    ("command", "sample"),
+    [
+        ("gcg", "tournament"),
+        ("results", "result_sheet.csv"),
+        ("scrabble --standings standings.csv", "tournament_plays.csv"),
+    ],
+)
+def test_the_manifest_holds_the_whole_report_unasked(cli, command, sample):
+    report = cli.report(f"{command} -o one.parquet", SAMPLES / sample)
+    cli(f"{command} -o out/", SAMPLES / sample)
+    assert report["cross_table"]
+    assert json.loads(Path("out/_manifest.json").read_text())["summary"] == report
+
+
 def test_an_earlier_run_is_replaced_only_on_request(cli, plays):
     cli(f"scrabble {plays} -o out/")
     before = contents("out")

@@ -81,7 +81,7 @@ def _settings(
         side_files = (standings.byes, standings.rulings, standings.names, standings.spread_cap)
         tournament = load_tournament(call.settings, call.files, *side_files, event)
         page = _page_request(call, posting or PageOptions())
-        given["tournament"] = replace(tournament, page=page, has_report=bool(call.running.report))
+        given["tournament"] = replace(tournament, page=page, has_report=call.has_report)
     return load_settings(call.settings, call.files, lists_words="words" in call.tables, **given)
 
 
