@@ -180,7 +180,8 @@ def test_random_events_agree_with_the_oracle(cli, seed):
 
     with pytest.warns():
         scored = pipeline.score_results(pd.read_csv("in.csv"), names="names.csv")
-        ranked = pipeline.standings(scored, spread_cap=cap, rulings=pd.read_csv("rulings.csv"))
+        rulings = pd.read_csv("rulings.csv")
+        ranked = pipeline.standings(scored, spread_cap=cap, rulings=rulings, names="names.csv")
     assert ranked["spread"].tolist() == [row["spread"] for row in rows]
 
 
