@@ -1,7 +1,7 @@
 """Small helpers for text that people read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Controls, and the marks that reorder the text around them.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -35,3 +35,10 @@ def listed(names: Iterable[str], most: int = 20) -> str:
     if len(shown) > most:
         return f"{', '.join(shown[:most])} and {len(shown) - most:,} more"
     return ", ".join(shown)
+
+
+def in_words(items: Sequence[str], most: int = 8) -> str:
+    """As in "Al, Bo and Cy", or past `most` items "Al, Bo and 3 more"."""
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

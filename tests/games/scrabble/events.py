@@ -116,3 +116,15 @@ ACCIDENTS = {
     "mistyped division": lambda rng, row: [_with(row, division=row[1].lower())],
     "no division": lambda rng, row: [_with(row, division="")],
 }
+
+
+# How a second scorekeeper, or a paste from a web page, writes the same name.
+RESPELLINGS = {
+    "starred": lambda name: f"{name}*",
+    "bold in Markdown": lambda name: f"**{name}**",
+    "bold in HTML": lambda name: f"<b>{name}</b>",
+    "quoted": lambda name: f"“{name}”",
+    "with a seed": lambda name: f"{name}(#12)",
+    "with accents": lambda name: name.replace("e", "é").replace("a", "á").replace("o", "ö") + "!",
+    "nickname": lambda name: "Sparky",
+}

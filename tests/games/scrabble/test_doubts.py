@@ -1,5 +1,6 @@
 """One slip of the pen changes nothing or gets a doubt; a sound event gets none."""
 
+import json
 import random
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import openpyxl
 import pytest
 
 from pipeline.games.scrabble.tournament.names import alike_names
-from tests.games.scrabble.events import ACCIDENTS, HEADER, true_event, true_standings
+from tests.games.scrabble.events import ACCIDENTS, HEADER, RESPELLINGS, true_event, true_standings
 from tests.support.commands import read_rows, repeats, write_csv
 
 SHEET = "round,player,player_score,opponent,opponent_score\n"
@@ -75,6 +76,40 @@ def test_with_several_slips_each_wrong_standing_is_in_a_doubted_game(cli, seed):
         own = [typed for row, as_typed in slips if name in row for typed in as_typed]
         is_doubted = name in told or any(row in doubted_rows for row in own)
         assert table.get((division, name)) == truth or is_doubted
+
+
+@pytest.mark.parametrize("respelling", RESPELLINGS)
+def test_a_player_under_two_names_is_in_doubt_or_at_least_in_a_notice(cli, respelling):
+    rng = random.Random(respelling)
+    first_or_last = [{1}, {8}, {1, 2, 3}, {5, 6, 7, 8}]
+    scattered = [{*rng.sample(range(1, 9), rng.randint(1, 4)), 3} - {2, 6} for _ in range(4)]
+    for rounds in [*rng.sample(first_or_last, 2), *scattered[: repeats(1)]]:
+        rows = true_event(rng, rng.randint(6, 13), 8, comings_and_goings=False)
+        name = rows[0][2]
+        other = RESPELLINGS[respelling](name)
+        rows = [
+            [other if cell == name and row[0] in rounds else cell for cell in row] for row in rows
+        ]
+        write_csv("in.csv", [HEADER, *rows])
+        cli("results in.csv -q -o out.csv --report r.json")
+        report = json.loads(Path("r.json").read_text())
+        told = [doubt["message"] for doubt in report["doubts"]]
+        # That is just what a withdrawal and a late entry look like.
+        if respelling == "nickname" and rounds in first_or_last:
+            assert not told
+            told = report["notices"]
+        assert [f'"{name}"' in text and f'"{other}"' in text for text in told] == [True], rounds
+
+
+def test_a_replacement_has_a_notice_until_the_names_file_lists_both(cli):
+    text = SHEET + "1,Al,400,Bo,300\n2,Al,410,Bo,310\n3,Al,420,Cy,320"
+    Path("n.csv").write_text("name,player\nBo,Bo\nCy,Cy")
+    assert 'From round 3, "Cy" took the place of "Bo"' in cli.on(text, "results").err
+    assert "took the place" not in cli.on(text, "results --names n.csv").err
+
+
+def test_a_vowel_sign_is_no_accent():
+    assert not list(alike_names(["किरण", "करण", "रण", "-", "?"]))
 
 
 def test_like_names_that_both_play_every_round_are_two_people(cli):

@@ -3,20 +3,25 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.aggregates import Groups
-from pipeline.columns.frames import records_by, taken, to_records
+from pipeline.columns.frames import records_by
 from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.tournament.attendance import (
+    PLACE,
+    Attendance,
+    edge_notices,
+    handover_notices,
+)
 from pipeline.games.scrabble.tournament.names import alike_names
 from pipeline.summary.counts import DOUBT_COLUMNS
 from pipeline.summary.model import Row
 from pipeline.tables.sources import in_natural_order
+from pipeline.wording import in_words
 
 TOURNAMENT_DOUBTS = {
     "missing_game": "Two or more players lack a round between two that they played.",
@@ -44,9 +49,7 @@ _LOWEST_LIKELY, _HIGHEST_LIKELY = 130, 750
 # With so many scores, an event's own median may widen those bounds, as for beginners.
 _ENOUGH_SCORES = 20
 _LIKELY_BYES = (10, 200)
-_MOST_NAMED = 8
 _JOIN = "Mend the name, or join the two with --names. If they are two people, list each there."
-_PLACE = ["game_id", "game", "file", "line", "tournament", "division", "round", "player", "total"]
 
 
 class Doubt(NamedTuple):
@@ -62,21 +65,15 @@ class Doubt(NamedTuple):
     players: tuple[str, ...] = ()
 
 
-def _and(items: Sequence[str]) -> str:
-    if len(items) > _MOST_NAMED:
-        items = [*items[:_MOST_NAMED], f"{len(items) - _MOST_NAMED:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
 def lines_of(rows: Sequence[Row]) -> str:
     """Where these rows are, as in "lines 2 and 5", or "a.csv:2 and b.csv:5"."""
     if rows[0].get("line") is None:
         games = list(dict.fromkeys(str(row["game"]) for row in rows))
-        return f"game{'s' * (len(games) > 1)} {_and(games)}"
+        return f"game{'s' * (len(games) > 1)} {in_words(games)}"
     places = list(dict.fromkeys((row["file"], row["line"]) for row in rows))
     if len({file for file, _ in places}) > 1:
-        return _and([f"{file}:{line}" for file, line in places])
-    return f"line{'s' * (len(places) > 1)} {_and([str(line) for _, line in places])}"
+        return in_words([f"{file}:{line}" for file, line in places])
+    return f"line{'s' * (len(places) > 1)} {in_words([str(line) for _, line in places])}"
 
 
 def doubt_in(rows: Sequence[Row], code: str, message: str) -> Doubt:
@@ -96,68 +93,7 @@ def doubt_in(rows: Sequence[Row], code: str, message: str) -> Doubt:
 
 def _grouped(seats: pd.DataFrame, keys: list[str]) -> Iterable[list[dict[str, Any]]]:
     """A few seats as plain rows, in a list for each value of the keys."""
-    return records_by(seats.filter(list(dict.fromkeys([*_PLACE, *keys]))), keys)
-
-
-class Attendance:
-    """Who played in which rounds.
-
-    Its seats have numbers for the `event`, for the event's `section` (its division), for the
-    `person`, and for the `entry` of a person in a section.
-    """
-
-    def __init__(self, seats: pd.DataFrame, byes: pd.DataFrame) -> None:
-        seats = seats.filter(
-            [*_PLACE, "round_number", "counts", "played", "players", "margin", "named"]
-        )
-        if not seats["named"].all():
-            seats = seats[seats["named"]].reset_index(drop=True)
-        seats["event"] = Groups.of(seats["tournament"]).codes
-        seats["person"] = Groups.of(seats["player"]).codes
-        seats["section"] = Groups.of(seats["event"], seats["division"]).codes
-        self.by_entry = Groups.of(seats["section"], seats["person"])
-        seats["entry"] = self.by_entry.codes
-        self.seats = seats
-        self.entries = taken(seats, self.by_entry.first(seats.index.to_series()).to_numpy("int64"))
-        numbered = seats.loc[seats["round_number"].notna(), ["section", "round_number"]]
-        self.section_rounds: dict[int, list[int]] = defaultdict(list)
-        for section, number in numbered.astype("int64").drop_duplicates().to_numpy().tolist():
-            self.section_rounds[section].append(number)
-        shares_round = self.by_entry.shared(seats["round_number"].fillna(-1))
-        self.plays_twice = shares_round & seats["round_number"].notna().to_numpy()
-        self.rounds = self._rounds_of_absentees()
-        self._byes = byes
-
-    def _rounds_of_absentees(self) -> dict[int, set[int]]:
-        """For each entry that lacks any numbered round of its section: the rounds that it has."""
-        has_round = self.seats["round_number"].notna() & ~self.plays_twice
-        sections = self.entries["section"]
-        expected = sections.map({section: len(own) for section, own in self.section_rounds.items()})
-        is_absent = (self.by_entry.where(has_round).size() < expected).to_numpy()
-        own = self.seats[is_absent.take(self.by_entry.codes) & self.seats["round_number"].notna()]
-        rounds = defaultdict(set)
-        for entry, number in own[["entry", "round_number"]].to_numpy("int64").tolist():
-            rounds[entry].add(number)
-        return dict(rounds)
-
-    @cached_property
-    def gaps(self) -> dict[int, set[int]]:
-        """The rounds that each entry lacks between its first and its last, and has no bye for."""
-        byes = defaultdict(list)
-        for bye in to_records(self._byes[["player", "round_number"]]):
-            byes[bye["player"]].append(bye["round_number"])
-        gaps = {}
-        for (entry, own), row in zip(self.rounds.items(), self.rows(self.rounds), strict=True):
-            first, last = min(own), max(own)
-            lacking = {n for n in self.section_rounds[row["section"]] if first < n < last} - own
-            excused = byes.get(row["player"], [])
-            if len(lacking := lacking - set(excused)) > excused.count(None):
-                gaps[entry] = lacking
-        return gaps
-
-    def rows(self, entries: Iterable[int]) -> list[dict[str, Any]]:
-        """The first seat of each of these entries."""
-        return to_records(taken(self.entries, np.fromiter(entries, np.int64)))
+    return records_by(seats.filter(list(dict.fromkeys([*PLACE, *keys]))), keys)
 
 
 def _similar_entries(attendance: Attendance) -> Iterator[tuple[int, int]]:
@@ -181,13 +117,14 @@ def _similar_entries(attendance: Attendance) -> Iterator[tuple[int, int]]:
             elif counts[one] + counts[other] <= most[one] and not are_numbered:
                 yield one, other
 
-    # However it is spelt, a name in one round alone may be that of the one who lacks the round.
+    # However it is spelt, a name that starts in another's gap and never plays beside it.
     absent = defaultdict(list)
     for entry, lacking in attendance.gaps.items():
         for number in lacking:
             absent[sections[entry], number].append(entry)
     for entry, own in rounds.items():
-        if len(own) == 1 and len(others := absent[sections[entry], min(own)]) == 1:
+        others = absent[sections[entry], min(own)]
+        if len(others) == 1 and not own & rounds[others[0]]:
             yield entry, others[0]
 
 
@@ -243,7 +180,7 @@ def _missing_games(attendance: Attendance) -> Iterator[Doubt]:
     ):
         if names := missing.get((first["section"], first["round_number"])):
             message = (
-                f"{_and(names)} have no game in round {first['round_number']}, which starts on "
+                f"{in_words(names)} have no game in round {first['round_number']}, which starts on "
                 f"{lines_of([first])}. Add it, or give them byes with --byes."
             )
             doubt = doubt_in([first], "missing_game", message)
@@ -285,7 +222,7 @@ def _division_doubts(attendance: Attendance) -> Iterator[Doubt]:
         if len({row["division"] for row in rows}) > 1
     ]
     for rows in at_once:
-        where = _and([f"{row['division']} on {lines_of([row])}" for row in rows])
+        where = in_words([f"{row['division']} on {lines_of([row])}" for row in rows])
         message = f"{rows[0]['player']} plays round {rows[0]['round_number']} in divisions {where}."
         message += " Check the name and the division."
         yield doubt_in(rows[::-1], "two_divisions", message)
@@ -297,7 +234,7 @@ def _division_doubts(attendance: Attendance) -> Iterator[Doubt]:
     for rows in _grouped(movers[is_only_game & ~is_playoff.astype(bool)], ["game_id"]):
         if len(rows) == sizes[rows[0]["game_id"]] and rows[0]["game_id"] not in named:
             message = (
-                f"This is the only game of {_and([row['player'] for row in rows])} in division "
+                f"This is the only game of {in_words([row['player'] for row in rows])} in division "
                 f"{rows[0]['division']}. Check the division on {lines_of(rows)}."
             )
             yield doubt_in(rows, "two_divisions", message)
@@ -312,7 +249,7 @@ def _unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
     lowest = np.fmin(_LOWEST_LIKELY * 2 / suspects["players"], medians / 3)
     is_unlikely = ~suspects["total"].between(lowest, np.fmax(_HIGHEST_LIKELY, 2 * medians))
     for rows in _grouped(seats.loc[suspects.index[is_unlikely]], ["game_id"]):
-        scores = _and([f"{row['total']:,} for {row['player']}" for row in rows])
+        scores = in_words([f"{row['total']:,} for {row['player']}" for row in rows])
         message = f"{scores}, on {lines_of(rows)}, is hard to believe."
         message += " Mend it, or confirm the game with a ruling."
         if len(rows) > 1 and all(row["total"] < 0 for row in rows):
@@ -411,28 +348,6 @@ def find_doubts(
         doubts += _repeats_in_other_files(attendance.seats)
     orders = {file: in_natural_order(file or "") for file in {doubt.file for doubt in doubts}}
     doubts.sort(key=lambda doubt: (orders[doubt.file], doubt.line or 0))
-    return doubts, _edge_notices(attendance, {name for doubt in doubts for name in doubt.players})
-
-
-def _edge_notices(attendance: Attendance, doubted: Collection[str]) -> list[str]:
-    """A game left out of the first or last round looks like late entries, or a round under way."""
-    absent = defaultdict(list)
-    for row, own in zip(
-        attendance.rows(attendance.rounds), attendance.rounds.values(), strict=True
-    ):
-        rounds = sorted(attendance.section_rounds[row["section"]])
-        for edge, inner in ((rounds[:1], rounds[1:2]), (rounds[-1:], rounds[-2:-1])):
-            if not own & set(edge) and own & set(inner) and row["player"] not in doubted:
-                absent[row["section"], *edge].append(row["player"])
-    notices = [
-        f"{_and(names)} have no game in round {number}. If they played one, it is missing."
-        for (_, number), names in absent.items()
-        if len(names) > 1
-    ][:_MOST_NAMED]
-    firsts = [min(rounds) for rounds in attendance.section_rounds.values()]
-    if max(firsts, default=0) > 1 and attendance.entries["event"].nunique() > 1:
-        notices.append(
-            "Each file was taken for an event of its own, but not all start with round 1. "
-            "If they are one event, pass --tournament NAME to check its rounds together."
-        )
-    return notices
+    named = {name for doubt in doubts for name in doubt.players}
+    notices = edge_notices(attendance, named)
+    return doubts, notices + handover_notices(attendance, named, tournament.people)

@@ -1,6 +1,7 @@
 """Names that may be one person's."""
 
 import re
+import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,6 +18,10 @@ _LONGEST_NAME = 60
 _MOST_WITH_ONE_KEY = 60
 _MOST_SHOWN = 5
 _MOST_PAIRS_TRIED = 50
+# Accents, apostrophes, HTML tags and a terminal's colours.
+_DECORATION = re.compile(r"[\u0300-\u036f'’]|</?[a-z]+>|\x1b\[[\d;]*m")
+# \w would also cut words at the vowel signs of Indian scripts.
+_WORD = re.compile(rf"[^\s{re.escape(string.punctuation)}‘“”„«»†–—]+")
 
 
 def typo_keys(text: str) -> set[str]:
@@ -27,15 +32,18 @@ def typo_keys(text: str) -> set[str]:
     return {text, *(text[:place] + text[place + 1 :] for place in range(len(text)))}
 
 
+def _words(name: str) -> list[str]:
+    """Without case, accents, punctuation and markup."""
+    plain = _DECORATION.sub("", unicodedata.normalize("NFKD", name).casefold())
+    return _WORD.findall(plain) or [name]
+
+
 def alike_names(names: list[str], *, typos: bool = False) -> Iterator[tuple[str, str]]:
-    """Pairs that differ only in case, spacing or word order, or where one is words of the other.
+    """Pairs that have the same words in any order, or where one is words of the other.
 
     With `typos`, also those that are a typo apart. Only names that share a key are compared.
     """
-    words = {
-        name: re.findall(r"[^\s_,.]+", unicodedata.normalize("NFKC", name).casefold())
-        for name in names
-    }
+    words = {name: _words(name) for name in names}
     by_key, by_typo = defaultdict(list), defaultdict(list)
     for name, own in words.items():
         for key in dict.fromkeys(["".join(own), "".join(sorted(own))]):
