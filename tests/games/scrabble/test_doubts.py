@@ -108,6 +108,27 @@ def test_a_replacement_has_a_notice_until_the_names_file_lists_both(cli):
     assert "took the place" not in cli.on(text, "results --names n.csv").err
 
 
+@pytest.mark.parametrize("seed", range(repeats(4)))
+def test_a_new_name_after_rounds_sat_out_is_told_with_the_old_one(cli, seed):
+    rng = random.Random(seed)
+    field = ["Al", "Bo", "Cy", "Di"]
+    last_as_eve = rng.randint(2, 4)
+    first_as_sparky = last_as_eve + rng.randint(2, 3)
+    games = []
+    for number in range(1, 9):
+        seated = rng.sample(field, 4)
+        if number <= last_as_eve:
+            seated[0] = "Eve"
+        elif number >= first_as_sparky:
+            seated[0] = "Sparky"
+        for one, other in (seated[:2], seated[2:]):
+            games.append(f"{number},{one},{400 + len(games)},{other},300")
+    cli.on(SHEET + "\n".join(games), "results --report r.json")
+    report = json.loads(Path("r.json").read_text())
+    told = [*report["notices"], *(doubt["message"] for doubt in report["doubts"])]
+    assert any('"Eve"' in text and '"Sparky"' in text for text in told), told
+
+
 def test_a_vowel_sign_is_no_accent():
     assert not list(alike_names(["किरण", "करण", "रण", "-", "?"]))
 

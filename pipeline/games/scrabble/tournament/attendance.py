@@ -106,18 +106,22 @@ def handover_notices(
     attendance: Attendance, doubted: Collection[str], people: Collection[str]
 ) -> list[str]:
     """A name that changes for good looks like a withdrawal and a late entry."""
-    leavers, joiners = defaultdict(list), defaultdict(list)
+    last_rounds, joiners = defaultdict[int, dict[str, int]](dict), defaultdict(list)
     for row, own in attendance.absentees:
-        lacking = [n for n in attendance.section_rounds[row["section"]] if n not in own]
-        if not lacking or row["player"] in doubted:
-            continue
-        if max(own) < lacking[0]:
-            leavers[row["section"], lacking[0]].append(row["player"])
-        elif lacking[-1] < min(own):
+        if row["player"] not in doubted:
+            last_rounds[row["section"]][row["player"]] = max(own)
             joiners[row["section"], min(own)].append(row["player"])
-    return [
-        f"From round {number}, {listed(new, 4)} took the place of {listed(old, 4)}. "
-        "If that is one person under two names, --names FILE joins them."
-        for (section, number), new in joiners.items()
-        if (old := leavers[section, number]) and not {*new, *old} <= set(people)
-    ][:_MOST_NOTICES]
+    notices = []
+    for (section, number), new in joiners.items():
+        # Not only those of the round before: a player may have sat that one out.
+        leavers = {name: last for name, last in last_rounds[section].items() if last < number}
+        latest_first = sorted(leavers, key=leavers.__getitem__, reverse=True)
+        if leavers and not {*new, *leavers} <= set(people):
+            notices.append(
+                f"From round {number}, {listed(new, 4)} took the place of "
+                f"{listed(latest_first, 4)}. "
+                "If that is one person under two names, --names FILE joins them."
+            )
+        if len(notices) == _MOST_NOTICES:
+            break
+    return notices
