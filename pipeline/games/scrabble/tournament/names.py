@@ -34,7 +34,8 @@ def typo_keys(text: str) -> set[str]:
 
 def _words(name: str) -> list[str]:
     """Without case, accents, punctuation and markup."""
-    plain = _DECORATION.sub("", unicodedata.normalize("NFKD", name).casefold())
+    decomposed = unicodedata.normalize("NFKD", name)
+    plain = _DECORATION.sub("", decomposed.casefold())
     return _WORD.findall(plain) or [name]
 
 
