@@ -6,11 +6,18 @@ A release's own answer is kept beside its files.
 import importlib
 import inspect
 import json
+import os
 import re
 import subprocess
 import sys
 
+import typer
+
+from pipeline.cli.main import _app
+
 PUBLIC_MODULES = ("pipeline", "pipeline.testing")
+# A narrow page cuts long flags short.
+HELP_WIDTH = "200"
 
 
 def command_options(run, words=()):
@@ -26,9 +33,23 @@ def command_options(run, words=()):
     return found
 
 
+def declared_options(command=None, words=()):
+    """Every command and option that the parser knows, and whether the help leaves it out."""
+    command = command or typer.main.get_command(_app(""))
+    found = {
+        " ".join([*words, flag]): option.hidden
+        for option in command.params
+        for flag in (*option.opts, *option.secondary_opts)
+        if flag.startswith("-")
+    }
+    for name, inner in getattr(command, "commands", {}).items():
+        found |= {" ".join([*words, name]): inner.hidden, **declared_options(inner, (*words, name))}
+    return found
+
+
 def parameters():
     """Each public name, and each parameter with its kind, its default and, if it is positional,
-    its place.
+    its place. A named tuple also has the attributes that lie outside the tuple.
     """
     found = set()
     for module in map(importlib.import_module, PUBLIC_MODULES):
@@ -37,7 +58,13 @@ def parameters():
             value = getattr(module, name)
             if not inspect.isfunction(value) and not hasattr(value, "_fields"):
                 continue
+            if inspect.isclass(value):
+                attributes = inspect.get_annotations(value).keys() - value._fields
+                found |= {f"{module.__name__}.{name}.{attribute}" for attribute in attributes}
             for place, parameter in enumerate(inspect.signature(value).parameters.values()):
+                # No caller sees the name of `**`. The calls in frames.py hold what it takes.
+                if parameter.kind is parameter.VAR_KEYWORD:
+                    continue
                 where = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else place
                 default = (
                     "required" if parameter.default is parameter.empty else repr(parameter.default)
@@ -55,6 +82,16 @@ def reference_names(page):
     return found
 
 
+def other_names(page):
+    """The other headers that each column of the reference page is read from."""
+    found = set()
+    for section in page.split("\n## "):
+        title = section.splitlines()[0].lstrip("# ")
+        for column, names in re.findall(r"(?m)^\| `(\w+)` \|.*Also called (.*)$", section):
+            found |= {f"{title}: {column} as {name}" for name in re.findall(r"`(.+?)`", names)}
+    return found
+
+
 def verify_names(page):
     """The verdicts and the kinds of diagnosis."""
     verdicts = re.search(r"a `verdict`: (.*?)\.\n", page, re.S)[1]
@@ -63,12 +100,13 @@ def verify_names(page):
 
 
 def surface(run, docs):
+    reference = (docs / "reference.md").read_text(encoding="utf-8")
     return {
         "commands": sorted(command_options(run)),
+        "hidden options": sorted(name for name, hidden in declared_options().items() if hidden),
         "api": sorted(parameters()),
-        "columns and codes": sorted(
-            reference_names((docs / "reference.md").read_text(encoding="utf-8"))
-        ),
+        "columns and codes": sorted(reference_names(reference)),
+        "other names of columns": sorted(other_names(reference)),
         "verdicts and diagnoses": sorted(
             verify_names(
                 "".join(
@@ -81,7 +119,10 @@ def surface(run, docs):
 
 def in_a_process(arguments):
     return subprocess.run(
-        [sys.executable, "-m", "pipeline", *arguments], capture_output=True, text=True
+        [sys.executable, "-m", "pipeline", *arguments],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"COLUMNS": HELP_WIDTH},
     ).stdout
 
 

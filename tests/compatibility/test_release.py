@@ -1,20 +1,28 @@
 """What a release offered still works, and what it wrote still opens.
 
-Additions pass; removals and changes fail.
+Additions pass; removals and changes fail, unless corrections.py pins the change.
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import pipeline
-from tests.compatibility.surface import surface
-from tests.support.commands import PYTHON, ROOT, foreign_options, read_rows
+from tests.compatibility import frames
+from tests.compatibility.released import (
+    FIRST,
+    RELEASES,
+    SECOND,
+    THIRD,
+    assert_holds,
+    contents,
+    expected,
+)
+from tests.compatibility.surface import HELP_WIDTH, declared_options, surface
+from tests.support.commands import PYTHON, ROOT, read_rows
 
-FIRST, SECOND = RELEASES = sorted(Path(__file__).parent.glob("version_1*"))
 WRITTEN = FIRST / "written"
 COMMANDS = [
     pytest.param(release, line, id=f"{release.name} {line}")
@@ -30,15 +38,7 @@ RESULTS = (
     "score",
     "error_code",
 )
-# Results that were wrong, by file.
-CORRECTED = {
-    # Today's level was compared with the total after every session.
-    "version_1_extended/sessions.csv": {"level_delta"},
-    "version_1_extended/folder/": {"level_delta", "compared", "mismatches", "mismatch_examples"},
-    "version_1_extended/export.json": {"compared", "mismatches", "mismatch_examples"},
-}
-# The wording of messages is not promised.
-PROSE = {"headline", "notices", "message", "error_message", "detail", "working"}
+in_third_release = pytest.mark.parametrize("release", [THIRD], ids=[THIRD.name])
 
 
 @pytest.fixture
@@ -46,48 +46,26 @@ def release():
     return FIRST
 
 
-@pytest.fixture
-def cli(cli, release):
-    shutil.copytree(release, ".", dirs_exist_ok=True)
-    return cli
-
-
-def assert_holds(today, released, place, corrected=frozenset()):
-    """Today's value has all that the released one had, and perhaps more keys."""
-    if isinstance(released, dict):
-        assert released.keys() <= today.keys(), place
-        for key in released.keys() - PROSE - corrected:
-            assert_holds(today[key], released[key], f"{place}.{key}", corrected)
-    elif isinstance(released, list):
-        assert len(today) == len(released), place
-        for number, (new, old) in enumerate(zip(today, released, strict=True)):
-            assert_holds(new, old, f"{place}[{number}]", corrected)
-    else:
-        assert today == released, place
-
-
-def contents(path):
-    if path.suffix == ".json":
-        return json.loads(path.read_text(encoding="utf-8"))
-    if path.suffix == ".jsonl":
-        return list(map(json.loads, path.read_text(encoding="utf-8").splitlines()))
-    return read_rows(path)
+def offered(release):
+    return json.loads((release / "surface.json").read_text(encoding="utf-8"))
 
 
 def test_nothing_that_was_offered_is_gone(cli, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setenv("COLUMNS", HELP_WIDTH)
     today = surface(lambda arguments: cli("", *arguments).out, ROOT / "docs")
+    # The help pages were read whole: no flag was cut short or lost in a wrapped line.
+    shown = {name for name in today["commands"] if name.split()[-1] not in ("-h", "--help")}
+    assert shown == {name for name, hidden in declared_options().items() if not hidden}
+
+    # The help leaves out the options that a command only refuses, which earlier releases listed.
+    # Those must still be known, and no other may leave the help.
+    refused = set(offered(THIRD)["hidden options"])
+    today["hidden options"] += today["commands"]
     for release in RELEASES:
-        for kind, names in json.loads((release / "surface.json").read_text()).items():
+        for kind, names in offered(release).items():
             assert names
-            gone = set(names) - set(today[kind])
-            # The help leaves out the options that a command only refuses.
-            hidden = {
-                name
-                for name in gone
-                if " --" in name and not foreign_options(name.split()[:-1], name)
-            }
-            assert gone - hidden == set(), kind
+            kept = set(today[kind]) | (refused if kind == "commands" else set())
+            assert set(names) - kept == set(), f"{release.name}: {kind}"
 
 
 @pytest.mark.parametrize(("release", "line"), COMMANDS)
@@ -101,20 +79,43 @@ def test_a_released_command_gives_what_it_gave(cli, release, line):
     names = [word for word in line.split() if (written / word).exists()]
     assert names
     for name in names:
-        corrected = CORRECTED.get(f"{release.name}/{name}", set())
         if name.endswith((".gz", ".xlsx")):
             today, released = (cli("scrabble", path).rows for path in (name, written / name))
             assert [row["score_input"] for row in today] == [row["score_input"] for row in released]
-        elif name.endswith("/"):
-            for file in ("_manifest.json", "part-000000.parquet"):
-                assert_holds(
-                    contents(Path(name, file)),
-                    contents(written / name / file),
-                    name + file,
-                    corrected,
-                )
         else:
-            assert_holds(contents(Path(name)), contents(written / name), name, corrected)
+            parts = ("_manifest.json", "part-000000.parquet") if name.endswith("/") else ("",)
+            for file in (name + part for part in parts):
+                assert_holds(contents(Path(file)), expected(release, file), file)
+
+
+@in_third_release
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("call", frames.CALLS, ids=lambda call: call.__name__)
+def test_a_released_call_gives_what_it_gave(cli, release, call):
+    name = f"api/{call.__name__}.json"
+    assert_holds(frames.as_rows(call()), expected(release, name), name)
+
+
+@in_third_release
+@pytest.mark.parametrize(
+    ("command", "page"),
+    [
+        ("results inputs/sheet.csv", "page.html"),
+        ("moves inputs/moves.csv", "page.md"),
+        ("gcg inputs/games", "page.md"),
+    ],
+)
+def test_a_page_has_its_title_and_players(cli, release, command, page):
+    cli(command, "--page", page, "--title", "Spring Cup")
+    text = Path(page).read_text(encoding="utf-8")
+    assert "Spring Cup" in text
+    assert "Otter" in text
+
+
+@in_third_release
+def test_a_released_folder_with_doubts_opens_whole(cli, release):
+    rescored = cli("wordz levels written/folder/ --accumulate --corrections")
+    assert rescored.column("points") == [row["points"] for row in read_rows("inputs/export.csv")]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_a_released_folder_can_be_replaced(cli):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", ["frame_of_results", "frame_of_moves"])
-def test_a_frame_that_the_release_scored_gives_its_standings(name):
+def test_a_frame_that_the_release_scored_gives_its_standings(cli, name):
     ranked = pipeline.standings(pd.read_parquet(SECOND / f"written/{name}.parquet"))
-    released = (SECOND / f"written/{name}_standings.csv").read_text()
-    assert ranked.to_csv(index=False) == released
+    Path("standings.csv").write_text(ranked.to_csv(index=False, lineterminator="\n"))
+    assert read_rows("standings.csv") == expected(SECOND, f"{name}_standings.csv")
