@@ -87,7 +87,8 @@ class Batch:
 @dataclass
 class Scored:
     batch: Batch
-    # The results and any working behind them. Values in refused rows mean nothing.
+    # The results and any working behind them. Values in refused rows mean nothing. A run that
+    # needs no row's results may leave them out.
     workings: pd.DataFrame
     checks: Checks
     # The columns of `workings` that are written out.
@@ -98,6 +99,8 @@ class Scored:
     unreadable: Mask | None = None
     # Tables with a row for each group, such as a player, that first appears in this batch.
     groups: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    # What a grouped job counted of these rows when it parsed them.
+    survey: Mapping[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.batch)
@@ -111,8 +114,13 @@ class Scored:
     def results(self) -> dict[str, pa.Array]:
         """The added columns, empty in refused rows, and then the error columns."""
         validity = bitmap(self.good)
-        results = {name: with_validity(self.workings[name], validity) for name in self.adds}
+        results = {name: self._result(name, validity) for name in self.adds}
         return results | self.checks.error_columns()
+
+    def _result(self, name: str, validity: pa.Buffer | None) -> pa.Array:
+        if name not in self.workings:
+            return pa.nulls(len(self), pa.int64())
+        return with_validity(self.workings[name], validity)
 
     def values(self, name: str) -> Ints:
         """One column of the workings, as NumPy holds it."""

@@ -72,6 +72,10 @@ class Groups:
         """The same groups without the other rows."""
         return Groups(np.where(chosen, self.codes, self.count), self.count)
 
+    def take(self, rows: Ints) -> "Groups":
+        """The same groups with only these rows, in this order."""
+        return Groups(self.codes.take(rows), self.count)
+
     def size(self) -> Ints:
         """The rows in each group."""
         return np.bincount(self.codes, minlength=self.count)[: self.count]
@@ -97,6 +101,30 @@ class Groups:
     def last(self, values: pd.Series) -> pd.arrays.IntegerArray:
         """Each group's last value that is not NA."""
         return self._picked(np.maximum, values, nowhere=-1)
+
+    def first_rows(self, *keys: Ints) -> Ints:
+        """The row of each group that a stable sort by these keys puts first, or -1."""
+        return self._extreme_rows(np.minimum, np.iinfo(np.int64).max, keys)
+
+    def last_rows(self, *keys: Ints) -> Ints:
+        """The row of each group that a stable sort by these keys puts last, or -1.
+
+        >>> Groups(np.array([0, 0, 0, 2]), 3).last_rows(np.array([7, 7, 5, 1])).tolist()
+        [1, -1, 3]
+        """
+        return self._extreme_rows(np.maximum, np.iinfo(np.int64).min, keys)
+
+    def _extreme_rows(self, pick: np.ufunc, start: int, keys: Iterable[Ints]) -> Ints:
+        """Each key narrows down the rows that are tied so far, which is quicker than sorting."""
+        tied, rows = self, np.arange(len(self.codes))
+        for key in keys:
+            if len(key) and key.min() < key.max():
+                values = key.take(rows).astype(np.int64, copy=False)
+                extremes = np.append(tied._reduced(pick, values, start), start)
+                kept = np.flatnonzero(values == extremes.take(tied.codes))
+                tied, rows = tied.take(kept), rows.take(kept)
+        picked = tied._reduced(pick, rows, start)
+        return np.where(picked == start, -1, picked)
 
     def shared(self, values: Ints | pd.Series) -> Mask:
         """The rows whose value, of up to 32 bits, is also on another row of their group."""

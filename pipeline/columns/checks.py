@@ -17,6 +17,7 @@ from pipeline.columns.arrays import (
     Mask,
     Values,
     bitmap,
+    factorize,
     labels_for_codes,
     to_arrow,
     with_validity,
@@ -109,6 +110,15 @@ class Checks:
             column = None if pd.isna(column) else column
             messages = to_arrow(rows["error_message"])
             self.add(RowError(rows.index.to_numpy(), code, column, messages), refuses=refuses)
+
+    def refuse_listed(self, rows: Ints, errors: pd.DataFrame) -> None:
+        """Refuse these rows, which are in order and have no error yet, with these error columns."""
+        codes, columns, messages = (to_arrow(errors[name]) for name in ERROR_COLUMNS)
+        kinds = factorize(join_texts(codes, columns, separator=" "))[1]
+        for kind in range(kinds.max(initial=-1) + 1):
+            own = np.flatnonzero(kinds == kind)
+            code, column = codes[own[0]].as_py(), columns[own[0]].as_py()
+            self.add(RowError(rows.take(own), code, column, messages.take(own)))
 
     def flag(self, failing: Mask, code: str, column: str | None, *message: MessagePart) -> None:
         """Mark the failing rows that have no error yet, but let them keep their results."""

@@ -12,6 +12,7 @@ from pipeline.columns.arrays import (
     Mask,
     Values,
     factorize,
+    fits_int64,
     mask_from_indices,
     text_bytes,
     to_arrow,
@@ -102,16 +103,54 @@ def checked_keys(column: Values, name: str, checks: Checks) -> pa.Array:
 def read_keys(column: Values, name: str, checks: Checks) -> pa.Array:
     """The plain keys as text. A row that has none is refused."""
     keys = text_or_empty(checked_keys(column, name, checks))
-    why = f"{name} is empty; it must say which {name} the row counts for"
-    checks.refuse(to_mask(pc.equal(keys, "")), "missing_value", name, why)
+    refuse_empty_keys(keys, name, checks)
     return keys
+
+
+def refuse_empty_keys(keys: pa.Array, name: str, checks: Checks) -> None:
+    """Refuse the rows whose key, as text or as `compact_keys` gives it, is empty."""
+    if pa.types.is_string(keys.type):
+        why = f"{name} is empty; it must say which {name} the row counts for"
+        checks.refuse(to_mask(pc.equal(pc.binary_length(keys), 0)), "missing_value", name, why)
+
+
+def compact_keys(plain: Values) -> pa.Array:
+    """Plain keys as 64-bit integers, if each is one from 0 up; otherwise as text.
+
+    Integers are quicker to move and to compare, and as text they are the same keys again.
+
+    >>> [str(compact_keys(pa.array(keys)).type) for keys in (["7", "0"], ["7", "007"], [7, None])]
+    ['int64', 'string', 'string']
+    """
+    keys = to_arrow(plain)
+    if fits_int64(keys.type) and not keys.null_count and keys.to_numpy().min(initial=0) >= 0:
+        return keys.cast(pa.int64())
+    text = text_or_empty(keys)
+    data, offsets = text_bytes(text)
+    lengths = np.diff(offsets)
+    if lengths.min(initial=1) == 0 or lengths.max(initial=1) > len(str(2**63)):
+        return text
+    if data.min(initial=ord("0")) < ord("0") or data.max(initial=0) > ord("9"):
+        return text
+    if ((data.take(offsets[:-1]) == ord("0")) & (lengths > 1)).any():
+        return text
+    try:
+        return text.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return text
 
 
 def counting_keys(column: Values) -> pa.Array:
     """Rounds, games or sessions as plain keys in text. Unlike a name's, their padding is noise."""
-    keys = text_or_empty(plain_keys(column)[0])
-    data = text_bytes(keys)[0]
-    return pc.utf8_trim_whitespace(keys) if ((data <= ord(" ")) | (data >= 0x80)).any() else keys
+    return trimmed_keys(text_or_empty(plain_keys(column)[0]))
+
+
+def trimmed_keys(keys: pa.Array) -> pa.Array:
+    """Text keys without the white space around them."""
+    # As signed bytes, all that is not ASCII lies below the space too.
+    if text_bytes(keys)[0].view(np.int8).min(initial=127) > ord(" "):
+        return keys
+    return pc.utf8_trim_whitespace(keys)
 
 
 def folded_keys(names: pa.Array) -> pa.Array:
@@ -156,6 +195,22 @@ def with_integer_keys(table: pa.Table, kinds: Mapping[str, pa.DataType]) -> pa.T
             if numbers is not None:
                 table = table.set_column(place, field.name, numbers)
     return table
+
+
+def numbered_keys(known: pa.Array, keys: pa.Array) -> tuple[pa.Array, Ints, Ints]:
+    """Number the `known` texts and then the compact `keys`, in order of first appearance.
+
+    Gives the distinct keys as text, and the numbers of both.
+    """
+    if len(known) and pa.types.is_string(keys.type):
+        names, ids = shared_ids([known, keys])
+        return names, ids[: len(known)], ids[len(known) :].astype(np.intp)
+    distinct, codes = factorize(keys)
+    if not len(known):
+        return as_text(distinct), codes[:0], codes
+    # Only the distinct integers have to become text.
+    names, ids = shared_ids([as_text(known), as_text(distinct)])
+    return names, ids[: len(known)], ids[len(known) :].astype(np.intp).take(codes)
 
 
 def shared_ids(chunks: Sequence[pa.Array]) -> tuple[pa.Array, Ints]:

@@ -12,6 +12,8 @@ from pipeline.columns.arrays import (
     Ints,
     Mask,
     Values,
+    null_unless,
+    text_bytes,
     to_arrow,
     to_integers,
     to_mask,
@@ -35,20 +37,25 @@ _EXPONENT = r"^-?\d(\.\d{1,20})?E\+?0{0,2}1?\d$"
 # The years 2001 to 2286, in seconds since 1970.
 _RECENT = (10**9, 10**10)
 _ZONE = r" ?(Z|[+-]\d\d(:?\d\d)?)"
+_WITH_ZONE = rf"[T ].*{_ZONE}$"
 _TIME = (
     rf"^(\d{{4}}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?({_ZONE})?)?|\d{{8}}T\d{{6}}({_ZONE})?)$"
 )
+_DATE_LENGTH = len("2026-03-01")
+_MINUTES_MARK = "2026-03-01T18:30".index(":")
 _DAY_OR_MONTH_FIRST = r"^\s*\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b"
 
 
 def _orders(wholes: Ints, fractions: Ints | int, known: Mask, kind: int) -> pd.DataFrame:
     parts = (wholes * known, np.asarray(fractions * known).astype(np.int32), np.int8(kind) * known)
-    return pd.DataFrame(dict(zip(ORDER, parts, strict=True)))
+    return pd.DataFrame(dict(zip(ORDER, parts, strict=True)), copy=False)
 
 
 def _from_times(times: pa.Array, later_by: Ints | int = 0) -> pd.DataFrame:
     per_second = _PER_SECOND[times.type.unit]
-    seconds, rest = np.divmod(to_integers(times.cast(pa.int64())), per_second)
+    ticks = to_integers(times.cast(pa.int64()))
+    seconds = ticks // per_second
+    rest = ticks - seconds * per_second
     seconds += later_by
     first, last = _SECONDS_OF_YEARS_1_TO_9999
     known = to_mask(times.is_valid()) & (seconds >= first) & (seconds <= last)
@@ -67,7 +74,18 @@ def _from_number_texts(text: pa.Array) -> pd.DataFrame:
     return _orders(wholes, fractions, known, NUMBER)
 
 
+def _cast_times(text: pa.Array) -> pd.DataFrame | None:
+    """The orders, if Arrow can read every time. It takes all with a zone, or all without."""
+    has_zone = matches(text.drop_null()[:1], _WITH_ZONE).any()
+    try:
+        return _from_times(text.cast(pa.timestamp("ns", "UTC" if has_zone else None)))
+    except pa.ArrowInvalid:
+        return None
+
+
 def _from_time_texts(text: pa.Array) -> pd.DataFrame:
+    if (orders := _cast_times(text)) is not None:
+        return orders
     # In nanoseconds, pandas holds only the years 1678 to 2261; but the calendar repeats itself.
     years = pc.utf8_slice_codeunits(text, 0, 4).cast(pa.int64()).to_numpy()
     cycles, year_in_cycle = np.divmod(years - 1800, 400)
@@ -84,7 +102,7 @@ def _in_plain_form(text: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(text, r"( [+-]\d{4})(Z| [A-Z]{3,5})$", r"\1")
 
 
-def _from_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
+def _from_any_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
     text = pc.replace_substring(pc.ascii_upper(pc.utf8_trim_whitespace(text)), " UTC", "Z")
     is_time = matches(text, _TIME)
     if not is_time.all() and matches(text.filter(~is_time), "[A-Z]").any():
@@ -93,7 +111,7 @@ def _from_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
     orders = _from_number_texts(pc.if_else(is_time, None, text))
     if is_time.any():
         written = text.filter(is_time)
-        has_zone = matches(written, rf"[T ].*{_ZONE}$")
+        has_zone = matches(written, _WITH_ZONE)
         # pandas 2 would give a time without a zone the zone of the one above it.
         for alike in filter(np.any, (has_zone, ~has_zone)):
             rows = np.flatnonzero(is_time)[alike]
@@ -102,6 +120,45 @@ def _from_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
             checks.notice(
                 "Times without a zone stand among times with one, and were taken as UTC", ~has_zone
             )
+    return orders
+
+
+def _look_like_times(text: pa.Array) -> Mask:
+    """The cells that are as long as a date, or have a time's first colon in its place."""
+    data, offsets = text_bytes(text)
+    starts, lengths = offsets[:-1], np.diff(offsets)
+    has_dash = data.take(starts + len("2026"), mode="clip") == ord("-")
+    has_minutes = data.take(starts + _MINUTES_MARK, mode="clip") == ord(":")
+    return has_dash & ((lengths == _DATE_LENGTH) | (has_minutes & (lengths > _MINUTES_MARK)))
+
+
+def _from_plain_texts(text: pa.Array) -> pd.DataFrame | None:
+    """Cast the cells that are ISO times, or else those that are only digits. Others get no order.
+
+    None if neither can be done.
+    """
+    if not len(text_bytes(text)[0]):
+        return None
+    if (is_time := _look_like_times(text)).any():
+        return _cast_times(null_unless(text, is_time))
+    is_short = np.diff(text_bytes(text)[1]) < len(_LARGEST)
+    is_number = to_mask(pc.ascii_is_decimal(text)) & is_short
+    numbers = null_unless(text, is_number).cast(pa.int64())
+    return _orders(to_integers(numbers), 0, is_number, NUMBER)
+
+
+def _from_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
+    """A cast is thirty times as fast as the patterns, so those get only the odd cells."""
+    orders = _from_plain_texts(text)
+    if orders is None:
+        return _from_any_texts(text, checks)
+    odd = np.flatnonzero(orders["order_kind"] == NO_ORDER)
+    if len(odd):
+        others = _from_any_texts(text.take(odd), Checks(len(odd)))
+        if (others["order_kind"] == TIME).any():
+            # Only all the times together show whether some lack a zone.
+            return _from_any_texts(text, checks)
+        orders.loc[odd] = others.set_axis(odd)
     return orders
 
 
@@ -129,32 +186,22 @@ def checked_orders(
     """Like `read_orders`, but rows without an order are refused."""
     orders = read_orders(column, checks)
     unread = (orders["order_kind"] == NO_ORDER).to_numpy()
-    if unread.any():
-        text = text_or_empty(column)
-        is_empty = matches(text, r"^\s*$")
-        why = f"{name} is empty, so the row has no place in its player's order"
-        checks.refuse(is_empty & (not optional), "invalid_order", name, why)
-        why = '" could be day-first or month-first; write it as YYYY-MM-DD'
-        checks.refuse(
-            unread & matches(text, _DAY_OR_MONTH_FIRST),
-            "invalid_order",
-            name,
-            f'{name} "',
-            text,
-            why,
-        )
-        why = '" must be a number, or a time such as 2026-03-01T18:30:00Z'
-        checks.refuse(unread & ~is_empty, "invalid_order", name, f'{name} "', text, why)
+    if not unread.any():
+        return orders
+    text = null_unless(text_or_empty(column), unread)
+    is_empty = matches(text, r"^\s*$")
+    why = f"{name} is empty, so the row has no place in its player's order"
+    checks.refuse(is_empty & (not optional), "invalid_order", name, why)
+    why = '" could be day-first or month-first; write it as YYYY-MM-DD'
+    checks.refuse(matches(text, _DAY_OR_MONTH_FIRST), "invalid_order", name, f'{name} "', text, why)
+    why = '" must be a number, or a time such as 2026-03-01T18:30:00Z'
+    checks.refuse(unread & ~is_empty, "invalid_order", name, f'{name} "', text, why)
     return orders
 
 
-def unit_counts(column: Values) -> dict[str, int]:
-    """How many of the values look like recent `seconds`, and how many like `milliseconds`."""
-    # Times are slow to read, and hold none.
-    if (read_orders(to_arrow(column)[:1], Checks(1))["order_kind"] == TIME).all():
-        return {"seconds": 0, "milliseconds": 0}
-    orders = read_orders(column, Checks(len(column)))
-    numbers = orders.loc[orders["order_kind"] == NUMBER, "order"]
+def unit_counts(orders: pd.DataFrame) -> dict[str, int]:
+    """How many of the ORDER rows look like recent `seconds`, and how many like `milliseconds`."""
+    numbers = orders["order"][orders["order_kind"] == NUMBER]
     return {
         "seconds": int(numbers.between(*_RECENT).sum()),
         "milliseconds": int((numbers // 1000).between(*_RECENT).sum()),

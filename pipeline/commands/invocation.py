@@ -120,6 +120,10 @@ class Invocation:
         }
         self.tables: dict[str, str] = {}
         self.add_tables(common | tables)
+        if running.no_rows and running.output and not Targets(self.tables).folder:
+            raise ScorepipeError(
+                "--no-rows writes no per-row results, and -o names a file for them. Leave out one."
+            )
         if self.reading.decimal not in (None, ".", ","):
             raise ScorepipeError(f'--decimal "{self.reading.decimal}" must be . or ,')
         self.settings = Settings(self.reading.trim, NumberFormat(self.reading.decimal))
@@ -148,6 +152,14 @@ class Invocation:
     def has_report(self) -> bool:
         """Whether the summary is saved. A results folder keeps it in its manifest."""
         return bool(self.running.report or Targets(self.tables).folder)
+
+    @property
+    def needs_results(self) -> bool:
+        """Whether the shared options ask for anything that takes each row's results."""
+        given = self.running
+        return bool(
+            not given.no_rows or given.mismatches or given.fail_on_mismatch or self.reading.by
+        )
 
     def read_options(self, settings: Settings) -> ReadOptions:
         """How to read the inputs of a job that has these settings."""
@@ -180,6 +192,8 @@ class Invocation:
         plan = Plan(
             job, settings or self.settings, self.headers, self.reading.by, needs, prior or Prior()
         )
+        given = self.running
+        plan.copies_input = bool(not given.no_rows or given.errors or given.mismatches)
         source = self.table_input(plan, inputs)
         recorded = {column.name for column in job.reads if column.name.startswith("recorded_")}
         if self.running.fail_on_mismatch and recorded and not recorded & set(source.found):
@@ -255,11 +269,11 @@ class Invocation:
     def _targets(self, must_be_clean: bool) -> Targets:
         given, tables, preview = self.running, self.tables, None
         reports = given.report or ()
-        if sys.stdout is not None and sys.stdout.isatty():
-            if given.output is None and not must_be_clean:
-                preview = Preview(_PREVIEW_ROWS)
-        elif not {"-", "/dev/stdout"} & {*tables.values(), *reports}:
-            tables = {"output": "-", **tables}
+        if given.output is None and not given.no_rows:
+            if sys.stdout is not None and sys.stdout.isatty():
+                preview = None if must_be_clean else Preview(_PREVIEW_ROWS)
+            elif not {"-", "/dev/stdout"} & {*tables.values(), *reports}:
+                tables = {"output": "-", **tables}
         return Targets(
             tables,
             reports,
@@ -269,6 +283,7 @@ class Invocation:
             self.sinks,
             self.files.paths,
             must_finish=bool(self.checks or self.sinks),
+            has_rows=not given.no_rows,
         )
 
 

@@ -144,6 +144,10 @@ class RunOptions:
             ),
         ),
     ] = None
+    no_rows: Annotated[
+        bool,
+        option("Outputs", "--no-rows", help="Write no per-row results, and skip their work."),
+    ] = False
     report: Annotated[
         list[str] | None,
         path_option(

@@ -31,6 +31,8 @@ class Targets:
     protected: Sequence[str] = ()
     # Whether the run goes on even when nobody reads its rows any more, as for an exit code.
     must_finish: bool = False
+    # False if no per-row results are written. A results folder then holds no parts.
+    has_rows: bool = True
 
     @property
     def folder(self) -> str | None:

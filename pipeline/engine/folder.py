@@ -13,6 +13,7 @@ from pipeline.summary.model import Summary
 from pipeline.tables.locations import Location, failures
 from pipeline.tables.sources import MANIFEST, PLAN, files_under
 from pipeline.tables.writing.parquet import ParquetSink
+from pipeline.tables.writing.sinks import Sink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
 FORMAT_VERSION = 1
@@ -61,8 +62,11 @@ def locked(folder: Location) -> Iterator[None]:
 class Folder:
     """One run at a time may be inside it, as a context."""
 
-    def __init__(self, path: str, inputs: Sequence[Location], *, can_resume: bool) -> None:
+    def __init__(
+        self, path: str, inputs: Sequence[Location], *, can_resume: bool, has_rows: bool
+    ) -> None:
         self._can_resume = can_resume
+        self._has_rows = has_rows
         self.location = Location.of(path.rstrip("/") or "/")
         self.files: set[str] = set()
         self._held = ExitStack()
@@ -95,6 +99,8 @@ class Folder:
     def tables(self, number: int, sides: Sequence[str]) -> dict[str, Location]:
         """Where a part's results go, and its rows for other tables, such as --errors."""
         waiting = {name: self.location / f"_parts/{number:06}.{name}.parquet" for name in sides}
+        if not self._has_rows:
+            return waiting
         return {"output": self.part(number), **waiting}
 
     def resumes(self, plan: dict[str, Any], *, resume: bool) -> bool:
@@ -189,12 +195,14 @@ class Folder:
 
     def single_part(
         self, outputs: Outputs, *, overwrite: bool, plan: dict[str, Any] | None
-    ) -> ParquetSink:
-        """Stage a run of one part. Any earlier run stays until `make_way`."""
+    ) -> dict[str, Sink]:
+        """Stage a run of one part, and give its sinks. Any earlier run stays until `make_way`."""
         self._check_replaceable(overwrite=overwrite)
         if plan:
             outputs.open(self.location / PLAN).write(_plan_text(plan).encode())
-        return ParquetSink(outputs.open(self.part(0)))
+        if not self._has_rows:
+            return {}
+        return {"output": ParquetSink(outputs.open(self.part(0)))}
 
     def make_way(self, outputs: Outputs) -> None:
         """Remove what is left of the earlier run that these sealed outputs will not replace."""
@@ -216,7 +224,7 @@ class Folder:
             "format_version": FORMAT_VERSION,
             "complete": True,
             "rows": sum(rows),
-            "parts": parts,
+            "parts": parts if self._has_rows else [],
             "summary": as_data(summary),
         }
         outputs.open(self.location / MANIFEST, last=True).write(json_text(manifest).encode())

@@ -37,6 +37,8 @@ from pipeline.threads import in_order
 _ROW_BITS = 32
 # Among the tables that a partition gives back, the one with a row for each row.
 ROWS = ""
+# Among the tables of groups, the rows that `combine` refuses: ROW_ORDER and the error columns.
+REFUSALS = "refusals"
 
 # For waiting batches, for the rows on their way to partitions, and for each table of results.
 BYTES_IN_MEMORY = {"batches": 256 << 20, "partitions": 256 << 20, "results": 96 << 20}
@@ -68,7 +70,7 @@ class Prior:
 class Combined:
     """What a grouped job makes of some whole groups."""
 
-    # One row for each row given, in the same order.
+    # One row for each row given, in the same order; or no columns, for a job without `finish`.
     rows: pd.DataFrame
     # Tables of groups. Each has a ROW_ORDER, usually that of the group's first row.
     groups: Mapping[str, pd.DataFrame] = field(default_factory=dict)
@@ -91,10 +93,11 @@ class GroupedJob(Job[GameSettings]):
     kept: tuple[str, ...] = ()
     # Takes whole groups, each in input order, and what is known of them beforehand.
     combine: Callable[[pd.DataFrame, Prior, GameSettings], Combined]
-    # Takes a batch's sent rows, and counts what every group must know of them.
+    # Takes a batch's sent rows, and counts what every group, or the summary, must know of them.
     survey: Callable[[pd.DataFrame], Counts] = lambda rows: {}
-    # Takes a batch's input columns, and its kept and combined ones. Gives the results.
-    finish: Callable[[pd.DataFrame, pd.DataFrame, Checks, GameSettings], pd.DataFrame]
+    # Takes a batch's input columns, and its kept and combined ones. Gives the results. Without
+    # it, rows get errors but no results.
+    finish: Callable[[pd.DataFrame, pd.DataFrame, Checks, GameSettings], pd.DataFrame] | None
 
     def parsed(
         self, batch: Batch, settings: GameSettings, number: int = 0
@@ -115,17 +118,24 @@ class GroupedJob(Job[GameSettings]):
         settings: GameSettings,
     ) -> Scored:
         """The batch with its results, and with the groups that first appear in it."""
-        rows = pd.concat([kept, combined.rows.reset_index(drop=True)], axis=1)
-        workings = self.finish(frame_of(batch.columns), rows, checks, settings)
+        groups = {name: _in_row_order(table) for name, table in combined.groups.items()}
+        if REFUSALS in groups:
+            refusals = groups.pop(REFUSALS)
+            checks.refuse_listed(rows_in_batch(refusals[ROW_ORDER]), refusals)
+        workings = pd.DataFrame(index=pd.RangeIndex(len(batch)))
+        if self.finish:
+            rows = pd.concat([kept, combined.rows.reset_index(drop=True)], axis=1)
+            workings = self.finish(frame_of(batch.columns), rows, checks, settings)
         scored = self.scored(batch, workings, checks, settings)
-        scored.groups = {name: _in_row_order(groups) for name, groups in combined.groups.items()}
+        scored.groups = groups
         return scored
 
     def run(self, batch: Batch, settings: GameSettings) -> Scored:
         """Score a batch that holds whole groups."""
         sent, kept, checks, batch = self.parsed(batch, settings)
-        combined = self.combine(to_frame(to_table(sent)), Prior(shared=self.survey(sent)), settings)
-        return self.finished(batch, kept, checks, combined, settings)
+        survey = self.survey(sent)
+        combined = self.combine(to_frame(to_table(sent)), Prior(shared=survey), settings)
+        return replace(self.finished(batch, kept, checks, combined, settings), survey=survey)
 
 
 def _in_row_order(groups: pd.DataFrame) -> pd.DataFrame:
@@ -143,9 +153,15 @@ class Waiting:
     places: dict[str, int]
     checks: Checks
     kept: pd.DataFrame
-    # The row of the batch at each place of its partitions.
+    # The row of the batch at each place of its partitions. Empty if no results come back.
     order: Ints
     survey: Counts
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes."""
+        arrays = (self.batch.table, *self.batch.columns.values(), self.order)
+        return sum(array.nbytes for array in arrays) + int(self.kept.memory_usage().sum())
 
 
 @dataclass(frozen=True)
@@ -155,17 +171,26 @@ class Passes:
     job: GroupedJob[Any]
     key: str
     settings: Settings
+    # Whether any output repeats the input's own columns.
+    copies_input: bool = True
 
     def read(self, number: int, batch: Batch) -> tuple[Waiting, PartitionedTable]:
         """Parse a batch. Gives what must wait for the last pass, and its rows by partition."""
         sent, kept, checks, batch = self.job.parsed(batch, self.settings, number)
         partitions, order = partition_by_key(sent, self.key)
+        if not self.job.finish:
+            # Only the summary reads the batch again.
+            read_again = (*self.job.summed_columns, self.job.recorded)
+            columns = {name: own for name, own in batch.columns.items() if name in read_again}
+            batch, order = replace(batch, columns=columns), order[:0]
+        if not self.copies_input:
+            # A table without columns would lose its length in a spill.
+            batch = replace(batch, table=pa.table({"nothing": pa.nulls(len(batch))}))
         places = _places_in_table(batch)
         columns = {name: column for name, column in batch.columns.items() if name not in places}
         batch = replace(batch, columns=columns)
-        return Waiting(
-            batch, places, checks, kept, order.astype(np.int32), self.job.survey(sent)
-        ), partitions
+        survey = self.job.survey(sent)
+        return Waiting(batch, places, checks, kept, order.astype(np.int32), survey), partitions
 
     def ranges(self, sizes: Ints) -> list[range]:
         """The ranges of partitions, of these sizes, that are combined together."""
@@ -179,8 +204,10 @@ class Passes:
         The prior's groups go to the first batch, or else to so many `leading` ones without rows.
         """
         combined = self.job.combine(rows, prior, self.settings)
-        sizes = np.pad(rows_by_batch, (leading, 0))
-        tables = {ROWS: PartitionedTable(to_table(combined.rows), offsets_of(sizes))}
+        tables = {}
+        if self.job.finish:
+            sizes = np.pad(rows_by_batch, (leading, 0))
+            tables[ROWS] = PartitionedTable(to_table(combined.rows), offsets_of(sizes))
         ends = np.append(
             np.arange(1 - leading, 1) * BATCH_ROWS,
             np.arange(1, len(rows_by_batch) + 1) << _ROW_BITS,
@@ -200,8 +227,10 @@ class Passes:
         }
         batch = replace(batch, columns=batch.columns | columns)
         groups = dict(tables)
-        rows = taken(groups.pop(ROWS), inverse(waiting.order))
-        return self.job.finished(batch, waiting.kept, checks, Combined(rows, groups), self.settings)
+        rows = taken(groups.pop(ROWS, pd.DataFrame()), inverse(waiting.order))
+        combined = Combined(rows, groups)
+        scored = self.job.finished(batch, waiting.kept, checks, combined, self.settings)
+        return replace(scored, survey=waiting.survey)
 
 
 def rows_in_batch(orders: pd.Series) -> Ints:
@@ -255,8 +284,7 @@ class _Run:
         waiting, partitions = self._passes.read(number, batch)
         self._partitions.send(number, partitions)
         self._surveys.append(waiting.survey)
-        size = waiting.batch.table.nbytes + int(waiting.kept.memory_usage().sum())
-        return self._waiting.add(waiting, size + waiting.order.nbytes)
+        return self._waiting.add(waiting, waiting.nbytes)
 
     def combine_all(self, prior: Prior) -> int:
         """Combine every partition, and send the results back. Gives how many batches lead."""

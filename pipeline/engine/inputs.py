@@ -1,7 +1,7 @@
 """What a run reads: the user's tables, or batches that something else makes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pipeline.columns.names import ColumnSpec
@@ -52,6 +52,7 @@ class TableInput(Input):
         usual, *others = FOLDER_KINDS
         sources = find_sources(paths, notices, [(*usual, *reading.own_formats), *others])
         self._wanted = plan.wanted()
+        reading = replace(reading, row_bytes=plan.job.row_bytes)
         self._tables = Inputs(sources, self._wanted, reading, notices)
         plan.note_integers(self._tables.shape.integers)
         notices += plan.ignored_notices(self._tables.shape.schema.names)

@@ -20,6 +20,7 @@ from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.text import compact_text
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Tally
+from pipeline.tables.reading.base import USUAL_ROW_BYTES
 from pipeline.tables.reading.encodings import WESTERN
 from pipeline.wording import listed
 
@@ -168,6 +169,8 @@ class Job(ABC, Generic[GameSettings]):
     recorded: str | None = None
     # True if its checks flag rows that are still scored. Those are then the mismatches.
     finds_slips: bool = False
+    # About how many bytes of text make a row, and so how many make a batch.
+    row_bytes: int = USUAL_ROW_BYTES
     # True if it also reads each row's `file` and `line`.
     reads_places: bool = False
     # False where adding up the main result for each player would mean nothing.
@@ -196,6 +199,11 @@ class Job(ABC, Generic[GameSettings]):
     def shown_columns(self) -> tuple[str, ...]:
         """Those of them that are short enough for a table that people read."""
         return tuple(name for name in self.rule_columns if not self.column(name).is_long)
+
+    @property
+    def summed_columns(self) -> tuple[str, ...]:
+        """The inputs under which a spreadsheet may have a row of totals."""
+        return tuple(column.name for column in self.reads if column.is_summed)
 
     def column(self, name: str) -> Column:
         """The input of that name, for another job that reads it too."""
@@ -277,13 +285,14 @@ class Job(ABC, Generic[GameSettings]):
     def _compare(self, scored: Scored, recorded: pa.Array, number_format: NumberFormat) -> None:
         numbers = read_numbers(recorded, number_format)
         readable = numbers.within(LARGEST)
+        scored.unreadable = ~readable & ~numbers.missing & scored.good
+        if self.main not in scored.workings:
+            return
         deltas = scored.values(self.main) - np.where(readable, numbers.values, 0)
-        unreadable = ~readable & ~numbers.missing
         if "is_compared" in scored.workings:
             readable &= scored.values("is_compared")
         scored.workings[self.delta] = as_column(null_unless(deltas, readable))
         scored.mismatched = readable & scored.good & (deltas != 0)
-        scored.unreadable = unreadable & scored.good
 
     def run_columns(self, columns: Mapping[str, pa.Array], settings: GameSettings) -> Scored:
         """Score columns that come from no file and already have the job's names."""

@@ -50,6 +50,8 @@ class Plan:
     needs: Mapping[str, str] = field(default_factory=dict)
 
     prior: Prior = field(default_factory=Prior)
+    # False if no output repeats the input's own columns, which then need not be kept.
+    copies_input: bool = True
 
     integer_keys: Mapping[str, pa.DataType] = field(default_factory=dict, init=False)
 
@@ -96,8 +98,8 @@ class Plan:
         """What the summary counts, in the order in which it is shown."""
         tallies: list[Tally[Any]] = [row_counts(self.job.noun, self.job.main)]
         tallies += self.job.tallies(self.settings)
-        if summed := tuple(column.name for column in self.job.reads if column.is_summed):
-            tallies.append(RowsOfTotals(summed))
+        if self.job.summed_columns:
+            tallies.append(RowsOfTotals(self.job.summed_columns))
         if self.by:
             tallies.append(self.totals_by(self.by))
         elif self.job.totals_by_player:
@@ -131,7 +133,7 @@ class Plan:
     def passes(self) -> Passes | None:
         """The passes of a job whose groups span batches."""
         if isinstance(self.job, GroupedJob) and self.job.key:
-            return Passes(self.job, self.job.key, self.settings)
+            return Passes(self.job, self.job.key, self.settings, self.copies_input)
         return None
 
     def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:

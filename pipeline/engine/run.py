@@ -90,16 +90,10 @@ def _run_whole(
     """Run on this machine, from first row to last. A `folder_plan` lets --resume check it later."""
     fold, views = Fold(plan.tallies()), plan.views()
     with ExitStack() as stack:
-        folder = (
-            stack.enter_context(
-                Folder(targets.folder, source.locations, can_resume=not plan.why_unsplittable())
-            )
-            if targets.folder
-            else None
-        )
+        folder = stack.enter_context(_folder(plan, source, targets)) if targets.folder else None
         delivery = stack.enter_context(Delivery(targets, source.locations))
         if folder:
-            delivery.sinks["output"] = folder.single_part(
+            delivery.sinks |= folder.single_part(
                 delivery, overwrite=execution.overwrite, plan=folder_plan
             )
 
@@ -118,6 +112,15 @@ def _run_whole(
             folder.make_way(delivery)
         delivery.commit()
     return summary
+
+
+def _folder(plan: Plan, source: Input, targets: Targets) -> Folder:
+    return Folder(
+        targets.folder or "",
+        source.locations,
+        can_resume=not plan.why_unsplittable(),
+        has_rows=targets.has_rows,
+    )
 
 
 def _fingerprint(location: Location) -> dict[str, Any]:
@@ -143,6 +146,7 @@ def _described(
         [type(tally).__name__ for tally in plan.tallies()],
         partitions.reading,
         _side_names(plan, targets),
+        targets.has_rows,
     ]
     return {
         "scorepipe_version": __version__,
@@ -162,7 +166,7 @@ def _run_in_parts(
     cluster: Cluster | None = None,
 ) -> Summary:
     """Write a results folder, here or on the cluster, and merge the parts' summaries."""
-    folder = Folder(targets.folder or "", source.locations, can_resume=not plan.why_unsplittable())
+    folder = _folder(plan, source, targets)
     views = plan.views()
     sides = _side_names(plan, targets)
     parts = [

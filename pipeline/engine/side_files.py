@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeAlias
 
 import pandas as pd
@@ -18,6 +19,7 @@ from pipeline.tables.reading.encodings import WESTERN, Encoding
 from pipeline.tables.reading.inputs import Inputs
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, Bytes
 from pipeline.tables.sources import find_sources
+from pipeline.threads import in_order
 
 # Gives a batch's rows in their final form, and refuses the bad ones.
 Parser = Callable[[Batch, Checks], pd.DataFrame]
@@ -68,13 +70,16 @@ def needing(required: tuple[str, ...], optional: tuple[str, ...] = (), *, what: 
 
 
 def _parsed(loads: Iterable[Load], parse: Parser) -> pd.DataFrame:
-    frames = []
-    for load in loads:
-        batch = load()
-        checks = Checks.after(batch.errors, len(batch))
-        frames.append(parse(batch, checks))
-        if checks.errors:
-            first = min(checks.errors, key=lambda error: error.rows[0])
-            line = batch.lines[int(first.rows[0])]
-            raise ScorepipeError(f"{batch.file}, line {line:,}: {first.messages[0].as_py()}.")
+    frames = in_order(partial(_parsed_batch, load, parse) for load in loads)
     return pd.concat(frames, ignore_index=True)
+
+
+def _parsed_batch(load: Load, parse: Parser) -> pd.DataFrame:
+    batch = load()
+    checks = Checks.after(batch.errors, len(batch))
+    frame = parse(batch, checks)
+    if checks.errors:
+        first = min(checks.errors, key=lambda error: error.rows[0])
+        line = batch.lines[int(first.rows[0])]
+        raise ScorepipeError(f"{batch.file}, line {line:,}: {first.messages[0].as_py()}.")
+    return frame

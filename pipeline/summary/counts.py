@@ -60,11 +60,10 @@ def _count_rows(main: str, scored: Scored) -> Counts:
         if scored.checks.refused[error.rows[0]]:
             first_rows.setdefault(error.code, []).extend(error.rows[:EXAMPLES_PER_CODE])
     shown = ("error_code", "error_column", "error_message")
-    return {
+    counts = {
         "rows": len(scored),
         "refused": int(np.count_nonzero(scored.checks.refused)),
         "blank_lines": scored.batch.blank_lines,
-        "total": exact_sum(scored.workings[main].fillna(0).to_numpy() * scored.good),
         "errors": dict(errors),
         "examples": {
             code: scored.records(np.sort(rows)[:EXAMPLES_PER_CODE], shown)
@@ -72,6 +71,9 @@ def _count_rows(main: str, scored: Scored) -> Counts:
         },
         "notices": dict(scored.batch.notices + scored.checks.notices),
     }
+    if main in scored.workings:
+        counts["total"] = exact_sum(scored.workings[main].fillna(0).to_numpy() * scored.good)
+    return counts
 
 
 def _report_rows(noun: str, main: str, state: Counts) -> Findings:
@@ -91,7 +93,7 @@ def _report_rows(noun: str, main: str, state: Counts) -> Findings:
             Figure("rows", "Rows", rows),
             Figure("scored", "Scored", rows - refused),
             Figure("refused", "Refused", refused),
-            Figure("total", f"Total {main.replace('_', ' ')}", state["total"]),
+            Figure("total", f"Total {main.replace('_', ' ')}", state.get("total")),
         ],
         sections=[
             Section(
@@ -135,24 +137,26 @@ def mismatches(noun: str, wrong: str, title: str, shown: tuple[str, ...], delta:
     """The rows whose recorded value differs from ours, as in "3 of 412 {noun}s were {wrong}"."""
 
     def measure(scored: Scored) -> Counts:
-        if scored.mismatched is None or scored.unreadable is None:
+        if scored.unreadable is None:
             return {}
+        unreadable = {"unreadable": int(np.count_nonzero(scored.unreadable))}
+        if scored.mismatched is None:
+            # The run has no results to compare them with.
+            return unreadable | {"count": 0, "examples": []}
         deltas = scored.results[delta]
-        return first_rows(scored, scored.mismatched, shown) | {
-            "compared": len(deltas) - deltas.null_count,
-            "unreadable": int(np.count_nonzero(scored.unreadable)),
-        }
+        compared = {"compared": len(deltas) - deltas.null_count}
+        return first_rows(scored, scored.mismatched, shown) | compared | unreadable
 
     def describe(state: Counts) -> Findings:
-        count, compared, unreadable = state["count"], state["compared"], state["unreadable"]
+        count, compared, unreadable = state["count"], state.get("compared"), state["unreadable"]
         findings = Findings(
             figures=[
                 Figure("compared", "Compared", compared),
-                Figure("mismatches", "Mismatches", count),
+                Figure("mismatches", "Mismatches", None if compared is None else count),
                 Figure("unreadable_recorded", "Unreadable records", unreadable),
             ]
         )
-        if count:
+        if count and compared:
             findings.alerts.append(f"{count:,} of {counted(compared, noun)} {was(count)} {wrong}")
         elif compared:
             findings.all_clear.append(f"no {noun} was {wrong}")

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -53,10 +52,10 @@ class WordzReplay(_ReplayTables):
 
 
 class _HistoryTables(NamedTuple):
-    rows: pd.DataFrame
+    rows: pd.DataFrame | None
     players: pd.DataFrame
     changes: pd.DataFrame
-    level_ups: pd.DataFrame
+    level_ups: pd.DataFrame | None
 
 
 class WordzHistory(_HistoryTables):
@@ -134,8 +133,8 @@ def _following_players(
     stored: SideTable | None = None,
     ledger: str | os.PathLike[str] | None = None,
     **given: Any,
-) -> tuple[pd.DataFrame, Callable[[str], pd.DataFrame]]:
-    """The scored frame, and a function that gives any other table of the run by its name."""
+) -> Callable[[str], pd.DataFrame]:
+    """Run the job, and give a function that makes any of its tables, such as `rows`, by name."""
     files = SideFiles()
     settings = load_settings(common, files, keeps_ledger=ledger is not None, **given)
     if opening is not None and job_for is levels_job and not settings.accumulate:
@@ -149,6 +148,7 @@ def _following_players(
         settings,
         input_headers(columns or {}, settings, has_side_file=has_side_file),
         prior=prior,
+        copies_input=False,
     )
     if ledger is None:
         batches = score_batches(frame, plan)
@@ -162,7 +162,11 @@ def _following_players(
                 sink.close()
             kept.commit()
     warn_of(files.notices)
-    return with_results(frame, batches), partial(view_frame, batches, plan)
+
+    def table(name: str) -> pd.DataFrame:
+        return with_results(frame, batches) if name == "rows" else view_frame(batches, plan, name)
+
+    return table
 
 
 @public
@@ -203,7 +207,7 @@ def score_wordz_levels(
         [0, 5]
     """
     common = Settings(number_format=number_format_for(decimal))
-    rows, _ = _following_players(
+    table = _following_players(
         levels_job,
         frame,
         columns,
@@ -215,7 +219,7 @@ def score_wordz_levels(
         corrections=corrections,
         curve=curve,
     )
-    return rows
+    return table("rows")
 
 
 @public
@@ -232,6 +236,8 @@ def score_wordz_history(
     curve: SideTable | None = None,
     stored: SideTable | None = None,
     ledger: str | os.PathLike[str] | None = None,
+    rows: bool = True,
+    level_ups: bool | None = None,
 ) -> WordzHistory:
     """Like `score_wordz_levels`, with the players and the levels to write back.
 
@@ -248,10 +254,13 @@ def score_wordz_history(
         curve: A table of `level` and `total_points`, in place of the formula.
         stored: Today's levels, with the columns `player` and `level`.
         ledger: A folder that remembers the sessions that were counted. This call adds to it.
+        rows: False leaves out the scored rows, and the work that only they need.
+        level_ups: Whether to list the level-ups. They need every running total, so by default
+            they are left out with the rows.
 
     Returns:
         The scored rows, and the tables that `--players`, `--changes`, `--level-ups` and
-        `--doubts` write.
+        `--doubts` write. A table that was left out is None.
 
     Raises:
         ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
@@ -262,7 +271,8 @@ def score_wordz_history(
         [1]
     """
     common = Settings(number_format=number_format_for(decimal))
-    rows, table = _following_players(
+    lists_level_ups = rows if level_ups is None else level_ups
+    table = _following_players(
         levels_job,
         frame,
         columns,
@@ -275,9 +285,16 @@ def score_wordz_history(
         session=session,
         corrections=corrections,
         curve=curve,
-        lists_level_ups=True,
+        tracks_changes=True,
+        lists_rows=rows,
+        lists_level_ups=lists_level_ups,
     )
-    history = WordzHistory(rows, table("players"), table("changes"), table("level-ups"))
+    history = WordzHistory(
+        table("rows") if rows else None,
+        table("players"),
+        table("changes"),
+        table("level-ups") if lists_level_ups else None,
+    )
     history.doubts = table("doubts")
     return history
 
@@ -324,7 +341,7 @@ def score_wordz_replay(
         [603]
     """
     common = Settings(trim, number_format_for(decimal))
-    words, table = _following_players(
+    table = _following_players(
         replay_job,
         frame,
         columns,
@@ -337,6 +354,6 @@ def score_wordz_replay(
         curve=curve,
         tracks_changes=stored is not None,
     )
-    replay = WordzReplay(words, table("rounds"), table("players"))
+    replay = WordzReplay(table("rows"), table("rounds"), table("players"))
     replay.changes, replay.doubts = table("changes"), table("doubts")
     return replay

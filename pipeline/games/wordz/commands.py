@@ -255,6 +255,7 @@ def _follow_players(
         tracks_changes=(exports, doubts) != (HistoryOptions(), DoubtOptions()),
         lists_level_ups=exports.level_ups is not None,
         keeps_ledger=ledger_path is not None,
+        lists_rows=call.needs_results,
         **given,
     )
     prior = load_prior(opening, exports.stored, settings, call.files, call.headers)

@@ -23,7 +23,7 @@ from pipeline.columns.keys import counting_keys, read_keys, unpadded, without_le
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import UNKNOWN, read_choices
-from pipeline.engine.grouped import Combined, GroupedJob, Prior
+from pipeline.engine.grouped import REFUSALS, Combined, GroupedJob, Prior
 from pipeline.engine.job import PLAYER, ROUND_HEADERS, Column, Job, View
 from pipeline.games.wordz.history.changes import CHANGE_FIGURES, change_tallies, player_views
 from pipeline.games.wordz.history.doubts import UNCLAIMED, conclude
@@ -35,7 +35,8 @@ from pipeline.games.wordz.history.ordering import (
     RowStatus,
     history_columns,
     read_history,
-    refuse_by_status,
+    refusals,
+    survey_orders,
 )
 from pipeline.games.wordz.history.totals import running_totals
 from pipeline.games.wordz.levels import RECORDED_LEVEL
@@ -143,6 +144,8 @@ def replay(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combine
     """The rounds and players of a log, and the rows that only the whole log shows to be wrong."""
     histories = Histories(rows, prior)
     words = histories.rows.assign(refused=histories.unread)
+    if settings.order_by is not None:
+        words = words.take(histories.in_order())
     if CUTOFF[0] in histories.players:
         words = words[words["status"] != RowStatus.ALREADY_COUNTED]
     places, words = words.index, words.reset_index(drop=True)
@@ -152,9 +155,10 @@ def replay(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combine
     # A round's points are earned at its last word.
     last_words = Groups(words["round_id"].to_numpy(), len(rounds)).last(words.index.to_series())
     earnings = rounds[["player"]].assign(points=rounds["round_points"] * rounds["played"])
-    earnings = earnings.set_axis(places.take(last_words.to_numpy("int64")))
+    earnings = earnings.set_axis(last_words.to_numpy("int64"))
     if settings.tracks_changes:
         earnings = earnings.sort_index()
+    earnings = earnings.set_axis(places.take(earnings.index))
     players = histories.players
     by_player = Groups(earnings["player"].to_numpy(), len(players))
     totals, closing = running_totals(earnings["points"], by_player, players["opening_total"])
@@ -167,7 +171,8 @@ def replay(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combine
     groups = conclude(histories, closing.to_frame("total_points"), spoilt, settings)
     rounds["player"] = players["player"].array.take(rounds["player"])
     groups["rounds"] = rounds[(rounds["player"] != "") & (rounds["round"] != "")]
-    return Combined(histories.in_input_order(results), groups)
+    groups[REFUSALS] = refusals(histories, settings)
+    return Combined(results, groups)
 
 
 def _may_lower_bonus(
@@ -185,10 +190,12 @@ def _may_lower_bonus(
     return mask_from_indices(left_out.index[is_among(own, others) | is_unplaced], len(words))
 
 
-def _unclaimed_words(words: pd.DataFrame) -> Counts:
+def _survey(words: pd.DataFrame) -> Counts:
     """A word of no player may complete any round, or dilute its bonus."""
     count = int((words.loc[words["refused"], "player"] == "").sum())
-    return dict(zip(UNCLAIMED, (LARGEST * count, FULL_BONUS * count), strict=True))
+    return dict(zip(UNCLAIMED, (LARGEST * count, FULL_BONUS * count), strict=True)) | survey_orders(
+        words
+    )
 
 
 def refuse_conflicts(
@@ -196,7 +203,6 @@ def refuse_conflicts(
 ) -> pd.DataFrame:
     """Refuse the rows that repeat a word or belong to an impossible round."""
     repeat = ('word "', frame["word"], '" was already found in this round; a word counts once')
-    refuse_by_status(frame, words["status"], checks, settings)
     checks.refuse(words["duplicate"].to_numpy(), "duplicate_word", "word", *repeat)
     for conflict, (column, why) in _CONFLICTS.items():
         checks.refuse(words[conflict].to_numpy(), "inconsistent_round", column, why)
@@ -254,7 +260,7 @@ REPLAY = GroupedJob[WordzSettings](
     key="player",
     sent=(*_SENT, *HISTORY_COLUMNS),
     kept=("normalized_word", *_WORD_COUNTS),
-    survey=_unclaimed_words,
+    survey=_survey,
     combine=replay,
     finish=refuse_conflicts,
     unsplittable="A round's words may be in any file",

@@ -46,6 +46,13 @@ class WordzSettings(Settings):
     tracks_changes: bool = False
     lists_level_ups: bool = False
     keeps_ledger: bool = False
+    # Whether anything else asks for each row's own results.
+    lists_rows: bool = True
+
+    @property
+    def needs_every_total(self) -> bool:
+        """Whether the total after each row is needed, and not only each player's sum."""
+        return self.lists_rows or self.lists_level_ups or self.keeps_ledger or not self.accumulate
 
     @property
     def history_headers(self) -> dict[str, str]:

@@ -1,6 +1,8 @@
 """Parquet files, streamed whatever the size of their row groups."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import pyarrow as pa
@@ -59,6 +61,24 @@ def with_wide_codes(field: pa.Field) -> pa.Field:
     return field.with_type(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
 
 
+@dataclass(frozen=True)
+class _Survey:
+    """What the start of a row group shows."""
+
+    # The text columns that have dictionaries, and those of them that are cheaper to carry so.
+    coded: list[int]
+    repetitive: list[int]
+    # A row's decoded size.
+    row_bytes: int
+
+    def stands_for(self, stored_row_bytes: int) -> bool:
+        """Whether another group is so alike that it needs no survey.
+
+        Where a column is one page, as DuckDB writes it, a survey takes as long as the reading.
+        """
+        return not self.coded and math.isclose(stored_row_bytes, self.row_bytes, rel_tol=0.1)
+
+
 class ParquetFile:
     def __init__(self, content: Bytes, options: ReadOptions, notices: list[str]) -> None:
         self._content, self._options = content, options
@@ -115,12 +135,19 @@ class ParquetFile:
 
     def _pieces(self, stored: pa.NativeFile) -> Iterator[tuple[pa.RecordBatch, int]]:
         """Runs of rows, each with the number of such rows that would fill a batch."""
+        survey = None
         for groups in self._spans():
-            repetitive, row_bytes = self._survey(stored, groups[0])
-            rows = max(1, min(self._options.batch_rows, _BATCH_BYTES // row_bytes))
+            if survey is None or not survey.stands_for(self._stored_row_bytes(groups[0])):
+                survey = self._survey(stored, groups[0])
+            rows = max(1, min(self._options.batch_rows, _BATCH_BYTES // survey.row_bytes))
             is_large = self.group_rows[groups[0]] >= _LARGE_GROUP
-            for piece in self._batches(stored, groups, rows, repetitive if is_large else []):
+            for piece in self._batches(stored, groups, rows, survey.repetitive if is_large else []):
                 yield piece, rows
+
+    def _stored_row_bytes(self, number: int) -> int:
+        """About the size of a row of that group, with its dictionaries not looked up."""
+        group = self._metadata.row_group(number)
+        return max(1, 1 + group.total_byte_size // group.num_rows + 8 * len(self._leaves))
 
     def _spans(self) -> Iterator[list[int]]:
         """Each large row group alone, and small ones together. A span is surveyed once."""
@@ -136,12 +163,11 @@ class ParquetFile:
         if span:
             yield span
 
-    def _survey(self, stored: pa.NativeFile, number: int) -> tuple[list[int], int]:
-        """The text columns that are cheaper to carry as dictionaries, and a row's decoded size."""
+    def _survey(self, stored: pa.NativeFile, number: int) -> _Survey:
         # On a damaged footer `group.column` aborts the process, so only groups that Arrow has begun
         # to read are asked.
         if next(self._batches(stored, [number], 1, []), None) is None:
-            return [], 1
+            return _Survey([], [], 1)
         group = self._metadata.row_group(number)
         coded, repetitive = [], []
         for place, leaf in enumerate(self._leaves):
@@ -158,11 +184,11 @@ class ParquetFile:
             )
             if is_plain and is_small and chunk.total_uncompressed_size < 3 * group.num_rows:
                 repetitive.append(place)
-        row_bytes = 1 + group.total_byte_size // group.num_rows + 8 * len(self._leaves)
+        row_bytes = self._stored_row_bytes(number)
         if coded:
             sample = next(self._batches(stored, [number], _ROWS_SAMPLED, coded))
             row_bytes += sum(map(_looked_up_bytes, sample.columns)) // len(sample)
-        return repetitive, max(row_bytes, 1)
+        return _Survey(coded, repetitive, row_bytes)
 
     def _is_plain_text(self, name: str) -> bool:
         place = self.schema.get_field_index(name)

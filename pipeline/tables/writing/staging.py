@@ -64,6 +64,8 @@ class Output:
         self._beside = f"{folder}/.{name[:40]}.{secrets.token_hex(4)}"
         descriptor = None if location.store else _descriptor(location)
         self.is_stream = descriptor is not None or location.is_stream
+        # True if whatever is written goes nowhere.
+        self.is_discarded = not location.store and self._target == os.devnull
         with failures("write", self.name):
             self._file: BinaryIO = self._open(descriptor)
 

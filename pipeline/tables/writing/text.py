@@ -60,6 +60,10 @@ class TextSink:
         self.guarded = 0
 
     def encode(self, table: pa.Table) -> tuple[list[str], Any, int]:
+        if self._output.is_discarded:
+            # Only the summary's count of guarded cells would ever be seen.
+            is_guarded = self._separator and self._guard
+            return table.column_names, b"", _count_formulas(table) if is_guarded else 0
         if self._separator:
             data, guarded = delimited_rows(table, self._separator, guard=self._guard)
         else:
@@ -117,6 +121,13 @@ def _formulas(text: pa.Array) -> Mask | None:
     return mask_from_indices(
         suspects[matches(cells, _FORMULA) & ~matches(cells, _NUMBER)], len(text)
     )
+
+
+def _count_formulas(table: pa.Table) -> int:
+    """How many cells `delimited_rows` would guard. No number, time or boolean is one."""
+    texts = [written_text(own) for own in table.columns if not pa.types.is_primitive(own.type)]
+    found = [_formulas(text) for text in texts if len(text_bytes(text)[0])]
+    return sum(int(formulas.sum()) for formulas in found if formulas is not None)
 
 
 def unguarded(text: pa.Array) -> pa.Array:

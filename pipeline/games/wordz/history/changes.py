@@ -11,7 +11,7 @@ import pyarrow as pa
 from pipeline.batch import Scored, append_columns
 from pipeline.columns.arrays import null_unless
 from pipeline.columns.frames import frame_of, to_table
-from pipeline.columns.orders import order_texts, unit_counts
+from pipeline.columns.orders import order_texts
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import View
 from pipeline.games.wordz.history.doubts import (
@@ -176,7 +176,7 @@ def _first_doubts(scored: Scored) -> Counts:
 
 
 def _count_units(scored: Scored) -> Counts:
-    return unit_counts(scored.batch.columns["order"])
+    return scored.survey["units"]
 
 
 def _report_units(state: Counts) -> Findings:

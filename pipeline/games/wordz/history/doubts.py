@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups, exact_sum
-from pipeline.columns.arrays import Ints, Mask, mask_from_indices, to_arrow
-from pipeline.columns.frames import TEXT, frame_of, is_among, taken
+from pipeline.columns.arrays import Ints, Mask, mask_from_indices, to_arrow, to_mask
+from pipeline.columns.frames import TEXT, as_column, frame_of, is_among, taken
 from pipeline.columns.keys import folded_keys
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.columns.text import join_texts, shortened
+from pipeline.columns.text import as_text, join_texts, shortened
 from pipeline.engine.grouped import rows_in_batch
 from pipeline.games.wordz.history.ordering import Histories, RowStatus
 from pipeline.games.wordz.players import with_levels
@@ -89,7 +89,9 @@ def _is_negative(rows: pd.DataFrame) -> Mask:
 def _row_doubts(histories: Histories, spoilt: pd.Series) -> pd.DataFrame:
     """A doubt for each row that does not count, unless a good row of its session settles it."""
     rows, unread = histories.rows, histories.unread
-    doubtful = rows[spoilt | (rows["status"] > RowStatus.DUPLICATE)]
+    is_left_out = np.isin(rows["status"], list(_BY_STATUS), kind="table")
+    places = histories.in_order(spoilt | is_left_out)
+    doubtful = taken(rows, places).set_axis(places)
     if "is_known" in rows:
         doubtful = doubtful[~doubtful["is_known"]]
     doubts = doubtful.filter(["player", "session", ROW_ORDER]).assign(
@@ -97,12 +99,13 @@ def _row_doubts(histories: Histories, spoilt: pd.Series) -> pd.DataFrame:
         too_low=~_is_negative(doubtful),
         too_high=doubtful["may_subtract"],
     )
-    if "session" in rows:
+    if "session" in rows and len(doubts):
         conflicts = doubts.index[doubtful["status"] == RowStatus.CONFLICTING]
         doubts.loc[conflicts, "too_low"] = histories.excess[conflicts] > 0
         doubts.loc[conflicts, "too_high"] = histories.excess[conflicts] < 0
-        has_unread = histories.by_player.any(unread).take(rows["player"])
-        good = rows.loc[has_unread & ~unread & (rows["session"] != ""), ["player", "session"]]
+        has_unread = histories.of_players(histories.by_player.any(unread))
+        good = rows.loc[has_unread & ~unread, ["player", "session"]]
+        good = good[to_mask(pc.not_equal(as_text(good["session"]), ""))]
         is_settled = unread[doubts.index] & is_among(doubts, good)
         doubts = doubts[~is_settled]
     is_nobodys = (histories.players["player"] == "").to_numpy(bool).take(doubts["player"])
@@ -156,6 +159,8 @@ def _find_doubts(
         )
         for code, own in of_players.items()
     ]
+    if "session" in of_rows:
+        of_rows["session"] = as_column(as_text(of_rows["session"]))
     doubts = pd.concat([of_rows, *found], ignore_index=True)
     return doubts.astype(
         {"code": "int64", "player": "int64", "other": TEXT} | dict.fromkeys(_SIDES, bool)

@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.columns.aggregates import Groups
-from pipeline.columns.arrays import Mask, Values, mask_from_indices, to_arrow
+from pipeline.columns.arrays import Mask, Values, inverse, mask_from_indices, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, is_among, taken
-from pipeline.columns.keys import read_keys
+from pipeline.columns.keys import refuse_empty_keys
 from pipeline.columns.numbers import LARGEST, read_numbers, whole_numbers
 from pipeline.columns.orders import ORDER
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import matches, text_or_empty
-from pipeline.engine.grouped import Combined, GroupedJob, Prior
+from pipeline.engine.grouped import REFUSALS, Combined, GroupedJob, Prior
 from pipeline.engine.job import PLAYER, Column, Job, Result
 from pipeline.games.wordz.history.changes import CHANGE_FIGURES, change_tallies, player_views
 from pipeline.games.wordz.history.doubts import Move, conclude, unclaimed_points
@@ -27,9 +26,11 @@ from pipeline.games.wordz.history.ordering import (
     history_columns,
     holds_nothing,
     read_history,
-    refuse_by_status,
+    read_ids,
+    refusals,
+    survey_orders,
 )
-from pipeline.games.wordz.history.totals import overdrawing, running_totals
+from pipeline.games.wordz.history.totals import near_the_limit, overdrawing, running_totals
 from pipeline.games.wordz.levels import LEVELS, RECORDED_LEVEL
 from pipeline.games.wordz.players import follow_totals
 from pipeline.games.wordz.report import (
@@ -40,7 +41,8 @@ from pipeline.games.wordz.report import (
 )
 from pipeline.games.wordz.rules import levels_of
 from pipeline.games.wordz.settings import WordzSettings
-from pipeline.summary.tally import Tally
+from pipeline.summary.tally import Counts, Tally
+from pipeline.tables.reading.base import USUAL_ROW_BYTES
 
 _POINTS = Column(
     "points",
@@ -49,12 +51,13 @@ _POINTS = Column(
     aliases=("score", "session_points", "points_earned", "النقاط"),
     is_summed=True,
 )
-_FOR_LEDGER = ("player", "session", "points", "may_subtract", *ORDER)
+_FOR_LEDGER = ("player", "session", "points", "may_subtract", "refused", *ORDER)
 
 
 def _parse(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
     """Each row's `player`, its `points` or its total under that name, and its history."""
-    players = read_keys(frame["player"], "player", checks)
+    players = read_ids(frame["player"], settings)
+    refuse_empty_keys(players, "player", checks)
     # In a joined export, this is how a player without sessions looks.
     is_idle = np.zeros(len(frame), bool)
     if settings.accumulate and settings.history_headers:
@@ -64,12 +67,12 @@ def _parse(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.D
     of_sessions = Checks(len(frame))
     of_sessions.refused |= is_idle
     rows = frame_of({"player": players, **_read_points(frame, of_sessions, settings)})
-    rows = rows.join(read_history(frame, of_sessions, settings))
+    rows = rows.assign(**read_history(frame, of_sessions, settings))
     checks.include(of_sessions)
     checks.notices += of_sessions.notices
     if is_idle.any():
         rows.loc[is_idle & checks.refused, ["points", "may_subtract"]] = 0, False
-    return rows
+    return rows.assign(refused=checks.refused.copy())
 
 
 def _read_points(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> dict[str, Values]:
@@ -95,35 +98,56 @@ def _read_points(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -
     return {"points": pd.arrays.IntegerArray(values, ~is_known), "may_subtract": may_subtract}
 
 
+def _survey(rows: pd.DataFrame) -> Counts:
+    return unclaimed_points(rows) | survey_orders(rows)
+
+
 def _combine(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combined:
-    """Each row's `status` and `total_points`, and the players with their doubts."""
+    """The players with their doubts, the refused rows, and if need be each row's `total_points`."""
     histories = Histories(rows, prior)
     results, totals = (_add_up if settings.accumulate else _follow)(histories, settings)
     if settings.keeps_ledger:
         histories.rows["is_known"] = results["is_known"] = known_rows(histories.rows)
     groups = conclude(histories, totals, histories.unread, settings)
-    if settings.accumulate and "has_stored" in rows:
+    if settings.accumulate and settings.needs_every_total and "has_stored" in rows:
         results["is_compared"] = _compared(histories, results["total_points"], groups["players"])
+    has_no_total = results.index[results["total_points"].isna()]
+    histories.mark(mask_from_indices(has_no_total, len(histories.rows)), RowStatus.PAST_THE_LIMIT)
+    groups[REFUSALS] = refusals(histories, settings)
     if not settings.lists_level_ups:
-        results = results.drop(columns="total_before")
-    return Combined(histories.in_input_order(results), groups)
+        results = results.drop(columns="total_before", errors="ignore")
+    return Combined(results.iloc[len(histories.earlier) :], groups)
 
 
 def _earnings(histories: Histories, opening: pd.Series, settings: WordzSettings) -> pd.Series:
+    """What each row adds, once the corrections that overdraw a total are set aside."""
     if settings.corrections:
-        overdrafts = overdrawing(histories.earned, histories.by_player, opening)
-        histories.mark(overdrafts, RowStatus.BELOW_ZERO)
+        earned, by_player = histories.earned, histories.by_player
+        rows = histories.in_order(histories.of_players(by_player.any(earned < 0)))
+        amounts = earned.take(rows).reset_index(drop=True)
+        overdrafts = rows[overdrawing(amounts, by_player.take(rows), opening)]
+        histories.mark(mask_from_indices(overdrafts, len(earned)), RowStatus.BELOW_ZERO)
     return histories.earned
 
 
 def _add_up(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `total_points` after each row that needs one, under its place; and each player's last."""
     if len(histories.earlier):
         return _add_to_ledger(histories, settings)
-    opening = histories.players["opening_total"]
+    opening, by_player = histories.players["opening_total"], histories.by_player
     earned = _earnings(histories, opening, settings)
-    totals, closing = running_totals(earned, histories.by_player, opening)
-    results = frame_of({"total_points": totals, "total_before": totals - earned})
-    return results, closing.to_frame("total_points")
+    if settings.needs_every_total:
+        rows = histories.in_order()
+        totals, closing = running_totals(earned.take(rows), by_player.take(rows), opening)
+        totals = totals.take(inverse(rows))
+        results = frame_of({"total_points": totals, "total_before": totals - earned})
+        return results, closing.to_frame("total_points")
+    # A plain sum is enough, except to find the row at which a total passes the limit.
+    is_large = near_the_limit(earned, by_player, opening)
+    rows = histories.in_order(histories.of_players(is_large))
+    totals, closing = running_totals(earned.take(rows), by_player.take(rows), opening)
+    closing = closing.where(is_large, opening + by_player.sum(earned))
+    return totals.to_frame("total_points"), closing.to_frame("total_points")
 
 
 def _add_to_ledger(
@@ -151,9 +175,8 @@ def _add_to_ledger(
     histories.mark(is_retry, RowStatus.DUPLICATE)
     # Tonight's points come on top of all the others, unless corrections make the order matter.
     is_on_top = ~is_earlier & ~is_retry & (not settings.corrections)
-    order = np.argsort(is_on_top.to_numpy(), kind="stable")
-    by_player = Groups(histories.by_player.codes.take(order), len(players))
-    totals, closing = running_totals(earned.take(order), by_player, opening)
+    order = np.concatenate([histories.in_order(~is_on_top), histories.in_order(is_on_top)])
+    totals, closing = running_totals(earned.take(order), histories.by_player.take(order), opening)
     totals = totals.sort_index().mask(rows["points"].isna(), closing.array.take(rows["player"]))
     results = frame_of({"total_points": totals, "total_before": totals - earned * ~is_retry})
     return results, closing.to_frame("total_points")
@@ -161,8 +184,8 @@ def _add_to_ledger(
 
 def _follow(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A player's total is the highest so far; with corrections, the latest."""
-    rows = histories.rows
-    totals = rows["points"].astype("Int64").where(histories.counting)
+    rows = histories.rows.assign(counts=histories.counting).take(histories.in_order())
+    totals = rows["points"].astype("Int64").where(rows["counts"])
     stretches = rows[["player", ROW_ORDER]].assign(first=totals, last=totals, highest=totals)
     players = follow_totals(stretches.assign(drops=0, complete=True))
     players = players.set_index("player")[["highest", "last", "drops"]].astype("Int64")
@@ -174,7 +197,8 @@ def _follow(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame
         players["total_points"] = players["highest"]
         so_far = so_far.groupby(rows["player"]).cummax()
     before = so_far.groupby(rows["player"]).shift(fill_value=0)
-    return pd.DataFrame({"total_points": totals, "total_before": before}), players
+    results = pd.DataFrame({"total_points": totals, "total_before": before})
+    return results.sort_index(), players
 
 
 def _compared(histories: Histories, totals: pd.Series, players: pd.DataFrame) -> Mask:
@@ -191,18 +215,14 @@ def _compared(histories: Histories, totals: pd.Series, players: pd.DataFrame) ->
     closing = players["total_points"].astype("Int64").where(players["move"] != Move.held_back)
     closing = closing.reindex(histories.players.index).array.take(ids)
     is_final = histories.counting & (totals == closing).to_numpy(bool, na_value=False)
-    last = by_player.where(is_final).last(rows.index.to_series()).dropna()
-    return varies.take(ids) | mask_from_indices(last.to_numpy("int64"), len(rows))
+    last = histories.latest(is_final & is_tonights)
+    return varies.take(ids) | mask_from_indices(last.to_numpy(), len(rows))
 
 
 def _finish(
     frame: pd.DataFrame, rows: pd.DataFrame, checks: Checks, settings: WordzSettings
 ) -> pd.DataFrame:
     """The level after each row that counts."""
-    rows["refused"] = checks.refused.copy()
-    refuse_by_status(frame, rows["status"], checks, settings)
-    why = "the player's running total has passed 10^18, the largest that has a level"
-    checks.refuse(rows["total_points"].isna().to_numpy(), "out_of_range", "points", why)
     return rows.assign(**levels_of(rows["total_points"].fillna(0), settings.curve))
 
 
@@ -230,10 +250,11 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
         key="player",
         sent=("player", "points", *HISTORY_COLUMNS),
         kept=_FOR_LEDGER if settings.keeps_ledger else (),
-        rows_at_once=3 << 16,
-        survey=unclaimed_points,
+        rows_at_once=3 << 16 if settings.needs_every_total else 1 << 19,
+        row_bytes=64 if settings.history_headers else USUAL_ROW_BYTES,
+        survey=_survey,
         combine=_combine,
-        finish=_finish,
+        finish=_finish if settings.needs_every_total else None,
         unsplittable="A player's history may be in any file",
         tallies=lambda settings: [*change_tallies(settings), *tallies],
         views=lambda settings: player_views(settings) | LEDGER_VIEWS,

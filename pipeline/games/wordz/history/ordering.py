@@ -1,7 +1,10 @@
-"""Sorts and deduplicates each player's rows."""
+"""Decides which of each player's rows count.
+
+The rows stay in input order. Sorting is slow and a sum needs none, so each rule sorts only the few
+rows that it has to look at, such as those of a repeated session.
+"""
 
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,24 +13,35 @@ import pyarrow.compute as pc
 
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import (
+    Ints,
     Mask,
     Values,
-    inverse,
     mask_from_indices,
+    text_bytes,
     to_arrow,
     to_mask,
     without_dictionary,
 )
-from pipeline.columns.checks import Checks
+from pipeline.columns.checks import ERROR_COLUMNS, Checks
 from pipeline.columns.frames import as_column, frame_of, taken
-from pipeline.columns.keys import counting_keys
+from pipeline.columns.keys import compact_keys, numbered_keys, trimmed_keys
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
-from pipeline.columns.orders import INVALID_ORDER, NO_ORDER, ORDER, checked_orders
-from pipeline.columns.partitions import ROW_ORDER
-from pipeline.columns.text import JSON, is_text, text_or_empty
+from pipeline.columns.orders import (
+    INVALID_ORDER,
+    NO_ORDER,
+    NUMBER,
+    ORDER,
+    TIME,
+    checked_orders,
+    order_texts,
+    unit_counts,
+)
+from pipeline.columns.partitions import ROW_ORDER, key_hashes
+from pipeline.columns.text import JSON, is_text, join_texts, shortened, text_or_empty
 from pipeline.engine.grouped import Prior
 from pipeline.engine.job import Column
 from pipeline.games.wordz.settings import WordzSettings
+from pipeline.summary.tally import Counts
 
 HISTORY_COLUMNS = (*ORDER, "session", "stored_level", "has_stored", "may_subtract")
 
@@ -37,6 +51,7 @@ _NOTHING = ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", 
 CUTOFF = [f"cutoff_{name}" for name in ORDER]
 # Of a player who is not in the opening table.
 _NEW_PLAYER = {"opening_total": 0, "was_too_low": False, "was_too_high": False, "has_stored": False}
+_NO_TEXTS = pa.array([], pa.string())
 HISTORY_CODES = {
     "invalid_order": INVALID_ORDER,
     "duplicate_session": (
@@ -54,11 +69,11 @@ class RowStatus(IntEnum):
 
     COUNTS = 0
     DUPLICATE = 1
-    # From here on, the row puts its player's total in doubt.
     ALREADY_COUNTED = 2
     CONFLICTING = 3
     OTHER_KIND_OF_ORDER = 4
     BELOW_ZERO = 5
+    PAST_THE_LIMIT = 6
 
 
 def history_columns(settings: WordzSettings) -> list[Column]:
@@ -80,7 +95,9 @@ def holds_nothing(column: Values) -> Mask:
     cells = without_dictionary(to_arrow(column))
     if not is_text(cells.type) and cells.type != JSON:
         return to_mask(cells.is_null(nan_is_null=True))
-    text = pc.ascii_trim_whitespace(text_or_empty(cells))
+    text = text_or_empty(cells)
+    if text_bytes(text)[0].min(initial=255) <= ord(" "):
+        text = pc.ascii_trim_whitespace(text)
     is_nothing = to_mask(pc.less_equal(pc.binary_length(text), max(map(len, _NOTHING))))
     short = pc.ascii_lower(text.filter(is_nothing))
     is_nothing[is_nothing] = to_mask(pc.is_in(short, pa.array(["", *_NOTHING])))
@@ -97,19 +114,36 @@ def stored_levels(column: Values, number_format: NumberFormat) -> dict[str, Valu
     return {"stored_level": levels, "has_stored": has_stored}
 
 
+def read_ids(plain: Values, settings: WordzSettings) -> pa.Array:
+    """Plain keys as integers where they all are, or else as text. A ledger stores only text."""
+    return text_or_empty(plain) if settings.keeps_ledger else compact_keys(plain)
+
+
+def _read_sessions(plain: Values, checks: Checks, settings: WordzSettings) -> pa.Array:
+    sessions = read_ids(plain, settings)
+    if pa.types.is_integer(sessions.type):
+        return sessions
+    is_nothing = holds_nothing(sessions)
+    why = "session is empty, or a word for nothing, so the row could be a repeat"
+    checks.refuse(is_nothing, "missing_value", "session", why)
+    return trimmed_keys(pc.if_else(is_nothing, "", sessions) if is_nothing.any() else sessions)
+
+
 def read_history(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
     """The order, the session and the stored level of each row, as far as the run has them."""
     rows = pd.DataFrame(index=frame.index)
     if settings.order_by is not None:
         rows = checked_orders(frame["order"], settings.order_by, checks)
     if settings.session is not None:
-        is_nothing = holds_nothing(frame["session"])
-        why = ("session is empty, or a word for nothing, so the row could be a repeat",)
-        checks.refuse(is_nothing, "missing_value", "session", *why)
-        rows["session"] = as_column(pc.if_else(is_nothing, "", counting_keys(frame["session"])))
+        rows["session"] = as_column(_read_sessions(frame["session"], checks, settings))
     if "recorded_level" in frame:
         rows = rows.assign(**stored_levels(frame["recorded_level"], settings.number_format))
     return rows
+
+
+def survey_orders(rows: pd.DataFrame) -> Counts:
+    """The `units` that the orders of some parsed rows seem to have, for the summary."""
+    return {"units": unit_counts(rows)} if "order" in rows else {}
 
 
 def _is_later(rows: pd.DataFrame, others: pd.DataFrame) -> Mask:
@@ -123,7 +157,7 @@ def _is_later(rows: pd.DataFrame, others: pd.DataFrame) -> Mask:
 class Histories:
     """Some players, and all their rows, with any that a ledger recalled.
 
-    rows      In order. Each has a `status`, and its `player` is an index into `players`.
+    rows      In input order. Each has a `status`, and its `player` is an index into `players`.
     players   What was known of each before the first row
     """
 
@@ -140,15 +174,13 @@ class Histories:
             prior.tables.get(name, rows[["player", ROW_ORDER]][:0])
             for name in ("opening", "stored")
         )
-        ids, names = pd.factorize(pd.concat([opening["player"], stored["player"], rows["player"]]))
-        stored_ids, row_ids = np.split(ids[len(opening) :], [len(stored)])
-        self.stored = stored.set_axis(stored_ids)
+        known = pd.concat([opening["player"], stored["player"]])
+        names, known_ids, row_ids = numbered_keys(to_arrow(known), to_arrow(rows["player"]))
+        self.stored = stored.set_axis(known_ids[len(opening) :])
         self.rows = rows.assign(player=row_ids, status=np.int8(RowStatus.COUNTS))
-        self._sorting = None
-        if "order" in rows:
-            # Rows that have no order go first, so that they are never a player's last.
-            self._sorting = np.lexsort([rows["order_fraction"], rows["order"], rows["order_kind"]])
-            self.rows = taken(self.rows, self._sorting)
+        # Rows that have no order go first, so that they are never a player's last.
+        sort_keys = rows.filter(["order_kind", "order", "order_fraction"])
+        self._sort_keys = [key.to_numpy() for _, key in sort_keys.items()]
         self.by_player = Groups(self.rows["player"].to_numpy(), len(names))
         self.players = self._players(names, opening)
         if "order" in rows:
@@ -160,10 +192,10 @@ class Histories:
             is_late = ~_is_later(self.rows[ORDER], cutoffs) & self.rows["points"].notna()
             self.mark(is_late, RowStatus.ALREADY_COUNTED)
 
-    def _players(self, names: pd.Index, opening: pd.DataFrame) -> pd.DataFrame:
+    def _players(self, names: pa.Array, opening: pd.DataFrame) -> pd.DataFrame:
         """The opening table's players come first, in its own order."""
         everyone = pd.RangeIndex(len(names))
-        players = {"player": names.array}
+        players = {"player": names}
         orders = [*self.rows.columns.intersection(ORDER), *opening.filter([*CUTOFF, "first_total"])]
         for name, value in (_NEW_PLAYER | dict.fromkeys(orders, 0)).items():
             known = opening[name].to_numpy() if name in opening else np.full(0, value)
@@ -171,7 +203,10 @@ class Histories:
         players["stored_level"] = (
             opening.get("stored_level", pd.Series()).astype("Int64").reindex(everyone)
         )
-        first_rows = self.by_player.first(self.rows[ROW_ORDER]).to_numpy("int64", na_value=0)
+        first_rows = np.zeros(len(names), np.int64)
+        if len(self.rows) and len(names) > max(len(opening), len(self.stored)):
+            earliest = self.by_player.first_rows(*self._sort_keys)
+            first_rows = self.rows[ROW_ORDER].to_numpy().take(earliest)
         for table in (self.stored, opening):
             first_rows[table.index] = table[ROW_ORDER]
         return frame_of(players | {ROW_ORDER: first_rows})
@@ -198,17 +233,27 @@ class Histories:
                 rows & self.counting, np.int8(status), self.rows["status"]
             )
 
-    def in_input_order(self, results: pd.DataFrame) -> pd.DataFrame:
-        """From one row for each of `rows` to one for each of the input's, with its status."""
-        results = results.assign(status=self.rows["status"])
-        if self._sorting is not None:
-            results = taken(results, inverse(self._sorting))
-        return results.iloc[len(self.earlier) :]
+    def in_order(self, chosen: Mask | pd.Series | None = None) -> Ints:
+        """The places of all the rows, or of the chosen ones, in the order of play."""
+        rows = np.arange(len(self.rows)) if chosen is None else np.flatnonzero(chosen)
+        if not self._sort_keys:
+            return rows
+        return rows.take(np.lexsort([key.take(rows) for key in reversed(self._sort_keys)]))
+
+    def latest(self, among: Mask | pd.Series) -> pd.Series:
+        """The place of each player's last row among these, for the players who have one."""
+        places = pd.Series(self.by_player.where(among).last_rows(*self._sort_keys))
+        return places[places >= 0]
+
+    def of_players(self, chosen: Mask) -> Mask:
+        """The rows of the chosen players."""
+        return chosen.take(self.by_player.codes)
 
     def _mark_other_kinds(self) -> None:
         """A number cannot be ordered with a time. The opening table's kind holds, or else times."""
         kinds, ids = self.rows["order_kind"], self.rows["player"]
-        expected = kinds.groupby(ids).transform("max") if kinds[kinds > 0].nunique() > 1 else kinds
+        is_mixed = (kinds == NUMBER).any() and (kinds == TIME).any()
+        expected = kinds.groupby(ids).transform("max") if is_mixed else kinds
         if CUTOFF[0] in self.players:
             earlier = self.players[CUTOFF[-1]].to_numpy().take(ids)
             expected = np.where(earlier != NO_ORDER, earlier, expected)
@@ -217,8 +262,9 @@ class Histories:
     def _mark_repeats(self) -> None:
         """A session's first row counts. A later one is a duplicate if it has the same points."""
         rows = self.rows
-        is_shared = self.by_player.shared(pd.factorize(rows["session"])[0])
-        alike = rows[is_shared & self.counting & rows["points"].notna()]
+        may_repeat = self.by_player.shared(key_hashes(to_arrow(rows["session"])))
+        places = self.in_order(may_repeat & self.counting & rows["points"].notna())
+        alike = taken(rows[["player", "session", "points"]], places).set_axis(places)
         by_session = alike.groupby(["player", "session"], sort=False)["points"]
         repeats = alike.index[by_session.cumcount() > 0]
         # For a row that conflicts: how much more it has than the one that counts.
@@ -230,9 +276,8 @@ class Histories:
 
     def _last_rows(self, among: pd.Series, columns: list[str]) -> pd.DataFrame:
         """Each player's last row among these, if they have one, under the player's index."""
-        last = self.by_player.where(among).last(pd.Series(np.arange(len(among))))
-        players = np.flatnonzero(~last.isna())
-        return taken(self.rows[columns], last[players].to_numpy("int64")).set_axis(players)
+        last = self.latest(among)
+        return taken(self.rows[columns], last.to_numpy()).set_axis(last.index)
 
     def closing_players(self) -> pd.DataFrame:
         """The players with today's stored levels, and their last orders."""
@@ -257,42 +302,52 @@ def _updated(players: pd.DataFrame, newer: pd.DataFrame) -> pd.DataFrame:
     return players.assign(**columns)
 
 
-def refuse_by_status(
-    frame: pd.DataFrame, statuses: pd.Series, checks: Checks, settings: WordzSettings
-) -> None:
-    """Refuse the rows that do not count."""
-    session = ('session "', frame.get("session"), '" ')
-    order = (f'{settings.order_by} "', frame.get("order"), '" ')
-    errors: dict[RowStatus, tuple[Any, ...]] = {
-        RowStatus.DUPLICATE: (
-            "duplicate_session",
-            "session",
-            *session,
-            "was already seen, and counts once",
-        ),
+def refusals(histories: Histories, settings: WordzSettings) -> pd.DataFrame:
+    """The ROW_ORDER and the error columns of each input row whose status keeps it from counting."""
+    rows = histories.rows
+    rows = taken(
+        rows, np.flatnonzero((rows["status"] != RowStatus.COUNTS) & (rows[ROW_ORDER] >= 0))
+    )
+    order_by = settings.order_by or ""
+    # Each status's code and column, and what its message says after the value.
+    errors = {
+        RowStatus.DUPLICATE: ("duplicate_session", "session", "was already seen, and counts once"),
         RowStatus.CONFLICTING: (
             "conflicting_session",
             "session",
-            *session,
             "was already seen with other points; the first one counts",
         ),
         RowStatus.ALREADY_COUNTED: (
             "already_counted",
-            settings.order_by,
-            *order,
+            order_by,
             "is not after the player's counted_through",
         ),
         RowStatus.OTHER_KIND_OF_ORDER: (
             "invalid_order",
-            settings.order_by,
-            *order,
+            order_by,
             "cannot be ordered with the player's others; numbers and times are mixed",
         ),
         RowStatus.BELOW_ZERO: (
             "out_of_range",
             "points",
-            "the correction would take the player's total below 0",
+            "is a correction that would take the player's total below 0",
+        ),
+        RowStatus.PAST_THE_LIMIT: (
+            "out_of_range",
+            "points",
+            "leaves the player's total past 10^18, the largest that has a level",
         ),
     }
-    for status, error in errors.items():
-        checks.refuse((statuses == status).to_numpy(), *error)
+    tables = [frame_of({ROW_ORDER: rows[ROW_ORDER][:0]} | dict.fromkeys(ERROR_COLUMNS, _NO_TEXTS))]
+    for status, own in rows.groupby("status"):
+        code, column, why = errors[status]
+        is_of_order = status in (RowStatus.ALREADY_COUNTED, RowStatus.OTHER_KIND_OF_ORDER)
+        values = shortened(order_texts(own) if is_of_order else own[column])
+        table = {
+            ROW_ORDER: own[ROW_ORDER].to_numpy(),
+            "error_code": pa.repeat(code, len(own)),
+            "error_column": pa.repeat(column, len(own)),
+            "error_message": join_texts(f'{column} "', values, f'" {why}'),
+        }
+        tables.append(frame_of(table))
+    return pd.concat(tables, ignore_index=True)

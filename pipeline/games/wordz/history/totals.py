@@ -22,6 +22,11 @@ def running_totals(
     return totals, closing.mask(by_player.any(too_large) | (opening > LARGEST))
 
 
+def near_the_limit(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mask:
+    """The players whose running total might pass 10^18. Floats cannot wrap, and are near enough."""
+    return (opening + by_player.sum(points.abs().astype(float)) > LARGEST / 2).to_numpy()
+
+
 def overdrawing(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mask:
     """The corrections that would take a total below 0. Each is left out of the totals after it."""
     credits, _ = running_totals(points.clip(lower=0), by_player, opening)
