@@ -47,7 +47,7 @@ def run(contest: Contest, repeats: int, folder: Path, release: str | None) -> st
     roots = {}
     if release:
         roots[release] = _unpacked(release, folder)
-        command = next(iter(contest.contestants.values()))
+        command = contest.as_released or next(iter(contest.contestants.values()))
         contest = replace(contest, contestants={**contest.contestants, release: command})
         # Its first run would also compile it.
         measure(START_UP, folder, root=roots[release])

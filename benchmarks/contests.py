@@ -16,6 +16,8 @@ class Contest:
     scales: bool = False
     # A command that undoes what a contestant left, before each is timed.
     reset: str = ""
+    # The command for an earlier release, where that lacks an option of the subject's.
+    as_released: str = ""
 
 
 def _make(kind: str, origin: object, path: str) -> str:
@@ -103,6 +105,25 @@ def _against_full_run(title: str, rows: int, nights: int) -> Contest:
     )
 
 
+def _recomputing(rows: int, ids: str, suffix: str, *, with_rows: bool = False) -> Contest:
+    """From a database's export to the levels that must change."""
+    title = f"{'UUIDs' if ids == 'uuid' else 'Integer ids'}, {rows:,} sessions in {suffix}"
+    setup = [f"-m benchmarks.exports {rows} {ids} {suffix}"]
+    run = (
+        f"-m pipeline wordz levels sessions.{suffix} --accumulate --order-by played_at "
+        f"--session session_id --stored users.{suffix} --changes {{out}}"
+    )
+    in_full = f"{run} -o {{out}}.parquet"
+    if with_rows:
+        return Contest(f"{title}, with rows", setup, {"scorepipe": in_full}, suffix="csv")
+    peers = {
+        name: f"-m benchmarks.peers.changes {name.lower()} sessions.{suffix} users.{suffix} {{out}}"
+        for name in ("DuckDB", "Polars")
+    }
+    contestants = {"scorepipe": f"{run} --no-rows", **peers}
+    return Contest(title, setup, contestants, suffix="csv", as_released=in_full)
+
+
 def contests(rows: int) -> dict[str, Contest]:
     """`rows` is ten million at full size, and every other size is in proportion."""
     replay = "wordz replay --rounds {out}.rounds.parquet --players {out}.players.parquet"
@@ -145,14 +166,13 @@ def contests(rows: int) -> dict[str, Contest]:
             },
             scales=True,
         ),
-        "large_export": Contest(
-            f"The same, {5 * rows:,} sessions",
-            [_make("export", 5 * rows, "in.parquet"), _make("export", rows, "fifth.parquet")],
-            {
-                "scorepipe": _ours(export),
-                "a fifth of them": _ours(export.replace("in.parquet", "fifth.parquet")),
-            },
-        ),
+        "changes_parquet": _recomputing(rows, "integer", "parquet"),
+        "changes_csv": _recomputing(rows, "integer", "csv"),
+        "changes_uuid_parquet": _recomputing(rows, "uuid", "parquet"),
+        "changes_uuid_csv": _recomputing(rows, "uuid", "csv"),
+        "many_changes": _recomputing(5 * rows, "uuid", "csv"),
+        "rows_csv": _recomputing(rows, "integer", "csv", with_rows=True),
+        "rows_uuid_csv": _recomputing(rows, "uuid", "csv", with_rows=True),
         "ledger": _against_full_run(f"A night on a ledger of {rows:,} sessions", rows, 1),
         "year": _against_full_run("The same, after 365 nights", rows, min(365, rows // 10_000 + 1)),
         "replay": _against_peers("`wordz replay`", rows, "log", replay, "replay", "Polars DuckDB"),

@@ -72,8 +72,9 @@ def leaders(frame: pd.DataFrame, by: str, name: str, most: int) -> pd.DataFrame:
     """The rows with the highest `by`. Equals go by `name`, so that batch sizes leave no trace."""
     if len(frame) > most and frame[by].dtype != object:
         values = frame[by].to_numpy("int64", na_value=np.iinfo(np.int64).min)
-        frame = frame[values >= np.partition(values, -most)[-most]]
-    return frame.sort_values([by, name], ascending=[False, True]).head(most)
+        frame = taken(frame, np.flatnonzero(values >= np.partition(values, -most)[-most]))
+    order = pc.sort_indices(to_table(frame[[by, name]]), [(by, "descending"), (name, "ascending")])
+    return taken(frame, order[:most].to_numpy().astype(np.intp))
 
 
 def is_among(rows: pd.DataFrame, others: pd.DataFrame) -> Mask:

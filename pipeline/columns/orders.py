@@ -20,6 +20,7 @@ from pipeline.columns.arrays import (
     without_dictionary,
 )
 from pipeline.columns.checks import Checks
+from pipeline.columns.frames import frame_of
 from pipeline.columns.text import as_text, join_texts, matches, text_or_empty
 
 # The whole part, the billionths, and what kind of value it is.
@@ -47,8 +48,10 @@ _DAY_OR_MONTH_FIRST = r"^\s*\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b"
 
 
 def _orders(wholes: Ints, fractions: Ints | int, known: Mask, kind: int) -> pd.DataFrame:
-    parts = (wholes * known, np.asarray(fractions * known).astype(np.int32), np.int8(kind) * known)
-    return pd.DataFrame(dict(zip(ORDER, parts, strict=True)), copy=False)
+    parts = [wholes, np.full(len(known), fractions, np.int32), np.full(len(known), kind, np.int8)]
+    if not known.all():
+        parts = [np.where(known, part, 0) for part in parts]
+    return frame_of(dict(zip(ORDER, parts, strict=True)))
 
 
 def _from_times(times: pa.Array, later_by: Ints | int = 0) -> pd.DataFrame:
@@ -108,7 +111,7 @@ def _from_any_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
     if not is_time.all() and matches(text.filter(~is_time), "[A-Z]").any():
         text = _in_plain_form(text)
         is_time = matches(text, _TIME)
-    orders = _from_number_texts(pc.if_else(is_time, None, text))
+    orders = _from_number_texts(pc.if_else(is_time, None, text)).copy()
     if is_time.any():
         written = text.filter(is_time)
         has_zone = matches(written, _WITH_ZONE)
@@ -158,6 +161,7 @@ def _from_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
         if (others["order_kind"] == TIME).any():
             # Only all the times together show whether some lack a zone.
             return _from_any_texts(text, checks)
+        orders = orders.copy()
         orders.loc[odd] = others.set_axis(odd)
     return orders
 
@@ -201,7 +205,10 @@ def checked_orders(
 
 def unit_counts(orders: pd.DataFrame) -> dict[str, int]:
     """How many of the ORDER rows look like recent `seconds`, and how many like `milliseconds`."""
-    numbers = orders["order"][orders["order_kind"] == NUMBER]
+    is_number = orders["order_kind"].to_numpy() == NUMBER
+    if not is_number.any():
+        return {"seconds": 0, "milliseconds": 0}
+    numbers = orders["order"][is_number]
     return {
         "seconds": int(numbers.between(*_RECENT).sum()),
         "milliseconds": int((numbers // 1000).between(*_RECENT).sum()),

@@ -101,7 +101,8 @@ def as_text(column: Values) -> pa.Array:
         return pa.array([_unwrapped(cell) for cell in cells], pa.string())
     if pa.types.is_large_string(kind):
         # A slice of a large array keeps its parent's offsets, which may not fit 32 bits.
-        return pa.concat_arrays([array]).cast(pa.string())
+        is_whole = array.nbytes == array.get_total_buffer_size()
+        return (array if is_whole else pa.concat_arrays([array])).cast(pa.string())
     if not pa.types.is_decimal(kind) and not isinstance(kind, pa.BaseExtensionType):
         try:
             return array.cast(pa.string())

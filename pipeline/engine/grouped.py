@@ -29,6 +29,7 @@ from pipeline.columns.partitions import (
 )
 from pipeline.engine.job import GameSettings, Job, Settings, Task
 from pipeline.engine.spill import Exchange, Spool
+from pipeline.summary.counts import fits_a_sheet
 from pipeline.summary.tally import Counts, added
 from pipeline.tables.reading.base import Load
 from pipeline.threads import in_order
@@ -118,7 +119,10 @@ class GroupedJob(Job[GameSettings]):
         settings: GameSettings,
     ) -> Scored:
         """The batch with its results, and with the groups that first appear in it."""
-        groups = {name: _in_row_order(table) for name, table in combined.groups.items()}
+        groups = {
+            name: _sorted_by(table, table[ROW_ORDER].to_numpy())
+            for name, table in combined.groups.items()
+        }
         if REFUSALS in groups:
             refusals = groups.pop(REFUSALS)
             checks.refuse_listed(rows_in_batch(refusals[ROW_ORDER]), refusals)
@@ -138,10 +142,10 @@ class GroupedJob(Job[GameSettings]):
         return replace(self.finished(batch, kept, checks, combined, settings), survey=survey)
 
 
-def _in_row_order(groups: pd.DataFrame) -> pd.DataFrame:
-    if groups[ROW_ORDER].is_monotonic_increasing:
+def _sorted_by(groups: pd.DataFrame, key: Ints) -> pd.DataFrame:
+    if (key[1:] >= key[:-1]).all():
         return groups.reset_index(drop=True)
-    return taken(groups, np.argsort(groups[ROW_ORDER].to_numpy(), kind="stable"))
+    return taken(groups, np.argsort(key, kind="stable"))
 
 
 @dataclass(frozen=True)
@@ -149,8 +153,9 @@ class Waiting:
     """A batch between the first pass and the last."""
 
     batch: Batch
-    # The batch's columns that are simply columns of its table, which a spill would store twice.
-    places: dict[str, int]
+    # The batch's columns that are simply columns of its table, which a spill would store twice:
+    # the place of each there, and its own type.
+    places: dict[str, tuple[int, pa.DataType]]
     checks: Checks
     kept: pd.DataFrame
     # The row of the batch at each place of its partitions. Empty if no results come back.
@@ -180,7 +185,8 @@ class Passes:
         partitions, order = partition_by_key(sent, self.key)
         if not self.job.finish:
             # Only the summary reads the batch again.
-            read_again = (*self.job.summed_columns, self.job.recorded)
+            summed = self.job.summed_columns if fits_a_sheet(batch) else ()
+            read_again = (*summed, self.job.recorded)
             columns = {name: own for name, own in batch.columns.items() if name in read_again}
             batch, order = replace(batch, columns=columns), order[:0]
         if not self.copies_input:
@@ -213,9 +219,11 @@ class Passes:
             np.arange(1, len(rows_by_batch) + 1) << _ROW_BITS,
         )
         for name, groups in combined.groups.items():
-            groups = _in_row_order(groups)
-            bounds = np.append(0, groups[ROW_ORDER].searchsorted(ends))
-            tables[name] = PartitionedTable(to_table(groups), bounds)
+            # Each batch sorts its own groups, so here they only have to lie together.
+            batches = np.searchsorted(ends, groups[ROW_ORDER].to_numpy(), side="right")
+            groups = _sorted_by(groups, batches)
+            sizes = np.bincount(batches, minlength=len(ends))
+            tables[name] = PartitionedTable(to_table(groups), offsets_of(sizes))
         return tables
 
     def finish(self, waiting: Waiting, tables: Mapping[str, pd.DataFrame]) -> Scored:
@@ -223,7 +231,8 @@ class Passes:
         # A cluster may run this twice on the same `waiting`, so that stays as it is.
         batch, checks = waiting.batch, waiting.checks.copy()
         columns = {
-            name: to_arrow(batch.table.column(place)) for name, place in waiting.places.items()
+            name: to_arrow(batch.table.column(place)).cast(kind)
+            for name, (place, kind) in waiting.places.items()
         }
         batch = replace(batch, columns=batch.columns | columns)
         groups = dict(tables)
@@ -243,17 +252,25 @@ def after_batches(rows: pa.Table, count: int) -> pa.Table:
     return with_row_order_shifted(rows, count << _ROW_BITS)
 
 
-def _places_in_table(batch: Batch) -> dict[str, int]:
+def _places_in_table(batch: Batch) -> dict[str, tuple[int, pa.DataType]]:
     places = {
         _identity(to_arrow(column)): place for place, column in enumerate(batch.table.columns)
     }
-    identities = {name: _identity(column) for name, column in batch.columns.items()}
-    return {name: places[identity] for name, identity in identities.items() if identity in places}
+    return {
+        name: (places[identity], column.type)
+        for name, column in batch.columns.items()
+        if (identity := _identity(column)) in places
+    }
 
 
 def _identity(column: pa.Array) -> tuple[object, ...]:
-    addresses = (buffer.address for buffer in column.buffers() if buffer is not None)
-    return column.type, column.offset, *addresses
+    """The same for two columns that share their memory, even as the two kinds of string."""
+    kind, buffers = column.type, column.buffers()
+    if kind in (pa.string(), pa.large_string()) and buffers[2]:
+        kind, buffers = pa.string(), buffers[::2]
+    if pa.types.is_dictionary(kind):
+        buffers += column.dictionary.buffers()
+    return kind, column.offset, *(buffer.address for buffer in buffers if buffer is not None)
 
 
 def grouped_tasks(passes: Passes, prior: Prior, loads: Iterable[Load]) -> Iterator[Task]:

@@ -217,5 +217,8 @@ def _checkpoints(plan: Plan, parts: Sequence[Part], cluster: Cluster | None) -> 
 def _side_tables(location: Location) -> Iterator[pa.Table]:
     with failures("read", location.name), location.open() as stored:
         file = pq.ParquetFile(stored)
+        if not file.num_row_groups:
+            # A table without rows still has its header.
+            yield file.schema_arrow.empty_table()
         for group in range(file.num_row_groups):
             yield file.read_row_group(group)

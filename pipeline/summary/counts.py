@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.batch import Scored
+from pipeline.batch import Batch, Scored
 from pipeline.columns.aggregates import exact_sum
 from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.summary.model import Figure, Findings, Priority, Section
@@ -168,6 +168,11 @@ def mismatches(noun: str, wrong: str, title: str, shown: tuple[str, ...], delta:
     return Listing("mismatch_examples", title, columns, ALL_MISMATCHES, measure, describe)
 
 
+def fits_a_sheet(batch: Batch) -> bool:
+    """Whether a spreadsheet could have written the batch's file, as far as it has been read."""
+    return not len(batch) or bool(batch.lines[-1] <= SHEET_ROWS)
+
+
 @dataclass(frozen=True)
 class RowsOfTotals:
     """Spots a spreadsheet's row of totals, which would be scored like any other."""
@@ -180,8 +185,7 @@ class RowsOfTotals:
             return {}
         files = batch.files()
         state: _Sums = {file: {} for file in files}
-        # No spreadsheet wrote a longer file.
-        if batch.lines[-1] > SHEET_ROWS:
+        if not fits_a_sheet(batch):
             return state
         for name in self.columns:
             if name in batch.columns:

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import expand_runs, offsets_of, segment_sums
+from pipeline.columns.hashes import partition_numbers, possible_repeats
 from pipeline.columns.keys import shared_ids
-from pipeline.columns.partitions import PARTITIONS, partition_numbers
+from pipeline.columns.partitions import PARTITIONS
 
 
 @given(
@@ -71,3 +72,30 @@ def test_a_keys_split_does_not_depend_on_its_neighbours(keys):
 def test_ordinary_keys_are_spread_over_the_splits(form):
     numbers = partition_numbers(pa.array(map(form.format, range(100_000))))
     assert np.bincount(numbers).max() < 3 * len(numbers) / PARTITIONS
+
+
+@given(st.lists(st.integers(0, 2**63 - 1) | st.integers(0, 20_000), min_size=1, max_size=9))
+def test_an_integer_goes_to_the_partition_of_its_text(numbers):
+    texts = pa.array(map(str, numbers))
+    assert partition_numbers(pa.array(numbers)).tolist() == partition_numbers(texts).tolist()
+
+
+@given(
+    rows=st.lists(st.tuples(st.integers(0, 2), st.text("ab", max_size=3)), max_size=30),
+    padding=st.sampled_from([0, 6, 30]),
+)
+def test_exactly_the_repeats_are_possible_ones_where_keys_differ_at_an_end(rows, padding):
+    rows = [(group, "-" * padding + key) for group, key in rows]
+    keys = pa.array(["cut off", *(key for _, key in rows)])[1:]
+    found = possible_repeats(keys, np.array([group for group, _ in rows], int))
+    assert found.tolist() == [rows.count(row) > 1 for row in rows]
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(-1, 1), st.integers(0, 1)), max_size=20))
+def test_first_and_last_rows_are_those_of_a_stable_sort(rows):
+    codes, major, minor = np.array(rows, int).reshape(-1, 3).T
+    in_order = sorted(range(len(rows)), key=lambda row: rows[row][1:])
+    own = [[row for row in in_order if codes[row] == group] or [-1] for group in range(3)]
+    groups = Groups(codes, 3)
+    assert groups.first_rows(major, minor).tolist() == [rows[0] for rows in own]
+    assert groups.last_rows(major, minor).tolist() == [rows[-1] for rows in own]

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import random
 import re
 import shutil
 import subprocess
@@ -13,10 +14,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tests.games.wordz.exports import outcome, save_untidy_export
 from tests.support.commands import (
     SAMPLES,
     read_cells,
     read_rows,
+    repeats,
     start,
     unavailable,
     wait_until,
@@ -170,6 +173,14 @@ def test_groups_that_span_files_give_a_local_runs_results(cli, cluster, command,
         read_rows("local.parquet"),
         read_rows("local.csv"),
     )
+
+
+def test_levels_without_rows_are_a_local_runs_levels(cli, cluster):
+    for seed in range(repeats(6)):
+        command = save_untidy_export(random.Random(seed))
+        shared = f"{command} --no-rows -o out/ --overwrite --batch-rows 15 --scheduler {cluster[0]}"
+        assert outcome(cli, shared) == outcome(cli, f"{command} -o rows.parquet")
+        assert not list(Path("out").glob("part-*"))
 
 
 def test_game_records_are_split_by_file(cli, cluster):

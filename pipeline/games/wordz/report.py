@@ -6,12 +6,12 @@ import pandas as pd
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Mask
-from pipeline.columns.frames import leaders, to_records
+from pipeline.columns.frames import leaders, taken, to_records
 from pipeline.columns.keys import MOST_NAMES_COMPARED, lookalikes
 from pipeline.games.wordz.players import PLAYER_COLUMNS
 from pipeline.games.wordz.rules import MODES, OTHER
 from pipeline.summary.counts import mismatches
-from pipeline.summary.model import MOST_GROUPS, Figure, Findings, Priority, Section
+from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Priority, Section
 from pipeline.summary.spread import histogram, spread_findings
 from pipeline.summary.tally import Counting, Counts, Listing, added, first_of
 from pipeline.wording import counted
@@ -109,7 +109,9 @@ FALLEN_TOTALS = Listing(
 
 
 def _incomplete(players: pd.DataFrame) -> Counts:
-    return first_of(players.loc[~players["complete"], PLAYER_COLUMNS])
+    incomplete = np.flatnonzero(~players["complete"])
+    first = taken(players[PLAYER_COLUMNS], incomplete[:MOST_EXAMPLES])
+    return {"count": len(incomplete), "examples": to_records(first)}
 
 
 def _describe_incomplete(state: Counts) -> Findings:

@@ -93,13 +93,18 @@ def levels_of(totals: pd.Series, curve: Curve | None = None) -> pd.DataFrame:
     {'total_points': 399, 'level': 1, 'next_level_at': 400, 'points_to_next': 1}
     """
     points = totals.to_numpy(np.int64, na_value=0)
-    table = frame_of({"total_points": points, "level": level(points, curve)})
+    levels = level(points, curve)
     if curve:
-        table["next_level_at"] = pd.array([*curve.totals[1:], None], "Int64").take(
-            curve.steps(points)
-        )
+        next_level_at = pd.array([*curve.totals[1:], None], "Int64").take(curve.steps(points))
     else:
-        table["next_level_at"] = POINTS_AT_LEVEL_ONE * (table["level"] + 1) ** 2
-    table["points_to_next"] = table["next_level_at"] - points
+        next_level_at = POINTS_AT_LEVEL_ONE * (levels + 1) ** 2
+    table = frame_of(
+        {
+            "total_points": points,
+            "level": levels,
+            "next_level_at": next_level_at,
+            "points_to_next": next_level_at - points,
+        }
+    )
     table.index = totals.index
     return table.astype("Int64").where(totals.notna(), axis=0) if totals.hasnans else table

@@ -25,6 +25,7 @@ from pipeline.columns.arrays import (
     text_from_bytes,
     to_arrow,
     to_integers,
+    to_mask,
     without_dictionary,
 )
 from pipeline.columns.names import without_repeats
@@ -132,10 +133,11 @@ def _count_formulas(table: pa.Table) -> int:
 
 def unguarded(text: pa.Array) -> pa.Array:
     """The text without the marks that the formula guard put on it."""
+    is_marked = to_mask(pc.starts_with(text, "'"))
+    if not is_marked.any():
+        return text
     rest = pc.utf8_slice_codeunits(text, 1)
-    return pc.if_else(
-        matches(text, "^'") & matches(rest, _FORMULA) & ~matches(rest, _NUMBER), rest, text
-    )
+    return pc.if_else(is_marked & matches(rest, _FORMULA) & ~matches(rest, _NUMBER), rest, text)
 
 
 def _disguised(text: pa.Array, specials: bytes) -> pa.Array:

@@ -179,3 +179,31 @@ def test_times_of_any_year_are_read_beside_one_in_nanoseconds(moments):
     since = [moment - datetime(1970, 1, 1) for moment in moments]
     assert orders["order"].tolist()[:-1] == [gap.days * 86_400 + gap.seconds for gap in since]
     assert orders["order_fraction"].tolist() == [*(gap.microseconds * 1000 for gap in since), 1]
+
+
+# Each cell, and its seconds and billionths; or None if it is no order.
+ORDER_CELLS = {
+    "1970-01-02": (86_400, 0),
+    "1970-01-01 00:01": (60, 0),
+    "1970-01-01T01:00:01.5+01": (1, 500_000_000),
+    "1970-01-01T00:00:02Z": (2, 0),
+    "1969-12-31T23:59:59.25Z": (-1, 250_000_000),
+    "1970-01-01 00:00:03 UTC": (3, 0),
+    "19700101T000004Z": (4, 0),
+    "9999-01-01": (253_370_764_800, 0),
+    "12": (12, 0),
+    " -7.5": (-7, -500_000_000),
+    "1970-01-01T10": None,
+    "1970-01-01T10+01": None,
+    "1970-02-30": None,
+    "1970-01-01T25:00Z": None,
+    "9" * 19: None,
+    "": None,
+}
+
+
+@given(st.lists(st.sampled_from(list(ORDER_CELLS)), min_size=1, max_size=3))
+def test_a_cell_has_the_same_order_whatever_stands_beside_it(cells):
+    orders = read_orders(pa.array(cells), Checks(len(cells))).to_numpy().tolist()
+    found = [(whole, fraction) if kind else None for whole, fraction, kind in orders]
+    assert found == [ORDER_CELLS[cell] for cell in cells]

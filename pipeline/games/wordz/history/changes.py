@@ -27,7 +27,7 @@ from pipeline.games.wordz.settings import WordzSettings
 from pipeline.summary.counts import doubts
 from pipeline.summary.model import MOST_EXAMPLES, Drawing, Figure, Findings, Priority, Section
 from pipeline.summary.spread import histogram, side_by_side
-from pipeline.summary.tally import Counting, Counts, Listing, Tally, first_of
+from pipeline.summary.tally import Counting, Counts, Listing, OfGroups, Tally, first_of
 from pipeline.wording import counted, was
 
 CHANGE_FIGURES = ("rows", "refused", "player_count", "players_up", "players_down")
@@ -41,9 +41,14 @@ _MOVES = {
 }
 
 
-def _players_as_written(scored: Scored) -> pd.DataFrame:
-    players = scored.groups["players"].rename(columns={"stored_level": "previous_level"})
-    return players[[*_WRITTEN, "move"]]
+def _as_written(players: pd.DataFrame, *moves: Move) -> pd.DataFrame:
+    """The players who have one of these moves, with the columns of --changes."""
+    chosen = np.flatnonzero(np.isin(players["move"], moves, kind="table"))
+    columns = {
+        name: players["stored_level" if name == "previous_level" else name].array.take(chosen)
+        for name in _WRITTEN
+    }
+    return frame_of(columns)
 
 
 def levels_after(players: pd.DataFrame) -> pd.Series:
@@ -62,13 +67,13 @@ def players_view(settings: WordzSettings, scored: Scored) -> pa.Table:
     columns["doubt"] = pa.array(DIRECTIONS).take(null_unless(sides, sides > 0))
     if settings.tracks_changes:
         columns["stored_level"] = levels_after(players)
-    return to_table(frame_of(columns).join(players.filter(UNCLAIMED)))
+    columns |= {name: players[name] for name in UNCLAIMED if name in players}
+    return to_table(frame_of(columns))
 
 
 def changes_view(scored: Scored) -> pa.Table:
     """What --changes writes of the players who first appear in this batch."""
-    moves = _players_as_written(scored)
-    return to_table(moves.loc[moves["move"].isin([Move.up, Move.down, Move.new]), _WRITTEN])
+    return to_table(_as_written(scored.groups["players"], Move.up, Move.down, Move.new))
 
 
 def level_ups_view(settings: WordzSettings, scored: Scored) -> pa.Table:
@@ -103,27 +108,22 @@ def player_views(settings: WordzSettings) -> dict[str, View]:
 
 
 def _count_moves(scored: Scored) -> Counts:
-    moves = _players_as_written(scored)
-    after = levels_after(scored.groups["players"])
-    per_move = np.bincount(moves["move"], minlength=len(_MOVES)).tolist()
+    players = scored.groups["players"]
+    after = levels_after(players)
+    per_move = np.bincount(players["move"], minlength=len(_MOVES)).tolist()
     return {
         "counts": dict(zip(_MOVES, per_move, strict=True)),
-        "already_counted": scored.checks.count("already_counted"),
-        "before": histogram(moves["previous_level"].dropna().to_numpy("int64")),
+        "before": histogram(players["stored_level"].dropna().to_numpy("int64")),
         "after": histogram(after.dropna().to_numpy("int64")),
     }
 
 
 def _report_moves(state: Counts) -> Findings:
     counts = state["counts"]
-    skipped = state["already_counted"]
     findings = Findings(
         figures=[
-            *(
-                Figure(f"players_{move}", move.replace("_", " ").capitalize(), counts[move])
-                for move in _MOVES
-            ),
-            Figure("already_counted", "Already counted", skipped),
+            Figure(f"players_{move}", move.replace("_", " ").capitalize(), counts[move])
+            for move in _MOVES
         ]
     )
     if not state["before"]:
@@ -158,9 +158,9 @@ def _report_moves(state: Counts) -> Findings:
 
 
 def _held_back(scored: Scored) -> Counts:
-    moves = _players_as_written(scored)
-    held = moves.loc[moves["move"] == Move.held_back, _WRITTEN[:-1]]
-    return first_of(held) if len(held) or moves["previous_level"].notna().any() else {}
+    players = scored.groups["players"]
+    held = _as_written(players, Move.held_back).drop(columns="complete")
+    return first_of(held) if len(held) or players["stored_level"].notna().any() else {}
 
 
 def _describe_held_back(state: Counts) -> Findings:
@@ -173,6 +173,14 @@ def _first_doubts(scored: Scored) -> Counts:
     first = copy(scored)
     first.groups = {"doubts": found.head(MOST_EXAMPLES)}
     return {"count": len(found), "examples": doubts_table(first).to_pylist()}
+
+
+def _count_skipped(scored: Scored) -> Counts:
+    return {"rows": scored.checks.count("already_counted")}
+
+
+def _report_skipped(state: Counts) -> Findings:
+    return Findings(figures=[Figure("already_counted", "Already counted", state["rows"])])
 
 
 def _count_units(scored: Scored) -> Counts:
@@ -197,9 +205,11 @@ def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:
         _held_back,
         _describe_held_back,
     )
-    tallies: list[Tally[Any]] = [doubts(_first_doubts)]
+    tallies: list[Tally[Any]] = [OfGroups("doubts", doubts(_first_doubts))]
     if settings.tracks_changes:
-        tallies += [held_back, Counting(_count_moves, _report_moves)]
+        tallies.append(OfGroups("players", held_back))
+        tallies.append(OfGroups("players", Counting(_count_moves, _report_moves)))
+        tallies.append(Counting(_count_skipped, _report_skipped))
     if settings.order_by:
         tallies.append(Counting(_count_units, _report_units))
     return tallies

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups, exact_sum
-from pipeline.columns.arrays import Ints, Mask, mask_from_indices, to_arrow, to_mask
-from pipeline.columns.frames import TEXT, as_column, frame_of, is_among, taken
+from pipeline.columns.arrays import Ints, Mask, to_arrow, to_mask
+from pipeline.columns.frames import as_column, frame_of, is_among, taken, to_frame, to_table
+from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.keys import folded_keys
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.partitions import ROW_ORDER
@@ -51,8 +52,21 @@ _BY_STATUS = {
     RowStatus.BELOW_ZERO: "overdraft",
     RowStatus.ALREADY_COUNTED: "already_counted",
 }
+_CODE_OF_STATUS = np.array([_CODES[_BY_STATUS.get(own, "refused_row")] for own in RowStatus])
 DIRECTIONS = ("", "too_low", "too_high", "either")
 _SIDES = ["too_low", "too_high"]
+_DOUBT = pa.schema(
+    {
+        "player": pa.int64(),
+        "code": pa.int64(),
+        "too_low": pa.bool_(),
+        "too_high": pa.bool_(),
+        ROW_ORDER: pa.int64(),
+        "session": pa.string(),
+        # The other spelling of a name.
+        "other": pa.string(),
+    }
+)
 # Of the rows that name no player: the most that they could add to a total, and take from it.
 UNCLAIMED = ("unclaimed_gains", "unclaimed_losses")
 
@@ -74,6 +88,8 @@ def directions(rows: pd.DataFrame) -> Ints:
 
 def unclaimed_points(rows: pd.DataFrame) -> Counts:
     """The UNCLAIMED points among some parsed rows. An amount that is not known may be any."""
+    if not rows["refused"].any():
+        return {}
     refused = rows[rows["refused"]]
     nobodys = refused[refused["player"] == ""]
     amounts = nobodys["points"].astype("Int64").abs().fillna(LARGEST)
@@ -86,16 +102,15 @@ def _is_negative(rows: pd.DataFrame) -> Mask:
     return (rows["points"] < 0).to_numpy(bool, na_value=False)
 
 
-def _row_doubts(histories: Histories, spoilt: pd.Series) -> pd.DataFrame:
-    """A doubt for each row that does not count, unless a good row of its session settles it."""
+def _row_doubts(histories: Histories, is_doubtful: pd.Series) -> pd.DataFrame:
+    """A doubt for each of these rows, unless a good row of its session settles it."""
     rows, unread = histories.rows, histories.unread
-    is_left_out = np.isin(rows["status"], list(_BY_STATUS), kind="table")
-    places = histories.in_order(spoilt | is_left_out)
+    places = histories.in_order(is_doubtful)
     doubtful = taken(rows, places).set_axis(places)
     if "is_known" in rows:
         doubtful = doubtful[~doubtful["is_known"]]
     doubts = doubtful.filter(["player", "session", ROW_ORDER]).assign(
-        code=doubtful["status"].map(_BY_STATUS).fillna("refused_row").map(_CODES),
+        code=_CODE_OF_STATUS.take(doubtful["status"]),
         too_low=~_is_negative(doubtful),
         too_high=doubtful["may_subtract"],
     )
@@ -112,6 +127,10 @@ def _row_doubts(histories: Histories, spoilt: pd.Series) -> pd.DataFrame:
     doubts["code"] = doubts["code"].mask(is_nobodys, _CODES["no_player"])
     # An overlap would otherwise give a doubt for every row in it.
     is_skipped = doubts["code"] == _CODES["already_counted"]
+    if "session" in doubts:
+        doubts["session"] = as_column(as_text(doubts["session"]))
+    if not is_skipped.any():
+        return doubts
     return doubts[~(is_skipped & doubts.duplicated(["player", "code", *_SIDES]))]
 
 
@@ -119,10 +138,9 @@ def _spelling_doubts(players: pd.DataFrame, stored: pd.Index, too_high: Mask) ->
     """Each spelling lacks the others' points, unless the stored levels list them all."""
     names = to_arrow(players["player"])
     folded = folded_keys(names)
-    if folded.equals(names):
-        return frame_of({"other": names[:0], **dict.fromkeys(_SIDES, too_high[:0])})
     spellings = frame_of({"folded": folded, "name": names, "too_high": too_high})
-    alike = spellings[spellings.duplicated("folded", keep=False)]
+    alike = spellings[possible_repeats(folded)]
+    alike = alike[alike.duplicated("folded", keep=False)]
     alike = alike.assign(is_stored=alike.index.isin(stored))
     by_name = alike.groupby("folded")
     first, last = (by_name["name"].transform(end) for end in ("first", "last"))
@@ -137,34 +155,38 @@ def _spelling_doubts(players: pd.DataFrame, stored: pd.Index, too_high: Mask) ->
 def _find_doubts(
     histories: Histories, players: pd.DataFrame, spoilt: pd.Series, corrections: bool
 ) -> pd.DataFrame:
-    """Every doubt: its `player`, `code`, direction, and the ROW_ORDER where it shows."""
-    of_rows = _row_doubts(histories, spoilt)
-    carried = players[["was_too_low", "was_too_high"]].set_axis(_SIDES, axis=1)
-    too_high = carried["too_high"] | mask_from_indices(
-        of_rows.loc[of_rows["too_high"], "player"], len(players)
-    )
-    lacks_total = players["total_points"].isna() & ~players.index.isin(of_rows["player"])
-    of_players = {
-        "two_spellings": _spelling_doubts(
-            players, histories.stored.index, too_high.to_numpy() | corrections
-        ),
-        "earlier_doubt": carried[carried.any(axis=1)],
-        "no_total": carried[lacks_total].assign(too_low=True),
-    }
-    found = [
-        own.assign(
-            player=own.index,
-            code=_CODES[code],
-            **{ROW_ORDER: players[ROW_ORDER].to_numpy().take(own.index)},
-        )
-        for code, own in of_players.items()
-    ]
-    if "session" in of_rows:
-        of_rows["session"] = as_column(as_text(of_rows["session"]))
-    doubts = pd.concat([of_rows, *found], ignore_index=True)
-    return doubts.astype(
-        {"code": "int64", "player": "int64", "other": TEXT} | dict.fromkeys(_SIDES, bool)
-    )
+    """Every doubt: its `player`, `code`, direction, and the ROW_ORDER where it shows.
+
+    Most runs have few kinds of doubt or none, so each kind is first ruled out cheaply.
+    """
+    found = []
+    too_high = players["was_too_high"].to_numpy().copy()
+    lacks_total = players["total_points"].isna().to_numpy().copy()
+    if (is_doubtful := spoilt | histories.have_status(*_BY_STATUS)).any():
+        of_rows = _row_doubts(histories, is_doubtful)
+        too_high[of_rows.loc[of_rows["too_high"], "player"]] = True
+        lacks_total[of_rows["player"]] = False
+        found.append(of_rows)
+    carried = frame_of({"too_low": players["was_too_low"], "too_high": players["was_too_high"]})
+    of_players = {}
+    names = to_arrow(players["player"])
+    if not (folded := folded_keys(names)).equals(names) and possible_repeats(folded).any():
+        stored = histories.stored.index
+        of_players["two_spellings"] = _spelling_doubts(players, stored, too_high | corrections)
+    if (is_carried := carried["too_low"] | carried["too_high"]).any():
+        of_players["earlier_doubt"] = carried[is_carried]
+    if lacks_total.any():
+        of_players["no_total"] = carried[lacks_total].assign(too_low=True)
+    for code, own in of_players.items():
+        places = players[ROW_ORDER].to_numpy().take(own.index)
+        found.append(own.assign(player=own.index, code=_CODES[code], **{ROW_ORDER: places}))
+    return _as_doubts(found)
+
+
+def _as_doubts(found: list[pd.DataFrame]) -> pd.DataFrame:
+    """The frames as one, which has every column of a doubt."""
+    tables = [_DOUBT.empty_table(), *map(to_table, found)]
+    return to_frame(pa.concat_tables(tables, promote_options="permissive"))
 
 
 def _moves(players: pd.DataFrame, is_misspelt: Mask, curve: Curve | None) -> Ints:
@@ -216,6 +238,9 @@ def conclude(
     if "earlier" in histories.prior.tables:
         places = histories.earlier[[ROW_ORDER, "file", "line", "error_message"]]
         doubts = doubts.merge(places.astype({"line": "Int64"}), how="left")
+    if not settings.keeps_ledger:
+        players = players.drop(columns=["opening_total", "was_too_low", "was_too_high"])
+    players = players.drop(columns="has_stored")
     return {"players": players if is_named.all() else players[is_named], "doubts": doubts}
 
 

@@ -41,7 +41,7 @@ from pipeline.games.wordz.report import (
 )
 from pipeline.games.wordz.rules import levels_of
 from pipeline.games.wordz.settings import WordzSettings
-from pipeline.summary.tally import Counts, Tally
+from pipeline.summary.tally import Counts, OfGroups, Tally
 from pipeline.tables.reading.base import USUAL_ROW_BYTES
 
 _POINTS = Column(
@@ -137,10 +137,15 @@ def _add_up(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame
     opening, by_player = histories.players["opening_total"], histories.by_player
     earned = _earnings(histories, opening, settings)
     if settings.needs_every_total:
-        rows = histories.in_order()
-        totals, closing = running_totals(earned.take(rows), by_player.take(rows), opening)
-        totals = totals.take(inverse(rows))
-        results = frame_of({"total_points": totals, "total_before": totals - earned})
+        if settings.order_by is None:
+            totals, closing = running_totals(earned, by_player, opening)
+        else:
+            rows = histories.in_order()
+            totals, closing = running_totals(earned.take(rows), by_player.take(rows), opening)
+            totals = totals.take(inverse(rows)).reset_index(drop=True)
+        results = totals.to_frame("total_points")
+        if settings.lists_level_ups:
+            results["total_before"] = totals - earned
         return results, closing.to_frame("total_points")
     # A plain sum is enough, except to find the row at which a total passes the limit.
     is_large = near_the_limit(earned, by_player, opening)
@@ -231,7 +236,11 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
     if not settings.accumulate and not settings.tracks_changes:
         return LEVELS
     player = Column("player", "Whose session it was", aliases=PLAYER.aliases, is_key=True)
-    tallies: list[Tally[Any]] = [WRONG_LEVELS, INCOMPLETE_PLAYERS, PlayerCounts()]
+    tallies: list[Tally[Any]] = [
+        WRONG_LEVELS,
+        OfGroups("players", INCOMPLETE_PLAYERS),
+        OfGroups("players", PlayerCounts()),
+    ]
     if settings.accumulate:
         noun, reads = "session", (player, _POINTS)
         adds = (Result("total_points", "The player's total after this session"), *LEVELS.adds)
@@ -250,8 +259,8 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
         key="player",
         sent=("player", "points", *HISTORY_COLUMNS),
         kept=_FOR_LEDGER if settings.keeps_ledger else (),
-        rows_at_once=3 << 16 if settings.needs_every_total else 1 << 19,
-        row_bytes=64 if settings.history_headers else USUAL_ROW_BYTES,
+        rows_at_once=3 << 16 if settings.needs_every_total and settings.session else 1 << 19,
+        row_bytes=48 if settings.history_headers else USUAL_ROW_BYTES,
         survey=_survey,
         combine=_combine,
         finish=_finish if settings.needs_every_total else None,

@@ -4,19 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Batch
-from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Ints, Values, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
+from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.keys import read_keys
 from pipeline.columns.numbers import LARGEST, Numbers, whole_numbers
 from pipeline.columns.orders import checked_orders
-from pipeline.columns.partitions import key_hashes
 from pipeline.columns.text import TRUTH, UNKNOWN, read_choices, text_or_empty
 from pipeline.engine.grouped import Prior
 from pipeline.engine.job import PLAYER
@@ -76,8 +74,7 @@ def load_prior(
 
 
 def _refuse_repeats(players: pd.Series, source: object) -> None:
-    everyone = Groups(np.zeros(len(players), np.intp), 1)
-    alike = players[everyone.shared(key_hashes(to_arrow(players)))]
+    alike = players[possible_repeats(to_arrow(players))]
     if len(twice := alike[alike.duplicated()]):
         raise ScorepipeError(
             f'{source} lists the player "{twice.iloc[0]}" twice; each needs one row.'

@@ -24,6 +24,7 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import ERROR_COLUMNS, Checks
 from pipeline.columns.frames import as_column, frame_of, taken
+from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.keys import compact_keys, numbered_keys, trimmed_keys
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.orders import (
@@ -36,7 +37,7 @@ from pipeline.columns.orders import (
     order_texts,
     unit_counts,
 )
-from pipeline.columns.partitions import ROW_ORDER, key_hashes
+from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import JSON, is_text, join_texts, shortened, text_or_empty
 from pipeline.engine.grouped import Prior
 from pipeline.engine.job import Column
@@ -99,8 +100,9 @@ def holds_nothing(column: Values) -> Mask:
     if text_bytes(text)[0].min(initial=255) <= ord(" "):
         text = pc.ascii_trim_whitespace(text)
     is_nothing = to_mask(pc.less_equal(pc.binary_length(text), max(map(len, _NOTHING))))
-    short = pc.ascii_lower(text.filter(is_nothing))
-    is_nothing[is_nothing] = to_mask(pc.is_in(short, pa.array(["", *_NOTHING])))
+    if is_nothing.any():
+        short = pc.ascii_lower(text.filter(is_nothing))
+        is_nothing[is_nothing] = to_mask(pc.is_in(short, pa.array(["", *_NOTHING])))
     return is_nothing
 
 
@@ -170,12 +172,10 @@ class Histories:
             )
             earlier = self.earlier.reindex(columns=rows.columns, fill_value=0)
             rows = pd.concat([earlier.astype(kinds), rows.astype(kinds)], ignore_index=True)
-        opening, stored = (
-            prior.tables.get(name, rows[["player", ROW_ORDER]][:0])
-            for name in ("opening", "stored")
-        )
-        known = pd.concat([opening["player"], stored["player"]])
-        names, known_ids, row_ids = numbered_keys(to_arrow(known), to_arrow(rows["player"]))
+        nobody = frame_of({"player": _NO_TEXTS, ROW_ORDER: np.zeros(0, np.int64)})
+        opening, stored = (prior.tables.get(name, nobody) for name in ("opening", "stored"))
+        known = pa.concat_arrays([to_arrow(opening["player"]), to_arrow(stored["player"])])
+        names, known_ids, row_ids = numbered_keys(known, to_arrow(rows["player"]))
         self.stored = stored.set_axis(known_ids[len(opening) :])
         self.rows = rows.assign(player=row_ids, status=np.int8(RowStatus.COUNTS))
         # Rows that have no order go first, so that they are never a player's last.
@@ -211,15 +211,21 @@ class Histories:
             first_rows[table.index] = table[ROW_ORDER]
         return frame_of(players | {ROW_ORDER: first_rows})
 
+    def have_status(self, *statuses: RowStatus) -> Mask:
+        """The rows that have one of these."""
+        # Compared with an enum, each byte would first be widened to eight.
+        own = self.rows["status"].to_numpy()
+        return np.logical_or.reduce([own == status.value for status in statuses])
+
     @property
     def counting(self) -> pd.Series:
         """The rows that nothing has yet been found against."""
-        return ~self.rows["refused"] & (self.rows["status"].to_numpy() == RowStatus.COUNTS)
+        return ~self.rows["refused"] & self.have_status(RowStatus.COUNTS)
 
     @property
     def unread(self) -> pd.Series:
         """The rows that have no usable points, or no place in their player's order."""
-        return self.rows["refused"] | (self.rows["status"] == RowStatus.OTHER_KIND_OF_ORDER)
+        return self.rows["refused"] | self.have_status(RowStatus.OTHER_KIND_OF_ORDER)
 
     @property
     def earned(self) -> pd.Series:
@@ -262,7 +268,7 @@ class Histories:
     def _mark_repeats(self) -> None:
         """A session's first row counts. A later one is a duplicate if it has the same points."""
         rows = self.rows
-        may_repeat = self.by_player.shared(key_hashes(to_arrow(rows["session"])))
+        may_repeat = possible_repeats(to_arrow(rows["session"]), self.by_player.codes)
         places = self.in_order(may_repeat & self.counting & rows["points"].notna())
         alike = taken(rows[["player", "session", "points"]], places).set_axis(places)
         by_session = alike.groupby(["player", "session"], sort=False)["points"]
@@ -304,10 +310,8 @@ def _updated(players: pd.DataFrame, newer: pd.DataFrame) -> pd.DataFrame:
 
 def refusals(histories: Histories, settings: WordzSettings) -> pd.DataFrame:
     """The ROW_ORDER and the error columns of each input row whose status keeps it from counting."""
-    rows = histories.rows
-    rows = taken(
-        rows, np.flatnonzero((rows["status"] != RowStatus.COUNTS) & (rows[ROW_ORDER] >= 0))
-    )
+    is_refused = ~histories.have_status(RowStatus.COUNTS) & (histories.rows[ROW_ORDER] >= 0)
+    rows = taken(histories.rows, np.flatnonzero(is_refused))
     order_by = settings.order_by or ""
     # Each status's code and column, and what its message says after the value.
     errors = {

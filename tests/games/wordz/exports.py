@@ -1,0 +1,101 @@
+"""Seeded exports with every kind of untidiness, and the options that go with them."""
+
+import json
+import uuid
+from datetime import timedelta
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tests.games.wordz.histories import START
+from tests.support.commands import write_csv
+
+TABLES = ("players", "changes", "doubts", "errors")
+# What the summary can say only with each row's results.
+OF_ROWS = ("total", "compared", "mismatches", "mismatch_examples", "headline", "omitted")
+IDS = {
+    "integers": lambda number: number * 9_973,
+    "uuids": lambda number: str(uuid.UUID(int=(number + 1) * 7**40)),
+    "names": lambda number: f"Zoé {number}",
+}
+# What life does to one cell.
+SLIPS = {
+    "player": lambda cell: ["", "007", f"{cell}.0", f"{cell} ", str(cell).upper(), "1.2E+17"],
+    "session": lambda cell: ["", "NULL", f" {cell}", f"{cell}.0", str(cell).upper()],
+    "played_at": lambda cell: ["", "soon", "2026-02-30", "2026-03-01", "1770000000", "3/4/2026"],
+    "points": lambda cell: ["", "x", "-5x", "2.500", -40, -4000, 10**18, 6 * 10**17],
+}
+
+
+def untidy_rows(rng, ids):
+    """Few times and few amounts, so that both are often tied."""
+    rows = [
+        {
+            "player": ids(rng.randrange(25)),
+            "session": ids(number),
+            "played_at": str(START + timedelta(seconds=rng.randrange(60) / 4)),
+            "points": rng.choice([0, 50, 300, 900]),
+            "recorded_level": rng.choice([2, 2, 2, 5, None]),
+        }
+        for number in range(120)
+    ]
+    for row in rng.sample(rows, 15):
+        other = rng.choice(rows)
+        changed = rng.choice([[], [], ["played_at"], ["points"], ["player"]])
+        rows.append(row | {name: other[name] for name in changed})
+    for name in rng.sample(list(SLIPS), rng.randint(1, 4)):
+        for row in rng.sample(rows, 6):
+            row[name] = rng.choice(SLIPS[name](row[name]))
+    rng.shuffle(rows)
+    return rows
+
+
+def _column(cells):
+    """Integers where the cells allow it."""
+    if any(isinstance(cell, str) for cell in cells):
+        return pa.array([None if cell is None else str(cell) for cell in cells])
+    return pa.array(cells, pa.int64())
+
+
+def save_untidy_export(rng):
+    """Write an export in three files and its side files, and give a command that reads them."""
+    ids = IDS[rng.choice(list(IDS))]
+    rows = untidy_rows(rng, ids)
+    header = [*SLIPS, "recorded_level"] if rng.random() < 0.3 else list(SLIPS)
+    files = []
+    for number in range(3):
+        own = [[row[name] for name in header] for row in rows[number::3]]
+        files.append(f"in{number}.{rng.choice(['csv', 'parquet'])}")
+        if files[-1].endswith(".csv"):
+            write_csv(files[-1], [header, *own, [*own[0], "surplus"]][: rng.choice([-1, None])])
+        else:
+            pq.write_table(pa.table(list(map(_column, zip(*own, strict=True))), header), files[-1])
+
+    users = [[ids(number), rng.randrange(6)] for number in rng.sample(range(30), 20)]
+    write_csv("users.csv", [["player", "level"], *users])
+    opening = [
+        [ids(number), rng.choice([0, 400, 10**18]), rng.choice(["", START + timedelta(seconds=5)])]
+        for number in rng.sample(range(30), 6)
+    ]
+    write_csv("opening.csv", [["player", "total_points", "counted_through"], *opening])
+    chances = {
+        "--order-by played_at": 0.8,
+        "--session session": 0.8,
+        "--stored users.csv": 0.7,
+        "--corrections": 0.5,
+        "--opening opening.csv": 0.3,
+    }
+    options = [option for option, chance in chances.items() if rng.random() < chance]
+    return " ".join(["wordz levels --accumulate", *files, *options])
+
+
+def outcome(cli, command):
+    """The text of each table, and the summary without the figures that need rows."""
+    outputs = " ".join(f"--{name} {name}.csv" for name in TABLES)
+    cli(f"{command} {outputs} --report report.json")
+    report = json.loads(Path("report.json").read_text())
+    # With a batch of one row, no time stands among others.
+    report["notices"] = [text for text in report["notices"] if "without a zone" not in text]
+    tables = {name: Path(f"{name}.csv").read_text(encoding="utf-8") for name in TABLES}
+    return tables | {key: value for key, value in report.items() if key not in OF_ROWS}

@@ -1,0 +1,71 @@
+"""Levels without a result for each row are the levels with them."""
+
+import random
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import pipeline
+from pipeline.engine import grouped
+from tests.games.wordz.exports import outcome, save_untidy_export
+from tests.games.wordz.histories import Session, oracle, random_sessions
+from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
+
+RUN = "wordz levels in.csv --accumulate --order-by played_at --session session"
+
+
+@pytest.mark.parametrize("seed", range(repeats(36)))
+def test_an_untidy_export_gives_the_same_tables_either_way(cli, monkeypatch, seed):
+    rng = random.Random(seed)
+    command = save_untidy_export(rng)
+    with_rows = outcome(cli, f"{command} -o rows.parquet")
+    if seed % 3 == 0:
+        monkeypatch.setattr(grouped, "BYTES_IN_MEMORY", dict.fromkeys(grouped.BYTES_IN_MEMORY, 0))
+    batch_rows = rng.choice([4, 15, 1000])
+    assert outcome(cli, f"{command} --no-rows --batch-rows {batch_rows}") == with_rows
+    assert with_rows["refused"]
+
+
+@pytest.mark.parametrize("seed", range(repeats(6)))
+def test_totals_and_refused_rows_agree_with_the_oracle(cli, seed):
+    rng = random.Random(seed)
+    rows = random_sessions(rng, lowest=-700)
+    rows += rng.sample(rows, 20)
+    rng.shuffle(rows)
+    write_csv("in.csv", [Session._fields, *rows])
+    outcomes, totals, _, _ = oracle(rows)
+    said = cli(f"{RUN} --no-rows --corrections --players p.csv --errors e.csv --batch-rows 20")
+    assert said.out == ""
+    assert {int(row["player"]): int(row["total_points"]) for row in read_rows("p.csv")} == totals
+    assert [(int(row["line"]), row["error_code"]) for row in read_rows("e.csv")] == [
+        (line, own) for line, own in enumerate(outcomes, 2) if isinstance(own, str)
+    ]
+
+
+def test_figures_that_need_rows_are_null_unless_an_option_needs_them_too(cli):
+    run = f"wordz levels {SAMPLES}/wordz_export.csv --accumulate --order-by played_at"
+    whole, quick = cli.report(run), cli.report(f"{run} --no-rows")
+    assert quick.keys() == whole.keys()
+    assert (quick["total"], quick["compared"], quick["mismatches"]) == (None, None, None)
+    assert whole["mismatches"]
+    assert cli.report(f"{run} --no-rows --fail-on-mismatch", code=1) == whole
+    for table in ("--level-ups", "--mismatches", "--by session_id --totals"):
+        cli(f"{run} {table} whole.csv")
+        cli(f"{run} {table} quick.csv --no-rows")
+        assert read_rows("quick.csv") == read_rows("whole.csv") != []
+
+
+def test_a_row_of_totals_is_still_noticed(cli):
+    Path("in.csv").write_text("player,points\nal,10\nbo,20\nal,30\nTotal,60\n")
+    assert "is the sum of those above" in cli("wordz levels in.csv --accumulate --no-rows").err
+
+
+def test_the_api_leaves_out_what_needs_every_running_total():
+    frame = pd.DataFrame({"player": [7, 7, 7], "session": [1, 1, 2], "points": [60, 60, 70]})
+    given = {"accumulate": True, "session": "session", "rows": False}
+    history = pipeline.score_wordz_history(frame, **given)
+    assert (history.rows, history.level_ups) == (None, None)
+    assert history.changes[["player", "level", "total_points"]].to_numpy().tolist() == [[7, 1, 130]]
+    level_ups = pipeline.score_wordz_history(frame, **given, level_ups=True).level_ups
+    assert level_ups[["session", "to_level"]].to_numpy().tolist() == [[2, 1]]
