@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pipeline._version import __version__
-from pipeline.errors import ScorepipeError
+from pipeline.errors import CheckFailed, ScorepipeError
 
 if TYPE_CHECKING:
     from pipeline.games.catan.api import score_catan_corners, score_catan_tokens
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 
 __all__ = [
+    "CheckFailed",
     "ScorepipeError",
     "WordzHistory",
     "WordzReplay",

@@ -1,8 +1,18 @@
-"""The one exception that means "this cannot run"."""
+"""The exceptions that mean "this cannot run" and "do not use this result unseen"."""
+
+from typing import Any
 
 
 class ScorepipeError(ValueError):
     """A fault in the files or options, worded for the user. A bad row is a result, never this."""
+
+
+class CheckFailed(ScorepipeError):
+    """A run finished, but passed a limit such as `max_down`. Its `result` is what it would give."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 def reason(error: BaseException) -> str:

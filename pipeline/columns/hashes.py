@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Ints, Mask, mask_from_indices, text_bytes
-from pipeline.columns.keys import folded_keys
+from pipeline.columns.keys import folded_keys, is_printable_ascii
 
 # 2^64 over the golden ratio. Multiplying by it spreads low bits into high ones.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_BYTES_HASHED = 96
 
 
 def partition_numbers(keys: pa.Array) -> Ints:
@@ -29,9 +30,7 @@ def partition_numbers(keys: pa.Array) -> Ints:
 
 def _sums_of_bytes(keys: pa.Array) -> Ints:
     """The sum of each text's bytes, each one scrambled."""
-    data, offsets = text_bytes(keys)
-    if data.max(initial=0) >= 0x80:
-        data, offsets = text_bytes(folded_keys(keys))
+    data, offsets = text_bytes(keys if is_printable_ascii(keys) else folded_keys(keys))
     scrambled = np.zeros(len(data) + 1, np.uint8)
     # Without that bit, letters have no case and spaces count for nothing.
     np.bitwise_and(data, np.uint8(0xDF), out=scrambled[:-1])
@@ -82,7 +81,7 @@ def possible_repeats(keys: pa.Array, groups: Ints | None = None) -> Mask:
 
 
 def _hashes(keys: pa.Array) -> Ints:
-    """64 bits for each key. A text is known by its first, middle and last eight bytes."""
+    """64 bits for each key. A long text is known by its start and its last eight bytes."""
     if pa.types.is_integer(keys.type):
         return keys.to_numpy().view(np.uint64) * _SPREAD
     data, offsets = text_bytes(keys)
@@ -93,8 +92,9 @@ def _hashes(keys: pa.Array) -> Ints:
     # The word of a shorter text runs on into the next one.
     overrun = (8 * np.maximum(8 - lengths, 0)).astype(np.uint64)
     hashes = np.zeros(len(keys), np.uint64)
-    for skipped in (0, slack // 2, slack) if slack.any() else (0,):
-        hashes ^= word_at[starts + skipped] << overrun
+    longest = int(slack.max(initial=0))
+    for skipped in (*range(0, min(longest, _BYTES_HASHED), 8), longest):
+        hashes ^= word_at[starts + np.minimum(slack, skipped)] << overrun
         hashes ^= hashes >> 32
         hashes *= _SPREAD
     return hashes

@@ -35,10 +35,17 @@ DAMAGED_ID = "The id has lost digits, as in `1.23457E+17` or a large float, so i
 # Three zeros could be thousands.
 _WHOLE = r"^\s*(-?\d+)([.,](0{0,2}|0{4,}))?\s*$"
 _SHORTENED = r"^\s*-?\d([.,]\d+)?[eE]\+\d+\s*$"
+_MOST_DIGITS = len(str(2**63))
 _FLOAT_DIGITS = str(2**53)
 # What a key that is spelt in more than one way may start with, and what it must hold.
 _ODD_STARTS = mask_from_indices(np.frombuffer(b"0123456789- \\\xc2\xd9\xdb\xef", np.uint8), 256)
 _ODD_BYTES = (b" ", b".", b",", b"+", b"\\")
+# Controls, direction marks, joiners and variation selectors.
+INVISIBLE = r"[\p{Cc}\p{Cf}\x{fe00}-\x{fe0f}]"
+# The stretching stroke, the short vowels, and a hamza or madda once it is apart from its letter.
+_ARABIC_SIGNS = r"[\x{640}\x{64b}-\x{65f}\x{670}]"
+# Letters that writers or keyboards put for each other, and the space in a compound name.
+_ARABIC_SPELLINGS = {"[ىی]": "ي", "ة": "ه", "ک": "ك", "ٱ": "ا", r"(\p{Arabic}) +": r"\1"}
 # Past this many they are surely ids, and comparing them would double the run.
 MOST_NAMES_COMPARED = 2_000_000
 
@@ -128,11 +135,11 @@ def compact_keys(plain: Values) -> pa.Array:
     text = text_or_empty(keys)
     data, offsets = text_bytes(text)
     lengths = np.diff(offsets)
-    if lengths.min(initial=1) == 0 or lengths.max(initial=1) > len(str(2**63)):
+    if lengths.min(initial=1) == 0 or lengths.max(initial=1) > _MOST_DIGITS:
         return text
-    if data.min(initial=ord("0")) < ord("0") or data.max(initial=0) > ord("9"):
-        return text
-    if ((data.take(offsets[:-1]) == ord("0")) & (lengths > 1)).any():
+    are_digits = data.min(initial=ord("0")) >= ord("0") and data.max(initial=0) <= ord("9")
+    has_leading_zero = (data.take(offsets[:-1]) == ord("0")) & (lengths > 1)
+    if not are_digits or has_leading_zero.any():
         return text
     try:
         return text.cast(pa.int64())
@@ -153,11 +160,30 @@ def trimmed_keys(keys: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(keys)
 
 
+def is_printable_ascii(text: pa.Array) -> bool:
+    """Whether no text holds a control character, or anything but ASCII."""
+    # As signed bytes, all that is not ASCII lies below the space too.
+    return bool(text_bytes(text)[0].view(np.int8).min(initial=127) >= ord(" "))
+
+
 def folded_keys(names: pa.Array) -> pa.Array:
-    """The names without what tells two spellings apart: case, padding, and an accent's encoding."""
-    if text_bytes(names)[0].max(initial=0) < 0x80:
-        return pc.ascii_lower(pc.ascii_trim(names, " "))
-    return pc.utf8_lower(pc.utf8_trim(pc.utf8_normalize(names, "NFKC"), " "))
+    r"""The names without what tells two spellings of one name apart.
+
+    That is case, padding, invisible marks, an accent's encoding, and the ways of writing Arabic.
+
+    >>> folded_keys(pa.array([" Wren\u200f", "أَحمد", "عبد الله"])).to_pylist()
+    ['wren', 'احمد', 'عبدالله']
+    """
+    plain = pc.ascii_lower(pc.ascii_trim(names, " "))
+    if is_printable_ascii(names):
+        return plain
+    is_odd = pc.invert(pc.ascii_is_printable(names))
+    odd = pc.utf8_normalize(names.filter(is_odd), "NFKD")
+    odd = pc.replace_substring_regex(odd, f"{INVISIBLE}|{_ARABIC_SIGNS}", "")
+    if matches(odd, r"\p{Arabic}").any():
+        for pattern, usual in _ARABIC_SPELLINGS.items():
+            odd = pc.replace_substring_regex(odd, pattern, usual)
+    return pc.replace_with_mask(plain, is_odd, pc.utf8_lower(pc.utf8_trim(odd, " ")))
 
 
 def unpadded(keys: pd.Series | pd.Index) -> pd.Series | pd.Index:
@@ -224,7 +250,7 @@ def shared_ids(chunks: Sequence[pa.Array]) -> tuple[pa.Array, Ints]:
 
 
 def lookalikes(names: pd.Series) -> list[str]:
-    """A notice, if some names differ only in letter case, padding or how an accent is encoded."""
+    """A notice, if some names differ only in what `folded_keys` leaves out."""
     if len(names) > MOST_NAMES_COMPARED:
         return []
     folded = folded_keys(to_arrow(names))

@@ -126,9 +126,11 @@ def _from_any_texts(text: pa.Array, checks: Checks) -> pd.DataFrame:
     return orders
 
 
-def _look_like_times(text: pa.Array) -> Mask:
+def look_like_times(text: pa.Array) -> Mask:
     """The cells that are as long as a date, or have a time's first colon in its place."""
     data, offsets = text_bytes(text)
+    if not len(data):
+        return np.zeros(len(text), bool)
     starts, lengths = offsets[:-1], np.diff(offsets)
     has_dash = data.take(starts + len("2026"), mode="clip") == ord("-")
     has_minutes = data.take(starts + _MINUTES_MARK, mode="clip") == ord(":")
@@ -138,11 +140,9 @@ def _look_like_times(text: pa.Array) -> Mask:
 def _from_plain_texts(text: pa.Array) -> pd.DataFrame | None:
     """Cast the cells that are ISO times, or else those that are only digits. Others get no order.
 
-    None if neither can be done.
+    None if Arrow refuses one of the times.
     """
-    if not len(text_bytes(text)[0]):
-        return None
-    if (is_time := _look_like_times(text)).any():
+    if (is_time := look_like_times(text)).any():
         return _cast_times(null_unless(text, is_time))
     is_short = np.diff(text_bytes(text)[1]) < len(_LARGEST)
     is_number = to_mask(pc.ascii_is_decimal(text)) & is_short

@@ -1,11 +1,9 @@
 """From a command's options to a run, and from its summary to the terminal and an exit code."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from fractions import Fraction
 from typing import Any
 
 import typer
@@ -29,6 +27,7 @@ from pipeline.render.terminal import (
     print_preview,
     print_summary,
 )
+from pipeline.summary.limits import limit_of
 from pipeline.summary.model import Summary
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import FILE_CODES, OwnFormat, ReadOptions
@@ -55,15 +54,6 @@ def pairs(
         if not name or found.setdefault(name, value) != value:
             raise ScorepipeError(f'{flag} "{item}" must be {form}, with each name given once.')
     return found
-
-
-def limit_of(option: str, limit: str) -> Callable[[int], Fraction | int]:
-    """An option's N or N%, as a function from how many there are to how many are allowed."""
-    if re.fullmatch(r"[0-9]{1,30}", limit):
-        return lambda count: int(limit)
-    if re.fullmatch(r"[0-9]{0,3}\.?[0-9]{1,20}%", limit) and Fraction(limit[:-1]) <= 100:
-        return lambda count: count * Fraction(limit[:-1]) / 100
-    raise ScorepipeError(f'{option} "{limit}" must be a count such as 10, or a share such as 0.5%.')
 
 
 def _few_errors(limit: str, allowed: Sequence[str]) -> Check:

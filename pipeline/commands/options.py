@@ -146,7 +146,7 @@ class RunOptions:
     ] = None
     no_rows: Annotated[
         bool,
-        option("Outputs", "--no-rows", help="Write no per-row results, and skip their work."),
+        option("Outputs", "--no-rows", help="Write no per-row results, only the other outputs."),
     ] = False
     report: Annotated[
         list[str] | None,

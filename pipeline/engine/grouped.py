@@ -55,6 +55,8 @@ class Prior:
     shared: Counts = field(default_factory=dict)
     # Gives a further prior for the input's sent rows, once they are all parsed.
     recall: "Callable[[Iterable[pd.DataFrame]], Prior] | None" = None
+    # True for just one of a run's calls of `combine`, which can so speak for the whole input.
+    is_first: bool = True
 
     def partitioned(self, key: str) -> dict[str, PartitionedTable]:
         """Each table by partition, with a ROW_ORDER below 0."""
@@ -207,7 +209,8 @@ class Passes:
     ) -> dict[str, PartitionedTable]:
         """The results under ROWS, and the tables of groups, each with a partition for every batch.
 
-        The prior's groups go to the first batch, or else to so many `leading` ones without rows.
+        The groups that the prior lists come before the input's. They go to the first batch, or if
+        they are many, to so many `leading` batches of their own.
         """
         combined = self.job.combine(rows, prior, self.settings)
         tables = {}
@@ -322,7 +325,9 @@ class _Run:
                 self._partitions.receive(partitions),
                 sizes[:, partitions].sum(axis=1),
             )
-            results = self._passes.combine(rows, Prior(own, shared), rows_by_batch, leading)
+            results = self._passes.combine(
+                rows, Prior(own, shared, is_first=partitions.start == 0), rows_by_batch, leading
+            )
             for name, table in results.items():
                 exchange = self._results.setdefault(name, Exchange(self._budgets["results"]))
                 exchange.send(partitions.start, table)

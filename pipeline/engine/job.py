@@ -167,6 +167,8 @@ class Job(ABC, Generic[GameSettings]):
     # The input that holds someone's record of the main result. Where the workings have
     # `is_compared`, only those rows are compared with it.
     recorded: str | None = None
+    # The error code of a row that only repeats another, and so needs no mending.
+    repeat_code: str | None = None
     # True if its checks flag rows that are still scored. Those are then the mismatches.
     finds_slips: bool = False
     # About how many bytes of text make a row, and so how many make a batch.

@@ -96,7 +96,7 @@ class Plan:
 
     def tallies(self) -> list[Tally[Any]]:
         """What the summary counts, in the order in which it is shown."""
-        tallies: list[Tally[Any]] = [row_counts(self.job.noun, self.job.main)]
+        tallies: list[Tally[Any]] = [row_counts(self.job.noun, self.job.main, self.job.repeat_code)]
         tallies += self.job.tallies(self.settings)
         if self.job.summed_columns:
             tallies.append(RowsOfTotals(self.job.summed_columns))

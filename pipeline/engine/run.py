@@ -74,7 +74,7 @@ def _check_execution(plan: Plan, targets: Targets, execution: Execution) -> None
     for option, given in (("--resume", execution.resume), ("--scheduler", execution.scheduler)):
         if given and not targets.folder:
             raise ScorepipeError(
-                f"{option} works on a folder of parts. Name one with a slash at the end: "
+                f"{option} keeps its work in a folder. Name one with a slash at the end: "
                 "-o results/"
             )
 

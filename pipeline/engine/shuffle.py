@@ -96,7 +96,7 @@ def _combine(
 ) -> pd.DataFrame:
     rows = stacked(table for tables in _unpacked(parcels) for table in tables)
     tables = {name: to_frame(table) for name, table in deserialize(known).items()}
-    combined = passes.combine(rows, Prior(tables, shared), rows_by_batch)
+    combined = passes.combine(rows, Prior(tables, shared, is_first=sender == 0), rows_by_batch)
     contents = ([_of_batch(combined, batch) for batch in own] for own in batches_by_part)
     return _parcels(sender, contents)
 

@@ -23,11 +23,13 @@ def _listing(section: Section) -> str:
 
 def _failures(summary: Summary) -> list[tuple[str, str, str]]:
     """The name, message and text of a failing test for the run, and one for each diagnosis."""
-    urgent = [one for one in summary.sections if one.priority in (Priority.DOUBT, Priority.ACTION)]
+    urgent = [
+        one for one in summary.shown_sections if one.priority in (Priority.DOUBT, Priority.ACTION)
+    ]
     details = "\n".join(_listing(section) for section in urgent if section.rows)
     failures = [("all rows", summary.headline, details)]
     concluding = (
-        section for section in summary.sections if section.priority == Priority.CONCLUSION
+        section for section in summary.shown_sections if section.priority == Priority.CONCLUSION
     )
     for number, row in enumerate((row for section in concluding for row in section.rows), 1):
         heading, extent = conclusion(row)

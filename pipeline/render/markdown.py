@@ -68,5 +68,5 @@ def render_markdown(summary: Summary) -> str:
         "\n".join(["| Figure | Value |", "| --- | --: |", *figures]),
     ]
     blocks += [f"> Note: {escaped(cell(notice, 'message'))}" for notice in summary.notices]
-    blocks += [block for section in summary.sections for block in _section(section)]
+    blocks += [block for section in summary.shown_sections for block in _section(section)]
     return "\n\n".join(filter(None, blocks)) + "\n"

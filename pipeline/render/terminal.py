@@ -172,7 +172,9 @@ def print_brief(console: Console, summary: Summary, written: Sequence[str]) -> N
     """One screen: the headline, what needs action, the main table, and the files written."""
     _print_headline(console, summary)
     print_notices(console, summary.notices)
-    shown = [section for section in summary.sections if section.rows and section.rows_on_terminal]
+    shown = [
+        section for section in summary.shown_sections if section.rows and section.rows_on_terminal
+    ]
     conclusions = [section for section in shown if section.priority == Priority.CONCLUSION]
     urgent = [
         own
@@ -207,7 +209,7 @@ def print_summary(console: Console, summary: Summary) -> None:
         line = Text("   ").join([line, item]) if line else item
     console.print(line)
     print_notices(console, summary.notices)
-    for section in summary.sections:
+    for section in summary.shown_sections:
         if section.rows and section.rows_on_terminal:
             print_section(console, section)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -45,11 +45,13 @@ def doubts_findings(first: Counts) -> Findings:
 _Sums = dict[str, dict[str, list[int]]]
 
 
-def row_counts(noun: str, main: str) -> Counting:
-    """The tally that every run has. A row is a `noun`, and its `main` result is added up."""
-    return Counting(
-        partial(_count_rows, main), partial(_report_rows, noun, main), EXAMPLES_PER_CODE
-    )
+def row_counts(noun: str, main: str, repeat_code: str | None = None) -> Counting:
+    """The tally that every run has. A row is a `noun`, and its `main` result is added up.
+
+    Rows with the `repeat_code` are refused, but need no mending.
+    """
+    report = partial(_report_rows, noun, main, repeat_code)
+    return Counting(partial(_count_rows, main), report, EXAMPLES_PER_CODE)
 
 
 def _count_rows(main: str, scored: Scored) -> Counts:
@@ -76,18 +78,35 @@ def _count_rows(main: str, scored: Scored) -> Counts:
     return counts
 
 
-def _report_rows(noun: str, main: str, state: Counts) -> Findings:
-    rows, refused = state["rows"], state["refused"]
-    errors = sorted(state["errors"].items(), key=lambda item: (-item[1], item[0]))
+def _refused_rows(state: Counts, codes: list[str], title: str, count: int) -> Section:
     # One example of every code comes before a second of any, so that a short list shows them
     # all.
-    lists = [state["examples"].get(code, []) for code, _ in errors]
+    lists = [state["examples"].get(code, []) for code in codes]
     examples = [
         found[turn] for turn in range(EXAMPLES_PER_CODE) for found in lists if turn < len(found)
     ]
     examples[: len(lists)] = sorted(
         examples[: len(lists)], key=lambda row: (row["file"], row["line"])
     )
+    columns = ("file", "line", "error_code", "error_message")
+    rest = "--errors PATH writes them all"
+    return Section(
+        "error_examples", title, columns, examples, count, rest, priority=Priority.ACTION
+    )
+
+
+def _report_rows(noun: str, main: str, repeat_code: str | None, state: Counts) -> Findings:
+    rows, refused = state["rows"], state["refused"]
+    errors = sorted(state["errors"].items(), key=lambda item: (-item[1], item[0]))
+    codes = [code for code, _ in errors]
+    examples = _refused_rows(state, codes, "Refused rows", refused)
+    repeats = state["errors"].get(repeat_code, 0)
+    to_mend = refused - repeats
+    if repeats:
+        codes = [code for code in codes if code != repeat_code]
+        examples = replace(
+            examples, for_people=_refused_rows(state, codes, "Rows to mend", to_mend)
+        )
     findings = Findings(
         figures=[
             Figure("rows", "Rows", rows),
@@ -105,18 +124,10 @@ def _report_rows(noun: str, main: str, state: Counts) -> Findings:
                     for code, count in errors
                 ],
                 bars="rows",
-                priority=Priority.ACTION,
+                priority=Priority.ACTION if to_mend or not repeats else Priority.DETAIL,
                 as_counts=True,
             ),
-            Section(
-                "error_examples",
-                "Refused rows",
-                ("file", "line", "error_code", "error_message"),
-                examples,
-                count=refused,
-                rest="--errors PATH writes them all",
-                priority=Priority.ACTION,
-            ),
+            examples,
         ],
         notices=[
             f"{text} ({counted(count, 'row')})." for text, count in sorted(state["notices"].items())
@@ -124,8 +135,15 @@ def _report_rows(noun: str, main: str, state: Counts) -> Findings:
     )
     if state["blank_lines"]:
         findings.figures.append(Figure("blank_lines", "Blank lines skipped", state["blank_lines"]))
-    if refused:
-        findings.alerts.append(f"{refused:,} of {counted(rows, 'row')} {was(refused)} refused")
+    if repeat_code:
+        findings.figures.append(Figure("repeats", "Repeats", repeats))
+        findings.figures.append(Figure("rows_to_mend", "Rows to mend", to_mend))
+    if repeats:
+        findings.remarks.append(f"{counted(repeats, 'repeat')} {was(repeats)} skipped")
+    if to_mend:
+        findings.alerts.append(f"{to_mend:,} of {counted(rows, 'row')} {was(to_mend)} refused")
+    elif repeats:
+        findings.all_clear.append(f"{counted(rows - repeats, noun)} {was(rows - repeats)} counted")
     elif rows:
         findings.all_clear.append(f"{counted(rows, noun)} {was(rows)} scored, none refused")
     else:
@@ -160,6 +178,10 @@ def mismatches(noun: str, wrong: str, title: str, shown: tuple[str, ...], delta:
             findings.alerts.append(f"{count:,} of {counted(compared, noun)} {was(count)} {wrong}")
         elif compared:
             findings.all_clear.append(f"no {noun} was {wrong}")
+        if compared is None:
+            findings.notices.append(
+                f"With --no-rows, no row's {noun} is checked. --mismatches PATH checks them."
+            )
         if unreadable:
             findings.alerts.append(f"{counted(unreadable, 'recorded value')} could not be read")
         return findings

@@ -77,6 +77,8 @@ class Section:
     split_by: tuple[str, ...] = ()
     # In JSON, an object from the first column to the second.
     as_counts: bool = False
+    # What people are shown in its place, where JSON has rows that they need not see.
+    for_people: "Section | None" = None
 
     @classmethod
     def of(cls, key: str, title: str, frame: pd.DataFrame, most: int, **details: Any) -> "Section":
@@ -95,7 +97,8 @@ class Section:
 class Findings:
     """What one tally has to say."""
 
-    # Clauses for the headline: the doubts, which open it, and things to act on.
+    # Clauses for the headline: the run's outcome, which opens it; the doubts; and things to act on.
+    leads: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)
     # Clauses that need no action, and those that are worth saying only when nothing does.
@@ -138,6 +141,11 @@ class Summary:
         wanted = [known[key] for key in self.key_figures or known if key in known]
         return wanted[:_MOST_FIGURES_SHOWN]
 
+    @property
+    def shown_sections(self) -> list[Section]:
+        """The sections as people are shown them."""
+        return [section.for_people or section for section in self.sections]
+
     def figure(self, key: str) -> Any:
         """The value of the figure with this key, or None."""
         return next((figure.value for figure in self.figures if figure.key == key), None)
@@ -162,7 +170,9 @@ def summarize(
     alerts = [alert for found in leading for alert in found.doubts]
     alerts += [alert for found in leading for alert in found.alerts]
     opening = alerts or [clause for found in leading for clause in found.all_clear]
-    headline = "; ".join(opening + [remark for found in leading for remark in found.remarks])
+    leads = [lead for found in leading for lead in found.leads]
+    remarks = [remark for found in leading for remark in found.remarks]
+    headline = "; ".join(leads + opening + remarks)
     sections = [section for found in leading for section in found.sections]
     return Summary(
         job=job,

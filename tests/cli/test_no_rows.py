@@ -19,7 +19,7 @@ COMMANDS = {
 }
 
 
-@pytest.mark.parametrize("command", sampled(COMMANDS, 1))
+@pytest.mark.parametrize("command", sampled(COMMANDS))
 def test_every_job_gives_its_summary_and_its_other_tables(cli, command):
     run = f"{command} {SAMPLES / COMMANDS[command]}"
     whole = cli.report(f"{run} --errors whole.csv")

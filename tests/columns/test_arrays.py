@@ -82,10 +82,11 @@ def test_an_integer_goes_to_the_partition_of_its_text(numbers):
 
 @given(
     rows=st.lists(st.tuples(st.integers(0, 2), st.text("ab", max_size=3)), max_size=30),
-    padding=st.sampled_from([0, 6, 30]),
+    before=st.sampled_from([0, 6, 13]),
+    after=st.sampled_from([0, 5, 40]),
 )
-def test_exactly_the_repeats_are_possible_ones_where_keys_differ_at_an_end(rows, padding):
-    rows = [(group, "-" * padding + key) for group, key in rows]
+def test_exactly_the_repeats_are_possible_ones(rows, before, after):
+    rows = [(group, "-" * before + key + "-" * after) for group, key in rows]
     keys = pa.array(["cut off", *(key for _, key in rows)])[1:]
     found = possible_repeats(keys, np.array([group for group, _ in rows], int))
     assert found.tolist() == [rows.count(row) > 1 for row in rows]

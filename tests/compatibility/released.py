@@ -17,12 +17,15 @@ def contents(path):
         return json.loads(path.read_text(encoding="utf-8"))
     if path.suffix == ".jsonl":
         return list(map(json.loads, path.read_text(encoding="utf-8").splitlines()))
+    if path.name == "commands.txt":
+        lines = (line.partition(" ") for line in path.read_text(encoding="utf-8").splitlines())
+        return [{"exit code": int(code), "command": command} for code, _, command in lines]
     return read_rows(path)
 
 
 def expected(release, name):
-    """What the release wrote in this file, with every correction since."""
-    released = contents(release / "written" / name)
+    """What the release wrote in this file, or its commands.txt, with every correction since."""
+    released = contents(release / name if name == "commands.txt" else release / "written" / name)
     for correction in CORRECTIONS:
         for edit in correction.edits.get(f"{release.name}/{name}", ()):
             edit.apply(released)

@@ -62,7 +62,7 @@ PLAYERS = {
         "AAAAAAAA-0000-4000-8000-00000000000A": (300 + 200 + 400, ""),
         # The refused session comes again with 500.
         "BBBBBBBB-0000-4000-8000-00000000000B": (450 + 500, ""),
-        # Text ids are compared exactly, so these are two spellings.
+        # The ledger began these as two players, who may share sessions, so they stay apart.
         "CCCCCCCC-0000-4000-8000-00000000000C": (100, "too_low"),
         "cccccccc-0000-4000-8000-00000000000c": (50, "too_low"),
     },
@@ -99,6 +99,25 @@ def test_a_released_ledger_takes_another_night(cli, ledger):
     assert add_night(cli, ledger, 1) == PLAYERS[ledger]
     folder = f"written/ledgers/{ledger}"
     assert given_rows(folder) > given_rows(THIRD / folder)
+
+
+def test_a_released_ledgers_uuids_match_in_the_other_case(cli):
+    before = add_night(cli, "uuids", 3)
+    night = Path("inputs/uuids/night1.csv")
+    lines = night.read_text().splitlines()
+    night.write_text("\n".join(line.lower() for line in lines if "cccc" not in line.lower()))
+    assert add_night(cli, "uuids", 1) == before == PLAYERS["uuids"]
+
+
+@pytest.mark.parametrize("ledger", ["timestamps", "local_timestamps"])
+def test_a_released_ledgers_times_match_in_another_unit(cli, ledger):
+    add_night(cli, ledger, 3)
+    night = f"inputs/{ledger}/night1.parquet"
+    sessions = pd.read_parquet(night)
+    times = sessions["started_at"].dt
+    other_unit = "ms" if times.unit == "ns" else "ns"
+    sessions.assign(started_at=times.as_unit(other_unit)).to_parquet(night)
+    assert add_night(cli, ledger, 1) == PLAYERS[ledger]
 
 
 def test_a_released_ledger_keeps_the_unclaimed_points_of_its_opening_file(cli):

@@ -25,9 +25,11 @@ from tests.support.commands import PYTHON, ROOT, read_rows
 
 WRITTEN = FIRST / "written"
 COMMANDS = [
-    pytest.param(release, line, id=f"{release.name} {line}")
+    pytest.param(
+        release, line["command"], line["exit code"], id=f"{release.name} {line['command']}"
+    )
     for release in RELEASES
-    for line in (release / "commands.txt").read_text(encoding="utf-8").splitlines()
+    for line in expected(release, "commands.txt")
 ]
 RESULTS = (
     "normalized_word",
@@ -68,12 +70,11 @@ def test_nothing_that_was_offered_is_gone(cli, monkeypatch):
             assert set(names) - kept == set(), f"{release.name}: {kind}"
 
 
-@pytest.mark.parametrize(("release", "line"), COMMANDS)
-def test_a_released_command_gives_what_it_gave(cli, release, line):
+@pytest.mark.parametrize(("release", "line", "code"), COMMANDS)
+def test_a_released_command_gives_what_it_gave(cli, release, line, code):
     written = release / "written"
-    code, _, command = line.partition(" ")
-    command, _, printed = command.replace("{python}", PYTHON).partition(" > ")
-    outcome = cli(command, code=int(code))
+    command, _, printed = line.replace("{python}", PYTHON).partition(" > ")
+    outcome = cli(command, code=code)
     if printed:
         Path(printed).write_text(outcome.out, encoding="utf-8")
     names = [word for word in line.split() if (written / word).exists()]

@@ -12,9 +12,9 @@ from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.doubts import TOURNAMENT_DOUBTS
 from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.tiles.built_in import TILE_SETS
-from pipeline.games.wordz.history.doubts import DOUBTS
+from pipeline.games.wordz.history.advice import DOUBTS
 from pipeline.games.wordz.history.levels import levels_job
-from pipeline.games.wordz.history.ordering import HISTORY_CODES
+from pipeline.games.wordz.history.refusals import HISTORY_CODES
 from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.replay import REPLAY
 from pipeline.games.wordz.settings import WordzSettings
@@ -125,7 +125,7 @@ def reference_page():
         "Their doubts have these codes:",
         _table(
             ["Doubt", "Meaning"],
-            [[f"`{code}`", f"{seen}. {advice}"] for code, (seen, advice) in DOUBTS.items()],
+            [[f"`{code}`", f"{seen}. {advice}"] for code, seen, advice in DOUBTS.values()],
         ),
     ]
     blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES, *ENDINGS)))

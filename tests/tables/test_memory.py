@@ -29,6 +29,16 @@ def long_notes():
     return "scrabble in.parquet", 300_000
 
 
+def notes_after_none():
+    """DuckDB gives an empty column no dictionary, and a group with one is hardly larger."""
+    import duckdb
+
+    note = "CASE WHEN n >= 122880 THEN repeat('x', 9000) END"
+    rows = duckdb.sql(f"SELECT n * 7919 AS total_points, {note} AS note FROM range(245760) t(n)")
+    rows.write_parquet("in.parquet")
+    return "wordz levels in.parquet", 245_760
+
+
 def short_rows():
     Path("in.csv").write_text(",".join(["word", *(f"c{n}" for n in range(500))]) + "\nqi" * 800_000)
     return "scrabble in.csv", 800_000
@@ -46,7 +56,9 @@ def endless_record():
     return "gcg in.gcg", 1
 
 
-@pytest.mark.parametrize("make", [long_notes, short_rows, many_keys, endless_record])
+@pytest.mark.parametrize(
+    "make", [long_notes, notes_after_none, short_rows, many_keys, endless_record]
+)
 def test_memory_follows_the_job(cli, make):
     command, rows = make()
     with start(f"{command} -o out.parquet -q --threads 2") as process:

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
+from pipeline.batch import Scored
 from pipeline.engine.in_memory import (
     Columns,
     DecimalMark,
@@ -17,8 +20,9 @@ from pipeline.engine.in_memory import (
 from pipeline.engine.job import Job, Settings
 from pipeline.engine.plan import Plan
 from pipeline.engine.side_files import SideFiles, SideTable
-from pipeline.errors import ScorepipeError
+from pipeline.errors import CheckFailed, ScorepipeError
 from pipeline.games.tiles.loading import Tiles
+from pipeline.games.wordz.history.changes import count_down, few_down
 from pipeline.games.wordz.history.ledger import LEDGER_VIEWS, Ledger
 from pipeline.games.wordz.history.levels import levels_job
 from pipeline.games.wordz.history.opening import input_headers, load_prior
@@ -36,6 +40,11 @@ REWORDED.update(
         "--language fr or --language en": 'language="fr" or language="en"',
     }
 )
+
+
+Result = TypeVar("Result")
+# Makes any table of a run, such as `rows` or `players`, by its name.
+_Tables = Callable[[str], pd.DataFrame]
 
 
 class _ReplayTables(NamedTuple):
@@ -126,16 +135,19 @@ def score_wordz_rounds(
 
 def _following_players(
     job_for: Callable[[WordzSettings], Job[Any]],
+    result_of: Callable[[_Tables], Result],
     frame: pd.DataFrame,
     columns: Columns,
     common: Settings,
     opening: SideTable | None,
     stored: SideTable | None = None,
     ledger: str | os.PathLike[str] | None = None,
+    max_down: int | str | None = None,
     **given: Any,
-) -> Callable[[str], pd.DataFrame]:
-    """Run the job, and give a function that makes any of its tables, such as `rows`, by name."""
+) -> Result:
+    """Run the job, and give what `result_of` makes of its tables."""
     files = SideFiles()
+    check = None if max_down is None else few_down(str(max_down))
     settings = load_settings(common, files, keeps_ledger=ledger is not None, **given)
     if opening is not None and job_for is levels_job and not settings.accumulate:
         raise ScorepipeError(
@@ -150,23 +162,25 @@ def _following_players(
         prior=prior,
         copies_input=False,
     )
-    if ledger is None:
-        batches = score_batches(frame, plan)
-    else:
-        with Ledger(os.fspath(ledger), settings) as kept:
+    with nullcontext() if ledger is None else Ledger(os.fspath(ledger), settings) as kept:
+        if kept:
             plan.prior = kept.prior(prior, files.notices)
-            batches = score_batches(frame, plan)
+        batches = score_batches(frame, plan)
+        warn_of(files.notices)
+        result = result_of(partial(_table, frame, batches, plan))
+        if check and (failure := check(*count_down(batches))):
+            raise CheckFailed(f"{failure}.", result)
+        if kept:
             for name, sink in kept.sinks.items():
                 for scored in batches:
                     write_table(sink, LEDGER_VIEWS[name].table(scored))
                 sink.close()
             kept.commit()
-    warn_of(files.notices)
+    return result
 
-    def table(name: str) -> pd.DataFrame:
-        return with_results(frame, batches) if name == "rows" else view_frame(batches, plan, name)
 
-    return table
+def _table(frame: pd.DataFrame, batches: list[Scored], plan: Plan, name: str) -> pd.DataFrame:
+    return with_results(frame, batches) if name == "rows" else view_frame(batches, plan, name)
 
 
 @public
@@ -207,8 +221,9 @@ def score_wordz_levels(
         [0, 5]
     """
     common = Settings(number_format=number_format_for(decimal))
-    table = _following_players(
+    return _following_players(
         levels_job,
+        lambda table: table("rows"),
         frame,
         columns,
         common,
@@ -219,7 +234,6 @@ def score_wordz_levels(
         corrections=corrections,
         curve=curve,
     )
-    return table("rows")
 
 
 @public
@@ -238,6 +252,7 @@ def score_wordz_history(
     ledger: str | os.PathLike[str] | None = None,
     rows: bool = True,
     level_ups: bool | None = None,
+    max_down: int | str | None = None,
 ) -> WordzHistory:
     """Like `score_wordz_levels`, with the players and the levels to write back.
 
@@ -257,12 +272,15 @@ def score_wordz_history(
         rows: False leaves out the scored rows, and the work that only they need.
         level_ups: Whether to list the level-ups. They need every running total, so by default
             they are left out with the rows.
+        max_down: How many players may go down: a count, or a share such as `"0.5%"`.
 
     Returns:
         The scored rows, and the tables that `--players`, `--changes`, `--level-ups` and
         `--doubts` write. A table that was left out is None.
 
     Raises:
+        CheckFailed: More than `max_down` players would go down. The error has the `result`, and
+            a ledger stays as it was.
         ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
 
     Example:
@@ -272,14 +290,27 @@ def score_wordz_history(
     """
     common = Settings(number_format=number_format_for(decimal))
     lists_level_ups = rows if level_ups is None else level_ups
-    table = _following_players(
+
+    def history_of(table: _Tables) -> WordzHistory:
+        history = WordzHistory(
+            table("rows") if rows else None,
+            table("players"),
+            table("changes"),
+            table("level-ups") if lists_level_ups else None,
+        )
+        history.doubts = table("doubts")
+        return history
+
+    return _following_players(
         levels_job,
+        history_of,
         frame,
         columns,
         common,
         opening,
         stored,
         ledger,
+        max_down,
         accumulate=accumulate,
         order_by=order_by,
         session=session,
@@ -289,14 +320,6 @@ def score_wordz_history(
         lists_rows=rows,
         lists_level_ups=lists_level_ups,
     )
-    history = WordzHistory(
-        table("rows") if rows else None,
-        table("players"),
-        table("changes"),
-        table("level-ups") if lists_level_ups else None,
-    )
-    history.doubts = table("doubts")
-    return history
 
 
 @public
@@ -312,6 +335,7 @@ def score_wordz_replay(
     order_by: str | None = None,
     curve: SideTable | None = None,
     stored: SideTable | None = None,
+    max_down: int | str | None = None,
 ) -> WordzReplay:
     """From a log of words to the scored words, the rounds and the players.
 
@@ -327,11 +351,13 @@ def score_wordz_replay(
         order_by: The column whose numbers or times put each player's rows in order.
         curve: A table of `level` and `total_points`, in place of the formula.
         stored: Today's levels, with the columns `player` and `level`.
+        max_down: How many players may go down: a count, or a share such as `"0.5%"`.
 
     Returns:
         The scored words, and the tables that `--rounds` and `--players` write.
 
     Raises:
+        CheckFailed: More than `max_down` players would go down. The error has the `result`.
         ScorepipeError: A column is missing, or an argument is wrong. A bad row is a result.
 
     Example:
@@ -341,8 +367,15 @@ def score_wordz_replay(
         [603]
     """
     common = Settings(trim, number_format_for(decimal))
-    table = _following_players(
+
+    def replay_of(table: _Tables) -> WordzReplay:
+        replay = WordzReplay(table("rows"), table("rounds"), table("players"))
+        replay.changes, replay.doubts = table("changes"), table("doubts")
+        return replay
+
+    return _following_players(
         replay_job,
+        replay_of,
         frame,
         columns,
         common,
@@ -352,8 +385,6 @@ def score_wordz_replay(
         tile_set=tile_set,
         order_by=order_by,
         curve=curve,
-        tracks_changes=stored is not None,
+        max_down=max_down,
+        tracks_changes=stored is not None or max_down is not None,
     )
-    replay = WordzReplay(table("rows"), table("rounds"), table("players"))
-    replay.changes, replay.doubts = table("changes"), table("doubts")
-    return replay

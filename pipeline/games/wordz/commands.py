@@ -23,14 +23,12 @@ from pipeline.commands.options import (
     path_option,
 )
 from pipeline.errors import ScorepipeError
-from pipeline.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.commands.invocation import Check, Invocation
     from pipeline.engine.job import Job, Settings
     from pipeline.engine.side_files import SideFiles
     from pipeline.games.wordz.settings import WordzSettings
-    from pipeline.summary.model import Summary
     from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer(
@@ -281,17 +279,10 @@ def _follow_players(
 
 
 def _few_down(limit: str) -> "Check":
-    from pipeline.commands.invocation import limit_of
+    from pipeline.games.wordz.history.changes import few_down
 
-    most = limit_of("--max-down", limit)
-
-    def check(summary: "Summary") -> str | None:
-        down = summary.figure("players_down")
-        if down > most(summary.figure("player_count")):
-            return f"{counted(down, 'player')} would go down, more than --max-down {limit}"
-        return None
-
-    return check
+    check = few_down(limit)
+    return lambda summary: check(summary.figure("players_down"), summary.figure("player_count"))
 
 
 @command(explanations, "explain wordz cœur --language fr")

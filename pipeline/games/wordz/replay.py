@@ -22,25 +22,28 @@ from pipeline.columns.frames import as_column, frame_of, is_among, to_table
 from pipeline.columns.keys import counting_keys, read_keys, unpadded, without_leading_zeros
 from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.columns.text import UNKNOWN, read_choices
+from pipeline.columns.text import UNKNOWN, as_text, read_choices
 from pipeline.engine.grouped import REFUSALS, Combined, GroupedJob, Prior
 from pipeline.engine.job import PLAYER, ROUND_HEADERS, Column, Job, View
-from pipeline.games.wordz.history.changes import CHANGE_FIGURES, change_tallies, player_views
-from pipeline.games.wordz.history.doubts import UNCLAIMED, conclude
-from pipeline.games.wordz.history.ordering import (
-    CUTOFF,
-    HISTORY_CODES,
+from pipeline.games.wordz.history.changes import (
+    CHANGE_FIGURES,
+    change_tallies,
+    player_tallies,
+    player_views,
+)
+from pipeline.games.wordz.history.moves import conclude, survey
+from pipeline.games.wordz.history.ordering import CUTOFF, Histories, RowStatus
+from pipeline.games.wordz.history.ranges import OPEN
+from pipeline.games.wordz.history.refusals import HISTORY_CODES, refusals
+from pipeline.games.wordz.history.rows import (
     HISTORY_COLUMNS,
-    Histories,
-    RowStatus,
     history_columns,
     read_history,
-    refusals,
-    survey_orders,
+    read_players,
 )
 from pipeline.games.wordz.history.totals import running_totals
 from pipeline.games.wordz.levels import RECORDED_LEVEL
-from pipeline.games.wordz.report import INCOMPLETE_PLAYERS, REPLAYED_ROUNDS, PlayerCounts
+from pipeline.games.wordz.report import REPLAYED_ROUNDS
 from pipeline.games.wordz.rounds import ROUNDS, read_modes
 from pipeline.games.wordz.rules import (
     COUNTS,
@@ -87,7 +90,7 @@ def read_log(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd
     why = ('kind "', frame["kind"], '" is unknown; it must be required or extra')
     checks.refuse(kinds == UNKNOWN, "unknown_kind", "kind", *why)
     words["is_required"] = kinds == 1
-    words["player"] = as_column(read_keys(frame["player"], "player", checks))
+    words["player"] = as_column(as_text(read_players(frame["player"], checks, settings)))
     words["round"] = as_column(read_keys(counting_keys(frame["round"]), "round", checks))
     # Small whole numbers take an eighth of the room while they wait.
     for name in (*_WORD_COUNTS, "required_total"):
@@ -168,6 +171,8 @@ def replay(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combine
 
     spoilt = histories.unread | results[["duplicate", *_CONFLICTS]].any(axis=1)
     histories.rows["may_subtract"] = _may_lower_bonus(histories.rows, results, spoilt, rounds)
+    # What a word would add depends on the rest of its round.
+    histories.rows["points"] = pd.Series(pd.NA, histories.rows.index, "Int64")
     groups = conclude(histories, closing.to_frame("total_points"), spoilt, settings)
     rounds["player"] = players["player"].array.take(rounds["player"])
     groups["rounds"] = rounds[(rounds["player"] != "") & (rounds["round"] != "")]
@@ -192,10 +197,8 @@ def _may_lower_bonus(
 
 def _survey(words: pd.DataFrame) -> Counts:
     """A word of no player may complete any round, or dilute its bonus."""
-    count = int((words.loc[words["refused"], "player"] == "").sum())
-    return dict(zip(UNCLAIMED, (LARGEST * count, FULL_BONUS * count), strict=True)) | survey_orders(
-        words
-    )
+    nobodys = words.index[words["refused"] & (words["player"] == "")]
+    return survey(words, pd.DataFrame({"may_gain": OPEN, "may_lose": FULL_BONUS}, nobodys))
 
 
 def refuse_conflicts(
@@ -223,7 +226,7 @@ def _rounds_view(scored: Scored) -> pa.Table:
 
 def _tallies(settings: WordzSettings) -> Sequence[Tally[Any]]:
     best = Best("points", "Best words", ("player", "word", "points"))
-    return *change_tallies(settings), best, INCOMPLETE_PLAYERS, PlayerCounts(), REPLAYED_ROUNDS
+    return *change_tallies(settings), best, *player_tallies(), REPLAYED_ROUNDS
 
 
 REPLAY = GroupedJob[WordzSettings](

@@ -1,5 +1,9 @@
 """What a summary says of rounds and of players."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -119,25 +123,28 @@ def _describe_incomplete(state: Counts) -> Findings:
     return Findings(figures=[Figure("incomplete_players", "Incomplete players", count)])
 
 
-INCOMPLETE_PLAYERS = Listing(
-    "incomplete",
-    "Players whose total is in doubt",
-    ("player", "total_points", "level"),
-    _ALL_PLAYERS,
-    lambda scored: _incomplete(scored.groups["players"]),
-    _describe_incomplete,
-    Priority.DETAIL,
-)
+def incomplete_players(players_of: Callable[[Any], pd.DataFrame]) -> Listing:
+    """The tally of the players in doubt. `players_of` gives a batch's players."""
+    return Listing(
+        "incomplete",
+        "Players whose total is in doubt",
+        ("player", "total_points", "level"),
+        _ALL_PLAYERS,
+        lambda scored: _incomplete(players_of(scored)),
+        _describe_incomplete,
+        Priority.DETAIL,
+    )
 
 
+@dataclass(frozen=True)
 class PlayerCounts:
     """How many players there are at each level, and who leads."""
 
-    def measure(self, scored: Scored) -> Counts:
-        return self.count(scored.groups["players"])
+    # Gives a batch's players.
+    players_of: Callable[[Any], pd.DataFrame]
 
-    def count(self, players: pd.DataFrame) -> Counts:
-        """The state of some players who are in no other state."""
+    def measure(self, scored: Any) -> Counts:
+        players = self.players_of(scored)
         counts = {
             "players": len(players),
             "levels": histogram(players["level"].dropna().to_numpy("int64")),
@@ -187,12 +194,12 @@ def _leading(players: pd.DataFrame) -> pd.DataFrame:
 
 def players_findings(players: pd.DataFrame) -> Findings:
     """What the tallies above say of a whole table of players who have cumulative totals."""
-    counts = PlayerCounts()
-    incomplete = _incomplete(players)
+    counts, listing = PlayerCounts(lambda own: own), incomplete_players(lambda own: own)
+    incomplete = listing.measure(players)
     alerts = [f"{counted(incomplete['count'], 'player')} may have too low a level"]
     return (
         FALLEN_TOTALS.report(_fallen(players))
         + Findings(alerts=alerts if incomplete["count"] else [])
-        + INCOMPLETE_PLAYERS.report(incomplete)
-        + counts.report(counts.count(players))
+        + listing.report(incomplete)
+        + counts.report(counts.measure(players))
     )

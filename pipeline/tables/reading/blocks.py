@@ -22,6 +22,7 @@ from pipeline.columns.arrays import (
     segment_sums,
     text_bytes,
     text_from_bytes,
+    to_mask,
 )
 from pipeline.columns.checks import Checks
 from pipeline.tables import limits
@@ -30,6 +31,10 @@ from pipeline.tables.reading.headers import Dialect
 LF, CR, QUOTE, SPACE = b'\n\r" '
 
 MULTILINE_NOTICE = "Quoted cells ran over more than one line; a stray quote can look the same"
+TWO_ROWS = (
+    "that is enough for two rows. Give each its own line, "
+    "or put quotes around a cell that holds the separator"
+)
 BAD_BYTES = (
     "holds bytes that are not valid text, shown as \\xNN; mend them, "
     "or name the file's encoding with --encoding"
@@ -237,6 +242,11 @@ def _flat_cells(block: Block, dialect: Dialect) -> tuple[pa.Array, Ints, Ints]:
     return text_from_bytes(data[kept], bounds), np.diff(np.flatnonzero(closing), prepend=-1), ends
 
 
+def may_be_two_rows(messages: pa.Array) -> Mask:
+    """The error messages of rows that have cells enough for two. Saved results keep them too."""
+    return to_mask(pc.ends_with(messages, TWO_ROWS))
+
+
 def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     """`least_cells` is how many cells a row needs to reach the last required column."""
     cells, counts, ends = _flat_cells(block, dialect)
@@ -284,6 +294,8 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     why = (
         "the surplus is kept in the last column. Put quotes around a cell that holds the separator"
     )
+    # Where a line break was lost, the last cell of one row and the first of the next are one.
+    checks.refuse(surplus & (counts >= 2 * width - 1), "malformed_row", None, *sizes, TWO_ROWS)
     checks.refuse(surplus, "malformed_row", None, *sizes, why)
     checks.refuse(
         counts < least_cells,

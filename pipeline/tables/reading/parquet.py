@@ -1,6 +1,5 @@
 """Parquet files, streamed whatever the size of their row groups."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -26,6 +25,8 @@ _SMALL_DICTIONARY_BYTES = 1 << 17
 # Each row group has a dictionary of its own, which pays only in a large one.
 _LARGE_GROUP = 50_000
 _ROWS_SAMPLED = 1024
+# The least that a text takes on average where it is stored in full.
+_PLAIN_CELL_BYTES = 8
 # pandas and Polars write the large kind.
 _PLAIN_TEXT = (pa.string(), pa.large_string())
 # Other programs' lists of the input's columns, which they would prefer to the output's own.
@@ -65,18 +66,20 @@ def with_wide_codes(field: pa.Field) -> pa.Field:
 class _Survey:
     """What the start of a row group shows."""
 
-    # The text columns that have dictionaries, and those of them that are cheaper to carry so.
-    coded: list[int]
+    # The text columns that are cheaper to carry as dictionaries.
     repetitive: list[int]
     # A row's decoded size.
     row_bytes: int
+    # True if every text column is stored in full, and so would shrink a row by turning into a
+    # dictionary. A column that is still empty could turn into one unseen.
+    is_plain: bool = False
 
     def stands_for(self, stored_row_bytes: int) -> bool:
         """Whether another group is so alike that it needs no survey.
 
         Where a column is one page, as DuckDB writes it, a survey takes as long as the reading.
         """
-        return not self.coded and math.isclose(stored_row_bytes, self.row_bytes, rel_tol=0.1)
+        return self.is_plain and abs(stored_row_bytes - self.row_bytes) < _PLAIN_CELL_BYTES / 2
 
 
 class ParquetFile:
@@ -150,7 +153,7 @@ class ParquetFile:
         return max(1, 1 + group.total_byte_size // group.num_rows + 8 * len(self._leaves))
 
     def _spans(self) -> Iterator[list[int]]:
-        """Each large row group alone, and small ones together. A span is surveyed once."""
+        """Each large row group alone, and small ones together. A span needs one survey."""
         span: list[int] = []
         rows = 0
         for group in self.groups:
@@ -167,28 +170,32 @@ class ParquetFile:
         # On a damaged footer `group.column` aborts the process, so only groups that Arrow has begun
         # to read are asked.
         if next(self._batches(stored, [number], 1, []), None) is None:
-            return _Survey([], [], 1)
+            return _Survey([], 1)
         group = self._metadata.row_group(number)
-        coded, repetitive = [], []
+        coded, repetitive, is_plain = [], [], True
         for place, leaf in enumerate(self._leaves):
             chunk = group.column(place)
             is_coded = chunk.has_dictionary_page and not any(
                 "DELTA" in name for name in chunk.encodings
             )
-            if leaf.physical_type != "BYTE_ARRAY" or not is_coded:
+            if leaf.physical_type != "BYTE_ARRAY":
+                continue
+            if is_coded or chunk.total_uncompressed_size < _PLAIN_CELL_BYTES * group.num_rows:
+                is_plain = False
+            if not is_coded:
                 continue
             coded.append(place)
-            is_plain = leaf.path == leaf.name and self._is_plain_text(leaf.name)
+            is_flat_text = leaf.path == leaf.name and self._is_plain_text(leaf.name)
             is_small = (
                 chunk.data_page_offset - chunk.dictionary_page_offset < _SMALL_DICTIONARY_BYTES
             )
-            if is_plain and is_small and chunk.total_uncompressed_size < 3 * group.num_rows:
+            if is_flat_text and is_small and chunk.total_uncompressed_size < 3 * group.num_rows:
                 repetitive.append(place)
         row_bytes = self._stored_row_bytes(number)
         if coded:
             sample = next(self._batches(stored, [number], _ROWS_SAMPLED, coded))
             row_bytes += sum(map(_looked_up_bytes, sample.columns)) // len(sample)
-        return _Survey(coded, repetitive, row_bytes)
+        return _Survey(repetitive, row_bytes, is_plain)
 
     def _is_plain_text(self, name: str) -> bool:
         place = self.schema.get_field_index(name)

@@ -1,6 +1,7 @@
 """Seeded exports with every kind of untidiness, and the options that go with them."""
 
 import json
+import re
 import uuid
 from datetime import timedelta
 from pathlib import Path
@@ -12,8 +13,10 @@ from tests.games.wordz.histories import START
 from tests.support.commands import write_csv
 
 TABLES = ("players", "changes", "doubts", "errors")
-# What the summary can say only with each row's results.
-OF_ROWS = ("total", "compared", "mismatches", "mismatch_examples", "headline", "omitted")
+# What the summary can say of recorded levels only with each row's results.
+OF_RECORDED_LEVELS = ("compared", "mismatches", "mismatch_examples", "headline", "omitted")
+# The first is said only of times that share a batch.
+_OF_ONE_WAY = "without a zone|With --no-rows"
 IDS = {
     "integers": lambda number: number * 9_973,
     "uuids": lambda number: str(uuid.UUID(int=(number + 1) * 7**40)),
@@ -95,7 +98,7 @@ def outcome(cli, command):
     outputs = " ".join(f"--{name} {name}.csv" for name in TABLES)
     cli(f"{command} {outputs} --report report.json")
     report = json.loads(Path("report.json").read_text())
-    # With a batch of one row, no time stands among others.
-    report["notices"] = [text for text in report["notices"] if "without a zone" not in text]
+    report["notices"] = [text for text in report["notices"] if not re.search(_OF_ONE_WAY, text)]
     tables = {name: Path(f"{name}.csv").read_text(encoding="utf-8") for name in TABLES}
-    return tables | {key: value for key, value in report.items() if key not in OF_ROWS}
+    of_rows = OF_RECORDED_LEVELS if "compared" in report else ()
+    return tables | {key: report[key] for key in report.keys() - {"total", *of_rows}}

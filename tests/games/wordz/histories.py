@@ -56,3 +56,11 @@ def oracle(rows):
             incomplete.add(row.player)
         outcomes[place] = outcome
     return [outcomes[place] for place in range(len(rows))], totals, incomplete, sorted(rises)
+
+
+def assert_sound_range(player, true_total):
+    """A row of a players file has the true total in its range, and is held back only if need be."""
+    lowest, highest = int(player["lowest_total"] or 0), int(player["highest_total"] or 10**18)
+    assert lowest <= true_total <= highest, player
+    if level(lowest) == level(highest):
+        assert int(player["stored_level"]) == level(true_total), player

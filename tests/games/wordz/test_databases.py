@@ -1,113 +1,180 @@
-"""The manual's recipes, on real databases."""
+"""The guide's recipes, on real databases."""
 
-import os
 import random
 import re
-import shutil
-import subprocess
-import sys
-from contextlib import nullcontext
+import sqlite3
+import threading
+import time
+import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from tests.games.wordz.histories import level
-from tests.support.commands import ROOT, unavailable
-from tests.support.servers import postgresql
-
-SCHEMA = """CREATE TABLE users (id text PRIMARY KEY, level bigint);
-CREATE TABLE sessions (
-    user_id text, session_id text, played_at timestamptz, points bigint, uploaded_at timestamptz
-);
-CREATE TABLE nightly (since timestamptz);
-INSERT INTO nightly VALUES ('2000-01-01');
-"""
-
+from tests.games.wordz.databases import CLIENTS, database
+from tests.games.wordz.histories import assert_sound_range, level
+from tests.support.commands import read_cells, read_rows, repeats, wait_until, write_csv
 
 # Ids that a careless recipe would change.
 IDS = ["007", "7", "=1+1", "9223372036854775807", "a,b"]
+UUIDS = [str(uuid.UUID(int=7**45 // number)) for number in range(1, 13)]
+PLAYERS = [*IDS, *UUIDS, "علي", "wren", "otter"]
 
 
-def inserts(table, rows):
-    values = (", ".join("NULL" if cell is None else f"'{cell}'" for cell in row) for row in rows)
-    return "".join(f"INSERT INTO {table} VALUES ({row});\n" for row in values)
+def play(game, rng, players, count, uploaded_at):
+    """Sessions of any day, one of them uploaded twice."""
+    rows = [
+        [
+            rng.choice(players),
+            uuid.UUID(int=rng.getrandbits(128)),
+            f"2026-03-{rng.randint(1, 28):02}",
+            rng.choice([rng.randrange(20), rng.randrange(900)]),
+            uploaded_at,
+        ]
+        for _ in range(count)
+    ]
+    game.insert("sessions", [*rows, rows[0]])
 
 
-def server_for(client):
-    if not shutil.which(client):
-        unavailable(f"needs {client} on PATH")
-    if client == "sqlite3":
-        return nullcontext({})
-    if not os.environ.get("SCOREPIPE_TEST_ALL"):
-        pytest.skip("starts a PostgreSQL server; SCOREPIPE_TEST_ALL=1 runs it")
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    return postgresql(Path(initdb).parent)
+def true_levels(game):
+    return {player: level(total) for player, total in game.totals().items()}
 
 
-@pytest.mark.parametrize("query", ["sqlite3 game.db", "psql -qAt"])
-def test_several_nights_from_export_to_update(cli, query):
-    client, rng = query.split()[0], random.Random(1)
-    recipes = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/levels.md").read_text(), re.S)
-    (recipe,) = (recipe for recipe in recipes if client in recipe)
-    totals = dict.fromkeys(IDS, 0)
+def rewrite_history(game, rng):
+    """Sessions are deleted, edited and moved to other players, and a cheat loses them all."""
+    sessions = sorted({session for (session,) in game.query("SELECT session_id FROM sessions;")})
+    statements = [f"DELETE FROM sessions WHERE user_id = '{rng.choice(PLAYERS)}';"]
+    for session in rng.sample(sessions, 12):
+        changes = [
+            "DELETE FROM sessions",
+            f"UPDATE sessions SET points = {rng.randrange(900)}",
+            f"UPDATE sessions SET user_id = '{rng.choice(PLAYERS)}'",
+        ]
+        statements.append(f"{rng.choice(changes)} WHERE session_id = '{session}';")
+    game.query("".join(statements))
 
-    with server_for(client) as settings:
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        environment = os.environ | settings | {"PATH": path, "PGTZ": "Asia/Kolkata"}
 
-        def run(script, given="", code=0):
-            done = subprocess.run(
-                ["bash", "-c", script], input=given, env=environment, text=True, capture_output=True
-            )
-            assert done.returncode == code, done.stderr
-            return done.stdout
+def spoilt_row(rng, row):
+    """The rows that life makes of one."""
+    player, session, played_at, points = row
+    near = [player, session, played_at, max(0, int(points) + rng.choice([-1, 1, 300]))]
+    shouted = player.upper() if player in UUIDS else player
+    return rng.choice(
+        [
+            [[player, session, "", points]],
+            [[player, "", played_at, points]],
+            [[player, session, played_at, f"{points}?"]],
+            [["", session, played_at, points]],
+            [[f"{player}\u200f", session, played_at, points]],
+            [row, [shouted, session.upper(), played_at, points]],
+            [row, near],
+            [near, row],
+        ]
+    )
 
-        def play(night):
-            """Sessions of any day, one of them uploaded twice."""
-            rows = [
-                [
-                    rng.choice(IDS),
-                    f"{night}-{n}",
-                    f"2026-03-{rng.randint(1, 28):02}",
-                    rng.randrange(900),
-                ]
-                for n in range(15)
-            ]
-            for player, _, _, points in rows:
-                totals[player] += points
-            run(query, inserts("sessions", [[*row, datetime.now(UTC)] for row in [*rows, rows[0]]]))
 
-        def levels():
-            return dict(line.split("|") for line in run(query, "SELECT * FROM users;").split())
+def spoil_export(rng, path):
+    header, *rows = read_cells(path)
+    for row in rng.sample(rows, 8):
+        rows.remove(row)
+        rows += spoilt_row(rng, row)
+    accident = rng.choice(["none", "none", "footer", "lost line break", "no rows"])
+    if accident == "footer":
+        rows.append([f"({len(rows)} rows)"])
+    elif accident == "lost line break":
+        first, second, *rest = rows
+        rows = [[*first[:-1], f"{first[-1]}{second[0]}", *second[1:]], *rest]
+    elif accident == "no rows":
+        rows = []
+    write_csv(path, [header, *rows])
 
-        def true_levels():
-            return {player: str(level(total)) for player, total in totals.items()}
 
-        run(query, SCHEMA + inserts("users", zip(IDS, [None, 0, 50, 2, 1], strict=True)))
-        play(1)
-        run(recipe)
-        assert levels() == true_levels()
+@pytest.mark.parametrize("client", CLIENTS)
+def test_full_exports_follow_the_database_and_hold_back_only_what_they_must(cli, client):
+    rng = random.Random(0)
+    with database(client) as game:
+        export, command, update = re.split(
+            r"(?m)^scorepipe ((?:.*\\\n)*.*)\n", game.recipe(with_ledger=False)
+        )
+        command = command.replace("\\\n", "") + " --players players.csv"
+        # So much goes wrong here that the recipe's limits would stop most nights.
+        command += " --max-down 100% --max-errors 100%"
+        set_up = "".join(export.splitlines(keepends=True)[:2])
+        game.insert("users", ([player, rng.randrange(6)] for player in PLAYERS))
+        moved_in_doubt = held = 0
+        for night in range(repeats(24)):
+            play(game, rng, PLAYERS, 40, None)
+            rewrite_history(game, rng)
+            totals, before = game.totals(), game.levels()
+            game.run(export)
+            spoil_export(rng, "sessions.csv")
+            cli(command)
+            game.run(set_up + update)
+            after = game.levels()
+            for player, total in totals.items():
+                low, high = sorted([before[player], level(total)])
+                assert low <= after[player] <= high, (night, player)
+                held += after[player] != level(total)
+            for row in read_rows("players.csv"):
+                if row["player"] in totals:
+                    assert_sound_range(row, totals[row["player"]])
+                    assert int(row["stored_level"]) == after[row["player"]]
+            changes = read_rows("changes.csv")
+            assert {row["player"] for row in changes} <= totals.keys()
+            moved_in_doubt += sum(row["complete"] == "false" for row in changes)
+        assert moved_in_doubt and held
+
+        # Every doubt's advice comes to this: mend the export.
+        game.run(game.recipe(with_ledger=False).replace("--max-down 10", "--fail-on-doubt"))
+        assert game.levels() == true_levels(game)
+
+
+def test_the_recipe_waits_for_a_busy_writer(cli):
+    with database("sqlite3") as game:
+        game.insert("users", [["wren", 0]])
+        game.insert("sessions", [["wren", "a", 1, 400, None]])
+        writer = sqlite3.connect("game.db", isolation_level=None, check_same_thread=False)
+        writer.execute("BEGIN EXCLUSIVE")
+
+        def finish_late():
+            wait_until(Path("users.csv").exists)
+            time.sleep(0.3)
+            writer.close()
+
+        threading.Thread(target=finish_late).start()
+        game.run(game.recipe(with_ledger=False))
+        assert game.levels() == {"wren": 2}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_nights_on_a_ledger_from_export_to_update(cli, client):
+    rng, now = random.Random(1), datetime.now(UTC)
+    with database(client) as game:
+        recipe = game.recipe(with_ledger=True)
+        game.insert("users", zip(IDS, [None, 0, 50, 2, 1], strict=True))
+        play(game, rng, IDS, 15, "2001-01-01")
+        game.run(recipe)
+        assert game.levels() == true_levels(game)
 
         # A night that fails applies nothing, not even the file of the night before.
-        play(2)
-        run(
-            query,
-            "UPDATE users SET level = 0;"
-            "UPDATE sessions SET uploaded_at = '2001-01-01' WHERE session_id LIKE '1-%';",
-        )
-        run(
-            recipe.replace("--max-errors 5% --allow-error duplicate_session", "--max-errors 0"),
-            code=1,
-        )
-        assert set(levels().values()) == {"0"}
+        play(game, rng, IDS, 15, int(now.timestamp()) if client == "sqlite3" else now)
+        game.query("UPDATE users SET level = 0;")
+        strict = recipe.replace("--max-errors 5% --allow-error duplicate_session", "--max-errors 0")
+        game.run(strict, code=1)
+        assert set(game.levels().values()) == {0}
+        assert len(read_rows("sessions.csv")) == 16
 
         # The game changes one level while scorepipe runs.
-        play(3)
-        meanwhile = f"echo \"UPDATE users SET level = 99 WHERE id = '7';\" | {query}\nscorepipe "
-        run(recipe.replace("scorepipe ", meanwhile))
-        assert levels() == true_levels() | {"7": "99"}
+        play(game, rng, IDS, 15, now)
+        play(game, rng, IDS, 5, None)
+        change = "UPDATE users SET level = 99 WHERE id = '7';"
+        game.run(
+            recipe.replace("scorepipe ", f'echo "{change}" | {game.query_command}\nscorepipe ')
+        )
+        expected = true_levels(game)
+        assert game.levels() == expected | {"7": 99}
 
-        run(query, "DELETE FROM sessions;")
-        run(recipe)
-        assert levels() == true_levels()
+        # Old sessions are archived, and the ledger still has them.
+        game.query("DELETE FROM sessions;")
+        game.run(recipe)
+        assert game.levels() == expected

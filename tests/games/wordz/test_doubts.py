@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from pipeline.columns.aggregates import Groups
@@ -113,14 +113,21 @@ def test_ids_are_never_damaged(cli, ids, written, command):
     assert {row["player"] for row in read_rows("p.csv")} - {""} == set(written)
 
 
-@given(st.lists(st.tuples(st.integers(0, 2), st.integers(-9, 6)), max_size=40))
-def test_overdrafts_agree_with_a_row_by_row_account(rows):
-    totals, expected = [0, 3, 10], []
+@given(
+    rows=st.lists(st.tuples(st.integers(0, 2), st.integers(-9, 6)), max_size=90),
+    unit=st.sampled_from([1, 10**17]),
+)
+@example(rows=[(0, 10), (0, -10)] * 12 + [(0, 1), (0, -2)], unit=10**17)
+def test_overdrafts_agree_with_a_row_by_row_account(rows, unit):
+    opening = [0, 3 * unit, 10 * unit]
+    totals, expected = opening.copy(), []
     for player, points in rows:
-        expected.append(totals[player] + points < 0)
-        totals[player] += points * (not expected[-1])
+        has_total = totals[player] <= 10**18
+        expected.append(has_total and totals[player] + points * unit < 0)
+        if has_total and not expected[-1]:
+            totals[player] += points * unit
     players, points = np.array(rows, int).reshape(-1, 2).T
-    found = overdrawing(pd.Series(points), Groups(players, 3), pd.Series([0, 3, 10]))
+    found = overdrawing(pd.Series(points * unit), Groups(players, 3), pd.Series(opening))
     assert found.tolist() == expected
 
 

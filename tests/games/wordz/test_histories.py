@@ -154,7 +154,8 @@ def test_a_replay_run_twice(cli):
     assert [row | {"counted_through": "3", "stored_level": row["level"]} for row in plain] == once
     # The skipped words could have been late ones.
     assert [
-        row | {"complete": "false", "doubt": row["doubt"] or "too_low"} for row in once
+        row | {"complete": "false", "doubt": row["doubt"] or "too_low", "highest_total": ""}
+        for row in once
     ] == twice
     assert {row["player"]: row["to_level"] for row in read_rows("u.csv")} == {
         row["player"]: row["level"] for row in read_rows("plain.csv")

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.games.wordz.histories import level
+from tests.games.wordz.histories import assert_sound_range, level
 from tests.support.commands import read_rows, repeats, write_csv
 
 HEADER = ["player", "session", "played_at", "points"]
@@ -108,6 +108,8 @@ def test_no_change_moves_a_player_away_from_their_level_or_past_it(
             low, high = sorted([before[name], level(total)])
             assert low <= after[name] <= high, (night, name)
         for row in read_rows(f"{night}.csv"):
+            if row["player"] in totals:
+                assert_sound_range(row, totals[row["player"]])
             if row["complete"] == "true" and "unclaimed_gains" not in row:
                 assert int(row["total_points"]) == totals[row["player"]], (night, row)
         moved += sum(before[name] != after[name] for name in NAMES)

@@ -187,7 +187,11 @@ def test_replay_refusals(cli):
         content, "wordz replay --language fr --players players.parquet --rounds rounds.csv"
     )
     assert outcome.column("error_code") == [code for _, code in cases]
-    assert players() == {"a": (509, False), "b": (509, True), **dict.fromkeys("cdef", (0, False))}
+    assert players() == {
+        "a": (509, False),
+        "b": (509, True),
+        **dict.fromkeys("cdef", (None, False)),
+    }
     assert [(row["round_points"], row["complete"]) for row in read_rows("rounds.csv")] == [
         ("509", "false"),
         ("509", "true"),

@@ -1,5 +1,6 @@
 """Who moves: the levels to write back, the level-ups, and what the summary says of them."""
 
+from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
 from typing import Any
@@ -14,24 +15,23 @@ from pipeline.columns.frames import frame_of, to_table
 from pipeline.columns.orders import order_texts
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import View
-from pipeline.games.wordz.history.doubts import (
-    DIRECTIONS,
-    UNCLAIMED,
-    Move,
-    directions,
-    doubts_table,
-)
+from pipeline.games.wordz.history.advice import doubts_table
+from pipeline.games.wordz.history.moves import Move
+from pipeline.games.wordz.history.ranges import UNCLAIMED, directions, total_range
 from pipeline.games.wordz.players import PLAYER_COLUMNS
+from pipeline.games.wordz.report import PlayerCounts, incomplete_players
 from pipeline.games.wordz.rules import level
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.summary.counts import doubts
+from pipeline.summary.limits import limit_of
 from pipeline.summary.model import MOST_EXAMPLES, Drawing, Figure, Findings, Priority, Section
 from pipeline.summary.spread import histogram, side_by_side
 from pipeline.summary.tally import Counting, Counts, Listing, OfGroups, Tally, first_of
 from pipeline.wording import counted, was
 
-CHANGE_FIGURES = ("rows", "refused", "player_count", "players_up", "players_down")
+CHANGE_FIGURES = ("players_up", "players_down", "player_count", "rows", "rows_to_mend", "refused")
 _WRITTEN = ["player", "previous_level", "level", "total_points", "complete"]
+_OF_REAL_PLAYERS = {"total_points", "level", "next_level_at", "points_to_next", "stored_level"}
 _MOVES = {
     "up": "go up",
     "down": "go down",
@@ -63,11 +63,15 @@ def players_view(settings: WordzSettings, scored: Scored) -> pa.Table:
     columns = {name: players[name] for name in PLAYER_COLUMNS}
     if "order" in players:
         columns["counted_through"] = order_texts(players)
-    sides = directions(players)
-    columns["doubt"] = pa.array(DIRECTIONS).take(null_unless(sides, sides > 0))
+    columns["doubt"] = directions(players)
     if settings.tracks_changes:
         columns["stored_level"] = levels_after(players)
-    columns |= {name: players[name] for name in UNCLAIMED if name in players}
+    columns |= {name: players[name] for name in UNCLAIMED.values() if name in players}
+    columns |= total_range(players).items()
+    # A name that is no player's has a range, for a later run to add to, but no total or level.
+    is_real = (players["move"] != Move.no_player.value).to_numpy()
+    for name in columns.keys() & _OF_REAL_PLAYERS:
+        columns[name] = null_unless(columns[name], is_real)
     return to_table(frame_of(columns))
 
 
@@ -107,8 +111,14 @@ def player_views(settings: WordzSettings) -> dict[str, View]:
     }
 
 
-def _count_moves(scored: Scored) -> Counts:
+def _real_players(scored: Scored) -> pd.DataFrame:
     players = scored.groups["players"]
+    is_real = players["move"] != Move.no_player.value
+    return players if is_real.all() else players[is_real]
+
+
+def _count_moves(scored: Scored) -> Counts:
+    players = _real_players(scored)
     after = levels_after(players)
     per_move = np.bincount(players["move"], minlength=len(_MOVES)).tolist()
     return {
@@ -128,9 +138,8 @@ def _report_moves(state: Counts) -> Findings:
     )
     if not state["before"]:
         return findings
-    findings.remarks.append(
-        f"{counts['up']:,} up, {counts['down']:,} down and {counts['same']:,} unchanged"
-    )
+    lead = f"{counts['up']:,} up, {counts['down']:,} down and {counts['same']:,} unchanged"
+    findings.leads.append(lead)
     moves = [
         {"players": said, "count": counts[move]} for move, said in _MOVES.items() if counts[move]
     ]
@@ -193,6 +202,30 @@ def _report_units(state: Counts) -> Findings:
         f"{state['milliseconds']:,} like milliseconds, which all count as later. Use one unit."
     )
     return Findings(notices=[notice] if all(state.values()) else [])
+
+
+def few_down(limit: str) -> Callable[[int, int], str | None]:
+    """The check of --max-down. It takes how many go down, of how many, and says what fails."""
+    most = limit_of("--max-down", limit)
+
+    def check(down: int, players: int) -> str | None:
+        if down > most(players):
+            return f"{counted(down, 'player')} would go down, more than --max-down {limit}"
+        return None
+
+    return check
+
+
+def count_down(batches: Iterable[Scored]) -> tuple[int, int]:
+    """How many players go down, and how many there are."""
+    moves = pd.concat(_real_players(scored)["move"] for scored in batches)
+    return int((moves == Move.down.value).sum()), len(moves)
+
+
+def player_tallies() -> list[Tally[Any]]:
+    """The players in doubt, and how many are at each level."""
+    counts = PlayerCounts(_real_players)
+    return [OfGroups("players", incomplete_players(_real_players)), OfGroups("players", counts)]
 
 
 def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:

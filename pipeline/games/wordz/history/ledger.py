@@ -21,6 +21,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.batch import Scored
+from pipeline.columns.aggregates import exact_sum
 from pipeline.columns.arrays import Mask, mask_from_indices, to_arrow
 from pipeline.columns.frames import is_among, to_frame, to_table
 from pipeline.columns.numbers import LARGEST
@@ -31,8 +32,10 @@ from pipeline.engine.grouped import Prior
 from pipeline.engine.job import View
 from pipeline.errors import ScorepipeError
 from pipeline.games.wordz.history.changes import levels_after
-from pipeline.games.wordz.history.doubts import unclaimed_points
+from pipeline.games.wordz.history.ids import player_keys, session_keys
+from pipeline.games.wordz.history.opening import known_totals
 from pipeline.games.wordz.history.ordering import CUTOFF, RowStatus
+from pipeline.games.wordz.history.ranges import MARGINS, OPEN, UNCLAIMED, unclaimed_margins
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.render.reports import json_text
 from pipeline.summary.tally import added
@@ -53,6 +56,9 @@ _FILES = {
 }
 _ROWS_AT_ONCE = 1 << 20
 _IDENTITY = ["player", "session", "points", "refused", *ORDER]
+# The opening total's margins, and the flags that were all that the first ledgers had of them.
+_WAS_IN_DOUBT = {"opening_may_gain": "was_too_low", "opening_may_lose": "was_too_high"}
+_KEYS = {"player": player_keys, "session": session_keys}
 # The total of a player who has passed 10^18, so that they stay past it.
 _PAST_THE_LIMIT = 2 * LARGEST
 
@@ -86,7 +92,8 @@ def _sessions(scored: Scored) -> pa.Table:
 
 def _players(scored: Scored) -> pa.Table:
     players = scored.groups["players"]
-    kept = players.filter(["player", "was_too_low", "was_too_high", *ORDER, *CUTOFF]).assign(
+    kept = players.filter(["player", *_WAS_IN_DOUBT, *ORDER, *CUTOFF]).assign(
+        **{flag: players[margin] > 0 for margin, flag in _WAS_IN_DOUBT.items()},
         total_points=players["total_points"],
         first_total=players.get("first_total", players["opening_total"]),
         stored_level=levels_after(players),
@@ -197,7 +204,8 @@ class Ledger:
     def prior(self, given: Prior, notices: list[str]) -> Prior:
         """What the run knows beforehand. Only the first night takes the `given` opening totals."""
         if self._night == 1:
-            self._manifest["shared"] = given.shared
+            unclaimed = given.shared.keys() & UNCLAIMED.values()
+            self._manifest["shared"] = {name: given.shared[name] for name in sorted(unclaimed)}
             return given
         if "opening" in given.tables:
             notices.append("--opening was not used: the ledger keeps that of its first night.")
@@ -206,6 +214,10 @@ class Ledger:
             players.pop("total_points").fillna(_PAST_THE_LIMIT).astype("int64")
         )
         players["has_stored"] = players["stored_level"].notna()
+        players["is_listed"] = True
+        for margin, flag in _WAS_IN_DOUBT.items():
+            if margin not in players:
+                players[margin] = np.where(players[flag], OPEN, 0)
         tables = {"opening": players} | {
             name: table for name, table in given.tables.items() if name != "opening"
         }
@@ -220,17 +232,23 @@ class Ledger:
         tonight = pd.concat([rows.filter(_IDENTITY) for rows in parsed], ignore_index=True)
         sessions = pd.concat([tonight[["player", "session"]], self._read("doubts")])
         keys = ["player"] if self._rules["corrections"] else ["session", "player"]
-        wanted = {name: pc.unique(to_arrow(sessions[name])) for name in keys}
+        wanted = {name: pc.unique(_KEYS[name](to_arrow(sessions[name]))) for name in keys}
         found = in_order(partial(_matching, groups, wanted) for groups in self._row_groups())
         empty = pq.read_schema((self._folder / _FILES["sessions"].format(1)).path).empty_table()
-        earlier = stacked([empty, *found]).drop(columns="error_code")
+        earlier = stacked([empty, *found])
+        # The first ledgers believed the amount in a malformed row.
+        is_damaged = (earlier.pop("error_code") == "malformed_row").to_numpy(bool, na_value=False)
+        earlier["points"] = earlier["points"].astype("Int64").mask(is_damaged)
+        earlier["may_subtract"] |= is_damaged & self._rules["corrections"]
 
         # A row that named no player is settled once it comes again with one.
         nobodys = earlier[earlier["player"] == ""]
         if len(nobodys):
             claims = tonight.loc[~tonight["refused"]].filter(["session", "points", *ORDER])
             earlier = earlier.drop(nobodys.index[is_among(nobodys, claims.dropna())])
-        shared = added(self._manifest["shared"], unclaimed_points(earlier))
+        margins = unclaimed_margins(earlier)
+        unclaimed = {UNCLAIMED[name]: exact_sum(margins[name]) for name in MARGINS}
+        shared = added(self._manifest["shared"], unclaimed) | known_totals(tables)
         # The plan lasts for the whole run, and must not keep millions of players in memory.
         recalled = {name: tables.pop(name) for name in list(tables)}
         return Prior(recalled | {"earlier": earlier}, shared)
@@ -279,12 +297,12 @@ def _checksum_of(manifest: dict[str, Any]) -> int:
 
 
 def _matching(groups: list[tuple[str, int]], wanted: Mapping[str, pa.Array]) -> pa.Table:
-    """The rows of these row groups that have a wanted value in each of those columns."""
+    """The rows of these row groups that have a wanted key in each of those columns."""
     tables = []
     for path, own in groupby(groups, key=lambda group: group[0]):
         numbers = [number for _, number in own]
         tables.append(pq.ParquetFile(path).read_row_groups(numbers, use_threads=False))
     rows = pa.concat_tables(tables)
     for name, values in wanted.items():
-        rows = rows.filter(pc.is_in(rows[name], values))
+        rows = rows.filter(pc.is_in(_KEYS[name](to_arrow(rows[name])), values))
     return rows

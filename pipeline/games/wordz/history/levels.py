@@ -8,40 +8,41 @@ import pandas as pd
 from pipeline.columns.arrays import Mask, Values, inverse, mask_from_indices, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, is_among, taken
-from pipeline.columns.keys import refuse_empty_keys
 from pipeline.columns.numbers import LARGEST, read_numbers, whole_numbers
 from pipeline.columns.orders import ORDER
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import matches, text_or_empty
 from pipeline.engine.grouped import REFUSALS, Combined, GroupedJob, Prior
 from pipeline.engine.job import PLAYER, Column, Job, Result
-from pipeline.games.wordz.history.changes import CHANGE_FIGURES, change_tallies, player_views
-from pipeline.games.wordz.history.doubts import Move, conclude, unclaimed_points
+from pipeline.games.wordz.history.changes import (
+    CHANGE_FIGURES,
+    change_tallies,
+    player_tallies,
+    player_views,
+)
 from pipeline.games.wordz.history.ledger import LEDGER_VIEWS, known_rows
-from pipeline.games.wordz.history.ordering import (
-    HISTORY_CODES,
+from pipeline.games.wordz.history.moves import Move, conclude, survey
+from pipeline.games.wordz.history.ordering import Histories, RowStatus
+from pipeline.games.wordz.history.ranges import OPEN, unclaimed_margins
+from pipeline.games.wordz.history.refusals import HISTORY_CODES, refusals
+from pipeline.games.wordz.history.rows import (
     HISTORY_COLUMNS,
-    Histories,
-    RowStatus,
+    damaged_rows,
     history_columns,
     holds_nothing,
     read_history,
-    read_ids,
-    refusals,
-    survey_orders,
+    read_players,
 )
 from pipeline.games.wordz.history.totals import near_the_limit, overdrawing, running_totals
 from pipeline.games.wordz.levels import LEVELS, RECORDED_LEVEL
 from pipeline.games.wordz.players import follow_totals
 from pipeline.games.wordz.report import (
     FALLEN_TOTALS,
-    INCOMPLETE_PLAYERS,
     WRONG_LEVELS,
-    PlayerCounts,
 )
 from pipeline.games.wordz.rules import levels_of
 from pipeline.games.wordz.settings import WordzSettings
-from pipeline.summary.tally import Counts, OfGroups, Tally
+from pipeline.summary.tally import Counts, Tally
 from pipeline.tables.reading.base import USUAL_ROW_BYTES
 
 _POINTS = Column(
@@ -51,28 +52,41 @@ _POINTS = Column(
     aliases=("score", "session_points", "points_earned", "النقاط"),
     is_summed=True,
 )
+# Rows for one call of `_combine`, which has a fixed cost. Sorting them all takes more memory.
+_SUMMED_AT_ONCE = 1 << 19
+_SORTED_AT_ONCE = 3 << 16
+# A row with a time or a session id is long, and a batch of only a few has the same fixed cost.
+_EXPORT_ROW_BYTES = 48
 _FOR_LEDGER = ("player", "session", "points", "may_subtract", "refused", *ORDER)
 
 
 def _parse(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
-    """Each row's `player`, its `points` or its total under that name, and its history."""
-    players = read_ids(frame["player"], settings)
-    refuse_empty_keys(players, "player", checks)
-    # In a joined export, this is how a player without sessions looks.
-    is_idle = np.zeros(len(frame), bool)
-    if settings.accumulate and settings.history_headers:
-        is_idle = holds_nothing(frame["points"])
-        for name in settings.history_headers if is_idle.any() else ():
-            is_idle &= holds_nothing(frame[name])
+    """Each row's `player`, its `points` or its total under that name, and its history.
+
+    A row `is_blank` if it says nothing of a session, as a footer does.
+    """
+    is_damaged = damaged_rows(checks)
+    players = read_players(frame["player"], checks, settings)
+    is_blank = np.zeros(len(frame), bool)
+    if settings.accumulate and (settings.history_headers or is_damaged.any()):
+        is_blank = holds_nothing(frame["points"])
+        for name in settings.history_headers if is_blank.any() else ():
+            is_blank &= holds_nothing(frame[name])
+        # In a joined export, a player without sessions is blank too, and is not refused.
+        if not settings.history_headers:
+            is_blank &= is_damaged
     of_sessions = Checks(len(frame))
-    of_sessions.refused |= is_idle
+    of_sessions.refused |= is_blank
     rows = frame_of({"player": players, **_read_points(frame, of_sessions, settings)})
     rows = rows.assign(**read_history(frame, of_sessions, settings))
     checks.include(of_sessions)
     checks.notices += of_sessions.notices
-    if is_idle.any():
-        rows.loc[is_idle & checks.refused, ["points", "may_subtract"]] = 0, False
-    return rows.assign(refused=checks.refused.copy())
+    if is_blank.any():
+        rows.loc[is_blank & checks.refused, ["points", "may_subtract"]] = 0, False
+    if is_damaged.any():
+        rows.loc[is_damaged, "points"] = pd.NA
+        rows.loc[is_damaged, "may_subtract"] |= settings.corrections
+    return rows.assign(refused=checks.refused.copy(), is_blank=is_blank)
 
 
 def _read_points(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> dict[str, Values]:
@@ -99,7 +113,13 @@ def _read_points(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -
 
 
 def _survey(rows: pd.DataFrame) -> Counts:
-    return unclaimed_points(rows) | survey_orders(rows)
+    return survey(rows, unclaimed_margins(rows))
+
+
+def _survey_totals(rows: pd.DataFrame) -> Counts:
+    """With corrections, a cumulative total that names no player may be far below its player's."""
+    margins = unclaimed_margins(rows)
+    return survey(rows, margins.assign(may_lose=np.where(rows["may_subtract"].any(), OPEN, 0)))
 
 
 def _combine(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combined:
@@ -173,7 +193,7 @@ def _add_to_ledger(
     earned = _earnings(histories, opening, settings)
 
     # A retry with an earlier time takes the place of its twin, but is no news.
-    counted_before = before.rows.loc[before.counting, ["player", "session", "points"]]
+    counted_before = before.rows.loc[before.counting, ["player", "session_key", "points"]]
     counted_before["player"] = recalled.take(counted_before["player"])
     is_retry = ~is_earlier & histories.counting
     is_retry[is_retry] = is_among(rows[is_retry], counted_before)
@@ -236,17 +256,14 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
     if not settings.accumulate and not settings.tracks_changes:
         return LEVELS
     player = Column("player", "Whose session it was", aliases=PLAYER.aliases, is_key=True)
-    tallies: list[Tally[Any]] = [
-        WRONG_LEVELS,
-        OfGroups("players", INCOMPLETE_PLAYERS),
-        OfGroups("players", PlayerCounts()),
-    ]
+    tallies: list[Tally[Any]] = [WRONG_LEVELS, *player_tallies()]
     if settings.accumulate:
         noun, reads = "session", (player, _POINTS)
         adds = (Result("total_points", "The player's total after this session"), *LEVELS.adds)
     else:
         noun, reads, adds = "total", (LEVELS.column("total_points"), player), LEVELS.adds
         tallies.insert(0, FALLEN_TOTALS)
+    is_sorted_whole = settings.needs_every_total and settings.history_headers
     return GroupedJob[WordzSettings](
         name=LEVELS.name,
         title=LEVELS.title,
@@ -259,15 +276,16 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
         key="player",
         sent=("player", "points", *HISTORY_COLUMNS),
         kept=_FOR_LEDGER if settings.keeps_ledger else (),
-        rows_at_once=3 << 16 if settings.needs_every_total and settings.session else 1 << 19,
-        row_bytes=48 if settings.history_headers else USUAL_ROW_BYTES,
-        survey=_survey,
+        rows_at_once=_SORTED_AT_ONCE if is_sorted_whole else _SUMMED_AT_ONCE,
+        row_bytes=_EXPORT_ROW_BYTES if settings.history_headers else USUAL_ROW_BYTES,
+        survey=_survey if settings.accumulate else _survey_totals,
         combine=_combine,
         finish=_finish if settings.needs_every_total else None,
         unsplittable="A player's history may be in any file",
         tallies=lambda settings: [*change_tallies(settings), *tallies],
         views=lambda settings: player_views(settings) | LEDGER_VIEWS,
         recorded="recorded_level",
+        repeat_code="duplicate_session" if settings.session else None,
         totals_by_player=False,
         key_figures=CHANGE_FIGURES if settings.tracks_changes else LEVELS.key_figures,
     )

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import Ints, Values, to_arrow
+from pipeline.columns.arrays import Ints, Mask, Values, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
 from pipeline.columns.hashes import possible_repeats
@@ -20,19 +21,22 @@ from pipeline.engine.grouped import Prior
 from pipeline.engine.job import PLAYER
 from pipeline.engine.side_files import SideFiles, SideTable, needing
 from pipeline.errors import ScorepipeError
-from pipeline.games.wordz.history.doubts import DIRECTIONS, UNCLAIMED
-from pipeline.games.wordz.history.ordering import CUTOFF, stored_levels
+from pipeline.games.wordz.history.ordering import CUTOFF
+from pipeline.games.wordz.history.ranges import DIRECTIONS, OPEN, UNCLAIMED
+from pipeline.games.wordz.history.rows import stored_levels
 from pipeline.games.wordz.levels import RECORDED_LEVEL
 from pipeline.games.wordz.rules import level
 from pipeline.games.wordz.settings import WordzSettings
+from pipeline.summary.tally import Counts
 from pipeline.tables.writing.text import unguarded
 from pipeline.wording import listed
 
 # The columns that only these side files have, and that --column may name all the same.
 _SIDE_ONLY = ("total_points", "complete", "level", "counted_through")
+_MARGIN_COLUMNS = ("lowest_total", "highest_total", *UNCLAIMED.values())
 _OPENING = needing(
     ("player", "total_points"),
-    ("complete", "doubt", "counted_through", "level", "stored_level", *UNCLAIMED),
+    ("complete", "doubt", "counted_through", "level", "stored_level", *_MARGIN_COLUMNS),
     what="Opening totals need",
 )
 _STORED = needing(("player", "level"), what="Stored levels need")
@@ -65,12 +69,17 @@ def load_prior(
             _refuse_repeats(
                 tables[name]["player"], name if isinstance(source, pd.DataFrame) else source
             )
-    unclaimed = {
-        name: int(column.max())
-        for name, column in tables.get("opening", pd.DataFrame()).filter(UNCLAIMED).items()
-        if len(column)
-    }
-    return Prior({name: table for name, table in tables.items() if len(table)}, unclaimed)
+    tables = {name: table for name, table in tables.items() if len(table)}
+    shared = {}
+    if "opening" in tables:
+        unclaimed = tables["opening"].filter(UNCLAIMED.values())
+        shared = {name: int(column.max()) for name, column in unclaimed.items()}
+    return Prior(tables, shared | known_totals(tables))
+
+
+def known_totals(tables: Mapping[str, pd.DataFrame]) -> Counts:
+    """Whether the run `has_totals` from before its input, so that an empty one is no fault."""
+    return {"has_totals": int("opening" in tables and tables["opening"]["opening_total"].any())}
 
 
 def _refuse_repeats(players: pd.Series, source: object) -> None:
@@ -108,12 +117,29 @@ def _parse_opening(
 
     players = _text(batch, read_keys(columns["player"], "player", checks))
     complete = choice("complete", {**TRUTH, "": 1}, "true or false") == 1
-    sides = choice("doubt", {name: n for n, name in enumerate(DIRECTIONS)}, listed(DIRECTIONS[1:]))
+    spellings = {name: place for place, name in enumerate(("", *DIRECTIONS))}
+    sides = choice("doubt", spellings, listed(DIRECTIONS))
     totals = points("total_points")
     # A players file leaves a total empty only where it also says that it is incomplete.
     why_empty = "total_points is empty; it must be a whole number"
     checks.refuse(totals.missing & complete, "", "total_points", why_empty)
-    too_high = sides >= DIRECTIONS.index("too_high")
+    unclaimed = {name: points(name).values for name in UNCLAIMED.values() if name in columns}
+
+    def margin(name: str, end: str, is_in_doubt: Mask) -> Ints:
+        """From the total to that end of its range, without the part that every player has."""
+        reach = np.zeros(len(batch), np.int64)
+        if end in columns:
+            ends = points(end)
+            reach = (
+                ends.values - totals.values if name == "may_gain" else totals.values - ends.values
+            )
+            reach = np.where(ends.missing, 0, reach - unclaimed.get(UNCLAIMED[name], 0))
+        # Earlier releases gave only a direction, which is an open end.
+        return np.where(is_in_doubt, np.where(reach > 0, reach, OPEN), 0)
+
+    # Files from before doubts had a direction say only that a total is incomplete.
+    too_low = ~complete & (sides != spellings["too_high"])
+    too_high = ~complete & np.isin(sides, [spellings["too_high"], spellings["either"]])
     levels = columns.get("stored_level", columns.get("level"))
     if levels is None:
         levels = level(totals.values * ~checks.refused, settings.curve)
@@ -121,11 +147,11 @@ def _parse_opening(
         {
             "player": players,
             "opening_total": totals.values,
-            # Files from before doubts had a direction say only that a total is incomplete.
-            "was_too_low": ~complete & (sides != DIRECTIONS.index("too_high")),
-            "was_too_high": ~complete & too_high,
+            "opening_may_gain": margin("may_gain", "highest_total", too_low),
+            "opening_may_lose": margin("may_lose", "lowest_total", too_high),
+            "is_listed": ~totals.missing,
             **stored_levels(levels, number_format),
-            **{name: points(name).values for name in UNCLAIMED if name in columns},
+            **unclaimed,
         }
     )
     if (through := columns.get("counted_through")) is None:

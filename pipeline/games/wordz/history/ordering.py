@@ -5,64 +5,43 @@ rows that it has to look at, such as those of a repeated session.
 """
 
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import (
     Ints,
     Mask,
-    Values,
     mask_from_indices,
-    text_bytes,
     to_arrow,
-    to_mask,
-    without_dictionary,
 )
-from pipeline.columns.checks import ERROR_COLUMNS, Checks
 from pipeline.columns.frames import as_column, frame_of, taken
 from pipeline.columns.hashes import possible_repeats
-from pipeline.columns.keys import compact_keys, numbered_keys, trimmed_keys
-from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
+from pipeline.columns.keys import numbered_keys
 from pipeline.columns.orders import (
-    INVALID_ORDER,
     NO_ORDER,
     NUMBER,
     ORDER,
     TIME,
-    checked_orders,
-    order_texts,
-    unit_counts,
 )
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.columns.text import JSON, is_text, join_texts, shortened, text_or_empty
 from pipeline.engine.grouped import Prior
-from pipeline.engine.job import Column
-from pipeline.games.wordz.settings import WordzSettings
-from pipeline.summary.tally import Counts
+from pipeline.games.wordz.history.ids import merged_players, session_keys
 
-HISTORY_COLUMNS = (*ORDER, "session", "stored_level", "has_stored", "may_subtract")
-
-# What databases and programs write for nothing.
-_NOTHING = ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", "undefined", "\\n"]
 # The order through which an opening table has counted its player.
 CUTOFF = [f"cutoff_{name}" for name in ORDER]
 # Of a player who is not in the opening table.
-_NEW_PLAYER = {"opening_total": 0, "was_too_low": False, "was_too_high": False, "has_stored": False}
-_NO_TEXTS = pa.array([], pa.string())
-HISTORY_CODES = {
-    "invalid_order": INVALID_ORDER,
-    "duplicate_session": (
-        "The player has this session already, with the same points. It counts once."
-    ),
-    "conflicting_session": (
-        "Likewise with other points. The first counts, and the player is incomplete."
-    ),
-    "already_counted": "The row is not after the player's `counted_through` in `--opening`.",
+_NEW_PLAYER = {
+    "opening_total": 0,
+    "opening_may_gain": 0,
+    "opening_may_lose": 0,
+    "has_stored": False,
+    "is_listed": False,
 }
+_NO_TEXTS = pa.array([], pa.string())
 
 
 class RowStatus(IntEnum):
@@ -77,77 +56,6 @@ class RowStatus(IntEnum):
     PAST_THE_LIMIT = 6
 
 
-def history_columns(settings: WordzSettings) -> list[Column]:
-    """The columns that --order-by and --session name."""
-    options = {"order": "--order-by", "session": "--session"}
-    return [
-        Column(
-            name,
-            f"What `{options[name]}` names",
-            hint=f"{options[name]} must name a column.",
-            is_key=name == "session",
-        )
-        for name in settings.history_headers
-    ]
-
-
-def holds_nothing(column: Values) -> Mask:
-    """The cells that are empty, or have a database's word for nothing."""
-    cells = without_dictionary(to_arrow(column))
-    if not is_text(cells.type) and cells.type != JSON:
-        return to_mask(cells.is_null(nan_is_null=True))
-    text = text_or_empty(cells)
-    if text_bytes(text)[0].min(initial=255) <= ord(" "):
-        text = pc.ascii_trim_whitespace(text)
-    is_nothing = to_mask(pc.less_equal(pc.binary_length(text), max(map(len, _NOTHING))))
-    if is_nothing.any():
-        short = pc.ascii_lower(text.filter(is_nothing))
-        is_nothing[is_nothing] = to_mask(pc.is_in(short, pa.array(["", *_NOTHING])))
-    return is_nothing
-
-
-def stored_levels(column: Values, number_format: NumberFormat) -> dict[str, Values]:
-    """`stored_level`, which is NA if it cannot be read, and whether the cell `has_stored` one."""
-    numbers = read_numbers(column, number_format)
-    has_stored = numbers.readable
-    if (odd := ~numbers.readable & ~numbers.missing).any():
-        has_stored |= odd & ~holds_nothing(column)
-    levels = pd.arrays.IntegerArray(numbers.values, ~numbers.within(LARGEST))
-    return {"stored_level": levels, "has_stored": has_stored}
-
-
-def read_ids(plain: Values, settings: WordzSettings) -> pa.Array:
-    """Plain keys as integers where they all are, or else as text. A ledger stores only text."""
-    return text_or_empty(plain) if settings.keeps_ledger else compact_keys(plain)
-
-
-def _read_sessions(plain: Values, checks: Checks, settings: WordzSettings) -> pa.Array:
-    sessions = read_ids(plain, settings)
-    if pa.types.is_integer(sessions.type):
-        return sessions
-    is_nothing = holds_nothing(sessions)
-    why = "session is empty, or a word for nothing, so the row could be a repeat"
-    checks.refuse(is_nothing, "missing_value", "session", why)
-    return trimmed_keys(pc.if_else(is_nothing, "", sessions) if is_nothing.any() else sessions)
-
-
-def read_history(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
-    """The order, the session and the stored level of each row, as far as the run has them."""
-    rows = pd.DataFrame(index=frame.index)
-    if settings.order_by is not None:
-        rows = checked_orders(frame["order"], settings.order_by, checks)
-    if settings.session is not None:
-        rows["session"] = as_column(_read_sessions(frame["session"], checks, settings))
-    if "recorded_level" in frame:
-        rows = rows.assign(**stored_levels(frame["recorded_level"], settings.number_format))
-    return rows
-
-
-def survey_orders(rows: pd.DataFrame) -> Counts:
-    """The `units` that the orders of some parsed rows seem to have, for the summary."""
-    return {"units": unit_counts(rows)} if "order" in rows else {}
-
-
 def _is_later(rows: pd.DataFrame, others: pd.DataFrame) -> Mask:
     """Each frame has three columns of an order. Any order is later than none."""
     whole, fraction, _ = (column.to_numpy() for _, column in rows.items())
@@ -160,7 +68,8 @@ class Histories:
     """Some players, and all their rows, with any that a ledger recalled.
 
     rows      In input order. Each has a `status`, and its `player` is an index into `players`.
-    players   What was known of each before the first row
+    players   What was known of each before the first row. One `is_listed` if an opening table or
+              the stored levels have them as a player.
     """
 
     def __init__(self, rows: pd.DataFrame, prior: Prior) -> None:
@@ -176,7 +85,11 @@ class Histories:
         opening, stored = (prior.tables.get(name, nobody) for name in ("opening", "stored"))
         known = pa.concat_arrays([to_arrow(opening["player"]), to_arrow(stored["player"])])
         names, known_ids, row_ids = numbered_keys(known, to_arrow(rows["player"]))
-        self.stored = stored.set_axis(known_ids[len(opening) :])
+        opening_ids, stored_ids = np.split(known_ids, [len(opening)])
+        if merged := merged_players(names, opening_ids, stored_ids):
+            names, numbers = merged
+            stored_ids, row_ids = numbers.take(stored_ids), numbers.take(row_ids)
+        self.stored = stored.set_axis(stored_ids)
         self.rows = rows.assign(player=row_ids, status=np.int8(RowStatus.COUNTS))
         # Rows that have no order go first, so that they are never a player's last.
         sort_keys = rows.filter(["order_kind", "order", "order_fraction"])
@@ -203,7 +116,9 @@ class Histories:
         players["stored_level"] = (
             opening.get("stored_level", pd.Series()).astype("Int64").reindex(everyone)
         )
+        players["is_listed"][self.stored.index] = True
         first_rows = np.zeros(len(names), np.int64)
+        # Usually a table lists everyone, and nobody's first row has to be found.
         if len(self.rows) and len(names) > max(len(opening), len(self.stored)):
             earliest = self.by_player.first_rows(*self._sort_keys)
             first_rows = self.rows[ROW_ORDER].to_numpy().take(earliest)
@@ -216,6 +131,11 @@ class Histories:
         # Compared with an enum, each byte would first be widened to eight.
         own = self.rows["status"].to_numpy()
         return np.logical_or.reduce([own == status.value for status in statuses])
+
+    @cached_property
+    def is_nobody(self) -> Mask:
+        """True for the one of `players`, if any, who stands for the rows that name no player."""
+        return (self.players["player"] == "").to_numpy(bool)
 
     @property
     def counting(self) -> pd.Series:
@@ -268,10 +188,12 @@ class Histories:
     def _mark_repeats(self) -> None:
         """A session's first row counts. A later one is a duplicate if it has the same points."""
         rows = self.rows
-        may_repeat = possible_repeats(to_arrow(rows["session"]), self.by_player.codes)
+        keys = session_keys(to_arrow(rows["session"]))
+        rows["session_key"] = as_column(keys)
+        may_repeat = possible_repeats(keys, self.by_player.codes)
         places = self.in_order(may_repeat & self.counting & rows["points"].notna())
-        alike = taken(rows[["player", "session", "points"]], places).set_axis(places)
-        by_session = alike.groupby(["player", "session"], sort=False)["points"]
+        alike = taken(rows[["player", "session_key", "points"]], places).set_axis(places)
+        by_session = alike.groupby(["player", "session_key"], sort=False)["points"]
         repeats = alike.index[by_session.cumcount() > 0]
         # For a row that conflicts: how much more it has than the one that counts.
         self.excess = (alike["points"] - by_session.transform("first")).astype("int64")
@@ -306,52 +228,3 @@ def _updated(players: pd.DataFrame, newer: pd.DataFrame) -> pd.DataFrame:
     for name, values in columns.items():
         values[newer.index.to_numpy()] = newer[name].array
     return players.assign(**columns)
-
-
-def refusals(histories: Histories, settings: WordzSettings) -> pd.DataFrame:
-    """The ROW_ORDER and the error columns of each input row whose status keeps it from counting."""
-    is_refused = ~histories.have_status(RowStatus.COUNTS) & (histories.rows[ROW_ORDER] >= 0)
-    rows = taken(histories.rows, np.flatnonzero(is_refused))
-    order_by = settings.order_by or ""
-    # Each status's code and column, and what its message says after the value.
-    errors = {
-        RowStatus.DUPLICATE: ("duplicate_session", "session", "was already seen, and counts once"),
-        RowStatus.CONFLICTING: (
-            "conflicting_session",
-            "session",
-            "was already seen with other points; the first one counts",
-        ),
-        RowStatus.ALREADY_COUNTED: (
-            "already_counted",
-            order_by,
-            "is not after the player's counted_through",
-        ),
-        RowStatus.OTHER_KIND_OF_ORDER: (
-            "invalid_order",
-            order_by,
-            "cannot be ordered with the player's others; numbers and times are mixed",
-        ),
-        RowStatus.BELOW_ZERO: (
-            "out_of_range",
-            "points",
-            "is a correction that would take the player's total below 0",
-        ),
-        RowStatus.PAST_THE_LIMIT: (
-            "out_of_range",
-            "points",
-            "leaves the player's total past 10^18, the largest that has a level",
-        ),
-    }
-    tables = [frame_of({ROW_ORDER: rows[ROW_ORDER][:0]} | dict.fromkeys(ERROR_COLUMNS, _NO_TEXTS))]
-    for status, own in rows.groupby("status"):
-        code, column, why = errors[status]
-        is_of_order = status in (RowStatus.ALREADY_COUNTED, RowStatus.OTHER_KIND_OF_ORDER)
-        values = shortened(order_texts(own) if is_of_order else own[column])
-        table = {
-            ROW_ORDER: own[ROW_ORDER].to_numpy(),
-            "error_code": pa.repeat(code, len(own)),
-            "error_column": pa.repeat(column, len(own)),
-            "error_message": join_texts(f'{column} "', values, f'" {why}'),
-        }
-        tables.append(frame_of(table))
-    return pd.concat(tables, ignore_index=True)

@@ -29,21 +29,26 @@ def near_the_limit(points: pd.Series, by_player: Groups, opening: pd.Series) -> 
 
 def overdrawing(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mask:
     """The corrections that would take a total below 0. Each is left out of the totals after it."""
-    credits, _ = running_totals(points.clip(lower=0), by_player, opening)
+    # Gains alone may wrap around. The total, which is their difference from the losses, does not.
+    credits = points.clip(lower=0).groupby(by_player.key, observed=False).cumsum()
+    credits += opening.to_numpy().take(by_player.codes)
+    may_wrap = near_the_limit(points, by_player, opening)
     corrections = pd.DataFrame({"player": by_player.codes, "amount": -points, "room": credits})
-    # Past 10^18 a player has no total to overdraw.
-    pending = corrections[points < 0].dropna().astype("int64")
+    pending = corrections[points < 0]
     refused = np.zeros(len(points), bool)
     # Each pass settles every player's corrections up to their next overdraft.
     while len(pending):
-        is_hopeless = pending["amount"] > pending["room"]
+        is_hopeless = (pending["amount"] > pending["room"]) & ~may_wrap.take(pending["player"])
         refused[pending.index[is_hopeless]] = True
         pending = pending[~is_hopeless]
         players = pending["player"]
-        is_short = pending["amount"].groupby(players).cumsum() > pending["room"]
+        is_short = pending["room"] - pending["amount"].groupby(players).cumsum() < 0
         overdrafts = is_short.groupby(players).cumsum()
         is_first = is_short & (overdrafts == 1)
         refused[pending.index[is_first]] = True
         spent = pending["amount"].where(overdrafts == 0, 0).groupby(players).transform("sum")
         pending = pending.assign(room=pending["room"] - spent)[(overdrafts > 0) & ~is_first]
+    if may_wrap.any():
+        # Past 10^18 a player has no total to overdraw.
+        refused &= running_totals(points.mask(refused, 0), by_player, opening)[0].notna().to_numpy()
     return refused

@@ -1,0 +1,165 @@
+"""Gives each player a level, and decides whether their stored level may change to it."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.columns.aggregates import Groups, exact_sum
+from pipeline.columns.arrays import Ints, Mask, smallest_integers
+from pipeline.columns.frames import taken, to_frame, to_table
+from pipeline.columns.numbers import LARGEST
+from pipeline.columns.orders import unit_counts
+from pipeline.columns.partitions import ROW_ORDER
+from pipeline.games.wordz.history.doubts import Cause, find_doubts
+from pipeline.games.wordz.history.ordering import Histories
+from pipeline.games.wordz.history.ranges import MARGINS, OPEN, UNCLAIMED, total_range
+from pipeline.games.wordz.players import with_levels
+from pipeline.games.wordz.rules import Curve, level
+from pipeline.games.wordz.settings import WordzSettings
+from pipeline.summary.tally import Counts
+
+_OF_RANGE = ["total_points", *MARGINS, *UNCLAIMED.values()]
+
+
+class Move(IntEnum):
+    """What becomes of a stored level."""
+
+    up = 0
+    down = 1
+    same = 2
+    new = 3
+    held_back = 4
+    # A name that only refused rows hold. The players file lists it, to carry their doubts.
+    no_player = 5
+
+
+def survey(rows: pd.DataFrame, unclaimed: pd.DataFrame) -> Counts:
+    """What all players, and the summary, must know of some parsed rows.
+
+    `unclaimed` has the MARGINS of those that name no player.
+    """
+    counts: Counts = {UNCLAIMED[name]: exact_sum(unclaimed[name]) for name in MARGINS}
+    counts["sessions"] = len(rows) - int(np.count_nonzero(rows.get("is_blank", False)))
+    if "order" in rows:
+        counts["units"] = unit_counts(rows)
+    return counts
+
+
+def conclude(
+    histories: Histories, totals: pd.DataFrame, spoilt: pd.Series, settings: WordzSettings
+) -> dict[str, pd.DataFrame]:
+    """The `players`, with their levels, MARGINS and moves, and their `doubts`.
+
+    `totals` has each player's `total_points`, and `spoilt` marks the rows that are refused.
+    """
+    players = histories.closing_players().assign(**totals)
+    doubts, margins = find_doubts(histories, players, spoilt, settings)
+    by_player = Groups(doubts["player"].to_numpy(), len(players))
+    players = players.assign(
+        **{name: smallest_integers(margins[name].to_numpy()) for name in MARGINS},
+        **_unclaimed(histories.prior.shared, settings),
+        complete=by_player.size() == 0,
+    )
+    players = with_levels(players, settings.curve)
+    if "opening" in histories.prior.tables:
+        opening = players["opening_total"].clip(upper=LARGEST).to_numpy()
+        players["opening_level"] = level(opening, settings.curve)
+
+    is_real = players["is_listed"].to_numpy() | histories.by_player.any(
+        histories.counting & ~spoilt
+    )
+    is_misspelt = by_player.any(doubts["cause"] == Cause.TWO_SPELLINGS.value)
+    players["move"] = _moves(players, is_real, is_misspelt, settings.curve)
+
+    doubts = _described(doubts, players, histories)
+    if histories.prior.is_first and _lacks_sessions(histories.prior.shared, settings):
+        doubts = _with_doubt_of_everyone(doubts)
+    return {"players": _listed(players, histories, settings), "doubts": doubts}
+
+
+def _lacks_sessions(shared: Counts, settings: WordzSettings) -> bool:
+    """An export without a session has more likely failed than shown that nobody ever played."""
+    return settings.tracks_changes and not shared["sessions"] and not shared.get("has_totals")
+
+
+def _unclaimed(shared: Counts, settings: WordzSettings) -> Mapping[str, int]:
+    """The UNCLAIMED margins, which every player has beside their own; or nothing if both are 0."""
+    margins = {name: min(shared.get(name, 0), OPEN) for name in UNCLAIMED.values()}
+    if _lacks_sessions(shared, settings):
+        margins[UNCLAIMED["may_gain"]] = OPEN
+    return margins if any(margins.values()) else {}
+
+
+def _moves(players: pd.DataFrame, is_real: Mask, is_misspelt: Mask, curve: Curve | None) -> Ints:
+    """A change goes ahead if no total in the player's range has a level on its other side."""
+    levels = players["level"].to_numpy("int64", na_value=0)
+    may_be_higher, may_be_lower = _other_levels(players, levels, curve)
+    has_stored = players["has_stored"].to_numpy()
+    is_new = players["stored_level"].isna().to_numpy()
+    stored = players["stored_level"].to_numpy("int64", na_value=0)
+    rises, falls = levels > stored, levels < stored
+    # A stored level that cannot be read may be higher than ours.
+    may_fall = falls | (is_new & has_stored)
+    is_unsafe = (may_fall & may_be_higher) | (rises & may_be_lower)
+    may_be_nobody = (is_new & is_misspelt) | (~is_real & (may_fall | rises))
+    cases = {
+        Move.no_player: (~is_real & ~has_stored) | (players["player"] == "").to_numpy(bool),
+        Move.held_back: is_unsafe | may_be_nobody | players["level"].isna().to_numpy(),
+        Move.new: is_new,
+        Move.up: rises,
+        Move.down: falls,
+    }
+    return np.select(list(cases.values()), list(cases), Move.same).astype(np.int8)
+
+
+def _other_levels(players: pd.DataFrame, levels: Ints, curve: Curve | None) -> tuple[Mask, Mask]:
+    """Whether each player's range reaches a higher level than these, and whether a lower one."""
+    is_unclaimed = UNCLAIMED["may_gain"] in players
+    in_doubt = np.flatnonzero(~players["complete"] | is_unclaimed)
+    higher, lower = np.zeros((2, len(players)), bool)
+    if len(in_doubt):
+        ends = total_range(taken(players.filter(_OF_RANGE), in_doubt))
+        highest = level(ends["highest_total"].to_numpy("int64", na_value=LARGEST), curve)
+        lowest = level(ends["lowest_total"].to_numpy("int64", na_value=0), curve)
+        higher[in_doubt], lower[in_doubt] = highest > levels[in_doubt], lowest < levels[in_doubt]
+    return higher, lower
+
+
+def _described(doubts: pd.DataFrame, players: pd.DataFrame, histories: Histories) -> pd.DataFrame:
+    """The doubts with their players' names, levels and ranges, and a ledger's rows' places."""
+    ids = doubts["player"].to_numpy()
+    own = taken(players.filter(["player", "stored_level", "level", "move", *_OF_RANGE]), ids)
+    has_level = own["move"] != Move.no_player.value
+    figures = own[["stored_level", "level"]].astype("Int64").assign(**total_range(own))
+    doubts = doubts.assign(player=own["player"], **figures.where(has_level, axis=0))
+    if "earlier" in histories.prior.tables:
+        places = histories.earlier[[ROW_ORDER, "file", "line", "error_message"]]
+        doubts = doubts.merge(places.astype({"line": "Int64"}), how="left")
+    return doubts
+
+
+def _with_doubt_of_everyone(doubts: pd.DataFrame) -> pd.DataFrame:
+    doubt = {"player": "", "cause": Cause.NO_SESSIONS.value, "may_gain": OPEN, "may_lose": 0}
+    tables = [to_table(doubts), pa.Table.from_pylist([doubt | {ROW_ORDER: -1}])]
+    return to_frame(pa.concat_tables(tables, promote_options="permissive"))
+
+
+def _listed(players: pd.DataFrame, histories: Histories, settings: WordzSettings) -> pd.DataFrame:
+    """The players that the run lists, with only the columns that it needs of them.
+
+    A name that is no player's stays only if a later run could miss a session of its rows. A ledger
+    remembers those itself.
+    """
+    is_kept = (players["move"] != Move.no_player.value).to_numpy()
+    if not is_kept.all() and not settings.keeps_ledger:
+        is_blank = np.asarray(histories.rows.get("is_blank", np.zeros(len(histories.rows), bool)))
+        has_sessions = histories.by_player.any(~is_blank) | (players[ROW_ORDER] < 0)
+        is_kept = is_kept | (has_sessions & ~players["complete"] & ~histories.is_nobody)
+    unneeded = ["has_stored", "is_listed"]
+    if not settings.keeps_ledger:
+        unneeded += ["opening_total", "opening_may_gain", "opening_may_lose"]
+    players = players.drop(columns=unneeded)
+    return players if is_kept.all() else players[is_kept]

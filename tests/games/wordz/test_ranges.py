@@ -1,0 +1,268 @@
+"""A doubt holds back only what it must, and doing as it says settles it."""
+
+import pickle
+from pathlib import Path
+from textwrap import dedent
+
+import pandas as pd
+import pytest
+
+import pipeline
+from tests.support.commands import read_rows, sampled
+
+RUN = "wordz levels in.csv --accumulate --order-by at --session id --no-rows"
+RUN += " --changes c.csv --players p.csv --doubts d.csv"
+
+
+def save(rows, **stored):
+    Path("in.csv").write_text("player,id,at,points\n" + dedent(rows).strip("\n"), "utf-8")
+    lines = (f"{player},{level}\n" for player, level in stored.items())
+    Path("users.csv").write_text("player,level\n" + "".join(lines), "utf-8")
+
+
+def changes():
+    return {row["player"]: int(row["level"]) for row in read_rows("c.csv")}
+
+
+def ranges(path="p.csv"):
+    return {
+        row["player"]: f"{row['lowest_total']}..{row['highest_total']}" for row in read_rows(path)
+    }
+
+
+@pytest.mark.parametrize(
+    ("rows", "stored", "total_range", "new_level"),
+    [
+        pytest.param(
+            """
+            al,a,1,150
+            al,a,1,149
+            al,b,2,255000
+            """,
+            1,
+            "255149..255150",
+            50,
+            id="one point of conflict holds no promotion",
+        ),
+        pytest.param(
+            """
+            al,a,1,400
+            al,a,1,399
+            """,
+            1,
+            "399..400",
+            None,
+            id="one point that decides the level holds it",
+        ),
+        pytest.param(
+            """
+            al,a,1,100
+            al,b,,150
+            al,b,,150
+            """,
+            9,
+            "100..250",
+            1,
+            id="a refused session that came twice could count once",
+        ),
+        pytest.param(
+            """
+            al,a,1,100
+            al,,2,150
+            al,,3,150
+            """,
+            9,
+            "100..400",
+            None,
+            id="rows without a session could all count",
+        ),
+        pytest.param(
+            """
+            al,a,1,100
+            al,b,2,lots
+            """,
+            9,
+            "100..",
+            None,
+            id="an unknown amount is an open end",
+        ),
+        pytest.param(
+            """
+            al,a,1,100
+            al,b,,200
+            ,c,3,100
+            """,
+            9,
+            "100..400",
+            None,
+            id="a row with no player adds to one's own doubt",
+        ),
+    ],
+)
+def test_a_change_goes_ahead_if_it_is_safe_for_the_whole_range(
+    cli, rows, stored, total_range, new_level
+):
+    save(rows, al=stored)
+    cli(f"{RUN} --stored users.csv")
+    assert ranges()["al"] == ranges("d.csv")["al"] == total_range
+    assert changes().get("al") == new_level
+
+
+def test_a_malformed_rows_amount_is_not_believed(cli):
+    Path("in.csv").write_text("player,points,id,at\nal,100,a,1\nal,2")
+    cli(RUN)
+    assert ranges() == {"al": "100.."}
+
+
+def test_a_refused_cumulative_total_reaches_as_far_as_it_says(cli):
+    Path("in.csv").write_text("player,at,total_points\nal,1,500\nal,,800\nbo,1,500\nbo,,20\n")
+    cli("wordz levels in.csv --order-by at --players p.csv")
+    assert ranges() == {"al": "500..800", "bo": "500..500"}
+    cli("wordz levels in.csv --order-by at --players p.csv --corrections")
+    assert ranges() == {"al": "500..800", "bo": "20..500"}
+
+
+@pytest.mark.parametrize("ledger", ["", "--ledger ledger"], ids=["opening", "ledger"])
+def test_a_players_file_carries_each_range_once(cli, ledger):
+    save("al,a,1,500\nal,b,,30\nal,c,2,-20\n,d,1,7\nnewt,a,,400")
+    cli(RUN)
+    Path("p.csv").rename("first.csv")
+    save("al,e,9,100\nbo,a,9,100\nnewt,b,9,100")
+    for _ in range(2 if ledger else 1):
+        cli(f"{RUN} --opening first.csv {ledger}")
+        assert ranges() == {"al": "580..637", "bo": "100..107", "newt": "100..507"}
+
+
+def test_a_correction_below_zero_still_counts_against_a_later_session(cli):
+    save("al,refund,1,-9900")
+    cli(f"{RUN} --corrections")
+    Path("p.csv").rename("first.csv")
+    save("al,a,2,10000", al=1)
+    cli(f"{RUN} --corrections --opening first.csv --stored users.csv")
+    assert (ranges(), changes()) == ({"al": "..10000"}, {})
+
+
+def test_a_direction_without_a_range_is_an_open_end(cli):
+    Path("old.csv").write_text(
+        "player,total_points,complete,doubt\nal,500,false,too_low\nbo,500,false,too_high\n"
+    )
+    save("")
+    cli(f"{RUN} --opening old.csv")
+    assert ranges() == {"al": "500..", "bo": "..500"}
+
+
+# Each export has Al at level 2 and Bo at level 3, once it is mended as its doubt says.
+STORED = {"al": 3, "bo": 2}
+SOUND = "al,a,1,450\nbo,b,2,500\nbo,c,3,500"
+ADVICE = {
+    "glued rows": (
+        "al,a,1,450bo,b,2,500\nbo,c,3,500",
+        "no_player",
+        "Give each its own line",
+        {},
+    ),
+    "a footer": (f"{SOUND}\n(3 rows)", "refused_row", "delete it", {"al": 2, "bo": 3}),
+    "no rows": ("", "empty_export", "Export them again", {}),
+    "a footer alone": ("(0 rows)", "empty_export", "Export them again", {}),
+    "an invisible mark": (
+        "al,a,1,450\nbo\u200f,b,2,500\nbo,c,3,500",
+        "two_spellings",
+        'another spelling ("bo<U+200F>")',
+        {"al": 2},
+    ),
+}
+
+
+@pytest.mark.parametrize("slip", ADVICE)
+def test_a_slip_moves_nobody_wrongly_and_its_advice_settles_it(cli, slip):
+    rows, code, advice, changed = ADVICE[slip]
+    save(rows, **STORED)
+    report = cli.report(f"{RUN} --stored users.csv")
+    assert changes() == changed
+    assert (report["doubts"][0]["code"], report["players_new"]) == (code, 0)
+    assert advice in report["doubts"][0]["message"]
+    assert not any("rows)" in player for player in ranges())
+    save(SOUND, **STORED)
+    cli(f"{RUN} --stored users.csv --fail-on-doubt")
+    assert changes() == {"al": 2, "bo": 3}
+
+
+def test_a_correction_that_comes_early_is_not_told_to_add_sessions(cli):
+    run = f"{RUN} --stored users.csv --corrections"
+    save("al,a,5,10000\nal,refund,4,-9900\nbo,a,5,100\nbo,refund,6,-9900", al=10, bo=1)
+    early, missing = (doubt["message"] for doubt in cli.report(run)["doubts"])
+    assert early.endswith("Put it after them.")
+    assert missing.endswith("Add the sessions that it corrects.")
+    save("al,a,5,10000\nal,refund,6,-9900\nbo,a,5,10300\nbo,refund,6,-9900", al=10, bo=1)
+    cli(f"{run} --fail-on-doubt")
+    assert changes() == {"al": 1, "bo": 2}
+
+
+def test_a_name_that_only_refused_rows_hold_is_no_player(cli):
+    save("al,a,1,450\nplayer,id,at,points\nnewt,a,,400")
+    report = cli.report(RUN)
+    assert (changes(), report["player_count"], report["players_new"]) == ({"al": 2}, 1, 1)
+    # The players file carries their doubts, and the next run still knows them for no players.
+    Path("p.csv").rename("first.csv")
+    assert [row["level"] for row in read_rows("first.csv") if row["player"] != "al"] == ["", ""]
+    save("al,b,2,1")
+    assert cli.report(f"{RUN} --opening first.csv")["player_count"] == 1
+    assert changes() == {}
+
+
+def test_an_empty_export_is_no_doubt_once_totals_are_known(cli):
+    run = f"{RUN} --stored users.csv --ledger ledger"
+    save("", al=3)
+    for _ in range(2):
+        assert (cli.report(run)["doubt_count"], changes()) == (1, {})
+    save("al,a,1,450", al=3)
+    cli(run)
+    save("", al=3)
+    assert (cli.report(run)["doubt_count"], changes()) == (0, {"al": 2})
+
+
+@pytest.mark.parametrize(
+    ("stored", "other"),
+    sampled(
+        [
+            ("أحمد", "احمد"),
+            ("علي", "علی"),
+            ("فاطمة", "فاطمه"),
+            ("محمد", "مُحمّـد"),
+            ("عبد الله", "عبدالله"),
+            ("wren", "\ufeffwren\u200b"),
+            ("wren", "wren\t"),
+        ]
+    ),
+)
+def test_another_spelling_is_a_doubt_and_no_new_player(cli, stored, other):
+    save(f"{stored},a,1,450\n{other},b,2,500", **{stored: 3})
+    report = cli.report(f"{RUN} --stored users.csv")
+    assert [doubt["code"] for doubt in report["doubts"]] == ["two_spellings"] * 2
+    assert (changes(), ranges()[stored]) == ({}, "450..950")
+
+
+def test_a_healthy_night_leads_with_who_moves_and_lists_no_repeat(cli):
+    save("al,a,1,450\nal,a,1,450\nal,a,1,450", al=1)
+    said = cli(f"{RUN} --stored users.csv --report r.xml --report r.md").err
+    assert said.startswith("1 up, 0 down and 0 unchanged; 1 session was counted; 2 repeats")
+    assert "refused" not in said.lower()
+    assert "already seen" not in said + Path("r.md").read_text(encoding="utf-8")
+    assert 'failures="0"' in Path("r.xml").read_text(encoding="utf-8")
+
+    save("al,a,1,450\nal,a,1,450\nal,b,2,x", al=1)
+    report = cli.report(f"{RUN} --stored users.csv")
+    assert (report["refused"], report["repeats"], report["rows_to_mend"]) == (2, 1, 1)
+    assert "1 of 3 rows was refused" in report["headline"]
+
+
+@pytest.mark.parametrize("limit", [1, "50%"])
+def test_max_down_raises_with_the_result_and_leaves_the_ledger(tmp_path, limit):
+    sessions = pd.DataFrame({"player": [1, 2, 3], "id": "a", "points": 100})
+    given = {"accumulate": True, "session": "id", "ledger": tmp_path, "max_down": limit}
+    stored = pd.DataFrame({"player": [1, 2, 3], "level": [1, 5, 5]})
+    with pytest.raises(pipeline.CheckFailed, match="2 players would go down") as failure:
+        pipeline.score_wordz_history(sessions, stored=stored, **given)
+    assert pickle.loads(pickle.dumps(failure.value)).result.changes["player"].tolist() == [2, 3]
+    history = pipeline.score_wordz_history(sessions, stored=stored[:2], **given)
+    assert history.rows["error_code"].isna().all()
