@@ -16,6 +16,8 @@ from pipeline.columns.keys import folded_keys, is_printable_ascii
 # 2^64 over the golden ratio. Multiplying by it spreads low bits into high ones.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _BYTES_HASHED = 96
+# So that millions of keys need no more memory than a few.
+_HASHED_AT_ONCE = 1 << 16
 
 
 def partition_numbers(keys: pa.Array) -> Ints:
@@ -58,7 +60,7 @@ def _sums_of_digits(numbers: Ints) -> Ints:
     return np.where(heads > 0, _sums_of_digits(heads) + padded.take(tails), plain.take(tails))
 
 
-def possible_repeats(keys: pa.Array, groups: Ints | None = None) -> Mask:
+def possible_repeats(keys: pa.Array | pa.ChunkedArray, groups: Ints | None = None) -> Mask:
     """The rows whose key may also be on another row, or on another of the same numbered group.
 
     It marks every such row, and seldom any other. `duplicated` would be exact, but takes several
@@ -67,7 +69,14 @@ def possible_repeats(keys: pa.Array, groups: Ints | None = None) -> Mask:
     >>> possible_repeats(pa.array(["a", "b", "a", "a"]), np.array([0, 0, 0, 1])).tolist()
     [True, False, True, False]
     """
-    hashes = _hashes(keys)
+    chunks = keys.chunks if isinstance(keys, pa.ChunkedArray) else [keys]
+    longest = 0 if pa.types.is_integer(keys.type) else pc.max(pc.binary_length(keys)).as_py() or 0
+    pieces = (
+        chunk.slice(start, _HASHED_AT_ONCE)
+        for chunk in chunks
+        for start in range(0, len(chunk), _HASHED_AT_ONCE)
+    )
+    hashes = np.concatenate([np.zeros(0, np.uint64), *(_hashes(own, longest) for own in pieces)])
     if groups is not None:
         hashes += groups.astype(np.uint64)
         hashes *= _SPREAD
@@ -80,7 +89,7 @@ def possible_repeats(keys: pa.Array, groups: Ints | None = None) -> Mask:
     return mask_from_indices(hashes.take([pairs, pairs + 1]) & row_bits, len(keys))
 
 
-def _hashes(keys: pa.Array) -> Ints:
+def _hashes(keys: pa.Array, longest: int) -> Ints:
     """64 bits for each key. A long text is known by its start and its last eight bytes."""
     if pa.types.is_integer(keys.type):
         return keys.to_numpy().view(np.uint64) * _SPREAD
@@ -92,8 +101,7 @@ def _hashes(keys: pa.Array) -> Ints:
     # The word of a shorter text runs on into the next one.
     overrun = (8 * np.maximum(8 - lengths, 0)).astype(np.uint64)
     hashes = np.zeros(len(keys), np.uint64)
-    longest = int(slack.max(initial=0))
-    for skipped in (*range(0, min(longest, _BYTES_HASHED), 8), longest):
+    for skipped in (*range(0, min(longest - 8, _BYTES_HASHED), 8), longest):
         hashes ^= word_at[starts + np.minimum(slack, skipped)] << overrun
         hashes ^= hashes >> 32
         hashes *= _SPREAD

@@ -25,6 +25,10 @@ class PartitionedTable:
     table: pa.Table
     bounds: Ints
 
+    @property
+    def schema(self) -> pa.Schema:
+        return self.table.schema
+
     def rows(self, partitions: range) -> pa.Table:
         """The rows of some neighbouring partitions."""
         start, stop = self.bounds[partitions.start], self.bounds[partitions.stop]
@@ -60,15 +64,17 @@ def stacked(tables: Iterable[pa.Table]) -> pd.DataFrame:
     """The tables end to end, as a frame. A column takes the widest of its types, up to text."""
     tables = list(tables)
     if any(table.schema != tables[0].schema for table in tables):
-        fields = {field for table in tables if len(table) for field in table.schema}
+        fields = (field for table in tables for field in table.schema)
         texts = {field.name for field in fields if field.type == pa.string()}
-        tables = [_with_texts(table, texts) for table in tables if len(table)] or tables[:1]
+        tables = [_with_texts(table, texts) for table in tables]
     return to_frame(pa.concat_tables(tables, promote_options="permissive"))
 
 
 def _with_texts(table: pa.Table, names: Collection[str]) -> pa.Table:
-    fields = [own.with_type(pa.string()) if own.name in names else own for own in table.schema]
-    return table.cast(pa.schema(fields))
+    for place, field in enumerate(table.schema):
+        if field.name in names and field.type != pa.string():
+            table = table.set_column(place, field.name, table.column(place).cast(pa.string()))
+    return table
 
 
 def with_row_order_shifted(table: pa.Table, distance: int) -> pa.Table:

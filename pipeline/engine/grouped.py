@@ -7,7 +7,6 @@ results back. What does not fit in memory meanwhile waits in TMPDIR.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -41,8 +40,14 @@ ROWS = ""
 # Among the tables of groups, the rows that `combine` refuses: ROW_ORDER and the error columns.
 REFUSALS = "refusals"
 
-# For waiting batches, for the rows on their way to partitions, and for each table of results.
-BYTES_IN_MEMORY = {"batches": 256 << 20, "partitions": 256 << 20, "results": 96 << 20}
+# For waiting batches, for the rows on their way to partitions, and for each table of a prior and
+# of results.
+BYTES_IN_MEMORY = {
+    "batches": 256 << 20,
+    "partitions": 256 << 20,
+    "prior": 96 << 20,
+    "results": 96 << 20,
+}
 
 
 @dataclass(frozen=True)
@@ -58,15 +63,23 @@ class Prior:
     # True for just one of a run's calls of `combine`, which can so speak for the whole input.
     is_first: bool = True
 
-    def partitioned(self, key: str) -> dict[str, PartitionedTable]:
+    def partitioned(self, key: str) -> dict[str, Exchange]:
         """Each table by partition, with a ROW_ORDER below 0."""
-        bounds = offsets_of(np.array([len(table) for table in self.tables.values()], np.int64))
-        orders = (np.arange(start, stop) - bounds[-1] for start, stop in pairwise(bounds))
-        calls = (
-            partial(partition_by_key, table.assign(**{ROW_ORDER: order}), key)
-            for table, order in zip(self.tables.values(), orders, strict=True)
-        )
-        return {name: table for name, (table, _) in zip(self.tables, in_order(calls), strict=True)}
+        exchanges = {name: Exchange(BYTES_IN_MEMORY["prior"]) for name in self.tables}
+
+        def send(name: str, start: int, first_order: int) -> None:
+            rows = self.tables[name].iloc[start : start + BATCH_ROWS]
+            rows = rows.assign(**{ROW_ORDER: np.arange(len(rows)) + first_order + start})
+            exchanges[name].send(start, partition_by_key(rows, key)[0])
+
+        sends = []
+        first_order = -sum(map(len, self.tables.values()))
+        for name, table in self.tables.items():
+            starts = range(0, max(len(table), 1), BATCH_ROWS)
+            sends += [partial(send, name, start, first_order) for start in starts]
+            first_order += len(table)
+        list(in_order(sends))
+        return exchanges
 
 
 @dataclass(frozen=True)
@@ -108,9 +121,10 @@ class GroupedJob(Job[GameSettings]):
         """The sent and kept columns of the batch with that number, its checks, and itself."""
         batch, checks = self.with_plain_keys(batch)
         rows = self.parse(self.inputs(batch), checks, settings.for_batch(batch))
-        sent = rows.filter(self.sent).assign(refused=checks.refused)
-        sent[ROW_ORDER] = np.arange(len(batch)) + (number << _ROW_BITS)
-        return sent, rows.filter(self.kept), checks, batch
+        first = number << _ROW_BITS
+        sent = {name: rows[name].array for name in self.sent if name in rows}
+        sent |= {"refused": checks.refused.copy(), ROW_ORDER: np.arange(first, first + len(batch))}
+        return frame_of(sent), rows.filter(self.kept), checks, batch
 
     def finished(
         self,
@@ -315,12 +329,12 @@ class _Run:
         shared = reduce(added, self._surveys, prior.shared)
         tables = prior.partitioned(self._passes.key)
         del prior
-        known = sum((np.diff(table.bounds) for table in tables.values()), np.zeros(PARTITIONS, int))
+        known = sum((own.sizes().sum(axis=0) for own in tables.values()), np.zeros(PARTITIONS, int))
         # Millions of groups in one batch would be one thread's work, and take too much memory.
         leading = int(known.sum()) // BATCH_ROWS
 
         def combine(partitions: range) -> None:
-            own = {name: to_frame(table.rows(partitions)) for name, table in tables.items()}
+            own = {name: table.receive(partitions) for name, table in tables.items()}
             rows, rows_by_batch = (
                 self._partitions.receive(partitions),
                 sizes[:, partitions].sum(axis=1),

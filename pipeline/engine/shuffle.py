@@ -19,7 +19,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.arrays import Ints, offsets_of
-from pipeline.columns.frames import frame_of, to_frame
+from pipeline.columns.frames import frame_of
 from pipeline.columns.partitions import PartitionedTable, stacked
 from pipeline.engine.cluster import Cluster
 from pipeline.engine.grouped import Passes, Prior, Waiting, after_batches
@@ -95,8 +95,9 @@ def _combine(
     parcels: pd.DataFrame,
 ) -> pd.DataFrame:
     rows = stacked(table for tables in _unpacked(parcels) for table in tables)
-    tables = {name: to_frame(table) for name, table in deserialize(known).items()}
-    combined = passes.combine(rows, Prior(tables, shared, is_first=sender == 0), rows_by_batch)
+    combined = passes.combine(
+        rows, Prior(deserialize(known), shared, is_first=sender == 0), rows_by_batch
+    )
     contents = ([_of_batch(combined, batch) for batch in own] for own in batches_by_part)
     return _parcels(sender, contents)
 
@@ -144,7 +145,7 @@ def shuffled(
     returning = []
     for partitions, parcels in zip(ranges, _delivered(outgoing, len(ranges)), strict=True):
         rows_by_batch = sizes[:, partitions].sum(axis=1)
-        known = serialize({name: table.rows(partitions) for name, table in tables.items()})
+        known = serialize({name: table.receive(partitions) for name, table in tables.items()})
         combine = partial(
             _combine, passes, partitions.start, rows_by_batch, batches_by_part, shared, known
         )

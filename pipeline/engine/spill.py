@@ -114,7 +114,14 @@ class Exchange:
 
     def receive(self, partitions: range) -> pd.DataFrame:
         """The rows of these partitions, sender by sender."""
-        return stacked(self._rows(self._sent[sender], partitions) for sender in sorted(self._sent))
+        tables: list[pa.Table] = []
+        for sender in sorted(self._sent):
+            sent = self._sent[sender]
+            has_rows = sent.bounds[partitions.start] < sent.bounds[partitions.stop]
+            # Without rows, a sender can only widen a type.
+            if has_rows or not tables or sent.schema != tables[-1].schema:
+                tables.append(self._rows(sent, partitions))
+        return stacked(tables)
 
     def _spill(self, partitions: PartitionedTable) -> _Spilled:
         columns = [to_arrow(column) for column in partitions.table.columns]

@@ -95,7 +95,7 @@ def read_log(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd
     # Small whole numbers take an eighth of the room while they wait.
     for name in (*_WORD_COUNTS, "required_total"):
         words[name] = smallest_integers(words[name].to_numpy())
-    return words.join(read_history(frame, checks, settings))
+    return words.assign(**read_history(frame, checks, settings))
 
 
 def play_rounds(words: pd.DataFrame) -> pd.DataFrame:

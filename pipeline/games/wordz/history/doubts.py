@@ -39,7 +39,7 @@ _BY_STATUS = {
     RowStatus.BELOW_ZERO: Cause.OVERDRAFT,
     RowStatus.ALREADY_COUNTED: Cause.ALREADY_COUNTED,
 }
-_DOUBT = pa.schema(
+DOUBT = pa.schema(
     {
         # An index into the players.
         "player": pa.int64(),
@@ -55,9 +55,9 @@ _DOUBT = pa.schema(
 )
 
 
-def as_doubts(*found: pd.DataFrame) -> pd.DataFrame:
+def _as_doubts(*found: pd.DataFrame) -> pd.DataFrame:
     """The frames as one, which has every column of a doubt."""
-    tables = [_DOUBT.empty_table(), *map(to_table, found)]
+    tables = [DOUBT.empty_table(), *map(to_table, found)]
     return to_frame(pa.concat_tables(tables, promote_options="permissive"))
 
 
@@ -89,7 +89,7 @@ def find_doubts(
         unknown = margins[lacks_total].assign(may_gain=OPEN, may_lose=0)
         found.append(_of_players(unknown, Cause.NO_TOTAL, players))
         margins = _widened(margins, found[-1])
-    return as_doubts(*found), margins
+    return _as_doubts(*found), margins
 
 
 def _widened(margins: pd.DataFrame, doubts: pd.DataFrame) -> pd.DataFrame:
@@ -164,7 +164,7 @@ def _widest_of_each_session(doubts: pd.DataFrame) -> pd.DataFrame:
 
 def _as_listed(doubts: pd.DataFrame) -> pd.DataFrame:
     """The rows' doubts as the user gets them. An overlap would give one for every row in it."""
-    doubts = doubts.filter(_DOUBT.names)
+    doubts = doubts.filter(DOUBT.names)
     if "session" in doubts:
         doubts["session"] = as_column(as_text(doubts["session"]))
     is_skipped = doubts["cause"] == Cause.ALREADY_COUNTED

@@ -77,16 +77,18 @@ def _parse(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.D
             is_blank &= is_damaged
     of_sessions = Checks(len(frame))
     of_sessions.refused |= is_blank
-    rows = frame_of({"player": players, **_read_points(frame, of_sessions, settings)})
-    rows = rows.assign(**read_history(frame, of_sessions, settings))
+    amounts = _read_points(frame, of_sessions, settings)
+    history = read_history(frame, of_sessions, settings)
     checks.include(of_sessions)
     checks.notices += of_sessions.notices
+    flags = {"refused": checks.refused.copy(), "is_blank": is_blank}
+    rows = frame_of({"player": players, **amounts, **history, **flags})
     if is_blank.any():
         rows.loc[is_blank & checks.refused, ["points", "may_subtract"]] = 0, False
     if is_damaged.any():
         rows.loc[is_damaged, "points"] = pd.NA
         rows.loc[is_damaged, "may_subtract"] |= settings.corrections
-    return rows.assign(refused=checks.refused.copy(), is_blank=is_blank)
+    return rows
 
 
 def _read_points(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> dict[str, Values]:

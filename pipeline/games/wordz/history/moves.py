@@ -13,7 +13,7 @@ from pipeline.columns.frames import taken, to_frame, to_table
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.orders import unit_counts
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.games.wordz.history.doubts import Cause, find_doubts
+from pipeline.games.wordz.history.doubts import DOUBT, Cause, find_doubts
 from pipeline.games.wordz.history.ordering import Histories
 from pipeline.games.wordz.history.ranges import MARGINS, OPEN, UNCLAIMED, total_range
 from pipeline.games.wordz.players import with_levels
@@ -22,6 +22,11 @@ from pipeline.games.wordz.settings import WordzSettings
 from pipeline.summary.tally import Counts
 
 _OF_RANGE = ["total_points", *MARGINS, *UNCLAIMED.values()]
+_DESCRIBED = pa.schema(
+    dict(zip(DOUBT.names, DOUBT.types, strict=True))
+    | {"player": pa.string()}
+    | dict.fromkeys(["stored_level", "level", "lowest_total", "highest_total"], pa.int64())
+)
 
 
 class Move(IntEnum):
@@ -130,6 +135,8 @@ def _other_levels(players: pd.DataFrame, levels: Ints, curve: Curve | None) -> t
 
 def _described(doubts: pd.DataFrame, players: pd.DataFrame, histories: Histories) -> pd.DataFrame:
     """The doubts with their players' names, levels and ranges, and a ledger's rows' places."""
+    if doubts.empty:
+        return to_frame(_DESCRIBED.empty_table())
     ids = doubts["player"].to_numpy()
     own = taken(players.filter(["player", "stored_level", "level", "move", *_OF_RANGE]), ids)
     has_level = own["move"] != Move.no_player.value

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import Ints, Mask, Values, to_arrow
+from pipeline.columns.arrays import Ints, Mask, Values
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
 from pipeline.columns.hashes import possible_repeats
@@ -83,7 +83,7 @@ def known_totals(tables: Mapping[str, pd.DataFrame]) -> Counts:
 
 
 def _refuse_repeats(players: pd.Series, source: object) -> None:
-    alike = players[possible_repeats(to_arrow(players))]
+    alike = players[possible_repeats(pa.array(players))]
     if len(twice := alike[alike.duplicated()]):
         raise ScorepipeError(
             f'{source} lists the player "{twice.iloc[0]}" twice; each needs one row.'

@@ -87,16 +87,16 @@ def _read_sessions(plain: Values, checks: Checks, settings: WordzSettings) -> pa
     return trimmed_keys(pc.if_else(is_nothing, "", sessions) if is_nothing.any() else sessions)
 
 
-def read_history(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> pd.DataFrame:
+def read_history(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> dict[str, Values]:
     """The order, the session and the stored level of each row, as far as the run has them."""
-    rows = pd.DataFrame(index=frame.index)
+    columns: dict[str, Values] = {}
     if settings.order_by is not None:
-        rows = checked_orders(frame["order"], settings.order_by, checks)
+        columns |= checked_orders(frame["order"], settings.order_by, checks).items()
     if settings.session is not None:
-        rows["session"] = as_column(_read_sessions(frame["session"], checks, settings))
+        columns["session"] = as_column(_read_sessions(frame["session"], checks, settings))
     if "recorded_level" in frame:
-        rows = rows.assign(**stored_levels(frame["recorded_level"], settings.number_format))
-    return rows
+        columns |= stored_levels(frame["recorded_level"], settings.number_format)
+    return columns
 
 
 def damaged_rows(checks: Checks) -> Mask:
