@@ -42,6 +42,8 @@ _PRINTABLE_UTF8 = (
     r"([\xc2-\xdf]|\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf])*$"
 )
 UNKNOWN = -1
+# What `nbytes` leaves out of a whole array of large strings.
+_LAST_OFFSET_BYTES = 8
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -101,7 +103,7 @@ def as_text(column: Values) -> pa.Array:
         return pa.array([_unwrapped(cell) for cell in cells], pa.string())
     if pa.types.is_large_string(kind):
         # A slice of a large array keeps its parent's offsets, which may not fit 32 bits.
-        is_whole = array.nbytes == array.get_total_buffer_size()
+        is_whole = array.get_total_buffer_size() - array.nbytes <= _LAST_OFFSET_BYTES
         return (array if is_whole else pa.concat_arrays([array])).cast(pa.string())
     if not pa.types.is_decimal(kind) and not isinstance(kind, pa.BaseExtensionType):
         try:

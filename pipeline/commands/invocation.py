@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import typer
@@ -195,7 +196,9 @@ class Invocation:
 
     def table_input(self, plan: Plan, paths: Sequence[str]) -> TableInput:
         """The tables at these paths, read as the options say."""
-        return TableInput(plan, paths, self.read_options(plan.settings), self.files.notices)
+        batch_rows = self.reading.batch_rows or plan.job.batch_rows
+        options = replace(self.read_options(plan.settings), batch_rows=batch_rows)
+        return TableInput(plan, paths, options, self.files.notices)
 
     def _needs(self, job: Job[Any]) -> dict[str, str]:
         needs = {}

@@ -1,9 +1,10 @@
 """What a run reads: the user's tables, or batches that something else makes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
+from pipeline.batch import BATCH_ROWS
 from pipeline.columns.names import ColumnSpec
 from pipeline.engine.cluster import Cluster
 from pipeline.engine.part import Piece
@@ -52,7 +53,6 @@ class TableInput(Input):
         usual, *others = FOLDER_KINDS
         sources = find_sources(paths, notices, [(*usual, *reading.own_formats), *others])
         self._wanted = plan.wanted()
-        reading = replace(reading, row_bytes=plan.job.row_bytes)
         self._tables = Inputs(sources, self._wanted, reading, notices)
         plan.note_integers(self._tables.shape.integers)
         notices += plan.ignored_notices(self._tables.shape.schema.names)
@@ -65,10 +65,11 @@ class TableInput(Input):
 
     def partitioned(self, cluster: Cluster | None) -> InputPartitions:
         reading, shape = self._tables.options, self._tables.shape
+        part_rows = _BATCHES_IN_PART * min(reading.batch_rows, BATCH_ROWS)
         pieces = [
             partial(_loads, file.source, groups, self._wanted, reading, shape)
             for file in self._tables.files
-            for groups in _group_ranges(file, _BATCHES_IN_PART * reading.batch_rows)
+            for groups in _group_ranges(file, part_rows)
         ]
         return InputPartitions(pieces, repr(reading))
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import Batch, Scored
+from pipeline.batch import BATCH_ROWS, Batch, Scored
 from pipeline.columns.arrays import null_unless
 from pipeline.columns.checks import ERROR_COLUMNS, Checks
 from pipeline.columns.frames import as_column, frame_of
@@ -20,7 +20,6 @@ from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.text import compact_text
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Tally
-from pipeline.tables.reading.base import USUAL_ROW_BYTES
 from pipeline.tables.reading.encodings import WESTERN
 from pipeline.wording import listed
 
@@ -171,8 +170,8 @@ class Job(ABC, Generic[GameSettings]):
     repeat_code: str | None = None
     # True if its checks flag rows that are still scored. Those are then the mismatches.
     finds_slips: bool = False
-    # About how many bytes of text make a row, and so how many make a batch.
-    row_bytes: int = USUAL_ROW_BYTES
+    # About how many rows make a batch, unless the user says. More take more memory, but less time.
+    batch_rows: int = BATCH_ROWS
     # True if it also reads each row's `file` and `line`.
     reads_places: bool = False
     # False where adding up the main result for each player would mean nothing.

@@ -59,7 +59,7 @@ def _report_highest(curve: Curve | None, partitions: list[pd.DataFrame]) -> Find
     players = pd.concat(partitions)
     players = players[players["player"] != ""].sort_values(ROW_ORDER, ignore_index=True)
     players = with_levels(players.assign(total_points=players["highest"]), curve)
-    return players_findings(players) + Findings(
+    return players_findings(players, curve) + Findings(
         tables={"players": lambda: to_table(players[PLAYER_COLUMNS])}
     )
 

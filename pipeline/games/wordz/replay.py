@@ -28,7 +28,7 @@ from pipeline.engine.job import PLAYER, ROUND_HEADERS, Column, Job, View
 from pipeline.games.wordz.history.changes import (
     CHANGE_FIGURES,
     change_tallies,
-    player_tallies,
+    player_counts,
     player_views,
 )
 from pipeline.games.wordz.history.moves import conclude, survey
@@ -226,7 +226,7 @@ def _rounds_view(scored: Scored) -> pa.Table:
 
 def _tallies(settings: WordzSettings) -> Sequence[Tally[Any]]:
     best = Best("points", "Best words", ("player", "word", "points"))
-    return *change_tallies(settings), best, *player_tallies(), REPLAYED_ROUNDS
+    return *change_tallies(settings), best, player_counts(settings), REPLAYED_ROUNDS
 
 
 REPLAY = GroupedJob[WordzSettings](

@@ -13,7 +13,7 @@ from pipeline.columns.arrays import Mask
 from pipeline.columns.frames import leaders, taken, to_records
 from pipeline.columns.keys import MOST_NAMES_COMPARED, lookalikes
 from pipeline.games.wordz.players import PLAYER_COLUMNS
-from pipeline.games.wordz.rules import MODES, OTHER
+from pipeline.games.wordz.rules import MODES, OTHER, Curve, levels_of
 from pipeline.summary.counts import mismatches
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Priority, Section
 from pipeline.summary.spread import histogram, spread_findings
@@ -21,6 +21,9 @@ from pipeline.summary.tally import Counting, Counts, Listing, added, first_of
 from pipeline.wording import counted
 
 _ALL_PLAYERS = "--players PATH writes them all"
+# How many batches' leaders wait to be merged at once.
+_MOST_TOPS = 64
+_COUNTED = ["player", "total_points", "level", "complete"]
 
 
 def _count_modes(rounds: pd.DataFrame, played: Mask) -> Counts:
@@ -114,7 +117,7 @@ FALLEN_TOTALS = Listing(
 
 def _incomplete(players: pd.DataFrame) -> Counts:
     incomplete = np.flatnonzero(~players["complete"])
-    first = taken(players[PLAYER_COLUMNS], incomplete[:MOST_EXAMPLES])
+    first = taken(players[_COUNTED], incomplete[:MOST_EXAMPLES])
     return {"count": len(incomplete), "examples": to_records(first)}
 
 
@@ -123,50 +126,52 @@ def _describe_incomplete(state: Counts) -> Findings:
     return Findings(figures=[Figure("incomplete_players", "Incomplete players", count)])
 
 
-def incomplete_players(players_of: Callable[[Any], pd.DataFrame]) -> Listing:
-    """The tally of the players in doubt. `players_of` gives a batch's players."""
-    return Listing(
-        "incomplete",
-        "Players whose total is in doubt",
-        ("player", "total_points", "level"),
-        _ALL_PLAYERS,
-        lambda scored: _incomplete(players_of(scored)),
-        _describe_incomplete,
-        Priority.DETAIL,
-    )
+_INCOMPLETE = Listing(
+    "incomplete",
+    "Players whose total is in doubt",
+    ("player", "total_points", "level"),
+    _ALL_PLAYERS,
+    _incomplete,
+    _describe_incomplete,
+    Priority.DETAIL,
+)
 
 
 @dataclass(frozen=True)
 class PlayerCounts:
-    """How many players there are at each level, and who leads."""
+    """Whose total is in doubt, how many players there are at each level, and who leads."""
 
-    # Gives a batch's players.
+    # Gives a batch's players, with the _COUNTED columns and perhaps an `opening_level`.
     players_of: Callable[[Any], pd.DataFrame]
+    curve: Curve | None
 
     def measure(self, scored: Any) -> Counts:
         players = self.players_of(scored)
         counts = {
             "players": len(players),
             "levels": histogram(players["level"].dropna().to_numpy("int64")),
+            "incomplete": _incomplete(players),
         }
         if "opening_level" in players:
             counts["changed"] = int((players["level"].fillna(0) != players["opening_level"]).sum())
-        top = _leading(players[PLAYER_COLUMNS])
-        return {"counts": counts, "names": [players["player"]], "top": top}
+        top = _leading(players[_COUNTED])
+        return {"counts": counts, "names": [players["player"]], "tops": [top]}
 
     def merge(self, earlier: Counts, later: Counts) -> Counts:
         if not later["counts"]["players"]:
             return earlier
         counts = added(earlier["counts"], later["counts"])
         is_few = counts["players"] <= MOST_NAMES_COMPARED
+        tops = earlier["tops"] + later["tops"]
         return {
             "counts": counts,
             "names": earlier["names"] + later["names"] if is_few else [],
-            "top": _leading(pd.concat([earlier["top"], later["top"]])),
+            "tops": tops if len(tops) < _MOST_TOPS else [_leading(pd.concat(tops))],
         }
 
     def report(self, state: Counts) -> Findings:
-        counts, top = state["counts"], to_records(state["top"])
+        counts = state["counts"]
+        top = self._in_full(to_records(_leading(pd.concat(state["tops"]))))
         findings = spread_findings(counts["levels"], "level", "Players at each level", "players")
         findings.figures.insert(0, Figure("player_count", "Players", counts["players"]))
         if "changed" in counts:
@@ -185,21 +190,29 @@ class PlayerCounts:
         )
         if state["names"]:
             findings.notices += lookalikes(pd.concat(state["names"]))
-        return findings
+        incomplete = counts["incomplete"] | {
+            "examples": self._in_full(counts["incomplete"]["examples"])
+        }
+        return _INCOMPLETE.report(incomplete) + findings
+
+    def _in_full(self, few: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """The players who are shown, with all the PLAYER_COLUMNS."""
+        totals = pd.Series([player["total_points"] for player in few], dtype="Int64")
+        levels = to_records(levels_of(totals, self.curve))
+        return [
+            {name: (player | own)[name] for name in PLAYER_COLUMNS}
+            for player, own in zip(few, levels, strict=True)
+        ]
 
 
 def _leading(players: pd.DataFrame) -> pd.DataFrame:
     return leaders(players, "total_points", "player", MOST_GROUPS)
 
 
-def players_findings(players: pd.DataFrame) -> Findings:
+def players_findings(players: pd.DataFrame, curve: Curve | None) -> Findings:
     """What the tallies above say of a whole table of players who have cumulative totals."""
-    counts, listing = PlayerCounts(lambda own: own), incomplete_players(lambda own: own)
-    incomplete = listing.measure(players)
-    alerts = [f"{counted(incomplete['count'], 'player')} may have too low a level"]
-    return (
-        FALLEN_TOTALS.report(_fallen(players))
-        + Findings(alerts=alerts if incomplete["count"] else [])
-        + listing.report(incomplete)
-        + counts.report(counts.measure(players))
-    )
+    tally = PlayerCounts(lambda own: own, curve)
+    state = tally.measure(players)
+    incomplete = state["counts"]["incomplete"]["count"]
+    alerts = [f"{counted(incomplete, 'player')} may have too low a level"] if incomplete else []
+    return FALLEN_TOTALS.report(_fallen(players)) + Findings(alerts=alerts) + tally.report(state)

@@ -79,8 +79,9 @@ def level(total_points: Ints, curve: Curve | None = None) -> Ints:
     squares = total_points // POINTS_AT_LEVEL_ONE
     # The float root is only a first guess: past 2^52 it can be one out, which integers then mend.
     levels = np.sqrt(squares).astype(np.int64)
-    levels -= levels * levels > squares
-    levels += (levels + 1) * (levels + 1) <= squares
+    if squares.max(initial=0) >= 2**52:
+        levels -= levels * levels > squares
+        levels += (levels + 1) * (levels + 1) <= squares
     return levels
 
 

@@ -18,9 +18,6 @@ FILE_CODES = {
     "invalid_encoding": "The row holds bytes that are not text in the file's encoding.",
 }
 
-# About how many bytes of text make a row, unless a job says otherwise.
-USUAL_ROW_BYTES = 16
-
 # Reads one batch. The costly part of reading waits for this call, so that a worker thread can make
 # it.
 Load = Callable[[], Batch]
@@ -39,14 +36,13 @@ class ReadOptions:
     # True once the user has named the decimal mark.
     decimal_known: bool = False
     batch_rows: int = BATCH_ROWS
-    row_bytes: int = USUAL_ROW_BYTES
     # A job's own formats, by extension.
     own_formats: Mapping[str, "OwnFormat"] = field(default_factory=dict)
 
     @property
     def block_bytes(self) -> int:
         """About how much text makes a batch."""
-        return self.row_bytes * self.batch_rows
+        return 16 * self.batch_rows
 
 
 class TableFile(Protocol):

@@ -11,15 +11,15 @@ import pyarrow as pa
 
 from pipeline.batch import Scored, append_columns
 from pipeline.columns.arrays import null_unless
-from pipeline.columns.frames import frame_of, to_table
+from pipeline.columns.frames import frame_of, taken, to_table
 from pipeline.columns.orders import order_texts
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import View
 from pipeline.games.wordz.history.advice import doubts_table
 from pipeline.games.wordz.history.moves import Move
 from pipeline.games.wordz.history.ranges import UNCLAIMED, directions, total_range
-from pipeline.games.wordz.players import PLAYER_COLUMNS
-from pipeline.games.wordz.report import PlayerCounts, incomplete_players
+from pipeline.games.wordz.players import PLAYER_COLUMNS, with_levels
+from pipeline.games.wordz.report import PlayerCounts
 from pipeline.games.wordz.rules import level
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.summary.counts import doubts
@@ -59,7 +59,7 @@ def levels_after(players: pd.DataFrame) -> pd.Series:
 
 def players_view(settings: WordzSettings, scored: Scored) -> pa.Table:
     """What --players writes: all that a later run needs of it as --opening."""
-    players = scored.groups["players"]
+    players = with_levels(scored.groups["players"], settings.curve)
     columns = {name: players[name] for name in PLAYER_COLUMNS}
     if "order" in players:
         columns["counted_through"] = order_texts(players)
@@ -111,14 +111,16 @@ def player_views(settings: WordzSettings) -> dict[str, View]:
     }
 
 
-def _real_players(scored: Scored) -> pd.DataFrame:
+def _real_players(columns: list[str], scored: Scored) -> pd.DataFrame:
+    """Those of these columns that the batch's players have, without the names of no player."""
     players = scored.groups["players"]
-    is_real = players["move"] != Move.no_player.value
-    return players if is_real.all() else players[is_real]
+    is_real = players["move"].to_numpy() != Move.no_player.value
+    players = players.filter(columns)
+    return players if is_real.all() else taken(players, np.flatnonzero(is_real))
 
 
 def _count_moves(scored: Scored) -> Counts:
-    players = _real_players(scored)
+    players = _real_players(["level", "stored_level", "move"], scored)
     after = levels_after(players)
     per_move = np.bincount(players["move"], minlength=len(_MOVES)).tolist()
     return {
@@ -218,14 +220,14 @@ def few_down(limit: str) -> Callable[[int, int], str | None]:
 
 def count_down(batches: Iterable[Scored]) -> tuple[int, int]:
     """How many players go down, and how many there are."""
-    moves = pd.concat(_real_players(scored)["move"] for scored in batches)
+    moves = pd.concat(_real_players(["move"], scored)["move"] for scored in batches)
     return int((moves == Move.down.value).sum()), len(moves)
 
 
-def player_tallies() -> list[Tally[Any]]:
+def player_counts(settings: WordzSettings) -> Tally[Any]:
     """The players in doubt, and how many are at each level."""
-    counts = PlayerCounts(_real_players)
-    return [OfGroups("players", incomplete_players(_real_players)), OfGroups("players", counts)]
+    players_of = partial(_real_players, [*PLAYER_COLUMNS, "opening_level"])
+    return OfGroups("players", PlayerCounts(players_of, settings.curve))
 
 
 def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pipeline.batch import BATCH_ROWS
 from pipeline.columns.arrays import Mask, Values, inverse, mask_from_indices, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, is_among, taken
@@ -17,7 +18,7 @@ from pipeline.engine.job import PLAYER, Column, Job, Result
 from pipeline.games.wordz.history.changes import (
     CHANGE_FIGURES,
     change_tallies,
-    player_tallies,
+    player_counts,
     player_views,
 )
 from pipeline.games.wordz.history.ledger import LEDGER_VIEWS, known_rows
@@ -43,7 +44,6 @@ from pipeline.games.wordz.report import (
 from pipeline.games.wordz.rules import levels_of
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.summary.tally import Counts, Tally
-from pipeline.tables.reading.base import USUAL_ROW_BYTES
 
 _POINTS = Column(
     "points",
@@ -53,10 +53,12 @@ _POINTS = Column(
     is_summed=True,
 )
 # Rows for one call of `_combine`, which has a fixed cost. Sorting them all takes more memory.
-_SUMMED_AT_ONCE = 1 << 19
+_SUMMED_AT_ONCE = 7 << 16
 _SORTED_AT_ONCE = 3 << 16
-# A row with a time or a session id is long, and a batch of only a few has the same fixed cost.
-_EXPORT_ROW_BYTES = 48
+# Each batch passes through the engine twice, so its fixed cost is worth sharing among more rows.
+_BATCH_ROWS = 3 * BATCH_ROWS
+# Session ids make rows wide, and so leave less memory for those that wait.
+_SHARE_WITH_SESSIONS = 0.7
 _FOR_LEDGER = ("player", "session", "points", "may_subtract", "refused", *ORDER)
 
 
@@ -258,7 +260,7 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
     if not settings.accumulate and not settings.tracks_changes:
         return LEVELS
     player = Column("player", "Whose session it was", aliases=PLAYER.aliases, is_key=True)
-    tallies: list[Tally[Any]] = [WRONG_LEVELS, *player_tallies()]
+    tallies: list[Tally[Any]] = [WRONG_LEVELS, player_counts(settings)]
     if settings.accumulate:
         noun, reads = "session", (player, _POINTS)
         adds = (Result("total_points", "The player's total after this session"), *LEVELS.adds)
@@ -279,7 +281,8 @@ def levels_job(settings: WordzSettings) -> Job[Any]:
         sent=("player", "points", *HISTORY_COLUMNS),
         kept=_FOR_LEDGER if settings.keeps_ledger else (),
         rows_at_once=_SORTED_AT_ONCE if is_sorted_whole else _SUMMED_AT_ONCE,
-        row_bytes=_EXPORT_ROW_BYTES if settings.history_headers else USUAL_ROW_BYTES,
+        batch_rows=_BATCH_ROWS,
+        memory_share=_SHARE_WITH_SESSIONS if settings.session else 1,
         survey=_survey if settings.accumulate else _survey_totals,
         combine=_combine,
         finish=_finish if settings.needs_every_total else None,

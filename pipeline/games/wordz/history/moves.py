@@ -165,7 +165,10 @@ def _listed(players: pd.DataFrame, histories: Histories, settings: WordzSettings
         is_blank = np.asarray(histories.rows.get("is_blank", np.zeros(len(histories.rows), bool)))
         has_sessions = histories.by_player.any(~is_blank) | (players[ROW_ORDER] < 0)
         is_kept = is_kept | (has_sessions & ~players["complete"] & ~histories.is_nobody)
-    unneeded = ["has_stored", "is_listed"]
+    # The way to the next level is quicker to work out again than to carry.
+    unneeded = ["has_stored", "is_listed", "next_level_at", "points_to_next"]
+    if settings.accumulate and not settings.tracks_changes:
+        unneeded.append("stored_level")
     if not settings.keeps_ledger:
         unneeded += ["opening_total", "opening_may_gain", "opening_may_lose"]
     players = players.drop(columns=unneeded)
