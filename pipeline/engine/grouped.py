@@ -295,6 +295,8 @@ def grouped_tasks(passes: Passes, prior: Prior, loads: Iterable[Load]) -> Iterat
     run = _Run(passes)
     reads = (partial(run.read, number, load) for number, load in enumerate(loads))
     tickets = list(in_order(reads))
+    # Reading leaves gaps in the heap, which are too small for the arrays of the next pass.
+    pa.default_memory_pool().release_unused()
     leading = run.combine_all(prior)
     for number, ticket in enumerate([None] * leading + tickets):
         yield partial(run.finish, number, ticket)
