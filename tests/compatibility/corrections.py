@@ -68,7 +68,8 @@ CORRECTIONS = [
         },
     ),
     pins.Correction(
-        "Neither spelling of Finch has a correction, so neither can take from the other's total.",
+        "The spellings of Finch have no correction and share no session, so neither can take from "
+        "the other's total.",
         {
             "version_1_ledger/players.csv": _finches_are_only_too_low("doubt"),
             "version_1_ledger/players.parquet": _finches_are_only_too_low("doubt"),

@@ -22,6 +22,7 @@ from pipeline.columns.arrays import (
     segment_sums,
     text_bytes,
     text_from_bytes,
+    to_integers,
     to_mask,
 )
 from pipeline.columns.checks import Checks
@@ -31,10 +32,7 @@ from pipeline.tables.reading.headers import Dialect
 LF, CR, QUOTE, SPACE = b'\n\r" '
 
 MULTILINE_NOTICE = "Quoted cells ran over more than one line; a stray quote can look the same"
-TWO_ROWS = (
-    "that is enough for two rows. Give each its own line, "
-    "or put quotes around a cell that holds the separator"
-)
+_CELL_COUNTS = r"^the header has (?P<header>\d{1,9}) cells.*? and this row has (?P<row>\d{1,9});"
 BAD_BYTES = (
     "holds bytes that are not valid text, shown as \\xNN; mend them, "
     "or name the file's encoding with --encoding"
@@ -242,9 +240,20 @@ def _flat_cells(block: Block, dialect: Dialect) -> tuple[pa.Array, Ints, Ints]:
     return text_from_bytes(data[kept], bounds), np.diff(np.flatnonzero(closing), prepend=-1), ends
 
 
+def _is_enough_for_two(cells: Ints, header_cells: Ints | int) -> Mask:
+    # Where a line break was lost, the last cell of one row and the first of the next are one.
+    return (cells >= 2 * header_cells - 1) & (cells > header_cells)
+
+
 def may_be_two_rows(messages: pa.Array) -> Mask:
-    """The error messages of rows that have cells enough for two. Saved results keep them too."""
-    return to_mask(pc.ends_with(messages, TWO_ROWS))
+    """Which error messages tell of a row with cells enough for two.
+
+    The message is all that saved results and ledgers keep of that.
+    """
+    found = to_mask(pc.starts_with(messages, "the header has"))
+    header, row = pc.extract_regex(messages.filter(found), _CELL_COUNTS).flatten()
+    found[found] = _is_enough_for_two(*(to_integers(own.cast(pa.int64())) for own in (row, header)))
+    return found
 
 
 def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
@@ -294,8 +303,12 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     why = (
         "the surplus is kept in the last column. Put quotes around a cell that holds the separator"
     )
-    # Where a line break was lost, the last cell of one row and the first of the next are one.
-    checks.refuse(surplus & (counts >= 2 * width - 1), "malformed_row", None, *sizes, TWO_ROWS)
+    two_rows = (
+        "that is enough for two rows. Give each its own line, "
+        "or put quotes around a cell that holds the separator"
+    )
+    is_doubled = surplus & _is_enough_for_two(counts, dialect.header_width)
+    checks.refuse(is_doubled, "malformed_row", None, *sizes, two_rows)
     checks.refuse(surplus, "malformed_row", None, *sizes, why)
     checks.refuse(
         counts < least_cells,

@@ -27,6 +27,7 @@ def total_after(tmp_path, *nights):
         pytest.param(MOMENT.as_unit("ms"), MOMENT.as_unit("ns"), 1, id="a time in two units"),
         pytest.param(MOMENT, "2026-02-02T03:40:00.25+01:00", 1, id="a time in two zones"),
         pytest.param(1_770_000_000, 1_770_000_000_000, 1, id="seconds and milliseconds"),
+        pytest.param("1770000000.25", "1770000000250", 1, id="seconds with decimals"),
         pytest.param(MOMENT, MOMENT + pd.Timedelta(1, "ns"), 2, id="times a nanosecond apart"),
         pytest.param("aB3", "Ab3", 2, id="case matters in other ids"),
         pytest.param(17, 17_000, 2, id="small numbers are no times"),

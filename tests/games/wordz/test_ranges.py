@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import read_rows, sampled
+from tests.support.commands import read_rows, sampled, write_csv
 
 RUN = "wordz levels in.csv --accumulate --order-by at --session id --no-rows"
 RUN += " --changes c.csv --players p.csv --doubts d.csv"
@@ -97,6 +97,26 @@ def ranges(path="p.csv"):
             None,
             id="a row with no player adds to one's own doubt",
         ),
+        pytest.param(
+            """
+            al,a,1,900
+            Al,a,1,100
+            """,
+            1,
+            "100..1000",
+            None,
+            id="another spelling has the session with another amount",
+        ),
+        pytest.param(
+            """
+            al,a,1,450
+            Al,b,2,1
+            """,
+            "",
+            "450..451",
+            2,
+            id="a stored player with no level yet is somebody",
+        ),
     ],
 )
 def test_a_change_goes_ahead_if_it_is_safe_for_the_whole_range(
@@ -120,6 +140,79 @@ def test_a_refused_cumulative_total_reaches_as_far_as_it_says(cli):
     assert ranges() == {"al": "500..800", "bo": "500..500"}
     cli("wordz levels in.csv --order-by at --players p.csv --corrections")
     assert ranges() == {"al": "500..800", "bo": "20..500"}
+
+
+def test_a_conflicting_cumulative_total_may_be_the_latest(cli):
+    Path("in.csv").write_text("player,id,total_points\nal,a,100\nal,b,900\nal,a,101\n")
+    cli("wordz levels in.csv --session id --corrections --players p.csv")
+    assert ranges() == {"al": "101..900"}
+
+
+@pytest.mark.parametrize(
+    ("opening", "nights", "total_range"),
+    [
+        pytest.param(
+            "al,100,true,,10",
+            ["al,a,1,5\nal,b,2,900", "al,c,11,1"],
+            "101..1006",
+            id="every row that was skipped",
+        ),
+        pytest.param(
+            "al,,false,900,",
+            ["bo,a,1,5", "bo,b,2,5", "al,c,3,100"],
+            "100..1000",
+            id="a name that is no player yet",
+        ),
+        pytest.param(
+            "",
+            ["al,a,1,100\nal,,2,150\nal,,2,150"],
+            "100..",
+            id="like rows without a session",
+        ),
+        pytest.param(
+            "",
+            ["al,a,1,100\n,b,2,200"] * 2,
+            "100..300",
+            id="a row with no player that comes again",
+        ),
+        pytest.param(
+            "",
+            ["al,a,1,900", "Al,a,1,100", "bo,a,1,5", "bo,b,2,5"],
+            "100..1000",
+            id="a conflict across spellings",
+        ),
+    ],
+)
+def test_a_ledger_remembers_how_far_a_doubt_reaches(cli, opening, nights, total_range):
+    header = "player,total_points,complete,highest_total,counted_through"
+    Path("opening.csv").write_text(f"{header}\n{opening}")
+    for rows in nights:
+        save(rows)
+        cli(f"{RUN} --opening opening.csv --ledger ledger")
+    assert ranges()["al"] == total_range
+
+
+def test_a_line_of_two_rows_is_known_by_the_words_of_earlier_releases(cli):
+    said = "the header has 4 cells and this row has 7; the surplus is kept in the last column"
+    header = ["player", "id", "at", "points", "error_code", "error_column", "error_message"]
+    rows = [["bo", "a", 1, "5al,b,2,900", "malformed_row", "", said], ["al", "c", 3, 120]]
+    write_csv("in.csv", [header, *rows])
+    cli(RUN)
+    assert ranges() == {"al": "120.."}
+
+
+def test_a_total_that_was_past_the_limit_does_not_start_again_from_nothing(cli):
+    Path("old.csv").write_text("player,total_points,complete,doubt\nal,,false,too_high\n")
+    save("al,a,1,1", al=5)
+    cli(f"{RUN} --opening old.csv --stored users.csv")
+    assert (ranges(), changes()) == ({"al": ".."}, {})
+
+
+def test_a_log_with_only_a_footer_moves_nobody_down(cli):
+    save("", al=3)
+    Path("log.csv").write_text("player,round,mode,word,kind,required_total\n(0 rows)\n")
+    cli("wordz replay log.csv --language fr --stored users.csv --changes c.csv")
+    assert changes() == {}
 
 
 @pytest.mark.parametrize("ledger", ["", "--ledger ledger"], ids=["opening", "ledger"])
@@ -164,6 +257,7 @@ ADVICE = {
     "a footer": (f"{SOUND}\n(3 rows)", "refused_row", "delete it", {"al": 2, "bo": 3}),
     "no rows": ("", "empty_export", "Export them again", {}),
     "a footer alone": ("(0 rows)", "empty_export", "Export them again", {}),
+    "a second header alone": ("player,id,at,points", "empty_export", "Export them again", {}),
     "an invisible mark": (
         "al,a,1,450\nbo\u200f,b,2,500\nbo,c,3,500",
         "two_spellings",
@@ -193,6 +287,8 @@ def test_a_correction_that_comes_early_is_not_told_to_add_sessions(cli):
     early, missing = (doubt["message"] for doubt in cli.report(run)["doubts"])
     assert early.endswith("Put it after them.")
     assert missing.endswith("Add the sessions that it corrects.")
+    save("al,a,5,1000\nal,refund,3,-900\nal,again,4,-900", al=1)
+    assert all(own["message"].endswith(missing[-20:]) for own in cli.report(run)["doubts"])
     save("al,a,5,10000\nal,refund,6,-9900\nbo,a,5,10300\nbo,refund,6,-9900", al=10, bo=1)
     cli(f"{run} --fail-on-doubt")
     assert changes() == {"al": 1, "bo": 2}

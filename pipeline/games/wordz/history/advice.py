@@ -77,8 +77,8 @@ DOUBTS = {
     ),
     Cause.NO_SESSIONS: Wording(
         "empty_export",
-        "The export has no sessions",
-        "Export them again. If there truly are none, every level is 0.",
+        "The export has no session that can be read",
+        "Export them again, or mend them. If there truly are none, every level is 0.",
     ),
 }
 # The causes whose message quotes the row's own error.

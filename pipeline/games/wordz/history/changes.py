@@ -31,7 +31,7 @@ from pipeline.wording import counted, was
 
 CHANGE_FIGURES = ("players_up", "players_down", "player_count", "rows", "rows_to_mend", "refused")
 _WRITTEN = ["player", "previous_level", "level", "total_points", "complete"]
-_OF_REAL_PLAYERS = {"total_points", "level", "next_level_at", "points_to_next", "stored_level"}
+_OF_REAL_PLAYERS = {"total_points", "level", "next_level_at", "points_to_next"}
 _MOVES = {
     "up": "go up",
     "down": "go down",
@@ -54,7 +54,9 @@ def _as_written(players: pd.DataFrame, *moves: Move) -> pd.DataFrame:
 def levels_after(players: pd.DataFrame) -> pd.Series:
     """Each player's stored level once the changes are applied."""
     levels = players["level"].astype("Int64")
-    return levels.mask(players["move"] == Move.held_back, players["stored_level"])
+    return levels.mask(
+        players["move"].isin([Move.held_back, Move.no_player]), players["stored_level"]
+    )
 
 
 def players_view(settings: WordzSettings, scored: Scored) -> pa.Table:

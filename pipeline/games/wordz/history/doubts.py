@@ -7,14 +7,14 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.aggregates import Groups, summable
-from pipeline.columns.arrays import to_arrow
+from pipeline.columns.arrays import mask_from_indices, to_arrow
 from pipeline.columns.frames import as_column, frame_of, is_among, taken, to_frame, to_table
 from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.keys import folded_keys
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import as_text
 from pipeline.games.wordz.history.ordering import Histories, RowStatus
-from pipeline.games.wordz.history.ranges import MARGINS, OPEN, margins_of, summed
+from pipeline.games.wordz.history.ranges import MARGINS, OPEN, margins_of, opened, summed
 from pipeline.games.wordz.settings import WordzSettings
 
 
@@ -83,6 +83,9 @@ def find_doubts(
         of_names = _spelling_doubts(histories, players.join(margins), spellings, settings)
         found.append(_of_players(of_names, Cause.TWO_SPELLINGS, players))
         margins = _widened(margins, found[-1])
+        if "session" in histories.rows and len(of_names):
+            found.append(_conflicts_across(histories, spellings[of_names.index], settings))
+            margins = _widened(margins, found[-1])
     if len(carried):
         found.append(_of_players(carried, Cause.EARLIER_DOUBT, players))
     if lacks_total.any():
@@ -117,13 +120,20 @@ def _row_doubts(
         rows = rows[~_are_settled(histories, rows)]
     own_totals = totals.astype("Int64").array.take(rows["player"])
     amounts = _amounts(rows, own_totals, settings)
-    if "session" in rows:
+    # With corrections, a cumulative total that conflicts may also be the latest.
+    if "session" in rows and (settings.accumulate or not settings.corrections):
         conflicts = rows.index[rows["status"] == RowStatus.CONFLICTING]
         amounts[conflicts] = histories.excess[conflicts]
     rows = rows.assign(**margins_of(amounts, rows["may_subtract"]))
 
-    is_covered = (rows["may_lose"] <= own_totals).to_numpy(bool, na_value=False)
+    if settings.keeps_ledger:
+        # A ledger keeps like rows once, and without a session they may have been many.
+        rows = opened(rows, (rows["session"] == "").to_numpy(bool))
+
     statuses = rows["status"].to_numpy()
+    overdrafts = histories.by_player.take(rows.index).where(statuses == RowStatus.BELOW_ZERO)
+    overdrawn = summed(rows["may_lose"], overdrafts).take(rows["player"])
+    is_covered = (own_totals >= overdrawn).to_numpy(bool, na_value=False)
     causes = {
         Cause.NO_PLAYER: histories.is_nobody.take(rows["player"]),
         Cause.EARLY_CORRECTION: (statuses == RowStatus.BELOW_ZERO) & is_covered,
@@ -199,17 +209,39 @@ def _spelling_doubts(
     spellings = spellings.assign(name=players["player"], folded=folded)
     is_stored = spellings.index.isin(histories.stored.index)
     by_name = Groups.of(spellings["folded"])
-    # A spelling cannot lack its own share, nor a stored one that of any stored one.
-    by_owner = Groups.of(spellings["folded"], np.where(is_stored, -1, spellings.index))
     doubts = pd.DataFrame(index=spellings.index)
     for name in MARGINS:
         shares = summable(spellings[name])
-        others = by_name.sum(shares)[by_name.codes] - by_owner.sum(shares)[by_owner.codes]
-        doubts[name] = np.minimum(others, OPEN).astype(np.int64)
+        of_others = by_name.sum(shares).take(by_name.codes) - shares
+        of_unstored = by_name.where(~is_stored).sum(shares).take(by_name.codes)
+        doubts[name] = np.where(is_stored, of_unstored, of_others).clip(max=OPEN).astype(np.int64)
     names = spellings.groupby("folded")["name"]
     first, last = (names.transform(end) for end in ("first", "last"))
     doubts["other"] = first.mask(first == spellings["name"], last)
     return doubts[by_name.any(~is_stored).take(by_name.codes)]
+
+
+def _conflicts_across(
+    histories: Histories, folded: pd.Series, settings: WordzSettings
+) -> pd.DataFrame:
+    """A doubt for each row whose session has another amount under another of these spellings."""
+    is_alike = mask_from_indices(folded.index, len(histories.players))
+    is_read = ~histories.unread & histories.rows["points"].notna()
+    rows = histories.rows[histories.of_players(is_alike) & is_read]
+    points = rows["points"].astype("int64")
+    by_session = Groups.of(folded[rows["player"]], rows["session_key"])
+    amounts = points.groupby(by_session.codes)
+    spellings = rows["player"].groupby(by_session.codes).transform("nunique")
+    rows = rows.assign(
+        cause=Cause.CONFLICT.value,
+        # Without corrections, a higher amount is within what the other spelling has.
+        may_gain=(amounts.transform("max") - points).clip(
+            upper=OPEN if settings.corrections else 0
+        ),
+        may_lose=(points - amounts.transform("min")).clip(upper=OPEN),
+    )
+    is_open = (rows["may_gain"] > 0) | (rows["may_lose"] > 0)
+    return _as_listed(rows[is_open & (spellings > 1) & histories.counting[rows.index]])
 
 
 def _shares(histories: Histories, players: pd.DataFrame, settings: WordzSettings) -> pd.DataFrame:

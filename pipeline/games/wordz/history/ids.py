@@ -12,7 +12,7 @@ from pipeline.columns.arrays import Ints, factorize, text_bytes, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.keys import INVISIBLE, is_printable_ascii
-from pipeline.columns.orders import TIME, look_like_times, read_orders
+from pipeline.columns.orders import NO_ORDER, look_like_times, read_orders
 from pipeline.columns.text import as_text, join_texts, matches
 
 _UUID = r"^\{?[0-9A-Fa-f]{8}(-?[0-9A-Fa-f]{4}){3}-?[0-9A-Fa-f]{12}\}?$"
@@ -47,16 +47,18 @@ def session_keys(sessions: pa.Array) -> pa.Array:
 
 
 def _times_as_ticks(ids: pa.Array) -> pa.Array:
-    """The ids with each ISO time as its nanoseconds since 1970."""
+    """The ids with each ISO time, or seconds with decimals, as its nanoseconds since 1970."""
     is_time = look_like_times(ids)
+    if ord(".") in text_bytes(ids)[0]:
+        is_time |= to_mask(pc.match_substring(ids, "."))
     if not is_time.any():
         return ids
-    is_time[is_time] = matches(ids.filter(is_time), r"^\d{4}-\d\d-\d\d")
+    is_time[is_time] = matches(ids.filter(is_time), r"^(\d{4}-\d\d-\d\d|\d{10}\.\d{1,9}$)")
     written = ids.filter(is_time)
     times = read_orders(written, Checks(len(written)))
     decimals = pc.utf8_lpad(as_text(times["order_fraction"]), 9, "0")
     ticks = join_texts(as_text(times["order"]), decimals)
-    is_read = (times["order_kind"] == TIME).to_numpy()
+    is_read = (times["order_kind"] != NO_ORDER).to_numpy()
     return pc.replace_with_mask(ids, is_time, pc.if_else(is_read, ticks, written))
 
 
@@ -82,8 +84,8 @@ def merged_players(names: pa.Array, opening: Ints, stored: Ints) -> tuple[pa.Arr
     uuids = pd.Series(factorize(keys)[1])
     listed = [uuids.take(table) for table in (opening, stored)]
     listed_twice = pd.concat(own[own.duplicated()] for own in listed)
-    # A number below 0 is a spelling's own.
-    numbers = pd.factorize(uuids.mask(uuids.isin(listed_twice), -1 - np.arange(len(uuids))))[0]
+    unused_numbers = len(uuids) + np.arange(len(uuids))
+    numbers = pd.factorize(uuids.mask(uuids.isin(listed_twice), unused_numbers))[0]
     chosen = np.unique(numbers, return_index=True)[1]
     chosen[numbers.take(stored)] = stored
     return names.take(chosen), numbers

@@ -22,8 +22,9 @@ import pyarrow.parquet as pq
 
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import exact_sum
-from pipeline.columns.arrays import Mask, mask_from_indices, to_arrow
+from pipeline.columns.arrays import Mask, mask_from_indices, to_arrow, to_mask
 from pipeline.columns.frames import is_among, to_frame, to_table
+from pipeline.columns.keys import folded_keys
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.orders import ORDER
 from pipeline.columns.partitions import ROW_ORDER, stacked
@@ -32,14 +33,16 @@ from pipeline.engine.grouped import Prior
 from pipeline.engine.job import View
 from pipeline.errors import ScorepipeError
 from pipeline.games.wordz.history.changes import levels_after
-from pipeline.games.wordz.history.ids import player_keys, session_keys
+from pipeline.games.wordz.history.ids import session_keys
+from pipeline.games.wordz.history.moves import Move
 from pipeline.games.wordz.history.opening import known_totals
 from pipeline.games.wordz.history.ordering import CUTOFF, RowStatus
-from pipeline.games.wordz.history.ranges import MARGINS, OPEN, UNCLAIMED, unclaimed_margins
+from pipeline.games.wordz.history.ranges import MARGINS, OPEN, UNCLAIMED, margins_of, opened
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.render.reports import json_text
 from pipeline.summary.tally import added
 from pipeline.tables.locations import Location
+from pipeline.tables.reading.blocks import may_be_two_rows
 from pipeline.tables.sources import files_under
 from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.sinks import Sink
@@ -56,9 +59,10 @@ _FILES = {
 }
 _ROWS_AT_ONCE = 1 << 20
 _IDENTITY = ["player", "session", "points", "refused", *ORDER]
-# The opening total's margins, and the flags that were all that the first ledgers had of them.
-_WAS_IN_DOUBT = {"opening_may_gain": "was_too_low", "opening_may_lose": "was_too_high"}
-_KEYS = {"player": player_keys, "session": session_keys}
+# The opening total's margins. The first ledgers had only their flags, which stay in the format.
+_FLAG_OF_MARGIN = {"opening_may_gain": "was_too_low", "opening_may_lose": "was_too_high"}
+# What a row is looked up by. Another spelling of a name may hold the same session.
+_KEYS = {"player": folded_keys, "session": session_keys}
 # The total of a player who has passed 10^18, so that they stay past it.
 _PAST_THE_LIMIT = 2 * LARGEST
 
@@ -92,8 +96,10 @@ def _sessions(scored: Scored) -> pa.Table:
 
 def _players(scored: Scored) -> pa.Table:
     players = scored.groups["players"]
-    kept = players.filter(["player", *_WAS_IN_DOUBT, *ORDER, *CUTOFF]).assign(
-        **{flag: players[margin] > 0 for margin, flag in _WAS_IN_DOUBT.items()},
+    flags = {flag: players[margin] > 0 for margin, flag in _FLAG_OF_MARGIN.items()}
+    kept = players.filter(["player", *_FLAG_OF_MARGIN.keys(), *ORDER, *CUTOFF]).assign(
+        **flags,
+        is_listed=players["move"] != Move.no_player.value,
         total_points=players["total_points"],
         first_total=players.get("first_total", players["opening_total"]),
         stored_level=levels_after(players),
@@ -214,8 +220,8 @@ class Ledger:
             players.pop("total_points").fillna(_PAST_THE_LIMIT).astype("int64")
         )
         players["has_stored"] = players["stored_level"].notna()
-        players["is_listed"] = True
-        for margin, flag in _WAS_IN_DOUBT.items():
+        players["is_listed"] = players.get("is_listed", True)
+        for margin, flag in _FLAG_OF_MARGIN.items():
             if margin not in players:
                 players[margin] = np.where(players[flag], OPEN, 0)
         tables = {"opening": players} | {
@@ -235,19 +241,14 @@ class Ledger:
         wanted = {name: pc.unique(_KEYS[name](to_arrow(sessions[name]))) for name in keys}
         found = in_order(partial(_matching, groups, wanted) for groups in self._row_groups())
         empty = pq.read_schema((self._folder / _FILES["sessions"].format(1)).path).empty_table()
-        earlier = stacked([empty, *found])
-        # The first ledgers believed the amount in a malformed row.
-        is_damaged = (earlier.pop("error_code") == "malformed_row").to_numpy(bool, na_value=False)
-        earlier["points"] = earlier["points"].astype("Int64").mask(is_damaged)
-        earlier["may_subtract"] |= is_damaged & self._rules["corrections"]
+        earlier = _as_read_today(stacked([empty, *found]), self._rules["corrections"])
 
         # A row that named no player is settled once it comes again with one.
         nobodys = earlier[earlier["player"] == ""]
         if len(nobodys):
             claims = tonight.loc[~tonight["refused"]].filter(["session", "points", *ORDER])
             earlier = earlier.drop(nobodys.index[is_among(nobodys, claims.dropna())])
-        margins = unclaimed_margins(earlier)
-        unclaimed = {UNCLAIMED[name]: exact_sum(margins[name]) for name in MARGINS}
+        unclaimed = _unclaimed(earlier, tonight)
         shared = added(self._manifest["shared"], unclaimed) | known_totals(tables)
         # The plan lasts for the whole run, and must not keep millions of players in memory.
         recalled = {name: tables.pop(name) for name in list(tables)}
@@ -292,17 +293,48 @@ class Ledger:
         write_whole(self._folder / MANIFEST, text.encode())
 
 
+def _as_read_today(earlier: pd.DataFrame, corrections: bool) -> pd.DataFrame:
+    """Recalled rows as `_parse` gives them. The first ledgers believed a malformed row's cells."""
+    is_damaged = (earlier["error_code"] == "malformed_row").to_numpy(bool, na_value=False)
+    return earlier.drop(columns="error_code").assign(
+        player=earlier["player"].mask(may_be_two_rows(to_arrow(earlier["error_message"])), ""),
+        points=earlier["points"].astype("Int64").mask(is_damaged),
+        may_subtract=earlier["may_subtract"] | (is_damaged & corrections),
+        is_blank=is_damaged & (earlier["session"] == "").to_numpy(bool),
+    )
+
+
+def _unclaimed(earlier: pd.DataFrame, tonight: pd.DataFrame) -> dict[str, int]:
+    """The UNCLAIMED margins of the earlier rows, without those that tonight's add again."""
+    nobodys = earlier[earlier["player"] == ""]
+    if nobodys.empty:
+        return {}
+    is_again = is_among(nobodys, tonight[tonight["player"] == ""])
+    is_unnamed = (nobodys["session"] == "").to_numpy(bool)
+    margins = opened(margins_of(nobodys["points"], nobodys["may_subtract"]), is_unnamed)
+    margins = margins[is_unnamed | ~is_again]
+    return {UNCLAIMED[name]: exact_sum(margins[name]) for name in MARGINS}
+
+
 def _checksum_of(manifest: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())
 
 
 def _matching(groups: list[tuple[str, int]], wanted: Mapping[str, pa.Array]) -> pa.Table:
-    """The rows of these row groups that have a wanted key in each of those columns."""
+    """The rows of these row groups that have a wanted key in each of those columns.
+
+    Rows that no listed doubt leads to come as well: one doubt stands for all that were skipped,
+    and a line that may be two rows is no longer its first player's.
+    """
     tables = []
     for path, own in groupby(groups, key=lambda group: group[0]):
         numbers = [number for _, number in own]
         tables.append(pq.ParquetFile(path).read_row_groups(numbers, use_threads=False))
     rows = pa.concat_tables(tables)
+    found = np.arange(len(rows))
     for name, values in wanted.items():
-        rows = rows.filter(pc.is_in(_KEYS[name](to_arrow(rows[name])), values))
-    return rows
+        keys = to_arrow(rows[name] if len(found) == len(rows) else rows[name].take(found))
+        found = found[to_mask(pc.is_in(_KEYS[name](keys), values))]
+    is_skipped = to_mask(pc.equal(rows["error_code"], "already_counted"))
+    is_doubled = may_be_two_rows(to_arrow(rows["error_message"]))
+    return rows.filter(mask_from_indices(found, len(rows)) | is_skipped | is_doubled)

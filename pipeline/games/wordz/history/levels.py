@@ -117,13 +117,13 @@ def _read_points(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -
 
 
 def _survey(rows: pd.DataFrame) -> Counts:
-    return survey(rows, unclaimed_margins(rows))
+    return survey(rows, rows["points"].notna() & ~rows["is_blank"], unclaimed_margins(rows))
 
 
 def _survey_totals(rows: pd.DataFrame) -> Counts:
     """With corrections, a cumulative total that names no player may be far below its player's."""
-    margins = unclaimed_margins(rows)
-    return survey(rows, margins.assign(may_lose=np.where(rows["may_subtract"].any(), OPEN, 0)))
+    margins = unclaimed_margins(rows).assign(may_lose=OPEN if rows["may_subtract"].any() else 0)
+    return survey(rows, rows["points"].notna(), margins)
 
 
 def _combine(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combined:

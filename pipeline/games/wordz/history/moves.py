@@ -41,13 +41,14 @@ class Move(IntEnum):
     no_player = 5
 
 
-def survey(rows: pd.DataFrame, unclaimed: pd.DataFrame) -> Counts:
+def survey(rows: pd.DataFrame, are_sessions: pd.Series, unclaimed: pd.DataFrame) -> Counts:
     """What all players, and the summary, must know of some parsed rows.
 
-    `unclaimed` has the MARGINS of those that name no player.
+    `are_sessions` marks those that show some play, and `unclaimed` has the MARGINS of those that
+    name no player.
     """
     counts: Counts = {UNCLAIMED[name]: exact_sum(unclaimed[name]) for name in MARGINS}
-    counts["sessions"] = len(rows) - int(np.count_nonzero(rows.get("is_blank", False)))
+    counts["sessions"] = int(np.count_nonzero(are_sessions))
     if "order" in rows:
         counts["units"] = unit_counts(rows)
     return counts
@@ -77,6 +78,7 @@ def conclude(
         histories.counting & ~spoilt
     )
     is_misspelt = by_player.any(doubts["cause"] == Cause.TWO_SPELLINGS.value)
+    is_misspelt[histories.stored.index] = False
     players["move"] = _moves(players, is_real, is_misspelt, settings.curve)
 
     doubts = _described(doubts, players, histories)
@@ -157,11 +159,10 @@ def _with_doubt_of_everyone(doubts: pd.DataFrame) -> pd.DataFrame:
 def _listed(players: pd.DataFrame, histories: Histories, settings: WordzSettings) -> pd.DataFrame:
     """The players that the run lists, with only the columns that it needs of them.
 
-    A name that is no player's stays only if a later run could miss a session of its rows. A ledger
-    remembers those itself.
+    A name that is no player's stays only if a later run could miss a session of its rows.
     """
     is_kept = (players["move"] != Move.no_player.value).to_numpy()
-    if not is_kept.all() and not settings.keeps_ledger:
+    if not is_kept.all():
         is_blank = np.asarray(histories.rows.get("is_blank", np.zeros(len(histories.rows), bool)))
         has_sessions = histories.by_player.any(~is_blank) | (players[ROW_ORDER] < 0)
         is_kept = is_kept | (has_sessions & ~players["complete"] & ~histories.is_nobody)

@@ -74,6 +74,11 @@ def load_prior(
     if "opening" in tables:
         unclaimed = tables["opening"].filter(UNCLAIMED.values())
         shared = {name: int(column.max()) for name, column in unclaimed.items()}
+    if any(shared.values()):
+        files.notices.append(
+            "The opening totals have a doubt about every player, from rows with no player or an "
+            "empty export. It can hold changes back until all the sessions are counted again."
+        )
     return Prior(tables, shared | known_totals(tables))
 
 
@@ -139,6 +144,10 @@ def _parse_opening(
 
     # Files from before doubts had a direction say only that a total is incomplete.
     too_low = ~complete & (sides != spellings["too_high"])
+    if "highest_total" in columns:
+        too_low |= totals.missing & points("highest_total").missing
+    else:
+        too_low |= totals.missing
     too_high = ~complete & np.isin(sides, [spellings["too_high"], spellings["either"]])
     levels = columns.get("stored_level", columns.get("level"))
     if levels is None:

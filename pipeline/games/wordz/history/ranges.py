@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.aggregates import Groups
-from pipeline.columns.arrays import Ints, null_unless, to_arrow, to_mask
+from pipeline.columns.arrays import Ints, Mask, null_unless, to_arrow, to_mask
 from pipeline.columns.frames import frame_of
 from pipeline.columns.numbers import LARGEST
 
@@ -33,6 +33,13 @@ def margins_of(amounts: pd.Series, may_subtract: pd.Series) -> pd.DataFrame:
     gains = np.where(is_known, known.clip(0, OPEN), OPEN)
     losses = np.where(is_known, (-known).clip(0, OPEN), np.where(may_subtract, OPEN, 0))
     return frame_of({"may_gain": gains, "may_lose": losses}).set_axis(amounts.index)
+
+
+def opened(margins: pd.DataFrame, chosen: Mask) -> pd.DataFrame:
+    """The MARGINS, with those of the chosen rows OPEN unless they are 0."""
+    return margins.assign(
+        **{name: margins[name].mask(chosen & (margins[name] > 0), OPEN) for name in MARGINS}
+    )
 
 
 def unclaimed_margins(rows: pd.DataFrame) -> pd.DataFrame:

@@ -113,6 +113,9 @@ def read_players(plain: Values, checks: Checks, settings: WordzSettings) -> pa.A
     players = read_ids(plain, settings)
     refuse_empty_keys(players, "player", checks)
     for error in checks.errors:
-        if len(doubled := error.rows[may_be_two_rows(error.messages)]):
+        if error.code != "malformed_row":
+            continue
+        doubled = error.rows[may_be_two_rows(error.messages)]
+        if len(doubled):
             players = pc.if_else(mask_from_indices(doubled, len(players)), "", as_text(players))
     return players
