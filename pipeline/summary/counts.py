@@ -237,7 +237,7 @@ class RowsOfTotals:
     def report(self, state: _Sums) -> Findings:
         notices = [
             f"{file}, line {line:,}: the last row's {name}, {last:,}, is the sum of those above. "
-            "If it is a row of totals, delete it: it was counted like any other."
+            "If it is a row of totals, delete it: it is read like any other row."
             for file, columns in state.items()
             for name, (total, addends, last, line) in columns.items()
             if last and total == 2 * last and addends > 2

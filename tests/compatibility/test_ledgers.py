@@ -16,6 +16,7 @@ OPTIONS = {
     "text_ids": ORDERED,
     "integer_ids": f"{ORDERED} --corrections",
     "uuids": ORDERED,
+    "spellings": ORDERED,
     "timestamps": "--session started_at",
     "local_timestamps": "--session started_at",
 }
@@ -65,6 +66,12 @@ PLAYERS = {
         # The ledger began these as two players, who may share sessions, so they stay apart.
         "CCCCCCCC-0000-4000-8000-00000000000C": (100, "too_low"),
         "cccccccc-0000-4000-8000-00000000000c": (50, "too_low"),
+    },
+    "spellings": {
+        # The session may truly have the other spelling's 100.
+        "marten": (900, "either"),
+        "Marten": (100, "too_low"),
+        "wren": (50, ""),
     },
     "timestamps": BY_TIMESTAMP,
     "local_timestamps": BY_TIMESTAMP,

@@ -69,6 +69,7 @@ def spoilt_row(rng, row):
             [row, [shouted, session.upper(), played_at, points]],
             [row, near],
             [near, row],
+            [near, [player, session, "", points]],
         ]
     )
 
@@ -127,6 +128,16 @@ def test_full_exports_follow_the_database_and_hold_back_only_what_they_must(cli,
         # Every doubt's advice comes to this: mend the export.
         game.run(game.recipe(with_ledger=False).replace("--max-down 10", "--fail-on-doubt"))
         assert game.levels() == true_levels(game)
+
+
+@pytest.mark.parametrize("with_ledger", [False, True])
+def test_the_recipes_update_a_table_that_declares_no_types(cli, with_ledger):
+    with database("sqlite3") as game:
+        game.query("DROP TABLE users; CREATE TABLE users (id PRIMARY KEY, level, player);")
+        game.query("INSERT INTO users VALUES (7, 0, 'Wren'), ('007', NULL, 'Otter');")
+        game.insert("sessions", [[7, "a", 1, 400, None], ["007", "a", 1, 900, None]])
+        game.run(game.recipe(with_ledger=with_ledger))
+        assert game.query("SELECT quote(level) FROM users ORDER BY id;") == [["2"], ["3"]]
 
 
 def test_the_recipe_waits_for_a_busy_writer(cli):

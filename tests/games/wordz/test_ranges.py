@@ -99,6 +99,16 @@ def ranges(path="p.csv"):
         ),
         pytest.param(
             """
+            al,a,1,450
+            al,a,,50
+            """,
+            0,
+            "50..450",
+            None,
+            id="a copy with no time has another amount",
+        ),
+        pytest.param(
+            """
             al,a,1,900
             Al,a,1,100
             """,
@@ -181,6 +191,24 @@ def test_a_conflicting_cumulative_total_may_be_the_latest(cli):
             "100..1000",
             id="a conflict across spellings",
         ),
+        pytest.param(
+            "",
+            ["al,a,1,100\nbo,b,2,900\n,b,2,900", "bo,b,2,900"],
+            "100..1000",
+            id="a retry does not claim a row with no player",
+        ),
+        pytest.param(
+            "",
+            ["al,a,1,100\n,b,2,900", "bo,b,2,900", "cy,b,5,1\n,c,3,1"],
+            "100..101",
+            id="a row that was claimed stays settled",
+        ),
+        pytest.param(
+            "",
+            ["al,a,1,100\n,b,2,100", *["bo,b,2,100\n,b,2,100"] * 2, "al,c,3,0"],
+            "100..200",
+            id="a row with no player that comes again beside its like",
+        ),
     ],
 )
 def test_a_ledger_remembers_how_far_a_doubt_reaches(cli, opening, nights, total_range):
@@ -190,6 +218,32 @@ def test_a_ledger_remembers_how_far_a_doubt_reaches(cli, opening, nights, total_
         save(rows)
         cli(f"{RUN} --opening opening.csv --ledger ledger")
     assert ranges()["al"] == total_range
+
+
+def test_a_good_row_settles_copies_with_no_amount_of_their_own(cli):
+    save("al,a,1,450\nal,a,,450\nal,a,1,lots\nal,a,1,-450")
+    cli(f"{RUN} --fail-on-doubt")
+    assert ranges() == {"al": "450..450"}
+
+
+def test_footers_do_not_gather_in_a_ledgers_players(cli):
+    for night in range(3):
+        save(f"al,s{night},1,100\n({night} rows)")
+        cli(f"{RUN} --ledger ledger")
+    assert ranges() == {"al": "300..300"}
+
+
+def test_two_stored_spellings_do_not_conflict(cli):
+    save("al,a,1,900\nAl,a,1,100\nAL,z,1,1", al=0, Al=0)
+    cli(f"{RUN} --stored users.csv")
+    assert (ranges()["al"], changes()) == ("900..901", {"al": 3, "Al": 1})
+
+
+def test_a_conflict_lowers_only_the_highest_cumulative_total(cli):
+    rows = "al,a,900\nal,b,1000\nal,a,50\nbo,a,900\nbo,b,1000\nbo,b,950\nbo,a,1200"
+    Path("in.csv").write_text(f"player,id,total_points\n{rows}\n")
+    cli("wordz levels in.csv --session id --players p.csv")
+    assert ranges() == {"al": "1000..1000", "bo": "950..1200"}
 
 
 def test_a_line_of_two_rows_is_known_by_the_words_of_earlier_releases(cli):
@@ -294,6 +348,14 @@ def test_a_correction_that_comes_early_is_not_told_to_add_sessions(cli):
     assert changes() == {"al": 1, "bo": 2}
 
 
+def test_a_refund_is_told_to_add_corrections(cli):
+    save("al,a,1,405\nal,refund,2,-10", al=0)
+    run = f"{RUN} --stored users.csv"
+    assert "Add --corrections" in cli.report(run)["doubts"][0]["message"]
+    cli(f"{run} --corrections --fail-on-doubt")
+    assert changes() == {"al": 1}
+
+
 def test_a_name_that_only_refused_rows_hold_is_no_player(cli):
     save("al,a,1,450\nplayer,id,at,points\nnewt,a,,400")
     report = cli.report(RUN)
@@ -345,6 +407,9 @@ def test_a_healthy_night_leads_with_who_moves_and_lists_no_repeat(cli):
     assert "refused" not in said.lower()
     assert "already seen" not in said + Path("r.md").read_text(encoding="utf-8")
     assert 'failures="0"' in Path("r.xml").read_text(encoding="utf-8")
+
+    save("al,a,1,450", al="")
+    assert cli(f"{RUN} --stored users.csv").err.startswith("1 player had no stored level")
 
     save("al,a,1,450\nal,a,1,450\nal,b,2,x", al=1)
     report = cli.report(f"{RUN} --stored users.csv")

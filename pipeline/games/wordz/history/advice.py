@@ -30,6 +30,11 @@ DOUBTS = {
         "A row of the player's was refused",
         "Mend it, or delete it if it is no session.",
     ),
+    Cause.NEGATIVE_POINTS: Wording(
+        "refused_row",
+        "A row of the player's has negative points",
+        "Add --corrections if it is a refund, or else mend it.",
+    ),
     Cause.CONFLICT: Wording(
         "conflicting_session",
         "A session came with two amounts",

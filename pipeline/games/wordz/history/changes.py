@@ -140,10 +140,13 @@ def _report_moves(state: Counts) -> Findings:
             for move in _MOVES
         ]
     )
+    if state["before"]:
+        lead = f"{counts['up']:,} up, {counts['down']:,} down and {counts['same']:,} unchanged"
+        findings.leads.append(lead)
+    if counts["new"]:
+        findings.leads.append(f"{counted(counts['new'], 'player')} had no stored level")
     if not state["before"]:
         return findings
-    lead = f"{counts['up']:,} up, {counts['down']:,} down and {counts['same']:,} unchanged"
-    findings.leads.append(lead)
     moves = [
         {"players": said, "count": counts[move]} for move, said in _MOVES.items() if counts[move]
     ]

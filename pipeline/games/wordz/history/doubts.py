@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.aggregates import Groups, summable
-from pipeline.columns.arrays import mask_from_indices, to_arrow
+from pipeline.columns.arrays import Mask, mask_from_indices, to_arrow
 from pipeline.columns.frames import as_column, frame_of, is_among, taken, to_frame, to_table
 from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.keys import folded_keys
@@ -22,6 +22,7 @@ class Cause(IntEnum):
     """Why a total is in doubt. `advice.py` has the code and the words for each."""
 
     REFUSED_ROW = auto()
+    NEGATIVE_POINTS = auto()
     CONFLICT = auto()
     OVERDRAFT = auto()
     EARLY_CORRECTION = auto()
@@ -39,6 +40,7 @@ _BY_STATUS = {
     RowStatus.BELOW_ZERO: Cause.OVERDRAFT,
     RowStatus.ALREADY_COUNTED: Cause.ALREADY_COUNTED,
 }
+_SESSION = ["player", "session_key"]
 DOUBT = pa.schema(
     {
         # An index into the players.
@@ -116,14 +118,11 @@ def _row_doubts(
         is_doubtful = is_doubtful & ~histories.rows["is_known"]
     places = histories.in_order(is_doubtful)
     rows = taken(histories.rows, places).set_axis(places)
+    rows["displaced"] = 0
     if "session" in rows:
-        rows = rows[~_are_settled(histories, rows)]
+        rows = _against_good_rows(histories, rows, settings)
     own_totals = totals.astype("Int64").array.take(rows["player"])
     amounts = _amounts(rows, own_totals, settings)
-    # With corrections, a cumulative total that conflicts may also be the latest.
-    if "session" in rows and (settings.accumulate or not settings.corrections):
-        conflicts = rows.index[rows["status"] == RowStatus.CONFLICTING]
-        amounts[conflicts] = histories.excess[conflicts]
     rows = rows.assign(**margins_of(amounts, rows["may_subtract"]))
 
     if settings.keeps_ledger:
@@ -137,18 +136,43 @@ def _row_doubts(
     causes = {
         Cause.NO_PLAYER: histories.is_nobody.take(rows["player"]),
         Cause.EARLY_CORRECTION: (statuses == RowStatus.BELOW_ZERO) & is_covered,
+        Cause.NEGATIVE_POINTS: _lack_corrections(rows, settings),
         **{cause: statuses == status for status, cause in _BY_STATUS.items()},
     }
     rows["cause"] = np.select(list(causes.values()), list(causes), Cause.REFUSED_ROW)
     return rows[(rows["may_gain"] > 0) | (rows["may_lose"] > 0)]
 
 
-def _are_settled(histories: Histories, rows: pd.DataFrame) -> pd.Series:
-    """Which of these rows could not be read, but have a good row of the same session."""
+def _lack_corrections(rows: pd.DataFrame, settings: WordzSettings) -> Mask:
+    """Which rows have negative points, in a run that allows none."""
+    is_negative = (rows["points"] < 0).to_numpy(bool, na_value=False)
+    return is_negative & (not settings.corrections)
+
+
+def _against_good_rows(
+    histories: Histories, rows: pd.DataFrame, settings: WordzSettings
+) -> pd.DataFrame:
+    """Compare each doubtful row with the good rows of its session.
+
+    A good row settles a refused one, unless that has a valid amount of its own. A refused or
+    conflicting row that stays gets, as `displaced`, the points that would give way to it.
+    """
     unread = histories.unread
-    is_good = histories.of_players(histories.by_player.any(unread)) & ~unread
-    good = histories.rows.loc[is_good, ["player", "session_key"]]
-    return unread[rows.index] & (as_column(as_text(rows["session"])) != "") & is_among(rows, good)
+    is_in_doubt = mask_from_indices(rows["player"], len(histories.players))
+    is_good = histories.of_players(is_in_doubt) & ~unread
+    good = taken(histories.rows[[*_SESSION, "points"]], histories.in_order(is_good))
+    good = good.astype({"points": "Int64"})
+    is_named = (as_column(as_text(rows["session"])) != "").to_numpy(bool)
+    has_good_row = is_named & is_among(rows, good[_SESSION])
+
+    firsts = rows[_SESSION].merge(good.drop_duplicates(_SESSION), how="left")
+    first_points = firsts["points"].to_numpy("int64", na_value=0)
+    is_rival = unread[rows.index] | (rows["status"] == RowStatus.CONFLICTING)
+    rows = rows.assign(displaced=np.where(is_rival & has_good_row, first_points, 0))
+
+    has_amount = rows["points"].notna() & ~_lack_corrections(rows, settings)
+    has_own_amount = has_amount & ~is_among(rows, good)
+    return rows[~(unread[rows.index] & has_good_row & ~has_own_amount)]
 
 
 def _amounts(
@@ -157,10 +181,13 @@ def _amounts(
     """What each row would add to its player's total if it counted, or NA if that is not known."""
     points = rows["points"].astype("Int64")
     if settings.accumulate:
-        return points
-    # A cumulative total takes the place of the highest one, or with corrections of the latest.
+        return points - rows["displaced"]
+    # A cumulative total takes the place of the latest one with corrections, or else of the highest.
     steps = points - totals
-    return steps if settings.corrections else steps.clip(lower=0)
+    if settings.corrections:
+        return steps
+    displaces_highest = (rows["displaced"] == totals).fillna(False)
+    return steps.where(displaces_highest, steps.clip(lower=0))
 
 
 def _widest_of_each_session(doubts: pd.DataFrame) -> pd.DataFrame:
@@ -168,7 +195,7 @@ def _widest_of_each_session(doubts: pd.DataFrame) -> pd.DataFrame:
     if "session" not in doubts:
         return doubts
     is_named = as_column(as_text(doubts["session"])) != ""
-    by_session = doubts[is_named].groupby(["player", "session_key", "cause"], as_index=False)
+    by_session = doubts[is_named].groupby([*_SESSION, "cause"], as_index=False)
     return pd.concat([by_session[MARGINS].max(), doubts.loc[~is_named, ["player", *MARGINS]]])
 
 
@@ -228,18 +255,23 @@ def _conflicts_across(
     is_alike = mask_from_indices(folded.index, len(histories.players))
     is_read = ~histories.unread & histories.rows["points"].notna()
     rows = histories.rows[histories.of_players(is_alike) & is_read]
-    points = rows["points"].astype("int64")
-    by_session = Groups.of(folded[rows["player"]], rows["session_key"])
-    amounts = points.groupby(by_session.codes)
-    spellings = rows["player"].groupby(by_session.codes).transform("nunique")
+    points = rows["points"].astype("Int64")
+    sessions = Groups.of(folded[rows["player"]], rows["session_key"]).codes
+    is_stored = rows["player"].isin(histories.stored.index)
+
+    def rival(end: str) -> pd.Series:
+        """The session's lowest or highest amount. Two stored spellings are no rivals."""
+        of_all = points.groupby(sessions).transform(end)
+        of_unstored = points.mask(is_stored).groupby(sessions).transform(end)
+        return of_all.mask(is_stored, of_unstored).fillna(points)
+
+    losses = (points - rival("min")).clip(0, OPEN).astype("int64")
+    gains = (rival("max") - points).clip(0, OPEN).astype("int64")
+    # Without corrections, a higher amount is already within what the other spelling has.
     rows = rows.assign(
-        cause=Cause.CONFLICT.value,
-        # Without corrections, a higher amount is within what the other spelling has.
-        may_gain=(amounts.transform("max") - points).clip(
-            upper=OPEN if settings.corrections else 0
-        ),
-        may_lose=(points - amounts.transform("min")).clip(upper=OPEN),
+        cause=Cause.CONFLICT.value, may_gain=gains if settings.corrections else 0, may_lose=losses
     )
+    spellings = rows["player"].groupby(sessions).transform("nunique")
     is_open = (rows["may_gain"] > 0) | (rows["may_lose"] > 0)
     return _as_listed(rows[is_open & (spellings > 1) & histories.counting[rows.index]])
 

@@ -24,6 +24,7 @@ from pipeline.batch import Scored
 from pipeline.columns.aggregates import exact_sum
 from pipeline.columns.arrays import Mask, mask_from_indices, to_arrow, to_mask
 from pipeline.columns.frames import is_among, to_frame, to_table
+from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.keys import folded_keys
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.orders import ORDER
@@ -221,33 +222,37 @@ class Ledger:
         )
         players["has_stored"] = players["stored_level"].notna()
         players["is_listed"] = players.get("is_listed", True)
-        for margin, flag in _FLAG_OF_MARGIN.items():
-            if margin not in players:
+        misspelt = pa.array([], pa.string())
+        if "opening_may_gain" not in players:
+            for margin, flag in _FLAG_OF_MARGIN.items():
                 players[margin] = np.where(players[flag], OPEN, 0)
+            # The first ledgers did not note the sessions on which two spellings disagree.
+            folded = folded_keys(to_arrow(players["player"]))
+            misspelt = folded.filter(possible_repeats(folded))
         tables = {"opening": players} | {
             name: table for name, table in given.tables.items() if name != "opening"
         }
-        return Prior(tables, recall=partial(self._recall, tables))
+        return Prior(tables, recall=partial(self._recall, tables, misspelt))
 
-    def _recall(self, tables: dict[str, pd.DataFrame], parsed: Iterable[pd.DataFrame]) -> Prior:
+    def _recall(
+        self, tables: dict[str, pd.DataFrame], misspelt: pa.Array, parsed: Iterable[pd.DataFrame]
+    ) -> Prior:
         """Add the `earlier` rows of the sessions that come again tonight, or are in doubt.
 
         Any earlier row can decide whether a correction overdraws, so with corrections those
-        players' other sessions come too.
+        players' other sessions come too. So do all those of the `misspelt` folded names.
         """
         tonight = pd.concat([rows.filter(_IDENTITY) for rows in parsed], ignore_index=True)
-        sessions = pd.concat([tonight[["player", "session"]], self._read("doubts")])
+        doubts = self._read("doubts")
+        sessions = pd.concat([tonight[["player", "session"]], doubts])
         keys = ["player"] if self._rules["corrections"] else ["session", "player"]
         wanted = {name: pc.unique(_KEYS[name](to_arrow(sessions[name]))) for name in keys}
-        found = in_order(partial(_matching, groups, wanted) for groups in self._row_groups())
+        found = in_order(
+            partial(_matching, groups, wanted, misspelt) for groups in self._row_groups()
+        )
         empty = pq.read_schema((self._folder / _FILES["sessions"].format(1)).path).empty_table()
-        earlier = _as_read_today(stacked([empty, *found]), self._rules["corrections"])
-
-        # A row that named no player is settled once it comes again with one.
-        nobodys = earlier[earlier["player"] == ""]
-        if len(nobodys):
-            claims = tonight.loc[~tonight["refused"]].filter(["session", "points", *ORDER])
-            earlier = earlier.drop(nobodys.index[is_among(nobodys, claims.dropna())])
+        earlier = _without_claimed(stacked([empty, *found]), tonight, doubts)
+        earlier = _as_read_today(earlier, self._rules["corrections"])
         unclaimed = _unclaimed(earlier, tonight)
         shared = added(self._manifest["shared"], unclaimed) | known_totals(tables)
         # The plan lasts for the whole run, and must not keep millions of players in memory.
@@ -293,6 +298,25 @@ class Ledger:
         write_whole(self._folder / MANIFEST, text.encode())
 
 
+def _without_claimed(
+    earlier: pd.DataFrame, tonight: pd.DataFrame, doubts: pd.DataFrame
+) -> pd.DataFrame:
+    """Drop the rows that named no player, and have since come again with one.
+
+    Only a session that is new to the ledger can be such a row mended. One that was settled on an
+    earlier night is no longer among last night's `doubts`.
+    """
+    nobodys = earlier[earlier["player"] == ""]
+    if nobodys.empty:
+        return earlier
+    good = tonight[~tonight["refused"]]
+    news = good[~is_among(good, earlier.loc[~earlier["refused"], ["player", "session"]])]
+    is_claimed = is_among(nobodys, news.filter(["session", "points", *ORDER]).dropna())
+    is_settled = is_claimed | ~is_among(nobodys, doubts)
+    is_repeated = is_among(nobodys, tonight[tonight["player"] == ""])
+    return earlier.drop(nobodys.index[is_settled & ~is_repeated])
+
+
 def _as_read_today(earlier: pd.DataFrame, corrections: bool) -> pd.DataFrame:
     """Recalled rows as `_parse` gives them. The first ledgers believed a malformed row's cells."""
     is_damaged = (earlier["error_code"] == "malformed_row").to_numpy(bool, na_value=False)
@@ -309,10 +333,10 @@ def _unclaimed(earlier: pd.DataFrame, tonight: pd.DataFrame) -> dict[str, int]:
     nobodys = earlier[earlier["player"] == ""]
     if nobodys.empty:
         return {}
-    is_again = is_among(nobodys, tonight[tonight["player"] == ""])
-    is_unnamed = (nobodys["session"] == "").to_numpy(bool)
-    margins = opened(margins_of(nobodys["points"], nobodys["may_subtract"]), is_unnamed)
-    margins = margins[is_unnamed | ~is_again]
+    is_repeated = is_among(nobodys, tonight[tonight["player"] == ""])
+    lacks_session = (nobodys["session"] == "").to_numpy(bool)
+    margins = opened(margins_of(nobodys["points"], nobodys["may_subtract"]), lacks_session)
+    margins = margins[lacks_session | ~is_repeated]
     return {UNCLAIMED[name]: exact_sum(margins[name]) for name in MARGINS}
 
 
@@ -320,11 +344,13 @@ def _checksum_of(manifest: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())
 
 
-def _matching(groups: list[tuple[str, int]], wanted: Mapping[str, pa.Array]) -> pa.Table:
+def _matching(
+    groups: list[tuple[str, int]], wanted: Mapping[str, pa.Array], misspelt: pa.Array
+) -> pa.Table:
     """The rows of these row groups that have a wanted key in each of those columns.
 
-    Rows that no listed doubt leads to come as well: one doubt stands for all that were skipped,
-    and a line that may be two rows is no longer its first player's.
+    The file of doubts lacks the keys of three kinds of doubtful row, so all of those come too:
+    skipped rows, lines that may be two rows, and the rows of the `misspelt` folded names.
     """
     tables = []
     for path, own in groupby(groups, key=lambda group: group[0]):
@@ -335,6 +361,9 @@ def _matching(groups: list[tuple[str, int]], wanted: Mapping[str, pa.Array]) -> 
     for name, values in wanted.items():
         keys = to_arrow(rows[name] if len(found) == len(rows) else rows[name].take(found))
         found = found[to_mask(pc.is_in(_KEYS[name](keys), values))]
-    is_skipped = to_mask(pc.equal(rows["error_code"], "already_counted"))
-    is_doubled = may_be_two_rows(to_arrow(rows["error_message"]))
-    return rows.filter(mask_from_indices(found, len(rows)) | is_skipped | is_doubled)
+    is_wanted = mask_from_indices(found, len(rows))
+    is_wanted |= to_mask(pc.equal(rows["error_code"], "already_counted"))
+    is_wanted |= may_be_two_rows(to_arrow(rows["error_message"]))
+    if len(misspelt):
+        is_wanted |= to_mask(pc.is_in(folded_keys(to_arrow(rows["player"])), misspelt))
+    return rows.filter(is_wanted)

@@ -144,10 +144,9 @@ def _parse_opening(
 
     # Files from before doubts had a direction say only that a total is incomplete.
     too_low = ~complete & (sides != spellings["too_high"])
-    if "highest_total" in columns:
-        too_low |= totals.missing & points("highest_total").missing
-    else:
-        too_low |= totals.missing
+    # A total that is empty, and has no upper end, may have been past the limit.
+    has_no_end = points("highest_total").missing if "highest_total" in columns else True
+    too_low |= totals.missing & has_no_end
     too_high = ~complete & np.isin(sides, [spellings["too_high"], spellings["either"]])
     levels = columns.get("stored_level", columns.get("level"))
     if levels is None:

@@ -195,11 +195,8 @@ class Histories:
         alike = taken(rows[["player", "session_key", "points"]], places).set_axis(places)
         by_session = alike.groupby(["player", "session_key"], sort=False)["points"]
         repeats = alike.index[by_session.cumcount() > 0]
-        # For a row that conflicts: how much more it has than the one that counts.
-        self.excess = (alike["points"] - by_session.transform("first")).astype("int64")
-        self.mark(
-            mask_from_indices(alike.index[self.excess != 0], len(rows)), RowStatus.CONFLICTING
-        )
+        conflicts = alike.index[alike["points"] != by_session.transform("first")]
+        self.mark(mask_from_indices(conflicts, len(rows)), RowStatus.CONFLICTING)
         self.mark(mask_from_indices(repeats, len(rows)), RowStatus.DUPLICATE)
 
     def _last_rows(self, among: pd.Series, columns: list[str]) -> pd.DataFrame:
