@@ -52,7 +52,10 @@ def oracle(rows):
         if isinstance(outcome, int):
             totals[row.player] = outcome
             rises += [(place, level(total), level(outcome))] * (level(outcome) > level(total))
-        elif outcome != "duplicate_session":
+        # A repeat, or a refused row of no points, could not have changed the total.
+        elif outcome == "conflicting_session" or (
+            outcome != "duplicate_session" and row.points != 0
+        ):
             incomplete.add(row.player)
         outcomes[place] = outcome
     return [outcomes[place] for place in range(len(rows))], totals, incomplete, sorted(rises)

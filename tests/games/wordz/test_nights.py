@@ -150,5 +150,8 @@ def test_a_ledger_gives_what_one_run_over_all_its_nights_gives(cli, seed, correc
     write_csv("night.csv", [HEADER, *everything])
     cli(run)
     whole = sorted(read_rows("players.csv"), key=lambda row: row["player"])
-    for name in ("player", "total_points", "doubt", "counted_through"):
+    for name in ("player", "doubt", "counted_through"):
         assert [row[name] for row in nightly] == [row[name] for row in whole]
+    # A ledger keeps a player, at 0, when late rows have displaced all of theirs that counted.
+    for night, once in zip(nightly, whole, strict=True):
+        assert int(night["total_points"] or 0) == int(once["total_points"] or 0)
