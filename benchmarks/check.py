@@ -22,8 +22,8 @@ def check(ours: str, theirs: str) -> None:
         mine = mine.filter(event="play").select("score")
     if "complete" in mine.columns:
         keys = [name for name in ("player", "round") if name in mine.columns]
-        # The peers say whether a total is complete, but not in which direction it may be wrong.
-        mine = mine.drop("doubt", strict=False)
+        # The peers say whether a total is complete, but not how far it may be wrong.
+        mine = mine.drop("doubt", "lowest_total", "highest_total", strict=False)
         mine, other = mine.sort(keys), other.select(mine.columns).sort(keys)
     if mine.columns != other.columns or mine.is_empty():
         sys.exit(

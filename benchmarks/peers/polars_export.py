@@ -26,15 +26,19 @@ def export(rows: pl.LazyFrame, output: str) -> None:
 
     # The only bad points are negative, so a total in doubt may be too high.
     rows = rows.with_columns(counts=col("valid") & ~col("repeat"))
+    losses = col("points").filter(~col("valid") & col("id").is_first_distinct()).sum()
     players = rows.group_by("player").agg(
         previous_level=col("recorded_level").last(),
         is_constant=col("recorded_level").min() == col("recorded_level").max(),
         last_place=col("place").filter("counts").last(),
         total_points=col("earned").sum(),
+        lowest_total=col("earned").sum() + losses,
         complete=(col("valid") & ~col("conflict")).all(),
+        has_played=col("valid").any(),
     )
+    may_be_lower = col("lowest_total").clip(0) < 100 * col("level") ** 2
     players = with_level(players)[0].with_columns(
-        is_held=(col("level") > col("previous_level")) & ~col("complete")
+        is_held=((col("level") > col("previous_level")) & may_be_lower) | ~col("has_played")
     )
     players = players.collect().lazy()
     changes = players.filter((col("level") != col("previous_level")) & ~col("is_held"))

@@ -216,8 +216,10 @@ def accumulate(rows: pl.LazyFrame, output: str) -> None:
     sessions = finished(
         sessions, inputs, checks, {"total_points": col("total_points"), **results}, "points"
     )
+    # A name that only bad rows hold has no total.
+    total = pl.when(col("valid").any()).then(col("earned").sum())
     players, results = with_level(
-        rows.group_by("player").agg(total_points=col("earned").sum(), complete=col("valid").all())
+        rows.group_by("player").agg(total_points=total, complete=col("valid").all())
     )
     players = players.select("player", "total_points", **results, complete="complete")
     sessions.sink_parquet(output, compression="snappy")
