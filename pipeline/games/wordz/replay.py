@@ -198,9 +198,8 @@ def _may_lower_bonus(
 def _survey(words: pd.DataFrame) -> Counts:
     """A word of no player may complete any round, or dilute its bonus."""
     nobodys = words.index[words["refused"] & (words["player"] == "")]
-    return survey(
-        words, ~words["refused"], pd.DataFrame({"may_gain": OPEN, "may_lose": FULL_BONUS}, nobodys)
-    )
+    unclaimed = pd.DataFrame({"may_gain": OPEN, "may_lose": FULL_BONUS}, nobodys)
+    return survey(words, ~words["refused"], unclaimed)
 
 
 def refuse_conflicts(

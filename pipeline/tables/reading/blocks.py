@@ -251,8 +251,9 @@ def may_be_two_rows(messages: pa.Array) -> Mask:
     The message is all that saved results and ledgers keep of that.
     """
     found = to_mask(pc.starts_with(messages, "the header has"))
-    header, row = pc.extract_regex(messages.filter(found), _CELL_COUNTS).flatten()
-    found[found] = _is_enough_for_two(*(to_integers(own.cast(pa.int64())) for own in (row, header)))
+    counts = pc.extract_regex(messages.filter(found), _CELL_COUNTS).flatten()
+    header_cells, row_cells = (to_integers(own.cast(pa.int64())) for own in counts)
+    found[found] = _is_enough_for_two(row_cells, header_cells)
     return found
 
 

@@ -136,14 +136,14 @@ def _row_doubts(
     causes = {
         Cause.NO_PLAYER: histories.is_nobody.take(rows["player"]),
         Cause.EARLY_CORRECTION: (statuses == RowStatus.BELOW_ZERO) & is_covered,
-        Cause.NEGATIVE_POINTS: _lack_corrections(rows, settings),
+        Cause.NEGATIVE_POINTS: _are_wrongly_negative(rows, settings),
         **{cause: statuses == status for status, cause in _BY_STATUS.items()},
     }
     rows["cause"] = np.select(list(causes.values()), list(causes), Cause.REFUSED_ROW)
     return rows[(rows["may_gain"] > 0) | (rows["may_lose"] > 0)]
 
 
-def _lack_corrections(rows: pd.DataFrame, settings: WordzSettings) -> Mask:
+def _are_wrongly_negative(rows: pd.DataFrame, settings: WordzSettings) -> Mask:
     """Which rows have negative points, in a run that allows none."""
     is_negative = (rows["points"] < 0).to_numpy(bool, na_value=False)
     return is_negative & (not settings.corrections)
@@ -167,12 +167,14 @@ def _against_good_rows(
 
     firsts = rows[_SESSION].merge(good.drop_duplicates(_SESSION), how="left")
     first_points = firsts["points"].to_numpy("int64", na_value=0)
-    is_rival = unread[rows.index] | (rows["status"] == RowStatus.CONFLICTING)
+    is_refused = unread[rows.index]
+    is_rival = is_refused | (rows["status"] == RowStatus.CONFLICTING)
     rows = rows.assign(displaced=np.where(is_rival & has_good_row, first_points, 0))
 
-    has_amount = rows["points"].notna() & ~_lack_corrections(rows, settings)
-    has_own_amount = has_amount & ~is_among(rows, good)
-    return rows[~(unread[rows.index] & has_good_row & ~has_own_amount)]
+    lacks_amount = rows["points"].isna() | _are_wrongly_negative(rows, settings)
+    repeats_amount = is_among(rows, good)
+    is_settled = is_refused & has_good_row & (lacks_amount | repeats_amount)
+    return rows[~is_settled]
 
 
 def _amounts(

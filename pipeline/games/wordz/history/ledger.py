@@ -8,22 +8,19 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.batch import Scored
-from pipeline.columns.aggregates import exact_sum
-from pipeline.columns.arrays import Mask, mask_from_indices, to_arrow, to_mask
-from pipeline.columns.frames import is_among, to_frame, to_table
+from pipeline.columns.arrays import Mask, mask_from_indices, to_arrow
+from pipeline.columns.frames import to_frame, to_table
 from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.keys import folded_keys
 from pipeline.columns.numbers import LARGEST
@@ -33,17 +30,16 @@ from pipeline.engine.folder import LOCK, locked
 from pipeline.engine.grouped import Prior
 from pipeline.engine.job import View
 from pipeline.errors import ScorepipeError
+from pipeline.games.wordz.history import recall
 from pipeline.games.wordz.history.changes import levels_after
-from pipeline.games.wordz.history.ids import session_keys
 from pipeline.games.wordz.history.moves import Move
 from pipeline.games.wordz.history.opening import known_totals
 from pipeline.games.wordz.history.ordering import CUTOFF, RowStatus
-from pipeline.games.wordz.history.ranges import MARGINS, OPEN, UNCLAIMED, margins_of, opened
+from pipeline.games.wordz.history.ranges import OPEN, UNCLAIMED
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.render.reports import json_text
 from pipeline.summary.tally import added
 from pipeline.tables.locations import Location
-from pipeline.tables.reading.blocks import may_be_two_rows
 from pipeline.tables.sources import files_under
 from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.sinks import Sink
@@ -62,8 +58,6 @@ _ROWS_AT_ONCE = 1 << 20
 _IDENTITY = ["player", "session", "points", "refused", *ORDER]
 # The opening total's margins. The first ledgers had only their flags, which stay in the format.
 _FLAG_OF_MARGIN = {"opening_may_gain": "was_too_low", "opening_may_lose": "was_too_high"}
-# What a row is looked up by. Another spelling of a name may hold the same session.
-_KEYS = {"player": folded_keys, "session": session_keys}
 # The total of a player who has passed 10^18, so that they stay past it.
 _PAST_THE_LIMIT = 2 * LARGEST
 
@@ -246,14 +240,14 @@ class Ledger:
         doubts = self._read("doubts")
         sessions = pd.concat([tonight[["player", "session"]], doubts])
         keys = ["player"] if self._rules["corrections"] else ["session", "player"]
-        wanted = {name: pc.unique(_KEYS[name](to_arrow(sessions[name]))) for name in keys}
+        wanted = recall.lookup_keys(sessions, keys)
         found = in_order(
-            partial(_matching, groups, wanted, misspelt) for groups in self._row_groups()
+            partial(recall.matching_rows, groups, wanted, misspelt) for groups in self._row_groups()
         )
         empty = pq.read_schema((self._folder / _FILES["sessions"].format(1)).path).empty_table()
-        earlier = _without_claimed(stacked([empty, *found]), tonight, doubts)
-        earlier = _as_read_today(earlier, self._rules["corrections"])
-        unclaimed = _unclaimed(earlier, tonight)
+        earlier = recall.without_claimed(stacked([empty, *found]), tonight, doubts)
+        earlier = recall.as_read_today(earlier, self._rules["corrections"])
+        unclaimed = recall.still_unclaimed(earlier, tonight)
         shared = added(self._manifest["shared"], unclaimed) | known_totals(tables)
         # The plan lasts for the whole run, and must not keep millions of players in memory.
         recalled = {name: tables.pop(name) for name in list(tables)}
@@ -298,72 +292,5 @@ class Ledger:
         write_whole(self._folder / MANIFEST, text.encode())
 
 
-def _without_claimed(
-    earlier: pd.DataFrame, tonight: pd.DataFrame, doubts: pd.DataFrame
-) -> pd.DataFrame:
-    """Drop the rows that named no player, and have since come again with one.
-
-    Only a session that is new to the ledger can be such a row mended. One that was settled on an
-    earlier night is no longer among last night's `doubts`.
-    """
-    nobodys = earlier[earlier["player"] == ""]
-    if nobodys.empty:
-        return earlier
-    good = tonight[~tonight["refused"]]
-    news = good[~is_among(good, earlier.loc[~earlier["refused"], ["player", "session"]])]
-    is_claimed = is_among(nobodys, news.filter(["session", "points", *ORDER]).dropna())
-    is_settled = is_claimed | ~is_among(nobodys, doubts)
-    is_repeated = is_among(nobodys, tonight[tonight["player"] == ""])
-    return earlier.drop(nobodys.index[is_settled & ~is_repeated])
-
-
-def _as_read_today(earlier: pd.DataFrame, corrections: bool) -> pd.DataFrame:
-    """Recalled rows as `_parse` gives them. The first ledgers believed a malformed row's cells."""
-    is_damaged = (earlier["error_code"] == "malformed_row").to_numpy(bool, na_value=False)
-    return earlier.drop(columns="error_code").assign(
-        player=earlier["player"].mask(may_be_two_rows(to_arrow(earlier["error_message"])), ""),
-        points=earlier["points"].astype("Int64").mask(is_damaged),
-        may_subtract=earlier["may_subtract"] | (is_damaged & corrections),
-        is_blank=is_damaged & (earlier["session"] == "").to_numpy(bool),
-    )
-
-
-def _unclaimed(earlier: pd.DataFrame, tonight: pd.DataFrame) -> dict[str, int]:
-    """The UNCLAIMED margins of the earlier rows, without those that tonight's add again."""
-    nobodys = earlier[earlier["player"] == ""]
-    if nobodys.empty:
-        return {}
-    is_repeated = is_among(nobodys, tonight[tonight["player"] == ""])
-    lacks_session = (nobodys["session"] == "").to_numpy(bool)
-    margins = opened(margins_of(nobodys["points"], nobodys["may_subtract"]), lacks_session)
-    margins = margins[lacks_session | ~is_repeated]
-    return {UNCLAIMED[name]: exact_sum(margins[name]) for name in MARGINS}
-
-
 def _checksum_of(manifest: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(manifest, sort_keys=True).encode())
-
-
-def _matching(
-    groups: list[tuple[str, int]], wanted: Mapping[str, pa.Array], misspelt: pa.Array
-) -> pa.Table:
-    """The rows of these row groups that have a wanted key in each of those columns.
-
-    The file of doubts lacks the keys of three kinds of doubtful row, so all of those come too:
-    skipped rows, lines that may be two rows, and the rows of the `misspelt` folded names.
-    """
-    tables = []
-    for path, own in groupby(groups, key=lambda group: group[0]):
-        numbers = [number for _, number in own]
-        tables.append(pq.ParquetFile(path).read_row_groups(numbers, use_threads=False))
-    rows = pa.concat_tables(tables)
-    found = np.arange(len(rows))
-    for name, values in wanted.items():
-        keys = to_arrow(rows[name] if len(found) == len(rows) else rows[name].take(found))
-        found = found[to_mask(pc.is_in(_KEYS[name](keys), values))]
-    is_wanted = mask_from_indices(found, len(rows))
-    is_wanted |= to_mask(pc.equal(rows["error_code"], "already_counted"))
-    is_wanted |= may_be_two_rows(to_arrow(rows["error_message"]))
-    if len(misspelt):
-        is_wanted |= to_mask(pc.is_in(folded_keys(to_arrow(rows["player"])), misspelt))
-    return rows.filter(is_wanted)

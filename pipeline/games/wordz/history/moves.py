@@ -164,6 +164,7 @@ def _listed(players: pd.DataFrame, histories: Histories, settings: WordzSettings
     is_kept = (players["move"] != Move.no_player.value).to_numpy()
     if not is_kept.all():
         is_blank = np.asarray(histories.rows.get("is_blank", np.zeros(len(histories.rows), bool)))
+        # The opening table's players come first.
         was_carried = players.index < len(histories.prior.tables.get("opening", ()))
         has_sessions = histories.by_player.any(~is_blank) | was_carried
         is_kept = is_kept | (has_sessions & ~players["complete"] & ~histories.is_nobody)
