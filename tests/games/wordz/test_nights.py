@@ -154,4 +154,4 @@ def test_a_ledger_gives_what_one_run_over_all_its_nights_gives(cli, seed, correc
         assert [row[name] for row in nightly] == [row[name] for row in whole]
     # A ledger keeps a player, at 0, when late rows have displaced all of theirs that counted.
     for night, once in zip(nightly, whole, strict=True):
-        assert int(night["total_points"] or 0) == int(once["total_points"] or 0)
+        assert night["total_points"] in (once["total_points"], once["total_points"] or "0")

@@ -342,17 +342,24 @@ def test_a_correction_that_comes_early_is_not_told_to_add_sessions(cli):
     assert early.endswith("Put it after them.")
     assert missing.endswith("Add the sessions that it corrects.")
     save("al,a,5,1000\nal,refund,3,-900\nal,again,4,-900", al=1)
-    assert all(own["message"].endswith(missing[-20:]) for own in cli.report(run)["doubts"])
+    first, second = (doubt["message"] for doubt in cli.report(run)["doubts"])
+    assert first.endswith("Add the sessions that it corrects.")
+    assert second.endswith("Add the sessions that it corrects.")
     save("al,a,5,10000\nal,refund,6,-9900\nbo,a,5,10300\nbo,refund,6,-9900", al=10, bo=1)
     cli(f"{run} --fail-on-doubt")
     assert changes() == {"al": 1, "bo": 2}
 
 
-def test_a_refund_is_told_to_add_corrections(cli):
+@pytest.mark.parametrize(
+    ("ledger", "new_ledger"), [("", ""), ("--ledger old", "--ledger new")], ids=["full", "ledger"]
+)
+def test_a_refund_is_told_to_add_corrections(cli, ledger, new_ledger):
     save("al,a,1,405\nal,refund,2,-10", al=0)
     run = f"{RUN} --stored users.csv"
-    assert "Add --corrections" in cli.report(run)["doubts"][0]["message"]
-    cli(f"{run} --corrections --fail-on-doubt")
+    message = cli.report(f"{run} {ledger}")["doubts"][0]["message"]
+    assert "Add --corrections" in message
+    assert "start any ledger again" in message
+    cli(f"{run} {new_ledger} --corrections --fail-on-doubt")
     assert changes() == {"al": 1}
 
 

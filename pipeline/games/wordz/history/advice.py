@@ -33,7 +33,8 @@ DOUBTS = {
     Cause.NEGATIVE_POINTS: Wording(
         "refused_row",
         "A row of the player's has negative points",
-        "Add --corrections if it is a refund, or else mend it.",
+        "Add --corrections if it is a refund, and start any ledger again from a full export. "
+        "Otherwise mend it.",
     ),
     Cause.CONFLICT: Wording(
         "conflicting_session",
