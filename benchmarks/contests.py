@@ -88,19 +88,27 @@ def _verifying(title: str, rows: int, kind: str, arguments: str) -> Contest:
     )
 
 
-def _against_full_run(title: str, rows: int, nights: int) -> Contest:
-    """The ledger is built in so many nights, and tonight adds a hundredth to it."""
-    run = "wordz levels --accumulate --order-by played_at --session id --changes {out}.c.parquet"
+def _beside_a_ledger(rows: int, nights: int) -> Contest:
+    """A full run is the subject. The others add a hundredth to a ledger of so many nights."""
+    run = (
+        "-m pipeline wordz levels --accumulate --order-by played_at --session session_id "
+        "--stored users.parquet --changes {out} --no-rows"
+    )
+    night = f"{run} --ledger ledger"
     return Contest(
-        title,
+        f"A full run on {rows:,} sessions, beside a ledger after night {nights}",
         [
-            _make("export", rows + rows // 100, "in.parquet"),
-            f"-m benchmarks.ledger in.parquet {rows} {nights}",
+            f"-m benchmarks.exports {rows} integer parquet",
+            f"-m benchmarks.ledger {rows} {nights}",
         ],
         {
-            "scorepipe": _ours(f"{run} tonight.parquet --ledger ledger"),
-            "a full run": _ours(f"{run} in.parquet"),
+            "scorepipe": f"{run} sessions.parquet",
+            "a night": f"{night} tonight.parquet",
+            "100 replaced": f"{night} replaced.parquet --replace listed.parquet",
+            "100 erased": f"{night} erased.parquet --replace listed.parquet",
         },
+        equal=("a night", "100 replaced"),
+        suffix="csv",
         reset="-m benchmarks.ledger",
     )
 
@@ -173,8 +181,8 @@ def contests(rows: int) -> dict[str, Contest]:
         "many_changes": _recomputing(5 * rows, "uuid", "csv"),
         "rows_csv": _recomputing(rows, "integer", "csv", with_rows=True),
         "rows_uuid_csv": _recomputing(rows, "uuid", "csv", with_rows=True),
-        "ledger": _against_full_run(f"A night on a ledger of {rows:,} sessions", rows, 1),
-        "year": _against_full_run("The same, after 365 nights", rows, min(365, rows // 10_000 + 1)),
+        "ledger": _beside_a_ledger(rows, 1),
+        "year": _beside_a_ledger(rows, min(365, rows // 10_000 + 1)),
         "replay": _against_peers("`wordz replay`", rows, "log", replay, "replay", "Polars DuckDB"),
         "tokens": _against_peers("`catan tokens`", rows, "tokens", "catan tokens", "tokens"),
         "corners": _against_peers("`catan corners`", rows, "corners", "catan corners", "corners"),

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         score_wordz_replay,
         score_wordz_rounds,
         score_wordz_words,
+        wordz_bookmark,
     )
 
 
@@ -55,6 +56,7 @@ __all__ = [
     "tournament_doubts",
     "tournament_games",
     "tournament_statistics",
+    "wordz_bookmark",
 ]
 
 

@@ -34,6 +34,7 @@ from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import FILE_CODES, OwnFormat, ReadOptions
 from pipeline.tables.reading.encodings import Encoding, codec_named
 from pipeline.tables.writing.sinks import Preview, Sink
+from pipeline.tables.writing.staging import Outputs
 from pipeline.threads import using_threads
 from pipeline.wording import counted, listed, was
 
@@ -119,8 +120,9 @@ class Invocation:
             raise ScorepipeError(f'--decimal "{self.reading.decimal}" must be . or ,')
         self.settings = Settings(self.reading.trim, NumberFormat(self.reading.decimal))
         self.headers = pairs(self.reading.column, "--column", "NAME=HEADER")
-        # Take further views of the run, by name.
+        # Take further views of the run, by name. `stage` seals their files, if every check passes.
         self.sinks: dict[str, Sink] = {}
+        self.stage: Callable[[], Outputs] | None = None
         self.checks: list[Check] = []
         if running.max_errors is not None:
             self.checks.append(_few_errors(running.max_errors, running.allow_error or ()))
@@ -253,11 +255,17 @@ class Invocation:
         else:
             paths = [*targets.tables.values(), *targets.reports, *targets.documents.values()]
             print_brief(console, summary, [Location.of(path).name for path in paths if path != "-"])
-        if failures := [failure for check in self.checks if (failure := check(summary))]:
+        if failures := self._failures(summary):
             if not given.quiet:
                 console.print()
             console.print(f"Failed: {'; '.join(failures)}.", style="bold red", soft_wrap=True)
             raise typer.Exit(1)
+
+    def _failures(self, summary: Summary) -> list[str]:
+        return [failure for check in self.checks if (failure := check(summary))]
+
+    def _staged(self, summary: Summary) -> Outputs | None:
+        return self.stage() if self.stage and not self._failures(summary) else None
 
     def _targets(self, must_be_clean: bool) -> Targets:
         given, tables, preview = self.running, self.tables, None
@@ -274,6 +282,7 @@ class Invocation:
             given.raw_text,
             preview,
             self.sinks,
+            self._staged,
             self.files.paths,
             must_finish=bool(self.checks or self.sinks),
             has_rows=not given.no_rows,

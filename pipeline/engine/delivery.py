@@ -25,8 +25,10 @@ class Targets:
     raw_text: bool = False
     # Takes the results when they have no path.
     preview: Preview | None = None
-    # Take further views, by name. Whoever opened them commits them.
+    # Take further views, by name, for files that the caller has opened.
     sinks: Mapping[str, Sink] = field(default_factory=dict)
+    # Given the summary, this seals those files if they are to be committed with the others.
+    stage: Callable[[Summary], Outputs | None] = lambda summary: None
     # Files that the run reads beside its inputs, and so must not write.
     protected: Sequence[str] = ()
     # Whether the run goes on even when nobody reads its rows any more, as for an exit code.
@@ -130,10 +132,11 @@ class Delivery(Outputs):
         summary = summarize(findings)
         for output, render in self._reports:
             output.write(render(summary).encode(errors="backslashreplace"))
+        self._following = self._targets.stage(summary)
         return summary
 
-    def commit(self) -> None:
+    def deliver(self) -> None:
         """Put every output in place. No signal can stop this halfway."""
         self.seal()
         interrupts.finish_regardless()
-        super().commit()
+        self.commit(self._following)

@@ -50,13 +50,9 @@ def locked(folder: Location) -> Iterator[None]:
             raise ScorepipeError(
                 f"Another run is writing to {folder.name}. Wait for it, or write to another folder."
             ) from error
+    # The file stays. Were it removed, one run could lock the old file and another a new one.
     with lock:
-        try:
-            yield
-        finally:
-            # Windows cannot remove an open file, and there the library does so itself.
-            with suppress(OSError):
-                os.remove(path)
+        yield
 
 
 class Folder:

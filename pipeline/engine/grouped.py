@@ -58,8 +58,8 @@ class Prior:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     # What concerns every group. The job's `survey` adds to it.
     shared: Counts = field(default_factory=dict)
-    # Gives a further prior for the input's sent rows, once they are all parsed.
-    recall: "Callable[[Iterable[pd.DataFrame]], Prior] | None" = None
+    # Gives the prior to use in place of this one, from the input's sent rows and their survey.
+    recall: "Callable[[Iterable[pd.DataFrame], Counts], Prior] | None" = None
     # True for just one of a run's calls of `combine`, which can so speak for the whole input.
     is_first: bool = True
 
@@ -325,10 +325,11 @@ class _Run:
     def combine_all(self, prior: Prior) -> int:
         """Combine every partition, and send the results back. Gives how many batches lead."""
         sizes = self._partitions.sizes()
+        surveyed = reduce(added, self._surveys)
         if prior.recall:
             rows = map(self._partitions.receive, partition_ranges(sizes.sum(axis=0)))
-            prior = prior.recall(rows)
-        shared = reduce(added, self._surveys, prior.shared)
+            prior = prior.recall(rows, surveyed)
+        shared = added(prior.shared, surveyed)
         tables = prior.partitioned(self._passes.key)
         del prior
         known = sum((own.sizes().sum(axis=0) for own in tables.values()), np.zeros(PARTITIONS, int))

@@ -110,7 +110,7 @@ def _run_whole(
             folder.mark_complete(delivery, [rows], summary)
             delivery.seal()
             folder.make_way(delivery)
-        delivery.commit()
+        delivery.deliver()
     return summary
 
 
@@ -199,7 +199,7 @@ def _run_in_parts(
             plan.findings(fold), views, partial(plan.summary, notices=notices)
         )
         folder.mark_complete(delivery, counts, summary)
-        delivery.commit()
+        delivery.deliver()
         folder.sweep()
     return summary
 

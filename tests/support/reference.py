@@ -125,7 +125,7 @@ def reference_page():
         "Their doubts have these codes:",
         _table(
             ["Doubt", "Meaning"],
-            [[f"`{code}`", f"{seen}. {advice}"] for code, seen, advice in DOUBTS.values()],
+            [[f"`{doubt.code}`", f"{doubt.seen}. {doubt.advice}"] for doubt in DOUBTS.values()],
         ),
     ]
     blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES, *ENDINGS)))

@@ -12,6 +12,7 @@ from pipeline.batch import Scored
 from pipeline.engine.in_memory import (
     Columns,
     DecimalMark,
+    findings_of,
     number_format_for,
     score_batches,
     score_frame,
@@ -22,8 +23,10 @@ from pipeline.engine.plan import Plan
 from pipeline.engine.side_files import SideFiles, SideTable
 from pipeline.errors import CheckFailed, ScorepipeError
 from pipeline.games.tiles.loading import Tiles
-from pipeline.games.wordz.history.changes import count_down, few_down
-from pipeline.games.wordz.history.ledger import LEDGER_VIEWS, Ledger
+from pipeline.games.wordz.history.changes import UNDONE_LEVELS, count_down, few_down
+from pipeline.games.wordz.history.ledger.night import Night, ledger_request
+from pipeline.games.wordz.history.ledger.storage import Ledger, ledger_folder
+from pipeline.games.wordz.history.ledger.views import LEDGER_VIEWS
 from pipeline.games.wordz.history.levels import levels_job
 from pipeline.games.wordz.history.opening import input_headers, load_prior
 from pipeline.games.wordz.replay import replay_job
@@ -143,6 +146,9 @@ def _following_players(
     stored: SideTable | None = None,
     ledger: str | os.PathLike[str] | None = None,
     max_down: int | str | None = None,
+    replace: SideTable | None = None,
+    bookmark: str | None = None,
+    dry_run: bool = False,
     **given: Any,
 ) -> Result:
     """Run the job, and give what `result_of` makes of its tables."""
@@ -162,11 +168,14 @@ def _following_players(
         prior=prior,
         copies_input=False,
     )
-    with nullcontext() if ledger is None else Ledger(os.fspath(ledger), settings) as kept:
+    request = ledger_request(ledger, replace, bookmark, dry_run, files, columns or {})
+    with Night(request, settings, files.notices) if request else nullcontext() as kept:
         if kept:
-            plan.prior = kept.prior(prior, files.notices)
+            plan.prior = kept.prior(prior)
         batches = score_batches(frame, plan)
         warn_of(files.notices)
+        if kept:
+            warn_of(findings_of(batches, UNDONE_LEVELS).notices)
         result = result_of(partial(_table, frame, batches, plan))
         if check and (failure := check(*count_down(batches))):
             raise CheckFailed(f"{failure}.", result)
@@ -175,7 +184,7 @@ def _following_players(
                 for scored in batches:
                     write_table(sink, LEDGER_VIEWS[name].table(scored))
                 sink.close()
-            kept.commit()
+            kept.stage().commit()
     return result
 
 
@@ -253,6 +262,9 @@ def score_wordz_history(
     rows: bool = True,
     level_ups: bool | None = None,
     max_down: int | str | None = None,
+    replace: SideTable | None = None,
+    bookmark: str | None = None,
+    dry_run: bool = False,
 ) -> WordzHistory:
     """Like `score_wordz_levels`, with the players and the levels to write back.
 
@@ -273,6 +285,10 @@ def score_wordz_history(
         level_ups: Whether to list the level-ups. They need every running total, so by default
             they are left out with the rows.
         max_down: How many players may go down: a count, or a share such as `"0.5%"`.
+        replace: A table of each `player` whose whole history is in the frame. The ledger counts
+            them afresh, and erases one who has no rows.
+        bookmark: Text to store with the night. `wordz_bookmark` gives it back.
+        dry_run: Leave the ledger as it was.
 
     Returns:
         The scored rows, and the tables that `--players`, `--changes`, `--level-ups` and
@@ -311,6 +327,9 @@ def score_wordz_history(
         stored,
         ledger,
         max_down,
+        replace,
+        bookmark,
+        dry_run,
         accumulate=accumulate,
         order_by=order_by,
         session=session,
@@ -320,6 +339,26 @@ def score_wordz_history(
         lists_rows=rows,
         lists_level_ups=lists_level_ups,
     )
+
+
+@public
+def wordz_bookmark(ledger: str | os.PathLike[str]) -> str | None:
+    """The bookmark that a ledger was last given, such as the time from which to export.
+
+    Args:
+        ledger: The ledger's folder, which need not exist yet.
+
+    Returns:
+        The text, or None for a new ledger.
+
+    Raises:
+        ScorepipeError: The folder holds something else than a ledger.
+
+    Example:
+        >>> wordz_bookmark("new_ledger") or "2000-01-01"
+        '2000-01-01'
+    """
+    return Ledger(ledger_folder(os.fspath(ledger))).manifest.bookmark
 
 
 @public

@@ -1,5 +1,6 @@
 """`scorepipe wordz`."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -96,6 +97,40 @@ class HistoryOptions:
     ] = None
 
 
+@dataclass(frozen=True)
+class LedgerOptions:
+    ledger: Annotated[
+        str | None,
+        option(
+            "Ledger",
+            "--ledger",
+            metavar="FOLDER/",
+            help="Remember the sessions that were counted, and add each run's to them.",
+        ),
+    ] = None
+    replace: Annotated[
+        str | None,
+        path_option(
+            "--replace",
+            help="Players whose whole history is in the input. One with no rows is erased.",
+            panel="Ledger",
+        ),
+    ] = None
+    bookmark: Annotated[
+        str | None,
+        option(
+            "Ledger",
+            "--bookmark",
+            metavar="TEXT",
+            help="Store this with the night, such as the time from which to export next.",
+        ),
+    ] = None
+    dry_run: Annotated[
+        bool,
+        option("Ledger", "--dry-run", help="Write the outputs, and leave the ledger as it was."),
+    ] = False
+
+
 Session = Annotated[
     str | None,
     option(
@@ -147,6 +182,7 @@ def levels(
     reading: InputOptions,
     exports: HistoryOptions,
     doubts: DoubtOptions,
+    ledger: LedgerOptions,
     players: Players = None,
     accumulate: Annotated[
         bool,
@@ -158,15 +194,6 @@ def levels(
     session: Session = None,
     corrections: Corrections = False,
     curve: CurveOption = None,
-    ledger: Annotated[
-        str | None,
-        option(
-            _PANEL,
-            "--ledger",
-            metavar="FOLDER/",
-            help="Remember the sessions that were counted, and add each run's to them.",
-        ),
-    ] = None,
 ) -> None:
     """Levels from cumulative totals.
 
@@ -221,6 +248,7 @@ def replay(
         exports,
         doubts,
         opening,
+        LedgerOptions(),
         curve=curve,
         tile_set=tile_set,
         language=language,
@@ -234,11 +262,11 @@ def _follow_players(
     exports: HistoryOptions,
     doubts: DoubtOptions,
     opening: str | None,
-    ledger_path: str | None = None,
+    ledger: LedgerOptions,
     **given: Any,
 ) -> None:
     """Run a job that gives players their levels, with the settings that are `given`."""
-    from pipeline.games.wordz.history.ledger import Ledger
+    from pipeline.games.wordz.history.ledger.night import Night, ledger_request
     from pipeline.games.wordz.history.opening import input_headers, load_prior
     from pipeline.games.wordz.settings import load_settings
 
@@ -252,30 +280,61 @@ def _follow_players(
         order_by=exports.order_by,
         tracks_changes=(exports, doubts) != (HistoryOptions(), DoubtOptions()),
         lists_level_ups=exports.level_ups is not None,
-        keeps_ledger=ledger_path is not None,
+        keeps_ledger=ledger.ledger is not None,
         lists_rows=call.needs_results,
         **given,
     )
     prior = load_prior(opening, exports.stored, settings, call.files, call.headers)
+    request = ledger_request(
+        ledger.ledger, ledger.replace, ledger.bookmark, ledger.dry_run, call.files, call.headers
+    )
     call.headers = input_headers(
         call.headers, settings, has_side_file=bool(opening or exports.stored)
     )
     needs = {"player": "--players"} if "players" in call.tables else None
     score = partial(call.score, job_for(settings), inputs, settings, needs=needs)
-    if ledger_path is None:
+    if request is None:
         return score(prior=prior)
     if call.running.scheduler:
         raise ScorepipeError("A ledger is kept on this machine. Leave out --scheduler.")
     others = [*inputs, *call.tables.values(), *(call.running.report or ())]
-    with Ledger(ledger_path, settings, others) as ledger:
-        call.sinks |= ledger.sinks
-        prior = ledger.prior(prior, call.files.notices)
+    with Night(request, settings, call.files.notices, others) as night:
+        call.sinks, call.stage = night.sinks, night.stage
+        prior = night.prior(prior)
         try:
             score(prior=prior)
         except typer.Exit:
             typer.echo("The ledger is as it was, so these rows must be given again.", err=True)
             raise
-        ledger.commit()
+
+
+@command(app, "wordz ledger ledger/ --player wren", name="ledger")
+def show_ledger(
+    folder: Annotated[str, typer.Argument(metavar="FOLDER", show_default=False)],
+    bookmark: Annotated[
+        bool, typer.Option("--bookmark", help="Print only the bookmark; nothing for a new ledger.")
+    ] = False,
+    player: Annotated[
+        str | None,
+        typer.Option(
+            "--player", metavar="ID", help="List this player's sessions, total and level."
+        ),
+    ] = None,
+) -> None:
+    """A ledger's nights, size and rules."""
+    from pipeline.games.wordz.history.ledger.statement import print_overview, print_player
+    from pipeline.games.wordz.history.ledger.storage import Ledger, ledger_folder
+    from pipeline.render.terminal import console_on
+
+    if bookmark and player is not None:
+        raise ScorepipeError("--bookmark prints nothing else. Leave out --player, or --bookmark.")
+    ledger = Ledger(ledger_folder(folder))
+    if player is not None:
+        print_player(console_on(sys.stdout), ledger, player)
+    elif not bookmark:
+        print_overview(console_on(sys.stdout), ledger)
+    elif ledger.manifest.bookmark:
+        typer.echo(ledger.manifest.bookmark)
 
 
 def _few_down(limit: str) -> "Check":

@@ -25,12 +25,23 @@ def _descriptor(location: Location) -> int | None:
     return _DESCRIPTORS.get(location.path)
 
 
+def _sync(descriptor: int) -> None:
+    """Wait until what was written is on the disk."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync leaves it in the drive's cache. A network drive can do no more than that.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
 def _sync_folder(path: str) -> None:
     # Windows, and some network drives, cannot open or sync a folder.
     with suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
         finally:
             os.close(descriptor)
 
@@ -133,9 +144,13 @@ class Output:
             ):
                 shutil.copyfileobj(self._file, upload, 8 << 20)
         elif self._staged:
-            self._attempt(os.fsync, self._file.fileno())
+            self._attempt(_sync, self._file.fileno())
         self.closed = True
         self._attempt(self._file.close)
+
+    def checksum(self) -> int:
+        """The CRC-32 of a file that is sealed, and not yet in place."""
+        return Location(self.name, self._staged, self.location.store).checksum()
 
     def place(self) -> None:
         """Replace the target, and keep the old file until `clean_up`."""
@@ -222,19 +237,25 @@ class Outputs:
             if not output.closed:
                 output.seal()
 
-    def commit(self) -> None:
-        """Put all the outputs in place, or none."""
+    def _in_placing_order(self) -> list[Output]:
+        # A remote file cannot be taken back, and is the likelier to fail, so it goes first.
+        return sorted(
+            self.opened, key=lambda output: (output is self._last, not output.location.store)
+        )
+
+    def commit(self, following: "Outputs | None" = None) -> None:
+        """Put all the outputs in place, and then the sealed ones that are `following`; or none."""
         self.seal()
+        outputs = self._in_placing_order()
+        if following:
+            outputs += following._in_placing_order()
         placed = []
         try:
-            # A remote file cannot be taken back, and is the likelier to fail, so it goes first.
-            for output in sorted(
-                self.opened, key=lambda output: (output is self._last, not output.location.store)
-            ):
+            for output in outputs:
                 output.place()
                 placed.append(output)
         except BaseException:
-            for output in placed:
+            for output in reversed(placed):
                 output.take_back()
             raise
 

@@ -357,8 +357,7 @@ def test_a_refund_is_told_to_add_corrections(cli, ledger, new_ledger):
     save("al,a,1,405\nal,refund,2,-10", al=0)
     run = f"{RUN} --stored users.csv"
     message = cli.report(f"{run} {ledger}")["doubts"][0]["message"]
-    assert "Add --corrections" in message
-    assert "start any ledger again" in message
+    assert ("start a new ledger with --corrections" if ledger else "Add --corrections") in message
     cli(f"{run} {new_ledger} --corrections --fail-on-doubt")
     assert changes() == {"al": 1}
 

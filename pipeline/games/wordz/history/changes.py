@@ -27,11 +27,12 @@ from pipeline.summary.limits import limit_of
 from pipeline.summary.model import MOST_EXAMPLES, Drawing, Figure, Findings, Priority, Section
 from pipeline.summary.spread import histogram, side_by_side
 from pipeline.summary.tally import Counting, Counts, Listing, OfGroups, Tally, first_of
-from pipeline.wording import counted, was
+from pipeline.wording import counted, listed, was
 
 CHANGE_FIGURES = ("players_up", "players_down", "player_count", "rows", "rows_to_mend", "refused")
 _WRITTEN = ["player", "previous_level", "level", "total_points", "complete"]
 _OF_REAL_PLAYERS = {"total_points", "level", "next_level_at", "points_to_next"}
+_MOST_NAMED = 10
 _MOVES = {
     "up": "go up",
     "down": "go down",
@@ -107,7 +108,7 @@ def player_views(settings: WordzSettings) -> dict[str, View]:
     """The tables of a job that follows players."""
     return {
         "players": View(partial(players_view, settings)),
-        "doubts": View(doubts_table),
+        "doubts": View(partial(doubts_table, settings)),
         "changes": View(changes_view),
         "level-ups": View(partial(level_ups_view, settings)),
     }
@@ -184,11 +185,35 @@ def _describe_held_back(state: Counts) -> Findings:
     return Findings(alerts=[f"{counted(held, 'change')} {was(held)} held back"] if held else [])
 
 
-def _first_doubts(scored: Scored) -> Counts:
+def _first_doubts(settings: WordzSettings, scored: Scored) -> Counts:
     found = scored.groups["doubts"]
     first = copy(scored)
     first.groups = {"doubts": found.head(MOST_EXAMPLES)}
-    return {"count": len(found), "examples": doubts_table(first).to_pylist()}
+    return {"count": len(found), "examples": doubts_table(settings, first).to_pylist()}
+
+
+def _count_undone(scored: Scored) -> Counts:
+    players = scored.groups["players"]
+    names = players.loc[players["is_undone"], "player"] if "is_undone" in players else pd.Series()
+    return {"count": len(names), "names": names.head(_MOST_NAMED).tolist()}
+
+
+def _report_undone(state: Counts) -> Findings:
+    count, names = state["count"], listed(state["names"][:_MOST_NAMED])
+    if not count:
+        return Findings()
+    if count > _MOST_NAMED:
+        names += f" and {count - _MOST_NAMED:,} more"
+    notice = (
+        f"{counted(count, 'player has', 'players have')} another stored level than the ledger's "
+        f"last night gave, and {'is' if count == 1 else 'are'} moved back: {names}. If their "
+        "sessions were deleted, edited or moved, give all their rows and list them in --replace. "
+        "If that night's changes were never applied, there is nothing to do."
+    )
+    return Findings(notices=[notice])
+
+
+UNDONE_LEVELS = Counting(_count_undone, _report_undone)
 
 
 def _count_skipped(scored: Scored) -> Counts:
@@ -245,11 +270,13 @@ def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:
         _held_back,
         _describe_held_back,
     )
-    tallies: list[Tally[Any]] = [OfGroups("doubts", doubts(_first_doubts))]
+    tallies: list[Tally[Any]] = [OfGroups("doubts", doubts(partial(_first_doubts, settings)))]
     if settings.tracks_changes:
         tallies.append(OfGroups("players", held_back))
         tallies.append(OfGroups("players", Counting(_count_moves, _report_moves)))
         tallies.append(Counting(_count_skipped, _report_skipped))
+    if settings.keeps_ledger:
+        tallies.append(OfGroups("players", UNDONE_LEVELS))
     if settings.order_by:
         tallies.append(Counting(_count_units, _report_units))
     return tallies

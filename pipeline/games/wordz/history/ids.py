@@ -65,6 +65,7 @@ def _times_as_ticks(ids: pa.Array) -> pa.Array:
 def _without_unit(ids: pa.Array) -> pa.Array:
     """The ids with each count of ticks since 1970 in the largest unit that holds it."""
     is_round = to_mask(pc.ends_with(ids, "000"))
+    is_round &= np.diff(text_bytes(ids)[1]) >= len(str(_FEWEST_MILLISECONDS))
     if not is_round.any():
         return ids
     shorter = pc.replace_substring_regex(ids.filter(is_round), _TICKS, r"\1")

@@ -21,7 +21,7 @@ from pipeline.games.wordz.history.changes import (
     player_counts,
     player_views,
 )
-from pipeline.games.wordz.history.ledger import LEDGER_VIEWS, known_rows
+from pipeline.games.wordz.history.ledger.views import LEDGER_VIEWS, known_rows
 from pipeline.games.wordz.history.moves import Move, conclude, survey
 from pipeline.games.wordz.history.ordering import Histories, RowStatus
 from pipeline.games.wordz.history.ranges import OPEN, unclaimed_margins
@@ -34,7 +34,7 @@ from pipeline.games.wordz.history.rows import (
     read_history,
     read_players,
 )
-from pipeline.games.wordz.history.totals import near_the_limit, overdrawing, running_totals
+from pipeline.games.wordz.history.totals import earnings, near_the_limit, running_totals
 from pipeline.games.wordz.levels import LEVELS, RECORDED_LEVEL
 from pipeline.games.wordz.players import follow_totals
 from pipeline.games.wordz.report import (
@@ -140,18 +140,11 @@ def _combine(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combi
     groups[REFUSALS] = refusals(histories, settings)
     if not settings.lists_level_ups:
         results = results.drop(columns="total_before", errors="ignore")
+    elif "replaced_total" in histories.players:
+        # The levels that a replaced player had already reached are no news.
+        reached = histories.players["replaced_total"].array.take(histories.rows["player"])
+        results["total_before"] = np.maximum(results["total_before"].astype("Int64"), reached)
     return Combined(results.iloc[len(histories.earlier) :], groups)
-
-
-def _earnings(histories: Histories, opening: pd.Series, settings: WordzSettings) -> pd.Series:
-    """What each row adds, once the corrections that overdraw a total are set aside."""
-    if settings.corrections:
-        earned, by_player = histories.earned, histories.by_player
-        rows = histories.in_order(histories.of_players(by_player.any(earned < 0)))
-        amounts = earned.take(rows).reset_index(drop=True)
-        overdrafts = rows[overdrawing(amounts, by_player.take(rows), opening)]
-        histories.mark(mask_from_indices(overdrafts, len(earned)), RowStatus.BELOW_ZERO)
-    return histories.earned
 
 
 def _add_up(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -159,7 +152,7 @@ def _add_up(histories: Histories, settings: WordzSettings) -> tuple[pd.DataFrame
     if len(histories.earlier):
         return _add_to_ledger(histories, settings)
     opening, by_player = histories.players["opening_total"], histories.by_player
-    earned = _earnings(histories, opening, settings)
+    earned = earnings(histories, opening, settings.corrections)
     if settings.needs_every_total:
         if settings.order_by is None:
             totals, closing = running_totals(earned, by_player, opening)
@@ -190,11 +183,11 @@ def _add_to_ledger(
     is_earlier = rows[ROW_ORDER] < 0
     recalled = np.flatnonzero(histories.by_player.any(is_earlier))
     before = Histories(histories.earlier, Prior({"opening": taken(players, recalled)}))
-    earned_before = _earnings(before, before.players["first_total"], settings)
+    earned_before = earnings(before, before.players["first_total"], settings.corrections)
     taken_back = np.zeros(len(players), np.int64)
     taken_back[recalled] = before.by_player.sum(earned_before)
     opening = players["opening_total"] - taken_back
-    earned = _earnings(histories, opening, settings)
+    earned = earnings(histories, opening, settings.corrections)
 
     # A retry with an earlier time takes the place of its twin, but is no news.
     counted_before = before.rows.loc[before.counting, ["player", "session_key", "points"]]

@@ -81,13 +81,16 @@ def conclude(
     is_misspelt[histories.stored.index] = False
     players["move"] = _moves(players, is_real, is_misspelt, settings.curve)
 
+    if "earlier" in histories.prior.tables:
+        players["is_undone"] = _are_undone(players, histories.players["stored_level"])
+
     doubts = _described(doubts, players, histories)
-    if histories.prior.is_first and _lacks_sessions(histories.prior.shared, settings):
+    if histories.prior.is_first and lacks_sessions(histories.prior.shared, settings):
         doubts = _with_doubt_of_everyone(doubts)
     return {"players": _listed(players, histories, settings), "doubts": doubts}
 
 
-def _lacks_sessions(shared: Counts, settings: WordzSettings) -> bool:
+def lacks_sessions(shared: Counts, settings: WordzSettings) -> bool:
     """An export without a session has more likely failed than shown that nobody ever played."""
     return settings.tracks_changes and not shared["sessions"] and not shared.get("has_totals")
 
@@ -95,7 +98,7 @@ def _lacks_sessions(shared: Counts, settings: WordzSettings) -> bool:
 def _unclaimed(shared: Counts, settings: WordzSettings) -> Mapping[str, int]:
     """The UNCLAIMED margins, which every player has beside their own; or nothing if both are 0."""
     margins = {name: min(shared.get(name, 0), OPEN) for name in UNCLAIMED.values()}
-    if _lacks_sessions(shared, settings):
+    if lacks_sessions(shared, settings):
         margins[UNCLAIMED["may_gain"]] = OPEN
     return margins if any(margins.values()) else {}
 
@@ -120,6 +123,17 @@ def _moves(players: pd.DataFrame, is_real: Mask, is_misspelt: Mask, curve: Curve
         Move.down: falls,
     }
     return np.select(list(cases.values()), list(cases), Move.same).astype(np.int8)
+
+
+def _are_undone(players: pd.DataFrame, last_levels: pd.Series) -> Mask:
+    """The players whose `stored_level` has left that of a ledger's last night, and is moved back.
+
+    The database may know something of their history that the ledger does not.
+    """
+    fell = (players["stored_level"] < last_levels) & (players["move"] == Move.up.value)
+    rose = (players["stored_level"] > last_levels) & (players["move"] == Move.down.value)
+    is_replaced = np.asarray(players.get("is_replaced", False))
+    return (fell | rose).to_numpy(bool, na_value=False) & ~is_replaced
 
 
 def _other_levels(players: pd.DataFrame, levels: Ints, curve: Curve | None) -> tuple[Mask, Mask]:

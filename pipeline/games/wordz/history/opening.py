@@ -13,7 +13,8 @@ from pipeline.columns.arrays import Ints, Mask, Values
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
 from pipeline.columns.hashes import possible_repeats
-from pipeline.columns.keys import read_keys
+from pipeline.columns.keys import checked_keys, read_keys
+from pipeline.columns.names import ColumnSpec
 from pipeline.columns.numbers import LARGEST, Numbers, whole_numbers
 from pipeline.columns.orders import checked_orders
 from pipeline.columns.text import TRUTH, UNKNOWN, read_choices, text_or_empty
@@ -39,6 +40,9 @@ _OPENING = needing(
     ("complete", "doubt", "counted_through", "level", "stored_level", *_MARGIN_COLUMNS),
     what="Opening totals need",
 )
+_REPLACED = ColumnSpec(
+    ("player",), (), hints={"player": "A list of players to replace needs the header player."}
+)
 _STORED = needing(("player", "level"), what="Stored levels need")
 
 
@@ -50,13 +54,6 @@ def load_prior(
     headers: Mapping[str, str],
 ) -> Prior:
     """The tables `opening` and `stored`, as far as they are given."""
-    # A header from --column serves only where a file lacks the usual one.
-    headers = {"level": headers.get("recorded_level", ""), **headers}
-    aliases = {name: (header,) for name, header in headers.items() if header}
-    fallbacks = {
-        "level": (RECORDED_LEVEL.name, *RECORDED_LEVEL.aliases),
-        "player": (*PLAYER.aliases, "id"),
-    }
     sources = {
         "opening": (opening, _OPENING, partial(_parse_opening, settings, files.notices)),
         "stored": (stored, _STORED, partial(_parse_stored, settings)),
@@ -64,8 +61,7 @@ def load_prior(
     tables = {}
     for name, (source, wanted, parse) in sources.items():
         if source is not None:
-            wanted = replace(wanted, aliases=aliases, fallbacks=fallbacks)
-            tables[name] = files.table(source, name, wanted, parse)
+            tables[name] = files.table(source, name, _with_headers(wanted, headers), parse)
             _refuse_repeats(
                 tables[name]["player"], name if isinstance(source, pd.DataFrame) else source
             )
@@ -80,6 +76,29 @@ def load_prior(
             "empty export. It can hold changes back until all the sessions are counted again."
         )
     return Prior(tables, shared | known_totals(tables))
+
+
+def load_replaced(source: SideTable, files: SideFiles, headers: Mapping[str, str]) -> pd.Series:
+    """The players that a ledger is to replace. An empty one stands for the rows that name none."""
+
+    def parse(batch: Batch, checks: Checks) -> pd.DataFrame:
+        players = text_or_empty(checked_keys(batch.columns["player"], "player", checks))
+        return frame_of({"player": _text(batch, players)})
+
+    return files.table(source, "replace", _with_headers(_REPLACED, headers), parse)["player"]
+
+
+def _with_headers(wanted: ColumnSpec, headers: Mapping[str, str]) -> ColumnSpec:
+    """A header from --column serves only where a side file lacks the usual one."""
+    headers = {"level": headers.get("recorded_level", ""), **headers}
+    return replace(
+        wanted,
+        aliases={name: (header,) for name, header in headers.items() if header},
+        fallbacks={
+            "level": (RECORDED_LEVEL.name, *RECORDED_LEVEL.aliases),
+            "player": (*PLAYER.aliases, "id"),
+        },
+    )
 
 
 def known_totals(tables: Mapping[str, pd.DataFrame]) -> Counts:

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.aggregates import Groups
-from pipeline.columns.arrays import Mask
+from pipeline.columns.arrays import Mask, mask_from_indices
 from pipeline.columns.numbers import LARGEST
+from pipeline.games.wordz.history.ordering import Histories, RowStatus
 
 
 def running_totals(
@@ -25,6 +26,17 @@ def running_totals(
 def near_the_limit(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mask:
     """The players whose running total might pass 10^18. Floats cannot wrap, and are near enough."""
     return (opening + by_player.sum(points.abs().astype(float)) > LARGEST / 2).to_numpy()
+
+
+def earnings(histories: Histories, opening: pd.Series, corrections: bool) -> pd.Series:
+    """What each row adds, once the corrections that overdraw a total are set aside."""
+    if corrections:
+        earned, by_player = histories.earned, histories.by_player
+        rows = histories.in_order(histories.of_players(by_player.any(earned < 0)))
+        amounts = earned.take(rows).reset_index(drop=True)
+        overdrafts = rows[overdrawing(amounts, by_player.take(rows), opening)]
+        histories.mark(mask_from_indices(overdrafts, len(earned)), RowStatus.BELOW_ZERO)
+    return histories.earned
 
 
 def overdrawing(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mask:

@@ -1,0 +1,269 @@
+"""One run on a ledger: it learns what the ledger knows, and adds tonight's rows to it.
+
+All that the night writes is staged first. The ledger changes only when the staged files are
+committed, together with the run's own outputs.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from types import TracebackType
+
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.columns.names import name_key
+from pipeline.engine.folder import locked
+from pipeline.engine.grouped import Prior
+from pipeline.engine.side_files import SideFiles, SideTable
+from pipeline.errors import ScorepipeError
+from pipeline.games.wordz.history.ledger import recall
+from pipeline.games.wordz.history.ledger.replacing import Replacement
+from pipeline.games.wordz.history.ledger.sessions import Sessions
+from pipeline.games.wordz.history.ledger.storage import (
+    MANIFEST,
+    Ledger,
+    Manifest,
+    file_name,
+    ledger_folder,
+)
+from pipeline.games.wordz.history.ledger.views import IDENTITY, LEDGER_VIEWS
+from pipeline.games.wordz.history.moves import lacks_sessions
+from pipeline.games.wordz.history.opening import known_totals, load_replaced
+from pipeline.games.wordz.history.ranges import UNCLAIMED
+from pipeline.games.wordz.settings import WordzSettings
+from pipeline.summary.tally import Counts, added
+from pipeline.tables.locations import Location
+from pipeline.tables.writing.parquet import ParquetSink
+from pipeline.tables.writing.sinks import Sink, write_table
+from pipeline.tables.writing.staging import Output, Outputs, write_whole
+
+
+@dataclass(frozen=True)
+class LedgerRequest:
+    """What the user asks of a ledger tonight."""
+
+    path: str
+    # The names of the players whose whole history is in tonight's input.
+    replaced: pd.Series | None = None
+    bookmark: str | None = None
+    dry_run: bool = False
+
+
+def ledger_request(
+    path: str | os.PathLike[str] | None,
+    replaced: SideTable | None,
+    bookmark: str | None,
+    dry_run: bool,
+    files: SideFiles,
+    headers: Mapping[str, str],
+) -> LedgerRequest | None:
+    """Check these choices, and read the players to replace. None for a run without a ledger."""
+    if path is None:
+        given = {
+            "--replace": replaced is not None,
+            "--bookmark": bookmark is not None,
+            "--dry-run": dry_run,
+        }
+        for option, is_given in given.items():
+            if is_given:
+                raise ScorepipeError(f"{option} needs --ledger: without one, a run keeps nothing.")
+        return None
+    if bookmark is not None and not (
+        isinstance(bookmark, str) and bookmark.isprintable() and bookmark
+    ):
+        raise ScorepipeError("--bookmark must be one line of text, such as a time or an id.")
+    names = None if replaced is None else load_replaced(replaced, files, headers)
+    if names is not None and names.empty:
+        names = None
+    return LedgerRequest(os.fspath(path), names, bookmark, dry_run)
+
+
+class Night:
+    """A context in which no other run can write to the ledger. `notices` is added to."""
+
+    def __init__(
+        self,
+        request: LedgerRequest,
+        settings: WordzSettings,
+        notices: list[str],
+        other_paths: Iterable[str] = (),
+    ) -> None:
+        self._request, self._settings, self._notices = request, settings, notices
+        self._folder = ledger_folder(request.path)
+        for other in map(Location.of, other_paths):
+            if other.real_path.is_relative_to(self._folder.real_path):
+                raise ScorepipeError(f"{other.name} is inside the ledger. Keep it somewhere else.")
+        # They take the LEDGER_VIEWS. A dry run has none.
+        self.sinks: dict[str, Sink] = {}
+        self._staged: dict[str, Output] = {}
+        self._is_staged = False
+
+    def __enter__(self) -> "Night":
+        with ExitStack() as stack:
+            if not self._request.dry_run:
+                stack.enter_context(locked(self._folder))
+            self._ledger = Ledger(self._folder)
+            self._manifest = self._tonights_manifest()
+            self._ledger.check_files()
+            self._sessions = Sessions(self._ledger) if self._ledger.manifest.nights else None
+            self._outputs = stack.enter_context(Outputs())
+            if self._request.dry_run:
+                self._notices.append("This is a dry run, so the ledger stays as it was.")
+            else:
+                self.sinks = {
+                    name: self._open(name.removeprefix("ledger ")) for name in LEDGER_VIEWS
+                }
+            self._held = stack.pop_all()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        with self._held:
+            if self._is_staged and error is None:
+                Ledger(self._folder).sweep()
+
+    def _open(self, kind: str) -> Sink:
+        name = file_name(kind, self._manifest.nights)
+        self._staged[name] = self._outputs.open(self._folder / name)
+        return ParquetSink(self._staged[name])
+
+    def _tonights_manifest(self) -> Manifest:
+        """The manifest after tonight, as yet with the last night's files."""
+        last, settings, curve = self._ledger.manifest, self._settings, self._settings.curve
+        tonight = replace(
+            last,
+            nights=last.nights + 1,
+            corrections=settings.corrections,
+            order_by=settings.order_by is not None,
+            bookmark=self._request.bookmark or last.bookmark,
+            session=settings.session,
+            curve={"levels": list(curve.levels), "totals": list(curve.totals)} if curve else None,
+        )
+        if last.nights:
+            _refuse_other_rules(last, tonight, self._folder)
+            self._notices += _differences(last, tonight)
+        return tonight
+
+    def prior(self, given: Prior) -> Prior:
+        """What the run knows beforehand. Only the first night takes the `given` opening totals."""
+        tables, tonights_opening = dict(given.tables), None
+        misspelt = pa.array([], pa.string())
+        if self._sessions is None:
+            unclaimed = sorted(given.shared.keys() & UNCLAIMED.values())
+            self._manifest = replace(
+                self._manifest, shared={name: given.shared[name] for name in unclaimed}
+            )
+        else:
+            tonights_opening = tables.pop("opening", None)
+            players, misspelt = recall.as_opening(self._ledger.read("players"))
+            tables = {"opening": players} | tables
+        if tonights_opening is not None:
+            whose = "was not used" if self._request.replaced is None else "serves only --replace"
+            self._notices.append(f"--opening {whose}: the ledger keeps that of its first night.")
+        return Prior(tables, recall=partial(self._recall, tables, tonights_opening, misspelt))
+
+    def _recall(
+        self,
+        known: dict[str, pd.DataFrame],
+        tonights_opening: pd.DataFrame | None,
+        misspelt: pa.Array,
+        parsed: Iterable[pd.DataFrame],
+        surveyed: Counts,
+    ) -> Prior:
+        """The prior once tonight's rows are parsed, with the `earlier` rows that they need."""
+        # The plan lasts for the whole run, and must not keep millions of players in memory.
+        tables = {name: known.pop(name) for name in list(known)}
+        shared = self._manifest.shared | known_totals(tables)
+        if lacks_sessions(added(shared, surveyed), self._settings):
+            # The export has probably failed, so the next one must reach as far back.
+            self._manifest = replace(self._manifest, bookmark=self._ledger.manifest.bookmark)
+
+        names = self._request.replaced
+        if names is None and self._sessions is None:
+            return Prior(tables, shared)
+        columns = ["player"] if self._sessions is None else IDENTITY
+        tonight = pd.concat([rows.filter(columns) for rows in parsed], ignore_index=True)
+        if names is not None:
+            replacement = Replacement.of(names, tonight["player"])
+            had_rows = replacement.forget_rows(self._sessions) if self._sessions else set()
+            if "opening" in tables:
+                tables["opening"] = replacement.restarted(tables["opening"], tonights_opening)
+            self._notices += replacement.notices(had_rows, tables.get("opening"))
+        if self._sessions is None:
+            return Prior(tables, shared)
+        doubts, corrections = self._ledger.read("doubts"), self._settings.corrections
+        earlier = recall.earlier_rows(self._sessions, tonight, doubts, misspelt, corrections)
+        shared = added(shared, recall.still_unclaimed(earlier, tonight))
+        return Prior(tables | {"earlier": earlier}, shared)
+
+    def stage(self) -> Outputs:
+        """Finish the night's files, once its sinks are closed. Committing them adds the night."""
+        if self._request.dry_run:
+            return self._outputs
+        last = self._ledger.manifest
+        files = {name: last.files[name] for name in last.session_files().values()}
+        if self._sessions is None:
+            # A run that is killed while it commits must not leave files without a manifest.
+            write_whole(self._folder / MANIFEST, last.encoded())
+        else:
+            nights, tonight = self._sessions.nights_to_rewrite(), self._manifest.nights
+            rewritten = self._sessions.rewrite(nights, tonight, self._folder, self._outputs)
+            old_names = last.session_files()
+            for night, output in rewritten.items():
+                del files[old_names[night]]
+                self._staged[os.path.basename(output.location.path)] = output
+            if len(forgotten := self._sessions.forgotten_rows(nights)):
+                sink = self._open("forgotten")
+                write_table(sink, forgotten)
+                sink.close()
+        self._outputs.seal()
+        files |= {name: output.checksum() for name, output in self._staged.items()}
+        manifest = replace(self._manifest, files=dict(sorted(files.items())))
+        self._outputs.open(self._folder / MANIFEST, last=True).write(manifest.encoded())
+        self._outputs.seal()
+        self._is_staged = True
+        return self._outputs
+
+
+def _refuse_other_rules(last: Manifest, tonight: Manifest, folder: Location) -> None:
+    rules = {
+        "--corrections": (last.corrections, tonight.corrections),
+        "--order-by": (last.order_by, tonight.order_by),
+    }
+    for option, (had, has) in rules.items():
+        if had != has:
+            raise ScorepipeError(
+                f"The ledger {folder.name} was begun {'with' if had else 'without'} {option}, "
+                "and every night must be counted alike."
+            )
+
+
+def _differences(last: Manifest, tonight: Manifest) -> list[str]:
+    """A notice for each choice that may change from night to night, and has."""
+    if last.session is None or tonight.session is None:
+        return []
+    notices = []
+    if name_key(last.session) != name_key(tonight.session):
+        notices.append(
+            f'The session column is "{tonight.session}", but the last night\'s was '
+            f'"{last.session}". If their ids differ, a session that comes again counts twice: '
+            "then start a new ledger."
+        )
+    if last.curve != tonight.curve:
+        before = "another --curve" if last.curve and tonight.curve else _source_of_levels(last)
+        notices.append(
+            f"Levels come from {_source_of_levels(tonight)}, but the last night's came from "
+            f"{before}. So players may move although they did not play."
+        )
+    return notices
+
+
+def _source_of_levels(manifest: Manifest) -> str:
+    return "a --curve" if manifest.curve else "the formula"
