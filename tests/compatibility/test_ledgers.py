@@ -3,6 +3,7 @@
 test_release.py also compares that night with what the release wrote for it.
 """
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -83,11 +84,11 @@ def release():
     return THIRD
 
 
-def add_night(cli, ledger, night):
+def add_night(cli, ledger, night, *more):
     (export,) = Path("inputs", ledger).glob(f"night{night}.*")
     cli(
         f"wordz levels --accumulate {OPTIONS[ledger]} --players players.csv",
-        *(export, "--ledger", f"written/ledgers/{ledger}/"),
+        *(export, "--ledger", f"written/ledgers/{ledger}/", *more),
     )
     return {
         row["player"]: (int(row["total_points"]), row["doubt"]) for row in read_rows("players.csv")
@@ -143,3 +144,24 @@ def test_a_released_ledger_keeps_the_unclaimed_points_of_its_opening_file(cli):
 def test_a_released_ledger_refuses_a_night_that_is_counted_otherwise(cli, ledger, options, rule):
     night = f"wordz levels inputs/uuids/night3.csv --accumulate {options}"
     assert rule in cli.refusal(night, "--ledger", f"written/ledgers/{ledger}/")
+
+
+def test_a_released_ledger_moves_to_the_next_format_and_can_replace_its_players(cli):
+    folder = "written/ledgers/text_ids"
+    assert cli("wordz ledger --bookmark", folder).out == ""
+    assert "600 points, which is level 2 by" in cli("wordz ledger --player wren", folder).out
+    add_night(cli, "text_ids", 3)
+    assert json.loads(Path(folder, "_ledger.json").read_text())["format_version"] == 2
+
+    Path("replaced.csv").write_text("player\nwren\nheron\nMarten\n")
+    rows = "wren,x,2026-04-01,30\nheron,y,2026-04-01,900"
+    Path("inputs/text_ids/night4.csv").write_text(f"player,session_id,played_at,points\n{rows}")
+    expected = PLAYERS["text_ids"] | {
+        "wren": (100 + 30, ""),
+        "heron": (900, ""),
+        "marten": (350, ""),
+    }
+    del expected["Marten"]
+    assert add_night(cli, "text_ids", 4, "--replace", "replaced.csv") == expected
+    assert add_night(cli, "text_ids", 4) == expected
+    assert "Marten" not in set(pd.read_parquet(folder)["player"])

@@ -28,6 +28,14 @@ FUZZ = int(os.environ.get("SCOREPIPE_FUZZ", "1"))
 # The README's test command takes a sample of the longest lists of cases.
 THOROUGH = FUZZ > 1 or bool(os.environ.get("SCOREPIPE_TEST_ALL"))
 
+# Runs the command, and is killed at the rename with that number.
+KILLED = """
+import os, signal, sys
+from pipeline.cli.main import run
+replace, renames = os.replace, iter(range(int(sys.argv[1]), -1, -1))
+os.replace = lambda *paths: replace(*paths) if next(renames) else os.kill(os.getpid(), 9)
+sys.exit(run(sys.argv[2:]))
+"""
 
 # Has an item once the running test has cut one of its own lists short.
 SHORTENED = []

@@ -1,5 +1,8 @@
 """The ledger outlives failures, and a damaged one stops the run."""
 
+import errno
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,19 +14,11 @@ import pytest
 
 import pipeline
 from pipeline.engine import grouped
-from tests.support.commands import read_rows, sampled, write_csv
+from tests.support.commands import KILLED, read_rows, sampled, write_csv
 
 RUN = (
     "wordz levels in.csv --accumulate --session session --ledger ledger/ -o out.csv --players p.csv"
 )
-# Runs the command, and is killed at the rename with that number.
-KILLED = """
-import os, signal, sys
-from pipeline.cli.main import run
-replace, renames = os.replace, iter(range(int(sys.argv[1]), -1, -1))
-os.replace = lambda *paths: replace(*paths) if next(renames) else os.kill(os.getpid(), 9)
-sys.exit(run(sys.argv[2:]))
-"""
 
 
 def tonight(*rows):
@@ -90,7 +85,7 @@ def test_a_night_that_is_killed_at_any_rename_does_not_count(cli, is_first_night
 @pytest.mark.parametrize("place", range(4))
 @pytest.mark.parametrize("is_deleted", [True, False])
 def test_a_damaged_file_stops_the_run(cli, begun, place, is_deleted):
-    path = sorted(Path("ledger").iterdir())[place]
+    path = sorted(Path("ledger").glob("[!.]*"))[place]
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1
     path.unlink() if is_deleted else path.write_bytes(content)
@@ -109,12 +104,132 @@ def test_the_api_and_the_command_share_a_ledger(cli, begun, monkeypatch):
     monkeypatch.setattr(grouped, "BATCH_ROWS", 1)
     frame = pd.DataFrame({"player": [1, 3], "session": "c", "points": [100, 900]})
     stored = pd.DataFrame({"player": [1, 2, 3], "level": [0, 5, 3]})
-    rows, players, changes, _ = history = pipeline.score_wordz_history(
-        frame, accumulate=True, session="session", ledger="ledger", stored=stored
-    )
+    with pytest.warns(UserWarning, match='moved back: "1".*`replace`'):
+        rows, players, changes, _ = history = pipeline.score_wordz_history(
+            frame, accumulate=True, session="session", ledger="ledger", stored=stored
+        )
     assert rows["total_points"].tolist() == [500, 900]
     assert players["player"].tolist() == [1, 2, 3]
     assert changes[["player", "level"]].to_numpy().tolist() == [[1, 2]]
     assert history.doubts[["player", "previous_level", "level"]].to_numpy().tolist() == [[2, 5, 0]]
     cli(RUN)
     assert totals() == {"1": 1000, "2": 0, "3": 900}
+
+
+def test_a_night_removes_only_what_runs_wrote(cli, begun):
+    copies = [
+        "_ledger.json.bak",
+        "._ledger.json.swp",
+        "sessions-000001.parquet.orig",
+        "sessions-000001-261229.parquet",
+        "_players-000001.parquet~",
+    ]
+    left_by_a_killed_run = [".sessions-000002.parquet.0a1b2c3d.partial", "_doubts-000007.parquet"]
+    for name in (*copies, *left_by_a_killed_run):
+        Path("ledger", name).write_text("a copy")
+    cli(RUN)
+    assert {name for name, content in contents().items() if content == b"a copy"} == set(copies)
+
+
+def test_outputs_stay_as_they_were_if_the_ledger_cannot_be_committed(cli, begun, monkeypatch):
+    before, outputs, replace = contents(), Path("p.csv").read_bytes(), os.replace
+
+    def fail_on_the_manifest(source, target):
+        if target.endswith("_ledger.json"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", fail_on_the_manifest)
+    assert "No space" in cli.refusal(f"{RUN} --changes c.csv")
+    assert (contents(), Path("p.csv").read_bytes()) == (before, outputs)
+    assert not Path("c.csv").exists()
+
+
+def test_a_dry_run_gives_the_same_level_ups_until_the_night_is_run_for_good(cli, begun):
+    before, written = contents(), []
+    for more in ("--dry-run", "--dry-run", ""):
+        assert contents() == before
+        cli(f"{RUN} --level-ups ups.csv {more}")
+        written.append([(row["player"], row["to_level"]) for row in read_rows("ups.csv")])
+    assert written == [[("1", "3")]] * 3
+    assert contents() != before
+
+
+def test_a_dry_run_starts_no_ledger(cli):
+    frame = pd.DataFrame({"player": [1], "session": "a", "points": 400})
+    with pytest.warns(UserWarning, match="dry run"):
+        history = pipeline.score_wordz_history(
+            frame, accumulate=True, session="session", ledger="ledger", dry_run=True
+        )
+    assert history.changes["level"].tolist() == [2]
+    assert not Path("ledger").exists()
+
+
+def test_the_bookmark_moves_only_with_a_night_that_counts(cli):
+    def bookmark():
+        printed = cli("wordz ledger ledger/ --bookmark").out
+        assert printed.strip() == (pipeline.wordz_bookmark("ledger") or "")
+        return printed
+
+    assert bookmark() == ""
+    tonight()
+    cli(f"{RUN} --bookmark 'after a failed export' --changes c.csv")
+    assert bookmark() == ""
+    tonight([1, "a", 400], [1, "b", "x"])
+    cli(f"{RUN} --bookmark '2026-03-01 10:00'")
+    cli(f"{RUN} --bookmark failed --max-errors 0", code=1)
+    cli(f"{RUN} --bookmark tried --dry-run")
+    cli(RUN)
+    assert bookmark() == "2026-03-01 10:00\n"
+    tonight()
+    cli(f"{RUN} --bookmark quiet")
+    assert bookmark() == "quiet\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        pytest.param(f"{RUN} --bookmark ''", "one line of text", id="an empty bookmark"),
+        pytest.param("wordz levels in.csv --dry-run", "needs --ledger", id="a dry run of nothing"),
+        pytest.param("wordz levels in.csv --replace in.csv", "needs --ledger", id="no ledger"),
+        pytest.param("wordz ledger elsewhere", "no ledger", id="a folder that is missing"),
+        pytest.param("wordz ledger . --bookmark", "no whole ledger", id="another folder"),
+        pytest.param("wordz ledger ledger --player 3", "no player", id="an unknown player"),
+    ],
+)
+def test_a_request_that_cannot_be_met_names_its_cause(cli, begun, command, cause):
+    assert cause in cli.refusal(command)
+
+
+def test_another_curve_or_session_column_gets_a_notice_once(cli, begun):
+    write_csv("curve.csv", [["level", "total_points"], [1, 10], [2, 1000]])
+    write_csv("in.csv", [["player", "id", "points"], [1, "b", 500]])
+    other = RUN.replace("--session session", "--session id") + " --curve curve.csv"
+    session, curve = cli.report(other)["notices"]
+    assert '"id", but the last night\'s was "session"' in session
+    assert "from a --curve, but the last night's came from the formula" in curve
+    assert cli.report(other)["notices"] == []
+    assert "900 points, which is level 1." in cli("wordz ledger ledger --player 1").out
+
+
+def test_a_players_statement_says_which_rows_count_now(cli):
+    run = f"{RUN} --order-by at --corrections --opening opening.csv"
+    write_csv("opening.csv", [["player", "total_points"], [7, 100]])
+    header = ["player", "session", "at", "points"]
+    write_csv("in.csv", [header, [7, "refund", "2026-03-02", -300], [8, "a", "2026-03-01", 5]])
+    cli(run)
+    late = [[7, "a", "2026-03-01T12:00+02", 700], [7, "a", "2026-03-03", 1], [7, "b", "", 9]]
+    write_csv("in.csv", [header, *late])
+    cli(run)
+    *table, _, opening, total = cli("wordz ledger ledger --player 7.0").out.splitlines()[2:]
+    assert [re.split(r"\s{2,}|:\s", line)[:4] for line in table] == [
+        ["b", "9", "no", "at is empty, so the row has no place in its player's order"],
+        ["a", "2026-03-01T10:00:00Z", "700", "yes"],
+        ["refund", "2026-03-02T00:00:00Z", "-300", "yes"],
+        ["a", "2026-03-03T00:00:00Z", "1", "no"],
+    ]
+    assert opening == "The opening total was 100."
+    assert total == "The total is 500 points, which is level 2."
+    facts = dict(re.findall(r"(?m)^(.+): +(.+)$", cli("wordz ledger ledger").out))
+    assert [facts[name] for name in ("Nights", "Rows", "Players")] == ["2", "5", "2"]
+    assert facts["With --corrections"] == "yes"

@@ -21,6 +21,7 @@ from pipeline.games.wordz.history.changes import (
     player_counts,
     player_views,
 )
+from pipeline.games.wordz.history.ledger.replacing import with_replacement
 from pipeline.games.wordz.history.ledger.views import LEDGER_VIEWS, known_rows
 from pipeline.games.wordz.history.moves import Move, conclude, survey
 from pipeline.games.wordz.history.ordering import Histories, RowStatus
@@ -129,6 +130,8 @@ def _survey_totals(rows: pd.DataFrame) -> Counts:
 def _combine(rows: pd.DataFrame, prior: Prior, settings: WordzSettings) -> Combined:
     """The players with their doubts, the refused rows, and if need be each row's `total_points`."""
     histories = Histories(rows, prior)
+    if "replaced" in prior.tables:
+        histories.players = with_replacement(histories.players, prior.tables["replaced"])
     results, totals = (_add_up if settings.accumulate else _follow)(histories, settings)
     if settings.keeps_ledger:
         histories.rows["is_known"] = results["is_known"] = known_rows(histories.rows)

@@ -41,11 +41,6 @@ _NEW_PLAYER = {
     "has_stored": False,
     "is_listed": False,
 }
-# Likewise, in the columns that only some opening tables have.
-_NEW_IN_OPTIONAL = dict.fromkeys([*CUTOFF, "first_total", "replaced_total"], 0) | {
-    "is_replaced": False,
-    "is_erased": False,
-}
 _NO_TEXTS = pa.array([], pa.string())
 
 
@@ -115,7 +110,7 @@ class Histories:
         everyone = pd.RangeIndex(len(names))
         players = {"player": names}
         orders = dict.fromkeys(self.rows.columns.intersection(ORDER), 0)
-        optional = {name: value for name, value in _NEW_IN_OPTIONAL.items() if name in opening}
+        optional = dict.fromkeys(opening.columns.intersection([*CUTOFF, "first_total"]), 0)
         for name, value in (_NEW_PLAYER | orders | optional).items():
             known = opening[name].to_numpy() if name in opening else np.full(0, value)
             players[name] = np.pad(known, (0, len(names) - len(known)), constant_values=value)

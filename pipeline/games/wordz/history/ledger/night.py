@@ -20,7 +20,7 @@ from pipeline.engine.grouped import Prior
 from pipeline.engine.side_files import SideFiles, SideTable
 from pipeline.errors import ScorepipeError
 from pipeline.games.wordz.history.ledger import recall
-from pipeline.games.wordz.history.ledger.replacing import Replacement
+from pipeline.games.wordz.history.ledger.replacing import Replacement, erasure_notices
 from pipeline.games.wordz.history.ledger.sessions import Sessions
 from pipeline.games.wordz.history.ledger.storage import (
     MANIFEST,
@@ -193,9 +193,10 @@ class Night:
         if names is not None:
             replacement = Replacement.of(names, tonight["player"])
             had_rows = replacement.forget_rows(self._sessions) if self._sessions else set()
+            tables["replaced"] = replacement.table(tables.get("opening"))
+            self._notices += erasure_notices(tables["replaced"], had_rows)
             if "opening" in tables:
                 tables["opening"] = replacement.restarted(tables["opening"], tonights_opening)
-            self._notices += replacement.notices(had_rows, tables.get("opening"))
         if self._sessions is None:
             return Prior(tables, shared)
         doubts, corrections = self._ledger.read("doubts"), self._settings.corrections

@@ -7,21 +7,18 @@ total with them. The empty name stands for the rows that name no player.
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Mask, Values, to_arrow, to_mask
-from pipeline.columns.frames import as_column
+from pipeline.columns.arrays import Mask, Values, to_arrow, to_integers, to_mask
+from pipeline.columns.frames import frame_of
 from pipeline.columns.orders import ORDER
 from pipeline.games.wordz.history.ids import player_keys
 from pipeline.games.wordz.history.ledger.sessions import RowGroup, Sessions
 from pipeline.games.wordz.history.ordering import CUTOFF
 from pipeline.threads import in_order
 from pipeline.wording import counted, listed, was
-
-_OPENING = ["opening_total", "first_total", "opening_may_gain", "opening_may_lose", *ORDER, *CUTOFF]
 
 
 def _keys(names: Values) -> pa.Array:
@@ -60,69 +57,89 @@ class Replacement:
         return group.forgetting(is_replaced, has_erased=bool(erased)), erased
 
     def restarted(self, players: pd.DataFrame, opening: pd.DataFrame | None) -> pd.DataFrame:
-        """The opening table, with the listed players as they were before their first session.
+        """The ledger's players as an opening table, with the listed ones back at their start.
 
         `opening` is tonight's own, whose totals the listed players take in place of the ledger's.
-        This adds `is_replaced`, `is_erased`, and the `replaced_total` that each had until tonight.
         """
-        players = players.assign(
-            first_total=players.get("first_total", players["opening_total"]),
-            is_replaced=_is_among(players["player"], self.replaced),
-            is_erased=False,
-            replaced_total=0,
-        )
-        own = players[players["is_replaced"]]
-        own = own.assign(replaced_total=own["opening_total"], opening_total=own["first_total"])
+        is_replaced = _is_among(players["player"], self.replaced)
+        own = players[is_replaced]
+        own = own.assign(opening_total=own.get("first_total", own["opening_total"]))
         for order, cutoff in zip(ORDER, CUTOFF, strict=True):
             if order in own:
                 own[order] = own.get(cutoff, 0)
         if opening is not None:
             own = _reopened(own, opening[_is_among(opening["player"], self.replaced)])
+        own = own[~_is_among(own["player"], self.erased)]
+        return _end_to_end(players[~is_replaced], own)
 
-        is_erased = _is_among(own["player"], self.erased)
-        own.loc[is_erased, own.columns.intersection(_OPENING)] = 0
-        own.loc[is_erased, ["is_erased", "is_listed", "has_stored"]] = True, False, False
-        own["stored_level"] = own["stored_level"].astype("Int64").mask(is_erased)
-        others = players[~players["is_replaced"]].reindex(columns=own.columns, fill_value=0)
-        return pd.concat([others, own], ignore_index=True)
+    def table(self, players: pd.DataFrame | None) -> pd.DataFrame:
+        """Each listed `player`, whether they are erased, and what the opening table had of them.
 
-    def notices(self, had_rows: set[str], players: pd.DataFrame | None) -> list[str]:
-        """Say what became of the listed players who have no rows tonight."""
-        known = set(had_rows)
-        if players is not None and "is_erased" in players:
-            known |= set(_keys(players.loc[players["is_erased"], "player"]).to_pylist())
-        notices = []
-        if "" in known:
-            notices.append("The ledger forgets its rows that name no player.")
-        if count := len(known - {""}):
-            notices.append(
-                f"{counted(count, 'player')} in --replace had no rows, and {was(count)} erased."
-            )
-        if unknown := sorted(set(self.erased.to_pylist()) - known - {""}):
-            notices.append(
-                f"Neither the ledger nor the input has {listed(unknown, 5)} of --replace. "
-                "That is as it should be if an earlier night erased them."
-            )
-        return notices
+        That is whether they `were_known`, and their `replaced_total`.
+        """
+        table = frame_of({"player": self.replaced})
+        table["is_erased"] = _is_among(self.replaced, self.erased)
+        if players is None:
+            return table.assign(were_known=False, replaced_total=0)
+        own = players[_is_among(players["player"], self.replaced)]
+        totals = _looked_up(own, "opening_total", self.replaced)
+        return table.assign(
+            were_known=totals.notna(), replaced_total=totals.to_numpy("int64", na_value=0)
+        )
+
+
+def _looked_up(table: pd.DataFrame, column: str, names: Values) -> pd.Series:
+    """The table's value for the `player` of each of these names, or NA if it has none."""
+    places = pc.index_in(_keys(names), _keys(table["player"]))
+    values = table[column].convert_dtypes().array
+    return pd.Series(values.take(to_integers(places, null=-1), allow_fill=True))
+
+
+def with_replacement(players: pd.DataFrame, replaced: pd.DataFrame) -> pd.DataFrame:
+    """Add to the players `is_replaced`, and `is_erased` and `replaced_total` from that table."""
+    is_erased = _looked_up(replaced, "is_erased", players["player"])
+    totals = _looked_up(replaced, "replaced_total", players["player"])
+    return players.assign(
+        is_replaced=is_erased.notna(),
+        is_erased=is_erased.to_numpy(bool, na_value=False),
+        replaced_total=totals.to_numpy("int64", na_value=0),
+    )
+
+
+def erasure_notices(replaced: pd.DataFrame, had_rows: set[str]) -> list[str]:
+    """Say what became of the players of that table who have no rows tonight."""
+    erased = replaced[replaced["is_erased"]]
+    is_known = erased["were_known"] | erased["player"].isin(had_rows)
+    is_named = erased["player"] != ""
+    notices = []
+    if (is_known & ~is_named).any():
+        notices.append("The ledger forgets its rows that name no player.")
+    if count := int((is_known & is_named).sum()):
+        notices.append(
+            f"{counted(count, 'player')} in --replace had no rows, and {was(count)} erased."
+        )
+    if len(unknown := erased.loc[~is_known & is_named, "player"]):
+        notices.append(
+            f"Neither the ledger nor the input has {listed(unknown, 5)} of --replace. "
+            "That is as it should be if an earlier night erased them."
+        )
+    return notices
+
+
+def _end_to_end(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Two opening tables as one. Where one lacks an order, it has 0, which stands for none."""
+    columns = first.columns.union(second.columns, sort=False)
+    tables = [table.reindex(columns=columns, fill_value=0) for table in (first, second)]
+    return pd.concat(tables, ignore_index=True)
 
 
 def _reopened(players: pd.DataFrame, opening: pd.DataFrame) -> pd.DataFrame:
-    """The replaced players, with the totals of `opening` for those whom it lists.
+    """The replaced players, with the row of `opening` for those whom it lists.
 
-    They keep the ledger's stored level, and their `replaced_total`.
+    Their stored level stays the ledger's, which is the later.
     """
-    opening = opening.filter(players.columns.union(_OPENING))
-    opening = opening.assign(
-        first_total=opening["opening_total"], is_replaced=True, is_erased=False
+    stored = _looked_up(players, "stored_level", opening["player"]).astype("Int64").array
+    opening = opening.filter([*players.columns, *ORDER, *CUTOFF]).assign(
+        first_total=opening["opening_total"], stored_level=stored, has_stored=~stored.isna()
     )
-    columns = players.columns.union(opening.columns, sort=False)
-    both = pd.concat(
-        [own.reindex(columns=columns, fill_value=0) for own in (players, opening)],
-        ignore_index=True,
-    )
-    keys = pd.Series(as_column(_keys(both["player"])))
-    # The ledger's row of a player comes first, and the opening table's last.
-    firsts = pd.Series(np.arange(len(both))).groupby(keys).transform("first")
-    for name in ("stored_level", "has_stored", "replaced_total"):
-        both[name] = both[name].array.take(firsts)
-    return both[~keys.duplicated(keep="last")]
+    return _end_to_end(players[~_is_among(players["player"], _keys(opening["player"]))], opening)
