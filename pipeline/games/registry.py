@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pipeline.commands.options import Game
 from pipeline.errors import ScorepipeError
 from pipeline.games.catan.commands import CATAN
-from pipeline.games.scrabble.commands import SCRABBLE
+from pipeline.games.scrabble.commands.app import SCRABBLE
 from pipeline.games.wordz.commands import WORDZ
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from pipeline.columns.numbers import NUMBER_CODES
 from pipeline.engine.job import Settings
 from pipeline.games.scrabble.board.gcg.reader import EVENT_COLUMNS, gcg_job
 from pipeline.games.scrabble.board.job import ENDINGS, MOVES, PHONIES
-from pipeline.games.scrabble.plays import SCRABBLE, TOURNAMENT
+from pipeline.games.scrabble.plays.job import SCRABBLE, TOURNAMENT
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.doubts import TOURNAMENT_DOUBTS
 from pipeline.games.scrabble.tournament.sheets import SHEET

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Ints, Mask, expand_runs, segment_sums
 from pipeline.columns.frames import frame_of
-from pipeline.games.scrabble.layout import STANDARD, Layout
+from pipeline.games.scrabble.equipment.layout import STANDARD, Layout
 from pipeline.games.tiles.built_in import ENGLISH
 from pipeline.games.tiles.letters import Words, text_of
 from pipeline.games.tiles.tile_sets import TileSet

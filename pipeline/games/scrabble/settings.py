@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pipeline.engine.job import Settings
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.director import GameRecord, Tournament
-from pipeline.games.scrabble.layout import LAYOUTS, SUPER, Layout, parse_layout
+from pipeline.games.scrabble.equipment.layout import LAYOUTS, SUPER, Layout, parse_layout
+from pipeline.games.scrabble.equipment.word_list import WordList, load_word_list
 from pipeline.games.scrabble.rules import BINGO_BONUS, Variant
-from pipeline.games.scrabble.word_list import WordList, load_word_list
+from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.tiles.built_in import ENGLISH, TILE_SETS
 from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
@@ -28,7 +28,7 @@ class Unsupported(Exception):
 
 
 @dataclass(frozen=True)
-class ScrabbleSettings(Settings):
+class ScrabbleSettings(TournamentSettings):
     # These hold over whatever a game declares.
     layout: Layout | None = None
     tile_set: TileSet | None = None
@@ -38,9 +38,6 @@ class ScrabbleSettings(Settings):
     word_list: WordList | None = None
     # What a play that was challenged in vain may have had added to its score.
     challenge_bonus: int | None = None
-    tournament: Tournament = field(default_factory=Tournament)
-    # From --records: the games to check a sheet against.
-    records: tuple[GameRecord, ...] = ()
     # Whether lone plays are to give standings, and whether --words is to be written.
     ranks_players: bool = False
     lists_words: bool = False

@@ -27,7 +27,7 @@ from pipeline.games.scrabble.board.racks import TileCounts, flag_surplus_tiles, 
 from pipeline.games.scrabble.board.replay import Replay
 from pipeline.games.scrabble.board.seats import blanks_played, seats_of, turns_of_changed_games
 from pipeline.games.scrabble.board.slips import flag_wrong_scores, flag_wrong_totals, keep_totals
-from pipeline.games.scrabble.report import tile_rows, with_cross_words
+from pipeline.games.scrabble.plays.report import tile_rows, with_cross_words
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.built_in import TILE_SETS

@@ -16,8 +16,8 @@ from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.audit import replays_of
 from pipeline.games.scrabble.board.job import as_games
 from pipeline.games.scrabble.board.moves import PLAY
-from pipeline.games.scrabble.explain import explain_play
-from pipeline.games.scrabble.layout import MARKS, column_name
+from pipeline.games.scrabble.equipment.layout import MARKS, column_name
+from pipeline.games.scrabble.plays.explain import explain_play
 from pipeline.games.scrabble.rules import Variant
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.render.cells import cell

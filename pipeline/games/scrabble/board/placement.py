@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from pipeline.columns.arrays import Ints, Mask, factorize, mask_from_indices, offsets_of, to_arrow
 from pipeline.columns.checks import Checks, MessagePart
 from pipeline.games.scrabble.board.notation import CLOSE, EMPTY, OPEN, Written, notation_of
-from pipeline.games.scrabble.layout import column_name
+from pipeline.games.scrabble.equipment.layout import column_name
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant
 
 _NEVER = np.iinfo(np.int32).max

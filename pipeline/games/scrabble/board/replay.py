@@ -32,7 +32,7 @@ from pipeline.games.scrabble.board.moves import (
 from pipeline.games.scrabble.board.notation import BARE_BLANK, EMPTY, FOREIGN, notation_of
 from pipeline.games.scrabble.board.placement import Boards
 from pipeline.games.scrabble.board.words import formed_words
-from pipeline.games.scrabble.premiums import blank_squares
+from pipeline.games.scrabble.plays.premiums import blank_squares
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant, score_plays
 from pipeline.games.scrabble.settings import ScrabbleSettings
 

@@ -14,9 +14,9 @@ from pipeline.columns.partitions import ROW_ORDER
 from pipeline.engine.grouped import rows_in_batch
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.slips import SLIP_CODES
-from pipeline.games.scrabble.director import Tournament
-from pipeline.games.scrabble.report import TILE_ROWS, TOTALS_CHARTS, boards_drawing
+from pipeline.games.scrabble.plays.report import TILE_ROWS, TOTALS_CHARTS, boards_drawing
 from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.summary.counts import ALL_MISMATCHES

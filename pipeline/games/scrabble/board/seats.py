@@ -7,8 +7,8 @@ from pipeline.columns.arrays import Ints
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.games.scrabble.board.moves import EXCHANGE, PLAY, WITHDRAWN
 from pipeline.games.scrabble.board.replay import Replay
-from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.rules import RACK_SIZE
+from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.seats import decide_games, with_every_column
 from pipeline.games.scrabble.tournament.standings import mis_scoring
 from pipeline.summary.model import MOST_EXAMPLES

@@ -15,8 +15,8 @@ from pipeline.games.scrabble.board.gcg.input import RecordInput
 from pipeline.games.scrabble.board.gcg.reader import gcg_job
 from pipeline.games.scrabble.board.job import moves_job
 from pipeline.games.scrabble.board.report import located_seats
-from pipeline.games.scrabble.director import GameRecord, Tournament
 from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.director import GameRecord, Tournament
 from pipeline.games.scrabble.tournament.seats import (
     decide_games,
     stated_rounds,

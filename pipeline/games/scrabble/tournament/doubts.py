@@ -10,13 +10,13 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.frames import records_by
-from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.tournament.attendance import (
     PLACE,
     Attendance,
     edge_notices,
     handover_notices,
 )
+from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.names import alike_names
 from pipeline.summary.counts import DOUBT_COLUMNS
 from pipeline.summary.model import Row

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import to_arrow
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.doubts import DOUBT_SCHEMA, Doubt, find_doubts
 from pipeline.games.scrabble.tournament.rulings import apply_rulings
 from pipeline.games.scrabble.tournament.seats import (

@@ -13,7 +13,7 @@ from pipeline.columns.frames import frame_of
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import text_or_empty
-from pipeline.games.scrabble.director import Tournament
+from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.standings import MIS_SCORING, mis_scoring

@@ -11,8 +11,8 @@ import pandas as pd
 
 from pipeline.columns.frames import TEXT, to_records
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.rules import LOSS, RESULTS, TIE, WIN
+from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.seats import stated_rounds
 from pipeline.games.scrabble.tournament.standings import rank_players, records

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from pipeline.columns.frames import to_records
-from pipeline.games.scrabble.director import GameRecord, Tournament
+from pipeline.games.scrabble.tournament.director import GameRecord, Tournament
 from pipeline.games.scrabble.tournament.doubts import Doubt, lines_of
 from pipeline.games.scrabble.tournament.sheet_rows import SIDES
 from pipeline.summary.model import Row

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.frames import TEXT, to_frame, to_table
-from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.tournament.cross_table import cross_table
+from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.names import lookalike_notices
 from pipeline.games.scrabble.tournament.page import Boards

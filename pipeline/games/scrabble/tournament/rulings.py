@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.director import Ruling, Tournament, round_numbers
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
+from pipeline.games.scrabble.tournament.director import Ruling, Tournament, round_numbers
 from pipeline.summary.model import Row
 from pipeline.wording import listed
 

@@ -15,8 +15,8 @@ import pyarrow as pa
 from pipeline.columns.aggregates import Groups, summable
 from pipeline.columns.arrays import labels_for_codes, null_unless, to_arrow
 from pipeline.columns.frames import as_column, to_table
-from pipeline.games.scrabble.director import Tournament, round_numbers
 from pipeline.games.scrabble.rules import RESULTS, margins, results_of
+from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
 
 _MOST_NAMED = 5
 

@@ -15,11 +15,11 @@ from pipeline.columns.numbers import Numbers, whole_numbers
 from pipeline.columns.text import as_text, join_texts, matches
 from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.director import Tournament, round_numbers
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN
-from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
 from pipeline.games.scrabble.tournament.doubts import Doubt, doubt_in, lines_of
 from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.summary.model import Row
 from pipeline.tables.reading.inputs import SHEET_MARK
 
@@ -71,7 +71,7 @@ def _scores(
     return scores
 
 
-def _read_sides(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
+def _read_sides(frame: pd.DataFrame, checks: Checks, settings: TournamentSettings) -> pd.DataFrame:
     """The names and scores. A row that `is_seat` has one player of a game, and no opponent."""
     if ("opponent" in frame) != ("opponent_score" in frame):
         lacking = "opponent_score" if "opponent" in frame else "opponent"
@@ -150,7 +150,7 @@ def _read_places(frame: pd.DataFrame, tournament: Tournament) -> dict[str, Value
     }
 
 
-def read_sheet(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
+def read_sheet(frame: pd.DataFrame, checks: Checks, settings: TournamentSettings) -> pd.DataFrame:
     """Who played whom, where and when, and their scores."""
     games = _read_sides(frame, checks, settings)
     meets_self = (games["player"] == games["opponent"]).to_numpy(bool)

@@ -24,11 +24,11 @@ from pipeline.columns.text import as_text
 from pipeline.engine.grouped import Combined, GroupedJob, Prior
 from pipeline.engine.job import DIVISION_HEADERS, PLAYER, ROUND_HEADERS, Column, Result, Settings
 from pipeline.games.scrabble.rules import RESULTS, margins, results_of
-from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.doubts import lines_of
 from pipeline.games.scrabble.tournament.names import typo_keys
 from pipeline.games.scrabble.tournament.records import match_records
 from pipeline.games.scrabble.tournament.report import tournament_findings
+from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.scrabble.tournament.sheet_rows import (
     READER_COLUMNS,
     SIDES,
@@ -55,7 +55,7 @@ _LONGEST_MATCH = 30
 _SHOWN = ("error_code", "error_message")
 
 
-def compare_games(rows: pd.DataFrame, prior: Prior, settings: ScrabbleSettings) -> Combined:
+def compare_games(rows: pd.DataFrame, prior: Prior, settings: TournamentSettings) -> Combined:
     """What only a row's whole round shows.
 
     That is whether it `is_repeat`, the `twins` that are the same game with other scores, which
@@ -203,7 +203,7 @@ def _collect_games(scored: Scored) -> Counts:
     return {"games": [games[~is_repeat] if is_repeat.any() else games]}
 
 
-def _report_standings(settings: ScrabbleSettings, state: Counts) -> Findings:
+def _report_standings(settings: TournamentSettings, state: Counts) -> Findings:
     games = pd.concat(state["games"], ignore_index=True)
     event = sheet_event(games, settings.tournament)
     if not settings.records:
@@ -226,7 +226,7 @@ def _describe_slips(state: Counts) -> Findings:
     )
 
 
-def _tallies(settings: ScrabbleSettings) -> Sequence[Tally[Any]]:
+def _tallies(settings: TournamentSettings) -> Sequence[Tally[Any]]:
     slips = Listing(
         "mismatch_examples",
         "Mistakes",
@@ -238,7 +238,7 @@ def _tallies(settings: ScrabbleSettings) -> Sequence[Tally[Any]]:
     return slips, Counting(_collect_games, partial(_report_standings, settings), None)
 
 
-SHEET = GroupedJob[ScrabbleSettings](
+SHEET = GroupedJob[TournamentSettings](
     name="results",
     title="Tournament results",
     noun="game",
@@ -351,12 +351,12 @@ SHEET = GroupedJob[ScrabbleSettings](
 
 
 def _read_as_one_group(
-    frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings
+    frame: pd.DataFrame, checks: Checks, settings: TournamentSettings
 ) -> pd.DataFrame:
     return read_sheet(frame, checks, settings).assign(whole=as_column(pa.repeat("", len(frame))))
 
 
-def sheet_job(settings: ScrabbleSettings) -> GroupedJob[ScrabbleSettings]:
+def sheet_job(settings: TournamentSettings) -> GroupedJob[TournamentSettings]:
     """A record may be of any event and division, so with records the whole sheet is one group."""
     if not settings.records:
         return SHEET

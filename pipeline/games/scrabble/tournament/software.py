@@ -17,8 +17,8 @@ from pipeline.batch import Batch
 from pipeline.columns.checks import RowError
 from pipeline.engine.side_files import whole_text
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.director import BYE
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
+from pipeline.games.scrabble.tournament.director import BYE
 from pipeline.games.scrabble.tournament.sheet_rows import READER_COLUMNS
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import Load, OwnFormat, ReadOptions

@@ -6,8 +6,8 @@ import pandas as pd
 from pipeline.columns.aggregates import summable
 from pipeline.columns.arrays import Ints
 from pipeline.columns.frames import TEXT
-from pipeline.games.scrabble.director import Bye, Tournament
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN, ranks
+from pipeline.games.scrabble.tournament.director import Bye, Tournament
 from pipeline.summary.model import Row
 
 _SUMS = ["games", "wins", "losses", "ties", "spread", "points"]

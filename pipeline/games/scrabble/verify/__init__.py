@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from pipeline.games.scrabble.plays import job_for
+from pipeline.games.scrabble.plays.job import job_for
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_cases import Positions
 from pipeline.games.scrabble.verify.board_faults import BoardModel

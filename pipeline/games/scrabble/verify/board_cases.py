@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 from numpy.random import Generator
 
-from pipeline.games.scrabble.layout import column_name
+from pipeline.games.scrabble.equipment.layout import column_name
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant
 
 Square = tuple[int, int]

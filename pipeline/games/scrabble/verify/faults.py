@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pipeline.columns.arrays import Ints, Mask, expand_runs, mask_from_indices, rows_holding
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import text_or_empty
-from pipeline.games.scrabble.plays import read_plays
+from pipeline.games.scrabble.plays.job import read_plays
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.letters import code_points
 from pipeline.games.tiles.verify import letter_symbols, letter_values, wrong_letter

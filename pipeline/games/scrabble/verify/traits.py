@@ -10,8 +10,8 @@ import pandas as pd
 
 from pipeline.columns.arrays import Ints
 from pipeline.columns.checks import Checks
-from pipeline.games.scrabble.layout import MARKS, column_name
-from pipeline.games.scrabble.plays import read_plays
+from pipeline.games.scrabble.equipment.layout import MARKS, column_name
+from pipeline.games.scrabble.plays.job import read_plays
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_faults import tiles_in_words
 from pipeline.games.tiles.verify import word_traits

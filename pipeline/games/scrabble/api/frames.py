@@ -20,10 +20,10 @@ from pipeline.engine.job import Column, Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.job import MOVES
 from pipeline.games.scrabble.board.moves import EVENTS, EXCHANGE, PLAY, WITHDRAWN
-from pipeline.games.scrabble.director import Tournament
 from pipeline.games.scrabble.rules import RESULTS
-from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.scrabble.tournament.sheet_rows import (
     READER_COLUMNS,
     numbered_games,
@@ -49,8 +49,8 @@ _SHEET_LAYOUT = (
 
 
 def with_reader_columns(
-    job: GroupedJob[ScrabbleSettings], frame: Any
-) -> GroupedJob[ScrabbleSettings]:
+    job: GroupedJob[TournamentSettings], frame: Any
+) -> GroupedJob[TournamentSettings]:
     """The job, which also reads what `read_results` kept of tournament software's files."""
     if "reader_doubt" not in getattr(frame, "columns", ()):
         return job
@@ -58,7 +58,7 @@ def with_reader_columns(
     return replace(job, reads=(*job.reads, *further))
 
 
-def sheet_table(batch: Batch, settings: ScrabbleSettings, notices: list[str]) -> pa.Table:
+def sheet_table(batch: Batch, settings: TournamentSettings, notices: list[str]) -> pa.Table:
     """A batch of any kind of sheet, in the one layout that `read_results` gives."""
     checks = Checks.after(batch.errors, len(batch))
     games = read_sheet(SHEET.inputs(batch), checks, settings.for_batch(batch))
@@ -124,7 +124,7 @@ def event_of_frame(scored: pd.DataFrame, tournament: Tournament) -> Event:
 
 def _games_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) -> pd.DataFrame:
     """A game counts if it has a `result`, whatever its scores say."""
-    settings = ScrabbleSettings(tournament=tournament)
+    settings = TournamentSettings(tournament=tournament)
     games = read_sheet(SHEET.inputs(inputs), Checks(len(inputs)), settings)
     written = scored["result"].astype("string")
     results = read_choices(written, {name: place for place, name in enumerate(RESULTS)})

@@ -1,4 +1,4 @@
-"""Scrabble on DataFrames."""
+"""The public functions of Scrabble."""
 
 import os
 import warnings
@@ -23,20 +23,20 @@ from pipeline.engine.job import Settings
 from pipeline.engine.plan import Plan
 from pipeline.engine.side_files import SideFiles, SideTable
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.board.gcg.input import RecordInput, moves_table
-from pipeline.games.scrabble.board.job import MOVES, moves_job
-from pipeline.games.scrabble.board.report import GAME_NOTES
-from pipeline.games.scrabble.director import Tournament, load_tournament
-from pipeline.games.scrabble.frames import (
+from pipeline.games.scrabble.api.frames import (
     event_of_frame,
     integer_keys,
     sheet_table,
     with_ranked_columns,
     with_reader_columns,
 )
-from pipeline.games.scrabble.plays import job_for
+from pipeline.games.scrabble.board.gcg.input import RecordInput, moves_table
+from pipeline.games.scrabble.board.job import MOVES, moves_job
+from pipeline.games.scrabble.board.report import GAME_NOTES
+from pipeline.games.scrabble.plays.job import job_for
 from pipeline.games.scrabble.rules import BINGO_BONUS
 from pipeline.games.scrabble.settings import Board, ScrabbleSettings, load_settings
+from pipeline.games.scrabble.tournament.director import Tournament, load_tournament
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS

@@ -23,7 +23,7 @@ from pipeline.commands.options import (
     path_option,
 )
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.options import (
+from pipeline.games.scrabble.commands.options import (
     BingoBonus,
     BoardOption,
     CheckingOptions,
@@ -42,8 +42,8 @@ if TYPE_CHECKING:
     from pipeline.commands.invocation import Invocation
     from pipeline.engine.job import Settings
     from pipeline.engine.side_files import SideFiles
-    from pipeline.games.scrabble.director import PageRequest
     from pipeline.games.scrabble.settings import ScrabbleSettings
+    from pipeline.games.scrabble.tournament.director import PageRequest
     from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer()
@@ -51,7 +51,7 @@ explanations = typer.Typer()
 
 
 def _page_request(call: "Invocation", given: PageOptions) -> "PageRequest | None":
-    from pipeline.games.scrabble.director import PageRequest
+    from pipeline.games.scrabble.tournament.director import PageRequest
 
     if given.page is None:
         if given.title is not None:
@@ -72,8 +72,8 @@ def _settings(
     **given: Any,
 ) -> "ScrabbleSettings":
     """The settings that a command was `given`. The call learns which standings to write."""
-    from pipeline.games.scrabble.director import load_tournament
     from pipeline.games.scrabble.settings import load_settings
+    from pipeline.games.scrabble.tournament.director import load_tournament
 
     if standings and doubts:
         call.add_doubts(doubts)
@@ -104,7 +104,7 @@ def scrabble(
     Reads word, and if present letter_multipliers, word_multiplier, recorded_score and player.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.scrabble.plays import job_for
+    from pipeline.games.scrabble.plays.job import job_for
 
     call = Invocation(running, reading, tiles=tiles)
     asked = first_given(standings) or first_given(doubts)
@@ -159,7 +159,7 @@ def explain_scrabble(
     """Each tile's points, then the bonuses and the score."""
     from pipeline.commands.explaining import show_working
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.scrabble.explain import explain_play, print_play
+    from pipeline.games.scrabble.plays.explain import explain_play, print_play
 
     values = {
         "word": word,

@@ -20,15 +20,15 @@ from pipeline.columns.numbers import read_numbers, whole_numbers
 from pipeline.columns.text import TRUTH, UNKNOWN, read_choices, text_or_empty
 from pipeline.engine.job import DIVISION_HEADERS, PLAYER, Column, Job, Result, RowJob, View
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.layout import STANDARD, Layout
-from pipeline.games.scrabble.premiums import (
+from pipeline.games.scrabble.equipment.layout import STANDARD, Layout
+from pipeline.games.scrabble.plays.premiums import (
     PREMIUM_CODES,
     blank_squares,
     letter_squares,
     spec_text,
     word_factors,
 )
-from pipeline.games.scrabble.report import TILE_ROWS, tile_rows
+from pipeline.games.scrabble.plays.report import TILE_ROWS, tile_rows
 from pipeline.games.scrabble.rules import (
     NO_SQUARES,
     RACK_SIZE,

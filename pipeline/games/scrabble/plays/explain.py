@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from rich.console import Console
 
 from pipeline.commands.explaining import Working, score_one
-from pipeline.games.scrabble.plays import job_for, scored_tiles
+from pipeline.games.scrabble.plays.job import job_for, scored_tiles
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.render.terminal import print_records
 

@@ -1,0 +1,1 @@
+"""Scrabble on the command line."""

@@ -1,0 +1,1 @@
+"""What a game is played with, beside the tiles: the board's premium squares, and a word list."""

@@ -1,0 +1,13 @@
+"""The settings that a result sheet is read and ranked with."""
+
+from dataclasses import dataclass, field
+
+from pipeline.engine.job import Settings
+from pipeline.games.scrabble.tournament.director import GameRecord, Tournament
+
+
+@dataclass(frozen=True)
+class TournamentSettings(Settings):
+    tournament: Tournament = field(default_factory=Tournament)
+    # From --records: the games to check a sheet against.
+    records: tuple[GameRecord, ...] = ()
