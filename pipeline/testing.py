@@ -15,6 +15,7 @@ from pipeline.engine.run import run
 from pipeline.engine.side_files import SideFiles
 from pipeline.games.registry import verify_spec
 from pipeline.games.tiles.loading import Tiles
+from pipeline.option_names import in_api
 from pipeline.render.terminal import console_on, print_notices, print_section
 from pipeline.summary.model import Summary
 from pipeline.tables.frames import frame_loads
@@ -29,6 +30,7 @@ __all__ = ["assert_scorer"]
 Path: TypeAlias = str | os.PathLike[str]
 
 
+@in_api()
 def assert_scorer(
     job: str,
     function: Callable[..., Any],
@@ -87,7 +89,7 @@ def assert_scorer(
         "curve": curve,
     }
     spec = verify_spec(job, Settings(), files, choices)
-    saved, earlier = (os.fspath(path) if path else None for path in (baseline, against))
+    saved, earlier = (None if path is None else os.fspath(path) for path in (baseline, against))
     known = Baseline.load(saved, earlier, spec.job, files)
     spec = chosen_suite(spec, suite, known if cases is None else None, files.notices)
     answerer = FromFunction(spec.job, spec.settings, function)
@@ -118,7 +120,7 @@ def assert_scorer(
     if not without and max_length is None:
         files.notices += limits.notices()
     for notice in files.notices:
-        warnings.warn(notice, stacklevel=2)
+        warnings.warn(notice, stacklevel=3)
 
 
 def _failure(summary: Summary) -> str:

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 import pyarrow as pa
 
+from pipeline.option_names import IN_API
+
 Item = TypeVar("Item")
 
 
@@ -30,7 +32,7 @@ def using_threads(count: int | None) -> Iterator[None]:
 @contextmanager
 def thread_pool(count: int) -> Iterator[Executor]:
     """A pool that does not wait on leaving: after an error, a thread may be stuck on a pipe."""
-    pool = ThreadPoolExecutor(count)
+    pool = ThreadPoolExecutor(count, initializer=IN_API.set, initargs=(IN_API.get(),))
     try:
         yield pool
     finally:

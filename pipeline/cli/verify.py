@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipeline.commands.options import InputOptions, RunOptions, command, option, path_option
+from pipeline.commands.options import (
+    ONLY_FOR_BULK,
+    InputOptions,
+    RunOptions,
+    command,
+    option,
+    path_option,
+)
 from pipeline.errors import ScorepipeError
 from pipeline.games import registry
 
@@ -187,6 +194,7 @@ def commands() -> typer.Typer:
             example,
             more=registry.verify_parameters(),
             refuses="resume scheduler",
+            omits=ONLY_FOR_BULK,
             help=summary,
         )(function)
     return app
@@ -208,7 +216,7 @@ def cases(
     from pipeline.verify.cases import chosen_suite
 
     call = Invocation(RunOptions())
-    spec = registry.verify_spec(job, call.settings, call.files, choices)
+    spec = registry.verify_spec(job, call.setup.settings, call.files, choices)
     suite = case_options.cases(chosen_suite(spec, case_options.suite, None, []))
     with Outputs(map(Location.of, call.files.paths)) as outputs:
         file = outputs.open(output)
@@ -272,7 +280,7 @@ def verify(
     from pipeline.verify.plan import Verify
 
     call = Invocation(running, reading)
-    spec = registry.verify_spec(job, call.settings, call.files, choices)
+    spec = registry.verify_spec(job, call.setup.settings, call.files, choices)
     known = Baseline.load(baseline, against, spec.job, call.files)
     spec = chosen_suite(spec, case_options.suite, None if inputs else known, call.files.notices)
     answerer = program.answerer(spec.job, spec.settings)
@@ -292,7 +300,7 @@ def verify(
     plan = Verify(
         spec.job,
         spec.settings,
-        call.headers,
+        call.setup.headers,
         reading.by,
         spec=spec,
         answerer=answerer,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from pipeline.errors import ScorepipeError
+from pipeline.option_names import column_from
 from pipeline.wording import clipped, listed
 
 # The run's name for the column that --by names.
@@ -104,8 +105,8 @@ class ColumnSpec:
             if name not in self.headers and (near := _nearest(name, spare, _NEAR_MISS)):
                 advice = (
                     f'{source}: the column "{near}" looks like "{name}". '
-                    f'Pass --column "{name}={near}" '
-                    f'to read it so, or --column "{name}=" if it is something else.'
+                    f"Pass {column_from(name, near)} to read it so, "
+                    f"or {column_from(name, '')} if it is something else."
                 )
                 if name in self.decisive:
                     raise ScorepipeError(advice)
@@ -154,17 +155,18 @@ class ColumnSpec:
                 found[name] = fitting[0]
             elif fitting:
                 doubt = f'{source}: the columns {listed(headers)} could each be "{name}"'
-                advice = f'choose with --column "{name}=HEADER".'
+                advice = f"choose with {column_from(name)}."
                 if name in self.required:
                     raise ScorepipeError(f"{doubt}; {advice}")
                 notices.append(f"{doubt}, so none was used; {advice}")
         if found:
             (name, place), *others = found.items()
             more = "".join(f', "{unused[place]}" as "{name}"' for name, place in others)
-            way = 'HEADER" reads another' if name in self.required else '" turns that off'
-            notices.append(
-                f'The column "{unused[place]}" was read as "{name}"{more}. --column "{name}={way}.'
-            )
+            if name in self.required:
+                way = f"{column_from(name)} reads another"
+            else:
+                way = f"{column_from(name, '')} turns that off"
+            notices.append(f'The column "{unused[place]}" was read as "{name}"{more}. {way}.')
         return found
 
     def _passed_over(self, unused: Iterable[str], read: Mapping[str, str]) -> Iterator[str]:
@@ -177,7 +179,7 @@ class ColumnSpec:
                 why = "but looks as if it would change the results"
                 if name in read:
                     why = f'since "{read[name]}" was read in its place'
-                advice = f'--column "{name}={shown}" reads it as {name}'
+                advice = f"{column_from(name, shown)} reads it as {name}"
                 yield f'The column "{shown}" was not used, {why}. {advice}.'
 
     def _place(self, name: str, headers: Sequence[str], source: str) -> int | None:
@@ -196,7 +198,7 @@ class ColumnSpec:
         if len(fitting) > 1:
             twins = [headers[place] for place in fitting]
             if len(set(twins)) > 1:
-                way = f"choose with --column {name}=HEADER"
+                way = f"choose with {column_from(name)}"
             else:
                 way = "rename one of them"
             raise ScorepipeError(
@@ -211,7 +213,7 @@ class ColumnSpec:
         near = _nearest(header, spare, 0.5)
         advice = f'The nearest is "{near}". ' if near else ""
         advice += self.hints.get(
-            name, f'Pass --column "{name}={near or "HEADER"}" to read it from another column.'
+            name, f"Pass {column_from(name, near or 'HEADER')} to read it from another column."
         )
         return (
             f'{source} has no column "{header}". Its columns are {listed(headers) or "none"}. '

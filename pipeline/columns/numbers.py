@@ -20,6 +20,7 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import matches, text_or_empty
+from pipeline.option_names import DECIMAL
 
 LARGEST = 10**18
 
@@ -50,23 +51,26 @@ class Flaw(IntEnum):
     TOO_LARGE = 9
 
 
-_REFUSALS = {
-    Flaw.BOOLEAN: ("boolean_value", "is a boolean, not a number"),
-    Flaw.NO_NUMBER: ("not_a_number", "is not a number"),
-    Flaw.EXPONENT: (
-        "not_a_number",
-        "has an exponent, so a spreadsheet may have dropped its digits",
-    ),
-    Flaw.FORMULA: (
-        "not_a_number",
-        "is a formula that was never calculated (open the workbook and save it)",
-    ),
-    Flaw.AMBIGUOUS: (
-        "ambiguous_number",
-        "could have a decimal or a thousands mark (--decimal names which)",
-    ),
-    Flaw.FRACTION: ("not_an_integer", "is not a whole number"),
-}
+def _refusals() -> dict[Flaw, tuple[str, str]]:
+    """The error code of each flaw, and what its message says of the cell."""
+    return {
+        Flaw.BOOLEAN: ("boolean_value", "is a boolean, not a number"),
+        Flaw.NO_NUMBER: ("not_a_number", "is not a number"),
+        Flaw.EXPONENT: (
+            "not_a_number",
+            "has an exponent, so a spreadsheet may have dropped its digits",
+        ),
+        Flaw.FORMULA: (
+            "not_a_number",
+            "is a formula that was never calculated (open the workbook and save it)",
+        ),
+        Flaw.AMBIGUOUS: (
+            "ambiguous_number",
+            f"could have a decimal or a thousands mark ({DECIMAL} names which)",
+        ),
+        Flaw.FRACTION: ("not_an_integer", "is not a whole number"),
+    }
+
 
 _WITH_EXPONENT = r"^[+-]?\d(?:[.,](?P<decimals>\d*))?[eE]\+?(?P<power>\d\d?)$"
 _FOREIGN = {
@@ -265,7 +269,7 @@ def refuse_flaws(numbers: Numbers, column: Values, name: str, checks: Checks, wa
     if not numbers.flaws.any():
         return
     checks.refuse(numbers.missing, "missing_value", name, f"{name} is empty; it must be {wanted}")
-    for flaw, (code, why) in _REFUSALS.items():
+    for flaw, (code, why) in _refusals().items():
         checks.refuse(
             numbers.flaws == flaw.value,
             code,

@@ -11,15 +11,14 @@ import typer
 from rich.console import Console
 
 from pipeline.batch import BATCH_ROWS
-from pipeline.columns.numbers import NUMBER_CODES, NumberFormat
+from pipeline.columns.numbers import NUMBER_CODES
 from pipeline.commands.options import DoubtOptions, InputOptions, RunOptions
 from pipeline.engine.delivery import Execution, Targets
-from pipeline.engine.grouped import Prior
 from pipeline.engine.inputs import Input, TableInput
 from pipeline.engine.job import Job, Settings
 from pipeline.engine.plan import Plan
 from pipeline.engine.run import ReaderLeft, run
-from pipeline.engine.side_files import SideFiles
+from pipeline.engine.setup import Setup
 from pipeline.errors import ScorepipeError
 from pipeline.render.terminal import (
     console_on,
@@ -32,7 +31,6 @@ from pipeline.summary.limits import limit_of
 from pipeline.summary.model import Summary
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import FILE_CODES, OwnFormat, ReadOptions
-from pipeline.tables.reading.encodings import Encoding, codec_named
 from pipeline.tables.writing.sinks import Preview, Sink
 from pipeline.tables.writing.staging import Outputs
 from pipeline.threads import using_threads
@@ -99,7 +97,13 @@ class Invocation:
     ) -> None:
         self.running = running
         self.reading = reading or InputOptions()
-        self.files = SideFiles(nulls=tuple(self.reading.null or ()))
+        self.setup = Setup.of(
+            pairs(self.reading.column, "--column", "NAME=HEADER"),
+            trim=self.reading.trim,
+            decimal=self.reading.decimal,
+            nulls=self.reading.null or (),
+        )
+        self.files = self.setup.files
         # Files of text to write, by the option's name.
         self.documents: dict[str, str] = {}
         self.own_formats: Mapping[str, OwnFormat] = {}
@@ -116,10 +120,6 @@ class Invocation:
             raise ScorepipeError(
                 "--no-rows writes no per-row results, and -o names a file for them. Leave out one."
             )
-        if self.reading.decimal not in (None, ".", ","):
-            raise ScorepipeError(f'--decimal "{self.reading.decimal}" must be . or ,')
-        self.settings = Settings(self.reading.trim, NumberFormat(self.reading.decimal))
-        self.headers = pairs(self.reading.column, "--column", "NAME=HEADER")
         # Take further views of the run, by name. `stage` seals their files, if every check passes.
         self.sinks: dict[str, Sink] = {}
         self.stage: Callable[[], Outputs] | None = None
@@ -132,8 +132,6 @@ class Invocation:
     def add_tables(self, paths: Mapping[str, str | None]) -> None:
         """Take the paths of more outputs, by the name of the option that gave each."""
         self.tables |= {name: path for name, path in paths.items() if path is not None}
-        if empty := [name for name, path in self.tables.items() if not path]:
-            raise ScorepipeError(f"--{empty[0]} needs a path.")
 
     def add_doubts(self, given: DoubtOptions) -> None:
         """Write the run's doubts, or fail on them, as these options say."""
@@ -158,9 +156,7 @@ class Invocation:
         """How to read the inputs of a job that has these settings."""
         given = self.reading
         return ReadOptions(
-            encoding=Encoding(
-                given.encoding and codec_named(given.encoding), settings.latin_encoding()
-            ),
+            encoding=settings.encoding(given.encoding),
             nulls=self.files.nulls,
             sheets=tuple(given.sheet or ()),
             every_sheet=self.reads_every_sheet,
@@ -172,19 +168,11 @@ class Invocation:
         )
 
     def score(
-        self,
-        job: Job[Any],
-        inputs: Sequence[str],
-        settings: Settings | None = None,
-        *,
-        needs: Mapping[str, str] | None = None,
-        prior: Prior | None = None,
+        self, plan: Plan, inputs: Sequence[str], needs: Mapping[str, str] | None = None
     ) -> None:
-        """Run a job on tables. `needs` names optional columns, and the option that needs each."""
-        needs = {**(needs or {}), **self._needs(job)}
-        plan = Plan(
-            job, settings or self.settings, self.headers, self.reading.by, needs, prior or Prior()
-        )
+        """Run a plan on tables. `needs` names optional columns, and the option that needs each."""
+        job = plan.job
+        plan.by, plan.needs = self.reading.by, {**(needs or {}), **self._needs(job)}
         given = self.running
         plan.copies_input = bool(not given.no_rows or given.errors or given.mismatches)
         source = self.table_input(plan, inputs)

@@ -4,15 +4,29 @@ import copy
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from pipeline.errors import ScorepipeError
+
 if TYPE_CHECKING:
     from pipeline.verify.spec import VerifySpec
+
+# The words that stand for a path in a help page.
+_OF_A_PATH = "PATH|FILE|FOLDER|INPUT|CASES"
+# Shared options that only --help-all lists: for most commands, and for those that are seldom run
+# on millions of rows or by a program.
+SELDOM_NEEDED = ("batch_rows", "with_source")
+ONLY_FOR_BULK = (
+    *SELDOM_NEEDED,
+    *("threads", "scheduler", "overwrite", "no_rows", "raw_text", "allow_error"),
+    *("null", "trim", "decimal", "by", "totals"),
+)
 
 
 def option(panel: str, *names: str, help: str, metavar: str | None = None, **settings: Any) -> Any:
@@ -243,6 +257,17 @@ class PlainCommand(TyperCommand):
     def get_params(self, ctx: Any) -> list[Any]:
         return _without_types(super().get_params(ctx))
 
+    def invoke(self, ctx: Any) -> Any:
+        """Refuse an empty path, as an unset shell variable gives, before anything is read."""
+        for parameter in self.params:
+            given = ctx.params.get(parameter.name)
+            values = given if isinstance(given, list | tuple) else [given]
+            if "" in values and re.search(_OF_A_PATH, parameter.metavar or ""):
+                is_option = parameter.param_type_name == "option"
+                name = parameter.opts[0] if is_option else parameter.metavar
+                raise ScorepipeError(f"{name} needs a path, and was given an empty one.")
+        return super().invoke(ctx)
+
 
 class PlainGroup(TyperGroup):
     def get_params(self, ctx: Any) -> list[Any]:
@@ -256,45 +281,82 @@ def _hidden(parameter: inspect.Parameter) -> inspect.Parameter:
     return parameter.replace(annotation=Annotated[kind, declared])
 
 
+def _help_all(omitted: Collection[str]) -> inspect.Parameter:
+    """The option that prints the help with the `omitted` options too."""
+
+    def print_all(context: typer.Context, asked: bool) -> None:
+        if not asked:
+            return
+        for parameter in context.command.params:
+            if parameter.name in omitted:
+                parameter.hidden = False  # type: ignore[attr-defined]
+        typer.echo(context.get_help())
+        raise typer.Exit
+
+    declared = typer.Option(
+        "--help-all",
+        help="Also show the options for large runs and unusual files.",
+        callback=print_all,
+        is_eager=True,
+    )
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter("help_all", kind, default=False, annotation=Annotated[bool, declared])
+
+
+def _is_group(parameter: inspect.Parameter) -> bool:
+    return dataclasses.is_dataclass(parameter.annotation)
+
+
+def _flat_parameters(
+    function: Callable[..., None], more: Sequence[inspect.Parameter]
+) -> list[inspect.Parameter]:
+    """The function's parameters, with each group's options in its place. Shared ones go last."""
+    parameters: list[inspect.Parameter] = []
+    for declared in inspect.signature(function).parameters.values():
+        if _is_group(declared):
+            parameters += inspect.signature(declared.annotation).parameters.values()
+        elif declared.kind is declared.VAR_KEYWORD:
+            parameters += more
+        else:
+            parameters.append(declared)
+    shared = [own.name for group in (RunOptions, InputOptions) for own in dataclasses.fields(group)]
+    parameters.sort(key=lambda parameter: parameter.name in shared)
+    return [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+
+
 def command(
     app: typer.Typer,
     example: str,
     name: str | None = None,
     more: Sequence[inspect.Parameter] = (),
     refuses: str = "",
+    omits: Collection[str] = SELDOM_NEEDED,
     **settings: Any,
 ) -> Callable[[Callable[..., None]], None]:
     """Register a command.
 
     A parameter whose type is a dataclass becomes that group's options, and `**` becomes `more`.
-    The help starts with the command's own options, and leaves out those that it `refuses`.
+    No help lists the options that it `refuses`, and only --help-all lists those that it `omits`.
     """
 
     def register(function: Callable[..., None]) -> None:
-        groups: dict[str, Any] = {}
-        parameters: list[inspect.Parameter] = []
-        for key, declared in inspect.signature(function).parameters.items():
-            if dataclasses.is_dataclass(declared.annotation):
-                groups[key] = declared.annotation
-                parameters += inspect.signature(groups[key]).parameters.values()
-            elif declared.kind is declared.VAR_KEYWORD:
-                parameters += more
-            else:
-                parameters.append(declared)
-        shared = [
-            own.name for kind in (RunOptions, InputOptions) for own in dataclasses.fields(kind)
-        ]
-        parameters = [
-            (_hidden(own) if own.name in refuses.split() else own).replace(kind=own.KEYWORD_ONLY)
-            for own in sorted(parameters, key=lambda own: own.name in shared)
-        ]
+        groups = {
+            key: declared.annotation
+            for key, declared in inspect.signature(function).parameters.items()
+            if _is_group(declared)
+        }
+        parameters = _flat_parameters(function, more)
+        refused = set(refuses.split())
+        omitted = {own.name for own in parameters if own.name in omits} - refused
+        parameters = [_hidden(own) if own.name in refused | omitted else own for own in parameters]
+        if omitted:
+            parameters.append(_help_all(omitted))
 
         @functools.wraps(function)
-        def flat(**values: Any) -> None:
+        def flat(help_all: bool = False, **values: Any) -> None:
             for key, group in groups.items():
-                values[key] = group(
-                    *(values.pop(field.name) for field in dataclasses.fields(group))
-                )
+                fields = dataclasses.fields(group)
+                values[key] = group(**{field.name: values.pop(field.name) for field in fields})
             function(**values)
 
         flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

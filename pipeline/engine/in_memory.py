@@ -8,9 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Scored
-from pipeline.columns.numbers import NumberFormat
 from pipeline.engine.plan import Plan
-from pipeline.errors import ScorepipeError
 from pipeline.summary.model import Findings
 from pipeline.summary.tally import Tally
 from pipeline.tables.frames import as_frame, frame_loads, warn_of, with_results
@@ -19,13 +17,6 @@ from pipeline.threads import in_order
 # The frame's own name for any of the job's columns.
 Columns = Mapping[str, str] | None
 DecimalMark = Literal[".", ","] | None
-
-
-def number_format_for(decimal: DecimalMark) -> NumberFormat:
-    """How numbers are written, from the argument `decimal`."""
-    if decimal not in (None, ".", ","):
-        raise ScorepipeError(f'decimal must be "." or ",", not {decimal!r}.')
-    return NumberFormat(decimal)
 
 
 def score_batches(frame: pd.DataFrame, plan: Plan) -> list[Scored]:

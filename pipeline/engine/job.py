@@ -20,7 +20,7 @@ from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.text import compact_text
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Tally
-from pipeline.tables.reading.encodings import WESTERN
+from pipeline.tables.reading.encodings import WESTERN, Encoding, codec_named
 from pipeline.wording import listed
 
 # Reads and scores one batch, in whichever thread calls it.
@@ -48,6 +48,10 @@ class Settings:
         """The encoding to expect of a file in Latin letters that is not Unicode."""
         return WESTERN
 
+    def encoding(self, name: str | None) -> Encoding:
+        """How to decode the inputs: as the user's `name` says, or else by a guess."""
+        return Encoding(name and codec_named(name), self.latin_encoding())
+
 
 GameSettings = TypeVar("GameSettings", bound=Settings)
 
@@ -63,8 +67,8 @@ class Column:
     need: Literal["required", "rule", "extra"] = "required"
     # What an empty cell of a "rule" column stands for.
     default: int | str = ""
-    # Advice for when a required column is missing.
-    hint: str = ""
+    # Words the advice for when a required column is missing.
+    hint: Callable[[], str] | None = None
     # People's own headers for it, those to try after them, and a pattern for headers that might be
     # meant for it.
     aliases: tuple[str, ...] = ()
@@ -180,9 +184,8 @@ class Job(ABC, Generic[GameSettings]):
     unsplittable: str | None = None
     # The keys of the figures that its reader wants, the most wanted first. Five at most are shown.
     key_figures: tuple[str, ...] = ("rows", "refused", "mismatches", "mean", "highest", "total")
-    # Columns that the job passes over although they would change the score, and the notice for
-    # each.
-    ignored_columns: Mapping[str, str] = field(default_factory=dict)
+    # Columns that the job passes over although they would change the score. Each words its advice.
+    ignored_columns: Mapping[str, Callable[[], str]] = field(default_factory=dict)
     # Patterns for headers that show a layout which it cannot read, and what to do instead.
     unreadable_layouts: Mapping[str, str] = field(default_factory=dict)
 
@@ -231,7 +234,7 @@ class Job(ABC, Generic[GameSettings]):
                 *ERROR_COLUMNS,
                 *self.ignored_columns,
             ),
-            hints={column.name: column.hint for column in self.reads if column.hint},
+            hints={column.name: column.hint() for column in self.reads if column.hint},
             aliases={column.name: column.aliases for column in self.reads},
             fallbacks={column.name: column.fallbacks for column in self.reads},
             resembling={column.name: column.resembles for column in self.reads if column.resembles},

@@ -17,6 +17,7 @@ from pipeline.columns.names import BY, ColumnSpec, name_key
 from pipeline.engine.grouped import GroupedJob, Passes, Prior, grouped_tasks
 from pipeline.engine.job import Job, Settings, Task, View
 from pipeline.engine.spill import spill_notices
+from pipeline.option_names import column_from
 from pipeline.summary.by_key import ByKey, group_totals
 from pipeline.summary.counts import RowsOfTotals, row_counts
 from pipeline.summary.model import Findings, Key, Row, Summary, summarize
@@ -77,7 +78,7 @@ class Plan:
     def wanted(self) -> ColumnSpec:
         wanted = self.job.wanted(self.settings, self.headers)
         hints = {
-            name: f'{option} needs it; --column "{name}=HEADER" names it.'
+            name: f"{option} needs it; {column_from(name)} names it."
             for name, option in self.needs.items()
             if name not in wanted.required
         }
@@ -172,7 +173,7 @@ class Plan:
 
     def ignored_notices(self, headers: Sequence[str]) -> list[str]:
         """A notice for each header that would change the results under other rules."""
-        advice = {name_key(name): text for name, text in self.job.ignored_columns.items()}
+        advice = {name_key(name): advise() for name, advise in self.job.ignored_columns.items()}
         return [
             f'The column "{name}" was not used; {advice[name_key(name)]}.'
             for name in headers

@@ -12,8 +12,9 @@ from pipeline.batch import Batch
 from pipeline.columns.checks import Checks
 from pipeline.columns.names import ColumnSpec
 from pipeline.errors import ScorepipeError
+from pipeline.option_names import Option
 from pipeline.tables.frames import frame_loads
-from pipeline.tables.locations import Location, failures
+from pipeline.tables.locations import Location, failures, path_of
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.encodings import WESTERN, Encoding
 from pipeline.tables.reading.inputs import Inputs
@@ -52,7 +53,7 @@ class SideFiles:
     def table(self, given: SideTable, name: str, wanted: ColumnSpec, parse: Parser) -> pd.DataFrame:
         """Like `read`, but it also takes a DataFrame, which the API was given as `name`."""
         if isinstance(given, str | os.PathLike):
-            return self.read(os.fspath(given), wanted, parse)
+            return self.read(path_of(given, Option(name)), wanted, parse)
         return _parsed(frame_loads(given, wanted, name)[0], parse)
 
 

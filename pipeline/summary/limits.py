@@ -7,7 +7,7 @@ from fractions import Fraction
 from pipeline.errors import ScorepipeError
 
 
-def limit_of(option: str, limit: str) -> Callable[[int], Fraction | int]:
+def limit_of(option: object, limit: str) -> Callable[[int], Fraction | int]:
     """An option's N or N%, as a function from how many there are to how many are allowed."""
     if re.fullmatch(r"[0-9]{1,30}", limit):
         return lambda count: int(limit)

@@ -13,10 +13,9 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch, Scored
-from pipeline.columns.arrays import factorize, integer_type, to_arrow, without_dictionary
+from pipeline.columns.arrays import integer_type, to_arrow, without_dictionary
 from pipeline.columns.names import ColumnSpec, rename_collisions
-from pipeline.columns.text import matches, value_text
-from pipeline.tables.arguments import in_api_words
+from pipeline.columns.text import value_text
 from pipeline.tables.reading.base import Load
 
 
@@ -28,7 +27,7 @@ def warn_of(notices: Iterable[str]) -> None:
     )
     depth = len(list(ours))
     for notice in notices:
-        warnings.warn(in_api_words(notice), stacklevel=depth + 1)
+        warnings.warn(notice, stacklevel=depth + 1)
 
 
 def _cell_text(value: Any) -> str | None:
@@ -113,14 +112,6 @@ def as_frame(table: pa.Table) -> pd.DataFrame:
         else without_dictionary(to_arrow(column))
         for column in table.columns
     ]
-    for place, name in enumerate(table.column_names):
-        if (
-            name in ("error_message", "message")
-            and matches(to_arrow(columns[place]), " --|\\(--").any()
-        ):
-            messages, codes = factorize(to_arrow(columns[place]))
-            texts = [text and in_api_words(text) for text in messages.to_pylist()]
-            columns[place] = pa.array(texts, pa.string()).take(codes)
     return pa.table(columns, names=table.column_names).to_pandas(types_mapper=pd.ArrowDtype)
 
 

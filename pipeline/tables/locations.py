@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from pipeline.errors import ScorepipeError, reason
+from pipeline.option_names import Option
 
 # A "?" starts the options only if a name and "=" follow. Any other is a wildcard.
 _ADDRESS = re.compile(r"([a-z][a-z0-9+]+://)([^/?]*@|[^/?:]*:[^@]*@)?(.*?)(\?\w+=.*)?", re.S)
@@ -33,6 +34,8 @@ class Location:
     @classmethod
     def of(cls, written: str) -> "Location":
         """The place that a path, an address or `-` names."""
+        if not written:
+            raise ScorepipeError("A path is empty.")
         if written == "-":
             return cls("-", "-")
         found = _ADDRESS.fullmatch(written)
@@ -128,6 +131,13 @@ class Location:
             while chunk := file.read(1 << 22):
                 checksum = zlib.crc32(chunk, checksum)
         return checksum
+
+
+def path_of(given: str | os.PathLike[str], option: Option) -> str:
+    """The path that this option was given. An empty one would stand for the working folder."""
+    if not (path := os.fspath(given)):
+        raise ScorepipeError(f"{option} needs a path, and was given an empty one.")
+    return path
 
 
 def without_credentials(address: str) -> str:

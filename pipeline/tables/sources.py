@@ -14,7 +14,8 @@ from pipeline.tables.locations import Location, failures
 from pipeline.wording import counted, listed
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
-TEXT_FORMATS = {
+# `writing/sinks.py` has its own list, since a format can be read and yet not be written.
+READ_FORMATS = {
     ".csv": "csv",
     ".txt": "csv",
     ".tsv": "tsv",
@@ -22,11 +23,16 @@ TEXT_FORMATS = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".json": "json",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
 }
-FORMATS = {**TEXT_FORMATS, ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
 # A folder's files are read if they are of the first kinds. Reports and old workbooks often lie
 # beside them, so the second kinds count only where there is nothing else.
-FOLDER_KINDS = (tuple(suffix for suffix in FORMATS if suffix != ".json"), (".json", ".xls", ".ods"))
+FOLDER_KINDS = (
+    tuple(suffix for suffix in READ_FORMATS if suffix != ".json"),
+    (".json", ".xls", ".ods"),
+)
 
 PLAN = "_plan.json"
 MANIFEST = "_manifest.json"
@@ -41,19 +47,6 @@ def suffixes(name: str) -> tuple[str, str | None]:
     path = PurePath(name.lower())
     compression = COMPRESSIONS.get(path.suffix)
     return PurePath(path.stem).suffix if compression else path.suffix, compression
-
-
-def output_format(name: str, *, is_stream: bool) -> tuple[str, str | None]:
-    """The format and the compression that an output's name asks for."""
-    suffix, compression = suffixes(name)
-    if suffix in (TEXT_FORMATS if compression else FORMATS):
-        return FORMATS[suffix], compression
-    if is_stream:
-        return "csv", compression
-    raise ScorepipeError(
-        f"{name}: the extension names no format. Use .csv, .tsv, .json, .jsonl, .parquet or .xlsx; "
-        "the first four may end in .gz, .bz2, .xz or .zst."
-    )
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import Location
 from pipeline.verify.comparison import Compared, Verdict
+from pipeline.verify.option_names import AGAINST, BASELINE
 
 FORMAT_VERSION = 1
 
@@ -123,11 +124,11 @@ class Baseline:
         cls, baseline: str | None, against: str | None, job: Job[Any], files: SideFiles
     ) -> "Baseline | None":
         """From a saved baseline, or from the verdicts of an earlier run, if either is given."""
-        if baseline and against:
-            raise ScorepipeError("Give --baseline or --against, not both.")
-        if against:
+        if baseline is not None and against is not None:
+            raise ScorepipeError(f"Give {BASELINE} or {AGAINST}, not both.")
+        if against is not None:
             answers = (f"actual_{result.name}" for result in job.adds)
-            hint = "--against takes the file that an earlier verify wrote with -o."
+            hint = f"{AGAINST} takes the file that an earlier scorepipe verify -o wrote."
             wanted = job.wanted(Settings())
             wanted = replace(
                 wanted,
@@ -138,7 +139,7 @@ class Baseline:
             rows = files.read(against, wanted, _differing)
             entries = [{name: own for name, own in row.items() if own} for row in to_records(rows)]
             return cls(entries, job, rows.columns)
-        if not baseline:
+        if baseline is None:
             return None
         files.paths.append(baseline)
         location = Location.of(baseline)
@@ -148,7 +149,7 @@ class Baseline:
             raise
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise ScorepipeError(
-                f"{location.name} is no baseline. --save-baseline PATH makes one."
+                f"{location.name} is no baseline. scorepipe verify --save-baseline PATH makes one."
             ) from error
 
     def known(self, compared: Compared) -> tuple[Mask, Mask]:

@@ -15,6 +15,7 @@ from pipeline.engine.inputs import Input
 from pipeline.errors import ScorepipeError
 from pipeline.verify.answerers import Answerer
 from pipeline.verify.baselines import Baseline
+from pipeline.verify.option_names import MAX_LENGTH, WITHOUT
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import listed
 
@@ -41,9 +42,9 @@ class Limits:
         optional = {name: {name: own} for name, own in spec.unneeded.items()} | dict(spec.features)
         if unknown := [name for name in without if name not in optional]:
             choices = f"It can be {listed(optional)}" if optional else "Every column is needed"
-            raise ScorepipeError(f"--without {listed(unknown)} does not fit {job.name}. {choices}.")
+            raise ScorepipeError(f"{WITHOUT} {listed(unknown)} does not fit {job.name}. {choices}.")
         if max_length is not None and "word" not in job.rule_columns:
-            raise ScorepipeError(f"--max-length bounds words, and {job.name} has none.")
+            raise ScorepipeError(f"{MAX_LENGTH} bounds words, and {job.name} has none.")
         taken = answerer.columns_taken() if answerer else job.rule_columns
         taken = [*taken, *spec.features, *(spec.alternatives.get(name, name) for name in taken)]
         lacking = (name for name in optional if name in without or name not in taken)

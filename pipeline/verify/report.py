@@ -14,6 +14,7 @@ from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Se
 from pipeline.summary.tally import Counting, Counts, Listing, first_rows
 from pipeline.verify.baselines import Baseline, baseline_text, differences
 from pipeline.verify.comparison import VERDICTS, Compared, Verdict
+from pipeline.verify.option_names import ALLOW_CHANGED
 from pipeline.wording import clipped, counted
 
 
@@ -142,7 +143,9 @@ def changed_cases(job: Job[Any], are_allowed: bool) -> Listing:
             findings.remarks.append(said)
         elif count:
             findings.alerts.append(said)
-            findings.notices.append("--allow-changed passes cases that were wrong already.")
+            findings.notices.append(
+                f"{ALLOW_CHANGED.set_to(True)} passes cases that were wrong already."
+            )
         return findings
 
     return Listing(

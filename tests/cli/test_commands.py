@@ -202,5 +202,9 @@ def test_every_division_is_on_the_one_screen(cli):
 
 def test_help_starts_with_a_commands_own_options(cli):
     said = cli("results --help").out
-    assert said.index("--standings") < said.index("--output") < said.index("--threads")
-    assert not re.search("--resume|--no-header|<bool>", said + cli("wordz --help").out)
+    assert said.index("--help-all") < said.index("--standings") < said.index("--output")
+    assert not re.search("--threads|--scheduler|--batch-rows", said)
+    everything = cli("results --help-all").out
+    assert everything.index("--output") < everything.index("--scheduler")
+    assert not re.search("--resume|--no-header|<bool>", everything + cli("wordz --help").out)
+    assert "--threads" in cli("wordz levels --help").out

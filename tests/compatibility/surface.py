@@ -23,6 +23,8 @@ HELP_WIDTH = "200"
 def command_options(run, words=()):
     """Every command, and every option after its command, from the help pages."""
     page = run([*words, "--help"])
+    if "--help-all" in page:
+        page = run([*words, "--help-all"])
     options, _, commands = page.partition("─ Commands ")
     found = {
         " ".join([*words, flag])

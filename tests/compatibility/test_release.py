@@ -57,10 +57,11 @@ def test_nothing_that_was_offered_is_gone(cli, monkeypatch):
     today = surface(lambda arguments: cli("", *arguments).out, ROOT / "docs")
     # The help pages were read whole: no flag was cut short or lost in a wrapped line.
     shown = {name for name in today["commands"] if name.split()[-1] not in ("-h", "--help")}
-    assert shown == {name for name, hidden in declared_options().items() if not hidden}
+    declared = declared_options()
+    assert {name for name, hidden in declared.items() if not hidden} <= shown <= declared.keys()
 
     # The help leaves out the options that a command only refuses, which earlier releases listed.
-    # Those must still be known, and no other may leave the help.
+    # Those must still be known, and no other may leave --help-all.
     refused = set(offered(THIRD)["hidden options"])
     today["hidden options"] += today["commands"]
     for release in RELEASES:

@@ -75,7 +75,7 @@ def test_an_earlier_run_is_replaced_only_on_request(cli, plays):
     assert "the inputs changed" in cli.refusal(f"scrabble {plays} -o out/ --resume")
     assert contents("out") == before
     cli("wordz replay -o out/ --overwrite", SAMPLES / "wordz_log.csv")
-    assert sorted(contents("out")) == ["_manifest.json", "part-000000.parquet"]
+    assert sorted(contents("out")) == [".lock", "_manifest.json", "part-000000.parquet"]
     Path("out/mine.txt").touch()
     assert "mine.txt" in cli.refusal(f"scrabble {plays} -o out/ --overwrite")
 

@@ -37,7 +37,8 @@ app = typer.Typer()
 @command(app, "darts throws.csv")
 def darts(inputs: Paths, running: RunOptions, reading: InputOptions):
     """Score darts."""
-    Invocation(running, reading).score(THROWS, inputs)
+    call = Invocation(running, reading)
+    call.score(call.setup.plan(THROWS), inputs)
 
 
 def spec(settings, files):

@@ -9,10 +9,10 @@ from pipeline.games.scrabble.board.gcg.reader import EVENT_COLUMNS, gcg_job
 from pipeline.games.scrabble.board.job import ENDINGS, MOVES, PHONIES
 from pipeline.games.scrabble.plays.job import SCRABBLE, TOURNAMENT
 from pipeline.games.scrabble.settings import ScrabbleSettings
-from pipeline.games.scrabble.tournament.doubts import TOURNAMENT_DOUBTS
+from pipeline.games.scrabble.tournament.doubts import DoubtKind
 from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.tiles.built_in import TILE_SETS
-from pipeline.games.wordz.history.advice import DOUBTS
+from pipeline.games.wordz.history.advice import wordings
 from pipeline.games.wordz.history.levels import levels_job
 from pipeline.games.wordz.history.refusals import HISTORY_CODES
 from pipeline.games.wordz.levels import LEVELS
@@ -125,16 +125,17 @@ def reference_page():
         "Their doubts have these codes:",
         _table(
             ["Doubt", "Meaning"],
-            [[f"`{doubt.code}`", f"{doubt.seen}. {doubt.advice}"] for doubt in DOUBTS.values()],
+            [
+                [f"`{doubt.code}`", f"{doubt.seen}. {doubt.advice}"]
+                for doubt in wordings(has_ledger=False).values()
+            ],
         ),
     ]
     blocks += _job("moves", replace(MOVES, adds=(*MOVES.adds, PHONIES, *ENDINGS)))
     blocks += _job("results", SHEET)
     blocks += [
         "## Doubts in standings",
-        _table(
-            ["Doubt", "Meaning"], [[f"`{code}`", text] for code, text in TOURNAMENT_DOUBTS.items()]
-        ),
+        _table(["Doubt", "Meaning"], [[f"`{kind.name}`", kind.value] for kind in DoubtKind]),
     ]
     blocks += [
         "## gcg",

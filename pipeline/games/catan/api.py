@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pipeline.engine.in_memory import Columns, score_frame
-from pipeline.engine.plan import Plan
+from pipeline.engine.setup import Setup
 from pipeline.games.catan.corners import CATAN_CORNERS
 from pipeline.games.catan.tokens import CATAN_TOKENS
 from pipeline.tables.arguments import public
@@ -28,7 +28,7 @@ def score_catan_tokens(frame: pd.DataFrame, *, columns: Columns = None) -> pd.Da
         >>> score_catan_tokens(pd.DataFrame({"number": [6, 7]}))["pips"].tolist()
         [5, <NA>]
     """
-    return score_frame(frame, Plan(CATAN_TOKENS, headers=columns or {}))
+    return score_frame(frame, Setup.of(columns).plan(CATAN_TOKENS))
 
 
 @public
@@ -49,4 +49,4 @@ def score_catan_corners(frame: pd.DataFrame, *, columns: Columns = None) -> pd.D
         >>> score_catan_corners(pd.DataFrame({"numbers": ["6-9-4"]}))["pips"].tolist()
         [12]
     """
-    return score_frame(frame, Plan(CATAN_CORNERS, headers=columns or {}))
+    return score_frame(frame, Setup.of(columns).plan(CATAN_CORNERS))

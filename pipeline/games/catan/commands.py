@@ -33,7 +33,8 @@ def tokens(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     from pipeline.commands.invocation import Invocation
     from pipeline.games.catan.tokens import CATAN_TOKENS
 
-    Invocation(running, reading).score(CATAN_TOKENS, inputs)
+    call = Invocation(running, reading)
+    call.score(call.setup.plan(CATAN_TOKENS), inputs)
 
 
 @command(
@@ -44,7 +45,8 @@ def corners(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     from pipeline.commands.invocation import Invocation
     from pipeline.games.catan.corners import CATAN_CORNERS
 
-    Invocation(running, reading).score(CATAN_CORNERS, inputs)
+    call = Invocation(running, reading)
+    call.score(call.setup.plan(CATAN_CORNERS), inputs)
 
 
 @command(app, "catan table -o tokens.csv")

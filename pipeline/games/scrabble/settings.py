@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from numbers import Real
 
 from pipeline.engine.job import Settings
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.equipment.layout import LAYOUTS, SUPER, Layout, parse_layout
 from pipeline.games.scrabble.equipment.word_list import WordList, load_word_list
 from pipeline.games.scrabble.rules import BINGO_BONUS, Variant
@@ -15,12 +16,16 @@ from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.tiles.built_in import ENGLISH, TILE_SETS
 from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
+from pipeline.option_names import TILE_SET, Option
+from pipeline.tables.locations import path_of
 from pipeline.wording import clipped
 
 LARGEST_BONUS = 10**6
 
 # A built-in name, or the path of a grid.
 Board = str | os.PathLike[str] | None
+# The path of a word list, or its words.
+Words = str | os.PathLike[str] | Iterable[str] | None
 
 
 class Unsupported(Exception):
@@ -57,46 +62,74 @@ class ScrabbleSettings(TournamentSettings):
         layout = self.layout or LAYOUTS.get(board.lower() or "standard")
         if layout is None:
             raise Unsupported(
-                f'the board "{clipped(board, 40)}" is unknown; give its squares with --board FILE'
+                f'the board "{clipped(board, 40)}" is unknown; '
+                f"give its squares with {options.BOARD.with_placeholder()}"
             )
         tile_set = self.tile_set or TILE_SETS.get(tiles.lower() or ENGLISH.name)
         if tile_set is None:
             raise Unsupported(
                 f'the tile set "{clipped(tiles, 40)}" is unknown; '
-                "give its values with --tile-set FILE"
+                f"give its values with {TILE_SET.with_placeholder()}"
             )
         if layout == SUPER and tile_set == ENGLISH:
             tile_set = TILE_SETS["english_super"]
         return Variant(layout, tile_set, self.bingo_bonus)
 
 
-def load_settings(
-    common: Settings,
-    files: SideFiles,
-    *,
-    tile_set: Tiles = None,
-    board: Board = None,
-    word_list: str | os.PathLike[str] | Iterable[str] | None = None,
-    **given: Any,
-) -> ScrabbleSettings:
+@dataclass(frozen=True, kw_only=True)
+class RuleChoices:
+    """The user's choices of rules, as they were given. `load_settings` checks them."""
+
+    tile_set: Tiles = None
+    board: Board = None
+    bingo_bonus: int = BINGO_BONUS
+    position_base: int = 0
+    word_list: Words = None
+    challenge_bonus: int | None = None
+
+
+def load_settings(common: Settings, files: SideFiles, choices: RuleChoices) -> ScrabbleSettings:
     """Check the user's choices, and read the files that they name."""
-    settings = ScrabbleSettings(**vars(common), **given)
-    if type(settings.bingo_bonus) is not int or not 0 <= settings.bingo_bonus <= LARGEST_BONUS:
-        raise ScorepipeError(f"The bingo bonus must be a whole number from 0 to {LARGEST_BONUS:,}.")
-    if settings.position_base not in (0, 1):
-        raise ScorepipeError(f"position_base must be 0 or 1, not {settings.position_base!r}.")
-    layout = _load_layout(os.fspath(board), files) if board else None
-    settings = replace(settings, layout=layout, tile_set=load_tile_set(tile_set, files))
-    if word_list is None or word_list == "":
-        return settings
-    if isinstance(word_list, str | os.PathLike):
-        words = load_word_list(os.fspath(word_list), settings.variant.tile_set, files)
-    else:
-        words = WordList(list(word_list))
-    return replace(settings, word_list=words)
+    if choices.position_base not in (0, 1):
+        raise ScorepipeError(
+            f"{options.POSITION_BASE} must be 0 or 1, not {choices.position_base!r}."
+        )
+    settings = ScrabbleSettings(
+        trim=common.trim,
+        number_format=common.number_format,
+        bingo_bonus=_checked_bonus(choices.bingo_bonus, options.BINGO_BONUS),
+        position_base=choices.position_base,
+        layout=_load_layout(choices.board, files),
+        tile_set=load_tile_set(choices.tile_set, files),
+    )
+    if choices.challenge_bonus is not None:
+        bonus = _checked_bonus(choices.challenge_bonus, options.CHALLENGE_BONUS)
+        settings = replace(settings, challenge_bonus=bonus)
+    word_list = _load_words(choices.word_list, settings.variant.tile_set, files)
+    return replace(settings, word_list=word_list)
 
 
-def _load_layout(name: str, files: SideFiles) -> Layout:
+def _checked_bonus(bonus: int, option: Option) -> int:
+    is_number = isinstance(bonus, Real) and not isinstance(bonus, bool)
+    if not is_number or not 0 <= bonus <= LARGEST_BONUS or bonus != int(bonus):
+        raise ScorepipeError(
+            f"{option} must be a whole number from 0 to {LARGEST_BONUS:,}, not {bonus!r}."
+        )
+    return int(bonus)
+
+
+def _load_words(words: Words, tile_set: TileSet, files: SideFiles) -> WordList | None:
+    if words is None:
+        return None
+    if isinstance(words, str | os.PathLike):
+        return load_word_list(path_of(words, options.WORD_LIST), tile_set, files)
+    return WordList(list(words))
+
+
+def _load_layout(board: Board, files: SideFiles) -> Layout | None:
+    if board is None:
+        return None
+    name = path_of(board, options.BOARD)
     if name.lower() in LAYOUTS:
         return LAYOUTS[name.lower()]
     if "://" not in name and not os.path.exists(name):

@@ -13,6 +13,8 @@ from pipeline.engine.side_files import SideFiles, needing
 from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.games.tiles.tile_sets import HIGHEST_VALUE, Tile, TileSet, make_tile_set
+from pipeline.option_names import TILE_SET
+from pipeline.tables.locations import path_of
 
 # A built-in name, the path of a table, or each letter's value.
 Tiles = str | os.PathLike[str] | Mapping[str, int] | None
@@ -25,9 +27,9 @@ def load_tile_set(tiles: Tiles, files: SideFiles) -> TileSet | None:
     """The set that `tiles` stands for, or None if none was asked for."""
     if isinstance(tiles, Mapping):
         return make_tile_set("tile_set", (Tile("tile_set", *item) for item in tiles.items()))
-    if not tiles:
+    if tiles is None:
         return None
-    name = os.fspath(tiles)
+    name = path_of(tiles, TILE_SET)
     if name.lower() in TILE_SETS:
         return TILE_SETS[name.lower()]
     if "://" not in name and not os.path.exists(name):

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -13,37 +12,30 @@ from pipeline.engine.in_memory import (
     Columns,
     DecimalMark,
     findings_of,
-    number_format_for,
     score_batches,
     score_frame,
     view_frame,
 )
-from pipeline.engine.job import Job, Settings
 from pipeline.engine.plan import Plan
-from pipeline.engine.side_files import SideFiles, SideTable
-from pipeline.errors import CheckFailed, ScorepipeError
+from pipeline.engine.setup import Setup
+from pipeline.engine.side_files import SideTable
+from pipeline.errors import CheckFailed
 from pipeline.games.tiles.loading import Tiles
-from pipeline.games.wordz.history.changes import UNDONE_LEVELS, count_down, few_down
-from pipeline.games.wordz.history.ledger.night import Night, ledger_request
+from pipeline.games.wordz.history.changes import UNDONE_LEVELS, count_down
 from pipeline.games.wordz.history.ledger.storage import Ledger, ledger_folder
-from pipeline.games.wordz.history.ledger.views import LEDGER_VIEWS
-from pipeline.games.wordz.history.levels import levels_job
-from pipeline.games.wordz.history.opening import input_headers, load_prior
-from pipeline.games.wordz.replay import replay_job
-from pipeline.games.wordz.rounds import ROUNDS
-from pipeline.games.wordz.settings import WordzSettings, load_settings
-from pipeline.games.wordz.words import WORDS
-from pipeline.tables.arguments import REWORDED, public
-from pipeline.tables.frames import warn_of, with_results
-from pipeline.tables.writing.sinks import write_table
-
-REWORDED.update(
-    {
-        "--accumulate": "use score_wordz_history",
-        "--language fr or --language en": 'language="fr" or language="en"',
-    }
+from pipeline.games.wordz.option_names import LEDGER
+from pipeline.games.wordz.planning import (
+    HistoryChoices,
+    HistoryRun,
+    LedgerChoices,
+    plan_levels,
+    plan_replay,
+    plan_words,
 )
-
+from pipeline.games.wordz.rounds import ROUNDS
+from pipeline.tables.arguments import public
+from pipeline.tables.frames import warn_of, with_results
+from pipeline.tables.locations import path_of
 
 Result = TypeVar("Result")
 # Makes any table of a run, such as `rows` or `players`, by its name.
@@ -104,8 +96,8 @@ def score_wordz_words(
         >>> score_wordz_words(pd.DataFrame({"word": ["kiwi"]}), language="fr")["points"].tolist()
         [88]
     """
-    settings = load_settings(Settings(trim), SideFiles(), tile_set, language=language)
-    return score_frame(frame, Plan(WORDS, settings, columns or {}))
+    plan = plan_words(Setup.of(columns, trim=trim), language=language, tile_set=tile_set)
+    return score_frame(frame, plan)
 
 
 @public
@@ -131,60 +123,25 @@ def score_wordz_rounds(
         >>> score_wordz_rounds(pd.DataFrame(counts).assign(mode="grid"))["mastery_bonus"].tolist()
         [416]
     """
-    return score_frame(
-        frame, Plan(ROUNDS, Settings(number_format=number_format_for(decimal)), columns or {})
-    )
+    return score_frame(frame, Setup.of(columns, decimal=decimal).plan(ROUNDS))
 
 
-def _following_players(
-    job_for: Callable[[WordzSettings], Job[Any]],
-    result_of: Callable[[_Tables], Result],
-    frame: pd.DataFrame,
-    columns: Columns,
-    common: Settings,
-    opening: SideTable | None,
-    stored: SideTable | None = None,
-    ledger: str | os.PathLike[str] | None = None,
-    max_down: int | str | None = None,
-    replace: SideTable | None = None,
-    bookmark: str | None = None,
-    dry_run: bool = False,
-    **given: Any,
+def _follow_players(
+    frame: pd.DataFrame, run: HistoryRun, result_of: Callable[[_Tables], Result]
 ) -> Result:
-    """Run the job, and give what `result_of` makes of its tables."""
-    files = SideFiles()
-    check = None if max_down is None else few_down(str(max_down))
-    settings = load_settings(common, files, keeps_ledger=ledger is not None, **given)
-    if opening is not None and job_for is levels_job and not settings.accumulate:
-        raise ScorepipeError(
-            "opening needs accumulate=True: cumulative totals already hold the earlier points."
-        )
-    prior = load_prior(opening, stored, settings, files, columns or {})
-    has_side_file = opening is not None or stored is not None
-    plan = Plan(
-        job_for(settings),
-        settings,
-        input_headers(columns or {}, settings, has_side_file=has_side_file),
-        prior=prior,
-        copies_input=False,
-    )
-    request = ledger_request(ledger, replace, bookmark, dry_run, files, columns or {})
-    with Night(request, settings, files.notices) if request else nullcontext() as kept:
-        if kept:
-            plan.prior = kept.prior(prior)
-        batches = score_batches(frame, plan)
-        warn_of(files.notices)
-        if kept:
+    """Run the job, give what `result_of` makes of its tables, and add the night to any ledger."""
+    # The results are joined to the frame itself.
+    run.plan.copies_input = False
+    with run.night() as night:
+        batches = score_batches(frame, run.plan)
+        warn_of(run.setup.files.notices)
+        if night:
             warn_of(findings_of(batches, UNDONE_LEVELS).notices)
-        result = result_of(partial(_table, frame, batches, plan))
-        if check and (failure := check(*count_down(batches))):
+        result = result_of(partial(_table, frame, batches, run.plan))
+        if run.check_down and (failure := run.check_down(*count_down(batches))):
             raise CheckFailed(f"{failure}.", result)
-        if kept:
-            for name, sink in kept.sinks.items():
-                for scored in batches:
-                    write_table(sink, LEDGER_VIEWS[name].table(scored))
-                sink.close()
-            kept.stage().commit()
+        if night:
+            night.add(batches)
     return result
 
 
@@ -229,20 +186,14 @@ def score_wordz_levels(
         >>> score_wordz_levels(pd.DataFrame({"total_points": [99, 2500]}))["level"].tolist()
         [0, 5]
     """
-    common = Settings(number_format=number_format_for(decimal))
-    return _following_players(
-        levels_job,
-        lambda table: table("rows"),
-        frame,
-        columns,
-        common,
-        opening,
+    run = plan_levels(
+        Setup.of(columns, decimal=decimal),
+        HistoryChoices(opening=opening, curve=curve, order_by=order_by),
         accumulate=accumulate,
-        order_by=order_by,
         session=session,
         corrections=corrections,
-        curve=curve,
     )
+    return _follow_players(frame, run, lambda table: table("rows"))
 
 
 @public
@@ -304,41 +255,36 @@ def score_wordz_history(
         >>> score_wordz_history(sessions, accumulate=True).changes["level"].tolist()
         [1]
     """
-    common = Settings(number_format=number_format_for(decimal))
-    lists_level_ups = rows if level_ups is None else level_ups
+    choices = HistoryChoices(
+        opening=opening,
+        stored=stored,
+        curve=curve,
+        order_by=order_by,
+        max_down=max_down,
+        wants_rows=rows,
+        wants_changes=True,
+        wants_level_ups=rows if level_ups is None else level_ups,
+    )
+    run = plan_levels(
+        Setup.of(columns, decimal=decimal),
+        choices,
+        accumulate=accumulate,
+        session=session,
+        corrections=corrections,
+        ledger=LedgerChoices(folder=ledger, replace=replace, bookmark=bookmark, dry_run=dry_run),
+    )
 
     def history_of(table: _Tables) -> WordzHistory:
         history = WordzHistory(
             table("rows") if rows else None,
             table("players"),
             table("changes"),
-            table("level-ups") if lists_level_ups else None,
+            table("level-ups") if choices.wants_level_ups else None,
         )
         history.doubts = table("doubts")
         return history
 
-    return _following_players(
-        levels_job,
-        history_of,
-        frame,
-        columns,
-        common,
-        opening,
-        stored,
-        ledger,
-        max_down,
-        replace,
-        bookmark,
-        dry_run,
-        accumulate=accumulate,
-        order_by=order_by,
-        session=session,
-        corrections=corrections,
-        curve=curve,
-        tracks_changes=True,
-        lists_rows=rows,
-        lists_level_ups=lists_level_ups,
-    )
+    return _follow_players(frame, run, history_of)
 
 
 @public
@@ -358,7 +304,7 @@ def wordz_bookmark(ledger: str | os.PathLike[str]) -> str | None:
         >>> wordz_bookmark("new_ledger") or "2000-01-01"
         '2000-01-01'
     """
-    return Ledger(ledger_folder(os.fspath(ledger))).manifest.bookmark
+    return Ledger(ledger_folder(path_of(ledger, LEDGER))).manifest.bookmark
 
 
 @public
@@ -405,25 +351,15 @@ def score_wordz_replay(
         >>> score_wordz_replay(log, language="fr").players["total_points"].tolist()
         [603]
     """
-    common = Settings(trim, number_format_for(decimal))
+    setup = Setup.of(columns, trim=trim, decimal=decimal)
+    choices = HistoryChoices(
+        opening=opening, stored=stored, curve=curve, order_by=order_by, max_down=max_down
+    )
+    run = plan_replay(setup, choices, language=language, tile_set=tile_set)
 
     def replay_of(table: _Tables) -> WordzReplay:
         replay = WordzReplay(table("rows"), table("rounds"), table("players"))
         replay.changes, replay.doubts = table("changes"), table("doubts")
         return replay
 
-    return _following_players(
-        replay_job,
-        replay_of,
-        frame,
-        columns,
-        common,
-        opening,
-        stored,
-        language=language,
-        tile_set=tile_set,
-        order_by=order_by,
-        curve=curve,
-        max_down=max_down,
-        tracks_changes=stored is not None or max_down is not None,
-    )
+    return _follow_players(frame, run, replay_of)

@@ -1,10 +1,8 @@
 """`scorepipe wordz`."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -26,10 +24,10 @@ from pipeline.commands.options import (
 from pipeline.errors import ScorepipeError
 
 if TYPE_CHECKING:
-    from pipeline.commands.invocation import Check, Invocation
-    from pipeline.engine.job import Job, Settings
+    from pipeline.commands.invocation import Invocation
+    from pipeline.engine.job import Settings
     from pipeline.engine.side_files import SideFiles
-    from pipeline.games.wordz.settings import WordzSettings
+    from pipeline.games.wordz.planning import HistoryChoices, HistoryRun
     from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer(
@@ -157,11 +155,10 @@ def words(
 ) -> None:
     """Word points. Reads word and language."""
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.wordz.settings import load_settings
-    from pipeline.games.wordz.words import WORDS
+    from pipeline.games.wordz.planning import plan_words
 
     call = Invocation(running, reading)
-    call.score(WORDS, inputs, load_settings(call.settings, call.files, tile_set, language=language))
+    call.score(plan_words(call.setup, language=language, tile_set=tile_set), inputs)
 
 
 @command(
@@ -172,7 +169,8 @@ def rounds(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     from pipeline.commands.invocation import Invocation
     from pipeline.games.wordz.rounds import ROUNDS
 
-    Invocation(running, reading).score(ROUNDS, inputs)
+    call = Invocation(running, reading)
+    call.score(call.setup.plan(ROUNDS), inputs)
 
 
 @command(app, "wordz levels totals.parquet -o levels.parquet --players players.csv")
@@ -200,17 +198,25 @@ def levels(
     Reads total_points, and if present player and recorded_level.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.wordz.history.levels import levels_job
+    from pipeline.games.wordz.planning import LedgerChoices, plan_levels
 
-    if opening and not accumulate:
-        raise ScorepipeError(
-            "--opening needs --accumulate: cumulative totals already hold the earlier points."
-        )
+    if ledger.ledger is not None and running.scheduler:
+        raise ScorepipeError("A ledger is kept on this machine. Leave out --scheduler.")
     call = Invocation(running, reading, players=players)
-    given = {"accumulate": accumulate, "session": session, "corrections": corrections}
-    _follow_players(
-        call, levels_job, inputs, exports, doubts, opening or None, ledger, curve=curve, **given
+    run = plan_levels(
+        call.setup,
+        _history_choices(call, exports, doubts, opening, curve),
+        accumulate=accumulate,
+        session=session,
+        corrections=corrections,
+        ledger=LedgerChoices(
+            folder=ledger.ledger,
+            replace=ledger.replace,
+            bookmark=ledger.bookmark,
+            dry_run=ledger.dry_run,
+        ),
     )
+    _follow_players(call, run, inputs)
 
 
 @command(
@@ -238,73 +244,53 @@ def replay(
     Reads player, round, mode, word, kind, required_total and language, in any row order.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.wordz.replay import replay_job
+    from pipeline.games.wordz.planning import plan_replay
 
     call = Invocation(running, reading, rounds=rounds, players=players)
-    _follow_players(
-        call,
-        replay_job,
-        inputs,
-        exports,
-        doubts,
-        opening,
-        LedgerOptions(),
-        curve=curve,
-        tile_set=tile_set,
-        language=language,
-    )
+    choices = _history_choices(call, exports, doubts, opening, curve)
+    run = plan_replay(call.setup, choices, language=language, tile_set=tile_set)
+    _follow_players(call, run, inputs)
 
 
-def _follow_players(
+def _history_choices(
     call: "Invocation",
-    job_for: "Callable[[WordzSettings], Job[Any]]",
-    inputs: list[str],
     exports: HistoryOptions,
     doubts: DoubtOptions,
     opening: str | None,
-    ledger: LedgerOptions,
-    **given: Any,
-) -> None:
-    """Run a job that gives players their levels, with the settings that are `given`."""
-    from pipeline.games.wordz.history.ledger.night import Night, ledger_request
-    from pipeline.games.wordz.history.opening import input_headers, load_prior
-    from pipeline.games.wordz.settings import load_settings
+    curve: str | None,
+) -> "HistoryChoices":
+    """The choices that these options make. The call learns which of their tables to write."""
+    from pipeline.games.wordz.planning import HistoryChoices
 
     call.add_tables({"changes": exports.changes, "level-ups": exports.level_ups})
     call.add_doubts(doubts)
-    if exports.max_down is not None:
-        call.checks.append(_few_down(exports.max_down))
-    settings = load_settings(
-        call.settings,
-        call.files,
+    return HistoryChoices(
+        opening=opening,
+        stored=exports.stored,
+        curve=curve,
         order_by=exports.order_by,
-        tracks_changes=(exports, doubts) != (HistoryOptions(), DoubtOptions()),
-        lists_level_ups=exports.level_ups is not None,
-        keeps_ledger=ledger.ledger is not None,
-        lists_rows=call.needs_results,
-        **given,
+        max_down=exports.max_down,
+        wants_rows=call.needs_results,
+        wants_changes=exports.changes is not None or doubts != DoubtOptions(),
+        wants_level_ups=exports.level_ups is not None,
     )
-    prior = load_prior(opening, exports.stored, settings, call.files, call.headers)
-    request = ledger_request(
-        ledger.ledger, ledger.replace, ledger.bookmark, ledger.dry_run, call.files, call.headers
-    )
-    call.headers = input_headers(
-        call.headers, settings, has_side_file=bool(opening or exports.stored)
-    )
+
+
+def _follow_players(call: "Invocation", run: "HistoryRun", inputs: list[str]) -> None:
+    """Run a job that gives players their levels, and add the night to any ledger."""
+    if check := run.check_down:
+        call.checks.append(
+            lambda summary: check(summary.figure("players_down"), summary.figure("player_count"))
+        )
     needs = {"player": "--players"} if "players" in call.tables else None
-    score = partial(call.score, job_for(settings), inputs, settings, needs=needs)
-    if request is None:
-        return score(prior=prior)
-    if call.running.scheduler:
-        raise ScorepipeError("A ledger is kept on this machine. Leave out --scheduler.")
-    others = [*inputs, *call.tables.values(), *(call.running.report or ())]
-    with Night(request, settings, call.files.notices, others) as night:
-        call.sinks, call.stage = night.sinks, night.stage
-        prior = night.prior(prior)
+    with run.night([*inputs, *call.tables.values(), *(call.running.report or ())]) as night:
+        if night:
+            call.sinks, call.stage = night.sinks, night.stage
         try:
-            score(prior=prior)
+            call.score(run.plan, inputs, needs)
         except typer.Exit:
-            typer.echo("The ledger is as it was, so these rows must be given again.", err=True)
+            if night:
+                typer.echo("The ledger is as it was, so these rows must be given again.", err=True)
             raise
 
 
@@ -337,13 +323,6 @@ def show_ledger(
         typer.echo(ledger.manifest.bookmark)
 
 
-def _few_down(limit: str) -> "Check":
-    from pipeline.games.wordz.history.changes import few_down
-
-    check = few_down(limit)
-    return lambda summary: check(summary.figure("players_down"), summary.figure("player_count"))
-
-
 @command(explanations, "explain wordz cœur --language fr")
 def wordz(
     word: Word, language: Language = None, tile_set: TileSetOption = None, as_json: AsJson = False
@@ -357,7 +336,7 @@ def wordz(
 
     if not language and not tile_set:
         raise ScorepipeError("Pass --language fr or --language en; there is no default.")
-    settings = load_settings(Settings(), SideFiles(), tile_set, language=language)
+    settings = load_settings(Settings(), SideFiles(), tile_set=tile_set, language=language)
     show_working(explain_word(word, settings), print_word, as_json)
 
 
@@ -387,7 +366,7 @@ def _words_spec(
     from pipeline.games.wordz.settings import load_settings
     from pipeline.games.wordz.verify import words_spec
 
-    return words_spec(load_settings(settings, files, tile_set, language=language))
+    return words_spec(load_settings(settings, files, tile_set=tile_set, language=language))
 
 
 def _rounds_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":

@@ -14,10 +14,12 @@ from pipeline.columns.numbers import LARGEST, whole_numbers
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import PLAYER, Column, Result, RowJob
+from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.players import PLAYER_COLUMNS, follow_totals, with_levels
 from pipeline.games.wordz.report import WRONG_LEVELS, players_findings
 from pipeline.games.wordz.rules import Curve, levels_of
 from pipeline.games.wordz.settings import WordzSettings
+from pipeline.option_names import column_from
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
 from pipeline.summary.spread import spread_of
@@ -83,9 +85,9 @@ LEVELS = RowJob(
             "total_points",
             "The player's cumulative total, 0 to 10^18",
             "whole number",
-            hint=(
-                'Pass --column "total_points=HEADER", '
-                "or --accumulate if the file holds points for each session."
+            hint=lambda: (
+                f"Pass {column_from('total_points')}, "
+                f"or {options.ACCUMULATE.set_to(True)} if the file holds points for each session."
             ),
             aliases=("total", "total_score", "cumulative_points", "المجموع"),
             resembles="^(points|pts|score|xp)$",

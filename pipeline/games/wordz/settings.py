@@ -1,9 +1,8 @@
 """The user's choices for a Wordz job."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -72,34 +71,21 @@ class WordzSettings(Settings):
 def load_settings(
     common: Settings,
     files: SideFiles,
+    *,
     tile_set: Tiles = None,
+    language: str | None = None,
     curve: SideTable | None = None,
-    **given: Any,
 ) -> WordzSettings:
-    """Check the user's choices, and read the files that they name."""
-    settings = WordzSettings(
-        **vars(common),
+    """Check the user's choices of rules, and read the files that they name."""
+    if language and read_languages(pa.array([language]))[0] == UNKNOWN:
+        raise ScorepipeError(f'The language "{language}" is unknown; it must be fr or en.')
+    return WordzSettings(
+        trim=common.trim,
+        number_format=common.number_format,
         tile_set=load_tile_set(tile_set, files),
+        language=language,
         curve=None if curve is None else _load_curve(curve, common, files),
-        **given,
     )
-    if settings.language and read_languages(pa.array([settings.language]))[0] == UNKNOWN:
-        raise ScorepipeError(f'The language "{settings.language}" is unknown; it must be fr or en.')
-    if "" in settings.history_headers.values():
-        raise ScorepipeError("--order-by and --session each need the name of a column.")
-    if settings.keeps_ledger and not (settings.accumulate and settings.session):
-        raise ScorepipeError(
-            "--ledger needs --accumulate and --session: it remembers which sessions were counted."
-        )
-    follows_curve = settings.accumulate and settings.curve
-    if (
-        settings.history_headers
-        or settings.corrections
-        or settings.lists_level_ups
-        or follows_curve
-    ):
-        return replace(settings, tracks_changes=True)
-    return settings
 
 
 def _load_curve(source: SideTable, common: Settings, files: SideFiles) -> Curve:

@@ -14,6 +14,7 @@ from pipeline.columns.text import UNKNOWN
 from pipeline.engine.job import PLAYER, Column, Result, RowJob
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
 from pipeline.games.tiles.tile_sets import TileSet
+from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.rules import LANGUAGES, word_points
 from pipeline.games.wordz.settings import WordzSettings, read_languages
 from pipeline.summary.spread import Best, spread_of
@@ -65,7 +66,10 @@ WORDS = RowJob(
         Column(
             "language",
             "`fr` or `en`; not needed with `--language` or `--tile-set`",
-            hint="Pass --language fr or --language en; there is no default.",
+            hint=lambda: (
+                f"Pass {options.LANGUAGE.set_to('fr')} or {options.LANGUAGE.set_to('en')}; "
+                "there is no default."
+            ),
             aliases=("lang", "langue", "اللغة"),
         ),
         PLAYER,

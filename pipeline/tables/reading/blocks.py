@@ -26,6 +26,7 @@ from pipeline.columns.arrays import (
     to_mask,
 )
 from pipeline.columns.checks import Checks
+from pipeline.option_names import ENCODING
 from pipeline.tables import limits
 from pipeline.tables.reading.headers import Dialect
 
@@ -33,10 +34,14 @@ LF, CR, QUOTE, SPACE = b'\n\r" '
 
 MULTILINE_NOTICE = "Quoted cells ran over more than one line; a stray quote can look the same"
 _CELL_COUNTS = r"^the header has (?P<header>\d{1,9}) cells.*? and this row has (?P<row>\d{1,9});"
-BAD_BYTES = (
-    "holds bytes that are not valid text, shown as \\xNN; mend them, "
-    "or name the file's encoding with --encoding"
-)
+
+
+def bad_bytes() -> str:
+    """What an error message says of a cell whose bytes are no text."""
+    return (
+        "holds bytes that are not valid text, shown as \\xNN; mend them, "
+        f"or name the file's encoding with {ENCODING}"
+    )
 
 
 def _none() -> Ints:
@@ -325,7 +330,7 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
             failing = mask_from_indices(owners[broken[places] & (at_fault == place)], len(rows))
             name = dialect.names[place]
             checks.refuse(
-                failing, "invalid_encoding", name, f'{name} "', columns[place], f'" {BAD_BYTES}'
+                failing, "invalid_encoding", name, f'{name} "', columns[place], f'" {bad_bytes()}'
             )
     checks.notice(MULTILINE_NOTICE, multiline)
     table = pa.Table.from_arrays(columns, names=list(dialect.names))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from pipeline.errors import ScorepipeError
+from pipeline.option_names import ENCODING
 from pipeline.tables.reading.streams import Bytes
 from pipeline.wording import clipped
 
@@ -38,7 +39,7 @@ def codec_named(name: str) -> str:
         "a".encode(name)
     except (LookupError, ValueError) as error:
         raise ScorepipeError(
-            f'--encoding: "{name}" is unknown. Try utf-8, utf-16, cp1252 or cp1256.'
+            f'{ENCODING}: "{name}" is unknown. Try utf-8, utf-16, cp1252 or cp1256.'
         ) from error
     return codecs.lookup(name).name
 
@@ -88,7 +89,7 @@ def _guess_notice(file: str, codec: str, text: str) -> str:
     name = codec.replace("cp", "Windows-").replace("utf", "UTF")
     return (
         f'{file} is not UTF-8, and was read as {name}, as in "{clipped(word, 40)}". '
-        "--encoding overrides that."
+        f"{ENCODING} overrides that."
     )
 
 

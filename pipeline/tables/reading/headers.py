@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from pipeline.columns.names import ColumnSpec
 from pipeline.errors import ScorepipeError
+from pipeline.option_names import ENCODING
 from pipeline.tables import limits
 from pipeline.wording import counted
 
@@ -162,7 +163,7 @@ def _explain_odd_header(name: str, line: str, cells: Sequence[str], wanted: Colu
     if re.search("[\x00-\x08\x0e-\x1a\x1c-\x1f]", line):
         raise ScorepipeError(
             f"{name} is no table that scorepipe can read: it starts with binary data. "
-            "Save it as CSV, Parquet or .xlsx; if it is text, name its encoding with --encoding."
+            f"Save it as CSV, Parquet or .xlsx; if it is text, name its encoding with {ENCODING}."
         )
     is_one_quoted_cell = len(cells) == 1 and line.lstrip().startswith('"')
     inner_cells = (cell for separator in SEPARATORS for cell in _cells(cells, separator)[0])

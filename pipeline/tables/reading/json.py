@@ -23,11 +23,11 @@ from pipeline.columns.text import JSON
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
 from pipeline.tables.reading.base import Load, ReadOptions, TableFile
-from pipeline.tables.reading.blocks import BAD_BYTES
+from pipeline.tables.reading.blocks import bad_bytes
 from pipeline.tables.reading.encodings import Text
 from pipeline.tables.reading.headers import check_width
 from pipeline.tables.reading.streams import Bytes
-from pipeline.tables.sources import FORMATS, suffixes
+from pipeline.tables.sources import READ_FORMATS, suffixes
 
 UNPARSED = "unparsed_line"
 _HEAD_BYTES = 1 << 16
@@ -259,7 +259,7 @@ class JsonFile:
             codes == "invalid_encoding",
             "invalid_encoding",
             None,
-            f"the line, kept in {UNPARSED}, {BAD_BYTES}",
+            f"the line, kept in {UNPARSED}, {bad_bytes()}",
         )
         return Batch(
             pa.Table.from_arrays(columns, schema=self.schema),
@@ -270,7 +270,7 @@ class JsonFile:
 
 
 def _is_named_lines(name: str) -> bool:
-    return FORMATS.get(suffixes(name)[0]) == "jsonl"
+    return READ_FORMATS.get(suffixes(name)[0]) == "jsonl"
 
 
 def _holds_path(rows: list[dict[str, Any]], path: str) -> bool:

@@ -10,7 +10,7 @@ from pipeline.tables.reading.delimited import DelimitedFile
 from pipeline.tables.reading.json import JsonFile
 from pipeline.tables.reading.parquet import ParquetFile
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, Bytes
-from pipeline.tables.sources import FORMATS, Source, suffixes
+from pipeline.tables.sources import READ_FORMATS, Source, suffixes
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET = rb"PAR1[ -~]?[^ -~\r\n]"
@@ -54,7 +54,7 @@ def open_table(
         for signature, what in _UNREADABLE.items():
             if re.match(signature, start):
                 raise ScorepipeError(f"{name} is {what}")
-        if FORMATS.get(suffixes(name)[0]) in ("json", "jsonl") or re.match(
+        if READ_FORMATS.get(suffixes(name)[0]) in ("json", "jsonl") or re.match(
             rb'\s*(\[\s*)?\{\s*"', start
         ):
             return JsonFile(content, wanted, options, notices)

@@ -13,7 +13,7 @@ from pipeline.columns.arrays import stored_bytes, to_arrow, with_dictionary, wit
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import as_text, is_text
 from pipeline.tables.reading.base import Load, ReadOptions
-from pipeline.tables.reading.blocks import BAD_BYTES, repaired
+from pipeline.tables.reading.blocks import bad_bytes, repaired
 from pipeline.tables.reading.headers import check_width
 from pipeline.tables.reading.streams import Bytes
 
@@ -267,5 +267,5 @@ def _with_bad_text_refused(column: pa.Array, name: str, checks: Checks) -> pa.Ar
     if not is_text(plain.type):
         column.validate(full=True)
     text, broken = repaired(as_text(plain))
-    checks.refuse(broken, "invalid_encoding", name, f'{name} "', text, f'" {BAD_BYTES}')
+    checks.refuse(broken, "invalid_encoding", name, f'{name} "', text, f'" {bad_bytes()}')
     return to_arrow(text.cast(column.type))

@@ -13,6 +13,7 @@ from pipeline.batch import Batch
 from pipeline.columns.names import ColumnSpec
 from pipeline.columns.text import value_text
 from pipeline.errors import ScorepipeError
+from pipeline.option_names import SHEET
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.headers import (
@@ -128,7 +129,7 @@ def _fitting_sheets(
     fitting = [name for name in fitting if name not in book.hidden] or fitting
     if len(fitting) > 1 and not options.every_sheet:
         raise ScorepipeError(
-            f"{book.name}: the sheets {listed(fitting)} could each be meant; choose with --sheet."
+            f"{book.name}: the sheets {listed(fitting)} could each be meant; choose with {SHEET}."
         )
     chosen = fitting or [next(iter(sheets), "")]
     if len(sheets) > 1:
@@ -136,7 +137,7 @@ def _fitting_sheets(
         others = [name for name in sheets if name not in chosen]
         left = f", and not {listed(others)}" if others else ""
         notices.append(
-            f"{book.name}: read the {kind} {listed(chosen)}{left}. --sheet picks others."
+            f"{book.name}: read the {kind} {listed(chosen)}{left}. {SHEET} picks others."
         )
     return {name: sheets.get(name, []) for name in chosen}
 

@@ -1,11 +1,27 @@
 """A sink takes tables in order and writes them in the format that its name asks for."""
 
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol, assert_never
 
 import pyarrow as pa
 
-from pipeline.tables.sources import output_format
+from pipeline.errors import ScorepipeError
+from pipeline.tables.sources import suffixes
 from pipeline.tables.writing.staging import Output
+
+WrittenFormat = Literal["csv", "tsv", "jsonl", "json", "parquet", "xlsx"]
+WRITTEN_FORMATS: dict[str, WrittenFormat] = {
+    ".csv": "csv",
+    ".txt": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+}
+_ALREADY_COMPRESSED = ("parquet", "xlsx")
 
 
 class Sink(Protocol):
@@ -17,22 +33,42 @@ class Sink(Protocol):
     def close(self) -> None: ...
 
 
+def _output_format(output: Output) -> tuple[WrittenFormat, str | None]:
+    """The format and the compression that an output's name asks for."""
+    suffix, compression = suffixes(output.name)
+    kind = WRITTEN_FORMATS.get(suffix)
+    if kind and not (compression and kind in _ALREADY_COMPRESSED):
+        return kind, compression
+    if output.is_stream:
+        return "csv", compression
+    raise ScorepipeError(
+        f"{output.name}: the extension names no format. Use .csv, .tsv, .json, .jsonl, .parquet or "
+        ".xlsx; the first four may end in .gz, .bz2, .xz or .zst."
+    )
+
+
 def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
     """The sink for the format that the output's name asks for."""
-    kind, compression = output_format(output.name, is_stream=output.is_stream)
-    if kind == "parquet":
-        from pipeline.tables.writing.parquet import ParquetSink
+    kind, compression = _output_format(output)
+    match kind:
+        case "parquet":
+            from pipeline.tables.writing.parquet import ParquetSink
 
-        return ParquetSink(output)
-    if kind == "xlsx":
-        from pipeline.tables.writing.workbook import WorkbookSink
+            return ParquetSink(output)
+        case "xlsx":
+            from pipeline.tables.writing.workbook import WorkbookSink
 
-        return WorkbookSink(output)
-    from pipeline.tables.writing.text import JsonArraySink, TextSink
+            return WorkbookSink(output)
+        case "json":
+            from pipeline.tables.writing.text import JsonArraySink
 
-    if kind == "json":
-        return JsonArraySink(output, compression)
-    return TextSink(output, kind, compression, raw_text=raw_text)
+            return JsonArraySink(output, compression)
+        case "csv" | "tsv" | "jsonl":
+            from pipeline.tables.writing.text import TextSink
+
+            return TextSink(output, kind, compression, raw_text=raw_text)
+        case _:
+            assert_never(kind)
 
 
 def write_table(sink: Sink, table: pa.Table, step: int = 1 << 17) -> None:

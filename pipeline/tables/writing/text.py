@@ -55,7 +55,7 @@ class TextSink:
         self, output: Output, kind: str, compression: str | None, *, raw_text: bool
     ) -> None:
         self._output, self._guard, self._compress = output, not raw_text, _COMPRESSORS[compression]
-        self._separator = {"csv": ",", "tsv": "\t"}.get(kind)
+        self._separator = {"csv": ",", "tsv": "\t", "jsonl": None}[kind]
         self._started = False
         # How many cells the formula guard marked.
         self.guarded = 0

@@ -207,7 +207,7 @@ def test_another_curve_or_session_column_gets_a_notice_once(cli, begun):
     other = RUN.replace("--session session", "--session id") + " --curve curve.csv"
     session, curve = cli.report(other)["notices"]
     assert '"id", but the last night\'s was "session"' in session
-    assert "from a --curve, but the last night's came from the formula" in curve
+    assert "from a curve, but the last night's came from the formula" in curve
     assert cli.report(other)["notices"] == []
     assert "900 points, which is level 1." in cli("wordz ledger ledger --player 1").out
 

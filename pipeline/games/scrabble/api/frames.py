@@ -15,8 +15,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.frames import TEXT, as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.text import UNKNOWN, as_text, read_choices, text_or_empty
-from pipeline.engine.grouped import GroupedJob
-from pipeline.engine.job import Column, Settings
+from pipeline.engine.job import Column, Job, Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.job import MOVES
 from pipeline.games.scrabble.board.moves import EVENTS, EXCHANGE, PLAY, WITHDRAWN
@@ -31,7 +30,7 @@ from pipeline.games.scrabble.tournament.sheet_rows import (
     sheet_event,
 )
 from pipeline.games.scrabble.tournament.sheets import SHEET
-from pipeline.games.scrabble.tournament.standings import mis_scoring
+from pipeline.games.scrabble.tournament.statistics import mis_scoring
 from pipeline.tables.frames import frame_loads
 
 # Where an argument changed how an input was read, the value as read goes in a column of this name.
@@ -48,9 +47,7 @@ _SHEET_LAYOUT = (
 )
 
 
-def with_reader_columns(
-    job: GroupedJob[TournamentSettings], frame: Any
-) -> GroupedJob[TournamentSettings]:
+def with_reader_columns(job: Job[Any], frame: pd.DataFrame) -> Job[Any]:
     """The job, which also reads what `read_results` kept of tournament software's files."""
     if "reader_doubt" not in getattr(frame, "columns", ()):
         return job
@@ -98,7 +95,7 @@ def _inputs(scored: pd.DataFrame) -> tuple[Batch, dict[str, pa.DataType]]:
     """The columns that say who played, and the types of those that are integers."""
     if "words_formed" not in scored and not {"result", "spread"} <= set(scored.columns):
         raise ScorepipeError("This takes the frame that score_results or score_moves returns.")
-    job = MOVES if "words_formed" in scored else SHEET
+    job: Job[Any] = MOVES if "words_formed" in scored else SHEET
     job = replace(job, reads=tuple(column for column in job.reads if column.name in _RANKED))
     job = with_reader_columns(job, scored)
     headers = {column.name: _AS_READ.format(column.name) for column in job.reads}

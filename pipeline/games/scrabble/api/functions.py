@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -14,14 +14,14 @@ from pipeline.engine.in_memory import (
     Columns,
     DecimalMark,
     findings_of,
-    number_format_for,
     score_batches,
     score_frame,
 )
 from pipeline.engine.inputs import TableInput
 from pipeline.engine.job import Settings
 from pipeline.engine.plan import Plan
-from pipeline.engine.side_files import SideFiles, SideTable
+from pipeline.engine.setup import Setup
+from pipeline.engine.side_files import SideTable
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.api.frames import (
     event_of_frame,
@@ -31,29 +31,21 @@ from pipeline.games.scrabble.api.frames import (
     with_reader_columns,
 )
 from pipeline.games.scrabble.board.gcg.input import RecordInput, moves_table
-from pipeline.games.scrabble.board.job import MOVES, moves_job
+from pipeline.games.scrabble.board.job import MOVES
 from pipeline.games.scrabble.board.report import GAME_NOTES
-from pipeline.games.scrabble.plays.job import job_for
+from pipeline.games.scrabble.planning import plan_moves, plan_plays, plan_results
 from pipeline.games.scrabble.rules import BINGO_BONUS
-from pipeline.games.scrabble.settings import Board, ScrabbleSettings, load_settings
+from pipeline.games.scrabble.settings import Board, RuleChoices, Words
 from pipeline.games.scrabble.tournament.director import Tournament, load_tournament
 from pipeline.games.scrabble.tournament.report import tournament_findings
+from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
 from pipeline.games.tiles.loading import Tiles
 from pipeline.summary.model import MOST_EXAMPLES
-from pipeline.tables.arguments import REWORDED, public
+from pipeline.tables.arguments import public
 from pipeline.tables.frames import as_frame, warn_of, with_results
 from pipeline.tables.reading.base import ReadOptions
-from pipeline.tables.reading.encodings import Encoding, codec_named
-
-REWORDED.update(
-    {
-        "--games PATH": "tournament_games",
-        "--rules tournament": 'rules="tournament"',
-        "--tournament NAME": "`tournament` to read_results",
-    }
-)
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Names = SideTable | Mapping[str, str] | None
@@ -96,16 +88,11 @@ def score_scrabble(
         >>> score_scrabble(plays)["score"].tolist()
         [52]
     """
-    common = Settings(trim, number_format_for(decimal))
-    settings = load_settings(
-        common,
-        SideFiles(),
-        tile_set=tile_set,
-        board=board,
-        bingo_bonus=bingo_bonus,
-        position_base=position_base,
+    setup = Setup.of(columns, trim=trim, decimal=decimal)
+    choices = RuleChoices(
+        tile_set=tile_set, board=board, bingo_bonus=bingo_bonus, position_base=position_base
     )
-    return score_frame(frame, Plan(job_for(rules), settings, columns or {}))
+    return score_frame(frame, plan_plays(setup, choices, rules=rules))
 
 
 @public
@@ -116,7 +103,7 @@ def score_moves(
     tile_set: Tiles = None,
     board: Board = None,
     bingo_bonus: int = BINGO_BONUS,
-    word_list: str | os.PathLike[str] | Iterable[str] | None = None,
+    word_list: Words = None,
     challenge_bonus: int | None = None,
     position_base: Literal[0, 1] = 0,
     decimal: DecimalMark = None,
@@ -146,18 +133,16 @@ def score_moves(
         >>> score_moves(moves)["score"].tolist()
         [10, 6]
     """
-    settings = load_settings(
-        Settings(number_format=number_format_for(decimal)),
-        SideFiles(),
+    choices = RuleChoices(
         tile_set=tile_set,
         board=board,
         bingo_bonus=bingo_bonus,
+        position_base=position_base,
         word_list=word_list,
         challenge_bonus=challenge_bonus,
-        position_base=position_base,
-        keeps_endings=True,
     )
-    batches = score_batches(frame, Plan(moves_job(settings), settings, columns or {}))
+    plan = plan_moves(Setup.of(columns, decimal=decimal), choices, keeps_endings=True)
+    batches = score_batches(frame, plan)
     warn_of(findings_of(batches, GAME_NOTES).notices)
     return with_ranked_columns(with_results(frame, batches), batches, columns or {})
 
@@ -181,7 +166,7 @@ def read_gcg(paths: Paths, *, encoding: str | None = None) -> pd.DataFrame:
         'REASON'
     """
     notices: list[str] = []
-    given = Encoding(encoding and codec_named(encoding))
+    given = Settings().encoding(encoding)
     table = moves_table(RecordInput(_listed(paths), given, notices), notices)
     warn_of(notices)
     return as_frame(table)
@@ -215,9 +200,9 @@ def read_results(
         >>> read_results("sample_data/weekend_open.csv")["division"].unique().tolist()
         ['Open', 'Novice']
     """
-    settings, notices = ScrabbleSettings(tournament=Tournament(name=tournament)), list[str]()
+    settings, notices = TournamentSettings(tournament=Tournament(name=tournament)), list[str]()
     reading = ReadOptions(
-        encoding=Encoding(encoding and codec_named(encoding)),
+        encoding=settings.encoding(encoding),
         sheets=(sheet,) if sheet else (),
         every_sheet=True,
         own_formats=SOFTWARE_FORMATS,
@@ -256,9 +241,11 @@ def score_results(
         >>> score_results(pd.DataFrame([game]))["spread"].tolist()
         [116]
     """
-    tournament = load_tournament(Settings(), SideFiles(), names=names)
-    settings = ScrabbleSettings(number_format=number_format_for(decimal), tournament=tournament)
-    batches = score_batches(frame, Plan(with_reader_columns(SHEET, frame), settings, columns or {}))
+    setup = Setup.of(columns, decimal=decimal)
+    tournament = load_tournament(setup, names=names)
+    plan = plan_results(setup, tournament=tournament)
+    plan.job = with_reader_columns(plan.job, frame)
+    batches = score_batches(frame, plan)
     changed = [*(columns or ())]
     if tournament.names:
         changed += ["player", "opponent", "winner"]
@@ -301,12 +288,22 @@ def standings(
 
 
 @public
-def tournament_games(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
+def tournament_games(
+    scored: pd.DataFrame,
+    *,
+    spread_cap: int | Sequence[int] | None = None,
+    byes: SideTable | None = None,
+    rulings: SideTable | None = None,
+    names: Names = None,
+) -> pd.DataFrame:
     """List both sides of each game, as `--games` does.
 
     Args:
         scored: What `score_results` or `score_moves` gave.
-        **choices: `spread_cap`, `byes`, `rulings` and `names`, as for `standings`.
+        spread_cap: As for `standings`.
+        byes: As for `standings`.
+        rulings: As for `standings`.
+        names: As for `standings`.
 
     Returns:
         One row for each game and player.
@@ -319,16 +316,26 @@ def tournament_games(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
         >>> len(tournament_games(scored))
         200
     """
-    return _event_table("games", scored, **choices)
+    return _event_table("games", scored, spread_cap, byes, rulings, names)
 
 
 @public
-def tournament_statistics(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
+def tournament_statistics(
+    scored: pd.DataFrame,
+    *,
+    spread_cap: int | Sequence[int] | None = None,
+    byes: SideTable | None = None,
+    rulings: SideTable | None = None,
+    names: Names = None,
+) -> pd.DataFrame:
     """Work out each player's averages, highs and lows, as `--stats` does.
 
     Args:
         scored: What `score_results` or `score_moves` gave.
-        **choices: `spread_cap`, `byes`, `rulings` and `names`, as for `standings`.
+        spread_cap: As for `standings`.
+        byes: As for `standings`.
+        rulings: As for `standings`.
+        names: As for `standings`.
 
     Returns:
         One row for each row of the standings.
@@ -341,16 +348,26 @@ def tournament_statistics(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
         >>> len(tournament_statistics(scored))
         25
     """
-    return _event_table("stats", scored, **choices)
+    return _event_table("stats", scored, spread_cap, byes, rulings, names)
 
 
 @public
-def tournament_doubts(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
+def tournament_doubts(
+    scored: pd.DataFrame,
+    *,
+    spread_cap: int | Sequence[int] | None = None,
+    byes: SideTable | None = None,
+    rulings: SideTable | None = None,
+    names: Names = None,
+) -> pd.DataFrame:
     """List what may make the standings wrong, as `--doubts` does.
 
     Args:
         scored: What `score_results` or `score_moves` gave.
-        **choices: `spread_cap`, `byes`, `rulings` and `names`, as for `standings`.
+        spread_cap: As for `standings`.
+        byes: As for `standings`.
+        rulings: As for `standings`.
+        names: As for `standings`.
 
     Returns:
         One row for each doubt. Its `line` counts the frame's rows from 1.
@@ -363,18 +380,20 @@ def tournament_doubts(scored: pd.DataFrame, **choices: Any) -> pd.DataFrame:
         >>> tournament_doubts(scored)["code"].tolist()
         ['winner_mismatch', 'double_booked']
     """
-    return _event_table("doubts", scored, **choices)
+    return _event_table("doubts", scored, spread_cap, byes, rulings, names)
 
 
 def _event_table(
     name: str,
     scored: pd.DataFrame,
-    spread_cap: int | Sequence[int] | None = None,
-    byes: SideTable | None = None,
-    rulings: SideTable | None = None,
-    names: Names = None,
+    spread_cap: int | Sequence[int] | None,
+    byes: SideTable | None,
+    rulings: SideTable | None,
+    names: Names,
 ) -> pd.DataFrame:
-    tournament = load_tournament(Settings(), SideFiles(), byes, rulings, names, spread_cap)
+    tournament = load_tournament(
+        Setup.of(), byes=byes, rulings=rulings, names=names, spread_cap=spread_cap
+    )
     scored = _upgraded(scored)
     event = event_of_frame(scored, tournament)
     findings = tournament_findings(event, has_records=False)

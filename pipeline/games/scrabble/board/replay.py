@@ -35,6 +35,7 @@ from pipeline.games.scrabble.board.words import formed_words
 from pipeline.games.scrabble.plays.premiums import blank_squares
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant, score_plays
 from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.option_names import TILE_SET
 
 
 class Replay:
@@ -165,7 +166,7 @@ class Replay:
         self._foreign = has_foreign & self.has_event(PLAY, *WITH_END_RACK)
         why = (
             f'" holds a letter that is not among the {self.variant.tile_set.name} tiles; '
-            "name the right set with --tile-set"
+            f"name the right set with {TILE_SET}"
         )
         placing.refuse(self._foreign, "unknown_tile", "word", '"', moves["tiles"], why)
         boards = Boards(moves, self.tiles, plays & ~self._foreign, stays, self.variant, placing)
@@ -234,7 +235,7 @@ class Replay:
         )
         why = (
             "the score differs, but this game has letters from another tile set; "
-            "name it with --tile-set"
+            f"name it with {TILE_SET}"
         )
         self.checks.refuse(self.in_game_with(self._foreign) & differs, "unknown_tile", "word", why)
         self.moves["score"] *= self.good

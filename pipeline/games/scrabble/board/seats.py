@@ -10,7 +10,7 @@ from pipeline.games.scrabble.board.replay import Replay
 from pipeline.games.scrabble.rules import RACK_SIZE
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.seats import decide_games, with_every_column
-from pipeline.games.scrabble.tournament.standings import mis_scoring
+from pipeline.games.scrabble.tournament.statistics import mis_scoring
 from pipeline.summary.model import MOST_EXAMPLES
 
 # As many games as the list of changed results can name.

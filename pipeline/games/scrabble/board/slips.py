@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from pipeline.columns.arrays import Ints, mask_from_indices
 from pipeline.columns.checks import Whole
 from pipeline.columns.text import as_text, join_texts
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.board.moves import MALFORMED, NOBODY, WITHDRAWN
 from pipeline.games.scrabble.board.replay import Replay
 
@@ -54,7 +55,8 @@ def flag_wrong_scores(replay: Replay) -> None:
 
     def advice(rows: Ints) -> pa.Array:
         could_be = replay.earned_bonus(_USUAL_BONUS)[rows] & (not replay.settings.challenge_bonus)
-        text = f"; if it was challenged in vain, --challenge-bonus {_USUAL_BONUS} allows that"
+        option = options.CHALLENGE_BONUS.set_to(_USUAL_BONUS)
+        text = f"; if it was challenged in vain, {option} allows that"
         return pc.if_else(could_be, text, "")
 
     why = (Whole(replay.workings), ", recorded ", recorded, Whole(advice))

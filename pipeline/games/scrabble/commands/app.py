@@ -1,11 +1,12 @@
 """Scrabble's commands: `scrabble`, `moves`, `gcg` and `results`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pipeline.commands.options import (
+    ONLY_FOR_BULK,
     AsJson,
     ColumnOption,
     DoubtOptions,
@@ -42,8 +43,8 @@ if TYPE_CHECKING:
     from pipeline.commands.invocation import Invocation
     from pipeline.engine.job import Settings
     from pipeline.engine.side_files import SideFiles
-    from pipeline.games.scrabble.settings import ScrabbleSettings
-    from pipeline.games.scrabble.tournament.director import PageRequest
+    from pipeline.games.scrabble.settings import RuleChoices
+    from pipeline.games.scrabble.tournament.director import PageRequest, Tournament
     from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer()
@@ -63,26 +64,44 @@ def _page_request(call: "Invocation", given: PageOptions) -> "PageRequest | None
     return PageRequest(given.title, given.page.lower().endswith(".md"))
 
 
-def _settings(
+def _tournament(
     call: "Invocation",
-    standings: StandingsOptions | None = None,
-    doubts: DoubtOptions | None = None,
+    standings: StandingsOptions,
+    doubts: DoubtOptions,
     posting: PageOptions | None = None,
-    event: str | None = None,
-    **given: Any,
-) -> "ScrabbleSettings":
-    """The settings that a command was `given`. The call learns which standings to write."""
-    from pipeline.games.scrabble.settings import load_settings
+    name: str | None = None,
+) -> "Tournament":
+    """The tournament that these options describe. The call learns which of its tables to write."""
     from pipeline.games.scrabble.tournament.director import load_tournament
 
-    if standings and doubts:
-        call.add_doubts(doubts)
-        call.add_tables(standings.tables())
-        side_files = (standings.byes, standings.rulings, standings.names, standings.spread_cap)
-        tournament = load_tournament(call.settings, call.files, *side_files, event)
-        page = _page_request(call, posting or PageOptions())
-        given["tournament"] = replace(tournament, page=page, has_report=call.has_report)
-    return load_settings(call.settings, call.files, lists_words="words" in call.tables, **given)
+    call.add_doubts(doubts)
+    call.add_tables(standings.tables())
+    tournament = load_tournament(
+        call.setup,
+        byes=standings.byes,
+        rulings=standings.rulings,
+        names=standings.names,
+        spread_cap=standings.spread_cap,
+        name=name,
+    )
+    page = _page_request(call, posting or PageOptions())
+    return replace(tournament, page=page, has_report=call.has_report)
+
+
+def _rule_choices(
+    variant: VariantOptions, checking: CheckingOptions | None = None, position_base: int = 0
+) -> "RuleChoices":
+    from pipeline.games.scrabble.settings import RuleChoices
+
+    checking = checking or CheckingOptions()
+    return RuleChoices(
+        tile_set=variant.tile_set,
+        board=variant.board,
+        bingo_bonus=variant.bingo_bonus,
+        position_base=position_base,
+        word_list=checking.word_list,
+        challenge_bonus=checking.challenge_bonus,
+    )
 
 
 @command(app, "scrabble plays.csv -o scored.parquet --report report.html")
@@ -104,20 +123,18 @@ def scrabble(
     Reads word, and if present letter_multipliers, word_multiplier, recorded_score and player.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.scrabble.plays.job import job_for
+    from pipeline.games.scrabble.planning import plan_plays
 
     call = Invocation(running, reading, tiles=tiles)
     asked = first_given(standings) or first_given(doubts)
-    settings = _settings(
-        call,
-        standings,
-        doubts,
-        **vars(variant),
-        position_base=position_base,
-        ranks_players=bool(asked) or rules == Rules.tournament,
+    plan = plan_plays(
+        call.setup,
+        _rule_choices(variant, position_base=position_base),
+        rules=rules,
+        tournament=_tournament(call, standings, doubts),
+        wants_standings=asked is not None,
     )
-    needs = {"game": asked, "player": asked} if asked else None
-    call.score(job_for(rules), inputs, settings, needs=needs)
+    call.score(plan, inputs, needs={"game": asked, "player": asked} if asked else None)
 
 
 @command(
@@ -158,8 +175,10 @@ def explain_scrabble(
 ) -> None:
     """Each tile's points, then the bonuses and the score."""
     from pipeline.commands.explaining import show_working
-    from pipeline.commands.invocation import Invocation
+    from pipeline.engine.job import Settings
+    from pipeline.engine.side_files import SideFiles
     from pipeline.games.scrabble.plays.explain import explain_play, print_play
+    from pipeline.games.scrabble.settings import load_settings
 
     values = {
         "word": word,
@@ -174,7 +193,7 @@ def explain_scrabble(
         }
     elif blanks or bingo or adjustment:
         raise ScorepipeError("--blanks, --bingo and --adjustment need --rules tournament.")
-    settings = _settings(Invocation(RunOptions()), **vars(variant), position_base=position_base)
+    settings = load_settings(Settings(), SideFiles(), _rule_choices(variant, None, position_base))
     show_working(explain_play(values, rules, settings), print_play, as_json)
 
 
@@ -182,6 +201,7 @@ def explain_scrabble(
     app,
     "moves moves.csv -o scored.csv --standings standings.csv --report report.html",
     refuses="no_header resume",
+    omits=ONLY_FOR_BULK,
 )
 def moves(
     inputs: Paths,
@@ -201,23 +221,23 @@ def moves(
     recorded_total.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.scrabble.board.job import moves_job
+    from pipeline.games.scrabble.planning import plan_moves
 
     call = Invocation(running, reading, words=words)
-    settings = _settings(
-        call,
-        standings,
-        doubts,
-        posting,
-        **vars(variant),
-        **vars(checking),
-        position_base=position_base,
+    plan = plan_moves(
+        call.setup,
+        _rule_choices(variant, checking, position_base),
+        tournament=_tournament(call, standings, doubts, posting),
+        lists_words=words is not None,
     )
-    call.score(moves_job(settings), inputs, settings)
+    call.score(plan, inputs)
 
 
 @command(
-    app, "gcg games/ -o events.csv --standings standings.csv --report report.html", refuses="resume"
+    app,
+    "gcg games/ -o events.csv --standings standings.csv --report report.html",
+    refuses="resume",
+    omits=ONLY_FOR_BULK,
 )
 def gcg(
     inputs: Paths,
@@ -232,15 +252,18 @@ def gcg(
 ) -> None:
     """Replay GCG game records, find the mistakes, and work out the standings."""
     from pipeline.commands.invocation import Invocation
-    from pipeline.engine.plan import Plan
-    from pipeline.games.scrabble.board.gcg.input import RecordInput
-    from pipeline.games.scrabble.board.gcg.reader import gcg_job
+    from pipeline.games.scrabble.planning import plan_records
 
-    call = Invocation(running, InputOptions(encoding=encoding), words=words)
-    settings = _settings(call, standings, doubts, posting, **vars(variant), **vars(checking))
-    source = RecordInput(inputs, call.read_options(settings).encoding, call.files.notices)
-    settings = replace(settings, tournament=replace(settings.tournament, respell=source.names))
-    call.run(Plan(gcg_job(settings), settings), source)
+    call = Invocation(running, words=words)
+    plan, source = plan_records(
+        call.setup,
+        _rule_choices(variant, checking),
+        inputs,
+        encoding=encoding,
+        tournament=_tournament(call, standings, doubts, posting),
+        lists_words=words is not None,
+    )
+    call.run(plan, source)
 
 
 @command(explanations, "explain moves moves.csv --line 12", "moves")
@@ -258,13 +281,11 @@ def explain_moves(
     """The board at one row of a table of moves, with each word's working."""
     from pipeline.commands.explaining import show_working
     from pipeline.commands.invocation import Invocation
-    from pipeline.engine.plan import Plan
     from pipeline.games.scrabble.board.explain import explain_row, print_move
-    from pipeline.games.scrabble.board.job import moves_job
+    from pipeline.games.scrabble.planning import plan_moves
 
     call = Invocation(RunOptions(), InputOptions(column=column, encoding=encoding, sheet=sheet))
-    settings = _settings(call, **vars(variant), **vars(checking), position_base=position_base)
-    plan = Plan(moves_job(settings), settings, call.headers)
+    plan = plan_moves(call.setup, _rule_choices(variant, checking, position_base))
     working = explain_row(plan, call.table_input(plan, [file]), line)
     show_working(working, print_move, as_json, even_if_refused=True)
 
@@ -280,16 +301,13 @@ def explain_gcg(
 ) -> None:
     """The board at one move, with the new tiles marked and each word's working."""
     from pipeline.commands.explaining import show_working
-    from pipeline.commands.invocation import Invocation
-    from pipeline.engine.plan import Plan
+    from pipeline.engine.setup import Setup
     from pipeline.games.scrabble.board.explain import explain_row, print_move
-    from pipeline.games.scrabble.board.gcg.input import RecordInput
-    from pipeline.games.scrabble.board.gcg.reader import gcg_job
+    from pipeline.games.scrabble.planning import plan_records
 
-    call = Invocation(RunOptions(), InputOptions(encoding=encoding))
-    settings = _settings(call, **vars(variant), **vars(checking))
-    source = RecordInput([file], call.read_options(settings).encoding, [])
-    working = explain_row(Plan(gcg_job(settings), settings), source, line)
+    choices = _rule_choices(variant, checking)
+    plan, source = plan_records(Setup.of(), choices, [file], encoding=encoding)
+    working = explain_row(plan, source, line)
     show_working(working, print_move, as_json, even_if_refused=True)
 
 
@@ -297,6 +315,7 @@ def explain_gcg(
     app,
     "results sheet.csv -o games.csv --standings standings.csv --report report.html",
     refuses="no_header resume",
+    omits=ONLY_FOR_BULK,
 )
 def results(
     inputs: Paths,
@@ -327,18 +346,18 @@ def results(
     division and tournament. Or one row for each player of a game: game, player and score.
     """
     from pipeline.commands.invocation import Invocation
-    from pipeline.games.scrabble.tournament.sheets import sheet_job
+    from pipeline.games.scrabble.planning import plan_results
     from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
 
     call = Invocation(running, reading)
     call.own_formats, call.reads_every_sheet = SOFTWARE_FORMATS, True
-    settings = _settings(call, standings, doubts, posting, tournament)
-    if records:
-        from pipeline.games.scrabble.board.totals import read_totals
-
-        encoding = call.read_options(settings).encoding
-        settings = replace(settings, records=read_totals(records, settings, call.files, encoding))
-    call.score(sheet_job(settings), inputs, settings)
+    plan = plan_results(
+        call.setup,
+        tournament=_tournament(call, standings, doubts, posting, tournament),
+        records=records or (),
+        encoding=reading.encoding,
+    )
+    call.score(plan, inputs)
 
 
 def _plays_spec(
@@ -353,8 +372,8 @@ def _plays_spec(
     from pipeline.games.scrabble.settings import load_settings
     from pipeline.games.scrabble.verify import plays_spec
 
-    given = vars(VariantOptions(tile_set, board, bingo_bonus))
-    return plays_spec(rules, load_settings(settings, files, **given, position_base=position_base))
+    choices = _rule_choices(VariantOptions(tile_set, board, bingo_bonus), None, position_base)
+    return plays_spec(rules, load_settings(settings, files, choices))
 
 
 def _board_spec(
@@ -367,8 +386,8 @@ def _board_spec(
     from pipeline.games.scrabble.settings import load_settings
     from pipeline.games.scrabble.verify import board_spec
 
-    given = vars(VariantOptions(tile_set, board, bingo_bonus))
-    return board_spec(load_settings(settings, files, **given))
+    choices = _rule_choices(VariantOptions(tile_set, board, bingo_bonus))
+    return board_spec(load_settings(settings, files, choices))
 
 
 SCRABBLE = Game(

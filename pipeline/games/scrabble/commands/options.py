@@ -26,8 +26,6 @@ PositionBase = Annotated[
         "Rules",
         "--position-base",
         metavar="0|1",
-        min=0,
-        max=1,
         help="The first letter's position. Default: 0.",
     ),
 ]
@@ -42,9 +40,7 @@ BoardOption = Annotated[
 ]
 BingoBonus = Annotated[
     int,
-    option(
-        "Rules", "--bingo-bonus", metavar="N", min=0, help="For playing seven tiles. Default: 50."
-    ),
+    option("Rules", "--bingo-bonus", metavar="N", help="For playing seven tiles. Default: 50."),
 ]
 File = Annotated[str, typer.Argument(metavar="FILE", show_default=False)]
 Line = Annotated[
@@ -88,8 +84,6 @@ class CheckingOptions:
             "Rules",
             "--challenge-bonus",
             metavar="N",
-            min=1,
-            max=10**6,
             help="A play recorded N too high earned that bonus.",
         ),
     ] = None

@@ -20,6 +20,7 @@ from pipeline.columns.numbers import read_numbers, whole_numbers
 from pipeline.columns.text import TRUTH, UNKNOWN, read_choices, text_or_empty
 from pipeline.engine.job import DIVISION_HEADERS, PLAYER, Column, Job, Result, RowJob, View
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.equipment.layout import STANDARD, Layout
 from pipeline.games.scrabble.plays.premiums import (
     PREMIUM_CODES,
@@ -41,6 +42,7 @@ from pipeline.games.scrabble.rules import (
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.lone_plays import play_standings
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
+from pipeline.option_names import column_from
 from pipeline.summary.counts import mismatches
 from pipeline.summary.model import Section
 from pipeline.summary.spread import Best, spread_of
@@ -187,7 +189,7 @@ def _views(settings: ScrabbleSettings) -> Mapping[str, View]:
 _ON_A_BOARD = (
     "scorepipe moves scores a table of moves on the board, with its premiums and cross-words"
 )
-_COORDINATES = dict.fromkeys(("position", "location", "coord", "square"), _ON_A_BOARD)
+_COORDINATES = dict.fromkeys(("position", "location", "coord", "square"), lambda: _ON_A_BOARD)
 _TOURNAMENT_COLUMNS = (
     Column(
         "blanks",
@@ -218,6 +220,11 @@ _TOURNAMENT_COLUMNS = (
     ),
 )
 
+
+def _needs_tournament_rules() -> str:
+    return f"{options.RULES.set_to('tournament')} reads it"
+
+
 SCRABBLE = RowJob(
     name="scrabble",
     title="Scrabble plays",
@@ -227,8 +234,8 @@ SCRABBLE = RowJob(
             "word",
             "The word played",
             aliases=WORD_ALIASES,
-            hint=(
-                'Pass --column "word=HEADER"; or, for moves with their positions, '
+            hint=lambda: (
+                f"Pass {column_from('word')}; or, for moves with their positions, "
                 "use scorepipe moves."
             ),
         ),
@@ -283,7 +290,7 @@ SCRABBLE = RowJob(
     tallies=_tallies,
     views=_views,
     recorded="recorded_score",
-    ignored_columns={column.name: "--rules tournament reads it" for column in _TOURNAMENT_COLUMNS}
+    ignored_columns={column.name: _needs_tournament_rules for column in _TOURNAMENT_COLUMNS}
     | _COORDINATES,
 )
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.frames import taken, to_records
+from pipeline.games.scrabble import option_names as options
 from pipeline.wording import in_words, listed
 
 # What a doubt says of a seat.
@@ -97,7 +98,8 @@ def edge_notices(attendance: Attendance, doubted: Collection[str]) -> list[str]:
     if max(firsts, default=0) > 1 and attendance.entries["event"].nunique() > 1:
         notices.append(
             "Each file was taken for an event of its own, but not all start with round 1. "
-            "If they are one event, pass --tournament NAME to check its rounds together."
+            f"If they are one event, pass {options.TOURNAMENT.with_placeholder()} "
+            "to check its rounds together."
         )
     return notices
 
@@ -120,7 +122,8 @@ def handover_notices(
             notices.append(
                 f"From round {number}, {listed(new, 4)} took the place of "
                 f"{listed(latest_first, 4)}. "
-                "If that is one person under two names, --names FILE joins them."
+                "If that is one person under two names, "
+                f"{options.NAMES.with_placeholder()} joins them."
             )
         if len(notices) == _MOST_NOTICES:
             break

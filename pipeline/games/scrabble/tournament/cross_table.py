@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from pipeline.columns.frames import TEXT, to_records
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import RESULTS
 from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Section
 from pipeline.tables.sources import in_natural_order
@@ -14,10 +15,13 @@ _READ = ["game_id", "tournament", "division", "round", "player", "result", "tota
 _READ += ["spread", "counts", "played"]
 _MOST_SEATS = 20_000
 _MOST_ROUNDS = 60
-_TOO_LARGE = (
-    "The cross-table is left out, since it would be too large to read; "
-    "--games PATH lists every game."
-)
+
+
+def _too_large() -> str:
+    return (
+        "The cross-table is left out, since it would be too large to read; "
+        f"{options.GAMES.with_placeholder()} lists every game."
+    )
 
 
 def _outcome(seat: dict[str, Any], others: list[dict[str, Any]]) -> dict[str, Any]:
@@ -47,7 +51,7 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
     Without rounds, games are numbered.
     """
     if len(seats) > _MOST_SEATS or len(ranked) > MOST_GROUPS:
-        return Findings(notices=[_TOO_LARGE] if "round" in seats else [])
+        return Findings(notices=[_too_large()] if "round" in seats else [])
     noun = "round"
     if "round" not in seats or (seats["round"] == "").all():
         noun = "game"
@@ -61,7 +65,7 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
     seats = seats[seats["counts"] | ~seats["complete"] | (seats["round"] != "").astype(bool)]
     rounds = sorted(seats["round"].unique(), key=in_natural_order)
     if len(rounds) > _MOST_ROUNDS:
-        return Findings(notices=[_TOO_LARGE] if noun == "round" else [])
+        return Findings(notices=[_too_large()] if noun == "round" else [])
     headings = {
         name: f"{noun}_{name}" if name[:1].isdigit() else f"{name or 'other'} " for name in rounds
     }

@@ -20,7 +20,8 @@ from pipeline.columns.names import ColumnSpec
 from pipeline.columns.numbers import whole_numbers
 from pipeline.columns.text import UNKNOWN, as_text, join_texts, read_choices, text_or_empty
 from pipeline.engine.job import Settings
-from pipeline.engine.side_files import SideFiles, SideTable, needing
+from pipeline.engine.setup import Setup
+from pipeline.engine.side_files import SideTable, needing
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, RESULTS
 
@@ -116,8 +117,8 @@ class Tournament:
 
 
 def load_tournament(
-    common: Settings,
-    files: SideFiles,
+    setup: Setup,
+    *,
     byes: SideTable | None = None,
     rulings: SideTable | None = None,
     names: SideTable | Mapping[str, str] | None = None,
@@ -133,7 +134,7 @@ def load_tournament(
     ) -> list[Any]:
         if table is None:
             return []
-        return to_records(files.table(table, name, wanted, partial(parse, common)))
+        return to_records(setup.files.table(table, name, wanted, partial(parse, setup.settings)))
 
     spellings = rows(names, "names", _NAMES, _parse_names)
     return Tournament(

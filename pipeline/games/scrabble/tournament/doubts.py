@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from enum import Enum, unique
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.frames import records_by
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.tournament.attendance import (
     PLACE,
     Attendance,
@@ -23,21 +25,6 @@ from pipeline.summary.model import Row
 from pipeline.tables.sources import in_natural_order
 from pipeline.wording import in_words
 
-TOURNAMENT_DOUBTS = {
-    "missing_game": "Two or more players lack a round between two that they played.",
-    "similar_names": "Two names may be one person, since one plays only where the other does not.",
-    "unlikely_score": "A score or a bye's spread is hard to believe.",
-    "double_booked": "A player has two games in one round.",
-    "two_divisions": "A player is in two divisions in one round, or strays into another once.",
-    "no_division": "A row has no division, where others of its event have one.",
-    "unknown_winner": "The named winner is neither player.",
-    "winner_mismatch": "The named winner has the lower score.",
-    "repeated_game": "The same players and scores are in two rounds or two files. Both count.",
-    "uncounted_game": "A game counts for nobody, as when a row is refused or a player is missing.",
-    "unmatched_record": "A game record fits no row of the sheet.",
-    "ambiguous_record": "A game record fits several rows equally, or shares its row with another.",
-    "unclear_file": "A file of tournament software does not say all that the standings need.",
-}
 DOUBT_SCHEMA = pa.schema(
     {
         name: pa.int64() if name == "line" else pa.string()
@@ -49,11 +36,29 @@ _LOWEST_LIKELY, _HIGHEST_LIKELY = 130, 750
 # With so many scores, an event's own median may widen those bounds, as for beginners.
 _ENOUGH_SCORES = 20
 _LIKELY_BYES = (10, 200)
-_JOIN = "Mend the name, or join the two with --names. If they are two people, list each there."
+
+
+@unique
+class DoubtKind(Enum):
+    """Every doubt that standings can have. The name is its code, and the value its meaning."""
+
+    missing_game = "Two or more players lack a round between two that they played."
+    similar_names = "Two names may be one person, since one plays only where the other does not."
+    unlikely_score = "A score or a bye's spread is hard to believe."
+    double_booked = "A player has two games in one round."
+    two_divisions = "A player is in two divisions in one round, or strays into another once."
+    no_division = "A row has no division, where others of its event have one."
+    unknown_winner = "The named winner is neither player."
+    winner_mismatch = "The named winner has the lower score."
+    repeated_game = "The same players and scores are in two rounds or two files. Both count."
+    uncounted_game = "A game counts for nobody, as when a row is refused or a player is missing."
+    unmatched_record = "A game record fits no row of the sheet."
+    ambiguous_record = "A game record fits several rows equally, or shares its row with another."
+    unclear_file = "A file of tournament software does not say all that the standings need."
 
 
 class Doubt(NamedTuple):
-    code: str
+    kind: DoubtKind
     player: str
     message: str
     file: str | None
@@ -76,11 +81,11 @@ def lines_of(rows: Sequence[Row]) -> str:
     return f"line{'s' * (len(places) > 1)} {in_words([str(line) for _, line in places])}"
 
 
-def doubt_in(rows: Sequence[Row], code: str, message: str) -> Doubt:
+def doubt_in(rows: Sequence[Row], kind: DoubtKind, message: str) -> Doubt:
     """A doubt about the games of these rows or seats, at the place of the first."""
     first = rows[0]
     return Doubt(
-        code,
+        kind,
         first["player"],
         message,
         first.get("file"),
@@ -88,6 +93,13 @@ def doubt_in(rows: Sequence[Row], code: str, message: str) -> Doubt:
         first["tournament"],
         first.get("round") or None,
         tuple(row["game_id"] for row in rows),
+    )
+
+
+def _how_to_join() -> str:
+    return (
+        f"Mend the name, or join the two with {options.NAMES}. "
+        "If they are two people, list each there."
     )
 
 
@@ -148,8 +160,10 @@ def _name_doubts(attendance: Attendance, people: Collection[str]) -> Iterator[Do
             continue
         for entry, other in ((rare, usual), (usual, rare)):
             attendance.gaps.get(entry, set()).difference_update(attendance.rounds.get(other, ()))
-        message = f'"{names[0]}", on {lines_of(seats[rare])}, may be "{names[1]}". {_JOIN}'
-        yield doubt_in(seats[rare], "similar_names", message)._replace(games=(), players=names)
+        message = f'"{names[0]}", on {lines_of(seats[rare])}, may be "{names[1]}". {_how_to_join()}'
+        yield doubt_in(seats[rare], DoubtKind.similar_names, message)._replace(
+            games=(), players=names
+        )
 
 
 def _split_seats(seats: pd.DataFrame, people: Collection[str]) -> Iterator[Doubt]:
@@ -157,8 +171,10 @@ def _split_seats(seats: pd.DataFrame, people: Collection[str]) -> Iterator[Doubt
     for rows in _grouped(seats[seats["players"] > 2], ["game_id"]):
         for one, other in dict.fromkeys(alike_names([row["player"] for row in rows], typos=True)):
             if not _are_numbered((one, other)) and not {one, other} <= set(people):
-                message = f'The game "{rows[0]["game"]}" has both "{one}" and "{other}". {_JOIN}'
-                yield doubt_in(rows, "similar_names", message)
+                message = (
+                    f'The game "{rows[0]["game"]}" has both "{one}" and "{other}". {_how_to_join()}'
+                )
+                yield doubt_in(rows, DoubtKind.similar_names, message)
 
 
 def _are_numbered(names: Iterable[str]) -> bool:
@@ -181,9 +197,9 @@ def _missing_games(attendance: Attendance) -> Iterator[Doubt]:
         if names := missing.get((first["section"], first["round_number"])):
             message = (
                 f"{in_words(names)} have no game in round {first['round_number']}, which starts on "
-                f"{lines_of([first])}. Add it, or give them byes with --byes."
+                f"{lines_of([first])}. Add it, or give them byes with {options.BYES}."
             )
-            doubt = doubt_in([first], "missing_game", message)
+            doubt = doubt_in([first], DoubtKind.missing_game, message)
             yield doubt._replace(player=names[0], games=(), players=tuple(names))
 
 
@@ -197,7 +213,7 @@ def _double_bookings(attendance: Attendance) -> Iterator[Doubt]:
                 f"{first['player']} has {len(rows)} games in round {first['round_number']}, on "
                 f"{lines_of(rows)}. All count; check the round and the names."
             )
-            yield doubt_in(rows[::-1], "double_booked", message)
+            yield doubt_in(rows[::-1], DoubtKind.double_booked, message)
 
 
 def _division_doubts(attendance: Attendance) -> Iterator[Doubt]:
@@ -210,7 +226,7 @@ def _division_doubts(attendance: Attendance) -> Iterator[Doubt]:
         message = (
             f"The division is empty on {lines_of(rows)}, so the game is ranked apart. Fill it in."
         )
-        yield doubt_in(rows, "no_division", message)
+        yield doubt_in(rows, DoubtKind.no_division, message)
 
     entries = entries[entries["division"] != ""]
     in_two = entries.index[entries.duplicated(["event", "person"], keep=False)]
@@ -225,7 +241,7 @@ def _division_doubts(attendance: Attendance) -> Iterator[Doubt]:
         where = in_words([f"{row['division']} on {lines_of([row])}" for row in rows])
         message = f"{rows[0]['player']} plays round {rows[0]['round_number']} in divisions {where}."
         message += " Check the name and the division."
-        yield doubt_in(rows[::-1], "two_divisions", message)
+        yield doubt_in(rows[::-1], DoubtKind.two_divisions, message)
     # A game under the wrong division is the only one there for each of its players.
     is_only_game = attendance.by_entry.size().take(movers["entry"]) == 1
     is_playoff = movers["round_number"].isna() & (movers.get("round", "") != "")
@@ -237,7 +253,7 @@ def _division_doubts(attendance: Attendance) -> Iterator[Doubt]:
                 f"This is the only game of {in_words([row['player'] for row in rows])} in division "
                 f"{rows[0]['division']}. Check the division on {lines_of(rows)}."
             )
-            yield doubt_in(rows, "two_divisions", message)
+            yield doubt_in(rows, DoubtKind.two_divisions, message)
 
 
 def _unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
@@ -254,7 +270,7 @@ def _unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
         message += " Mend it, or confirm the game with a ruling."
         if len(rows) > 1 and all(row["total"] < 0 for row in rows):
             message += " If both forfeited, its winner is neither."
-        yield doubt_in(rows, "unlikely_score", message)
+        yield doubt_in(rows, DoubtKind.unlikely_score, message)
 
     byes = seats[seats["counts"] & ~seats["played"]]
     byes = byes[(byes["margin"] != 0) & ~byes["margin"].abs().between(*_LIKELY_BYES)]
@@ -263,7 +279,7 @@ def _unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
             f"A bye of {rows[0]['margin']:+,} for {rows[0]['player']}, on {lines_of(rows)}, is "
             "hard to believe. Mend it, or confirm it with a ruling."
         )
-        yield doubt_in(rows, "unlikely_score", message)
+        yield doubt_in(rows, DoubtKind.unlikely_score, message)
 
 
 def _same_games(seats: pd.DataFrame, within: str) -> Iterator[list[dict[str, Any]]]:
@@ -286,7 +302,7 @@ def _repeats_in_other_rounds(attendance: Attendance) -> Iterator[Doubt]:
             f"The same players have the same scores on {lines_of(rows)}, and each game counts. "
             "Delete the repeat, or confirm the last game with a ruling."
         )
-        yield doubt_in(rows[::-1], "repeated_game", message)
+        yield doubt_in(rows[::-1], DoubtKind.repeated_game, message)
 
 
 def _repeats_in_other_files(seats: pd.DataFrame) -> Iterator[Doubt]:
@@ -298,9 +314,9 @@ def _repeats_in_other_files(seats: pd.DataFrame) -> Iterator[Doubt]:
         if len({row["file"] for row in rows}) > 1 and len({row["tournament"] for row in rows}) > 1:
             message = (
                 f"The same game is on {lines_of(rows)}, and counts each time. Delete one, or pass "
-                "--tournament NAME if the files are one event."
+                f"{options.TOURNAMENT.with_placeholder()} if the files are one event."
             )
-            yield doubt_in(rows[::-1], "repeated_game", message)
+            yield doubt_in(rows[::-1], DoubtKind.repeated_game, message)
 
 
 def _uncounted_games(seats: pd.DataFrame, scores_are_typed: bool) -> Iterator[Doubt]:
@@ -312,7 +328,7 @@ def _uncounted_games(seats: pd.DataFrame, scores_are_typed: bool) -> Iterator[Do
     for rows in _grouped(seats[uncounted], ["game_id"]):
         message = f'The game "{rows[0]["game"]}" {why}, so it counts for nobody.'
         message += " Mend it, or give a ruling."
-        yield doubt_in(rows, "uncounted_game", message)
+        yield doubt_in(rows, DoubtKind.uncounted_game, message)
 
 
 def find_doubts(
@@ -333,7 +349,10 @@ def find_doubts(
         of_games += _split_seats(attendance.seats, tournament.people)
     else:
         doubted = {
-            game for doubt in of_games if doubt.code == "unclear_file" for game in doubt.games
+            game
+            for doubt in of_games
+            if doubt.kind is DoubtKind.unclear_file
+            for game in doubt.games
         }
         of_games += (
             doubt for doubt in _unlikely_scores(attendance.seats) if doubt.games[0] not in doubted

@@ -7,9 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.arrays import to_arrow
+from pipeline.columns.frames import TEXT
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.tournament.director import Tournament
-from pipeline.games.scrabble.tournament.doubts import DOUBT_SCHEMA, Doubt, find_doubts
+from pipeline.games.scrabble.tournament.doubts import DOUBT_SCHEMA, Doubt, DoubtKind, find_doubts
 from pipeline.games.scrabble.tournament.rulings import apply_rulings
 from pipeline.games.scrabble.tournament.seats import (
     decide_games,
@@ -17,7 +18,8 @@ from pipeline.games.scrabble.tournament.seats import (
     with_every_column,
     without_repeats,
 )
-from pipeline.games.scrabble.tournament.standings import bye_seats, capped, rank_players, statistics
+from pipeline.games.scrabble.tournament.standings import bye_seats, capped, rank_players
+from pipeline.games.scrabble.tournament.statistics import statistics
 
 
 class Event:
@@ -45,11 +47,30 @@ class Event:
             self.seats, self.byes, tournament, row_doubts, scores_are_typed=scores_are_typed
         )
         self.notices += notices
-        self.ranked = rank_players(self.seats, self.byes)
+        self.ranked = self._rank(self.seats, self.byes)
         missing = [
-            name for doubt in self.doubts if doubt.code == "missing_game" for name in doubt.players
+            name
+            for doubt in self.doubts
+            if doubt.kind is DoubtKind.missing_game
+            for name in doubt.players
         ]
         self.ranked["complete"] &= ~self.ranked["player"].isin(missing)
+
+    def _rank(self, seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
+        """Every ranking of the event goes through this, so that a tie-break holds in them all."""
+        return rank_players(seats, byes)
+
+    def ranked_after(self, seats: pd.Index, byes: pd.Index) -> pd.DataFrame:
+        """The ranking by only these of its `seats` and `byes`, such as the first rounds'."""
+        return self._rank(self.seats.loc[seats], self.byes.loc[byes])
+
+    def ranked_together(self) -> pd.DataFrame:
+        """The ranking of all the players as one division, as a season has it."""
+        seats, byes = (
+            table.assign(division="").astype({"division": TEXT})
+            for table in (self.seats, self.byes)
+        )
+        return self._rank(seats, byes)
 
     def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.drop(columns="division") if (self.ranked["division"] == "").all() else table
@@ -72,4 +93,5 @@ class Event:
 
     def doubts_table(self, most: int | None = None) -> pa.Table:
         """One row for each of the first doubts."""
-        return pa.Table.from_pylist([doubt._asdict() for doubt in self.doubts[:most]], DOUBT_SCHEMA)
+        rows = [doubt._asdict() | {"code": doubt.kind.name} for doubt in self.doubts[:most]]
+        return pa.Table.from_pylist(rows, DOUBT_SCHEMA)

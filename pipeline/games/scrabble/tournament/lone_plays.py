@@ -16,7 +16,7 @@ from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.report import tournament_findings
-from pipeline.games.scrabble.tournament.standings import MIS_SCORING, mis_scoring
+from pipeline.games.scrabble.tournament.statistics import MIS_SCORING, mis_scoring
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
 

@@ -9,6 +9,7 @@ from itertools import combinations, islice
 
 import pandas as pd
 
+from pipeline.games.scrabble import option_names as options
 from pipeline.wording import clipped
 
 # Past this many they are surely ids.
@@ -77,6 +78,6 @@ def lookalike_notices(seats: pd.DataFrame, players: pd.Series) -> list[str]:
     return [
         (
             f"These may be one person, but were kept apart: {'; '.join(pairs)}. "
-            "--names FILE joins them."
+            f"{options.NAMES.with_placeholder()} joins them."
         )
     ]

@@ -15,7 +15,7 @@ from pipeline.games.scrabble.rules import LOSS, RESULTS, TIE, WIN
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.seats import stated_rounds
-from pipeline.games.scrabble.tournament.standings import rank_players, records
+from pipeline.games.scrabble.tournament.statistics import records
 from pipeline.summary.model import Row
 from pipeline.wording import counted
 
@@ -127,6 +127,7 @@ def _with_rounds(seats: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
 
 class _Builder:
     def __init__(self, event: Event) -> None:
+        self._event = event
         self._anchors = (f"p{number}" for number in count(1))
         games = {game for doubt in event.doubts for game in doubt.games}
         self._doubted = {name for doubt in event.doubts for name in (doubt.player, *doubt.players)}
@@ -145,8 +146,10 @@ class _Builder:
             for row in to_records(ranked)
         ]
 
-    def division(self, name: str, seats: pd.DataFrame, byes: pd.DataFrame) -> Division:
-        players = {player.name: player for player in self.players(rank_players(seats, byes))}
+    def division(
+        self, name: str, ranked: pd.DataFrame, seats: pd.DataFrame, byes: pd.DataFrame
+    ) -> Division:
+        players = {player.name: player for player in self.players(ranked)}
         seats, has_rounds = _with_rounds(seats[seats["counts"] | ~seats["complete"]])
         rounds = seats["label"].unique().tolist()
         steps = dict(zip(rounds, count()))
@@ -156,7 +159,9 @@ class _Builder:
         )
         byes["step"] = [steps.get(label, -1) for label in byes["label"]]
         for step in sorted(seats.loc[seats["counts"], "step"].unique()) if has_rounds else ():
-            so_far = rank_players(seats[seats["step"] <= step], byes[byes["step"] <= step])
+            so_far = self._event.ranked_after(
+                seats.index[seats["step"] <= step], byes.index[byes["step"] <= step]
+            )
             places = dict(zip(so_far["player"], so_far["rank"], strict=True))
             for player in players.values():
                 player.places.append(places.get(player.name))
@@ -217,18 +222,17 @@ def build_page(event: Event, boards: Boards) -> Page:
                 heading = f"Division {name}" if 0 < len(name) < 3 else name
                 if is_season:
                     heading = ", ".join(filter(None, [_event_name(own, tournament), heading]))
-                divisions.append(builder.division(heading, playing, byes))
+                    ranked = event.ranked_after(playing.index, byes.index)
+                else:
+                    ranked = event.ranked[event.ranked["division"] == name]
+                divisions.append(builder.division(heading, ranked, playing, byes))
     title = tournament.page and tournament.page.title
     best = [{**row, "round": round_title(row["round"] or "")} for row in records(seats)]
     for row in best:
         if row["record"] == "Best play":
             row |= boards.get((row["game"], row["player"], row["points"]), {})
     if is_season:
-        undivided = (
-            own.assign(division="").astype({"division": TEXT}) for own in (seats, event.byes)
-        )
-        ranked = rank_players(*undivided)
-        season = Division("Season", builder.players(ranked))
+        season = Division("Season", builder.players(event.ranked_together()))
         return Page(title or "Season", f"After {len(events)} tournaments", season, divisions, best)
     played, has_rounds = _with_rounds(seats[seats["counts"]])
     subtitle = f"After {counted(played['game_id'].nunique(), 'game')}"

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from pipeline.columns.frames import to_records
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.tournament.director import GameRecord, Tournament
-from pipeline.games.scrabble.tournament.doubts import Doubt, lines_of
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, lines_of
 from pipeline.games.scrabble.tournament.sheet_rows import SIDES
 from pipeline.summary.model import Row
 
@@ -76,12 +77,12 @@ def _difference(sheet: Scores, recorded: Scores, recomputed: Scores, game: str) 
     return f'the sheet has {typed}; the record "{game}" has {written}, recomputed {ours}; {outcome}'
 
 
-def _doubt(record: GameRecord, code: str, what: str) -> Doubt:
+def _doubt(record: GameRecord, kind: DoubtKind, what: str) -> Doubt:
     number = record.round_number
     game = " and ".join(record.recorded) + (f", round {number}" if number else "")
     message = f'The record "{record.game}" ({game or "no players"}) {what}'
     player = next(iter(record.recorded), "")
-    return Doubt(code, player, message, record.file, record.line, "", str(number or "") or None)
+    return Doubt(kind, player, message, record.file, record.line, "", str(number or "") or None)
 
 
 def match_records(
@@ -102,10 +103,13 @@ def match_records(
                 what = (
                     f"cannot be told to one row; it may be {lines}. Name its round in its #title."
                 )
-                found.doubts.append(_doubt(record, "ambiguous_record", what))
+                found.doubts.append(_doubt(record, DoubtKind.ambiguous_record, what))
             else:
-                what = "fits no row of the sheet. Add the game, or join the names with --names."
-                found.doubts.append(_doubt(record, "unmatched_record", what))
+                what = (
+                    "fits no row of the sheet. "
+                    f"Add the game, or join the names with {options.NAMES}."
+                )
+                found.doubts.append(_doubt(record, DoubtKind.unmatched_record, what))
     return found
 
 

@@ -15,7 +15,7 @@ from pipeline.games.scrabble.tournament.names import lookalike_notices
 from pipeline.games.scrabble.tournament.page import Boards
 from pipeline.games.scrabble.tournament.page_text import render_page
 from pipeline.games.scrabble.tournament.seats import games_table
-from pipeline.games.scrabble.tournament.standings import records
+from pipeline.games.scrabble.tournament.statistics import records
 from pipeline.summary.counts import doubts_findings
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Priority, Section
 from pipeline.wording import counted, listed

@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
 from pipeline.games.scrabble.tournament.director import Ruling, Tournament, round_numbers
 from pipeline.summary.model import Row
@@ -43,7 +44,9 @@ def _game_of(ruling: Ruling, seats: pd.DataFrame, tournament: Tournament) -> int
             f"{ruling.source}: there are {len(games):,} games {game}. "
             f"Name one in a column called game: {listed(fitting['game'].unique(), 3)}."
         )
-    raise ScorepipeError(f"{ruling.source}: there is no game {game}. --games PATH lists them.")
+    raise ScorepipeError(
+        f"{ruling.source}: there is no game {game}. {options.GAMES.with_placeholder()} lists them."
+    )
 
 
 def _decision(ruling: Ruling, winner: str, own: pd.DataFrame) -> pd.DataFrame:

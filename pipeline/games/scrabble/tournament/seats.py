@@ -129,3 +129,8 @@ def without_repeats(seats: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     named = "; ".join(f'"{repeat}" repeats "{first}"' for repeat, first in pairs[:_MOST_NAMED])
     more = f"; and {len(pairs) - _MOST_NAMED:,} more" if len(pairs) > _MOST_NAMED else ""
     return seats[seats["game_id"].isin(games.index)], [f"The same game counts once: {named}{more}."]
+
+
+def by_player(seats: pd.DataFrame, totals: dict[str, str]) -> pd.DataFrame:
+    """These aggregates for each division and player, in that order."""
+    return seats.groupby(["division", "player"], as_index=False).agg(totals)

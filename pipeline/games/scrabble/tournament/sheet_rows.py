@@ -17,9 +17,10 @@ from pipeline.engine.job import Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN
 from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
-from pipeline.games.scrabble.tournament.doubts import Doubt, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubt_in, lines_of
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
+from pipeline.option_names import column_from
 from pipeline.summary.model import Row
 from pipeline.tables.reading.inputs import SHEET_MARK
 
@@ -76,7 +77,7 @@ def _read_sides(frame: pd.DataFrame, checks: Checks, settings: TournamentSetting
     if ("opponent" in frame) != ("opponent_score" in frame):
         lacking = "opponent_score" if "opponent" in frame else "opponent"
         raise ScorepipeError(
-            f'The sheet has no column "{lacking}". Pass --column "{lacking}=HEADER" to name it.'
+            f'The sheet has no column "{lacking}". Pass {column_from(lacking)} to name it.'
         )
     named = settings.tournament.named
     is_seat = (
@@ -231,7 +232,9 @@ def row_doubts(games: pd.DataFrame) -> Iterator[Doubt]:
     for row in to_records(games[is_stranger]):
         seen = f'The winner "{row["winner"]}" is neither {row["player"]} nor {row["opponent"]}'
         yield doubt_in(
-            [row], "unknown_winner", f"{seen}. The game counts by its scores; mend the name."
+            [row],
+            DoubtKind.unknown_winner,
+            f"{seen}. The game counts by its scores; mend the name.",
         )
 
     is_unplayed = games["result"].isna() & ~games["refused"] & ~games["is_seat"]
@@ -247,19 +250,21 @@ def row_doubts(games: pd.DataFrame) -> Iterator[Doubt]:
     for row in to_records(rows[~is_waiting]):
         if row["error_message"] is None:
             seen = f"The game on {lines_of([row])} is 0 to 0, though later rounds have results."
-            yield doubt_in([row], "uncounted_game", f"{seen} Type its scores, or give a ruling.")
+            yield doubt_in(
+                [row], DoubtKind.uncounted_game, f"{seen} Type its scores, or give a ruling."
+            )
         elif row["refused"]:
             advice = "The game counts for nobody until the row is mended, or has a ruling."
-            yield doubt_in([row], "uncounted_game", f"{_told(row)} {advice}")
+            yield doubt_in([row], DoubtKind.uncounted_game, f"{_told(row)} {advice}")
         elif row["error_code"] == "winner_mismatch":
             advice = "The game counts by its scores; mend them, or give a ruling."
-            yield doubt_in([row], "winner_mismatch", f"{_told(row)} {advice}")
+            yield doubt_in([row], DoubtKind.winner_mismatch, f"{_told(row)} {advice}")
 
     if "reader_doubt" in games:
         for row in to_records(games[games["reader_doubt"].notna()]):
             yield doubt_in(
                 [row],
-                "unclear_file",
+                DoubtKind.unclear_file,
                 f"{row['reader_doubt']}. Check it in the program that wrote it.",
             )
 
@@ -270,6 +275,6 @@ def sheet_event(games: pd.DataFrame, tournament: Tournament) -> Event:
     if len(games) > 1 and games["is_seat"].all() and games["game_id"].is_unique:
         raise ScorepipeError(
             'The sheet has no column "opponent", and no game has two rows. '
-            'Pass --column "opponent=HEADER" and --column "opponent_score=HEADER".'
+            f"Pass {column_from('opponent')} and {column_from('opponent_score')}."
         )
     return Event(sheet_seats(games), tournament, row_doubts(games), scores_are_typed=True)

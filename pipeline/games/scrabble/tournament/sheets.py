@@ -35,6 +35,7 @@ from pipeline.games.scrabble.tournament.sheet_rows import (
     read_sheet,
     sheet_event,
 )
+from pipeline.option_names import column_from
 from pipeline.summary.counts import ALL_MISMATCHES
 from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Row
 from pipeline.summary.tally import Counting, Counts, Listing, Tally, first_rows
@@ -249,7 +250,9 @@ SHEET = GroupedJob[TournamentSettings](
             aliases=("player1",),
             fallbacks=PLAYER.aliases,
             excused_by="winner",
-            hint='Pass --column "player=HEADER", or --column "winner=HEADER" if it says who won.',
+            hint=lambda: (
+                f"Pass {column_from('player')}, or {column_from('winner')} if it says who won."
+            ),
             is_key=True,
         ),
         Column(

@@ -13,6 +13,7 @@ from pipeline.columns.keys import INVISIBLE
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import as_text, join_texts, matches, shortened
 from pipeline.engine.grouped import rows_in_batch
+from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.history.doubts import Cause
 from pipeline.games.wordz.history.ranges import OPEN, directions
 from pipeline.games.wordz.settings import WordzSettings
@@ -23,93 +24,104 @@ class Wording(NamedTuple):
     code: str
     seen: str
     advice: str
-    # In its place, for a run with a ledger.
-    ledger_advice: str
 
 
-_REPLACE = "give all the player's rows again, and list the player in --replace."
-_REPLACE_NOBODY = "all the rows that still name no player, and list \\N in --replace."
-_REOPEN = (
-    "Give all the player's sessions again, list the player in --replace, "
-    "and give them a total of 0 in --opening."
-)
+def wordings(*, has_ledger: bool) -> dict[Cause, Wording]:
+    """The code and the words of every cause. This is where the codes are declared."""
+    plain = {
+        Cause.REFUSED_ROW: Wording(
+            "refused_row",
+            "A row of the player's was refused",
+            "Mend it, or delete it if it is no session.",
+        ),
+        Cause.NEGATIVE_POINTS: Wording(
+            "refused_row",
+            "A row of the player's has negative points",
+            f"Add {options.CORRECTIONS} if it is a refund. Otherwise mend it.",
+        ),
+        Cause.CONFLICT: Wording(
+            "conflicting_session",
+            "A session came with two amounts",
+            "Count again with the right one alone.",
+        ),
+        Cause.OVERDRAFT: Wording(
+            "overdraft",
+            "A correction would take the total below 0",
+            "Add the sessions that it corrects.",
+        ),
+        Cause.EARLY_CORRECTION: Wording(
+            "overdraft",
+            "A correction is dated, or stands, before the sessions that it corrects",
+            "Put it after them.",
+        ),
+        Cause.ALREADY_COUNTED: Wording(
+            "already_counted",
+            "Rows were skipped that may have come late",
+            "Count all the sessions again. For sessions, a ledger avoids this.",
+        ),
+        Cause.TWO_SPELLINGS: Wording(
+            "two_spellings",
+            "The name has another spelling",
+            f"Spell them alike, or list both in {options.STORED} if they are two players.",
+        ),
+        Cause.NO_PLAYER: Wording(
+            "no_player",
+            "A refused row names no player",
+            "Name the player, or delete the row if it is no session.",
+        ),
+        Cause.TWO_ROWS: Wording("no_player", "A line may hide a second row", "Mend the line."),
+        Cause.EARLIER_DOUBT: Wording(
+            "earlier_doubt", "The opening total was in doubt", "Count all the sessions again."
+        ),
+        Cause.NO_TOTAL: Wording(
+            "no_total", "The total is not known, or has passed 10^18", "Check the player's rows."
+        ),
+        Cause.NO_SESSIONS: Wording(
+            "empty_export",
+            "The export has no session that can be read",
+            "Export them again, or mend them. If there truly are none, every level is 0.",
+        ),
+    }
+    if not has_ledger:
+        return {cause: plain[cause] for cause in Cause}
+    return {
+        cause: plain[cause]._replace(advice=_with_ledger(cause, plain[cause].advice))
+        for cause in Cause
+    }
 
-DOUBTS = {
-    Cause.REFUSED_ROW: Wording(
-        "refused_row",
-        "A row of the player's was refused",
-        "Mend it, or delete it if it is no session.",
-        f"Mend it, or delete it if it is no session. Then {_REPLACE}",
-    ),
-    Cause.NEGATIVE_POINTS: Wording(
-        "refused_row",
-        "A row of the player's has negative points",
-        "Add --corrections if it is a refund. Otherwise mend it.",
-        f"If it is a refund, start a new ledger with --corrections. Otherwise mend it, {_REPLACE}",
-    ),
-    Cause.CONFLICT: Wording(
-        "conflicting_session",
-        "A session came with two amounts",
-        "Count again with the right one alone.",
-        f"Keep the right one alone. Then {_REPLACE}",
-    ),
-    Cause.OVERDRAFT: Wording(
-        "overdraft",
-        "A correction would take the total below 0",
-        "Add the sessions that it corrects.",
-        f"Add the sessions that it corrects. Then {_REPLACE}",
-    ),
-    Cause.EARLY_CORRECTION: Wording(
-        "overdraft",
-        "A correction is dated, or stands, before the sessions that it corrects",
-        "Put it after them.",
-        f"Put it after them. Then {_REPLACE}",
-    ),
-    Cause.ALREADY_COUNTED: Wording(
-        "already_counted",
-        "Rows were skipped that may have come late",
-        "Count all the sessions again. For sessions, a ledger avoids this.",
-        _REOPEN,
-    ),
-    Cause.TWO_SPELLINGS: Wording(
-        "two_spellings",
-        "The name has another spelling",
-        "Spell them alike, or list both in --stored if they are two players.",
-        "List both in --stored if they are two players. "
-        "Otherwise spell them alike, give all their rows again, and list both in --replace.",
-    ),
-    Cause.NO_PLAYER: Wording(
-        "no_player",
-        "A refused row names no player",
-        "Name the player, or delete the row if it is no session.",
-        "Name the player, or delete the row if it is no session. "
-        f"Then give any mended row, with {_REPLACE_NOBODY}",
-    ),
-    Cause.TWO_ROWS: Wording(
-        "no_player",
-        "A line may hide a second row",
-        "Mend the line.",
-        f"Mend the line. Then give its rows, with {_REPLACE_NOBODY}",
-    ),
-    Cause.EARLIER_DOUBT: Wording(
-        "earlier_doubt",
-        "The opening total was in doubt",
-        "Count all the sessions again.",
-        _REOPEN,
-    ),
-    Cause.NO_TOTAL: Wording(
-        "no_total",
-        "The total is not known, or has passed 10^18",
-        "Check the player's rows.",
-        f"Check the player's rows. Then {_REPLACE}",
-    ),
-    Cause.NO_SESSIONS: Wording(
-        "empty_export",
-        "The export has no session that can be read",
-        "Export them again, or mend them. If there truly are none, every level is 0.",
-        "Export them again, or mend them. If there truly are none, every level is 0.",
-    ),
-}
+
+def _with_ledger(cause: Cause, advice: str) -> str:
+    """The advice for a run with a ledger, which keeps a row until it is told to forget it."""
+    replace = f"give all the player's rows again, and list the player in {options.REPLACE}."
+    replace_nobody = f"all the rows that still name no player, and list \\N in {options.REPLACE}."
+    match cause:
+        case Cause.NEGATIVE_POINTS:
+            return (
+                f"If it is a refund, start a new ledger with {options.CORRECTIONS}. "
+                f"Otherwise mend it, {replace}"
+            )
+        case Cause.CONFLICT:
+            return f"Keep the right one alone. Then {replace}"
+        case Cause.ALREADY_COUNTED | Cause.EARLIER_DOUBT:
+            return (
+                f"Give all the player's sessions again, list the player in {options.REPLACE}, "
+                f"and give them a total of 0 in {options.OPENING}."
+            )
+        case Cause.TWO_SPELLINGS:
+            return (
+                f"List both in {options.STORED} if they are two players. Otherwise spell them "
+                f"alike, give all their rows again, and list both in {options.REPLACE}."
+            )
+        case Cause.NO_PLAYER:
+            return f"{advice} Then give any mended row, with {replace_nobody}"
+        case Cause.TWO_ROWS:
+            return f"{advice} Then give its rows, with {replace_nobody}"
+        case Cause.NO_SESSIONS:
+            return advice
+        case _:
+            return f"{advice} Then {replace}"
+
+
 # The causes whose message quotes the row's own error.
 _OF_ONE_ROW = [Cause.REFUSED_ROW, Cause.CONFLICT, Cause.NO_PLAYER, Cause.TWO_ROWS]
 
@@ -120,9 +132,10 @@ def doubts_table(settings: WordzSettings, scored: Scored) -> pa.Table:
     places = _places(doubts, scored)
     is_doubled = may_be_two_rows(places["error_message"]) & (doubts["cause"] == Cause.NO_PLAYER)
     causes = np.where(is_doubled, Cause.TWO_ROWS, doubts["cause"])
-    numbers = pd.Index(list(DOUBTS)).get_indexer(causes)
-    codes, seen, advice, ledger_advice = (
-        pa.array(own).take(numbers) for own in zip(*DOUBTS.values(), strict=True)
+    worded = wordings(has_ledger=settings.keeps_ledger)
+    numbers = pd.Index(list(worded)).get_indexer(causes)
+    codes, seen, advice = (
+        pa.array(texts).take(numbers) for texts in zip(*worded.values(), strict=True)
     )
 
     names = to_arrow(doubts["player"])
@@ -135,7 +148,7 @@ def doubts_table(settings: WordzSettings, scored: Scored) -> pa.Table:
         is_named = (causes == Cause.CONFLICT) & to_mask(error.is_valid())
         sessions = pc.if_else(is_named | to_mask(pc.equal(sessions, "")), None, sessions)
         session = pc.binary_join_element_wise(' in session "', sessions, '"', "")
-        detail, advice = join_texts(session, detail), ledger_advice
+        detail = join_texts(session, detail)
     whose = pc.if_else(
         pc.equal(names, ""), "any player", join_texts("player ", shortened(_spelt_out(names)))
     )

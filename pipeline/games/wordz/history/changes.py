@@ -15,6 +15,7 @@ from pipeline.columns.frames import frame_of, taken, to_table
 from pipeline.columns.orders import order_texts
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import View
+from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.history.advice import doubts_table
 from pipeline.games.wordz.history.moves import Move
 from pipeline.games.wordz.history.ranges import UNCLAIMED, directions, total_range
@@ -28,6 +29,9 @@ from pipeline.summary.model import MOST_EXAMPLES, Drawing, Figure, Findings, Pri
 from pipeline.summary.spread import histogram, side_by_side
 from pipeline.summary.tally import Counting, Counts, Listing, OfGroups, Tally, first_of
 from pipeline.wording import counted, listed, was
+
+# Takes how many players go down, and how many there are. It says what fails, if anything does.
+DownCheck = Callable[[int, int], str | None]
 
 CHANGE_FIGURES = ("players_up", "players_down", "player_count", "rows", "rows_to_mend", "refused")
 _WRITTEN = ["player", "previous_level", "level", "total_points", "complete"]
@@ -207,8 +211,8 @@ def _report_undone(state: Counts) -> Findings:
     notice = (
         f"{counted(count, 'player has', 'players have')} another stored level than the ledger's "
         f"last night gave, and {'is' if count == 1 else 'are'} moved back: {names}. If their "
-        "sessions were deleted, edited or moved, give all their rows and list them in --replace. "
-        "If that night's changes were never applied, there is nothing to do."
+        "sessions were deleted, edited or moved, give all their rows and list them in "
+        f"{options.REPLACE}. If that night's changes were never applied, there is nothing to do."
     )
     return Findings(notices=[notice])
 
@@ -230,19 +234,20 @@ def _count_units(scored: Scored) -> Counts:
 
 def _report_units(state: Counts) -> Findings:
     notice = (
-        f"Of the values of --order-by, {state['seconds']:,} look like seconds and "
+        f"Of the values of {options.ORDER_BY}, {state['seconds']:,} look like seconds and "
         f"{state['milliseconds']:,} like milliseconds, which all count as later. Use one unit."
     )
     return Findings(notices=[notice] if all(state.values()) else [])
 
 
-def few_down(limit: str) -> Callable[[int, int], str | None]:
-    """The check of --max-down. It takes how many go down, of how many, and says what fails."""
-    most = limit_of("--max-down", limit)
+def few_down(limit: str) -> DownCheck:
+    """The check of --max-down."""
+    most = limit_of(options.MAX_DOWN, limit)
 
     def check(down: int, players: int) -> str | None:
         if down > most(players):
-            return f"{counted(down, 'player')} would go down, more than --max-down {limit}"
+            given = options.MAX_DOWN.set_to(int(limit) if limit.isdigit() else limit)
+            return f"{counted(down, 'player')} would go down, more than {given}"
         return None
 
     return check

@@ -22,6 +22,7 @@ from pipeline.engine.grouped import Prior
 from pipeline.engine.job import PLAYER
 from pipeline.engine.side_files import SideFiles, SideTable, needing
 from pipeline.errors import ScorepipeError
+from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.history.ordering import CUTOFF
 from pipeline.games.wordz.history.ranges import DIRECTIONS, OPEN, UNCLAIMED
 from pipeline.games.wordz.history.rows import stored_levels
@@ -186,7 +187,7 @@ def _parse_opening(
     if settings.order_by is None:
         notices.append(
             f"{batch.file} has counted_through, "
-            "but without --order-by every row is counted, even a second time."
+            f"but without {options.ORDER_BY} every row is counted, even a second time."
         )
         return opening
     orders = checked_orders(_text(batch, through), "counted_through", checks, optional=True)

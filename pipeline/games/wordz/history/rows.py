@@ -1,5 +1,7 @@
 """Reads what a row says of its place in a history: whose it is, which session, and when."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -24,7 +26,9 @@ from pipeline.columns.orders import (
 )
 from pipeline.columns.text import JSON, as_text, is_text, text_or_empty
 from pipeline.engine.job import Column
+from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.settings import WordzSettings
+from pipeline.option_names import Option
 from pipeline.tables.reading.blocks import may_be_two_rows
 
 HISTORY_COLUMNS = (*ORDER, "session", "stored_level", "has_stored", "may_subtract", "is_blank")
@@ -33,14 +37,18 @@ HISTORY_COLUMNS = (*ORDER, "session", "stored_level", "has_stored", "may_subtrac
 _NOTHING = ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", "undefined", "\\n"]
 
 
+def _must_name_a_column(option: Option) -> str:
+    return f"{option} must name a column."
+
+
 def history_columns(settings: WordzSettings) -> list[Column]:
     """The columns that --order-by and --session name."""
-    options = {"order": "--order-by", "session": "--session"}
+    named_by = {"order": options.ORDER_BY, "session": options.SESSION}
     return [
         Column(
             name,
-            f"What `{options[name]}` names",
-            hint=f"{options[name]} must name a column.",
+            f"What `{named_by[name].flag}` names",
+            hint=partial(_must_name_a_column, named_by[name]),
             is_key=name == "session",
         )
         for name in settings.history_headers

@@ -5,7 +5,7 @@ committed, together with the run's own outputs.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,11 +14,12 @@ from types import TracebackType
 import pandas as pd
 import pyarrow as pa
 
+from pipeline.batch import Scored
 from pipeline.columns.names import name_key
 from pipeline.engine.folder import locked
 from pipeline.engine.grouped import Prior
-from pipeline.engine.side_files import SideFiles, SideTable
 from pipeline.errors import ScorepipeError
+from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.history.ledger import recall
 from pipeline.games.wordz.history.ledger.replacing import Replacement, erasure_notices
 from pipeline.games.wordz.history.ledger.sessions import Sessions
@@ -31,7 +32,7 @@ from pipeline.games.wordz.history.ledger.storage import (
 )
 from pipeline.games.wordz.history.ledger.views import IDENTITY, LEDGER_VIEWS
 from pipeline.games.wordz.history.moves import lacks_sessions
-from pipeline.games.wordz.history.opening import known_totals, load_replaced
+from pipeline.games.wordz.history.opening import known_totals
 from pipeline.games.wordz.history.ranges import UNCLAIMED
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.summary.tally import Counts, added
@@ -50,35 +51,6 @@ class LedgerRequest:
     replaced: pd.Series | None = None
     bookmark: str | None = None
     dry_run: bool = False
-
-
-def ledger_request(
-    path: str | os.PathLike[str] | None,
-    replaced: SideTable | None,
-    bookmark: str | None,
-    dry_run: bool,
-    files: SideFiles,
-    headers: Mapping[str, str],
-) -> LedgerRequest | None:
-    """Check these choices, and read the players to replace. None for a run without a ledger."""
-    if path is None:
-        given = {
-            "--replace": replaced is not None,
-            "--bookmark": bookmark is not None,
-            "--dry-run": dry_run,
-        }
-        for option, is_given in given.items():
-            if is_given:
-                raise ScorepipeError(f"{option} needs --ledger: without one, a run keeps nothing.")
-        return None
-    if bookmark is not None and not (
-        isinstance(bookmark, str) and bookmark.isprintable() and bookmark
-    ):
-        raise ScorepipeError("--bookmark must be one line of text, such as a time or an id.")
-    names = None if replaced is None else load_replaced(replaced, files, headers)
-    if names is not None and names.empty:
-        names = None
-    return LedgerRequest(os.fspath(path), names, bookmark, dry_run)
 
 
 class Night:
@@ -165,8 +137,14 @@ class Night:
             players, misspelt = recall.as_opening(self._ledger.read("players"))
             tables = {"opening": players} | tables
         if tonights_opening is not None:
-            whose = "was not used" if self._request.replaced is None else "serves only --replace"
-            self._notices.append(f"--opening {whose}: the ledger keeps that of its first night.")
+            whose = (
+                "was not used"
+                if self._request.replaced is None
+                else f"serves only {options.REPLACE}"
+            )
+            self._notices.append(
+                f"{options.OPENING} {whose}: the ledger keeps that of its first night."
+            )
         return Prior(tables, recall=partial(self._recall, tables, tonights_opening, misspelt))
 
     def _recall(
@@ -204,6 +182,14 @@ class Night:
         shared = added(shared, recall.still_unclaimed(earlier, tonight))
         return Prior(tables | {"earlier": earlier}, shared)
 
+    def add(self, batches: Sequence[Scored]) -> None:
+        """Write and commit a night that was scored in memory, and so has no other outputs."""
+        for name, sink in self.sinks.items():
+            for scored in batches:
+                write_table(sink, LEDGER_VIEWS[name].table(scored))
+            sink.close()
+        self.stage().commit()
+
     def stage(self) -> Outputs:
         """Finish the night's files, once its sinks are closed. Committing them adds the night."""
         if self._request.dry_run:
@@ -235,8 +221,8 @@ class Night:
 
 def _refuse_other_rules(last: Manifest, tonight: Manifest, folder: Location) -> None:
     rules = {
-        "--corrections": (last.corrections, tonight.corrections),
-        "--order-by": (last.order_by, tonight.order_by),
+        options.CORRECTIONS: (last.corrections, tonight.corrections),
+        options.ORDER_BY: (last.order_by, tonight.order_by),
     }
     for option, (had, has) in rules.items():
         if had != has:
@@ -258,7 +244,7 @@ def _differences(last: Manifest, tonight: Manifest) -> list[str]:
             "then start a new ledger."
         )
     if last.curve != tonight.curve:
-        before = "another --curve" if last.curve and tonight.curve else _source_of_levels(last)
+        before = "another curve" if last.curve and tonight.curve else _source_of_levels(last)
         notices.append(
             f"Levels come from {_source_of_levels(tonight)}, but the last night's came from "
             f"{before}. So players may move although they did not play."
@@ -267,4 +253,4 @@ def _differences(last: Manifest, tonight: Manifest) -> list[str]:
 
 
 def _source_of_levels(manifest: Manifest) -> str:
-    return "a --curve" if manifest.curve else "the formula"
+    return "a curve" if manifest.curve else "the formula"

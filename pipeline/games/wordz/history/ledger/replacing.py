@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from pipeline.columns.arrays import Mask, Values, to_arrow, to_integers, to_mask
 from pipeline.columns.frames import frame_of
 from pipeline.columns.orders import ORDER
+from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.history.ids import player_keys
 from pipeline.games.wordz.history.ledger.sessions import RowGroup, Sessions
 from pipeline.games.wordz.history.ordering import CUTOFF
@@ -116,11 +117,11 @@ def erasure_notices(replaced: pd.DataFrame, had_rows: set[str]) -> list[str]:
         notices.append("The ledger forgets its rows that name no player.")
     if count := int((is_known & is_named).sum()):
         notices.append(
-            f"{counted(count, 'player')} in --replace had no rows, and {was(count)} erased."
+            f"{counted(count, 'player')} in {options.REPLACE} had no rows, and {was(count)} erased."
         )
     if len(unknown := erased.loc[~is_known & is_named, "player"]):
         notices.append(
-            f"Neither the ledger nor the input has {listed(unknown, 5)} of --replace. "
+            f"Neither the ledger nor the input has {listed(unknown, 5)} of {options.REPLACE}. "
             "That is as it should be if an earlier night erased them."
         )
     return notices

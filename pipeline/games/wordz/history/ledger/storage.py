@@ -78,7 +78,7 @@ def _checksum_of(fields: dict[str, object]) -> int:
 def ledger_folder(path: str) -> Location:
     """The folder at that path, which need not exist yet."""
     folder = Location.of(path.rstrip("/") or path)
-    if folder.store or path in ("", "-"):
+    if folder.store or path == "-":
         raise ScorepipeError("A ledger needs a folder on this machine, so that it can be locked.")
     return folder
 

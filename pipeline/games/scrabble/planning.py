@@ -1,0 +1,89 @@
+"""From the user's choices to the plan of a Scrabble job. The command and the API both come here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pipeline.engine.inputs import Input
+from pipeline.engine.plan import Plan
+from pipeline.engine.setup import Setup
+from pipeline.games.scrabble.plays.job import job_for
+from pipeline.games.scrabble.settings import RuleChoices, ScrabbleSettings, load_settings
+from pipeline.games.scrabble.tournament.director import Tournament
+
+# Each function imports its own job, since a short run would feel the time that the others take.
+
+
+def _settings(
+    setup: Setup, choices: RuleChoices, tournament: Tournament | None
+) -> ScrabbleSettings:
+    settings = load_settings(setup.settings, setup.files, choices)
+    return replace(settings, tournament=tournament or Tournament())
+
+
+def plan_plays(
+    setup: Setup,
+    choices: RuleChoices,
+    *,
+    rules: str,
+    tournament: Tournament | None = None,
+    wants_standings: bool = False,
+) -> Plan:
+    """Score plays one by one. Under tournament rules, the summary ranks the players unasked."""
+    settings = _settings(setup, choices, tournament)
+    settings = replace(settings, ranks_players=wants_standings or rules == "tournament")
+    return setup.plan(job_for(rules), settings)
+
+
+def plan_moves(
+    setup: Setup,
+    choices: RuleChoices,
+    *,
+    tournament: Tournament | None = None,
+    lists_words: bool = False,
+    keeps_endings: bool = False,
+) -> Plan:
+    """Replay a table of moves on the board."""
+    from pipeline.games.scrabble.board.job import moves_job
+
+    settings = _settings(setup, choices, tournament)
+    settings = replace(settings, lists_words=lists_words, keeps_endings=keeps_endings)
+    return setup.plan(moves_job(settings), settings)
+
+
+def plan_records(
+    setup: Setup,
+    choices: RuleChoices,
+    paths: Sequence[str],
+    *,
+    encoding: str | None = None,
+    tournament: Tournament | None = None,
+    lists_words: bool = False,
+) -> tuple[Plan, Input]:
+    """Replay the GCG records at these paths. They spell the names, so this also gives the input."""
+    from pipeline.games.scrabble.board.gcg.input import RecordInput
+    from pipeline.games.scrabble.board.gcg.reader import gcg_job
+
+    settings = _settings(setup, choices, tournament)
+    source = RecordInput(paths, settings.encoding(encoding), setup.files.notices)
+    tournament = replace(settings.tournament, respell=source.names)
+    settings = replace(settings, tournament=tournament, lists_words=lists_words)
+    return setup.plan(gcg_job(settings), settings), source
+
+
+def plan_results(
+    setup: Setup,
+    *,
+    tournament: Tournament,
+    records: Sequence[str] = (),
+    encoding: str | None = None,
+) -> Plan:
+    """Check a result sheet, and compare it with the game `records` at any such paths."""
+    from pipeline.games.scrabble.tournament.sheets import sheet_job
+
+    settings = _settings(setup, RuleChoices(), tournament)
+    if records:
+        from pipeline.games.scrabble.board.totals import read_totals
+
+        totals = read_totals(records, settings, setup.files, settings.encoding(encoding))
+        settings = replace(settings, records=totals)
+    return setup.plan(sheet_job(settings), settings)

@@ -1,0 +1,9 @@
+"""The options that the messages of `verify` and `assert_scorer` name."""
+
+from pipeline.option_names import Option
+
+AGAINST = Option("against")
+ALLOW_CHANGED = Option("allow_changed")
+BASELINE = Option("baseline")
+MAX_LENGTH = Option("max_length")
+WITHOUT = Option("without")

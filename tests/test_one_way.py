@@ -1,0 +1,195 @@
+"""The command and the API take one path, and each decision is made in one place."""
+
+import ast
+import inspect
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import typer
+
+import pipeline
+from pipeline.cli.main import _app
+from pipeline.games.scrabble.tournament.event import Event
+from pipeline.option_names import Option
+from pipeline.tables import sources
+from pipeline.testing import assert_scorer
+from tests.compatibility.surface import declared_options
+from tests.support.commands import ROOT, SAMPLES, read_rows
+
+ROW = pd.DataFrame(
+    [{"player": "Wren", "move": "8G CAT", "word": "cat", "total_points": 5, "points": 5, "id": 1}]
+)
+OPTIONS = {
+    name: option
+    for file in (ROOT / "pipeline").rglob("option_names.py")
+    for name, option in vars(
+        import_module(".".join(file.relative_to(ROOT).with_suffix("").parts))
+    ).items()
+    if isinstance(option, Option)
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "function", "arguments", "named"),
+    [
+        pytest.param(
+            "moves --challenge-bonus -5",
+            "score_moves",
+            {"challenge_bonus": -5},
+            ("--challenge-bonus must be", "`challenge_bonus` must be"),
+            id="a negative challenge bonus",
+        ),
+        pytest.param(
+            "scrabble --bingo-bonus -1",
+            "score_scrabble",
+            {"bingo_bonus": -1},
+            ("--bingo-bonus must be", "`bingo_bonus` must be"),
+            id="a negative bingo bonus",
+        ),
+        pytest.param(
+            "scrabble --position-base 2",
+            "score_scrabble",
+            {"position_base": 2},
+            ("--position-base must be", "`position_base` must be"),
+            id="a third position base",
+        ),
+        pytest.param(
+            "wordz levels --decimal x",
+            "score_wordz_levels",
+            {"decimal": "x"},
+            ("--decimal must be", "`decimal` must be"),
+            id="no decimal mark",
+        ),
+        pytest.param(
+            "wordz levels --ledger l",
+            "score_wordz_history",
+            {"ledger": "l"},
+            (
+                "--ledger needs --accumulate and --session",
+                "`ledger` needs accumulate=True and `session`",
+            ),
+            id="a ledger of totals",
+        ),
+        pytest.param(
+            "wordz words",
+            "score_wordz_words",
+            {},
+            ("Pass --language fr or --language en", 'Pass language="fr" or language="en"'),
+            id="no language",
+        ),
+        pytest.param(
+            "wordz levels --session other",
+            "score_wordz_levels",
+            {"session": "other"},
+            ("--session must name a column", "`session` must name a column"),
+            id="a column that is missing",
+        ),
+    ],
+)
+def test_both_refuse_alike_and_in_their_own_words(cli, command, function, arguments, named):
+    ROW.drop(columns="points").to_csv("in.csv", index=False)
+    assert named[0] in cli.refusal(command, "in.csv")
+    with pytest.raises(pipeline.ScorepipeError, match=re.escape(named[1])):
+        getattr(pipeline, function)(ROW.drop(columns="points"), **arguments)
+
+
+def test_a_rows_message_names_the_argument_and_leaves_the_users_text(cli):
+    totals = pd.DataFrame({"total_points": ["2.500", "a --decimal b"]})
+    ambiguous, quoted = pipeline.score_wordz_levels(totals)["error_message"]
+    assert "(`decimal` names which)" in ambiguous
+    assert '"a --decimal b"' in quoted
+    outcome = cli.on("total_points\n2.500\n", "wordz levels")
+    assert "(--decimal names which)" in outcome.column("error_message")[0]
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_a_named_option_is_a_flag_and_an_argument(name):
+    option = OPTIONS[name]
+    functions = [getattr(pipeline, public) for public in pipeline.__all__] + [assert_scorer]
+    arguments = {
+        argument
+        for function in filter(inspect.isfunction, functions)
+        for argument in inspect.signature(function).parameters
+    }
+    assert option.flag in {words.split()[-1] for words in declared_options()}
+    assert option.argument in arguments or option.in_api.split()[-1] in pipeline.__all__
+
+
+def _outside_functions(node):
+    if not isinstance(node, ast.FunctionDef | ast.Lambda):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from _outside_functions(child)
+
+
+def test_no_option_is_worded_before_its_reader_is_known():
+    early = [
+        f"{file.name}:{node.lineno}"
+        for file in (ROOT / "pipeline").rglob("*.py")
+        for node in _outside_functions(ast.parse(file.read_text(encoding="utf-8")))
+        if isinstance(node, ast.FormattedValue)
+        and set(re.findall(r"\w+", ast.unparse(node.value))) & {*OPTIONS, "column_from"}
+    ]
+    assert early == []
+
+
+def path_options(command=None, words=()):
+    """Every option that takes a path, after its command."""
+    command = command or typer.main.get_command(_app(""))
+    for option in command.params:
+        if option.opts[0].startswith("-") and re.search("PATH|FILE|FOLDER", option.metavar or ""):
+            arguments = ["x" for own in command.params if own.required]
+            yield [*words, *arguments, option.opts[0]]
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from path_options(inner, (*words, name))
+
+
+def test_an_empty_path_is_an_error(cli):
+    commands = list(path_options())
+    assert ["wordz", "levels", "x", "--stored"] in commands
+    for words in commands:
+        assert f"{words[-1]} needs a path" in cli.refusal("", *words, "")
+    for command in ("scrabble", "sample", "wordz ledger --bookmark", "explain gcg"):
+        assert "needs a path" in cli.refusal(command, "")
+    assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("function", "argument"),
+    [
+        *(("score_wordz_history", name) for name in ("stored", "opening", "curve", "ledger")),
+        *(("score_moves", name) for name in ("board", "tile_set", "word_list")),
+        ("score_results", "names"),
+    ],
+)
+def test_an_empty_path_is_an_error_in_the_api(function, argument):
+    more = {"accumulate": True, "session": "id"} if "wordz" in function else {}
+    with pytest.raises(pipeline.ScorepipeError, match=f"`{argument}` needs a path"):
+        getattr(pipeline, function)(ROW, **{argument: ""}, **more)
+
+
+def test_a_format_that_is_read_is_not_thereby_written(cli, monkeypatch):
+    monkeypatch.setitem(sources.READ_FORMATS, ".feather", "feather")
+    assert "names no format" in cli.refusal("scrabble -o x.feather", SAMPLES / "scrabble_plays.csv")
+
+
+def test_a_new_tie_break_reaches_the_standings_and_the_page(cli, monkeypatch):
+    rank = Event._rank
+
+    def last_name_first(event, seats, byes):
+        ranked = rank(event, seats, byes).sort_values("player", ascending=False, ignore_index=True)
+        return ranked.assign(rank=ranked.index + 1)
+
+    monkeypatch.setattr(Event, "_rank", last_name_first)
+    sheet = (
+        "round,player,player_score,opponent,opponent_score\n1,Ada,400,Bo,300\n2,Ada,410,Bo,310\n"
+    )
+    cli.on(sheet, "results --standings s.csv --page page.md")
+    assert [row["player"] for row in read_rows("s.csv")] == ["Bo", "Ada"]
+    page = Path("page.md").read_text(encoding="utf-8")
+    assert page.index("Bo") < page.index("Ada")
+    # Bo led after the first round too, so nobody has moved.
+    assert not re.search("[▲▼]", page)
