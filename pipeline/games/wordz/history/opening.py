@@ -83,8 +83,9 @@ def load_replaced(source: SideTable, files: SideFiles, headers: Mapping[str, str
     """The players that a ledger is to replace. An empty one stands for the rows that name none."""
 
     def parse(batch: Batch, checks: Checks) -> pd.DataFrame:
-        players = text_or_empty(checked_keys(batch.columns["player"], "player", checks))
-        return frame_of({"player": _text(batch, players)})
+        # Read as the sessions' names are. Taking off a formula guard could erase another player.
+        players = checked_keys(batch.columns["player"], "player", checks)
+        return frame_of({"player": text_or_empty(players)})
 
     return files.table(source, "replace", _with_headers(_REPLACED, headers), parse)["player"]
 
