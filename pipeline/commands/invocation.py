@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -231,8 +231,16 @@ class Invocation:
                 summary = run(plan, source, targets, execution, self.files.notices)
         except ReaderLeft:
             return
+        # The outputs are in place, which the exit code must say even if the log's disk is full.
+        with suppress(OSError):
+            self._print(console, plan.job, summary, targets)
+        if self._failures(summary):
+            raise typer.Exit(1)
+
+    def _print(self, console: Console, job: Job[Any], summary: Summary, targets: Targets) -> None:
+        given = self.running
         if targets.preview and targets.preview.head is not None:
-            leading = [plan.job.rule_columns[0], plan.job.main, "error_code", "player"]
+            leading = [job.rule_columns[0], job.main, "error_code", "player"]
             print_preview(
                 console_on(sys.stdout), targets.preview.head, targets.preview.rows, leading
             )
@@ -247,7 +255,6 @@ class Invocation:
             if not given.quiet:
                 console.print()
             console.print(f"Failed: {'; '.join(failures)}.", style="bold red", soft_wrap=True)
-            raise typer.Exit(1)
 
     def _failures(self, summary: Summary) -> list[str]:
         return [failure for check in self.checks if (failure := check(summary))]

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.compatibility.released import THIRD
-from tests.support.commands import read_rows
+from tests.support.commands import read_rows, write_csv
 
 ORDERED = "--order-by played_at --session session_id"
 OPTIONS = {
@@ -18,6 +18,7 @@ OPTIONS = {
     "integer_ids": f"{ORDERED} --corrections",
     "uuids": ORDERED,
     "spellings": ORDERED,
+    "glued": ORDERED,
     "timestamps": "--session started_at",
     "local_timestamps": "--session started_at",
 }
@@ -165,3 +166,19 @@ def test_a_released_ledger_moves_to_the_next_format_and_can_replace_its_players(
     assert add_night(cli, "text_ids", 4, "--replace", "replaced.csv") == expected
     assert add_night(cli, "text_ids", 4) == expected
     assert "Marten" not in set(pd.read_parquet(folder)["player"])
+
+
+def test_a_released_ledgers_glued_line_is_nobodys(cli):
+    def replace(player, *rows):
+        write_csv("replaced.csv", [["player"], [player]])
+        header = ["player", "session_id", "played_at", "points"]
+        write_csv("inputs/glued/night3.csv", [header, *rows])
+        add_night(cli, "glued", 3, "--replace", "replaced.csv")
+        players = read_rows("players.csv")
+        return {row["player"]: f"{row['lowest_total']}..{row['highest_total']}" for row in players}
+
+    # The line also holds Otter's 500, so neither replacing Wren nor erasing them settles it.
+    assert replace("wren", ["wren", "a", "2026-03-01", 400]) == {"wren": "400..", "otter": "100.."}
+    assert replace("wren") == {"otter": "100.."}
+    assert "wren" not in set(pd.read_parquet("written/ledgers/glued")["player"])
+    assert replace("\\N", ["otter", "c", "2026-03-02", 500]) == {"otter": "600..600"}

@@ -1,6 +1,7 @@
 """`scorepipe wordz`."""
 
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -290,7 +291,8 @@ def _follow_players(call: "Invocation", run: "HistoryRun", inputs: list[str]) ->
             call.score(run.plan, inputs, needs)
         except typer.Exit:
             if night:
-                typer.echo("The ledger is as it was, so these rows must be given again.", err=True)
+                with suppress(OSError):
+                    typer.echo("The ledger is as it was, so give these rows again.", err=True)
             raise
 
 

@@ -197,6 +197,26 @@ def test_nights_on_a_ledger_from_export_to_update(cli, client):
         assert game.levels() == true_levels(game) | {"7": 99}
 
 
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_replaced_uuid_is_exported_in_both_its_cases(cli, client):
+    player = UUIDS[0]
+    with database(client) as game:
+        game.note_changes()
+        game.insert("users", [[player, 0]])
+        long_ago = "1999-01-01"
+        game.insert(
+            "sessions",
+            [
+                [player, "a", long_ago, 900, long_ago],
+                [player.upper(), "cheat", long_ago, 9000, long_ago],
+            ],
+        )
+        game.run(game.recipe(with_ledger=True))
+        game.query("DELETE FROM sessions WHERE session_id = 'cheat';")
+        game.run(game.recipe(with_ledger=True))
+        assert game.levels() == {player: 3}
+
+
 def merge_and_erase(game, rng, players, night):
     """Two accounts are merged, one is erased, and two are new. Gives the ids that are gone."""
     kept, merged, erased = rng.sample([name for name in players if name not in IDS], 3)

@@ -14,7 +14,8 @@ import pytest
 
 import pipeline
 from pipeline.engine import grouped
-from tests.support.commands import KILLED, read_rows, sampled, write_csv
+from pipeline.games.wordz.history.ledger.storage import Ledger, ledger_folder
+from tests.support.commands import KILLED, SCOREPIPE, read_rows, sampled, write_csv
 
 RUN = (
     "wordz levels in.csv --accumulate --session session --ledger ledger/ -o out.csv --players p.csv"
@@ -66,9 +67,10 @@ def test_a_failed_night_leaves_it_as_it_was(cli, begun, more):
     assert contents() == before
 
 
-@pytest.mark.parametrize("is_first_night", [True, False])
+@pytest.mark.parametrize("is_first_night", [True, False], ids=["the first night", "a later night"])
 def test_a_night_that_is_killed_at_any_rename_does_not_count(cli, is_first_night):
-    for rename in sampled(range(6 + is_first_night), 2):
+    renames = 7 if is_first_night else 6
+    for rename in sampled(range(renames), 2):
         shutil.rmtree("ledger", ignore_errors=True)
         if not is_first_night:
             tonight([1, "a", 400])
@@ -82,13 +84,16 @@ def test_a_night_that_is_killed_at_any_rename_does_not_count(cli, is_first_night
         assert pd.read_parquet("ledger")["points"].sum() == 900
 
 
-@pytest.mark.parametrize("place", range(4))
-@pytest.mark.parametrize("is_deleted", [True, False])
-def test_a_damaged_file_stops_the_run(cli, begun, place, is_deleted):
-    path = sorted(Path("ledger").glob("[!.]*"))[place]
+@pytest.mark.parametrize("kind", ["_doubts", "_ledger", "_players", "sessions"])
+@pytest.mark.parametrize("is_deleted", [True, False], ids=["deleted", "one bit changed"])
+def test_a_damaged_file_stops_the_run(cli, begun, kind, is_deleted):
+    (path,) = Path("ledger").glob(f"{kind}*")
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1
-    path.unlink() if is_deleted else path.write_bytes(content)
+    if is_deleted:
+        path.unlink()
+    else:
+        path.write_bytes(content)
     assert path.name in cli.refusal(RUN)
 
 
@@ -143,6 +148,51 @@ def test_outputs_stay_as_they_were_if_the_ledger_cannot_be_committed(cli, begun,
     assert "No space" in cli.refusal(f"{RUN} --changes c.csv")
     assert (contents(), Path("p.csv").read_bytes()) == (before, outputs)
     assert not Path("c.csv").exists()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("more", "code", "bookmark"),
+    [
+        pytest.param("", 0, "tonight", id="a night that counts"),
+        pytest.param("--max-errors 0", 1, None, id="a night that fails its check"),
+    ],
+)
+def test_the_exit_code_tells_of_the_ledger_when_the_log_is_full(cli, begun, more, code, bookmark):
+    command = [*SCOREPIPE, *f"{RUN} --bookmark tonight {more}".split()]
+    with open("/dev/full", "w") as log:
+        assert subprocess.run(command, stderr=log).returncode == code
+    assert pipeline.wordz_bookmark("ledger") == bookmark
+
+
+def test_a_reader_that_a_night_overtakes_does_not_call_the_ledger_damaged(cli, begun):
+    reader = Ledger(ledger_folder("ledger"))
+    cli(RUN)
+    with pytest.raises(pipeline.ScorepipeError, match=r"just changed.*Try again"):
+        reader.check_files()
+
+
+def test_an_opening_doubt_about_everyone_is_told_each_night_until_a_new_ledger(cli):
+    write_csv("opening.csv", [["player", "total_points", "unclaimed_gains"], [1, 390, 50]])
+    tonight([1, "b", 5])
+    cli(f"{RUN} --opening opening.csv")
+    (notice,) = cli.report(RUN)["notices"]
+    assert "start a new ledger from a full export" in notice
+    shutil.rmtree("ledger")
+    tonight([1, "a", 390], [1, "b", 5])
+    cli(RUN)
+    assert cli.report(f"{RUN} --fail-on-doubt")["notices"] == []
+    assert read_rows("p.csv")[0]["complete"] == "true"
+
+
+def test_a_statement_keeps_apart_the_cases_of_a_uuid_that_are_two_players(cli):
+    lower = "0f8fad5b-d9cb-469f-a165-70867728950e"
+    write_csv("users.csv", [["player", "level"], [lower, 0], [lower.upper(), 0]])
+    tonight([lower, "a", 100], [lower.upper(), "b", 400])
+    cli(f"{RUN} --stored users.csv")
+    for name, total in ((lower, 100), (lower.upper(), 400)):
+        shown = cli("wordz ledger ledger --player", name).out
+        assert re.findall(r"The total is (\d+)", shown) == [str(total)]
 
 
 def test_a_dry_run_gives_the_same_level_ups_until_the_night_is_run_for_good(cli, begun):
@@ -218,6 +268,7 @@ def test_a_players_statement_says_which_rows_count_now(cli):
     header = ["player", "session", "at", "points"]
     write_csv("in.csv", [header, [7, "refund", "2026-03-02", -300], [8, "a", "2026-03-01", 5]])
     cli(run)
+    assert "The total is 5 points" in cli("wordz ledger ledger --player 8").out
     late = [[7, "a", "2026-03-01T12:00+02", 700], [7, "a", "2026-03-03", 1], [7, "b", "", 9]]
     write_csv("in.csv", [header, *late])
     cli(run)

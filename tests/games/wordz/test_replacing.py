@@ -5,12 +5,14 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from textwrap import dedent
 
+import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 import pipeline
+from pipeline.games.wordz.history.ledger.storage import Ledger
 from tests.games.wordz.histories import level
 from tests.support.commands import KILLED, read_rows, repeats, sampled, write_csv
 
@@ -23,7 +25,8 @@ UUID = "0f8fad5b-d9cb-469f-a165-70867728950e"
 
 
 def tonight(rows, replaced=()):
-    Path("in.csv").write_text("player,id,at,points\n" + dedent(rows).strip("\n"), "utf-8")
+    lines = ["player,id,at,points", *filter(None, map(str.strip, rows.splitlines()))]
+    Path("in.csv").write_text("\n".join(lines), "utf-8")
     write_csv("r.csv", [["player"], *([name] for name in replaced)])
 
 
@@ -69,10 +72,8 @@ def test_a_ledger_has_the_totals_of_a_history_that_keeps_changing(cli, seed, cor
             if player in changed or session in new or session in overlap
         ]
         tonight("\n".join(rows), changed)
-        cli(
-            f"{REPLACING} --fail-on-doubt {corrections}",
-            *["--opening", "opening.csv"] * (not night),
-        )
+        opens = "--opening opening.csv" if night == 0 else ""
+        cli(f"{REPLACING} --fail-on-doubt {corrections} {opens}")
 
         for name in changed - {player for player, _ in history.values()}:
             opening.pop(name, None)
@@ -119,6 +120,47 @@ def test_an_erasure_that_is_killed_at_any_rename_is_done_by_the_next_run(cli):
         assert [path.name for path in Path("ledger").glob(".*")] == [".lock"]
 
 
+def test_an_erasure_that_is_killed_once_it_counts_is_swept_up_by_the_next_run(cli, monkeypatch):
+    tonight("al,a,1,900\nbo,b,1,400")
+    cli(RUN)
+    tonight("", ["al"])
+    with monkeypatch.context() as killed:
+        killed.setattr(Ledger, "sweep", lambda ledger: None)
+        cli(REPLACING)
+    assert "al" in all_cells()
+    cli(RUN)
+    assert totals() == {"bo": 400}
+    assert "al" not in all_cells()
+
+
+def test_players_are_replaced_and_erased_across_many_row_groups(cli):
+    numbers = np.arange(60_000)
+    sessions = pd.DataFrame({"player": numbers % 50, "id": numbers, "at": 1, "points": numbers % 7})
+    sessions.to_csv("in.csv", index=False)
+    cli(f"{RUN} --batch-rows 17000")
+    assert pq.read_metadata("ledger/sessions-000001.parquet").num_row_groups > 1
+    expected = sessions.groupby(sessions["player"].astype(str))["points"].sum().to_dict()
+
+    tonight("3,3,1,8", [3])
+    cli(REPLACING)
+    tonight("", [4])
+    cli(REPLACING)
+    # What was neither replaced nor erased is still known, and so does not count again.
+    sessions[sessions["player"] > 4].to_csv("in.csv", index=False)
+    cli(f"{RUN} --fail-on-doubt")
+    del expected["4"]
+    assert totals() == expected | {"3": 8}
+    assert len(pd.read_parquet("ledger")) == 60_000 - 2 * 1_200 + 1
+
+
+def test_a_name_in_the_list_is_taken_as_it_is_written(cli):
+    tonight("=al,a,1,900\n'=al,b,1,400")
+    cli(RUN)
+    tonight("", ["'=al"])
+    cli(f"{REPLACING} --raw-text")
+    assert totals() == {"=al": 900}
+
+
 def test_level_ups_leave_out_what_a_replaced_player_had_reached(cli):
     tonight("al,a,1,100\nal,b,2,300")
     cli(RUN)
@@ -148,23 +190,127 @@ def test_a_level_that_changed_by_itself_gets_a_notice_whose_advice_works(cli, st
     assert changes() == {"al": stored}
 
 
-# Once it is mended, each history gives Al 450 points and Bo 500.
-SOUND = "al,a,1,400\nal,b,2,50\nbo,c,3,500"
+# Once it is mended, each history gives Al 450 points and Bo 500. Rows are player,id,at,points.
+SOUND = """
+    al,a,1,400
+    al,b,2,50
+    bo,c,3,500
+    """
 SLIPS = {
-    "no amount": ("refused_row", "al,a,1,400\nal,b,2,lots\nbo,c,3,500"),
-    "no session": ("refused_row", "al,a,1,400\nal,,2,50\nbo,c,3,500"),
-    "no time, and the wrong amount": ("refused_row", "al,a,1,400\nal,b,,70\nbo,c,3,500"),
-    "a row that is no session": ("refused_row", f"{SOUND}\nal,test,9,-5"),
-    "a footer": ("refused_row", f"{SOUND}\n(3 rows)"),
-    "the wrong amount first": ("conflicting_session", f"al,b,1,999\n{SOUND}"),
-    "another spelling": ("two_spellings", "al,a,1,400\nAl,b,2,50\nbo,c,3,500"),
-    "no player": ("no_player", "al,a,1,400\n,b,2,50\nbo,c,3,500"),
-    "no player and no session": ("no_player", "al,a,1,400\n,,2,50\nbo,c,3,500"),
-    "no player, to be deleted": ("no_player", f"{SOUND}\n,test,9,5"),
-    "glued rows": ("no_player", "al,a,1,400\nal,b,2,50bo,c,3,500"),
-    "an overdraft": ("overdraft", "al,b,2,-50\nbo,c,3,500"),
-    "an early correction": ("overdraft", "al,r,0,-50\nal,a,1,400\nbo,c,3,500"),
-    "a total past the limit": ("no_total", f"al,a,1,{10**18}\nal,b,2,50\nbo,c,3,500"),
+    "no amount": (
+        "refused_row",
+        """
+        al,a,1,400
+        al,b,2,lots
+        bo,c,3,500
+        """,
+    ),
+    "no session": (
+        "refused_row",
+        """
+        al,a,1,400
+        al,,2,50
+        bo,c,3,500
+        """,
+    ),
+    "no time, and the wrong amount": (
+        "refused_row",
+        """
+        al,a,1,400
+        al,b,,70
+        bo,c,3,500
+        """,
+    ),
+    "a row that is no session": (
+        "refused_row",
+        """
+        al,a,1,400
+        al,b,2,50
+        bo,c,3,500
+        al,test,9,-5
+        """,
+    ),
+    "a footer": (
+        "refused_row",
+        """
+        al,a,1,400
+        al,b,2,50
+        bo,c,3,500
+        (3 rows)
+        """,
+    ),
+    "the wrong amount first": (
+        "conflicting_session",
+        """
+        al,b,1,999
+        al,a,1,400
+        al,b,2,50
+        bo,c,3,500
+        """,
+    ),
+    "another spelling": (
+        "two_spellings",
+        """
+        al,a,1,400
+        Al,b,2,50
+        bo,c,3,500
+        """,
+    ),
+    "no player": (
+        "no_player",
+        """
+        al,a,1,400
+        ,b,2,50
+        bo,c,3,500
+        """,
+    ),
+    "no player and no session": (
+        "no_player",
+        """
+        al,a,1,400
+        ,,2,50
+        bo,c,3,500
+        """,
+    ),
+    "no player, to be deleted": (
+        "no_player",
+        """
+        al,a,1,400
+        al,b,2,50
+        bo,c,3,500
+        ,test,9,5
+        """,
+    ),
+    "glued rows": (
+        "no_player",
+        """
+        al,a,1,400
+        al,b,2,50bo,c,3,500
+        """,
+    ),
+    "an overdraft": (
+        "overdraft",
+        """
+        al,b,2,-50
+        bo,c,3,500
+        """,
+    ),
+    "an early correction": (
+        "overdraft",
+        """
+        al,r,0,-50
+        al,a,1,400
+        bo,c,3,500
+        """,
+    ),
+    "a total past the limit": (
+        "no_total",
+        """
+        al,a,1,1000000000000000000
+        al,b,2,50
+        bo,c,3,500
+        """,
+    ),
 }
 
 

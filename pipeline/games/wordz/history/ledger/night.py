@@ -30,7 +30,7 @@ from pipeline.games.wordz.history.ledger.storage import (
     file_name,
     ledger_folder,
 )
-from pipeline.games.wordz.history.ledger.views import IDENTITY, LEDGER_VIEWS
+from pipeline.games.wordz.history.ledger.views import FILE_KINDS, IDENTITY, LEDGER_VIEWS
 from pipeline.games.wordz.history.moves import lacks_sessions
 from pipeline.games.wordz.history.opening import known_totals
 from pipeline.games.wordz.history.ranges import UNCLAIMED
@@ -72,6 +72,9 @@ class Night:
         self.sinks: dict[str, Sink] = {}
         self._staged: dict[str, Output] = {}
         self._is_staged = False
+        # `prior` finds these out.
+        self._tonights_opening: pd.DataFrame | None = None
+        self._misspelt = pa.array([], pa.string())
 
     def __enter__(self) -> "Night":
         with ExitStack() as stack:
@@ -85,9 +88,7 @@ class Night:
             if self._request.dry_run:
                 self._notices.append("This is a dry run, so the ledger stays as it was.")
             else:
-                self.sinks = {
-                    name: self._open(name.removeprefix("ledger ")) for name in LEDGER_VIEWS
-                }
+                self.sinks = {view: self._open(kind) for view, kind in FILE_KINDS.items()}
             self._held = stack.pop_all()
         return self
 
@@ -124,63 +125,80 @@ class Night:
         return tonight
 
     def prior(self, given: Prior) -> Prior:
-        """What the run knows beforehand. Only the first night takes the `given` opening totals."""
-        tables, tonights_opening = dict(given.tables), None
-        misspelt = pa.array([], pa.string())
+        """What the run knows beforehand. Only the first night takes the `given` opening totals.
+
+        Later nights open with the ledger's players. The rest depends on tonight's rows, and so is
+        left to `_recall`, which the engine calls once it has parsed them.
+        """
+        tables = dict(given.tables)
         if self._sessions is None:
             unclaimed = sorted(given.shared.keys() & UNCLAIMED.values())
-            self._manifest = replace(
-                self._manifest, shared={name: given.shared[name] for name in unclaimed}
-            )
+            shared = {name: given.shared[name] for name in unclaimed}
+            self._manifest = replace(self._manifest, shared=shared)
         else:
-            tonights_opening = tables.pop("opening", None)
-            players, misspelt = recall.as_opening(self._ledger.read("players"))
+            self._tonights_opening = tables.pop("opening", None)
+            players, self._misspelt = recall.as_opening(self._ledger.read("players"))
             tables = {"opening": players} | tables
-        if tonights_opening is not None:
-            whose = (
-                "was not used"
-                if self._request.replaced is None
-                else f"serves only {options.REPLACE}"
+            self._notices += self._opening_notices()
+        return Prior(tables, recall=partial(self._recall, tables))
+
+    def _opening_notices(self) -> list[str]:
+        """What a later night says of the opening totals."""
+        notices = []
+        if self._tonights_opening is not None:
+            if self._request.replaced is None:
+                use = "was not used"
+            else:
+                use = f"serves only {options.REPLACE}"
+            notices.append(f"{options.OPENING} {use}: the ledger keeps that of its first night.")
+        if any(self._manifest.shared.values()):
+            notices.append(
+                "The ledger began with opening totals that have a doubt about every player. "
+                "That can hold changes back until you start a new ledger from a full export."
             )
-            self._notices.append(
-                f"{options.OPENING} {whose}: the ledger keeps that of its first night."
-            )
-        return Prior(tables, recall=partial(self._recall, tables, tonights_opening, misspelt))
+        return notices
 
     def _recall(
-        self,
-        known: dict[str, pd.DataFrame],
-        tonights_opening: pd.DataFrame | None,
-        misspelt: pa.Array,
-        parsed: Iterable[pd.DataFrame],
-        surveyed: Counts,
+        self, first_tables: dict[str, pd.DataFrame], parsed: Iterable[pd.DataFrame], found: Counts
     ) -> Prior:
-        """The prior once tonight's rows are parsed, with the `earlier` rows that they need."""
-        # The plan lasts for the whole run, and must not keep millions of players in memory.
-        tables = {name: known.pop(name) for name in list(known)}
+        """The whole prior, given tonight's `parsed` rows and what the engine `found` in them.
+
+        It has the `first_tables`, and the tables `replaced` and `earlier` if there are such.
+        """
+        # They are moved, not copied: the first prior lasts for the whole run, and would keep
+        # millions of players in memory.
+        tables = dict(first_tables)
+        first_tables.clear()
         shared = self._manifest.shared | known_totals(tables)
-        if lacks_sessions(added(shared, surveyed), self._settings):
+        if lacks_sessions(added(shared, found), self._settings):
             # The export has probably failed, so the next one must reach as far back.
             self._manifest = replace(self._manifest, bookmark=self._ledger.manifest.bookmark)
 
-        names = self._request.replaced
-        if names is None and self._sessions is None:
+        if self._request.replaced is None and self._sessions is None:
             return Prior(tables, shared)
         columns = ["player"] if self._sessions is None else IDENTITY
         tonight = pd.concat([rows.filter(columns) for rows in parsed], ignore_index=True)
-        if names is not None:
-            replacement = Replacement.of(names, tonight["player"])
-            had_rows = replacement.forget_rows(self._sessions) if self._sessions else set()
-            tables["replaced"] = replacement.table(tables.get("opening"))
-            self._notices += erasure_notices(tables["replaced"], had_rows)
-            if "opening" in tables:
-                tables["opening"] = replacement.restarted(tables["opening"], tonights_opening)
-        if self._sessions is None:
-            return Prior(tables, shared)
-        doubts, corrections = self._ledger.read("doubts"), self._settings.corrections
-        earlier = recall.earlier_rows(self._sessions, tonight, doubts, misspelt, corrections)
-        shared = added(shared, recall.still_unclaimed(earlier, tonight))
-        return Prior(tables | {"earlier": earlier}, shared)
+        if self._request.replaced is not None:
+            replacement = Replacement.of(self._request.replaced, tonight["player"])
+            tables |= self._forget(replacement, tables.get("opening"))
+        if self._sessions is not None:
+            doubts, corrections = self._ledger.read("doubts"), self._settings.corrections
+            tables["earlier"] = recall.earlier_rows(
+                self._sessions, tonight, doubts, self._misspelt, corrections
+            )
+            shared = added(shared, recall.still_unclaimed(tables["earlier"], tonight))
+        return Prior(tables, shared)
+
+    def _forget(
+        self, replacement: Replacement, players: pd.DataFrame | None
+    ) -> dict[str, pd.DataFrame]:
+        """Forget those players' rows. Gives the table `replaced`, and `opening` restarted."""
+        had_rows = replacement.forget_rows(self._sessions) if self._sessions else set()
+        tables = {"replaced": replacement.table(players)}
+        self._notices += erasure_notices(tables["replaced"], had_rows)
+        if players is not None:
+            tables["opening"] = replacement.restarted(players, self._tonights_opening)
+        return tables
 
     def add(self, batches: Sequence[Scored]) -> None:
         """Write and commit a night that was scored in memory, and so has no other outputs."""

@@ -32,6 +32,8 @@ def _is_among(names: Values, keys: pa.Array) -> Mask:
 
 @dataclass(frozen=True)
 class Replacement:
+    """The players of `--replace`. Opening tables are those that `opening.py` makes."""
+
     # The `player_keys` of all who are listed, and of those among them who have no rows tonight.
     replaced: pa.Array
     erased: pa.Array
@@ -51,9 +53,14 @@ class Replacement:
         return {key for _, erased in outcomes for key in erased}
 
     def _forget_in(self, group: RowGroup) -> tuple[RowGroup, list[str]]:
-        keys = _keys(group.read(["player"])["player"])
-        is_replaced = to_mask(pc.is_in(keys, self.replaced))
-        found = pc.unique(keys.filter(is_replaced))
+        """The group with these players' rows forgotten, and the keys of the erased in it."""
+        written = group.read(["player"])["player"]
+        owners = group.owners(written)
+        is_replaced = _is_among(owners, self.replaced)
+        # A row that is nobody's may still hold an erased name.
+        is_nobodys = to_mask(pc.equal(owners, ""))
+        names = pa.concat_arrays([owners.filter(is_replaced), to_arrow(written.filter(is_nobodys))])
+        found = pc.unique(_keys(names))
         erased = found.filter(pc.is_in(found, self.erased)).to_pylist()
         return group.forgetting(is_replaced, has_erased=bool(erased)), erased
 

@@ -14,11 +14,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pipeline.columns.arrays import Ints, Mask, mask_from_indices
+from pipeline.columns.arrays import Ints, Mask, mask_from_indices, to_arrow
 from pipeline.games.wordz.history.ledger.storage import Ledger, rewritten_name
 from pipeline.tables.locations import Location, failures
+from pipeline.tables.reading.blocks import may_be_two_rows
 from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Output, Outputs
 from pipeline.threads import in_order
@@ -34,6 +36,8 @@ _NO_ROWS = np.zeros(0, np.int64)
 
 @dataclass(frozen=True)
 class RowGroup:
+    """One row group of a night's file. Its columns are the `sessions` of `views.py`."""
+
     night: int
     file: Location
     metadata: pq.FileMetaData
@@ -54,6 +58,16 @@ class RowGroup:
         forgotten = np.union1d(self.forgotten, np.flatnonzero(rows))
         return replace(self, forgotten=forgotten, has_erased=has_erased)
 
+    def owners(self, players: pa.ChunkedArray) -> pa.Array:
+        """Whose each row is, given the group's column `player`. The empty name is nobody.
+
+        Format 1 put a line that may be two rows under the first one's player. It is nobody's.
+        """
+        if self.metadata.metadata[b"format_version"] != b"1":
+            return to_arrow(players)
+        messages = to_arrow(self.read(["error_message"])["error_message"])
+        return pc.if_else(may_be_two_rows(messages), "", to_arrow(players))
+
     def read(self, columns: list[str] | None = None) -> pa.Table:
         """These columns of all its rows, or every column."""
         with (
@@ -68,6 +82,7 @@ class Sessions:
 
     def __init__(self, ledger: Ledger) -> None:
         self.groups: list[RowGroup] = []
+        footers: list[pq.FileMetaData] = []
         forgotten = {}
         if ledger.has("forgotten"):
             by_group = ledger.read("forgotten").groupby(["night", "row_group"])["row"]
@@ -76,12 +91,13 @@ class Sessions:
             file = ledger.folder / name
             with failures("read", file.name):
                 metadata = pq.read_metadata(file.path)
+            footers.append(metadata)
             for number in range(metadata.num_row_groups):
                 size = metadata.row_group(number).num_rows
                 rows = forgotten.get((night, number), _NO_ROWS)
                 self.groups.append(RowGroup(night, file, metadata, number, size, rows))
         # Every night's file has the same.
-        self.schema: pa.Schema = metadata.schema.to_arrow_schema()
+        self.schema: pa.Schema = footers[-1].schema.to_arrow_schema()
 
     def chunks(self) -> Iterator[list[RowGroup]]:
         """The row groups, in lists of about a million rows."""
@@ -144,7 +160,11 @@ class Sessions:
 
 
 def _encode_remembered(sink: ParquetSink, group: RowGroup) -> object:
-    return sink.encode(_only(group.read(), group.is_remembered))
+    """Encode the rows that are not forgotten. A row that is nobody's keeps no erased name."""
+    rows = group.read()
+    place = rows.schema.get_field_index("player")
+    rows = rows.set_column(place, rows.field(place), group.owners(rows["player"]))
+    return sink.encode(_only(rows, group.is_remembered))
 
 
 def _only(table: pa.Table, chosen: Mask) -> pa.Table:

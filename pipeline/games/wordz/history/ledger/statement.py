@@ -1,4 +1,7 @@
-"""What `wordz ledger` shows: a ledger's size and rules, or one player's sessions."""
+"""What `wordz ledger` shows: a ledger's size and rules, or one player's sessions.
+
+Both only read the ledger, and take no lock.
+"""
 
 import os
 
@@ -74,6 +77,10 @@ def print_player(console: Console, ledger: Ledger, name: str) -> None:
     players, _ = recall.as_opening(ledger.read("players"))
     players = players[to_mask(pc.equal(player_keys(to_arrow(players["player"])), key))]
     rows = _rows_of(key, ledger)
+    if len(players) > 1:
+        # The ledger counts the letter cases of this UUID as different players.
+        players, rows = players[players["player"] == name], rows[rows["player"] == name]
+    players, rows = players.reset_index(drop=True), rows.reset_index(drop=True)
     if rows.empty and players.empty:
         raise ScorepipeError(f'The ledger {ledger.folder.name} has no player "{name}".')
     if len(rows):
@@ -93,8 +100,8 @@ def _rows_of(key: pa.Scalar, ledger: Ledger) -> pd.DataFrame:
     sessions = Sessions(ledger)
     tables = [sessions.schema.empty_table().append_column("night", pa.array([], pa.int64()))]
     for group in sessions.groups:
-        keys = player_keys(to_arrow(group.read(["player"])["player"]))
-        is_theirs = to_mask(pc.equal(keys, key)) & group.is_remembered
+        owners = group.owners(group.read(["player"])["player"])
+        is_theirs = to_mask(pc.equal(player_keys(owners), key)) & group.is_remembered
         if is_theirs.any():
             rows = group.read().filter(is_theirs)
             tables.append(rows.append_column("night", pa.repeat(group.night, len(rows))))
@@ -102,7 +109,12 @@ def _rows_of(key: pa.Scalar, ledger: Ledger) -> pd.DataFrame:
 
 
 def _with_verdicts(rows: pd.DataFrame, players: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """The rows as they are shown, with whether each `counts` now. A later row can change that."""
+    """A player's rows as they are shown, with whether each counts now.
+
+    That is worked out again, since a later row can change it. `rows` are from `_rows_of`, and
+    `players` is an opening table. The result has `session`, any `played_at`, `points`, `counts`,
+    `night`, `file` and `line`.
+    """
     opening = players.assign(**{ROW_ORDER: -1})
     rows = rows.assign(**{ROW_ORDER: np.arange(len(rows))})
     histories = Histories(rows, Prior({"opening": opening}))

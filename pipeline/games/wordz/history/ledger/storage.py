@@ -131,6 +131,11 @@ class Ledger:
         """Stop if a file that the manifest lists is missing, or has changed."""
         files = self.manifest.files
         if missing := sorted(files.keys() - self._names()):
+            # A reader takes no lock, so a run may have committed and swept since it began.
+            if self._read_manifest() != self.manifest:
+                raise ScorepipeError(
+                    f"Another run has just changed the ledger {self.folder.name}. Try again."
+                )
             raise self._damaged(f"{missing[0]} is missing")
         checksums = in_order((self.folder / name).checksum for name in files)
         for name, checksum in zip(files, checksums, strict=True):

@@ -77,9 +77,14 @@ def _doubts(scored: Scored) -> pa.Table:
     return _stamped(to_table(scored.groups["doubts"][["player", "session"]].dropna()))
 
 
-# By the name of the view, which is "ledger" and the kind of its file.
 LEDGER_VIEWS = {
     "ledger sessions": View(_sessions, has_text_keys=True),
     "ledger players": View(_players, has_text_keys=True),
     "ledger doubts": View(_doubts, has_text_keys=True),
+}
+# The kind of file that takes each view.
+FILE_KINDS = {
+    "ledger sessions": "sessions",
+    "ledger players": "players",
+    "ledger doubts": "doubts",
 }
