@@ -55,7 +55,9 @@ def example_text(example: Row) -> str:
 
 def conclusion(row: Row) -> tuple[str, str]:
     """The heading of a diagnosis or a pattern, and how many rows it is about."""
-    heading = "New: " * bool(row.get("new")) + cell(row["message"], "message")
+    heading = cell(row["message"], "message")
+    if row.get("new"):
+        heading = f"New: {heading}"
     if "covers" in row:
         return heading, f"Covers {counted(row['covers'], 'row')}"
     return heading, f"Explains {counted(row['explains'], 'row')}"

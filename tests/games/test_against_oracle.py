@@ -98,7 +98,10 @@ def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
         [["player", *rows[0]], *([f"p{n % 7}", *row.values()] for n, row in enumerate(rows))],
     )
     expected, reports = [oracle.outcome(rule, **row) for row in rows], set()
-    for batch_rows, threads in ((100_000, 1), (97, 4), *[(13, 2)] * THOROUGH):
+    runs = [(100_000, 1), (97, 4)]
+    if THOROUGH:
+        runs.append((13, 2))
+    for batch_rows, threads in runs:
         report = cli.report(
             f"{command} in.csv -o out.parquet --batch-rows {batch_rows} --threads {threads}"
         )

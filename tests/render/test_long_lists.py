@@ -59,8 +59,9 @@ def test_batches_partitions_and_files_leave_no_trace(cli, monkeypatch, command):
         for key in ("cross_table", "error_examples"):
             report.pop(key, None)
         # So are the gaps in a player's rounds.
-        for key in ("doubts", "doubt_count", "headline", "omitted") * (command == "results"):
-            report.pop(key)
+        if command == "results":
+            for key in ("doubts", "doubt_count", "headline", "omitted"):
+                report.pop(key)
     assert without_places(cut) == without_places(whole)
 
 

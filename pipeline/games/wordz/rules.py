@@ -41,7 +41,8 @@ def mastery_bonuses(rounds: pd.DataFrame) -> pd.DataFrame:
     required = rounds["required_total"].to_numpy()
     mastered = (rounds["mode"] != OTHER) & (rounds["required_found"] == required)
     words = np.maximum(required + rounds["extra_found"].to_numpy(), 1)
-    return rounds.assign(mastered=mastered, mastery_bonus=FULL_BONUS * required // words * mastered)
+    bonus = np.where(mastered, FULL_BONUS * required // words, 0)
+    return rounds.assign(mastered=mastered, mastery_bonus=bonus)
 
 
 def impossible_counts(rounds: pd.DataFrame) -> tuple[Mask, Mask]:

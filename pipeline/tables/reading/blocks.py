@@ -304,7 +304,7 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     checks = Checks(len(rows))
     why = "the row has a quote that is never closed; close it, or double it inside a quoted cell"
     checks.refuse(unclosed[rows], "malformed_row", None, why)
-    named = f", {width} of them named," * (dialect.header_width > width)
+    named = f", {width} of them named," if dialect.header_width > width else ""
     sizes = (f"the header has {dialect.header_width} cells{named} and this row has ", counts, "; ")
     why = (
         "the surplus is kept in the last column. Put quotes around a cell that holds the separator"

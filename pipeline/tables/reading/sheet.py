@@ -133,7 +133,9 @@ def _fitting_sheets(
         )
     chosen = fitting or [next(iter(sheets), "")]
     if len(sheets) > 1:
-        kind = "hidden " * (chosen[0] in book.hidden) + "sheet" + "s" * (len(chosen) > 1)
+        kind = "sheets" if len(chosen) > 1 else "sheet"
+        if chosen[0] in book.hidden:
+            kind = f"hidden {kind}"
         others = [name for name in sheets if name not in chosen]
         left = f", and not {listed(others)}" if others else ""
         notices.append(

@@ -28,7 +28,7 @@ def tile_rows(plays: Plays, rows: Ints, variant: Variant) -> list[dict[str, Any]
     drawings: dict[int, dict[str, Any]] = {}
     for row in rows.tolist():
         extras = {
-            "bingo": variant.bingo_bonus * bool(plays.bingos[row]),
+            "bingo": variant.bingo_bonus if plays.bingos[row] else 0,
             "adjustment": int(plays.adjustments[row]),
         }
         drawings[row] = {

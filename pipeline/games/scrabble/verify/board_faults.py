@@ -276,8 +276,10 @@ class BoardModel(Model):
         expected = self._layout.premiums[row - 1][column - 1] or "plain"
         if len(names) > 1:
             who = f"{', '.join(names[:-1])} and {names[-1]} are"
+        elif squares == [self._layout.start_square]:
+            who = f"{names[0]}, the start square, is"
         else:
-            who = f"{names[0]}{', the start square,' * (squares == [self._layout.start_square])} is"
+            who = f"{names[0]} is"
         return Mistake(
             " ".join(map(str, squares)),
             actual,

@@ -94,8 +94,9 @@ def edge_levels() -> Cases:
 
 def random_word_cases(letters: str, random: Generator, size: int) -> list[Values]:
     """Words, some with accents, and their languages."""
+    accented = "ÉÈÇÔ" if letters.isascii() else ""
     return [
-        random_words(random, letters * 3 + "ÉÈÇÔ" * letters.isascii(), size)[0],
+        random_words(random, letters * 3 + accented, size)[0],
         pick(random, ("fr", "en"), size),
     ]
 
