@@ -1,6 +1,6 @@
 """The rules of Scrabble: the score of a play, who wins a game, and who ranks first.
 
-`equipment/layout.py` has the premium squares, and `board/` finds the words that a play forms on them.
+`equipment/layout.py` has the premium squares, and `board/` finds the words that a play forms.
 """
 
 from dataclasses import dataclass

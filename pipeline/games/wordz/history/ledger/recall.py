@@ -109,7 +109,7 @@ def _come_again(nobodys: pd.DataFrame, tonight: pd.DataFrame) -> Mask:
 def _without_claimed(
     earlier: pd.DataFrame, tonight: pd.DataFrame, doubts: pd.DataFrame
 ) -> pd.DataFrame:
-    """Drop the rows that named no player, and have since come again with one.
+    """Drop the `earlier` rows that named no player, and have since come again with one.
 
     Only a session that is new to the ledger can be such a row mended. One that was settled on an
     earlier night is no longer among last night's `doubts`.

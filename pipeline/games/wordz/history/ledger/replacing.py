@@ -129,7 +129,7 @@ def erasure_notices(replaced: pd.DataFrame, had_rows: set[str]) -> list[str]:
     if len(unknown := erased.loc[~is_known & is_named, "player"]):
         notices.append(
             f"Neither the ledger nor the input has {listed(unknown, 5)} of {options.REPLACE}. "
-            "That is as it should be if an earlier night erased them."
+            "That is as it should be if an earlier night erased them. Otherwise check the spelling."
         )
     return notices
 
