@@ -1,4 +1,23 @@
-"""The audit of a frame of moves: every score, every slip, and each seat's total."""
+"""Audits a frame of moves: replays it, runs every check, and gathers the results.
+
+The checks run in turn on one `Replay`. They record their errors in `replay.checks`, and add these
+columns to `replay.moves`, beside those that `replay.py` lists:
+
+    stands       True for a play that is neither refused nor withdrawn
+    refused      Now also true if the replay refused the move
+    total        The seat's running total, by our scores
+    total_known  False from the seat's first refused move on
+    ended        Whether the move's game was played to its end
+    unwritten    The points of an ending that has no row of its own, on the turn that they follow
+    ending       Which kind of ending gave those points; see `endings.py`
+    score_delta  Our score minus the recorded one; nullable
+    written      The score by which the sheet went on: the recorded one, or else ours. For a
+                 withdrawal, minus that of its play.
+    wrong_score  Whether the recorded score is a mistake
+    is_phony     Only with a word list: whether the play forms a word that is not in it
+
+`guessed` is a column only if the tile set was guessed.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -11,6 +30,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.arrays import (
+    Mask,
     expand_runs,
     null_unless,
     offsets_of,
@@ -41,51 +61,59 @@ _ALL_LOWERCASE = "No move has a capital letter, so lower case was not taken for 
 def audit_games(
     moves: pd.DataFrame, variants: Sequence[Variant], settings: ScrabbleSettings
 ) -> Combined:
-    """Each move's results, error columns and `refused`, under its index; and tables of groups.
+    """Score and check a frame of moves, as `moves.py` describes, with each game's own variant.
 
-    Those are the tournament's `seats`, `notes` on whole games, the `turns` of games whose result
-    changed, and any `words`.
+    Returns each move's results, error columns and `refused`, under the index of `moves`. The
+    tables of groups are:
 
-    The frame of moves also has `game_name`, `player`, ROW_ORDER, its place among the `variant`s,
-    and whether we `may_guess` another tile set.
+        seats  A row for each game and player, as `seats.py` describes
+        notes  What the user should hear about whole games
+        turns  The running totals of games whose result changed
+        words  Only if the settings ask for it: a row for each word formed
     """
-    parts = list(moves.groupby("variant")) if len(variants) > 1 and len(moves) else [(0, moves)]
-    audits = [
-        _audit(replay, own)
-        for n, part in parts
-        for replay, own in replays_of(part, variants[n], settings)
-    ]
+    if len(variants) > 1 and len(moves):
+        moves_by_variant = list(moves.groupby("variant"))
+    else:
+        moves_by_variant = [(0, moves)]
+    audits = []
+    for number, part in moves_by_variant:
+        for replay, index in replays_of(part, variants[number], settings):
+            audits.append(_results(replay, index))
     if len(audits) == 1:
         return audits[0]
-    groups = {
-        name: pd.concat(audit.groups[name] for audit in audits).sort_values(
-            ROW_ORDER, kind="stable"
-        )
-        for name in audits[0].groups
-    }
-    return Combined(pd.concat(audit.rows for audit in audits).loc[moves.index], groups)
+
+    groups = {}
+    for name in audits[0].groups:
+        table = pd.concat(audit.groups[name] for audit in audits)
+        groups[name] = table.sort_values(ROW_ORDER, kind="stable")
+    rows = pd.concat(audit.rows for audit in audits)
+    return Combined(rows.loc[moves.index], groups)
 
 
 def replays_of(
     moves: pd.DataFrame, variant: Variant, settings: ScrabbleSettings
 ) -> Iterator[tuple[Replay, pd.Index]]:
-    """The checked replay for each tile set that these games turn out to use, and its moves."""
+    """Replay and check a frame of moves, once for each tile set that its games turn out to use.
+
+    Each replay comes with the index that its moves have in `moves`.
+    """
     replay = Replay(moves, variant, settings)
     guesses = guess_tile_sets(moves, replay)
     if guesses.empty:
         yield _checked(replay), moves.index
         return
-    for name, own in moves.groupby(moves["game"].map(guesses).fillna("")):
+    guessed_names = moves["game"].map(guesses).fillna("")
+    for name, part in moves.groupby(guessed_names):
         if name:
-            replay = Replay(
-                own.assign(guessed=True), replace(variant, tile_set=TILE_SETS[name]), settings
-            )
+            guessed_variant = replace(variant, tile_set=TILE_SETS[name])
+            replay = Replay(part.assign(guessed=True), guessed_variant, settings)
         else:
-            replay = Replay(own, variant, settings)
-        yield _checked(replay), own.index
+            replay = Replay(part, variant, settings)
+        yield _checked(replay), part.index
 
 
 def _checked(replay: Replay) -> Replay:
+    """Run every check on the replay, in place. A move keeps only the first error that it gets."""
     moves = replay.moves
     moves["stands"] = replay.has_event(PLAY) & replay.good & moves["stays"]
     counts = TileCounts(replay)
@@ -98,7 +126,8 @@ def _checked(replay: Replay) -> Replay:
     return replay
 
 
-def _audit(replay: Replay, index: pd.Index) -> Combined:
+def _results(replay: Replay, index: pd.Index) -> Combined:
+    # This comes first, because it adds the `is_phony` that the seats count.
     rows = _move_results(replay)
     seats = seats_of(replay)
     groups = {
@@ -112,7 +141,10 @@ def _audit(replay: Replay, index: pd.Index) -> Combined:
 
 
 def _move_results(replay: Replay) -> pd.DataFrame:
-    """The results of a checked replay, and what the tallies need to know of each move."""
+    """Give a row for each move: the results that `job.py` declares, and what the tallies read.
+
+    With a word list, it also adds `is_phony` to `replay.moves`.
+    """
     moves, words = replay.moves, replay.words
     has_words = replay.has_event(PLAY) & replay.good
     texts = words.plays.words.text
@@ -134,69 +166,91 @@ def _move_results(replay: Replay) -> pd.DataFrame:
         rows["finished"] = moves["ended"]
         rows["end_points"] = moves["unwritten"]
         rows["blanks_played"] = blanks_played(replay)
-        rows["play_score"] = (
-            (moves["score"] - moves["bonus"]).astype("Int64").where(moves["stands"])
-        )
+        on_board = (moves["score"] - moves["bonus"]).astype("Int64")
+        rows["play_score"] = on_board.where(moves["stands"])
     if replay.settings.word_list:
-        is_phony = replay.settings.word_list.lacks(texts, replay.variant.tile_set)
-        offsets = offsets_of(is_phony).take(words.offsets)
-        phonies = pc.binary_join(pa.ListArray.from_arrays(offsets, texts.filter(is_phony)), " ")
-        moves["is_phony"] = has_words & (np.diff(offsets) > 0)
+        is_unlisted = replay.settings.word_list.lacks(texts, replay.variant.tile_set)
+        phonies, has_phony = _join_by_move(replay, is_unlisted)
+        moves["is_phony"] = has_words & has_phony
         rows["phonies"] = as_column(null_unless(phonies, moves["is_phony"].to_numpy()))
     return rows
 
 
+def _join_by_move(replay: Replay, chosen_words: Mask) -> tuple[pa.Array, Mask]:
+    """Give, for each move, its chosen words joined by spaces, and whether it has any."""
+    texts = replay.words.plays.words.text.filter(chosen_words)
+    offsets = offsets_of(chosen_words).take(replay.words.offsets)
+    return pc.binary_join(pa.ListArray.from_arrays(offsets, texts), " "), np.diff(offsets) > 0
+
+
 def _drawings(replay: Replay) -> pa.Array:
-    """As JSON, for the few rows that a report could show: the first wrong plays, and the best."""
-    moves = replay.moves
+    """Give, for each move, the JSON from which a report draws it, or null.
+
+    Only the few moves that a report could show have any. The first mis-scored plays have a `board`.
+    The best plays have their tiles as `play`, and `for_page` if the players' page is wanted.
+    """
+    moves, words = replay.moves, replay.words
     drawings: dict[int, dict[str, object]] = {}
     wrong = moves.loc[moves["wrong_score"] & replay.has_event(PLAY), ROW_ORDER]
     for row in wrong.nsmallest(MOST_EXAMPLES).index:
         drawings[row] = {"board": replay.boards.picture(row, with_play=True)}
-    standing = moves.loc[moves["stands"], ["score", ROW_ORDER]].nlargest(
-        MOST_BEST, "score", keep="all"
-    )
-    best = standing.sort_values(["score", ROW_ORDER], ascending=[False, True]).index[:MOST_BEST]
-    starts, counts = replay.words.offsets[best], np.diff(replay.words.offsets)[best]
-    tiles = iter(tile_rows(replay.words.plays, expand_runs(starts, counts)[1], replay.variant))
-    for row, start, count in zip(best, starts, counts, strict=True):
-        drawings.setdefault(row, {})["play"] = with_cross_words(*islice(tiles, count))
+
+    best = _best_plays(moves)
+    main_words, word_counts = words.offsets[best], np.diff(words.offsets)[best]
+    _, best_words = expand_runs(main_words, word_counts)
+    # One item for each word. Each play takes its own words off the front.
+    drawn_words = iter(tile_rows(words.plays, best_words, replay.variant))
+    for row, main_word, word_count in zip(best, main_words, word_counts, strict=True):
+        drawing = drawings.setdefault(row, {})
+        drawing["play"] = with_cross_words(*islice(drawn_words, word_count))
         if replay.settings.tournament.page:
-            drawings[row]["for_page"] = {
+            drawing["for_page"] = {
                 **to_records(moves.loc[[row], ["game_name", "player", "score"]])[0],
-                "word": replay.words.plays.words.text[start].as_py(),
+                "word": words.plays.words.text[main_word].as_py(),
                 "board": replay.boards.picture(row, with_play=True),
             }
-    places = pd.Index(drawings, dtype="int64").get_indexer(moves.index)
+
     texts = pa.array(map(json.dumps, drawings.values()), pa.string())
+    # For each move, the place of its drawing among those, or -1.
+    places = pd.Index(drawings, dtype="int64").get_indexer(moves.index)
     return texts.take(null_unless(places, places >= 0))
 
 
+def _best_plays(moves: pd.DataFrame) -> pd.Index:
+    """Find the rows with the highest `score` whose play `stands`. Ties go by ROW_ORDER."""
+    standing = moves.loc[moves["stands"], ["score", ROW_ORDER]]
+    highest = standing.nlargest(MOST_BEST, "score", keep="all")
+    return highest.sort_values(["score", ROW_ORDER], ascending=[False, True]).index[:MOST_BEST]
+
+
 def _notes(replay: Replay) -> pd.DataFrame:
-    """A `note` for each `game` that was read in a way that the user should hear of."""
+    """List what the user should hear of how games were read: `game`, ROW_ORDER and `note`."""
     moves = replay.moves
     guess = (
         f"No tile set is declared, and the scores fit the {replay.variant.tile_set.name} one, "
         "so that was used"
     )
-    applying = {note: moves["ending"] == ending for ending, note in ENDING_NOTES.items()}
-    applying |= {
+    moves_by_note = {note: moves["ending"] == ending for ending, note in ENDING_NOTES.items()}
+    moves_by_note |= {
         _ALL_LOWERCASE: moves["all_lowercase"],
         guess: np.full(len(moves), "guessed" in moves),
     }
     if "in_mail" in moves:
-        applying[_IN_MAIL] = moves["in_mail"]
+        moves_by_note[_IN_MAIL] = moves["in_mail"]
     games = moves[["game_name", ROW_ORDER]].rename(columns={"game_name": "game"})
     notes = [
-        games[rows].drop_duplicates("game").assign(note=note) for note, rows in applying.items()
+        games[rows].drop_duplicates("game").assign(note=note)
+        for note, rows in moves_by_note.items()
     ]
     return pd.concat(notes).astype({"note": TEXT})
 
 
 def _words(replay: Replay) -> pd.DataFrame:
-    """What `scrabble --rules tournament` reads.
+    """Build the table that `--words` writes, which `scrabble --rules tournament` can score again.
 
-    A refused move has no word, and is refused there too.
+    It has ROW_ORDER, `game`, `player`, `turn`, the columns of `Formed.as_lone_plays`, and
+    `adjustment`. A play has a row for each word. Any other move has one row, with its score as the
+    adjustment. A refused move has neither a word nor an adjustment, so it is refused there too.
     """
     moves = replay.moves
     words = replay.words.as_lone_plays().astype({"word_multiplier": "Int64", "bingo": "boolean"})
@@ -204,8 +258,10 @@ def _words(replay: Replay) -> pd.DataFrame:
     rows = moves[[ROW_ORDER, "game_name", "player"]].rename(columns={"game_name": "game"})
     rows["turn"] = moves["line"].to_numpy()[moves["turn_of"]]
     adjustments = moves["score"].astype("Int64").where(replay.good & ~replay.has_event(PLAY))
+    move_rows = rows.join(words).assign(adjustment=adjustments)
+
+    # These points belong to no play, so they get a row of their own, without a turn.
     extra = moves["bonus"] + moves["unwritten"]
-    # These points belong to no play, so they have no turn.
-    extras = rows.assign(turn=pd.NA, adjustment=extra)[extra != 0].astype({"turn": "Int64"})
-    table = pd.concat([rows.join(words).assign(adjustment=adjustments), extras])
+    extra_rows = rows.assign(turn=pd.NA, adjustment=extra)[extra != 0].astype({"turn": "Int64"})
+    table = pd.concat([move_rows, extra_rows])
     return table.sort_index(kind="stable")

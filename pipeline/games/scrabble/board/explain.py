@@ -1,4 +1,8 @@
-"""One move of a game, with its board and each word's working."""
+"""Explains one move, for `scorepipe explain moves` and `scorepipe explain gcg`.
+
+`explain_row` replays the move's game, and gives a dict of its results, its board and each word's
+working. The command prints that as JSON, or draws it with `print_move`.
+"""
 
 import numpy as np
 import pandas as pd
@@ -35,9 +39,9 @@ _PREMIUMS = {
 
 
 def explain_row(plan: Plan, source: Input, line: int | None) -> Working:
-    """The results for that line of one file, with its working and its board.
+    """Give the results, the working and the board of the move on one line of one file.
 
-    Without a line, those of the last play.
+    Without a line, it explains the last play.
     """
     job, settings = plan.job, plan.settings
     assert isinstance(job, GroupedJob) and isinstance(settings, ScrabbleSettings)
@@ -49,26 +53,31 @@ def explain_row(plan: Plan, source: Input, line: int | None) -> Working:
         raise ScorepipeError(f"{path} holds several files. Unpack any archive, and name one.")
     rows = to_frame(to_table(job.parsed(batch, settings)[0]))
     row = _row_on_line(rows, line, path)
-    if "unreadable" in batch.columns and (reason := batch.columns["unreadable"][row].as_py()):
-        raise ScorepipeError(f"{path}: {reason}.")
+    if "unreadable" in batch.columns:
+        reason = batch.columns["unreadable"][row].as_py()
+        if reason:
+            raise ScorepipeError(f"{path}: {reason}.")
 
     scored = job.run(batch, settings)
     if job.key:
+        # A table of moves: its output has the user's own headers, so take the parsed columns.
         place = rows.rename(columns={"game_name": "game"}).loc[[row], _PLACE]
-        results = to_records(place)[0] | {
-            name: own[row].as_py() for name, own in scored.results.items()
-        }
+        (results,) = to_records(place)
+        results |= {name: column[row].as_py() for name, column in scored.results.items()}
     else:
         (results,) = plan.views()["output"].table(scored).slice(row, 1).to_pylist()
-    moves, (variant,) = as_games(rows[rows["game_name"] == rows["game_name"][row]], settings)
+
+    same_game = rows["game_name"] == rows["game_name"][row]
+    moves, (variant,) = as_games(rows[same_game], settings)
     # A duplicate is shown on the board of the row that it repeats.
     is_played = ~moves["duplicate"]
-    number = int(is_played.cumsum()[row]) - 1
-    explained = _explain_move(moves[is_played], variant, settings, number)
+    row_in_game = int(is_played.cumsum()[row]) - 1
+    explained = _explain_move(moves[is_played], variant, settings, row_in_game)
     return results | {"refused": not scored.good[row]} | explained
 
 
 def _row_on_line(moves: pd.DataFrame, line: int | None, file: str) -> int:
+    """Find the row with this `line`; or, without one, the last row whose `event` is a play."""
     lines = moves["line"].to_numpy()
     if line is None:
         return int(np.flatnonzero(moves["event"] == PLAY).max(initial=0))
@@ -83,25 +92,25 @@ def _row_on_line(moves: pd.DataFrame, line: int | None, file: str) -> int:
 def _explain_move(
     moves: pd.DataFrame, variant: Variant, settings: ScrabbleSettings, row: int
 ) -> Working:
-    """The working, the words and the board of one row of one game."""
+    """Give the working, the words and the board of one row in one game's frame of moves."""
     ((replay, _),) = replays_of(moves, variant, settings)
     good = bool(replay.good[row])
     words = replay.words.as_lone_plays()
     words = words[(words.pop("move") == row) & good]
     scoring = ScrabbleSettings(**vars(replay.variant))
-    texts = [
-        {name: value_text(value) or "" for name, value in word.items()}
-        for word in to_records(words)
-    ]
+    explained_words = []
+    for word in to_records(words):
+        cells = {name: value_text(value) or "" for name, value in word.items()}
+        explained_words.append(explain_play(cells, "tournament", scoring))
     return {
         "working": replay.workings(np.array([row]))[0].as_py() if good else None,
-        "words": [explain_play(word, "tournament", scoring) for word in texts],
+        "words": explained_words,
         "board": replay.boards.picture(row, with_play=good),
     }
 
 
 def print_board(console: Console, board: Working) -> None:
-    """Draw a board's picture, with a key to the marks of its premiums."""
+    """Draw what `Boards.picture` gives, with a key to the marks of its premiums."""
     width = max(len(tile) for row in board["squares"] for tile in row)
     columns = "".join(
         f" {column_name(column):^{width}} " for column in range(len(board["squares"][0]))
@@ -127,6 +136,7 @@ def print_board(console: Console, board: Working) -> None:
 
 
 def _word_sum(word: Working) -> str:
+    """Write out a word's score, as in `UT: U1 + T1x2 = 3`."""
     terms = []
     for tile in word["tiles"]:
         factor = f"x{tile['multiplier']}" if tile["multiplier"] > 1 else ""
@@ -141,7 +151,8 @@ def _word_sum(word: Working) -> str:
 
 def print_move(console: Console, working: Working) -> None:
     """Print a move's board, the sum for each of its words, and any slip."""
-    move = " ".join(filter(None, (working[name] for name in ("event", "position", "word"))))
+    parts = (working["event"], working["position"], working["word"])
+    move = " ".join(part for part in parts if part)
     console.print(
         f"Line {working['line']}: {cell(working['player'])}, {cell(move)}\n", style="bold"
     )

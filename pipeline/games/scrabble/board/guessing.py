@@ -1,4 +1,8 @@
-"""Which tile set a game was played with, where it does not say and English does not fit."""
+"""Guesses the tile set of a game that declares none, and whose scores do not fit English tiles.
+
+The game is replayed with each other built-in set. The one that disagrees with the fewest recorded
+scores is chosen, if it does far better than English.
+"""
 
 from dataclasses import replace
 
@@ -22,7 +26,12 @@ _OTHER_SETS = {name: own for name, own in TILE_SETS.items() if not name.startswi
 
 
 def guess_tile_sets(moves: pd.DataFrame, replay: Replay) -> pd.Series:
-    """By `game`, the name of a better set for those whose replay with English tiles goes wrong."""
+    """Name a better tile set for each game that has one, in a Series indexed by `game`.
+
+    `moves` is a frame of moves, as `moves.py` describes, and `replay` is its replay with English
+    tiles. Only games with `may_guess` are considered.
+    """
+    # One item for each game.
     games = _games(replay)
     wrong = _disagreements(replay)
     plays = games.where(replay.has_event(PLAY)).size()
@@ -33,16 +42,18 @@ def guess_tile_sets(moves: pd.DataFrame, replay: Replay) -> pd.Series:
     if not is_suspect.any():
         return pd.Series(dtype=str)
 
+    # From here on, one item for each suspect game.
     moves, wrong = moves[is_suspect.take(games.codes)], wrong[is_suspect]
-    counts = {
-        name: _disagreements(Replay(moves, replace(replay.variant, tile_set=own), replay.settings))
-        for name, own in _OTHER_SETS.items()
-    }
-    others = pd.DataFrame(counts, moves["game"].unique())
-    fewest = others.min(axis=1)
-    is_alone = others.eq(fewest, axis=0).sum(axis=1) == 1
-    is_better = (fewest * _TIMES_BETTER <= wrong) & (is_alone | (wrong >= _TIMES_BETTER))
-    return others.idxmin(axis=1)[is_better]
+    counts = {}
+    for name, tile_set in _OTHER_SETS.items():
+        variant = replace(replay.variant, tile_set=tile_set)
+        counts[name] = _disagreements(Replay(moves, variant, replay.settings))
+    wrong_by_set = pd.DataFrame(counts, index=moves["game"].unique())
+    fewest = wrong_by_set.min(axis=1)
+    has_one_best = wrong_by_set.eq(fewest, axis=0).sum(axis=1) == 1
+    # Where sets tie, the first is taken only if English is wrong several times.
+    is_better = (fewest * _TIMES_BETTER <= wrong) & (has_one_best | (wrong >= _TIMES_BETTER))
+    return wrong_by_set.idxmin(axis=1)[is_better]
 
 
 def _games(replay: Replay) -> Groups:
@@ -51,32 +62,35 @@ def _games(replay: Replay) -> Groups:
 
 
 def _disagreements(replay: Replay) -> Ints:
-    """How many of each game's recorded scores the replay does not give."""
-    moves = replay.moves
-    differs = (moves["score"] != moves["recorded_score"]).to_numpy(bool, na_value=False)
-    is_checked = replay.has_event(PLAY, *WITH_END_RACK) & ~moves["refused"].to_numpy()
-    return _games(replay).where(differs & is_checked).size()
+    """Count, for each game, the recorded scores that the replay does not give."""
+    is_checked = replay.has_event(PLAY, *WITH_END_RACK) & ~replay.moves["refused"].to_numpy()
+    return _games(replay).where(replay.score_differs() & is_checked).size()
 
 
 def _fewest_disagreements(replay: Replay, suspects: Mask) -> Ints:
-    """A lower bound for each game, over all other sets.
+    """Give, for each game, a lower bound on its disagreements under any other tile set.
 
     It scores the words that English tiles formed with each set's values, which spares a game with
-    two ordinary slips a replay for every set.
+    two ordinary slips a replay for every set. `suspects` has an item for each game.
     """
     games = _games(replay)
     recorded = replay.moves["recorded_score"].to_numpy("int64", na_value=0)
     # Another set may refuse a play, which then agrees with a recorded 0.
-    telling = suspects.take(games.codes) & replay.has_event(PLAY) & replay.good & (recorded != 0)
-    words = formed_words(replay.boards, telling)
+    compared = suspects.take(games.codes) & replay.has_event(PLAY) & replay.good & (recorded != 0)
+    rows = np.flatnonzero(compared)
+    words = formed_words(replay.boards, compared)
+    word_offsets = np.append(words.offsets[rows], len(words.moves))
     plays, bonus = words.plays, replay.settings.challenge_bonus
-    rows = np.flatnonzero(telling)
-    offsets = np.append(words.offsets[rows], len(words.moves))
-    counts = []
+    blanks = np.flatnonzero(plays.values == 0)
+    counts_by_set = []
     for tile_set in _OTHER_SETS.values():
-        values = notation_of(tile_set).values_of(plays.words.letters) * (plays.values > 0)
+        values = notation_of(tile_set).values_of(plays.words.letters)
+        values[blanks] = 0
         word_scores = score_plays(replace(plays, values=values), replay.variant)["score"]
-        excess = recorded[rows] - segment_sums(word_scores.to_numpy(), offsets)
-        differs = (excess % bonus if bonus else excess) != 0
-        counts.append(np.bincount(games.codes[rows[differs]], minlength=games.count))
-    return np.min(counts, axis=0)
+        excess = recorded[rows] - segment_sums(word_scores.to_numpy(), word_offsets)
+        if bonus:
+            # Challenge bonuses may account for any multiple of their amount.
+            excess %= bonus
+        differing = rows[excess != 0]
+        counts_by_set.append(np.bincount(games.codes[differing], minlength=games.count))
+    return np.min(counts_by_set, axis=0)

@@ -1,4 +1,9 @@
-"""The job that replays games. A table of moves and GCG are two readers for it."""
+"""Declares the job that replays games, and joins its steps.
+
+It is a grouped job, keyed by game. `read_moves` parses each row alone, `audit_rows` replays whole
+games, and `_finish` gives each batch its results and errors. `gcg/reader.py` makes the same job
+with another parser.
+"""
 
 from dataclasses import replace
 
@@ -7,14 +12,20 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import labels_for_codes, mask_from_indices, null_unless, to_arrow
+from pipeline.columns.arrays import (
+    Values,
+    labels_for_codes,
+    mask_from_indices,
+    null_unless,
+    to_arrow,
+)
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import as_column, to_table
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.engine.grouped import Combined, GroupedJob, Prior
 from pipeline.engine.job import DIVISION_HEADERS, PLAYER, ROUND_HEADERS, Column, Result, View
 from pipeline.games.scrabble.board.audit import audit_games
-from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY
+from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY, PLAY
 from pipeline.games.scrabble.board.report import AUDIT_FIGURES, audit_tallies
 from pipeline.games.scrabble.board.slips import SLIP_CODES
 from pipeline.games.scrabble.board.table_reader import read_moves
@@ -53,6 +64,7 @@ ENDINGS = (
     Result("play_score", "In the API: the score on the board of a play that stands"),
 )
 
+# Rows that agree in all of these are duplicates.
 _SAME_MOVE = [
     "game",
     "turn",
@@ -67,12 +79,16 @@ _SAME_MOVE = [
 
 
 def words_view(scored: Scored) -> pa.Table:
-    """What --words writes."""
+    """Give the table that `--words` writes."""
     return to_table(scored.groups["words"].drop(columns=ROW_ORDER))
 
 
 def as_games(rows: pd.DataFrame, settings: ScrabbleSettings) -> tuple[pd.DataFrame, list[Variant]]:
-    """A frame of moves, under the rows' own index, and its variants. It marks each `duplicate`."""
+    """Sort a reader's rows into games, and complete the frame of moves that `moves.py` describes.
+
+    Returns the frame, in which each row keeps its index label, and the variants to which its column
+    `variant` refers.
+    """
     rows = rows.astype({"recorded_score": "Int64", "recorded_total": "Int64"})
     rows["game"] = pd.factorize(rows["game_name"])[0]
     if "turn" in rows:
@@ -81,51 +97,77 @@ def as_games(rows: pd.DataFrame, settings: ScrabbleSettings) -> tuple[pd.DataFra
         moves = rows.sort_values("game", kind="stable").assign(duplicate=False)
     seats = moves.groupby(["game", "player"], sort=False).ngroup()
     moves["seat"] = np.where(moves["player"] == "", NOBODY, seats)
-    return moves, _declare_variants(moves, settings)
+
+    variants, declared = _declared_variants(moves, settings)
+    for name, column in declared.items():
+        moves[name] = column
+    moves["refused"] |= moves["unsupported"].notna()
+    # Rows of no game are refused already, and must not meet on one board.
+    moves["event"] = moves["event"].mask((moves["game_name"] == "").astype(bool), MALFORMED)
+    return moves, variants
 
 
 def _in_turn_order(rows: pd.DataFrame) -> pd.DataFrame:
+    """Sort the rows by `game` and `turn`, and add `duplicate`. It also reads `_SAME_MOVE`."""
     # A row without a turn follows the one above it.
-    rows["order"] = rows["turn"].groupby(rows["game"]).ffill().to_numpy("int64", na_value=0)
-    moves = rows.take(np.lexsort((rows["order"], rows["game"])))
-    shares_turn = (moves["game"].diff() == 0) & (moves["order"].diff() == 0)
-    is_suspect = (shares_turn | shares_turn.shift(-1, fill_value=False)) & moves["turn"].notna()
-    suspects = moves[is_suspect]
+    turns = rows["turn"].groupby(rows["game"]).ffill().to_numpy("int64", na_value=0)
+    order = np.lexsort((turns, rows["game"]))
+    moves = rows.take(order)
+    turns = pd.Series(turns.take(order), moves.index)
+    # Comparing whole rows is slow, so only those that share a turn with a neighbour are compared.
+    same_as_previous = (moves["game"].diff() == 0) & (turns.diff() == 0)
+    same_as_next = same_as_previous.shift(-1, fill_value=False)
+    suspects = moves[(same_as_previous | same_as_next) & moves["turn"].notna()]
     moves["duplicate"] = moves.index.isin(suspects.index[suspects.duplicated(_SAME_MOVE)])
     return moves
 
 
-def _declare_variants(moves: pd.DataFrame, settings: ScrabbleSettings) -> list[Variant]:
-    """Add each game's `variant`, or why it is `unsupported`, from its first row."""
-    declared = moves.drop_duplicates("game")[["board_layout", "tile_set"]]
-    codes = declared.groupby(list(declared), sort=False).ngroup().to_numpy().take(moves["game"])
-    variants, undeclared = [], []
+def _declared_variants(
+    moves: pd.DataFrame, settings: ScrabbleSettings
+) -> tuple[list[Variant], dict[str, Values]]:
+    """Look up the `board_layout` and the `tile_set` that each `game` declares on its first row.
+
+    Returns a variant for each distinct pair, and the columns `variant`, `may_guess` and
+    `unsupported` for the moves.
+    """
+    by_game = moves.drop_duplicates("game")[["board_layout", "tile_set"]]
+    pair_of_game = by_game.groupby(["board_layout", "tile_set"], sort=False).ngroup().to_numpy()
+    pair_of_move = pair_of_game.take(moves["game"])
+    # Even an empty frame needs one variant to be replayed with.
+    pairs = list(by_game.drop_duplicates().itertuples(index=False)) or [("", "")]
+
+    # One item for each pair.
+    variants, may_guess = [], []
     reasons: list[str | None] = []
-    for board, tiles in list(declared.drop_duplicates().itertuples(index=False)) or [("", "")]:
-        undeclared.append(not tiles and not settings.tile_set)
+    for board, tiles in pairs:
+        may_guess.append(not tiles and not settings.tile_set)
         try:
             variants.append(settings.variant_declared(board, tiles))
             reasons.append(None)
         except Unsupported as reason:
             variants.append(Variant())
             reasons.append(str(reason))
-    moves["variant"] = codes
-    moves["may_guess"] = np.array(undeclared).take(codes)
-    moves["unsupported"] = as_column(pa.array(reasons, pa.string()).take(codes))
-    moves["refused"] |= moves["unsupported"].notna()
-    # Rows of no game are refused already, and must not meet on one board.
-    moves["event"] = moves["event"].mask((moves["game_name"] == "").astype(bool), MALFORMED)
-    return variants
+    return variants, {
+        "variant": pair_of_move,
+        "may_guess": np.array(may_guess).take(pair_of_move),
+        "unsupported": as_column(pa.array(reasons, pa.string()).take(pair_of_move)),
+    }
 
 
 def audit_rows(rows: pd.DataFrame, prior: Prior, settings: ScrabbleSettings) -> Combined:
-    """The audit of these games. A row that repeats another is left out of its game."""
+    """Audit the games in a reader's rows, and give the results in the order of those rows.
+
+    The results are those of `audit_games`, with `unsupported` and `duplicate`. A duplicate is left
+    out of its game.
+    """
     moves, variants = as_games(rows, settings)
     duplicates = moves.index[moves["duplicate"]]
-    audit = audit_games(moves.drop(duplicates) if len(duplicates) else moves, variants, settings)
+    played = moves.drop(duplicates) if len(duplicates) else moves
+    audit = audit_games(played, variants, settings)
+    # For each input row, the place of its results.
     places = np.zeros(len(rows), np.intp)
     places[audit.rows.index] = np.arange(len(audit.rows))
-    # A duplicate borrows another row's results, which are never shown.
+    # A duplicate keeps place 0, and so borrows another row's results, which are never shown.
     results = audit.rows.assign(unsupported=moves["unsupported"]).take(places)
     results["duplicate"] = mask_from_indices(duplicates, len(rows))
     return Combined(results, audit.groups)
@@ -134,6 +176,10 @@ def audit_rows(rows: pd.DataFrame, prior: Prior, settings: ScrabbleSettings) -> 
 def _finish(
     frame: pd.DataFrame, rows: pd.DataFrame, checks: Checks, settings: ScrabbleSettings
 ) -> pd.DataFrame:
+    """Record the errors of a batch's `rows`, from `audit_rows`, and name each `event`.
+
+    The event's code is kept as `event_code`.
+    """
     why = "the row repeats an earlier one of its game, turn and all; the first one counts"
     checks.refuse(rows["duplicate"].to_numpy(), "duplicate_move", None, why)
     reasons = to_arrow(rows["unsupported"])
@@ -143,7 +189,9 @@ def _finish(
     checks.adopt(rows)
     events = rows["event"].to_numpy()
     readable = events != MALFORMED
-    names = null_unless(labels_for_codes(events * readable, EVENTS), readable)
+    # MALFORMED has no name, so any valid code stands in for it under the null.
+    named_codes = np.where(readable, events, PLAY)
+    names = null_unless(labels_for_codes(named_codes, EVENTS), readable)
     return rows.assign(event_code=events, event=as_column(names))
 
 
@@ -259,7 +307,7 @@ MOVES = GroupedJob[ScrabbleSettings](
 
 
 def moves_job(settings: ScrabbleSettings) -> GroupedJob[ScrabbleSettings]:
-    """The job, with the further results that these settings ask for."""
+    """Give the job, with the further results that these settings ask for."""
     adds = MOVES.adds
     if settings.word_list:
         adds += (PHONIES,)

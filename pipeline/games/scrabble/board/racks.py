@@ -1,4 +1,8 @@
-"""Counting tiles: on racks, in plays and on the board."""
+"""Counts the tiles on racks, in plays and on the board, and flags the counts that cannot be.
+
+A move may use only tiles from its rack, and a game may show no more of a tile than the set has.
+Tiles are counted by face, as `notation.py` describes.
+"""
 
 import numpy as np
 import pandas as pd
@@ -12,71 +16,80 @@ from pipeline.games.scrabble.rules import RACK_SIZE
 
 
 class TileCounts:
-    """Matrices with a row for each move and a column for each face. Face 0 is the blank.
+    """Matrices of counts, with a row for each move and a column for each face.
 
     held      The rack; at the end of a game, the tiles left
     used      The tiles laid or exchanged
     on_board  The board before the move
+
+    Face 0 is the blank. `rack_sizes` has, for each move, the length of its rack as written.
+    `replay.moves` must have `stands` already.
     """
 
     def __init__(self, replay: Replay) -> None:
-        moves, new = replay.moves, replay.boards.new
-        self._shape = (len(moves), len(replay.notation.faces))
-        self._names = pa.array(
-            ["a blank", *map(replay.variant.tile_set.spelling, replay.notation.faces[1:])]
-        )
-        racks = replay.notation.read(to_arrow(moves["rack"]))
+        moves, new, notation = replay.moves, replay.boards.new, replay.notation
+        self._face_count = len(notation.faces)
+        self._names = pa.array(["a blank", *map(notation.tile_set.spelling, notation.faces[1:])])
+        racks = notation.read(to_arrow(moves["rack"]))
         self.rack_sizes = np.diff(racks.offsets)
-        self.held = self._count_faces(racks)
-        self.used = self._count(new.moves, bag_faces(new.codes))
+        self.held = self._count_written(racks)
+        self.used = self._count(new.moves, bag_faces(new.codes), len(moves))
 
-        laid = self.used * moves["stands"].to_numpy()[:, None]
-        # The running sums may wrap, but their differences within a game do not.
+        laid = self.used.copy()
+        laid[~moves["stands"].to_numpy()] = 0
+        # One running sum goes through all the games, and each game's start is then subtracted.
+        # The sum may wrap around, but its differences within a game do not.
         self.on_board = np.cumsum(laid, axis=0, dtype=np.int16) - laid
         games = moves["game"].to_numpy()
-        self.on_board -= self.on_board[np.searchsorted(games, games)]
+        first_move_of_game = np.searchsorted(games, games)
+        self.on_board -= self.on_board[first_move_of_game]
 
-        for events, counts in (((EXCHANGE,), self.used), (WITH_END_RACK, self.held)):
-            rows = np.flatnonzero(replay.has_event(*events))
-            written = replay.notation.read(to_arrow(moves["tiles"]).take(rows))
-            counts[rows] = self._count_faces(written)
+        # Exchanges and end racks name their tiles in the column `tiles`.
+        tiles = to_arrow(moves["tiles"])
+        exchanges = np.flatnonzero(replay.has_event(EXCHANGE))
+        self.used[exchanges] = self._count_written(notation.read(tiles.take(exchanges)))
+        end_racks = np.flatnonzero(replay.has_event(*WITH_END_RACK))
+        self.held[end_racks] = self._count_written(notation.read(tiles.take(end_racks)))
 
-    def _count_faces(self, tiles: Written) -> Ints:
-        known = tiles.codes >= BARE_BLANK
-        return self._count(tiles.owners[known], tiles.codes[known] >> 1, len(tiles.offsets) - 1)
+    def _count_written(self, tiles: Written) -> Ints:
+        """Count the faces in each text. Dots, brackets and unknown letters are left out."""
+        is_tile = tiles.codes >= BARE_BLANK
+        return self._count(tiles.owners[is_tile], tiles.codes[is_tile] >> 1, len(tiles.offsets) - 1)
 
-    def _count(self, moves: Ints, faces: Ints, rows: int | None = None) -> Ints:
-        shape = (self._shape[0] if rows is None else rows, self._shape[1])
-        counts = np.zeros(shape, np.int16)
-        np.add.at(counts.reshape(-1), moves * shape[1] + faces, np.int16(1))
+    def _count(self, rows: Ints, faces: Ints, row_count: int) -> Ints:
+        """Build a matrix of counts from each tile's row and face."""
+        counts = np.zeros((row_count, self._face_count), np.int16)
+        np.add.at(counts.reshape(-1), rows * self._face_count + faces, np.int16(1))
         return counts
 
     def names(self, faces: Ints) -> pa.Array:
-        """The faces as a message names them."""
+        """Name these faces for a message."""
         return self._names.take(faces)
 
 
-def _cells(matrix: Mask, rows: Mask) -> pd.DataFrame:
-    """The `move` and `face` of each true cell in these rows."""
+def _true_cells(matrix: Mask, wanted_moves: Mask) -> pd.DataFrame:
+    """List the `move` and the `face` of each true cell, in the rows of the wanted moves."""
     moves, faces = np.divmod(np.flatnonzero(matrix), matrix.shape[1])
-    return pd.DataFrame({"move": moves, "face": faces})[rows[moves]]
+    return pd.DataFrame({"move": moves, "face": faces})[wanted_moves[moves]]
 
 
-def _faces_by_move(cells: pd.DataFrame, size: int) -> Ints:
+def _first_faces(cells: pd.DataFrame, move_count: int) -> Ints:
+    """Give, for each move, the first `face` that `cells` lists for that `move`; or else 0."""
     firsts = cells.drop_duplicates("move")
-    faces = np.zeros(size, np.intp)
+    faces = np.zeros(move_count, np.intp)
     faces[firsts["move"]] = firsts["face"]
     return faces
 
 
 def flag_tiles_not_held(replay: Replay, counts: TileCounts) -> None:
-    """Only a rack of seven tiles is sure to be whole."""
+    """Flag the plays and exchanges that use a tile which is not on the rack.
+
+    Only racks of seven tiles are checked, since a shorter one may be written only in part.
+    """
     moves = replay.moves
-    lacking = _cells(
-        counts.used > counts.held,
-        replay.has_event(PLAY, EXCHANGE) & (counts.rack_sizes == RACK_SIZE),
-    )
-    faces = _faces_by_move(lacking, len(moves))
+    is_checked = replay.has_event(PLAY, EXCHANGE) & (counts.rack_sizes == RACK_SIZE)
+    lacking = _true_cells(counts.used > counts.held, is_checked)
+    faces = _first_faces(lacking, len(moves))
     why = (
         "the rack ",
         moves["rack"],
@@ -85,24 +98,26 @@ def flag_tiles_not_held(replay: Replay, counts: TileCounts) -> None:
         " for ",
         moves["tiles"],
     )
-    replay.checks.flag(
-        mask_from_indices(lacking["move"], len(moves)), "rack_mismatch", "rack", *why
-    )
+    failing = mask_from_indices(lacking["move"], len(moves))
+    replay.checks.flag(failing, "rack_mismatch", "rack", *why)
 
 
 def flag_surplus_tiles(replay: Replay, counts: TileCounts) -> None:
-    """Once for each game and tile. The racks on withdrawal and bonus lines prove nothing."""
+    """Flag a move whose board and rack hold more of a tile than the set has.
+
+    Only the first such move is flagged, for each game and face. The racks on withdrawal and bonus
+    lines prove nothing, and are not checked.
+    """
     in_set, moves = replay.notation.counts, replay.moves
     if in_set is None:
         return
+    # The rack held at least the tiles that were used, even if it is not written down.
     seen = counts.on_board + np.maximum(counts.held, counts.used)
-    surplus = _cells(
-        seen > in_set, replay.has_event(PLAY, EXCHANGE, PASS, *WITH_END_RACK) & replay.good
-    )
-    surplus = surplus.assign(game=moves["game"].to_numpy()[surplus["move"]]).drop_duplicates(
-        ["game", "face"]
-    )
-    faces = _faces_by_move(surplus, len(moves))
+    is_checked = replay.has_event(PLAY, EXCHANGE, PASS, *WITH_END_RACK) & replay.good
+    surplus = _true_cells(seen > in_set, is_checked)
+    surplus = surplus.assign(game=moves["game"].to_numpy()[surplus["move"]])
+    surplus = surplus.drop_duplicates(["game", "face"])
+    faces = _first_faces(surplus, len(moves))
     why = (
         "the board and the rack hold ",
         lambda rows: counts.names(faces[rows]),

@@ -1,4 +1,17 @@
-"""What each move of some games is worth, or why that cannot be known."""
+"""Scores each move of many games, or refuses it and says why.
+
+`Replay` takes a frame of moves, as `moves.py` describes. Its own copy, `replay.moves`, has rows and
+games numbered from 0, and gains these columns:
+
+    all_lowercase  Whether the game has no capital, so that lower case is not taken for blanks
+    turn_of        For a withdrawal, the row of the play that it takes back; else the row itself
+    stays          False for a play that is withdrawn
+    doubled        Whether an end rack counts twice in this game
+    score          The move's score; 0 for a refused move
+    bonus          The part of a play's score that is a challenge bonus
+
+The checks in `audit.py` add more columns, which are listed there.
+"""
 
 import numpy as np
 import pandas as pd
@@ -39,14 +52,15 @@ from pipeline.option_names import TILE_SET
 
 
 class Replay:
-    """Replays a frame of moves. Its own copy, `moves`, gains these columns:
+    """The scored moves of many games that share a board layout and a tile set.
 
-    turn_of    For a withdrawal, the row of the play that it takes back; else the row itself
-    stays      False for a play that is withdrawn
-    score      0 for a refused move
-    bonus      The part of a play's score that is a challenge bonus
-    all_lowercase  Whether the game has no capital, so that lower case is no blank
-    doubled    Whether an end rack counts twice in this game
+    Attributes:
+        moves: The frame of moves, with the columns above.
+        tiles: Its column `tiles`, encoded.
+        checks: Each move's error, if it has one.
+        boards: The boards, with every play laid.
+        words: The words that the legal plays form.
+        word_scores: For each of those words, its score. A main word's includes any bingo.
     """
 
     def __init__(self, moves: pd.DataFrame, variant: Variant, settings: ScrabbleSettings) -> None:
@@ -59,16 +73,18 @@ class Replay:
         self.checks = Checks(len(moves))
         self.checks.refused |= self.moves["refused"].to_numpy()
 
-        self._find_blanks()
+        self._read_lowercase_games_as_capitals()
+        if "blanks" in self.moves:
+            self._mark_listed_blanks()
         self._match_withdrawals()
-        self.boards = self._lay_tiles()
+        self.boards, has_foreign_tile = self._lay_tiles()
         why = "the play that is withdrawn could not be scored"
         self.checks.refuse(self.checks.refused[self.moves["turn_of"]], "board_unknown", None, why)
         self.words = formed_words(self.boards, self.has_event(PLAY) & self.good)
         self.word_scores = score_plays(self.words.plays, variant)["score"].to_numpy()
         self._score_moves()
         self._add_challenge_bonuses()
-        self._refuse_foreign_scores()
+        self._refuse_foreign_scores(has_foreign_tile)
 
     @property
     def good(self) -> Mask:
@@ -76,177 +92,205 @@ class Replay:
         return ~self.checks.refused
 
     def has_event(self, *events: int) -> Mask:
-        """The moves that are any of these events."""
-        return mask_from_indices(np.array(events), len(EVENTS) + 1).take(
-            self.moves["event"].to_numpy()
-        )
+        """Test which moves are any of these events."""
+        # One item for each event code, MALFORMED included.
+        is_wanted = mask_from_indices(np.array(events), len(EVENTS) + 1)
+        return is_wanted.take(self.moves["event"].to_numpy())
 
     def in_game_with(self, rows: Mask) -> Mask:
-        """The moves of every game that has one of these rows."""
+        """Widen a mask of moves to every move of their games."""
         games = self.moves["game"].to_numpy()
         return mask_from_indices(games[rows], len(games)).take(games)
 
-    def _find_blanks(self) -> None:
+    def _read_lowercase_games_as_capitals(self) -> None:
+        """Turn blanks into ordinary tiles in games that have no capital. Adds `all_lowercase`."""
         tiles, size = self.tiles, len(self.moves)
+        # One item for each tile.
         is_letter = tiles.codes > BARE_BLANK
         is_lower = is_letter & (tiles.codes & 1 == 1)
-        has_capital = self.in_game_with(
-            mask_from_indices(tiles.owners[is_letter & ~is_lower], size)
-        )
+        is_capital = is_letter & ~is_lower
+        # One item for each move.
+        has_capital = self.in_game_with(mask_from_indices(tiles.owners[is_capital], size))
         has_lower = self.in_game_with(mask_from_indices(tiles.owners[is_lower], size))
         self.moves["all_lowercase"] = has_lower & ~has_capital
         if self.moves["all_lowercase"].any():
-            is_tile = is_lower & ~has_capital.take(tiles.owners)
-            tiles.codes[is_tile] -= 1
-            tiles.codes[is_tile & (tiles.codes >= self.notation.first_tileless)] = FOREIGN
-        if "blanks" in self.moves:
-            on_squares = tiles.codes >= EMPTY
-            starts = offsets_of(on_squares).take(tiles.offsets)
-            listed = self.moves["blanks"].where(self.has_event(PLAY))
-            blanks = blank_squares(
-                listed, np.diff(starts), self.checks, self.settings.position_base
-            )
-            places = np.flatnonzero(on_squares)[starts[blanks.rows] + blanks.positions]
-            tiles.codes[places[is_letter[places]]] |= 1
+            is_ordinary = is_lower & ~has_capital.take(tiles.owners)
+            tiles.codes[is_ordinary] -= 1
+            tiles.codes[is_ordinary & (tiles.codes >= self.notation.first_tileless)] = FOREIGN
+
+    def _mark_listed_blanks(self) -> None:
+        """Turn into blanks the letters at the positions that the column `blanks` lists."""
+        tiles = self.tiles
+        # A position counts letters and dots, but not brackets.
+        takes_square = tiles.codes >= EMPTY
+        starts = offsets_of(takes_square).take(tiles.offsets)
+        listed = self.moves["blanks"].where(self.has_event(PLAY))
+        blanks = blank_squares(listed, np.diff(starts), self.checks, self.settings.position_base)
+        places = np.flatnonzero(takes_square)[starts[blanks.rows] + blanks.positions]
+        is_letter = tiles.codes[places] > BARE_BLANK
+        tiles.codes[places[is_letter]] |= 1
 
     def _match_withdrawals(self) -> None:
+        """Pair each `--` with the play that it takes back. Adds `turn_of` and `stays`.
+
+        A `--` may turn out to be a pass. One that is neither is refused.
+        """
         moves, rows = self.moves, self.moves.index.to_series()
         changes_board = self.has_event(PLAY, WITHDRAWN) | moves["may_be_play"]
+        # For each move, the last earlier row that changed a board, or -1.
         last_change = rows.where(changes_board, -1).cummax().shift(fill_value=-1)
-        asked = moves.loc[self.has_event(WITHDRAWN), ["game", "seat"]]
-        last_change = last_change[asked.index]
-        before = moves[["game", "seat", "event"]].take(last_change).set_axis(asked.index)
-        same_player = (
-            (before["seat"] == asked["seat"])
+
+        # From here on, one item for each `--`.
+        dashes = moves.loc[self.has_event(WITHDRAWN), ["game", "seat"]]
+        last_change = last_change[dashes.index]
+        before = moves[["game", "seat", "event"]].take(last_change).set_axis(dashes.index)
+        may_be_same_player = (
+            (before["seat"] == dashes["seat"])
             | (before["seat"] == NOBODY)
-            | (asked["seat"] == NOBODY)
+            | (dashes["seat"] == NOBODY)
         )
-        fitting = (
+        follows_play = (
             (last_change >= 0)
-            & (before["game"] == asked["game"])
+            & (before["game"] == dashes["game"])
             & (before["event"] != WITHDRAWN)
-            & same_player
+            & may_be_same_player
         )
+        is_pass = self._are_passes(dashes.index, follows_play, last_change)
+        moves.loc[dashes.index[is_pass], "event"] = PASS
 
-        passes = self._are_passes(asked.index, fitting, last_change)
-        moves.loc[asked.index[passes], "event"] = PASS
-        asked, fitting, last_change = asked[~passes], fitting[~passes], last_change[~passes]
-
+        stray = dashes.index[~is_pass & ~follows_play]
         why = "there is nothing to withdraw; the last play on the board must be this player's"
-        self.checks.refuse(
-            mask_from_indices(asked.index[~fitting], len(moves)), "malformed_event", None, why
-        )
-        moves["turn_of"] = rows
-        moves.loc[asked.index[fitting], "turn_of"] = last_change[fitting]
-        moves["stays"] = ~mask_from_indices(last_change[fitting], len(moves))
+        self.checks.refuse(mask_from_indices(stray, len(moves)), "malformed_event", None, why)
 
-    def _are_passes(self, rows: pd.Index, follows_play: pd.Series, play: pd.Series) -> Mask:
-        """`--` is a pass if it changes neither score nor total, or has no play to withdraw."""
+        withdrawn_plays = last_change[~is_pass & follows_play]
+        moves["turn_of"] = rows
+        moves.loc[withdrawn_plays.index, "turn_of"] = withdrawn_plays
+        moves["stays"] = ~mask_from_indices(withdrawn_plays, len(moves))
+
+    def _are_passes(self, rows: pd.Index, follows_play: pd.Series, play_rows: pd.Series) -> Mask:
+        """Decide which of these `--` rows are passes, as some programs write them.
+
+        A pass scores nothing, and either keeps the total or has no play to withdraw. For each row,
+        `follows_play` says whether it has such a play, and `play_rows` where that is.
+        """
         moves = self.moves
         if rows.empty:
             return np.zeros(0, bool)
-        totals = moves["recorded_total"]
-        step = (totals - totals.groupby(moves["seat"]).shift(fill_value=0))[rows]
+        total_change = self.recorded_total_changes()[rows]
         scoreless = moves["recorded_score"][rows].fillna(0) == 0
-        at_once = follows_play & (play == rows - 1)
-        # Straight after a play of 0 points, or with no totals, the numbers cannot tell.
-        undoes_nothing = at_once & (moves["recorded_score"].take(play).fillna(1).to_numpy() == 0)
-        keeps_total = (step == 0).fillna(~at_once)
-        is_pass = scoreless & ((keeps_total & ~undoes_nothing) | ~follows_play)
+        # Straight after a play of 0 points, or with no totals, the numbers cannot tell. Then a
+        # `--` on the very next row is taken for a withdrawal.
+        is_next_row = follows_play & (play_rows == rows - 1)
+        play_scored_zero = moves["recorded_score"].take(play_rows).fillna(1).to_numpy() == 0
+        withdraws_zero = is_next_row & play_scored_zero
+        keeps_total = (total_change == 0).fillna(~is_next_row)
+        is_pass = scoreless & ((keeps_total & ~withdraws_zero) | ~follows_play)
         if "lone_dashes_pass" in moves:
             is_pass |= ~follows_play
         return is_pass.to_numpy(bool)
 
-    def _lay_tiles(self) -> Boards:
+    def recorded_total_changes(self) -> pd.Series:
+        """Give each move's `recorded_total` minus its seat's previous one; null without either."""
+        totals = self.moves["recorded_total"]
+        return totals - totals.groupby(self.moves["seat"]).shift(fill_value=0)
+
+    def _lay_tiles(self) -> tuple[Boards, Mask]:
+        """Lay the plays, and refuse those that cannot be laid or that follow such a play.
+
+        Returns the boards, and which moves have a letter that is not in the tile set.
+        """
         moves = self.moves
         plays = self.has_event(PLAY)
-        stays = self.moves["stays"].to_numpy()
+        stays = moves["stays"].to_numpy()
+        # These errors are held apart at first, because `board_unknown` takes precedence.
         placing = Checks(len(moves))
         has_foreign = mask_from_indices(self.tiles.owners[self.tiles.codes == FOREIGN], len(moves))
-        self._foreign = has_foreign & self.has_event(PLAY, *WITH_END_RACK)
+        has_foreign &= self.has_event(PLAY, *WITH_END_RACK)
         why = (
             f'" holds a letter that is not among the {self.variant.tile_set.name} tiles; '
             f"name the right set with {TILE_SET}"
         )
-        placing.refuse(self._foreign, "unknown_tile", "word", '"', moves["tiles"], why)
-        boards = Boards(moves, self.tiles, plays & ~self._foreign, stays, self.variant, placing)
+        placing.refuse(has_foreign, "unknown_tile", "word", '"', moves["tiles"], why)
+        boards = Boards(moves, self.tiles, plays & ~has_foreign, stays, self.variant, placing)
 
         # Past the first play that could not be placed, a fault of placement proves nothing.
-        spoils = ((placing.refused & plays) | moves["may_be_play"]) & stays
-        is_spoilt = spoils.groupby(moves["game"]).cumsum() > spoils
+        spoils_board = ((placing.refused & plays) | moves["may_be_play"]) & stays
+        # Comparing with the row's own flag leaves the row itself out of the running count.
+        is_spoilt = spoils_board.groupby(moves["game"]).cumsum() > spoils_board
         unknown = plays & is_spoilt.to_numpy()
-        line = moves["line"].astype("Int64").where(spoils).groupby(moves["game"]).transform("first")
-        self.checks.refuse(
-            unknown,
-            "board_unknown",
-            None,
-            "the board is unknown after line ",
-            line,
-            "; mend that line first",
-        )
-        self._foreign &= ~unknown
+        spoiling_lines = moves["line"].astype("Int64").where(spoils_board)
+        first_line = spoiling_lines.groupby(moves["game"]).transform("first")
+        message = ("the board is unknown after line ", first_line, "; mend that line first")
+        self.checks.refuse(unknown, "board_unknown", None, *message)
         self.checks.include(placing)
-        return boards
+        return boards, has_foreign & ~unknown
 
     def _score_moves(self) -> None:
+        """Add `doubled` and `score`. Every array here but `face_values` has an item per move."""
         moves = self.moves
         on_board = segment_sums(self.word_scores, self.words.offsets)
         face_values = self.notation.face_values.take(self.tiles.codes >> 1, mode="clip")
         on_rack = segment_sums(face_values, self.tiles.offsets)
         # Going out earns twice the tiles left, or once where their holder loses the same.
         moves["doubled"] = ~self.in_game_with(self.has_event(RACK_PENALTY))
-        scores = {
+        scores_by_events = {
             (PLAY,): on_board,
             (WITHDRAWN,): -on_board[moves["turn_of"]],
-            (END_RACK,): on_rack * (1 + moves["doubled"]),
+            (END_RACK,): np.where(moves["doubled"], 2 * on_rack, on_rack),
             (RACK_PENALTY,): -on_rack,
             (CHALLENGE_BONUS, TIME_PENALTY): moves["recorded_score"].to_numpy("int64", na_value=0),
         }
-        moves["score"] = (
-            np.select([self.has_event(*events) for events in scores], list(scores.values()))
-            * self.good
-        )
+        conditions = [self.has_event(*events) for events in scores_by_events]
+        scores = np.select(conditions, list(scores_by_events.values()), default=0)
+        scores[self.checks.refused] = 0
+        moves["score"] = scores
 
     def earned_bonus(self, amount: int) -> Mask:
-        """The plays recorded too high by that amount, or by that much for each of several words."""
+        """Find the plays whose recorded score could include a challenge bonus of this amount.
+
+        Such a play stays, and is recorded too high by that amount for one or more of its words.
+        """
         excess = (self.moves["recorded_score"] - self.moves["score"]).to_numpy("int64", na_value=0)
-        times, left = np.divmod(excess, amount)
-        return (
-            (times > 0)
-            & (times <= np.diff(self.words.offsets))
-            & (left == 0)
-            & self.moves["stays"].to_numpy()
-        )
+        bonuses, remainder = np.divmod(excess, amount)
+        word_counts = np.diff(self.words.offsets)
+        stays = self.moves["stays"].to_numpy()
+        return (bonuses > 0) & (bonuses <= word_counts) & (remainder == 0) & stays
 
     def _add_challenge_bonuses(self) -> None:
         moves = self.moves
         moves["bonus"] = 0
         if self.settings.challenge_bonus:
             earned = self.earned_bonus(self.settings.challenge_bonus)
-            moves["bonus"] = (
-                (moves["recorded_score"] - moves["score"]).where(earned, 0).astype("int64")
-            )
+            excess = moves["recorded_score"] - moves["score"]
+            moves["bonus"] = excess.where(earned, 0).astype("int64")
             moves["score"] += moves["bonus"]
 
-    def _refuse_foreign_scores(self) -> None:
-        """Beside unknown tiles, a score that differs is likelier another set's than a slip."""
-        differs = (self.moves["score"] != self.moves["recorded_score"]).to_numpy(
-            bool, na_value=False
-        )
+    def score_differs(self) -> Mask:
+        """Test which moves have a recorded score that is not ours."""
+        differs = self.moves["score"] != self.moves["recorded_score"]
+        return differs.to_numpy(bool, na_value=False)
+
+    def _refuse_foreign_scores(self, has_foreign_tile: Mask) -> None:
+        """Refuse the scores that differ in a game with a letter that is not in the tile set.
+
+        There, the wrong tile set is a likelier cause than a player's mistake.
+        """
         why = (
             "the score differs, but this game has letters from another tile set; "
             f"name it with {TILE_SET}"
         )
-        self.checks.refuse(self.in_game_with(self._foreign) & differs, "unknown_tile", "word", why)
-        self.moves["score"] *= self.good
+        failing = self.in_game_with(has_foreign_tile) & self.score_differs()
+        self.checks.refuse(failing, "unknown_tile", "word", why)
+        self.moves["score"] = np.where(self.good, self.moves["score"], 0)
 
     def workings(self, rows: Ints) -> pa.Array:
-        """How these moves come to their scores, as in `QUIZ 44 + QI 11 = 55`."""
+        """Write out how these moves come to their scores, as in `QUIZ 44 + QI 11 = 55`."""
         moves = self.moves.take(rows)
         score, tiles = as_text(moves["score"]), to_arrow(moves["tiles"])
         event = moves["event"].to_numpy()
         names = pa.array([name.replace("_", " ") for name in EVENTS]).take(event)
         withdrawn_line = as_text(self.moves["line"].take(moves["turn_of"]))
+        # A move takes the first form that applies to it, or else its event's name and its score.
         forms = [
             (event == PLAY, self._play_workings(rows, score)),
             (
@@ -262,16 +306,18 @@ class Replay:
         return working
 
     def _play_workings(self, rows: Ints, scores: pa.Array) -> pa.Array:
-        plays, bonus = self.words.plays, self.variant.bingo_bonus
-        counts = np.diff(self.words.offsets)[rows]
-        _, words = expand_runs(self.words.offsets[rows], counts)
-        points = self.word_scores[words] - bonus * plays.bingos[words]
+        """Write each of these moves as a sum of its words, any bingo and any challenge bonus."""
+        plays, bingo_bonus = self.words.plays, self.variant.bingo_bonus
+        word_counts = np.diff(self.words.offsets)[rows]
+        # One item for each word of these moves. The bingo is shown as a term of its own.
+        _, words = expand_runs(self.words.offsets[rows], word_counts)
+        points = self.word_scores[words] - np.where(plays.bingos[words], bingo_bonus, 0)
         terms = join_texts(plays.words.text.take(words), " ", as_text(points))
-        sums = pc.binary_join(pa.ListArray.from_arrays(offsets_of(counts), terms), " + ")
+
+        sums = pc.binary_join(pa.ListArray.from_arrays(offsets_of(word_counts), terms), " + ")
         is_bingo = self.boards.counts[rows] == RACK_SIZE
-        sums = pc.if_else(is_bingo, join_texts(sums, f" + bingo {bonus}"), sums)
-        extra = self.moves["bonus"].to_numpy()[rows]
-        sums = pc.if_else(extra > 0, join_texts(sums, " + challenge ", as_text(extra)), sums)
-        return pc.if_else(
-            is_bingo | (counts > 1) | (extra > 0), join_texts(sums, " = ", scores), sums
-        )
+        sums = pc.if_else(is_bingo, join_texts(sums, f" + bingo {bingo_bonus}"), sums)
+        bonuses = self.moves["bonus"].to_numpy()[rows]
+        sums = pc.if_else(bonuses > 0, join_texts(sums, " + challenge ", as_text(bonuses)), sums)
+        has_several_terms = is_bingo | (word_counts > 1) | (bonuses > 0)
+        return pc.if_else(has_several_terms, join_texts(sums, " = ", scores), sums)

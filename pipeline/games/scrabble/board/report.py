@@ -1,4 +1,8 @@
-"""The summary of an audit: the slips with their boards, the standings and the best plays."""
+"""The summary of an audit: the mistakes with their boards, the standings and the best plays.
+
+Each part is a tally, made of two functions. One measures a scored batch into a state of counts and
+lists. The engine merges those states, and the other function describes the merged one.
+"""
 
 import json
 from collections.abc import Sequence
@@ -31,6 +35,7 @@ _SHOWN = ("player", "error_code", "error_message")
 
 
 def _find_slips(scored: Scored) -> Counts:
+    """Count a batch's plays and mistakes, and keep its first mistakes with their boards."""
     plays = (scored.values("event_code") == PLAY) & scored.good
     flagged = scored.checks.flagged
     state = first_rows(scored, flagged, (*_SHOWN, "word", "recorded_score", "score"))
@@ -84,13 +89,14 @@ _SLIPS = Listing(
 
 
 def located_seats(scored: Scored) -> pd.DataFrame:
-    """The batch's seats, each with the file and line of its first move."""
+    """Give the batch's frame of seats, with the `file` and `line` of each seat's first move."""
     seats = scored.groups["seats"]
     places = scored.batch.places(rows_in_batch(seats[ROW_ORDER]))
     return seats.assign(file=as_column(places["file"]), line=places["line"].to_numpy())
 
 
 def _collect_seats(scored: Scored) -> Counts:
+    """Keep what the standings need of a batch. `boards` are the best plays, for the page."""
     drawn = [text for text in scored.workings["drawing"].dropna() if '"for_page"' in text]
     return {
         "seats": [located_seats(scored)],
@@ -101,18 +107,27 @@ def _collect_seats(scored: Scored) -> Counts:
 
 
 def charts_section(turns: pd.DataFrame, games: list[str]) -> Section:
-    """One row for each of these games, with each player's `recorded` and `recomputed` totals."""
-    rows: dict[str, dict[str, Any]] = {game: {} for game in games}
+    """Build the charts of running totals: a row for each game, with a line for each player.
+
+    `turns` is what `seats.turns_of_changed_games` gives.
+    """
+    lines_by_game: dict[str, dict[str, Any]] = {game: {} for game in games}
     for turn in to_records(turns[turns["game"].isin(games)]):
-        line = {"player": turn["player"], "recorded": [], "recomputed": []}
-        line = rows[turn["game"]].setdefault(turn["player"], line)
-        for kind in ("recorded", "recomputed"):
-            line[kind].append(turn[kind])
+        lines, player = lines_by_game[turn["game"]], turn["player"]
+        if player not in lines:
+            lines[player] = {"player": player, "recorded": [], "recomputed": []}
+        lines[player]["recorded"].append(turn["recorded"])
+        lines[player]["recomputed"].append(turn["recomputed"])
+    rows = [
+        {"game": game, "players": list(lines.values())}
+        for game, lines in lines_by_game.items()
+        if lines
+    ]
     return Section(
         "changed_game_totals",
         "How the changed results came about",
         ("game",),
-        [{"game": game, "players": list(lines.values())} for game, lines in rows.items() if lines],
+        rows,
         drawing=TOTALS_CHARTS,
         priority=Priority.OVERVIEW,
         rows_on_terminal=0,
@@ -145,7 +160,9 @@ def _report_notes(state: Counts) -> Findings:
     for note, found in sorted(state.items()):
         more = found["count"] - len(found["games"])
         names = ", ".join(f'"{game}"' for game in found["games"])
-        notices.append(f"{note}: {names}" + (f" and {more:,} more games." if more else "."))
+        if more:
+            names += f" and {more:,} more games"
+        notices.append(f"{note}: {names}.")
     return Findings(notices=notices)
 
 
@@ -154,6 +171,7 @@ GAME_NOTES = Counting(_count_notes, _report_notes, _GAMES_NAMED)
 
 
 def _find_phonies(scored: Scored) -> Counts:
+    """Count the plays with a word that is not in the word list, and how many of them stayed."""
     is_phony = scored.workings["phonies"].notna().to_numpy() & scored.good
     state = first_rows(scored, is_phony, ("player", "phonies", "score"))
     stayed = scored.values("stands")[is_phony]
@@ -186,6 +204,8 @@ _PHONIES = Listing(
 
 
 class BestOnBoard(Best):
+    """The best plays, each with the tiles that `audit.py` drew for it."""
+
     def measure(self, scored: Scored) -> list[dict[str, Any]]:
         rows = self.best_rows(scored)
         # A play that was not drawn is outdone by enough others in its partition.
@@ -205,13 +225,12 @@ class BestOnBoard(Best):
 
 
 def audit_tallies(settings: ScrabbleSettings) -> Sequence[Tally[Any]]:
-    """The tallies of scored moves."""
+    """List the tallies that make up the summary."""
     best = ("player", "position", "word", "word_multiplier", "score")
-    return (
-        _SLIPS,
-        Counting(_collect_seats, partial(_report_standings, settings.tournament), most=None),
-        GAME_NOTES,
-        *([_PHONIES] if settings.word_list else []),
-        spread_of("score", "Spread of plays' scores", among="stands"),
-        BestOnBoard("score", "Best plays", best, among="stands"),
-    )
+    standings = Counting(_collect_seats, partial(_report_standings, settings.tournament), most=None)
+    tallies: list[Tally[Any]] = [_SLIPS, standings, GAME_NOTES]
+    if settings.word_list:
+        tallies.append(_PHONIES)
+    tallies.append(spread_of("score", "Spread of plays' scores", among="stands"))
+    tallies.append(BestOnBoard("score", "Best plays", best, among="stands"))
+    return tuple(tallies)

@@ -1,4 +1,23 @@
-"""What each player of each game takes to the tournament, and how a changed result came about."""
+"""Sums up a checked replay for each seat, which is one player in one game.
+
+The frame of seats is what `tournament/` ranks. Here it has these columns:
+
+    game, player      Their names
+    id, division, stated_round
+                      Optional: as on the seat's first move
+    ended             Whether the game was played to its end
+    ROW_ORDER         That of the seat's first move
+    total             The final total, by our scores
+    recorded          The final total, by the score sheet
+    refused           Whether any of the seat's moves was refused
+    fingerprint       A hash of the seat's moves, by which a game that was sent twice is found
+    plays, play_points, best, bingos, blanks_played
+                      Of the plays that stand. `best` is null if there is none.
+    exchanges, challenged_off, phonies
+                      Counts of such moves. `phonies` needs a word list.
+
+It also has the sums of what `tournament.statistics.mis_scoring` gives.
+"""
 
 import numpy as np
 import pandas as pd
@@ -18,37 +37,39 @@ MOST_CHARTS = MOST_EXAMPLES // 2
 
 
 def _fingerprints(replay: Replay) -> Ints:
-    """A hash of each move's place in its game, its event, and the tiles that it laid."""
+    """Hash each move's place in its game, its event, and the tiles that it laid."""
     moves, new = replay.moves, replay.boards.new
-    tiles = np.zeros(len(moves), np.uint64)
-    np.add.at(
-        tiles,
-        new.moves,
-        pd.util.hash_array((new.squares % replay.variant.layout.area << 16) + new.codes),
-    )
-    turns = moves.groupby("game").cumcount().to_numpy() << 8 | moves["event"].to_numpy()
-    return pd.util.hash_array(tiles + turns.astype(np.uint64)).view(np.int64)
+    # The shifts pack two small numbers into one: a square and a code, then a turn and an event.
+    squares = new.squares % replay.variant.layout.area
+    tile_hashes = pd.util.hash_array((squares << 16) + new.codes)
+    tiles_by_move = np.zeros(len(moves), np.uint64)
+    np.add.at(tiles_by_move, new.moves, tile_hashes)
+    turns = moves.groupby("game").cumcount().to_numpy()
+    turns_and_events = (turns << 8) | moves["event"].to_numpy()
+    return pd.util.hash_array(tiles_by_move + turns_and_events.astype(np.uint64)).view(np.int64)
 
 
 def blanks_played(replay: Replay) -> Ints:
-    """How many blanks each play that stands has laid."""
+    """Count, for each move, the blanks that it laid. A play that does not stand has none."""
     new, stands = replay.boards.new, replay.moves["stands"].to_numpy()
-    return np.bincount(new.moves[new.codes & 1 == 1], minlength=len(stands)) * stands
+    is_blank = new.codes & 1 == 1
+    return np.where(stands, np.bincount(new.moves[is_blank], minlength=len(stands)), 0)
 
 
 def seats_of(replay: Replay) -> pd.DataFrame:
-    """One row for each game and seat, with the ROW_ORDER of its first move."""
+    """Build the frame of seats from a replay that `audit.py` has checked."""
     moves = replay.moves
     mistakes = moves["score_delta"].where(moves["wrong_score"] & replay.has_event(PLAY))
     mistakes = mistakes.to_numpy("int64", na_value=0)
     stands, on_board = moves["stands"], moves["score"] - moves["bonus"]
+    # What each move adds to its seat.
     sums = {
         "total": moves["score"] + moves["unwritten"],
         "written": moves["written"],
         "unwritten": moves["unwritten"],
         "fingerprint": _fingerprints(replay),
         "plays": stands,
-        "play_points": on_board * stands,
+        "play_points": on_board.where(stands, 0),
         "bingos": stands & (replay.boards.counts == RACK_SIZE),
         "blanks_played": blanks_played(replay),
         "exchanges": replay.has_event(EXCHANGE),
@@ -59,27 +80,31 @@ def seats_of(replay: Replay) -> pd.DataFrame:
         sums["phonies"] = moves["is_phony"]
     columns = pd.DataFrame(sums).assign(best=on_board.astype("Int64").where(stands))
     columns[["recorded", "refused"]] = moves[["recorded_total", "refused"]]
-    # Moves of no known player share a seat number across games.
+    # Moves of no known player share a seat number across games, so the game is part of the key.
     seat_ids = moves.groupby(["game", "seat"], sort=False).ngroup()
-    by_seat = columns.groupby(seat_ids, sort=False)
-    seats = by_seat.agg(
-        dict.fromkeys(sums, "sum") | {"best": "max", "recorded": "last", "refused": "any"}
-    )
-    seats["recorded"] = seats["recorded"].fillna(seats.pop("written")).astype("int64") + seats.pop(
-        "unwritten"
-    )
+    aggregations = dict.fromkeys(sums, "sum") | {
+        "best": "max",
+        "recorded": "last",
+        "refused": "any",
+    }
+    seats = columns.groupby(seat_ids, sort=False).agg(aggregations)
+    # A sheet without totals is added up from its scores.
+    recorded = seats["recorded"].fillna(seats["written"]).astype("int64")
+    seats["recorded"] = recorded + seats["unwritten"]
+    seats = seats.drop(columns=["written", "unwritten"])
 
-    firsts = moves.filter(
+    labels = moves.filter(
         ["game_name", "id", "division", "stated_round", "player", "ended", ROW_ORDER]
     )
-    firsts = firsts[~seat_ids.duplicated()]
-    firsts = firsts.rename(columns={"game_name": "game"}).reset_index(drop=True)
-    seats = firsts.join(seats.reset_index(drop=True))
-    return _with_idle_players(seats, moves) if "idle_players" in moves else seats
+    first_moves = labels[~seat_ids.duplicated()].rename(columns={"game_name": "game"})
+    seats = first_moves.reset_index(drop=True).join(seats.reset_index(drop=True))
+    if "idle_players" in moves:
+        return _with_idle_players(seats, moves)
+    return seats
 
 
 def _with_idle_players(seats: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
-    """A player who never moved still has a seat at the unfinished game."""
+    """Append a seat of zeros for each of the `idle_players`, who never moved in their game."""
     names = {"game_name": "game", "idle_players": "player"}
     kept = [*names, "id", "stated_round", ROW_ORDER]
     idle = moves.loc[moves["idle_players"].notna(), kept].rename(columns=names)
@@ -88,21 +113,25 @@ def _with_idle_players(seats: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame
 
 
 def turns_of_changed_games(replay: Replay, seats: pd.DataFrame) -> pd.DataFrame:
-    """The running totals, `recorded` and `recomputed`, of the first such games."""
+    """Give the running totals of the first games whose result changes under our scores.
+
+    There is a row for each move, with `game`, `player`, the player's `turn` from 1, the totals
+    `recorded` and `recomputed`, and the game's first ROW_ORDER. `seats` is from `seats_of`.
+    """
     differing = seats.loc[seats["total"] != seats["recorded"], "game"].unique()
     decided = decide_games(with_every_column(seats[seats["game"].isin(differing)], Tournament()))
     changed = decided[decided["result_changed"]].sort_values(ROW_ORDER)["game"].unique()
     moves = replay.moves[replay.moves["game_name"].isin(changed[:MOST_CHARTS])]
     by_seat = moves.groupby(["game", "seat"])
-    written = by_seat["written"].cumsum()
+    recorded = moves["recorded_total"].fillna(by_seat["written"].cumsum()).astype("int64")
+    unwritten = by_seat["unwritten"].cumsum()
     return pd.DataFrame(
         {
             "game": moves["game_name"],
             "player": moves["player"],
             "turn": by_seat.cumcount() + 1,
-            "recorded": moves["recorded_total"].fillna(written).astype("int64")
-            + by_seat["unwritten"].cumsum(),
-            "recomputed": by_seat["score"].cumsum() + by_seat["unwritten"].cumsum(),
+            "recorded": recorded + unwritten,
+            "recomputed": by_seat["score"].cumsum() + unwritten,
             ROW_ORDER: moves.groupby("game")[ROW_ORDER].transform("min"),
         }
     )

@@ -1,18 +1,24 @@
-"""What the score sheet got wrong, found so that one slip gives one error."""
+"""Checks the recorded scores and totals against the replay.
+
+A slip is a mistake on the score sheet. Its row is flagged, and still scored. One slip gives one
+error: the totals that merely carry an earlier slip forward are not flagged.
+
+The columns that these functions add to `replay.moves` are described in `audit.py`.
+"""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, mask_from_indices
+from pipeline.columns.arrays import Ints, Mask, mask_from_indices
 from pipeline.columns.checks import Whole
 from pipeline.columns.text import as_text, join_texts
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.board.moves import MALFORMED, NOBODY, WITHDRAWN
 from pipeline.games.scrabble.board.replay import Replay
 
-# A bonus of 5 has a line of its own in a game record.
+# The challenge bonus that a message suggests. A bonus of 5 has a line of its own in a game record.
 _USUAL_BONUS = 10
 SLIP_CODES = {
     "score_mismatch": "The recorded score is not what the board gives. The row is still scored.",
@@ -30,7 +36,7 @@ SLIP_CODES = {
 
 
 def keep_totals(replay: Replay) -> None:
-    """Add each seat's running `total`, and `total_known`, which is false once a row is refused."""
+    """Add each seat's running `total` and `total_known`, and bring `refused` up to date."""
     moves = replay.moves
     moves["refused"] = replay.checks.refused
     by_seat = moves.groupby("seat")
@@ -39,7 +45,7 @@ def keep_totals(replay: Replay) -> None:
 
 
 def flag_wrong_scores(replay: Replay) -> None:
-    """Add `score_delta`, `wrong_score`, and `written`: the score by which the sheet went on."""
+    """Flag recorded scores that are not ours. Adds `score_delta`, `written` and `wrong_score`."""
     moves = replay.moves
     withdrawn = replay.has_event(WITHDRAWN)
     recorded = moves["recorded_score"]
@@ -48,55 +54,44 @@ def flag_wrong_scores(replay: Replay) -> None:
     moves["score_delta"] = (moves["score"] - recorded).mask(unrecorded.fillna(False))
     as_written = recorded.fillna(moves["score"]).to_numpy("int64")
     moves["written"] = np.where(withdrawn, -as_written[moves["turn_of"]], as_written)
+    # A withdrawal that takes back just what was written for its play is no second slip.
     undoes_slip = withdrawn & (as_written == moves["written"])
-    moves["wrong_score"] = (
-        replay.good & ~undoes_slip & (moves["score_delta"].to_numpy("int64", na_value=0) != 0)
-    )
+    differs = moves["score_delta"].to_numpy("int64", na_value=0) != 0
+    moves["wrong_score"] = replay.good & ~undoes_slip & differs
 
     def advice(rows: Ints) -> pa.Array:
-        could_be = replay.earned_bonus(_USUAL_BONUS)[rows] & (not replay.settings.challenge_bonus)
+        if replay.settings.challenge_bonus:
+            return pa.repeat("", len(rows))
+        could_be_bonus = replay.earned_bonus(_USUAL_BONUS)[rows]
         option = options.CHALLENGE_BONUS.set_to(_USUAL_BONUS)
         text = f"; if it was challenged in vain, {option} allows that"
-        return pc.if_else(could_be, text, "")
+        return pc.if_else(could_be_bonus, text, "")
 
     why = (Whole(replay.workings), ", recorded ", recorded, Whole(advice))
     replay.checks.flag(moves["wrong_score"].to_numpy(), "score_mismatch", "recorded_score", *why)
 
 
 def flag_wrong_totals(replay: Replay) -> None:
-    """A total may follow from the one before, or mend it; by our score, or by the written one."""
+    """Flag the recorded totals that do not follow from the same player's earlier ones.
+
+    It works with each row's drift: the recorded total minus ours. An earlier slip leaves a drift
+    that stays the same from row to row, so only a change in the drift needs a reason.
+    """
     moves = replay.moves
-    unreadable = replay.has_event(MALFORMED)
-    on_sheet = (moves["recorded_total"].notna() | unreadable) & (moves["seat"] != NOBODY)
-    astray = (moves["recorded_total"] != moves["total"]).to_numpy(bool, na_value=False)
-    rows = moves[on_sheet & replay.in_game_with(astray)]
+    # A malformed row is kept, with a null drift, so that the total after it is not judged.
+    has_total = moves["recorded_total"].notna() | replay.has_event(MALFORMED)
+    differs = (moves["recorded_total"] != moves["total"]).to_numpy(bool, na_value=False)
+    rows = moves[has_total & (moves["seat"] != NOBODY) & replay.in_game_with(differs)]
     if rows.empty:
         return
-    # How far the sheet is from our total, and the amounts by which this row may move that.
-    sheet = pd.DataFrame(
-        {
-            "offset": rows["recorded_total"] - rows["total"],
-            "by_ours": 0,
-            "by_written": rows["written"] - rows["score"],
-            "by_recorded": -rows["score_delta"].to_numpy("int64", na_value=0),
-        }
-    )
-    steps = ["by_ours", "by_written", "by_recorded"]
-    before = sheet.groupby(rows["seat"]).shift(fill_value=0)
-    earlier_offset = sheet["offset"].groupby(rows["seat"]).shift(2, fill_value=0)
-    bases = [before["offset"], *(earlier_offset + before[step] for step in steps)]
-
-    fits = (
-        rows["refused"] | before["offset"].isna() | (rows["total_known"] & (sheet["offset"] == 0))
-    )
-    for base in bases:
-        for step in steps:
-            fits |= sheet["offset"] == base + sheet[step]
-    wrong = rows.index[~fits.to_numpy(bool, na_value=False)]
+    drift = rows["recorded_total"] - rows["total"]
+    previous_drift = drift.groupby(rows["seat"]).shift(fill_value=0)
+    wrong = rows.index[~_is_explained(rows, drift, previous_drift)]
 
     def sums(failing: Ints) -> pa.Array:
+        """Write the addition that the sheet should show, as in `44 + 11 = 55`."""
         scores = moves["score"][failing]
-        totals = moves["total"][failing] + before["offset"][failing]
+        totals = moves["total"][failing] + previous_drift[failing]
         signs = pc.if_else(scores.to_numpy() < 0, " - ", " + ")
         return join_texts(
             as_text(totals - scores), signs, as_text(scores.abs()), " = ", as_text(totals)
@@ -106,3 +101,30 @@ def flag_wrong_totals(replay: Replay) -> None:
     replay.checks.flag(
         mask_from_indices(wrong, len(moves)), "total_mismatch", "recorded_total", *why
     )
+
+
+def _is_explained(rows: pd.DataFrame, drift: pd.Series, previous_drift: pd.Series) -> Mask:
+    """Test which rows' recorded totals are right, follow from earlier ones, or cannot be judged.
+
+    `rows` is part of `replay.moves`. It needs `seat`, `refused`, `total_known`, `score`,
+    `score_delta` and `written`.
+    """
+    # The player may have added any of three scores. Each changes the drift by this much.
+    changes = pd.DataFrame(
+        {
+            "our_score": 0,
+            "written_score": rows["written"] - rows["score"],
+            "recorded_score": -rows["score_delta"].to_numpy("int64", na_value=0),
+        }
+    )
+    # They may have added it to their previous total, or to what that total should have been.
+    previous_changes = changes.groupby(rows["seat"]).shift(fill_value=0)
+    drift_two_back = drift.groupby(rows["seat"]).shift(2, fill_value=0)
+    mended_drifts = [drift_two_back + previous_changes[score] for score in changes]
+
+    is_right = rows["total_known"] & (drift == 0)
+    explained = is_right | rows["refused"] | previous_drift.isna()
+    for start in (previous_drift, *mended_drifts):
+        for score in changes:
+            explained |= drift == start + changes[score]
+    return explained.to_numpy(bool, na_value=False)

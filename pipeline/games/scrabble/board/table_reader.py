@@ -1,4 +1,9 @@
-"""The reader of tables that have a move on each row."""
+"""Reads a table with a move on each row into the frame of moves that `moves.py` describes.
+
+Each row is parsed alone, and the ways in which people and programs spell a move are rewritten as
+GCG spells it. `job.MOVES` lists the input's columns. Only `move` and `player` are required, and the
+engine adds `file` and `line`.
+"""
 
 import numpy as np
 import pandas as pd
@@ -27,29 +32,26 @@ from pipeline.games.scrabble.board.moves import (
 from pipeline.games.scrabble.rules import LARGEST_SCORE
 from pipeline.games.scrabble.settings import ScrabbleSettings
 
-# Other programs' and people's spellings, as GCG has them. An exchange of 0 tiles does not say
-# which.
+# Patterns for other spellings of a pass or an exchange, and GCG's spelling of each. `-0` stands for
+# an exchange that names no tiles.
 _SPELLINGS = {
     r"(?i)^\(?pass\)?$": "-",
     r"(?i)^\(?exch(?:ange|\.)?\)?$": "-0",
     r"(?i)^\(?exch(?:ange|\.)?[\s:]+([^\s)]+)\)?$": r"-\1",
 }
+_AS_WRITTEN, _ACROSS, _DOWN = 0, 1, 2
 _DIRECTIONS = {
-    "": 0,
-    "across": 1,
-    "a": 1,
-    "horizontal": 1,
-    "h": 1,
-    "down": 2,
-    "d": 2,
-    "vertical": 2,
-    "v": 2,
+    "": _AS_WRITTEN,
+    **dict.fromkeys(("across", "a", "horizontal", "h"), _ACROSS),
+    **dict.fromkeys(("down", "d", "vertical", "v"), _DOWN),
 }
-_FORM = '" is no move; write a word and its position, -TILES to exchange, pass, or -- to withdraw'
+_NO_MOVE = (
+    '" is no move; write a word and its position, -TILES to exchange, pass, or -- to withdraw'
+)
 
 
 def _text(frame: pd.DataFrame, name: str) -> pa.Array:
-    """An optional column without its padding."""
+    """Read a column as trimmed, normalized text. An absent column is all empty."""
     if name not in frame:
         return pa.repeat("", len(frame))
     text = pc.utf8_trim_whitespace(text_or_empty(frame[name]))
@@ -59,18 +61,22 @@ def _text(frame: pd.DataFrame, name: str) -> pa.Array:
 
 
 def _positions_and_words(frame: pd.DataFrame) -> tuple[pa.Array, pa.Array]:
-    """A move may start with its position."""
+    """Read `position` and `move`. A move such as `8D WORD` is split, and gives the position."""
     positions, moves = _text(frame, "position"), _text(frame, "move")
-    leads = matches(moves, rf"^{POSITION_FORM}\s")
-    if leads.any():
-        parts = pc.utf8_split_whitespace(moves.filter(leads), max_splits=1)
-        positions = pc.replace_with_mask(positions, leads, pc.list_element(parts, 0))
-        moves = pc.replace_with_mask(moves, leads, pc.list_element(parts, 1))
+    has_position = matches(moves, rf"^{POSITION_FORM}\s")
+    if has_position.any():
+        parts = pc.utf8_split_whitespace(moves.filter(has_position), max_splits=1)
+        positions = pc.replace_with_mask(positions, has_position, pc.list_element(parts, 0))
+        moves = pc.replace_with_mask(moves, has_position, pc.list_element(parts, 1))
     return positions, moves
 
 
 def _directed(positions: pa.Array, frame: pd.DataFrame, checks: Checks) -> tuple[pa.Array, Mask]:
-    """Positions as GCG writes them, `8D` across and `D8` down; and which are positions at all."""
+    """Rewrite positions as GCG has them, `8D` across and `D8` down, and test which are valid.
+
+    The frame's optional `direction` overrides the order in which a position is written.
+    """
+    # Positions repeat a great deal, so each distinct spelling is parsed once.
     spellings, codes = factorize(positions)
     spellings = pc.ascii_upper(pc.replace_substring_regex(spellings, r"[\s-]", ""))
     positions = spellings.take(codes)
@@ -82,13 +88,16 @@ def _directed(positions: pa.Array, frame: pd.DataFrame, checks: Checks) -> tuple
         checks.refuse(unknown, "malformed_event", "direction", *why)
         across = pc.replace_substring_regex(spellings, r"^(\D)(\d+)$", r"\2\1").take(codes)
         down = pc.replace_substring_regex(spellings, r"^(\d+)(\D)$", r"\2\1").take(codes)
-        positions = pc.choose(np.maximum(directions, 0), positions, across, down)
+        choices = {_AS_WRITTEN: positions, _ACROSS: across, _DOWN: down}
+        directions = np.where(directions == UNKNOWN, _AS_WRITTEN, directions)
+        positions = pc.choose(directions, *(choices[code] for code in sorted(choices)))
     return positions, is_position
 
 
 def _recorded(
     frame: pd.DataFrame, name: str, checks: Checks, settings: ScrabbleSettings
 ) -> pd.Series:
+    """Read an optional column of scores or totals. What is no whole number becomes null."""
     if name not in frame:
         return pd.Series(pd.NA, frame.index, "Int64")
     numbers = read_numbers(frame[name], settings.number_format)
@@ -98,7 +107,7 @@ def _recorded(
 
 
 def _events(moves: pa.Array, plays: Mask) -> tuple[Ints, pa.Array]:
-    """Each move's event, and its word or tiles."""
+    """Give each move's event code, and its word or tiles. `plays` marks the known plays."""
     spellings, codes = factorize(moves.filter(~plays))
     for pattern, plain in _SPELLINGS.items():
         spellings = pc.replace_substring_regex(spellings, pattern, plain)
@@ -109,7 +118,7 @@ def _events(moves: pa.Array, plays: Mask) -> tuple[Ints, pa.Array]:
 
 
 def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
-    """The rows as moves that do not know their game's other rows yet."""
+    """Parse the input into a frame of moves. Rows that cannot be read are refused in `checks`."""
     written_positions, moves = _positions_and_words(frame)
     positions, has_position = _directed(written_positions, frame, checks)
     # The cells of a row that its file spoilt may have shifted.
@@ -120,19 +129,17 @@ def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) 
 
     is_empty = to_mask(pc.equal(moves, ""))
     checks.refuse(is_empty, "missing_value", "move", "move is empty; for a pass, write pass or -")
+    # A word that could not be read as a play must have a bad position.
     is_word = unreadable.copy()
     is_word[unreadable] = fits(moves.filter(unreadable), WORD_FORM)
-    why = (
-        moves,
-        ' has the position "',
-        written_positions,
-        '"; it must be like 8D for across, or D8 for down',
-    )
+    bad_position = '"; it must be like 8D for across, or D8 for down'
+    why = (moves, ' has the position "', written_positions, bad_position)
     checks.refuse(is_word, "malformed_event", "position", *why)
-    checks.refuse(unreadable, "malformed_event", "move", 'move "', moves, _FORM)
+    checks.refuse(unreadable, "malformed_event", "move", 'move "', moves, _NO_MOVE)
 
     racks = _text(frame, "rack")
     scores = _recorded(frame, "recorded_score", checks, settings)
+    # `(TILES)` is a penalty if the tiles are the player's own rack, or the score is negative.
     is_loss = to_mask(pc.equal(racks, tiles)) | (scores < 0).to_numpy(bool, na_value=False)
     events[(events == END_RACK) & is_loss] = RACK_PENALTY
     unstated = np.isin(events, (CHALLENGE_BONUS, TIME_PENALTY)) & scores.isna().to_numpy()
@@ -151,12 +158,13 @@ def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) 
         optional["turn"] = turns.nullable()
     if "blanks" in frame:
         optional["blanks"] = _text(frame, "blanks")
+    if "round" in frame:
+        optional["stated_round"] = counting_keys(frame["round"])
     return frame_of(
         {
             "game_name": games,
             "player": settings.tournament.named(read_keys(frame["player"], "player", checks)),
             "division": counting_keys(frame.get("division", pa.nulls(len(frame)))),
-            **({"stated_round": counting_keys(frame["round"])} if "round" in frame else {}),
             "lone_dashes_pass": np.ones(len(frame), bool),
             "line": frame["line"],
             "event": events,
@@ -166,7 +174,8 @@ def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) 
             "recorded_score": scores,
             "recorded_total": _recorded(frame, "recorded_total", checks, settings),
             "may_be_play": unreadable & (has_position | ~is_empty),
-            **{name: _text(frame, name) for name in ("board_layout", "tile_set")},
+            "board_layout": _text(frame, "board_layout"),
+            "tile_set": _text(frame, "tile_set"),
             **optional,
         }
     )

@@ -1,8 +1,9 @@
-"""The final totals of game records, for checking a result sheet against them."""
+"""Replays game records for their final totals, against which a result sheet is then checked."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import pandas as pd
 
@@ -34,32 +35,48 @@ _RECORD_SUFFIXES = tuple(chain(*RECORD_KINDS))
 def read_totals(
     paths: Sequence[str], settings: ScrabbleSettings, files: SideFiles, encoding: Encoding
 ) -> tuple[GameRecord, ...]:
-    """Replay the GCG files and the tables of moves at these paths."""
-    settings, notices = replace(settings, tournament=Tournament()), files.notices
+    """Replay the GCG files and the tables of moves at these paths, and say how each game ended.
+
+    The files that it reads, and any notices, are recorded in `files`.
+    """
+    settings = replace(settings, tournament=Tournament())
+    notices = files.notices
     sources = find_sources(paths, notices, [_RECORD_SUFFIXES, *FOLDER_KINDS], once=True)
     names = [source.location.name for source in sources]
     files.paths.extend(names)
+    records = [name for name in names if suffixes(name)[0] in _RECORD_SUFFIXES]
+    tables = [name for name in names if suffixes(name)[0] not in _RECORD_SUFFIXES]
+
     runs: list[tuple[Plan, Input]] = []
-    if records := [name for name in names if suffixes(name)[0] in _RECORD_SUFFIXES]:
+    if records:
         runs.append((Plan(gcg_job(settings), settings), RecordInput(records, encoding, notices)))
-    if tables := [name for name in names if suffixes(name)[0] not in _RECORD_SUFFIXES]:
+    if tables:
         plan = Plan(moves_job(settings), settings)
         options = ReadOptions(encoding=encoding, nulls=files.nulls)
         runs.append((plan, TableInput(plan, tables, options, notices)))
-    batches = (scored for plan, source in runs for scored in in_order(plan.tasks(source.loads)))
-    seats = pd.concat(map(located_seats, batches), ignore_index=True)
-    seats, repeats = without_repeats(decide_games(with_every_column(seats, Tournament())))
-    notices += repeats
+    seats_by_batch = []
+    for plan, source in runs:
+        for scored in in_order(plan.tasks(source.loads)):
+            seats_by_batch.append(located_seats(scored))
+
+    seats = pd.concat(seats_by_batch, ignore_index=True)
+    seats = decide_games(with_every_column(seats, Tournament()))
+    seats, repeats = without_repeats(seats)
+    notices.extend(repeats)
     seats = seats.assign(round_number=stated_rounds(seats))
-    return tuple(
-        GameRecord(
-            own[0]["game"],
-            own[0]["file"],
-            own[0]["line"],
-            own[0]["round_number"],
-            own[0]["complete"],
-            {seat["player"]: seat["recorded"] for seat in own if seat["named"]},
-            {seat["player"]: seat["total"] for seat in own if seat["named"]},
-        )
-        for own in records_by(seats, ["game_id"])
+    return tuple(map(_game_record, records_by(seats, ["game_id"])))
+
+
+def _game_record(seats: list[dict[str, Any]]) -> GameRecord:
+    """Sum up one game from its rows in a frame of decided seats."""
+    first = seats[0]
+    named = [seat for seat in seats if seat["named"]]
+    return GameRecord(
+        game=first["game"],
+        file=first["file"],
+        line=first["line"],
+        round_number=first["round_number"],
+        is_complete=first["complete"],
+        recorded={seat["player"]: seat["recorded"] for seat in named},
+        recomputed={seat["player"]: seat["total"] for seat in named},
     )

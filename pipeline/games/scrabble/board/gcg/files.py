@@ -1,4 +1,8 @@
-"""The bytes of game records: in plain or compressed files, or in zip and tar archives."""
+"""Reads the bytes of game records from plain or compressed files, and zip or tar archives.
+
+The kind of file is told from its first bytes. A file that cannot be read does not stop the run: it
+is passed on with the reason, and becomes one refused row.
+"""
 
 import io
 import tarfile
@@ -15,11 +19,16 @@ from pipeline.tables.sources import find_sources, in_natural_order, suffixes
 LARGEST_FILE = 16 << 20
 # In a folder, archives are read only where there is no record.
 RECORD_KINDS = ((".gcg",), (".zip", ".tar", ".tgz"))
-_USUAL_SIZE = 1 << 16
+# Files are first read only this far. A read of the full limit would cost more than a whole game.
+_HEAD_SIZE = 1 << 16
+_ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+_TAR_SIGNATURE, _TAR_SIGNATURE_AT = b"ustar", 257
 _DAMAGE = (*DECOMPRESSION_ERRORS, zipfile.BadZipFile, tarfile.TarError, RuntimeError, ValueError)
 
 
 class Stored(NamedTuple):
+    """One file, or one member of an archive, decompressed."""
+
     name: str
     content: bytes = b""
     # Why there is no content.
@@ -32,24 +41,29 @@ def record_locations(paths: Sequence[str], notices: list[str]) -> list[Location]
 
 
 def stored_records(location: Location) -> Iterator[Stored]:
-    """Each record file that the location is or holds. A failure is one more, which says why."""
+    """Yield the file at this location, or each record in it if it is an archive.
+
+    If reading fails, the last item has no content, and says why.
+    """
     try:
         with failures("read", "the file", *_DAMAGE), ExitStack() as stack:
             file = stack.enter_context(location.open())
-            # A read of the full limit would cost more than a whole game does.
-            head = file.read(_USUAL_SIZE)
-            if len(head) < _USUAL_SIZE or location.is_stream:
-                file = io.BytesIO(head + (file.read() if len(head) == _USUAL_SIZE else b""))
+            head = file.read(_HEAD_SIZE)
+            if len(head) < _HEAD_SIZE:
+                file = io.BytesIO(head)
+            elif location.is_stream:
+                # A stream cannot be rewound.
+                file = io.BytesIO(head + file.read())
             file.seek(0)
-            if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-                yield from _or_nothing(location.name, _in_zip(location.name, file))
+            if head.startswith(_ZIP_SIGNATURES):
+                yield from _at_least_one(location.name, _in_zip(location.name, file))
                 return
             stream = stack.enter_context(decompressed(file, head))
-            start = stream.read(_USUAL_SIZE)
-            if start[257:262] == b"ustar":
+            start = stream.read(_HEAD_SIZE)
+            if start.startswith(_TAR_SIGNATURE, _TAR_SIGNATURE_AT):
                 file.seek(0)
                 stream = stack.enter_context(decompressed(file, head))
-                yield from _or_nothing(location.name, _in_tar(location.name, stream))
+                yield from _at_least_one(location.name, _in_tar(location.name, stream))
             else:
                 yield _within_limit(location.name, start, stream)
     except ScorepipeError as error:
@@ -57,7 +71,8 @@ def stored_records(location: Location) -> Iterator[Stored]:
 
 
 def _within_limit(name: str, head: bytes, rest: IO[bytes]) -> Stored:
-    content = head + rest.read(LARGEST_FILE) if len(head) == _USUAL_SIZE else head
+    """Read the rest of a file whose `head` is read already, unless the file is too large."""
+    content = head + rest.read(LARGEST_FILE) if len(head) == _HEAD_SIZE else head
     if len(content) > LARGEST_FILE:
         return Stored(
             name, unreadable=f"the file is larger than the limit of {LARGEST_FILE >> 20} MiB"
@@ -70,7 +85,8 @@ def _is_record(member: str) -> bool:
     return suffixes(member) == (".gcg", None) and not is_hidden
 
 
-def _or_nothing(name: str, members: Iterator[Stored]) -> Iterator[Stored]:
+def _at_least_one(name: str, members: Iterator[Stored]) -> Iterator[Stored]:
+    """Yield an archive's records, or one item which says that it has none."""
     why = (
         "the archive holds no .gcg file; if it is a workbook, "
         "use scorepipe moves or scorepipe results"
@@ -83,16 +99,17 @@ def _in_zip(name: str, file: IO[bytes]) -> Iterator[Stored]:
     archive = zipfile.ZipFile(file)
     for member in sorted(filter(_is_record, archive.namelist()), key=in_natural_order):
         with archive.open(member) as stream:
-            yield _within_limit(f"{name}/{member}", stream.read(_USUAL_SIZE), stream)
+            yield _within_limit(f"{name}/{member}", stream.read(_HEAD_SIZE), stream)
 
 
 def _in_tar(name: str, stream: IO[bytes]) -> Iterator[Stored]:
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for member in archive:
-            if (
-                member.isfile()
-                and _is_record(member.name)
-                and (content := archive.extractfile(member))
-            ):
-                shown = f"{name}/{member.name.removeprefix('./')}".encode(errors="replace").decode()
-                yield _within_limit(shown, content.read(_USUAL_SIZE), content)
+            if not member.isfile() or not _is_record(member.name):
+                continue
+            content = archive.extractfile(member)
+            if content:
+                path = f"{name}/{member.name.removeprefix('./')}"
+                # A member's name may hold bytes that are not UTF-8.
+                shown = path.encode(errors="replace").decode()
+                yield _within_limit(shown, content.read(_HEAD_SIZE), content)

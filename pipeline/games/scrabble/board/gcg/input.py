@@ -1,4 +1,8 @@
-"""The game records that a run reads, in batches of whole games."""
+"""Feeds game records to the engine, in batches of whole games.
+
+Files are read and split into games in order, so that each player keeps their first spelling. The
+parsing is put off: each batch is a `Load`, a function that a worker calls.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,13 +20,25 @@ from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import Load
 from pipeline.tables.reading.encodings import Encoding
 
-_TABLE_COLUMNS = ["game", "line", "turn", "player", "rack", "position", "move"]
-_TABLE_COLUMNS += ["recorded_score", "recorded_total", "board_layout", "tile_set"]
+_TABLE_COLUMNS = [
+    "game",
+    "line",
+    "turn",
+    "player",
+    "rack",
+    "position",
+    "move",
+    "recorded_score",
+    "recorded_total",
+    "board_layout",
+    "tile_set",
+]
 # Each batch has a fixed cost in time, and its memory grows with its size.
 _GAMES_IN_BATCH = 2500
-# A hundred characters count as one more line.
 _LINES_IN_BATCH = 200_000
-# On a cluster, where there are that many files.
+# So that very long lines also fill a batch, this many characters count as one more line.
+_CHARACTERS_PER_LINE = 100
+# A cluster gets about this many parts or more, if there are enough files.
 _FEWEST_PARTS = 16
 
 
@@ -38,6 +54,7 @@ class RecordInput(Input):
         self.loads = _loads(self._counted(), encoding, self.names, notices)
 
     def _counted(self) -> Iterator[Location]:
+        """Yield the locations, and count those that are done for `share_read`."""
         for location in self.locations:
             yield location
             self._files_read += 1
@@ -46,7 +63,10 @@ class RecordInput(Input):
         return self._files_read / len(self.locations)
 
     def partitioned(self, cluster: Cluster | None) -> InputPartitions:
-        """The workers first read the files for `names`, so that all spell alike."""
+        """Split the files into parts for a cluster.
+
+        The workers first read them all for the players' names, so that every part spells alike.
+        """
         assert cluster, "only a cluster runs a job in parts if it cannot be resumed"
         locations, encoding = self.locations, self._encoding
         size = min(_GAMES_IN_BATCH, math.ceil(len(locations) / _FEWEST_PARTS))
@@ -60,12 +80,16 @@ class RecordInput(Input):
 def _loads(
     locations: Iterable[Location], encoding: Encoding, names: Names, notices: list[str]
 ) -> Iterator[Load]:
+    """Read the files lazily, and yield a function for each batch that parses its games.
+
+    As it reads, `names` learns the players and `notices` grows; see `read_records`.
+    """
     batch: list[Record] = []
     lines = 0
     for location in locations:
         for record in read_records(location, encoding, names, notices):
             batch.append(record)
-            lines += record.text.count("\n") + len(record.text) // 100
+            lines += record.text.count("\n") + len(record.text) // _CHARACTERS_PER_LINE
             if len(batch) == _GAMES_IN_BATCH or lines > _LINES_IN_BATCH:
                 yield partial(read_games, batch)
                 batch, lines = [], 0
@@ -82,7 +106,11 @@ def _names_in(locations: Sequence[Location], encoding: Encoding) -> Names:
 
 
 def moves_table(source: RecordInput, notices: list[str]) -> pa.Table:
-    """The records as a table of moves. A line that cannot be read keeps its text as its `move`."""
+    """Convert the records to a table that `scorepipe moves` reads, with `_TABLE_COLUMNS`.
+
+    A line that cannot be read keeps its text as its `move`. A file that cannot be read is added
+    to `notices`.
+    """
     tables = []
     for load in source.loads:
         batch = load()

@@ -1,4 +1,9 @@
-"""Game records as moves, and their results as one row for each event."""
+"""Turns game records into a frame of moves, and makes the `gcg` job that replays them.
+
+Records often arrive inside a mail, or with notes that quote moves. Lines that only look like events
+are dropped here. A record has no columns of its own to pass through, so the job's output has a
+fixed schema, EVENT_COLUMNS, with one row for each event.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,40 +36,54 @@ GCG_CODES = {
 }
 
 
-# A quoted line of a mail. An event ends in its score and its total.
+# A quoted line of a mail: `>` alone, `>>`, `>From `, or `> ` and text that does not end as an event
+# does, in a signed score and a total.
 _QUOTED = r"^>(\s*>|$|From |\s.*(\D|[^+-]\b\d+\s+\d+|\D\s+\d+|[^\s\d]\d+)$)"
 
 
 def read_games(records: Sequence[Record]) -> Batch:
-    """These games as one batch. Its `columns` are moves, and its table has them as written."""
+    """Parse these games into one batch.
+
+    Its `columns` are a frame of moves, as `moves.py` describes, together with the other columns
+    of the frame of events and of `_declarations`. Its table has what the output shows as written.
+    """
     lines = read_events(records)
     is_mail = _is_mail(lines)
     moves = _with_every_game(lines[~is_mail & ~_is_note(records, lines)], records)
-    games = moves["game"].to_numpy()
-    seats, seat = seat_players(records, moves)
-    players = to_arrow(seats["player"]).take(null_unless(seat, seat != NOBODY))
+    seats, move_seats = seat_players(records, moves)
+    players = to_arrow(seats["player"]).take(null_unless(move_seats, move_seats != NOBODY))
     moves["player"] = as_column(players.fill_null(""))
     moves["in_mail"] = moves["game"].isin(lines.loc[is_mail, "game"])
-    if len(idle := seats[~seats.index.isin(seat)]):
-        names = idle["player"].astype(object).groupby(idle["game"]).agg(list)
-        names = names.reindex(range(len(records)))
-        is_last = ~moves["game"].duplicated(keep="last").to_numpy()
-        lists = pa.array(names, pa.list_(pa.string()), from_pandas=True)
-        moves["idle_players"] = as_column(lists.take(null_unless(games, is_last)))
-    moves = moves.join(_declarations(records).take(games).set_axis(moves.index))
+    idle_seats = seats[~seats.index.isin(move_seats)]
+    if len(idle_seats):
+        moves["idle_players"] = as_column(_idle_players(idle_seats, moves["game"], len(records)))
+    declarations = _declarations(records).take(moves["game"].to_numpy())
+    moves = moves.join(declarations.set_axis(moves.index))
 
     nicknames = moves["nickname"].mask(moves["event"] == MALFORMED)
     written = moves[["line", "rack", "position", "recorded_score", "recorded_total"]].assign(
         game=moves["game_name"],
         turn=moves.groupby("game").cumcount() + 1,
-        player=moves["player"].mask(seat == NOBODY, nicknames),
+        player=moves["player"].mask(move_seats == NOBODY, nicknames),
     )
     columns = {name: to_arrow(column) for name, column in moves.items()}
     return Batch(to_table(written), columns, columns["file"], moves["line"].to_numpy())
 
 
+def _idle_players(idle_seats: pd.DataFrame, games: pd.Series, game_count: int) -> pa.Array:
+    """List each game's idle players on its last move, and give null for all other moves.
+
+    `idle_seats` has `game` and `player`, and `games` has each move's game.
+    """
+    names_by_game = idle_seats["player"].astype(object).groupby(idle_seats["game"]).agg(list)
+    names_by_game = names_by_game.reindex(range(game_count))
+    lists = pa.array(names_by_game, pa.list_(pa.string()), from_pandas=True)
+    is_last = ~games.duplicated(keep="last").to_numpy()
+    return lists.take(null_unless(games.to_numpy(), is_last))
+
+
 def _declarations(records: Sequence[Record]) -> pd.DataFrame:
-    """What is true of every line of each record."""
+    """Give a row for each record, with the columns that all of its moves share."""
     rows = [
         {
             "file": record.file,
@@ -82,13 +101,14 @@ def _declarations(records: Sequence[Record]) -> pd.DataFrame:
 
 
 def _is_mail(lines: pd.DataFrame) -> pd.Series:
-    """The quoted lines that stand before a game's first event, or after its last."""
+    """Find the quoted lines of mail in a frame of events: above a game's events, or below them."""
     is_quoted = lines["event"] == MALFORMED
     if not is_quoted.any():
         return is_quoted
     is_quoted &= matches(to_arrow(lines["text"]), _QUOTED)
     # `> >nick: ...` is a quoted event, however well it reads.
     is_quoted |= matches(to_arrow(lines["text"]), r"^>\s+>")
+    # The running minimum stays true until the first line that is not quoted.
     is_above = is_quoted.groupby(lines["game"]).cummin()
     is_below = is_quoted[::-1].groupby(lines["game"]).cummin()
     is_mail = is_above | is_below
@@ -98,19 +118,26 @@ def _is_mail(lines: pd.DataFrame) -> pd.Series:
 
 
 def _is_note(records: Sequence[Record], lines: pd.DataFrame) -> pd.Series:
-    """The lines without `>` that only look like events: a stranger's, or one that no turn lacks."""
+    """Find the lines without `>`, in a frame of events, that are remarks and not damaged events.
+
+    There are three signs of a remark: the nickname is unknown, the line continues a `#note`, and
+    no turn is missing where it stands. Any two of them decide.
+    """
     is_unmarked = ~lines["text"].str.startswith(">").astype(bool)
     if not is_unmarked.any():
         return is_unmarked
-    seats = pd.Series(seat_players(records, lines)[1])
-    neighbours = seats.mask(is_unmarked).groupby(lines["game"])
-    fills_gap = neighbours.ffill() == neighbours.bfill()
-    is_strangers = (seats == NOBODY) & (lines["in_note"] | ~fills_gap)
-    return is_unmarked & (is_strangers | (lines["in_note"] & ~fills_gap))
+    _, line_seats = seat_players(records, lines)
+    seats = pd.Series(line_seats)
+    # A turn is missing if the same player has the events both before and after the line.
+    marked_seats = seats.mask(is_unmarked).groupby(lines["game"])
+    fills_gap = marked_seats.ffill() == marked_seats.bfill()
+    is_stranger, in_note = seats == NOBODY, lines["in_note"]
+    has_two_signs = (is_stranger & (in_note | ~fills_gap)) | (in_note & ~fills_gap)
+    return is_unmarked & has_two_signs
 
 
 def _with_every_game(moves: pd.DataFrame, records: Sequence[Record]) -> pd.DataFrame:
-    """A game with no event gets one empty line, so that it is not lost."""
+    """Add one empty, malformed event for each game that has none, so that it is not lost."""
     games = pd.RangeIndex(len(records)).difference(moves["game"].unique())
     if games.empty:
         return moves.reset_index(drop=True)
@@ -122,7 +149,10 @@ def _with_every_game(moves: pd.DataFrame, records: Sequence[Record]) -> pd.DataF
 
 
 def _check_lines(moves: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
-    """Refuse the lines that are wrong whatever the board holds."""
+    """Refuse the lines that are wrong whatever the board holds.
+
+    `moves` has the columns that `read_games` gives, and is returned as it is.
+    """
 
     def refuse(failing: pd.Series, code: str, *why: MessagePart, column: str | None = None) -> None:
         checks.refuse(failing.to_numpy(bool), code, column, *why)
@@ -156,6 +186,7 @@ _OWN_COLUMNS = {
     "turn": "The event's number in its game, from 1",
 }
 _MEANINGS = _OWN_COLUMNS | {result.name: result.meaning for result in (*AUDIT_RESULTS, PHONIES)}
+# The output's columns, from left to right.
 _ORDER = (
     "game line player event rack position word words_formed recorded_score score score_delta "
     "recorded_total total turn tiles_played bingo phonies"
@@ -164,7 +195,10 @@ EVENT_COLUMNS = {name: _MEANINGS[name] for name in _ORDER.split()}
 
 
 def _events(scored: Scored) -> pa.Table:
-    """What was written stands among the results, and even a refused row keeps its event."""
+    """Build the output: a row for each event, with EVENT_COLUMNS and the error columns.
+
+    A refused row has no results, but it still shows its event and its words.
+    """
     table = scored.batch.table
     columns = scored.results | dict(zip(table.column_names, table.columns, strict=True))
     columns |= {name: to_arrow(scored.workings[name]) for name in ("event", "word", "words_formed")}
@@ -174,12 +208,16 @@ def _events(scored: Scored) -> pa.Table:
 
 
 def _located(scored: Scored, chosen: Mask) -> pa.Table:
+    """Give the chosen rows of the output, each with its `file`."""
     files = scored.batch.places(np.flatnonzero(chosen))["file"]
     return _events(scored).filter(chosen).append_column("file", files)
 
 
 def gcg_job(settings: ScrabbleSettings) -> GroupedJob[ScrabbleSettings]:
-    """The job of `moves`, for batches of whole games that this reader has parsed."""
+    """Adapt the `moves` job to the batches of `read_games`.
+
+    Each batch holds whole games already, so the job needs no key to partition by.
+    """
     job = moves_job(settings)
     views = {
         "output": View(_events),

@@ -1,4 +1,8 @@
-"""One game of a GCG file: its text, and what its metadata says of the players, tiles and board."""
+"""Decodes GCG files, splits them into games, and reads each game's metadata.
+
+A record is one game: its text, and what its `#` lines say of the players, tiles and board. The
+event lines are left as text, for `events.py` to parse many games at once.
+"""
 
 import re
 import unicodedata
@@ -11,6 +15,7 @@ from pipeline.tables.locations import Location
 from pipeline.tables.reading.encodings import Encoding
 
 MOST_LINES = 500_000
+# A pattern that starts with a newline is searched in the text with one put in front.
 _METADATA = re.compile(
     r"\n[ \t]*#(player\d+|tile-distribution|board-layout|game-type|lexicon|id|title|description)"
     r"[ \t]+(\S[^\n]*)",
@@ -23,6 +28,7 @@ _DECLARED_ENCODING = re.compile(
 )
 _ROUND = re.compile(r"(?i)(?<![a-z])(?:round|rd|r)[ ._-]?(\d{1,3})(?!\d)")
 _NICKNAME = re.compile(r"(?m)^[ \t]*>[ \t]*([^:\n]*[^:\s])[ \t]*:")
+# The tile set that a `#lexicon` implies, by the start of its name.
 _LEXICONS = {
     "FRA": "french",
     "ODS": "french",
@@ -33,7 +39,7 @@ _LEXICONS = {
     "DSW": "dutch",
 }
 _LEXICONS |= dict.fromkeys(("CSW", "NWL", "TWL", "OWL", "SOWPODS"), "english")
-# What a file without events may be instead.
+# What a file without events may be instead. The first pattern that matches its start decides.
 _OTHER_FILES = {
     r"\s*\Z": "the file is empty",
     r"%PDF": "the file is a PDF document, not a game record",
@@ -48,6 +54,8 @@ _OTHER_FILES = {
 
 @dataclass
 class Record:
+    """One game of a GCG file, or a whole file that holds no readable game."""
+
     file: str
     # The file, and the game's number if it holds several.
     name: str
@@ -81,7 +89,10 @@ class Record:
 
 
 class Names:
-    """Each player's first spelling, which stands for any other letter case, spacing and `_`."""
+    """Gives each player's name in the first spelling seen, whatever its case, spacing and `_`.
+
+    It remembers every name that it is called with.
+    """
 
     def __init__(self) -> None:
         self._spellings: dict[str, str] = {}
@@ -98,22 +109,36 @@ class Names:
 def read_records(
     location: Location, encoding: Encoding, names: Names, notices: list[str]
 ) -> Iterator[Record]:
-    """The games in a file or an archive. What cannot be read is a record that says why."""
+    """Yield the games in a file or an archive. What cannot be read is a record that says why.
+
+    `names` and `notices` belong to the whole run. The first learns each new player, and the second
+    is told of any guess at an encoding.
+    """
     for stored in stored_records(location):
         text = _text_of(stored, encoding, notices)
-        if reason := stored.unreadable or _why_no_record(text):
-            yield Record(stored.name, stored.name, unreadable=reason)
+        reason = stored.unreadable or _why_no_record(text)
+        if reason:
+            yield Record(file=stored.name, name=stored.name, unreadable=reason)
             continue
-        bounds, line = _game_bounds("\n" + text), 1
+        bounds = _game_bounds("\n" + text)
+        is_one_game = len(bounds) == 2
+        line = 1
         for number, (start, end) in enumerate(pairwise(bounds), 1):
-            own = text[start:end]
-            name = stored.name if len(bounds) == 2 else f"{stored.name}#{number}"
-            metadata = {key.lower(): value.strip() for key, value in _METADATA.findall("\n" + own)}
-            yield Record(stored.name, name, own, line, _players(metadata, own, names), metadata)
-            line += own.count("\n")
+            game = text[start:end]
+            metadata = {key.lower(): value.strip() for key, value in _METADATA.findall("\n" + game)}
+            yield Record(
+                file=stored.name,
+                name=stored.name if is_one_game else f"{stored.name}#{number}",
+                text=game,
+                first_line=line,
+                players=_players(metadata, game, names),
+                metadata=metadata,
+            )
+            line += game.count("\n")
 
 
 def _text_of(stored: Stored, encoding: Encoding, notices: list[str]) -> str:
+    """Decode a file, and normalize its spaces and line ends."""
     # Real files are UTF-8 even while declaring something else, so that is only a candidate.
     declared = _DECLARED_ENCODING.search(stored.content)
     latin = declared[1].decode() if declared else encoding.latin
@@ -121,7 +146,9 @@ def _text_of(stored: Stored, encoding: Encoding, notices: list[str]) -> str:
         stored.content, stored.name, notices
     )
     if not text.isascii():
-        text = re.sub("[\xa0\u202f]", " ", unicodedata.normalize("NFC", text)).replace("\ufeff", "")
+        text = unicodedata.normalize("NFC", text)
+        # No-break spaces, and byte order marks.
+        text = re.sub("[\xa0\u202f]", " ", text).replace("\ufeff", "")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "> #player1" in text and not _FIRST_PLAYER.search("\n" + text):
         # The whole game is quoted in a reply.
@@ -130,15 +157,22 @@ def _text_of(stored: Stored, encoding: Encoding, notices: list[str]) -> str:
 
 
 def _why_no_record(text: str) -> str:
+    """Say why this text cannot be a game record, or give nothing if it may be one."""
     if text.count("\n") > MOST_LINES:
         return f"the file is longer than the limit of {MOST_LINES:,} lines"
     if text.startswith(("#", ">")) or re.search(r"(?m)^[ \t]*>[^:\n]*:", text):
         return ""
-    return next((what for form, what in _OTHER_FILES.items() if re.match(form, text)), "")
+    for pattern, reason in _OTHER_FILES.items():
+        if re.match(pattern, text):
+            return reason
+    return ""
 
 
 def _game_bounds(text: str) -> list[int]:
-    """A game ends with its last event before the next #player1. `text` has a newline in front."""
+    """Find the offsets at which a file's games start, and lastly the end of the text.
+
+    A game ends with its last event before the next `#player1`. `text` has a newline in front.
+    """
     starts = [found.start() for found in _FIRST_PLAYER.finditer(text)]
     bounds = [0]
     for start, following in pairwise(starts):
@@ -148,6 +182,7 @@ def _game_bounds(text: str) -> list[int]:
 
 
 def _players(metadata: dict[str, str], text: str, names: Names) -> list[tuple[str, str]]:
+    """List each player's nickname and full name, from the `#player` lines or else the events."""
     players: list[tuple[str, str]] = []
     for key in sorted(key for key in metadata if key.startswith("player")):
         words = metadata[key].split(None, 1) or [""]
@@ -155,6 +190,7 @@ def _players(metadata: dict[str, str], text: str, names: Names) -> list[tuple[st
         if any(name == other for _, other in players):
             name = f"{name} ({len(players) + 1})"
         players.append((nickname, name))
-    return players or [
-        (nickname, names(nickname)) for nickname in dict.fromkeys(_NICKNAME.findall(text))
-    ]
+    if players:
+        return players
+    nicknames = dict.fromkeys(_NICKNAME.findall(text))
+    return [(nickname, names(nickname)) for nickname in nicknames]
