@@ -13,7 +13,24 @@ from tests.support.commands import read_rows
 HEAD = "#player1 al Al Otter\n#player2 bo Bo Wren\n"
 EVENTS = ">al: ACEHRTZ 8G CAT +10 10\n>bo: DEGINOS I8 .ON +4 4\n"
 GAME = HEAD + EVENTS + ">al: (DS) +6 16\n"
-OTHER = "#player1 cy Cy\n#player2 di Di\n>cy: 8H QI +22 22\n>di: - +0 0\n>cy: (A) +2 24\n"
+OTHER = """\
+#player1 cy Cy
+#player2 di Di
+>cy: 8H QI +22 22
+>di: - +0 0
+>cy: (A) +2 24
+"""
+IN_A_MAIL = f"""\
+VerifySpec: round 3
+> Send it by 8
+
+{GAME}
+Best,
+Al
+> Could you?
+>
+> >al: 8G CAT +10 10
+"""
 
 
 def totals(cli, content, options="", name="in.gcg"):
@@ -28,15 +45,20 @@ def totals(cli, content, options="", name="in.gcg"):
 @pytest.mark.parametrize(
     "content",
     [
-        (
-            f"VerifySpec: round 3\n> Send it by 8\n\n{GAME}\nBest,\nAl\n> Could you?\n>\n> >al: "
-            "8G CAT +10 10\n"
+        pytest.param(IN_A_MAIL, id="inside a mail"),
+        pytest.param("".join(f"> {line}\n" for line in GAME.splitlines()), id="quoted in a reply"),
+        pytest.param(GAME.replace(" ", "\xa0"), id="no-break spaces"),
+        pytest.param(
+            GAME.replace(
+                ">bo", "#note I thought of\nSim: 8D HATER +24 24\nal: 8D CHART +28 28\n>bo"
+            ),
+            id="a note that quotes moves",
         ),
-        "".join(f"> {line}\n" for line in GAME.splitlines()),
-        GAME.replace(" ", "\xa0"),
-        GAME.replace(">bo", "#note I thought of\nSim: 8D HATER +24 24\nal: 8D CHART +28 28\n>bo"),
-        GAME.replace("al Al Otter", "Al_Otter").replace(">al", ">Al_Otter"),
-        gzip.compress(GAME.encode()),
+        pytest.param(
+            GAME.replace("al Al Otter", "Al_Otter").replace(">al", ">Al_Otter"),
+            id="a nickname for a full name",
+        ),
+        pytest.param(gzip.compress(GAME.encode()), id="gzipped"),
     ],
 )
 def test_the_game_counts(cli, content):
@@ -44,14 +66,10 @@ def test_the_game_counts(cli, content):
 
 
 def test_several_games_in_a_file_or_an_archive(cli):
+    files = {"a.gcg": GAME, "b.gcg": OTHER, "._a.gcg": "\0", "notes.txt": "hi"}
     zipped, tarred = io.BytesIO(), io.BytesIO()
     with zipfile.ZipFile(zipped, "w") as one, tarfile.open(fileobj=tarred, mode="w:gz") as other:
-        for name, text in {
-            "a.gcg": GAME,
-            "b.gcg": OTHER,
-            "._a.gcg": "\0",
-            "notes.txt": "hi",
-        }.items():
+        for name, text in files.items():
             Path(name).write_text(text)
             one.write(name)
             other.add(name)
@@ -64,11 +82,11 @@ def test_several_games_in_a_file_or_an_archive(cli):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        ("", "is empty"),
-        ("player,move\nAl,pass\n", "scorepipe moves"),
-        ("%PDF-1.4", "a PDF"),
-        (b"PK\x03\x04", "Cannot read"),
-        ("hello", "no events"),
+        pytest.param("", "is empty", id="empty file"),
+        pytest.param("player,move\nAl,pass\n", "scorepipe moves", id="table of moves"),
+        pytest.param("%PDF-1.4", "a PDF", id="PDF"),
+        pytest.param(b"PK\x03\x04", "Cannot read", id="truncated zip"),
+        pytest.param("hello", "no events", id="plain text"),
     ],
 )
 def test_what_is_no_record_is_one_refused_row(cli, content, said):
@@ -87,7 +105,11 @@ def test_windows_letters_and_a_named_encoding(cli):
 
 
 @pytest.mark.parametrize(
-    "second", ["#id x 1\n" + HEAD + EVENTS, GAME.replace("Al Otter", "al_otter")]
+    "second",
+    [
+        pytest.param("#id x 1\n" + HEAD + EVENTS, id="unfinished copy with the same id"),
+        pytest.param(GAME.replace("Al Otter", "al_otter"), id="same moves under another spelling"),
+    ],
 )
 def test_the_same_game_counts_once(cli, second):
     Path("1.gcg").write_text(second)
@@ -114,27 +136,35 @@ def test_a_challenge_bonus_in_the_score(cli):
 
 
 def test_a_surplus_tile_is_reported_once(cli):
-    events = EVENTS + ">al: QQ - +0 10\n>bo: ZZ (challenge) +5 9\n>bo: (QQZ) +60 69\n"
-    assert cli.on(HEAD + events, "gcg", name="in.gcg").column("error_code") == [
-        "",
-        "",
-        "bag_mismatch",
-        "",
-        "",
-    ]
+    events = """\
+>al: QQ - +0 10
+>bo: ZZ (challenge) +5 9
+>bo: (QQZ) +60 69
+"""
+    outcome = cli.on(HEAD + EVENTS + events, "gcg", name="in.gcg")
+    assert outcome.column("error_code") == ["", "", "bag_mismatch", "", ""]
 
 
 @pytest.mark.parametrize(
     ("header", "events"),
     [
-        ("#lexicon FRA20\n", ">al: 8G KIWI +44 44\n"),
-        ("", ">al: 8G KIWI +44 44\n>bo: H7 M.X +13 13\n"),
-        (
+        pytest.param(
+            "#lexicon FRA20\n", ">al: 8G KIWI +44 44\n", id="lexicon implies French tiles"
+        ),
+        pytest.param(
+            "", ">al: 8G KIWI +44 44\n>bo: H7 M.X +13 13\n", id="scores imply French tiles"
+        ),
+        pytest.param(
             "#tile-distribution spanish\n",
             ">al: [CH]E?AAAA 8G [CH]E[ll] +12 12\n>bo: G8 [CH]O +7 7\n",
+            id="Spanish tiles of two letters",
         ),
-        ("#tile-distribution english\n", ">al: 8G CAT +10 10\n>bo: 8G [CAT]S +6 6\n"),
-        ("#board-layout standard21\n", ">al: ZZ 11K ZZ +40 40\n"),
+        pytest.param(
+            "#tile-distribution english\n",
+            ">al: 8G CAT +10 10\n>bo: 8G [CAT]S +6 6\n",
+            id="English brackets mean played through",
+        ),
+        pytest.param("#board-layout standard21\n", ">al: ZZ 11K ZZ +40 40\n", id="super board"),
     ],
 )
 def test_the_variant_follows_from_the_record(cli, header, events):
@@ -142,7 +172,11 @@ def test_the_variant_follows_from_the_record(cli, header, events):
 
 
 def test_variants_in_lone_words(cli):
-    text = "word,letter_multipliers,word_multiplier\nchurro,0:4,4\n[CH]U[rr]O,2:2,\n"
+    text = """\
+word,letter_multipliers,word_multiplier
+churro,0:4,4
+[CH]U[rr]O,2:2,
+"""
     outcome = cli.on(text, "scrabble --tile-set spanish --board super --tiles t.csv")
     assert outcome.column("score") == [str((20 + 1 + 8 + 1) * 4), "23"]
     assert [row["letter"] for row in read_rows("t.csv")][:4] == ["CH", "U", "RR", "O"]
@@ -152,7 +186,14 @@ def test_variants_in_lone_words(cli):
     assert " 35" in cli("explain scrabble A --rules tournament --bingo --bingo-bonus 35").out
 
 
-@pytest.mark.parametrize("grid", [",,\n,XX,\n", ",,\n,\n", "*,\n,*\n"])
+@pytest.mark.parametrize(
+    "grid",
+    [
+        pytest.param(",,\n,XX,\n", id="unknown square"),
+        pytest.param(",,\n,\n", id="short row"),
+        pytest.param("*,\n,*\n", id="two start squares"),
+    ],
+)
 def test_a_bad_board_names_its_line(cli, grid):
     Path("board.csv").write_text(grid)
     assert "board.csv, line 2" in cli.refusal("gcg none.gcg --board board.csv")

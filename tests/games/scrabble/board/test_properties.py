@@ -1,4 +1,7 @@
-"""Seeded games from an independent board."""
+"""Seeded random games, scored by the independent board in `tests/support/board.py`.
+
+A game is a list of rows, each `[nickname, text, score, total]`.
+"""
 
 import random
 from pathlib import Path
@@ -11,6 +14,10 @@ from tests.support.damage import damaged
 from tests.support.oracle import ENGLISH, FRENCH
 
 PLAYERS = {"a": "Al", "b": "Bo"}
+# Places in a row.
+NICKNAME, SCORE, TOTAL = 0, 2, 3
+# A record's first event follows its two #player lines.
+FIRST_LINE = 3
 
 
 def save(texts):
@@ -35,31 +42,37 @@ def test_scores_agree_and_the_words_give_the_same_totals(cli):
     ]
 
 
+def keeps_event(score, step):
+    """Whether a score can be changed by this step, and still be read as the same kind of event.
+
+    An end rack's sign says what it is, and a withdrawal may be written as 0.
+    """
+    if score == 0:
+        return step > 0
+    return (score + step) * score > 0
+
+
 def test_one_slip_gives_one_error_on_its_line(cli):
     texts, expected = [], []
     for seed in range(400 * FUZZ):
         rng = random.Random(seed)
         rows = with_totals(random_events(rng))
-        at, column, reach = (
-            rng.randrange(len(rows)),
-            rng.choice([2, 3]),
-            rng.choice([0, 1, len(rows)]),
-        )
-        # An end rack's sign says what it is, and a withdrawal may be written as 0.
-        step = rng.choice(
-            [
-                step
-                for step in (-10, -1, 1, 7)
-                if (rows[at][2] + step) * rows[at][2] > 0 or (not rows[at][2] and step > 0)
-            ]
-        )
-        rows[at][2] += step * (column == 2)
-        for row in rows[at : at + max(reach, column == 3)]:
-            row[3] += step * (row[0] == rows[at][0])
+        at = rng.randrange(len(rows))
+        column = rng.choice([SCORE, TOTAL])
+        # For how many rows the player's totals carry the slip.
+        reach = rng.choice([0, 1, len(rows)])
+        step = rng.choice([step for step in (-10, -1, 1, 7) if keeps_event(rows[at][SCORE], step)])
+        if column == SCORE:
+            rows[at][SCORE] += step
+            code = "score_mismatch"
+        else:
+            reach = max(reach, 1)
+            code = "total_mismatch"
+        for row in rows[at : at + reach]:
+            if row[NICKNAME] == rows[at][NICKNAME]:
+                row[TOTAL] += step
         texts.append(gcg_text(rows, PLAYERS))
-        expected.append(
-            (f"games/{seed}.gcg", at + 3, "score_mismatch" if column == 2 else "total_mismatch")
-        )
+        expected.append((f"games/{seed}.gcg", FIRST_LINE + at, code))
     save(texts)
     cli("gcg games -o out.parquet")
     assert [
@@ -70,7 +83,13 @@ def test_one_slip_gives_one_error_on_its_line(cli):
 
 
 @pytest.mark.parametrize(
-    ("values", "slips"), [(FRENCH, 0), (FRENCH, 1), (ENGLISH, 2), (ENGLISH, 5)]
+    ("values", "slips"),
+    [
+        pytest.param(FRENCH, 0, id="French tiles"),
+        pytest.param(FRENCH, 1, id="French tiles and a slip"),
+        pytest.param(ENGLISH, 2, id="English tiles and two slips"),
+        pytest.param(ENGLISH, 5, id="English tiles and five slips"),
+    ],
 )
 def test_undeclared_tiles_are_told_from_slips(cli, values, slips):
     # The letters that both bags hold, with those of different values, which make a game telling.
@@ -80,10 +99,13 @@ def test_undeclared_tiles_are_told_from_slips(cli, values, slips):
         rng = random.Random(seed)
         rows = with_totals(random_events(rng, Rules(values=values, bag=bag)))
         events = [row[:3] for row in rows]
-        standing = [at for at, row in enumerate(rows[:-2]) if row[2] > 0 <= rows[at + 1][2]]
+        # The plays that score, and that the next row does not withdraw.
+        standing = [
+            at for at, row in enumerate(rows[:-2]) if row[SCORE] > 0 and rows[at + 1][SCORE] >= 0
+        ]
         for at in sorted(rng.sample(standing, slips)):
-            events[at][2] += rng.choice([1, 3, 7])
-            expected.append((f"games/{seed}.gcg", at + 3))
+            events[at][SCORE] += rng.choice([1, 3, 7])
+            expected.append((f"games/{seed}.gcg", FIRST_LINE + at))
         texts.append(gcg_text(with_totals(events), PLAYERS))
     save(texts)
     notices = cli.report("gcg games -o out.parquet")["notices"]

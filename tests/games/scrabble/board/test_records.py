@@ -60,13 +60,25 @@ def test_every_event(cli):
 @pytest.mark.parametrize(
     "events",
     [
-        QUIZ + ">b: h8 .I +11 11\n",
-        QUIZ + ">b: I H8 QI +11 11\n",
-        QUIZ + ">b:  I     H8  (Q)I   +11    11  QI, a remark: +3\n",
-        QUIZ + "#note runs on\nover: two lines\n\n>b: I 9H I +11 11",
-        QUIZ + ">a: AEIQUSZ -- +0 0\n>b: 8G CAT +10 10\n",
-        QUIZ + ">a: (JI) +9 53\n>b: JI (JI) -9 -9\n",
-        ">a: AEINRST 8D RETAINS +66 66\n>b: S 8D .......S +8 8\n",
+        pytest.param(QUIZ + ">b: h8 .I +11 11\n", id="lower-case position and no rack"),
+        pytest.param(QUIZ + ">b: I H8 QI +11 11\n", id="letter played through is spelt out"),
+        pytest.param(
+            QUIZ + ">b:  I     H8  (Q)I   +11    11  QI, a remark: +3\n",
+            id="wide spacing, brackets and a remark",
+        ),
+        pytest.param(
+            QUIZ + "#note runs on\nover: two lines\n\n>b: I 9H I +11 11",
+            id="note of several lines, no final newline",
+        ),
+        pytest.param(
+            QUIZ + ">a: AEIQUSZ -- +0 0\n>b: 8G CAT +10 10\n", id="withdrawal written as +0"
+        ),
+        pytest.param(
+            QUIZ + ">a: (JI) +9 53\n>b: JI (JI) -9 -9\n", id="end rack counted once on each side"
+        ),
+        pytest.param(
+            ">a: AEINRST 8D RETAINS +66 66\n>b: S 8D .......S +8 8\n", id="bingo, then a hook"
+        ),
     ],
 )
 def test_oddities_raise_no_alarm(cli, events):
@@ -75,15 +87,15 @@ def test_oddities_raise_no_alarm(cli, events):
 
 
 def test_one_nickname_for_two_players(cli):
-    outcome = audit(
-        cli,
-        ">x: 8H QUIZ +44 44\n>x: H8 .I +11 11\n>x: -- -11 0\n>x: H8 .A +11 55\n",
-        header="#player1 x Al\n#player2 x Bo\n",
-    )
-    assert (outcome.column("player"), set(outcome.column("error_code"))) == (
-        ["Al", "Bo", "Bo", "Al"],
-        {""},
-    )
+    events = """\
+>x: 8H QUIZ +44 44
+>x: H8 .I +11 11
+>x: -- -11 0
+>x: H8 .A +11 55
+"""
+    outcome = audit(cli, events, header="#player1 x Al\n#player2 x Bo\n")
+    assert outcome.column("player") == ["Al", "Bo", "Bo", "Al"]
+    assert set(outcome.column("error_code")) == {""}
 
 
 @pytest.mark.parametrize("codec", ["latin-1", "utf-8", "utf-8-sig", "utf-16"])
@@ -104,20 +116,30 @@ def test_polish_tiles(cli):
 @pytest.mark.parametrize(
     ("line", "code", "later"),
     [
-        (">b: 8N CAT +5 5", "illegal_placement", "board_unknown"),
-        (">b: 16A CAT +5 5", "illegal_placement", "board_unknown"),
-        (">b: H8 CAT +5 5", "illegal_placement", "board_unknown"),
-        (">b: H8 ..T +5 5", "illegal_placement", "board_unknown"),
-        (">b: 1A CAT +15 15", "illegal_placement", "board_unknown"),
-        (">b: 8H QUIZ +22 22", "illegal_placement", "board_unknown"),
-        (">b: H8 .Ж +5 5", "unknown_tile", "board_unknown"),
-        (">b: H8 .I eleven", "malformed_event", "board_unknown"),
-        ("b: H8 .I +11 11", "malformed_event", "board_unknown"),
-        (">b: -- -11 0", "malformed_event", ""),
-        (">c: H8 .I +11 11", "unknown_player", ""),
-        (">b: ABCDEFG H8 .I +11 11", "rack_mismatch", ""),
-        (">b: ABCDEFI H8 .i +10 10", "rack_mismatch", ""),
-        (">b: H8 .I +11 12", "total_mismatch", ""),
+        pytest.param(
+            ">b: 8N CAT +5 5", "illegal_placement", "board_unknown", id="off the right edge"
+        ),
+        pytest.param(
+            ">b: 16A CAT +5 5", "illegal_placement", "board_unknown", id="below the last row"
+        ),
+        pytest.param(
+            ">b: H8 CAT +5 5", "illegal_placement", "board_unknown", id="over another letter"
+        ),
+        pytest.param(
+            ">b: H8 ..T +5 5", "illegal_placement", "board_unknown", id="through an empty square"
+        ),
+        pytest.param(">b: 1A CAT +15 15", "illegal_placement", "board_unknown", id="not joined"),
+        pytest.param(">b: 8H QUIZ +22 22", "illegal_placement", "board_unknown", id="lays no tile"),
+        pytest.param(">b: H8 .Ж +5 5", "unknown_tile", "board_unknown", id="letter of another set"),
+        pytest.param(
+            ">b: H8 .I eleven", "malformed_event", "board_unknown", id="score is no number"
+        ),
+        pytest.param("b: H8 .I +11 11", "malformed_event", "board_unknown", id="lost its > mark"),
+        pytest.param(">b: -- -11 0", "malformed_event", "", id="withdraws the opponent's play"),
+        pytest.param(">c: H8 .I +11 11", "unknown_player", "", id="unknown nickname"),
+        pytest.param(">b: ABCDEFG H8 .I +11 11", "rack_mismatch", "", id="tile not on the rack"),
+        pytest.param(">b: ABCDEFI H8 .i +10 10", "rack_mismatch", "", id="blank not on the rack"),
+        pytest.param(">b: H8 .I +11 12", "total_mismatch", "", id="wrong total"),
     ],
 )
 def test_faults(cli, line, code, later):
@@ -161,11 +183,14 @@ def test_one_bad_file_does_not_stop_the_others(cli):
 
 
 def test_three_players(cli):
-    events = (
-        QUIZ
-        + ">b: H8 .I +11 11\n>c: K8 .A +11 11\n>c: (AB) +4 15\n>a: A (A) -1 43\n>b: B (B) -3 8\n"
-    )
-    audit(cli, events, "--standings s.csv", PLAYERS + "#player3 c Cy\n")
+    events = """\
+>b: H8 .I +11 11
+>c: K8 .A +11 11
+>c: (AB) +4 15
+>a: A (A) -1 43
+>b: B (B) -3 8
+"""
+    audit(cli, QUIZ + events, "--standings s.csv", PLAYERS + "#player3 c Cy\n")
     assert [(row["wins"], row["spread"]) for row in read_rows("s.csv")] == [
         ("1", "28"),
         ("0", "-28"),
