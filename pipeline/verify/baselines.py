@@ -1,6 +1,8 @@
-"""Known differences.
+"""A baseline lists the differences that are already known, so that only new ones fail a run.
 
-One is known by its case's values, its verdict and the answer, never by its place.
+An entry is a dict of text: the case's rule columns, `verdict`, and `actual_<result>` for each
+answer. Empty cells are left out. A row is matched to an entry by these values and never by its
+position, so the cases may be reordered.
 """
 
 import json
@@ -29,47 +31,44 @@ FORMAT_VERSION = 1
 
 
 def _fingerprints(columns: Mapping[str, pa.Array]) -> pa.Array:
-    """One string for each row.
+    """Join each row's cells into one string, so that rows can be looked up with `is_in`.
 
-    An empty cell leaves no trace, so a file without that column is the same.
+    An empty cell adds nothing, so a file without that column gives the same string.
     """
-    texts = {name: text_or_empty(columns[name]) for name in sorted(columns)}
-    return join_texts(
-        *(
-            pc.if_else(
-                pc.equal(text, ""), "", join_texts(name, as_text(pc.utf8_length(text)), ":", text)
-            )
-            for name, text in texts.items()
-        )
-    )
+    parts = []
+    for name in sorted(columns):
+        text = text_or_empty(columns[name])
+        # The length keeps one cell's text from passing for the start of the next.
+        labelled = join_texts(name, as_text(pc.utf8_length(text)), ":", text)
+        parts.append(pc.if_else(pc.equal(text, ""), "", labelled))
+    return join_texts(*parts)
 
 
-def _parts(compared: Compared, job: Job[Any]) -> tuple[dict[str, pa.Array], dict[str, pa.Array]]:
-    case = {
-        name: compared.batch.columns[name]
-        for name in job.rule_columns
-        if name in compared.batch.columns
-    }
-    outcome = {
-        "verdict": compared.results["verdict"],
-        **{f"actual_{name}": column for name, column in compared.actual.items()},
-    }
-    return case, outcome
+def _case_columns(compared: Compared, job: Job[Any]) -> dict[str, pa.Array]:
+    columns = compared.batch.columns
+    return {name: columns[name] for name in job.rule_columns if name in columns}
+
+
+def _outcome_columns(compared: Compared) -> dict[str, pa.Array]:
+    answers = {f"actual_{name}": column for name, column in compared.actual.items()}
+    return {"verdict": compared.results["verdict"], **answers}
+
+
+def _filtered(columns: Mapping[str, pa.Array], rows: Mask) -> dict[str, pa.Array]:
+    return {name: column.filter(rows) for name, column in columns.items()}
+
+
+def _entry(row: Mapping[str, Any]) -> dict[str, str]:
+    """A row without its empty cells."""
+    return {name: value for name, value in row.items() if value}
 
 
 def differences(compared: Compared, job: Job[Any]) -> set[str]:
-    """The batch's lines for a baseline file."""
-    case, outcome = _parts(compared, job)
-    table = pa.table(
-        {
-            name: text_or_empty(column.filter(compared.differs))
-            for name, column in (case | outcome).items()
-        }
-    )
-    return {
-        json.dumps({name: value for name, value in row.items() if value}, ensure_ascii=False)
-        for row in table.to_pylist()
-    }
+    """An entry, as a line of JSON, for each row of the batch that differs."""
+    columns = _case_columns(compared, job) | _outcome_columns(compared)
+    differing = _filtered(columns, compared.differs)
+    table = pa.table({name: text_or_empty(column) for name, column in differing.items()})
+    return {json.dumps(_entry(row), ensure_ascii=False) for row in table.to_pylist()}
 
 
 def _offered(job: Job[Any]) -> list[str]:
@@ -86,21 +85,43 @@ def baseline_text(job: Job[Any], lines: set[str]) -> str:
     return f'{head}  "differences": [\n{listing}\n  ]\n}}\n'
 
 
-def _stored(location: Location, job: Job[Any]) -> "Baseline":
-    stored = json.loads(location.read())
-    version, name = stored["format_version"], stored["job"]
-    if version != FORMAT_VERSION:
+def _read_saved(location: Location, job: Job[Any]) -> "Baseline":
+    """Read a file that `--save-baseline` wrote."""
+    try:
+        saved = json.loads(location.read())
+        version, name = saved["format_version"], saved["job"]
+        if version != FORMAT_VERSION:
+            raise ScorepipeError(
+                f"{location.name} is a baseline of format {version}; "
+                f"this scorepipe reads format {FORMAT_VERSION}."
+            )
+        if name != job.name:
+            raise ScorepipeError(f"{location.name} is a baseline for {name}, not for {job.name}.")
+        return Baseline(list(saved["differences"]), job, saved.get("with", ()))
+    except ScorepipeError:
+        raise
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise ScorepipeError(
-            f"{location.name} is a baseline of format {version}; "
-            f"this scorepipe reads format {FORMAT_VERSION}."
-        )
-    if name != job.name:
-        raise ScorepipeError(f"{location.name} is a baseline for {name}, not for {job.name}.")
-    return Baseline(list(stored["differences"]), job, stored.get("with", ()))
+            f"{location.name} is no baseline. scorepipe verify --save-baseline PATH makes one."
+        ) from error
+
+
+def _read_verdicts(path: str, job: Job[Any], files: SideFiles) -> "Baseline":
+    """Make a baseline of the differences in an earlier run's output."""
+    answers = [f"actual_{result.name}" for result in job.adds]
+    wanted = replace(
+        job.wanted(Settings()),
+        required=("verdict",),
+        optional=(*job.rule_columns, *answers),
+        hints={"verdict": f"{AGAINST} takes the file that an earlier scorepipe verify -o wrote."},
+    )
+    rows = files.read(path, wanted, _differing)
+    return Baseline([_entry(row) for row in to_records(rows)], job, rows.columns)
 
 
 def _differing(batch: Batch, checks: Checks) -> pd.DataFrame:
-    """The rows of a verdicts file that are no match. A case's own faults are there on purpose."""
+    """The rows whose `verdict` is not `match`, with all the batch's columns as text."""
+    # Some cases are bad on purpose, which is no reason to refuse the file.
     checks.errors.clear()
     rows = frame_of({name: text_or_empty(column) for name, column in batch.columns.items()})
     return rows[rows["verdict"] != "match"]
@@ -111,8 +132,9 @@ class Baseline:
         self, entries: Sequence[dict[str, str]], job: Job[Any], columns: Iterable[str]
     ) -> None:
         self.entries, self._job = entries, job
+        # `columns` are those of the cases that it was made from, which tell the suites apart.
         self.is_classic = not set(_offered(job)) <= set(columns)
-        names = {"verdict", *job.rule_columns, *(name for entry in entries for name in entry)}
+        names = {"verdict", *job.rule_columns}.union(*entries)
         cells = {
             name: pa.array([entry.get(name) for entry in entries], pa.string()) for name in names
         }
@@ -123,53 +145,36 @@ class Baseline:
     def load(
         cls, baseline: str | None, against: str | None, job: Job[Any], files: SideFiles
     ) -> "Baseline | None":
-        """From a saved baseline, or from the verdicts of an earlier run, if either is given."""
+        """Read a saved baseline, or the verdicts of an earlier run. None if neither is given."""
         if baseline is not None and against is not None:
             raise ScorepipeError(f"Give {BASELINE} or {AGAINST}, not both.")
         if against is not None:
-            answers = (f"actual_{result.name}" for result in job.adds)
-            hint = f"{AGAINST} takes the file that an earlier scorepipe verify -o wrote."
-            wanted = job.wanted(Settings())
-            wanted = replace(
-                wanted,
-                required=("verdict",),
-                optional=(*job.rule_columns, *answers),
-                hints={"verdict": hint},
-            )
-            rows = files.read(against, wanted, _differing)
-            entries = [{name: own for name, own in row.items() if own} for row in to_records(rows)]
-            return cls(entries, job, rows.columns)
+            return _read_verdicts(against, job, files)
         if baseline is None:
             return None
         files.paths.append(baseline)
-        location = Location.of(baseline)
-        try:
-            return _stored(location, job)
-        except ScorepipeError:
-            raise
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-            raise ScorepipeError(
-                f"{location.name} is no baseline. scorepipe verify --save-baseline PATH makes one."
-            ) from error
+        return _read_saved(Location.of(baseline), job)
 
     def known(self, compared: Compared) -> tuple[Mask, Mask]:
-        """The rows that differ just as the baseline says, and all whose case it has."""
-        case, outcome = (
-            {name: column.filter(compared.differs) for name, column in part.items()}
-            for part in _parts(compared, self._job)
-        )
-        known, was_wrong = np.zeros((2, len(compared)), bool)
-        known[compared.differs] = to_mask(
-            pc.is_in(_fingerprints(case | outcome), self._differences)
-        )
-        was_wrong[compared.differs] = to_mask(pc.is_in(_fingerprints(case), self._cases))
+        """Look up the rows that differ, and return two masks over the batch.
+
+        The first marks those with an entry for the same case, verdict and answers. The second
+        marks those with an entry for the same case, whatever its outcome.
+        """
+        differs = compared.differs
+        case = _filtered(_case_columns(compared, self._job), differs)
+        outcome = _filtered(_outcome_columns(compared), differs)
+        known = np.zeros(len(compared), bool)
+        known[differs] = to_mask(pc.is_in(_fingerprints(case | outcome), self._differences))
+        was_wrong = np.zeros(len(compared), bool)
+        was_wrong[differs] = to_mask(pc.is_in(_fingerprints(case), self._cases))
         return known, was_wrong
 
     def seen(self, compared: Compared) -> dict[str, Mask]:
-        """For each entry: whether its case matched in this batch, and whether it differed."""
-        cases = _fingerprints(_parts(compared, self._job)[0])
+        """For each entry: whether its case `matched` in this batch, and whether it `differed`."""
+        cases = _fingerprints(_case_columns(compared, self._job))
         matched = compared.verdicts == Verdict.match
         return {
-            name: to_mask(pc.is_in(self._cases, cases.filter(rows)))
-            for name, rows in (("matched", matched), ("differed", ~matched))
+            "matched": to_mask(pc.is_in(self._cases, cases.filter(matched))),
+            "differed": to_mask(pc.is_in(self._cases, cases.filter(~matched))),
         }

@@ -1,4 +1,8 @@
-"""A seeded suite for a job: its edge cases, then random ones, within the limits of a program."""
+"""Makes the suite of test cases for a job: its edge cases first, then seeded random ones.
+
+A table of cases has `case_id`, which counts from 1, and the job's rule columns. Those are text,
+since some cases are bad on purpose. `Limits` leaves out the cases that a program cannot be asked.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -25,7 +29,10 @@ DEFAULT_ROWS = 1000
 
 @dataclass(frozen=True)
 class Limits:
-    # For each thing that the program lacks: by column, a pattern for values that do without.
+    """What the program cannot do, such as take a word multiplier or a long word."""
+
+    # For each column or feature that the program lacks, the regexes that a case must match so as
+    # not to need it, by column.
     without: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     max_length: int | None = None
 
@@ -39,30 +46,35 @@ class Limits:
     ) -> "Limits":
         """From the user's options, and the columns that the program turns out to take."""
         job = spec.job
-        optional = {name: {name: own} for name, own in spec.unneeded.items()} | dict(spec.features)
+        optional = {**spec.unneeded_columns, **spec.features}
         if unknown := [name for name in without if name not in optional]:
             choices = f"It can be {listed(optional)}" if optional else "Every column is needed"
             raise ScorepipeError(f"{WITHOUT} {listed(unknown)} does not fit {job.name}. {choices}.")
         if max_length is not None and "word" not in job.rule_columns:
             raise ScorepipeError(f"{MAX_LENGTH} bounds words, and {job.name} has none.")
         taken = answerer.columns_taken() if answerer else job.rule_columns
-        taken = [*taken, *spec.features, *(spec.alternatives.get(name, name) for name in taken)]
-        lacking = (name for name in optional if name in without or name not in taken)
+        replaced = [spec.alternatives[name] for name in taken if name in spec.alternatives]
+        # A feature is not a column, so only the user can say that the program lacks it.
+        supported = {*taken, *replaced, *spec.features}
+        lacking = [name for name in optional if name in without or name not in supported]
         return cls({name: optional[name] for name in lacking}, max_length)
 
     def allow(self, cases: Mapping[str, pa.Array], size: int) -> Mask:
         """The cases that the program can be asked."""
         allowed = np.ones(size, bool)
-        for name, pattern in (item for own in self.without.values() for item in own.items()):
-            if name in cases:
-                allowed &= matches(text_or_empty(cases[name]), rf"(?i)^\s*({pattern})\s*$")
+        for patterns in self.without.values():
+            for name, pattern in patterns.items():
+                if name in cases:
+                    allowed &= matches(text_or_empty(cases[name]), rf"(?i)^\s*({pattern})\s*$")
         if self.max_length is not None and "word" in cases:
             allowed &= pc.utf8_length(text_or_empty(cases["word"])).to_numpy() <= self.max_length
         return allowed
 
     def notices(self) -> list[str]:
         """What went untested."""
-        untested = [f"cases that need {listed(self.without)}"] if self.without else []
+        untested = []
+        if self.without:
+            untested.append(f"cases that need {listed(self.without)}")
         if self.max_length is not None:
             untested.append(f"words of more than {self.max_length:,} letters")
         return [f"These went untested: {', and '.join(untested)}."] if untested else []
@@ -77,6 +89,7 @@ class Suite:
     limits: Limits = field(default_factory=Limits)
 
     def _drafts(self) -> Iterator[list[pa.Array]]:
+        """Yield the rule columns of the edge cases, and then of random ones without end."""
         columns = zip(*self.spec.edge_cases(), strict=True)
         yield [pa.array(map(str, column), pa.string()) for column in columns]
         random = np.random.default_rng(self.seed)
@@ -87,26 +100,28 @@ class Suite:
             size = min(4 * size, BATCH_ROWS)
 
     def batches(self) -> Iterator[Batch]:
-        """The cases, each with its `case_id`."""
+        """Yield tables of cases, until there are `rows` cases or the limits allow no more."""
         done = 0
         for number, draft in enumerate(self._drafts()):
             columns = dict(zip(self.spec.job.rule_columns, draft, strict=True))
             kept = self.limits.allow(columns, len(draft[0]))
             if self.valid_only:
                 kept &= self.spec.job.run_columns(columns, self.spec.settings).good
-            if number and not kept.any():
+            is_random = number > 0
+            if is_random and not kept.any():
                 return
             columns = {name: column.filter(kept) for name, column in columns.items()}
             columns = {name: column.slice(0, self.rows - done) for name, column in columns.items()}
-            size = len(next(iter(columns.values())))
-            columns = {CASE_ID: pa.array(np.arange(done + 1, done + size + 1)), **columns}
-            yield Batch(pa.table(columns), columns, lines=range(done + 1, done + size + 1))
+            size = len(columns[self.spec.job.rule_columns[0]])
+            ids = range(done + 1, done + size + 1)
+            columns = {CASE_ID: pa.array(np.arange(ids.start, ids.stop)), **columns}
+            yield Batch(pa.table(columns), columns, lines=ids)
             done += size
             if done >= self.rows:
                 return
 
     def tables(self) -> Iterator[pa.Table]:
-        """The cases with what the rules make of them."""
+        """Yield tables of cases, adding `expected_<result>` and `expected_error_code`."""
         for batch in self.batches():
             scored = self.spec.job.run(batch, self.spec.settings)
             expected = {
@@ -116,13 +131,17 @@ class Suite:
 
     def as_input(self) -> Input:
         """The cases as a run's input."""
+        # An input is made of functions that each load a batch. These return a shallow copy.
         return Input(partial(replace, batch) for batch in self.batches())
 
 
 def chosen_suite(
     spec: VerifySpec, name: str | None, baseline: Baseline | None, notices: list[str]
 ) -> VerifySpec:
-    """The suite that was named, else the one that the baseline was made with."""
+    """Pick the suite that was named, else the one that the baseline was made with.
+
+    When the baseline decides, this adds a line to `notices`.
+    """
     if name not in (None, "games", "classic") or (name and not spec.classic):
         raise ScorepipeError(
             f'The suite "{name}" is unknown. Only board has two: games and classic.'
@@ -133,4 +152,6 @@ def chosen_suite(
             "from real games, run once without the baseline and save a new one."
         )
         return spec.classic
-    return spec.classic if spec.classic and name == "classic" else spec
+    if spec.classic and name == "classic":
+        return spec.classic
+    return spec

@@ -1,6 +1,12 @@
 """Calls a user's function on each case.
 
-It runs as a script, so that it starts quickly and may crash alone.
+For `--call` this file runs as a script, so that the function may crash or hang alone. It imports
+nothing of scorepipe's, so that it starts quickly. It reads and writes lines of JSON:
+
+| Line  | Standard input               | The answers file                                    |
+| ----- | ---------------------------- | --------------------------------------------------- |
+| First | `[columns, offered columns]` | The columns that the function takes, or an error    |
+| Later | One case, as an object       | `[answer, the exception that refused it, or null]`  |
 """
 
 import importlib
@@ -18,33 +24,29 @@ Answer = str | dict[str, str]
 
 
 class Caller:
-    """Gives a function the columns that it takes.
+    """Passes a function the columns that it takes.
 
-    It gets an `offered` one only by naming it. A TypeError here must not pass for a refusal later.
+    An `offered` column is passed only if a parameter has its name, and never through `**kwargs`.
+    A signature that does not fit raises TypeError here, since later that would pass for a refusal.
     """
 
     def __init__(
         self, function: Callable[..., Any], columns: list[str], offered: list[str]
     ) -> None:
         self._function = function
+        # The columns to pass by position, and the column for each keyword.
         self._by_place: list[str] = []
         self._by_name = {name: name for name in columns if name not in offered}
         try:
             signature = inspect.signature(function)
         except ValueError:
+            # Some built-in functions have no signature.
             return
         parameters = list(signature.parameters.values())
-        own = {one.name: one.name for one in parameters if one.name in columns}
-        # As in f(text): the first parameter is the first column, whatever it is called.
-        for first in parameters[:1]:
-            is_needed = first.default is first.empty and first.kind <= first.POSITIONAL_OR_KEYWORD
-            if is_needed and first.name not in own and columns[0] not in own:
-                own[first.name] = columns[0]
-        by_place = [one.name for one in parameters if one.kind is one.POSITIONAL_ONLY]
-        if any(one.kind is one.VAR_KEYWORD for one in parameters):
-            own |= {name: name for name in columns if name not in (*own.values(), *offered)}
-        self._by_place = [own.pop(name) for name in by_place if name in own]
-        self._by_name = own
+        self._by_name = _column_of_each_parameter(parameters, columns, offered)
+        for parameter in parameters:
+            if parameter.kind is parameter.POSITIONAL_ONLY and parameter.name in self._by_name:
+                self._by_place.append(self._by_name.pop(parameter.name))
         signature.bind(*self._by_place, **self._by_name)
         if not self.columns:
             raise TypeError("it takes none of the job's columns by name")
@@ -70,18 +72,40 @@ class Caller:
             return "", as_text(f"{type(error).__name__}: {error}")
 
 
+def _column_of_each_parameter(
+    parameters: list[inspect.Parameter], columns: list[str], offered: list[str]
+) -> dict[str, str]:
+    column_of = {one.name: one.name for one in parameters if one.name in columns}
+    if parameters:
+        # As in f(text): the first parameter is the first column, whatever it is called.
+        first = parameters[0]
+        is_positional = first.kind in (first.POSITIONAL_ONLY, first.POSITIONAL_OR_KEYWORD)
+        is_required = first.default is first.empty
+        are_both_free = first.name not in column_of and columns[0] not in column_of
+        if is_positional and is_required and are_both_free:
+            column_of[first.name] = columns[0]
+    if any(one.kind is one.VAR_KEYWORD for one in parameters):
+        skipped = {*column_of.values(), *offered}
+        column_of |= {name: name for name in columns if name not in skipped}
+    return column_of
+
+
 async def _awaited(value: Awaitable[Any]) -> Any:
     return await value
 
 
 def as_text(value: Any) -> str:
-    """One result, cut short, and empty for None."""
+    """One result as text, cut short, and empty for None."""
+    if value is None:
+        return ""
     if isinstance(value, float) and abs(value) >= 2**53:
+        # A float this large may have lost digits, so it must not look like a whole number.
         return f"{value:.16E}"
-    return "" if value is None else str(value)[:_LONGEST].encode(errors="backslashreplace").decode()
+    return str(value)[:_LONGEST].encode(errors="backslashreplace").decode()
 
 
 def _load(target: str) -> Any:
+    """Import what `module:name` or `path/to/file.py:name` points to."""
     module, _, name = target.rpartition(":")
     # A module that reads its arguments when imported must not see ours.
     sys.argv = [module]

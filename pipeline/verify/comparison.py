@@ -1,4 +1,8 @@
-"""Another program's answers beside ours, and a verdict for each row."""
+"""Compares the other program's answers with our results, and gives each case a verdict.
+
+Throughout `verify`, a case is valid (or `good`) if our rules score it. A program refuses a case by
+giving an empty answer, which is right for an invalid one.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -23,18 +27,34 @@ from pipeline.columns.numbers import Flaw, NumberFormat, read_numbers
 from pipeline.columns.text import UNKNOWN, matches, read_choices, text_or_empty
 from pipeline.engine.job import Job
 
-Verdict = IntEnum(
-    "Verdict",
-    (
-        "match wrong_value wrongly_accepted wrongly_refused missing duplicate unexpected "
-        "crashed timed_out"
-    ),
-    start=0,
-)
-VERDICTS = [verdict.name for verdict in Verdict]
+
+class Verdict(IntEnum):
+    """The names are what the output shows. The values are codes for arrays of verdicts."""
+
+    match = 0
+    wrong_value = 1
+    wrongly_accepted = 2
+    wrongly_refused = 3
+    # The answers have no row for the case, or several rows.
+    missing = 4
+    duplicate = 5
+    # An answer that belongs to no case.
+    unexpected = 6
+    crashed = 7
+    timed_out = 8
+
+
+# The name of each code.
+VERDICTS = [Verdict(code).name for code in range(len(Verdict))]
+WRONG_ANSWERS = (Verdict.wrong_value, Verdict.wrongly_accepted, Verdict.wrongly_refused)
+FAILURES = (Verdict.crashed, Verdict.timed_out)
+# The rows that have no single answer to compare.
+NOT_COMPARED = (Verdict.missing, Verdict.duplicate, Verdict.unexpected, *FAILURES)
+
+# A case's status is ANSWERED, or else one of the verdicts in NOT_COMPARED.
 ANSWERED = 0
 
-# Stand-ins among whole-number answers, far from any real one.
+# Sentinels in an array of whole-number answers. `answers > NO_WHOLE_NUMBER` picks the real ones.
 REFUSAL = np.iinfo(np.int64).min
 NO_WHOLE_NUMBER = REFUSAL + 1
 
@@ -43,66 +63,79 @@ _DECIMAL = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
 
 @dataclass
 class Answers:
-    """Row for row with a batch of cases."""
+    """The program's answers to a batch, row for row. `columns` has each result that it gave."""
 
     columns: Mapping[str, pa.Array]
     # ANSWERED, or the verdict of a row that got no single answer.
     statuses: Ints | None = None
+    # Why a row was refused or not answered, where that is known.
     details: pa.Array | None = None
     number_format: NumberFormat = field(default_factory=lambda: NumberFormat(decimal="."))
 
 
+def is_among(verdicts: Ints, group: tuple[Verdict, ...]) -> Mask:
+    """Like `np.isin`, but in one pass."""
+    is_member = np.zeros(len(Verdict), bool)
+    is_member[list(group)] = True
+    return is_member.take(verdicts)
+
+
 def _is_empty(column: pa.Array) -> Mask:
+    """Mark the cells that hold no answer: null, blank or NaN."""
     column = without_dictionary(column)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return to_mask(column.is_null(nan_is_null=True))
     text = text_or_empty(column)
+    # Most cells are digits, so only the others go through the regex.
     empty = ~to_mask(pc.ascii_is_decimal(text))
     empty[empty] = matches(text.filter(empty), r"(?i)^\s*(nan)?\s*$")
     return empty
 
 
 def whole_answers(column: pa.Array, ours: pa.DataType, number_format: NumberFormat) -> Ints:
-    """Answers as 64-bit integers.
+    """Read answers as 64-bit integers, with NO_WHOLE_NUMBER for any that is not one.
 
-    True and false count as 1 and 0 only where ours are true and false.
+    True and false count as 1 and 0 only where `ours`, the type of our result, is boolean.
     """
     if pa.types.is_boolean(ours):
         choices = read_choices(column, {"false": 0, "true": 1}).astype(np.int64)
         return np.where(choices == UNKNOWN, NO_WHOLE_NUMBER, choices)
     numbers = read_numbers(column, number_format)
-    answers = np.where(
-        numbers.readable & (numbers.values > NO_WHOLE_NUMBER), numbers.values, NO_WHOLE_NUMBER
-    )
-    if (scientific := numbers.flaws == Flaw.EXPONENT.value).any():
+    is_whole = numbers.readable & (numbers.values > NO_WHOLE_NUMBER)
+    answers = np.where(is_whole, numbers.values, NO_WHOLE_NUMBER)
+    scientific = numbers.flaws == Flaw.EXPONENT.value
+    if scientific.any():
         # Some languages print 1.0E7. As an answer it means what it says, while a float can hold it
         # exactly.
-        spelt = read_numbers(
-            _floats(text_or_empty(column).filter(scientific), number_format), number_format
-        )
-        answers[scientific] = np.where(spelt.readable, spelt.values, NO_WHOLE_NUMBER)
+        floats = _floats(text_or_empty(column).filter(scientific), number_format)
+        reread = read_numbers(floats, number_format)
+        answers[scientific] = np.where(reread.readable, reread.values, NO_WHOLE_NUMBER)
     return answers
 
 
 def _floats(column: pa.Array, number_format: NumberFormat) -> Ints:
-    text = pc.replace_substring(
-        pc.utf8_trim_whitespace(text_or_empty(column)), number_format.decimal or ",", "."
-    )
+    """Read answers as floats, with NaN for any that is not a number."""
+    text = pc.utf8_trim_whitespace(text_or_empty(column))
+    text = pc.replace_substring(text, number_format.decimal or ",", ".")
     return pc.if_else(matches(text, _DECIMAL), text, "nan").cast(pa.float64()).to_numpy()
 
 
 def _agrees(ours: pa.Array, theirs: pa.Array, decimals: int, number_format: NumberFormat) -> Mask:
     if pa.types.is_floating(ours.type):
-        return np.round(_floats(theirs, number_format), decimals) == np.round(
-            ours.to_numpy(zero_copy_only=False), decimals
-        )
+        our_floats = ours.to_numpy(zero_copy_only=False)
+        their_floats = _floats(theirs, number_format)
+        return np.round(their_floats, decimals) == np.round(our_floats, decimals)
     if pa.types.is_string(ours.type):
         return to_mask(pc.equal(ours, text_or_empty(theirs)))
     return whole_answers(theirs, ours.type, number_format) == to_integers(ours.cast(pa.int64()))
 
 
 class Compared(Scored):
-    """Adds `actual_<result>` for each answer, `verdict`, and `detail`."""
+    """A scored batch with the program's answers.
+
+    It adds to `results`: `actual_<result>` for each result that the program gave, `verdict`, and
+    `detail` if the answers have details.
+    """
 
     def __init__(self, job: Job[Any], scored: Scored, answers: Answers) -> None:
         super().__init__(scored.batch, scored.workings, scored.checks, scored.adds)
@@ -111,36 +144,48 @@ class Compared(Scored):
             name: to_arrow(answers.columns[name]) for name in self.adds if name in answers.columns
         }
         empty = {name: _is_empty(column) for name, column in self.actual.items()}
-        self.declined: Mask = (
-            empty[job.main] if job.main in empty else np.all(list(empty.values()), axis=0)
-        )
-        same = np.ones(len(self), bool)
-        for result in job.adds:
-            if result.name in self.actual:
-                ours = without_dictionary(self.results[result.name])
-                agrees = _agrees(
-                    ours, self.actual[result.name], result.decimals, answers.number_format
-                )
-                same &= np.where(to_mask(ours.is_null()), empty[result.name], agrees)
-        cases = [self.good & self.declined, ~self.good & ~self.declined, self.good & ~same]
-        verdicts = np.select(
-            cases, [Verdict.wrongly_refused, Verdict.wrongly_accepted, Verdict.wrong_value]
-        ).astype(np.int8)
-        self.verdicts: Ints = (
-            verdicts
-            if answers.statuses is None
-            else np.where(answers.statuses, answers.statuses, verdicts)
-        )
+        # The cases that the program refused.
+        self.declined: Mask
+        if job.main in empty:
+            self.declined = empty[job.main]
+        else:
+            self.declined = np.all(list(empty.values()), axis=0)
+        self.verdicts = self._verdicts(self._all_results_agree(job, empty))
         self.differs: Mask = self.verdicts != Verdict.match
-        # The differences that fail the run, and those in cases that no baseline knows as wrong.
+
+        # With a baseline, `Verify` replaces these three.
+        # The differences that fail the run.
         self.mismatched: Mask = self.differs
+        # The differences in cases that the baseline does not know as wrong.
         self.is_new: Mask = self.differs
-        # Cases that a baseline knows as wrong, and that are now wrong in another way.
+        # The cases that the baseline knows as wrong, and that are now wrong in another way.
         self.is_changed: Mask = np.zeros(len(self), bool)
+
         self.results.update({f"actual_{name}": column for name, column in self.actual.items()})
         self.results["verdict"] = labels_for_codes(self.verdicts, VERDICTS)
         if answers.details is not None:
             self.results["detail"] = answers.details
+
+    def _all_results_agree(self, job: Job[Any], empty: Mapping[str, Mask]) -> Mask:
+        """Compare each result that the program gave. An empty answer agrees with our null."""
+        same = np.ones(len(self), bool)
+        for result in job.adds:
+            if result.name in self.actual:
+                ours = without_dictionary(self.results[result.name])
+                theirs = self.actual[result.name]
+                agrees = _agrees(ours, theirs, result.decimals, self.answers.number_format)
+                same &= np.where(to_mask(ours.is_null()), empty[result.name], agrees)
+        return same
+
+    def _verdicts(self, agrees: Mask) -> Ints:
+        verdicts = np.full(len(self), Verdict.match, np.int8)
+        verdicts[self.good & ~agrees] = Verdict.wrong_value
+        verdicts[self.good & self.declined] = Verdict.wrongly_refused
+        verdicts[~self.good & ~self.declined] = Verdict.wrongly_accepted
+        statuses = self.answers.statuses
+        if statuses is None:
+            return verdicts
+        return np.where(statuses == ANSWERED, verdicts, statuses)
 
     @property
     def has_answers(self) -> bool:

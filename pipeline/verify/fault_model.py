@@ -1,8 +1,16 @@
-"""A model scores cases as a faulty program would.
+"""Models that score cases as a faulty program would. Each game supplies its own.
 
-Every result is a weighted sum of table values (letters or pips) plus a constant. A mistake in the
-logic changes the weights or the constant; a wrong table changes the values, and those can be
-fitted.
+Every result is written as a constant plus a weighted sum of values from a table. In Scrabble the
+table holds the letters' values, and a letter's weight is the premium that it gets.
+
+| Term    | Meaning                                                                 |
+| ------- | ----------------------------------------------------------------------- |
+| symbol  | An index into the table: one letter, or one Catan token                 |
+| mistake | A known error in a program's logic. It changes weights or the constant. |
+| fault   | A mistake, or a symbol whose value is wrong in the program's table      |
+| theory  | A set of faults that may explain the program's answers                  |
+
+Mistakes come from a list. Wrong values need none, since they can be fitted to the answers.
 """
 
 from abc import ABC, abstractmethod
@@ -20,10 +28,11 @@ from pipeline.verify.comparison import REFUSAL
 
 @dataclass(frozen=True)
 class Mistake:
-    """A program makes at most one of the mistakes that share a `step` of the rules."""
+    """One `way` to get a `step` of the rules wrong. A program has at most one for each step."""
 
     step: str
     way: str
+    # What the report calls it, and what it says.
     kind: str
     message: str
     # Gives the options under which the rules accept what a program with this mistake accepts.
@@ -33,10 +42,12 @@ class Mistake:
 
 
 def mistakes_of(step: str, kind: str, ways: Mapping[str, str]) -> list[Mistake]:
-    """One mistake for each way, from what "Your program" then does."""
+    """Make a mistake for each of `ways`, whose values are the words after "Your program"."""
     return [Mistake(step, way, kind, f"Your program {what}") for way, what in ways.items()]
 
 
+# A mistake, or a symbol whose value is wrong.
+Fault = Mistake | int
 # The way in which each step goes wrong.
 Ways = Mapping[str, str]
 # In place of a value that the program's table lacks, so that it refuses every case that needs it.
@@ -50,12 +61,16 @@ def wrapped(values: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Terms:
+    """Each case's result as a constant plus a weighted sum of symbols' values."""
+
     constants: Ints
     # Flat: the terms of row `i` are those from `offsets[i]` to `offsets[i + 1]`.
     symbols: Ints | None = None
     weights: Ints | None = None
     offsets: Ints | None = None
+    # The cases that the program would refuse.
     refused: Mask | bool = False
+    # Whether its results overflow at 32 bits.
     wraps: bool = False
 
     def sums(self, values: Ints) -> Ints:
@@ -68,21 +83,30 @@ class Terms:
         """Each row's answer under this table of values."""
         results = self.constants + self.sums(values)
         refused = self.refused
-        if (values == LACKING).any():
-            refused = refused | (self.sums((values == LACKING).astype(np.int64)) != 0)
-        return np.where(refused, REFUSAL, wrapped(results) if self.wraps else results)
+        is_lacking = values == LACKING
+        if is_lacking.any():
+            weight_of_lacking = self.sums(np.where(is_lacking, 1, 0))
+            refused = refused | (weight_of_lacking != 0)
+        if self.wraps:
+            results = wrapped(results)
+        return np.where(refused, REFUSAL, results)
 
     def matrix(self, size: int) -> Ints:
-        """The weight of each symbol in each row."""
+        """The total weight of each symbol in each case, as a matrix of cases by `size` symbols."""
         rows = len(self.constants)
         if self.symbols is None or self.offsets is None:
             return np.zeros((rows, size), np.int64)
-        places = np.repeat(np.arange(rows) * size, np.diff(self.offsets)) + self.symbols
-        return np.bincount(places, self.weights, rows * size).astype(np.int64).reshape(rows, size)
+        flat_cells = np.repeat(np.arange(rows) * size, np.diff(self.offsets)) + self.symbols
+        totals = np.bincount(flat_cells, weights=self.weights, minlength=rows * size)
+        return totals.astype(np.int64).reshape(rows, size)
 
 
 class Model(ABC):
-    """Built on valid cases."""
+    """Predicts one result of some cases, under any set of mistakes.
+
+    `cases` holds valid cases only. It has the job's rule columns as text, but for any optional
+    column that the input lacks.
+    """
 
     # The result that it predicts.
     column: str
@@ -126,11 +150,11 @@ class Theory:
         return {mistake.step: mistake.way for mistake in self.mistakes}
 
     @property
-    def faults(self) -> list[Mistake | int]:
+    def faults(self) -> list[Fault]:
         """Its mistakes, and the symbols whose values are wrong."""
         return [*self.mistakes, *self.wrong_values]
 
-    def without(self, fault: Mistake | int) -> "Theory":
+    def without(self, fault: Fault) -> "Theory":
         """The theory with one fault mended."""
         values = {symbol: value for symbol, value in self.wrong_values.items() if symbol != fault}
         return Theory(tuple(mistake for mistake in self.mistakes if mistake != fault), values)
@@ -141,14 +165,12 @@ class Theory:
         values[list(self.wrong_values)] = list(self.wrong_values.values())
         return values
 
-    def predictions(self, model: Model) -> tuple[Ints, dict[Mistake | int, Ints]]:
+    def predictions(self, model: Model) -> tuple[Ints, dict[Fault, Ints]]:
         """What the faulty program answers, and what it would answer with each one fault mended."""
         terms, table = model.terms(self.ways), self.table(model)
-        mended: dict[Mistake | int, Ints] = {
-            symbol: terms.predict(self.without(symbol).table(model)) for symbol in self.wrong_values
-        }
-        mended |= {
-            mistake: model.terms(self.without(mistake).ways).predict(table)
-            for mistake in self.mistakes
-        }
+        mended: dict[Fault, Ints] = {}
+        for symbol in self.wrong_values:
+            mended[symbol] = terms.predict(self.without(symbol).table(model))
+        for mistake in self.mistakes:
+            mended[mistake] = model.terms(self.without(mistake).ways).predict(table)
         return terms.predict(table), mended

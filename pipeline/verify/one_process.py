@@ -1,7 +1,12 @@
-"""Answers from one run of a program: cases in as CSV, answers out as CSV."""
+"""Gets all the answers from one run of a program (`--run`).
+
+The cases go to a temporary CSV file, which is the program's standard input and its `{input}`. Its
+answers are CSV too, on standard output or in `{output}`. `keyed.py` joins them to the cases.
+"""
 
 import os
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +28,7 @@ from pipeline.verify.comparison import ANSWERED, Verdict
 from pipeline.verify.keyed import AnswerTable, Keyed
 from pipeline.verify.processes import Ending, split_command
 
+# The default time limit, and the limit on the size of the output.
 _SECONDS, _SECONDS_PER_CASE = 60, 0.001
 _BYTES, _BYTES_PER_CASE = 1 << 20, 512
 
@@ -48,45 +54,51 @@ class FromOneProcess(Keyed):
             answers = Path(folder, "answers.csv")
             self._write_cases(cases, spool, keys)
             ending = self._run(cases, answers, sum(map(len, keys)))
-            table = AnswerTable(columns={self.job.main: pa.array([], pa.string())})
-            if ending.case_status != ANSWERED:
-                self.note(ending)
-                self.alerts.append(f"the program {ending.description}")
-            try:
-                if not ending.flooded:
-                    if ending.case_status != ANSWERED:
-                        _trim_unfinished_line(answers)
-                    source = Source(Location("The program's output", str(answers)))
-                    table = self.read([source], spool.get(0, again=True))
-            except ScorepipeError as error:
-                if ending.case_status == ANSWERED:
-                    self.note(ending)
-                    cause = str(error).partition(" --key")[0]
-                    self.notices.append(
-                        f"{cause} Answers must be CSV with the columns {CASE_ID} and "
-                        f"{self.job.main}."
-                    )
-        if ending.case_status == ANSWERED:
-            if ending.error_output and any(
-                text_or_empty(own).index("").as_py() >= 0 for own in table.columns.values()
-            ):
-                self.note(ending)
-            return table
-        return replace(
-            table,
-            absent=Verdict(ending.case_status),
-            why_absent=ending.detail,
-        )
+            if ending.case_status == ANSWERED:
+                return self._read_after_success(answers, spool, ending)
+            return self._read_after_failure(answers, spool, ending)
+
+    def _read_after_success(self, path: Path, spool: Spool[Scored], ending: Ending) -> AnswerTable:
+        """Read the output of a program that exited with 0. If it is unreadable, say why."""
+        try:
+            table = self._read_output(path, spool)
+        except ScorepipeError as error:
+            self.note_failure(ending)
+            # The hint about --key does not apply to --run.
+            cause = str(error).partition(" --key")[0]
+            self.notices.append(
+                f"{cause} Answers must be CSV with the columns {CASE_ID} and {self.job.main}."
+            )
+            return self._no_answers()
+        # The error output may say why the program refused some cases.
+        if ending.error_output and any(map(_has_empty_cell, table.columns.values())):
+            self.note_failure(ending)
+        return table
+
+    def _read_after_failure(self, path: Path, spool: Spool[Scored], ending: Ending) -> AnswerTable:
+        """Keep what the program answered before it crashed or hung. The rest get that verdict."""
+        self.note_failure(ending)
+        self.alerts.append(f"the program {ending.description}")
+        table = self._no_answers()
+        if not ending.flooded:
+            with suppress(ScorepipeError):
+                _trim_unfinished_line(path)
+                table = self._read_output(path, spool)
+        return replace(table, absent=Verdict(ending.case_status), why_absent=ending.detail)
+
+    def _read_output(self, path: Path, spool: Spool[Scored]) -> AnswerTable:
+        source = Source(Location("The program's output", str(path)))
+        return self.read([source], spool.get(0, again=True))
+
+    def _no_answers(self) -> AnswerTable:
+        return AnswerTable(columns={self.job.main: pa.array([], pa.string())})
 
     def _write_cases(self, path: Path, spool: Spool[Scored], keys: list[pa.Array]) -> None:
         with Outputs() as outputs:
             sink = open_sink(outputs.open(str(path)), raw_text=True)
-            for number, own in enumerate(keys):
-                sink.write(
-                    sink.encode(
-                        pa.table({CASE_ID: own, **self.case_columns(spool.get(number, again=True))})
-                    )
-                )
+            for number, batch_keys in enumerate(keys):
+                columns = self.case_columns(spool.get(number, again=True))
+                sink.write(sink.encode(pa.table({CASE_ID: batch_keys, **columns})))
             outputs.commit()
 
     def _run(self, cases: Path, answers: Path, count: int) -> Ending:
@@ -94,20 +106,29 @@ class FromOneProcess(Keyed):
             word.replace("{input}", str(cases)).replace("{output}", str(answers))
             for word in self._command
         ]
-        by_path = any("{output}" in word for word in self._command)
-        with cases.open("rb") as stdin, open(os.devnull if by_path else answers, "wb") as stdout:
+        has_output_file = any("{output}" in word for word in self._command)
+        with (
+            cases.open("rb") as stdin,
+            open(os.devnull if has_output_file else answers, "wb") as stdout,
+        ):
             return self.launcher.run(
                 command,
                 seconds=self._timeout or _SECONDS + _SECONDS_PER_CASE * count,
                 stdin=stdin,
-                stdout=None if by_path else stdout,
+                stdout=None if has_output_file else stdout,
                 most_bytes=_BYTES + _BYTES_PER_CASE * count + 2 * cases.stat().st_size,
-                written=lambda: answers.stat().st_size if by_path and answers.exists() else 0,
+                written=lambda: (
+                    answers.stat().st_size if has_output_file and answers.exists() else 0
+                ),
             )
 
 
+def _has_empty_cell(column: pa.Array) -> bool:
+    return text_or_empty(column).index("").as_py() >= 0
+
+
 def _trim_unfinished_line(path: Path) -> None:
-    """A number that was cut short would pass for a wrong answer."""
+    """Cut the file after its last newline, since half a number would pass for a wrong answer."""
     with failures("read", "the program's output"), path.open("r+b") as file:
         start = file.seek(max(0, path.stat().st_size - (1 << 16)))
         file.truncate(start + file.read().rfind(b"\n") + 1)

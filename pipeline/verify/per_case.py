@@ -1,4 +1,8 @@
-"""Answers that are asked for one case at a time: from a Python function, or a process for each."""
+"""Asks the program about one case at a time: a Python function, or a new process for each case.
+
+Each case can crash or time out alone, and the next is still asked. Only after many failures in a
+row are the remaining cases given up.
+"""
 
 import io
 import json
@@ -30,12 +34,14 @@ from pipeline.verify.processes import Ending, split_command
 from pipeline.wording import clipped
 
 _SECONDS = 10
-# How many failures in a row end the asking, before any answer and after one.
-_PATIENCE = {Verdict.timed_out: (4, 32), Verdict.crashed: (100, 1000)}
+# How many failures in a row end the asking, by the kind of the last one.
+_PATIENCE_BEFORE_ANY_ANSWER: dict[int, int] = {Verdict.timed_out: 4, Verdict.crashed: 100}
+_PATIENCE_AFTER_AN_ANSWER: dict[int, int] = {Verdict.timed_out: 32, Verdict.crashed: 1000}
 
-# The answer, the case's fate, and any detail.
+# One case's answer, its status (ANSWERED or a verdict), and any detail.
 Reply = tuple[child.Answer, int, str | None]
 
+# The most that a process may print for one case.
 _MOST_BYTES = 1 << 16
 # The longest argument that Linux passes.
 _LONGEST_ARGUMENT = (1 << 17) - 1
@@ -48,64 +54,84 @@ class PerCase(Answerer):
         super().__init__(job, settings)
         self.seconds = timeout or _SECONDS
         self._failures_in_a_row, self._ever_answered = 0, False
+        # Once the program is given up, the reply for every case that is left.
         self._given_up: Reply | None = None
+        # The results that the program gives.
         self._results: list[str] = []
-        self.signature = (list(job.rule_columns), [own.name for own in job.reads if own.is_offered])
+        offered = [column.name for column in job.reads if column.is_offered]
+        # What `child.Caller` needs to know of the job.
+        self.signature = (list(job.rule_columns), offered)
 
     @abstractmethod
     def replies(self, scored: Scored) -> Iterator[Reply]:
-        """One for each case, in order. The caller may stop early."""
+        """Yield a reply for each case, in order. The caller may stop early."""
 
     def answered(self, cases: Iterable[Task]) -> Iterator[Answered]:
         for task in cases:
-            scored, replies = task(), []
-            if not self._given_up:
-                for reply in self.replies(scored):
-                    replies.append(reply)
-                    if self._loses_patience(reply[1]):
-                        break
-            if self._given_up:
-                replies += [self._given_up] * (len(scored) - len(replies))
-            values, statuses, details = zip(*replies, strict=True) if replies else ((), (), ())
+            scored = task()
+            replies = self._replies_until_given_up(scored)
             answers = Answers(
-                self._as_columns(values),
-                np.array(statuses, np.int8),
-                pa.array(details, pa.string()),
+                self._as_columns([answer for answer, _, _ in replies]),
+                np.array([status for _, status, _ in replies], np.int8),
+                pa.array([detail for _, _, detail in replies], pa.string()),
             )
             yield partial(_ready, scored, answers)
 
+    def _replies_until_given_up(self, scored: Scored) -> list[Reply]:
+        """A reply for every case of the batch, including any that were not run."""
+        replies = []
+        if not self._given_up:
+            for reply in self.replies(scored):
+                replies.append(reply)
+                _, status, _ = reply
+                self._count_failures(status)
+                if self._given_up:
+                    break
+        if self._given_up:
+            replies += [self._given_up] * (len(scored) - len(replies))
+        return replies
+
     def _as_columns(self, answers: Sequence[child.Answer]) -> dict[str, pa.Array]:
-        """The results that the first batch gives are those of the whole run."""
-        main, known = self.job.main, [result.name for result in self.job.adds]
-        rows = [
-            answer
-            if isinstance(answer, dict) and answer.keys() & known
-            else {main: clipped(str(answer or ""), 200)}
-            for answer in answers
-        ]
-        given = {name for row in rows for name, value in row.items() if value}
-        self._results = self._results or [name for name in known if name in given] or [main]
+        """Turn the answers into a text column for each result.
+
+        The first batch settles which results there are, since the output has one schema.
+        """
+        main = self.job.main
+        known = [result.name for result in self.job.adds]
+        rows = []
+        for answer in answers:
+            if isinstance(answer, dict) and answer.keys() & known:
+                rows.append(answer)
+            else:
+                rows.append({main: clipped(str(answer or ""), 200)})
+        if not self._results:
+            given = [name for name in known if any(row.get(name) for row in rows)]
+            self._results = given or [main]
         return {
             name: pa.array([row.get(name, "") for row in rows], pa.string())
             for name in self._results
         }
 
-    def _loses_patience(self, case_status: int) -> bool:
-        self._ever_answered |= case_status == ANSWERED
-        self._failures_in_a_row = self._failures_in_a_row + 1 if case_status in _PATIENCE else 0
-        if (
-            case_status in _PATIENCE
-            and self._failures_in_a_row >= _PATIENCE[Verdict(case_status)][self._ever_answered]
-        ):
+    def _count_failures(self, status: int) -> None:
+        """Count the failures in a row, and give the program up if there are too many."""
+        if status == ANSWERED:
+            self._ever_answered = True
+        patience = _PATIENCE_AFTER_AN_ANSWER if self._ever_answered else _PATIENCE_BEFORE_ANY_ANSWER
+        if status not in patience:
+            self._failures_in_a_row = 0
+            return
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row >= patience[status]:
             why = f"the program failed {self._failures_in_a_row} times in a row"
-            self._given_up = ("", case_status, f"not run: {why}")
+            self._given_up = ("", status, f"not run: {why}")
             self.alerts.append(f"{why}, so the other cases were not run")
-        return bool(self._given_up)
 
     def failure(self, ending: Ending) -> Reply:
         """The reply for a case on which the program crashed or hung."""
-        self.note(ending)
-        return "", ending.case_status or Verdict.crashed, ending.detail
+        self.note_failure(ending)
+        # Exiting with 0 before it has answered is a crash too.
+        status = Verdict.crashed if ending.case_status == ANSWERED else ending.case_status
+        return "", status, ending.detail
 
     def texts(self, scored: Scored) -> dict[str, list[str]]:
         """The rule columns as plain text."""
@@ -117,22 +143,25 @@ class PerCase(Answerer):
         }
 
     def values(self, scored: Scored) -> list[dict[str, Any]]:
-        """Plain Python values: int where a whole-number column holds one, else text."""
+        """Each case as a dict: int where a whole-number column holds one, else text."""
         columns: dict[str, list[Any]] = self.texts(scored)
+        given = self.case_columns(scored)
+        number_format = self.settings.for_batch(scored.batch).number_format
         for column in self.job.reads:
             if column.kind == "whole number" and column.name in columns:
-                numbers = read_numbers(
-                    self.case_columns(scored)[column.name],
-                    self.settings.for_batch(scored.batch).number_format,
-                )
-                cells = zip(
-                    numbers.values.tolist(), numbers.readable, columns[column.name], strict=True
-                )
+                numbers = read_numbers(given[column.name], number_format)
+                texts = columns[column.name]
+                cells = zip(numbers.values.tolist(), numbers.readable, texts, strict=True)
                 columns[column.name] = [
                     value if readable else _unreadable(text, column.default)
                     for value, readable, text in cells
                 ]
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return list(_records(columns))
+
+
+def _records(columns: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    for row in zip(*columns.values(), strict=True):
+        yield dict(zip(columns, row, strict=True))
 
 
 def _ready(scored: Scored, answers: Answers) -> tuple[Scored, Answers]:
@@ -140,6 +169,7 @@ def _ready(scored: Scored, answers: Answers) -> tuple[Scored, Answers]:
 
 
 def _unreadable(text: str, default: int | str) -> int | str:
+    """What a function gets for a cell that is no 64-bit integer: a big int, text or the default."""
     if re.fullmatch(r"-?[0-9]{19,99}", text):
         return int(text)
     return text or default
@@ -160,6 +190,7 @@ class FromCall(PerCase):
         self._columns: Sequence[str] = job.rule_columns
 
     def columns_taken(self) -> Sequence[str]:
+        """Start the child with no cases, just to learn which columns the function takes."""
         self._call_on([])
         return self._columns
 
@@ -168,11 +199,13 @@ class FromCall(PerCase):
         while lines:
             replies, ending = self._call_on(lines)
             if len(replies) < len(lines):
+                # The child died on the next case. A new one takes those after it.
                 replies.append(self.failure(ending))
             yield from replies
             lines = lines[len(replies) :]
 
     def _call_on(self, lines: list[str]) -> tuple[list[Reply], Ending]:
+        """Run `child.py` once on these cases. It gives fewer replies if it crashes or hangs."""
         with (
             failures("write", "a temporary file"),
             tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
@@ -190,13 +223,15 @@ class FromCall(PerCase):
                     written=lambda: answers.stat().st_size,
                     timed_from_last_write=True,
                 )
-            said = [json.loads(line) for line in answers.read_text().split("\n")[:-1]]
-        if said and isinstance(said[0], str):
-            raise ScorepipeError(
-                f"Cannot call {self._target} with {', '.join(self.job.rule_columns)}: {said[0]}."
-            )
-        self._columns = said[0] if said else self._columns
-        return [(value, ANSWERED, detail) for value, detail in said[1:]], ending
+            finished_lines = answers.read_text().split("\n")[:-1]
+        if not finished_lines:
+            return [], ending
+        columns_or_error, *answered = map(json.loads, finished_lines)
+        if isinstance(columns_or_error, str):
+            names = ", ".join(self.job.rule_columns)
+            raise ScorepipeError(f"Cannot call {self._target} with {names}: {columns_or_error}.")
+        self._columns = columns_or_error
+        return [(value, ANSWERED, detail) for value, detail in answered], ending
 
 
 class FromFunction(PerCase):
@@ -216,22 +251,21 @@ class FromFunction(PerCase):
 
 
 class FromProcessEach(PerCase):
+    """A command runs once for each case, with cells in place of placeholders such as `{word}`."""
+
     def __init__(
         self, job: Job[Any], settings: Settings, command: str, timeout: float | None
     ) -> None:
         super().__init__(job, settings, timeout)
         self._command = split_command(command)
         self._placeholder = re.compile(rf"\{{({'|'.join(job.rule_columns)})\}}")
-        holders = [
+        placeholders_at = [
             place for place, word in enumerate(self._command) if self._placeholder.search(word)
         ]
-        if not holders:
+        if not placeholders_at:
             names = " ".join(f"{{{name}}}" for name in job.rule_columns)
             raise ScorepipeError(f"--run-each: the command names no column. It can use {names}.")
-        is_shell = re.fullmatch(r"(ba|da|z|k|fi)?sh", os.path.basename(self._command[0]))
-        if holders[0] == 0 or (
-            is_shell and re.fullmatch(r"-[a-z]*c", self._command[holders[0] - 1])
-        ):
+        if _is_run_as_code(self._command, placeholders_at[0]):
             raise ScorepipeError(
                 "--run-each: a case's text would be run as a command. "
                 "Pass it as an argument, as in: sh -c 'score \"$1\"' sh {word}"
@@ -241,10 +275,7 @@ class FromProcessEach(PerCase):
         return self._placeholder.findall(" ".join(self._command))
 
     def replies(self, scored: Scored) -> Iterator[Reply]:
-        columns = self.texts(scored)
-        cases = (
-            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-        )
+        cases = _records(self.texts(scored))
         return in_order(partial(self._ask, case) for case in cases)
 
     def _ask(self, case: dict[str, str]) -> Reply:
@@ -252,28 +283,32 @@ class FromProcessEach(PerCase):
             self._placeholder.sub(lambda found: case.get(found[1], ""), word)
             for word in self._command
         ]
-        if any(
-            "\0" in word or len(word.encode(errors="replace")) > _LONGEST_ARGUMENT
-            for word in command
-        ):
-            return (
-                "",
-                Verdict.missing,
-                "not run: an argument cannot be this long, or hold a zero byte",
-            )
+        if not all(map(_can_be_an_argument, command)):
+            why = "not run: an argument cannot be this long, or hold a zero byte"
+            return "", Verdict.missing, why
         printed = io.BytesIO()
         ending = self.launcher.run(
             command, seconds=self.seconds, stdout=printed, most_bytes=_MOST_BYTES
         )
         if ending.flooded or ending.status is None or ending.status < 0:
             return self.failure(ending)
-        if ending.status:
-            return (
-                "",
-                ANSWERED,
-                ending.complaint or ending.description,
-            )
-        return _printed_answer(printed.getvalue().decode(errors="replace").strip()), ANSWERED, None
+        if ending.status > 0:
+            # This is how a command refuses a case.
+            return "", ANSWERED, ending.complaint or ending.description
+        text = printed.getvalue().decode(errors="replace").strip()
+        return _printed_answer(text), ANSWERED, None
+
+
+def _is_run_as_code(command: list[str], place: int) -> bool:
+    """Whether the word at `place` is the program's name, or the script after `sh -c`."""
+    if place == 0:
+        return True
+    is_shell = re.fullmatch(r"(ba|da|z|k|fi)?sh", os.path.basename(command[0]))
+    return bool(is_shell and re.fullmatch(r"-[a-z]*c", command[place - 1]))
+
+
+def _can_be_an_argument(word: str) -> bool:
+    return "\0" not in word and len(word.encode(errors="replace")) <= _LONGEST_ARGUMENT
 
 
 def _printed_answer(text: str) -> child.Answer:

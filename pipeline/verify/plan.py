@@ -1,8 +1,13 @@
-"""The run that compares another program with the rules."""
+"""The plan of a `verify` run, which the engine carries out like any other.
+
+Each batch of cases is scored by our rules, answered by the other program, and compared. Tallies
+then count the verdicts and make the diagnosis. The output has the columns that `Compared` adds,
+and with a baseline also `known` and `changed`.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -38,6 +43,7 @@ class Verify(Plan):
     saves_baseline: bool = False
     limits: Limits = field(default_factory=Limits)
     seed: int = 0
+    # How many invalid cases `valid_only` dropped from each batch. Threads append to it.
     _left_out: list[int] = field(default_factory=list)
 
     runs_on_cluster = False
@@ -49,13 +55,14 @@ class Verify(Plan):
         return self.answerer.wanted(super().wanted())
 
     def tallies(self) -> list[Tally[Any]]:
-        experiment = Experiment(self.spec, self.limits, self.seed, self._ask)
+        has_baseline = self.baseline is not None
+        experiment = None
+        if self.answerer.can_be_asked:
+            experiment = Experiment(self.spec, self.limits, self.seed, self._ask)
         tallies: list[Tally[Any]] = [
             case_counts(self.job),
-            verdict_counts(self.job, bool(self.baseline)),
-            Diagnoses(
-                self.spec, bool(self.baseline), experiment if self.answerer.can_be_asked else None
-            ),
+            verdict_counts(self.job, has_baseline),
+            Diagnoses(self.spec, has_baseline, experiment),
         ]
         if self.baseline:
             tallies += [changed_cases(self.job, self.allow_changed), Mended(self.baseline)]
@@ -71,42 +78,57 @@ class Verify(Plan):
         # Refusals count only from a program that can answer, so batches wait for its first answer.
         waiting: list[tuple[Scored, Answers]] = []
         for ask in answered:
-            waiting.append(ask())
-            if Compared(self.job, *waiting[-1]).has_answers:
+            scored, answers = ask()
+            waiting.append((scored, answers))
+            if Compared(self.job, scored, answers).has_answers:
                 break
         else:
             waiting = self._never_answered(waiting)
-        for batch in waiting:
-            yield partial(self._compare, *batch)
-        yield from (partial(self._compare_answered, ask) for ask in answered)
+        for scored, answers in waiting:
+            yield partial(self._compare, scored, answers)
+        for ask in answered:
+            yield partial(self._compare_answered, ask)
 
     def _ask(self, cases: Mapping[str, pa.Array]) -> Outcomes:
-        """The answers to more cases, which count for nothing in the verdicts."""
-        aside = copy(self.answerer)
-        aside.alerts, aside.notices = [], []
-        answered = aside.answered([partial(self.job.run_columns, cases, self.settings)])
-        compared = Compared(self.job, *next(answered)())
+        """Ask the program about more cases, for the diagnosis. They get no verdicts in the run."""
+        # A copy, so that a failure here adds no alert or notice to the run.
+        answerer = copy(self.answerer)
+        answerer.alerts, answerer.notices = [], []
+        answered = answerer.answered([partial(self.job.run_columns, cases, self.settings)])
+        ask = next(answered)
+        compared = Compared(self.job, *ask())
         rows = np.arange(len(compared))
         return Outcomes.of(compared, rows, self.job, self.settings, self.spec.diagnosed_results)
 
     def _never_answered(
         self, batches: list[tuple[Scored, Answers]]
     ) -> list[tuple[Scored, Answers]]:
-        """Say so, and take no refusal for a match. Cases that are all invalid prove nothing."""
-        asked = [(scored, answers) for scored, answers in batches if scored.good.any()]
-        if not asked:
+        """Add an alert, and return the batches with each invalid case marked as `missing`.
+
+        A program that refuses everything would otherwise match on those. If no case is valid,
+        refusing them all is right, and nothing changes.
+        """
+        with_valid_cases = [(scored, answers) for scored, answers in batches if scored.good.any()]
+        if not with_valid_cases:
             return batches
-        scored, answers = asked[0]
-        said = answers.details and answers.details[int(scored.good.argmax())].as_py()
-        cause = f" ({clipped(visible(said), 200)})" if said else ""
-        self.answerer.alerts.append(f"the program never answered{cause}")
+        scored, answers = with_valid_cases[0]
+        alert = "the program never answered"
+        if answers.details is not None:
+            first_valid = int(scored.good.argmax())
+            if detail := answers.details[first_valid].as_py():
+                alert += f" ({clipped(visible(detail), 200)})"
+        self.answerer.alerts.append(alert)
+
+        marked = []
         for scored, answers in batches:
             statuses = ANSWERED if answers.statuses is None else answers.statuses
             is_unproven = ~scored.good & (statuses == ANSWERED)
-            answers.statuses = np.where(is_unproven, Verdict.missing, statuses).astype(np.int8)
-        return batches
+            statuses = np.where(is_unproven, Verdict.missing, statuses).astype(np.int8)
+            marked.append((scored, replace(answers, statuses=statuses)))
+        return marked
 
     def _case_batch(self, load: Load) -> Scored:
+        """Score a batch by our rules, without the cases that the program is not to be asked."""
         scored = self._score(load)
         batch = scored.batch
         kept = self.limits.allow(batch.columns, len(batch))
@@ -127,7 +149,10 @@ class Verify(Plan):
             known, was_wrong = self.baseline.known(compared)
             compared.is_new = compared.differs & ~was_wrong
             compared.is_changed = was_wrong & ~known
-            compared.mismatched = compared.is_new | (compared.is_changed & (not self.allow_changed))
+            if self.allow_changed:
+                compared.mismatched = compared.is_new
+            else:
+                compared.mismatched = compared.is_new | compared.is_changed
             compared.results["known"] = pa.array(known)
             compared.results["changed"] = pa.array(compared.is_changed)
         return compared

@@ -1,4 +1,8 @@
-"""Running a program that may hang, flood its output, ignore its input or leave children behind."""
+"""Runs a program that may hang, flood its output, ignore its input or leave children behind.
+
+`Launcher.run` gives it a time limit and a limit on its output, and always kills its whole process
+group afterwards. The `Ending` that it returns says what happened.
+"""
 
 import os
 import re
@@ -19,36 +23,42 @@ from pipeline.verify.comparison import ANSWERED, Verdict
 from pipeline.wording import clipped
 
 _TAIL_BYTES = 8000
+# A line of error output that names the error, in the common languages.
 _ERROR = re.compile(r"(Error|Exception)\b( \[\w+\])?(:|$)|^(panic|fatal|error)\b")
 # Stack frames and a runtime's version would push the error itself out of the last lines.
 _NOISE = re.compile(r"\s+at \S|Node\.js v\d|\s*$")
 _TAIL_LINES = 12
 _POLL_SECONDS = 0.05
+# How long to wait for a pipe's last bytes, once the program has ended.
 _LAST_WORDS_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Ending:
-    # None if the program had to be stopped.
+    """How a run of the program ended."""
+
+    # Its exit status, which is negative for a signal. None if the program had to be stopped.
     status: int | None
+    # Whether it wrote more than it was allowed to.
     flooded: bool
+    # The last few lines of its standard error.
     error_output: str
 
     @property
     def case_status(self) -> int:
-        """The verdict on a case that this ending left unanswered."""
-        if self.status is None and not self.flooded:
+        """ANSWERED after a clean exit, else the verdict on the cases that were left unanswered."""
+        if self.flooded:
+            return Verdict.crashed
+        if self.status is None:
             return Verdict.timed_out
-        if self.status == 0 and not self.flooded:
-            return ANSWERED
-        return Verdict.crashed
+        return ANSWERED if self.status == 0 else Verdict.crashed
 
     @property
     def description(self) -> str:
         """What happened, to follow "the program"."""
-        if self.flooded or self.status is None:
-            if self.flooded:
-                return "wrote far more than answers need, and was stopped"
+        if self.flooded:
+            return "wrote far more than answers need, and was stopped"
+        if self.status is None:
             return "timed out"
         if self.status < 0:
             return f"was killed by signal {-self.status}"
@@ -64,7 +74,9 @@ class Ending:
     @property
     def detail(self) -> str:
         """What to say of a case that it left unanswered."""
-        return f"the program {self.description}" + f": {self.complaint}" * bool(self.complaint)
+        if self.complaint:
+            return f"the program {self.description}: {self.complaint}"
+        return f"the program {self.description}"
 
 
 def split_command(command: str) -> list[str]:
@@ -72,6 +84,7 @@ def split_command(command: str) -> list[str]:
     reader = shlex.shlex(command, posix=True)
     reader.whitespace_split, reader.commenters = True, ""
     if os.sep == "\\":
+        # On Windows a backslash is part of a path.
         reader.escape = ""
     try:
         words = list(reader)
@@ -85,12 +98,12 @@ def split_command(command: str) -> list[str]:
 def tail_of(output: bytes | bytearray) -> str:
     """The last few lines of what a program printed."""
     lines = output[-_TAIL_BYTES:].decode(errors="replace").strip().splitlines()
-    told = [clipped(line, 400) for line in lines if not _NOISE.match(line)]
-    return "\n".join(told[-_TAIL_LINES:])
+    kept = [clipped(line, 400) for line in lines if not _NOISE.match(line)]
+    return "\n".join(kept[-_TAIL_LINES:])
 
 
 class Launcher:
-    """Starts each program in a process group of its own, and ends them all when it is left."""
+    """Starts each program in a process group of its own, so that `stop` can end them all."""
 
     def __init__(self) -> None:
         self._running: set[subprocess.Popen[bytes]] = set()
@@ -130,26 +143,34 @@ class Launcher:
         stdin: IO[bytes] | None = None,
         stdout: IO[bytes] | None = None,
         most_bytes: float = float("inf"),
-        written: Callable[[], int] = int,
+        written: Callable[[], int] = lambda: 0,
         timed_from_last_write: bool = False,
     ) -> Ending:
-        """`written` says how much the program has put in its own file, which counts as output."""
+        """Run a command until it exits, takes more than `seconds`, or writes over `most_bytes`.
+
+        Its standard output is copied to `stdout`, if that is given. `written` tells how many bytes
+        it has put in a file of its own, which count as output too. With `timed_from_last_write`,
+        the clock starts again whenever that file grows.
+        """
         # On the main thread, an interrupt could come after the start and before `stop` knows of it.
         with ThreadPoolExecutor(1) as starter:
             process = starter.submit(self._start, command, stdin or subprocess.DEVNULL).result()
         assert process.stdout and process.stderr
         output = _Drain(process.stdout, stdout, most_bytes)
         errors = _Drain(process.stderr)
-        deadline, status, seen = time.monotonic() + seconds, None, 0
+        deadline = time.monotonic() + seconds
+        status = None
+        file_size = 0
         try:
-            while (
-                status is None and output.size + seen <= most_bytes and time.monotonic() < deadline
-            ):
+            while status is None and time.monotonic() < deadline:
+                if output.size + file_size > most_bytes:
+                    break
                 # A child may hold the pipes open, so the end is the process's and not theirs.
                 output.join(_POLL_SECONDS)
                 with suppress(subprocess.TimeoutExpired):
                     status = process.wait(0 if output.is_alive() else _POLL_SECONDS)
-                if seen != (seen := written()) and timed_from_last_write:
+                earlier_size, file_size = file_size, written()
+                if timed_from_last_write and file_size != earlier_size:
                     deadline = time.monotonic() + seconds
         finally:
             _end_group(process)
@@ -160,11 +181,15 @@ class Launcher:
                 self._running.discard(process)
         if output.failure:
             raise output.failure
-        return Ending(status, output.size + seen > most_bytes, tail_of(errors.tail))
+        flooded = output.size + file_size > most_bytes
+        return Ending(status, flooded, tail_of(errors.tail))
 
 
 class _Drain(threading.Thread):
-    """Empties a pipe on a thread of its own, since Windows cannot wait on several pipes."""
+    """Empties a pipe on a thread of its own, since Windows cannot wait on several pipes.
+
+    It keeps the last bytes in `tail`. It also writes to `copy`, until `size` passes `most_bytes`.
+    """
 
     def __init__(
         self, pipe: IO[bytes], copy: IO[bytes] | None = None, most_bytes: float = 0

@@ -1,4 +1,9 @@
-"""The summary of a comparison: its cases, its verdicts, and what a baseline makes of them."""
+"""The tallies that sum up a comparison: its cases, its verdicts, and the use of a baseline.
+
+Each measures a `Compared` batch. A difference is a row whose verdict is not `match`. Against a
+baseline it is known, changed (its case was wrong in another way) or new. An entry of the baseline
+whose case now matches is mended.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,19 +18,21 @@ from pipeline.summary.counts import ALL_MISMATCHES, row_counts
 from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
 from pipeline.summary.tally import Counting, Counts, Listing, first_rows
 from pipeline.verify.baselines import Baseline, baseline_text, differences
-from pipeline.verify.comparison import VERDICTS, Compared, Verdict
+from pipeline.verify.comparison import NOT_COMPARED, VERDICTS, Compared, Verdict
 from pipeline.verify.option_names import ALLOW_CHANGED
 from pipeline.wording import clipped, counted
 
 
 def case_counts(job: Job[Any]) -> Counting:
-    """Cases that the rules refuse are there on purpose, so they call for no action."""
+    """Count the cases. Invalid ones are there on purpose, so they call for no action."""
     rows = row_counts("case", job.main)
     labels = {"rows": "Cases", "scored": "Valid", "refused": "Refused by the rules"}
 
     def measure(scored: Compared) -> Counts:
-        are_strays = (scored.verdicts[:1] == Verdict.unexpected).any()
-        return {} if are_strays else rows.measure(scored)
+        # Unexpected answers are no cases. They come in a batch of their own.
+        if len(scored) and scored.verdicts[0] == Verdict.unexpected:
+            return {}
+        return rows.measure(scored)
 
     def report(state: Counts) -> Findings:
         found = rows.report(state)
@@ -39,11 +46,14 @@ def case_counts(job: Job[Any]) -> Counting:
 
 def example_rows(scored: Compared, chosen: Mask, job: Job[Any]) -> Counts:
     """A listing's state for the chosen rows, with our results beside the answers that differ."""
-    sides = [side for name in scored.actual for side in (name, f"actual_{name}")]
+    sides = []
+    for name in scored.actual:
+        sides += [name, f"actual_{name}"]
     state = first_rows(
         scored, chosen, (*job.rule_columns, "verdict", *sides, "error_code", "detail")
     )
     for example in state["examples"]:
+        # An unexpected answer has the line 0.
         example["line"] = example["line"] or None
         for name in scored.actual:
             ours = example.pop(name)
@@ -55,8 +65,10 @@ def example_rows(scored: Compared, chosen: Mask, job: Job[Any]) -> Counts:
 
 
 def example_columns(job: Job[Any]) -> tuple[str, ...]:
-    """The columns that such rows may have."""
-    sides = [f"{side}_{result.name}" for result in job.adds for side in ("expected", "actual")]
+    """The columns that the rows of `example_rows` may have."""
+    sides = []
+    for result in job.adds:
+        sides += [f"expected_{result.name}", f"actual_{result.name}"]
     return "file", "line", *job.shown_columns, "verdict", *sides, "error_code", "detail"
 
 
@@ -83,7 +95,7 @@ def verdict_counts(job: Job[Any], has_baseline: bool) -> Listing:
 def _describe_verdicts(has_baseline: bool, state: Counts) -> Findings:
     verdicts, new = state["verdicts"], state["count"]
     rows = sum(verdicts.values())
-    compared = sum(verdicts[name] for name in VERDICTS[: Verdict.missing])
+    compared = rows - sum(verdicts[verdict.name] for verdict in NOT_COMPARED)
     differing = rows - verdicts["match"]
     known = differing - new - state["changed"]
     counts = [{"verdict": name, "rows": count} for name, count in verdicts.items() if count]
@@ -114,9 +126,8 @@ def _describe_verdicts(has_baseline: bool, state: Counts) -> Findings:
             how = "from the rules and the baseline"
         else:
             how = "from the rules"
-        findings.alerts.append(
-            f"{new:,} of {counted(rows, 'case')} {'differs' if new == 1 else 'differ'} {how}"
-        )
+        verb = "differs" if new == 1 else "differ"
+        findings.alerts.append(f"{new:,} of {counted(rows, 'case')} {verb} {how}")
     if not compared:
         findings.alerts.append("no answer was compared")
     elif not differing:
@@ -160,6 +171,8 @@ def changed_cases(job: Job[Any], are_allowed: bool) -> Listing:
 
 @dataclass(frozen=True)
 class Mended:
+    """A tally of the baseline's entries whose cases now match. Its state is `Baseline.seen`'s."""
+
     baseline: Baseline
 
     def measure(self, scored: Compared) -> dict[str, Mask]:
@@ -195,12 +208,15 @@ class Mended:
 
 @dataclass(frozen=True)
 class NewBaseline:
+    """A tally that collects the differences for `--save-baseline`."""
+
     job: Job[Any]
 
     def measure(self, scored: Compared) -> set[str]:
         return differences(scored, self.job)
 
     def merge(self, earlier: set[str], later: set[str]) -> set[str]:
+        # In place, since a copy for each batch would take quadratic time.
         earlier |= later
         return earlier
 

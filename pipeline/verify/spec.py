@@ -1,4 +1,8 @@
-"""What a game tells `cases` and `verify` of one of its jobs, and what may be said of a case."""
+"""`VerifySpec`, in which a game tells `cases` and `verify` how to test one of its jobs.
+
+Here too are the helpers for traits. A trait is a yes-or-no fact about a case, such as "have 8 or
+more letters". `diagnosis/patterns.py` uses them to say what the wrong answers have in common.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +21,8 @@ from pipeline.engine.job import Job, Settings
 from pipeline.verify.fault_model import Model, Theory
 from pipeline.wording import clipped
 
-# By how to say of several cases that they have the trait, and that they lack it (or nothing).
+# Each trait's mask over the cases. Its key is two phrases that follow "cases that": one for having
+# the trait, and one for lacking it. The second is empty if that is not worth saying.
 Traits = dict[tuple[str, str], Mask]
 
 _MOST_THRESHOLDS = 40
@@ -26,27 +31,34 @@ _MOST_VALUES = 16
 # Rows of a job's rule columns.
 Cases = Iterable[tuple[Any, ...]]
 
+# Bad input for a whole-number column.
 NO_NUMBERS = ("", "true", "false", "six", "6.5", "inf", "NaN")
 
 
 def at_least(phrase: str, counts: Ints) -> Traits:
-    """Each threshold of a count, and its few values. `phrase` has a gap, as in "lay {} tiles"."""
+    """Make the traits "N or more" and "exactly N" for values of a count.
+
+    `phrase` has a gap for those words, as in "lay {} tiles".
+    """
     values = np.unique(counts)
     if len(values) > _MOST_THRESHOLDS:
-        values = np.unique(np.quantile(counts, np.linspace(0, 1, _MOST_THRESHOLDS), method="lower"))
-    traits = {
-        (phrase.format(f"{value:,} or more"), phrase.format(f"fewer than {value:,}")): counts
-        >= value
-        for value in values[1:].tolist()
-    }
-    return traits | {
-        (phrase.format(f"exactly {value:,}"), ""): counts == value
-        for value in values[:_MOST_VALUES].tolist()
-    }
+        quantiles = np.linspace(0, 1, _MOST_THRESHOLDS)
+        values = np.unique(np.quantile(counts, quantiles, method="lower"))
+    traits: Traits = {}
+    for value in values[1:].tolist():
+        having = phrase.format(f"{value:,} or more")
+        lacking = phrase.format(f"fewer than {value:,}")
+        traits[having, lacking] = counts >= value
+    for value in values[:_MOST_VALUES].tolist():
+        traits[phrase.format(f"exactly {value:,}"), ""] = counts == value
+    return traits
 
 
 def column_traits(cases: pd.DataFrame) -> Traits:
-    """What can be said of any job's columns: a number's size, or one of a few values."""
+    """Make traits from every column of `cases`, knowing nothing of the game.
+
+    A column of whole numbers gives its size and parity. Any other gives its values, if it has few.
+    """
     traits: Traits = {}
     for name, column in cases.items():
         numbers = read_numbers(column, NumberFormat("."))
@@ -57,9 +69,9 @@ def column_traits(cases: pd.DataFrame) -> Traits:
         elif len(values) <= _MOST_VALUES:
             for code, value in enumerate(values.to_pylist()):
                 text = clipped(value, 40)
-                traits[f'have {name} "{text}"', f'have another {name} than "{text}"'] = (
-                    codes == code
-                )
+                having = f'have {name} "{text}"'
+                lacking = f'have another {name} than "{text}"'
+                traits[having, lacking] = codes == code
     return traits
 
 
@@ -69,7 +81,7 @@ class VerifySpec:
     settings: Settings
     # The cases that tell one fault from another, smallest first.
     edge_cases: Callable[[], Cases]
-    # So many valid cases, as one array for each rule column.
+    # Draws the given number of valid cases, as one array for each rule column.
     random_cases: Callable[[Generator, int], Sequence[Values]]
     # The known ways of getting a result wrong.
     models: Sequence[type[Model]] = ()
@@ -79,13 +91,13 @@ class VerifySpec:
     refusal_kinds: Mapping[str, Callable[[Mapping[str, pa.Array]], Any]] = field(
         default_factory=dict
     )
-    # What may be said of valid cases, for patterns.
+    # Gives the traits of a frame of valid cases, whose columns are the rule columns as text.
     traits: Callable[[pd.DataFrame], Traits] = column_traits
-    # The columns that a program may lack, each with a pattern for the values that change nothing.
+    # The columns that a program may lack, each with a regex for the values that change nothing.
     unneeded: Mapping[str, str] = field(default_factory=dict)
-    # Other things that it may lack, each with such a pattern for some columns.
+    # Other things that it may lack, such as blanks, each with such a regex for some columns.
     features: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    # A program that takes one of these columns does not need the other.
+    # A program that takes the column in a key does not need the column in its value.
     alternatives: Mapping[str, str] = field(default_factory=dict)
     # Fresh cases for those faults of a theory that random ones seldom touch.
     probes: Callable[[Theory, Generator], Cases] = lambda theory, random: ()
@@ -93,6 +105,11 @@ class VerifySpec:
     classic: "VerifySpec | None" = None
     # Draws a case as lines of text.
     picture: Callable[[Mapping[str, Any]], list[str]] | None = None
+
+    @property
+    def unneeded_columns(self) -> dict[str, dict[str, str]]:
+        """`unneeded` in the form of `features`."""
+        return {name: {name: pattern} for name, pattern in self.unneeded.items()}
 
     @property
     def diagnosed_results(self) -> list[str]:

@@ -1,4 +1,19 @@
-"""What a diagnosis works from: a sample of right and wrong answers, and every row that differs."""
+"""Collects what a diagnosis works from: a sample of answers, and every row that differs.
+
+Both are held as `Outcomes`, an Arrow table with one row for each case:
+
+| Column               | Holds                                                                |
+| -------------------- | -------------------------------------------------------------------- |
+| each rule column     | The case as text, if the input has that column                       |
+| `#code`              | Our error code, or null for a valid case                             |
+| `#new`               | Whether it is a difference in a case that no baseline knows as wrong |
+| `#detail`            | What the program said when it refused or failed, or null             |
+| `#expected <result>` | Our result                                                           |
+| `#actual <result>`   | The program's answer, as text                                        |
+| `#answer <result>`   | That answer as an integer, or else REFUSAL or NO_WHOLE_NUMBER        |
+
+The last three are there for each diagnosed result that the program gave.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -22,10 +37,19 @@ from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.columns.text import as_text, join_texts, text_or_empty
 from pipeline.engine.job import Column, Job, Settings
 from pipeline.engine.spill import Spool
-from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL, Compared, Verdict, whole_answers
+from pipeline.verify.comparison import (
+    FAILURES,
+    NO_WHOLE_NUMBER,
+    REFUSAL,
+    WRONG_ANSWERS,
+    Compared,
+    is_among,
+    whole_answers,
+)
 
 # How many right rows, and how many wrong ones, a theory is fitted to.
 _SAMPLE = 1500
+# Past this many, the batches' samples are merged into one.
 _MOST_SAMPLES_HELD = 16
 _BYTES_IN_MEMORY = 16 << 20
 # Sets the columns of the outcome apart from those of the case.
@@ -48,19 +72,12 @@ class Outcomes:
         results: Iterable[str],
     ) -> "Outcomes":
         """Those rows of a comparison, with the answers for these results."""
-        given, number_format = (
-            compared.batch.columns,
-            settings.for_batch(compared.batch).number_format,
-        )
-        read = [
-            column
-            for column in job.reads
-            if column.name in job.rule_columns and column.name in given
-        ]
-        columns = {
-            column.name: _plainly(given[column.name], rows, column, number_format)
-            for column in read
-        }
+        given = compared.batch.columns
+        number_format = settings.for_batch(compared.batch).number_format
+        columns = {}
+        for column in job.reads:
+            if column.name in job.rule_columns and column.name in given:
+                columns[column.name] = _plain_text(given[column.name], rows, column, number_format)
         columns[f"{_MARK}code"] = as_text(compared.results["error_code"].take(rows))
         columns[f"{_MARK}new"] = compared.is_new[rows]
         details = compared.answers.details
@@ -68,8 +85,10 @@ class Outcomes:
             columns[f"{_MARK}detail"] = pa.nulls(len(rows), pa.string())
         else:
             columns[f"{_MARK}detail"] = as_text(details.take(rows))
-        failed = compared.verdicts[rows] >= Verdict.crashed
-        for name in (name for name in results if name in compared.actual):
+        failed = is_among(compared.verdicts[rows], FAILURES)
+        for name in results:
+            if name not in compared.actual:
+                continue
             ours = without_dictionary(compared.results[name].take(rows))
             theirs = compared.actual[name].take(rows)
             answers = whole_answers(theirs, ours.type, compared.answers.number_format)
@@ -118,25 +137,22 @@ class Outcomes:
         """Our values."""
         return to_integers(self.table[f"{_MARK}expected {result}"].cast(pa.int64()))
 
-    def sides(self, row: int, result: str) -> dict[str, object]:
-        """One row's expected and actual value, as a person would say them."""
+    def expected_and_actual(self, row: int, result: str) -> dict[str, object]:
+        """One row's `expected` and `actual` value, as a person would say them."""
         values = self.table.slice(row, 1).to_pylist()[0]
+        if values[f"{_MARK}code"]:
+            actual = values.get(f"{_MARK}actual {result}", "an answer")
+            return {"expected": "refused", "actual": actual}
         expected = values.get(f"{_MARK}expected {result}")
         answer = values.get(f"{_MARK}answer {result}")
-        if values[f"{_MARK}code"]:
-            return {
-                "expected": "refused",
-                "actual": values.get(f"{_MARK}actual {result}", "an answer"),
-            }
         if answer is None or answer == NO_WHOLE_NUMBER:
-            return {
-                "expected": expected,
-                "actual": values.get(f"{_MARK}actual {result}") or "no answer",
-            }
-        return {
-            "expected": expected,
-            "actual": "refused" if answer == REFUSAL else type(expected)(answer),
-        }
+            actual = values.get(f"{_MARK}actual {result}") or "no answer"
+        elif answer == REFUSAL:
+            actual = "refused"
+        else:
+            # Where our result is a boolean, 1 and 0 become true and false again.
+            actual = type(expected)(answer)
+        return {"expected": expected, "actual": actual}
 
     def by_validity(self) -> tuple["Outcomes", "Outcomes"]:
         """The rows that the rules score, and those that they refuse."""
@@ -148,7 +164,9 @@ class Outcomes:
         return Outcomes(self.table.take(_spread_over(np.arange(len(self)))))
 
 
-def _plainly(cells: pa.Array, rows: Ints, column: Column, number_format: NumberFormat) -> pa.Array:
+def _plain_text(
+    cells: pa.Array, rows: Ints, column: Column, number_format: NumberFormat
+) -> pa.Array:
     """Some rows of a column as text, with numbers in their plain spelling."""
     if column.kind == "text":
         return as_text(column.as_text(cells.take(rows)))
@@ -157,24 +175,28 @@ def _plainly(cells: pa.Array, rows: Ints, column: Column, number_format: NumberF
 
 
 def _spread_over(rows: Ints) -> Ints:
-    """The first rows, where the edge cases are, and then evenly spaced ones."""
+    """Choose at most _SAMPLE rows: the first, where the edge cases are, then evenly spaced ones."""
     if len(rows) <= _SAMPLE:
         return rows
     half = _SAMPLE // 2
-    return np.concatenate(
-        [rows[:half], rows[np.linspace(half, len(rows) - 1, half).astype(np.intp)]]
-    )
+    spaced = np.linspace(half, len(rows) - 1, half).astype(np.intp)
+    return np.concatenate([rows[:half], rows[spaced]])
 
 
 def _sample_of(parts: list[Outcomes]) -> Outcomes:
-    """Distinct rows, so that a case that repeats counts as evidence once."""
+    """Merge samples into one, deduplicated so that a case that repeats counts as evidence once."""
     table = pa.concat_tables(part.table for part in parts)
-    ids = factorize(join_texts(*map(text_or_empty, table.columns), separator="\x1f"))[1]
-    return Outcomes(table.take(_spread_over(np.unique(ids, return_index=True)[1])))
+    row_texts = join_texts(*map(text_or_empty, table.columns), separator="\x1f")
+    _, ids = factorize(row_texts)
+    _, first_rows = np.unique(ids, return_index=True)
+    return Outcomes(table.take(_spread_over(first_rows)))
 
 
 @dataclass
 class Evidence:
+    """The state of the diagnosis tally, for one batch or for several merged."""
+
+    # Samples of the valid cases that were answered rightly, and wrongly.
     right: list[Outcomes]
     wrong: list[Outcomes]
     # The answered rows that differ: the newest batch's, and a spool of the earlier ones.
@@ -192,23 +214,25 @@ class Evidence:
         cls, compared: Compared, job: Job[Any], settings: Settings, results: list[str]
     ) -> "Evidence":
         """The evidence of one batch."""
-        verdicts, refusals = compared.verdicts, Counter[str]()
-        agreeing = _spread_over(np.flatnonzero(compared.good & (verdicts == Verdict.match)))
-        is_wrong = (verdicts > Verdict.match) & (verdicts < Verdict.missing)
-        differing = np.flatnonzero(is_wrong | (compared.good & (verdicts >= Verdict.crashed)))
-        right, failing = (
-            Outcomes.of(compared, rows, job, settings, results) for rows in (agreeing, differing)
-        )
+        is_right = compared.good & ~compared.differs
+        is_wrong = is_among(compared.verdicts, WRONG_ANSWERS)
+        has_failed = compared.good & is_among(compared.verdicts, FAILURES)
+        right_rows = _spread_over(np.flatnonzero(is_right))
+        differing_rows = np.flatnonzero(is_wrong | has_failed)
+        right = Outcomes.of(compared, right_rows, job, settings, results)
+        differing = Outcomes.of(compared, differing_rows, job, settings, results)
+        valid_differing, _ = differing.by_validity()
+        refusals = Counter[str]()
         for error in compared.checks.errors:
             refusals[error.code] += len(error.rows)
         return cls(
-            [right],
-            [failing.by_validity()[0].thinned()],
-            failing,
-            int(compared.differs.sum()),
-            int((compared.good & ~compared.differs).sum()),
-            compared.has_answers,
-            refusals,
+            right=[right],
+            wrong=[valid_differing.thinned()],
+            newest=differing,
+            differences=int(compared.differs.sum()),
+            agreeing=int(is_right.sum()),
+            has_answers=compared.has_answers,
+            refusals=refusals,
         )
 
     def add(self, later: "Evidence") -> None:

@@ -1,4 +1,9 @@
-"""Re-scoring the differing rows under a theory: which each fault explains, and the smallest."""
+"""Finds the cause of each row that differs, and the smallest example of each cause.
+
+A valid case is explained if scoring it under the theory gives exactly the program's answer. It
+counts for every fault without which that answer would be another. An invalid case that the program
+accepted needs no theory: its cause is our error code.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,20 +15,37 @@ from pipeline.columns.arrays import Ints, Mask, factorize, to_integers
 from pipeline.columns.frames import frame_of
 from pipeline.columns.text import join_texts, text_or_empty
 from pipeline.verify.diagnosis.evidence import Outcomes
-from pipeline.verify.fault_model import Mistake, Model, Theory
+from pipeline.verify.fault_model import Fault, Mistake, Model, Theory
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import clipped, visible
-
-# Bad input that was accepted: its error code, and its kind if the subject tells kinds apart.
-Accepted = tuple[str, str]
-# That, or a model's class with one of its theory's faults.
-Cause = tuple[type[Model], Mistake | int] | Accepted
 
 _LONGEST_VALUE = 2000
 
 
+@dataclass(frozen=True)
+class ModelFault:
+    """A fault in the theory of one model."""
+
+    model: type[Model]
+    fault: Fault
+
+
+@dataclass(frozen=True)
+class Accepted:
+    """Bad input that the program accepted."""
+
+    error_code: str
+    # Such as "digits", where the spec has `refusal_kinds` for the code. Otherwise empty.
+    kind: str
+
+
+Cause = ModelFault | Accepted
+
+
 @dataclass
 class Explanation:
+    """How many rows one cause explains, and the smallest. Those of two batches can be added."""
+
     rows: int
     # Whether it explains a difference that the baseline does not know.
     is_new: bool
@@ -39,7 +61,10 @@ class Explanation:
 def smallest_case(
     outcomes: Outcomes, rows: Ints, result: str
 ) -> tuple[tuple[int, str], dict[str, Any]]:
-    """The size of the smallest of these rows, and that row as an example."""
+    """Find the smallest of these rows. Return its sort key (length, then text) and its example.
+
+    An example has the case's columns, `expected` and `actual`.
+    """
     cases = {name: text_or_empty(column.take(rows)) for name, column in outcomes.cases.items()}
     # Dots stand for nothing, as on a board.
     written = pc.replace_substring(join_texts(*cases.values()), ".", "")
@@ -48,57 +73,82 @@ def smallest_case(
     texts = join_texts(*(column.take(shortest) for column in cases.values()), separator=" ")
     first = pc.min(texts)
     place = int(shortest[pc.index(texts, first).as_py()])
-    example = {
+    example: dict[str, Any] = {
         name: clipped(visible(column[place].as_py()), _LONGEST_VALUE)
         for name, column in cases.items()
     }
-    return (int(lengths.min()), first.as_py()), example | outcomes.sides(int(rows[place]), result)
+    example |= outcomes.expected_and_actual(int(rows[place]), result)
+    return (int(lengths.min()), first.as_py()), example
 
 
 def _explanation(
     outcomes: Outcomes, chosen: Mask, has_other_fault: Mask, result: str
 ) -> Explanation:
+    """Count the chosen rows. The example is one with no other fault, if there is any."""
     alone = chosen & ~has_other_fault
-    size, example = smallest_case(
-        outcomes, np.flatnonzero(alone if alone.any() else chosen), result
-    )
+    is_mixed = not alone.any()
+    candidates = np.flatnonzero(chosen if is_mixed else alone)
+    size, example = smallest_case(outcomes, candidates, result)
     is_new = bool(outcomes.is_new[chosen].any())
-    return Explanation(int(chosen.sum()), is_new, (not alone.any(), *size), example)
+    return Explanation(int(chosen.sum()), is_new, (is_mixed, *size), example)
 
 
 def explain(
     differing: Outcomes, theories: dict[type[Model], Theory], spec: VerifySpec
 ) -> tuple[Outcomes, dict[Cause, Explanation]]:
-    """The rows that nothing explains, and what explains the others."""
-    job, settings = spec.job, spec.settings
+    """Return the rows that nothing explains, and the explanation of each cause of the others."""
     valid, accepted = differing.by_validity()
-    explained = np.zeros(len(valid), bool)
-    found = dict[Cause, Explanation]()
-    for kind, theory in theories.items():
-        if theory.faults and len(valid):
-            answers = valid.answers(kind.column)
-            predicted, mended = theory.predictions(kind(frame_of(valid.cases), settings))
-            reproduced = (predicted == answers) & (answers != valid.expected(kind.column))
-            explained |= reproduced
-            needed = {
-                fault: reproduced & (otherwise != answers) for fault, otherwise in mended.items()
-            }
-            shared = np.sum(list(needed.values()), axis=0) > 1
-            for fault, rows in needed.items():
-                if rows.any():
-                    found[kind, fault] = _explanation(valid, rows, shared, kind.column)
+    explained, by_fault = _explain_valid(valid, theories, spec)
 
-    pending = np.ones(len(accepted), bool)
-    for cause, explanation in found.items():
-        if isinstance(cause[1], Mistake) and cause[1].accepts_as and len(accepted):
-            pending = ~job.run_columns(accepted.cases, cause[1].accepts_as(settings)).good
-            explanation.rows += int((~pending).sum())
-    codes, ids = factorize(accepted.codes)
-    for place, code in enumerate(codes.to_pylist()):
-        kinds = np.full(len(accepted), "")
+    # A mistake can also let bad input through. Counting from 1 accepts one position too many.
+    follows_from_mistake = np.zeros(len(accepted), bool)
+    for cause, explanation in by_fault.items():
+        fault = cause.fault
+        if isinstance(fault, Mistake) and fault.accepts_as and len(accepted):
+            settings = fault.accepts_as(spec.settings)
+            follows_from_mistake = spec.job.run_columns(accepted.cases, settings).good
+            explanation.rows += int(follows_from_mistake.sum())
+
+    found = dict[Cause, Explanation](by_fault.items())
+    found.update(_explain_accepted(accepted, follows_from_mistake, spec))
+    return Outcomes(valid.table.filter(~explained)), found
+
+
+def _explain_valid(
+    valid: Outcomes, theories: dict[type[Model], Theory], spec: VerifySpec
+) -> tuple[Mask, dict[ModelFault, Explanation]]:
+    """Mark the wrong answers that a theory reproduces, and say which faults they need."""
+    explained = np.zeros(len(valid), bool)
+    found = {}
+    for model, theory in theories.items():
+        if not theory.faults or not len(valid):
+            continue
+        answers = valid.answers(model.column)
+        predicted, mended = theory.predictions(model(frame_of(valid.cases), spec.settings))
+        reproduced = (predicted == answers) & (answers != valid.expected(model.column))
+        explained |= reproduced
+        needing = {fault: reproduced & (without != answers) for fault, without in mended.items()}
+        needs_several = np.sum(list(needing.values()), axis=0) > 1
+        for fault, rows in needing.items():
+            if rows.any():
+                explanation = _explanation(valid, rows, needs_several, model.column)
+                found[ModelFault(model, fault)] = explanation
+    return explained, found
+
+
+def _explain_accepted(
+    accepted: Outcomes, is_explained: Mask, spec: VerifySpec
+) -> dict[Cause, Explanation]:
+    """Group the invalid cases that are not yet explained, by error code and kind."""
+    found = dict[Cause, Explanation]()
+    codes, code_ids = factorize(accepted.codes)
+    for code_id, code in enumerate(codes.to_pylist()):
         if code in spec.refusal_kinds:
             kinds = spec.refusal_kinds[code](accepted.cases)
-        rows = pending & (ids == place)
-        for name in np.unique(kinds[rows]).tolist():
-            found[code, name] = _explanation(accepted, rows & (kinds == name), ~pending, job.main)
-    return Outcomes(valid.table.filter(~explained)), found
+        else:
+            kinds = np.full(len(accepted), "")
+        has_code = ~is_explained & (code_ids == code_id)
+        for kind in np.unique(kinds[has_code]).tolist():
+            rows = has_code & (kinds == kind)
+            found[Accepted(code, kind)] = _explanation(accepted, rows, is_explained, spec.job.main)
+    return found

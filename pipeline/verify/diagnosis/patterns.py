@@ -1,6 +1,8 @@
-"""What the differences that no known fault explains have in common.
+"""Describes what the unexplained differences have in common, without naming a cause.
 
-It describes, and names no cause.
+A condition is a trait of a case (see `spec.py`) or its opposite. A pattern is a few conditions that
+all hold for many differing cases and few agreeing ones. Patterns are found greedily: the best
+one takes its rows away, and the next is sought among those that are left.
 """
 
 from collections.abc import Iterator
@@ -11,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from pipeline.columns.arrays import Mask
 from pipeline.columns.frames import frame_of
 from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
 from pipeline.verify.diagnosis.evidence import Outcomes
@@ -20,123 +23,179 @@ from pipeline.wording import clipped
 
 _MOST_PATTERNS = 5
 _MOST_CONDITIONS = 3
+# How many sets of conditions the beam search keeps at each size.
 _BEAM = 16
 # A fault may leave an answer right by chance, so an agreeing case weighs less than a differing one.
 _COST_OF_AGREEING = 0.3
-# As shares of the differing rows: what a condition must earn, and the least that a later pattern
-# covers.
+# What one more condition must gain, as a share of the rows to cover.
 _COST_OF_CONDITION = 0.02
+# The least share of the differing rows that a pattern with conditions must cover.
 _LEAST_SHARE = 0.02
 # Fewer cases than this share something by chance.
 _FEWEST = 3
 
 
 def _conditions(traits: Traits) -> tuple[list[str], np.ndarray]:
-    """The phrases, and for each case whether each is true of it."""
-    named = {having: own for (having, _), own in traits.items()}
-    named |= {lacking: ~own for (_, lacking), own in traits.items() if lacking}
-    named = {phrase: own for phrase, own in named.items() if own.any() and not own.all()}
-    return list(named), np.array(list(named.values()), bool).T
+    """Return the conditions' phrases, and a boolean matrix of cases by conditions.
+
+    A condition that holds for all cases or for none sets nothing apart, and is left out.
+    """
+    masks = {having: mask for (having, _), mask in traits.items()}
+    masks |= {lacking: ~mask for (_, lacking), mask in traits.items() if lacking}
+    masks = {phrase: mask for phrase, mask in masks.items() if mask.any() and not mask.all()}
+    return list(masks), np.array(list(masks.values()), bool).T
 
 
 def _best_conditions(holds: np.ndarray, weights: np.ndarray) -> tuple[int, ...]:
-    """The conditions that together take in the most weight."""
+    """Find by beam search the conditions (columns of `holds`) whose cases weigh the most."""
     cost = _COST_OF_CONDITION * np.count_nonzero(weights > 0)
-    best: tuple[float, tuple[int, ...]] = (weights.sum(), ())
-    beam: list[tuple[int, ...]] = [()]
+    best: tuple[int, ...] = ()
+    best_merit = weights.sum()
+    beam = [best]
     for size in range(1, _MOST_CONDITIONS + 1):
         merits: dict[tuple[int, ...], float] = {}
         for chosen in beam:
-            gains = (weights * holds[:, chosen].all(axis=1)) @ holds - cost * size
-            for added in np.argsort(-gains, kind="stable")[:_BEAM].tolist():
+            weights_within = np.where(holds[:, chosen].all(axis=1), weights, 0.0)
+            merit_if_added = weights_within @ holds - cost * size
+            for added in np.argsort(-merit_if_added, kind="stable")[:_BEAM].tolist():
                 if added not in chosen:
-                    merits.setdefault(tuple(sorted((*chosen, added))), round(gains[added], 6))
+                    grown = tuple(sorted((*chosen, added)))
+                    # Rounded, so that float noise does not break a tie.
+                    merits.setdefault(grown, round(merit_if_added[added], 6))
         beam = sorted(merits, key=lambda chosen: -merits[chosen])[:_BEAM]
-        if beam and merits[beam[0]] > best[0]:
-            best = (merits[beam[0]], beam[0])
-    return best[1]
+        if beam and merits[beam[0]] > best_merit:
+            best = beam[0]
+            best_merit = merits[best]
+    return best
 
 
-def _failure(outcomes: Outcomes, result: str) -> str:
-    """How the program failed to answer these cases, in its own words where they are much alike."""
-    how = "refused" if (outcomes.answers(result) == REFUSAL).all() else "failed on"
-    said = pd.Series(outcomes.details.drop_null().to_pylist(), dtype="str")
-    if said.empty:
-        return f"Your program {'refused' if how == 'refused' else 'gave no whole number for'} {{}}"
-    quoted = clipped(said.mode()[0], 200).replace("{", "{{").replace("}", "}}")
-    is_same = said.nunique() == 1 and len(said) == len(outcomes)
-    return (
-        f'Your program {how} {{}}, with {"the error" if is_same else "errors such as"} "{quoted}"'
-    )
+def _describe_failures(outcomes: Outcomes, result: str, cases: str) -> str:
+    """Say how the program failed to answer these cases, quoting its commonest error."""
+    all_refused = (outcomes.answers(result) == REFUSAL).all()
+    errors = pd.Series(outcomes.details.drop_null().to_pylist(), dtype="str")
+    if errors.empty:
+        how = "refused" if all_refused else "gave no whole number for"
+        return f"Your program {how} {cases}"
+    how = "refused" if all_refused else "failed on"
+    is_always_the_same = errors.nunique() == 1 and len(errors) == len(outcomes)
+    which = "the error" if is_always_the_same else "errors such as"
+    return f'Your program {how} {cases}, with {which} "{clipped(errors.mode()[0], 200)}"'
 
 
-def _outcome(outcomes: Outcomes, result: str) -> str:
-    """What is true of all these answers, with a gap for the cases."""
-    if outcomes.has(result) and (outcomes.answers(result) <= NO_WHOLE_NUMBER).all():
-        return _failure(outcomes, result)
-    if not outcomes.has(result) or (outcomes.answers(result) == outcomes.expected(result)).all():
-        return f"A result other than {result} is wrong in {{}}"
-    ours, theirs = outcomes.expected(result).astype(object), outcomes.answers(result).astype(object)
-    errors, largest = theirs - ours, abs(ours).argmax()
-    side = "too high" if (errors > 0).all() else "too low" if (errors < 0).all() else "wrong"
+def _how_wrong(ours: np.ndarray, theirs: np.ndarray) -> str:
+    """The most exact words that are true of all these answers, to follow "The answer is"."""
     if (theirs == theirs[0]).all():
-        side = f"{theirs[0]:,}, which is wrong,"
-    elif (errors == errors[0]).all():
-        side = f"{abs(errors[0]):,} {side}"
-    elif (theirs * ours[largest] == ours * theirs[largest]).all() and ours[largest]:
-        side = f"{Fraction(theirs[largest], ours[largest])} times the right value"
-    return f"The answer is {side} in {{}}"
-
-
-def _message(covered: Outcomes, result: str, phrases: list[str], agreeing: int, where: str) -> str:
-    cases = f"{len(covered):,} cases"
-    if phrases:
-        cases += f" that {' and '.join(phrases)}"
-        others = (
-            f"{agreeing:,} other such cases are right"
-            if agreeing > 1
-            else f"{'one' if agreeing else 'no'} such case is right"
-        )
+        return f"{theirs[0]:,}, which is wrong,"
+    errors = theirs - ours
+    if (errors > 0).all():
+        direction = "too high"
+    elif (errors < 0).all():
+        direction = "too low"
     else:
-        others = "no simple condition sets them apart" if agreeing else ""
-    return "; ".join(
-        filter(None, [_outcome(covered, result).format(cases), others + where * bool(phrases)])
-    )
+        direction = "wrong"
+    if (errors == errors[0]).all():
+        return f"{abs(errors[0]):,} {direction}"
+    largest = abs(ours).argmax()
+    if ours[largest] != 0 and (theirs * ours[largest] == ours * theirs[largest]).all():
+        return f"{Fraction(theirs[largest], ours[largest])} times the right value"
+    return direction
+
+
+def _describe_answers(outcomes: Outcomes, result: str, cases: str) -> str:
+    """Say what is true of all these answers. `cases` is a phrase such as "97 cases"."""
+    if outcomes.has(result) and (outcomes.answers(result) <= NO_WHOLE_NUMBER).all():
+        return _describe_failures(outcomes, result, cases)
+    if not outcomes.has(result) or (outcomes.answers(result) == outcomes.expected(result)).all():
+        return f"A result other than {result} is wrong in {cases}"
+    # As Python integers, whose products cannot overflow.
+    ours = outcomes.expected(result).astype(object)
+    theirs = outcomes.answers(result).astype(object)
+    return f"The answer is {_how_wrong(ours, theirs)} in {cases}"
+
+
+def _message(
+    covered: Outcomes, result: str, phrases: list[str], agreeing: int, is_sample: bool
+) -> str:
+    """Word a pattern. `agreeing` counts the right answers that meet its conditions too."""
+    cases = f"{len(covered):,} cases"
+    if not phrases:
+        message = _describe_answers(covered, result, cases)
+        if agreeing:
+            message += "; no simple condition sets them apart"
+        return message
+    if agreeing == 0:
+        exceptions = "no such case is right"
+    elif agreeing == 1:
+        exceptions = "one such case is right"
+    else:
+        exceptions = f"{agreeing:,} other such cases are right"
+    if is_sample:
+        exceptions += " in a sample"
+    cases += f" that {' and '.join(phrases)}"
+    return f"{_describe_answers(covered, result, cases)}; {exceptions}"
+
+
+def _cover(
+    holds: np.ndarray, targets: Mask, against: Mask
+) -> Iterator[tuple[tuple[int, ...], Mask, Mask]]:
+    """Cover the target cases with patterns that avoid the cases `against`.
+
+    Yields each pattern's conditions, all the cases that meet them, and the targets that it is the
+    first to cover. The last pattern may have no conditions, and take all that are left.
+    """
+    fewest = max(_FEWEST, _LEAST_SHARE * targets.sum())
+    costs = np.where(against, -_COST_OF_AGREEING, 0.0)
+    left = targets
+    for number in range(1, _MOST_PATTERNS + 1):
+        if left.sum() < _FEWEST:
+            return
+        chosen: tuple[int, ...] = ()
+        if number < _MOST_PATTERNS:
+            chosen = _best_conditions(holds, np.where(left, 1.0, costs))
+        meets = np.asarray(holds[:, chosen].all(axis=1))
+        if (meets & left).sum() < fewest:
+            chosen, meets = (), np.ones(len(holds), bool)
+        yield chosen, meets, meets & left
+        left = left & ~meets
 
 
 def find_patterns(
     differing: Outcomes, agreeing: Outcomes, spec: VerifySpec, *, is_sample: bool
 ) -> Iterator[dict[str, Any]]:
-    """Each pattern's `message`, the number of rows that it `covers`, and its smallest `example`."""
+    """Yield each pattern's `message`, how many rows it `covers`, and its smallest `example`.
+
+    `is_sample` says that `agreeing` holds only some of the right answers.
+    """
+    main = spec.job.main
     both = Outcomes(pa.concat_tables([differing.table, agreeing.table]))
-    size, main = len(differing), spec.job.main
+    differs = np.arange(len(both)) < len(differing)
     traits = spec.traits(frame_of(both.cases))
-    is_failure = np.zeros(size, bool)
+    is_failure = np.zeros(len(both), bool)
     if both.has(main):
         traits |= at_least(f"should have a {main} of {{}}", both.expected(main))
-        is_failure = differing.answers(main) <= NO_WHOLE_NUMBER
+        is_failure = differs & (both.answers(main) <= NO_WHOLE_NUMBER)
+    is_wrong_value = differs & ~is_failure
     phrases, holds = _conditions(traits)
+    # With no conditions at all, it still needs a row for each case.
     holds = holds.reshape(len(both), -1)
-    for own in sorted((is_failure, ~is_failure), key=lambda rows: -rows.sum()):
-        left, fewest = own, max(_FEWEST, _LEAST_SHARE * own.sum())
-        for number in range(1, _MOST_PATTERNS + 1):
-            if left.sum() < _FEWEST:
-                break
-            # Even a wrong answer speaks against a condition for failing.
-            answered = -_COST_OF_AGREEING * (~own & ~is_failure)
-            weights = np.append(left + answered, np.full(len(agreeing), -_COST_OF_AGREEING))
-            chosen = _best_conditions(holds, weights) if number < _MOST_PATTERNS else ()
-            meets = np.asarray(holds[:, chosen].all(axis=1))
-            if (meets[:size] & left).sum() < fewest:
-                chosen, meets = (), np.ones(len(both), bool)
-            rows = meets[:size] & left
-            covered = Outcomes(differing.table.filter(rows))
-            said = [phrases[condition] for condition in chosen]
-            yield {
-                "message": _message(
-                    covered, main, said, int(meets[size:].sum()), " in a sample" * is_sample
-                ),
-                "covers": len(covered),
-                "example": smallest_case(differing, np.flatnonzero(rows), main)[1],
-            }
-            left = left & ~rows
+
+    # Failures and wrong values get separate patterns, the larger group first. Any answer, even a
+    # wrong one, speaks against a condition for failing.
+    failures = _cover(holds, targets=is_failure, against=~is_failure)
+    wrong_values = _cover(holds, targets=is_wrong_value, against=~differs)
+    if is_failure.sum() >= is_wrong_value.sum():
+        patterns = [*failures, *wrong_values]
+    else:
+        patterns = [*wrong_values, *failures]
+
+    for chosen, meets, is_covered in patterns:
+        rows = np.flatnonzero(is_covered)
+        covered = Outcomes(differing.table.take(rows))
+        conditions = [phrases[condition] for condition in chosen]
+        exceptions = int((meets & ~differs).sum())
+        _, example = smallest_case(differing, rows, main)
+        yield {
+            "message": _message(covered, main, conditions, exceptions, is_sample),
+            "covers": len(covered),
+            "example": example,
+        }

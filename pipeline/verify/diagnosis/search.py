@@ -1,4 +1,10 @@
-"""Finding the smallest set of faults that reproduces some answers. It proves none of them."""
+"""Searches for the smallest set of faults that reproduces the answers. `proof.py` then tests it.
+
+Mistakes are found by a beam search, which adds one at a time. For a given set of mistakes, wrong
+table values are a linear problem: `matrix @ changes = residuals`. The matrix has each symbol's
+weight in each case, a change is the program's value less the right one, and a residual is the
+program's answer less the predicted one.
+"""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,42 +21,58 @@ from pipeline.verify.fault_model import LACKING, Mistake, Model, Terms, Theory
 _MOST_MISTAKES = 5
 _BEAM = 4
 _MERIT = attrgetter("merit")
+# What each fault takes off a theory's merit, so that the simpler of two equal theories wins.
+_COST_OF_MISTAKE = 0.5
+_COST_OF_WRONG_VALUE = 0.6
+# Changes and answers past these sizes are not fitted.
 _LARGEST_VALUE = 10**6
 _LARGEST_RESIDUAL = 10**12
 
 
-def _refined(matrix: Ints, residuals: Ints, changes: Ints) -> Ints:
-    """Change one value at a time, while that mends more rows than it spoils."""
+def _refined(matrix: Ints, residuals: Ints, start: Ints) -> Ints:
+    """Improve the changes in `start` one at a time, while that mends more rows than it spoils."""
+    changes = start.copy()
     residuals = residuals - matrix @ changes
     for _ in range(3):
         before = changes.copy()
-        for symbol in np.flatnonzero(matrix[residuals != 0].any(axis=0)):
+        symbols_in_wrong_rows = np.flatnonzero(matrix[residuals != 0].any(axis=0))
+        for symbol in symbols_in_wrong_rows:
             rows = np.flatnonzero(matrix[:, symbol])
-            steps, left = np.divmod(residuals[rows], matrix[rows, symbol])
-            candidates, votes = np.unique(steps[left == 0], return_counts=True)
+            weights = matrix[rows, symbol]
+            # Each row votes for the whole step that would make it right.
+            steps, remainders = np.divmod(residuals[rows], weights)
+            candidates, votes = np.unique(steps[remainders == 0], return_counts=True)
             if len(votes) and votes.max() > np.count_nonzero(residuals[rows] == 0):
-                changes[symbol] += candidates[votes.argmax()]
-                residuals[rows] -= candidates[votes.argmax()] * matrix[rows, symbol]
+                step = candidates[votes.argmax()]
+                changes[symbol] += step
+                residuals[rows] -= step * weights
         if (changes == before).all():
             break
     return changes
 
 
 def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
-    """Least absolute error, for when so many values are wrong that no row has just one."""
+    """Fit all the changes at once, for when so many values are wrong that no row has just one.
+
+    It minimizes the absolute error, by iteratively reweighted least squares.
+    """
     design = matrix.astype(float)
     weights = 1 / (1.0 + matrix.sum(axis=1))
+    # Keeps the system solvable when a symbol is in no row.
+    ridge = 1e-9 * np.eye(design.shape[1])
     for _ in range(8):
         weighted = design.T * weights
-        guess = np.linalg.solve(
-            weighted @ design + 1e-9 * np.eye(design.shape[1]), weighted @ residuals
-        )
+        guess = np.linalg.solve(weighted @ design + ridge, weighted @ residuals)
         weights = 1 / np.maximum(abs(residuals - design @ guess), 0.05)
-    return np.rint(np.clip(np.nan_to_num(guess), -_LARGEST_VALUE, _LARGEST_VALUE)).astype(np.int64)
+    bounded = np.clip(np.nan_to_num(guess), -_LARGEST_VALUE, _LARGEST_VALUE)
+    return np.rint(bounded).astype(np.int64)
 
 
 def _lacking(model: Model, terms: Terms, answers: Ints) -> dict[int, int]:
-    """The few symbols that are in no case that the program answered."""
+    """Guess the letters that the program's table lacks: those that are only in refused cases.
+
+    If that is half of the letters or more, the refusals have some other cause.
+    """
     refused = answers == REFUSAL
     if not model.has_letters or not refused.any():
         return {}
@@ -61,104 +83,134 @@ def _lacking(model: Model, terms: Terms, answers: Ints) -> dict[int, int]:
     return {}
 
 
-def _fitted(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
-    """Guesses at the wrong values, the first being that there are none."""
+def _guessed_values(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
+    """Make guesses at a theory's `wrong_values`, the first being that there are none."""
     guesses = _fitted_values(model, terms, answers)
     lacking = _lacking(model, terms, answers)
-    return guesses + [guess | lacking for guess in guesses if lacking]
+    if lacking:
+        return guesses + [guess | lacking for guess in guesses]
+    return guesses
 
 
 def _fitted_values(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
+    """Make those guesses from the cases where both the answer and the prediction are numbers."""
     predicted = terms.predict(model.values)
     usable = (
         (answers > NO_WHOLE_NUMBER)
         & (predicted > NO_WHOLE_NUMBER)
+        # Halved, since the least 64-bit integer has no absolute value.
         & (abs(answers // 2) < _LARGEST_RESIDUAL)
     )
     residuals = (answers - predicted)[usable]
     if not len(model.values) or not residuals.any():
         return [{}]
     matrix = terms.matrix(len(model.values))[usable]
-    guesses = [_refined(matrix, residuals, np.zeros(len(model.values), np.int64))]
-    if (residuals != matrix @ guesses[0]).any():
+    changes = _refined(matrix, residuals, np.zeros(len(model.values), np.int64))
+    guesses = [{}, _changed_values(model, changes)]
+    if (residuals != matrix @ changes).any():
         with suppress(np.linalg.LinAlgError):
-            guesses.append(_refined(matrix, residuals, _robust_guess(matrix, residuals)))
-    changed = [
-        np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE)).tolist()
-        for changes in guesses
-    ]
-    return [{}] + [
-        {symbol: int(model.values[symbol] + changes[symbol]) for symbol in symbols}
-        for changes, symbols in zip(guesses, changed, strict=True)
-    ]
+            changes = _refined(matrix, residuals, _robust_guess(matrix, residuals))
+            guesses.append(_changed_values(model, changes))
+    return guesses
+
+
+def _changed_values(model: Model, changes: Ints) -> dict[int, int]:
+    """The program's value for each symbol that has a change of a believable size."""
+    symbols = np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE))
+    return {symbol: int(model.values[symbol] + changes[symbol]) for symbol in symbols.tolist()}
 
 
 @dataclass(frozen=True)
 class _Trial:
+    """A theory, and how well it fits."""
+
     theory: Theory
-    # The rows met, less a little for each fault, so that the simpler of two equal theories wins.
+    # How many answers it reproduces, less the cost of its faults.
     merit: float
     is_perfect: bool
 
 
+def _best_trial(
+    model: Model,
+    answers: Ints,
+    mistakes: tuple[Mistake, ...],
+    guesses: Iterable[Mapping[int, int]] | None = None,
+) -> _Trial:
+    """Try the mistakes with each guess at the wrong values. Without `guesses`, fit some."""
+    terms = model.terms(Theory(mistakes).ways)
+    trials = []
+    for wrong_values in guesses or _guessed_values(model, terms, answers):
+        theory = Theory(mistakes, wrong_values)
+        met = terms.predict(theory.table(model)) == answers
+        merit = (
+            met.sum() - _COST_OF_MISTAKE * len(mistakes) - _COST_OF_WRONG_VALUE * len(wrong_values)
+        )
+        trials.append(_Trial(theory, merit, bool(met.all())))
+    return max(trials, key=_MERIT)
+
+
+def _with_further_mistakes(model: Model, answers: Ints, trial: _Trial) -> _Trial:
+    """Add the mistakes that the model infers, such as wrong squares, for as long as they help."""
+    while not trial.is_perfect:
+        theory = trial.theory
+        further = model.further_mistakes(theory.ways, theory.table(model), answers)
+        if not further:
+            break
+        longer = _best_trial(model, answers, (*theory.mistakes, *further))
+        if longer.merit <= trial.merit:
+            break
+        trial = longer
+    return trial
+
+
+def _with_one_more_mistake(model: Model, parents: list[_Trial]) -> list[tuple[Mistake, ...]]:
+    """Every distinct set made of a parent's mistakes and one in another step of the rules."""
+    grown = {}
+    for parent in parents:
+        for mistake in model.mistakes:
+            if mistake.step not in parent.theory.ways:
+                mistakes = (*parent.theory.mistakes, mistake)
+                grown[frozenset(mistakes)] = mistakes
+    return list(grown.values())
+
+
 def best_theory(model: Model, answers: Ints) -> Theory:
-    """The model's cases are distinct, and hold rows that the program got right as well as wrong."""
+    """Find the theory with the most merit.
 
-    def trial(
-        mistakes: tuple[Mistake, ...], tables: Iterable[Mapping[int, int]] | None = None
-    ) -> _Trial:
-        """The best of these wrong values under the mistakes; by default, of fitted ones."""
-        terms, trials = model.terms(Theory(mistakes).ways), []
-        for values in tables or _fitted(model, terms, answers):
-            theory = Theory(mistakes, values)
-            right = terms.predict(theory.table(model)) == answers
-            trials.append(
-                _Trial(
-                    theory, right.sum() - 0.5 * len(mistakes) - 0.6 * len(values), bool(right.all())
-                )
-            )
-        return max(trials, key=_MERIT)
+    The model's cases must be distinct, and include some that the program got right.
+    """
 
-    fitted = cache(trial)
+    @cache
+    def fitted(mistakes: tuple[Mistake, ...]) -> _Trial:
+        return _best_trial(model, answers, mistakes)
 
     @cache
     def extended(mistakes: tuple[Mistake, ...]) -> _Trial:
-        """The best trial with fitted values, and with the further mistakes that the model finds."""
-        best = fitted(mistakes)
-        while not best.is_perfect:
-            theory = best.theory
-            further = model.further_mistakes(theory.ways, theory.table(model), answers)
-            if not further or (longer := trial((*theory.mistakes, *further))).merit <= best.merit:
-                break
-            best = longer
-        return best
+        return _with_further_mistakes(model, answers, fitted(mistakes))
 
+    # The trials with the latest number of mistakes, best first.
     frontier = [fitted(())]
     best = extended(())
     for depth in range(1, _MOST_MISTAKES + 1):
         if best.is_perfect and len(best.theory.faults) <= depth:
             break
-        # Two mistakes can hide each other, so every pair is tried. Past that, only the leaders
-        # grow.
-        grown = {
-            frozenset(mistakes): mistakes
-            for parent in (frontier if depth <= 2 else frontier[:_BEAM])
-            for mistake in model.mistakes
-            if mistake.step not in parent.theory.ways
-            for mistakes in [(*parent.theory.mistakes, mistake)]
-        }
+        # Two mistakes can hide each other, so every pair is tried. Then only the leaders grow.
+        parents = frontier if depth <= 2 else frontier[:_BEAM]
+        # Fitting values is the costly step. So rank with the right values and the best so far,
+        # and fit only for the leaders.
+        guesses: list[Mapping[int, int]] = [{}]
         if best.theory.wrong_values:
-            tables = [{}, best.theory.wrong_values]
-        else:
-            tables = [{}]
-        frontier = sorted(
-            (trial(mistakes, tables) for mistakes in grown.values()), key=_MERIT, reverse=True
-        )
-        # Fitting is the costly step, so only the likeliest get it.
+            guesses.append(best.theory.wrong_values)
+        frontier = [
+            _best_trial(model, answers, mistakes, guesses)
+            for mistakes in _with_one_more_mistake(model, parents)
+        ]
+        frontier.sort(key=_MERIT, reverse=True)
         refitted = [fitted(leader.theory.mistakes) for leader in frontier[:_BEAM]]
         if not any(leader.is_perfect for leader in refitted):
             refitted += [extended(leader.theory.mistakes) for leader in frontier[:2]]
-        earlier, best = best, max([best, *refitted, *frontier], key=_MERIT)
+        earlier = best
+        best = max([earlier, *refitted, *frontier], key=_MERIT)
         if depth >= 2 and best is earlier:
             break
     return best.theory

@@ -1,4 +1,8 @@
-"""The diagnosis in the summary: a theory is fitted to a sample, then tried on every difference."""
+"""The tally that puts the diagnosis in the summary.
+
+While the batches pass, it only collects evidence. At the end it fits a theory to the sample, tries
+that on every difference, and looks for patterns in those that stay unexplained.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,14 +17,16 @@ from pipeline.summary.model import Figure, Findings, Priority, Row, Section
 from pipeline.threads import in_order
 from pipeline.verify.comparison import Compared
 from pipeline.verify.diagnosis.evidence import Evidence, Outcomes
-from pipeline.verify.diagnosis.explanations import Cause, Explanation, explain
+from pipeline.verify.diagnosis.explanations import Accepted, Cause, Explanation, ModelFault, explain
 from pipeline.verify.diagnosis.patterns import find_patterns
 from pipeline.verify.diagnosis.proof import Experiment, find_theory
 from pipeline.verify.fault_model import Mistake, Model, Theory
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import counted
 
+# How many unexplained rows are searched for patterns.
 _MOST_DESCRIBED = 20_000
+# What every job's `VerifySpec.acceptances` starts from.
 _ACCEPTED = {
     "boolean_value": ("boolean_coerced", "a boolean as a number"),
     "missing_value": ("empty_coerced", "an empty value as a number"),
@@ -45,46 +51,72 @@ class Diagnoses:
             return _findings([], [], state.differences, 0)
         state.spool_newest()
         sample = state.sample()
-        fitting = [kind for kind in self.spec.models if len(sample) and sample.has(kind.column)]
-        settings = self.spec.settings
-        theories = {kind: find_theory(kind, sample, settings, self.experiment) for kind in fitting}
-
-        spooled = map(state.spool.get, range(len(state.spool)))
-        checks = (partial(_checked, rows, theories, self.spec) for rows in spooled)
-        explained = 0
-        found = dict[Cause, Explanation]()
-        left = list[pa.Table]()
-        for count, unexplained, explanations in in_order(checks):
-            explained += count - len(unexplained)
-            left.append(unexplained.table.slice(0, _MOST_DESCRIBED - sum(map(len, left))))
-            found |= {
-                cause: found[cause] + more if cause in found else more
-                for cause, more in explanations.items()
-            }
+        theories = {}
+        for model in self.spec.models:
+            if len(sample) and sample.has(model.column):
+                theories[model] = find_theory(model, sample, self.spec.settings, self.experiment)
+        explanations, explained, unexplained = self._explain_all(state, theories)
 
         rows = []
-        for (where, fault), explanation in found.items():
-            if isinstance(where, str):
-                named = _accepted(self.spec, where, str(fault), explanation.rows, state.refusals)
-            elif isinstance(fault, Mistake):
-                named = {"kind": fault.kind, "message": fault.message, **dict(fault.particulars)}
+        for cause, explanation in explanations.items():
+            if isinstance(cause, Accepted):
+                row = _describe_accepted(self.spec, cause, explanation.rows, state.refusals)
             else:
-                named = where(frame_of(sample.cases).head(1), settings).wrong_value(
-                    int(fault), theories[where].wrong_values[int(fault)]
-                )
+                row = self._describe_fault(cause, theories[cause.model], sample)
             if self.has_baseline:
-                named["new"] = explanation.is_new
-            rows.append({**named, "explains": explanation.rows, "example": explanation.example})
+                row["new"] = explanation.is_new
+            rows.append({**row, "explains": explanation.rows, "example": explanation.example})
         rows.sort(key=lambda row: (not row.get("new"), -row["explains"], row["message"]))
-        patterns = self._patterns(left, state)
-        for row in (*rows, *patterns) if self.spec.picture else ():
-            row["picture"] = self.spec.picture and self.spec.picture(row["example"])
+        patterns = self._patterns(unexplained, state)
+        if self.spec.picture:
+            for row in (*rows, *patterns):
+                row["picture"] = self.spec.picture(row["example"])
+
         findings = _findings(rows, patterns, state.differences, explained)
-        if sum(map(len, left)) == _MOST_DESCRIBED:
+        if sum(map(len, unexplained)) == _MOST_DESCRIBED:
             findings.notices.append(
                 f"The patterns describe the first {_MOST_DESCRIBED:,} unexplained rows."
             )
         return findings
+
+    def _explain_all(
+        self, state: Evidence, theories: dict[type[Model], Theory]
+    ) -> tuple[dict[Cause, Explanation], int, list[pa.Table]]:
+        """Try the theories on every spooled batch of differences, on threads.
+
+        Returns each cause's explanation, how many rows are explained, and the first of the other
+        rows as tables of `Outcomes`.
+        """
+
+        def explain_batch(rows: Outcomes) -> tuple[int, Outcomes, dict[Cause, Explanation]]:
+            left, found = explain(rows, theories, self.spec)
+            return len(rows) - len(left), left, found
+
+        batches = map(state.spool.get, range(len(state.spool)))
+        explanations = dict[Cause, Explanation]()
+        explained = 0
+        unexplained = list[pa.Table]()
+        for count, left, found in in_order(partial(explain_batch, rows) for rows in batches):
+            explained += count
+            room = _MOST_DESCRIBED - sum(map(len, unexplained))
+            unexplained.append(left.table.slice(0, room))
+            for cause, explanation in found.items():
+                if cause in explanations:
+                    explanations[cause] += explanation
+                else:
+                    explanations[cause] = explanation
+        return explanations, explained, unexplained
+
+    def _describe_fault(
+        self, cause: ModelFault, theory: Theory, sample: Outcomes
+    ) -> dict[str, Any]:
+        """The fault's `kind`, `message` and particulars."""
+        fault = cause.fault
+        if isinstance(fault, Mistake):
+            return {"kind": fault.kind, "message": fault.message, **dict(fault.particulars)}
+        # A model words its wrong values, and needs some case to be built on.
+        model = cause.model(frame_of(sample.cases).head(1), self.spec.settings)
+        return model.wrong_value(int(fault), theory.wrong_values[fault])
 
     def _patterns(self, unexplained: list[pa.Table], state: Evidence) -> list[dict[str, Any]]:
         if not any(map(len, unexplained)):
@@ -96,22 +128,20 @@ class Diagnoses:
         )
 
 
-def _checked(
-    rows: Outcomes, theories: dict[type[Model], Theory], spec: VerifySpec
-) -> tuple[int, Outcomes, dict[Cause, Explanation]]:
-    return len(rows), *explain(rows, theories, spec)
-
-
-def _accepted(
-    spec: VerifySpec, code: str, sort: str, rows: int, refusals: Counter[str]
+def _describe_accepted(
+    spec: VerifySpec, cause: Accepted, rows: int, refusals: Counter[str]
 ) -> dict[str, Any]:
+    """The `kind`, `message` and particulars for bad input that was accepted in `rows` cases."""
+    code = cause.error_code
     known = {**_ACCEPTED, **spec.acceptances}
     kind, what = known.get(code, ("bad_input_accepted", f"input that the rules refuse as {code}"))
-    if sort:
-        message = f"Your program accepts {sort}, which the rules refuse as {code}"
-        return {"kind": kind, "message": message, "error_code": code, "accepts": sort}
-    share = "" if rows == refusals[code] else f" ({rows:,} of {refusals[code]:,} such cases)"
-    return {"kind": kind, "message": f"Your program accepts {what}{share}", "error_code": code}
+    if cause.kind:
+        message = f"Your program accepts {cause.kind}, which the rules refuse as {code}"
+        return {"kind": kind, "message": message, "error_code": code, "accepts": cause.kind}
+    message = f"Your program accepts {what}"
+    if rows != refusals[code]:
+        message += f" ({rows:,} of {refusals[code]:,} such cases)"
+    return {"kind": kind, "message": message, "error_code": code}
 
 
 def _findings(
