@@ -4,15 +4,40 @@ It shares no code with the diagnosis. Run as a script: CELL..., or with CSV on s
 """
 
 import csv
+import math
 import sys
 
 GROUPS = {1: "AEILNORSTU", 2: "DG", 3: "BCMP", 4: "FHVWY", 5: "K", 8: "JX", 10: "QZ"}
 VALUES = {letter: value for value, letters in GROUPS.items() for letter in letters}
+# The top left quarter of each size of board. Capitals are word premiums.
 QUARTERS = {
-    15: "T..d...T .D...t.. ..D...d. d..D...d ....D... .t...t.. ..d...d. T..d...D",
-    21: "Q..d...T..d .D..t...D.. ..D..q...D. d..T..d...T .t..D...t.. ..q..D...d. "
-    "...d..D...d T......D... .D..t...t.. ..D..d...d. d..T..d...D",
+    15: [
+        "T..d...T",
+        ".D...t..",
+        "..D...d.",
+        "d..D...d",
+        "....D...",
+        ".t...t..",
+        "..d...d.",
+        "T..d...D",
+    ],
+    21: [
+        "Q..d...T..d",
+        ".D..t...D..",
+        "..D..q...D.",
+        "d..T..d...T",
+        ".t..D...t..",
+        "..q..D...d.",
+        "...d..D...d",
+        "T......D...",
+        ".D..t...t..",
+        "..D..d...d.",
+        "d..T..d...D",
+    ],
 }
+LETTER_FACTORS = {"d": 2, "t": 3, "q": 4}
+WORD_FACTORS = {"D": 2, "T": 3, "Q": 4}
+ACROSS, DOWN = (0, 1), (1, 0)
 WRONG_SQUARES = {
     "centre": {(7, 7): "."},
     "corner": {(14, 14): "D"},
@@ -26,7 +51,7 @@ def premium_at(square, size, bugs):
         if square in WRONG_SQUARES.get(bug, ()):
             return WRONG_SQUARES[bug][square]
     row, column = (min(place, size - 1 - place) for place in square)
-    return QUARTERS[size].split()[row][column] if min(row, column) >= 0 else "."
+    return QUARTERS[size][row][column] if min(row, column) >= 0 else "."
 
 
 def line_through(square, step, letters):
@@ -42,12 +67,27 @@ def check(old, laid, size):
     neighbours = {
         (row + a, column + b) for row, column in new for a, b in ((0, 1), (1, 0), (0, -1), (-1, 0))
     }
-    if (
-        max(map(max, laid)) >= size
-        or any(old.get(square, letter).upper() != letter.upper() for square, letter in laid.items())
-        or not (neighbours & old.keys() if old else (size // 2, size // 2) in new)
-    ):
+    is_off_board = max(map(max, laid)) >= size
+    clashes = any(old.get(square, tile).upper() != tile.upper() for square, tile in laid.items())
+    if old:
+        is_joined = bool(neighbours & old.keys())
+    else:
+        is_joined = (size // 2, size // 2) in new
+    if is_off_board or clashes or not is_joined:
         raise ValueError("illegal")
+
+
+def bingo_bonus(word, new_tiles, word_factor, bugs):
+    if "7 letters" in bugs:
+        is_bingo = len(word) == 7
+    elif "long" in bugs:
+        is_bingo = len(word) >= 7
+    else:
+        is_bingo = new_tiles == 7
+    if not is_bingo or "no bingo" in bugs:
+        return 0
+    bonus = 35 if "bingo 35" in bugs else 50
+    return bonus * word_factor if "bingo multiplied" in bugs else bonus
 
 
 def board(board, row, column, direction, word, bugs=()):
@@ -55,64 +95,75 @@ def board(board, row, column, direction, word, bugs=()):
     old = {
         (r, c): tile for r, line in enumerate(rows) for c, tile in enumerate(line) if tile != "."
     }
-    laid = {
-        (row + place * down, column + place * (not down)): tile for place, tile in enumerate(word)
-    }
+    if down:
+        laid = {(row + place, column): tile for place, tile in enumerate(word)}
+    else:
+        laid = {(row, column + place): tile for place, tile in enumerate(word)}
     if "accepts anything" not in bugs:
         check(old, laid, len(rows))
-    new, letters = [square for square in laid if square not in old], laid | old
-    values = VALUES | {"X": 1} if "X" in bugs else VALUES
-    values = {tile: value for tile, value in values.items() if tile != "V" or "no V" not in bugs}
+    new = [square for square in laid if square not in old]
+    letters = laid | old
+    values = dict(VALUES)
+    if "X" in bugs:
+        values["X"] = 1
+    if "no V" in bugs:
+        del values["V"]
+
+    def premium_of(square, is_main):
+        read = square
+        if "down across" in bugs and down and square in laid:
+            read = (row, column + square[0] - row)
+        premium = premium_at(read, len(rows), bugs)
+        is_reused = "reused" in bugs or ("word reused" in bugs and premium in WORD_FACTORS)
+        if square in old and not is_reused:
+            return "."
+        if not is_main and "plain cross" in bugs:
+            return "."
+        if not is_main and "no cross word premium" in bugs and premium in WORD_FACTORS:
+            return "."
+        return premium
+
+    def value_of(square):
+        is_blank = not letters[square].isupper()
+        blank_bug = "old blank" if square in old else "new blank"
+        if is_blank and blank_bug not in bugs:
+            return 0
+        return values[letters[square].upper()]
 
     def word_score(squares, is_main):
+        """The sum of the letters, and the word's factor."""
         points, factors = 0, []
         for square in squares:
-            read = square
-            if "down across" in bugs and down and square in laid:
-                read = (row, column + square[0] - row)
-            premium = premium_at(read, len(rows), bugs)
-            is_spent = (
-                square in old
-                and "reused" not in bugs
-                and not ("word reused" in bugs and premium.isupper())
-            )
-            if is_spent or ("plain cross" in bugs and not is_main):
-                premium = "."
-            if "no cross word premium" in bugs and not is_main and premium.isupper():
-                premium = "."
-            counts = (
-                letters[square].isupper() or ("old blank" if square in old else "new blank") in bugs
-            )
-            value = values[letters[square].upper()] if counts else 0
-            points += value * (
-                1 if "no letter premium" in bugs else {"d": 2, "t": 3, "q": 4}.get(premium, 1)
-            )
-            factors += [{"D": 2, "T": 3, "Q": 4}[premium]] if premium.isupper() else []
-        product = 1
-        for factor in factors[: 1 if "first word premium" in bugs else None]:
-            product *= factor
-        return points, (sum(factors) or 1) if "added" in bugs else product
+            premium = premium_of(square, is_main)
+            letter_factor = 1 if "no letter premium" in bugs else LETTER_FACTORS.get(premium, 1)
+            points += value_of(square) * letter_factor
+            if premium in WORD_FACTORS:
+                factors.append(WORD_FACTORS[premium])
+        if "added" in bugs:
+            return points, sum(factors) or 1
+        if "first word premium" in bugs:
+            factors = factors[:1]
+        return points, math.prod(factors)
 
-    points, factor = word_score(laid, True)
-    total = points * factor if len(word) > 1 or "single" in bugs else 0
-    crossing = [list(line_through(square, (not down, down), letters)) for square in new]
-    crossing = [] if "no cross" in bugs else [squares for squares in crossing if len(squares) > 1]
-    for squares in crossing[: 1 if "one cross" in bugs else None]:
-        points, own = word_score(squares, False)
-        total += points * own
-    total *= 1 + ("single doubled" in bugs and len(new) == 1)
-    is_bingo = (
-        len(word) == 7
-        if "7 letters" in bugs
-        else len(word) >= 7
-        if "long" in bugs
-        else len(new) == 7
-    )
-    bonus = 0 if "no bingo" in bugs else 35 if "bingo 35" in bugs else 50
-    total += is_bingo * bonus * (factor if "bingo multiplied" in bugs else 1)
+    points, main_factor = word_score(laid, is_main=True)
+    total = points * main_factor if len(word) > 1 or "single" in bugs else 0
+    lines = [list(line_through(square, ACROSS if down else DOWN, letters)) for square in new]
+    cross_words = [squares for squares in lines if len(squares) > 1]
+    if "no cross" in bugs:
+        cross_words = []
+    if "one cross" in bugs:
+        cross_words = cross_words[:1]
+    for squares in cross_words:
+        points, factor = word_score(squares, is_main=False)
+        total += points * factor
+    if "single doubled" in bugs and len(new) == 1:
+        total *= 2
+    total += bingo_bonus(word, len(new), main_factor, bugs)
     if "last row" in bugs and max(laid)[0] == len(rows) - 1:
         raise IndexError("list index out of range")
-    return total + ("down plus one" in bugs and down)
+    if "down plus one" in bugs and down:
+        total += 1
+    return total
 
 
 def attempt(cells):

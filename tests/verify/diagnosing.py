@@ -1,5 +1,9 @@
 """The diagnosis of a function, without files."""
 
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
 from pipeline.engine.delivery import Execution, Targets
 from pipeline.engine.run import run
 from pipeline.verify.cases import Suite
@@ -8,20 +12,48 @@ from pipeline.verify.plan import Verify
 from tests.support.subjects import SUBJECTS
 
 
+class Known(NamedTuple):
+    """A fault of a test scorer that the diagnosis should know."""
+
+    # What the diagnosis must call it, in the form that `diagnosed` gives.
+    names: Sequence[str]
+    # The parts of the scorer that it sits in. Two faults in one part replace each other.
+    parts: Sequence[str] = ()
+
+
+def expected_names(catalogue, bugs):
+    return {name for bug in bugs for name in catalogue[bug].names}
+
+
+def can_combine(catalogue, bugs):
+    """Whether no two of these faults sit in the same part."""
+    parts = [set(catalogue[bug].parts) for bug in bugs]
+    return not any(one & other for one, other in combinations(parts, 2))
+
+
+def pairs_of(catalogue):
+    return [pair for pair in combinations(catalogue, 2) if can_combine(catalogue, pair)]
+
+
 def rows_of(summary, key):
     (rows,) = (section.rows for section in summary.sections if section.key == key)
     return rows
 
 
 def diagnosed(job, function, seed=0):
-    """The summary, and each diagnosis as its kind and particulars."""
+    """Return the summary, and a set of names such as "letter_value J" or "square_premium H8"."""
     spec = SUBJECTS[job]
     answerer = FromFunction(spec.job, spec.settings, function)
     plan = Verify(spec.job, spec.settings, spec=spec, answerer=answerer, seed=seed)
     summary = run(plan, Suite(spec, seed=seed).as_input(), Targets(), Execution(), [])
     particulars = ("kind", "letter", "number", "square", "error_code")
-    found = rows_of(summary, "diagnoses")
-    found = [{**row, "square": square} for row in found for square in row.get("squares", ())] + [
-        row for row in found if "squares" not in row
-    ]
-    return summary, {" ".join(str(row[key]) for key in particulars if key in row) for row in found}
+    found = []
+    for row in rows_of(summary, "diagnoses"):
+        if "squares" in row:
+            found += [{**row, "square": square} for square in row["squares"]]
+        else:
+            found.append(row)
+    names = set()
+    for row in found:
+        names.add(" ".join(str(row[key]) for key in particulars if key in row))
+    return summary, names

@@ -25,65 +25,90 @@ def int32(value):
     return ctypes.c_int32(value).value
 
 
-def scrabble(word, letter_multipliers, word_multiplier, bugs=()):
-    word = word.strip() if "trims" in bugs else word
-    need(re.fullmatch("[A-Za-z]+", word.upper() if "upper first" in bugs else word))
-    need(
-        word_multiplier in (1, 2, 3) or ("any factor" in bugs and isinstance(word_multiplier, int))
-    )
+def scrabble_table(bugs):
+    table = dict(FRENCH if "french" in bugs else ENGLISH)
+    if "J" in bugs:
+        table["J"] = 1
+    if "EQZ" in bugs:
+        table |= {"E": 2, "Q": 8, "Z": 0}
+    if "alphabet order" in bugs:
+        table = {letter: ord(letter) - 64 for letter in table}
+    return table
+
+
+def letter_premiums(word, letter_multipliers, bugs):
+    """The factor at each position that has one."""
     pairs = [tuple(map(int, pair.split(":"))) for pair in letter_multipliers.split(";") if pair]
     need(all(factor in (2, 3) for _, factor in pairs) and len(dict(pairs)) == len(pairs))
     first = 1 if "from 1, strictly" in bugs else 0
     need(all(first <= position < len(word) + first for position, _ in pairs))
-    premiums = {position - ("from 1" in bugs) - first: factor for position, factor in pairs}
-    table = FRENCH if "french" in bugs else ENGLISH
-    table = table | {"J": 1} if "J" in bugs else table
-    table = table | {"E": 2, "Q": 8, "Z": 0} if "EQZ" in bugs else table
-    table = {letter: ord(letter) - 64 for letter in table} if "alphabet order" in bugs else table
+    shift = first + 1 if "from 1" in bugs else first
+    return {position - shift: factor for position, factor in pairs}
+
+
+def stray_points(word, bugs):
+    """What the faults add to a word's score, after its premiums."""
+    letters = word.upper()
+    points = 0
+    if ("bingo" in bugs and len(word) == 7) or ("long bingo" in bugs and len(word) >= 7):
+        points += 50
+    if "bingo 35" in bugs and len(word) == 7:
+        points += 35
+    if "plus one" in bugs:
+        points += 1
+    if "length bonus" in bugs:
+        points += len(word)
+    if "double letters" in bugs and re.search(r"(.)\1", letters):
+        points -= 3
+    if "Q without U" in bugs and "Q" in letters and "U" not in letters:
+        points += 5
+    return points
+
+
+def scrabble(word, letter_multipliers, word_multiplier, bugs=()):
+    if "trims" in bugs:
+        word = word.strip()
+    need(re.fullmatch("[A-Za-z]+", word.upper() if "upper first" in bugs else word))
+    need(
+        word_multiplier in (1, 2, 3) or ("any factor" in bugs and isinstance(word_multiplier, int))
+    )
+    premiums = letter_premiums(word, letter_multipliers, bugs)
+    table = scrabble_table(bugs)
     letters = word.upper()
     need("W" not in letters or "no W" not in bugs)
     if "first copy" in bugs:
         premiums = {at: premiums.get(letters.index(letter), 1) for at, letter in enumerate(letters)}
     if "exchanged" in bugs:
         free = [at for at in range(len(word)) if at not in premiums][:1]
-        premiums, word_multiplier = (
-            dict.fromkeys(free, word_multiplier),
-            math.prod(premiums.values()),
-        )
+        product = math.prod(premiums.values())
+        premiums = dict.fromkeys(free, word_multiplier)
+        word_multiplier = product
     by_letter = {
         letters[position]: factor for position, factor in premiums.items() if position >= 0
     }
+
     base = total = 0
     for position, letter in enumerate(letters):
         value = 0 if "lower zero" in bugs and word[position].islower() else table[letter]
         factor = by_letter.get(letter, 1) if "every copy" in bugs else premiums.get(position, 1)
-        factor = 5 - factor if "letter swapped" in bugs and factor > 1 else factor
-        factor = (
-            1
-            if "letter ignored" in bugs
-            or ("last premium lost" in bugs and position == len(word) - 1)
-            else factor
-        )
+        if "letter swapped" in bugs and factor > 1:
+            factor = 5 - factor
+        if "letter ignored" in bugs or ("last premium lost" in bugs and position == len(word) - 1):
+            factor = 1
         base += value
-        total += value + factor if "letter added" in bugs and factor > 1 else value * factor
-    factor = (
-        5 - word_multiplier if "word swapped" in bugs and word_multiplier > 1 else word_multiplier
-    )
+        if "letter added" in bugs and factor > 1:
+            total += value + factor
+        else:
+            total += value * factor
+
+    factor = word_multiplier
+    if "word swapped" in bugs and factor > 1:
+        factor = 5 - factor
     if "word added" in bugs:
         total += factor if factor > 1 else 0
     elif "word ignored" not in bugs:
         total = base * factor + total - base if "word first" in bugs else total * factor
-    total += 50 * (
-        ("bingo" in bugs and len(word) == 7) or ("long bingo" in bugs and len(word) >= 7)
-    )
-    total += (
-        ("plus one" in bugs)
-        + ("length bonus" in bugs) * len(word)
-        - 3 * ("double letters" in bugs and bool(re.search(r"(.)\1", letters)))
-    )
-    total += 5 * ("Q without U" in bugs and "Q" in letters and "U" not in letters) + 35 * (
-        "bingo 35" in bugs and len(word) == 7
-    )
+    total += stray_points(word, bugs)
     return min(total, 99) if "capped" in bugs else total
 
 
@@ -92,29 +117,22 @@ def wordz_words(word, language, bugs=()):
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
     plain = plain.replace("œ", "oe").replace("Œ", "OE").replace("æ", "ae").replace("Æ", "AE")
     need(re.fullmatch("[A-Za-z]+", plain))
-    table = (
-        FRENCH
-        if (language == "fr" or "all french" in bugs) and "all english" not in bugs
-        else ENGLISH
-    )
-    table = table | {"B": 5} if "B" in bugs else table
-    total = sum(
-        table.get(letter, 0) for letter in (word if "accents zero" in bugs else plain).upper()
-    )
-    length = (
-        len(word.encode())
-        if "byte length" in bugs
-        else len(word)
-        if "raw length" in bugs
-        else len(plain)
-    )
-    length = (
-        len(set(plain.upper()))
-        if "distinct length" in bugs
-        else min(length, 10)
-        if "short length" in bugs
-        else length
-    )
+    is_french = (language == "fr" or "all french" in bugs) and "all english" not in bugs
+    table = FRENCH if is_french else ENGLISH
+    if "B" in bugs:
+        table = table | {"B": 5}
+    scored = word if "accents zero" in bugs else plain
+    total = sum(table.get(letter, 0) for letter in scored.upper())
+    if "byte length" in bugs:
+        length = len(word.encode())
+    elif "raw length" in bugs:
+        length = len(word)
+    else:
+        length = len(plain)
+    if "distinct length" in bugs:
+        length = len(set(plain.upper()))
+    elif "short length" in bugs:
+        length = min(length, 10)
     points = total if "no length" in bugs else total * length
     return int32(points) if "int32" in bugs else points
 
@@ -128,9 +146,11 @@ def wordz_rounds(mode, required_total, required_found, extra_found, bugs=()):
         )
     )
     need(required_found <= required_total and (required_total or mode == "other"))
-    paying = (
-        ["circle"] + ["grid"] * ("circle only" not in bugs) + ["other"] * ("pays other" in bugs)
-    )
+    paying = ["circle"]
+    if "circle only" not in bugs:
+        paying.append("grid")
+    if "pays other" in bugs:
+        paying.append("other")
     if (
         mode not in paying
         or not required_total
@@ -150,36 +170,38 @@ def wordz_levels(total_points, bugs=()):
     total = max(total - 1, 0) if "exclusive" in bugs else total
     root = math.sqrt(total) if "floats" in bugs else math.isqrt(total)
     level = round(math.sqrt(total) / 10) if "rounded" in bugs else int(root / 10)
-    level = total // 100 if "linear" in bugs else min(level, 100) if "capped" in bugs else level
-    return level + ("from 1" in bugs)
+    if "linear" in bugs:
+        level = total // 100
+    elif "capped" in bugs:
+        level = min(level, 100)
+    return level + 1 if "from 1" in bugs else level
 
 
 def catan_tokens(number, bugs=()):
     if ("booleans" in bugs and number in ("true", "false")) or ("empty" in bugs and number == ""):
         return 0
     need(isinstance(number, int) and 2 <= number <= 12 and (number != 7 or "seven" in bugs))
-    return (
-        3
-        if number == 9 and "nine" in bugs
-        else number - 1
-        if "no mirror" in bugs
-        else 6 - abs(7 - number)
-    )
+    if number == 9 and "nine" in bugs:
+        return 3
+    if "no mirror" in bugs:
+        return number - 1
+    return 6 - abs(7 - number)
 
 
 def catan_corners(numbers, bugs=()):
     tokens = [int(token) for token in numbers.split("-")]
     need(len(tokens) <= 3)
-    pips = [
-        catan_tokens(token, bugs) for token in (set(tokens) if "repeats once" in bugs else tokens)
-    ]
+    if "repeats once" in bugs:
+        tokens = set(tokens)
+    pips = [catan_tokens(token, bugs) for token in tokens]
     return max(pips) if "best only" in bugs else sum(pips)
 
 
 def attempt(function, cells):
-    wordy = function in (scrabble, wordz_words, catan_corners)
+    """Call a scorer on a row of text. None if it refuses."""
+    starts_with_text = function in (scrabble, wordz_words, catan_corners)
     values = [
-        int(cell) if re.fullmatch(r"-?\d+", cell) and not (wordy and place < 2) else cell
+        int(cell) if re.fullmatch(r"-?\d+", cell) and not (starts_with_text and place < 2) else cell
         for place, cell in enumerate(cells)
     ]
     try:

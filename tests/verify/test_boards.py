@@ -6,7 +6,6 @@ import shlex
 import shutil
 from collections import Counter
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -23,43 +22,39 @@ from tests.support.commands import (
     write_csv,
 )
 from tests.verify import board_scorers
-from tests.verify.diagnosing import diagnosed, rows_of
+from tests.verify.diagnosing import Known, diagnosed, expected_names, pairs_of, rows_of
 
 PROGRAM = f"{PYTHON} -S {shlex.quote(board_scorers.__file__)}"
 COLUMNS = ("board", "row", "column", "direction", "word")
-# Each fault's names, and the parts of the program that it sits in.
+# The faults of `board_scorers` that the diagnosis knows.
 NAMED = {
-    "centre": ("square_premium H8", ""),
-    "corner": ("square_premium O15", ""),
-    "extra square": ("square_premium E3", "letter"),
-    "four squares": (
-        ", ".join(f"square_premium {name}" for name in ("F6", "J6", "F10", "J10")),
-        "letter",
+    "centre": Known(["square_premium H8"]),
+    "corner": Known(["square_premium O15"]),
+    "extra square": Known(["square_premium E3"], ["letter"]),
+    "four squares": Known(
+        [f"square_premium {name}" for name in ("F6", "J6", "F10", "J10")], ["letter"]
     ),
-    "X": ("letter_value X", ""),
-    "no V": ("letter_missing V", ""),
-    "no letter premium": ("letter_premium_ignored", "letter reuse"),
-    "no cross": ("cross_words_ignored", "cross single"),
-    "plain cross": ("cross_word_premium_ignored", "cross"),
-    "no cross word premium": ("cross_word_premium_ignored", "cross"),
-    "reused": ("premium_reused", "reuse"),
-    "word reused": ("premium_reused", "reuse"),
-    "single doubled": ("single_tile_twice", "single bingo"),
-    "new blank": ("blank_scored", ""),
-    "old blank": ("blank_scored", ""),
-    "no bingo": ("bingo_ignored", "bingo order"),
-    "7 letters": ("bingo_by_length", "bingo"),
-    "long": ("bingo_by_length", "bingo"),
-    "bingo multiplied": ("bingo_multiplied", "order"),
-    "added": ("word_premiums_added", ""),
-    "down across": ("down_reads_across", ""),
-    "accepts anything": ("bad_input_accepted illegal_placement", ""),
+    "X": Known(["letter_value X"]),
+    "no V": Known(["letter_missing V"]),
+    "no letter premium": Known(["letter_premium_ignored"], ["letter", "reuse"]),
+    "no cross": Known(["cross_words_ignored"], ["cross", "single"]),
+    "plain cross": Known(["cross_word_premium_ignored"], ["cross"]),
+    "no cross word premium": Known(["cross_word_premium_ignored"], ["cross"]),
+    "reused": Known(["premium_reused"], ["reuse"]),
+    "word reused": Known(["premium_reused"], ["reuse"]),
+    "single doubled": Known(["single_tile_twice"], ["single", "bingo"]),
+    "new blank": Known(["blank_scored"]),
+    "old blank": Known(["blank_scored"]),
+    "no bingo": Known(["bingo_ignored"], ["bingo", "order"]),
+    "7 letters": Known(["bingo_by_length"], ["bingo"]),
+    "long": Known(["bingo_by_length"], ["bingo"]),
+    "bingo multiplied": Known(["bingo_multiplied"], ["order"]),
+    "added": Known(["word_premiums_added"]),
+    "down across": Known(["down_reads_across"]),
+    "accepts anything": Known(["bad_input_accepted illegal_placement"]),
 }
-PAIRS = [
-    (one, other)
-    for one, other in combinations(NAMED, 2)
-    if not set(NAMED[one][1].split()) & set(NAMED[other][1].split())
-]
+ALONE = [(bug,) for bug in NAMED]
+PAIRS = pairs_of(NAMED) if FUZZ > 1 else pairs_of(NAMED)[::12]
 UNKNOWN = ["first word premium", "one cross", "bingo 35", "last row", "down plus one"]
 
 
@@ -67,7 +62,18 @@ def scorer(*bugs):
     return partial(board_scorers.board, bugs=bugs)
 
 
-@pytest.mark.parametrize(("board", "size"), sampled([("standard", 15), ("super", 21)]))
+def grid_of(tiles, size):
+    """The `board` column for a dict of tiles by square."""
+    rows = []
+    for row in range(size):
+        rows.append("".join(tiles.get((row, column), ".") for column in range(size)))
+    return "/".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("board", "size"),
+    sampled([pytest.param("standard", 15, id="standard"), pytest.param("super", 21, id="super")]),
+)
 def test_a_correct_scorer_passes_in_every_form(cli, board, size):
     cli(f"cases board --board {board} -o cases.csv")
     cases = read_rows("cases.csv")
@@ -101,12 +107,10 @@ def test_a_correct_scorer_passes_in_every_form(cli, board, size):
     assert_scorer("board", scorer(), board=board, rows=2000, seed=1)
 
 
-@pytest.mark.parametrize(
-    "bugs", sampled([(bug,) for bug in NAMED] + PAIRS[:: 1 if FUZZ > 1 else 12]), ids=str
-)
+@pytest.mark.parametrize("bugs", sampled(ALONE + PAIRS), ids=" and ".join)
 def test_faults_are_named_alone_and_in_pairs(bugs):
     summary, names = diagnosed("board", scorer(*bugs))
-    assert names == {name for bug in bugs for name in NAMED[bug][0].split(", ")}
+    assert names == expected_names(NAMED, bugs)
     assert summary.figure("unexplained") == 0
 
 
@@ -124,26 +128,22 @@ def test_every_position_comes_from_legal_plays_and_one_bag(cli, board):
     for case in cases:
         size, laid = case["board"].count("/") + 1, {}
         for play in [*json.loads(case["moves"]), case | {"tiles": json.loads(case["tiles"])}]:
-            grid = "/".join(
-                "".join(laid.get((r, c), ".") for c in range(size)) for r in range(size)
-            )
+            grid = grid_of(laid, size)
             board_scorers.board(
                 grid, int(play["row"]), int(play["column"]), play["direction"], play["word"]
             )
             new = {(row, column): letter for row, column, letter in play["tiles"]}
-            assert (len(play["word"]) > 1, 0 < len(new) <= 7, new.keys() & laid) == (
-                True,
-                True,
-                set(),
-            )
+            assert len(play["word"]) > 1
+            assert 0 < len(new) <= 7
+            assert not new.keys() & laid
             laid |= new
-            line = board_scorers.line_through(
-                min(new), (1, 0) if play["direction"] == "down" else (0, 1), laid
-            )
+            step = board_scorers.DOWN if play["direction"] == "down" else board_scorers.ACROSS
+            line = board_scorers.line_through(min(new), step, laid)
             assert "".join(map(laid.get, line)) == play["word"]
         assert grid == case["board"]
         used = Counter("?" if letter.islower() else letter for letter in laid.values())
-        assert all(used[tile] <= most * (1 + (size > 15)) for tile, most in limits.items())
+        bags = 2 if size > 15 else 1
+        assert all(used[tile] <= most * bags for tile, most in limits.items())
 
 
 def test_a_word_of_one_letter_is_only_in_the_classic_suite():
@@ -157,9 +157,8 @@ def test_a_baseline_chooses_the_suite_that_made_it(cli, option):
     program = f"verify board --valid-only --call {SAMPLES}/faulty_board_scorer.py:score"
     for suite in ("classic", "games"):
         cli(f"{program} --suite {suite} -o old.csv --save-baseline b.json", code=1)
-        assert ("classic suite" in cli(f"{program} {option} -o new.csv").err) == (
-            suite == "classic"
-        )
+        said = cli(f"{program} {option} -o new.csv").err
+        assert ("classic suite" in said) == (suite == "classic")
 
 
 def test_without_blanks(cli):
@@ -171,9 +170,7 @@ def test_without_blanks(cli):
 def test_a_program_that_takes_only_moves_gets_every_board():
     def replaying(moves, row, column, direction, word):
         laid = {(r, c): tile for move in json.loads(moves) for r, c, tile in move["tiles"]}
-        boards.append(
-            "/".join("".join(laid.get((r, c), ".") for c in range(15)) for r in range(15))
-        )
+        boards.append(grid_of(laid, 15))
         return board_scorers.board(boards[-1], row, column, direction, word)
 
     boards = []
@@ -215,12 +212,12 @@ def test_the_sample_is_drawn(cli):
 @pytest.mark.parametrize(
     ("change", "code"),
     [
-        ({}, ""),
-        ({"board": "./."}, "invalid_board"),
-        ({"row": 6}, "invalid_play"),
-        ({"tiles": "[]"}, "invalid_play"),
-        ({"word": "A?"}, "invalid_play"),
-        ({"position": "x"}, "invalid_play"),
+        pytest.param({}, "", id="all columns agree"),
+        pytest.param({"board": "./."}, "invalid_board", id="board of the wrong size"),
+        pytest.param({"row": 6}, "invalid_play", id="row differs from the tiles"),
+        pytest.param({"tiles": "[]"}, "invalid_play", id="no tiles"),
+        pytest.param({"word": "A?"}, "invalid_play", id="word with a non-letter"),
+        pytest.param({"position": "x"}, "invalid_play", id="unreadable position"),
     ],
 )
 def test_a_case_of_ones_own_must_agree_with_itself(cli, change, code):
@@ -235,13 +232,17 @@ def test_a_case_of_ones_own_must_agree_with_itself(cli, change, code):
         "theirs": 20,
     } | change
     write_csv("in.csv", [case, case.values()])
-    cli("verify board in.csv --actual theirs -o out.csv", code=bool(code))
+    cli("verify board in.csv --actual theirs -o out.csv", code=1 if code else 0)
     assert read_rows("out.csv")[0]["error_code"] == code
 
 
 @pytest.mark.parametrize(
     ("language", "program"),
-    [("python", "adapter.py"), ("js", "adapter.js"), ("python", "replay.py")],
+    [
+        pytest.param("python", "adapter.py", id="Python function of the board"),
+        pytest.param("js", "adapter.js", id="Node program reading CSV"),
+        pytest.param("python", "replay.py", id="Python function replaying the moves"),
+    ],
 )
 def test_the_manuals_adapters_work(cli, language, program):
     if language == "js" and not shutil.which("node"):

@@ -3,13 +3,12 @@
 import random
 import zlib
 from collections import Counter
-from itertools import combinations
 
 import pytest
 
 from tests.support.commands import repeats
 from tests.verify import test_boards, test_diagnosis
-from tests.verify.diagnosing import diagnosed
+from tests.verify.diagnosing import can_combine, diagnosed, expected_names
 
 CATALOGUE = {"board": test_boards.NAMED, "scrabble": test_diagnosis.NAMED["scrabble"]}
 OTHERS = {"board": test_boards.UNKNOWN, "scrabble": test_diagnosis.UNKNOWN["scrabble"]}
@@ -30,20 +29,23 @@ SPOILERS = {
 
 
 def made_up_program(job, seed):
-    """A function with one to four faults, and the names of those that are in the catalogue."""
+    """Return a function with one to four faults, the names of its known ones, and all of them."""
     rng, named = random.Random(f"{job} {seed}"), CATALOGUE[job]
     while True:
         kinds = rng.choices([named, OTHERS[job], SPOILERS], [6, 1, 1], k=rng.randint(1, 4))
         faults = list(dict.fromkeys(rng.choice(list(kind)) for kind in kinds))
-        parts = [set(named[fault][1].split()) for fault in faults if fault in named]
-        if not any(one & other for one, other in combinations(parts, 2)):
+        known = [fault for fault in faults if fault in named]
+        if can_combine(named, known):
             break
     bugs = [fault for fault in faults if fault not in SPOILERS]
     score = test_boards.scorer(*bugs) if job == "board" else test_diagnosis.scorer(job, *bugs)
-    share, is_steady = rng.choice((0.02, 0.1, 0.5, 1)), rng.random() < 0.5
+    share = rng.choice((0.02, 0.1, 0.5, 1))
+    # A steady program spoils a case in the same way each time that it is asked.
+    is_steady = rng.random() < 0.5
 
     def program(**case):
-        case = {name: case[name] for name in (test_boards.COLUMNS if job == "board" else case)}
+        if job == "board":
+            case = {name: case[name] for name in test_boards.COLUMNS}
         answer = score(**case)
         luck = random.Random(zlib.crc32(repr(case).encode())) if is_steady else rng
         for fault in faults:
@@ -51,11 +53,7 @@ def made_up_program(job, seed):
                 answer = SPOILERS[fault](answer, luck)
         return answer
 
-    return (
-        program,
-        {name for bug in bugs if bug in named for name in named[bug][0].split(", ")},
-        faults,
-    )
+    return program, expected_names(named, known), faults
 
 
 def also_true(faults):
@@ -93,7 +91,8 @@ def test_a_fault_that_fresh_cases_do_not_bear_out_is_not_named():
 
     def program(**case):
         calls["so far"] += 1
-        return test_diagnosis.scorer("scrabble", *["J"] * (calls["so far"] <= 1000))(**case)
+        bugs = ["J"] if calls["so far"] <= 1000 else []
+        return test_diagnosis.scorer("scrabble", *bugs)(**case)
 
     summary, names = diagnosed("scrabble", program)
     assert (names, summary.figure("unexplained")) == (set(), summary.figure("differences"))

@@ -1,9 +1,9 @@
-"""The mutation suite: the default cases catch every faulty scorer, and each fault is named
-rightly or not at all.
+"""The mutation suite: faulty scorers, on the default cases.
+
+Every one must be caught, and each fault is named rightly or not at all.
 """
 
 from functools import partial
-from itertools import combinations
 
 import pytest
 
@@ -11,77 +11,79 @@ from pipeline.testing import assert_scorer
 from tests.support import oracle
 from tests.support.commands import THOROUGH, write_csv
 from tests.verify import diagnosing, scorers
+from tests.verify.diagnosing import Known, expected_names, pairs_of
 
-# For each job and fault: the names that the diagnosis must give, and the part of the program that
-# it sits in.
-# Two faults in one part replace each other, so they are not tried as a pair.
+# For each job, the faults of `scorers` that the diagnosis knows.
 NAMED = {
     "scrabble": {
-        "J": ("letter_value J", "table"),
-        "EQZ": ("letter_value E, letter_value Q, letter_value Z", "table"),
-        "french": (", ".join(f"letter_value {letter}" for letter in "KMQWXY"), "table"),
-        "alphabet order": (
-            ", ".join(f"letter_value {letter}" for letter in "BDEFGHIJKLMNOPQRSTUVWXYZ"),
-            "table",
+        "J": Known(["letter_value J"], ["table"]),
+        "EQZ": Known(["letter_value E", "letter_value Q", "letter_value Z"], ["table"]),
+        "french": Known([f"letter_value {letter}" for letter in "KMQWXY"], ["table"]),
+        "alphabet order": Known(
+            [f"letter_value {letter}" for letter in "BDEFGHIJKLMNOPQRSTUVWXYZ"], ["table"]
         ),
-        "letter ignored": ("letter_premium_ignored", "letter position copies order"),
-        "letter added": ("letter_premium_added", "letter"),
-        "letter swapped": ("letter_premium_swapped", "letter"),
-        "word ignored": ("word_premium_ignored", "word order"),
-        "word added": ("word_premium_added", "word order"),
-        "word swapped": ("word_premium_swapped", "word"),
-        "from 1": ("positions_from_one", "position"),
-        "from 1, strictly": ("positions_from_one", "position"),
-        "every copy": ("premium_on_every_copy", "copies"),
-        "first copy": ("premium_at_first_copy", "copies position letter"),
-        "exchanged": ("premiums_exchanged", "copies position letter word order"),
-        "no W": ("letter_missing W", "table case"),
-        "word first": ("word_premium_first", "order"),
-        "bingo": ("bingo_bonus", "bonus"),
-        "long bingo": ("bingo_bonus", "bonus"),
-        "lower zero": ("lower_case_zero", "case"),
-        "trims": ("bad_input_accepted invalid_character", "input"),
-        "upper first": ("bad_input_accepted invalid_character", "input"),
-        "any factor": ("bad_input_accepted invalid_word_multiplier", "input"),
+        "letter ignored": Known(
+            ["letter_premium_ignored"], ["letter", "position", "copies", "order"]
+        ),
+        "letter added": Known(["letter_premium_added"], ["letter"]),
+        "letter swapped": Known(["letter_premium_swapped"], ["letter"]),
+        "word ignored": Known(["word_premium_ignored"], ["word", "order"]),
+        "word added": Known(["word_premium_added"], ["word", "order"]),
+        "word swapped": Known(["word_premium_swapped"], ["word"]),
+        "from 1": Known(["positions_from_one"], ["position"]),
+        "from 1, strictly": Known(["positions_from_one"], ["position"]),
+        "every copy": Known(["premium_on_every_copy"], ["copies"]),
+        "first copy": Known(["premium_at_first_copy"], ["copies", "position", "letter"]),
+        "exchanged": Known(
+            ["premiums_exchanged"], ["copies", "position", "letter", "word", "order"]
+        ),
+        "no W": Known(["letter_missing W"], ["table", "case"]),
+        "word first": Known(["word_premium_first"], ["order"]),
+        "bingo": Known(["bingo_bonus"], ["bonus"]),
+        "long bingo": Known(["bingo_bonus"], ["bonus"]),
+        "lower zero": Known(["lower_case_zero"], ["case"]),
+        "trims": Known(["bad_input_accepted invalid_character"], ["input"]),
+        "upper first": Known(["bad_input_accepted invalid_character"], ["input"]),
+        "any factor": Known(["bad_input_accepted invalid_word_multiplier"], ["input"]),
     },
     "wordz-words": {
-        "B": ("letter_value B", "value"),
-        "all french": ("other_language", "table"),
-        "all english": ("other_language", "table"),
-        "no length": ("length_ignored", "length width"),
-        "accents zero": ("accents", "accents"),
-        "ascii only": ("accents", "accents length"),
-        "byte length": ("accents", "length"),
-        "raw length": ("accents", "length"),
-        "int32": ("overflow", "width"),
+        "B": Known(["letter_value B"], ["value"]),
+        "all french": Known(["other_language"], ["table"]),
+        "all english": Known(["other_language"], ["table"]),
+        "no length": Known(["length_ignored"], ["length", "width"]),
+        "accents zero": Known(["accents"], ["accents"]),
+        "ascii only": Known(["accents"], ["accents", "length"]),
+        "byte length": Known(["accents"], ["length"]),
+        "raw length": Known(["accents"], ["length"]),
+        "int32": Known(["overflow"], ["width"]),
     },
     "wordz-rounds": {
-        "rounded": ("bonus_rounded", "divide"),
-        "floats": ("bonus_float_division", "divide width"),
-        "pays other": ("bonus_wrong_mode", "other"),
-        "circle only": ("bonus_wrong_mode", "grid"),
-        "unfinished": ("bonus_unfinished_round", "finish"),
-        "int32": ("overflow", "width"),
-        "any mode": ("bad_input_accepted unknown_mode", "input"),
+        "rounded": Known(["bonus_rounded"], ["divide"]),
+        "floats": Known(["bonus_float_division"], ["divide", "width"]),
+        "pays other": Known(["bonus_wrong_mode"], ["other"]),
+        "circle only": Known(["bonus_wrong_mode"], ["grid"]),
+        "unfinished": Known(["bonus_unfinished_round"], ["finish"]),
+        "int32": Known(["overflow"], ["width"]),
+        "any mode": Known(["bad_input_accepted unknown_mode"], ["input"]),
     },
     "wordz-levels": {
-        "rounded": ("level_rounded", "root boundary"),
-        "floats": ("level_float_sqrt", "root size"),
-        "from 1": ("level_off_by_one", "offset"),
-        "exclusive": ("level_off_by_one", "boundary"),
-        "int32": ("overflow", "size"),
+        "rounded": Known(["level_rounded"], ["root", "boundary"]),
+        "floats": Known(["level_float_sqrt"], ["root", "size"]),
+        "from 1": Known(["level_off_by_one"], ["offset"]),
+        "exclusive": Known(["level_off_by_one"], ["boundary"]),
+        "int32": Known(["overflow"], ["size"]),
     },
     "catan-tokens": {
-        "seven": ("robber_accepted robber", "seven"),
-        "booleans": ("boolean_coerced boolean_value", "booleans"),
-        "empty": ("empty_coerced missing_value", "empty"),
-        "nine": ("pips 9", "table"),
-        "no mirror": ("pips 8, pips 9, pips 10, pips 11, pips 12", "table"),
+        "seven": Known(["robber_accepted robber"], ["seven"]),
+        "booleans": Known(["boolean_coerced boolean_value"], ["booleans"]),
+        "empty": Known(["empty_coerced missing_value"], ["empty"]),
+        "nine": Known(["pips 9"], ["table"]),
+        "no mirror": Known(["pips 8", "pips 9", "pips 10", "pips 11", "pips 12"], ["table"]),
     },
     "catan-corners": {
-        "seven": ("robber_accepted robber", "seven"),
-        "nine": ("pips 9", "table"),
-        "repeats once": ("repeat_counted_once", "repeats"),
+        "seven": Known(["robber_accepted robber"], ["seven"]),
+        "nine": Known(["pips 9"], ["table"]),
+        "repeats once": Known(["repeat_counted_once"], ["repeats"]),
     },
 }
 UNKNOWN = {
@@ -100,12 +102,8 @@ UNKNOWN = {
     "catan-corners": ["best only"],
 }
 ALONE = [(job, (bug,)) for job, bugs in NAMED.items() for bug in bugs]
-PAIRS = [
-    (job, pair)
-    for job, bugs in NAMED.items()
-    for pair in combinations(bugs, 2)
-    if not set(bugs[pair[0]][1].split()) & set(bugs[pair[1]][1].split())
-]
+ALL_PAIRS = [(job, pair) for job, bugs in NAMED.items() for pair in pairs_of(bugs)]
+PAIRS = ALL_PAIRS if THOROUGH else ALL_PAIRS[::12]
 
 
 def scorer(job, *bugs):
@@ -122,10 +120,13 @@ def test_a_correct_scorer_has_no_diagnosis(job):
     assert (summary.needs_action, summary.figure("compared"), names) == (False, 1000, set())
 
 
-@pytest.mark.parametrize(("job", "bugs"), ALONE + PAIRS[:: 1 if THOROUGH else 12], ids=str)
+@pytest.mark.parametrize(
+    ("job", "bugs"),
+    [pytest.param(job, bugs, id=f"{job}: {' and '.join(bugs)}") for job, bugs in ALONE + PAIRS],
+)
 def test_faults_are_named_alone_and_in_pairs(job, bugs):
     summary, names = diagnosed(job, *bugs)
-    assert names == {name for bug in bugs for name in NAMED[job][bug][0].split(", ")}
+    assert names == expected_names(NAMED[job], bugs)
     assert summary.needs_action
     assert summary.figure("unexplained") == 0
 
@@ -167,7 +168,15 @@ def test_the_count_covers_every_row_of_a_log(cli):
 
 
 def test_a_fault_that_two_letters_could_explain_is_not_named(cli):
-    write_csv("log.csv", [["word", "theirs"], ["QUA", 10], ["QUIT", 11], ["AIT", 3]])
+    write_csv(
+        "log.csv",
+        [
+            ["word", "theirs"],
+            ["QUA", 10],
+            ["QUIT", 11],
+            ["AIT", 3],
+        ],
+    )
     assert cli.report("verify scrabble log.csv --actual theirs", code=1)["diagnoses"] == []
 
 

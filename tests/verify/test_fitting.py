@@ -20,6 +20,7 @@ def plain(word): return scorers.scrabble(word, "", 1)
 
 
 def program(*bugs):
+    """Write a Scrabble scorer with these faults, and return the option that calls it."""
     name = "_".join(["v", *bugs]).replace(" ", "")
     Path(f"{name}.py").write_text(
         f"{PLAIN}def f(**case): return scorers.scrabble(**case, bugs={bugs})"
@@ -30,11 +31,14 @@ def program(*bugs):
 @pytest.mark.parametrize(
     "source",
     [
-        "def f(text): return plain(text)",
-        "def f(word, /): return plain(word)",
-        "async def f(word): return plain(word)",
-        "assert len(sys.argv) == 1\nf = plain",
-        "def f(word): return {'score': plain(word), 'base_score': plain(word), 'other': 1}",
+        pytest.param("def f(text): return plain(text)", id="parameter of another name"),
+        pytest.param("def f(word, /): return plain(word)", id="positional-only parameter"),
+        pytest.param("async def f(word): return plain(word)", id="async function"),
+        pytest.param("assert len(sys.argv) == 1\nf = plain", id="module sees no arguments"),
+        pytest.param(
+            "def f(word): return {'score': plain(word), 'base_score': plain(word), 'other': 1}",
+            id="dict of results with a stray key",
+        ),
     ],
 )
 def test_a_function_of_the_word_alone(cli, source):
@@ -56,19 +60,16 @@ def test_a_command_may_print_json_and_lack_columns(cli):
 
 def test_without_and_max_length(cli):
     rows = cli("cases scrabble --without letter_multipliers --max-length 4").rows
-    assert (
-        len(rows),
-        {row["letter_multipliers"] for row in rows},
-        max(len(row["word"]) for row in rows),
-    ) == (1000, {""}, 4)
+    assert len(rows) == 1000
+    assert {row["letter_multipliers"] for row in rows} == {""}
+    assert max(len(row["word"]) for row in rows) == 4
     assert "word_multiplier" in cli.refusal("cases scrabble --without word")
 
 
 def test_a_word_premium_always_has_a_free_square(cli):
     for row in cli("cases scrabble --rules tournament --valid-only --rows 5000").rows:
-        assert row["word_multiplier"] == "1" or row["letter_multipliers"].count(":") < len(
-            row["word"]
-        )
+        letter_premiums = row["letter_multipliers"].count(":")
+        assert row["word_multiplier"] == "1" or letter_premiums < len(row["word"])
 
 
 def test_an_earlier_verdicts_file_gives_the_programs_answers(cli):
@@ -78,7 +79,13 @@ def test_an_earlier_verdicts_file_gives_the_programs_answers(cli):
     assert again["differences"] == first["differences"] > 0
 
 
-@pytest.mark.parametrize("form", ["--call mine.py:f", f"--run-each '{PYTHON} -S mine.py {{word}}'"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        pytest.param("--call mine.py:f", id="function"),
+        pytest.param(f"--run-each '{PYTHON} -S mine.py {{word}}'", id="process for each case"),
+    ],
+)
 def test_a_program_that_never_answers_is_told_so(cli, form):
     Path("mine.py").write_text(
         "def f(word): import no_such_module\nif __name__ == '__main__': f('')"
@@ -102,24 +109,15 @@ def test_each_kind_of_accepted_character_is_named(cli):
 
 @pytest.mark.parametrize("old", ["old.csv", "old.parquet"])
 def test_old_against_new(cli, old):
-    cli(
-        (
-            f"verify scrabble {program('J', 'word first', 'any factor')} -o {old} "
-            "--save-baseline b.json"
-        ),
-        code=1,
-    )
+    first = program("J", "word first", "any factor")
+    cli(f"verify scrabble {first} -o {old} --save-baseline b.json", code=1)
     mended = f"verify scrabble {program('J', 'any factor')} -o new.csv"
     report = cli.report(f"{mended} --against {old}")
-    assert (
-        report["new_differences"]
-        == 0
-        < min(report["changed_differences"], report["mended_differences"])
-    )
-    assert (
-        cli.report(f"{mended} --baseline b.json", code=1)["changed_differences"]
-        == report["changed_differences"]
-    )
+    assert report["new_differences"] == 0
+    assert report["changed_differences"] > 0
+    assert report["mended_differences"] > 0
+    by_baseline = cli.report(f"{mended} --baseline b.json", code=1)
+    assert by_baseline["changed_differences"] == report["changed_differences"]
     cli(f"{mended} --baseline b.json --allow-changed")
     assert_scorer("scrabble", scorer("scrabble", "J"), baseline="b.json", allow_changed=True)
 

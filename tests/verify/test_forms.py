@@ -30,11 +30,9 @@ def test_cases_agree_with_the_oracle(cli, job):
         assert {name: row[f"expected_{name}"] for name in expected} == expected, row
     assert [row["case_id"] for row in rows] == list(range(1, 1501))
     assert {row["expected_error_code"] for row in rows} >= set(JOBS[job].codes)
-    assert (
-        cli(f"cases {job} --seed 5").out
-        == cli(f"cases {job} --seed 5").out
-        != cli(f"cases {job} --seed 6").out
-    )
+    seeded = cli(f"cases {job} --seed 5").out
+    assert cli(f"cases {job} --seed 5").out == seeded
+    assert cli(f"cases {job} --seed 6").out != seeded
     assert cli(f"cases {job} --valid-only").column("expected_error_code") == [""] * 1000
 
 
@@ -71,34 +69,33 @@ def test_a_correct_scorer_passes_in_every_form(cli, job):
 
 
 def test_comparison_is_exact(cli):
-    answers = {
-        "1": "match",
-        "1.0": "match",
-        "1.0E0": "match",
-        " 1 ": "match",
-        "true": "wrong_value",
-        "1.01": "wrong_value",
-        "NaN": "wrongly_refused",
-        "": "wrongly_refused",
-    }
+    rows = [
+        # word, the program's score, verdict
+        ("a", "1", "match"),
+        ("a", "1.0", "match"),
+        ("a", "1.0E0", "match"),
+        ("a", " 1 ", "match"),
+        ("a", "true", "wrong_value"),
+        ("a", "1.01", "wrong_value"),
+        ("a", "NaN", "wrongly_refused"),
+        ("a", "", "wrongly_refused"),
+        ("?", "0", "wrongly_accepted"),
+        ("?", "", "match"),
+    ]
+    write_csv("in.csv", [("word", "theirs"), *((word, score) for word, score, _ in rows)])
+    outcome = cli("verify scrabble in.csv --actual score=theirs", code=1)
+    assert outcome.column("verdict") == [verdict for _, _, verdict in rows]
+
     write_csv(
         "in.csv",
-        [["word", "theirs"], *(["a", answer] for answer in answers), ["?", "0"], ["?", ""]],
+        [
+            ["total_points", "theirs"],
+            [10**18 - 1, 10**18],
+            [10**18 - 1, 10**18 + 1],
+        ],
     )
-    assert cli("verify scrabble in.csv --actual score=theirs", code=1).column("verdict") == [
-        *answers.values(),
-        "wrongly_accepted",
-        "match",
-    ]
-    write_csv(
-        "in.csv", [["total_points", "theirs"], [10**18 - 1, 10**18], [10**18 - 1, 10**18 + 1]]
-    )
-    assert cli("verify wordz-levels in.csv --actual next_level_at=theirs", code=1).column(
-        "verdict"
-    ) == [
-        "match",
-        "wrong_value",
-    ]
+    outcome = cli("verify wordz-levels in.csv --actual next_level_at=theirs", code=1)
+    assert outcome.column("verdict") == ["match", "wrong_value"]
 
 
 def test_a_probability_agrees_if_it_rounds_to_ours(cli):
@@ -117,8 +114,25 @@ def test_a_probability_agrees_if_it_rounds_to_ours(cli):
 
 
 def test_keys(cli):
-    write_csv("cases.csv", [["id", "word"], [1, "a"], [2, "b"], [3, "c"]])
-    write_csv("answers.csv", [["id", "score"], [9, 1], [3, 3], ["1.0", 1], [3, 3]])
+    write_csv(
+        "cases.csv",
+        [
+            ["id", "word"],
+            [1, "a"],
+            [2, "b"],
+            [3, "c"],
+        ],
+    )
+    write_csv(
+        "answers.csv",
+        [
+            ["id", "score"],
+            [9, 1],
+            [3, 3],
+            ["1.0", 1],
+            [3, 3],
+        ],
+    )
     report = cli.report(
         "verify scrabble cases.csv --results answers.csv --key id -o out.parquet", code=1
     )
@@ -135,24 +149,44 @@ def test_keys(cli):
 
 
 def test_a_run_that_compared_nothing_fails(cli):
-    assert (
-        "no answer was compared"
-        in cli.on("word,theirs\n", "verify scrabble --actual theirs", code=1).err
-    )
+    outcome = cli.on("word,theirs\n", "verify scrabble --actual theirs", code=1)
+    assert "no answer was compared" in outcome.err
 
 
 def test_baselines(cli):
     command = "verify scrabble in.csv --actual theirs"
-    write_csv("in.csv", [["word", "theirs"], ["a", 1], ["b", 9], ["c", 9]])
+    write_csv(
+        "in.csv",
+        [
+            ["word", "theirs"],
+            ["a", 1],
+            ["b", 9],
+            ["c", 9],
+        ],
+    )
     cli(f"{command} --save-baseline known.json", code=1)
     assert Path("known.json").read_text().splitlines()[4:6] == [
         '    {"word": "b", "verdict": "wrong_value", "actual_score": "9"},',
         '    {"word": "c", "verdict": "wrong_value", "actual_score": "9"}',
     ]
-    write_csv("in.csv", [["word", "theirs"], ["c", 9], ["b", 3]])
+    write_csv(
+        "in.csv",
+        [
+            ["word", "theirs"],
+            ["c", 9],
+            ["b", 3],
+        ],
+    )
     report = cli.report(f"{command} --baseline known.json")
     assert (report["known_differences"], [row["word"] for row in report["mended"]]) == (1, ["b"])
-    write_csv("in.csv", [["word", "theirs"], ["c", 8], ["b", 9]])
+    write_csv(
+        "in.csv",
+        [
+            ["word", "theirs"],
+            ["c", 8],
+            ["b", 9],
+        ],
+    )
     assert cli.report(f"{command} --baseline known.json", code=1)["changed_differences"] == 1
     assert "is no baseline" in cli.refusal(f"{command} --baseline report.json")
     Path("known.json").write_text(json.dumps({"format_version": 2, "job": "scrabble"}))

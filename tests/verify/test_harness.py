@@ -24,28 +24,37 @@ def is_gone(pid_file):
 @pytest.mark.parametrize(
     ("script", "verdicts"),
     [
-        ("printf 'case_id,score\\n1,1\\n2,9'; exit 3", {"match": 1, "crashed": 2}),
-        ("kill -SEGV $$", {"crashed": 3}),
-        ("printf 'case_id,score\\n1,1\\n'; sleep 600", {"match": 1, "timed_out": 2}),
-        ("yes", {"crashed": 3}),
-        ("yes >&2", {"timed_out": 3}),
-        ("printf 'rub\\0\\377bish'", {"missing": 3}),
-        ("true", {"missing": 3}),
-        ("printf 'case_id,score\\n1,1\\n2,3\\n3,3\\n'; exit 1", {"match": 3}),
+        pytest.param(
+            "printf 'case_id,score\\n1,1\\n2,9'; exit 3",
+            {"match": 1, "crashed": 2},
+            id="crashes in the middle of a line",
+        ),
+        pytest.param("kill -SEGV $$", {"crashed": 3}, id="killed by a signal"),
+        pytest.param(
+            "printf 'case_id,score\\n1,1\\n'; sleep 600",
+            {"match": 1, "timed_out": 2},
+            id="hangs after one answer",
+        ),
+        pytest.param("yes", {"crashed": 3}, id="floods its output"),
+        pytest.param("yes >&2", {"timed_out": 3}, id="floods its error output"),
+        pytest.param("printf 'rub\\0\\377bish'", {"missing": 3}, id="prints binary rubbish"),
+        pytest.param("true", {"missing": 3}, id="prints nothing"),
+        pytest.param(
+            "printf 'case_id,score\\n1,1\\n2,3\\n3,3\\n'; exit 1",
+            {"match": 3},
+            id="fails after the last answer",
+        ),
     ],
 )
 def test_one_process(cli, script, verdicts):
     Path("program.sh").write_text(script)
-    assert (
-        cli.report("verify scrabble --rows 3 --timeout 2 --run 'sh program.sh'", code=1)["verdicts"]
-        == verdicts
-    )
+    report = cli.report("verify scrabble --rows 3 --timeout 2 --run 'sh program.sh'", code=1)
+    assert report["verdicts"] == verdicts
 
 
 def test_a_program_that_never_reads_many_cases(cli):
-    assert cli.report("verify scrabble --rows 50000 --run true -o out.parquet", code=1)[
-        "verdicts"
-    ] == {"missing": 50_000}
+    report = cli.report("verify scrabble --rows 50000 --run true -o out.parquet", code=1)
+    assert report["verdicts"] == {"missing": 50_000}
 
 
 def test_the_tail_of_the_error_output_is_shown_as_text(cli):
@@ -61,7 +70,13 @@ def test_children_left_behind_are_ended(cli):
     wait_until(lambda: is_gone("child"))
 
 
-@pytest.mark.parametrize("form", ["--run 'sh program.sh'", "--run-each 'sh program.sh {word}'"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        pytest.param("--run 'sh program.sh'", id="one process"),
+        pytest.param("--run-each 'sh program.sh {word}'", id="process for each case"),
+    ],
+)
 def test_an_interrupt_ends_the_program(cli, form):
     Path("program.sh").write_text("sleep 600 & echo $! > new; mv new child; wait")
     with start(f"verify scrabble --rows 1 --timeout 600 {form}") as process:
@@ -134,12 +149,20 @@ def test_a_program_that_always_hangs_is_given_up(cli):
 @pytest.mark.parametrize(
     ("form", "said"),
     [
-        (("--run", "./absent"), 'Cannot start "./absent"'),
-        (("--run-each", "./absent {word}"), 'Cannot start "./absent"'),
-        (("--run-each", f"{PYTHON} x.py"), "names no column"),
-        (("--call", "absent:score"), "No module named 'absent'"),
-        (("--call", "os.path:samefile"), "missing a required argument"),
-        ((), "in one way"),
+        pytest.param(("--run", "./absent"), 'Cannot start "./absent"', id="--run of no such file"),
+        pytest.param(
+            ("--run-each", "./absent {word}"),
+            'Cannot start "./absent"',
+            id="--run-each of no such file",
+        ),
+        pytest.param(("--run-each", f"{PYTHON} x.py"), "names no column", id="no placeholder"),
+        pytest.param(("--call", "absent:score"), "No module named 'absent'", id="no such module"),
+        pytest.param(
+            ("--call", "os.path:samefile"),
+            "missing a required argument",
+            id="signature does not fit",
+        ),
+        pytest.param((), "in one way", id="no program named"),
     ],
 )
 def test_a_program_that_cannot_start(cli, form, said):

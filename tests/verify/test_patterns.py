@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.commands import THOROUGH, sampled
 from tests.verify import scorers
-from tests.verify.diagnosing import diagnosed, rows_of
+from tests.verify.diagnosing import diagnosed, expected_names, rows_of
 from tests.verify.test_diagnosis import NAMED
 
 
@@ -47,7 +47,7 @@ UNKNOWN = {
     "always": (lambda *_: True, lambda score: score + 1),
     "halved": (lambda word, *_: len(word) == 5, lambda score: score + 0.5),
 }
-KNOWN = [bug for bug, (names, _) in NAMED["scrabble"].items() if "accepted" not in names]
+KNOWN = [bug for bug, known in NAMED["scrabble"].items() if "accepted" not in " ".join(known.names)]
 
 
 def scorer(unknown, *known):
@@ -68,44 +68,49 @@ def test_an_unknown_fault_gets_a_true_pattern(fault):
     assert first["covers"] >= 0.9 * summary.figure("differences") > 0
     assert "no such case is right" in first["message"] or fault == "always"
     example = first["example"]
-    assert UNKNOWN[fault][0](
-        example["word"], example["letter_multipliers"], int(example["word_multiplier"])
-    )
+    strikes, _ = UNKNOWN[fault]
+    assert strikes(example["word"], example["letter_multipliers"], int(example["word_multiplier"]))
 
 
 @pytest.mark.parametrize(
     ("fault", "said"),
     [
-        (
+        pytest.param(
             "triple and triple",
             "cases that have a triple letter and have a triple word; no such",
+            id="joins two conditions",
         ),
-        ("long refused", 'have 8 or more letters, with the error "KeyError'),
-        ("always", "The answer is 1 too high"),
+        pytest.param(
+            "long refused",
+            'have 8 or more letters, with the error "KeyError',
+            id="quotes the error",
+        ),
+        pytest.param("always", "The answer is 1 too high", id="gives a constant error"),
     ],
 )
 def test_what_a_pattern_says(fault, said):
     assert said in rows_of(diagnosed("scrabble", scorer(fault))[0], "patterns")[0]["message"]
 
 
-@pytest.mark.parametrize("unknown", ["long refused", *["long doubled"] * THOROUGH])
+@pytest.mark.parametrize(
+    "unknown", ["long refused", "long doubled"] if THOROUGH else ["long refused"]
+)
 @pytest.mark.parametrize("known", KNOWN)
 def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown, request):
     if (known, unknown) == ("long bingo", "long doubled"):
         request.applymarker(pytest.mark.xfail(strict=True, reason="most bingos are long words"))
-    assert diagnosed("scrabble", scorer(unknown, known))[1] == set(
-        NAMED["scrabble"][known][0].split(", ")
-    )
+    _, names = diagnosed("scrabble", scorer(unknown, known))
+    assert names == expected_names(NAMED["scrabble"], [known])
 
 
 @pytest.mark.parametrize("known", sampled(KNOWN))
 def test_a_rare_unknown_fault_may_hide_a_known_one_but_adds_no_name(known):
     names = diagnosed("scrabble", scorer("X and Z", known))[1]
-    assert names <= set(NAMED["scrabble"][known][0].split(", "))
+    assert names <= expected_names(NAMED["scrabble"], [known])
 
 
 @pytest.mark.xfail(strict=True, reason="the unknown fault cancels the known one in many rows")
 @pytest.mark.parametrize("known", ["french", "word added"])
 def test_known_faults_that_a_broad_unknown_one_hides(known):
     names = diagnosed("scrabble", scorer("even length", known))[1]
-    assert names == set(NAMED["scrabble"][known][0].split(", "))
+    assert names == expected_names(NAMED["scrabble"], [known])
