@@ -15,7 +15,7 @@ from pipeline.engine.cluster import Cluster
 from pipeline.engine.inputs import Input, InputPartitions
 from pipeline.games.scrabble.board.gcg.files import record_locations
 from pipeline.games.scrabble.board.gcg.reader import read_games
-from pipeline.games.scrabble.board.gcg.records import Names, Record, read_records
+from pipeline.games.scrabble.board.gcg.records import Names, Record, RecordReader
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import Load
 from pipeline.tables.reading.encodings import Encoding
@@ -77,32 +77,33 @@ class RecordInput(Input):
         return InputPartitions(pieces, repr(encoding))
 
 
-def _loads(
-    locations: Iterable[Location], encoding: Encoding, names: Names, notices: list[str]
-) -> Iterator[Load]:
-    """Read the files lazily, and yield a function for each batch that parses its games.
-
-    As it reads, `names` learns the players and `notices` grows; see `read_records`.
-    """
+def _in_batches(records: Iterable[Record]) -> Iterator[Load]:
+    """Yield a function for each batch of these records, which parses its games."""
     batch: list[Record] = []
     lines = 0
-    for location in locations:
-        for record in read_records(location, encoding, names, notices):
-            batch.append(record)
-            lines += record.text.count("\n") + len(record.text) // _CHARACTERS_PER_LINE
-            if len(batch) == _GAMES_IN_BATCH or lines > _LINES_IN_BATCH:
-                yield partial(read_games, batch)
-                batch, lines = [], 0
+    for record in records:
+        batch.append(record)
+        lines += record.text.count("\n") + len(record.text) // _CHARACTERS_PER_LINE
+        if len(batch) == _GAMES_IN_BATCH or lines > _LINES_IN_BATCH:
+            yield partial(read_games, batch)
+            batch, lines = [], 0
     if batch:
         yield partial(read_games, batch)
 
 
+def _loads(
+    locations: Iterable[Location], encoding: Encoding, names: Names, notices: list[str]
+) -> Iterator[Load]:
+    """The batches of these files, from a reader that has the run's `names` and `notices`."""
+    return _in_batches(RecordReader(encoding, names, notices).records(locations))
+
+
 def _names_in(locations: Sequence[Location], encoding: Encoding) -> Names:
-    names = Names()
-    # Reading a record is what teaches `names` its players.
-    for _ in _loads(locations, encoding, names, []):
+    """Read these files only to learn how their players are first spelt."""
+    reader = RecordReader(encoding)
+    for _ in reader.records(locations):
         pass
-    return names
+    return reader.names
 
 
 def moves_table(source: RecordInput, notices: list[str]) -> pa.Table:

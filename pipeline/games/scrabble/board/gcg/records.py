@@ -6,7 +6,7 @@ event lines are left as text, for `events.py` to parse many games at once.
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -106,20 +106,29 @@ class Names:
         self._spellings = later._spellings | self._spellings
 
 
-def read_records(
-    location: Location, encoding: Encoding, names: Names, notices: list[str]
-) -> Iterator[Record]:
-    """Yield the games in a file or an archive. What cannot be read is a record that says why.
+@dataclass
+class RecordReader:
+    """Reads files into records, and keeps what it learns from one file to the next."""
 
-    `names` and `notices` belong to the whole run. The first learns each new player, and the second
-    is told of any guess at an encoding.
-    """
-    for stored in stored_records(location):
-        text = _text_of(stored, encoding, notices)
+    encoding: Encoding
+    # Each player's first spelling.
+    names: Names = field(default_factory=Names)
+    # One for each guess at an encoding.
+    notices: list[str] = field(default_factory=list)
+
+    def records(self, locations: Iterable[Location]) -> Iterator[Record]:
+        """Yield the games in these files and archives, reading one file at a time."""
+        for location in locations:
+            for stored in stored_records(location):
+                yield from self._games_in(stored)
+
+    def _games_in(self, stored: Stored) -> Iterator[Record]:
+        """Yield one file's games. A file that cannot be read is one record that says why."""
+        text = _text_of(stored, self.encoding, self.notices)
         reason = stored.unreadable or _why_no_record(text)
         if reason:
             yield Record(file=stored.name, name=stored.name, unreadable=reason)
-            continue
+            return
         bounds = _game_bounds("\n" + text)
         is_one_game = len(bounds) == 2
         line = 1
@@ -131,7 +140,7 @@ def read_records(
                 name=stored.name if is_one_game else f"{stored.name}#{number}",
                 text=game,
                 first_line=line,
-                players=_players(metadata, game, names),
+                players=_players(metadata, game, self.names),
                 metadata=metadata,
             )
             line += game.count("\n")
