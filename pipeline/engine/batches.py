@@ -1,20 +1,31 @@
-"""Works through batches on a pool of threads, and hands the results on in input order.
+"""Scores batches on a pool of threads, and writes the results in input order.
 
-It knows no game.
+Only a few batches are under way at a time, so memory does not grow with the input.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 
 from pipeline.engine.job import Task, View
 from pipeline.summary.tally import Fold
 from pipeline.tables.writing.sinks import Sink
 from pipeline.threads import thread_count, thread_pool
 
-# Beyond one for each worker, so that they stay busy while the writer merges totals.
+# How many batches may be under way beyond one for each worker. They keep the workers busy while
+# the writer merges totals.
 _SPARE_BATCHES = 2
+
+
+class _Prepared(NamedTuple):
+    """What a worker makes of one batch, for the writer."""
+
+    rows: int
+    # What each tally measured.
+    states: list[Any]
+    # For each output, the encoded rows; or the table itself, if its view numbers the rows.
+    pieces: list[Any]
 
 
 def run_batches(
@@ -23,36 +34,40 @@ def run_batches(
     outputs: Sequence[tuple[View, Sink]],
     go_on: Callable[[int], bool],
 ) -> int:
-    """Write every batch to the outputs and add it to the fold, while `go_on(rows so far)`.
+    """Run each task, write its batch to the outputs, and add it to the fold's tallies.
 
-    Returns the rows.
+    Returns the number of rows. No more tasks are started once `go_on(rows so far)` is false.
     """
     rows = 0
     threads = thread_count()
 
-    def prepare(task: Task) -> tuple[int, list[Any], list[Any]]:
+    def prepare(task: Task) -> _Prepared:
         scored = task()
         pieces = []
         for view, sink in outputs:
             table = view.table(scored)
-            pieces.append(table if view.numbering else sink.encode(table))
-        return len(scored), fold.measure(scored), pieces
+            if view.numbering:
+                # Only the writer knows how many rows came before, so it must encode this one.
+                pieces.append(table)
+            else:
+                pieces.append(sink.encode(table))
+        return _Prepared(len(scored), fold.measure(scored), pieces)
 
-    def deliver(prepared: Future[tuple[int, list[Any], list[Any]]]) -> None:
+    def write(future: Future[_Prepared]) -> None:
         nonlocal rows
-        size, states, pieces = prepared.result()
-        for (view, sink), piece in zip(outputs, pieces, strict=True):
+        prepared = future.result()
+        for (view, sink), piece in zip(outputs, prepared.pieces, strict=True):
             if view.numbering:
                 piece = sink.encode(view.counted_on(piece, rows))
             sink.write(piece)
-        fold.add(states)
-        rows += size
+        fold.add(prepared.states)
+        rows += prepared.rows
 
     # This thread reads, the pool scores, and one more thread writes.
     with thread_pool(threads) as workers, thread_pool(1) as writer:
         pending: deque[Future[None]] = deque()
         for task in tasks:
-            pending.append(writer.submit(deliver, workers.submit(prepare, task)))
+            pending.append(writer.submit(write, workers.submit(prepare, task)))
             if len(pending) > threads + _SPARE_BATCHES:
                 pending.popleft().result()
             if not go_on(rows):

@@ -1,4 +1,8 @@
-"""A Dask cluster: reaching or starting one, and running calls on it."""
+"""Connects to a Dask cluster, or starts a local one, and runs calls on it.
+
+Dask is optional, so it is imported only when a cluster is asked for. Its logging is turned off,
+and every failure reaches the user as one ScorepipeError.
+"""
 
 import logging
 import time
@@ -23,7 +27,7 @@ _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 64 << 20, "MALLOC_MMAP_THRESHOLD
 
 @contextmanager
 def on_cluster(address: str, workers: int) -> Iterator["Cluster"]:
-    """The cluster at that address. `local` starts one here."""
+    """Connect to the scheduler at `address`. The address `local` starts so many `workers` here."""
     try:
         import dask
         import distributed
@@ -60,19 +64,23 @@ def on_cluster(address: str, workers: int) -> Iterator["Cluster"]:
         yield Cluster(client, name)
 
 
-def _on_one_thread(call: Callable[..., Any], *given: Any) -> Any:
+def _on_one_thread(call: Callable[..., Any], *arguments: Any) -> Any:
     # The cluster decides how many tasks a worker runs at once.
     pa.set_cpu_count(1)
-    return call(*given)
+    return call(*arguments)
 
 
-def _guarded(call: Callable[..., Any], *given: Any) -> Any:
-    """A failure is returned and passed on, since a raised one is logged as a traceback."""
-    for value in given:
-        if isinstance(value, ScorepipeError):
-            return value
+def _returning_errors(call: Callable[..., Any], *arguments: Any) -> Any:
+    """Make the call, and return a ScorepipeError instead of raising it.
+
+    Dask would log a raised error as a traceback. An argument that is such an error comes from an
+    earlier call that failed, and is passed on.
+    """
+    for argument in arguments:
+        if isinstance(argument, ScorepipeError):
+            return argument
     try:
-        return _on_one_thread(call, *given)
+        return _on_one_thread(call, *arguments)
     except ScorepipeError as error:
         return error
 
@@ -85,27 +93,33 @@ class Cluster:
         self._name = name
         self._order = count()
 
-    def submit(self, call: Callable[..., Any], *given: Any) -> Any:
-        """Start a call on some worker, and give its future."""
-        # Earlier calls go first, so that their results can be merged and let go.
-        return self._client.submit(_guarded, call, *given, pure=False, priority=-next(self._order))
+    def submit(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        """Start a call on some worker, and return its future."""
+        # Earlier calls go first, so that their results can be merged and freed.
+        priority = -next(self._order)
+        return self._client.submit(
+            _returning_errors, call, *arguments, pure=False, priority=priority
+        )
 
-    def delayed(self, call: Callable[..., Any], *given: Any) -> Any:
-        """A call that waits for `compute`. `given` may hold futures, and other such calls."""
+    def delayed(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        """Prepare a call for `compute`. Its arguments may be futures, or other delayed calls."""
         import dask
 
-        return dask.delayed(partial(_on_one_thread, call), pure=False)(*given)
+        return dask.delayed(partial(_on_one_thread, call), pure=False)(*arguments)
 
     def compute(self, calls: Sequence[Any]) -> list[Any]:
         """Start these delayed calls, and give their futures."""
         return self._client.compute(list(calls))
 
     def map(self, calls: Iterable[Callable[[], Item]]) -> Iterator[Item]:
-        """The result of each call, in order."""
+        """Start all the calls, and yield their results in order."""
         return self.results([self.submit(call) for call in calls])
 
     def results(self, futures: list[Any]) -> Iterator[Any]:
-        """Each future's result. It empties the list, so that the workers can let them go."""
+        """Yield each future's result, in order.
+
+        This empties the list, since a worker keeps a result as long as its future is referenced.
+        """
         futures.reverse()
         while futures:
             yield self._result(futures.pop())
@@ -125,13 +139,14 @@ class Cluster:
         return value
 
     def _awaited(self, future: Any) -> Any:
-        staffed = time.monotonic()
-        while time.monotonic() - staffed < _SECONDS_WITHOUT_WORKERS:
+        """Wait for the result for as long as the cluster has a worker."""
+        worker_last_seen = time.monotonic()
+        while time.monotonic() - worker_last_seen < _SECONDS_WITHOUT_WORKERS:
             try:
                 return future.result(timeout=_SECONDS_TO_CONNECT)
             except TimeoutError:
                 if self._client.nthreads():
-                    staffed = time.monotonic()
+                    worker_last_seen = time.monotonic()
         raise ScorepipeError(
             f"The scheduler {self._name} has had no worker for {_SECONDS_WITHOUT_WORKERS} seconds. "
             "Start one, and run the command again."

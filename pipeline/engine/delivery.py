@@ -1,4 +1,8 @@
-"""All that one run writes: opened before it starts, and put in place together at its end."""
+"""The outputs of a run: which ones are wanted (`Targets`), and the writing of them (`Delivery`).
+
+Every output is opened under a hidden name before the first row is scored, so a bad path fails
+early. At the end they all take their real names together, so a failed run replaces nothing.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,6 +22,8 @@ from pipeline.tables.writing.staging import Outputs
 
 @dataclass(frozen=True)
 class Targets:
+    """What a run is to write, and where."""
+
     # Paths by the name of the option that gave each: "output", "errors", "players" and so on.
     tables: Mapping[str, str] = field(default_factory=dict)
     reports: Sequence[str] = ()
@@ -25,9 +31,10 @@ class Targets:
     raw_text: bool = False
     # Takes the results when they have no path.
     preview: Preview | None = None
-    # Take further views, by name, for files that the caller has opened.
+    # Sinks that the caller has opened itself, by the name of the view that each takes.
     sinks: Mapping[str, Sink] = field(default_factory=dict)
-    # Given the summary, this seals those files if they are to be committed with the others.
+    # Called with the summary. It seals the caller's own files and returns them, if they are to be
+    # committed with the others.
     stage: Callable[[Summary], Outputs | None] = lambda summary: None
     # Files that the run reads beside its inputs, and so must not write.
     protected: Sequence[str] = ()
@@ -56,27 +63,38 @@ class Execution:
     scheduler: str | None = None
     resume: bool = False
     overwrite: bool = False
-    # Told the rows done, and the share of the input that is behind them.
+    # Called with the number of rows done, and the share of the input that they are, from 0 to 1.
     progress: Callable[[int, float], None] = _silent
 
 
 class Delivery(Outputs):
+    """The open outputs of one run.
+
+    Entering the context opens them. The run then writes its batches to `sinks`, calls `summarized`
+    to write the rest, and calls `deliver` to commit them all.
+    """
+
     def __init__(self, targets: Targets, inputs: Iterable[Location]) -> None:
         super().__init__([*inputs, *map(Location.of, targets.protected)])
         self._targets = targets
-        self.sinks: dict[str, Sink] = {"output": targets.preview} if targets.preview else {}
+        self.sinks: dict[str, Sink] = {}
+        if targets.preview:
+            self.sinks["output"] = targets.preview
         self.sinks |= targets.sinks
 
     def __enter__(self) -> "Delivery":
         try:
-            renderers = [renderer_for(path) for path in self._targets.reports]
-            self._reports = list(zip(map(self.open, self._targets.reports), renderers, strict=True))
+            # Every report's format is checked before any file is opened.
+            renderers = [(path, renderer_for(path)) for path in self._targets.reports]
+            self._reports = [(self.open(path), render) for path, render in renderers]
             self._documents = {
                 name: self.open(path) for name, path in self._targets.documents.items()
             }
             for name, path in self._targets.tables.items():
-                if name != "output" or not self._targets.folder:
-                    self.sinks[name] = open_sink(self.open(path), raw_text=self._targets.raw_text)
+                if name == "output" and self._targets.folder:
+                    # The folder opens its own parts.
+                    continue
+                self.sinks[name] = open_sink(self.open(path), raw_text=self._targets.raw_text)
         except BaseException:
             self.__exit__()
             raise
@@ -101,7 +119,24 @@ class Delivery(Outputs):
         views: Iterable[str],
         summarize: Callable[[Sequence[Findings]], Summary],
     ) -> Summary:
-        """Write the tables that only the whole run gives, and then the reports."""
+        """Write what only the whole run gives, then the reports, and return the summary.
+
+        `views` names the tables that were already written batch by batch.
+        """
+        self._write_final_tables(findings, views)
+        for found in findings:
+            for name, make_text in found.documents.items():
+                self._documents[name].write(make_text().encode())
+        for sink in self.sinks.values():
+            sink.close()
+        summary = summarize([*findings, *self._guarded_cell_findings()])
+        for output, render in self._reports:
+            output.write(render(summary).encode(errors="backslashreplace"))
+        self._callers_outputs = self._targets.stage(summary)
+        return summary
+
+    def _write_final_tables(self, findings: Sequence[Findings], views: Iterable[str]) -> None:
+        """Fill each sink that no view fills, such as --totals, with the findings' table for it."""
         tables: dict[str, Callable[[], pa.Table]] = {
             name: table for found in findings for name, table in found.tables.items()
         }
@@ -112,31 +147,23 @@ class Delivery(Outputs):
                     "and --by names no other."
                 )
             write_table(self.sinks[name], tables[name]())
-        for name, text in (item for found in findings for item in found.documents.items()):
-            self._documents[name].write(text().encode())
-        for sink in self.sinks.values():
-            sink.close()
-        # The other tables mostly repeat the results' cells.
-        marked = {name: getattr(sink, "guarded", 0) for name, sink in self.sinks.items()}
-        if guarded := marked.get("output") or sum(marked.values()):
-            notice = (
-                "Cells that a spreadsheet would run as formulas got a leading '. "
-                "--raw-text writes them as they are."
-            )
-            findings = [
-                *findings,
-                Findings(
-                    figures=[Figure("guarded_cells", "Cells guarded", guarded)], notices=[notice]
-                ),
-            ]
-        summary = summarize(findings)
-        for output, render in self._reports:
-            output.write(render(summary).encode(errors="backslashreplace"))
-        self._following = self._targets.stage(summary)
-        return summary
+
+    def _guarded_cell_findings(self) -> list[Findings]:
+        """Report the cells that got a leading `'` against formulas, if any did."""
+        counts = {name: getattr(sink, "guarded", 0) for name, sink in self.sinks.items()}
+        # The other tables mostly repeat the results' cells, so they count only if those have none.
+        guarded = counts.get("output") or sum(counts.values())
+        if not guarded:
+            return []
+        figure = Figure("guarded_cells", "Cells guarded", guarded)
+        notice = (
+            "Cells that a spreadsheet would run as formulas got a leading '. "
+            "--raw-text writes them as they are."
+        )
+        return [Findings(figures=[figure], notices=[notice])]
 
     def deliver(self) -> None:
         """Put every output in place. No signal can stop this halfway."""
         self.seal()
         interrupts.finish_regardless()
-        self.commit(self._following)
+        self.commit(self._callers_outputs)

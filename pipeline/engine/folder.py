@@ -1,4 +1,14 @@
-"""A results folder: its parts, the plan that they follow, and the manifest that completes it."""
+"""A results folder, as `-o results/` writes it. Its files are written in this order:
+
+    _plan.json                    the version, inputs and options, which --resume compares
+    part-000000.parquet           one part's results
+    _parts/000000.errors.parquet  that part's rows for another table, here --errors
+    _parts/000000.state           that part's checkpoint, which marks it as done
+    _manifest.json                the parts and the summary; without it the run is unfinished
+
+In this module a `plan` is the content of `_plan.json`. Only files with these names, and their
+hidden temporary forms, are ever removed.
+"""
 
 import json
 import os
@@ -18,6 +28,7 @@ from pipeline.tables.writing.staging import Outputs, write_whole
 
 FORMAT_VERSION = 1
 LOCK = ".lock"
+# The files that a run writes, and the hidden names that they have while they are replaced.
 _OURS = re.compile(
     rf"part-\d{{6}}\.parquet|_parts/.*|{MANIFEST}|{PLAN}|\.(part-|_manifest|_plan).*\.(partial|old)"
 )
@@ -38,7 +49,7 @@ def _plan_text(plan: dict[str, Any]) -> str:
 
 @contextmanager
 def locked(folder: Location) -> Iterator[None]:
-    """Make a local folder, and keep other runs out of it. The system lets go if a run is killed."""
+    """Make a local folder, and lock it against other runs. A killed run's lock ends with it."""
     import filelock
 
     path = os.path.join(folder.path, LOCK)
@@ -56,7 +67,11 @@ def locked(folder: Location) -> Iterator[None]:
 
 
 class Folder:
-    """One run at a time may be inside it, as a context."""
+    """A results folder. Entering the context locks it, if it is local, and lists its `files`.
+
+    A run in parts calls `start`, or else `resumes` and `reopen`. A run that is written in one go
+    calls `single_part` and `make_way`. Both kinds call `mark_complete`.
+    """
 
     def __init__(
         self, path: str, inputs: Sequence[Location], *, can_resume: bool, has_rows: bool
@@ -89,21 +104,23 @@ class Folder:
         return self.location / part_name(number)
 
     def checkpoint(self, number: int) -> Location:
-        """The part's summary. It is written after the part, and so marks it as done."""
+        """Where a part's checkpoint goes. It is written after the part, and so marks it as done."""
         return self.location / _checkpoint_name(number)
 
     def tables(self, number: int, sides: Sequence[str]) -> dict[str, Location]:
-        """Where a part's results go, and its rows for other tables, such as --errors."""
-        waiting = {name: self.location / f"_parts/{number:06}.{name}.parquet" for name in sides}
+        """Where a part's results go, and its rows for the side tables, such as --errors."""
+        side_tables = {name: self.location / f"_parts/{number:06}.{name}.parquet" for name in sides}
         if not self._has_rows:
-            return waiting
-        return {"output": self.part(number), **waiting}
+            return side_tables
+        return {"output": self.part(number), **side_tables}
 
     def resumes(self, plan: dict[str, Any], *, resume: bool) -> bool:
-        """Whether this run goes on with an earlier one. It stops if that had another plan."""
-        if resume and PLAN in self.files:
-            self._check_unchanged(json.loads(_plan_text(plan)))
-        return resume and PLAN in self.files
+        """Whether this run continues an earlier one. Raises if that one had another plan."""
+        if not resume or PLAN not in self.files:
+            return False
+        # Compared as JSON gives it back, in which a tuple has become a list.
+        self._check_unchanged(json.loads(_plan_text(plan)))
+        return True
 
     def reopen(self) -> None:
         """Mark the run as unfinished, since some of its parts are to be done."""
@@ -111,7 +128,7 @@ class Folder:
         self._make("_parts")
 
     def start(self, plan: dict[str, Any], *, overwrite: bool) -> None:
-        """Make the folder ready for this plan, or stop if it holds something that may not go."""
+        """Clear the folder and write the plan. Raises if its files may not be replaced."""
         self._check_replaceable(overwrite=overwrite)
         self._clear()
         self._make("_parts")
@@ -125,45 +142,43 @@ class Folder:
                 f"Cannot resume: {(self.location / PLAN).name} is damaged. "
                 "--overwrite starts again."
             ) from error
-        if changed := [
-            key.replace("_", " ")
-            for key in plan
-            if key != "parts" and plan[key] != earlier.get(key)
-        ]:
-            what = " and the ".join(changed)
+        # The number of parts follows from the inputs and the options, so it is not named too.
+        changed = [key for key in plan if key != "parts" and plan[key] != earlier.get(key)]
+        if changed:
+            what = " and the ".join(key.replace("_", " ") for key in changed)
             raise ScorepipeError(
                 f"Cannot resume {self.location.name}: "
                 f"the {what} changed since it was begun. --overwrite starts again."
             )
 
     def _check_replaceable(self, *, overwrite: bool) -> None:
+        """Raise unless the folder is empty, or holds only a run that may be overwritten."""
         name = self.location.name
-        foreign = sorted(
-            file
-            for file in self.files
-            if not _OURS.fullmatch(file) and not file.startswith((".", "_"))
-        )
-        kept = {file for file in self.files if not file.startswith(".")}
-        if foreign or (kept and not kept & {PLAN, MANIFEST}):
+        visible = {file for file in self.files if not file.startswith(".")}
+        if not visible:
+            return
+        foreign = {
+            file for file in visible if not _OURS.fullmatch(file) and not file.startswith("_")
+        }
+        holds_a_run = PLAN in visible or MANIFEST in visible
+        if foreign or not holds_a_run:
+            example = min(foreign or visible)
             raise ScorepipeError(
-                f'The folder {name} holds "{(foreign or sorted(kept))[0]}", '
-                "which is no result. Use an empty one."
+                f'The folder {name} holds "{example}", which is no result. Use an empty one.'
             )
-        if kept and not overwrite:
-            resuming = "--resume goes on with it; " * self._can_resume
-            raise ScorepipeError(
-                f"The folder {name} holds an earlier run. {resuming}--overwrite replaces it."
-            )
+        if not overwrite:
+            advice = "--overwrite replaces it."
+            if self._can_resume:
+                advice = f"--resume goes on with it; {advice}"
+            raise ScorepipeError(f"The folder {name} holds an earlier run. {advice}")
 
     def _clear(self) -> None:
+        ours = {file for file in self.files if _OURS.fullmatch(file)}
         # The manifest goes first and the plan last, so that a half-cleared folder reads as an
         # unfinished run.
-        self._remove(
-            sorted(
-                filter(_OURS.fullmatch, self.files),
-                key=lambda file: (file != MANIFEST, file == PLAN),
-            )
-        )
+        self._remove(ours & {MANIFEST})
+        self._remove(ours - {MANIFEST, PLAN})
+        self._remove(ours & {PLAN})
         self.files = set()
 
     def _remove(self, names: Iterable[str]) -> None:
@@ -181,18 +196,16 @@ class Folder:
     def sweep(self) -> None:
         """Remove what killed runs and killed workers left half written."""
         with suppress(OSError, ScorepipeError):
-            self._remove(
-                [
-                    name
-                    for name in files_under(self.location)
-                    if name.endswith((".partial", ".old")) and _OURS.fullmatch(name)
-                ]
-            )
+            ours = filter(_OURS.fullmatch, files_under(self.location))
+            self._remove([name for name in ours if name.endswith((".partial", ".old"))])
 
     def single_part(
         self, outputs: Outputs, *, overwrite: bool, plan: dict[str, Any] | None
     ) -> dict[str, Sink]:
-        """Stage a run of one part, and give its sinks. Any earlier run stays until `make_way`."""
+        """Open the files of a one-part run among the `outputs`, and return its sinks by name.
+
+        Any earlier run stays untouched until `make_way`.
+        """
         self._check_replaceable(overwrite=overwrite)
         if plan:
             outputs.open(self.location / PLAN).write(_plan_text(plan).encode())
@@ -201,20 +214,20 @@ class Folder:
         return {"output": ParquetSink(outputs.open(self.part(0)))}
 
     def make_way(self, outputs: Outputs) -> None:
-        """Remove what is left of the earlier run that these sealed outputs will not replace."""
+        """Remove the earlier run's files, except those that the sealed `outputs` will replace."""
         staged = {output.location for output in outputs.opened}
-        left = {
+        stale = {
             name
             for name in self.files
             if _OURS.fullmatch(name) and self.location / name not in staged
         }
-        if any(name.startswith("part-") for name in left):
+        if any(name.startswith("part-") for name in stale):
             # With parts missing, the folder must read as unfinished.
             self._remove({MANIFEST} & self.files)
-        self._remove(sorted(left))
+        self._remove(sorted(stale))
 
     def mark_complete(self, outputs: Outputs, rows: Sequence[int], summary: Summary) -> None:
-        """Stage the manifest as the last of the outputs."""
+        """Write the manifest, to be committed last of the `outputs`. `rows` counts each part."""
         parts = [{"file": part_name(number), "rows": count} for number, count in enumerate(rows)]
         manifest = {
             "format_version": FORMAT_VERSION,

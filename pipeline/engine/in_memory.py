@@ -1,4 +1,8 @@
-"""A run on a DataFrame, for the Python API."""
+"""Runs a plan on a DataFrame, for the Python API.
+
+The frame is scored in batches, as a file is, but nothing is written and the batches are all kept.
+The columns that are read and added are those that the plan's job declares in `reads` and `adds`.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
@@ -20,27 +24,29 @@ DecimalMark = Literal[".", ","] | None
 
 
 def score_batches(frame: pd.DataFrame, plan: Plan) -> list[Scored]:
-    """The frame as scored batches. Notices become warnings."""
+    """Score the frame, and return its batches. Notices become warnings."""
     loads, integers = frame_loads(frame, plan.wanted())
     plan.note_integers(integers)
     batches = list(in_order(plan.tasks(loads)))
     notices = plan.ignored_notices(list(map(str, frame.columns)))
-    notices += dict.fromkeys(text for scored in batches for text in scored.checks.notices)
+    of_batches = [text for scored in batches for text in scored.checks.notices]
+    notices += dict.fromkeys(of_batches)  # Deduplicated, in order.
     warn_of(notices)
     return batches
 
 
 def score_frame(frame: pd.DataFrame, plan: Plan) -> pd.DataFrame:
-    """A new frame: the input's index and columns, then the results."""
+    """Score the frame. Returns a new one: its index and columns, the results, and the errors."""
     return with_results(frame, score_batches(frame, plan))
 
 
 def view_frame(batches: Sequence[Scored], plan: Plan, name: str) -> pd.DataFrame:
-    """One of the plan's other tables, whole."""
+    """Build the plan's view of that name, such as "tiles", from all the batches."""
     view = plan.views()[name]
     return as_frame(pa.concat_tables(map(view.table, batches)))
 
 
 def findings_of(batches: Sequence[Scored], tally: Tally[Any]) -> Findings:
-    """What one tally has to say of these batches."""
-    return tally.report(reduce(tally.merge, map(tally.measure, batches)))
+    """Run one tally over the batches, and return its findings."""
+    states = map(tally.measure, batches)
+    return tally.report(reduce(tally.merge, states))

@@ -1,4 +1,8 @@
-"""What a run reads: the user's tables, or batches that something else makes."""
+"""What a run reads: the user's tables, or batches that something else makes.
+
+An input offers its rows in two ways. `loads` has one call for each batch, for a run from first
+row to last. `partitioned` cuts the input into pieces that can be read apart, for a run in parts.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -40,7 +44,7 @@ class Input:
         return 0.0
 
     def partitioned(self, cluster: Cluster | None) -> InputPartitions:
-        """The input in pieces that any worker can read."""
+        """Cut the input into pieces that any worker can read."""
         raise NotImplementedError
 
 
@@ -50,8 +54,10 @@ class TableInput(Input):
     def __init__(
         self, plan: Plan, paths: Sequence[str], reading: ReadOptions, notices: list[str]
     ) -> None:
-        usual, *others = FOLDER_KINDS
-        sources = find_sources(paths, notices, [(*usual, *reading.own_formats), *others])
+        # In a folder, the job's own formats rank with the usual ones.
+        usual_kinds, *fallback_kinds = FOLDER_KINDS
+        kinds = [(*usual_kinds, *reading.own_formats), *fallback_kinds]
+        sources = find_sources(paths, notices, kinds)
         self._wanted = plan.wanted()
         self._tables = Inputs(sources, self._wanted, reading, notices)
         plan.note_integers(self._tables.shape.integers)
@@ -75,14 +81,20 @@ class TableInput(Input):
 
 
 def _group_ranges(file: InputFile, least_rows: int) -> Sequence[range | None]:
+    """Cut a Parquet file into ranges of row groups, each but the last of `least_rows` or more.
+
+    Any other file is one piece, for which None stands.
+    """
     if not isinstance(file.table, ParquetFile) or not file.table.group_rows:
         return [None]
-    ranges, start, rows = [], 0, 0
-    for group, count in enumerate(file.table.group_rows, 1):
-        rows += count
-        if rows >= least_rows or group == len(file.table.group_rows):
-            ranges.append(range(start, group))
-            start, rows = group, 0
+    ranges = []
+    start = rows = 0
+    for stop, rows_in_group in enumerate(file.table.group_rows, 1):
+        rows += rows_in_group
+        is_last = stop == len(file.table.group_rows)
+        if rows >= least_rows or is_last:
+            ranges.append(range(start, stop))
+            start, rows = stop, 0
     return ranges
 
 
@@ -94,8 +106,9 @@ def _loads(
     shape: Shape,
     notices: list[str],
 ) -> Iterator[Load]:
-    """The batches of a file, or of those row groups; then an empty one, so that even no rows have
-    their columns.
+    """Yield a load for each batch of the file, or of only those row `groups`.
+
+    An empty batch comes last, so that a part without rows still has its columns.
     """
     file = InputFile(source, wanted, reading, notices)
     if groups is not None and isinstance(file.table, ParquetFile):

@@ -1,4 +1,17 @@
-"""A job declares what it reads, adds, refuses and counts, and gives the function that scores."""
+"""A job is one kind of scoring, such as Scrabble plays or Wordz levels.
+
+It declares the columns that it reads and adds, its error codes and its tallies, and gives the
+function that scores a batch. That function opens no files. It takes one frame and returns another,
+each with a row for each row of the batch:
+
+    inputs    those of the job's `reads` that the file has, under the job's names and not yet
+              parsed; also `file` and `line`, if the job `reads_places`
+    workings  the job's `adds`, and any other columns that its tallies and views need; optionally
+              `is_compared`, which marks the rows to compare with the `recorded` column
+
+A bad row raises nothing. The function refuses it in the batch's `Checks`, and the row is then
+written with its error and without results.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -35,10 +48,9 @@ class Settings:
     number_format: NumberFormat = field(default_factory=NumberFormat)
 
     def for_batch(self, batch: Batch) -> Self:
-        """These settings, with what the batch's file shows of how it writes numbers."""
-        return replace(
-            self, number_format=replace(self.number_format, semicolon_file=batch.semicolon_file)
-        )
+        """Adapt the settings to the batch's file, whose separator decides how `2.500` is read."""
+        number_format = replace(self.number_format, semicolon_file=batch.semicolon_file)
+        return replace(self, number_format=number_format)
 
     def stand_ins(self) -> Mapping[str, str]:
         """The required columns that these settings make optional, each with its value."""
@@ -67,27 +79,31 @@ class Column:
     need: Literal["required", "rule", "extra"] = "required"
     # What an empty cell of a "rule" column stands for.
     default: int | str = ""
-    # Words the advice for when a required column is missing.
+    # Returns the advice to give when a required column is missing.
     hint: Callable[[], str] | None = None
-    # People's own headers for it, those to try after them, and a pattern for headers that might be
-    # meant for it.
+    # Other headers under which it is read.
     aliases: tuple[str, ...] = ()
+    # Headers that are tried only where no alias fits.
     fallbacks: tuple[str, ...] = ()
+    # A pattern for headers that might be meant for it. They are not read, but get a notice.
     resembles: str = ""
-    # Another column that makes this one optional.
+    # Another column whose presence makes this one optional.
     excused_by: str = ""
-    # Where its header stands twice: the columns that it could belong to, and the other one's.
+    # For a header that may appear twice, as in `Player,Score,Opponent,Score`: the columns that name
+    # this one's side, and those that name the other side. The side that comes first gets the first.
     belongs_to: tuple[tuple[str, ...], tuple[str, ...]] | None = None
-    # True for a column that says whose a row is. The job gets its keys in their plain spelling.
+    # True for an id, such as the player. The job gets it in its plain spelling: `7.0` as `7`.
     is_key: bool = False
     # True where a spreadsheet may have a row of totals under it.
     is_summed: bool = False
+    # True where a cell may be a JSON object or a struct. Elsewhere that gets a notice.
     may_be_object: bool = False
     # True where it is too long for a table that people read.
     is_long: bool = False
-    # True for what the rules never read. Another program gets it only if the cases have it.
+    # True for a column that the rules never read. `verify` passes it to the other program only if
+    # the cases have it.
     is_offered: bool = False
-    # The column as another program is given it.
+    # Formats the column as `verify` passes it to the other program.
     as_text: Callable[[Any], pa.Array] = compact_text
 
 
@@ -99,11 +115,11 @@ class Result:
     meaning: str
     # The optional input without which it is left out.
     needs: str | None = None
-    # For a result that is no whole number.
+    # The number of decimal places, for a result that is not a whole number.
     decimals: int = 0
 
 
-# People's own headers for the columns that several jobs read.
+# Aliases of the columns that several jobs read.
 DIVISION_HEADERS = ("div", "div.", "section")
 ROUND_HEADERS = ("rd", "rd.", "rnd", "round_number", "round_no", "round_id", "manche", "الجولة")
 PLAYER = Column(
@@ -127,7 +143,7 @@ PLAYER = Column(
 
 @dataclass(frozen=True)
 class View:
-    """A table to make of each scored batch."""
+    """An output table that is built batch by batch, such as the results or --errors."""
 
     table: Callable[[Scored], pa.Table]
     # A column of row numbers within the batch, which must count on from the batches before.
@@ -136,7 +152,7 @@ class View:
     has_text_keys: bool = False
 
     def counted_on(self, table: pa.Table, rows_before: int) -> pa.Table:
-        """The table with its row numbers counted from the start of the run."""
+        """Add `rows_before` to the table's `numbering` column, if the view has one."""
         if not self.numbering:
             return table
         place = table.column_names.index(self.numbering)
@@ -157,10 +173,11 @@ class Job(ABC, Generic[GameSettings]):
 
     name: str
     title: str
-    # What one row is.
+    # What one row is called in the summary, such as "play".
     noun: str
     reads: tuple[Column, ...]
     adds: tuple[Result, ...]
+    # The name of the main result, which the summary totals.
     main: str
     # The job's own error codes and their meanings, in the order in which they are checked.
     codes: Mapping[str, str]
@@ -184,7 +201,8 @@ class Job(ABC, Generic[GameSettings]):
     unsplittable: str | None = None
     # The keys of the figures that its reader wants, the most wanted first. Five at most are shown.
     key_figures: tuple[str, ...] = ("rows", "refused", "mismatches", "mean", "highest", "total")
-    # Columns that the job passes over although they would change the score. Each words its advice.
+    # Columns that the job ignores, although they would change the score under other rules. Each has
+    # a function that returns the advice for it.
     ignored_columns: Mapping[str, Callable[[], str]] = field(default_factory=dict)
     # Patterns for headers that show a layout which it cannot read, and what to do instead.
     unreadable_layouts: Mapping[str, str] = field(default_factory=dict)
@@ -201,7 +219,7 @@ class Job(ABC, Generic[GameSettings]):
 
     @property
     def shown_columns(self) -> tuple[str, ...]:
-        """Those of them that are short enough for a table that people read."""
+        """The `rule_columns` that are short enough for a table that people read."""
         return tuple(name for name in self.rule_columns if not self.column(name).is_long)
 
     @property
@@ -214,8 +232,11 @@ class Job(ABC, Generic[GameSettings]):
         return next(column for column in self.reads if column.name == name)
 
     def wanted(self, settings: Settings, headers: Mapping[str, str] | None = None) -> ColumnSpec:
+        """Tell the readers which columns to look for. `headers` comes from --column."""
+        headers = headers or {}
         names = [column.name for column in self.reads]
-        if unknown := [name for name in headers or () if name not in names]:
+        unknown = [name for name in headers if name not in names]
+        if unknown:
             raise ScorepipeError(
                 f"{self.name} reads no column {listed(unknown)}. It reads {listed(names)}."
             )
@@ -228,7 +249,7 @@ class Job(ABC, Generic[GameSettings]):
             required=required,
             optional=tuple(name for name in names if name not in required),
             decisive=tuple(column.name for column in self.reads if column.need == "rule"),
-            headers=headers or {},
+            headers=headers,
             unrelated=(
                 *(result.name for result in self.adds),
                 *ERROR_COLUMNS,
@@ -249,7 +270,10 @@ class Job(ABC, Generic[GameSettings]):
         )
 
     def with_plain_keys(self, batch: Batch) -> tuple[Batch, Checks]:
-        """The batch with its keys in their plain spelling, and its checks so far."""
+        """Normalize the spelling of the batch's key columns, and start its checks.
+
+        The checks begin with the reader's errors, and with the ids that have lost digits.
+        """
         checks = Checks.after(batch.errors, len(batch))
         names = (column.name for column in self.reads if column.is_key)
         keys = {
@@ -260,7 +284,7 @@ class Job(ABC, Generic[GameSettings]):
         return replace(batch, columns=batch.columns | keys), checks
 
     def inputs(self, batch: Batch) -> pd.DataFrame:
-        """The columns that the job reads, as a frame."""
+        """Build the frame of inputs, as the module describes it."""
         if not self.reads_places:
             return frame_of(batch.columns)
         places = batch.places(np.arange(len(batch)))
@@ -275,28 +299,39 @@ class Job(ABC, Generic[GameSettings]):
     def scored(
         self, batch: Batch, workings: pd.DataFrame, checks: Checks, settings: Settings
     ) -> Scored:
-        """The batch with its results, compared with any recorded ones."""
-        adds = tuple(result.name for result in self.adds if result.needs in (None, *batch.columns))
+        """Join the batch to its workings, and compare the main result with any recorded one.
+
+        The comparison adds the column `delta` to `workings`, in place.
+        """
+        adds = tuple(
+            result.name
+            for result in self.adds
+            if result.needs is None or result.needs in batch.columns
+        )
         scored = Scored(batch, workings, checks, adds)
         if self.finds_slips:
             scored.mismatched = checks.flagged
         if self.recorded is not None and self.recorded in batch.columns:
-            self._compare(
-                scored, batch.columns[self.recorded], settings.for_batch(batch).number_format
-            )
+            number_format = settings.for_batch(batch).number_format
+            self._add_comparison(scored, batch.columns[self.recorded], number_format)
         return scored
 
-    def _compare(self, scored: Scored, recorded: pa.Array, number_format: NumberFormat) -> None:
+    def _add_comparison(
+        self, scored: Scored, recorded: pa.Array, number_format: NumberFormat
+    ) -> None:
+        """Set `unreadable`, `mismatched` and the `delta` column of `scored`."""
         numbers = read_numbers(recorded, number_format)
         readable = numbers.within(LARGEST)
         scored.unreadable = ~readable & ~numbers.missing & scored.good
         if self.main not in scored.workings:
+            # The run skips the per-row results, as with --no-rows.
             return
         deltas = scored.values(self.main) - np.where(readable, numbers.values, 0)
+        compared = readable
         if "is_compared" in scored.workings:
-            readable &= scored.values("is_compared")
-        scored.workings[self.delta] = as_column(null_unless(deltas, readable))
-        scored.mismatched = readable & scored.good & (deltas != 0)
+            compared = readable & scored.values("is_compared")
+        scored.workings[self.delta] = as_column(null_unless(deltas, compared))
+        scored.mismatched = compared & scored.good & (deltas != 0)
 
     def run_columns(self, columns: Mapping[str, pa.Array], settings: GameSettings) -> Scored:
         """Score columns that come from no file and already have the job's names."""
@@ -306,8 +341,9 @@ class Job(ABC, Generic[GameSettings]):
 
 @dataclass(frozen=True, kw_only=True)
 class RowJob(Job[GameSettings]):
-    """A job whose `score` is a function of any batch of rows."""
+    """A job that scores any batch alone, so that its run can be split into parts and resumed."""
 
+    # Takes a batch's inputs, refuses bad rows in the checks, and returns the workings.
     score: Callable[[pd.DataFrame, Checks, GameSettings], pd.DataFrame]
 
     def run(self, batch: Batch, settings: GameSettings) -> Scored:

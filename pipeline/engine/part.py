@@ -1,11 +1,16 @@
-"""One part of a run: what a worker is given, what it does, and the checkpoint that it leaves."""
+"""One part of a run: a piece of the input, which is read, scored and written on its own.
+
+A part writes its tables as Parquet, and then a checkpoint. That holds its number of rows, the
+states of its tallies, its notices, and its tables' checksums. The run's summary is merged from the
+checkpoints, so --resume need not score a finished part again.
+"""
 
 import io
 import json
 import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,24 +28,34 @@ from pipeline.tables.reading.base import Load
 from pipeline.tables.writing.parquet import ParquetSink
 from pipeline.tables.writing.staging import Outputs, write_whole
 
-# Reads a share of a run's input and adds to the notices.
+# Reads one piece of a run's input. It appends any notices to the list that it is given.
 Piece = Callable[[list[str]], Iterable[Load]]
 
-_TREE = "state.json"
-_WRITING = pa.ipc.IpcWriteOptions(compression="lz4")
-# Each kind's type, and its way to a table and back.
-_KINDS: dict[str, tuple[type, Callable[[Any], pa.Table], Callable[[pa.Table], Any]]] = {
-    "$table": (pa.Table, lambda table: table, lambda table: table),
-    "$numpy": (
+_JSON_MEMBER = "state.json"
+_IPC_OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4")
+
+
+class _Codec(NamedTuple):
+    """How one type of array is stored as an Arrow table."""
+
+    stores: type
+    encode: Callable[[Any], pa.Table]
+    decode: Callable[[pa.Table], Any]
+
+
+# By the tag that stands for such an array in the JSON.
+_CODECS = {
+    "$table": _Codec(pa.Table, encode=lambda table: table, decode=lambda table: table),
+    "$numpy": _Codec(
         np.ndarray,
-        lambda array: pa.table({"values": array}),
-        lambda table: table["values"].to_numpy(),
+        encode=lambda array: pa.table({"values": array}),
+        decode=lambda table: table["values"].to_numpy(),
     ),
-    "$frame": (pd.DataFrame, to_table, to_frame),
-    "$series": (
+    "$frame": _Codec(pd.DataFrame, encode=to_table, decode=to_frame),
+    "$series": _Codec(
         pd.Series,
-        lambda series: to_table(series.to_frame("values")),
-        lambda table: to_frame(table)["values"],
+        encode=lambda series: to_table(series.to_frame("values")),
+        decode=lambda table: to_frame(table)["values"],
     ),
 }
 
@@ -51,15 +66,17 @@ class Part:
 
     plan: Plan
     piece: Piece
+    # Where to write each of the plan's views, by name.
     tables: dict[str, Location]
     checkpoint: Location
     # The version that planned the run.
     version: str = field(default_factory=lambda: __version__)
 
     def is_done(self) -> bool:
-        """Whether an earlier run left this part's checkpoint, and the very tables that it names."""
+        """Whether an earlier run left this part's checkpoint, and tables that still match it."""
         try:
-            return bool(deserialize(self.checkpoint.read())["checksums"] == self._checksums())
+            checkpoint = deserialize(self.checkpoint.read())
+            return bool(checkpoint["checksums"] == self._checksums())
         except (ValueError, KeyError, zipfile.BadZipFile):
             return False
 
@@ -67,7 +84,7 @@ class Part:
         return {name: location.checksum() for name, location in self.tables.items()}
 
     def loads(self, notices: list[str]) -> Iterable[Load]:
-        """The part's batches."""
+        """Return a load for each batch. Raises on a worker with another version of scorepipe."""
         if self.version != __version__:
             raise ScorepipeError(
                 f"A worker has scorepipe {__version__}, and this run {self.version}. "
@@ -81,13 +98,13 @@ class Part:
         return self.write(self.plan.tasks(self.loads(notices)), notices)
 
     def write(self, tasks: Iterable[Task], notices: list[str]) -> bytes:
-        """Write the tables of these scored batches, and give the checkpoint."""
+        """Run the tasks, write their tables and then the checkpoint, and return the checkpoint."""
         fold, views = Fold(self.plan.tallies()), self.plan.views()
         with Outputs() as files:
             outputs = [
                 (views[name], ParquetSink(files.open(where))) for name, where in self.tables.items()
             ]
-            rows = run_batches(tasks, fold, outputs, lambda rows: True)
+            rows = run_batches(tasks, fold, outputs, go_on=lambda rows: True)
             for _, sink in outputs:
                 sink.close()
             files.commit()
@@ -104,24 +121,26 @@ class Part:
 
 
 def serialize(state: Any) -> bytes:
-    """Plain values, arrays, tables and frames, nested in any way, as JSON with the arrays as Arrow.
+    """Serialize plain values, arrays, tables and frames, nested in any way, as a zip archive.
 
-    Reading it back can run no code.
+    One member holds the structure as JSON. Each array is a member of its own, in Arrow's format,
+    and the JSON refers to it as in `{"$frame": "0"}`. Unlike a pickle, it runs no code when read.
     """
     stored = io.BytesIO()
     with zipfile.ZipFile(stored, "w") as archive:
 
-        def keep(array: Any) -> Any:
-            kind = next(kind for kind, (own, _, _) in _KINDS.items() if isinstance(array, own))
-            table = _KINDS[kind][1](array)
-            name = str(len(archive.namelist()))
+        def store_array(array: Any) -> dict[str, str]:
+            tag = next(tag for tag, codec in _CODECS.items() if isinstance(array, codec.stores))
+            table = _CODECS[tag].encode(array)
+            member = str(len(archive.namelist()))
             sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, table.schema, options=_WRITING) as writer:
+            with pa.ipc.new_stream(sink, table.schema, options=_IPC_OPTIONS) as writer:
                 writer.write_table(table)
-            archive.writestr(zipfile.ZipInfo(name), sink.getvalue())
-            return {kind: name}
+            # A ZipInfo has a fixed date, so the same state gives the same bytes.
+            archive.writestr(zipfile.ZipInfo(member), sink.getvalue())
+            return {tag: member}
 
-        archive.writestr(zipfile.ZipInfo(_TREE), json.dumps(state, default=keep))
+        archive.writestr(zipfile.ZipInfo(_JSON_MEMBER), json.dumps(state, default=store_array))
     return stored.getvalue()
 
 
@@ -129,9 +148,11 @@ def deserialize(stored: bytes) -> Any:
     """Undo `serialize`."""
     archive = zipfile.ZipFile(io.BytesIO(stored))
 
-    def restore(item: dict[str, Any]) -> Any:
-        for kind in item.keys() & _KINDS.keys():
-            return _KINDS[kind][2](pa.ipc.open_stream(archive.read(item[kind])).read_all())
+    def restore_array(item: dict[str, Any]) -> Any:
+        for tag, codec in _CODECS.items():
+            if tag in item:
+                table = pa.ipc.open_stream(archive.read(item[tag])).read_all()
+                return codec.decode(table)
         return item
 
-    return json.loads(archive.read(_TREE), object_hook=restore)
+    return json.loads(archive.read(_JSON_MEMBER), object_hook=restore_array)

@@ -1,4 +1,9 @@
-"""A plan says what a run reads, how batches become scored ones, and what its summary counts."""
+"""A plan is a job with the options of one run.
+
+It says which columns to read (`wanted`), how batches are scored (`tasks`), which tables are written
+batch by batch (`views`), and what the summary counts (`tallies`). It opens no file itself, so the
+command and the Python API share it.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -26,13 +31,17 @@ from pipeline.tables.reading.base import Load
 
 # The keys that stay integers in every output, where the input has them so.
 _KEYS = ("player", "opponent", "round")
+# An integer as it is printed: no plus sign, and no leading zero.
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 
 
 def _refused(scored: Scored) -> pa.Table:
+    """The rows for --errors: the output's columns, then `file` and `line`."""
     return scored.located(scored.checks.refused)
 
 
 def _mismatched(scored: Scored) -> pa.Table:
+    """The rows for --mismatches: the output's columns, then `file` and `line`."""
     if scored.mismatched is None:
         return scored.located(np.zeros(len(scored), bool))
     return scored.located(scored.mismatched)
@@ -46,6 +55,7 @@ class Plan:
     settings: Settings = field(default_factory=Settings)
     # From --column.
     headers: Mapping[str, str] = field(default_factory=dict)
+    # From --by: the input column or result by which totals are grouped.
     by: str | None = None
     # Optional columns that this run cannot do without, and the option that needs each.
     needs: Mapping[str, str] = field(default_factory=dict)
@@ -54,36 +64,43 @@ class Plan:
     # False if no output repeats the input's own columns, which then need not be kept.
     copies_input: bool = True
 
+    # Keys are compared as text. These came as integers, and get that type back in the outputs.
     integer_keys: Mapping[str, pa.DataType] = field(default_factory=dict, init=False)
 
     # False if even a cluster, whose workers can pass rows to each other, cannot share the work.
     runs_on_cluster: ClassVar[bool] = True
 
     def note_integers(self, kinds: Mapping[str, pa.DataType]) -> None:
-        """Learn which of the run's columns are integers in every input, and of which type."""
-        tables = self.prior.tables.values()
-        self.integer_keys = {
+        """Set `integer_keys`, given the type of each column that holds integers in every input."""
+        integer_keys = {
             name: kinds[name]
             for name in _KEYS
-            if name in kinds
-            and all(are_integers(table[name], kinds[name]) for table in tables if name in table)
+            if name in kinds and self._prior_has_only_integers(name, kinds[name])
         }
         if self.by and BY in kinds:
-            self.integer_keys = {**self.integer_keys, self.by: kinds[BY]}
+            integer_keys[self.by] = kinds[BY]
+        self.integer_keys = integer_keys
+
+    def _prior_has_only_integers(self, name: str, kind: pa.DataType) -> bool:
+        tables = self.prior.tables.values()
+        return all(are_integers(table[name], kind) for table in tables if name in table)
 
     def why_unsplittable(self) -> str | None:
         """Why the rows cannot be scored in separate parts, if they cannot."""
         return self.job.unsplittable
 
     def wanted(self) -> ColumnSpec:
+        """The columns to read: the job's own, and those that this run's options need."""
         wanted = self.job.wanted(self.settings, self.headers)
-        hints = {
+        also_required = {
             name: f"{option} needs it; {column_from(name)} names it."
             for name, option in self.needs.items()
             if name not in wanted.required
         }
         wanted = replace(
-            wanted, required=(*wanted.required, *hints), hints={**wanted.hints, **hints}
+            wanted,
+            required=(*wanted.required, *also_required),
+            hints={**wanted.hints, **also_required},
         )
         if self.by and self._by_source() == BY:
             return wanted.requiring(
@@ -92,8 +109,11 @@ class Plan:
         return wanted
 
     def _by_source(self) -> str:
+        """The column that --by groups by: a result, or else the input column that is read as BY."""
         results = [result.name for result in self.job.adds if not result.needs]
-        return next((name for name in (*results, *ERROR_COLUMNS) if name == self.by), BY)
+        if self.by and self.by in (*results, *ERROR_COLUMNS):
+            return self.by
+        return BY
 
     def tallies(self) -> list[Tally[Any]]:
         """What the summary counts, in the order in which it is shown."""
@@ -113,32 +133,30 @@ class Plan:
 
     def views(self) -> dict[str, View]:
         """The tables that are written batch by batch, by the name of each one's option."""
-        views = self.job.views(self.settings)
-        own = {
-            name: replace(view, table=partial(self._with_integers, view.table))
-            for name, view in views.items()
-            if not view.has_text_keys
-        }
-        return {
+        views = {
             "output": View(methodcaller("table")),
             "errors": View(_refused),
             "mismatches": View(_mismatched),
-            **views,
-            **own,
         }
+        for name, view in self.job.views(self.settings).items():
+            if view.has_text_keys:
+                views[name] = view
+            else:
+                views[name] = replace(view, table=partial(self._view_with_integers, view))
+        return views
 
-    def _with_integers(self, make_table: Callable[..., pa.Table], *given: Any) -> pa.Table:
-        return with_integer_keys(make_table(*given), self.integer_keys)
+    def _view_with_integers(self, view: View, scored: Scored) -> pa.Table:
+        return with_integer_keys(view.table(scored), self.integer_keys)
 
     @property
     def passes(self) -> Passes | None:
-        """The passes of a job whose groups span batches."""
+        """The passes of a job whose groups span batches; None if each batch is scored alone."""
         if isinstance(self.job, GroupedJob) and self.job.key:
             return Passes(self.job, self.job.key, self.settings, self.copies_input)
         return None
 
     def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
-        """For each batch, the call that gives it scored."""
+        """Turn each load into a task: a call that returns the batch scored."""
         if self.passes:
             return grouped_tasks(self.passes, self.prior, loads)
         return (partial(self._score, load) for load in loads)
@@ -147,11 +165,14 @@ class Plan:
         return self.job.run(load(), self.settings)
 
     def findings(self, fold: Fold) -> list[Findings]:
-        """All that the run found, once its tasks are done."""
+        """Report the fold's tallies once the tasks are done, with integer keys restored."""
         findings = fold.report()
-        for found in findings if self.integer_keys else ():
+        if not self.integer_keys:
+            return findings
+        for found in findings:
             found.tables = {
-                name: partial(self._with_integers, make) for name, make in found.tables.items()
+                name: partial(self._table_with_integers, make_table)
+                for name, make_table in found.tables.items()
             }
             found.sections = [
                 replace(section, rows=list(map(self._row_with_integers, section.rows)))
@@ -159,17 +180,16 @@ class Plan:
             ]
         return findings
 
+    def _table_with_integers(self, make_table: Callable[[], pa.Table]) -> pa.Table:
+        return with_integer_keys(make_table(), self.integer_keys)
+
     def _row_with_integers(self, row: Row) -> Row:
-        keys = {name: row.get(name) for name in self.integer_keys}
-        texts = {name: key for name, key in keys.items() if key and isinstance(key, str)}
-        return {
-            **row,
-            **{
-                name: Key(key)
-                for name, key in texts.items()
-                if re.fullmatch(r"0|-?[1-9][0-9]*", key)
-            },
-        }
+        restored = dict(row)
+        for name in self.integer_keys:
+            key = row.get(name)
+            if isinstance(key, str) and _PLAIN_INTEGER.fullmatch(key):
+                restored[name] = Key(key)
+        return restored
 
     def ignored_notices(self, headers: Sequence[str]) -> list[str]:
         """A notice for each header that would change the results under other rules."""
@@ -181,6 +201,6 @@ class Plan:
         ]
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
-        """The findings and notices under the job's title."""
+        """Put the findings and notices together under the job's title."""
         notices = [*notices, *spill_notices()]
         return summarize(self.job.name, self.job.title, findings, notices, self.job.key_figures)

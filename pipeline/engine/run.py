@@ -1,7 +1,8 @@
-"""One run from start to end: read, score, write, summarize.
+"""Carries out one run from start to end: read, score, write, summarize.
 
-It goes from the first row to the last, or in parts that can be done anywhere, in any order, and
-more than once.
+There are two ways. `_run_whole` goes from the first row to the last, on this machine's threads.
+`_run_in_parts` writes a results folder, whose parts can be done anywhere, in any order, and more
+than once. That is what --resume and --scheduler need.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,12 +19,14 @@ from pipeline.engine.cluster import Cluster, on_cluster
 from pipeline.engine.delivery import Delivery, Execution, Targets
 from pipeline.engine.folder import Folder
 from pipeline.engine.inputs import Input, InputPartitions
+from pipeline.engine.job import View
 from pipeline.engine.part import Part, deserialize
 from pipeline.engine.plan import Plan
 from pipeline.errors import ScorepipeError
 from pipeline.summary.model import Summary
 from pipeline.summary.tally import Fold
 from pipeline.tables.locations import Location, failures
+from pipeline.tables.writing.sinks import Sink
 from pipeline.threads import thread_count
 
 
@@ -35,8 +38,11 @@ def run(
     plan: Plan, source: Input, targets: Targets, execution: Execution, notices: list[str]
 ) -> Summary:
     """Read the source, score it, write the targets, and give the summary."""
+    _check_nothing_else_in_folder(targets)
     _check_execution(plan, targets, execution)
-    if not targets.folder or (plan.why_unsplittable() and not execution.scheduler):
+    # A cluster can split even a grouped job, since its workers pass rows to each other.
+    can_split = execution.scheduler or not plan.why_unsplittable()
+    if not targets.folder or not can_split:
         return _run_whole(plan, source, targets, execution, notices)
     if any(location.is_stream for location in source.locations):
         raise ScorepipeError(
@@ -55,16 +61,23 @@ def run(
     return _run_in_parts(plan, source, partitions, targets, execution, notices)
 
 
-def _check_execution(plan: Plan, targets: Targets, execution: Execution) -> None:
-    """Stop if the run cannot be done in this way, or write to these places."""
-    why = plan.why_unsplittable()
-    others = [path for name, path in targets.tables.items() if name != "output"]
-    for path in (*others, *targets.reports, *targets.documents.values()) if targets.folder else ():
-        if Location.of(path).is_inside(Location.of(targets.folder or "")):
+def _check_nothing_else_in_folder(targets: Targets) -> None:
+    """Raise if another output would go inside the results folder."""
+    if not targets.folder:
+        return
+    tables = [path for name, path in targets.tables.items() if name != "output"]
+    for path in (*tables, *targets.reports, *targets.documents.values()):
+        location = Location.of(path)
+        if location.is_inside(Location.of(targets.folder)):
             raise ScorepipeError(
-                f"{Location.of(path).name} is inside the results folder, where readers would take "
+                f"{location.name} is inside the results folder, where readers would take "
                 "it for a part. Write it beside the folder."
             )
+
+
+def _check_execution(plan: Plan, targets: Targets, execution: Execution) -> None:
+    """Raise if --resume or --scheduler was given to a run that cannot use it."""
+    why = plan.why_unsplittable()
     if why and execution.resume:
         raise ScorepipeError(f"{why}, so this run cannot be split and resumed. Leave out --resume.")
     if why and execution.scheduler and not plan.runs_on_cluster:
@@ -90,7 +103,9 @@ def _run_whole(
     """Run on this machine, from first row to last. A `folder_plan` lets --resume check it later."""
     fold, views = Fold(plan.tallies()), plan.views()
     with ExitStack() as stack:
-        folder = stack.enter_context(_folder(plan, source, targets)) if targets.folder else None
+        folder = None
+        if targets.folder:
+            folder = stack.enter_context(_folder(plan, source, targets))
         delivery = stack.enter_context(Delivery(targets, source.locations))
         if folder:
             delivery.sinks |= folder.single_part(
@@ -130,14 +145,16 @@ def _fingerprint(location: Location) -> dict[str, Any]:
 
 
 def _side_names(plan: Plan, targets: Targets) -> list[str]:
-    return sorted(targets.tables.keys() & plan.views().keys() - {"output"})
+    """Name the side tables: those besides the results that this run writes batch by batch."""
+    views = plan.views()
+    return sorted(name for name in targets.tables if name in views and name != "output")
 
 
 def _described(
     plan: Plan, source: Input, partitions: InputPartitions, targets: Targets
 ) -> dict[str, Any]:
-    """All that must be the same for a run to be resumed."""
-    settings = [
+    """Describe the run for `_plan.json`, by all that must be the same for it to be resumed."""
+    options = [
         plan.job.name,
         [result.name for result in plan.job.adds],
         repr(plan.settings),
@@ -151,7 +168,7 @@ def _described(
     return {
         "scorepipe_version": __version__,
         "inputs": list(map(_fingerprint, source.locations)),
-        "options": settings,
+        "options": options,
         "parts": len(partitions.pieces),
     }
 
@@ -174,47 +191,67 @@ def _run_in_parts(
         for number, piece in enumerate(partitions.pieces)
     ]
     description = _described(plan, source, partitions, targets)
-    fold, counts = Fold(plan.tallies()), list[int]()
+    fold = Fold(plan.tallies())
+    rows_by_part: list[int] = []
     with folder, Delivery(targets, source.locations) as delivery:
-        done = [False] * len(parts)
-        if folder.resumes(description, resume=execution.resume):
-            done = [part.is_done() for part in parts]
-            if not all(done):
-                folder.reopen()
-        else:
-            folder.start(description, overwrite=execution.overwrite)
-        to_do = [part for part, is_done in zip(parts, done, strict=True) if not is_done]
-        fresh = _checkpoints(plan, to_do, cluster)
-        for part, is_done in zip(parts, done, strict=True):
-            checkpoint = deserialize(part.checkpoint.read() if is_done else next(fresh))
+        done = _start_or_resume(folder, description, parts, execution)
+        to_do = [part for number, part in enumerate(parts) if number not in done]
+        new_checkpoints = _run_parts(plan, to_do, cluster)
+        for number, part in enumerate(parts):
+            if number in done:
+                checkpoint = deserialize(part.checkpoint.read())
+            else:
+                checkpoint = deserialize(next(new_checkpoints))
+            rows_before = sum(rows_by_part)
             for name in sides:
-                for table in _side_tables(part.tables[name]):
-                    sink = delivery.sinks[name]
-                    sink.write(sink.encode(views[name].counted_on(table, sum(counts))))
+                _append_side_table(
+                    part.tables[name], views[name], delivery.sinks[name], rows_before
+                )
             fold.add(checkpoint["states"])
             notices += checkpoint["notices"]
-            counts.append(checkpoint["rows"])
-            execution.progress(sum(counts), len(counts) / len(parts))
+            rows_by_part.append(checkpoint["rows"])
+            execution.progress(sum(rows_by_part), len(rows_by_part) / len(parts))
         summary = delivery.summarized(
             plan.findings(fold), views, partial(plan.summary, notices=notices)
         )
-        folder.mark_complete(delivery, counts, summary)
+        folder.mark_complete(delivery, rows_by_part, summary)
         delivery.deliver()
         folder.sweep()
     return summary
 
 
-def _checkpoints(plan: Plan, parts: Sequence[Part], cluster: Cluster | None) -> Iterator[bytes]:
+def _start_or_resume(
+    folder: Folder, description: dict[str, Any], parts: Sequence[Part], execution: Execution
+) -> set[int]:
+    """Make the folder ready, and return the numbers of the parts that are already done."""
+    if not folder.resumes(description, resume=execution.resume):
+        folder.start(description, overwrite=execution.overwrite)
+        return set()
+    done = {number for number, part in enumerate(parts) if part.is_done()}
+    if len(done) < len(parts):
+        folder.reopen()
+    return done
+
+
+def _run_parts(plan: Plan, parts: Sequence[Part], cluster: Cluster | None) -> Iterator[bytes]:
+    """Run the parts, here or on the cluster, and yield their checkpoints in order."""
     if cluster is None:
         return (part.run() for part in parts)
     if plan.passes:
+        # Imported here because it imports Dask, which is optional.
         from pipeline.engine.shuffle import shuffled
 
         return shuffled(plan, plan.passes, parts, cluster)
     return cluster.map(part.run for part in parts)
 
 
-def _side_tables(location: Location) -> Iterator[pa.Table]:
+def _append_side_table(location: Location, view: View, sink: Sink, rows_before: int) -> None:
+    """Copy one part's rows of a side table to the file that the user asked for."""
+    for table in _row_groups(location):
+        sink.write(sink.encode(view.counted_on(table, rows_before)))
+
+
+def _row_groups(location: Location) -> Iterator[pa.Table]:
     with failures("read", location.name), location.open() as stored:
         file = pq.ParquetFile(stored)
         if not file.num_row_groups:

@@ -33,7 +33,7 @@ class Setup:
         decimal: str | None = None,
         nulls: Sequence[str] = (),
     ) -> "Setup":
-        """Check the user's choices."""
+        """Check the user's choices, and build a setup from them."""
         if decimal not in (None, ".", ","):
             raise ScorepipeError(f'{DECIMAL} must be "." or ",", not "{decimal}".')
         settings = Settings(trim, NumberFormat(decimal))

@@ -1,16 +1,21 @@
-"""A grouped job's passes on a Dask cluster.
+"""Runs the three passes of a grouped job, as `grouped.py` describes them, on a Dask cluster.
 
-Dask's shuffle takes the rows to their partitions, and the results back to their parts. It moves
-parcels: frames in which each row holds what one sender has for one receiver, as Arrow bytes. A
-frame of the rows themselves would need one type for each column, known in advance, where ours
-widen with their values.
+Each part is read on some worker. One Dask shuffle takes its rows to their partitions, where they
+are combined. A second takes the results back to their parts, which are then written.
+
+The shuffles move frames of parcels, not the rows themselves. Dask needs one type for each column,
+known in advance, and our columns widen with their values. A frame of parcels has these columns:
+
+    receiver  the position of the range of partitions, or of the part, that the parcel goes to
+    sender    a number that puts a receiver's parcels in order
+    content   all that this sender has for this receiver, as bytes from `serialize`
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import dask.dataframe as dd
@@ -38,7 +43,7 @@ class _ReadPart:
 
 
 def _parcels(sender: int, contents: Iterable[Any]) -> pd.DataFrame:
-    """One parcel for each receiver, in order."""
+    """Make a frame of parcels, in which receiver `i` gets the `i`th of the contents."""
     packed = pa.array(map(serialize, contents), pa.large_binary())
     return frame_of(
         {
@@ -50,18 +55,21 @@ def _parcels(sender: int, contents: Iterable[Any]) -> pd.DataFrame:
 
 
 def _unpacked(parcels: pd.DataFrame) -> list[Any]:
+    """Return the contents of a frame of parcels, in order of sender."""
     return list(map(deserialize, parcels.sort_values("sender")["content"]))
 
 
 def _delivered(sent: Sequence[Any], receivers: int) -> list[Any]:
-    """From each sender's delayed parcels to each receiver's."""
+    """Shuffle a delayed frame of parcels from each sender into one for each receiver."""
     parcels = dd.from_delayed(sent, meta=_parcels(0, []), verify_meta=False)
+    # One Dask partition for each receiver. Dask's last division is inclusive, and so is repeated.
     divisions = [*range(receivers), receivers - 1]
     return parcels.set_index("receiver", divisions=divisions, shuffle_method="p2p").to_delayed()
 
 
 def _read(passes: Passes, part: Part) -> _ReadPart:
-    read = _ReadPart([], [], [])
+    """Run the first pass on one part."""
+    read = _ReadPart(waiting=[], partitions=[], notices=[])
     for number, load in enumerate(part.loads(read.notices)):
         waiting, partitions = passes.read(number, load())
         read.waiting.append(waiting)
@@ -70,6 +78,7 @@ def _read(passes: Passes, part: Part) -> _ReadPart:
 
 
 def _sizes(read: _ReadPart) -> Ints:
+    """Count a part's rows. The matrix has a row per batch and a column per partition."""
     return np.diff([partitions.bounds for partitions in read.partitions])
 
 
@@ -78,11 +87,15 @@ def _survey(read: _ReadPart) -> Counts:
 
 
 def _to_partitions(first_batch: int, ranges: Sequence[range], read: _ReadPart) -> pd.DataFrame:
-    contents = (
-        [after_batches(table.rows(partitions), first_batch) for table in read.partitions]
-        for partitions in ranges
-    )
-    return _parcels(first_batch, contents)
+    """Pack a part's rows as parcels, one for each range of partitions.
+
+    `first_batch` is the number that the part's first batch has in the whole run.
+    """
+
+    def tables_for(partitions: range) -> list[pa.Table]:
+        return [after_batches(batch.rows(partitions), first_batch) for batch in read.partitions]
+
+    return _parcels(first_batch, map(tables_for, ranges))
 
 
 def _combine(
@@ -91,15 +104,23 @@ def _combine(
     rows_by_batch: Ints,
     batches_by_part: Sequence[range],
     shared: Counts,
-    known: bytes,
+    prior_tables: bytes,
     parcels: pd.DataFrame,
 ) -> pd.DataFrame:
-    rows = stacked(table for tables in _unpacked(parcels) for table in tables)
+    """Run the second pass on one range of partitions, and pack a parcel of results for each part.
+
+    `sender` is the first partition of the range. Each parcel holds a list with an item for each
+    batch of the part, which is that batch's tables by name.
+    """
+    rows = stacked(chain.from_iterable(_unpacked(parcels)))
     combined = passes.combine(
-        rows, Prior(deserialize(known), shared, is_first=sender == 0), rows_by_batch
+        rows, Prior(deserialize(prior_tables), shared, is_first=sender == 0), rows_by_batch
     )
-    contents = ([_of_batch(combined, batch) for batch in own] for own in batches_by_part)
-    return _parcels(sender, contents)
+
+    def results_for(batches: range) -> list[dict[str, pa.Table]]:
+        return [_of_batch(combined, batch) for batch in batches]
+
+    return _parcels(sender, map(results_for, batches_by_part))
 
 
 def _of_batch(combined: Mapping[str, PartitionedTable], batch: int) -> dict[str, pa.Table]:
@@ -107,37 +128,44 @@ def _of_batch(combined: Mapping[str, PartitionedTable], batch: int) -> dict[str,
 
 
 def _write(passes: Passes, part: Part, read: _ReadPart, parcels: pd.DataFrame) -> bytes:
+    """Run the third pass on one part, write the part, and return its checkpoint."""
+    # Transposed: from each sender's results for every batch, to each batch's from every sender.
     by_batch = zip(*_unpacked(parcels), strict=True)
-    results = (
-        {name: stacked(tables[name] for tables in returned) for name in returned[0]}
-        for returned in by_batch
-    )
     tasks = (
-        partial(passes.finish, waiting, tables)
-        for waiting, tables in zip(read.waiting, results, strict=True)
+        partial(passes.finish, waiting, _stacked_by_name(from_senders))
+        for waiting, from_senders in zip(read.waiting, by_batch, strict=True)
     )
     return part.write(tasks, read.notices)
+
+
+def _stacked_by_name(from_senders: Sequence[Mapping[str, pa.Table]]) -> dict[str, pd.DataFrame]:
+    """Concatenate the senders' tables of each name."""
+    names = from_senders[0].keys()
+    return {name: stacked(tables[name] for tables in from_senders) for name in names}
 
 
 def shuffled(
     plan: Plan, passes: Passes, parts: Sequence[Part], cluster: Cluster
 ) -> Iterator[bytes]:
-    """Run the parts together, and give the checkpoint of each."""
-    tables = plan.prior.partitioned(passes.key)
-    # The prior goes only to the tasks that combine, each its own partitions.
-    light = copy(plan)
-    light.prior = Prior()
-    parts = [replace(part, plan=light) for part in parts]
+    """Run all three passes over the parts, and yield the checkpoint of each part in order."""
+    prior_exchanges = plan.prior.partitioned(passes.key)
+    # The prior goes only to the tasks that combine, and each gets only its own partitions.
+    plan_without_prior = copy(plan)
+    plan_without_prior.prior = Prior()
+    parts = [replace(part, plan=plan_without_prior) for part in parts]
 
+    # First pass. The rows stay on the workers, and only their counts come back.
     reads = [cluster.submit(_read, passes, part) for part in parts]
     sizes_by_part = list(cluster.results([cluster.submit(_sizes, read) for read in reads]))
     sizes = np.concatenate(sizes_by_part)
     surveys = cluster.results([cluster.submit(_survey, read) for read in reads])
     shared = reduce(added, surveys, plan.prior.shared)
-    bounds = offsets_of(np.array(list(map(len, sizes_by_part)))).tolist()
-    batches_by_part = [range(*own) for own in pairwise(bounds)]
+    batch_counts = np.array(list(map(len, sizes_by_part)))
+    batch_bounds = offsets_of(batch_counts).tolist()
+    batches_by_part = [range(start, stop) for start, stop in pairwise(batch_bounds)]
     ranges = passes.ranges(sizes.sum(axis=0))
 
+    # Second pass.
     outgoing = [
         cluster.delayed(partial(_to_partitions, batches.start, ranges), read)
         for read, batches in zip(reads, batches_by_part, strict=True)
@@ -145,11 +173,15 @@ def shuffled(
     returning = []
     for partitions, parcels in zip(ranges, _delivered(outgoing, len(ranges)), strict=True):
         rows_by_batch = sizes[:, partitions].sum(axis=1)
-        known = serialize({name: table.receive(partitions) for name, table in tables.items()})
+        prior_tables = serialize(
+            {name: exchange.receive(partitions) for name, exchange in prior_exchanges.items()}
+        )
         combine = partial(
-            _combine, passes, partitions.start, rows_by_batch, batches_by_part, shared, known
+            _combine, passes, partitions.start, rows_by_batch, batches_by_part, shared, prior_tables
         )
         returning.append(cluster.delayed(combine, parcels))
+
+    # Third pass.
     writes = [
         cluster.delayed(partial(_write, passes, part), read, parcels)
         for part, read, parcels in zip(parts, reads, _delivered(returning, len(parts)), strict=True)

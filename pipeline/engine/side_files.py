@@ -1,4 +1,9 @@
-"""The small files that a run reads whole before it starts, such as opening totals."""
+"""Reads side files: the small ones that a run needs whole before it starts, such as opening totals.
+
+They go through the same readers as the main input. But a bad row stops the run, since no output
+has a row in which to show its error. The caller chooses a table's columns: `wanted` names those
+to read, and `parse` makes the frame that is returned.
+"""
 
 import os
 from collections.abc import Callable, Iterable
@@ -39,14 +44,14 @@ class SideFiles:
     def read(
         self, path: str, wanted: ColumnSpec, parse: Parser, options: ReadOptions | None = None
     ) -> pd.DataFrame:
-        """The whole table. Its first bad row stops the run."""
+        """Read and parse the whole table. Its first bad row stops the run."""
         self.paths.append(path)
         sources = find_sources([path], self.notices)
         inputs = Inputs(sources, wanted, options or ReadOptions(nulls=self.nulls), self.notices)
         return _parsed(inputs.loads(), parse)
 
     def text(self, path: str, latin: str = WESTERN) -> str:
-        """A whole file that is no table with a header."""
+        """Read a file as plain text. `latin` is the encoding to expect if it is not Unicode."""
         self.paths.append(path)
         return whole_text(Location.of(path), Encoding(latin=latin), self.notices)
 
@@ -54,18 +59,19 @@ class SideFiles:
         """Like `read`, but it also takes a DataFrame, which the API was given as `name`."""
         if isinstance(given, str | os.PathLike):
             return self.read(path_of(given, Option(name)), wanted, parse)
-        return _parsed(frame_loads(given, wanted, name)[0], parse)
+        loads, _ = frame_loads(given, wanted, name)
+        return _parsed(loads, parse)
 
 
 def whole_text(location: Location, encoding: Encoding, notices: list[str]) -> str:
-    """All the text of a small file."""
+    """Read, decompress and decode all of a small file."""
     with failures("read", location.name, *DECOMPRESSION_ERRORS), Bytes(location).opened() as stream:
         content = b"".join(iter(lambda: stream.read(1 << 20), b""))
     return encoding.decode(content, location.name, notices)
 
 
 def needing(required: tuple[str, ...], optional: tuple[str, ...] = (), *, what: str) -> ColumnSpec:
-    """The columns of a side table. `what` starts the advice for a missing one: "Byes need"."""
+    """Declare a side table's columns. `what` starts the advice for a missing one: "Byes need"."""
     names = f"{', '.join(required[:-1])} and {required[-1]}"
     return ColumnSpec(required, optional, hints=dict.fromkeys(required, f"{what} {names}."))
 

@@ -1,4 +1,8 @@
-"""Keeps rows between two passes: in memory while they fit a budget, then in a temporary file."""
+"""Keeps rows between two passes: in memory while they fit a budget, then in a temporary file.
+
+Moving them to that file is called spilling. A `Spool` keeps whole items, such as batches. An
+`Exchange` keeps partitioned tables, and gives them back by partition.
+"""
 
 import os
 import pickle
@@ -25,10 +29,11 @@ _notices: set[str] = set()
 
 
 def temporary_file(owner: object) -> IO[bytes]:
-    """A nameless file that lasts as long as its owner."""
+    """Open a nameless file, which is closed when its owner is garbage collected."""
     file = tempfile.TemporaryFile()  # noqa: SIM115
     weakref.finalize(owner, file.close)
-    if (wanted := os.environ.get("TMPDIR")) and not os.path.isdir(wanted):
+    wanted = os.environ.get("TMPDIR")
+    if wanted and not os.path.isdir(wanted):
         _notices.add(
             f'TMPDIR "{wanted}" is no folder, so rows were spilled to {tempfile.gettempdir()}.'
         )
@@ -36,12 +41,12 @@ def temporary_file(owner: object) -> IO[bytes]:
 
 
 def spill_notices() -> list[str]:
-    """Where rows went, if not where they were asked to. Each is told once."""
+    """Return the notices about an unusable TMPDIR, and forget them, so that each is told once."""
     return [_notices.pop() for _ in range(len(_notices))]
 
 
 class Spool(Generic[Item]):
-    """A list that any thread may add to and read from."""
+    """A list that pickles to disk the items that pass its budget. Any thread may use it."""
 
     def __init__(self, bytes_in_memory: int) -> None:
         self._room = bytes_in_memory
@@ -65,13 +70,13 @@ class Spool(Generic[Item]):
                 return number
             with failures("write", TEMPORARY_FILE):
                 self._file = self._file or temporary_file(self)
-                self._file_offsets[number] = self._file.seek(0, 2)
+                self._file_offsets[number] = self._file.seek(0, os.SEEK_END)
                 pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
                 self._file.flush()
             return number
 
     def get(self, number: int, *, again: bool = False) -> Item:
-        """The item. Unless it will be wanted `again`, its memory is let go."""
+        """Return the item with that number. The spool drops it, unless it is wanted `again`."""
         if self._file and number in self._file_offsets:
             with failures("read", TEMPORARY_FILE), self._lock:
                 self._file.seek(self._file_offsets[number])
@@ -83,17 +88,19 @@ class Spool(Generic[Item]):
 
 @dataclass(frozen=True)
 class _Spilled:
-    """Shares on disk, as one Arrow message each, so that any of them can be read alone."""
+    """A partitioned table on disk. Each partition is one Arrow message, and can be read alone."""
 
     schema: pa.Schema
+    # Where each partition starts, and the last one ends: in rows, and in bytes of the file.
     bounds: Ints
     file_offsets: Ints
 
 
 class Exchange:
-    """Each sender gives a table that is cut into partitions.
+    """A shuffle on one machine: tables come in by sender, and their rows go out by partition.
 
-    A receiver gets its partitions from them all.
+    Each sender has a number, and gives one table that is cut into partitions. A receiver asks for
+    a range of partitions, and gets those rows from every sender.
     """
 
     def __init__(self, bytes_in_memory: int) -> None:
@@ -105,20 +112,21 @@ class Exchange:
         """Keep a sender's rows. Any thread may call."""
         with self._lock:
             fits = partitions.table.nbytes <= self._room
-            self._room -= fits * partitions.table.nbytes
+            if fits:
+                self._room -= partitions.table.nbytes
         self._sent[sender] = partitions if fits else self._spill(partitions)
 
     def sizes(self) -> Ints:
-        """The rows in each partition, with a line for each sender."""
+        """Count the rows. The matrix has a row per sender and a column per partition."""
         return np.diff([self._sent[sender].bounds for sender in sorted(self._sent)])
 
     def receive(self, partitions: range) -> pd.DataFrame:
-        """The rows of these partitions, sender by sender."""
+        """Return the rows of these partitions, in order of sender, with the columns as sent."""
         tables: list[pa.Table] = []
         for sender in sorted(self._sent):
             sent = self._sent[sender]
             has_rows = sent.bounds[partitions.start] < sent.bounds[partitions.stop]
-            # Without rows, a sender can only widen a type.
+            # A sender without rows matters only for its schema, which may widen a column's type.
             if has_rows or not tables or sent.schema != tables[-1].schema:
                 tables.append(self._rows(sent, partitions))
         return stacked(tables)
