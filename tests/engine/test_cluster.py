@@ -61,7 +61,13 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
-@pytest.mark.parametrize("options", ["", "--accumulate --column points=total_points"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        pytest.param("", id="a row job"),
+        pytest.param("--accumulate --column points=total_points", id="a grouped job"),
+    ],
+)
 def test_a_killed_worker_changes_nothing(cli, plays, cluster, options):
     address, (_, worker, _) = cluster
     local = cli.report(f"wordz levels {options} {plays} -o local.parquet --players local.csv")
@@ -150,15 +156,19 @@ def test_a_worker_of_another_version_stops_the_run(cli, cluster):
 @pytest.mark.parametrize(
     ("command", "sample"),
     [
-        (f"wordz replay --opening {SAMPLES}/wordz_opening.csv --players", "wordz_log.csv"),
-        (
+        pytest.param(
+            f"wordz replay --opening {SAMPLES}/wordz_opening.csv --players",
+            "wordz_log.csv",
+            id="replay with opening totals",
+        ),
+        pytest.param(
             "wordz levels --accumulate --order-by played_at --session session_id --changes",
             "wordz_export.csv",
+            id="running totals of an export",
         ),
-        ("moves --standings", "tournament_moves.csv"),
-        ("results --standings", "result_sheet.csv"),
+        pytest.param("moves --standings", "tournament_moves.csv", id="moves"),
+        pytest.param("results --standings", "result_sheet.csv", id="results"),
     ],
-    ids=["replay", "export", "moves", "results"],
 )
 def test_groups_that_span_files_give_a_local_runs_results(cli, cluster, command, sample):
     header, *rows = read_cells(SAMPLES / sample)

@@ -18,7 +18,11 @@ def contents(folder):
 
 
 @pytest.mark.parametrize(
-    "command", ["scrabble --tiles side.csv", "wordz levels --players side.csv"]
+    "command",
+    [
+        pytest.param("scrabble --tiles side.csv", id="a table written batch by batch"),
+        pytest.param("wordz levels --players side.csv", id="a table written at the end"),
+    ],
 )
 def test_a_folder_holds_what_one_file_would(cli, plays, command):
     Path("more.csv").write_text("word,total_points,player\nqi,5,p1\n")
@@ -54,9 +58,9 @@ def test_killed_and_resumed_is_the_same_as_unbroken(cli, plays):
 @pytest.mark.parametrize(
     ("command", "sample"),
     [
-        ("gcg", "tournament"),
-        ("results", "result_sheet.csv"),
-        ("scrabble --standings standings.csv", "tournament_plays.csv"),
+        pytest.param("gcg", "tournament", id="game records"),
+        pytest.param("results", "result_sheet.csv", id="a result sheet"),
+        pytest.param("scrabble --standings standings.csv", "tournament_plays.csv", id="plays"),
     ],
 )
 def test_the_manifest_holds_the_whole_report_unasked(cli, command, sample):
@@ -83,16 +87,31 @@ def test_an_earlier_run_is_replaced_only_on_request(cli, plays):
 @pytest.mark.parametrize(
     ("command", "sample", "said"),
     [
-        ("wordz replay -o out/ --resume", "wordz_log.csv", "Leave out --resume"),
-        ("wordz levels --accumulate -o out.csv", "wordz_sessions.csv", "-o results/"),
-        ("gcg -o out.csv", "tournament", "-o results/"),
-        ("gcg -o out/ --resume", "tournament", "Leave out --resume"),
-        (
+        pytest.param(
+            "wordz replay -o out/ --resume",
+            "wordz_log.csv",
+            "Leave out --resume",
+            id="replay cannot resume",
+        ),
+        pytest.param(
+            "wordz levels --accumulate -o out.csv",
+            "wordz_sessions.csv",
+            "-o results/",
+            id="running totals need a folder",
+        ),
+        pytest.param("gcg -o out.csv", "tournament", "-o results/", id="gcg needs a folder"),
+        pytest.param(
+            "gcg -o out/ --resume", "tournament", "Leave out --resume", id="gcg cannot resume"
+        ),
+        pytest.param(
             "verify scrabble --actual score=word -o out/",
             "scrabble_plays.csv",
             "Leave out --scheduler",
+            id="verify cannot use a cluster",
         ),
-        ("scrabble -o out.csv", "scrabble_plays.csv", "-o results/"),
+        pytest.param(
+            "scrabble -o out.csv", "scrabble_plays.csv", "-o results/", id="plays need a folder"
+        ),
     ],
 )
 def test_what_cannot_be_split_names_the_way_that_works(cli, command, sample, said):

@@ -15,7 +15,11 @@ def contents(folder):
 
 
 @pytest.mark.parametrize(
-    "command", ["wordz levels --accumulate", "wordz levels --column total_points=points"]
+    "command",
+    [
+        pytest.param("wordz levels --accumulate", id="a grouped job"),
+        pytest.param("wordz levels --column total_points=points", id="a row job"),
+    ],
 )
 def test_a_failed_overwrite_leaves_the_earlier_run(cli, command):
     Path("in.csv").write_text("player,points\nAl,400\n")
@@ -47,10 +51,19 @@ def test_a_second_run_is_refused_and_a_killed_one_blocks_nobody(cli):
 
 
 @pytest.mark.parametrize(
-    "name", ["part-000001.parquet", "_parts/000001.errors.parquet", "_parts/000001.state"]
+    "name",
+    [
+        pytest.param("part-000001.parquet", id="results"),
+        pytest.param("_parts/000001.errors.parquet", id="side table"),
+        pytest.param("_parts/000001.state", id="checkpoint"),
+    ],
 )
 @pytest.mark.parametrize(
-    "damage", [lambda content: b"", lambda content: content[:9] + bytes(60) + content[69:]]
+    "damage",
+    [
+        pytest.param(lambda content: b"", id="emptied"),
+        pytest.param(lambda content: content[:9] + bytes(60) + content[69:], id="partly zeroed"),
+    ],
 )
 def test_resume_does_a_damaged_part_again(cli, name, damage):
     Path("in.csv").write_text("word\nQI\n?\n")

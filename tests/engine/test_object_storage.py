@@ -125,7 +125,11 @@ def test_resume(cli, plays, store):
 
 @pytest.mark.parametrize(
     "paths",
-    ["s3://absent/in.csv", "in.parquet -o s3://absent/out.csv", "in.parquet -o s3://absent/out/"],
+    [
+        pytest.param("s3://absent/in.csv", id="input"),
+        pytest.param("in.parquet -o s3://absent/out.csv", id="output file"),
+        pytest.param("in.parquet -o s3://absent/out/", id="output folder"),
+    ],
 )
 def test_a_missing_bucket(plays, store, paths):
     assert "s3://absent/" in store.run(f"scrabble {paths} --report r.json", 2)[1]

@@ -35,8 +35,12 @@ def test_spaces_under_an_empty_header_are_nothing(cli):
 @pytest.mark.parametrize(
     ("command", "text", "column", "value"),
     [
-        ("catan tokens", "number,token\n2,9", "pips", "4"),
-        ("wordz levels", "points,total\n2500,12", "level", "5"),
+        pytest.param(
+            "catan tokens", "number,token\n2,9", "pips", "4", id="an alias beside the proper name"
+        ),
+        pytest.param(
+            "wordz levels", "points,total\n2500,12", "level", "5", id="a lookalike beside an alias"
+        ),
     ],
 )
 def test_a_second_header_is_named_and_can_be_chosen(cli, command, text, column, value):
@@ -53,7 +57,9 @@ def test_moves_say_when_there_is_nothing_to_compare(cli):
     cli.on("player,move,pts\nAl,8G CAT,9", "moves --fail-on-mismatch", code=1)
 
 
-@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize(
+    "indent", [pytest.param(None, id="one line"), pytest.param(1, id="indented")]
+)
 def test_the_one_list_of_a_json_object_is_the_table(cli, indent):
     wrapped = {"count": 2, "tags": ["x"], "plays": [{"word": "cat"}, {"word": "qi"}]}
     assert cli.on(json.dumps(wrapped, indent=indent), name="in.json").column("score") == ["5", "11"]
@@ -69,12 +75,20 @@ def test_the_paths_inside_an_object_are_offered(cli):
 @pytest.mark.parametrize(
     ("later", "earlier"),
     [
-        ("1.7672256e9", "1767225599"),
-        ("2026-01-01 10:00:00.5 +0000 UTC", "2026-01-01 10:30:00 +0100 CET"),
+        pytest.param("1.7672256e9", "1767225599", id="seconds with an exponent"),
+        pytest.param(
+            "2026-01-01 10:00:00.5 +0000 UTC",
+            "2026-01-01 10:30:00 +0100 CET",
+            id="an offset and a zone's name",
+        ),
     ],
 )
 def test_orders_as_programs_print_them(cli, later, earlier):
-    outcome = cli.on(f"player,points,at\na,1,{later}\na,10,{earlier}", HISTORY)
+    text = f"""\
+player,points,at
+a,1,{later}
+a,10,{earlier}"""
+    outcome = cli.on(text, HISTORY)
     assert outcome.column("total_points") == ["11", "10"]
 
 
@@ -122,13 +136,19 @@ def test_a_new_key_on_every_line_is_refused(cli):
     assert "limit of 4,000 keys" in cli.on(lines, name="in.jsonl", code=2).err
 
 
-@pytest.mark.parametrize("start", ["\t", "\r"])
+@pytest.mark.parametrize("start", [pytest.param("\t", id="tab"), pytest.param("\r", id="return")])
 def test_a_formula_after_a_tab_or_a_return_is_guarded(cli, start):
     cli.on(f'player,word\n"{start}=1+1",qi', "scrabble -o out.csv")
     assert read_rows("out.csv")[0]["player"] == f"'{start}=1+1"
 
 
-@pytest.mark.parametrize("option", ["--errors out/e.parquet", "--report ./out/deep/r.json"])
+@pytest.mark.parametrize(
+    "option",
+    [
+        pytest.param("--errors out/e.parquet", id="a table in the folder"),
+        pytest.param("--report ./out/deep/r.json", id="a report further down"),
+    ],
+)
 def test_no_other_output_goes_into_a_results_folder(cli, option):
     assert (
         "inside the results folder" in cli.on("word\nqi", f"scrabble -o out/ {option}", code=2).err

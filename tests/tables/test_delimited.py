@@ -26,11 +26,9 @@ CELLS = st.text(
 )
 def test_any_table_comes_through_cell_for_cell(cli, rows, delimiter, quoting, ending, batch_rows):
     # Some versions of the csv module leave a line break unquoted when it is not the dialect's own.
-    quoting = (
-        csv.QUOTE_ALL
-        if ending != "\r\n" and set("\r\n") & set(str.join("", sum(rows, ())))
-        else quoting
-    )
+    characters = set("".join(cell for row in rows for cell in row))
+    if ending != "\r\n" and characters & {"\r", "\n"}:
+        quoting = csv.QUOTE_ALL
     write_csv(
         "in.csv",
         [["a", "word", "c"], *rows],
@@ -93,7 +91,12 @@ def test_a_list_without_a_header_is_not_taken_for_titles(cli):
 
 
 @pytest.mark.parametrize(
-    ("codec", "name"), [("cp1252", "Zoé Noël"), ("cp1256", "محمد عبد الله"), ("cp1256", "ليلى")]
+    ("codec", "name"),
+    [
+        pytest.param("cp1252", "Zoé Noël", id="a French name"),
+        pytest.param("cp1256", "محمد عبد الله", id="a long Arabic name"),
+        pytest.param("cp1256", "ليلى", id="a short Arabic name"),
+    ],
 )
 def test_a_guessed_encoding_is_announced_however_late_it_shows(cli, codec, name):
     outcome = cli.on(
@@ -114,9 +117,13 @@ def test_the_encoding_can_be_named(cli):
 @pytest.mark.parametrize(
     ("header", "said"),
     [
-        ("id,wrod", 'nearest is "wrod"'),
-        ("word,Word", "could each be"),
-        ("word,word_multipler", '--column "word_multiplier=word_multipler"'),
+        pytest.param("id,wrod", 'nearest is "wrod"', id="a misspelt required column"),
+        pytest.param("word,Word", "could each be", id="two headers for one column"),
+        pytest.param(
+            "word,word_multipler",
+            '--column "word_multiplier=word_multipler"',
+            id="a misspelt optional column",
+        ),
     ],
 )
 def test_doubtful_headers_stop_the_run(cli, header, said):
@@ -146,7 +153,13 @@ def test_formulas_are_guarded_and_counted(cli):
 
 
 def test_a_refused_word_leaves_no_trace_in_the_results(cli):
-    outcome = cli.on('id,word\n1,"a,b"\n2,=x\n3,cat\n')
+    text = """\
+id,word
+1,"a,b"
+2,=x
+3,cat
+"""
+    outcome = cli.on(text)
     assert [line.partition(",invalid")[0] for line in outcome.out.splitlines()[1:3]] == [
         '1,"a,b",,,,,,',
         "2,'=x,,,,,,",

@@ -27,13 +27,13 @@ def header(change):
 
 
 def without_trailing_cells(rows):
-    optional = "recorded_score" in rows[0]
-    return "".join(
-        line.rstrip(",") + "\n"
-        if optional and line.split(",")[2:3] != [""] and line[-4:] != ",,1,"
-        else line + "\n"
-        for line in text(rows).splitlines()
-    )
+    last_is_optional = "recorded_score" in rows[0]
+    lines = []
+    for line in text(rows).splitlines():
+        if last_is_optional and line.split(",")[2:3] != [""] and not line.endswith(",,1,"):
+            line = line.rstrip(",")
+        lines.append(line + "\n")
+    return "".join(lines)
 
 
 def workbook(rows):
@@ -103,6 +103,11 @@ FORMS = {
 }
 
 
+EACH_SAMPLE = [
+    pytest.param(command, sample, id=command) for command, sample in TABLE_COMMANDS.items()
+]
+
+
 def results(cli, command, path, *more):
     cli(f"{command} -o out.parquet --errors errors.parquet -q", path, *more)
     first = {"scrabble": "normalized_word", "wordz": None, "catan": "pips"}[command.split()[0]]
@@ -115,7 +120,7 @@ def results(cli, command, path, *more):
     return table.select(names[start:-2]).to_pylist()
 
 
-@pytest.mark.parametrize(("command", "sample"), TABLE_COMMANDS.items())
+@pytest.mark.parametrize(("command", "sample"), EACH_SAMPLE)
 def test_every_form(cli, command, sample):
     clean, rows = results(cli, command, SAMPLES / sample), read_cells(SAMPLES / sample)
     assert len(clean) == len(rows) - 1
@@ -125,7 +130,7 @@ def test_every_form(cli, command, sample):
         assert results(cli, command, name) == clean, name
 
 
-@pytest.mark.parametrize(("command", "sample"), TABLE_COMMANDS.items())
+@pytest.mark.parametrize(("command", "sample"), EACH_SAMPLE)
 def test_results_can_be_scored_again(cli, command, sample):
     clean = results(cli, command, SAMPLES / sample)
     names = ("r.csv", "r.tsv.gz", "r.csv.bz2", "r.csv.xz", "r.jsonl.zst", "r.parquet", "r.xlsx")

@@ -17,13 +17,18 @@ LOG = "player,round,mode,word,kind,required_total,language\n"
 @pytest.mark.parametrize(
     "header",
     [
-        "word,word_mult,letter_mult",
-        "Mot,Word Premium,Letter Premiums",
-        "الكلمة,word_factor,letter_mult",
+        pytest.param("word,word_mult,letter_mult", id="abbreviations"),
+        pytest.param("Mot,Word Premium,Letter Premiums", id="French, and premiums"),
+        pytest.param("الكلمة,word_factor,letter_mult", id="Arabic, and a factor"),
     ],
 )
 def test_other_names_are_read_with_a_notice(cli, header):
-    outcome = cli.on(f"{header}\nQUIZ,3,0:2\nJOB,2,\n", "scrabble -q")
+    text = f"""\
+{header}
+QUIZ,3,0:2
+JOB,2,
+"""
+    outcome = cli.on(text, "scrabble -q")
     assert outcome.column("score") == ["96", "24"]
     assert ' as "word_multiplier"' in outcome.err
     assert cli.on(outcome.out, name="again.csv").column("score") == ["96", "24"]
@@ -48,11 +53,11 @@ def test_a_score_column_is_a_record_but_ours_is_not(cli):
 @pytest.mark.parametrize(
     ("header", "name"),
     [
-        ("multiplier", "word"),
-        ("DL", "letter"),
-        ("triple_letter", "letter"),
-        ("bonus", "word"),
-        ("Letter Bonus", "letter"),
+        pytest.param("multiplier", "word", id="multiplier may be the word's"),
+        pytest.param("DL", "letter", id="DL may be a letter's"),
+        pytest.param("triple_letter", "letter", id="triple_letter may be a letter's"),
+        pytest.param("bonus", "word", id="bonus may be the word's"),
+        pytest.param("Letter Bonus", "letter", id="Letter Bonus may be a letter's"),
     ],
 )
 def test_an_unused_column_that_might_count_gets_a_notice(cli, header, name):
@@ -70,25 +75,45 @@ def test_files_that_name_a_column_differently_make_one_column(cli):
 
 
 def test_adjustments_need_no_word(cli):
-    text = "game,player,adjustment\ng1,Al,410\ng1,Bo,388\n"
+    text = """\
+game,player,adjustment
+g1,Al,410
+g1,Bo,388
+"""
     assert cli.on(text, "scrabble --rules tournament --tiles t.csv").column("score") == [
         "410",
         "388",
     ]
 
 
-@pytest.mark.parametrize("spelling", ["1.0", "1 ", "１", "01", '"1,0"'])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        pytest.param("1.0", id="decimal point"),
+        pytest.param("1 ", id="trailing space"),
+        pytest.param("１", id="full-width digit"),
+        pytest.param("01", id="leading zero"),
+        pytest.param('"1,0"', id="decimal comma"),
+    ],
+)
 def test_one_round_however_it_is_spelt(cli, spelling):
-    rows = f"Al,1,circle,PLAN,required,2,fr\nAl,{spelling},circle,PLAT,required,2,fr\n"
-    cli.on(LOG + rows, "wordz replay --players p.csv")
+    text = f"""\
+player,round,mode,word,kind,required_total,language
+Al,1,circle,PLAN,required,2,fr
+Al,{spelling},circle,PLAT,required,2,fr
+"""
+    cli.on(text, "wordz replay --players p.csv")
     assert read_rows("p.csv")[0]["total_points"] == str(24 + 24 + 500)
 
 
 def test_one_game_and_turn_however_they_are_spelt(cli):
-    cli.on(
-        "game,player,turn,word\n1,Al,1,QI\n1.0,Al,１,ZA\n1 ,Bo,1,A\n",
-        "scrabble --rules tournament --standings s.csv",
-    )
+    text = """\
+game,player,turn,word
+1,Al,1,QI
+1.0,Al,１,ZA
+1 ,Bo,1,A
+"""
+    cli.on(text, "scrabble --rules tournament --standings s.csv")
     assert [(row["wins"], row["best_play"]) for row in read_rows("s.csv")] == [
         ("1", "22"),
         ("0", "1"),
@@ -96,7 +121,11 @@ def test_one_game_and_turn_however_they_are_spelt(cli):
 
 
 def test_what_a_database_writes_for_nothing(cli):
-    text = "player,points\n\\N,5\nAl,NULL\n"
+    text = """\
+player,points
+\\N,5
+Al,NULL
+"""
     outcome = cli.on(text, "wordz levels --accumulate")
     assert outcome.column("error_code") == ["missing_value", "not_a_number"]
     outcome = cli("wordz levels in.csv --accumulate --null NULL --null", "\\N")
@@ -104,7 +133,7 @@ def test_what_a_database_writes_for_nothing(cli):
     assert outcome.column("points") == ["5", "NULL"]
 
 
-@pytest.mark.parametrize("kind", [pa.int32(), pa.int64(), pa.uint64()])
+@pytest.mark.parametrize("kind", [pa.int32(), pa.int64(), pa.uint64()], ids=str)
 def test_integer_ids_stay_integers(cli, kind):
     ids = [2**31 - 1 if kind == pa.int32() else 2**62 + 1, 7]
     columns = {"game": [1, 1], "word": ["QI", "A"], "points": [11, 2], "total_points": [9, 5]}
@@ -132,7 +161,12 @@ def test_ids_stay_text_beside_an_opening_name():
 @pytest.mark.parametrize("batch_rows", [1, 1000])
 def test_a_row_of_totals_gets_a_notice(cli, batch_rows):
     command = f"wordz levels -q --batch-rows {batch_rows}"
-    text = "player,total_points\nAda,10000\nBram,400\nTotal,10400\n"
+    text = """\
+player,total_points
+Ada,10000
+Bram,400
+Total,10400
+"""
     assert "line 4: the last row's total_points" in cli.on(text, command).err
     assert cli.on(text + "Cy,1\n", command).err == ""
 
@@ -144,8 +178,8 @@ def test_an_exponent_is_read_when_all_its_digits_are_there(cli):
         "1.588E+04": "",
         "1.58875E+04": "",
         "1e3": "",
+        "1.0000000000000000E+16": "",
     }
-    cases["1.0000000000000000E+16"] = ""
     outcome = cli.on("\n".join(["total_points", *cases, ""]), "wordz levels")
     assert outcome.column("level") == list(cases.values())
 

@@ -71,7 +71,12 @@ def test_formulas_merged_cells_and_hidden_sheets(cli):
 def test_dates_stay_dates(cli):
     days = [datetime.datetime(2026, 3, 1), datetime.datetime(2026, 3, 2, 19, 30)]
     book = openpyxl.Workbook()
-    for row in (["word", "day", "at"], ["QI", days[0].date(), days[0]], ["?", None, days[1]]):
+    given = [
+        ["word", "day", "at"],
+        ["QI", days[0].date(), days[0]],
+        ["?", None, days[1]],
+    ]
+    for row in given:
         book.active.append(row)
     book.save("in.xlsx")
     cli("scrabble in.xlsx -o out.xlsx")
@@ -82,12 +87,12 @@ def test_dates_stay_dates(cli):
 @pytest.mark.parametrize(
     ("content", "what"),
     [
-        (b"<html><table><tr><td>word", "a web page"),
-        (b"PARE\x15\x04\x00\x00" * 9, "encrypted Parquet"),
-        (b'"player,word"\n"Al,QI"\n', "one quoted cell"),
-        (b"\x89PNG\x00\x01\x02\r\n", "binary data"),
-        (gzip.compress(b"%PDF-1.7", mtime=0), "a PDF"),
-        (b"\xd0\xcf\x11\xe0" + bytes(600), "locked workbook"),
+        pytest.param(b"<html><table><tr><td>word", "a web page", id="a web page"),
+        pytest.param(b"PARE\x15\x04\x00\x00" * 9, "encrypted Parquet", id="encrypted Parquet"),
+        pytest.param(b'"player,word"\n"Al,QI"\n', "one quoted cell", id="whole lines in quotes"),
+        pytest.param(b"\x89PNG\x00\x01\x02\r\n", "binary data", id="a picture"),
+        pytest.param(gzip.compress(b"%PDF-1.7", mtime=0), "a PDF", id="a compressed PDF"),
+        pytest.param(b"\xd0\xcf\x11\xe0" + bytes(600), "locked workbook", id="a locked workbook"),
     ],
 )
 def test_what_cannot_be_read_is_named(cli, content, what):

@@ -29,7 +29,9 @@ def old(cli):
         Path(name).write_bytes(content)
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda sent: sent.name
+)
 def test_a_signal_leaves_the_old_outputs(old, sent):
     with start(f"scrabble - {OUTPUTS} --batch-rows 5000", stdin=subprocess.PIPE) as process:
         process.stdin.write(HEADER + ROWS)
@@ -42,7 +44,13 @@ def test_a_signal_leaves_the_old_outputs(old, sent):
     } == OLD
 
 
-@pytest.mark.parametrize("extra", ["", "--mismatches more.xlsx"])
+@pytest.mark.parametrize(
+    "extra",
+    [
+        pytest.param("", id="the usual outputs"),
+        pytest.param("--mismatches more.xlsx", id="with a workbook"),
+    ],
+)
 def test_running_out_of_room_leaves_the_old_outputs(old, extra):
     Path("in.csv").write_bytes(b"word,recorded_score\n" + ROWS[: 60_000 if extra else None])
     limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (700_000, 700_000))  # noqa: E731
@@ -69,15 +77,25 @@ def test_an_input_found_truncated_late(cli, old):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ("in.missing", "no such file"),
-        ("in.csv --column word=mot", 'no column "mot"'),
-        ("in.csv --tiles in.csv", "both an input and an output"),
-        ("in.csv --tiles in.link.csv", "both an input and an output"),
-        ("in.csv --tiles ./errors.csv", "named for two outputs"),
-        ("in.csv --tiles nowhere/t.csv", "no folder nowhere"),
-        ("in.csv --tiles t.doc", "names no format"),
-        ("in.csv --report r.pdf", "must end in"),
-        ("in.csv --fail-on-mismatch", "--fail-on-mismatch needs it"),
+        pytest.param("in.missing", "no such file", id="a missing input"),
+        pytest.param("in.csv --column word=mot", 'no column "mot"', id="a missing column"),
+        pytest.param(
+            "in.csv --tiles in.csv", "both an input and an output", id="an output is the input"
+        ),
+        pytest.param(
+            "in.csv --tiles in.link.csv",
+            "both an input and an output",
+            id="an output links to the input",
+        ),
+        pytest.param(
+            "in.csv --tiles ./errors.csv", "named for two outputs", id="two outputs are one file"
+        ),
+        pytest.param("in.csv --tiles nowhere/t.csv", "no folder nowhere", id="a missing folder"),
+        pytest.param("in.csv --tiles t.doc", "names no format", id="an unknown table format"),
+        pytest.param("in.csv --report r.pdf", "must end in", id="an unknown report format"),
+        pytest.param(
+            "in.csv --fail-on-mismatch", "--fail-on-mismatch needs it", id="nothing to compare with"
+        ),
     ],
 )
 def test_a_run_that_cannot_start_touches_nothing(cli, old, arguments, said):
@@ -120,7 +138,12 @@ def test_pipes_in_and_out(cli):
 
 
 @pytest.mark.parametrize(
-    ("extra", "code"), [("", 0), ("-q --report report.json", 0), ("-q --max-errors 0", 1)]
+    ("extra", "code"),
+    [
+        pytest.param("", 0, id="the run ends quietly"),
+        pytest.param("-q --report report.json", 0, id="a report is still finished"),
+        pytest.param("-q --max-errors 0", 1, id="a check still fails"),
+    ],
 )
 def test_a_reader_that_leaves_early(cli, extra, code):
     Path("in.csv").write_bytes(HEADER + ROWS)

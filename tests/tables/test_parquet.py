@@ -39,13 +39,26 @@ def assert_scored(found, given):
 @pytest.mark.parametrize(
     "layout",
     [
-        {},
-        {"use_dictionary": False, "data_page_version": "2.0"},
-        {"dictionary_pagesize_limit": 1000, "write_page_index": True, "write_page_checksum": True},
-        {
-            "use_dictionary": False,
-            "column_encoding": {"word": "DELTA_BYTE_ARRAY", "score": "DELTA_LENGTH_BYTE_ARRAY"},
-        },
+        pytest.param({}, id="the default layout"),
+        pytest.param(
+            {"use_dictionary": False, "data_page_version": "2.0"},
+            id="version 2 pages, no dictionary",
+        ),
+        pytest.param(
+            {
+                "dictionary_pagesize_limit": 1000,
+                "write_page_index": True,
+                "write_page_checksum": True,
+            },
+            id="a full dictionary, a page index and checksums",
+        ),
+        pytest.param(
+            {
+                "use_dictionary": False,
+                "column_encoding": {"word": "DELTA_BYTE_ARRAY", "score": "DELTA_LENGTH_BYTE_ARRAY"},
+            },
+            id="delta encodings",
+        ),
     ],
 )
 def test_text_is_kept_under_its_new_name(cli, plays, layout):
@@ -65,7 +78,13 @@ def test_empty_and_tiny_groups_keep_their_place(cli, plays):
     assert_scored(pq.read_table("out/"), pa.concat_tables([pq.read_table("in.parquet")] * 2))
 
 
-@pytest.mark.parametrize(("compression", "options"), [("none", ""), ("zstd", "--batch-rows 49999")])
+@pytest.mark.parametrize(
+    ("compression", "options"),
+    [
+        pytest.param("none", "", id="uncompressed"),
+        pytest.param("zstd", "--batch-rows 49999", id="groups larger than a batch"),
+    ],
+)
 def test_uncompressed_text_and_groups_beyond_a_batch(cli, plays, compression, options):
     pq.write_table(plays, "in.parquet", row_group_size=GROUP, compression=compression)
     cli(f"scrabble in.parquet -o out.parquet {options}")
@@ -81,8 +100,10 @@ def test_files_of_different_columns(cli, plays):
     )
 
 
-@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
-@pytest.mark.parametrize("repeats", [True, False])
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()], ids=str)
+@pytest.mark.parametrize(
+    "repeats", [pytest.param(True, id="repeated text"), pytest.param(False, id="distinct text")]
+)
 def test_bad_bytes_are_refused(cli, kind, repeats):
     notes = [b"" if repeats else b"%d" % row for row in range(SIZE - 1)] + [b"\xff"]
     raw = pa.array(notes, pa.binary() if kind == pa.string() else pa.large_binary())
@@ -146,7 +167,9 @@ def test_every_engine_reads_every_engines_results(cli, plays, writer):
     assert wrens == [(plays["player"].to_pylist().count("Wren"),)]
 
 
-@pytest.mark.parametrize("group", [0, 2])
+@pytest.mark.parametrize(
+    "group", [pytest.param(0, id="first row group"), pytest.param(2, id="last row group")]
+)
 def test_statistics_that_do_not_fit_their_column_stop_the_run(plays, cli, group):
     pq.write_table(plays.select(["word"]), "in.parquet", row_group_size=GROUP)
     content = Path("in.parquet").read_bytes()

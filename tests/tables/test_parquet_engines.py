@@ -55,7 +55,9 @@ def random_table(rng, kinds, size):
 @pytest.mark.parametrize("seed", range(repeats(18)))
 def test_any_engines_files_come_out_equal_in_every_engine(cli, engines, seed):
     duckdb, polars = engines
-    rng, files = random.Random(seed), [f"{number}.parquet" for number in range(1 + seed % 2 * 2)]
+    rng = random.Random(seed)
+    file_count = 3 if seed % 2 else 1
+    files = [f"{number}.parquet" for number in range(file_count)]
     for name in files:
         table = random_table(
             rng, lambda names: random.Random(seed).sample(names, 8), rng.choice([1, 400, 20_000])
@@ -129,7 +131,9 @@ def test_far_dates_come_through_and_sparks_schema_does_not(cli):
 
 
 @pytest.mark.parametrize("size", [4, 40_000])
-@pytest.mark.parametrize("output", ["out.parquet", "out/"])
+@pytest.mark.parametrize(
+    "output", [pytest.param("out.parquet", id="file"), pytest.param("out/", id="folder")]
+)
 def test_every_common_reader_gives_the_same_results(cli, engines, size, output):
     duckdb, polars = engines
     start = datetime.datetime(2026, 1, 1)
