@@ -1,4 +1,7 @@
-"""Each player's opponent, score and result in each round."""
+"""The report's cross-table: a row for each player, with their result and opponent in each round.
+
+It is built from plain rows and is meant to be read, so a large event gets none.
+"""
 
 from collections import defaultdict
 from typing import Any
@@ -11,8 +14,8 @@ from pipeline.games.scrabble.rules import RESULTS
 from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Section
 from pipeline.tables.sources import in_natural_order
 
-_READ = ["game_id", "tournament", "division", "round", "player", "result", "total", "margin"]
-_READ += ["spread", "counts", "played"]
+_ENTRY = ["tournament", "division", "player"]
+_READ = [*_ENTRY, "game_id", "round", "result", "total", "margin", "spread", "counts", "played"]
 _MOST_SEATS = 20_000
 _MOST_ROUNDS = 60
 
@@ -25,6 +28,7 @@ def _too_large() -> str:
 
 
 def _outcome(seat: dict[str, Any], others: list[dict[str, Any]]) -> dict[str, Any]:
+    """One game as this seat's player saw it. `others` are the game's other seats."""
     return {
         "round": seat["round"],
         "opponent": ", ".join(other["player"] for other in others),
@@ -36,7 +40,7 @@ def _outcome(seat: dict[str, Any], others: list[dict[str, Any]]) -> dict[str, An
 
 
 def outcome_text(game: dict[str, Any]) -> str:
-    """Such as `W 454-338`, `W +50` for a bye or a ruling, and `void` if it counts for nobody."""
+    """Word an outcome: `W 454-338`, `W +50` for a bye or a ruling, or `void` if uncounted."""
     if game["result"] is None:
         return "void"
     letter = game["result"][0].upper()
@@ -46,52 +50,30 @@ def outcome_text(game: dict[str, Any]) -> str:
 
 
 def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
-    """A row for each tournament and player, in order of rank.
+    """The cross-table, with a row for each tournament and player in order of rank.
 
-    Without rounds, games are numbered.
+    It takes an `Event`'s decided seats and standings. Where the seats have no `round`, each
+    player's games are numbered instead.
     """
     if len(seats) > _MOST_SEATS or len(ranked) > MOST_GROUPS:
         return Findings(notices=[_too_large()] if "round" in seats else [])
-    noun = "round"
-    if "round" not in seats or (seats["round"] == "").all():
-        noun = "game"
-        numbers = seats.groupby(["tournament", "division", "player"]).cumcount() + 1
-        seats = seats.assign(round=numbers.astype(TEXT))
-    numbers = seats["round_number"]
-    seats = seats.assign(
-        round=seats["round"].mask(numbers.notna(), numbers.astype("string").astype(TEXT))
-    )
-    # A player who has no game yet has a seat in no round.
+    has_rounds = "round" in seats and not (seats["round"] == "").all()
+    seats = seats.assign(round=_round_labels(seats, has_rounds=has_rounds))
+    # Leave out the seat that only puts a player without games into the standings.
     seats = seats[seats["counts"] | ~seats["complete"] | (seats["round"] != "").astype(bool)]
     rounds = sorted(seats["round"].unique(), key=in_natural_order)
     if len(rounds) > _MOST_ROUNDS:
-        return Findings(notices=[_too_large()] if noun == "round" else [])
-    headings = {
-        name: f"{noun}_{name}" if name[:1].isdigit() else f"{name or 'other'} " for name in rounds
-    }
-
-    games, lines = defaultdict(list), defaultdict(list)
-    for seat in to_records(seats[_READ]):
-        games[seat["game_id"]].append(seat)
-    for sides in games.values():
-        for seat in sides:
-            outcome = _outcome(seat, [other for other in sides if other is not seat])
-            outcome |= {"column": headings[seat["round"]], "text": outcome_text(outcome)}
-            lines[seat["tournament"], seat["division"], seat["player"]].append(outcome)
+        return Findings(notices=[_too_large()] if has_rounds else [])
+    headings = {label: _heading(label, has_rounds=has_rounds) for label in rounds}
+    outcomes = _outcomes_by_entry(seats, headings)
 
     events = seats[["tournament"]].drop_duplicates()
     entries = events.merge(ranked[["division", "rank", "player"]], how="cross")
+    entries = entries.merge(seats[_ENTRY].drop_duplicates())
     rows = []
-    for entry in to_records(
-        entries.merge(seats[["tournament", "division", "player"]].drop_duplicates())
-    ):
-        outcomes = lines[entry["tournament"], entry["division"], entry["player"]]
-        cells = defaultdict(list)
-        for outcome in outcomes:
-            cells[outcome["column"]].append(f"{outcome['text']} {outcome['opponent']}")
-        rows.append(
-            entry | {name: "; ".join(texts) for name, texts in cells.items()} | {"games": outcomes}
-        )
+    for entry in to_records(entries):
+        games = outcomes[entry["tournament"], entry["division"], entry["player"]]
+        rows.append({**entry, **_cells(games), "games": games})
     section = Section(
         "cross_table",
         "Cross-table",
@@ -104,3 +86,44 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
         split_by=("tournament", "division") if len(events) > 1 else ("division",),
     )
     return Findings(sections=[section])
+
+
+def _round_labels(seats: pd.DataFrame, *, has_rounds: bool) -> pd.Series:
+    """Each seat's `round_number` as text. Failing that, its `round` or its game's number."""
+    if has_rounds:
+        labels = seats["round"]
+    else:
+        labels = (seats.groupby(_ENTRY).cumcount() + 1).astype(TEXT)
+    numbers = seats["round_number"]
+    return labels.mask(numbers.notna(), numbers.astype("string").astype(TEXT))
+
+
+def _heading(label: str, *, has_rounds: bool) -> str:
+    if label[:1].isdigit():
+        return f"round_{label}" if has_rounds else f"game_{label}"
+    # The space keeps a round's name apart from the row's other keys, such as `rank`.
+    return f"{label or 'other'} "
+
+
+def _outcomes_by_entry(
+    seats: pd.DataFrame, headings: dict[str, str]
+) -> dict[tuple[str, str, str], list[dict[str, Any]]]:
+    """The outcomes by tournament, division and player, each with its `column` and `text`."""
+    games = defaultdict(list)
+    for seat in to_records(seats[_READ]):
+        games[seat["game_id"]].append(seat)
+    outcomes = defaultdict(list)
+    for sides in games.values():
+        for seat in sides:
+            outcome = _outcome(seat, [other for other in sides if other is not seat])
+            outcome |= {"column": headings[seat["round"]], "text": outcome_text(outcome)}
+            outcomes[seat["tournament"], seat["division"], seat["player"]].append(outcome)
+    return outcomes
+
+
+def _cells(outcomes: list[dict[str, Any]]) -> dict[str, str]:
+    """One player's text under each heading. A round may hold several games."""
+    texts = defaultdict(list)
+    for outcome in outcomes:
+        texts[outcome["column"]].append(f"{outcome['text']} {outcome['opponent']}")
+    return {heading: "; ".join(games) for heading, games in texts.items()}

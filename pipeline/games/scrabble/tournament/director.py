@@ -1,4 +1,7 @@
-"""What a director adds to the games themselves: byes, rulings, names and a spread cap."""
+"""What a tournament's director adds to the games: byes, rulings, names and a spread cap.
+
+`load_tournament` reads and checks those side files, and gathers them in one `Tournament`.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -23,7 +26,7 @@ from pipeline.engine.job import Settings
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable, needing
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, RESULTS
+from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN
 
 SpreadCap = int | str | Sequence[int] | None
 BYE = "Bye"
@@ -39,7 +42,7 @@ _NAMES = needing(("name", "player"), what="Names need")
 
 
 class Bye(NamedTuple):
-    """A result that comes from no game. `result` is its place in RESULTS."""
+    """A result that comes from no game. `result` is WIN, LOSS or TIE."""
 
     player: str
     result: int
@@ -86,9 +89,11 @@ class PageRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class Tournament:
+    """The director's choices and side files. The default is an event that has none."""
+
     byes: tuple[Bye, ...] = ()
     rulings: tuple[Ruling, ...] = ()
-    # For each round; the last serves all later ones.
+    # One for each round. The last serves all later rounds.
     spread_caps: tuple[int, ...] = ()
     # From --tournament: all the games are this one event's.
     name: str | None = None
@@ -103,13 +108,15 @@ class Tournament:
     respell: Callable[[str], str] = str
 
     def named(self, spellings: pa.Array) -> pa.Array:
-        """The player for each of the games' spellings."""
+        """Replace each spelling that the names file lists with its player's name."""
         if not self.names:
             return spellings
+        # A player's own name may also be spelt differently in the games.
         known = {self.respell(player): player for player in self.names.values()}
         known |= {self.respell(name): player for name, player in self.names.items()}
         places = pc.index_in(spellings, pa.array(known.keys(), pa.string()))
-        return pc.coalesce(pa.array(known.values(), pa.string()).take(places), spellings)
+        players = pa.array(known.values(), pa.string()).take(places)
+        return pc.coalesce(players, spellings)
 
     def player(self, name: str) -> str:
         """The player whom a side file means by this name."""
@@ -125,7 +132,7 @@ def load_tournament(
     spread_cap: SpreadCap = None,
     name: str | None = None,
 ) -> Tournament:
-    """A tournament from side tables, each a path or a DataFrame."""
+    """Read the side tables, each a path or a DataFrame. `names` may also be a mapping."""
     if isinstance(names, Mapping):
         names = pd.DataFrame(names.items(), columns=["name", "player"])
 
@@ -156,6 +163,7 @@ def round_numbers(rounds: Values) -> pd.arrays.IntegerArray:
 
 
 def _spread_caps(given: SpreadCap) -> tuple[int, ...]:
+    """Read one cap or several, from a number, a list, or text such as `200,700`."""
     if given is None:
         return ()
     caps = given if isinstance(given, list | tuple) else str(given).split(",")
@@ -167,22 +175,23 @@ def _spread_caps(given: SpreadCap) -> tuple[int, ...]:
 
 
 def _sources(batch: Batch) -> pa.Array:
+    """Each row's file and line, as in `rulings.csv, line 3`."""
     places = batch.places(np.arange(len(batch)))
     return join_texts(places["file"], ", line ", as_text(places["line"]))
 
 
 def _parse_byes(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
+    """Check the byes file, and give a column for each field of `Bye`."""
     columns, number_format = batch.columns, settings.for_batch(batch).number_format
     players = read_keys(columns["player"], "player", checks)
-    results = read_choices(columns["result"], {result: n for n, result in enumerate(RESULTS)})
+    results = read_choices(columns["result"], {"win": WIN, "loss": LOSS, "tie": TIE})
     why = ('result "', columns["result"], '" must be win, loss or tie')
     checks.refuse(results == UNKNOWN, "", "result", *why)
     spreads = whole_numbers(
         columns["spread"], "spread", checks, number_format, -LARGEST_SCORE, LARGEST_SCORE
     )
-    divisions, rounds = (
-        counting_keys(columns.get(name, pa.nulls(len(batch)))) for name in ("division", "round")
-    )
+    divisions = counting_keys(columns.get("division", pa.nulls(len(batch))))
+    rounds = counting_keys(columns.get("round", pa.nulls(len(batch))))
     return frame_of(
         {
             "player": players,
@@ -196,6 +205,7 @@ def _parse_byes(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFram
 
 
 def _parse_rulings(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
+    """Check the rulings file, and give a column for each field of `Ruling`."""
     columns, number_format = batch.columns, settings.for_batch(batch).number_format
     nothing = pa.nulls(len(batch), pa.string())
     spreads = whole_numbers(
@@ -219,6 +229,7 @@ def _parse_rulings(settings: Settings, batch: Batch, checks: Checks) -> pd.DataF
 
 
 def _parse_names(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
+    """Check the names file, and give its `name` and `player`, and each row's `source`."""
     players = pc.utf8_trim_whitespace(text_or_empty(batch.columns["player"]))
     return frame_of(
         {
@@ -230,12 +241,17 @@ def _parse_names(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFra
 
 
 def _players_by_name(rows: list[dict[str, str]]) -> dict[str, str]:
-    """Each spelling's player, even where that player is another's spelling in turn."""
+    """Map each spelling to its player, following chains: with A as B and B as C, A is C.
+
+    A spelling with two players is an error, and so is a chain that loops.
+    """
     given: dict[str, str] = {}
     for row in rows:
-        for name in {row["name"], row["name"].strip()} - {row["player"]}:
-            if given.setdefault(name, row["player"]) != row["player"]:
+        spellings = {row["name"], row["name"].strip()} - {row["player"]}
+        for name in spellings:
+            if name in given and given[name] != row["player"]:
                 raise ScorepipeError(f'{row["source"]}: "{name}" is already "{given[name]}".')
+            given[name] = row["player"]
     players = {}
     for name, player in given.items():
         seen = {name}

@@ -1,4 +1,8 @@
-"""An event as a whole: its decided games, its doubts, and its standings."""
+"""Takes an event from its seats to its standings.
+
+The steps are: decide each game, drop repeated games, apply the director's rulings, cap the spreads,
+find the doubts, and rank. `report.py` and `page.py` then describe the resulting `Event`.
+"""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -23,7 +27,19 @@ from pipeline.games.scrabble.tournament.statistics import statistics
 
 
 class Event:
-    """One tournament, or a season of them, from all its seats in input order."""
+    """One tournament, or a season of them.
+
+    It is made from all its seats in input order, as `seats.py` describes. `row_doubts` are those
+    that the source has found already. `scores_are_typed` is true for a result sheet, whose totals
+    cannot be recomputed and so get further checks.
+
+    Attributes:
+        seats: The decided seats, after rulings and caps.
+        byes: The byes file, as seats.
+        ranked: The standings, as `standings.py` describes.
+        rulings: One row for each ruling, for the report.
+        doubts, notices: What may make the standings wrong, and what is only worth knowing.
+    """
 
     def __init__(
         self,
@@ -48,50 +64,52 @@ class Event:
         )
         self.notices += notices
         self.ranked = self._rank(self.seats, self.byes)
-        missing = [
-            name
-            for doubt in self.doubts
-            if doubt.kind is DoubtKind.missing_game
-            for name in doubt.players
-        ]
-        self.ranked["complete"] &= ~self.ranked["player"].isin(missing)
+        self.ranked["complete"] &= ~self.ranked["player"].isin(self._players_missing_a_game())
+
+    def _players_missing_a_game(self) -> list[str]:
+        players: list[str] = []
+        for doubt in self.doubts:
+            if doubt.kind is DoubtKind.missing_game:
+                players += doubt.players
+        return players
 
     def _rank(self, seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
-        """Every ranking of the event goes through this, so that a tie-break holds in them all."""
+        """Rank the players. Every ranking goes through here, so a tie-break holds in them all."""
         return rank_players(seats, byes)
 
     def ranked_after(self, seats: pd.Index, byes: pd.Index) -> pd.DataFrame:
-        """The ranking by only these of its `seats` and `byes`, such as the first rounds'."""
+        """Rank by only the seats and byes with these index labels, such as the first rounds'."""
         return self._rank(self.seats.loc[seats], self.byes.loc[byes])
 
     def ranked_together(self) -> pd.DataFrame:
-        """The ranking of all the players as one division, as a season has it."""
-        seats, byes = (
-            table.assign(division="").astype({"division": TEXT})
-            for table in (self.seats, self.byes)
-        )
+        """Rank all the players as one division, for a season's table."""
+        seats = self.seats.assign(division="").astype({"division": TEXT})
+        byes = self.byes.assign(division="").astype({"division": TEXT})
         return self._rank(seats, byes)
 
-    def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.drop(columns="division") if (self.ranked["division"] == "").all() else table
+    def _without_unused_division(self, table: pd.DataFrame) -> pd.DataFrame:
+        if (self.ranked["division"] == "").all():
+            return table.drop(columns="division")
+        return table
 
     @cached_property
     def standings(self) -> pd.DataFrame:
         """One row for each player, with `division` where there is one."""
-        return self._shown(self.ranked)
+        return self._without_unused_division(self.ranked)
 
     def statistics(self, most: int | None = None) -> pd.DataFrame:
-        """One row for each of the first rows of the standings."""
-        return self._shown(statistics(self.seats, self.ranked[:most]))
+        """The statistics of the first `most` players in the standings, or of all."""
+        return self._without_unused_division(statistics(self.seats, self.ranked[:most]))
 
     def games(self, *, has_records: bool) -> pa.Table:
-        """One row for each game and player."""
+        """One row for each game and player, with `division` and `round` where there are any."""
         table = games_table(self.seats, has_records=has_records)
-        for name, column in self._shown(self.seats.filter(["division", "round"])).items():
+        further = self._without_unused_division(self.seats.filter(["division", "round"]))
+        for name, column in further.items():
             table = table.append_column(name, to_arrow(column[self.seats["named"]]))
         return table
 
     def doubts_table(self, most: int | None = None) -> pa.Table:
-        """One row for each of the first doubts."""
+        """One row for each of the first `most` doubts, or for all."""
         rows = [doubt._asdict() | {"code": doubt.kind.name} for doubt in self.doubts[:most]]
         return pa.Table.from_pylist(rows, DOUBT_SCHEMA)

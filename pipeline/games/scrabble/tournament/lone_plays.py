@@ -1,4 +1,10 @@
-"""Seats from a table of lone plays that has `game` and `player`."""
+"""Standings from lone plays: words that are scored without a board, and have `game` and `player`.
+
+Each batch's plays are added up by turn as they pass. At the end the turns are added up to seats, as
+`seats.py` describes. Plays and turns have a seat's `game`, `player`, `total`, `best` and `refused`,
+and also `turn` and ROW_ORDER. If the input allows, they have `division`, `recorded` and the
+MIS_SCORING counts too.
+"""
 
 from functools import partial
 
@@ -20,8 +26,14 @@ from pipeline.games.scrabble.tournament.statistics import MIS_SCORING, mis_scori
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
 
-_TOTALS = {ROW_ORDER: "min", "total": "sum", "recorded": "sum", "best": "max", "refused": "any"}
-_TOTALS |= dict.fromkeys(MIS_SCORING, "sum")
+_TOTALS = {
+    ROW_ORDER: "min",
+    "total": "sum",
+    "recorded": "sum",
+    "best": "max",
+    "refused": "any",
+    **dict.fromkeys(MIS_SCORING, "sum"),
+}
 
 
 def play_standings(tournament: Tournament) -> ByKey:
@@ -31,10 +43,11 @@ def play_standings(tournament: Tournament) -> ByKey:
 
 
 def _plays(tournament: Tournament, scored: Scored) -> pd.DataFrame | None:
+    """A batch's plays, or None if the input does not say whose they are. A refused one scores 0."""
     columns, good = scored.batch.columns, scored.good
     if not {"game", "player"} <= columns.keys():
         return None
-    scores = scored.values("score") * good
+    scores = np.where(good, scored.values("score"), 0)
     has_word = good & np.asarray(scored.workings.get("has_word", True))
     rows = {
         "game": counting_keys(columns["game"]),
@@ -47,17 +60,19 @@ def _plays(tournament: Tournament, scored: Scored) -> pd.DataFrame | None:
     }
     if "score_delta" in scored.adds:
         deltas = to_integers(scored.results["score_delta"])
-        rows |= {"recorded": scores - deltas, **mis_scoring(deltas * has_word)}
+        rows["recorded"] = scores - deltas
+        rows |= mis_scoring(np.where(has_word, deltas, 0))
     if "division" in columns:
         rows["division"] = counting_keys(columns["division"])
     return frame_of(rows)
 
 
 def _add_up(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    rows = rows.assign(
-        **{name: summable(rows[name]) for name in rows.filter(["total", "recorded"])}
-    )
-    keys = [*keys, *rows.columns.intersection(["division"])]
+    """Aggregate plays or turns by these keys, and by `division` if they have one."""
+    scores = {name: summable(rows[name]) for name in ("total", "recorded") if name in rows}
+    rows = rows.assign(**scores)
+    if "division" in rows:
+        keys = [*keys, "division"]
     totals = {name: how for name, how in _TOTALS.items() if name in rows}
     return rows.groupby(keys, as_index=False, sort=False).agg(totals)
 
@@ -65,8 +80,8 @@ def _add_up(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 def _seats(turns: pd.DataFrame) -> pd.DataFrame:
     # The words of one numbered turn are one play.
     is_whole_play = (turns["turn"] != "").astype(bool) & turns["best"].notna()
-    turns["best"] = turns["best"].mask(is_whole_play, turns["total"]).astype("Int64")
-    return _add_up(turns, ["game", "player"]).assign(ended=True)
+    best = turns["best"].mask(is_whole_play, turns["total"]).astype("Int64")
+    return _add_up(turns.assign(best=best), ["game", "player"]).assign(ended=True)
 
 
 def _report(tournament: Tournament, turns: list[pd.DataFrame]) -> Findings:

@@ -1,4 +1,8 @@
-"""Names that may be one person's."""
+"""Finds names that may be one person's, such as `Ada Wren`, `wren, ada` and `Ada Wern`.
+
+Comparing every pair would be too slow. So each name is filed under a few keys, and the names that
+share a key are the pairs.
+"""
 
 import re
 import string
@@ -12,7 +16,7 @@ import pandas as pd
 from pipeline.games.scrabble import option_names as options
 from pipeline.wording import clipped
 
-# Past this many they are surely ids.
+# More names than this are surely ids, which nobody mistypes.
 _MOST_NAMES = 5_000
 _MOST_WORDS = 5
 _LONGEST_NAME = 60
@@ -34,50 +38,66 @@ def typo_keys(text: str) -> set[str]:
 
 
 def _words(name: str) -> list[str]:
-    """Without case, accents, punctuation and markup."""
+    """The words of a name, without case, accents, punctuation and markup."""
     decomposed = unicodedata.normalize("NFKD", name)
     plain = _DECORATION.sub("", decomposed.casefold())
     return _WORD.findall(plain) or [name]
 
 
 def alike_names(names: list[str], *, typos: bool = False) -> Iterator[tuple[str, str]]:
-    """Pairs that have the same words in any order, or where one is words of the other.
+    """Yield the pairs of names that look alike. A pair may come more than once.
 
-    With `typos`, also those that are a typo apart. Only names that share a key are compared.
+    Two names are alike if they have the same words in any order, or if one has only some of the
+    other's words. With `typos`, so are two that are a typo apart.
     """
-    words = {name: _words(name) for name in names}
-    by_key, by_typo = defaultdict(list), defaultdict(list)
-    for name, own in words.items():
-        for key in dict.fromkeys(["".join(own), "".join(sorted(own))]):
-            by_key[key].append(name)
-        for key in sorted(typo_keys("".join(own)[:_LONGEST_NAME])) if typos else ():
-            by_typo[key].append(name)
-    # What is left of a name must be enough to know it by.
-    near = (same for key, same in by_typo.items() if len(key) > 1)
-    for same in (*by_key.values(), *near):
-        yield from combinations(same[:_MOST_WITH_ONE_KEY], 2)
-    for name, own in words.items():
-        for size in range(1, min(len(own), _MOST_WORDS)):
-            for part in combinations(own[:_MOST_WORDS], size):
-                yield from ((short, name) for short in by_key.get("".join(part), ()))
+    words_by_name = {name: _words(name) for name in names}
+    by_words, by_typo = defaultdict(list), defaultdict(list)
+    for name, words in words_by_name.items():
+        as_written, in_order = "".join(words), "".join(sorted(words))
+        by_words[as_written].append(name)
+        if in_order != as_written:
+            by_words[in_order].append(name)
+        if typos:
+            for key in sorted(typo_keys(as_written[:_LONGEST_NAME])):
+                # One letter is too little to know a name by.
+                if len(key) > 1:
+                    by_typo[key].append(name)
+
+    for alike in (*by_words.values(), *by_typo.values()):
+        yield from combinations(alike[:_MOST_WITH_ONE_KEY], 2)
+    for name, words in words_by_name.items():
+        for part in _shorter_forms(words):
+            for shorter_name in by_words.get(part, ()):
+                yield shorter_name, name
+
+
+def _shorter_forms(words: list[str]) -> Iterator[str]:
+    """Each way to leave out some of the words, with the rest joined."""
+    for size in range(1, min(len(words), _MOST_WORDS)):
+        yield from map("".join, combinations(words[:_MOST_WORDS], size))
 
 
 def lookalike_notices(seats: pd.DataFrame, players: pd.Series) -> list[str]:
-    """A notice that points to --names. Two who played each other are two people."""
+    """A notice of the players whose names look alike, if any do, which points to --names.
+
+    Two who played each other, by the seats' `player` and `game_id`, are two people.
+    """
     if len(players) > _MOST_NAMES:
         return []
-    pairs = []
-    for pair in dict.fromkeys(islice(alike_names(players.unique().tolist()), _MOST_PAIRS_TRIED)):
-        if not seats.loc[seats["player"].isin(pair), "game_id"].duplicated().any():
-            pairs.append(" and ".join(f'"{clipped(name, 40)}"' for name in pair))
-        if len(pairs) > _MOST_SHOWN:
-            pairs[-1] = "and more"
+    candidates = islice(alike_names(players.unique().tolist()), _MOST_PAIRS_TRIED)
+    shown: list[str] = []
+    for pair in dict.fromkeys(candidates):
+        have_met = seats.loc[seats["player"].isin(pair), "game_id"].duplicated().any()
+        if have_met:
+            continue
+        if len(shown) == _MOST_SHOWN:
+            shown.append("and more")
             break
-    if not pairs:
+        shown.append(" and ".join(f'"{clipped(name, 40)}"' for name in pair))
+    if not shown:
         return []
-    return [
-        (
-            f"These may be one person, but were kept apart: {'; '.join(pairs)}. "
-            f"{options.NAMES.with_placeholder()} joins them."
-        )
-    ]
+    notice = (
+        f"These may be one person, but were kept apart: {'; '.join(shown)}. "
+        f"{options.NAMES.with_placeholder()} joins them."
+    )
+    return [notice]

@@ -1,4 +1,8 @@
-"""What a summary says of the games and the standings."""
+"""Describes an event for its director, as the findings of a run's summary.
+
+The findings hold the figures, notices and sections that the terminal and --report show. They also
+hold functions that make the side tables and the page, which are called only if an option asks.
+"""
 
 import re
 from dataclasses import replace
@@ -21,6 +25,7 @@ from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings,
 from pipeline.wording import counted, listed
 
 _MOST_ON_TERMINAL = 40
+# A section that lists players, with a table for each division.
 _overview = partial(
     Section.of,
     most=MOST_GROUPS,
@@ -33,14 +38,18 @@ _overview = partial(
 def tournament_findings(
     event: Event, *, has_records: bool, boards: Boards | None = None
 ) -> Findings:
-    """The figures, lists and tables of an event."""
+    """Gather the figures, notices, sections and side tables of an event.
+
+    `has_records` says whether the input had recorded totals beside the recomputed ones.
+    """
     seats, ranked, rulings = event.seats, event.standings, event.rulings
     for_report = _for_report(event) if event.tournament.has_report else Findings()
     first_doubts = {
         "count": len(event.doubts),
         "examples": event.doubts_table(MOST_EXAMPLES).to_pylist(),
     }
-    findings = doubts_findings(first_doubts) + _open_questions(seats, has_records=has_records)
+    findings = doubts_findings(first_doubts)
+    findings = findings + _changed_and_uncounted_games(seats, has_records=has_records)
     findings.figures.insert(0, Figure("ranked_players", "Players", ranked["player"].nunique()))
     findings.notices += [*event.notices, *_notices(seats, event.tournament), *for_report.notices]
     findings.notices += lookalike_notices(seats, ranked["player"])
@@ -82,7 +91,7 @@ def tournament_findings(
 
 
 def _for_report(event: Event) -> Findings:
-    """The tables that are too wide for a terminal."""
+    """The cross-table and the players' statistics, which are too wide for a terminal."""
     statistics = _overview(
         "statistics",
         "Players' statistics",
@@ -95,12 +104,11 @@ def _for_report(event: Event) -> Findings:
     return findings
 
 
-def _open_questions(seats: pd.DataFrame, *, has_records: bool) -> Findings:
-    """The games whose result changed, and those that count for nobody."""
-    games = seats.loc[
-        ~seats["game_id"].duplicated() & (seats["counts"] | ~seats["complete"]),
-        ["game", "complete", "spoilt", "result_changed"],
-    ]
+def _changed_and_uncounted_games(seats: pd.DataFrame, *, has_records: bool) -> Findings:
+    """From decided seats, list the games whose result changed, and those that count for nobody."""
+    is_first_seat = ~seats["game_id"].duplicated()
+    is_not_void = seats["counts"] | ~seats["complete"]
+    games = seats.loc[is_first_seat & is_not_void, ["game", "complete", "spoilt", "result_changed"]]
     changed = int(games["result_changed"].sum())
     changes = to_frame(games_table(seats[seats["result_changed"]], has_records=has_records))
     changes = changes.drop(columns=["spread", "result_changed", "complete"])
@@ -129,21 +137,28 @@ def _open_questions(seats: pd.DataFrame, *, has_records: bool) -> Findings:
 
 
 def _notices(seats: pd.DataFrame, tournament: Tournament) -> list[str]:
+    """The notices about games of three or more, byes, caps and rulings, from decided seats."""
     notices = []
     if crowded := seats.loc[seats["players"] > 2, "game"].unique().tolist():
         notices.append(
             "In games of three or more, each is measured against the best opponent: "
             f"{listed(crowded, 5)}."
         )
-    with_bye = pd.Series([tournament.player(bye.player) for bye in tournament.byes], dtype=TEXT)
-    if len(with_bye) and (strangers := with_bye[~with_bye.isin(seats["player"].unique())].tolist()):
-        notices.append(f"These players have a bye but no game: {listed(strangers, 5)}.")
+
+    if tournament.byes:
+        with_bye = pd.Series([tournament.player(bye.player) for bye in tournament.byes], dtype=TEXT)
+        without_game = with_bye[~with_bye.isin(seats["player"].unique())].tolist()
+        if without_game:
+            notices.append(f"These players have a bye but no game: {listed(without_game, 5)}.")
+
     caps = tournament.spread_caps
     if not caps and "spread_cap" in seats:
         caps = tuple(seats["spread_cap"].dropna().unique())
     if caps:
-        most, by_round = " or ".join(map(str, caps)), ", by round" * (len(caps) > 1)
+        most = " or ".join(map(str, caps))
+        by_round = ", by round" if len(caps) > 1 else ""
         notices.append(f"No game counts for more than {most} points of spread{by_round}.")
+
     if any(re.search(r":\d+$", ruling.game) and not ruling.player for ruling in tournament.rulings):
         notices.append(
             "A ruling that names a line moves to another game when a row is inserted. "

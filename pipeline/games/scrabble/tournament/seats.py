@@ -1,11 +1,45 @@
-"""Who won each game.
+"""The frame of seats, and the decision of who won each game.
 
-A seat is one player in one game. It has `game`, `player` (empty for rows of no known player),
-our `total`, whether a row was `refused`, and whether the game `ended`. It may have the `recorded`
-total, the `best` play, a `tournament`, a `division` and a `round`. A source that has byes gives
-`is_bye`, and numbers its games in order as `game_id`. One that has decided its games gives each
-seat's `result` and `spread`, and whether the game `is_void`. A sheet also has each round's
-`round_number`, and tsh may add a `spread_cap` and a `penalty`.
+A seat is one player in one game. Every source of games gives these columns:
+
+    game            The game's name
+    player          Empty for rows of no known player
+    total           The player's score, as scorepipe computes it
+    refused         Whether one of the seat's input rows had an error that stopped its scoring
+    ended           Whether the game was played to its end
+
+A source may add these. `with_every_column` fills in those marked *.
+
+    tournament*, division*, round, round_number*
+                    Where and when. `round` is as written, and `Final` has no `round_number`.
+    game_id*, is_bye*
+                    A number for each game, in order; whether this side is a bye and no person
+    recorded*       The total that the players wrote down
+    best*           The score of the player's best play
+    result, spread, is_void
+                    From a sheet, which decides its own games. A void game counts as nothing.
+    file, line      Where a sheet has the game
+    event_name, spread_cap, penalty
+                    From tournament software
+    stated_round, id, fingerprint, plays
+                    From a record of moves: its round and id, a hash of its moves, and how many
+                    plays stand. `statistics.py` lists its further counts.
+
+"Decided seats" have been through `decide_games`, which adds:
+
+    named           The seat is a person's: it has a name, and is no bye
+    players         How many sides of the game have a name, a bye included
+    spoilt          Some seat of the game is refused
+    complete        The game has ended, has two sides or more, and is not spoilt
+    counts          The game is complete and not void, so its result counts
+    played          The game counts and has no bye, so its totals count too
+    margin          `total` minus the best opponent's. Rulings and caps leave it alone.
+    spread          What the game adds to the player's spread; at first the margin
+    result          WIN, LOSS or TIE
+    recorded_result, result_changed
+                    The result by `recorded`, and whether it differs for any seat of the game
+
+`rulings.py` then adds `ruled`.
 """
 
 import numpy as np
@@ -18,11 +52,11 @@ from pipeline.columns.frames import as_column, to_table
 from pipeline.games.scrabble.rules import RESULTS, margins, results_of
 from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
 
-_MOST_NAMED = 5
+_MOST_REPEATS_NAMED = 5
 
 
 def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
-    """The seats under their players' names, and with the columns that only some sources have."""
+    """Apply the names file to `player`, and fill in the columns that only some sources give."""
     seats = seats.assign(player=as_column(tournament.named(to_arrow(seats["player"]))))
     for name in {"tournament", "division"} - set(seats):
         seats[name] = as_column(pa.repeat("", len(seats)))
@@ -30,7 +64,10 @@ def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFra
         seats["round_number"] = pd.Series(dtype="Int64")
     if "recorded" not in seats:
         seats["recorded"] = seats["total"]
-    seats["best"] = seats["best"].astype("Int64") if "best" in seats else pd.Series(dtype="Int64")
+    if "best" in seats:
+        seats["best"] = seats["best"].astype("Int64")
+    else:
+        seats["best"] = pd.Series(dtype="Int64")
     if "game_id" not in seats:
         seats = seats.assign(game_id=pd.factorize(seats["game"])[0], is_bye=False)
         seats = seats.sort_values("game_id", kind="stable")
@@ -38,21 +75,20 @@ def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFra
 
 
 def stated_rounds(seats: pd.DataFrame) -> pd.arrays.IntegerArray:
-    """The number of the round that each seat's record of moves gives, if it gives one."""
+    """The number in each seat's `stated_round`. NA where it has none, or the column is absent."""
     return round_numbers(seats.get("stated_round", pa.nulls(len(seats), pa.string())))
 
 
 def decide_games(seats: pd.DataFrame) -> pd.DataFrame:
-    """The seats with their `spread` and `result`, and whether the game is `complete`.
+    """Turn seats that have every column into decided seats, as the module describes.
 
-    A game that is complete `counts`, unless it is void.
-
-    `margin` stays the spread on the board, and `played` true where the totals count, whatever
-    rulings and a cap then do.
+    A `result` and `spread` that the source gave are kept.
     """
     has_name = (seats["player"] != "").astype(bool)
     seats = seats.assign(named=has_name & ~seats["is_bye"])
     seats["refused"] |= ~has_name | (seats["game"] == "").astype(bool)
+
+    # `by_game.any(...).take(games)` is a quicker `groupby("game_id").transform("any")`.
     games = seats["game_id"].to_numpy()
     by_game = Groups(games, games.max(initial=-1) + 1)
     seats["spoilt"] = by_game.any(seats["refused"]).take(games)
@@ -74,23 +110,24 @@ def decide_games(seats: pd.DataFrame) -> pd.DataFrame:
 
 
 def games_table(seats: pd.DataFrame, *, has_records: bool) -> pa.Table:
-    """What --games writes, from decided seats."""
+    """The table that --games writes, from decided seats: one row for each game and person.
+
+    `has_records` says whether the input had recorded totals. If not, their columns are null.
+    """
     seats = seats[seats["named"]]
     columns = to_table(seats[["game", "player", "recorded", "total", "spread"]])
     counts = seats["counts"].to_numpy()
     recorded = np.full(len(seats), has_records)
-    results = {
-        name: labels_for_codes(seats[name].to_numpy(), RESULTS)
-        for name in ("recorded_result", "result")
-    }
+    recorded_results = labels_for_codes(seats["recorded_result"].to_numpy(), RESULTS)
+    results = labels_for_codes(seats["result"].to_numpy(), RESULTS)
     return pa.table(
         {
             "game": columns["game"],
             "player": columns["player"],
             "recorded_total": null_unless(columns["recorded"], recorded),
             "total": columns["total"],
-            "recorded_result": null_unless(results["recorded_result"], counts & recorded),
-            "result": null_unless(results["result"], counts),
+            "recorded_result": null_unless(recorded_results, counts & recorded),
+            "result": null_unless(results, counts),
             "spread": null_unless(columns["spread"], counts),
             "result_changed": to_arrow(seats["result_changed"]),
             "complete": to_arrow(seats["complete"]),
@@ -99,38 +136,48 @@ def games_table(seats: pd.DataFrame, *, has_records: bool) -> pa.Table:
 
 
 def without_repeats(seats: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Decided seats with each game once, and a notice that names the others.
+    """Deduplicate games of moves, and return the remaining seats with a notice of the repeats.
 
-    A finished copy wins.
+    The seats are decided, and have `fingerprint`, `plays` and perhaps `id`. Two games are the same
+    if they share an id, or if the same players made the same moves. A finished copy is kept
+    before an unfinished one.
     """
     players = pd.factorize(seats["player"])[0]
-    marks = pd.util.hash_array(seats["fingerprint"].to_numpy() + players).view(np.int64)
-    by_game = seats.assign(mark=marks).groupby("game_id")
-    games = by_game.agg({"mark": "sum", "plays": "sum", "complete": "first"})
-    games[["game", "id"]] = (
-        seats.drop_duplicates("game_id").set_index("game_id").reindex(columns=["game", "id"])
-    )
+    hashes = pd.util.hash_array(seats["fingerprint"].to_numpy() + players).view(np.int64)
+    by_game = seats.assign(moves_hash=hashes).groupby("game_id")
+    games = by_game.agg({"moves_hash": "sum", "plays": "sum", "complete": "first"})
+    first_seats = seats.drop_duplicates("game_id").set_index("game_id")
+    games[["game", "id"]] = first_seats.reindex(columns=["game", "id"])
     games = games.sort_values("complete", ascending=False, kind="stable")
 
+    has_id = games["id"].notna() & (games["id"] != "")
+    same_id = _repeats(games[has_id], "id")
+    games = games.drop(same_id.index)
+    same_moves = _repeats(games[games["plays"] > 0], "moves_hash")
+    games = games.drop(same_moves.index)
+
     pairs: list[tuple[str, str]] = []
-    for key, is_known in (
-        ("id", games["id"].notna() & (games["id"] != "")),
-        ("mark", games["plays"] > 0),
-    ):
-        known = games[is_known.reindex(games.index)]
-        alike = known[known.duplicated(key, keep=False)]
-        repeats = alike.assign(first=alike.groupby(key)["game"].transform("first"))[
-            alike.duplicated(key)
-        ]
+    for repeats in (same_id, same_moves):
         pairs += zip(repeats["game"], repeats["first"], strict=True)
-        games = games.drop(repeats.index)
     if not pairs:
         return seats, []
-    named = "; ".join(f'"{repeat}" repeats "{first}"' for repeat, first in pairs[:_MOST_NAMED])
-    more = f"; and {len(pairs) - _MOST_NAMED:,} more" if len(pairs) > _MOST_NAMED else ""
-    return seats[seats["game_id"].isin(games.index)], [f"The same game counts once: {named}{more}."]
+    return seats[seats["game_id"].isin(games.index)], [_repeats_notice(pairs)]
+
+
+def _repeats(games: pd.DataFrame, key: str) -> pd.DataFrame:
+    """The games whose `key` an earlier one has. Adds `first`, the `game` of the earliest."""
+    alike = games[games.duplicated(key, keep=False)]
+    alike = alike.assign(first=alike.groupby(key)["game"].transform("first"))
+    return alike[alike.duplicated(key)]
+
+
+def _repeats_notice(pairs: list[tuple[str, str]]) -> str:
+    clauses = [f'"{repeat}" repeats "{first}"' for repeat, first in pairs[:_MOST_REPEATS_NAMED]]
+    if len(pairs) > _MOST_REPEATS_NAMED:
+        clauses.append(f"and {len(pairs) - _MOST_REPEATS_NAMED:,} more")
+    return f"The same game counts once: {'; '.join(clauses)}."
 
 
 def by_player(seats: pd.DataFrame, totals: dict[str, str]) -> pd.DataFrame:
-    """These aggregates for each division and player, in that order."""
+    """Aggregate seats by `division` and `player`, sorted by both. `totals` is as for `agg`."""
     return seats.groupby(["division", "player"], as_index=False).agg(totals)

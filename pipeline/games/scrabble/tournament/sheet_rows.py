@@ -1,4 +1,26 @@
-"""The rows of a result sheet, each read alone; and the seats and the doubts that they give."""
+"""Reads the rows of a result sheet, and turns them into an event's seats and doubts.
+
+A row is usually one whole game. In a sheet that has `game` and no `opponent`, a row is one player
+of a game. `read_sheet` checks each row alone, and gives a frame of sheet rows:
+
+    player, opponent, winner        The names, after the names file; empty if not given
+    player_score, opponent_score    0 in a refused row
+    player_is_bye, opponent_is_bye  Whether that side is written as a bye
+    is_seat                         The row is one player of a game
+    is_pending                      Neither score is filled in
+    game                            The game's name, or empty
+    tournament, division, round, round_number
+                                    As in `seats.py`
+    event_key                       The tournament and the division together
+    file, line                      Where the row is
+    the READER_COLUMNS              Only from tournament software
+
+`sheets.py` then compares the rows with each other. "Decided rows" also have:
+
+    result                          WIN, LOSS or TIE for `player`; NA if the game has none
+    spread                          The player's score minus the opponent's
+    refused, error_code, error_message
+"""
 
 from collections.abc import Iterator
 
@@ -35,25 +57,34 @@ READER_COLUMNS = {
     "player_penalty": pa.int64(),
     "opponent_penalty": pa.int64(),
     "spread_cap": pa.int64(),
-    # A place in RESULTS, for a bye whose spread does not tell.
+    # WIN, LOSS or TIE, for a bye whose spread does not tell.
     "stated_result": pa.int64(),
     "reader_doubt": pa.string(),
 }
 SIDES = ("player", "opponent")
+_OPPONENTS_RESULT = {WIN: LOSS, LOSS: WIN, TIE: TIE}
+# The columns that both seats of a game take from its row.
 _OF_GAME = ["game", "tournament", "division", "round", "round_number", "file", "line", "refused"]
 
 
 def _text(frame: pd.DataFrame, name: str) -> pa.Array:
+    """The column as keys, or empty texts if the sheet lacks it."""
     return counting_keys(frame[name]) if name in frame else pa.repeat("", len(frame))
 
 
 def _or_else(texts: pa.Array, others: Values) -> pa.Array:
+    """Fill in the empty texts from the others."""
     is_empty = pc.equal(texts, "")
     return pc.if_else(is_empty, others, texts) if is_empty.true_count else texts
 
 
+def interleaved(players: Values, opponents: Values) -> Ints:
+    """One value for each side: the first row's player, its opponent, the second row's player..."""
+    return np.column_stack([players, opponents]).ravel()
+
+
 def _is_absent(frame: pd.DataFrame, name: str) -> Mask:
-    """The rows of files that lack the column, and so have nulls in it."""
+    """Mark the rows of files that lack the column. Only they have nulls in it."""
     return frame[name].isna().to_numpy() if name in frame else np.ones(len(frame), bool)
 
 
@@ -65,6 +96,7 @@ def _is_bye(names: pa.Array) -> Mask:
 def _scores(
     column: Values, name: str, may_lack: Mask, checks: Checks, settings: Settings
 ) -> Numbers:
+    """Read a column of scores, and refuse an empty one except in the rows that `may_lack` it."""
     limits = (-LARGEST_SCORE, LARGEST_SCORE)
     scores = whole_numbers(column, name, checks, settings.number_format, *limits, optional=True)
     why = f"{name} is empty, so the game has no result yet"
@@ -72,76 +104,98 @@ def _scores(
     return scores
 
 
-def _read_sides(frame: pd.DataFrame, checks: Checks, settings: TournamentSettings) -> pd.DataFrame:
-    """The names and scores. A row that `is_seat` has one player of a game, and no opponent."""
+def _read_names(frame: pd.DataFrame, checks: Checks, tournament: Tournament) -> pd.DataFrame:
+    """Give `player`, `opponent`, `winner`, `is_seat`, `player_is_bye` and `opponent_is_bye`."""
     if ("opponent" in frame) != ("opponent_score" in frame):
         lacking = "opponent_score" if "opponent" in frame else "opponent"
         raise ScorepipeError(
             f'The sheet has no column "{lacking}". Pass {column_from(lacking)} to name it.'
         )
-    named = settings.tournament.named
-    is_seat = (
-        _is_absent(frame, "opponent") & _is_absent(frame, "opponent_score") & ("game" in frame)
-    )
+    lacks_opponent = _is_absent(frame, "opponent") & _is_absent(frame, "opponent_score")
+    is_seat = lacks_opponent & ("game" in frame)
     if "reader_doubt" in frame:
         # Tournament software always names an opponent, unless the line is refused.
         is_seat &= ~checks.refused
-    winners = named(_text(frame, "winner"))
-    players = named(_text(frame, "player"))
-    players = read_keys(pc.if_else(_is_absent(frame, "player"), winners, players), "player", checks)
-    opponents = named(_text(frame, "opponent"))
+
+    winners = tournament.named(_text(frame, "winner"))
+    players = tournament.named(_text(frame, "player"))
+    players = pc.if_else(_is_absent(frame, "player"), winners, players)
+    players = read_keys(players, "player", checks)
+    opponents = tournament.named(_text(frame, "opponent"))
     why = "opponent is empty; for a bye, write Bye"
     checks.refuse(to_mask(pc.equal(opponents, "")) & ~is_seat, "missing_value", "opponent", why)
     games = frame_of({"player": players, "opponent": opponents, "winner": winners})
-    games = games.assign(
+    return games.assign(
         is_seat=is_seat, player_is_bye=_is_bye(players), opponent_is_bye=_is_bye(opponents)
     )
 
-    # Under "winner's score", the first score is the opponent's if the opponent won.
-    is_winners = _is_absent(frame, "player_score") & ("winner_score" in frame)
-    swapped = is_winners & (games["winner"] == games["opponent"]).to_numpy(bool) & ~is_seat
-    first = frame.get("player_score", frame.get("winner_score"))
-    if is_winners.any() and not is_winners.all():
-        first = pc.if_else(is_winners, as_text(frame["winner_score"]), as_text(first))
-    elif is_winners.any():
-        first = frame["winner_score"]
-    second = frame.get("opponent_score", pa.nulls(len(frame), pa.string()))
-    byes = [games[f"{side}_is_bye"].to_numpy() for side in SIDES]
-    own = _scores(first, "player_score", np.where(swapped, byes[1], byes[0]), checks, settings)
-    other = _scores(second, "opponent_score", np.where(swapped, *byes) | is_seat, checks, settings)
-    games["player_score"] = np.where(swapped, other.values, own.values) * ~checks.refused
-    games["opponent_score"] = np.where(swapped, own.values, other.values) * ~checks.refused
-    games["is_pending"] = own.missing & other.missing
-    return games
+
+def _read_scores(
+    frame: pd.DataFrame, names: pd.DataFrame, checks: Checks, settings: Settings
+) -> dict[str, Values]:
+    """Give `player_score`, `opponent_score` and `is_pending`, for the rows of `_read_names`.
+
+    A sheet may have the winner's and the loser's score instead. Where the opponent is the winner,
+    those two are swapped.
+    """
+    is_seat = names["is_seat"].to_numpy()
+    is_by_winner = _is_absent(frame, "player_score") & ("winner_score" in frame)
+    swapped = is_by_winner & (names["winner"] == names["opponent"]).to_numpy(bool) & ~is_seat
+
+    first_cells = frame.get("player_score", frame.get("winner_score"))
+    if is_by_winner.any() and not is_by_winner.all():
+        first_cells = pc.if_else(is_by_winner, as_text(frame["winner_score"]), as_text(first_cells))
+    elif is_by_winner.any():
+        first_cells = frame["winner_score"]
+    second_cells = frame.get("opponent_score", pa.nulls(len(frame), pa.string()))
+
+    # A bye needs no score.
+    player_is_bye = names["player_is_bye"].to_numpy()
+    opponent_is_bye = names["opponent_is_bye"].to_numpy()
+    may_lack_first = np.where(swapped, opponent_is_bye, player_is_bye)
+    may_lack_second = np.where(swapped, player_is_bye, opponent_is_bye) | is_seat
+    first = _scores(first_cells, "player_score", may_lack_first, checks, settings)
+    second = _scores(second_cells, "opponent_score", may_lack_second, checks, settings)
+
+    player_scores = np.where(swapped, second.values, first.values)
+    opponent_scores = np.where(swapped, first.values, second.values)
+    player_scores[checks.refused] = 0
+    opponent_scores[checks.refused] = 0
+    return {
+        "player_score": player_scores,
+        "opponent_score": opponent_scores,
+        "is_pending": first.missing & second.missing,
+    }
 
 
 def _read_places(frame: pd.DataFrame, tournament: Tournament) -> dict[str, Values]:
-    """Each row's event, division and round. A tab's or a file's name may stand in for one."""
-    files, divisions, rounds = (
-        to_arrow(frame["file"]),
-        _text(frame, "division"),
-        _text(frame, "round"),
-    )
+    """Give `tournament`, `division`, `round`, `round_number` and `event_key`.
+
+    A workbook's tab may stand in for a missing round or division. With --tournament, a file's name
+    such as `round3.csv` may stand in for the round.
+    """
+    files = to_arrow(frame["file"])
+    divisions = _text(frame, "division")
+    rounds = _text(frame, "round")
     if "sheet" in frame and len(frame):
-        # A batch is from one tab.
+        # A batch is from one tab, whose name is also at the end of `file`.
         tab = frame["sheet"].iloc[0]
         files = pc.utf8_slice_codeunits(files, 0, -len(SHEET_MARK + tab))
-        lacks_round = _is_absent(frame, "round").all()
-        is_numbered = not round_numbers(pa.array([tab])).isna()[0]
-        if is_numbered and lacks_round:
+        may_be_round = not round_numbers(pa.array([tab])).isna()[0]
+        may_be_division = not may_be_round or tab.isdecimal()
+        if may_be_round and _is_absent(frame, "round").all():
             rounds = pa.repeat(tab, len(frame))
-        elif _is_absent(frame, "division").all() and (not is_numbered or tab.isdecimal()):
+        elif may_be_division and _is_absent(frame, "division").all():
             divisions = pa.repeat(tab, len(frame))
     elif tournament.name:
-        numbers = pc.extract_regex(files, r"(?i)(?:\b|_)(?:round|rd|r)[ _-]?(?P<n>\d+)\.[^/]*$")
-        rounds = pc.if_else(
-            _is_absent(frame, "round"), pc.struct_field(numbers, 0).fill_null(""), rounds
-        )
-    events = (
-        pa.repeat(tournament.name, len(frame))
-        if tournament.name
-        else _or_else(_text(frame, "tournament"), files)
-    )
+        found = pc.extract_regex(files, r"(?i)(?:\b|_)(?:round|rd|r)[ _-]?(?P<n>\d+)\.[^/]*$")
+        rounds_of_files = pc.struct_field(found, 0).fill_null("")
+        rounds = pc.if_else(_is_absent(frame, "round"), rounds_of_files, rounds)
+
+    if tournament.name:
+        events = pa.repeat(tournament.name, len(frame))
+    else:
+        events = _or_else(_text(frame, "tournament"), files)
     return {
         "tournament": events,
         "division": divisions,
@@ -152,26 +206,35 @@ def _read_places(frame: pd.DataFrame, tournament: Tournament) -> dict[str, Value
 
 
 def read_sheet(frame: pd.DataFrame, checks: Checks, settings: TournamentSettings) -> pd.DataFrame:
-    """Who played whom, where and when, and their scores."""
-    games = _read_sides(frame, checks, settings)
-    meets_self = (games["player"] == games["opponent"]).to_numpy(bool)
-    meets_self = meets_self | (games["player_is_bye"] & games["opponent_is_bye"]).to_numpy()
-    checks.refuse(
-        meets_self, "pairing_mismatch", "opponent", '"', games["player"], '" is on both sides'
-    )
-    names = _text(frame, "game")
+    """Read a batch into sheet rows, as the module describes, and refuse the bad ones in `checks`.
+
+    `frame` has `file`, `line`, perhaps a workbook's `sheet`, and whichever of the columns that
+    `sheets.SHEET` reads are in the input.
+    """
+    games = _read_names(frame, checks, settings.tournament)
+    for name, values in _read_scores(frame, games, checks, settings).items():
+        games[name] = values
+
+    is_same_name = (games["player"] == games["opponent"]).to_numpy(bool)
+    is_two_byes = (games["player_is_bye"] & games["opponent_is_bye"]).to_numpy()
+    on_both_sides = ('"', games["player"], '" is on both sides')
+    checks.refuse(is_same_name | is_two_byes, "pairing_mismatch", "opponent", *on_both_sides)
+
+    game_names = _text(frame, "game")
+    lacks_game = games["is_seat"].to_numpy() & to_mask(pc.equal(game_names, ""))
     why = "game is empty; it must say which game the score is from"
-    checks.refuse(
-        games["is_seat"].to_numpy() & to_mask(pc.equal(names, "")), "missing_value", "game", why
-    )
+    checks.refuse(lacks_game, "missing_value", "game", why)
+
+    places = frame_of({"game": game_names, **_read_places(frame, settings.tournament)})
     further = frame.filter(["file", "line", *READER_COLUMNS])
-    return games.join(frame_of({"game": names, **_read_places(frame, settings.tournament)})).join(
-        further
-    )
+    return games.join(places).join(further)
 
 
 def numbered_games(games: pd.DataFrame) -> pd.DataFrame:
-    """The rows, each with a `game_id`, and with FILE:LINE for a `game` that has no name."""
+    """Add `game_id` to sheet rows, and put FILE:LINE in an empty `game`.
+
+    The id is the position of the game's first row.
+    """
     ids = pd.Series(np.arange(len(games)), games.index)
     if games["is_seat"].any():
         seats = games[games["is_seat"] & (games["game"] != "").astype(bool)]
@@ -182,37 +245,40 @@ def numbered_games(games: pd.DataFrame) -> pd.DataFrame:
 
 
 def sheet_seats(games: pd.DataFrame) -> pd.DataFrame:
-    """The seats of numbered games that have their `result` and `spread`, side by side."""
-    twice = np.arange(len(games)).repeat(2)
-    seats = taken(games.filter([*_OF_GAME, "game_id", "spread_cap", "event_name"]), twice)
-    side_by_side = np.arange(2 * len(games)).reshape(2, -1).T.ravel()
-    names = pa.concat_arrays([to_arrow(games[side]) for side in SIDES])
+    """Turn decided rows that have a `game_id` into seats, as `seats.py` describes.
+
+    A row gives its player's seat and then its opponent's. One that `is_seat` gives only the first.
+    """
+    count = len(games)
+    each_row_twice = np.arange(count).repeat(2)
+    seats = taken(games.filter([*_OF_GAME, "game_id", "spread_cap", "event_name"]), each_row_twice)
+    names = pa.concat_arrays([to_arrow(games["player"]), to_arrow(games["opponent"])])
+    side_by_side = interleaved(np.arange(count), np.arange(count, 2 * count))
     seats["player"] = as_column(names.take(side_by_side))
 
-    def of_both(own: Values, other: Values) -> Ints:
-        return np.column_stack([own, other]).ravel()
-
     results = games["result"].to_numpy("int64", na_value=TIE)
+    opposites = np.array([_OPPONENTS_RESULT[result] for result in range(len(_OPPONENTS_RESULT))])
     spreads = games["spread"].to_numpy("int64", na_value=0)
     seats = seats.assign(
-        total=of_both(games["player_score"], games["opponent_score"]),
-        is_bye=of_both(games["player_is_bye"], games["opponent_is_bye"]),
-        result=of_both(results, np.array([LOSS, WIN, TIE]).take(results)),
-        spread=of_both(spreads, -spreads),
+        total=interleaved(games["player_score"], games["opponent_score"]),
+        is_bye=interleaved(games["player_is_bye"], games["opponent_is_bye"]),
+        result=interleaved(results, opposites.take(results)),
+        spread=interleaved(spreads, -spreads),
         is_void=(games["result"].isna() & ~games["refused"]).to_numpy().repeat(2),
         ended=True,
     )
     if "player_penalty" in games:
-        seats["penalty"] = of_both(
-            *(games[f"{side}_penalty"].to_numpy("int64", na_value=0) for side in SIDES)
+        seats["penalty"] = interleaved(
+            games["player_penalty"].to_numpy("int64", na_value=0),
+            games["opponent_penalty"].to_numpy("int64", na_value=0),
         )
     if not games["is_seat"].any():
         return seats
-    seats = seats[~of_both(np.zeros(len(games), bool), games["is_seat"])]
-    return seats.sort_values("game_id", kind="stable")
+    is_no_side = interleaved(np.zeros(count, bool), games["is_seat"])
+    return seats[~is_no_side].sort_values("game_id", kind="stable")
 
 
-def _told(row: Row) -> str:
+def _error_sentence(row: Row) -> str:
     """A row's error as a sentence that says where it is."""
     message = row["error_message"]
     if message.startswith("lines "):
@@ -221,56 +287,60 @@ def _told(row: Row) -> str:
 
 
 def row_doubts(games: pd.DataFrame) -> Iterator[Doubt]:
-    """The doubts that one row of numbered games shows, given its error columns."""
-    winners = games["winner"]
-    is_tie = (games["player_score"] == games["opponent_score"]) & ~games["is_seat"]
-    is_stranger = (winners != "") & (winners != games["player"]) & (winners != games["opponent"])
-    is_stranger = is_stranger.astype(bool) & ~games["refused"] & ~games["is_seat"]
-    is_stranger &= ~(
-        is_tie & winners[is_stranger].str.lower().isin(_TIES).reindex(games.index, fill_value=False)
-    )
-    for row in to_records(games[is_stranger]):
-        seen = f'The winner "{row["winner"]}" is neither {row["player"]} nor {row["opponent"]}'
-        yield doubt_in(
-            [row],
-            DoubtKind.unknown_winner,
-            f"{seen}. The game counts by its scores; mend the name.",
-        )
+    """The doubts that a single row shows, from decided rows that have a `game_id`."""
+    yield from _unknown_winners(games)
+    yield from _errors_and_unplayed_games(games)
+    if "reader_doubt" in games:
+        for row in to_records(games[games["reader_doubt"].notna()]):
+            message = f"{row['reader_doubt']}. Check it in the program that wrote it."
+            yield doubt_in([row], DoubtKind.unclear_file, message)
 
+
+def _unknown_winners(games: pd.DataFrame) -> Iterator[Doubt]:
+    """Find winners who are neither player. Where the scores are equal, `tie` or `draw` is fine."""
+    winners = games["winner"]
+    is_stranger = (winners != "") & (winners != games["player"]) & (winners != games["opponent"])
+    suspects = games[is_stranger.astype(bool) & ~games["refused"] & ~games["is_seat"]]
+    is_tie = suspects["player_score"] == suspects["opponent_score"]
+    says_tie = suspects["winner"].str.lower().isin(_TIES)
+    for row in to_records(suspects[~(is_tie & says_tie)]):
+        message = (
+            f'The winner "{row["winner"]}" is neither {row["player"]} nor {row["opponent"]}. '
+            "The game counts by its scores; mend the name."
+        )
+        yield doubt_in([row], DoubtKind.unknown_winner, message)
+
+
+def _errors_and_unplayed_games(games: pd.DataFrame) -> Iterator[Doubt]:
+    """Find refused rows, winners with the lower score, and games of 0 to 0 in a past round."""
     is_unplayed = games["result"].isna() & ~games["refused"] & ~games["is_seat"]
     is_unplayed &= ~games["player_is_bye"] & ~games["opponent_is_bye"]
+    # `doubts.py` reports a double booking, once for all its rows.
     has_error = games["error_message"].notna() & ~games["error_code"].isin(["double_booked"])
     rows = games[is_unplayed | has_error]
-    # Pairings that are typed ahead of their results are no mistake.
-    is_waiting = is_unplayed[rows.index] | rows["is_pending"] & rows["refused"]
+
+    # A pairing that is typed ahead of its result is no mistake, until a later round has results.
+    is_waiting = is_unplayed[rows.index] | (rows["is_pending"] & rows["refused"])
     if is_waiting.any():
-        latest = games[games["result"].notna()].groupby("event_key")["round_number"].max()
-        is_past = rows["round_number"] < latest.reindex(rows["event_key"]).array
+        latest_rounds = games[games["result"].notna()].groupby("event_key")["round_number"].max()
+        is_past = rows["round_number"] < latest_rounds.reindex(rows["event_key"]).array
         is_waiting &= ~is_past.fillna(False) & ~rows["error_code"].isin(["pairing_mismatch"])
+
     for row in to_records(rows[~is_waiting]):
         if row["error_message"] is None:
             seen = f"The game on {lines_of([row])} is 0 to 0, though later rounds have results."
-            yield doubt_in(
-                [row], DoubtKind.uncounted_game, f"{seen} Type its scores, or give a ruling."
-            )
+            advice = "Type its scores, or give a ruling."
+            yield doubt_in([row], DoubtKind.uncounted_game, f"{seen} {advice}")
         elif row["refused"]:
             advice = "The game counts for nobody until the row is mended, or has a ruling."
-            yield doubt_in([row], DoubtKind.uncounted_game, f"{_told(row)} {advice}")
+            yield doubt_in([row], DoubtKind.uncounted_game, f"{_error_sentence(row)} {advice}")
         elif row["error_code"] == "winner_mismatch":
             advice = "The game counts by its scores; mend them, or give a ruling."
-            yield doubt_in([row], DoubtKind.winner_mismatch, f"{_told(row)} {advice}")
-
-    if "reader_doubt" in games:
-        for row in to_records(games[games["reader_doubt"].notna()]):
-            yield doubt_in(
-                [row],
-                DoubtKind.unclear_file,
-                f"{row['reader_doubt']}. Check it in the program that wrote it.",
-            )
+            yield doubt_in([row], DoubtKind.winner_mismatch, f"{_error_sentence(row)} {advice}")
 
 
 def sheet_event(games: pd.DataFrame, tournament: Tournament) -> Event:
-    """The event of a sheet's rows, which have their results and their error columns."""
+    """Make the event of a whole sheet, from its decided rows."""
     games = numbered_games(games)
     if len(games) > 1 and games["is_seat"].all() and games["game_id"].is_unique:
         raise ScorepipeError(

@@ -1,4 +1,12 @@
-"""The job that checks a result sheet: each game against the rest of its round."""
+"""The `results` job, which checks each game of a result sheet against the rest of its round.
+
+It is a grouped job, whose groups are the divisions of each tournament:
+
+1. `read_sheet` reads each row alone, into the frame of sheet rows that `sheet_rows.py` describes.
+2. `compare_games` sees whole groups, and finds repeats, conflicts and double bookings.
+3. `decide` gives each row its result and its error.
+4. A tally collects all the rows, and makes the standings of them at the end.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,11 +20,7 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups
-from pipeline.columns.arrays import (
-    labels_for_codes,
-    null_unless,
-    to_arrow,
-)
+from pipeline.columns.arrays import Mask, labels_for_codes, null_unless, to_arrow
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import TEXT, as_column, to_records
 from pipeline.columns.keys import shared_ids
@@ -32,6 +36,7 @@ from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.scrabble.tournament.sheet_rows import (
     READER_COLUMNS,
     SIDES,
+    interleaved,
     read_sheet,
     sheet_event,
 )
@@ -41,7 +46,7 @@ from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Row
 from pipeline.summary.tally import Counting, Counts, Listing, Tally, first_rows
 from pipeline.wording import counted
 
-_SEATED = [
+_OF_SIDES = [
     "player",
     "player_score",
     "player_is_bye",
@@ -49,69 +54,106 @@ _SEATED = [
     "opponent_score",
     "opponent_is_bye",
 ]
-_SENT = ("event_key", "round", "round_number", "game", "file", "line", "is_seat", *_SEATED)
+# The columns of sheet rows that `compare_games` gets, and those that `decide` gets.
+_SENT = ("event_key", "round", "round_number", "game", "file", "line", "is_seat", *_OF_SIDES)
 _KEPT = (*_SENT, "tournament", "division", "winner", "is_pending", *READER_COLUMNS)
-_PAIRING = ["round_id", "one", "other", "game"]
+# Rows that agree in these are of the same players in the same round.
+_PAIRING = ["round_id", "player_id", "opponent_id", "game"]
+# A row is compared with at most this many earlier games of its pairing.
 _LONGEST_MATCH = 30
-_SHOWN = ("error_code", "error_message")
+_ERROR_COLUMNS = ("error_code", "error_message")
 
 
 def compare_games(rows: pd.DataFrame, prior: Prior, settings: TournamentSettings) -> Combined:
-    """What only a row's whole round shows.
+    """Compare each row with the rest of its round.
 
-    That is whether it `is_repeat`, the `twins` that are the same game with other scores, which
-    side is `booked` already, and its `spread`.
+    `rows` are whole groups of sheet rows, with the _SENT columns and `refused`. Each gets:
+
+        is_repeat       An earlier row has the same round, players and scores
+        twins           If the game is typed twice with different scores, the lines of both
+        player_booked, opponent_booked
+                        That side has an earlier game in this numbered round
+        record_says     Only with --records: how the game's record differs, if it does
+        spread          NA for a game that is not played
     """
     _, ids = shared_ids([to_arrow(rows["player"]), to_arrow(rows["opponent"])])
-    players, opponents = np.split(ids, 2)
-    is_numbered = rows["round_number"].notna().to_numpy()
-    names = pd.factorize(rows["round"].mask(is_numbered, ""))[0]
-    rounds = rows.groupby(["event_key", "round_number", names], sort=False, dropna=False).ngroup()
-    seats = pd.DataFrame(
-        {"round": rounds.repeat(2), "player": np.column_stack([players, opponents]).ravel()}
+    player_ids, opponent_ids = np.split(ids, 2)
+    round_ids = _round_ids(rows)
+    sides = pd.DataFrame(
+        {"round": round_ids.repeat(2), "player": interleaved(player_ids, opponent_ids)}
     )
-    plays_twice = Groups(seats["round"].to_numpy(), len(rows)).shared(seats["player"])
-
+    plays_twice = Groups(sides["round"].to_numpy(), len(rows)).shared(sides["player"])
     is_unplayed = (rows["player_score"] == 0) & (rows["opponent_score"] == 0) & ~rows["is_seat"]
     counts = ~rows["refused"] & ~is_unplayed
-    # Without rounds, one player's two byes look alike and are both real.
-    byes = rows[["player_is_bye", "opponent_is_bye"]].to_numpy()
-    is_suspect = (
-        counts & plays_twice[::2] & ((rows["round"] != "").to_numpy(bool) | ~byes.any(axis=1))
-    )
-    games = _with_sides_in_order(
-        rows.assign(round_id=rounds, one=players, other=opponents)[is_suspect]
-    )
-    is_repeat = games.duplicated([*_PAIRING, "player_score", "opponent_score"])
-    found = pd.DataFrame({"is_repeat": is_repeat.reindex(rows.index, fill_value=False)})
-    found["twins"] = _typed_twice(games[~is_repeat]).reindex(rows.index)
 
-    counts &= ~found["is_repeat"] & found["twins"].isna()
-    byes = byes | np.column_stack([np.zeros(len(rows), bool), rows["is_seat"]])
-    is_taken = ((counts.to_numpy() & is_numbered)[:, None] & ~byes).ravel() & plays_twice
-    is_booked = np.zeros(len(seats), bool)
-    is_booked[is_taken] = seats[is_taken].duplicated()
-    found[["player_booked", "opponent_booked"]] = is_booked.reshape(-1, 2)
+    # Only a row whose player is in its round twice can be a repeat or a twin. Without rounds,
+    # though, one player's two byes look alike and are both real.
+    has_round = (rows["round"] != "").to_numpy(bool)
+    has_bye = rows["player_is_bye"] | rows["opponent_is_bye"]
+    is_suspect = counts & plays_twice[::2] & (has_round | ~has_bye)
+    with_ids = rows.assign(round_id=round_ids, player_id=player_ids, opponent_id=opponent_ids)
+    found = _repeats_and_twins(with_ids[is_suspect], rows.index)
+    is_repeat, is_twin = found["is_repeat"], found["twins"].notna()
+
+    counts &= ~is_repeat & ~is_twin
+    is_booked = _already_booked(sides, _takes_up_round(rows, counts) & plays_twice)
+    found["player_booked"], found["opponent_booked"] = is_booked[::2], is_booked[1::2]
+
     spreads = (rows["player_score"] - rows["opponent_score"]).astype("Int64").mask(is_unplayed)
     if rows["is_seat"].any():
-        own = rows.assign(round_id=rounds, refused=rows["refused"] | found["twins"].notna())
-        own = own[rows["is_seat"] & ~found["is_repeat"]]
-        spreads[own.index] = _spreads_of_seats(own)
+        seats = with_ids.assign(refused=rows["refused"] | is_twin)[rows["is_seat"] & ~is_repeat]
+        spreads[seats.index] = _spreads_of_seats(seats)
     if settings.records:
-        games = rows.assign(refused=rows["refused"] | found["twins"].notna())[~found["is_repeat"]]
+        games = rows.assign(refused=rows["refused"] | is_twin)[~is_repeat]
         mistakes = match_records(games, settings.records, settings.tournament).mistakes
-        found["record_says"] = pd.Series(mistakes, pd.Index(mistakes, "int64"), TEXT).reindex(
-            rows.index
-        )
+        found["record_says"] = _texts_by_row(mistakes).reindex(rows.index)
     return Combined(found.assign(spread=spreads))
 
 
+def _round_ids(rows: pd.DataFrame) -> pd.Series:
+    """Number the rounds of all the groups. `3` and `Rd 3` are one round; `Final` goes by name."""
+    is_numbered = rows["round_number"].notna().to_numpy()
+    names = pd.factorize(rows["round"].mask(is_numbered, ""))[0]
+    return rows.groupby(["event_key", "round_number", names], sort=False, dropna=False).ngroup()
+
+
+def _texts_by_row(texts: dict[int, str]) -> pd.Series:
+    return pd.Series(texts, pd.Index(texts, "int64"), TEXT)
+
+
+def _repeats_and_twins(suspects: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
+    """Give `is_repeat` and `twins` for the whole index, from the sheet rows that may be either.
+
+    The suspects also have the ids in _PAIRING.
+    """
+    suspects = _with_sides_in_order(suspects)
+    is_repeat = suspects.duplicated([*_PAIRING, "player_score", "opponent_score"])
+    found = pd.DataFrame({"is_repeat": is_repeat.reindex(index, fill_value=False)})
+    found["twins"] = _typed_twice(suspects[~is_repeat]).reindex(index)
+    return found
+
+
+def _takes_up_round(rows: pd.DataFrame, counts: pd.Series) -> Mask:
+    """For each side of the sheet rows: whether it is a person's game in a numbered round."""
+    in_round = counts & rows["round_number"].notna()
+    return interleaved(
+        in_round & ~rows["player_is_bye"], in_round & ~rows["opponent_is_bye"] & ~rows["is_seat"]
+    )
+
+
+def _already_booked(sides: pd.DataFrame, chosen: Mask) -> Mask:
+    """Mark the chosen sides whose `round` and `player` an earlier chosen side has."""
+    is_booked = np.zeros(len(sides), bool)
+    is_booked[chosen] = sides[chosen].duplicated()
+    return is_booked
+
+
 def _with_sides_in_order(games: pd.DataFrame) -> pd.DataFrame:
-    """So that a game looks the same whichever player was written first."""
-    in_order = (games["one"] < games["other"]) | games["is_seat"]
+    """Put the lower id and its score first, so that it does not matter who was written first."""
+    in_order = (games["player_id"] < games["opponent_id"]) | games["is_seat"]
     return games.assign(
-        one=games["one"].where(in_order, games["other"]),
-        other=games["other"].where(in_order, games["one"]),
+        player_id=games["player_id"].where(in_order, games["opponent_id"]),
+        opponent_id=games["opponent_id"].where(in_order, games["player_id"]),
         player_score=games["player_score"].where(in_order, games["opponent_score"]),
         opponent_score=games["opponent_score"].where(in_order, games["player_score"]),
         # A seat's game is known by its name, and any other by its players.
@@ -120,34 +162,43 @@ def _with_sides_in_order(games: pd.DataFrame) -> pd.DataFrame:
 
 
 def _are_one_game(one: Row, other: Row) -> bool:
-    """Whether two entries of a pair in a round, which are not the same, are one game."""
-    scores, others = ([str(row[f"{side}_score"]) for side in SIDES] for row in (one, other))
+    """Whether two rows of one pairing, whose scores differ, are one game with a typo."""
     if one["is_seat"]:
         return True
+    scores = [str(one["player_score"]), str(one["opponent_score"])]
+    others = [str(other["player_score"]), str(other["opponent_score"])]
     if one["round_number"] is not None:
         return bool(set(scores) & set(others))
-    # In a match, two games may well share a score by chance.
+    # A named round may be a match of several games, two of which share a score by chance. So the
+    # other score must be only a typo away.
     pairs = list(zip(scores, others, strict=True))
-    return any(a == b for a, b in pairs) and all(typo_keys(a) & typo_keys(b) for a, b in pairs)
+    share_a_score = any(a == b for a, b in pairs)
+    return share_a_score and all(typo_keys(a) & typo_keys(b) for a, b in pairs)
 
 
 def _typed_twice(games: pd.DataFrame) -> pd.Series:
-    """For each entry of a game that was typed twice with different scores: the lines of both."""
+    """For each row of a game that was typed twice with different scores: the lines of both.
+
+    `games` are sheet rows with the ids in _PAIRING, and with their sides in order.
+    """
     games = games[(games["round"] != "").astype(bool) | games["is_seat"]]
     games = games[games.duplicated(_PAIRING, keep=False)]
-    entries = defaultdict[tuple[Any, ...], list[tuple[int, Row]]](list)
+    by_pairing: dict[tuple[Any, ...], list[tuple[int, Row]]] = defaultdict(list)
     twins = {}
     for place, row in zip(games.index, to_records(games), strict=True):
-        earlier = entries[tuple(row[name] for name in _PAIRING)]
+        earlier = by_pairing[tuple(row[name] for name in _PAIRING)]
         for other_place, other in earlier[-_LONGEST_MATCH:]:
             if _are_one_game(other, row):
                 twins[place] = twins[other_place] = lines_of([other, row])
         earlier.append((place, row))
-    return pd.Series(twins, pd.Index(twins, "int64"), TEXT)
+    return _texts_by_row(twins)
 
 
 def _spreads_of_seats(seats: pd.DataFrame) -> pd.Series:
-    """NA in a game that is not whole, or in which nobody scored."""
+    """The spread of each sheet row that `is_seat`, within its `round_id` and `game`.
+
+    It is NA if the game has a refused row or only one player, or if nobody scored.
+    """
     games = seats.groupby(["round_id", "game"]).ngroup()
     by_game = seats.assign(has_score=seats["player_score"] != 0).groupby(games)
     is_decided = by_game["has_score"].transform("any") & ~by_game["refused"].transform("any")
@@ -158,53 +209,66 @@ def _spreads_of_seats(seats: pd.DataFrame) -> pd.Series:
 def decide(
     frame: pd.DataFrame, games: pd.DataFrame, checks: Checks, settings: Settings
 ) -> pd.DataFrame:
-    """The games with their `result`, and their slips flagged."""
+    """Give each row its result, and record its errors in `checks`.
+
+    `games` are sheet rows with the columns from `compare_games`. Adds `result` as a word, and
+    `result_code` as WIN, LOSS or TIE. Both are missing for a game that is not played.
+    """
+    _refuse_repeats(games, checks)
+    _flag_mistakes(games, checks)
+
+    spreads = games["spread"].astype("Int64")
+    results = pd.Series(results_of(spreads.to_numpy("int64", na_value=0)), dtype="Int64")
+    results = results.mask(spreads.isna())
+    if "stated_result" in games:
+        stated = games["stated_result"].astype("Int64")
+        results = stated.fillna(results)
+        spreads = spreads.mask(stated.notna() & spreads.isna(), 0)
+    words = labels_for_codes(results.to_numpy("int64", na_value=0), RESULTS)
+    words = null_unless(words, results.notna().to_numpy())
+    return games.assign(spread=spreads, result_code=results, result=as_column(words))
+
+
+def _refuse_repeats(games: pd.DataFrame, checks: Checks) -> None:
     why = "the same game is on an earlier row, which is the one that counts"
     checks.refuse(games["is_repeat"].to_numpy(), "duplicate_game", None, why)
-    twins = (
-        Whole(to_arrow(games["twins"]).take),
-        " are one game, typed twice with different scores",
-    )
-    checks.refuse(games["twins"].notna().to_numpy(), "pairing_mismatch", None, *twins)
+    lines = Whole(to_arrow(games["twins"]).take)
+    why = " are one game, typed twice with different scores"
+    checks.refuse(games["twins"].notna().to_numpy(), "pairing_mismatch", None, lines, why)
+
+
+def _flag_mistakes(games: pd.DataFrame, checks: Checks) -> None:
+    """Flag the rows that are wrong but still count."""
     if "record_says" in games:
-        says = games["record_says"]
-        checks.flag(
-            says.notna().to_numpy(), "record_mismatch", "player_score", Whole(to_arrow(says).take)
-        )
-    for side, other in (SIDES, SIDES[::-1]):
+        differs = games["record_says"].notna().to_numpy()
+        difference = Whole(to_arrow(games["record_says"]).take)
+        checks.flag(differs, "record_mismatch", "player_score", difference)
+    for side, other in (("player", "opponent"), ("opponent", "player")):
         own, theirs = games[f"{side}_score"], games[f"{other}_score"]
-        lost = (games["winner"] == games[side]).to_numpy(bool) & (own < theirs).to_numpy()
+        is_named_winner = (games["winner"] == games[side]).to_numpy(bool)
+        has_lost = (own < theirs).to_numpy() & ~games["is_seat"].to_numpy()
         message = (games[side], " is named the winner, but scored ", own, " to ", theirs)
-        checks.flag(
-            lost & ~games["is_seat"].to_numpy(), "winner_mismatch", f"{side}_score", *message
-        )
+        checks.flag(is_named_winner & has_lost, "winner_mismatch", f"{side}_score", *message)
     for side in SIDES:
         booked = (games[side], " already has a game in round ", games["round"])
         checks.flag(games[f"{side}_booked"].to_numpy(), "double_booked", side, *booked)
-    spreads = games["spread"].astype("Int64")
-    results = pd.Series(results_of(spreads.to_numpy("int64", na_value=0)), dtype="Int64").mask(
-        spreads.isna()
-    )
-    if "stated_result" in games:
-        stated = games["stated_result"].astype("Int64")
-        results, spreads = stated.fillna(results), spreads.mask(stated.notna() & spreads.isna(), 0)
-    names = null_unless(
-        labels_for_codes(results.to_numpy("int64", na_value=0), RESULTS), results.notna().to_numpy()
-    )
-    return games.assign(spread=spreads, result_code=results, result=as_column(names))
 
 
 def _collect_games(scored: Scored) -> Counts:
-    errors = {name: as_column(as_text(scored.results[name])) for name in _SHOWN}
+    """Keep a batch's decided rows, as `sheet_rows.py` describes them, without the repeats."""
+    errors = {name: as_column(as_text(scored.results[name])) for name in _ERROR_COLUMNS}
     games = scored.workings.assign(
         result=scored.workings["result_code"], refused=scored.checks.refused, **errors
     )
-    games = games.filter([*_KEPT, "result", "spread", "refused", *_SHOWN])
+    games = games.filter([*_KEPT, "result", "spread", "refused", *_ERROR_COLUMNS])
     is_repeat = scored.workings["is_repeat"]
-    return {"games": [games[~is_repeat] if is_repeat.any() else games]}
+    if is_repeat.any():
+        games = games[~is_repeat]
+    return {"games": [games]}
 
 
 def _report_standings(settings: TournamentSettings, state: Counts) -> Findings:
+    """Make the event of all the collected rows, and check it against any game records."""
     games = pd.concat(state["games"], ignore_index=True)
     event = sheet_event(games, settings.tournament)
     if not settings.records:
@@ -219,7 +283,7 @@ def _report_standings(settings: TournamentSettings, state: Counts) -> Findings:
     return tournament_findings(event, has_records=False) + checked
 
 
-def _describe_slips(state: Counts) -> Findings:
+def _describe_mistakes(state: Counts) -> Findings:
     count = state["count"]
     return Findings(
         alerts=[f"{counted(count, 'game has', 'games have')} a mistake"] if count else [],
@@ -228,15 +292,15 @@ def _describe_slips(state: Counts) -> Findings:
 
 
 def _tallies(settings: TournamentSettings) -> Sequence[Tally[Any]]:
-    slips = Listing(
+    mistakes = Listing(
         "mismatch_examples",
         "Mistakes",
-        ("file", "line", *_SHOWN),
+        ("file", "line", *_ERROR_COLUMNS),
         ALL_MISMATCHES,
-        lambda scored: first_rows(scored, scored.checks.flagged, _SHOWN),
-        _describe_slips,
+        lambda scored: first_rows(scored, scored.checks.flagged, _ERROR_COLUMNS),
+        _describe_mistakes,
     )
-    return slips, Counting(_collect_games, partial(_report_standings, settings), None)
+    return mistakes, Counting(_collect_games, partial(_report_standings, settings), None)
 
 
 SHEET = GroupedJob[TournamentSettings](
@@ -360,7 +424,10 @@ def _read_as_one_group(
 
 
 def sheet_job(settings: TournamentSettings) -> GroupedJob[TournamentSettings]:
-    """A record may be of any event and division, so with records the whole sheet is one group."""
+    """The job for these settings.
+
+    A game record may be of any event and division, so with records the whole sheet is one group.
+    """
     if not settings.records:
         return SHEET
     return replace(

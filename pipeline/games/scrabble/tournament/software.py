@@ -1,6 +1,13 @@
-"""The files of tournament software as tables of one row for each game: tsh's, and `.tou`.
+"""Reads the files of tournament software as result sheets: tsh's `.t` and `.tsh`, and `.tou`.
 
-Such a file has a line for each player, so each game is written twice.
+Such a file has a line for each player, and names an opponent by their place in the division:
+
+    .t      Ada Wren 1500 2 3; 454 402      A rating, the opponents, and then the scores
+    .tou    Ada Wren 2454 2 1402 3          A score and an opponent for each round
+
+So each game is written twice. Each line is parsed into an `Entrant`, and `paired` then makes one
+`Game` of the two halves, or a refused one if they disagree. The readers add their remarks on a file
+to `notices`, as every reader of input does.
 """
 
 import os
@@ -26,15 +33,18 @@ from pipeline.tables.reading.encodings import Encoding
 from pipeline.wording import clipped, visible
 
 NO_OPPONENT = 0
-# What a .tou file adds to a score.
+# The marks that a .tou file adds to a winner's score, and to both scores of a tie.
 _WON, _TIED = 2000, 1000
 # A score may be negative, so a marked one may be this far below its mark.
 _LOWEST_SCORE = -100
 
 # The spread of each bye as Woogles writes it: a bye won, and a forfeit won or lost.
 _WOOGLES_BYES = {50: 50, _WON + 150: 50, 100: -50}
+# A .tou line in fixed columns: a name of 20 characters, and then for each game the mark's digit,
+# three characters of score, and the opponent, who may have a + in front.
 _TOU_GAME = re.compile(r" ([ 012])([\d-]\d\d| [\d-]\d|  \d)((?=[ +]) {0,4}\+?\d{1,3})")
 _TOU_COLUMNS = re.compile(rf"(?P<name>.{{20}})(?P<games>(?:{_TOU_GAME.pattern})+)")
+# A .t line up to its first semicolon: the name, the rating and the opponents.
 _TSH_PAIRINGS = re.compile(
     r"(?P<name>.*?\S)\s+[0-9]{1,9}([.+][0-9]+)*(?P<opponents>(\s+-?[0-9]{1,9})*+)\s*"
 )
@@ -68,14 +78,23 @@ class Entrant(NamedTuple):
     scores: Sequence[str | None] = ()
     # Added to the spread of each round.
     penalties: Sequence[int] = ()
+    # Why the line cannot be read, if it cannot.
     unreadable: str = ""
 
     def score(self, turn: int) -> str | None:
-        """The score of the round that is counted from 0."""
+        """The score in a round. Here and below, `turn` counts the rounds from 0."""
         return self.scores[turn] if turn < len(self.scores) else None
+
+    def opponent(self, turn: int) -> int | None:
+        return self.opponents[turn] if turn < len(self.opponents) else None
+
+    def penalty(self, turn: int) -> int:
+        return self.penalties[turn] if turn < len(self.penalties) else 0
 
 
 class Game(NamedTuple):
+    """One row of the sheet. A refused one has an error's `code` and `message`."""
+
     line: int
     round: int | None
     player: str | None
@@ -96,24 +115,28 @@ class Game(NamedTuple):
     reader_doubt: str | None = None
 
 
-# Gives a paired game its scores, from both as written; the second is None for a bye. A bye that
-# counts for nothing is None.
+# Fills in a game's scores from the two that are written, of which the second is None for a bye.
+# Returns None for a bye that counts for nothing.
 Scoring = Callable[[Game, str, str | None], Game | None]
 
 
 def _disputed(game: Game, why: str) -> Game:
+    """The game as a refused row."""
     return game._replace(code="pairing_mismatch", message=clipped(visible(why), 300))
 
 
 def by_scores(game: Game, own: str | int, other: str | int | None) -> Game | None:
-    """tsh writes scores as they are, and a bye as its spread."""
+    """Take the scores as they are written, and a bye's as its spread. That is tsh's `Scoring`."""
     if other is None and not int(own) and not game.player_penalty:
         return None
     return game._replace(player_score=int(own), opponent_score=int(other or 0))
 
 
 def _tou_bye(game: Game, written: str, is_woogles: bool) -> Game | None:
-    """The format has no byes, so each program has its own way to write one."""
+    """Guess what a bye's score means, with a doubt where it is not clear.
+
+    The format has no byes, so each program has its own way to write one.
+    """
     marked = int(written)
     game = game._replace(player_score=0, opponent_score=0)
     if marked in _WOOGLES_BYES:
@@ -141,7 +164,7 @@ def _tou_bye(game: Game, written: str, is_woogles: bool) -> Game | None:
 
 
 def by_tou_marks(is_woogles: bool, game: Game, written: str, others: str | None) -> Game | None:
-    """A .tou file adds 2000 to a winner's score, and 1000 to both in a tie."""
+    """Take the marks off a .tou file's scores: 2000 for the winner, or 1000 for each in a tie."""
     if others is None:
         bye = _tou_bye(game, written, is_woogles)
         if bye and bye.reader_doubt:
@@ -160,65 +183,62 @@ def by_tou_marks(is_woogles: bool, game: Game, written: str, others: str | None)
 
 
 def _game(entrants: Sequence[Entrant], place: int, turn: int, scoring: Scoring) -> Game | None:
-    """The game that one score stands for.
+    """The game that the entrant at `place` has in one round, checked against the opponent's line.
 
-    None if it is no game, or the opponent's line gives it.
+    None if there is no game, or if it is sound and the opponent's earlier line gives it.
     """
-    entrant = entrants[place - 1]
-    score, across = entrant.scores[turn], entrant.opponents[turn]
+    entrant, number = entrants[place - 1], turn + 1
+    score, other_place = entrant.scores[turn], entrant.opponents[turn]
     if score is None:
         return None
-    game = Game(
-        entrant.line, turn + 1, entrant.name, player_penalty=sum(entrant.penalties[turn : turn + 1])
-    )
-    if across == NO_OPPONENT:
+    game = Game(entrant.line, number, entrant.name, player_penalty=entrant.penalty(turn))
+    if other_place == NO_OPPONENT:
         return scoring(game._replace(opponent=BYE), score, None)
-    if across == place or not 0 < across <= len(entrants):
-        return _disputed(game, f"the opponent in round {turn + 1} is no other player's number")
-    other = entrants[across - 1]
-    game = game._replace(
-        opponent=other.name or None, opponent_penalty=sum(other.penalties[turn : turn + 1])
-    )
+    if other_place == place or not 0 < other_place <= len(entrants):
+        return _disputed(game, f"the opponent in round {number} is no other player's number")
+    other = entrants[other_place - 1]
+    game = game._replace(opponent=other.name or None, opponent_penalty=other.penalty(turn))
     if other.unreadable:
         return _disputed(game, f"the opponent's line, {other.line}, cannot be read")
-    if list(other.opponents[turn : turn + 1]) != [place]:
-        why = (
-            f"{entrant.name} meets {other.name} in round {turn + 1}, but line {other.line} differs"
-        )
+    if other.opponent(turn) != place:
+        why = f"{entrant.name} meets {other.name} in round {number}, but line {other.line} differs"
         return _disputed(game, why)
     if other.score(turn) is None:
-        return _disputed(game, f"{other.name} has no score for round {turn + 1}")
-    return scoring(game, score, other.score(turn)) if place < across else None
+        return _disputed(game, f"{other.name} has no score for round {number}")
+    if other_place < place:
+        return None
+    return scoring(game, score, other.score(turn))
 
 
 def paired(entrants: Sequence[Entrant], scoring: Scoring) -> list[Game]:
-    """A refused game for each unreadable line, and then the games, round by round.
+    """Make a division's games: a refused one for each unreadable line, and then round by round.
 
-    A player without a game gets an unplayed one, so as to stand in the standings.
+    A player without a game gets an unplayed one, so as to be in the standings.
     """
-    games = [
-        Game(
-            entrant.line,
-            None,
-            entrant.name or None,
-            code="malformed_row",
-            message=entrant.unreadable,
-        )
-        for entrant in entrants
-        if entrant.unreadable
-    ]
-    scores = (
-        (turn, place)
-        for place, entrant in enumerate(entrants, 1)
-        for turn in range(len(entrant.scores))
-    )
-    games += filter(None, (_game(entrants, place, turn, scoring) for turn, place in sorted(scores)))
-    seen = {name for game in games for name in (game.player, game.opponent)} | {""}
-    idle = (entrant for entrant in entrants if entrant.name not in seen)
-    return games + [Game(entrant.line, None, entrant.name, BYE, 0, 0) for entrant in idle]
+    games = []
+    for entrant in entrants:
+        if entrant.unreadable:
+            game = Game(entrant.line, round=None, player=entrant.name or None)
+            games.append(game._replace(code="malformed_row", message=entrant.unreadable))
+
+    turns_and_places = []
+    for place, entrant in enumerate(entrants, 1):
+        turns_and_places += [(turn, place) for turn in range(len(entrant.scores))]
+    for turn, place in sorted(turns_and_places):
+        if found := _game(entrants, place, turn, scoring):
+            games.append(found)
+
+    with_game = {game.player for game in games} | {game.opponent for game in games}
+    for entrant in entrants:
+        if entrant.name and entrant.name not in with_game:
+            games.append(
+                Game(entrant.line, None, entrant.name, BYE, player_score=0, opponent_score=0)
+            )
+    return games
 
 
 def _name_and_numbers(text: str) -> tuple[str, list[str]]:
+    """Split a line before the numbers at its end."""
     words, numbers = text.split(), []
     while words and _NUMBER.fullmatch(words[-1]):
         numbers.append(words.pop())
@@ -226,25 +246,33 @@ def _name_and_numbers(text: str) -> tuple[str, list[str]]:
 
 
 def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers. DOS's end-of-file mark counts as blank."""
     lines = enumerate(re.split(r"\r\n?|\n", text), 1)
     return ((number, line.strip()) for number, line in lines if line.strip("\x1a \t"))
 
 
+def _tsh_penalties(fields: list[str]) -> list[str]:
+    """The values of a line's `penalty` field, if it has one."""
+    for field in fields:
+        words = field.split()
+        if words and words[0] == "penalty":
+            return words[1:]
+    return []
+
+
 def _tsh_entrant(number: int, line: str) -> Entrant:
-    pairings, written, *fields = [*line.split(";"), ""]
+    """Parse a .t line: the pairings, the scores and any further fields, between semicolons."""
+    pairings, _, rest = line.partition(";")
+    written, *fields = rest.split(";")
     found = _TSH_PAIRINGS.fullmatch(pairings)
-    scores = written.split()
-    penalties = next(
-        (field.split()[1:] for field in fields if field.split()[:1] == ["penalty"]), []
-    )
-    if (
-        not found
-        or not all(map(_NUMBER.fullmatch, scores + penalties))
-        or re.search(r"\s[0-9]{3,}\s", found["name"])
-    ):
+    scores, penalties = written.split(), _tsh_penalties(fields)
+    are_numbers = all(map(_NUMBER.fullmatch, scores + penalties))
+    # A long number inside the name is the rating, which a bad word after it has pushed there.
+    if not found or not are_numbers or re.search(r"\s[0-9]{3,}\s", found["name"]):
         why = "the line must be a name, a rating and opponents, then ; and the scores"
         return Entrant(number, unreadable=why)
-    name, opponents = " ".join(found["name"].split()), list(map(int, found["opponents"].split()))
+    name = " ".join(found["name"].split())
+    opponents = list(map(int, found["opponents"].split()))
     if len(scores) > len(opponents):
         return Entrant(number, name, unreadable="the line has more scores than opponents")
     played = [None if score in _NO_SCORE else score for score in scores]
@@ -257,41 +285,56 @@ def _tsh_settings(text: str) -> dict[str, str]:
     return {name: value for name, value in settings.items() if value not in ("", "0", "undef")}
 
 
+def _tsh_ranking(settings: Mapping[str, str]) -> tuple[list[int], list[str]]:
+    """Return the spread cap of each round, and the ranking settings that cannot be applied."""
+    caps = [cap.strip() for cap in settings.get("spread_cap", "").split(",") if cap.strip()]
+    unapplied = [setting for setting in _RANKING_SETTINGS if setting in settings]
+    if all(re.fullmatch("[0-9]{1,9}", cap) for cap in caps):
+        return list(map(int, caps)), unapplied
+    return [], ["spread_cap", *unapplied]
+
+
+def _cap_of_round(caps: list[int], number: int) -> int | None:
+    """The last cap serves all later rounds."""
+    if not caps:
+        return None
+    return caps[min(number, len(caps)) - 1]
+
+
 def _tsh_division(
     lines: Iterable[tuple[int, str]],
     name: str,
     event: str,
     settings: Mapping[str, str],
     notices: list[str],
-) -> Iterator[Game]:
+) -> list[Game]:
     """The games of the .t file with that `name`, which is also the division's."""
-    entrants = [_tsh_entrant(*line) for line in lines if not line[1].startswith("#")]
+    entrants = [_tsh_entrant(number, line) for number, line in lines if not line.startswith("#")]
     if entrants and not any(entrant.name for entrant in entrants):
         raise ScorepipeError(f"{name} is no tsh file: {entrants[0].unreadable}.")
-    caps = [cap.strip() for cap in settings.get("spread_cap", "").split(",") if cap.strip()]
-    unused = [setting for setting in _RANKING_SETTINGS if setting in settings]
-    if not all(re.fullmatch("[0-9]{1,9}", cap) for cap in caps):
-        caps, unused = [], ["spread_cap", *unused]
-    doubt = None
-    if unused:
-        doubt = (
-            f"config.tsh sets {', '.join(unused)}, which is not applied, so tsh may rank otherwise"
-        )
-        notices.append(f"{event}: {doubt}.")
+    caps, unapplied = _tsh_ranking(settings)
     file = PurePath(name).name
-    for game in paired(entrants, by_scores):
-        yield game._replace(
+    games = [
+        game._replace(
             tournament=settings.get("event_name", event),
             event_name=settings.get("event_name", ""),
             division=file[: file.lower().rindex(".t")],
-            spread_cap=int(caps[: game.round or 1][-1]) if caps else None,
-            reader_doubt=doubt,
+            spread_cap=_cap_of_round(caps, game.round or 1),
         )
-        doubt = None
+        for game in paired(entrants, by_scores)
+    ]
+    if unapplied:
+        names = ", ".join(unapplied)
+        doubt = f"config.tsh sets {names}, which is not applied, so tsh may rank otherwise"
+        notices.append(f"{event}: {doubt}.")
+        if games:
+            # One doubt stands for the whole division.
+            games[0] = games[0]._replace(reader_doubt=doubt)
+    return games
 
 
-def _tsh_games(text: str, location: Location, notices: list[str]) -> Iterator[Game]:
-    """A .t file. The divisions of one event share a folder, and its config.tsh."""
+def _tsh_games(text: str, location: Location, notices: list[str]) -> list[Game]:
+    """Read a .t file. The divisions of one event share a folder, and its config.tsh."""
     folder = PurePath(location.name).parent.as_posix()
     path = f"{os.path.dirname(location.path)}/config.tsh"
     config = Location(f"{folder}/config.tsh", path, location.store)
@@ -300,52 +343,86 @@ def _tsh_games(text: str, location: Location, notices: list[str]) -> Iterator[Ga
     return _tsh_division(_numbered_lines(text), location.name, folder, settings, notices)
 
 
-def _archived_games(text: str, location: Location, notices: list[str]) -> Iterator[Game]:
-    """A .tsh file: settings, and any .t files between `#begin_file` and `#end_file`."""
+def _archived_games(text: str, location: Location, notices: list[str]) -> list[Game]:
+    """Read a .tsh file: settings, and any .t files between `#begin_file` and `#end_file`."""
     files: dict[str, list[tuple[int, str]]] = {}
-    lines: list[tuple[int, str]] = []
+    current = None
     for number, line in _numbered_lines(text):
         if found := re.fullmatch(r"(?i)#begin_file\s+name=(.+\.t)", line):
-            lines = files.setdefault(found[1], [])
+            current = files.setdefault(found[1], [])
         elif line.startswith(("#begin_file", "#end_file")):
-            lines = []
-        else:
-            lines.append((number, line))
-    for name, own in files.items():
-        yield from _tsh_division(own, name, location.name, _tsh_settings(text), notices)
+            current = None
+        elif current is not None:
+            current.append((number, line))
+    games = []
+    for name, lines in files.items():
+        games += _tsh_division(lines, name, location.name, _tsh_settings(text), notices)
+    return games
+
+
+def _tou_opponent(written: int, place: int) -> int:
+    """In a .tou file a bye's opponent is the player's own place, and 0 is a bad place."""
+    if written == place:
+        return NO_OPPONENT
+    if written == 0:
+        return -1
+    return written
 
 
 def _tou_entrant(number: int, line: str, place: int) -> Entrant:
+    """Parse a .tou line: by its columns if it keeps to them, and otherwise by its spaces."""
     if fixed := _TOU_COLUMNS.fullmatch(line):
         # A win with 95 is "2 95", which only the columns tell from two numbers.
         name, words = fixed["name"].strip(), []
         for mark, score, opponent in _TOU_GAME.findall(fixed["games"]):
-            marked = 1000 * int(mark.strip() or 0) + int(score)
-            words += [mark + score if mark == "0" else str(marked), opponent]
+            if mark == "0":
+                # Kept as it is written, since `0000` means more than 0.
+                marked = mark + score
+            else:
+                marked = str(1000 * int(mark.strip() or 0) + int(score))
+            words += [marked, opponent]
     else:
         name, words = _name_and_numbers(line.replace("+", " "))
     if not name or len(words) % 2 or re.search(r"\s[0-9]{3,}(\s|$)", name):
         why = "the line must be a name, and then a score and an opponent for each round"
         return Entrant(number, unreadable=why)
-    opponents = [NO_OPPONENT if other == place else other or -1 for other in map(int, words[1::2])]
-    return Entrant(number, name, opponents, words[::2])
+    opponents = [_tou_opponent(int(written), place) for written in words[1::2]]
+    return Entrant(number, name, opponents, scores=words[::2])
 
 
-def _tou_games(text: str, location: Location, notices: list[str]) -> Iterator[Game]:
+def _is_from_woogles(divisions: list[tuple[str, list[Entrant]]], heading_count: int) -> bool:
+    """Only Woogles writes byes as it does, or repeats the heading for each division."""
+    byes = set()
+    for _, entrants in divisions:
+        for entrant in entrants:
+            rounds = zip(entrant.scores, entrant.opponents, strict=True)
+            byes |= {score for score, opponent in rounds if opponent == NO_OPPONENT}
+    return "50" in byes or {"2150", "100"} <= byes or heading_count > 1
+
+
+def _tou_games(text: str, location: Location, notices: list[str]) -> list[Game]:
+    """Read a .tou file.
+
+    It starts with `*M`, a date and the event's name. Each division has a line of `*` and its name,
+    a line for its highest word, and then its players.
+    """
     lines, name = _numbered_lines(text), location.name
-    heading = next(lines, (0, ""))[1]
+    _, heading = next(lines, (0, ""))
     if not heading.startswith("*M"):
         raise ScorepipeError(f"{name} is no .tou file: its first line must start with *M.")
-    divisions: list[tuple[str, list[Entrant]]] = [("", [])]
+    entrants: list[Entrant] = []
+    divisions = [("", entrants)]
     high_word_line = 0
     for number, line in lines:
         if line.upper().startswith("*** END OF FILE"):
             break
-        if line.startswith("*") and line != heading:
-            divisions.append((line[1:].strip(), []))
+        if line in ("0", heading):
+            continue
+        if line.startswith("*"):
+            entrants = []
+            divisions.append((line[1:].strip(), entrants))
             high_word_line = number + 1
-        elif line not in ("0", heading):
-            entrants = divisions[-1][1]
+        else:
             entrant = _tou_entrant(number, line, len(entrants) + 1)
             # Some files leave out the line for the high word.
             if number != high_word_line or entrant.scores:
@@ -354,33 +431,31 @@ def _tou_games(text: str, location: Location, notices: list[str]) -> Iterator[Ga
         notices.append(f"{name} has no *** END OF FILE *** line, so it may be cut short.")
     if extra := next(lines, None):
         notices.append(f"{name} goes on after its end, at line {extra[0]:,}; that was not read.")
-    byes = {
-        score
-        for _, entrants in divisions
-        for entrant in entrants
-        for score, opponent in zip(entrant.scores, entrant.opponents, strict=True)
-        if opponent == NO_OPPONENT
-    }
-    # Only Woogles writes such byes, or repeats the heading for each division.
-    is_woogles = "50" in byes or {"2150", "100"} <= byes or text.count(heading) > 1
+
+    scoring = partial(by_tou_marks, _is_from_woogles(divisions, text.count(heading)))
     event = re.sub(r"^\*M[\d./-]*\s*", "", heading)
+    games = []
     for division, entrants in divisions:
-        for game in paired(entrants, partial(by_tou_marks, is_woogles)):
-            yield game._replace(tournament=name, division=division, event_name=event)
+        for game in paired(entrants, scoring):
+            games.append(game._replace(tournament=name, division=division, event_name=event))
+    return games
 
 
 class _GamesFile:
+    """An input file that `read` parses whole, and that is handed on as one batch."""
+
     schema = _SCHEMA
 
     def __init__(
         self,
-        read: Callable[[str, Location, list[str]], Iterable[Game]],
+        read: Callable[[str, Location, list[str]], list[Game]],
         location: Location,
         options: ReadOptions,
         notices: list[str],
     ) -> None:
         self._name = location.name
-        self._games = list(read(whole_text(location, options.encoding, notices), location, notices))
+        text = whole_text(location, options.encoding, notices)
+        self._games = read(text, location, notices)
 
     def loads(self) -> Iterator[tuple[Load, float]]:
         yield self._batch, 1.0
@@ -400,7 +475,9 @@ class _GamesFile:
         return Batch(pa.Table.from_pylist(rows, _SCHEMA), further, lines=lines, errors=errors)
 
     def _id(self, game: Game) -> str:
-        return f"{self._name}:{game.line}" + (f"#{game.round}" if game.round else "")
+        """FILE:LINE#ROUND, since one line holds a game for each round."""
+        line = f"{self._name}:{game.line}"
+        return f"{line}#{game.round}" if game.round else line
 
 
 SOFTWARE_FORMATS: dict[str, OwnFormat] = {

@@ -1,4 +1,13 @@
-"""The one implementation of standings. Only `event.py` calls it."""
+"""Adds up each player's games and byes, and ranks the players.
+
+Only `event.py` calls this, so every table and page ranks alike. The standings have one row for each
+division and player:
+
+    division, rank, player
+    games, wins, losses, ties, spread   From the games and byes that count
+    points, best_play                   From the games that were played
+    complete                            False if one of the player's games is not complete
+"""
 
 import numpy as np
 import pandas as pd
@@ -14,18 +23,21 @@ _READ = ["division", "player", "result", "spread", "total", "best", "complete", 
 
 
 def bye_seats(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
-    """The byes file as seats. A bye that names no division is in its player's first."""
+    """Turn the byes file into seats that count but were not played.
+
+    They have the fields of `Bye`, and the other columns that `rank_players` reads. A bye goes to
+    its player's first division in `seats` if it names none, or if the event has no divisions.
+    """
     rows = [bye._replace(player=tournament.player(bye.player)) for bye in tournament.byes]
     byes = pd.DataFrame(rows, columns=Bye._fields)
     byes = byes.astype(
         {"player": TEXT, "division": TEXT, "round_number": "Int64", "result": int, "spread": int}
     )
     if rows:
-        divisions = seats.drop_duplicates("player").set_index("player")["division"]
-        own = divisions.reindex(byes["player"]).fillna("").array
-        byes["division"] = byes["division"].mask(
-            (byes["division"] == "") | (divisions == "").all(), own
-        )
+        first_divisions = seats.drop_duplicates("player").set_index("player")["division"]
+        players_divisions = first_divisions.reindex(byes["player"]).fillna("").array
+        needs_division = (byes["division"] == "") | (first_divisions == "").all()
+        byes["division"] = byes["division"].mask(needs_division, players_divisions)
     byes["spread"] = capped(byes, tournament)
     return byes.assign(
         total=0, best=pd.Series(dtype="Int64"), complete=True, counts=True, played=False
@@ -33,7 +45,7 @@ def bye_seats(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
 
 
 def rank_players(seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
-    """One row for each division and player, in order of rank, from decided and capped seats."""
+    """The standings in order of rank, from decided seats with capped spreads, and `bye_seats`."""
     seats = seats.loc[seats["named"], _READ]
     if len(byes):
         seats = pd.concat([seats, byes[_READ]], ignore_index=True)
@@ -43,8 +55,8 @@ def rank_players(seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
         wins=counts & (seats["result"] == WIN),
         losses=counts & (seats["result"] == LOSS),
         ties=counts & (seats["result"] == TIE),
-        spread=summable(seats["spread"] * counts),
-        points=summable(seats["total"] * played),
+        spread=summable(seats["spread"].where(counts, 0)),
+        points=summable(seats["total"].where(played, 0)),
         best_play=seats["best"].where(played),
     )
     table = by_player(seats, dict.fromkeys(_SUMS, "sum") | {"best_play": "max", "complete": "all"})
@@ -56,14 +68,20 @@ def rank_players(seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
 
 
 def capped(seats: pd.DataFrame, tournament: Tournament) -> pd.Series:
-    """What each seat's spread counts for. A game of no numbered round has the last cap."""
-    spreads = seats["spread"]
-    if caps := tournament.spread_caps:
-        limits = np.take(
-            caps, seats["round_number"].to_numpy("int64", na_value=len(caps)) - 1, mode="clip"
-        )
+    """Each seat's `spread`, held within its round's cap, plus any `penalty`.
+
+    The director's caps go by `round_number`, and a game without one has the last cap. If the
+    director gave none, the optional `spread_cap` column applies.
+    """
+    spreads, caps = seats["spread"], tournament.spread_caps
+    if caps:
+        rounds = seats["round_number"].to_numpy("int64", na_value=len(caps))
+        limits = np.take(caps, rounds - 1, mode="clip")
         spreads = spreads.clip(-limits, limits)
     elif "spread_cap" in seats:
+        # No spread can pass twice the largest score, so that stands for no cap.
         limits = seats["spread_cap"].to_numpy("int64", na_value=2 * LARGEST_SCORE)
         spreads = spreads.clip(-limits, limits)
-    return spreads + seats["penalty"] if "penalty" in seats else spreads
+    if "penalty" in seats:
+        return spreads + seats["penalty"]
+    return spreads

@@ -1,4 +1,7 @@
-"""Each player's statistics, and the event's records."""
+"""Each player's statistics, and the event's records, such as its highest game.
+
+Both come from decided seats, as `seats.py` describes, and only from games that were `played`.
+"""
 
 import numpy as np
 import pandas as pd
@@ -7,21 +10,36 @@ from pipeline.columns.arrays import Ints
 from pipeline.games.scrabble.tournament.seats import by_player
 from pipeline.summary.model import Row
 
-_FROM_MOVES = ["plays", "play_points", "bingos", "blanks_played", "exchanges", "challenged_off"]
-
-
 MIS_SCORING = ("mis_scored_plays", "points_gained", "points_lost")
+# The counts that a seat may have if it comes from moves or plays.
+_OPTIONAL_COUNTS = (
+    "plays",
+    "play_points",
+    "bingos",
+    "blanks_played",
+    "exchanges",
+    "challenged_off",
+    "phonies",
+    *MIS_SCORING,
+)
 
 
 def mis_scoring(deltas: Ints) -> dict[str, Ints]:
-    """What each play adds to those statistics, from our score minus the recorded one."""
-    amounts = (deltas != 0, np.maximum(-deltas, 0), np.maximum(deltas, 0))
-    return dict(zip(MIS_SCORING, (amount.astype(np.int64) for amount in amounts), strict=True))
+    """What each play adds to the MIS_SCORING counts. A delta is our score minus the recorded."""
+    return {
+        "mis_scored_plays": (deltas != 0).astype(np.int64),
+        "points_gained": np.maximum(-deltas, 0).astype(np.int64),
+        "points_lost": np.maximum(deltas, 0).astype(np.int64),
+    }
 
 
 def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
-    """One row for each row of the standings, without byes and spoilt games."""
-    counts = [name for name in (*_FROM_MOVES, "phonies", *MIS_SCORING) if name in seats]
+    """One row of statistics for each `division` and `player` of the standings, `ranked`.
+
+    It has `games`, the two mean scores, `high_game`, `low_game` and `biggest_win`, and the sum of
+    each optional count that the seats have. `play_points` becomes `mean_play`.
+    """
+    counts = [name for name in _OPTIONAL_COUNTS if name in seats]
     is_wanted = seats["played"] & seats["player"].isin(ranked["player"])
     played = seats.loc[is_wanted, ["division", "player", "total", "margin", *counts]]
     played = played.assign(
@@ -33,9 +51,16 @@ def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
         biggest_win=played["margin"],
     )
     means = ["mean_score", "mean_opponent_score"]
-    extremes = {"high_game": "max", "low_game": "min", "biggest_win": "max"}
-    totals = {"games": "sum", **dict.fromkeys(means, "mean"), **extremes}
-    table = by_player(played, totals | dict.fromkeys(counts, "sum"))
+    totals = {
+        "games": "sum",
+        **dict.fromkeys(means, "mean"),
+        "high_game": "max",
+        "low_game": "min",
+        "biggest_win": "max",
+        **dict.fromkeys(counts, "sum"),
+    }
+    table = by_player(played, totals)
+    # Nullable, since the merge below brings in players who have played no game.
     table = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
     table["biggest_win"] = table["biggest_win"].where(table["biggest_win"] > 0, None)
     if "plays" in table:
@@ -50,30 +75,31 @@ def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
 def records(seats: pd.DataFrame) -> list[Row]:
     """The high game, the best play, and the narrowest and biggest wins.
 
-    The first holder is named.
+    Where several seats share a record, the first is named.
     """
     played = seats.loc[seats["played"], ["total", "best", "margin"]]
+    best_plays = played["best"].dropna()
     wins = played.loc[played["margin"] > 0, "margin"]
-    contests = {
-        "High game": (played["total"], max),
-        "Best play": (played["best"].dropna(), max),
-        "Narrowest win": (wins, min),
-        "Biggest win": (wins, max),
-    }
-    rows: list[Row] = []
-    for record, (values, pick) in contests.items():
-        if len(values):
-            place = values.idxmax() if pick is max else values.idxmin()
-            seat = seats.loc[place]
-            game = seats[seats["game_id"] == seat["game_id"]]
-            rows.append(
-                {
-                    "record": record,
-                    "points": int(values[place]),
-                    "player": seat["player"],
-                    "against": ", ".join(game["player"].drop(place)),
-                    "round": seat.get("round") or None,
-                    "game": seat["game"],
-                }
-            )
+    rows = []
+    if len(played):
+        rows.append(_record("High game", seats, played["total"].idxmax(), "total"))
+    if len(best_plays):
+        rows.append(_record("Best play", seats, best_plays.idxmax(), "best"))
+    if len(wins):
+        rows.append(_record("Narrowest win", seats, wins.idxmin(), "margin"))
+        rows.append(_record("Biggest win", seats, wins.idxmax(), "margin"))
     return rows
+
+
+def _record(title: str, seats: pd.DataFrame, holder: int, column: str) -> Row:
+    """Describe the record that the seat with the index `holder` has in `column`."""
+    seat = seats.loc[holder]
+    game = seats[seats["game_id"] == seat["game_id"]]
+    return {
+        "record": title,
+        "points": int(seats.at[holder, column]),
+        "player": seat["player"],
+        "against": ", ".join(game["player"].drop(holder)),
+        "round": seat.get("round") or None,
+        "game": seat["game"],
+    }
