@@ -1,6 +1,7 @@
-"""Made-up events that are true, and the ways in which people spoil their sheets."""
+"""Made-up events that are true, and the ways in which people spoil their sheets.
 
-from collections import defaultdict
+A row is a list with a cell for each name in HEADER.
+"""
 
 FIRST = [
     "Ada",
@@ -33,6 +34,16 @@ LAST = [
 HEADER = ["round", "division", "player", "player_score", "opponent", "opponent_score"]
 
 
+def lines(*rows):
+    """The text of a file with these lines."""
+    return "".join(f"{row}\n" for row in rows)
+
+
+def sheet(*rows):
+    """The text of a sheet without divisions: round, player, score, opponent, score."""
+    return lines("round,player,player_score,opponent,opponent_score", *rows)
+
+
 def true_event(rng, players=12, rounds=7, divisions="AB", comings_and_goings=True):
     """Rows of a sound sheet, with odd fields, byes, late entries and withdrawals."""
     names = [f"{first} {last}" for first in FIRST for last in LAST]
@@ -43,7 +54,11 @@ def true_event(rng, players=12, rounds=7, divisions="AB", comings_and_goings=Tru
         for place, division in enumerate(divisions):
             field = names[place * players : (place + 1) * players]
             if comings_and_goings:
-                field = field[number < 3 : players - (number > rounds - 2)]
+                # The last player misses the last two rounds, and the first the first two.
+                if number > rounds - 2:
+                    field = field[:-1]
+                if number < 3:
+                    field = field[1:]
             rng.shuffle(field)
             for one, other in zip(field[::2], field[1::2], strict=False):
                 scores = rng.sample(range(260, 540), 2)
@@ -55,13 +70,17 @@ def true_event(rng, players=12, rounds=7, divisions="AB", comings_and_goings=Tru
 
 def true_standings(rows):
     """Each division's and player's wins, losses and spread."""
-    table = defaultdict(lambda: [0, 0, 0])
+    table = {}
     for _, division, one, score, other, other_score in rows:
         for name, spread in ((one, score - other_score), (other, other_score - score)):
             if name != "Bye":
-                table[division, name][spread < 0] += 1
-                table[division, name][2] += spread
-    return dict(table)
+                wins, losses, so_far = table.get((division, name), (0, 0, 0))
+                if spread < 0:
+                    losses += 1
+                else:
+                    wins += 1
+                table[division, name] = [wins, losses, so_far + spread]
+    return table
 
 
 def _mistyped(rng, name):
@@ -77,6 +96,7 @@ def _with(row, **cells):
     return [cells.get(name, cell) for name, cell in zip(HEADER, row, strict=True)]
 
 
+OTHER_DIVISION = {"A": "B", "B": "A"}
 # Each gives the rows that stand in place of one.
 ACCIDENTS = {
     "left out": lambda rng, row: [],
@@ -91,7 +111,7 @@ ACCIDENTS = {
     "twice, once in no division": lambda rng, row: [row, _with(row, division="")],
     "twice, in the other division": lambda rng, row: [
         row,
-        _with(row, division="AB"[row[1] == "A"]),
+        _with(row, division=OTHER_DIVISION[row[1]]),
     ],
     "twice, under a mistyped name": lambda rng, row: [
         row,
@@ -112,7 +132,7 @@ ACCIDENTS = {
     "wrong round": lambda rng, row: [_with(row, round=row[0] - 1)],
     "far round": lambda rng, row: [_with(row, round=row[0] * 11)],
     "no round": lambda rng, row: [_with(row, round="")],
-    "wrong division": lambda rng, row: [_with(row, division="AB"[row[1] == "A"])],
+    "wrong division": lambda rng, row: [_with(row, division=OTHER_DIVISION[row[1]])],
     "mistyped division": lambda rng, row: [_with(row, division=row[1].lower())],
     "no division": lambda rng, row: [_with(row, division="")],
 }

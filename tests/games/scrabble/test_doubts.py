@@ -8,10 +8,16 @@ import openpyxl
 import pytest
 
 from pipeline.games.scrabble.tournament.names import alike_names
-from tests.games.scrabble.events import ACCIDENTS, HEADER, RESPELLINGS, true_event, true_standings
+from tests.games.scrabble.events import (
+    ACCIDENTS,
+    HEADER,
+    RESPELLINGS,
+    lines,
+    sheet,
+    true_event,
+    true_standings,
+)
 from tests.support.commands import read_rows, repeats, write_csv
-
-SHEET = "round,player,player_score,opponent,opponent_score\n"
 
 
 def run(cli, rows):
@@ -52,9 +58,9 @@ def test_one_slip_changes_nothing_or_has_a_doubt_that_names_its_place(cli, accid
         place = rng.choice([n for n, row in enumerate(rows) if 3 < row[0] < 7 and row[4] != "Bye"])
         row, spoilt = rows[place], ACCIDENTS[accident](rng, rows[place])
         table, doubts = run(cli, [*rows[:place], *spoilt, *rows[place + 1 :]])
-        lines = range(place + 2, place + 2 + len(spoilt))
+        typed_on = range(place + 2, place + 2 + len(spoilt))
         assert table == true_standings(rows) or any(
-            any(line == doubt["line"] or f"lines {line} " in doubt["message"] for line in lines)
+            any(line == doubt["line"] or f"lines {line} " in doubt["message"] for line in typed_on)
             or (row[2] in doubt["message"] and doubt["round"] == str(row[0]))
             for doubt in doubts
         ), (seed, doubts)
@@ -102,8 +108,17 @@ def test_a_player_under_two_names_is_in_doubt_or_at_least_in_a_notice(cli, respe
 
 
 def test_a_replacement_has_a_notice_until_the_names_file_lists_both(cli):
-    text = SHEET + "1,Al,400,Bo,300\n2,Al,410,Bo,310\n3,Al,420,Cy,320"
-    Path("n.csv").write_text("name,player\nBo,Bo\nCy,Cy")
+    text = sheet(
+        "1,Al,400,Bo,300",
+        "2,Al,410,Bo,310",
+        "3,Al,420,Cy,320",
+    )
+    names = lines(
+        "name,player",
+        "Bo,Bo",
+        "Cy,Cy",
+    )
+    Path("n.csv").write_text(names)
     assert 'From round 3, "Cy" took the place of "Bo"' in cli.on(text, "results").err
     assert "took the place" not in cli.on(text, "results --names n.csv").err
 
@@ -123,7 +138,7 @@ def test_a_new_name_after_rounds_sat_out_is_told_with_the_old_one(cli, seed):
             seated[0] = "Sparky"
         for one, other in (seated[:2], seated[2:]):
             games.append(f"{number},{one},{400 + len(games)},{other},300")
-    cli.on(SHEET + "\n".join(games), "results --report r.json")
+    cli.on(sheet(*games), "results --report r.json")
     report = json.loads(Path("r.json").read_text())
     told = [*report["notices"], *(doubt["message"] for doubt in report["doubts"])]
     assert any('"Eve"' in text and '"Sparky"' in text for text in told), told
@@ -134,8 +149,15 @@ def test_a_vowel_sign_is_no_accent():
 
 
 def test_like_names_that_both_play_every_round_are_two_people(cli):
-    games = [f"{n},Dan Reed,40{n},Al,300\n{n},Jan Reed,35{n},Bo,310\n" for n in (1, 2, 3)]
-    assert standings(cli, SHEET + "".join(games), "--fail-on-doubt")[1] == []
+    text = sheet(
+        "1,Dan Reed,401,Al,300",
+        "1,Jan Reed,351,Bo,310",
+        "2,Dan Reed,402,Al,300",
+        "2,Jan Reed,352,Bo,310",
+        "3,Dan Reed,403,Al,300",
+        "3,Jan Reed,353,Bo,310",
+    )
+    assert standings(cli, text, "--fail-on-doubt")[1] == []
 
 
 def test_like_names_are_found_without_comparing_every_pair():
@@ -145,45 +167,65 @@ def test_like_names_are_found_without_comparing_every_pair():
 
 
 def test_a_missing_game_leaves_its_players_incomplete_and_fails_the_check(cli):
-    rounds = [f"{n},Al,400,Bo,30{n}\n" + f"{n},Cy,410,Di,30{n}\n" * (n != 2) for n in (1, 2, 3)]
-    cli.on(SHEET + "".join(rounds), "results --standings s.csv --fail-on-doubt", code=1)
-    assert [row["player"] for row in read_rows("s.csv") if row["complete"] == "false"] == [
-        "Cy",
-        "Di",
-    ]
+    text = sheet(
+        "1,Al,400,Bo,301",
+        "1,Cy,410,Di,301",
+        "2,Al,400,Bo,302",
+        "3,Al,400,Bo,303",
+        "3,Cy,410,Di,303",
+    )
+    cli.on(text, "results --standings s.csv --fail-on-doubt", code=1)
+    incomplete = [row["player"] for row in read_rows("s.csv") if row["complete"] == "false"]
+    assert incomplete == ["Cy", "Di"]
 
 
 @pytest.mark.parametrize("name", ["BYE", "(bye)", "Bye 2", "Forfeit", "-", "no show", "w/o"])
 def test_a_bye_is_never_ranked(cli, name):
-    assert standings(cli, f"{SHEET}1,Al,50,{name},0\n2,Al,0,Bo,0") == (
-        {"Al": "1 0 0 50", "Bo": "0 0 0 0"},
-        [],
+    text = sheet(
+        f"1,Al,50,{name},0",
+        "2,Al,0,Bo,0",
     )
+    assert standings(cli, text) == ({"Al": "1 0 0 50", "Bo": "0 0 0 0"}, [])
 
 
 @pytest.mark.parametrize("spread", [50, -50])
 def test_a_loss_among_the_byes_costs_its_spread(cli, spread):
     Path("b.csv").write_text(f"player,result,spread\nBo,loss,{spread}")
-    assert standings(cli, SHEET + "1,Al,400,Bo,360", "--byes b.csv")[0]["Bo"] == "0 2 0 -90"
+    assert standings(cli, sheet("1,Al,400,Bo,360"), "--byes b.csv")[0]["Bo"] == "0 2 0 -90"
 
 
 @pytest.mark.parametrize(
     ("winner", "al", "bo"),
     [
-        ("Bo,30", "1 1 0 -20", "1 1 0 20"),
-        ("void,", "1 0 0 10", "0 1 0 -10"),
-        ("neither,50", "1 1 0 -40", "0 2 0 -60"),
+        pytest.param("Bo,30", "1 1 0 -20", "1 1 0 20", id="the loser wins by 30"),
+        pytest.param("void,", "1 0 0 10", "0 1 0 -10", id="a void game counts as nothing"),
+        pytest.param("neither,50", "1 1 0 -40", "0 2 0 -60", id="both lose by 50"),
     ],
 )
 def test_a_ruling_names_its_game_by_round_and_players(cli, winner, al, bo):
     Path("r.csv").write_text(f"round,player,opponent,winner,spread\n2,Bo,Al,{winner}")
-    text = SHEET + "2,Al,4000,Bo,300\n1,Al,400,Bo,390"
+    text = sheet(
+        "2,Al,4000,Bo,300",
+        "1,Al,400,Bo,390",
+    )
     assert standings(cli, text, "--rulings r.csv") == ({"Al": al, "Bo": bo}, [])
 
 
-@pytest.mark.parametrize("other_round", ["Two", "", "3", "22"])
+@pytest.mark.parametrize(
+    "other_round",
+    [
+        pytest.param("Two", id="a round in words"),
+        pytest.param("", id="no round"),
+        pytest.param("3", id="the next round"),
+        pytest.param("22", id="a far round"),
+    ],
+)
 def test_a_game_typed_again_under_another_round_is_in_doubt_until_a_ruling(cli, other_round):
-    text = SHEET + f"1,Al,350,Bo,360\n2,Al,400,Bo,300\n{other_round},Bo,300,Al,400"
+    text = sheet(
+        "1,Al,350,Bo,360",
+        "2,Al,400,Bo,300",
+        f"{other_round},Bo,300,Al,400",
+    )
     counted_twice = {"Al": "2 1 0 190", "Bo": "1 2 0 -190"}
     assert standings(cli, text) == (counted_twice, ["repeated_game"])
     assert "lines 3 and 4" in read_rows("d.csv")[0]["message"]
@@ -192,26 +234,41 @@ def test_a_game_typed_again_under_another_round_is_in_doubt_until_a_ruling(cli, 
 
 
 def test_the_same_scores_are_no_repeat_against_another_player_or_the_other_way_round(cli):
-    rounds = ["1,Al,400,Bo,300", "1,Cy,410,Di,310", "2,Al,400,Cy,300", "2,Di,410,Bo,310"]
-    rounds += ["3,Bo,400,Al,300", "3,Cy,420,Di,310"]
-    assert standings(cli, SHEET + "\n".join(rounds))[1] == []
+    text = sheet(
+        "1,Al,400,Bo,300",
+        "1,Cy,410,Di,310",
+        "2,Al,400,Cy,300",
+        "2,Di,410,Bo,310",
+        "3,Bo,400,Al,300",
+        "3,Cy,420,Di,310",
+    )
+    assert standings(cli, text)[1] == []
 
 
 def test_files_of_one_event(cli):
-    Path("one.csv").write_text(SHEET + "1,Al,400,Bo,300")
-    again = SHEET + "1,Bo,300,Al,400\n2,Al,350,Bo,360"
+    Path("one.csv").write_text(sheet("1,Al,400,Bo,300"))
+    again = sheet(
+        "1,Bo,300,Al,400",
+        "2,Al,350,Bo,360",
+    )
     assert standings(cli, again, "one.csv")[1] == ["repeated_game"]
     joined = standings(cli, again, "one.csv --tournament Open")
     assert joined == ({"Al": "1 1 0 90", "Bo": "1 1 0 -90"}, [])
 
 
-@pytest.mark.parametrize(("tabs", "divisions"), [(("Open", "Novice"), 2), (("Rd 1", "Rd 2"), 0)])
+@pytest.mark.parametrize(
+    ("tabs", "divisions"),
+    [
+        pytest.param(("Open", "Novice"), 2, id="tabs are divisions"),
+        pytest.param(("Rd 1", "Rd 2"), 0, id="tabs are rounds"),
+    ],
+)
 def test_a_tab_for_each_division_or_round(cli, tabs, divisions):
     book = openpyxl.Workbook()
     for tab, score in zip(tabs, (400, 420), strict=True):
-        sheet = book.create_sheet(tab)
-        for row in (HEADER[2:], ["Al", score, "Bo", 300]):
-            sheet.append(row)
+        worksheet = book.create_sheet(tab)
+        worksheet.append(["player", "player_score", "opponent", "opponent_score"])
+        worksheet.append(["Al", score, "Bo", 300])
     book.save("tabs.xlsx")
     cli("results tabs.xlsx --standings s.csv")
     rows = read_rows("s.csv")
@@ -222,10 +279,35 @@ def test_a_tab_for_each_division_or_round(cli, tabs, divisions):
 @pytest.mark.parametrize(
     "text",
     [
-        "Rd,Section,Player,Score,Opponent,Score\n1,A,Al,400,Bo,360",
-        "Opponent,Score,Player,Score\nBo,360,Al,400",
-        "game,player,score\n1,Bo,360\n1,Al,400",
-        "Player 1,Player 2,Winner,Winner Score,Loser Score\nBo,Al,Al,400,360",
+        pytest.param(
+            lines(
+                "Rd,Section,Player,Score,Opponent,Score",
+                "1,A,Al,400,Bo,360",
+            ),
+            id="short headers",
+        ),
+        pytest.param(
+            lines(
+                "Opponent,Score,Player,Score",
+                "Bo,360,Al,400",
+            ),
+            id="each score belongs to the name before it",
+        ),
+        pytest.param(
+            lines(
+                "game,player,score",
+                "1,Bo,360",
+                "1,Al,400",
+            ),
+            id="a row for each player",
+        ),
+        pytest.param(
+            lines(
+                "Player 1,Player 2,Winner,Winner Score,Loser Score",
+                "Bo,Al,Al,400,360",
+            ),
+            id="the winner's score comes first",
+        ),
     ],
 )
 def test_layouts(cli, text):
@@ -233,16 +315,26 @@ def test_layouts(cli, text):
 
 
 def test_a_third_player_in_a_row_is_not_dropped(cli):
-    Path("in.csv").write_text("player1,score1,player2,score2,player3,score3\nA,1,B,2,C,3")
+    text = lines(
+        "player1,score1,player2,score2,player3,score3",
+        "A,1,B,2,C,3",
+    )
+    Path("in.csv").write_text(text)
     assert "a row of their own" in cli.refusal("results in.csv")
 
 
 def test_a_winner_who_is_neither_player(cli):
-    text = "player1,score1,player2,score2,winner\nAl,400,Bo,300,Cy"
+    text = lines(
+        "player1,score1,player2,score2,winner",
+        "Al,400,Bo,300,Cy",
+    )
     assert standings(cli, text)[1] == ["unknown_winner"]
 
 
-TSH = "Al 1 2 2; 700 710\nBo 1 1 1; 200 210"
+# A name, a rating and the opponents; then the scores.
+TSH = """\
+Al 1 2 2; 700 710
+Bo 1 1 1; 200 210"""
 
 
 def test_each_round_has_its_cap(cli):
@@ -262,10 +354,48 @@ def test_an_archive_of_tsh_files(cli):
 @pytest.mark.parametrize(
     ("name", "text", "al"),
     [
-        ("a.t", "Al 1 2; 400; penalty -80\nBo 1 1; 350", "1 0 0 -30"),
-        ("a.t", "Al 1 2 2; 00 400\nBo 1 1 1; 00 350", "1 0 0 50"),
-        ("a.tou", f"*M\n*A\n QUIZZED 120\n{'Al':20} 2400   2\n{'Bo':20}  350   1", "1 0 0 50"),
-        ("a.tou", f"*M\n*A\n   0\n{'Al':20} 2 95   2\n{'Bo':20}   60   1", "1 0 0 35"),
+        pytest.param(
+            "a.t",
+            lines(
+                "Al 1 2; 400; penalty -80",
+                "Bo 1 1; 350",
+            ),
+            "1 0 0 -30",
+            id="a penalty changes the spread",
+        ),
+        pytest.param(
+            "a.t",
+            lines(
+                "Al 1 2 2; 00 400",
+                "Bo 1 1 1; 00 350",
+            ),
+            "1 0 0 50",
+            id="00 is no score",
+        ),
+        pytest.param(
+            "a.tou",
+            lines(
+                "*M",
+                "*A",
+                " QUIZZED 120",
+                f"{'Al':20} 2400   2",
+                f"{'Bo':20}  350   1",
+            ),
+            "1 0 0 50",
+            id="the high word is no player",
+        ),
+        pytest.param(
+            "a.tou",
+            lines(
+                "*M",
+                "*A",
+                "   0",
+                f"{'Al':20} 2 95   2",
+                f"{'Bo':20}   60   1",
+            ),
+            "1 0 0 35",
+            id="a win with a score of two digits",
+        ),
     ],
 )
 def test_software_files_mean_what_their_programs_mean(cli, name, text, al):
@@ -273,5 +403,11 @@ def test_software_files_mean_what_their_programs_mean(cli, name, text, al):
 
 
 def test_a_name_mistyped_on_one_move_is_a_doubt(cli):
-    moves = "player,move\nWren,8G CAT\nOtter,8G ...S\nwren,-Q\nOtter,(Q)"
+    moves = lines(
+        "player,move",
+        "Wren,8G CAT",
+        "Otter,8G ...S",
+        "wren,-Q",
+        "Otter,(Q)",
+    )
     assert standings(cli, moves, command="moves")[1] == ["similar_names"]

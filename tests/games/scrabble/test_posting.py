@@ -8,11 +8,17 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.games.scrabble.test_results import HEADER, TABLE, TOU, TSH
+from tests.games.scrabble.events import lines, sheet
+from tests.games.scrabble.test_results import TABLE, TOU, TSH
 from tests.support.commands import SAMPLES, read_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-TWO_ROUNDS = HEADER + "1,Al,400,Bo,300\n1,Cy,350,Di,340\n2,Cy,500,Al,300\n2,Bo,390,Di,380\n"
+TWO_ROUNDS = sheet(
+    "1,Al,400,Bo,300",
+    "1,Cy,350,Di,340",
+    "2,Cy,500,Al,300",
+    "2,Bo,390,Di,380",
+)
 
 
 def page(cli, text, options="", name="club_night.csv"):
@@ -23,11 +29,17 @@ def page(cli, text, options="", name="club_night.csv"):
 def test_a_page_worked_out_on_paper(cli):
     text = page(cli, TWO_ROUNDS).replace("\N{EN DASH}", "-")
     assert text.startswith("# Club Night\n\nAfter round 2\n")
-    assert (
-        "| 1 | Cy | 2-0 | +210 | ▲1 |\n| 2 | Bo | 1-1 | -90 | ▲2 |\n| 3 | Al | 1-1 | -100 | ▼2 |"
-        in text
+    standings = lines(
+        "| 1 | Cy | 2-0 | +210 | ▲1 |",
+        "| 2 | Bo | 1-1 | -90 | ▲2 |",
+        "| 3 | Al | 1-1 | -100 | ▼2 |",
     )
-    assert "| 1 | Bo | W 400-300 | 1-0 | +100 |\n| 2 | Cy | L 300-500 | 1-1 | -100 |" in text
+    als_card = lines(
+        "| 1 | Bo | W 400-300 | 1-0 | +100 |",
+        "| 2 | Cy | L 300-500 | 1-1 | -100 |",
+    )
+    assert standings in text
+    assert als_card in text
     assert "†" not in text
 
 
@@ -39,9 +51,12 @@ def test_a_doubt_is_provisional_and_nothing_of_ours_shows(cli):
 
 
 def test_a_season_has_one_row_for_a_player_who_changed_division(cli):
-    sheet = "tournament,division,player,score1,opponent,score2\n"
-    sheet += "May,B,Al,400,Bo,300\nJune,A,Al,400,Cy,390"
-    season = page(cli, sheet).split("## May")[0]
+    games = lines(
+        "tournament,division,player,score1,opponent,score2",
+        "May,B,Al,400,Bo,300",
+        "June,A,Al,400,Cy,390",
+    )
+    season = page(cli, games).split("## May")[0]
     assert re.findall(r"\| \d \| (\w+) \|.*\| ([+-]\d+) ", season) == [
         ("Al", "+110"),
         ("Cy", "-10"),
@@ -54,7 +69,11 @@ def test_the_events_own_name_is_the_title(cli):
 
 
 @pytest.mark.parametrize(
-    ("command", "sample"), [("gcg", "tournament"), ("moves", "tournament_moves.csv")]
+    ("command", "sample"),
+    [
+        pytest.param("gcg", "tournament", id="game records"),
+        pytest.param("moves", "tournament_moves.csv", id="a table of moves"),
+    ],
 )
 def test_moves_give_a_board_for_the_best_play(cli, command, sample):
     best = cli.report(f"{command} --page p.html", SAMPLES / sample)["best"][0]
@@ -64,12 +83,17 @@ def test_moves_give_a_board_for_the_best_play(cli, command, sample):
 def record(name, al, bo, title=""):
     """CAT is 10 and CATS 6, and the Q that is left counts twice."""
     Path("games").mkdir(exist_ok=True)
-    moves = f">Al: 8G CAT +{al - 20} {al - 20}\n>Bo: 8G ...S +{bo} {bo}\n>Al: (Q) +20 {al}\n"
+    moves = lines(
+        f">Al: 8G CAT +{al - 20} {al - 20}",
+        f">Bo: 8G ...S +{bo} {bo}",
+        f">Al: (Q) +20 {al}",
+    )
     Path("games", name).write_text(f"#title {title}\n{moves}")
 
 
-def checked(cli, rows):
-    Path("in.csv").write_text(HEADER + rows)
+def checked(cli, text):
+    """Each row's error message, and the codes of the doubts about records."""
+    Path("in.csv").write_text(text)
     report = cli.report("results in.csv --records games -o out.csv --standings s.csv")
     doubts = [doubt["code"] for doubt in report["doubts"] if doubt["code"].endswith("_record")]
     return [row["error_message"] for row in read_rows("out.csv")], doubts
@@ -77,7 +101,12 @@ def checked(cli, rows):
 
 def test_a_row_that_differs_from_its_record(cli):
     record("a.gcg", 31, 6, "Round 2")
-    messages, doubts = checked(cli, "1,Al,400,Bo,300\n2,bo,36,AL,31\n3,Cy,400,Di,300")
+    text = sheet(
+        "1,Al,400,Bo,300",
+        "2,bo,36,AL,31",
+        "3,Cy,400,Di,300",
+    )
+    messages, doubts = checked(cli, text)
     assert (messages[0], messages[2], doubts) == ("", "", [])
     assert re.search(
         "bo 36, AL 31; .* has 6 to 31, recomputed 6 to 30; .* changes to AL", messages[1]
@@ -86,31 +115,61 @@ def test_a_row_that_differs_from_its_record(cli):
 
 
 @pytest.mark.parametrize(
-    ("rows", "wrong", "doubts"),
+    ("text", "wrong", "doubts"),
     [
-        ("1,Al,400,Bo,300\n2,Al,30,Bo,6", [False, False], []),
-        ("1,Al,400,Bo,300\n2,Al,30,Bo,9", [False, True], []),
-        ("1,Al,400,Bo,300\n2,Al,410,Bo,310", [False, False], ["ambiguous_record"]),
-        ("1,Al,30,Cy,6", [False], ["unmatched_record"]),
+        pytest.param(
+            sheet(
+                "1,Al,400,Bo,300",
+                "2,Al,30,Bo,6",
+            ),
+            [False, False],
+            [],
+            id="both scores agree",
+        ),
+        pytest.param(
+            sheet(
+                "1,Al,400,Bo,300",
+                "2,Al,30,Bo,9",
+            ),
+            [False, True],
+            [],
+            id="one score agrees, and the other is a mistake",
+        ),
+        pytest.param(
+            sheet(
+                "1,Al,400,Bo,300",
+                "2,Al,410,Bo,310",
+            ),
+            [False, False],
+            ["ambiguous_record"],
+            id="two rows fit equally",
+        ),
+        pytest.param(
+            sheet("1,Al,30,Cy,6"), [False], ["unmatched_record"], id="no row has its players"
+        ),
     ],
 )
-def test_a_record_without_a_round_is_matched_by_its_scores(cli, rows, wrong, doubts):
+def test_a_record_without_a_round_is_matched_by_its_scores(cli, text, wrong, doubts):
     record("a.gcg", 30, 6)
-    messages, found = checked(cli, rows)
+    messages, found = checked(cli, text)
     assert (list(map(bool, messages)), found) == (wrong, doubts)
 
 
 def test_records_are_read_as_gcg_reads_them(cli):
     Path("games").mkdir()
-    moves = ">Åsa: 8G CAT +10 10\n>Bo: 8G ...S +6 6\n>Åsa: (Q) +20 30\n"
+    moves = lines(
+        ">Åsa: 8G CAT +10 10",
+        ">Bo: 8G ...S +6 6",
+        ">Åsa: (Q) +20 30",
+    )
     Path("games/a.gcg.bz2").write_bytes(bz2.compress(moves.encode("cp1252")))
-    Path("in.csv").write_text(HEADER + "1,Åsa,30,Bo,6", "utf-8")
+    Path("in.csv").write_text(sheet("1,Åsa,30,Bo,6"), "utf-8")
     report = cli.report("results in.csv --records games")
     assert report["records_checked"] == 1
     assert any("a.gcg.bz2" in notice and "1252" in notice for notice in report["notices"])
 
     Path("games/a.gcg.bz2").write_bytes(bz2.compress(moves.encode("mac_roman")))
-    Path("in.csv").write_text(HEADER + "1,Åsa,30,Bo,6", "mac_roman")
+    Path("in.csv").write_text(sheet("1,Åsa,30,Bo,6"), "mac_roman")
     assert cli.report("results in.csv --records games --encoding mac_roman")["records_checked"] == 1
 
 
@@ -145,10 +204,19 @@ def test_statistics_of_moves_are_the_same_from_pandas(cli):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("e.csv", TABLE + "4,Di Vole,3000,Ed Newt,299,B"),
-        ("e.tou", TOU),
-        ("a.t", TSH.replace("p12 1 2 0", "penalty -30")),
-        ("long.csv", "game,player,score\n1,Al,300\n1,Bo,200\n1,Cy,250"),
+        pytest.param("e.csv", TABLE + "4,Di Vole,3000,Ed Newt,299,B", id="a table with a doubt"),
+        pytest.param("e.tou", TOU, id="tou"),
+        pytest.param("a.t", TSH.replace("p12 1 2 0", "penalty -30"), id="tsh with a penalty"),
+        pytest.param(
+            "long.csv",
+            lines(
+                "game,player,score",
+                "1,Al,300",
+                "1,Bo,200",
+                "1,Cy,250",
+            ),
+            id="a row for each of three players",
+        ),
     ],
 )
 def test_every_kind_of_sheet_gives_the_same_from_pandas(cli, name, text):

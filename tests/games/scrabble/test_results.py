@@ -1,17 +1,17 @@
 """Result sheets, the files of tournament software, and what a director adds."""
 
 import random
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import pipeline
+from tests.games.scrabble.events import lines, sheet
 from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
 from tests.support.damage import damaged
 
-HEADER = "round,player,player_score,opponent,opponent_score\n"
 TABLE = """Round,Winner,Winners Score,Opponent,Opponents Score,Division
 1,Ada Wren,454,Bo Otter,338,A
 1,Cy Lynx,50,Bye,0,A
@@ -47,136 +47,259 @@ STANDINGS = [
 ]
 
 
-def lines(path, count):
+def first_cells(path, count):
+    """The first cells of each row of a table, joined by spaces."""
     return [" ".join(list(row.values())[:count]).strip() for row in read_rows(path)]
 
 
 @pytest.mark.parametrize(
     "files",
     [
-        {"e.csv": TABLE},
-        {"e.tou": TOU},
-        {"A.t": TSH, "B.t": "Di Vole 1 2; 300\r\nEd Newt 1 1; 299"},
+        pytest.param({"e.csv": TABLE}, id="table"),
+        pytest.param({"e.tou": TOU}, id="tou"),
+        pytest.param({"A.t": TSH, "B.t": "Di Vole 1 2; 300\r\nEd Newt 1 1; 299"}, id="tsh"),
     ],
-    ids=["table", "tou", "tsh"],
 )
 def test_one_event_in_three_forms(cli, files):
     Path("event").mkdir()
     for name, text in files.items():
         Path("event", name).write_text(text)
     report = cli.report("results event --standings s.csv --stats stats.csv")
-    assert (report["errors"], lines("s.csv", 9)) == ({}, STANDINGS)
-    assert lines("stats.csv", 8)[0] == "A Cy Lynx 2 198.5 191 402 -5 15"
+    assert (report["errors"], first_cells("s.csv", 9)) == ({}, STANDINGS)
+    assert first_cells("stats.csv", 8)[0] == "A Cy Lynx 2 198.5 191 402 -5 15"
     assert [(row["points"], row["player"]) for row in report["records"]] == [
         (454, "Ada Wren"),
         (1, "Di Vole"),
         (116, "Ada Wren"),
     ]
     lynx = report["cross_table"][0]
-    assert [lynx[f"round_{n}"] for n in (1, 2)] in (["W +50 Bye", "T 402\N{EN DASH}402 Ada Wren"],)
+    assert [lynx[f"round_{n}"] for n in (1, 2)] == ["W +50 Bye", "T 402\N{EN DASH}402 Ada Wren"]
 
 
 @pytest.mark.parametrize(
     ("name", "text", "codes"),
     [
-        ("a.t", "A 1 2; 400\nB 1 3; 300\nC 1 2; 200", ["pairing_mismatch", ""]),
-        ("a.t", "A 1 2; 400\nB 1 1;", ["pairing_mismatch"]),
-        ("a.t", "A 1 9; 400\nB 1 2; 300", ["pairing_mismatch"] * 2),
-        ("a.t", "A 1 2; 400\nB 1 1; 3O0", ["malformed_row", "pairing_mismatch"]),
-        ("a.tou", "*M\n*A\nA 2400 2\nB 2300 1", ["pairing_mismatch"]),
-        ("a.tou", "*M\n*A\nA 1400 2\nB 1300 1", ["pairing_mismatch"]),
-        ("a.tou", "*M\n*A\nA 300 2\nB 2200 1", ["winner_mismatch"]),
-        (
-            "a.csv",
-            HEADER + "1,A,1,A,2\n1,A,,B,2\n1,A,x,B,2",
-            ["pairing_mismatch", "missing_value", "not_a_number"],
+        pytest.param(
+            "a.t",
+            lines(
+                "A 1 2; 400",
+                "B 1 3; 300",
+                "C 1 2; 200",
+            ),
+            ["pairing_mismatch", ""],
+            id="tsh: the opponent is paired with another",
         ),
-        ("a.csv", HEADER + "1,A,1,B,2\n01,B ,2,A,1\n2,A,1,B,2", ["", "duplicate_game", ""]),
-        ("a.csv", "winner,score1,loser,score2\nA,50,Bye,0\nA,50,Bye,0", ["", ""]),
+        pytest.param(
+            "a.t",
+            lines(
+                "A 1 2; 400",
+                "B 1 1;",
+            ),
+            ["pairing_mismatch"],
+            id="tsh: the opponent has no score",
+        ),
+        pytest.param(
+            "a.t",
+            lines(
+                "A 1 9; 400",
+                "B 1 2; 300",
+            ),
+            ["pairing_mismatch", "pairing_mismatch"],
+            id="tsh: the opponent is nobody, or oneself",
+        ),
+        pytest.param(
+            "a.t",
+            lines(
+                "A 1 2; 400",
+                "B 1 1; 3O0",
+            ),
+            ["malformed_row", "pairing_mismatch"],
+            id="tsh: a bad line refuses the game against it",
+        ),
+        pytest.param(
+            "a.tou",
+            lines(
+                "*M",
+                "*A",
+                "A 2400 2",
+                "B 2300 1",
+            ),
+            ["pairing_mismatch"],
+            id="tou: both are marked as winners",
+        ),
+        pytest.param(
+            "a.tou",
+            lines(
+                "*M",
+                "*A",
+                "A 1400 2",
+                "B 1300 1",
+            ),
+            ["pairing_mismatch"],
+            id="tou: a tie with different scores",
+        ),
+        pytest.param(
+            "a.tou",
+            lines(
+                "*M",
+                "*A",
+                "A 300 2",
+                "B 2200 1",
+            ),
+            ["winner_mismatch"],
+            id="tou: the winner has the lower score",
+        ),
+        pytest.param(
+            "a.csv",
+            sheet(
+                "1,A,1,A,2",
+                "1,A,,B,2",
+                "1,A,x,B,2",
+            ),
+            ["pairing_mismatch", "missing_value", "not_a_number"],
+            id="one's own opponent, no score, and a score that is no number",
+        ),
+        pytest.param(
+            "a.csv",
+            sheet(
+                "1,A,1,B,2",
+                "01,B ,2,A,1",
+                "2,A,1,B,2",
+            ),
+            ["", "duplicate_game", ""],
+            id="a repeat is refused only within its round",
+        ),
+        pytest.param(
+            "a.csv",
+            lines(
+                "winner,score1,loser,score2",
+                "A,50,Bye,0",
+                "A,50,Bye,0",
+            ),
+            ["", ""],
+            id="two byes without rounds are no repeat",
+        ),
     ],
 )
 def test_each_fault(cli, name, text, codes):
     assert cli.on(text, "results", name=name).column("error_code") == codes
 
 
+Game = namedtuple("Game", "tournament division round winner score1 loser score2 game")
+SUMS = ("wins", "losses", "ties", "spread", "points")
+
+
 def random_event(rng):
+    """So few names and scores that every kind of clash comes up."""
     names = ["Ann", "Bob", "Cat", "Dan", "Eve", "ann", "Bye"]
     scores = [-10, 300, 301, 450]
     return [
-        (
-            rng.randint(1, 3),
-            rng.choice("AB"),
-            rng.randint(1, 9),
-            rng.choice(names),
-            rng.choice(scores),
-            rng.choice(names),
-            rng.choice(scores),
-            f"g{n}",
+        Game(
+            tournament=rng.randint(1, 3),
+            division=rng.choice("AB"),
+            round=rng.randint(1, 9),
+            winner=rng.choice(names),
+            score1=rng.choice(scores),
+            loser=rng.choice(names),
+            score2=rng.choice(scores),
+            game=f"g{n}",
         )
         for n in range(150)
     ]
 
 
-def oracle(games, cap, rulings, names):
-    """Each row's code, and each division's and player's wins, losses, ties, spread and points."""
-    codes, seen, booked, table = [], set(), set(), defaultdict(lambda: [0] * 5)
+def oracle_codes(games):
+    """Each row's error code."""
     versions = defaultdict(set)
-    for *event_key, one, score, other, other_score, _ in games:
-        sides = {names.get(one, one): score, names.get(other, other): other_score}
-        versions[*event_key, frozenset(sides)].add(frozenset(sides.items()))
-    for *event_key, one, score, other, other_score, game in games:
-        one, other, where = names.get(one, one), names.get(other, other), tuple(event_key)
-        same = (where, frozenset([(one, score), (other, other_score)]))
-        slots = {(where, name) for name in (one, other)} - {(where, "Bye")}
-        others = versions[*event_key, frozenset([one, other])] - {same[1]}
-        is_twin = any({score, other_score} & set(dict(sides).values()) for sides in others)
-        if one == other or same in seen or is_twin:
-            codes.append("duplicate_game" if same in seen and one != other else "pairing_mismatch")
-            seen.add(same)
-            for _, name in slots:
-                table[event_key[1], name]
-            continue
-        codes.append(
-            "winner_mismatch" if score < other_score else "double_booked" if slots & booked else ""
-        )
-        seen.add(same)
-        booked |= slots
-        margin = rulings.get(game, score - other_score)
-        for name, points, spread in ((one, score, margin), (other, other_score, -margin)):
-            if name != "Bye":
-                row = table[event_key[1], name]
-                row[0 if spread > 0 else 1 if spread < 0 else 2] += 1
-                row[3] += max(-cap, min(cap, spread))
-                row[4] += points * ("Bye" not in (one, other))
-    return codes, dict(table)
+    for game in games:
+        where = (game.tournament, game.division, game.round)
+        sides = {game.winner: game.score1, game.loser: game.score2}
+        versions[where, frozenset(sides)].add(frozenset(sides.items()))
+    codes, seen, booked = [], set(), set()
+    for game in games:
+        where = (game.tournament, game.division, game.round)
+        players = frozenset([game.winner, game.loser])
+        version = frozenset([(game.winner, game.score1), (game.loser, game.score2)])
+        others = versions[where, players] - {version}
+        is_twin = any({game.score1, game.score2} & set(dict(other).values()) for other in others)
+        slots = {(where, name) for name in players - {"Bye"}}
+        if game.winner == game.loser:
+            codes.append("pairing_mismatch")
+        elif (where, version) in seen:
+            codes.append("duplicate_game")
+        elif is_twin:
+            codes.append("pairing_mismatch")
+        else:
+            if game.score1 < game.score2:
+                codes.append("winner_mismatch")
+            elif slots & booked:
+                codes.append("double_booked")
+            else:
+                codes.append("")
+            booked |= slots
+        seen.add((where, version))
+    return codes
+
+
+def oracle_standings(games, codes, cap, ruled_margins):
+    """The SUMS of each division and player. One whose games are all refused has zeroes."""
+    table = {}
+    for game, code in zip(games, codes, strict=True):
+        margin = ruled_margins.get(game.game, game.score1 - game.score2)
+        sides = ((game.winner, game.score1, margin), (game.loser, game.score2, -margin))
+        for name, points, spread in sides:
+            if name == "Bye":
+                continue
+            sums = table.setdefault((game.division, name), dict.fromkeys(SUMS, 0))
+            if code in ("duplicate_game", "pairing_mismatch"):
+                continue
+            if spread > 0:
+                sums["wins"] += 1
+            elif spread < 0:
+                sums["losses"] += 1
+            else:
+                sums["ties"] += 1
+            sums["spread"] += max(-cap, min(cap, spread))
+            if "Bye" not in (game.winner, game.loser):
+                sums["points"] += points
+    return table
 
 
 @pytest.mark.parametrize("seed", range(repeats(8)))
 def test_random_events_agree_with_the_oracle(cli, seed):
-    games = random_event(random.Random(seed))
-    header = ["tournament", "division", "round", "winner", "score1", "loser", "score2", "game"]
-    write_csv("in.csv", [header, *games])
-    cap, names = 100 if seed & 1 else 10**6, {"ann": "Ann"} if seed & 2 else {}
-    codes = oracle(games, cap, {}, names)[0]
-    ruled = [
-        game for game, code in zip(games, codes, strict=True) if not code and game[5] != "Bye"
-    ][: seed & 4]
-    write_csv("rulings.csv", [("game", "winner", "spread"), *((g[7], g[5], 120) for g in ruled)])
-    write_csv("names.csv", [("name", "player"), *names.items()])
-    codes, expected = oracle(games, cap, {game[7]: -120 for game in ruled}, names)
+    # Eight seeds give every mix of a cap, a names file and rulings.
+    cap = 100 if seed & 1 else 10**6
+    names = {"ann": "Ann"} if seed & 2 else {}
+    ruling_count = 4 if seed & 4 else 0
 
+    typed = random_event(random.Random(seed))
+    games = [
+        game._replace(
+            winner=names.get(game.winner, game.winner), loser=names.get(game.loser, game.loser)
+        )
+        for game in typed
+    ]
+    codes = oracle_codes(games)
+    sound = [game for game, code in zip(typed, codes, strict=True) if not code]
+    overturned = [game for game in sound if game.loser != "Bye"][:ruling_count]
+    expected = oracle_standings(games, codes, cap, {game.game: -120 for game in overturned})
+
+    write_csv("in.csv", [Game._fields, *typed])
+    ruling_rows = [(game.game, game.loser, 120) for game in overturned]
+    write_csv("rulings.csv", [("game", "winner", "spread"), *ruling_rows])
+    write_csv("names.csv", [("name", "player"), *names.items()])
     options = f"--spread-cap {cap} --rulings rulings.csv --names names.csv --batch-rows 40"
     assert cli(f"results in.csv --standings s.parquet {options}").column("error_code") == codes
-    rows, sums = read_rows("s.parquet"), ("wins", "losses", "ties", "spread", "points")
-    assert {
-        (row["division"], row["player"]): [row[name] for name in sums] for row in rows
-    } == expected
-    merit = {key: (2 * row[0] + row[2], row[3]) for key, row in expected.items()}
+    rows = read_rows("s.parquet")
+    found = {(row["division"], row["player"]): {name: row[name] for name in SUMS} for row in rows}
+    assert found == expected
+    merit = {
+        key: (2 * sums["wins"] + sums["ties"], sums["spread"]) for key, sums in expected.items()
+    }
     for row in rows:
         own = merit[row["division"], row["player"]]
-        assert row["rank"] == 1 + sum(
-            key[0] == row["division"] and other > own for key, other in merit.items()
-        )
+        rivals = [other for (division, _), other in merit.items() if division == row["division"]]
+        assert row["rank"] == 1 + sum(other > own for other in rivals)
 
     with pytest.warns():
         scored = pipeline.score_results(pd.read_csv("in.csv"), names="names.csv")
@@ -185,7 +308,9 @@ def test_random_events_agree_with_the_oracle(cli, seed):
     assert ranked["spread"].tolist() == [row["spread"] for row in rows]
 
 
-@pytest.mark.parametrize(("name", "text"), [("a.t", TSH), ("a.tou", TOU)])
+@pytest.mark.parametrize(
+    ("name", "text"), [pytest.param("a.t", TSH, id="tsh"), pytest.param("a.tou", TOU, id="tou")]
+)
 def test_damaged_files_end_in_results_or_a_message(cli, name, text):
     for seed in range(repeats(25)):
         content = damaged(text.encode(), random.Random(seed))
@@ -193,17 +318,25 @@ def test_damaged_files_end_in_results_or_a_message(cli, name, text):
 
 
 @pytest.mark.parametrize(
-    ("ruling", "cause"),
+    ("rulings", "cause"),
     [
-        ("in.csv:9,A,", 'no game "in.csv:9"'),
-        ("in.csv:2,C,", '"C" is no player'),
-        ("in.csv:2,tie,5", "a tie has no spread"),
-        ("in.csv:2,A,\nin.csv:2,B,", "already has a ruling"),
+        # game, winner, spread
+        pytest.param(["in.csv:9,A,"], 'no game "in.csv:9"', id="no such game"),
+        pytest.param(["in.csv:2,C,"], '"C" is no player', id="no such player"),
+        pytest.param(["in.csv:2,tie,5"], "a tie has no spread", id="a tie with a spread"),
+        pytest.param(
+            [
+                "in.csv:2,A,",
+                "in.csv:2,B,",
+            ],
+            "already has a ruling",
+            id="two rulings on one game",
+        ),
     ],
 )
-def test_a_ruling_that_fits_nothing_stops_the_run(cli, ruling, cause):
-    Path("in.csv").write_text(HEADER + "1,A,400,B,300")
-    Path("r.csv").write_text(f"game,winner,spread\n{ruling}")
+def test_a_ruling_that_fits_nothing_stops_the_run(cli, rulings, cause):
+    Path("in.csv").write_text(sheet("1,A,400,B,300"))
+    Path("r.csv").write_text(lines("game,winner,spread", *rulings))
     assert cause in cli.refusal("results in.csv -o out.csv --rulings r.csv")
     assert not Path("out.csv").exists()
 
@@ -211,16 +344,24 @@ def test_a_ruling_that_fits_nothing_stops_the_run(cli, ruling, cause):
 def test_rulings_and_names_on_game_records(cli):
     Path("a.gcg").write_text(">Ada_Wren: 8G CAT +10 10\n>bo: 8G ...S +6 6\n")
     Path("r.csv").write_text("game,winner,spread\na,Bo Otter,30")
-    Path("n.csv").write_text("name,player\nBO,Bo Otter\nada_wren,Ada")
+    names = lines(
+        "name,player",
+        "BO,Bo Otter",
+        "ada_wren,Ada",
+    )
+    Path("n.csv").write_text(names)
     report = cli.report("gcg a.gcg --rulings r.csv --names n.csv --standings s.csv")
-    assert lines("s.csv", 7) == ["1 Bo Otter 1 1 0 0 30", "2 Ada 1 0 1 0 -30"]
+    assert first_cells("s.csv", 7) == ["1 Bo Otter 1 1 0 0 30", "2 Ada 1 0 1 0 -30"]
     assert report["rulings"][0]["winner"] == "Bo Otter"
 
 
 def test_names_that_may_be_one_person(cli):
-    said = cli.on(
-        HEADER + "1,Ada Wren,1,Bo,2\n2,ada_wren.,1,Bo Otter,2\n3,Cy,1,Cy Lynx,2", "results"
-    ).err
+    text = sheet(
+        "1,Ada Wren,1,Bo,2",
+        "2,ada_wren.,1,Bo Otter,2",
+        "3,Cy,1,Cy Lynx,2",
+    )
+    said = cli.on(text, "results").err
     assert '"Ada Wren" and "ada_wren."; "Bo" and "Bo Otter". --names' in said
 
 

@@ -1,9 +1,12 @@
+"""Standings from lone plays, and from frames that the API has scored."""
+
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import pipeline
+from tests.games.scrabble.events import lines
 from tests.support.commands import SAMPLES, read_rows
 
 # Game 1 is a tie. In game 2, ZA (11) was written as 21, which gave Cy the win. Game 4 has one
@@ -54,10 +57,14 @@ def test_a_small_event_worked_out_on_paper(cli, batch_rows):
 
 
 def test_a_refused_row_voids_its_game_and_equals_share_a_rank(cli):
-    cli.on(
-        "game,player,word\n1,Al,QI\n1,Bo,ZA\n2,Al,QUIZ\n2,Cy,C4T\n",
-        "scrabble --standings s.parquet",
+    plays = lines(
+        "game,player,word",
+        "1,Al,QI",
+        "1,Bo,ZA",
+        "2,Al,QUIZ",
+        "2,Cy,C4T",
     )
+    cli.on(plays, "scrabble --standings s.parquet")
     assert [(row["rank"], row["games"], row["complete"]) for row in read_rows("s.parquet")] == [
         (1, 1, False),
         (1, 1, True),
@@ -79,7 +86,16 @@ def test_standings_need_their_columns(cli):
     assert "--standings needs it" in cli.refusal("scrabble in.csv --standings s.csv")
 
 
-@pytest.mark.parametrize("row", ["A2,1", "B,x", "a,2", "B,-1", "B,1,1"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        pytest.param("A2,1", id="a digit in the letter"),
+        pytest.param("B,x", id="a value that is no number"),
+        pytest.param("a,2", id="a letter twice"),
+        pytest.param("B,-1", id="a negative value"),
+        pytest.param("B,1,1", id="a cell too many"),
+    ],
+)
 def test_a_bad_tile_file_names_its_line(cli, row):
     Path("in.csv").write_text("word\nA\n")
     Path("tiles.csv").write_text(f"letter,value\nA,1\n{row}\n")
