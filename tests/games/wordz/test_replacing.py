@@ -161,6 +161,26 @@ def test_a_name_in_the_list_is_taken_as_it_is_written(cli):
     assert totals() == {"=al": 900}
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "total"),
+    [
+        pytest.param("al,a,2026-03-01,100", "al,b,1767000000,900", 100, id="a time, then a number"),
+        pytest.param("al,a,1767000000,100", "al,b,2026-03-01,900", 900, id="a number, then a time"),
+    ],
+)
+def test_a_number_does_not_count_beside_a_time_of_another_night(cli, first, second, total):
+    tonight(f"{first}\nbo,a,1767000000,5")
+    cli(RUN)
+    for rows in (second, "", first, second):
+        tonight(rows)
+        (doubt,) = cli.report(RUN)["doubts"]
+        assert (doubt["player"], doubt["highest_total"]) == ("al", 1000)
+        assert totals() == {"al": total, "bo": 5}
+    tonight("al,a,2026-03-01,100\nal,b,2026-03-02,900", ["al"])
+    cli(f"{REPLACING} --fail-on-doubt")
+    assert totals() == {"al": 1000, "bo": 5}
+
+
 def test_level_ups_leave_out_what_a_replaced_player_had_reached(cli):
     tonight("al,a,1,100\nal,b,2,300")
     cli(RUN)
@@ -253,6 +273,14 @@ SLIPS = {
         """
         al,a,1,400
         Al,b,2,50
+        bo,c,3,500
+        """,
+    ),
+    "a number among times": (
+        "refused_row",
+        """
+        al,a,2026-03-01,400
+        al,b,2,50
         bo,c,3,500
         """,
     ),

@@ -6,6 +6,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,11 @@ import pyarrow.compute as pc
 
 from pipeline.columns.aggregates import exact_sum
 from pipeline.columns.arrays import Mask, to_arrow, to_mask
-from pipeline.columns.frames import is_among
+from pipeline.columns.frames import is_among, to_frame
 from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.keys import folded_keys
 from pipeline.columns.numbers import LARGEST
-from pipeline.columns.orders import ORDER
+from pipeline.columns.orders import NUMBER, ORDER, TIME
 from pipeline.columns.partitions import stacked
 from pipeline.games.wordz.history.ids import session_keys
 from pipeline.games.wordz.history.ledger.sessions import RowGroup, Search, Sessions
@@ -61,32 +62,60 @@ def earlier_rows(
     """The ledger's rows of the sessions that come again tonight, or are in last night's `doubts`.
 
     Any earlier row can decide whether a correction overdraws, so with corrections those players'
-    other sessions come too.
+    other sessions come too. So do all the rows of the `misspelt` folded names, and of the players
+    who mix numbers and times in their order.
     """
+    whole = pa.concat_arrays([misspelt, _names_with_mixed_orders(sessions, tonight)])
     named = pd.concat([tonight[["player", "session"]], doubts])
     columns = ["player"] if corrections else ["session", "player"]
     wanted = {name: pc.unique(_KEYS[name](to_arrow(named[name]))) for name in columns}
-    search = partial(_matching_rows, wanted, misspelt, sessions.schema)
+    search = partial(_matching_rows, wanted, whole, sessions.schema)
     found = in_order(partial(search, chunk) for chunk in sessions.chunks())
     earlier = stacked([sessions.schema.empty_table(), *found])
     return as_read_today(_without_claimed(earlier, tonight, doubts), corrections)
 
 
+def _names_with_mixed_orders(sessions: Sessions, tonight: pd.DataFrame) -> pa.Array:
+    """The folded names that have both numbers and times as orders, in the ledger or tonight.
+
+    One time keeps all of a player's numbers from counting, whichever nights brought them.
+    """
+    nobody = pa.array([], pa.string())
+    if "order_kind" not in tonight:
+        return nobody
+    earlier_kinds = in_order(partial(_kinds_of_order, chunk) for chunk in sessions.chunks())
+    if not set(tonight["order_kind"].unique()).union(*earlier_kinds) >= {NUMBER, TIME}:
+        return nobody
+
+    columns = ["player", "order_kind"]
+    tables = in_order(partial(group.read, columns) for group in sessions.groups)
+    frames = chain([tonight[columns]], map(to_frame, tables))
+    rows = pd.concat(frame.drop_duplicates() for frame in frames)
+    names = folded_keys(to_arrow(rows["player"]))
+    with_numbers = pc.unique(names.filter((rows["order_kind"] == NUMBER).to_numpy()))
+    with_times = names.filter((rows["order_kind"] == TIME).to_numpy())
+    return with_numbers.filter(pc.is_in(with_numbers, with_times))
+
+
+def _kinds_of_order(groups: list[RowGroup]) -> set[int]:
+    return {kind for group in groups for kind in group.distinct("order_kind")}
+
+
 def _matching_rows(
-    wanted: Mapping[str, pa.Array], misspelt: pa.Array, schema: pa.Schema, groups: list[RowGroup]
+    wanted: Mapping[str, pa.Array], whole: pa.Array, schema: pa.Schema, groups: list[RowGroup]
 ) -> pa.Table:
     """The rows of these groups that have a wanted key in each of those columns.
 
-    The file of doubts lacks the keys of three kinds of doubtful row, so all of those come too:
-    skipped rows, lines that may be two rows, and the rows of the `misspelt` folded names.
+    All the rows of the folded names in `whole` come too. So do skipped rows, and lines that may be
+    two rows, since the file of doubts lacks their keys.
     """
     search = Search(groups)
     is_wanted = _have_keys(search, wanted)
     errors = search.rows(np.ones_like(is_wanted), ["error_code", "error_message"])
     is_wanted |= to_mask(pc.equal(errors["error_code"], "already_counted"))
     is_wanted |= may_be_two_rows(to_arrow(errors["error_message"]))
-    if len(misspelt):
-        is_wanted |= _have_keys(search, {"player": misspelt})
+    if len(whole):
+        is_wanted |= _have_keys(search, {"player": whole})
     is_wanted &= search.is_remembered
     return search.rows(is_wanted, schema.names) if is_wanted.any() else schema.empty_table()
 

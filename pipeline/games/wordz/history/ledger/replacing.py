@@ -19,7 +19,7 @@ from pipeline.games.wordz.history.ids import player_keys
 from pipeline.games.wordz.history.ledger.sessions import RowGroup, Sessions
 from pipeline.games.wordz.history.ordering import CUTOFF
 from pipeline.threads import in_order
-from pipeline.wording import counted, listed, was
+from pipeline.wording import counted, listed
 
 
 def _keys(names: Values) -> pa.Array:
@@ -123,9 +123,8 @@ def erasure_notices(replaced: pd.DataFrame, had_rows: set[str]) -> list[str]:
     if (is_known & ~is_named).any():
         notices.append("The ledger forgets its rows that name no player.")
     if count := int((is_known & is_named).sum()):
-        notices.append(
-            f"{counted(count, 'player')} in {options.REPLACE} had no rows, and {was(count)} erased."
-        )
+        whom = f"{counted(count, 'player')} in {options.REPLACE}"
+        notices.append(f"{whom} had no rows, so this night erases them.")
     if len(unknown := erased.loc[~is_known & is_named, "player"]):
         notices.append(
             f"Neither the ledger nor the input has {listed(unknown, 5)} of {options.REPLACE}. "

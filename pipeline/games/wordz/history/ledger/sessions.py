@@ -58,6 +58,14 @@ class RowGroup:
         forgotten = np.union1d(self.forgotten, np.flatnonzero(rows))
         return replace(self, forgotten=forgotten, has_erased=has_erased)
 
+    def distinct(self, name: str) -> list[int]:
+        """The different values in a column of integers. Mostly the footer tells, without a read."""
+        place = self.metadata.schema.names.index(name)
+        statistics = self.metadata.row_group(self.number).column(place).statistics
+        if statistics.min == statistics.max:
+            return [statistics.min]
+        return list(pc.unique(self.read([name])[name]).to_pylist())
+
     def owners(self, players: pa.ChunkedArray) -> pa.Array:
         """Whose each row is, given the group's column `player`. The empty name is nobody.
 
