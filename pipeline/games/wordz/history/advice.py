@@ -1,4 +1,9 @@
-"""What each doubt tells the user: its code, what was seen, and what settles it."""
+"""Words each doubt for the user, and builds the table that --doubts writes.
+
+Each Cause has a Wording. A message joins it with the facts of one doubt, as in "A row of the
+player's was refused (...), so the total of player al may be up to 5 too low. Mend it, ...".
+The functions take a frame of described doubts, as `moves.py` sets out.
+"""
 
 from typing import NamedTuple
 
@@ -8,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import to_arrow, to_mask
+from pipeline.columns.arrays import Ints, to_arrow, to_mask
 from pipeline.columns.keys import INVISIBLE
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import as_text, join_texts, matches, shortened
@@ -22,12 +27,14 @@ from pipeline.tables.reading.blocks import may_be_two_rows
 
 class Wording(NamedTuple):
     code: str
+    # The start of the message: what the run found.
     seen: str
+    # Its end: what to do so that the doubt goes away.
     advice: str
 
 
 def wordings(*, has_ledger: bool) -> dict[Cause, Wording]:
-    """The code and the words of every cause. This is where the codes are declared."""
+    """Return the Wording of every cause. This is where the doubts' codes are declared."""
     plain = {
         Cause.REFUSED_ROW: Wording(
             "refused_row",
@@ -83,15 +90,15 @@ def wordings(*, has_ledger: bool) -> dict[Cause, Wording]:
         ),
     }
     if not has_ledger:
-        return {cause: plain[cause] for cause in Cause}
+        return plain
     return {
-        cause: plain[cause]._replace(advice=_with_ledger(cause, plain[cause].advice))
-        for cause in Cause
+        cause: wording._replace(advice=_with_ledger(cause, wording.advice))
+        for cause, wording in plain.items()
     }
 
 
 def _with_ledger(cause: Cause, advice: str) -> str:
-    """The advice for a run with a ledger, which keeps a row until it is told to forget it."""
+    """Adapt the advice to a run with a ledger, which keeps a row until it is told to forget it."""
     replace = f"give all the player's rows again, and list the player in {options.REPLACE}."
     replace_nobody = f"all the rows that still name no player, and list \\N in {options.REPLACE}."
     match cause:
@@ -127,37 +134,30 @@ _OF_ONE_ROW = [Cause.REFUSED_ROW, Cause.CONFLICT, Cause.NO_PLAYER, Cause.TWO_ROW
 
 
 def doubts_table(settings: WordzSettings, scored: Scored) -> pa.Table:
-    """What --doubts writes of the doubts that show in this batch."""
+    """Build the rows of --doubts for the doubts that belong to this batch."""
     doubts = scored.groups["doubts"]
     places = _places(doubts, scored)
+    # Only the row's error message tells a line that may hide a second row from one with no player.
     is_doubled = may_be_two_rows(places["error_message"]) & (doubts["cause"] == Cause.NO_PLAYER)
     causes = np.where(is_doubled, Cause.TWO_ROWS, doubts["cause"])
-    worded = wordings(has_ledger=settings.keeps_ledger)
-    numbers = pd.Index(list(worded)).get_indexer(causes)
-    codes, seen, advice = (
-        pa.array(texts).take(numbers) for texts in zip(*worded.values(), strict=True)
-    )
+    words = _words_of(causes, settings)
 
     names = to_arrow(doubts["player"])
-    other = pc.binary_join_element_wise('"', _spelt_out(to_arrow(doubts["other"])), '"', "")
-    error = pc.if_else(np.isin(causes, _OF_ONE_ROW), places["error_message"], None)
-    detail = pc.binary_join_element_wise(" (", pc.coalesce(other, error), ")", "")
-    if settings.keeps_ledger:
-        # The file and line may be those of an export that is long gone.
-        sessions = to_arrow(doubts["session"])
-        is_named = (causes == Cause.CONFLICT) & to_mask(error.is_valid())
-        sessions = pc.if_else(is_named | to_mask(pc.equal(sessions, "")), None, sessions)
-        session = pc.binary_join_element_wise(' in session "', sessions, '"', "")
-        detail = join_texts(session, detail)
-    whose = pc.if_else(
-        pc.equal(names, ""), "any player", join_texts("player ", shortened(_spelt_out(names)))
-    )
+    named_player = join_texts("player ", shortened(_spelt_out(names)))
+    whose = pc.if_else(pc.equal(names, ""), "any player", named_player)
     messages = join_texts(
-        seen, detail, ", so the total of ", whose, " may be ", _extents(doubts), ". ", advice
+        words["seen"],
+        _details(doubts, causes, places["error_message"], settings),
+        ", so the total of ",
+        whose,
+        " may be ",
+        _extents(doubts),
+        ". ",
+        words["advice"],
     )
     return pa.table(
         {
-            "code": codes,
+            "code": words["code"],
             "player": names,
             "message": messages,
             "file": places["file"],
@@ -171,33 +171,79 @@ def doubts_table(settings: WordzSettings, scored: Scored) -> pa.Table:
     )
 
 
+def _words_of(causes: Ints, settings: WordzSettings) -> dict[str, pa.Array]:
+    """Look up the `code`, `seen` and `advice` of each of these causes."""
+    by_cause = wordings(has_ledger=settings.keeps_ledger)
+    positions = pd.Index(list(by_cause)).get_indexer(causes)
+    words = {}
+    for field in Wording._fields:
+        texts = [getattr(wording, field) for wording in by_cause.values()]
+        words[field] = pa.array(texts).take(positions)
+    return words
+
+
+def _details(
+    doubts: pd.DataFrame, causes: Ints, error_messages: pa.Array, settings: WordzSettings
+) -> pa.Array:
+    """Word what helps to find each doubt's source: the other spelling, or else the row's error.
+
+    With a ledger the session is named too, as the file and line may be of an export that is gone.
+    """
+    other_spellings = _enclosed('"', _spelt_out(to_arrow(doubts["other"])), '"')
+    errors = pc.if_else(np.isin(causes, _OF_ONE_ROW), error_messages, None)
+    details = _enclosed(" (", pc.coalesce(other_spellings, errors), ")")
+    if not settings.keeps_ledger:
+        return details
+    sessions = to_arrow(doubts["session"])
+    error_names_session = (causes == Cause.CONFLICT) & to_mask(errors.is_valid())
+    sessions = pc.if_else(error_names_session | to_mask(pc.equal(sessions, "")), None, sessions)
+    return join_texts(_enclosed(' in session "', sessions, '"'), details)
+
+
+def _enclosed(before: str, texts: pa.Array, after: str) -> pa.Array:
+    """Put each text between these two. A null stays null."""
+    separator = ""
+    return pc.binary_join_element_wise(before, texts, after, separator)
+
+
 def _places(doubts: pd.DataFrame, scored: Scored) -> dict[str, pa.Array]:
-    """The `file`, `line` and `error_message` of each doubt's row, in the batch or in a ledger."""
-    is_here = (doubts[ROW_ORDER] >= 0).to_numpy()
-    rows = rows_in_batch(doubts[ROW_ORDER][is_here])
-    here = scored.batch.places(rows) | {"error_message": scored.results["error_message"].take(rows)}
+    """Find the `file`, `line` and `error_message` of each doubt's row.
+
+    An input row has them in the batch. For a row that a ledger recalled, the doubt carries them.
+    """
+    is_in_batch = (doubts[ROW_ORDER] >= 0).to_numpy()
+    rows = rows_in_batch(doubts[ROW_ORDER][is_in_batch])
+    errors = scored.results["error_message"].take(rows)
+    from_batch = scored.batch.places(rows) | {"error_message": errors}
     places = {}
-    for name, values in here.items():
-        earlier = to_arrow(doubts[name]) if name in doubts else pa.nulls(len(doubts))
-        places[name] = pc.replace_with_mask(earlier.cast(values.type), is_here, values)
+    for name, values in from_batch.items():
+        carried = to_arrow(doubts[name]) if name in doubts else pa.nulls(len(doubts))
+        places[name] = pc.replace_with_mask(carried.cast(values.type), is_in_batch, values)
     return places
 
 
 def _spelt_out(names: pa.Array) -> pa.Array:
-    """The names with each invisible mark as its number, or two spellings would look the same."""
+    """Show each invisible mark as its code point, or two spellings would look the same."""
     has_mark = matches(names, INVISIBLE)
-    shown = [
-        "".join(letter if letter.isprintable() else f"<U+{ord(letter):04X}>" for letter in name)
-        for name in names.filter(has_mark).to_pylist()
-    ]
+    shown = ["".join(map(_visible, name)) for name in names.filter(has_mark).to_pylist()]
     return pc.replace_with_mask(names, has_mark, pa.array(shown, pa.string()))
 
 
+def _visible(letter: str) -> str:
+    return letter if letter.isprintable() else f"<U+{ord(letter):04X}>"
+
+
 def _extents(doubts: pd.DataFrame) -> pa.Array:
-    """How far each doubt reaches, as in "up to 5 too low"."""
-    sides = []
-    for name, side in (("may_gain", "too low"), ("may_lose", "too high")):
-        margins = doubts[name].to_numpy()
-        text = pc.if_else(margins < OPEN, join_texts("up to ", as_text(margins), f" {side}"), side)
-        sides.append(pc.if_else(margins > 0, text, None))
-    return pc.coalesce(pc.binary_join_element_wise(*sides, ", or "), *sides, "wrong")
+    """Word each doubt's MARGINS, as in "up to 5 too low, or too high"."""
+    too_low = _extent(doubts["may_gain"].to_numpy(), "too low")
+    too_high = _extent(doubts["may_lose"].to_numpy(), "too high")
+    # This is null unless both are there.
+    both = pc.binary_join_element_wise(too_low, too_high, ", or ")
+    return pc.coalesce(both, too_low, too_high, "wrong")
+
+
+def _extent(margins: Ints, side: str) -> pa.Array:
+    """Word one margin: "up to 5 too low", only "too low" if it is OPEN, and null if it is 0."""
+    with_amount = join_texts("up to ", as_text(margins), f" {side}")
+    text = pc.if_else(margins < OPEN, with_amount, side)
+    return pc.if_else(margins > 0, text, None)

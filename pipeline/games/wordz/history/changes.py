@@ -1,4 +1,10 @@
-"""Who moves: the levels to write back, the level-ups, and what the summary says of them."""
+"""The outputs of a job that follows players: its side tables, and its part of the summary.
+
+The views come first. Each builds one batch's rows of --players, --changes or --level-ups. Then come
+the tallies, most of which are a pair of functions: one counts a batch, and the other reports the
+merged counts. They read `scored.groups["players"]`, a frame of concluded players, and
+`scored.groups["doubts"]`, a frame of described doubts. `moves.py` sets out both.
+"""
 
 from collections.abc import Callable, Iterable
 from copy import copy
@@ -34,38 +40,46 @@ from pipeline.wording import counted, listed, was
 DownCheck = Callable[[int, int], str | None]
 
 CHANGE_FIGURES = ("players_up", "players_down", "player_count", "rows", "rows_to_mend", "refused")
-_WRITTEN = ["player", "previous_level", "level", "total_points", "complete"]
+# Each column of --changes, and the column of the players that it comes from.
+_CHANGE_COLUMNS = {
+    "player": "player",
+    "previous_level": "stored_level",
+    "level": "level",
+    "total_points": "total_points",
+    "complete": "complete",
+}
+_HELD_BACK_COLUMNS = ("player", "previous_level", "level", "total_points")
 _OF_REAL_PLAYERS = {"total_points", "level", "next_level_at", "points_to_next"}
 _MOST_NAMED = 10
-_MOVES = {
-    "up": "go up",
-    "down": "go down",
-    "same": "stay",
-    "new": "had none stored",
-    "held_back": "are held back",
+# The moves that the summary counts, and what it says of their players.
+_MOVE_PHRASES = {
+    Move.up: "go up",
+    Move.down: "go down",
+    Move.same: "stay",
+    Move.new: "had none stored",
+    Move.held_back: "are held back",
 }
 
 
-def _as_written(players: pd.DataFrame, *moves: Move) -> pd.DataFrame:
-    """The players who have one of these moves, with the columns of --changes."""
+def _changes_of(players: pd.DataFrame, *moves: Move) -> pd.DataFrame:
+    """Select the players who have one of these moves, with the columns of --changes."""
     chosen = np.flatnonzero(np.isin(players["move"], moves, kind="table"))
-    columns = {
-        name: players["stored_level" if name == "previous_level" else name].array.take(chosen)
-        for name in _WRITTEN
-    }
-    return frame_of(columns)
-
-
-def levels_after(players: pd.DataFrame) -> pd.Series:
-    """Each player's stored level once the changes are applied."""
-    levels = players["level"].astype("Int64")
-    return levels.mask(
-        players["move"].isin([Move.held_back, Move.no_player]), players["stored_level"]
+    return frame_of(
+        {name: players[source].array.take(chosen) for name, source in _CHANGE_COLUMNS.items()}
     )
 
 
+def levels_after(players: pd.DataFrame) -> pd.Series:
+    """Work out each player's stored level once the changes are applied.
+
+    Reads `level`, `stored_level` and `move`.
+    """
+    keeps_stored = players["move"].isin([Move.held_back, Move.no_player])
+    return players["level"].astype("Int64").mask(keeps_stored, players["stored_level"])
+
+
 def players_view(settings: WordzSettings, scored: Scored) -> pa.Table:
-    """What --players writes: all that a later run needs of it as --opening."""
+    """Build the rows of --players, with all that a later run needs to read them as --opening."""
     players = with_levels(scored.groups["players"], settings.curve)
     columns = {name: players[name] for name in PLAYER_COLUMNS}
     if "order" in players:
@@ -83,33 +97,42 @@ def players_view(settings: WordzSettings, scored: Scored) -> pa.Table:
 
 
 def changes_view(scored: Scored) -> pa.Table:
-    """What --changes writes of the players who first appear in this batch."""
-    return to_table(_as_written(scored.groups["players"], Move.up, Move.down, Move.new))
+    """Build the rows of --changes for the players who first appear in this batch."""
+    return to_table(_changes_of(scored.groups["players"], Move.up, Move.down, Move.new))
 
 
 def level_ups_view(settings: WordzSettings, scored: Scored) -> pa.Table:
-    """What --level-ups writes."""
+    """Build the rows of --level-ups, from each row's `total_before` and `total_points`."""
     columns = scored.batch.columns
     totals = scored.workings["total_points"].to_numpy("int64", na_value=0)
-    before = scored.workings["total_before"].to_numpy("int64", na_value=0)
-    rows = np.flatnonzero(totals > before)
-    old, new = (level(own[rows], settings.curve) for own in (before, totals))
-    rows, old, new = (own[new > old] for own in (rows, old, new))
+    totals_before = scored.workings["total_before"].to_numpy("int64", na_value=0)
+    gaining_rows = np.flatnonzero(totals > totals_before)
+    from_levels = level(totals_before[gaining_rows], settings.curve)
+    to_levels = level(totals[gaining_rows], settings.curve)
+    is_level_up = to_levels > from_levels
+    rows = gaining_rows[is_level_up]
     table = pa.table(
         {
             "player": text_or_empty(columns["player"].take(rows)),
-            "from_level": old,
-            "to_level": new,
+            "from_level": from_levels[is_level_up],
+            "to_level": to_levels[is_level_up],
             "total_points": totals[rows],
         }
     )
-    headers = settings.history_headers | ({"round": "round"} if "round" in columns else {})
-    own = {name: header for name, header in headers.items() if header not in table.column_names}
-    return append_columns(table, {header: columns[name].take(rows) for name, header in own.items()})
+    # The input's order, session and round follow, under the user's own headers.
+    headers = dict(settings.history_headers)
+    if "round" in columns:
+        headers["round"] = "round"
+    copied = {
+        header: columns[name].take(rows)
+        for name, header in headers.items()
+        if header not in table.column_names
+    }
+    return append_columns(table, copied)
 
 
 def player_views(settings: WordzSettings) -> dict[str, View]:
-    """The tables of a job that follows players."""
+    """Declare the side tables of a job that follows players."""
     return {
         "players": View(partial(players_view, settings)),
         "doubts": View(partial(doubts_table, settings)),
@@ -119,7 +142,7 @@ def player_views(settings: WordzSettings) -> dict[str, View]:
 
 
 def _real_players(columns: list[str], scored: Scored) -> pd.DataFrame:
-    """Those of these columns that the batch's players have, without the names of no player."""
+    """Select the batch's players, without Move.no_player, and those of `columns` that exist."""
     players = scored.groups["players"]
     is_real = players["move"].to_numpy() != Move.no_player.value
     players = players.filter(columns)
@@ -127,11 +150,12 @@ def _real_players(columns: list[str], scored: Scored) -> pd.DataFrame:
 
 
 def _count_moves(scored: Scored) -> Counts:
+    """Count the players by move, and by level `before` and `after` the changes."""
     players = _real_players(["level", "stored_level", "move"], scored)
     after = levels_after(players)
-    per_move = np.bincount(players["move"], minlength=len(_MOVES)).tolist()
+    per_move = np.bincount(players["move"], minlength=max(Move) + 1).tolist()
     return {
-        "counts": dict(zip(_MOVES, per_move, strict=True)),
+        "counts": {move.name: per_move[move.value] for move in _MOVE_PHRASES},
         "before": histogram(players["stored_level"].dropna().to_numpy("int64")),
         "after": histogram(after.dropna().to_numpy("int64")),
     }
@@ -139,24 +163,30 @@ def _count_moves(scored: Scored) -> Counts:
 
 def _report_moves(state: Counts) -> Findings:
     counts = state["counts"]
-    findings = Findings(
-        figures=[
-            Figure(f"players_{move}", move.replace("_", " ").capitalize(), counts[move])
-            for move in _MOVES
-        ]
-    )
-    if state["before"]:
+    has_stored_levels = bool(state["before"])
+    findings = Findings()
+    for move in _MOVE_PHRASES:
+        label = move.name.replace("_", " ").capitalize()
+        findings.figures.append(Figure(f"players_{move.name}", label, counts[move.name]))
+    if has_stored_levels:
         lead = f"{counts['up']:,} up, {counts['down']:,} down and {counts['same']:,} unchanged"
         findings.leads.append(lead)
     if counts["new"]:
         findings.leads.append(f"{counted(counts['new'], 'player')} had no stored level")
-    if not state["before"]:
-        return findings
+    if has_stored_levels:
+        findings.sections += _move_sections(state)
+    return findings
+
+
+def _move_sections(state: Counts) -> list[Section]:
+    counts = state["counts"]
     moves = [
-        {"players": said, "count": counts[move]} for move, said in _MOVES.items() if counts[move]
+        {"players": phrase, "count": counts[move.name]}
+        for move, phrase in _MOVE_PHRASES.items()
+        if counts[move.name]
     ]
     levels = side_by_side("level", before=state["before"], after=state["after"])
-    findings.sections += [
+    return [
         Section(
             "moves",
             "Who moves",
@@ -175,21 +205,26 @@ def _report_moves(state: Counts) -> Findings:
             rows_on_terminal=len(levels),
         ),
     ]
-    return findings
 
 
-def _held_back(scored: Scored) -> Counts:
+def _count_held_back(scored: Scored) -> Counts:
     players = scored.groups["players"]
-    held = _as_written(players, Move.held_back).drop(columns="complete")
-    return first_of(held) if len(held) or players["stored_level"].notna().any() else {}
+    held = _changes_of(players, Move.held_back).drop(columns="complete")
+    # Without stored levels, the summary does not even say that none is held back.
+    if held.empty and players["stored_level"].isna().all():
+        return {}
+    return first_of(held)
 
 
-def _describe_held_back(state: Counts) -> Findings:
+def _report_held_back(state: Counts) -> Findings:
     held = state["count"]
-    return Findings(alerts=[f"{counted(held, 'change')} {was(held)} held back"] if held else [])
+    if not held:
+        return Findings()
+    return Findings(alerts=[f"{counted(held, 'change')} {was(held)} held back"])
 
 
 def _first_doubts(settings: WordzSettings, scored: Scored) -> Counts:
+    """Count the batch's doubts, and word only the few that the summary can show."""
     found = scored.groups["doubts"]
     first = copy(scored)
     first.groups = {"doubts": found.head(MOST_EXAMPLES)}
@@ -197,8 +232,11 @@ def _first_doubts(settings: WordzSettings, scored: Scored) -> Counts:
 
 
 def _count_undone(scored: Scored) -> Counts:
+    """Count the players whose `is_undone` is true, and name the first few."""
     players = scored.groups["players"]
-    names = players.loc[players["is_undone"], "player"] if "is_undone" in players else pd.Series()
+    if "is_undone" not in players:
+        return {"count": 0, "names": []}
+    names = players.loc[players["is_undone"], "player"]
     return {"count": len(names), "names": names.head(_MOST_NAMED).tolist()}
 
 
@@ -233,15 +271,17 @@ def _count_units(scored: Scored) -> Counts:
 
 
 def _report_units(state: Counts) -> Findings:
+    if not (state["seconds"] and state["milliseconds"]):
+        return Findings()
     notice = (
         f"Of the values of {options.ORDER_BY}, {state['seconds']:,} look like seconds and "
         f"{state['milliseconds']:,} like milliseconds, which all count as later. Use one unit."
     )
-    return Findings(notices=[notice] if all(state.values()) else [])
+    return Findings(notices=[notice])
 
 
 def few_down(limit: str) -> DownCheck:
-    """The check of --max-down."""
+    """Make the check of --max-down, whose `limit` is a count or a percentage."""
     most = limit_of(options.MAX_DOWN, limit)
 
     def check(down: int, players: int) -> str | None:
@@ -254,26 +294,26 @@ def few_down(limit: str) -> DownCheck:
 
 
 def count_down(batches: Iterable[Scored]) -> tuple[int, int]:
-    """How many players go down, and how many there are."""
+    """Return how many players go down, and how many players there are."""
     moves = pd.concat(_real_players(["move"], scored)["move"] for scored in batches)
     return int((moves == Move.down.value).sum()), len(moves)
 
 
 def player_counts(settings: WordzSettings) -> Tally[Any]:
-    """The players in doubt, and how many are at each level."""
+    """Make the tally of the players in doubt, and of how many are at each level."""
     players_of = partial(_real_players, [*PLAYER_COLUMNS, "opening_level"])
     return OfGroups("players", PlayerCounts(players_of, settings.curve))
 
 
 def change_tallies(settings: WordzSettings) -> list[Tally[Any]]:
-    """The doubts, who is held back, and who moves."""
+    """Make the tallies of the doubts and, as the settings ask, of who moves or is held back."""
     held_back = Listing(
         "held_back",
         "Held back, since the total is in doubt",
-        tuple(_WRITTEN[:-1]),
+        _HELD_BACK_COLUMNS,
         "--players PATH marks them incomplete",
-        _held_back,
-        _describe_held_back,
+        _count_held_back,
+        _report_held_back,
     )
     tallies: list[Tally[Any]] = [OfGroups("doubts", doubts(partial(_first_doubts, settings)))]
     if settings.tracks_changes:

@@ -1,6 +1,7 @@
-"""Spellings that are surely one id, such as a UUID in either letter case.
+"""Normalises player and session ids, so that two spellings of one id compare as equal.
 
-Ids are written out as they came. Only their comparison uses the forms that are made here.
+Only spellings that are surely one id are merged, such as a UUID in either letter case, or one time
+in two zones. The normal form is called a key. Keys are for comparing: ids are written as they came.
 """
 
 import numpy as np
@@ -16,22 +17,30 @@ from pipeline.columns.orders import NO_ORDER, look_like_times, read_orders
 from pipeline.columns.text import as_text, join_texts, matches
 
 _UUID = r"^\{?[0-9A-Fa-f]{8}(-?[0-9A-Fa-f]{4}){3}-?[0-9A-Fa-f]{12}\}?$"
-# Ten digits of seconds since 1970, then any decimals in threes, then decimals that are all zero.
+_ISO_DATE_OR_DECIMAL_SECONDS = r"^(\d{4}-\d\d-\d\d|\d{10}\.\d{1,9}$)"
+# Ticks are seconds, milliseconds, microseconds or nanoseconds since 1970.
+# Ten digits of seconds, then any decimals in threes, then decimals that are all zero.
 _TICKS = r"^(\d{10}(?:\d{3})*?)(?:000)+$"
 _FEWEST_MILLISECONDS = 10**12
 
 
 def player_keys(players: pa.Array) -> pa.Array:
-    """The same text for the same player: a UUID in lower case, and any other id as it is."""
-    if not (text_bytes(players)[0] - np.uint8(ord("A")) <= ord("F") - ord("A")).any():
+    """Put each UUID in lower case, and leave any other id as it is.
+
+    Where no id has a capital from A to F, the result is the very array that was given.
+    """
+    all_bytes, _ = text_bytes(players)
+    # A byte below "A" wraps around to a large number, so one comparison checks both ends.
+    is_hex_capital = all_bytes - np.uint8(ord("A")) <= ord("F") - ord("A")
+    if not is_hex_capital.any():
         return players
     return pc.if_else(matches(players, _UUID), pc.ascii_lower(players), players)
 
 
 def session_keys(sessions: pa.Array) -> pa.Array:
-    """The same key for the same session, from ids that are all text or all integers.
+    """Normalise session ids, which are all text or all integers.
 
-    A UUID has no case, an invisible mark is nothing, and a time has no unit and no zone.
+    The key ignores the case of a UUID, invisible marks, and the unit and zone of a time.
 
     >>> ids = ["2026-02-02 02:40:00.250Z", "2026-02-02T03:40:00.25+01", "1770000000250000", "aB"]
     >>> session_keys(pa.array(ids)).to_pylist()
@@ -47,13 +56,15 @@ def session_keys(sessions: pa.Array) -> pa.Array:
 
 
 def _times_as_ticks(ids: pa.Array) -> pa.Array:
-    """The ids with each ISO time, or seconds with decimals, as its nanoseconds since 1970."""
+    """Rewrite each ISO time, and seconds with decimals, as nanoseconds since 1970."""
+    # Cheap tests find the candidates, and only those are matched against the pattern.
     is_time = look_like_times(ids)
-    if ord(".") in text_bytes(ids)[0]:
+    all_bytes, _ = text_bytes(ids)
+    if ord(".") in all_bytes:
         is_time |= to_mask(pc.match_substring(ids, "."))
     if not is_time.any():
         return ids
-    is_time[is_time] = matches(ids.filter(is_time), r"^(\d{4}-\d\d-\d\d|\d{10}\.\d{1,9}$)")
+    is_time[is_time] = matches(ids.filter(is_time), _ISO_DATE_OR_DECIMAL_SECONDS)
     written = ids.filter(is_time)
     times = read_orders(written, Checks(len(written)))
     decimals = pc.utf8_lpad(as_text(times["order_fraction"]), 9, "0")
@@ -63,9 +74,10 @@ def _times_as_ticks(ids: pa.Array) -> pa.Array:
 
 
 def _without_unit(ids: pa.Array) -> pa.Array:
-    """The ids with each count of ticks since 1970 in the largest unit that holds it."""
+    """Rewrite each count of ticks in the largest unit that holds it exactly."""
+    _, offsets = text_bytes(ids)
     is_round = to_mask(pc.ends_with(ids, "000"))
-    is_round &= np.diff(text_bytes(ids)[1]) >= len(str(_FEWEST_MILLISECONDS))
+    is_round &= np.diff(offsets) >= len(str(_FEWEST_MILLISECONDS))
     if not is_round.any():
         return ids
     shorter = pc.replace_substring_regex(ids.filter(is_round), _TICKS, r"\1")
@@ -73,20 +85,29 @@ def _without_unit(ids: pa.Array) -> pa.Array:
 
 
 def merged_players(names: pa.Array, opening: Ints, stored: Ints) -> tuple[pa.Array, Ints] | None:
-    """Make one player of each UUID's spellings. None if each has only one.
+    """Merge the spellings of each UUID into one player. Return None if each has only one.
 
-    `opening` and `stored` are the places in `names` of those tables' players. Spellings stay apart
-    where one table lists several, since it takes them for different players. Gives the players,
-    each spelt as `stored` has it or else as first seen, and each name's place among them.
+    `opening` and `stored` are the positions in `names` of those tables' players. Where one table
+    lists several spellings, it takes them for different players, so they stay apart.
+
+    Returns the players' names, and for each of `names` its player's position among them. A player
+    is spelt as in `stored`, or else as first seen.
     """
     keys = player_keys(names)
     if keys is names or not possible_repeats(keys).any():
         return None
-    uuids = pd.Series(factorize(keys)[1])
-    listed = [uuids.take(table) for table in (opening, stored)]
-    listed_twice = pd.concat(own[own.duplicated()] for own in listed)
-    unused_numbers = len(uuids) + np.arange(len(uuids))
-    numbers = pd.factorize(uuids.mask(uuids.isin(listed_twice), unused_numbers))[0]
-    chosen = np.unique(numbers, return_index=True)[1]
-    chosen[numbers.take(stored)] = stored
-    return names.take(chosen), numbers
+    _, codes = factorize(keys)
+    key_numbers = pd.Series(codes)
+
+    in_opening, in_stored = key_numbers.take(opening), key_numbers.take(stored)
+    listed_twice = pd.concat(
+        [in_opening[in_opening.duplicated()], in_stored[in_stored.duplicated()]]
+    )
+    # A spelling stays apart by getting a number that no other has.
+    unused_numbers = len(names) + np.arange(len(names))
+    key_numbers = key_numbers.mask(key_numbers.isin(listed_twice), unused_numbers)
+
+    player_numbers, _ = pd.factorize(key_numbers)
+    _, chosen_spellings = np.unique(player_numbers, return_index=True)
+    chosen_spellings[player_numbers.take(stored)] = stored
+    return names.take(chosen_spellings), player_numbers

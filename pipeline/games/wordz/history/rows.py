@@ -1,4 +1,19 @@
-"""Reads what a row says of its place in a history: whose it is, which session, and when."""
+"""Parses the columns that place a row in a history: whose it is, which session, and when.
+
+`levels.py` and `replay.py` build a frame of parsed rows from these functions. It has the columns
+below, except that `replay.py` has words in place of points.
+
+player        The id, as integers or as text. It is "" if the row names no player.
+points        The session's points, or the cumulative total. NA if they cannot be read.
+may_subtract  Whether the row might lower a total, even if its points cannot be read.
+refused       Whether the row failed a check of its own cells.
+is_blank      Whether it says nothing of a session, as a footer does.
+ROW_ORDER     Its place in the input, which the engine adds.
+ORDER         With --order-by: the three columns of its time or number (see `columns/orders.py`).
+session       With --session: the id, as integers or as text. It is "" if the row names none.
+stored_level  With a recorded_level column: that level, or NA if it cannot be read.
+has_stored    Likewise: whether that cell holds anything, readable or not.
+"""
 
 from functools import partial
 
@@ -20,10 +35,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.frames import as_column
 from pipeline.columns.keys import compact_keys, refuse_empty_keys, trimmed_keys
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
-from pipeline.columns.orders import (
-    ORDER,
-    checked_orders,
-)
+from pipeline.columns.orders import ORDER, checked_orders
 from pipeline.columns.text import JSON, as_text, is_text, text_or_empty
 from pipeline.engine.job import Column
 from pipeline.games.wordz import option_names as options
@@ -35,6 +47,7 @@ HISTORY_COLUMNS = (*ORDER, "session", "stored_level", "has_stored", "may_subtrac
 
 # What databases and programs write for nothing.
 _NOTHING = ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", "undefined", "\\n"]
+_LONGEST_NOTHING = max(map(len, _NOTHING))
 
 
 def _must_name_a_column(option: Option) -> str:
@@ -42,7 +55,7 @@ def _must_name_a_column(option: Option) -> str:
 
 
 def history_columns(settings: WordzSettings) -> list[Column]:
-    """The columns that --order-by and --session name."""
+    """Declare the input columns that --order-by and --session name."""
     named_by = {"order": options.ORDER_BY, "session": options.SESSION}
     return [
         Column(
@@ -56,14 +69,17 @@ def history_columns(settings: WordzSettings) -> list[Column]:
 
 
 def holds_nothing(column: Values) -> Mask:
-    """The cells that are empty, or have a database's word for nothing."""
+    """Find the cells that are empty, or hold a word for nothing such as NULL."""
     cells = without_dictionary(to_arrow(column))
     if not is_text(cells.type) and cells.type != JSON:
         return to_mask(cells.is_null(nan_is_null=True))
     text = text_or_empty(cells)
-    if text_bytes(text)[0].min(initial=255) <= ord(" "):
+    all_bytes, _ = text_bytes(text)
+    may_be_padded = all_bytes.min(initial=255) <= ord(" ")
+    if may_be_padded:
         text = pc.ascii_trim_whitespace(text)
-    is_nothing = to_mask(pc.less_equal(pc.binary_length(text), max(map(len, _NOTHING))))
+    # Only the cells that are short enough are looked up.
+    is_nothing = to_mask(pc.less_equal(pc.binary_length(text), _LONGEST_NOTHING))
     if is_nothing.any():
         short = pc.ascii_lower(text.filter(is_nothing))
         is_nothing[is_nothing] = to_mask(pc.is_in(short, pa.array(["", *_NOTHING])))
@@ -71,32 +87,39 @@ def holds_nothing(column: Values) -> Mask:
 
 
 def stored_levels(column: Values, number_format: NumberFormat) -> dict[str, Values]:
-    """`stored_level`, which is NA if it cannot be read, and whether the cell `has_stored` one."""
+    """Parse a column of levels into `stored_level` and `has_stored`. No row is refused for it."""
     numbers = read_numbers(column, number_format)
     has_stored = numbers.readable
-    if (odd := ~numbers.readable & ~numbers.missing).any():
-        has_stored |= odd & ~holds_nothing(column)
+    is_unreadable = ~numbers.readable & ~numbers.missing
+    if is_unreadable.any():
+        has_stored |= is_unreadable & ~holds_nothing(column)
     levels = pd.arrays.IntegerArray(numbers.values, ~numbers.within(LARGEST))
     return {"stored_level": levels, "has_stored": has_stored}
 
 
 def read_ids(plain: Values, settings: WordzSettings) -> pa.Array:
-    """Plain keys as integers where they all are, or else as text. A ledger stores only text."""
+    """Read ids as integers if they all are, or else as text. A ledger stores only text."""
     return text_or_empty(plain) if settings.keeps_ledger else compact_keys(plain)
 
 
 def _read_sessions(plain: Values, checks: Checks, settings: WordzSettings) -> pa.Array:
+    """Parse the `session` column, and refuse the rows that name none."""
     sessions = read_ids(plain, settings)
     if pa.types.is_integer(sessions.type):
         return sessions
     is_nothing = holds_nothing(sessions)
     why = "session is empty, or a word for nothing, so the row could be a repeat"
     checks.refuse(is_nothing, "missing_value", "session", why)
-    return trimmed_keys(pc.if_else(is_nothing, "", sessions) if is_nothing.any() else sessions)
+    if is_nothing.any():
+        sessions = pc.if_else(is_nothing, "", sessions)
+    return trimmed_keys(sessions)
 
 
 def read_history(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -> dict[str, Values]:
-    """The order, the session and the stored level of each row, as far as the run has them."""
+    """Parse those of the input's `order`, `session` and `recorded_level` that the run has.
+
+    Returns the columns ORDER, `session`, `stored_level` and `has_stored`, as far as they apply.
+    """
     columns: dict[str, Values] = {}
     if settings.order_by is not None:
         columns |= checked_orders(frame["order"], settings.order_by, checks).items()
@@ -108,7 +131,7 @@ def read_history(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -
 
 
 def damaged_rows(checks: Checks) -> Mask:
-    """The malformed rows, in which any cell may be out of its place, or cut short."""
+    """Find the malformed rows, in which any cell may be out of its place, or cut short."""
     damaged = np.zeros(len(checks.refused), bool)
     for error in checks.errors:
         if error.code == "malformed_row":
@@ -117,7 +140,10 @@ def damaged_rows(checks: Checks) -> Mask:
 
 
 def read_players(plain: Values, checks: Checks, settings: WordzSettings) -> pa.Array:
-    """Whose each row is. One with cells enough for two may hide anyone's, and so is nobody's."""
+    """Parse the `player` column, and refuse the rows that name none.
+
+    A malformed row with cells enough for two rows may hide anyone's session, so its player is "".
+    """
     players = read_ids(plain, settings)
     refuse_empty_keys(players, "player", checks)
     for error in checks.errors:

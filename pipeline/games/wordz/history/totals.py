@@ -1,4 +1,11 @@
-"""Each player's running total, from sessions or from rounds."""
+"""Adds up each player's running total, from sessions or from rounds.
+
+A total stays between 0 and 10^18. A correction is a row with negative points. One that would take
+a total below 0 is an overdraft, and does not count. A total that passes 10^18 becomes NA.
+
+The functions share three arguments: `points` has each row's amount, in the order of play;
+`by_player` says whose each row is; and `opening` has each player's total before their first row.
+"""
 
 import numpy as np
 import pandas as pd
@@ -12,27 +19,37 @@ from pipeline.games.wordz.history.ordering import Histories, RowStatus
 def running_totals(
     points: pd.Series, by_player: Groups, opening: pd.Series
 ) -> tuple[pd.Series, pd.Series]:
-    """The total after each row, and each player's last. From where it passes 10^18, it is NA."""
+    """Return the total after each row, and each player's closing total.
+
+    Both are NA from the row at which a total passes 10^18.
+    """
     totals = points.groupby(by_player.key, observed=False).cumsum()
     totals += opening.to_numpy().take(by_player.codes)
     closing = pd.Series(by_player.last(totals)).fillna(opening)
     # A sum cannot wrap before it has passed 10^18, so the first such row is sure to be seen.
     too_large = totals > LARGEST
     if too_large.any():
-        totals = totals.astype("Int64").mask(too_large.groupby(by_player.codes).cummax())
+        has_passed_limit = too_large.groupby(by_player.codes).cummax()
+        totals = totals.astype("Int64").mask(has_passed_limit)
     return totals, closing.mask(by_player.any(too_large) | (opening > LARGEST))
 
 
 def near_the_limit(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mask:
-    """The players whose running total might pass 10^18. Floats cannot wrap, and are near enough."""
-    return (opening + by_player.sum(points.abs().astype(float)) > LARGEST / 2).to_numpy()
+    """Find the players whose running total might pass 10^18."""
+    # Floats cannot wrap around, and half the limit leaves room for their rounding.
+    upper_bounds = opening + by_player.sum(points.abs().astype(float))
+    return (upper_bounds > LARGEST / 2).to_numpy()
 
 
 def earnings(histories: Histories, opening: pd.Series, corrections: bool) -> pd.Series:
-    """What each row adds, once the corrections that overdraw a total are set aside."""
+    """Return what each row adds to its player's total.
+
+    With `corrections`, it first marks the overdrafts in `histories` as BELOW_ZERO, so they add 0.
+    """
     if corrections:
         earned, by_player = histories.earned, histories.by_player
-        rows = histories.in_order(histories.of_players(by_player.any(earned < 0)))
+        has_correction = by_player.any(earned < 0)
+        rows = histories.in_order(histories.of_players(has_correction))
         amounts = earned.take(rows).reset_index(drop=True)
         overdrafts = rows[overdrawing(amounts, by_player.take(rows), opening)]
         histories.mark(mask_from_indices(overdrafts, len(earned)), RowStatus.BELOW_ZERO)
@@ -40,27 +57,39 @@ def earnings(histories: Histories, opening: pd.Series, corrections: bool) -> pd.
 
 
 def overdrawing(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mask:
-    """The corrections that would take a total below 0. Each is left out of the totals after it."""
+    """Find the corrections that would take a total below 0. `points` must be indexed from 0.
+
+    An overdraft is left out of the totals after it, so whether a correction overdraws depends on
+    the ones before it. Each pass of the loop therefore settles every player's corrections up to
+    their next overdraft. A correction that is still pending has its `amount`, as a positive number,
+    and its `room`: the player's gains before it, less the corrections accepted in earlier passes.
+    """
     # Gains alone may wrap around. The total, which is their difference from the losses, does not.
-    credits = points.clip(lower=0).groupby(by_player.key, observed=False).cumsum()
-    credits += opening.to_numpy().take(by_player.codes)
+    gains = points.clip(lower=0).groupby(by_player.key, observed=False).cumsum()
+    gains += opening.to_numpy().take(by_player.codes)
     may_wrap = near_the_limit(points, by_player, opening)
-    corrections = pd.DataFrame({"player": by_player.codes, "amount": -points, "room": credits})
-    pending = corrections[points < 0]
+    rows = pd.DataFrame({"player": by_player.codes, "amount": -points, "room": gains})
+    pending = rows[points < 0]
     refused = np.zeros(len(points), bool)
-    # Each pass settles every player's corrections up to their next overdraft.
     while len(pending):
+        # These overdraw whatever becomes of the others. Refusing them all now saves passes.
         is_hopeless = (pending["amount"] > pending["room"]) & ~may_wrap.take(pending["player"])
         refused[pending.index[is_hopeless]] = True
         pending = pending[~is_hopeless]
-        players = pending["player"]
-        is_short = pending["room"] - pending["amount"].groupby(players).cumsum() < 0
-        overdrafts = is_short.groupby(players).cumsum()
-        is_first = is_short & (overdrafts == 1)
-        refused[pending.index[is_first]] = True
-        spent = pending["amount"].where(overdrafts == 0, 0).groupby(players).transform("sum")
-        pending = pending.assign(room=pending["room"] - spent)[(overdrafts > 0) & ~is_first]
+
+        players, amounts = pending["player"], pending["amount"]
+        balances = pending["room"] - amounts.groupby(players).cumsum()
+        is_short = balances < 0
+        shortfalls_so_far = is_short.groupby(players).cumsum()
+        is_accepted = shortfalls_so_far == 0
+        is_next_overdraft = is_short & (shortfalls_so_far == 1)
+        refused[pending.index[is_next_overdraft]] = True
+
+        spent = amounts.where(is_accepted, 0).groupby(players).transform("sum")
+        pending = pending.assign(room=pending["room"] - spent)
+        pending = pending[~is_accepted & ~is_next_overdraft]
     if may_wrap.any():
         # Past 10^18 a player has no total to overdraw.
-        refused &= running_totals(points.mask(refused, 0), by_player, opening)[0].notna().to_numpy()
+        totals, _ = running_totals(points.mask(refused, 0), by_player, opening)
+        refused &= totals.notna().to_numpy()
     return refused
