@@ -5,6 +5,7 @@ import re
 import uuid
 from datetime import timedelta
 from pathlib import Path
+from textwrap import dedent
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,7 +16,7 @@ from tests.support.commands import write_csv
 TABLES = ("players", "changes", "doubts", "errors")
 # What the summary can say of recorded levels only with each row's results.
 OF_RECORDED_LEVELS = ("compared", "mismatches", "mismatch_examples", "headline", "omitted")
-# The first is said only of times that share a batch.
+# Notices that may differ between runs. The first depends on which times share a batch.
 _OF_ONE_WAY = "without a zone|With --no-rows"
 IDS = {
     "integers": lambda number: number * 9_973,
@@ -31,8 +32,13 @@ SLIPS = {
 }
 
 
+def write_table(path, text):
+    """Write a CSV file that a test lays out as an indented, triple-quoted string."""
+    Path(path).write_text(dedent(text).lstrip("\n"), "utf-8")
+
+
 def untidy_rows(rng, ids):
-    """Few times and few amounts, so that both are often tied."""
+    """Make sessions with repeats and slips. Times and amounts are few, so both are often tied."""
     rows = [
         {
             "player": ids(rng.randrange(25)),
@@ -71,9 +77,13 @@ def save_untidy_export(rng):
         own = [[row[name] for name in header] for row in rows[number::3]]
         files.append(f"in{number}.{rng.choice(['csv', 'parquet'])}")
         if files[-1].endswith(".csv"):
-            write_csv(files[-1], [header, *own, [*own[0], "surplus"]][: rng.choice([-1, None])])
+            ends_in_malformed_row = rng.choice([False, True])
+            if ends_in_malformed_row:
+                own.append([*own[0], "surplus"])
+            write_csv(files[-1], [header, *own])
         else:
-            pq.write_table(pa.table(list(map(_column, zip(*own, strict=True))), header), files[-1])
+            columns = [_column(cells) for cells in zip(*own, strict=True)]
+            pq.write_table(pa.table(columns, header), files[-1])
 
     users = [[ids(number), rng.randrange(6)] for number in rng.sample(range(30), 20)]
     write_csv("users.csv", [["player", "level"], *users])
@@ -100,5 +110,7 @@ def outcome(cli, command):
     report = json.loads(Path("report.json").read_text())
     report["notices"] = [text for text in report["notices"] if not re.search(_OF_ONE_WAY, text)]
     tables = {name: Path(f"{name}.csv").read_text(encoding="utf-8") for name in TABLES}
-    of_rows = OF_RECORDED_LEVELS if "compared" in report else ()
-    return tables | {key: report[key] for key in report.keys() - {"total", *of_rows}}
+    needing_rows = {"total"}
+    if "compared" in report:
+        needing_rows.update(OF_RECORDED_LEVELS)
+    return tables | {key: report[key] for key in report.keys() - needing_rows}

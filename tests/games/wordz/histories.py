@@ -38,12 +38,19 @@ def random_sessions(rng, size=150, *, lowest=0, flaws=True):
 
 
 def oracle(rows):
-    """Each row's total or error code; each player's total; the incomplete; and the level-ups."""
-    outcomes, totals, incomplete, seen, rises = {}, defaultdict(int), set(), {}, []
+    """Apply the rules one row at a time, with corrections allowed.
+
+    Returns each row's total or error code, each player's total, the players who are incomplete,
+    and the level-ups as (place, from_level, to_level).
+    """
+    outcomes, seen, rises = {}, {}, []
+    totals, incomplete = defaultdict(int), set()
     for place, row in sorted(enumerate(rows), key=lambda item: item[1].played_at or START):
-        total, key = totals[row.player], row[:2]
-        if row.points is None or row.played_at is None:
-            outcome = "missing_value" if row.points is None else "invalid_order"
+        total, key = totals[row.player], (row.player, row.session)
+        if row.points is None:
+            outcome = "missing_value"
+        elif row.played_at is None:
+            outcome = "invalid_order"
         elif key in seen:
             outcome = "duplicate_session" if seen[key] == row.points else "conflicting_session"
         else:
@@ -51,7 +58,8 @@ def oracle(rows):
             outcome = total + row.points if total + row.points >= 0 else "out_of_range"
         if isinstance(outcome, int):
             totals[row.player] = outcome
-            rises += [(place, level(total), level(outcome))] * (level(outcome) > level(total))
+            if level(outcome) > level(total):
+                rises.append((place, level(total), level(outcome)))
         # A repeat, or a refused row of no points, could not have changed the total.
         elif outcome == "conflicting_session" or (
             outcome != "duplicate_session" and row.points != 0

@@ -2,7 +2,6 @@
 
 import uuid
 from math import isqrt
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,71 +14,240 @@ from hypothesis import strategies as st
 from pipeline.columns.aggregates import Groups
 from pipeline.games.wordz.history.totals import overdrawing
 from pipeline.testing import assert_scorer
-from tests.support.commands import read_rows, write_csv
+from tests.games.wordz.exports import write_table
+from tests.support.commands import read_rows
 
 RUN = "wordz levels in.csv --accumulate --order-by at --session id --changes c.csv -o out.csv"
 
 
 def changes():
-    return " ".join(
-        f"{row['player']}:{row['previous_level']}>{row['level']}" for row in read_rows("c.csv")
-    )
+    """Read each change as (player, previous_level, level)."""
+    return [
+        (row["player"], int(row["previous_level"]), int(row["level"])) for row in read_rows("c.csv")
+    ]
 
 
 @pytest.mark.parametrize(
-    ("rows", "more", "changed", "doubts"),
+    ("export", "options", "changed", "doubts"),
     [
-        ("1,a,1,400,3 1,b,2,500,3", "--fail-on-mismatch", "", ""),
-        ("1,a,1,400,2 2,,,,7 3,NULL,NULL,NULL,1", "--max-errors 0", "2:7>0 3:1>0", ""),
-        ("1,a,1,900,2 1,b,2,-950,2 1,c,3,500,2", "--corrections", "", "overdraft"),
-        ("1,a,1,100,0 1,b,2,-50,0 2,a,1,100,5 2,b,2,-50,5", "", "2:5>1", "refused_row " * 2),
-        ("1,a,1,400,0 1,b,2,?,0 2,a,1,400,5 2,b,2,?,5", "", "1:0>2", "refused_row " * 2),
-        ("1,a,1,400,0 1,b,2,?,0", "--corrections", "", "refused_row"),
-        ("1,a,1,?,5 1,a,1,400,5", "", "1:5>2", ""),
-        (
-            "1,a,1,400,0 1,a,2,100,0 2,a,1,400,0 2,a,2,900,0",
-            "",
-            "2:0>2",
-            "conflicting_session " * 2,
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,a,1,400,3
+            1,b,2,500,3
+            """,
+            "--fail-on-mismatch",
+            [],
+            [],
+            id="a joined level is compared once",
         ),
-        ("1,\\N,1,450,3 1,null,2,450,3", "", "", "refused_row " * 2),
-        ("1,7,1,500,2 1.0,7.0,1,500,2", "", "", ""),
-        ("Zoé,a,1,700,3 zoe\u0301,b,2,600,", "", "", "two_spellings " * 2),
-        ("1,a,1,390,3 2,a,1,100,3 ,z,1,20,", "", "2:3>1", "no_player"),
-        ("4.58305E+17,1,1,500,1 4.58305E+17,2,2,450,1", "", "", "no_player " * 2),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,a,1,400,2
+            2,,,,7
+            3,NULL,NULL,NULL,1
+            """,
+            "--max-errors 0",
+            [("2", 7, 0), ("3", 1, 0)],
+            [],
+            id="a blank row is a player without sessions",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,a,1,900,2
+            1,b,2,-950,2
+            1,c,3,500,2
+            """,
+            "--corrections",
+            [],
+            ["overdraft"],
+            id="overdraft holds a promotion",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,a,1,100,0
+            1,b,2,-50,0
+            2,a,1,100,5
+            2,b,2,-50,5
+            """,
+            "",
+            [("2", 5, 1)],
+            ["refused_row", "refused_row"],
+            id="negative points hold a promotion and no demotion",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,a,1,400,0
+            1,b,2,?,0
+            2,a,1,400,5
+            2,b,2,?,5
+            """,
+            "",
+            [("1", 0, 2)],
+            ["refused_row", "refused_row"],
+            id="unknown points hold a demotion and no promotion",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,a,1,400,0
+            1,b,2,?,0
+            """,
+            "--corrections",
+            [],
+            ["refused_row"],
+            id="with corrections unknown points hold a promotion too",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,a,1,?,5
+            1,a,1,400,5
+            """,
+            "",
+            [("1", 5, 2)],
+            [],
+            id="a good row settles a refused one of its session",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,a,1,400,0
+            1,a,2,100,0
+            2,a,1,400,0
+            2,a,2,900,0
+            """,
+            "",
+            [("2", 0, 2)],
+            ["conflicting_session", "conflicting_session"],
+            id="a lower rival amount holds a promotion and a higher one does not",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,\\N,1,450,3
+            1,null,2,450,3
+            """,
+            "",
+            [],
+            ["refused_row", "refused_row"],
+            id="a word for nothing is no session id",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,7,1,500,2
+            1.0,7.0,1,500,2
+            """,
+            "",
+            [],
+            [],
+            id="ids written as floats are the same ids",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            Zoé,a,1,700,3
+            zoe\u0301,b,2,600,
+            """,
+            "",
+            [],
+            ["two_spellings", "two_spellings"],
+            id="two spellings hold both back",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            1,a,1,390,3
+            2,a,1,100,3
+            ,z,1,20,
+            """,
+            "",
+            [("2", 3, 1)],
+            ["no_player"],
+            id="a row with no player holds only whom it could lift",
+        ),
+        pytest.param(
+            """
+            player,id,at,points,recorded_level
+            4.58305E+17,1,1,500,1
+            4.58305E+17,2,2,450,1
+            """,
+            "",
+            [],
+            ["no_player", "no_player"],
+            id="an id in scientific notation is no player",
+        ),
     ],
 )
-def test_only_the_changes_in_doubt_are_held_back(cli, rows, more, changed, doubts):
-    Path("in.csv").write_text(
-        "player,id,at,points,recorded_level\n" + rows.replace(" ", "\n"), "utf-8"
-    )
-    report = cli.report(f"{RUN} {more} --doubts d.csv")
+def test_only_the_changes_in_doubt_are_held_back(cli, export, options, changed, doubts):
+    write_table("in.csv", export)
+    report = cli.report(f"{RUN} {options} --doubts d.csv")
     assert changes() == changed
-    assert [row["code"] for row in read_rows("d.csv")] == doubts.split()
-    assert [row["code"] for row in report["doubts"]] == doubts.split()
+    assert [row["code"] for row in read_rows("d.csv")] == doubts
+    assert [row["code"] for row in report["doubts"]] == doubts
 
 
 def test_stored_levels_need_no_join_and_tell_two_players_apart(cli):
-    Path("in.csv").write_text("player,id,at,points\nal,a,1,400\nAl,a,1,100\n")
-    Path("users.csv").write_text("id,level\nal,3\nAl,1\nidle,4\nold,0\n")
-    Path("opening.csv").write_text("player,total_points\nold,900\n")
+    write_table(
+        "in.csv",
+        """
+        player,id,at,points
+        al,a,1,400
+        Al,a,1,100
+        """,
+    )
+    write_table(
+        "users.csv",
+        """
+        id,level
+        al,3
+        Al,1
+        idle,4
+        old,0
+        """,
+    )
+    write_table(
+        "opening.csv",
+        """
+        player,total_points
+        old,900
+        """,
+    )
     run = f"{RUN} --stored users.csv --opening opening.csv --fail-on-doubt"
     cli(f"{run} --max-down 50%")
-    assert changes() == "old:0>3 al:3>2 idle:4>0"
+    assert changes() == [("old", 0, 3), ("al", 3, 2), ("idle", 4, 0)]
     assert "2 players would go down" in cli(f"{run} --max-down 1", code=1).err
 
 
 def test_an_allowed_error_does_not_count(cli):
-    Path("in.csv").write_text("player,id,at,points\nal,a,1,400\nal,a,1,400\n")
+    write_table(
+        "in.csv",
+        """
+        player,id,at,points
+        al,a,1,400
+        al,a,1,400
+        """,
+    )
     cli(f"{RUN} --max-errors 0", code=1)
     cli(f"{RUN} --max-errors 0 --allow-error duplicate_session")
     assert "no code" in cli.refusal(f"{RUN} --allow-error duplicate")
 
 
 def test_a_refused_extra_word_may_have_diluted_the_bonus(cli):
-    words = [["al", "par", "required"], ["al", "k!wi", "extra"], ["bo", "p!r", "required"]]
-    header = ["player", "word", "kind", "round", "mode", "required_total"]
-    write_csv("log.csv", [header, *([*row, 1, "grid", 1] for row in words)])
+    write_table(
+        "log.csv",
+        """
+        player,word,kind,round,mode,required_total
+        al,par,required,1,grid,1
+        al,k!wi,extra,1,grid,1
+        bo,p!r,required,1,grid,1
+        """,
+    )
     cli("wordz replay log.csv --language fr --players p.csv")
     assert [row["doubt"] for row in read_rows("p.csv")] == ["either", "too_low"]
 
@@ -87,15 +255,25 @@ def test_a_refused_extra_word_may_have_diluted_the_bonus(cli):
 @pytest.mark.parametrize(
     ("ids", "written"),
     [
-        (
+        pytest.param(
             pa.array([uuid.UUID(int=10).bytes, b"\xff\n", "Zoé".encode()]),
             [str(uuid.UUID(int=10)), "ff0a", "Zoé"],
+            id="bytes",
         ),
-        (pa.array([uuid.UUID(int=10).bytes], pa.uuid()), [str(uuid.UUID(int=10))]),
-        (pa.array([123456789012345.0, 7.0, 2.0**53, float("nan")]), ["123456789012345", "7"]),
-        (
+        pytest.param(
+            pa.array([uuid.UUID(int=10).bytes], pa.uuid()),
+            [str(uuid.UUID(int=10))],
+            id="the UUID type",
+        ),
+        pytest.param(
+            pa.array([123456789012345.0, 7.0, 2.0**53, float("nan")]),
+            ["123456789012345", "7"],
+            id="floats only where they are exact",
+        ),
+        pytest.param(
             pa.array(["007", "1e10", "1.2345E+04", "9007199254740993.0", "a.b "]),
             ["007", "1e10", "12345", "a.b "],
+            id="text that looks like numbers",
         ),
     ],
 )
@@ -123,8 +301,9 @@ def test_overdrafts_agree_with_a_row_by_row_account(rows, unit):
     totals, expected = opening.copy(), []
     for player, points in rows:
         has_total = totals[player] <= 10**18
-        expected.append(has_total and totals[player] + points * unit < 0)
-        if has_total and not expected[-1]:
+        overdraws = has_total and totals[player] + points * unit < 0
+        expected.append(overdraws)
+        if has_total and not overdraws:
             totals[player] += points * unit
     players, points = np.array(rows, int).reshape(-1, 2).T
     found = overdrawing(pd.Series(points * unit), Groups(players, 3), pd.Series(opening))
@@ -132,8 +311,25 @@ def test_overdrafts_agree_with_a_row_by_row_account(rows, unit):
 
 
 def test_a_curve_replaces_the_formula_everywhere(cli):
-    Path("curve.csv").write_text("level,total_points\n5,1000\n1,50\n2,300\n")
-    Path("in.csv").write_text("player,total_points,level\na,49,0\nb,50,0\nc,999,3\nd,5000,7\n")
+    write_table(
+        "curve.csv",
+        """
+        level,total_points
+        5,1000
+        1,50
+        2,300
+        """,
+    )
+    write_table(
+        "in.csv",
+        """
+        player,total_points,level
+        a,49,0
+        b,50,0
+        c,999,3
+        d,5000,7
+        """,
+    )
     scored = cli("wordz levels in.csv --curve curve.csv")
     assert scored.column("level") == ["0", "1", "2", "5"]
     assert scored.column("points_to_next") == ["1", "250", "1", ""]
@@ -158,7 +354,43 @@ def test_a_curve_replaces_the_formula_everywhere(cli):
         )
 
 
-@pytest.mark.parametrize("rows", ["1,50\n2,50", "1,50\n1,60", "1,50\n2,40", "0,10\n1,50"])
-def test_a_curve_must_rise(cli, rows):
-    Path("curve.csv").write_text(f"level,total_points\n{rows}")
+@pytest.mark.parametrize(
+    "curve",
+    [
+        pytest.param(
+            """
+            level,total_points
+            1,50
+            2,50
+            """,
+            id="two levels at one total",
+        ),
+        pytest.param(
+            """
+            level,total_points
+            1,50
+            1,60
+            """,
+            id="one level twice",
+        ),
+        pytest.param(
+            """
+            level,total_points
+            1,50
+            2,40
+            """,
+            id="a total that falls",
+        ),
+        pytest.param(
+            """
+            level,total_points
+            0,10
+            1,50
+            """,
+            id="level 0 above a total of 0",
+        ),
+    ],
+)
+def test_a_curve_must_rise(cli, curve):
+    write_table("curve.csv", curve)
     assert "does not rise" in cli.refusal("explain level 5 --curve curve.csv")

@@ -3,7 +3,6 @@
 import random
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +14,7 @@ from hypothesis import strategies as st
 import pipeline
 from pipeline.columns.checks import Checks
 from pipeline.columns.orders import read_orders
+from tests.games.wordz.exports import write_table
 from tests.games.wordz.histories import START, Session, level, oracle, random_sessions
 from tests.support.commands import FUZZ, SAMPLES, read_rows, repeats, write_csv
 
@@ -42,21 +42,19 @@ def test_every_row_agrees_with_the_oracle(cli, seed):
     ).rows
     assert [row["error_code"] or int(row["total_points"]) for row in scored] == outcomes
     assert totals_in("p.csv") == totals
-    assert {
-        int(row["player"]) for row in read_rows("p.csv") if row["complete"] == "false"
-    } == incomplete
-    assert [
+    in_doubt = {int(row["player"]) for row in read_rows("p.csv") if row["complete"] == "false"}
+    assert in_doubt == incomplete
+    level_ups = [
         (row["session"], int(row["from_level"]), int(row["to_level"])) for row in read_rows("u.csv")
-    ] == [(rows[place].session, *levels) for place, *levels in rises]
+    ]
+    assert level_ups == [(rows[place].session, *levels) for place, *levels in rises]
 
 
 @pytest.mark.parametrize("seed", range(4 * FUZZ))
 def test_months_and_files_and_second_runs_change_no_total(cli, seed):
     rng = random.Random(seed)
-    rows, players = (
-        random_sessions(rng, lowest=-300, flaws=False),
-        f"p.{rng.choice(['csv', 'parquet'])}",
-    )
+    rows = random_sessions(rng, lowest=-300, flaws=False)
+    players = f"p.{rng.choice(['csv', 'parquet'])}"
     opening = ""
     for number, days in enumerate([(0,), (0,), (0, 1), (2,), (1, 2)]):
         own = [row for row in rows if (row.played_at - START) // timedelta(days=1) in days]
@@ -72,22 +70,33 @@ def test_months_and_files_and_second_runs_change_no_total(cli, seed):
     assert (report["scored"], report["already_counted"]) == (0, len(own) - 5)
 
 
+# In each pair, the first is the later.
 @pytest.mark.parametrize(
     "orders",
     [
-        pa.array([2**63 - 1, 2**63 - 2]),
-        pa.array([-0.25, -0.5]),
-        pa.array([Decimal("10.01"), Decimal("9.5")]),
-        pa.array([date(2026, 3, 2), date(1600, 1, 1)]),
-        pa.array([2, 1], pa.timestamp("ns", "Europe/Paris")),
-        pa.array([datetime(9999, 1, 1), datetime(2026, 1, 1)], pa.timestamp("ms")),
-        pa.array(["10", "9"]),
-        pa.array(["-1", "-1.5"]),
-        pa.array(["2026-03-01 10:00", "2026-03-01T11:00:00+02"]),
-        pa.array(["2026-03-01T11:00:00+02:00", "2026-03-01 08:59:59.999"]),
-        pa.array(["2026-03-02", "2026-03-01 23:59:59 UTC"]),
+        pytest.param(pa.array([2**63 - 1, 2**63 - 2]), id="integers past a float's precision"),
+        pytest.param(pa.array([-0.25, -0.5]), id="negative floats"),
+        pytest.param(pa.array([Decimal("10.01"), Decimal("9.5")]), id="decimals"),
+        pytest.param(pa.array([date(2026, 3, 2), date(1600, 1, 1)]), id="dates"),
+        pytest.param(
+            pa.array([2, 1], pa.timestamp("ns", "Europe/Paris")), id="nanoseconds with a zone"
+        ),
+        pytest.param(
+            pa.array([datetime(9999, 1, 1), datetime(2026, 1, 1)], pa.timestamp("ms")),
+            id="the year 9999",
+        ),
+        pytest.param(pa.array(["10", "9"]), id="numbers as text"),
+        pytest.param(pa.array(["-1", "-1.5"]), id="negative numbers as text"),
+        pytest.param(
+            pa.array(["2026-03-01 10:00", "2026-03-01T11:00:00+02"]),
+            id="a time with a zone and one without",
+        ),
+        pytest.param(
+            pa.array(["2026-03-01T11:00:00+02:00", "2026-03-01 08:59:59.999"]),
+            id="times a millisecond apart",
+        ),
+        pytest.param(pa.array(["2026-03-02", "2026-03-01 23:59:59 UTC"]), id="a date and a time"),
     ],
-    ids=lambda orders: str(orders[1]),
 )
 def test_each_kind_of_order_sorts_and_carries_over(cli, orders):
     pq.write_table(pa.table({"player": ["a", "a"], "points": [1, 10], "at": orders}), "in.parquet")
@@ -106,30 +115,56 @@ def test_orders_that_cannot_be_read(cli):
 
 
 def test_a_users_table_opens_a_run_and_nobody_is_demoted_on_bad_data(cli):
-    Path("users.csv").write_text(
-        "uid,xp,lvl\nup,0,0\ndown,0,5\nheld,0,5\nidle,900,1\nsame,100,1\nnull,0,\n"
+    write_table(
+        "users.csv",
+        """
+        uid,xp,lvl
+        up,0,0
+        down,0,5
+        held,0,5
+        idle,900,1
+        same,100,1
+        null,0,
+        """,
     )
-    Path("in.csv").write_text("uid,points\nup,400\ndown,100\nheld,100\nheld,x\nsame,1\nnew,0\n")
+    write_table(
+        "in.csv",
+        """
+        uid,points
+        up,400
+        down,100
+        held,100
+        held,x
+        same,1
+        new,0
+        """,
+    )
     columns = "--column player=uid --column total_points=xp --column level=lvl"
     report = cli.report(
         f"wordz levels in.csv --accumulate --opening users.csv {columns} --changes c.csv "
         "--report r.html"
     )
-    assert [" ".join(row.values()) for row in read_rows("c.csv")] == [
-        "up 0 2 400 true",
-        "down 5 1 100 true",
-        "idle 1 3 900 true",
-        "null  0 0 true",
-        "new  0 0 true",
+    assert [tuple(row.values()) for row in read_rows("c.csv")] == [
+        # player, previous_level, level, total_points, complete
+        ("up", "0", "2", "400", "true"),
+        ("down", "5", "1", "100", "true"),
+        ("idle", "1", "3", "900", "true"),
+        ("null", "", "0", "0", "true"),
+        ("new", "", "0", "0", "true"),
     ]
     assert [row["player"] for row in report["held_back"]] == ["held"]
     assert [report[f"players_{move}"] for move in ("up", "down", "same", "new")] == [2, 1, 1, 2]
-    assert {
-        row["level"]: (row["before"], row["after"]) for row in report["levels_before_and_after"]
-    }["5"] == (2, 1)
+    by_level = {row["level"]: row for row in report["levels_before_and_after"]}
+    assert (by_level["5"]["before"], by_level["5"]["after"]) == (2, 1)
 
 
-@pytest.mark.parametrize(("corrections", "total"), [(False, 900), (True, 500)])
+@pytest.mark.parametrize(
+    ("corrections", "total"),
+    [
+        pytest.param(False, 900, id="the highest counts"),
+        pytest.param(True, 500, id="with corrections the latest counts"),
+    ],
+)
 def test_cumulative_totals_in_order(corrections, total):
     frame = pd.DataFrame(
         {
@@ -164,9 +199,15 @@ def test_a_replay_run_twice(cli):
 
 
 def test_a_time_without_a_zone_is_utc_whatever_stands_above_it(cli):
-    times = ["2026-03-01T12:00+05:00", "2026-03-01T09:00", "2026-03-01T08:00Z", "2026-03-01"]
-    write_csv(
-        "in.csv", [["player", "points", "at"], *zip("aaaa", [1, 10, 100, 1000], times, strict=True)]
+    write_table(
+        "in.csv",
+        """
+        player,points,at
+        a,1,2026-03-01T12:00+05:00
+        a,10,2026-03-01T09:00
+        a,100,2026-03-01T08:00Z
+        a,1000,2026-03-01
+        """,
     )
     scored = cli("wordz levels in.csv --accumulate --order-by at")
     assert scored.column("total_points") == ["1001", "1111", "1101", "1000"]

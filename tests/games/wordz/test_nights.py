@@ -15,7 +15,7 @@ NAMES = [f"p{number}" for number in range(30)]
 
 
 def true_sessions(rng, corrections):
-    """Each with its night. No correction takes more than its player has."""
+    """Yield each session with its night. No correction takes more than its player has."""
     totals = dict.fromkeys(NAMES, 0)
     for number in range(170):
         name = rng.choice(NAMES)
@@ -27,19 +27,22 @@ def true_sessions(rng, corrections):
 
 
 def harmless(rng, night, row, has_ledger):
-    """The ways to deliver a session that lose nothing, each as rows with their nights."""
+    """Deliver a session in a way that loses nothing. Returns a list of (night, row)."""
     name, session, _, points = row
     later = night + rng.randint(1, 2)
     if has_ledger and rng.random() < 0.2:
-        return [(night, row), (later, [name, f"{session}.0", rng.randint(0, 3000), points])]
-    return rng.choice(
-        [[(night, row)]] * 4
-        + [[(night, row)] * 2, [(later, row)], [(night, row), (later, row)]]
-        + [[(night, [name, session, rng.choice([5, 9999]), points])]]
-    )
+        retry_with_new_time = [name, f"{session}.0", rng.randint(0, 3000), points]
+        return [(night, row), (later, retry_with_new_time)]
+    once = [(night, row)]
+    twice = [(night, row), (night, row)]
+    late = [(later, row)]
+    again_later = [(night, row), (later, row)]
+    with_wrong_time = [(night, [name, session, rng.choice([5, 9999]), points])]
+    return rng.choice([once, once, once, once, twice, late, again_later, with_wrong_time])
 
 
 def harmful(rng, night, row):
+    """Deliver a session in a way that raises a doubt. Returns a list of (night, row)."""
     name, session, time, points = row
     spoilt = rng.choice(
         [
@@ -53,17 +56,17 @@ def harmful(rng, night, row):
         ]
     )
     conflicting = [name, session, time - rng.randint(0, 1), abs(points) + rng.choice([-1, 900])]
-    return rng.choice(
-        [[(night, spoilt)]] * 3
-        + [
-            [(night, spoilt), (night + 1, row)],
-            [(night, row), (night + rng.randint(0, 1), conflicting)],
-        ]
-    )
+    never_mended = [(night, spoilt)]
+    mended = [(night, spoilt), (night + 1, row)]
+    contradicted = [(night, row), (night + rng.randint(0, 1), conflicting)]
+    return rng.choice([never_mended, never_mended, never_mended, mended, contradicted])
 
 
 def run_nights(cli, rng, deliveries, options, has_ledger):
-    """After each night: everyone's true total, and their levels before and after the changes."""
+    """Run each night, and yield it with the true totals and the levels before and after it.
+
+    A delivery is a true session, and the (night, row) pairs in which it is sent.
+    """
     stored = {name: rng.choice([0, 0, 2, 6]) for name in NAMES}
     for night in range(NIGHTS + 2):
         rows = [row for _, sent in deliveries for when, row in sent if when == night]
@@ -71,10 +74,17 @@ def run_nights(cli, rng, deliveries, options, has_ledger):
         write_csv("night.csv", [HEADER, *rows])
         totals = dict.fromkeys(NAMES, 0)
         for (name, _, _, points), sent in deliveries:
-            totals[name] += points * (sent[0][0] <= night)
+            first_night, _ = sent[0]
+            if first_night <= night:
+                totals[name] += points
         totals = {name: max(total, 0) for name, total in totals.items()}
 
-        more = "--ledger ledger/" if has_ledger else f"--opening {night - 1}.csv" * (night > 0)
+        if has_ledger:
+            more = "--ledger ledger/"
+        elif night > 0:
+            more = f"--opening {night - 1}.csv"
+        else:
+            more = ""
         if night == 0 or rng.random() < 0.5:
             # The game has set some levels itself.
             stored |= {name: level(totals[name]) for name in rng.sample(NAMES, 15)}
@@ -82,25 +92,25 @@ def run_nights(cli, rng, deliveries, options, has_ledger):
             more += " --stored users.csv"
         cli(f"{RUN} {options} {more} --players {night}.csv --batch-rows {rng.choice([9, 999])}")
         changes = {row["player"]: int(row["level"]) for row in read_rows("changes.csv")}
-        yield night, totals, stored, (stored := stored | changes)
+        after = stored | changes
+        yield night, totals, stored, after
+        stored = after
 
 
 @pytest.mark.parametrize("has_ledger", [True, False], ids=["ledger", "opening"])
-@pytest.mark.parametrize("corrections", ["", "--corrections"])
+@pytest.mark.parametrize("corrections", ["", "--corrections"], ids=["gains only", "corrections"])
 @pytest.mark.parametrize("seed", range(repeats(4)))
 def test_no_change_moves_a_player_away_from_their_level_or_past_it(
     cli, seed, corrections, has_ledger
 ):
     rng = random.Random(seed)
-    deliveries = [
-        (
-            row,
-            harmful(rng, night, row)
-            if rng.random() < 0.08
-            else harmless(rng, night, row, has_ledger),
-        )
-        for night, row in true_sessions(rng, corrections)
-    ]
+    deliveries = []
+    for night, row in true_sessions(rng, corrections):
+        if rng.random() < 0.08:
+            sent = harmful(rng, night, row)
+        else:
+            sent = harmless(rng, night, row, has_ledger)
+        deliveries.append((row, sent))
     moved = 0
     for night, totals, before, after in run_nights(cli, rng, deliveries, corrections, has_ledger):
         assert after.keys() == totals.keys()
@@ -120,16 +130,19 @@ def test_no_change_moves_a_player_away_from_their_level_or_past_it(
 @pytest.mark.parametrize("seed", range(repeats(2)))
 def test_sound_nights_give_every_level_and_no_doubt(cli, seed, has_ledger):
     rng = random.Random(seed)
-    deliveries = [
-        (row, harmless(rng, night, row, True) if has_ledger else [(night, row)] * rng.randint(1, 2))
-        for night, row in true_sessions(rng, corrections=not has_ledger)
-    ]
-    options = "--fail-on-doubt" + " --corrections" * (not has_ledger)
+    deliveries = []
+    for night, row in true_sessions(rng, corrections=not has_ledger):
+        if has_ledger:
+            sent = harmless(rng, night, row, has_ledger)
+        else:
+            sent = [(night, row)] * rng.randint(1, 2)
+        deliveries.append((row, sent))
+    options = "--fail-on-doubt" if has_ledger else "--fail-on-doubt --corrections"
     for _, totals, _, after in run_nights(cli, rng, deliveries, options, has_ledger):
         assert after == {name: level(total) for name, total in totals.items()}
 
 
-@pytest.mark.parametrize("corrections", ["", "--corrections"])
+@pytest.mark.parametrize("corrections", ["", "--corrections"], ids=["gains only", "corrections"])
 @pytest.mark.parametrize("seed", range(repeats(4)))
 def test_a_ledger_gives_what_one_run_over_all_its_nights_gives(cli, seed, corrections):
     rng = random.Random(seed)

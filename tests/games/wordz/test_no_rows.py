@@ -1,14 +1,13 @@
 """Levels without a result for each row are the levels with them."""
 
 import random
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import pipeline
 from pipeline.engine import grouped
-from tests.games.wordz.exports import outcome, save_untidy_export
+from tests.games.wordz.exports import outcome, save_untidy_export, write_table
 from tests.games.wordz.histories import Session, oracle, random_sessions
 from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
 
@@ -58,7 +57,16 @@ def test_figures_that_need_rows_are_null_unless_an_option_needs_them_too(cli):
 
 
 def test_a_row_of_totals_is_still_noticed(cli):
-    Path("in.csv").write_text("player,points\nal,10\nbo,20\nal,30\nTotal,60\n")
+    write_table(
+        "in.csv",
+        """
+        player,points
+        al,10
+        bo,20
+        al,30
+        Total,60
+        """,
+    )
     assert "is the sum of those above" in cli("wordz levels in.csv --accumulate --no-rows").err
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.games.wordz.exports import write_table
 from tests.support import oracle
 from tests.support.commands import read_rows, write_csv
 
@@ -14,6 +15,7 @@ LOG = ["player", "round", "mode", "word", "kind", "required_total", "language"]
 
 
 def players(path="players.parquet"):
+    """Read each player's total and `complete`, and check that the level is that of the total."""
     rows = read_rows(path)
     assert all(
         row["total_points"] is None or row["level"] == math.isqrt(row["total_points"]) // 10
@@ -38,17 +40,22 @@ def test_cumulative_totals_are_never_added(cli, batch_rows):
     )
     report = cli.report(f"wordz levels in.csv --players players.parquet --batch-rows {batch_rows}")
     assert players() == {"a": (400, False), "b": (900, True), "c": (None, False)}
-    assert (report["totals_decreased"], report["mismatches"], report["unreadable_recorded"]) == (
-        1,
-        1,
-        1,
-    )
+    assert report["totals_decreased"] == 1
+    assert report["mismatches"] == 1
+    assert report["unreadable_recorded"] == 1
 
 
 def test_names_that_look_alike_get_a_notice(cli):
     write_csv(
         "in.csv",
-        [["player", "points"], ["Zoé", 1], ["Al", 1], ["Zoe\u0301", 1], ["al ", 1], ["Bo", 1]],
+        [
+            ["player", "points"],
+            ["Zoé", 1],
+            ["Al", 1],
+            ["Zoe\u0301", 1],
+            ["al ", 1],
+            ["Bo", 1],
+        ],
     )
     assert (
         "4 names differ only in case, spacing or encoding"
@@ -81,7 +88,11 @@ def test_running_totals(cli):
     write_csv("in.csv", [["player", "points"], *rows])
     write_csv(
         "opening.csv",
-        [["player", "total_points", "complete"], ["p1", 5, "true"], ["idle", 900, "false"]],
+        [
+            ["player", "total_points", "complete"],
+            ["p1", 5, "true"],
+            ["idle", 900, "false"],
+        ],
     )
     cli(
         "wordz levels in.csv --accumulate --opening opening.csv --players players.parquet",
@@ -93,8 +104,12 @@ def test_running_totals(cli):
     expected = {"p1": (5, True), "idle": (900, False)}
     for (name, points), found in zip(rows, read_rows("out.parquet"), strict=True):
         total, complete = expected.get(name, (0, True))
-        expected[name] = (total, False) if points == "x" else (total + points, complete)
-        assert found["total_points"] == (None if points == "x" else total + points)
+        if points == "x":
+            expected[name] = (total, False)
+            assert found["total_points"] is None
+        else:
+            expected[name] = (total + points, complete)
+            assert found["total_points"] == total + points
     assert players() == expected
 
 
@@ -114,6 +129,7 @@ def test_summary_total_is_exact_past_64_bits(cli):
 
 
 def random_log(rng, month):
+    """Make one month's shuffled rows, with the columns of LOG."""
     rows = []
     for name in ("=cmd|x", "NULL", "b", f"only{month}"):
         for number in range(8):
@@ -122,32 +138,27 @@ def random_log(rng, month):
                 ["par", "été", "cœur", "kiwi", "taxi", "plante", "lent"], rng.randint(1, 6)
             )
             found = min(len(words), rng.choice([required, required, required - 1]))
-            rows += [
-                [
-                    name,
-                    f"{month}-{number}",
-                    mode,
-                    word,
-                    "required" if n < found else "extra",
-                    required,
-                    "fr",
-                ]
-                for n, word in enumerate(words)
-            ]
+            for place, word in enumerate(words):
+                kind = "required" if place < found else "extra"
+                rows.append([name, f"{month}-{number}", mode, word, kind, required, "fr"])
     return rng.sample(rows, len(rows))
 
 
 def replayed(rows):
-    rounds, totals = {}, {}
+    """Work out the points of each (player, round), and each player's total, with the oracle."""
+    words_by_round = {}
     for row in rows:
-        rounds.setdefault((row[0], row[1]), []).append(row)
-    for key, found in rounds.items():
-        required = sum(row[4] == "required" for row in found)
-        points = sum(oracle.wordz_words(row[3], "fr")["points"] for row in found)
-        rounds[key] = oracle.wordz_rounds(
-            found[0][2], found[0][5], required, len(found) - required, points
-        )["round_points"]
-        totals[key[0]] = totals.get(key[0], 0) + rounds[key]
+        word = dict(zip(LOG, row, strict=True))
+        words_by_round.setdefault((word["player"], word["round"]), []).append(word)
+    rounds, totals = {}, {}
+    for (player, name), words in words_by_round.items():
+        required = sum(word["kind"] == "required" for word in words)
+        points = sum(oracle.wordz_words(word["word"], "fr")["points"] for word in words)
+        scored = oracle.wordz_rounds(
+            words[0]["mode"], words[0]["required_total"], required, len(words) - required, points
+        )
+        rounds[player, name] = scored["round_points"]
+        totals[player] = totals.get(player, 0) + scored["round_points"]
     return rounds, totals
 
 
@@ -172,6 +183,7 @@ def test_two_months_give_the_same_players_as_one_run(cli, carried):
 
 def test_replay_refusals(cli):
     cases = [
+        # player,round,mode,word,kind,required_total; and the row's error code.
         ("a,1,grid,été,required,1", ""),
         ("a,1,grid,ETE,extra,1", "duplicate_word"),
         ("b,1,grid,ete,required,1", ""),
@@ -200,11 +212,37 @@ def test_replay_refusals(cli):
 
 
 @pytest.mark.parametrize(
-    ("opening", "said"), [("a,1\na,2", '"a" twice'), ("a,1\nb,x", "line 3"), ("a,", "line 2")]
+    ("opening", "said"),
+    [
+        pytest.param(
+            """
+            player,total_points
+            a,1
+            a,2
+            """,
+            '"a" twice',
+            id="a player listed twice",
+        ),
+        pytest.param(
+            """
+            player,total_points
+            a,1
+            b,x
+            """,
+            "line 3",
+            id="a total that is no number",
+        ),
+        pytest.param(
+            """
+            player,total_points
+            a,
+            """,
+            "line 2",
+            id="an empty total",
+        ),
+    ],
 )
 def test_a_bad_opening_file_stops_the_run(cli, opening, said):
     write_csv("in.csv", [["player", "points"], ["a", 1]])
-    write_csv(
-        "opening.csv", [line.split(",") for line in f"player,total_points\n{opening}".splitlines()]
-    )
+    write_table("opening.csv", opening)
     assert said in cli.refusal("wordz levels in.csv --accumulate --opening opening.csv")
