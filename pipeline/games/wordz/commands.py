@@ -194,9 +194,9 @@ def levels(
     corrections: Corrections = False,
     curve: CurveOption = None,
 ) -> None:
-    """Levels from cumulative totals.
+    """Levels from cumulative totals, or with --accumulate from sessions.
 
-    Reads total_points, and if present player and recorded_level.
+    Reads total_points, and if present player and recorded_level. Sessions have player and points.
     """
     from pipeline.commands.invocation import Invocation
     from pipeline.games.wordz.planning import LedgerChoices, plan_levels

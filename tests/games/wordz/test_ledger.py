@@ -284,3 +284,13 @@ def test_a_players_statement_says_which_rows_count_now(cli):
     facts = dict(re.findall(r"(?m)^(.+): +(.+)$", cli("wordz ledger ledger").out))
     assert [facts[name] for name in ("Nights", "Rows", "Players")] == ["2", "5", "2"]
     assert facts["With --corrections"] == "yes"
+
+
+@pytest.mark.parametrize("corrections", ["", "--corrections"])
+def test_a_total_past_the_limit_stays_so_when_some_of_its_rows_are_displaced(cli, corrections):
+    run, header = f"{RUN} --order-by at {corrections}", ["player", "session", "at", "points"]
+    write_csv("in.csv", [header, *([1, session, 2, 10**18] for session in "abcd")])
+    cli(run)
+    write_csv("in.csv", [header, *([1, session, 1, 5] for session in "ab")])
+    cli(run)
+    assert [row["total_points"] for row in read_rows("p.csv")] == [""]

@@ -246,3 +246,9 @@ def test_a_bad_opening_file_stops_the_run(cli, opening, said):
     write_csv("in.csv", [["player", "points"], ["a", 1]])
     write_table("opening.csv", opening)
     assert said in cli.refusal("wordz levels in.csv --accumulate --opening opening.csv")
+
+
+def test_a_malformed_row_among_cumulative_totals_is_refused(cli):
+    rows = [["player", "total_points", "at"], ["al", 400, 1], ["al", 900, 2, "surplus"]]
+    write_csv("in.csv", rows)
+    assert cli("wordz levels in.csv --order-by at").column("error_code") == ["", "malformed_row"]

@@ -181,6 +181,14 @@ def test_a_number_does_not_count_beside_a_time_of_another_night(cli, first, seco
     assert totals() == {"al": 1000, "bo": 5}
 
 
+def test_a_number_that_never_counted_is_not_taken_off_by_a_later_time(cli):
+    tonight("al,a,2026-03-01,1000\nal,b,1767000000,900")
+    cli(RUN)
+    tonight("al,c,2026-03-02,5")
+    cli(RUN)
+    assert totals() == {"al": 1005}
+
+
 def test_level_ups_leave_out_what_a_replaced_player_had_reached(cli):
     tonight("al,a,1,100\nal,b,2,300")
     cli(RUN)

@@ -108,7 +108,7 @@ def _with_ledger(cause: Cause, advice: str) -> str:
                 f"Otherwise mend it, {replace}"
             )
         case Cause.CONFLICT:
-            return f"Keep the right one alone. Then {replace}"
+            return f"Keep the right one alone, or give a refund an id of its own. Then {replace}"
         case Cause.ALREADY_COUNTED | Cause.EARLIER_DOUBT:
             return (
                 f"Give all the player's sessions again, list the player in {options.REPLACE}, "

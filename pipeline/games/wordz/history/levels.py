@@ -123,7 +123,7 @@ def _read_points(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) -
         frame["total_points"], "total_points", checks, settings.number_format, 0, LARGEST
     )
     return {
-        "points": pd.arrays.IntegerArray(totals.values, checks.refused.copy()),
+        "points": pd.arrays.IntegerArray(totals.values, checks.refused, copy=True),
         "may_subtract": np.full(len(frame), settings.corrections),
     }
 
@@ -249,7 +249,9 @@ def _add_to_ledger(
     rows, by_player = histories.rows, histories.by_player
     is_earlier = rows[ROW_ORDER] < 0
     earned_before, counted_before = _count_earlier_rows(histories, is_earlier, settings)
-    opening = histories.players["opening_total"] - earned_before
+    # A total that has passed the limit is no longer known, so nothing can be taken off it.
+    ledger_totals = histories.players["opening_total"]
+    opening = ledger_totals.mask(ledger_totals <= LARGEST, ledger_totals - earned_before)
     earned = earnings(histories, opening, settings.corrections)
 
     # A retry with an earlier time counts in place of the ledger's row, but is reported as a repeat.
