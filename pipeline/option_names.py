@@ -71,6 +71,11 @@ def column_from(name: str, header: str = "HEADER") -> str:
     return f'--column "{name}={header}"'
 
 
+def other_job(command: str, function: str) -> str:
+    """Another job: its command, or its function in the API."""
+    return function if IN_API.get() else f"scorepipe {command}"
+
+
 DECIMAL = Option("decimal")
 ENCODING = Option("encoding")
 SHEET = Option("sheet")

@@ -4,6 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import pandas as pd
@@ -15,13 +16,15 @@ from pipeline.engine.run import run
 from pipeline.engine.side_files import SideFiles
 from pipeline.games.registry import verify_spec
 from pipeline.games.tiles.loading import Tiles
-from pipeline.option_names import in_api
+from pipeline.option_names import Option, in_api
 from pipeline.render.terminal import console_on, print_notices, print_section
 from pipeline.summary.model import Summary
 from pipeline.tables.frames import frame_loads
+from pipeline.tables.locations import path_of
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import DEFAULT_ROWS, Limits, Suite, chosen_suite
+from pipeline.verify.option_names import AGAINST, BASELINE
 from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify
 
@@ -30,7 +33,6 @@ __all__ = ["assert_scorer"]
 Path: TypeAlias = str | os.PathLike[str]
 
 
-@in_api()
 def assert_scorer(
     job: str,
     function: Callable[..., Any],
@@ -80,47 +82,50 @@ def assert_scorer(
         >>> assert_scorer("catan-tokens", lambda number: 6 - abs(7 - number), valid_only=True)
     """
     __tracebackhide__ = True
-    files = SideFiles()
-    choices = {
-        "rules": rules,
-        "tile_set": tile_set,
-        "board": board,
-        "bingo_bonus": bingo_bonus,
-        "curve": curve,
-    }
-    spec = verify_spec(job, Settings(), files, choices)
-    saved, earlier = (None if path is None else os.fspath(path) for path in (baseline, against))
-    known = Baseline.load(saved, earlier, spec.job, files)
-    spec = chosen_suite(spec, suite, known if cases is None else None, files.notices)
-    answerer = FromFunction(spec.job, spec.settings, function)
-    limits = Limits.of(
-        spec, [without] if isinstance(without, str) else list(without), max_length, answerer
-    )
-    plan = Verify(
-        spec.job,
-        spec.settings,
-        spec=spec,
-        answerer=answerer,
-        valid_only=valid_only,
-        baseline=known,
-        seed=seed,
-        allow_changed=allow_changed or bool(against),
-        limits=limits,
-    )
-    if cases is None:
-        source = Suite(spec, rows, seed, valid_only, limits).as_input()
-    elif isinstance(cases, pd.DataFrame):
-        source = Input(frame_loads(cases, plan.wanted(), "cases")[0])
-    else:
-        source = TableInput(plan, [os.fspath(cases)], ReadOptions(), [])
-    summary = run(plan, source, Targets(), Execution(), files.notices)
-    if summary.needs_action:
-        raise AssertionError(_failure(summary))
-    # What the user asked to leave out needs no warning.
-    if not without and max_length is None:
-        files.notices += limits.notices()
+    # As a decorator, this would put its own frame at the end of pytest's traceback.
+    with in_api():
+        files = SideFiles()
+        choices = {
+            "rules": rules,
+            "tile_set": tile_set,
+            "board": board,
+            "bingo_bonus": bingo_bonus,
+            "curve": curve,
+        }
+        spec = verify_spec(job, Settings(), files, choices)
+        saved = None if baseline is None else path_of(baseline, BASELINE)
+        earlier = None if against is None else path_of(against, AGAINST)
+        known = Baseline.load(saved, earlier, spec.job, files)
+        spec = chosen_suite(spec, suite, known if cases is None else None, files.notices)
+        answerer = FromFunction(spec.job, spec.settings, function)
+        limits = Limits.of(
+            spec, [without] if isinstance(without, str) else list(without), max_length, answerer
+        )
+        plan = Verify(
+            spec.job,
+            spec.settings,
+            spec=spec,
+            answerer=answerer,
+            valid_only=valid_only,
+            baseline=known,
+            seed=seed,
+            allow_changed=allow_changed or bool(against),
+            limits=limits,
+        )
+        if cases is None:
+            source = Suite(spec, rows, seed, valid_only, limits).as_input()
+        elif isinstance(cases, pd.DataFrame):
+            source = Input(frame_loads(cases, plan.wanted(), "cases")[0])
+        else:
+            source = TableInput(plan, [path_of(cases, Option("cases"))], ReadOptions(), [])
+        summary = run(plan, source, Targets(), Execution(), files.notices)
+        if summary.needs_action:
+            raise AssertionError(_failure(summary))
+        # What the user asked to leave out needs no warning.
+        if not without and max_length is None:
+            files.notices += limits.notices()
     for notice in files.notices:
-        warnings.warn(notice, stacklevel=3)
+        warnings.warn(notice, stacklevel=2)
 
 
 def _failure(summary: Summary) -> str:
@@ -131,5 +136,6 @@ def _failure(summary: Summary) -> str:
     print_notices(console_on(message), summary.notices)
     for section in summary.sections:
         if section.rows and section.key in shown:
-            print_section(console_on(message), section)
+            rest = "scorepipe verify can write them all"
+            print_section(console_on(message), replace(section, rest=rest))
     return f"{summary.headline}\n{message.getvalue()}"

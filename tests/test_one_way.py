@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import zlib
 from importlib import import_module
 from pathlib import Path
 
@@ -193,3 +194,55 @@ def test_a_new_tie_break_reaches_the_standings_and_the_page(cli, monkeypatch):
     assert page.index("Bo") < page.index("Ada")
     # Bo led after the first round too, so nobody has moved.
     assert not re.search("[▲▼]", page)
+
+
+def test_a_failing_assert_scorer_ends_at_the_users_line_and_names_no_flag():
+    with pytest.raises(AssertionError) as failure:
+        assert_scorer("scrabble", lambda word: zlib.crc32(word.encode()) % 10, rows=200)
+    shown = failure.traceback.filter(failure)
+    assert [Path(entry.path).name for entry in shown] == [Path(__file__).name]
+    assert "Showing" in str(failure.value)
+    assert not re.search(r"--[a-z]", str(failure.value))
+
+
+@pytest.mark.parametrize(
+    ("argument", "value"),
+    [("baseline", ""), ("against", ""), ("cases", ""), ("rows", -1), ("seed", -1)],
+)
+def test_assert_scorer_names_a_bad_argument(argument, value):
+    with pytest.raises(pipeline.ScorepipeError, match=f"`{argument}`"):
+        assert_scorer("scrabble", len, **{argument: value})
+
+
+def test_an_order_is_one_column():
+    with pytest.raises(pipeline.ScorepipeError, match=r"`order_by`.*the name of a column"):
+        pipeline.score_wordz_history(ROW, accumulate=True, order_by=["id"])
+
+
+def test_the_advice_for_another_position_base_works(cli):
+    Path("ours.py").write_text(
+        "import pandas, pipeline\n"
+        "def score(word, letter_multipliers, word_multiplier):\n"
+        "    play = pandas.DataFrame([locals()])\n"
+        "    return pipeline.score_scrabble(play, position_base=1)['score'][0]\n"
+    )
+    verify = "verify scrabble --call ours.py:score --position-base 1"
+    assert "scorepipe cases scrabble --position-base 1" in cli.refusal(verify)
+    cli("cases scrabble --position-base 1 --rows 40 --valid-only -o cases.csv")
+    cli(verify, "cases.csv")
+
+
+def test_advice_names_another_job_by_its_function():
+    with pytest.raises(pipeline.ScorepipeError, match=r"use score_moves\."):
+        pipeline.score_scrabble(pd.DataFrame({"position": ["8G"], "tiles": ["CAT"]}))
+
+
+def test_false_still_means_the_usual_board_and_tiles():
+    moves = ROW[["player", "move"]]
+    assert pipeline.score_moves(moves, board=False, tile_set=False)["score"].tolist() == [10]
+
+
+def test_an_empty_encoding_is_named(cli):
+    assert '--encoding: "" is unknown' in cli.refusal(
+        "scrabble --encoding ''", SAMPLES / "scrabble_plays.csv"
+    )

@@ -284,8 +284,12 @@ def verify(
     known = Baseline.load(baseline, against, spec.job, call.files)
     spec = chosen_suite(spec, case_options.suite, None if inputs else known, call.files.notices)
     answerer = program.answerer(spec.job, spec.settings)
-    needs_file = program.actual or program.results or reading.by or choices.get("position_base")
-    if needs_file and not inputs:
+    if choices.get("position_base") and not inputs:
+        raise ScorepipeError(
+            "--position-base describes a file of cases. Write one with scorepipe cases "
+            f"{job} --position-base 1, and name it here."
+        )
+    if (program.actual or program.results or reading.by) and not inputs:
         raise ScorepipeError(f"Name the file of cases, as in: scorepipe verify {job} cases.csv ...")
     if inputs and (case_options.rows, case_options.seed) != (None, None):
         raise ScorepipeError(

@@ -423,6 +423,7 @@ class _LocalRun:
         for exchange in prior_exchanges.values():
             prior_sizes += exchange.sizes().sum(axis=0)
         # Millions of groups in one batch would be one thread's work, and take too much memory.
+        # A prior of under one batch needs none of its own, and goes with the input's first.
         extra_batches = int(prior_sizes.sum()) // BATCH_ROWS
 
         def combine(partitions: range) -> None:
@@ -438,7 +439,9 @@ class _LocalRun:
                 exchange.send(partitions.start, table)
 
         ranges = self._passes.ranges(input_sizes + prior_sizes)
-        list(in_order(partial(combine, partitions) for partitions in ranges))
+        tasks = (partial(combine, partitions) for partitions in ranges)
+        # This runs them on the threads. They leave their results in the exchanges.
+        list(in_order(tasks))
         # The third pass needs the room that the sent rows took.
         del self._partitions
         return extra_batches

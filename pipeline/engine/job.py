@@ -62,7 +62,7 @@ class Settings:
 
     def encoding(self, name: str | None) -> Encoding:
         """How to decode the inputs: as the user's `name` says, or else by a guess."""
-        return Encoding(name and codec_named(name), self.latin_encoding())
+        return Encoding(None if name is None else codec_named(name), self.latin_encoding())
 
 
 GameSettings = TypeVar("GameSettings", bound=Settings)

@@ -1,5 +1,8 @@
 """Runs the three passes of a grouped job, as `grouped.py` describes them, on a Dask cluster.
 
+A part is a share of the input files, and a partition is the rows whose keys hash alike. To shuffle
+is Dask's word for sending rows between workers. A job with a ledger never comes here.
+
 Each part is read on some worker. One Dask shuffle takes its rows to their partitions, where they
 are combined. A second takes the results back to their parts, which are then written.
 
@@ -147,14 +150,17 @@ def _stacked_by_name(from_senders: Sequence[Mapping[str, pa.Table]]) -> dict[str
 def shuffled(
     plan: Plan, passes: Passes, parts: Sequence[Part], cluster: Cluster
 ) -> Iterator[bytes]:
-    """Run all three passes over the parts, and yield the checkpoint of each part in order."""
+    """Run all three passes over the parts, and yield the checkpoint of each part in order.
+
+    A checkpoint holds what the summary needs of a part, once its results are written.
+    """
     prior_exchanges = plan.prior.partitioned(passes.key)
     # The prior goes only to the tasks that combine, and each gets only its own partitions.
     plan_without_prior = copy(plan)
     plan_without_prior.prior = Prior()
     parts = [replace(part, plan=plan_without_prior) for part in parts]
 
-    # First pass. The rows stay on the workers, and only their counts come back.
+    # First pass. `reads` are futures: the rows stay on the workers, and only counts come back.
     reads = [cluster.submit(_read, passes, part) for part in parts]
     sizes_by_part = list(cluster.results([cluster.submit(_sizes, read) for read in reads]))
     sizes = np.concatenate(sizes_by_part)
@@ -165,7 +171,7 @@ def shuffled(
     batches_by_part = [range(start, stop) for start, stop in pairwise(batch_bounds)]
     ranges = passes.ranges(sizes.sum(axis=0))
 
-    # Second pass.
+    # Second pass. Unlike `submit`, `delayed` runs nothing until `compute` is called.
     outgoing = [
         cluster.delayed(partial(_to_partitions, batches.start, ranges), read)
         for read, batches in zip(reads, batches_by_part, strict=True)

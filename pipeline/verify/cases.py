@@ -19,7 +19,7 @@ from pipeline.engine.inputs import Input
 from pipeline.errors import ScorepipeError
 from pipeline.verify.answerers import Answerer
 from pipeline.verify.baselines import Baseline
-from pipeline.verify.option_names import MAX_LENGTH, WITHOUT
+from pipeline.verify.option_names import MAX_LENGTH, ROWS, SEED, WITHOUT
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import listed
 
@@ -87,6 +87,11 @@ class Suite:
     seed: int = 0
     valid_only: bool = False
     limits: Limits = field(default_factory=Limits)
+
+    def __post_init__(self) -> None:
+        for option, number in ((ROWS, self.rows), (SEED, self.seed)):
+            if number < 0:
+                raise ScorepipeError(f"{option} must be 0 or more, not {number}.")
 
     def _drafts(self) -> Iterator[list[pa.Array]]:
         """Yield the rule columns of the edge cases, and then of random ones without end."""

@@ -54,7 +54,7 @@ NOT_COMPARED = (Verdict.missing, Verdict.duplicate, Verdict.unexpected, *FAILURE
 # A case's status is ANSWERED, or else one of the verdicts in NOT_COMPARED.
 ANSWERED = 0
 
-# Sentinels in an array of whole-number answers. `answers > NO_WHOLE_NUMBER` picks the real ones.
+# Sentinels in an array of whole-number answers. They are the two lowest integers.
 REFUSAL = np.iinfo(np.int64).min
 NO_WHOLE_NUMBER = REFUSAL + 1
 
@@ -71,6 +71,11 @@ class Answers:
     # Why a row was refused or not answered, where that is known.
     details: pa.Array | None = None
     number_format: NumberFormat = field(default_factory=lambda: NumberFormat(decimal="."))
+
+
+def are_numbers(answers: Ints) -> Mask:
+    """Find the answers that are neither REFUSAL nor NO_WHOLE_NUMBER."""
+    return answers > NO_WHOLE_NUMBER
 
 
 def is_among(verdicts: Ints, group: tuple[Verdict, ...]) -> Mask:
@@ -101,7 +106,7 @@ def whole_answers(column: pa.Array, ours: pa.DataType, number_format: NumberForm
         choices = read_choices(column, {"false": 0, "true": 1}).astype(np.int64)
         return np.where(choices == UNKNOWN, NO_WHOLE_NUMBER, choices)
     numbers = read_numbers(column, number_format)
-    is_whole = numbers.readable & (numbers.values > NO_WHOLE_NUMBER)
+    is_whole = numbers.readable & are_numbers(numbers.values)
     answers = np.where(is_whole, numbers.values, NO_WHOLE_NUMBER)
     scientific = numbers.flaws == Flaw.EXPONENT.value
     if scientific.any():

@@ -91,7 +91,7 @@ def split_command(command: str) -> list[str]:
     except ValueError as error:
         raise ScorepipeError(f"Cannot read the command: {reason(error).lower()}.") from error
     if not words:
-        raise ScorepipeError("The command is empty.")
+        raise ScorepipeError("--run and --run-each need a command, and this one is empty.")
     return words
 
 

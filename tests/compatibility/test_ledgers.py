@@ -19,6 +19,7 @@ OPTIONS = {
     "uuids": ORDERED,
     "spellings": ORDERED,
     "glued": ORDERED,
+    "mixed_orders": ORDERED,
     "timestamps": "--session started_at",
     "local_timestamps": "--session started_at",
 }
@@ -74,6 +75,13 @@ PLAYERS = {
         "marten": (900, "either"),
         "Marten": (100, "too_low"),
         "wren": (50, ""),
+    },
+    "mixed_orders": {
+        # Beside a time, a number does not count. The release counted this one's 3,000.
+        "wren": (200, "too_low"),
+        # The release took off a number's 900, which it had never counted.
+        "otter": (1000 + 5, "too_low"),
+        "lynx": (50, ""),
     },
     "timestamps": BY_TIMESTAMP,
     "local_timestamps": BY_TIMESTAMP,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
+from typing import Literal
 
 from pipeline.engine.job import Settings
 from pipeline.engine.side_files import SideFiles
@@ -23,7 +24,7 @@ from pipeline.wording import clipped
 LARGEST_BONUS = 10**6
 
 # A built-in name, or the path of a grid.
-Board = str | os.PathLike[str] | None
+Board = str | os.PathLike[str] | Literal[False] | None
 # The path of a word list, or its words.
 Words = str | os.PathLike[str] | Iterable[str] | None
 
@@ -127,7 +128,7 @@ def _load_words(words: Words, tile_set: TileSet, files: SideFiles) -> WordList |
 
 
 def _load_layout(board: Board, files: SideFiles) -> Layout | None:
-    if board is None:
+    if board is None or board is False:
         return None
     name = path_of(board, options.BOARD)
     if name.lower() in LAYOUTS:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from typing import Literal
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ from pipeline.option_names import TILE_SET
 from pipeline.tables.locations import path_of
 
 # A built-in name, the path of a table, or each letter's value.
-Tiles = str | os.PathLike[str] | Mapping[str, int] | None
+Tiles = str | os.PathLike[str] | Mapping[str, int] | Literal[False] | None
 
 _MOST_COPIES = 1000
 _COLUMNS = needing(("letter", "value"), ("count",), what="A tile set needs")
@@ -27,7 +28,7 @@ def load_tile_set(tiles: Tiles, files: SideFiles) -> TileSet | None:
     """The set that `tiles` stands for, or None if none was asked for."""
     if isinstance(tiles, Mapping):
         return make_tile_set("tile_set", (Tile("tile_set", *item) for item in tiles.items()))
-    if tiles is None:
+    if tiles is None or tiles is False:
         return None
     name = path_of(tiles, TILE_SET)
     if name.lower() in TILE_SETS:

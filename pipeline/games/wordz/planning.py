@@ -127,7 +127,7 @@ def _with_history(settings: WordzSettings, choices: HistoryChoices) -> WordzSett
         lists_rows=choices.wants_rows,
         lists_level_ups=choices.wants_level_ups,
     )
-    if "" in settings.history_headers.values():
+    if not all(isinstance(name, str) and name for name in settings.history_headers.values()):
         raise ScorepipeError(
             f"{options.ORDER_BY} and {options.SESSION} each need the name of a column."
         )

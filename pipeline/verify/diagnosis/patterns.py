@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import Mask
 from pipeline.columns.frames import frame_of
-from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
+from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.explanations import smallest_case
 from pipeline.verify.spec import Traits, VerifySpec, at_least
@@ -103,7 +103,7 @@ def _how_wrong(ours: np.ndarray, theirs: np.ndarray) -> str:
 
 def _describe_answers(outcomes: Outcomes, result: str, cases: str) -> str:
     """Say what is true of all these answers. `cases` is a phrase such as "97 cases"."""
-    if outcomes.has(result) and (outcomes.answers(result) <= NO_WHOLE_NUMBER).all():
+    if outcomes.has(result) and not are_numbers(outcomes.answers(result)).any():
         return _describe_failures(outcomes, result, cases)
     if not outcomes.has(result) or (outcomes.answers(result) == outcomes.expected(result)).all():
         return f"A result other than {result} is wrong in {cases}"
@@ -173,7 +173,7 @@ def find_patterns(
     is_failure = np.zeros(len(both), bool)
     if both.has(main):
         traits |= at_least(f"should have a {main} of {{}}", both.expected(main))
-        is_failure = differs & (both.answers(main) <= NO_WHOLE_NUMBER)
+        is_failure = differs & ~are_numbers(both.answers(main))
     is_wrong_value = differs & ~is_failure
     phrases, holds = _conditions(traits)
     # With no conditions at all, it still needs a row for each case.

@@ -16,7 +16,7 @@ from pipeline.columns.arrays import Ints, Mask, to_arrow
 from pipeline.columns.frames import frame_of, to_frame
 from pipeline.engine.job import Settings
 from pipeline.verify.cases import Limits, Suite
-from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
+from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.search import best_theory
 from pipeline.verify.fault_model import Fault, Mistake, Model, Theory
@@ -113,32 +113,37 @@ class _Judge:
 
     def _failing_faults(self, theory: Theory) -> dict[Fault, float]:
         """The faults that do not pass, each with about the share of its cases that bear it out."""
-        predicted, mended = theory.predictions(self.model)
+        predicted, predicted_without_each = theory.predictions(self.model)
         met = predicted == self.answers
         # A refusal for some other reason says nothing of a fault.
-        informative = met | (self.answers > NO_WHOLE_NUMBER)
+        informative = met | are_numbers(self.answers)
         is_refused = self.answers == REFUSAL
         failing = {}
-        for fault, without in mended.items():
-            touched = (predicted != without) & informative
+        for fault, predicted_without in predicted_without_each.items():
+            touched = (predicted != predicted_without) & informative
             untouched = ~touched & informative
             misses = touched & ~met
             hits = touched & met
-            if is_refused[~touched].sum() > (~touched).sum() / 2:
+            # Unlike `untouched`, these include the refusals that no fault explains.
+            others = ~touched
+            if is_refused[others].sum() > others.sum() / 2:
                 # Where most cases are refused anyway, one more refusal shows nothing.
                 hits &= ~is_refused
             # An unknown fault shows in the cases that this one does not touch.
             spoilt_share = (untouched & ~met).sum() / max(untouched.sum(), 1)
             # These were answered just as if the program did not have the fault.
-            refuting = touched & (self.answers == without)
+            refuting = touched & (self.answers == predicted_without)
+            # An unknown fault may cancel this one in a few of the cases that would have been hits.
+            excusable = _CANCELLED * spoilt_share * hits.sum()
             answered_instead_of_refused = misses & (predicted == REFUSAL)
             if (
                 answered_instead_of_refused.any()
-                or refuting.sum() > _CANCELLED * spoilt_share * hits.sum()
+                or refuting.sum() > excusable
                 or misses.sum() > self._share_that_may_miss(fault, spoilt_share) * touched.sum()
                 or not self._has_enough(touched, hits)
                 or self._has_rival(theory, fault, met)
             ):
+                # The 1 ranks a fault with few cases below one with many.
                 failing[fault] = hits.sum() / (touched.sum() + 1)
         return failing
 

@@ -15,11 +15,13 @@ from operator import attrgetter
 import numpy as np
 
 from pipeline.columns.arrays import Ints
-from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL
+from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.fault_model import LACKING, Mistake, Model, Terms, Theory
 
 _MOST_MISTAKES = 5
 _BEAM = 4
+# Inferring mistakes is slower still, and so is done for fewer leaders.
+_EXTENDED = 2
 _MERIT = attrgetter("merit")
 # What each fault takes off a theory's merit, so that the simpler of two equal theories wins.
 _COST_OF_MISTAKE = 0.5
@@ -96,8 +98,8 @@ def _fitted_values(model: Model, terms: Terms, answers: Ints) -> list[dict[int, 
     """Make those guesses from the cases where both the answer and the prediction are numbers."""
     predicted = terms.predict(model.values)
     usable = (
-        (answers > NO_WHOLE_NUMBER)
-        & (predicted > NO_WHOLE_NUMBER)
+        are_numbers(answers)
+        & are_numbers(predicted)
         # Halved, since the least 64-bit integer has no absolute value.
         & (abs(answers // 2) < _LARGEST_RESIDUAL)
     )
@@ -175,30 +177,34 @@ def _with_one_more_mistake(model: Model, parents: list[_Trial]) -> list[tuple[Mi
 
 
 def best_theory(model: Model, answers: Ints) -> Theory:
-    """Find the theory with the most merit.
+    """Search for a theory of high merit, adding one mistake at a time.
 
     The model's cases must be distinct, and include some that the program got right.
     """
 
     @cache
     def fitted(mistakes: tuple[Mistake, ...]) -> _Trial:
+        """These mistakes, with the table values that fit best."""
         return _best_trial(model, answers, mistakes)
 
     @cache
     def extended(mistakes: tuple[Mistake, ...]) -> _Trial:
+        """Likewise, with the mistakes that the model infers from what is still unexplained."""
         return _with_further_mistakes(model, answers, fitted(mistakes))
 
     # The trials with the latest number of mistakes, best first.
     frontier = [fitted(())]
     best = extended(())
     for depth in range(1, _MOST_MISTAKES + 1):
+        # No theory of `depth` mistakes can be simpler than such a one.
         if best.is_perfect and len(best.theory.faults) <= depth:
             break
         # Two mistakes can hide each other, so every pair is tried. Then only the leaders grow.
         parents = frontier if depth <= 2 else frontier[:_BEAM]
         # Fitting values is the costly step. So rank with the right values and the best so far,
         # and fit only for the leaders.
-        guesses: list[Mapping[int, int]] = [{}]
+        no_wrong_values: Mapping[int, int] = {}
+        guesses = [no_wrong_values]
         if best.theory.wrong_values:
             guesses.append(best.theory.wrong_values)
         frontier = [
@@ -208,7 +214,8 @@ def best_theory(model: Model, answers: Ints) -> Theory:
         frontier.sort(key=_MERIT, reverse=True)
         refitted = [fitted(leader.theory.mistakes) for leader in frontier[:_BEAM]]
         if not any(leader.is_perfect for leader in refitted):
-            refitted += [extended(leader.theory.mistakes) for leader in frontier[:2]]
+            refitted += [extended(leader.theory.mistakes) for leader in frontier[:_EXTENDED]]
+        # In a tie, `max` keeps the earlier and simpler theory.
         earlier = best
         best = max([earlier, *refitted, *frontier], key=_MERIT)
         if depth >= 2 and best is earlier:

@@ -294,3 +294,13 @@ def test_a_total_past_the_limit_stays_so_when_some_of_its_rows_are_displaced(cli
     write_csv("in.csv", [header, *([1, session, 1, 5] for session in "ab")])
     cli(run)
     assert [row["total_points"] for row in read_rows("p.csv")] == [""]
+
+
+def test_a_late_correction_brings_a_total_back_under_the_limit(cli):
+    run, header = f"{RUN} --order-by at --corrections", ["player", "session", "at", "points"]
+    large = 6 * 10**17
+    write_csv("in.csv", [header, [1, "a", 1, large], [1, "c", 3, large]])
+    cli(run)
+    write_csv("in.csv", [header, [1, "b", 2, -large]])
+    cli(f"{run} --fail-on-doubt")
+    assert totals() == {"1": large}

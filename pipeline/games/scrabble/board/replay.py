@@ -171,7 +171,9 @@ class Replay:
         """Decide which of these `--` rows are passes, as some programs write them.
 
         A pass scores nothing, and either keeps the total or has no play to withdraw. For each row,
-        `follows_play` says whether it has such a play, and `play_rows` where that is.
+        `follows_play` says whether it has such a play, however far back, and `play_rows` where that
+        is. A table of moves has the column `lone_dashes_pass`, and a game record has not: in a
+        table, a `--` with nothing to withdraw is a pass whatever its score.
         """
         moves = self.moves
         if rows.empty:
@@ -181,10 +183,11 @@ class Replay:
         # Straight after a play of 0 points, or with no totals, the numbers cannot tell. Then a
         # `--` on the very next row is taken for a withdrawal.
         is_next_row = follows_play & (play_rows == rows - 1)
-        play_scored_zero = moves["recorded_score"].take(play_rows).fillna(1).to_numpy() == 0
+        play_scores = moves["recorded_score"].take(play_rows)
+        play_scored_zero = (play_scores == 0).to_numpy(bool, na_value=False)
         withdraws_zero = is_next_row & play_scored_zero
-        keeps_total = (total_change == 0).fillna(~is_next_row)
-        is_pass = scoreless & ((keeps_total & ~withdraws_zero) | ~follows_play)
+        seems_to_keep_total = (total_change == 0).fillna(~is_next_row)
+        is_pass = scoreless & ((seems_to_keep_total & ~withdraws_zero) | ~follows_play)
         if "lone_dashes_pass" in moves:
             is_pass |= ~follows_play
         return is_pass.to_numpy(bool)

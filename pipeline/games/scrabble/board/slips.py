@@ -107,9 +107,10 @@ def _is_explained(rows: pd.DataFrame, drift: pd.Series, previous_drift: pd.Serie
     """Test which rows' recorded totals are right, follow from earlier ones, or cannot be judged.
 
     `rows` is part of `replay.moves`. It needs `seat`, `refused`, `total_known`, `score`,
-    `score_delta` and `written`.
+    `score_delta` and `written`. A seat is one player in one game.
     """
-    # The player may have added any of three scores. Each changes the drift by this much.
+    # The player may have added any of three scores. Each changes the drift by this much. The last
+    # two differ only for a withdrawal: minus what its play was given, or what its own row says.
     changes = pd.DataFrame(
         {
             "our_score": 0,
@@ -118,13 +119,14 @@ def _is_explained(rows: pd.DataFrame, drift: pd.Series, previous_drift: pd.Serie
         }
     )
     # They may have added it to their previous total, or to what that total should have been.
+    # After 10 + 20 was written as 31, a play of 5 may give 36, or 35 if they added up again.
     previous_changes = changes.groupby(rows["seat"]).shift(fill_value=0)
     drift_two_back = drift.groupby(rows["seat"]).shift(2, fill_value=0)
-    mended_drifts = [drift_two_back + previous_changes[score] for score in changes]
+    mended_drifts = [drift_two_back + previous_changes[name] for name in changes.columns]
 
     is_right = rows["total_known"] & (drift == 0)
     explained = is_right | rows["refused"] | previous_drift.isna()
     for start in (previous_drift, *mended_drifts):
-        for score in changes:
-            explained |= drift == start + changes[score]
+        for name in changes.columns:
+            explained |= drift == start + changes[name]
     return explained.to_numpy(bool, na_value=False)

@@ -42,7 +42,7 @@ from pipeline.games.scrabble.rules import (
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.lone_plays import play_standings
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
-from pipeline.option_names import column_from
+from pipeline.option_names import column_from, other_job
 from pipeline.summary.counts import mismatches
 from pipeline.summary.model import Section
 from pipeline.summary.spread import Best, spread_of
@@ -236,7 +236,7 @@ SCRABBLE = RowJob(
             aliases=WORD_ALIASES,
             hint=lambda: (
                 f"Pass {column_from('word')}; or, for moves with their positions, "
-                "use scorepipe moves."
+                f"use {other_job('moves', 'score_moves')}."
             ),
         ),
         Column(

@@ -26,6 +26,7 @@ from pipeline.engine.job import Settings
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable, needing
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble.option_names import SPREAD_CAP
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN
 
 SpreadCap = int | str | Sequence[int] | None
@@ -169,7 +170,8 @@ def _spread_caps(given: SpreadCap) -> tuple[int, ...]:
     caps = given if isinstance(given, list | tuple) else str(given).split(",")
     if not all(re.fullmatch(r"\s*[0-9]{1,9}\s*", str(cap)) for cap in caps):
         raise ScorepipeError(
-            f'The spread cap "{given}" must be a number, or one for each round, as in 200,700.'
+            f'{SPREAD_CAP} "{given}" must be a number, or one for each round, '
+            f"as in {SPREAD_CAP.set_to('200,700')}."
         )
     return tuple(map(int, caps))
 

@@ -178,9 +178,12 @@ def _best_fits(
     """Fit each record to the games of the same players.
 
     The pairs that agree in most scores are settled first. A game that is certainly one record's is
-    not offered to the others. Records and games are numbered here by their places in the lists.
+    not offered to the others. A record with only one game left fits it even if no score agrees:
+    that is how a wrong entry is found.
+
+    Records and games are numbered here by their places in the lists.
     """
-    # By the count of agreeing scores, and then by record: the games that agree so far.
+    # `candidates[2][0] == [3]` says that two scores of record 0 agree with those of game 3.
     candidates: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for record_number, record in enumerate(records):
         for game_number, game in enumerate(games):
@@ -194,7 +197,8 @@ def _best_fits(
         wanted = {}
         for record_number, game_numbers in candidates[agreeing].items():
             free = [number for number in game_numbers if number not in taken]
-            if free and not fits[record_number].games:
+            has_better_fit = bool(fits[record_number].games)
+            if free and not has_better_fit:
                 wanted[record_number] = free
         claims = Counter(chain.from_iterable(wanted.values()))
         for record_number, free in wanted.items():

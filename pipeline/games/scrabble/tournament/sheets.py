@@ -67,11 +67,12 @@ _ERROR_COLUMNS = ("error_code", "error_message")
 def compare_games(rows: pd.DataFrame, prior: Prior, settings: TournamentSettings) -> Combined:
     """Compare each row with the rest of its round.
 
-    `rows` are whole groups of sheet rows, with the _SENT columns and `refused`. Each gets:
+    `rows` are whole groups of sheet rows, with the _SENT columns and `refused`. A row that
+    `is_seat` is only one player's half of a game. Each row gets:
 
         is_repeat       An earlier row has the same round, players and scores
         twins           If the game is typed twice with different scores, the lines of both
-        player_booked, opponent_booked
+        player_double_booked, opponent_double_booked
                         That side has an earlier game in this numbered round
         record_says     Only with --records: how the game's record differs, if it does
         spread          NA for a game that is not played
@@ -79,25 +80,30 @@ def compare_games(rows: pd.DataFrame, prior: Prior, settings: TournamentSettings
     _, ids = shared_ids([to_arrow(rows["player"]), to_arrow(rows["opponent"])])
     player_ids, opponent_ids = np.split(ids, 2)
     round_ids = _round_ids(rows)
+    # Two sides for each row: its player's, and then its opponent's.
+    of_player, of_opponent = slice(0, None, 2), slice(1, None, 2)
     sides = pd.DataFrame(
         {"round": round_ids.repeat(2), "player": interleaved(player_ids, opponent_ids)}
     )
-    plays_twice = Groups(sides["round"].to_numpy(), len(rows)).shared(sides["player"])
+    # There are no more rounds than rows. This is a faster `sides.duplicated(keep=False)`.
+    by_round = Groups(sides["round"].to_numpy(), len(rows))
+    plays_twice = by_round.shared(sides["player"])
     is_unplayed = (rows["player_score"] == 0) & (rows["opponent_score"] == 0) & ~rows["is_seat"]
-    counts = ~rows["refused"] & ~is_unplayed
+    is_counted = ~rows["refused"] & ~is_unplayed
 
     # Only a row whose player is in its round twice can be a repeat or a twin. Without rounds,
     # though, one player's two byes look alike and are both real.
     has_round = (rows["round"] != "").to_numpy(bool)
     has_bye = rows["player_is_bye"] | rows["opponent_is_bye"]
-    is_suspect = counts & plays_twice[::2] & (has_round | ~has_bye)
+    is_suspect = is_counted & plays_twice[of_player] & (has_round | ~has_bye)
     with_ids = rows.assign(round_id=round_ids, player_id=player_ids, opponent_id=opponent_ids)
     found = _repeats_and_twins(with_ids[is_suspect], rows.index)
     is_repeat, is_twin = found["is_repeat"], found["twins"].notna()
 
-    counts &= ~is_repeat & ~is_twin
-    is_booked = _already_booked(sides, _takes_up_round(rows, counts) & plays_twice)
-    found["player_booked"], found["opponent_booked"] = is_booked[::2], is_booked[1::2]
+    is_counted &= ~is_repeat & ~is_twin
+    is_booked = _already_booked(sides, _takes_up_round(rows, is_counted) & plays_twice)
+    found["player_double_booked"] = is_booked[of_player]
+    found["opponent_double_booked"] = is_booked[of_opponent]
 
     spreads = (rows["player_score"] - rows["opponent_score"]).astype("Int64").mask(is_unplayed)
     if rows["is_seat"].any():
@@ -251,7 +257,7 @@ def _flag_mistakes(games: pd.DataFrame, checks: Checks) -> None:
         checks.flag(is_named_winner & has_lost, "winner_mismatch", f"{side}_score", *message)
     for side in SIDES:
         booked = (games[side], " already has a game in round ", games["round"])
-        checks.flag(games[f"{side}_booked"].to_numpy(), "double_booked", side, *booked)
+        checks.flag(games[f"{side}_double_booked"].to_numpy(), "double_booked", side, *booked)
 
 
 def _collect_games(scored: Scored) -> Counts:

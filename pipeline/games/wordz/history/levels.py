@@ -248,15 +248,21 @@ def _add_to_ledger(
     """
     rows, by_player = histories.rows, histories.by_player
     is_earlier = rows[ROW_ORDER] < 0
-    earned_before, counted_before = _count_earlier_rows(histories, is_earlier, settings)
-    # A total that has passed the limit is no longer known, so nothing can be taken off it.
+    earned_last_run, counted_last_run = _count_earlier_rows(histories, is_earlier, settings)
     ledger_totals = histories.players["opening_total"]
-    opening = ledger_totals.mask(ledger_totals <= LARGEST, ledger_totals - earned_before)
+    # A total that has passed the limit is no longer known, so nothing can be taken off it.
+    is_past_limit = ledger_totals > LARGEST
+    opening = ledger_totals - np.where(is_past_limit, 0, earned_last_run)
+    recounted_rows = np.flatnonzero(histories.earlier["is_recounted"])
+    is_recounted = by_player.any(mask_from_indices(recounted_rows, len(rows)))
+    opening = opening.mask(is_recounted, histories.players["first_total"])
     earned = earnings(histories, opening, settings.corrections)
 
-    # A retry with an earlier time counts in place of the ledger's row, but is reported as a repeat.
-    is_retry = ~is_earlier & histories.counting
-    is_retry[is_retry] = is_among(rows[is_retry], counted_before)
+    # A retry has the player, session and points of a row that counted, but an earlier time. It
+    # takes that row's place, and so keeps what it `earned` above. Yet it is reported as a repeat.
+    counting_input = rows[~is_earlier & histories.counting]
+    retries = counting_input.index[is_among(counting_input, counted_last_run)]
+    is_retry = mask_from_indices(retries, len(rows))
     histories.mark(is_retry, RowStatus.DUPLICATE)
 
     # The new points come on top of all the others, unless corrections make the order matter.

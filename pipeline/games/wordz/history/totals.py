@@ -64,16 +64,18 @@ def overdrawing(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mas
     their next overdraft. A correction that is still pending has its `amount`, as a positive number,
     and its `room`: the player's gains before it, less the corrections accepted in earlier passes.
     """
-    # Gains alone may wrap around. The total, which is their difference from the losses, does not.
+    # The sum of the gains may overflow 64 bits. Taking off the corrections undoes that overflow.
     gains = points.clip(lower=0).groupby(by_player.key, observed=False).cumsum()
     gains += opening.to_numpy().take(by_player.codes)
-    may_wrap = near_the_limit(points, by_player, opening)
+    player_may_overflow = near_the_limit(points, by_player, opening)
     rows = pd.DataFrame({"player": by_player.codes, "amount": -points, "room": gains})
     pending = rows[points < 0]
     refused = np.zeros(len(points), bool)
     while len(pending):
         # These overdraw whatever becomes of the others. Refusing them all now saves passes.
-        is_hopeless = (pending["amount"] > pending["room"]) & ~may_wrap.take(pending["player"])
+        # A room that may have overflowed cannot be compared by itself.
+        is_hopeless = pending["amount"] > pending["room"]
+        is_hopeless &= ~player_may_overflow.take(pending["player"])
         refused[pending.index[is_hopeless]] = True
         pending = pending[~is_hopeless]
 
@@ -88,7 +90,7 @@ def overdrawing(points: pd.Series, by_player: Groups, opening: pd.Series) -> Mas
         spent = amounts.where(is_accepted, 0).groupby(players).transform("sum")
         pending = pending.assign(room=pending["room"] - spent)
         pending = pending[~is_accepted & ~is_next_overdraft]
-    if may_wrap.any():
+    if player_may_overflow.any():
         # Past 10^18 a player has no total to overdraw.
         totals, _ = running_totals(points.mask(refused, 0), by_player, opening)
         refused &= totals.notna().to_numpy()

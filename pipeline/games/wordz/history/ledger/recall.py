@@ -64,15 +64,23 @@ def earlier_rows(
     Any earlier row can decide whether a correction overdraws, so with corrections those players'
     other sessions come too. So do all the rows of the `misspelt` folded names, and of the players
     who mix numbers and times in their order.
+
+    The rows gain `is_recounted`, which is true if their player's total is to be counted from
+    nothing but their rows. That mends a total that the ledger cannot follow: one that passed 10^18,
+    or in which the first ledgers mixed numbers and times.
     """
-    whole = pa.concat_arrays([misspelt, _names_with_mixed_orders(sessions, tonight)])
+    mixed = _names_with_mixed_orders(sessions, tonight)
+    whole = pa.concat_arrays([misspelt, mixed])
     named = pd.concat([tonight[["player", "session"]], doubts])
     columns = ["player"] if corrections else ["session", "player"]
     wanted = {name: pc.unique(_KEYS[name](to_arrow(named[name]))) for name in columns}
     search = partial(_matching_rows, wanted, whole, sessions.schema)
     found = in_order(partial(search, chunk) for chunk in sessions.chunks())
     earlier = stacked([sessions.schema.empty_table(), *found])
-    return as_read_today(_without_claimed(earlier, tonight, doubts), corrections)
+    earlier = as_read_today(_without_claimed(earlier, tonight, doubts), corrections)
+    recounted = pa.concat_arrays([mixed, wanted["player"]]) if corrections else mixed
+    is_recounted = pc.is_in(folded_keys(to_arrow(earlier["player"])), recounted)
+    return earlier.assign(is_recounted=to_mask(is_recounted))
 
 
 def _names_with_mixed_orders(sessions: Sessions, tonight: pd.DataFrame) -> pa.Array:
