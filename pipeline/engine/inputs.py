@@ -7,6 +7,7 @@ row to last. `partitioned` cuts the input into pieces that can be read apart, fo
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from pipeline.batch import BATCH_ROWS
 from pipeline.columns.names import ColumnSpec
@@ -106,12 +107,12 @@ def _loads(
     shape: Shape,
     notices: list[str],
 ) -> Iterator[Load]:
-    """Yield a load for each batch of the file, or of only those row `groups`.
+    """Open the file, and return a load for each of its batches, or of only those row `groups`.
 
     An empty batch comes last, so that a part without rows still has its columns.
     """
     file = InputFile(source, wanted, reading, notices)
     if groups is not None and isinstance(file.table, ParquetFile):
         file.table.groups = groups
-    yield from (load for load, _ in file.loads(shape))
-    yield partial(shape.empty_batch, reading)
+    loads = (load for load, _ in file.loads(shape))
+    return chain(loads, [partial(shape.empty_batch, reading)])
