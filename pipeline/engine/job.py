@@ -1,4 +1,4 @@
-"""A job is one kind of scoring, such as Scrabble plays or Wordz levels.
+"""A job is one kind of scoring that a game offers, such as its plays or its levels.
 
 It declares the columns that it reads and adds, its error codes and its tallies, and gives the
 function that scores a batch. That function opens no files. It takes one frame and returns another,

@@ -1,11 +1,11 @@
 """Models that score cases as a faulty program would. Each game supplies its own.
 
-Every result is written as a constant plus a weighted sum of values from a table. In Scrabble the
-table holds the letters' values, and a letter's weight is the premium that it gets.
+Every result is written as a constant plus a weighted sum of values from a table. In a word game
+the table holds the letters' values, and a letter's weight is the premium that it gets.
 
 | Term    | Meaning                                                                 |
 | ------- | ----------------------------------------------------------------------- |
-| symbol  | An index into the table: one letter, or one Catan token                 |
+| symbol  | An index into the table: one letter, or one token                       |
 | mistake | A known error in a program's logic. It changes weights or the constant. |
 | fault   | A mistake, or a symbol whose value is wrong in the program's table      |
 | theory  | A set of faults that may explain the program's answers                  |

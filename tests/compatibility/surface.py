@@ -96,8 +96,10 @@ def other_names(page):
 
 def verify_names(page):
     """The verdicts and the kinds of diagnosis."""
-    verdicts = re.search(r"a `verdict`: (.*?)\.\n", page, re.S)[1]
-    kinds = "".join(re.findall(r"(?m)^\|[^|\n]*\| ((?:`\w+`(?:, )?)+).*\|$", page))
+    verdicts = re.search(r"\| Verdict \| Meaning \|(.*?)\n\n", page, re.S)[1]
+    kinds = re.search(r"a (`kind` in the JSON report:\n\n.*?)\n\n", page, re.S)[1]
+    # The bold words name the jobs.
+    kinds = re.sub(r"\*\*.*?\*\*", "", kinds)
     return set(re.findall(r"`(\w+)`", verdicts + kinds))
 
 
