@@ -118,9 +118,9 @@ def test_resume(cli, plays, store):
     store.run(f"{command} --resume")
     cli(f"scrabble {plays} -o local/")
     assert pq.read_table("bucket/parts", filesystem=store.files).to_pylist() == read_rows("local/")
-    assert store.names("parts") == sorted(
-        str(path.relative_to("local")) for path in Path("local").rglob("*.*")
-    )
+    local = {str(path.relative_to("local")) for path in Path("local").rglob("*.*")}
+    # Only a local folder is locked.
+    assert store.names("parts") == sorted(local - {".lock"})
 
 
 @pytest.mark.parametrize(
