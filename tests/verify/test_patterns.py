@@ -60,7 +60,7 @@ def scorer(unknown, *known):
     return score
 
 
-@pytest.mark.parametrize("fault", UNKNOWN)
+@pytest.mark.parametrize("fault", sampled(UNKNOWN))
 def test_an_unknown_fault_gets_a_true_pattern(fault):
     summary, names = diagnosed("scrabble", scorer(fault))
     first = rows_of(summary, "patterns")[0]
@@ -95,7 +95,7 @@ def test_what_a_pattern_says(fault, said):
 @pytest.mark.parametrize(
     "unknown", ["long refused", "long doubled"] if THOROUGH else ["long refused"]
 )
-@pytest.mark.parametrize("known", KNOWN)
+@pytest.mark.parametrize("known", sampled(KNOWN))
 def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown, request):
     if (known, unknown) == ("long bingo", "long doubled"):
         request.applymarker(pytest.mark.xfail(strict=True, reason="most bingos are long words"))

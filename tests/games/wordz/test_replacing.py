@@ -350,7 +350,7 @@ SLIPS = {
 }
 
 
-@pytest.mark.parametrize("slip", SLIPS)
+@pytest.mark.parametrize("slip", sampled(SLIPS))
 def test_a_doubt_stays_until_its_advice_is_followed(cli, slip):
     code, rows = SLIPS[slip]
     options = "--corrections" if code == "overdraft" else ""
