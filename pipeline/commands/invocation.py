@@ -30,7 +30,7 @@ from pipeline.render.terminal import (
 from pipeline.summary.limits import limit_of
 from pipeline.summary.model import Summary
 from pipeline.tables.locations import Location
-from pipeline.tables.reading.base import FILE_CODES, OwnFormat, ReadOptions
+from pipeline.tables.reading.base import FILE_CODES, ChooseSources, OwnFormat, ReadOptions
 from pipeline.tables.writing.sinks import Preview, Sink
 from pipeline.tables.writing.staging import Outputs
 from pipeline.threads import using_threads
@@ -107,6 +107,7 @@ class Invocation:
         # Files of text to write, by the option's name.
         self.documents: dict[str, str] = {}
         self.own_formats: Mapping[str, OwnFormat] = {}
+        self.choose_sources: ChooseSources | None = None
         self.reads_every_sheet = False
         common = {
             "output": running.output,
@@ -165,6 +166,7 @@ class Invocation:
             decimal_known=bool(given.decimal),
             batch_rows=given.batch_rows or BATCH_ROWS,
             own_formats=self.own_formats,
+            choose_sources=self.choose_sources,
         )
 
     def score(
@@ -174,7 +176,8 @@ class Invocation:
         job = plan.job
         plan.by, plan.needs = self.reading.by, {**(needs or {}), **self._needs(job)}
         given = self.running
-        plan.copies_input = bool(not given.no_rows or given.errors or given.mismatches)
+        writes_rows = bool(not given.no_rows or given.errors or given.mismatches)
+        plan.copies_input = writes_rows or job.looks_at_unread_columns
         source = self.table_input(plan, inputs)
         recorded = {column.name for column in job.reads if column.name.startswith("recorded_")}
         if self.running.fail_on_mismatch and recorded and not recorded & set(source.found):

@@ -241,7 +241,9 @@ class DoubtOptions:
 
 def first_given(group: object) -> str | None:
     """The first option of a group that was given, as it is written."""
-    given = (name for name, value in vars(group).items() if value not in (None, False))
+    given = (
+        name for name, value in vars(group).items() if value is not None and value is not False
+    )
     return next((f"--{name.replace('_', '-')}" for name in given), None)
 
 

@@ -59,6 +59,8 @@ class TableInput(Input):
         usual_kinds, *fallback_kinds = FOLDER_KINDS
         kinds = [(*usual_kinds, *reading.own_formats), *fallback_kinds]
         sources = find_sources(paths, notices, kinds)
+        if reading.choose_sources:
+            sources = reading.choose_sources(sources, notices)
         self._wanted = plan.wanted()
         self._tables = Inputs(sources, self._wanted, reading, notices)
         plan.note_integers(self._tables.shape.integers)

@@ -195,6 +195,8 @@ class Job(ABC, Generic[GameSettings]):
     batch_rows: int = BATCH_ROWS
     # True if it also reads each row's `file` and `line`.
     reads_places: bool = False
+    # True if its summary looks at the input's other columns too, which must therefore be kept.
+    looks_at_unread_columns: bool = False
     # False where adding up the main result for each player would mean nothing.
     totals_by_player: bool = True
     # Why the rows cannot be scored file by file, and so no run can be resumed.

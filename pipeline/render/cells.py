@@ -9,13 +9,14 @@ from pipeline.summary.model import Key, Row, Section
 from pipeline.wording import clipped, counted, visible
 
 _LONGEST_NAME = 100
-_LONGEST_MESSAGE = 400
+_LONGEST_MESSAGE = 500
 _LABELS = {
     "error_message": "What is wrong",
     "error_code": "Code",
     "is_red": "Red",
     "score_delta": "Delta",
     "level_delta": "Delta",
+    "win_percentage": "Win %",
 }
 
 

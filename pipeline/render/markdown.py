@@ -56,7 +56,7 @@ def _section(section: Section) -> list[str]:
         blocks += [title and f"### {escaped(title)}", *_table(part)]
     # Indented lines are code, in which nothing needs escaping.
     blocks += ["\n".join(f"    {line}" for line in row.get("picture", ())) for row in rows[:1]]
-    return [*blocks, escaped(remainder(section, len(rows)))]
+    return [*blocks, escaped(remainder(section, len(rows))), escaped(section.advice)]
 
 
 def render_markdown(summary: Summary) -> str:

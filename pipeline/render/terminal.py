@@ -148,6 +148,8 @@ def print_section(console: Console, section: Section, *, is_brief: bool = False)
         print_rows(console, part, part.rows, is_brief=is_brief)
     if note := remainder(section, len(rows)):
         console.print(Text(note, "dim"))
+    if section.advice:
+        console.print(Text(section.advice, "dim"), soft_wrap=True)
 
 
 def print_notices(console: Console, notices: Sequence[str]) -> None:

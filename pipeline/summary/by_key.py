@@ -129,7 +129,7 @@ def _group_rows(source: str, label: str, column: str, scored: Scored) -> pd.Data
             "key": text_or_empty(names),
             "rows": sizes,
             "refused": sizes - of_scored.size(),
-            "total": of_scored.sum(summable(values)),
+            "total": of_scored.sum(summable(values.fillna(0) if values.hasnans else values)),
             "best": of_scored.max(values),
         }
     )

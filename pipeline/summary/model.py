@@ -79,6 +79,11 @@ class Section:
     as_counts: bool = False
     # What people are shown in its place, where JSON has rows that they need not see.
     for_people: "Section | None" = None
+    # The keys of other sections whose rows this one includes, and that people are then not shown.
+    # It also speaks for them in the headline.
+    includes: tuple[str, ...] = ()
+    # What to do about the rows, under the table.
+    advice: str = ""
 
     @classmethod
     def of(cls, key: str, title: str, frame: pd.DataFrame, most: int, **details: Any) -> "Section":
@@ -144,7 +149,9 @@ class Summary:
     @property
     def shown_sections(self) -> list[Section]:
         """The sections as people are shown them."""
-        return [section.for_people or section for section in self.sections]
+        included = _included(self.sections)
+        own = [section for section in self.sections if section.key not in included]
+        return [section.for_people or section for section in own]
 
     def figure(self, key: str) -> Any:
         """The value of the figure with this key, or None."""
@@ -153,6 +160,10 @@ class Summary:
     def section(self, key: str) -> Section:
         """The section with this key."""
         return next(section for section in self.sections if section.key == key)
+
+
+def _included(sections: Iterable[Section]) -> set[str]:
+    return {key for section in sections for key in (section.for_people or section).includes}
 
 
 def summarize(
@@ -168,12 +179,13 @@ def summarize(
     """
     leading = [*findings[1:], findings[0]]
     alerts = [alert for found in leading for alert in found.doubts]
-    alerts += [alert for found in leading for alert in found.alerts]
+    sections = [section for found in leading for section in found.sections]
+    if not _included(sections):
+        alerts += [alert for found in leading for alert in found.alerts]
     opening = alerts or [clause for found in leading for clause in found.all_clear]
     leads = [lead for found in leading for lead in found.leads]
     remarks = [remark for found in leading for remark in found.remarks]
     headline = "; ".join(leads + opening + remarks)
-    sections = [section for found in leading for section in found.sections]
     return Summary(
         job=job,
         title=title,

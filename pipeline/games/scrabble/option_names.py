@@ -2,13 +2,19 @@
 
 from pipeline.option_names import Option
 
+ACCEPT = Option("accept", "FILE")
 BINGO_BONUS = Option("bingo_bonus")
 BOARD = Option("board", "FILE")
+BYE_SPREAD = Option("bye_spread", "N")
 BYES = Option("byes")
 CHALLENGE_BONUS = Option("challenge_bonus")
+DOUBTS = Option("doubts", "FILE", in_api="tournament_doubts")
 GAMES = Option("games", "PATH", in_api="tournament_games")
+MIN_GAMES = Option("min_games")
 NAMES = Option("names", "FILE")
 POSITION_BASE = Option("position_base")
+RANK_BY = Option("rank_by")
+RECORDS = Option("records")
 RULES = Option("rules")
 SPREAD_CAP = Option("spread_cap")
 TOURNAMENT = Option("tournament", "NAME", in_api="`tournament` to read_results")

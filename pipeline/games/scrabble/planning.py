@@ -70,6 +70,17 @@ def plan_records(
     return setup.plan(gcg_job(settings), settings), source
 
 
+def with_records(
+    setup: Setup, tournament: Tournament, paths: Sequence[str], encoding: str | None = None
+) -> Tournament:
+    """The tournament, with the totals of the game records at these paths."""
+    from pipeline.games.scrabble.board.totals import read_totals
+
+    settings = _settings(setup, RuleChoices(), tournament)
+    totals = read_totals(paths, settings, setup.files, settings.encoding(encoding))
+    return replace(tournament, records=totals)
+
+
 def plan_results(
     setup: Setup,
     *,
@@ -80,10 +91,7 @@ def plan_results(
     """Check a result sheet, and compare it with the game `records` at any such paths."""
     from pipeline.games.scrabble.tournament.sheets import sheet_job
 
-    settings = _settings(setup, RuleChoices(), tournament)
     if records:
-        from pipeline.games.scrabble.board.totals import read_totals
-
-        totals = read_totals(records, settings, setup.files, settings.encoding(encoding))
-        settings = replace(settings, records=totals)
+        tournament = with_records(setup, tournament, records, encoding)
+    settings = _settings(setup, RuleChoices(), tournament)
     return setup.plan(sheet_job(settings), settings)

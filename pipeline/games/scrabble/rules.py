@@ -157,17 +157,25 @@ def results_of(spreads: pd.Series | Ints) -> Ints:
     return np.select([spreads > 0, spreads < 0], [WIN, LOSS], TIE)
 
 
-def ranks(players: pd.DataFrame) -> pd.Series:
-    """Each player's rank in their `division`: by `wins`, with `ties` as half, then by `spread`.
+def half_points(wins: pd.Series, ties: pd.Series) -> pd.Series:
+    """Twice the wins, where a tie is half a win. Doubled, it stays a whole number.
 
-    Equals share a rank.
+    >>> half_points(pd.Series([2, 1]), pd.Series([0, 1])).tolist()
+    [4, 3]
+    """
+    return 2 * wins + ties
 
-    >>> players = pd.DataFrame({"wins": [2, 1, 1], "ties": [0, 2, 0], "spread": [10, 10, 99]})
-    >>> ranks(players.assign(division="A")).tolist()
+
+def ranks(merits: pd.DataFrame, divisions: pd.Series) -> pd.Series:
+    """Each player's rank in their division. Equals share a rank.
+
+    The first column of `merits` decides, and each further one breaks ties. Higher is better.
+
+    >>> merits = pd.DataFrame({"wins": [2, 2, 1], "spread": [10, 10, 99]})
+    >>> ranks(merits, pd.Series(["A", "A", "A"])).tolist()
     [1, 1, 3]
     """
-    merits = players[["division", "spread"]].assign(half_wins=2 * players["wins"] + players["ties"])
-    merits = merits.sort_values(["half_wins", "spread"], ascending=False)
-    places = merits.groupby("division").cumcount() + 1
-    shared = places.mask(merits.duplicated(), 0).groupby(merits["division"]).cummax()
-    return shared.reindex(players.index).astype("int64")
+    best_first = merits.assign(division=divisions).sort_values(list(merits), ascending=False)
+    places = best_first.groupby("division").cumcount() + 1
+    shared = places.mask(best_first.duplicated(), 0).groupby(best_first["division"]).cummax()
+    return shared.reindex(merits.index).astype("int64")

@@ -9,6 +9,7 @@ import pyarrow as pa
 from pipeline.batch import BATCH_ROWS, Batch
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.encodings import Encoding
+from pipeline.tables.sources import Source
 
 FILE_CODES = {
     "malformed_row": (
@@ -38,6 +39,8 @@ class ReadOptions:
     batch_rows: int = BATCH_ROWS
     # A job's own formats, by extension.
     own_formats: Mapping[str, "OwnFormat"] = field(default_factory=dict)
+    # For formats in which one file names others, or repeats them.
+    choose_sources: "ChooseSources | None" = field(default=None, repr=False)
 
     @property
     def block_bytes(self) -> int:
@@ -54,3 +57,5 @@ class TableFile(Protocol):
 
 # Opens a file as a table, and adds to the notices.
 OwnFormat = Callable[[Location, ReadOptions, list[str]], TableFile]
+# Gives the files to read in place of those that were found, and adds to the notices.
+ChooseSources = Callable[[list[Source], list[str]], list[Source]]

@@ -6,6 +6,9 @@ from pipeline.games.scrabble.api.functions import (
     score_moves,
     score_results,
     score_scrabble,
+)
+from pipeline.games.scrabble.api.tables import (
+    season_table,
     standings,
     tournament_doubts,
     tournament_games,
@@ -18,6 +21,7 @@ __all__ = [
     "score_moves",
     "score_results",
     "score_scrabble",
+    "season_table",
     "standings",
     "tournament_doubts",
     "tournament_games",

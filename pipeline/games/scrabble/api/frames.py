@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.batch import Batch, Scored, joined
-from pipeline.columns.arrays import null_unless, to_arrow
+from pipeline.columns.arrays import Mask, null_unless, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import TEXT, as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys
@@ -23,20 +24,22 @@ from pipeline.games.scrabble.rules import RESULTS
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
+from pipeline.games.scrabble.tournament.sheet_event import sheet_event
 from pipeline.games.scrabble.tournament.sheet_rows import (
+    KEPT_BY_API,
     READER_COLUMNS,
+    SIDES,
     numbered_games,
     read_sheet,
-    sheet_event,
 )
-from pipeline.games.scrabble.tournament.sheets import SHEET
+from pipeline.games.scrabble.tournament.sheets import SHEET, decided_rows, unread_headers
 from pipeline.games.scrabble.tournament.statistics import mis_scoring
 from pipeline.tables.frames import frame_loads
 
 # Where an argument changed how an input was read, the value as read goes in a column of this name.
 _AS_READ = "ranked_{}"
 _RANKED = (
-    *("game", "tournament", "division", "round"),
+    *("game", "tournament", "date", "division", "round"),
     *("player", "winner", "opponent", "player_score", "winner_score", "opponent_score"),
 )
 
@@ -48,46 +51,74 @@ _SHEET_LAYOUT = (
 
 
 def with_reader_columns(job: Job[Any], frame: pd.DataFrame) -> Job[Any]:
-    """The job, which also reads what `read_results` kept of tournament software's files."""
-    if "reader_doubt" not in getattr(frame, "columns", ()):
-        return job
-    further = (Column(name, "", need="extra") for name in READER_COLUMNS)
+    """The job, which also reads the further columns that `read_results` gave the frame."""
+    headers = getattr(frame, "columns", ())
+    names = [*READER_COLUMNS, *KEPT_BY_API] if "reader_doubt" in headers else KEPT_BY_API
+    further = (Column(name, "", need="extra") for name in names if name in headers)
     return replace(job, reads=(*job.reads, *further))
+
+
+def _scores_and_marks(games: pd.DataFrame, is_refused: Mask) -> dict[str, pa.Array]:
+    """Each side's `_score` and `_mark`, from which sheet rows can be read again.
+
+    The marks are left out if no row has one.
+    """
+    scores, marks = {}, {}
+    for side in SIDES:
+        is_side = ~is_refused & ~(games["is_seat"] & (side == "opponent")).to_numpy()
+        is_f = games[f"{side}_forfeits"].to_numpy()
+        is_w = (games["is_awarded"] & ~games[f"{side}_is_bye"]).to_numpy() & ~is_f
+        has_number = is_side & ~is_f & ~is_w & ~games["is_blank"].to_numpy()
+        scores[f"{side}_score"] = null_unless(games[f"{side}_score"], has_number)
+        marks[f"{side}_mark"] = null_unless(pc.if_else(is_f, "F", "W"), is_side & (is_f | is_w))
+    has_marks = any(column.null_count < len(column) for column in marks.values())
+    return scores | marks if has_marks else scores
 
 
 def sheet_table(batch: Batch, settings: TournamentSettings, notices: list[str]) -> pa.Table:
     """A batch of any kind of sheet, in the one layout that `read_results` gives."""
     checks = Checks.after(batch.errors, len(batch))
     games = read_sheet(SHEET.inputs(batch), checks, settings.for_batch(batch))
-    messages = as_text(checks.error_columns()["error_message"]).filter(checks.refused)
-    for row, message in zip(to_records(games[checks.refused]), messages, strict=True):
-        notices.append(f"{row['file']}, line {row['line']}: {message}. Its scores are left empty.")
+    errors = as_text(checks.error_columns()["error_message"])
+    refused = games.assign(message=as_column(errors))[checks.refused]
+    for row in to_records(refused[["file", "line", "message"]]):
+        notices.append(
+            f"{row['file']}, line {row['line']}: {row['message']}. Its scores are left empty."
+        )
     table = {name: to_arrow(games[name]) for name in _SHEET_LAYOUT}
     table["game"] = to_arrow(numbered_games(games)["game"])
-    for side, is_known in (("player", True), ("opponent", ~games["is_seat"].to_numpy())):
-        table[side] = null_unless(table[side], np.ones(len(games), bool) & is_known)
-        table[f"{side}_score"] = null_unless(table[f"{side}_score"], ~checks.refused & is_known)
-    return pa.table(
-        table | {name: to_arrow(games[name]) for name in READER_COLUMNS if name in games}
-    )
+    table["opponent"] = null_unless(table["opponent"], ~games["is_seat"].to_numpy())
+    table |= _scores_and_marks(games, checks.refused)
+    if (games["date"] != "").any():
+        table["date"] = to_arrow(games["date"])
+    if checks.refused.any():
+        table["reader_error"] = errors
+    table |= {name: to_arrow(games[name]) for name in READER_COLUMNS if name in games}
+    table |= {f"source_{name}": to_arrow(games[name]) for name in ("file", "line")}
+
+    headers = dict(zip(batch.table.column_names, batch.table.columns, strict=True))
+    others = {name: as_text(headers[name]) for name in unread_headers(headers) if name not in table}
+    return pa.table(table | others)
 
 
 def with_ranked_columns(
     scored: pd.DataFrame, batches: Sequence[Scored], changed: Collection[str]
 ) -> pd.DataFrame:
     """Add the `changed` inputs as they were read, since standings could not find them again."""
-    if any(name.endswith("_score") for name in changed):
-        changed = {*changed, "player_score", "opponent_score"} - {"winner_score"}
-    for name in (name for name in _RANKED if name in changed):
+    for name in (name for name in _RANKED if name in changed and not name.endswith("_score")):
         parts = []
         for batch in batches:
             rows = batch.workings
             column = rows.get(name, batch.batch.columns.get(name))
-            if column is not None and name.startswith("opponent"):
+            if column is not None and name == "opponent":
                 column = null_unless(column, ~rows["is_seat"].to_numpy())
             parts.append(column)
         if parts[0] is not None:
             scored[_AS_READ.format(name)] = as_column(pa.chunked_array(map(to_arrow, parts)))
+    if any(name.endswith("_score") for name in changed) and "is_seat" in batches[0].workings:
+        rows = pd.concat(batch.workings for batch in batches)
+        for name, column in _scores_and_marks(rows, np.zeros(len(rows), bool)).items():
+            scored[_AS_READ.format(name) if name in _RANKED else name] = as_column(column)
     return scored
 
 
@@ -116,27 +147,39 @@ def event_of_frame(scored: pd.DataFrame, tournament: Tournament) -> Event:
     scored = scored.reset_index(drop=True)
     if "words_formed" in scored:
         return Event(_seats_of_moves(scored, inputs), tournament)
-    return sheet_event(_games_of_sheet(scored, inputs, tournament), tournament)
+    return sheet_event(_rows_of_sheet(scored, inputs, tournament), tournament).event
 
 
-def _games_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) -> pd.DataFrame:
-    """A game counts if it has a `result`, whatever its scores say."""
-    settings = TournamentSettings(tournament=tournament)
-    games = read_sheet(SHEET.inputs(inputs), Checks(len(inputs)), settings)
+def _rows_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) -> pd.DataFrame:
+    """The frame as decided rows. A game counts if it has a `result`, whatever its scores say."""
     written = scored["result"].astype("string")
     results = read_choices(written, {name: place for place, name in enumerate(RESULTS)})
     if len(unknown := written[written.notna() & (results == UNKNOWN)]):
         raise ScorepipeError(f'The result "{unknown.iloc[0]}" must be win, loss or tie.')
-    games["result"] = pd.arrays.IntegerArray(results.astype("int64"), results == UNKNOWN)
-    games["spread"] = scored["spread"].astype("Int64")
-    games[["error_code", "error_message"]] = (
-        scored[["error_code", "error_message"]].astype("string").astype(TEXT)
-    )
-    games["refused"] = games["result"].isna() & games["error_code"].notna()
+    own = scored[["error_code", "error_message"]].astype("string").astype(TEXT)
+    own["result"] = pd.arrays.IntegerArray(results.astype("int64"), results == UNKNOWN)
+    own["spread"] = scored["spread"].astype("Int64")
+    own["refused"] = own["result"].isna() & own["error_code"].notna()
     # A refused row that has been given a result is mended.
-    is_slip = games["error_code"].isin(["winner_mismatch", "double_booked", "record_mismatch"])
-    games["error_message"] = games["error_message"].where(games["refused"] | is_slip)
-    return games[~(games["refused"] & _has_code(scored, "duplicate_game"))].reset_index(drop=True)
+    is_slip = own["error_code"].isin(["winner_mismatch", "double_booked", "record_mismatch"])
+    own["error_message"] = own["error_message"].where(own["refused"] | is_slip)
+
+    headers = [name for name in scored.columns.unique() if isinstance(name, str)]
+    others = scored[[name for name in headers if not name.startswith(_AS_READ.format(""))]]
+    others = others.loc[:, ~others.columns.duplicated()]
+    texts = {name: others[name].astype("string") for name in unread_headers(others.columns)}
+    rows = decided_rows(SHEET.run(inputs, TournamentSettings(tournament=tournament)), texts)
+
+    # What was not known when the frame was scored: what a bye is worth, and which round is last.
+    is_decided_here = (rows["is_blank"] | rows["is_awarded"]) & own["result"].isna()
+    is_decided_here &= own["error_code"].fillna("missing_value") == "missing_value"
+    if tournament.bye_spread is not None:
+        is_decided_here |= (rows["is_awarded"] | rows["player_forfeits"]) & ~own["refused"]
+    for name, column in own.items():
+        rows[name] = column.mask(is_decided_here.astype(bool), rows[name])
+    rows["is_pending"] &= rows["result"].isna()
+    rows["is_twin"] &= rows["refused"]
+    return rows
 
 
 def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:

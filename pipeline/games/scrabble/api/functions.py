@@ -1,15 +1,12 @@
-"""The public functions of Scrabble."""
+"""The public functions that read and score Scrabble's plays, moves and result sheets."""
 
 import os
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.checks import ERROR_COLUMNS
-from pipeline.columns.keys import with_integer_keys
 from pipeline.engine.in_memory import (
     Columns,
     DecimalMark,
@@ -22,33 +19,29 @@ from pipeline.engine.job import Settings
 from pipeline.engine.plan import Plan
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable
-from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.api.frames import (
-    event_of_frame,
-    integer_keys,
     sheet_table,
     with_ranked_columns,
     with_reader_columns,
 )
 from pipeline.games.scrabble.board.gcg.input import RecordInput, moves_table
-from pipeline.games.scrabble.board.job import MOVES
 from pipeline.games.scrabble.board.report import GAME_NOTES
 from pipeline.games.scrabble.planning import plan_moves, plan_plays, plan_results
 from pipeline.games.scrabble.rules import BINGO_BONUS
 from pipeline.games.scrabble.settings import Board, RuleChoices, Words
 from pipeline.games.scrabble.tournament.director import Tournament, load_tournament
-from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.scrabble.tournament.sheets import SHEET
-from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
+from pipeline.games.scrabble.tournament.software.files import SOFTWARE_FORMATS
+from pipeline.games.scrabble.tournament.software.tsh_config import event_files
 from pipeline.games.tiles.loading import Tiles
-from pipeline.summary.model import MOST_EXAMPLES
 from pipeline.tables.arguments import public
 from pipeline.tables.frames import as_frame, warn_of, with_results
 from pipeline.tables.reading.base import ReadOptions
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Names = SideTable | Mapping[str, str] | None
+_SHEET_NAMES = {column.name for column in SHEET.reads}
 
 
 @public
@@ -167,7 +160,7 @@ def read_gcg(paths: Paths, *, encoding: str | None = None) -> pd.DataFrame:
     """
     notices: list[str] = []
     given = Settings().encoding(encoding)
-    table = moves_table(RecordInput(_listed(paths), given, notices), notices)
+    table = moves_table(RecordInput(listed_paths(paths), given, notices), notices)
     warn_of(notices)
     return as_frame(table)
 
@@ -191,7 +184,8 @@ def read_results(
         encoding: The files' encoding, in place of a guess.
 
     Returns:
-        A frame for `score_results`. A row that cannot be read has no scores, and is a warning.
+        A frame for `score_results`, with each row's `source_file` and `source_line`. A row that
+        cannot be read has no scores, and is a warning.
 
     Raises:
         ScorepipeError: A path names no file, or a file is no result sheet.
@@ -206,11 +200,14 @@ def read_results(
         sheets=(sheet,) if sheet else (),
         every_sheet=True,
         own_formats=SOFTWARE_FORMATS,
+        choose_sources=event_files,
     )
-    source = TableInput(Plan(SHEET, settings, columns or {}), _listed(paths), reading, notices)
+    source = TableInput(Plan(SHEET, settings, columns or {}), listed_paths(paths), reading, notices)
     tables = [sheet_table(load(), settings, notices) for load in source.loads]
     warn_of(notices)
-    return as_frame(pa.concat_tables(tables, promote_options="permissive"))
+    games = pa.concat_tables(tables, promote_options="permissive")
+    read_as_others = [header for header in (columns or {}).values() if header not in _SHEET_NAMES]
+    return as_frame(games).drop(columns=read_as_others, errors="ignore")
 
 
 @public
@@ -220,6 +217,8 @@ def score_results(
     columns: Columns = None,
     names: Names = None,
     decimal: DecimalMark = None,
+    bye_spread: int | None = None,
+    records: Paths = (),
 ) -> pd.DataFrame:
     """Check each game of a result sheet, and add its `result` and `spread`.
 
@@ -228,6 +227,8 @@ def score_results(
         columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
         names: The player for each other spelling: a dict, or a table of `name` and `player`.
         decimal: The decimal mark, where text such as `2.500` could go either way.
+        bye_spread: What a bye or a forfeit is worth, where its row has no number.
+        records: GCG files or tables of moves, against which the scores are checked.
 
     Returns:
         A new frame with `result`, `spread` and the error columns. An input that these arguments
@@ -242,8 +243,9 @@ def score_results(
         [116]
     """
     setup = Setup.of(columns, decimal=decimal)
-    tournament = load_tournament(setup, names=names)
-    plan = plan_results(setup, tournament=tournament)
+    tournament = load_tournament(setup, names=names, bye_spread=bye_spread)
+    plan = plan_results(setup, tournament=tournament, records=listed_paths(records))
+    warn_of(setup.files.notices)
     plan.job = with_reader_columns(plan.job, frame)
     batches = score_batches(frame, plan)
     changed = [*(columns or ())]
@@ -254,180 +256,7 @@ def score_results(
     return with_ranked_columns(with_results(frame, batches), batches, changed)
 
 
-@public
-def standings(
-    scored: pd.DataFrame,
-    *,
-    spread_cap: int | Sequence[int] | None = None,
-    byes: SideTable | None = None,
-    rulings: SideTable | None = None,
-    names: Names = None,
-) -> pd.DataFrame:
-    """Rank the players of a scored frame, from its own columns.
-
-    Args:
-        scored: What `score_results` or `score_moves` gave. It may have been merged, filtered or
-            edited since.
-        spread_cap: No game counts for more spread than this.
-        byes: Results to add, with the columns `player`, `result` and `spread`.
-        rulings: Games that the director decides, as `round`, `player`, `opponent` and `winner`.
-        names: The player for each other spelling: a dict, or a table of `name` and `player`.
-
-    Returns:
-        One row for each division and player, in order of rank.
-
-    Raises:
-        ScorepipeError: The frame is not scored, or a side table is wrong.
-
-    Example:
-        >>> game = dict(player="Wren", player_score=338, opponent="Otter", opponent_score=454)
-        >>> standings(score_results(pd.DataFrame([game])))["player"].tolist()
-        ['Otter', 'Wren']
-    """
-    return _event_table("standings", scored, spread_cap, byes, rulings, names)
-
-
-@public
-def tournament_games(
-    scored: pd.DataFrame,
-    *,
-    spread_cap: int | Sequence[int] | None = None,
-    byes: SideTable | None = None,
-    rulings: SideTable | None = None,
-    names: Names = None,
-) -> pd.DataFrame:
-    """List both sides of each game, as `--games` does.
-
-    Args:
-        scored: What `score_results` or `score_moves` gave.
-        spread_cap: As for `standings`.
-        byes: As for `standings`.
-        rulings: As for `standings`.
-        names: As for `standings`.
-
-    Returns:
-        One row for each game and player.
-
-    Raises:
-        ScorepipeError: The frame is not scored, or a side table is wrong.
-
-    Example:
-        >>> scored = score_results(read_results("sample_data/weekend_open.csv"))
-        >>> len(tournament_games(scored))
-        200
-    """
-    return _event_table("games", scored, spread_cap, byes, rulings, names)
-
-
-@public
-def tournament_statistics(
-    scored: pd.DataFrame,
-    *,
-    spread_cap: int | Sequence[int] | None = None,
-    byes: SideTable | None = None,
-    rulings: SideTable | None = None,
-    names: Names = None,
-) -> pd.DataFrame:
-    """Work out each player's averages, highs and lows, as `--stats` does.
-
-    Args:
-        scored: What `score_results` or `score_moves` gave.
-        spread_cap: As for `standings`.
-        byes: As for `standings`.
-        rulings: As for `standings`.
-        names: As for `standings`.
-
-    Returns:
-        One row for each row of the standings.
-
-    Raises:
-        ScorepipeError: The frame is not scored, or a side table is wrong.
-
-    Example:
-        >>> scored = score_results(read_results("sample_data/weekend_open.csv"))
-        >>> len(tournament_statistics(scored))
-        25
-    """
-    return _event_table("stats", scored, spread_cap, byes, rulings, names)
-
-
-@public
-def tournament_doubts(
-    scored: pd.DataFrame,
-    *,
-    spread_cap: int | Sequence[int] | None = None,
-    byes: SideTable | None = None,
-    rulings: SideTable | None = None,
-    names: Names = None,
-) -> pd.DataFrame:
-    """List what may make the standings wrong, as `--doubts` does.
-
-    Args:
-        scored: What `score_results` or `score_moves` gave.
-        spread_cap: As for `standings`.
-        byes: As for `standings`.
-        rulings: As for `standings`.
-        names: As for `standings`.
-
-    Returns:
-        One row for each doubt. Its `line` counts the frame's rows from 1.
-
-    Raises:
-        ScorepipeError: The frame is not scored, or a side table is wrong.
-
-    Example:
-        >>> scored = score_results(read_results("sample_data/result_sheet.csv"))
-        >>> tournament_doubts(scored)["code"].tolist()
-        ['winner_mismatch', 'double_booked']
-    """
-    return _event_table("doubts", scored, spread_cap, byes, rulings, names)
-
-
-def _event_table(
-    name: str,
-    scored: pd.DataFrame,
-    spread_cap: int | Sequence[int] | None,
-    byes: SideTable | None,
-    rulings: SideTable | None,
-    names: Names,
-) -> pd.DataFrame:
-    tournament = load_tournament(
-        Setup.of(), byes=byes, rulings=rulings, names=names, spread_cap=spread_cap
-    )
-    scored = _upgraded(scored)
-    event = event_of_frame(scored, tournament)
-    findings = tournament_findings(event, has_records=False)
-    warn_of(findings.notices)
-    if name != "doubts":
-        warn_of(doubt.message for doubt in event.doubts[:MOST_EXAMPLES])
-    return as_frame(with_integer_keys(findings.tables[name](), integer_keys(scored)))
-
-
-def _listed(paths: Paths) -> list[str]:
+def listed_paths(paths: Paths) -> list[str]:
     return [
         os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
     ]
-
-
-def _upgraded(scored: pd.DataFrame) -> pd.DataFrame:
-    """Score again what a command wrote of moves, or a frame that version 0.2 saved.
-
-    Neither says how games ended, and the second has its arguments in `attrs`.
-    """
-    arguments = dict(scored.attrs.get("scorepipe", {}))
-    is_moves = "words_formed" in scored
-    if not arguments and (not is_moves or "blanks_played" in scored):
-        return scored
-    added = [*(result.name for result in (MOVES if is_moves else SHEET).adds), *ERROR_COLUMNS]
-    frame = scored.drop(columns=added, errors="ignore")
-    frame = frame.rename(columns={f"{name}_input": name for name in added})
-    if "names" in arguments:
-        arguments["names"] = pd.DataFrame(arguments["names"].items(), columns=["name", "player"])
-    with warnings.catch_warnings(action="ignore"):
-        again = (score_moves if is_moves else score_results)(frame, **arguments)
-    if is_moves and (again["score"].array != scored["score"].array).any():
-        raise ScorepipeError(
-            "These moves now score differently. Give standings whole games, "
-            "straight from score_moves."
-        )
-    return again

@@ -82,6 +82,10 @@ def _tournament(
         rulings=standings.rulings,
         names=standings.names,
         spread_cap=standings.spread_cap,
+        bye_spread=standings.bye_spread,
+        accept=standings.accept,
+        rank_by="wins" if standings.rank_by is None else standings.rank_by,
+        min_games=standings.min_games or 0,
         name=name,
     )
     page = _page_request(call, posting or PageOptions())
@@ -339,18 +343,28 @@ def results(
             "Standings", "--tournament", metavar="NAME", help="All the inputs are this one event."
         ),
     ] = None,
+    season: Annotated[
+        str | None,
+        path_option(
+            "--season",
+            help="The season's table: one row for each player, over all events and divisions.",
+            panel="Standings",
+        ),
+    ] = None,
 ) -> None:
     """Check a result sheet, or .t, .tsh and .tou files, and rank the players.
 
     Reads player (or winner), player_score, opponent and opponent_score, and if present round,
-    division and tournament. Or one row for each player of a game: game, player and score.
+    date, division and tournament. Or one row for each player of a game: game, player and score.
     """
     from pipeline.commands.invocation import Invocation
     from pipeline.games.scrabble.planning import plan_results
-    from pipeline.games.scrabble.tournament.software import SOFTWARE_FORMATS
+    from pipeline.games.scrabble.tournament.software.files import SOFTWARE_FORMATS
+    from pipeline.games.scrabble.tournament.software.tsh_config import event_files
 
-    call = Invocation(running, reading)
-    call.own_formats, call.reads_every_sheet = SOFTWARE_FORMATS, True
+    call = Invocation(running, reading, season=season)
+    call.own_formats, call.choose_sources = SOFTWARE_FORMATS, event_files
+    call.reads_every_sheet = True
     plan = plan_results(
         call.setup,
         tournament=_tournament(call, standings, doubts, posting, tournament),

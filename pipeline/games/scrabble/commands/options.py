@@ -134,6 +134,41 @@ class StandingsOptions:
             "--names", help="Spellings that are one person: name, player.", panel="Standings"
         ),
     ] = None
+    bye_spread: Annotated[
+        int | None,
+        option(
+            "Standings",
+            "--bye-spread",
+            metavar="N",
+            help="What a bye or a forfeit is worth. Whoever alone sits out a round gets a bye.",
+        ),
+    ] = None
+    accept: Annotated[
+        list[str] | None,
+        path_option(
+            "--accept",
+            help="Rows of an earlier --doubts file that are no mistakes. Repeatable.",
+            panel="Standings",
+        ),
+    ] = None
+    rank_by: Annotated[
+        str | None,
+        option(
+            "Standings",
+            "--rank-by",
+            metavar="wins|percentage",
+            help="percentage ranks by the share of games won, then by spread for each game.",
+        ),
+    ] = None
+    min_games: Annotated[
+        int | None,
+        option(
+            "Standings",
+            "--min-games",
+            metavar="N",
+            help="List players with fewer games below the others, without a rank.",
+        ),
+    ] = None
 
     def tables(self) -> dict[str, str | None]:
         """The outputs among these options, by name."""

@@ -67,9 +67,9 @@ def _note_dots(words: Values, checks: Checks) -> None:
             letters = pc.replace_substring(refused, ".", "")
             is_spelt = pc.or_(pc.utf8_is_alpha(letters), pc.equal(letters, ""))
             dotted = to_mask(pc.and_(is_spelt, pc.not_equal(letters, refused)))
+            job = other_job("moves", "score_moves")
             checks.notice(
-                "Words with dots play through tiles on a board, which scorepipe moves follows",
-                dotted,
+                f"Words with dots play through tiles on a board, which {job} follows", dotted
             )
 
 
@@ -186,10 +186,12 @@ def _views(settings: ScrabbleSettings) -> Mapping[str, View]:
     return {"tiles": View(partial(scored_tiles, settings), numbering="row")}
 
 
-_ON_A_BOARD = (
-    "scorepipe moves scores a table of moves on the board, with its premiums and cross-words"
-)
-_COORDINATES = dict.fromkeys(("position", "location", "coord", "square"), lambda: _ON_A_BOARD)
+def _on_a_board() -> str:
+    job = other_job("moves", "score_moves")
+    return f"{job} scores a table of moves on the board, with its premiums and cross-words"
+
+
+_COORDINATES = dict.fromkeys(("position", "location", "coord", "square"), _on_a_board)
 _TOURNAMENT_COLUMNS = (
     Column(
         "blanks",

@@ -11,11 +11,14 @@ import pandas as pd
 from pipeline.columns.frames import TEXT, to_records
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import RESULTS
+from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.seats import is_forfeit, is_to_play
 from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Section
 from pipeline.tables.sources import in_natural_order
 
-_ENTRY = ["tournament", "division", "player"]
+_ENTRY = ["event", "division", "player"]
 _READ = [*_ENTRY, "game_id", "round", "result", "total", "margin", "spread", "counts", "played"]
+_READ += ["is_forfeit", "is_to_play"]
 _MOST_SEATS = 20_000
 _MOST_ROUNDS = 60
 
@@ -39,26 +42,32 @@ def _outcome(seat: dict[str, Any], others: list[dict[str, Any]]) -> dict[str, An
     }
 
 
-def outcome_text(game: dict[str, Any]) -> str:
+def _outcome_text(game: dict[str, Any], seat: dict[str, Any]) -> str:
     """Word an outcome: `W 454-338`, `W +50` for a bye or a ruling, or `void` if uncounted."""
     if game["result"] is None:
-        return "void"
+        return "to play" if seat["is_to_play"] else "void"
     letter = game["result"][0].upper()
+    if seat["is_forfeit"]:
+        return f"{letter} {game['spread']:+} forfeit"
     if game["score"] is None:
         return f"{letter} {game['spread']:+}"
     return f"{letter} {game['score']}\N{EN DASH}{game['opponent_score']}"
 
 
-def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
-    """The cross-table, with a row for each tournament and player in order of rank.
+def cross_table(event: Event) -> Findings:
+    """The cross-table, with a row for each tournament or night and player, in order of rank.
 
-    It takes an `Event`'s decided seats and standings. Where the seats have no `round`, each
-    player's games are numbered instead.
+    Where the seats have no `round`, each player's games are numbered instead.
     """
+    seats, ranked = event.seats, event.ranked
     if len(seats) > _MOST_SEATS or len(ranked) > MOST_GROUPS:
         return Findings(notices=[_too_large()] if "round" in seats else [])
     has_rounds = "round" in seats and not (seats["round"] == "").all()
-    seats = seats.assign(round=_round_labels(seats, has_rounds=has_rounds))
+    seats = seats.assign(
+        round=_round_labels(seats, has_rounds=has_rounds),
+        is_forfeit=is_forfeit(seats),
+        is_to_play=is_to_play(seats),
+    )
     # Leave out the seat that only puts a player without games into the standings.
     seats = seats[seats["counts"] | ~seats["complete"] | (seats["round"] != "").astype(bool)]
     rounds = sorted(seats["round"].unique(), key=in_natural_order)
@@ -67,13 +76,14 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
     headings = {label: _heading(label, has_rounds=has_rounds) for label in rounds}
     outcomes = _outcomes_by_entry(seats, headings)
 
-    events = seats[["tournament"]].drop_duplicates()
+    events = seats.filter(["event", "tournament", "night"]).drop_duplicates().sort_values("event")
     entries = events.merge(ranked[["division", "rank", "player"]], how="cross")
     entries = entries.merge(seats[_ENTRY].drop_duplicates())
     rows = []
     for entry in to_records(entries):
-        games = outcomes[entry["tournament"], entry["division"], entry["player"]]
+        games = outcomes[entry.pop("event"), entry["division"], entry["player"]]
         rows.append({**entry, **_cells(games), "games": games})
+    varying = [name for name in events.columns[1:] if events[name].nunique() > 1]
     section = Section(
         "cross_table",
         "Cross-table",
@@ -83,7 +93,7 @@ def cross_table(seats: pd.DataFrame, ranked: pd.DataFrame) -> Findings:
         priority=Priority.OVERVIEW,
         rows_on_terminal=0,
         rows_in_markdown=len(rows),
-        split_by=("tournament", "division") if len(events) > 1 else ("division",),
+        split_by=(*varying, "division"),
     )
     return Findings(sections=[section])
 
@@ -107,8 +117,8 @@ def _heading(label: str, *, has_rounds: bool) -> str:
 
 def _outcomes_by_entry(
     seats: pd.DataFrame, headings: dict[str, str]
-) -> dict[tuple[str, str, str], list[dict[str, Any]]]:
-    """The outcomes by tournament, division and player, each with its `column` and `text`."""
+) -> dict[tuple[int, str, str], list[dict[str, Any]]]:
+    """The outcomes by event, division and player, each with its `column` and `text`."""
     games = defaultdict(list)
     for seat in to_records(seats[_READ]):
         games[seat["game_id"]].append(seat)
@@ -116,8 +126,8 @@ def _outcomes_by_entry(
     for sides in games.values():
         for seat in sides:
             outcome = _outcome(seat, [other for other in sides if other is not seat])
-            outcome |= {"column": headings[seat["round"]], "text": outcome_text(outcome)}
-            outcomes[seat["tournament"], seat["division"], seat["player"]].append(outcome)
+            outcome |= {"column": headings[seat["round"]], "text": _outcome_text(outcome, seat)}
+            outcomes[seat["event"], seat["division"], seat["player"]].append(outcome)
     return outcomes
 
 

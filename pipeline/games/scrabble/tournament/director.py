@@ -1,4 +1,4 @@
-"""What a tournament's director adds to the games: byes, rulings, names and a spread cap.
+"""What a tournament's director adds to the games: byes, rulings, names, and how to rank.
 
 `load_tournament` reads and checks those side files, and gathers them in one `Tournament`.
 """
@@ -6,8 +6,9 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from numbers import Real
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -26,18 +27,24 @@ from pipeline.engine.job import Settings
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable, needing
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.option_names import SPREAD_CAP
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN
+from pipeline.option_names import Option
 
 SpreadCap = int | str | Sequence[int] | None
+RankBy = Literal["wins", "percentage"]
+# One table of doubts, or several.
+Accepted = SideTable | Sequence[SideTable] | None
 BYE = "Bye"
+USUAL_BYE_SPREAD = 50
 
 _BYES = needing(("player", "result", "spread"), ("division", "round"), what="Byes need")
-_GAME_COLUMNS = ("game", "tournament", "division", "round", "player", "opponent")
+_GAME_COLUMNS = ("game", "tournament", "date", "division", "round", "player", "opponent")
 _RULINGS = ColumnSpec(
     ("winner",),
     (*_GAME_COLUMNS, "spread"),
     hints={"winner": "Rulings need winner, and round, player and opponent, or else game."},
+    aliases={"date": ("night",)},
 )
 _NAMES = needing(("name", "player"), what="Names need")
 
@@ -53,10 +60,11 @@ class Bye(NamedTuple):
 
 
 class Ruling(NamedTuple):
-    """A director's decision of one game, which is named by any of the first six fields."""
+    """A director's decision of one game, which is named by any of the first seven fields."""
 
     game: str
     tournament: str
+    date: str
     division: str
     round: str
     player: str
@@ -96,6 +104,15 @@ class Tournament:
     rulings: tuple[Ruling, ...] = ()
     # One for each round. The last serves all later rounds.
     spread_caps: tuple[int, ...] = ()
+    # What a bye or a forfeit is worth, if the director has said.
+    bye_spread: int | None = None
+    # The ids of the doubts that were checked, and found to be no mistakes.
+    accepted: frozenset[str] = frozenset()
+    rank_by: RankBy = "wins"
+    # A player with fewer games is listed, but not ranked.
+    min_games: int = 0
+    # From --records: the games to check a sheet against.
+    records: tuple[GameRecord, ...] = ()
     # From --tournament: all the games are this one event's.
     name: str | None = None
     # Those whom the names file lists as players, and so as different people.
@@ -108,20 +125,30 @@ class Tournament:
     # Turns a name in a side file into the spelling that the games use.
     respell: Callable[[str], str] = str
 
+    @property
+    def forfeit_spread(self) -> int:
+        """What a forfeit is worth, where the sheet gives it no number."""
+        return USUAL_BYE_SPREAD if self.bye_spread is None else self.bye_spread
+
+    @cached_property
+    def _players_by_spelling(self) -> dict[str, str]:
+        # A player's own name may also be spelt differently in the games.
+        known = {self.respell(player): player for player in self.names.values()}
+        return known | {self.respell(name): player for name, player in self.names.items()}
+
     def named(self, spellings: pa.Array) -> pa.Array:
         """Replace each spelling that the names file lists with its player's name."""
         if not self.names:
             return spellings
-        # A player's own name may also be spelt differently in the games.
-        known = {self.respell(player): player for player in self.names.values()}
-        known |= {self.respell(name): player for name, player in self.names.items()}
+        known = self._players_by_spelling
         places = pc.index_in(spellings, pa.array(known.keys(), pa.string()))
         players = pa.array(known.values(), pa.string()).take(places)
         return pc.coalesce(players, spellings)
 
     def player(self, name: str) -> str:
         """The player whom a side file means by this name."""
-        return self.named(pa.array([self.respell(name)]))[0].as_py()
+        spelling = self.respell(name)
+        return self._players_by_spelling.get(spelling, spelling)
 
 
 def load_tournament(
@@ -131,6 +158,10 @@ def load_tournament(
     rulings: SideTable | None = None,
     names: SideTable | Mapping[str, str] | None = None,
     spread_cap: SpreadCap = None,
+    bye_spread: int | None = None,
+    accept: Accepted = None,
+    rank_by: str = "wins",
+    min_games: int = 0,
     name: str | None = None,
 ) -> Tournament:
     """Read the side tables, each a path or a DataFrame. `names` may also be a mapping."""
@@ -145,10 +176,19 @@ def load_tournament(
         return to_records(setup.files.table(table, name, wanted, partial(parse, setup.settings)))
 
     spellings = rows(names, "names", _NAMES, _parse_names)
+    accepted = set()
+    for table in accept if isinstance(accept, list | tuple) else [accept]:
+        accepted |= {row["id"] for row in rows(table, "accept", _doubt_columns(), _parse_doubts)}
+    if bye_spread is not None:
+        bye_spread = _whole_number(bye_spread, options.BYE_SPREAD)
     return Tournament(
         byes=tuple(Bye(**row) for row in rows(byes, "byes", _BYES, _parse_byes)),
         rulings=tuple(Ruling(**row) for row in rows(rulings, "rulings", _RULINGS, _parse_rulings)),
         spread_caps=_spread_caps(spread_cap),
+        bye_spread=bye_spread,
+        accepted=frozenset(accepted),
+        rank_by=_rank_by(rank_by),
+        min_games=_whole_number(min_games, options.MIN_GAMES),
         name=name,
         people=tuple(row["player"] for row in spellings),
         names=_players_by_name(spellings),
@@ -170,10 +210,36 @@ def _spread_caps(given: SpreadCap) -> tuple[int, ...]:
     caps = given if isinstance(given, list | tuple) else str(given).split(",")
     if not all(re.fullmatch(r"\s*[0-9]{1,9}\s*", str(cap)) for cap in caps):
         raise ScorepipeError(
-            f'{SPREAD_CAP} "{given}" must be a number, or one for each round, '
-            f"as in {SPREAD_CAP.set_to('200,700')}."
+            f'{options.SPREAD_CAP} "{given}" must be a number, or one for each round, '
+            f"as in {options.SPREAD_CAP.set_to('200,700')}."
         )
     return tuple(map(int, caps))
+
+
+def _whole_number(given: int, option: Option) -> int:
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    if not is_number or not 0 <= given <= LARGEST_SCORE or given != int(given):
+        raise ScorepipeError(
+            f"{option} must be a whole number from 0 to {LARGEST_SCORE:,}, not {given!r}."
+        )
+    return int(given)
+
+
+def _rank_by(given: str) -> RankBy:
+    for choice in get_args(RankBy):
+        if given == choice:
+            return choice
+    raise ScorepipeError(f"{options.RANK_BY} must be wins or percentage, not {given!r}.")
+
+
+def _doubt_columns() -> ColumnSpec:
+    hint = f"{options.ACCEPT} takes rows that {options.DOUBTS} gives, with their id."
+    return ColumnSpec(("id",), hints={"id": hint})
+
+
+def _parse_doubts(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
+    """Give the `id` of each row of a doubts file. Its other columns are only for people."""
+    return frame_of({"id": counting_keys(read_keys(batch.columns["id"], "id", checks))})
 
 
 def _sources(batch: Batch) -> pa.Array:

@@ -1,7 +1,7 @@
 """Takes an event from its seats to its standings.
 
 The steps are: decide each game, drop repeated games, apply the director's rulings, cap the spreads,
-find the doubts, and rank. `report.py` and `page.py` then describe the resulting `Event`.
+find the doubts, give byes, and rank. `report.py` and `page.py` then describe the resulting `Event`.
 """
 
 from collections.abc import Iterable
@@ -13,8 +13,11 @@ import pyarrow as pa
 from pipeline.columns.arrays import to_arrow
 from pipeline.columns.frames import TEXT
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble.tournament.checks.review import review
 from pipeline.games.scrabble.tournament.director import Tournament
-from pipeline.games.scrabble.tournament.doubts import DOUBT_SCHEMA, Doubt, DoubtKind, find_doubts
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubts_table
+from pipeline.games.scrabble.tournament.event_names import EventNames
+from pipeline.games.scrabble.tournament.roster import roster_of
 from pipeline.games.scrabble.tournament.rulings import apply_rulings
 from pipeline.games.scrabble.tournament.seats import (
     decide_games,
@@ -22,12 +25,25 @@ from pipeline.games.scrabble.tournament.seats import (
     with_every_column,
     without_repeats,
 )
-from pipeline.games.scrabble.tournament.standings import bye_seats, capped, rank_players
-from pipeline.games.scrabble.tournament.statistics import statistics
+from pipeline.games.scrabble.tournament.standings import (
+    ANY_EVENT,
+    Ranking,
+    bye_seats,
+    capped,
+    earned_byes,
+    rank_players,
+    with_rates,
+)
+from pipeline.games.scrabble.tournament.statistics import attendance_and_scores, statistics
+
+_SEASON_COLUMNS = [
+    *("rank", "player", "events", "games", "wins", "losses", "ties", "win_percentage"),
+    *("spread", "spread_per_game", "mean_score", "high_game", "move", "complete"),
+]
 
 
 class Event:
-    """One tournament, or a season of them.
+    """One tournament, or a season of tournaments or club nights.
 
     It is made from all its seats in input order, as `seats.py` describes. `row_doubts` are those
     that the source has found already. `scores_are_typed` is true for a result sheet, whose totals
@@ -35,10 +51,12 @@ class Event:
 
     Attributes:
         seats: The decided seats, after rulings and caps.
-        byes: The byes file, as seats.
+        byes: The byes file, and the byes of those who sat out, as seats.
+        names: What each tournament or night is called, by its `event` number.
         ranked: The standings, as `standings.py` describes.
         rulings: One row for each ruling, for the report.
-        doubts, notices: What may make the standings wrong, and what is only worth knowing.
+        doubts, accepted: What may make the standings wrong, and what the director has accepted.
+        notices: What is only worth knowing.
     """
 
     def __init__(
@@ -58,34 +76,89 @@ class Event:
             raise ScorepipeError("A spread cap for each round needs numbered rounds. Give one cap.")
         seats, self.rulings = apply_rulings(seats.reset_index(drop=True), tournament)
         self.seats = seats.assign(spread=capped(seats, tournament))
+        self.names = EventNames(seats, tournament)
         self.byes = bye_seats(seats, tournament)
-        self.doubts, notices = find_doubts(
-            self.seats, self.byes, tournament, row_doubts, scores_are_typed=scores_are_typed
+        self._roster = roster_of(seats)
+
+        found = review(
+            self.seats,
+            self.byes,
+            self._roster,
+            tournament,
+            self.names,
+            row_doubts,
+            scores_are_typed=scores_are_typed,
         )
-        self.notices += notices
-        self.ranked = self._rank(self.seats, self.byes)
-        self.ranked["complete"] &= ~self.ranked["player"].isin(self._players_missing_a_game())
+        self.doubts, self.accepted = found.doubts, found.accepted
+        self.notices += found.notices
+        if found.earn_byes:
+            earned = earned_byes(found.earn_byes, tournament)
+            self.byes = pd.concat([self.byes, earned], ignore_index=True)
+        self._void_accepted_games()
+        self.ranked = self._flag_missing_games(self._rank_overall(self.seats, self.byes))
 
-    def _players_missing_a_game(self) -> list[str]:
-        players: list[str] = []
-        for doubt in self.doubts:
-            if doubt.kind is DoubtKind.missing_game:
-                players += doubt.players
-        return players
+    @property
+    def is_season(self) -> bool:
+        """Whether there are several tournaments or nights."""
+        return len(self.names) > 1
 
-    def _rank(self, seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
+    def _void_accepted_games(self) -> None:
+        """Once it is accepted that a game counts for nobody, its players wait for nothing."""
+        uncounted = [doubt for doubt in self.accepted if doubt.kind is DoubtKind.uncounted_game]
+        if games := [game for doubt in uncounted for game in doubt.games]:
+            is_accepted = self.seats["game_id"].isin(games)
+            self.seats["complete"] |= is_accepted
+            if "is_pending" in self.seats:
+                self.seats["is_pending"] &= ~is_accepted
+
+    def _flag_missing_games(self, ranked: pd.DataFrame) -> pd.DataFrame:
+        missing = [doubt for doubt in self.doubts if doubt.kind is DoubtKind.missing_game]
+        players = [player for doubt in missing for player in doubt.players]
+        return ranked.assign(complete=ranked["complete"] & ~ranked["player"].isin(players))
+
+    def _rank(self, seats: pd.DataFrame, byes: pd.DataFrame, ranking: Ranking) -> pd.DataFrame:
         """Rank the players. Every ranking goes through here, so a tie-break holds in them all."""
-        return rank_players(seats, byes)
+        return rank_players(seats, byes, ranking)
 
-    def ranked_after(self, seats: pd.Index, byes: pd.Index) -> pd.DataFrame:
-        """Rank by only the seats and byes with these index labels, such as the first rounds'."""
-        return self._rank(self.seats.loc[seats], self.byes.loc[byes])
+    def _rank_overall(self, seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
+        """Rank as the director chose. A withdrawal or a carried record is not a season's."""
+        ranking = Ranking(
+            by=self.tournament.rank_by,
+            min_games=self.tournament.min_games,
+            roster=None if self.is_season else self._roster,
+        )
+        return self._rank(seats, byes, ranking)
 
-    def ranked_together(self) -> pd.DataFrame:
-        """Rank all the players as one division, for a season's table."""
+    def ranked_by_event(self, seats: pd.Index, byes: pd.Index) -> pd.DataFrame:
+        """Each event's own standings, with `event`, from the seats and byes with these labels.
+
+        In a season they are by wins, since the director's choice is for the season's table.
+        """
+        chosen_seats, chosen_byes = self.seats.loc[seats], self.byes.loc[byes]
+        if not self.is_season:
+            return self._rank_overall(chosen_seats, chosen_byes).assign(event=0)
+        chosen_byes = chosen_byes[chosen_byes["event"] != ANY_EVENT]
+        ranking = Ranking(within=("event", "division"), roster=self._roster)
+        return self._rank(chosen_seats, chosen_byes, ranking)
+
+    @cached_property
+    def season(self) -> pd.DataFrame:
+        """The season's table, in which all the players are one division.
+
+        `move` is the places gained since before the latest event. It is NA for a player who lacks
+        a rank either then or now.
+        """
         seats = self.seats.assign(division="").astype({"division": TEXT})
         byes = self.byes.assign(division="").astype({"division": TEXT})
-        return self._rank(seats, byes)
+        table = self._flag_missing_games(self._rank_overall(seats, byes))
+
+        latest = seats.loc[seats["counts"], "event"].to_numpy().max(initial=0)
+        before = self._rank_overall(seats[seats["event"] < latest], byes[byes["event"] < latest])
+        ranks_before = before.set_index("player")["rank"].reindex(table["player"])
+        table["move"] = ranks_before.array - table["rank"]
+
+        table = with_rates(table).merge(attendance_and_scores(seats), how="left")
+        return table.fillna({"events": 0})[_SEASON_COLUMNS]
 
     def _without_unused_division(self, table: pd.DataFrame) -> pd.DataFrame:
         if (self.ranked["division"] == "").all():
@@ -102,14 +175,13 @@ class Event:
         return self._without_unused_division(statistics(self.seats, self.ranked[:most]))
 
     def games(self, *, has_records: bool) -> pa.Table:
-        """One row for each game and player, with `division` and `round` where there are any."""
+        """One row for each game and player, with any `division`, `round` and `night`."""
         table = games_table(self.seats, has_records=has_records)
-        further = self._without_unused_division(self.seats.filter(["division", "round"]))
+        further = self._without_unused_division(self.seats.filter(["division", "round", "night"]))
         for name, column in further.items():
             table = table.append_column(name, to_arrow(column[self.seats["named"]]))
         return table
 
     def doubts_table(self, most: int | None = None) -> pa.Table:
         """One row for each of the first `most` doubts, or for all."""
-        rows = [doubt._asdict() | {"code": doubt.kind.name} for doubt in self.doubts[:most]]
-        return pa.Table.from_pylist(rows, DOUBT_SCHEMA)
+        return doubts_table(self.doubts[:most], self.seats)

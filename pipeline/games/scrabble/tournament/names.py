@@ -9,20 +9,13 @@ import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations, islice
-
-import pandas as pd
-
-from pipeline.games.scrabble import option_names as options
-from pipeline.wording import clipped
+from itertools import combinations
 
 # More names than this are surely ids, which nobody mistypes.
-_MOST_NAMES = 5_000
+MOST_NAMES = 5_000
 _MOST_WORDS = 5
 _LONGEST_NAME = 60
 _MOST_WITH_ONE_KEY = 60
-_MOST_SHOWN = 5
-_MOST_PAIRS_TRIED = 50
 # Accents, apostrophes, HTML tags and a terminal's colours.
 _DECORATION = re.compile(r"[\u0300-\u036f'’]|</?[a-z]+>|\x1b\[[\d;]*m")
 # \w would also cut words at the vowel signs of Indian scripts.
@@ -75,29 +68,3 @@ def _shorter_forms(words: list[str]) -> Iterator[str]:
     """Each way to leave out some of the words, with the rest joined."""
     for size in range(1, min(len(words), _MOST_WORDS)):
         yield from map("".join, combinations(words[:_MOST_WORDS], size))
-
-
-def lookalike_notices(seats: pd.DataFrame, players: pd.Series) -> list[str]:
-    """A notice of the players whose names look alike, if any do, which points to --names.
-
-    Two who played each other, by the seats' `player` and `game_id`, are two people.
-    """
-    if len(players) > _MOST_NAMES:
-        return []
-    candidates = islice(alike_names(players.unique().tolist()), _MOST_PAIRS_TRIED)
-    shown: list[str] = []
-    for pair in dict.fromkeys(candidates):
-        have_met = seats.loc[seats["player"].isin(pair), "game_id"].duplicated().any()
-        if have_met:
-            continue
-        if len(shown) == _MOST_SHOWN:
-            shown.append("and more")
-            break
-        shown.append(" and ".join(f'"{clipped(name, 40)}"' for name in pair))
-    if not shown:
-        return []
-    notice = (
-        f"These may be one person, but were kept apart: {'; '.join(shown)}. "
-        f"{options.NAMES.with_placeholder()} joins them."
-    )
-    return [notice]

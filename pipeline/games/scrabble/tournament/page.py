@@ -1,38 +1,38 @@
 """Builds the content of the page that is posted for the players. `page_text.py` renders it.
 
 The page has standings, each round's results, a card of games for each player, and the event's
-records. It shows no paths, lines or error codes. Its frames are an `Event`'s seats, byes and
-standings.
+records. It shows no paths, lines or error codes. `season_page.py` builds a season's from the same
+parts. The frames here are an `Event`'s seats, byes and standings.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
-from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
-from pipeline.columns.frames import TEXT, to_records
-from pipeline.errors import ScorepipeError
+from pipeline.columns.frames import TEXT, records_by, to_records
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
-from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
-from pipeline.games.scrabble.tournament.seats import stated_rounds
+from pipeline.games.scrabble.tournament.seats import is_forfeit, is_to_play, stated_rounds
 from pipeline.games.scrabble.tournament.statistics import records
 from pipeline.summary.model import Row
 from pipeline.wording import counted
 
 # The word and the board of some of the best plays, by game, player and score.
 Boards = Mapping[tuple[str, str, int], Row]
-_MOST_SEATS = 100_000
 _MOST_LEADERS = 5
+# With more rounds than this there is no chart, and so only the last two are ranked.
+_MOST_ROUNDS_CHARTED = 60
 # A division's name of up to this length, such as `A` or `12`, is a letter or a number.
 _LONGEST_DIVISION_CODE = 2
 _LETTERS = {WIN: "W", LOSS: "L", TIE: "T"}
-# The `game_id` of a bye from the byes file.
+# The `game_id` of a bye that is no row of the sheet.
 _NO_GAME = -1
+_SECTION = ["event", "division"]
+_SHOWN = [*_SECTION, "player", "result", "spread", "total", "counts", "played"]
 
 
 @dataclass
@@ -48,6 +48,23 @@ class Game:
     spread: int
     record_so_far: str
     spread_so_far: int
+    is_forfeit: bool
+    # Without a letter, a game is either still to be played, or being checked.
+    is_to_play: bool
+
+    @property
+    def outcome(self) -> str:
+        """What follows the letter: `454-338`, `+50` or `+50 forfeit`. Or why there is none."""
+        if not self.letter:
+            return "to play" if self.is_to_play else "pending"
+        if self.is_forfeit and self.opponents:
+            return f"{self.spread:+} forfeit"
+        return self.scores or f"{self.spread:+}"
+
+    @property
+    def nobody(self) -> str:
+        """What stands in place of an opponent, if the game has none."""
+        return "Forfeit" if self.is_forfeit else "Bye"
 
 
 @dataclass(eq=False)
@@ -57,12 +74,15 @@ class Player:
     name: str
     # The id that links to the card use.
     anchor: str
-    rank: int
-    # Wins, losses and any ties, as `_record` words them.
+    # None for one who has withdrawn, or has too few games.
+    rank: int | None
+    # Wins, losses and any ties, as `record_text` words them.
     record: str
     spread: int
+    # Only where the players are ranked by it.
+    win_percentage: float | None
     is_provisional: bool
-    # The place after each round, or None before the first game.
+    # The place after each round, or None while the player has none.
     places: list[int | None] = field(default_factory=list)
     games: list[Game] = field(default_factory=list)
 
@@ -70,37 +90,40 @@ class Player:
     def move(self) -> str:
         """Places gained or lost since the round before, such as `▲2`."""
         before = self.places[-2] if len(self.places) > 1 else None
-        if before is None or before == self.rank:
-            return ""
-        if before > self.rank:
-            return f"▲{before - self.rank}"
-        return f"▼{self.rank - before}"
+        return move_text(before - self.rank) if before and self.rank else ""
 
 
 @dataclass
 class Division:
     name: str
     players: list[Player]
+    # Whether any result is in doubt, since one wrong result may move anyone.
+    is_provisional: bool
     rounds: list[str] = field(default_factory=list)
     # Each round's games, each from the side of its winner.
     results: dict[str, list[tuple[Player, Game]]] = field(default_factory=dict)
 
     @property
-    def is_provisional(self) -> bool:
-        """Whether any player's result is in doubt, since one wrong result may move anyone."""
-        return any(player.is_provisional for player in self.players)
+    def has_moves(self) -> bool:
+        """Whether the players' places are known after two rounds or more."""
+        return len(self.players[0].places) > 1
 
     @property
     def leaders(self) -> list[Player]:
-        """The players whose places are charted. It takes two rounds to draw a line."""
-        return self.players[:_MOST_LEADERS] if len(self.players[0].places) > 1 else []
+        """The players whose places are charted."""
+        if not self.has_moves or len(self.rounds) > _MOST_ROUNDS_CHARTED:
+            return []
+        return [player for player in self.players[:_MOST_LEADERS] if player.rank]
+
+    @property
+    def has_percentages(self) -> bool:
+        return any(player.win_percentage is not None for player in self.players)
 
 
 @dataclass
 class Page:
     title: str
     subtitle: str
-    season: Division | None
     divisions: list[Division]
     records: Sequence[Row]
 
@@ -110,167 +133,173 @@ def round_title(name: str) -> str:
     return f"Round {name}" if name.isdecimal() else name
 
 
-def _record(wins: int, losses: int, ties: int) -> str:
+def record_text(wins: int, losses: int, ties: int) -> str:
+    """Wins and losses, and ties if there are any, between dashes."""
     record = f"{wins}\N{EN DASH}{losses}"
     return f"{record}\N{EN DASH}{ties}" if ties else record
 
 
-def _event_name(seats: pd.DataFrame, tournament: Tournament) -> str:
-    """The name that an event was given, or else a title made from its file's or folder's name."""
-    first = to_records(seats.head(1))[0] if len(seats) else {}
-    if given := tournament.name or first.get("event_name"):
-        return given
-    # A sheet without a `tournament` column has its path there.
-    name = first.get("tournament") or ""
-    file = first.get("file") or ""
-    is_path = file.startswith(name) or name == "."
-    if name and not is_path:
-        return name
-    path = PurePath(name or file)
-    if not name and seats["file"].nunique() > 1:
-        path = path.parent
-    stem = path.name.split(".")[0]
-    words = stem.replace("_", " ").replace("-", " ").strip()
-    if words.islower():
-        return words.title()
-    return words or "Tournament"
+def move_text(places_gained: int | None) -> str:
+    """`▲2` or `▼1`, or nothing for a player who has not moved."""
+    if not places_gained:
+        return ""
+    return f"▲{places_gained}" if places_gained > 0 else f"▼{-places_gained}"
 
 
-def _with_rounds(seats: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
-    """Sort the seats by round, and also return whether the input gave any rounds.
+class Marks:
+    """Whom an event's doubts mark as provisional.
 
-    Adds `label`, the round as the page shows it, and `step`, which numbers the labels from 0.
-    Without rounds, each player's games are numbered instead.
+    Attributes:
+        in_event: Each `event` and player whose record there could change.
+        anywhere: Those players, and those whose doubt is of no one event.
+        sections: Each `event` and division with a doubt that is about no player.
     """
-    numbers = seats["round_number"].fillna(pd.Series(stated_rounds(seats), seats.index))
-    if "round" in seats:
-        names = seats["round"].astype(str)
-    else:
-        names = pd.Series("", seats.index)
-    labels = names.mask(numbers.notna(), numbers.astype(str))
-    has_rounds = bool((labels != "").any())
-    if not has_rounds:
-        numbers = seats.groupby(["division", "player"]).cumcount() + 1
-        labels = numbers.astype(str)
-    seats = seats.assign(label=labels.replace("", "Other").astype(TEXT), order=numbers)
-    seats = seats.sort_values(["order", "game_id"], kind="stable")
-    return seats.assign(step=pd.factorize(seats["label"])[0]), has_rounds
-
-
-def _byes_with_rounds(byes: pd.DataFrame, rounds: list[str]) -> pd.DataFrame:
-    """Add `label`, `step`, `named` and `game_id` to the byes, so that they pass for seats.
-
-    A bye in none of these rounds has an empty label, and comes before the first round.
-    """
-    steps = {label: step for step, label in enumerate(rounds)}
-    labels = byes["round_number"].astype(str)
-    labels = labels.where(labels.isin(rounds), "").astype(TEXT)
-    byes = byes.assign(label=labels, named=True, game_id=_NO_GAME)
-    byes["step"] = [steps.get(label, -1) for label in byes["label"]]
-    return byes
-
-
-def _doubted_players(event: Event) -> set[str]:
-    """The players whom a doubt names, and those in a game that one is about."""
-    players: set[str] = set()
-    games: set[int] = set()
-    for doubt in event.doubts:
-        players.update([doubt.player, *doubt.players])
-        games.update(doubt.games)
-    return players | set(event.seats.loc[event.seats["game_id"].isin(games), "player"])
-
-
-class _Builder:
-    """Makes the divisions of one page, and gives each player on it an anchor of their own."""
 
     def __init__(self, event: Event) -> None:
-        self._event = event
-        self._anchors = (f"p{number}" for number in count(1))
-        self._doubted = _doubted_players(event)
+        seats = event.seats
+        games = [game for doubt in event.doubts for game in doubt.games]
+        in_games = seats.loc[seats["game_id"].isin(games), ["event", "player"]]
+        self.in_event: set[tuple[int | None, str]] = set(
+            in_games.itertuples(index=False, name=None)
+        )
+        self.sections: set[tuple[int | None, str]] = set()
+        for doubt in event.doubts:
+            its_event = doubt.event if event.is_season else 0
+            self.in_event.update((its_event, player) for player in doubt.players)
+            if not doubt.games and not doubt.players:
+                self.sections.add((its_event, doubt.division))
+        self.anywhere = {player for _, player in self.in_event}
 
-    def players(self, ranked: pd.DataFrame) -> list[Player]:
-        """A player for each row of the standings, as yet without places and games."""
-        return [
-            Player(
+
+def _shown_seats(seats: pd.DataFrame) -> pd.DataFrame:
+    """The seats that the page shows, in order of round. A void game is left off.
+
+    Adds `is_forfeit`, `is_to_play`, `seat` for the index, `has_rounds` for whether the input gave
+    the section any, and `label` for the round. Without rounds, each player's games are numbered.
+    """
+    seats = seats.assign(is_forfeit=is_forfeit(seats), is_to_play=is_to_play(seats))
+    seats = seats[seats["named"] & (seats["counts"] | ~seats["complete"] | seats["is_to_play"])]
+    numbers = seats["round_number"].fillna(pd.Series(stated_rounds(seats), seats.index))
+    names = seats["round"].astype(str) if "round" in seats else pd.Series("", seats.index, str)
+    labels = names.mask(numbers.notna(), numbers.astype(str))
+
+    has_rounds = (labels != "").groupby([seats["event"], seats["division"]]).transform("any")
+    game_numbers = seats.groupby([*_SECTION, "player"]).cumcount() + 1
+    numbers = numbers.where(has_rounds, game_numbers)
+    labels = labels.where(has_rounds, game_numbers.astype(str)).replace("", "Other")
+    shown = seats[[*_SHOWN, "game_id", "is_forfeit", "is_to_play"]].assign(
+        seat=seats.index, has_rounds=has_rounds, label=labels.astype(TEXT), order=numbers
+    )
+    return shown.sort_values(["order", "game_id"], kind="stable")
+
+
+def _by_section(rows: pd.DataFrame) -> dict[tuple[int, str], list[dict[str, Any]]]:
+    sections = records_by(rows, _SECTION)
+    return defaultdict(list, {(own[0]["event"], own[0]["division"]): own for own in sections})
+
+
+def divisions_by_event(
+    event: Event, marks: Marks, anchor_of: Callable[[str], str], *, followed: int
+) -> dict[int, list[Division]]:
+    """Build the divisions of each tournament or night, by its number.
+
+    `anchor_of` gives a player's anchor. Only the `followed` event is ranked after each round.
+    """
+    ranked = _by_section(event.ranked_by_event(event.seats.index, event.byes.index))
+    seats = _by_section(_shown_seats(event.seats))
+    byes = _by_section(event.byes[[*_SHOWN, "round_number"]].assign(seat=event.byes.index))
+
+    sections = list(ranked)
+    # Letters and numbers keep the standings' order, and longer names keep the sheet's.
+    if any(len(name) > _LONGEST_DIVISION_CODE for _, name in sections):
+        names = event.seats["division"].unique().tolist()
+        sections.sort(key=lambda key: names.index(key[1]) if key[1] in names else len(names))
+    divisions = defaultdict(list)
+    for section in sections:
+        number, name = section
+        players = {
+            row["player"]: Player(
                 name=row["player"],
-                anchor=next(self._anchors),
+                anchor=anchor_of(row["player"]),
                 rank=row["rank"],
-                record=_record(row["wins"], row["losses"], row["ties"]),
+                record=record_text(row["wins"], row["losses"], row["ties"]),
                 spread=row["spread"],
-                is_provisional=row["player"] in self._doubted or not row["complete"],
+                win_percentage=row.get("win_percentage"),
+                is_provisional=(number, row["player"]) in marks.in_event or not row["complete"],
             )
-            for row in to_records(ranked)
-        ]
+            for row in ranked[section]
+        }
+        is_provisional = any(player.is_provisional for player in players.values())
+        division = Division(
+            f"Division {name}" if 0 < len(name) <= _LONGEST_DIVISION_CODE else name,
+            list(players.values()),
+            is_provisional or section in marks.sections,
+            rounds=list(dict.fromkeys(seat["label"] for seat in seats[section])),
+        )
+        in_order = _in_order(seats[section], byes[section], division.rounds)
+        has_rounds = any(seat["has_rounds"] for seat in seats[section])
+        _add_games(division, players, in_order, has_rounds=has_rounds)
+        if has_rounds and number == followed:
+            _add_places(event, players, in_order)
+        divisions[number].append(division)
+    return divisions
 
-    def divisions(self, seats: pd.DataFrame, *, is_season: bool) -> list[Division]:
-        """The divisions of the one tournament that these seats are from."""
-        event = self._event
-        names = event.ranked["division"].unique()
-        # Letters and numbers keep the standings' order, and longer names keep the sheet's.
-        if any(len(name) > _LONGEST_DIVISION_CODE for name in names):
-            names = seats["division"].unique()
-        divisions = []
-        for name in names:
-            playing = seats[seats["division"] == name]
-            if not playing["named"].any():
-                continue
-            heading = f"Division {name}" if 0 < len(name) <= _LONGEST_DIVISION_CODE else name
-            if is_season:
-                event_name = _event_name(seats, event.tournament)
-                heading = f"{event_name}, {heading}" if heading else event_name
-                # A bye from --byes belongs to no one tournament of a season.
-                byes = event.byes.head(0)
-                ranked = event.ranked_after(playing.index, byes.index)
-            else:
-                byes = event.byes[event.byes["division"] == name]
-                ranked = event.ranked[event.ranked["division"] == name]
-            divisions.append(self._division(heading, ranked, playing, byes))
-        return divisions
 
-    def _division(
-        self, heading: str, ranked: pd.DataFrame, seats: pd.DataFrame, byes: pd.DataFrame
-    ) -> Division:
-        players = {player.name: player for player in self.players(ranked)}
-        # A void game is left off the page. An incomplete one is shown as pending.
-        seats, has_rounds = _with_rounds(seats[seats["counts"] | ~seats["complete"]])
-        rounds = seats["label"].unique().tolist()
-        byes = _byes_with_rounds(byes, rounds)
-        if has_rounds:
-            for ranks in self._ranks_after_each_round(seats, byes):
-                for player in players.values():
-                    player.places.append(ranks.get(player.name))
+def _in_order(
+    seats: list[dict[str, Any]], byes: list[dict[str, Any]], rounds: list[str]
+) -> list[dict[str, Any]]:
+    """One section's seats and byes by round, each with `step`, which numbers the rounds from 0.
 
-        results = defaultdict(list)
-        in_order = sorted([*to_records(byes), *to_records(seats)], key=lambda seat: seat["step"])
-        for player, game, is_winning_side in _games(players, in_order):
-            player.games.append(game)
-            if game.round and is_winning_side:
-                results[game.round].append((player, game))
-        if has_rounds:
-            return Division(heading, list(players.values()), rounds, dict(results))
-        all_games = list(chain.from_iterable(results.values()))
-        return Division(heading, list(players.values()), rounds, {"Games": all_games})
+    A bye in none of the rounds has an empty label, and comes before the first.
+    """
+    steps = {label: step for step, label in enumerate(rounds)}
+    for bye in byes:
+        label = str(bye["round_number"])
+        bye |= {"label": label if label in steps else "", "game_id": _NO_GAME}
+        bye |= {"is_forfeit": bye["result"] == LOSS, "is_to_play": False}
+    for seat in chain(seats, byes):
+        seat["step"] = steps.get(seat["label"], -1)
+    return sorted([*seats, *byes], key=lambda seat: seat["step"])
 
-    def _ranks_after_each_round(
-        self, seats: pd.DataFrame, byes: pd.DataFrame
-    ) -> Iterator[dict[str, int]]:
-        """The ranks by player, after each `step` in which a game counts."""
-        for step in sorted(seats.loc[seats["counts"], "step"].unique()):
-            so_far = self._event.ranked_after(
-                seats.index[seats["step"] <= step], byes.index[byes["step"] <= step]
-            )
-            yield dict(zip(so_far["player"], so_far["rank"], strict=True))
+
+def _add_games(
+    division: Division,
+    players: Mapping[str, Player],
+    seats: list[dict[str, Any]],
+    *,
+    has_rounds: bool,
+) -> None:
+    for player, game, is_winning_side in _games(players, seats):
+        player.games.append(game)
+        if game.round and is_winning_side:
+            heading = game.round if has_rounds else "Games"
+            division.results.setdefault(heading, []).append((player, game))
+
+
+def _add_places(event: Event, players: Mapping[str, Player], seats: list[dict[str, Any]]) -> None:
+    """Give the players their places after each round in which a game was played."""
+    steps = sorted({seat["step"] for seat in seats if seat["played"]})
+    if len(steps) > _MOST_ROUNDS_CHARTED:
+        steps = steps[-2:]
+    for step in steps:
+        so_far = [seat for seat in seats if seat["step"] <= step]
+        ranked = event.ranked_by_event(
+            pd.Index([seat["seat"] for seat in so_far if seat["game_id"] != _NO_GAME], "int64"),
+            pd.Index([seat["seat"] for seat in so_far if seat["game_id"] == _NO_GAME], "int64"),
+        )
+        ranks = {row["player"]: row["rank"] for row in to_records(ranked[["player", "rank"]])}
+        for player in players.values():
+            player.places.append(ranks.get(player.name))
 
 
 def _games(
     players: Mapping[str, Player], seats: list[dict[str, Any]]
 ) -> Iterator[tuple[Player, Game, bool]]:
-    """Yield each person's seat as its player, its game, and whether it is the winning side.
+    """Yield each seat as its player, its game, and whether it is the winning side.
 
     The seats are in the order of their rounds. Every game has exactly one winning side, under which
     the results list it: in a tie that is the first, and in a bye the only one.
     """
-    seats = [seat for seat in seats if seat["named"]]
     sides_by_game = defaultdict(list)
     for seat in seats:
         sides_by_game[seat["game_id"]].append(seat)
@@ -290,22 +319,26 @@ def _games(
             scores = "\N{EN DASH}".join(str(side["total"]) for side in (seat, *others))
         game = Game(
             round=seat["label"],
-            opponents=[players[side["player"]] for side in others if side["player"] in players],
+            opponents=[players[side["player"]] for side in others],
             letter=letter,
             scores=scores,
             spread=spread,
-            record_so_far=_record(results[WIN], results[LOSS], results[TIE]),
+            record_so_far=record_text(results[WIN], results[LOSS], results[TIE]),
             spread_so_far=spread_so_far[name],
+            is_forfeit=seat["is_forfeit"],
+            is_to_play=seat["is_to_play"],
         )
         winning_side = max(sides, key=lambda side: (side["result"] == WIN, side["spread"]))
         yield players[name], game, seat is winning_side
 
 
-def _records_with_boards(seats: pd.DataFrame, boards: Boards) -> list[Row]:
-    """The event's records. The best play gets its word and board, if `boards` has them."""
+def records_with_boards(event: Event, boards: Boards) -> list[Row]:
+    """The records, each with `when` it was set. The best play gets its board, if there is one."""
     rows: list[Row] = []
-    for record in records(seats):
-        row = {**record, "round": round_title(record["round"] or "")}
+    for record in records(event.seats):
+        name = event.names[record["event"]] if event.is_season else ""
+        when = ", ".join(filter(None, [name, round_title(record["round"] or "")]))
+        row = {**record, "when": when}
         if row["record"] == "Best play":
             row |= boards.get((row["game"], row["player"], row["points"]), {})
         rows.append(row)
@@ -314,29 +347,19 @@ def _records_with_boards(seats: pd.DataFrame, boards: Boards) -> list[Row]:
 
 def _subtitle(seats: pd.DataFrame) -> str:
     """How far one tournament has come: `After round 3`, `After Final` or `After 12 games`."""
-    counting, has_rounds = _with_rounds(seats[seats["counts"]])
-    if not has_rounds:
+    shown = _shown_seats(seats)
+    counting = shown[shown["counts"]]
+    # A bye may be typed before its round is played.
+    begun = counting[counting["has_rounds"] & (counting["played"] | counting["is_forfeit"])]
+    if begun.empty:
         return f"After {counted(counting['game_id'].nunique(), 'game')}"
-    last = counting["label"].iloc[-1]
+    last = begun["label"].iloc[-1]
     return f"After round {last}" if last.isdecimal() else f"After {last}"
 
 
-def build_page(event: Event, boards: Boards) -> Page:
-    """Build the page of one tournament, or of a season if the event has several."""
-    seats, tournament = event.seats, event.tournament
-    if len(seats) > _MOST_SEATS:
-        raise ScorepipeError(f"--page holds at most {_MOST_SEATS // 2:,} games.")
-    builder = _Builder(event)
-    seats_of_each = [group for _, group in seats.groupby("tournament", sort=False)]
-    is_season = len(seats_of_each) > 1
-    divisions = []
-    for group in seats_of_each:
-        divisions += builder.divisions(group, is_season=is_season)
-
-    title = tournament.page.title if tournament.page else None
-    best = _records_with_boards(seats, boards)
-    if is_season:
-        season = Division("Season", builder.players(event.ranked_together()))
-        subtitle = f"After {len(seats_of_each)} tournaments"
-        return Page(title or "Season", subtitle, season, divisions, best)
-    return Page(title or _event_name(seats, tournament), _subtitle(seats), None, divisions, best)
+def build_page(event: Event, boards: Boards, title: str | None) -> Page:
+    """Build the page of one tournament."""
+    numbers = count(1)
+    divisions = divisions_by_event(event, Marks(event), lambda _: f"p{next(numbers)}", followed=0)
+    best = records_with_boards(event, boards)
+    return Page(title or event.names[0], _subtitle(event.seats), divisions[0], best)

@@ -1,11 +1,13 @@
-"""Renders the players' page, which `page.py` builds, as HTML or Markdown.
+"""Renders the players' page, which `page.py` or `season_page.py` builds, as HTML or Markdown.
 
-The HTML comes from `templates/page.html`. The Markdown is written here, by generators that yield
-one block at a time: a heading, a paragraph or a table.
+The HTML comes from `templates/page.html` and `templates/season.html`. The Markdown is written here,
+by generators that yield one block at a time: a heading, a paragraph or a table.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble.tournament.director import PageRequest
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.page import (
     Boards,
@@ -16,43 +18,92 @@ from pipeline.games.scrabble.tournament.page import (
     build_page,
     round_title,
 )
+from pipeline.games.scrabble.tournament.season_page import (
+    SeasonPage,
+    SeasonPlayer,
+    build_season_page,
+)
 from pipeline.render.cells import cell
 from pipeline.render.html import templates_of
 from pipeline.render.markdown import escaped, table_row
+from pipeline.summary.model import Row
 
-PROVISIONAL = "Provisional: the results of the players marked † are still being checked."
+_MOST_SEATS = 100_000
+_NO_PLACE = "\N{EN DASH}"
 
 
-def render_page(event: Event, boards: Boards) -> str:
+def render_page(event: Event, boards: Boards, request: PageRequest) -> str:
     """The page as Markdown if --page named such a file, and otherwise as HTML."""
-    page = build_page(event, boards)
-    if event.tournament.page and event.tournament.page.is_markdown:
-        return "\n\n".join(_markdown(page)) + "\n"
+    if len(event.seats) > _MOST_SEATS:
+        raise ScorepipeError(f"--page holds at most {_MOST_SEATS // 2:,} games.")
+    page: Page | SeasonPage
+    if event.is_season:
+        page = build_season_page(event, boards, request.title)
+        blocks, template = _season_markdown(page), "season.html"
+    else:
+        page = build_page(event, boards, request.title)
+        blocks, template = _markdown(page), "page.html"
+    if request.is_markdown:
+        return "\n\n".join(blocks) + "\n"
     colours = templates_of("pipeline.render").get_template("colours.css").render()
-    template = templates_of("pipeline.games.scrabble").get_template("page.html")
-    return template.render(
-        page=page, colours=colours, round_title=round_title, provisional=PROVISIONAL
+    html = templates_of("pipeline.games.scrabble").get_template(template)
+    return html.render(
+        page=page,
+        colours=colours,
+        round_title=round_title,
+        provisional=_provisional,
+        place=_place,
+        season_figures=_season_figures,
     )
+
+
+def _provisional(players: Sequence[Player | SeasonPlayer]) -> str:
+    if any(player.is_provisional for player in players):
+        return "Provisional: the results of the players marked † are still being checked."
+    return "Provisional: the order is still being checked."
+
+
+def _place(player: Player | SeasonPlayer) -> str:
+    return str(player.rank or _NO_PLACE)
+
+
+def _season_figures(player: SeasonPlayer) -> list[str]:
+    """The cells of the season's table after the name. One who has not played has no averages."""
+    totals = player.totals
+
+    def figure(name: str, form: str) -> str:
+        return "" if totals[name] is None else format(totals[name], form)
+
+    return [
+        figure("events", "d"),
+        figure("games", "d"),
+        player.record,
+        figure("win_percentage", ".1f"),
+        figure("spread", "+d"),
+        figure("spread_per_game", "+.1f"),
+        figure("mean_score", ".0f"),
+        figure("high_game", "d"),
+    ]
 
 
 def _text(value: str) -> str:
     return escaped(cell(value))
 
 
-def _link(player: Player) -> str:
+def _link(player: Player | SeasonPlayer) -> str:
     return f"[{_text(player.name)}](#{player.anchor})"
 
 
+def _marked_link(player: Player | SeasonPlayer) -> str:
+    return f"{_link(player)} †" if player.is_provisional else _link(player)
+
+
 def _against(game: Game) -> str:
-    return ", ".join(map(_link, game.opponents)) or "Bye"
+    return ", ".join(map(_link, game.opponents)) or game.nobody
 
 
 def _outcome(game: Game) -> str:
-    if not game.letter:
-        return "pending"
-    if game.scores:
-        return f"{game.letter} {game.scores}"
-    return f"{game.letter} {game.spread:+}"
+    return f"{game.letter} {game.outcome}".strip()
 
 
 def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
@@ -60,27 +111,33 @@ def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     return "\n".join(table_row(map(str, line)) for line in lines)
 
 
-def _standings(division: Division, *, has_cards: bool) -> Iterator[str]:
-    yield f"## {_text(division.name or 'Standings')}"
+def _standings(division: Division) -> Iterator[str]:
     if division.is_provisional:
-        yield PROVISIONAL
-    rows = []
+        yield _provisional(division.players)
+    header, rows = ["Place", "Player", "Record", "Spread", "Move"], []
     for player in division.players:
-        name = _link(player) if has_cards else _text(player.name)
-        if player.is_provisional:
-            name += " †"
-        rows.append((player.rank, name, player.record, f"{player.spread:+}", player.move))
-    yield _table(("Place", "Player", "Record", "Spread", "Move"), rows)
+        row = [
+            _place(player),
+            _marked_link(player),
+            player.record,
+            f"{player.spread:+}",
+            player.move,
+        ]
+        if division.has_percentages:
+            row.insert(3, "" if player.win_percentage is None else f"{player.win_percentage:.1f}")
+        rows.append(row)
+    if division.has_percentages:
+        header.insert(3, "Win %")
+    yield _table(header, rows)
 
 
 def _heading(title: str, division: Division) -> str:
     return f"## {title}: {_text(division.name)}" if division.name else f"## {title}"
 
 
-def _results(division: Division) -> Iterator[str]:
-    yield _heading("Results", division)
+def _results(division: Division, level: str) -> Iterator[str]:
     for name, games in division.results.items():
-        yield f"### {_text(round_title(name))}"
+        yield f"{level} {_text(round_title(name))}"
         rows = [(_link(player), _outcome(game), _against(game)) for player, game in games]
         yield _table(("Player", "Result", "Opponent"), rows)
 
@@ -99,10 +156,15 @@ def _games_in_round(player: Player, name: str) -> str:
     return "; ".join(f"{_outcome(game)} {_against(game)}" for game in games)
 
 
+def _card_heading(player: Player | SeasonPlayer) -> str:
+    place = f"{player.rank}. " if player.rank else ""
+    return f'### <a id="{player.anchor}"></a>{place}{_text(player.name)}'
+
+
 def _cards(division: Division) -> Iterator[str]:
     yield _heading("Players", division)
     for player in division.players:
-        yield f'### <a id="{player.anchor}"></a>{player.rank}. {_text(player.name)}'
+        yield _card_heading(player)
         rows = [
             (
                 _text(game.round),
@@ -116,14 +178,14 @@ def _cards(division: Division) -> Iterator[str]:
         yield _table(("Round", "Opponent", "Result", "Record", "Spread"), rows)
 
 
-def _records(page: Page) -> Iterator[str]:
+def _records(records: Sequence[Row]) -> Iterator[str]:
+    if not records:
+        return
     yield "## Records"
-    names = ("record", "points", "player", "against", "round")
-    rows = []
-    for record in page.records:
-        rows.append([_text(str(record[name])) for name in names])
+    names = ("record", "points", "player", "against", "when")
+    rows = [[_text(str(record[name])) for name in names] for record in records]
     yield _table([name.title() for name in names], rows)
-    for record in page.records:
+    for record in records:
         if "board" in record:
             yield f"The best play was {_text(record['word'])}:"
             yield "\n".join(f"    {' '.join(squares)}" for squares in record["board"]["squares"])
@@ -132,13 +194,46 @@ def _records(page: Page) -> Iterator[str]:
 def _markdown(page: Page) -> Iterator[str]:
     yield f"# {_text(page.title)}"
     yield _text(page.subtitle)
-    if page.season:
-        yield from _standings(page.season, has_cards=False)
     for division in page.divisions:
-        yield from _standings(division, has_cards=True)
+        yield f"## {_text(division.name or 'Standings')}"
+        yield from _standings(division)
     for division in page.divisions:
-        yield from _results(division)
+        yield _heading("Results", division)
+        yield from _results(division, "###")
         yield from _cross_table(division)
         yield from _cards(division)
-    if page.records:
-        yield from _records(page)
+    yield from _records(page.records)
+
+
+def _season_markdown(page: SeasonPage) -> Iterator[str]:
+    noun = page.noun.title()
+    yield f"# {_text(page.title)}"
+    yield f"{page.subtitle}. {page.order}"
+    if page.is_provisional:
+        yield _provisional(page.players)
+    figures = (f"{noun}s", "Games", "Record", "Win %", "Spread", "Per game", "Average", "High")
+    rows = [
+        (_place(own), _marked_link(own), *_season_figures(own), own.move) for own in page.players
+    ]
+    yield _table(("Place", "Player", *figures, "Move"), rows)
+    yield from _records(page.records)
+
+    yield f"## {noun}s"
+    yield "\n".join(f"- [{_text(event.name)}](#{event.anchor})" for event in page.events)
+    for event in page.events:
+        yield f'## <a id="{event.anchor}"></a>{_text(event.name)}'
+        for division in event.divisions:
+            yield f"### {_text(division.name or 'Standings')}"
+            yield from _standings(division)
+            yield from _results(division, "####")
+
+    yield "## Players"
+    for player in page.players:
+        yield _card_heading(player)
+        results = [
+            (f"[{_text(event.name)}](#{event.anchor})", _place(own), own.record, f"{own.spread:+}")
+            for event, own in player.results
+        ]
+        yield _table((noun, "Place", "Record", "Spread"), results)
+        rivals = [(_link(own.opponent), own.record, f"{own.spread:+}") for own in player.rivals]
+        yield _table(("Opponent", "Record", "Spread"), rivals)

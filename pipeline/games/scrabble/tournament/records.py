@@ -1,15 +1,16 @@
 """Checks a result sheet against the games' own records of moves, for --records.
 
 A record is matched to a game of the sheet by its players, by its round if both have one, and then
-by how many of the scores agree. A matched game whose scores differ is a mistake. A record that has
-no match, or no single one, is a doubt.
+by how many of the scores agree. A matched game whose scores differ is a mistake, and a doubt too if
+its winner differs. So is a record that has no match, or no single one.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import pandas as pd
@@ -17,10 +18,15 @@ import pandas as pd
 from pipeline.columns.frames import to_records
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.tournament.director import GameRecord, Tournament
-from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, lines_of
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.sheet_rows import GAME_KEYS
 from pipeline.summary.model import Row
 
 Scores = Mapping[str, int]
+# The words of a name, which are the same for `Wren, Ada` and `ada_wren`.
+NameKey = frozenset[str]
+# One way to read a record: its own name for each player of the sheet.
+Naming = Mapping[NameKey, str]
 
 
 class SheetGame(NamedTuple):
@@ -31,12 +37,11 @@ class SheetGame(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """The games of the sheet that fit a record best."""
+    """The games of the sheet that fit a record best, by number, each with the naming that fits."""
 
-    record: GameRecord
-    games: list[SheetGame]
+    namings: dict[int, Naming]
     # There is one such game, and no other record fits it as well.
-    is_certain: bool
+    is_certain: bool = False
 
 
 @dataclass
@@ -50,60 +55,114 @@ class Matches:
     # The games that were compared.
     count: int = 0
 
-    def compare(self, record: GameRecord, game: SheetGame, tournament: Tournament) -> None:
-        """Compare a game with its record, and keep any mistake or notice."""
-        recorded, recomputed = _as_in_sheet(record, game, tournament)
+    def compare(self, record: GameRecord, game: SheetGame, naming: Naming) -> None:
+        """Compare a game with its record, and keep any mistake, doubt or notice."""
+        recorded = {name: record.recorded[naming[_name_key(name)]] for name in game.scores}
+        recomputed = {name: record.recomputed[naming[_name_key(name)]] for name in game.scores}
         differs = recorded != game.scores
-        if game.rows[0]["refused"] or (differs and not record.is_complete):
+        if any(row["refused"] for row in game.rows) or (differs and not record.is_complete):
             self.notices.append(
                 f'The record "{record.game}" was not compared with {lines_of(game.rows)}, since '
                 "one of them is unfinished or has a refused row."
             )
             return
         self.count += 1
+        difference = _difference(game.scores, recorded, recomputed, record.game)
         if differs:
-            difference = _difference(game.scores, recorded, recomputed, record.game)
             self.mistakes[game.rows[0]["place"]] = difference
-        elif record.is_complete and _winner(recomputed) != _winner(recorded):
-            self.notices.append(
-                f'"{record.game}" agrees with {lines_of(game.rows)}, but once its mis-scored plays '
-                f"are mended the winner is {_winner(recomputed)}."
-            )
+        winners = {_winner(scores) for scores in (game.scores, recorded, recomputed)}
+        is_in_doubt = record.is_complete and len(winners) > 1 and recomputed != game.scores
+        # While the sheet is still being read, its rows are no games yet.
+        if is_in_doubt and "game_id" in game.rows[0]:
+            if differs:
+                advice = "Type the record's scores. If the sheet is right, accept this doubt."
+            else:
+                advice = "Give a ruling. If the result stands, accept this doubt."
+            message = f"On {lines_of(game.rows)}, {difference}. {advice}"
+            doubt = doubt_in(game.rows, DoubtKind.record_mismatch, message)
+            self.doubts.append(doubt._replace(facts=_facts(record)))
 
 
-def _name_key(name: str) -> str:
-    """A key that is the same for `Wren, Ada` and `ada_wren`."""
-    return " ".join(sorted(re.findall(r"[^\W_]+", name.casefold()))) or name
+@lru_cache(4096)
+def _name_key(name: str) -> NameKey:
+    return frozenset(re.findall(r"[^\W_]+", name.casefold()) or [name])
 
 
-def _games_by_players(sheet: pd.DataFrame) -> dict[frozenset[str], list[SheetGame]]:
-    """The sheet's games, under the name keys of their players."""
-    rows_by_game = defaultdict(list)
-    for row in to_records(sheet.assign(place=sheet.index)):
-        if row["is_seat"]:
-            rows_by_game[row["event_key"], row["round"], row["game"]].append(row)
-        else:
-            rows_by_game[row["place"]].append(row)
-    games = defaultdict(list)
-    for rows in rows_by_game.values():
+def _facts(record: GameRecord) -> tuple[str, ...]:
+    totals = [
+        f"{name} {total} {record.recomputed[name]}" for name, total in record.recorded.items()
+    ]
+    return (str(record.round_number), *sorted(totals))
+
+
+class _Sheet:
+    """The sheet's games, numbered from 0, with the indexes that find a record's among them."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        rows_by_game = defaultdict(list)
+        for row in to_records(rows.assign(place=rows.index)):
+            key = tuple(map(row.get, GAME_KEYS)) if row["is_seat"] else row["place"]
+            rows_by_game[key].append(row)
+        self.games: list[SheetGame] = []
+        self._by_players: dict[frozenset[NameKey], list[int]] = defaultdict(list)
+        self._by_score: dict[tuple[frozenset[NameKey], NameKey, int], list[int]] = defaultdict(list)
+        self._names_by_word: dict[str, set[NameKey]] = defaultdict(set)
+        for its_rows in rows_by_game.values():
+            self._add(its_rows)
+
+    def _add(self, rows: Sequence[Row]) -> None:
         scores = {}
         for row in rows:
             scores[row["player"]] = row["player_score"]
             if not row["is_seat"]:
                 scores[row["opponent"]] = row["opponent_score"]
-        games[frozenset(map(_name_key, scores))].append(SheetGame(rows, scores))
-    return games
+        number, players = len(self.games), frozenset(map(_name_key, scores))
+        self.games.append(SheetGame(rows, scores))
+        self._by_players[players].append(number)
+        for name, score in scores.items():
+            self._by_score[players, _name_key(name), score].append(number)
+            for word in _name_key(name):
+                self._names_by_word[word].add(_name_key(name))
 
+    def namings(self, record: GameRecord, tournament: Tournament) -> list[Naming]:
+        """The ways to read a record's players as those of some game.
 
-def _as_in_sheet(
-    record: GameRecord, game: SheetGame, tournament: Tournament
-) -> tuple[Scores, Scores]:
-    """The record's recorded and recomputed totals, under the sheet's names and in its order."""
-    by_key = {_name_key(tournament.player(name)): name for name in record.recorded}
-    in_record = {name: by_key[_name_key(name)] for name in game.scores}
-    recorded = {name: record.recorded[in_record[name]] for name in game.scores}
-    recomputed = {name: record.recomputed[in_record[name]] for name in game.scores}
-    return recorded, recomputed
+        If no game has just these names, a part of a name will do, such as `Ada` for `Ada Wren`.
+        """
+        keys = [_name_key(tournament.player(name)) for name in record.recorded]
+        if frozenset(keys) in self._by_players:
+            choices = [[key] for key in keys]
+        else:
+            choices = [self._fuller_and_shorter(key) for key in keys]
+        return [
+            dict(zip(players, record.recorded, strict=True))
+            for players in product(*choices)
+            if len(set(players)) == len(keys) and frozenset(players) in self._by_players
+        ]
+
+    def _fuller_and_shorter(self, key: NameKey) -> list[NameKey]:
+        sharing = set[NameKey]().union(*(self._names_by_word.get(word, ()) for word in key))
+        return sorted((name for name in sharing if key <= name or name <= key), key=sorted)
+
+    def fitting(self, record: GameRecord, naming: Naming, agreeing: int) -> Iterator[int]:
+        """The games of these players, in the record's round, that have so many of its scores.
+
+        A score may be as recorded or as recomputed. For 0, it is all their games in that round.
+        """
+        players = frozenset(naming)
+        numbers = self._by_players[players]
+        if agreeing:
+            counts = Counter(
+                number
+                for key, name in naming.items()
+                for score in {record.recorded[name], record.recomputed[name]}
+                for number in self._by_score.get((players, key, score), ())
+            )
+            numbers = [number for number, count in counts.items() if count == agreeing]
+        for number in numbers:
+            rounds = {record.round_number, self.games[number].rows[0]["round_number"]}
+            if None in rounds or len(rounds) == 1:
+                yield number
 
 
 def _winner(scores: Scores) -> str:
@@ -125,96 +184,77 @@ def _difference(sheet: Scores, recorded: Scores, recomputed: Scores, game: str) 
     return f'the sheet has {typed}; the record "{game}" has {written}, recomputed {ours}; {outcome}'
 
 
-def _doubt(fit: Fit) -> Doubt:
-    """The doubt about a record that has no certain match."""
-    if fit.games:
+def _unmatched_doubt(record: GameRecord, games: list[SheetGame], tournament: Tournament) -> Doubt:
+    """The doubt about a record that fits none of the sheet's games, or these equally."""
+    if games:
         kind = DoubtKind.ambiguous_record
-        lines = lines_of([game.rows[0] for game in fit.games])
-        what = f"cannot be told to one row; it may be {lines}. Name its round in its #title."
+        lines = lines_of([game.rows[0] for game in games])
+        what = (
+            f"cannot be told to one row; it may be {lines}. Put its round in its #title and full "
+            "names in its #player lines, or accept this doubt to leave it unchecked."
+        )
     else:
         kind = DoubtKind.unmatched_record
-        what = f"fits no row of the sheet. Add the game, or join the names with {options.NAMES}."
-    record = fit.record
+        what = (
+            f"fits no row of the sheet. Add the game, or join the names with {options.NAMES}. "
+            "If it is not from this event, accept this doubt."
+        )
     game = " and ".join(record.recorded)
     round_name = str(record.round_number) if record.round_number else None
     if round_name:
         game += f", round {round_name}"
     message = f'The record "{record.game}" ({game or "no players"}) {what}'
+    players = tuple(map(tournament.player, record.recorded))
     first_player = next(iter(record.recorded), "")
-    return Doubt(
-        kind, first_player, message, record.file, record.line, tournament="", round=round_name
-    )
+    doubt = Doubt(kind, first_player, message, record.file, record.line, "", round_name)
+    return doubt._replace(players=players, facts=_facts(record))
 
 
-def match_records(
-    sheet: pd.DataFrame, records: Iterable[GameRecord], tournament: Tournament
-) -> Matches:
-    """Match each record to its game, and compare their scores.
+def match_records(rows: pd.DataFrame, tournament: Tournament) -> Matches:
+    """Match each of the tournament's records to its game, and compare their scores.
 
-    `sheet` is a frame of sheet rows, as `sheet_rows.py` describes, with `refused`.
+    `rows` are sheet rows, as `sheet_rows.py` describes, with `refused`.
     """
-    games_by_players = _games_by_players(sheet)
-    records_by_players = defaultdict(list)
-    for record in records:
-        players = frozenset(_name_key(tournament.player(name)) for name in record.recorded)
-        if len(players) != len(record.recorded):
-            # Two of its players have one key, so it can match no game.
-            players = frozenset()
-        records_by_players[players].append(record)
-
     found = Matches()
-    for players, their_records in records_by_players.items():
-        for fit in _best_fits(their_records, games_by_players.get(players, []), tournament):
-            if fit.is_certain:
-                found.compare(fit.record, fit.games[0], tournament)
-            else:
-                found.doubts.append(_doubt(fit))
+    if not tournament.records:
+        return found
+    sheet = _Sheet(rows)
+    for record, fit in zip(tournament.records, _best_fits(sheet, tournament), strict=True):
+        if fit.is_certain:
+            ((number, naming),) = fit.namings.items()
+            found.compare(record, sheet.games[number], naming)
+        else:
+            games = [sheet.games[number] for number in sorted(fit.namings)]
+            found.doubts.append(_unmatched_doubt(record, games, tournament))
     return found
 
 
-def _best_fits(
-    records: list[GameRecord], games: list[SheetGame], tournament: Tournament
-) -> list[Fit]:
+def _best_fits(sheet: _Sheet, tournament: Tournament) -> list[Fit]:
     """Fit each record to the games of the same players.
 
     The pairs that agree in most scores are settled first. A game that is certainly one record's is
     not offered to the others. A record with only one game left fits it even if no score agrees:
     that is how a wrong entry is found.
-
-    Records and games are numbered here by their places in the lists.
     """
-    # `candidates[2][0] == [3]` says that two scores of record 0 agree with those of game 3.
-    candidates: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for record_number, record in enumerate(records):
-        for game_number, game in enumerate(games):
-            if _may_be_one_round(record.round_number, game.rows[0]["round_number"]):
-                agreeing = _agreeing_scores(record, game, tournament)
-                candidates[agreeing][record_number].append(game_number)
-
-    fits = [Fit(record, [], is_certain=False) for record in records]
+    records = tournament.records
+    namings = [sheet.namings(record, tournament) for record in records]
+    fits = [Fit({}) for _ in records]
     taken: set[int] = set()
-    for agreeing in sorted(candidates, reverse=True):
-        wanted = {}
-        for record_number, game_numbers in candidates[agreeing].items():
-            free = [number for number in game_numbers if number not in taken]
-            has_better_fit = bool(fits[record_number].games)
-            if free and not has_better_fit:
-                wanted[record_number] = free
-        claims = Counter(chain.from_iterable(wanted.values()))
-        for record_number, free in wanted.items():
-            is_certain = len(free) == 1 and claims[free[0]] == 1
-            fitting = [games[number] for number in free]
-            fits[record_number] = Fit(records[record_number], fitting, is_certain)
+    for agreeing in range(max(len(record.recorded) for record in records), -1, -1):
+        wanted = {
+            place: {
+                number: naming
+                for naming in namings[place]
+                for number in sheet.fitting(record, naming, agreeing)
+                if number not in taken
+            }
+            for place, record in enumerate(records)
+            if not fits[place].namings
+        }
+        claims = Counter(number for games in wanted.values() for number in games)
+        for place, games in wanted.items():
+            is_certain = [claims[number] for number in games] == [1]
+            fits[place] = Fit(games, is_certain)
             if is_certain:
-                taken.add(free[0])
+                taken.update(games)
     return fits
-
-
-def _may_be_one_round(one: int | None, other: int | None) -> bool:
-    return one is None or other is None or one == other
-
-
-def _agreeing_scores(record: GameRecord, game: SheetGame, tournament: Tournament) -> int:
-    """How many of the game's scores the record has, as recorded or as recomputed."""
-    recorded, recomputed = _as_in_sheet(record, game, tournament)
-    return sum(score in (recorded[name], recomputed[name]) for name, score in game.scores.items())

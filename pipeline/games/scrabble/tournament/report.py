@@ -15,16 +15,21 @@ from pipeline.columns.frames import TEXT, to_frame, to_table
 from pipeline.games.scrabble.tournament.cross_table import cross_table
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
-from pipeline.games.scrabble.tournament.names import lookalike_notices
-from pipeline.games.scrabble.tournament.page import Boards
+from pipeline.games.scrabble.tournament.page import Boards, move_text, record_text
 from pipeline.games.scrabble.tournament.page_text import render_page
-from pipeline.games.scrabble.tournament.seats import games_table
+from pipeline.games.scrabble.tournament.seats import games_table, is_to_play
 from pipeline.games.scrabble.tournament.statistics import records
 from pipeline.summary.counts import doubts_findings
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Priority, Section
-from pipeline.wording import counted, listed
+from pipeline.wording import counted, listed, was
 
 _MOST_ON_TERMINAL = 40
+# Ranking a season twice more would add a fifth to the run of a larger one, which has --season.
+_MOST_SEATS_IN_SEASON = 200_000
+_SHOWN_OF_SEASON = (
+    *("rank", "player", "events", "games", "record", "win_percentage", "spread"),
+    *("spread_per_game", "mean_score", "high_game", "move"),
+)
 # A section that lists players, with a table for each division.
 _overview = partial(
     Section.of,
@@ -52,7 +57,8 @@ def tournament_findings(
     findings = findings + _changed_and_uncounted_games(seats, has_records=has_records)
     findings.figures.insert(0, Figure("ranked_players", "Players", ranked["player"].nunique()))
     findings.notices += [*event.notices, *_notices(seats, event.tournament), *for_report.notices]
-    findings.notices += lookalike_notices(seats, ranked["player"])
+    findings += _pending_and_accepted(event)
+    season = _season(event)
     findings.sections += [
         Section(
             "rulings",
@@ -62,31 +68,78 @@ def tournament_findings(
             priority=Priority.OVERVIEW,
             rows_in_markdown=MOST_GROUPS,
         ),
+        *season,
         _overview(
             "standings",
             "Standings",
             ranked,
             rest="--standings PATH writes them all",
             rows_on_terminal=_MOST_ON_TERMINAL,
-            is_main=True,
+            is_main=not season,
         ),
         *for_report.sections,
         Section(
             "records",
             "Records",
-            ("record", "points", "player", "against", "round", "game"),
-            records(seats),
+            ("record", "points", "player", "against", "event", "round", "game"),
+            [
+                {**row, "event": event.names[row["event"]] if event.is_season else None}
+                for row in records(seats)
+            ],
             priority=Priority.OVERVIEW,
         ),
     ]
     findings.tables = {
         "standings": partial(to_table, ranked),
+        "season": lambda: to_table(event.season),
         "stats": lambda: to_table(event.statistics()),
         "games": partial(event.games, has_records=has_records),
         "doubts": event.doubts_table,
     }
     if event.tournament.page:
-        findings.documents = {"page": partial(render_page, event, boards or {})}
+        findings.documents = {
+            "page": partial(render_page, event, boards or {}, event.tournament.page)
+        }
+    return findings
+
+
+def _season(event: Event) -> list[Section]:
+    """A season's table, which on a terminal takes the place of the standings."""
+    if not event.is_season or len(event.seats) > _MOST_SEATS_IN_SEASON:
+        return []
+    section = _overview(
+        "season",
+        "Season",
+        event.season,
+        rest="--season PATH writes them all",
+        rows_on_terminal=_MOST_ON_TERMINAL,
+        is_main=True,
+    )
+    rows = [
+        {
+            **row,
+            "record": record_text(row["wins"], row["losses"], row["ties"]),
+            "move": move_text(row["move"]),
+        }
+        for row in section.rows
+    ]
+    return [replace(section, for_people=replace(section, columns=_SHOWN_OF_SEASON, rows=rows))]
+
+
+def _pending_and_accepted(event: Event) -> Findings:
+    """Count the games that are still to be played, and the doubts that were accepted."""
+    seats, accepted = event.seats, len(event.accepted)
+    pending = seats.loc[is_to_play(seats), "game_id"].nunique()
+    findings = Findings(
+        figures=[
+            Figure("games_to_play", "Still to play", pending),
+            Figure("doubts_accepted", "Doubts accepted", accepted),
+        ]
+    )
+    if pending:
+        findings.remarks.append(f"{counted(pending, 'game is', 'games are')} still to be played")
+    if event.tournament.accepted:
+        findings.remarks.append(f"{counted(accepted, 'doubt')} {was(accepted)} accepted")
     return findings
 
 
@@ -99,7 +152,7 @@ def _for_report(event: Event) -> Findings:
         rest="--stats PATH writes them all",
         rows_on_terminal=0,
     )
-    findings = cross_table(event.seats, event.ranked)
+    findings = cross_table(event)
     findings.sections.append(replace(statistics, count=len(event.ranked)))
     return findings
 
@@ -118,6 +171,9 @@ def _changed_and_uncounted_games(seats: pd.DataFrame, *, has_records: bool) -> F
 
     rest = "--games PATH writes them all"
     urgent = partial(Section.of, most=MOST_EXAMPLES, rest=rest, priority=Priority.ACTION)
+    uncounted = partial(urgent, "uncounted_games", "Games that count for nobody")
+    # A game with a refused row has a doubt, which says the same.
+    unfinished = uncounted(left_out[left_out["reason"] == "is unfinished"])
     findings = Findings(
         figures=[
             Figure("game_count", "Games", len(games)),
@@ -126,7 +182,7 @@ def _changed_and_uncounted_games(seats: pd.DataFrame, *, has_records: bool) -> F
         ],
         sections=[
             urgent("changed_results", "Results that change", changes),
-            urgent("uncounted_games", "Games that count for nobody", left_out),
+            replace(uncounted(left_out), for_people=unfinished),
         ],
     )
     if changed:

@@ -12,15 +12,20 @@ A source may add these. `with_every_column` fills in those marked *.
 
     tournament*, division*, round, round_number*
                     Where and when. `round` is as written, and `Final` has no `round_number`.
+    date, night     The row's date, and the club night that it is part of, if the sheet has several
+    event*          Numbers the tournaments and nights from 0, in order of time where that is known
     game_id*, is_bye*
                     A number for each game, in order; whether this side is a bye and no person
     recorded*       The total that the players wrote down
     best*           The score of the player's best play
     result, spread, is_void
                     From a sheet, which decides its own games. A void game counts as nothing.
+    is_pending      The game is paired but still to be played, and so is void for now
+    forfeits        This side gave the game up
+    is_twin         The game is typed twice with different scores, and both rows are refused
     file, line      Where a sheet has the game
-    event_name, spread_cap, penalty
-                    From tournament software
+    event_name, spread_cap, penalty, roster_line
+                    From tournament software. `roster.py` describes the last.
     stated_round, id, fingerprint, plays
                     From a record of moves: its round and id, a hash of its moves, and how many
                     plays stand. `statistics.py` lists its further counts.
@@ -32,7 +37,7 @@ A source may add these. `with_every_column` fills in those marked *.
     spoilt          Some seat of the game is refused
     complete        The game has ended, has two sides or more, and is not spoilt
     counts          The game is complete and not void, so its result counts
-    played          The game counts and has no bye, so its totals count too
+    played          The game counts and is no bye or forfeit, so its totals count too
     margin          `total` minus the best opponent's. Rulings and caps leave it alone.
     spread          What the game adds to the player's spread; at first the margin
     result          WIN, LOSS or TIE
@@ -49,10 +54,11 @@ import pyarrow as pa
 from pipeline.columns.aggregates import Groups, summable
 from pipeline.columns.arrays import labels_for_codes, null_unless, to_arrow
 from pipeline.columns.frames import as_column, to_table
-from pipeline.games.scrabble.rules import RESULTS, margins, results_of
+from pipeline.games.scrabble.rules import RESULTS, WIN, margins, results_of
 from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
 
 _MOST_REPEATS_NAMED = 5
+_ABSENTEE_FORMS = r"(?i)forfeit|walk ?over|w/o|no[ -]?show|absent"
 
 
 def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
@@ -60,6 +66,8 @@ def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFra
     seats = seats.assign(player=as_column(tournament.named(to_arrow(seats["player"]))))
     for name in {"tournament", "division"} - set(seats):
         seats[name] = as_column(pa.repeat("", len(seats)))
+    if "event" not in seats:
+        seats["event"] = Groups.of(seats["tournament"]).codes
     if "round_number" not in seats:
         seats["round_number"] = pd.Series(dtype="Int64")
     if "recorded" not in seats:
@@ -97,6 +105,9 @@ def decide_games(seats: pd.DataFrame) -> pd.DataFrame:
     seats["complete"] = ~seats["spoilt"] & has_ended & (seats["players"] > 1)
     seats["counts"] = seats["complete"] & ~seats.get("is_void", np.False_)
     seats["played"] = seats["counts"] & ~by_game.any(seats["is_bye"]).take(games)
+    if "forfeits" in seats:
+        at_the_board = by_game.where(~seats["forfeits"]).size().take(games)
+        seats["played"] &= ~seats["forfeits"] & (at_the_board > 1)
 
     seats["margin"] = margins(summable(seats["total"]), seats["game_id"])
     if "result" not in seats:
@@ -178,6 +189,18 @@ def _repeats_notice(pairs: list[tuple[str, str]]) -> str:
     return f"The same game counts once: {'; '.join(clauses)}."
 
 
-def by_player(seats: pd.DataFrame, totals: dict[str, str]) -> pd.DataFrame:
-    """Aggregate seats by `division` and `player`, sorted by both. `totals` is as for `agg`."""
-    return seats.groupby(["division", "player"], as_index=False).agg(totals)
+def is_to_play(seats: pd.DataFrame) -> pd.Series:
+    """Mark the seats of the pairings that have no result yet, and that no ruling has settled."""
+    return seats.get("is_pending", False) & ~seats["ruled"] & ~seats["spoilt"]
+
+
+def is_forfeit(seats: pd.DataFrame) -> pd.Series:
+    """Mark the decided seats whose game counts, but went unplayed because a side gave it up.
+
+    That side has `F` for a score, or is a bye that is written `Forfeit` or `No show`, or loses a
+    bye.
+    """
+    is_absentee = seats["is_bye"] & seats["player"].str.contains(_ABSENTEE_FORMS).astype(bool)
+    beats_a_person = seats["is_bye"] & (seats["result"] == WIN)
+    gives_up = is_absentee | beats_a_person | seats.get("forfeits", False)
+    return seats["counts"] & ~seats["played"] & gives_up.groupby(seats["game_id"]).transform("any")

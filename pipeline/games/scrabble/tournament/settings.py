@@ -3,11 +3,9 @@
 from dataclasses import dataclass, field
 
 from pipeline.engine.job import Settings
-from pipeline.games.scrabble.tournament.director import GameRecord, Tournament
+from pipeline.games.scrabble.tournament.director import Tournament
 
 
 @dataclass(frozen=True)
 class TournamentSettings(Settings):
     tournament: Tournament = field(default_factory=Tournament)
-    # From --records: the games to check a sheet against.
-    records: tuple[GameRecord, ...] = ()

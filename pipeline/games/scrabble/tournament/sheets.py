@@ -1,15 +1,15 @@
 """The `results` job, which checks each game of a result sheet against the rest of its round.
 
-It is a grouped job, whose groups are the divisions of each tournament:
+It is a grouped job, whose groups are the tournaments:
 
 1. `read_sheet` reads each row alone, into the frame of sheet rows that `sheet_rows.py` describes.
-2. `compare_games` sees whole groups, and finds repeats, conflicts and double bookings.
+2. `compare_games` sees whole groups, tells club nights apart, and finds repeats and clashes.
 3. `decide` gives each row its result and its error.
 4. A tally collects all the rows, and makes the standings of them at the end.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -20,43 +20,46 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups
-from pipeline.columns.arrays import Mask, labels_for_codes, null_unless, to_arrow
+from pipeline.columns.arrays import Ints, Mask, Values, labels_for_codes, null_unless, to_arrow
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import TEXT, as_column, to_records
-from pipeline.columns.keys import shared_ids
+from pipeline.columns.keys import counting_keys, shared_ids
 from pipeline.columns.text import as_text
 from pipeline.engine.grouped import Combined, GroupedJob, Prior
 from pipeline.engine.job import DIVISION_HEADERS, PLAYER, ROUND_HEADERS, Column, Result, Settings
-from pipeline.games.scrabble.rules import RESULTS, margins, results_of
+from pipeline.games.scrabble import option_names as options
+from pipeline.games.scrabble.rules import LOSS, RESULTS, WIN, margins, results_of
+from pipeline.games.scrabble.tournament.checklist import with_checklist
+from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES
 from pipeline.games.scrabble.tournament.doubts import lines_of
 from pipeline.games.scrabble.tournament.names import typo_keys
+from pipeline.games.scrabble.tournament.nights import dates_and_nights
 from pipeline.games.scrabble.tournament.records import match_records
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
+from pipeline.games.scrabble.tournament.sheet_event import sheet_event
 from pipeline.games.scrabble.tournament.sheet_rows import (
+    KEPT_BY_API,
     READER_COLUMNS,
     SIDES,
+    UNREAD,
     interleaved,
     read_sheet,
-    sheet_event,
 )
 from pipeline.option_names import column_from
 from pipeline.summary.counts import ALL_MISMATCHES
-from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Row
+from pipeline.summary.model import Figure, Findings, Row
 from pipeline.summary.tally import Counting, Counts, Listing, Tally, first_rows
 from pipeline.wording import counted
 
-_OF_SIDES = [
-    "player",
-    "player_score",
-    "player_is_bye",
-    "opponent",
-    "opponent_score",
-    "opponent_is_bye",
-]
-# The columns of sheet rows that `compare_games` gets, and those that `decide` gets.
-_SENT = ("event_key", "round", "round_number", "game", "file", "line", "is_seat", *_OF_SIDES)
-_KEPT = (*_SENT, "tournament", "division", "winner", "is_pending", *READER_COLUMNS)
+_OF_SIDES = [f"{side}{part}" for side in SIDES for part in ("", "_score", "_is_bye", "_forfeits")]
+# The columns of sheet rows that both `compare_games` and `decide` get.
+_SHARED = (
+    *("tournament", "division", "round", "round_number", "game", "file", "line"),
+    *("is_seat", "is_blank", "is_awarded", *_OF_SIDES),
+)
+_SENT = (*_SHARED, "date")
+_KEPT = (*_SHARED, "winner", *READER_COLUMNS)
 # Rows that agree in these are of the same players in the same round.
 _PAIRING = ["round_id", "player_id", "opponent_id", "game"]
 # A row is compared with at most this many earlier games of its pairing.
@@ -67,9 +70,12 @@ _ERROR_COLUMNS = ("error_code", "error_message")
 def compare_games(rows: pd.DataFrame, prior: Prior, settings: TournamentSettings) -> Combined:
     """Compare each row with the rest of its round.
 
-    `rows` are whole groups of sheet rows, with the _SENT columns and `refused`. A row that
+    `rows` are whole tournaments of sheet rows, with the _SENT columns and `refused`. A row that
     `is_seat` is only one player's half of a game. Each row gets:
 
+        date, night     As `nights.py` gives them
+        is_overdue, is_pending
+                        The game has no result: it should have one, or it is still to be played
         is_repeat       An earlier row has the same round, players and scores
         twins           If the game is typed twice with different scores, the lines of both
         player_double_booked, opponent_double_booked
@@ -77,9 +83,19 @@ def compare_games(rows: pd.DataFrame, prior: Prior, settings: TournamentSettings
         record_says     Only with --records: how the game's record differs, if it does
         spread          NA for a game that is not played
     """
+    rows = rows.assign(**dates_and_nights(rows))
+    sections = Groups.of(rows["tournament"], rows["night"], rows["division"]).codes
     _, ids = shared_ids([to_arrow(rows["player"]), to_arrow(rows["opponent"])])
     player_ids, opponent_ids = np.split(ids, 2)
-    round_ids = _round_ids(rows)
+    round_ids = _round_ids(rows, sections)
+    rows = rows.assign(
+        section=sections, round_id=round_ids, player_id=player_ids, opponent_id=opponent_ids
+    )
+    is_nil_nil = (rows["player_score"] == 0) & (rows["opponent_score"] == 0) & ~rows["is_seat"]
+    is_unplayed = rows["is_blank"] | (is_nil_nil & ~rows["is_awarded"])
+    waiting = _overdue_and_pending(rows, is_unplayed & ~rows["refused"])
+    rows["refused"] |= rows["is_blank"] & waiting["is_overdue"]
+
     # Two sides for each row: its player's, and then its opponent's.
     of_player, of_opponent = slice(0, None, 2), slice(1, None, 2)
     sides = pd.DataFrame(
@@ -88,17 +104,17 @@ def compare_games(rows: pd.DataFrame, prior: Prior, settings: TournamentSettings
     # There are no more rounds than rows. This is a faster `sides.duplicated(keep=False)`.
     by_round = Groups(sides["round"].to_numpy(), len(rows))
     plays_twice = by_round.shared(sides["player"])
-    is_unplayed = (rows["player_score"] == 0) & (rows["opponent_score"] == 0) & ~rows["is_seat"]
     is_counted = ~rows["refused"] & ~is_unplayed
 
     # Only a row whose player is in its round twice can be a repeat or a twin. Without rounds,
-    # though, one player's two byes look alike and are both real.
+    # though, one player's two byes look alike and are both real. So do two forfeits.
     has_round = (rows["round"] != "").to_numpy(bool)
     has_bye = rows["player_is_bye"] | rows["opponent_is_bye"]
-    is_suspect = is_counted & plays_twice[of_player] & (has_round | ~has_bye)
-    with_ids = rows.assign(round_id=round_ids, player_id=player_ids, opponent_id=opponent_ids)
-    found = _repeats_and_twins(with_ids[is_suspect], rows.index)
+    has_forfeit = (rows["player_forfeits"] | rows["opponent_forfeits"]) & ~rows["is_seat"]
+    is_suspect = is_counted & plays_twice[of_player] & (has_round | ~(has_bye | has_forfeit))
+    found = _repeats_and_twins(rows[is_suspect], rows.index)
     is_repeat, is_twin = found["is_repeat"], found["twins"].notna()
+    rows["refused"] |= is_twin
 
     is_counted &= ~is_repeat & ~is_twin
     is_booked = _already_booked(sides, _takes_up_round(rows, is_counted) & plays_twice)
@@ -106,21 +122,55 @@ def compare_games(rows: pd.DataFrame, prior: Prior, settings: TournamentSettings
     found["opponent_double_booked"] = is_booked[of_opponent]
 
     spreads = (rows["player_score"] - rows["opponent_score"]).astype("Int64").mask(is_unplayed)
+    spreads = spreads.mask(
+        rows["player_forfeits"] & rows["opponent_forfeits"], rows["player_score"]
+    )
     if rows["is_seat"].any():
-        seats = with_ids.assign(refused=rows["refused"] | is_twin)[rows["is_seat"] & ~is_repeat]
-        spreads[seats.index] = _spreads_of_seats(seats)
-    if settings.records:
-        games = rows.assign(refused=rows["refused"] | is_twin)[~is_repeat]
-        mistakes = match_records(games, settings.records, settings.tournament).mistakes
+        seats = rows[rows["is_seat"] & ~is_repeat]
+        of_seats = _spreads_of_seats(seats, settings.tournament.forfeit_spread)
+        spreads = spreads.mask(rows["is_seat"], of_seats.reindex(rows.index))
+    if settings.tournament.records:
+        mistakes = match_records(rows[~is_repeat], settings.tournament).mistakes
         found["record_says"] = _texts_by_row(mistakes).reindex(rows.index)
-    return Combined(found.assign(spread=spreads))
+    return Combined(found.join(waiting).join(rows[["date", "night"]]).assign(spread=spreads))
 
 
-def _round_ids(rows: pd.DataFrame) -> pd.Series:
-    """Number the rounds of all the groups. `3` and `Rd 3` are one round; `Final` goes by name."""
+def _round_ids(rows: pd.DataFrame, sections: Ints) -> pd.Series:
+    """Number the rounds of all the sections. `3` and `Rd 3` are one round; `Final` goes by name."""
     is_numbered = rows["round_number"].notna().to_numpy()
     names = pd.factorize(rows["round"].mask(is_numbered, ""))[0]
-    return rows.groupby(["event_key", "round_number", names], sort=False, dropna=False).ngroup()
+    return rows.groupby([sections, "round_number", names], sort=False, dropna=False).ngroup()
+
+
+def _overdue_and_pending(rows: pd.DataFrame, is_unplayed: pd.Series) -> pd.DataFrame:
+    """Give `is_overdue` and `is_pending`, for sheet rows that have `section` and `round_id`.
+
+    A game without a result is overdue once a later round has one. Where rounds have no numbers, a
+    later row stands for a later round. A bye is overdue once its own round has a result.
+    """
+    if not is_unplayed.any():
+        return pd.DataFrame({"is_overdue": False, "is_pending": False}, rows.index)
+    has_bye = rows["player_is_bye"] | rows["opponent_is_bye"]
+    has_result = ~is_unplayed & ~rows["refused"] & ~has_bye
+    numbers, places = rows["round_number"].astype("Float64"), rows.index.to_series()
+    latest_round = numbers.where(has_result).groupby(rows["section"]).transform("max")
+    is_past = ((numbers < latest_round) | (has_bye & (numbers == latest_round))).fillna(False)
+
+    last_result = places.where(has_result).groupby(rows["section"]).transform("max")
+    round_ends = (
+        places.groupby(rows["round_id"]).transform("max").where(rows["round"] != "", places)
+    )
+    is_past |= rows["is_blank"] & numbers.isna() & ((round_ends < last_result) | has_bye)
+    if rows["is_seat"].any():
+        games = [rows["round_id"], rows["game"]]
+        is_past |= rows["is_seat"] & has_result.groupby(games).transform("any")
+
+    # 0 to 0 is a pairing only in a numbered round, and against a person.
+    is_pairing = rows["is_blank"] | (numbers.notna() & ~has_bye)
+    is_past = is_past.astype(bool)
+    return pd.DataFrame(
+        {"is_overdue": is_unplayed & is_past, "is_pending": is_unplayed & is_pairing & ~is_past}
+    )
 
 
 def _texts_by_row(texts: dict[int, str]) -> pd.Series:
@@ -200,16 +250,19 @@ def _typed_twice(games: pd.DataFrame) -> pd.Series:
     return _texts_by_row(twins)
 
 
-def _spreads_of_seats(seats: pd.DataFrame) -> pd.Series:
+def _spreads_of_seats(seats: pd.DataFrame, forfeit_spread: int) -> pd.Series:
     """The spread of each sheet row that `is_seat`, within its `round_id` and `game`.
 
     It is NA if the game has a refused row or only one player, or if nobody scored.
     """
     games = seats.groupby(["round_id", "game"]).ngroup()
-    by_game = seats.assign(has_score=seats["player_score"] != 0).groupby(games)
+    has_score = (seats["player_score"] != 0) | seats["player_forfeits"]
+    by_game = seats.assign(has_score=has_score).groupby(games)
     is_decided = by_game["has_score"].transform("any") & ~by_game["refused"].transform("any")
     is_decided &= by_game["player"].transform("size") > 1
-    return margins(seats["player_score"], games).astype("Int64").where(is_decided)
+    spreads = margins(seats["player_score"], games).astype("Int64")
+    all_forfeit = by_game["player_forfeits"].transform("all")
+    return spreads.mask(all_forfeit, -forfeit_spread).where(is_decided)
 
 
 def decide(
@@ -220,12 +273,16 @@ def decide(
     `games` are sheet rows with the columns from `compare_games`. Adds `result` as a word, and
     `result_code` as WIN, LOSS or TIE. Both are missing for a game that is not played.
     """
+    _refuse_overdue_games(games, checks)
     _refuse_repeats(games, checks)
     _flag_mistakes(games, checks)
 
     spreads = games["spread"].astype("Int64")
     results = pd.Series(results_of(spreads.to_numpy("int64", na_value=0)), dtype="Int64")
-    results = results.mask(spreads.isna())
+    # A bye or a forfeit has a winner even if it is worth no spread.
+    results = results.mask(games["is_awarded"], WIN)
+    gives_up = games["player_forfeits"] | (games["is_awarded"] & games["player_is_bye"])
+    results = results.mask(gives_up, LOSS).mask(spreads.isna())
     if "stated_result" in games:
         stated = games["stated_result"].astype("Int64")
         results = stated.fillna(results)
@@ -233,6 +290,17 @@ def decide(
     words = labels_for_codes(results.to_numpy("int64", na_value=0), RESULTS)
     words = null_unless(words, results.notna().to_numpy())
     return games.assign(spread=spreads, result_code=results, result=as_column(words))
+
+
+def _refuse_overdue_games(games: pd.DataFrame, checks: Checks) -> None:
+    is_overdue = (games["is_blank"] & games["is_overdue"]).to_numpy()
+    has_bye = (games["player_is_bye"] | games["opponent_is_bye"]).to_numpy()
+    why = f"the bye has no score; type its spread, or pass {options.BYE_SPREAD.with_placeholder()}"
+    checks.refuse(is_overdue & has_bye, "missing_value", "player_score", why)
+    why = "player_score is empty"
+    checks.refuse(is_overdue & games["is_seat"].to_numpy(), "missing_value", "player_score", why)
+    why = "the scores are empty, though later games have results"
+    checks.refuse(is_overdue, "missing_value", "player_score", why)
 
 
 def _refuse_repeats(games: pd.DataFrame, checks: Checks) -> None:
@@ -252,7 +320,7 @@ def _flag_mistakes(games: pd.DataFrame, checks: Checks) -> None:
     for side, other in (("player", "opponent"), ("opponent", "player")):
         own, theirs = games[f"{side}_score"], games[f"{other}_score"]
         is_named_winner = (games["winner"] == games[side]).to_numpy(bool)
-        has_lost = (own < theirs).to_numpy() & ~games["is_seat"].to_numpy()
+        has_lost = ((own < theirs) & ~games["is_seat"]).to_numpy()
         message = (games[side], " is named the winner, but scored ", own, " to ", theirs)
         checks.flag(is_named_winner & has_lost, "winner_mismatch", f"{side}_score", *message)
     for side in SIDES:
@@ -260,41 +328,54 @@ def _flag_mistakes(games: pd.DataFrame, checks: Checks) -> None:
         checks.flag(games[f"{side}_double_booked"].to_numpy(), "double_booked", side, *booked)
 
 
-def _collect_games(scored: Scored) -> Counts:
-    """Keep a batch's decided rows, as `sheet_rows.py` describes them, without the repeats."""
+def unread_headers(headers: Iterable[str]) -> list[str]:
+    """Those of a sheet's headers that the job neither reads nor adds."""
+    wanted = SHEET.wanted(Settings())
+    ours = {*wanted.unrelated, *READER_COLUMNS, *KEPT_BY_API}
+    return [
+        header
+        for header in headers
+        if header.removesuffix("_input") not in ours
+        and not wanted.found_in([header.removesuffix(".1").removesuffix("_input")])
+    ]
+
+
+def decided_rows(scored: Scored, unread: Mapping[str, Values]) -> pd.DataFrame:
+    """A scored batch's decided rows, as `sheet_rows.py` describes them, with these columns too."""
     errors = {name: as_column(as_text(scored.results[name])) for name in _ERROR_COLUMNS}
-    games = scored.workings.assign(
-        result=scored.workings["result_code"], refused=scored.checks.refused, **errors
+    workings, refused = scored.workings, scored.checks.refused
+    return workings.filter([*_KEPT, "date", "night", "is_pending", "is_overdue"]).assign(
+        result=workings["result_code"].mask(refused),
+        spread=workings["spread"].mask(refused),
+        is_twin=workings["twins"].notna(),
+        refused=refused,
+        **errors,
+        **{UNREAD + header: as_column(counting_keys(cells)) for header, cells in unread.items()},
     )
-    games = games.filter([*_KEPT, "result", "spread", "refused", *_ERROR_COLUMNS])
-    is_repeat = scored.workings["is_repeat"]
-    if is_repeat.any():
-        games = games[~is_repeat]
-    return {"games": [games]}
+
+
+def _collect_games(scored: Scored) -> Counts:
+    table = scored.batch.table
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    headers = unread_headers(columns) if len(table) <= MOST_GAMES else []
+    return {"games": [decided_rows(scored, {header: columns[header] for header in headers})]}
 
 
 def _report_standings(settings: TournamentSettings, state: Counts) -> Findings:
-    """Make the event of all the collected rows, and check it against any game records."""
-    games = pd.concat(state["games"], ignore_index=True)
-    event = sheet_event(games, settings.tournament)
-    if not settings.records:
-        return tournament_findings(event, has_records=False)
-    matches = match_records(games, settings.records, settings.tournament)
-    event.doubts += matches.doubts
-    checked = Findings(
-        remarks=[f"{counted(matches.count, 'game was', 'games were')} checked against records"],
-        figures=[Figure("records_checked", "Records checked", matches.count)],
-        notices=matches.notices[:MOST_EXAMPLES],
-    )
-    return tournament_findings(event, has_records=False) + checked
+    """Make the event of all the collected rows."""
+    sheet = sheet_event(pd.concat(state["games"], ignore_index=True), settings.tournament)
+    findings = with_checklist(tournament_findings(sheet.event, has_records=False), sheet)
+    if settings.tournament.records:
+        count = sheet.records_checked
+        findings.remarks.append(
+            f"{counted(count, 'game was', 'games were')} checked against records"
+        )
+        findings.figures.append(Figure("records_checked", "Records checked", count))
+    return findings
 
 
 def _describe_mistakes(state: Counts) -> Findings:
-    count = state["count"]
-    return Findings(
-        alerts=[f"{counted(count, 'game has', 'games have')} a mistake"] if count else [],
-        figures=[Figure("mismatches", "Mistakes", count)],
-    )
+    return Findings(figures=[Figure("mismatches", "Mistakes", state["count"])])
 
 
 def _tallies(settings: TournamentSettings) -> Sequence[Tally[Any]]:
@@ -348,7 +429,7 @@ SHEET = GroupedJob[TournamentSettings](
         ),
         Column(
             "player_score",
-            "The player's score",
+            "The player's score, or `W` or `F` in a forfeit",
             "whole number",
             aliases=("score1", "player1_score"),
             fallbacks=("score", "points", "pts"),
@@ -373,6 +454,12 @@ SHEET = GroupedJob[TournamentSettings](
             aliases=ROUND_HEADERS,
             is_key=True,
         ),
+        Column(
+            "date",
+            "Tells club nights apart",
+            need="extra",
+            aliases=("game_date", "date_played", "played_on", "night", "week", "التاريخ"),
+        ),
         Column("division", "Each is ranked alone", need="extra", aliases=DIVISION_HEADERS),
         Column(
             "tournament",
@@ -390,7 +477,7 @@ SHEET = GroupedJob[TournamentSettings](
         ),
     ),
     adds=(
-        Result("result", "`win`, `loss` or `tie`, for `player`; empty for an unplayed game"),
+        Result("result", "`win`, `loss` or `tie`, for `player`; empty for a game not yet played"),
         Result("spread", "`player_score` minus `opponent_score`"),
     ),
     main="spread",
@@ -404,7 +491,7 @@ SHEET = GroupedJob[TournamentSettings](
         "double_booked": "A mistake: a player already has a game in this round. It counts.",
     },
     parse=read_sheet,
-    key="event_key",
+    key="tournament",
     sent=_SENT,
     kept=_KEPT,
     combine=compare_games,
@@ -418,8 +505,9 @@ SHEET = GroupedJob[TournamentSettings](
     },
     finds_slips=True,
     reads_places=True,
+    looks_at_unread_columns=True,
     totals_by_player=False,
-    key_figures=("ranked_players", "game_count", "mismatches", "refused", "games_not_counted"),
+    key_figures=("ranked_players", "game_count", "to_check", "games_to_play", "doubts_accepted"),
 )
 
 
@@ -434,12 +522,12 @@ def sheet_job(settings: TournamentSettings) -> GroupedJob[TournamentSettings]:
 
     A game record may be of any event and division, so with records the whole sheet is one group.
     """
-    if not settings.records:
+    if not settings.tournament.records:
         return SHEET
     return replace(
         SHEET,
         parse=_read_as_one_group,
         key="whole",
         sent=(*_SENT, "whole"),
-        key_figures=("ranked_players", "game_count", "records_checked", "mismatches", "refused"),
+        key_figures=("ranked_players", "game_count", "records_checked", "to_check"),
     )

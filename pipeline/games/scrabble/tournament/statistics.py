@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.arrays import Ints
-from pipeline.games.scrabble.tournament.seats import by_player
 from pipeline.summary.model import Row
 
 MIS_SCORING = ("mis_scored_plays", "points_gained", "points_lost")
@@ -59,7 +58,7 @@ def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
         "biggest_win": "max",
         **dict.fromkeys(counts, "sum"),
     }
-    table = by_player(played, totals)
+    table = played.groupby(["division", "player"], as_index=False).agg(totals)
     # Nullable, since the merge below brings in players who have played no game.
     table = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
     table["biggest_win"] = table["biggest_win"].where(table["biggest_win"] > 0, None)
@@ -73,7 +72,7 @@ def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
 
 
 def records(seats: pd.DataFrame) -> list[Row]:
-    """The high game, the best play, and the narrowest and biggest wins.
+    """The high game, the best play, and the narrowest and biggest wins, each with its `event`.
 
     Where several seats share a record, the first is named.
     """
@@ -102,4 +101,16 @@ def _record(title: str, seats: pd.DataFrame, holder: int, column: str) -> Row:
         "against": ", ".join(game["player"].drop(holder)),
         "round": seat.get("round") or None,
         "game": seat["game"],
+        "event": int(seat["event"]),
     }
+
+
+def attendance_and_scores(seats: pd.DataFrame) -> pd.DataFrame:
+    """Each `player`'s number of `events` with a game that counts, `mean_score` and `high_game`."""
+    counting = seats.loc[seats["counts"] & seats["named"], ["player", "event", "total", "played"]]
+    scores = counting["total"].astype("Int64").where(counting["played"])
+    by_player = counting.assign(score=scores).groupby("player", as_index=False)
+    table = by_player.agg(
+        events=("event", "nunique"), mean_score=("score", "mean"), high_game=("score", "max")
+    )
+    return table.astype({"events": "Int64"}).round({"mean_score": 2})

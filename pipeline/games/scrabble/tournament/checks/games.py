@@ -1,0 +1,153 @@
+"""Finds games that count for nobody, have unlikely scores, or are typed again elsewhere.
+
+Unless a check says otherwise, its `seats` are those of `Attendance`.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from pipeline.columns.aggregates import Groups
+from pipeline.games.scrabble import option_names as options
+from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Mend, doubt_in, lines_of
+from pipeline.wording import in_words
+
+# Of about 24,000 public scores, byes aside, all but three lie between 138 and 729.
+_LOWEST_LIKELY, _HIGHEST_LIKELY = 130, 750
+# With so many scores, an event's own median may widen those bounds, as for beginners.
+_ENOUGH_SCORES = 20
+_LIKELY_BYES = (10, 200)
+
+
+def uncounted_games(seats: pd.DataFrame, why: str, advice: str) -> Iterator[Doubt]:
+    """A doubt for each game of these decided seats, which counts for nobody because of `why`."""
+    for rows in grouped(seats, ["game_id"]):
+        message = f'The game "{rows[0]["game"]}" {why}, so it counts for nobody. {advice}'
+        yield doubt_in(rows, DoubtKind.uncounted_game, message)._replace(facts=(why,))
+
+
+def unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
+    """Find totals outside the likely bounds, as widened by their event's median score."""
+    played = seats.loc[seats["played"], ["event", "total", "players"]]
+    suspects = played[~played["total"].between(_LOWEST_LIKELY, _HIGHEST_LIKELY)]
+    by_event = played[played["event"].isin(suspects["event"])].groupby("event")["total"]
+    event_medians = by_event.median()[by_event.size() >= _ENOUGH_SCORES]
+    # NaN for a small event, which fmin and fmax pass over.
+    medians = suspects["event"].map(event_medians)
+    # With more than two players, each has fewer tiles to score with.
+    lowest = np.fmin(_LOWEST_LIKELY * 2 / suspects["players"], medians / 3)
+    highest = np.fmax(_HIGHEST_LIKELY, 2 * medians)
+    is_unlikely = ~suspects["total"].between(lowest, highest)
+    for rows in grouped(seats.loc[suspects.index[is_unlikely]], ["game_id"]):
+        scores = in_words([f"{row['total']:,} for {row['player']}" for row in rows])
+        message = f"{scores}, on {lines_of(rows)}, is hard to believe. {_score_advice(rows)}"
+        yield doubt_in(rows, DoubtKind.unlikely_score, message)
+
+
+def _score_advice(unlikely: list[Seat]) -> str:
+    """People type a forfeit as 50 to 0, 0 to -50 or 50 to -50, which would count as points."""
+    low, high = min(row["total"] for row in unlikely), max(row["total"] for row in unlikely)
+    if len(unlikely) == 2 and high < 0:
+        return "If both forfeited, type F for each score. Otherwise correct it."
+    if len(unlikely) == 2 and (low == 0 or high == 0 or low == -high):
+        return f"If it was a forfeit, type {max(high, -low)} and F as the scores."
+    if low == 0:
+        return "Correct it. If it was a forfeit, type W and F as the scores."
+    return "Correct it, or accept this doubt."
+
+
+def unlikely_byes(seats: pd.DataFrame, bye_spread: int | None) -> Iterator[Doubt]:
+    """Find byes and forfeits with a spread outside the likely bounds, other than the director's."""
+    byes = seats[seats["counts"] & ~seats["played"] & ~seats.get("forfeits", np.False_)]
+    spreads = byes["margin"].abs()
+    byes = byes[~spreads.isin([0, bye_spread or 0]) & ~spreads.between(*_LIKELY_BYES)]
+    for rows in grouped(byes, ["game_id"], "margin"):
+        message = (
+            f"A spread of {rows[0]['margin']:+,} for {rows[0]['player']}'s bye or forfeit, on "
+            f"{lines_of(rows)}, is hard to believe. Correct it, or accept this doubt. If every bye "
+            f"is worth that, pass {options.BYE_SPREAD.set_to(abs(rows[0]['margin']))}."
+        )
+        yield doubt_in(rows, DoubtKind.unlikely_score, message)
+
+
+def _same_games(seats: pd.DataFrame, within: str) -> Iterator[list[list[Seat]]]:
+    """Find sets of games with the same players, the same scores and the same value of `within`."""
+    games = defaultdict(list)
+    has_opponent_here = seats.duplicated("game_id", keep=False)
+    for sides in grouped(seats[seats["played"] & has_opponent_here], ["game_id"], "strangeness"):
+        scores = sorted((side["player"], side["total"]) for side in sides)
+        games[sides[0][within], *scores].append(sides)
+    return (copies for copies in games.values() if len(copies) > 1)
+
+
+def _strangeness(attendance: Attendance, suspects: pd.DataFrame) -> pd.Series:
+    """For some seats, count the signs that each is where it does not belong."""
+    seats = attendance.seats[attendance.seats["section"].isin(suspects["section"])]
+    round_sizes = seats.groupby(["section", "round_number"])["game_id"].transform("size")
+    usual_sizes = round_sizes.groupby(seats["section"]).transform("median")
+    signs = {
+        "plays_twice": attendance.plays_twice.take(suspects.index),
+        "is_in_stray_round": (round_sizes.fillna(0) * 2 < usual_sizes).fillna(False),
+        "is_only_game_in_division": attendance.by_entry.size().take(suspects["entry"]) == 1,
+        "has_no_division": suspects["division"] == "",
+    }
+    return pd.DataFrame(signs, index=suspects.index).astype(int).sum(axis=1)
+
+
+def repeats_within_events(attendance: Attendance) -> Iterator[Doubt]:
+    """Find a game that is typed again under another round or division.
+
+    Within one round of a division, `sheets.py` has refused the repeat already.
+    """
+    seats, entries = attendance.seats, attendance.entries
+    people = Groups.of(entries["event"], entries["person"]).take(seats["entry"].to_numpy())
+    # Both numbers in one, as a quick filter. `_same_games` then compares exactly.
+    suspects = seats[people.shared(seats["total"] * 2**16 + seats["margin"]) & seats["played"]]
+    suspects = suspects.assign(strangeness=_strangeness(attendance, suspects))
+    for copies in _same_games(suspects, "event"):
+        signs = Counter[int]()
+        for side in (side for sides in copies for side in sides):
+            signs[side["game_id"]] += side["strangeness"]
+        original, *repeats = sorted(
+            (sides[0] for sides in copies), key=lambda row: signs[row["game_id"]]
+        )
+        seen = f"The same players have the same scores on {lines_of([own[0] for own in copies])}"
+        mend = None
+        if all(signs[row["game_id"]] > signs[original["game_id"]] for row in repeats):
+            advice = f"Delete {lines_of(repeats)}."
+            mend = Mend(tuple(row["game_id"] for row in repeats), {"named": False})
+        else:
+            advice = "Correct or delete the wrong one. If both are true, accept this doubt."
+        message = f"{seen}, and each game counts. {advice}"
+        doubt = doubt_in([*repeats[::-1], original], DoubtKind.repeated_game, message)
+        yield doubt._replace(mend=mend)
+
+
+def repeats_in_other_events(seats: pd.DataFrame) -> Iterator[Doubt]:
+    """Find a game that is in the same round of two files, or of two club nights.
+
+    Each of those is an event of its own, so neither copy was refused.
+    """
+    if not len(seats) or seats["event"].max() == 0:
+        return
+    if "night" not in seats and seats["file"].nunique() < 2:
+        return
+    is_suspect = seats.duplicated(["person", "round_number", "total", "margin"], keep=False)
+    for copies in _same_games(seats[is_suspect], "round"):
+        rows = [sides[0] for sides in copies]
+        if len({row["event"] for row in rows}) == 1:
+            continue
+        if len({row.get("night") for row in rows}) > 1:
+            advice = "Delete one. If both are true, accept this doubt."
+        elif len({row["file"] for row in rows}) > 1:
+            advice = (
+                f"Delete one, or pass {options.TOURNAMENT.with_placeholder()} "
+                "if the files are one event."
+            )
+        else:
+            continue
+        message = f"The same game is on {lines_of(rows)}, and counts each time. {advice}"
+        yield doubt_in(rows[::-1], DoubtKind.repeated_game, message)

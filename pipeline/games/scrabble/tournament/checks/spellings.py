@@ -1,0 +1,220 @@
+"""Finds two names that may be one player: within one game, one event, or a season."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from pipeline.games.scrabble import option_names as options
+from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Mend, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.names import MOST_NAMES, alike_names
+from pipeline.wording import clipped
+
+# With more players absent from a round than this, a strange name in it could be anyone's.
+_MOST_CANDIDATES = 3
+_MOST_SHOWN = 5
+
+
+def _advice() -> str:
+    return (
+        f"Correct the wrong name, or join the two with {options.NAMES}. "
+        "If they are two people, accept this doubt."
+    )
+
+
+def _differ_only_in_digits(names: Iterable[str]) -> bool:
+    """True for `Player 1` and `Player 2`, who are a typo apart but seldom one person."""
+    return len({re.sub(r"\d", "", name) for name in names}) == 1
+
+
+class _Sittings:
+    """Where some players sat, which tells whether two names must be two people.
+
+    `people` are those whom the names file or a roster lists, and who are therefore all different.
+    """
+
+    def __init__(self, seats: pd.DataFrame, names: Iterable[str], people: Collection[str]) -> None:
+        theirs = seats[seats["player"].isin(list(set(names)))]
+        self.seats = {own[0]["player"]: own for own in grouped(theirs, ["player"], "entry")}
+        self._people = people
+
+    def _share(self, names: tuple[str, str], *keys: str) -> bool:
+        one, other = (
+            {tuple(seat[key] for key in keys) for seat in self.seats[name]} for name in names
+        )
+        return any(None not in shared for shared in one & other)
+
+    def share_an_event(self, names: tuple[str, str]) -> bool:
+        return self._share(names, "event")
+
+    def are_two_people(self, names: tuple[str, str]) -> bool:
+        """Whether both are listed, or they have met, or have played in the same round."""
+        return (
+            all(name in self._people for name in names)
+            or self._share(names, "game_id")
+            or self._share(names, "event", "division", "round_number")
+        )
+
+
+def _entries_with_like_names(attendance: Attendance) -> Iterator[tuple[int, int]]:
+    """Pairs in one section with like names, of which one plays only where the other does not.
+
+    In a section without numbered rounds, that means that the two together have no more games than
+    its busiest player.
+    """
+    rounds, sections = attendance.absentee_rounds, attendance.entries["section"]
+    games = attendance.by_entry.size()
+    most_games = pd.Series(games).groupby(sections).transform("max").to_numpy()
+    has_rounds = sections.isin(attendance.section_rounds).to_numpy()
+    short_of_games = np.flatnonzero(~has_rounds & (games < most_games))
+
+    candidates: dict[int, dict[str, int]] = defaultdict(dict)
+    for seat in attendance.first_seats([*rounds, *short_of_games]):
+        candidates[seat["section"]][seat["player"]] = seat["entry"]
+    for section, entry_of in candidates.items():
+        for names in alike_names(list(entry_of), typos=True):
+            one, other = entry_of[names[0]], entry_of[names[1]]
+            if one not in rounds:
+                if games[one] + games[other] <= most_games[one] and not _differ_only_in_digits(
+                    names
+                ):
+                    yield one, other
+            elif not rounds[one] & rounds[other]:
+                # Numbered names need more: one has the only game that the other lacks.
+                fill_every_round = len(rounds[one] | rounds[other]) == len(
+                    attendance.section_rounds[section]
+                )
+                is_one_game = min(games[one], games[other]) == 1 < max(games[one], games[other])
+                if not _differ_only_in_digits(names) or (fill_every_round and is_one_game):
+                    yield one, other
+
+
+def _entries_that_fill_a_gap(attendance: Attendance) -> Iterator[tuple[int, int]]:
+    """Pairs, however they are spelt, of which one starts in a gap of the other's.
+
+    The two must also never play in the same round. If several have that gap, only a name with a
+    single game is paired with them.
+    """
+    rounds, sections = attendance.absentee_rounds, attendance.entries["section"].to_numpy()
+    with_gap = defaultdict(list)
+    for entry, lacking in attendance.gaps.items():
+        for number in lacking:
+            with_gap[sections[entry], number].append(entry)
+    for entry, played in rounds.items():
+        others = with_gap[sections[entry], min(played)]
+        if len(others) <= (_MOST_CANDIDATES if len(played) == 1 else 1):
+            yield from ((entry, other) for other in others if not played & rounds[other])
+
+
+def _name_doubt(rare_seats: list[Seat], usual_names: list[str], seen: str = "") -> Doubt:
+    rare = rare_seats[0]["player"]
+    usual = " or ".join(f'"{name}"' for name in usual_names)
+    message = f'"{rare}", on {lines_of(rare_seats)}, may be {usual}{seen}. {_advice()}'
+    doubt = doubt_in(rare_seats, DoubtKind.similar_names, message)
+    mend = Mend(doubt.games, {"player": usual_names[0]}, player=rare)
+    return doubt._replace(games=(), players=(rare, *usual_names), mend=mend)
+
+
+def names_within_events(attendance: Attendance, people: Collection[str]) -> Iterator[Doubt]:
+    """Find names that may be another player's of the same section: one doubt for each name."""
+    kinds_of_pairs = [
+        list(_entries_with_like_names(attendance)),
+        list(_entries_that_fill_a_gap(attendance)),
+    ]
+    entries = {entry for pairs in kinds_of_pairs for pair in pairs for entry in pair}
+    name_of = {seat["entry"]: seat["player"] for seat in attendance.first_seats(entries)}
+    sittings = _Sittings(attendance.seats, name_of.values(), people)
+    games = attendance.by_entry.size()
+
+    usual_names: dict[int, list[str]] = {}
+    for pairs in kinds_of_pairs:
+        found = defaultdict(list)
+        for pair in pairs:
+            # The name with fewer games, or else the later one, is taken for the typo.
+            rare, usual = sorted(
+                pair, key=lambda entry: (len(sittings.seats[name_of[entry]]), games[entry], -entry)
+            )
+            if not sittings.are_two_people((name_of[rare], name_of[usual])):
+                found[rare].append(name_of[usual])
+        # A like name is a better guess than a gap.
+        usual_names = found | usual_names
+    for rare, names in usual_names.items():
+        its_seats = [seat for seat in sittings.seats[name_of[rare]] if seat["entry"] == rare]
+        yield _name_doubt(its_seats, list(dict.fromkeys(names))[:_MOST_CANDIDATES])
+
+
+def _alike_pairs(attendance: Attendance, *, typos: bool) -> list[tuple[str, str]]:
+    names = attendance.entries["player"].unique()
+    if len(names) > MOST_NAMES:
+        return []
+    pairs = alike_names(names.tolist(), typos=typos)
+    if typos:
+        pairs = (pair for pair in pairs if not _differ_only_in_digits(pair))
+    return list({frozenset(pair): pair for pair in pairs}.values())
+
+
+def names_across_events(attendance: Attendance, people: Collection[str]) -> Iterator[Doubt]:
+    """Find like names that never play at one event of a season. Relatives sooner or later do.
+
+    Each event's own standings are right either way, so these doubts are of no event.
+    """
+    if attendance.entries["event"].nunique() < 2:
+        return
+    pairs = _alike_pairs(attendance, typos=True)
+    sittings = _Sittings(attendance.seats, (name for pair in pairs for name in pair), people)
+
+    def game_count(name: str) -> int:
+        return len(sittings.seats[name])
+
+    usual_names = defaultdict(list)
+    for pair in pairs:
+        if not sittings.share_an_event(pair) and not all(name in people for name in pair):
+            rare, usual = sorted(pair, key=game_count)
+            usual_names[rare].append(usual)
+    for rare, names in usual_names.items():
+        likeliest = sorted(names, key=game_count, reverse=True)[:_MOST_CANDIDATES]
+        seen = ", who never plays at the same event"
+        if game_count(rare) == game_count(likeliest[0]):
+            # Either may be the typo, so both get their places.
+            other = sittings.seats[likeliest[0]][0]
+            seen += f" and is on line {other['line']} of {other['file']}"
+        doubt = _name_doubt(sittings.seats[rare], likeliest, seen)
+        yield doubt._replace(event=None, mend=None)
+
+
+def names_within_games(seats: pd.DataFrame, people: Collection[str]) -> Iterator[Doubt]:
+    """Find a name that is mistyped on one move, and so makes a third player of its game."""
+    for rows in grouped(seats[seats["players"] > 2], ["game_id"]):
+        players = [row["player"] for row in rows]
+        for one, other in dict.fromkeys(alike_names(players, typos=True)):
+            if _differ_only_in_digits((one, other)) or (one in people and other in people):
+                continue
+            message = f'The game "{rows[0]["game"]}" has both "{one}" and "{other}". {_advice()}'
+            yield doubt_in(rows, DoubtKind.similar_names, message)
+
+
+def lookalike_notices(
+    attendance: Attendance, doubts: Iterable[Doubt], people: Collection[str]
+) -> list[str]:
+    """A notice of names with the same words, which no doubt names and which could be one person."""
+    doubted = {
+        name for doubt in doubts if doubt.kind is DoubtKind.similar_names for name in doubt.players
+    }
+    pairs = [pair for pair in _alike_pairs(attendance, typos=False) if not set(pair) <= doubted]
+    sittings = _Sittings(attendance.seats, (name for pair in pairs for name in pair), people)
+    shown = [
+        " and ".join(f'"{clipped(name, 40)}"' for name in pair)
+        for pair in pairs
+        if not sittings.are_two_people(pair)
+    ]
+    if len(shown) > _MOST_SHOWN:
+        shown[_MOST_SHOWN:] = ["and more"]
+    if not shown:
+        return []
+    return [
+        f"These may be one person, but were kept apart: {'; '.join(shown)}. "
+        f"{options.NAMES.with_placeholder()} joins them."
+    ]

@@ -1,0 +1,271 @@
+"""Tells a club's nights apart by their dates, and puts a season's events in order of time.
+
+A date is kept as it is written, and a night is known by its first date. Dates are parsed only for
+their order. Where some cannot be, the order of the sheet stands in.
+"""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.aggregates import Groups
+from pipeline.columns.arrays import Ints, factorize
+from pipeline.columns.frames import TEXT, records_by, to_records
+from pipeline.games.scrabble import option_names as options
+from pipeline.summary.model import Row
+from pipeline.tables.sources import in_natural_order
+
+_TIME = r"(?i)(?:,?\s+|T)\d{1,2}:\d\d.*$"
+_WEEK = re.compile(r"(?i)(?:week|wk|night)[\s._#-]*\d+")
+_DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+\W+)?(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d\d)")
+_MONTH = (
+    r"jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?"
+)
+_DATE_LIKE = re.compile(
+    rf"(?i)\d{{1,4}}[._ -]\d\d?[._ -]\d{{1,4}}|^day[\s._#-]*\d+$|(?<![a-z])({_MONTH})(?![a-z])"
+)
+
+
+def names_a_date(tab: str) -> bool:
+    """Whether a workbook's tab is called by a week or a date, and so is no division.
+
+    >>> [names_a_date(tab) for tab in ("Week 3", "5 Jan", "2026-01-05", "Marten Cup", "1-2")]
+    [True, True, True, False, False]
+    """
+    return bool(_WEEK.match(tab) or _DATE_LIKE.search(tab))
+
+
+def without_time(written: str) -> str:
+    """A date as it is written, without any time of day."""
+    return re.sub(_TIME, "", written)
+
+
+def without_times(dates: pa.Array) -> pa.Array:
+    """The same for a column of text."""
+    written, codes = factorize(dates)
+    return pc.replace_substring_regex(written, _TIME, "").take(codes)
+
+
+@lru_cache(8192)
+def _day(written: str, *, is_day_first: bool) -> date | None:
+    """Parse a date that has a year. `is_day_first` decides only forms such as 5/1/2026."""
+    if found := _DAY_AND_MONTH.fullmatch(written):
+        first, second, year = map(int, found.groups())
+        day, month = (first, second) if is_day_first else (second, first)
+        with suppress(ValueError):
+            return date(year if year > 99 else 2000 + year, month, day)
+        return None
+    if not re.search(r"(?<!\d)(19|20)\d\d(?!\d)", written):
+        return None
+    with warnings.catch_warnings(action="ignore"):
+        parsed = pd.to_datetime(written, errors="coerce")
+    return None if pd.isna(parsed) else parsed.date()
+
+
+class Calendar(NamedTuple):
+    """Some written dates, in order of time."""
+
+    # A number for each: its day if that is known, or else its place in the order.
+    times: dict[str, int]
+    has_days: bool = False
+    # Says how they were read, where another order was possible.
+    notice: str = ""
+
+
+def calendar_of(dates: Sequence[str]) -> Calendar:
+    """Order these distinct dates, which come in the order of the sheet.
+
+    If day and month could be either way round, the reading in which the sheet runs forwards or
+    backwards is taken. Failing that, it is the one that covers less time.
+
+    >>> list(calendar_of(["12/1/2026", "2/2/2026", "9/2/2026"]).times.values())
+    [739628, 739649, 739656]
+    """
+    readings = {}
+    for name, is_day_first in (("day", True), ("month", False)):
+        days = [_day(written, is_day_first=is_day_first) for written in dates]
+        if all(days):
+            readings[name] = np.array([day.toordinal() for day in days if day])
+    if not readings:
+        return _calendar_without_days(dates)
+
+    def runs_one_way(name: str) -> bool:
+        steps = np.diff(readings[name])
+        return bool((steps >= 0).all() or (steps <= 0).all())
+
+    first = min(readings, key=lambda name: (not runs_one_way(name), np.ptp(readings[name])))
+    orders = {tuple(np.argsort(days, kind="stable")) for days in readings.values()}
+    notice = ""
+    if len(orders) > 1 and sum(map(runs_one_way, readings)) != 1:
+        notice = (
+            f'Dates such as "{dates[0]}" were read with the {first} first, and the other way they '
+            "have another order. Write them as 2026-01-31 to be sure."
+        )
+    return Calendar(dict(zip(dates, readings[first].tolist(), strict=True)), True, notice)
+
+
+def _calendar_without_days(dates: Sequence[str]) -> Calendar:
+    if all(_WEEK.match(written) or written.isdecimal() for written in dates):
+        in_order = sorted(dates, key=lambda written: in_natural_order(written.lower()))
+        return Calendar({written: place for place, written in enumerate(in_order)})
+    odd = next(
+        (
+            written
+            for written in dates
+            if not _day(written, is_day_first=True) and not _day(written, is_day_first=False)
+        ),
+        None,
+    )
+    why = f'"{odd}" is no full date' if odd else "Some dates have the day first, and some the month"
+    notice = f"{why}, so the dates were taken in the order of the sheet."
+    return Calendar({written: place for place, written in enumerate(dates)}, False, notice)
+
+
+@dataclass
+class _Games:
+    """The games of one date, or of one night so far."""
+
+    # The `round_number` of each numbered game.
+    rounds: list[int] = field(default_factory=list)
+    # Each player and round that has a game.
+    bookings: set[tuple[str, int]] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "_Games":
+        """From sheet rows."""
+        numbered = [row for row in rows if row["round_number"] is not None]
+        bookings = {
+            (row[side], row["round_number"])
+            for row in numbered
+            for side in ("player", "opponent")
+            if row[side] and not row[f"{side}_is_bye"]
+        }
+        return cls([row["round_number"] for row in numbered], bookings)
+
+
+def _rounds_start_again(night: _Games, today: _Games) -> bool:
+    """Whether a date's rounds start again after the night before it, and do not run on from it.
+
+    A game that was postponed, a correction that came late or one mistyped round starts nothing.
+    """
+    first, last, lowest = min(night.rounds), max(night.rounds), min(today.rounds)
+    has_clash = not night.bookings.isdisjoint(today.bookings)
+    if len(today.rounds) == 1:
+        return has_clash and lowest <= first
+    if not has_clash and not lowest <= first < last:
+        return False
+    rounds = pd.Series(today.rounds)
+    sizes = rounds.value_counts()
+    has_full_first_round = lowest <= first and sizes[lowest] > sizes.max() / 2
+    return bool(has_full_first_round or (rounds <= last).mean() > 0.5)
+
+
+def _first_dates(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
+    """Yield each date of one tournament's sheet rows, with the first date of its night."""
+    rows_by_date: dict[str, list[Row]] = {}
+    for row in rows:
+        rows_by_date.setdefault(row["date"], []).append(row)
+    calendar = calendar_of(list(rows_by_date))
+    # One day may be written in two ways.
+    dates_by_time: dict[int, list[str]] = {}
+    for written, time in calendar.times.items():
+        dates_by_time.setdefault(time, []).append(written)
+
+    night, first_date, time_before = _Games(), "", 0
+    for time, dates in sorted(dates_by_time.items()):
+        todays_rows = [row for written in dates for row in rows_by_date[written]]
+        today = _Games.of(todays_rows)
+        if not first_date or _WEEK.match(dates[0]):
+            is_new = True
+        elif night.rounds and today.rounds:
+            is_new = _rounds_start_again(night, today)
+        elif night.rounds:
+            # Only named rounds, such as a final.
+            is_new = not any(row["round"] for row in todays_rows)
+        else:
+            # With no rounds to go by, a weekend is one event. But games' numbers may start again.
+            is_next_day = calendar.has_days and time == time_before + 1
+            is_new = not is_next_day or todays_rows[0]["is_seat"]
+        if is_new:
+            night, first_date = _Games(), dates[0]
+        night.rounds += today.rounds
+        night.bookings |= today.bookings
+        time_before = time
+        for written in dates:
+            yield written, first_date
+
+
+def dates_and_nights(rows: pd.DataFrame) -> pd.DataFrame:
+    """Give each sheet row's `date` and `night`, from whole tournaments in input order.
+
+    An empty date is that of the row above. `night` is empty in a tournament that is one event.
+    """
+    if not (rows["date"] != "").any():
+        return pd.DataFrame({"date": rows["date"], "night": rows["date"]})
+    tournaments = rows["tournament"]
+    dates = rows["date"].mask(rows["date"] == "").groupby(tournaments).ffill()
+    dates = dates.groupby(tournaments).bfill().fillna("")
+    rows = rows.assign(date=dates)
+
+    # Most tournaments have one date, or each round on one date, and need no closer look.
+    dates_of_round = rows.groupby(["tournament", "round_number"], dropna=False)["date"]
+    may_start_again = dates_of_round.transform("nunique") > 1
+    may_start_again |= dates.str.match(_WEEK.pattern).astype(bool)
+    suspects = rows[tournaments.isin(tournaments[may_start_again].unique())]
+
+    nights = []
+    for its_rows in records_by(suspects, ["tournament"]):
+        first_dates = dict(_first_dates(its_rows))
+        if len(set(first_dates.values())) > 1:
+            nights += [(its_rows[0]["tournament"], *pair) for pair in first_dates.items()]
+    known = pd.DataFrame(nights, columns=["tournament", "date", "night"]).astype(TEXT)
+    found = rows[["tournament", "date"]].merge(known, how="left").fillna("")
+    return found[["date", "night"]].set_axis(rows.index)
+
+
+def event_numbers(games: pd.DataFrame) -> tuple[Ints, list[str]]:
+    """Number each decided row's tournament or night, and say how the dates were read.
+
+    The numbers are in order of time if every event has a date, and otherwise in input order.
+    """
+    events = Groups.of(games["tournament"], *([games["night"]] if "night" in games else []))
+    if not (games["date"] != "").any():
+        return events.codes, []
+    dated = games.filter(["night", "date"]).assign(event=events.codes).drop_duplicates()
+    dates = dated.loc[dated["date"] != "", "date"].unique().tolist()
+    calendar = calendar_of(dates)
+    starts = dated["date"].astype(str).map(calendar.times).groupby(dated["event"]).min()
+    notices = _reading_notices(dated.assign(start=dated["event"].map(starts)))
+    if events.count == 1 or starts.isna().any():
+        return events.codes, notices
+    numbers = starts.rank(method="first").to_numpy("int64") - 1
+    return numbers.take(events.codes), [*notices, *filter(None, [calendar.notice])]
+
+
+def _reading_notices(dated: pd.DataFrame) -> list[str]:
+    """Say whether dates split the sheet. `dated` has a row for each `event` and `date`."""
+    if "night" in dated:
+        in_order = dated[dated["night"] != ""].sort_values("start")
+        nights = to_records(in_order.drop_duplicates("event")[["night"]])
+        return [
+            f"The games were read as a season of {len(nights):,} club nights, from "
+            f"{nights[0]['night']} to {nights[-1]['night']}. If they are one event, pass "
+            f"{options.TOURNAMENT.with_placeholder()}."
+        ]
+    if len(dated) > 1 and dated["event"].nunique() == 1:
+        return [
+            f"The games of {len(dated):,} dates were read as one event, since no date starts the "
+            "rounds again. A column called tournament would keep them apart."
+        ]
+    return []

@@ -1,0 +1,111 @@
+"""Turns the decided rows of a whole result sheet into its event, and its list of things to check.
+
+`sheet_rows.py` describes the rows. The command and the API both come here.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.columns.arrays import to_arrow
+from pipeline.columns.frames import as_column, taken
+from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble.rules import LOSS, TIE, WIN
+from pipeline.games.scrabble.tournament.checks.formats import format_notices
+from pipeline.games.scrabble.tournament.checks.rows import row_doubts
+from pipeline.games.scrabble.tournament.director import Tournament
+from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.nights import event_numbers
+from pipeline.games.scrabble.tournament.records import match_records
+from pipeline.games.scrabble.tournament.sheet_rows import UNREAD, interleaved, numbered_games
+from pipeline.option_names import column_from
+from pipeline.summary.model import MOST_EXAMPLES
+
+_OPPONENTS_RESULT = {WIN: LOSS, LOSS: WIN, TIE: TIE}
+# The columns that both seats of a game take from its row.
+_OF_GAME = [
+    *("game_id", "game", "event", "tournament", "date", "night", "division", "round"),
+    *("round_number", "file", "line", "refused", "is_pending", "is_twin"),
+    *("spread_cap", "event_name"),
+]
+_OF_FAULT = ["game_id", "file", "line", "night", "error_code", "error_message", "is_twin"]
+
+
+class SheetEvent(NamedTuple):
+    """A sheet's event, and what only its rows can tell."""
+
+    event: Event
+    # The _OF_FAULT columns of the rows that have an error. A repeat's `game_id` is -1.
+    faulty_rows: pd.DataFrame
+    records_checked: int
+
+
+def _seats(games: pd.DataFrame) -> pd.DataFrame:
+    """Turn decided rows that have a `game_id` into seats, as `seats.py` describes.
+
+    A row gives its player's seat and then its opponent's. One that `is_seat` gives only the first.
+    """
+    count = len(games)
+    columns = _OF_GAME if "night" in games else [name for name in _OF_GAME if name != "date"]
+    seats = taken(games.filter(columns), np.arange(count).repeat(2))
+    side_by_side = interleaved(np.arange(count), np.arange(count, 2 * count))
+
+    def texts_of_sides(of_player: str, of_opponent: str) -> pd.arrays.ArrowExtensionArray:
+        texts = [to_arrow(games[name]).cast(pa.string()) for name in (of_player, of_opponent)]
+        return as_column(pa.concat_arrays(texts).take(side_by_side))
+
+    results = games["result"].to_numpy("int64", na_value=TIE)
+    spreads = games["spread"].to_numpy("int64", na_value=0)
+    opposites = np.array([_OPPONENTS_RESULT[result] for result in range(len(_OPPONENTS_RESULT))])
+    both_forfeit = (games["player_forfeits"] & games["opponent_forfeits"]).to_numpy()
+    seats = seats.assign(
+        player=texts_of_sides("player", "opponent"),
+        total=interleaved(games["player_score"], games["opponent_score"]),
+        is_bye=interleaved(games["player_is_bye"], games["opponent_is_bye"]),
+        forfeits=interleaved(games["player_forfeits"], games["opponent_forfeits"]),
+        result=interleaved(results, np.where(both_forfeit, results, opposites.take(results))),
+        spread=interleaved(spreads, np.where(both_forfeit, spreads, -spreads)),
+        is_void=(games["result"].isna() & ~games["refused"]).to_numpy().repeat(2),
+        ended=True,
+    )
+    if "player_penalty" in games:
+        seats["penalty"] = interleaved(
+            games["player_penalty"].to_numpy("int64", na_value=0),
+            games["opponent_penalty"].to_numpy("int64", na_value=0),
+        )
+    if "player_roster_line" in games:
+        seats["roster_line"] = texts_of_sides("player_roster_line", "opponent_roster_line")
+    if not games["is_seat"].any():
+        return seats
+    is_no_side = interleaved(np.zeros(count, bool), games["is_seat"])
+    return seats[~is_no_side].sort_values("game_id", kind="stable")
+
+
+def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
+    """Make the event of a whole sheet, and check it against any game records."""
+    if not (rows["night"] != "").any():
+        rows = rows.drop(columns="night")
+    is_repeat = rows["refused"] & rows["error_code"].isin(["duplicate_game"])
+    games = rows[~is_repeat].reset_index(drop=True) if is_repeat.any() else rows
+    events, notices = event_numbers(games)
+    games = numbered_games(games.assign(event=events))
+    if len(games) > 1 and games["is_seat"].all() and games["game_id"].is_unique:
+        raise ScorepipeError(
+            'The sheet has no column "opponent", and no game has two rows. '
+            f"Pass {column_from('opponent')} and {column_from('opponent_score')}."
+        )
+
+    unread = games.filter(regex=f"^{UNREAD}").rename(columns=lambda name: name[len(UNREAD) :])
+    unread = unread.groupby(games["game_id"]).first() if len(unread.columns) else unread
+    games = games.drop(columns=[UNREAD + name for name in unread])
+    matches = match_records(games, tournament)
+    doubts = [*matches.doubts, *row_doubts(games)]
+    event = Event(_seats(games), tournament, doubts, scores_are_typed=True)
+    notices += format_notices(event.seats, unread, event.names)
+    event.notices = [*notices, *event.notices, *matches.notices[:MOST_EXAMPLES]]
+
+    faulty = games[games["error_message"].notna()].filter(_OF_FAULT)
+    repeats = rows[is_repeat].assign(game_id=-1).filter(_OF_FAULT)
+    return SheetEvent(event, pd.concat([faulty, repeats]), matches.count)
