@@ -180,8 +180,8 @@ def test_a_format_that_is_read_is_not_thereby_written(cli, monkeypatch):
 def test_a_new_tie_break_reaches_the_standings_and_the_page(cli, monkeypatch):
     rank = Event._rank
 
-    def last_name_first(event, seats, byes):
-        ranked = rank(event, seats, byes).sort_values("player", ascending=False, ignore_index=True)
+    def last_name_first(event, *arguments):
+        ranked = rank(event, *arguments).sort_values("player", ascending=False, ignore_index=True)
         return ranked.assign(rank=ranked.index + 1)
 
     monkeypatch.setattr(Event, "_rank", last_name_first)

@@ -30,6 +30,11 @@ def _finches_are_only_too_low(column, *table):
     ]
 
 
+def _wrong_winner_of_line_2(number):
+    """The new doubt, with its line as this kind of file holds a number."""
+    return {"code": "record_mismatch", "player": "Otter", "line": number(2), "round": "1"}
+
+
 CORRECTIONS = [
     pins.Correction(
         "A recorded level that is the same on all of a player's rows is today's, so it is compared "
@@ -82,6 +87,26 @@ CORRECTIONS = [
             "version_1_ledger/api/history_with_stored_levels.json": [
                 *_finches_are_only_too_low("doubt", "players"),
                 *_finches_are_only_too_low("direction", "doubts"),
+            ],
+        },
+    ),
+    pins.Correction(
+        "The sheet has Otter beat Heron on line 2, and the game's record has Heron win by 308 to "
+        "298. That was only a mistake, and so the wrong winner was posted as final.",
+        {
+            "version_1_ledger/results_doubts.csv": [pins.Add([0], _wrong_winner_of_line_2(str))],
+            "version_1_ledger/results.json": [
+                pins.Add(["doubts", 0], _wrong_winner_of_line_2(int)),
+                pins.Change(["doubt_count"], 11, 12),
+            ],
+        },
+    ),
+    pins.Correction(
+        "The game of Lynx and Marten is refused and counts for nobody, as the command said. From a "
+        "frame it had no doubt, since it was taken for a game still to be played.",
+        {
+            "version_1_ledger/api/released_frame_of_results.json": [
+                pins.Add(["doubts", 6], {"code": "uncounted_game", "player": "Lynx", "line": 10}),
             ],
         },
     ),

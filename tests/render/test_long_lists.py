@@ -60,8 +60,10 @@ def test_batches_partitions_and_files_leave_no_trace(cli, monkeypatch, command):
             report.pop(key, None)
         # So are the gaps in a player's rounds.
         if command == "results":
-            for key in ("doubts", "doubt_count", "headline", "omitted"):
-                report.pop(key)
+            for key in ("doubts", "doubt_count", "to_check", "headline", "omitted", "season"):
+                report.pop(key, None)
+            for record in report["records"]:
+                del record["event"]
     assert without_places(cut) == without_places(whole)
 
 

@@ -3,6 +3,12 @@
 A row is a list with a cell for each name in HEADER.
 """
 
+import re
+from datetime import date, timedelta
+from pathlib import Path
+
+from tests.support.commands import read_rows
+
 FIRST = [
     "Ada",
     "Basil",
@@ -131,6 +137,8 @@ ACCIDENTS = {
     "zeroes": lambda rng, row: [_with(row, player_score=0, opponent_score=0)],
     "wrong round": lambda rng, row: [_with(row, round=row[0] - 1)],
     "far round": lambda rng, row: [_with(row, round=row[0] * 11)],
+    "next round": lambda rng, row: [_with(row, round=row[0] + 1)],
+    "round in words": lambda rng, row: [_with(row, round="Five")],
     "no round": lambda rng, row: [_with(row, round="")],
     "wrong division": lambda rng, row: [_with(row, division=OTHER_DIVISION[row[1]])],
     "mistyped division": lambda rng, row: [_with(row, division=row[1].lower())],
@@ -148,3 +156,30 @@ RESPELLINGS = {
     "with accents": lambda name: name.replace("e", "é").replace("a", "á").replace("o", "ö") + "!",
     "nickname": lambda name: "Sparky",
 }
+
+
+def posted(cli, text, options="", name="in.csv"):
+    """The sheet's page in Markdown, without its links, and with plain hyphens."""
+    cli.on(text, f"results --page p.md {options}", name=name)
+    page = re.sub(r"\[(.*?)\]\(#\w+\)|<a id.*?</a>", r"\1", Path("p.md").read_text("utf-8"))
+    return page.replace("\N{EN DASH}", "-")
+
+
+def by_player(path, *columns):
+    """Those cells of each row of a table, joined by spaces, in the table's order."""
+    return {row["player"]: " ".join(row[name] for name in columns) for row in read_rows(path)}
+
+
+def club_season(rng, nights, members, rounds):
+    """A club's games as date, round, player, score, opponent and score. Members come and go."""
+    names = rng.sample([f"{first} {last}" for first in FIRST for last in LAST], members)
+    games = []
+    for week in range(nights):
+        night = date(2026, 1, 5) + timedelta(weeks=week)
+        present = rng.sample(names, 2 * rng.randint(members // 3, members // 2))
+        for number in range(1, rounds + 1):
+            rng.shuffle(present)
+            for one, other in zip(present[::2], present[1::2], strict=True):
+                scores = rng.choices(range(260, 540), k=2)
+                games.append([night, number, one, scores[0], other, scores[1]])
+    return games

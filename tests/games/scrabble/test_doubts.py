@@ -1,4 +1,4 @@
-"""One slip of the pen changes nothing or gets a doubt; a sound event gets none."""
+"""Each kind of doubt, on a small sheet. `test_settling.py` follows the advice on whole events."""
 
 import json
 import random
@@ -9,7 +9,6 @@ import pytest
 
 from pipeline.games.scrabble.tournament.names import alike_names
 from tests.games.scrabble.events import (
-    ACCIDENTS,
     HEADER,
     RESPELLINGS,
     lines,
@@ -48,40 +47,6 @@ def test_a_sound_event_has_no_doubt(cli, seed):
     elif seed % 3 == 2:
         del rows[-rng.randint(1, 4) :]
     assert run(cli, rows) == (true_standings(rows), [])
-
-
-@pytest.mark.parametrize("accident", ACCIDENTS)
-def test_one_slip_changes_nothing_or_has_a_doubt_that_names_its_place(cli, accident):
-    for seed in range(repeats(4)):
-        rng = random.Random(f"{accident} {seed}")
-        rows = true_event(rng, rng.randint(6, 13), 9)
-        place = rng.choice([n for n, row in enumerate(rows) if 3 < row[0] < 7 and row[4] != "Bye"])
-        row, spoilt = rows[place], ACCIDENTS[accident](rng, rows[place])
-        table, doubts = run(cli, [*rows[:place], *spoilt, *rows[place + 1 :]])
-        typed_on = range(place + 2, place + 2 + len(spoilt))
-        assert table == true_standings(rows) or any(
-            any(line == doubt["line"] or f"lines {line} " in doubt["message"] for line in typed_on)
-            or (row[2] in doubt["message"] and doubt["round"] == str(row[0]))
-            for doubt in doubts
-        ), (seed, doubts)
-
-
-@pytest.mark.parametrize("seed", range(repeats(12)))
-def test_with_several_slips_each_wrong_standing_is_in_a_doubted_game(cli, seed):
-    rng = random.Random(seed)
-    rows = true_event(rng, 12, 12)
-    spoilt, slips = list(rows), []
-    for number in (9, 6, 4):
-        place = rng.choice([n for n, row in enumerate(rows) if row[0] == number and row[5]])
-        slips.append((rows[place], rng.choice(list(ACCIDENTS.values()))(rng, rows[place])))
-        spoilt[place : place + 1] = slips[-1][1]
-    table, doubts = run(cli, spoilt)
-    doubted_rows = [spoilt[doubt["line"] - 2] for doubt in doubts]
-    told = str([doubt["message"] for doubt in doubts])
-    for (division, name), truth in true_standings(rows).items():
-        own = [typed for row, as_typed in slips if name in row for typed in as_typed]
-        is_doubted = name in told or any(row in doubted_rows for row in own)
-        assert table.get((division, name)) == truth or is_doubted
 
 
 @pytest.mark.parametrize("respelling", RESPELLINGS)

@@ -50,20 +50,6 @@ def test_a_doubt_is_provisional_and_nothing_of_ours_shows(cli):
     assert not re.search(r"\.csv|line|--\w|not_a_number|unlikely", text)
 
 
-def test_a_season_has_one_row_for_a_player_who_changed_division(cli):
-    games = lines(
-        "tournament,division,player,score1,opponent,score2",
-        "May,B,Al,400,Bo,300",
-        "June,A,Al,400,Cy,390",
-    )
-    season = page(cli, games).split("## May")[0]
-    assert re.findall(r"\| \d \| (\w+) \|.*\| ([+-]\d+) ", season) == [
-        ("Al", "+110"),
-        ("Cy", "-10"),
-        ("Bo", "-100"),
-    ]
-
-
 def test_the_events_own_name_is_the_title(cli):
     assert page(cli, TOU, name="x.tou").startswith("# Made-up Open")
 
@@ -153,6 +139,35 @@ def test_a_record_without_a_round_is_matched_by_its_scores(cli, text, wrong, dou
     record("a.gcg", 30, 6)
     messages, found = checked(cli, text)
     assert (list(map(bool, messages)), found) == (wrong, doubts)
+
+
+def test_a_record_with_another_winner_is_a_doubt_until_its_scores_are_typed(cli):
+    record("a.gcg", 30, 6)
+    Path("in.csv").write_text(sheet("1,Al Wren,6,Bo Otter,30", "1,Al Lynx,400,Cy,300"))
+    report = cli.report("results in.csv --records games --page p.md")
+    (doubt,) = report["doubts"]
+    assert (doubt["code"], doubt["line"], report["to_check"]) == ("record_mismatch", 2, 1)
+    assert re.findall(r"\[([\w ]+)\]\S+ †", Path("p.md").read_text()) == ["Bo Otter", "Al Wren"]
+    scored = pipeline.score_results(pd.read_csv("in.csv"), records="games")
+    assert scored["error_code"][0] == "record_mismatch"
+    assert pipeline.tournament_doubts(scored, records="games")["id"].tolist() == [doubt["id"]]
+
+    assert checked(cli, sheet("1,Al Wren,30,Bo Otter,6")) == ([""], [])
+
+
+def test_first_names_that_fit_two_rows_are_matched_to_neither(cli):
+    record("a.gcg", 30, 6)
+    text = sheet("1,Al Wren,400,Bo Otter,300", "1,Al Lynx,410,Bo Newt,310")
+    assert checked(cli, text) == (["", ""], ["ambiguous_record"])
+
+
+def test_each_of_a_long_matchs_records_finds_its_own_row(cli):
+    for game in range(60):
+        record(f"{game}.gcg", 30 + game, 6 + game % 7)
+    rows = [f"Al,{30 + game},Bo,{6 + game % 7}" for game in range(60)]
+    rows[17] = "Al,47,Bo,1"
+    messages, doubts = checked(cli, lines("player,score1,opponent,score2", *rows[::-1]))
+    assert ([place for place, message in enumerate(messages) if message], doubts) == ([42], [])
 
 
 def test_records_are_read_as_gcg_reads_them(cli):

@@ -355,14 +355,17 @@ def test_rulings_and_names_on_game_records(cli):
     assert report["rulings"][0]["winner"] == "Bo Otter"
 
 
-def test_names_that_may_be_one_person(cli):
-    text = sheet(
-        "1,Ada Wren,1,Bo,2",
-        "2,ada_wren.,1,Bo Otter,2",
-        "3,Cy,1,Cy Lynx,2",
+def test_names_that_may_be_one_person_are_told_once(cli):
+    text = lines(
+        "player,score1,opponent,score2",
+        "Ada Wren,400,Bo,300",
+        "ada_wren.,410,Bo Otter,310",
+        "Cy,420,Cy Lynx,320",
     )
     said = cli.on(text, "results").err
     assert '"Ada Wren" and "ada_wren."; "Bo" and "Bo Otter". --names' in said
+    Path("n.csv").write_text(lines("name,player", "Bo,Bo", "Bo Otter,Bo Otter"))
+    assert '"Ada Wren" and "ada_wren.". --names' in cli.on(text, "results --names n.csv").err
 
 
 def test_moves_give_the_same_standings_everywhere(cli):

@@ -170,14 +170,14 @@ def _rows_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) 
     texts = {name: others[name].astype("string") for name in unread_headers(others.columns)}
     rows = decided_rows(SHEET.run(inputs, TournamentSettings(tournament=tournament)), texts)
 
-    # What was not known when the frame was scored: what a bye is worth, and which round is last.
-    is_decided_here = (rows["is_blank"] | rows["is_awarded"]) & own["result"].isna()
-    is_decided_here &= own["error_code"].fillna("missing_value") == "missing_value"
+    # A game without scores may have become overdue, as when two frames are joined.
+    is_decided_here = rows["is_blank"] & own["result"].isna() & ~own["refused"]
     if tournament.bye_spread is not None:
-        is_decided_here |= (rows["is_awarded"] | rows["player_forfeits"]) & ~own["refused"]
+        is_sound = own["error_code"].fillna("missing_value") == "missing_value"
+        is_decided_here |= (rows["is_awarded"] | rows["player_forfeits"]) & is_sound
     for name, column in own.items():
         rows[name] = column.mask(is_decided_here.astype(bool), rows[name])
-    rows["is_pending"] &= rows["result"].isna()
+    rows["is_pending"] &= rows["result"].isna() & ~rows["refused"]
     rows["is_twin"] &= rows["refused"]
     return rows
 

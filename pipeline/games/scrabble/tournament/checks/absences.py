@@ -177,17 +177,21 @@ def first_and_last_round_notices(
 
 
 def replacement_notices(
-    attendance: Attendance, people: Collection[str], names: EventNames
+    attendance: Attendance, doubts: Iterable[Doubt], people: Collection[str], names: EventNames
 ) -> list[str]:
     """Name the players who start after others have stopped, since they may be the same people.
 
     A name that changes for good looks like a withdrawal and a late entry. There is no notice if all
     are among `people`, who are known to be different, or if the newcomers play at other events too.
+    Those whom a doubt names are left out.
     """
     events_attended = attendance.entries.groupby("person")["event"].nunique()
+    doubted = {(doubt.event, name) for doubt in doubts for name in (doubt.player, *doubt.players)}
     last_rounds: dict[int, dict[str, int]] = defaultdict(dict)
     joiners_by_round = defaultdict(list)
     for seat, played in attendance.absentees:
+        if (seat["event"], seat["player"]) in doubted:
+            continue
         last_rounds[seat["section"]][seat["player"]] = max(played)
         if events_attended[seat["person"]] == 1:
             joiners_by_round[seat["event"], seat["section"], min(played)].append(seat["player"])

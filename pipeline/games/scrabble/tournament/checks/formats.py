@@ -58,14 +58,18 @@ def _knockout_notices(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNam
     sections = sections.agg(
         event=("event", "first"),
         players=("entry", "nunique"),
+        seats=("entry", "size"),
         rounds=("round_number", "nunique"),
         plays_on=("plays_on", "any"),
     )
     # Each round halves the field.
     is_halved = sections["players"] <= 2.0 ** (sections["rounds"].clip(upper=30) + 1)
     is_halved &= sections["players"] > 2.0 ** (sections["rounds"].clip(upper=30) - 1)
-    is_large = (sections["rounds"] > 1) & (sections["players"] >= _FEWEST_IN_KNOCKOUT)
-    knockouts = sections[is_large & is_halved & ~sections["plays_on"].astype(bool)]
+    is_large = sections["players"] >= _FEWEST_IN_KNOCKOUT
+    winners_play_on = sections["seats"] >= 1.5 * sections["players"]
+    knockouts = sections[
+        is_large & winners_play_on & is_halved & ~sections["plays_on"].astype(bool)
+    ]
     if knockouts.empty:
         return []
     seen = "This looks like a knockout, since nobody plays on after a loss."

@@ -126,6 +126,27 @@ def repeats_within_events(attendance: Attendance) -> Iterator[Doubt]:
         yield doubt._replace(mend=mend)
 
 
+def repeats_under_other_names(attendance: Attendance) -> Iterator[Doubt]:
+    """Find a game that is typed again in its round, against a name that has no other game."""
+    seats = attendance.seats
+    same_game = ["entry", "round_number", "total", "margin"]
+    twice = seats[attendance.plays_twice & seats["played"]]
+    twice = twice[twice.duplicated(same_game, keep=False)]
+    their_games = seats[seats["game_id"].isin(twice["game_id"])]
+    is_only_game = attendance.by_entry.size().take(their_games["entry"]) == 1
+    strangers = their_games[is_only_game].set_index("game_id")["player"].to_dict()
+    for rows in grouped(twice, same_game):
+        repeats = [row for row in rows if row["game_id"] in strangers]
+        if len(rows) == 2 and len(repeats) == 1:
+            (repeat,) = repeats
+            message = (
+                f"{repeat['player']} has the same game on {lines_of(rows)}, once against "
+                f'"{strangers[repeat["game_id"]]}", who has no other. Delete {lines_of(repeats)}.'
+            )
+            doubt = doubt_in([repeat, *rows], DoubtKind.repeated_game, message)
+            yield doubt._replace(mend=Mend((repeat["game_id"],), {"named": False}))
+
+
 def repeats_in_other_events(seats: pd.DataFrame) -> Iterator[Doubt]:
     """Find a game that is in the same round of two files, or of two club nights.
 

@@ -79,7 +79,7 @@ def review(
     notices = absences.first_and_last_round_notices(
         attendance, attendance.sitting_out(doubts), names
     )
-    notices += absences.replacement_notices(attendance, people, names)
+    notices += absences.replacement_notices(attendance, doubts, people, names)
     notices += spellings.lookalike_notices(attendance, doubts, people)
 
     if any(doubt.mend for doubt in accepted):
@@ -120,7 +120,9 @@ def _mending_checks(people: Collection[str], *, scores_are_typed: bool) -> list[
         partial(spellings.names_within_events, people=people),
         wrong_rounds,
     ]
-    return [wrong_dates, games.repeats_within_events, *checks] if scores_are_typed else checks
+    if scores_are_typed:
+        return [wrong_dates, games.repeats_within_events, games.repeats_under_other_names, *checks]
+    return checks
 
 
 def _is_ruled(doubt: Doubt, ruled: Collection[int]) -> bool:
