@@ -143,6 +143,7 @@ def contests(rows: int) -> dict[str, Contest]:
         "{out}.players.parquet"
     )
     files = max(rows * 3 // 10_000, 2)
+    club_games = max(rows * 12 // 10_000, 200)
     moves = "moves in.csv --standings {out}.standings.csv"
     return {
         "parquet": _against_peers(
@@ -246,6 +247,15 @@ def contests(rows: int) -> dict[str, Contest]:
                 "Polars": "-m benchmarks.peers.polars_standings in.csv {out}",
             },
             scales=True,
+            suffix="csv",
+        ),
+        "season": Contest(
+            f"`results`, a season of {club_games:,} games",
+            [_make("season", club_games, "in.csv")],
+            {
+                "scorepipe": "-m pipeline results in.csv -o {out}",
+                "with --page": "-m pipeline results in.csv -o {out} --page {out}.html",
+            },
             suffix="csv",
         ),
         "files": Contest(

@@ -162,6 +162,27 @@ def sheet(rng: Random, ids: np.ndarray) -> pl.DataFrame:
     ).with_columns(pl.when(pl.Series(rng.random(len(ids)) >= 0.01)).then("opponent_score"))
 
 
+def season(rng: Random, ids: np.ndarray) -> pl.DataFrame:
+    """Weekly club nights of 4 rounds, to which 50 of the 144 members come."""
+    first = ["Ada", "Basil", "Cleo", "Dmitri", "Esme", "Fergus"]
+    first += ["Greta", "Hugo", "Imani", "Jonas", "Keiko", "Lionel"]
+    last = ["Wren", "Otter", "Lynx", "Heron", "Marten", "Stoat"]
+    last += ["Finch", "Newt", "Badger", "Curlew", "Plover", "Shrike"]
+    members = np.array([f"{one} {other}" for one in first for other in last])
+    night, round_number, table = ids // 100, ids // 25 % 4, ids % 25
+    present = np.array([rng.permutation(members)[:50] for _ in range(night.max() + 1)])
+    return pl.DataFrame(
+        {
+            "date": np.datetime64("2024-01-01") + 7 * night,
+            "round": round_number + 1,
+            "player": present[night, table],
+            "player_score": rng.integers(250, 550, len(ids)),
+            "opponent": present[night, 25 + (table + round_number) % 25],
+            "opponent_score": rng.integers(250, 550, len(ids)),
+        }
+    )
+
+
 def tokens(rng: Random, ids: np.ndarray) -> pl.DataFrame:
     legal = rng.choice([2, 3, 4, 5, 6, 8, 9, 10, 11, 12], len(ids))
     return pl.DataFrame(
@@ -204,6 +225,7 @@ MAKERS: dict[str, Callable[[Random, np.ndarray], pl.DataFrame]] = {
     "crowded_sessions": partial(sessions, players=3_000_000),
     "export": export,
     "sheet": sheet,
+    "season": season,
     "tokens": tokens,
     "corners": corners,
     "log": log,

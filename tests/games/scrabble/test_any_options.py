@@ -40,9 +40,12 @@ def winner_first(rng):
 
 def one_row_for_each_player(rng):
     games = enumerate(spoilt_rows(rng))
+    # Without one whole game, the sheet would be refused as lacking its opponents.
+    whole = [[1, "A", "g", "Al", 400], [1, "A", "g", "Bo", 300]]
     rows = [[*row[:2], game // 3 * 2, *side] for game, row in games for side in (row[2:4], row[4:])]
     write_csv(
-        "in.csv", [["round", "division", "game", "player", "score"], *with_odd_cells(rng, rows)]
+        "in.csv",
+        [["round", "division", "game", "player", "score"], *whole, *with_odd_cells(rng, rows)],
     )
     return "in.csv"
 

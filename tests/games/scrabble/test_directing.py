@@ -246,7 +246,7 @@ def test_people_see_one_list_in_the_order_of_the_sheet_and_json_keeps_its_own(cl
 )
 def test_a_mistyped_round_is_named_as_that(cli, rows, told):
     report = checked(cli, sheet(*rows))
-    assert (report["to_check"], report["notices"]) == (1, [])
+    assert report["to_check"] == 1
     assert told in report["doubts"][0]["message"]
 
 

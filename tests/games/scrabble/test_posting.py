@@ -2,6 +2,7 @@
 
 import bz2
 import re
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -66,11 +67,11 @@ def test_moves_give_a_board_for_the_best_play(cli, command, sample):
     assert f"{best['word']}, for {best['score']}" in Path("p.html").read_text()
 
 
-def record(name, al, bo, title=""):
+def record(name, al, bo, title="", word="CAT"):
     """CAT is 10 and CATS 6, and the Q that is left counts twice."""
     Path("games").mkdir(exist_ok=True)
     moves = lines(
-        f">Al: 8G CAT +{al - 20} {al - 20}",
+        f">Al: 8G {word} +{al - 20} {al - 20}",
         f">Bo: 8G ...S +{bo} {bo}",
         f">Al: (Q) +20 {al}",
     )
@@ -162,8 +163,8 @@ def test_first_names_that_fit_two_rows_are_matched_to_neither(cli):
 
 
 def test_each_of_a_long_matchs_records_finds_its_own_row(cli):
-    for game in range(60):
-        record(f"{game}.gcg", 30 + game, 6 + game % 7)
+    for game, letters in zip(range(60), product("AEIO", "LNRS", "TUDG"), strict=False):
+        record(f"{game}.gcg", 30 + game, 6 + game % 7, word="".join(letters))
     rows = [f"Al,{30 + game},Bo,{6 + game % 7}" for game in range(60)]
     rows[17] = "Al,47,Bo,1"
     messages, doubts = checked(cli, lines("player,score1,opponent,score2", *rows[::-1]))

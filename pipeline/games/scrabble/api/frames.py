@@ -68,7 +68,7 @@ def _scores_and_marks(games: pd.DataFrame, is_refused: Mask) -> dict[str, pa.Arr
         is_side = ~is_refused & ~(games["is_seat"] & (side == "opponent")).to_numpy()
         is_f = games[f"{side}_forfeits"].to_numpy()
         is_w = (games["is_awarded"] & ~games[f"{side}_is_bye"]).to_numpy() & ~is_f
-        has_number = is_side & ~is_f & ~is_w & ~games["is_blank"].to_numpy()
+        has_number = is_side & ~is_f & ~(games["is_awarded"] | games["is_blank"]).to_numpy()
         scores[f"{side}_score"] = null_unless(games[f"{side}_score"], has_number)
         marks[f"{side}_mark"] = null_unless(pc.if_else(is_f, "F", "W"), is_side & (is_f | is_w))
     has_marks = any(column.null_count < len(column) for column in marks.values())
@@ -118,7 +118,8 @@ def with_ranked_columns(
     if any(name.endswith("_score") for name in changed) and "is_seat" in batches[0].workings:
         rows = pd.concat(batch.workings for batch in batches)
         for name, column in _scores_and_marks(rows, np.zeros(len(rows), bool)).items():
-            scored[_AS_READ.format(name) if name in _RANKED else name] = as_column(column)
+            if name.startswith("player") or "opponent" in batches[0].batch.columns:
+                scored[_AS_READ.format(name) if name in _RANKED else name] = as_column(column)
     return scored
 
 

@@ -79,7 +79,10 @@ def _moves_of(sides: list[Seat], attendance: Attendance, *, meet_twice: bool) ->
     # Two rows of one pair in a round are likelier to be one game that is typed twice.
     all_play_twice = len(sides) > 1 and all(plays_twice) and not meet_twice
 
-    candidates = set(rounds)
+    # A round far from the others is itself a slip.
+    candidates = {rounds[0]} | {
+        number for number in rounds if {number - 1, number + 1} & set(rounds)
+    }
     if all_play_twice:
         # A round that has no game yet, as when its number was copied down from the one before.
         candidates |= {number for number in (typed - 1, typed + 1) if number > rounds[0]}
