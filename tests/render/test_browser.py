@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.games.scrabble.events import HEADER, true_event
+from tests.games.scrabble.events import HEADER, club_season, true_event
 from tests.support.commands import ROOT, unavailable, write_csv
 
 PAGES = sorted((ROOT / "reports").glob("*.html"))
@@ -137,6 +137,26 @@ def test_the_players_page_hides_nothing_at_any_width(cli, visit, players):
     last = page.locator(".standings a").last
     last.click()
     assert page.locator(":target h3").inner_text().endswith(last.inner_text())
+
+
+@pytest.mark.parametrize("nights", [4, 100])
+def test_a_seasons_page_hides_nothing_and_links_each_name_and_night(cli, odd_names, visit, nights):
+    games = club_season(random.Random(0), nights, members=12, rounds=3)
+    games += [
+        [games[-1][0], 1, name, 400, f"P{place}", 300] for place, name in enumerate(odd_names)
+    ]
+    write_csv("in.csv", [("date", "round", "player", "score1", "opponent", "score2"), *games])
+    cli("results in.csv -o out.csv --page p.html")
+    page = visit("p.html")
+    for width, media in ((720, "print"), (1280, "screen"), (375, "screen")):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(media=media)
+        assert not scrolls_sideways(page)
+    assert set(odd_names) <= set(page.locator(".season a").all_inner_texts())
+    for links, heading in ((".season a", ":target > h3 bdi"), ("nav a", ":target > h2 bdi")):
+        last = page.locator(links).last
+        last.click()
+        assert page.locator(heading).inner_text() == last.inner_text()
 
 
 def test_odd_names_stay_text_on_the_players_page(cli, odd_names, visit):

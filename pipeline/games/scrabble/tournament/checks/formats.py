@@ -28,9 +28,10 @@ _FEWEST_IN_KNOCKOUT = 4
 
 def format_notices(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNames) -> list[str]:
     """At most one notice of each kind, about the latest event that it applies to."""
-    seats = seats[seats["named"] & seats["counts"]]
-    if not 0 < len(seats) <= 2 * MOST_GAMES:
+    is_counted = seats["named"] & seats["counts"]
+    if not 0 < is_counted.sum() <= 2 * MOST_GAMES:
         return []
+    seats = seats[is_counted]
     seats = seats.assign(section=Groups.of(seats["event"], seats["division"]).codes)
     seats = seats.assign(entry=Groups.of(seats["section"], seats["player"]).codes)
     return _knockout_notices(seats, unread, names) or _group_notices(seats, unread, names)

@@ -16,6 +16,7 @@ from pipeline.wording import clipped
 # With more players absent from a round than this, a strange name in it could be anyone's.
 _MOST_CANDIDATES = 3
 _MOST_SHOWN = 5
+_MOST_WITH_ONE_STEM = 100
 
 
 def _advice() -> str:
@@ -147,9 +148,13 @@ def names_within_events(attendance: Attendance, people: Collection[str]) -> Iter
 
 
 def _alike_pairs(attendance: Attendance, *, typos: bool) -> list[tuple[str, str]]:
-    names = attendance.entries["player"].unique()
+    names = attendance.entries["player"].drop_duplicates()
     if len(names) > MOST_NAMES:
         return []
+    if typos:
+        # Each of a long run of numbered names is a typo away from dozens of the others.
+        stems = names.str.replace(r"\d", "", regex=True)
+        names = names[names.groupby(stems).transform("size") <= _MOST_WITH_ONE_STEM]
     pairs = alike_names(names.tolist(), typos=typos)
     if typos:
         pairs = (pair for pair in pairs if not _differ_only_in_digits(pair))
