@@ -46,11 +46,14 @@ def _cell_text(value: Any) -> str | None:
     return text and text.encode(errors="backslashreplace").decode()
 
 
-def _as_arrow(series: pd.Series) -> pa.Array:
+def series_to_arrow(series: pd.Series) -> pa.Array:
+    """A user's column of any dtype, with each value as it would be in a file."""
     # Left to Arrow, mixed objects would be coerced: true to 1, a large integer to a float.
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes = series.cat.codes.to_numpy()
-        return _as_arrow(pd.Series(series.cat.categories)).take(pa.array(codes, mask=codes < 0))
+        return series_to_arrow(pd.Series(series.cat.categories)).take(
+            pa.array(codes, mask=codes < 0)
+        )
     if series.dtype != object or pd.api.types.infer_dtype(series, skipna=True) in (
         "string",
         "integer",
@@ -88,12 +91,12 @@ def frame_loads(
     places = wanted.locate(list(map(str, frame.columns)), name, notices)
     warn_of(notices)
 
-    heads = {key: _as_arrow(frame.iloc[:0, place]) for key, place in places.items()}
+    heads = {key: series_to_arrow(frame.iloc[:0, place]) for key, place in places.items()}
     integers = {key: kind for key, head in heads.items() if (kind := integer_type([head.type]))}
 
     def load(start: int) -> Batch:
         columns = {
-            key: _as_arrow(frame.iloc[start : start + BATCH_ROWS, place])
+            key: series_to_arrow(frame.iloc[start : start + BATCH_ROWS, place])
             for key, place in places.items()
         }
         table = pa.table(columns)

@@ -5,7 +5,7 @@ from pipeline.option_names import Option
 ACCEPT = Option("accept", "FILE")
 BINGO_BONUS = Option("bingo_bonus")
 BOARD = Option("board", "FILE")
-BYE_SPREAD = Option("bye_spread", "N")
+BYE_SPREAD = Option("bye_spread", "N", in_api="`bye_spread` to standings")
 BYES = Option("byes")
 CHALLENGE_BONUS = Option("challenge_bonus")
 DOUBTS = Option("doubts", "FILE", in_api="tournament_doubts")

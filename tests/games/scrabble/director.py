@@ -154,7 +154,7 @@ class Director:
             self._accept(doubt)
 
     def _unlikely_score(self, doubt, named, as_read):
-        if spread := re.search(r"type (\d+) and F", doubt["message"]):
+        if spread := re.search(r"type F for .* and (\d+) opposite", doubt["message"]):
             named[0].cells[SCORE], named[0].cells[OPPONENTS_SCORE] = int(spread[1]), "F"
         else:
             self._check_slips(doubt, named, as_read)

@@ -28,12 +28,11 @@ def marked(page):
 
 
 def same_from_pandas(**choices):
-    """Both ways to a frame give the standings in s.csv, whichever call is told a bye's worth."""
+    """Both ways to a frame give the standings in s.csv."""
     expected = [[row[name] for name in ("player", *RECORD)] for row in read_rows("s.csv")]
-    bye_spread = choices.get("bye_spread")
     for scored in (
         pipeline.score_results(pipeline.read_results("in.csv")),
-        pipeline.score_results(pd.read_csv("in.csv"), bye_spread=bye_spread, decimal="."),
+        pipeline.score_results(pd.read_csv("in.csv"), decimal="."),
     ):
         ranked = pipeline.standings(scored, **choices)
         assert ranked[["player", *RECORD]].astype(str).to_numpy().tolist() == expected
@@ -87,6 +86,56 @@ def test_the_latest_rounds_pairings_are_still_to_be_played(cli, blank):
     assert "After round 1" in page
     assert "| Al | to play | Cy |" in page
     assert not marked(page)
+
+
+def test_a_bye_among_the_pairings_waits_for_its_round(cli):
+    paired = sheet(*ROUND_1, "1,Ed,,Bye,", "2,Al,,Ed,", "2,Bo,,Di,", "2,Cy,,Bye,")
+    checked(cli, paired, "--bye-spread 50")
+    assert [by_player("s.csv", "spread")[name] for name in ("Ed", "Cy")] == ["50", "25"]
+    same_from_pandas(bye_spread=50)
+    checked(cli, paired.replace("Bo,,Di,", "Bo,365,Di,360"), "--bye-spread 50")
+    assert by_player("s.csv", "spread")["Cy"] == "75"
+
+
+def test_a_pairing_whose_result_has_a_row_of_its_own_is_passed_over(cli):
+    text = sheet("1,Bo,,Al,", "1,Cy,,Di,", *ROUND_1, *ROUND_2)
+    report = checked(cli, text)
+    assert (report["to_check"], report["games_to_play"], report["refused"]) == (0, 0, 0)
+
+
+def test_a_player_who_is_paired_twice_has_a_notice(cli):
+    report = checked(cli, sheet(*ROUND_1, "2,Al,,Cy,", "2,Bo,,Al,"))
+    assert "Al is paired twice in round 2, on lines 4 and 5." in report["notices"]
+
+
+@pytest.mark.parametrize(
+    ("row", "advice"),
+    [
+        pytest.param("1,Ed,50,Bey,0", 'If "Bey" means a bye, write Bye', id="Bye is mistyped"),
+        pytest.param("1,Ed,60,Bye,0", "pass --bye-spread 60", id="not the director's size"),
+        pytest.param("1,Ed,0,Flo,75", "type F for Ed and 75 opposite", id="a forfeit"),
+    ],
+)
+def test_an_odd_bye_or_forfeit_has_advice_that_fits_it(cli, row, advice):
+    (doubt,) = checked(cli, sheet(*ROUND_1, row), "--bye-spread 50")["doubts"]
+    assert advice in doubt["message"]
+
+
+@pytest.mark.parametrize("games", ["1111", "1112"])
+def test_a_mistyped_games_number_is_one_doubt_where_each_player_has_a_row(cli, games):
+    first = ["1,1,Al,454", "1,1,Bo,338", "1,2,Cy,402", "1,2,Di,377"]
+    sides = zip(games, ["Al,391", "Cy,420", "Bo,365", "Di,360"], strict=True)
+    text = lines("round,game,player,score", *first, *(f"2,{game},{side}" for game, side in sides))
+    assert [doubt["code"] for doubt in checked(cli, text)["doubts"]] == ["crowded_game"]
+    assert marked(posted(cli, text)) == {"Al", "Bo", "Cy", "Di"}
+
+
+def test_an_edited_forfeit_and_a_column_of_bytes_are_left_alone():
+    games = {"player": ["Al"], "score1": "W", "opponent": "Bo", "score2": "F", "photo": b"\xff"}
+    scored = pipeline.score_results(pd.DataFrame(games))
+    assert pipeline.standings(scored, bye_spread=70)["spread"].tolist() == [70, -70]
+    scored.loc[0, ["result", "spread"]] = "loss", -50
+    assert pipeline.standings(scored, bye_spread=70)["player"].tolist() == ["Bo", "Al"]
 
 
 def test_a_pairing_is_overdue_once_a_later_round_has_a_result(cli):
@@ -240,6 +289,24 @@ def test_people_see_one_list_in_the_order_of_the_sheet_and_json_keeps_its_own(cl
                 [*ROUND_1, *ROUND_2, ROUND_3[0], "1,Bo,344,Cy,455"],
                 "line 7 is probably from round 3",
                 id="in the last round",
+            ),
+            pytest.param(
+                [*ROUND_1, ROUND_2[0], "3,Bo,365,Di,360"],
+                "line 5 is probably from round 2",
+                id="the last game has the next round's number",
+            ),
+            pytest.param(
+                [*ROUND_1, "1,Ed,50,Bye,0", ROUND_2[0], "2,Bo,365,Ed,360", "3,Di,50,Bye,0"],
+                "line 7 is probably from round 2",
+                id="so has the last bye",
+            ),
+            pytest.param(
+                [
+                    *("2,Al,454,Bo,338", ROUND_1[1], "2,Al,391,Ed,420", "2,Cy,365,Bo,360"),
+                    *("3,Al,400,Di,344", "3,Ed,399,Cy,355"),
+                ],
+                "line 2 is probably from round 1",
+                id="the first row, among untyped byes",
             ),
         ]
     ),

@@ -132,7 +132,7 @@ def test_a_row_that_differs_from_its_record(cli):
             id="two rows fit equally",
         ),
         pytest.param(
-            sheet("1,Al,30,Cy,6"), [False], ["unmatched_record"], id="no row has its players"
+            sheet("1,Al,31,Cy,7"), [False], ["unmatched_record"], id="no row has its players"
         ),
     ],
 )
@@ -154,6 +154,20 @@ def test_a_record_with_another_winner_is_a_doubt_until_its_scores_are_typed(cli)
     assert pipeline.tournament_doubts(scored, records="games")["id"].tolist() == [doubt["id"]]
 
     assert checked(cli, sheet("1,Al Wren,30,Bo Otter,6")) == ([""], [])
+
+
+@pytest.mark.parametrize(
+    ("row", "advice"),
+    [
+        pytest.param("2,All,30,Bo,6", '"Al" in place of "All". Correct the name', id="a name"),
+        pytest.param("1,Al,30,Bo,6", "is from round 2. Correct the round", id="the round"),
+    ],
+)
+def test_a_slip_in_a_recorded_game_is_one_doubt_that_the_record_answers(cli, row, advice):
+    record("a.gcg", 30, 6, "Round 2")
+    Path("in.csv").write_text(sheet("1,Al,400,Bo,300", row, "3,Al,410,Bo,310"))
+    (doubt,) = cli.report("results in.csv --records games")["doubts"]
+    assert advice in doubt["message"]
 
 
 def test_first_names_that_fit_two_rows_are_matched_to_neither(cli):

@@ -90,7 +90,7 @@ def test_a_name_or_a_date_that_is_mistyped_is_one_doubt_whose_advice_mends_it(cl
     typed = [[str(cell) for cell in game] for game in games]
     night = [row for row in typed if row[0] == typed[len(typed) // 2][0]]
     if seed % 2:
-        row = rng.choice(night[1:-1])
+        row = rng.choice([night[0], rng.choice(night), night[-1]])
         row[0] = row[0].replace("2026", rng.choice(["2025", "2027"]))
     else:
         name = night[0][2]
@@ -151,6 +151,37 @@ def test_a_name_or_a_date_that_is_mistyped_is_one_doubt_whose_advice_mends_it(cl
             ["2026-01-03", "2026-01-11"],
             id="without rounds, days in a row are one event",
         ),
+        pytest.param(
+            dated(
+                ("2026-01-05", FIRST_NIGHT),
+                ("2026-01-12", ["1,Al,420,Bo,370"]),
+                ("2026-01-19", ["1,Cy,430,Di,380", "2,Cy,440,Di,390"]),
+            ),
+            ["2026-01-05", "2026-01-12", "2026-01-19"],
+            id="a night of one game, and then other players",
+        ),
+        pytest.param(
+            dated(
+                ("2026-01-03", FIRST_NIGHT),
+                ("2026-01-04", ["3,Al,400,Di,390", "1,Ed,430,Flo,380", "2,Ed,440,Flo,390"]),
+            ),
+            [None],
+            id="other players start on the second day",
+        ),
+        pytest.param(
+            dated(
+                ("12-Jan-26", FIRST_NIGHT[:1]), ("〃", FIRST_NIGHT[1:]), ("05-Jan-26", SECOND_NIGHT)
+            ),
+            ["12-Jan-26", "05-Jan-26"],
+            id="ditto marks, and the newest first",
+        ),
+        pytest.param(
+            dated(("2026-01-05 19:30", FIRST_NIGHT), ("2026-01-12 19:41", SECOND_NIGHT)).replace(
+                "date", "Timestamp"
+            ),
+            ["2026-01-05", "2026-01-12"],
+            id="the timestamp of a form",
+        ),
     ],
 )
 def test_dates_tell_nights_apart(cli, text, nights):
@@ -165,6 +196,7 @@ def test_dates_tell_nights_apart(cli, text, nights):
             pytest.param(["5/1/26", "2/2/26"], ["2/2/26", "5/1/26"], True, id="either way round"),
             pytest.param(["5/1/26", "12/1/26"], ["12/1/26", "5/1/26"], False, id="the same order"),
             pytest.param(["2/2/26", "19/1/26"], ["2/2/26", "19/1/26"], False, id="no 19th month"),
+            pytest.param(["12-Jan-26", "5-Jan-26"], ["12-Jan-26", "5-Jan-26"], False, id="Excel's"),
         ]
     ),
 )
@@ -189,6 +221,50 @@ def test_a_tab_named_by_a_week_or_a_date_is_a_night(cli, tabs):
     assert by_player("s.csv", "move") == moves
     table = pipeline.season_table(pipeline.score_results(pipeline.read_results("club.xlsx")))
     assert dict(zip(table["player"], table["move"].astype(str), strict=True)) == moves
+
+
+def test_a_tab_with_other_words_beside_a_month_is_a_division(cli):
+    book = openpyxl.Workbook()
+    for tab, row in (("Open May 2026", "Al,400,Bo,300"), ("Novice May 2026", "Cy,410,Di,310")):
+        worksheet = book.create_sheet(tab)
+        worksheet.append(["player", "score1", "opponent", "score2"])
+        worksheet.append(row.split(","))
+    book.save("open.xlsx")
+    assert len({row["division"] for row in cli.report("results open.xlsx")["standings"]}) == 2
+
+
+def test_files_that_are_named_by_dates_are_in_order_of_time_and_a_ruling_can_name_one(cli):
+    Path("club").mkdir()
+    header = HEADER.removeprefix("date,")
+    Path("club/29-12-2025.csv").write_text(lines(header, *FIRST_NIGHT))
+    Path("club/05-01-2026.csv").write_text(lines(header, *SECOND_NIGHT))
+    Path("r.csv").write_text(lines("date,round,player,opponent,winner", "2026-01-05,1,Al,Bo,void"))
+    cli("results club --page p.md --rulings r.csv --season s.csv")
+    assert re.findall(r"(?m)^- \[(.*)\]", Path("p.md").read_text()) == ["05-01-2026", "29-12-2025"]
+    assert by_player("s.csv", "games", "spread")["Al"] == "3 219"
+
+
+def test_a_night_under_the_date_before_is_one_doubt(cli):
+    other = [row.replace("454", "455") for row in SECOND_NIGHT]
+    Path("in.csv").write_text(dated(("2026-01-05", [*FIRST_NIGHT, *other])))
+    (doubt,) = cli.report("results in.csv")["doubts"]
+    assert (doubt["code"], doubt["line"]) == ("wrong_date", 6)
+
+
+def test_a_nights_first_row_under_the_date_before_is_told_as_that(cli):
+    other = [row.replace("454", "455") for row in SECOND_NIGHT]
+    text = dated(("2026-01-05", [*FIRST_NIGHT, other[0]]), ("2026-01-12", other[1:]))
+    Path("in.csv").write_text(text)
+    (doubt,) = cli.report("results in.csv")["doubts"]
+    assert "2026-01-05 on line 6 is probably 2026-01-12" in doubt["message"]
+
+
+def test_a_frame_keeps_its_nights_when_it_is_sorted(cli):
+    first, second = ("2026-01-05", FIRST_NIGHT[:1]), ("2026-01-12", SECOND_NIGHT[:1])
+    Path("in.csv").write_text(dated(first, ("", FIRST_NIGHT[1:]), second, ("", SECOND_NIGHT[1:])))
+    scored = pipeline.score_results(pd.read_csv("in.csv")).sort_values("player")
+    assert pipeline.tournament_doubts(scored).empty
+    assert pipeline.season_table(scored)["events"].tolist() == [2, 2, 2, 2]
 
 
 def test_a_percentage_ranks_the_standings_of_one_event_too(cli):
@@ -233,10 +309,26 @@ def test_accepting_an_absence_on_one_night_leaves_the_same_on_another(cli):
     cli.on(dated(("2026-01-05", gap)), "results --doubts d.csv")
     again = [row.replace(",3", ",2") for row in gap]
     Path("in.csv").write_text(dated(("2026-01-05", gap), ("2026-01-12", again)))
+    Path("byes.csv").write_text(lines("player,result,spread,round", "Cy,win,50,2", "Di,win,50,2"))
+    assert cli.report("results in.csv --byes byes.csv")["doubt_count"] == 1
     report = cli.report("results in.csv --accept d.csv")
     assert [(row["code"], row["night"]) for row in report["doubts"]] == [
         ("missing_game", "2026-01-12")
     ]
+
+
+def test_accepting_a_refused_row_on_one_night_leaves_the_same_on_another(cli):
+    bad = ["1,Al,4o0,Bo,338", *FIRST_NIGHT[1:]]
+    cli.on(dated(("2026-01-05", bad)), "results --doubts d.csv")
+    text = dated(("2026-01-05", bad), ("2026-01-12", [bad[0], *SECOND_NIGHT[1:]]))
+    assert (
+        "1 doubt was accepted" in cli.on(text, "results --accept d.csv --fail-on-doubt", code=1).err
+    )
+
+
+def test_an_initial_may_be_a_members_name(cli):
+    text = dated(("2026-01-05", ["1,Ben Otter,400,Al,300"]), ("2026-01-12", ["1,Ben O,410,Al,300"]))
+    assert '"Ben O"' in cli.on(text, "results --fail-on-doubt", code=1).err
 
 
 def test_a_pairing_that_a_past_night_left_without_scores_is_a_doubt(cli):

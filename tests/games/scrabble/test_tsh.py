@@ -125,7 +125,12 @@ def test_a_config_whose_division_is_missing_is_refused(cli):
     assert "names no division" in cli.refusal("results config.tsh")
 
 
-def test_an_unreadable_line_is_one_thing_to_check(cli):
-    event(THREE_BYES.replace("350", "35O"))
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [pytest.param("350", "35O", id="a score"), pytest.param("Al 1 2", "Al 1 3", id="an opponent")],
+)
+def test_a_slip_in_one_line_is_one_thing_to_check(cli, right, wrong):
+    event(THREE_BYES.replace(right, wrong))
     report = cli.report("results event")
-    assert (report["refused"], report["to_check"]) == (3, 1)
+    assert report["refused"] > 1
+    assert [doubt["line"] for doubt in report["doubts"]] == [1]

@@ -15,14 +15,16 @@ from pipeline.columns.arrays import Mask, null_unless, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import TEXT, as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys
-from pipeline.columns.text import UNKNOWN, as_text, read_choices, text_or_empty
+from pipeline.columns.text import UNKNOWN, as_text, read_choices, text_or_empty, written_text
 from pipeline.engine.job import Column, Job, Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.job import MOVES
 from pipeline.games.scrabble.board.moves import EVENTS, EXCHANGE, PLAY, WITHDRAWN
 from pipeline.games.scrabble.rules import RESULTS
-from pipeline.games.scrabble.tournament.director import Tournament
+from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES
+from pipeline.games.scrabble.tournament.director import USUAL_BYE_SPREAD, Tournament
 from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.nights import without_times
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.scrabble.tournament.sheet_event import sheet_event
 from pipeline.games.scrabble.tournament.sheet_rows import (
@@ -34,7 +36,7 @@ from pipeline.games.scrabble.tournament.sheet_rows import (
 )
 from pipeline.games.scrabble.tournament.sheets import SHEET, decided_rows, unread_headers
 from pipeline.games.scrabble.tournament.statistics import mis_scoring
-from pipeline.tables.frames import frame_loads
+from pipeline.tables.frames import frame_loads, series_to_arrow
 
 # Where an argument changed how an input was read, the value as read goes in a column of this name.
 _AS_READ = "ranked_{}"
@@ -97,7 +99,9 @@ def sheet_table(batch: Batch, settings: TournamentSettings, notices: list[str]) 
     table |= {f"source_{name}": to_arrow(games[name]) for name in ("file", "line")}
 
     headers = dict(zip(batch.table.column_names, batch.table.columns, strict=True))
-    others = {name: as_text(headers[name]) for name in unread_headers(headers) if name not in table}
+    others = {
+        name: written_text(headers[name]) for name in unread_headers(headers) if name not in table
+    }
     return pa.table(table | others)
 
 
@@ -121,6 +125,14 @@ def with_ranked_columns(
             if name.startswith("player") or "opponent" in batches[0].batch.columns:
                 scored[_AS_READ.format(name) if name in _RANKED else name] = as_column(column)
     return scored
+
+
+def dates_were_filled_in(scored: Scored) -> bool:
+    """Whether an empty date took that of the row above, which it may no longer be below."""
+    if "date" not in scored.batch.columns:
+        return False
+    is_empty = without_times(counting_keys(scored.batch.columns["date"])).to_numpy(False) == ""
+    return bool((is_empty & (scored.workings["date"] != "")).any())
 
 
 def _inputs(scored: pd.DataFrame) -> tuple[Batch, dict[str, pa.DataType]]:
@@ -168,14 +180,18 @@ def _rows_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) 
     headers = [name for name in scored.columns.unique() if isinstance(name, str)]
     others = scored[[name for name in headers if not name.startswith(_AS_READ.format(""))]]
     others = others.loc[:, ~others.columns.duplicated()]
-    texts = {name: others[name].astype("string") for name in unread_headers(others.columns)}
+    headers = unread_headers(others.columns) if len(scored) <= MOST_GAMES else []
+    texts = {name: series_to_arrow(others[name]) for name in headers}
     rows = decided_rows(SHEET.run(inputs, TournamentSettings(tournament=tournament)), texts)
 
     # A game without scores may have become overdue, as when two frames are joined.
     is_decided_here = rows["is_blank"] & own["result"].isna() & ~own["refused"]
     if tournament.bye_spread is not None:
         is_sound = own["error_code"].fillna("missing_value") == "missing_value"
-        is_decided_here |= (rows["is_awarded"] | rows["player_forfeits"]) & is_sound
+        # The frame has the usual spread for these, or none, unless it was edited.
+        is_as_scored = (own["result"] == rows["result"]) & (own["spread"].abs() == USUAL_BYE_SPREAD)
+        is_as_scored = is_as_scored.fillna(own["result"].isna())
+        is_decided_here |= (rows["is_awarded"] | rows["player_forfeits"]) & is_sound & is_as_scored
     for name, column in own.items():
         rows[name] = column.mask(is_decided_here.astype(bool), rows[name])
     rows["is_pending"] &= rows["result"].isna() & ~rows["refused"]

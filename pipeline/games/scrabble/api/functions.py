@@ -20,6 +20,7 @@ from pipeline.engine.plan import Plan
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable
 from pipeline.games.scrabble.api.frames import (
+    dates_were_filled_in,
     sheet_table,
     with_ranked_columns,
     with_reader_columns,
@@ -217,7 +218,6 @@ def score_results(
     columns: Columns = None,
     names: Names = None,
     decimal: DecimalMark = None,
-    bye_spread: int | None = None,
     records: Paths = (),
 ) -> pd.DataFrame:
     """Check each game of a result sheet, and add its `result` and `spread`.
@@ -227,7 +227,6 @@ def score_results(
         columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
         names: The player for each other spelling: a dict, or a table of `name` and `player`.
         decimal: The decimal mark, where text such as `2.500` could go either way.
-        bye_spread: What a bye or a forfeit is worth, where its row has no number.
         records: GCG files or tables of moves, against which the scores are checked.
 
     Returns:
@@ -243,7 +242,7 @@ def score_results(
         [116]
     """
     setup = Setup.of(columns, decimal=decimal)
-    tournament = load_tournament(setup, names=names, bye_spread=bye_spread)
+    tournament = load_tournament(setup, names=names)
     plan = plan_results(setup, tournament=tournament, records=listed_paths(records))
     warn_of(setup.files.notices)
     plan.job = with_reader_columns(plan.job, frame)
@@ -251,6 +250,8 @@ def score_results(
     changed = [*(columns or ())]
     if tournament.names:
         changed += ["player", "opponent", "winner"]
+    if any(dates_were_filled_in(scored) for scored in batches):
+        changed.append("date")
     if decimal:
         changed += ["player_score", "opponent_score"]
     return with_ranked_columns(with_results(frame, batches), batches, changed)

@@ -279,9 +279,10 @@ def _event_table(
 
 
 def _upgraded(scored: pd.DataFrame) -> pd.DataFrame:
-    """Score again what a command wrote of moves, or a frame that version 0.2 saved.
+    """Score a frame again if it lacks columns that standings need. Return any other as it is.
 
-    Neither says how games ended, and the second has its arguments in `attrs`.
+    Moves that a command wrote do not say how each game ended. A frame that version 0.2 saved has
+    its arguments in `attrs`, in place of the columns that they changed.
     """
     arguments = dict(scored.attrs.get("scorepipe", {}))
     is_moves = "words_formed" in scored

@@ -47,7 +47,7 @@ def with_checklist(findings: Findings, sheet: SheetEvent) -> Findings:
     lines: list[Row] = [
         doubt._asdict() | {"code": doubt.kind.name} for doubt in doubts[:MOST_EXAMPLES]
     ]
-    # Those of game records, which are in no tournament, come last.
+    # As among the doubts, records that fit no row come last.
     lines = sorted(
         [*lines, *others],
         key=lambda row: (row.get("tournament") == "", in_natural_order(row["file"]), row["line"]),
@@ -67,7 +67,7 @@ def with_checklist(findings: Findings, sheet: SheetEvent) -> Findings:
         rows_on_terminal=MOST_EXAMPLES,
         rows_in_markdown=MOST_EXAMPLES,
         includes=("mismatch_examples", "error_examples", "errors", "uncounted_games"),
-        advice=advice if any("accept" in doubt.message for doubt in doubts) else "",
+        advice=advice if doubts else "",
     )
     sections = [
         replace(section, for_people=checklist) if section.key == "doubts" else section

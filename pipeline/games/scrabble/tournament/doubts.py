@@ -5,7 +5,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, unique
 from typing import NamedTuple
 
@@ -34,7 +34,8 @@ class DoubtKind(Enum):
 
     missing_game = "Two or more players lack a round between two that they played."
     wrong_round = "A game is out of place in its round, and fits one that its players lack."
-    wrong_date = "A game is alone on its date, and fits the club night that it is typed among."
+    wrong_date = "A game fits the club night beside it, or the rounds start again on one date."
+    crowded_game = "A game has three or more players, where most have two."
     similar_names = "Two names may be one person, since one plays only where the other does not."
     unlikely_score = "A score or a bye's spread is hard to believe."
     double_booked = "A player has two games in one round."
@@ -42,7 +43,7 @@ class DoubtKind(Enum):
     no_division = "A row has no division, where others of its event have one."
     unknown_winner = "The named winner is neither player."
     winner_mismatch = "The named winner has the lower score."
-    repeated_game = "The same players and scores are in two rounds or two events. Both count."
+    repeated_game = "The same players and scores are in two rounds, divisions or events."
     uncounted_game = "A game counts for nobody, as when a row is refused or a player is missing."
     record_mismatch = "A game's record has another winner than the sheet."
     unmatched_record = "A game record fits no row of the sheet."
@@ -59,7 +60,7 @@ class Absence(NamedTuple):
     round_number: int
 
 
-class Mend(NamedTuple):
+class Guess(NamedTuple):
     """The likeliest correction of a slip: new values for some columns of some seats.
 
     The later checks see the seats as if it were made, so that one slip gives one doubt. The
@@ -70,6 +71,11 @@ class Mend(NamedTuple):
     values: Mapping[str, object]
     # If given, only this player's seats of those games change.
     player: str | None = None
+
+    @classmethod
+    def deleting(cls, games: Iterable[int]) -> "Guess":
+        """The games are left out, since the checks look only at `named` seats."""
+        return cls(tuple(games), {"named": False})
 
 
 class Doubt(NamedTuple):
@@ -91,7 +97,7 @@ class Doubt(NamedTuple):
     players: tuple[str, ...] = ()
     # What it rests on, beside its games and players. If any of that changes, so does its id.
     facts: tuple[str, ...] = ()
-    mend: Mend | None = None
+    guess: Guess | None = None
     # The absences that it accounts for, which then get no doubt, notice or bye of their own.
     explains: tuple[Absence, ...] = ()
 
@@ -125,6 +131,11 @@ def doubt_in(rows: Sequence[Row], kind: DoubtKind, message: str) -> Doubt:
         first["division"],
         tuple(dict.fromkeys(row["game_id"] for row in rows)),
     )
+
+
+def occasion_of(row: Row) -> str:
+    """A fact that tells a row's event from the others of a season, and that survives a renaming."""
+    return row.get("night") or row.get("date") or str(row["event"])
 
 
 def doubt_ids(doubts: Sequence[Doubt], seats: pd.DataFrame) -> list[str]:

@@ -8,6 +8,8 @@ from pipeline.columns.frames import to_records
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.summary.model import Row
 
+_MOST_DIGITS_OF_WEEK = 3
+
 
 class EventNames:
     """The name of each event of some seats, by its `event` number."""
@@ -17,7 +19,8 @@ class EventNames:
         # An event's seats mostly lie together, so this leaves few to deduplicate.
         first_seats = places[places["event"].diff() != 0].drop_duplicates("event")
         self._first_seats = {seat["event"]: seat for seat in to_records(first_seats)}
-        self._has_one_source = first_seats["tournament"].nunique() == 1
+        with_nights = {own["tournament"] for own in self._first_seats.values() if own.get("night")}
+        self._is_one_club = len(with_nights) == 1
         self._seats = seats
         self._given = tournament.name
 
@@ -28,9 +31,10 @@ class EventNames:
         first = self._first_seats.get(event, {})
         if not first.get("night"):
             return self.of_source(event)
-        if self._has_one_source:
-            return first["night"]
-        return f"{self.of_source(event)}, {first['night']}"
+        night = first["night"]
+        if night.isdecimal() and len(night) <= _MOST_DIGITS_OF_WEEK:
+            night = f"Night {night}"
+        return night if self._is_one_club else f"{self.of_source(event)}, {night}"
 
     @property
     def noun(self) -> str:
@@ -61,6 +65,6 @@ class EventNames:
         # A date keeps its hyphens.
         return stem
 
-    def before(self, event: int, notice: str) -> str:
+    def prefixed(self, event: int, notice: str) -> str:
         """The notice, which in a season starts with the event that it is about."""
         return f"{self[event]}: {notice}" if len(self) > 1 else notice

@@ -41,7 +41,7 @@ def alike_names(names: list[str], *, typos: bool = False) -> Iterator[tuple[str,
     """Yield the pairs of names that look alike. A pair may come more than once.
 
     Two names are alike if they have the same words in any order, or if one has only some of the
-    other's words. With `typos`, so are two that are a typo apart.
+    other's words, or an initial for one. With `typos`, so are two that are a typo apart.
     """
     words_by_name = {name: _words(name) for name in names}
     by_words, by_typo = defaultdict(list), defaultdict(list)
@@ -65,6 +65,8 @@ def alike_names(names: list[str], *, typos: bool = False) -> Iterator[tuple[str,
 
 
 def _shorter_forms(words: list[str]) -> Iterator[str]:
-    """Each way to leave out some of the words, with the rest joined."""
+    """Each way to leave out some of the words, or to cut one of two to its initial, joined."""
+    if len(words) > 1 and min(len(words[0]), len(words[-1])) > 1:
+        yield from (words[0] + words[-1][0], words[0][0] + words[-1])
     for size in range(1, min(len(words), _MOST_WORDS)):
         yield from map("".join, combinations(words[:_MOST_WORDS], size))

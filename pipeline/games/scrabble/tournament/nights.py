@@ -6,6 +6,7 @@ their order. Where some cannot be, the order of the sheet stands in.
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,25 +26,31 @@ from pipeline.games.scrabble import option_names as options
 from pipeline.summary.model import Row
 from pipeline.tables.sources import in_natural_order
 
-_TIME = r"(?i)(?:,?\s+|T)\d{1,2}:\d\d.*$"
+_TIME = r"(?i)(?:^|,?\s+|T)\d{1,2}:\d\d.*$"
+_DITTO = r"""^["'”“〃]+$"""
 _WEEK = re.compile(r"(?i)(?:week|wk|night)[\s._#-]*\d+")
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+\W+)?(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d\d)")
 _MONTH = (
     r"jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
     r"|oct(ober)?|nov(ember)?|dec(ember)?"
 )
-_DATE_LIKE = re.compile(
-    rf"(?i)\d{{1,4}}[._ -]\d\d?[._ -]\d{{1,4}}|^day[\s._#-]*\d+$|(?<![a-z])({_MONTH})(?![a-z])"
+_DAY_MONTH_NAME_YEAR = re.compile(rf"(?i)\d\d?[ -]({_MONTH})[ -]\d\d")
+_WEEKDAY = r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
+# A name is a date if it has one of these signs, and no words but these.
+_SIGN_OF_DATE = re.compile(
+    rf"(?i)^(week|wk|night|day)\W*\d|\d+[._ -]\d\d?[._ -]\d+|^\d\d\.\d\d\.?$|{_MONTH}"
 )
+_WORD_OF_DATE = re.compile(rf"(?i)week|wk|night|day|st|nd|rd|th|of|{_MONTH}|{_WEEKDAY}")
 
 
-def names_a_date(tab: str) -> bool:
-    """Whether a workbook's tab is called by a week or a date, and so is no division.
+def names_a_date(name: str) -> bool:
+    """Whether a tab or a file is called by a week or a date, and by nothing else.
 
-    >>> [names_a_date(tab) for tab in ("Week 3", "5 Jan", "2026-01-05", "Marten Cup", "1-2")]
+    >>> [names_a_date(name) for name in ("Week 3", "5th Jan", "2026-01-05", "Open May 2026", "1-2")]
     [True, True, True, False, False]
     """
-    return bool(_WEEK.match(tab) or _DATE_LIKE.search(tab))
+    words = re.findall(r"[^\W\d_]+", name)
+    return bool(_SIGN_OF_DATE.search(name)) and all(map(_WORD_OF_DATE.fullmatch, words))
 
 
 def without_time(written: str) -> str:
@@ -52,9 +59,9 @@ def without_time(written: str) -> str:
 
 
 def without_times(dates: pa.Array) -> pa.Array:
-    """The same for a column of text."""
+    """The same for a column of text. A ditto mark becomes empty, which means the row above."""
     written, codes = factorize(dates)
-    return pc.replace_substring_regex(written, _TIME, "").take(codes)
+    return pc.replace_substring_regex(written, f"{_TIME}|{_DITTO}", "").take(codes)
 
 
 @lru_cache(8192)
@@ -66,10 +73,11 @@ def _day(written: str, *, is_day_first: bool) -> date | None:
         with suppress(ValueError):
             return date(year if year > 99 else 2000 + year, month, day)
         return None
-    if not re.search(r"(?<!\d)(19|20)\d\d(?!\d)", written):
+    has_year = re.search(r"(?<!\d)(19|20)\d\d(?!\d)", written)
+    if not has_year and not _DAY_MONTH_NAME_YEAR.fullmatch(written):
         return None
     with warnings.catch_warnings(action="ignore"):
-        parsed = pd.to_datetime(written, errors="coerce")
+        parsed = pd.to_datetime(written, errors="coerce", dayfirst=not has_year)
     return None if pd.isna(parsed) else parsed.date()
 
 
@@ -128,8 +136,19 @@ def _calendar_without_days(dates: Sequence[str]) -> Calendar:
         None,
     )
     why = f'"{odd}" is no full date' if odd else "Some dates have the day first, and some the month"
-    notice = f"{why}, so the dates were taken in the order of the sheet."
+    notice = f"{why}, so the dates were taken in the order of the input."
     return Calendar({written: place for place, written in enumerate(dates)}, False, notice)
+
+
+def spellings_of(given: str, dates: Sequence[str]) -> list[str]:
+    """Those of a sheet's distinct dates that are the `given` one, however each is written."""
+    given = without_time(given)
+    if given in dates:
+        return [given]
+    calendar = calendar_of(dates)
+    readings = (_day(given, is_day_first=True), _day(given, is_day_first=False))
+    days = {day.toordinal() for day in readings if day and calendar.has_days}
+    return [written for written, time in calendar.times.items() if time in days]
 
 
 @dataclass
@@ -154,21 +173,28 @@ class _Games:
         return cls([row["round_number"] for row in numbered], bookings)
 
 
-def _rounds_start_again(night: _Games, today: _Games) -> bool:
-    """Whether a date's rounds start again after the night before it, and do not run on from it.
-
-    A game that was postponed, a correction that came late or one mistyped round starts nothing.
-    """
-    first, last, lowest = min(night.rounds), max(night.rounds), min(today.rounds)
-    has_clash = not night.bookings.isdisjoint(today.bookings)
+def _rounds_start_again(night: _Games, today: _Games, *, is_next_day: bool) -> bool:
+    """Whether a date's rounds start again after the night before it, and do not run on from it."""
+    is_back_at_start = min(today.rounds) <= min(night.rounds)
+    if night.bookings.isdisjoint(today.bookings):
+        # Other players may be a division that starts on Sunday, or a league's one round that is
+        # spread over several dates.
+        has_several_rounds = len({*night.rounds, *today.rounds}) > 1
+        return is_back_at_start and has_several_rounds and not is_next_day
     if len(today.rounds) == 1:
-        return has_clash and lowest <= first
-    if not has_clash and not lowest <= first < last:
-        return False
-    rounds = pd.Series(today.rounds)
-    sizes = rounds.value_counts()
-    has_full_first_round = lowest <= first and sizes[lowest] > sizes.max() / 2
-    return bool(has_full_first_round or (rounds <= last).mean() > 0.5)
+        # One game on the day after a whole night is a correction that came late.
+        return is_back_at_start and (not is_next_day or len(night.rounds) == 1)
+
+    # Some player has a round twice. One row with a mistyped round would do that too, so the old
+    # rounds must make up a real part of the day.
+    games_by_round = Counter(today.rounds)
+    in_lowest_round = games_by_round[min(today.rounds)]
+    in_old_rounds = sum(number <= max(night.rounds) for number in today.rounds)
+    has_full_first_round = in_lowest_round > max(games_by_round.values()) / 2
+    skips_no_round = len(games_by_round) == max(today.rounds) - min(today.rounds) + 1
+    if is_back_at_start and (has_full_first_round or (skips_no_round and not is_next_day)):
+        return True
+    return in_old_rounds > len(today.rounds) / 2
 
 
 def _first_dates(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
@@ -186,16 +212,16 @@ def _first_dates(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
     for time, dates in sorted(dates_by_time.items()):
         todays_rows = [row for written in dates for row in rows_by_date[written]]
         today = _Games.of(todays_rows)
+        is_next_day = calendar.has_days and time == time_before + 1
         if not first_date or _WEEK.match(dates[0]):
             is_new = True
         elif night.rounds and today.rounds:
-            is_new = _rounds_start_again(night, today)
+            is_new = _rounds_start_again(night, today, is_next_day=is_next_day)
         elif night.rounds:
             # Only named rounds, such as a final.
             is_new = not any(row["round"] for row in todays_rows)
         else:
             # With no rounds to go by, a weekend is one event. But games' numbers may start again.
-            is_next_day = calendar.has_days and time == time_before + 1
             is_new = not is_next_day or todays_rows[0]["is_seat"]
         if is_new:
             night, first_date = _Games(), dates[0]

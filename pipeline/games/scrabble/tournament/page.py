@@ -199,11 +199,12 @@ def _by_section(rows: pd.DataFrame) -> dict[tuple[int, str], list[dict[str, Any]
 
 
 def divisions_by_event(
-    event: Event, marks: Marks, anchor_of: Callable[[str], str], *, followed: int
+    event: Event, marks: Marks, anchor_of: Callable[[str], str], *, charted: int
 ) -> dict[int, list[Division]]:
     """Build the divisions of each tournament or night, by its number.
 
-    `anchor_of` gives a player's anchor. Only the `followed` event is ranked after each round.
+    `anchor_of` gives a player's anchor. Only the `charted` event is ranked after each round, for
+    its moves and its chart.
     """
     ranked = _by_section(event.ranked_by_event(event.seats.index, event.byes.index))
     seats = _by_section(_shown_seats(event.seats))
@@ -239,7 +240,7 @@ def divisions_by_event(
         in_order = _in_order(seats[section], byes[section], division.rounds)
         has_rounds = any(seat["has_rounds"] for seat in seats[section])
         _add_games(division, players, in_order, has_rounds=has_rounds)
-        if has_rounds and number == followed:
+        if has_rounds and number == charted:
             _add_places(event, players, in_order)
         divisions[number].append(division)
     return divisions
@@ -360,6 +361,6 @@ def _subtitle(seats: pd.DataFrame) -> str:
 def build_page(event: Event, boards: Boards, title: str | None) -> Page:
     """Build the page of one tournament."""
     numbers = count(1)
-    divisions = divisions_by_event(event, Marks(event), lambda _: f"p{next(numbers)}", followed=0)
+    divisions = divisions_by_event(event, Marks(event), lambda _: f"p{next(numbers)}", charted=0)
     best = records_with_boards(event, boards)
     return Page(title or event.names[0], _subtitle(event.seats), divisions[0], best)

@@ -7,9 +7,9 @@ its winner differs. So is a record that has no match, or no single one.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ import pandas as pd
 from pipeline.columns.frames import to_records
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.tournament.director import GameRecord, Tournament
-from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
 from pipeline.games.scrabble.tournament.sheet_rows import GAME_KEYS
 from pipeline.summary.model import Row
 
@@ -50,10 +50,14 @@ class Matches:
 
     # What is wrong with each row, by its index in the frame.
     mistakes: dict[int, str] = field(default_factory=dict)
-    doubts: list[Doubt] = field(default_factory=list)
+    # Each makes one doubt. They are called only on rows that have `game_id` and `event`.
+    make_doubts: list[Callable[[], Doubt]] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     # The games that were compared.
     count: int = 0
+
+    def doubts(self) -> list[Doubt]:
+        return [make() for make in self.make_doubts]
 
     def compare(self, record: GameRecord, game: SheetGame, naming: Naming) -> None:
         """Compare a game with its record, and keep any mistake, doubt or notice."""
@@ -71,16 +75,17 @@ class Matches:
         if differs:
             self.mistakes[game.rows[0]["place"]] = difference
         winners = {_winner(scores) for scores in (game.scores, recorded, recomputed)}
-        is_in_doubt = record.is_complete and len(winners) > 1 and recomputed != game.scores
-        # While the sheet is still being read, its rows are no games yet.
-        if is_in_doubt and "game_id" in game.rows[0]:
+        if record.is_complete and len(winners) > 1 and recomputed != game.scores:
             if differs:
                 advice = "Type the record's scores. If the sheet is right, accept this doubt."
             else:
                 advice = "Give a ruling. If the result stands, accept this doubt."
             message = f"On {lines_of(game.rows)}, {difference}. {advice}"
-            doubt = doubt_in(game.rows, DoubtKind.record_mismatch, message)
-            self.doubts.append(doubt._replace(facts=_facts(record)))
+            self.make_doubts.append(partial(_other_winner_doubt, record, game, message))
+
+
+def _other_winner_doubt(record: GameRecord, game: SheetGame, message: str) -> Doubt:
+    return doubt_in(game.rows, DoubtKind.record_mismatch, message)._replace(facts=_facts(record))
 
 
 @lru_cache(4096)
@@ -106,6 +111,8 @@ class _Sheet:
         self.games: list[SheetGame] = []
         self._by_players: dict[frozenset[NameKey], list[int]] = defaultdict(list)
         self._by_score: dict[tuple[frozenset[NameKey], NameKey, int], list[int]] = defaultdict(list)
+        self._by_all_scores: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        self._spellings: dict[NameKey, str] = {}
         self._names_by_word: dict[str, set[NameKey]] = defaultdict(set)
         for its_rows in rows_by_game.values():
             self._add(its_rows)
@@ -119,7 +126,9 @@ class _Sheet:
         number, players = len(self.games), frozenset(map(_name_key, scores))
         self.games.append(SheetGame(rows, scores))
         self._by_players[players].append(number)
+        self._by_all_scores[tuple(sorted(scores.values()))].append(number)
         for name, score in scores.items():
+            self._spellings[_name_key(name)] = name
             self._by_score[players, _name_key(name), score].append(number)
             for word in _name_key(name):
                 self._names_by_word[word].add(_name_key(name))
@@ -139,6 +148,20 @@ class _Sheet:
             for players in product(*choices)
             if len(set(players)) == len(keys) and frozenset(players) in self._by_players
         ]
+
+    def spelling_of(self, name: str) -> str:
+        """The sheet's name for a record's player, if just one fits, or else the same."""
+        keys = self._fuller_and_shorter(_name_key(name))
+        if _name_key(name) in keys:
+            return self._spellings[_name_key(name)]
+        return self._spellings[keys[0]] if len(keys) == 1 else name
+
+    def mistyped(self, totals: Scores) -> SheetGame | None:
+        """The one game with these totals, of which at least one is under the same name."""
+        numbers = self._by_all_scores.get(tuple(sorted(totals.values())), ())
+        games = [self.games[number] for number in numbers]
+        games = [game for game in games if game.scores.items() & totals.items()]
+        return games[0] if len(games) == 1 else None
 
     def _fuller_and_shorter(self, key: NameKey) -> list[NameKey]:
         sharing = set[NameKey]().union(*(self._names_by_word.get(word, ()) for word in key))
@@ -184,6 +207,25 @@ def _difference(sheet: Scores, recorded: Scores, recomputed: Scores, game: str) 
     return f'the sheet has {typed}; the record "{game}" has {written}, recomputed {ours}; {outcome}'
 
 
+def _mistyped_row_doubt(record: GameRecord, totals: Scores, game: SheetGame) -> Doubt:
+    """The doubt about a record that fits a game, but for its round or one name."""
+    typed = [name for name in game.scores if name not in totals]
+    right = [name for name in totals if name not in game.scores]
+    games = (game.rows[0]["game_id"],)
+    if typed and right:
+        what = (
+            f'"{right[0]}" in place of "{typed[0]}". Correct the name, or join the two with '
+            f"{options.NAMES}."
+        )
+        guess = Guess(games, {"player": right[0]}, player=typed[0])
+    else:
+        what = f"is from round {record.round_number}. Correct the round."
+        guess = Guess(games, {"round_number": record.round_number})
+    message = f'The record "{record.game}" has the scores of {lines_of(game.rows)}, but {what}'
+    doubt = doubt_in(game.rows, DoubtKind.unmatched_record, message)
+    return doubt._replace(players=tuple(right), facts=_facts(record), guess=guess)
+
+
 def _unmatched_doubt(record: GameRecord, games: list[SheetGame], tournament: Tournament) -> Doubt:
     """The doubt about a record that fits none of the sheet's games, or these equally."""
     if games:
@@ -223,9 +265,15 @@ def match_records(rows: pd.DataFrame, tournament: Tournament) -> Matches:
         if fit.is_certain:
             ((number, naming),) = fit.namings.items()
             found.compare(record, sheet.games[number], naming)
+            continue
+        games = [sheet.games[number] for number in sorted(fit.namings)]
+        names = [sheet.spelling_of(tournament.player(name)) for name in record.recorded]
+        totals = dict(zip(names, record.recorded.values(), strict=True))
+        game = None if games else sheet.mistyped(totals)
+        if game and (game.scores != totals or record.round_number):
+            found.make_doubts.append(partial(_mistyped_row_doubt, record, totals, game))
         else:
-            games = [sheet.games[number] for number in sorted(fit.namings)]
-            found.doubts.append(_unmatched_doubt(record, games, tournament))
+            found.make_doubts.append(partial(_unmatched_doubt, record, games, tournament))
     return found
 
 

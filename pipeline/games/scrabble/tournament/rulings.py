@@ -13,7 +13,7 @@ from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
 from pipeline.games.scrabble.tournament.director import Ruling, Tournament, round_numbers
-from pipeline.games.scrabble.tournament.nights import without_time
+from pipeline.games.scrabble.tournament.nights import spellings_of
 from pipeline.summary.model import Row
 from pipeline.wording import listed
 
@@ -45,9 +45,9 @@ def _fitting_seats(ruling: Ruling, seats: pd.DataFrame, tournament: Tournament) 
         fitting = fitting[fitting["tournament"] == ruling.tournament]
     if ruling.division:
         fitting = fitting[fitting["division"] == ruling.division]
-    if ruling.date and "night" in seats:
-        date = without_time(ruling.date)
-        fitting = fitting[(fitting["date"] == date) | (fitting["night"] == date)]
+    if ruling.date and "date" in seats and seats["event"].any():
+        dates = spellings_of(ruling.date, seats.loc[seats["date"] != "", "date"].unique().tolist())
+        fitting = fitting[fitting["event"].isin(seats.loc[seats["date"].isin(dates), "event"])]
     if ruling.round and "round" in seats:
         number = round_numbers(pa.array([ruling.round]))[0]
         is_same_number = (fitting["round_number"] == number).fillna(False)
@@ -76,14 +76,16 @@ def _versions(ruling: Ruling, seats: pd.DataFrame, tournament: Tournament) -> pd
     game = f'"{ruling.game}"' if ruling.game else f"of {players}"
     if ruling.round:
         game += f" in round {ruling.round}"
+    if ruling.date:
+        game += f" on {ruling.date}"
     if not count:
         raise ScorepipeError(
             f"{ruling.source}: there is no game {game}. "
             f"{options.GAMES.with_placeholder()} lists them."
         )
     column, names = "game", fitting["game"].unique()
-    if "night" in fitting and fitting["night"].nunique() > 1:
-        column, names = "date", fitting["night"].unique()
+    if "date" in fitting and fitting["event"].nunique() > 1 and fitting["date"].nunique() > 1:
+        column, names = "date", fitting["date"].unique()
     raise ScorepipeError(
         f"{ruling.source}: there are {count:,} games {game}. "
         f"Name one in a column called {column}: {listed(names, 3)}."

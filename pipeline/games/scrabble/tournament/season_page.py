@@ -124,7 +124,7 @@ def build_season_page(event: Event, boards: Boards, title: str | None) -> Season
         for number, row in enumerate(to_records(event.season), 1)
     }
     latest = len(names) - 1
-    divisions = divisions_by_event(event, marks, lambda name: players[name].anchor, followed=latest)
+    divisions = divisions_by_event(event, marks, lambda name: players[name].anchor, charted=latest)
     events = [
         SeasonEvent(names[number], f"e{number + 1}", divisions[number])
         for number in sorted(divisions, reverse=True)

@@ -48,7 +48,9 @@ def _seats(games: pd.DataFrame) -> pd.DataFrame:
     A row gives its player's seat and then its opponent's. One that `is_seat` gives only the first.
     """
     count = len(games)
-    columns = _OF_GAME if "night" in games else [name for name in _OF_GAME if name != "date"]
+    columns = (
+        _OF_GAME if (games["date"] != "").any() else [name for name in _OF_GAME if name != "date"]
+    )
     seats = taken(games.filter(columns), np.arange(count).repeat(2))
     side_by_side = interleaved(np.arange(count), np.arange(count, 2 * count))
 
@@ -101,9 +103,9 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     unread = unread.groupby(games["game_id"]).first() if len(unread.columns) else unread
     games = games.drop(columns=[UNREAD + name for name in unread])
     matches = match_records(games, tournament)
-    doubts = [*matches.doubts, *row_doubts(games)]
+    doubts = [*matches.doubts(), *row_doubts(games)]
     event = Event(_seats(games), tournament, doubts, scores_are_typed=True)
-    notices += format_notices(event.seats, unread, event.names)
+    notices += format_notices(event.seats, unread, event.names, has_doubts=bool(event.doubts))
     event.notices = [*notices, *event.notices, *matches.notices[:MOST_EXAMPLES]]
 
     faulty = games[games["error_message"].notna()].filter(_OF_FAULT)

@@ -24,8 +24,10 @@ of a game. `read_sheet` checks each row alone, and gives a frame of sheet rows:
     night, is_pending, is_twin      As in `seats.py`
     is_overdue                      The game has no scores, though it should by now
     refused, error_code, error_message
-    UNREAD + a header               In a small sheet, each column that the job does not read
+    UNREAD + a header               In a small batch, each column that the job does not read
 """
+
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -59,6 +61,10 @@ READER_COLUMNS = {
     # WIN, LOSS or TIE, for a bye whose spread does not tell.
     "stated_result": pa.int64(),
     "reader_doubt": pa.string(),
+    # Like `reader_doubt`, but about the row's whole division.
+    "division_doubt": pa.string(),
+    # For a refused game, the line that is probably wrong.
+    "slip_line": pa.int64(),
     "player_roster_line": pa.string(),
     "opponent_roster_line": pa.string(),
 }
@@ -117,11 +123,19 @@ def _read_names(frame: pd.DataFrame, checks: Checks, tournament: Tournament) -> 
     )
 
 
+def _dates_of_files(files: pa.Array) -> pa.Array:
+    """Each file's name without its folder and ending, if that is a date, or else empty text."""
+    paths, codes = factorize(files)
+    stems = [PurePath(path).stem for path in paths.to_pylist()]
+    return pa.array([stem if names_a_date(stem) else "" for stem in stems], pa.string()).take(codes)
+
+
 def _read_places(frame: pd.DataFrame, tournament: Tournament) -> dict[str, Values]:
     """Give `tournament`, `date`, `division`, `round` and `round_number`.
 
-    A workbook's tab may stand in for a missing date, round or division. With --tournament, a file's
-    name such as `round3.csv` may stand in for the round, and dates tell nothing apart.
+    A workbook's tab may stand in for a missing date, round or division, and a file's name for the
+    date. With --tournament, a name such as `round3.csv` may stand in for the round, and dates tell
+    nothing apart.
     """
     files = to_arrow(frame["file"])
     divisions = _text(frame, "division")
@@ -143,6 +157,9 @@ def _read_places(frame: pd.DataFrame, tournament: Tournament) -> dict[str, Value
         found = pc.extract_regex(files, r"(?i)(?:\b|_)(?:round|rd|r)[ _-]?(?P<n>\d+)\.[^/]*$")
         rounds_of_files = pc.struct_field(found, 0).fill_null("")
         rounds = pc.if_else(is_absent(frame, "round"), rounds_of_files, rounds)
+
+    if not tournament.name and "sheet" not in frame:
+        dates = pc.if_else(is_absent(frame, "date"), _dates_of_files(files), dates)
 
     if tournament.name:
         events = pa.repeat(tournament.name, len(frame))

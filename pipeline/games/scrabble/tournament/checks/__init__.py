@@ -2,5 +2,5 @@
 
 A check narrows the seats down in pandas, and then words a doubt for each of the few that are left.
 Each message ends with advice, which the tests follow. `attendance.py` defines the words section,
-entry, absentee and gap.
+entry, irregular and gap.
 """

@@ -13,7 +13,14 @@ from pipeline.games.scrabble.tournament.checks.attendance import (
     grouped,
 )
 from pipeline.games.scrabble.tournament.director import USUAL_BYE_SPREAD, Tournament
-from pipeline.games.scrabble.tournament.doubts import Absence, Doubt, DoubtKind, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.doubts import (
+    Absence,
+    Doubt,
+    DoubtKind,
+    doubt_in,
+    lines_of,
+    occasion_of,
+)
 from pipeline.games.scrabble.tournament.event_names import EventNames
 from pipeline.wording import in_words, listed
 
@@ -49,6 +56,24 @@ def double_bookings(attendance: Attendance) -> Iterator[Doubt]:
         yield doubt_in(rows[::-1], DoubtKind.double_booked, message)
 
 
+def double_pairing_notices(attendance: Attendance, names: EventNames) -> list[str]:
+    """Name the players who are paired for a game in a round in which they have another."""
+    if "is_pending" not in attendance.seats:
+        return []
+    seats = attendance.seats[attendance.plays_twice]
+    seats = seats[seats["counts"] | seats["is_pending"]]
+    notices = [
+        (
+            rows[0]["event"],
+            f"{rows[0]['player']} is paired twice in round {rows[0]['round_number']}, on "
+            f"{lines_of(rows)}.",
+        )
+        for rows in grouped(seats, ["entry", "round_number"], "is_pending")
+        if len(rows) > 1 and any(row["is_pending"] for row in rows)
+    ]
+    return _latest_few(notices, names)
+
+
 def with_suspects(doubts: Iterable[Doubt], attendance: Attendance) -> Iterator[Doubt]:
     """Add to each doubt about a wrong or empty name the players whom that name may stand for.
 
@@ -77,7 +102,7 @@ def with_suspects(doubts: Iterable[Doubt], attendance: Attendance) -> Iterator[D
         )
 
 
-def missing_games(attendance: Attendance, absent: Absent, names: EventNames) -> Iterator[Doubt]:
+def missing_games(attendance: Attendance, absent: Absent) -> Iterator[Doubt]:
     """Find the rounds that are a gap for two or more players. One alone may have sat it out."""
     missing = {}
     for (section, number), seats in absent.items():
@@ -96,13 +121,11 @@ def missing_games(attendance: Attendance, absent: Absent, names: EventNames) -> 
                 f"{lines_of([first])}. Add the game that is missing. If they did not play, accept "
                 "this doubt."
             )
-            # A season's first event needs no name, and so keeps its ids when others are added.
-            event = names[first["event"]] if first["event"] else ""
             yield doubt_in([first], DoubtKind.missing_game, message)._replace(
                 player=players[0],
                 games=(),
                 players=tuple(players),
-                facts=(event, first["division"], str(number)),
+                facts=(occasion_of(first), first["division"], str(number)),
                 explains=tuple(absence_of(seat, number) for seat in absentees),
             )
 
@@ -143,9 +166,14 @@ def bye_notices(absences: list[Absence], tournament: Tournament, names: EventNam
 
 
 def _latest_few(notices: list[tuple[int, str]], names: EventNames) -> list[str]:
-    """Word the notices of the latest events, each of which comes with its `event`."""
+    """Word the notices of the latest events, each of which comes with its `event`.
+
+    At a club, people come late and leave early every week. So only the latest night has any.
+    """
+    if names.noun == "night":
+        notices = [(event, notice) for event, notice in notices if event == len(names) - 1]
     latest_first = sorted(notices, key=lambda pair: -pair[0])
-    shown = [names.before(event, notice) for event, notice in latest_first[:_MOST_NOTICES]]
+    shown = [names.prefixed(event, notice) for event, notice in latest_first[:_MOST_NOTICES]]
     if more := len(notices) - len(shown):
         shown[-1] += f" There are {more:,} more like this."
     return shown
@@ -182,25 +210,25 @@ def replacement_notices(
     """Name the players who start after others have stopped, since they may be the same people.
 
     A name that changes for good looks like a withdrawal and a late entry. There is no notice if all
-    are among `people`, who are known to be different, or if the newcomers play at other events too.
+    are among `people`, who are known to be different, or if all play at other events too.
     Those whom a doubt names are left out.
     """
-    events_attended = attendance.entries.groupby("person")["event"].nunique()
+    events_attended = attendance.entries.groupby("player")["event"].nunique()
+    regulars = set(events_attended.index[events_attended > 1])
     doubted = {(doubt.event, name) for doubt in doubts for name in (doubt.player, *doubt.players)}
     last_rounds: dict[int, dict[str, int]] = defaultdict(dict)
     joiners_by_round = defaultdict(list)
-    for seat, played in attendance.absentees:
+    for seat, played in attendance.irregulars:
         if (seat["event"], seat["player"]) in doubted:
             continue
         last_rounds[seat["section"]][seat["player"]] = max(played)
-        if events_attended[seat["person"]] == 1:
-            joiners_by_round[seat["event"], seat["section"], min(played)].append(seat["player"])
+        joiners_by_round[seat["event"], seat["section"], min(played)].append(seat["player"])
     notices = []
     for (event, section, number), joiners in joiners_by_round.items():
         # Not only those of the round before: a player may have sat that one out.
         leavers = {name: last for name, last in last_rounds[section].items() if last < number}
         latest_first = sorted(leavers, key=lambda name: -last_rounds[section][name])
-        if leavers and not all(name in people for name in (*joiners, *leavers)):
+        if leavers and not all(name in people or name in regulars for name in (*joiners, *leavers)):
             notice = (
                 f"From round {number}, {listed(joiners, 4)} took the place of "
                 f"{listed(latest_first, 4)}. "

@@ -4,7 +4,7 @@ The words that the checks use:
 
     section     One division of one tournament or night
     entry       One person in one section
-    absentee    An entry that lacks some numbered round of its section, or has two games in one
+    irregular   An entry that lacks some numbered round of its section, or has two games in one
     gap         A round that an entry lacks, between two that it played
     sit out     To have a gap; or to lack the first or the latest round, and play the one beside it
 
@@ -26,10 +26,10 @@ from pipeline.games.scrabble.tournament.doubts import Absence, Doubt
 
 # The columns of a seat that a doubt may quote.
 _QUOTED = [
-    *("game_id", "game", "file", "line", "event", "tournament", "night", "division"),
+    *("game_id", "game", "file", "line", "event", "tournament", "date", "night", "division"),
     *("round", "round_number", "player", "total"),
 ]
-_FURTHER = ["date", "counts", "played", "players", "margin", "named", "forfeits"]
+_FURTHER = ["counts", "played", "players", "margin", "named", "forfeits", "is_pending"]
 Seat = dict[str, Any]
 
 
@@ -53,8 +53,8 @@ class Attendance:
         entries: The first seat of each entry, indexed by entry.
         section_rounds: The round numbers of each section that has any, in order.
         plays_twice: For each seat, whether its entry has another game in that numbered round.
-        absentee_rounds: The rounds that each absentee did play, by entry.
-        absentees: Each absentee's first seat as a plain row, with those rounds. Sparse sections
+        rounds_played: The rounds that each irregular did play, by entry.
+        irregulars: Each irregular's first seat as a plain row, with those rounds. Sparse sections
             are left out.
     """
 
@@ -77,12 +77,12 @@ class Attendance:
 
         round_counts = {section: len(rounds) for section, rounds in self.section_rounds.items()}
         rounds_expected = self.entries["section"].map(round_counts)
-        self.absentee_rounds = self._rounds_of_absentees(rounds_expected)
+        self.rounds_played = self._rounds_of_irregulars(rounds_expected)
         share_played = (self.by_entry.size() / rounds_expected).groupby(self.entries["section"])
         is_sparse = (share_played.transform("mean") < 0.5).to_numpy()
-        self.absentees = [
-            (seat, self.absentee_rounds[seat["entry"]])
-            for seat in self.first_seats(self.absentee_rounds)
+        self.irregulars = [
+            (seat, self.rounds_played[seat["entry"]])
+            for seat in self.first_seats(self.rounds_played)
             if not is_sparse[seat["entry"]]
         ]
 
@@ -94,32 +94,35 @@ class Attendance:
             rounds[section].append(number)
         return dict(rounds)
 
-    def _rounds_of_absentees(self, rounds_expected: pd.Series) -> dict[int, set[int]]:
+    def _rounds_of_irregulars(self, rounds_expected: pd.Series) -> dict[int, set[int]]:
         is_numbered = self.seats["round_number"].notna()
-        rounds_played = self.by_entry.where(is_numbered & ~self.plays_twice).size()
-        is_absentee = (rounds_played < rounds_expected).to_numpy()
-        their_seats = self.seats[is_absentee.take(self.by_entry.codes) & is_numbered]
+        single_rounds = self.by_entry.where(is_numbered & ~self.plays_twice).size()
+        is_irregular = (single_rounds < rounds_expected).to_numpy()
+        their_seats = self.seats[is_irregular.take(self.by_entry.codes) & is_numbered]
         rounds = defaultdict(set)
         for entry, number in their_seats[["entry", "round_number"]].to_numpy("int64").tolist():
             rounds[entry].add(number)
         return dict(rounds)
 
     @cached_property
-    def _excuses_by_player(self) -> dict[str, list[Seat]]:
-        return {rows[0]["player"]: rows for rows in records_by(self._excused, ["player"])}
+    def _excuses(self) -> dict[tuple[int, str], list[int | None]]:
+        """By `event` and player, the rounds that are excused. None is any one round."""
+        return {
+            (max(rows[0]["event"], -1), rows[0]["player"]): [row["round_number"] for row in rows]
+            for rows in records_by(self._excused, ["event", "player"])
+        }
 
     def excuses(self, seat: Seat) -> list[int | None]:
-        """The rounds from which this seat's player is excused in its event. None is any one."""
-        rows = self._excuses_by_player.get(seat["player"], ())
-        return [
-            row["round_number"] for row in rows if row["event"] < 0 or row["event"] == seat["event"]
-        ]
+        """The rounds from which this seat's player is excused in its own event."""
+        return self._excuses.get((seat["event"], seat["player"]), [])
 
     @cached_property
     def _rounds_sat_out(self) -> list[tuple[Seat, set[int]]]:
-        """Each absentee's first seat, with the rounds that they sat out unexcused."""
+        """Each irregular's first seat, with the rounds that they sat out unexcused."""
+        # A bye of no one event excuses one absence in the season: the first that it fits.
+        unused = {name: list(own) for (event, name), own in self._excuses.items() if event < 0}
         found = []
-        for seat, played in self.absentees:
+        for seat, played in self.irregulars:
             rounds, excuses = self.section_rounds[seat["section"]], self.excuses(seat)
             present = played | {number for number in excuses if number is not None}
             first, last = min(present), max(present)
@@ -127,11 +130,16 @@ class Attendance:
                 first = rounds[0]
             if len(rounds) > 1 and last == rounds[-2]:
                 last = rounds[-1]
-            lacking = [number for number in rounds if first <= number <= last]
-            lacking = [number for number in lacking if number not in present]
+            lacking = [own for own in rounds if first <= own <= last and own not in present]
             # A bye that names no round explains a gap, before it explains the first or last round.
             lacking.sort(key=lambda number: number in (rounds[0], rounds[-1]))
-            found.append((seat, set(lacking[excuses.count(None) :])))
+            lacking = lacking[excuses.count(None) :]
+            spare = unused.get(seat["player"], [])
+            for number in list(lacking):
+                if number in spare or None in spare:
+                    spare.remove(number if number in spare else None)
+                    lacking.remove(number)
+            found.append((seat, set(lacking)))
         return found
 
     @cached_property
@@ -139,7 +147,7 @@ class Attendance:
         """The unexcused gaps of each entry that has any."""
         gaps = {}
         for seat, lacking in self._rounds_sat_out:
-            played = self.absentee_rounds[seat["entry"]]
+            played = self.rounds_played[seat["entry"]]
             first, last = min(played), max(played)
             if between := {number for number in lacking if first < number < last}:
                 gaps[seat["entry"]] = between
@@ -159,27 +167,33 @@ class Attendance:
         """The first seat of each of these entries, as a plain row."""
         return to_records(taken(self.entries, np.fromiter(entries, np.int64)))
 
-    def mended(self, doubts: Iterable[Doubt]) -> "Attendance":
-        """The attendance as it would be if the likeliest correction of each doubt were made."""
-        mends = [doubt.mend for doubt in doubts if doubt.mend]
-        if not mends:
+    def as_guessed(self, doubts: Iterable[Doubt]) -> "Attendance":
+        """The attendance as it would be if each doubt's guess at a correction were right."""
+        guesses = [doubt.guess for doubt in doubts if doubt.guess]
+        if not guesses:
             return self
-        games = [game for mend in mends for game in mend.games]
+        games = [game for guess in guesses for game in guess.games]
         involved = self.seats.loc[self.seats["game_id"].isin(games), ["game_id", "player"]]
         seats_of_game = defaultdict(list)
         for place, game, player in involved.itertuples():
             seats_of_game[game].append((place, player))
 
         new_values: dict[str, dict[int, object]] = defaultdict(dict)
-        for mend in mends:
-            for place, player in (seat for game in mend.games for seat in seats_of_game[game]):
-                if mend.player in (None, player):
-                    for column, value in mend.values.items():
+        for guess in guesses:
+            for place, player in (seat for game in guess.games for seat in seats_of_game[game]):
+                if guess.player in (None, player):
+                    for column, value in guess.values.items():
                         new_values[column][place] = value
         seats = self.seats.copy()
         for column, values in new_values.items():
             seats.loc[list(values), column] = list(values.values())
         return Attendance(seats, self._excused)
+
+
+def is_in_thin_round(seats: pd.DataFrame) -> pd.Series:
+    """For whole sections of seats: whether each is in no numbered round, or in one half empty."""
+    round_sizes = seats.groupby(["section", "round_number"])["game_id"].transform("size").fillna(0)
+    return (2 * round_sizes <= round_sizes.groupby(seats["section"]).transform("max")).astype(bool)
 
 
 def absence_of(seat: Seat, round_number: int) -> Absence:

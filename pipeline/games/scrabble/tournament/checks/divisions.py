@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
-from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Mend, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
 from pipeline.wording import in_words
 
 # By event and player: the number of games in each division.
@@ -63,7 +63,7 @@ def _home_division(sides: list[Seat], games_by_division: _GamesByDivision) -> st
 
 def _moving(sides: list[Seat], home: str | None, kind: DoubtKind, message: str) -> Doubt:
     doubt = doubt_in(sides, kind, message)
-    return doubt._replace(mend=Mend(doubt.games, {"division": home})) if home else doubt
+    return doubt._replace(guess=Guess(doubt.games, {"division": home})) if home else doubt
 
 
 def two_divisions_in_one_round(attendance: Attendance) -> Iterator[Doubt]:

@@ -24,24 +24,33 @@ _KNOCKOUT_WORDS = (
 # In fewer rounds, groups that have not met come about by chance.
 _ROUNDS_WITH_A_COLUMN, _ROUNDS_WITHOUT = 2, 4
 _FEWEST_IN_KNOCKOUT = 4
+_HOW_KNOCKOUTS_COUNT = (
+    "Its games count like any others, by wins and then spread, so the standings may not be its "
+    "finishing order."
+)
 
 
-def format_notices(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNames) -> list[str]:
-    """At most one notice of each kind, about the latest event that it applies to."""
+def format_notices(
+    seats: pd.DataFrame, unread: pd.DataFrame, names: EventNames, *, has_doubts: bool
+) -> list[str]:
+    """At most one notice, about the latest event that it applies to.
+
+    A slip can make a small event look like a knockout. So while it `has_doubts`, only words count.
+    """
     is_counted = seats["named"] & seats["counts"]
     if not 0 < is_counted.sum() <= 2 * MOST_GAMES:
         return []
     seats = seats[is_counted]
     seats = seats.assign(section=Groups.of(seats["event"], seats["division"]).codes)
     seats = seats.assign(entry=Groups.of(seats["section"], seats["player"]).codes)
-    return _knockout_notices(seats, unread, names) or _group_notices(seats, unread, names)
+    notices = _named_knockouts(seats, unread, names)
+    if not notices and not has_doubts:
+        notices = _numbered_knockouts(seats, names)
+    return notices or _group_notices(seats, unread, names)
 
 
-def _knockout_notices(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNames) -> list[str]:
-    effect = (
-        "Its games count like any others, by wins and then spread, so the standings may not be "
-        "its finishing order."
-    )
+def _named_knockouts(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNames) -> list[str]:
+    """Find a round, or a cell of an unread column, with a name such as `Semifinal`."""
     rounds = seats.drop_duplicates("game_id").set_index("game_id")[["event", "round"]]
     for header, texts in [("round", rounds["round"]), *unread.reindex(rounds.index).items()]:
         stages = [text for text in texts.dropna().unique() if _is_stage(text)]
@@ -49,9 +58,12 @@ def _knockout_notices(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNam
             event = rounds.loc[texts.isin(stages), "event"].max()
             where = "among the rounds" if header == "round" else f'in the column "{header}"'
             seen = f"This looks like a knockout, with {listed(stages, 4)} {where}."
-            return [names.before(event, f"{seen} {effect}")]
+            return [names.prefixed(event, f"{seen} {_HOW_KNOCKOUTS_COUNT}")]
+    return []
 
-    # In a knockout of numbered rounds, nobody plays on after a loss.
+
+def _numbered_knockouts(seats: pd.DataFrame, names: EventNames) -> list[str]:
+    """Find a section in which nobody plays on after a loss."""
     numbered = seats[seats["round_number"].notna()]
     last_rounds = numbered.groupby("entry")["round_number"].transform("max")
     plays_on = (numbered["result"] == LOSS) & (numbered["round_number"] < last_rounds)
@@ -74,7 +86,7 @@ def _knockout_notices(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNam
     if knockouts.empty:
         return []
     seen = "This looks like a knockout, since nobody plays on after a loss."
-    return [names.before(knockouts["event"].max(), f"{seen} {effect}")]
+    return [names.prefixed(knockouts["event"].max(), f"{seen} {_HOW_KNOCKOUTS_COUNT}")]
 
 
 def _is_stage(text: str) -> bool:
@@ -127,7 +139,7 @@ def _group_notices(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNames)
         f"{len(examples):,} groups of players never meet, but are ranked together: "
         f"{in_words(examples, 3)}."
     )
-    return [names.before(latest["event"].iloc[0], f"{seen} {advice}")]
+    return [names.prefixed(latest["event"].iloc[0], f"{seen} {advice}")]
 
 
 def _separates(column: pd.Series, seats: pd.DataFrame) -> bool:

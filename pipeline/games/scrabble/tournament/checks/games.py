@@ -11,8 +11,22 @@ import pandas as pd
 
 from pipeline.columns.aggregates import Groups
 from pipeline.games.scrabble import option_names as options
-from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
-from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Mend, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.checks.attendance import (
+    Attendance,
+    Seat,
+    grouped,
+    is_in_thin_round,
+)
+from pipeline.games.scrabble.tournament.director import BYE
+from pipeline.games.scrabble.tournament.doubts import (
+    Doubt,
+    DoubtKind,
+    Guess,
+    doubt_in,
+    lines_of,
+    occasion_of,
+)
+from pipeline.games.scrabble.tournament.names import typo_keys
 from pipeline.wording import in_words
 
 # Of about 24,000 public scores, byes aside, all but three lie between 138 and 729.
@@ -26,7 +40,9 @@ def uncounted_games(seats: pd.DataFrame, why: str, advice: str) -> Iterator[Doub
     """A doubt for each game of these decided seats, which counts for nobody because of `why`."""
     for rows in grouped(seats, ["game_id"]):
         message = f'The game "{rows[0]["game"]}" {why}, so it counts for nobody. {advice}'
-        yield doubt_in(rows, DoubtKind.uncounted_game, message)._replace(facts=(why,))
+        yield doubt_in(rows, DoubtKind.uncounted_game, message)._replace(
+            facts=(why, occasion_of(rows[0]))
+        )
 
 
 def unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
@@ -49,21 +65,47 @@ def unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
 
 def _score_advice(unlikely: list[Seat]) -> str:
     """People type a forfeit as 50 to 0, 0 to -50 or 50 to -50, which would count as points."""
-    low, high = min(row["total"] for row in unlikely), max(row["total"] for row in unlikely)
+    loser = min(unlikely, key=lambda row: row["total"])
+    low, high = loser["total"], max(row["total"] for row in unlikely)
+    if low == 0 and typo_keys(loser["player"].casefold()) & typo_keys(BYE.casefold()):
+        return f'If "{loser["player"]}" means a bye, write {BYE}. Otherwise correct the scores.'
     if len(unlikely) == 2 and high < 0:
         return "If both forfeited, type F for each score. Otherwise correct it."
     if len(unlikely) == 2 and (low == 0 or high == 0 or low == -high):
-        return f"If it was a forfeit, type {max(high, -low)} and F as the scores."
+        return f"If it was a forfeit, type F for {loser['player']} and {max(high, -low)} opposite."
     if low == 0:
-        return "Correct it. If it was a forfeit, type W and F as the scores."
+        return f"Correct it. If it was a forfeit, type F for {loser['player']} and W opposite."
     return "Correct it, or accept this doubt."
 
 
+def crowded_games(seats: pd.DataFrame) -> Iterator[Doubt]:
+    """Find games of three or more in a numbered round, in an event whose games mostly have two.
+
+    `seats` are the event's decided ones. A lone player of the same round is part of the same slip.
+    """
+    is_crowded = (seats["players"] > 2) & ~seats["spoilt"] & seats["round_number"].notna()
+    if not is_crowded.any():
+        return
+    games = seats.drop_duplicates("game_id")
+    share_crowded = (games["players"] > 2).groupby(games["event"]).mean()
+    is_odd = (is_crowded | (seats["players"] < 2)) & (seats["event"].map(share_crowded) < 0.5)
+    for rows in grouped(seats[is_odd], ["event", "division", "round_number"], "players"):
+        if crowd := [row for row in rows if row["players"] > 2]:
+            message = (
+                f'The game "{crowd[0]["game"]}" has more than two players, on {lines_of(crowd)}, '
+                "where most games have two. Correct the game's name, or accept this doubt."
+            )
+            yield doubt_in([*crowd, *rows], DoubtKind.crowded_game, message)
+
+
 def unlikely_byes(seats: pd.DataFrame, bye_spread: int | None) -> Iterator[Doubt]:
-    """Find byes and forfeits with a spread outside the likely bounds, other than the director's."""
-    byes = seats[seats["counts"] & ~seats["played"] & ~seats.get("forfeits", np.False_)]
-    spreads = byes["margin"].abs()
-    byes = byes[~spreads.isin([0, bye_spread or 0]) & ~spreads.between(*_LIKELY_BYES)]
+    """Find byes and forfeits with an unlikely spread, and byes that differ from the director's."""
+    byes = seats[seats["counts"] & ~seats["played"]]
+    is_unlikely = ~byes["margin"].abs().between(*_LIKELY_BYES)
+    if bye_spread is not None:
+        is_unlikely |= ~byes["game_id"].duplicated(keep=False) & (byes["margin"] > 0)
+    is_believed = byes["margin"].abs().isin([0, bye_spread or 0]) | byes.get("forfeits", False)
+    byes = byes[is_unlikely & ~is_believed]
     for rows in grouped(byes, ["game_id"], "margin"):
         message = (
             f"A spread of {rows[0]['margin']:+,} for {rows[0]['player']}'s bye or forfeit, on "
@@ -86,11 +128,9 @@ def _same_games(seats: pd.DataFrame, within: str) -> Iterator[list[list[Seat]]]:
 def _strangeness(attendance: Attendance, suspects: pd.DataFrame) -> pd.Series:
     """For some seats, count the signs that each is where it does not belong."""
     seats = attendance.seats[attendance.seats["section"].isin(suspects["section"])]
-    round_sizes = seats.groupby(["section", "round_number"])["game_id"].transform("size")
-    usual_sizes = round_sizes.groupby(seats["section"]).transform("median")
     signs = {
         "plays_twice": attendance.plays_twice.take(suspects.index),
-        "is_in_stray_round": (round_sizes.fillna(0) * 2 < usual_sizes).fillna(False),
+        "is_in_thin_round": is_in_thin_round(seats),
         "is_only_game_in_division": attendance.by_entry.size().take(suspects["entry"]) == 1,
         "has_no_division": suspects["division"] == "",
     }
@@ -115,15 +155,15 @@ def repeats_within_events(attendance: Attendance) -> Iterator[Doubt]:
             (sides[0] for sides in copies), key=lambda row: signs[row["game_id"]]
         )
         seen = f"The same players have the same scores on {lines_of([own[0] for own in copies])}"
-        mend = None
+        guess = None
         if all(signs[row["game_id"]] > signs[original["game_id"]] for row in repeats):
             advice = f"Delete {lines_of(repeats)}."
-            mend = Mend(tuple(row["game_id"] for row in repeats), {"named": False})
+            guess = Guess.deleting(row["game_id"] for row in repeats)
         else:
             advice = "Correct or delete the wrong one. If both are true, accept this doubt."
         message = f"{seen}, and each game counts. {advice}"
         doubt = doubt_in([*repeats[::-1], original], DoubtKind.repeated_game, message)
-        yield doubt._replace(mend=mend)
+        yield doubt._replace(guess=guess)
 
 
 def repeats_under_other_names(attendance: Attendance) -> Iterator[Doubt]:
@@ -144,7 +184,7 @@ def repeats_under_other_names(attendance: Attendance) -> Iterator[Doubt]:
                 f'"{strangers[repeat["game_id"]]}", who has no other. Delete {lines_of(repeats)}.'
             )
             doubt = doubt_in([repeat, *rows], DoubtKind.repeated_game, message)
-            yield doubt._replace(mend=Mend((repeat["game_id"],), {"named": False}))
+            yield doubt._replace(guess=Guess.deleting([repeat["game_id"]]))
 
 
 def repeats_in_other_events(seats: pd.DataFrame) -> Iterator[Doubt]:

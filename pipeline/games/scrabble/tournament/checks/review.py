@@ -13,14 +13,16 @@ import pandas as pd
 
 from pipeline.games.scrabble.tournament.checks import absences, divisions, games, spellings
 from pipeline.games.scrabble.tournament.checks.attendance import Attendance
-from pipeline.games.scrabble.tournament.checks.wrong_rounds import wrong_dates, wrong_rounds
+from pipeline.games.scrabble.tournament.checks.wrong_dates import undated_nights, wrong_dates
+from pipeline.games.scrabble.tournament.checks.wrong_rounds import wrong_rounds
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.doubts import Absence, Doubt, DoubtKind, doubt_ids
 from pipeline.games.scrabble.tournament.event_names import EventNames
 from pipeline.tables.sources import in_natural_order
 
 Check = Callable[[Attendance], Iterable[Doubt]]
-_NOT_FOR_RULINGS = (
+# A ruling says who won, which leaves it open where a game belongs.
+_ABOUT_A_GAMES_PLACE = (
     DoubtKind.wrong_date,
     DoubtKind.wrong_round,
     DoubtKind.no_division,
@@ -56,35 +58,38 @@ def review(
     if scores_are_typed:
         of_one_game += _of_typed_games(seats, as_typed, roster, tournament)
     else:
-        advice = "Mend the row, or give a ruling."
+        advice = "Guess the row, or give a ruling."
         of_one_game += games.uncounted_games(seats[seats["spoilt"]], "has a refused row", advice)
         of_one_game += spellings.names_within_games(as_typed.seats, people)
-    of_one_game = [doubt for doubt in of_one_game if not _is_ruled(doubt, ruled)]
+    of_one_game = [doubt for doubt in of_one_game if not _is_settled(doubt, ruled)]
 
-    attendance, doubts = as_typed, list[Doubt]()
-    for check in _mending_checks(people, scores_are_typed=scores_are_typed):
-        found = [doubt for doubt in check(attendance) if not _is_ruled(doubt, ruled)]
-        attendance = attendance.mended(found)
+    attendance, doubts = as_typed.as_guessed(of_one_game), list[Doubt]()
+    for check in _guessing_checks(people, scores_are_typed=scores_are_typed):
+        found = [doubt for doubt in check(attendance) if not _is_settled(doubt, ruled)]
+        attendance = attendance.as_guessed(found)
         doubts += found
     doubts += _one_for_each_game(_without_mistyped_players(of_one_game, doubts))
-    doubts = _with_clashes(doubts, seats, attendance)
-    doubts += absences.missing_games(attendance, attendance.sitting_out(doubts), names)
+    doubts += absences.double_bookings(attendance)
+    doubts += divisions.two_divisions_in_one_round(attendance)
+    doubts = _with_suspects(doubts, seats, attendance)
+    doubts += absences.missing_games(attendance, attendance.sitting_out(doubts))
     # Each event of a season has its own roster, so there a listed name may still be a typo.
     doubts += spellings.names_across_events(attendance, tournament.people)
     if scores_are_typed:
         found = list(games.repeats_in_other_events(attendance.seats))
-        doubts += [doubt for doubt in found if not _is_ruled(doubt, ruled)]
+        doubts += [doubt for doubt in found if not _is_settled(doubt, ruled)]
 
     open_doubts, accepted = _open_and_accepted(_in_order(doubts), seats, tournament)
     notices = absences.first_and_last_round_notices(
         attendance, attendance.sitting_out(doubts), names
     )
+    notices += absences.double_pairing_notices(attendance, names)
     notices += absences.replacement_notices(attendance, doubts, people, names)
     notices += spellings.lookalike_notices(attendance, doubts, people)
 
-    if any(doubt.mend for doubt in accepted):
+    if any(doubt.guess for doubt in accepted):
         # What was accepted is true as it is typed.
-        attendance = as_typed.mended(open_doubts)
+        attendance = as_typed.as_guessed(open_doubts)
     alone = absences.lone_absences(attendance, attendance.sitting_out(open_doubts))
     notices += absences.bye_notices(alone, tournament, names)
     return Review(open_doubts, accepted, notices, [] if tournament.bye_spread is None else alone)
@@ -102,32 +107,40 @@ def _of_typed_games(
     seats: pd.DataFrame, attendance: Attendance, roster: pd.DataFrame, tournament: Tournament
 ) -> list[Doubt]:
     """The doubts about single games of a sheet, beside those about its rows."""
+    crowded = list(games.crowded_games(seats))
     is_alone = ~seats["spoilt"] & (seats["players"] < 2)
+    is_alone &= ~seats["game_id"].isin([game for doubt in crowded for game in doubt.games])
     advice = "Add the other player's row, or correct the game's name."
     # tsh's files state what each bye is worth.
     from_tsh = attendance.seats["event"].isin(roster.loc[roster["is_from_tsh"], "event"])
     return [
+        *crowded,
         *games.uncounted_games(seats[is_alone], "has only one player", advice),
         *games.unlikely_scores(attendance.seats),
         *games.unlikely_byes(attendance.seats[~from_tsh], tournament.bye_spread),
     ]
 
 
-def _mending_checks(people: Collection[str], *, scores_are_typed: bool) -> list[Check]:
-    """The checks that guess a correction, in order."""
-    checks: list[Check] = [
-        divisions.misplaced_games,
-        partial(spellings.names_within_events, people=people),
-        wrong_rounds,
+def _guessing_checks(people: Collection[str], *, scores_are_typed: bool) -> list[Check]:
+    """The checks that guess a correction, with those that have the firmest evidence first."""
+    of_sheets: list[Check] = [
+        wrong_dates,
+        games.repeats_within_events,
+        games.repeats_under_other_names,
+        undated_nights,
     ]
-    if scores_are_typed:
-        return [wrong_dates, games.repeats_within_events, games.repeats_under_other_names, *checks]
-    return checks
+    of_any_games: list[Check] = [
+        divisions.misplaced_games,
+        partial(spellings.like_names, people=people),
+        wrong_rounds,
+        partial(spellings.names_that_fill_a_gap, people=people),
+    ]
+    return [*of_sheets, *of_any_games] if scores_are_typed else of_any_games
 
 
-def _is_ruled(doubt: Doubt, ruled: Collection[int]) -> bool:
-    """A ruling settles the doubts about a game's result, and none about its place or its names."""
-    if not doubt.games or doubt.kind in _NOT_FOR_RULINGS:
+def _is_settled(doubt: Doubt, ruled: Collection[int]) -> bool:
+    """Whether rulings on the `ruled` games settle this doubt. A repeat needs only one."""
+    if not doubt.games or doubt.kind in _ABOUT_A_GAMES_PLACE:
         return False
     if doubt.kind is DoubtKind.repeated_game:
         return any(game in ruled for game in doubt.games)
@@ -137,10 +150,10 @@ def _is_ruled(doubt: Doubt, ruled: Collection[int]) -> bool:
 def _without_mistyped_players(of_one_game: list[Doubt], doubts: list[Doubt]) -> list[Doubt]:
     """Drop each unknown winner that is only the right spelling of a name in doubt."""
     right_names = {
-        (game, doubt.mend.values.get("player"))
+        (game, doubt.guess.values.get("player"))
         for doubt in doubts
-        if doubt.mend
-        for game in doubt.mend.games
+        if doubt.guess
+        for game in doubt.guess.games
     }
     return [
         doubt
@@ -169,28 +182,32 @@ def _one_for_each_game(doubts: list[Doubt]) -> list[Doubt]:
     return list(joined.values())
 
 
-def _with_clashes(doubts: list[Doubt], seats: pd.DataFrame, attendance: Attendance) -> list[Doubt]:
-    """Add the double bookings. Those, and games that lack a name, say who else may be meant."""
-    spoilt = seats.loc[seats["spoilt"] | (seats["players"] < 2), ["game_id", "player"]]
-    names = spoilt[spoilt["player"] != ""].groupby("game_id")["player"].nunique()
+def _with_suspects(doubts: list[Doubt], seats: pd.DataFrame, attendance: Attendance) -> list[Doubt]:
+    """Have each doubt that may be about a wrong or empty name say who else may be meant."""
+    uncounted = seats.loc[seats["spoilt"] | (seats["players"] < 2), ["game_id", "player"]]
+    names = uncounted[uncounted["player"] != ""].groupby("game_id")["player"].nunique()
     lacking_a_name = set(names.index[names < 2])
 
-    sure, unsure = list[Doubt](), list[Doubt]()
+    about_a_name, others = list[Doubt](), list[Doubt]()
     for doubt in doubts:
+        is_clash = (
+            doubt.kind in (DoubtKind.double_booked, DoubtKind.two_divisions) and not doubt.guess
+        )
         lacks_name = doubt.kind is DoubtKind.uncounted_game and doubt.games[0] in lacking_a_name
-        (unsure if lacks_name else sure).append(doubt)
-    unsure += absences.double_bookings(attendance)
-    unsure += divisions.two_divisions_in_one_round(attendance)
-    return [*sure, *absences.with_suspects(unsure, attendance)]
+        (about_a_name if is_clash or lacks_name else others).append(doubt)
+    return [*others, *absences.with_suspects(about_a_name, attendance)]
 
 
 def _in_order(doubts: list[Doubt]) -> list[Doubt]:
-    """Sort by file and line. Game records that fit no row come after the sheet."""
+    """Sort by file and line. Records that fit no row are in no tournament, and come last."""
     file_order = {file: in_natural_order(file or "") for file in {doubt.file for doubt in doubts}}
-    of_records = (DoubtKind.unmatched_record, DoubtKind.ambiguous_record)
     return sorted(
         doubts,
-        key=lambda doubt: (doubt.kind in of_records, file_order[doubt.file], doubt.line or 0),
+        key=lambda doubt: (
+            doubt.event is None and not doubt.tournament,
+            file_order[doubt.file],
+            doubt.line or 0,
+        ),
     )
 
 

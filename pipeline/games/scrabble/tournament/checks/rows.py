@@ -1,22 +1,24 @@
-"""The doubts that one row of a result sheet shows, with no look at the others.
+"""The doubts that the rows of a result sheet show before they are seats: errors, and winners.
 
 Every frame here is of decided rows with `game_id` and `event`, as `sheet_rows.py` describes.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
 
 from pipeline.columns.frames import to_records
-from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.doubts import (
+    Doubt,
+    DoubtKind,
+    doubt_in,
+    lines_of,
+    occasion_of,
+)
 from pipeline.summary.model import Row
 
 _TIES = ["tie", "tied", "draw", "drawn"]
-_UNREADABLE_OPPONENT = re.compile(r"the opponent's line, (\d+), cannot be read")
-# How a reader's doubt starts if it is about a whole division, and not about its row's game.
-OF_CONFIG = "config.tsh"
 
 
 def row_doubts(games: pd.DataFrame) -> Iterator[Doubt]:
@@ -29,21 +31,18 @@ def row_doubts(games: pd.DataFrame) -> Iterator[Doubt]:
 
 
 def error_sentence(row: Row) -> str:
-    """A row's error as a sentence that says where it is."""
-    message = row["error_message"]
+    """A row's error as a sentence that says where it is. A twin's error says that already."""
     if row["is_twin"]:
-        return f"{message[0].upper()}{message[1:]}."
-    return f"On {lines_of([row])}, {message}."
+        return f"The rows on {row['error_message']}."
+    return f"On {lines_of([row])}, {row['error_message']}."
 
 
 def _slip_of(row: Row) -> tuple[object, ...]:
     """A key that is the same for all the rows that one slip has had refused."""
     if row["is_twin"]:
-        return row["file"], row["error_message"]
-    if row["error_code"] == "malformed_row":
-        return row["file"], row["line"]
-    if found := _UNREADABLE_OPPONENT.fullmatch(row["error_message"]):
-        return row["file"], int(found[1])
+        return row["event"], row["error_message"]
+    if row.get("slip_line"):
+        return row["file"], row["slip_line"]
     return (row["game_id"],)
 
 
@@ -52,44 +51,47 @@ def _refused_rows(games: pd.DataFrame) -> Iterator[Doubt]:
     for row in to_records(games[games["refused"] & games["error_message"].notna()]):
         slips[_slip_of(row)].append(row)
     for rows in slips.values():
+        rows.sort(key=lambda row: row["line"] != row.get("slip_line"))
         first = rows[0]
+        # A refused row has no scores, so its id rests on its error, short of any advice in it.
+        facts = (occasion_of(first), first["error_message"].split(";")[0])
         if first["is_twin"]:
             advice = "It counts for nobody until you delete the wrong row, or give a ruling."
+            facts = (occasion_of(first), "")
         elif len({row["game_id"] for row in rows}) > 1:
-            advice = "This player's games count for nobody until the line is mended."
+            advice = "The games count for nobody until the line is mended."
         else:
             advice = "The game counts for nobody until the row is mended."
-        yield doubt_in(rows, DoubtKind.uncounted_game, f"{error_sentence(first)} {advice}")
+        doubt = doubt_in(rows, DoubtKind.uncounted_game, f"{error_sentence(first)} {advice}")
+        yield doubt._replace(facts=facts)
 
 
 def _unplayed_games(games: pd.DataFrame) -> Iterator[Doubt]:
     """Find games of 0 to 0 in a past round, and pairings without scores on a past club night."""
     is_pairing = ~games["player_is_bye"] & ~games["opponent_is_bye"] & ~games["is_seat"]
-    is_unplayed = is_pairing & games["result"].isna() & ~games["refused"]
-    advice = "Type its scores. If it was not played, accept this doubt."
-    for row in to_records(games[is_unplayed & games["is_overdue"]]):
-        seen = f"The game on {lines_of([row])} is 0 to 0, though later rounds have results."
-        yield doubt_in([row], DoubtKind.uncounted_game, f"{seen} {advice}")
+    is_late = games["is_overdue"]
     if "night" in games:
         latest = games["event"].where(games["result"].notna()).max()
-        is_left_over = is_unplayed & games["is_pending"] & (games["event"] < latest)
-        for row in to_records(games[is_left_over]):
-            seen = f"The game on {lines_of([row])} has no result, though later nights do."
-            yield doubt_in([row], DoubtKind.uncounted_game, f"{seen} {advice}")
+        is_late = is_late | (games["is_pending"] & (games["event"] < latest))
+    for row in to_records(games[is_pairing & is_late & games["result"].isna() & ~games["refused"]]):
+        message = (
+            f"The game on {lines_of([row])} has no result, though later games do. Type its scores. "
+            "If it was not played, accept this doubt."
+        )
+        yield doubt_in([row], DoubtKind.uncounted_game, message)._replace(facts=(occasion_of(row),))
 
 
 def _unclear_files(games: pd.DataFrame) -> Iterator[Doubt]:
-    if "reader_doubt" not in games:
-        return
-    for row in to_records(games[games["reader_doubt"].notna()]):
-        seen = row["reader_doubt"]
-        if seen.startswith(OF_CONFIG):
+    if "division_doubt" in games:
+        for row in to_records(games[games["division_doubt"].notna()]):
+            seen = row["division_doubt"]
             message = f"{seen}. If tsh's own standings are the same, accept this doubt."
             doubt = doubt_in([row], DoubtKind.unclear_file, message)
             yield doubt._replace(games=(), facts=(seen, row["division"]))
-        else:
-            message = f"{seen}. If that is right, accept this doubt. Otherwise give a ruling."
-            yield doubt_in([row], DoubtKind.unclear_file, message)
+    if "reader_doubt" in games:
+        for row in to_records(games[games["reader_doubt"].notna()]):
+            advice = "If that is right, accept this doubt. Otherwise give a ruling."
+            yield doubt_in([row], DoubtKind.unclear_file, f"{row['reader_doubt']}. {advice}")
 
 
 def _losing_winners(games: pd.DataFrame) -> Iterator[Doubt]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
-from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Mend, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
 from pipeline.games.scrabble.tournament.names import MOST_NAMES, alike_names
 from pipeline.wording import clipped
 
@@ -66,7 +66,7 @@ def _entries_with_like_names(attendance: Attendance) -> Iterator[tuple[int, int]
     In a section without numbered rounds, that means that the two together have no more games than
     its busiest player.
     """
-    rounds, sections = attendance.absentee_rounds, attendance.entries["section"]
+    rounds, sections = attendance.rounds_played, attendance.entries["section"]
     games = attendance.by_entry.size()
     most_games = pd.Series(games).groupby(sections).transform("max").to_numpy()
     has_rounds = sections.isin(attendance.section_rounds).to_numpy()
@@ -99,7 +99,7 @@ def _entries_that_fill_a_gap(attendance: Attendance) -> Iterator[tuple[int, int]
     The two must also never play in the same round. If several have that gap, only a name with a
     single game is paired with them.
     """
-    rounds, sections = attendance.absentee_rounds, attendance.entries["section"].to_numpy()
+    rounds, sections = attendance.rounds_played, attendance.entries["section"].to_numpy()
     with_gap = defaultdict(list)
     for entry, lacking in attendance.gaps.items():
         for number in lacking:
@@ -115,36 +115,40 @@ def _name_doubt(rare_seats: list[Seat], usual_names: list[str], seen: str = "") 
     usual = " or ".join(f'"{name}"' for name in usual_names)
     message = f'"{rare}", on {lines_of(rare_seats)}, may be {usual}{seen}. {_advice()}'
     doubt = doubt_in(rare_seats, DoubtKind.similar_names, message)
-    mend = Mend(doubt.games, {"player": usual_names[0]}, player=rare)
-    return doubt._replace(games=(), players=(rare, *usual_names), mend=mend)
+    guess = Guess(doubt.games, {"player": usual_names[0]}, player=rare)
+    return doubt._replace(games=(), players=(rare, *usual_names), guess=guess)
 
 
-def names_within_events(attendance: Attendance, people: Collection[str]) -> Iterator[Doubt]:
-    """Find names that may be another player's of the same section: one doubt for each name."""
-    kinds_of_pairs = [
-        list(_entries_with_like_names(attendance)),
-        list(_entries_that_fill_a_gap(attendance)),
-    ]
-    entries = {entry for pairs in kinds_of_pairs for pair in pairs for entry in pair}
+def _doubts_of_pairs(
+    pairs: list[tuple[int, int]], attendance: Attendance, people: Collection[str]
+) -> Iterator[Doubt]:
+    """From pairs of entries that may be one player, make one doubt for each rarer name."""
+    entries = {entry for pair in pairs for entry in pair}
     name_of = {seat["entry"]: seat["player"] for seat in attendance.first_seats(entries)}
     sittings = _Sittings(attendance.seats, name_of.values(), people)
     games = attendance.by_entry.size()
 
-    usual_names: dict[int, list[str]] = {}
-    for pairs in kinds_of_pairs:
-        found = defaultdict(list)
-        for pair in pairs:
-            # The name with fewer games, or else the later one, is taken for the typo.
-            rare, usual = sorted(
-                pair, key=lambda entry: (len(sittings.seats[name_of[entry]]), games[entry], -entry)
-            )
-            if not sittings.are_two_people((name_of[rare], name_of[usual])):
-                found[rare].append(name_of[usual])
-        # A like name is a better guess than a gap.
-        usual_names = found | usual_names
+    usual_names = defaultdict(list)
+    for pair in pairs:
+        # The name with fewer games, or else the later one, is taken for the typo.
+        rare, usual = sorted(
+            pair, key=lambda entry: (len(sittings.seats[name_of[entry]]), games[entry], -entry)
+        )
+        if not sittings.are_two_people((name_of[rare], name_of[usual])):
+            usual_names[rare].append(name_of[usual])
     for rare, names in usual_names.items():
         its_seats = [seat for seat in sittings.seats[name_of[rare]] if seat["entry"] == rare]
         yield _name_doubt(its_seats, list(dict.fromkeys(names))[:_MOST_CANDIDATES])
+
+
+def like_names(attendance: Attendance, people: Collection[str]) -> Iterator[Doubt]:
+    """Find names that look like another player's of the same section."""
+    return _doubts_of_pairs(list(_entries_with_like_names(attendance)), attendance, people)
+
+
+def names_that_fill_a_gap(attendance: Attendance, people: Collection[str]) -> Iterator[Doubt]:
+    """Find names, such as nicknames, that play just where another of the section does not."""
+    return _doubts_of_pairs(list(_entries_that_fill_a_gap(attendance)), attendance, people)
 
 
 def _alike_pairs(attendance: Attendance, *, typos: bool) -> list[tuple[str, str]]:
@@ -187,7 +191,7 @@ def names_across_events(attendance: Attendance, people: Collection[str]) -> Iter
             other = sittings.seats[likeliest[0]][0]
             seen += f" and is on line {other['line']} of {other['file']}"
         doubt = _name_doubt(sittings.seats[rare], likeliest, seen)
-        yield doubt._replace(event=None, mend=None)
+        yield doubt._replace(event=None, guess=None)
 
 
 def names_within_games(seats: pd.DataFrame, people: Collection[str]) -> Iterator[Doubt]:

@@ -1,17 +1,22 @@
-"""Finds games that are typed under the wrong round or date, and says where they belong.
+"""Finds games that are typed under the wrong round, and says where they belong.
 
 Such a game is out of place where it stands, and leaves a hole where it belongs. Each pairing of a
 game with a round that all its players lack is a `_Move`, and the best supported moves are taken.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import pandas as pd
 
-from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
-from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Mend, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.checks.attendance import (
+    Attendance,
+    Seat,
+    grouped,
+    is_in_thin_round,
+)
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
 from pipeline.wording import in_words
 
 
@@ -40,70 +45,80 @@ class _Move(NamedTuple):
 
 
 def _games_out_of_place(attendance: Attendance) -> pd.DataFrame:
-    """The seats of the games that count, and have a player who plays twice or are in an odd round.
+    """The seats of the games that count, and have a player who plays twice or are in a thin round.
 
-    Adds `plays_twice`, `is_in_odd_round`, and `round_before` and `round_after`, which are those of
-    the section's games on the rows around it.
+    Adds `plays_twice`, which is among the games that count. Also adds `round_before` and
+    `round_after`, which are those of the section's games on the rows around it.
     """
-    sections = [seat["section"] for seat, _ in attendance.absentees]
-    has_no_number = attendance.seats["round_number"].isna()
-    numbered_sections = attendance.seats.loc[has_no_number, "section"].unique()
-    sections += [section for section in numbered_sections if section in attendance.section_rounds]
-    seats = attendance.seats[attendance.seats["section"].isin(sections)]
+    seats = attendance.seats
+    with_unnumbered_game = seats.loc[seats["round_number"].isna(), "section"].unique()
+    sections = [seat["section"] for seat, _ in attendance.irregulars]
+    sections += [own for own in with_unnumbered_game if own in attendance.section_rounds]
+    seats = seats[seats["section"].isin(sections)]
+    seats = seats.assign(is_in_thin_round=is_in_thin_round(seats))
 
-    games = seats.drop_duplicates("game_id").set_index("game_id")
-    round_sizes = games.groupby(["section", "round_number"])["game"].transform("size").fillna(0)
-    usual_sizes = round_sizes.groupby(games["section"]).transform("median")
-    of_section = games.groupby("section")["round_number"]
-    places = {
-        "is_in_odd_round": round_sizes * 2 <= usual_sizes,
-        "round_before": of_section.shift(1),
-        "round_after": of_section.shift(-1),
-    }
-    seats = seats[seats["counts"]].join(pd.DataFrame(places), on="game_id")
+    rounds = (
+        seats.drop_duplicates("game_id").set_index("game_id").groupby("section")["round_number"]
+    )
+    around = pd.DataFrame({"round_before": rounds.shift(1), "round_after": rounds.shift(-1)})
+    seats = seats[seats["counts"]].join(around, on="game_id")
     is_booked_twice = seats.duplicated(["entry", "round_number"], keep=False)
     seats = seats.assign(plays_twice=is_booked_twice & seats["round_number"].notna())
     has_clash = seats.groupby("game_id")["plays_twice"].transform("any")
-    return seats[has_clash | seats["is_in_odd_round"]]
+    return seats[has_clash | seats["is_in_thin_round"]]
+
+
+def _is_likely(move: _Move, rounds: Collection[int]) -> bool:
+    """Whether a move has enough evidence. The more ordinary the game's place, the more it takes."""
+    first = move.sides[0]
+    typed = first["round_number"]
+    if any(side["plays_twice"] for side in move.sides):
+        return any(move.evidence)
+    if typed is None and first.get("round"):
+        # A named round, such as a final, is rightly thin.
+        return move.is_beside and move.fills_gap
+    if typed is None or (typed - 1 not in rounds and typed > min(rounds)):
+        # No round at all, or one far beyond the others.
+        return move.is_beside or move.fills_gap
+    # A round that has just begun is rightly thin too, but its players have played the one before.
+    lacks_round_before = move.to_round == typed - 1 and move.fills_gap and typed == max(rounds)
+    is_inside_other_round = first["round_before"] == first["round_after"] == move.to_round
+    starts_other_round = first["round_before"] is None and first["round_after"] == move.to_round
+    return (
+        lacks_round_before
+        or is_inside_other_round
+        or (starts_other_round and move.to_round < typed)
+    )
 
 
 def _moves_of(sides: list[Seat], attendance: Attendance, *, meet_twice: bool) -> Iterator[_Move]:
-    """The moves of one game that have enough evidence. `meet_twice` is within the typed round."""
+    """The likely moves of one game. `meet_twice` is within the typed round."""
     first = sides[0]
-    typed, rounds = first["round_number"], attendance.section_rounds[first["section"]]
-    # An entry that is no absentee has played every round.
-    played = [attendance.absentee_rounds.get(side["entry"], set(rounds)) for side in sides]
-    taken = set[int | None]().union(*played, *map(attendance.excuses, sides))
+    typed, in_order = first["round_number"], attendance.section_rounds[first["section"]]
+    rounds = set(in_order)
+    # An entry that is no irregular has played every round.
+    played = [attendance.rounds_played.get(side["entry"], rounds) for side in sides]
+    spans = [range(min(own) + 1, max(own)) for own in played]
     beside = {first["round_before"], first["round_after"]}
-    plays_twice = [side["plays_twice"] for side in sides]
     # Two rows of one pair in a round are likelier to be one game that is typed twice.
-    all_play_twice = len(sides) > 1 and all(plays_twice) and not meet_twice
+    all_play_twice = len(sides) > 1 and not meet_twice and all(own["plays_twice"] for own in sides)
 
     # A round far from the others is itself a slip.
-    candidates = {rounds[0]} | {
-        number for number in rounds if {number - 1, number + 1} & set(rounds)
+    candidates = {
+        number
+        for number in rounds.difference(*played)
+        if number == in_order[0] or number - 1 in rounds or number + 1 in rounds
     }
     if all_play_twice:
         # A round that has no game yet, as when its number was copied down from the one before.
-        candidates |= {number for number in (typed - 1, typed + 1) if number > rounds[0]}
+        unused = {typed - 1, typed + 1}
         if first["round_after"] is None:
-            candidates.add(rounds[-1] + 1)
-    for number in sorted(candidates - taken):
-        fills_gap = any(min(own) < number < max(own) for own in played)
+            unused.add(in_order[-1] + 1)
+        candidates |= {number for number in unused - rounds if number > in_order[0]}
+    for number in sorted(candidates.difference(*map(attendance.excuses, sides))):
+        fills_gap = any(number in span for span in spans)
         move = _Move(sides, number, all_play_twice, number in beside, fills_gap)
-        if any(plays_twice):
-            is_likely = any(move.evidence)
-        elif typed is None and not first.get("round"):
-            is_likely = move.is_beside or fills_gap
-        elif typed is None:
-            # A named round, such as a final, rightly has few games.
-            is_likely = move.is_beside and fills_gap
-        elif typed - 1 in rounds or typed == rounds[0]:
-            # So may a last round that is still being played. Its rows then come last.
-            is_likely = beside - {None} == {number} and first["round_after"] is not None
-        else:
-            is_likely = move.is_beside or fills_gap
-        if is_likely:
+        if _is_likely(move, rounds):
             yield move
 
 
@@ -161,42 +176,4 @@ def wrong_rounds(attendance: Attendance) -> Iterator[Doubt]:
             "in it. Correct the round."
         )
         doubt = doubt_in(rows, DoubtKind.wrong_round, message)
-        yield doubt._replace(mend=Mend(doubt.games, {"round_number": rounds[0]}))
-
-
-def wrong_dates(attendance: Attendance) -> Iterator[Doubt]:
-    """Find a game with a date of its own, between two rows of another club night.
-
-    Its players must have no other game in its round on that night.
-    """
-    seats = attendance.seats
-    if "night" not in seats:
-        return
-    games = seats.drop_duplicates("game_id")
-    before, after = games.shift(1), games.shift(-1)
-    is_between = (before["date"] == after["date"]) & (before["event"] != games["event"])
-    dates = games.groupby("date")["game_id"].transform("size")
-    blocks = (games["date"] != before["date"]).fillna(True).sum()
-    if blocks > len(games) / 2:
-        # The sheet is not kept night by night, so a row's neighbours say nothing.
-        return
-    strays = games[is_between.fillna(False).astype(bool)]
-    neighbours = before.loc[strays.index].set_axis(strays["game_id"])
-    for sides in grouped(seats[seats["game_id"].isin(strays["game_id"])], ["game_id"], "date"):
-        first, neighbour = sides[0], neighbours.loc[sides[0]["game_id"]]
-        there = seats[(seats["event"] == neighbour["event"])]
-        there = there[there["player"].isin([side["player"] for side in sides])]
-        is_alone = dates[games["game_id"] == first["game_id"]].iloc[0] == 1
-        is_booked = (
-            first["round_number"] is not None
-            and there["round_number"].eq(first["round_number"]).any()
-        )
-        if is_booked or (there.empty and not is_alone):
-            continue
-        message = (
-            f"The date {first['date']} on {lines_of(sides)} is probably {neighbour['date']}, as on "
-            "the rows around it. Correct the date."
-        )
-        doubt = doubt_in(sides, DoubtKind.wrong_date, message)
-        values = {"event": int(neighbour["event"]), "night": neighbour["night"]}
-        yield doubt._replace(facts=(first["date"],), mend=Mend(doubt.games, values))
+        yield doubt._replace(guess=Guess(doubt.games, {"round_number": rounds[0]}))

@@ -28,15 +28,15 @@ class Entrant(NamedTuple):
     roster_line: RosterLine = RosterLine()
     has_withdrawn: bool = False
 
-    def score(self, turn: int) -> str | None:
-        """The score in a round. Here and below, `turn` counts the rounds from 0."""
-        return self.scores[turn] if turn < len(self.scores) else None
+    def score(self, round_index: int) -> str | None:
+        """The score in a round. `round_index` counts the rounds from 0."""
+        return self.scores[round_index] if round_index < len(self.scores) else None
 
-    def opponent(self, turn: int) -> int | None:
-        return self.opponents[turn] if turn < len(self.opponents) else None
+    def opponent(self, round_index: int) -> int | None:
+        return self.opponents[round_index] if round_index < len(self.opponents) else None
 
-    def penalty(self, turn: int) -> int:
-        return self.penalties[turn] if turn < len(self.penalties) else 0
+    def penalty(self, round_index: int) -> int:
+        return self.penalties[round_index] if round_index < len(self.penalties) else 0
 
 
 class Game(NamedTuple):
@@ -60,6 +60,8 @@ class Game(NamedTuple):
     spread_cap: int | None = None
     stated_result: int | None = None
     reader_doubt: str | None = None
+    division_doubt: str | None = None
+    slip_line: int | None = None
     player_roster_line: str | None = None
     opponent_roster_line: str | None = None
 
@@ -69,9 +71,10 @@ class Game(NamedTuple):
 Scoring = Callable[[Game, str, str | None], Game | None]
 
 
-def disputed(game: Game, why: str) -> Game:
-    """The game as a refused row."""
-    return game._replace(code="pairing_mismatch", message=clipped(visible(why), 300))
+def disputed(game: Game, why: str, slip_line: int | None = None) -> Game:
+    """The game as a refused row. The slip is on the game's own line, unless another is given."""
+    message = clipped(visible(why), 300)
+    return game._replace(code="pairing_mismatch", message=message, slip_line=slip_line or game.line)
 
 
 def by_scores(game: Game, own: str | int, other: str | int | None) -> Game | None:
@@ -81,32 +84,45 @@ def by_scores(game: Game, own: str | int, other: str | int | None) -> Game | Non
     return game._replace(player_score=int(own), opponent_score=int(other or 0))
 
 
-def _game(entrants: Sequence[Entrant], place: int, turn: int, scoring: Scoring) -> Game | None:
+def _is_returned(entrants: Sequence[Entrant], place: int, round_index: int) -> bool:
+    """Whether the entrant at `place` has a bye in that round, or an opponent who names them back."""
+    other_place = entrants[place - 1].opponent(round_index)
+    if other_place is None or not 0 < other_place <= len(entrants):
+        return other_place == NO_OPPONENT
+    return entrants[other_place - 1].opponent(round_index) == place
+
+
+def _game(
+    entrants: Sequence[Entrant], place: int, round_index: int, scoring: Scoring
+) -> Game | None:
     """The game that the entrant at `place` has in one round, checked against the opponent's line.
 
     None if there is no game, or if it is sound and the opponent's earlier line gives it.
     """
-    entrant, number = entrants[place - 1], turn + 1
-    score, other_place = entrant.scores[turn], entrant.opponents[turn]
+    entrant, number = entrants[place - 1], round_index + 1
+    score, other_place = entrant.scores[round_index], entrant.opponents[round_index]
     if score is None:
         return None
-    game = Game(entrant.line, number, entrant.name, player_penalty=entrant.penalty(turn))
+    game = Game(entrant.line, number, entrant.name, player_penalty=entrant.penalty(round_index))
     if other_place == NO_OPPONENT:
         return scoring(game._replace(opponent=BYE), score, None)
     if other_place == place or not 0 < other_place <= len(entrants):
         return disputed(game, f"the opponent in round {number} is no other player's number")
     other = entrants[other_place - 1]
-    game = game._replace(opponent=other.name or None, opponent_penalty=other.penalty(turn))
+    game = game._replace(opponent=other.name or None, opponent_penalty=other.penalty(round_index))
     if other.unreadable:
-        return disputed(game, f"the opponent's line, {other.line}, cannot be read")
-    if other.opponent(turn) != place:
+        return disputed(game, f"the opponent's line, {other.line}, cannot be read", other.line)
+    if other.opponent(round_index) != place:
         why = f"{entrant.name} meets {other.name} in round {number}, but line {other.line} differs"
-        return disputed(game, why)
-    if other.score(turn) is None:
-        return disputed(game, f"{other.name} has no score for round {number}")
+        is_other_right = _is_returned(entrants, other_place, round_index)
+        return disputed(game, why, entrant.line if is_other_right else other.line)
+    if other.score(round_index) is None:
+        return disputed(
+            game, f"{other.name} has no score for round {number} on line {other.line}", other.line
+        )
     if other_place < place:
         return None
-    return scoring(game, score, other.score(turn))
+    return scoring(game, score, other.score(round_index))
 
 
 def paired(entrants: Sequence[Entrant], scoring: Scoring) -> list[Game]:
@@ -117,14 +133,16 @@ def paired(entrants: Sequence[Entrant], scoring: Scoring) -> list[Game]:
     games = []
     for entrant in entrants:
         if entrant.unreadable:
-            game = Game(entrant.line, round=None, player=entrant.name or None)
+            game = Game(
+                entrant.line, round=None, player=entrant.name or None, slip_line=entrant.line
+            )
             games.append(game._replace(code="malformed_row", message=entrant.unreadable))
 
-    turns_and_places = []
+    indexes_and_places = []
     for place, entrant in enumerate(entrants, 1):
-        turns_and_places += [(turn, place) for turn in range(len(entrant.scores))]
-    for turn, place in sorted(turns_and_places):
-        if found := _game(entrants, place, turn, scoring):
+        indexes_and_places += [(round_index, place) for round_index in range(len(entrant.scores))]
+    for round_index, place in sorted(indexes_and_places):
+        if found := _game(entrants, place, round_index, scoring):
             games.append(found)
 
     with_game = {game.player for game in games} | {game.opponent for game in games}
@@ -151,9 +169,10 @@ def _roster_lines(entrants: Sequence[Entrant], games: Sequence[Game]) -> dict[st
     for entrant in (entrant for entrant in entrants if entrant.name):
         unpaired = [NO_OPPONENT, None] if entrant.has_withdrawn else [NO_OPPONENT]
         absent_in = [
-            turn + 1
-            for turn in range(round_count)
-            if entrant.opponent(turn) in unpaired and (entrant.name, turn + 1) not in with_bye
+            round_index + 1
+            for round_index in range(round_count)
+            if entrant.opponent(round_index) in unpaired
+            and (entrant.name, round_index + 1) not in with_bye
         ]
         lines[entrant.name] = entrant.roster_line._replace(absent_in=absent_in).as_text()
     return lines

@@ -8,7 +8,6 @@ from pathlib import PurePath
 
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.rules import TIE
-from pipeline.games.scrabble.tournament.checks.rows import OF_CONFIG
 from pipeline.games.scrabble.tournament.roster import RosterLine
 from pipeline.games.scrabble.tournament.software.pairing import (
     NUMBER,
@@ -30,14 +29,16 @@ _PAIRINGS = re.compile(
     r"(?P<name>.*?\S)\s+[0-9]{1,9}([.+][0-9]+)*(?P<opponents>(\s+-?[0-9]{1,9})*+)\s*"
 )
 _MEMBERSHIP_NUMBER = re.compile(r"(?<=\S)\s*:([A-Z]{2}\d{6})?(/\d+)?,?$")
-# Wins and losses, in which a tie is a half of each; then spread, capped spread and sum of scores.
+# The numbers of `initrec`. A tie is half a win and half a loss.
+_INITIAL_FIELDS = ("wins", "losses", "spread", "capped_spread", "score_sum")
 _INITIAL_RECORD = re.compile(r"(\d{1,6}(\.[05])?( |$)){0,2}(-?\d{1,9}( |$)){0,3}")
 _NO_SCORE = ("00", "9999")
 
 
 def _roster_line(fields: dict[str, list[str]], config: Config) -> RosterLine:
     """What the named fields of a player's line say, under the event's settings."""
-    wins, losses, spread, _, score_sum = map(float, [*fields.get("initrec", []), *"00000"][:5])
+    carried = dict(zip(_INITIAL_FIELDS, map(float, fields.get("initrec", [])), strict=False))
+    wins, losses = carried.get("wins", 0), carried.get("losses", 0)
     return RosterLine(
         is_ranked="off" not in fields or "show_inactive" in config.settings,
         is_from_tsh=True,
@@ -45,8 +46,8 @@ def _roster_line(fields: dict[str, list[str]], config: Config) -> RosterLine:
         wins=int(wins),
         losses=int(losses),
         ties=int(wins % 1 > 0),
-        spread=int(spread),
-        score_sum=int(score_sum),
+        spread=int(carried.get("spread", 0)),
+        score_sum=int(carried.get("score_sum", 0)),
     )
 
 
@@ -100,7 +101,7 @@ def _by_settings(config: Config, game: Game, own: str, other: str | None) -> Gam
 
 
 def _division(
-    lines: Iterable[tuple[int, str]], name: str, event: str, config: Config
+    lines: Iterable[tuple[int, str]], name: str, folder: str, config: Config
 ) -> list[Game]:
     """The games of the .t file with that `name`."""
     entrants = [_entrant(number, line, config) for number, line in lines if line[0] != "#"]
@@ -108,7 +109,7 @@ def _division(
         raise ScorepipeError(f"{name} is no tsh file: {entrants[0].unreadable}.")
     games = [
         game._replace(
-            tournament=config.settings.get("event_name", event),
+            tournament=config.settings.get("event_name", folder),
             event_name=config.settings.get("event_name", ""),
             division=config.division_of(PurePath(name).name),
             spread_cap=config.cap_of_round(game.round or 1),
@@ -118,8 +119,8 @@ def _division(
     if config.not_followed and games:
         settings = ", ".join(config.not_followed)
         # One doubt stands for the whole division.
-        doubt = f"{OF_CONFIG} sets {settings}, which is not applied, so tsh may rank otherwise"
-        games[0] = games[0]._replace(reader_doubt=doubt)
+        doubt = f"config.tsh sets {settings}, which is not applied, so tsh may rank otherwise"
+        games[0] = games[0]._replace(division_doubt=doubt)
     return games
 
 
