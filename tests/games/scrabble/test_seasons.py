@@ -259,6 +259,13 @@ def test_a_nights_first_row_under_the_date_before_is_told_as_that(cli):
     assert "2026-01-05 on line 6 is probably 2026-01-12" in doubt["message"]
 
 
+def test_a_night_of_one_game_is_in_no_doubt_where_its_date_is_in_order(cli):
+    come_late = ["1,Cy,350,Di,399", *SECOND_NIGHT[2:]]
+    one_game = ("2026-01-12", ["1,Al,420,Bo,370"])
+    text = dated(("2026-01-05", FIRST_NIGHT), one_game, ("2026-01-19", come_late))
+    cli.on(text, "results --fail-on-doubt")
+
+
 def test_a_frame_keeps_its_nights_when_it_is_sorted(cli):
     first, second = ("2026-01-05", FIRST_NIGHT[:1]), ("2026-01-12", SECOND_NIGHT[:1])
     Path("in.csv").write_text(dated(first, ("", FIRST_NIGHT[1:]), second, ("", SECOND_NIGHT[1:])))

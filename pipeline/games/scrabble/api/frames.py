@@ -144,6 +144,9 @@ def _inputs(scored: pd.DataFrame) -> tuple[Batch, dict[str, pa.DataType]]:
     job = with_reader_columns(job, scored)
     headers = {column.name: _AS_READ.format(column.name) for column in job.reads}
     headers = {name: header for name, header in headers.items() if header in scored}
+    if "player_score" in headers:
+        # Where each row is one player, their `score` must not now pass for the opponent's.
+        headers.setdefault("opponent_score", "")
     with warnings.catch_warnings(action="ignore"):
         loads, integers = frame_loads(scored, job.wanted(Settings(), headers))
     return joined([load() for load in loads]), integers

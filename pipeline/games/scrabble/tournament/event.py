@@ -104,7 +104,8 @@ class Event:
 
     def _void_accepted_games(self) -> None:
         """Once it is accepted that a game counts for nobody, its players wait for nothing."""
-        uncounted = [doubt for doubt in self.accepted if doubt.kind is DoubtKind.uncounted_game]
+        kinds = (DoubtKind.uncounted_game, DoubtKind.crowded_game)
+        uncounted = [doubt for doubt in self.accepted if doubt.kind in kinds]
         if games := [game for doubt in uncounted for game in doubt.games]:
             is_accepted = self.seats["game_id"].isin(games)
             self.seats["complete"] |= is_accepted

@@ -16,9 +16,9 @@ _FEWEST_IN_NIGHT = 3
 def _games_at_an_edge(attendance: Attendance) -> pd.DataFrame:
     """The first seat of each game that is out of place, and beside a row of another night.
 
-    A game is out of place if its date is its own, or a player has its round twice, or the rows on
-    both sides share another date. Adds that `is_between`, and the neighbours' _OF_NEIGHBOUR columns
-    with the endings `_before` and `_after`.
+    A game is out of place if its date is its own and out of order, or a player has its round twice,
+    or the rows on both sides share another date. Adds that `is_between`, and the neighbours'
+    _OF_NEIGHBOUR columns with the endings `_before` and `_after`.
     """
     seats = attendance.seats.assign(has_clash=attendance.plays_twice)
     seats["has_clash"] = seats.groupby("game_id")["has_clash"].transform("any")
@@ -28,13 +28,20 @@ def _games_at_an_edge(attendance: Attendance) -> pd.DataFrame:
         # The sheet is not kept night by night, so a row's neighbours say nothing.
         return games.head(0)
     nights = games[_OF_NEIGHBOUR].astype({"event": "Int64"})
-    games = games.join(nights.shift(1), rsuffix="_before").join(nights.shift(-1), rsuffix="_after")
+    games = games.join(nights.shift(1).add_suffix("_before"))
+    games = games.join(nights.shift(-1).add_suffix("_after"))
     is_between = (games["date_before"] == games["date_after"]) & (games["date_before"] != dates)
     games["is_between"] = is_between.fillna(False).astype(bool)
     is_at_edge = (games["event_before"] != games["event"]) | (
         games["event_after"] != games["event"]
     )
-    is_out_of_place = games["is_between"] | games["has_clash"] | ~dates.duplicated(keep=False)
+    steps_in, steps_out = (
+        games["event"] - games["event_before"],
+        games["event_after"] - games["event"],
+    )
+    is_in_order = (steps_in * steps_out.fillna(steps_in) > 0).fillna(False)
+    is_stray_date = ~dates.duplicated(keep=False) & ~is_in_order
+    is_out_of_place = games["is_between"] | games["has_clash"] | is_stray_date
     return games[is_at_edge.fillna(False) & is_out_of_place]
 
 

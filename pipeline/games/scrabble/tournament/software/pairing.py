@@ -72,7 +72,7 @@ Scoring = Callable[[Game, str, str | None], Game | None]
 
 
 def disputed(game: Game, why: str, slip_line: int | None = None) -> Game:
-    """The game as a refused row. The slip is on the game's own line, unless another is given."""
+    """The game as a refused row. The slip is on its own line, unless another is given."""
     message = clipped(visible(why), 300)
     return game._replace(code="pairing_mismatch", message=message, slip_line=slip_line or game.line)
 
@@ -85,7 +85,7 @@ def by_scores(game: Game, own: str | int, other: str | int | None) -> Game | Non
 
 
 def _is_returned(entrants: Sequence[Entrant], place: int, round_index: int) -> bool:
-    """Whether the entrant at `place` has a bye in that round, or an opponent who names them back."""
+    """Whether the entrant at `place` has a bye then, or an opponent who names them back."""
     other_place = entrants[place - 1].opponent(round_index)
     if other_place is None or not 0 < other_place <= len(entrants):
         return other_place == NO_OPPONENT
