@@ -57,7 +57,7 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
 
 def to_records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """A few rows as plain Python values, with None for what is missing."""
-    return to_table(frame).to_pylist()
+    return to_table(frame).to_pylist() if len(frame) else []
 
 
 def records_by(frame: pd.DataFrame, keys: Sequence[str]) -> list[list[dict[str, Any]]]:

@@ -74,12 +74,13 @@ def double_pairing_notices(attendance: Attendance, names: EventNames) -> list[st
     return _latest_few(notices, names)
 
 
-def with_suspects(doubts: Iterable[Doubt], attendance: Attendance) -> Iterator[Doubt]:
+def with_suspects(doubts: list[Doubt], attendance: Attendance) -> Iterator[Doubt]:
     """Add to each doubt about a wrong or empty name the players whom that name may stand for.
 
     They are the few who have no game in its round.
     """
-    doubts = list(doubts)
+    if not doubts:
+        return
     absent = attendance.sitting_out([])
     seats = attendance.seats[attendance.seats["section"].isin([section for section, _ in absent])]
     seats = seats[seats["game_id"].isin([doubt.games[0] for doubt in doubts])]
@@ -109,6 +110,8 @@ def missing_games(attendance: Attendance, absent: Absent) -> Iterator[Doubt]:
         with_gap = [seat for seat in seats if number in attendance.gaps.get(seat["entry"], ())]
         if len(with_gap) > 1:
             missing[section, number] = with_gap
+    if not missing:
+        return
 
     seats = attendance.seats[attendance.seats["section"].isin([section for section, _ in missing])]
     first_of_each_round = seats.drop_duplicates(["section", "round_number"])
@@ -133,6 +136,8 @@ def missing_games(attendance: Attendance, absent: Absent) -> Iterator[Doubt]:
 def lone_absences(attendance: Attendance, absent: Absent) -> list[Absence]:
     """The absences of players who alone sat out a round that has a result, and no typed bye."""
     alone = {key: seats[0] for key, seats in absent.items() if len(seats) == 1}
+    if not alone:
+        return []
     seats = attendance.seats[attendance.seats["section"].isin([section for section, _ in alone])]
     seats = seats[seats["counts"]]
     is_bye = ~seats["played"] & ~seats["game_id"].duplicated(keep=False)

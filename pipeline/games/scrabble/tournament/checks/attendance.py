@@ -35,6 +35,8 @@ Seat = dict[str, Any]
 
 def grouped(seats: pd.DataFrame, keys: list[str], *further: str) -> list[list[Seat]]:
     """Group a few seats by the keys, as plain rows with those, the `further` and the _QUOTED."""
+    if seats.empty:
+        return []
     columns = list(dict.fromkeys([*_QUOTED, *keys, *further]))
     return records_by(seats.filter(columns), keys)
 
@@ -165,7 +167,8 @@ class Attendance:
 
     def first_seats(self, entries: Iterable[int]) -> list[Seat]:
         """The first seat of each of these entries, as a plain row."""
-        return to_records(taken(self.entries, np.fromiter(entries, np.int64)))
+        places = np.fromiter(entries, np.int64)
+        return to_records(taken(self.entries, places)) if len(places) else []
 
     def as_guessed(self, doubts: Iterable[Doubt]) -> "Attendance":
         """The attendance as it would be if each doubt's guess at a correction were right."""

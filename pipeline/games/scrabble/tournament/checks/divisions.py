@@ -23,6 +23,8 @@ def misplaced_games(attendance: Attendance) -> Iterator[Doubt]:
     if in_a_division.empty:
         return
     movers = entries[entries.duplicated(["event", "person"], keep=False)]
+    if movers.empty and len(in_a_division) == len(entries):
+        return
     games_by_division: _GamesByDivision = defaultdict(dict)
     for entry in (own[0] for own in grouped(movers, ["entry"], "games")):
         if entry["division"]:
@@ -71,6 +73,8 @@ def two_divisions_in_one_round(attendance: Attendance) -> Iterator[Doubt]:
     seats = attendance.seats
     entries = attendance.entries[attendance.entries["division"] != ""]
     movers = entries.index[entries.duplicated(["event", "person"], keep=False)]
+    if movers.empty:
+        return
     numbered = seats[seats["entry"].isin(movers) & seats["round_number"].notna()]
     games = pd.Series(attendance.by_entry.size())
     for rows in grouped(numbered, ["event", "person", "round_number"], "entry"):

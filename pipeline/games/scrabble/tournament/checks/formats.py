@@ -24,6 +24,7 @@ _KNOCKOUT_WORDS = (
 # In fewer rounds, groups that have not met come about by chance.
 _ROUNDS_WITH_A_COLUMN, _ROUNDS_WITHOUT = 2, 4
 _FEWEST_IN_KNOCKOUT = 4
+_READ = ["game_id", "event", "division", "round", "round_number", "player", "result", "played"]
 _HOW_KNOCKOUTS_COUNT = (
     "Its games count like any others, by wins and then spread, so the standings may not be its "
     "finishing order."
@@ -40,7 +41,7 @@ def format_notices(
     is_counted = seats["named"] & seats["counts"]
     if not 0 < is_counted.sum() <= 2 * MOST_GAMES:
         return []
-    seats = seats[is_counted]
+    seats = seats.loc[is_counted, _READ]
     seats = seats.assign(section=Groups.of(seats["event"], seats["division"]).codes)
     seats = seats.assign(entry=Groups.of(seats["section"], seats["player"]).codes)
     notices = _named_knockouts(seats, unread, names)

@@ -49,6 +49,8 @@ def unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
     """Find totals outside the likely bounds, as widened by their event's median score."""
     played = seats.loc[seats["played"], ["event", "total", "players"]]
     suspects = played[~played["total"].between(_LOWEST_LIKELY, _HIGHEST_LIKELY)]
+    if suspects.empty:
+        return
     by_event = played[played["event"].isin(suspects["event"])].groupby("event")["total"]
     event_medians = by_event.median()[by_event.size() >= _ENOUGH_SCORES]
     # NaN for a small event, which fmin and fmax pass over.
@@ -146,6 +148,8 @@ def repeats_within_events(attendance: Attendance) -> Iterator[Doubt]:
     people = Groups.of(entries["event"], entries["person"]).take(seats["entry"].to_numpy())
     # Both numbers in one, as a quick filter. `_same_games` then compares exactly.
     suspects = seats[people.shared(seats["total"] * 2**16 + seats["margin"]) & seats["played"]]
+    if suspects.empty:
+        return
     suspects = suspects.assign(strangeness=_strangeness(attendance, suspects))
     for copies in _same_games(suspects, "event"):
         signs = Counter[int]()
@@ -168,6 +172,8 @@ def repeats_within_events(attendance: Attendance) -> Iterator[Doubt]:
 
 def repeats_under_other_names(attendance: Attendance) -> Iterator[Doubt]:
     """Find a game that is typed again in its round, against a name that has no other game."""
+    if not attendance.plays_twice.any():
+        return
     seats = attendance.seats
     same_game = ["entry", "round_number", "total", "margin"]
     twice = seats[attendance.plays_twice & seats["played"]]

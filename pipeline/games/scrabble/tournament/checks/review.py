@@ -98,6 +98,8 @@ def review(
 def _excused(byes: pd.DataFrame, roster: pd.DataFrame) -> pd.DataFrame:
     """The absences that the byes file or tournament software states."""
     columns = ["event", "player", "round_number"]
+    if roster.empty:
+        return byes[columns]
     stated = roster.rename(columns={"absent_in": "round_number"}).explode("round_number")
     stated = stated[columns].dropna().astype({"round_number": "Int64"})
     return pd.concat([byes[columns], stated], ignore_index=True) if len(stated) else byes[columns]

@@ -123,6 +123,8 @@ def _doubts_of_pairs(
     pairs: list[tuple[int, int]], attendance: Attendance, people: Collection[str]
 ) -> Iterator[Doubt]:
     """From pairs of entries that may be one player, make one doubt for each rarer name."""
+    if not pairs:
+        return
     entries = {entry for pair in pairs for entry in pair}
     name_of = {seat["entry"]: seat["player"] for seat in attendance.first_seats(entries)}
     sittings = _Sittings(attendance.seats, name_of.values(), people)

@@ -83,6 +83,8 @@ def wrong_dates(attendance: Attendance) -> Iterator[Doubt]:
 
 def undated_nights(attendance: Attendance) -> Iterator[Doubt]:
     """Find where a section's rounds start again, and most games from there on are double booked."""
+    if not attendance.plays_twice.any():
+        return
     seats = attendance.seats.assign(has_clash=attendance.plays_twice)
     seats = seats[seats["section"].isin(seats.loc[seats["has_clash"], "section"].unique())]
     seats = seats[seats["counts"] & seats["round_number"].notna()]

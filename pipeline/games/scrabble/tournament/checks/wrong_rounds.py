@@ -157,6 +157,8 @@ def _pairing(sides: list[Seat]) -> tuple[object, ...]:
 
 def wrong_rounds(attendance: Attendance) -> Iterator[Doubt]:
     """Find games whose round is probably mistyped. Those with the same slip are one doubt."""
+    if not attendance.irregulars and not attendance.seats["round_number"].hasnans:
+        return
     slips = defaultdict(list)
     for moves in _likeliest_moves(attendance):
         first = moves[0].sides[0]
