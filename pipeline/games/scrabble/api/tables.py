@@ -122,6 +122,7 @@ def tournament_games(
         ScorepipeError: The frame is not scored, or a side table is wrong.
 
     Example:
+        >>> from pipeline import read_results
         >>> scored = score_results(read_results("sample_data/weekend_open.csv"))
         >>> len(tournament_games(scored))
         200
@@ -165,6 +166,7 @@ def tournament_statistics(
         ScorepipeError: The frame is not scored, or a side table is wrong.
 
     Example:
+        >>> from pipeline import read_results
         >>> scored = score_results(read_results("sample_data/weekend_open.csv"))
         >>> len(tournament_statistics(scored))
         25
@@ -209,6 +211,7 @@ def tournament_doubts(
         ScorepipeError: The frame is not scored, or a side table is wrong.
 
     Example:
+        >>> from pipeline import read_results
         >>> scored = score_results(read_results("sample_data/result_sheet.csv"))
         >>> tournament_doubts(scored)["code"].tolist()
         ['winner_mismatch', 'double_booked']
@@ -252,6 +255,7 @@ def season_table(
         ScorepipeError: The frame is not scored, or a side table is wrong.
 
     Example:
+        >>> from pipeline import read_results
         >>> scored = score_results(read_results("sample_data/club_nights.csv"))
         >>> int(season_table(scored)["events"].max())
         4
