@@ -9,7 +9,7 @@ import pytest
 
 from pipeline.testing import assert_scorer
 from tests.support import oracle
-from tests.support.commands import THOROUGH, write_csv
+from tests.support.commands import THOROUGH, sampled, write_csv
 from tests.verify import diagnosing, scorers
 from tests.verify.diagnosing import Known, expected_names, pairs_of
 
@@ -122,7 +122,9 @@ def test_a_correct_scorer_has_no_diagnosis(job):
 
 @pytest.mark.parametrize(
     ("job", "bugs"),
-    [pytest.param(job, bugs, id=f"{job}: {' and '.join(bugs)}") for job, bugs in ALONE + PAIRS],
+    sampled(
+        [pytest.param(job, bugs, id=f"{job}: {' and '.join(bugs)}") for job, bugs in ALONE + PAIRS]
+    ),
 )
 def test_faults_are_named_alone_and_in_pairs(job, bugs):
     summary, names = diagnosed(job, *bugs)

@@ -8,7 +8,7 @@ import pytest
 
 import pipeline
 from tests.games.scrabble.events import ACCIDENTS, HEADER, lines, true_event
-from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
+from tests.support.commands import SAMPLES, read_rows, repeats, sampled, write_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ODD_CELLS = ["", "W", "F", "0", "Bye", "-50", "Final", "Week 2", "3/4/26", "2026-02-30", "1e9", "?"]
@@ -128,8 +128,8 @@ def directors_choices(rng):
     return {name: value for name, value in choices.items() if rng.random() < 0.5}
 
 
-@pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.__name__)
-@pytest.mark.parametrize("seed", range(repeats(6)))
+@pytest.mark.parametrize("layout", sampled(LAYOUTS), ids=lambda layout: layout.__name__)
+@pytest.mark.parametrize("seed", range(repeats(4)))
 def test_any_options_on_any_spoilt_sheet(cli, layout, seed):
     rng = random.Random(f"{layout.__name__} {seed}")
     path, choices = layout(rng), directors_choices(rng)

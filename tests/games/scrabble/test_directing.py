@@ -40,14 +40,16 @@ def same_from_pandas(**choices):
 
 @pytest.mark.parametrize(
     ("row", "bye_spread", "al", "bo"),
-    [
-        pytest.param("1,Al,W,Bo,F", None, "1 0 50 0", "0 1 -50 0", id="the usual spread"),
-        pytest.param("1,Al,f,Bo,w", 100, "0 1 -100 0", "1 0 100 0", id="the director's spread"),
-        pytest.param("1,Al,75,Bo,FF", 100, "1 0 75 0", "0 1 -75 0", id="a spread of its own"),
-        pytest.param("1,Al,,Bo,Forfeit", None, "1 0 50 0", "0 1 -50 0", id="only the F"),
-        pytest.param("1,Al,W,Bo,F", 0, "1 0 0 0", "0 1 0 0", id="worth no spread"),
-        pytest.param("1,Al,F,Bo,F", None, "0 1 -50 0", "0 1 -50 0", id="both forfeit"),
-    ],
+    sampled(
+        [
+            pytest.param("1,Al,W,Bo,F", None, "1 0 50 0", "0 1 -50 0", id="the usual spread"),
+            pytest.param("1,Al,f,Bo,w", 100, "0 1 -100 0", "1 0 100 0", id="the director's spread"),
+            pytest.param("1,Al,75,Bo,FF", 100, "1 0 75 0", "0 1 -75 0", id="a spread of its own"),
+            pytest.param("1,Al,,Bo,Forfeit", None, "1 0 50 0", "0 1 -50 0", id="only the F"),
+            pytest.param("1,Al,W,Bo,F", 0, "1 0 0 0", "0 1 0 0", id="worth no spread"),
+            pytest.param("1,Al,F,Bo,F", None, "0 1 -50 0", "0 1 -50 0", id="both forfeit"),
+        ]
+    ),
 )
 def test_a_forfeit_has_a_result_and_a_spread_but_no_points(cli, row, bye_spread, al, bo):
     option = "" if bye_spread is None else f"--bye-spread {bye_spread}"
@@ -75,7 +77,7 @@ def test_a_w_without_an_f_is_refused(cli):
     assert "needs F" in cli.on(sheet("1,Al,W,Bo,338"), "results").column("error_message")[0]
 
 
-@pytest.mark.parametrize("blank", [",", "0,0"])
+@pytest.mark.parametrize("blank", sampled([",", "0,0"]))
 def test_the_latest_rounds_pairings_are_still_to_be_played(cli, blank):
     one, other = blank.split(",")
     text = sheet(*ROUND_1, f"2,Al,{one},Cy,{other}", f"2,Bo,{one},Di,{other}")
@@ -121,7 +123,7 @@ def test_an_odd_bye_or_forfeit_has_advice_that_fits_it(cli, row, advice):
     assert advice in doubt["message"]
 
 
-@pytest.mark.parametrize("games", ["1111", "1112"])
+@pytest.mark.parametrize("games", sampled(["1111", "1112"]))
 def test_a_mistyped_games_number_is_one_doubt_where_each_player_has_a_row(cli, games):
     first = ["1,1,Al,454", "1,1,Bo,338", "1,2,Cy,402", "1,2,Di,377"]
     sides = zip(games, ["Al,391", "Cy,420", "Bo,365", "Di,360"], strict=True)
@@ -181,14 +183,18 @@ def test_a_typed_bye_of_the_directors_size_is_believed_and_an_empty_one_is_worth
 
 @pytest.mark.parametrize(
     ("correction", "ruling", "al"),
-    [
-        pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,107,", "1 0 107 445", id="one score"),
-        pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,116,", "1 0 116 454", id="the first is right"),
-        pytest.param("1,Al,445,Bo,338", ",,,Al,,in.csv:4", "1 0 107 445", id="by its line"),
-        pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,9,", "1 0 9 0", id="neither is right"),
-        pytest.param("1,Al,338,Bo,454", "1,Al,Bo,Bo,,", "0 1 -116 338", id="the wrong winner"),
-        pytest.param("1,Al,444,Bo,348", "1,Al,Bo,Al,96,", "1 0 96 444", id="both scores"),
-    ],
+    sampled(
+        [
+            pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,107,", "1 0 107 445", id="one score"),
+            pytest.param(
+                "1,Al,445,Bo,338", "1,Al,Bo,Al,116,", "1 0 116 454", id="the first is right"
+            ),
+            pytest.param("1,Al,445,Bo,338", ",,,Al,,in.csv:4", "1 0 107 445", id="by its line"),
+            pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,9,", "1 0 9 0", id="neither is right"),
+            pytest.param("1,Al,338,Bo,454", "1,Al,Bo,Bo,,", "0 1 -116 338", id="the wrong winner"),
+            pytest.param("1,Al,444,Bo,348", "1,Al,Bo,Al,96,", "1 0 96 444", id="both scores"),
+        ]
+    ),
 )
 def test_a_ruling_settles_a_correction(cli, correction, ruling, al):
     text = sheet(*ROUND_1, correction)

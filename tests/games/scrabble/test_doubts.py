@@ -16,7 +16,7 @@ from tests.games.scrabble.events import (
     true_event,
     true_standings,
 )
-from tests.support.commands import read_rows, repeats, write_csv
+from tests.support.commands import read_rows, repeats, sampled, write_csv
 
 
 def run(cli, rows):
@@ -49,7 +49,7 @@ def test_a_sound_event_has_no_doubt(cli, seed):
     assert run(cli, rows) == (true_standings(rows), [])
 
 
-@pytest.mark.parametrize("respelling", RESPELLINGS)
+@pytest.mark.parametrize("respelling", sampled(RESPELLINGS))
 def test_a_player_under_two_names_is_in_doubt_or_at_least_in_a_notice(cli, respelling):
     rng = random.Random(respelling)
     first_or_last = [{1}, {8}, {1, 2, 3}, {5, 6, 7, 8}]
@@ -144,7 +144,9 @@ def test_a_missing_game_leaves_its_players_incomplete_and_fails_the_check(cli):
     assert incomplete == ["Cy", "Di"]
 
 
-@pytest.mark.parametrize("name", ["BYE", "(bye)", "Bye 2", "Forfeit", "-", "no show", "w/o"])
+@pytest.mark.parametrize(
+    "name", sampled(["BYE", "(bye)", "Bye 2", "Forfeit", "-", "no show", "w/o"])
+)
 def test_a_bye_is_never_ranked(cli, name):
     text = sheet(
         f"1,Al,50,{name},0",

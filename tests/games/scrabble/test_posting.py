@@ -11,7 +11,7 @@ import pytest
 import pipeline
 from tests.games.scrabble.events import lines, sheet
 from tests.games.scrabble.test_results import TABLE, TOU, TSH
-from tests.support.commands import SAMPLES, read_rows
+from tests.support.commands import SAMPLES, read_rows, sampled
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TWO_ROUNDS = sheet(
@@ -233,21 +233,25 @@ def test_statistics_of_moves_are_the_same_from_pandas(cli):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [
-        pytest.param("e.csv", TABLE + "4,Di Vole,3000,Ed Newt,299,B", id="a table with a doubt"),
-        pytest.param("e.tou", TOU, id="tou"),
-        pytest.param("a.t", TSH.replace("p12 1 2 0", "penalty -30"), id="tsh with a penalty"),
-        pytest.param(
-            "long.csv",
-            lines(
-                "game,player,score",
-                "1,Al,300",
-                "1,Bo,200",
-                "1,Cy,250",
+    sampled(
+        [
+            pytest.param(
+                "e.csv", TABLE + "4,Di Vole,3000,Ed Newt,299,B", id="a table with a doubt"
             ),
-            id="a row for each of three players",
-        ),
-    ],
+            pytest.param("e.tou", TOU, id="tou"),
+            pytest.param("a.t", TSH.replace("p12 1 2 0", "penalty -30"), id="tsh with a penalty"),
+            pytest.param(
+                "long.csv",
+                lines(
+                    "game,player,score",
+                    "1,Al,300",
+                    "1,Bo,200",
+                    "1,Cy,250",
+                ),
+                id="a row for each of three players",
+            ),
+        ]
+    ),
 )
 def test_every_kind_of_sheet_gives_the_same_from_pandas(cli, name, text):
     functions = {

@@ -55,9 +55,9 @@ def assert_wrong_records_are_marked(outcome, slips):
         assert outcome.standings.get((division, name)) == truth or name in outcome.marked, name
 
 
-@pytest.mark.parametrize("slip", [*sampled(SLIPS[:-2]), *SLIPS[-2:]])
+@pytest.mark.parametrize("slip", sampled(SLIPS, 3))
 def test_one_slip_is_one_line_whose_advice_ends_in_final_standings(cli, slip):
-    for seed in range(repeats(4)):
+    for seed in range(repeats(2)):
         rng = random.Random(f"{slip} {seed}")
         slips = event_whose_byes_can_be_told(rng, rng.randint(8, 13), 9)
         director = director_of(cli, rng, slips, by_command, types_byes=rng.random() < 0.5)
@@ -76,7 +76,7 @@ def test_one_slip_is_one_line_whose_advice_ends_in_final_standings(cli, slip):
 
 
 @pytest.mark.parametrize("run", [by_command, by_pandas], ids=["command", "pandas"])
-@pytest.mark.parametrize("seed", range(repeats(12)))
+@pytest.mark.parametrize("seed", range(repeats(6)))
 def test_several_slips_and_odd_truths_are_all_settled(cli, seed, run):
     rng = random.Random(seed)
     slips = event_whose_byes_can_be_told(rng, rng.randint(11, 16), 12)

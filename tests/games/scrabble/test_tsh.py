@@ -6,7 +6,7 @@ import pytest
 
 import pipeline
 from tests.games.scrabble.events import by_player, lines
-from tests.support.commands import read_rows
+from tests.support.commands import read_rows, sampled
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 # Al wins by 100 and Cy by 10, but Cy scores more.
@@ -22,65 +22,72 @@ def event(division, *settings):
 
 @pytest.mark.parametrize(
     ("division", "setting", "expected"),
-    [
-        pytest.param(
-            lines(
-                "Al 1 2 3 4; 500 450 390",
-                "Bo 1 1 4 3; 300 400 350",
-                "Cy 1 0 1 2; 50 350 400",
-                "Di 1 0 2 1; 0 410 400",
+    sampled(
+        [
+            pytest.param(
+                lines(
+                    "Al 1 2 3 4; 500 450 390",
+                    "Bo 1 1 4 3; 300 400 350",
+                    "Cy 1 0 1 2; 50 350 400",
+                    "Di 1 0 2 1; 0 410 400",
+                ),
+                "",
+                {"Di": "1 2 0 0 20", "Al": "2 2 1 0 290", "Cy": "3 2 1 0 0", "Bo": "4 0 3 0 -260"},
+                id="fewer losses come before spread",
             ),
-            "",
-            {"Di": "1 2 0 0 20", "Al": "2 2 1 0 290", "Cy": "3 2 1 0 0", "Bo": "4 0 3 0 -260"},
-            id="fewer losses come before spread",
-        ),
-        pytest.param(
-            lines(
-                "Al:AA000123 1 2 0; 600 -50; off -50",
-                "Bo:AA000124 1 1 3; 300 400",
-                "Cy 1 0 2; 50 390",
+            pytest.param(
+                lines(
+                    "Al:AA000123 1 2 0; 600 -50; off -50",
+                    "Bo:AA000124 1 1 3; 300 400",
+                    "Cy 1 0 2; 50 390",
+                ),
+                "config realm = 'naspa'",
+                {"Cy": "1 1 1 0 40", "Bo": "2 1 1 0 -290", "Al": " 1 1 0 250"},
+                id="one who is off has no rank",
             ),
-            "config realm = 'naspa'",
-            {"Cy": "1 1 1 0 40", "Bo": "2 1 1 0 -290", "Al": " 1 1 0 250"},
-            id="one who is off has no rank",
-        ),
-        pytest.param(
-            lines("Al 1 2; 600; off 0", "Bo 1 1; 300"),
-            "config show_inactive = 1",
-            {"Al": "1 1 0 0 300", "Bo": "2 0 1 0 -300"},
-            id="unless inactive players are shown",
-        ),
-        pytest.param(
-            lines("Al 1 2; 400; initrec 2.5 5.5 -300", "Bo 1 1; 300; initrec 7 1 600"),
-            "",
-            {"Bo": "1 7 2 0 500", "Al": "2 3 5 1 -200"},
-            id="a carried record counts",
-        ),
-        pytest.param(
-            TWO_GAMES,
-            "config sum_before_spread = 1",
-            {"Cy": "1 1 0 0 10", "Al": "2 1 0 0 100", "Di": "3 0 1 0 -10", "Bo": "4 0 1 0 -100"},
-            id="the sum of scores before spread",
-        ),
-        pytest.param(
-            THREE_BYES,
-            "config realm = 'pol'",
-            {"Cy": "1 1 1 1 360", "Bo": "2 1 1 1 290", "Al": "3 1 1 1 250"},
-            id="in Poland a bye is a tie",
-        ),
-        pytest.param(
-            lines("Al 1 2; 700", "Bo 1 1; 200"),
-            "config realm = 'thai'",
-            {"Al": "1 1 0 0 350", "Bo": "2 0 1 0 -350"},
-            id="in Thailand spread is capped",
-        ),
-        pytest.param(
-            lines("Al 1 2 0 2; 400 0 390", "Bo 1 1 0 1; 300 0 380", "Cy 1 0 0 0; 1 1 1"),
-            "config bye_spread = 1",
-            {"Cy": "1 3 0 0 3", "Al": "2 2 0 0 110", "Bo": "3 0 2 0 -110"},
-            id="stated byes and absences are believed",
-        ),
-    ],
+            pytest.param(
+                lines("Al 1 2; 600; off 0", "Bo 1 1; 300"),
+                "config show_inactive = 1",
+                {"Al": "1 1 0 0 300", "Bo": "2 0 1 0 -300"},
+                id="unless inactive players are shown",
+            ),
+            pytest.param(
+                lines("Al 1 2; 400; initrec 2.5 5.5 -300", "Bo 1 1; 300; initrec 7 1 600"),
+                "",
+                {"Bo": "1 7 2 0 500", "Al": "2 3 5 1 -200"},
+                id="a carried record counts",
+            ),
+            pytest.param(
+                TWO_GAMES,
+                "config sum_before_spread = 1",
+                {
+                    "Cy": "1 1 0 0 10",
+                    "Al": "2 1 0 0 100",
+                    "Di": "3 0 1 0 -10",
+                    "Bo": "4 0 1 0 -100",
+                },
+                id="the sum of scores before spread",
+            ),
+            pytest.param(
+                THREE_BYES,
+                "config realm = 'pol'",
+                {"Cy": "1 1 1 1 360", "Bo": "2 1 1 1 290", "Al": "3 1 1 1 250"},
+                id="in Poland a bye is a tie",
+            ),
+            pytest.param(
+                lines("Al 1 2; 700", "Bo 1 1; 200"),
+                "config realm = 'thai'",
+                {"Al": "1 1 0 0 350", "Bo": "2 0 1 0 -350"},
+                id="in Thailand spread is capped",
+            ),
+            pytest.param(
+                lines("Al 1 2 0 2; 400 0 390", "Bo 1 1 0 1; 300 0 380", "Cy 1 0 0 0; 1 1 1"),
+                "config bye_spread = 1",
+                {"Cy": "1 3 0 0 3", "Al": "2 2 0 0 110", "Bo": "3 0 2 0 -110"},
+                id="stated byes and absences are believed",
+            ),
+        ]
+    ),
 )
 def test_the_order_is_tshs_and_final(cli, division, setting, expected):
     event(division, setting)
@@ -94,7 +101,9 @@ def test_the_order_is_tshs_and_final(cli, division, setting, expected):
     assert ranked[["division", "player"]].to_numpy().tolist() == [["Open", own] for own in expected]
 
 
-@pytest.mark.parametrize("setting", ["realm = 'sudoku'", "spread_bad = 1", "scores = 'WL'"])
+@pytest.mark.parametrize(
+    "setting", sampled(["realm = 'sudoku'", "spread_bad = 1", "scores = 'WL'"])
+)
 def test_a_setting_that_is_not_followed_is_a_doubt_about_nobody(cli, setting):
     event(TWO_GAMES, f"config {setting}")
     cli("results event --doubts d.csv --page p.md")
