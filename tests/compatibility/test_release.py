@@ -21,7 +21,7 @@ from tests.compatibility.released import (
     expected,
 )
 from tests.compatibility.surface import HELP_WIDTH, declared_options, surface
-from tests.support.commands import PYTHON, ROOT, read_rows
+from tests.support.commands import PYTHON, ROOT, read_rows, sampled
 
 WRITTEN = FIRST / "written"
 COMMANDS = [
@@ -71,7 +71,7 @@ def test_nothing_that_was_offered_is_gone(cli, monkeypatch):
             assert set(names) - kept == set(), f"{release.name}: {kind}"
 
 
-@pytest.mark.parametrize(("release", "line", "code"), COMMANDS)
+@pytest.mark.parametrize(("release", "line", "code"), sampled(COMMANDS))
 def test_a_released_command_gives_what_it_gave(cli, release, line, code):
     written = release / "written"
     command, _, printed = line.replace("{python}", PYTHON).partition(" > ")

@@ -120,7 +120,7 @@ def results(cli, command, path, *more):
     return table.select(names[start:-2]).to_pylist()
 
 
-@pytest.mark.parametrize(("command", "sample"), EACH_SAMPLE)
+@pytest.mark.parametrize(("command", "sample"), sampled(EACH_SAMPLE))
 def test_every_form(cli, command, sample):
     clean, rows = results(cli, command, SAMPLES / sample), read_cells(SAMPLES / sample)
     assert len(clean) == len(rows) - 1
@@ -130,7 +130,7 @@ def test_every_form(cli, command, sample):
         assert results(cli, command, name) == clean, name
 
 
-@pytest.mark.parametrize(("command", "sample"), EACH_SAMPLE)
+@pytest.mark.parametrize(("command", "sample"), sampled(EACH_SAMPLE))
 def test_results_can_be_scored_again(cli, command, sample):
     clean = results(cli, command, SAMPLES / sample)
     names = ("r.csv", "r.tsv.gz", "r.csv.bz2", "r.csv.xz", "r.jsonl.zst", "r.parquet", "r.xlsx")

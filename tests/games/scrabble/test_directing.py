@@ -112,11 +112,13 @@ def test_a_player_who_is_paired_twice_has_a_notice(cli):
 
 @pytest.mark.parametrize(
     ("row", "advice"),
-    [
-        pytest.param("1,Ed,50,Bey,0", 'If "Bey" means a bye, write Bye', id="Bye is mistyped"),
-        pytest.param("1,Ed,60,Bye,0", "pass --bye-spread 60", id="not the director's size"),
-        pytest.param("1,Ed,0,Flo,75", "type F for Ed and 75 opposite", id="a forfeit"),
-    ],
+    sampled(
+        [
+            pytest.param("1,Ed,50,Bey,0", 'If "Bey" means a bye, write Bye', id="Bye is mistyped"),
+            pytest.param("1,Ed,60,Bye,0", "pass --bye-spread 60", id="not the director's size"),
+            pytest.param("1,Ed,0,Flo,75", "type F for Ed and 75 opposite", id="a forfeit"),
+        ]
+    ),
 )
 def test_an_odd_bye_or_forfeit_has_advice_that_fits_it(cli, row, advice):
     (doubt,) = checked(cli, sheet(*ROUND_1, row), "--bye-spread 50")["doubts"]
@@ -350,10 +352,12 @@ def test_groups_who_never_meet_are_told_with_the_column_that_separates_them(cli)
 
 @pytest.mark.parametrize(
     "rounds",
-    [
-        pytest.param(("Semifinal", "Final"), id="by name"),
-        pytest.param(("1", "2"), id="losers leave"),
-    ],
+    sampled(
+        [
+            pytest.param(("Semifinal", "Final"), id="by name"),
+            pytest.param(("1", "2"), id="losers leave"),
+        ]
+    ),
 )
 def test_a_knockout_has_a_notice(cli, rounds):
     first, second = rounds

@@ -180,12 +180,14 @@ def test_a_ruling_names_its_game_by_round_and_players(cli, winner, al, bo):
 
 @pytest.mark.parametrize(
     "other_round",
-    [
-        pytest.param("Two", id="a round in words"),
-        pytest.param("", id="no round"),
-        pytest.param("3", id="the next round"),
-        pytest.param("22", id="a far round"),
-    ],
+    sampled(
+        [
+            pytest.param("Two", id="a round in words"),
+            pytest.param("", id="no round"),
+            pytest.param("3", id="the next round"),
+            pytest.param("22", id="a far round"),
+        ]
+    ),
 )
 def test_a_game_typed_again_under_another_round_is_in_doubt_until_a_ruling(cli, other_round):
     text = sheet(

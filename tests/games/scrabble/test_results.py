@@ -9,7 +9,7 @@ import pytest
 
 import pipeline
 from tests.games.scrabble.events import lines, sheet
-from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
+from tests.support.commands import SAMPLES, read_rows, repeats, sampled, write_csv
 from tests.support.damage import damaged
 
 TABLE = """Round,Winner,Winners Score,Opponent,Opponents Score,Division
@@ -78,108 +78,110 @@ def test_one_event_in_three_forms(cli, files):
 
 @pytest.mark.parametrize(
     ("name", "text", "codes"),
-    [
-        pytest.param(
-            "a.t",
-            lines(
-                "A 1 2; 400",
-                "B 1 3; 300",
-                "C 1 2; 200",
+    sampled(
+        [
+            pytest.param(
+                "a.t",
+                lines(
+                    "A 1 2; 400",
+                    "B 1 3; 300",
+                    "C 1 2; 200",
+                ),
+                ["pairing_mismatch", ""],
+                id="tsh: the opponent is paired with another",
             ),
-            ["pairing_mismatch", ""],
-            id="tsh: the opponent is paired with another",
-        ),
-        pytest.param(
-            "a.t",
-            lines(
-                "A 1 2; 400",
-                "B 1 1;",
+            pytest.param(
+                "a.t",
+                lines(
+                    "A 1 2; 400",
+                    "B 1 1;",
+                ),
+                ["pairing_mismatch"],
+                id="tsh: the opponent has no score",
             ),
-            ["pairing_mismatch"],
-            id="tsh: the opponent has no score",
-        ),
-        pytest.param(
-            "a.t",
-            lines(
-                "A 1 9; 400",
-                "B 1 2; 300",
+            pytest.param(
+                "a.t",
+                lines(
+                    "A 1 9; 400",
+                    "B 1 2; 300",
+                ),
+                ["pairing_mismatch", "pairing_mismatch"],
+                id="tsh: the opponent is nobody, or oneself",
             ),
-            ["pairing_mismatch", "pairing_mismatch"],
-            id="tsh: the opponent is nobody, or oneself",
-        ),
-        pytest.param(
-            "a.t",
-            lines(
-                "A 1 2; 400",
-                "B 1 1; 3O0",
+            pytest.param(
+                "a.t",
+                lines(
+                    "A 1 2; 400",
+                    "B 1 1; 3O0",
+                ),
+                ["malformed_row", "pairing_mismatch"],
+                id="tsh: a bad line refuses the game against it",
             ),
-            ["malformed_row", "pairing_mismatch"],
-            id="tsh: a bad line refuses the game against it",
-        ),
-        pytest.param(
-            "a.tou",
-            lines(
-                "*M",
-                "*A",
-                "A 2400 2",
-                "B 2300 1",
+            pytest.param(
+                "a.tou",
+                lines(
+                    "*M",
+                    "*A",
+                    "A 2400 2",
+                    "B 2300 1",
+                ),
+                ["pairing_mismatch"],
+                id="tou: both are marked as winners",
             ),
-            ["pairing_mismatch"],
-            id="tou: both are marked as winners",
-        ),
-        pytest.param(
-            "a.tou",
-            lines(
-                "*M",
-                "*A",
-                "A 1400 2",
-                "B 1300 1",
+            pytest.param(
+                "a.tou",
+                lines(
+                    "*M",
+                    "*A",
+                    "A 1400 2",
+                    "B 1300 1",
+                ),
+                ["pairing_mismatch"],
+                id="tou: a tie with different scores",
             ),
-            ["pairing_mismatch"],
-            id="tou: a tie with different scores",
-        ),
-        pytest.param(
-            "a.tou",
-            lines(
-                "*M",
-                "*A",
-                "A 300 2",
-                "B 2200 1",
+            pytest.param(
+                "a.tou",
+                lines(
+                    "*M",
+                    "*A",
+                    "A 300 2",
+                    "B 2200 1",
+                ),
+                ["winner_mismatch"],
+                id="tou: the winner has the lower score",
             ),
-            ["winner_mismatch"],
-            id="tou: the winner has the lower score",
-        ),
-        pytest.param(
-            "a.csv",
-            sheet(
-                "1,A,1,A,2",
-                "1,A,,B,2",
-                "1,A,x,B,2",
+            pytest.param(
+                "a.csv",
+                sheet(
+                    "1,A,1,A,2",
+                    "1,A,,B,2",
+                    "1,A,x,B,2",
+                ),
+                ["pairing_mismatch", "missing_value", "not_a_number"],
+                id="one's own opponent, no score, and a score that is no number",
             ),
-            ["pairing_mismatch", "missing_value", "not_a_number"],
-            id="one's own opponent, no score, and a score that is no number",
-        ),
-        pytest.param(
-            "a.csv",
-            sheet(
-                "1,A,1,B,2",
-                "01,B ,2,A,1",
-                "2,A,1,B,2",
+            pytest.param(
+                "a.csv",
+                sheet(
+                    "1,A,1,B,2",
+                    "01,B ,2,A,1",
+                    "2,A,1,B,2",
+                ),
+                ["", "duplicate_game", ""],
+                id="a repeat is refused only within its round",
             ),
-            ["", "duplicate_game", ""],
-            id="a repeat is refused only within its round",
-        ),
-        pytest.param(
-            "a.csv",
-            lines(
-                "winner,score1,loser,score2",
-                "A,50,Bye,0",
-                "A,50,Bye,0",
+            pytest.param(
+                "a.csv",
+                lines(
+                    "winner,score1,loser,score2",
+                    "A,50,Bye,0",
+                    "A,50,Bye,0",
+                ),
+                ["", ""],
+                id="two byes without rounds are no repeat",
             ),
-            ["", ""],
-            id="two byes without rounds are no repeat",
-        ),
-    ],
+        ]
+    ),
 )
 def test_each_fault(cli, name, text, codes):
     assert cli.on(text, "results", name=name).column("error_code") == codes

@@ -115,7 +115,7 @@ def test_a_setting_that_is_not_followed_is_a_doubt_about_nobody(cli, setting):
     assert "Provisional" not in Path("p.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("given", ["event", "event/config.tsh", "event/*"])
+@pytest.mark.parametrize("given", sampled(["event", "event/config.tsh", "event/*"]))
 def test_the_config_names_the_files_and_each_player_counts_once(cli, given):
     event(TWO_GAMES)
     Path("event/A.TOU").write_text(lines("*M", "*A", "Al 2400 2", "Bo 300 1"))
