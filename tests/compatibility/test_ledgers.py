@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.compatibility.released import THIRD
-from tests.support.commands import read_rows, write_csv
+from tests.support.commands import read_rows, sampled, write_csv
 
 ORDERED = "--order-by played_at --session session_id"
 OPTIONS = {
@@ -109,7 +109,7 @@ def given_rows(folder):
     return set(zip(rows["file"], rows["line"], rows["error_code"].fillna(""), strict=True))
 
 
-@pytest.mark.parametrize("ledger", PLAYERS)
+@pytest.mark.parametrize("ledger", sampled(PLAYERS))
 def test_a_released_ledger_takes_another_night(cli, ledger):
     assert add_night(cli, ledger, 3) == PLAYERS[ledger]
     # The ledger now has files of both releases, and still knows the oldest sessions.

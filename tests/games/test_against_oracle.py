@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import oracle
-from tests.support.commands import THOROUGH, read_rows, write_csv
+from tests.support.commands import THOROUGH, read_rows, sampled, write_csv
 
 
 def word(rng, letters=string.ascii_letters):
@@ -88,7 +88,7 @@ JOBS = {
 }
 
 
-@pytest.mark.parametrize("command", JOBS)
+@pytest.mark.parametrize("command", sampled(JOBS))
 def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
     rule, make = JOBS[command]
     rng = random.Random(command)

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeline.tables.writing import thrift
-from tests.support.commands import repeats, unavailable
+from tests.support.commands import repeats, sampled, unavailable
 
 GROUP = 50_000
 SIZE = 3 * GROUP
@@ -38,28 +38,33 @@ def assert_scored(found, given):
 
 @pytest.mark.parametrize(
     "layout",
-    [
-        pytest.param({}, id="the default layout"),
-        pytest.param(
-            {"use_dictionary": False, "data_page_version": "2.0"},
-            id="version 2 pages, no dictionary",
-        ),
-        pytest.param(
-            {
-                "dictionary_pagesize_limit": 1000,
-                "write_page_index": True,
-                "write_page_checksum": True,
-            },
-            id="a full dictionary, a page index and checksums",
-        ),
-        pytest.param(
-            {
-                "use_dictionary": False,
-                "column_encoding": {"word": "DELTA_BYTE_ARRAY", "score": "DELTA_LENGTH_BYTE_ARRAY"},
-            },
-            id="delta encodings",
-        ),
-    ],
+    sampled(
+        [
+            pytest.param({}, id="the default layout"),
+            pytest.param(
+                {"use_dictionary": False, "data_page_version": "2.0"},
+                id="version 2 pages, no dictionary",
+            ),
+            pytest.param(
+                {
+                    "dictionary_pagesize_limit": 1000,
+                    "write_page_index": True,
+                    "write_page_checksum": True,
+                },
+                id="a full dictionary, a page index and checksums",
+            ),
+            pytest.param(
+                {
+                    "use_dictionary": False,
+                    "column_encoding": {
+                        "word": "DELTA_BYTE_ARRAY",
+                        "score": "DELTA_LENGTH_BYTE_ARRAY",
+                    },
+                },
+                id="delta encodings",
+            ),
+        ]
+    ),
 )
 def test_text_is_kept_under_its_new_name(cli, plays, layout):
     pq.write_table(plays, "in.parquet", row_group_size=GROUP, compression="zstd", **layout)

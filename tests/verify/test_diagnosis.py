@@ -134,7 +134,7 @@ def test_faults_are_named_alone_and_in_pairs(job, bugs):
 
 
 @pytest.mark.parametrize(
-    ("job", "bug"), [(job, bug) for job, bugs in UNKNOWN.items() for bug in bugs]
+    ("job", "bug"), sampled([(job, bug) for job, bugs in UNKNOWN.items() for bug in bugs])
 )
 def test_other_faults_are_caught_and_never_misnamed(job, bug):
     summary, names = diagnosed(job, bug)

@@ -55,7 +55,7 @@ def assert_wrong_records_are_marked(outcome, slips):
         assert outcome.standings.get((division, name)) == truth or name in outcome.marked, name
 
 
-@pytest.mark.parametrize("slip", sampled(SLIPS, 3))
+@pytest.mark.parametrize("slip", sampled(SLIPS, 4))
 def test_one_slip_is_one_line_whose_advice_ends_in_final_standings(cli, slip):
     for seed in range(repeats(2)):
         rng = random.Random(f"{slip} {seed}")

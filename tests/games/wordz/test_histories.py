@@ -16,7 +16,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.orders import read_orders
 from tests.games.wordz.exports import write_table
 from tests.games.wordz.histories import START, Session, level, oracle, random_sessions
-from tests.support.commands import FUZZ, SAMPLES, read_rows, repeats, write_csv
+from tests.support.commands import FUZZ, SAMPLES, read_rows, repeats, sampled, write_csv
 
 RUN = "wordz levels --accumulate --order-by played_at --session session"
 
@@ -50,7 +50,7 @@ def test_every_row_agrees_with_the_oracle(cli, seed):
     assert level_ups == [(rows[place].session, *levels) for place, *levels in rises]
 
 
-@pytest.mark.parametrize("seed", range(4 * FUZZ))
+@pytest.mark.parametrize("seed", sampled(range(4 * FUZZ)))
 def test_months_and_files_and_second_runs_change_no_total(cli, seed):
     rng = random.Random(seed)
     rows = random_sessions(rng, lowest=-300, flaws=False)
@@ -73,30 +73,34 @@ def test_months_and_files_and_second_runs_change_no_total(cli, seed):
 # In each pair, the first is the later.
 @pytest.mark.parametrize(
     "orders",
-    [
-        pytest.param(pa.array([2**63 - 1, 2**63 - 2]), id="integers past a float's precision"),
-        pytest.param(pa.array([-0.25, -0.5]), id="negative floats"),
-        pytest.param(pa.array([Decimal("10.01"), Decimal("9.5")]), id="decimals"),
-        pytest.param(pa.array([date(2026, 3, 2), date(1600, 1, 1)]), id="dates"),
-        pytest.param(
-            pa.array([2, 1], pa.timestamp("ns", "Europe/Paris")), id="nanoseconds with a zone"
-        ),
-        pytest.param(
-            pa.array([datetime(9999, 1, 1), datetime(2026, 1, 1)], pa.timestamp("ms")),
-            id="the year 9999",
-        ),
-        pytest.param(pa.array(["10", "9"]), id="numbers as text"),
-        pytest.param(pa.array(["-1", "-1.5"]), id="negative numbers as text"),
-        pytest.param(
-            pa.array(["2026-03-01 10:00", "2026-03-01T11:00:00+02"]),
-            id="a time with a zone and one without",
-        ),
-        pytest.param(
-            pa.array(["2026-03-01T11:00:00+02:00", "2026-03-01 08:59:59.999"]),
-            id="times a millisecond apart",
-        ),
-        pytest.param(pa.array(["2026-03-02", "2026-03-01 23:59:59 UTC"]), id="a date and a time"),
-    ],
+    sampled(
+        [
+            pytest.param(pa.array([2**63 - 1, 2**63 - 2]), id="integers past a float's precision"),
+            pytest.param(pa.array([-0.25, -0.5]), id="negative floats"),
+            pytest.param(pa.array([Decimal("10.01"), Decimal("9.5")]), id="decimals"),
+            pytest.param(pa.array([date(2026, 3, 2), date(1600, 1, 1)]), id="dates"),
+            pytest.param(
+                pa.array([2, 1], pa.timestamp("ns", "Europe/Paris")), id="nanoseconds with a zone"
+            ),
+            pytest.param(
+                pa.array([datetime(9999, 1, 1), datetime(2026, 1, 1)], pa.timestamp("ms")),
+                id="the year 9999",
+            ),
+            pytest.param(pa.array(["10", "9"]), id="numbers as text"),
+            pytest.param(pa.array(["-1", "-1.5"]), id="negative numbers as text"),
+            pytest.param(
+                pa.array(["2026-03-01 10:00", "2026-03-01T11:00:00+02"]),
+                id="a time with a zone and one without",
+            ),
+            pytest.param(
+                pa.array(["2026-03-01T11:00:00+02:00", "2026-03-01 08:59:59.999"]),
+                id="times a millisecond apart",
+            ),
+            pytest.param(
+                pa.array(["2026-03-02", "2026-03-01 23:59:59 UTC"]), id="a date and a time"
+            ),
+        ]
+    ),
 )
 def test_each_kind_of_order_sorts_and_carries_over(cli, orders):
     pq.write_table(pa.table({"player": ["a", "a"], "points": [1, 10], "at": orders}), "in.parquet")

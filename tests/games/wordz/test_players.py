@@ -9,7 +9,7 @@ import pytest
 
 from tests.games.wordz.exports import write_table
 from tests.support import oracle
-from tests.support.commands import read_rows, write_csv
+from tests.support.commands import read_rows, sampled, write_csv
 
 LOG = ["player", "round", "mode", "word", "kind", "required_total", "language"]
 
@@ -162,7 +162,9 @@ def replayed(rows):
     return rounds, totals
 
 
-@pytest.mark.parametrize("carried", ["march.csv", "march.parquet", "march.xlsx", "march.jsonl.gz"])
+@pytest.mark.parametrize(
+    "carried", sampled(["march.csv", "march.parquet", "march.xlsx", "march.jsonl.gz"])
+)
 def test_two_months_give_the_same_players_as_one_run(cli, carried):
     rng = random.Random(3)
     march, april = random_log(rng, 3), random_log(rng, 4)

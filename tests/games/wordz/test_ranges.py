@@ -192,117 +192,119 @@ def test_a_conflicting_cumulative_total_may_be_the_latest(cli):
     ("opening", "nights", "total_range"),
     # The opening row is player,total_points,complete,highest_total,counted_through.
     # Each string of the list is one night's rows: player,id,at,points.
-    [
-        pytest.param(
-            "al,100,true,,10",
-            [
-                """
+    sampled(
+        [
+            pytest.param(
+                "al,100,true,,10",
+                [
+                    """
                 al,a,1,5
                 al,b,2,900
                 """,
-                "al,c,11,1",
-            ],
-            "101..1006",
-            id="every row that was skipped",
-        ),
-        pytest.param(
-            "al,,false,900,",
-            [
-                "bo,a,1,5",
-                "bo,b,2,5",
-                "al,c,3,100",
-            ],
-            "100..1000",
-            id="a name that is no player yet",
-        ),
-        pytest.param(
-            "",
-            [
-                """
+                    "al,c,11,1",
+                ],
+                "101..1006",
+                id="every row that was skipped",
+            ),
+            pytest.param(
+                "al,,false,900,",
+                [
+                    "bo,a,1,5",
+                    "bo,b,2,5",
+                    "al,c,3,100",
+                ],
+                "100..1000",
+                id="a name that is no player yet",
+            ),
+            pytest.param(
+                "",
+                [
+                    """
                 al,a,1,100
                 al,,2,150
                 al,,2,150
                 """,
-            ],
-            "100..",
-            id="like rows without a session",
-        ),
-        pytest.param(
-            "",
-            [
-                """
+                ],
+                "100..",
+                id="like rows without a session",
+            ),
+            pytest.param(
+                "",
+                [
+                    """
                 al,a,1,100
                 ,b,2,200
                 """,
-                """
+                    """
                 al,a,1,100
                 ,b,2,200
                 """,
-            ],
-            "100..300",
-            id="a row with no player that comes again",
-        ),
-        pytest.param(
-            "",
-            [
-                "al,a,1,900",
-                "Al,a,1,100",
-                "bo,a,1,5",
-                "bo,b,2,5",
-            ],
-            "100..1000",
-            id="a conflict across spellings",
-        ),
-        pytest.param(
-            "",
-            [
-                """
+                ],
+                "100..300",
+                id="a row with no player that comes again",
+            ),
+            pytest.param(
+                "",
+                [
+                    "al,a,1,900",
+                    "Al,a,1,100",
+                    "bo,a,1,5",
+                    "bo,b,2,5",
+                ],
+                "100..1000",
+                id="a conflict across spellings",
+            ),
+            pytest.param(
+                "",
+                [
+                    """
                 al,a,1,100
                 bo,b,2,900
                 ,b,2,900
                 """,
-                "bo,b,2,900",
-            ],
-            "100..1000",
-            id="a retry does not claim a row with no player",
-        ),
-        pytest.param(
-            "",
-            [
-                """
+                    "bo,b,2,900",
+                ],
+                "100..1000",
+                id="a retry does not claim a row with no player",
+            ),
+            pytest.param(
+                "",
+                [
+                    """
                 al,a,1,100
                 ,b,2,900
                 """,
-                "bo,b,2,900",
-                """
+                    "bo,b,2,900",
+                    """
                 cy,b,5,1
                 ,c,3,1
                 """,
-            ],
-            "100..101",
-            id="a row that was claimed stays settled",
-        ),
-        pytest.param(
-            "",
-            [
-                """
+                ],
+                "100..101",
+                id="a row that was claimed stays settled",
+            ),
+            pytest.param(
+                "",
+                [
+                    """
                 al,a,1,100
                 ,b,2,100
                 """,
-                """
+                    """
                 bo,b,2,100
                 ,b,2,100
                 """,
-                """
+                    """
                 bo,b,2,100
                 ,b,2,100
                 """,
-                "al,c,3,0",
-            ],
-            "100..200",
-            id="a row with no player that comes again beside its like",
-        ),
-    ],
+                    "al,c,3,0",
+                ],
+                "100..200",
+                id="a row with no player that comes again beside its like",
+            ),
+        ]
+    ),
 )
 def test_a_ledger_remembers_how_far_a_doubt_reaches(cli, opening, nights, total_range):
     header = "player,total_points,complete,highest_total,counted_through"
