@@ -18,6 +18,7 @@ from tests.games.wordz.histories import assert_sound_range, level
 from tests.support.commands import (
     KILLED,
     PYTHON,
+    THOROUGH,
     read_cells,
     read_rows,
     repeats,
@@ -250,6 +251,7 @@ def spoil_ledger(game, recipe, rng, accident):
 ACCIDENTS = ["none", "killed", "none", "restored", "killed", "lost"]
 
 
+@pytest.mark.skipif(not THOROUGH, reason="slow; SCOREPIPE_TEST_ALL=1 runs it")
 @pytest.mark.parametrize("client", CLIENTS)
 def test_every_completed_night_on_a_ledger_ends_with_the_databases_own_levels(cli, client):
     rng, players, gone = random.Random(2), list(PLAYERS), set()

@@ -58,7 +58,7 @@ def review(
     if scores_are_typed:
         of_one_game += _of_typed_games(seats, as_typed, roster, tournament)
     else:
-        advice = "Guess the row, or give a ruling."
+        advice = "Mend the row, or give a ruling."
         of_one_game += games.uncounted_games(seats[seats["spoilt"]], "has a refused row", advice)
         of_one_game += spellings.names_within_games(as_typed.seats, people)
     of_one_game = [doubt for doubt in of_one_game if not _is_settled(doubt, ruled)]

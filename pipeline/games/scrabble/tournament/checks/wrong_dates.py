@@ -32,13 +32,9 @@ def _games_at_an_edge(attendance: Attendance) -> pd.DataFrame:
     games = games.join(nights.shift(-1).add_suffix("_after"))
     is_between = (games["date_before"] == games["date_after"]) & (games["date_before"] != dates)
     games["is_between"] = is_between.fillna(False).astype(bool)
-    is_at_edge = (games["event_before"] != games["event"]) | (
-        games["event_after"] != games["event"]
-    )
-    steps_in, steps_out = (
-        games["event"] - games["event_before"],
-        games["event_after"] - games["event"],
-    )
+    steps_in = games["event"] - games["event_before"]
+    steps_out = games["event_after"] - games["event"]
+    is_at_edge = (steps_in != 0) | (steps_out != 0)
     is_in_order = (steps_in * steps_out.fillna(steps_in) > 0).fillna(False)
     is_stray_date = ~dates.duplicated(keep=False) & ~is_in_order
     is_out_of_place = games["is_between"] | games["has_clash"] | is_stray_date
@@ -68,9 +64,8 @@ def wrong_dates(attendance: Attendance) -> Iterator[Doubt]:
         game = edges[sides[0]["game_id"]]
         for where in ("before", "after"):
             event, night, date = (game[f"{name}_{where}"] for name in _OF_NEIGHBOUR)
-            if event not in (None, game["event"]) and fits(
-                sides, event, is_between=game["is_between"]
-            ):
+            is_other_night = event not in (None, game["event"])
+            if is_other_night and fits(sides, event, is_between=game["is_between"]):
                 message = (
                     f"The date {game['date']} on {lines_of(sides)} is probably {date}, as on the "
                     f"row {where} it. Correct the date."
