@@ -5,6 +5,7 @@ Each game has functions that take a `Setup` and those choices, check them, and g
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from pipeline.columns.numbers import NumberFormat
@@ -12,7 +13,7 @@ from pipeline.engine.job import Job, Settings
 from pipeline.engine.plan import Plan
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
-from pipeline.option_names import DECIMAL
+from pipeline.option_names import DECIMAL, Option
 
 
 @dataclass(frozen=True)
@@ -42,3 +43,13 @@ class Setup:
     def plan(self, job: Job[Any], settings: Settings | None = None) -> Plan:
         """The plan of that job, with a game's own `settings` if it has any."""
         return Plan(job, settings or self.settings, self.headers)
+
+
+def checked_whole_number(given: int, option: Option, largest: int) -> int:
+    """The option's value, which must be a whole number from 0 to `largest`."""
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    if not is_number or not 0 <= given <= largest or given != int(given):
+        raise ScorepipeError(
+            f"{option} must be a whole number from 0 to {largest:,}, not {given!r}."
+        )
+    return int(given)

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Literal
 
 from pipeline.engine.job import Settings
+from pipeline.engine.setup import checked_whole_number
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble import option_names as options
@@ -17,7 +17,7 @@ from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.tiles.built_in import ENGLISH, TILE_SETS
 from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
-from pipeline.option_names import TILE_SET, Option
+from pipeline.option_names import TILE_SET
 from pipeline.tables.locations import path_of
 from pipeline.wording import clipped
 
@@ -98,25 +98,18 @@ def load_settings(common: Settings, files: SideFiles, choices: RuleChoices) -> S
     settings = ScrabbleSettings(
         trim=common.trim,
         number_format=common.number_format,
-        bingo_bonus=_checked_bonus(choices.bingo_bonus, options.BINGO_BONUS),
+        bingo_bonus=checked_whole_number(choices.bingo_bonus, options.BINGO_BONUS, LARGEST_BONUS),
         position_base=choices.position_base,
         layout=_load_layout(choices.board, files),
         tile_set=load_tile_set(choices.tile_set, files),
     )
     if choices.challenge_bonus is not None:
-        bonus = _checked_bonus(choices.challenge_bonus, options.CHALLENGE_BONUS)
+        bonus = checked_whole_number(
+            choices.challenge_bonus, options.CHALLENGE_BONUS, LARGEST_BONUS
+        )
         settings = replace(settings, challenge_bonus=bonus)
     word_list = _load_words(choices.word_list, settings.variant.tile_set, files)
     return replace(settings, word_list=word_list)
-
-
-def _checked_bonus(bonus: int, option: Option) -> int:
-    is_number = isinstance(bonus, Real) and not isinstance(bonus, bool)
-    if not is_number or not 0 <= bonus <= LARGEST_BONUS or bonus != int(bonus):
-        raise ScorepipeError(
-            f"{option} must be a whole number from 0 to {LARGEST_BONUS:,}, not {bonus!r}."
-        )
-    return int(bonus)
 
 
 def _load_words(words: Words, tile_set: TileSet, files: SideFiles) -> WordList | None:

@@ -20,9 +20,7 @@ from pipeline.games.scrabble.tournament.names import typo_keys
 from pipeline.games.scrabble.tournament.nights import dates_and_nights
 from pipeline.games.scrabble.tournament.records import match_records
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
-from pipeline.games.scrabble.tournament.sheet_rows import (
-    interleaved,
-)
+from pipeline.games.scrabble.tournament.sheet_rows import interleaved
 from pipeline.summary.model import Row
 
 # Rows that agree in these are of the same players in the same round.

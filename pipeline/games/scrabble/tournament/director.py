@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from numbers import Real
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -24,12 +23,11 @@ from pipeline.columns.names import ColumnSpec
 from pipeline.columns.numbers import whole_numbers
 from pipeline.columns.text import UNKNOWN, as_text, join_texts, read_choices, text_or_empty
 from pipeline.engine.job import Settings
-from pipeline.engine.setup import Setup
+from pipeline.engine.setup import Setup, checked_whole_number
 from pipeline.engine.side_files import SideTable, needing
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN
-from pipeline.option_names import Option
 
 SpreadCap = int | str | Sequence[int] | None
 RankBy = Literal["wins", "percentage"]
@@ -180,7 +178,7 @@ def load_tournament(
     for table in accept if isinstance(accept, list | tuple) else [accept]:
         accepted |= {row["id"] for row in rows(table, "accept", _doubt_columns(), _parse_doubts)}
     if bye_spread is not None:
-        bye_spread = _whole_number(bye_spread, options.BYE_SPREAD)
+        bye_spread = checked_whole_number(bye_spread, options.BYE_SPREAD, LARGEST_SCORE)
     return Tournament(
         byes=tuple(Bye(**row) for row in rows(byes, "byes", _BYES, _parse_byes)),
         rulings=tuple(Ruling(**row) for row in rows(rulings, "rulings", _RULINGS, _parse_rulings)),
@@ -188,7 +186,7 @@ def load_tournament(
         bye_spread=bye_spread,
         accepted=frozenset(accepted),
         rank_by=_rank_by(rank_by),
-        min_games=_whole_number(min_games, options.MIN_GAMES),
+        min_games=checked_whole_number(min_games, options.MIN_GAMES, LARGEST_SCORE),
         name=name,
         people=tuple(row["player"] for row in spellings),
         names=_players_by_name(spellings),
@@ -214,15 +212,6 @@ def _spread_caps(given: SpreadCap) -> tuple[int, ...]:
             f"as in {options.SPREAD_CAP.set_to('200,700')}."
         )
     return tuple(map(int, caps))
-
-
-def _whole_number(given: int, option: Option) -> int:
-    is_number = isinstance(given, Real) and not isinstance(given, bool)
-    if not is_number or not 0 <= given <= LARGEST_SCORE or given != int(given):
-        raise ScorepipeError(
-            f"{option} must be a whole number from 0 to {LARGEST_SCORE:,}, not {given!r}."
-        )
-    return int(given)
 
 
 def _rank_by(given: str) -> RankBy:

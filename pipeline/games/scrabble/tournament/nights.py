@@ -115,7 +115,8 @@ def calendar_of(dates: Sequence[str]) -> Calendar:
     first = min(readings, key=lambda name: (not runs_one_way(name), np.ptp(readings[name])))
     orders = {tuple(np.argsort(days, kind="stable")) for days in readings.values()}
     notice = ""
-    if len(orders) > 1 and sum(map(runs_one_way, readings)) != 1:
+    one_way_readings = [name for name in readings if runs_one_way(name)]
+    if len(orders) > 1 and len(one_way_readings) != 1:
         notice = (
             f'Dates such as "{dates[0]}" were read with the {first} first, and the other way they '
             "have another order. Write them as 2026-01-31 to be sure."

@@ -109,7 +109,7 @@ def read_scores(
     player_is_bye = names["player_is_bye"].to_numpy()
     opponent_is_bye = names["opponent_is_bye"].to_numpy()
     is_forfeit = player.is_f | opponent.is_f
-    # A blank game may be still to play. `sheets.py` decides that, since it sees the whole round.
+    # A blank game may be still to play. `comparing.py` decides that, from the whole round.
     is_blank = (player.is_empty | player_is_bye) & (opponent.is_empty | opponent_is_bye | is_seat)
     is_blank &= (player.numbers == 0) & (opponent.numbers == 0) & ~is_forfeit
 

@@ -1,4 +1,4 @@
-"""Turns the decided rows of a whole result sheet into its event, and its list of things to check.
+"""Turns the decided rows of a whole result sheet into its event.
 
 `sheet_rows.py` describes the rows. The command and the API both come here.
 """

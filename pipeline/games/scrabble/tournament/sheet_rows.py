@@ -17,7 +17,7 @@ of a game. `read_sheet` checks each row alone, and gives a frame of sheet rows:
     file, line                      Where the row is
     the READER_COLUMNS              Only from tournament software
 
-`sheets.py` then compares the rows with each other. "Decided rows" also have:
+`comparing.py` then compares the rows with each other. "Decided rows" also have:
 
     result                          WIN, LOSS or TIE for `player`; NA if the game has none
     spread                          The player's score minus the opponent's

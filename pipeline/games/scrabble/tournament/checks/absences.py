@@ -147,7 +147,11 @@ def lone_absences(attendance: Attendance, absent: Absent) -> list[Absence]:
         return set(rounds.itertuples(index=False, name=None))
 
     open_rounds = rounds_of(seats) - rounds_of(seats[is_bye & (seats["margin"] > 0)])
-    return [absence_of(seat, key[1]) for key, seat in alone.items() if key in open_rounds]
+    return [
+        absence_of(seat, number)
+        for (section, number), seat in alone.items()
+        if (section, number) in open_rounds
+    ]
 
 
 def bye_notices(absences: list[Absence], tournament: Tournament, names: EventNames) -> list[str]:

@@ -110,7 +110,7 @@ class Attendance:
     def _excuses(self) -> dict[tuple[int, str], list[int | None]]:
         """By `event` and player, the rounds that are excused. None is any one round."""
         return {
-            (max(rows[0]["event"], -1), rows[0]["player"]): [row["round_number"] for row in rows]
+            (rows[0]["event"], rows[0]["player"]): [row["round_number"] for row in rows]
             for rows in records_by(self._excused, ["event", "player"])
         }
 

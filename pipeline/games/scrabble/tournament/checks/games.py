@@ -3,7 +3,7 @@
 Unless a check says otherwise, its `seats` are those of `Attendance`.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -152,13 +152,12 @@ def repeats_within_events(attendance: Attendance) -> Iterator[Doubt]:
         return
     suspects = suspects.assign(strangeness=_strangeness(attendance, suspects))
     for copies in _same_games(suspects, "event"):
-        signs = Counter[int]()
-        for side in (side for sides in copies for side in sides):
-            signs[side["game_id"]] += side["strangeness"]
-        original, *repeats = sorted(
-            (sides[0] for sides in copies), key=lambda row: signs[row["game_id"]]
-        )
-        seen = f"The same players have the same scores on {lines_of([own[0] for own in copies])}"
+        signs = {
+            sides[0]["game_id"]: sum(side["strangeness"] for side in sides) for sides in copies
+        }
+        rows = [sides[0] for sides in copies]
+        original, *repeats = sorted(rows, key=lambda row: signs[row["game_id"]])
+        seen = f"The same players have the same scores on {lines_of(rows)}"
         guess = None
         if all(signs[row["game_id"]] > signs[original["game_id"]] for row in repeats):
             advice = f"Delete {lines_of(repeats)}."
