@@ -73,6 +73,16 @@ def test_a_forfeit_with_a_row_for_each_player(cli):
     same_from_pandas(bye_spread=60)
 
 
+def test_the_advice_for_two_negative_scores_keeps_their_spread(cli):
+    text = sheet("1,Al,-75,Bo,-75", ROUND_1[1])
+    (doubt,) = checked(cli, text)["doubts"]
+    winner, spread = re.search(r"the winner (\w+) and the spread (\d+)", doubt["message"]).groups()
+    Path("r.csv").write_text(lines("round,player,winner,spread", f"1,Al,{winner},{spread}"))
+    assert checked(cli, text, "--rulings r.csv")["to_check"] == 0
+    records = by_player("s.csv", *RECORD)
+    assert (records["Al"], records["Bo"]) == ("0 1 -75 0", "0 1 -75 0")
+
+
 def test_a_w_without_an_f_is_refused(cli):
     assert "needs F" in cli.on(sheet("1,Al,W,Bo,338"), "results").column("error_message")[0]
 

@@ -72,7 +72,9 @@ def _score_advice(unlikely: list[Seat]) -> str:
     if low == 0 and typo_keys(loser["player"].casefold()) & typo_keys(BYE.casefold()):
         return f'If "{loser["player"]}" means a bye, write {BYE}. Otherwise correct the scores.'
     if len(unlikely) == 2 and high < 0:
-        return "If both forfeited, type F for each score. Otherwise correct it."
+        # F for each would cost the usual spread, in place of the one that is typed.
+        ruling = f"give a ruling with the winner neither and the spread {-high}"
+        return f"If both forfeited, {ruling}. Otherwise correct it."
     if len(unlikely) == 2 and (low == 0 or high == 0 or low == -high):
         return f"If it was a forfeit, type F for {loser['player']} and {max(high, -low)} opposite."
     if low == 0:
