@@ -17,18 +17,19 @@ from pipeline.engine.side_files import SideFiles
 from pipeline.games.registry import verify_spec
 from pipeline.games.tiles.loading import Tiles
 from pipeline.option_names import Option, in_api
-from pipeline.render.terminal import console_on, print_notices, print_section
-from pipeline.summary.model import Summary
+from pipeline.render.terminal import console_on, print_conclusions, print_notices, print_section
+from pipeline.summary.model import Priority, Summary
 from pipeline.tables.frames import frame_loads
 from pipeline.tables.locations import path_of
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import DEFAULT_ROWS, Limits, Suite, chosen_suite
+from pipeline.verify.child import as_text
 from pipeline.verify.option_names import AGAINST, BASELINE
 from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify
 
-__all__ = ["assert_scorer"]
+__all__ = ["assert_scorer", "refuses"]
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -51,7 +52,7 @@ def assert_scorer(
     allow_changed: bool = False,
     without: str | Iterable[str] = (),
     max_length: int | None = None,
-    suite: Literal["games", "classic"] | None = None,
+    suite: Literal["games", "classic", "strict"] | None = None,
 ) -> None:
     """Fail, with the diagnosis, unless the function agrees with the rules on a seeded suite.
 
@@ -72,7 +73,8 @@ def assert_scorer(
         allow_changed: Pass cases that were wrong, and are wrong differently now.
         without: Columns that the function lacks. Cases that need them are left out.
         max_length: Use only words of at most so many letters.
-        suite: For `board`, `classic` also has positions that no game reaches.
+        suite: For `board`, `classic` has positions that no game reaches, and `strict` adds plays
+            that are bent, broken or too long.
 
     Raises:
         AssertionError: The function differs from the rules.
@@ -128,14 +130,39 @@ def assert_scorer(
         warnings.warn(notice, stacklevel=2)
 
 
+def refuses(call: Callable[[], Any]) -> bool:
+    """Whether a call refuses its case: it raises, or returns None, NaN or empty text.
+
+    Args:
+        call: Calls the function under test, and returns its answer.
+
+    Returns:
+        What `verify` would count as a refusal.
+
+    Raises:
+        NameError: The function is not imported, which must not pass for a refusal.
+
+    Example:
+        >>> refuses(lambda: int("six")), refuses(lambda: 0)
+        (True, False)
+    """
+    try:
+        return as_text(call()).strip().lower() in ("", "nan")
+    except NameError:
+        raise
+    except Exception:
+        return True
+
+
 def _failure(summary: Summary) -> str:
-    shown = {"diagnoses", "patterns", "changed"}
-    if summary.figure("unexplained"):
-        shown.add("difference_examples")
     message = io.StringIO()
-    print_notices(console_on(message), summary.notices)
-    for section in summary.sections:
-        if section.rows and section.key in shown:
-            rest = "scorepipe verify can write them all"
-            print_section(console_on(message), replace(section, rest=rest))
+    console = console_on(message)
+    rest = "scorepipe verify can write them all"
+    sections = [replace(section, rest=rest) for section in summary.shown_sections if section.rows]
+    conclusions = [section for section in sections if section.priority == Priority.CONCLUSION]
+    print_notices(console, summary.notices)
+    print_conclusions(console, conclusions)
+    for section in sections:
+        if section.key == "changed" or (section.key == "difference_examples" and not conclusions):
+            print_section(console, section)
     return f"{summary.headline}\n{message.getvalue()}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -18,7 +19,6 @@ from pipeline.errors import ScorepipeError
 from pipeline.games import registry
 
 if TYPE_CHECKING:
-    from pipeline.engine.job import Job, Settings
     from pipeline.verify.answerers import Answerer
     from pipeline.verify.cases import Suite
     from pipeline.verify.spec import VerifySpec
@@ -34,6 +34,11 @@ JobName = Annotated[
 ]
 
 _PANEL = "The other program"
+
+
+class RunFormat(StrEnum):
+    csv = "csv"
+    jsonl = "jsonl"
 
 
 @dataclass(frozen=True)
@@ -74,8 +79,8 @@ class CaseOptions:
         option(
             "Cases",
             "--suite",
-            metavar="games|classic",
-            help="For board. classic also has positions that no game reaches.",
+            metavar="games|classic|strict",
+            help="For board. classic has positions that no game reaches; strict adds bent plays.",
         ),
     ] = None
 
@@ -120,7 +125,15 @@ class Program:
             _PANEL,
             "--run",
             metavar="CMD",
-            help="One process: CSV in and out, or through {input} and {output}.",
+            help="One process: cases in and answers out, or through {input} and {output}.",
+        ),
+    ] = None
+    run_format: Annotated[
+        RunFormat | None,
+        option(
+            _PANEL,
+            "--run-format",
+            help="What --run reads and prints: csv (the default), or jsonl for JSON Lines.",
         ),
     ] = None
     run_each: Annotated[
@@ -152,13 +165,13 @@ class Program:
         ),
     ] = None
 
-    def answerer(self, job: "Job[Any]", settings: "Settings") -> "Answerer":
+    def answerer(self, spec: "VerifySpec") -> "Answerer":
         """The source of answers that these options name."""
         from pipeline.commands.invocation import pairs
         from pipeline.verify.answerers import FromColumns
         from pipeline.verify.cases import CASE_ID
         from pipeline.verify.keyed import FromResults
-        from pipeline.verify.one_process import FromOneProcess
+        from pipeline.verify.one_process import FromJsonLines, FromOneProcess
         from pipeline.verify.per_case import FromCall, FromProcessEach
 
         forms = (self.actual or None, self.results, self.run, self.run_each, self.call)
@@ -169,8 +182,13 @@ class Program:
             )
         if self.key and self.results is None:
             raise ScorepipeError("--key goes with --results.")
+        if self.run_format and self.run is None:
+            raise ScorepipeError("--run-format goes with --run.")
+        job, settings = spec.job, spec.settings
         if self.results is not None:
             return FromResults(job, settings, self.results, self.key or CASE_ID)
+        if self.run is not None and self.run_format == RunFormat.jsonl:
+            return FromJsonLines(job, settings, self.run, self.timeout, spec.json_values)
         if self.run is not None:
             return FromOneProcess(job, settings, self.run, self.timeout)
         if self.run_each is not None:
@@ -283,7 +301,7 @@ def verify(
     spec = registry.verify_spec(job, call.setup.settings, call.files, choices)
     known = Baseline.load(baseline, against, spec.job, call.files)
     spec = chosen_suite(spec, case_options.suite, None if inputs else known, call.files.notices)
-    answerer = program.answerer(spec.job, spec.settings)
+    answerer = program.answerer(spec)
     if choices.get("position_base") and not inputs:
         raise ScorepipeError(
             "--position-base describes a file of cases. Write one with scorepipe cases "
@@ -294,6 +312,10 @@ def verify(
     if inputs and (case_options.rows, case_options.seed) != (None, None):
         raise ScorepipeError(
             "--rows and --seed shape the cases that verify makes; leave out the file, or them."
+        )
+    if inputs and case_options.suite == "strict":
+        raise ScorepipeError(
+            "--suite strict adds to the cases that verify makes; leave out the file, or it."
         )
     call.files.paths += filter(None, [program.results])
     if save_baseline:
@@ -313,6 +335,7 @@ def verify(
         allow_changed=allow_changed or bool(against),
         limits=suite.limits,
         seed=suite.seed,
+        untried=() if inputs else suite.untried(),
         saves_baseline=bool(save_baseline),
     )
     source = call.table_input(plan, inputs) if inputs else suite.as_input()

@@ -5,8 +5,9 @@ early. At the end they all take their real names together, so a failed run repla
 """
 
 import os
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
@@ -42,6 +43,8 @@ class Targets:
     must_finish: bool = False
     # False if no per-row results are written. A results folder then holds no parts.
     has_rows: bool = True
+    # When the run began, for the reports that give its duration.
+    started: float = field(default_factory=time.monotonic, compare=False)
 
     @property
     def folder(self) -> str | None:
@@ -130,6 +133,7 @@ class Delivery(Outputs):
         for sink in self.sinks.values():
             sink.close()
         summary = summarize([*findings, *self._guarded_cell_findings()])
+        summary = replace(summary, seconds=time.monotonic() - self._targets.started)
         for output, render in self._reports:
             output.write(render(summary).encode(errors="backslashreplace"))
         self._callers_outputs = self._targets.stage(summary)

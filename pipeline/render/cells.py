@@ -35,33 +35,29 @@ def cell(value: Any, column: str = "") -> str:
         if column.endswith("_delta") and value:
             return f"{value:+,}"
         return f"{value:,}"
-    text = example_text(value) if isinstance(value, dict) else str(value)
+    text = str(value)
     if column == "file" and len(text) > _LONGEST_NAME:
         return visible("…" + text[1 - _LONGEST_NAME :])
     return clipped(
         visible(text[: _LONGEST_MESSAGE + 1]),
-        _LONGEST_MESSAGE if column.endswith(("message", "example")) else _LONGEST_NAME,
+        _LONGEST_MESSAGE if column.endswith("message") else _LONGEST_NAME,
     )
-
-
-def example_text(example: Row) -> str:
-    """A diagnosis's smallest case, on one line."""
-    case = ", ".join(
-        f'{name} "{value}"'
-        for name, value in example.items()
-        if name not in ("expected", "actual") and value and len(str(value)) <= _LONGEST_NAME
-    )
-    return f"{case or 'an empty value'}: expected {example['expected']}, actual {example['actual']}"
 
 
 def conclusion(row: Row) -> tuple[str, str]:
-    """The heading of a diagnosis or a pattern, and how many rows it is about."""
+    """The heading of a diagnosis or a pattern, and any sentence on how many rows it is about."""
     heading = cell(row["message"], "message")
     if row.get("new"):
         heading = f"New: {heading}"
+    elif row.get("known"):
+        heading = f"Known: {heading}"
     if "covers" in row:
-        return heading, f"Covers {counted(row['covers'], 'row')}"
-    return heading, f"Explains {counted(row['explains'], 'row')}"
+        return heading, f"Covers {counted(row['covers'], 'row')}. "
+    if "explains" not in row:
+        return heading, ""
+    if not row["explains"]:
+        return heading, "Another fault is at work in all its rows. "
+    return heading, f"Explains {counted(row['explains'], 'row')}. "
 
 
 def label(column: str) -> str:

@@ -1,5 +1,6 @@
 """The summary as JUnit XML: one test for each kind of finding, however many rows fail."""
 
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from pipeline.render.cells import cell, conclusion, remainder
@@ -21,31 +22,46 @@ def _listing(section: Section) -> str:
     return "\n".join([cell(section.title), *lines, remainder(section, len(rows))])
 
 
-def _failures(summary: Summary) -> list[tuple[str, str, str]]:
-    """The name, message and text of a failing test for the run, and one for each diagnosis."""
-    urgent = [
-        one for one in summary.shown_sections if one.priority in (Priority.DOUBT, Priority.ACTION)
-    ]
-    details = "\n".join(_listing(section) for section in urgent if section.rows)
-    failures = [("all rows", summary.headline, details)]
-    concluding = (
-        section for section in summary.shown_sections if section.priority == Priority.CONCLUSION
-    )
-    for number, row in enumerate((row for section in concluding for row in section.rows), 1):
+class _Test(NamedTuple):
+    name: str
+    # The element that says how it ended, `failure` or `skipped`. Empty for a pass.
+    outcome: str = ""
+    message: str = ""
+    text: str = ""
+
+
+def _tests(summary: Summary) -> list[_Test]:
+    """One test for the run, and one for each diagnosis. One that a baseline knows is skipped."""
+    sections = [section for section in summary.shown_sections if section.rows]
+    tests = [_Test("all rows")]
+    if summary.needs_action:
+        urgent = [own for own in sections if own.priority in (Priority.DOUBT, Priority.ACTION)]
+        tests = [_Test("all rows", "failure", summary.headline, "\n".join(map(_listing, urgent)))]
+    rows = [row for own in sections if own.priority == Priority.CONCLUSION for row in own.rows]
+    for number, row in enumerate(rows, 1):
         heading, extent = conclusion(row)
-        lines = [f"{extent}. Smallest: {cell(row['example'], 'example')}", *row.get("picture", ())]
-        failures.append((f"{number}: {row.get('kind', 'pattern')}", heading, "\n".join(lines)))
-    return failures
+        lines = [f"{extent}A test to paste:", row["test"], *row.get("picture", ())]
+        outcome = "skipped" if row.get("known") else "failure"
+        name = f"{number}: {row.get('kind', 'pattern')}"
+        tests.append(_Test(name, outcome, heading, "\n".join(lines)))
+    return tests
 
 
 def render_junit(summary: Summary) -> str:
     """The JUnit report."""
-    failures = _failures(summary) if summary.needs_action else []
-    counts = {"tests": str(len(failures) or 1), "failures": str(len(failures)), "errors": "0"}
-    root = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(
-        root, "testsuite", {"name": f"scorepipe.{summary.job}", **counts}
-    )
+    tests = _tests(summary)
+    outcomes = [test.outcome for test in tests]
+    seconds = f"{summary.seconds:.3f}"
+    totals = {
+        "tests": str(len(tests)),
+        "failures": str(outcomes.count("failure")),
+        "errors": "0",
+        "time": seconds,
+    }
+    name = f"scorepipe.{summary.job}"
+    root = ElementTree.Element("testsuites", totals)
+    skipped = str(outcomes.count("skipped"))
+    suite = ElementTree.SubElement(root, "testsuite", {"name": name, **totals, "skipped": skipped})
     properties = ElementTree.SubElement(suite, "properties")
     for figure in summary.figures:
         ElementTree.SubElement(
@@ -54,13 +70,14 @@ def render_junit(summary: Summary) -> str:
             name=figure.key,
             value="" if figure.value is None else str(figure.value),
         )
-    for name, message, text in failures or [("all rows", "", "")]:
-        case = ElementTree.SubElement(
-            suite, "testcase", classname=f"scorepipe.{summary.job}", name=name
-        )
-        if message:
+    for test in tests:
+        # The first test is the whole run, and the others only report on it.
+        time = seconds if test is tests[0] else "0.000"
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=test.name, time=time)
+        if test.outcome:
             # GitLab shows the body, and not the message.
-            ElementTree.SubElement(case, "failure", message=message).text = f"{message}\n{text}"
+            ending = ElementTree.SubElement(case, test.outcome, message=test.message)
+            ending.text = f"{test.message}\n{test.text}"
     ElementTree.indent(root)
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'

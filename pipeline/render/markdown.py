@@ -34,8 +34,7 @@ def table_row(cells: Iterable[str]) -> str:
 
 def _table(section: Section) -> list[str]:
     rows = [
-        {**row, "message": conclusion(row)[0]} if row.get("new") is True else row
-        for row in section.rows
+        {**row, "message": conclusion(row)[0]} if "test" in row else row for row in section.rows
     ]
     columns = shown_columns(section, rows)
     file = shared_file(section, rows)
@@ -55,6 +54,10 @@ def _section(section: Section) -> list[str]:
     for title, part in split(replace(section, rows=rows)):
         blocks += [title and f"### {escaped(title)}", *_table(part)]
     # Indented lines are code, in which nothing needs escaping.
+    tests = [row["test"] for row in rows if "test" in row]
+    blocks += (
+        ["A test to paste for each:", "\n".join(f"    {test}" for test in tests)] if tests else []
+    )
     blocks += ["\n".join(f"    {line}" for line in row.get("picture", ())) for row in rows[:1]]
     return [*blocks, escaped(remainder(section, len(rows))), escaped(section.advice)]
 

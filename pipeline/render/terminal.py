@@ -25,11 +25,12 @@ from pipeline.render.cells import (
 from pipeline.summary.model import Priority, Row, Section, Summary
 from pipeline.wording import visible
 
-_MOST_PICTURES = 3
 # For one screen: the rows shared among the lists that need action, and those of the main table.
 _ROWS_TO_ACT_ON = 7
 _MAIN_ROWS = 12
-_MOST_DIAGNOSES = 6
+# For one screen: how many findings come with their test, and how long that may be.
+_MOST_TESTS = 6
+_LONGEST_TEST = 2000
 _BAR_WIDTH = 24
 _WIDTH_OF_A_LOG = 120
 
@@ -119,22 +120,34 @@ def print_records(console: Console, rows: Sequence[Row]) -> None:
         print_rows(console, Section("", "", tuple(rows[0]), rows), rows)
 
 
-def _print_diagnoses(console: Console, section: Section, *, is_brief: bool) -> None:
-    console.print(Text.assemble("\n", (section.title, "bold")))
-    for number, row in enumerate(section.rows[: _MOST_DIAGNOSES if is_brief else None], 1):
-        heading, extent = conclusion(row)
-        console.print(Text(f"{number}. {heading}.", "yellow"))
-        console.print(Text(f"   {extent}. Smallest: {cell(row['example'], 'example')}"))
-        for line in row.get("picture", ()) if number <= (1 if is_brief else _MOST_PICTURES) else ():
-            console.print(Text(f"   {line}"), soft_wrap=True)
-    if is_brief and len(section.rows) > _MOST_DIAGNOSES:
-        console.print(Text(f"--verbose shows all {len(section.rows):,}.", "dim"))
+def print_conclusions(
+    console: Console, sections: Sequence[Section], *, is_brief: bool = False
+) -> None:
+    """Print each finding with its test. Only the first is drawn."""
+    is_first = True
+    for section in sections:
+        console.print(Text.assemble("\n", (section.title, "bold")))
+        has_more_tests = False
+        for number, row in enumerate(section.rows, 1):
+            heading, extent = conclusion(row)
+            console.print(Text(f"{number}. {heading}.", "yellow"), soft_wrap=True)
+            if is_brief and (number > _MOST_TESTS or len(row["test"]) > _LONGEST_TEST):
+                has_more_tests = True
+                continue
+            console.print(Text(f"   {extent}A test to paste:", "dim"))
+            # Unwrapped and not indented, so that it can be copied as one line.
+            console.print(Text(row["test"]), soft_wrap=True)
+            for line in row.get("picture", ()) if is_first else ():
+                console.print(Text(f"   {line}"), soft_wrap=True)
+            is_first = False
+        if has_more_tests:
+            console.print(Text("--verbose gives a test for each.", "dim"))
+        if note := remainder(section, len(section.rows)):
+            console.print(Text(note, "dim"))
 
 
 def print_section(console: Console, section: Section, *, is_brief: bool = False) -> None:
     """Print a section's title and its first rows."""
-    if section.priority == Priority.CONCLUSION:
-        return _print_diagnoses(console, section, is_brief=is_brief)
     if section.as_counts:
         rows = section.rows
     else:
@@ -189,7 +202,8 @@ def print_brief(console: Console, summary: Summary, written: Sequence[str]) -> N
         # A diagnosis says more than the rows that it is about.
         urgent, main = [], []
     urgent = [_shortened(section, max(2, _ROWS_TO_ACT_ON // len(urgent))) for section in urgent]
-    for section in (*conclusions, *urgent, *(_shortened(section, _MAIN_ROWS) for section in main)):
+    print_conclusions(console, conclusions, is_brief=True)
+    for section in (*urgent, *(_shortened(section, _MAIN_ROWS) for section in main)):
         print_section(console, section, is_brief=True)
     if written:
         console.print(Text(f"\nWrote {', '.join(map(visible, written))}."), soft_wrap=True)
@@ -211,8 +225,10 @@ def print_summary(console: Console, summary: Summary) -> None:
         line = Text("   ").join([line, item]) if line else item
     console.print(line)
     print_notices(console, summary.notices)
-    for section in summary.shown_sections:
-        if section.rows and section.rows_on_terminal:
+    shown = [own for own in summary.shown_sections if own.rows and own.rows_on_terminal]
+    print_conclusions(console, [own for own in shown if own.priority == Priority.CONCLUSION])
+    for section in shown:
+        if section.priority != Priority.CONCLUSION:
             print_section(console, section)
 
 

@@ -138,6 +138,8 @@ class Summary:
     notices: tuple[str, ...]
     # The keys of the figures for people, the most wanted first. None stands for all.
     key_figures: Sequence[str] | None = None
+    # How long the run took.
+    seconds: float = field(default=0, compare=False)
 
     @property
     def shown_figures(self) -> list[Figure]:

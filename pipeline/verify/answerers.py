@@ -7,11 +7,13 @@ There is one subclass of `Answerer` for each way to name the program:
 | `--actual`      | `FromColumns`     | this one         |
 | `--results`     | `FromResults`     | `keyed.py`       |
 | `--run`         | `FromOneProcess`  | `one_process.py` |
+| `--run-format`  | `FromJsonLines`   | `one_process.py` |
 | `--run-each`    | `FromProcessEach` | `per_case.py`    |
 | `--call`        | `FromCall`        | `per_case.py`    |
 | `assert_scorer` | `FromFunction`    | `per_case.py`    |
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -23,10 +25,12 @@ import pyarrow as pa
 from pipeline.batch import Scored
 from pipeline.columns.arrays import Mask
 from pipeline.columns.names import ColumnSpec
-from pipeline.columns.numbers import NumberFormat
+from pipeline.columns.numbers import NumberFormat, read_numbers
+from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import Job, Settings, Task
 from pipeline.errors import ScorepipeError
 from pipeline.verify.comparison import Answers
+from pipeline.verify.examples import Example, json_test
 from pipeline.verify.processes import Ending, Launcher
 from pipeline.wording import listed
 
@@ -43,8 +47,10 @@ class Answerer(ABC):
         self.launcher = Launcher()
         # Failures of the program as a whole, which no baseline excuses.
         self.alerts: list[str] = []
-        # Other things to tell the user, such as the program's error output.
+        # Other things to tell the user.
         self.notices: list[str] = []
+        # How the program first failed, with its error output. A run that passes does not show it.
+        self.first_failure = ""
 
     def wanted(self, wanted: ColumnSpec) -> ColumnSpec:
         """The job's columns and any that this source needs."""
@@ -62,13 +68,12 @@ class Answerer(ABC):
         return self.job.rule_columns
 
     def note_failure(self, ending: Ending) -> None:
-        """Add a notice of how the program ended, unless there is a notice already."""
-        if self.notices:
+        """Take note of how the program ended, unless it has failed before."""
+        if self.first_failure:
             return
-        notice = f"The program {ending.description}."
+        self.first_failure = f"The program {ending.description}."
         if ending.error_output:
-            notice += f" Its error output ends:\n{ending.error_output}"
-        self.notices.append(notice)
+            self.first_failure += f" Its error output ends:\n{ending.error_output}"
 
     def case_columns(self, scored: Scored) -> dict[str, pa.Array]:
         """The columns to send to the program: those that the rules read.
@@ -86,11 +91,59 @@ class Answerer(ABC):
                 columns[name] = pa.repeat(str(default), len(scored))
         return columns
 
+    def texts(self, scored: Scored) -> dict[str, list[str]]:
+        """The rule columns as plain text."""
+        given = self.case_columns(scored)
+        columns = (column for column in self.job.reads if column.name in given)
+        return {
+            column.name: text_or_empty(column.as_text(given[column.name])).to_pylist()
+            for column in columns
+        }
+
+    def values(self, scored: Scored) -> list[dict[str, Any]]:
+        """Each case as a dict: int where a whole-number column holds one, else text."""
+        columns: dict[str, list[Any]] = self.texts(scored)
+        given = self.case_columns(scored)
+        number_format = self.settings.for_batch(scored.batch).number_format
+        for column in self.job.reads:
+            if column.kind == "whole number" and column.name in columns:
+                numbers = read_numbers(given[column.name], number_format)
+                texts = columns[column.name]
+                cells = zip(numbers.values.tolist(), numbers.readable, texts, strict=True)
+                columns[column.name] = [
+                    value if readable else _unreadable(text, column.default)
+                    for value, readable, text in cells
+                ]
+        return list(records(columns))
+
+    def arguments(self, example: Example) -> dict[str, Any]:
+        """What the program is given for this example."""
+        columns = {name: pa.array([text], pa.string()) for name, text in example.case.items()}
+        (values,) = self.values(self.job.run_columns(columns, self.settings))
+        return {name: value for name, value in values.items() if name in self.columns_taken()}
+
+    def test_of(self, example: Example) -> str:
+        """The example as one line, to paste into the program's own tests."""
+        return json_test(example, self.arguments(example), self.job.main)
+
     def number_format(self, semicolon_file: bool) -> NumberFormat:
         """How the other program writes numbers."""
         # Programs write a decimal point, unless their locale shows in the separator too.
         usual_decimal = None if semicolon_file else "."
         return NumberFormat(self.settings.number_format.decimal or usual_decimal, semicolon_file)
+
+
+def records(columns: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    """Turn columns into one dict for each row."""
+    for row in zip(*columns.values(), strict=True):
+        yield dict(zip(columns, row, strict=True))
+
+
+def _unreadable(text: str, default: int | str) -> int | str:
+    """What a function gets for a cell that is no 64-bit integer: a big int, text or the default."""
+    if re.fullmatch(r"-?[0-9]{19,99}", text):
+        return int(text)
+    return text or default
 
 
 class FromColumns(Answerer):

@@ -4,7 +4,7 @@ A table of cases has `case_id`, which counts from 1, and the job's rule columns.
 since some cases are bad on purpose. `Limits` leaves out the cases that a program cannot be asked.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import BATCH_ROWS, Batch
-from pipeline.columns.arrays import Mask
+from pipeline.columns.arrays import Mask, Values
 from pipeline.columns.text import as_text, matches, text_or_empty
 from pipeline.engine.inputs import Input
 from pipeline.errors import ScorepipeError
 from pipeline.verify.answerers import Answerer
 from pipeline.verify.baselines import Baseline
-from pipeline.verify.option_names import MAX_LENGTH, ROWS, SEED, WITHOUT
+from pipeline.verify.option_names import MAX_LENGTH, ROWS, SEED, SUITE, VALID_ONLY, WITHOUT
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import listed
 
@@ -53,6 +53,11 @@ class Limits:
         if max_length is not None and "word" not in job.rule_columns:
             raise ScorepipeError(f"{MAX_LENGTH} bounds words, and {job.name} has none.")
         taken = answerer.columns_taken() if answerer else job.rule_columns
+        if spec.needed_column and spec.needed_column not in taken:
+            raise ScorepipeError(
+                f"{SUITE.set_to('strict')} is for programs that take {spec.needed_column}, since "
+                "no other column can describe its cases."
+            )
         replaced = [spec.alternatives[name] for name in taken if name in spec.alternatives]
         # A feature is not a column, so only the user can say that the program lacks it.
         supported = {*taken, *replaced, *spec.features}
@@ -70,14 +75,15 @@ class Limits:
             allowed &= pc.utf8_length(text_or_empty(cases["word"])).to_numpy() <= self.max_length
         return allowed
 
-    def notices(self) -> list[str]:
-        """What went untested."""
+    def notices(self, others: Sequence[str] = ()) -> list[str]:
+        """What went untested, with any `others`."""
         untested = []
         if self.without:
             untested.append(f"cases that need {listed(self.without)}")
         if self.max_length is not None:
             untested.append(f"words of more than {self.max_length:,} letters")
-        return [f"These went untested: {', and '.join(untested)}."] if untested else []
+        untested += others
+        return [f"These went untested: {'; '.join(untested)}."] if untested else []
 
 
 @dataclass(frozen=True)
@@ -92,32 +98,49 @@ class Suite:
         for option, number in ((ROWS, self.rows), (SEED, self.seed)):
             if number < 0:
                 raise ScorepipeError(f"{option} must be 0 or more, not {number}.")
+        if self.valid_only and self.spec.needed_column:
+            raise ScorepipeError(
+                f"{SUITE.set_to('strict')} adds invalid cases, which {VALID_ONLY} leaves out. "
+                "Choose one."
+            )
 
-    def _drafts(self) -> Iterator[list[pa.Array]]:
+    def untried(self) -> list[str]:
+        """Phrases for what a pass on this suite says nothing about, besides its `limits`."""
+        untried = list(self.spec.untried())
+        if self.valid_only:
+            untried.append(f"invalid cases, which {VALID_ONLY} leaves out")
+        if self.rows < DEFAULT_ROWS:
+            untried.append(f"the rest of the usual {DEFAULT_ROWS:,} cases")
+        return untried
+
+    def _drafts(self) -> Iterator[Sequence[Values]]:
         """Yield the rule columns of the edge cases, and then of random ones without end."""
-        columns = zip(*self.spec.edge_cases(), strict=True)
-        yield [pa.array(map(str, column), pa.string()) for column in columns]
+        yield self.spec.edge_columns
         random = np.random.default_rng(self.seed)
         # The sizes are fixed, so that a longer suite starts with every shorter one.
         size = 1 << 10
         while True:
-            yield list(map(as_text, self.spec.random_cases(random, size)))
+            yield self.spec.random_cases(random, size)
             size = min(4 * size, BATCH_ROWS)
+
+    def kept(self, draft: Sequence[Values]) -> dict[str, pa.Array]:
+        """The rule columns as text, without the cases that the suite leaves out."""
+        columns = dict(zip(self.spec.job.rule_columns, map(as_text, draft), strict=True))
+        is_kept = self.limits.allow(columns, len(draft[0]))
+        if self.valid_only:
+            is_kept &= self.spec.job.run_columns(columns, self.spec.settings).good
+        return {name: column.filter(is_kept) for name, column in columns.items()}
 
     def batches(self) -> Iterator[Batch]:
         """Yield tables of cases, until there are `rows` cases or the limits allow no more."""
         done = 0
         for number, draft in enumerate(self._drafts()):
-            columns = dict(zip(self.spec.job.rule_columns, draft, strict=True))
-            kept = self.limits.allow(columns, len(draft[0]))
-            if self.valid_only:
-                kept &= self.spec.job.run_columns(columns, self.spec.settings).good
-            is_random = number > 0
-            if is_random and not kept.any():
-                return
-            columns = {name: column.filter(kept) for name, column in columns.items()}
+            columns = self.kept(draft)
             columns = {name: column.slice(0, self.rows - done) for name, column in columns.items()}
             size = len(columns[self.spec.job.rule_columns[0]])
+            is_random = number > 0
+            if is_random and not size:
+                return
             ids = range(done + 1, done + size + 1)
             columns = {CASE_ID: pa.array(np.arange(ids.start, ids.stop)), **columns}
             yield Batch(pa.table(columns), columns, lines=ids)
@@ -147,9 +170,9 @@ def chosen_suite(
 
     When the baseline decides, this adds a line to `notices`.
     """
-    if name not in (None, "games", "classic") or (name and not spec.classic):
+    if name not in (None, "games", "classic", "strict") or (name and not spec.classic):
         raise ScorepipeError(
-            f'The suite "{name}" is unknown. Only board has two: games and classic.'
+            f'The suite "{name}" is unknown. Only board has several: games, classic and strict.'
         )
     if spec.classic and not name and baseline and baseline.is_classic:
         notices.append(
@@ -159,4 +182,6 @@ def chosen_suite(
         return spec.classic
     if spec.classic and name == "classic":
         return spec.classic
+    if spec.strict and name == "strict":
+        return spec.strict
     return spec

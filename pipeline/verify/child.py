@@ -5,8 +5,10 @@ nothing of scorepipe's, so that it starts quickly. It reads and writes lines of 
 
 | Line  | Standard input               | The answers file                                    |
 | ----- | ---------------------------- | --------------------------------------------------- |
-| First | `[columns, offered columns]` | The columns that the function takes, or an error    |
+| First | `[columns, offered columns]` | The `Convention` as an object, or an error          |
 | Later | One case, as an object       | `[answer, the exception that refused it, or null]`  |
+
+The `Convention` is written again whenever an answer adds to it.
 """
 
 import importlib
@@ -15,12 +17,27 @@ import json
 import os
 import sys
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 _LONGEST = 200
 
 # The main result, or several by name. Empty text is a refusal.
 Answer = str | dict[str, str]
+
+
+class Convention(NamedTuple):
+    """How a function is called, and how it has been seen to answer."""
+
+    # The columns to pass by position, and the column for each keyword.
+    by_place: list[str]
+    by_name: dict[str, str]
+    # Any of "async", "dict", and "text" for numbers that are given as text.
+    returns: list[str]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the function takes."""
+        return [*self.by_place, *self.by_name.values()]
 
 
 class Caller:
@@ -34,38 +51,46 @@ class Caller:
         self, function: Callable[..., Any], columns: list[str], offered: list[str]
     ) -> None:
         self._function = function
-        # The columns to pass by position, and the column for each keyword.
-        self._by_place: list[str] = []
-        self._by_name = {name: name for name in columns if name not in offered}
+        self.convention = Convention(
+            [], {name: name for name in columns if name not in offered}, []
+        )
         try:
             signature = inspect.signature(function)
         except ValueError:
             # Some built-in functions have no signature.
             return
         parameters = list(signature.parameters.values())
-        self._by_name = _column_of_each_parameter(parameters, columns, offered)
+        by_name = _column_of_each_parameter(parameters, columns, offered)
+        by_place = []
         for parameter in parameters:
-            if parameter.kind is parameter.POSITIONAL_ONLY and parameter.name in self._by_name:
-                self._by_place.append(self._by_name.pop(parameter.name))
-        signature.bind(*self._by_place, **self._by_name)
-        if not self.columns:
+            if parameter.kind is parameter.POSITIONAL_ONLY and parameter.name in by_name:
+                by_place.append(by_name.pop(parameter.name))
+        signature.bind(*by_place, **by_name)
+        self.convention = Convention(by_place, by_name, [])
+        if not self.convention.columns:
             raise TypeError("it takes none of the job's columns by name")
 
-    @property
-    def columns(self) -> list[str]:
-        """The columns that the function takes."""
-        return [*self._by_place, *self._by_name.values()]
+    def _note(self, form: str) -> None:
+        """Record a form in which the function answers."""
+        if form not in self.convention.returns:
+            self.convention.returns.append(form)
 
     def answer(self, case: Mapping[str, Any]) -> tuple[Answer, str | None]:
         """The function's answer, and the exception if one refused the case."""
+        by_place, by_name = self.convention.by_place, self.convention.by_name
         try:
-            named = {parameter: case.get(name, "") for parameter, name in self._by_name.items()}
-            value = self._function(*(case.get(name, "") for name in self._by_place), **named)
+            named = {parameter: case.get(name, "") for parameter, name in by_name.items()}
+            value = self._function(*(case.get(name, "") for name in by_place), **named)
             if inspect.isawaitable(value):
                 import asyncio
 
+                self._note("async")
                 value = asyncio.run(_awaited(value))
+            results = value.values() if isinstance(value, Mapping) else [value]
+            if any(isinstance(result, str) and result.strip().isdecimal() for result in results):
+                self._note("text")
             if isinstance(value, Mapping):
+                self._note("dict")
                 return {as_text(name): as_text(result) for name, result in value.items()}, None
             return as_text(value), None
         except Exception as error:
@@ -129,9 +154,13 @@ def main(target: str, answers_path: str) -> None:
         except BaseException as error:
             print(json.dumps(as_text(f"{type(error).__name__}: {error}")), file=answers)
             return
-        print(json.dumps(caller.columns), file=answers)
+        convention = caller.convention
+        print(json.dumps(convention._asdict()), file=answers)
         for case in map(json.loads, cases):
+            forms = len(convention.returns)
             print(json.dumps(caller.answer(case)), file=answers)
+            if len(convention.returns) > forms:
+                print(json.dumps(convention._asdict()), file=answers)
     # Threads that the function left running must not keep the process alive.
     os._exit(0)
 

@@ -7,6 +7,8 @@ giving an empty answer, which is right for an invalid one.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import reduce
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -71,6 +73,8 @@ class Answers:
     # Why a row was refused or not answered, where that is known.
     details: pa.Array | None = None
     number_format: NumberFormat = field(default_factory=lambda: NumberFormat(decimal="."))
+    # The cases that may only share in another's crash or timeout, and so say nothing of its cause.
+    not_run: Mask | None = None
 
 
 def are_numbers(answers: Ints) -> Mask:
@@ -155,7 +159,9 @@ class Compared(Scored):
             self.declined = empty[job.main]
         else:
             self.declined = np.all(list(empty.values()), axis=0)
-        self.verdicts = self._verdicts(self._all_results_agree(job, empty))
+        # For each result that the program gave, the cases in which it is ours.
+        self.agreeing = self._agreeing(job, empty)
+        self.verdicts = self._verdicts(reduce(and_, self.agreeing.values(), self.good))
         self.differs: Mask = self.verdicts != Verdict.match
 
         # With a baseline, `Verify` replaces these three.
@@ -171,15 +177,15 @@ class Compared(Scored):
         if answers.details is not None:
             self.results["detail"] = answers.details
 
-    def _all_results_agree(self, job: Job[Any], empty: Mapping[str, Mask]) -> Mask:
+    def _agreeing(self, job: Job[Any], empty: Mapping[str, Mask]) -> dict[str, Mask]:
         """Compare each result that the program gave. An empty answer agrees with our null."""
-        same = np.ones(len(self), bool)
+        same = {}
         for result in job.adds:
             if result.name in self.actual:
                 ours = without_dictionary(self.results[result.name])
                 theirs = self.actual[result.name]
                 agrees = _agrees(ours, theirs, result.decimals, self.answers.number_format)
-                same &= np.where(to_mask(ours.is_null()), empty[result.name], agrees)
+                same[result.name] = np.where(to_mask(ours.is_null()), empty[result.name], agrees)
         return same
 
     def _verdicts(self, agrees: Mask) -> Ints:

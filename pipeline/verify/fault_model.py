@@ -16,7 +16,7 @@ Mistakes come from a list. Wrong values need none, since they can be fitted to t
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -121,6 +121,10 @@ class Model(ABC):
     def __init__(self, cases: pd.DataFrame, settings: Any) -> None:
         self.cases, self.settings = cases, settings
 
+    def for_cases(self, cases: pd.DataFrame) -> Self:
+        """The same model of other cases."""
+        return type(self)(cases, self.settings)
+
     @abstractmethod
     def terms(self, ways: Ways) -> Terms:
         """How a program with these mistakes scores the cases."""
@@ -129,9 +133,17 @@ class Model(ABC):
         """Mistakes too many to list, such as wrong squares, that these answers suggest."""
         return []
 
+    def narrowed(self, theory: "Theory") -> "Theory":
+        """The theory with each claim cut down to what these cases can show."""
+        return theory
+
     def merged(self, theory: "Theory") -> "Theory":
         """The theory with mistakes that are alike as one."""
         return theory
+
+    def other_rules(self, theory: "Theory") -> dict[str, Any] | None:
+        """The kind and message of an option under which the theory's values are right, if any."""
+        return None
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         """The kind, message and particulars of a wrong table value."""
@@ -154,16 +166,24 @@ class Theory:
         """Its mistakes, and the symbols whose values are wrong."""
         return [*self.mistakes, *self.wrong_values]
 
-    def without(self, fault: Fault) -> "Theory":
-        """The theory with one fault mended."""
-        values = {symbol: value for symbol, value in self.wrong_values.items() if symbol != fault}
-        return Theory(tuple(mistake for mistake in self.mistakes if mistake != fault), values)
+    def without(self, *faults: Fault) -> "Theory":
+        """The theory with these faults mended."""
+        values = {own: value for own, value in self.wrong_values.items() if own not in faults}
+        return Theory(tuple(own for own in self.mistakes if own not in faults), values)
+
+    def with_mistake(self, mistake: Mistake) -> "Theory":
+        """The theory with one more mistake."""
+        return Theory((*self.mistakes, mistake), self.wrong_values)
 
     def table(self, model: Model) -> Ints:
         """The program's value for each symbol."""
         values = model.values.copy()
         values[list(self.wrong_values)] = list(self.wrong_values.values())
         return values
+
+    def predict(self, model: Model) -> Ints:
+        """What the faulty program answers."""
+        return model.terms(self.ways).predict(self.table(model))
 
     def predictions(self, model: Model) -> tuple[Ints, dict[Fault, Ints]]:
         """What the faulty program answers, and what it would answer with each one fault mended."""

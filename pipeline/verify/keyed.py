@@ -59,9 +59,11 @@ class AnswerTable:
     # The verdict on a case that it leaves out, and why.
     absent: int = Verdict.missing
     why_absent: str = "no answer has this case's key"
+    # What the program said of each answer, if it can say anything.
+    details: pa.Array | None = None
 
 
-def _key_text(column: pa.Array) -> pa.Array:
+def key_text(column: pa.Array) -> pa.Array:
     """Keys as text, so that 7, 7.0 and "7" are one key."""
     text = text_or_empty(column)
     # Spaces and the decimal point sort before "0", so most columns can skip the regex.
@@ -95,7 +97,7 @@ def _spooled(cases: Iterable[Task]) -> tuple[Spool[Scored], list[pa.Array]]:
     rows = 0
     for scored in in_order(cases):
         row_numbers = pa.array(np.arange(rows + 1, rows + len(scored) + 1))
-        keys.append(_key_text(scored.batch.columns.get(CASE_ID, row_numbers)))
+        keys.append(key_text(scored.batch.columns.get(CASE_ID, row_numbers)))
         rows += len(scored)
         estimated_bytes = 2 * scored.batch.table.nbytes + 64 * len(scored)
         spool.add(scored, estimated_bytes)
@@ -113,7 +115,7 @@ class Keyed(Answerer):
 
     def leave_out(self, scored: Scored, rows: Mask) -> None:
         if CASE_ID in scored.batch.columns:
-            self._left_out.append(_key_text(scored.batch.columns[CASE_ID]).filter(rows))
+            self._left_out.append(key_text(scored.batch.columns[CASE_ID]).filter(rows))
 
     @abstractmethod
     def fetch(self, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:
@@ -148,7 +150,7 @@ class Keyed(Answerer):
         for name, header in headers.items():
             if header in found:
                 columns[name] = _concatenated([batch.columns[header] for batch in batches])
-        keys = [_key_text(batch.columns[CASE_ID]) for batch in batches]
+        keys = [key_text(batch.columns[CASE_ID]) for batch in batches]
         return AnswerTable(keys, columns, batches[0].semicolon_file)
 
     def answered(self, cases: Iterable[Task]) -> Iterator[Answered]:
@@ -204,8 +206,12 @@ class Keyed(Answerer):
             is_duplicate, reasons.index(_WHY_DUPLICATE), reasons.index(table.why_absent)
         )
         details = null_unless(labels_for_codes(codes, reasons), counts != 1)
+        if table.details is not None:
+            details = pc.coalesce(as_text(details), table.details.take(rows_or_null))
         number_format = self.number_format(table.semicolon_file)
-        return spool.get(number), Answers(columns, statuses, details, number_format)
+        # One crash leaves every later case without an answer.
+        not_run = counts == 0
+        return spool.get(number), Answers(columns, statuses, details, number_format, not_run)
 
     def _unexpected(
         self, like: Scored, table: AnswerTable, rows: Ints, keys: pa.Array
@@ -228,9 +234,9 @@ class Keyed(Answerer):
         scored.checks = Checks(size)
         scored.checks.refused[:] = True
         answers = {name: column.take(rows) for name, column in table.columns.items()}
-        details = join_texts(
-            f'no case has the {self.key} "', shortened(keys), '"'
-        ).dictionary_encode()
+        details = join_texts(f'no case has the {self.key} "', shortened(keys), '"')
+        if table.details is None:
+            details = details.dictionary_encode()
         return scored, Answers(answers, np.full(size, Verdict.unexpected, np.int8), details)
 
 

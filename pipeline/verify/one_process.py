@@ -1,17 +1,22 @@
 """Gets all the answers from one run of a program (`--run`).
 
-The cases go to a temporary CSV file, which is the program's standard input and its `{input}`. Its
-answers are CSV too, on standard output or in `{output}`. `keyed.py` joins them to the cases.
+The cases go to a temporary file, which is the program's standard input and its `{input}`. Its
+answers come on standard output or in `{output}`. Both are CSV, or both are JSON Lines. `keyed.py`
+joins the answers to the cases.
 """
 
+import json
 import os
+import re
 import tempfile
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.batch import Scored
 from pipeline.columns.names import ColumnSpec
@@ -23,9 +28,12 @@ from pipeline.tables.locations import Location, failures
 from pipeline.tables.sources import Source
 from pipeline.tables.writing.sinks import open_sink
 from pipeline.tables.writing.staging import Outputs
+from pipeline.verify import child
+from pipeline.verify.answer_lines import split_csv_lines, split_json_lines, stray_notice
 from pipeline.verify.cases import CASE_ID
 from pipeline.verify.comparison import ANSWERED, Verdict
-from pipeline.verify.keyed import AnswerTable, Keyed
+from pipeline.verify.examples import Example, json_case
+from pipeline.verify.keyed import AnswerTable, Keyed, key_text
 from pipeline.verify.processes import Ending, split_command
 
 # The default time limit, and the limit on the size of the output.
@@ -34,7 +42,10 @@ _BYTES, _BYTES_PER_CASE = 1 << 20, 512
 
 
 class FromOneProcess(Keyed):
+    """Speaks CSV."""
+
     can_be_asked = True
+    _suffix = ".csv"
 
     def __init__(
         self, job: Job[Any], settings: Settings, command: str, timeout: float | None
@@ -45,37 +56,42 @@ class FromOneProcess(Keyed):
     def wanted(self, wanted: ColumnSpec) -> ColumnSpec:
         return replace(wanted, optional=(*wanted.optional, CASE_ID))
 
+    def arguments(self, example: Example) -> dict[str, Any]:
+        return {CASE_ID: 1, **super().arguments(example)}
+
     def fetch(self, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:
         with (
             failures("write", "a temporary file"),
             tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
         ):
-            cases = Path(folder, "cases.csv")
-            answers = Path(folder, "answers.csv")
+            cases = Path(folder, f"cases{self._suffix}")
+            answers = Path(folder, f"answers{self._suffix}")
             self._write_cases(cases, spool, keys)
             ending = self._run(cases, answers, sum(map(len, keys)))
             if ending.case_status == ANSWERED:
-                return self._read_after_success(answers, spool, ending)
-            return self._read_after_failure(answers, spool, ending)
+                return self._read_after_success(answers, spool, keys, ending)
+            return self._read_after_failure(answers, spool, keys, ending)
 
-    def _read_after_success(self, path: Path, spool: Spool[Scored], ending: Ending) -> AnswerTable:
+    def _read_after_success(
+        self, path: Path, spool: Spool[Scored], keys: list[pa.Array], ending: Ending
+    ) -> AnswerTable:
         """Read the output of a program that exited with 0. If it is unreadable, say why."""
         try:
-            table = self._read_output(path, spool)
+            table = self._read_output(path, spool, keys)
         except ScorepipeError as error:
             self.note_failure(ending)
             # The hint about --key does not apply to --run.
             cause = str(error).partition(" --key")[0]
-            self.notices.append(
-                f"{cause} Answers must be CSV with the columns {CASE_ID} and {self.job.main}."
-            )
+            self.notices.append(f"{cause} {self._how_to_answer()}")
             return self._no_answers()
         # The error output may say why the program refused some cases.
         if ending.error_output and any(map(_has_empty_cell, table.columns.values())):
             self.note_failure(ending)
         return table
 
-    def _read_after_failure(self, path: Path, spool: Spool[Scored], ending: Ending) -> AnswerTable:
+    def _read_after_failure(
+        self, path: Path, spool: Spool[Scored], keys: list[pa.Array], ending: Ending
+    ) -> AnswerTable:
         """Keep what the program answered before it crashed or hung. The rest get that verdict."""
         self.note_failure(ending)
         self.alerts.append(f"the program {ending.description}")
@@ -83,10 +99,22 @@ class FromOneProcess(Keyed):
         if not ending.flooded:
             with suppress(ScorepipeError):
                 _trim_unfinished_line(path)
-                table = self._read_output(path, spool)
+                table = self._read_output(path, spool, keys)
         return replace(table, absent=Verdict(ending.case_status), why_absent=ending.detail)
 
-    def _read_output(self, path: Path, spool: Spool[Scored]) -> AnswerTable:
+    def _how_to_answer(self) -> str:
+        return (
+            f"Answers must be CSV with the columns {CASE_ID} and {self.job.main}, "
+            "unless you pass --run-format jsonl."
+        )
+
+    def _read_output(self, path: Path, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:
+        known_keys = {key for chunk in keys for key in chunk.to_pylist()}
+        results = [result.name for result in self.job.adds]
+        rows, stray = split_csv_lines(_lines_of(path), known_keys, results)
+        if stray:
+            self.notices.append(stray_notice(stray))
+            path.write_bytes("".join(rows).encode(errors="surrogateescape"))
         source = Source(Location("The program's output", str(path)))
         return self.read([source], spool.get(0, again=True))
 
@@ -121,6 +149,63 @@ class FromOneProcess(Keyed):
                     answers.stat().st_size if has_output_file and answers.exists() else 0
                 ),
             )
+
+
+class FromJsonLines(FromOneProcess):
+    """Speaks JSON Lines. `json_values` is the spec's."""
+
+    _suffix = ".jsonl"
+
+    def __init__(
+        self,
+        job: Job[Any],
+        settings: Settings,
+        command: str,
+        timeout: float | None,
+        json_values: Mapping[str, Callable[[str], Any]],
+    ) -> None:
+        super().__init__(job, settings, command, timeout)
+        self._json_values = json_values
+
+    def arguments(self, example: Example) -> dict[str, Any]:
+        return json_case(super().arguments(example), self._json_values)
+
+    def _write_cases(self, path: Path, spool: Spool[Scored], keys: list[pa.Array]) -> None:
+        with path.open("w", encoding="ascii", newline="\n") as file:
+            for number, batch_keys in enumerate(keys):
+                cases = self.values(spool.get(number, again=True))
+                for key, case in zip(batch_keys.to_pylist(), cases, strict=True):
+                    # A longer number would lose digits in JavaScript.
+                    case_id = int(key) if re.fullmatch("[1-9][0-9]{0,14}", key) else key
+                    line = {CASE_ID: case_id, **json_case(case, self._json_values)}
+                    file.write(json.dumps(line, separators=(",", ":")) + "\n")
+
+    def _how_to_answer(self) -> str:
+        return f'Each answer must be a line such as {{"{CASE_ID}": 1, "{self.job.main}": 5}}.'
+
+    def _read_output(self, path: Path, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:
+        results = [result.name for result in self.job.adds]
+        answers, stray = split_json_lines(_lines_of(path), results)
+        if stray:
+            self.notices.append(stray_notice(stray))
+        if not answers:
+            raise ScorepipeError("The program's output holds no answer.")
+
+        def column(name: str) -> pa.Array:
+            return pa.array([child.as_text(own.get(name)) for own in answers], pa.string())
+
+        given = [name for name in results if any(name in answer for answer in answers)]
+        columns = {name: column(name) for name in given or [self.job.main]}
+        errors = column("error")
+        details = pc.if_else(pc.equal(errors, ""), None, errors)
+        return AnswerTable([key_text(column(CASE_ID))], columns, details=details)
+
+
+def _lines_of(path: Path) -> list[str]:
+    with failures("read", "the program's output"):
+        return [
+            line.decode(errors="surrogateescape") for line in path.read_bytes().splitlines(True)
+        ]
 
 
 def _has_empty_cell(column: pa.Array) -> bool:

@@ -21,15 +21,15 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.batch import Scored
-from pipeline.columns.numbers import read_numbers
-from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import Job, Settings, Task
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import failures
 from pipeline.threads import in_order
 from pipeline.verify import child
-from pipeline.verify.answerers import Answered, Answerer
+from pipeline.verify.answer_lines import stray_notice
+from pipeline.verify.answerers import Answered, Answerer, records
 from pipeline.verify.comparison import ANSWERED, Answers, Verdict
+from pipeline.verify.examples import Example, python_test
 from pipeline.verify.processes import Ending, split_command
 from pipeline.wording import clipped
 
@@ -74,6 +74,7 @@ class PerCase(Answerer):
                 self._as_columns([answer for answer, _, _ in replies]),
                 np.array([status for _, status, _ in replies], np.int8),
                 pa.array([detail for _, _, detail in replies], pa.string()),
+                not_run=np.array([reply is self._given_up for reply in replies], bool),
             )
             yield partial(_ready, scored, answers)
 
@@ -133,49 +134,23 @@ class PerCase(Answerer):
         status = Verdict.crashed if ending.case_status == ANSWERED else ending.case_status
         return "", status, ending.detail
 
-    def texts(self, scored: Scored) -> dict[str, list[str]]:
-        """The rule columns as plain text."""
-        given = self.case_columns(scored)
-        columns = (column for column in self.job.reads if column.name in given)
-        return {
-            column.name: text_or_empty(column.as_text(given[column.name])).to_pylist()
-            for column in columns
-        }
-
-    def values(self, scored: Scored) -> list[dict[str, Any]]:
-        """Each case as a dict: int where a whole-number column holds one, else text."""
-        columns: dict[str, list[Any]] = self.texts(scored)
-        given = self.case_columns(scored)
-        number_format = self.settings.for_batch(scored.batch).number_format
-        for column in self.job.reads:
-            if column.kind == "whole number" and column.name in columns:
-                numbers = read_numbers(given[column.name], number_format)
-                texts = columns[column.name]
-                cells = zip(numbers.values.tolist(), numbers.readable, texts, strict=True)
-                columns[column.name] = [
-                    value if readable else _unreadable(text, column.default)
-                    for value, readable, text in cells
-                ]
-        return list(_records(columns))
-
-
-def _records(columns: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
-    for row in zip(*columns.values(), strict=True):
-        yield dict(zip(columns, row, strict=True))
-
 
 def _ready(scored: Scored, answers: Answers) -> tuple[Scored, Answers]:
     return scored, answers
 
 
-def _unreadable(text: str, default: int | str) -> int | str:
-    """What a function gets for a cell that is no 64-bit integer: a big int, text or the default."""
-    if re.fullmatch(r"-?[0-9]{19,99}", text):
-        return int(text)
-    return text or default
+class FromPython(PerCase):
+    """The program is a Python function with this `name`."""
+
+    name: str
+    convention: child.Convention
+
+    def test_of(self, example: Example) -> str:
+        (decimals,) = (own.decimals for own in self.job.adds if own.name == example.result)
+        return python_test(example, self.arguments(example), self.name, self.convention, decimals)
 
 
-class FromCall(PerCase):
+class FromCall(FromPython):
     """The function runs in another process, which starts again after a crash or a hang."""
 
     def __init__(
@@ -187,12 +162,15 @@ class FromCall(PerCase):
                 f'--call "{target}" must be module:function, or path/to/file.py:function.'
             )
         self._target = target
-        self._columns: Sequence[str] = job.rule_columns
+        self.name = target.rpartition(":")[2]
+        self.convention = child.Convention([], {name: name for name in job.rule_columns}, [])
+        self._has_started = False
 
     def columns_taken(self) -> Sequence[str]:
-        """Start the child with no cases, just to learn which columns the function takes."""
-        self._call_on([])
-        return self._columns
+        """Start the child with no cases, if need be, to learn which columns the function takes."""
+        if not self._has_started:
+            self._call_on([])
+        return self.convention.columns
 
     def replies(self, scored: Scored) -> Iterator[Reply]:
         lines = [json.dumps(case) + "\n" for case in self.values(scored)]
@@ -224,25 +202,34 @@ class FromCall(PerCase):
                     timed_from_last_write=True,
                 )
             finished_lines = answers.read_text().split("\n")[:-1]
-        if not finished_lines:
-            return [], ending
-        columns_or_error, *answered = map(json.loads, finished_lines)
-        if isinstance(columns_or_error, str):
-            names = ", ".join(self.job.rule_columns)
-            raise ScorepipeError(f"Cannot call {self._target} with {names}: {columns_or_error}.")
-        self._columns = columns_or_error
-        return [(value, ANSWERED, detail) for value, detail in answered], ending
+        self._has_started = True
+        replies: list[Reply] = []
+        for line in map(json.loads, finished_lines):
+            if isinstance(line, str):
+                names = ", ".join(self.job.rule_columns)
+                raise ScorepipeError(f"Cannot call {self._target} with {names}: {line}.")
+            if isinstance(line, dict):
+                # A new child has seen no answer yet, and must not undo what the last one saw.
+                returns = [*self.convention.returns, *line.pop("returns")]
+                self.convention = child.Convention(**line, returns=sorted(set(returns)))
+            else:
+                value, detail = line
+                replies.append((value, ANSWERED, detail))
+        return replies, ending
 
 
-class FromFunction(PerCase):
+class FromFunction(FromPython):
     """The function runs in this process."""
 
     def __init__(self, job: Job[Any], settings: Settings, function: Callable[..., Any]) -> None:
         super().__init__(job, settings)
         self._caller = child.Caller(function, *self.signature)
+        name = getattr(function, "__name__", "")
+        self.name = name if name.isidentifier() else "function"
+        self.convention = self._caller.convention
 
     def columns_taken(self) -> Sequence[str]:
-        return self._caller.columns
+        return self.convention.columns
 
     def replies(self, scored: Scored) -> Iterator[Reply]:
         for case in self.values(scored):
@@ -258,6 +245,8 @@ class FromProcessEach(PerCase):
     ) -> None:
         super().__init__(job, settings, timeout)
         self._command = split_command(command)
+        # What the program printed before its answers, in the present batch. Threads add to it.
+        self._stray_lines: list[str] = []
         self._placeholder = re.compile(rf"\{{({'|'.join(job.rule_columns)})\}}")
         placeholders_at = [
             place for place, word in enumerate(self._command) if self._placeholder.search(word)
@@ -275,8 +264,11 @@ class FromProcessEach(PerCase):
         return self._placeholder.findall(" ".join(self._command))
 
     def replies(self, scored: Scored) -> Iterator[Reply]:
-        cases = _records(self.texts(scored))
-        return in_order(partial(self._ask, case) for case in cases)
+        cases = records(self.texts(scored))
+        self._stray_lines = []
+        yield from in_order(partial(self._ask, case) for case in cases)
+        if self._stray_lines and not self.notices:
+            self.notices.append(stray_notice(sorted(self._stray_lines)))
 
     def _ask(self, case: dict[str, str]) -> Reply:
         command = [
@@ -296,6 +288,11 @@ class FromProcessEach(PerCase):
             # This is how a command refuses a case.
             return "", ANSWERED, ending.complaint or ending.description
         text = printed.getvalue().decode(errors="replace").strip()
+        *before, last_line = text.splitlines() or [""]
+        if before and not _is_json(text):
+            # The answer is the last thing that a program prints.
+            text = last_line.strip()
+            self._stray_lines += filter(str.strip, before)
         return _printed_answer(text), ANSWERED, None
 
 
@@ -309,6 +306,14 @@ def _is_run_as_code(command: list[str], place: int) -> bool:
 
 def _can_be_an_argument(word: str) -> bool:
     return "\0" not in word and len(word.encode(errors="replace")) <= _LONGEST_ARGUMENT
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _printed_answer(text: str) -> child.Answer:

@@ -26,7 +26,7 @@ from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import Limits
 from pipeline.verify.comparison import ANSWERED, Answers, Compared, Verdict
 from pipeline.verify.diagnosis.evidence import Outcomes
-from pipeline.verify.diagnosis.proof import Experiment
+from pipeline.verify.diagnosis.experiment import Experiment
 from pipeline.verify.diagnosis.tally import Diagnoses
 from pipeline.verify.report import Mended, NewBaseline, case_counts, changed_cases, verdict_counts
 from pipeline.verify.spec import VerifySpec
@@ -43,6 +43,8 @@ class Verify(Plan):
     saves_baseline: bool = False
     limits: Limits = field(default_factory=Limits)
     seed: int = 0
+    # Phrases for what a pass says nothing about, besides the limits.
+    untried: Sequence[str] = ()
     # How many invalid cases `valid_only` dropped from each batch. Threads append to it.
     _left_out: list[int] = field(default_factory=list)
 
@@ -62,7 +64,7 @@ class Verify(Plan):
         tallies: list[Tally[Any]] = [
             case_counts(self.job),
             verdict_counts(self.job, has_baseline),
-            Diagnoses(self.spec, has_baseline, experiment),
+            Diagnoses(self.spec, self.answerer.test_of, has_baseline, experiment),
         ]
         if self.baseline:
             tallies += [changed_cases(self.job, self.allow_changed), Mended(self.baseline)]
@@ -158,12 +160,16 @@ class Verify(Plan):
         return compared
 
     def findings(self, fold: Fold) -> list[Findings]:
-        findings = Findings(
-            alerts=self.answerer.alerts, notices=[*self.limits.notices(), *self.answerer.notices]
-        )
+        counts, *others = super().findings(fold)
+        answerer = self.answerer
+        findings = Findings(alerts=answerer.alerts)
+        if answerer.alerts or any(found.alerts for found in others):
+            findings.notices += [*self.limits.notices(), *filter(None, [answerer.first_failure])]
+        else:
+            findings.notices += self.limits.notices(self.untried)
+        findings.notices += answerer.notices
         if any(self._left_out):
             findings.figures.append(Figure("left_out", "Left out as invalid", sum(self._left_out)))
-        counts, *others = super().findings(fold)
         # What is wrong with the program as a whole opens the headline.
         return [counts, findings, *others]
 

@@ -4,8 +4,11 @@ Here too are the helpers for traits. A trait is a yes-or-no fact about a case, s
 more letters". `diagnosis/patterns.py` uses them to say what the wrong answers have in common.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -30,6 +33,8 @@ _MOST_VALUES = 16
 
 # Rows of a job's rule columns.
 Cases = Iterable[tuple[Any, ...]]
+# One case, as the text of each rule column that the run has.
+Case = Mapping[str, str]
 
 # Bad input for a whole-number column.
 NO_NUMBERS = ("", "true", "false", "six", "6.5", "inf", "NaN")
@@ -75,6 +80,36 @@ def column_traits(cases: pd.DataFrame) -> Traits:
     return traits
 
 
+def nearby_numbers(case: Case, random: Random) -> Iterator[Case]:
+    """The case with one of its numbers raised or lowered by 1."""
+    for name, number in _whole_numbers(case):
+        for step in random.sample((1, -1), 2):
+            yield {**case, name: str(number + step)}
+
+
+def smaller_numbers(case: Case) -> Iterator[Case]:
+    """The case with one of its numbers nearer to 0."""
+    for name, number in _whole_numbers(case):
+        for smaller in sorted({0, 1, number // 10, number // 2, number - 1}):
+            if 0 <= smaller < number:
+                yield {**case, name: str(smaller)}
+
+
+def _whole_numbers(case: Case) -> list[tuple[str, int]]:
+    return [(name, int(text)) for name, text in case.items() if re.fullmatch("[0-9]{1,19}", text)]
+
+
+@dataclass(frozen=True)
+class Misreading:
+    """A mistake that an adapter may make in passing a case on."""
+
+    # What the report calls it, and what it says.
+    kind: str
+    message: str
+    # Rewrites a case so that such an adapter would pass on the original. None if it cannot.
+    compensate: Callable[[Case], Case | None]
+
+
 @dataclass(frozen=True)
 class VerifySpec:
     job: Job[Any]
@@ -101,10 +136,28 @@ class VerifySpec:
     alternatives: Mapping[str, str] = field(default_factory=dict)
     # Fresh cases for those faults of a theory that random ones seldom touch.
     probes: Callable[[Theory, Generator], Cases] = lambda theory, random: ()
+    # Each gives cases that differ from a case in one thing, the mildest change first. Some may be
+    # invalid. A variation is as simple as the case, and a simplification is simpler.
+    variations: Callable[[Case, Random], Iterable[Case]] = nearby_numbers
+    simplifications: Callable[[Case], Iterable[Case]] = smaller_numbers
+    misreadings: Sequence[Misreading] = ()
+    # For each column that holds a list or a boolean, reads its text as that, or raises ValueError.
+    json_values: Mapping[str, Callable[[str], Any]] = field(default_factory=dict)
+    # Gives phrases for what the suite has no case of.
+    untried: Callable[[], Sequence[str]] = tuple
     # The suite of version 0.2, where today's differs.
     classic: "VerifySpec | None" = None
+    # A suite with more invalid cases, and the column without which a program cannot tell them.
+    strict: "VerifySpec | None" = None
+    needed_column: str = ""
     # Draws a case as lines of text.
     picture: Callable[[Mapping[str, Any]], list[str]] | None = None
+
+    @cached_property
+    def edge_columns(self) -> list[pa.Array]:
+        """The edge cases, as text for each rule column."""
+        columns = zip(*self.edge_cases(), strict=True)
+        return [pa.array(map(str, column), pa.string()) for column in columns]
 
     @property
     def unneeded_columns(self) -> dict[str, dict[str, str]]:

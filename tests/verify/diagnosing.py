@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pipeline.engine.delivery import Execution, Targets
 from pipeline.engine.run import run
-from pipeline.verify.cases import Suite
+from pipeline.verify.cases import Limits, Suite
 from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify
 from tests.support.subjects import SUBJECTS
@@ -44,8 +44,10 @@ def diagnosed(job, function, seed=0):
     """Return the summary, and a set of names such as "letter_value J" or "square_premium H8"."""
     spec = SUBJECTS[job]
     answerer = FromFunction(spec.job, spec.settings, function)
-    plan = Verify(spec.job, spec.settings, spec=spec, answerer=answerer, seed=seed)
-    summary = run(plan, Suite(spec, seed=seed).as_input(), Targets(), Execution(), [])
+    limits = Limits.of(spec, [], None, answerer)
+    plan = Verify(spec.job, spec.settings, spec=spec, answerer=answerer, seed=seed, limits=limits)
+    suite = Suite(spec, seed=seed, limits=limits)
+    summary = run(plan, suite.as_input(), Targets(), Execution(), [])
     particulars = ("kind", "letter", "number", "square", "error_code")
     found = []
     for row in rows_of(summary, "diagnoses"):

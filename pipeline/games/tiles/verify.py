@@ -1,7 +1,8 @@
-"""What `verify` needs of any game of words: cases, wrong letter values, and traits."""
+"""What `verify` needs of any game of words: cases, changes to them, letter values, and traits."""
 
 import string
 from collections.abc import Iterator, Mapping
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,18 @@ from numpy.random import Generator
 
 from pipeline.columns.arrays import Ints, offsets_of
 from pipeline.columns.text import matches, text_or_empty
+from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.games.tiles.letters import text_of
 from pipeline.games.tiles.tile_sets import TileSet
+from pipeline.option_names import TILE_SET
 from pipeline.verify.fault_model import LACKING
-from pipeline.verify.spec import Traits, at_least
+from pipeline.verify.spec import Case, Traits, at_least
 
 _LENGTHS = (*range(2, 17), 20, 26, 40, 100)
 NO_WORDS = ("", " cat", "cat ", "ice cream", "well-off", "can't", "c4t", "cat!", "cat🙂", "кот")
+
+# A longer word is varied and shortened only in its first so many letters.
+_MOST_CHANGED = 16
 
 _CHARACTERS = {
     "spaces": r"\s",
@@ -47,6 +53,43 @@ def random_words(random: Generator, letters: str, size: int) -> tuple[pa.Array, 
     )
     words = text_of(points, offsets)
     return pc.if_else(random.integers(4, size=size) == 0, pc.utf8_lower(words), words), lengths
+
+
+def other_letters(letters: str, case: Case, random: Random) -> Iterator[Case]:
+    """The case with every copy of one letter of its `word` replaced by a letter that it lacks."""
+    word = case["word"]
+    present = list(dict.fromkeys(character.lower() for character in word[:_MOST_CHANGED]))
+    absent = [letter for letter in letters if letter.lower() not in word.lower()] or list(letters)
+    for old in random.sample(present, len(present)):
+        new = random.choice(absent)
+        swaps = {old.upper(): new, old: new.lower()}
+        yield {**case, "word": "".join(swaps.get(character, character) for character in word)}
+
+
+def with_capitals(case: Case) -> Iterator[Case]:
+    """The case with its `word` in capitals, if that is another word of the same length."""
+    word = case["word"]
+    if word.upper() != word and len(word.upper()) == len(word):
+        yield {**case, "word": word.upper()}
+
+
+def kept_places(length: int) -> Iterator[list[int]]:
+    """Ways to shorten a word: without its last letter or another one, or only one half."""
+    places = list(range(length))
+    if length > 1:
+        for dropped in dict.fromkeys([length - 1, *places[:_MOST_CHANGED]]):
+            yield places[:dropped] + places[dropped + 1 :]
+    if length > 3:
+        yield places[: length // 2]
+        yield places[length // 2 :]
+
+
+def simpler_words(case: Case) -> Iterator[Case]:
+    """The case with its `word` in capitals, or shorter."""
+    yield from with_capitals(case)
+    word = case["word"]
+    for places in kept_places(len(word)):
+        yield {**case, "word": "".join(word[place] for place in places)}
 
 
 def letter_symbols(letters: Ints, tile_set: TileSet) -> Ints:
@@ -79,6 +122,24 @@ def wrong_letter(letter: str, expected: int, actual: int, where: str = "") -> di
         "expected": expected,
         "actual": actual,
     }
+
+
+def other_tile_set(tile_set: TileSet, wrong_values: Mapping[int, int]) -> dict[str, Any] | None:
+    """The advice to try a built-in tile set, if that has just the program's values.
+
+    A letter that the other set lacks must be one that the program refuses, or scores as 0.
+    """
+    if len(wrong_values) < 2:
+        return None
+    values = letter_values(tile_set)
+    values[list(wrong_values)] = list(wrong_values.values())
+    theirs = dict(zip(tile_set.symbols, np.where(values == LACKING, 0, values), strict=True))
+    for name, other in TILE_SETS.items():
+        if all(theirs[letter] == dict(other.tiles).get(letter, 0) for letter in tile_set.letters):
+            advice = TILE_SET.set_to(name)
+            message = f"Your program has the letter values of another tile set: try {advice}"
+            return {"kind": "other_tile_set", "message": message, "tile_set": name}
+    return None
 
 
 def word_traits(cases: pd.DataFrame) -> Traits:

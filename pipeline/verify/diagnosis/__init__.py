@@ -1,10 +1,13 @@
 """Finds the faults behind a program's wrong answers. `fault_model.py` defines the terms.
 
 1. `evidence.py` keeps a sample of the answers, and every row that differs.
-2. `search.py` fits a theory, which is a set of faults, to the sample.
-3. `proof.py` tests the theory on fresh cases, and drops the faults that fail.
-4. `explanations.py` counts the differences that each remaining fault reproduces exactly.
+2. `adapter.py` checks whether the program is handed the cases wrongly.
+3. `fitting.py` has `search.py` propose a theory, which is a set of faults, and `proof.py` test each
+   fault on pairs of cases.
+4. `explanations.py` counts the differences that each proven fault reproduces exactly.
 5. `patterns.py` describes the differences that are left.
+6. `shrinking.py` makes each example as simple as it can.
 
-`tally.py` runs these steps, and words the result.
+`experiment.py` makes and asks the further cases. `tally.py` runs the steps, and `sections.py` lays
+out the result.
 """

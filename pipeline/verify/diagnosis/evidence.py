@@ -7,16 +7,20 @@ Both are held as `Outcomes`, an Arrow table with one row for each case:
 | each rule column     | The case as text, if the input has that column                       |
 | `#code`              | Our error code, or null for a valid case                             |
 | `#new`               | Whether it is a difference in a case that no baseline knows as wrong |
+| `#differs`           | Whether its verdict is other than `match`                            |
+| `#fails`             | Whether it is a difference that fails the run                        |
 | `#detail`            | What the program said when it refused or failed, or null             |
 | `#expected <result>` | Our result                                                           |
 | `#actual <result>`   | The program's answer, as text                                        |
+| `#agrees <result>`   | Whether the two are the same                                         |
 | `#answer <result>`   | That answer as an integer, or else REFUSAL or NO_WHOLE_NUMBER        |
 
-The last three are there for each diagnosed result that the program gave.
+The last four are there for each result that the program gave, and `#answer` only if a diagnosis
+looks at that result.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,6 +50,8 @@ from pipeline.verify.comparison import (
     is_among,
     whole_answers,
 )
+from pipeline.verify.examples import Example
+from pipeline.verify.spec import Case
 
 # How many right rows, and how many wrong ones, a theory is fitted to.
 _SAMPLE = 1500
@@ -69,7 +75,7 @@ class Outcomes:
         rows: Ints,
         job: Job[Any],
         settings: Settings,
-        results: Iterable[str],
+        results: Sequence[str],
     ) -> "Outcomes":
         """Those rows of a comparison, with the answers for these results."""
         given = compared.batch.columns
@@ -80,35 +86,49 @@ class Outcomes:
                 columns[column.name] = _plain_text(given[column.name], rows, column, number_format)
         columns[f"{_MARK}code"] = as_text(compared.results["error_code"].take(rows))
         columns[f"{_MARK}new"] = compared.is_new[rows]
+        columns[f"{_MARK}differs"] = compared.differs[rows]
+        columns[f"{_MARK}fails"] = compared.mismatched[rows]
         details = compared.answers.details
         if details is None:
             columns[f"{_MARK}detail"] = pa.nulls(len(rows), pa.string())
         else:
             columns[f"{_MARK}detail"] = as_text(details.take(rows))
         failed = is_among(compared.verdicts[rows], FAILURES)
-        for name in results:
-            if name not in compared.actual:
-                continue
+        for name, actual in compared.actual.items():
             ours = without_dictionary(compared.results[name].take(rows))
-            theirs = compared.actual[name].take(rows)
-            answers = whole_answers(theirs, ours.type, compared.answers.number_format)
-            answers = np.where(compared.declined[rows], REFUSAL, answers)
-            columns[f"{_MARK}answer {name}"] = np.where(failed, NO_WHOLE_NUMBER, answers)
+            theirs = actual.take(rows)
             columns[f"{_MARK}expected {name}"] = ours
             columns[f"{_MARK}actual {name}"] = as_text(theirs)
+            columns[f"{_MARK}agrees {name}"] = compared.agreeing[name][rows]
+            if name in results:
+                answers = whole_answers(theirs, ours.type, compared.answers.number_format)
+                answers = np.where(compared.declined[rows], REFUSAL, answers)
+                columns[f"{_MARK}answer {name}"] = np.where(failed, NO_WHOLE_NUMBER, answers)
         return cls(pa.table(columns))
 
     def __len__(self) -> int:
         return len(self.table)
 
+    def __add__(self, later: "Outcomes") -> "Outcomes":
+        return Outcomes(pa.concat_tables([self.table, later.table], promote_options="default"))
+
+    def take(self, rows: Ints | Sequence[int]) -> "Outcomes":
+        """Those rows alone."""
+        return Outcomes(self.table.take(np.asarray(rows, np.intp)))
+
+    def case(self, row: int) -> Case:
+        """One row's rule columns."""
+        return {name: self.table[name][int(row)].as_py() or "" for name in self.case_names}
+
+    @property
+    def case_names(self) -> list[str]:
+        """The names of the rule columns."""
+        return [name for name in self.table.column_names if not name.startswith(_MARK)]
+
     @property
     def cases(self) -> dict[str, pa.Array]:
         """The rule columns."""
-        return {
-            name: to_arrow(self.table[name])
-            for name in self.table.column_names
-            if not name.startswith(_MARK)
-        }
+        return {name: to_arrow(self.table[name]) for name in self.case_names}
 
     @property
     def codes(self) -> pa.Array:
@@ -125,34 +145,49 @@ class Outcomes:
         """The differences in cases that a baseline did not know as wrong."""
         return to_mask(to_arrow(self.table[f"{_MARK}new"]))
 
+    @property
+    def differs(self) -> Mask:
+        """The cases whose verdict is other than `match`."""
+        return to_mask(to_arrow(self.table[f"{_MARK}differs"]))
+
+    @property
+    def fails(self) -> Mask:
+        """The differences that fail the run."""
+        return to_mask(to_arrow(self.table[f"{_MARK}fails"]))
+
     def has(self, result: str) -> bool:
         """Whether the program gave this result."""
         return f"{_MARK}answer {result}" in self.table.column_names
 
     def answers(self, result: str) -> Ints:
         """The program's answers, with stand-ins for refusals and for what is no whole number."""
-        return to_integers(self.table[f"{_MARK}answer {result}"])
+        if not self.has(result):
+            return np.full(len(self), NO_WHOLE_NUMBER)
+        return to_integers(self.table[f"{_MARK}answer {result}"], null=NO_WHOLE_NUMBER)
 
     def expected(self, result: str) -> Ints:
         """Our values."""
         return to_integers(self.table[f"{_MARK}expected {result}"].cast(pa.int64()))
 
-    def expected_and_actual(self, row: int, result: str) -> dict[str, object]:
-        """One row's `expected` and `actual` value, as a person would say them."""
+    def example(self, row: int, result: str) -> Example:
+        """One row, with this result if it differs, and otherwise with the first that does."""
         values = self.table.slice(row, 1).to_pylist()[0]
-        if values[f"{_MARK}code"]:
-            actual = values.get(f"{_MARK}actual {result}", "an answer")
-            return {"expected": "refused", "actual": actual}
+        agrees = f"{_MARK}agrees "
+        wrong = [
+            name.removeprefix(agrees)
+            for name, value in values.items()
+            if name.startswith(agrees) and value is False
+        ]
+        if wrong and result not in wrong:
+            result = wrong[0]
         expected = values.get(f"{_MARK}expected {result}")
+        actual = values.get(f"{_MARK}actual {result}") or None
         answer = values.get(f"{_MARK}answer {result}")
-        if answer is None or answer == NO_WHOLE_NUMBER:
-            actual = values.get(f"{_MARK}actual {result}") or "no answer"
-        elif answer == REFUSAL:
-            actual = "refused"
-        else:
+        is_valid = values[f"{_MARK}code"] is None
+        if is_valid and answer is not None and answer > NO_WHOLE_NUMBER:
             # Where our result is a boolean, 1 and 0 become true and false again.
             actual = type(expected)(answer)
-        return {"expected": expected, "actual": actual}
+        return Example(self.case(row), result, expected, actual, is_valid, answer == REFUSAL)
 
     def by_validity(self) -> tuple["Outcomes", "Outcomes"]:
         """The rows that the rules score, and those that they refuse."""
@@ -161,7 +196,20 @@ class Outcomes:
 
     def thinned(self) -> "Outcomes":
         """A sample that is small enough to fit a theory to."""
-        return Outcomes(self.table.take(_spread_over(np.arange(len(self)))))
+        return self.take(_spread_over(np.arange(len(self))))
+
+    def sizes(self) -> Ints:
+        """How long each case is when written out."""
+        written = join_texts(*map(text_or_empty, self.cases.values()))
+        # Dots stand for nothing, as on a board.
+        return to_integers(pc.utf8_length(pc.replace_substring(written, ".", "")))
+
+    def smallest(self) -> int:
+        """The row of the shortest case, and among equals the first in the order of the alphabet."""
+        sizes = self.sizes()
+        shortest = np.flatnonzero(sizes == sizes.min())
+        texts = join_texts(*map(text_or_empty, self.take(shortest).cases.values()), separator=" ")
+        return int(shortest[pc.index(texts, pc.min(texts)).as_py()])
 
 
 def _plain_text(
@@ -174,13 +222,19 @@ def _plain_text(
     return pc.if_else(numbers.readable, as_text(numbers.values), as_text(cells.take(rows)))
 
 
+def evenly_spaced(rows: Ints, most: int) -> Ints:
+    """Choose at most so many of the rows, from the first to the last."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.linspace(0, len(rows) - 1, most).astype(np.intp)]
+
+
 def _spread_over(rows: Ints) -> Ints:
     """Choose at most _SAMPLE rows: the first, where the edge cases are, then evenly spaced ones."""
     if len(rows) <= _SAMPLE:
         return rows
     half = _SAMPLE // 2
-    spaced = np.linspace(half, len(rows) - 1, half).astype(np.intp)
-    return np.concatenate([rows[:half], rows[spaced]])
+    return np.concatenate([rows[:half], evenly_spaced(rows[half:], half)])
 
 
 def _sample_of(parts: list[Outcomes]) -> Outcomes:
@@ -202,8 +256,9 @@ class Evidence:
     # The answered rows that differ: the newest batch's, and a spool of the earlier ones.
     newest: Outcomes
     differences: int
-    # How many valid cases agree, and whether the program answered any case at all.
+    # How many valid cases agree and differ, and whether the program answered any case at all.
     agreeing: int
+    valid_differences: int
     has_answers: bool
     # How many cases the rules refuse, by code.
     refusals: Counter[str]
@@ -217,6 +272,8 @@ class Evidence:
         is_right = compared.good & ~compared.differs
         is_wrong = is_among(compared.verdicts, WRONG_ANSWERS)
         has_failed = compared.good & is_among(compared.verdicts, FAILURES)
+        if compared.answers.not_run is not None:
+            has_failed &= ~compared.answers.not_run
         right_rows = _spread_over(np.flatnonzero(is_right))
         differing_rows = np.flatnonzero(is_wrong | has_failed)
         right = Outcomes.of(compared, right_rows, job, settings, results)
@@ -231,6 +288,7 @@ class Evidence:
             newest=differing,
             differences=int(compared.differs.sum()),
             agreeing=int(is_right.sum()),
+            valid_differences=len(valid_differing),
             has_answers=compared.has_answers,
             refusals=refusals,
         )
@@ -241,6 +299,7 @@ class Evidence:
         self.newest = later.newest
         self.differences += later.differences
         self.agreeing += later.agreeing
+        self.valid_differences += later.valid_differences
         self.has_answers |= later.has_answers
         self.refusals += later.refusals
         self.right += later.right
@@ -257,5 +316,5 @@ class Evidence:
         """Valid cases, answered wrongly and rightly. It is empty if none was answered wrongly."""
         wrong = _sample_of(self.wrong)
         if len(wrong):
-            return Outcomes(pa.concat_tables([wrong.table, _sample_of(self.right).table]))
+            return wrong + _sample_of(self.right)
         return wrong

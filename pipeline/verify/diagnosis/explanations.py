@@ -6,20 +6,20 @@ accepted needs no theory: its cause is our error code.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, factorize, to_integers
+from pipeline.columns.arrays import Mask, factorize, to_mask
 from pipeline.columns.frames import frame_of
-from pipeline.columns.text import join_texts, text_or_empty
+from pipeline.verify.comparison import are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.fault_model import Fault, Mistake, Model, Theory
 from pipeline.verify.spec import VerifySpec
-from pipeline.wording import clipped, visible
 
-_LONGEST_VALUE = 2000
+Theories = dict[type[Model], Theory]
+
+# How clearly a case shows a fault, the clearest first.
+_ALONE, _WITH_KNOWN_FAULT, _WITH_UNKNOWN_FAULT, _NOT_AT_ALL = range(4)
 
 
 @dataclass(frozen=True)
@@ -47,108 +47,117 @@ class Explanation:
     """How many rows one cause explains, and the smallest. Those of two batches can be added."""
 
     rows: int
-    # Whether it explains a difference that the baseline does not know.
+    # Whether it is behind a difference that the baseline does not know, and one that fails the run.
     is_new: bool
-    # Orders the examples: those with no other fault first, then by length, then by text.
-    size: tuple[bool, int, str]
-    example: dict[str, Any]
+    fails: bool
+    # Orders the examples: the clearest first, then by length, then by text.
+    rank: tuple[int, int, str]
+    example: Outcomes
 
     def __add__(self, other: "Explanation") -> "Explanation":
-        smaller = other if other.size < self.size else self
-        return replace(smaller, rows=self.rows + other.rows, is_new=self.is_new or other.is_new)
+        return replace(
+            other if other.rank < self.rank else self,
+            rows=self.rows + other.rows,
+            is_new=self.is_new or other.is_new,
+            fails=self.fails or other.fails,
+        )
 
 
-def smallest_case(
-    outcomes: Outcomes, rows: Ints, result: str
-) -> tuple[tuple[int, str], dict[str, Any]]:
-    """Find the smallest of these rows. Return its sort key (length, then text) and its example.
-
-    An example has the case's columns, `expected` and `actual`.
-    """
-    cases = {name: text_or_empty(column.take(rows)) for name, column in outcomes.cases.items()}
-    # Dots stand for nothing, as on a board.
-    written = pc.replace_substring(join_texts(*cases.values()), ".", "")
-    lengths = to_integers(pc.utf8_length(written))
-    shortest = np.flatnonzero(lengths == lengths.min())
-    texts = join_texts(*(column.take(shortest) for column in cases.values()), separator=" ")
-    first = pc.min(texts)
-    place = int(shortest[pc.index(texts, first).as_py()])
-    example: dict[str, Any] = {
-        name: clipped(visible(column[place].as_py()), _LONGEST_VALUE)
-        for name, column in cases.items()
-    }
-    example |= outcomes.expected_and_actual(int(rows[place]), result)
-    return (int(lengths.min()), first.as_py()), example
-
-
-def _explanation(
-    outcomes: Outcomes, chosen: Mask, has_other_fault: Mask, result: str
-) -> Explanation:
-    """Count the chosen rows. The example is one with no other fault, if there is any."""
-    alone = chosen & ~has_other_fault
-    is_mixed = not alone.any()
-    candidates = np.flatnonzero(chosen if is_mixed else alone)
-    size, example = smallest_case(outcomes, candidates, result)
-    is_new = bool(outcomes.is_new[chosen].any())
-    return Explanation(int(chosen.sum()), is_new, (is_mixed, *size), example)
+def _explanation(outcomes: Outcomes, clarity: np.ndarray) -> Explanation:
+    """Count the rows that a cause explains. Its example is the smallest of the clearest."""
+    is_explained = clarity <= _WITH_KNOWN_FAULT
+    # Where another fault spoils every row, the nearest thing is the rows that this one touches.
+    is_shown = clarity <= max(_WITH_KNOWN_FAULT, clarity.min())
+    clearest = outcomes.take(np.flatnonzero(clarity == clarity.min()))
+    example = clearest.take([clearest.smallest()])
+    return Explanation(
+        rows=int(is_explained.sum()),
+        is_new=bool(outcomes.is_new[is_shown].any()),
+        fails=bool(outcomes.fails[is_shown].any()),
+        rank=(int(clarity.min()), int(example.sizes()[0]), " ".join(example.case(0).values())),
+        example=example,
+    )
 
 
 def explain(
-    differing: Outcomes, theories: dict[type[Model], Theory], spec: VerifySpec
+    differing: Outcomes, theories: Theories, spec: VerifySpec
 ) -> tuple[Outcomes, dict[Cause, Explanation]]:
     """Return the rows that nothing explains, and the explanation of each cause of the others."""
     valid, accepted = differing.by_validity()
-    explained, by_fault = _explain_valid(valid, theories, spec)
+    explained, clarities = _explain_valid(valid, theories, spec)
+    found = dict[Cause, Explanation]()
 
     # A mistake can also let bad input through. Counting from 1 accepts one position too many.
     follows_from_mistake = np.zeros(len(accepted), bool)
-    for cause, explanation in by_fault.items():
+    for cause, clarity in clarities.items():
+        if clarity.min() == _NOT_AT_ALL:
+            continue
+        found[cause] = _explanation(valid, clarity)
         fault = cause.fault
         if isinstance(fault, Mistake) and fault.accepts_as and len(accepted):
             settings = fault.accepts_as(spec.settings)
             follows_from_mistake = spec.job.run_columns(accepted.cases, settings).good
-            explanation.rows += int(follows_from_mistake.sum())
+            found[cause].rows += int(follows_from_mistake.sum())
 
-    found = dict[Cause, Explanation](by_fault.items())
-    found.update(_explain_accepted(accepted, follows_from_mistake, spec))
+    for acceptance, rows in _acceptances(accepted, spec).items():
+        rows &= ~follows_from_mistake
+        if rows.any():
+            found[acceptance] = _explanation(accepted, np.where(rows, _ALONE, _NOT_AT_ALL))
     return Outcomes(valid.table.filter(~explained)), found
 
 
+def is_explained(valid: Outcomes, theories: Theories, spec: VerifySpec) -> Mask:
+    """Mark the wrong answers that a theory reproduces."""
+    return _explain_valid(valid, theories, spec)[0]
+
+
+def shows_cause(
+    cause: Cause, theories: Theories, spec: VerifySpec, example: Outcomes, candidates: Outcomes
+) -> Mask:
+    """Mark the candidates that show a cause as clearly as its example does."""
+    if isinstance(cause, Accepted):
+        is_accepted = candidates.differs & to_mask(candidates.details.is_null())
+        return is_accepted & _acceptances(candidates, spec).get(cause, False)
+    clarity = _explain_valid(example + candidates, theories, spec)[1][cause]
+    return clarity[1:] <= clarity[0]
+
+
 def _explain_valid(
-    valid: Outcomes, theories: dict[type[Model], Theory], spec: VerifySpec
-) -> tuple[Mask, dict[ModelFault, Explanation]]:
-    """Mark the wrong answers that a theory reproduces, and say which faults they need."""
+    valid: Outcomes, theories: Theories, spec: VerifySpec
+) -> tuple[Mask, dict[ModelFault, np.ndarray]]:
+    """Mark the wrong answers that a theory reproduces, and how clearly each shows each fault."""
     explained = np.zeros(len(valid), bool)
-    found = {}
+    clarities = {}
     for model, theory in theories.items():
         if not theory.faults or not len(valid):
             continue
         answers = valid.answers(model.column)
         predicted, mended = theory.predictions(model(frame_of(valid.cases), spec.settings))
-        reproduced = (predicted == answers) & (answers != valid.expected(model.column))
-        explained |= reproduced
-        needing = {fault: reproduced & (without != answers) for fault, without in mended.items()}
-        needs_several = np.sum(list(needing.values()), axis=0) > 1
-        for fault, rows in needing.items():
-            if rows.any():
-                explanation = _explanation(valid, rows, needs_several, model.column)
-                found[ModelFault(model, fault)] = explanation
-    return explained, found
+        is_wrong = answers != valid.expected(model.column)
+        is_reproduced = is_wrong & (predicted == answers)
+        explained |= is_reproduced
+        touched = {fault: predicted != without for fault, without in mended.items()}
+        has_several = np.sum(list(touched.values()), axis=0) > 1
+        clarity = np.select(
+            [is_reproduced & ~has_several, is_reproduced, is_wrong & are_numbers(answers)],
+            [_ALONE, _WITH_KNOWN_FAULT, _WITH_UNKNOWN_FAULT],
+            _NOT_AT_ALL,
+        )
+        for fault, is_touched in touched.items():
+            clarities[ModelFault(model, fault)] = np.where(is_touched, clarity, _NOT_AT_ALL)
+    return explained, clarities
 
 
-def _explain_accepted(
-    accepted: Outcomes, is_explained: Mask, spec: VerifySpec
-) -> dict[Cause, Explanation]:
-    """Group the invalid cases that are not yet explained, by error code and kind."""
-    found = dict[Cause, Explanation]()
-    codes, code_ids = factorize(accepted.codes)
+def _acceptances(outcomes: Outcomes, spec: VerifySpec) -> dict[Accepted, Mask]:
+    """Group the invalid cases by error code and kind."""
+    groups = {}
+    codes, code_ids = factorize(outcomes.codes.fill_null(""))
     for code_id, code in enumerate(codes.to_pylist()):
         if code in spec.refusal_kinds:
-            kinds = spec.refusal_kinds[code](accepted.cases)
+            kinds = spec.refusal_kinds[code](outcomes.cases)
         else:
-            kinds = np.full(len(accepted), "")
-        has_code = ~is_explained & (code_ids == code_id)
+            kinds = np.full(len(outcomes), "")
+        has_code = code_ids == code_id
         for kind in np.unique(kinds[has_code]).tolist():
-            rows = has_code & (kinds == kind)
-            found[Accepted(code, kind)] = _explanation(accepted, rows, is_explained, spec.job.main)
-    return found
+            groups[Accepted(code, kind)] = has_code & (kinds == kind)
+    return groups

@@ -6,19 +6,17 @@ one takes its rows away, and the next is sought among those that are left.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from pipeline.columns.arrays import Mask
 from pipeline.columns.frames import frame_of
 from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes
-from pipeline.verify.diagnosis.explanations import smallest_case
-from pipeline.verify.spec import Traits, VerifySpec, at_least
+from pipeline.verify.spec import Traits, VerifySpec
 from pipeline.wording import clipped
 
 _MOST_PATTERNS = 5
@@ -33,6 +31,33 @@ _COST_OF_CONDITION = 0.02
 _LEAST_SHARE = 0.02
 # Fewer cases than this share something by chance.
 _FEWEST = 3
+
+
+@dataclass(frozen=True)
+class Pattern:
+    message: str
+    # The phrases of its conditions, and the rows that it is the first to cover.
+    conditions: list[str]
+    covered: Outcomes
+
+    def fits(self, spec: VerifySpec, sample: Outcomes, candidates: Outcomes) -> Mask:
+        """Mark the valid candidates of which the message is true too.
+
+        `sample` holds the cases that the conditions were made from, since some depend on those.
+        """
+        main = spec.job.main
+        typical = self.covered.thinned()
+        wording = _describe_answers(typical, main, "")
+        fits = candidates.differs.copy()
+        for row in np.flatnonzero(fits).tolist():
+            fits[row] = _describe_answers(typical + candidates.take([row]), main, "") == wording
+        if fits.any() and self.conditions:
+            phrases, holds = _conditions(spec.traits(frame_of((candidates + sample).cases)))
+            if not set(self.conditions) <= set(phrases):
+                return np.zeros(len(candidates), bool)
+            chosen = [phrases.index(condition) for condition in self.conditions]
+            fits &= holds[: len(candidates), chosen].all(axis=1)
+        return fits
 
 
 def _conditions(traits: Traits) -> tuple[list[str], np.ndarray]:
@@ -113,10 +138,8 @@ def _describe_answers(outcomes: Outcomes, result: str, cases: str) -> str:
     return f"The answer is {_how_wrong(ours, theirs)} in {cases}"
 
 
-def _message(
-    covered: Outcomes, result: str, phrases: list[str], agreeing: int, is_sample: bool
-) -> str:
-    """Word a pattern. `agreeing` counts the right answers that meet its conditions too."""
+def _message(covered: Outcomes, result: str, phrases: list[str], agreeing: int, right: str) -> str:
+    """Word a pattern. `agreeing` counts the cases that meet its conditions too, and are `right`."""
     cases = f"{len(covered):,} cases"
     if not phrases:
         message = _describe_answers(covered, result, cases)
@@ -124,13 +147,11 @@ def _message(
             message += "; no simple condition sets them apart"
         return message
     if agreeing == 0:
-        exceptions = "no such case is right"
+        exceptions = f"no such case is {right}"
     elif agreeing == 1:
-        exceptions = "one such case is right"
+        exceptions = f"one such case is {right}"
     else:
-        exceptions = f"{agreeing:,} other such cases are right"
-    if is_sample:
-        exceptions += " in a sample"
+        exceptions = f"{agreeing:,} other such cases are {right}"
     cases += f" that {' and '.join(phrases)}"
     return f"{_describe_answers(covered, result, cases)}; {exceptions}"
 
@@ -161,18 +182,21 @@ def _cover(
 
 def find_patterns(
     differing: Outcomes, agreeing: Outcomes, spec: VerifySpec, *, is_sample: bool
-) -> Iterator[dict[str, Any]]:
-    """Yield each pattern's `message`, how many rows it `covers`, and its smallest `example`.
+) -> Iterator[Pattern]:
+    """Yield the patterns.
 
-    `is_sample` says that `agreeing` holds only some of the right answers.
+    `agreeing` holds right answers, and wrong ones that a fault explains. `is_sample` says that
+    there are more.
     """
+    right = "right or explained" if agreeing.differs.any() else "right"
+    if is_sample:
+        right += " in a sample"
     main = spec.job.main
-    both = Outcomes(pa.concat_tables([differing.table, agreeing.table]))
+    both = differing + agreeing
     differs = np.arange(len(both)) < len(differing)
     traits = spec.traits(frame_of(both.cases))
     is_failure = np.zeros(len(both), bool)
     if both.has(main):
-        traits |= at_least(f"should have a {main} of {{}}", both.expected(main))
         is_failure = differs & ~are_numbers(both.answers(main))
     is_wrong_value = differs & ~is_failure
     phrases, holds = _conditions(traits)
@@ -189,13 +213,8 @@ def find_patterns(
         patterns = [*wrong_values, *failures]
 
     for chosen, meets, is_covered in patterns:
-        rows = np.flatnonzero(is_covered)
-        covered = Outcomes(differing.table.take(rows))
+        covered = differing.take(np.flatnonzero(is_covered))
         conditions = [phrases[condition] for condition in chosen]
         exceptions = int((meets & ~differs).sum())
-        _, example = smallest_case(differing, rows, main)
-        yield {
-            "message": _message(covered, main, conditions, exceptions, is_sample),
-            "covers": len(covered),
-            "example": example,
-        }
+        message = _message(covered, main, conditions, exceptions, right)
+        yield Pattern(message, conditions, covered)

@@ -1,230 +1,265 @@
-"""Tests a fitted theory, and keeps only the faults that the program's answers bear out.
+"""Keeps only those faults of a theory that the program's answers bear out.
 
-A fault touches a case if the theory would predict another answer without that fault. Each fault is
-judged on the cases that it touches. Where the program can be run, it is also asked fresh cases,
-which the theory was not fitted to.
+A fault touches a case if the theory would predict another answer without that fault. It is proven
+by pairs: a case that it touches, and a control that differs from that case in one thing. If the
+fault is there, the two answers are as far apart as the theory says, whatever else is wrong with
+both.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from pipeline.columns.arrays import Ints, Mask, to_arrow
-from pipeline.columns.frames import frame_of, to_frame
-from pipeline.engine.job import Settings
-from pipeline.verify.cases import Limits, Suite
+from pipeline.columns.arrays import Ints, Mask
 from pipeline.verify.comparison import REFUSAL, are_numbers
-from pipeline.verify.diagnosis.evidence import Outcomes
-from pipeline.verify.diagnosis.search import best_theory
+from pipeline.verify.diagnosis.evidence import Outcomes, evenly_spaced
+from pipeline.verify.diagnosis.experiment import Experiment, frame_of_cases
 from pipeline.verify.fault_model import Fault, Mistake, Model, Theory
-from pipeline.verify.spec import VerifySpec
+from pipeline.verify.spec import Case
 
-# How many fresh cases are made, and how many of them the program is asked for each fault.
-_CANDIDATES = 1500
-_ASKED_OF_A_FAULT = 8
-# The fewest distinct cases that must bear a fault out, where there are that many.
-_ENOUGH = 3
-# How many times a theory is fitted and tested.
-_ROUNDS = 2
-
-# The program may also have a fault that no model knows, which spoils some predictions.
-# It may favour the cases of one letter, and spoil this share more of them.
-_FURTHER_MISSES = 0.25
-# It may cancel a known fault, in this share of the cases that it spoils.
-_CANCELLED = 0.15
-# If it spoils more than this share of all cases, only a perfect fit counts.
-_MOST_SPOILT = 0.8
+# The fewest pairs, or stored answers, that must bear a fault out.
+_SEVERAL = 3
+# For each fault, how many cases of each kind in `_cases_to_try` are put in pairs.
+_CASES_OF_A_KIND = 6
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """How to ask the program about more cases."""
-
-    spec: VerifySpec
-    limits: Limits
-    seed: int
-    ask: Callable[[Mapping[str, pa.Array]], Outcomes]
-
-    def candidates(self, theory: Theory, like: Outcomes, attempt: int) -> pd.DataFrame:
-        """Make distinct valid cases from another seed, with the rule columns that `like` has.
-
-        Random cases come first, and then the theory's probes and the edge cases.
-        """
-        random = np.random.default_rng([self.seed, attempt, 1])
-        probes = list(self.spec.probes(theory, random))
-        seed = int(random.integers(2**63))
-        lacking = {
-            name: patterns
-            for name, patterns in self.spec.unneeded_columns.items()
-            if name not in like.cases
-        }
-        suite = Suite(
-            replace(self.spec, edge_cases=lambda: [*probes, *self.spec.edge_cases()]),
-            rows=_CANDIDATES + len(probes),
-            seed=seed,
-            valid_only=True,
-            limits=replace(self.limits, without={**self.limits.without, **lacking}),
-        )
-        tables = [batch.table for batch in suite.batches()]
-        cases = to_frame(pa.concat_tables(tables[::-1]))
-        return cases[list(like.cases)].drop_duplicates(ignore_index=True)
-
-    def run(self, model: Model, theory: Theory, like: Outcomes, attempt: int) -> Outcomes:
-        """Ask the program a few cases for each fault, preferring those that few faults touch."""
-        cases = self.candidates(theory, like, attempt)
-        if cases.empty:
-            return Outcomes(like.table[:0])
-        predicted, mended = theory.predictions(type(model)(cases, model.settings))
-        touched_by_fault = [predicted != without for without in mended.values()]
-        fewest_faults_first = np.argsort(np.sum(touched_by_fault, axis=0), kind="stable")
-        picks = []
-        for touched in touched_by_fault:
-            rows = fewest_faults_first[touched[fewest_faults_first]]
-            picks.append(rows[:_ASKED_OF_A_FAULT])
-        chosen = np.unique(np.concatenate(picks))
-        if not len(chosen):
-            return Outcomes(like.table[:0])
-        return self.ask({name: to_arrow(column).take(chosen) for name, column in cases.items()})
+def _proven(theory: Theory, unproven: Callable[[Theory], list[Fault]]) -> Theory:
+    """Drop the unproven faults, and judge the rest again, since they may have leant on those."""
+    while theory.faults and (dropped := unproven(theory)):
+        theory = theory.without(*dropped)
+    return theory
 
 
-@dataclass(frozen=True)
-class _Judge:
-    """Judges faults by the program's `answers` to the model's cases."""
-
-    model: Model
-    answers: Ints
-    # The rows from this one on are fresh: they were asked in order to test this theory.
-    first_fresh: int
-    # How many cases must bear a fault out, if it touches no fresh one.
-    enough: int = _ENOUGH
-
-    def proven(self, theory: Theory) -> Theory:
-        """Drop the theory's weakest fault, again and again, until all that are left pass."""
-        while theory.faults:
-            failing = self._failing_faults(theory)
-            if not failing:
-                break
-            weakest = min(failing, key=lambda fault: failing[fault])
-            theory = theory.without(weakest)
-        return theory
-
-    def _failing_faults(self, theory: Theory) -> dict[Fault, float]:
-        """The faults that do not pass, each with about the share of its cases that bear it out."""
-        predicted, predicted_without_each = theory.predictions(self.model)
-        met = predicted == self.answers
-        # A refusal for some other reason says nothing of a fault.
-        informative = met | are_numbers(self.answers)
-        is_refused = self.answers == REFUSAL
-        failing = {}
-        for fault, predicted_without in predicted_without_each.items():
-            touched = (predicted != predicted_without) & informative
-            untouched = ~touched & informative
-            misses = touched & ~met
-            hits = touched & met
-            # Unlike `untouched`, these include the refusals that no fault explains.
-            others = ~touched
-            if is_refused[others].sum() > others.sum() / 2:
-                # Where most cases are refused anyway, one more refusal shows nothing.
-                hits &= ~is_refused
-            # An unknown fault shows in the cases that this one does not touch.
-            spoilt_share = (untouched & ~met).sum() / max(untouched.sum(), 1)
-            # These were answered just as if the program did not have the fault.
-            refuting = touched & (self.answers == predicted_without)
-            # An unknown fault may cancel this one in a few of the cases that would have been hits.
-            excusable = _CANCELLED * spoilt_share * hits.sum()
-            answered_instead_of_refused = misses & (predicted == REFUSAL)
-            if (
-                answered_instead_of_refused.any()
-                or refuting.sum() > excusable
-                or misses.sum() > self._share_that_may_miss(fault, spoilt_share) * touched.sum()
-                or not self._has_enough(touched, hits)
-                or self._has_rival(theory, fault, met)
-            ):
-                # The 1 ranks a fault with few cases below one with many.
-                failing[fault] = hits.sum() / (touched.sum() + 1)
-        return failing
-
-    def _share_that_may_miss(self, fault: Fault, spoilt_share: float) -> float:
-        """How many of a fault's cases may be mispredicted, and an unknown fault take the blame."""
-        share = 0.0 if spoilt_share > _MOST_SPOILT else 2 * spoilt_share
-        if self.model.has_letters and not isinstance(fault, Mistake):
-            share += _FURTHER_MISSES
-        return share
-
-    def _has_enough(self, touched: Mask, hits: Mask) -> bool:
-        """Whether enough cases bear the fault out. If it touches fresh ones, those must."""
-        fresh_touched = touched[self.first_fresh :].sum()
-        if fresh_touched:
-            fresh_hits = hits[self.first_fresh :].sum()
-            return bool(fresh_hits >= min(_ENOUGH, fresh_touched) and hits.sum() > 1)
-        needed = 1 if self.model.is_table else self.enough
-        return bool(hits.sum() >= needed)
-
-    def _has_rival(self, theory: Theory, fault: Fault, met: Mask) -> bool:
-        """Whether other values would fit as well: for another symbol, or for several together."""
-        if isinstance(fault, Mistake):
-            return False
-        model = self.model
-        matrix = model.terms(theory.ways).matrix(len(model.values))[met]
-        # Two symbols cannot be told apart if their weights are proportional in every case, as when
-        # Q and U only come together. Cross-multiplying with one case tests that without dividing.
-        weights = matrix[:, fault]
-        row = int(np.flatnonzero(weights)[0])
-        is_proportional = (matrix * weights[row] == np.outer(weights, matrix[row])).all(axis=0)
-        has_twin = (is_proportional & (matrix[row] != 0)).sum() > 1
-        # With hardly more cases than free values, any answers could be met.
-        cases = matrix[:, list(theory.wrong_values)].any(axis=1).sum()
-        is_overfitted = (
-            self.enough > 1 and not model.is_table and cases < len(theory.wrong_values) + 2
-        )
-        return bool(has_twin or is_overfitted)
-
-
-def _is_all_alike(model: Model, theory: Theory) -> bool:
-    """Whether most values are off by one factor or one amount, which has one cause, not many."""
-    theirs = pd.Series(list(theory.wrong_values.values()), dtype="int64")
-    ours = model.values[list(theory.wrong_values)]
-    same_amount = (theirs - ours).value_counts()
-    same_factor = (theirs / ours).value_counts()
-    most_alike = max([*same_amount, *same_factor], default=0)
-    return 2 * most_alike > max(len(model.values), _ENOUGH)
-
-
-def find_theory(
-    model_type: type[Model], sample: Outcomes, settings: Settings, experiment: Experiment | None
+def proven_by_pairs(
+    theory: Theory, model: Model, sample: Outcomes, experiment: Experiment
 ) -> Theory:
-    """Fit a theory to the sample, and return the part of it that can be proven.
+    """Ask the program pairs of cases for each fault. `model` is of the sample's cases."""
+    answers = sample.answers(model.column)
+    theory = _proven(theory, partial(_with_rivals, model, answers))
+    trials = _cases_to_try(theory, model, sample)
+    if trials.empty:
+        return Theory()
+    trials = _with_irrelevant_change(trials, theory, model, experiment)
+    pairs = _with_controls(trials, theory, model, experiment)
+    cases = [*pairs["case"], *pairs["control"]]
+    judge = partial(
+        _unproven_by_pairs,
+        model.for_cases(frame_of_cases(cases)),
+        experiment.ask(cases).answers(model.column),
+        pairs,
+    )
+    return _proven(theory, judge)
 
-    `experiment` is None if the program cannot be asked again. A theory that fails its experiment
-    is fitted once more, with the fresh answers added to the sample.
+
+def _cases_to_try(theory: Theory, model: Model, sample: Outcomes) -> pd.DataFrame:
+    """Choose cases that each fault touches: some that seem to bear it out, and some that do not.
+
+    Returns `fault`, `case`, `needed` (how many different cases must bear the fault out) and `kind`:
+
+    met      The answer is as predicted.
+    absent   The answer is as it would be without the fault.
+    missed   The answer is neither.
     """
-    result = model_type.column
-    model = model_type(frame_of(sample.cases), settings)
-    proven = Theory()
-    for attempt in range(_ROUNDS):
-        answers = sample.answers(result)
-        right_answers = model.terms({}).predict(model.values)
-        if (answers == right_answers).all():
-            break
-        fitted = best_theory(model, answers)
-        if _is_all_alike(model, fitted):
-            fitted = Theory(fitted.mistakes)
-        first_fresh = len(sample)
-        # One case is reason enough to ask again.
-        enough = 1 if experiment else _ENOUGH
-        plausible = _Judge(model, answers, first_fresh, enough).proven(fitted)
-        if not experiment or not plausible.faults:
-            return model.merged(plausible)
+    answers = sample.answers(model.column)
+    predicted, mended = theory.predictions(model)
+    rows = model.cases.assign(size=sample.sizes(), error=answers - predicted)
+    rows = rows.drop_duplicates(sample.case_names).sort_values("size", kind="stable")
+    smallest_first = rows.index.to_numpy()
+    trials = []
+    for fault, without in mended.items():
+        touched = smallest_first[(predicted != without)[smallest_first]]
+        is_met = answers[touched] == predicted[touched]
+        is_absent = answers[touched] == without[touched]
+        is_missed = ~is_met & ~is_absent & are_numbers(answers[touched])
+        # Misses by the same amount probably have one cause, so one of them is enough.
+        missed = rows.loc[touched[is_missed]]
+        missed = missed.iloc[np.argsort(missed.groupby("error").cumcount(), kind="stable")]
+        chosen = {
+            "met": touched[is_met][:_CASES_OF_A_KIND],
+            "absent": evenly_spaced(touched[is_absent], _CASES_OF_A_KIND),
+            "missed": missed.index[:_CASES_OF_A_KIND],
+        }
+        needed = min(_SEVERAL, len(touched))
+        for kind, own in chosen.items():
+            trials += [(fault, sample.case(row), needed, kind) for row in own]
+    return pd.DataFrame(trials, columns=["fault", "case", "needed", "kind"])
 
-        fresh = experiment.run(model, plausible, sample, attempt)
-        if not fresh.has(result):
-            return Theory()
-        sample = Outcomes(pa.concat_tables([sample.table, fresh.table], promote_options="default"))
-        model = model_type(frame_of(sample.cases), settings)
-        proven = _Judge(model, sample.answers(result), first_fresh).proven(plausible)
-        if proven == plausible:
-            break
-    return model.merged(proven)
+
+def _relatives(
+    trials: pd.DataFrame,
+    related: tuple[list[int], list[Case]],
+    theory: Theory,
+    model: Model,
+) -> pd.DataFrame:
+    """Make a row for each related case: its `trial`'s label, and whether that fault touches it."""
+    owners, cases = related
+    relatives = pd.DataFrame({"trial": trials.index[owners], "relative": cases})
+    if not cases:
+        return relatives.assign(is_touched=False)
+    predicted, mended = theory.predictions(model.for_cases(frame_of_cases(cases)))
+    without = _for_each_row(trials["fault"].iloc[owners], mended)
+    return relatives.assign(is_touched=predicted != without)
+
+
+def _for_each_row(faults: pd.Series, mended: dict[Fault, Ints]) -> Ints:
+    """The prediction for each row without that row's own fault."""
+    return np.array([mended[fault][row] for row, fault in enumerate(faults)], np.int64)
+
+
+def _with_irrelevant_change(
+    trials: pd.DataFrame, theory: Theory, model: Model, experiment: Experiment
+) -> pd.DataFrame:
+    """Vary each missed case in something that the fault does not depend on.
+
+    A miss that then goes away had another cause. One that stays may speak against the fault.
+    """
+    missed = trials[trials["kind"] == "missed"]
+    related = experiment.related(missed["case"], experiment.variations)
+    variations = _relatives(missed, related, theory, model)
+    varied = variations[variations["is_touched"]].groupby("trial")["relative"].first()
+    return trials.assign(case=varied.combine_first(trials["case"]))
+
+
+def _with_controls(
+    trials: pd.DataFrame, theory: Theory, model: Model, experiment: Experiment
+) -> pd.DataFrame:
+    """Pair each case with its nearest neighbour, preferring one that the fault does not touch.
+
+    A case that bears the fault out gets several controls, in case another fault spoils one.
+    """
+    related = experiment.related(trials["case"], experiment.neighbours)
+    controls = _relatives(trials, related, theory, model)
+    controls = controls.sort_values("is_touched", kind="stable").join(trials["kind"], on="trial")
+    wanted = np.where(controls["kind"] == "met", _SEVERAL, 1)
+    controls = controls[controls.groupby("trial").cumcount() < wanted]
+    pairs = trials.join(controls.set_index("trial")["relative"].rename("control"))
+    pairs = pairs.rename_axis("trial").reset_index()
+    # Without any neighbour, a case can still speak against the fault.
+    pairs["has_control"] = pairs["control"].notna()
+    pairs["control"] = pairs["control"].where(pairs["has_control"], pairs["case"])
+    return pairs
+
+
+def _unproven_by_pairs(
+    model: Model, answers: Ints, pairs: pd.DataFrame, theory: Theory
+) -> list[Fault]:
+    """Judge each fault. The model and the answers hold the pairs' cases, and then the controls."""
+    predicted, mended = theory.predictions(model)
+    unproven = []
+    for fault, without in mended.items():
+        rows = np.flatnonzero(pairs["fault"] == fault)
+        both = np.array([rows, rows + len(pairs)])
+        votes = _votes(answers[both], predicted[both], without[both])
+        votes = votes.set_index(rows).join(pairs[["trial", "needed", "has_control"]])
+        # An error that both answers share is an unknown fault's, if it always leaves them alike.
+        if votes["is_unclear"].any():
+            supporting = votes[votes["is_exact"] & votes["has_control"]]
+        else:
+            supporting = votes[votes["is_for"] & votes["has_control"]]
+        is_enough = len(supporting) >= _SEVERAL and (
+            supporting["trial"].nunique() >= supporting["needed"].max()
+        )
+        if votes["is_against"].any() or not is_enough:
+            unproven.append(fault)
+    return unproven
+
+
+def _votes(answers: Ints, predicted: Ints, without: Ints) -> pd.DataFrame:
+    """Say what each pair shows. Each argument has a row for the cases and one for the controls.
+
+    is_exact     Both answers are as predicted.
+    is_for       They are, or the fault touches only the case and both are off by the same amount.
+    is_against   The case is not as predicted, and nothing shows another fault to be the cause.
+    is_unclear   Both are off, by different amounts.
+    """
+    is_answered, control_is_answered = are_numbers(answers)
+    is_touched, control_is_touched = predicted != without
+    is_met, control_is_met = answers == predicted
+    error, control_error = answers - predicted
+    error_if_absent, control_error_if_absent = answers - without
+    must_be_refused = predicted[0] == REFUSAL
+
+    # A refusal may have any cause. It counts only where it is predicted, and the control answered.
+    is_exact = is_touched & is_met & control_is_met & control_is_answered
+    are_comparable = is_touched & is_answered & control_is_answered & ~must_be_refused
+    is_for = is_exact | (are_comparable & ~control_is_touched & (error == control_error))
+    seems_absent = (error_if_absent == 0) | (
+        are_comparable & ~control_is_touched & (error_if_absent == control_error_if_absent)
+    )
+    is_missed = is_touched & is_answered & ~is_met & ~is_for
+    is_against = is_missed & (seems_absent | must_be_refused | (are_comparable & control_is_met))
+    is_unclear = is_missed & are_comparable & (error != control_error)
+    return pd.DataFrame(
+        {"is_exact": is_exact, "is_for": is_for, "is_against": is_against, "is_unclear": is_unclear}
+    )
+
+
+def proven_by_stored_answers(theory: Theory, model: Model, answers: Ints) -> Theory:
+    """Judge the faults by the answers at hand, where no pairs can be asked."""
+
+    def unproven(theory: Theory) -> list[Fault]:
+        predicted, mended = theory.predictions(model)
+        lacking_support = [
+            fault
+            for fault, without in mended.items()
+            if not _is_supported(answers, predicted, without, 1 if model.is_table else _SEVERAL)
+        ]
+        if _is_overfitted(model, theory, predicted == answers):
+            return list(theory.wrong_values)
+        return lacking_support or _with_rivals(model, answers, theory)
+
+    return _proven(theory, unproven)
+
+
+def _is_supported(answers: Ints, predicted: Ints, without: Ints, needed: int) -> bool:
+    """Whether enough of the cases that a fault touches bear it out, and none speaks against it."""
+    is_touched = predicted != without
+    is_met = answers == predicted
+    is_missed = ~is_met & are_numbers(answers)
+    if (is_touched & is_missed & ((answers == without) | (predicted == REFUSAL))).any():
+        return False
+    if (is_touched & (predicted == REFUSAL)).any():
+        # Where other cases are refused for no known reason, one more refusal shows nothing.
+        is_met &= ~((answers == REFUSAL) & ~is_met).any()
+    hits, misses = (is_touched & is_met).sum(), (is_touched & is_missed).sum()
+    has_unknown_fault = (~is_touched & is_missed).any()
+    return bool(hits >= needed and (misses == 0 or (has_unknown_fault and hits > misses)))
+
+
+def _is_overfitted(model: Model, theory: Theory, is_met: Mask) -> bool:
+    """Whether there are hardly more cases than wrong values, so that any answers could be met."""
+    if model.is_table or not theory.wrong_values:
+        return False
+    weights = model.terms(theory.ways).matrix(len(model.values))[is_met]
+    cases = weights[:, list(theory.wrong_values)].any(axis=1).sum()
+    return bool(cases < len(theory.wrong_values) + 2)
+
+
+def _with_rivals(model: Model, answers: Ints, theory: Theory) -> list[Fault]:
+    """The faults that no answered case tells apart from some other fault."""
+    is_answered = are_numbers(answers) | (answers == theory.predict(model))
+    return [fault for fault in theory.faults if _has_rival(model, theory, fault, is_answered)]
+
+
+def _has_rival(model: Model, theory: Theory, fault: Fault, is_answered: Mask) -> bool:
+    if isinstance(fault, Mistake):
+        if fault not in model.mistakes:
+            return False
+        predicted = theory.predict(model)[is_answered]
+        others = theory.without(fault)
+        return any(
+            np.array_equal(others.with_mistake(rival).predict(model)[is_answered], predicted)
+            for rival in model.mistakes
+            if rival.kind != fault.kind and rival.step not in others.ways
+        )
+    matrix = model.terms(theory.ways).matrix(len(model.values))[is_answered]
+    weights = matrix[:, fault]
+    if not weights.any():
+        return False
+    # Two symbols cannot be told apart if their weights are proportional in every case, as when
+    # Q and U only come together. Cross-multiplying with one case tests that without dividing.
+    row = int(np.flatnonzero(weights)[0])
+    is_proportional = (matrix * weights[row] == np.outer(weights, matrix[row])).all(axis=0)
+    return bool((is_proportional & (matrix[row] != 0)).sum() > 1)

@@ -4,17 +4,21 @@ Mistakes are found by a beam search, which adds one at a time. For a given set o
 table values are a linear problem: `matrix @ changes = residuals`. The matrix has each symbol's
 weight in each case, a change is the program's value less the right one, and a residual is the
 program's answer less the predicted one.
+
+A theory also gets credit for each pair of cases whose difference it reproduces. A fault that no
+model knows often moves both answers alike, and so cannot hide a known one there.
 """
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
 
 import numpy as np
+import pandas as pd
 
-from pipeline.columns.arrays import Ints
+from pipeline.columns.arrays import Ints, Mask
 from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.fault_model import LACKING, Mistake, Model, Terms, Theory
 
@@ -29,6 +33,23 @@ _COST_OF_WRONG_VALUE = 0.6
 # Changes and answers past these sizes are not fitted.
 _LARGEST_VALUE = 10**6
 _LARGEST_RESIDUAL = 10**12
+
+
+@dataclass(frozen=True)
+class Observed:
+    """The program's answers, and the rows of any pairs of cases that were both answered."""
+
+    answers: Ints
+    firsts: Ints = field(default_factory=lambda: np.zeros(0, np.intp))
+    seconds: Ints = field(default_factory=lambda: np.zeros(0, np.intp))
+
+    def with_differences(self, values: Ints) -> Ints:
+        """One value, or one row of a matrix, for each case and then for each pair."""
+        return np.concatenate([values, values[self.firsts] - values[self.seconds]])
+
+    def with_both(self, flags: Mask) -> Mask:
+        """One flag for each case, and then for each pair whether both of its cases have it."""
+        return np.concatenate([flags, flags[self.firsts] & flags[self.seconds]])
 
 
 def _refined(matrix: Ints, residuals: Ints, start: Ints) -> Ints:
@@ -59,7 +80,7 @@ def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
     It minimizes the absolute error, by iteratively reweighted least squares.
     """
     design = matrix.astype(float)
-    weights = 1 / (1.0 + matrix.sum(axis=1))
+    weights = 1 / (1.0 + abs(matrix).sum(axis=1))
     # Keeps the system solvable when a symbol is in no row.
     ridge = 1e-9 * np.eye(design.shape[1])
     for _ in range(8):
@@ -85,28 +106,29 @@ def _lacking(model: Model, terms: Terms, answers: Ints) -> dict[int, int]:
     return {}
 
 
-def _guessed_values(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
+def _guessed_values(model: Model, terms: Terms, observed: Observed) -> list[dict[int, int]]:
     """Make guesses at a theory's `wrong_values`, the first being that there are none."""
-    guesses = _fitted_values(model, terms, answers)
-    lacking = _lacking(model, terms, answers)
+    guesses = _fitted_values(model, terms, observed)
+    lacking = _lacking(model, terms, observed.answers)
     if lacking:
         return guesses + [guess | lacking for guess in guesses]
     return guesses
 
 
-def _fitted_values(model: Model, terms: Terms, answers: Ints) -> list[dict[int, int]]:
+def _fitted_values(model: Model, terms: Terms, observed: Observed) -> list[dict[int, int]]:
     """Make those guesses from the cases where both the answer and the prediction are numbers."""
+    answers = observed.answers
     predicted = terms.predict(model.values)
-    usable = (
+    usable = observed.with_both(
         are_numbers(answers)
         & are_numbers(predicted)
         # Halved, since the least 64-bit integer has no absolute value.
         & (abs(answers // 2) < _LARGEST_RESIDUAL)
     )
-    residuals = (answers - predicted)[usable]
+    residuals = observed.with_differences(answers - predicted)[usable]
     if not len(model.values) or not residuals.any():
         return [{}]
-    matrix = terms.matrix(len(model.values))[usable]
+    matrix = observed.with_differences(terms.matrix(len(model.values)))[usable]
     changes = _refined(matrix, residuals, np.zeros(len(model.values), np.int64))
     guesses = [{}, _changed_values(model, changes)]
     if (residuals != matrix @ changes).any():
@@ -127,23 +149,23 @@ class _Trial:
     """A theory, and how well it fits."""
 
     theory: Theory
-    # How many answers it reproduces, less the cost of its faults.
+    # How many answers and differences it reproduces, less the cost of its faults.
     merit: float
     is_perfect: bool
 
 
 def _best_trial(
     model: Model,
-    answers: Ints,
+    observed: Observed,
     mistakes: tuple[Mistake, ...],
     guesses: Iterable[Mapping[int, int]] | None = None,
 ) -> _Trial:
     """Try the mistakes with each guess at the wrong values. Without `guesses`, fit some."""
     terms = model.terms(Theory(mistakes).ways)
     trials = []
-    for wrong_values in guesses or _guessed_values(model, terms, answers):
+    for wrong_values in guesses or _guessed_values(model, terms, observed):
         theory = Theory(mistakes, wrong_values)
-        met = terms.predict(theory.table(model)) == answers
+        met = observed.with_differences(terms.predict(theory.table(model)) - observed.answers) == 0
         merit = (
             met.sum() - _COST_OF_MISTAKE * len(mistakes) - _COST_OF_WRONG_VALUE * len(wrong_values)
         )
@@ -151,14 +173,14 @@ def _best_trial(
     return max(trials, key=_MERIT)
 
 
-def _with_further_mistakes(model: Model, answers: Ints, trial: _Trial) -> _Trial:
+def _with_further_mistakes(model: Model, observed: Observed, trial: _Trial) -> _Trial:
     """Add the mistakes that the model infers, such as wrong squares, for as long as they help."""
     while not trial.is_perfect:
         theory = trial.theory
-        further = model.further_mistakes(theory.ways, theory.table(model), answers)
+        further = model.further_mistakes(theory.ways, theory.table(model), observed.answers)
         if not further:
             break
-        longer = _best_trial(model, answers, (*theory.mistakes, *further))
+        longer = _best_trial(model, observed, (*theory.mistakes, *further))
         if longer.merit <= trial.merit:
             break
         trial = longer
@@ -176,21 +198,33 @@ def _with_one_more_mistake(model: Model, parents: list[_Trial]) -> list[tuple[Mi
     return list(grown.values())
 
 
-def best_theory(model: Model, answers: Ints) -> Theory:
+def _without_common_error(model: Model, theory: Theory) -> Theory:
+    """Drop the wrong values if most are off by one factor or one amount, which has one cause."""
+    theirs = pd.Series(list(theory.wrong_values.values()), dtype="int64")
+    ours = model.values[list(theory.wrong_values)]
+    same_amount = (theirs - ours).value_counts()
+    same_factor = (theirs / ours).value_counts()
+    most_alike = max([*same_amount, *same_factor], default=0)
+    if most_alike > 1 and 2 * most_alike > len(model.values):
+        return Theory(theory.mistakes)
+    return theory
+
+
+def best_theory(model: Model, observed: Observed) -> Theory:
     """Search for a theory of high merit, adding one mistake at a time.
 
-    The model's cases must be distinct, and include some that the program got right.
+    The model's cases must include some that the program got right, if there are any.
     """
 
     @cache
     def fitted(mistakes: tuple[Mistake, ...]) -> _Trial:
         """These mistakes, with the table values that fit best."""
-        return _best_trial(model, answers, mistakes)
+        return _best_trial(model, observed, mistakes)
 
     @cache
     def extended(mistakes: tuple[Mistake, ...]) -> _Trial:
         """Likewise, with the mistakes that the model infers from what is still unexplained."""
-        return _with_further_mistakes(model, answers, fitted(mistakes))
+        return _with_further_mistakes(model, observed, fitted(mistakes))
 
     # The trials with the latest number of mistakes, best first.
     frontier = [fitted(())]
@@ -208,7 +242,7 @@ def best_theory(model: Model, answers: Ints) -> Theory:
         if best.theory.wrong_values:
             guesses.append(best.theory.wrong_values)
         frontier = [
-            _best_trial(model, answers, mistakes, guesses)
+            _best_trial(model, observed, mistakes, guesses)
             for mistakes in _with_one_more_mistake(model, parents)
         ]
         frontier.sort(key=_MERIT, reverse=True)
@@ -220,4 +254,4 @@ def best_theory(model: Model, answers: Ints) -> Theory:
         best = max([earlier, *refitted, *frontier], key=_MERIT)
         if depth >= 2 and best is earlier:
             break
-    return best.theory
+    return model.narrowed(_without_common_error(model, best.theory))

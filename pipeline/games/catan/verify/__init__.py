@@ -6,8 +6,11 @@ from pipeline.games.catan.tokens import CATAN_TOKENS
 from pipeline.games.catan.verify.cases import (
     edge_corners,
     edge_tokens,
+    other_tokens,
     random_corners,
     random_tokens,
+    smaller_corners,
+    tokens_of,
 )
 from pipeline.games.catan.verify.faults import PipsModel, RedCountModel, RedModel
 from pipeline.verify.spec import VerifySpec
@@ -18,11 +21,28 @@ _ROBBER = {"robber": ("robber_accepted", "7, which moves the robber and has no t
 def tokens_spec(settings: Settings) -> VerifySpec:
     """What `verify catan-tokens` tests."""
     return VerifySpec(
-        CATAN_TOKENS, settings, edge_tokens, random_tokens, (PipsModel, RedModel), _ROBBER
+        CATAN_TOKENS,
+        settings,
+        edge_tokens,
+        random_tokens,
+        (PipsModel, RedModel),
+        _ROBBER,
+        variations=other_tokens,
+        simplifications=lambda case: (),
     )
 
 
 def corners_spec(settings: Settings) -> VerifySpec:
     """What `verify catan-corners` tests."""
     models = (PipsModel, RedCountModel)
-    return VerifySpec(CATAN_CORNERS, settings, edge_corners, random_corners, models, _ROBBER)
+    return VerifySpec(
+        CATAN_CORNERS,
+        settings,
+        edge_corners,
+        random_corners,
+        models,
+        _ROBBER,
+        variations=other_tokens,
+        simplifications=smaller_corners,
+        json_values={"numbers": tokens_of},
+    )

@@ -1,6 +1,9 @@
 """Test cases for other programs' tokens and corners."""
 
+import re
+from collections.abc import Iterator
 from itertools import combinations_with_replacement
+from random import Random
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +12,7 @@ from numpy.random import Generator
 from pipeline.columns.arrays import Values, offsets_of
 from pipeline.columns.text import as_text
 from pipeline.games.catan.rules import TOKENS
-from pipeline.verify.spec import NO_NUMBERS, Cases, pick
+from pipeline.verify.spec import NO_NUMBERS, Case, Cases, pick
 
 
 def edge_tokens() -> Cases:
@@ -36,6 +39,26 @@ def edge_corners() -> Cases:
             *NO_NUMBERS,
         )
     )
+
+
+def tokens_of(corner: str) -> list[int]:
+    """The numbers of a corner such as `6-9-4`. Raises ValueError for other text."""
+    return [int(token) for token in corner.split("-")]
+
+
+def other_tokens(case: Case, random: Random) -> Iterator[Case]:
+    """The token, or the corner, with one number replaced by another."""
+    ((name, text),) = case.items()
+    for token in re.finditer("[0-9]+", text):
+        for other in random.sample(TOKENS, len(TOKENS)):
+            yield {name: f"{text[: token.start()]}{other}{text[token.end() :]}"}
+
+
+def smaller_corners(case: Case) -> Iterator[Case]:
+    """The corner with one token less."""
+    tokens = re.findall("[0-9]+", case["numbers"])
+    for place in range(len(tokens)) if len(tokens) > 1 else ():
+        yield {"numbers": "-".join(tokens[:place] + tokens[place + 1 :])}
 
 
 def random_tokens(random: Generator, size: int) -> list[Values]:

@@ -1,11 +1,13 @@
 """What `cases` and `verify` test of a Scrabble program."""
 
+import json
 from dataclasses import replace
 from functools import partial
 
 from pipeline.games.scrabble.plays.job import job_for
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_cases import Positions
+from pipeline.games.scrabble.verify.board_changes import BoardChanges
 from pipeline.games.scrabble.verify.board_faults import BoardModel
 from pipeline.games.scrabble.verify.board_games import GamePositions
 from pipeline.games.scrabble.verify.board_job import BOARD, BOARD_WITH_MOVES
@@ -15,10 +17,42 @@ from pipeline.games.scrabble.verify.cases import (
     random_plays,
     random_tournament_plays,
 )
+from pipeline.games.scrabble.verify.changes import simpler_plays
 from pipeline.games.scrabble.verify.faults import ScrabbleModel
-from pipeline.games.scrabble.verify.traits import drawn_position, play_traits, position_traits
-from pipeline.games.tiles.verify import bad_characters
+from pipeline.games.scrabble.verify.misreadings import misreadings
+from pipeline.games.scrabble.verify.traits import (
+    bad_shapes,
+    drawn_position,
+    play_traits,
+    position_traits,
+)
+from pipeline.games.tiles.tile_sets import TileSet
+from pipeline.games.tiles.verify import bad_characters, other_letters
+from pipeline.verify.option_names import SUITE
 from pipeline.verify.spec import VerifySpec
+from pipeline.wording import in_words
+
+
+def _numbers(text: str, separator: str = ";") -> list[int]:
+    return [int(item) for item in text.split(separator)] if text else []
+
+
+def _pairs(text: str) -> list[list[int]]:
+    return [_numbers(pair, ":") for pair in text.split(";")] if text else []
+
+
+def _flag(text: str) -> bool:
+    return bool(["false", "true"].index(text.lower() or "false"))
+
+
+def _untried_on_a_board(tile_set: TileSet, *, is_strict: bool) -> list[str]:
+    untried = []
+    if tile_set.spellings:
+        untried.append(f"the tiles {in_words(sorted(dict(tile_set.spellings).values()))}")
+    if not is_strict:
+        strict = SUITE.set_to("strict")
+        untried.append(f"plays that are bent, have a gap or are too long, which {strict} adds")
+    return untried
 
 
 def plays_spec(rules: str, settings: ScrabbleSettings) -> VerifySpec:
@@ -38,12 +72,17 @@ def plays_spec(rules: str, settings: ScrabbleSettings) -> VerifySpec:
         refusal_kinds={"invalid_character": bad_characters},
         traits=partial(play_traits, settings),
         unneeded=unneeded,
+        variations=partial(other_letters, letters),
+        simplifications=partial(simpler_plays, settings.position_base),
+        json_values={"letter_multipliers": _pairs, "blanks": _numbers, "bingo": _flag},
     )
 
 
 def board_spec(settings: ScrabbleSettings) -> VerifySpec:
     """One play on a given board."""
     classic, games = Positions(settings.variant), GamePositions(settings.variant)
+    changes = BoardChanges(games)
+    untried = partial(_untried_on_a_board, settings.variant.tile_set)
     capitals = r"(?-i:\P{Ll}*)"
     spec = VerifySpec(
         BOARD,
@@ -52,13 +91,19 @@ def board_spec(settings: ScrabbleSettings) -> VerifySpec:
         classic.random_cases,
         [BoardModel],
         {"illegal_placement": ("bad_input_accepted", "plays that cannot lie where they are")},
+        refusal_kinds={"invalid_play": bad_shapes, "illegal_placement": bad_shapes},
         traits=partial(position_traits, settings),
         unneeded={"board": "[./]*"},
         features={"blanks": {"board": capitals, "word": capitals}},
         picture=partial(drawn_position, settings),
         probes=lambda theory, random: (case[:-1] for case in games.probes(theory, random)),
+        variations=changes.variations,
+        simplifications=changes.simplifications,
+        misreadings=misreadings(games),
+        json_values={"tiles": json.loads, "moves": json.loads},
+        untried=partial(untried, is_strict=False),
     )
-    return replace(
+    with_moves = replace(
         spec,
         job=BOARD_WITH_MOVES,
         edge_cases=games.edge_cases,
@@ -67,3 +112,10 @@ def board_spec(settings: ScrabbleSettings) -> VerifySpec:
         alternatives={"moves": "board"},
         classic=spec,
     )
+    strict = replace(
+        with_moves,
+        edge_cases=games.strict_cases,
+        untried=partial(untried, is_strict=True),
+        needed_column="tiles",
+    )
+    return replace(with_moves, strict=strict)

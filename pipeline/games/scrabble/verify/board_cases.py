@@ -72,7 +72,8 @@ class Positions:
     def _letters(self) -> str:
         return self.variant.tile_set.letters
 
-    def _fits(self, squares: Iterable[Square]) -> bool:
+    def fits(self, squares: Iterable[Square]) -> bool:
+        """Whether all these squares are on the board."""
         layout = self.variant.layout
         return all(
             0 <= row < layout.height and 0 <= column < layout.width for row, column in squares
@@ -87,14 +88,18 @@ class Positions:
         letters = [letter for _, letter in sorted(one_of_each.items())] or list(self._letters)
         return dict(zip(squares, islice(cycle(letters), skip, None), strict=False))
 
-    def case(self, old: Laid, new: Laid, step: Square) -> Case:
-        """The job's columns for one play."""
+    def board_text(self, old: Laid) -> str:
+        """The column `board`."""
         layout = self.variant.layout
         rows = [["."] * layout.width for _ in range(layout.height)]
         for (row, column), letter in old.items():
             rows[row][column] = letter
+        return "/".join(map("".join, rows))
+
+    def case(self, old: Laid, new: Laid, step: Square) -> Case:
+        """The job's columns for one play."""
         *place, tiles = described(old, new, step).values()
-        return "/".join(map("".join, rows)), *place, as_json(tiles)
+        return self.board_text(old), *place, as_json(tiles)
 
     def _played(self, old: Laid, new: Laid, step: Square) -> Iterator[Case]:
         """The case, if it fits.
@@ -105,7 +110,7 @@ class Positions:
             return
         if self._centre not in new:
             old = self._spelt([self._centre]) | old
-        if self._fits([*old, *new]):
+        if self.fits([*old, *new]):
             yield from self._reached(old, new, step)
 
     def _reached(self, old: Laid, new: Laid, step: Square) -> Iterator[Case]:
@@ -118,7 +123,7 @@ class Positions:
                 yield from self._played({}, self._spelt(squares + more, 1), step)
             return
         ends = (moved(squares[0], step, -1), moved(squares[-1], step))
-        for end in [end for end in ends if self._fits([end])][:1]:
+        for end in [end for end in ends if self.fits([end])][:1]:
             yield from self._played(self._spelt([end]), self._spelt(squares, 1), step)
 
     def _every_square(self) -> Iterator[Case]:
@@ -127,7 +132,7 @@ class Positions:
         for square in product(range(layout.height), range(layout.width)):
             for step, along in ((ACROSS, square[1]), (DOWN, square[0])):
                 if along % length == 0:
-                    run = [own for own in run_of(square, step, length) if self._fits([own])]
+                    run = [own for own in run_of(square, step, length) if self.fits([own])]
                     yield from self._extending(run, step)
 
     def _every_letter(self) -> Iterator[Case]:
@@ -142,7 +147,7 @@ class Positions:
         roomy = [
             own
             for own in squares
-            if own != self._centre and self._fits([moved(own, step), moved(own, side)])
+            if own != self._centre and self.fits([moved(own, step), moved(own, side)])
         ]
         for square in {
             layout.premiums[row][column]: (row, column) for row, column in roomy
@@ -210,7 +215,7 @@ class Positions:
                 (opening | self._spelt([moved(last, step, -1)]), self._spelt(run_of(last, step, 2)))
             )
         for old, new in plays:
-            if self._fits(old) and min(min(new)) >= 0:
+            if self.fits(old) and min(min(new)) >= 0:
                 yield from self._reached(old, new, step)
 
     def edge_cases(self) -> Iterator[Case]:
@@ -230,7 +235,7 @@ class Positions:
         size = random.randint(2 - bool(old), RACK_SIZE)
         run = run_of(moved(anchor, step, -random.randrange(size)), step, size + bool(old))
         free = [square for square in run if square not in old][:RACK_SIZE]
-        if not self._fits(run) or (old and anchor not in old and anchor not in free):
+        if not self.fits(run) or (old and anchor not in old and anchor not in free):
             return {}
         letters = random.choices(self._letters, k=len(free))
         return {

@@ -13,7 +13,7 @@ from pipeline.games.scrabble.board.words import formed_words
 from pipeline.games.scrabble.rules import RACK_SIZE
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_job import lay_plays
-from pipeline.games.tiles.verify import letter_values, wrong_letter
+from pipeline.games.tiles.verify import letter_values, other_tile_set, wrong_letter
 from pipeline.verify.fault_model import Mistake, Model, Terms, Theory, Ways, mistakes_of
 
 # Each kind of square, and its letter and word factors.
@@ -28,6 +28,15 @@ _SQUARES = {
 }
 _FACTORS = np.array(list(_SQUARES.values()))
 _PREMIUMS = {"both": "premiums", "letter": "letter premiums", "word": "word premiums"}
+
+_REUSES = {way: f"counts {what} under old tiles again" for way, what in _PREMIUMS.items()} | {
+    "main": "counts premiums under the main word's old tiles again",
+    "cross": "counts premiums under the old tiles of cross-words again",
+}
+# Some programs double the first play by a rule of its own, and have no premium on its square.
+_BUT_START = ", but not at the start"
+# A claim about a whole kind of square must rest on at least so many of them.
+_FEWEST_SQUARES = 3
 
 _LETTER_KINDS, _WORD_KINDS = ("DL", "TL", "QL"), ("DW", "TW", "QW")
 _AS_LETTER, _AS_WORD = (
@@ -75,8 +84,11 @@ MISTAKES = (
     *mistakes_of(
         "reuse",
         "premium_reused",
-        {way: f"counts {what} under old tiles again" for way, what in _PREMIUMS.items()}
-        | {"main": "counts premiums under the main word's old tiles again"},
+        _REUSES
+        | {
+            f"{way}{_BUT_START}": f"{_REUSES[way]}, except on the start square"
+            for way in ("both", "word", "main")
+        },
     ),
     *mistakes_of(
         "single",
@@ -126,6 +138,24 @@ MISTAKES = (
         },
     ),
 )
+
+
+def _changed_kind(kind: str, actual: str) -> Mistake:
+    """The mistake of every square of one kind."""
+    message = f"Every {kind} square is {actual} in your program"
+    particulars = (("expected", kind), ("actual", actual))
+    return Mistake(kind, actual, "premium_kind", message, particulars=particulars)
+
+
+def _changed_kinds(mistake: Mistake) -> dict[str, str]:
+    """What the mistake makes of each whole kind of square that it changes."""
+    if mistake.step == "kinds":
+        return _CHANGED_KINDS[mistake.way]
+    if mistake.step in _SQUARES:
+        return {mistake.step: mistake.way}
+    if mistake.kind == "letter_premium_ignored":
+        return dict.fromkeys(_LETTER_KINDS, "plain")
+    return {}
 
 
 def tiles_in_words(cases: pd.DataFrame, settings: ScrabbleSettings) -> pd.DataFrame:
@@ -178,6 +208,9 @@ class BoardModel(Model):
         self._offsets = offsets_of(np.bincount(tiles["case"]))
         self._word_starts = offsets_of(np.bincount(tiles["word"]))[:-1]
 
+    def other_rules(self, theory: Theory) -> dict[str, Any] | None:
+        return other_tile_set(self._variant.tile_set, theory.wrong_values)
+
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         tile_set = self._variant.tile_set
         return wrong_letter(
@@ -219,10 +252,15 @@ class BoardModel(Model):
     def _terms(self, ways: Ways, factors: Ints) -> Terms:
         tiles = self._tiles
         is_new, is_main, words = tiles["is_new"], tiles["is_main"], tiles["word"]
-        reuse, cross = ways.get("reuse"), ways.get("cross")
+        reuse, but_start, _ = ways.get("reuse", "").partition(_BUT_START)
+        cross = ways.get("cross")
 
         def counting(kind: str) -> Mask:
-            reused = reuse in ("both", kind) or is_main & (reuse == "main")
+            reused = np.where(
+                is_main, reuse in ("both", kind, "main"), reuse in ("both", kind, "cross")
+            )
+            if but_start:
+                reused &= tiles["square"] != self._layout.start_square
             return (is_new | reused) & (is_main | (cross not in ("both", kind)))
 
         letter_factors = np.where(
@@ -293,6 +331,30 @@ class BoardModel(Model):
             ),
         )
 
+    def narrowed(self, theory: Theory) -> Theory:
+        """Speak of a kind of square only if several were played on, and else of those squares."""
+        tried = np.unique(self._tiles["square"][self._tiles["is_new"]])
+        squares_by_kind = defaultdict(list)
+        for square in tried.tolist():
+            row, column = divmod(square, self._layout.stride)
+            squares_by_kind[self._layout.premiums[row - 1][column - 1]].append(square)
+        on_board = set(np.ravel(self._layout.premiums))
+
+        mistakes = []
+        for mistake in theory.mistakes:
+            changes = {
+                kind: way for kind, way in _changed_kinds(mistake).items() if kind in on_board
+            }
+            if all(len(squares_by_kind[kind]) >= _FEWEST_SQUARES for kind in changes):
+                mistakes.append(mistake)
+                continue
+            for kind, actual in changes.items():
+                if len(squares_by_kind[kind]) >= _FEWEST_SQUARES and mistake.step == "kinds":
+                    mistakes.append(_changed_kind(kind, actual))
+                else:
+                    mistakes += [self._changed([own], actual) for own in squares_by_kind[kind]]
+        return Theory(tuple(mistakes), theory.wrong_values)
+
     def merged(self, theory: Theory) -> Theory:
         alike, others = defaultdict(list), []
         for mistake in theory.mistakes:
@@ -318,9 +380,7 @@ class BoardModel(Model):
         if max(gains.values(), default=0) < 2:
             return []
         kind, actual = max(gains, key=gains.__getitem__)
-        message = f"Every {kind} square is {actual} in your program"
-        particulars = (("expected", str(kind)), ("actual", actual))
-        return [Mistake(str(kind), actual, "premium_kind", message, particulars=particulars)]
+        return [_changed_kind(str(kind), actual)]
 
     def _wrong_squares(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
         """Try every premium under each case's first new tile, then under its second, and so on."""

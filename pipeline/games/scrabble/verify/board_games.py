@@ -29,7 +29,8 @@ _DETOUR = 40
 _PROBES_OF_A_SQUARE = 4
 
 
-def _around(square: Square) -> list[Square]:
+def around(square: Square) -> list[Square]:
+    """The four squares beside this one."""
     return [moved(square, step, times) for step in (ACROSS, DOWN) for times in (1, -1)]
 
 
@@ -45,7 +46,7 @@ def _as_plays(path: Sequence[Square]) -> Iterator[list[Square]]:
     play = list(path[:1])
     for square in path[1:]:
         is_straight = any(len({own[axis] for own in (*play, square)}) == 1 for axis in (0, 1))
-        if is_straight and len(play) < RACK_SIZE and square in _around(play[-1]):
+        if is_straight and len(play) < RACK_SIZE and square in around(play[-1]):
             play.append(square)
         else:
             yield play
@@ -80,7 +81,12 @@ class Game:
     def case(self, new: Laid, step: Square) -> Case:
         """The job's columns for this play."""
         columns = self._positions.case(self.board, new, _along_word(self.board, new, step))
-        return *columns, f"[{','.join(self._moves)}]"
+        return *columns, self.moves_text
+
+    @property
+    def moves_text(self) -> str:
+        """The column `moves`."""
+        return f"[{','.join(self._moves)}]"
 
     def play(self, new: Laid, step: Square) -> None:
         """Lay tiles that have been drawn."""
@@ -93,7 +99,7 @@ class GamePositions(Positions):
 
     def _path(self, laid: Iterable[Square], goal: Square, new: Laid) -> list[Square] | None:
         """The squares that join the goal to those laid, away from the new tiles."""
-        beside = {square for own in new for square in _around(own)}
+        beside = {square for own in new for square in around(own)}
         queue: list[tuple[int, int, Square, tuple[Square, ...]]] = [(0, 0, own, ()) for own in laid]
         heapify(queue)
         seen = set(new) - {goal}
@@ -103,8 +109,8 @@ class GamePositions(Positions):
                 return list(path)
             if square not in seen:
                 seen.add(square)
-                for onward in _around(square):
-                    if onward not in seen and self._fits([onward]):
+                for onward in around(square):
+                    if onward not in seen and self.fits([onward]):
                         own = cost + 1 + _DETOUR * (onward in beside and onward != goal)
                         left = abs(onward[0] - goal[0]) + abs(onward[1] - goal[1])
                         # Counting what is left twice goes straight for the goal.
@@ -115,10 +121,10 @@ class GamePositions(Positions):
         """The case, after plays that lay the old tiles, if any plays can."""
         squares = [self._centre] if old else []
         if list(old) == [self._centre]:
-            free = [own for own in _around(self._centre) if own not in new and self._fits([own])]
+            free = [own for own in around(self._centre) if own not in new and self.fits([own])]
             free.sort(
                 key=lambda own: (
-                    any(near in new for near in _around(own)),
+                    any(near in new for near in around(own)),
                     own[step[0]] == self._centre[step[0]],
                 )
             )
@@ -138,6 +144,29 @@ class GamePositions(Positions):
         if len(game.board) != 1 and len(game.board) + len(new) > 1 and min(game.bag.values()) >= 0:
             yield game.case(new, step)
 
+    def strict_cases(self) -> Iterator[Case]:
+        """Plays that are joined to the board, but bent, broken or too long; then the edge cases."""
+        for step in (ACROSS, DOWN):
+            side = step[::-1]
+            opening = run_of(self._centre, step, 2)
+            for old in ([], opening):
+                start = moved(self._centre, side) if old else self._centre
+                for shape in (
+                    [start, moved(start, step, 2)],
+                    [start, moved(start, step), moved(start, step, 3)],
+                    [start, moved(start, step), moved(moved(start, step), side)],
+                    [start, moved(start, (1, 1))],
+                    run_of(moved(start, step, -RACK_SIZE // 2), step, RACK_SIZE + 1),
+                    run_of(moved(start, step, -RACK_SIZE // 2), step, RACK_SIZE + 2),
+                ):
+                    # A first play of two tiles apart would be refused for its word of one letter.
+                    if self.fits([*old, *shape]) and (old or len(shape) > 2):
+                        game = Game(self)
+                        if old:
+                            game.play(game.drawn(self._spelt(old)), step)
+                        yield game.case(game.drawn(self._spelt(shape, 1)), step)
+        yield from self.edge_cases()
+
     def _random_games(self, random: Random) -> Iterator[Case]:
         while True:
             game = Game(self)
@@ -156,7 +185,7 @@ class GamePositions(Positions):
             for place in range(_PROBES_OF_A_SQUARE) if mistake.step.isdecimal() else ():
                 row, column = divmod(int(mistake.step), layout.stride)
                 step, square = (ACROSS, DOWN)[place % 2], (row - 1, column - 1)
-                run = [own for own in run_of(moved(square, step, -1), step, 3) if self._fits([own])]
+                run = [own for own in run_of(moved(square, step, -1), step, 3) if self.fits([own])]
                 tiles = dict(zip(run, random.choices(self._letters, k=3), strict=False))
                 others = [own for own in run if own != square]
                 old = [self._centre] if self._centre in others else others[place // 2 :][:1]

@@ -14,8 +14,8 @@ from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.plays.job import read_plays
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.letters import code_points
-from pipeline.games.tiles.verify import letter_symbols, letter_values, wrong_letter
-from pipeline.verify.fault_model import Mistake, Model, Terms, Ways, mistakes_of
+from pipeline.games.tiles.verify import letter_symbols, letter_values, other_tile_set, wrong_letter
+from pipeline.verify.fault_model import Mistake, Model, Terms, Theory, Ways, mistakes_of
 
 FROM_ONE = "positions_from_one"
 _FROM_ONE = "Your program counts positions from 1; they count from 0"
@@ -153,6 +153,9 @@ class ScrabbleModel(Model):
         self.mistakes = MISTAKES + (
             TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ()
         )
+
+    def other_rules(self, theory: Theory) -> dict[str, Any] | None:
+        return other_tile_set(self._tile_set, theory.wrong_values)
 
     def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
         return wrong_letter(

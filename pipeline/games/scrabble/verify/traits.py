@@ -3,15 +3,19 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pipeline.columns.arrays import Ints
 from pipeline.columns.checks import Checks
+from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.equipment.layout import MARKS, column_name
 from pipeline.games.scrabble.plays.job import read_plays
+from pipeline.games.scrabble.rules import RACK_SIZE
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_faults import tiles_in_words
 from pipeline.games.tiles.verify import word_traits
@@ -102,6 +106,28 @@ def position_traits(settings: ScrabbleSettings, cases: pd.DataFrame) -> Traits:
         | at_least("form {} cross-words", count(new & ~main))
         | at_least("cover {} word premiums", count(new & main & (factors["word"] > 1)))
     )
+
+
+def bad_shapes(cases: Mapping[str, pa.Array]) -> np.ndarray:
+    """What is wrong with the shape of each invalid play. Empty where it is something else."""
+    columns = [text_or_empty(cases[name]).to_pylist() for name in ("board", "tiles")]
+    return np.array([_bad_shape(board, tiles) for board, tiles in zip(*columns, strict=True)], str)
+
+
+def _bad_shape(board: str, tiles: str) -> str:
+    try:
+        squares = sorted((int(row), int(column)) for row, column, _ in json.loads(tiles))
+        (top, left), (bottom, right) = squares[0], squares[-1]
+        if len({row for row, _ in squares}) > 1 and len({column for _, column in squares}) > 1:
+            return "plays that are not in one line"
+        if len(squares) > RACK_SIZE:
+            return f"plays of more than {RACK_SIZE} tiles"
+        between = product(range(top, bottom + 1), range(left, right + 1))
+        rows = board.split("/")
+        has_gap = any(own not in squares and rows[own[0]][own[1]] == "." for own in between)
+    except (ValueError, TypeError, IndexError):
+        return ""
+    return "plays with a gap" if has_gap else ""
 
 
 def drawn_position(settings: ScrabbleSettings, case: Mapping[str, Any]) -> list[str]:

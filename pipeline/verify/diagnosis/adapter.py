@@ -1,0 +1,54 @@
+"""Looks for a mistake in the adapter, the code that passes a case on to the program.
+
+For each known mistake, the program is sent cases that are rewritten to make up for it. If they
+then get the original cases' right answers, the program scores well and is handed the wrong thing.
+"""
+
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from pipeline.verify.comparison import NO_WHOLE_NUMBER
+from pipeline.verify.diagnosis.evidence import Outcomes, evenly_spaced
+from pipeline.verify.diagnosis.experiment import Experiment
+from pipeline.verify.spec import Misreading
+
+# How many wrongly answered cases are sent for each misreading, and how many right ones.
+_SENT = 12
+_FEWEST = 3
+
+
+def find_misreading(sample: Outcomes, experiment: Experiment) -> Misreading | None:
+    """The misreading whose compensation mends most wrong answers and keeps most right ones."""
+    misreadings, main = experiment.spec.misreadings, experiment.spec.job.main
+    if not misreadings or not sample.has(main):
+        return None
+    answers, expected = sample.answers(main), sample.expected(main)
+    was_right = answers == expected
+    # A case that made the program crash or hang might do so again.
+    was_wrong = ~was_right & (answers != NO_WHOLE_NUMBER)
+
+    trials = []
+    for group in (was_wrong, was_right):
+        rows = evenly_spaced(np.flatnonzero(group), 4 * _SENT)
+        originals = [sample.case(row) for row in rows]
+        for number, misreading in enumerate(misreadings):
+            sent = [
+                (number, row, case)
+                for row, case in zip(rows, map(misreading.compensate, originals), strict=True)
+                if case is not None
+            ]
+            sent = list(compress(sent, experiment.allowed([case for _, _, case in sent])))
+            trials += [sent[place] for place in evenly_spaced(np.arange(len(sent)), _SENT)]
+    if not trials:
+        return None
+
+    tried = pd.DataFrame(trials, columns=["misreading", "row", "case"])
+    tried["was_right"] = was_right[tried["row"]]
+    tried["is_right"] = experiment.ask(list(tried["case"])).answers(main) == expected[tried["row"]]
+    share_right = tried.groupby(["misreading", "was_right"])["is_right"].mean()
+    least_share = share_right.groupby("misreading").min()
+    right_answers = tried.groupby("misreading")["is_right"].sum()
+    fitting = least_share[(least_share > 0.5) & (right_answers >= _FEWEST)]
+    return None if fitting.empty else misreadings[int(fitting.idxmax())]

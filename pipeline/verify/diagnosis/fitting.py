@@ -1,0 +1,90 @@
+"""Finds the faults of one model: fits a theory, gathers more answers, and keeps what is proven."""
+
+from itertools import islice
+
+import numpy as np
+
+from pipeline.columns.frames import frame_of, to_records
+from pipeline.engine.job import Settings
+from pipeline.verify.comparison import are_numbers
+from pipeline.verify.diagnosis.evidence import Outcomes, evenly_spaced
+from pipeline.verify.diagnosis.experiment import Experiment
+from pipeline.verify.diagnosis.proof import proven_by_pairs, proven_by_stored_answers
+from pipeline.verify.diagnosis.search import Observed, best_theory
+from pipeline.verify.fault_model import Model, Theory
+from pipeline.verify.spec import Case
+
+_FRESH_FOR_A_FAULT = 8
+_SURVEYED = 400
+# A survey's neighbour is one of a case's first so many variations, or simplifications.
+_MILDEST = 4
+
+
+def find_theory(
+    model_type: type[Model], sample: Outcomes, settings: Settings, experiment: Experiment | None
+) -> Theory:
+    """Fit a theory to the sample, and return the part of it that can be proven.
+
+    `experiment` is None if the program cannot be asked again.
+    """
+    result = model_type.column
+
+    def model_of(outcomes: Outcomes) -> Model:
+        return model_type(frame_of(outcomes.cases), settings)
+
+    model = model_of(sample)
+    if (sample.answers(result) == sample.expected(result)).all():
+        return Theory()
+    theory = best_theory(model, Observed(sample.answers(result)))
+    if not experiment:
+        return model.merged(proven_by_stored_answers(theory, model, sample.answers(result)))
+
+    sample = _with_fresh_cases(sample, theory, model, experiment)
+    model = model_of(sample)
+    answers = sample.answers(result)
+    is_missed = are_numbers(answers) & (answers != theory.predict(model))
+    if is_missed.any():
+        sample, observed = _with_neighbours(sample, result, experiment)
+        theory = best_theory(model_of(sample), observed)
+        sample = _with_fresh_cases(sample, theory, model, experiment)
+        model = model_of(sample)
+    return model.merged(proven_by_pairs(theory, model, sample, experiment))
+
+
+def _with_fresh_cases(
+    sample: Outcomes, theory: Theory, model: Model, experiment: Experiment
+) -> Outcomes:
+    """Ask a few new cases for each fault, since the sample may show it from only one side."""
+    if not theory.faults:
+        return sample
+    cases = experiment.fresh_cases(theory, sample.case_names)
+    if cases.empty:
+        return sample
+    predicted, mended = theory.predictions(model.for_cases(cases))
+    chosen = set[int]()
+    for without in mended.values():
+        chosen.update(np.flatnonzero(predicted != without)[:_FRESH_FOR_A_FAULT])
+    if not chosen:
+        return sample
+    return sample + experiment.ask(to_records(cases.iloc[sorted(chosen)]))
+
+
+def _with_neighbours(
+    sample: Outcomes, result: str, experiment: Experiment
+) -> tuple[Outcomes, Observed]:
+    """Ask one neighbour each of cases from all over the sample, and pair the answers."""
+
+    def one_neighbour(case: Case) -> list[Case]:
+        changes = experiment.random.choice([experiment.variations, experiment.spec.simplifications])
+        mildest = list(islice(changes(case), experiment.random.randint(1, _MILDEST)))
+        return mildest[-1:]
+
+    rows = evenly_spaced(np.flatnonzero(are_numbers(sample.answers(result))), _SURVEYED)
+    owners, neighbours = experiment.related(map(sample.case, rows), one_neighbour)
+    firsts = rows[owners]
+    seconds = len(sample) + np.arange(len(neighbours))
+    if neighbours:
+        sample += experiment.ask(neighbours)
+    answers = sample.answers(result)
+    is_answered = are_numbers(answers[seconds])
+    return sample, Observed(answers, firsts[is_answered], seconds[is_answered])
