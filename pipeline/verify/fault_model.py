@@ -39,6 +39,8 @@ class Mistake:
     accepts_as: Callable[[Any], Settings] | None = None
     # More keys for its row in the report.
     particulars: tuple[tuple[str, Any], ...] = ()
+    # True if all that it does is to refuse valid cases.
+    is_refusal: bool = False
 
 
 def mistakes_of(step: str, kind: str, ways: Mapping[str, str]) -> list[Mistake]:
@@ -174,6 +176,12 @@ class Theory:
     def with_mistake(self, mistake: Mistake) -> "Theory":
         """The theory with one more mistake."""
         return Theory((*self.mistakes, mistake), self.wrong_values)
+
+    def is_refusal(self, fault: Fault) -> bool:
+        """Whether all that this fault does is to refuse valid cases."""
+        if isinstance(fault, Mistake):
+            return fault.is_refusal
+        return self.wrong_values[fault] == LACKING
 
     def table(self, model: Model) -> Ints:
         """The program's value for each symbol."""

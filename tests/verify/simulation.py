@@ -155,6 +155,7 @@ def _also_true(faults, arguments):
         names.add("bad_input_accepted position_out_of_range")
     if "no letter premium" in faults:
         # Where few squares were tried, the claim is about those.
+        names.add("premium_kind")
         squares = product(range(15), repeat=2)
         names |= {
             f"square_premium {chr(ord('A') + column)}{row + 1}"
@@ -178,12 +179,23 @@ def findings_of(summary):
     return [row for section in summary.sections if section.key in keys for row in section.rows]
 
 
+def _wrong_values(program, findings):
+    """The messages that name a wrong letter, but give a value that the program does not have."""
+    if program.job == "board":
+        values = board_scorers.VALUES | {"X": 1}
+    else:
+        values = scorers.scrabble_table(program.faults)
+    letters = [row for row in findings if row.get("kind") == "letter_value"]
+    return {row["message"] for row in letters if row["actual"] != values[row["letter"]]}
+
+
 def _try(job, seed):
     program = made_up_program(job, seed)
     summary, names = diagnosed(job, program.function, seed)
     findings = findings_of(summary)
     false = names - program.names - program.also_true
     false |= {row["kind"] for row in findings if "adapter" in row["message"]}
+    false |= _wrong_values(program, findings)
     tests = [row["test"] for row in findings if "test" in row]
     broken = [
         own for own in tests if passes(own, program.function) or not passes(own, program.right)

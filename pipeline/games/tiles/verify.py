@@ -60,7 +60,8 @@ def other_letters(letters: str, case: Case, random: Random) -> Iterator[Case]:
     word = case["word"]
     present = list(dict.fromkeys(character.lower() for character in word[:_MOST_CHANGED]))
     absent = [letter for letter in letters if letter.lower() not in word.lower()] or list(letters)
-    for old in random.sample(present, len(present)):
+    # Twice, since the first replacement may be a letter that the program gets wrong too.
+    for old in 2 * random.sample(present, len(present)):
         new = random.choice(absent)
         swaps = {old.upper(): new, old: new.lower()}
         yield {**case, "word": "".join(swaps.get(character, character) for character in word)}

@@ -100,7 +100,7 @@ class BoardChanges:
     positions: GamePositions
 
     def variations(self, case: Case, random: Random) -> Iterator[Case]:
-        """Another letter on one square; a blank on it; and one new tile as an old one."""
+        """Another letter on one square; one new tile as an old one; and a blank on one square."""
         position = Position.of(case)
         if not position:
             return
@@ -116,12 +116,12 @@ class BoardChanges:
             others = [own for own in tile_set.letters if values[own] != values[tiles[square]]]
             if others := [own for own in others if bag[own] > 0]:
                 yield from self._as_case(position.with_letter(square, random.choice(others)), case)
-        for square in squares if bag[BLANK] > 0 else ():
-            yield from self._as_case(position.with_letter(square, tiles[square].lower()), case)
         for square in _ends(position.new):
             earlier = (*position.earlier, {square: tiles[square]})
             changed = replace(position, earlier=earlier, new=_without(position.new, square))
             yield from self._as_case(changed, case)
+        for square in squares if bag[BLANK] > 0 else ():
+            yield from self._as_case(position.with_letter(square, tiles[square].lower()), case)
 
     def simplifications(self, case: Case) -> Iterator[Case]:
         """One new tile less; a letter for a blank; and fewer earlier plays, or a shorter one."""

@@ -121,6 +121,7 @@ MISTAKES = (
         "refused",
         "lower_case_refused",
         "Your program refuses lower-case letters; letter case makes no difference",
+        is_refusal=True,
     ),
     Mistake("scale", "doubled", "doubled", "Your program counts every letter twice"),
 )

@@ -112,6 +112,7 @@ class WordsModel(Model):
                 pattern,
                 "accents",
                 f"Your program refuses {what}; they count as their plain letters",
+                is_refusal=True,
             )
             for what, pattern in _ODD.items()
         ),
@@ -120,6 +121,7 @@ class WordsModel(Model):
             _MARKS,
             "accents",
             "Your program refuses an accent that is written as a separate character",
+            is_refusal=True,
         ),
         *(
             Mistake("count", way, "accents", f"Your program {what}")
