@@ -25,7 +25,7 @@ _MOST_IRRELEVANT_CHANGES = 12
 def choose_pairs(
     theory: Theory, model: Model, sample: Outcomes, experiment: Experiment
 ) -> pd.DataFrame:
-    """Pair cases of the sample with controls. `model` is of the sample's cases.
+    """Pair cases of the sample with a few controls each. `model` is of the sample's cases.
 
     Returns a row for each pair, with the nearest control of each trial first:
 
@@ -42,9 +42,7 @@ def choose_pairs(
 
     controls = _relatives(trials, experiment.neighbours, theory, model, experiment)
     controls = controls.sort_values(["is_touched", "adds_fault"], kind="stable")
-    # A case that bears the fault out gets several controls, since there may be no other such case.
-    wanted = np.where(trials.loc[controls["trial"], "kind"] == "met", SEVERAL, 1)
-    controls = controls[controls.groupby("trial").cumcount() < wanted]
+    controls = controls.groupby("trial").head(SEVERAL)
     pairs = trials.join(controls.set_index("trial")["relative"].rename("control"))
     pairs = pairs.rename_axis("trial").reset_index()
     pairs["has_control"] = pairs["control"].notna()
@@ -71,7 +69,10 @@ def _trials(theory: Theory, model: Model, sample: Outcomes) -> pd.DataFrame:
         touched = smallest_first[(predicted != without)[smallest_first]]
         is_met = answers[touched] == predicted[touched]
         is_absent = answers[touched] == without[touched]
-        is_missed = ~is_met & ~is_absent & are_numbers(answers[touched])
+        is_answered = are_numbers(answers[touched])
+        is_missed = ~is_met & ~is_absent & is_answered
+        if not theory.is_refusal(fault):
+            is_met &= is_answered
         # Misses by the same amount probably have one cause, so each amount comes once at first.
         repeats = rows.loc[touched[is_missed]].groupby("error").cumcount()
         chosen = {

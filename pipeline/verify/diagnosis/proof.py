@@ -25,18 +25,38 @@ def proven_by_pairs(
     if pairs.empty:
         return Theory()
     has_rival = _with_rivals(model, answers, theory)
-    has_unknown_fault = bool((are_numbers(answers) & (answers != theory.predict(model))).any())
+    needing_isolation = _needing_isolation(theory, model, answers)
 
     cases = [*pairs["case"], *pairs["control"]]
     model = model.for_cases(frame_of_cases(cases))
     answers = experiment.ask(cases).answers(model.column)
     votes = _votes_by_fault(theory, model, answers, pairs)
-    refuted = [fault for fault, own in votes.items() if _is_refuted(own)]
-    # The others' support is counted again, since it may have leant on those.
-    theory = theory.without(*refuted)
-    votes = _votes_by_fault(theory, model, answers, pairs)
-    unproven = [fault for fault, own in votes.items() if not _is_borne_out(own, has_unknown_fault)]
+    # A false fault may spoil a true one's pairs. So the worst goes first, and the rest vote again.
+    suspects = theory.faults
+    while suspects := [fault for fault in suspects if _share_against(votes[fault]) > 0]:
+        worst = max(suspects, key=lambda fault: _share_against(votes[fault]))
+        suspects.remove(worst)
+        theory = theory.without(worst)
+        votes = _votes_by_fault(theory, model, answers, pairs)
+    unproven = [
+        fault for fault, own in votes.items() if not _is_borne_out(own, fault in needing_isolation)
+    ]
     return theory.without(*unproven, *has_rival)
+
+
+def _needing_isolation(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
+    """The faults for which only a control that they do not touch will do.
+
+    Where an unknown fault is at work, it may be what a few cases share with such controls. That
+    cannot be said of a fault that shows in most of the sample.
+    """
+    predicted, mended = theory.predictions(model)
+    is_met = answers == predicted
+    if not (are_numbers(answers) & ~is_met).any():
+        return []
+    return [
+        fault for fault, without in mended.items() if (is_met & (answers != without)).mean() < 0.5
+    ]
 
 
 def _votes_by_fault(
@@ -61,7 +81,8 @@ def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> p
     is_exact     Both answers are as predicted.
     is_for       They are, or the pair isolates the fault and both are off by the same amount.
     is_against   The case is missed, and nothing shows another fault to be the cause.
-    is_unclear   Both are off, by different amounts.
+    is_excused   The case is missed, and the control shows another fault at work.
+    is_unclear   The case is missed, and the control is not off by the same amount.
     """
     is_answered, control_is_answered = are_numbers(answers)
     is_touched, control_is_touched = predicted != without
@@ -89,24 +110,25 @@ def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> p
             "is_exact": is_exact,
             "is_for": is_for,
             "is_against": is_missed & ~is_for & has_no_other_cause,
+            "is_excused": is_missed & are_comparable & (is_for | ~has_no_other_cause),
             "is_unclear": is_missed & are_comparable & (error != control_error),
         }
     )
 
 
-def _is_refuted(votes: pd.DataFrame) -> bool:
-    """Whether any of one fault's pairs speaks against it."""
-    # If the fault touches every case nearby, no control can put a miss down to another one.
-    is_unexcused = votes["is_missed"].any() and not votes["isolates"].any()
-    return bool(votes["is_against"].any() or is_unexcused)
+def _share_against(votes: pd.DataFrame) -> float:
+    """The share of one fault's cases that speak against it."""
+    cases = votes.groupby("trial")[["is_missed", "is_against", "is_excused"]].any()
+    is_against = cases["is_against"] & ~cases["is_excused"]
+    if not votes["isolates"].any():
+        # The fault touches every case nearby, so no control can put a miss down to another one.
+        is_against = cases["is_missed"]
+    return float(is_against.sum() / max(len(cases), 1))
 
 
-def _is_borne_out(votes: pd.DataFrame, has_unknown_fault: bool) -> bool:
+def _is_borne_out(votes: pd.DataFrame, needs_isolation: bool) -> bool:
     """Whether several of one fault's pairs are for it."""
-    usable = votes["has_control"]
-    if has_unknown_fault and votes["isolates"].any():
-        # The unknown fault may be what a case shares with a control that is touched too.
-        usable = votes["isolates"]
+    usable = votes["isolates" if needs_isolation else "has_control"]
     # An error that both answers share is an unknown fault's only if it never sets them apart.
     is_for = usable & (votes["is_exact"] if votes["is_unclear"].any() else votes["is_for"])
     # The nearest control decides, since a further one may have lost the true cause too.

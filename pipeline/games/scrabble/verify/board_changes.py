@@ -70,6 +70,18 @@ class Position:
                     square = moved(square, step)
         return list(squares)
 
+    def regrouped(self) -> Iterator["Position"]:
+        """The same tiles, with the line drawn elsewhere between this play and the one before."""
+        for end in _ends(self.new):
+            alone, rest = {end: self.new[end]}, _without(self.new, end)
+            yield replace(self, earlier=(*self.earlier, alone), new=rest)
+            yield replace(self, earlier=(*self.earlier, rest), new=alone)
+        *before, last = self.earlier or [{}]
+        for end in _ends(last) if last else ():
+            rest = _without(last, end)
+            earlier = (*before, rest) if rest else tuple(before)
+            yield replace(self, earlier=earlier, new=self.new | {end: last[end]})
+
     def with_letter(self, square: Square, letter: str) -> "Position":
         """With another tile on that square."""
         *earlier, new = (
@@ -100,7 +112,7 @@ class BoardChanges:
     positions: GamePositions
 
     def variations(self, case: Case, random: Random) -> Iterator[Case]:
-        """Another letter on one square; one new tile as an old one; and a blank on one square."""
+        """Another letter on one square; old tiles against new ones; and a blank on one square."""
         position = Position.of(case)
         if not position:
             return
@@ -116,9 +128,7 @@ class BoardChanges:
             others = [own for own in tile_set.letters if values[own] != values[tiles[square]]]
             if others := [own for own in others if bag[own] > 0]:
                 yield from self._as_case(position.with_letter(square, random.choice(others)), case)
-        for square in _ends(position.new):
-            earlier = (*position.earlier, {square: tiles[square]})
-            changed = replace(position, earlier=earlier, new=_without(position.new, square))
+        for changed in position.regrouped():
             yield from self._as_case(changed, case)
         for square in squares if bag[BLANK] > 0 else ():
             yield from self._as_case(position.with_letter(square, tiles[square].lower()), case)
@@ -164,7 +174,8 @@ class BoardChanges:
         else:
             game.board = position.board
         if self._is_legal(game.board, position.new):
-            cells = game.case(position.new, position.step)
+            step = _step_of(position.new) if len(position.new) > 1 else position.step
+            cells = game.case(position.new, step)
             columns = dict(zip(BOARD_WITH_MOVES.rule_columns, map(str, cells), strict=True))
             yield {name: columns[name] for name in like}
 

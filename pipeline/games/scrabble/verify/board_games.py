@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
+from itertools import product
 from random import Random
 
 from numpy.random import Generator
@@ -26,7 +27,6 @@ from pipeline.verify.fault_model import Theory
 
 # A tile beside the play would add a cross-word, so a path goes this far round to avoid one.
 _DETOUR = 40
-_PROBES_OF_A_SQUARE = 4
 
 
 def around(square: Square) -> list[Square]:
@@ -180,15 +180,20 @@ class GamePositions(Positions):
 
     def probes(self, theory: Theory, generator: Generator) -> Iterator[Case]:
         """Fresh plays on each square that the theory holds to be wrong."""
-        random, layout = Random(int(generator.integers(2**63))), self.variant.layout
+        random = Random(int(generator.integers(2**63)))
         for mistake in theory.mistakes:
-            for place in range(_PROBES_OF_A_SQUARE) if mistake.step.isdecimal() else ():
-                row, column = divmod(int(mistake.step), layout.stride)
-                step, square = (ACROSS, DOWN)[place % 2], (row - 1, column - 1)
-                run = [own for own in run_of(moved(square, step, -1), step, 3) if self.fits([own])]
-                tiles = dict(zip(run, random.choices(self._letters, k=3), strict=False))
-                others = [own for own in run if own != square]
-                old = [self._centre] if self._centre in others else others[place // 2 :][:1]
-                old *= square != self._centre
-                new = {own: letter for own, letter in tiles.items() if own not in old}
-                yield from self._played({own: tiles[own] for own in old}, new, step)
+            if mistake.step.isdecimal():
+                row, column = divmod(int(mistake.step), self.variant.layout.stride)
+                yield from self._plays_ending_on((row - 1, column - 1), random)
+
+    def _plays_ending_on(self, square: Square, random: Random) -> Iterator[Case]:
+        """From each side, two tiles that add to an old one, and two that are laid beside one."""
+        for step, way in product((ACROSS, DOWN), (1, -1)):
+            inner = moved(square, step, way)
+            beside = [moved(inner, step[::-1], side) for side in (1, -1)]
+            for old in (moved(inner, step, way), *[own for own in beside if self.fits([own])][:1]):
+                tiles = {own: random.choice(self._letters) for own in (old, inner, square)}
+                if square == self._centre:
+                    yield from self._played({}, {own: tiles[own] for own in (inner, square)}, step)
+                else:
+                    yield from self._played({old: tiles.pop(old)}, tiles, step)
