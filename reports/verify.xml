@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites tests="3" failures="3" errors="0">
-  <testsuite name="scorepipe.scrabble" tests="3" failures="3" errors="0">
+<testsuites tests="3" failures="3" errors="0" time="0.361">
+  <testsuite name="scorepipe.scrabble" tests="3" failures="3" errors="0" time="0.361" skipped="0">
     <properties>
       <property name="rows" value="1000" />
       <property name="scored" value="969" />
@@ -11,7 +11,7 @@
       <property name="explained" value="434" />
       <property name="unexplained" value="0" />
     </properties>
-    <testcase classname="scorepipe.scrabble" name="all rows">
+    <testcase classname="scorepipe.scrabble" name="all rows" time="0.361">
       <failure message="434 of 1,000 cases differ from the rules; 2 faults explain every difference.">434 of 1,000 cases differ from the rules; 2 faults explain every difference.
 Verdicts
 verdict: match, rows: 566
@@ -40,13 +40,15 @@ line: 94, word: BY, letter_multipliers: 0:3, word_multiplier: 3, verdict: wrong_
 line: 96, word: BY, letter_multipliers: 1:3, word_multiplier: 2, verdict: wrong_value, expected_score: 30, actual_score: 22
 Showing 20 of 434; --mismatches PATH writes them all.</failure>
     </testcase>
-    <testcase classname="scorepipe.scrabble" name="1: word_premium_first">
+    <testcase classname="scorepipe.scrabble" name="1: word_premium_first" time="0.000">
       <failure message="Your program applies the word premium before the letter premiums, so it misses their bonus">Your program applies the word premium before the letter premiums, so it misses their bonus
-Explains 275 rows. Smallest: word "BN", letter_multipliers "1:2", word_multiplier "3": expected 15, actual 13</failure>
+Explains 275 rows. A test to paste:
+{"case_id": 1, "word": "N", "letter_multipliers": "0:2", "word_multiplier": 3, "expected": 6, "actual": 4}</failure>
     </testcase>
-    <testcase classname="scorepipe.scrabble" name="2: letter_value">
+    <testcase classname="scorepipe.scrabble" name="2: letter_value" time="0.000">
       <failure message="J is worth 1 in your program and should be 8">J is worth 1 in your program and should be 8
-Explains 226 rows. Smallest: word "J", word_multiplier "1": expected 8, actual 1</failure>
+Explains 226 rows. A test to paste:
+{"case_id": 1, "word": "J", "letter_multipliers": "", "word_multiplier": 1, "expected": 8, "actual": 1}</failure>
     </testcase>
   </testsuite>
 </testsuites>

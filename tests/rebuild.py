@@ -35,6 +35,11 @@ def run_in_shell(command, folder):
     )
 
 
+def without_times(files):
+    """The files without the durations in JUnit reports, which differ from run to run."""
+    return {name: re.sub(rb' time="[\d.]+"', b"", content) for name, content in files.items()}
+
+
 def run_readme(folder):
     """What each command gave, and the files that they wrote."""
     shutil.copytree(SAMPLES, folder / "sample_data")

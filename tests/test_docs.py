@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.rebuild import console_lines, readme_commands, run_in_shell, run_readme
+from tests.rebuild import console_lines, readme_commands, run_in_shell, run_readme, without_times
 from tests.support.commands import ROOT, SAMPLES, sampled, write_csv
 from tests.support.reference import reference_page
 
@@ -19,7 +19,8 @@ def test_the_readme_commands_print_what_it_shows_and_make_the_reports(tmp_path):
     for (command, shown), done in zip(readme_commands(), runs, strict=True):
         assert done.returncode == (1 if " verify " in command else 0), done.stderr
         assert set(shown) <= set((done.stdout + done.stderr).splitlines()), command
-    assert files == {path.name: path.read_bytes() for path in (ROOT / "reports").iterdir()}, STALE
+    kept = {path.name: path.read_bytes() for path in (ROOT / "reports").iterdir()}
+    assert without_times(files) == without_times(kept), STALE
 
 
 @pytest.mark.parametrize(

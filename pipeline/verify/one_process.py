@@ -95,6 +95,8 @@ class FromOneProcess(Keyed):
         """Keep what the program answered before it crashed or hung. The rest get that verdict."""
         self.note_failure(ending)
         self.alerts.append(f"the program {ending.description}")
+        if self._suffix == ".csv" and "json" in ending.error_output.lower():
+            self.notices.append("The cases were CSV. For JSON Lines, pass --run-format jsonl.")
         table = self._no_answers()
         if not ending.flooded:
             with suppress(ScorepipeError):
@@ -103,10 +105,7 @@ class FromOneProcess(Keyed):
         return replace(table, absent=Verdict(ending.case_status), why_absent=ending.detail)
 
     def _how_to_answer(self) -> str:
-        return (
-            f"Answers must be CSV with the columns {CASE_ID} and {self.job.main}, "
-            "unless you pass --run-format jsonl."
-        )
+        return f"Answers must be CSV with the columns {CASE_ID} and {self.job.main}."
 
     def _read_output(self, path: Path, spool: Spool[Scored], keys: list[pa.Array]) -> AnswerTable:
         known_keys = {key for chunk in keys for key in chunk.to_pylist()}

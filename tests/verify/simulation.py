@@ -1,7 +1,7 @@
 """Made-up programs whose faults are known, and what the diagnosis says of them.
 
 `python -m tests.verify.simulation FIRST LAST` runs those seeds, and prints the false claims and
-the share of the known faults that were named.
+how many of the known faults were named. `-v` also lists those that were not.
 """
 
 import json
@@ -143,16 +143,19 @@ def made_up_program(job, seed):
         _taking(job, arguments, lambda case: scorer(**case)),
         [*faults, f"{arguments} arguments"],
         expected_names(named, known),
-        _also_true(faults, arguments),
+        _also_true(faults),
         len(known) < len(faults),
     )
 
 
-def _also_true(faults, arguments):
+def _also_true(faults):
     names = set()
     if {"from 1", "from 1, strictly"} & set(faults):
         # Such a program does accept the position after the last.
         names.add("bad_input_accepted position_out_of_range")
+    if {"7 letters", "long"} & set(faults):
+        # Its bonus does not depend on the number of tiles.
+        names.add("bingo_ignored")
     if "no letter premium" in faults:
         # Where few squares were tried, the claim is about those.
         names.add("premium_kind")
@@ -189,7 +192,16 @@ def _wrong_values(program, findings):
     return {row["message"] for row in letters if row["actual"] != values[row["letter"]]}
 
 
-def _try(job, seed):
+class Verdict(NamedTuple):
+    names: set
+    false_claims: set
+    tests: list
+    # The pasted tests that pass on the faulty function, or fail on the right one.
+    broken_tests: list
+
+
+def judged(job, seed):
+    """A made-up program, and the verdict on its diagnosis."""
     program = made_up_program(job, seed)
     summary, names = diagnosed(job, program.function, seed)
     findings = findings_of(summary)
@@ -200,6 +212,11 @@ def _try(job, seed):
     broken = [
         own for own in tests if passes(own, program.function) or not passes(own, program.right)
     ]
+    return program, Verdict(names, false, tests, broken)
+
+
+def _counts(job, seed):
+    program, (names, false, tests, broken) = judged(job, seed)
     if false or broken:
         print(job, seed, program.faults, "false:", false, "broken tests:", broken, flush=True)
     counts = Counter(programs=1, false_claims=len(false), tests=len(tests), broken=len(broken))
@@ -218,5 +235,5 @@ def _try(job, seed):
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]), int(sys.argv[2]) + 1)
     with ProcessPoolExecutor() as pool:
-        totals = sum(pool.map(_try, *zip(*product(CATALOGUE, seeds), strict=True)), Counter())
+        totals = sum(pool.map(_counts, *zip(*product(CATALOGUE, seeds), strict=True)), Counter())
     print(json.dumps({"false_claims": 0, "broken": 0} | dict(sorted(totals.items())), indent=2))

@@ -102,8 +102,8 @@ def test_each_kind_of_accepted_character_is_named(cli):
     )
     found = cli.report("verify scrabble --call mine.py:f -o out.csv", code=1)["diagnoses"]
     assert {row["accepts"]: row["example"]["word"] for row in found} == {
-        "spaces": " cat",
-        "digits": "c4t",
+        "spaces": " C",
+        "digits": "4T",
     }
 
 

@@ -96,9 +96,7 @@ def test_what_a_pattern_says(fault, said):
     "unknown", ["long refused", "long doubled"] if THOROUGH else ["long refused"]
 )
 @pytest.mark.parametrize("known", sampled(KNOWN))
-def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown, request):
-    if (known, unknown) == ("long bingo", "long doubled"):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="most bingos are long words"))
+def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown):
     _, names = diagnosed("scrabble", scorer(unknown, known))
     assert names == expected_names(NAMED["scrabble"], [known])
 
@@ -109,8 +107,7 @@ def test_a_rare_unknown_fault_may_hide_a_known_one_but_adds_no_name(known):
     assert names <= expected_names(NAMED["scrabble"], [known])
 
 
-@pytest.mark.xfail(strict=True, reason="the unknown fault cancels the known one in many rows")
 @pytest.mark.parametrize("known", ["french", "word added"])
-def test_known_faults_that_a_broad_unknown_one_hides(known):
+def test_a_broad_unknown_fault_that_cancels_a_known_one_does_not_hide_it(known):
     names = diagnosed("scrabble", scorer("even length", known))[1]
     assert names == expected_names(NAMED["scrabble"], [known])

@@ -41,7 +41,9 @@ def choose_pairs(
     trials = trials.drop(_missed_for_another_reason(trials, theory, model, experiment))
 
     controls = _relatives(trials, experiment.neighbours, theory, model, experiment)
-    controls = controls.sort_values(["is_touched", "adds_fault"], kind="stable")
+    # A control that the fault touches too is a last resort.
+    is_best = controls["is_touched"] == controls.groupby("trial")["is_touched"].transform("min")
+    controls = controls[is_best].sort_values("adds_fault", kind="stable")
     controls = controls.groupby("trial").head(SEVERAL)
     pairs = trials.join(controls.set_index("trial")["relative"].rename("control"))
     pairs = pairs.rename_axis("trial").reset_index()

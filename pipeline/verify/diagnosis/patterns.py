@@ -17,7 +17,7 @@ from pipeline.columns.frames import frame_of
 from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.spec import Traits, VerifySpec
-from pipeline.wording import clipped
+from pipeline.wording import clipped, counted
 
 _MOST_PATTERNS = 5
 _MOST_CONDITIONS = 3
@@ -140,10 +140,10 @@ def _describe_answers(outcomes: Outcomes, result: str, cases: str) -> str:
 
 def _message(covered: Outcomes, result: str, phrases: list[str], agreeing: int, right: str) -> str:
     """Word a pattern. `agreeing` counts the cases that meet its conditions too, and are `right`."""
-    cases = f"{len(covered):,} cases"
+    cases = counted(len(covered), "case")
     if not phrases:
         message = _describe_answers(covered, result, cases)
-        if agreeing:
+        if agreeing and len(covered) >= _FEWEST:
             message += "; no simple condition sets them apart"
         return message
     if agreeing == 0:
@@ -168,7 +168,8 @@ def _cover(
     costs = np.where(against, -_COST_OF_AGREEING, 0.0)
     left = targets
     for number in range(1, _MOST_PATTERNS + 1):
-        if left.sum() < _FEWEST:
+        # One or two cases are worth an example only where there is no other.
+        if left.sum() < (1 if number == 1 else _FEWEST):
             return
         chosen: tuple[int, ...] = ()
         if number < _MOST_PATTERNS:

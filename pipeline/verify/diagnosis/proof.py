@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.arrays import Ints, Mask
-from pipeline.verify.comparison import REFUSAL, are_numbers
+from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL, are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.experiment import Experiment, frame_of_cases
 from pipeline.verify.diagnosis.pairs import SEVERAL, choose_pairs
@@ -29,7 +29,8 @@ def proven_by_pairs(
 
     cases = [*pairs["case"], *pairs["control"]]
     model = model.for_cases(frame_of_cases(cases))
-    answers = experiment.ask(cases).answers(model.column)
+    is_asked = np.concatenate([np.ones(len(pairs), bool), pairs["has_control"]])
+    answers = np.where(is_asked, experiment.ask(cases).answers(model.column), NO_WHOLE_NUMBER)
     votes = _votes_by_fault(theory, model, answers, pairs)
     # A false fault may spoil a true one's pairs. So the worst goes first, and the rest vote again.
     suspects = theory.faults
@@ -69,7 +70,7 @@ def _votes_by_fault(
         rows = np.flatnonzero(pairs["fault"] == fault)
         both = np.array([rows, rows + len(pairs)])
         own = _votes(answers[both], predicted[both], without[both], theory.is_refusal(fault))
-        votes[fault] = own.set_index(rows).join(pairs[["trial", "needed", "has_control"]])
+        votes[fault] = own.set_index(rows).join(pairs[["trial", "needed"]])
     return votes
 
 
@@ -77,12 +78,11 @@ def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> p
     """Say what each pair shows. Each array has a row for the cases and one for the controls.
 
     isolates     The fault touches the case, and not the control.
-    is_missed    The case is answered, but not as predicted.
     is_exact     Both answers are as predicted.
     is_for       They are, or the pair isolates the fault and both are off by the same amount.
-    is_against   The case is missed, and nothing shows another fault to be the cause.
-    is_excused   The case is missed, and the control shows another fault at work.
-    is_unclear   The case is missed, and the control is not off by the same amount.
+    is_against   The answers are as they would be without the fault.
+    is_missed    The case is answered, but not as predicted.
+    is_excused   The control is off in the same way, or is not answered and so shows nothing.
     """
     is_answered, control_is_answered = are_numbers(answers)
     is_touched, control_is_touched = predicted != without
@@ -97,40 +97,41 @@ def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> p
     if not is_refusal:
         # A refusal may have any cause, so it confirms nothing about scoring.
         is_exact &= is_answered
-    are_comparable = is_touched & is_answered & control_is_answered & ~must_be_refused
-    is_for = is_exact | (are_comparable & isolates & (error == control_error))
-    is_absent = (error_if_absent == 0) | (
-        are_comparable & isolates & (error_if_absent == control_error_if_absent)
+    are_comparable = is_answered & control_is_answered & ~must_be_refused
+    has_same_error = are_comparable & (error == control_error)
+    has_same_factor = are_comparable & (answers[0] * predicted[1] == answers[1] * predicted[0])
+    is_spoilt_alike = ~control_is_met & (
+        has_same_error | has_same_factor | (answers[0] == answers[1])
     )
-    has_no_other_cause = is_absent | must_be_refused | (are_comparable & control_is_met)
+    has_plain_gap = are_comparable & isolates & (error_if_absent == control_error_if_absent)
+    is_for = is_exact | (isolates & has_same_error)
+    seems_absent = (error_if_absent == 0) | has_plain_gap | must_be_refused
     return pd.DataFrame(
         {
             "isolates": isolates,
-            "is_missed": is_missed,
             "is_exact": is_exact,
             "is_for": is_for,
-            "is_against": is_missed & ~is_for & has_no_other_cause,
-            "is_excused": is_missed & are_comparable & (is_for | ~has_no_other_cause),
-            "is_unclear": is_missed & are_comparable & (error != control_error),
+            "is_against": is_missed & seems_absent & ~is_spoilt_alike,
+            "is_missed": is_missed,
+            "is_excused": is_spoilt_alike | ~control_is_answered,
         }
     )
 
 
 def _share_against(votes: pd.DataFrame) -> float:
-    """The share of one fault's cases that speak against it."""
-    cases = votes.groupby("trial")[["is_missed", "is_against", "is_excused"]].any()
-    is_against = cases["is_against"] & ~cases["is_excused"]
-    if not votes["isolates"].any():
-        # The fault touches every case nearby, so no control can put a miss down to another one.
-        is_against = cases["is_missed"]
+    """The share of one fault's cases that speak against it, or miss with no excuse."""
+    cases = votes.groupby("trial")[["is_for", "is_against", "is_missed", "is_excused"]].any()
+    is_unexcused = cases["is_missed"] & ~cases["is_excused"]
+    is_against = is_unexcused | (cases["is_against"] & ~cases["is_for"])
     return float(is_against.sum() / max(len(cases), 1))
 
 
 def _is_borne_out(votes: pd.DataFrame, needs_isolation: bool) -> bool:
     """Whether several of one fault's pairs are for it."""
-    usable = votes["isolates" if needs_isolation else "has_control"]
+    usable = votes["isolates"] | (not needs_isolation)
     # An error that both answers share is an unknown fault's only if it never sets them apart.
-    is_for = usable & (votes["is_exact"] if votes["is_unclear"].any() else votes["is_for"])
+    is_unsteady = (usable & votes["is_missed"] & ~votes["is_for"]).any()
+    is_for = usable & votes["is_exact" if is_unsteady else "is_for"]
     # The nearest control decides, since a further one may have lost the true cause too.
     is_for &= is_for.groupby(votes["trial"]).transform("first")
     cases = votes.loc[is_for, "trial"].nunique()

@@ -198,14 +198,20 @@ def _with_one_more_mistake(model: Model, parents: list[_Trial]) -> list[tuple[Mi
     return list(grown.values())
 
 
-def _without_common_error(model: Model, theory: Theory) -> Theory:
-    """Drop the wrong values if most are off by one factor or one amount, which has one cause."""
+def _without_common_error(model: Model, theory: Theory, answers: Ints) -> Theory:
+    """Drop the wrong values if most values are wrong, and one other cause may be behind them.
+
+    It may if they are off by one factor or one amount, or if some answer is still unexplained.
+    """
+    if len(theory.wrong_values) <= max(len(model.values) / 2, 1):
+        return theory
     theirs = pd.Series(list(theory.wrong_values.values()), dtype="int64")
     ours = model.values[list(theory.wrong_values)]
     same_amount = (theirs - ours).value_counts()
     same_factor = (theirs / ours).value_counts()
     most_alike = max([*same_amount, *same_factor], default=0)
-    if most_alike > 1 and 2 * most_alike > len(model.values):
+    is_missed = are_numbers(answers) & (answers != theory.predict(model))
+    if most_alike > len(model.values) / 2 or is_missed.any():
         return Theory(theory.mistakes)
     return theory
 
@@ -254,4 +260,4 @@ def best_theory(model: Model, observed: Observed) -> Theory:
         best = max([earlier, *refitted, *frontier], key=_MERIT)
         if depth >= 2 and best is earlier:
             break
-    return model.narrowed(_without_common_error(model, best.theory))
+    return model.narrowed(_without_common_error(model, best.theory, observed.answers))
