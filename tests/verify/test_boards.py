@@ -205,7 +205,7 @@ def test_the_sample_is_drawn(cli):
         code=1,
     ).err
     assert "H8, the start square, is plain in your program and should be DW" in said
-    assert re.search(r"\n +8 = .*\[[A-Z]\]", said)
+    assert re.search(r"\n +\d+ .*\[[A-Z]\]", said)
     assert "<pre" in Path("r.html").read_text()
 
 

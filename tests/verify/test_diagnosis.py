@@ -25,13 +25,14 @@ NAMED = {
         "letter ignored": Known(
             ["letter_premium_ignored"], ["letter", "position", "copies", "order"]
         ),
-        "letter added": Known(["letter_premium_added"], ["letter"]),
+        "letter added": Known(["letter_premium_added"], ["letter", "which letter"]),
         "letter swapped": Known(["letter_premium_swapped"], ["letter"]),
         "word ignored": Known(["word_premium_ignored"], ["word", "order"]),
         "word added": Known(["word_premium_added"], ["word", "order"]),
         "word swapped": Known(["word_premium_swapped"], ["word"]),
         "from 1": Known(["positions_from_one"], ["position"]),
-        "from 1, strictly": Known(["positions_from_one"], ["position"]),
+        # Where a premium is added, it matters not to which letter. Only refusals would show this.
+        "from 1, strictly": Known(["positions_from_one"], ["position", "which letter"]),
         "every copy": Known(["premium_on_every_copy"], ["copies"]),
         "first copy": Known(["premium_at_first_copy"], ["copies", "position", "letter"]),
         "exchanged": Known(
@@ -166,6 +167,8 @@ def test_the_count_covers_every_row_of_a_log(cli):
         "actual": 1,
         "explains": 12_000,
         "example": {"word": "J", "expected": 8, "actual": 1},
+        "test": '{"word": "J", "letter_multipliers": "", "word_multiplier": 1, '
+        '"expected": 8, "actual": 1}',
     }
 
 
@@ -195,7 +198,7 @@ def test_wrong_red_tokens(cli):
 def test_assert_scorer_fails_with_the_diagnosis():
     assert_scorer("scrabble", scorer("scrabble"))
     with pytest.raises(
-        AssertionError, match=r'(?s)J is worth 1 in your program and should be 8.*word "J"'
+        AssertionError, match=r"(?s)J is worth 1 in your program and should be 8.*word=.J., "
     ):
         assert_scorer("scrabble", scorer("scrabble", "J"))
     with pytest.raises(TypeError, match="factor"):

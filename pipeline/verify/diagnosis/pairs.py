@@ -77,8 +77,9 @@ def _trials(theory: Theory, model: Model, sample: Outcomes) -> pd.DataFrame:
             is_met &= is_answered
         # Misses by the same amount probably have one cause, so each amount comes once at first.
         repeats = rows.loc[touched[is_missed]].groupby("error").cumcount()
+        smallest, larger = np.split(touched[is_met], [SEVERAL])
         chosen = {
-            "met": evenly_spaced(touched[is_met], _TRIALS_OF_A_KIND),
+            "met": [*smallest, *evenly_spaced(larger, _TRIALS_OF_A_KIND)],
             "absent": evenly_spaced(touched[is_absent], _TRIALS_OF_A_KIND),
             "missed": repeats.sort_values(kind="stable").index[:_TRIALS_OF_A_KIND],
         }

@@ -77,18 +77,17 @@ def _votes_by_fault(
 def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> pd.DataFrame:
     """Say what each pair shows. Each array has a row for the cases and one for the controls.
 
-    isolates     The fault touches the case, and not the control.
-    is_exact     Both answers are as predicted.
-    is_for       They are, or the pair isolates the fault and both are off by the same amount.
-    is_against   The answers are as they would be without the fault.
-    is_missed    The case is answered, but not as predicted.
-    is_excused   The control is off in the same way, or is not answered and so shows nothing.
+    isolates      The fault touches the case, and not the control.
+    is_exact      Both answers are as predicted.
+    is_for        They are, or the pair isolates the fault and both are off by the same amount.
+    is_missed     The case is answered, but not as predicted.
+    is_against    It is missed, and is as it would be without the fault, or its control is answered.
+    is_off_alike  The control is missed in the same way, so another fault is at work in both.
     """
     is_answered, control_is_answered = are_numbers(answers)
     is_touched, control_is_touched = predicted != without
     is_met, control_is_met = answers == predicted
     error, control_error = answers - predicted
-    error_if_absent, control_error_if_absent = answers - without
     must_be_refused = predicted[0] == REFUSAL
 
     isolates = is_touched & ~control_is_touched
@@ -97,33 +96,29 @@ def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> p
     if not is_refusal:
         # A refusal may have any cause, so it confirms nothing about scoring.
         is_exact &= is_answered
+    seems_absent = (answers[0] == without[0]) | must_be_refused
+
     are_comparable = is_answered & control_is_answered & ~must_be_refused
-    has_same_error = are_comparable & (error == control_error)
-    has_same_factor = are_comparable & (answers[0] * predicted[1] == answers[1] * predicted[0])
-    is_spoilt_alike = ~control_is_met & (
-        has_same_error | has_same_factor | (answers[0] == answers[1])
-    )
-    has_plain_gap = are_comparable & isolates & (error_if_absent == control_error_if_absent)
-    is_for = is_exact | (isolates & has_same_error)
-    seems_absent = (error_if_absent == 0) | has_plain_gap | must_be_refused
+    has_same_error = error == control_error
+    has_same_factor = answers[0] * predicted[1] == answers[1] * predicted[0]
+    has_same_answer = answers[0] == answers[1]
+    is_alike = are_comparable & (has_same_error | has_same_factor | has_same_answer)
     return pd.DataFrame(
         {
             "isolates": isolates,
             "is_exact": is_exact,
-            "is_for": is_for,
-            "is_against": is_missed & seems_absent & ~is_spoilt_alike,
+            "is_for": is_exact | (isolates & are_comparable & has_same_error),
             "is_missed": is_missed,
-            "is_excused": is_spoilt_alike | ~control_is_answered,
+            "is_against": is_missed & (seems_absent | control_is_answered),
+            "is_off_alike": is_alike & ~control_is_met,
         }
     )
 
 
 def _share_against(votes: pd.DataFrame) -> float:
-    """The share of one fault's cases that speak against it, or miss with no excuse."""
-    cases = votes.groupby("trial")[["is_for", "is_against", "is_missed", "is_excused"]].any()
-    is_unexcused = cases["is_missed"] & ~cases["is_excused"]
-    is_against = is_unexcused | (cases["is_against"] & ~cases["is_for"])
-    return float(is_against.sum() / max(len(cases), 1))
+    """The share of one fault's cases that speak against it, and that no control excuses."""
+    cases = votes.groupby("trial")[["is_against", "is_off_alike"]].any()
+    return float((cases["is_against"] & ~cases["is_off_alike"]).sum() / max(len(cases), 1))
 
 
 def _is_borne_out(votes: pd.DataFrame, needs_isolation: bool) -> bool:

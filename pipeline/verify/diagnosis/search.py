@@ -201,7 +201,7 @@ def _with_one_more_mistake(model: Model, parents: list[_Trial]) -> list[tuple[Mi
 def _without_common_error(model: Model, theory: Theory, answers: Ints) -> Theory:
     """Drop the wrong values if most values are wrong, and one other cause may be behind them.
 
-    It may if they are off by one factor or one amount, or if some answer is still unexplained.
+    It may if they are off by one factor or one amount, or if most answers are still unexplained.
     """
     if len(theory.wrong_values) <= max(len(model.values) / 2, 1):
         return theory
@@ -211,7 +211,7 @@ def _without_common_error(model: Model, theory: Theory, answers: Ints) -> Theory
     same_factor = (theirs / ours).value_counts()
     most_alike = max([*same_amount, *same_factor], default=0)
     is_missed = are_numbers(answers) & (answers != theory.predict(model))
-    if most_alike > len(model.values) / 2 or is_missed.any():
+    if most_alike > len(model.values) / 2 or is_missed.mean() > 0.5:
         return Theory(theory.mistakes)
     return theory
 
