@@ -47,8 +47,12 @@ def find_theory(
         sample, observed = _with_neighbours(sample, result, experiment)
         theory = best_theory(model_of(sample), observed)
         sample = _with_fresh_cases(sample, theory, model, experiment)
-        model = model_of(sample)
-    return model.merged(proven_by_pairs(theory, model, sample, experiment))
+
+    # Without a dropped fault the others may touch other cases, so they are put to the test again.
+    while (proven := proven_by_pairs(theory, model_of(sample), sample, experiment)) != theory:
+        theory = proven
+        sample = _with_fresh_cases(sample, theory, model, experiment)
+    return model.merged(theory)
 
 
 def _with_fresh_cases(

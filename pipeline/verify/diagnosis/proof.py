@@ -82,7 +82,7 @@ def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> p
     is_for        They are, or the pair isolates the fault and both are off by the same amount.
     is_missed     The case is answered, but not as predicted.
     is_against    It is missed, and is as it would be without the fault, or its control is answered.
-    is_off_alike  The control is missed in the same way, so another fault is at work in both.
+    is_off_alike  The control is off in the same way, which only another fault can explain.
     """
     is_answered, control_is_answered = are_numbers(answers)
     is_touched, control_is_touched = predicted != without
@@ -110,7 +110,7 @@ def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> p
             "is_for": is_exact | (isolates & are_comparable & has_same_error),
             "is_missed": is_missed,
             "is_against": is_missed & (seems_absent | control_is_answered),
-            "is_off_alike": is_alike & ~control_is_met,
+            "is_off_alike": is_alike & ~control_is_met & (answers[1] != without[1]),
         }
     )
 
