@@ -30,6 +30,26 @@ def _is_answer(value: Any, results: Collection[str]) -> bool:
     return len(value) == 1 or any(name in value for name in (*results, "error"))
 
 
+def split_printed(text: str) -> tuple[str, list[str]]:
+    """Return the answer to one case, and the other lines that are not blank.
+
+    The answer is the last line that is a number or JSON, or else the last line.
+    """
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if len(lines) < 2 or _is_json(text):
+        return text.strip(), []
+    place = max((at for at, line in enumerate(lines) if _is_json(line)), default=len(lines) - 1)
+    return lines[place], lines[:place] + lines[place + 1 :]
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 def split_json_lines(
     lines: Sequence[str], results: Collection[str]
 ) -> tuple[list[dict[str, Any]], list[str]]:
@@ -54,7 +74,7 @@ def split_csv_lines(
     A key is one of `keys`, or any whole number. Without a header, all lines count as rows.
     """
     header = _find_header(lines, results)
-    if not header:
+    if not header or any("\n" in key for key in keys):
         return list(lines), []
     start, separator, key_place = header
     records = list(_records(lines[start + 1 :], separator, key_place, keys))

@@ -131,7 +131,7 @@ class Baseline:
     def __init__(
         self, entries: Sequence[dict[str, str]], job: Job[Any], columns: Iterable[str]
     ) -> None:
-        self.entries, self._job = entries, job
+        self.entries, self.job = entries, job
         # `columns` are those of the cases that it was made from, which tell the suites apart.
         self.is_classic = not set(_offered(job)) <= set(columns)
         names = {"verdict", *job.rule_columns}.union(*entries)
@@ -162,7 +162,7 @@ class Baseline:
         marks those with an entry for the same case, whatever its outcome.
         """
         differs = compared.differs
-        case = _filtered(_case_columns(compared, self._job), differs)
+        case = _filtered(_case_columns(compared, self.job), differs)
         outcome = _filtered(_outcome_columns(compared), differs)
         known = np.zeros(len(compared), bool)
         known[differs] = to_mask(pc.is_in(_fingerprints(case | outcome), self._differences))
@@ -172,7 +172,7 @@ class Baseline:
 
     def seen(self, compared: Compared) -> dict[str, Mask]:
         """For each entry: whether its case `matched` in this batch, and whether it `differed`."""
-        cases = _fingerprints(_case_columns(compared, self._job))
+        cases = _fingerprints(_case_columns(compared, self.job))
         matched = compared.verdicts == Verdict.match
         return {
             "matched": to_mask(pc.is_in(self._cases, cases.filter(matched))),

@@ -53,9 +53,9 @@ class Limits:
         if max_length is not None and "word" not in job.rule_columns:
             raise ScorepipeError(f"{MAX_LENGTH} bounds words, and {job.name} has none.")
         taken = answerer.columns_taken() if answerer else job.rule_columns
-        if spec.needed_column and spec.needed_column not in taken:
+        if spec.strict_column and spec.strict_column not in taken:
             raise ScorepipeError(
-                f"{SUITE.set_to('strict')} is for programs that take {spec.needed_column}, since "
+                f"{SUITE.set_to('strict')} is for programs that take {spec.strict_column}, since "
                 "no other column can describe its cases."
             )
         replaced = [spec.alternatives[name] for name in taken if name in spec.alternatives]
@@ -86,6 +86,17 @@ class Limits:
         return [f"These went untested: {'; '.join(untested)}."] if untested else []
 
 
+def kept_cases(
+    spec: VerifySpec, draft: Sequence[Values], limits: Limits, *, valid_only: bool
+) -> dict[str, pa.Array]:
+    """Name the rule columns of some cases, as text, and leave out those that cannot be asked."""
+    columns = dict(zip(spec.job.rule_columns, map(as_text, draft), strict=True))
+    is_kept = limits.allow(columns, len(draft[0]))
+    if valid_only:
+        is_kept &= spec.job.run_columns(columns, spec.settings).good
+    return {name: column.filter(is_kept) for name, column in columns.items()}
+
+
 @dataclass(frozen=True)
 class Suite:
     spec: VerifySpec
@@ -98,7 +109,7 @@ class Suite:
         for option, number in ((ROWS, self.rows), (SEED, self.seed)):
             if number < 0:
                 raise ScorepipeError(f"{option} must be 0 or more, not {number}.")
-        if self.valid_only and self.spec.needed_column:
+        if self.valid_only and self.spec.strict_column:
             raise ScorepipeError(
                 f"{SUITE.set_to('strict')} adds invalid cases, which {VALID_ONLY} leaves out. "
                 "Choose one."
@@ -123,19 +134,11 @@ class Suite:
             yield self.spec.random_cases(random, size)
             size = min(4 * size, BATCH_ROWS)
 
-    def kept(self, draft: Sequence[Values]) -> dict[str, pa.Array]:
-        """The rule columns as text, without the cases that the suite leaves out."""
-        columns = dict(zip(self.spec.job.rule_columns, map(as_text, draft), strict=True))
-        is_kept = self.limits.allow(columns, len(draft[0]))
-        if self.valid_only:
-            is_kept &= self.spec.job.run_columns(columns, self.spec.settings).good
-        return {name: column.filter(is_kept) for name, column in columns.items()}
-
     def batches(self) -> Iterator[Batch]:
         """Yield tables of cases, until there are `rows` cases or the limits allow no more."""
         done = 0
         for number, draft in enumerate(self._drafts()):
-            columns = self.kept(draft)
+            columns = kept_cases(self.spec, draft, self.limits, valid_only=self.valid_only)
             columns = {name: column.slice(0, self.rows - done) for name, column in columns.items()}
             size = len(columns[self.spec.job.rule_columns[0]])
             is_random = number > 0

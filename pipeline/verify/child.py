@@ -31,7 +31,7 @@ class Convention(NamedTuple):
     # The columns to pass by position, and the column for each keyword.
     by_place: list[str]
     by_name: dict[str, str]
-    # Any of "async", "dict", and "text" for numbers that are given as text.
+    # Any of "async", "value", "dict", and "text" for numbers that are given as text.
     returns: list[str]
 
     @property
@@ -87,11 +87,15 @@ class Caller:
                 self._note("async")
                 value = asyncio.run(_awaited(value))
             results = value.values() if isinstance(value, Mapping) else [value]
-            if any(isinstance(result, str) and result.strip().isdecimal() for result in results):
+            if any(
+                isinstance(result, str) and result.strip()[-1:].isdecimal() for result in results
+            ):
                 self._note("text")
             if isinstance(value, Mapping):
                 self._note("dict")
                 return {as_text(name): as_text(result) for name, result in value.items()}, None
+            if value is not None:
+                self._note("value")
             return as_text(value), None
         except Exception as error:
             return "", as_text(f"{type(error).__name__}: {error}")

@@ -39,7 +39,7 @@ class Example:
 
 
 def json_case(
-    arguments: Mapping[str, Any], json_values: Mapping[str, Callable[[str], Any]]
+    arguments: Mapping[str, Any], json_values: Mapping[str, Callable[[Any], Any]]
 ) -> dict[str, Any]:
     """The arguments with real lists and booleans. Text that is neither, on purpose, stays text."""
     case = dict(arguments)
@@ -74,7 +74,9 @@ def python_test(
     if "async" in convention.returns:
         answer = f"asyncio.run({answer})"
         imports = "import asyncio; "
-    if "dict" in convention.returns:
+    if {"dict", "value"} <= set(convention.returns):
+        answer = f"(got.get({example.result!r}) if isinstance(got := {answer}, dict) else got)"
+    elif "dict" in convention.returns:
         answer += f"[{example.result!r}]"
     if not example.is_valid:
         imports += "from pipeline.testing import refuses; "
@@ -82,5 +84,6 @@ def python_test(
     if decimals:
         answer = f"round(float({answer}), {decimals})"
     elif "text" in convention.returns and type(example.expected) is int:
-        answer = f"int({answer})"
+        # A float takes "8.0", but would round a very large number.
+        answer = f"float({answer})" if abs(example.expected) < 2**53 else f"int({answer})"
     return f"{imports}assert {answer} == {example.expected!r}  {remark}"

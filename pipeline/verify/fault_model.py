@@ -135,8 +135,8 @@ class Model(ABC):
         """Mistakes too many to list, such as wrong squares, that these answers suggest."""
         return []
 
-    def narrowed(self, theory: "Theory") -> "Theory":
-        """The theory with each claim cut down to what these cases can show."""
+    def narrowed(self, theory: "Theory", answers: Ints) -> "Theory":
+        """The theory with each claim cut down to what the answers to these cases can show."""
         return theory
 
     def merged(self, theory: "Theory") -> "Theory":

@@ -209,8 +209,10 @@ class Keyed(Answerer):
         if table.details is not None:
             details = pc.coalesce(as_text(details), table.details.take(rows_or_null))
         number_format = self.number_format(table.semicolon_file)
-        # One crash leaves every later case without an answer.
+        # One crash leaves every later case without an answer. The first is the likely cause.
         not_run = counts == 0
+        if counts.any():
+            not_run[not_run.argmax()] = False
         return spool.get(number), Answers(columns, statuses, details, number_format, not_run)
 
     def _unexpected(

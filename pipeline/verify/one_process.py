@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipeline.batch import Scored
 from pipeline.columns.names import ColumnSpec
@@ -35,6 +34,7 @@ from pipeline.verify.comparison import ANSWERED, Verdict
 from pipeline.verify.examples import Example, json_case
 from pipeline.verify.keyed import AnswerTable, Keyed, key_text
 from pipeline.verify.processes import Ending, split_command
+from pipeline.wording import counted
 
 # The default time limit, and the limit on the size of the output.
 _SECONDS, _SECONDS_PER_CASE = 60, 0.001
@@ -45,7 +45,7 @@ class FromOneProcess(Keyed):
     """Speaks CSV."""
 
     can_be_asked = True
-    _suffix = ".csv"
+    _format = "csv"
 
     def __init__(
         self, job: Job[Any], settings: Settings, command: str, timeout: float | None
@@ -64,8 +64,8 @@ class FromOneProcess(Keyed):
             failures("write", "a temporary file"),
             tempfile.TemporaryDirectory(prefix="scorepipe-") as folder,
         ):
-            cases = Path(folder, f"cases{self._suffix}")
-            answers = Path(folder, f"answers{self._suffix}")
+            cases = Path(folder, f"cases.{self._format}")
+            answers = Path(folder, f"answers.{self._format}")
             self._write_cases(cases, spool, keys)
             ending = self._run(cases, answers, sum(map(len, keys)))
             if ending.case_status == ANSWERED:
@@ -95,13 +95,21 @@ class FromOneProcess(Keyed):
         """Keep what the program answered before it crashed or hung. The rest get that verdict."""
         self.note_failure(ending)
         self.alerts.append(f"the program {ending.description}")
-        if self._suffix == ".csv" and "json" in ending.error_output.lower():
-            self.notices.append("The cases were CSV. For JSON Lines, pass --run-format jsonl.")
         table = self._no_answers()
         if not ending.flooded:
             with suppress(ScorepipeError):
                 _trim_unfinished_line(path)
                 table = self._read_output(path, spool, keys)
+        answered = sum(map(len, table.keys))
+        if ending.flooded:
+            self.notices.append("Print anything that is no answer on standard error.")
+        elif ending.status and 0 < answered < sum(map(len, keys)):
+            self.notices.append(
+                f"The program stopped after {counted(answered, 'answer')}, so the other cases "
+                "count as crashed. Catch the error of each case, and refuse that case."
+            )
+        elif self._format == "csv" and "json" in ending.error_output.lower():
+            self.notices.append("The cases were CSV. For JSON Lines, pass --run-format jsonl.")
         return replace(table, absent=Verdict(ending.case_status), why_absent=ending.detail)
 
     def _how_to_answer(self) -> str:
@@ -153,7 +161,7 @@ class FromOneProcess(Keyed):
 class FromJsonLines(FromOneProcess):
     """Speaks JSON Lines. `json_values` is the spec's."""
 
-    _suffix = ".jsonl"
+    _format = "jsonl"
 
     def __init__(
         self,
@@ -190,14 +198,17 @@ class FromJsonLines(FromOneProcess):
         if not answers:
             raise ScorepipeError("The program's output holds no answer.")
 
-        def column(name: str) -> pa.Array:
-            return pa.array([child.as_text(own.get(name)) for own in answers], pa.string())
-
         given = [name for name in results if any(name in answer for answer in answers)]
-        columns = {name: column(name) for name in given or [self.job.main]}
-        errors = column("error")
-        details = pc.if_else(pc.equal(errors, ""), None, errors)
-        return AnswerTable([key_text(column(CASE_ID))], columns, details=details)
+        # An error makes a refusal, whatever else the line has.
+        accepted = [{} if answer.get("error") else answer for answer in answers]
+        columns = {name: _column(accepted, name) for name in given or [self.job.main]}
+        errors = [child.as_text(own["error"]) if own.get("error") else None for own in answers]
+        details = pa.array(errors, pa.string())
+        return AnswerTable([key_text(_column(answers, CASE_ID))], columns, details=details)
+
+
+def _column(answers: list[dict[str, Any]], name: str) -> pa.Array:
+    return pa.array([child.as_text(answer.get(name)) for answer in answers], pa.string())
 
 
 def _lines_of(path: Path) -> list[str]:

@@ -26,7 +26,7 @@ from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import failures
 from pipeline.threads import in_order
 from pipeline.verify import child
-from pipeline.verify.answer_lines import stray_notice
+from pipeline.verify.answer_lines import split_printed, stray_notice
 from pipeline.verify.answerers import Answered, Answerer, records
 from pipeline.verify.comparison import ANSWERED, Answers, Verdict
 from pipeline.verify.examples import Example, python_test
@@ -245,7 +245,7 @@ class FromProcessEach(PerCase):
     ) -> None:
         super().__init__(job, settings, timeout)
         self._command = split_command(command)
-        # What the program printed before its answers, in the present batch. Threads add to it.
+        # What the program printed beside its answers, in the present batch. Threads add to it.
         self._stray_lines: list[str] = []
         self._placeholder = re.compile(rf"\{{({'|'.join(job.rule_columns)})\}}")
         placeholders_at = [
@@ -287,12 +287,8 @@ class FromProcessEach(PerCase):
         if ending.status > 0:
             # This is how a command refuses a case.
             return "", ANSWERED, ending.complaint or ending.description
-        text = printed.getvalue().decode(errors="replace").strip()
-        *before, last_line = text.splitlines() or [""]
-        if before and not _is_json(text):
-            # The answer is the last thing that a program prints.
-            text = last_line.strip()
-            self._stray_lines += filter(str.strip, before)
+        text, stray_lines = split_printed(printed.getvalue().decode(errors="replace"))
+        self._stray_lines += stray_lines
         return _printed_answer(text), ANSWERED, None
 
 
@@ -306,14 +302,6 @@ def _is_run_as_code(command: list[str], place: int) -> bool:
 
 def _can_be_an_argument(word: str) -> bool:
     return "\0" not in word and len(word.encode(errors="replace")) <= _LONGEST_ARGUMENT
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _printed_answer(text: str) -> child.Answer:

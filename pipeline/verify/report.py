@@ -184,7 +184,8 @@ class Mended:
     def report(self, state: dict[str, Mask]) -> Findings:
         mended = np.flatnonzero(state["matched"] & ~state["differed"])
         rows = [self.baseline.entries[place] for place in mended[:MOST_EXAMPLES]]
-        columns = tuple(dict.fromkeys(name for row in rows for name in row))
+        long = {column.name for column in self.baseline.job.reads if column.is_long}
+        columns = tuple(dict.fromkeys(name for row in rows for name in row if name not in long))
         not_run = int((~state["matched"] & ~state["differed"]).sum())
         said = f"{counted(len(mended), 'known difference is', 'known differences are')} mended"
         return Findings(

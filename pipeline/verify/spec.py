@@ -55,7 +55,8 @@ def at_least(phrase: str, counts: Ints) -> Traits:
         lacking = phrase.format(f"fewer than {value:,}")
         traits[having, lacking] = counts >= value
     for value in values[:_MOST_VALUES].tolist():
-        traits[phrase.format(f"exactly {value:,}"), ""] = counts == value
+        exactly = phrase.format(f"exactly {value:,}")
+        traits[re.sub(r"(exactly 1 .*)s$", r"\1", exactly), ""] = counts == value
     return traits
 
 
@@ -147,9 +148,10 @@ class VerifySpec:
     untried: Callable[[], Sequence[str]] = tuple
     # The suite of version 0.2, where today's differs.
     classic: "VerifySpec | None" = None
-    # A suite with more invalid cases, and the column without which a program cannot tell them.
+    # A suite with more invalid cases.
     strict: "VerifySpec | None" = None
-    needed_column: str = ""
+    # Set in that suite: the one column that shows what is wrong with those cases.
+    strict_column: str = ""
     # Draws a case as lines of text.
     picture: Callable[[Mapping[str, Any]], list[str]] | None = None
 

@@ -130,6 +130,15 @@ def board(board, row, column, direction, word, bugs=()):
             return 0
         return values[letters[square].upper()]
 
+    def running_score(squares, is_main):
+        """Multiply the sum so far at each word premium, from the start or from the end."""
+        points = 0
+        for square in squares if "premium at once" in bugs else list(squares)[::-1]:
+            premium = premium_of(square, is_main)
+            points += value_of(square) * LETTER_FACTORS.get(premium, 1)
+            points *= WORD_FACTORS.get(premium, 1)
+        return points
+
     def word_score(squares, is_main):
         """The sum of the letters, and the word's factor."""
         points, factors = 0, []
@@ -139,6 +148,8 @@ def board(board, row, column, direction, word, bugs=()):
             points += value_of(square) * letter_factor
             if premium in WORD_FACTORS:
                 factors.append(WORD_FACTORS[premium])
+        if "premium at once" in bugs or "premium from there on" in bugs:
+            return running_score(squares, is_main), 1
         if "added" in bugs:
             return points, sum(factors) or 1
         if "first word premium" in bugs:

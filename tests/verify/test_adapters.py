@@ -3,12 +3,13 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from pipeline.errors import ScorepipeError
 from pipeline.testing import assert_scorer
 from tests.support.commands import PYTHON, read_rows, sampled, write_csv
-from tests.verify import board_scorers
+from tests.verify import board_scorers, scorers
 from tests.verify.diagnosing import diagnosed, rows_of
 from tests.verify.simulation import EMPTY_BOARD, findings_of, passes
 from tests.verify.test_boards import grid_of, scorer
@@ -59,6 +60,15 @@ def replaying_from_one(moves, tiles):
     return moving_tiles(lambda r, c: (r + 1, c + 1))(grid_of(laid, 15), tiles)
 
 
+def right_in_any_form(**case):
+    if "moves" in case:
+        laid = {(r, c): own for move in json.loads(case["moves"]) for r, c, own in move["tiles"]}
+        case["board"] = grid_of(laid, 15)
+    return (
+        by_tiles(case["board"], json.loads(case["tiles"])) if "tiles" in case else scorer()(**case)
+    )
+
+
 ADAPTERS = {
     "tiles swapped": (moving_tiles(lambda r, c: (c, r)), "swaps rows and columns"),
     "board swapped": (changing(lambda b, r, c, d: (transposed(b), r, c, d)), "swaps rows and"),
@@ -80,7 +90,8 @@ def test_a_mistake_in_the_adapter_is_the_one_finding(mistake):
     (finding,) = findings_of(summary)
     assert "adapter" in finding["message"]
     assert said in finding["message"]
-    assert not passes(finding["test"].replace("replaying_from_one", "function"), function)
+    test = finding["test"].replace("replaying_from_one", "function")
+    assert (passes(test, function), passes(test, right_in_any_form)) == (False, True)
 
 
 def test_a_program_that_is_mostly_wrong_by_itself_has_a_sound_adapter():
@@ -133,6 +144,10 @@ def strict(board, tiles, row, column, direction, word):
     return lax(board, tiles, row, column, direction, word)
 
 
+def d_is_three(board, tiles):
+    return by_tiles(board.replace("D", "B"), json.loads(tiles.replace("D", "B")))
+
+
 def test_the_strict_suite_fails_a_program_that_takes_any_shape():
     assert_scorer("board", lax, rows=300)
     assert_scorer("board", strict, rows=300, suite="strict")
@@ -140,6 +155,8 @@ def test_the_strict_suite_fails_a_program_that_takes_any_shape():
         assert_scorer("board", lax, rows=300, suite="strict")
     for shape in ("plays with a gap", "not in one line", "more than 7 tiles"):
         assert shape in str(failure.value)
+    with pytest.raises(AssertionError, match="D is worth 3"):
+        assert_scorer("board", d_is_three, rows=300, suite="strict")
     with pytest.raises(ScorepipeError, match="take tiles"):
         assert_scorer("board", scorer(), suite="strict")
 
@@ -170,9 +187,11 @@ def test_lines_that_are_no_answers_are_no_cases(cli, output, skipped):
     assert counts == ([str(skipped)] if skipped else [])
 
 
-def test_a_process_for_each_case_may_print_before_its_answer(cli):
+def test_a_process_for_each_case_may_print_beside_its_answer(cli):
     write_csv("in.csv", CASES[:2])
-    report = cli.report("verify scrabble in.csv --run-each", "printf 'scoring %s\\n5\\n' {word}")
+    report = cli.report(
+        "verify scrabble in.csv --run-each", "printf 'scoring %s\\n5\\nthe end\\n' {word}"
+    )
     assert 'such as "scoring cat"' in report["notices"][-1]
 
 
@@ -188,10 +207,12 @@ def test_error_output_is_shown_only_if_the_run_fails(cli):
 
 def test_json_lines_has_real_lists_and_numbers(cli):
     header = ["word", "letter_multipliers", "word_multiplier", "blanks", "bingo"]
-    write_csv("in.csv", [header, ["QUIZ", "0:2;3:3", 3, 1, "false"], ["CAT", "first", "x", "", ""]])
+    write_csv(
+        "in.csv", [header, ["QUIZ", "0:DL, 3:3;", "TW", "1;", "0"], ["CAT", "first", "x", "", ""]]
+    )
     Path("mine.py").write_text(
         "import sys; cases = sys.stdin.read(); open('got', 'w').write(cases); print(cases)\n"
-        """print('{"case_id": 2, "error": "no"}\\n7\\n{"case_id": 1, "score": 153}')"""
+        """print('{"case_id": 2, "score": 0, "error": "no"}\\n7\\n{"case_id": 1, "score": 153}')"""
     )
     command = "verify scrabble in.csv --rules tournament --run-format jsonl -o out.csv --run"
     assert "Skipped 3 lines" in cli(command, f"{PYTHON} -S mine.py").err
@@ -207,3 +228,32 @@ def test_the_advice_to_pass_jsonl_works(cli):
     command = f"verify scrabble in.csv --run '{PYTHON} -S mine.py' -o out.csv"
     assert "--run-format jsonl" in cli(command, code=1).err
     cli(command, "--run-format", "jsonl")
+
+
+def test_the_case_that_stops_a_program_is_its_example(cli):
+    write_csv("in.csv", [["word"], ["cat"], ["cat"], ["jam"], ["cat"], ["a"]])
+    Path("mine.py").write_text(
+        "import sys; print('case_id,score')\n"
+        "for line in list(sys.stdin)[1:]: print(line[0], {'cat': 5}[line.split(',')[1]], sep=',')"
+    )
+    report = cli.report(f"verify scrabble in.csv --run '{PYTHON} -S mine.py' -o out.csv", code=1)
+    (pattern,) = report["patterns"]
+    assert (pattern["covers"], pattern["example"]["word"]) == (1, "jam")
+    assert "stopped after 2 answers" in report["notices"][-1]
+
+
+def test_a_program_that_keeps_state_is_told_that_its_example_is_right_alone(cli):
+    Path("mine.py").write_text("seen = []\ndef f(word): seen.append(word); return 4 + len(seen)")
+    write_csv("in.csv", [["word"], *[["cat"]] * 4])
+    said = cli("verify scrabble in.csv --call mine.py:f -o out.csv", code=1).err
+    assert "Asked alone, the example below is right" in said
+
+
+def test_a_program_with_a_dictionary_is_judged_on_the_words_that_it_takes():
+    words = ["JAM", "JOG", "JET", "RAJ", "MAT", "GOT", "TAR", "GEM", "ROE"]
+
+    def checking(word):
+        return scorers.scrabble(words[words.index(word)], "", 1, ["J"])
+
+    with pytest.raises(AssertionError, match="J is worth 1"):
+        assert_scorer("scrabble", checking, cases=pd.DataFrame({"word": words}))

@@ -178,6 +178,36 @@ def test_a_program_that_takes_only_moves_gets_every_board():
     assert len(set(boards)) > 500
 
 
+@pytest.mark.parametrize(
+    ("bug", "names"),
+    sampled([("premium from there on", set()), ("premium at once", {"word_premium_early"})]),
+)
+def test_a_premium_on_part_of_a_word_is_no_wrong_corner(bug, names):
+    assert diagnosed("board", scorer(bug))[1] == names
+
+
+def test_a_single_tiles_main_word_may_be_the_one_across():
+    def across_first(board, tiles, row, column, direction, word):
+        laid = {(r, c): letter for r, c, letter in json.loads(tiles)}
+        letters = laid | {divmod(n, 16): own for n, own in enumerate(board) if own not in "./"}
+        across = list(board_scorers.line_through(min(laid), board_scorers.ACROSS, letters))
+        length = len(across) if len(laid) == 1 and len(across) > 1 else len(word)
+        return scorer("no bingo")(board, row, column, direction, word) + 50 * (length >= 7)
+
+    summary, names = diagnosed("board", across_first)
+    assert (names, summary.figure("unexplained")) == ({"bingo_by_length"}, 0)
+
+
+def test_cases_of_ones_own_may_have_no_history_and_any_board(cli):
+    cases = cli("cases board --valid-only --rows 300").rows
+    rows = [[*(case[name] for name in (*COLUMNS, "position", "tiles")), ""] for case in cases]
+    huge = grid_of({(7, 7): "A", (20, 20): "B"}, 21)
+    rows.append([huge, 7, 7, "across", "ATE", "8H", '[[7,8,"T"],[7,9,"E"]]', ""])
+    write_csv("in.csv", [[*COLUMNS, "position", "tiles", "moves"], *rows])
+    with pytest.raises(AssertionError, match=r"(?s)X is worth 1.*invalid_board"):
+        assert_scorer("board", scorer("X"), cases="in.csv")
+
+
 def test_squares_that_changed_alike_are_one_finding():
     (found,) = rows_of(diagnosed("board", scorer("four squares"))[0], "diagnoses")
     assert found["message"] == "F6, J6, F10 and J10 are DL in your program and should be TL"

@@ -35,6 +35,11 @@ def test_each_test_fails_on_the_faulty_function_and_passes_on_a_right_one(job, b
     sampled(
         [
             pytest.param("async def f(text, /): return {'score': str(own(text))}", id="every form"),
+            pytest.param("def f(word): return f'{own(word)}.0'", id="text with a point"),
+            pytest.param(
+                "def f(word): return own(word) if word.strip().isalpha() else {'score': None}",
+                id="a dict only to refuse",
+            ),
             pytest.param("def f(word): return float(own(word))", id="float"),
             pytest.param(
                 "def f(word): return {'score': plain(word), 'base_score': own(word)}",
@@ -114,13 +119,13 @@ def test_one_screen_has_one_board_and_three_patterns(cli):
 
 def test_a_known_fault_is_no_failing_junit_test(cli):
     cli(f"verify scrabble {program('J')} -o out.csv --save-baseline b.json", code=1)
-    command = f"verify scrabble {program('J', 'any factor')} -o out.csv --baseline b.json"
+    command = f"verify scrabble {program('J', 'bingo')} -o out.csv --baseline b.json"
     cli(command, "--report", "r.xml", code=1)
     suite = ElementTree.parse("r.xml").find("testsuite")
     endings = {case.get("name"): case[0].tag for case in suite.iter("testcase")}
     assert endings == {
         "all rows": "failure",
-        "1: bad_input_accepted": "failure",
+        "1: bingo_bonus": "failure",
         "2: letter_value": "skipped",
     }
     assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["3", "2", "1"]

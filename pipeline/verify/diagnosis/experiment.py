@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import Mask
 from pipeline.columns.frames import frame_of, to_frame
-from pipeline.verify.cases import Limits, Suite
+from pipeline.verify.cases import Limits, kept_cases
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.fault_model import Theory
 from pipeline.verify.spec import Case, VerifySpec
@@ -91,6 +91,6 @@ class Experiment:
         # A case that needs a column cannot be asked without it.
         lacking = {name: own for name, own in spec.unneeded_columns.items() if name not in columns}
         limits = replace(self.limits, without={**self.limits.without, **lacking})
-        suite = Suite(spec, valid_only=True, limits=limits)
-        cases = to_frame(pa.concat_tables(pa.table(suite.kept(draft)) for draft in drafts))
+        kept = [kept_cases(spec, draft, limits, valid_only=True) for draft in drafts]
+        cases = to_frame(pa.concat_tables(map(pa.table, kept)))
         return cases[list(columns)].drop_duplicates(ignore_index=True)

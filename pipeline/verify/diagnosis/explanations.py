@@ -47,19 +47,22 @@ class Explanation:
     """How many rows one cause explains, and the smallest. Those of two batches can be added."""
 
     rows: int
-    # Whether it is behind a difference that the baseline does not know, and one that fails the run.
+    # Whether it is behind a difference that the baseline does not know.
     is_new: bool
+    # Whether one of its clearest rows fails the run. Another may do so for a second fault.
     fails: bool
     # Orders the examples: the clearest first, then by length, then by text.
     rank: tuple[int, int, str]
     example: Outcomes
 
     def __add__(self, other: "Explanation") -> "Explanation":
+        first, second = sorted([self, other], key=lambda own: own.rank)
+        is_as_clear = first.rank[0] == second.rank[0]
         return replace(
-            other if other.rank < self.rank else self,
+            first,
             rows=self.rows + other.rows,
             is_new=self.is_new or other.is_new,
-            fails=self.fails or other.fails,
+            fails=first.fails or (is_as_clear and second.fails),
         )
 
 
@@ -73,7 +76,7 @@ def _explanation(outcomes: Outcomes, clarity: np.ndarray) -> Explanation:
     return Explanation(
         rows=int(is_explained.sum()),
         is_new=bool(outcomes.is_new[is_shown].any()),
-        fails=bool(outcomes.fails[is_shown].any()),
+        fails=bool(clearest.fails.any()),
         rank=(int(clarity.min()), int(example.sizes()[0]), " ".join(example.case(0).values())),
         example=example,
     )

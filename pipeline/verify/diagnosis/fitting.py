@@ -18,6 +18,9 @@ _FRESH_FOR_A_FAULT = 8
 _SURVEYED = 400
 # A survey's neighbour is one of a case's first so many variations, or simplifications.
 _MILDEST = 4
+# To see whether the program answers made-up cases: how many are varied, and the least share.
+_VARIED = 12
+_FEW_ANSWERED = 0.2
 
 
 def find_theory(
@@ -36,7 +39,7 @@ def find_theory(
     if (sample.answers(result) == sample.expected(result)).all():
         return Theory()
     theory = best_theory(model, Observed(sample.answers(result)))
-    if not experiment:
+    if not experiment or _refuses_made_up_cases(sample, result, experiment):
         return model.merged(proven_by_stored_answers(theory, model, sample.answers(result)))
 
     sample = _with_fresh_cases(sample, theory, model, experiment)
@@ -53,6 +56,17 @@ def find_theory(
         theory = proven
         sample = _with_fresh_cases(sample, theory, model, experiment)
     return model.merged(theory)
+
+
+def _refuses_made_up_cases(sample: Outcomes, result: str, experiment: Experiment) -> bool:
+    """Whether it refuses nearly all variations of cases that it answers, as a dictionary would."""
+    rows = evenly_spaced(np.flatnonzero(are_numbers(sample.answers(result))), _VARIED)
+    _, varied = experiment.related(
+        map(sample.case, rows), lambda case: islice(experiment.variations(case), _MILDEST)
+    )
+    return (
+        bool(varied) and are_numbers(experiment.ask(varied).answers(result)).mean() < _FEW_ANSWERED
+    )
 
 
 def _with_fresh_cases(

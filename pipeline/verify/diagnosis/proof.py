@@ -5,6 +5,8 @@ that differs from it in one thing. If the fault is there, the two answers are as
 theory says, whatever else is wrong with both.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -74,6 +76,32 @@ def _votes_by_fault(
     return votes
 
 
+@dataclass(frozen=True)
+class _Side:
+    """The cases of some pairs, or their controls."""
+
+    answers: Ints
+    # The theory's answers, with the fault and without it.
+    predicted: Ints
+    without: Ints
+
+    @property
+    def is_answered(self) -> Mask:
+        return are_numbers(self.answers)
+
+    @property
+    def is_touched(self) -> Mask:
+        return self.predicted != self.without
+
+    @property
+    def is_met(self) -> Mask:
+        return self.answers == self.predicted
+
+    @property
+    def seems_absent(self) -> Mask:
+        return self.answers == self.without
+
+
 def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> pd.DataFrame:
     """Say what each pair shows. Each array has a row for the cases and one for the controls.
 
@@ -84,24 +112,20 @@ def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> p
     is_against    It is missed, and is as it would be without the fault, or its control is answered.
     is_off_alike  The control is off in the same way, which only another fault can explain.
     """
-    is_answered, control_is_answered = are_numbers(answers)
-    is_touched, control_is_touched = predicted != without
-    is_met, control_is_met = answers == predicted
-    error, control_error = answers - predicted
-    must_be_refused = predicted[0] == REFUSAL
+    case, control = (_Side(*rows) for rows in zip(answers, predicted, without, strict=True))
+    must_be_refused = case.predicted == REFUSAL
 
-    isolates = is_touched & ~control_is_touched
-    is_missed = is_touched & is_answered & ~is_met
-    is_exact = is_touched & is_met & control_is_met & control_is_answered
+    isolates = case.is_touched & ~control.is_touched
+    is_missed = case.is_touched & case.is_answered & ~case.is_met
+    is_exact = case.is_touched & case.is_met & control.is_met & control.is_answered
     if not is_refusal:
         # A refusal may have any cause, so it confirms nothing about scoring.
-        is_exact &= is_answered
-    seems_absent = (answers[0] == without[0]) | must_be_refused
+        is_exact &= case.is_answered
 
-    are_comparable = is_answered & control_is_answered & ~must_be_refused
-    has_same_error = error == control_error
-    has_same_factor = answers[0] * predicted[1] == answers[1] * predicted[0]
-    has_same_answer = answers[0] == answers[1]
+    are_comparable = case.is_answered & control.is_answered & ~must_be_refused
+    has_same_error = case.answers - case.predicted == control.answers - control.predicted
+    has_same_factor = case.answers * control.predicted == control.answers * case.predicted
+    has_same_answer = case.answers == control.answers
     is_alike = are_comparable & (has_same_error | has_same_factor | has_same_answer)
     return pd.DataFrame(
         {
@@ -109,8 +133,8 @@ def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> p
             "is_exact": is_exact,
             "is_for": is_exact | (isolates & are_comparable & has_same_error),
             "is_missed": is_missed,
-            "is_against": is_missed & (seems_absent | control_is_answered),
-            "is_off_alike": is_alike & ~control_is_met & (answers[1] != without[1]),
+            "is_against": is_missed & (case.seems_absent | must_be_refused | control.is_answered),
+            "is_off_alike": is_alike & ~control.is_met & ~control.seems_absent,
         }
     )
 

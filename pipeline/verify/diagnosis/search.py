@@ -260,4 +260,5 @@ def best_theory(model: Model, observed: Observed) -> Theory:
         best = max([earlier, *refitted, *frontier], key=_MERIT)
         if depth >= 2 and best is earlier:
             break
-    return model.narrowed(_without_common_error(model, best.theory, observed.answers))
+    theory = _without_common_error(model, best.theory, observed.answers)
+    return model.narrowed(theory, observed.answers)

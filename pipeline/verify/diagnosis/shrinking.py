@@ -25,8 +25,8 @@ class Witness:
     outcome: Outcomes
     # The result that the finding is about.
     result: str
-    # Given the example and some candidates, marks those that would serve too. None keeps it.
-    shows: Callable[[Outcomes, Outcomes], Mask] | None = None
+    # Given the example and some candidates, marks those that would serve too.
+    shows: Callable[[Outcomes, Outcomes], Mask]
 
 
 def shrink(witnesses: Sequence[Witness], experiment: Experiment) -> None:
@@ -49,6 +49,13 @@ def shrink(witnesses: Sequence[Witness], experiment: Experiment) -> None:
             return
 
 
+def is_right_alone(witness: Witness, experiment: Experiment) -> bool:
+    """Whether the example is answered rightly as the only case. A hang is not tried again."""
+    if "timed out" in (witness.outcome.details[0].as_py() or ""):
+        return False
+    return not experiment.ask([witness.outcome.case(0)]).differs[0]
+
+
 def _has_failure(outcomes: Outcomes, main: str) -> bool:
     """Whether the program crashed or hung on any of the cases."""
     has_detail = outcomes.details.is_valid().to_numpy(zero_copy_only=False)
@@ -66,7 +73,7 @@ def _simpler_cases(outcome: Outcomes, experiment: Experiment) -> list[Case]:
 
 def _take_smallest(witness: Witness, candidates: Outcomes) -> bool:
     """Move the witness to the smallest candidate that shows its finding, if any does."""
-    if not len(candidates) or not witness.shows:
+    if not len(candidates):
         return False
     showing = candidates.take(np.flatnonzero(witness.shows(witness.outcome, candidates)))
     if not len(showing):

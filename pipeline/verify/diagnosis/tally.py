@@ -34,7 +34,7 @@ from pipeline.verify.diagnosis.explanations import (
 from pipeline.verify.diagnosis.fitting import find_theory
 from pipeline.verify.diagnosis.patterns import Pattern, find_patterns
 from pipeline.verify.diagnosis.sections import diagnosis_findings
-from pipeline.verify.diagnosis.shrinking import Witness, shrink
+from pipeline.verify.diagnosis.shrinking import Witness, is_right_alone, shrink
 from pipeline.verify.examples import Example
 from pipeline.verify.fault_model import Mistake, Model
 from pipeline.verify.spec import VerifySpec
@@ -46,6 +46,11 @@ _ACCEPTED = {
     "boolean_value": ("boolean_coerced", "a boolean as a number"),
     "missing_value": ("empty_coerced", "an empty value as a number"),
 }
+
+_ANOTHER_CASE = (
+    ". Asked alone, the example below is right. So the cause involves another case, as when a "
+    "program keeps its board from one case to the next"
+)
 
 # A row of the report, and the example that it is still to be given.
 _Finding = tuple[dict[str, Any], Witness]
@@ -89,6 +94,9 @@ class Diagnoses:
         patterns = self._patterns(unexplained, theories, state)
         if self.experiment:
             shrink([witness for _, witness in (*faults, *patterns)], self.experiment)
+            for row, witness in patterns:
+                if is_right_alone(witness, self.experiment):
+                    row["message"] += _ANOTHER_CASE
 
         findings = diagnosis_findings(
             state.differences,
@@ -97,6 +105,15 @@ class Diagnoses:
             faults=self._rows(faults),
             patterns=self._rows(patterns),
         )
+        if (
+            self.spec.misreadings
+            and not self.experiment
+            and sum(map(len, unexplained)) > state.agreeing
+        ):
+            findings.notices.append(
+                "Most answers are wrong, which is often the adapter's doing. "
+                "With --run or --call, that is checked."
+            )
         if sum(map(len, unexplained)) == _MOST_DESCRIBED:
             findings.notices.append(
                 f"The patterns describe the first {_MOST_DESCRIBED:,} unexplained rows."
@@ -134,7 +151,9 @@ class Diagnoses:
         wrong = sample.take(np.flatnonzero(sample.answers(main) != sample.expected(main)))
         row = {"kind": misreading.kind, "message": misreading.message}
         flags = self._baseline_flags(wrong)
-        return [(row | flags, Witness(wrong.take([wrong.smallest()]), main))]
+        witness = Witness(wrong.take([wrong.smallest()]), main, lambda _, own: own.differs)
+        shrink([witness], self.experiment)
+        return [(row | flags, witness)]
 
     def _other_rules(
         self, theories: Theories, explanations: dict[Cause, Explanation], faults: list[_Finding]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations_with_replacement
 from random import Random
 
@@ -11,6 +12,7 @@ from numpy.random import Generator
 
 from pipeline.columns.arrays import Values, offsets_of
 from pipeline.columns.text import as_text
+from pipeline.games.catan.corners import corner_lists
 from pipeline.games.catan.rules import TOKENS
 from pipeline.verify.spec import NO_NUMBERS, Case, Cases, pick
 
@@ -41,9 +43,11 @@ def edge_corners() -> Cases:
     )
 
 
+@lru_cache(4096)
 def tokens_of(corner: str) -> list[int]:
     """The numbers of a corner such as `6-9-4`. Raises ValueError for other text."""
-    return [int(token) for token in corner.split("-")]
+    tokens, _, _ = corner_lists(pa.array([corner]))
+    return list(map(int, tokens.to_pylist()))
 
 
 def other_tokens(case: Case, random: Random) -> Iterator[Case]:

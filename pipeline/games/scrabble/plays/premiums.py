@@ -275,6 +275,19 @@ def blank_squares(column: Values, lengths: Ints, checks: Checks, base: int) -> S
     return squares.only(inside)
 
 
+def plain_word_factors(spellings: pa.Array) -> pa.Array:
+    """Word multipliers as text, with `DW` and `x2` as `2`."""
+    text = pc.utf8_upper(pc.utf8_trim_whitespace(text_or_empty(spellings)))
+    for pattern, plain in {
+        "^DW$": "2",
+        "^TW$": "3",
+        "^QW$": "4",
+        r"^[X×]\s*(\d+)$|^(\d+)\s*[X×]$": r"\1\2",
+    }.items():
+        text = pc.replace_substring_regex(text, pattern, plain)
+    return text
+
+
 def word_factors(
     column: Values, allowed: tuple[int, ...], checks: Checks, number_format: NumberFormat
 ) -> Ints:
@@ -284,15 +297,7 @@ def word_factors(
         numbers = read_numbers(written, number_format)
     else:
         spellings, codes = factorize(compact_text(written))
-        text = pc.utf8_upper(pc.utf8_trim_whitespace(text_or_empty(spellings)))
-        for pattern, plain in {
-            "^DW$": "2",
-            "^TW$": "3",
-            "^QW$": "4",
-            r"^[X×]\s*(\d+)$|^(\d+)\s*[X×]$": r"\1\2",
-        }.items():
-            text = pc.replace_substring_regex(text, pattern, plain)
-        numbers = read_numbers(text, number_format).take(codes)
+        numbers = read_numbers(plain_word_factors(spellings), number_format).take(codes)
     factors = numbers.values + numbers.missing
     legal = mask_from_indices(np.array(allowed), max(allowed) + 2).take(factors, mode="clip")
     choices = _either(allowed) if len(allowed) < 20 else "a product of the board's word premiums"

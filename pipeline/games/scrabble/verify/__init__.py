@@ -1,6 +1,5 @@
 """What `cases` and `verify` test of a Scrabble program."""
 
-import json
 from dataclasses import replace
 from functools import partial
 
@@ -19,6 +18,7 @@ from pipeline.games.scrabble.verify.cases import (
 )
 from pipeline.games.scrabble.verify.changes import simpler_plays
 from pipeline.games.scrabble.verify.faults import ScrabbleModel
+from pipeline.games.scrabble.verify.json_values import BOARD_VALUES, PLAY_VALUES
 from pipeline.games.scrabble.verify.misreadings import misreadings
 from pipeline.games.scrabble.verify.traits import (
     bad_shapes,
@@ -31,18 +31,6 @@ from pipeline.games.tiles.verify import bad_characters, other_letters
 from pipeline.verify.option_names import SUITE
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import in_words
-
-
-def _numbers(text: str, separator: str = ";") -> list[int]:
-    return [int(item) for item in text.split(separator)] if text else []
-
-
-def _pairs(text: str) -> list[list[int]]:
-    return [_numbers(pair, ":") for pair in text.split(";")] if text else []
-
-
-def _flag(text: str) -> bool:
-    return bool(["false", "true"].index(text.lower() or "false"))
 
 
 def _untried_on_a_board(tile_set: TileSet, *, is_strict: bool) -> list[str]:
@@ -74,7 +62,7 @@ def plays_spec(rules: str, settings: ScrabbleSettings) -> VerifySpec:
         unneeded=unneeded,
         variations=partial(other_letters, letters),
         simplifications=partial(simpler_plays, settings.position_base),
-        json_values={"letter_multipliers": _pairs, "blanks": _numbers, "bingo": _flag},
+        json_values=PLAY_VALUES,
     )
 
 
@@ -100,7 +88,7 @@ def board_spec(settings: ScrabbleSettings) -> VerifySpec:
         variations=changes.variations,
         simplifications=changes.simplifications,
         misreadings=misreadings(games),
-        json_values={"tiles": json.loads, "moves": json.loads},
+        json_values=BOARD_VALUES,
         untried=partial(untried, is_strict=False),
     )
     with_moves = replace(
@@ -116,6 +104,6 @@ def board_spec(settings: ScrabbleSettings) -> VerifySpec:
         with_moves,
         edge_cases=games.strict_cases,
         untried=partial(untried, is_strict=True),
-        needed_column="tiles",
+        strict_column="tiles",
     )
     return replace(with_moves, strict=strict)

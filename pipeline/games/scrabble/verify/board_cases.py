@@ -53,6 +53,16 @@ def described(old: Laid, new: Laid, step: Square) -> dict[str, Any]:
     }
 
 
+def tiles_on(board: str) -> Laid:
+    """Read the column `board`."""
+    return {
+        (row, column): letter
+        for row, line in enumerate(board.split("/"))
+        for column, letter in enumerate(line)
+        if letter != "."
+    }
+
+
 def as_json(value: Any) -> str:
     """Compact JSON, for one cell."""
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

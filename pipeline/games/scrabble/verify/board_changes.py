@@ -6,6 +6,7 @@ Each keeps the position one that a game can reach: by legal plays, with tiles fr
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -17,6 +18,7 @@ from pipeline.games.scrabble.verify.board_cases import (
     Square,
     moved,
     run_of,
+    tiles_on,
 )
 from pipeline.games.scrabble.verify.board_games import Game, GamePositions, around
 from pipeline.games.scrabble.verify.board_job import BOARD_WITH_MOVES
@@ -28,30 +30,28 @@ from pipeline.verify.spec import Case
 class Position:
     """A board case, taken apart."""
 
-    # The earlier plays. A case without `moves` has its whole board as one.
     earlier: tuple[Laid, ...]
     new: Laid
     step: Square
+    # False if the case has no `moves` that lead to its board. That is then the one earlier play.
+    has_history: bool
 
     @classmethod
     def of(cls, case: Case) -> "Position | None":
         """None if the case cannot be read, or has tiles of several letters."""
-        board = {
-            (row, column): letter
-            for row, line in enumerate(case["board"].split("/"))
-            for column, letter in enumerate(line)
-            if letter != "."
-        }
-        try:
-            new = _laid(json.loads(case["tiles"]))
-            earlier: tuple[Laid, ...] = (board,)
-            if "moves" in case:
-                earlier = tuple(_laid(move["tiles"]) for move in json.loads(case["moves"]))
-        except (ValueError, TypeError, KeyError):
+        if "[" in case["board"] + case["word"]:
             return None
-        position = cls(earlier, new, DOWN if case["direction"].lower() == "down" else ACROSS)
-        is_plain = "[" not in case["board"] + case["word"]
-        return position if new and is_plain and position.board == board else None
+        board = tiles_on(case["board"])
+        step = DOWN if case["direction"].lower() == "down" else ACROSS
+        position = None
+        with suppress(ValueError, TypeError, KeyError):
+            if new := _laid(json.loads(case["tiles"])):
+                position = cls((board,), new, step, has_history=False)
+                plays = tuple(_laid(move["tiles"]) for move in json.loads(case["moves"]))
+                replayed = cls(plays, new, step, has_history=True)
+                if replayed.board == board:
+                    position = replayed
+        return position
 
     @property
     def board(self) -> Laid:
@@ -144,7 +144,7 @@ class BoardChanges:
         for square, letter in (position.board | position.new).items():
             if letter not in bag and bag[letter.upper()] > 0:
                 yield from self._as_case(position.with_letter(square, letter.upper()), case)
-        if "moves" not in case:
+        if not position.has_history:
             return
         plays = position.earlier
         for number, play in enumerate(plays):
@@ -165,8 +165,10 @@ class BoardChanges:
 
     def _as_case(self, position: Position, like: Case) -> Iterator[Case]:
         """Yield the position with the columns that `like` has, if all its plays are legal."""
+        if not self.positions.fits([*position.board, *position.new]):
+            return
         game = Game(self.positions)
-        if "moves" in like:
+        if position.has_history:
             for play in position.earlier:
                 if not self._is_legal(game.board, play):
                     return
@@ -177,6 +179,8 @@ class BoardChanges:
             step = _step_of(position.new) if len(position.new) > 1 else position.step
             cells = game.case(position.new, step)
             columns = dict(zip(BOARD_WITH_MOVES.rule_columns, map(str, cells), strict=True))
+            if not position.has_history:
+                columns["moves"] = like.get("moves", "")
             yield {name: columns[name] for name in like}
 
     def _is_legal(self, board: Laid, play: Laid) -> bool:

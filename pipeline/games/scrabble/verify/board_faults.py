@@ -1,4 +1,4 @@
-"""The ways in which a board scorer goes wrong, as switches on one model of the scorer."""
+"""A model of a board scorer, on which each of `board_mistakes.py` is a switch."""
 
 from collections import defaultdict
 from itertools import product
@@ -7,155 +7,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.columns.arrays import Ints, Mask, offsets_of
+from pipeline.columns.arrays import Ints, Mask, mask_from_indices, offsets_of
 from pipeline.columns.checks import Checks
 from pipeline.games.scrabble.board.words import formed_words
 from pipeline.games.scrabble.rules import RACK_SIZE
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_job import lay_plays
+from pipeline.games.scrabble.verify.board_mistakes import (
+    ACROSS_FIRST,
+    BUT_START,
+    CHANGED_KINDS,
+    MISTAKES,
+    SQUARES,
+    changed_kind,
+    changed_kinds,
+)
 from pipeline.games.tiles.verify import letter_values, other_tile_set, wrong_letter
-from pipeline.verify.fault_model import Mistake, Model, Terms, Theory, Ways, mistakes_of
+from pipeline.verify.comparison import are_numbers
+from pipeline.verify.fault_model import Mistake, Model, Terms, Theory, Ways
 
-# Each kind of square, and its letter and word factors.
-_SQUARES = {
-    "plain": (1, 1),
-    "DL": (2, 1),
-    "TL": (3, 1),
-    "QL": (4, 1),
-    "DW": (1, 2),
-    "TW": (1, 3),
-    "QW": (1, 4),
-}
-_FACTORS = np.array(list(_SQUARES.values()))
-_PREMIUMS = {"both": "premiums", "letter": "letter premiums", "word": "word premiums"}
-
-_REUSES = {way: f"counts {what} under old tiles again" for way, what in _PREMIUMS.items()} | {
-    "main": "counts premiums under the main word's old tiles again",
-    "cross": "counts premiums under the old tiles of cross-words again",
-}
-# Some programs double the first play by a rule of its own, and have no premium on its square.
-_BUT_START = ", but not at the start"
+_FACTORS = np.array(list(SQUARES.values()))
 # A claim about a whole kind of square must rest on at least so many of them.
 _FEWEST_SQUARES = 3
-
-_LETTER_KINDS, _WORD_KINDS = ("DL", "TL", "QL"), ("DW", "TW", "QW")
-_AS_LETTER, _AS_WORD = (
-    dict(zip(*kinds, strict=True))
-    for kinds in ((_WORD_KINDS, _LETTER_KINDS), (_LETTER_KINDS, _WORD_KINDS))
-)
-# What a program may make of whole kinds of square.
-_CHANGED_KINDS = {
-    "treats every word premium as a letter premium": _AS_LETTER,
-    "treats every letter premium as a word premium": _AS_WORD,
-    "exchanges letter premiums and word premiums": _AS_LETTER | _AS_WORD,
-    "ignores word premiums": dict.fromkeys(_WORD_KINDS, "plain"),
-    "exchanges double and triple letter squares": {"DL": "TL", "TL": "DL"},
-    "exchanges double and triple word squares": {"DW": "TW", "TW": "DW"},
-}
-_KINDS_OF_CHANGE = (
-    *["premiums_exchanged"] * 3,
-    "word_premium_ignored",
-    "letter_premium_swapped",
-    "word_premium_swapped",
-)
-
-MISTAKES = (
-    *(
-        Mistake("kinds", what, kind, f"Your program {what}")
-        for what, kind in zip(_CHANGED_KINDS, _KINDS_OF_CHANGE, strict=True)
-    ),
-    *mistakes_of(
-        "letter",
-        "premium_on_every_copy",
-        {"copies": "gives a letter premium to every copy of that letter in the word"},
-    ),
-    *mistakes_of("letter", "letter_premium_ignored", {"ignored": "ignores letter premiums"}),
-    *mistakes_of(
-        "cross",
-        "cross_words_ignored",
-        # The second also counts a main word of one letter.
-        dict.fromkeys(("ignored", "main"), "scores only the main word, and no cross-words"),
-    ),
-    *mistakes_of(
-        "cross",
-        "cross_word_premium_ignored",
-        {way: f"ignores {what} in cross-words" for way, what in _PREMIUMS.items()},
-    ),
-    *mistakes_of(
-        "reuse",
-        "premium_reused",
-        _REUSES
-        | {
-            f"{way}{_BUT_START}": f"{_REUSES[way]}, except on the start square"
-            for way in ("both", "word", "main")
-        },
-    ),
-    *mistakes_of(
-        "single",
-        "single_tile_twice",
-        {
-            "alone": "counts a single tile again, as a main word of one letter",
-            "either": "counts a single tile again, as a word of one letter",
-            "word": "counts a single tile's word twice",
-        },
-    ),
-    *mistakes_of(
-        "new blank",
-        "blank_scored",
-        {"scored": "scores a new blank as its letter; a blank is worth 0"},
-    ),
-    *mistakes_of(
-        "old blank",
-        "blank_scored",
-        {"scored": "scores a blank that is already on the board as its letter"},
-    ),
-    *mistakes_of("bingo", "bingo_ignored", {"ignored": "gives no bonus for playing seven tiles"}),
-    *mistakes_of(
-        "bingo",
-        "bingo_by_length",
-        {
-            "7": "gives the bonus for a word of seven letters, not for seven tiles",
-            "7+": "gives the bonus for a word of seven letters or more, not for seven tiles",
-        },
-    ),
-    *mistakes_of(
-        "bingo order",
-        "bingo_multiplied",
-        {"first": "multiplies the bonus for seven tiles by the word premium"},
-    ),
-    *mistakes_of(
-        "stack",
-        "word_premiums_added",
-        dict.fromkeys(("factors", "extras"), "adds two word premiums instead of multiplying them"),
-    ),
-    *mistakes_of(
-        "down",
-        "down_reads_across",
-        {
-            "all": "reads the premiums of a down play across the board",
-            "main": "reads the premiums of a down play's main word across the board",
-            "mirrored": "swaps row and column when it reads the premiums of a down play",
-        },
-    ),
-)
-
-
-def _changed_kind(kind: str, actual: str) -> Mistake:
-    """The mistake of every square of one kind."""
-    message = f"Every {kind} square is {actual} in your program"
-    particulars = (("expected", kind), ("actual", actual))
-    return Mistake(kind, actual, "premium_kind", message, particulars=particulars)
-
-
-def _changed_kinds(mistake: Mistake) -> dict[str, str]:
-    """What the mistake makes of each whole kind of square that it changes."""
-    if mistake.step == "kinds":
-        return _CHANGED_KINDS[mistake.way]
-    if mistake.step in _SQUARES:
-        return {mistake.step: mistake.way}
-    if mistake.kind == "letter_premium_ignored":
-        return dict.fromkeys(_LETTER_KINDS, "plain")
-    return {}
 
 
 def tiles_in_words(cases: pd.DataFrame, settings: ScrabbleSettings) -> pd.DataFrame:
@@ -198,11 +71,14 @@ class BoardModel(Model):
         self.values = letter_values(self._variant.tile_set)
         tiles = tiles_in_words(cases, settings)
         main = tiles[tiles["is_main"]].groupby("case")
-        self._lengths = main.size().to_numpy()
         self._laid = main["laid"].first().to_numpy()
         self._main_words = main["word"].first().to_numpy()
         self._starts = main["square"].first().to_numpy()
         tiles["slot"] = tiles[tiles["is_new"]].groupby("case")["square"].rank("dense") - 1
+        forms_two_words = (tiles["laid"] == 1) & ~tiles["is_lone"].groupby(tiles["case"]).transform(
+            "any"
+        )
+        tiles["is_main_across_first"] = tiles["is_main"] ^ (forms_two_words & tiles["is_down"])
         tiles["copy"] = tiles.groupby(["word", "code"]).ngroup()
         self._tiles = {name: column.to_numpy() for name, column in tiles.items()}
         self._offsets = offsets_of(np.bincount(tiles["case"]))
@@ -238,12 +114,12 @@ class BoardModel(Model):
             np.int64
         )
         right = board.copy()
-        for kind, way in (_CHANGED_KINDS.get(ways.get("kinds", ""), {}) | dict(ways)).items():
-            if kind in _SQUARES:
-                board[(right == _SQUARES[kind]).all(axis=1)] = _SQUARES[way]
+        for kind, way in (CHANGED_KINDS.get(ways.get("kinds", ""), {}) | dict(ways)).items():
+            if kind in SQUARES:
+                board[(right == SQUARES[kind]).all(axis=1)] = SQUARES[way]
         for step, way in ways.items():
             if step[0].isdecimal():
-                board[list(map(int, step.split()))] = _SQUARES[way]
+                board[list(map(int, step.split()))] = SQUARES[way]
         return board[self._squares_read(ways.get("down"))]
 
     def terms(self, ways: Ways) -> Terms:
@@ -252,7 +128,7 @@ class BoardModel(Model):
     def _terms(self, ways: Ways, factors: Ints) -> Terms:
         tiles = self._tiles
         is_new, is_main, words = tiles["is_new"], tiles["is_main"], tiles["word"]
-        reuse, but_start, _ = ways.get("reuse", "").partition(_BUT_START)
+        reuse, but_start, _ = ways.get("reuse", "").partition(BUT_START)
         cross = ways.get("cross")
 
         def counting(kind: str) -> Mask:
@@ -270,22 +146,34 @@ class BoardModel(Model):
             letter_factors = (
                 1 + np.bincount(tiles["copy"], letter_factors - 1).astype(np.int64)[tiles["copy"]]
             )
-        word_factors = self._stacked(
-            np.where(counting("word"), factors[:, 1], 1), ways.get("stack")
-        )
+        under_tiles = np.where(counting("word"), factors[:, 1], 1)
+        word_factors = self._stacked(under_tiles, ways.get("stack"))
+        on_tiles = word_factors[words]
+        if ways.get("stack") == "early":
+            on_tiles = pd.Series(under_tiles[::-1]).groupby(words[::-1]).cumprod().to_numpy()[::-1]
         is_blank = tiles["code"] & 1 == 1
         has_value = ~is_blank | np.where(is_new, "new blank" in ways, "old blank" in ways)
-        weights = letter_factors * word_factors[words] * has_value * self._times(ways)
+        weights = letter_factors * on_tiles * has_value * self._times(ways)
 
-        bingos = {
-            "ignored": False,
-            "7": self._lengths == RACK_SIZE,
-            "7+": self._lengths >= RACK_SIZE,
-        }.get(ways.get("bingo", ""), self._laid == RACK_SIZE)
-        bonuses = np.full(len(self.cases), self._variant.bingo_bonus) * bingos
+        bonuses = np.where(self._bingos(ways.get("bingo", "")), self._variant.bingo_bonus, 0)
         if "bingo order" in ways:
             bonuses *= word_factors[self._main_words]
         return Terms(bonuses, (tiles["code"] >> 1) - 1, weights, self._offsets)
+
+    def _main_word(self, way: str) -> tuple[str, Mask]:
+        """The way without its choice of the main word, and the tiles of that word."""
+        way, across_first, _ = way.partition(ACROSS_FIRST)
+        return way, self._tiles["is_main_across_first" if across_first else "is_main"]
+
+    def _bingos(self, way: str) -> Mask:
+        """The cases that the program gives the bonus."""
+        if not way:
+            return self._laid == RACK_SIZE
+        if way == "ignored":
+            return np.zeros(len(self.cases), bool)
+        way, is_main = self._main_word(way)
+        lengths = np.bincount(self._tiles["case"][is_main], minlength=len(self.cases))
+        return lengths == RACK_SIZE if way == "7" else lengths >= RACK_SIZE
 
     def _stacked(self, factors: Ints, way: str | None) -> Ints:
         """Each word's factor, from those of its tiles."""
@@ -298,13 +186,14 @@ class BoardModel(Model):
     def _times(self, ways: Ways) -> Ints:
         """How often the program counts each tile's word."""
         tiles, single = self._tiles, ways.get("single")
-        is_alone = single == "alone" or ways.get("cross") == "main"
+        cross, is_main = self._main_word(ways.get("cross", ""))
+        is_alone = single == "alone" or cross == "main"
         lone_counts = single == "either" or tiles["is_main"] & is_alone
         times = np.where(
             tiles["is_lone"], lone_counts, 1 + ((single == "word") & (tiles["laid"] == 1))
         )
-        if ways.get("cross") in ("ignored", "main"):
-            times *= tiles["is_main"]
+        if cross in ("ignored", "main"):
+            times *= is_main
         return times
 
     def _changed(self, squares: list[int], actual: str) -> Mistake:
@@ -331,7 +220,37 @@ class BoardModel(Model):
             ),
         )
 
-    def narrowed(self, theory: Theory) -> Theory:
+    def narrowed(self, theory: Theory, answers: Ints) -> Theory:
+        return self._only_squares_tried(theory.without(*self._symptoms(theory, answers)))
+
+    def _symptoms(self, theory: Theory, answers: Ints) -> list[Mistake]:
+        """The wrong squares whose kind of premium goes wrong elsewhere too, for no known reason.
+
+        A fault in how premiums are applied may look like a wrong square where a word starts or
+        ends, as it always does in a corner.
+        """
+        is_answered = are_numbers(answers)
+        is_missed = answers != theory.predict(self)
+        squares, cases = (self._tiles[name][self._tiles["is_new"]] for name in ("square", "case"))
+        kinds = np.pad(np.array(self._layout.premiums), 1, constant_values="").ravel()
+        wrong = [mistake for mistake in theory.mistakes if mistake.step.isdecimal()]
+        is_claimed = np.isin(squares, [int(mistake.step) for mistake in wrong])
+        symptoms = []
+        for mistake in wrong:
+            kind = kinds[int(mistake.step)]
+            has_kind = mask_from_indices(
+                cases[(kinds[squares] == kind) & ~is_claimed], len(answers)
+            )
+            with_kind, others = (
+                is_missed[is_answered & has_kind],
+                is_missed[is_answered & ~has_kind],
+            )
+            usual_share = others.sum() / max(len(others), 1)
+            if kind and with_kind.sum() >= _FEWEST_SQUARES and with_kind.mean() > 2 * usual_share:
+                symptoms.append(mistake)
+        return symptoms
+
+    def _only_squares_tried(self, theory: Theory) -> Theory:
         """Speak of a kind of square only if several were played on, and else of those squares."""
         tried = np.unique(self._tiles["square"][self._tiles["is_new"]])
         squares_by_kind = defaultdict(list)
@@ -343,14 +262,14 @@ class BoardModel(Model):
         mistakes = []
         for mistake in theory.mistakes:
             changes = {
-                kind: way for kind, way in _changed_kinds(mistake).items() if kind in on_board
+                kind: way for kind, way in changed_kinds(mistake).items() if kind in on_board
             }
             if all(len(squares_by_kind[kind]) >= _FEWEST_SQUARES for kind in changes):
                 mistakes.append(mistake)
                 continue
             for kind, actual in changes.items():
                 if len(squares_by_kind[kind]) >= _FEWEST_SQUARES and mistake.step == "kinds":
-                    mistakes.append(_changed_kind(kind, actual))
+                    mistakes.append(changed_kind(kind, actual))
                 else:
                     mistakes += [self._changed([own], actual) for own in squares_by_kind[kind]]
         return Theory(tuple(mistakes), theory.wrong_values)
@@ -373,14 +292,14 @@ class BoardModel(Model):
         was_right = self.terms(ways).predict(table) == answers
         gains = {}
         for kind, actual in product(
-            sorted({*np.ravel(self._layout.premiums)} - {"", *ways}), _SQUARES
+            sorted({*np.ravel(self._layout.premiums)} - {"", *ways}), SQUARES
         ):
             is_right = self.terms({**ways, kind: actual}).predict(table) == answers
             gains[kind, actual] = (is_right.sum() - was_right.sum()) * is_right[was_right].all()
         if max(gains.values(), default=0) < 2:
             return []
         kind, actual = max(gains, key=gains.__getitem__)
-        return [_changed_kind(str(kind), actual)]
+        return [changed_kind(str(kind), actual)]
 
     def _wrong_squares(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
         """Try every premium under each case's first new tile, then under its second, and so on."""
@@ -390,7 +309,7 @@ class BoardModel(Model):
         for slot in range(RACK_SIZE):
             chosen = tiles["slot"] == slot
             cases, firsts = np.unique(tiles["case"][chosen], return_index=True)
-            for premium, own in zip(_SQUARES, _FACTORS, strict=True):
+            for premium, own in zip(SQUARES, _FACTORS, strict=True):
                 tried = np.where(chosen[:, None], own, factors)
                 is_right = self._terms(ways, tried).predict(table) == answers
                 gain = is_right[cases].astype(int) - was_right[cases]

@@ -6,7 +6,15 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-from pipeline.games.scrabble.verify.board_cases import ACROSS, DOWN, Square, as_json, moved, run_of
+from pipeline.games.scrabble.verify.board_cases import (
+    ACROSS,
+    DOWN,
+    Square,
+    as_json,
+    moved,
+    run_of,
+    tiles_on,
+)
 from pipeline.games.scrabble.verify.board_games import Game, GamePositions
 from pipeline.verify.spec import Case, Misreading
 
@@ -75,7 +83,7 @@ def _with_plays_moved(move: _Move, case: Case, *, turns: bool) -> Case | None:
     try:
         changed = _moved_play({**case, "tiles": json.loads(case["tiles"])}, move, turns)
         changed["tiles"] = as_json(changed["tiles"])
-        if "moves" in case:
+        if case.get("moves"):
             plays = json.loads(case["moves"])
             changed["moves"] = as_json([play | _moved_play(play, move, turns) for play in plays])
     except (ValueError, TypeError, KeyError, AttributeError):
@@ -86,12 +94,7 @@ def _with_plays_moved(move: _Move, case: Case, *, turns: bool) -> Case | None:
 def _moved_board(board: str, move: _Move) -> str | None:
     """None if a tile would leave the board."""
     lines = board.split("/")
-    tiles = {
-        move((row, column)): letter
-        for row, line in enumerate(lines)
-        for column, letter in enumerate(line)
-        if letter != "."
-    }
+    tiles = {move(square): letter for square, letter in tiles_on(board).items()}
     rows = [
         "".join(tiles.pop((row, column), ".") for column in range(len(line)))
         for row, line in enumerate(lines)
