@@ -13,7 +13,7 @@ from tests.verify import board_scorers, scorers
 from tests.verify.diagnosing import diagnosed, rows_of
 from tests.verify.simulation import EMPTY_BOARD, findings_of, passes
 from tests.verify.test_boards import grid_of, scorer
-from tests.verify.test_fitting import program
+from tests.verify.test_fitting import PLAIN, program
 
 TURNED = {"across": "down", "down": "across"}
 
@@ -243,7 +243,9 @@ def test_the_case_that_stops_a_program_is_its_example(cli):
 
 
 def test_a_program_that_keeps_state_is_told_that_its_example_is_right_alone(cli):
-    Path("mine.py").write_text("seen = []\ndef f(word): seen.append(word); return 4 + len(seen)")
+    Path("mine.py").write_text(
+        f"{PLAIN}seen = []\ndef f(word): seen.append(word); return plain(''.join(seen))"
+    )
     write_csv("in.csv", [["word"], *[["cat"]] * 4])
     said = cli("verify scrabble in.csv --call mine.py:f -o out.csv", code=1).err
     assert "Asked alone, the example below is right" in said

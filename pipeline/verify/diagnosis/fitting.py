@@ -15,7 +15,7 @@ from pipeline.verify.fault_model import Model, Theory
 from pipeline.verify.spec import Case
 
 _FRESH_FOR_A_FAULT = 8
-_SURVEYED = 400
+_FEWEST_SURVEYED, _SURVEYED = 100, 400
 # A survey's neighbour is one of a case's first so many variations, or simplifications.
 _MILDEST = 4
 # To see whether the program answers made-up cases: how many are varied, and the least share.
@@ -31,31 +31,50 @@ def find_theory(
     `experiment` is None if the program cannot be asked again.
     """
     result = model_type.column
-
-    def model_of(outcomes: Outcomes) -> Model:
-        return model_type(frame_of(outcomes.cases), settings)
-
-    model = model_of(sample)
     if (sample.answers(result) == sample.expected(result)).all():
         return Theory()
+    model = model_type(frame_of(sample.cases), settings)
     theory = best_theory(model, Observed(sample.answers(result)))
     if not experiment or _refuses_made_up_cases(sample, result, experiment):
         return model.merged(proven_by_stored_answers(theory, model, sample.answers(result)))
 
     sample = _with_fresh_cases(sample, theory, model, experiment)
-    model = model_of(sample)
+    model = model.for_cases(frame_of(sample.cases))
     answers = sample.answers(result)
-    is_missed = are_numbers(answers) & (answers != theory.predict(model))
-    if is_missed.any():
-        sample, observed = _with_neighbours(sample, result, experiment)
-        theory = best_theory(model_of(sample), observed)
-        sample = _with_fresh_cases(sample, theory, model, experiment)
+    if not (are_numbers(answers) & (answers != theory.predict(model))).any():
+        return model.merged(_proven(theory, sample, model, experiment))
 
-    # Without a dropped fault the others may touch other cases, so they are put to the test again.
-    while (proven := proven_by_pairs(theory, model_of(sample), sample, experiment)) != theory:
+    # An unknown fault may be hiding known ones, which the differences within pairs still show.
+    sample, observed = _with_neighbours(sample, result, experiment)
+    model = model.for_cases(frame_of(sample.cases))
+
+    def proven_on_fresh_cases(theory: Theory) -> Theory:
+        larger = _with_fresh_cases(sample, theory, model, experiment)
+        return _proven(theory, larger, model, experiment)
+
+    theory = best_theory(model, observed)
+    proven = proven_on_fresh_cases(theory)
+    if ruled_out := set(theory.without(*proven.faults).mistakes) & set(model.mistakes):
+        # A mistake that fitted only by chance may have taken the place of the true one.
+        second = proven_on_fresh_cases(best_theory(model, observed, ruled_out))
+        proven = max(proven, second, key=lambda own: len(own.faults))
+    return model.merged(proven)
+
+
+def _proven(theory: Theory, sample: Outcomes, model: Model, experiment: Experiment) -> Theory:
+    """Put the faults to the test until all that are left pass together.
+
+    Once one is dropped, the others may touch other cases, and so need new pairs.
+    """
+    while theory.faults:
+        proven = proven_by_pairs(
+            theory, model.for_cases(frame_of(sample.cases)), sample, experiment
+        )
+        if proven == theory:
+            break
         theory = proven
         sample = _with_fresh_cases(sample, theory, model, experiment)
-    return model.merged(theory)
+    return theory
 
 
 def _refuses_made_up_cases(sample: Outcomes, result: str, experiment: Experiment) -> bool:
@@ -98,6 +117,8 @@ def _with_neighbours(
         return mildest[-1:]
 
     rows = evenly_spaced(np.flatnonzero(are_numbers(sample.answers(result))), _SURVEYED)
+    # The cases of a small sample get several neighbours each.
+    rows = np.tile(rows, max(_FEWEST_SURVEYED // max(len(rows), 1), 1))
     owners, neighbours = experiment.related(map(sample.case, rows), one_neighbour)
     firsts = rows[owners]
     seconds = len(sample) + np.arange(len(neighbours))

@@ -9,7 +9,7 @@ A theory also gets credit for each pair of cases whose difference it reproduces.
 model knows often moves both answers alike, and so cannot hide a known one there.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -187,11 +187,13 @@ def _with_further_mistakes(model: Model, observed: Observed, trial: _Trial) -> _
     return trial
 
 
-def _with_one_more_mistake(model: Model, parents: list[_Trial]) -> list[tuple[Mistake, ...]]:
+def _with_one_more_mistake(
+    known: list[Mistake], parents: list[_Trial]
+) -> list[tuple[Mistake, ...]]:
     """Every distinct set made of a parent's mistakes and one in another step of the rules."""
     grown = {}
     for parent in parents:
-        for mistake in model.mistakes:
+        for mistake in known:
             if mistake.step not in parent.theory.ways:
                 mistakes = (*parent.theory.mistakes, mistake)
                 grown[frozenset(mistakes)] = mistakes
@@ -216,11 +218,12 @@ def _without_common_error(model: Model, theory: Theory, answers: Ints) -> Theory
     return theory
 
 
-def best_theory(model: Model, observed: Observed) -> Theory:
+def best_theory(model: Model, observed: Observed, ruled_out: Container[Mistake] = ()) -> Theory:
     """Search for a theory of high merit, adding one mistake at a time.
 
     The model's cases must include some that the program got right, if there are any.
     """
+    known = [mistake for mistake in model.mistakes if mistake not in ruled_out]
 
     @cache
     def fitted(mistakes: tuple[Mistake, ...]) -> _Trial:
@@ -249,7 +252,7 @@ def best_theory(model: Model, observed: Observed) -> Theory:
             guesses.append(best.theory.wrong_values)
         frontier = [
             _best_trial(model, observed, mistakes, guesses)
-            for mistakes in _with_one_more_mistake(model, parents)
+            for mistakes in _with_one_more_mistake(known, parents)
         ]
         frontier.sort(key=_MERIT, reverse=True)
         refitted = [fitted(leader.theory.mistakes) for leader in frontier[:_BEAM]]

@@ -232,7 +232,9 @@ class BoardModel(Model):
         is_answered = are_numbers(answers)
         is_missed = answers != theory.predict(self)
         squares, cases = (self._tiles[name][self._tiles["is_new"]] for name in ("square", "case"))
-        kinds = np.pad(np.array(self._layout.premiums), 1, constant_values="").ravel()
+        # For each square: L for a letter premium, W for a word premium, or nothing.
+        kinds = np.array([[premium[-1:] for premium in row] for row in self._layout.premiums])
+        kinds = np.pad(kinds, 1, constant_values="").ravel()
         wrong = [mistake for mistake in theory.mistakes if mistake.step.isdecimal()]
         is_claimed = np.isin(squares, [int(mistake.step) for mistake in wrong])
         symptoms = []
