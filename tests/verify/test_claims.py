@@ -19,6 +19,7 @@ MISJUDGED = [
     pytest.param("board", 246, id="plays to the edge triple"),
     pytest.param("board", 434, id="first plays go wrong only downwards"),
     pytest.param("scrabble", 378, id="words of even length double"),
+    pytest.param("scrabble", 1109, id="one more point, and no premium is tried"),
     pytest.param("scrabble", 13, id="one more point, like an added premium"),
     pytest.param("scrabble", 38, id="every value is wrong, and a point for each letter"),
     pytest.param("scrabble", 119, id="a premium on the first letter is refused"),

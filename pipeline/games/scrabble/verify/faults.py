@@ -15,6 +15,7 @@ from pipeline.games.scrabble.plays.job import read_plays
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.letters import code_points
 from pipeline.games.tiles.verify import letter_symbols, letter_values, other_tile_set, wrong_letter
+from pipeline.verify.comparison import are_numbers
 from pipeline.verify.fault_model import Mistake, Model, Terms, Theory, Ways, mistakes_of
 
 FROM_ONE = "positions_from_one"
@@ -154,6 +155,12 @@ class ScrabbleModel(Model):
         self.mistakes = MISTAKES + (
             TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ()
         )
+
+    def narrowed(self, theory: Theory, answers: Ints) -> Theory:
+        """Say nothing of the word premium unless a case with one was answered."""
+        if (self._plays.word_factors[are_numbers(answers)] > 1).any():
+            return theory
+        return theory.without(*(mistake for mistake in theory.mistakes if mistake.step == "word"))
 
     def other_rules(self, theory: Theory) -> dict[str, Any] | None:
         return other_tile_set(self._tile_set, theory.wrong_values)
