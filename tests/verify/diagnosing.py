@@ -40,10 +40,11 @@ def rows_of(summary, key):
     return rows
 
 
-def diagnosed(job, function, seed=0):
+def diagnosed(job, function, seed=0, *, can_be_asked=True):
     """Return the summary, and a set of names such as "letter_value J" or "square_premium H8"."""
     spec = SUBJECTS[job]
     answerer = FromFunction(spec.job, spec.settings, function)
+    answerer.can_be_asked = can_be_asked
     limits = Limits.of(spec, [], None, answerer)
     plan = Verify(spec.job, spec.settings, spec=spec, answerer=answerer, seed=seed, limits=limits)
     suite = Suite(spec, seed=seed, limits=limits)

@@ -1,7 +1,8 @@
 """Made-up programs whose faults are known, and what the diagnosis says of them.
 
 `python -m tests.verify.simulation FIRST LAST` runs those seeds, and prints the false claims and
-how many of the known faults were named. `-v` also lists those that were not.
+how many of the known faults were named. `-v` also lists those that were not, and
+`--stored` diagnoses as `--results` must, without asking more cases.
 """
 
 import json
@@ -203,7 +204,7 @@ class Verdict(NamedTuple):
 def judged(job, seed):
     """A made-up program, and the verdict on its diagnosis."""
     program = made_up_program(job, seed)
-    summary, names = diagnosed(job, program.function, seed)
+    summary, names = diagnosed(job, program.function, seed, can_be_asked="--stored" not in sys.argv)
     findings = findings_of(summary)
     false = names - program.names - program.also_true
     false |= {row["kind"] for row in findings if "adapter" in row["message"]}

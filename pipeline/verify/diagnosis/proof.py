@@ -17,6 +17,9 @@ from pipeline.verify.diagnosis.experiment import Experiment, frame_of_cases
 from pipeline.verify.diagnosis.pairs import SEVERAL, choose_pairs
 from pipeline.verify.fault_model import Fault, Mistake, Model, Theory
 
+# That an unknown fault happens to strike all the stored cases that bear a known one out.
+_NEGLIGIBLE_CHANCE = 1e-5
+
 
 def proven_by_pairs(
     theory: Theory, model: Model, sample: Outcomes, experiment: Experiment
@@ -189,8 +192,11 @@ def _is_supported(
     if not is_refusal or ((answers == REFUSAL) & ~is_met).any():
         is_met &= are_numbers(answers)
     hits, misses = (is_touched & is_met).sum(), (is_touched & is_missed).sum()
-    has_unknown_fault = (~is_touched & is_missed).any()
-    return bool(hits >= needed and (misses == 0 or (has_unknown_fault and hits > misses)))
+    # An unknown fault shows in the cases that this one does not touch.
+    spoilt_share = (~is_touched & is_missed).sum() / max((~is_touched).sum(), 1)
+    if not spoilt_share:
+        return bool(hits >= needed and misses == 0)
+    return bool(hits >= SEVERAL * max(misses, 2) and spoilt_share**hits < _NEGLIGIBLE_CHANCE)
 
 
 def _is_overfitted(model: Model, theory: Theory, is_met: Mask) -> bool:
