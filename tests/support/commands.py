@@ -27,6 +27,7 @@ PYTHON = shlex.quote(sys.executable)
 FUZZ = int(os.environ.get("SCOREPIPE_FUZZ", "1"))
 # The README's test command takes a sample of the longest lists of cases.
 THOROUGH = FUZZ > 1 or bool(os.environ.get("SCOREPIPE_TEST_ALL"))
+slow = pytest.mark.skipif(not THOROUGH, reason="slow; SCOREPIPE_TEST_ALL=1 runs it")
 
 # Runs the command, and is killed at the rename with that number.
 KILLED = """

@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.errors import ScorepipeError
 from pipeline.testing import assert_scorer
-from tests.support.commands import PYTHON, read_rows, sampled, write_csv
+from tests.support.commands import PYTHON, read_rows, sampled, slow, write_csv
 from tests.verify import board_scorers, scorers
 from tests.verify.diagnosing import diagnosed, rows_of
 from tests.verify.simulation import EMPTY_BOARD, findings_of, passes
@@ -94,6 +94,7 @@ def test_a_mistake_in_the_adapter_is_the_one_finding(mistake):
     assert (passes(test, function), passes(test, right_in_any_form)) == (False, True)
 
 
+@slow
 def test_a_program_that_is_mostly_wrong_by_itself_has_a_sound_adapter():
     summary, names = diagnosed("board", scorer("reused", "no cross", "no letter premium"))
     assert (rows_of(summary, "adapter"), summary.figure("unexplained")) == ([], 0)

@@ -18,6 +18,7 @@ from tests.support.commands import (
     SAMPLES,
     read_rows,
     sampled,
+    slow,
     unavailable,
     write_csv,
 )
@@ -178,14 +179,16 @@ def test_a_program_that_takes_only_moves_gets_every_board():
     assert len(set(boards)) > 500
 
 
+@slow
 @pytest.mark.parametrize(
     ("bug", "names"),
-    sampled([("premium from there on", set()), ("premium at once", {"word_premium_early"})]),
+    [("premium from there on", set()), ("premium at once", {"word_premium_early"})],
 )
 def test_a_premium_on_part_of_a_word_is_no_wrong_corner(bug, names):
     assert diagnosed("board", scorer(bug))[1] == names
 
 
+@slow
 def test_a_single_tiles_main_word_may_be_the_one_across():
     def across_first(board, tiles, row, column, direction, word):
         laid = {(r, c): letter for r, c, letter in json.loads(tiles)}

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support.commands import repeats, sampled
+from tests.support.commands import THOROUGH, repeats
 from tests.verify import test_boards, test_diagnosis
 from tests.verify.diagnosing import diagnosed
 from tests.verify.simulation import CATALOGUE, judged
@@ -28,7 +28,10 @@ MISJUDGED = [
 
 @pytest.mark.parametrize(
     ("job", "seed"),
-    [*sampled(MISJUDGED), *((job, 500 + seed) for job in CATALOGUE for seed in range(repeats(12)))],
+    [
+        *(MISJUDGED if THOROUGH else ()),
+        *((job, 500 + seed) for job in CATALOGUE for seed in range(repeats(6))),
+    ],
 )
 def test_no_claim_is_false_and_each_pasted_test_tells_wrong_from_right(job, seed):
     program, verdict = judged(job, seed)

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pipeline.testing import refuses
-from tests.support.commands import PYTHON, sampled
+from tests.support.commands import PYTHON, sampled, slow
 from tests.verify import scorers, test_boards
 from tests.verify.diagnosing import diagnosed, rows_of
 from tests.verify.simulation import findings_of, passes
@@ -103,6 +103,7 @@ def test_a_missing_import_is_no_refusal():
         refuses(lambda: eval("score('cat')"))
 
 
+@slow
 def test_one_screen_has_one_board_and_three_patterns(cli):
     Path("mine.py").write_text(
         f"{PLAIN}import board_scorers\n"

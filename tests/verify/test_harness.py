@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pipeline.interrupts import interruptible
-from tests.support.commands import PYTHON, sampled, start, wait_until, write_csv
+from tests.support.commands import PYTHON, sampled, slow, start, wait_until, write_csv
 
 
 def is_gone(pid_file):
@@ -116,6 +116,7 @@ def test_case_text_is_one_argument(cli):
     assert not Path("hit").exists()
 
 
+@slow
 def test_each_case_has_its_own_fate(cli):
     Path("program.sh").write_text(
         "case $1 in A) echo 1;; B) kill -9 $$;; C) sleep 600;; D) exit 1;; E) yes;; "

@@ -43,8 +43,11 @@ class Experiment:
         self.random = Random(seed)
 
     def ask(self, cases: Sequence[Case]) -> Outcomes:
-        """The program's answers to one case or more, in order."""
-        return self._ask(columns_of(cases))
+        """The program's answers to one case or more, in order. A repeated case is asked once."""
+        keys = [tuple(case.values()) for case in cases]
+        distinct = dict(zip(keys, cases, strict=True))
+        rows = {key: row for row, key in enumerate(distinct)}
+        return self._ask(columns_of(list(distinct.values()))).take([rows[key] for key in keys])
 
     def allowed(self, cases: Sequence[Case]) -> Mask:
         """Mark the cases that are within the program's limits."""

@@ -15,7 +15,7 @@ import pytest
 
 from tests.games.wordz.databases import CLIENTS, database
 from tests.games.wordz.histories import assert_sound_range, level
-from tests.support.commands import (
+from tests.support.commands import (, slow
     KILLED,
     PYTHON,
     THOROUGH,
@@ -251,7 +251,7 @@ def spoil_ledger(game, recipe, rng, accident):
 ACCIDENTS = ["none", "killed", "none", "restored", "killed", "lost"]
 
 
-@pytest.mark.skipif(not THOROUGH, reason="slow; SCOREPIPE_TEST_ALL=1 runs it")
+@slow
 @pytest.mark.parametrize("client", CLIENTS)
 def test_every_completed_night_on_a_ledger_ends_with_the_databases_own_levels(cli, client):
     rng, players, gone = random.Random(2), list(PLAYERS), set()
