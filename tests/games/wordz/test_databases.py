@@ -15,13 +15,13 @@ import pytest
 
 from tests.games.wordz.databases import CLIENTS, database
 from tests.games.wordz.histories import assert_sound_range, level
-from tests.support.commands import (, slow
+from tests.support.commands import (
     KILLED,
     PYTHON,
-    THOROUGH,
     read_cells,
     read_rows,
     repeats,
+    slow,
     wait_until,
     write_csv,
 )
