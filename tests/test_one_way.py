@@ -201,7 +201,7 @@ def test_a_failing_assert_scorer_ends_at_the_users_line_and_names_no_flag():
         assert_scorer("scrabble", lambda word: zlib.crc32(word.encode()) % 10, rows=200)
     shown = failure.traceback.filter(failure)
     assert [Path(entry.path).name for entry in shown] == [Path(__file__).name]
-    assert "Showing" in str(failure.value)
+    assert "A test to paste" in str(failure.value)
     assert not re.search(r"--[a-z]", str(failure.value))
 
 
