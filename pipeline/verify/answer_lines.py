@@ -83,8 +83,11 @@ def split_csv_lines(
     rows = [lines[start]]
     stray = list(lines[:start])
     for text, key, is_alone in records:
-        is_row = key is not None and not (is_alone and (key in answered or key not in keys))
-        (rows if is_row else stray).append(text)
+        is_printed_score = is_alone and (key in answered or key not in keys)
+        if key is not None and not is_printed_score:
+            rows.append(text)
+        else:
+            stray.append(text)
     return rows, list(filter(str.strip, stray))
 
 

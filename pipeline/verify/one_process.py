@@ -213,9 +213,8 @@ def _column(answers: list[dict[str, Any]], name: str) -> pa.Array:
 
 def _lines_of(path: Path) -> list[str]:
     with failures("read", "the program's output"):
-        return [
-            line.decode(errors="surrogateescape") for line in path.read_bytes().splitlines(True)
-        ]
+        lines = path.read_bytes().splitlines(keepends=True)
+    return [line.decode(errors="surrogateescape") for line in lines]
 
 
 def _has_empty_cell(column: pa.Array) -> bool:

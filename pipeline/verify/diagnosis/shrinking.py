@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from pipeline.columns.arrays import Mask
+from pipeline.columns.arrays import Mask, to_mask
 from pipeline.verify.comparison import NO_WHOLE_NUMBER
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.experiment import Experiment
@@ -58,7 +58,7 @@ def is_right_alone(witness: Witness, experiment: Experiment) -> bool:
 
 def _has_failure(outcomes: Outcomes, main: str) -> bool:
     """Whether the program crashed or hung on any of the cases."""
-    has_detail = outcomes.details.is_valid().to_numpy(zero_copy_only=False)
+    has_detail = to_mask(outcomes.details.is_valid())
     return bool((has_detail & (outcomes.answers(main) == NO_WHOLE_NUMBER)).any())
 
 
