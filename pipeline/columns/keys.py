@@ -21,13 +21,8 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
-from pipeline.columns.numbers import (
-    Flaw,
-    NumberFormat,
-    read_numbers,
-    with_ascii_digits,
-    without_exponents,
-)
+from pipeline.columns.notation import DIRECTION_MARKS, with_ascii_digits
+from pipeline.columns.numbers import Flaw, NumberFormat, read_numbers, without_exponents
 from pipeline.columns.text import as_text, is_text, matches, text_or_empty, written_text
 from pipeline.wording import listed
 
@@ -42,6 +37,7 @@ _ODD_STARTS = mask_from_indices(np.frombuffer(b"0123456789- \\\xc2\xd9\xdb\xef",
 _ODD_BYTES = (b" ", b".", b",", b"+", b"\\")
 # Controls, direction marks, joiners and variation selectors.
 INVISIBLE = r"[\p{Cc}\p{Cf}\x{fe00}-\x{fe0f}]"
+_DIRECTION_MARK = f"[{DIRECTION_MARKS}]"
 # The stretching stroke, the short vowels, and a hamza or madda once it is apart from its letter.
 _ARABIC_SIGNS = r"[\x{640}\x{64b}-\x{65f}\x{670}]"
 # Letters that writers or keyboards put for each other, and the space in a compound name.
@@ -148,8 +144,14 @@ def compact_keys(plain: Values) -> pa.Array:
 
 
 def counting_keys(column: Values) -> pa.Array:
-    """Rounds, games or sessions as plain keys in text. Unlike a name's, their padding is noise."""
-    return trimmed_keys(text_or_empty(plain_keys(column)[0]))
+    """Rounds, games or a tournament's names as plain keys in text.
+
+    Unlike an id's, their padding is noise, and so are direction marks.
+    """
+    keys = text_or_empty(plain_keys(column)[0])
+    if not is_printable_ascii(keys) and matches(keys, _DIRECTION_MARK).any():
+        keys, _ = plain_keys(pc.replace_substring_regex(keys, _DIRECTION_MARK, ""))
+    return trimmed_keys(keys)
 
 
 def trimmed_keys(keys: pa.Array) -> pa.Array:

@@ -6,6 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
+import pyarrow as pa
+
+from pipeline.columns.notation import in_plain_notation, plain_notation
 from pipeline.errors import ScorepipeError
 from pipeline.option_names import column_from
 from pipeline.wording import clipped, listed
@@ -18,8 +21,8 @@ _NEAR_MISS = 0.85
 # A folder of many small files asks about the same few headers a million times.
 @lru_cache(4096)
 def name_key(header: str) -> str:
-    """What is left of a header without letter case, padding, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-\ufeff]+", "", header).casefold()
+    """A header in plain notation, without letter case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_\-\ufeff]+", "", in_plain_notation(header)).casefold()
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class ColumnSpec:
     # one's. The first of the two headers belongs to whichever of those comes first.
     belongs_to: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=dict)
     may_be_objects: tuple[str, ...] = ()
+    # The columns of notation, such as dates, as `notation.py` describes.
+    notation: tuple[str, ...] = ()
     # Patterns for headers that show a layout which cannot be read, and what to do instead.
     unreadable: Mapping[str, str] = field(default_factory=dict)
 
@@ -64,6 +69,10 @@ class ColumnSpec:
             headers={**self.headers, **headers},
             hints={**self.hints, **dict.fromkeys(headers, hint)},
         )
+
+    def as_read(self, name: str, cells: pa.Array) -> pa.Array:
+        """The cells of a wanted column, as every job gets them."""
+        return plain_notation(cells) if name in self.notation else cells
 
     def found_in(self, headers: Iterable[str]) -> set[str]:
         """The wanted columns that are among these headers."""

@@ -19,6 +19,7 @@ from pipeline.columns.arrays import (
     to_mask,
 )
 from pipeline.columns.checks import Checks
+from pipeline.columns.notation import plain_notation
 from pipeline.columns.text import matches, text_or_empty
 from pipeline.option_names import DECIMAL
 
@@ -73,13 +74,6 @@ def _refusals() -> dict[Flaw, tuple[str, str]]:
 
 
 _WITH_EXPONENT = r"^[+-]?\d(?:[.,](?P<decimals>\d*))?[eE]\+?(?P<power>\d\d?)$"
-_FOREIGN = {
-    **{chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0xFF10) for digit in range(10)},
-    **dict.fromkeys("\u00a0\u202f\u2009\u066c", " "),
-    "\u2019": "'",
-    "\u2212": "-",
-    "\u066b": ".",
-}
 
 
 @dataclass(frozen=True)
@@ -192,16 +186,6 @@ def _grammar(decimal: str) -> str:
     return rf"^[+-]?((\d+|[1-9]\d{{0,2}}({groups}))([{decimal}]\d*)?|[{decimal}]\d+)$"
 
 
-def with_ascii_digits(text: pa.Array) -> pa.Array:
-    """The text with other scripts' digits, and other spaces and marks, in their ASCII form."""
-    content = text_bytes(text)[0].tobytes()
-    if not content.isascii():
-        for foreign, plain in _FOREIGN.items():
-            if foreign.encode() in content:
-                text = pc.replace_substring(text, foreign, plain)
-    return text
-
-
 def without_exponents(text: pa.Array) -> pa.Array:
     """Spell out `1.5887E+04`, whose digits are all there.
 
@@ -222,7 +206,7 @@ def without_exponents(text: pa.Array) -> pa.Array:
 
 
 def _from_spellings(text: pa.Array, number_format: NumberFormat) -> Numbers:
-    text = without_exponents(pc.utf8_trim_whitespace(with_ascii_digits(text)))
+    text = without_exponents(pc.utf8_trim_whitespace(plain_notation(text)))
     nothing = np.zeros(len(text), bool)
     by_point = matches(text, _grammar(".")) if number_format.decimal != "," else nothing
     by_comma = matches(text, _grammar(",")) if number_format.decimal != "." else nothing

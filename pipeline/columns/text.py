@@ -53,6 +53,11 @@ def is_text(kind: pa.DataType) -> bool:
     )
 
 
+def holds_text(column: pa.Array) -> bool:
+    """Whether the column is of strings, with or without a dictionary."""
+    return is_text(column.type.value_type if pa.types.is_dictionary(column.type) else column.type)
+
+
 def value_text(value: Any) -> str | None:
     """A Python value as the text that a cell would hold."""
     if value is None or isinstance(value, str):
@@ -168,7 +173,9 @@ def shortened(column: Values) -> pa.Array:
     """Values cut to a length that fits a message, with control characters spelt out."""
     text = text_or_empty(column)
     data, offsets = text_bytes(text)
-    if not len(data) or (data.min() >= 32 and (offsets[1:] - offsets[:-1]).max() <= QUOTED_LENGTH):
+    # As signed bytes, all that is not ASCII lies below the space too.
+    is_plain = data.view(np.int8).min(initial=127) >= ord(" ")
+    if is_plain and np.diff(offsets).max(initial=0) <= QUOTED_LENGTH:
         return text
     odd = pc.or_(
         pc.greater(pc.binary_length(text), QUOTED_LENGTH), pc.invert(pc.utf8_is_printable(text))

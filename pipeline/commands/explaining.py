@@ -24,7 +24,9 @@ def score_one(
     """One row as a scored batch, and as its values, results and `refused`."""
     # An argument's bad bytes arrive as lone surrogates, which Arrow cannot hold.
     texts = {name: value.encode(errors="replace").decode() for name, value in values.items()}
-    scored = job.run_columns({name: pa.array([text]) for name, text in texts.items()}, settings)
+    wanted = job.wanted(settings)
+    cells = {name: wanted.as_read(name, pa.array([text])) for name, text in texts.items()}
+    scored = job.run_columns(cells, settings)
     return scored, {**scored.table().to_pylist()[0], "refused": not scored.good[0]}
 
 

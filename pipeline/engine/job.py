@@ -94,6 +94,8 @@ class Column:
     belongs_to: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     # True for an id, such as the player. The job gets it in its plain spelling: `7.0` as `7`.
     is_key: bool = False
+    # True for dates, positions, lists and choices. The job gets `٠:٢؛٣:٣` as `0:2;3:3`.
+    is_notation: bool = False
     # True where a spreadsheet may have a row of totals under it.
     is_summed: bool = False
     # True where a cell may be a JSON object or a struct. Elsewhere that gets a notice.
@@ -120,7 +122,7 @@ class Result:
 
 
 # Aliases of the columns that several jobs read.
-DIVISION_HEADERS = ("div", "div.", "section")
+DIVISION_HEADERS = ("div", "div.", "section", "القسم")
 ROUND_HEADERS = ("rd", "rd.", "rnd", "round_number", "round_no", "round_id", "manche", "الجولة")
 PLAYER = Column(
     "player",
@@ -266,6 +268,7 @@ class Job(ABC, Generic[GameSettings]):
             },
             unreadable=self.unreadable_layouts,
             may_be_objects=tuple(column.name for column in self.reads if column.may_be_object),
+            notation=tuple(column.name for column in self.reads if column.is_notation),
             excused_by={
                 column.name: column.excused_by for column in self.reads if column.excused_by
             },

@@ -96,7 +96,7 @@ def frame_loads(
 
     def load(start: int) -> Batch:
         columns = {
-            key: series_to_arrow(frame.iloc[start : start + BATCH_ROWS, place])
+            key: wanted.as_read(key, series_to_arrow(frame.iloc[start : start + BATCH_ROWS, place]))
             for key, place in places.items()
         }
         table = pa.table(columns)

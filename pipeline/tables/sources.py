@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from urllib.parse import unquote
 
+from pipeline.columns.notation import in_plain_notation
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import Location, failures
 from pipeline.wording import counted, listed
@@ -168,9 +169,8 @@ def _raise(error: OSError) -> None:
 
 def in_natural_order(name: str) -> tuple[list[str], str]:
     """So that `round2` comes before `round10`."""
-    return [
-        part.zfill(20) if part.isdigit() else part for part in re.split(r"([0-9]+)", name)
-    ], name
+    parts = re.split(r"([0-9]+)", in_plain_notation(name))
+    return [part.zfill(20) if part.isdigit() else part for part in parts], name
 
 
 def _in_folder(folder: Location, kinds: Kinds, notices: list[str], above: str = "") -> list[Source]:

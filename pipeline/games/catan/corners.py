@@ -113,6 +113,7 @@ CATAN_CORNERS = RowJob[Settings](
             "numbers",
             "One to three tokens: `6-9-4`, `6;9;4`, `6 9 4` or a list",
             aliases=("tokens", "jetons"),
+            is_notation=True,
         ),
         PLAYER,
     ),

@@ -89,7 +89,10 @@ LEVELS = RowJob(
                 f"Pass {column_from('total_points')}, "
                 f"or {options.ACCUMULATE.set_to(True)} if the file holds points for each session."
             ),
-            aliases=("total", "total_score", "cumulative_points", "المجموع"),
+            aliases=(
+                *("total", "total_score", "cumulative_points"),
+                *("المجموع", "مجموع النقاط", "مجموع النقاط التراكمي"),
+            ),
             resembles="^(points|pts|score|xp)$",
             is_summed=True,
         ),

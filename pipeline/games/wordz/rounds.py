@@ -11,12 +11,16 @@ from pipeline.engine.job import PLAYER, Column, Result, RowJob, Settings
 from pipeline.games.wordz.report import MASTERY
 from pipeline.games.wordz.rules import COUNTS, LARGEST_COUNT, impossible_counts, mastery_bonuses
 
+_SPELLINGS = {
+    **dict.fromkeys(["circle", "cercle", "الدائرة", "دائرة"], 0),
+    **dict.fromkeys(["grid", "grille", "الشبكة", "شبكة"], 1),
+    **dict.fromkeys(["other", "autre", "أخرى"], 2),
+}
+
 
 def read_modes(column: Values, checks: Checks) -> Ints:
     """Each row's place in MODES. An unknown mode is refused."""
-    modes = read_choices(
-        column, {"circle": 0, "cercle": 0, "grid": 1, "grille": 1, "other": 2, "autre": 2}
-    )
+    modes = read_choices(column, _SPELLINGS)
     checks.refuse(
         modes == UNKNOWN,
         "unknown_mode",
@@ -67,7 +71,7 @@ ROUNDS = RowJob(
     title="Wordz rounds",
     noun="round",
     reads=(
-        Column("mode", "`circle`, `grid` or `other`", aliases=("game_mode",)),
+        Column("mode", "`circle`, `grid` or `other`", aliases=("game_mode",), is_notation=True),
         Column(
             "required_total", "How many words the round requires", "whole number", is_summed=True
         ),

@@ -71,6 +71,7 @@ WORDS = RowJob(
                 "there is no default."
             ),
             aliases=("lang", "langue", "اللغة"),
+            is_notation=True,
         ),
         PLAYER,
     ),

@@ -21,7 +21,7 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import ERROR_COLUMNS, RowError
 from pipeline.columns.names import ColumnSpec, name_key
-from pipeline.columns.text import as_text, is_text, text_or_empty
+from pipeline.columns.text import as_text, holds_text, is_text, text_or_empty
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import FILE_CODES, Load, ReadOptions
 from pipeline.tables.reading.delimited import DelimitedFile
@@ -64,6 +64,7 @@ class InputFile:
         self, source: Source, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
     ) -> None:
         self.source, self.name, self._options = source, source.location.name, options
+        self._wanted = wanted
         if source.sheet is not None:
             self.name += f"{SHEET_MARK}{source.sheet}"
             options = replace(options, sheets=(source.sheet,))
@@ -132,19 +133,17 @@ class InputFile:
             column = nested_column(table, self._paths[place - table.num_columns])
         else:
             column = to_arrow(table.column(place))
-        return _without_nulls(without_views(column), self._options.nulls)
+        return self._wanted.as_read(
+            name, _without_nulls(without_views(column), self._options.nulls)
+        )
 
 
 def _marks(schema: pa.Schema) -> list[object]:
     return [field.metadata for field in schema]
 
 
-def _holds_text(column: pa.Array) -> bool:
-    return is_text(column.type.value_type if pa.types.is_dictionary(column.type) else column.type)
-
-
 def _without_nulls(column: pa.Array, nulls: Sequence[str]) -> pa.Array:
-    if not nulls or not _holds_text(column):
+    if not nulls or not holds_text(column):
         return column
     text = as_text(column)
     return pc.if_else(pc.is_in(text, pa.array(nulls)), None, text)

@@ -14,6 +14,7 @@ from pipeline.columns.arrays import Ints, Mask, factorize, null_unless, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
 from pipeline.columns.keys import counting_keys, read_keys
+from pipeline.columns.notation import with_ascii_digits
 from pipeline.columns.numbers import LARGEST, read_numbers, whole_numbers
 from pipeline.columns.text import UNKNOWN, matches, read_choices, text_or_empty
 from pipeline.games.scrabble.board.moves import (
@@ -62,7 +63,7 @@ def _text(frame: pd.DataFrame, name: str) -> pa.Array:
 
 def _positions_and_words(frame: pd.DataFrame) -> tuple[pa.Array, pa.Array]:
     """Read `position` and `move`. A move such as `8D WORD` is split, and gives the position."""
-    positions, moves = _text(frame, "position"), _text(frame, "move")
+    positions, moves = _text(frame, "position"), with_ascii_digits(_text(frame, "move"))
     has_position = matches(moves, rf"^{POSITION_FORM}\s")
     if has_position.any():
         parts = pc.utf8_split_whitespace(moves.filter(has_position), max_splits=1)
@@ -156,6 +157,7 @@ def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) 
             frame["turn"], "turn", checks, settings.number_format, 0, LARGEST, optional=True
         )
         optional["turn"] = turns.nullable()
+    players = read_keys(counting_keys(frame["player"]), "player", checks)
     if "blanks" in frame:
         optional["blanks"] = _text(frame, "blanks")
     if "round" in frame:
@@ -163,7 +165,7 @@ def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) 
     return frame_of(
         {
             "game_name": games,
-            "player": settings.tournament.named(read_keys(frame["player"], "player", checks)),
+            "player": settings.tournament.named(players),
             "division": counting_keys(frame.get("division", pa.nulls(len(frame)))),
             "lone_dashes_pass": np.ones(len(frame), bool),
             "line": frame["line"],

@@ -199,6 +199,7 @@ _TOURNAMENT_COLUMNS = (
         need="rule",
         aliases=("blank_positions",),
         resembles="blank|joker",
+        is_notation=True,
     ),
     Column(
         "bingo",
@@ -206,6 +207,7 @@ _TOURNAMENT_COLUMNS = (
         need="rule",
         aliases=("is_bingo",),
         resembles="bingo",
+        is_notation=True,
     ),
     Column(
         "adjustment",
@@ -247,7 +249,11 @@ SCRABBLE = RowJob(
             need="rule",
             may_be_object=True,
             as_text=spec_text,
-            aliases=("letter_mult", "letter_mults", "letter_premium", "letter_premiums"),
+            aliases=(
+                *("letter_mult", "letter_mults", "letter_premium", "letter_premiums"),
+                *("مضاعف الحرف", "مضاعفات الحروف"),
+            ),
+            is_notation=True,
             resembles="^[dtq]ls?$|(double|triple)letter|(letter|lettre|tile).*(mult|bonus|premium|factor)",
         ),
         Column(
@@ -256,7 +262,8 @@ SCRABBLE = RowJob(
             "whole number",
             "rule",
             default=1,
-            aliases=("word_mult", "word_premium", "word_factor"),
+            aliases=("word_mult", "word_premium", "word_factor", "مضاعف الكلمة"),
+            is_notation=True,
             resembles="^[dtq]ws?$|(double|triple)word|mult|bonus|premium|factor|مضاعف",
         ),
         Column(

@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -20,6 +20,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.frames import as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys, read_keys
 from pipeline.columns.names import ColumnSpec
+from pipeline.columns.notation import in_plain_notation
 from pipeline.columns.numbers import whole_numbers
 from pipeline.columns.text import UNKNOWN, as_text, join_texts, read_choices, text_or_empty
 from pipeline.engine.job import Settings
@@ -36,13 +37,17 @@ Accepted = SideTable | Sequence[SideTable] | None
 BYE = "Bye"
 USUAL_BYE_SPREAD = 50
 
-_BYES = needing(("player", "result", "spread"), ("division", "round"), what="Byes need")
+_BYES = replace(
+    needing(("player", "result", "spread"), ("division", "round"), what="Byes need"),
+    notation=("result", "round"),
+)
 _GAME_COLUMNS = ("game", "tournament", "date", "division", "round", "player", "opponent")
 _RULINGS = ColumnSpec(
     ("winner",),
     (*_GAME_COLUMNS, "spread"),
     hints={"winner": "Rulings need winner, and round, player and opponent, or else game."},
     aliases={"date": ("night",)},
+    notation=("date", "round"),
 )
 _NAMES = needing(("name", "player"), what="Names need")
 
@@ -205,7 +210,11 @@ def _spread_caps(given: SpreadCap) -> tuple[int, ...]:
     """Read one cap or several, from a number, a list, or text such as `200,700`."""
     if given is None:
         return ()
-    caps = given if isinstance(given, list | tuple) else str(given).split(",")
+    caps = (
+        given
+        if isinstance(given, list | tuple)
+        else re.split("[,;]", in_plain_notation(str(given)))
+    )
     if not all(re.fullmatch(r"\s*[0-9]{1,9}\s*", str(cap)) for cap in caps):
         raise ScorepipeError(
             f'{options.SPREAD_CAP} "{given}" must be a number, or one for each round, '
@@ -240,7 +249,7 @@ def _sources(batch: Batch) -> pa.Array:
 def _parse_byes(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
     """Check the byes file, and give a column for each field of `Bye`."""
     columns, number_format = batch.columns, settings.for_batch(batch).number_format
-    players = read_keys(columns["player"], "player", checks)
+    players = read_keys(counting_keys(columns["player"]), "player", checks)
     results = read_choices(columns["result"], {"win": WIN, "loss": LOSS, "tie": TIE})
     why = ('result "', columns["result"], '" must be win, loss or tie')
     checks.refuse(results == UNKNOWN, "", "result", *why)
@@ -287,11 +296,10 @@ def _parse_rulings(settings: Settings, batch: Batch, checks: Checks) -> pd.DataF
 
 def _parse_names(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
     """Check the names file, and give its `name` and `player`, and each row's `source`."""
-    players = pc.utf8_trim_whitespace(text_or_empty(batch.columns["player"]))
     return frame_of(
         {
-            "name": read_keys(batch.columns["name"], "name", checks),
-            "player": read_keys(players, "player", checks),
+            "name": read_keys(counting_keys(batch.columns["name"]), "name", checks),
+            "player": read_keys(counting_keys(batch.columns["player"]), "player", checks),
             "source": _sources(batch),
         }
     )
@@ -304,11 +312,9 @@ def _players_by_name(rows: list[dict[str, str]]) -> dict[str, str]:
     """
     given: dict[str, str] = {}
     for row in rows:
-        spellings = {row["name"], row["name"].strip()} - {row["player"]}
-        for name in spellings:
-            if name in given and given[name] != row["player"]:
-                raise ScorepipeError(f'{row["source"]}: "{name}" is already "{given[name]}".')
-            given[name] = row["player"]
+        name, player = row["name"], row["player"]
+        if name != player and given.setdefault(name, player) != player:
+            raise ScorepipeError(f'{row["source"]}: "{name}" is already "{given[name]}".')
     players = {}
     for name, player in given.items():
         seen = {name}

@@ -18,7 +18,6 @@ from pipeline.columns.arrays import to_integers
 from pipeline.columns.frames import frame_of
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.report import tournament_findings
@@ -51,7 +50,7 @@ def _plays(tournament: Tournament, scored: Scored) -> pd.DataFrame | None:
     has_word = good & np.asarray(scored.workings.get("has_word", True))
     rows = {
         "game": counting_keys(columns["game"]),
-        "player": tournament.named(text_or_empty(columns["player"])),
+        "player": tournament.named(counting_keys(columns["player"])),
         "turn": counting_keys(columns.get("turn", pa.nulls(len(scored)))),
         ROW_ORDER: np.arange(len(scored)),
         "total": scores,

@@ -207,7 +207,7 @@ SHEET = GroupedJob[TournamentSettings](
         Column(
             "opponent",
             "The other side",
-            aliases=("player2", "loser", "losername", "opp"),
+            aliases=("player2", "loser", "losername", "opp", "الخصم"),
             excused_by="game",
             is_key=True,
         ),
@@ -222,8 +222,8 @@ SHEET = GroupedJob[TournamentSettings](
             "player_score",
             "The player's score, or `W` or `F` in a forfeit",
             "whole number",
-            aliases=("score1", "player1_score"),
-            fallbacks=("score", "points", "pts"),
+            aliases=("score1", "player1_score", "p1_score", "نقاط اللاعب"),
+            fallbacks=("score", "points", "pts", "النقاط"),
             excused_by="winner_score",
             belongs_to=(("player", "winner"), ("opponent",)),
         ),
@@ -234,8 +234,9 @@ SHEET = GroupedJob[TournamentSettings](
             aliases=(
                 *("score2", "player2_score", "opponents_score", "opponent's score", "opp_score"),
                 *("loser_score", "losers_score", "loser's score", "losing_score"),
+                *("p2_score", "نقاط الخصم"),
             ),
-            fallbacks=("score",),
+            fallbacks=("score", "النقاط"),
             excused_by="game",
         ),
         Column(
@@ -243,6 +244,7 @@ SHEET = GroupedJob[TournamentSettings](
             "A player has one game in each that is numbered",
             need="extra",
             aliases=ROUND_HEADERS,
+            is_notation=True,
             is_key=True,
         ),
         Column(
@@ -251,6 +253,7 @@ SHEET = GroupedJob[TournamentSettings](
             need="extra",
             aliases=("game_date", "date_played", "played_on", "night", "week", "التاريخ"),
             fallbacks=("timestamp", "session"),
+            is_notation=True,
         ),
         Column("division", "Each is ranked alone", need="extra", aliases=DIVISION_HEADERS),
         Column(

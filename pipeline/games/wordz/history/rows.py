@@ -63,6 +63,7 @@ def history_columns(settings: WordzSettings) -> list[Column]:
             f"What `{named_by[name].flag}` names",
             hint=partial(_must_name_a_column, named_by[name]),
             is_key=name == "session",
+            is_notation=name == "order",
         )
         for name in settings.history_headers
     ]
