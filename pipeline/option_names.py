@@ -4,7 +4,7 @@ A message is worded when it is needed, since only then is it known who will read
 goes into text inside a function, and never into a constant.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -66,9 +66,15 @@ class Option:
 
 def column_from(name: str, header: str = "HEADER") -> str:
     """The option that reads a job's column from that header."""
+    return columns_from({name: header})
+
+
+def columns_from(headers: Mapping[str, str]) -> str:
+    """The options that read each of several columns from its header."""
     if IN_API.get():
-        return f'columns={{"{name}": "{header}"}}'
-    return f'--column "{name}={header}"'
+        pairs = ", ".join(f'"{name}": "{header}"' for name, header in headers.items())
+        return f"columns={{{pairs}}}"
+    return " ".join(f'--column "{name}={header}"' for name, header in headers.items())
 
 
 def other_job(command: str, function: str) -> str:

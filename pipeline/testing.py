@@ -2,7 +2,6 @@
 
 import io
 import os
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
@@ -19,7 +18,7 @@ from pipeline.games.tiles.loading import Tiles
 from pipeline.option_names import Option, in_api
 from pipeline.render.terminal import console_on, print_conclusions, print_notices, print_section
 from pipeline.summary.model import Priority, Summary
-from pipeline.tables.frames import frame_loads
+from pipeline.tables.frames import frame_loads, warn_of
 from pipeline.tables.locations import path_of
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.verify.baselines import Baseline
@@ -126,8 +125,7 @@ def assert_scorer(
         # What the user asked to leave out needs no warning.
         if not without and max_length is None:
             files.notices += limits.notices()
-    for notice in files.notices:
-        warnings.warn(notice, stacklevel=2)
+    warn_of(files.notices)
 
 
 def refuses(call: Callable[[], Any]) -> bool:
@@ -160,7 +158,7 @@ def _failure(summary: Summary) -> str:
     rest = "scorepipe verify can write them all"
     sections = [replace(section, rest=rest) for section in summary.shown_sections if section.rows]
     conclusions = [section for section in sections if section.priority == Priority.CONCLUSION]
-    print_notices(console, summary.notices)
+    print_notices(console, summary.shown_notices)
     print_conclusions(console, conclusions)
     for section in sections:
         if section.key == "changed" or (section.key == "difference_examples" and not conclusions):

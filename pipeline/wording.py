@@ -9,6 +9,10 @@ _INVISIBLE = re.compile(
 )
 
 
+class Detail(str):
+    """A notice that asks for no attention. Only --verbose and the JSON report have it."""
+
+
 def visible(text: str) -> str:
     """Spell out the characters that a terminal or a page would obey instead of showing."""
     return _INVISIBLE.sub(lambda found: ascii(found.group())[1:-1], text)

@@ -248,7 +248,7 @@ class Invocation:
                 console_on(sys.stdout), targets.preview.head, targets.preview.rows, leading
             )
         if given.quiet:
-            print_notices(console, summary.notices)
+            print_notices(console, summary.shown_notices)
         elif given.verbose:
             print_summary(console, summary)
         else:

@@ -79,7 +79,7 @@ class Column:
     need: Literal["required", "rule", "extra"] = "required"
     # What an empty cell of a "rule" column stands for.
     default: int | str = ""
-    # Returns the advice to give when a required column is missing.
+    # Returns further advice for a file that lacks this required column.
     hint: Callable[[], str] | None = None
     # Other headers under which it is read.
     aliases: tuple[str, ...] = ()
@@ -121,6 +121,11 @@ class Result:
     decimals: int = 0
 
 
+# Aliases that could well mean something else: a match's points, or the total of one session.
+VAGUE_HEADERS = (
+    *("score", "points", "pts", "total", "session", "timestamp"),
+    *("النقاط", "المجموع", "مجموع النقاط"),
+)
 # Aliases of the columns that several jobs read.
 DIVISION_HEADERS = ("div", "div.", "section", "القسم")
 ROUND_HEADERS = ("rd", "rd.", "rnd", "round_number", "round_no", "round_id", "manche", "الجولة")
@@ -254,6 +259,7 @@ class Job(ABC, Generic[GameSettings]):
             optional=tuple(name for name in names if name not in required),
             decisive=tuple(column.name for column in self.reads if column.need == "rule"),
             headers=headers,
+            takes_column_option=True,
             unrelated=(
                 *(result.name for result in self.adds),
                 *ERROR_COLUMNS,
@@ -262,6 +268,7 @@ class Job(ABC, Generic[GameSettings]):
             hints={column.name: column.hint() for column in self.reads if column.hint},
             aliases={column.name: column.aliases for column in self.reads},
             fallbacks={column.name: column.fallbacks for column in self.reads},
+            vague=VAGUE_HEADERS,
             resembling={column.name: column.resembles for column in self.reads if column.resembles},
             belongs_to={
                 column.name: column.belongs_to for column in self.reads if column.belongs_to

@@ -22,7 +22,6 @@ from pipeline.columns.names import BY, ColumnSpec, name_key
 from pipeline.engine.grouped import GroupedJob, Passes, Prior, grouped_tasks
 from pipeline.engine.job import Job, Settings, Task, View
 from pipeline.engine.spill import spill_notices
-from pipeline.option_names import column_from
 from pipeline.summary.by_key import ByKey, group_totals
 from pipeline.summary.counts import RowsOfTotals, row_counts
 from pipeline.summary.model import Findings, Key, Row, Summary, summarize
@@ -93,7 +92,7 @@ class Plan:
         """The columns to read: the job's own, and those that this run's options need."""
         wanted = self.job.wanted(self.settings, self.headers)
         also_required = {
-            name: f"{option} needs it; {column_from(name)} names it."
+            name: f'{option} needs "{name}".'
             for name, option in self.needs.items()
             if name not in wanted.required
         }

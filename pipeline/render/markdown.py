@@ -70,6 +70,6 @@ def render_markdown(summary: Summary) -> str:
         f"**{escaped(summary.headline)}**",
         "\n".join(["| Figure | Value |", "| --- | --: |", *figures]),
     ]
-    blocks += [f"> Note: {escaped(cell(notice, 'message'))}" for notice in summary.notices]
+    blocks += [f"> Note: {escaped(cell(notice, 'message'))}" for notice in summary.shown_notices]
     blocks += [block for section in summary.shown_sections for block in _section(section)]
     return "\n\n".join(filter(None, blocks)) + "\n"

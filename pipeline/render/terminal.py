@@ -186,7 +186,7 @@ def _shortened(section: Section, most: int) -> Section:
 def print_brief(console: Console, summary: Summary, written: Sequence[str]) -> None:
     """One screen: the headline, what needs action, the main table, and the files written."""
     _print_headline(console, summary)
-    print_notices(console, summary.notices)
+    print_notices(console, summary.shown_notices)
     shown = [
         section for section in summary.shown_sections if section.rows and section.rows_on_terminal
     ]

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.frames import to_records
+from pipeline.wording import Detail
 
 # The longest lists that a summary holds: of rows picked out, and of players or groups.
 MOST_EXAMPLES = 100
@@ -147,6 +148,11 @@ class Summary:
         known = {figure.key: figure for figure in self.figures if figure.value is not None}
         wanted = [known[key] for key in self.key_figures or known if key in known]
         return wanted[:_MOST_FIGURES_SHOWN]
+
+    @property
+    def shown_notices(self) -> list[str]:
+        """The notices that people are shown, unless they ask for every detail."""
+        return [notice for notice in self.notices if not isinstance(notice, Detail)]
 
     @property
     def shown_sections(self) -> list[Section]:

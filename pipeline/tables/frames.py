@@ -14,20 +14,23 @@ import pyarrow as pa
 
 from pipeline.batch import BATCH_ROWS, Batch, Scored
 from pipeline.columns.arrays import integer_type, to_arrow, without_dictionary
+from pipeline.columns.locating import locate
 from pipeline.columns.names import ColumnSpec, rename_collisions
 from pipeline.columns.text import value_text
 from pipeline.tables.reading.base import Load
+from pipeline.wording import Detail
 
 
 def warn_of(notices: Iterable[str]) -> None:
-    """Give each notice as a warning, from the line that called into this package."""
+    """Warn of each notice that is no detail, from the line that called into this package."""
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
     ours = takewhile(
         lambda frame: frame.f_globals.get("__name__", "").startswith("pipeline."), frames
     )
     depth = len(list(ours))
     for notice in notices:
-        warnings.warn(notice, stacklevel=depth + 1)
+        if not isinstance(notice, Detail):
+            warnings.warn(notice, stacklevel=depth + 1)
 
 
 def _cell_text(value: Any) -> str | None:
@@ -88,7 +91,7 @@ def frame_loads(
         raise TypeError(f"Expected a DataFrame, or a table with __arrow_c_stream__, not {given}.")
     frame = _with_paths(frame, wanted)
     notices: list[str] = []
-    places = wanted.locate(list(map(str, frame.columns)), name, notices)
+    places = locate(wanted, list(map(str, frame.columns)), name, notices)
     warn_of(notices)
 
     heads = {key: series_to_arrow(frame.iloc[:0, place]) for key, place in places.items()}

@@ -54,7 +54,9 @@ class Verify(Plan):
         return "A diagnosis needs all the answers together"
 
     def wanted(self) -> ColumnSpec:
-        return self.answerer.wanted(super().wanted())
+        results = [*(result.name for result in self.job.adds), "error_code"]
+        ours = tuple(f"{whose}_{name}" for whose in ("expected", "actual") for name in results)
+        return self.answerer.wanted(replace(super().wanted(), never_inputs=ours))
 
     def tallies(self) -> list[Tally[Any]]:
         has_baseline = self.baseline is not None

@@ -19,7 +19,6 @@ from pipeline.games.wordz.players import PLAYER_COLUMNS, follow_totals, with_lev
 from pipeline.games.wordz.report import WRONG_LEVELS, players_findings
 from pipeline.games.wordz.rules import Curve, levels_of
 from pipeline.games.wordz.settings import WordzSettings
-from pipeline.option_names import column_from
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
 from pipeline.summary.spread import spread_of
@@ -86,8 +85,7 @@ LEVELS = RowJob(
             "The player's cumulative total, 0 to 10^18",
             "whole number",
             hint=lambda: (
-                f"Pass {column_from('total_points')}, "
-                f"or {options.ACCUMULATE.set_to(True)} if the file holds points for each session."
+                f"If the file holds each session's points, pass {options.ACCUMULATE.set_to(True)}."
             ),
             aliases=(
                 *("total", "total_score", "cumulative_points"),

@@ -67,8 +67,8 @@ WORDS = RowJob(
             "language",
             "`fr` or `en`; not needed with `--language` or `--tile-set`",
             hint=lambda: (
-                f"Pass {options.LANGUAGE.set_to('fr')} or {options.LANGUAGE.set_to('en')}; "
-                "there is no default."
+                f"If all the words are in one language, pass {options.LANGUAGE.set_to('fr')} or "
+                f"{options.LANGUAGE.set_to('en')}; there is no default."
             ),
             aliases=("lang", "langue", "اللغة"),
             is_notation=True,

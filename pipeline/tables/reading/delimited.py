@@ -12,6 +12,7 @@ import pyarrow.csv
 
 from pipeline.batch import Batch
 from pipeline.columns.arrays import text_bytes, to_arrow
+from pipeline.columns.locating import locate
 from pipeline.columns.names import ColumnSpec
 from pipeline.tables import limits
 from pipeline.tables.reading.base import Load, ReadOptions
@@ -39,7 +40,7 @@ class DelimitedFile:
             self._dialect = find_dialect(content.name, head, wanted, notices)
             self.small_with = self._dialect.separator if len(head) <= _SMALL_BYTES else None
         self.schema = pa.schema([(name, pa.string()) for name in self._dialect.names])
-        places = wanted.locate(self._dialect.names, content.name, [])
+        places = locate(wanted, self._dialect.names, content.name, [])
         self._least_cells = 1 + max((places.get(name, 0) for name in wanted.required), default=0)
 
     def _head(self) -> bytes:

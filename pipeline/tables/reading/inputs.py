@@ -20,6 +20,7 @@ from pipeline.columns.arrays import (
     without_views,
 )
 from pipeline.columns.checks import ERROR_COLUMNS, RowError
+from pipeline.columns.locating import locate
 from pipeline.columns.names import ColumnSpec, name_key
 from pipeline.columns.text import as_text, holds_text, is_text, text_or_empty
 from pipeline.tables.locations import failures
@@ -80,7 +81,7 @@ class InputFile:
             self.schema = self.schema.append(pa.field(name, pa.string()))
         # Paths into objects and structs count as further columns, which are read but not written.
         self._paths = nested_paths(wanted, self.table)
-        self.places = wanted.locate([*self.schema.names, *self._paths], self.name, notices)
+        self.places = locate(wanted, [*self.schema.names, *self._paths], self.name, notices)
         for name in self.places:
             field = None if name in wanted.may_be_objects else self.field(name)
             if field and (paths := paths_inside(self.table, field)):

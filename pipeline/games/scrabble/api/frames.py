@@ -15,7 +15,7 @@ from pipeline.columns.arrays import Mask, null_unless, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import TEXT, as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys
-from pipeline.columns.text import UNKNOWN, as_text, read_choices, text_or_empty, written_text
+from pipeline.columns.text import UNKNOWN, as_text, read_choices, written_text
 from pipeline.engine.job import Column, Job, Settings
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.job import MOVES
@@ -209,7 +209,7 @@ def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
         {
             "game": counting_keys(columns.get("game", columns["file"])),
             "division": counting_keys(columns.get("division", pa.nulls(len(inputs)))),
-            "player": text_or_empty(columns["player"]),
+            "player": counting_keys(columns["player"]),
             "total": scores + scored["end_points"].astype("Int64").fillna(0),
             "best": scored["play_score"].astype("Int64"),
             "refused": scores.isna(),

@@ -32,7 +32,7 @@ from pipeline.games.scrabble.board.table_reader import read_moves
 from pipeline.games.scrabble.rules import Variant
 from pipeline.games.scrabble.settings import ScrabbleSettings, Unsupported
 from pipeline.games.tiles.letters import WORD_ALIASES
-from pipeline.option_names import column_from, other_job
+from pipeline.option_names import other_job
 
 BOARD_CODES = {
     "board_unknown": "The play comes after one that could not be placed.",
@@ -208,10 +208,7 @@ MOVES = GroupedJob[ScrabbleSettings](
             ),
             aliases=("play", "coup"),
             fallbacks=("word", *WORD_ALIASES),
-            hint=lambda: (
-                f"Pass {column_from('move')}; or, for one row for each game, "
-                f"use {other_job('results', 'score_results')}."
-            ),
+            hint=lambda: f"For one row for each game, use {other_job('results', 'score_results')}.",
         ),
         Column(
             "player",

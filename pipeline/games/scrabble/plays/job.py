@@ -42,13 +42,15 @@ from pipeline.games.scrabble.rules import (
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.lone_plays import play_standings
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
-from pipeline.option_names import column_from, other_job
+from pipeline.option_names import other_job
 from pipeline.summary.counts import mismatches
 from pipeline.summary.model import Section
 from pipeline.summary.spread import Best, spread_of
 from pipeline.summary.tally import Tally
 
 LARGEST_ADJUSTMENT = 10**9
+# In a header, these may mean a letter's premium or the word's.
+_PREMIUM = "mult|bonus|premium|factor|مضاعف"
 
 
 def _allowed_word_factors(layout: Layout, *, stacked: bool) -> tuple[int, ...]:
@@ -238,10 +240,7 @@ SCRABBLE = RowJob(
             "word",
             "The word played",
             aliases=WORD_ALIASES,
-            hint=lambda: (
-                f"Pass {column_from('word')}; or, for moves with their positions, "
-                f"use {other_job('moves', 'score_moves')}."
-            ),
+            hint=lambda: f"For moves with positions, use {other_job('moves', 'score_moves')}.",
         ),
         Column(
             "letter_multipliers",
@@ -254,7 +253,7 @@ SCRABBLE = RowJob(
                 *("مضاعف الحرف", "مضاعفات الحروف"),
             ),
             is_notation=True,
-            resembles="^[dtq]ls?$|(double|triple)letter|(letter|lettre|tile).*(mult|bonus|premium|factor)",
+            resembles=f"^[dtq]ls?$|(double|triple)letter|^(?!.*(word|mot|كلم)).*({_PREMIUM})",
         ),
         Column(
             "word_multiplier",
@@ -264,7 +263,7 @@ SCRABBLE = RowJob(
             default=1,
             aliases=("word_mult", "word_premium", "word_factor", "مضاعف الكلمة"),
             is_notation=True,
-            resembles="^[dtq]ws?$|(double|triple)word|mult|bonus|premium|factor|مضاعف",
+            resembles=f"^[dtq]ws?$|(double|triple)word|^(?!.*(lett|tile|حر)).*({_PREMIUM})",
         ),
         Column(
             "recorded_score",

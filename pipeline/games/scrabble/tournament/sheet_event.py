@@ -20,7 +20,7 @@ from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.nights import event_numbers
 from pipeline.games.scrabble.tournament.records import match_records
 from pipeline.games.scrabble.tournament.sheet_rows import UNREAD, interleaved, numbered_games
-from pipeline.option_names import column_from
+from pipeline.option_names import columns_from
 from pipeline.summary.model import MOST_EXAMPLES
 
 _OPPONENTS_RESULT = {WIN: LOSS, LOSS: WIN, TIE: TIE}
@@ -96,7 +96,7 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     if len(games) > 1 and games["is_seat"].all() and games["game_id"].is_unique:
         raise ScorepipeError(
             'The sheet has no column "opponent", and no game has two rows. '
-            f"Pass {column_from('opponent')} and {column_from('opponent_score')}."
+            f"Pass {columns_from({'opponent': 'HEADER', 'opponent_score': 'HEADER'})}."
         )
 
     unread = games.filter(regex=f"^{UNREAD}").rename(columns=lambda name: name[len(UNREAD) :])

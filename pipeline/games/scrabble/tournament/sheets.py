@@ -192,9 +192,7 @@ SHEET = GroupedJob[TournamentSettings](
             aliases=("player1",),
             fallbacks=PLAYER.aliases,
             excused_by="winner",
-            hint=lambda: (
-                f"Pass {column_from('player')}, or {column_from('winner')} if it says who won."
-            ),
+            hint=lambda: f"A column that says who won is read with {column_from('winner')}.",
             is_key=True,
         ),
         Column(

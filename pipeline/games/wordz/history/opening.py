@@ -114,6 +114,7 @@ def _with_headers(wanted: ColumnSpec, headers: Mapping[str, str]) -> ColumnSpec:
             "level": (RECORDED_LEVEL.name, *RECORDED_LEVEL.aliases),
             "player": (*PLAYER.aliases, "id"),
         },
+        vague=() if "player" in headers else ("id",),
     )
 
 

@@ -1,0 +1,126 @@
+"""Finds the columns that a run wants among a table's headers.
+
+A column is found under its own name or the header that the user gave it, and failing that under an
+alias. `header_advice.py` words what is then said of the rest.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from pipeline.columns.header_advice import HeaderAdvice
+from pipeline.columns.names import BY, ColumnSpec, name_key, unnumbered_key
+from pipeline.errors import ScorepipeError
+from pipeline.option_names import column_from
+from pipeline.wording import listed
+
+
+def locate(
+    wanted: ColumnSpec, headers: Sequence[str], source: str, notices: list[str]
+) -> dict[str, int]:
+    """Give the place of each wanted column that the headers hold.
+
+    Stops if a required column is missing, or if one that changes the results seems misspelt.
+    """
+    for pattern, way_out in wanted.unreadable.items():
+        if odd := [header for header in headers if re.fullmatch(pattern, name_key(header))]:
+            raise ScorepipeError(f"{source} has the column {listed(odd[:1])}. {way_out}")
+    found = {name: _by_name(wanted, name, headers, source) for name in wanted.names}
+    by_name = {name: place for name, place in found.items() if place is not None}
+    by_alias, contested = _by_alias(wanted, _unread(wanted, headers, by_name), by_name)
+    places = by_name | by_alias
+
+    advice = HeaderAdvice(
+        wanted,
+        source,
+        headers,
+        read={name: headers[place] for name, place in places.items()},
+        aliased=list(by_alias),
+        contested=contested,
+        unread=list(_unread(wanted, headers, places).values()),
+    )
+    if refusal := advice.refusal():
+        raise ScorepipeError(refusal)
+    notices += advice.notices()
+    return places
+
+
+def _by_name(wanted: ColumnSpec, name: str, headers: Sequence[str], source: str) -> int | None:
+    header = wanted.headers.get(name, name)
+    fitting = [
+        place
+        for place, found in enumerate(headers)
+        if header and name_key(found) == name_key(header)
+    ]
+    if name in wanted.headers:
+        fitting = [place for place in fitting if headers[place] == header] or fitting
+    else:
+        fitting = [
+            place for place in fitting if headers[place] not in wanted.headers.values()
+        ] or fitting
+    if len(fitting) > 1:
+        twins = [headers[place] for place in fitting]
+        if len(set(twins)) > 1 and wanted.takes_column_option:
+            way = f"choose with {column_from(name)}"
+        else:
+            way = "rename one of them"
+        raise ScorepipeError(
+            f'{source}: the columns {listed(twins)} could each be "{name}"; {way}.'
+        )
+    return fitting[0] if fitting else None
+
+
+def _unread(
+    wanted: ColumnSpec, headers: Sequence[str], places: Mapping[str, int]
+) -> dict[int, str]:
+    """The headers that nothing reads, by place. Our own results in a results file are none."""
+    taken = {place for name, place in places.items() if name != BY}
+    ours = set(wanted.unrelated) if "error_code" in headers else set()
+    return {
+        place: header
+        for place, header in enumerate(headers)
+        if place not in taken and header not in ours
+    }
+
+
+def _by_alias(
+    wanted: ColumnSpec, unread: Mapping[int, str], by_name: Mapping[str, int]
+) -> tuple[dict[str, int], dict[str, list[str]]]:
+    """Give the places of the columns that one alias fits, and the headers where several do."""
+    free, found, contested = dict(unread), dict[str, int](), {}
+    for name in wanted.names:
+        if name in by_name or name in wanted.headers:
+            continue
+        fitting = _named(free, wanted.aliases.get(name, ()))
+        fitting = fitting or _named(free, wanted.fallbacks.get(name, ()))
+        is_one_header_twice = len(fitting) == 2 and len(set(fitting.values())) == 1
+        if is_one_header_twice and name in wanted.belongs_to:
+            first, second = fitting
+            is_first = _comes_first(*wanted.belongs_to[name], {**by_name, **found})
+            found[name] = first if is_first else second
+        elif len(fitting) == 1:
+            (found[name],) = fitting
+        elif fitting:
+            contested[name] = [free[place] for place in fitting]
+
+        if name in found:
+            del free[found[name]]
+        elif name in wanted.required:
+            # The run will stop, and no later column is to take one of these by default.
+            free = {place: header for place, header in free.items() if place not in fitting}
+    return found, contested
+
+
+def _named(headers: Mapping[int, str], names: Sequence[str]) -> dict[int, str]:
+    """The key of each header that is one of these names, by place."""
+    keys = set(map(name_key, names))
+    return {
+        place: key for place, header in headers.items() if (key := unnumbered_key(header)) in keys
+    }
+
+
+def _comes_first(own: Sequence[str], others: Sequence[str], places: Mapping[str, int]) -> bool:
+    """Whether a column's own side stands before the other. Each side is any of several names."""
+    own_place, other_place = (
+        next((places[name] for name in names if name in places), 0) for names in (own, others)
+    )
+    return own_place <= other_place
