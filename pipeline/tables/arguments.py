@@ -8,16 +8,33 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.arrays import without_views
+from pipeline.errors import ScorepipeError, reason
 from pipeline.option_names import in_api
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 
+def _why_unreadable(frame: Any, error: Exception) -> str:
+    """Name the column at fault, which Arrow's own error does not."""
+    for name in getattr(frame, "columns", ()):
+        try:
+            pa.chunked_array(frame[name])
+        except pa.ArrowException:
+            return (
+                f'The column "{name}" has the type {frame[name].dtype}, which Arrow cannot take. '
+                "Cast it to Int64 or String, or drop it."
+            )
+    return f"Arrow cannot read this table: {reason(error)}."
+
+
 def _as_pandas(value: Any) -> Any:
     if isinstance(value, pd.DataFrame | pd.Series) or not hasattr(value, "__arrow_c_stream__"):
         return value
-    stream = pa.chunked_array(value)
+    try:
+        stream = pa.chunked_array(value)
+    except pa.ArrowException as error:
+        raise ScorepipeError(_why_unreadable(value, error)) from error
     if not pa.types.is_struct(stream.type):
         return value
     table = pa.Table.from_struct_array(without_views(stream))

@@ -30,7 +30,7 @@ from pipeline.verify.answer_lines import split_printed, stray_notice
 from pipeline.verify.answerers import Answered, Answerer, records
 from pipeline.verify.comparison import ANSWERED, Answers, Verdict
 from pipeline.verify.examples import Example, python_test
-from pipeline.verify.processes import Ending, split_command
+from pipeline.verify.processes import Ending, is_batch_file, split_command
 from pipeline.wording import clipped
 
 _SECONDS = 10
@@ -43,6 +43,7 @@ Reply = tuple[child.Answer, int, str | None]
 
 # The most that a process may print for one case.
 _MOST_BYTES = 1 << 16
+_OBEYED_BY_CMD = re.compile(r'["%&<>^|\r\n]')
 # The longest argument that Linux passes.
 _LONGEST_ARGUMENT = (1 << 17) - 1
 
@@ -277,6 +278,9 @@ class FromProcessEach(PerCase):
         ]
         if not all(map(_can_be_an_argument, command)):
             why = "not run: an argument cannot be this long, or hold a zero byte"
+            return "", Verdict.missing, why
+        if is_batch_file(command[0]) and any(map(_OBEYED_BY_CMD.search, command[1:])):
+            why = 'not run: a batch file would obey " % & < > ^ | or a line break in an argument'
             return "", Verdict.missing, why
         printed = io.BytesIO()
         ending = self.launcher.run(

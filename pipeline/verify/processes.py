@@ -7,6 +7,7 @@ group afterwards. The `Ending` that it returns says what happened.
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -80,7 +81,7 @@ class Ending:
 
 
 def split_command(command: str) -> list[str]:
-    """A command line as its words. No shell will see it."""
+    """A command line as its words, to be run without a shell."""
     reader = shlex.shlex(command, posix=True)
     reader.whitespace_split, reader.commenters = True, ""
     if os.sep == "\\":
@@ -92,7 +93,16 @@ def split_command(command: str) -> list[str]:
         raise ScorepipeError(f"Cannot read the command: {reason(error).lower()}.") from error
     if not words:
         raise ScorepipeError("--run and --run-each need a command, and this one is empty.")
+    # By itself Windows adds only `.exe` to a name, and npm installs `npx.cmd`.
+    found = shutil.which(f"{words[0]}.exe") or shutil.which(words[0])
+    if found and is_batch_file(found):
+        words[0] = found
     return words
+
+
+def is_batch_file(program: str) -> bool:
+    """Whether Windows runs the program through its shell, which then reads the arguments too."""
+    return sys.platform == "win32" and program.lower().endswith((".cmd", ".bat"))
 
 
 def tail_of(output: bytes | bytearray) -> str:
@@ -100,6 +110,13 @@ def tail_of(output: bytes | bytearray) -> str:
     lines = output[-_TAIL_BYTES:].decode(errors="replace").strip().splitlines()
     kept = [clipped(line, 400) for line in lines if not _NOISE.match(line)]
     return "\n".join(kept[-_TAIL_LINES:])
+
+
+def _cannot_start(program: str, error: OSError) -> str:
+    message = f'Cannot start "{program}": {reason(error)}.'
+    if os.path.isfile(program):
+        message += " If it is a script, name its interpreter first, such as python or node."
+    return message
 
 
 class Launcher:
@@ -131,7 +148,7 @@ class Launcher:
                     start_new_session=True,
                 )
             except OSError as error:
-                raise ScorepipeError(f'Cannot start "{command[0]}": {reason(error)}.') from error
+                raise ScorepipeError(_cannot_start(command[0], error)) from error
             self._running.add(process)
         return process
 

@@ -7,8 +7,8 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 from pipeline.errors import ScorepipeError
@@ -44,6 +44,20 @@ def _sync_folder(path: str) -> None:
             _sync(descriptor)
         finally:
             os.close(descriptor)
+
+
+@contextmanager
+def _unless_in_use(path: str) -> Iterator[None]:
+    """Windows replaces no file that a program has open, and removes no link to one."""
+    if sys.platform != "win32" or not os.path.exists(path):
+        yield
+        return
+    try:
+        # This changes nothing, and fails before a link can be made that would stay behind.
+        os.rename(path, path)
+        yield
+    except PermissionError as error:
+        raise OSError("it seems to be open in another program. Close it, and run again") from error
 
 
 def _lacks_bucket(location: Location) -> bool:
@@ -160,15 +174,19 @@ class Output:
                 self.location.filesystem.copy_file(self._staged, self._target)
                 self._kept = self._staged
             elif self._staged:
-                if os.path.exists(self._target):
-                    self._kept = f"{self._beside}.old"
-                    try:
-                        os.link(self._target, self._kept)
-                    except OSError:
-                        shutil.copy2(self._target, self._kept)
-                os.replace(self._staged, self._target)
+                with _unless_in_use(self._target):
+                    self._keep_old_file()
+                    os.replace(self._staged, self._target)
                 _sync_folder(os.path.dirname(self._target))
         self._staged = ""
+
+    def _keep_old_file(self) -> None:
+        if os.path.exists(self._target):
+            self._kept = f"{self._beside}.old"
+            try:
+                os.link(self._target, self._kept)
+            except OSError:
+                shutil.copy2(self._target, self._kept)
 
     def take_back(self) -> None:
         """Undo `place`, as far as that can be done."""
