@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import pipeline
-from tests.support.commands import SAMPLES
+from tests.support.commands import SAMPLES, unavailable
 
 
 @pytest.mark.parametrize(
@@ -119,3 +119,15 @@ def test_faults_in_the_call_name_their_cause():
         pipeline.score_wordz_words(pd.DataFrame({"word": ["a"]}), language="de")
     with pytest.raises(TypeError, match="DataFrame"):
         pipeline.score_scrabble(["a"])
+
+
+def test_a_polars_column_that_arrow_cannot_take_is_named():
+    try:
+        import polars
+    except ImportError:
+        unavailable("needs the dependency group 'bench'")
+    frame = polars.DataFrame({"word": ["qi"], "serial": polars.Series([7], dtype=polars.Int128)})
+    with pytest.raises(pipeline.ScorepipeError, match='"serial" has the type Int128'):
+        pipeline.score_scrabble(frame)
+    cast = frame.cast({"serial": polars.Int64})
+    assert pipeline.score_scrabble(cast)["score"].tolist() == [11]

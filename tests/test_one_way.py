@@ -78,7 +78,7 @@ OPTIONS = {
             "wordz words",
             "score_wordz_words",
             {},
-            ("Pass --language fr or --language en", 'Pass language="fr" or language="en"'),
+            ("pass --language fr or --language en", 'pass language="fr" or language="en"'),
             id="no language",
         ),
         pytest.param(

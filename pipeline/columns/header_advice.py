@@ -15,19 +15,20 @@ from pipeline.columns.names import ColumnSpec, name_key, unnumbered_key
 from pipeline.option_names import column_from, columns_from
 from pipeline.wording import Detail, clipped, listed
 
-# Degrees of likeness, from 0 to 1. A near miss may be another word, as `season_points` is beside
-# `session_points`.
+# From this likeness up, a header is a near miss of a name. It may still be another word.
 _NEAR_MISS = 0.85
-_MISSPELT = 0.9
+# By how much a suggested header's likeness must pass that of every other pairing.
 _CLEAR_LEAD = 0.1
-# The share of a name's letters that an abbreviation keeps, as `total_pts` does.
-_ABBREVIATED = 0.7
+# With one more letter, so short a name is often another word, as `mode` becomes `model`.
+_SHORT_NAME = 5
 # Headers that need no escaping between double quotes, in any shell or in Python.
 _QUOTABLE = re.compile(r"[\w .'-]+")
 
 
 @lru_cache(4096)
 def _likeness(key: str, name: str) -> float:
+    """How like a header's key is to a name's, from 0 to 1."""
+    key, name = key.replace("pts", "points"), name.replace("pts", "points")
     if len(key) > 2 * len(name):
         return 0
     # Two letters changing places would cost a short name too much.
@@ -36,18 +37,21 @@ def _likeness(key: str, name: str) -> float:
     return SequenceMatcher(None, key, name).ratio()
 
 
-def _is_misspelling(key: str, name: str) -> bool:
-    """Whether the key is the name with a slip, or with a few letters left out.
+def _lacking_a_letter(key: str) -> set[str]:
+    return {key[:place] + key[place + 1 :] for place in range(1, len(key))}
 
-    >>> [_is_misspelling(key, "totalpoints") for key in ("totalpts", "totalpionts", "totalcoins")]
-    [True, True, False]
+
+def _is_misspelling(key: str, name: str) -> bool:
+    """Whether the key is the name with letters swapped, or with one left out or put in.
+
+    One letter in place of another too often makes a word of its own, as `played` does of `player`.
+
+    >>> [_is_misspelling(key, "word") for key in ("wrod", "wrd", "words", "world", "work")]
+    [True, True, True, False, False]
     """
-    if key[:1] != name[:1] or len(key) > len(name) + 1:
-        return False
-    letters = iter(name)
-    is_abbreviation = all(letter in letters for letter in key)
-    keeps_enough = len(key) >= _ABBREVIATED * len(name)
-    return (is_abbreviation and keeps_enough) or _likeness(key, name) >= _MISSPELT
+    if _likeness(key, name) == 1 or key in _lacking_a_letter(name):
+        return True
+    return name in _lacking_a_letter(key) and (len(name) > _SHORT_NAME or key == f"{name}s")
 
 
 def _digits(key: str) -> list[str]:
@@ -93,7 +97,7 @@ class HeaderAdvice:
         for name, headers in self.contested.items():
             yield (
                 f'{self.source}: the columns {listed(headers)} could each be "{name}", '
-                f"so none was used. {self._to_choose([name])}"
+                f"so none was used. To read one, {self._how_to_name([name])}."
             )
         guessed = self._guessed()
         yield from map(self._about_guess, guessed)
@@ -181,7 +185,7 @@ class HeaderAdvice:
             return None
         rivals = [self._fit(name, header) for header in others]
         rivals += [self._fit(other, best) for other in self.wanted.names if other != name]
-        lead = max(self._fit(name, best), _MISSPELT) - max(rivals, default=0)
+        lead = self._fit(name, best) - max(rivals, default=0)
         return best if lead >= _CLEAR_LEAD and _QUOTABLE.fullmatch(best) else None
 
     def _about_missing(self, missing: Sequence[str]) -> Iterator[str]:
@@ -242,14 +246,14 @@ class HeaderAdvice:
         absent = [name for name in meant if name not in self.read]
         if not absent:
             why = f'since "{self.read[meant[0]]}" was read in its place'
-            return f"{seen}, {why}. {self._to_choose(meant)}"
+            return f"{seen}, {why}. If that is wrong, {self._how_to_name(meant)}."
         why = "but looks as if it would change the results"
         for name in absent:
             if self._suggestion(name) == header:
                 return f"{seen}, {why}. {column_from(name, header)} reads it."
-        return f"{seen}, {why}. {self._to_choose(absent)}"
+        return f"{seen}, {why}. If it should, {self._how_to_name(absent)}."
 
-    def _to_choose(self, names: Sequence[str]) -> str:
+    def _how_to_name(self, names: Sequence[str]) -> str:
         if not self.wanted.takes_column_option:
-            return f"To choose, give one column of {self.source} the header {_either(names)}."
-        return f"To read a column, name it in {' or '.join(map(column_from, names))}."
+            return f"rename it to {_either(names)} in {self.source}"
+        return f"name it in {' or '.join(map(column_from, names))}"

@@ -7,6 +7,7 @@ import inspect
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 # The words that stand for a path in a help page.
 _OF_A_PATH = "PATH|FILE|FOLDER|INPUT|CASES"
+_NUMBER_TYPES = (int, int | None, float | None)
 # Shared options that only --help-all lists: for most commands, and for those that are seldom run
 # on millions of rows or by a program.
 SELDOM_NEEDED = ("batch_rows", "with_source")
@@ -258,6 +260,22 @@ def _without_types(parameters: list[Any]) -> list[Any]:
 class PlainCommand(TyperCommand):
     def get_params(self, ctx: Any) -> list[Any]:
         return _without_types(super().get_params(ctx))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Rewrite the digits of each option that takes a number. Typer reads only ASCII ones."""
+        if all(map(str.isascii, args)):
+            return super().parse_args(ctx, args)
+        # Imported here, so that --help loads no pandas.
+        from pipeline.columns.notation import in_plain_notation
+
+        declared = inspect.get_annotations(self.callback) if self.callback else {}
+        numbers = {name for name, own in declared.items() if get_args(own)[0] in _NUMBER_TYPES}
+        flags = {flag for own in self.params if own.name in numbers for flag in own.opts}
+        plain = [
+            in_plain_notation(word) if flags & {before, word.partition("=")[0]} else word
+            for before, word in pairwise(["", *args])
+        ]
+        return super().parse_args(ctx, plain)
 
     def invoke(self, ctx: Any) -> Any:
         """Refuse an empty path, as an unset shell variable gives, before anything is read."""

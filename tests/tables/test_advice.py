@@ -19,8 +19,8 @@ from tests.support.commands import ROOT, read_rows
 HISTORY = "wordz levels --accumulate --order-by at"
 
 
-def advised(said):
-    return shlex.split(re.search(r'--column "[^"]*"', said)[0])
+def advised(said, header):
+    return shlex.split(re.search(r'--column "[^"]*"', said)[0].replace("HEADER", header))
 
 
 def test_spaces_under_an_empty_header_are_nothing(cli):
@@ -44,12 +44,15 @@ def test_spaces_under_an_empty_header_are_nothing(cli):
     ],
 )
 def test_a_second_header_is_named_and_can_be_chosen(cli, command, text, column, value):
-    said = re.search(r"was not used.*", cli.on(text, command).err)[0]
-    assert cli(f"{command} in.csv", *advised(said)).column(column) == [value]
+    said = re.search(r".*was not used.*", cli.on(text, command).err)[0]
+    header = re.search(r'"(.*?)" was not used', said)[1]
+    assert cli(f"{command} in.csv", *advised(said, header)).column(column) == [value]
 
 
 def test_a_required_column_is_not_offered_to_be_turned_off(cli):
-    assert '--column "word=HEADER"' in cli.on("mot\ncat").err
+    said = cli.on("total,xp\n5,900", "wordz levels").err
+    assert re.findall('--column "(.*?)"', said)[0] == "total_points=HEADER"
+    assert '"total_points="' not in said
 
 
 def test_moves_say_when_there_is_nothing_to_compare(cli):
@@ -179,7 +182,7 @@ def test_the_api_quotes_text_that_looks_like_an_option_as_it_is(word):
 
 def test_the_api_takes_arrow_and_speaks_of_its_own_arguments():
     assert pipeline.score_scrabble(pa.table({"word": ["quiz"]}))["score"].tolist() == [22]
-    with pytest.raises(pipeline.ScorepipeError, match='Pass language="fr" or language="en"'):
+    with pytest.raises(pipeline.ScorepipeError, match='pass language="fr" or language="en"'):
         pipeline.score_wordz_words(pd.DataFrame({"word": ["kiwi"]}))
     with pytest.raises(pipeline.ScorepipeError, match=r'columns=\{"word": "HEADER"\}'):
         pipeline.score_scrabble(pd.DataFrame({"x": ["qi"]}))

@@ -22,7 +22,7 @@ LOG = "player,round,mode,word,kind,required_total,language\n"
         pytest.param("الكلمة,word_factor,letter_mult", id="Arabic, and a factor"),
     ],
 )
-def test_other_names_are_read_with_a_notice(cli, header):
+def test_other_names_are_read_and_verbose_says_so(cli, header):
     text = f"""\
 {header}
 QUIZ,3,0:2
@@ -30,7 +30,8 @@ JOB,2,
 """
     outcome = cli.on(text, "scrabble -q")
     assert outcome.column("score") == ["96", "24"]
-    assert ' as "word_multiplier"' in outcome.err
+    assert outcome.err == ""
+    assert ' as "word_multiplier"' in cli("scrabble in.csv --verbose").err
     assert cli.on(outcome.out, name="again.csv").column("score") == ["96", "24"]
     assert cli("scrabble in.csv --column word_multiplier=").column("score") == ["32", "12"]
 
@@ -63,7 +64,7 @@ def test_a_score_column_is_a_record_but_ours_is_not(cli):
 def test_an_unused_column_that_might_count_gets_a_notice(cli, header, name):
     said = cli.on(f"word,{header}\nQI,2\n", "scrabble -q").err
     assert f'--column "{name}_multiplier' in said
-    assert f"={header}" in said
+    assert f'"{header}" was not used' in said
 
 
 def test_files_that_name_a_column_differently_make_one_column(cli):

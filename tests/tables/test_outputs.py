@@ -94,7 +94,7 @@ def test_an_input_found_truncated_late(cli, old):
         pytest.param("in.csv --tiles t.doc", "names no format", id="an unknown table format"),
         pytest.param("in.csv --report r.pdf", "must end in", id="an unknown report format"),
         pytest.param(
-            "in.csv --fail-on-mismatch", "--fail-on-mismatch needs it", id="nothing to compare with"
+            "in.csv --fail-on-mismatch", "--fail-on-mismatch needs", id="nothing to compare with"
         ),
     ],
 )

@@ -83,7 +83,7 @@ def test_the_sample_tournament_is_the_same_in_both_forms(cli):
 
 def test_standings_need_their_columns(cli):
     Path("in.csv").write_text("player,word\nAl,QI\n")
-    assert "--standings needs it" in cli.refusal("scrabble in.csv --standings s.csv")
+    assert '--standings needs "game"' in cli.refusal("scrabble in.csv --standings s.csv")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,165 @@
+"""Advice about headers is followed to the letter, and is right or is not given."""
+
+import random
+import re
+import warnings
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import pipeline
+from tests.support.commands import repeats, write_csv
+from tests.support.headers import TABLES, made_up_headers
+
+SHEET = "1,Wren,Otter,454,338\n"
+
+
+def options_in(said):
+    """Each --column that a message gives with a header, or with the word HEADER."""
+    return re.findall(r'--column "(\w+)=([^"]+)"', said)
+
+
+def follow_advice(cli, table, headers):
+    """Run as a user who types each suggestion as it is, and who knows what HEADER stands for.
+
+    Gives the last run, the options that it had, and how many runs were refused.
+    """
+    chosen, refusals = {}, 0
+    while True:
+        options = [f"--column={name}={header}" for name, header in chosen.items()]
+        outcome = cli(f"{table.command} in.csv -q", *options, code=None)
+        refusals += outcome.code == 2
+        new = {}
+        for name, header in options_in(outcome.err):
+            if header != "HEADER":
+                assert header == headers.get(name), outcome.err
+            if name not in chosen and (name in headers or f'"{name}="' in outcome.err):
+                new[name] = headers.get(name, "")
+        if not new:
+            return outcome, chosen, refusals
+        chosen |= new
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+def test_advice_on_plausible_headers_gives_the_right_result(cli, table):
+    for seed in range(repeats(48)):
+        rng = random.Random(f"{table.command} {seed}")
+        headers, others = made_up_headers(table, rng)
+        columns = [[headers[name], *cells] for name, cells in table.cells.items()]
+        columns += [[header, 2, 3] for header in others]
+        write_csv("in.csv", zip(*rng.sample(columns, len(columns)), strict=True))
+
+        outcome, chosen, refusals = follow_advice(cli, table, headers)
+        assert (outcome.code, refusals <= 1) == (0, True), (headers, others, outcome.err)
+        if outcome.column(table.result) != table.expected:
+            # An optional column under an unknown header is the user's own, and gets no advice.
+            unmentioned = [name for name in table.optional if name not in chosen]
+            chosen |= {name: headers[name] for name in unmentioned}
+            options = [f"--column={name}={header}" for name, header in chosen.items()]
+            outcome = cli(f"{table.command} in.csv", *options)
+            assert outcome.column(table.result) == table.expected, (headers, others)
+
+
+@pytest.mark.parametrize(
+    ("command", "header", "suggested"),
+    [
+        pytest.param("scrabble", "id,wrod", {"word": "wrod"}, id="two letters swapped"),
+        pytest.param("wordz levels", "Total Pts", {"total_points": "Total Pts"}, id="shortened"),
+        pytest.param(
+            "results",
+            "plyer,oponent,player_scroe,opponent_scor",
+            {
+                "player": "plyer",
+                "opponent": "oponent",
+                "player_score": "player_scroe",
+                "opponent_score": "opponent_scor",
+            },
+            id="four slips in one message",
+        ),
+        pytest.param(
+            "scrabble",
+            "word,letter_multiplier,word_multipler",
+            {"letter_multipliers": "letter_multiplier", "word_multiplier": "word_multipler"},
+            id="two optional columns in one message",
+        ),
+        pytest.param("results", "Player A,Player B,Score A,Score B", {}, id="two fit alike"),
+        pytest.param("results", "player,opponent,score1,opponent_rating", {}, id="another thing"),
+        pytest.param("scrabble", "word,word_multiplier1,word_multiplier2", {}, id="numbered"),
+        pytest.param("wordz levels", "total_point$", {}, id="a shell would read it"),
+    ],
+)
+def test_a_header_is_suggested_only_if_it_is_clearly_the_one(cli, command, header, suggested):
+    said = cli.on(f"{header}\n", command, code=2).err
+    assert options_in(said)
+    assert {name: own for name, own in options_in(said) if own != "HEADER"} == suggested
+
+
+def test_the_unread_headers_are_the_candidates(cli):
+    said = cli.on(f"round,player,opponent,home,away\n{SHEET}", "results", code=2).err
+    assert 'no column "player_score" or "opponent_score"' in said
+    assert 'where HEADER may be "home" or "away"' in said
+
+
+def test_the_api_advises_one_argument_for_all_the_columns():
+    frame = pd.DataFrame([["Wren", 400]], columns=["plyer", "ponits"])
+    with pytest.raises(pipeline.ScorepipeError) as refusal:
+        pipeline.score_wordz_levels(frame, accumulate=True)
+    assert 'columns={"player": "plyer", "points": "ponits"}' in str(refusal.value)
+
+
+def test_numbered_scores_belong_to_numbered_players(cli):
+    outcome = cli.on("player1,player2,p2score,p1score\nWren,Otter,338,454\n", "results")
+    assert outcome.column("spread") == ["116"]
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "guessed"),
+    [
+        pytest.param(
+            "results",
+            "Round,Table,Player,Score,Opponent,Score\n1,4,Wren,454,Otter,338",
+            [],
+            id="the guide's layout",
+        ),
+        pytest.param(
+            "results",
+            f"Round,Winner,Opponent,Winners Score,Opponents Score\n{SHEET}",
+            [],
+            id="a winner's layout",
+        ),
+        pytest.param("wordz levels", "user,total\nWren,400", [], id="nothing else could be it"),
+        pytest.param("wordz levels", "total,career\n4,400", ["total"], id="another column could"),
+        pytest.param("moves", "player,move,score\nWren,8G CAT,10", ["score"], id="or a total"),
+    ],
+)
+def test_only_a_reading_that_could_be_wrong_gets_a_notice(cli, command, text, guessed):
+    said = cli.on(text, f"{command} -q --report report.md").err
+    assert re.findall(r'"([^"]+)" was read as', said) == guessed
+    assert Path("report.md").read_text().count("was read as") == len(guessed)
+    assert "was read as" in cli(f"{command} in.csv --verbose").err
+    assert any("was read as" in notice for notice in cli.report(f"{command} in.csv")["notices"])
+
+
+def test_a_run_in_parts_keeps_a_certain_reading_quiet(cli):
+    assert cli.on("mot\nqi\n", "scrabble -q -o out/").err == ""
+    assert cli("scrabble in.csv -q -o out/ --resume").err == ""
+
+
+def test_the_api_warns_only_of_a_guess():
+    with warnings.catch_warnings(action="error"):
+        pipeline.score_scrabble(pd.DataFrame({"mot": ["qi"]}))
+    with pytest.warns(UserWarning, match="is a guess"):
+        pipeline.score_wordz_levels(pd.DataFrame({"total": [4], "career": [400]}))
+
+
+def test_a_side_file_is_not_sent_to_the_option_for_the_input(cli):
+    Path("byes.csv").write_text("player,result,spread,divison\nLynx,win,50,B\n")
+    said = cli.on(f"round,player,opponent,score1,score2\n{SHEET}", "results --byes byes.csv").err
+    assert 'looks like "division". Rename it' in said
+    assert "--column" not in said
+
+
+def test_our_own_cases_get_no_advice(cli):
+    cli("cases scrabble --rows 20 -o cases.csv")
+    assert cli("verify scrabble cases.csv --actual score=expected_score -q").err == ""
