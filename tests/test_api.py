@@ -121,11 +121,22 @@ def test_faults_in_the_call_name_their_cause():
         pipeline.score_scrabble(["a"])
 
 
-def test_a_polars_column_that_arrow_cannot_take_is_named():
+@pytest.fixture
+def polars():
     try:
         import polars
     except ImportError:
         unavailable("needs the dependency group 'bench'")
+    return polars
+
+
+def test_polars_categories_are_text(polars):
+    frame = polars.DataFrame({"word": ["qi"], "player": ["Wren"]})
+    frame = frame.cast({"word": polars.Categorical, "player": polars.Enum(["Otter", "Wren"])})
+    assert pipeline.score_scrabble(frame)["score"].tolist() == [11]
+
+
+def test_a_polars_column_that_arrow_cannot_take_is_named(polars):
     frame = polars.DataFrame({"word": ["qi"], "serial": polars.Series([7], dtype=polars.Int128)})
     with pytest.raises(pipeline.ScorepipeError, match='"serial" has the type Int128'):
         pipeline.score_scrabble(frame)

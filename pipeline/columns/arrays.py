@@ -90,6 +90,8 @@ def _plain_type(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
         listing = pa.list_ if pa.types.is_list(kind) else pa.large_list
         return listing(kind.value_field.with_type(_plain_type(kind.value_type)))
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _plain_type(kind.value_type), kind.ordered)
     if pa.types.is_string_view(kind) or pa.types.is_binary_view(kind):
         if pa.types.is_string_view(kind):
             return pa.string()

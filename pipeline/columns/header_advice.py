@@ -1,61 +1,21 @@
 """What a run says about a table's headers: the columns that are missing, misspelt or guessed.
 
-Wrong advice gives wrong results with no error. So a header is suggested for a column only if it is
-a misspelling of it, and nothing else comes close to either. Otherwise the option is shown with the
-word HEADER, and the user chooses.
+An option is shown with a header only if that one is clearly meant. Otherwise it has the word
+HEADER, and the user chooses.
 """
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cached_property
 
+from pipeline.columns.misspellings import clearly_meant, near_misses
 from pipeline.columns.names import ColumnSpec, name_key, unnumbered_key
 from pipeline.option_names import column_from, columns_from
 from pipeline.wording import Detail, clipped, listed
 
-# From this likeness up, a header is a near miss of a name. It may still be another word.
-_NEAR_MISS = 0.85
-# By how much a suggested header's likeness must pass that of every other pairing.
-_CLEAR_LEAD = 0.1
-# With one more letter, so short a name is often another word, as `mode` becomes `model`.
-_SHORT_NAME = 5
 # Headers that need no escaping between double quotes, in any shell or in Python.
 _QUOTABLE = re.compile(r"[\w .'-]+")
-
-
-@lru_cache(4096)
-def _likeness(key: str, name: str) -> float:
-    """How like a header's key is to a name's, from 0 to 1."""
-    key, name = key.replace("pts", "points"), name.replace("pts", "points")
-    if len(key) > 2 * len(name):
-        return 0
-    # Two letters changing places would cost a short name too much.
-    if len(name) > 3 and key[:1] == name[:1] and sorted(key) == sorted(name):
-        return 1
-    return SequenceMatcher(None, key, name).ratio()
-
-
-def _lacking_a_letter(key: str) -> set[str]:
-    return {key[:place] + key[place + 1 :] for place in range(1, len(key))}
-
-
-def _is_misspelling(key: str, name: str) -> bool:
-    """Whether the key is the name with letters swapped, or with one left out or put in.
-
-    One letter in place of another too often makes a word of its own, as `played` does of `player`.
-
-    >>> [_is_misspelling(key, "word") for key in ("wrod", "wrd", "words", "world", "work")]
-    [True, True, True, False, False]
-    """
-    if _likeness(key, name) == 1 or key in _lacking_a_letter(name):
-        return True
-    return name in _lacking_a_letter(key) and (len(name) > _SHORT_NAME or key == f"{name}s")
-
-
-def _digits(key: str) -> list[str]:
-    return re.findall(r"\d", key)
 
 
 def _either(names: Sequence[str]) -> str:
@@ -81,16 +41,9 @@ class HeaderAdvice:
     def refusal(self) -> str:
         """All the reasons why the table cannot be read, in one message; or empty text."""
         missing = [name for name in self.wanted.names if self._is_missing(name)]
-        misspelt = [name for name in self._near_misses() if name in self.wanted.decisive]
-        if not missing and not misspelt:
-            return ""
-        return " ".join(
-            [
-                *(self._about_missing(missing) if missing else ()),
-                *map(self._about_near_miss, misspelt),
-                *map(self._about_guess, self._guessed()),
-            ]
-        )
+        misspelt = [name for name in self._near_misses if name in self.wanted.decisive]
+        sentences = list(self._about_missing(missing)) if missing else []
+        return " ".join([*sentences, *map(self._about_near_miss, misspelt)])
 
     def notices(self) -> Iterator[str]:
         """What to say of a table that can be read."""
@@ -99,17 +52,15 @@ class HeaderAdvice:
                 f'{self.source}: the columns {listed(headers)} could each be "{name}", '
                 f"so none was used. To read one, {self._how_to_name([name])}."
             )
-        guessed = self._guessed()
+        guessed = list(filter(self._is_guess, self.aliased))
         yield from map(self._about_guess, guessed)
         if certain := [name for name in self.aliased if name not in guessed]:
             first, *others = certain
             more = "".join(f', "{self.read[name]}" as "{name}"' for name in others)
             yield Detail(f'The column "{self.read[first]}" was read as "{first}"{more}.')
-        near_misses = self._near_misses()
-        yield from map(self._about_near_miss, near_misses)
-        told = {header for headers in self.contested.values() for header in headers}
-        told |= {header for headers in near_misses.values() for header in headers}
-        for header in self._others():
+        yield from map(self._about_near_miss, self._near_misses)
+        told = set[str]().union(*self.contested.values(), *self._near_misses.values())
+        for header in self.unread:
             if header not in told and (notice := self._about_unread(header)):
                 yield notice
 
@@ -122,101 +73,91 @@ class HeaderAdvice:
         return is_needed and not self._is_excused(name)
 
     def _is_excused(self, name: str) -> bool:
-        return name not in self.read and self.wanted.excused_by.get(name) in self.read
+        """Whether another column stands in for it. One that stands in for two does so for both."""
+        excuses = self.wanted.excused_by
+        if name in self.read or excuses.get(name) not in self.read:
+            return False
+        has_fellow = any(excuses.get(other) == excuses[name] for other in self.read)
+        return not has_fellow or self.wanted.headers.get(name) == ""
 
-    def _others(self) -> list[str]:
-        """The unread headers, but for those that are known to be no input."""
-        return [header for header in self.unread if header not in self.wanted.never_inputs]
+    def _is_guess(self, name: str) -> bool:
+        """Whether the column was read from a vague header, where another reading was possible."""
+        key = unnumbered_key(self.read[name])
+        if key not in map(name_key, self.wanted.vague):
+            return False
+        # `Score` is plain beside a second `Score`, or beside `Opp Score`.
+        if sum(key in name_key(header) for header in self.read.values()) > 1:
+            return False
+        if self.unread and name in self.wanted.required:
+            return True
+        others = self.wanted.found_in([key]) - self.read.keys()
+        return not all(map(self._is_excused, others))
 
-    def _spare(self) -> list[str]:
-        """The headers that may be a misspelling."""
+    @cached_property
+    def _maybe_misspelt(self) -> tuple[str, ...]:
         unrelated = set(map(name_key, self.wanted.unrelated))
-        return [header for header in self._others() if unnumbered_key(header) not in unrelated]
+        return tuple(header for header in self.unread if unnumbered_key(header) not in unrelated)
 
-    def _near_misses(self) -> dict[str, list[str]]:
+    @cached_property
+    def _near_misses(self) -> dict[str, tuple[str, ...]]:
         """For each optional column that is absent, any headers that are nearly its name."""
-        if not (spare := self._spare()):
-            return {}
-        wanted = self.wanted
-        settled = {*wanted.required, *wanted.headers, *self.read}
-        near = {
-            name: [own for own in spare if _likeness(name_key(own), name_key(name)) >= _NEAR_MISS]
-            for name in wanted.names
-            if name not in settled
-        }
-        return {name: headers for name, headers in near.items() if headers}
-
-    def _guessed(self) -> list[str]:
-        """The columns that were read from a vague header, where another reading was possible."""
-        vague = set(map(name_key, self.wanted.vague))
-        keys = [unnumbered_key(self.read[name]) for name in self.aliased]
-        guessed = []
-        for name, key in zip(self.aliased, keys, strict=True):
-            # A header that stands twice goes by the order of the columns.
-            if key in vague and keys.count(key) == 1:
-                fits_another = any(map(self._is_open, self.wanted.found_in([key])))
-                if fits_another or self._others():
-                    guessed.append(name)
-        return guessed
-
-    def _is_open(self, name: str) -> bool:
-        """Whether the column was not found, and no other stands in for it."""
-        return name not in self.read and not self._is_excused(name)
-
-    def _spellings(self, name: str, key: str) -> list[str]:
-        """The column's names that have the key's digits. `score1` is no slip for `score2`."""
-        names = [name, *self.wanted.aliases.get(name, ())]
-        if chosen := self.wanted.headers.get(name):
-            names = [chosen]
-        return [own for own in map(name_key, names) if _digits(own) == _digits(key)]
-
-    def _fit(self, name: str, header: str) -> float:
-        """How like the header is to the closest of the column's names."""
-        key = name_key(header)
-        return max((_likeness(key, own) for own in self._spellings(name, key)), default=0)
+        settled = {*self.wanted.required, *self.wanted.headers, *self.read}
+        absent = (name for name in self.wanted.names if name not in settled)
+        return {name: near for name in absent if (near := near_misses(name, self._maybe_misspelt))}
 
     def _suggestion(self, name: str) -> str | None:
-        """The header that is clearly the best for this column, if the column is so for it too."""
-        if not (spare := self._spare()):
-            return None
-        best, *others = sorted(spare, key=lambda header: -self._fit(name, header))
-        key = name_key(best)
-        if not any(_is_misspelling(key, own) for own in self._spellings(name, key)):
-            return None
-        rivals = [self._fit(name, header) for header in others]
-        rivals += [self._fit(other, best) for other in self.wanted.names if other != name]
-        lead = self._fit(name, best) - max(rivals, default=0)
-        return best if lead >= _CLEAR_LEAD and _QUOTABLE.fullmatch(best) else None
+        wanted = self.wanted
+        names = {own: (own, *wanted.aliases.get(own, ())) for own in wanted.names}
+        names |= {own: (header,) for own, header in wanted.headers.items() if header}
+        header = clearly_meant(name, self._maybe_misspelt, names)
+        return header if header and _QUOTABLE.fullmatch(header) else None
 
     def _about_missing(self, missing: Sequence[str]) -> Iterator[str]:
         wanted = self.wanted
-        sought = [wanted.headers.get(name) or name for name in missing]
-        yield f"{self.source} has no column {_either(sought)}."
+        sought = {name: wanted.headers.get(name) or name for name in missing}
+        yield f"{self.source} has no column {_either(list(sought.values()))}."
         yield f"Its columns are {listed(self.headers) or 'none'}."
 
-        suggested = {name: near for name in missing if (near := self._suggestion(name))}
-        for name, header in zip(missing, sought, strict=True):
-            if name in suggested:
-                to_which = f' to "{header}"' if len(missing) > 1 else ""
-                yield f'The nearest{to_which} is "{suggested[name]}".'
+        suggested = {}
+        for name in missing:
+            if name in self.contested:
+                yield f'The columns {listed(self.contested[name])} could each be "{name}".'
+            elif header := self._suggestion(name):
+                suggested[name] = header
+                to_which = f' to "{sought[name]}"' if len(missing) > 1 else ""
+                yield f'The nearest{to_which} is "{header}".'
         # A user who mistyped a header in an option knows which option that was.
-        unnamed = [name for name in missing if not wanted.headers.get(name)]
-        if unnamed and wanted.takes_column_option:
-            options = columns_from({name: suggested.get(name, "HEADER") for name in unnamed})
-            candidates = [header for header in self._others() if header not in suggested.values()]
-            if candidates and set(unnamed) - set(suggested):
-                yield f"Pass {options}, where HEADER may be {_either(candidates)}."
-            else:
-                yield f"Pass {options}."
+        if unnamed := [name for name in missing if not wanted.headers.get(name)]:
+            yield from self._how_to_supply(unnamed, suggested)
         hints = (wanted.hints.get(name) for name in missing if name not in suggested)
         yield from dict.fromkeys(filter(None, hints))
-        excused = [name for name in wanted.required if self._is_excused(name)]
-        if excused and self._others():
+
+    def _how_to_supply(self, missing: Sequence[str], suggested: Mapping[str, str]) -> Iterator[str]:
+        if not self.wanted.takes_column_option:
+            yield "If it has another header for that, rename it."
+            return
+        guessed = [name for name in self.wanted.required if name in self.aliased]
+        guessed = list(filter(self._is_guess, guessed))
+        for name in guessed:
+            yield f'"{self.read[name]}" may or may not be "{name}".'
+        headers = {name: suggested.get(name, "HEADER") for name in [*missing, *guessed]}
+        free = {*self.unread, *(self.read[name] for name in guessed)} - {*suggested.values()}
+        candidates = [header for header in dict.fromkeys(self.headers) if header in free]
+        if "HEADER" not in headers.values():
+            yield f"Pass {columns_from(headers)}."
+        elif candidates:
+            yield f"Pass {columns_from(headers)}, where HEADER may be {_either(candidates)}."
+        else:
+            yield f"If it is one of those, pass {columns_from(headers)}."
+        if twice := [header for header in candidates if self.headers.count(header) > 1]:
+            yield f"{listed(twice[:1])} stands twice, so first rename one."
+        excused = list(filter(self._is_excused, self.wanted.required))
+        if excused and candidates:
             yield f"If it has {_either(excused)} under another header, name that too."
 
     def _about_near_miss(self, name: str) -> str:
         header = self._suggestion(name)
-        near = [header] if header else self._near_misses()[name]
+        near = [header] if header else self._near_misses[name]
         seen = f'{self.source}: the column {_either(near)} looks like "{name}".'
         if not self.wanted.takes_column_option:
             return f"{seen} Rename it to have it read."
@@ -245,11 +186,11 @@ class HeaderAdvice:
         seen = f'The column "{clipped(header, 40)}" was not used'
         absent = [name for name in meant if name not in self.read]
         if not absent:
-            why = f'since "{self.read[meant[0]]}" was read in its place'
+            why = f"since {_either([self.read[name] for name in meant])} was read in its place"
             return f"{seen}, {why}. If that is wrong, {self._how_to_name(meant)}."
         why = "but looks as if it would change the results"
         for name in absent:
-            if self._suggestion(name) == header:
+            if wanted.takes_column_option and self._suggestion(name) == header:
                 return f"{seen}, {why}. {column_from(name, header)} reads it."
         return f"{seen}, {why}. If it should, {self._how_to_name(absent)}."
 

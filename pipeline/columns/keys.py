@@ -110,6 +110,13 @@ def read_keys(column: Values, name: str, checks: Checks) -> pa.Array:
     return keys
 
 
+def read_names(column: Values, name: str, checks: Checks) -> pa.Array:
+    """Like `read_keys`, but without padding and direction marks."""
+    keys = counting_keys(checked_keys(column, name, checks))
+    refuse_empty_keys(keys, name, checks)
+    return keys
+
+
 def refuse_empty_keys(keys: pa.Array, name: str, checks: Checks) -> None:
     """Refuse the rows whose key, as text or as `compact_keys` gives it, is empty."""
     if pa.types.is_string(keys.type):
@@ -149,8 +156,10 @@ def counting_keys(column: Values) -> pa.Array:
     Unlike an id's, their padding is noise, and so are direction marks.
     """
     keys = text_or_empty(plain_keys(column)[0])
-    if not is_printable_ascii(keys) and matches(keys, _DIRECTION_MARK).any():
-        keys, _ = plain_keys(pc.replace_substring_regex(keys, _DIRECTION_MARK, ""))
+    if not is_printable_ascii(keys):
+        foreign = keys.filter(pc.invert(pc.string_is_ascii(keys)))
+        if matches(foreign.unique(), _DIRECTION_MARK).any():
+            keys, _ = plain_keys(pc.replace_substring_regex(keys, _DIRECTION_MARK, ""))
     return trimmed_keys(keys)
 
 

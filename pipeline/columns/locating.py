@@ -29,6 +29,7 @@ def locate(
     by_alias, contested = _by_alias(wanted, _unread(wanted, headers, by_name), by_name)
     places = by_name | by_alias
 
+    unread = _unread(wanted, headers, places).values()
     advice = HeaderAdvice(
         wanted,
         source,
@@ -36,7 +37,7 @@ def locate(
         read={name: headers[place] for name, place in places.items()},
         aliased=list(by_alias),
         contested=contested,
-        unread=list(_unread(wanted, headers, places).values()),
+        unread=[header for header in unread if header not in wanted.never_inputs],
     )
     if refusal := advice.refusal():
         raise ScorepipeError(refusal)
@@ -86,7 +87,8 @@ def _by_alias(
     wanted: ColumnSpec, unread: Mapping[int, str], by_name: Mapping[str, int]
 ) -> tuple[dict[str, int], dict[str, list[str]]]:
     """Give the places of the columns that one alias fits, and the headers where several do."""
-    free, found, contested = dict(unread), dict[str, int](), {}
+    free = _keys_by_place(wanted, unread)
+    found, contested = dict[str, int](), {}
     for name in wanted.names:
         if name in by_name or name in wanted.headers:
             continue
@@ -100,22 +102,29 @@ def _by_alias(
         elif len(fitting) == 1:
             (found[name],) = fitting
         elif fitting:
-            contested[name] = [free[place] for place in fitting]
+            contested[name] = [unread[place] for place in fitting]
 
         if name in found:
             del free[found[name]]
         elif name in wanted.required:
             # The run will stop, and no later column is to take one of these by default.
-            free = {place: header for place, header in free.items() if place not in fitting}
+            free = {place: key for place, key in free.items() if place not in fitting}
     return found, contested
 
 
-def _named(headers: Mapping[int, str], names: Sequence[str]) -> dict[int, str]:
-    """The key of each header that is one of these names, by place."""
-    keys = set(map(name_key, names))
-    return {
-        place: key for place, header in headers.items() if (key := unnumbered_key(header)) in keys
-    }
+def _keys_by_place(wanted: ColumnSpec, headers: Mapping[int, str]) -> dict[int, str]:
+    """Each header's key. `Score_1` beside `Score`, with no `Score_2`, is a renamed repeat of it."""
+    keys = {place: unnumbered_key(header) for place, header in headers.items()}
+    present = set(keys.values())
+    may_repeat = {name_key(own) for name in wanted.belongs_to for own in wanted.fallbacks[name]}
+    repeats = {f"{key}1": key for key in may_repeat & present if f"{key}2" not in present}
+    return {place: repeats.get(key, key) for place, key in keys.items()}
+
+
+def _named(keys: Mapping[int, str], names: Sequence[str]) -> dict[int, str]:
+    """Those of the keys, by place, that are one of these names."""
+    wanted = set(map(name_key, names))
+    return {place: key for place, key in keys.items() if key in wanted}
 
 
 def _comes_first(own: Sequence[str], others: Sequence[str], places: Mapping[str, int]) -> bool:

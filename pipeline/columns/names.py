@@ -7,17 +7,21 @@ from functools import cached_property, lru_cache
 
 import pyarrow as pa
 
-from pipeline.columns.notation import in_plain_notation, plain_notation
+from pipeline.columns.notation import cells_in_ascii, text_in_ascii
 
 # The run's name for the column that --by names.
 BY = "--by"
+# Letters that writers put for each other, and the stretching stroke.
+_ARABIC_SPELLINGS = str.maketrans("أإآةىیک", "اااهييك", "\u0640")
 
 
 # A folder of many small files asks about the same few headers a million times.
 @lru_cache(4096)
 def name_key(header: str) -> str:
-    """A header in plain notation, without letter case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-\ufeff]+", "", in_plain_notation(header)).casefold()
+    """What is left of a header without case, spacing, direction marks and ways of spelling."""
+    return (
+        re.sub(r"[\s_\-\ufeff]+", "", text_in_ascii(header)).translate(_ARABIC_SPELLINGS).casefold()
+    )
 
 
 def unnumbered_key(header: str) -> str:
@@ -57,7 +61,7 @@ class ColumnSpec:
     # one's. The first of the two headers belongs to whichever of those comes first.
     belongs_to: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=dict)
     may_be_objects: tuple[str, ...] = ()
-    # The columns of notation, such as dates, as `notation.py` describes.
+    # The columns of notation, such as positions, as `notation.py` describes.
     notation: tuple[str, ...] = ()
     # Patterns for headers that show a layout which cannot be read, and what to do instead.
     unreadable: Mapping[str, str] = field(default_factory=dict)
@@ -78,7 +82,7 @@ class ColumnSpec:
 
     def as_read(self, name: str, cells: pa.Array) -> pa.Array:
         """The cells of a wanted column, as every job gets them."""
-        return plain_notation(cells) if name in self.notation else cells
+        return cells_in_ascii(cells) if name in self.notation else cells
 
     def found_in(self, headers: Iterable[str]) -> set[str]:
         """The wanted columns that are among these headers."""

@@ -1,7 +1,8 @@
 """Numbers, dates and lists as other scripts type them, rewritten in ASCII.
 
-A column of notation holds numbers, dates, positions or one of a few choices. Words and names are
-no notation, and stay as they were typed.
+A column of notation holds times, positions, lists of numbers or one of a few choices. Words and
+names stay as they were typed. So do a round and a night's date, which also name things; they are
+rewritten only to be parsed.
 """
 
 from collections.abc import Mapping
@@ -47,10 +48,10 @@ def with_ascii_digits(text: pa.Array) -> pa.Array:
     return text if _is_ascii(text) else _replaced(text, _IN_NUMBERS)
 
 
-def plain_notation(column: pa.Array) -> pa.Array:
+def cells_in_ascii(column: pa.Array) -> pa.Array:
     r"""Rewrite the cells that are not ASCII. A column that has none is returned as it is.
 
-    >>> plain_notation(pa.array(["٠:٢؛۳:۳", "\u200f12", None])).to_pylist()
+    >>> cells_in_ascii(pa.array(["٠:٢؛۳:۳", "\u200f12", None])).to_pylist()
     ['0:2;3:3', '12', None]
     """
     if not holds_text(column) and column.type != JSON:
@@ -62,6 +63,6 @@ def plain_notation(column: pa.Array) -> pa.Array:
     return _replaced(as_text(column), _IN_NOTATION)
 
 
-def in_plain_notation(text: str) -> str:
+def text_in_ascii(text: str) -> str:
     """The same for one text, such as an option's value or a header."""
     return text.translate(_TRANSLATION)

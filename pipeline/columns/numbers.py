@@ -19,7 +19,7 @@ from pipeline.columns.arrays import (
     to_mask,
 )
 from pipeline.columns.checks import Checks
-from pipeline.columns.notation import plain_notation
+from pipeline.columns.notation import cells_in_ascii
 from pipeline.columns.text import matches, text_or_empty
 from pipeline.option_names import DECIMAL
 
@@ -206,7 +206,7 @@ def without_exponents(text: pa.Array) -> pa.Array:
 
 
 def _from_spellings(text: pa.Array, number_format: NumberFormat) -> Numbers:
-    text = without_exponents(pc.utf8_trim_whitespace(plain_notation(text)))
+    text = without_exponents(pc.utf8_trim_whitespace(cells_in_ascii(text)))
     nothing = np.zeros(len(text), bool)
     by_point = matches(text, _grammar(".")) if number_format.decimal != "," else nothing
     by_comma = matches(text, _grammar(",")) if number_format.decimal != "." else nothing

@@ -266,13 +266,13 @@ class PlainCommand(TyperCommand):
         if all(map(str.isascii, args)):
             return super().parse_args(ctx, args)
         # Imported here, so that --help loads no pandas.
-        from pipeline.columns.notation import in_plain_notation
+        from pipeline.columns.notation import text_in_ascii
 
         declared = inspect.get_annotations(self.callback) if self.callback else {}
         numbers = {name for name, own in declared.items() if get_args(own)[0] in _NUMBER_TYPES}
         flags = {flag for own in self.params if own.name in numbers for flag in own.opts}
         plain = [
-            in_plain_notation(word) if flags & {before, word.partition("=")[0]} else word
+            text_in_ascii(word) if flags & {before, word.partition("=")[0]} else word
             for before, word in pairwise(["", *args])
         ]
         return super().parse_args(ctx, plain)

@@ -94,7 +94,7 @@ class Column:
     belongs_to: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     # True for an id, such as the player. The job gets it in its plain spelling: `7.0` as `7`.
     is_key: bool = False
-    # True for dates, positions, lists and choices. The job gets `٠:٢؛٣:٣` as `0:2;3:3`.
+    # True for times, positions, lists and choices. The job gets `٠:٢؛٣:٣` as `0:2;3:3`.
     is_notation: bool = False
     # True where a spreadsheet may have a row of totals under it.
     is_summed: bool = False
@@ -122,10 +122,7 @@ class Result:
 
 
 # Aliases that could well mean something else: a match's points, or the total of one session.
-VAGUE_HEADERS = (
-    *("score", "points", "pts", "total", "session", "timestamp"),
-    *("النقاط", "المجموع", "مجموع النقاط"),
-)
+VAGUE_HEADERS = ("score", "points", "pts", "total", "النقاط", "المجموع", "مجموع النقاط")
 # Aliases of the columns that several jobs read.
 DIVISION_HEADERS = ("div", "div.", "section", "القسم")
 ROUND_HEADERS = ("rd", "rd.", "rnd", "round_number", "round_no", "round_id", "manche", "الجولة")

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
-from pipeline.columns.notation import in_plain_notation
+from pipeline.columns.notation import text_in_ascii
 from pipeline.errors import ScorepipeError
 
 
 def limit_of(option: object, limit: str) -> Callable[[int], Fraction | int]:
     """An option's N or N%, as a function from how many there are to how many are allowed."""
-    limit = in_plain_notation(limit)
+    limit = text_in_ascii(limit)
     if re.fullmatch(r"[0-9]{1,30}", limit):
         return lambda count: int(limit)
     if re.fullmatch(r"[0-9]{0,3}\.?[0-9]{1,20}%", limit) and Fraction(limit[:-1]) <= 100:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from urllib.parse import unquote
 
-from pipeline.columns.notation import in_plain_notation
+from pipeline.columns.notation import text_in_ascii
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import Location, failures
 from pipeline.wording import counted, listed
@@ -169,7 +169,7 @@ def _raise(error: OSError) -> None:
 
 def in_natural_order(name: str) -> tuple[list[str], str]:
     """So that `round2` comes before `round10`."""
-    parts = re.split(r"([0-9]+)", in_plain_notation(name))
+    parts = re.split(r"([0-9]+)", text_in_ascii(name))
     return [part.zfill(20) if part.isdigit() else part for part in parts], name
 
 

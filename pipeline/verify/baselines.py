@@ -138,6 +138,9 @@ class Baseline:
         cells = {
             name: pa.array([entry.get(name) for entry in entries], pa.string()) for name in names
         }
+        # Version 0.3 saved the cells as they were typed.
+        wanted = job.wanted(Settings())
+        cells = {name: wanted.as_read(name, column) for name, column in cells.items()}
         self._cases = _fingerprints({name: cells[name] for name in job.rule_columns})
         self._differences = _fingerprints(cells)
 

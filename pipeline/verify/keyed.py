@@ -141,7 +141,8 @@ class Keyed(Answerer):
         if not any(header in found for header in headers.values()):
             raise ScorepipeError(
                 f"{sources[0].location.name} has none of the results {listed(headers.values())}. "
-                f"Its columns are {listed(inputs.shape.schema.names)}."
+                f"Its columns are {listed(inputs.shape.schema.names)}. "
+                "Rename the column of answers after the result that it holds."
             )
         batches = [replace(load(), table=pa.table({})) for load in inputs.loads()]
         if "verdict" in found:

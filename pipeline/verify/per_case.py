@@ -279,7 +279,8 @@ class FromProcessEach(PerCase):
         if not all(map(_can_be_an_argument, command)):
             why = "not run: an argument cannot be this long, or hold a zero byte"
             return "", Verdict.missing, why
-        if is_batch_file(command[0]) and any(map(_OBEYED_BY_CMD.search, command[1:])):
+        cells = (case.get(name, "") for name in self.columns_taken())
+        if is_batch_file(command[0]) and any(map(_OBEYED_BY_CMD.search, cells)):
             why = 'not run: a batch file would obey " % & < > ^ | or a line break in an argument'
             return "", Verdict.missing, why
         printed = io.BytesIO()

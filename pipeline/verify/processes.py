@@ -94,9 +94,11 @@ def split_command(command: str) -> list[str]:
     if not words:
         raise ScorepipeError("--run and --run-each need a command, and this one is empty.")
     # By itself Windows adds only `.exe` to a name, and npm installs `npx.cmd`.
-    found = shutil.which(f"{words[0]}.exe") or shutil.which(words[0])
-    if found and is_batch_file(found):
-        words[0] = found
+    if sys.platform == "win32" and not shutil.which(f"{words[0]}.exe"):
+        words[0] = shutil.which(f"{words[0]}.cmd") or shutil.which(f"{words[0]}.bat") or words[0]
+    if is_batch_file(words[0]):
+        # Its shell would take the slash of `./score.cmd` for an option.
+        words[0] = os.path.normpath(words[0])
     return words
 
 

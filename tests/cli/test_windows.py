@@ -29,13 +29,16 @@ def myscore(cli, monkeypatch):
     return lambda *lines: Path("bin/myscore.cmd").write_text("\n".join(["@echo off", *lines, ""]))
 
 
-def test_run_finds_a_batch_file(cli, myscore):
+@pytest.mark.parametrize("name", ["myscore", "./bin/myscore"])
+def test_run_finds_a_batch_file(cli, myscore, name):
     myscore("echo case_id,score", "echo 1,11")
-    assert cli.on("word\nqi\n", "verify scrabble --run myscore").column("verdict") == ["match"]
+    assert cli.on("word\nqi\n", f"verify scrabble --run {name}").column("verdict") == ["match"]
 
 
 def test_a_batch_file_gets_no_text_that_it_would_obey(cli, myscore):
     myscore("echo 11")
-    outcome = cli.on("word\nqi\nqi&cd>ran\n", "verify scrabble --run-each 'myscore {word}'", code=1)
+    outcome = cli.on(
+        "word\nqi\nqi&cd>ran\n", "verify scrabble --run-each 'myscore 50% {word}'", code=1
+    )
     assert outcome.column("verdict") == ["match", "missing"]
     assert not Path("ran").exists()

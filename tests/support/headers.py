@@ -18,6 +18,7 @@ class Table(NamedTuple):
     headers: dict[tuple[str, ...], list[str]]
     # Headers of further columns, which hold something else.
     others: str
+    # The columns that the job can do without.
     optional: tuple[str, ...] = ()
 
 
@@ -51,7 +52,12 @@ TABLES = {
                 *("letter_multipliers|word_multiplier", "letter multiplier|word multipliers"),
                 *("l_mult|w_mult", "ltr_mult|wrd_mult", "letter_multi|word_multi", "LM|WM"),
                 *("tile bonus|bonus", "premiums|multiplier", "multipliers|multiplier"),
-                *("multiplier2|multiplier1", "letter factors|factor", "مضاعف الحرف|مضاعف الكلمة"),
+                *(
+                    "multiplier2|multiplier1",
+                    "word_letter_bonus|whole_word_bonus",
+                    "letter factors|factor",
+                    "مضاعف الحرف|مضاعف الكلمة",
+                ),
                 *("مضاعفات الأحرف|المضاعف", "square_multipliers|total_multiplier"),
             ],
         },
@@ -89,10 +95,11 @@ TABLES = {
         ["10", "6"],
         {
             ("player",): _PLAYERS.split(", "),
-            ("position",): ["position", "pos", "start", "where", "coords", "Location"],
+            ("position",): ["position", "pos", "الموقع", "coords", "Location"],
             ("move",): ["move", "word", "entry", "action", "played", "tiles", "main_word"],
         },
-        "mode, move_no, moved_at, movie, played_at, player_no, rank, position_in_game, track",
+        "mode, moves, players, move_no, moved_at, movie, played_at, player_no, "
+        "rank, position_in_game, track",
         optional=("position",),
     ),
     "words": Table(
@@ -146,7 +153,8 @@ TABLES = {
             ("player",): _PLAYERS.split(", "),
             ("points",): ["points", "pts", "xp", "gained", "earned", "score", "delta", "point"],
         },
-        "season_points, coins_earned, pos, hints, play, played, player_ip, bonus_points, score",
+        "season_points, coins_earned, pos, hints, play, played, players, player_ip, "
+        "bonus_points, score",
     ),
     "replay": Table(
         "wordz replay --language fr",
@@ -168,7 +176,7 @@ TABLES = {
             ("kind",): ["kind", "word_kind", "category", "class", "word_type"],
             ("required_total",): _TOTALS.split(", "),
         },
-        "found, ground, find, model, world, required_time, round_time, kid_mode",
+        "found, ground, rounds, words, find, model, world, required_time, round_time, kid_mode",
     ),
     "tokens": Table(
         "catan tokens",
@@ -207,7 +215,9 @@ def made_up_headers(table, rng):
         for names, choices in table.headers.items():
             chosen = choices[0] if rng.random() < 0.3 else rng.choice(choices)
             for name, header in zip(names, chosen.split("|"), strict=True):
-                is_mistyped = len(header) > 3 and rng.random() < 0.3
+                # With a slip in another name too, an optional column passes for the user's own.
+                may_slip = name not in table.optional or _key(header) == _key(name)
+                is_mistyped = may_slip and len(header) > 3 and rng.random() < 0.3
                 headers[name] = _mistyped(header, rng) if is_mistyped else header
         others = rng.sample(table.others.split(", "), rng.randrange(4))
         keys = list(map(_key, [*headers.values(), *others]))

@@ -50,7 +50,7 @@ def _codes(codes):
 
 
 def _aliases(column):
-    names = ", ".join(f"`{alias}`" for alias in column.aliases + column.fallbacks)
+    names = ", ".join(f"`{alias}`" for alias in dict.fromkeys(column.aliases + column.fallbacks))
     return names and f". Also called {names}"
 
 

@@ -189,6 +189,50 @@ def test_a_mark_in_a_word_is_refused_and_shown(cli, command, text):
     assert MARK not in row["error_message"]
 
 
+def test_a_round_keeps_its_name_and_is_numbered(cli):
+    sheet = (
+        "round,player,opponent,score1,score2\nالجولة ١,نور,بدر,400,300\nالجولة ١,نور,ريم,390,310"
+    )
+    assert cli.on(sheet, "results --games g.csv").column("error_code")[1] == "double_booked"
+    assert {row["round"] for row in read_rows("g.csv")} == {"الجولة ١"}
+
+
+@pytest.mark.parametrize("tab", ["الجولة {}", "الأسبوع {}"])
+def test_a_tab_of_a_round_or_a_week_is_no_division(cli, tab):
+    book = openpyxl.Workbook()
+    for number in "١٢":
+        sheet = book.create_sheet(tab.format(number))
+        sheet.append(["الـلاعب", "النقاط", "الخصم", "النقاط"])
+        sheet.append(["نور", f"٤٠{number}", "بدر", "٣٠٠"])
+    book.save("in.xlsx")
+    cli("results in.xlsx --standings s.csv")
+    assert [(row["player"], row["spread"]) for row in read_rows("s.csv")] == [
+        ("نور", "203"),
+        ("بدر", "-203"),
+    ]
+
+
+def test_a_directors_side_files(cli):
+    write_csv("byes.csv", [["اللاعب", "النتيجة", "الفارق"], ["بدر", "فوز", "٧٥"]])
+    write_csv("names.csv", [["الاسم", "اللاعب"], ["نور", "نورة"]])
+    write_csv("rulings.csv", [["الجوله", "اللاعب", "الفائز", "الفارق"], ["١", "بدر", "بدر", "٣٠"]])
+    sheet = "الجولة,اللاعب,النقاط,الخصم,النقاط\n١,نور,٤٠٠,بدر,٣٠٠\n"
+    cli.on(
+        sheet, "results --byes byes.csv --names names.csv --rulings rulings.csv --standings s.csv"
+    )
+    found = [(row["player"], row["spread"]) for row in read_rows("s.csv")]
+    assert found == [("بدر", "105"), ("نورة", "-30")]
+
+
+def test_a_baseline_that_has_cells_as_they_were_typed(cli):
+    entry = {"word": "qi", "word_multiplier": "٣", "verdict": "wrong_value", "actual_score": "11"}
+    saved = {"format_version": 1, "job": "scrabble", "differences": [entry]}
+    Path("base.json").write_text(json.dumps(saved))
+    command = "verify scrabble --actual score=theirs --baseline base.json"
+    cli.on("word,word_multiplier,theirs\nqi,٣,11\n", command)
+    cli.on("word,word_multiplier,theirs\nqi,٢,11\n", command, code=1)
+
+
 def test_a_name_keeps_its_own_digits_and_commas(cli):
     sheet = "division,player,opponent,score1,score2\nالقسم ١,نور، ٢,بدر,2,1\n"
     cli.on(sheet, "results --standings s.csv")

@@ -23,7 +23,7 @@ def options_in(said):
 def follow_advice(cli, table, headers):
     """Run as a user who types each suggestion as it is, and who knows what HEADER stands for.
 
-    Gives the last run, the options that it had, and how many runs were refused.
+    Gives the last run, and how many runs were refused.
     """
     chosen, refusals = {}, 0
     while True:
@@ -37,7 +37,7 @@ def follow_advice(cli, table, headers):
             if name not in chosen and (name in headers or f'"{name}="' in outcome.err):
                 new[name] = headers.get(name, "")
         if not new:
-            return outcome, chosen, refusals
+            return outcome, refusals
         chosen |= new
 
 
@@ -50,15 +50,9 @@ def test_advice_on_plausible_headers_gives_the_right_result(cli, table):
         columns += [[header, 2, 3] for header in others]
         write_csv("in.csv", zip(*rng.sample(columns, len(columns)), strict=True))
 
-        outcome, chosen, refusals = follow_advice(cli, table, headers)
+        outcome, refusals = follow_advice(cli, table, headers)
         assert (outcome.code, refusals <= 1) == (0, True), (headers, others, outcome.err)
-        if outcome.column(table.result) != table.expected:
-            # An optional column under an unknown header is the user's own, and gets no advice.
-            unmentioned = [name for name in table.optional if name not in chosen]
-            chosen |= {name: headers[name] for name in unmentioned}
-            options = [f"--column={name}={header}" for name, header in chosen.items()]
-            outcome = cli(f"{table.command} in.csv", *options)
-            assert outcome.column(table.result) == table.expected, (headers, others)
+        assert outcome.column(table.result) == table.expected, (headers, others)
 
 
 @pytest.mark.parametrize(
@@ -86,6 +80,7 @@ def test_advice_on_plausible_headers_gives_the_right_result(cli, table):
         pytest.param("results", "Player A,Player B,Score A,Score B", {}, id="two fit alike"),
         pytest.param("results", "player,opponent,score1,opponent_rating", {}, id="another thing"),
         pytest.param("scrabble", "word,word_multiplier1,word_multiplier2", {}, id="numbered"),
+        pytest.param("wordz levels --accumulate", "name,players,points", {}, id="a count"),
         pytest.param("wordz levels", "total_point$", {}, id="a shell would read it"),
     ],
 )
@@ -108,6 +103,54 @@ def test_the_api_advises_one_argument_for_all_the_columns():
     assert 'columns={"player": "plyer", "points": "ponits"}' in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("header", "command", "said"),
+    [
+        pytest.param(
+            "game,player,opponent,home,away",
+            "results",
+            'no column "player_score" or "opponent_score"',
+            id="an opponent needs a score",
+        ),
+        pytest.param(
+            "player,opponent,for,against,points",
+            "results",
+            '--column "opponent_score=HEADER" --column "player_score=HEADER"',
+            id="a guess is asked for too",
+        ),
+        pytest.param(
+            "player,points,opponent,points", "results", "stands twice", id="a repeated header"
+        ),
+        pytest.param("total,total_score", "wordz levels", "could each be", id="two aliases"),
+        pytest.param(
+            "player,total_points",
+            "wordz levels --accumulate",
+            "leave out --accumulate",
+            id="totals for sessions",
+        ),
+        pytest.param("اللاعب،الخصم", "results", "between its columns", id="Arabic commas"),
+    ],
+)
+def test_one_message_says_all_that_is_needed(cli, header, command, said):
+    assert said in cli.on(f"{header}\n", command, code=2).err
+
+
+@pytest.mark.parametrize("second", ["Score", "Score.1", "Score_1", "Score1"])
+def test_a_renamed_repeat_of_score_is_the_second_score(cli, second):
+    outcome = cli.on(f"Player,Score,Opponent,{second}\nWren,454,Otter,338\n", "results -q")
+    assert (outcome.column("spread"), outcome.err) == (["116"], "")
+
+
+def test_whole_games_that_pass_for_one_player_each_get_a_notice(cli):
+    text = "game,player,score,versus,their score\n1,Wren,400,Otter,300\n1,Lynx,350,Heron,420\n"
+    said = cli.on(text + "2,Wren,380,Heron,390\n2,Otter,360,Lynx,340\n", "results -q").err
+    assert options_in(said)[-2:] == [("opponent", "HEADER"), ("opponent_score", "HEADER")]
+    outcome = cli(
+        "results in.csv -q --column opponent=versus --column", "opponent_score=their score"
+    )
+    assert outcome.column("spread") == ["100", "-70", "-10", "20"]
+
+
 def test_numbered_scores_belong_to_numbered_players(cli):
     outcome = cli.on("player1,player2,p2score,p1score\nWren,Otter,338,454\n", "results")
     assert outcome.column("spread") == ["116"]
@@ -128,6 +171,13 @@ def test_numbered_scores_belong_to_numbered_players(cli):
             [],
             id="a winner's layout",
         ),
+        pytest.param(
+            "results",
+            "Table,Player,Score,Opponent,Opp Score\n4,Wren,454,Otter,338",
+            [],
+            id="beside the opponent's",
+        ),
+        pytest.param("scrabble", "id,word,points\n1,qi,11", [], id="a score to compare"),
         pytest.param("wordz levels", "user,total\nWren,400", [], id="nothing else could be it"),
         pytest.param("wordz levels", "total,career\n4,400", ["total"], id="another column could"),
         pytest.param("moves", "player,move,score\nWren,8G CAT,10", ["score"], id="or a total"),

@@ -153,6 +153,7 @@ def test_a_program_that_always_hangs_is_given_up(cli):
     ("form", "said"),
     [
         pytest.param(("--run", "./absent"), 'Cannot start "./absent"', id="--run of no such file"),
+        pytest.param(("--run", __file__), "name its interpreter", id="--run of a bare script"),
         pytest.param(
             ("--run-each", "./absent {word}"),
             'Cannot start "./absent"',

@@ -87,10 +87,8 @@ LEVELS = RowJob(
             hint=lambda: (
                 f"If the file holds each session's points, pass {options.ACCUMULATE.set_to(True)}."
             ),
-            aliases=(
-                *("total", "total_score", "cumulative_points"),
-                *("المجموع", "مجموع النقاط", "مجموع النقاط التراكمي"),
-            ),
+            aliases=("total", "total_score", "cumulative_points", "المجموع"),
+            fallbacks=("مجموع النقاط التراكمي", "مجموع النقاط"),
             resembles="^(points|pts|score|xp)$",
             is_summed=True,
         ),

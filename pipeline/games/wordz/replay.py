@@ -241,7 +241,6 @@ REPLAY = GroupedJob[WordzSettings](
             "The round; with `player`, it names one round",
             aliases=("round_id", "manche", "الجولة"),
             fallbacks=ROUND_HEADERS,
-            is_notation=True,
             is_key=True,
         ),
         ROUNDS.column("mode"),

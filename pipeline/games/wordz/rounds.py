@@ -82,7 +82,7 @@ ROUNDS = RowJob(
             "The points of all the words found",
             "whole number",
             "rule",
-            resembles="^(points|score|pts)$",
+            resembles="^(points|score|pts)$|نقاط",
             is_summed=True,
         ),
         PLAYER,

@@ -23,9 +23,10 @@ from pipeline.games.wordz.rules import Curve
 
 _SPELLINGS = {
     **dict.fromkeys(["fr", "fra", "fre", "french", "français", "francais"], 0),
-    **dict.fromkeys(["الفرنسية", "فرنسية"], 0),
+    **dict.fromkeys(["الفرنسية", "فرنسية", "فرنسي"], 0),
     **dict.fromkeys(["en", "eng", "english", "anglais"], 1),
-    **dict.fromkeys(["الإنجليزية", "الانجليزية", "إنجليزية", "انجليزية", "الإنكليزية"], 1),
+    **dict.fromkeys(["الإنجليزية", "إنجليزية", "إنجليزي", "الإنكليزية"], 1),
+    **dict.fromkeys(["الانجليزية", "انجليزية", "انجليزي", "الانكليزية"], 1),
 }
 _HIGHEST_LEVEL = 10**9
 _REGION = r"[-_]([a-z]{2}|\d{3})$"

@@ -165,6 +165,10 @@ def _explain_odd_header(name: str, line: str, cells: Sequence[str], wanted: Colu
             f"{name} is no table that scorepipe can read: it starts with binary data. "
             f"Save it as CSV, Parquet or .xlsx; if it is text, name its encoding with {ENCODING}."
         )
+    if len(cells) == 1 and re.search("[،؛]", line):
+        raise ScorepipeError(
+            f'{name} has "،" or "؛" between its columns. Put an ASCII comma there, or use .xlsx.'
+        )
     is_one_quoted_cell = len(cells) == 1 and line.lstrip().startswith('"')
     inner_cells = (cell for separator in SEPARATORS for cell in _cells(cells, separator)[0])
     if is_one_quoted_cell and wanted.found_in(inner_cells):

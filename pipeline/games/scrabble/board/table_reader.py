@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pipeline.columns.arrays import Ints, Mask, factorize, null_unless, to_arrow, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
-from pipeline.columns.keys import counting_keys, read_keys
+from pipeline.columns.keys import counting_keys, read_names
 from pipeline.columns.notation import with_ascii_digits
 from pipeline.columns.numbers import LARGEST, read_numbers, whole_numbers
 from pipeline.columns.text import UNKNOWN, matches, read_choices, text_or_empty
@@ -148,7 +148,7 @@ def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) 
     checks.refuse(unstated, "missing_value", "recorded_score", why_unstated)
 
     if "game" in frame:
-        games = read_keys(counting_keys(frame["game"]), "game", checks)
+        games = read_names(frame["game"], "game", checks)
     else:
         games = to_arrow(frame["file"])
     optional = {}
@@ -157,7 +157,7 @@ def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) 
             frame["turn"], "turn", checks, settings.number_format, 0, LARGEST, optional=True
         )
         optional["turn"] = turns.nullable()
-    players = read_keys(counting_keys(frame["player"]), "player", checks)
+    players = read_names(frame["player"], "player", checks)
     if "blanks" in frame:
         optional["blanks"] = _text(frame, "blanks")
     if "round" in frame:

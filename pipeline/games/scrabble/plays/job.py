@@ -208,7 +208,7 @@ _TOURNAMENT_COLUMNS = (
         "True when the play used all seven tiles",
         need="rule",
         aliases=("is_bingo",),
-        resembles="bingo",
+        resembles="bingo|^bonus$",
         is_notation=True,
     ),
     Column(
@@ -216,7 +216,7 @@ _TOURNAMENT_COLUMNS = (
         "Signed points from no word, added last",
         "whole number",
         "rule",
-        resembles="adjust|penalt",
+        resembles="^adj$|adjust|penalt",
     ),
     Column(
         "turn",
@@ -253,7 +253,7 @@ SCRABBLE = RowJob(
                 *("مضاعف الحرف", "مضاعفات الحروف"),
             ),
             is_notation=True,
-            resembles=f"^[dtq]ls?$|(double|triple)letter|^(?!.*(word|mot|كلم)).*({_PREMIUM})",
+            resembles=f"^([dtq]ls?|lm)$|(double|triple)letter|{_PREMIUM}",
         ),
         Column(
             "word_multiplier",
@@ -263,7 +263,7 @@ SCRABBLE = RowJob(
             default=1,
             aliases=("word_mult", "word_premium", "word_factor", "مضاعف الكلمة"),
             is_notation=True,
-            resembles=f"^[dtq]ws?$|(double|triple)word|^(?!.*(lett|tile|حر)).*({_PREMIUM})",
+            resembles=f"^([dtq]ws?|wm)$|(double|triple)word|{_PREMIUM}",
         ),
         Column(
             "recorded_score",

@@ -18,9 +18,9 @@ from pipeline.batch import Batch
 from pipeline.columns.arrays import Values, factorize, to_integers, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import as_column, frame_of, to_records
-from pipeline.columns.keys import counting_keys, read_keys
+from pipeline.columns.keys import counting_keys, read_names
 from pipeline.columns.names import ColumnSpec
-from pipeline.columns.notation import in_plain_notation
+from pipeline.columns.notation import cells_in_ascii, text_in_ascii
 from pipeline.columns.numbers import whole_numbers
 from pipeline.columns.text import UNKNOWN, as_text, join_texts, read_choices, text_or_empty
 from pipeline.engine.job import Settings
@@ -36,20 +36,33 @@ RankBy = Literal["wins", "percentage"]
 Accepted = SideTable | Sequence[SideTable] | None
 BYE = "Bye"
 USUAL_BYE_SPREAD = 50
+_NUMBERED_ROUND = r"(?i)^(?:round|rd|r|game|الجول[ةه]|جول[ةه])?[\s._#-]*(?P<number>\d{1,6})$"
 
+_ARABIC_HEADERS = {
+    "player": ("اللاعب",),
+    "opponent": ("الخصم",),
+    "winner": ("الفائز",),
+    "name": ("الاسم",),
+    "result": ("النتيجة",),
+    "spread": ("الفارق",),
+    "division": ("القسم",),
+    "round": ("الجولة",),
+}
+_RESULTS = {"win": WIN, "loss": LOSS, "tie": TIE, "فوز": WIN, "خسارة": LOSS, "تعادل": TIE}
 _BYES = replace(
     needing(("player", "result", "spread"), ("division", "round"), what="Byes need"),
-    notation=("result", "round"),
+    aliases=_ARABIC_HEADERS,
+    notation=("result",),
 )
 _GAME_COLUMNS = ("game", "tournament", "date", "division", "round", "player", "opponent")
 _RULINGS = ColumnSpec(
     ("winner",),
     (*_GAME_COLUMNS, "spread"),
     hints={"winner": "Rulings need winner, and round, player and opponent, or else game."},
-    aliases={"date": ("night",)},
-    notation=("date", "round"),
+    aliases={**_ARABIC_HEADERS, "date": ("night", "التاريخ")},
+    resembling={"spread": "margin|diff"},
 )
-_NAMES = needing(("name", "player"), what="Names need")
+_NAMES = replace(needing(("name", "player"), what="Names need"), aliases=_ARABIC_HEADERS)
 
 
 class Bye(NamedTuple):
@@ -201,7 +214,7 @@ def load_tournament(
 def round_numbers(rounds: Values) -> pd.arrays.IntegerArray:
     """The number of each round such as `3`, `03` or `Rd 3`; NA for a named one, such as `Final`."""
     names, codes = factorize(text_or_empty(rounds))
-    digits = pc.extract_regex(names, r"(?i)^(?:round|rd|r|game)?[\s._#-]*(?P<number>\d{1,6})$")
+    digits = pc.extract_regex(cells_in_ascii(names), _NUMBERED_ROUND)
     numbers = pc.struct_field(digits, 0).cast(pa.int64()).take(codes)
     return pd.arrays.IntegerArray(to_integers(numbers), to_mask(numbers.is_null()))
 
@@ -210,11 +223,7 @@ def _spread_caps(given: SpreadCap) -> tuple[int, ...]:
     """Read one cap or several, from a number, a list, or text such as `200,700`."""
     if given is None:
         return ()
-    caps = (
-        given
-        if isinstance(given, list | tuple)
-        else re.split("[,;]", in_plain_notation(str(given)))
-    )
+    caps = given if isinstance(given, list | tuple) else re.split("[,;]", text_in_ascii(str(given)))
     if not all(re.fullmatch(r"\s*[0-9]{1,9}\s*", str(cap)) for cap in caps):
         raise ScorepipeError(
             f'{options.SPREAD_CAP} "{given}" must be a number, or one for each round, '
@@ -237,7 +246,7 @@ def _doubt_columns() -> ColumnSpec:
 
 def _parse_doubts(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
     """Give the `id` of each row of a doubts file. Its other columns are only for people."""
-    return frame_of({"id": counting_keys(read_keys(batch.columns["id"], "id", checks))})
+    return frame_of({"id": read_names(batch.columns["id"], "id", checks)})
 
 
 def _sources(batch: Batch) -> pa.Array:
@@ -249,8 +258,8 @@ def _sources(batch: Batch) -> pa.Array:
 def _parse_byes(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
     """Check the byes file, and give a column for each field of `Bye`."""
     columns, number_format = batch.columns, settings.for_batch(batch).number_format
-    players = read_keys(counting_keys(columns["player"]), "player", checks)
-    results = read_choices(columns["result"], {"win": WIN, "loss": LOSS, "tie": TIE})
+    players = read_names(columns["player"], "player", checks)
+    results = read_choices(columns["result"], _RESULTS)
     why = ('result "', columns["result"], '" must be win, loss or tie')
     checks.refuse(results == UNKNOWN, "", "result", *why)
     spreads = whole_numbers(
@@ -288,7 +297,7 @@ def _parse_rulings(settings: Settings, batch: Batch, checks: Checks) -> pd.DataF
     why = "the ruling names no game; give its round, player and opponent"
     checks.refuse(names_nothing.to_numpy(bool), "", "game", why)
     return rulings.assign(
-        winner=as_column(counting_keys(read_keys(columns["winner"], "winner", checks))),
+        winner=as_column(read_names(columns["winner"], "winner", checks)),
         spread=spreads.nullable(),
         source=as_column(_sources(batch)),
     )
@@ -298,8 +307,8 @@ def _parse_names(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFra
     """Check the names file, and give its `name` and `player`, and each row's `source`."""
     return frame_of(
         {
-            "name": read_keys(counting_keys(batch.columns["name"]), "name", checks),
-            "player": read_keys(counting_keys(batch.columns["player"]), "player", checks),
+            "name": read_names(batch.columns["name"], "name", checks),
+            "player": read_names(batch.columns["player"], "player", checks),
             "source": _sources(batch),
         }
     )

@@ -22,13 +22,17 @@ import pyarrow.compute as pc
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Ints, factorize
 from pipeline.columns.frames import TEXT, records_by, to_records
+from pipeline.columns.notation import text_in_ascii
 from pipeline.games.scrabble import option_names as options
 from pipeline.summary.model import Row
 from pipeline.tables.sources import in_natural_order
 
-_TIME = r"(?i)(?:^|,?\s+|T)\d{1,2}:\d\d.*$"
+# Arrow's \d knows only ASCII digits.
+_DIGIT = "[0-9٠-٩۰-۹]"
+_TIME = rf"(?i)(?:^|[,،]?\s+|T){_DIGIT}{{1,2}}:{_DIGIT}{{2}}.*$"
+_WEEK_WORDS = "week|wk|night|(?:ال)?[أا]سبوع"
 _DITTO = r"""^["'”“〃]+$"""
-_WEEK = re.compile(r"(?i)(?:week|wk|night)[\s._#-]*\d+")
+_WEEK = re.compile(rf"(?i)(?:{_WEEK_WORDS})[\s._#-]*\d+")
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+\W+)?(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d\d)")
 _MONTH = (
     r"jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
@@ -38,9 +42,9 @@ _DAY_MONTH_NAME_YEAR = re.compile(rf"(?i)\d\d?[ -]({_MONTH})[ -]\d\d")
 _WEEKDAY = r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
 # A name is a date if it has one of these signs, and no words but these.
 _SIGN_OF_DATE = re.compile(
-    rf"(?i)^(week|wk|night|day)\W*\d|\d+[._ -]\d\d?[._ -]\d+|^\d\d\.\d\d\.?$|{_MONTH}"
+    rf"(?i)^({_WEEK_WORDS}|day)\W*\d|\d+[._ -]\d\d?[._ -]\d+|^\d\d\.\d\d\.?$|{_MONTH}"
 )
-_WORD_OF_DATE = re.compile(rf"(?i)week|wk|night|day|st|nd|rd|th|of|{_MONTH}|{_WEEKDAY}")
+_WORD_OF_DATE = re.compile(rf"(?i){_WEEK_WORDS}|day|st|nd|rd|th|of|{_MONTH}|{_WEEKDAY}")
 
 
 def names_a_date(name: str) -> bool:
@@ -67,6 +71,7 @@ def without_times(dates: pa.Array) -> pa.Array:
 @lru_cache(8192)
 def _day(written: str, *, is_day_first: bool) -> date | None:
     """Parse a date that has a year. `is_day_first` decides only forms such as 5/1/2026."""
+    written = text_in_ascii(written)
     if found := _DAY_AND_MONTH.fullmatch(written):
         first, second, year = map(int, found.groups())
         day, month = (first, second) if is_day_first else (second, first)
@@ -137,7 +142,10 @@ def _calendar_without_days(dates: Sequence[str]) -> Calendar:
         None,
     )
     why = f'"{odd}" is no full date' if odd else "Some dates have the day first, and some the month"
-    notice = f"{why}, so the dates were taken in the order of the input."
+    notice = (
+        f"{why}, so the dates were taken in the order of the input. "
+        "Write them as 2026-01-31 to be sure."
+    )
     return Calendar({written: place for place, written in enumerate(dates)}, False, notice)
 
 

@@ -85,6 +85,21 @@ def _seats(games: pd.DataFrame) -> pd.DataFrame:
     return seats[~is_no_side].sort_values("game_id", kind="stable")
 
 
+def _name_the_opponent() -> str:
+    return columns_from({"opponent": "HEADER", "opponent_score": "HEADER"})
+
+
+def _unread_opponents(players: pd.Series, unread: pd.DataFrame) -> list[str]:
+    """A notice, if rows that were taken for one player each have a column that names another."""
+    for header, cells in unread.items():
+        if cells.isin(players.unique()).any() and not (cells == players).any():
+            return [
+                f'Each row was read as one player of a game, but the column "{header}" names '
+                f"another. If each row is a whole game, pass {_name_the_opponent()}."
+            ]
+    return []
+
+
 def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     """Make the event of a whole sheet, and check it against any game records."""
     if not (rows["night"] != "").any():
@@ -96,10 +111,12 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     if len(games) > 1 and games["is_seat"].all() and games["game_id"].is_unique:
         raise ScorepipeError(
             'The sheet has no column "opponent", and no game has two rows. '
-            f"Pass {columns_from({'opponent': 'HEADER', 'opponent_score': 'HEADER'})}."
+            f"Pass {_name_the_opponent()}."
         )
 
     unread = games.filter(regex=f"^{UNREAD}").rename(columns=lambda name: name[len(UNREAD) :])
+    if games["is_seat"].all():
+        notices += _unread_opponents(games["player"], unread)
     unread = unread.groupby(games["game_id"]).first() if len(unread.columns) else unread
     games = games.drop(columns=[UNREAD + name for name in unread])
     matches = match_records(games, tournament)

@@ -38,7 +38,7 @@ from pipeline.columns.arrays import Ints, Mask, Values, factorize, to_arrow, to_
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import counting_keys, read_keys
-from pipeline.columns.notation import in_plain_notation, plain_notation
+from pipeline.columns.notation import cells_in_ascii
 from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.columns.text import as_text, join_texts, matches
 from pipeline.errors import ScorepipeError
@@ -51,7 +51,7 @@ from pipeline.tables.reading.inputs import SHEET_MARK
 
 BYE_FORMS = (
     r"(?i)^[\pP\s]*(bye|forfeit(ed)?|walk ?over|w/o|no[ -]?show|absent|none|n/a|exempt|freilos"
-    r"|راح[ةه])"
+    r"|(است)?راح[ةه])"
     r"([\pP\s]+(\d+|\pL|win|loss)|\d+)?[\pP\s]*$|^[-–—]+$"
 )
 # What only the files of tournament software say of a game.
@@ -129,7 +129,7 @@ def _read_names(frame: pd.DataFrame, checks: Checks, tournament: Tournament) -> 
 def _dates_of_files(files: pa.Array) -> pa.Array:
     """Each file's name without its folder and ending, if that is a date, or else empty text."""
     paths, codes = factorize(files)
-    stems = [PurePath(path).stem for path in plain_notation(paths).to_pylist()]
+    stems = [PurePath(path).stem for path in paths.to_pylist()]
     return pa.array([stem if names_a_date(stem) else "" for stem in stems], pa.string()).take(codes)
 
 
@@ -148,17 +148,16 @@ def _read_places(frame: pd.DataFrame, tournament: Tournament) -> dict[str, Value
         # A batch is from one tab, whose name is also at the end of `file`.
         tab = frame["sheet"].iloc[0]
         files = pc.utf8_slice_codeunits(files, 0, -len(SHEET_MARK + tab))
-        plain_tab = in_plain_notation(tab)
-        may_be_round = not round_numbers(pa.array([plain_tab])).isna()[0]
-        may_be_division = not may_be_round or plain_tab.isdecimal()
-        if names_a_date(plain_tab):
-            dates = pc.if_else(is_absent(frame, "date"), plain_tab, dates)
+        may_be_round = not round_numbers(pa.array([tab])).isna()[0]
+        may_be_division = not may_be_round or tab.isdecimal()
+        if names_a_date(tab):
+            dates = pc.if_else(is_absent(frame, "date"), tab, dates)
         elif may_be_round and is_absent(frame, "round").all():
-            rounds = pa.repeat(plain_tab, len(frame))
+            rounds = pa.repeat(tab, len(frame))
         elif may_be_division and is_absent(frame, "division").all():
             divisions = pa.repeat(tab, len(frame))
     elif tournament.name:
-        found = pc.extract_regex(plain_notation(files), _ROUND_IN_FILE_NAME)
+        found = pc.extract_regex(cells_in_ascii(files), _ROUND_IN_FILE_NAME)
         rounds_of_files = pc.struct_field(found, 0).fill_null("")
         rounds = pc.if_else(is_absent(frame, "round"), rounds_of_files, rounds)
 

@@ -242,7 +242,6 @@ SHEET = GroupedJob[TournamentSettings](
             "A player has one game in each that is numbered",
             need="extra",
             aliases=ROUND_HEADERS,
-            is_notation=True,
             is_key=True,
         ),
         Column(
@@ -251,7 +250,6 @@ SHEET = GroupedJob[TournamentSettings](
             need="extra",
             aliases=("game_date", "date_played", "played_on", "night", "week", "التاريخ"),
             fallbacks=("timestamp", "session"),
-            is_notation=True,
         ),
         Column("division", "Each is ranked alone", need="extra", aliases=DIVISION_HEADERS),
         Column(

@@ -27,6 +27,7 @@ from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import matches, text_or_empty
 from pipeline.engine.grouped import REFUSALS, Combined, GroupedJob, Prior
 from pipeline.engine.job import PLAYER, Column, Job, Result
+from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.history.changes import (
     CHANGE_FIGURES,
     change_tallies,
@@ -60,6 +61,7 @@ _POINTS = Column(
     "The points earned in that session",
     "whole number",
     aliases=("score", "session_points", "points_earned", "النقاط"),
+    hint=lambda: f"If the file holds cumulative totals, leave out {options.ACCUMULATE}.",
     is_summed=True,
 )
 # Rows for one call of `_combine`, which has a fixed cost. Sorting them all takes more memory.
