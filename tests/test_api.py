@@ -136,9 +136,12 @@ def test_polars_categories_are_text(polars):
     assert pipeline.score_scrabble(frame)["score"].tolist() == [11]
 
 
-def test_a_polars_column_that_arrow_cannot_take_is_named(polars):
-    frame = polars.DataFrame({"word": ["qi"], "serial": polars.Series([7], dtype=polars.Int128)})
-    with pytest.raises(pipeline.ScorepipeError, match='"serial" has the type Int128'):
+@pytest.mark.parametrize("kind", ["Int128", "Object"])
+def test_a_polars_column_that_arrow_cannot_take_is_named(polars, kind):
+    serials = polars.Series([7], dtype=getattr(polars, kind))
+    frame = polars.DataFrame({"word": ["qi"], "serial": serials})
+    with pytest.raises(pipeline.ScorepipeError, match=f'"serial" has the type {kind}'):
         pipeline.score_scrabble(frame)
-    cast = frame.cast({"serial": polars.Int64})
-    assert pipeline.score_scrabble(cast)["score"].tolist() == [11]
+    converted = frame.with_columns(serial=polars.Series(serials.to_list(), dtype=polars.Int64))
+    scored = pipeline.score_scrabble(converted)
+    assert (scored["score"].tolist(), scored["serial"].tolist()) == ([11], [7])

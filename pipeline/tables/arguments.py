@@ -1,7 +1,7 @@
 """What makes a function part of the API: frames of any library, and messages in its own words."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
@@ -15,22 +15,35 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 
+def _about_column(name: str, kind: object) -> str:
+    return (
+        f'The column "{name}" has the type {kind}, which Arrow cannot take. '
+        "Convert it to Int64 or String, or drop it."
+    )
+
+
+def _refuse_objects(frame: Any) -> None:
+    """Polars hands over the addresses of Python objects, in place of their values."""
+    if isinstance(schema := getattr(frame, "schema", None), Mapping):
+        for name, kind in schema.items():
+            if str(kind) == "Object":
+                raise ScorepipeError(_about_column(name, kind))
+
+
 def _why_unreadable(frame: Any, error: Exception) -> str:
     """Name the column at fault, which Arrow's own error does not."""
     for name in getattr(frame, "columns", ()):
         try:
             pa.chunked_array(frame[name])
         except pa.ArrowException:
-            return (
-                f'The column "{name}" has the type {frame[name].dtype}, which Arrow cannot take. '
-                "Cast it to Int64 or String, or drop it."
-            )
+            return _about_column(name, frame[name].dtype)
     return f"Arrow cannot read this table: {reason(error)}."
 
 
 def _as_pandas(value: Any) -> Any:
     if isinstance(value, pd.DataFrame | pd.Series) or not hasattr(value, "__arrow_c_stream__"):
         return value
+    _refuse_objects(value)
     try:
         stream = pa.chunked_array(value)
     except pa.ArrowException as error:
