@@ -74,11 +74,16 @@ class HeaderAdvice:
 
     def _is_excused(self, name: str) -> bool:
         """Whether another column stands in for it. One that stands in for two does so for both."""
-        excuses = self.wanted.excused_by
-        if name in self.read or excuses.get(name) not in self.read:
+        if name in self.read or self.wanted.excused_by.get(name) not in self.read:
             return False
-        has_fellow = any(excuses.get(other) == excuses[name] for other in self.read)
-        return not has_fellow or self.wanted.headers.get(name) == ""
+        return not self._fellows(name) or self.wanted.headers.get(name) == ""
+
+    def _fellows(self, name: str) -> list[str]:
+        """The columns that were read, although this one's stand-in could serve for them too."""
+        excuses = self.wanted.excused_by
+        if excuses.get(name) not in self.read:
+            return []
+        return [other for other in self.read if excuses.get(other) == excuses[name]]
 
     def _is_guess(self, name: str) -> bool:
         """Whether the column was read from a vague header, where another reading was possible."""
@@ -129,6 +134,9 @@ class HeaderAdvice:
         # A user who mistyped a header in an option knows which option that was.
         if unnamed := [name for name in missing if not wanted.headers.get(name)]:
             yield from self._how_to_supply(unnamed, suggested)
+        if len(missing) == 1 and not suggested and (fellows := self._fellows(missing[0])):
+            (name,), without = missing, columns_from(dict.fromkeys(fellows, ""))
+            yield f'To do without "{name}", and go by "{wanted.excused_by[name]}", pass {without}.'
         hints = (wanted.hints.get(name) for name in missing if name not in suggested)
         yield from dict.fromkeys(filter(None, hints))
 

@@ -151,6 +151,25 @@ def test_whole_games_that_pass_for_one_player_each_get_a_notice(cli):
     assert outcome.column("spread") == ["100", "-70", "-10", "20"]
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "unread"),
+    [
+        ("opponent", ["Otter", "Wren", "Lynx", "Wren"], "opponent"),
+        ("الخصم", ["Otter", "Wren", "Lynx", "Wren"], "opponent"),
+        ("opp_score", [300, 400, 360, 350], "opponent_score"),
+    ],
+)
+def test_rows_of_one_player_that_also_give_the_other_side_have_a_way_out(
+    cli, header, cells, unread
+):
+    seats = ["1,Wren,400", "1,Otter,300", "2,Wren,350", "2,Lynx,360"]
+    rows = "".join(f"{seat},{cell}\n" for seat, cell in zip(seats, cells, strict=True))
+    said = cli.on(f"game,player,player_score,{header}\n{rows}", "results", code=2).err
+    assert f'go by "game", pass --column "{unread}="' in said
+    outcome = cli(f"results in.csv -q --column {unread}=")
+    assert (outcome.column("spread"), outcome.err) == (["100", "-100", "-10", "10"], "")
+
+
 def test_numbered_scores_belong_to_numbered_players(cli):
     outcome = cli.on("player1,player2,p2score,p1score\nWren,Otter,338,454\n", "results")
     assert outcome.column("spread") == ["116"]

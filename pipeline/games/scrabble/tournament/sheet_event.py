@@ -89,10 +89,18 @@ def _name_the_opponent() -> str:
     return columns_from({"opponent": "HEADER", "opponent_score": "HEADER"})
 
 
-def _unread_opponents(players: pd.Series, unread: pd.DataFrame) -> list[str]:
-    """A notice, if rows that were taken for one player each have a column that names another."""
+def _unread_opponents(seats: pd.DataFrame, unread: pd.DataFrame) -> list[str]:
+    """A notice, if rows that were taken for one player each have a column that names another.
+
+    It may well name the player of the game's other row.
+    """
+    players = seats["player"]
+    by_game = players.groupby(seats["game_id"])
+    is_first = ~seats["game_id"].duplicated()
+    others = by_game.transform("last").where(is_first, by_game.transform("first"))
     for header, cells in unread.items():
-        if cells.isin(players.unique()).any() and not (cells == players).any():
+        names_a_third = cells.isin(players.unique()) & (cells != others)
+        if names_a_third.any() and not (cells == players).any():
             return [
                 f'Each row was read as one player of a game, but the column "{header}" names '
                 f"another. If each row is a whole game, pass {_name_the_opponent()}."
@@ -115,8 +123,8 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
         )
 
     unread = games.filter(regex=f"^{UNREAD}").rename(columns=lambda name: name[len(UNREAD) :])
-    if games["is_seat"].all():
-        notices += _unread_opponents(games["player"], unread)
+    if len(unread.columns) and games["is_seat"].all():
+        notices += _unread_opponents(games, unread)
     unread = unread.groupby(games["game_id"]).first() if len(unread.columns) else unread
     games = games.drop(columns=[UNREAD + name for name in unread])
     matches = match_records(games, tournament)
