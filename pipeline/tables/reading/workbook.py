@@ -125,7 +125,7 @@ class Workbook:
     def rows(self, sheet: str) -> Rows:
         """Every cell from A1. An error, or a formula that was never calculated, is its text."""
         if "xl/workbook.xml" not in self._members:
-            return self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            return self._values(sheet)
         xml = self._xml(sheet)
         letters, height = set(), 0
         for found in _FILLED_CELL.finditer(xml):
@@ -133,10 +133,14 @@ class Workbook:
             height = max(height, int(found[2]))
         # The reader fills the whole rectangle, however few cells are used.
         self._check_size(sheet, height, max(map(_column_number, letters), default=0))
-        rows = self._book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        rows = self._values(sheet)
         if b't="e"' in xml or b"</f>" in xml:
             return self._with_unread_cells(rows, xml)
         return rows
+
+    def _values(self, sheet: str) -> Rows:
+        cells = self._book.get_sheet_by_name(sheet, load_merged_cells=False)
+        return cells.to_python(skip_empty_area=False)
 
     def _check_size(self, sheet: str, height: int, width: int) -> None:
         if height * width > limits.WORKBOOK_CELLS:
@@ -167,7 +171,7 @@ class Workbook:
         """The sheet's merged cells."""
         if sheet in self._ods_sheets:
             return self._ods_sheets[sheet].merges
-        ranges = self._book.get_sheet_by_name(sheet).merged_cell_ranges or ()
+        ranges = self._book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
         return [Merge(top, bottom, column) for (top, column), (bottom, _) in ranges]
 
     def hides_rows(self, sheet: str) -> bool:
