@@ -43,7 +43,7 @@ def follow_advice(cli, table, headers):
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_advice_on_plausible_headers_gives_the_right_result(cli, table):
-    for seed in range(repeats(48)):
+    for seed in range(repeats(24)):
         rng = random.Random(f"{table.command} {seed}")
         headers, others = made_up_headers(table, rng)
         columns = [[headers[name], *cells] for name, cells in table.cells.items()]

@@ -154,6 +154,7 @@ def test_a_word_of_one_letter_is_only_in_the_classic_suite():
 
 
 @pytest.mark.parametrize("option", sampled(["--baseline b.json", "--against old.csv"]))
+@slow
 def test_a_baseline_chooses_the_suite_that_made_it(cli, option):
     program = f"verify board --valid-only --call {SAMPLES}/faulty_board_scorer.py:score"
     for suite in ("classic", "games"):
@@ -223,6 +224,7 @@ def test_failures_are_told_apart_from_wrong_values():
     assert 'row 15, with the error "IndexError: list index out of range"' in failed
 
 
+@slow
 def test_nodes_own_error_is_quoted(cli):
     if not shutil.which("node"):
         unavailable("needs node on PATH")

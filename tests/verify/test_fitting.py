@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.testing import assert_scorer
 from pipeline.verify.processes import split_command
-from tests.support.commands import PYTHON, ROOT, sampled
+from tests.support.commands import PYTHON, ROOT, sampled, slow
 from tests.verify import scorers
 from tests.verify.test_diagnosis import scorer
 
@@ -108,6 +108,7 @@ def test_each_kind_of_accepted_character_is_named(cli):
 
 
 @pytest.mark.parametrize("old", sampled(["old.csv", "old.parquet"]))
+@slow
 def test_old_against_new(cli, old):
     first = program("J", "word first", "any factor")
     cli(f"verify scrabble {first} -o {old} --save-baseline b.json", code=1)

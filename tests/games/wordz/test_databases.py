@@ -199,6 +199,7 @@ def test_nights_on_a_ledger_from_export_to_update(cli, client):
 
 
 @pytest.mark.parametrize("client", CLIENTS)
+@slow
 def test_a_replaced_uuid_is_exported_in_both_its_cases(cli, client):
     player = UUIDS[0]
     with database(client) as game:

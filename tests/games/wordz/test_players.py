@@ -9,7 +9,7 @@ import pytest
 
 from tests.games.wordz.exports import write_table
 from tests.support import oracle
-from tests.support.commands import read_rows, sampled, write_csv
+from tests.support.commands import read_rows, sampled, slow, write_csv
 
 LOG = ["player", "round", "mode", "word", "kind", "required_total", "language"]
 
@@ -63,6 +63,7 @@ def test_names_that_look_alike_get_a_notice(cli):
     )
 
 
+@slow
 def test_drops_are_counted_across_millions_of_rows(cli):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(

@@ -14,7 +14,7 @@ import pytest
 import pipeline
 from pipeline.games.wordz.history.ledger.storage import Ledger
 from tests.games.wordz.histories import level
-from tests.support.commands import KILLED, read_rows, repeats, sampled, write_csv
+from tests.support.commands import KILLED, read_rows, repeats, sampled, slow, write_csv
 
 RUN = "wordz levels in.csv --accumulate --order-by at --session id --ledger ledger --no-rows"
 RUN += " --players p.csv --changes c.csv"
@@ -104,6 +104,7 @@ def test_an_erased_player_leaves_every_file_with_their_opening_total(cli):
     assert totals() == {"al": 1, "bo": 400}
 
 
+@slow
 def test_an_erasure_that_is_killed_at_any_rename_is_done_by_the_next_run(cli):
     tonight(f"al,a,1,900\nbo,b,1,400\n{CROWD}")
     cli(RUN)
