@@ -23,15 +23,13 @@ if TYPE_CHECKING:
         tournament_games,
         tournament_statistics,
     )
-    from pipeline.games.wordz.api import (
+    from pipeline.games.wordz.api import score_wordz_rounds, score_wordz_words
+    from pipeline.levels.api import (
         WordzHistory,
         WordzReplay,
         score_wordz_history,
         score_wordz_levels,
         score_wordz_replay,
-        score_wordz_rounds,
-        score_wordz_words,
-        wordz_bookmark,
     )
 
 
@@ -58,16 +56,16 @@ __all__ = [
     "tournament_doubts",
     "tournament_games",
     "tournament_statistics",
-    "wordz_bookmark",
 ]
+_APIS = ("levels", "games.wordz", "games.catan", "games.scrabble")
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `scorepipe --help` does not pay for pandas.
     if name == "testing":
         return import_module("pipeline.testing")
-    for game in ("scrabble", "wordz", "catan") if name in __all__ else ():
-        api = import_module(f"pipeline.games.{game}.api")
+    for package in _APIS if name in __all__ else ():
+        api = import_module(f"pipeline.{package}.api")
         if hasattr(api, name):
             return getattr(api, name)
     raise AttributeError(f"module 'pipeline' has no attribute {name!r}")

@@ -99,8 +99,6 @@ class Scored:
     unreadable: Mask | None = None
     # Tables with a row for each group, such as a player, that first appears in this batch.
     groups: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    # What a grouped job counted of these rows when it parsed them.
-    survey: Mapping[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.batch)

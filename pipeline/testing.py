@@ -18,7 +18,7 @@ from pipeline.games.tiles.loading import Tiles
 from pipeline.option_names import Option, in_api
 from pipeline.render.terminal import console_on, print_conclusions, print_notices, print_section
 from pipeline.summary.model import Priority, Summary
-from pipeline.tables.frames import frame_loads, warn_of
+from pipeline.tables.frames import FrameInput, warn_of
 from pipeline.tables.locations import path_of
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.verify.baselines import Baseline
@@ -116,7 +116,7 @@ def assert_scorer(
         if cases is None:
             source = Suite(spec, rows, seed, valid_only, limits).as_input()
         elif isinstance(cases, pd.DataFrame):
-            source = Input(frame_loads(cases, plan.wanted(), "cases")[0])
+            source = Input(FrameInput(cases, plan.wanted(), "cases").loads())
         else:
             source = TableInput(plan, [path_of(cases, Option("cases"))], ReadOptions(), [])
         summary = run(plan, source, Targets(), Execution(), files.notices)

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from pipeline._version import __version__
-from pipeline.cli import verify
+from pipeline.cli import levels, verify  # noqa: F401 (levels adds its commands to Wordz's)
 from pipeline.commands.options import PlainGroup, command, group
 from pipeline.errors import ScorepipeError, reason
 from pipeline.games import registry

@@ -39,6 +39,8 @@ class RowError:
     code: str
     column: str | None
     messages: pa.Array
+    # True for malformed lines that may each hold a second row.
+    may_hide_rows: bool = False
 
 
 class Checks:
@@ -58,13 +60,20 @@ class Checks:
             checks.add(error)
         return checks
 
-    def refuse(self, failing: Mask, code: str, column: str | None, *message: MessagePart) -> None:
+    def refuse(
+        self,
+        failing: Mask,
+        code: str,
+        column: str | None,
+        *message: MessagePart,
+        may_hide_rows: bool = False,
+    ) -> None:
         """Refuse the failing rows that no earlier check refused."""
         if not failing.any():
             return
         rows = np.flatnonzero(failing & ~self.refused)
         if len(rows):
-            self.add(RowError(rows, code, column, _messages(message, rows)))
+            self.add(RowError(rows, code, column, _messages(message, rows), may_hide_rows))
 
     def add(self, error: RowError, *, refuses: bool = True) -> None:
         """Record an error in rows that have none yet."""

@@ -1,37 +1,30 @@
 """Hashes of keys, to partition rows and to find the few that may be repeats.
 
-pandas hashes text only as Python objects, which would take longer than the rest of a run. A key is
-text, or an integer from 0 up.
+pandas hashes text only as Python objects, which would take longer than the rest of a run.
 """
 
-from functools import cache
+from hashlib import blake2b
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, mask_from_indices, text_bytes
+from pipeline.columns.arrays import Ints, mask_from_indices, text_bytes
 from pipeline.columns.keys import folded_keys, is_printable_ascii
 
 # 2^64 over the golden ratio. Multiplying by it spreads low bits into high ones.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
-_BYTES_HASHED = 96
-# So that millions of keys need no more memory than a few.
-_HASHED_AT_ONCE = 1 << 16
+# Texts are padded to one width, so a longer one is hashed by itself.
+_WIDEST = 256
+# So many keys stay in the processor's cache from one step to the next.
+_HASHED_AT_ONCE = 1 << 14
 
 
 def partition_numbers(keys: pa.Array) -> Ints:
-    """A byte for each key.
+    """A byte for each text: the sum of its bytes, each one scrambled.
 
-    Keys that `folded_keys` makes equal get the same byte, and so do an integer and its text.
+    Keys that `folded_keys` makes equal get the same byte.
     """
-    if pa.types.is_integer(keys.type):
-        return _sums_of_digits(keys.to_numpy())
-    return _sums_of_bytes(keys)
-
-
-def _sums_of_bytes(keys: pa.Array) -> Ints:
-    """The sum of each text's bytes, each one scrambled."""
     data, offsets = text_bytes(keys if is_printable_ascii(keys) else folded_keys(keys))
     scrambled = np.zeros(len(data) + 1, np.uint8)
     # Without that bit, letters have no case and spaces count for nothing.
@@ -43,66 +36,71 @@ def _sums_of_bytes(keys: pa.Array) -> Ints:
     return sums * (offsets[1:] > offsets[:-1])
 
 
-@cache
-def _sums_of_four_digits() -> tuple[Ints, Ints]:
-    """`_sums_of_bytes` of 0 to 9999, without and with leading zeros."""
-    plain = pa.array(np.arange(10_000)).cast(pa.string())
-    return _sums_of_bytes(plain), _sums_of_bytes(pc.utf8_lpad(plain, 4, "0"))
+def mixed(numbers: Ints) -> Ints:
+    """Scramble unsigned 64-bit numbers in place. Distinct numbers stay distinct, and 0 stays 0."""
+    for _ in range(2):
+        numbers *= _SPREAD
+        numbers ^= numbers >> np.uint64(32)
+    return numbers
 
 
-def _sums_of_digits(numbers: Ints) -> Ints:
-    """What `_sums_of_bytes` gives for the numbers' text, without making it."""
-    plain, padded = _sums_of_four_digits()
-    if numbers.max(initial=0) < 10_000:
-        return plain.take(numbers)
-    heads = numbers // 10_000
-    tails = numbers - heads * 10_000
-    return np.where(heads > 0, _sums_of_digits(heads) + padded.take(tails), plain.take(tails))
+def fingerprints(texts: pa.Array) -> Ints:
+    """64 bits for each text, from all of its bytes, whichever texts stand beside it.
+
+    >>> alone, beside = fingerprints(pa.array(["wren"])), fingerprints(pa.array(["wren", "a" * 30]))
+    >>> bool(alone[0] == beside[0] != beside[1])
+    True
+    """
+    prints = np.zeros(len(texts), np.uint64)
+    for start in range(0, len(texts), _HASHED_AT_ONCE):
+        some = texts.slice(start, _HASHED_AT_ONCE)
+        prints[start : start + len(some)] = _fingerprints(some)
+    return prints
 
 
-def possible_repeats(keys: pa.Array | pa.ChunkedArray, groups: Ints | None = None) -> Mask:
-    """The rows whose key may also be on another row, or on another of the same numbered group.
+def _fingerprints(texts: pa.Array) -> Ints:
+    """Mix in each text's words of eight bytes, from the last. Padding then changes nothing."""
+    lengths = np.diff(text_bytes(texts)[1])
+    if lengths.max() > _WIDEST:
+        is_long = lengths > _WIDEST
+        digests = [blake2b(own.encode()).hexdigest() for own in texts.filter(is_long).to_pylist()]
+        return _fingerprints(pc.replace_with_mask(texts, is_long, pa.array(digests)))
+    width = max(int(lengths.max()), 8)
+    if lengths.min() < width:
+        texts = pc.ascii_rpad(texts, width, "\0")
+    data, _ = text_bytes(texts)
 
-    It marks every such row, and seldom any other. `duplicated` would be exact, but takes several
+    def words_at(place: int) -> Ints:
+        return np.ndarray(len(texts), "<u8", data, place, width)
+
+    *earlier, last = range(0, width, 8)
+    # The last word may be short. It is read from the text's end, and shifted into place.
+    prints = mixed(words_at(width - 8) >> np.uint64(8 * (last + 8 - width)))
+    for place in reversed(earlier):
+        prints ^= words_at(place)
+        mixed(prints)
+    return prints + lengths.astype(np.uint64)
+
+
+def possible_repeats(keys: Ints, groups: Ints | None = None) -> Ints:
+    """The rows whose 64-bit key may also be on another row, or on another of the same group.
+
+    It gives every such row, and seldom any other. `duplicated` would be exact, but takes several
     times as long over keys that seldom repeat.
 
-    >>> possible_repeats(pa.array(["a", "b", "a", "a"]), np.array([0, 0, 0, 1])).tolist()
-    [True, False, True, False]
+    >>> possible_repeats(np.array([5, 6, 5, 5], np.uint64), np.array([0, 0, 0, 1])).tolist()
+    [0, 2]
     """
-    chunks = keys.chunks if isinstance(keys, pa.ChunkedArray) else [keys]
-    longest = 0 if pa.types.is_integer(keys.type) else pc.max(pc.binary_length(keys)).as_py() or 0
-    pieces = (
-        chunk.slice(start, _HASHED_AT_ONCE)
-        for chunk in chunks
-        for start in range(0, len(chunk), _HASHED_AT_ONCE)
-    )
-    hashes = np.concatenate([np.zeros(0, np.uint64), *(_hashes(own, longest) for own in pieces)])
-    if groups is not None:
-        hashes += groups.astype(np.uint64)
-        hashes *= _SPREAD
     # With its row's number in its low bits, each hash still knows its row after a plain sort.
     row_bits = np.uint64((1 << len(keys).bit_length()) - 1)
-    hashes &= ~row_bits
-    hashes |= np.arange(len(keys), dtype=np.uint64)
+    hashes = np.empty(len(keys), np.uint64)
+    for start in range(0, len(keys), _HASHED_AT_ONCE):
+        rows = slice(start, start + _HASHED_AT_ONCE)
+        some = keys[rows] * _SPREAD
+        if groups is not None:
+            some += groups[rows].astype(np.uint64)
+        numbers = np.arange(start, start + len(some), dtype=np.uint64)
+        hashes[rows] = mixed(some) & ~row_bits | numbers
     hashes.sort()
     pairs = np.flatnonzero((hashes[1:] ^ hashes[:-1]) <= row_bits)
-    return mask_from_indices(hashes.take([pairs, pairs + 1]) & row_bits, len(keys))
-
-
-def _hashes(keys: pa.Array, longest: int) -> Ints:
-    """64 bits for each key. A long text is known by its start and its last eight bytes."""
-    if pa.types.is_integer(keys.type):
-        return keys.to_numpy().view(np.uint64) * _SPREAD
-    data, offsets = text_bytes(keys)
-    padded = np.append(data, np.zeros(8, np.uint8))
-    word_at = np.ndarray(len(data) + 1, "<u8", padded, strides=1)
-    starts, lengths = offsets[:-1].astype(np.intp), np.diff(offsets)
-    slack = np.maximum(lengths - 8, 0)
-    # The word of a shorter text runs on into the next one.
-    overrun = (8 * np.maximum(8 - lengths, 0)).astype(np.uint64)
-    hashes = np.zeros(len(keys), np.uint64)
-    for skipped in (*range(0, min(longest - 8, _BYTES_HASHED), 8), longest):
-        hashes ^= word_at[starts + np.minimum(slack, skipped)] << overrun
-        hashes ^= hashes >> 32
-        hashes *= _SPREAD
-    return hashes
+    return np.flatnonzero(mask_from_indices(hashes.take([pairs, pairs + 1]) & row_bits, len(keys)))

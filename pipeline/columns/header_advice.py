@@ -54,7 +54,8 @@ class HeaderAdvice:
             )
         guessed = list(filter(self._is_guess, self.aliased))
         yield from map(self._about_guess, guessed)
-        if certain := [name for name in self.aliased if name not in guessed]:
+        renamed = (name for name in self.aliased if self.read[name] != name)
+        if certain := [name for name in renamed if name not in guessed]:
             first, *others = certain
             more = "".join(f', "{self.read[name]}" as "{name}"' for name in others)
             yield Detail(f'The column "{self.read[first]}" was read as "{first}"{more}.')
@@ -187,6 +188,8 @@ class HeaderAdvice:
         """A notice, if the header could have been meant for a column."""
         wanted, key = self.wanted, unnumbered_key(header)
         meant = [name for name in self.read if name_key(header) in wanted.keys[name]]
+        if set(meant) & set(wanted.ranked):
+            return None
         meant = meant or [name for name, form in wanted.resembling.items() if re.search(form, key)]
         meant = [name for name in meant if name not in wanted.headers]
         if not meant:

@@ -12,7 +12,6 @@ from pipeline.columns.arrays import (
     Mask,
     Values,
     factorize,
-    fits_int64,
     mask_from_indices,
     text_bytes,
     to_arrow,
@@ -30,7 +29,6 @@ DAMAGED_ID = "The id has lost digits, as in `1.23457E+17` or a large float, so i
 # Three zeros could be thousands.
 _WHOLE = r"^\s*(-?\d+)([.,](0{0,2}|0{4,}))?\s*$"
 _SHORTENED = r"^\s*-?\d([.,]\d+)?[eE]\+\d+\s*$"
-_MOST_DIGITS = len(str(2**63))
 _FLOAT_DIGITS = str(2**53)
 # What a key that is spelt in more than one way may start with, and what it must hold.
 _ODD_STARTS = mask_from_indices(np.frombuffer(b"0123456789- \\\xc2\xd9\xdb\xef", np.uint8), 256)
@@ -118,36 +116,9 @@ def read_names(column: Values, name: str, checks: Checks) -> pa.Array:
 
 
 def refuse_empty_keys(keys: pa.Array, name: str, checks: Checks) -> None:
-    """Refuse the rows whose key, as text or as `compact_keys` gives it, is empty."""
-    if pa.types.is_string(keys.type):
-        why = f"{name} is empty; it must say which {name} the row counts for"
-        checks.refuse(to_mask(pc.equal(pc.binary_length(keys), 0)), "missing_value", name, why)
-
-
-def compact_keys(plain: Values) -> pa.Array:
-    """Plain keys as 64-bit integers, if each is one from 0 up; otherwise as text.
-
-    Integers are quicker to move and to compare, and as text they are the same keys again.
-
-    >>> [str(compact_keys(pa.array(keys)).type) for keys in (["7", "0"], ["7", "007"], [7, None])]
-    ['int64', 'string', 'string']
-    """
-    keys = to_arrow(plain)
-    if fits_int64(keys.type) and not keys.null_count and keys.to_numpy().min(initial=0) >= 0:
-        return keys.cast(pa.int64())
-    text = text_or_empty(keys)
-    data, offsets = text_bytes(text)
-    lengths = np.diff(offsets)
-    if lengths.min(initial=1) == 0 or lengths.max(initial=1) > _MOST_DIGITS:
-        return text
-    are_digits = data.min(initial=ord("0")) >= ord("0") and data.max(initial=0) <= ord("9")
-    has_leading_zero = (data.take(offsets[:-1]) == ord("0")) & (lengths > 1)
-    if not are_digits or has_leading_zero.any():
-        return text
-    try:
-        return text.cast(pa.int64())
-    except pa.ArrowInvalid:
-        return text
+    """Refuse the rows whose key, as text, is empty."""
+    why = f"{name} is empty; it must say which {name} the row counts for"
+    checks.refuse(to_mask(pc.equal(pc.binary_length(keys), 0)), "missing_value", name, why)
 
 
 def counting_keys(column: Values) -> pa.Array:
@@ -232,22 +203,6 @@ def with_integer_keys(table: pa.Table, kinds: Mapping[str, pa.DataType]) -> pa.T
             if numbers is not None:
                 table = table.set_column(place, field.name, numbers)
     return table
-
-
-def numbered_keys(known: pa.Array, keys: pa.Array) -> tuple[pa.Array, Ints, Ints]:
-    """Number the `known` texts and then the compact `keys`, in order of first appearance.
-
-    Gives the distinct keys as text, and the numbers of both.
-    """
-    if len(known) and pa.types.is_string(keys.type):
-        names, ids = shared_ids([known, keys])
-        return names, ids[: len(known)], ids[len(known) :].astype(np.intp)
-    distinct, codes = factorize(keys)
-    if not len(known):
-        return as_text(distinct), codes[:0], codes
-    # Only the distinct integers have to become text.
-    names, ids = shared_ids([as_text(known), as_text(distinct)])
-    return names, ids[: len(known)], ids[len(known) :].astype(np.intp).take(codes)
 
 
 def shared_ids(chunks: Sequence[pa.Array]) -> tuple[pa.Array, Ints]:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from pipeline.columns.header_advice import HeaderAdvice
-from pipeline.columns.names import BY, ColumnSpec, name_key, unnumbered_key
+from pipeline.columns.names import BY, OTHER, ColumnSpec, name_key, unnumbered_key
 from pipeline.errors import ScorepipeError
 from pipeline.option_names import column_from
 from pipeline.wording import listed
@@ -24,12 +24,13 @@ def locate(
     for pattern, way_out in wanted.unreadable.items():
         if odd := [header for header in headers if re.fullmatch(pattern, name_key(header))]:
             raise ScorepipeError(f"{source} has the column {listed(odd[:1])}. {way_out}")
-    found = {name: _by_name(wanted, name, headers, source) for name in wanted.names}
+    named = (name for name in wanted.names if name in wanted.headers or name not in wanted.ranked)
+    found = {name: _by_name(wanted, name, headers, source) for name in named}
     by_name = {name: place for name, place in found.items() if place is not None}
     by_alias, contested = _by_alias(wanted, _unread(wanted, headers, by_name), by_name)
     places = by_name | by_alias
 
-    unread = _unread(wanted, headers, places).values()
+    unread = _unread(wanted, headers, places)
     advice = HeaderAdvice(
         wanted,
         source,
@@ -37,11 +38,13 @@ def locate(
         read={name: headers[place] for name, place in places.items()},
         aliased=list(by_alias),
         contested=contested,
-        unread=[header for header in unread if header not in wanted.never_inputs],
+        unread=[header for header in unread.values() if header not in wanted.never_inputs],
     )
     if refusal := advice.refusal():
         raise ScorepipeError(refusal)
     notices += advice.notices()
+    if wanted.takes_others:
+        places |= {OTHER + header: place for place, header in unread.items()}
     return places
 
 
@@ -94,6 +97,9 @@ def _by_alias(
             continue
         fitting = _named(free, wanted.aliases.get(name, ()))
         fitting = fitting or _named(free, wanted.fallbacks.get(name, ()))
+        if name in wanted.ranked:
+            by_rank = (_named(free, [alias]) for alias in wanted.aliases[name])
+            fitting = next(filter(None, by_rank), {})
         is_one_header_twice = len(fitting) == 2 and len(set(fitting.values())) == 1
         if is_one_header_twice and name in wanted.belongs_to:
             first, second = fitting

@@ -11,6 +11,8 @@ from pipeline.columns.notation import cells_in_ascii, text_in_ascii
 
 # The run's name for the column that --by names.
 BY = "--by"
+# Starts the run's name for a column that it does not read, and yet looks at. The header follows.
+OTHER = "other:"
 # Letters that writers put for each other, and the stretching stroke.
 _ARABIC_SPELLINGS = str.maketrans("أإآةىیک", "اااهييك", "\u0640")
 
@@ -51,6 +53,12 @@ class ColumnSpec:
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Headers that are tried only where no alias fits.
     fallbacks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Columns whose aliases are in order of preference. The first that the table has is read.
+    ranked: tuple[str, ...] = ()
+    # Optional columns that a row of text must reach, as it must the required ones.
+    in_every_row: tuple[str, ...] = ()
+    # True if every further column is found too, under OTHER and its header.
+    takes_others: bool = False
     # Those aliases and fallbacks that could well mean something else, such as `score`.
     vague: tuple[str, ...] = ()
     # A pattern for headers that might be meant for a column, and so are not passed over in silence.
@@ -101,6 +109,16 @@ class ColumnSpec:
         return set(
             map(name_key, (name, *self.aliases.get(name, ()), *self.fallbacks.get(name, ())))
         )
+
+
+@dataclass(frozen=True)
+class FoundColumns:
+    """The run's columns that an input has."""
+
+    # The header of each, in the first file that has it.
+    headers: Mapping[str, str]
+    # The types of those that every file holds as integers.
+    integers: Mapping[str, pa.DataType]
 
 
 def without_repeats(names: Sequence[str]) -> list[str]:

@@ -276,7 +276,7 @@ def whole_numbers(
 ) -> Numbers:
     """Read whole numbers from `low` to `high`, and refuse the other rows."""
     numbers = read_numbers(column, number_format)
-    wanted = f"a whole number from {low:,} to {'10^18' if high == LARGEST else format(high, ',')}"
+    wanted = f"a whole number from {low:,} to {high:,}".replace(f"{LARGEST:,}", "10^18")
     if optional:
         checked = Numbers(numbers.values, np.where(numbers.missing, 0, numbers.flaws))
     else:

@@ -26,7 +26,6 @@ from pipeline.columns.text import as_text, join_texts, matches, text_or_empty
 # The whole part, the billionths, and what kind of value it is.
 ORDER = ["order", "order_fraction", "order_kind"]
 NO_ORDER, NUMBER, TIME = range(3)
-INVALID_ORDER = "The value of `--order-by` is no number, date or ISO 8601 time."
 
 _BILLION = 10**9
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": _BILLION}
@@ -184,18 +183,14 @@ def read_orders(column: Values, checks: Checks) -> pd.DataFrame:
     return _from_texts(text_or_empty(values), checks)
 
 
-def checked_orders(
-    column: Values, name: str, checks: Checks, *, optional: bool = False
-) -> pd.DataFrame:
-    """Like `read_orders`, but rows without an order are refused."""
+def optional_orders(column: Values, name: str, checks: Checks) -> pd.DataFrame:
+    """Like `read_orders`, but a row whose cell holds anything else than an order is refused."""
     orders = read_orders(column, checks)
     unread = (orders["order_kind"] == NO_ORDER).to_numpy()
     if not unread.any():
         return orders
     text = null_unless(text_or_empty(column), unread)
     is_empty = matches(text, r"^\s*$")
-    why = f"{name} is empty, so the row has no place in its player's order"
-    checks.refuse(is_empty & (not optional), "invalid_order", name, why)
     why = '" could be day-first or month-first; write it as YYYY-MM-DD'
     checks.refuse(matches(text, _DAY_OR_MONTH_FIRST), "invalid_order", name, f'{name} "', text, why)
     why = '" must be a number, or a time such as 2026-03-01T18:30:00Z'
@@ -203,16 +198,35 @@ def checked_orders(
     return orders
 
 
-def unit_counts(orders: pd.DataFrame) -> dict[str, int]:
-    """How many of the ORDER rows look like recent `seconds`, and how many like `milliseconds`."""
+def comparable(orders: pd.DataFrame) -> pd.DataFrame:
+    """The ORDER columns, with each recent count of seconds, or of their thousandths, as a time.
+
+    >>> ticks = read_orders(pa.array([1_770_000_000, 1_770_000_000_250, 7]), Checks(3))
+    >>> comparable(ticks).to_numpy().tolist()
+    [[1770000000, 0, 2], [1770000000, 250000000, 2], [7, 0, 1]]
+    """
     is_number = orders["order_kind"].to_numpy() == NUMBER
     if not is_number.any():
-        return {"seconds": 0, "milliseconds": 0}
-    numbers = orders["order"][is_number]
-    return {
-        "seconds": int(numbers.between(*_RECENT).sum()),
-        "milliseconds": int((numbers // 1000).between(*_RECENT).sum()),
-    }
+        return orders[ORDER]
+    numbers = orders["order"].to_numpy()
+    wholes, fractions, kinds = (orders[name].to_numpy().copy() for name in ORDER)
+    for per_second in _PER_SECOND.values():
+        earliest, latest = (bound * per_second for bound in _RECENT)
+        rows = np.flatnonzero(is_number & (numbers >= earliest) & (numbers < latest))
+        wholes[rows], rest = np.divmod(numbers[rows], per_second)
+        fractions[rows] = rest * (_BILLION // per_second) + fractions[rows] // per_second
+        kinds[rows] = TIME
+    return frame_of(dict(zip(ORDER, (wholes, fractions, kinds), strict=True))).set_axis(
+        orders.index
+    )
+
+
+def is_later(orders: pd.DataFrame, others: pd.DataFrame) -> Mask:
+    """Compare the ORDER columns of two frames, row by row. Any order is later than none."""
+    wholes, fractions, kinds = (orders[name].to_numpy() for name in ORDER)
+    other_wholes, other_fractions, other_kinds = (others[name].to_numpy() for name in ORDER)
+    is_after = (wholes > other_wholes) | ((wholes == other_wholes) & (fractions > other_fractions))
+    return (kinds > other_kinds) | ((kinds == other_kinds) & is_after)
 
 
 def order_texts(orders: pd.DataFrame) -> pa.Array:

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Ints, offsets_of, to_arrow
 from pipeline.columns.frames import to_frame, to_table
-from pipeline.columns.hashes import partition_numbers
 
 PARTITIONS = 256
 ROWS_AT_ONCE = 1 << 17
@@ -35,14 +34,13 @@ class PartitionedTable:
         return self.table.slice(start, stop - start)
 
 
-def partition_by_key(frame: pd.DataFrame, key: str) -> tuple[PartitionedTable, Ints]:
-    """The rows by partition, in their own order within each; and the place that each had."""
-    numbers = partition_numbers(to_arrow(frame[key]))
+def partitioned(frame: pd.DataFrame, numbers: Ints) -> PartitionedTable:
+    """The rows by the partition that `numbers` gives each, in their own order within it."""
     order = np.argsort(numbers, kind="stable")
     bounds = offsets_of(np.bincount(numbers, minlength=PARTITIONS))
     table = to_table(frame)
     columns = [_reordered(to_arrow(column), order) for column in table.columns]
-    return PartitionedTable(pa.Table.from_arrays(columns, schema=table.schema), bounds), order
+    return PartitionedTable(pa.Table.from_arrays(columns, schema=table.schema), bounds)
 
 
 def _reordered(column: pa.Array, order: Ints) -> pa.Array:

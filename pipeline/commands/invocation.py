@@ -31,8 +31,7 @@ from pipeline.summary.limits import limit_of
 from pipeline.summary.model import Summary
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import FILE_CODES, ChooseSources, OwnFormat, ReadOptions
-from pipeline.tables.writing.sinks import Preview, Sink
-from pipeline.tables.writing.staging import Outputs
+from pipeline.tables.writing.sinks import Preview
 from pipeline.threads import using_threads
 from pipeline.wording import counted, listed, was
 
@@ -121,12 +120,7 @@ class Invocation:
             raise ScorepipeError(
                 "--no-rows writes no per-row results, and -o names a file for them. Leave out one."
             )
-        # Take further views of the run, by name. `stage` seals their files, if every check passes.
-        self.sinks: dict[str, Sink] = {}
-        self.stage: Callable[[], Outputs] | None = None
         self.checks: list[Check] = []
-        if running.max_errors is not None:
-            self.checks.append(_few_errors(running.max_errors, running.allow_error or ()))
         if running.fail_on_mismatch:
             self.checks.append(_no_mismatch)
 
@@ -222,6 +216,9 @@ class Invocation:
                 f"--allow-error {listed(unknown)} is no code of this job. "
                 f"It has {listed(codes, 40)}."
             )
+        if given.max_errors is not None:
+            allowed = [*(given.allow_error or ()), *plan.job.skipped]
+            self.checks.insert(0, _few_errors(given.max_errors, allowed))
         if must_be_clean:
             self.checks.append(_nothing_to_do)
         targets = self._targets(must_be_clean)
@@ -248,7 +245,7 @@ class Invocation:
                 console_on(sys.stdout), targets.preview.head, targets.preview.rows, leading
             )
         if given.quiet:
-            print_notices(console, summary.shown_notices)
+            print_notices(console, [*summary.shown_notices, *summary.warnings])
         elif given.verbose:
             print_summary(console, summary)
         else:
@@ -260,10 +257,8 @@ class Invocation:
             console.print(f"Failed: {'; '.join(failures)}.", style="bold red", soft_wrap=True)
 
     def _failures(self, summary: Summary) -> list[str]:
-        return [failure for check in self.checks if (failure := check(summary))]
-
-    def _staged(self, summary: Summary) -> Outputs | None:
-        return self.stage() if self.stage and not self._failures(summary) else None
+        failed = [failure for check in self.checks if (failure := check(summary))]
+        return [*failed, *summary.failures]
 
     def _targets(self, must_be_clean: bool) -> Targets:
         given, tables, preview = self.running, self.tables, None
@@ -279,10 +274,8 @@ class Invocation:
             self.documents,
             given.raw_text,
             preview,
-            self.sinks,
-            self._staged,
             self.files.paths,
-            must_finish=bool(self.checks or self.sinks),
+            must_finish=bool(self.checks),
             has_rows=not given.no_rows,
         )
 

@@ -32,11 +32,6 @@ class Targets:
     raw_text: bool = False
     # Takes the results when they have no path.
     preview: Preview | None = None
-    # Sinks that the caller has opened itself, by the name of the view that each takes.
-    sinks: Mapping[str, Sink] = field(default_factory=dict)
-    # Called with the summary. It seals the caller's own files and returns them, if they are to be
-    # committed with the others.
-    stage: Callable[[Summary], Outputs | None] = lambda summary: None
     # Files that the run reads beside its inputs, and so must not write.
     protected: Sequence[str] = ()
     # Whether the run goes on even when nobody reads its rows any more, as for an exit code.
@@ -83,7 +78,6 @@ class Delivery(Outputs):
         self.sinks: dict[str, Sink] = {}
         if targets.preview:
             self.sinks["output"] = targets.preview
-        self.sinks |= targets.sinks
 
     def __enter__(self) -> "Delivery":
         try:
@@ -136,7 +130,6 @@ class Delivery(Outputs):
         summary = replace(summary, seconds=time.monotonic() - self._targets.started)
         for output, render in self._reports:
             output.write(render(summary).encode(errors="backslashreplace"))
-        self._callers_outputs = self._targets.stage(summary)
         return summary
 
     def _write_final_tables(self, findings: Sequence[Findings], views: Iterable[str]) -> None:
@@ -170,4 +163,4 @@ class Delivery(Outputs):
         """Put every output in place. No signal can stop this halfway."""
         self.seal()
         interrupts.finish_regardless()
-        self.commit(self._callers_outputs)
+        self.commit()

@@ -48,7 +48,7 @@ def _plan_text(plan: dict[str, Any]) -> str:
 
 
 @contextmanager
-def locked(folder: Location) -> Iterator[None]:
+def _locked(folder: Location) -> Iterator[None]:
     """Make a local folder, and lock it against other runs. A killed run's lock ends with it."""
     import filelock
 
@@ -91,7 +91,7 @@ class Folder:
     def __enter__(self) -> "Folder":
         with failures("write", self.location.name), ExitStack() as stack:
             if not self.location.store:
-                stack.enter_context(locked(self.location))
+                stack.enter_context(_locked(self.location))
             self.files = set(files_under(self.location)) - {LOCK}
             self._held = stack.pop_all()
         return self

@@ -8,6 +8,9 @@ Such a job is a groupby over more rows than fit in memory. It takes three passes
    results are cut up again, by the batch that each came from.
 3. Finish. Each batch gets its results back in its own order, and the job's `finish` completes it.
 
+Nothing is partitioned while the rows take less than the job's `bytes_combined_whole`. Its `combine`
+then gets them all in one call.
+
 `Passes` holds the work of each pass. `grouped_tasks` runs it on threads, and what does not fit in
 memory meanwhile waits in TMPDIR. `shuffle.py` runs it on a cluster.
 
@@ -15,35 +18,35 @@ The "sent" rows, which go from the first pass to the second, have these columns:
 
     the job's `sent`  those of them that `parse` gave
     refused           True for a row that already has an error
-    ROW_ORDER         the row's position in the input; a prior's rows have negative ones
+    ROW_ORDER         the row's position in the input
 """
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.batch import BATCH_ROWS, Batch, Scored
+from pipeline.batch import Batch, Scored
 from pipeline.columns.arrays import Ints, inverse, offsets_of, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, taken, to_frame, to_table
+from pipeline.columns.hashes import partition_numbers
 from pipeline.columns.partitions import (
-    PARTITIONS,
     ROW_ORDER,
     ROWS_AT_ONCE,
     PartitionedTable,
-    partition_by_key,
     partition_ranges,
+    partitioned,
+    stacked,
     with_row_order_shifted,
 )
 from pipeline.engine.job import GameSettings, Job, Settings, Task
 from pipeline.engine.spill import Exchange, Spool
-from pipeline.summary.counts import fits_a_sheet
-from pipeline.summary.tally import Counts, added
 from pipeline.tables.reading.base import Load
 from pipeline.threads import in_order
 
@@ -55,53 +58,12 @@ ROWS = ""
 # ROW_ORDER and the error columns.
 REFUSALS = "refusals"
 
-# How much is kept in memory before the rest spills: of the waiting batches, of the sent rows, of
-# each table of the prior, and of each table of results.
-BYTES_IN_MEMORY = {
-    "batches": 256 << 20,
-    "partitions": 256 << 20,
-    "prior": 96 << 20,
-    "results": 96 << 20,
-}
+# Among the per-row results of partitioned rows: each row's number within its batch.
+_ROW_IN_BATCH = "row_in_batch"
 
-
-@dataclass(frozen=True)
-class Prior:
-    """What is known of the groups before the input's first row."""
-
-    # Tables that have the job's key, such as opening totals. Their rows precede the input's.
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    # Counts that concern every group. The job's `survey` of the input is added to them.
-    shared: Counts = field(default_factory=dict)
-    # Called after the first pass, with the sent rows and their survey. It returns the prior to use
-    # in place of this one. A ledger so loads only the earlier rows that this input needs.
-    recall: "Callable[[Iterable[pd.DataFrame], Counts], Prior] | None" = None
-    # True in just one of a run's calls of `combine`. That call reports what concerns the whole
-    # input, so that it is reported once.
-    is_first: bool = True
-
-    def partitioned(self, key: str) -> dict[str, Exchange]:
-        """Partition each table by its `key` column, and add a ROW_ORDER.
-
-        The rows are numbered through all the tables, and end at -1, just before the input's.
-        """
-        exchanges = {name: Exchange(BYTES_IN_MEMORY["prior"]) for name in self.tables}
-
-        def send(name: str, start: int, first_order: int) -> None:
-            rows = self.tables[name].iloc[start : start + BATCH_ROWS]
-            rows = rows.assign(**{ROW_ORDER: np.arange(len(rows)) + first_order + start})
-            partitions, _ = partition_by_key(rows, key)
-            exchanges[name].send(start, partitions)
-
-        sends = []
-        first_order = -sum(map(len, self.tables.values()))
-        for name, table in self.tables.items():
-            # An empty table is sent too, for its columns.
-            starts = range(0, max(len(table), 1), BATCH_ROWS)
-            sends += [partial(send, name, start, first_order) for start in starts]
-            first_order += len(table)
-        list(in_order(sends))
-        return exchanges
+# How much is kept in memory before the rest spills: of the waiting batches, of the partitioned
+# rows, and of each table of results.
+BYTES_IN_MEMORY = {"batches": 256 << 20, "partitions": 256 << 20, "results": 96 << 20}
 
 
 @dataclass(frozen=True)
@@ -110,7 +72,8 @@ class Combined:
 
     # One row for each row given, in the same order; or no columns, for a job without `finish`.
     rows: pd.DataFrame
-    # Tables of groups. Each has a ROW_ORDER, usually that of the group's first row.
+    # Tables of groups. A group goes back to the batch that has its ROW_ORDER, usually that of its
+    # first row. A table without that column goes whole to the first batch.
     groups: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 
@@ -134,18 +97,22 @@ class GroupedJob(Job[GameSettings]):
     parse: Callable[[pd.DataFrame, Checks, GameSettings], pd.DataFrame]
     # The parsed text column that names the group. None if no group spans two batches.
     key: str | None
+    # Takes sent rows, and gives each a byte that is the same within a group. By default it is a
+    # hash of the key.
+    partition: Callable[[pd.DataFrame], Ints] | None = None
     # The parsed columns that `combine` is given if they exist, beside `refused` and ROW_ORDER.
     sent: tuple[str, ...]
     # About how many rows `combine` is given at once. More cost memory, and fewer cost time.
     rows_at_once: int = ROWS_AT_ONCE
+    # Sent rows of up to so many bytes are not partitioned. That suits only a quick `combine`, since
+    # it then has one thread.
+    bytes_combined_whole: int = 0
     # Its share of BYTES_IN_MEMORY. Beside a slow `combine`, spilling costs next to no time.
     memory_share: float = 1
     # The parsed columns that wait for `finish`.
     kept: tuple[str, ...] = ()
-    # Takes the sent rows of some whole groups, each group in input order, and their prior.
-    combine: Callable[[pd.DataFrame, Prior, GameSettings], Combined]
-    # Takes a batch's sent rows, and counts what every group, or the summary, must know of them.
-    survey: Callable[[pd.DataFrame], Counts] = lambda rows: {}
+    # Takes the sent rows of some whole groups, each group in input order.
+    combine: Callable[[pd.DataFrame, GameSettings], Combined]
     # Takes a batch's input columns, and its kept and combined ones. Gives the results. Without
     # it, rows get errors but no results.
     finish: Callable[[pd.DataFrame, pd.DataFrame, Checks, GameSettings], pd.DataFrame] | None
@@ -174,7 +141,7 @@ class GroupedJob(Job[GameSettings]):
         that `combine` refused are added to `checks`.
         """
         groups = {
-            name: _sorted_by(table, table[ROW_ORDER].to_numpy())
+            name: _sorted_by(table, table[ROW_ORDER].to_numpy()) if ROW_ORDER in table else table
             for name, table in combined.groups.items()
         }
         if REFUSALS in groups:
@@ -191,10 +158,9 @@ class GroupedJob(Job[GameSettings]):
     def run(self, batch: Batch, settings: GameSettings) -> Scored:
         """Score a batch that holds whole groups, by all three passes at once."""
         sent, kept, checks, batch = self.parsed(batch, settings)
-        survey = self.survey(sent)
         # By way of Arrow, so that the columns have the types that partitioning would give them.
-        combined = self.combine(to_frame(to_table(sent)), Prior(shared=survey), settings)
-        return replace(self.finished(batch, kept, checks, combined, settings), survey=survey)
+        combined = self.combine(to_frame(to_table(sent)), settings)
+        return self.finished(batch, kept, checks, combined, settings)
 
 
 def _sorted_by(groups: pd.DataFrame, key: Ints) -> pd.DataFrame:
@@ -214,15 +180,11 @@ class Waiting:
     columns_in_table: dict[str, tuple[int, pa.DataType]]
     checks: Checks
     kept: pd.DataFrame
-    # The batch's row numbers in partition order, which is the order in which results come back.
-    # Empty for a job without `finish`.
-    order: Ints
-    survey: Counts
 
     @property
     def nbytes(self) -> int:
         """About how much memory it takes."""
-        arrays = (self.batch.table, *self.batch.columns.values(), self.order)
+        arrays = (self.batch.table, *self.batch.columns.values())
         return sum(array.nbytes for array in arrays) + int(self.kept.memory_usage().sum())
 
 
@@ -236,62 +198,57 @@ class Passes:
     # Whether any output repeats the input's own columns.
     copies_input: bool = True
 
-    def read(self, number: int, batch: Batch) -> tuple[Waiting, PartitionedTable]:
+    def read(self, number: int, batch: Batch) -> tuple[Waiting, pd.DataFrame]:
         """Run the first pass on a batch.
 
-        Returns what must wait for the third pass, cut down to what that needs, and the sent rows
-        by partition.
+        Returns what must wait for the third pass, cut down to what that needs, and the sent rows.
         """
         sent, kept, checks, batch = self.job.parsed(batch, self.settings, number)
-        partitions, order = partition_by_key(sent, self.key)
         if not self.job.finish:
-            batch = self._with_only_summary_columns(batch)
-            order = order[:0]
+            # The summary reads the recorded values, and nothing reads the rest.
+            recorded = batch.columns.keys() & {self.job.recorded}
+            batch = replace(batch, columns={name: batch.columns[name] for name in recorded})
         if not self.copies_input:
             # A table without columns would lose its length in a spill.
             batch = replace(batch, table=pa.table({"nothing": pa.nulls(len(batch))}))
         in_table = _columns_in_table(batch)
         columns = {name: column for name, column in batch.columns.items() if name not in in_table}
-        batch = replace(batch, columns=columns)
-        survey = self.job.survey(sent)
-        return Waiting(batch, in_table, checks, kept, order.astype(np.int32), survey), partitions
+        return Waiting(replace(batch, columns=columns), in_table, checks, kept), sent
 
-    def _with_only_summary_columns(self, batch: Batch) -> Batch:
-        """Drop the columns that the summary does not read. Without `finish`, nothing else does."""
-        needed = [self.job.recorded]
-        if fits_a_sheet(batch):
-            needed += self.job.summed_columns
-        columns = {name: column for name, column in batch.columns.items() if name in needed}
-        return replace(batch, columns=columns)
+    def partitioned(self, sent: pd.DataFrame) -> PartitionedTable:
+        """Cut a batch's sent rows into partitions that hold whole groups."""
+        if self.job.partition:
+            return partitioned(sent, self.job.partition(sent))
+        return partitioned(sent, partition_numbers(to_arrow(sent[self.key])))
 
     def ranges(self, sizes: Ints) -> list[range]:
         """Choose the ranges of partitions to combine together, given each partition's size."""
         return partition_ranges(sizes, self.job.rows_at_once)
 
     def combine(
-        self, rows: pd.DataFrame, prior: Prior, rows_by_batch: Ints, extra_batches: int = 0
+        self, rows: pd.DataFrame, rows_by_batch: Ints, *, is_whole: bool = False
     ) -> dict[str, PartitionedTable]:
-        """Run the second pass on the sent rows of some partitions.
+        """Run the second pass on the sent rows of some partitions, or on the whole input's.
 
         `rows` are in order of batch, and `rows_by_batch` says how many came from each. Returns the
         per-row results under ROWS, and the job's tables of groups under their own names. Each
         table is partitioned by the batch that it goes back to.
-
-        Groups from the prior, such as players with an opening total, are written first, in
-        `extra_batches` batches of their own. If that is 0, they go to the input's first batch.
         """
-        combined = self.job.combine(rows, prior, self.settings)
+        combined = self.job.combine(rows, self.settings)
         tables = {}
         if self.job.finish:
-            # The extra batches have no rows.
-            sizes = np.pad(rows_by_batch, (extra_batches, 0))
-            tables[ROWS] = PartitionedTable(to_table(combined.rows), offsets_of(sizes))
-        ends = _batch_ends(extra_batches, len(rows_by_batch))
+            results = to_table(combined.rows)
+            if not is_whole:
+                places = rows_in_batch(rows[ROW_ORDER]).astype(np.int32)
+                results = results.append_column(_ROW_IN_BATCH, pa.array(places))
+            tables[ROWS] = PartitionedTable(results, offsets_of(rows_by_batch))
         for name, groups in combined.groups.items():
-            batch_of_group = np.searchsorted(ends, groups[ROW_ORDER].to_numpy(), side="right")
-            # Each batch sorts its own groups, so here they only have to lie together.
-            groups = _sorted_by(groups, batch_of_group)
-            sizes = np.bincount(batch_of_group, minlength=len(ends))
+            sizes = np.bincount([0], minlength=len(rows_by_batch)) * len(groups)
+            if ROW_ORDER in groups:
+                batch_of_group = groups[ROW_ORDER].to_numpy() >> _ROW_BITS
+                # Each batch sorts its own groups, so here they only have to lie together.
+                groups = _sorted_by(groups, batch_of_group)
+                sizes = np.bincount(batch_of_group, minlength=len(rows_by_batch))
             tables[name] = PartitionedTable(to_table(groups), offsets_of(sizes))
         return tables
 
@@ -305,22 +262,13 @@ class Passes:
         }
         batch = replace(batch, columns=batch.columns | restored)
         groups = dict(tables)
-        # From partition order back to the batch's own.
-        rows = taken(groups.pop(ROWS, pd.DataFrame()), inverse(waiting.order))
+        rows = groups.pop(ROWS, pd.DataFrame())
+        if _ROW_IN_BATCH in rows:
+            # From partition order back to the batch's own.
+            order = inverse(rows[_ROW_IN_BATCH].to_numpy())
+            rows = taken(rows.drop(columns=_ROW_IN_BATCH), order)
         combined = Combined(rows, groups)
-        scored = self.job.finished(batch, waiting.kept, checks, combined, self.settings)
-        return replace(scored, survey=waiting.survey)
-
-
-def _batch_ends(extra_batches: int, input_batches: int) -> Ints:
-    """The ROW_ORDER before which each batch ends: first the extra batches, then the input's.
-
-    The extra batches share out the prior's negative orders, BATCH_ROWS to each, and so the last of
-    them ends at 0. The first also takes any remainder.
-    """
-    extra_ends = np.arange(1 - extra_batches, 1) * BATCH_ROWS
-    input_ends = np.arange(1, input_batches + 1) << _ROW_BITS
-    return np.append(extra_ends, input_ends)
+        return self.job.finished(batch, waiting.kept, checks, combined, self.settings)
 
 
 def rows_in_batch(orders: pd.Series) -> Ints:
@@ -364,17 +312,15 @@ def _memory_identity(column: pa.Array) -> tuple[object, ...]:
     return kind, column.offset, *addresses
 
 
-def grouped_tasks(passes: Passes, prior: Prior, loads: Iterable[Load]) -> Iterator[Task]:
+def grouped_tasks(passes: Passes, loads: Iterable[Load]) -> Iterator[Task]:
     """Run the first two passes on this machine's threads, and yield the third as tasks."""
     run = _LocalRun(passes)
     reads = (partial(run.read, number, load) for number, load in enumerate(loads))
     spool_numbers = list(in_order(reads))
     # Reading leaves gaps in the heap, which are too small for the arrays of the next pass.
     pa.default_memory_pool().release_unused()
-    extra_batches = run.combine_all(prior)
-    for number in range(extra_batches):
-        yield partial(run.finish, number, None)
-    for number, spool_number in enumerate(spool_numbers, start=extra_batches):
+    run.combine_all()
+    for number, spool_number in enumerate(spool_numbers):
         yield partial(run.finish, number, spool_number)
 
 
@@ -386,75 +332,61 @@ class _LocalRun:
         share = passes.job.memory_share
         self._budgets = {name: int(size * share) for name, size in BYTES_IN_MEMORY.items()}
         self._waiting = Spool[Waiting](self._budgets["batches"])
-        # The sent rows. Each batch is a sender.
+        # The sent rows of each batch: unpartitioned while there is room, and after that with each
+        # batch as a sender.
+        self._whole: dict[int, pd.DataFrame] = {}
+        self._room = passes.job.bytes_combined_whole
+        self._lock = threading.Lock()
         self._partitions = Exchange(self._budgets["partitions"])
-        self._surveys: list[Counts] = []
         # Each table of results. A range of partitions is a sender, and a batch a receiver.
         self._results: dict[str, Exchange] = {}
 
     def read(self, number: int, load: Load) -> int:
         """Run the first pass on a batch, and return its number in the spool of waiting batches."""
-        batch = load()
-        if number == 0:
-            # An extra batch needs the input's columns, without any rows.
-            self._read_empty_batch = partial(self._passes.read, 0, batch.take(np.arange(0)))
-        waiting, partitions = self._passes.read(number, batch)
-        self._partitions.send(number, partitions)
-        self._surveys.append(waiting.survey)
+        waiting, sent = self._passes.read(number, load())
+        with self._lock:
+            self._whole[number] = sent
+            self._room -= sum(column.nbytes for _, column in sent.items())
+            to_partition = {}
+            if self._room <= 0:
+                to_partition, self._whole = self._whole, {}
+        while to_partition:
+            sender, rows = to_partition.popitem()
+            self._partitions.send(sender, self._passes.partitioned(rows))
         return self._waiting.add(waiting, waiting.nbytes)
 
-    def combine_all(self, prior: Prior) -> int:
-        """Run the second pass on every partition, and keep the results for the third.
-
-        Returns the number of extra batches, which take the prior's groups.
-        """
+    def combine_all(self) -> None:
+        """Run the second pass on all the rows, and keep the results for the third."""
+        if self._whole:
+            self._combine_whole()
+            return
         # A row for each batch, and a column for each partition.
         sizes = self._partitions.sizes()
-        input_sizes = sizes.sum(axis=0)
-        survey = reduce(added, self._surveys)
-        if prior.recall:
-            sent_rows = map(self._partitions.receive, partition_ranges(input_sizes))
-            prior = prior.recall(sent_rows, survey)
-        shared = added(prior.shared, survey)
-        prior_exchanges = prior.partitioned(self._passes.key)
-        # A recalled prior can be large, and its rows are in the exchanges now.
-        del prior
-        prior_sizes = np.zeros(PARTITIONS, int)
-        for exchange in prior_exchanges.values():
-            prior_sizes += exchange.sizes().sum(axis=0)
-        # Millions of groups in one batch would be one thread's work, and take too much memory.
-        # A prior of under one batch needs none of its own, and goes with the input's first.
-        extra_batches = int(prior_sizes.sum()) // BATCH_ROWS
 
         def combine(partitions: range) -> None:
-            prior_tables = {
-                name: exchange.receive(partitions) for name, exchange in prior_exchanges.items()
-            }
-            own_prior = Prior(prior_tables, shared, is_first=partitions.start == 0)
             rows = self._partitions.receive(partitions)
-            rows_by_batch = sizes[:, partitions].sum(axis=1)
-            results = self._passes.combine(rows, own_prior, rows_by_batch, extra_batches)
-            for name, table in results.items():
-                exchange = self._results.setdefault(name, Exchange(self._budgets["results"]))
-                exchange.send(partitions.start, table)
+            results = self._passes.combine(rows, sizes[:, partitions].sum(axis=1))
+            self._keep(partitions.start, results, self._budgets["results"])
 
-        ranges = self._passes.ranges(input_sizes + prior_sizes)
-        tasks = (partial(combine, partitions) for partitions in ranges)
+        ranges = self._passes.ranges(sizes.sum(axis=0))
         # This runs them on the threads. They leave their results in the exchanges.
-        list(in_order(tasks))
+        list(in_order(partial(combine, partitions) for partitions in ranges))
         # The third pass needs the room that the sent rows took.
         del self._partitions
-        return extra_batches
 
-    def finish(self, number: int, spool_number: int | None) -> Scored:
-        """Run the third pass on a batch.
+    def _combine_whole(self) -> None:
+        numbers = sorted(self._whole)
+        rows_by_batch = np.array([len(self._whole[number]) for number in numbers])
+        rows = stacked(to_table(self._whole.pop(number)) for number in numbers)
+        results = self._passes.combine(rows, rows_by_batch, is_whole=True)
+        self._keep(0, results, self._passes.job.bytes_combined_whole)
 
-        `number` counts the extra batches too. Those are not in the spool, and have None for it.
-        """
+    def _keep(self, sender: int, results: Mapping[str, PartitionedTable], budget: int) -> None:
+        for name, table in results.items():
+            self._results.setdefault(name, Exchange(budget)).send(sender, table)
+
+    def finish(self, number: int, spool_number: int) -> Scored:
+        """Run the third pass on a batch."""
         this_batch = range(number, number + 1)
         tables = {name: exchange.receive(this_batch) for name, exchange in self._results.items()}
-        if spool_number is None:
-            waiting, _ = self._read_empty_batch()
-        else:
-            waiting = self._waiting.get(spool_number)
-        return self._passes.finish(waiting, tables)
+        return self._passes.finish(self._waiting.get(spool_number), tables)

@@ -15,7 +15,7 @@ from pipeline.batch import Scored
 from pipeline.engine.plan import Plan
 from pipeline.summary.model import Findings
 from pipeline.summary.tally import Tally
-from pipeline.tables.frames import as_frame, frame_loads, warn_of, with_results
+from pipeline.tables.frames import FrameInput, as_frame, warn_of, with_results
 from pipeline.threads import in_order
 
 # The frame's own name for any of the job's columns.
@@ -25,8 +25,8 @@ DecimalMark = Literal[".", ","] | None
 
 def score_batches(frame: pd.DataFrame, plan: Plan) -> list[Scored]:
     """Score the frame, and return its batches. Notices become warnings."""
-    loads, integers = frame_loads(frame, plan.wanted())
-    plan.note_integers(integers)
+    source = FrameInput(frame, plan.wanted())
+    loads = plan.loads(source.found, source.loads)
     batches = list(in_order(plan.tasks(loads)))
     notices = plan.ignored_notices(list(map(str, frame.columns)))
     of_batches = [text for scored in batches for text in scored.checks.notices]

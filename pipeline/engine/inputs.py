@@ -4,7 +4,7 @@ An input offers its rows in two ways. `loads` has one call for each batch, for a
 row to last. `partitioned` cuts the input into pieces that can be read apart, for a run in parts.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -63,11 +63,14 @@ class TableInput(Input):
             sources = reading.choose_sources(sources, notices)
         self._wanted = plan.wanted()
         self._tables = Inputs(sources, self._wanted, reading, notices)
-        plan.note_integers(self._tables.shape.integers)
         notices += plan.ignored_notices(self._tables.shape.schema.names)
         self.found = self._tables.shape.found
         self.locations = [source.location for source in sources]
-        self.loads = self._tables.loads(joins=True)
+        self.loads = plan.loads(self._tables.found, self._read)
+
+    def _read(self, names: Collection[str]) -> Iterator[Load]:
+        self._tables.keep_only(names)
+        return self._tables.loads(joins=True)
 
     def share_read(self) -> float:
         return self._tables.share_read

@@ -85,6 +85,10 @@ class Column:
     aliases: tuple[str, ...] = ()
     # Headers that are tried only where no alias fits.
     fallbacks: tuple[str, ...] = ()
+    # True if its aliases are in order of preference, so that a table may have several of them.
+    is_ranked: bool = False
+    # True if a row of text that ends before this optional column was cut short.
+    is_in_every_row: bool = False
     # A pattern for headers that might be meant for it. They are not read, but get a notice.
     resembles: str = ""
     # Another column whose presence makes this one optional.
@@ -152,8 +156,6 @@ class View:
     table: Callable[[Scored], pa.Table]
     # A column of row numbers within the batch, which must count on from the batches before.
     numbering: str | None = None
-    # True if its keys stay text, even where the input has integers.
-    has_text_keys: bool = False
 
     def counted_on(self, table: pa.Table, rows_before: int) -> pa.Table:
         """Add `rows_before` to the table's `numbering` column, if the view has one."""
@@ -191,8 +193,9 @@ class Job(ABC, Generic[GameSettings]):
     # The input that holds someone's record of the main result. Where the workings have
     # `is_compared`, only those rows are compared with it.
     recorded: str | None = None
-    # The error code of a row that only repeats another, and so needs no mending.
-    repeat_code: str | None = None
+    # The error codes of rows that rightly do not count, and so need no mending. Each has the noun
+    # by which the summary counts them, such as "repeat".
+    skipped: Mapping[str, str] = field(default_factory=dict)
     # True if its checks flag rows that are still scored. Those are then the mismatches.
     finds_slips: bool = False
     # About how many rows make a batch, unless the user says. More take more memory, but less time.
@@ -265,6 +268,8 @@ class Job(ABC, Generic[GameSettings]):
             hints={column.name: column.hint() for column in self.reads if column.hint},
             aliases={column.name: column.aliases for column in self.reads},
             fallbacks={column.name: column.fallbacks for column in self.reads},
+            ranked=tuple(column.name for column in self.reads if column.is_ranked),
+            in_every_row=tuple(column.name for column in self.reads if column.is_in_every_row),
             vague=VAGUE_HEADERS,
             resembling={column.name: column.resembles for column in self.reads if column.resembles},
             belongs_to={

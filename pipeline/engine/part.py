@@ -62,9 +62,8 @@ _CODECS = {
 
 @dataclass(frozen=True)
 class Part:
-    """All that a worker needs. It reads and writes the data itself."""
+    """What a worker needs beside the plan. It reads and writes the data itself."""
 
-    plan: Plan
     piece: Piece
     # Where to write each of the plan's views, by name.
     tables: dict[str, Location]
@@ -92,14 +91,14 @@ class Part:
             )
         return self.piece(notices)
 
-    def run(self) -> bytes:
+    def run(self, plan: Plan) -> bytes:
         """Score the part, write its tables, and give its checkpoint."""
         notices: list[str] = []
-        return self.write(self.plan.tasks(self.loads(notices)), notices)
+        return self.write(plan, plan.tasks(self.loads(notices)), notices)
 
-    def write(self, tasks: Iterable[Task], notices: list[str]) -> bytes:
+    def write(self, plan: Plan, tasks: Iterable[Task], notices: list[str]) -> bytes:
         """Run the tasks, write their tables and then the checkpoint, and return the checkpoint."""
-        fold, views = Fold(self.plan.tallies()), self.plan.views()
+        fold, views = Fold(plan.tallies()), plan.views()
         with Outputs() as files:
             outputs = [
                 (views[name], ParquetSink(files.open(where))) for name, where in self.tables.items()

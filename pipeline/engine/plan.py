@@ -6,7 +6,7 @@ command and the Python API share it.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import methodcaller
@@ -17,9 +17,9 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.checks import ERROR_COLUMNS
-from pipeline.columns.keys import are_integers, with_integer_keys
-from pipeline.columns.names import BY, ColumnSpec, name_key
-from pipeline.engine.grouped import GroupedJob, Passes, Prior, grouped_tasks
+from pipeline.columns.keys import with_integer_keys
+from pipeline.columns.names import BY, ColumnSpec, FoundColumns, name_key
+from pipeline.engine.grouped import GroupedJob, Passes, grouped_tasks
 from pipeline.engine.job import Job, Settings, Task, View
 from pipeline.engine.spill import spill_notices
 from pipeline.summary.by_key import ByKey, group_totals
@@ -28,6 +28,8 @@ from pipeline.summary.model import Findings, Key, Row, Summary, summarize
 from pipeline.summary.tally import Fold, Tally
 from pipeline.tables.reading.base import Load
 
+# Gives the input's batches, with only these of the run's columns.
+Reader = Callable[[Collection[str]], Iterator[Load]]
 # The keys that stay integers in every output, where the input has them so.
 _KEYS = ("player", "opponent", "round")
 # An integer as it is printed: no plus sign, and no leading zero.
@@ -58,31 +60,22 @@ class Plan:
     by: str | None = None
     # Optional columns that this run cannot do without, and the option that needs each.
     needs: Mapping[str, str] = field(default_factory=dict)
-
-    prior: Prior = field(default_factory=Prior)
     # False if no output repeats the input's own columns, which then need not be kept.
     copies_input: bool = True
 
     # Keys are compared as text. These came as integers, and get that type back in the outputs.
-    integer_keys: Mapping[str, pa.DataType] = field(default_factory=dict, init=False)
+    integer_keys: dict[str, pa.DataType] = field(default_factory=dict, init=False)
 
     # False if even a cluster, whose workers can pass rows to each other, cannot share the work.
     runs_on_cluster: ClassVar[bool] = True
 
-    def note_integers(self, kinds: Mapping[str, pa.DataType]) -> None:
-        """Set `integer_keys`, given the type of each column that holds integers in every input."""
-        integer_keys = {
-            name: kinds[name]
-            for name in _KEYS
-            if name in kinds and self._prior_has_only_integers(name, kinds[name])
-        }
+    def loads(self, found: FoundColumns, read: Reader) -> Iterator[Load]:
+        """Learn which columns the input has, and start to read it."""
+        kinds = found.integers
+        self.integer_keys = {name: kinds[name] for name in _KEYS if name in kinds}
         if self.by and BY in kinds:
-            integer_keys[self.by] = kinds[BY]
-        self.integer_keys = integer_keys
-
-    def _prior_has_only_integers(self, name: str, kind: pa.DataType) -> bool:
-        tables = self.prior.tables.values()
-        return all(are_integers(table[name], kind) for table in tables if name in table)
+            self.integer_keys[self.by] = kinds[BY]
+        return read(found.headers)
 
     def why_unsplittable(self) -> str | None:
         """Why the rows cannot be scored in separate parts, if they cannot."""
@@ -116,7 +109,7 @@ class Plan:
 
     def tallies(self) -> list[Tally[Any]]:
         """What the summary counts, in the order in which it is shown."""
-        tallies: list[Tally[Any]] = [row_counts(self.job.noun, self.job.main, self.job.repeat_code)]
+        tallies: list[Tally[Any]] = [row_counts(self.job.noun, self.job.main, self.job.skipped)]
         tallies += self.job.tallies(self.settings)
         if self.job.summed_columns:
             tallies.append(RowsOfTotals(self.job.summed_columns))
@@ -138,10 +131,7 @@ class Plan:
             "mismatches": View(_mismatched),
         }
         for name, view in self.job.views(self.settings).items():
-            if view.has_text_keys:
-                views[name] = view
-            else:
-                views[name] = replace(view, table=partial(self._view_with_integers, view))
+            views[name] = replace(view, table=partial(self._view_with_integers, view))
         return views
 
     def _view_with_integers(self, view: View, scored: Scored) -> pa.Table:
@@ -157,7 +147,7 @@ class Plan:
     def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
         """Turn each load into a task: a call that returns the batch scored."""
         if self.passes:
-            return grouped_tasks(self.passes, self.prior, loads)
+            return grouped_tasks(self.passes, loads)
         return (partial(self._score, load) for load in loads)
 
     def _score(self, load: Load) -> Scored:

@@ -187,7 +187,7 @@ def _run_in_parts(
     views = plan.views()
     sides = _side_names(plan, targets)
     parts = [
-        Part(plan, piece, folder.tables(number, sides), folder.checkpoint(number))
+        Part(piece, folder.tables(number, sides), folder.checkpoint(number))
         for number, piece in enumerate(partitions.pieces)
     ]
     description = _described(plan, source, partitions, targets)
@@ -236,13 +236,13 @@ def _start_or_resume(
 def _run_parts(plan: Plan, parts: Sequence[Part], cluster: Cluster | None) -> Iterator[bytes]:
     """Run the parts, here or on the cluster, and yield their checkpoints in order."""
     if cluster is None:
-        return (part.run() for part in parts)
+        return (part.run(plan) for part in parts)
     if plan.passes:
         # Imported here because it imports Dask, which is optional.
         from pipeline.engine.shuffle import shuffled
 
-        return shuffled(plan, plan.passes, parts, cluster)
-    return cluster.map(part.run for part in parts)
+        return shuffled(plan, parts, cluster)
+    return cluster.map(partial(part.run, plan) for part in parts)
 
 
 def _append_side_table(location: Location, view: View, sink: Sink, rows_before: int) -> None:

@@ -1,7 +1,7 @@
 """Runs the three passes of a grouped job, as `grouped.py` describes them, on a Dask cluster.
 
 A part is a share of the input files, and a partition is the rows whose keys hash alike. To shuffle
-is Dask's word for sending rows between workers. A job with a ledger never comes here.
+is Dask's word for sending rows between workers.
 
 Each part is read on some worker. One Dask shuffle takes its rows to their partitions, where they
 are combined. A second takes the results back to their parts, which are then written.
@@ -15,9 +15,8 @@ known in advance, and our columns widen with their values. A frame of parcels ha
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import copy
-from dataclasses import dataclass, replace
-from functools import partial, reduce
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
@@ -30,10 +29,9 @@ from pipeline.columns.arrays import Ints, offsets_of
 from pipeline.columns.frames import frame_of
 from pipeline.columns.partitions import PartitionedTable, stacked
 from pipeline.engine.cluster import Cluster
-from pipeline.engine.grouped import Passes, Prior, Waiting, after_batches
+from pipeline.engine.grouped import Passes, Waiting, after_batches
 from pipeline.engine.part import Part, deserialize, serialize
 from pipeline.engine.plan import Plan
-from pipeline.summary.tally import Counts, added
 
 
 @dataclass(frozen=True)
@@ -70,23 +68,25 @@ def _delivered(sent: Sequence[Any], receivers: int) -> list[Any]:
     return parcels.set_index("receiver", divisions=divisions, shuffle_method="p2p").to_delayed()
 
 
-def _read(passes: Passes, part: Part) -> _ReadPart:
+def _passes(plan: Plan) -> Passes:
+    assert plan.passes
+    return plan.passes
+
+
+def _read(part: Part, plan: Plan) -> _ReadPart:
     """Run the first pass on one part."""
+    passes = _passes(plan)
     read = _ReadPart(waiting=[], partitions=[], notices=[])
     for number, load in enumerate(part.loads(read.notices)):
-        waiting, partitions = passes.read(number, load())
+        waiting, sent = passes.read(number, load())
         read.waiting.append(waiting)
-        read.partitions.append(partitions)
+        read.partitions.append(passes.partitioned(sent))
     return read
 
 
 def _sizes(read: _ReadPart) -> Ints:
     """Count a part's rows. The matrix has a row per batch and a column per partition."""
     return np.diff([partitions.bounds for partitions in read.partitions])
-
-
-def _survey(read: _ReadPart) -> Counts:
-    return reduce(added, (waiting.survey for waiting in read.waiting))
 
 
 def _to_partitions(first_batch: int, ranges: Sequence[range], read: _ReadPart) -> pd.DataFrame:
@@ -102,12 +102,10 @@ def _to_partitions(first_batch: int, ranges: Sequence[range], read: _ReadPart) -
 
 
 def _combine(
-    passes: Passes,
     sender: int,
     rows_by_batch: Ints,
     batches_by_part: Sequence[range],
-    shared: Counts,
-    prior_tables: bytes,
+    plan: Plan,
     parcels: pd.DataFrame,
 ) -> pd.DataFrame:
     """Run the second pass on one range of partitions, and pack a parcel of results for each part.
@@ -116,9 +114,7 @@ def _combine(
     batch of the part, which is that batch's tables by name.
     """
     rows = stacked(chain.from_iterable(_unpacked(parcels)))
-    combined = passes.combine(
-        rows, Prior(deserialize(prior_tables), shared, is_first=sender == 0), rows_by_batch
-    )
+    combined = _passes(plan).combine(rows, rows_by_batch)
 
     def results_for(batches: range) -> list[dict[str, pa.Table]]:
         return [_of_batch(combined, batch) for batch in batches]
@@ -130,15 +126,15 @@ def _of_batch(combined: Mapping[str, PartitionedTable], batch: int) -> dict[str,
     return {name: partitions.rows(range(batch, batch + 1)) for name, partitions in combined.items()}
 
 
-def _write(passes: Passes, part: Part, read: _ReadPart, parcels: pd.DataFrame) -> bytes:
+def _write(part: Part, plan: Plan, read: _ReadPart, parcels: pd.DataFrame) -> bytes:
     """Run the third pass on one part, write the part, and return its checkpoint."""
     # Transposed: from each sender's results for every batch, to each batch's from every sender.
     by_batch = zip(*_unpacked(parcels), strict=True)
     tasks = (
-        partial(passes.finish, waiting, _stacked_by_name(from_senders))
+        partial(_passes(plan).finish, waiting, _stacked_by_name(from_senders))
         for waiting, from_senders in zip(read.waiting, by_batch, strict=True)
     )
-    return part.write(tasks, read.notices)
+    return part.write(plan, tasks, read.notices)
 
 
 def _stacked_by_name(from_senders: Sequence[Mapping[str, pa.Table]]) -> dict[str, pd.DataFrame]:
@@ -147,29 +143,22 @@ def _stacked_by_name(from_senders: Sequence[Mapping[str, pa.Table]]) -> dict[str
     return {name: stacked(tables[name] for tables in from_senders) for name in names}
 
 
-def shuffled(
-    plan: Plan, passes: Passes, parts: Sequence[Part], cluster: Cluster
-) -> Iterator[bytes]:
+def shuffled(plan: Plan, parts: Sequence[Part], cluster: Cluster) -> Iterator[bytes]:
     """Run all three passes over the parts, and yield the checkpoint of each part in order.
 
     A checkpoint holds what the summary needs of a part, once its results are written.
     """
-    prior_exchanges = plan.prior.partitioned(passes.key)
-    # The prior goes only to the tasks that combine, and each gets only its own partitions.
-    plan_without_prior = copy(plan)
-    plan_without_prior.prior = Prior()
-    parts = [replace(part, plan=plan_without_prior) for part in parts]
+    # A plan may hold millions of known players, so it travels once, and not with every task.
+    shared_plan = cluster.submit(lambda: plan)
 
     # First pass. `reads` are futures: the rows stay on the workers, and only counts come back.
-    reads = [cluster.submit(_read, passes, part) for part in parts]
+    reads = [cluster.submit(_read, part, shared_plan) for part in parts]
     sizes_by_part = list(cluster.results([cluster.submit(_sizes, read) for read in reads]))
     sizes = np.concatenate(sizes_by_part)
-    surveys = cluster.results([cluster.submit(_survey, read) for read in reads])
-    shared = reduce(added, surveys, plan.prior.shared)
     batch_counts = np.array(list(map(len, sizes_by_part)))
     batch_bounds = offsets_of(batch_counts).tolist()
     batches_by_part = [range(start, stop) for start, stop in pairwise(batch_bounds)]
-    ranges = passes.ranges(sizes.sum(axis=0))
+    ranges = _passes(plan).ranges(sizes.sum(axis=0))
 
     # Second pass. Unlike `submit`, `delayed` runs nothing until `compute` is called.
     outgoing = [
@@ -179,17 +168,12 @@ def shuffled(
     returning = []
     for partitions, parcels in zip(ranges, _delivered(outgoing, len(ranges)), strict=True):
         rows_by_batch = sizes[:, partitions].sum(axis=1)
-        prior_tables = serialize(
-            {name: exchange.receive(partitions) for name, exchange in prior_exchanges.items()}
-        )
-        combine = partial(
-            _combine, passes, partitions.start, rows_by_batch, batches_by_part, shared, prior_tables
-        )
-        returning.append(cluster.delayed(combine, parcels))
+        combine = partial(_combine, partitions.start, rows_by_batch, batches_by_part)
+        returning.append(cluster.delayed(combine, shared_plan, parcels))
 
     # Third pass.
     writes = [
-        cluster.delayed(partial(_write, passes, part), read, parcels)
+        cluster.delayed(partial(_write, part), shared_plan, read, parcels)
         for part, read, parcels in zip(parts, reads, _delivered(returning, len(parts)), strict=True)
     ]
     return cluster.results(cluster.compute(writes))

@@ -6,7 +6,7 @@ to read, and `parse` makes the frame that is returned.
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeAlias
@@ -18,7 +18,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.names import ColumnSpec
 from pipeline.errors import ScorepipeError
 from pipeline.option_names import Option
-from pipeline.tables.frames import frame_loads
+from pipeline.tables.frames import FrameInput
 from pipeline.tables.locations import Location, failures, path_of
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.encodings import WESTERN, Encoding
@@ -45,10 +45,15 @@ class SideFiles:
         self, path: str, wanted: ColumnSpec, parse: Parser, options: ReadOptions | None = None
     ) -> pd.DataFrame:
         """Read and parse the whole table. Its first bad row stops the run."""
+        return parsed(self._file_loads(path, wanted, options), parse)
+
+    def _file_loads(
+        self, path: str, wanted: ColumnSpec, options: ReadOptions | None = None
+    ) -> Iterator[Load]:
         self.paths.append(path)
         sources = find_sources([path], self.notices)
         inputs = Inputs(sources, wanted, options or ReadOptions(nulls=self.nulls), self.notices)
-        return _parsed(inputs.loads(), parse)
+        return inputs.loads()
 
     def text(self, path: str, latin: str = WESTERN) -> str:
         """Read a file as plain text. `latin` is the encoding to expect if it is not Unicode."""
@@ -57,10 +62,13 @@ class SideFiles:
 
     def table(self, given: SideTable, name: str, wanted: ColumnSpec, parse: Parser) -> pd.DataFrame:
         """Like `read`, but it also takes a DataFrame, which the API was given as `name`."""
+        return parsed(self.loads(given, name, wanted), parse)
+
+    def loads(self, given: SideTable, name: str, wanted: ColumnSpec) -> Iterator[Load]:
+        """Open a file or a DataFrame, and give a load for each of its batches."""
         if isinstance(given, str | os.PathLike):
-            return self.read(path_of(given, Option(name)), wanted, parse)
-        loads, _ = frame_loads(given, wanted, name)
-        return _parsed(loads, parse)
+            return self._file_loads(path_of(given, Option(name)), wanted)
+        return FrameInput(given, wanted, name).loads()
 
 
 def whole_text(location: Location, encoding: Encoding, notices: list[str]) -> str:
@@ -76,7 +84,8 @@ def needing(required: tuple[str, ...], optional: tuple[str, ...] = (), *, what: 
     return ColumnSpec(required, optional, hints=dict.fromkeys(required, f"{what} {names}."))
 
 
-def _parsed(loads: Iterable[Load], parse: Parser) -> pd.DataFrame:
+def parsed(loads: Iterable[Load], parse: Parser) -> pd.DataFrame:
+    """Parse a side table's batches into one frame. Its first bad row stops the run."""
     frames = in_order(partial(_parsed_batch, load, parse) for load in loads)
     return pd.concat(frames, ignore_index=True)
 

@@ -11,14 +11,15 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups, summable
-from pipeline.columns.arrays import Ints, factorize_if_repetitive
+from pipeline.columns.arrays import Ints, factorize_if_repetitive, to_arrow
 from pipeline.columns.frames import frame_of, leaders, to_table
+from pipeline.columns.hashes import partition_numbers
 from pipeline.columns.keys import MOST_NAMES_COMPARED, counting_keys, lookalikes
 from pipeline.columns.names import name_key, rename_collisions
 from pipeline.columns.partitions import (
     PartitionedTable,
-    partition_by_key,
     partition_ranges,
+    partitioned,
     stacked,
     with_row_order_shifted,
 )
@@ -78,7 +79,7 @@ class ByKey:
         return self.describe(list(in_order(calls)))
 
     def _part(self, rows: pd.DataFrame) -> Part:
-        partitions, _ = partition_by_key(rows, self.key)
+        partitions = partitioned(rows, partition_numbers(to_arrow(rows[self.key])))
         return {"table": partitions.table, "bounds": partitions.bounds}
 
     def _reduced(self, tables: list[pa.Table]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The tallies that account for rows: scored, refused, recorded wrongly, or no data at all."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.summary.model import Figure, Findings, Priority, Section
 from pipeline.summary.tally import Counting, Counts, Listing, first_rows
 from pipeline.tables.limits import SHEET_ROWS
-from pipeline.wording import counted, was
+from pipeline.wording import Detail, counted, was
 
 ALL_MISMATCHES = "--mismatches PATH writes them all"
 EXAMPLES_PER_CODE = 3
@@ -45,12 +45,12 @@ def doubts_findings(first: Counts) -> Findings:
 _Sums = dict[str, dict[str, list[int]]]
 
 
-def row_counts(noun: str, main: str, repeat_code: str | None = None) -> Counting:
+def row_counts(noun: str, main: str, skipped: Mapping[str, str]) -> Counting:
     """The tally that every run has. A row is a `noun`, and its `main` result is added up.
 
-    Rows with the `repeat_code` are refused, but need no mending.
+    Rows with the codes of `skipped` are refused, but need no mending. Each code has its noun.
     """
-    report = partial(_report_rows, noun, main, repeat_code)
+    report = partial(_report_rows, noun, main, skipped)
     return Counting(partial(_count_rows, main), report, EXAMPLES_PER_CODE)
 
 
@@ -95,15 +95,15 @@ def _refused_rows(state: Counts, codes: list[str], title: str, count: int) -> Se
     )
 
 
-def _report_rows(noun: str, main: str, repeat_code: str | None, state: Counts) -> Findings:
+def _report_rows(noun: str, main: str, skipped: Mapping[str, str], state: Counts) -> Findings:
     rows, refused = state["rows"], state["refused"]
     errors = sorted(state["errors"].items(), key=lambda item: (-item[1], item[0]))
     codes = [code for code, _ in errors]
     examples = _refused_rows(state, codes, "Refused rows", refused)
-    repeats = state["errors"].get(repeat_code, 0)
-    to_mend = refused - repeats
-    if repeats:
-        codes = [code for code in codes if code != repeat_code]
+    skips = {own: state["errors"].get(code, 0) for code, own in skipped.items()}
+    to_mend = refused - sum(skips.values())
+    if to_mend < refused:
+        codes = [code for code in codes if code not in skipped]
         examples = replace(
             examples, for_people=_refused_rows(state, codes, "Rows to mend", to_mend)
         )
@@ -124,7 +124,7 @@ def _report_rows(noun: str, main: str, repeat_code: str | None, state: Counts) -
                     for code, count in errors
                 ],
                 bars="rows",
-                priority=Priority.ACTION if to_mend or not repeats else Priority.DETAIL,
+                priority=Priority.ACTION if to_mend or not refused else Priority.DETAIL,
                 as_counts=True,
             ),
             examples,
@@ -135,15 +135,17 @@ def _report_rows(noun: str, main: str, repeat_code: str | None, state: Counts) -
     )
     if state["blank_lines"]:
         findings.figures.append(Figure("blank_lines", "Blank lines skipped", state["blank_lines"]))
-    if repeat_code:
-        findings.figures.append(Figure("repeats", "Repeats", repeats))
+    for kind, count in skips.items():
+        key = f"{kind.replace(' ', '_')}s"
+        findings.figures.append(Figure(key, f"{kind.capitalize()}s", count))
+        if count:
+            findings.remarks.append(f"{counted(count, kind)} {was(count)} skipped")
+    if skipped:
         findings.figures.append(Figure("rows_to_mend", "Rows to mend", to_mend))
-    if repeats:
-        findings.remarks.append(f"{counted(repeats, 'repeat')} {was(repeats)} skipped")
     if to_mend:
         findings.alerts.append(f"{to_mend:,} of {counted(rows, 'row')} {was(to_mend)} refused")
-    elif repeats:
-        findings.all_clear.append(f"{counted(rows - repeats, noun)} {was(rows - repeats)} counted")
+    elif refused:
+        findings.all_clear.append(f"{counted(rows - refused, noun)} {was(rows - refused)} counted")
     elif rows:
         findings.all_clear.append(f"{counted(rows, noun)} {was(rows)} scored, none refused")
     else:
@@ -179,9 +181,8 @@ def mismatches(noun: str, wrong: str, title: str, shown: tuple[str, ...], delta:
         elif compared:
             findings.all_clear.append(f"no {noun} was {wrong}")
         if compared is None:
-            findings.notices.append(
-                f"With --no-rows, no row's {noun} is checked. --mismatches PATH checks them."
-            )
+            unchecked = f"Without per-row results, no row's own {noun} is checked."
+            findings.notices.append(Detail(f"{unchecked} --mismatches PATH checks them."))
         if unreadable:
             findings.alerts.append(f"{counted(unreadable, 'recorded value')} could not be read")
         return findings
@@ -190,7 +191,7 @@ def mismatches(noun: str, wrong: str, title: str, shown: tuple[str, ...], delta:
     return Listing("mismatch_examples", title, columns, ALL_MISMATCHES, measure, describe)
 
 
-def fits_a_sheet(batch: Batch) -> bool:
+def _fits_a_sheet(batch: Batch) -> bool:
     """Whether a spreadsheet could have written the batch's file, as far as it has been read."""
     return not len(batch) or bool(batch.lines[-1] <= SHEET_ROWS)
 
@@ -207,7 +208,7 @@ class RowsOfTotals:
             return {}
         files = batch.files()
         state: _Sums = {file: {} for file in files}
-        if not fits_a_sheet(batch):
+        if not _fits_a_sheet(batch):
             return state
         for name in self.columns:
             if name in batch.columns:

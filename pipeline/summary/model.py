@@ -113,6 +113,10 @@ class Findings:
     figures: list[Figure] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    # Sentences on what was held back, which even --quiet prints, and of which the API warns.
+    warnings: list[str] = field(default_factory=list)
+    # Clauses that say why the run exits 1, whatever checks the user asked for.
+    failures: list[str] = field(default_factory=list)
     # Whole tables, such as the players, made only if the user asks for them.
     tables: dict[str, Callable[[], pa.Table]] = field(default_factory=dict)
     documents: dict[str, Callable[[], str]] = field(default_factory=dict)
@@ -139,6 +143,8 @@ class Summary:
     notices: tuple[str, ...]
     # The keys of the figures for people, the most wanted first. None stands for all.
     key_figures: Sequence[str] | None = None
+    warnings: tuple[str, ...] = ()
+    failures: tuple[str, ...] = ()
     # How long the run took.
     seconds: float = field(default=0, compare=False)
 
@@ -200,6 +206,8 @@ def summarize(
         headline=f"{headline[:1].upper()}{headline[1:]}.",
         needs_action=bool(alerts),
         key_figures=key_figures,
+        warnings=tuple(warning for found in findings for warning in found.warnings),
+        failures=tuple(failure for found in findings for failure in found.failures),
         figures=tuple(figure for found in findings for figure in found.figures),
         sections=tuple(sorted(sections, key=lambda section: section.priority)),
         notices=tuple(

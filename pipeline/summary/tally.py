@@ -1,7 +1,7 @@
 """How a summary is folded from batches: measured apart, merged in input order, reported once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -114,29 +114,6 @@ class Listing:
             priority=self.priority,
         )
         return self.describe(state) + Findings(sections=[section])
-
-
-@dataclass(frozen=True)
-class OfGroups:
-    """A tally that reads only one table of groups, which many batches have no rows of."""
-
-    table: str
-    tally: Tally[Any]
-    # The state of no groups, once it is known.
-    _empty: list[Any] = field(default_factory=list)
-
-    def measure(self, scored: Scored) -> Any:
-        if len(scored.groups[self.table]):
-            return self.tally.measure(scored)
-        if not self._empty:
-            self._empty.append(self.tally.measure(scored))
-        return self._empty[0]
-
-    def merge(self, earlier: Any, later: Any) -> Any:
-        return self.tally.merge(earlier, later)
-
-    def report(self, state: Any) -> Findings:
-        return self.tally.report(state)
 
 
 def first_rows(scored: Scored, chosen: Mask, names: tuple[str, ...]) -> Counts:

@@ -4,7 +4,7 @@ import inspect
 import math
 import traceback
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -15,7 +15,7 @@ import pyarrow as pa
 from pipeline.batch import BATCH_ROWS, Batch, Scored
 from pipeline.columns.arrays import integer_type, to_arrow, without_dictionary
 from pipeline.columns.locating import locate
-from pipeline.columns.names import ColumnSpec, rename_collisions
+from pipeline.columns.names import ColumnSpec, FoundColumns, rename_collisions
 from pipeline.columns.text import value_text
 from pipeline.tables.reading.base import Load
 from pipeline.wording import Detail
@@ -82,32 +82,43 @@ def _with_paths(frame: pd.DataFrame, wanted: ColumnSpec) -> pd.DataFrame:
     return frame
 
 
-def frame_loads(
-    frame: pd.DataFrame, wanted: ColumnSpec, name: str = "The DataFrame"
-) -> tuple[Iterator[Load], dict[str, pa.DataType]]:
-    """The wanted columns of a DataFrame as batches to load, and the types of the integer ones."""
-    if not isinstance(frame, pd.DataFrame):
-        given = f"{type(frame).__module__}.{type(frame).__name__}".removeprefix("builtins.")
-        raise TypeError(f"Expected a DataFrame, or a table with __arrow_c_stream__, not {given}.")
-    frame = _with_paths(frame, wanted)
-    notices: list[str] = []
-    places = locate(wanted, list(map(str, frame.columns)), name, notices)
-    warn_of(notices)
+class FrameInput:
+    """The wanted columns of a DataFrame. `name` is what messages call it."""
 
-    heads = {key: series_to_arrow(frame.iloc[:0, place]) for key, place in places.items()}
-    integers = {key: kind for key, head in heads.items() if (kind := integer_type([head.type]))}
+    def __init__(
+        self, frame: pd.DataFrame, wanted: ColumnSpec, name: str = "The DataFrame"
+    ) -> None:
+        if not isinstance(frame, pd.DataFrame):
+            given = f"{type(frame).__module__}.{type(frame).__name__}".removeprefix("builtins.")
+            raise TypeError(
+                f"Expected a DataFrame, or a table with __arrow_c_stream__, not {given}."
+            )
+        self._frame, self._wanted, self._name = _with_paths(frame, wanted), wanted, name
+        headers = list(map(str, self._frame.columns))
+        notices: list[str] = []
+        self._places = locate(wanted, headers, name, notices)
+        warn_of(notices)
 
-    def load(start: int) -> Batch:
-        columns = {
-            key: wanted.as_read(key, series_to_arrow(frame.iloc[start : start + BATCH_ROWS, place]))
-            for key, place in places.items()
+        heads = self._columns(self._places, slice(0))
+        integers = {key: kind for key, head in heads.items() if (kind := integer_type([head.type]))}
+        self.found = FoundColumns({key: headers[at] for key, at in self._places.items()}, integers)
+
+    def _columns(self, names: Collection[str], rows: slice) -> dict[str, pa.Array]:
+        return {
+            name: self._wanted.as_read(name, series_to_arrow(self._frame.iloc[rows, place]))
+            for name, place in self._places.items()
+            if name in names
         }
-        table = pa.table(columns)
-        lines = range(start + 1, start + 1 + len(table))
-        return Batch(table, columns, name, lines)
 
-    starts = range(0, max(len(frame), 1), BATCH_ROWS)
-    return (partial(load, start) for start in starts), integers
+    def loads(self, names: Collection[str] | None = None) -> Iterator[Load]:
+        """A load for each batch, with these of the columns that were found, or with all."""
+        starts = range(0, max(len(self._frame), 1), BATCH_ROWS)
+        return (partial(self._load, names or self._places, start) for start in starts)
+
+    def _load(self, names: Collection[str], start: int) -> Batch:
+        columns = self._columns(names, slice(start, start + BATCH_ROWS))
+        table = pa.table(columns)
+        return Batch(table, columns, self._name, range(start + 1, start + 1 + len(table)))
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:

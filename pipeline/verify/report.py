@@ -25,7 +25,7 @@ from pipeline.wording import clipped, counted
 
 def case_counts(job: Job[Any]) -> Counting:
     """Count the cases. Invalid ones are there on purpose, so they call for no action."""
-    rows = row_counts("case", job.main)
+    rows = row_counts("case", job.main, {})
     labels = {"rows": "Cases", "scored": "Valid", "refused": "Refused by the rules"}
 
     def measure(scored: Compared) -> Counts:

@@ -38,29 +38,6 @@ class WordzSettings(Settings):
     # For the rows that name none.
     language: str | None = None
     curve: Curve | None = None
-    # Whether rows hold points to add up, and not cumulative totals.
-    accumulate: bool = False
-    # The headers of the columns that order a player's rows, and that name a session.
-    order_by: str | None = None
-    session: str | None = None
-    corrections: bool = False
-    # Whether the run works out who moves, and at which rows.
-    tracks_changes: bool = False
-    lists_level_ups: bool = False
-    keeps_ledger: bool = False
-    # Whether anything else asks for each row's own results.
-    lists_rows: bool = True
-
-    @property
-    def needs_every_total(self) -> bool:
-        """Whether the total after each row is needed, and not only each player's sum."""
-        return self.lists_rows or self.lists_level_ups or self.keeps_ledger or not self.accumulate
-
-    @property
-    def history_headers(self) -> dict[str, str]:
-        """The user's headers for the job's columns `order` and `session`."""
-        named = {"order": self.order_by, "session": self.session}
-        return {name: header for name, header in named.items() if header is not None}
 
     def stand_ins(self) -> Mapping[str, str]:
         if self.language or self.tile_set:

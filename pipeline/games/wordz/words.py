@@ -12,11 +12,14 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
 from pipeline.columns.text import UNKNOWN
 from pipeline.engine.job import PLAYER, Column, Result, RowJob
+from pipeline.engine.plan import Plan
+from pipeline.engine.setup import Setup
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
+from pipeline.games.tiles.loading import Tiles
 from pipeline.games.tiles.tile_sets import TileSet
 from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.rules import LANGUAGES, word_points
-from pipeline.games.wordz.settings import WordzSettings, read_languages
+from pipeline.games.wordz.settings import WordzSettings, load_settings, read_languages
 from pipeline.summary.spread import Best, spread_of
 from pipeline.summary.tally import Tally
 
@@ -86,3 +89,9 @@ WORDS = RowJob(
     score=score_words,
     tallies=_tallies,
 )
+
+
+def plan_words(setup: Setup, *, language: str | None, tile_set: Tiles) -> Plan:
+    """Score words one by one."""
+    settings = load_settings(setup.settings, setup.files, tile_set=tile_set, language=language)
+    return setup.plan(WORDS, settings)

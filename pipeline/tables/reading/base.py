@@ -18,6 +18,8 @@ FILE_CODES = {
     ),
     "invalid_encoding": "The row holds bytes that are not text in the file's encoding.",
 }
+# The code of a row that was exported from a ledger, which had not counted it.
+UNCOUNTED_ROW = "uncounted_row"
 
 # Reads one batch. The costly part of reading waits for this call, so that a worker thread can make
 # it.

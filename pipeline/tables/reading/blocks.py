@@ -22,8 +22,6 @@ from pipeline.columns.arrays import (
     segment_sums,
     text_bytes,
     text_from_bytes,
-    to_integers,
-    to_mask,
 )
 from pipeline.columns.checks import Checks
 from pipeline.option_names import ENCODING
@@ -33,7 +31,6 @@ from pipeline.tables.reading.headers import Dialect
 LF, CR, QUOTE, SPACE = b'\n\r" '
 
 MULTILINE_NOTICE = "Quoted cells ran over more than one line; a stray quote can look the same"
-_CELL_COUNTS = r"^the header has (?P<header>\d{1,9}) cells.*? and this row has (?P<row>\d{1,9});"
 
 
 def bad_bytes() -> str:
@@ -245,23 +242,6 @@ def _flat_cells(block: Block, dialect: Dialect) -> tuple[pa.Array, Ints, Ints]:
     return text_from_bytes(data[kept], bounds), np.diff(np.flatnonzero(closing), prepend=-1), ends
 
 
-def _is_enough_for_two(cells: Ints, header_cells: Ints | int) -> Mask:
-    # Where a line break was lost, the last cell of one row and the first of the next are one.
-    return (cells >= 2 * header_cells - 1) & (cells > header_cells)
-
-
-def may_be_two_rows(messages: pa.Array) -> Mask:
-    """Which error messages tell of a row with cells enough for two.
-
-    The message is all that saved results and ledgers keep of that.
-    """
-    found = to_mask(pc.starts_with(messages, "the header has"))
-    counts = pc.extract_regex(messages.filter(found), _CELL_COUNTS).flatten()
-    header_cells, row_cells = (to_integers(own.cast(pa.int64())) for own in counts)
-    found[found] = _is_enough_for_two(row_cells, header_cells)
-    return found
-
-
 def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     """`least_cells` is how many cells a row needs to reach the last required column."""
     cells, counts, ends = _flat_cells(block, dialect)
@@ -313,8 +293,10 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
         "that is enough for two rows. Give each its own line, "
         "or put quotes around a cell that holds the separator"
     )
-    is_doubled = surplus & _is_enough_for_two(counts, dialect.header_width)
-    checks.refuse(is_doubled, "malformed_row", None, *sizes, two_rows)
+    # Where a line break was lost, the last cell of one row and the first of the next are one.
+    is_doubled = surplus & (counts >= 2 * dialect.header_width - 1)
+    is_doubled &= counts > dialect.header_width
+    checks.refuse(is_doubled, "malformed_row", None, *sizes, two_rows, may_hide_rows=True)
     checks.refuse(surplus, "malformed_row", None, *sizes, why)
     checks.refuse(
         counts < least_cells,

@@ -41,7 +41,8 @@ class DelimitedFile:
             self.small_with = self._dialect.separator if len(head) <= _SMALL_BYTES else None
         self.schema = pa.schema([(name, pa.string()) for name in self._dialect.names])
         places = locate(wanted, self._dialect.names, content.name, [])
-        self._least_cells = 1 + max((places.get(name, 0) for name in wanted.required), default=0)
+        needed = (*wanted.required, *wanted.in_every_row)
+        self._least_cells = 1 + max((places.get(name, 0) for name in needed), default=0)
 
     def _head(self) -> bytes:
         """The first whole lines."""

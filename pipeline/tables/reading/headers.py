@@ -35,11 +35,12 @@ class Dialect:
 
 def headless_names(wanted: ColumnSpec) -> tuple[str, ...]:
     """The name that --no-header gives the file's one column."""
-    if len(wanted.required) != 1:
+    needed = [own for own in wanted.required if wanted.excused_by.get(own) not in wanted.required]
+    if len(needed) != 1:
         raise ScorepipeError(
-            f"--no-header reads one column, but this run needs {', '.join(wanted.required)}."
+            f"--no-header reads one column, but this run needs {', '.join(needed)}."
         )
-    return (wanted.headers.get(wanted.required[0]) or wanted.required[0],)
+    return (wanted.headers.get(needed[0]) or needed[0],)
 
 
 def header_row(

@@ -1,7 +1,7 @@
 """Several files as one table, with the run's own columns found in each."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, islice
@@ -21,10 +21,10 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import ERROR_COLUMNS, RowError
 from pipeline.columns.locating import locate
-from pipeline.columns.names import ColumnSpec, name_key
+from pipeline.columns.names import ColumnSpec, FoundColumns, name_key
 from pipeline.columns.text import as_text, holds_text, is_text, text_or_empty
 from pipeline.tables.locations import failures
-from pipeline.tables.reading.base import FILE_CODES, Load, ReadOptions
+from pipeline.tables.reading.base import FILE_CODES, UNCOUNTED_ROW, Load, ReadOptions
 from pipeline.tables.reading.delimited import DelimitedFile
 from pipeline.tables.reading.json import nested_column, nested_paths, paths_inside
 from pipeline.tables.reading.opening import open_table
@@ -46,8 +46,6 @@ class Shape:
     schema: pa.Schema
     # The run's columns that at least one file has.
     found: tuple[str, ...]
-    # The types of those that every file holds as integers.
-    integers: Mapping[str, pa.DataType]
     # The one header that each has in the output, where the files call it different things.
     headers: Mapping[str, str]
 
@@ -81,8 +79,10 @@ class InputFile:
             self.schema = self.schema.append(pa.field(name, pa.string()))
         # Paths into objects and structs count as further columns, which are read but not written.
         self._paths = nested_paths(wanted, self.table)
-        self.places = locate(wanted, [*self.schema.names, *self._paths], self.name, notices)
-        for name in self.places:
+        headers = [*self.schema.names, *self._paths]
+        self.places = locate(wanted, headers, self.name, notices)
+        self.headers = {name: headers[place] for name, place in self.places.items()}
+        for name in filter(wanted.names.__contains__, self.places):
             field = None if name in wanted.may_be_objects else self.field(name)
             if field and (paths := paths_inside(self.table, field)):
                 notices.append(
@@ -164,9 +164,15 @@ def _keep_earlier_faults(batch: Batch, options: ReadOptions) -> None:
     fresh = np.ones(len(batch), bool)
     for error in batch.errors:
         fresh[error.rows] = False
-    for code in (*FILE_CODES, *(() if options.decimal_known else ("ambiguous_number",))):
+    lasting = [*FILE_CODES, UNCOUNTED_ROW]
+    if not options.decimal_known:
+        lasting.append("ambiguous_number")
+    for code in lasting:
         if len(rows := np.flatnonzero(to_mask(pc.equal(as_text(codes), code)) & fresh)):
-            batch.errors.append(RowError(rows, code, None, text_or_empty(messages).take(rows)))
+            # What was malformed about a line can no longer be seen.
+            may_hide_rows = code == "malformed_row"
+            own_messages = text_or_empty(messages).take(rows)
+            batch.errors.append(RowError(rows, code, None, own_messages, may_hide_rows))
 
 
 def _with_source(batch: Batch, options: ReadOptions) -> Batch:
@@ -203,9 +209,9 @@ class Inputs:
         self.files = [
             file for source in sources for file in _opened(source, wanted, options, notices)
         ]
-        found = tuple(
-            name for name in wanted.names if any(name in file.places for file in self.files)
-        )
+        first_headers = dict(ChainMap(*(file.headers for file in self.files)))
+        names = dict.fromkeys([*wanted.names, *first_headers])
+        found = tuple(name for name in names if name in first_headers)
         integers, headers = {}, {}
         for name in found:
             fields = [field for file in self.files if (field := file.field(name))]
@@ -215,8 +221,14 @@ class Inputs:
             if len({name_key(field.name) for field in fields}) > 1:
                 headers[name] = fields[0].name
         schema = united([file.schema_under(headers) for file in self.files])
-        self.shape = Shape(schema, found, integers, headers)
+        self.shape = Shape(schema, found, headers)
+        self.found = FoundColumns({name: first_headers[name] for name in found}, integers)
         self.share_read = 0.0
+
+    def keep_only(self, names: Collection[str]) -> None:
+        """Leave the run's other columns out of every batch's `columns`."""
+        found = tuple(name for name in self.shape.found if name in names)
+        self.shape = replace(self.shape, found=found)
 
     def loads(self, *, joins: bool = False) -> Iterator[Load]:
         """At least one batch, so that even a run of no rows has its columns.

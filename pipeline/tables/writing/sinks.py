@@ -1,5 +1,6 @@
 """A sink takes tables in order and writes them in the format that its name asks for."""
 
+from functools import partial
 from typing import Any, Literal, Protocol, assert_never
 
 import pyarrow as pa
@@ -7,6 +8,7 @@ import pyarrow as pa
 from pipeline.errors import ScorepipeError
 from pipeline.tables.sources import suffixes
 from pipeline.tables.writing.staging import Output
+from pipeline.threads import in_order
 
 WrittenFormat = Literal["csv", "tsv", "jsonl", "json", "parquet", "xlsx"]
 WRITTEN_FORMATS: dict[str, WrittenFormat] = {
@@ -47,6 +49,11 @@ def _output_format(output: Output) -> tuple[WrittenFormat, str | None]:
     )
 
 
+def guards_formulas(path: str) -> bool:
+    """Whether an output of that name is text whose formulas are guarded, unless it is raw."""
+    return WRITTEN_FORMATS.get(suffixes(path)[0], "csv") in ("csv", "tsv")
+
+
 def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
     """The sink for the format that the output's name asks for."""
     kind, compression = _output_format(output)
@@ -73,8 +80,9 @@ def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
 
 def write_table(sink: Sink, table: pa.Table, step: int = 1 << 17) -> None:
     """Write a whole table, `step` rows at a time."""
-    for start in range(0, max(len(table), 1), step):
-        sink.write(sink.encode(table.slice(start, step)))
+    starts = range(0, max(len(table), 1), step)
+    for encoded in in_order(partial(sink.encode, table.slice(start, step)) for start in starts):
+        sink.write(encoded)
 
 
 class Preview:

@@ -162,10 +162,6 @@ class Output:
         self.closed = True
         self._attempt(self._file.close)
 
-    def checksum(self) -> int:
-        """The CRC-32 of a file that is sealed, and not yet in place."""
-        return Location(self.name, self._staged, self.location.store).checksum()
-
     def place(self) -> None:
         """Replace the target, and keep the old file until `clean_up`."""
         with failures("write", self.name):
@@ -255,18 +251,13 @@ class Outputs:
             if not output.closed:
                 output.seal()
 
-    def _in_placing_order(self) -> list[Output]:
+    def commit(self) -> None:
+        """Put all the outputs in place, or none."""
+        self.seal()
         # A remote file cannot be taken back, and is the likelier to fail, so it goes first.
-        return sorted(
+        outputs = sorted(
             self.opened, key=lambda output: (output is self._last, not output.location.store)
         )
-
-    def commit(self, following: "Outputs | None" = None) -> None:
-        """Put all the outputs in place, and then the sealed ones that are `following`; or none."""
-        self.seal()
-        outputs = self._in_placing_order()
-        if following:
-            outputs += following._in_placing_order()
         placed = []
         try:
             for output in outputs:

@@ -124,11 +124,16 @@ def _formulas(text: pa.Array) -> Mask | None:
     )
 
 
+def formulas_among(text: pa.Array) -> Mask:
+    """Which texts the formula guard would alter."""
+    found = _formulas(text) if len(text_bytes(text)[0]) else None
+    return np.zeros(len(text), bool) if found is None else found
+
+
 def _count_formulas(table: pa.Table) -> int:
     """How many cells `delimited_rows` would guard. No number, time or boolean is one."""
     texts = [written_text(own) for own in table.columns if not pa.types.is_primitive(own.type)]
-    found = [_formulas(text) for text in texts if len(text_bytes(text)[0])]
-    return sum(int(formulas.sum()) for formulas in found if formulas is not None)
+    return sum(int(formulas_among(text).sum()) for text in texts)
 
 
 def unguarded(text: pa.Array) -> pa.Array:

@@ -36,7 +36,7 @@ from pipeline.games.scrabble.tournament.sheet_rows import (
 )
 from pipeline.games.scrabble.tournament.sheets import SHEET, decided_rows, unread_headers
 from pipeline.games.scrabble.tournament.statistics import mis_scoring
-from pipeline.tables.frames import frame_loads, series_to_arrow
+from pipeline.tables.frames import FrameInput, series_to_arrow
 
 # Where an argument changed how an input was read, the value as read goes in a column of this name.
 _AS_READ = "ranked_{}"
@@ -148,8 +148,8 @@ def _inputs(scored: pd.DataFrame) -> tuple[Batch, dict[str, pa.DataType]]:
         # Where each row is one player, their `score` must not now pass for the opponent's.
         headers.setdefault("opponent_score", "")
     with warnings.catch_warnings(action="ignore"):
-        loads, integers = frame_loads(scored, job.wanted(Settings(), headers))
-    return joined([load() for load in loads]), integers
+        source = FrameInput(scored, job.wanted(Settings(), headers))
+    return joined([load() for load in source.loads()]), dict(source.found.integers)
 
 
 def integer_keys(scored: pd.DataFrame) -> dict[str, pa.DataType]:

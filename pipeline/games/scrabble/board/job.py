@@ -22,7 +22,7 @@ from pipeline.columns.arrays import (
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import as_column, to_table
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.engine.grouped import Combined, GroupedJob, Prior
+from pipeline.engine.grouped import Combined, GroupedJob
 from pipeline.engine.job import DIVISION_HEADERS, PLAYER, ROUND_HEADERS, Column, Result, View
 from pipeline.games.scrabble.board.audit import audit_games
 from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY, PLAY
@@ -154,7 +154,7 @@ def _declared_variants(
     }
 
 
-def audit_rows(rows: pd.DataFrame, prior: Prior, settings: ScrabbleSettings) -> Combined:
+def audit_rows(rows: pd.DataFrame, settings: ScrabbleSettings) -> Combined:
     """Audit the games in a reader's rows, and give the results in the order of those rows.
 
     The results are those of `audit_games`, with `unsupported` and `duplicate`. A duplicate is left

@@ -13,7 +13,7 @@ from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Ints, Mask, to_arrow
 from pipeline.columns.frames import TEXT, to_records
 from pipeline.columns.keys import shared_ids
-from pipeline.engine.grouped import Combined, Prior
+from pipeline.engine.grouped import Combined
 from pipeline.games.scrabble.rules import margins
 from pipeline.games.scrabble.tournament.doubts import lines_of
 from pipeline.games.scrabble.tournament.names import typo_keys
@@ -29,7 +29,7 @@ _PAIRING = ["round_id", "player_id", "opponent_id", "game"]
 _LONGEST_MATCH = 30
 
 
-def compare_games(rows: pd.DataFrame, prior: Prior, settings: TournamentSettings) -> Combined:
+def compare_games(rows: pd.DataFrame, settings: TournamentSettings) -> Combined:
     """Compare each row with the rest of its round.
 
     `rows` are whole tournaments of sheet rows, with the job's `sent` columns and `refused`. A row

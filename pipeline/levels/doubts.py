@@ -1,0 +1,236 @@
+"""What a doubt is, how far it reaches, and how it is worded.
+
+A doubt is one reason why a total or a change may be wrong. It has two margins: the true total may
+be up to `may_gain` higher than ours, and up to `may_lose` lower. A margin of unknown size is OPEN.
+A player's margins are the sums of their doubts'. Those of a row that could be anyone's are called
+UNCLAIMED, and widen every player's range.
+
+A frame of doubts has the DOUBT_COLUMNS. `detail` helps to find the source, where there is one.
+"""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pipeline.columns.aggregates import Groups
+from pipeline.columns.arrays import Ints, null_unless
+from pipeline.columns.frames import frame_of
+from pipeline.columns.numbers import LARGEST
+from pipeline.columns.partitions import ROW_ORDER
+from pipeline.levels import option_names as options
+from pipeline.option_names import column_from
+from pipeline.wording import clipped
+
+MARGINS = ["may_gain", "may_lose"]
+DOUBT_COLUMNS = (ROW_ORDER, "player", *MARGINS, "cause", "detail")
+# The margin of an amount that is not known. No total is larger.
+OPEN = LARGEST
+# What files call the margins that every player has.
+UNCLAIMED = {"may_gain": "unclaimed_gains", "may_lose": "unclaimed_losses"}
+# What files call the ways in which our total may be wrong.
+TOO_LOW = "too_low"
+TOO_HIGH = "too_high"
+EITHER = "either"
+_LONGEST_NAME = 60
+
+
+class Cause(IntEnum):
+    REFUSED_ROW = auto()
+    NO_PLAYER = auto()
+    CONFLICT = auto()
+    NO_SESSION = auto()
+    MARKED = auto()
+    DELETED_LATER = auto()
+    ALREADY_COUNTED = auto()
+    TOTAL_FELL = auto()
+    UNTIMED_TOTAL = auto()
+    REUSED_ROUND = auto()
+    TWO_SPELLINGS = auto()
+    UNMATCHED_IDS = auto()
+    ROW_OF_TOTALS = auto()
+    GUARDED_ID = auto()
+    EARLIER_DOUBT = auto()
+    NO_TOTAL = auto()
+    NO_SESSIONS = auto()
+
+
+class Wording(NamedTuple):
+    code: str
+    # The start of the message: what the run found.
+    seen: str
+    # Its end: what to do so that the doubt goes away.
+    advice: str
+    # What follows from it, where that is not how far a total may be wrong.
+    effect: str = ""
+
+
+def wordings() -> dict[Cause, Wording]:
+    """Return the Wording of every cause. This is where the doubts' codes are declared."""
+    return {
+        Cause.REFUSED_ROW: Wording(
+            "refused_row", "A row was refused", "Mend it, or delete it if it is no session."
+        ),
+        Cause.NO_PLAYER: Wording(
+            "no_player",
+            "A damaged row could be anyone's",
+            "Mend it, or delete it if it is no session.",
+        ),
+        Cause.CONFLICT: Wording(
+            "conflicting_session",
+            "A session came with two amounts",
+            "Delete the wrong row, or give each an id of its own if both count.",
+        ),
+        Cause.NO_SESSION: Wording(
+            "possible_repeat",
+            "A row without a session id has the same points as another",
+            "Delete it if it is a repeat, or else give it an id.",
+        ),
+        Cause.MARKED: Wording(
+            "marked_row",
+            "A row is called a refund, void or cancelled",
+            "Give a refund a negative amount, and leave a void row out. If such rows count as "
+            f"they stand, pass {column_from('status', '')}.",
+        ),
+        Cause.DELETED_LATER: Wording(
+            "deleted_elsewhere",
+            "Another file has this row as deleted",
+            "Remove whichever of the two is out of date.",
+        ),
+        Cause.ALREADY_COUNTED: Wording(
+            "already_counted",
+            "Rows were skipped that may have come late",
+            f"Count all the sessions again, without {options.OPENING}.",
+        ),
+        Cause.TOTAL_FELL: Wording(
+            "total_fell",
+            "A cumulative total fell",
+            f"If the latest total is right, pass {options.CORRECTIONS.set_to(True)}. If the rows "
+            f"are each session's points, pass {column_from('points', '{totals}')}.",
+        ),
+        Cause.UNTIMED_TOTAL: Wording(
+            "untimed_total", "A total that has no time may be the latest", "Give it its time."
+        ),
+        Cause.REUSED_ROUND: Wording(
+            "reused_round",
+            "A round's number comes again on another day",
+            "Give each round a number of its own. If one round can last so long, pass "
+            f"{column_from('time', '')}.",
+        ),
+        Cause.TWO_SPELLINGS: Wording(
+            "two_spellings",
+            "An id has another spelling",
+            f"Spell them alike, or list both in {options.STORED} if they are two players.",
+        ),
+        Cause.UNMATCHED_IDS: Wording(
+            "unmatched_ids",
+            "Stored players have no rows, while unknown ids hold points",
+            "Spell each id alike in both tables. If a stored player truly has no sessions, give "
+            "them a row of 0 points.",
+            effect="none of them is changed",
+        ),
+        Cause.ROW_OF_TOTALS: Wording(
+            "row_of_totals",
+            "The last id has one row, which is the sum of all the others",
+            f"Delete it if it is a row of totals, or else list the player in {options.STORED}.",
+        ),
+        Cause.GUARDED_ID: Wording(
+            "guarded_id",
+            "A spreadsheet would run an id as a formula, and a guard would alter it",
+            "Pass --raw-text, or write the changes as .parquet or .json.",
+            effect="the change of {whose} is held back",
+        ),
+        Cause.EARLIER_DOUBT: Wording(
+            "earlier_doubt",
+            "The opening total was in doubt",
+            f"Count all the sessions again, without {options.OPENING}.",
+        ),
+        Cause.NO_TOTAL: Wording(
+            "no_total", "The total is not known, or has passed 10^18", "Check the player's rows."
+        ),
+        Cause.NO_SESSIONS: Wording(
+            "empty_export",
+            "The export has no session that counts",
+            "Export them again, or mend them. If there truly are none, every level is 0.",
+        ),
+    }
+
+
+def margins_of(differences: pd.Series) -> pd.DataFrame:
+    """Make a frame of MARGINS from amounts by which a total may be off.
+
+    >>> margins_of(pd.Series([5, -7])).to_dict("list")
+    {'may_gain': [5, 0], 'may_lose': [0, 7]}
+    """
+    amounts = differences.to_numpy("int64")
+    margins = {"may_gain": amounts.clip(0, OPEN), "may_lose": (-amounts).clip(0, OPEN)}
+    return pd.DataFrame(margins, differences.index)
+
+
+def summed(margins: pd.Series, groups: Groups) -> Ints:
+    """Add up the margins of each group, and cap the sums at OPEN."""
+    # Integers could wrap, so floats say which sums are far too large.
+    is_large = groups.sum(margins.to_numpy(float)) > 2 * OPEN
+    return np.where(is_large, OPEN, np.minimum(groups.sum(margins.to_numpy("int64")), OPEN))
+
+
+def directions(margins: pd.DataFrame) -> pa.Array:
+    """Name the way in which each total may be wrong, from its MARGINS. Null if both are 0."""
+    too_low = margins["may_gain"].to_numpy() > 0
+    too_high = margins["may_lose"].to_numpy() > 0
+    cases = {EITHER: too_low & too_high, TOO_LOW: too_low, TOO_HIGH: too_high}
+    # Selecting numbers and then taking their names is much quicker than selecting text.
+    first_true_case = np.select(list(cases.values()), range(len(cases)))
+    return null_unless(pa.array(list(cases)).take(first_true_case), too_low | too_high)
+
+
+def total_range(players: pd.DataFrame, unclaimed: dict[str, int]) -> pd.DataFrame:
+    """Make a frame of each player's `lowest_total` and `highest_total`. An open end is NA.
+
+    Reads `balance`, `has_total` and the MARGINS. `unclaimed` has the margins that all share.
+    """
+    balances, has_total = players["balance"].to_numpy(), players["has_total"].to_numpy()
+    gains, losses = (players[name].to_numpy() + unclaimed[name] for name in MARGINS)
+    lowest, highest = np.maximum(balances - losses, 0), np.maximum(balances + gains, 0)
+    has_highest = has_total & (gains < OPEN) & (highest <= LARGEST)
+    ends = {
+        "lowest_total": pd.arrays.IntegerArray(lowest, ~has_total | (losses >= OPEN)),
+        "highest_total": pd.arrays.IntegerArray(highest, ~has_highest),
+    }
+    return frame_of(ends).set_axis(players.index)
+
+
+def spelt_out(name: str) -> str:
+    """Shorten a name, and show its invisible marks, or two spellings would look the same."""
+    name = clipped(name, _LONGEST_NAME)
+    return "".join(own if own.isprintable() else f"<U+{ord(own):04X}>" for own in name)
+
+
+def messages(doubts: pd.DataFrame, totals_header: str) -> list[str]:
+    """Word each doubt, from its `cause`, `detail`, MARGINS and its player's `name`."""
+    by_cause = wordings()
+    texts = []
+    columns = (doubts[name].tolist() for name in ("cause", "detail", "name", *MARGINS))
+    for cause, detail, name, may_gain, may_lose in zip(*columns, strict=True):
+        wording = by_cause[cause]
+        whose = f"player {spelt_out(name)}" if name else "any player"
+        effect = wording.effect.format(whose=whose)
+        effect = effect or f"the total of {whose} may be {_extent(may_gain, may_lose)}"
+        source = "" if pd.isna(detail) else f" ({detail})"
+        advice = wording.advice.replace("{totals}", totals_header)
+        texts.append(f"{wording.seen}{source}, so {effect}. {advice}")
+    return texts
+
+
+def _extent(may_gain: int, may_lose: int) -> str:
+    """Word a doubt's margins, as in "up to 5 too low, or too high"."""
+    if may_gain == may_lose == OPEN:
+        return "wrong"
+    sides = {"too low": may_gain, "too high": may_lose}
+    return ", or ".join(
+        side if margin == OPEN else f"up to {margin} {side}"
+        for side, margin in sides.items()
+        if margin
+    )

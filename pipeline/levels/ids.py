@@ -1,0 +1,167 @@
+"""Tells when two spellings are one id, and gives ids the forms that are quick to compare.
+
+Only spellings that are surely one id are merged, such as a UUID in either letter case, or one time
+in two zones. Each function takes ids in their plain spelling (see `columns/keys.py`).
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    Values,
+    fits_int64,
+    text_bytes,
+    to_arrow,
+    to_integers,
+    to_mask,
+    without_dictionary,
+)
+from pipeline.columns.checks import Checks
+from pipeline.columns.hashes import fingerprints
+from pipeline.columns.keys import INVISIBLE, is_printable_ascii, trimmed_keys
+from pipeline.columns.orders import NO_ORDER, look_like_times, read_orders
+from pipeline.columns.text import JSON, as_text, is_text, join_texts, matches, text_or_empty
+from pipeline.tables.writing.text import unguarded
+
+_UUID = r"^\{?[0-9A-Fa-f]{8}(-?[0-9A-Fa-f]{4}){3}-?[0-9A-Fa-f]{12}\}?$"
+_ISO_DATE_OR_DECIMAL_SECONDS = r"^(\d{4}-\d\d-\d\d|\d{10}\.\d{1,9}$)"
+# Any number of so many digits fits 64 bits without a sign.
+_MOST_DIGITS = 19
+# A count of seconds since 1970 has ten digits, so these start those of nanoseconds and so on.
+_FINER_TICKS = (10**18, 10**15, 10**12)
+# What databases and programs write for nothing.
+_NOTHING = ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", "undefined", "\\n"]
+_LONGEST_NOTHING = max(map(len, _NOTHING))
+
+
+def holds_nothing(column: Values) -> Mask:
+    """Find the cells that are empty, or hold a word for nothing such as NULL."""
+    cells = without_dictionary(to_arrow(column))
+    if not is_text(cells.type) and cells.type != JSON:
+        return to_mask(cells.is_null(nan_is_null=True))
+    text = trimmed_keys(text_or_empty(cells))
+    # Only the cells that are short enough are looked up.
+    is_nothing = np.diff(text_bytes(text)[1]) <= _LONGEST_NOTHING
+    if is_nothing.any():
+        short = pc.ascii_lower(text.filter(is_nothing))
+        is_nothing[is_nothing] = to_mask(pc.is_in(short, pa.array(["", *_NOTHING])))
+    return is_nothing
+
+
+def split_ids(ids: Values) -> tuple[Ints, Mask, pa.Array]:
+    """Split ids into integers, which are much quicker to compare, and texts.
+
+    Returns an unsigned integer for each row, which rows it stands for, and the other rows' texts.
+    An integer and its digits are one id.
+
+    >>> integers, is_integer, texts = split_ids(pa.array(["7", "007", None]))
+    >>> integers[is_integer].tolist(), texts.to_pylist()
+    ([7], ['007', ''])
+    """
+    cells = to_arrow(ids)
+    if fits_int64(cells.type):
+        integers = to_integers(cells.cast(pa.int64()), null=-1)
+        is_integer = integers >= 0
+        return integers.view(np.uint64), is_integer, text_or_empty(_only(cells, ~is_integer))
+    text = text_or_empty(cells)
+    is_integer = _are_integers(text)
+    if is_integer.all():
+        return text.cast(pa.uint64()).to_numpy(), is_integer, text[:0]
+    integers = np.zeros(len(text), np.uint64)
+    integers[is_integer] = _only(text, is_integer).cast(pa.uint64()).to_numpy()
+    return integers, is_integer, _only(text, ~is_integer)
+
+
+def _only(cells: pa.Array, chosen: Mask) -> pa.Array:
+    if chosen.all():
+        return cells
+    return cells.filter(chosen) if chosen.any() else cells[:0]
+
+
+def _are_integers(text: pa.Array) -> Mask:
+    """Find the texts that are digits, without a leading zero."""
+    data, offsets = text_bytes(text)
+    lengths = np.diff(offsets)
+    is_integer = (lengths > 0) & (lengths <= _MOST_DIGITS)
+    if not is_integer.any():
+        return is_integer
+    if data.min() < ord("0") or data.max() > ord("9"):
+        is_integer &= to_mask(pc.ascii_is_decimal(text))
+    return is_integer & ((data.take(offsets[:-1], mode="clip") != ord("0")) | (lengths == 1))
+
+
+def _lower_case_uuids(texts: pa.Array) -> pa.Array:
+    data, _ = text_bytes(texts)
+    # A byte below "A" wraps around to a large number, so one comparison checks both ends.
+    if (data - np.uint8(ord("A"))).min(initial=255) > ord("F") - ord("A"):
+        return texts
+    return pc.if_else(matches(texts, _UUID), pc.ascii_lower(texts), texts)
+
+
+def player_keys(names: pa.Array) -> pa.Array:
+    """Put each UUID in lower case, and take off any guard against formulas.
+
+    Where that changes nothing, the result is mostly the very array that was given.
+    """
+    return _lower_case_uuids(unguarded(names))
+
+
+def session_fingerprints(ids: Values) -> tuple[Ints, Mask]:
+    """Give 64 bits for each session id, and tell which rows name no session.
+
+    They ignore the case of a UUID, padding, invisible marks, and the unit and zone of a time.
+
+    >>> ids = ["2026-02-02 02:40:00.250Z", "2026-02-02T03:40:00.25+01", "1770000000250000"]
+    >>> session_fingerprints(pa.array(ids))[0].tolist()
+    [1770000000250, 1770000000250, 1770000000250]
+    """
+    prints, is_integer, texts = split_ids(ids)
+    lacks_session = np.zeros(len(prints), bool)
+    if len(texts):
+        keys = _times_as_ticks(_lower_case_uuids(_without_noise(texts)))
+        lacks_session[~is_integer] = holds_nothing(keys)
+        # A time is an integer by now.
+        of_texts, is_time, others = split_ids(keys)
+        of_texts = of_texts.copy()
+        of_texts[~is_time] = fingerprints(others)
+        prints = prints.copy()
+        prints[~is_integer] = of_texts
+        is_integer[~is_integer] = is_time
+    return _in_coarsest_unit(prints, is_integer), lacks_session
+
+
+def _without_noise(texts: pa.Array) -> pa.Array:
+    if not is_printable_ascii(texts):
+        texts = pc.replace_substring_regex(texts, INVISIBLE, "")
+    return trimmed_keys(texts)
+
+
+def _times_as_ticks(ids: pa.Array) -> pa.Array:
+    """Rewrite each ISO time, and seconds with decimals, as nanoseconds since 1970."""
+    # Cheap tests find the candidates, and only those are matched against the pattern.
+    is_time = look_like_times(ids)
+    data, offsets = text_bytes(ids)
+    if len(data):
+        is_time |= data.take(offsets[:-1] + len("1770000000"), mode="clip") == ord(".")
+    if not is_time.any():
+        return ids
+    is_time[is_time] = matches(ids.filter(is_time), _ISO_DATE_OR_DECIMAL_SECONDS)
+    written = ids.filter(is_time)
+    times = read_orders(written, Checks(len(written)))
+    decimals = pc.utf8_lpad(as_text(times["order_fraction"]), 9, "0")
+    ticks = join_texts(as_text(times["order"]), decimals)
+    is_read = (times["order_kind"] != NO_ORDER).to_numpy()
+    return pc.replace_with_mask(ids, is_time, pc.if_else(is_read, ticks, written))
+
+
+def _in_coarsest_unit(prints: Ints, is_integer: Mask) -> Ints:
+    """Rewrite each integer that may count ticks since 1970 in the largest unit that holds it."""
+    if not is_integer.any() or prints.max() < min(_FINER_TICKS):
+        return prints
+    for least in _FINER_TICKS:
+        is_round = is_integer & (prints >= least) & (prints < 10 * least) & (prints % 1000 == 0)
+        prints = np.where(is_round, prints // 1000, prints)
+    return prints

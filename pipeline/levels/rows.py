@@ -1,0 +1,267 @@
+"""Reduces a batch to narrow columns, so that its text need not be kept.
+
+Each job adds its own columns to these. A batch leaves out those that none of its rows has.
+
+player        The known player's number, `KnownPlayers.nobody`, or UNKNOWN_PLAYER.
+name          For an unknown player: the id, as an integer or as text.
+status        A Status.
+points        The amount, or 0 where it cannot be read.
+session       A fingerprint of the session's id.
+ORDER         The row's time (see `columns/orders.py`), if the run needs it.
+stored_level  The recorded level, or NA if it cannot be read.
+has_stored    Whether that cell holds anything, readable or not.
+mark          What an unread column calls the row, if it calls it a refund, void or cancelled.
+file          With a column of deleted rows: a fingerprint of the file's name.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.columns.arrays import (
+    Ints,
+    Mask,
+    Values,
+    factorize,
+    mask_from_indices,
+    null_unless,
+    to_arrow,
+    to_integers,
+)
+from pipeline.columns.checks import Checks
+from pipeline.columns.frames import frame_of
+from pipeline.columns.hashes import fingerprints, mixed
+from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers, whole_numbers
+from pipeline.columns.orders import NO_ORDER, NUMBER, ORDER, read_orders
+from pipeline.columns.text import matches, text_or_empty
+from pipeline.levels import option_names as options
+from pipeline.levels.ids import holds_nothing, player_keys, session_fingerprints, split_ids
+from pipeline.levels.known import UNKNOWN_PLAYER
+from pipeline.levels.marks import read_marks, refuse_deleted
+from pipeline.levels.settings import LevelsSettings
+
+NARROW_COLUMNS = (
+    *("player", "name", "status", "points", "session", *ORDER),
+    *("stored_level", "has_stored", "mark", "file"),
+)
+
+# Names that are nobody, unless a side table lists them. Case matters, since Nan and Nil are names.
+_NOBODY = ["", "NULL", "null", "(null)", "None", "NaN", "nan", "<NA>", "N/A", "#N/A", "undefined"]
+_SUMS = (
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "total général",
+    "المجموع",
+    "الإجمالي",
+)
+_CASES = (str.lower, str.upper, str.title, str.capitalize)
+SUM_LABELS = pa.array(
+    [case(label) + end for label in _SUMS for case in _CASES for end in ("", ":")]
+)
+# A minus sign, a dash, or an accountant's bracket.
+_LOOKS_NEGATIVE = r"^\s*[-−–(]"
+# Under a header such as `time`, a smaller number is more likely a duration than a moment.
+_LEAST_TIME = 10**7
+# The `session` of a row that names none. No integer id is this large.
+NO_SESSION = np.uint64(2**64 - 1)
+
+
+class Status(IntEnum):
+    """What becomes of a row. Only the first two count."""
+
+    COUNTS = 0
+    # It names no session, and so could be a repeat.
+    NO_SESSION = 1
+    # It says nothing of a session, as for a player without any in a joined export.
+    BLANK = 2
+    DELETED = 3
+    # It is well formed, and names no player.
+    NOBODYS = 4
+    # It is refused, but its amount is known.
+    REFUSED = 5
+    # Its amount is not known: that is surely no loss, or it may be either.
+    UNKNOWN_GAIN = 6
+    UNKNOWN_AMOUNT = 7
+    # It is malformed and has no amount, as a footer or a row that was cut short.
+    FRAGMENT = 8
+    # The rest are found by comparing a player's rows.
+    REPEAT = 9
+    CONFLICT = 10
+    ALREADY_COUNTED = 11
+    # It has no time that can be compared with its player's `counted_through`.
+    UNPLACED = 12
+    PAST_THE_LIMIT = 13
+
+
+def stored_levels(column: Values, number_format: NumberFormat) -> dict[str, Values]:
+    """Parse a column of levels into `stored_level` and `has_stored`. No row is refused for it."""
+    numbers = read_numbers(column, number_format)
+    has_stored = numbers.readable
+    is_unreadable = ~numbers.readable & ~numbers.missing
+    if is_unreadable.any():
+        has_stored |= is_unreadable & ~holds_nothing(column)
+    levels = pd.arrays.IntegerArray(numbers.values, ~numbers.within(LARGEST))
+    return {"stored_level": levels, "has_stored": has_stored}
+
+
+def refuse_sums(is_sum: Mask, names: Values, checks: Checks) -> None:
+    """Refuse the rows whose player is one of the SUM_LABELS."""
+    why = f'" names a row of totals; delete it, or list it in {options.STORED} if it is a player'
+    checks.refuse(is_sum, "row_of_totals", "player", 'player "', names, why)
+
+
+def partition_of(rows: pd.DataFrame) -> Ints:
+    """Give each narrow row a byte that is the same for all the rows of its player."""
+    keys = rows["player"].to_numpy().astype(np.uint64)
+    if "name" in rows:
+        integers, is_integer, texts = split_ids(to_arrow(rows["name"]).drop_null())
+        of_names = integers.copy()
+        of_names[~is_integer] = fingerprints(player_keys(texts))
+        keys[rows["player"] == UNKNOWN_PLAYER] = of_names
+    return mixed(keys).astype(np.uint8)
+
+
+class NarrowRows:
+    """Builds a batch's narrow columns. Making it reads whose each row is, and whether it stands."""
+
+    def __init__(self, frame: pd.DataFrame, checks: Checks, settings: LevelsSettings) -> None:
+        self._frame, self._checks, self._settings = frame, checks, settings
+        self._status = np.zeros(len(frame), np.int8)
+        self._columns: dict[str, Values] = {"status": self._status}
+        self._is_malformed = np.zeros(len(frame), bool)
+        self._may_hide_row = np.zeros(len(frame), bool)
+        for error in checks.errors:
+            self._is_malformed[error.rows] = error.code == "malformed_row"
+            self._may_hide_row[error.rows] = error.may_hide_rows
+
+        self._lacks_session = np.ones(len(frame), bool)
+        if "session" in frame:
+            self._columns["session"], self._lacks_session = session_fingerprints(frame["session"])
+        if "deleted" in frame:
+            is_deleted = refuse_deleted(frame["deleted"], settings.headers["deleted"], checks)
+            self._set(is_deleted, Status.DELETED)
+            files, codes = factorize(to_arrow(frame["file"]))
+            self._columns["file"] = fingerprints(files).astype(np.uint32).take(codes)
+        self._read_players(to_arrow(frame["player"]))
+        if "time" in frame and settings.needs_times:
+            self._read_times(frame["time"])
+        if "recorded_level" in frame:
+            self._columns |= stored_levels(frame["recorded_level"], settings.number_format)
+
+    def _set(self, rows: Mask, status: Status) -> None:
+        """Give this status to those of the rows that have none yet."""
+        if rows.any():
+            self._status[rows & (self._status == Status.COUNTS.value)] = status
+
+    def _read_players(self, cells: pa.Array) -> None:
+        known, checks = self._settings.known, self._checks
+        integers, is_integer, texts = split_ids(cells)
+        players = known.index.positions_of_split(integers, is_integer, texts)
+        self._columns["player"] = players
+        is_unknown = players == UNKNOWN_PLAYER
+        if not is_unknown.any():
+            return
+        unknown_rows = np.flatnonzero(is_unknown & ~is_integer)
+        if len(unknown_rows) < len(texts):
+            texts = texts.filter(is_unknown[~is_integer])
+        labels = pa.concat_arrays([pa.array(_NOBODY), SUM_LABELS])
+        found = to_integers(pc.index_in(texts, labels), null=-1)
+        is_nameless = mask_from_indices(unknown_rows[found >= 0], len(cells))
+        if is_nameless.any():
+            is_sum = mask_from_indices(unknown_rows[found >= len(_NOBODY)], len(cells))
+            # A row of totals has no session of its own.
+            is_nameless &= ~is_sum | self._lacks_session
+            self._set(is_nameless & ~checks.refused, Status.NOBODYS)
+            refuse_sums(is_nameless & is_sum, cells, checks)
+            why = "player is empty, or a word for nothing, so the row counts for nobody"
+            checks.refuse(is_nameless, "missing_value", "player", why)
+            players[is_nameless] = known.nobody
+            is_unknown &= ~is_nameless
+        if (is_unknown & ~is_integer).any():
+            self._columns["name"] = _only_where(text_or_empty(cells), is_unknown)
+        elif is_unknown.any():
+            self._columns["name"] = null_unless(pa.array(integers), is_unknown)
+
+    def _read_times(self, cells: Values) -> None:
+        settings = self._settings
+        orders = read_orders(cells, self._checks)
+        if "time" not in settings.named and not settings.known.has_cutoffs:
+            is_small = (orders["order_kind"] == NUMBER) & (orders["order"] < _LEAST_TIME)
+            if is_small.any():
+                orders = orders.mask(is_small, 0, axis=0)
+        self._columns |= orders.items()
+
+    def read_amounts(self, name: str, lowest: int) -> None:
+        """Parse the input's column of that name into `points`, and find the blank rows."""
+        cells, checks = to_arrow(self._frame[name]), self._checks
+        # In checks of their own, the amounts of the rows that are already refused are read too.
+        own = Checks(len(cells))
+        is_blank = self._blank_rows(cells) & ~self._is_malformed
+        own.refused |= is_blank
+        points = whole_numbers(cells, name, own, self._settings.number_format, lowest, LARGEST)
+        checks.include(own)
+        self._set(is_blank, Status.BLANK)
+        self._columns["points"] = points.values
+
+        if self._is_malformed.any():
+            self._set(self._is_malformed & holds_nothing(cells), Status.FRAGMENT)
+            # A malformed row's amount may be cut short, or be another column's.
+            self._set(self._is_malformed, Status.UNKNOWN_AMOUNT)
+        if own.errors:
+            may_be_loss = own.refused.copy()
+            may_be_loss[own.refused] = matches(
+                text_or_empty(cells.filter(own.refused)), _LOOKS_NEGATIVE
+            )
+            self._set(may_be_loss, Status.UNKNOWN_AMOUNT)
+            self._set(own.refused, Status.UNKNOWN_GAIN)
+
+    def _blank_rows(self, amounts: pa.Array) -> Mask:
+        """Find the rows without an amount that have no session either or, failing that, no time."""
+        frame = self._frame
+        if self._settings.has_totals or not {"session", "time"} & set(frame):
+            return np.zeros(len(frame), bool)
+        is_blank = self._lacks_session.copy()
+        if is_blank.any():
+            is_blank &= holds_nothing(amounts)
+        if is_blank.any() and "session" not in frame:
+            is_blank &= holds_nothing(frame["time"])
+        return is_blank
+
+    def finished(self) -> pd.DataFrame:
+        """Give the narrow columns, once the job has made its own checks."""
+        columns, frame, checks = self._columns, self._frame, self._checks
+        self._set(checks.refused, Status.REFUSED)
+        if "session" in frame:
+            self._set(self._lacks_session, Status.NO_SESSION)
+            if self._lacks_session.any():
+                columns["session"] = np.where(self._lacks_session, NO_SESSION, columns["session"])
+        # A line that may be two rows could hold anyone's session.
+        is_anyones = self._may_hide_row & (self._status != Status.FRAGMENT.value)
+        if is_anyones.any():
+            columns["player"][is_anyones] = self._settings.known.nobody
+            if "name" in columns:
+                columns["name"] = null_unless(columns["name"], ~is_anyones)
+
+        is_negative = columns["points"] < 0 if "points" in columns else np.zeros(len(frame), bool)
+        columns |= read_marks(frame, is_negative)
+        if "order" in columns and self._settings.needs_running_totals:
+            is_untimed = np.asarray(columns["order_kind"]) == NO_ORDER
+            is_untimed &= self._status <= Status.NO_SESSION.value
+            header = self._settings.headers["time"]
+            checks.notice(
+                f'Rows whose "{header}" is no time such as 2026-03-01 18:30 count all the same, '
+                "and are taken in input order after the others",
+                is_untimed,
+            )
+        return frame_of(columns)
+
+
+def _only_where(texts: pa.Array, chosen: Mask) -> pa.Array:
+    """The texts, with null in the other rows, which then take no room."""
+    return texts if chosen.all() else pc.if_else(chosen, texts, None)
