@@ -10,6 +10,7 @@ import pyarrow as pa
 from pipeline.columns.arrays import Ints, Mask, mask_from_indices
 
 BIG_INTEGER = pa.decimal128(38, 0)
+_ROWS_AT_ONCE = 1 << 16
 
 
 def _sums_fit(values: Ints) -> bool:
@@ -78,14 +79,14 @@ class Groups:
 
     def size(self) -> Ints:
         """The rows in each group."""
-        return np.bincount(self.codes, minlength=self.count)[: self.count]
+        return self.sum(np.broadcast_to(1, len(self.codes)))
 
     def any(self, flags: Mask | pd.Series) -> Mask:
         """Whether each group has a row that is true."""
         return mask_from_indices(self.codes[np.asarray(flags)], self.count + 1)[:-1]
 
     def sum(self, values: Ints | pd.Series) -> Ints:
-        """Each group's sum, in the values' own type."""
+        """Each group's sum. That of small integers has 64 bits."""
         return self._reduced(np.add, np.asarray(values), 0)
 
     def max(self, values: pd.Series) -> pd.arrays.IntegerArray:
@@ -138,7 +139,10 @@ class Groups:
         numbers = np.append(values.to_numpy(np.int64, na_value=0), 0)
         return pd.arrays.IntegerArray(numbers.take(rows), rows == nowhere)
 
-    def _reduced(self, operation: np.ufunc, values: Ints, start: int) -> Ints:
-        results = np.full(self.count + 1, start, values.dtype)
-        operation.at(results, self.codes, values)
+    def _reduced(self, operation: np.ufunc, values: Ints, empty: int) -> Ints:
+        results = np.full(self.count + 1, empty, np.promote_types(values.dtype, np.int64))
+        # NumPy widens the codes, and so would copy them all at once.
+        for start in range(0, len(values), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            operation.at(results, self.codes[rows], values[rows].astype(results.dtype, copy=False))
         return results[:-1]

@@ -216,8 +216,9 @@ def inverse(order: Ints) -> Ints:
 
 
 def smallest_integers(values: Ints) -> Ints:
-    """Whole numbers from -1 up, in the smallest signed type that holds them."""
-    return values.astype(np.min_scalar_type(-1 - abs(int(values.max(initial=0)))))
+    """Whole numbers in the smallest signed type that holds them."""
+    lowest, highest = int(values.min(initial=0)), int(values.max(initial=0))
+    return values.astype(np.min_scalar_type(min(lowest, -1 - highest)))
 
 
 def run_starts(sorted_ids: Ints) -> Mask:

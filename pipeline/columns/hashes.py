@@ -3,21 +3,24 @@
 pandas hashes text only as Python objects, which would take longer than the rest of a run.
 """
 
+from functools import partial
 from hashlib import blake2b
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, mask_from_indices, text_bytes
+from pipeline.columns.arrays import Ints, text_bytes
 from pipeline.columns.keys import folded_keys, is_printable_ascii
+from pipeline.threads import in_order
 
 # 2^64 over the golden ratio. Multiplying by it spreads low bits into high ones.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 # Texts are padded to one width, so a longer one is hashed by itself.
 _WIDEST = 256
 # So many keys stay in the processor's cache from one step to the next.
-_HASHED_AT_ONCE = 1 << 14
+_HASHED_AT_ONCE = 1 << 16
+_STEPS_IN_TASK = 16
 
 
 def partition_numbers(keys: pa.Array) -> Ints:
@@ -94,13 +97,26 @@ def possible_repeats(keys: Ints, groups: Ints | None = None) -> Ints:
     # With its row's number in its low bits, each hash still knows its row after a plain sort.
     row_bits = np.uint64((1 << len(keys).bit_length()) - 1)
     hashes = np.empty(len(keys), np.uint64)
-    for start in range(0, len(keys), _HASHED_AT_ONCE):
-        rows = slice(start, start + _HASHED_AT_ONCE)
-        some = keys[rows] * _SPREAD
-        if groups is not None:
-            some += groups[rows].astype(np.uint64)
-        numbers = np.arange(start, start + len(some), dtype=np.uint64)
-        hashes[rows] = mixed(some) & ~row_bits | numbers
+
+    def hash_rows(starts: range) -> None:
+        for start in starts:
+            rows = slice(start, start + _HASHED_AT_ONCE)
+            some = np.multiply(keys[rows], _SPREAD, out=hashes[rows])
+            if groups is not None:
+                some ^= groups[rows].astype(np.uint64)
+                some *= _SPREAD
+            some &= ~row_bits
+            some |= np.arange(start, start + len(some), dtype=np.uint64)
+
+    starts = range(0, len(keys), _HASHED_AT_ONCE)
+    shares = (
+        starts[first : first + _STEPS_IN_TASK] for first in range(0, len(starts), _STEPS_IN_TASK)
+    )
+    list(in_order(partial(hash_rows, share) for share in shares))
     hashes.sort()
-    pairs = np.flatnonzero((hashes[1:] ^ hashes[:-1]) <= row_bits)
-    return np.flatnonzero(mask_from_indices(hashes.take([pairs, pairs + 1]) & row_bits, len(keys)))
+    is_found = np.zeros(len(keys), bool)
+    for start in starts:
+        some = hashes[start : start + _HASHED_AT_ONCE + 1]
+        pairs = np.flatnonzero((some[1:] ^ some[:-1]) <= row_bits)
+        is_found[some.take([pairs, pairs + 1]) & row_bits] = True
+    return np.flatnonzero(is_found)

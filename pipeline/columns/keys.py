@@ -30,9 +30,8 @@ DAMAGED_ID = "The id has lost digits, as in `1.23457E+17` or a large float, so i
 _WHOLE = r"^\s*(-?\d+)([.,](0{0,2}|0{4,}))?\s*$"
 _SHORTENED = r"^\s*-?\d([.,]\d+)?[eE]\+\d+\s*$"
 _FLOAT_DIGITS = str(2**53)
-# What a key that is spelt in more than one way may start with, and what it must hold.
+# What a key that is spelt in more than one way may start with.
 _ODD_STARTS = mask_from_indices(np.frombuffer(b"0123456789- \\\xc2\xd9\xdb\xef", np.uint8), 256)
-_ODD_BYTES = (b" ", b".", b",", b"+", b"\\")
 # Controls, direction marks, joiners and variation selectors.
 INVISIBLE = r"[\p{Cc}\p{Cf}\x{fe00}-\x{fe0f}]"
 _DIRECTION_MARK = f"[{DIRECTION_MARKS}]"
@@ -73,10 +72,12 @@ def plain_keys(column: Values) -> tuple[pa.Array, Mask]:
 def _plain_texts(text: pa.Array) -> tuple[pa.Array, Mask]:
     data, offsets = text_bytes(text)
     damaged = np.zeros(len(text), bool)
-    if not len(data) or not (odd := _ODD_STARTS.take(data.take(offsets[:-1], mode="clip"))).any():
+    if not len(data):
         return text, damaged
-    content = data.tobytes()
-    if content.isascii() and not any(byte in content for byte in _ODD_BYTES):
+    starts = data.take(offsets[:-1], mode="clip")
+    # A space, a comma and a plus lie below the dash. As signed bytes, so does all but ASCII.
+    is_plain = data.view(np.int8).min() >= ord("-") and ord(".") not in data
+    if (is_plain and ord("\\") not in starts) or not (odd := _ODD_STARTS.take(starts)).any():
         return text, damaged
     written, codes = factorize(text.filter(odd))
     spellings = without_exponents(with_ascii_digits(written.fill_null("")))
@@ -188,11 +189,6 @@ def _as_integers(keys: Values, kind: pa.DataType) -> pa.Array | None:
     except pa.ArrowInvalid:
         return None
     return numbers if numbers.cast(pa.string()).equals(text) else None
-
-
-def are_integers(keys: Values, kind: pa.DataType) -> bool:
-    """Whether these text keys can be written as integers of that type."""
-    return _as_integers(keys, kind) is not None
 
 
 def with_integer_keys(table: pa.Table, kinds: Mapping[str, pa.DataType]) -> pa.Table:

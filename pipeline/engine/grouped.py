@@ -9,7 +9,7 @@ Such a job is a groupby over more rows than fit in memory. It takes three passes
 3. Finish. Each batch gets its results back in its own order, and the job's `finish` completes it.
 
 Nothing is partitioned while the rows take less than the job's `bytes_combined_whole`. Its `combine`
-then gets them all in one call.
+then gets them all in one call, without ROW_ORDER, for which their position stands.
 
 `Passes` holds the work of each pass. `grouped_tasks` runs it on threads, and what does not fit in
 memory meanwhile waits in TMPDIR. `shuffle.py` runs it on a cluster.
@@ -21,7 +21,6 @@ The "sent" rows, which go from the first pass to the second, have these columns:
     ROW_ORDER         the row's position in the input
 """
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -42,11 +41,11 @@ from pipeline.columns.partitions import (
     PartitionedTable,
     partition_ranges,
     partitioned,
-    stacked,
     with_row_order_shifted,
 )
 from pipeline.engine.job import GameSettings, Job, Settings, Task
 from pipeline.engine.spill import Exchange, Spool
+from pipeline.engine.whole import WholeFrame
 from pipeline.tables.reading.base import Load
 from pipeline.threads import in_order
 
@@ -80,7 +79,7 @@ class Combined:
 class ParsedBatch(NamedTuple):
     """A batch after the job's `parse`."""
 
-    # The sent rows, as the module describes them.
+    # The sent rows, as the module describes them, but as yet without ROW_ORDER.
     sent: pd.DataFrame
     # The job's `kept` columns.
     kept: pd.DataFrame
@@ -117,14 +116,12 @@ class GroupedJob(Job[GameSettings]):
     # it, rows get errors but no results.
     finish: Callable[[pd.DataFrame, pd.DataFrame, Checks, GameSettings], pd.DataFrame] | None
 
-    def parsed(self, batch: Batch, settings: GameSettings, number: int = 0) -> ParsedBatch:
-        """Run `parse` on a batch. `number` is the batch's position in the input, from 0."""
+    def parsed(self, batch: Batch, settings: GameSettings) -> ParsedBatch:
+        """Run `parse` on a batch."""
         batch, checks = self.with_plain_keys(batch)
         rows = self.parse(self.inputs(batch), checks, settings.for_batch(batch))
-        first_order = number << _ROW_BITS
-        sent = {name: rows[name].array for name in self.sent if name in rows}
+        sent = {name: rows[name] for name in self.sent if name in rows}
         sent["refused"] = checks.refused.copy()
-        sent[ROW_ORDER] = np.arange(first_order, first_order + len(batch))
         return ParsedBatch(frame_of(sent), rows.filter(self.kept), checks, batch)
 
     def finished(
@@ -159,8 +156,14 @@ class GroupedJob(Job[GameSettings]):
         """Score a batch that holds whole groups, by all three passes at once."""
         sent, kept, checks, batch = self.parsed(batch, settings)
         # By way of Arrow, so that the columns have the types that partitioning would give them.
-        combined = self.combine(to_frame(to_table(sent)), settings)
+        combined = self.combine(to_frame(to_table(in_batch(sent, 0))), settings)
         return self.finished(batch, kept, checks, combined, settings)
+
+
+def in_batch(sent: pd.DataFrame, number: int) -> pd.DataFrame:
+    """Give ROW_ORDER to the sent rows of the batch that has this position in the input, from 0."""
+    first_order = number << _ROW_BITS
+    return sent.assign(**{ROW_ORDER: np.arange(first_order, first_order + len(sent))})
 
 
 def _sorted_by(groups: pd.DataFrame, key: Ints) -> pd.DataFrame:
@@ -185,7 +188,7 @@ class Waiting:
     def nbytes(self) -> int:
         """About how much memory it takes."""
         arrays = (self.batch.table, *self.batch.columns.values())
-        return sum(array.nbytes for array in arrays) + int(self.kept.memory_usage().sum())
+        return sum(array.nbytes for array in (*arrays, *(own for _, own in self.kept.items())))
 
 
 @dataclass(frozen=True)
@@ -198,12 +201,12 @@ class Passes:
     # Whether any output repeats the input's own columns.
     copies_input: bool = True
 
-    def read(self, number: int, batch: Batch) -> tuple[Waiting, pd.DataFrame]:
+    def read(self, batch: Batch) -> tuple[Waiting, pd.DataFrame]:
         """Run the first pass on a batch.
 
         Returns what must wait for the third pass, cut down to what that needs, and the sent rows.
         """
-        sent, kept, checks, batch = self.job.parsed(batch, self.settings, number)
+        sent, kept, checks, batch = self.job.parsed(batch, self.settings)
         if not self.job.finish:
             # The summary reads the recorded values, and nothing reads the rest.
             recorded = batch.columns.keys() & {self.job.recorded}
@@ -215,8 +218,9 @@ class Passes:
         columns = {name: column for name, column in batch.columns.items() if name not in in_table}
         return Waiting(replace(batch, columns=columns), in_table, checks, kept), sent
 
-    def partitioned(self, sent: pd.DataFrame) -> PartitionedTable:
-        """Cut a batch's sent rows into partitions that hold whole groups."""
+    def partitioned(self, sent: pd.DataFrame, number: int) -> PartitionedTable:
+        """Cut the sent rows of the batch with that number into partitions of whole groups."""
+        sent = in_batch(sent, number)
         if self.job.partition:
             return partitioned(sent, self.job.partition(sent))
         return partitioned(sent, partition_numbers(to_arrow(sent[self.key])))
@@ -225,9 +229,7 @@ class Passes:
         """Choose the ranges of partitions to combine together, given each partition's size."""
         return partition_ranges(sizes, self.job.rows_at_once)
 
-    def combine(
-        self, rows: pd.DataFrame, rows_by_batch: Ints, *, is_whole: bool = False
-    ) -> dict[str, PartitionedTable]:
+    def combine(self, rows: pd.DataFrame, rows_by_batch: Ints) -> dict[str, PartitionedTable]:
         """Run the second pass on the sent rows of some partitions, or on the whole input's.
 
         `rows` are in order of batch, and `rows_by_batch` says how many came from each. Returns the
@@ -235,6 +237,7 @@ class Passes:
         table is partitioned by the batch that it goes back to.
         """
         combined = self.job.combine(rows, self.settings)
+        is_whole = ROW_ORDER not in rows
         tables = {}
         if self.job.finish:
             results = to_table(combined.rows)
@@ -245,6 +248,10 @@ class Passes:
         for name, groups in combined.groups.items():
             sizes = np.bincount([0], minlength=len(rows_by_batch)) * len(groups)
             if ROW_ORDER in groups:
+                if is_whole:
+                    groups = groups.assign(
+                        **{ROW_ORDER: _as_orders(groups[ROW_ORDER], rows_by_batch)}
+                    )
                 batch_of_group = groups[ROW_ORDER].to_numpy() >> _ROW_BITS
                 # Each batch sorts its own groups, so here they only have to lie together.
                 groups = _sorted_by(groups, batch_of_group)
@@ -274,6 +281,13 @@ class Passes:
 def rows_in_batch(orders: pd.Series) -> Ints:
     """Turn each ROW_ORDER of the input into the row's number within its own batch."""
     return orders.to_numpy() & ((1 << _ROW_BITS) - 1)
+
+
+def _as_orders(positions: pd.Series, rows_by_batch: Ints) -> Ints:
+    """Turn positions among all the input's rows into their ROW_ORDER."""
+    starts = offsets_of(rows_by_batch)
+    batches = np.searchsorted(starts, positions, side="right") - 1
+    return (batches << _ROW_BITS) + positions.to_numpy() - starts.take(batches)
 
 
 def after_batches(rows: pa.Table, count: int) -> pa.Table:
@@ -315,10 +329,7 @@ def _memory_identity(column: pa.Array) -> tuple[object, ...]:
 def grouped_tasks(passes: Passes, loads: Iterable[Load]) -> Iterator[Task]:
     """Run the first two passes on this machine's threads, and yield the third as tasks."""
     run = _LocalRun(passes)
-    reads = (partial(run.read, number, load) for number, load in enumerate(loads))
-    spool_numbers = list(in_order(reads))
-    # Reading leaves gaps in the heap, which are too small for the arrays of the next pass.
-    pa.default_memory_pool().release_unused()
+    spool_numbers = run.read_all(loads)
     run.combine_all()
     for number, spool_number in enumerate(spool_numbers):
         yield partial(run.finish, number, spool_number)
@@ -334,32 +345,50 @@ class _LocalRun:
         self._waiting = Spool[Waiting](self._budgets["batches"])
         # The sent rows of each batch: unpartitioned while there is room, and after that with each
         # batch as a sender.
-        self._whole: dict[int, pd.DataFrame] = {}
-        self._room = passes.job.bytes_combined_whole
-        self._lock = threading.Lock()
+        self._whole: WholeFrame | None = None
+        if passes.job.bytes_combined_whole:
+            self._whole = WholeFrame(passes.job.bytes_combined_whole)
         self._partitions = Exchange(self._budgets["partitions"])
         # Each table of results. A range of partitions is a sender, and a batch a receiver.
         self._results: dict[str, Exchange] = {}
 
-    def read(self, number: int, load: Load) -> int:
-        """Run the first pass on a batch, and return its number in the spool of waiting batches."""
-        waiting, sent = self._passes.read(number, load())
-        with self._lock:
-            self._whole[number] = sent
-            self._room -= sum(column.nbytes for _, column in sent.items())
-            to_partition = {}
-            if self._room <= 0:
-                to_partition, self._whole = self._whole, {}
-        while to_partition:
-            sender, rows = to_partition.popitem()
-            self._partitions.send(sender, self._passes.partitioned(rows))
-        return self._waiting.add(waiting, waiting.nbytes)
+    def read_all(self, loads: Iterable[Load]) -> list[int]:
+        """Run the first pass, and return each batch's number in the spool of waiting batches."""
+        spool_numbers = []
+        reads = (partial(self._read, number, load) for number, load in enumerate(loads))
+        for number, (spool_number, sent) in enumerate(in_order(reads)):
+            spool_numbers.append(spool_number)
+            if sent is None or (self._whole and self._whole.add(sent)):
+                continue
+            self._send(number, sent)
+            if self._whole:
+                held, self._whole = enumerate(self._whole.frames()), None
+                list(in_order(partial(self._send, *numbered) for numbered in held))
+        return spool_numbers
+
+    def _read(self, number: int, load: Load) -> tuple[int, pd.DataFrame | None]:
+        """Read a batch. Gives its number in the spool, and its rows if they may stay whole."""
+        waiting, sent = self._passes.read(load())
+        spool_number = self._waiting.add(waiting, waiting.nbytes)
+        if self._whole:
+            return spool_number, sent
+        self._send(number, sent)
+        return spool_number, None
+
+    def _send(self, number: int, sent: pd.DataFrame) -> None:
+        self._partitions.send(number, self._passes.partitioned(sent, number))
 
     def combine_all(self) -> None:
         """Run the second pass on all the rows, and keep the results for the third."""
         if self._whole:
-            self._combine_whole()
+            rows, rows_by_batch = self._whole.whole(), np.array(self._whole.lengths)
+            self._whole = None
+            self._keep(
+                0, self._passes.combine(rows, rows_by_batch), self._passes.job.bytes_combined_whole
+            )
             return
+        # Reading leaves gaps in the heap, which are too small for the arrays of the next pass.
+        pa.default_memory_pool().release_unused()
         # A row for each batch, and a column for each partition.
         sizes = self._partitions.sizes()
 
@@ -373,13 +402,6 @@ class _LocalRun:
         list(in_order(partial(combine, partitions) for partitions in ranges))
         # The third pass needs the room that the sent rows took.
         del self._partitions
-
-    def _combine_whole(self) -> None:
-        numbers = sorted(self._whole)
-        rows_by_batch = np.array([len(self._whole[number]) for number in numbers])
-        rows = stacked(to_table(self._whole.pop(number)) for number in numbers)
-        results = self._passes.combine(rows, rows_by_batch, is_whole=True)
-        self._keep(0, results, self._passes.job.bytes_combined_whole)
 
     def _keep(self, sender: int, results: Mapping[str, PartitionedTable], budget: int) -> None:
         for name, table in results.items():

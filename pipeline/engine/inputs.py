@@ -66,10 +66,10 @@ class TableInput(Input):
         notices += plan.ignored_notices(self._tables.shape.schema.names)
         self.found = self._tables.shape.found
         self.locations = [source.location for source in sources]
-        self.loads = plan.loads(self._tables.found, self._read)
+        self.loads = plan.loads(self._tables.found, partial(self._read, plan))
 
-    def _read(self, names: Collection[str]) -> Iterator[Load]:
-        self._tables.keep_only(names)
+    def _read(self, plan: Plan, names: Collection[str]) -> Iterator[Load]:
+        self._tables.keep_only(names, keeps_rows=plan.copies_input)
         return self._tables.loads(joins=True)
 
     def share_read(self) -> float:

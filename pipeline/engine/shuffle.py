@@ -78,9 +78,9 @@ def _read(part: Part, plan: Plan) -> _ReadPart:
     passes = _passes(plan)
     read = _ReadPart(waiting=[], partitions=[], notices=[])
     for number, load in enumerate(part.loads(read.notices)):
-        waiting, sent = passes.read(number, load())
+        waiting, sent = passes.read(load())
         read.waiting.append(waiting)
-        read.partitions.append(passes.partitioned(sent))
+        read.partitions.append(passes.partitioned(sent, number))
     return read
 
 

@@ -36,6 +36,7 @@ from pipeline.tables.writing.text import formulas_among
 
 # The `player` of a doubt that is about no one player.
 ANYONE = -1
+_ANYONE = pd.DataFrame(index=[ANYONE])
 
 
 class Change(IntEnum):
@@ -68,40 +69,45 @@ class Conclusion:
 def conclude(played: pd.DataFrame, doubts: pd.DataFrame, settings: LevelsSettings) -> Conclusion:
     """Judge every player, from the whole run's `players` and `doubts` of `history.py`."""
     players, numbers = _all_players(played, settings)
-    # The numbers rise, and that of nobody is not among them.
-    is_anyones = doubts["player"] == settings.known.nobody
-    doubts = doubts.assign(
-        player=np.where(is_anyones, ANYONE, numbers.searchsorted(doubts["player"]))
+    positions = numbers.searchsorted(doubts["player"])
+    of_rows = doubts.assign(
+        player=np.where(doubts["player"] == settings.known.nobody, ANYONE, positions)
     )
+    carried = players[_has_margin(players)]
+    of_opening = _doubts_of(carried, Cause.EARLIER_DOUBT, **carried[MARGINS])
+    players = _widened(players, of_rows)
 
-    carried = players[(players["may_gain"] > 0) | (players["may_lose"] > 0)]
-    found = [_doubts_of(carried, Cause.EARLIER_DOUBT, **carried[MARGINS]), doubts]
-    players = _widened(players, doubts)
+    # A row's doubt already explains why its player has no total.
     lacks_total = ~players["has_total"] & (players["may_gain"] == 0) & ~_is_nobody(players)
-    more = [_doubts_of(players[lacks_total], Cause.NO_TOTAL, may_gain=OPEN)]
-    more += _doubts_of_anyone(players, settings)
-    of_ids, unmatched = _doubts_of_ids(players, settings)
-    doubts = pd.concat([*of_ids[:1], *found, *of_ids[1:], *more], ignore_index=True)
+    of_totals = _doubts_of(players[lacks_total], Cause.NO_TOTAL, may_gain=OPEN)
+    of_ids = _doubts_of_ids(players, settings)
+    players = _widened(players, pd.concat([of_totals, of_ids]))
+    players["complete"] = players["has_total"] & ~_has_margin(players)
 
-    is_suspect = mask_from_indices(unmatched["player"], len(players))
-    for own in of_ids[1:]:
-        is_suspect[own["player"]] = True
-    players = _widened(players, pd.concat([*of_ids[1:], unmatched, *more]))
-    players["complete"] = players["has_total"] & (players["may_gain"] + players["may_lose"] == 0)
-    of_anyone = doubts[doubts["player"] == ANYONE]
-    unclaimed = {name: min(sum(of_anyone[name].tolist()), OPEN) for name in MARGINS}
+    # The unmatched ids all have one cause, and so are told as one doubt.
+    is_told = (of_ids["cause"] != Cause.UNMATCHED_IDS) | (of_ids["player"] == ANYONE)
+    of_anyone = _doubts_of_anyone(players, settings)
+    doubts = pd.concat([*of_anyone, of_ids[is_told], of_opening, of_rows, of_totals])
+    margins_of_anyone = doubts.loc[doubts["player"] == ANYONE, MARGINS]
+    unclaimed = {name: min(sum(own.tolist()), OPEN) for name, own in margins_of_anyone.items()}
 
+    suspects = of_ids.loc[of_ids["player"] != ANYONE, "player"]
+    is_suspect = mask_from_indices(suspects, len(players))
     players["change"] = _changes(players, is_suspect, unclaimed, settings)
     if settings.guards_changes:
         guarded = _guarded(players)
         players.loc[guarded.index, "change"] = Change.in_doubt.value
-        doubts = pd.concat([doubts, _doubts_of(guarded, Cause.GUARDED_ID)], ignore_index=True)
+        doubts = pd.concat([doubts, _doubts_of(guarded, Cause.GUARDED_ID)])
     if settings.max_down is not None:
         goes_down = players["change"] == Change.down.value
-        count = np.count_nonzero(players["change"] != Change.no_player.value)
+        count = int((players["change"] != Change.no_player.value).sum())
         if goes_down.sum() > limit_of(options.MAX_DOWN, settings.max_down)(count):
             players.loc[goes_down, "change"] = Change.past_max_down.value
-    return Conclusion(players, doubts, unclaimed)
+    return Conclusion(players, doubts.reset_index(drop=True), unclaimed)
+
+
+def _has_margin(players: pd.DataFrame) -> pd.Series:
+    return (players["may_gain"] > 0) | (players["may_lose"] > 0)
 
 
 def _all_players(played: pd.DataFrame, settings: LevelsSettings) -> tuple[pd.DataFrame, Ints]:
@@ -187,44 +193,36 @@ def _widened(players: pd.DataFrame, doubts: pd.DataFrame) -> pd.DataFrame:
 
 def _doubts_of_anyone(players: pd.DataFrame, settings: LevelsSettings) -> list[pd.DataFrame]:
     """Find the doubts that concern every player, and that no row raises."""
-    anyone, known = pd.DataFrame(index=[ANYONE]), settings.known
+    known = settings.known
     doubts = []
     if any(known.unclaimed.values()):
-        doubts.append(_doubts_of(anyone, Cause.EARLIER_DOUBT, **known.unclaimed))
+        gain, loss = (known.unclaimed[name] for name in MARGINS)
+        doubts.append(_doubts_of(_ANYONE, Cause.EARLIER_DOUBT, may_gain=gain, may_lose=loss))
     # Such an export has more likely failed than shown that nobody ever played.
     if settings.tracks_changes and not players["counted"].any() and not known.has_opening_totals:
-        doubts.append(_doubts_of(anyone, Cause.NO_SESSIONS, may_gain=OPEN))
+        doubts.append(_doubts_of(_ANYONE, Cause.NO_SESSIONS, may_gain=OPEN))
     return doubts
 
 
-def _doubts_of_ids(
-    players: pd.DataFrame, settings: LevelsSettings
-) -> tuple[list[pd.DataFrame], pd.DataFrame]:
-    """Find the doubts about who is who.
-
-    The first of those that are returned is the one doubt about all unmatched ids, if there is one.
-    The second result has the margins that it gives each of those players.
-    """
-    sums = identities.row_of_totals(players) if not settings.has_totals else players[:0]
+def _doubts_of_ids(players: pd.DataFrame, settings: LevelsSettings) -> pd.DataFrame:
+    """Find the doubts about who is who. Unmatched ids have one each, and one more about ANYONE."""
+    sums = players[:0] if settings.has_totals else identities.row_of_totals(players)
     players = players[: len(players) - len(sums)]
     alike = identities.alike_players(players, has_stored_table=settings.known.has_stored_table)
     idle, unlisted = identities.unmatched_players(players, alike)
-    of_unmatched = _doubts_of(idle, Cause.UNMATCHED_IDS)
+    doubts = []
     if len(idle):
         examples = identities.examples_of(idle, unlisted)
-        of_unmatched = _doubts_of(
-            pd.DataFrame(index=[ANYONE]), Cause.UNMATCHED_IDS, detail=examples
-        )
-        # One cause is one doubt, so the ids that it explains get none of their own.
+        doubts.append(_doubts_of(_ANYONE, Cause.UNMATCHED_IDS, detail=examples))
+        doubts.append(_doubts_of(pd.concat([idle, unlisted]), Cause.UNMATCHED_IDS, may_gain=OPEN))
         is_explained = alike["has_idle"] & (alike["is_idle"] | ~alike["in_stored"])
         alike = alike[~is_explained]
     others = [f'"{spelt_out(name)}"' for name in alike["other"]]
-    doubts = [
-        of_unmatched,
-        _doubts_of(alike, Cause.TWO_SPELLINGS, may_gain=OPEN, may_lose=OPEN, detail=others),
-        _doubts_of(sums, Cause.ROW_OF_TOTALS, may_lose=sums["total_points"]),
-    ]
-    return doubts, _doubts_of(pd.concat([idle, unlisted]), Cause.UNMATCHED_IDS, may_gain=OPEN)
+    doubts.append(
+        _doubts_of(alike, Cause.TWO_SPELLINGS, may_gain=OPEN, may_lose=OPEN, detail=others)
+    )
+    doubts.append(_doubts_of(sums, Cause.ROW_OF_TOTALS, may_lose=sums["total_points"]))
+    return pd.concat(doubts, ignore_index=True)
 
 
 def _changes(
@@ -264,7 +262,7 @@ def _changes(
 
 def changing(players: pd.DataFrame, *changes: Change) -> pd.DataFrame:
     """Select the players who have one of these changes, with their ids as --stored spells them."""
-    is_chosen = mask_from_indices(list(changes), len(Change)).take(players["change"])
+    is_chosen = mask_from_indices(np.array(changes), len(Change)).take(players["change"])
     return as_stored(players[is_chosen])
 
 

@@ -23,7 +23,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.aggregates import Groups
-from pipeline.columns.arrays import Ints, Mask, factorize, mask_from_indices, to_arrow
+from pipeline.columns.arrays import Ints, Mask, factorize, mask_from_indices, run_starts, to_arrow
 from pipeline.columns.checks import ERROR_COLUMNS
 from pipeline.columns.frames import TEXT, as_column, frame_of, taken
 from pipeline.columns.numbers import LARGEST
@@ -81,21 +81,30 @@ class History:
         self._doubts: list[pd.DataFrame] = []
         self._refusals: list[pd.DataFrame] = []
 
-        numbers = rows["player"].to_numpy().astype(np.intp)
+        numbers = rows["player"].to_numpy()
         self.nobody = settings.known.nobody
         self._unknown_names = pa.array([], pa.string())
         # An unknown player is known to the whole run by their first row.
         first_rows = np.zeros(0, np.int64)
         if "name" in rows:
-            unknown = np.flatnonzero(numbers == UNKNOWN_PLAYER)
+            is_unknown = numbers == UNKNOWN_PLAYER
             self._unknown_names, codes = _numbered(to_arrow(rows["name"]).drop_null())
-            numbers[unknown] = self.nobody + 1 + codes
-            firsts = Groups(codes, len(self._unknown_names)).first_rows()
-            first_rows = rows[ROW_ORDER].to_numpy().take(unknown.take(firsts))
+            numbers = numbers.copy()
+            numbers[is_unknown] = self.nobody + 1 + codes
+            # The codes rise as the players first appear.
+            highest = np.maximum.accumulate(numbers)
+            is_first = is_unknown & run_starts(highest)
+            first_rows = self._orders(np.flatnonzero(is_first))
         self.by_player = Groups(numbers, self.nobody + 1 + len(first_rows))
         self._run_numbers = np.append(np.arange(self.nobody + 1), self.nobody + 1 + first_rows)
         if settings.known.has_cutoffs:
             self._skip_already_counted()
+
+    def _orders(self, places: Ints) -> Ints:
+        """The ROW_ORDER of these rows. In rows that were never partitioned, it is their place."""
+        if ROW_ORDER in self.rows:
+            return self.rows[ROW_ORDER].to_numpy().take(places)
+        return np.asarray(places, np.int64)
 
     def of_known(self, name: str) -> Ints:
         """One column of the known players, with 0 for the others."""
@@ -110,6 +119,8 @@ class History:
     def select(self, places: Ints) -> pd.DataFrame:
         """Give these rows, with their `status` of now, and their `player` as in `by_player`."""
         rows = taken(self.rows.drop(columns="name", errors="ignore"), places).set_axis(places)
+        rows[ROW_ORDER] = self._orders(places)
+        rows["points"] = rows["points"].astype("int64")
         return rows.assign(player=self.by_player.codes[places], status=self.status[places])
 
     def having(self, *statuses: Status) -> pd.DataFrame:
@@ -136,8 +147,7 @@ class History:
             self.status[places] = status
             errors = dict(zip(ERROR_COLUMNS, (code, column, message), strict=True))
             errors = {name: _texts(texts, len(places)) for name, texts in errors.items()}
-            orders = self.rows[ROW_ORDER].to_numpy().take(places)
-            self._refusals.append(frame_of({ROW_ORDER: orders, **errors}))
+            self._refusals.append(frame_of({ROW_ORDER: self._orders(places.to_numpy()), **errors}))
 
     def doubt(
         self,

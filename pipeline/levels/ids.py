@@ -13,6 +13,7 @@ from pipeline.columns.arrays import (
     Mask,
     Values,
     fits_int64,
+    null_unless,
     text_bytes,
     to_arrow,
     to_integers,
@@ -68,10 +69,10 @@ def split_ids(ids: Values) -> tuple[Ints, Mask, pa.Array]:
         return integers.view(np.uint64), is_integer, text_or_empty(_only(cells, ~is_integer))
     text = text_or_empty(cells)
     is_integer = _are_integers(text)
-    if is_integer.all():
-        return text.cast(pa.uint64()).to_numpy(), is_integer, text[:0]
-    integers = np.zeros(len(text), np.uint64)
-    integers[is_integer] = _only(text, is_integer).cast(pa.uint64()).to_numpy()
+    if is_integer.any():
+        integers = to_integers(null_unless(text, is_integer).cast(pa.uint64()))
+    else:
+        integers = np.broadcast_to(np.uint64(0), len(text))
     return integers, is_integer, _only(text, ~is_integer)
 
 
@@ -120,17 +121,20 @@ def session_fingerprints(ids: Values) -> tuple[Ints, Mask]:
     """
     prints, is_integer, texts = split_ids(ids)
     lacks_session = np.zeros(len(prints), bool)
-    if len(texts):
-        keys = _times_as_ticks(_lower_case_uuids(_without_noise(texts)))
-        lacks_session[~is_integer] = holds_nothing(keys)
+    if not len(texts):
+        return _in_coarsest_unit(prints), lacks_session
+    keys = _times_as_ticks(_lower_case_uuids(_without_noise(texts)))
+    if keys is texts:
+        of_texts = fingerprints(keys)
+    else:
         # A time is an integer by now.
-        of_texts, is_time, others = split_ids(keys)
-        of_texts = of_texts.copy()
-        of_texts[~is_time] = fingerprints(others)
-        prints = prints.copy()
-        prints[~is_integer] = of_texts
-        is_integer[~is_integer] = is_time
-    return _in_coarsest_unit(prints, is_integer), lacks_session
+        ticks, is_time, _ = split_ids(keys)
+        of_texts = np.where(is_time, _in_coarsest_unit(ticks), fingerprints(keys))
+    if not is_integer.any():
+        return of_texts, holds_nothing(keys)
+    prints = _in_coarsest_unit(prints).copy()
+    prints[~is_integer], lacks_session[~is_integer] = of_texts, holds_nothing(keys)
+    return prints, lacks_session
 
 
 def _without_noise(texts: pa.Array) -> pa.Array:
@@ -157,11 +161,11 @@ def _times_as_ticks(ids: pa.Array) -> pa.Array:
     return pc.replace_with_mask(ids, is_time, pc.if_else(is_read, ticks, written))
 
 
-def _in_coarsest_unit(prints: Ints, is_integer: Mask) -> Ints:
+def _in_coarsest_unit(ids: Ints) -> Ints:
     """Rewrite each integer that may count ticks since 1970 in the largest unit that holds it."""
-    if not is_integer.any() or prints.max() < min(_FINER_TICKS):
-        return prints
+    if ids.max(initial=0) < min(_FINER_TICKS):
+        return ids
     for least in _FINER_TICKS:
-        is_round = is_integer & (prints >= least) & (prints < 10 * least) & (prints % 1000 == 0)
-        prints = np.where(is_round, prints // 1000, prints)
-    return prints
+        coarser = ids // 1000
+        ids = np.where((coarser * 1000 == ids) & (ids >= least) & (ids < 10 * least), coarser, ids)
+    return ids

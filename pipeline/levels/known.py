@@ -22,9 +22,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Values, to_arrow, to_integers, to_mask
+from pipeline.columns.arrays import Ints, Mask, Values, to_arrow, to_integers, to_mask
 from pipeline.columns.frames import frame_of
 from pipeline.columns.hashes import fingerprints
+from pipeline.columns.text import text_or_empty
 from pipeline.levels.ids import player_keys, split_ids
 
 UNKNOWN_PLAYER = -1
@@ -37,31 +38,38 @@ UNLISTED = {
     "may_gain": 0,
     "may_lose": 0,
 }
-# Integer ids that fill at least this share of their range are looked up by position.
-_LEAST_DENSITY = 1 / 8
+# So few of the slots of a look-up table are used, that most keys get one to themselves.
+_SLOTS_FOR_EACH_KEY = 4
 
 
-class _Numbers:
-    """Looks up the number that each of some 64-bit keys was given."""
+class _Positions:
+    """Finds the position of 64-bit keys among some others.
 
-    def __init__(self, keys: Ints, numbers: Ints) -> None:
-        lowest, highest = (int(keys.min()), int(keys.max())) if len(keys) else (0, 0)
-        if (highest - lowest) * _LEAST_DENSITY <= len(keys):
-            self._index = None
-            # A place at each end stands for all the keys outside the range.
-            self._before = np.uint64((lowest - 1) % 2**64)
-            self._numbers = np.full(highest - lowest + 3, UNKNOWN_PLAYER, np.int32)
-            self._numbers[(keys - self._before).view(np.int64)] = numbers
-            self.is_unique = np.count_nonzero(self._numbers != UNKNOWN_PLAYER) == len(keys)
-        else:
-            self._index = pd.Index(keys)
-            self._numbers = np.append(numbers, UNKNOWN_PLAYER).astype(np.int32)
-            self.is_unique = self._index.is_unique
+    A key's low bits name its slot in a table. Only the few keys that share a slot go to pandas'
+    index, which is several times as slow.
+    """
+
+    def __init__(self, keys: Ints, positions: Ints) -> None:
+        """`positions` are those of the keys that are to be found. The others are left out."""
+        self._keys = np.append(keys, np.uint64(0))
+        size = 1 << (_SLOTS_FOR_EACH_KEY * len(positions)).bit_length()
+        self._slots = np.full(size, UNKNOWN_PLAYER, np.int32)
+        slots = self._slots_of(keys.take(positions))
+        self._slots[slots] = positions
+        displaced = positions[self._slots.take(slots) != positions]
+        self._displaced = np.append(displaced, UNKNOWN_PLAYER)
+        self._index = pd.Index(keys.take(displaced))
+        rivals = self._keys.take(self._slots.take(self._slots_of(keys.take(displaced))))
+        self.is_unique = self._index.is_unique and not (rivals == self._index).any()
+
+    def _slots_of(self, keys: Ints) -> Ints:
+        return keys.view(np.int64) & (len(self._slots) - 1)
 
     def of(self, keys: Ints) -> Ints:
-        if self._index is None:
-            return self._numbers.take((keys - self._before).view(np.int64), mode="clip")
-        return self._numbers.take(self._index.get_indexer(keys))
+        positions = self._slots.take(self._slots_of(keys))
+        others = np.flatnonzero(self._keys.take(positions) != keys)
+        positions[others] = self._displaced.take(self._index.get_indexer(keys.take(others)))
+        return positions
 
 
 class IdIndex:
@@ -69,35 +77,40 @@ class IdIndex:
 
     def __init__(self, ids: Values) -> None:
         integers, is_integer, texts = split_ids(ids)
-        self._integers = _Numbers(integers[is_integer], np.flatnonzero(is_integer))
-        self._text_numbers = np.append(np.flatnonzero(~is_integer), UNKNOWN_PLAYER)
+        self.has_texts = len(texts) > 0
+        self._integers = _Positions(integers, np.flatnonzero(is_integer))
+        self.is_unique = self._integers.is_unique
+        if not self.has_texts:
+            return
+        texts = text_or_empty(ids)
         self._keys = player_keys(texts)
         prints = fingerprints(self._keys)
-        self._prints = _Numbers(prints, np.arange(len(prints)))
+        self._prints = _Positions(prints, np.flatnonzero(~is_integer))
         # Texts that share a fingerprint are found only by their exact spelling.
         self._shared = np.zeros(0, np.intp)
         if not self._prints.is_unique:
             is_shared = pd.Index(prints).duplicated(keep=False)
             self._shared = np.flatnonzero(is_shared)
-            self._prints = _Numbers(prints[~is_shared], np.flatnonzero(~is_shared))
+            self._prints = _Positions(prints, np.flatnonzero(~is_integer & ~is_shared))
         self._shared_texts = texts.take(self._shared)
-        has_text_twice = len(self._shared_texts.unique()) < len(self._shared)
-        self.is_unique = self._integers.is_unique and not has_text_twice
+        self.is_unique &= len(self._shared_texts.unique()) == len(self._shared)
 
     def positions(self, ids: Values) -> Ints:
         """Give each id's position in the list, or UNKNOWN_PLAYER."""
         return self.positions_of_split(*split_ids(ids))
 
-    def positions_of_split(self, integers: Ints, is_integer: Ints, texts: pa.Array) -> Ints:
+    def positions_of_split(self, integers: Ints, is_integer: Mask, texts: pa.Array) -> Ints:
         """Likewise, for what `split_ids` gave."""
+        if len(texts) == len(integers):
+            return self._among_texts(texts)
         positions = self._integers.of(integers)
         if len(texts):
-            positions[~is_integer] = self._text_numbers.take(self._among_texts(texts))
+            positions[~is_integer] = self._among_texts(texts)
         return positions
 
     def _among_texts(self, texts: pa.Array) -> Ints:
-        if not len(self._keys):
-            return np.full(len(texts), UNKNOWN_PLAYER)
+        if not self.has_texts:
+            return np.full(len(texts), UNKNOWN_PLAYER, np.int32)
         keys = player_keys(texts)
         found = self._prints.of(fingerprints(keys))
         # The fingerprint only finds the candidate. The id itself decides.
@@ -105,7 +118,7 @@ class IdIndex:
         found[~to_mask(pc.equal(candidates, keys))] = UNKNOWN_PLAYER
         if len(self._shared):
             exact = to_integers(pc.index_in(texts, self._shared_texts), null=-1)
-            found = np.where(exact >= 0, self._shared.take(exact), found)
+            found[exact >= 0] = self._shared.take(exact[exact >= 0])
         return found
 
 

@@ -9,7 +9,6 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from pipeline.columns.keys import are_integers
 from pipeline.columns.names import BY, OTHER, ColumnSpec, FoundColumns, name_key
 from pipeline.engine.job import Column, Job
 from pipeline.engine.plan import Plan, Reader
@@ -97,9 +96,8 @@ class LevelsPlan(Plan):
         first = cache(next(loads))
         known = side_tables.known_players(lambda: first().columns["player"])
         self.settings = replace(self.settings, known=known)
-        kind = self.integer_keys.get("player")
-        if kind and ("spelling" in known.table or not are_integers(known.names, kind)):
-            del self.integer_keys["player"]
+        if known.index.has_texts or "spelling" in known.table:
+            self.integer_keys.pop("player", None)
         return chain([first], loads)
 
     def _fitted(self, headers: dict[str, str], *, has_cutoffs: bool) -> LevelsSettings:
@@ -213,8 +211,8 @@ def _plan(
     corrections: bool = False,
 ) -> LevelsPlan:
     """Check the choices that both commands have, and read the side tables."""
-    named = {"time": choices.order_by, "session": session}
-    named = {name: header for name, header in named.items() if header is not None}
+    given = {"time": choices.order_by, "session": session}
+    named = {name: header for name, header in given.items() if header is not None}
     if not all(isinstance(header, str) and header for header in named.values()):
         raise ScorepipeError(
             f"{options.ORDER_BY} and {options.SESSION} each need the name of a column."

@@ -62,11 +62,11 @@ class PlayerTables:
     def measure(self, scored: Scored) -> Counts:
         doubts = scored.groups["doubts"]
         rows = rows_in_batch(doubts[ROW_ORDER])
-        table = to_table(doubts.drop(columns=ROW_ORDER))
         if len(rows):
             errors = as_column(scored.checks.error_columns()["error_message"].take(rows))
             details = doubts["detail"].mask(doubts["cause"].isin(_OF_REFUSED_ROWS), errors)
-            table = to_table(doubts.drop(columns=ROW_ORDER).assign(detail=details))
+            doubts = doubts.assign(detail=details)
+        table = to_table(doubts)
         for name, column in scored.batch.places(rows).items():
             table = table.append_column(name, column)
         return {

@@ -5,7 +5,7 @@ Each job adds its own columns to these. A batch leaves out those that none of it
 player        The known player's number, `KnownPlayers.nobody`, or UNKNOWN_PLAYER.
 name          For an unknown player: the id, as an integer or as text.
 status        A Status.
-points        The amount, or 0 where it cannot be read.
+points        The amount, in as few bytes as it needs; 0 where it cannot be read.
 session       A fingerprint of the session's id.
 ORDER         The row's time (see `columns/orders.py`), if the run needs it.
 stored_level  The recorded level, or NA if it cannot be read.
@@ -28,6 +28,7 @@ from pipeline.columns.arrays import (
     factorize,
     mask_from_indices,
     null_unless,
+    smallest_integers,
     to_arrow,
     to_integers,
 )
@@ -207,7 +208,7 @@ class NarrowRows:
         points = whole_numbers(cells, name, own, self._settings.number_format, lowest, LARGEST)
         checks.include(own)
         self._set(is_blank, Status.BLANK)
-        self._columns["points"] = points.values
+        self._columns["points"] = smallest_integers(points.values)
 
         if self._is_malformed.any():
             self._set(self._is_malformed & holds_nothing(cells), Status.FRAGMENT)

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pipeline.batch import BATCH_ROWS
 from pipeline.columns.arrays import Ints, Mask, inverse, mask_from_indices
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
@@ -116,7 +117,7 @@ def _refuse_parts_of_sessions(history: History, conflicts: pd.DataFrame) -> None
     settings = history.settings
     conflicts = conflicts[(conflicts["points"] > 0) & (conflicts["first"] > 0)]
     in_parts = len(conflicts.drop_duplicates(_SESSION))
-    share = in_parts / max(np.count_nonzero(history.counting) - len(conflicts), 1)
+    share = in_parts / max(int(history.counting.sum()) - len(conflicts), 1)
     if "session" in settings.named or in_parts < _FEWEST_IN_PARTS or share < _LEAST_SHARE_IN_PARTS:
         return
     header = settings.headers["session"]
@@ -137,7 +138,7 @@ def _doubt_rows_without_session(history: History) -> None:
         return
     is_of_such_player = history.rows_of(history.by_player.codes[lacks_session])
     places = np.flatnonzero(is_of_such_player & history.counting)
-    points = history.rows["points"].to_numpy()[places].view(np.uint64)
+    points = history.rows["points"].to_numpy()[places].astype(np.uint64)
     rows = history.select(places[possible_repeats(points, history.by_player.codes[places])])
     rows = rows.sort_values("status", kind="stable")
     rows = rows[rows.duplicated(["player", "points"]) & (rows["status"] == Status.NO_SESSION)]
@@ -198,7 +199,7 @@ def _balances(history: History) -> Ints:
 
 def _earned(history: History) -> Ints:
     """What each row adds to its player's total."""
-    return np.where(history.counting, history.rows["points"], 0)
+    return np.where(history.counting, history.rows["points"], np.int64(0))
 
 
 def _accumulated(history: History, earned: Ints, places: Ints | None) -> Ints:
@@ -291,6 +292,7 @@ SESSIONS = GroupedJob[LevelsSettings](
     key="player",
     partition=partition_of,
     sent=NARROW_COLUMNS,
+    batch_rows=3 * BATCH_ROWS,
     bytes_combined_whole=512 << 20,
     rows_at_once=1 << 20,
     combine=_add_up,

@@ -156,7 +156,7 @@ def _follow_in_time(rows: pd.DataFrame, settings: LevelsSettings) -> Combined:
         drops = _doubt_falls(history, totals, highest)
     _doubt_rows(history, closing)
 
-    results = rows[["points"]].rename(columns={"points": "total_points"})
+    results = rows[["points"]].astype("int64").rename(columns={"points": "total_points"})
     if settings.lists_level_ups:
         so_far = totals["points"]
         if not settings.corrections:

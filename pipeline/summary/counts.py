@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from pipeline.batch import Batch, Scored
 from pipeline.columns.aggregates import exact_sum
+from pipeline.columns.checks import RowError
 from pipeline.columns.numbers import NumberFormat, read_numbers
-from pipeline.summary.model import Figure, Findings, Priority, Section
+from pipeline.summary.model import Figure, Findings, Priority, Row, Section
 from pipeline.summary.tally import Counting, Counts, Listing, first_rows
 from pipeline.tables.limits import SHEET_ROWS
 from pipeline.wording import Detail, counted, was
@@ -56,26 +59,34 @@ def row_counts(noun: str, main: str, skipped: Mapping[str, str]) -> Counting:
 
 def _count_rows(main: str, scored: Scored) -> Counts:
     errors: Counter[str] = Counter()
-    first_rows: dict[str, list[int]] = {}
+    examples: dict[str, list[tuple[int, Row]]] = {}
     for error in scored.checks.errors:
         errors[error.code] += len(error.rows)
         if scored.checks.refused[error.rows[0]]:
-            first_rows.setdefault(error.code, []).extend(error.rows[:EXAMPLES_PER_CODE])
-    shown = ("error_code", "error_column", "error_message")
+            examples.setdefault(error.code, []).extend(_first_examples(scored.batch, error))
     counts = {
         "rows": len(scored),
         "refused": int(np.count_nonzero(scored.checks.refused)),
         "blank_lines": scored.batch.blank_lines,
         "errors": dict(errors),
         "examples": {
-            code: scored.records(np.sort(rows)[:EXAMPLES_PER_CODE], shown)
-            for code, rows in first_rows.items()
+            code: [row for _, row in sorted(rows, key=itemgetter(0))[:EXAMPLES_PER_CODE]]
+            for code, rows in examples.items()
         },
         "notices": dict(scored.batch.notices + scored.checks.notices),
     }
     if main in scored.workings:
         counts["total"] = exact_sum(scored.workings[main].fillna(0).to_numpy() * scored.good)
     return counts
+
+
+def _first_examples(batch: Batch, error: RowError) -> list[tuple[int, Row]]:
+    """The first rows that have this error, each after its place in the batch."""
+    rows = error.rows[:EXAMPLES_PER_CODE]
+    found = pa.table(batch.places(rows)).to_pylist()
+    for row, message in zip(found, error.messages, strict=False):
+        row.update(error_code=error.code, error_column=error.column, error_message=message.as_py())
+    return list(zip(rows.tolist(), found, strict=True))
 
 
 def _refused_rows(state: Counts, codes: list[str], title: str, count: int) -> Section:

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.games.wordz.exports import outcome, save_untidy_export
+from tests.levels.exports import outcome, save_untidy_export
 from tests.support.commands import (
     SAMPLES,
     read_cells,

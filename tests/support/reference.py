@@ -12,24 +12,19 @@ from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.doubts import DoubtKind
 from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.tiles.built_in import TILE_SETS
-from pipeline.games.wordz.history.advice import wordings
-from pipeline.games.wordz.history.levels import levels_job
-from pipeline.games.wordz.history.refusals import HISTORY_CODES
 from pipeline.games.wordz.levels import LEVELS
-from pipeline.games.wordz.replay import REPLAY
-from pipeline.games.wordz.settings import WordzSettings
 from pipeline.games.wordz.words import WORDS
+from pipeline.levels.columns import DELETED, SESSION, TIME
+from pipeline.levels.doubts import wordings
+from pipeline.levels.replay import REPLAY
+from pipeline.levels.sessions import SESSIONS
 from pipeline.tables.reading.base import FILE_CODES
 from tests.support.subjects import JOBS
 
 VARIANTS = {
     "scrabble": [("scrabble --rules tournament", TOURNAMENT, SCRABBLE)],
     "wordz-levels": [
-        (
-            "wordz levels --accumulate",
-            replace(levels_job(WordzSettings(accumulate=True)), codes={}),
-            LEVELS,
-        ),
+        ("wordz levels, from sessions", SESSIONS, LEVELS),
         ("wordz replay", REPLAY, WORDS),
     ],
 }
@@ -59,6 +54,7 @@ def _job(title, job, base=None):
         column
         for column in job.reads
         if base is not SCRABBLE or column.name not in base.wanted(Settings()).names
+        if job is not REPLAY or column not in (SESSION, TIME, DELETED)
     ]
     rows = [
         [
@@ -80,12 +76,16 @@ def _job(title, job, base=None):
     codes = {
         code: meaning for code, meaning in job.codes.items() if not base or code not in base.codes
     }
+    if job is REPLAY:
+        codes = {code: meaning for code, meaning in codes.items() if code not in SESSIONS.codes}
     inherited = (
         f"It also has the {'columns' if base is SCRABBLE else 'results'} and codes of "
         f"`{base.name}`."
         if base
         else ""
     )
+    if job is REPLAY:
+        inherited += " It reads `session`, `time` and `deleted` as above, with their codes."
     return [f"## {title}", inherited, _table(["Column", "Is", "Meaning"], rows), _codes(codes)]
 
 
@@ -119,15 +119,12 @@ def reference_page():
             block for variant in VARIANTS.get(name, ()) for block in _job(*variant)
         ]
     blocks += [
-        "## Database exports",
-        "`--order-by` and `--session` add these to `wordz levels` and `wordz replay`.",
-        _codes(HISTORY_CODES),
-        "Their doubts have these codes:",
+        "## Doubts in levels",
         _table(
             ["Doubt", "Meaning"],
             [
-                [f"`{doubt.code}`", f"{doubt.seen}. {doubt.advice}"]
-                for doubt in wordings(has_ledger=False).values()
+                [f"`{doubt.code}`", f"{doubt.seen}. {doubt.advice}".format(totals="HEADER")]
+                for doubt in wordings().values()
             ],
         ),
     ]

@@ -33,6 +33,8 @@ class DelimitedFile:
         self._text = Text(content, options.encoding, notices)
         # Set for a file so small that it may share a batch with others of the same separator.
         self.small_with: str | None = None
+        # The places of the columns that may come as nulls.
+        self.unneeded: set[int] = set()
         if options.no_header:
             self._dialect = Dialect(headless_names(wanted), None)
         else:
@@ -78,7 +80,7 @@ class DelimitedFile:
         return split_blocks(self._content.name, chunks, dialect)
 
     def _parse(self, block: Block) -> Batch:
-        table = _parse_well_formed(block, self._dialect)
+        table = _parse_well_formed(block, self._dialect, self.unneeded)
         if table is None:
             batch = parse_carefully(block, self._dialect, self._least_cells)
         else:
@@ -87,12 +89,15 @@ class DelimitedFile:
         return batch
 
 
-def _parse_well_formed(block: Block, dialect: Dialect) -> pa.Table | None:
+def _parse_well_formed(block: Block, dialect: Dialect, unneeded: set[int]) -> pa.Table | None:
     """The block's rows, if each line is one row with all its cells."""
     # Arrow would drop a byte-order mark from the first cell.
     if dialect.padded or not block.quotes.regular or block.data[:3].tobytes() == codecs.BOM_UTF8:
         return None
     places = [str(place) for place in range(dialect.width)]
+    is_ascii = bool(block.data.max() < 0x80)
+    # Bad bytes refuse their row in any column.
+    converted = [place for place in places if int(place) not in unneeded or not is_ascii]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(block.data)),
@@ -105,18 +110,20 @@ def _parse_well_formed(block: Block, dialect: Dialect) -> pa.Table | None:
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(places, pa.string()),
-                check_utf8=bool(block.data.max() >= 0x80),
+                include_columns=converted,
+                check_utf8=not is_ascii,
             ),
         )
     except pa.ArrowInvalid:
         return None
-    columns = [to_arrow(column) for column in table.columns]
+    by_place = dict(zip(table.column_names, map(to_arrow, table.columns), strict=True))
+    columns = [by_place.get(place, pa.nulls(len(table))) for place in places]
     named = len(dialect.names)
     if len(table) != block.line_count or any(
         len(text_bytes(column)[0]) for column in columns[named:]
     ):
         return None
-    if dialect.separator and _may_have_blank_row(columns):
+    if dialect.separator and _may_have_blank_row(list(by_place.values())):
         return None
     return pa.Table.from_arrays(columns[:named], names=list(dialect.names))
 

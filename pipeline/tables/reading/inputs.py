@@ -28,7 +28,7 @@ from pipeline.tables.reading.base import FILE_CODES, UNCOUNTED_ROW, Load, ReadOp
 from pipeline.tables.reading.delimited import DelimitedFile
 from pipeline.tables.reading.json import nested_column, nested_paths, paths_inside
 from pipeline.tables.reading.opening import open_table
-from pipeline.tables.reading.parquet import CATEGORICAL, with_wide_codes
+from pipeline.tables.reading.parquet import CATEGORICAL, ParquetFile, with_wide_codes
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS
 from pipeline.tables.sources import Source, suffixes
 from pipeline.wording import listed
@@ -48,6 +48,8 @@ class Shape:
     found: tuple[str, ...]
     # The one header that each has in the output, where the files call it different things.
     headers: Mapping[str, str]
+    # False if no output repeats the rows, so that the other columns may come as nulls.
+    keeps_rows: bool = True
 
     def empty_batch(self, options: ReadOptions) -> Batch:
         """A batch with all the columns, and no rows."""
@@ -103,7 +105,17 @@ class InputFile:
                 schema = schema.set(self.places[name], field.with_name(header))
         return schema
 
+    def _unneeded(self, shape: Shape) -> set[int]:
+        """The places of the file's own columns that neither the run nor an output reads."""
+        if shape.keeps_rows or self._paths:
+            return set()
+        needed = {self.places.get(name) for name in shape.found}
+        names = self.table.schema.names
+        return {place for place, name in enumerate(names) if name not in ERROR_COLUMNS} - needed
+
     def loads(self, shape: Shape) -> Iterator[tuple[Load, float]]:
+        if isinstance(self.table, DelimitedFile | ParquetFile):
+            self.table.unneeded = self._unneeded(shape)
         with failures("read", self.name, *DECOMPRESSION_ERRORS):
             for load, share in self.table.loads():
                 yield partial(self._load, load, shape), share
@@ -225,10 +237,10 @@ class Inputs:
         self.found = FoundColumns({name: first_headers[name] for name in found}, integers)
         self.share_read = 0.0
 
-    def keep_only(self, names: Collection[str]) -> None:
+    def keep_only(self, names: Collection[str], *, keeps_rows: bool) -> None:
         """Leave the run's other columns out of every batch's `columns`."""
         found = tuple(name for name in self.shape.found if name in names)
-        self.shape = replace(self.shape, found=found)
+        self.shape = replace(self.shape, found=found, keeps_rows=keeps_rows)
 
     def loads(self, *, joins: bool = False) -> Iterator[Load]:
         """At least one batch, so that even a run of no rows has its columns.

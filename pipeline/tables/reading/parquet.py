@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,6 +21,8 @@ from pipeline.tables.reading.streams import Bytes
 CATEGORICAL = b"scorepipe.categorical"
 _POLARS_ENUM = b"_PL_ENUM"
 _BATCH_BYTES = 32 << 20
+# Past this size, copying pieces together costs more than it saves.
+_JOINED_BYTES = 12 << 20
 _SMALL_DICTIONARY_BYTES = 1 << 17
 # Each row group has a dictionary of its own, which pays only in a large one.
 _LARGE_GROUP = 50_000
@@ -93,6 +95,8 @@ class ParquetFile:
         self.group_rows: list[int] = [group.num_rows for group in groups]
         # The row groups to read.
         self.groups = range(len(self.group_rows))
+        # The places of the columns that may come as nulls.
+        self.unneeded: set[int] = set()
 
         fields = map(with_wide_codes, schema) if len(self.groups) > 1 else schema
         kept = {
@@ -122,7 +126,12 @@ class ParquetFile:
             raise OSError(f"it holds {line - start:,} rows where its footer says {total:,}")
 
     def _batches(
-        self, stored: pa.NativeFile, groups: list[int], rows: int, as_dictionaries: list[int]
+        self,
+        stored: pa.NativeFile,
+        groups: list[int],
+        rows: int,
+        as_dictionaries: list[int],
+        columns: list[str] | None = None,
     ) -> Iterator[pa.RecordBatch]:
         file = pq.ParquetFile(
             stored,
@@ -134,7 +143,7 @@ class ParquetFile:
             buffer_size=1 << 20,
             page_checksum_verification=True,
         )
-        return file.iter_batches(rows, groups, use_threads=False)
+        return file.iter_batches(rows, groups, columns, use_threads=False)
 
     def _pieces(self, stored: pa.NativeFile) -> Iterator[tuple[pa.RecordBatch, int]]:
         """Runs of rows, each with the number of such rows that would fill a batch."""
@@ -144,8 +153,21 @@ class ParquetFile:
                 survey = self._survey(stored, groups[0])
             rows = max(1, min(self._options.batch_rows, _BATCH_BYTES // survey.row_bytes))
             is_large = self.group_rows[groups[0]] >= _LARGE_GROUP
-            for piece in self._batches(stored, groups, rows, survey.repetitive if is_large else []):
+            as_dictionaries = survey.repetitive if is_large else []
+            for piece in self._batches(stored, groups, rows, as_dictionaries, self._decoded):
                 yield piece, rows
+
+    @cached_property
+    def _decoded(self) -> list[str] | None:
+        """The columns to decode, or None for all. Text is always read, for its bad bytes."""
+        names = self.schema.names
+        skipped = {
+            names[at] for at in self.unneeded if pa.types.is_primitive(self.schema.types[at])
+        }
+        # Arrow chooses columns by name, and takes a dot for a path.
+        if not skipped or len(set(names)) < len(names) or "." in "".join(names):
+            return None
+        return [name for name in names if name not in skipped]
 
     def _stored_row_bytes(self, number: int) -> int:
         """About the size of a row of that group, with its dictionaries not looked up."""
@@ -210,7 +232,7 @@ class ParquetFile:
         waiting: list[pa.RecordBatch] = []
         fullness = 0.0
         for piece, most_rows in pieces:
-            share = len(piece) / most_rows
+            share = max(len(piece) / most_rows, piece.get_total_buffer_size() / _JOINED_BYTES)
             if waiting and not (
                 may_join and fullness + share <= 1.1 and piece.schema == waiting[0].schema
             ):
@@ -224,7 +246,12 @@ class ParquetFile:
     def _checked(self, pieces: list[pa.RecordBatch], line: int) -> Batch:
         piece = _joined(pieces)
         checks, columns, fields = Checks(len(piece)), [], []
-        for field, column in zip(self.schema, piece.columns, strict=True):
+        for place, field in enumerate(self.schema):
+            if self._decoded and field.name not in self._decoded:
+                columns.append(pa.nulls(len(piece)))
+                fields.append(pa.field(field.name, pa.null()))
+                continue
+            column = piece.column(field.name if self._decoded else place)
             try:
                 column.validate(full=not _is_ascii(column))
             except pa.ArrowInvalid:

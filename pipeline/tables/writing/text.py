@@ -138,6 +138,8 @@ def _count_formulas(table: pa.Table) -> int:
 
 def unguarded(text: pa.Array) -> pa.Array:
     """The text without the marks that the formula guard put on it."""
+    if text_bytes(text)[0].min(initial=255) > ord("'"):
+        return text
     is_marked = to_mask(pc.starts_with(text, "'"))
     if not is_marked.any():
         return text

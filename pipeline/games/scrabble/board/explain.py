@@ -13,7 +13,7 @@ from pipeline.batch import joined
 from pipeline.columns.frames import to_frame, to_records, to_table
 from pipeline.columns.text import value_text
 from pipeline.commands.explaining import Working
-from pipeline.engine.grouped import GroupedJob
+from pipeline.engine.grouped import GroupedJob, in_batch
 from pipeline.engine.inputs import Input
 from pipeline.engine.plan import Plan
 from pipeline.errors import ScorepipeError
@@ -51,7 +51,7 @@ def explain_row(plan: Plan, source: Input, line: int | None) -> Working:
         raise ScorepipeError(f"{path} has no moves.")
     if len(batch.files()) > 1:
         raise ScorepipeError(f"{path} holds several files. Unpack any archive, and name one.")
-    rows = to_frame(to_table(job.parsed(batch, settings)[0]))
+    rows = to_frame(to_table(in_batch(job.parsed(batch, settings).sent, 0)))
     row = _row_on_line(rows, line, path)
     if "unreadable" in batch.columns:
         reason = batch.columns["unreadable"][row].as_py()

@@ -13,8 +13,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.games.wordz.databases import CLIENTS, database
-from tests.games.wordz.histories import assert_sound_range, level
+from tests.levels.databases import CLIENTS, database
+from tests.levels.histories import assert_sound_range, level
 from tests.support.commands import (
     KILLED,
     PYTHON,

@@ -10,7 +10,7 @@ from textwrap import dedent
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tests.games.wordz.histories import START
+from tests.levels.histories import START
 from tests.support.commands import write_csv
 
 TABLES = ("players", "changes", "doubts", "errors")

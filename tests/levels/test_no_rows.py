@@ -7,8 +7,8 @@ import pytest
 
 import pipeline
 from pipeline.engine import grouped
-from tests.games.wordz.exports import outcome, save_untidy_export, write_table
-from tests.games.wordz.histories import Session, oracle, random_sessions
+from tests.levels.exports import outcome, save_untidy_export, write_table
+from tests.levels.histories import Session, oracle, random_sessions
 from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
 
 RUN = "wordz levels in.csv --accumulate --order-by played_at --session session"

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 import pipeline
 from pipeline.columns.checks import Checks
 from pipeline.columns.orders import read_orders
-from tests.games.wordz.exports import write_table
-from tests.games.wordz.histories import START, Session, level, oracle, random_sessions
+from tests.levels.exports import write_table
+from tests.levels.histories import START, Session, level, oracle, random_sessions
 from tests.support.commands import FUZZ, SAMPLES, read_rows, repeats, sampled, write_csv
 
 RUN = "wordz levels --accumulate --order-by played_at --session session"

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.games.wordz.exports import write_table
+from tests.levels.exports import write_table
 from tests.support.commands import read_rows, sampled, write_csv
 
 RUN = "wordz levels in.csv --accumulate --order-by at --session id --no-rows"

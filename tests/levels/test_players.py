@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.games.wordz.exports import write_table
+from tests.levels.exports import write_table
 from tests.support import oracle
 from tests.support.commands import read_rows, sampled, slow, write_csv
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from pipeline.columns.aggregates import Groups
 from pipeline.games.wordz.history.totals import overdrawing
 from pipeline.testing import assert_scorer
-from tests.games.wordz.exports import write_table
+from tests.levels.exports import write_table
 from tests.support.commands import read_rows
 
 RUN = "wordz levels in.csv --accumulate --order-by at --session id --changes c.csv -o out.csv"
