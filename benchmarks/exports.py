@@ -1,8 +1,8 @@
-"""A made-up game's database, exported by DuckDB: SESSIONS integer|uuid csv|parquet.
+"""A made-up game's database, exported by DuckDB: SESSIONS integer|uuid|text csv|parquet [odd].
 
 It writes `sessions` in the order of play, and `users`. A player has ten sessions on average, and a
 few have thousands. One session in a hundred was uploaded twice, and one stored level in fifty is
-one too low.
+one too low. With `odd`, it also writes `odd`: the sessions, and an odd row for every hundred.
 """
 
 import sys
@@ -12,6 +12,20 @@ import numpy as np
 import pyarrow as pa
 
 FIRST_MOMENT = 1_770_000_000 * 10**6
+# Each kind of id, from an integer. Text ids have 8 to 32 characters, in both letter cases.
+IDS = {
+    "integer": "{}",
+    "uuid": "CAST(md5({} || '') AS UUID) || ''",
+    "text": "substr(to_base64(unhex(md5({0} || ''))), 1, 1 + {0} % 22) || '_' || {0}",
+}
+# A copy with other points, an empty amount, an unknown player, none, and no session.
+ODD_ROWS = """
+    SELECT CASE kind WHEN 2 THEN player + 10000000000 WHEN 3 THEN NULL ELSE player END AS player,
+           CASE kind WHEN 0 THEN session_id WHEN 4 THEN NULL ELSE session_id + 10000000000 END AS session_id,
+           played_at + INTERVAL 1 SECOND AS played_at,
+           CASE kind WHEN 0 THEN points + 7 WHEN 1 THEN NULL ELSE points END AS points
+    FROM (SELECT *, session_id // 100 % 5 AS kind FROM sessions WHERE session_id % 100 = 0)
+"""
 
 
 def tables(count: int) -> tuple[pa.Table, pa.Table]:
@@ -33,14 +47,19 @@ def tables(count: int) -> tuple[pa.Table, pa.Table]:
     return pa.table(sessions), pa.table(users)
 
 
-def export(count: int, ids: str, suffix: str) -> None:
+def export(count: int, ids: str, suffix: str, odd: str = "") -> None:
     database = duckdb.connect().execute("SET TimeZone = 'UTC'")
+    queries = {}
     for name, table in zip(("sessions", "users"), tables(count), strict=True):
-        rows = database.from_arrow(table)
-        if ids == "uuid":
-            keys = {"player", "session_id"} & set(table.column_names)
-            uuids = ", ".join(f"CAST(md5({key} || '') AS UUID) || '' AS {key}" for key in keys)
-            rows = rows.select(f"* REPLACE ({uuids})")
+        database.register(name, table)
+        queries[name] = f"FROM {name}"
+    if odd:
+        queries["odd"] = f"FROM (FROM sessions UNION ALL {ODD_ROWS}) ORDER BY played_at"
+    for name, query in queries.items():
+        rows = database.sql(query)
+        keys = {"player", "session_id"} & set(rows.columns)
+        replaced = ", ".join(f"{IDS[ids].format(key)} AS {key}" for key in keys)
+        rows = rows.select(f"* REPLACE ({replaced})")
         write = rows.write_csv if suffix == "csv" else rows.write_parquet
         write(f"{name}.{suffix}")
 

@@ -17,7 +17,6 @@ from pipeline.games.scrabble.tournament.event import Event
 from pipeline.option_names import Option
 from pipeline.tables import sources
 from pipeline.testing import assert_scorer
-from tests.compatibility.surface import declared_options
 from tests.support.commands import ROOT, SAMPLES, read_rows
 
 ROW = pd.DataFrame(
@@ -65,16 +64,6 @@ OPTIONS = {
             id="no decimal mark",
         ),
         pytest.param(
-            "wordz levels --ledger l",
-            "score_wordz_history",
-            {"ledger": "l"},
-            (
-                "--ledger needs --accumulate and --session",
-                "`ledger` needs accumulate=True and `session`",
-            ),
-            id="a ledger of totals",
-        ),
-        pytest.param(
             "wordz words",
             "score_wordz_words",
             {},
@@ -106,6 +95,20 @@ def test_a_rows_message_names_the_argument_and_leaves_the_users_text(cli):
     assert "(--decimal names which)" in outcome.column("error_message")[0]
 
 
+def declared_options(command=None, words=()):
+    """Every command and option that the parser knows, and whether the help leaves it out."""
+    command = command or typer.main.get_command(_app(""))
+    found = {
+        " ".join([*words, flag]): option.hidden
+        for option in command.params
+        for flag in (*option.opts, *option.secondary_opts)
+        if flag.startswith("-")
+    }
+    for name, inner in getattr(command, "commands", {}).items():
+        found |= {" ".join([*words, name]): inner.hidden, **declared_options(inner, (*words, name))}
+    return found
+
+
 @pytest.mark.parametrize("name", OPTIONS)
 def test_a_named_option_is_a_flag_and_an_argument(name):
     option = OPTIONS[name]
@@ -116,7 +119,11 @@ def test_a_named_option_is_a_flag_and_an_argument(name):
         for argument in inspect.signature(function).parameters
     }
     assert option.flag in {words.split()[-1] for words in declared_options()}
-    assert option.argument in arguments or option.in_api.split()[-1] in pipeline.__all__
+    results = {f"`{name}`" for name in pipeline.WordzHistory.__annotations__}
+    assert option.argument in arguments or option.in_api.split()[-1] in {
+        *pipeline.__all__,
+        *results,
+    }
 
 
 def _outside_functions(node):
@@ -142,7 +149,7 @@ def path_options(command=None, words=()):
     command = command or typer.main.get_command(_app(""))
     for option in command.params:
         if option.opts[0].startswith("-") and re.search("PATH|FILE|FOLDER", option.metavar or ""):
-            arguments = ["x" for own in command.params if own.required]
+            arguments = ["x" for own in command.params if own.required and own is not option]
             yield [*words, *arguments, option.opts[0]]
     for name, inner in getattr(command, "commands", {}).items():
         yield from path_options(inner, (*words, name))
@@ -153,7 +160,7 @@ def test_an_empty_path_is_an_error(cli):
     assert ["wordz", "levels", "x", "--stored"] in commands
     for words in commands:
         assert f"{words[-1]} needs a path" in cli.refusal("", *words, "")
-    for command in ("scrabble", "sample", "wordz ledger --bookmark", "explain gcg"):
+    for command in ("scrabble", "sample", "wordz ledger -o out/", "explain gcg"):
         assert "needs a path" in cli.refusal(command, "")
     assert list(Path().iterdir()) == []
 
@@ -161,7 +168,7 @@ def test_an_empty_path_is_an_error(cli):
 @pytest.mark.parametrize(
     ("function", "argument"),
     [
-        *(("score_wordz_history", name) for name in ("stored", "opening", "curve", "ledger")),
+        *(("score_wordz_history", name) for name in ("stored", "opening", "curve")),
         *(("score_moves", name) for name in ("board", "tile_set", "word_list")),
         ("score_results", "names"),
     ],

@@ -67,24 +67,18 @@ def unmatched_players(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Select the stored players without rows, and the unlisted ids whose points may be theirs.
 
-    Both are empty unless something is at stake: an idle player has a level to lose, or is spelt
-    like an unlisted id, or no stored player has any rows.
+    Both are empty unless there are some of each.
     """
     has_known_gain = players["may_gain"].between(1, OPEN - 1)
     holds_points = (players["balance"] != players["opening_total"]) | has_known_gain
     is_unlisted = ~players["in_stored"] & (holds_points | (players["opening_total"] > 0))
     if not is_unlisted.any() or not players["is_idle"].any():
         return players[:0], players[:0]
-    idle = players[players["is_idle"]]
-    if len(idle) < players["in_stored"].sum():
-        has_level = idle["has_stored"] & (idle["stored_level"] != 0).fillna(True)
-        idle = idle[has_level | idle.index.isin(alike.index)]
-    if idle.empty:
-        return idle, idle
-    # The ids that look alike make the best examples.
+    # The best examples are the ids that look alike, and then the players with most to lose.
+    players = players.assign(is_alike=players.index.isin(alike.index))
     idle, unlisted = (
-        own.sort_index(key=lambda index: ~index.isin(alike.index), kind="stable")
-        for own in (idle, players[is_unlisted])
+        players[chosen].sort_values(["is_alike", "stored_level"], ascending=False)
+        for chosen in (players["is_idle"], is_unlisted)
     )
     return idle, unlisted
 

@@ -9,6 +9,8 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
+import pyarrow as pa
+
 from pipeline.columns.names import BY, OTHER, ColumnSpec, FoundColumns, name_key
 from pipeline.engine.job import Column, Job
 from pipeline.engine.plan import Plan, Reader
@@ -19,6 +21,7 @@ from pipeline.games.tiles.loading import Tiles
 from pipeline.games.wordz.settings import WordzSettings, load_settings
 from pipeline.levels import option_names as options
 from pipeline.levels.columns import (
+    DELETED,
     OF_HISTORIES,
     OWNER,
     POINTS,
@@ -93,12 +96,17 @@ class LevelsPlan(Plan):
 
         needed = self._needed_columns(headers)
         loads = super().loads(found, lambda names: read(needed))
-        first = cache(next(loads))
-        known = side_tables.known_players(lambda: first().columns["player"])
+        peeked: list[Load] = []
+
+        def first_ids() -> pa.Array:
+            peeked.append(cache(next(loads)))
+            return peeked[0]().columns["player"]
+
+        known = side_tables.known_players(first_ids)
         self.settings = replace(self.settings, known=known)
         if known.index.has_texts or "spelling" in known.table:
             self.integer_keys.pop("player", None)
-        return chain([first], loads)
+        return chain(peeked, loads)
 
     def _fitted(self, headers: dict[str, str], *, has_cutoffs: bool) -> LevelsSettings:
         """Fit the settings to the columns that the table has."""
@@ -136,6 +144,11 @@ class LevelsPlan(Plan):
             if "points" not in settings.named:
                 refuse_words(headers)
             return sessions_job(settings)
+        if "points" in headers:
+            self.files.notices.append(
+                f'The column "{headers["points"]}" was not used, since "{headers["total_points"]}" '
+                f"holds the totals. To add it up instead, pass {options.ACCUMULATE.set_to(True)}."
+            )
         compares_rows = settings.tracks_changes or headers.keys() & {"time", "deleted"}
         return TOTALS if "player" in headers and compares_rows else PLAIN_TOTALS
 
@@ -148,6 +161,9 @@ class LevelsPlan(Plan):
         if not self.passes:
             return needed
         others = {name: header for name, header in headers.items() if name.startswith(OTHER)}
+        if self.headers.get("deleted") == "":
+            turned_off = set(map(name_key, DELETED.aliases))
+            others = {name: own for name, own in others.items() if name_key(own) not in turned_off}
         if self.status is None:
             return needed | {name for name, header in others.items() if may_mark_rows(header)}
         chosen = {

@@ -202,7 +202,8 @@ def _doubt_words(history: History, words: pd.DataFrame, rounds: pd.DataFrame) ->
         skipped = history.having(Status.ALREADY_COUNTED)
         # A skipped word may be an extra one of a round that goes on after the cutoff.
         goes_on = pd.MultiIndex.from_frame(skipped[["player", "round"]])
-        goes_on = goes_on.isin(pd.MultiIndex.from_frame(rounds[["player", "round"]]))
+        mastered = rounds.loc[rounds["mastered"], ["player", "round"]]
+        goes_on = goes_on.isin(pd.MultiIndex.from_frame(mastered))
         history.doubt_skipped(skipped.assign(may_gain=OPEN, may_lose=np.where(goes_on, OPEN, 0)))
     marked = history.marked()
     history.doubt(marked, Cause.MARKED, may_gain=OPEN, may_lose=OPEN, detail=marked["mark"])

@@ -152,7 +152,7 @@ def _joined(opening: pd.DataFrame, stored: pd.DataFrame, stored_index: IdIndex) 
     """Put the opening table's players first, with what --stored says of them, and then the rest."""
     positions = pd.Series(stored_index.positions(opening["player"]))
     # Two spellings that the opening table both lists stay two players. The exact one is stored.
-    stored_names = stored["player"].array.take(positions, allow_fill=True)
+    stored_names = stored["player"].array.take(positions.to_numpy(), allow_fill=True)
     is_exact = (opening["player"] == stored_names).fillna(False)
     has_rival = positions.duplicated(keep=False)
     positions = positions[(positions != UNKNOWN_PLAYER) & (is_exact | ~has_rival)]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import expand_runs, offsets_of, segment_sums
-from pipeline.columns.hashes import partition_numbers, possible_repeats
+from pipeline.columns.hashes import fingerprints, partition_numbers, possible_repeats
 from pipeline.columns.keys import shared_ids
 from pipeline.columns.partitions import PARTITIONS
 
@@ -74,22 +74,31 @@ def test_ordinary_keys_are_spread_over_the_splits(form):
     assert np.bincount(numbers).max() < 3 * len(numbers) / PARTITIONS
 
 
-@given(st.lists(st.integers(0, 2**63 - 1) | st.integers(0, 20_000), min_size=1, max_size=9))
-def test_an_integer_goes_to_the_partition_of_its_text(numbers):
-    texts = pa.array(map(str, numbers))
-    assert partition_numbers(pa.array(numbers)).tolist() == partition_numbers(texts).tolist()
-
-
 @given(
     rows=st.lists(st.tuples(st.integers(0, 2), st.text("ab", max_size=3)), max_size=30),
     before=st.sampled_from([0, 6, 13]),
-    after=st.sampled_from([0, 5, 40]),
+    after=st.sampled_from([0, 5, 40, 300]),
 )
 def test_exactly_the_repeats_are_possible_ones(rows, before, after):
     rows = [(group, "-" * before + key + "-" * after) for group, key in rows]
     keys = pa.array(["cut off", *(key for _, key in rows)])[1:]
-    found = possible_repeats(keys, np.array([group for group, _ in rows], int))
-    assert found.tolist() == [rows.count(row) > 1 for row in rows]
+    found = possible_repeats(fingerprints(keys), np.array([group for group, _ in rows], int))
+    assert found.tolist() == [place for place, row in enumerate(rows) if rows.count(row) > 1]
+
+
+@given(
+    st.lists(st.text("a\0é", max_size=20) | st.text("ab", min_size=250, max_size=260), min_size=1)
+)
+def test_a_fingerprint_is_that_of_the_whole_text_whatever_stands_beside_it(texts):
+    prints = fingerprints(pa.array(texts)).tolist()
+    assert prints == [fingerprints(pa.array([text])).item() for text in texts]
+    assert len(set(prints)) == len(set(texts))
+
+
+def test_ids_that_differ_in_a_few_places_have_other_fingerprints():
+    digits = [f"{number:06}" for number in range(300_000)]
+    ids = [f"ses{own[0]}ion{own[1]}-20{own[2]}6-0{own[3]}-ab{own[4]}def{own[5]}" for own in digits]
+    assert len(np.unique(fingerprints(pa.array(ids)))) == len(ids)
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(-1, 1), st.integers(0, 1)), max_size=20))

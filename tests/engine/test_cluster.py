@@ -162,7 +162,7 @@ def test_a_worker_of_another_version_stops_the_run(cli, cluster):
             id="replay with opening totals",
         ),
         pytest.param(
-            "wordz levels --accumulate --order-by played_at --session session_id --changes",
+            "wordz levels --max-down 1 --changes",
             "wordz_export.csv",
             id="running totals of an export",
         ),

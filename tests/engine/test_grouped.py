@@ -6,15 +6,17 @@ import pyarrow as pa
 import pytest
 
 from pipeline.columns.frames import frame_of
-from pipeline.columns.partitions import PARTITIONS, partition_by_key
-from pipeline.engine import grouped, spill
+from pipeline.columns.hashes import partition_numbers
+from pipeline.columns.partitions import PARTITIONS, partitioned
+from pipeline.engine import spill
 from pipeline.summary import by_key
+from tests.levels.exports import leave_no_memory
 from tests.support.commands import SAMPLES, read_rows, write_csv
 
 
 @pytest.fixture
 def no_memory(monkeypatch):
-    monkeypatch.setattr(grouped, "BYTES_IN_MEMORY", dict.fromkeys(grouped.BYTES_IN_MEMORY, 0))
+    leave_no_memory(monkeypatch, whole_bytes=1 << 20)
 
 
 def test_spilled_running_totals_keep_their_order(cli, no_memory):
@@ -53,7 +55,7 @@ def test_rows_of_few_players_take_no_more_room_on_disk_than_in_memory(monkeypatc
     with open(tmp_path / "spill", "w+b") as file:
         monkeypatch.setattr(spill, "temporary_file", lambda owner: file)
         rows = frame_of({"player": pa.array(["otter", "wren", "lynx"] * 10_000)})
-        shares, _ = partition_by_key(rows, "player")
+        shares = partitioned(rows, partition_numbers(pa.array(rows["player"])))
         spilled = spill.Exchange(bytes_in_memory=0)
         spilled.send(0, shares)
         assert sorted(spilled.receive(range(PARTITIONS))["player"]) == sorted(rows["player"])

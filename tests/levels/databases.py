@@ -20,24 +20,11 @@ _QUERIES = {
     "psql": "psql -X -qAt -v ON_ERROR_STOP=1",
 }
 _SCHEMA = """CREATE TABLE users (id text PRIMARY KEY, level bigint);
-CREATE TABLE sessions (
-    user_id text, session_id text, played_at timestamptz, points bigint, uploaded_at timestamptz
-);
-CREATE TABLE clock (moment timestamptz);
-INSERT INTO clock VALUES ('2026-03-01 00:00:00');
+CREATE TABLE sessions (user_id text, session_id text, played_at timestamptz, points bigint);
 """
 # Settings that people have, and that would spoil a careless export.
 _PSQLRC = "\\timing on\n\\echo Hello\n"
 _DATE_STYLE = "ALTER DATABASE postgres SET DateStyle = 'SQL, DMY';"
-
-
-def _blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
-
-
-def _on_our_clock(script):
-    """So that a test's nights can be days apart."""
-    return re.sub(r"'now'|now\(\)", "(SELECT moment FROM clock)", script)
 
 
 @dataclass
@@ -49,26 +36,11 @@ class Database:
     def query_command(self):
         return _QUERIES[self.client]
 
-    def recipe(self, *, with_ledger):
-        (recipe,) = (
-            own
-            for own in _blocks("ledger" if with_ledger else "levels", "sh")
-            if self.client in own
-        )
-        return _on_our_clock(recipe)
-
-    def note_changes(self):
-        """Set up the ledger guide's triggers."""
-        triggers = dict(zip(CLIENTS, _blocks("ledger", "sql"), strict=True))
-        self.query(_on_our_clock(triggers[self.client]))
-
-    def wait(self, days):
-        """Move the clock on, and give its time."""
-        later = {
-            "sqlite3": f"datetime(moment, '+{days} days')",
-            "psql": f"moment + interval '{days} days'",
-        }
-        return self.query(f"UPDATE clock SET moment = {later[self.client]} RETURNING moment;")[0][0]
+    @property
+    def recipe(self):
+        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/levels.md").read_text(), re.S)
+        (recipe,) = (own for own in blocks if self.client in own)
+        return recipe
 
     def run(self, script, given="", code=0):
         done = subprocess.run(

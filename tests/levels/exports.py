@@ -3,6 +3,7 @@
 import json
 import re
 import uuid
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from textwrap import dedent
@@ -10,6 +11,8 @@ from textwrap import dedent
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pipeline.engine import grouped
+from pipeline.levels import sessions
 from tests.levels.histories import START
 from tests.support.commands import write_csv
 
@@ -17,7 +20,7 @@ TABLES = ("players", "changes", "doubts", "errors")
 # What the summary can say of recorded levels only with each row's results.
 OF_RECORDED_LEVELS = ("compared", "mismatches", "mismatch_examples", "headline", "omitted")
 # Notices that may differ between runs. The first depends on which times share a batch.
-_OF_ONE_WAY = "without a zone|With --no-rows"
+_OF_ONE_WAY = "without a zone|Without per-row results|are taken in input order"
 IDS = {
     "integers": lambda number: number * 9_973,
     "uuids": lambda number: str(uuid.UUID(int=(number + 1) * 7**40)),
@@ -29,12 +32,23 @@ SLIPS = {
     "session": lambda cell: ["", "NULL", f" {cell}", f"{cell}.0", str(cell).upper()],
     "played_at": lambda cell: ["", "soon", "2026-02-30", "2026-03-01", "1770000000", "3/4/2026"],
     "points": lambda cell: ["", "x", "-5x", "2.500", -40, -4000, 10**18, 6 * 10**17],
+    "is_deleted": lambda cell: ["true", "2026-03-09 10:00", "maybe"],
+    "type": lambda cell: ["refund", "Void"],
 }
 
 
 def write_table(path, text):
     """Write a CSV file that a test lays out as an indented, triple-quoted string."""
     Path(path).write_text(dedent(text).lstrip("\n"), "utf-8")
+
+
+def leave_no_memory(monkeypatch, whole_bytes=0):
+    """Have the rows partitioned once they pass so many bytes, spilled, and added up in parts."""
+    monkeypatch.setattr(grouped, "BYTES_IN_MEMORY", dict.fromkeys(grouped.BYTES_IN_MEMORY, 0))
+    job = replace(
+        sessions.SESSIONS, bytes_combined_whole=whole_bytes, rows_at_once=40 + whole_bytes // 20
+    )
+    monkeypatch.setattr(sessions, "SESSIONS", job)
 
 
 def untidy_rows(rng, ids):
@@ -45,6 +59,8 @@ def untidy_rows(rng, ids):
             "session": ids(number),
             "played_at": str(START + timedelta(seconds=rng.randrange(60) / 4)),
             "points": rng.choice([0, 50, 300, 900]),
+            "is_deleted": "false",
+            "type": "play",
             "recorded_level": rng.choice([2, 2, 2, 5, None]),
         }
         for number in range(120)
@@ -93,14 +109,12 @@ def save_untidy_export(rng):
     ]
     write_csv("opening.csv", [["player", "total_points", "counted_through"], *opening])
     chances = {
-        "--order-by played_at": 0.8,
-        "--session session": 0.8,
+        "--column session=": 0.2,
         "--stored users.csv": 0.7,
-        "--corrections": 0.5,
         "--opening opening.csv": 0.3,
     }
     options = [option for option, chance in chances.items() if rng.random() < chance]
-    return " ".join(["wordz levels --accumulate", *files, *options])
+    return " ".join(["wordz levels --max-down 100%", *files, *options])
 
 
 def outcome(cli, command):

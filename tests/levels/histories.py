@@ -38,34 +38,35 @@ def random_sessions(rng, size=150, *, lowest=0, flaws=True):
 
 
 def oracle(rows):
-    """Apply the rules one row at a time, with corrections allowed.
+    """Apply the rules one row at a time.
 
     Returns each row's total or error code, each player's total, the players who are incomplete,
     and the level-ups as (place, from_level, to_level).
     """
-    outcomes, seen, rises = {}, {}, []
-    totals, incomplete = defaultdict(int), set()
-    for place, row in sorted(enumerate(rows), key=lambda item: item[1].played_at or START):
-        total, key = totals[row.player], (row.player, row.session)
+    outcomes, seen, incomplete = {}, defaultdict(list), set()
+    for place, row in enumerate(rows):
+        amounts = seen[row.player, row.session]
         if row.points is None:
-            outcome = "missing_value"
-        elif row.played_at is None:
-            outcome = "invalid_order"
-        elif key in seen:
-            outcome = "duplicate_session" if seen[key] == row.points else "conflicting_session"
-        else:
-            seen[key] = row.points
-            outcome = total + row.points if total + row.points >= 0 else "out_of_range"
-        if isinstance(outcome, int):
-            totals[row.player] = outcome
-            if level(outcome) > level(total):
-                rises.append((place, level(total), level(outcome)))
-        # A repeat, or a refused row of no points, could not have changed the total.
-        elif outcome == "conflicting_session" or (
-            outcome != "duplicate_session" and row.points != 0
-        ):
+            outcomes[place] = "missing_value"
+        elif row.points in amounts:
+            outcomes[place] = "duplicate_session"
+        elif row.points >= 0 and any(amount >= 0 for amount in amounts):
+            outcomes[place] = "conflicting_session"
+        if outcomes.get(place) in ("missing_value", "conflicting_session"):
             incomplete.add(row.player)
-        outcomes[place] = outcome
+        if row.points is not None:
+            amounts.append(row.points)
+
+    sums, rises = defaultdict(int), []
+    never = START + timedelta(days=999)
+    for place, row in sorted(enumerate(rows), key=lambda item: item[1].played_at or never):
+        if place not in outcomes:
+            before = max(sums[row.player], 0)
+            sums[row.player] += row.points
+            outcomes[place] = max(sums[row.player], 0)
+            if level(outcomes[place]) > level(before):
+                rises.append((place, level(before), level(outcomes[place])))
+    totals = {player: max(total, 0) for player, total in sums.items()}
     return [outcomes[place] for place in range(len(rows))], totals, incomplete, sorted(rises)
 
 

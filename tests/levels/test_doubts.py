@@ -3,21 +3,16 @@
 import uuid
 from math import isqrt
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
-from pipeline.columns.aggregates import Groups
-from pipeline.games.wordz.history.totals import overdrawing
 from pipeline.testing import assert_scorer
 from tests.levels.exports import write_table
 from tests.support.commands import read_rows
 
 RUN = "wordz levels in.csv --accumulate --order-by at --session id --changes c.csv -o out.csv"
+RUN += " --max-down 9"
 
 
 def changes():
@@ -60,23 +55,23 @@ def changes():
             1,b,2,-950,2
             1,c,3,500,2
             """,
-            "--corrections",
+            "",
             [],
-            ["overdraft"],
-            id="overdraft holds a promotion",
+            [],
+            id="a sum may be below 0 on its way",
         ),
         pytest.param(
             """
             player,id,at,points,recorded_level
             1,a,1,100,0
-            1,b,2,-50,0
+            1,b,2,-5x,0
             2,a,1,100,5
-            2,b,2,-50,5
+            2,b,2,(50),5
             """,
             "",
-            [("2", 5, 1)],
+            [],
             ["refused_row", "refused_row"],
-            id="negative points hold a promotion and no demotion",
+            id="an unknown amount that looks negative holds any change",
         ),
         pytest.param(
             """
@@ -95,12 +90,12 @@ def changes():
             """
             player,id,at,points,recorded_level
             1,a,1,400,0
-            1,b,2,?,0
+            1,b,2,50,0,surplus
             """,
-            "--corrections",
+            "",
             [],
             ["refused_row"],
-            id="with corrections unknown points hold a promotion too",
+            id="a malformed row holds a promotion too",
         ),
         pytest.param(
             """
@@ -134,7 +129,7 @@ def changes():
             """,
             "",
             [],
-            ["refused_row", "refused_row"],
+            ["possible_repeat"],
             id="a word for nothing is no session id",
         ),
         pytest.param(
@@ -164,18 +159,19 @@ def changes():
             player,id,at,points,recorded_level
             1,a,1,390,3
             2,a,1,100,3
-            ,z,1,20,
+            1.2E+17,z,1,20,
             """,
             "",
             [("2", 3, 1)],
             ["no_player"],
-            id="a row with no player holds only whom it could lift",
+            id="a damaged id holds only whom its row could lift",
         ),
         pytest.param(
             """
             player,id,at,points,recorded_level
             4.58305E+17,1,1,500,1
             4.58305E+17,2,2,450,1
+            7,3,3,100,1
             """,
             "",
             [],
@@ -231,10 +227,12 @@ def test_an_allowed_error_does_not_count(cli):
         player,id,at,points
         al,a,1,400
         al,a,1,400
+        ,b,1,400
         """,
     )
+    cli(f"{RUN} --max-errors 1")
     cli(f"{RUN} --max-errors 0", code=1)
-    cli(f"{RUN} --max-errors 0 --allow-error duplicate_session")
+    cli(f"{RUN} --max-errors 0 --allow-error missing_value")
     assert "no code" in cli.refusal(f"{RUN} --allow-error duplicate")
 
 
@@ -291,25 +289,6 @@ def test_ids_are_never_damaged(cli, ids, written, command):
     assert {row["player"] for row in read_rows("p.csv")} - {""} == set(written)
 
 
-@given(
-    rows=st.lists(st.tuples(st.integers(0, 2), st.integers(-9, 6)), max_size=90),
-    unit=st.sampled_from([1, 10**17]),
-)
-@example(rows=[(0, 10), (0, -10)] * 12 + [(0, 1), (0, -2)], unit=10**17)
-def test_overdrafts_agree_with_a_row_by_row_account(rows, unit):
-    opening = [0, 3 * unit, 10 * unit]
-    totals, expected = opening.copy(), []
-    for player, points in rows:
-        has_total = totals[player] <= 10**18
-        overdraws = has_total and totals[player] + points * unit < 0
-        expected.append(overdraws)
-        if has_total and not overdraws:
-            totals[player] += points * unit
-    players, points = np.array(rows, int).reshape(-1, 2).T
-    found = overdrawing(pd.Series(points * unit), Groups(players, 3), pd.Series(opening))
-    assert found.tolist() == expected
-
-
 def test_a_curve_replaces_the_formula_everywhere(cli):
     write_table(
         "curve.csv",
@@ -333,7 +312,7 @@ def test_a_curve_replaces_the_formula_everywhere(cli):
     scored = cli("wordz levels in.csv --curve curve.csv")
     assert scored.column("level") == ["0", "1", "2", "5"]
     assert scored.column("points_to_next") == ["1", "250", "1", ""]
-    report = cli.report("wordz levels in.csv --curve curve.csv --changes c.csv")
+    report = cli.report("wordz levels in.csv --curve curve.csv --changes c.csv --max-down 2")
     assert (report["players_up"], report["players_down"]) == (1, 2)
     assert "Level 2 starts at 300." in cli("explain level 999 --curve curve.csv").out
 

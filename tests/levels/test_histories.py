@@ -18,7 +18,7 @@ from tests.levels.exports import write_table
 from tests.levels.histories import START, Session, level, oracle, random_sessions
 from tests.support.commands import FUZZ, SAMPLES, read_rows, repeats, sampled, write_csv
 
-RUN = "wordz levels --accumulate --order-by played_at --session session"
+RUN = "wordz levels"
 
 
 def save(path, rows):
@@ -37,9 +37,7 @@ def test_every_row_agrees_with_the_oracle(cli, seed):
     rng.shuffle(rows)
     save("in.csv", rows)
     outcomes, totals, incomplete, rises = oracle(rows)
-    scored = cli(
-        f"{RUN} in.csv --corrections --players p.csv --level-ups u.csv --batch-rows 20"
-    ).rows
+    scored = cli(f"{RUN} in.csv --players p.csv --level-ups u.csv --batch-rows 20").rows
     assert [row["error_code"] or int(row["total_points"]) for row in scored] == outcomes
     assert totals_in("p.csv") == totals
     in_doubt = {int(row["player"]) for row in read_rows("p.csv") if row["complete"] == "false"}
@@ -53,7 +51,7 @@ def test_every_row_agrees_with_the_oracle(cli, seed):
 @pytest.mark.parametrize("seed", sampled(range(4 * FUZZ)))
 def test_months_and_files_and_second_runs_change_no_total(cli, seed):
     rng = random.Random(seed)
-    rows = random_sessions(rng, lowest=-300, flaws=False)
+    rows = random_sessions(rng, lowest=0, flaws=False)
     players = f"p.{rng.choice(['csv', 'parquet'])}"
     opening = ""
     for number, days in enumerate([(0,), (0,), (0, 1), (2,), (1, 2)]):
@@ -63,11 +61,12 @@ def test_months_and_files_and_second_runs_change_no_total(cli, seed):
         save("a.csv", own[:20])
         save("b.csv", own[20:])
         report = cli.report(
-            f"{RUN} a.csv b.csv --corrections -o o.csv --players {number}{players} {opening}"
+            f"{RUN} a.csv b.csv -o o.csv --players {number}{players} --doubts d.csv {opening}",
+            code=1 if number in (1, 4) else 0,
         )
         opening = f"--opening {number}{players}"
     assert totals_in(f"4{players}") == oracle(rows)[1]
-    assert (report["scored"], report["already_counted"]) == (0, len(own) - 5)
+    assert (report["scored"], report["already_counted"]) == (0, len(own))
 
 
 # In each pair, the first is the later.
@@ -106,16 +105,23 @@ def test_each_kind_of_order_sorts_and_carries_over(cli, orders):
     pq.write_table(pa.table({"player": ["a", "a"], "points": [1, 10], "at": orders}), "in.parquet")
     run = "wordz levels in.parquet --accumulate --order-by at"
     assert cli(f"{run} --players p.csv").column("total_points") == ["11", "10"]
-    assert cli(f"{run} --opening p.csv").column("error_code") == ["already_counted"] * 2
-    assert "without --order-by" in cli("wordz levels in.parquet --accumulate --opening p.csv").err
+    assert cli(f"{run} --opening p.csv", code=1).column("error_code") == ["already_counted"] * 2
+    assert "could count twice" in cli.refusal("wordz levels in.parquet --opening p.csv")
 
 
-def test_orders_that_cannot_be_read(cli):
+def test_orders_that_cannot_be_read_cost_no_points(cli):
     cells = ["2026-03-01", "03/04/2026", "2026-02-30", "now", "", "7", "9" * 19]
     write_csv("in.csv", [["player", "points", "at"], *(["a", 1, cell] for cell in cells)])
     scored = cli("wordz levels in.csv --accumulate --order-by at")
-    assert scored.column("error_code") == ["", *["invalid_order"] * 6]
-    assert "day-first" in scored.rows[1]["error_message"]
+    # A number comes before any time, and what is neither comes last.
+    assert scored.column("total_points") == ["2", "3", "4", "5", "6", "1", "7"]
+    assert "after the others (5 rows)" in scored.err
+
+
+def test_seconds_milliseconds_and_times_are_in_one_order(cli):
+    cells = [1_767_225_700, 1_767_225_600_000, "2026-01-01T00:00:50Z"]
+    write_csv("in.csv", [["player", "points", "timestamp"], *(["a", 1, cell] for cell in cells)])
+    assert cli("wordz levels in.csv").column("total_points") == ["3", "1", "2"]
 
 
 def test_a_users_table_opens_a_run_and_nobody_is_demoted_on_bad_data(cli):
@@ -146,7 +152,7 @@ def test_a_users_table_opens_a_run_and_nobody_is_demoted_on_bad_data(cli):
     columns = "--column player=uid --column total_points=xp --column level=lvl"
     report = cli.report(
         f"wordz levels in.csv --accumulate --opening users.csv {columns} --changes c.csv "
-        "--report r.html"
+        "--report r.html --max-down 1"
     )
     assert [tuple(row.values()) for row in read_rows("c.csv")] == [
         # player, previous_level, level, total_points, complete
@@ -162,6 +168,7 @@ def test_a_users_table_opens_a_run_and_nobody_is_demoted_on_bad_data(cli):
     assert (by_level["5"]["before"], by_level["5"]["after"]) == (2, 1)
 
 
+@pytest.mark.filterwarnings("ignore:1 change was held back")
 @pytest.mark.parametrize(
     ("corrections", "total"),
     [
@@ -178,9 +185,14 @@ def test_cumulative_totals_in_order(corrections, total):
             "recorded_level": [9, 1, 3],
         }
     )
-    history = pipeline.score_wordz_history(frame, order_by="day", corrections=corrections)
+    history = pipeline.score_wordz_history(
+        frame, order_by="day", corrections=corrections, max_down=1
+    )
     assert history.rows["level"].tolist() == [2, 1, 3]
-    assert history.changes.to_numpy().tolist() == [[7, 9, level(total), total, True]]
+    assert history.players["total_points"].tolist() == [total]
+    # A total that fell is in doubt, unless the latest is said to be right.
+    changes = [[7, 9, level(total), total, True]] if corrections else []
+    assert history.changes.to_numpy().tolist() == changes
     assert history.level_ups.to_numpy().tolist() == [[7, 0, 1, 100, 1], [7, 1, 3, 900, 2]]
 
 
@@ -188,7 +200,11 @@ def test_a_replay_run_twice(cli):
     log = SAMPLES / "wordz_log.csv"
     cli("wordz replay --players plain.csv", log)
     cli("wordz replay --order-by round --players once.csv --level-ups u.csv", log)
-    cli("wordz replay --order-by round --opening once.csv --players twice.csv --changes c.csv", log)
+    cli(
+        "wordz replay --order-by round --opening once.csv --players twice.csv --changes c.csv",
+        log,
+        code=1,
+    )
     plain, once, twice = (read_rows(f"{name}.csv") for name in ("plain", "once", "twice"))
     assert [row | {"counted_through": "3", "stored_level": row["level"]} for row in plain] == once
     # The skipped words could have been late ones.

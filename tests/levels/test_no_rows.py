@@ -6,12 +6,11 @@ import pandas as pd
 import pytest
 
 import pipeline
-from pipeline.engine import grouped
-from tests.levels.exports import outcome, save_untidy_export, write_table
+from tests.levels.exports import leave_no_memory, outcome, save_untidy_export
 from tests.levels.histories import Session, oracle, random_sessions
 from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
 
-RUN = "wordz levels in.csv --accumulate --order-by played_at --session session"
+RUN = "wordz levels in.csv"
 
 
 @pytest.mark.parametrize("seed", range(repeats(36)))
@@ -20,7 +19,7 @@ def test_an_untidy_export_gives_the_same_tables_either_way(cli, monkeypatch, see
     command = save_untidy_export(rng)
     with_rows = outcome(cli, f"{command} -o rows.parquet")
     if seed % 3 == 0:
-        monkeypatch.setattr(grouped, "BYTES_IN_MEMORY", dict.fromkeys(grouped.BYTES_IN_MEMORY, 0))
+        leave_no_memory(monkeypatch, whole_bytes=rng.choice([0, 2000]))
     batch_rows = rng.choice([4, 15, 1000])
     assert outcome(cli, f"{command} --no-rows --batch-rows {batch_rows}") == with_rows
     assert with_rows["refused"]
@@ -34,7 +33,7 @@ def test_totals_and_refused_rows_agree_with_the_oracle(cli, seed):
     rng.shuffle(rows)
     write_csv("in.csv", [Session._fields, *rows])
     outcomes, totals, _, _ = oracle(rows)
-    said = cli(f"{RUN} --no-rows --corrections --players p.csv --errors e.csv --batch-rows 20")
+    said = cli(f"{RUN} --no-rows --players p.csv --errors e.csv --batch-rows 20")
     assert said.out == ""
     assert {int(row["player"]): int(row["total_points"]) for row in read_rows("p.csv")} == totals
     assert [(int(row["line"]), row["error_code"]) for row in read_rows("e.csv")] == [
@@ -54,20 +53,6 @@ def test_figures_that_need_rows_are_null_unless_an_option_needs_them_too(cli):
         cli(f"{run} {table} whole.csv")
         cli(f"{run} {table} quick.csv --no-rows")
         assert read_rows("quick.csv") == read_rows("whole.csv") != []
-
-
-def test_a_row_of_totals_is_still_noticed(cli):
-    write_table(
-        "in.csv",
-        """
-        player,points
-        al,10
-        bo,20
-        al,30
-        Total,60
-        """,
-    )
-    assert "is the sum of those above" in cli("wordz levels in.csv --accumulate --no-rows").err
 
 
 def test_the_api_leaves_out_what_needs_every_running_total():

@@ -45,11 +45,11 @@ def test_cumulative_totals_are_never_added(cli, batch_rows):
     assert report["unreadable_recorded"] == 1
 
 
-def test_names_that_look_alike_get_a_notice(cli):
+def test_names_that_look_alike_get_a_notice_among_plain_totals(cli):
     write_csv(
         "in.csv",
         [
-            ["player", "points"],
+            ["player", "total_points"],
             ["Zoé", 1],
             ["Al", 1],
             ["Zoe\u0301", 1],
@@ -57,10 +57,7 @@ def test_names_that_look_alike_get_a_notice(cli):
             ["Bo", 1],
         ],
     )
-    assert (
-        "4 names differ only in case, spacing or encoding"
-        in cli("wordz levels in.csv --accumulate -q").err
-    )
+    assert "4 names differ only in case, spacing or encoding" in cli("wordz levels in.csv -q").err
 
 
 @slow
@@ -132,7 +129,7 @@ def test_summary_total_is_exact_past_64_bits(cli):
 def random_log(rng, month):
     """Make one month's shuffled rows, with the columns of LOG."""
     rows = []
-    for name in ("=cmd|x", "NULL", "b", f"only{month}"):
+    for name in ("=cmd|x", "Nan", "b", f"only{month}"):
         for number in range(8):
             mode, required = rng.choice(["circle", "grid", "other"]), rng.randint(1, 3)
             words = rng.sample(

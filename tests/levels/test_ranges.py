@@ -12,10 +12,10 @@ import pytest
 
 import pipeline
 from tests.levels.exports import write_table
-from tests.support.commands import read_rows, sampled, write_csv
+from tests.support.commands import read_rows, sampled
 
 RUN = "wordz levels in.csv --accumulate --order-by at --session id --no-rows"
-RUN += " --changes c.csv --players p.csv --doubts d.csv"
+RUN += " --changes c.csv --players p.csv --doubts d.csv --max-down 9"
 
 
 def save(rows, **stored):
@@ -64,24 +64,13 @@ def ranges(path="p.csv"):
         pytest.param(
             """
             al,a,1,100
-            al,b,,150
-            al,b,,150
-            """,
-            9,
-            "100..250",
-            1,
-            id="a refused session that came twice could count once",
-        ),
-        pytest.param(
-            """
-            al,a,1,100
             al,,2,150
             al,,3,150
             """,
             9,
-            "100..400",
-            None,
-            id="rows without a session could all count",
+            "250..400",
+            2,
+            id="a row without a session may be a repeat",
         ),
         pytest.param(
             """
@@ -96,23 +85,24 @@ def ranges(path="p.csv"):
         pytest.param(
             """
             al,a,1,100
-            al,b,,200
-            ,c,3,100
+            al,a,2,300
+            1.2E+17,c,3,100
             """,
             9,
             "100..400",
             None,
-            id="a row with no player adds to one's own doubt",
+            id="a row that could be anyone's adds to one's own doubt",
         ),
         pytest.param(
             """
-            al,a,1,450
-            al,a,,50
+            al,a,1,100
+            al,a,2,300
+            al,r,3,-250
             """,
+            9,
+            "0..50",
             0,
-            "50..450",
-            None,
-            id="a copy with no time has another amount",
+            id="a range starts from the sum, even below 0",
         ),
         pytest.param(
             """
@@ -120,19 +110,9 @@ def ranges(path="p.csv"):
             Al,a,1,100
             """,
             1,
-            "100..1000",
+            "..",
             None,
-            id="another spelling has the session with another amount",
-        ),
-        pytest.param(
-            """
-            al,a,1,450
-            Al,b,2,1
-            """,
-            "",
-            "450..451",
-            2,
-            id="a stored player with no level yet is somebody",
+            id="another spelling may have a session with another amount",
         ),
     ],
 )
@@ -146,26 +126,20 @@ def test_a_change_goes_ahead_if_it_is_safe_for_the_whole_range(
 
 
 def test_a_malformed_rows_amount_is_not_believed(cli):
-    write_table(
-        "in.csv",
-        """
-        player,points,id,at
-        al,100,a,1
-        al,2""",
-    )
+    Path("in.csv").write_text("player,points,id,at\nal,100,a,1\nal,2")
     cli(RUN)
-    assert ranges() == {"al": "100.."}
+    assert ranges() == {"al": ".."}
 
 
 def test_a_refused_cumulative_total_reaches_as_far_as_it_says(cli):
     write_table(
         "in.csv",
         """
-        player,at,total_points
-        al,1,500
-        al,,800
-        bo,1,500
-        bo,,20
+        player,at,total_points,deleted
+        al,1,500,
+        al,2,800,maybe
+        bo,1,500,
+        bo,2,20,maybe
         """,
     )
     cli("wordz levels in.csv --order-by at --players p.csv")
@@ -174,145 +148,12 @@ def test_a_refused_cumulative_total_reaches_as_far_as_it_says(cli):
     assert ranges() == {"al": "500..800", "bo": "20..500"}
 
 
-def test_a_conflicting_cumulative_total_may_be_the_latest(cli):
-    write_table(
-        "in.csv",
-        """
-        player,id,total_points
-        al,a,100
-        al,b,900
-        al,a,101
-        """,
-    )
-    cli("wordz levels in.csv --session id --corrections --players p.csv")
-    assert ranges() == {"al": "101..900"}
-
-
-@pytest.mark.parametrize(
-    ("opening", "nights", "total_range"),
-    # The opening row is player,total_points,complete,highest_total,counted_through.
-    # Each string of the list is one night's rows: player,id,at,points.
-    sampled(
-        [
-            pytest.param(
-                "al,100,true,,10",
-                [
-                    """
-                al,a,1,5
-                al,b,2,900
-                """,
-                    "al,c,11,1",
-                ],
-                "101..1006",
-                id="every row that was skipped",
-            ),
-            pytest.param(
-                "al,,false,900,",
-                [
-                    "bo,a,1,5",
-                    "bo,b,2,5",
-                    "al,c,3,100",
-                ],
-                "100..1000",
-                id="a name that is no player yet",
-            ),
-            pytest.param(
-                "",
-                [
-                    """
-                al,a,1,100
-                al,,2,150
-                al,,2,150
-                """,
-                ],
-                "100..",
-                id="like rows without a session",
-            ),
-            pytest.param(
-                "",
-                [
-                    """
-                al,a,1,100
-                ,b,2,200
-                """,
-                    """
-                al,a,1,100
-                ,b,2,200
-                """,
-                ],
-                "100..300",
-                id="a row with no player that comes again",
-            ),
-            pytest.param(
-                "",
-                [
-                    "al,a,1,900",
-                    "Al,a,1,100",
-                    "bo,a,1,5",
-                    "bo,b,2,5",
-                ],
-                "100..1000",
-                id="a conflict across spellings",
-            ),
-            pytest.param(
-                "",
-                [
-                    """
-                al,a,1,100
-                bo,b,2,900
-                ,b,2,900
-                """,
-                    "bo,b,2,900",
-                ],
-                "100..1000",
-                id="a retry does not claim a row with no player",
-            ),
-            pytest.param(
-                "",
-                [
-                    """
-                al,a,1,100
-                ,b,2,900
-                """,
-                    "bo,b,2,900",
-                    """
-                cy,b,5,1
-                ,c,3,1
-                """,
-                ],
-                "100..101",
-                id="a row that was claimed stays settled",
-            ),
-            pytest.param(
-                "",
-                [
-                    """
-                al,a,1,100
-                ,b,2,100
-                """,
-                    """
-                bo,b,2,100
-                ,b,2,100
-                """,
-                    """
-                bo,b,2,100
-                ,b,2,100
-                """,
-                    "al,c,3,0",
-                ],
-                "100..200",
-                id="a row with no player that comes again beside its like",
-            ),
-        ]
-    ),
-)
-def test_a_ledger_remembers_how_far_a_doubt_reaches(cli, opening, nights, total_range):
-    header = "player,total_points,complete,highest_total,counted_through"
-    Path("opening.csv").write_text(f"{header}\n{opening}")
-    for rows in nights:
-        save(rows)
-        cli(f"{RUN} --opening opening.csv --ledger ledger")
-    assert ranges()["al"] == total_range
+def test_a_cumulative_total_without_a_time_may_be_the_latest(cli):
+    Path("in.csv").write_text("player,date,total_points\nal,2026-03-01,500\nal,,20")
+    cli("wordz levels in.csv --players p.csv")
+    assert ranges() == {"al": "500..500"}
+    cli("wordz levels in.csv --players p.csv --corrections")
+    assert ranges() == {"al": "20..500"}
 
 
 def test_a_good_row_settles_copies_with_no_amount_of_their_own(cli):
@@ -320,64 +161,20 @@ def test_a_good_row_settles_copies_with_no_amount_of_their_own(cli):
         al,a,1,450
         al,a,,450
         al,a,1,lots
-        al,a,1,-450
+        al,a,1,
         """)
     cli(f"{RUN} --fail-on-doubt")
     assert ranges() == {"al": "450..450"}
 
 
-def test_footers_do_not_gather_in_a_ledgers_players(cli):
-    for night in range(3):
-        save(f"""
-            al,s{night},1,100
-            ({night} rows)
-            """)
-        cli(f"{RUN} --ledger ledger")
-    assert ranges() == {"al": "300..300"}
-
-
-def test_two_stored_spellings_do_not_conflict(cli):
-    save(
-        """
-        al,a,1,900
-        Al,a,1,100
-        AL,z,1,1
-        """,
-        al=0,
-        Al=0,
-    )
-    cli(f"{RUN} --stored users.csv")
-    assert (ranges()["al"], changes()) == ("900..901", {"al": 3, "Al": 1})
-
-
-def test_a_conflict_lowers_only_the_highest_cumulative_total(cli):
-    write_table(
-        "in.csv",
-        """
-        player,id,total_points
-        al,a,900
-        al,b,1000
-        al,a,50
-        bo,a,900
-        bo,b,1000
-        bo,b,950
-        bo,a,1200
-        """,
-    )
-    cli("wordz levels in.csv --session id --players p.csv")
-    assert ranges() == {"al": "1000..1000", "bo": "950..1200"}
-
-
-def test_a_line_of_two_rows_is_known_by_the_words_of_earlier_releases(cli):
-    said = "the header has 4 cells and this row has 7; the surplus is kept in the last column"
-    header = ["player", "id", "at", "points", "error_code", "error_column", "error_message"]
-    rows = [
-        ["bo", "a", 1, "5al,b,2,900", "malformed_row", "", said],
-        ["al", "c", 3, 120],
-    ]
-    write_csv("in.csv", [header, *rows])
-    cli(RUN)
-    assert ranges() == {"al": "120.."}
+def test_a_line_that_may_be_two_rows_stays_so_in_a_results_file(cli):
+    save("""
+        bo,a,1,5al,b,2,900
+        al,c,3,120
+        """)
+    cli("wordz levels in.csv --session id -o scored.csv --players first.csv")
+    cli("wordz levels scored.csv --accumulate --session id --players p.csv")
+    assert ranges("first.csv") == ranges() == {"al": ".."}
 
 
 def test_a_total_that_was_past_the_limit_does_not_start_again_from_nothing(cli):
@@ -402,18 +199,19 @@ def test_a_log_with_only_a_footer_moves_nobody_down(cli):
         (0 rows)
         """,
     )
-    cli("wordz replay log.csv --language fr --stored users.csv --changes c.csv")
+    cli(
+        "wordz replay log.csv --language fr --stored users.csv --changes c.csv --max-down 9", code=1
+    )
     assert changes() == {}
 
 
-@pytest.mark.parametrize("ledger", ["", "--ledger ledger"], ids=["opening", "ledger"])
-def test_a_players_file_carries_each_range_once(cli, ledger):
+def test_a_players_file_carries_each_range_once(cli):
     save("""
         al,a,1,500
-        al,b,,30
-        al,c,2,-20
-        ,d,1,7
-        newt,a,,400
+        al,a,2,530
+        al,a,3,480
+        1.2E+17,d,1,7
+        newt,a,1,lots
         """)
     cli(RUN)
     Path("p.csv").rename("first.csv")
@@ -422,18 +220,8 @@ def test_a_players_file_carries_each_range_once(cli, ledger):
         bo,a,9,100
         newt,b,9,100
         """)
-    for _ in range(2 if ledger else 1):
-        cli(f"{RUN} --opening first.csv {ledger}")
-        assert ranges() == {"al": "580..637", "bo": "100..107", "newt": "100..507"}
-
-
-def test_a_correction_below_zero_still_counts_against_a_later_session(cli):
-    save("al,refund,1,-9900")
-    cli(f"{RUN} --corrections")
-    Path("p.csv").rename("first.csv")
-    save("al,a,2,10000", al=1)
-    cli(f"{RUN} --corrections --opening first.csv --stored users.csv")
-    assert (ranges(), changes()) == ({"al": "..10000"}, {})
+    cli(f"{RUN} --opening first.csv")
+    assert ranges() == {"al": "580..637", "bo": "100..107", "newt": "100.."}
 
 
 def test_a_direction_without_a_range_is_an_open_end(cli):
@@ -446,7 +234,7 @@ def test_a_direction_without_a_range_is_an_open_end(cli):
         """,
     )
     save("")
-    cli(f"{RUN} --opening old.csv")
+    cli(f"{RUN} --opening old.csv", code=1)
     assert ranges() == {"al": "500..", "bo": "..500"}
 
 
@@ -509,7 +297,7 @@ SOUND = """
 )
 def test_a_slip_moves_nobody_wrongly_and_its_advice_settles_it(cli, rows, code, advice, changed):
     save(rows, **STORED)
-    report = cli.report(f"{RUN} --stored users.csv")
+    report = cli.report(f"{RUN} --stored users.csv", code=1 if code == "empty_export" else 0)
     assert changes() == changed
     assert (report["doubts"][0]["code"], report["players_new"]) == (code, 0)
     assert advice in report["doubts"][0]["message"]
@@ -519,69 +307,11 @@ def test_a_slip_moves_nobody_wrongly_and_its_advice_settles_it(cli, rows, code, 
     assert changes() == {"al": 2, "bo": 3}
 
 
-def test_a_correction_that_comes_early_is_not_told_to_add_sessions(cli):
-    run = f"{RUN} --stored users.csv --corrections"
-    save(
-        """
-        al,a,5,10000
-        al,refund,4,-9900
-        bo,a,5,100
-        bo,refund,6,-9900
-        """,
-        al=10,
-        bo=1,
-    )
-    early, missing = (doubt["message"] for doubt in cli.report(run)["doubts"])
-    assert early.endswith("Put it after them.")
-    assert missing.endswith("Add the sessions that it corrects.")
-    save(
-        """
-        al,a,5,1000
-        al,refund,3,-900
-        al,again,4,-900
-        """,
-        al=1,
-    )
-    first, second = (doubt["message"] for doubt in cli.report(run)["doubts"])
-    assert first.endswith("Add the sessions that it corrects.")
-    assert second.endswith("Add the sessions that it corrects.")
-    save(
-        """
-        al,a,5,10000
-        al,refund,6,-9900
-        bo,a,5,10300
-        bo,refund,6,-9900
-        """,
-        al=10,
-        bo=1,
-    )
-    cli(f"{run} --fail-on-doubt")
-    assert changes() == {"al": 1, "bo": 2}
-
-
-@pytest.mark.parametrize(
-    ("ledger", "new_ledger"), [("", ""), ("--ledger old", "--ledger new")], ids=["full", "ledger"]
-)
-def test_a_refund_is_told_to_add_corrections(cli, ledger, new_ledger):
-    save(
-        """
-        al,a,1,405
-        al,refund,2,-10
-        """,
-        al=0,
-    )
-    run = f"{RUN} --stored users.csv"
-    message = cli.report(f"{run} {ledger}")["doubts"][0]["message"]
-    assert ("start a new ledger with --corrections" if ledger else "Add --corrections") in message
-    cli(f"{run} {new_ledger} --corrections --fail-on-doubt")
-    assert changes() == {"al": 1}
-
-
 def test_a_name_that_only_refused_rows_hold_is_no_player(cli):
     save("""
         al,a,1,450
         player,id,at,points
-        newt,a,,400
+        newt,a,1,lots
         """)
     report = cli.report(RUN)
     assert (changes(), report["player_count"], report["players_new"]) == ({"al": 2}, 1, 1)
@@ -591,17 +321,6 @@ def test_a_name_that_only_refused_rows_hold_is_no_player(cli):
     save("al,b,2,1")
     assert cli.report(f"{RUN} --opening first.csv")["player_count"] == 1
     assert changes() == {}
-
-
-def test_an_empty_export_is_no_doubt_once_totals_are_known(cli):
-    run = f"{RUN} --stored users.csv --ledger ledger"
-    save("", al=3)
-    for _ in range(2):
-        assert (cli.report(run)["doubt_count"], changes()) == (1, {})
-    save("al,a,1,450", al=3)
-    cli(run)
-    save("", al=3)
-    assert (cli.report(run)["doubt_count"], changes()) == (0, {"al": 2})
 
 
 @pytest.mark.parametrize(
@@ -628,7 +347,7 @@ def test_another_spelling_is_a_doubt_and_no_new_player(cli, stored, other):
     )
     report = cli.report(f"{RUN} --stored users.csv")
     assert [doubt["code"] for doubt in report["doubts"]] == ["two_spellings"] * 2
-    assert (changes(), ranges()[stored]) == ({}, "450..950")
+    assert (changes(), ranges()[stored]) == ({}, "..")
 
 
 def test_a_healthy_night_leads_with_who_moves_and_lists_no_repeat(cli):
@@ -663,12 +382,11 @@ def test_a_healthy_night_leads_with_who_moves_and_lists_no_repeat(cli):
 
 
 @pytest.mark.parametrize("limit", [1, "50%"], ids=["a count", "a share"])
-def test_max_down_raises_with_the_result_and_leaves_the_ledger(tmp_path, limit):
-    sessions = pd.DataFrame({"player": [1, 2, 3], "id": "a", "points": 100})
-    given = {"accumulate": True, "session": "id", "ledger": tmp_path, "max_down": limit}
-    stored = pd.DataFrame({"player": [1, 2, 3], "level": [1, 5, 5]})
+def test_max_down_raises_with_the_result(limit):
+    sessions = pd.DataFrame({"player": [1, 2, 3], "points": 100})
+    stored = pd.DataFrame({"player": [1, 2, 3], "level": [0, 5, 5]})
     with pytest.raises(pipeline.CheckFailed, match="2 players would go down") as failure:
-        pipeline.score_wordz_history(sessions, stored=stored, **given)
-    assert pickle.loads(pickle.dumps(failure.value)).result.changes["player"].tolist() == [2, 3]
-    history = pipeline.score_wordz_history(sessions, stored=stored[:2], **given)
-    assert history.rows["error_code"].isna().all()
+        pipeline.score_wordz_history(sessions, stored=stored, max_down=limit)
+    assert pickle.loads(pickle.dumps(failure.value)).result.changes["player"].tolist() == [1]
+    history = pipeline.score_wordz_history(sessions, stored=stored, max_down=2)
+    assert history.changes["player"].tolist() == [1, 2, 3]

@@ -97,7 +97,7 @@ def foreign_options(arguments, said):
     own = {flag for option in command.params for flag in option.opts} | {"--help"}
     known = set(re.findall(r"--[a-z-]+", " ".join(arguments))) | own
     # Advice may send the user to another command.
-    said = re.sub(r"scorepipe \w+ --.*|No such option.*", "", said)
+    said = re.sub(r"scorepipe \w+ --.*|scorepipe wordz levels .*|No such option.*", "", said)
     return set(re.findall(r"(?<![\w'\"-])--[a-z]{2}[a-z-]*", said)) - known
 
 

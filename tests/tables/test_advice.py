@@ -32,25 +32,14 @@ def test_spaces_under_an_empty_header_are_nothing(cli):
     )
 
 
-@pytest.mark.parametrize(
-    ("command", "text", "column", "value"),
-    [
-        pytest.param(
-            "catan tokens", "number,token\n2,9", "pips", "4", id="an alias beside the proper name"
-        ),
-        pytest.param(
-            "wordz levels", "points,total\n2500,12", "level", "5", id="a lookalike beside an alias"
-        ),
-    ],
-)
-def test_a_second_header_is_named_and_can_be_chosen(cli, command, text, column, value):
-    said = re.search(r".*was not used.*", cli.on(text, command).err)[0]
+def test_a_second_header_is_named_and_can_be_chosen(cli):
+    said = re.search(r".*was not used.*", cli.on("number,token\n2,9", "catan tokens").err)[0]
     header = re.search(r'"(.*?)" was not used', said)[1]
-    assert cli(f"{command} in.csv", *advised(said, header)).column(column) == [value]
+    assert cli("catan tokens in.csv", *advised(said, header)).column("pips") == ["4"]
 
 
 def test_a_required_column_is_not_offered_to_be_turned_off(cli):
-    said = cli.on("total,xp\n5,900", "wordz levels").err
+    said = cli.on("total,exp\n5,900", "wordz levels").err
     assert re.findall('--column "(.*?)"', said)[0] == "total_points=HEADER"
     assert '"total_points="' not in said
 
@@ -93,12 +82,6 @@ a,1,{later}
 a,10,{earlier}"""
     outcome = cli.on(text, HISTORY)
     assert outcome.column("total_points") == ["11", "10"]
-
-
-def test_seconds_among_milliseconds_get_a_notice(cli):
-    Path("more.csv").write_text("player,points,at\na,1,1767225600000")
-    assert "milliseconds" in cli.on("player,points,at\na,1,1767225700", f"{HISTORY} more.csv").err
-    assert "milliseconds" not in cli(f"{HISTORY} more.csv").err
 
 
 def test_hidden_rows_count_with_a_notice(cli):

@@ -156,8 +156,10 @@ def test_files_that_libreoffice_saved(cli, name):
 @pytest.mark.parametrize("command", TABLE_COMMANDS)
 def test_a_header_alone_is_a_run_of_no_rows(cli, command):
     Path("in.csv").write_text((SAMPLES / TABLE_COMMANDS[command]).read_text().splitlines()[0])
+    # A run that adds up fails if it has nothing to count.
+    code = 1 if command in ("wordz levels --accumulate", "wordz replay") else 0
     report = cli.report(
-        f"{command} in.csv -o out.parquet --errors e.xlsx --report r.html --report r.md"
+        f"{command} in.csv -o out.parquet --errors e.xlsx --report r.html --report r.md", code=code
     )
     assert (report["rows"], report["total"], report["errors"]) == (0, 0, {})
     assert pq.read_schema("out.parquet").names[-3:] == [
@@ -165,5 +167,5 @@ def test_a_header_alone_is_a_run_of_no_rows(cli, command):
         "error_column",
         "error_message",
     ]
-    assert cli(f"{command} out.parquet").rows == []
+    assert cli(f"{command} out.parquet", code=code).rows == []
     assert "is empty" in cli.on("", command, code=2).err

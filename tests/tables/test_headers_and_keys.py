@@ -127,9 +127,9 @@ player,points
 \\N,5
 Al,NULL
 """
-    outcome = cli.on(text, "wordz levels --accumulate")
+    outcome = cli.on(text, "wordz levels --accumulate", code=1)
     assert outcome.column("error_code") == ["missing_value", "not_a_number"]
-    outcome = cli("wordz levels in.csv --accumulate --null NULL --null", "\\N")
+    outcome = cli("wordz levels in.csv --accumulate --null NULL --null", "\\N", code=1)
     assert outcome.column("error_code") == ["missing_value"] * 2
     assert outcome.column("points") == ["5", "NULL"]
 

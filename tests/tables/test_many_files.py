@@ -17,6 +17,7 @@ def test_each_row_keeps_its_own_file_line_and_dialect(cli):
     total = sum(range(40)) - 20 - 30 - 35 + 2500 + 12
     assert (report["rows"], read_rows("out.parquet")[-1]["total_points"]) == (43, total)
     assert [(row["file"], row["line"]) for row in read_rows("errors.parquet")] == [("7.csv", 3)]
+    report = cli.report("wordz levels *.csv --column total_points=points")
     assert any(notice.startswith("35.csv, line 5: the last row") for notice in report["notices"])
 
 

@@ -136,7 +136,7 @@ def test_running_totals_and_replay_keep_their_rows(cli):
     }
     log = pa.table({"player": players} | {name: [value] * SIZE for name, value in same.items()})
     pq.write_table(log, "in.parquet", row_group_size=GROUP)
-    cli("wordz levels in.parquet --accumulate -o totals.parquet --batch-rows 50000")
+    cli("wordz levels in.parquet --column points=points -o totals.parquet --batch-rows 50000")
     cli("wordz replay in.parquet --language en -o words.parquet --batch-rows 50000")
     assert pq.read_table("totals.parquet")["total_points"].to_pylist() == [
         2 * (row // 7 + 1) for row in range(SIZE)

@@ -1,0 +1,321 @@
+"""What the shortest command makes of each kind of table, and where its advice leads.
+
+In these tables a slash ends a line.
+"""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import pipeline
+from tests.support.commands import read_rows
+
+RUN = "wordz levels in.csv --stored users.csv --changes c.csv --doubts d.csv"
+REPLAY = "wordz replay in.csv --language fr --stored users.csv --changes c.csv --doubts d.csv"
+SESSIONS = "user_id,session_id,created_at,score"
+WORDS = "player,round,mode,word,kind,required_total"
+TWO_DAYS = WORDS + ",date / al,1,grid,PAR,required,2,{} / al,1,grid,KIWI,required,2,{}"
+
+
+def save(export, users="player,level", path="in.csv"):
+    Path(path).write_text(export.replace(" / ", "\n") + "\n", "utf-8")
+    Path("users.csv").write_text(users.replace(" / ", "\n") + "\n", "utf-8")
+
+
+def changes():
+    return {row["player"]: int(row["level"]) for row in read_rows("c.csv")}
+
+
+def doubts():
+    return [row["code"] for row in read_rows("d.csv")]
+
+
+def advised(message):
+    """The options after each "pass" of a message."""
+    found = re.findall(r"[Pp]ass (--.*?)(?:\.$|\. |, )", message.strip())
+    return [shlex.split(own.replace(" and ", " ")) for own in found]
+
+
+# Each has the export, the stored levels, the changes and the doubts.
+TABLES = {
+    "a retry counts once": (f"{SESSIONS} / 1,a,,250 / 1,a,,250", "1,0", {"1": 1}, []),
+    "a refund shares its session's id": (
+        f"{SESSIONS} / 1,a,,100 / 1,b,,500 / 1,b,,-500 / 1,b,,-500", "1,0", {"1": 1}, [],
+    ),
+    "two refunds of one session": (
+        f"{SESSIONS} / 1,a,,900 / 1,a,,-500 / 1,a,,-300", "1,0", {"1": 1}, [],
+    ),
+    "a penalty leaves 0": (f"{SESSIONS} / 1,a,,500 / 1,r,,-600", "1,2", {"1": 0}, []),
+    "a deleted row": (
+        f"{SESSIONS},deleted_at / 1,a,,100,0000-00-00 00:00:00 / 1,b,,90000,2026-03-02 09:00:00",
+        "1,0", {"1": 1}, [],
+    ),
+    "a deleted retry": (
+        f"{SESSIONS},is_deleted / 1,a,,400,t / 1,a,,400,f", "1,0", {"1": 2}, [],
+    ),
+    "a row that ends before its mark": (
+        f"{SESSIONS},deleted_at / 1,a,,100, / 1,b,,90000", "1,1", {}, ["refused_row"],
+    ),
+    "a row that is called a refund": (
+        f"{SESSIONS},type / 1,a,,100,play / 1,b,,500,play / 1,c,,500,refund",
+        "1,1", {}, ["marked_row"],
+    ),
+    "a refund that looks like a retry": (
+        f"{SESSIONS},type / 1,a,,500,Refund / 1,a,,500,play", "1,0", {}, ["marked_row"],
+    ),
+    "a column that flags void rows": (
+        f"{SESSIONS},is_void / 1,a,,100,0 / 1,b,,500,1", "1,1", {}, ["marked_row"],
+    ),
+    "a refund that is negative, and a player called void": (
+        f"{SESSIONS},type,display_name / 1,a,,900,not refunded,void / 1,b,,-500,refund,void",
+        "1,0", {"1": 2}, [],
+    ),
+    "a missing time": (f"{SESSIONS} / 1,a,2026-03-01,100 / 1,b,,400", "1,1", {"1": 2}, []),
+    "rows of nobody, and an empty amount": (
+        f"{SESSIONS} / 1,a,,450 / ,b,,300 / NULL,c,,-300 / 1,d,,", "1,1", {"1": 2}, ["refused_row"],
+    ),
+    "a row without a session": (f"{SESSIONS} / 1,a,,300 / 1,,,100", "1,1", {"1": 2}, []),
+    "a footer under another column": (
+        "id,user_id,points / 1,7,450 / (1 row)", "7,1", {"7": 2}, ["no_player"],
+    ),
+    "totals that may be points": (
+        "user_id,session_id,total_points / 1,a,300 / 1,b,350 / 1,c,300", "1,2", {}, ["total_fell"],
+    ),
+    "a total that fell": (
+        "player,played_at,total_points / al,2026-03-02,450 / al,2026-03-01,10000",
+        "al,2", {}, ["total_fell"],
+    ),
+    "totals with the newest first": (
+        "player,date,total_points / al,2026-03-02,900 / al,2026-03-02,800 / al,2026-03-01,450",
+        "al,2", {"al": 3}, [],
+    ),
+    "one score for each player": ("player,score / al,900", "al,2", {"al": 3}, []),
+    "ids that are spelt otherwise": (
+        'player,points / "1,001",2500 / 7,450 / al,400', "1001,1 / 007,2 / al,1",
+        {"al": 2}, ["unmatched_ids"],
+    ),
+    "garbled names": ("player,points / ZoÃ©,900 / al,100", "Zoé,3 / al,1", {}, ["unmatched_ids"]),
+    "a row of 0 points for one who has none": (
+        "player,points / new,900 / idle,0", "idle,3", {"new": 3, "idle": 0}, [],
+    ),
+    "a blank row for one who has none": (
+        f"{SESSIONS} / new,a,,900 / idle,,,", "idle,3", {"new": 3, "idle": 0}, [],
+    ),
+    "some rows under another spelling": (
+        "player,points / al,900 / al.,-800", "al,1", {}, ["two_spellings"] * 2,
+    ),
+    "an apostrophe in both files": ("player,points / '=y,900", "'=y,2", {"'=y": 3}, []),
+    "an apostrophe in one file": ("player,points / =y,900", "'=y,2", {"'=y": 3}, []),
+    "an id goes back as it is stored": ("player,points / 7,900", "7.0,2", {"7.0": 3}, []),
+    "a row of totals": ("player,points / al,450 / Total,450", "", {"al": 2}, []),
+    "a row of totals under another name": (
+        "player,points / al,450 / bo,10 / cy,20 / Everyone,480", "",
+        {"al": 2, "bo": 0, "cy": 0}, ["row_of_totals"],
+    ),
+    "stored players called Total and NULL": (
+        "player,points / Total,450 / NULL,100", "Total,0 / NULL,0", {"Total": 2, "NULL": 1}, [],
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_table_says_what_it_is(cli, name):
+    export, stored, changed, doubted = TABLES[name]
+    save(export, f"player,level / {stored}")
+    cli(f"{RUN} --max-down 10")
+    assert (changes(), doubts()) == (changed, doubted)
+
+
+@pytest.mark.parametrize(
+    ("export", "levels"),
+    [
+        pytest.param("player,score / al,400 / al,500", [3, 2], id="points or totals"),
+        pytest.param(
+            f"{SESSIONS} / " + " / ".join(f"al,{own},,100 / al,{own},,200" for own in "abc"),
+            [3, 1],
+            id="parts of sessions or retries",
+        ),
+    ],
+)
+def test_two_readings_stop_the_run_and_each_can_be_chosen(cli, export, levels):
+    save(export, "player,level / al,0")
+    Path("c.csv").write_text("earlier")
+    ways = advised(cli.refusal(RUN))
+    assert Path("c.csv").read_text() == "earlier"
+    for options, level in zip(ways, levels, strict=True):
+        cli(RUN, *options)
+        assert changes() == {"al": level}
+
+
+@pytest.mark.parametrize(
+    ("command", "export", "levels"),
+    [
+        pytest.param(RUN, "player,total_points / al,800 / al,100", [1, 3], id="a total that fell"),
+        pytest.param(RUN, "player,points,state / al,400,void", [2], id="a row that is called void"),
+        pytest.param(
+            REPLAY,
+            TWO_DAYS.format("2026-03-01", "2026-03-02"),
+            [2],
+            id="a round on two days",
+        ),
+        pytest.param(
+            REPLAY,
+            TWO_DAYS.format("3/1/2026 9:00", "3/2/2026 9:00"),
+            [2],
+            id="a round on two days that cannot be read",
+        ),
+    ],
+)
+def test_each_option_that_a_doubt_advises_settles_it(cli, command, export, levels):
+    save(export, "player,level / al,0")
+    cli(command)
+    (doubt,) = read_rows("d.csv")
+    assert changes() == {}
+    for options, level in zip(advised(doubt["message"]), levels, strict=True):
+        cli(command, *options, "--fail-on-doubt")
+        assert changes() == {"al": level}
+
+
+def test_an_id_that_the_guard_would_alter_is_held_back(cli):
+    save("player,points / =Wren=,450 / al,450", "player,level / =Wren=,0 / al,0")
+    cli(RUN)
+    assert (changes(), doubts()) == ({"al": 2}, ["guarded_id"])
+    cli(RUN, *advised(read_rows("d.csv")[0]["message"])[0], "--fail-on-doubt")
+    assert changes() == {"=Wren=": 2, "al": 2}
+    cli("wordz levels in.csv --stored users.csv --changes c.parquet --fail-on-doubt")
+    assert [row["player"] for row in read_rows("c.parquet")] == ["=Wren=", "al"]
+
+
+def test_nobody_goes_down_unasked(cli):
+    save("player,points / al,900 / bo,9", "player,level / al,2 / bo,3 / cy,9")
+    outcome = cli(f"{RUN} --quiet --report r.json", code=1)
+    assert (changes(), outcome.out) == ({"al": 3}, "")
+    assert outcome.err.startswith("Failed: 2 players would go down")
+    assert [row["player"] for row in cli.report(RUN, code=1)["held_back"]] == ["bo", "cy"]
+    cli(f"{RUN} --max-down 1", code=1)
+    assert changes() == {"al": 3}
+    cli(RUN, *advised(outcome.err)[0])
+    assert changes() == {"al": 3, "bo": 0, "cy": 0}
+
+
+def test_what_a_doubt_holds_back_is_told_even_when_quiet(cli):
+    save("player,points / al,100 / al,", "player,level / al,2")
+    assert "1 change was held back" in cli(f"{RUN} --quiet").err
+    save("player,points / al,400", "player,level / al,2")
+    assert cli(f"{RUN} --quiet").err == ""
+
+
+def test_the_api_warns_of_what_it_holds_back_and_raises_if_nothing_counts():
+    sessions = pd.DataFrame({"user_id": [1, 2, 2], "points": [100, 100, None]})
+    stored = pd.DataFrame({"id": [1, 2], "level": [5, 5]})
+    with pytest.warns(UserWarning) as warned:
+        assert pipeline.score_wordz_history(sessions, stored=stored).changes.empty
+    held, down = (str(warning.message) for warning in warned)
+    assert held.startswith("1 change was held back")
+    assert down.endswith("pass max_down=1.")
+    with pytest.warns(UserWarning), pytest.raises(pipeline.CheckFailed, match="No row could be"):
+        pipeline.score_wordz_history(sessions[2:], stored=stored)
+
+
+@pytest.mark.parametrize(
+    ("users", "changed"),
+    [
+        pytest.param("id,username,level / 1,wren,0 / 2,otter,0", {"1": 2, "2": 3}, id="id"),
+        pytest.param("id,user_id,level / 1,2,3 / 2,1,0", {"1": 2}, id="id only numbers the rows"),
+        pytest.param("id,username,level / 8,1,0 / 9,2,3", {"1": 2}, id="the name"),
+    ],
+)
+def test_the_stored_player_is_the_column_that_matches_the_export(cli, users, changed):
+    save("user_id,points / 1,450 / 2,900", users)
+    cli(f"{RUN} --fail-on-doubt")
+    assert changes() == changed
+
+
+def test_a_column_can_be_turned_off(cli):
+    save(f"{SESSIONS},is_deleted / al,a,,400,no / al,a,,400,no / al,b,,800,yes")
+    for options, level in {
+        "": 2,
+        "--column deleted=": 3,
+        "--column session= --accumulate": 2,
+    }.items():
+        cli(f"{RUN} {options}")
+        assert changes() == {"al": level}
+    cli(f"{RUN} --column deleted= --column session= --accumulate")
+    assert changes() == {"al": 4}
+
+
+def test_the_time_column_puts_recorded_levels_in_order(cli):
+    save(
+        "player,played_at,uploaded_at,points,level / al,2026-03-02,1,500,3 / al,2026-03-01,2,450,2"
+    )
+    report = cli.report("wordz levels in.csv --changes c.csv --fail-on-mismatch")
+    assert (changes(), report["compared"]) == ({}, 2)
+
+
+def test_a_duration_under_the_header_time_orders_nothing(cli):
+    save("player,time,points / al,90,1 / al,30,10")
+    assert cli("wordz levels in.csv").column("total_points") == ["1", "11"]
+
+
+def test_nightly_exports_in_one_folder_may_overlap(cli):
+    Path("nights").mkdir()
+    header = f"{SESSIONS},deleted_at"
+    save(f"{header} / al,a,,400, / bo,a,,900,", path="nights/1.csv")
+    save(
+        f"{header} / al,a,,400, / al,b,,500, / bo,a,,900,2026-03-02",
+        "id,level / al,0 / bo,0",
+        "nights/2.csv",
+    )
+    cli(RUN.replace("in.csv", "nights/"))
+    assert (changes(), doubts()) == ({"al": 3}, ["deleted_elsewhere"])
+
+
+def test_opening_totals_never_count_a_row_twice_in_silence(cli):
+    save(f"{SESSIONS} / al,a,1770000000,400 / bo,a,,400")
+    cli("wordz levels in.csv --players first.csv")
+    # A retry with a later time stands first, and the unit of time has changed.
+    again = "al,a,1770000900000,400 / al,a,1770000000000,400"
+    save(f"{SESSIONS} / {again} / al,b,2026-03-01,5 / bo,a,,400")
+    cli("wordz levels in.csv --opening first.csv --players p.csv")
+    assert [(row["total_points"], row["complete"]) for row in read_rows("p.csv")] == [
+        ("405", "false"),
+        ("400", "false"),
+    ]
+    save("player,points / al,5")
+    (options,) = advised(cli.refusal("wordz levels in.csv --opening first.csv"))
+    assert cli("wordz levels in.csv --opening first.csv", *options).column("total_points") == [
+        "405"
+    ]
+
+
+def test_scored_words_do_not_lose_their_bonus_in_silence(cli):
+    save(f"{WORDS} / al,1,circle,PAR,required,1")
+    cli("wordz replay in.csv --language fr -o words.csv --rounds rounds.csv")
+    said = cli.refusal("wordz levels words.csv --accumulate")
+    assert cli("wordz levels words.csv", *advised(said)[0]).column("total_points") == ["15"]
+    assert cli("wordz levels rounds.csv").column("total_points") == ["515"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "total", "doubted"),
+    [
+        pytest.param(["PAR,a,03-01 23:59,", "KIWI,a,03-02 00:01,"], 603, [], id="past midnight"),
+        pytest.param(["PAR,a,03-01 10:00,", "PAR,b,03-02 10:00,"], 30, [], id="two sessions"),
+        pytest.param(["PAR,a,03-01 10:00,", "PAR,a,03-01 10:00,"], 15, [], id="a retry"),
+        pytest.param(["PAR,a,03-01 10:00,", "KIWI,a,03-01 10:01,1"], 15, [], id="a deleted word"),
+        pytest.param(
+            ["PAR,a,03-01 10:00,", "PAR,a,03-02 10:00,"], 15, ["reused_round"], id="another day"
+        ),
+    ],
+)
+def test_a_log_of_words_follows_the_same_rules(cli, rows, total, doubted):
+    lines = (f"al,1,grid,required,2,{row}".replace(",03-", ",2026-03-") for row in rows)
+    header = "player,round,mode,kind,required_total,word,session_id,played_at,is_deleted"
+    save(" / ".join([header, *lines, ",1,grid,required,2,PAR,a,,"]), "player,level / al,9")
+    outcome = cli(f"{REPLAY} --players p.csv --max-errors 1", code=0 if doubted else 1)
+    assert (changes(), doubts(), outcome.out) == ({}, doubted, "")
+    assert "max-errors" not in outcome.err
+    assert int(read_rows("p.csv")[0]["total_points"]) == total
