@@ -61,8 +61,6 @@ def run(contest: Contest, repeats: int, folder: Path, release: str | None) -> st
     speed_ups = []
     for _ in range(repeats):
         for name, command in contest.contestants.items():
-            if contest.reset:
-                measure(contest.reset, folder)
             readings[name].append(
                 _timed(command, outputs[name], folder, root=roots.get(name, ROOT))
             )

@@ -14,9 +14,7 @@ class Contest:
     suffix: str = "parquet"
     # Whether the subject is also timed on one core.
     scales: bool = False
-    # A command that undoes what a contestant left, before each is timed.
-    reset: str = ""
-    # The command for an earlier release, where that lacks an option of the subject's.
+    # The command for an earlier release, where that needs other options.
     as_released: str = ""
 
 
@@ -88,48 +86,31 @@ def _verifying(title: str, rows: int, kind: str, arguments: str) -> Contest:
     )
 
 
-def _beside_a_ledger(rows: int, nights: int) -> Contest:
-    """A full run is the subject. The others add a hundredth to a ledger of so many nights."""
-    run = (
-        "-m pipeline wordz levels --accumulate --order-by played_at --session session_id "
-        "--stored users.parquet --changes {out} --no-rows"
-    )
-    night = f"{run} --ledger ledger"
-    return Contest(
-        f"A full run on {rows:,} sessions, beside a ledger after night {nights}",
-        [
-            f"-m benchmarks.exports {rows} integer parquet",
-            f"-m benchmarks.ledger {rows} {nights}",
-        ],
-        {
-            "scorepipe": f"{run} sessions.parquet",
-            "a night": f"{night} tonight.parquet",
-            "100 replaced": f"{night} replaced.parquet --replace listed.parquet",
-            "100 erased": f"{night} erased.parquet --replace listed.parquet",
-        },
-        equal=("a night", "100 replaced"),
-        suffix="csv",
-        reset="-m benchmarks.ledger",
-    )
+_ID_TITLES = {"integer": "Integer ids", "uuid": "UUIDs", "text": "Text ids"}
 
 
-def _recomputing(rows: int, ids: str, suffix: str, *, with_rows: bool = False) -> Contest:
-    """From a database's export to the levels that must change."""
-    title = f"{'UUIDs' if ids == 'uuid' else 'Integer ids'}, {rows:,} sessions in {suffix}"
-    setup = [f"-m benchmarks.exports {rows} {ids} {suffix}"]
-    run = (
-        f"-m pipeline wordz levels sessions.{suffix} --accumulate --order-by played_at "
-        f"--session session_id --stored users.{suffix} --changes {{out}}"
-    )
-    in_full = f"{run} -o {{out}}.parquet"
-    if with_rows:
-        return Contest(f"{title}, with rows", setup, {"scorepipe": in_full}, suffix="csv")
+def _recomputing(rows: int, ids: str, suffix: str, export: str = "sessions") -> Contest:
+    """From a database's export, `sessions` or `odd`, to the levels that must change."""
+    title = f"{_ID_TITLES[ids]}, {rows:,} sessions in {suffix}"
+    run = f"-m pipeline wordz levels {{}}.{suffix} --stored users.{suffix} --changes {{{{out}}}}"
     peers = {
-        name: f"-m benchmarks.peers.changes {name.lower()} sessions.{suffix} users.{suffix} {{out}}"
+        name: f"-m benchmarks.peers.changes {name.lower()} {export}.{suffix} users.{suffix} {{out}}"
         for name in ("DuckDB", "Polars")
     }
-    contestants = {"scorepipe": f"{run} --no-rows", **peers}
-    return Contest(title, setup, contestants, suffix="csv", as_released=in_full)
+    setup = f"-m benchmarks.exports {rows} {ids} {suffix}"
+    contestants = {"scorepipe": run.format(export), **peers}
+    if export == "sessions":
+        as_released = f"{run.format(export)} --accumulate --session session_id --no-rows"
+        return Contest(title, [setup], contestants, suffix="csv", as_released=as_released)
+    # The queries have no rules for odd rows, so their changes are not compared.
+    contestants["clean twin"] = run.format("sessions")
+    return Contest(f"{title}, 1% odd", [f"{setup} odd"], contestants, equal=(), suffix="csv")
+
+
+def _with_rows(rows: int, ids: str) -> Contest:
+    contest = _recomputing(rows, ids, "csv")
+    run = f"{contest.contestants['scorepipe']} -o {{out}}.parquet"
+    return Contest(f"{contest.title}, with rows", contest.setup, {"scorepipe": run}, suffix="csv")
 
 
 def contests(rows: int) -> dict[str, Contest]:
@@ -138,10 +119,7 @@ def contests(rows: int) -> dict[str, Contest]:
     games = max(rows // 1000, 2)
     accumulate = "wordz levels --accumulate --players {out}.players.parquet"
     levels = "wordz levels --players {out}.players.parquet"
-    export = (
-        "wordz levels in.parquet --accumulate --order-by played_at --session id --changes "
-        "{out}.players.parquet"
-    )
+    export = "wordz levels in.parquet --session id --max-down 100% --changes {out}.players.parquet"
     files = max(rows * 3 // 10_000, 2)
     club_games = max(rows * 12 // 10_000, 200)
     moves = "moves in.csv --standings {out}.standings.csv"
@@ -161,13 +139,13 @@ def contests(rows: int) -> dict[str, Contest]:
             "`wordz levels`, no player column", rows, "bare_totals", "wordz levels", "levels"
         ),
         "accumulate": _against_peers(
-            "`--accumulate`, 100,000 players", rows, "sessions", accumulate, "accumulate"
+            "Running totals, 100,000 players", rows, "sessions", accumulate, "accumulate"
         ),
         "crowded": _against_peers(
-            "`--accumulate`, 3,000,000 players", rows, "crowded_sessions", accumulate, "accumulate"
+            "Running totals, 3,000,000 players", rows, "crowded_sessions", accumulate, "accumulate"
         ),
         "export": Contest(
-            "`--order-by --session --changes`, 3,000,000 players",
+            "Running totals in time order, with changes, 3,000,000 players",
             [_make("export", rows, "in.parquet")],
             {
                 "scorepipe": _ours(export),
@@ -175,15 +153,15 @@ def contests(rows: int) -> dict[str, Contest]:
             },
             scales=True,
         ),
-        "changes_parquet": _recomputing(rows, "integer", "parquet"),
-        "changes_csv": _recomputing(rows, "integer", "csv"),
-        "changes_uuid_parquet": _recomputing(rows, "uuid", "parquet"),
-        "changes_uuid_csv": _recomputing(rows, "uuid", "csv"),
+        **{
+            f"{name}_{ids}_{suffix}": _recomputing(rows, ids, suffix, export)
+            for name, export in (("changes", "sessions"), ("odd", "odd"))
+            for ids in _ID_TITLES
+            for suffix in ("parquet", "csv")
+        },
         "many_changes": _recomputing(5 * rows, "uuid", "csv"),
-        "rows_csv": _recomputing(rows, "integer", "csv", with_rows=True),
-        "rows_uuid_csv": _recomputing(rows, "uuid", "csv", with_rows=True),
-        "ledger": _beside_a_ledger(rows, 1),
-        "year": _beside_a_ledger(rows, min(365, rows // 10_000 + 1)),
+        "rows_integer": _with_rows(rows, "integer"),
+        "rows_uuid": _with_rows(rows, "uuid"),
         "replay": _against_peers("`wordz replay`", rows, "log", replay, "replay", "Polars DuckDB"),
         "tokens": _against_peers("`catan tokens`", rows, "tokens", "catan tokens", "tokens"),
         "corners": _against_peers("`catan corners`", rows, "corners", "catan corners", "corners"),

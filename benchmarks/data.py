@@ -129,7 +129,8 @@ def totals(rng: Random, ids: np.ndarray, *, players: int = 100_000) -> pl.DataFr
 
 def sessions(rng: Random, ids: np.ndarray, *, players: int) -> pl.DataFrame:
     size = len(ids)
-    points = np.where(rng.random(size) < 0.01, -1, rng.integers(3000, size=size))
+    is_empty = pl.Series(rng.random(size) < 0.01)
+    points = pl.Series(rng.integers(3000, size=size)).set(is_empty, None)
     return pl.DataFrame(
         {"id": ids, "player": _players(rng.integers(players, size=size)), "points": points}
     )

@@ -190,7 +190,9 @@ def levels_and_players(rows: pl.LazyFrame, output: str) -> None:
     valid = col("total_points").is_between(0, 10**18)
     players, results = with_level(
         rows.group_by("player").agg(
-            total_points=pl.when(valid).then("total_points").max(), complete=valid.all()
+            total_points=pl.when(valid).then("total_points").max(),
+            complete=valid.fill_null(False).all()
+            & (col("total_points").filter(valid).diff() >= 0).all(),
         )
     )
     players = players.select("player", "total_points", **results, complete="complete")
@@ -206,18 +208,20 @@ def accumulate(rows: pl.LazyFrame, output: str) -> None:
     inputs = rows.collect_schema().names()
     checks = {
         "missing_value": col("points").is_null() | (col("player").fill_null("") == ""),
-        "out_of_range": ~col("points").is_between(0, 10**18),
+        "out_of_range": ~col("points").is_between(-(10**18), 10**18),
     }
     valid = ~pl.any_horizontal(checks.values()).fill_null(True)
-    rows = rows.with_columns(valid=valid).with_columns(earned=col("points") * col("valid"))
+    rows = rows.with_columns(valid=valid).with_columns(
+        earned=col("points").fill_null(0) * col("valid")
+    )
     sessions, results = with_level(
-        rows.with_columns(total_points=col("earned").cum_sum().over("player"))
+        rows.with_columns(total_points=col("earned").cum_sum().over("player").clip(0))
     )
     sessions = finished(
         sessions, inputs, checks, {"total_points": col("total_points"), **results}, "points"
     )
     # A name that only bad rows hold has no total.
-    total = pl.when(col("valid").any()).then(col("earned").sum())
+    total = pl.when(col("valid").any()).then(col("earned").sum().clip(0))
     players, results = with_level(
         rows.group_by("player").agg(total_points=total, complete=col("valid").all())
     )

@@ -144,6 +144,13 @@ class Checks:
         if count := int(np.count_nonzero(rows)):
             self.notices[text] += count
 
+    def messages_of(self, rows: Ints) -> pa.Array:
+        """The message of each of these few rows, or null."""
+        with_errors = pd.Index(np.concatenate([rows[:0], *(error.rows for error in self.errors)]))
+        messages = [pa.array([], pa.string()), *(error.messages for error in self.errors)]
+        places = with_errors.get_indexer(rows)
+        return pa.concat_arrays(messages).take(pa.array(places, mask=places < 0))
+
     def error_columns(self) -> dict[str, pa.Array]:
         """`error_code`, `error_column` and `error_message`, null in rows without one."""
         codes = list(dict.fromkeys(error.code for error in self.errors))

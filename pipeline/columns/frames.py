@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,15 @@ def as_column(values: Values) -> Values:
 
 def frame_of(columns: Mapping[str, Values]) -> pd.DataFrame:
     """A DataFrame of these Arrow, NumPy or pandas columns."""
-    return pd.DataFrame({name: as_column(values) for name, values in columns.items()}, copy=False)
+    frame = pd.DataFrame(dict(enumerate(map(as_column, columns.values()))), copy=False)
+    frame.columns = _labels(tuple(columns)).view()
+    return frame
+
+
+# Every batch makes frames with the same few names, whose index takes as long as the rest.
+@lru_cache(256)
+def _labels(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(names, dtype=object)
 
 
 def to_table(frame: pd.DataFrame) -> pa.Table:

@@ -1,5 +1,7 @@
 """Columns that say whose a row is: a player, a round, a game."""
 
+import re
+import string
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -30,8 +32,11 @@ DAMAGED_ID = "The id has lost digits, as in `1.23457E+17` or a large float, so i
 _WHOLE = r"^\s*(-?\d+)([.,](0{0,2}|0{4,}))?\s*$"
 _SHORTENED = r"^\s*-?\d([.,]\d+)?[eE]\+\d+\s*$"
 _FLOAT_DIGITS = str(2**53)
-# What a key that is spelt in more than one way may start with.
-_ODD_STARTS = mask_from_indices(np.frombuffer(b"0123456789- \\\xc2\xd9\xdb\xef", np.uint8), 256)
+# The bytes that a key with several spellings may start with, and those that it may hold.
+_STARTS = b"0123456789- \\\xc2\xd9\xdb\xef"
+_STARTS_OF_NUMBERS = mask_from_indices(np.frombuffer(_STARTS, np.uint8), 256)
+_IN_NUMBERS = ~np.isin(np.arange(256), list(re.sub("[eEN]", "", string.ascii_letters).encode()))
+_PLACES_SAMPLED = 6
 # Controls, direction marks, joiners and variation selectors.
 INVISIBLE = r"[\p{Cc}\p{Cf}\x{fe00}-\x{fe0f}]"
 _DIRECTION_MARK = f"[{DIRECTION_MARKS}]"
@@ -69,17 +74,27 @@ def plain_keys(column: Values) -> tuple[pa.Array, Mask]:
     return _plain_texts(written_text(keys))
 
 
-def _plain_texts(text: pa.Array) -> tuple[pa.Array, Mask]:
+def _may_be_respelt(text: pa.Array) -> Mask:
+    """Find the keys that may be a number in another than its plain spelling, or `\\N`."""
     data, offsets = text_bytes(text)
-    damaged = np.zeros(len(text), bool)
-    if not len(data):
-        return text, damaged
-    starts = data.take(offsets[:-1], mode="clip")
     # A space, a comma and a plus lie below the dash. As signed bytes, so does all but ASCII.
-    is_plain = data.view(np.int8).min() >= ord("-") and ord(".") not in data
-    if (is_plain and ord("\\") not in starts) or not (odd := _ODD_STARTS.take(starts)).any():
+    if data.view(np.int8).min() >= ord("-") and ord(".") not in data:
+        rows = np.flatnonzero(np.diff(offsets) == len("\\N"))
+    else:
+        rows = np.flatnonzero(_STARTS_OF_NUMBERS.take(data.take(offsets[:-1], mode="clip")))
+    # Most ids soon have a letter, and each place rules out more of them.
+    for place in range(1, _PLACES_SAMPLED):
+        places = np.minimum(offsets.take(rows) + place, offsets.take(rows + 1) - 1)
+        rows = rows[_IN_NUMBERS.take(data.take(places, mode="clip"))]
+    rows = rows[~to_mask(pc.ascii_is_decimal(text.take(rows)).fill_null(True))]
+    return mask_from_indices(rows, len(text))
+
+
+def _plain_texts(text: pa.Array) -> tuple[pa.Array, Mask]:
+    damaged = np.zeros(len(text), bool)
+    if not len(text_bytes(text)[0]) or not (odd := _may_be_respelt(text)).any():
         return text, damaged
-    written, codes = factorize(text.filter(odd))
+    written, codes = factorize(text.take(np.flatnonzero(odd)))
     spellings = without_exponents(with_ascii_digits(written.fill_null("")))
     is_whole = matches(spellings, _WHOLE)
     digits = pc.replace_substring_regex(spellings, _WHOLE, r"\1")
@@ -90,6 +105,8 @@ def _plain_texts(text: pa.Array) -> tuple[pa.Array, Mask]:
     is_damaged = matches(spellings, _SHORTENED) | (was_float & to_mask(is_wide))
     is_nothing = is_damaged | to_mask(pc.equal(written, "\\N"))
     plain = pc.if_else(is_nothing, "", pc.if_else(is_whole, digits, written))
+    if plain.equals(written):
+        return text, damaged
     damaged[odd] = is_damaged.take(codes)
     return pc.replace_with_mask(text, odd, plain.take(codes)), damaged
 

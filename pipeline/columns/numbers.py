@@ -13,6 +13,7 @@ from pipeline.columns.arrays import (
     Mask,
     Values,
     factorize,
+    null_unless,
     text_bytes,
     to_arrow,
     to_integers,
@@ -170,11 +171,9 @@ def _from_text(text: pa.Array, number_format: NumberFormat) -> Numbers:
     lengths = np.diff(text_bytes(text)[1])
     plain = to_mask(pc.ascii_is_decimal(text)) & (lengths <= 18)
     flaws = (lengths == 0).astype(np.int8)
-    if plain.all():
-        return Numbers(text.cast(pa.int64()).to_numpy(), flaws)
-    values = np.zeros(len(text), np.int64)
-    values[plain] = text.filter(plain).cast(pa.int64()).to_numpy()
+    values = to_integers(null_unless(text, plain).cast(pa.int64()))
     if len(odd := np.flatnonzero(~plain & (lengths > 0))):
+        values = values.copy()
         spellings, codes = factorize(text.take(odd))
         spelt = _from_spellings(spellings, number_format).take(codes)
         values[odd], flaws[odd] = spelt.values, spelt.flaws

@@ -147,7 +147,14 @@ def written_text(column: Values) -> pa.Array:
 def text_or_empty(column: Values) -> pa.Array:
     """The column as plain strings, with empty text for null."""
     text = as_text(column)
-    return text.fill_null("") if text.null_count else text
+    if not text.null_count:
+        return text
+    data, offsets = text_bytes(text)
+    nulls = np.flatnonzero(to_mask(text.is_null()))
+    # A null mostly has no bytes behind it, and then nothing has to be copied.
+    if (offsets.take(nulls) == offsets.take(nulls + 1)).all():
+        return text_from_bytes(data, offsets)
+    return text.fill_null("")
 
 
 def compact_text(column: Values) -> pa.Array:

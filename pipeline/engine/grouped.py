@@ -122,7 +122,8 @@ class GroupedJob(Job[GameSettings]):
         rows = self.parse(self.inputs(batch), checks, settings.for_batch(batch))
         sent = {name: rows[name] for name in self.sent if name in rows}
         sent["refused"] = checks.refused.copy()
-        return ParsedBatch(frame_of(sent), rows.filter(self.kept), checks, batch)
+        kept = rows.filter(self.kept) if self.kept else pd.DataFrame(index=rows.index)
+        return ParsedBatch(frame_of(sent), kept, checks, batch)
 
     def finished(
         self,
@@ -137,10 +138,7 @@ class GroupedJob(Job[GameSettings]):
         `kept` and `combined.rows` have a row for each row of the batch, in its order. The rows
         that `combine` refused are added to `checks`.
         """
-        groups = {
-            name: _sorted_by(table, table[ROW_ORDER].to_numpy()) if ROW_ORDER in table else table
-            for name, table in combined.groups.items()
-        }
+        groups = {name: _in_row_order(table) for name, table in combined.groups.items()}
         if REFUSALS in groups:
             refusals = groups.pop(REFUSALS)
             checks.refuse_listed(rows_in_batch(refusals[ROW_ORDER]), refusals)
@@ -166,11 +164,11 @@ def in_batch(sent: pd.DataFrame, number: int) -> pd.DataFrame:
     return sent.assign(**{ROW_ORDER: np.arange(first_order, first_order + len(sent))})
 
 
-def _sorted_by(groups: pd.DataFrame, key: Ints) -> pd.DataFrame:
-    """Sort the rows stably by `key`, which has a value for each. Sorted rows are not moved."""
-    if (key[1:] >= key[:-1]).all():
-        return groups.reset_index(drop=True)
-    return taken(groups, np.argsort(key, kind="stable"))
+def _in_row_order(groups: pd.DataFrame) -> pd.DataFrame:
+    """Sort the groups stably by any ROW_ORDER, under a fresh index. Sorted ones are not moved."""
+    if ROW_ORDER in groups and not groups[ROW_ORDER].is_monotonic_increasing:
+        return taken(groups, np.argsort(groups[ROW_ORDER].to_numpy(), kind="stable"))
+    return groups.reset_index(drop=True)
 
 
 @dataclass(frozen=True)
@@ -252,9 +250,8 @@ class Passes:
                     groups = groups.assign(
                         **{ROW_ORDER: _as_orders(groups[ROW_ORDER], rows_by_batch)}
                     )
+                groups = _in_row_order(groups)
                 batch_of_group = groups[ROW_ORDER].to_numpy() >> _ROW_BITS
-                # Each batch sorts its own groups, so here they only have to lie together.
-                groups = _sorted_by(groups, batch_of_group)
                 sizes = np.bincount(batch_of_group, minlength=len(rows_by_batch))
             tables[name] = PartitionedTable(to_table(groups), offsets_of(sizes))
         return tables

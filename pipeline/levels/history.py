@@ -87,14 +87,15 @@ class History:
         # An unknown player is known to the whole run by their first row.
         first_rows = np.zeros(0, np.int64)
         if "name" in rows:
-            is_unknown = numbers == UNKNOWN_PLAYER
-            self._unknown_names, codes = _numbered(to_arrow(rows["name"]).drop_null())
+            unknown = np.flatnonzero(numbers == UNKNOWN_PLAYER)
+            names = to_arrow(rows["name"])
+            self._unknown_names, codes = _numbered(
+                names.take(unknown) if names.null_count else names
+            )
             numbers = numbers.copy()
-            numbers[is_unknown] = self.nobody + 1 + codes
+            numbers[unknown] = self.nobody + 1 + codes
             # The codes rise as the players first appear.
-            highest = np.maximum.accumulate(numbers)
-            is_first = is_unknown & run_starts(highest)
-            first_rows = self._orders(np.flatnonzero(is_first))
+            first_rows = self._orders(unknown[run_starts(np.maximum.accumulate(codes))])
         self.by_player = Groups(numbers, self.nobody + 1 + len(first_rows))
         self._run_numbers = np.append(np.arange(self.nobody + 1), self.nobody + 1 + first_rows)
         if settings.known.has_cutoffs:

@@ -3,19 +3,37 @@
 Each function takes the players of `changes.py`. An id is "unlisted" if --stored lacks it.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import to_arrow, to_mask
+from pipeline.columns.arrays import (
+    Ints,
+    look_up,
+    mask_from_indices,
+    offsets_of,
+    segment_sums,
+    text_bytes,
+    text_from_bytes,
+    to_arrow,
+)
 from pipeline.columns.frames import as_column
 from pipeline.columns.hashes import fingerprints, possible_repeats
-from pipeline.columns.keys import folded_keys
+from pipeline.columns.keys import folded_keys, is_printable_ascii
 from pipeline.levels.doubts import OPEN, spelt_out
+from pipeline.levels.ids import are_all_integers
+from pipeline.threads import in_order
 from pipeline.wording import counted
 
 _EXAMPLES = 3
+_FOLDED_AT_ONCE = 1 << 16
+_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_IS_KEPT = np.array([byte not in _SIGNS for byte in range(256)], np.uint8)
+_LOWER_CASE = bytes(range(256)).lower()
 # With fewer rows above it, a row is too often their sum by chance.
 _FEWEST_ADDENDS = 3
 
@@ -26,14 +44,23 @@ def _letters_and_digits(names: pa.Array) -> pa.Array:
     >>> _letters_and_digits(pa.array(["1,001", "007", "Wren.", "55-0E", "??"])).to_pylist()
     ['1001', '7', 'wren', '550e', '??']
     """
-    folded = folded_keys(names)
-    # UUIDs are common, and a pattern is slow, so their dashes go first.
-    bare = pc.replace_substring(folded, "-", "")
-    has_signs = pc.invert(pc.ascii_is_alnum(bare))
-    without_signs = pc.replace_substring_regex(bare.filter(has_signs), r"[^\pL\pN\pM]", "")
-    bare = pc.ascii_ltrim(pc.replace_with_mask(bare, has_signs, without_signs), "0")
-    is_empty = pc.equal(bare, "")
-    return pc.if_else(is_empty, folded, bare) if to_mask(is_empty).any() else bare
+    folded = names if is_printable_ascii(names) else folded_keys(names)
+    data, offsets = text_bytes(folded)
+    # A pattern would take several times as long.
+    lengths = segment_sums(look_up(_IS_KEPT, data), offsets)
+    kept = data.tobytes().translate(_LOWER_CASE, _SIGNS)
+    bare = pc.ascii_ltrim(text_from_bytes(kept, offsets_of(lengths)), "0")
+    return pc.if_else(pc.equal(bare, ""), folded, bare)
+
+
+def _fingerprints_after(fold: Callable[[pa.Array], pa.Array], names: pa.Array) -> Ints:
+    """Give the fingerprint of each folded name, some thousands at a time."""
+
+    def of_some(start: int) -> Ints:
+        return fingerprints(fold(names[start : start + _FOLDED_AT_ONCE]))
+
+    starts = range(0, len(names), _FOLDED_AT_ONCE)
+    return np.concatenate(list(in_order(partial(of_some, start) for start in starts)))
 
 
 def alike_players(players: pd.DataFrame, *, has_stored_table: bool) -> pd.DataFrame:
@@ -44,14 +71,13 @@ def alike_players(players: pd.DataFrame, *, has_stored_table: bool) -> pd.DataFr
     """
     is_unlisted = ~players["in_stored"] & (players["may_have_played"] | players["in_opening"])
     names = to_arrow(players["player"])
-    keys = names
-    if is_unlisted.any():
-        keys = _letters_and_digits(names) if has_stored_table else folded_keys(names)
-    if keys.equals(names):
+    fold = _letters_and_digits if has_stored_table else folded_keys
+    if not is_unlisted.any() or are_all_integers(names):
         return players[:0].assign(other="", has_idle=False)
 
-    places = possible_repeats(fingerprints(keys))
-    alike = players.assign(key=as_column(keys), is_unlisted=is_unlisted).take(places)
+    places = possible_repeats(_fingerprints_after(fold, names))
+    alike = players.take(places)
+    alike = alike.assign(key=as_column(fold(names.take(places))), is_unlisted=is_unlisted[places])
     alike = alike[alike["is_unlisted"] | alike["in_stored"]]
     alike = alike[alike.duplicated("key", keep=False)]
     alike = alike[alike.groupby("key")["is_unlisted"].transform("any")]
@@ -75,7 +101,8 @@ def unmatched_players(
     if not is_unlisted.any() or not players["is_idle"].any():
         return players[:0], players[:0]
     # The best examples are the ids that look alike, and then the players with most to lose.
-    players = players.assign(is_alike=players.index.isin(alike.index))
+    players = players[["player", "stored_level", "is_idle"]]
+    players = players.assign(is_alike=mask_from_indices(alike.index, len(players)))
     idle, unlisted = (
         players[chosen].sort_values(["is_alike", "stored_level"], ascending=False)
         for chosen in (players["is_idle"], is_unlisted)

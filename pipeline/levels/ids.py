@@ -28,14 +28,17 @@ from pipeline.columns.text import JSON, as_text, is_text, join_texts, matches, t
 from pipeline.tables.writing.text import unguarded
 
 _UUID = r"^\{?[0-9A-Fa-f]{8}(-?[0-9A-Fa-f]{4}){3}-?[0-9A-Fa-f]{12}\}?$"
+_SHORTEST_UUID = 32
 _ISO_DATE_OR_DECIMAL_SECONDS = r"^(\d{4}-\d\d-\d\d|\d{10}\.\d{1,9}$)"
 # Any number of so many digits fits 64 bits without a sign.
 _MOST_DIGITS = 19
 # A count of seconds since 1970 has ten digits, so these start those of nanoseconds and so on.
 _FINER_TICKS = (10**18, 10**15, 10**12)
 # What databases and programs write for nothing.
-_NOTHING = ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", "undefined", "\\n"]
-_LONGEST_NOTHING = max(map(len, _NOTHING))
+_NOTHING = pa.array(
+    ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", "undefined", "\\n"]
+)
+_LONGEST_NOTHING = len("undefined")
 
 
 def holds_nothing(column: Values) -> Mask:
@@ -44,11 +47,13 @@ def holds_nothing(column: Values) -> Mask:
     if not is_text(cells.type) and cells.type != JSON:
         return to_mask(cells.is_null(nan_is_null=True))
     text = trimmed_keys(text_or_empty(cells))
-    # Only the cells that are short enough are looked up.
-    is_nothing = np.diff(text_bytes(text)[1]) <= _LONGEST_NOTHING
-    if is_nothing.any():
-        short = pc.ascii_lower(text.filter(is_nothing))
-        is_nothing[is_nothing] = to_mask(pc.is_in(short, pa.array(["", *_NOTHING])))
+    data, offsets = text_bytes(text)
+    lengths = np.diff(offsets)
+    is_nothing = lengths == 0
+    # Only the few cells that could be such a word are looked up.
+    rows = np.flatnonzero((lengths <= _LONGEST_NOTHING) & ~is_nothing)
+    rows = rows[data.take(offsets.take(rows)) - np.uint8(ord("0")) > 9]
+    is_nothing[rows] = to_mask(pc.is_in(pc.ascii_lower(text.take(rows)), _NOTHING))
     return is_nothing
 
 
@@ -64,8 +69,8 @@ def split_ids(ids: Values) -> tuple[Ints, Mask, pa.Array]:
     """
     cells = to_arrow(ids)
     if fits_int64(cells.type):
-        integers = to_integers(cells.cast(pa.int64()), null=-1)
-        is_integer = integers >= 0
+        integers = to_integers(cells.cast(pa.int64()))
+        is_integer = (integers >= 0) & to_mask(cells.is_valid())
         return integers.view(np.uint64), is_integer, text_or_empty(_only(cells, ~is_integer))
     text = text_or_empty(cells)
     is_integer = _are_integers(text)
@@ -76,10 +81,15 @@ def split_ids(ids: Values) -> tuple[Ints, Mask, pa.Array]:
     return integers, is_integer, _only(text, ~is_integer)
 
 
+def are_all_integers(ids: pa.Array) -> bool:
+    """Whether each of these texts is an integer in its one plain spelling."""
+    return bool(_are_integers(ids).all())
+
+
 def _only(cells: pa.Array, chosen: Mask) -> pa.Array:
     if chosen.all():
         return cells
-    return cells.filter(chosen) if chosen.any() else cells[:0]
+    return cells.take(np.flatnonzero(chosen))
 
 
 def _are_integers(text: pa.Array) -> Mask:
@@ -89,17 +99,22 @@ def _are_integers(text: pa.Array) -> Mask:
     is_integer = (lengths > 0) & (lengths <= _MOST_DIGITS)
     if not is_integer.any():
         return is_integer
+    starts = data.take(offsets[:-1], mode="clip")
+    is_integer &= (starts - np.uint8(ord("1")) < 9) | ((starts == ord("0")) & (lengths == 1))
     if data.min() < ord("0") or data.max() > ord("9"):
-        is_integer &= to_mask(pc.ascii_is_decimal(text))
-    return is_integer & ((data.take(offsets[:-1], mode="clip") != ord("0")) | (lengths == 1))
+        rows = np.flatnonzero(is_integer)
+        is_integer[rows] = to_mask(pc.ascii_is_decimal(text.take(rows)))
+    return is_integer
 
 
 def _lower_case_uuids(texts: pa.Array) -> pa.Array:
-    data, _ = text_bytes(texts)
+    data, offsets = text_bytes(texts)
+    is_uuid = np.diff(offsets) >= _SHORTEST_UUID
     # A byte below "A" wraps around to a large number, so one comparison checks both ends.
-    if (data - np.uint8(ord("A"))).min(initial=255) > ord("F") - ord("A"):
+    if not is_uuid.any() or (data - np.uint8(ord("A"))).min() > ord("F") - ord("A"):
         return texts
-    return pc.if_else(matches(texts, _UUID), pc.ascii_lower(texts), texts)
+    is_uuid[is_uuid] = matches(_only(texts, is_uuid), _UUID)
+    return pc.if_else(is_uuid, pc.ascii_lower(texts), texts) if is_uuid.any() else texts
 
 
 def player_keys(names: pa.Array) -> pa.Array:
@@ -132,8 +147,8 @@ def session_fingerprints(ids: Values) -> tuple[Ints, Mask]:
         of_texts = np.where(is_time, _in_coarsest_unit(ticks), fingerprints(keys))
     if not is_integer.any():
         return of_texts, holds_nothing(keys)
-    prints = _in_coarsest_unit(prints).copy()
-    prints[~is_integer], lacks_session[~is_integer] = of_texts, holds_nothing(keys)
+    prints, rows = _in_coarsest_unit(prints).copy(), np.flatnonzero(~is_integer)
+    prints[rows], lacks_session[rows] = of_texts, holds_nothing(keys)
     return prints, lacks_session
 
 
@@ -150,9 +165,9 @@ def _times_as_ticks(ids: pa.Array) -> pa.Array:
     data, offsets = text_bytes(ids)
     if len(data):
         is_time |= data.take(offsets[:-1] + len("1770000000"), mode="clip") == ord(".")
+    is_time[is_time] = matches(_only(ids, is_time), _ISO_DATE_OR_DECIMAL_SECONDS)
     if not is_time.any():
         return ids
-    is_time[is_time] = matches(ids.filter(is_time), _ISO_DATE_OR_DECIMAL_SECONDS)
     written = ids.filter(is_time)
     times = read_orders(written, Checks(len(written)))
     decimals = pc.utf8_lpad(as_text(times["order_fraction"]), 9, "0")

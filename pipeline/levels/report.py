@@ -63,7 +63,7 @@ class PlayerTables:
         doubts = scored.groups["doubts"]
         rows = rows_in_batch(doubts[ROW_ORDER])
         if len(rows):
-            errors = as_column(scored.checks.error_columns()["error_message"].take(rows))
+            errors = as_column(scored.checks.messages_of(rows))
             details = doubts["detail"].mask(doubts["cause"].isin(_OF_REFUSED_ROWS), errors)
             doubts = doubts.assign(detail=details)
         table = to_table(doubts)

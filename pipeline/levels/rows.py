@@ -29,6 +29,8 @@ from pipeline.columns.arrays import (
     mask_from_indices,
     null_unless,
     smallest_integers,
+    text_bytes,
+    text_from_bytes,
     to_arrow,
     to_integers,
 )
@@ -65,6 +67,7 @@ _CASES = (str.lower, str.upper, str.title, str.capitalize)
 SUM_LABELS = pa.array(
     [case(label) + end for label in _SUMS for case in _CASES for end in ("", ":")]
 )
+_LABELS = pa.concat_arrays([pa.array(_NOBODY), SUM_LABELS])
 # A minus sign, a dash, or an accountant's bracket.
 _LOOKS_NEGATIVE = r"^\s*[-−–(]"
 # Under a header such as `time`, a smaller number is more likely a duration than a moment.
@@ -165,29 +168,26 @@ class NarrowRows:
         integers, is_integer, texts = split_ids(cells)
         players = known.index.positions_of_split(integers, is_integer, texts)
         self._columns["player"] = players
-        is_unknown = players == UNKNOWN_PLAYER
-        if not is_unknown.any():
+        unknown = np.flatnonzero(players == UNKNOWN_PLAYER)
+        if not len(unknown):
             return
-        unknown_rows = np.flatnonzero(is_unknown & ~is_integer)
-        if len(unknown_rows) < len(texts):
-            texts = texts.filter(is_unknown[~is_integer])
-        labels = pa.concat_arrays([pa.array(_NOBODY), SUM_LABELS])
-        found = to_integers(pc.index_in(texts, labels), null=-1)
-        is_nameless = mask_from_indices(unknown_rows[found >= 0], len(cells))
-        if is_nameless.any():
-            is_sum = mask_from_indices(unknown_rows[found >= len(_NOBODY)], len(cells))
+        if not len(texts) and 2 * len(unknown) > len(cells):
+            self._columns["name"] = null_unless(pa.array(integers), players == UNKNOWN_PLAYER)
+            return
+        names = text_or_empty(cells if len(unknown) == len(cells) else cells.take(unknown))
+        labels = to_integers(pc.index_in(names, _LABELS), null=-1)
+        if (labels >= 0).any():
+            is_sum = mask_from_indices(unknown[labels >= len(_NOBODY)], len(cells))
             # A row of totals has no session of its own.
+            is_nameless = mask_from_indices(unknown[labels >= 0], len(cells))
             is_nameless &= ~is_sum | self._lacks_session
             self._set(is_nameless & ~checks.refused, Status.NOBODYS)
             refuse_sums(is_nameless & is_sum, cells, checks)
             why = "player is empty, or a word for nothing, so the row counts for nobody"
             checks.refuse(is_nameless, "missing_value", "player", why)
             players[is_nameless] = known.nobody
-            is_unknown &= ~is_nameless
-        if (is_unknown & ~is_integer).any():
-            self._columns["name"] = _only_where(text_or_empty(cells), is_unknown)
-        elif is_unknown.any():
-            self._columns["name"] = null_unless(pa.array(integers), is_unknown)
+        names = _spread_over(names, unknown, len(cells))
+        self._columns["name"] = null_unless(names, players == UNKNOWN_PLAYER)
 
     def _read_times(self, cells: Values) -> None:
         settings = self._settings
@@ -263,6 +263,9 @@ class NarrowRows:
         return frame_of(columns)
 
 
-def _only_where(texts: pa.Array, chosen: Mask) -> pa.Array:
-    """The texts, with null in the other rows, which then take no room."""
-    return texts if chosen.all() else pc.if_else(chosen, texts, None)
+def _spread_over(texts: pa.Array, rows: Ints, length: int) -> pa.Array:
+    """Put the texts in these rows, which rise. The other rows are empty, and take little room."""
+    if len(rows) == length:
+        return texts
+    data, offsets = text_bytes(texts)
+    return text_from_bytes(data, offsets.repeat(np.diff(rows, prepend=-1, append=length)))
