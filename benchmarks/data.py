@@ -129,8 +129,7 @@ def totals(rng: Random, ids: np.ndarray, *, players: int = 100_000) -> pl.DataFr
 
 def sessions(rng: Random, ids: np.ndarray, *, players: int) -> pl.DataFrame:
     size = len(ids)
-    is_empty = pl.Series(rng.random(size) < 0.01)
-    points = pl.Series(rng.integers(3000, size=size)).set(is_empty, None)
+    points = np.where(rng.random(size) < 0.01, 2 * 10**18, rng.integers(3000, size=size))
     return pl.DataFrame(
         {"id": ids, "player": _players(rng.integers(players, size=size)), "points": points}
     )

@@ -11,18 +11,18 @@ from benchmarks.peers.with_polars import finished, with_level
 def export(rows: pl.LazyFrame, output: str) -> None:
     inputs = rows.collect_schema().names()
     rows = rows.with_columns(session="id").with_row_index("place")
-    rows = rows.with_columns(valid=col("points").is_not_null())
+    rows = rows.with_columns(valid=col("points").is_between(0, 10**18))
     session = ("player", "id", "valid")
     rows = rows.with_columns(repeat=col("valid") & ~pl.struct(session).is_first_distinct())
     rows = rows.with_columns(
         conflict=col("repeat") & pl.struct(*session, "points").is_first_distinct(),
         counts=col("valid") & ~col("repeat"),
     )
-    rows = rows.with_columns(earned=col("points").fill_null(0) * col("counts"))
+    rows = rows.with_columns(earned=col("points") * col("counts"))
     rows = rows.sort("played_at", maintain_order=True)
     rows = rows.with_columns(total_points=col("earned").cum_sum().over("player")).collect().lazy()
 
-    # The only bad points are empty, so a total in doubt may be too low.
+    # The only bad points are too large, so a total in doubt may be too low.
     players = rows.group_by("player").agg(
         previous_level=col("recorded_level").last(),
         is_constant=col("recorded_level").min() == col("recorded_level").max(),
@@ -37,7 +37,7 @@ def export(rows: pl.LazyFrame, output: str) -> None:
     changes.sink_parquet(f"{output}.players.parquet", compression="snappy")
 
     checks = {
-        "missing_value": ~col("valid"),
+        "out_of_range": ~col("valid"),
         "conflicting_session": col("conflict"),
         "duplicate_session": col("repeat"),
     }

@@ -212,7 +212,7 @@ def accumulate(rows: pl.LazyFrame, output: str) -> None:
     }
     valid = ~pl.any_horizontal(checks.values()).fill_null(True)
     rows = rows.with_columns(valid=valid).with_columns(
-        earned=col("points").fill_null(0) * col("valid")
+        earned=col("points") * col("valid")
     )
     sessions, results = with_level(
         rows.with_columns(total_points=col("earned").cum_sum().over("player").clip(0))
