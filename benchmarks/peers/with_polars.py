@@ -211,9 +211,7 @@ def accumulate(rows: pl.LazyFrame, output: str) -> None:
         "out_of_range": ~col("points").is_between(-(10**18), 10**18),
     }
     valid = ~pl.any_horizontal(checks.values()).fill_null(True)
-    rows = rows.with_columns(valid=valid).with_columns(
-        earned=col("points") * col("valid")
-    )
+    rows = rows.with_columns(valid=valid).with_columns(earned=col("points") * col("valid"))
     sessions, results = with_level(
         rows.with_columns(total_points=col("earned").cum_sum().over("player").clip(0))
     )

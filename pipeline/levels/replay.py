@@ -193,7 +193,8 @@ def _doubt_words(history: History, words: pd.DataFrame, rounds: pd.DataFrame) ->
     is_explained = words["round_id"].isin(late["round_id"]) & ~words["refused"]
     left_out = words[is_left_out & ~is_explained]
     # One more extra word would dilute the bonus of a mastered round.
-    is_mastered = (rounds["mastered"] & rounds["played"]).to_numpy().take(left_out["round_id"])
+    has_bonus = rounds["mastered"] & rounds["played"]
+    is_mastered = has_bonus.to_numpy().take(left_out["round_id"])
     is_unplaced = (left_out["round"] == "").to_numpy(bool) | (left_out["player"] == history.nobody)
     may_lose = np.where(is_mastered | is_unplaced, OPEN, 0)
     history.doubt(left_out, Cause.REFUSED_ROW, may_gain=OPEN, may_lose=may_lose)
@@ -202,7 +203,7 @@ def _doubt_words(history: History, words: pd.DataFrame, rounds: pd.DataFrame) ->
         skipped = history.having(Status.ALREADY_COUNTED)
         # A skipped word may be an extra one of a round that goes on after the cutoff.
         goes_on = pd.MultiIndex.from_frame(skipped[["player", "round"]])
-        mastered = rounds.loc[rounds["mastered"], ["player", "round"]]
+        mastered = rounds.loc[has_bonus, ["player", "round"]]
         goes_on = goes_on.isin(pd.MultiIndex.from_frame(mastered))
         history.doubt_skipped(skipped.assign(may_gain=OPEN, may_lose=np.where(goes_on, OPEN, 0)))
     marked = history.marked()
