@@ -11,8 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.aggregates import BIG_INTEGER, exact_integers
-from pipeline.columns.arrays import Ints, Mask, Values, to_arrow, to_integers, to_mask
-from pipeline.columns.text import as_text, join_texts
+from pipeline.columns.arrays import Ints, Values, to_arrow, to_integers, to_mask
 
 TEXT = pd.ArrowDtype(pa.string())
 
@@ -84,16 +83,6 @@ def leaders(frame: pd.DataFrame, by: str, name: str, most: int) -> pd.DataFrame:
         frame = taken(frame, np.flatnonzero(values >= np.partition(values, -most)[-most]))
     order = pc.sort_indices(to_table(frame[[by, name]]), [(by, "descending"), (name, "ascending")])
     return taken(frame, order[:most].to_numpy().astype(np.intp))
-
-
-def is_among(rows: pd.DataFrame, others: pd.DataFrame) -> Mask:
-    """The rows that equal one of the others in all of the others' columns."""
-    # A merge on text has a fixed cost many times this.
-    own, theirs = (
-        join_texts(*(as_text(frame[name]) for name in others), separator="\x1f")
-        for frame in (rows, others)
-    )
-    return to_mask(pc.is_in(own, theirs))
 
 
 def taken(frame: pd.DataFrame, rows: Ints) -> pd.DataFrame:

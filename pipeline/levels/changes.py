@@ -30,6 +30,7 @@ from pipeline.games.wordz.rules import level
 from pipeline.levels import identities
 from pipeline.levels import option_names as options
 from pipeline.levels.doubts import MARGINS, OPEN, Cause, spelt_out, summed, total_range
+from pipeline.levels.rows import SUM_LABELS
 from pipeline.levels.settings import LevelsSettings
 from pipeline.summary.limits import limit_of
 from pipeline.tables.writing.text import formulas_among
@@ -126,6 +127,10 @@ def _all_players(played: pd.DataFrame, settings: LevelsSettings) -> tuple[pd.Dat
     )
     players["balance"] = players["balance"].where(players["has_rows"], players["opening_total"])
     players["is_idle"] = players["in_stored"] & ~players["in_opening"] & ~players["has_rows"]
+    if players["is_idle"].any():
+        # A table of users may end in a row of totals too.
+        is_sum = players["is_idle"] & players["player"].isin(SUM_LABELS.to_pylist())
+        players.loc[is_sum, ["in_stored", "has_stored", "is_idle"]] = False
     if "has_stored" in own:
         # A recorded level ranks below --stored, and above the opening table's.
         is_recorded = own["has_stored"] & ~players["in_stored"]

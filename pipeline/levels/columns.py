@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pipeline.columns.names import OTHER, name_key
-from pipeline.engine.job import PLAYER, Column
+from pipeline.engine.job import PLAYER, ROUND_HEADERS, Column
 from pipeline.errors import ScorepipeError
 from pipeline.games.wordz.levels import LEVELS, RECORDED_LEVEL
 from pipeline.levels import option_names as options
@@ -18,7 +18,10 @@ POINTS = Column(
     "points",
     "The points earned in that session; a negative amount is a refund",
     "whole number",
-    aliases=("session_points", "points_earned", "round_points", "pts", "النقاط"),
+    aliases=(
+        *("session_points", "points_earned", "earned_points", "points_gained", "points_awarded"),
+        *("xp_earned", "xp_gained", "round_points", "pts", "النقاط"),
+    ),
     fallbacks=POINTS_OR_TOTALS,
     is_in_every_row=True,
 )
@@ -57,7 +60,10 @@ DELETED = Column(
     "deleted",
     "True, or a time, if the row was deleted and so does not count",
     need="extra",
-    aliases=("is_deleted", "deleted", "deleted_at", "deleted_on", "is_removed", "removed_at"),
+    aliases=(
+        *("is_deleted", "deleted", "deleted_at", "deleted_on", "date_deleted", "deleted_flag"),
+        *("del_flag", "soft_deleted", "is_removed", "removed_at", "discarded_at"),
+    ),
     is_ranked=True,
     is_in_every_row=True,
     is_notation=True,
@@ -68,10 +74,21 @@ OF_HISTORIES = (RECORDED_LEVEL, SESSION, TIME, DELETED)
 STATUS = "status"
 
 
+def is_round(header: str) -> bool:
+    """Whether this is a usual header of a round's number."""
+    return name_key(header) in map(name_key, ("round", *ROUND_HEADERS))
+
+
+def may_name_sessions(header: str) -> bool:
+    """Whether an unread column with this header could be the session under an unusual name."""
+    return is_round(header) or name_key(header).endswith(("id", "token", "key", "ref"))
+
+
 def refuse_words(headers: Mapping[str, str]) -> None:
     """Stop if the table's rows are words. `headers` has those of the columns that were found."""
     others = {name_key(header) for name, header in headers.items() if name.startswith(OTHER)}
-    if "lettersum" in others or {"word", "requiredtotal"} <= others:
+    is_of_rounds = "requiredtotal" in others or any(map(is_round, others))
+    if "lettersum" in others or ("word" in others and is_of_rounds):
         raise ScorepipeError(
             "The rows are words, whose points lack each round's mastery bonus. "
             f"Give them to {other_job('wordz replay', 'score_wordz_replay')}, which adds it. To "

@@ -9,6 +9,7 @@ A frame of doubts has the DOUBT_COLUMNS. `detail` helps to find the source, wher
 """
 
 from enum import IntEnum, auto
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -42,12 +43,15 @@ class Cause(IntEnum):
     NO_PLAYER = auto()
     CONFLICT = auto()
     NO_SESSION = auto()
+    SAME_KEY = auto()
     MARKED = auto()
     DELETED_LATER = auto()
+    DELETED_SINCE = auto()
     ALREADY_COUNTED = auto()
     TOTAL_FELL = auto()
     UNTIMED_TOTAL = auto()
     REUSED_ROUND = auto()
+    SPLIT_ROUND = auto()
     TWO_SPELLINGS = auto()
     UNMATCHED_IDS = auto()
     ROW_OF_TOTALS = auto()
@@ -67,8 +71,11 @@ class Wording(NamedTuple):
     effect: str = ""
 
 
-def wordings() -> dict[Cause, Wording]:
-    """Return the Wording of every cause. This is where the doubts' codes are declared."""
+def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, Wording]:
+    """Return the Wording of every cause. This is where the doubts' codes are declared.
+
+    The advice quotes the header of the `totals`, and of the `key` that may name a session.
+    """
     return {
         Cause.REFUSED_ROW: Wording(
             "refused_row", "A row was refused", "Mend it, or delete it if it is no session."
@@ -88,6 +95,12 @@ def wordings() -> dict[Cause, Wording]:
             "A row without a session id has the same points as another",
             "Delete it if it is a repeat, or else give it an id.",
         ),
+        Cause.SAME_KEY: Wording(
+            "possible_repeat",
+            "Two rows agree in their points and in what may be a session's id",
+            f"If they are one session, pass {column_from('session', key)}. If every row counts, "
+            f"pass {column_from('session', '')}.",
+        ),
         Cause.MARKED: Wording(
             "marked_row",
             "A row is called a refund, void or cancelled",
@@ -99,6 +112,11 @@ def wordings() -> dict[Cause, Wording]:
             "Another file has this row as deleted",
             "Remove whichever of the two is out of date.",
         ),
+        Cause.DELETED_SINCE: Wording(
+            "deleted_elsewhere",
+            "A deleted row may be part of the opening total",
+            f"Count all the sessions again, without {options.OPENING}.",
+        ),
         Cause.ALREADY_COUNTED: Wording(
             "already_counted",
             "Rows were skipped that may have come late",
@@ -108,7 +126,7 @@ def wordings() -> dict[Cause, Wording]:
             "total_fell",
             "A cumulative total fell",
             f"If the latest total is right, pass {options.CORRECTIONS.set_to(True)}. If the rows "
-            f"are each session's points, pass {column_from('points', '{totals}')}.",
+            f"are each session's points, pass {column_from('points', totals)}.",
         ),
         Cause.UNTIMED_TOTAL: Wording(
             "untimed_total", "A total that has no time may be the latest", "Give it its time."
@@ -118,6 +136,12 @@ def wordings() -> dict[Cause, Wording]:
             "A round's number comes again on another day",
             "Give each round a number of its own. If one round can last so long, pass "
             f"{column_from('time', '')}.",
+        ),
+        Cause.SPLIT_ROUND: Wording(
+            "reused_round",
+            "A round's words may lie in several sessions",
+            "Give each round a number of its own. If rounds go by their numbers alone, pass "
+            f"{column_from('session', '')}.",
         ),
         Cause.TWO_SPELLINGS: Wording(
             "two_spellings",
@@ -210,17 +234,16 @@ def spelt_out(name: str) -> str:
 
 def messages(doubts: pd.DataFrame, totals_header: str) -> list[str]:
     """Word each doubt, from its `cause`, `detail`, MARGINS and its player's `name`."""
-    by_cause = wordings()
+    with_key = cache(partial(wordings, totals_header))
     texts = []
     columns = (doubts[name].tolist() for name in ("cause", "detail", "name", *MARGINS))
     for cause, detail, name, may_gain, may_lose in zip(*columns, strict=True):
-        wording = by_cause[cause]
+        wording = with_key(detail if cause == Cause.SAME_KEY else "")[cause]
         whose = f"player {spelt_out(name)}" if name else "any player"
         effect = wording.effect.format(whose=whose)
         effect = effect or f"the total of {whose} may be {_extent(may_gain, may_lose)}"
         source = "" if pd.isna(detail) else f" ({detail})"
-        advice = wording.advice.replace("{totals}", totals_header)
-        texts.append(f"{wording.seen}{source}, so {effect}. {advice}")
+        texts.append(f"{wording.seen}{source}, so {effect}. {wording.advice}")
     return texts
 
 

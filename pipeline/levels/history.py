@@ -31,7 +31,7 @@ from pipeline.columns.orders import NO_ORDER, ORDER, TIME, comparable, is_later
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import as_text
 from pipeline.engine.grouped import REFUSALS
-from pipeline.levels.doubts import DOUBT_COLUMNS, MARGINS, Cause, summed
+from pipeline.levels.doubts import DOUBT_COLUMNS, MARGINS, OPEN, Cause, summed
 from pipeline.levels.ids import player_keys
 from pipeline.levels.known import UNKNOWN_PLAYER
 from pipeline.levels.rows import Status
@@ -196,7 +196,7 @@ class History:
         kinds, cutoff_kinds = self.times["order_kind"].to_numpy(), cutoffs["order_kind"].to_numpy()
         has_cutoff = cutoff_kinds != NO_ORDER
         # A total that has no time of its own may hold any row that has none.
-        has_total = (self.of_known("opening_total") > 0).take(self.by_player.codes)
+        has_total = (self.of_known("opening_total") != 0).take(self.by_player.codes)
         is_unplaced = np.where(has_cutoff, kinds != cutoff_kinds, has_total & (kinds == NO_ORDER))
         header = self.settings.headers["time"]
         why = f"{header} cannot be compared with the player's counted_through"
@@ -204,6 +204,9 @@ class History:
         self.refuse(places, Status.UNPLACED, "invalid_order", header, why)
 
         is_old = has_cutoff & ~is_later(self.times, cutoffs)
+        # The opening total may hold a row that has been deleted since.
+        deleted = self.select(np.flatnonzero(is_old & (self.status == Status.DELETED.value)))
+        self.doubt(deleted, Cause.DELETED_SINCE, may_gain=OPEN, may_lose=OPEN)
         why = f"{header} is not after the player's counted_through"
         places = pd.Index(np.flatnonzero(self.counting & is_old))
         self.refuse(places, Status.ALREADY_COUNTED, "already_counted", header, why)

@@ -97,7 +97,7 @@ def unmatched_players(
     """
     has_known_gain = players["may_gain"].between(1, OPEN - 1)
     holds_points = (players["balance"] != players["opening_total"]) | has_known_gain
-    is_unlisted = ~players["in_stored"] & (holds_points | (players["opening_total"] > 0))
+    is_unlisted = ~players["in_stored"] & (holds_points | (players["opening_total"] != 0))
     if not is_unlisted.any() or not players["is_idle"].any():
         return players[:0], players[:0]
     # The best examples are the ids that look alike, and then the players with most to lose.

@@ -8,7 +8,7 @@ in_stored          Whether --stored lists them.
 in_opening         Whether --opening gives them a total.
 stored_level       The level that either gives, or NA.
 has_stored         Whether it gives one, readable or not.
-opening_total      The total to start from.
+opening_total      The sum to start from, which may be below 0.
 may_gain, may_lose How far that total may be wrong (see `doubts.py`).
 ORDER              If --opening has `counted_through`: that time.
 """

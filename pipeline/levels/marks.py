@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,15 +25,19 @@ from pipeline.levels.ids import holds_nothing
 
 _REFUND = r"refund(ed|s)?|reversal|chargeback|rembours(é|ement)|استرداد"
 _WORDS = (
-    rf"{_REFUND}|void(ed)?|cancell?ed|cancel(lation)?|reversed|revoked|deleted|annulée?|ملغى|ملغاة"
+    rf"{_REFUND}|void(ed)?|cancell?ed|cancel(lation)?|reversed|revoked|deleted|discarded"
+    r"|invalid(ated)?|annulée?|ملغى|ملغاة"
 )
 # A cell such as `Refund`, `session_refund` or `cancelled by admin`, but not `not refunded`.
 _CALLS = rf"(?i)^\s*(\pL+[ _-])?({_WORDS})([ _:,-].*)?$"
 _DENIES = r"(?i)^\s*(not?|non|never)[ _-]"
 # A header such as `is_refund` or `cancelled_at`.
 _FLAG_HEADER = rf"(is|was|has)?({_WORDS})(at|on|date|flag|amount|points)?"
+# A header under which it is false that marks a row.
+_APPROVAL_HEADER = r"(is)?(active|valid|counted)"
 # Players may call themselves anything, and may play any word.
 _FREE_TEXT_HEADER = r"(name|word|user|player|mail|guild|clan|team)s?$"
+_KIND_HEADER = r"event|type|kind|action|status|state|transaction|operation|reason"
 # What databases write for a time that has not come, and for a number that is 0.
 _NEVER = r"^\s*(0000-|0001-|1900-01-01|1970-01-01|9999-|-?infinity|[0.]+\s*$)"
 # Ids and times have digits from their start, and a column of them need not be searched.
@@ -73,7 +76,8 @@ def refuse_deleted(column: Values, header: str, checks: Checks) -> Mask:
 
 def may_mark_rows(header: str) -> bool:
     """Whether an unread column with this header could call a row a refund, void or cancelled."""
-    return not re.search(_FREE_TEXT_HEADER, name_key(header))
+    key = name_key(header)
+    return bool(re.match(_KIND_HEADER, key) or not re.search(_FREE_TEXT_HEADER, key))
 
 
 def _calling_cells(cells: pa.Array) -> Mask:
@@ -94,21 +98,33 @@ def _calling_cells(cells: pa.Array) -> Mask:
     return is_calling
 
 
-def read_marks(frame: pd.DataFrame, is_negative: Mask) -> Mapping[str, pa.Array]:
+def are_refunds(marks: pa.Array) -> Mask:
+    """Find the marks that call their row a refund, and not merely void."""
+    return matches(text_or_empty(marks), f"(?i){_REFUND}")
+
+
+def _marked_cells(header: str, cells: pa.Array) -> Mask:
+    if re.fullmatch(_FLAG_HEADER, name_key(header)):
+        return _flags(cells)[0]
+    if re.fullmatch(_APPROVAL_HEADER, name_key(header)):
+        return read_choices(text_or_empty(cells), TRUTH) == TRUTH["false"]
+    return _calling_cells(cells)
+
+
+def read_marks(unread: Mapping[str, Values], is_negative: Mask) -> Mapping[str, pa.Array]:
     """Find the rows that an unread column calls a refund, void or cancelled.
 
     Gives the column `mark`, as in `type is "refund"`, if there are any. A refund with a negative
     amount is as it should be, and so has none.
     """
     marks = []
-    for name in (name for name in frame if name.startswith(OTHER)):
-        header, cells = name.removeprefix(OTHER), to_arrow(frame[name])
-        is_flag = re.fullmatch(_FLAG_HEADER, name_key(header))
-        is_marked = _flags(cells)[0] if is_flag else _calling_cells(cells)
+    for name, column in unread.items():
+        header, cells = name.removeprefix(OTHER), to_arrow(column)
+        is_marked = _marked_cells(header, cells)
         if not is_marked.any():
             continue
         said = join_texts(f'{header} is "', shortened(cells.filter(is_marked)), '"')
         mark = pc.replace_with_mask(pa.nulls(len(cells), pa.string()), is_marked, said)
-        is_marked[is_marked] = ~(is_negative[is_marked] & matches(said, f"(?i){_REFUND}"))
+        is_marked[is_marked] = ~(is_negative[is_marked] & are_refunds(said))
         marks.append(null_unless(mark, is_marked))
     return {"mark": pc.coalesce(*marks)} if marks else {}

@@ -28,6 +28,8 @@ from pipeline.levels.columns import (
     POINTS_OR_TOTALS,
     STATUS,
     TOTAL_POINTS,
+    is_round,
+    may_name_sessions,
     refuse_words,
 )
 from pipeline.levels.marks import may_mark_rows
@@ -136,7 +138,37 @@ class LevelsPlan(Plan):
             has_totals=has_totals,
             may_be_totals=is_vague and not is_settled,
             needs_times=any(needs_times),
+            marking=self._marking_columns(headers),
+            rounds=self._round_columns(headers),
+            possible_sessions=self._possible_sessions(headers),
         )
+
+    def _marking_columns(self, headers: dict[str, str]) -> tuple[str, ...]:
+        """Choose the unread columns that may call a row a refund, void or cancelled."""
+        others = {name: header for name, header in headers.items() if name.startswith(OTHER)}
+        if self.headers.get("deleted") == "":
+            turned_off = set(map(name_key, DELETED.aliases))
+            others = {name: own for name, own in others.items() if name_key(own) not in turned_off}
+        if self.status is None:
+            return tuple(name for name, header in others.items() if may_mark_rows(header))
+        chosen = [name for name, own in others.items() if name_key(own) == name_key(self.status)]
+        if self.status and not chosen:
+            raise ScorepipeError(f'The input has no unread column "{self.status}".')
+        return tuple(chosen)
+
+    def _round_columns(self, headers: dict[str, str]) -> tuple[str, ...]:
+        """Choose the unread columns that tell the rounds of one session apart."""
+        if "session" not in headers:
+            return ()
+        return tuple(name for name in headers if name.startswith(OTHER) and is_round(headers[name]))
+
+    def _possible_sessions(self, headers: dict[str, str]) -> tuple[str, ...]:
+        """Choose the columns that may name a session, where points have no column that does."""
+        if headers.keys() & {"session", "total_points"} or "session" in self.headers:
+            return ()
+        others = [name for name in headers if name.startswith(OTHER)]
+        keys = [name for name in others if may_name_sessions(headers[name])]
+        return () if self.fixed_job else (*keys, *headers.keys() & {"time"})
 
     def _job_for(self, headers: dict[str, str]) -> Job[Any]:
         settings = self.settings
@@ -158,20 +190,9 @@ class LevelsPlan(Plan):
         needed = {column.name for column in self.job.reads} | {BY}
         if not settings.needs_times and "session" in headers:
             needed.discard("time")
-        if not self.passes:
-            return needed
-        others = {name: header for name, header in headers.items() if name.startswith(OTHER)}
-        if self.headers.get("deleted") == "":
-            turned_off = set(map(name_key, DELETED.aliases))
-            others = {name: own for name, own in others.items() if name_key(own) not in turned_off}
-        if self.status is None:
-            return needed | {name for name, header in others.items() if may_mark_rows(header)}
-        chosen = {
-            name for name, header in others.items() if name_key(header) == name_key(self.status)
-        }
-        if self.status and not chosen:
-            raise ScorepipeError(f'The input has no unread column "{self.status}".')
-        return needed | chosen
+        if self.passes:
+            needed |= {*settings.marking, *settings.rounds, *settings.possible_sessions}
+        return needed
 
 
 def plan_levels(

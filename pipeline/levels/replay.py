@@ -26,7 +26,7 @@ from pipeline.columns.frames import as_column, frame_of, to_table
 from pipeline.columns.hashes import fingerprints
 from pipeline.columns.keys import counting_keys, read_keys, without_leading_zeros
 from pipeline.columns.numbers import LARGEST, whole_numbers
-from pipeline.columns.orders import NO_ORDER, TIME
+from pipeline.columns.orders import NO_ORDER
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import UNKNOWN, matches, read_choices, text_or_empty
 from pipeline.engine.grouped import Combined, GroupedJob, rows_in_batch
@@ -43,9 +43,10 @@ from pipeline.games.wordz.rules import (
 from pipeline.games.wordz.words import WORDS, score_words
 from pipeline.levels import history as shared
 from pipeline.levels.columns import OF_HISTORIES, OWNER
-from pipeline.levels.doubts import OPEN, Cause
-from pipeline.levels.history import History, deleted_elsewhere, within_reach
+from pipeline.levels.history import History, within_reach
+from pipeline.levels.ids import holds_nothing
 from pipeline.levels.level_ups import level_up_views
+from pipeline.levels.replay_doubts import doubt_words
 from pipeline.levels.report import PlayerTables
 from pipeline.levels.rows import NARROW_COLUMNS, NarrowRows, Status, partition_of
 from pipeline.levels.settings import LevelsSettings
@@ -72,14 +73,12 @@ _CONFLICTS = {
 }
 # The rows that are words of a round. The others do not even make it incomplete.
 _IN_ROUNDS = [Status.COUNTS, Status.NO_SESSION, Status.REFUSED, Status.UNPLACED]
-_DAY = 86_400
-# A round that runs past midnight for less than this is still one round.
-_LONGEST_ROUND = 3600
 
 
 def read_log(frame: pd.DataFrame, checks: Checks, settings: LevelsSettings) -> pd.DataFrame:
     """Each word's points, and what its row says of its round."""
     rows = NarrowRows(frame, checks, settings)
+    rows.pass_blank_rows("round", "word")
     words = score_words(frame, checks, settings)
     words["mode"] = read_modes(frame["mode"], checks)
     required = whole_numbers(
@@ -90,7 +89,8 @@ def read_log(frame: pd.DataFrame, checks: Checks, settings: LevelsSettings) -> p
     why = ('kind "', frame["kind"], '" is unknown; it must be required or extra')
     checks.refuse(kinds == UNKNOWN, "unknown_kind", "kind", *why)
     words["is_required"] = kinds == 1
-    words["round"] = as_column(read_keys(counting_keys(frame["round"]), "round", checks))
+    rounds = null_unless(counting_keys(frame["round"]), ~holds_nothing(frame["round"]))
+    words["round"] = as_column(read_keys(rounds, "round", checks))
     # Small whole numbers take an eighth of the room while they wait.
     for name in (*_WORD_COUNTS, "required_total"):
         words[name] = smallest_integers(words[name].to_numpy())
@@ -163,63 +163,12 @@ def _words_in_rounds(history: History) -> pd.DataFrame:
     return words
 
 
-def _on_another_day(history: History, words: pd.DataFrame) -> pd.Series:
-    """Find the words that were played on another day than their round's first."""
-    is_late = pd.Series(False, words.index)
-    if history.times is not None:
-        times = history.times.take(words.index)
-        seconds = times["order"].where(times["order_kind"] == TIME)
-        first = seconds.groupby(words["round_id"]).transform("min")
-        is_late |= (seconds // _DAY > first // _DAY) & (seconds - first > _LONGEST_ROUND)
-    if "written_day" in words:
-        days = words["written_day"].astype("Int64")
-        is_late |= (days != days.groupby(words["round_id"]).transform("first")).fillna(False)
-    return is_late.astype(bool)
-
-
-def _doubt_words(history: History, words: pd.DataFrame, rounds: pd.DataFrame) -> None:
-    """Doubt the words that do not count but might, and those that count but might not.
-
-    What a word would add depends on the rest of its round, so its margins are open.
-    """
-    late = words[_on_another_day(history, words)].drop_duplicates("round_id")
-    detail = 'round "' + late["round"] + '"'
-    history.doubt(late, Cause.REUSED_ROUND, may_gain=OPEN, may_lose=OPEN, detail=detail)
-
-    round_ids = words["round_id"].to_numpy()
-    is_unplayed = ~rounds["played"].to_numpy().take(round_ids)
-    is_left_out = words["refused"] | (words["duplicate"] & ~words["is_retry"]) | is_unplayed
-    # A round that came again explains its own repeats and contradictions.
-    is_explained = words["round_id"].isin(late["round_id"]) & ~words["refused"]
-    left_out = words[is_left_out & ~is_explained]
-    # One more extra word would dilute the bonus of a mastered round.
-    has_bonus = rounds["mastered"] & rounds["played"]
-    is_mastered = has_bonus.to_numpy().take(left_out["round_id"])
-    is_unplaced = (left_out["round"] == "").to_numpy(bool) | (left_out["player"] == history.nobody)
-    may_lose = np.where(is_mastered | is_unplaced, OPEN, 0)
-    history.doubt(left_out, Cause.REFUSED_ROW, may_gain=OPEN, may_lose=may_lose)
-
-    if history.settings.known.has_cutoffs:
-        skipped = history.having(Status.ALREADY_COUNTED)
-        # A skipped word may be an extra one of a round that goes on after the cutoff.
-        goes_on = pd.MultiIndex.from_frame(skipped[["player", "round"]])
-        mastered = rounds.loc[has_bonus, ["player", "round"]]
-        goes_on = goes_on.isin(pd.MultiIndex.from_frame(mastered))
-        history.doubt_skipped(skipped.assign(may_gain=OPEN, may_lose=np.where(goes_on, OPEN, 0)))
-    marked = history.marked()
-    history.doubt(marked, Cause.MARKED, may_gain=OPEN, may_lose=OPEN, detail=marked["mark"])
-    if len(deleted := history.having(Status.DELETED)):
-        rows = history.select(np.flatnonzero(history.rows_of(deleted["player"])))
-        disputed = deleted_elsewhere(rows, ["player", "round", "normalized_word"])
-        history.doubt(disputed, Cause.DELETED_LATER, may_gain=OPEN, may_lose=OPEN)
-
-
 def replay(rows: pd.DataFrame, settings: LevelsSettings) -> Combined:
     """The rounds and players of a log, and the rows that only the whole log shows to be wrong."""
     history = History(rows, settings)
     words = _words_in_rounds(history)
     rounds = play_rounds(words)
-    _doubt_words(history, words, rounds)
+    doubt_words(history, words, rounds)
     errors = rounds[list(_CONFLICTS)].take(words["round_id"]).set_axis(words.index)
     errors["duplicate"] = words["duplicate"]
     history.status[errors.index[errors.any(axis=1)]] = Status.CONFLICT

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pipeline.batch import Scored
 from pipeline.columns.arrays import null_unless, to_arrow
 from pipeline.columns.frames import TEXT, as_column, frame_of, leaders, taken, to_records, to_table
+from pipeline.columns.numbers import LARGEST
 from pipeline.columns.orders import order_texts
 from pipeline.columns.partitions import ROW_ORDER, stacked
 from pipeline.engine.grouped import rows_in_batch
@@ -98,7 +99,7 @@ class PlayerTables:
             findings += fallen_totals(players)
         findings += players_findings(players, settings.curve)
         if players["in_opening"].any():
-            opening_levels = level(players["opening_total"].to_numpy(), settings.curve)
+            opening_levels = level(players["opening_total"].to_numpy().clip(0), settings.curve)
             changed = int((players["level"] != opening_levels).sum())
             findings.figures.append(Figure("levels_changed", "Levels changed", changed))
         if not everyone["counted"].any() and (settings.tracks_changes or not settings.has_totals):
@@ -141,6 +142,8 @@ def _players_table(conclusion: Conclusion, settings: LevelsSettings) -> pa.Table
     table["doubt"] = as_column(directions(players))
     if settings.tracks_changes:
         table["stored_level"] = _levels_after(players)
+    if (players["balance"] < 0).any():
+        table["points_owed"] = (-players["balance"]).clip(0, LARGEST)
     if any(conclusion.unclaimed.values()):
         table = table.assign(**{UNCLAIMED[name]: own for name, own in conclusion.unclaimed.items()})
     return to_table(table.assign(**total_range(players, conclusion.unclaimed)))

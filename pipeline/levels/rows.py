@@ -43,7 +43,7 @@ from pipeline.columns.text import matches, text_or_empty
 from pipeline.levels import option_names as options
 from pipeline.levels.ids import holds_nothing, player_keys, session_fingerprints, split_ids
 from pipeline.levels.known import UNKNOWN_PLAYER
-from pipeline.levels.marks import read_marks, refuse_deleted
+from pipeline.levels.marks import are_refunds, read_marks, refuse_deleted
 from pipeline.levels.settings import LevelsSettings
 
 NARROW_COLUMNS = (
@@ -52,7 +52,7 @@ NARROW_COLUMNS = (
 )
 
 # Names that are nobody, unless a side table lists them. Case matters, since Nan and Nil are names.
-_NOBODY = ["", "NULL", "null", "(null)", "None", "NaN", "nan", "<NA>", "N/A", "#N/A", "undefined"]
+NOBODY = ["", "NULL", "null", "(null)", "None", "NaN", "nan", "<NA>", "N/A", "#N/A", "undefined"]
 _SUMS = (
     "total",
     "totals",
@@ -67,9 +67,9 @@ _CASES = (str.lower, str.upper, str.title, str.capitalize)
 SUM_LABELS = pa.array(
     [case(label) + end for label in _SUMS for case in _CASES for end in ("", ":")]
 )
-_LABELS = pa.concat_arrays([pa.array(_NOBODY), SUM_LABELS])
-# A minus sign, a dash, or an accountant's bracket.
-_LOOKS_NEGATIVE = r"^\s*[-−–(]"
+_LABELS = pa.concat_arrays([pa.array(NOBODY), SUM_LABELS])
+# Whatever else stands beside a digit may be a way to write a loss, as in `200-` or `200 CR`.
+_MAY_BE_SIGNED = r"(?s)\pN.*[^\pN\s.,'+]|[^\pN\s.,'+].*\pN"
 # Under a header such as `time`, a smaller number is more likely a duration than a moment.
 _LEAST_TIME = 10**7
 # The `session` of a row that names none. No integer id is this large.
@@ -147,6 +147,9 @@ class NarrowRows:
         self._lacks_session = np.ones(len(frame), bool)
         if "session" in frame:
             self._columns["session"], self._lacks_session = session_fingerprints(frame["session"])
+            for name in settings.rounds:
+                rounds, _ = session_fingerprints(frame[name])
+                self._columns["session"] = mixed(self._columns["session"].copy()) ^ rounds
         if "deleted" in frame:
             is_deleted = refuse_deleted(frame["deleted"], settings.headers["deleted"], checks)
             self._set(is_deleted, Status.DELETED)
@@ -177,7 +180,7 @@ class NarrowRows:
         names = text_or_empty(cells if len(unknown) == len(cells) else cells.take(unknown))
         labels = to_integers(pc.index_in(names, _LABELS), null=-1)
         if (labels >= 0).any():
-            is_sum = mask_from_indices(unknown[labels >= len(_NOBODY)], len(cells))
+            is_sum = mask_from_indices(unknown[labels >= len(NOBODY)], len(cells))
             # A row of totals has no session of its own.
             is_nameless = mask_from_indices(unknown[labels >= 0], len(cells))
             is_nameless &= ~is_sum | self._lacks_session
@@ -217,10 +220,18 @@ class NarrowRows:
         if own.errors:
             may_be_loss = own.refused.copy()
             may_be_loss[own.refused] = matches(
-                text_or_empty(cells.filter(own.refused)), _LOOKS_NEGATIVE
+                text_or_empty(cells.filter(own.refused)), _MAY_BE_SIGNED
             )
             self._set(may_be_loss, Status.UNKNOWN_AMOUNT)
             self._set(own.refused, Status.UNKNOWN_GAIN)
+
+    def pass_blank_rows(self, *names: str) -> None:
+        """Find the rows that have nothing in any of these columns, and so only name a player."""
+        is_blank = ~self._is_malformed
+        for name in names:
+            if is_blank.any():
+                is_blank &= holds_nothing(self._frame[name])
+        self._set(is_blank, Status.BLANK)
 
     def _blank_rows(self, amounts: pa.Array) -> Mask:
         """Find the rows without an amount that have no session either or, failing that, no time."""
@@ -250,7 +261,12 @@ class NarrowRows:
                 columns["name"] = null_unless(columns["name"], ~is_anyones)
 
         is_negative = columns["points"] < 0 if "points" in columns else np.zeros(len(frame), bool)
-        columns |= read_marks(frame, is_negative)
+        columns |= read_marks({name: frame[name] for name in self._settings.marking}, is_negative)
+        if "mark" in columns:
+            # An empty amount is no loss, unless its row is called a refund.
+            is_unknown = self._status == Status.UNKNOWN_GAIN.value
+            is_unknown[is_unknown] = are_refunds(columns["mark"].filter(is_unknown))
+            self._status[is_unknown] = Status.UNKNOWN_AMOUNT
         if "order" in columns and self._settings.needs_running_totals:
             is_untimed = np.asarray(columns["order_kind"]) == NO_ORDER
             is_untimed &= self._status <= Status.NO_SESSION.value

@@ -13,7 +13,6 @@ from pipeline.batch import BATCH_ROWS
 from pipeline.columns.arrays import Ints, Mask, inverse, mask_from_indices
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
-from pipeline.columns.hashes import possible_repeats
 from pipeline.columns.numbers import LARGEST
 from pipeline.engine.grouped import Combined, GroupedJob
 from pipeline.engine.job import Result
@@ -22,34 +21,32 @@ from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.rules import levels_of
 from pipeline.levels import history as shared
 from pipeline.levels import option_names as options
-from pipeline.levels.columns import OF_HISTORIES, OWNER, POINTS, POINTS_OR_TOTALS
+from pipeline.levels.columns import OF_HISTORIES, OWNER, POINTS
 from pipeline.levels.doubts import OPEN, Cause, margins_of
-from pipeline.levels.history import History, deleted_elsewhere, within_reach
+from pipeline.levels.history import History, within_reach
+from pipeline.levels.ids import session_fingerprints
 from pipeline.levels.level_ups import level_up_views
+from pipeline.levels.repeats import compare_rows
 from pipeline.levels.report import WRONG_LEVELS, PlayerTables
 from pipeline.levels.rows import NARROW_COLUMNS, NO_SESSION, NarrowRows, Status, partition_of
 from pipeline.levels.settings import LevelsSettings
 from pipeline.option_names import column_from
 
-_SESSION = ["player", "session"]
-# From so many sessions with several amounts, and such a share of all, they are no accidents.
-_FEWEST_IN_PARTS = 3
-_LEAST_SHARE_IN_PARTS = 0.1
-
 
 def _parse(frame: pd.DataFrame, checks: Checks, settings: LevelsSettings) -> pd.DataFrame:
     rows = NarrowRows(frame, checks, settings)
     rows.read_amounts("points", lowest=-LARGEST)
-    return rows.finished()
+    narrow = rows.finished()
+    for name in settings.possible_sessions:
+        prints, is_empty = session_fingerprints(frame[name])
+        narrow[name] = np.where(is_empty, NO_SESSION, prints)
+    return narrow
 
 
 def _add_up(rows: pd.DataFrame, settings: LevelsSettings) -> Combined:
     """Decide which rows count, and add up each player's."""
     history = History(rows, settings)
-    is_settled = np.zeros(len(rows), bool)
-    if "session" in rows:
-        is_settled = _compare_sessions(history)
-    _doubt_rows(history, is_settled)
+    _doubt_rows(history, is_settled=compare_rows(history))
 
     balances = _balances(history)
     if settings.may_be_totals:
@@ -58,91 +55,6 @@ def _add_up(rows: pd.DataFrame, settings: LevelsSettings) -> Combined:
     if settings.needs_running_totals:
         results = _running_totals(history, balances)
     return Combined(results, history.tables(balances))
-
-
-def _compare_sessions(history: History) -> Mask:
-    """Judge the rows that share a session. Returns the refused rows that a good row settles."""
-    sessions = history.rows["session"].to_numpy()
-    rows = history.select(possible_repeats(sessions, history.by_player.codes))
-    rows = rows[rows["session"] != NO_SESSION]
-    _skip_repeats(history, rows)
-    _doubt_rows_without_session(history)
-
-    rows = rows.assign(status=history.status[rows.index])
-    disputed = deleted_elsewhere(rows, [*_SESSION, "points"])
-    history.doubt(disputed, Cause.DELETED_LATER, **margins_of(-disputed["points"]))
-
-    is_settled = np.zeros(len(sessions), bool)
-    if rows["status"].isin([Status.UNKNOWN_GAIN, Status.REFUSED, Status.UNPLACED]).any():
-        counts = rows["status"] == Status.COUNTS
-        is_play = counts & (rows["points"] >= 0)
-        has_play = is_play.groupby([rows[key] for key in _SESSION]).transform("any")
-        has_copy = counts.groupby([rows[key] for key in (*_SESSION, "points")]).transform("any")
-        is_settled[rows.index] = np.where(rows["status"] == Status.UNKNOWN_GAIN, has_play, has_copy)
-        is_settled &= ~np.isin(history.status, [Status.UNKNOWN_AMOUNT, Status.FRAGMENT])
-    return is_settled
-
-
-def _skip_repeats(history: History, rows: pd.DataFrame) -> None:
-    """Refuse each session's later rows: as repeats, or as conflicts if they have other points.
-
-    A refund is no conflict, even if it shares its session's id.
-    """
-    rows = rows[rows["status"].isin([Status.COUNTS, Status.ALREADY_COUNTED])]
-    is_marked = rows["mark"].notna() if "mark" in rows else False
-    # A row that the opening total holds comes first, and one that may be a refund last.
-    rows = rows.assign(is_new=rows["status"] == Status.COUNTS, is_marked=is_marked)
-    rows = rows.sort_values(["is_new", "is_marked"], kind="stable")
-    is_repeat = rows.duplicated([*_SESSION, "points"])
-    why = "the session was already seen with these points, and counts once"
-    repeats = rows.index[is_repeat & rows["is_new"]]
-    history.refuse(repeats, Status.REPEAT, "duplicate_session", "session", why)
-
-    plays = rows[~is_repeat & (rows["points"] >= 0) & ~rows["is_marked"]]
-    plays = plays[plays.duplicated(_SESSION, keep=False)]
-    if plays.empty:
-        return
-    plays = plays.assign(first=plays.groupby(_SESSION)["points"].transform("first"))
-    conflicts = plays[plays.duplicated(_SESSION) & plays["is_new"]]
-    _refuse_parts_of_sessions(history, conflicts)
-    amounts = conflicts["first"].astype(str) + " points, and here with "
-    amounts += conflicts["points"].astype(str)
-    why = "the session was already seen with " + amounts + "; the first counts"
-    history.refuse(conflicts.index, Status.CONFLICT, "conflicting_session", "session", why)
-    history.doubt(conflicts, Cause.CONFLICT, **margins_of(conflicts["points"] - conflicts["first"]))
-
-
-def _refuse_parts_of_sessions(history: History, conflicts: pd.DataFrame) -> None:
-    """Stop if so many sessions have several amounts that the rows may be their parts."""
-    settings = history.settings
-    conflicts = conflicts[(conflicts["points"] > 0) & (conflicts["first"] > 0)]
-    in_parts = len(conflicts.drop_duplicates(_SESSION))
-    share = in_parts / max(int(history.counting.sum()) - len(conflicts), 1)
-    if "session" in settings.named or in_parts < _FEWEST_IN_PARTS or share < _LEAST_SHARE_IN_PARTS:
-        return
-    header = settings.headers["session"]
-    as_parts = column_from("session", "")
-    if settings.headers["points"].lower() in POINTS_OR_TOTALS:
-        as_parts += f" and {options.ACCUMULATE.set_to(True)}"
-    raise ScorepipeError(
-        f'{share:.0%} of the sessions in "{header}" have several amounts. If the rows are parts of '
-        f"sessions, which all count, pass {as_parts}. If they are retries, of which the first "
-        f"counts, pass {options.SESSION.set_to(header)}."
-    )
-
-
-def _doubt_rows_without_session(history: History) -> None:
-    """Doubt each row that names no session, if another row of its player has the same points."""
-    lacks_session = history.status == Status.NO_SESSION.value
-    if not lacks_session.any():
-        return
-    is_of_such_player = history.rows_of(history.by_player.codes[lacks_session])
-    places = np.flatnonzero(is_of_such_player & history.counting)
-    points = history.rows["points"].to_numpy()[places].astype(np.uint64)
-    rows = history.select(places[possible_repeats(points, history.by_player.codes[places])])
-    rows = rows.sort_values("status", kind="stable")
-    rows = rows[rows.duplicated(["player", "points"]) & (rows["status"] == Status.NO_SESSION)]
-    history.doubt(rows, Cause.NO_SESSION, **margins_of(-rows["points"]))
 
 
 def _doubt_rows(history: History, is_settled: Mask) -> None:
@@ -308,4 +220,5 @@ SESSIONS = GroupedJob[LevelsSettings](
 
 def sessions_job(settings: LevelsSettings) -> GroupedJob[LevelsSettings]:
     """The job, without its last step if no output needs the total after each row."""
-    return SESSIONS if settings.needs_running_totals else replace(SESSIONS, finish=None)
+    job = replace(SESSIONS, sent=(*NARROW_COLUMNS, *settings.possible_sessions))
+    return job if settings.needs_running_totals else replace(job, finish=None)

@@ -14,6 +14,12 @@ class LevelsSettings(WordzSettings):
     headers: Mapping[str, str] = field(default_factory=dict)
     # The columns that the user named. The others were found by their headers.
     named: tuple[str, ...] = ()
+    # The unread columns that may call a row a refund, void or cancelled.
+    marking: tuple[str, ...] = ()
+    # The unread columns that tell the rounds of one session apart.
+    rounds: tuple[str, ...] = ()
+    # In a table without a session column: those that may be one under an unusual name.
+    possible_sessions: tuple[str, ...] = ()
     # Whether the rows hold cumulative totals. Otherwise they hold amounts to add up.
     has_totals: bool = False
     # True if the header of the points could as well stand for totals, and nothing says which.

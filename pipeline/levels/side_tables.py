@@ -19,7 +19,7 @@ from pipeline.columns.frames import frame_of
 from pipeline.columns.keys import plain_keys, read_keys
 from pipeline.columns.names import OTHER, ColumnSpec, name_key
 from pipeline.columns.numbers import LARGEST, Numbers, whole_numbers
-from pipeline.columns.orders import ORDER, optional_orders
+from pipeline.columns.orders import optional_orders
 from pipeline.columns.text import TRUTH, UNKNOWN, holds_text, read_choices, text_or_empty
 from pipeline.engine.job import PLAYER
 from pipeline.engine.side_files import SideFiles, SideTable, needing, parsed
@@ -39,12 +39,20 @@ SIDE_COLUMNS = ("complete", "level", "counted_through")
 _RANGE_COLUMNS = ("lowest_total", "highest_total", *UNCLAIMED.values())
 _OPENING = needing(
     ("player", "total_points"),
-    ("complete", "doubt", "counted_through", "level", "stored_level", *_RANGE_COLUMNS),
+    (
+        "complete",
+        "doubt",
+        "counted_through",
+        "level",
+        "stored_level",
+        "points_owed",
+        *_RANGE_COLUMNS,
+    ),
     what="Opening totals need",
 )
 _STORED = replace(needing(("player", "level"), what="Stored levels need"), takes_others=True)
 # A table's own `id` may merely number its rows, so it comes last.
-_ID_HEADERS = ("player", *PLAYER.aliases, "id")
+_ID_HEADERS = ("player", *PLAYER.aliases, "account_id", "uid", "uuid", "id")
 # The spellings of an opening file's columns, each with a number for `read_choices`.
 _COMPLETE_CHOICES = {**TRUTH, "": TRUTH["true"]}
 _DOUBT_CHOICES = {"": 0, TOO_LOW: 1, TOO_HIGH: 2, EITHER: 3}
@@ -58,7 +66,7 @@ def _with_headers(wanted: ColumnSpec, headers: Mapping[str, str]) -> ColumnSpec:
     return replace(
         wanted,
         aliases=aliases | {"player": (*aliases.get("player", ()), *_ID_HEADERS)},
-        fallbacks={"level": (RECORDED_LEVEL.name, *RECORDED_LEVEL.aliases)},
+        fallbacks={"level": (RECORDED_LEVEL.name, *RECORDED_LEVEL.aliases, "lvl")},
         ranked=("player",),
         headers=turned_off,
     )
@@ -88,16 +96,14 @@ class SideTables:
 
     @property
     def has_cutoffs(self) -> bool:
-        """Whether any opening total says through which time it has counted."""
-        opening = self.opening
-        return opening is not None and "order" in opening and bool(opening["order_kind"].any())
+        """Whether the opening totals say through which time they have counted."""
+        return self.opening is not None and "order" in self.opening
 
     def known_players(self, first_ids: Callable[[], pa.Array]) -> KnownPlayers:
         """Join the tables. `first_ids` gives the players of the input's first rows."""
         tables = {}
         if self.opening is not None:
-            unneeded = [] if self.has_cutoffs else ORDER
-            tables["opening"] = self.opening.drop(columns=unneeded, errors="ignore")
+            tables["opening"] = self.opening
         if self._stored:
             id_column = _id_column(self._stored, first_ids)
             loads = [partial(replace, batch) for batch in self._stored]
@@ -212,7 +218,8 @@ def _parse_opening(settings: WordzSettings, batch: Batch, checks: Checks) -> pd.
     # A total that is empty, and has no upper end, may have been past the limit.
     may_be_low |= totals.missing & highest.missing
     says_too_high = np.isin(directions, [_DOUBT_CHOICES[TOO_HIGH], _DOUBT_CHOICES[EITHER]])
-    gains = highest.values - totals.values - unclaimed_gains.values
+    balances = totals.values - read_points("points_owed").values
+    gains = highest.values - balances - unclaimed_gains.values
     losses = totals.values - lowest.values - unclaimed_losses.values
 
     levels = columns.get("stored_level", columns.get("level"))
@@ -222,7 +229,7 @@ def _parse_opening(settings: WordzSettings, batch: Batch, checks: Checks) -> pd.
         {
             "player": players,
             "in_opening": ~totals.missing,
-            "opening_total": totals.values,
+            "opening_total": balances,
             "may_gain": _margins(may_be_low, gains, highest.missing),
             # A range that ends at 0 does not say how far below 0 the sum may be.
             "may_lose": _margins(~is_complete & says_too_high, losses, lowest.values == 0),

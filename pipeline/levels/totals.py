@@ -31,7 +31,7 @@ from pipeline.levels.columns import OF_HISTORIES, OWNER, TOTAL_POINTS
 from pipeline.levels.doubts import OPEN, Cause, margins_of
 from pipeline.levels.history import History
 from pipeline.levels.report import WRONG_LEVELS, fallen_totals, player_columns, players_findings
-from pipeline.levels.rows import SUM_LABELS, NarrowRows, Status, refuse_sums
+from pipeline.levels.rows import NOBODY, SUM_LABELS, NarrowRows, Status, refuse_sums
 from pipeline.levels.sessions import SESSIONS
 from pipeline.levels.settings import LevelsSettings
 from pipeline.summary.by_key import ByKey
@@ -90,7 +90,7 @@ def _follow(stretches: pd.DataFrame) -> pd.DataFrame:
 
 def _report_highest(curve: Curve | None, partitions: list[pd.DataFrame]) -> Findings:
     players = pd.concat(partitions)
-    players = players[~players["player"].isin(["", *SUM_LABELS.to_pylist()])]
+    players = players[~players["player"].isin([*NOBODY, *SUM_LABELS.to_pylist()])]
     players = players.sort_values(ROW_ORDER, ignore_index=True)
     totals = players["highest"].to_numpy("int64", na_value=0)
     players = players.assign(
@@ -162,7 +162,7 @@ def _follow_in_time(rows: pd.DataFrame, settings: LevelsSettings) -> Combined:
         if not settings.corrections:
             so_far = so_far.groupby(totals["player"]).cummax()
         before = so_far.groupby(totals["player"]).shift(fill_value=0)
-        results["total_before"] = before.reindex(rows.index, fill_value=OPEN)
+        results["total_before"] = before.reindex(rows.index, fill_value=OPEN).astype("int64")
     return Combined(results, history.tables(closing, highest=highest, last=last, drops=drops))
 
 

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from pipeline.batch import Scored
 from pipeline.columns.arrays import Mask
-from pipeline.columns.frames import to_records
 from pipeline.summary.model import MOST_EXAMPLES, Drawing, Findings, Priority, Section
 
 State = TypeVar("State")
@@ -120,8 +118,3 @@ def first_rows(scored: Scored, chosen: Mask, names: tuple[str, ...]) -> Counts:
     """A listing's state for the chosen rows of a batch, with their places and these columns."""
     rows = np.flatnonzero(chosen)
     return {"count": len(rows), "examples": scored.records(rows[:MOST_EXAMPLES], names)}
-
-
-def first_of(frame: pd.DataFrame) -> Counts:
-    """A listing's state for the rows of a frame."""
-    return {"count": len(frame), "examples": to_records(frame.head(MOST_EXAMPLES))}

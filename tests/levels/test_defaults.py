@@ -18,6 +18,7 @@ REPLAY = "wordz replay in.csv --language fr --stored users.csv --changes c.csv -
 SESSIONS = "user_id,session_id,created_at,score"
 WORDS = "player,round,mode,word,kind,required_total"
 TWO_DAYS = WORDS + ",date / al,1,grid,PAR,required,2,{} / al,1,grid,KIWI,required,2,{}"
+TWO_SESSIONS = TWO_DAYS.replace("date", "session_id")
 
 
 def save(export, users="player,level", path="in.csv"):
@@ -72,6 +73,33 @@ TABLES = {
     "a refund that is negative, and a player called void": (
         f"{SESSIONS},type,display_name / 1,a,,900,not refunded,void / 1,b,,-500,refund,void",
         "1,0", {"1": 2}, [],
+    ),
+    "a column that says which rows are valid": (
+        f"{SESSIONS},is_active / 1,a,,100,Y / 1,b,,500,N", "1,1", {}, ["marked_row"],
+    ),
+    "a loss with its sign at the end": (
+        f"{SESSIONS} / 1,a,,500 / 1,b,,200- / 2,a,,500 / 2,b,,200 CR", "1,1 / 2,1",
+        {}, ["refused_row"] * 2,
+    ),
+    "a row that comes twice under its own id": (
+        "id,user_id,points,created_at / 1,7,300,2026-03-01 10:00 / 1,7,300,2026-03-01 10:00",
+        "7,1", {}, ["possible_repeat"],
+    ),
+    "equal points in two sessions on one device": (
+        "id,user_id,points,device_id / 1,7,190,d / 2,7,190,d / 3,7,20,d", "7,1", {"7": 2}, [],
+    ),
+    "a row of totals among the users": ("player,points / al,450", "al,1 / Total,1", {"al": 2}, []),
+    "a refund without an amount": (
+        f"{SESSIONS},event_name / 1,a,,500,play / 1,b,,,refund", "1,0", {}, ["refused_row"],
+    ),
+    "a row that voids its session": (
+        f"{SESSIONS},type / 1,a,,500,play / 1,a,,0,void", "1,0", {}, ["marked_row"],
+    ),
+    "a cancelled session without points": (
+        f"{SESSIONS},type / 1,a,,500,play / 1,b,,0,cancelled", "1,0", {"1": 2}, [],
+    ),
+    "rounds of one session, with equal points and a retry": (
+        f"{SESSIONS},round / 1,a,,300,1 / 1,a,,300,2 / 1,a,,300,2", "1,0", {"1": 2}, [],
     ),
     "a missing time": (f"{SESSIONS} / 1,a,2026-03-01,100 / 1,b,,400", "1,1", {"1": 2}, []),
     "rows of nobody, and an empty amount": (
@@ -154,6 +182,12 @@ def test_two_readings_stop_the_run_and_each_can_be_chosen(cli, export, levels):
     ("command", "export", "levels"),
     [
         pytest.param(RUN, "player,total_points / al,800 / al,100", [1, 3], id="a total that fell"),
+        pytest.param(
+            RUN, "id,player,points,Client Token / 1,al,450,t / 2,al,450,t", [2, 3], id="a token"
+        ),
+        pytest.param(
+            RUN, "player,points,ts / al,450,1770000000 / al,450,1770000000", [2, 3], id="a time"
+        ),
         pytest.param(RUN, "player,points,state / al,400,void", [2], id="a row that is called void"),
         pytest.param(
             REPLAY,
@@ -167,12 +201,13 @@ def test_two_readings_stop_the_run_and_each_can_be_chosen(cli, export, levels):
             [2],
             id="a round on two days that cannot be read",
         ),
+        pytest.param(REPLAY, TWO_SESSIONS.format("a", ""), [2], id="a word without its session"),
     ],
 )
 def test_each_option_that_a_doubt_advises_settles_it(cli, command, export, levels):
     save(export, "player,level / al,0")
     cli(command)
-    (doubt,) = read_rows("d.csv")
+    doubt = read_rows("d.csv")[0]
     assert changes() == {}
     for options, level in zip(advised(doubt["message"]), levels, strict=True):
         cli(command, *options, "--fail-on-doubt")
@@ -291,6 +326,50 @@ def test_opening_totals_never_count_a_row_twice_in_silence(cli):
     ]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "total", "complete"),
+    [
+        pytest.param("a,03/04/2026,300,", "a,03/04/2026,300,", "300", "false", id="no time"),
+        pytest.param("a,2026-03-01,-300,", "b,2026-03-02,450,", "150", "true", id="points owed"),
+        pytest.param("a,2026-03-01,300,", "a,2026-03-01,300,t", "300", "false", id="deleted since"),
+    ],
+)
+def test_a_players_file_carries_all_that_the_next_run_needs(cli, first, second, total, complete):
+    save(f"{SESSIONS},deleted / al,{first}")
+    cli("wordz levels in.csv --players first.csv")
+    save(f"{SESSIONS},deleted / al,{second} / bo,a,2026-03-05,1,")
+    cli("wordz levels in.csv --opening first.csv --players p.csv")
+    al = read_rows("p.csv")[0]
+    assert (al["total_points"], al["complete"]) == (total, complete)
+
+
+def test_a_later_night_deletes_a_row_that_has_no_session(cli):
+    Path("nights").mkdir()
+    header = "user_id,played_at,points,deleted_at"
+    save(f"{header} / 1,2026-03-01,500,", path="nights/1.csv")
+    save(f"{header} / 1,2026-03-01,500,2026-03-02", "player,level / 1,0", "nights/2.csv")
+    cli(RUN.replace("in.csv", "nights"))
+    assert (changes(), doubts()) == ({}, ["deleted_elsewhere"])
+
+
+def test_level_ups_of_totals_that_are_all_deleted(cli):
+    save("player,total_points,deleted / al,400,t")
+    cli("wordz levels in.csv --level-ups u.csv", code=1)
+    assert read_rows("u.csv") == []
+
+
+def test_a_blank_row_in_a_log_settles_a_player_without_words(cli):
+    save(f"{WORDS} / new,1,grid,PAR,required,2 / idle,,,,,", "player,level / idle,3")
+    cli(f"{REPLAY} --max-down 1")
+    assert (changes(), doubts()) == ({"new": 0, "idle": 0}, [])
+
+
+def test_a_word_for_nothing_is_no_round(cli):
+    save(f"{WORDS} / al,1,grid,PAR,required,2 / al,NaN,grid,KIWI,required,2", "player,level / al,2")
+    cli(f"{REPLAY} --max-down 1")
+    assert (changes(), doubts()) == ({}, ["refused_row"])
+
+
 def test_scored_words_do_not_lose_their_bonus_in_silence(cli):
     save(f"{WORDS} / al,1,circle,PAR,required,1")
     cli("wordz replay in.csv --language fr -o words.csv --rounds rounds.csv")
@@ -304,6 +383,9 @@ def test_scored_words_do_not_lose_their_bonus_in_silence(cli):
     [
         pytest.param(["PAR,a,03-01 23:59,", "KIWI,a,03-02 00:01,"], 603, [], id="past midnight"),
         pytest.param(["PAR,a,03-01 10:00,", "PAR,b,03-02 10:00,"], 30, [], id="two sessions"),
+        pytest.param(
+            ["PAR,a,03-01 10:00,", "KIWI,b,03-01 10:01,"], 103, ["reused_round"], id="resumed"
+        ),
         pytest.param(["PAR,a,03-01 10:00,", "PAR,a,03-01 10:00,"], 15, [], id="a retry"),
         pytest.param(["PAR,a,03-01 10:00,", "KIWI,a,03-01 10:01,1"], 15, [], id="a deleted word"),
         pytest.param(

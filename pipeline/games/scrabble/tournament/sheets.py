@@ -19,7 +19,7 @@ import pyarrow as pa
 from pipeline.batch import Scored
 from pipeline.columns.arrays import Values, labels_for_codes, null_unless, to_arrow
 from pipeline.columns.checks import Checks, Whole
-from pipeline.columns.frames import as_column
+from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.text import as_text
 from pipeline.engine.grouped import GroupedJob
@@ -135,14 +135,15 @@ def decided_rows(scored: Scored, unread: Mapping[str, Values]) -> pd.DataFrame:
     """A scored batch's decided rows, as `sheet_rows.py` describes them, with these columns too."""
     errors = {name: as_column(as_text(scored.results[name])) for name in _ERROR_COLUMNS}
     workings, refused = scored.workings, scored.checks.refused
-    return workings.filter([*_KEPT, "date", "night", "is_pending", "is_overdue"]).assign(
+    rows = workings.filter([*_KEPT, "date", "night", "is_pending", "is_overdue"]).assign(
         result=workings["result_code"].mask(refused),
         spread=workings["spread"].mask(refused),
         is_twin=workings["twins"].notna(),
         refused=refused,
         **errors,
-        **{UNREAD + header: as_column(counting_keys(cells)) for header, cells in unread.items()},
     )
+    others = frame_of({UNREAD + header: counting_keys(cells) for header, cells in unread.items()})
+    return pd.concat([rows, others], axis=1) if unread else rows
 
 
 def _collect_games(scored: Scored) -> Counts:
