@@ -166,8 +166,9 @@ def _keep_freed_memory() -> None:
     mallopt = ctypes.CDLL(None).mallopt
     mallopt(_M_MMAP_THRESHOLD, 32 << 20)
     mallopt(_M_TRIM_THRESHOLD, 64 << 20)
-    # With one heap, any thread can use what another freed.
+    # With one heap, any thread, in Arrow or in NumPy, can use what another freed.
     mallopt(_M_ARENA_MAX, 1)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 @command(_samples, "sample sample_data")

@@ -89,6 +89,23 @@ class Groups:
         """Each group's sum. That of small integers has 64 bits."""
         return self._reduced(np.add, np.asarray(values), 0)
 
+    def cumsum(self, values: Ints, starts: Ints) -> Ints:
+        """Each row's running sum within its group, from the group's value in `starts`.
+
+        >>> Groups(np.array([0, 1, 0]), 2).cumsum(np.array([5, 6, 7]), np.array([10, 0])).tolist()
+        [15, 6, 22]
+        """
+        sums, so_far = np.empty(len(values), starts.dtype), np.append(starts, 0)
+        # A share at a time, since groupby makes several copies of what it is given.
+        step = max(_ROWS_AT_ONCE, 2 * self.count)
+        for start in range(0, len(values), step):
+            rows = slice(start, start + step)
+            some, amounts = Groups(self.codes[rows], self.count), values[rows].astype(sums.dtype)
+            sums[rows] = pd.Series(amounts).groupby(some.key, observed=False).cumsum()
+            sums[rows] += so_far.take(some.codes)
+            np.add.at(so_far, some.codes, amounts)
+        return sums
+
     def max(self, values: pd.Series) -> pd.arrays.IntegerArray:
         """Each group's highest value, or NA."""
         lowest = np.iinfo(np.int64).min

@@ -1,6 +1,6 @@
 """Rows partitioned by a hash of their key, so that each partition holds whole groups."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, offsets_of, to_arrow
+from pipeline.columns.arrays import Ints, offsets_of, to_arrow, without_dictionary
 from pipeline.columns.frames import to_frame, to_table
 
 PARTITIONS = 256
 ROWS_AT_ONCE = 1 << 17
 # Where a row stood in the input. Later rows have larger ones, with gaps.
 ROW_ORDER = "row_order"
+# The widest types, in rising order.
+_TEXTS = (pa.string(), pa.dictionary(pa.int32(), pa.string()))
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,14 @@ def partitioned(frame: pd.DataFrame, numbers: Ints) -> PartitionedTable:
     bounds = offsets_of(np.bincount(numbers, minlength=PARTITIONS))
     table = to_table(frame)
     columns = [_reordered(to_arrow(column), order) for column in table.columns]
-    return PartitionedTable(pa.Table.from_arrays(columns, schema=table.schema), bounds)
+    return PartitionedTable(pa.Table.from_arrays(columns, table.column_names), bounds)
 
 
 def _reordered(column: pa.Array, order: Ints) -> pa.Array:
     if pa.types.is_boolean(column.type) and column.false_count == len(column):
         return column
-    return pc.take(column, order, boundscheck=False)
+    # Every partition would carry a whole dictionary.
+    return without_dictionary(pc.take(column, order, boundscheck=False))
 
 
 def partition_ranges(sizes: Ints, rows: int = ROWS_AT_ONCE) -> list[range]:
@@ -62,16 +65,17 @@ def stacked(tables: Iterable[pa.Table]) -> pd.DataFrame:
     """The tables end to end, as a frame. A column takes the widest of its types, up to text."""
     tables = list(tables)
     if any(table.schema != tables[0].schema for table in tables):
-        fields = (field for table in tables for field in table.schema)
-        texts = {field.name for field in fields if field.type == pa.string()}
+        fields = [field for table in tables for field in table.schema]
+        texts = {field.name: kind for kind in _TEXTS for field in fields if field.type == kind}
         tables = [_with_texts(table, texts) for table in tables]
     return to_frame(pa.concat_tables(tables, promote_options="permissive"))
 
 
-def _with_texts(table: pa.Table, names: Collection[str]) -> pa.Table:
+def _with_texts(table: pa.Table, kinds: Mapping[str, pa.DataType]) -> pa.Table:
     for place, field in enumerate(table.schema):
-        if field.name in names and field.type != pa.string():
-            table = table.set_column(place, field.name, table.column(place).cast(pa.string()))
+        if field.type != kinds.get(field.name, field.type):
+            texts = table.column(place).cast(pa.string()).cast(kinds[field.name])
+            table = table.set_column(place, field.name, texts)
     return table
 
 

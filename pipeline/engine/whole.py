@@ -10,6 +10,16 @@ import pyarrow as pa
 from pipeline.columns.arrays import Ints, offsets_of, to_arrow
 from pipeline.columns.frames import frame_of
 from pipeline.columns.partitions import stacked
+from pipeline.columns.text import is_text
+
+# One thread would take longer to tell more texts apart than several take to partition them.
+_MOST_TEXTS = 3 << 20
+
+
+def _count_texts(column: pa.Array) -> int:
+    if pa.types.is_dictionary(column.type):
+        return len(column.dictionary)
+    return len(column) - column.null_count if is_text(column.type) else 0
 
 
 def _with_room(values: Ints, length: int, kind: np.dtype[np.generic]) -> Ints:
@@ -28,6 +38,7 @@ class WholeFrame:
 
     def __init__(self, budget: int) -> None:
         self._room = budget
+        self._texts = 0
         self._arrays: dict[str, Ints] = {}
         # The other columns of each frame.
         self._tables: list[pa.Table] = []
@@ -42,7 +53,8 @@ class WholeFrame:
         others = {name: to_arrow(own) for name, own in columns.items() if name not in self._arrays}
         row_bytes = sum(array.itemsize for array in self._arrays.values())
         self._room -= row_bytes * len(frame) + sum(other.nbytes for other in others.values())
-        if self._room <= 0:
+        self._texts += sum(map(_count_texts, others.values()))
+        if self._room <= 0 or self._texts > _MOST_TEXTS:
             return False
         start, stop = sum(self.lengths), sum(self.lengths) + len(frame)
         for name, array in self._arrays.items() if self.lengths else ():

@@ -149,16 +149,19 @@ def _all_players(played: pd.DataFrame, settings: LevelsSettings) -> tuple[pd.Dat
 
 
 def _padded(table: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
-    """Reindex a table of players. A new row has NA where a column can, and else 0 or false."""
+    """Reindex players by more, in rising order. A new row has NA where a column can, and else 0 or false."""
     if table.index.equals(index):
         return table
-    places = table.index.get_indexer(index)
+    places = index.searchsorted(table.index)
+    rows = np.full(len(index), -1, np.int32)
+    rows[places] = np.arange(len(table))
     columns = {}
     for name, column in table.items():
         if isinstance(column.dtype, np.dtype):
-            columns[name] = np.append(column, column.dtype.type(0)).take(places)
+            columns[name] = np.zeros(len(index), column.dtype)
+            columns[name][places] = column
         else:
-            columns[name] = column.array.take(places, allow_fill=True)
+            columns[name] = column.array.take(rows, allow_fill=True)
     return frame_of(columns)
 
 

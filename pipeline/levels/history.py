@@ -53,8 +53,8 @@ _TOO_LARGE = 2 * LARGEST
 
 def _numbered(names: pa.Array) -> tuple[pa.Array, Ints]:
     """Give the distinct ids as text, each as first spelt, and each row's place among them."""
-    distinct, codes = factorize(names)
-    distinct = as_text(distinct)
+    encoded = names.dictionary_encode()
+    distinct, codes = as_text(encoded.dictionary), encoded.indices.to_numpy()
     keys = player_keys(distinct)
     if keys is distinct:
         return distinct, codes
@@ -84,20 +84,21 @@ class History:
         numbers = rows["player"].to_numpy()
         self.nobody = settings.known.nobody
         self._unknown_names = pa.array([], pa.string())
-        # An unknown player is known to the whole run by their first row.
-        first_rows = np.zeros(0, np.int64)
+        # The order in which the unknown players appear in the whole run.
+        appearances = np.zeros(0, np.int64)
         if "name" in rows:
-            unknown = np.flatnonzero(numbers == UNKNOWN_PLAYER)
             names = to_arrow(rows["name"])
-            self._unknown_names, codes = _numbered(
-                names.take(unknown) if names.null_count else names
-            )
+            self._unknown_names, codes = _numbered(names.drop_null())
+            is_unknown = numbers == UNKNOWN_PLAYER
+            appearances = np.arange(len(self._unknown_names))
+            if ROW_ORDER in rows:
+                # The codes rise as the players first appear.
+                is_first = run_starts(np.maximum.accumulate(codes))
+                appearances = rows[ROW_ORDER].to_numpy()[is_unknown][is_first]
             numbers = numbers.copy()
-            numbers[unknown] = self.nobody + 1 + codes
-            # The codes rise as the players first appear.
-            first_rows = self._orders(unknown[run_starts(np.maximum.accumulate(codes))])
-        self.by_player = Groups(numbers, self.nobody + 1 + len(first_rows))
-        self._run_numbers = np.append(np.arange(self.nobody + 1), self.nobody + 1 + first_rows)
+            numbers[is_unknown] = codes + np.int32(self.nobody + 1)
+        self.by_player = Groups(numbers, self.nobody + 1 + len(appearances))
+        self._run_numbers = np.append(np.arange(self.nobody + 1), self.nobody + 1 + appearances)
         if settings.known.has_cutoffs:
             self._skip_already_counted()
 
@@ -267,6 +268,9 @@ class History:
             last = self.latest(self.counting)
             orders = taken(self.rows[ORDER], last.to_numpy()).set_axis(last.index)
             players[ORDER] = orders.reindex(players.index, fill_value=0)
+        if ROW_ORDER in self.rows:
+            # The engine then sorts the unknown players batch by batch, on its threads.
+            players[ROW_ORDER] = (self._run_numbers - self.nobody - 1).clip(0)
         sizes[self.nobody] = 0
         return taken(players, np.flatnonzero(sizes))
 

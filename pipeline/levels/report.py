@@ -39,6 +39,7 @@ from pipeline.summary.model import (
 )
 from pipeline.summary.spread import histogram, side_by_side, spread_findings
 from pipeline.summary.tally import Counts, added
+from pipeline.threads import in_order
 from pipeline.wording import counted, was
 
 CHANGE_FIGURES = ("players_up", "players_down", "player_count", "rows", "rows_to_mend", "refused")
@@ -51,6 +52,12 @@ WRONG_LEVELS = mismatches(
 )
 _ALL_PLAYERS = "--players PATH writes them all"
 # The causes whose detail is the row's own error.
+_PLAYERS_AT_ONCE = 1 << 17
+# The columns of the players that the summary and the changes read.
+_SUMMARIZED = [
+    *("player", "spelling", "total_points", "has_total", "level", "complete", "change"),
+    *("stored_level", "highest", "last", "drops"),
+]
 _OF_REFUSED_ROWS = [Cause.REFUSED_ROW, Cause.NO_PLAYER, Cause.CONFLICT]
 
 
@@ -71,7 +78,9 @@ class PlayerTables:
         for name, column in scored.batch.places(rows).items():
             table = table.append_column(name, column)
         return {
-            "players": [to_table(scored.groups["players"])],
+            "players": [
+                to_table(scored.groups["players"].drop(columns=ROW_ORDER, errors="ignore"))
+            ],
             "doubts": [table],
             "already_counted": scored.checks.count("already_counted"),
         }
@@ -84,9 +93,9 @@ class PlayerTables:
         doubts = stacked(state["doubts"]).astype({"line": "Int64"})
         conclusion = conclude(stacked(state["players"]), doubts, settings)
         everyone = conclusion.players
-        players = everyone
+        players = everyone.filter(_SUMMARIZED)
         if (is_nobody := everyone["change"] == Change.no_player.value).any():
-            players = everyone[~is_nobody]
+            players = players[~is_nobody]
 
         first_doubts = _doubts_table(conclusion, settings, MOST_EXAMPLES).to_pylist()
         findings = doubts_findings({"count": len(conclusion.doubts), "examples": first_doubts})
@@ -98,8 +107,9 @@ class PlayerTables:
         if settings.has_totals:
             findings += fallen_totals(players)
         findings += players_findings(players, settings.curve)
-        if players["in_opening"].any():
-            opening_levels = level(players["opening_total"].to_numpy().clip(0), settings.curve)
+        if everyone["in_opening"].any():
+            opening_totals = everyone["opening_total"][players.index].to_numpy()
+            opening_levels = level(opening_totals.clip(0), settings.curve)
             changed = int((players["level"] != opening_levels).sum())
             findings.figures.append(Figure("levels_changed", "Levels changed", changed))
         if not everyone["counted"].any() and (settings.tracks_changes or not settings.has_totals):
@@ -129,24 +139,33 @@ def _levels_after(players: pd.DataFrame) -> pd.Series:
 
 def _players_table(conclusion: Conclusion, settings: LevelsSettings) -> pa.Table:
     """Build the rows of --players, with all that a later run needs to read them as --opening."""
-    players = as_stored(conclusion.players)
-    # A name that is no player's has a range, for a later run to add to, but no total or level.
-    is_nobody = players["change"] == Change.no_player.value
-    if is_nobody.any():
-        may_have_played = players["may_have_played"] | ~players["has_rows"]
-        players = players[~is_nobody | (may_have_played & ~players["complete"])]
-    has_total = players["has_total"] & (players["change"] != Change.no_player.value)
-    table = player_columns(players.assign(has_total=has_total), settings.curve)
-    if "order" in players:
-        table["counted_through"] = as_column(order_texts(players))
-    table["doubt"] = as_column(directions(players))
-    if settings.tracks_changes:
-        table["stored_level"] = _levels_after(players)
-    if (players["balance"] < 0).any():
-        table["points_owed"] = (-players["balance"]).clip(0, LARGEST)
-    if any(conclusion.unclaimed.values()):
-        table = table.assign(**{UNCLAIMED[name]: own for name, own in conclusion.unclaimed.items()})
-    return to_table(table.assign(**total_range(players, conclusion.unclaimed)))
+    everyone = conclusion.players
+    has_debts = (everyone["balance"] < 0).any()
+
+    def rows_from(start: int) -> pa.Table:
+        players = as_stored(everyone[start : start + _PLAYERS_AT_ONCE])
+        # A name that is no player's has a range, for a later run to add to, but no total or level.
+        is_nobody = players["change"] == Change.no_player.value
+        if is_nobody.any():
+            may_have_played = players["may_have_played"] | ~players["has_rows"]
+            players = players[~is_nobody | (may_have_played & ~players["complete"])]
+        has_total = players["has_total"] & (players["change"] != Change.no_player.value)
+        table = player_columns(players.assign(has_total=has_total), settings.curve)
+        if "order" in players:
+            table["counted_through"] = as_column(order_texts(players))
+        table["doubt"] = as_column(directions(players))
+        if settings.tracks_changes:
+            table["stored_level"] = _levels_after(players)
+        if has_debts:
+            table["points_owed"] = (-players["balance"]).clip(0, LARGEST)
+        if any(conclusion.unclaimed.values()):
+            table = table.assign(
+                **{UNCLAIMED[name]: own for name, own in conclusion.unclaimed.items()}
+            )
+        return to_table(table.assign(**total_range(players, conclusion.unclaimed)))
+
+    starts = range(0, max(len(everyone), 1), _PLAYERS_AT_ONCE)
+    return pa.concat_tables(in_order(partial(rows_from, start) for start in starts))
 
 
 def _changes_table(players: pd.DataFrame) -> pa.Table:

@@ -3,7 +3,7 @@
 Each job adds its own columns to these. A batch leaves out those that none of its rows has.
 
 player        The known player's number, `KnownPlayers.nobody`, or UNKNOWN_PLAYER.
-name          For an unknown player: the id, as an integer or as text.
+name          For an unknown player: the id, as an integer, as text, or as a dictionary of texts.
 status        A Status.
 points        The amount, in as few bytes as it needs; 0 where it cannot be read.
 session       A fingerprint of the session's id.
@@ -39,7 +39,7 @@ from pipeline.columns.frames import frame_of
 from pipeline.columns.hashes import fingerprints, mixed
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers, whole_numbers
 from pipeline.columns.orders import NO_ORDER, NUMBER, ORDER, read_orders
-from pipeline.columns.text import matches, text_or_empty
+from pipeline.columns.text import is_text, matches, text_or_empty
 from pipeline.levels import option_names as options
 from pipeline.levels.ids import holds_nothing, player_keys, session_fingerprints, split_ids
 from pipeline.levels.known import UNKNOWN_PLAYER
@@ -72,6 +72,7 @@ _LABELS = pa.concat_arrays([pa.array(NOBODY), SUM_LABELS])
 _MAY_BE_SIGNED = r"(?s)\pN.*[^\pN\s.,'+]|[^\pN\s.,'+].*\pN"
 # Under a header such as `time`, a smaller number is more likely a duration than a moment.
 _LEAST_TIME = 10**7
+_NAMES_SAMPLED = 1 << 15
 # The `session` of a row that names none. No integer id is this large.
 NO_SESSION = np.uint64(2**64 - 1)
 
@@ -260,6 +261,9 @@ class NarrowRows:
             if "name" in columns:
                 columns["name"] = null_unless(columns["name"], ~is_anyones)
 
+        if "name" in columns and _are_few(columns["name"]):
+            columns["name"] = columns["name"].dictionary_encode()
+
         is_negative = columns["points"] < 0 if "points" in columns else np.zeros(len(frame), bool)
         columns |= read_marks({name: frame[name] for name in self._settings.marking}, is_negative)
         if "mark" in columns:
@@ -277,6 +281,12 @@ class NarrowRows:
                 is_untimed,
             )
         return frame_of(columns)
+
+
+def _are_few(names: pa.Array) -> bool:
+    """Whether these are texts that repeat enough to be worth numbering batch by batch."""
+    sample = names.slice(0, _NAMES_SAMPLED).drop_null()
+    return is_text(names.type) and len(sample.unique()) < 0.95 * len(sample)
 
 
 def _spread_over(texts: pa.Array, rows: Ints, length: int) -> pa.Array:

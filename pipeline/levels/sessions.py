@@ -111,24 +111,18 @@ def _balances(history: History) -> Ints:
 
 def _earned(history: History) -> Ints:
     """What each row adds to its player's total."""
-    return np.where(history.counting, history.rows["points"], np.int64(0))
+    return history.rows["points"].to_numpy() * history.counting
 
 
 def _accumulated(history: History, earned: Ints, places: Ints | None) -> Ints:
     """Give the balance after each of these rows, in their order; or after all, as they stand."""
-    by_player = history.by_player
+    by_player, opening = history.by_player, history.of_known("opening_total")
     if places is not None:
         earned, by_player = earned.take(places), by_player.take(places)
-
-    def accumulated(amounts: Ints) -> Ints:
-        sums = pd.Series(amounts, copy=False).groupby(by_player.key, observed=False).cumsum()
-        if not history.settings.known.has_opening_totals:
-            return sums.to_numpy()
-        return sums.to_numpy() + history.of_known("opening_total").take(by_player.codes)
-
+    balances = by_player.cumsum(earned, opening)
     if _may_wrap(earned):
-        return within_reach(accumulated(earned), accumulated(earned.astype(float)))
-    return accumulated(earned)
+        return within_reach(balances, by_player.cumsum(earned, opening.astype(float)))
+    return balances
 
 
 def _refuse_either_reading(history: History, balances: Ints) -> None:
@@ -206,7 +200,7 @@ SESSIONS = GroupedJob[LevelsSettings](
     sent=NARROW_COLUMNS,
     batch_rows=3 * BATCH_ROWS,
     bytes_combined_whole=512 << 20,
-    rows_at_once=1 << 20,
+    rows_at_once=1 << 18,
     combine=_add_up,
     finish=_finish,
     unsplittable="A player's history may be in any file",
