@@ -46,7 +46,7 @@ def partitioned(frame: pd.DataFrame, numbers: Ints) -> PartitionedTable:
 
 
 def _reordered(column: pa.Array, order: Ints) -> pa.Array:
-    if pa.types.is_boolean(column.type) and column.false_count == len(column):
+    if pa.types.is_primitive(column.type) and column[1:].equals(column[:-1]):
         return column
     # Every partition would carry a whole dictionary.
     return without_dictionary(pc.take(column, order, boundscheck=False))

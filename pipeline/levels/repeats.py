@@ -129,6 +129,8 @@ def _doubt_possible_repeats(history: History) -> None:
         prints = history.rows[name].to_numpy()
         places = possible_repeats(prints, history.by_player.codes)
         places = places[unsuspected[places] & (prints[places] != NO_SESSION)]
+        if not len(places):
+            continue
         rows = history.select(places)
         by_value = rows["points"].groupby([rows["player"], rows[name], rows["points"] < 0])
         is_one_amount = by_value.transform("min") == by_value.transform("max")
