@@ -227,6 +227,18 @@ def contests(rows: int) -> dict[str, Contest]:
             scales=True,
             suffix="csv",
         ),
+        "wide": Contest(
+            f"`results`, one game with {rows // 625:,} columns",
+            [
+                _make("wide_sheet", rows // 625, "in.csv"),
+                _make("wide_sheet", rows // 2500, "quarter.csv"),
+            ],
+            {
+                "scorepipe": "-m pipeline results in.csv -o {out}",
+                "a quarter of them": "-m pipeline results quarter.csv -o {out}",
+            },
+            suffix="csv",
+        ),
         "season": Contest(
             f"`results`, a season of {club_games:,} games",
             [_make("season", club_games, "in.csv")],

@@ -213,6 +213,12 @@ def log(rng: Random, ids: np.ndarray) -> pl.DataFrame:
     )
 
 
+def wide_sheet(rng: Random, ids: np.ndarray) -> pl.DataFrame:
+    """One game, with an unread column for each id."""
+    game = {"player": "Al", "player_score": 400, "opponent": "Bo", "opponent_score": 300}
+    return pl.DataFrame(game | {f"note {number}": 1 for number in ids})
+
+
 MAKERS: dict[str, Callable[[Random, np.ndarray], pl.DataFrame]] = {
     "plays": plays,
     "refused": partial(plays, bad_share=1),
@@ -225,6 +231,7 @@ MAKERS: dict[str, Callable[[Random, np.ndarray], pl.DataFrame]] = {
     "crowded_sessions": partial(sessions, players=3_000_000),
     "export": export,
     "sheet": sheet,
+    "wide_sheet": wide_sheet,
     "season": season,
     "tokens": tokens,
     "corners": corners,

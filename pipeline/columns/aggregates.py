@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Ints, Mask, mask_from_indices
+from pipeline.columns.arrays import Ints, Mask, is_constant, mask_from_indices, to_arrow
 
 BIG_INTEGER = pa.decimal128(38, 0)
 _ROWS_AT_ONCE = 1 << 16
@@ -57,11 +57,10 @@ class Groups:
     @classmethod
     def of(cls, *keys: Ints | pd.Series) -> "Groups":
         """The rows that agree in all these keys, numbered in order of first appearance."""
-        codes, values = pd.factorize(keys[0], use_na_sentinel=False)
-        for key in keys[1:]:
-            own = cls.of(key)
-            if own.count > 1:
-                codes, values = pd.factorize(codes * own.count + own.codes)
+        first, *others = [key for key in keys if not is_constant(to_arrow(key))] or keys[:1]
+        codes, values = pd.factorize(first, use_na_sentinel=False)
+        for own in map(cls.of, others):
+            codes, values = pd.factorize(codes * own.count + own.codes)
         return cls(codes, len(values))
 
     @property

@@ -221,6 +221,11 @@ def smallest_integers(values: Ints) -> Ints:
     return values.astype(np.min_scalar_type(min(lowest, -1 - highest)))
 
 
+def is_constant(column: pa.Array) -> bool:
+    """Whether every row has the same value. It is soon known where they do not."""
+    return column[1:].equals(column[:-1])
+
+
 def run_starts(sorted_ids: Ints) -> Mask:
     """True where an id differs from the one before: [4, 4, 7] gives [True, False, True]."""
     starts = np.ones(len(sorted_ids), bool)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, offsets_of, to_arrow, without_dictionary
+from pipeline.columns.arrays import Ints, is_constant, offsets_of, to_arrow, without_dictionary
 from pipeline.columns.frames import to_frame, to_table
 
 PARTITIONS = 256
@@ -46,7 +46,7 @@ def partitioned(frame: pd.DataFrame, numbers: Ints) -> PartitionedTable:
 
 
 def _reordered(column: pa.Array, order: Ints) -> pa.Array:
-    if pa.types.is_primitive(column.type) and column[1:].equals(column[:-1]):
+    if not pa.types.is_dictionary(column.type) and is_constant(column):
         return column
     # Every partition would carry a whole dictionary.
     return without_dictionary(pc.take(column, order, boundscheck=False))

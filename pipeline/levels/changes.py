@@ -117,7 +117,9 @@ def _all_players(played: pd.DataFrame, settings: LevelsSettings) -> tuple[pd.Dat
     played = played.set_index("player").sort_index()
     unknown = played[played.index.searchsorted(known.nobody) :]
     numbers = np.append(np.arange(known.nobody), unknown.index)
-    names = pa.concat_arrays([known.names, to_arrow(unknown["name"])])
+    names = known.names
+    if len(unknown):
+        names = pa.concat_arrays([names, to_arrow(unknown["name"])])
 
     players = _padded(known.table.drop(columns="player"), pd.RangeIndex(len(numbers)))
     own = _padded(played.drop(columns="name").assign(has_rows=True), pd.Index(numbers))
@@ -149,7 +151,7 @@ def _all_players(played: pd.DataFrame, settings: LevelsSettings) -> tuple[pd.Dat
 
 
 def _padded(table: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
-    """Reindex players by more, in rising order. A new row has NA where a column can, and else 0 or false."""
+    """Add the players whom a sorted index has more. They get NA where they can, or else 0."""
     if table.index.equals(index):
         return table
     places = index.searchsorted(table.index)
@@ -222,8 +224,9 @@ def _doubts_of_ids(players: pd.DataFrame, settings: LevelsSettings) -> pd.DataFr
     if len(idle):
         examples = identities.examples_of(idle, unlisted)
         doubts.append(_doubts_of(_ANYONE, Cause.UNMATCHED_IDS, detail=examples))
-        doubts.append(_doubts_of(pd.concat([idle, unlisted]), Cause.UNMATCHED_IDS, may_gain=OPEN))
-        is_explained = alike["has_idle"] & (alike["is_idle"] | ~alike["in_stored"])
+        unmatched = pd.concat([idle, unlisted])
+        doubts.append(_doubts_of(unmatched, Cause.UNMATCHED_IDS, may_gain=OPEN))
+        is_explained = alike["has_idle"] & alike.index.isin(unmatched.index)
         alike = alike[~is_explained]
     others = [f'"{spelt_out(name)}"' for name in alike["other"]]
     doubts.append(

@@ -32,7 +32,7 @@ from pipeline.levels.known import UNKNOWN_PLAYER, UNLISTED, IdIndex, KnownPlayer
 from pipeline.levels.rows import stored_levels
 from pipeline.tables.writing.text import unguarded
 from pipeline.threads import in_order
-from pipeline.wording import listed
+from pipeline.wording import Detail, listed
 
 # The columns that only side tables have, and that --column may name all the same.
 SIDE_COLUMNS = ("complete", "level", "counted_through")
@@ -83,7 +83,7 @@ class SideTables:
         files: SideFiles,
         headers: Mapping[str, str],
     ) -> None:
-        self._settings = settings
+        self._settings, self._notices = settings, files.notices
         self._sources = {"opening": opening, "stored": stored}
         self.opening = None
         if opening is not None:
@@ -106,6 +106,13 @@ class SideTables:
             tables["opening"] = self.opening
         if self._stored:
             id_column = _id_column(self._stored, first_ids)
+            if id_column != "player":
+                self._notices.append(
+                    Detail(
+                        f'In the stored levels, "{id_column.removeprefix(OTHER)}" is the player '
+                        "instead, since it has the input's ids."
+                    )
+                )
             loads = [partial(replace, batch) for batch in self._stored]
             tables["stored"] = parsed(loads, partial(_parse_stored, self._settings, id_column))
             self._stored = []

@@ -88,6 +88,10 @@ def save_untidy_export(rng):
     ids = IDS[rng.choice(list(IDS))]
     rows = untidy_rows(rng, ids)
     header = [*SLIPS, "recorded_level"] if rng.random() < 0.3 else list(SLIPS)
+    if rng.random() < 0.2:
+        # Under this header the sessions are not known for sure.
+        rows = [row | {"upload_id": row["session"]} for row in rows]
+        header[header.index("session")] = "upload_id"
     files = []
     for number in range(3):
         own = [[row[name] for name in header] for row in rows[number::3]]

@@ -125,6 +125,10 @@ TABLES = {
         'player,points / "1,001",2500 / 7,450 / al,400', "1001,1 / 007,2 / al,1",
         {"al": 2}, ["unmatched_ids"],
     ),
+    "such an id whose points come to 0": (
+        "player,points / 007,50 / 007,-50 / 008,400", "7,0 / 8,2",
+        {}, ["unmatched_ids", "two_spellings"],
+    ),
     "garbled names": ("player,points / ZoÃ©,900 / al,100", "Zoé,3 / al,1", {}, ["unmatched_ids"]),
     "a row of 0 points for one who has none": (
         "player,points / new,900 / idle,0", "idle,3", {"new": 3, "idle": 0}, [],

@@ -22,7 +22,7 @@ def test_an_untidy_export_gives_the_same_tables_either_way(cli, monkeypatch, see
         leave_no_memory(monkeypatch, whole_bytes=rng.choice([0, 2000]))
     batch_rows = rng.choice([4, 15, 1000])
     assert outcome(cli, f"{command} --no-rows --batch-rows {batch_rows}") == with_rows
-    assert with_rows["refused"]
+    assert with_rows["player_count"] > 20
 
 
 @pytest.mark.parametrize("seed", range(repeats(6)))

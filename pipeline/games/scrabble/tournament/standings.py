@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipeline.columns.aggregates import summable
-from pipeline.columns.frames import TEXT
+from pipeline.columns.aggregates import Groups, summable
+from pipeline.columns.frames import TEXT, taken
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN, half_points, ranks
 from pipeline.games.scrabble.tournament.director import Bye, RankBy, Tournament
 from pipeline.games.scrabble.tournament.roster import CARRIED
@@ -113,7 +113,10 @@ def _totals(seats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         best_play=seats["best"].where(played),
     )
     totals = dict.fromkeys(_SUMS, "sum") | {"best_play": "max", "complete": "all"}
-    return seats.groupby(keys, as_index=False).agg(totals)
+    by_player = Groups.of(*(seats[key] for key in keys))
+    players = taken(seats[keys], by_player.first_rows())
+    sums = seats.groupby(by_player.key, observed=True).agg(totals).reset_index(drop=True)
+    return players.join(sums).sort_values(keys, ignore_index=True)
 
 
 def _with_roster(

@@ -21,6 +21,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.aggregates import Groups
+from pipeline.columns.arrays import run_starts
 from pipeline.columns.frames import records_by, taken, to_records
 from pipeline.games.scrabble.tournament.doubts import Absence, Doubt
 
@@ -89,7 +90,10 @@ class Attendance:
         ]
 
     def _rounds_of_sections(self) -> dict[int, list[int]]:
-        numbered = self.seats.loc[self.seats["round_number"].notna(), ["section", "round_number"]]
+        numbers = self.seats["round_number"].to_numpy("int64", na_value=-1)
+        # Seats mostly come round by round, and then few are left to compare.
+        is_first = run_starts(numbers) | run_starts(self.seats["section"].to_numpy())
+        numbered = self.seats.loc[is_first, ["section", "round_number"]].dropna()
         numbered = numbered.astype("int64").drop_duplicates().sort_values("round_number")
         rounds = defaultdict(list)
         for section, number in numbered.to_numpy().tolist():

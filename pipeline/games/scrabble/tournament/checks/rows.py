@@ -19,6 +19,10 @@ from pipeline.games.scrabble.tournament.doubts import (
 from pipeline.summary.model import Row
 
 _TIES = ["tie", "tied", "draw", "drawn"]
+_OF_REFUSED = [
+    *("game_id", "file", "line", "event", "tournament", "date", "night", "division", "round"),
+    *("player", "is_twin", "slip_line", "error_message", "game"),
+]
 
 
 def row_doubts(games: pd.DataFrame) -> Iterator[Doubt]:
@@ -48,7 +52,8 @@ def _slip_of(row: Row) -> tuple[object, ...]:
 
 def _refused_rows(games: pd.DataFrame) -> Iterator[Doubt]:
     slips = defaultdict(list)
-    for row in to_records(games[games["refused"] & games["error_message"].notna()]):
+    is_refused = games["refused"] & games["error_message"].notna()
+    for row in to_records(games.filter(_OF_REFUSED)[is_refused]):
         slips[_slip_of(row)].append(row)
     for rows in slips.values():
         rows.sort(key=lambda row: row["line"] != row.get("slip_line"))
