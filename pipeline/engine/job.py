@@ -340,10 +340,11 @@ class Job(ABC, Generic[GameSettings]):
         if self.main not in scored.workings:
             # The run skips the per-row results, as with --no-rows.
             return
-        deltas = scored.values(self.main) - np.where(readable, numbers.values, 0)
-        compared = readable
+        ours = scored.workings[self.main]
+        deltas = ours.to_numpy("int64", na_value=0) - np.where(readable, numbers.values, 0)
+        compared = readable & ours.notna().to_numpy()
         if "is_compared" in scored.workings:
-            compared = readable & scored.values("is_compared")
+            compared &= scored.values("is_compared")
         scored.workings[self.delta] = as_column(null_unless(deltas, compared))
         scored.mismatched = compared & scored.good & (deltas != 0)
 

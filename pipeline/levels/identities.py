@@ -91,15 +91,16 @@ def alike_players(players: pd.DataFrame, *, has_stored_table: bool) -> pd.DataFr
 def unmatched_players(
     players: pd.DataFrame, alike: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Select the stored players without rows, and the unlisted ids whose points may be theirs.
+    """Select the stored players without rows, and the unlisted ids that may be theirs.
 
-    Both are empty unless there are some of each.
+    Both are empty unless there are some of each, and an unlisted id holds points.
     """
     has_known_gain = players["may_gain"].between(1, OPEN - 1)
     holds_points = (players["balance"] != players["opening_total"]) | has_known_gain
-    is_unlisted = ~players["in_stored"] & (holds_points | (players["opening_total"] != 0))
-    if not is_unlisted.any() or not players["is_idle"].any():
+    holds_points |= players["opening_total"] != 0
+    if not (holds_points & ~players["in_stored"]).any() or not players["is_idle"].any():
         return players[:0], players[:0]
+    is_unlisted = ~players["in_stored"] & (holds_points | players["is_real"])
     # The best examples are the ids that look alike, and then the players with most to lose.
     players = players[["player", "stored_level", "is_idle"]]
     players = players.assign(is_alike=mask_from_indices(alike.index, len(players)))

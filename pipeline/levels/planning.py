@@ -80,10 +80,7 @@ class LevelsPlan(Plan):
     status: str | None = None
 
     def wanted(self) -> ColumnSpec:
-        wanted = super().wanted()
-        # What `score` holds is decided here, and so is no guess.
-        vague = tuple(header for header in wanted.vague if header not in ("score", *POINTS.aliases))
-        return replace(wanted, takes_others=True, vague=vague)
+        return replace(super().wanted(), takes_others=True)
 
     def loads(self, found: FoundColumns, read: Reader) -> Iterator[Load]:
         """Choose the job for these columns, start to read, and number the known players."""
@@ -212,12 +209,18 @@ def plan_levels(
     needs_player = choices.players or plan.settings.tracks_changes
     reads = (
         replace(TOTAL_POINTS, excused_by="points"),
-        OWNER if needs_player else replace(OWNER, excused_by="total_points"),
+        OWNER
+        if needs_player
+        else replace(OWNER, excused_by="total_points", hint=_totals_need_no_player),
         replace(POINTS, need="extra"),
         *OF_HISTORIES,
     )
     plan.job = replace(SESSIONS, reads=reads)
     return plan
+
+
+def _totals_need_no_player() -> str:
+    return f"Cumulative totals need none, and are named with {column_from('total_points')}."
 
 
 def _points_column(choices: Choices) -> Column:

@@ -126,8 +126,7 @@ TABLES = {
         {"al": 2}, ["unmatched_ids"],
     ),
     "such an id whose points come to 0": (
-        "player,points / 007,50 / 007,-50 / 008,400", "7,0 / 8,2",
-        {}, ["unmatched_ids", "two_spellings"],
+        "player,points / 007,50 / 007,-50 / 008,400", "a,0 / b,2", {}, ["unmatched_ids"],
     ),
     "garbled names": ("player,points / ZoÃ©,900 / al,100", "Zoé,3 / al,1", {}, ["unmatched_ids"]),
     "a row of 0 points for one who has none": (
@@ -354,6 +353,11 @@ def test_a_later_night_deletes_a_row_that_has_no_session(cli):
     save(f"{header} / 1,2026-03-01,500,2026-03-02", "player,level / 1,0", "nights/2.csv")
     cli(RUN.replace("in.csv", "nights"))
     assert (changes(), doubts()) == ({}, ["deleted_elsewhere"])
+
+
+def test_a_total_past_the_limit_is_not_compared_with_a_recorded_level(cli):
+    save(f"player,points,level / al,{10**18},1 / al,{10**18},2 / al,-{10**18},3 / bo,400,1")
+    assert cli("wordz levels in.csv").column("level_delta") == ["99999999", "", "99999997", "1"]
 
 
 def test_level_ups_of_totals_that_are_all_deleted(cli):
