@@ -16,7 +16,7 @@ FIRST_MOMENT = 1_770_000_000 * 10**6
 IDS = {
     "integer": "{}",
     "uuid": "CAST(md5({} || '') AS UUID) || ''",
-    "text": "substr(to_base64(unhex(md5({0} || ''))), 1, 1 + {0} % 22) || '_' || {0}",
+    "text": "substr(translate(to_base64(unhex(md5({0} || ''))), '+/', '-_'), 1, 1 + {0} % 22) || '_' || {0}",
 }
 # A copy with other points, an empty amount, an unknown player, none, and no session.
 ODD_ROWS = """

@@ -206,12 +206,12 @@ def plan_levels(
         plan.headers, plan.adds_up = headers, True
         plan.job = replace(SESSIONS, reads=(OWNER, _points_column(choices), *OF_HISTORIES))
         return plan
-    needs_player = choices.players or plan.settings.tracks_changes
+    owner = OWNER
+    if not choices.players and not plan.settings.tracks_changes:
+        owner = replace(OWNER, excused_by="total_points", hint=_totals_need_no_player)
     reads = (
         replace(TOTAL_POINTS, excused_by="points"),
-        OWNER
-        if needs_player
-        else replace(OWNER, excused_by="total_points", hint=_totals_need_no_player),
+        owner,
         replace(POINTS, need="extra"),
         *OF_HISTORIES,
     )
