@@ -119,9 +119,9 @@ class Groups:
         """Each group's last value that is not NA."""
         return self._picked(np.maximum, values, nowhere=-1)
 
-    def first_rows(self, *keys: Ints) -> Ints:
-        """The row of each group that a stable sort by these keys puts first, or -1."""
-        return self._extreme_rows(np.minimum, np.iinfo(np.int64).max, keys)
+    def first_rows(self) -> Ints:
+        """The first row of each group, or -1."""
+        return self._extreme_rows(np.minimum, np.iinfo(np.int64).max, [])
 
     def last_rows(self, *keys: Ints) -> Ints:
         """The row of each group that a stable sort by these keys puts last, or -1.
@@ -133,15 +133,19 @@ class Groups:
 
     def _extreme_rows(self, pick: np.ufunc, start: int, keys: Iterable[Ints]) -> Ints:
         """Each key narrows down the rows that are tied so far, which is quicker than sorting."""
-        tied, rows = self, np.arange(len(self.codes))
-        for key in keys:
-            if len(key) and key.min() < key.max():
-                values = key.take(rows).astype(np.int64, copy=False)
-                extremes = np.append(tied._reduced(pick, values, start), start)
-                kept = np.flatnonzero(values == extremes.take(tied.codes))
-                tied, rows = tied.take(kept), rows.take(kept)
-        picked = tied._reduced(pick, rows, start)
-        return np.where(picked == start, -1, picked)
+        varying = [key for key in keys if len(key) and key.min() < key.max()]
+        if not varying:
+            picked = self._reduced(pick, np.arange(len(self.codes)), start)
+            return np.where(picked == start, -1, picked)
+        deciding, *later_keys = varying
+        extremes = np.append(self._reduced(pick, deciding, start), start)
+        is_tied = np.empty(len(deciding), bool)
+        for first in range(0, len(deciding), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            is_tied[rows] = deciding[rows] == extremes.take(self.codes[rows])
+        tied = np.flatnonzero(is_tied)
+        later_keys = [key.take(tied) for key in later_keys]
+        return np.append(tied, -1).take(self.take(tied)._extreme_rows(pick, start, later_keys))
 
     def shared(self, values: Ints | pd.Series) -> Mask:
         """The rows whose value, of up to 32 bits, is also on another row of their group."""

@@ -63,6 +63,19 @@ def _numbered(names: pa.Array) -> tuple[pa.Array, Ints]:
     return distinct.take(first_spellings), key_codes.take(codes)
 
 
+def _among_present(rows: pd.DataFrame, nobody: int) -> tuple[Ints, Ints]:
+    """Give each row's player as a place among the known players who matter here, and those.
+
+    A partition has only a few of them, and must not cost as much as all.
+    """
+    numbers = rows["player"].to_numpy()
+    if ROW_ORDER not in rows or not nobody:
+        return numbers, np.arange(nobody)
+    # These two then come first and last, and so keep their meaning.
+    codes, present = pd.factorize(np.append(numbers, [UNKNOWN_PLAYER, nobody]), sort=True)
+    return codes[:-2] + UNKNOWN_PLAYER, present[1:-1]
+
+
 def within_reach(sums: Ints, rough_sums: Ints) -> Ints:
     """Mend integer sums that may have wrapped around, from the same sums in floats."""
     is_too_large = abs(rough_sums) > _TOO_LARGE
@@ -81,8 +94,8 @@ class History:
         self._doubts: list[pd.DataFrame] = []
         self._refusals: list[pd.DataFrame] = []
 
-        numbers = rows["player"].to_numpy()
-        self.nobody = settings.known.nobody
+        numbers, self._known = _among_present(rows, settings.known.nobody)
+        self.nobody = len(self._known)
         self._unknown_names = pa.array([], pa.string())
         # The order in which the unknown players appear in the whole run.
         appearances = np.zeros(0, np.int64)
@@ -98,7 +111,8 @@ class History:
             numbers = numbers.copy()
             numbers[is_unknown] = codes + np.int32(self.nobody + 1)
         self.by_player = Groups(numbers, self.nobody + 1 + len(appearances))
-        self._run_numbers = np.append(np.arange(self.nobody + 1), self.nobody + 1 + appearances)
+        nobody = settings.known.nobody
+        self._run_numbers = np.concatenate([self._known, [nobody], nobody + 1 + appearances])
         if settings.known.has_cutoffs:
             self._skip_already_counted()
 
@@ -110,7 +124,7 @@ class History:
 
     def of_known(self, name: str) -> Ints:
         """One column of the known players, with 0 for the others."""
-        values = self.settings.known.table[name].to_numpy()
+        values = self.settings.known.table[name].to_numpy().take(self._known)
         return np.pad(values, (0, self.by_player.count - len(values)))
 
     @property
@@ -270,7 +284,7 @@ class History:
             players[ORDER] = orders.reindex(players.index, fill_value=0)
         if ROW_ORDER in self.rows:
             # The engine then sorts the unknown players batch by batch, on its threads.
-            players[ROW_ORDER] = (self._run_numbers - self.nobody - 1).clip(0)
+            players[ROW_ORDER] = (self._run_numbers - self.settings.known.nobody - 1).clip(0)
         sizes[self.nobody] = 0
         return taken(players, np.flatnonzero(sizes))
 

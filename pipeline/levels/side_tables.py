@@ -15,7 +15,7 @@ import pyarrow as pa
 from pipeline.batch import Batch
 from pipeline.columns.arrays import Ints, Mask, to_arrow
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import frame_of
+from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import plain_keys, read_keys
 from pipeline.columns.names import OTHER, ColumnSpec, name_key
 from pipeline.columns.numbers import LARGEST, Numbers, whole_numbers
@@ -116,6 +116,9 @@ class SideTables:
             loads = [partial(replace, batch) for batch in self._stored]
             tables["stored"] = parsed(loads, partial(_parse_stored, self._settings, id_column))
             self._stored = []
+        for table in tables.values():
+            # In one piece, the ids can be shared with their index.
+            table["player"] = as_column(to_arrow(table["player"]))
         indexes = {name: self._index(name, table["player"]) for name, table in tables.items()}
         if not tables:
             return KnownPlayers()
