@@ -107,5 +107,5 @@ def test_first_and_last_rows_are_those_of_a_stable_sort(rows):
     in_order = sorted(range(len(rows)), key=lambda row: rows[row][1:])
     own = [[row for row in in_order if codes[row] == group] or [-1] for group in range(3)]
     groups = Groups(codes, 3)
-    assert groups.first_rows(major, minor).tolist() == [rows[0] for rows in own]
+    assert groups.first_rows().tolist() == [min(rows) for rows in own]
     assert groups.last_rows(major, minor).tolist() == [rows[-1] for rows in own]
