@@ -28,7 +28,7 @@ _LENGTH_BYTES = 4
 _FEWEST_IN_GROUP = 1 << 14
 _MOST_TABLES_IN_GROUP = 256
 _MOST_BYTES_WAITING = 16 << 20
-_SAMPLE = 2048
+_SAMPLE = 1 << 14
 
 
 # The structs and field ids are those of the format's parquet.thrift.
