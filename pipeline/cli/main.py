@@ -151,7 +151,7 @@ def tune() -> None:
     """Set up the garbage collector and the allocator for a batch run, as no library may."""
     # Imports make many lasting objects, and a run makes few cycles; collecting often would only
     # cost time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     # Nothing here multiplies large matrices, and the idle threads would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.platform == "linux":

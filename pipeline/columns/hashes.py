@@ -94,6 +94,9 @@ def possible_repeats(keys: Ints, groups: Ints | None = None) -> Ints:
     >>> possible_repeats(np.array([5, 6, 5, 5], np.uint64), np.array([0, 0, 0, 1])).tolist()
     [0, 2]
     """
+    if (keys[1:] > keys[:-1]).all():
+        # As a table's own serial key is.
+        return np.zeros(0, np.intp)
     # With its row's number in its low bits, each hash still knows its row after a plain sort.
     row_bits = np.uint64((1 << len(keys).bit_length()) - 1)
     hashes = np.empty(len(keys), np.uint64)

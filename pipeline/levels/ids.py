@@ -101,7 +101,7 @@ def _are_integers(text: pa.Array) -> Mask:
         return is_integer
     starts = data.take(offsets[:-1], mode="clip")
     is_integer &= (starts - np.uint8(ord("1")) < 9) | ((starts == ord("0")) & (lengths == 1))
-    if data.min() < ord("0") or data.max() > ord("9"):
+    if is_integer.any() and (data.min() < ord("0") or data.max() > ord("9")):
         rows = np.flatnonzero(is_integer)
         is_integer[rows] = to_mask(pc.ascii_is_decimal(text.take(rows)))
     return is_integer

@@ -51,13 +51,13 @@ WRONG_LEVELS = mismatches(
     "level_delta",
 )
 _ALL_PLAYERS = "--players PATH writes them all"
-# The causes whose detail is the row's own error.
 _PLAYERS_AT_ONCE = 1 << 17
 # The columns of the players that the summary and the changes read.
 _SUMMARIZED = [
     *("player", "spelling", "total_points", "has_total", "level", "complete", "change"),
     *("stored_level", "highest", "last", "drops"),
 ]
+# The causes whose detail is the row's own error.
 _OF_REFUSED_ROWS = [Cause.REFUSED_ROW, Cause.NO_PLAYER, Cause.CONFLICT]
 
 
@@ -90,8 +90,8 @@ class PlayerTables:
 
     def report(self, state: Counts) -> Findings:
         settings = self.settings
-        doubts = stacked(state["doubts"]).astype({"line": "Int64"})
-        conclusion = conclude(stacked(state["players"]), doubts, settings)
+        doubts = stacked(state.pop("doubts")).astype({"line": "Int64"})
+        conclusion = conclude(stacked(state.pop("players")), doubts, settings)
         everyone = conclusion.players
         players = everyone.filter(_SUMMARIZED)
         if (is_nobody := everyone["change"] == Change.no_player.value).any():

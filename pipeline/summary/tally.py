@@ -25,7 +25,7 @@ class Tally(Protocol[State]):
         """The state of two runs of rows, one after the other."""
 
     def report(self, state: State, /) -> Findings:
-        """What the state of the whole run has to say."""
+        """What the state of the whole run has to say. It may empty the state, to make room."""
 
 
 class Fold:

@@ -129,10 +129,12 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     games = games.drop(columns=[UNREAD + name for name in unread])
     matches = match_records(games, tournament)
     doubts = [*matches.doubts(), *row_doubts(games)]
-    event = Event(_seats(games), tournament, doubts, scores_are_typed=True)
+    faulty = games.filter(_OF_FAULT)[games["error_message"].notna()]
+    repeats = rows[is_repeat].assign(game_id=-1).filter(_OF_FAULT)
+    seats = _seats(games)
+    # The checks need the room that the rows take.
+    del games, rows
+    event = Event(seats, tournament, doubts, scores_are_typed=True)
     notices += format_notices(event.seats, unread, event.names, has_doubts=bool(event.doubts))
     event.notices = [*notices, *event.notices, *matches.notices[:MOST_EXAMPLES]]
-
-    faulty = games[games["error_message"].notna()].filter(_OF_FAULT)
-    repeats = rows[is_repeat].assign(game_id=-1).filter(_OF_FAULT)
     return SheetEvent(event, pd.concat([faulty, repeats]), matches.count)

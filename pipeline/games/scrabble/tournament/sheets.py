@@ -155,7 +155,7 @@ def _collect_games(scored: Scored) -> Counts:
 
 def _report_standings(settings: TournamentSettings, state: Counts) -> Findings:
     """Make the event of all the collected rows."""
-    sheet = sheet_event(pd.concat(state["games"], ignore_index=True), settings.tournament)
+    sheet = sheet_event(pd.concat(state.pop("games"), ignore_index=True), settings.tournament)
     findings = with_checklist(tournament_findings(sheet.event, has_records=False), sheet)
     if settings.tournament.records:
         count = sheet.records_checked
