@@ -27,7 +27,10 @@ POINTS = Column(
 )
 TOTAL_POINTS = replace(
     LEVELS.column("total_points"),
-    hint=lambda: f"If it holds each session's points, pass {column_from('points')} instead.",
+    hint=lambda: (
+        '"total_points" is only for cumulative totals. For each session\'s points, which are '
+        f"added up, pass {column_from('points')} instead."
+    ),
 )
 SESSION = Column(
     "session",
@@ -66,6 +69,7 @@ DELETED = Column(
     ),
     is_ranked=True,
     is_in_every_row=True,
+    resembles="(?<!not)(?<!un)deleted|^removed$",
     is_notation=True,
 )
 # The optional columns of every table of histories.

@@ -92,8 +92,8 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, Wording
         ),
         Cause.NO_SESSION: Wording(
             "possible_repeat",
-            "A row without a session id has the same points as another",
-            "Delete it if it is a repeat, or else give it an id.",
+            "A row that lacks its session id or its round has the same points as another",
+            "Delete it if it is a repeat, or else fill that in.",
         ),
         Cause.SAME_KEY: Wording(
             "possible_repeat",

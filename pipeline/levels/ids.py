@@ -1,7 +1,7 @@
 """Tells when two spellings are one id, and gives ids the forms that are quick to compare.
 
 Only spellings that are surely one id are merged, such as a UUID in either letter case, or one time
-in two zones. Each function takes ids in their plain spelling (see `columns/keys.py`).
+in two zones. Ids come in their plain spelling (see `columns/keys.py`), unless stated.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import Checks
 from pipeline.columns.hashes import fingerprints
-from pipeline.columns.keys import INVISIBLE, is_printable_ascii, trimmed_keys
+from pipeline.columns.keys import INVISIBLE, is_printable_ascii, plain_keys, trimmed_keys
 from pipeline.columns.orders import NO_ORDER, look_like_times, read_orders
 from pipeline.columns.text import JSON, as_text, is_text, join_texts, matches, text_or_empty
 from pipeline.tables.writing.text import unguarded
@@ -150,6 +150,15 @@ def session_fingerprints(ids: Values) -> tuple[Ints, Mask]:
     prints, rows = _in_coarsest_unit(prints).copy(), np.flatnonzero(~is_integer)
     prints[rows], lacks_session[rows] = of_texts, holds_nothing(keys)
     return prints, lacks_session
+
+
+def unread_fingerprints(ids: Values) -> tuple[Ints, Mask]:
+    """Likewise for a column that no job reads, whose ids are not yet in their plain spelling."""
+    keys, is_damaged = plain_keys(ids)
+    if is_damaged.any():
+        # A retry has lost the same digits.
+        keys = pc.if_else(is_damaged, as_text(ids), keys)
+    return session_fingerprints(keys)
 
 
 def _without_noise(texts: pa.Array) -> pa.Array:

@@ -26,13 +26,18 @@ from pipeline.levels.ids import holds_nothing
 _REFUND = r"refund(ed|s)?|reversal|chargeback|rembours(é|ement)|استرداد"
 _WORDS = (
     rf"{_REFUND}|void(ed)?|cancell?ed|cancel(lation)?|reversed|revoked|deleted|discarded"
-    r"|invalid(ated)?|annulée?|ملغى|ملغاة"
+    r"|rejected|invalid(ated)?|annulée?|ملغى|ملغاة"
 )
 # A cell such as `Refund`, `session_refund` or `cancelled by admin`, but not `not refunded`.
 _CALLS = rf"(?i)^\s*(\pL+[ _-])?({_WORDS})([ _:,-].*)?$"
 _DENIES = r"(?i)^\s*(not?|non|never)[ _-]"
-# A header such as `is_refund` or `cancelled_at`.
-_FLAG_HEADER = rf"(is|was|has)?({_WORDS})(at|on|date|flag|amount|points)?"
+# Words that mark a row whatever stands before them, unlike `discarded` after `tiles`.
+_FIRM_WORDS = r"(?<!not)(?<!un)(deleted|cancell?ed|voided|refunded)"
+# A header such as `is_refund`, `cancelled_at_utc` or `_sync_deleted`.
+_FLAG_HEADER = (
+    rf"((is|was|has)?({_WORDS}|removed)|.*{_FIRM_WORDS})"
+    r"(at|on|by|date|time|timestamp|ts|utc|flag|amount|points)*"
+)
 # A header under which it is false that marks a row.
 _APPROVAL_HEADER = r"(is)?(active|valid|counted)"
 # Players may call themselves anything, and may play any word.

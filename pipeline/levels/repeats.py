@@ -36,6 +36,7 @@ def _compare_sessions(history: History) -> Mask:
     rows = rows[rows["session"] != NO_SESSION]
     _skip_repeats(history, rows)
     _doubt_rows_without_session(history)
+    _doubt_rows_without_round(history)
 
     rows = rows.assign(status=history.status[rows.index])
     disputed = deleted_elsewhere(rows, [*_SESSION, "points"])
@@ -117,6 +118,19 @@ def _doubt_rows_without_session(history: History) -> None:
     rows = rows.sort_values("status", kind="stable")
     rows = rows[rows.duplicated(["player", "points"]) & (rows["status"] == Status.NO_SESSION)]
     history.doubt(rows, Cause.NO_SESSION, **margins_of(-rows["points"]))
+
+
+def _doubt_rows_without_round(history: History) -> None:
+    """Doubt each row that names no round, if a round of its session has the same points."""
+    if "whole_session" not in history.rows:
+        return
+    lacks_round = (history.rows["session"] == history.rows["whole_session"]).to_numpy()
+    is_of_such_player = history.rows_of(history.by_player.codes[lacks_round])
+    places = np.flatnonzero(is_of_such_player & (history.status == Status.COUNTS.value))
+    rows = history.select(places).assign(lacks_round=lacks_round[places])
+    is_alike = rows.duplicated(["player", "whole_session", "points"], keep=False)
+    copies = rows[is_alike & rows["lacks_round"]]
+    history.doubt(copies, Cause.NO_SESSION, **margins_of(-copies["points"]))
 
 
 def _doubt_possible_repeats(history: History) -> None:

@@ -6,7 +6,8 @@ player        The known player's number, `KnownPlayers.nobody`, or UNKNOWN_PLAYE
 name          For an unknown player: the id, as an integer, as text, or as a dictionary of texts.
 status        A Status.
 points        The amount, in as few bytes as it needs; 0 where it cannot be read.
-session       A fingerprint of the session's id.
+session       A fingerprint of the session's id, and of any round.
+whole_session With a column of rounds: that of the id alone.
 ORDER         The row's time (see `columns/orders.py`), if the run needs it.
 stored_level  The recorded level, or NA if it cannot be read.
 has_stored    Whether that cell holds anything, readable or not.
@@ -41,13 +42,19 @@ from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers, whole_
 from pipeline.columns.orders import NO_ORDER, NUMBER, ORDER, read_orders
 from pipeline.columns.text import is_text, matches, text_or_empty
 from pipeline.levels import option_names as options
-from pipeline.levels.ids import holds_nothing, player_keys, session_fingerprints, split_ids
+from pipeline.levels.ids import (
+    holds_nothing,
+    player_keys,
+    session_fingerprints,
+    split_ids,
+    unread_fingerprints,
+)
 from pipeline.levels.known import UNKNOWN_PLAYER
 from pipeline.levels.marks import are_refunds, read_marks, refuse_deleted
 from pipeline.levels.settings import LevelsSettings
 
 NARROW_COLUMNS = (
-    *("player", "name", "status", "points", "session", *ORDER),
+    *("player", "name", "status", "points", "session", "whole_session", *ORDER),
     *("stored_level", "has_stored", "mark", "file"),
 )
 
@@ -148,9 +155,8 @@ class NarrowRows:
         self._lacks_session = np.ones(len(frame), bool)
         if "session" in frame:
             self._columns["session"], self._lacks_session = session_fingerprints(frame["session"])
-            for name in settings.rounds:
-                rounds, _ = session_fingerprints(frame[name])
-                self._columns["session"] = mixed(self._columns["session"].copy()) ^ rounds
+            if settings.rounds:
+                self._read_rounds()
         if "deleted" in frame:
             is_deleted = refuse_deleted(frame["deleted"], settings.headers["deleted"], checks)
             self._set(is_deleted, Status.DELETED)
@@ -166,6 +172,15 @@ class NarrowRows:
         """Give this status to those of the rows that have none yet."""
         if rows.any():
             self._status[rows & (self._status == Status.COUNTS.value)] = status
+
+    def _read_rounds(self) -> None:
+        """Make each round a session of its own. A row that names none keeps its whole session."""
+        rounds = np.zeros(len(self._frame), np.uint64)
+        for name in self._settings.rounds:
+            prints, is_empty = unread_fingerprints(self._frame[name])
+            rounds = mixed(rounds + np.where(is_empty, 0, prints + 1))
+        self._columns["whole_session"] = self._columns["session"]
+        self._columns["session"] = self._columns["session"] ^ rounds
 
     def _read_players(self, cells: pa.Array) -> None:
         known, checks = self._settings.known, self._checks

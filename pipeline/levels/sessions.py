@@ -13,6 +13,7 @@ from pipeline.batch import BATCH_ROWS
 from pipeline.columns.arrays import Ints, Mask, inverse, mask_from_indices
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
+from pipeline.columns.names import OTHER
 from pipeline.columns.numbers import LARGEST
 from pipeline.engine.grouped import Combined, GroupedJob
 from pipeline.engine.job import Result
@@ -24,7 +25,7 @@ from pipeline.levels import option_names as options
 from pipeline.levels.columns import OF_HISTORIES, OWNER, POINTS
 from pipeline.levels.doubts import OPEN, Cause, margins_of
 from pipeline.levels.history import History, within_reach
-from pipeline.levels.ids import session_fingerprints
+from pipeline.levels.ids import session_fingerprints, unread_fingerprints
 from pipeline.levels.level_ups import level_up_views
 from pipeline.levels.repeats import compare_rows
 from pipeline.levels.report import WRONG_LEVELS, PlayerTables
@@ -38,7 +39,8 @@ def _parse(frame: pd.DataFrame, checks: Checks, settings: LevelsSettings) -> pd.
     rows.read_amounts("points", lowest=-LARGEST)
     narrow = rows.finished()
     for name in settings.possible_sessions:
-        prints, is_empty = session_fingerprints(frame[name])
+        fingerprints_of = unread_fingerprints if name.startswith(OTHER) else session_fingerprints
+        prints, is_empty = fingerprints_of(frame[name])
         narrow[name] = np.where(is_empty, NO_SESSION, prints)
     return narrow
 

@@ -139,7 +139,7 @@ def _follow_in_time(rows: pd.DataFrame, settings: LevelsSettings) -> Combined:
     if history.times is None:
         totals[ORDER] = NO_ORDER
     else:
-        totals[ORDER] = history.times[ORDER]
+        totals[ORDER] = history.times.loc[totals.index, ORDER]
         # Totals of one moment cannot fall, whichever of them stands first.
         has_time = totals["order_kind"] != NO_ORDER
         totals["tie"] = totals["points"].where(has_time & (not settings.corrections), 0)

@@ -69,6 +69,16 @@ def series_to_arrow(series: pd.Series) -> pa.Array:
     return pa.array(map(_cell_text, series), pa.string())
 
 
+def _with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with a column for each named level of its index, as its file would have."""
+    levels = {
+        name: frame.index.get_level_values(place)
+        for place, name in enumerate(frame.index.names)
+        if isinstance(name, str) and name not in frame
+    }
+    return frame.assign(**levels) if levels else frame
+
+
 def _with_paths(frame: pd.DataFrame, wanted: ColumnSpec) -> pd.DataFrame:
     """The frame with a column for each wanted dotted path into its dicts or structs."""
     for path in wanted.headers.values():
@@ -93,7 +103,8 @@ class FrameInput:
             raise TypeError(
                 f"Expected a DataFrame, or a table with __arrow_c_stream__, not {given}."
             )
-        self._frame, self._wanted, self._name = _with_paths(frame, wanted), wanted, name
+        self._frame = _with_paths(_with_named_index(frame), wanted)
+        self._wanted, self._name = wanted, name
         headers = list(map(str, self._frame.columns))
         notices: list[str] = []
         self._places = locate(wanted, headers, name, notices)

@@ -101,6 +101,28 @@ TABLES = {
     "rounds of one session, with equal points and a retry": (
         f"{SESSIONS},round / 1,a,,300,1 / 1,a,,300,2 / 1,a,,300,2", "1,0", {"1": 2}, [],
     ),
+    "a retry whose round is a float": (
+        f"{SESSIONS},round / 1,a,,450,1 / 1,a,,450,1.0", "1,0", {"1": 2}, [],
+    ),
+    "a row without a round, with a round's points": (
+        f"{SESSIONS},round / 1,a,,450, / 1,a,,450,0", "1,2", {}, ["possible_repeat"],
+    ),
+    "sessions without rounds, with equal points and a retry": (
+        f"{SESSIONS},round / 1,a,,300, / 1,a,,300, / 1,b,,300, / 1,c,,300,1", "1,0", {"1": 3}, [],
+    ),
+    "a row that comes twice under an id that is once a float": (
+        "player,points,game_id / al,450,7 / al,450,7.0", "al,2", {}, ["possible_repeat"],
+    ),
+    "a row that comes twice under an id that has lost digits": (
+        "player,points,game_id / al,450,1.2E+17 / al,450,1.2E+17", "al,2", {}, ["possible_repeat"],
+    ),
+    "a mark of deletion under a longer header": (
+        f"{SESSIONS},_sync_deleted_at_utc / 1,a,,300, / 1,b,,300,2026-03-02",
+        "1,1", {}, ["marked_row"],
+    ),
+    "headers that mark nothing": (
+        f"{SESSIONS},tiles_discarded,not_cancelled / 1,a,,400,3,true", "1,1", {"1": 2}, [],
+    ),
     "a missing time": (f"{SESSIONS} / 1,a,2026-03-01,100 / 1,b,,400", "1,1", {"1": 2}, []),
     "rows of nobody, and an empty amount": (
         f"{SESSIONS} / 1,a,,450 / ,b,,300 / NULL,c,,-300 / 1,d,,", "1,1", {"1": 2}, ["refused_row"],
@@ -270,6 +292,28 @@ def test_the_stored_player_is_the_column_that_matches_the_export(cli, users, cha
     save("user_id,points / 1,450 / 2,900", users)
     cli(f"{RUN} --fail-on-doubt")
     assert changes() == changed
+
+
+def test_the_notice_about_an_unusual_column_of_deleted_rows_settles_its_doubt(cli):
+    save(f"{SESSIONS},_sync_deleted / al,a,,300,false / al,b,,300,true", "player,level / al,0")
+    (option,) = re.findall(r'--column "(deleted=\S+)"', " ".join(cli.report(RUN)["notices"]))
+    cli(RUN, "--column", option.replace("HEADER", "_sync_deleted"), "--fail-on-doubt")
+    assert changes() == {"al": 1}
+
+
+def test_corrected_totals_of_which_none_counts(cli):
+    save("player,total_points,played_at / al,,2026-01-03", "player,level / al,2")
+    assert "no row could be counted" in cli(f"{RUN} --corrections --quiet", code=1).err
+    assert changes() == {}
+
+
+def test_the_api_reads_a_named_index_as_columns():
+    sessions = pd.DataFrame({"session_id": [5, 5], "user_id": 1, "points": 450})
+    stored = pd.DataFrame({"id": [1], "name": "al", "level": 0}).set_index("id")
+    for index in (["session_id"], ["session_id", "user_id"]):
+        history = pipeline.score_wordz_history(sessions.set_index(index), stored=stored)
+        assert history.changes[["player", "level"]].to_numpy().tolist() == [[1, 2]]
+        assert history.rows.index.names == index
 
 
 def test_a_column_can_be_turned_off(cli):
