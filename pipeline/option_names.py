@@ -4,6 +4,7 @@ A message is worded when it is needed, since only then is it known who will read
 goes into text inside a function, and never into a constant.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -64,13 +65,22 @@ class Option:
         return f"{self.argument}={value}"
 
 
+def is_quotable(header: str) -> bool:
+    """Whether it needs no escaping between double quotes, in any shell or in Python."""
+    return bool(re.fullmatch(r"[\w .'-]*", header))
+
+
 def column_from(name: str, header: str = "HEADER") -> str:
     """The option that reads a job's column from that header."""
     return columns_from({name: header})
 
 
 def columns_from(headers: Mapping[str, str]) -> str:
-    """The options that read each of several columns from its header."""
+    """The options that read each of several columns from its header.
+
+    The word HEADER stands for one that is not safe to paste.
+    """
+    headers = {name: own if is_quotable(own) else "HEADER" for name, own in headers.items()}
     if IN_API.get():
         pairs = ", ".join(f'"{name}": "{header}"' for name, header in headers.items())
         return f"columns={{{pairs}}}"

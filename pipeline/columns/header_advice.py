@@ -11,11 +11,8 @@ from functools import cached_property
 
 from pipeline.columns.misspellings import clearly_meant, near_misses
 from pipeline.columns.names import ColumnSpec, name_key, unnumbered_key
-from pipeline.option_names import column_from, columns_from
+from pipeline.option_names import column_from, columns_from, is_quotable
 from pipeline.wording import Detail, clipped, listed
-
-# Headers that need no escaping between double quotes, in any shell or in Python.
-_QUOTABLE = re.compile(r"[\w .'-]+")
 
 
 def _either(names: Sequence[str]) -> str:
@@ -116,7 +113,7 @@ class HeaderAdvice:
         names = {own: (own, *wanted.aliases.get(own, ())) for own in wanted.names}
         names |= {own: (header,) for own, header in wanted.headers.items() if header}
         header = clearly_meant(name, self._maybe_misspelt, names)
-        return header if header and _QUOTABLE.fullmatch(header) else None
+        return header if header and is_quotable(header) else None
 
     def _about_missing(self, missing: Sequence[str]) -> Iterator[str]:
         wanted = self.wanted

@@ -44,9 +44,12 @@ def _letters_and_digits(names: pa.Array) -> pa.Array:
     >>> _letters_and_digits(pa.array(["1,001", "007", "Wren.", "55-0E", "??"])).to_pylist()
     ['1001', '7', 'wren', '550e', '??']
     """
-    folded = names if is_printable_ascii(names) else folded_keys(names)
-    data, offsets = text_bytes(folded)
-    # A pattern would take several times as long.
+    folded = letters = names
+    if not is_printable_ascii(names):
+        folded = folded_keys(names)
+        letters = pc.replace_substring_regex(folded, r"[^\pL\pN\pM]", "")
+    # ASCII signs go byte by byte, since the pattern takes several times as long.
+    data, offsets = text_bytes(letters)
     lengths = segment_sums(look_up(_IS_KEPT, data), offsets)
     kept = data.tobytes().translate(_LOWER_CASE, _SIGNS)
     bare = pc.ascii_ltrim(text_from_bytes(kept, offsets_of(lengths)), "0")

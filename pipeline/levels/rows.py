@@ -36,8 +36,9 @@ from pipeline.columns.arrays import (
     to_integers,
 )
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import frame_of
+from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.hashes import fingerprints, mixed
+from pipeline.columns.keys import counting_keys, unpadded
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers, whole_numbers
 from pipeline.columns.orders import NO_ORDER, NUMBER, ORDER, read_orders
 from pipeline.columns.text import is_text, matches, text_or_empty
@@ -177,8 +178,11 @@ class NarrowRows:
         """Make each round a session of its own. A row that names none keeps its whole session."""
         rounds = np.zeros(len(self._frame), np.uint64)
         for name in self._settings.rounds:
-            prints, is_empty = unread_fingerprints(self._frame[name])
-            rounds = mixed(rounds + np.where(is_empty, 0, prints + 1))
+            spellings, codes = factorize(counting_keys(self._frame[name]))
+            prints, is_empty = unread_fingerprints(unpadded(pd.Series(as_column(spellings))))
+            # Round 0 must differ from no round.
+            prints = np.where(is_empty, 0, prints + 1)
+            rounds = mixed(rounds + prints.take(codes))
         self._columns["whole_session"] = self._columns["session"]
         self._columns["session"] = self._columns["session"] ^ rounds
 

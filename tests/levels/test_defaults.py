@@ -104,6 +104,13 @@ TABLES = {
     "a retry whose round is a float": (
         f"{SESSIONS},round / 1,a,,450,1 / 1,a,,450,1.0", "1,0", {"1": 2}, [],
     ),
+    "a retry whose round has a leading zero": (
+        f"{SESSIONS},round / 1,a,,450,01 / 1,a,,450,1", "1,0", {"1": 2}, [],
+    ),
+    "names whose punctuation is not ASCII": (
+        "player,points / O'Neil,450 / O\u2019Neil,500 / A-B,450 / A\u2013B,500", "O'Neil,3 / A-B,3",
+        {}, ["two_spellings"] * 4,
+    ),
     "a row without a round, with a round's points": (
         f"{SESSIONS},round / 1,a,,450, / 1,a,,450,0", "1,2", {}, ["possible_repeat"],
     ),
@@ -298,6 +305,15 @@ def test_the_notice_about_an_unusual_column_of_deleted_rows_settles_its_doubt(cl
     save(f"{SESSIONS},_sync_deleted / al,a,,300,false / al,b,,300,true", "player,level / al,0")
     (option,) = re.findall(r'--column "(deleted=\S+)"', " ".join(cli.report(RUN)["notices"]))
     cli(RUN, "--column", option.replace("HEADER", "_sync_deleted"), "--fail-on-doubt")
+    assert changes() == {"al": 1}
+
+
+def test_advice_puts_no_header_in_an_option_that_a_shell_would_obey(cli):
+    save("player,points,$(date)_id / al,300,7 / al,300,7", "player,level / al,0")
+    cli(RUN)
+    as_session, _ = advised(read_rows("d.csv")[0]["message"])
+    assert as_session == ["--column", "session=HEADER"]
+    cli(RUN, "--column", "session=$(date)_id", "--fail-on-doubt")
     assert changes() == {"al": 1}
 
 
