@@ -92,18 +92,21 @@ _ID_TITLES = {"integer": "Integer ids", "uuid": "UUIDs", "text": "Text ids"}
 def _recomputing(rows: int, ids: str, suffix: str, export: str = "sessions") -> Contest:
     """From a database's export, `sessions` or `odd`, to the levels that must change."""
     title = f"{_ID_TITLES[ids]}, {rows:,} sessions in {suffix}"
-    run = f"-m pipeline wordz levels {{}}.{suffix} --stored users.{suffix} --changes {{{{out}}}}"
+
+    def run(name: str) -> str:
+        return f"-m pipeline wordz levels {name}.{suffix} --stored users.{suffix} --changes {{out}}"
+
     peers = {
         name: f"-m benchmarks.peers.changes {name.lower()} {export}.{suffix} users.{suffix} {{out}}"
         for name in ("DuckDB", "Polars")
     }
     setup = f"-m benchmarks.exports {rows} {ids} {suffix}"
-    contestants = {"scorepipe": run.format(export), **peers}
+    contestants = {"scorepipe": run(export), **peers}
     if export == "sessions":
-        as_released = f"{run.format(export)} --accumulate --session session_id --no-rows"
+        as_released = f"{run(export)} --accumulate --session session_id --no-rows"
         return Contest(title, [setup], contestants, suffix="csv", as_released=as_released)
     # The queries have no rules for odd rows, so their changes are not compared.
-    contestants["clean twin"] = run.format("sessions")
+    contestants["clean twin"] = run("sessions")
     return Contest(f"{title}, 1% odd", [f"{setup} odd"], contestants, equal=(), suffix="csv")
 
 

@@ -57,7 +57,8 @@ class Groups:
     @classmethod
     def of(cls, *keys: Ints | pd.Series) -> "Groups":
         """The rows that agree in all these keys, numbered in order of first appearance."""
-        first, *others = [key for key in keys if not is_constant(to_arrow(key))] or keys[:1]
+        varying = [key for key in keys if not is_constant(to_arrow(key))]
+        first, *others = varying or keys[:1]
         codes, values = pd.factorize(first, use_na_sentinel=False)
         for own in map(cls.of, others):
             codes, values = pd.factorize(codes * own.count + own.codes)
@@ -121,7 +122,9 @@ class Groups:
 
     def first_rows(self) -> Ints:
         """The first row of each group, or -1."""
-        return self._extreme_rows(np.minimum, np.iinfo(np.int64).max, [])
+        nowhere = len(self.codes)
+        rows = self._reduced(np.minimum, np.arange(len(self.codes)), nowhere)
+        return np.where(rows == nowhere, -1, rows)
 
     def last_rows(self, *keys: Ints) -> Ints:
         """The row of each group that a stable sort by these keys puts last, or -1.
@@ -129,23 +132,20 @@ class Groups:
         >>> Groups(np.array([0, 0, 0, 2]), 3).last_rows(np.array([7, 7, 5, 1])).tolist()
         [1, -1, 3]
         """
-        return self._extreme_rows(np.maximum, np.iinfo(np.int64).min, keys)
-
-    def _extreme_rows(self, pick: np.ufunc, start: int, keys: Iterable[Ints]) -> Ints:
-        """Each key narrows down the rows that are tied so far, which is quicker than sorting."""
         varying = [key for key in keys if len(key) and key.min() < key.max()]
         if not varying:
-            picked = self._reduced(pick, np.arange(len(self.codes)), start)
-            return np.where(picked == start, -1, picked)
+            return self._reduced(np.maximum, np.arange(len(self.codes)), -1)
+        # Each key narrows down the rows that are tied so far, which is quicker than sorting.
         deciding, *later_keys = varying
-        extremes = np.append(self._reduced(pick, deciding, start), start)
+        lowest = np.iinfo(np.int64).min
+        highest = np.append(self._reduced(np.maximum, deciding, lowest), lowest)
         is_tied = np.empty(len(deciding), bool)
-        for first in range(0, len(deciding), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            is_tied[rows] = deciding[rows] == extremes.take(self.codes[rows])
+        for start in range(0, len(deciding), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            is_tied[rows] = deciding[rows] == highest.take(self.codes[rows])
         tied = np.flatnonzero(is_tied)
-        later_keys = [key.take(tied) for key in later_keys]
-        return np.append(tied, -1).take(self.take(tied)._extreme_rows(pick, start, later_keys))
+        among_tied = self.take(tied).last_rows(*(key.take(tied) for key in later_keys))
+        return np.append(tied, -1).take(among_tied)
 
     def shared(self, values: Ints | pd.Series) -> Mask:
         """The rows whose value, of up to 32 bits, is also on another row of their group."""

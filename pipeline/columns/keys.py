@@ -1,6 +1,5 @@
 """Columns that say whose a row is: a player, a round, a game."""
 
-import re
 import string
 from collections.abc import Mapping, Sequence
 
@@ -35,7 +34,9 @@ _FLOAT_DIGITS = str(2**53)
 # The bytes that a key with several spellings may start with, and those that it may hold.
 _STARTS = b"0123456789- \\\xc2\xd9\xdb\xef"
 _STARTS_OF_NUMBERS = mask_from_indices(np.frombuffer(_STARTS, np.uint8), 256)
-_IN_NUMBERS = ~np.isin(np.arange(256), list(re.sub("[eEN]", "", string.ascii_letters).encode()))
+# An exponent has an E, and `\N` an N.
+_OTHER_LETTERS = set(string.ascii_letters) - set("eEN")
+_IN_NUMBERS = np.array([chr(byte) not in _OTHER_LETTERS for byte in range(256)])
 _PLACES_SAMPLED = 6
 # Controls, direction marks, joiners and variation selectors.
 INVISIBLE = r"[\p{Cc}\p{Cf}\x{fe00}-\x{fe0f}]"

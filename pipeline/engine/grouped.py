@@ -359,8 +359,10 @@ class _LocalRun:
                 continue
             self._send(number, sent)
             if self._whole:
-                held, self._whole = enumerate(self._whole.frames()), None
-                list(in_order(partial(self._send, *numbered) for numbered in held))
+                # That batch found no room, so the earlier ones are partitioned too.
+                earlier = enumerate(self._whole.frames())
+                self._whole = None
+                list(in_order(partial(self._send, *numbered) for numbered in earlier))
         return spool_numbers
 
     def _read(self, number: int, load: Load) -> tuple[int, pd.DataFrame | None]:

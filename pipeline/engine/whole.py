@@ -56,18 +56,22 @@ class WholeFrame:
         self._texts += sum(map(_count_texts, others.values()))
         if self._room <= 0 or self._texts > _MOST_TEXTS:
             return False
-        start, stop = sum(self.lengths), sum(self.lengths) + len(frame)
-        for name, array in self._arrays.items() if self.lengths else ():
-            values = columns[name].to_numpy()
-            if len(array) < stop or not np.can_cast(values.dtype, array.dtype):
-                # Room for all the rows that the budget allows takes no memory until it is used.
-                most_rows = stop + self._room // row_bytes
-                array = self._arrays[name] = _with_room(array[:start], most_rows, values.dtype)
-            array[start:stop] = values
+        if self.lengths:
+            for name in self._arrays:
+                self._append(name, columns[name].to_numpy(), self._room // row_bytes)
         # A table without columns would have no length.
         self._tables.append(pa.table({"": pa.nulls(len(frame)), **others}))
         self.lengths.append(len(frame))
         return True
+
+    def _append(self, name: str, values: Ints, spare_rows: int) -> None:
+        """Copy a frame's values to the end of their long array, which grows if it must."""
+        array, start = self._arrays[name], sum(self.lengths)
+        stop = start + len(values)
+        if len(array) < stop or not np.can_cast(values.dtype, array.dtype):
+            # Room for all the rows that the budget allows takes no memory until it is used.
+            array = self._arrays[name] = _with_room(array[:start], stop + spare_rows, values.dtype)
+        array[start:stop] = values
 
     def _rows(self, rows: slice, tables: list[pa.Table]) -> pd.DataFrame:
         arrays = {name: array[rows] for name, array in self._arrays.items()}

@@ -64,14 +64,15 @@ def _numbered(names: pa.Array) -> tuple[pa.Array, Ints]:
 
 
 def _among_present(rows: pd.DataFrame, nobody: int) -> tuple[Ints, Ints]:
-    """Give each row's player as a place among the known players who matter here, and those.
+    """Renumber the known players from 0, without those who have no row in this partition.
 
-    A partition has only a few of them, and must not cost as much as all.
+    Returns each row's new `player`, and the old number of each who is left. A partition has only
+    a few of them, and must not cost as much as all. Unpartitioned rows keep their numbers.
     """
     numbers = rows["player"].to_numpy()
     if ROW_ORDER not in rows or not nobody:
         return numbers, np.arange(nobody)
-    # These two then come first and last, and so keep their meaning.
+    # Sorted, UNKNOWN_PLAYER comes first and nobody last, so the known players lie between.
     codes, present = pd.factorize(np.append(numbers, [UNKNOWN_PLAYER, nobody]), sort=True)
     return codes[:-2] + UNKNOWN_PLAYER, present[1:-1]
 

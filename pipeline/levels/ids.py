@@ -35,10 +35,8 @@ _MOST_DIGITS = 19
 # A count of seconds since 1970 has ten digits, so these start those of nanoseconds and so on.
 _FINER_TICKS = (10**18, 10**15, 10**12)
 # What databases and programs write for nothing.
-_NOTHING = pa.array(
-    ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", "undefined", "\\n"]
-)
-_LONGEST_NOTHING = len("undefined")
+_NOTHING = ["null", "(null)", "none", "nil", "nan", "nat", "na", "n/a", "<na>", "undefined", "\\n"]
+_LONGEST_NOTHING = max(map(len, _NOTHING))
 
 
 def holds_nothing(column: Values) -> Mask:
@@ -52,8 +50,9 @@ def holds_nothing(column: Values) -> Mask:
     is_nothing = lengths == 0
     # Only the few cells that could be such a word are looked up.
     rows = np.flatnonzero((lengths <= _LONGEST_NOTHING) & ~is_nothing)
-    rows = rows[data.take(offsets.take(rows)) - np.uint8(ord("0")) > 9]
-    is_nothing[rows] = to_mask(pc.is_in(pc.ascii_lower(text.take(rows)), _NOTHING))
+    starts = data.take(offsets.take(rows))
+    rows = rows[(starts < ord("0")) | (starts > ord("9"))]
+    is_nothing[rows] = to_mask(pc.is_in(pc.ascii_lower(text.take(rows)), pa.array(_NOTHING)))
     return is_nothing
 
 
@@ -100,7 +99,8 @@ def _are_integers(text: pa.Array) -> Mask:
     if not is_integer.any():
         return is_integer
     starts = data.take(offsets[:-1], mode="clip")
-    is_integer &= (starts - np.uint8(ord("1")) < 9) | ((starts == ord("0")) & (lengths == 1))
+    is_zero = (starts == ord("0")) & (lengths == 1)
+    is_integer &= is_zero | ((starts >= ord("1")) & (starts <= ord("9")))
     if is_integer.any() and (data.min() < ord("0") or data.max() > ord("9")):
         rows = np.flatnonzero(is_integer)
         is_integer[rows] = to_mask(pc.ascii_is_decimal(text.take(rows)))

@@ -161,11 +161,12 @@ class LevelsPlan(Plan):
 
     def _possible_sessions(self, headers: dict[str, str]) -> tuple[str, ...]:
         """Choose the columns that may name a session, where points have no column that does."""
-        if headers.keys() & {"session", "total_points"} or "session" in self.headers:
+        is_chosen = "session" in self.headers
+        if self.fixed_job or is_chosen or headers.keys() & {"session", "total_points"}:
             return ()
         others = [name for name in headers if name.startswith(OTHER)]
         keys = [name for name in others if may_name_sessions(headers[name])]
-        return () if self.fixed_job else (*keys, *headers.keys() & {"time"})
+        return (*keys, *headers.keys() & {"time"})
 
     def _job_for(self, headers: dict[str, str]) -> Job[Any]:
         settings = self.settings

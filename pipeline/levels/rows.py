@@ -226,7 +226,7 @@ class NarrowRows:
         cells, checks = to_arrow(self._frame[name]), self._checks
         # In checks of their own, the amounts of the rows that are already refused are read too.
         own = Checks(len(cells))
-        is_blank = self._blank_rows(cells) & ~self._is_malformed
+        is_blank = self._blank_rows(name)
         own.refused |= is_blank
         points = whole_numbers(cells, name, own, self._settings.number_format, lowest, LARGEST)
         checks.include(own)
@@ -247,23 +247,22 @@ class NarrowRows:
 
     def pass_blank_rows(self, *names: str) -> None:
         """Find the rows that have nothing in any of these columns, and so only name a player."""
-        is_blank = ~self._is_malformed
-        for name in names:
-            if is_blank.any():
-                is_blank &= holds_nothing(self._frame[name])
-        self._set(is_blank, Status.BLANK)
+        self._set(self._lacking(names, among=~self._is_malformed), Status.BLANK)
 
-    def _blank_rows(self, amounts: pa.Array) -> Mask:
+    def _blank_rows(self, amounts: str) -> Mask:
         """Find the rows without an amount that have no session either or, failing that, no time."""
         frame = self._frame
         if self._settings.has_totals or not {"session", "time"} & set(frame):
             return np.zeros(len(frame), bool)
-        is_blank = self._lacks_session.copy()
-        if is_blank.any():
-            is_blank &= holds_nothing(amounts)
-        if is_blank.any() and "session" not in frame:
-            is_blank &= holds_nothing(frame["time"])
-        return is_blank
+        names = (amounts,) if "session" in frame else (amounts, "time")
+        return self._lacking(names, among=self._lacks_session & ~self._is_malformed)
+
+    def _lacking(self, names: tuple[str, ...], among: Mask) -> Mask:
+        """Find those of these rows that hold nothing in any of the named columns."""
+        for name in names:
+            if among.any():
+                among = among & holds_nothing(self._frame[name])
+        return among
 
     def finished(self) -> pd.DataFrame:
         """Give the narrow columns, once the job has made its own checks."""

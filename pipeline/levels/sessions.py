@@ -113,7 +113,7 @@ def _balances(history: History) -> Ints:
 
 def _earned(history: History) -> Ints:
     """What each row adds to its player's total."""
-    return history.rows["points"].to_numpy() * history.counting
+    return np.where(history.counting, history.rows["points"], 0)
 
 
 def _accumulated(history: History, earned: Ints, places: Ints | None) -> Ints:

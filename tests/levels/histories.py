@@ -37,6 +37,13 @@ def random_sessions(rng, size=150, *, lowest=0, flaws=True):
     return rows
 
 
+def with_refunds_and_retries(rng):
+    rows = random_sessions(rng, lowest=-700)
+    rows += rng.sample(rows, 20)
+    rng.shuffle(rows)
+    return rows
+
+
 def oracle(rows):
     """Apply the rules one row at a time.
 

@@ -15,7 +15,14 @@ import pipeline
 from pipeline.columns.checks import Checks
 from pipeline.columns.orders import read_orders
 from tests.levels.exports import write_table
-from tests.levels.histories import START, Session, level, oracle, random_sessions
+from tests.levels.histories import (
+    START,
+    Session,
+    level,
+    oracle,
+    random_sessions,
+    with_refunds_and_retries,
+)
 from tests.support.commands import FUZZ, SAMPLES, read_rows, repeats, sampled, write_csv
 
 RUN = "wordz levels"
@@ -31,10 +38,7 @@ def totals_in(path):
 
 @pytest.mark.parametrize("seed", range(repeats(6)))
 def test_every_row_agrees_with_the_oracle(cli, seed):
-    rng = random.Random(seed)
-    rows = random_sessions(rng, lowest=-700)
-    rows += rng.sample(rows, 20)
-    rng.shuffle(rows)
+    rows = with_refunds_and_retries(random.Random(seed))
     save("in.csv", rows)
     outcomes, totals, incomplete, rises = oracle(rows)
     scored = cli(f"{RUN} in.csv --players p.csv --level-ups u.csv --batch-rows 20").rows

@@ -7,7 +7,7 @@ import pytest
 
 import pipeline
 from tests.levels.exports import leave_no_memory, outcome, save_untidy_export
-from tests.levels.histories import Session, oracle, random_sessions
+from tests.levels.histories import Session, oracle, with_refunds_and_retries
 from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
 
 RUN = "wordz levels in.csv"
@@ -27,10 +27,7 @@ def test_an_untidy_export_gives_the_same_tables_either_way(cli, monkeypatch, see
 
 @pytest.mark.parametrize("seed", range(repeats(6)))
 def test_totals_and_refused_rows_agree_with_the_oracle(cli, seed):
-    rng = random.Random(seed)
-    rows = random_sessions(rng, lowest=-700)
-    rows += rng.sample(rows, 20)
-    rng.shuffle(rows)
+    rows = with_refunds_and_retries(random.Random(seed))
     write_csv("in.csv", [Session._fields, *rows])
     outcomes, totals, _, _ = oracle(rows)
     said = cli(f"{RUN} --no-rows --players p.csv --errors e.csv --batch-rows 20")
