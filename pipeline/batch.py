@@ -24,7 +24,7 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import Checks, RowError
 from pipeline.columns.names import rename_collisions
-from pipeline.columns.text import as_text, python_values, shortened
+from pipeline.columns.text import as_text, join_texts, python_values, shortened, written_text
 
 BATCH_ROWS = 1 << 18
 
@@ -45,6 +45,8 @@ class Batch:
     semicolon_file: bool = False
     blank_lines: int = 0
     notices: Counter[str] = field(default_factory=Counter)
+    # A database's rows have no lines. These columns name them instead, under their headers.
+    ids: Mapping[str, pa.Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.table.num_rows
@@ -60,7 +62,18 @@ class Batch:
         }
 
     def places(self, rows: Ints) -> dict[str, pa.Array]:
-        """The `file` and `line` of these rows."""
+        """The `file` and `line` that tell a user where these rows are."""
+        if not self.ids:
+            return self.files_and_lines(rows)
+        ids = (
+            join_texts(f"{header} ", shortened(written_text(cells.take(rows)).fill_null("NULL")))
+            for header, cells in self.ids.items()
+        )
+        names = join_texts(self.file, ": ", join_texts(*ids, separator=", "))
+        return {"file": names, "line": pa.nulls(len(rows), pa.int64())}
+
+    def files_and_lines(self, rows: Ints) -> dict[str, pa.Array]:
+        """The `file` and `line` of these rows, even where `ids` name them."""
         if isinstance(self.file, str):
             files = pa.repeat(self.file, len(rows))
         else:
@@ -81,6 +94,7 @@ class Batch:
             file=self.file if isinstance(self.file, str) else self.file.take(rows),
             lines=np.asarray(self.lines)[rows],
             errors=Checks.after(self.errors, len(self)).only(rows).errors,
+            ids={header: cells.take(rows) for header, cells in self.ids.items()},
         )
 
 

@@ -1,5 +1,6 @@
-"""The commands of `scorepipe wordz` that follow players: `levels`, `replay` and `ledger`."""
+"""The commands of `scorepipe wordz` that follow players: levels, sync, replay and ledger."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -71,6 +72,28 @@ class HistoryOptions:
     ] = None
 
 
+@dataclass(frozen=True)
+class CountingOptions:
+    accumulate: Annotated[
+        bool, option(_UNUSUAL, "--accumulate", help="The rows hold points to add up, not totals.")
+    ] = False
+    session: Annotated[
+        str | None,
+        option(
+            _UNUSUAL,
+            "--session",
+            metavar="COLUMN",
+            help="The column that names a session, so that a repeat counts once.",
+        ),
+    ] = None
+    corrections: Annotated[
+        bool,
+        option(
+            "Rules", "--corrections", help="Of cumulative totals, take the latest, even if lower."
+        ),
+    ] = False
+
+
 def _start(
     running: RunOptions, reading: InputOptions, given: HistoryOptions, doubts: DoubtOptions
 ) -> tuple["Invocation", "Choices"]:
@@ -109,24 +132,7 @@ def levels(
     reading: InputOptions,
     history: HistoryOptions,
     doubts: DoubtOptions,
-    accumulate: Annotated[
-        bool, option(_UNUSUAL, "--accumulate", help="The rows hold points to add up, not totals.")
-    ] = False,
-    session: Annotated[
-        str | None,
-        option(
-            _UNUSUAL,
-            "--session",
-            metavar="COLUMN",
-            help="The column that names a session, so that a repeat counts once.",
-        ),
-    ] = None,
-    corrections: Annotated[
-        bool,
-        option(
-            "Rules", "--corrections", help="Of cumulative totals, take the latest, even if lower."
-        ),
-    ] = False,
+    counting: CountingOptions,
 ) -> None:
     """Levels from each session's points, or from cumulative totals.
 
@@ -135,10 +141,85 @@ def levels(
     from pipeline.levels.planning import plan_levels
 
     call, choices = _start(running, reading, history, doubts)
-    plan = plan_levels(
-        call.setup, choices, accumulate=accumulate, session=session, corrections=corrections
-    )
-    call.score(plan, inputs)
+    call.score(plan_levels(call.setup, choices, **vars(counting)), inputs)
+
+
+@command(
+    app,
+    "wordz sync game.db --max-down 10 --apply",
+    lacks="stored changes max_down level_ups no_rows mismatches fail_on_mismatch scheduler resume "
+    "null trim encoding decimal sheet no_header batch_rows with_source by totals",
+    omits=("threads", "overwrite", "raw_text", "allow_error"),
+)
+def sync(
+    database: Annotated[
+        str,
+        typer.Argument(
+            metavar="DATABASE",
+            help="A SQLite file, or an address such as postgresql://user@host/game.",
+            show_default=False,
+        ),
+    ],
+    running: RunOptions,
+    reading: InputOptions,
+    history: HistoryOptions,
+    doubts: DoubtOptions,
+    counting: CountingOptions,
+    apply: Annotated[
+        bool, option(_DATABASE, "--apply", help="Change the levels. Without it, only read.")
+    ] = False,
+    sessions: Annotated[
+        str,
+        option(_DATABASE, "--sessions", metavar="TABLE", help="Or a view. Default: sessions."),
+    ] = "sessions",
+    users: Annotated[
+        str,
+        option(_DATABASE, "--users", metavar="TABLE", help="With id and level. Default: users."),
+    ] = "users",
+    where: Annotated[
+        str | None,
+        option(
+            _DATABASE,
+            "--where",
+            metavar="SQL",
+            help="Which sessions count. It is your own SQL, and is run as it stands.",
+        ),
+    ] = None,
+    max_down: Annotated[
+        str,
+        option(
+            _DATABASE,
+            "--max-down",
+            metavar="N|N%",
+            help="How many users may go down. Past it, none does. Default: 0.",
+        ),
+    ] = "0",
+    changes: Annotated[
+        str | None, path_option("--changes", help="One row for each level that is changed.")
+    ] = None,
+    level_ups: Annotated[
+        str | None, path_option("--level-ups", help="One row for each stored level that rises.")
+    ] = None,
+) -> None:
+    """Show which levels in your database are wrong, and with --apply change them.
+
+    The sessions have the columns of `wordz levels`, such as user_id, session_id and points.
+    """
+    from pipeline.levels.planning import plan_levels
+    from pipeline.levels.sync import SyncChoices, SyncPlan
+    from pipeline.tables.databases.addresses import connect
+
+    running = replace(running, no_rows=running.output is None)
+    # A database writes 2.500 for two and a half.
+    reading = replace(reading, decimal=".")
+    call, choices = _start(running, reading, replace(history, max_down=max_down), doubts)
+    call.add_tables({"changes": changes, "level-ups": level_ups})
+    call.must_finish = apply
+    choices = replace(choices, is_database=True)
+    plan = SyncPlan.of(plan_levels(call.setup, choices, **vars(counting)))
+    plan.copies_input = bool(running.output or running.errors)
+    with closing(connect(database, may_write=apply)) as connection:
+        call.run(plan, plan.open(connection, SyncChoices(sessions, users, where, apply)))
 
 
 @command(

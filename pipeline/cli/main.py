@@ -3,9 +3,10 @@
 import ctypes
 import gc
 import os
+import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -80,6 +81,9 @@ def _app(first_word: str) -> typer.Typer:
 
 
 def _fail(message: str, code: int = 2) -> int:
+    # A message may repeat an argument, and that may be a database's address in the wrong place.
+    message = re.sub(r"(?i)(://[^\s:/]*:)\S*@", r"\1…@", message)
+    message = re.sub(r"(?i)(password\s*=).*", r"\1…", message)
     with suppress(OSError):
         print(f"scorepipe: {visible(message)}", file=sys.stderr)
     return code
@@ -171,6 +175,14 @@ def _keep_freed_memory() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
+def _database_from(script: str) -> bytes:
+    import sqlite3
+
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(script)
+        return database.serialize()
+
+
 @command(_samples, "sample sample_data")
 def sample(folder: Annotated[str, typer.Argument(metavar="FOLDER", show_default=False)]) -> None:
     """Write the made-up sample files that the README uses."""
@@ -186,6 +198,7 @@ def sample(folder: Annotated[str, typer.Argument(metavar="FOLDER", show_default=
         if file.is_file() and "__pycache__" not in file.parts
     ]
     copies = {Path(folder, file.relative_to(origin)): file.read_bytes() for file in files}
+    copies[Path(folder, "game.db")] = _database_from((origin / "game.sql").read_text("utf-8"))
     try:
         if changed := [
             path

@@ -150,6 +150,12 @@ def text_bytes(text: pa.Array) -> tuple[Ints, Ints]:
     return content, bounds - bounds[0] if bounds[0] else bounds
 
 
+def uuid_bytes(uuids: pa.Array) -> Ints:
+    """A row of 16 bytes for each value of an array of that width."""
+    data = np.frombuffer(uuids.buffers()[1] or b"", np.uint8, 16 * len(uuids), 16 * uuids.offset)
+    return data.reshape(-1, 16)
+
+
 def stored_bytes(text: pa.Array) -> Ints:
     """The bytes behind a string or large string array; for a slice, those of the whole."""
     return np.frombuffer(text.buffers()[2] or b"", np.uint8)

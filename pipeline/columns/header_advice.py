@@ -146,7 +146,10 @@ class HeaderAdvice:
         guessed = list(filter(self._is_guess, guessed))
         for name in guessed:
             yield f'"{self.read[name]}" may or may not be "{name}".'
-        headers = {name: suggested.get(name, "HEADER") for name in [*missing, *guessed]}
+        headers = {
+            self.wanted.option_names.get(name, name): suggested.get(name, "HEADER")
+            for name in [*missing, *guessed]
+        }
         free = {*self.unread, *(self.read[name] for name in guessed)} - {*suggested.values()}
         candidates = [header for header in dict.fromkeys(self.headers) if header in free]
         if "HEADER" not in headers.values():

@@ -43,6 +43,8 @@ class ColumnSpec:
     headers: Mapping[str, str] = field(default_factory=dict)
     # False for a side file, whose columns must be renamed, since --column is about the input.
     takes_column_option: bool = False
+    # What --column calls a column, where that is not its name.
+    option_names: Mapping[str, str] = field(default_factory=dict)
     # Headers that are known to be no input, and so get no advice.
     never_inputs: tuple[str, ...] = ()
     # Names that are never a misspelling, such as the job's own results.

@@ -1,5 +1,6 @@
 """Any column as text, as one of a few choices, or quoted for a message."""
 
+import binascii
 import datetime
 import json
 import math
@@ -17,11 +18,13 @@ from pipeline.columns.arrays import (
     Mask,
     Values,
     factorize,
+    null_unless,
     text_bytes,
     text_from_bytes,
     to_arrow,
     to_integers,
     to_mask,
+    uuid_bytes,
     with_dictionary,
     without_dictionary,
 )
@@ -41,6 +44,10 @@ _PRINTABLE_UTF8 = (
     r"^([ -~]|"
     r"([\xc2-\xdf]|\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf])*$"
 )
+# The five groups of a UUID's digits: end to end, and with room for a dash between them.
+_GROUPS = {"names": list("abcde"), "formats": ["V8", "V4", "V4", "V4", "V12"]}
+_UUID_DIGITS = np.dtype(_GROUPS)  # type: ignore[call-overload]
+_UUID_TEXT = np.dtype(_GROUPS | {"offsets": [0, 9, 14, 19, 24]})  # type: ignore[call-overload]
 UNKNOWN = -1
 # What `nbytes` leaves out of a whole array of large strings.
 _LAST_OFFSET_BYTES = 8
@@ -106,6 +113,8 @@ def as_text(column: Values) -> pa.Array:
     if kind == JSON:
         cells = array.storage.to_pylist()
         return pa.array([_unwrapped(cell) for cell in cells], pa.string())
+    if kind == pa.uuid():
+        return _uuid_texts(array)
     if pa.types.is_large_string(kind):
         # A slice of a large array keeps its parent's offsets, which may not fit 32 bits.
         is_whole = array.get_total_buffer_size() - array.nbytes <= _LAST_OFFSET_BYTES
@@ -116,6 +125,15 @@ def as_text(column: Values) -> pa.Array:
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             pass
     return pa.array([value_text(value) for value in python_values(array)], pa.string())
+
+
+def _uuid_texts(uuids: pa.Array) -> pa.Array:
+    """Write values of 16 bytes as UUIDs."""
+    digits = np.frombuffer(binascii.hexlify(uuid_bytes(uuids).tobytes()), _UUID_DIGITS)
+    texts = np.full(36 * len(uuids), ord("-"), np.uint8)
+    texts.view(_UUID_TEXT)[:] = digits
+    texts = text_from_bytes(texts, np.arange(len(uuids) + 1) * 36)
+    return null_unless(texts, to_mask(uuids.is_valid())) if uuids.null_count else texts
 
 
 def _unwrapped(cell: str | None) -> str | None:
@@ -130,16 +148,17 @@ def _unwrapped(cell: str | None) -> str | None:
 def written_text(column: Values) -> pa.Array:
     """Like `as_text`, but bytes that are no text become a UUID if there are 16, or else hex."""
     array = without_dictionary(to_arrow(column))
-    if array.type == pa.uuid():
-        array = array.storage
-    is_uuid = array.type == pa.binary(16)
+    if array.type == pa.binary(16):
+        return _uuid_texts(array)
     if not (array.type in _BINARY or pa.types.is_fixed_size_binary(array.type)):
         return as_text(array)
     array = pa.concat_arrays([array]).cast(pa.binary())
     data, offsets = text_bytes(array)
     text = text_from_bytes(data.tobytes().hex().encode(), 2 * offsets)
-    text = pc.replace_substring_regex(text, r"^(.{8})(.{4})(.{4})(.{4})(.{12})$", r"\1-\2-\3-\4-\5")
-    is_printable = matches(array, _PRINTABLE_UTF8) & (not is_uuid)
+    is_uuid = np.diff(offsets) == 16
+    uuids = _uuid_texts(array.filter(is_uuid).cast(pa.binary(16)))
+    text = pc.replace_with_mask(text, is_uuid, uuids)
+    is_printable = matches(array, _PRINTABLE_UTF8)
     text = pc.if_else(is_printable, array, text.cast(pa.binary())).cast(pa.string())
     return pc.if_else(array.is_valid(), text, None)
 

@@ -120,6 +120,8 @@ class Invocation:
             raise ScorepipeError(
                 "--no-rows writes no per-row results, and -o names a file for them. Leave out one."
             )
+        # Whether the run has work to do even if nobody reads its outputs.
+        self.must_finish = False
         self.checks: list[Check] = []
         if running.fail_on_mismatch:
             self.checks.append(_no_mismatch)
@@ -275,7 +277,7 @@ class Invocation:
             given.raw_text,
             preview,
             self.files.paths,
-            must_finish=bool(self.checks),
+            must_finish=self.must_finish or bool(self.checks),
             has_rows=not given.no_rows,
         )
 

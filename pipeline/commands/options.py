@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pipeline.verify.spec import VerifySpec
 
 # The words that stand for a path in a help page.
-_OF_A_PATH = "PATH|FILE|FOLDER|INPUT|CASES"
+_OF_A_PATH = "PATH|FILE|FOLDER|INPUT|CASES|DATABASE"
 _NUMBER_TYPES = (int, int | None, float | None)
 # Shared options that only --help-all lists: for most commands, and for those that are seldom run
 # on millions of rows or by a program.
@@ -328,13 +328,14 @@ def _is_group(parameter: inspect.Parameter) -> bool:
 
 
 def _flat_parameters(
-    function: Callable[..., None], more: Sequence[inspect.Parameter]
+    function: Callable[..., None], more: Sequence[inspect.Parameter], lacking: Collection[str]
 ) -> list[inspect.Parameter]:
     """The function's parameters, with each group's options in its place. Shared ones go last."""
     parameters: list[inspect.Parameter] = []
     for declared in inspect.signature(function).parameters.values():
         if _is_group(declared):
-            parameters += inspect.signature(declared.annotation).parameters.values()
+            of_group = inspect.signature(declared.annotation).parameters.values()
+            parameters += [own for own in of_group if own.name not in lacking]
         elif declared.kind is declared.VAR_KEYWORD:
             parameters += more
         else:
@@ -350,13 +351,15 @@ def command(
     name: str | None = None,
     more: Sequence[inspect.Parameter] = (),
     refuses: str = "",
+    lacks: str = "",
     omits: Collection[str] = SELDOM_NEEDED,
     **settings: Any,
 ) -> Callable[[Callable[..., None]], None]:
     """Register a command.
 
     A parameter whose type is a dataclass becomes that group's options, and `**` becomes `more`.
-    No help lists the options that it `refuses`, and only --help-all lists those that it `omits`.
+    Those that it `lacks` keep their defaults. No help lists the options that it `refuses`, and only
+    --help-all lists those that it `omits`.
     """
 
     def register(function: Callable[..., None]) -> None:
@@ -365,7 +368,8 @@ def command(
             for key, declared in inspect.signature(function).parameters.items()
             if _is_group(declared)
         }
-        parameters = _flat_parameters(function, more)
+        lacking = lacks.split()
+        parameters = _flat_parameters(function, more, lacking)
         refused = set(refuses.split())
         omitted = {own.name for own in parameters if own.name in omits} - refused
         parameters = [_hidden(own) if own.name in refused | omitted else own for own in parameters]
@@ -375,8 +379,8 @@ def command(
         @functools.wraps(function)
         def flat(help_all: bool = False, **values: Any) -> None:
             for key, group in groups.items():
-                fields = dataclasses.fields(group)
-                values[key] = group(**{field.name: values.pop(field.name) for field in fields})
+                names = [own.name for own in dataclasses.fields(group) if own.name not in lacking]
+                values[key] = group(**{name: values.pop(name) for name in names})
             function(**values)
 
         flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

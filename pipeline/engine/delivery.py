@@ -9,8 +9,6 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import pyarrow as pa
-
 from pipeline import interrupts
 from pipeline.engine.job import View
 from pipeline.errors import ScorepipeError
@@ -120,30 +118,32 @@ class Delivery(Outputs):
 
         `views` names the tables that were already written batch by batch.
         """
-        self._write_final_tables(findings, views)
+        waiting = self.sinks.keys() - set(views)
+        for name in self.sinks.keys() - waiting:
+            self.sinks[name].close()
+        waiting -= self._write_final_tables(findings, waiting)
+        findings = [found.then() if found.then else found for found in findings]
+        for name in waiting - self._write_final_tables(findings, waiting):
+            raise ScorepipeError(
+                f"--{name} has nothing to write: the input has no player column, "
+                "and --by names no other."
+            )
         for found in findings:
             for name, make_text in found.documents.items():
                 self._documents[name].write(make_text().encode())
-        for sink in self.sinks.values():
-            sink.close()
         summary = summarize([*findings, *self._guarded_cell_findings()])
         summary = replace(summary, seconds=time.monotonic() - self._targets.started)
         for output, render in self._reports:
             output.write(render(summary).encode(errors="backslashreplace"))
         return summary
 
-    def _write_final_tables(self, findings: Sequence[Findings], views: Iterable[str]) -> None:
-        """Fill each sink that no view fills, such as --totals, with the findings' table for it."""
-        tables: dict[str, Callable[[], pa.Table]] = {
-            name: table for found in findings for name, table in found.tables.items()
-        }
-        for name in self.sinks.keys() - set(views):
-            if name not in tables:
-                raise ScorepipeError(
-                    f"--{name} has nothing to write: the input has no player column, "
-                    "and --by names no other."
-                )
+    def _write_final_tables(self, findings: Sequence[Findings], names: set[str]) -> set[str]:
+        """Write those of the named tables that the findings have, and say which they were."""
+        tables = {name: table for found in findings for name, table in found.tables.items()}
+        for name in names & tables.keys():
             write_table(self.sinks[name], tables[name]())
+            self.sinks[name].close()
+        return names & tables.keys()
 
     def _guarded_cell_findings(self) -> list[Findings]:
         """Report the cells that got a leading `'` against formulas, if any did."""
@@ -159,8 +159,8 @@ class Delivery(Outputs):
         )
         return [Findings(figures=[figure], notices=[notice])]
 
-    def deliver(self) -> None:
-        """Put every output in place. No signal can stop this halfway."""
+    def deliver(self, then: Callable[[], None] | None = None) -> None:
+        """Put every output in place, as `commit` does. No signal can stop this halfway."""
         self.seal()
         interrupts.finish_regardless()
-        self.commit()
+        self.commit(then)

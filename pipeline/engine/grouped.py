@@ -185,7 +185,7 @@ class Waiting:
     @property
     def nbytes(self) -> int:
         """About how much memory it takes."""
-        arrays = (self.batch.table, *self.batch.columns.values())
+        arrays = (self.batch.table, *self.batch.columns.values(), *self.batch.ids.values())
         return sum(array.nbytes for array in (*arrays, *(own for _, own in self.kept.items())))
 
 

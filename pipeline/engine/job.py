@@ -301,7 +301,7 @@ class Job(ABC, Generic[GameSettings]):
         """Build the frame of inputs, as the module describes it."""
         if not self.reads_places:
             return frame_of(batch.columns)
-        places = batch.places(np.arange(len(batch)))
+        places = batch.files_and_lines(np.arange(len(batch)))
         return frame_of(
             {**batch.columns, "file": places["file"], "line": places["line"].to_numpy()}
         )

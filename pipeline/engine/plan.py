@@ -155,19 +155,25 @@ class Plan:
 
     def findings(self, fold: Fold) -> list[Findings]:
         """Report the fold's tallies once the tasks are done, with integer keys restored."""
-        findings = fold.report()
+        return list(map(self._findings_with_integers, fold.report()))
+
+    def commit(self) -> None:
+        """Do what cannot be undone, once the outputs are in place. A failure takes them back."""
+
+    def _findings_with_integers(self, found: Findings) -> Findings:
         if not self.integer_keys:
-            return findings
-        for found in findings:
-            found.tables = {
-                name: partial(self._table_with_integers, make_table)
-                for name, make_table in found.tables.items()
-            }
-            found.sections = [
-                replace(section, rows=list(map(self._row_with_integers, section.rows)))
-                for section in found.sections
-            ]
-        return findings
+            return found
+        found.tables = {
+            name: partial(self._table_with_integers, make_table)
+            for name, make_table in found.tables.items()
+        }
+        found.sections = [
+            replace(section, rows=list(map(self._row_with_integers, section.rows)))
+            for section in found.sections
+        ]
+        if then := found.then:
+            found.then = lambda: self._findings_with_integers(then())
+        return found
 
     def _table_with_integers(self, make_table: Callable[[], pa.Table]) -> pa.Table:
         return with_integer_keys(make_table(), self.integer_keys)

@@ -125,7 +125,7 @@ def _run_whole(
             folder.mark_complete(delivery, [rows], summary)
             delivery.seal()
             folder.make_way(delivery)
-        delivery.deliver()
+        delivery.deliver(plan.commit)
     return summary
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from pipeline.batch import Batch
 from pipeline.columns.checks import Checks
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.names import ColumnSpec, FoundColumns
 from pipeline.errors import ScorepipeError
 from pipeline.option_names import Option
 from pipeline.tables.frames import FrameInput
@@ -45,15 +45,12 @@ class SideFiles:
         self, path: str, wanted: ColumnSpec, parse: Parser, options: ReadOptions | None = None
     ) -> pd.DataFrame:
         """Read and parse the whole table. Its first bad row stops the run."""
-        return parsed(self._file_loads(path, wanted, options), parse)
+        return parsed(self._inputs(path, wanted, options).loads(), parse)
 
-    def _file_loads(
-        self, path: str, wanted: ColumnSpec, options: ReadOptions | None = None
-    ) -> Iterator[Load]:
+    def _inputs(self, path: str, wanted: ColumnSpec, options: ReadOptions | None = None) -> Inputs:
         self.paths.append(path)
         sources = find_sources([path], self.notices)
-        inputs = Inputs(sources, wanted, options or ReadOptions(nulls=self.nulls), self.notices)
-        return inputs.loads()
+        return Inputs(sources, wanted, options or ReadOptions(nulls=self.nulls), self.notices)
 
     def text(self, path: str, latin: str = WESTERN) -> str:
         """Read a file as plain text. `latin` is the encoding to expect if it is not Unicode."""
@@ -62,13 +59,18 @@ class SideFiles:
 
     def table(self, given: SideTable, name: str, wanted: ColumnSpec, parse: Parser) -> pd.DataFrame:
         """Like `read`, but it also takes a DataFrame, which the API was given as `name`."""
-        return parsed(self.loads(given, name, wanted), parse)
+        return parsed(self.opened(given, name, wanted)[1], parse)
 
-    def loads(self, given: SideTable, name: str, wanted: ColumnSpec) -> Iterator[Load]:
-        """Open a file or a DataFrame, and give a load for each of its batches."""
+    def opened(
+        self, given: SideTable, name: str, wanted: ColumnSpec
+    ) -> tuple[FoundColumns, Iterator[Load]]:
+        """Open a file or a DataFrame. Gives its columns, and a load for each of its batches."""
+        table: Inputs | FrameInput
         if isinstance(given, str | os.PathLike):
-            return self._file_loads(path_of(given, Option(name)), wanted)
-        return FrameInput(given, wanted, name).loads()
+            table = self._inputs(path_of(given, Option(name)), wanted)
+        else:
+            table = FrameInput(given, wanted, name)
+        return table.found, table.loads()
 
 
 def whole_text(location: Location, encoding: Encoding, notices: list[str]) -> str:
@@ -96,6 +98,7 @@ def _parsed_batch(load: Load, parse: Parser) -> pd.DataFrame:
     frame = parse(batch, checks)
     if checks.errors:
         first = min(checks.errors, key=lambda error: error.rows[0])
-        line = batch.lines[int(first.rows[0])]
-        raise ScorepipeError(f"{batch.file}, line {line:,}: {first.messages[0].as_py()}.")
+        file, line = (own[0].as_py() for own in batch.places(first.rows[:1]).values())
+        place = file if line is None else f"{file}, line {line:,}"
+        raise ScorepipeError(f"{place}: {first.messages[0].as_py()}.")
     return frame

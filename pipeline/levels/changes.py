@@ -53,6 +53,8 @@ class Change(IntEnum):
     past_max_down = 5
     # A name that has no row which counts. The players file may list it, to carry its doubts.
     no_player = 6
+    # The game changed the stored level between our reading and our update.
+    overtaken = 7
 
 
 HELD_BACK = [Change.in_doubt, Change.past_max_down]
@@ -79,7 +81,8 @@ def conclude(played: pd.DataFrame, doubts: pd.DataFrame, settings: LevelsSetting
     players = _widened(players, of_rows)
 
     # A row's doubt already explains why its player has no total.
-    lacks_total = ~players["has_total"] & (players["may_gain"] == 0) & ~_is_nobody(players)
+    is_nobody = _is_nobody(players, settings)
+    lacks_total = ~players["has_total"] & (players["may_gain"] == 0) & ~is_nobody
     of_totals = _doubts_of(players[lacks_total], Cause.NO_TOTAL, may_gain=OPEN)
     of_ids = _doubts_of_ids(players, settings)
     players = _widened(players, pd.concat([of_totals, of_ids]))
@@ -167,8 +170,10 @@ def _padded(table: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
     return frame_of(columns)
 
 
-def _is_nobody(players: pd.DataFrame) -> pd.Series:
+def _is_nobody(players: pd.DataFrame, settings: LevelsSettings) -> pd.Series:
     """Find the names that nothing shows to be players: no side table, and no row that counts."""
+    if settings.is_database:
+        return ~players["in_stored"]
     return ~(
         players["in_stored"] | players["in_opening"] | players["is_real"] | players["has_stored"]
     )
@@ -221,7 +226,7 @@ def _doubts_of_ids(players: pd.DataFrame, settings: LevelsSettings) -> pd.DataFr
     alike = identities.alike_players(players, has_stored_table=settings.known.has_stored_table)
     idle, unlisted = identities.unmatched_players(players, alike)
     doubts = []
-    if len(idle):
+    if len(idle) and not (settings.has_exact_ids and identities.are_mostly_listed(players)):
         examples = identities.examples_of(idle, unlisted)
         doubts.append(_doubts_of(_ANYONE, Cause.UNMATCHED_IDS, detail=examples))
         unmatched = pd.concat([idle, unlisted])
@@ -262,7 +267,7 @@ def _changes(
     is_unsafe |= is_suspect & (is_new | rises | falls)
     # The first case that is true decides.
     cases = {
-        Change.no_player: _is_nobody(players),
+        Change.no_player: _is_nobody(players, settings),
         Change.in_doubt: is_unsafe | ~players["has_total"],
         Change.new: is_new,
         Change.up: rises,

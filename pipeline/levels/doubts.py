@@ -146,7 +146,7 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, Wording
         Cause.TWO_SPELLINGS: Wording(
             "two_spellings",
             "An id has another spelling",
-            f"Spell them alike, or list both in {options.STORED} if they are two players.",
+            "Spell them alike, or give both a stored level if they are two players.",
         ),
         Cause.UNMATCHED_IDS: Wording(
             "unmatched_ids",
@@ -158,7 +158,7 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, Wording
         Cause.ROW_OF_TOTALS: Wording(
             "row_of_totals",
             "The last id has one row, which is the sum of all the others",
-            f"Delete it if it is a row of totals, or else list the player in {options.STORED}.",
+            "Delete it if it is a row of totals, or else give the player a stored level.",
         ),
         Cause.GUARDED_ID: Wording(
             "guarded_id",
@@ -176,8 +176,8 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, Wording
         ),
         Cause.NO_SESSIONS: Wording(
             "empty_export",
-            "The export has no session that counts",
-            "Export them again, or mend them. If there truly are none, every level is 0.",
+            "No session counts",
+            "Check what was read, or mend the rows. If there truly are none, every level is 0.",
         ),
     }
 

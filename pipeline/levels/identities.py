@@ -114,6 +114,11 @@ def unmatched_players(
     return idle, unlisted
 
 
+def are_mostly_listed(players: pd.DataFrame) -> bool:
+    """Whether --stored lists most of the ids that have rows."""
+    return bool(players.loc[players["has_rows"], "in_stored"].mean() > 0.5)
+
+
 def examples_of(idle: pd.DataFrame, unlisted: pd.DataFrame) -> str:
     """Word how many unmatched ids there are of each kind, and show the first few."""
 

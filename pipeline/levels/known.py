@@ -5,6 +5,7 @@
 player             The id as text, in its plain spelling.
 spelling           Optional: the id as --stored spells it.
 in_stored          Whether --stored lists them.
+stored_row         If so: the position of their row there.
 in_opening         Whether --opening gives them a total.
 stored_level       The level that either gives, or NA.
 has_stored         Whether it gives one, readable or not.

@@ -85,6 +85,11 @@ def may_mark_rows(header: str) -> bool:
     return bool(re.match(_KIND_HEADER, key) or not re.search(_FREE_TEXT_HEADER, key))
 
 
+def is_flag(header: str) -> bool:
+    """Whether a column with this header can mark rows without words, as `is_refund` does."""
+    return bool(re.fullmatch(f"{_FLAG_HEADER}|{_APPROVAL_HEADER}", name_key(header)))
+
+
 def _calling_cells(cells: pa.Array) -> Mask:
     """Find the cells that call their row a refund, void or cancelled."""
     is_calling = np.zeros(len(cells), bool)

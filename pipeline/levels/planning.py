@@ -3,7 +3,7 @@
 The table says what it is, so the job is chosen only once the input is open.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
@@ -32,6 +32,7 @@ from pipeline.levels.columns import (
     may_name_sessions,
     refuse_words,
 )
+from pipeline.levels.known import KnownPlayers
 from pipeline.levels.marks import may_mark_rows
 from pipeline.levels.replay import REPLAY
 from pipeline.levels.report import CHANGE_FIGURES
@@ -62,6 +63,8 @@ class Choices:
     # Whether the changes go to a file, and whether that guards its cells against formulas.
     writes_changes: bool = False
     guards_changes: bool = False
+    # Whether the stored levels will come from a database.
+    is_database: bool = False
 
 
 @dataclass(kw_only=True)
@@ -101,11 +104,16 @@ class LevelsPlan(Plan):
             peeked.append(cache(next(loads)))
             return peeked[0]().columns["player"]
 
-        known = side_tables.known_players(first_ids)
+        known = self._known_players(side_tables, first_ids)
         self.settings = replace(self.settings, known=known)
         if known.index.has_texts or "spelling" in known.table:
             self.integer_keys.pop("player", None)
         return chain(peeked, loads)
+
+    def _known_players(
+        self, side_tables: SideTables, first_ids: Callable[[], pa.Array]
+    ) -> KnownPlayers:
+        return side_tables.known_players(self.settings.headers.get("player", ""), first_ids)
 
     def _fitted(self, headers: dict[str, str], *, has_cutoffs: bool) -> LevelsSettings:
         """Fit the settings to the columns that the table has."""
@@ -263,6 +271,7 @@ def _plan(
         max_down = str(0 if choices.max_down is None else choices.max_down)
         limit_of(options.MAX_DOWN, max_down)
     has_side_table = choices.opening is not None or choices.stored is not None
+    has_side_table |= choices.is_database
     not_of_input = (STATUS, *SIDE_COLUMNS) if has_side_table else (STATUS,)
     headers = {name: own for name, own in setup.headers.items() if name not in not_of_input} | named
 
@@ -285,6 +294,7 @@ def _plan(
         max_down=max_down,
         fails_past_max_down=choices.writes_changes or choices.max_down is not None,
         guards_changes=choices.guards_changes,
+        is_database=choices.is_database,
     )
     return LevelsPlan(
         job=job,

@@ -1,5 +1,6 @@
 """The tables of players, changes and doubts, and what a summary says of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -89,9 +90,22 @@ class PlayerTables:
         return added(earlier, later, most=None)
 
     def report(self, state: Counts) -> Findings:
-        settings = self.settings
+        conclusion = self.concluded(state)
+        return self.findings(conclusion, state) + Findings(tables=self.whole_tables(conclusion))
+
+    def concluded(self, state: Counts) -> Conclusion:
         doubts = stacked(state.pop("doubts")).astype({"line": "Int64"})
-        conclusion = conclude(stacked(state.pop("players")), doubts, settings)
+        return conclude(stacked(state.pop("players")), doubts, self.settings)
+
+    def whole_tables(self, conclusion: Conclusion) -> dict[str, Callable[[], pa.Table]]:
+        return {
+            "players": partial(_players_table, conclusion, self.settings),
+            "doubts": partial(_doubts_table, conclusion, self.settings),
+        }
+
+    def findings(self, conclusion: Conclusion, state: Counts) -> Findings:
+        """Summarize the conclusion, and give the table of changes."""
+        settings = self.settings
         everyone = conclusion.players
         players = everyone.filter(_SUMMARIZED)
         if (is_nobody := everyone["change"] == Change.no_player.value).any():
@@ -114,11 +128,7 @@ class PlayerTables:
             findings.figures.append(Figure("levels_changed", "Levels changed", changed))
         if not everyone["counted"].any() and (settings.tracks_changes or not settings.has_totals):
             findings.failures.append("no row could be counted")
-        findings.tables = {
-            "players": partial(_players_table, conclusion, settings),
-            "changes": partial(_changes_table, players),
-            "doubts": partial(_doubts_table, conclusion, settings),
-        }
+        findings.tables["changes"] = partial(changes_table, players)
         return findings
 
 
@@ -168,7 +178,8 @@ def _players_table(conclusion: Conclusion, settings: LevelsSettings) -> pa.Table
     return pa.concat_tables(in_order(partial(rows_from, start) for start in starts))
 
 
-def _changes_table(players: pd.DataFrame) -> pa.Table:
+def changes_table(players: pd.DataFrame) -> pa.Table:
+    """Build the rows of --changes."""
     changed = changing(players, Change.up, Change.down, Change.new)
     changed = changed.rename(columns={"stored_level": "previous_level"})
     return to_table(changed[["player", "previous_level", "level", "total_points", "complete"]])
@@ -246,7 +257,7 @@ def _held_back(players: pd.DataFrame, settings: LevelsSettings) -> Findings:
         given = options.MAX_DOWN.set_to(int(limit) if limit.isdigit() else limit)
         said = (
             f"{counted(down, 'player')} would go down, more than {given}, so none does. "
-            f"If the export is whole, pass {options.MAX_DOWN.set_to(down)}"
+            f"If no sessions are missing, pass {options.MAX_DOWN.set_to(down)}"
         )
         if settings.fails_past_max_down:
             findings.failures.append(said)
@@ -258,8 +269,9 @@ def _held_back(players: pd.DataFrame, settings: LevelsSettings) -> Findings:
 def _changes_findings(players: pd.DataFrame) -> Findings:
     """Count the players by change, and by level before and after."""
     sizes = np.bincount(players["change"], minlength=len(Change)).tolist()
-    up, down, same, new, *held, _ = sizes
-    counts = {"up": up, "down": down, "same": same, "new": new, "held_back": sum(held)}
+    up, down, same, new, *_ = sizes
+    held = sum(sizes[change] for change in HELD_BACK)
+    counts = {"up": up, "down": down, "same": same, "new": new, "held_back": held}
     findings = Findings()
     for name, count in counts.items():
         findings.figures.append(

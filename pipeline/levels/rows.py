@@ -42,7 +42,6 @@ from pipeline.columns.keys import counting_keys, unpadded
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers, whole_numbers
 from pipeline.columns.orders import NO_ORDER, NUMBER, ORDER, read_orders
 from pipeline.columns.text import is_text, matches, text_or_empty
-from pipeline.levels import option_names as options
 from pipeline.levels.ids import (
     holds_nothing,
     player_keys,
@@ -125,7 +124,7 @@ def stored_levels(column: Values, number_format: NumberFormat) -> dict[str, Valu
 
 def refuse_sums(is_sum: Mask, names: Values, checks: Checks) -> None:
     """Refuse the rows whose player is one of the SUM_LABELS."""
-    why = f'" names a row of totals; delete it, or list it in {options.STORED} if it is a player'
+    why = '" names a row of totals; delete it, or give it a stored level if it is a player'
     checks.refuse(is_sum, "row_of_totals", "player", 'player "', names, why)
 
 

@@ -26,6 +26,10 @@ class LevelsSettings(WordzSettings):
     may_be_totals: bool = False
     # Of cumulative totals: whether the latest counts, in place of the highest.
     corrections: bool = False
+    # Whether the stored levels are a database's users, beside whom there are no players.
+    is_database: bool = False
+    # Whether its sessions and users have ids of one type, which then have one spelling.
+    has_exact_ids: bool = False
 
     # Whether the run needs the total after each row, and whether it lists where a level rose.
     needs_running_totals: bool = True

@@ -30,12 +30,13 @@ from pipeline.games.wordz.settings import WordzSettings
 from pipeline.levels.doubts import EITHER, OPEN, TOO_HIGH, TOO_LOW, UNCLAIMED
 from pipeline.levels.known import UNKNOWN_PLAYER, UNLISTED, IdIndex, KnownPlayers
 from pipeline.levels.rows import stored_levels
+from pipeline.option_names import column_from
 from pipeline.tables.writing.text import unguarded
 from pipeline.threads import in_order
 from pipeline.wording import Detail, listed
 
 # The columns that only side tables have, and that --column may name all the same.
-SIDE_COLUMNS = ("complete", "level", "counted_through")
+SIDE_COLUMNS = ("complete", "level", "counted_through", "stored_player")
 _RANGE_COLUMNS = ("lowest_total", "highest_total", *UNCLAIMED.values())
 _OPENING = needing(
     ("player", "total_points"),
@@ -50,8 +51,7 @@ _OPENING = needing(
     ),
     what="Opening totals need",
 )
-_STORED = replace(needing(("player", "level"), what="Stored levels need"), takes_others=True)
-# A table's own `id` may merely number its rows, so it comes last.
+_STORED = needing(("player", "level"), what="Stored levels need")
 _ID_HEADERS = ("player", *PLAYER.aliases, "account_id", "uid", "uuid", "id")
 # The spellings of an opening file's columns, each with a number for `read_choices`.
 _COMPLETE_CHOICES = {**TRUTH, "": TRUTH["true"]}
@@ -72,6 +72,18 @@ def _with_headers(wanted: ColumnSpec, headers: Mapping[str, str]) -> ColumnSpec:
     )
 
 
+def _stored_columns(headers: Mapping[str, str]) -> ColumnSpec:
+    """Declare the columns of the stored levels. Unless one is named, several may hold ids."""
+    named = {"player": headers.get("stored_player"), "level": headers.get("level")}
+    return replace(
+        _with_headers(_STORED, headers),
+        headers={name: header for name, header in named.items() if header},
+        takes_others=not named["player"],
+        takes_column_option=True,
+        option_names={"player": "stored_player"},
+    )
+
+
 class SideTables:
     """Reads the side tables that were given. `known_players` joins them, once the input is open."""
 
@@ -84,38 +96,49 @@ class SideTables:
         headers: Mapping[str, str],
     ) -> None:
         self._settings, self._notices = settings, files.notices
-        self._sources = {"opening": opening, "stored": stored}
+        self._names = {"opening": "opening" if isinstance(opening, pd.DataFrame) else opening}
         self.opening = None
         if opening is not None:
             parse = partial(_parse_opening, settings)
             self.opening = files.table(opening, "opening", _with_headers(_OPENING, headers), parse)
+        self.stored_columns = _stored_columns(headers)
         self._stored: list[Batch] = []
         if stored is not None:
-            loads = files.loads(stored, "stored", _with_headers(_STORED, headers))
-            self._stored = list(in_order(loads))
+            found, loads = files.opened(stored, "stored", self.stored_columns)
+            self._stored, self._stored_headers = list(in_order(loads)), found.headers
 
     @property
     def has_cutoffs(self) -> bool:
         """Whether the opening totals say through which time they have counted."""
         return self.opening is not None and "order" in self.opening
 
-    def known_players(self, first_ids: Callable[[], pa.Array]) -> KnownPlayers:
-        """Join the tables. `first_ids` gives the players of the input's first rows."""
+    def known_players(self, input_header: str, first_ids: Callable[[], pa.Array]) -> KnownPlayers:
+        """Join the tables. The arguments are those of `id_column`."""
+        stored, self._stored = self._stored, []
+        if not stored:
+            return self.joined([], "player")
+        name = id_column(stored, self._stored_headers, input_header, first_ids)
+        if name != "player":
+            self._notices.append(
+                Detail(
+                    f'In the stored levels, "{self._stored_headers[name]}" is the player instead, '
+                    "since it has the input's ids."
+                )
+            )
+        return self.joined(stored, name)
+
+    def joined(
+        self, stored: Sequence[Batch], id_name: str, *, has_exact_ids: bool = False
+    ) -> KnownPlayers:
+        """Join the opening totals with these stored levels. Exact ids are not respelt."""
         tables = {}
         if self.opening is not None:
             tables["opening"] = self.opening
-        if self._stored:
-            id_column = _id_column(self._stored, first_ids)
-            if id_column != "player":
-                self._notices.append(
-                    Detail(
-                        f'In the stored levels, "{id_column.removeprefix(OTHER)}" is the player '
-                        "instead, since it has the input's ids."
-                    )
-                )
-            loads = [partial(replace, batch) for batch in self._stored]
-            tables["stored"] = parsed(loads, partial(_parse_stored, self._settings, id_column))
-            self._stored = []
+        if stored:
+            loads = [partial(replace, batch) for batch in stored]
+            table = parsed(loads, partial(_parse_stored, self._settings, id_name, has_exact_ids))
+            tables["stored"] = table.assign(stored_row=np.arange(len(table), dtype=np.int32))
+            self._names["stored"] = stored[0].file
         for table in tables.values():
             # In one piece, the ids can be shared with their index.
             table["player"] = as_column(to_arrow(table["player"]))
@@ -139,29 +162,49 @@ class SideTables:
     def _index(self, name: str, players: pd.Series) -> IdIndex:
         index = IdIndex(players)
         if not index.is_unique:
-            source = self._sources[name]
             raise ScorepipeError(
-                f"{name if isinstance(source, pd.DataFrame) else source} lists the player "
+                f"{self._names[name]} lists the player "
                 f'"{players[players.duplicated()].iloc[0]}" twice; each needs one row.'
             )
         return index
 
 
-def _id_column(stored: Sequence[Batch], first_ids: Callable[[], pa.Array]) -> str:
-    """Choose the column of --stored that holds the input's ids, where several could.
+def id_candidates(headers: Mapping[str, str]) -> list[str]:
+    """Name the columns of the stored levels that could hold the ids, from the header of each."""
+    id_keys = set(map(name_key, _ID_HEADERS))
+    others = (name for name in headers if name.startswith(OTHER))
+    return ["player", *(name for name in others if name_key(headers[name]) in id_keys)]
 
-    The most usual header wins, unless another column has over twice as many of those ids.
+
+def id_column(
+    stored: Sequence[Batch],
+    headers: Mapping[str, str],
+    input_header: str,
+    first_ids: Callable[[], pa.Array],
+) -> str:
+    """Choose the column of the stored levels that holds the input's ids.
+
+    `first_ids` gives the players of the input's first rows. A column fits unless another has over
+    twice as many of those. Where several fit and differ, only the input's own header settles it.
     """
-    others = {name_key(name.removeprefix(OTHER)): name for name in stored[0].columns}
-    rivals = [others[key] for key in map(name_key, _ID_HEADERS[1:]) if key in others]
-    if not rivals:
-        return "player"
+    candidates = [name for name in id_candidates(headers) if name in stored[0].columns]
+    if len(candidates) == 1:
+        return candidates[0]
     index = IdIndex(plain_keys(first_ids())[0].unique().drop_null())
-    matches = {}
-    for name in ["player", *rivals]:
-        positions = (index.positions(plain_keys(batch.columns[name])[0]) for batch in stored)
-        matches[name] = sum(np.count_nonzero(own != UNKNOWN_PLAYER) for own in positions)
-    return next(name for name, count in matches.items() if 2 * count >= max(matches.values()))
+    matches = pd.DataFrame()
+    for name in candidates:
+        keys = (plain_keys(batch.columns[name])[0] for batch in stored)
+        matches[name] = np.concatenate(list(map(index.positions, keys)))
+    counts = (matches != UNKNOWN_PLAYER).sum()
+    fitting = counts.index[2 * counts >= counts.max()]
+    for name in fitting:
+        is_certain = name_key(headers[name]) in (name_key(input_header), "player")
+        if is_certain or matches[fitting].eq(matches[name], axis=0).all(axis=None):
+            return name
+    raise ScorepipeError(
+        f"In {stored[0].file}, the columns {listed(map(headers.__getitem__, fitting))} each have "
+        f'ids of "{input_header}". Name the right one with {column_from("stored_player")}.'
+    )
 
 
 def _joined(opening: pd.DataFrame, stored: pd.DataFrame, stored_index: IdIndex) -> pd.DataFrame:
@@ -185,10 +228,10 @@ def _joined(opening: pd.DataFrame, stored: pd.DataFrame, stored_index: IdIndex) 
 
 
 def _parse_stored(
-    settings: WordzSettings, id_column: str, batch: Batch, checks: Checks
+    settings: WordzSettings, id_name: str, has_exact_ids: bool, batch: Batch, checks: Checks
 ) -> pd.DataFrame:
-    cells = batch.columns[id_column]
-    players = read_keys(cells, "player", checks)
+    cells = batch.columns[id_name]
+    players = text_or_empty(cells) if has_exact_ids else read_keys(cells, "player", checks)
     levels = stored_levels(batch.columns["level"], settings.for_batch(batch).number_format)
     stored = frame_of({"player": players, **levels}).assign(in_stored=True)
     if holds_text(cells) and not players.equals(spellings := text_or_empty(cells)):

@@ -20,10 +20,14 @@ from pipeline.columns.arrays import (
     offsets_of,
     rows_holding,
     segment_sums,
+    stored_bytes,
     text_bytes,
     text_from_bytes,
+    to_arrow,
+    without_dictionary,
 )
 from pipeline.columns.checks import Checks
+from pipeline.columns.text import as_text, is_text
 from pipeline.option_names import ENCODING
 from pipeline.tables import limits
 from pipeline.tables.reading.headers import Dialect
@@ -215,6 +219,21 @@ def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
             cells, mask_from_indices(suspects, len(cells)), pa.array(mended, pa.string())
         )
     return cells, broken
+
+
+def with_bad_text_refused(column: pa.Array, name: str, checks: Checks) -> pa.Array:
+    """Validate a column of any type, and refuse the rows whose text is not UTF-8."""
+    is_plain_text = column.type in (pa.string(), pa.large_string())
+    try:
+        column.validate(full=not is_plain_text or stored_bytes(column).max(initial=0) >= 0x80)
+    except pa.ArrowInvalid:
+        plain = without_dictionary(column)
+        if not is_text(plain.type):
+            raise
+        text, broken = repaired(as_text(plain))
+        checks.refuse(broken, "invalid_encoding", name, f'{name} "', text, '" is not UTF-8')
+        return to_arrow(text.cast(column.type))
+    return column
 
 
 def _flat_cells(block: Block, dialect: Dialect) -> tuple[pa.Array, Ints, Ints]:

@@ -9,11 +9,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import stored_bytes, to_arrow, with_dictionary, without_dictionary
+from pipeline.columns.arrays import with_dictionary
 from pipeline.columns.checks import Checks
-from pipeline.columns.text import as_text, is_text
 from pipeline.tables.reading.base import Load, ReadOptions
-from pipeline.tables.reading.blocks import bad_bytes, repaired
+from pipeline.tables.reading.blocks import with_bad_text_refused
 from pipeline.tables.reading.headers import check_width
 from pipeline.tables.reading.streams import Bytes
 
@@ -252,10 +251,7 @@ class ParquetFile:
                 fields.append(pa.field(field.name, pa.null()))
                 continue
             column = piece.column(field.name if self._decoded else place)
-            try:
-                column.validate(full=not _is_ascii(column))
-            except pa.ArrowInvalid:
-                column = _with_bad_text_refused(column, field.name, checks)
+            column = with_bad_text_refused(column, field.name, checks)
             if field.type in _PLAIN_TEXT and pa.types.is_dictionary(column.type):
                 column = with_dictionary(column, column.dictionary.cast(field.type))
             elif pa.types.is_dictionary(field.type):
@@ -283,16 +279,3 @@ def _joined(pieces: list[pa.RecordBatch]) -> pa.RecordBatch:
     if len(pieces) > 1:
         return pa.concat_batches(pieces)
     return pieces[0]
-
-
-def _is_ascii(column: pa.Array) -> bool:
-    return column.type in _PLAIN_TEXT and stored_bytes(column).max(initial=0) < 0x80
-
-
-def _with_bad_text_refused(column: pa.Array, name: str, checks: Checks) -> pa.Array:
-    plain = without_dictionary(column)
-    if not is_text(plain.type):
-        column.validate(full=True)
-    text, broken = repaired(as_text(plain))
-    checks.refuse(broken, "invalid_encoding", name, f'{name} "', text, f'" {bad_bytes()}')
-    return to_arrow(text.cast(column.type))

@@ -7,7 +7,7 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -251,8 +251,8 @@ class Outputs:
             if not output.closed:
                 output.seal()
 
-    def commit(self) -> None:
-        """Put all the outputs in place, or none."""
+    def commit(self, then: Callable[[], None] | None = None) -> None:
+        """Put all the outputs in place, or none. They are also taken back if `then` fails."""
         self.seal()
         # A remote file cannot be taken back, and is the likelier to fail, so it goes first.
         outputs = sorted(
@@ -263,6 +263,8 @@ class Outputs:
             for output in outputs:
                 output.place()
                 placed.append(output)
+            if then:
+                then()
         except BaseException:
             for output in reversed(placed):
                 output.take_back()

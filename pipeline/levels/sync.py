@@ -1,0 +1,202 @@
+"""The job of `wordz levels`, with a database as its source and its sink.
+
+The users and the sessions are read in one snapshot, which ends with the last row. The update is
+a second, short transaction. It commits last, once the files that record it are in place.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.batch import Batch
+from pipeline.columns.arrays import Mask, to_arrow, to_mask
+from pipeline.columns.names import FoundColumns
+from pipeline.columns.text import text_or_empty, written_text
+from pipeline.engine.inputs import Input
+from pipeline.engine.job import View
+from pipeline.errors import ScorepipeError
+from pipeline.levels import option_names as options
+from pipeline.levels.known import KnownPlayers
+from pipeline.levels.marks import is_flag
+from pipeline.levels.planning import LevelsPlan
+from pipeline.levels.report import PlayerTables
+from pipeline.levels.side_tables import SideTables, id_candidates, id_column
+from pipeline.levels.sync_report import SyncTables
+from pipeline.summary.tally import Tally
+from pipeline.tables.databases.base import Column, Database
+from pipeline.tables.databases.reading import DatabaseTable
+from pipeline.tables.reading.base import Load
+
+# The types in which an id has one spelling.
+_EXACT_TYPES = [{"integer"}, {"text"}, {"uuid"}, {"blob"}]
+
+
+@dataclass(frozen=True)
+class SyncChoices:
+    sessions: str
+    users: str
+    where: str | None
+    applies: bool
+
+
+@dataclass(frozen=True)
+class StoredLevels:
+    """The users' ids and levels, in the database's own types and in the order of `stored_row`."""
+
+    database: Database
+    table: str
+    id_column: Column
+    level_column: Column
+    cells: pa.Table
+
+    def update(self, changed: pd.DataFrame) -> Mask:
+        """Set each of these players' `level`, if it is still as read. Tells where it was."""
+        cells = self.cells.take(changed["stored_row"].to_numpy("int64"))
+        changes = {
+            "row_key": cells[self.id_column.header],
+            "old_value": cells[self.level_column.header],
+            "new_value": changed["level"].to_numpy(),
+        }
+        with self.database.failures(f'update the table "{self.table}"'):
+            updated = self.database.update(
+                self.table, self.id_column, self.level_column, pa.table(changes)
+            )
+        is_updated = to_mask(pc.is_in(written_text(changes["row_key"]), written_text(updated[0])))
+        if is_updated.sum() != len(updated):
+            raise ScorepipeError(
+                f'Several rows of the table "{self.table}" have one "{self.id_column.header}", as '
+                "the database compares them. Nothing was changed."
+            )
+        return is_updated
+
+
+@dataclass(kw_only=True)
+class SyncPlan(LevelsPlan):
+    """`open` gives it its database."""
+
+    _database: Database = field(init=False)
+    _sessions: DatabaseTable = field(init=False)
+    _users: DatabaseTable = field(init=False)
+    _columns: dict[str, Column] = field(init=False)
+    _stored: StoredLevels = field(init=False)
+    _applies: bool = field(init=False)
+    _has_update: bool = field(default=False, init=False)
+
+    @classmethod
+    def of(cls, plan: LevelsPlan) -> Self:
+        """The same plan, for a database."""
+        return cls(**{own.name: getattr(plan, own.name) for own in fields(plan) if own.init})
+
+    def open(self, database: Database, choices: SyncChoices) -> Input:
+        """Begin the snapshot, read the users, and give the sessions as the run's input."""
+        assert self.side_tables
+        self._database, self._applies = database, choices.applies
+        # The users' table has the stored levels, so a session's `level` is something else.
+        self.headers = {"recorded_level": "", **self.headers}
+        notices = self.files.notices
+        with database.failures("read the database"):
+            database.begin_snapshot()
+        self._sessions = DatabaseTable(
+            database, choices.sessions, options.SESSIONS, self.wanted(), notices, choices.where
+        )
+        self._users = DatabaseTable(
+            database, choices.users, options.USERS, self.side_tables.stored_columns, notices
+        )
+        if self.settings.corrections and "time" not in self._sessions.headers:
+            raise ScorepipeError(
+                f"{options.CORRECTIONS} takes the latest total, and a table's rows have no order. "
+                f"Name a column that gives one with {options.ORDER_BY.with_placeholder()}."
+            )
+        source = Input(self.loads(FoundColumns(self._sessions.headers, {}), self._read))
+        source.locations = database.locations
+
+        # A job respells its keys, as it must those of a file.
+        as_they_are = {"player"} if self.settings.has_exact_ids else set()
+        as_they_are |= {name for name, own in self._columns.items() if own.types == {"uuid"}}
+        reads = [
+            replace(column, is_key=False) if column.name in as_they_are else column
+            for column in self.job.reads
+        ]
+        self.job = replace(self.job, reads=tuple(reads))
+        return source
+
+    def _read(self, names: Collection[str]) -> Iterator[Load]:
+        """Choose which of the sessions' columns to read. The query waits for the first load."""
+        settings, sessions = self.settings, self._sessions
+        ids = ["player", "session", *settings.rounds, *settings.possible_sessions]
+        columns = sessions.columns(names)
+        # Only a flag or a text can call a row a refund.
+        needless = [
+            name
+            for name in settings.marking
+            if "text" not in columns[name].types and not is_flag(columns[name].header)
+        ]
+        marking = tuple(name for name in settings.marking if name not in needless)
+        self.settings = replace(settings, marking=marking)
+        self._columns = {
+            name: column for name, column in columns.items() if name in ids or name not in needless
+        }
+        return self._then_end_snapshot(sessions.loads(self._columns, ids, self.job.batch_rows))
+
+    def _then_end_snapshot(self, loads: Iterator[Load]) -> Iterator[Load]:
+        yield from loads
+        with self._database.failures("read the database"):
+            self._database.commit()
+
+    def _known_players(
+        self, side_tables: SideTables, first_ids: Callable[[], pa.Array]
+    ) -> KnownPlayers:
+        users = self._users
+        # A role may have been given the right to read only the id and the level.
+        candidates = id_candidates(users.headers)
+        candidates = [own for own in candidates if users.may_read[users.headers[own]]] or candidates
+        columns = users.columns([*candidates, "level"])
+        batches = [load() for load in users.loads(columns, candidates, self.job.batch_rows)]
+        name = id_column(batches, users.headers, self._sessions.headers["player"], first_ids)
+        batches = [_with_ids(batch, name) for batch in batches]
+        cells = pa.concat_tables(batch.table for batch in batches)
+        self._stored = StoredLevels(
+            self._database, users.name, columns[name], columns["level"], cells
+        )
+        types = columns[name].types
+        has_exact_ids = types == self._columns["player"].types and types in _EXACT_TYPES
+        self.settings = replace(self.settings, has_exact_ids=has_exact_ids)
+        if types == {"integer"}:
+            self.integer_keys["player"] = pa.int64()
+        return side_tables.joined(batches, name, has_exact_ids=has_exact_ids)
+
+    def views(self) -> dict[str, View]:
+        # Here the level-ups are the rises from the stored levels, which only the end shows.
+        return {name: view for name, view in super().views().items() if name != "level-ups"}
+
+    def tallies(self) -> list[Tally[Any]]:
+        ours = SyncTables(self.settings, self._update if self._applies else None)
+        return [ours if isinstance(own, PlayerTables) else own for own in super().tallies()]
+
+    def _update(self, changed: pd.DataFrame) -> Mask:
+        if changed.empty:
+            return np.zeros(0, bool)
+        self._has_update = True
+        return self._stored.update(changed)
+
+    def commit(self) -> None:
+        if self._has_update:
+            outcome = "Every change was made, or none. A run without --apply shows which"
+            with self._database.failures("commit", outcome):
+                self._database.commit()
+
+
+def _with_ids(users: Batch, name: str) -> Batch:
+    """Leave out the rows without an id, which have no sessions and cannot be updated."""
+    # One user's garbled name must not stop everyone's update.
+    users = replace(users, errors=[])
+    ids = to_arrow(users.columns[name])
+    has_id = to_mask(ids.is_valid())
+    if pa.types.is_string(ids.type):
+        has_id = to_mask(pc.not_equal(text_or_empty(ids), ""))
+    return users if has_id.all() else users.take(np.flatnonzero(has_id))

@@ -1,0 +1,1 @@
+"""Tables in SQLite and PostgreSQL, through ADBC. Only a connection imports its driver."""
