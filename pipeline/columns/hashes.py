@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, text_bytes
+from pipeline.columns.arrays import Ints, text_bytes, uuid_bytes
 from pipeline.columns.keys import folded_keys, is_printable_ascii
 from pipeline.threads import in_order
 
@@ -59,6 +59,12 @@ def fingerprints(texts: pa.Array) -> Ints:
         some = texts.slice(start, _HASHED_AT_ONCE)
         prints[start : start + len(some)] = _fingerprints(some)
     return prints
+
+
+def uuid_fingerprints(uuids: pa.Array) -> Ints:
+    """64 bits for each UUID, from its bytes."""
+    first, second = uuid_bytes(uuids).view(np.uint64).T
+    return mixed(mixed(first.copy()) ^ second)
 
 
 def _fingerprints(texts: pa.Array) -> Ints:

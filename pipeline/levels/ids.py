@@ -18,11 +18,10 @@ from pipeline.columns.arrays import (
     to_arrow,
     to_integers,
     to_mask,
-    uuid_bytes,
     without_dictionary,
 )
 from pipeline.columns.checks import Checks
-from pipeline.columns.hashes import fingerprints, mixed
+from pipeline.columns.hashes import fingerprints, uuid_fingerprints
 from pipeline.columns.keys import INVISIBLE, is_printable_ascii, plain_keys, trimmed_keys
 from pipeline.columns.orders import NO_ORDER, look_like_times, read_orders
 from pipeline.columns.text import JSON, as_text, is_text, join_texts, matches, text_or_empty
@@ -138,8 +137,7 @@ def session_fingerprints(ids: Values) -> tuple[Ints, Mask]:
     cells = to_arrow(ids)
     if cells.type == pa.uuid():
         # A column of this type comes only from a database, which has no other spelling of them.
-        first, second = uuid_bytes(cells).view(np.uint64).T
-        return mixed(first.copy()) ^ second, to_mask(cells.is_null())
+        return uuid_fingerprints(cells), to_mask(cells.is_null())
     prints, is_integer, texts = split_ids(cells)
     lacks_session = np.zeros(len(prints), bool)
     if not len(texts):

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 from tests.support.commands import wait_until
 
@@ -76,11 +77,13 @@ def s3_server(folder, key, secret):
 
 
 @contextmanager
-def postgresql(programs):
+def postgresql():
     """A server on a socket in a folder of its own.
 
-    Gives the environment in which psql reaches it.
+    Gives the environment in which psql reaches it. The role `guarded` must give its password.
     """
+    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    programs = Path(initdb).parent
     # The server refuses to run as root.
     owner = {"user": "postgres"} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as folder:
@@ -91,7 +94,9 @@ def postgresql(programs):
             command = [programs / program, "-D", f"{folder}/data", *arguments]
             subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **owner)
 
-        run("initdb", "-U", "tests", "-A", "trust", "--no-sync")
+        run("initdb", "-U", "tests", "-E", "UTF8", "--no-sync", "-A", "trust")
+        rules = "local all guarded scram-sha-256\nlocal all all trust\n"
+        Path(folder, "data/pg_hba.conf").write_text(rules)
         run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-h '' -k {folder} -p 5432")
         try:
             yield {"PGHOST": folder, "PGPORT": "5432", "PGUSER": "tests", "PGDATABASE": "postgres"}
