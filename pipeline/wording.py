@@ -18,6 +18,11 @@ def visible(text: str) -> str:
     return _INVISIBLE.sub(lambda found: ascii(found.group())[1:-1], text)
 
 
+def may_hold_password(address: str) -> bool:
+    """Whether it has `:secret@` or `password=`, even if it is mistyped otherwise."""
+    return bool(re.search(r"(?is):(?!//).*@|(pass\w*|pwd)\s*=", address))
+
+
 def clipped(text: str, most: int) -> str:
     """The text, cut to `most` characters with an ellipsis."""
     if len(text) <= most:

@@ -3,10 +3,10 @@
 import ctypes
 import gc
 import os
-import re
 import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -18,7 +18,7 @@ from pipeline.commands.options import PlainGroup, command, group
 from pipeline.errors import ScorepipeError, reason
 from pipeline.games import registry
 from pipeline.interrupts import interruptible
-from pipeline.wording import visible
+from pipeline.wording import may_hold_password, visible
 
 INTERRUPTED = 130
 
@@ -80,10 +80,10 @@ def _app(first_word: str) -> typer.Typer:
     return app
 
 
-def _fail(message: str, code: int = 2) -> int:
+def _fail(arguments: Sequence[str], message: str, code: int = 2) -> int:
     # A message may repeat an argument, and that may be a database's address in the wrong place.
-    message = re.sub(r"(?i)(://[^\s:/]*:)\S*@", r"\1…@", message)
-    message = re.sub(r"(?i)(password\s*=).*", r"\1…", message)
+    for secret in filter(may_hold_password, arguments):
+        message = message.replace(secret, "…").replace(" ".join(secret.split()), "…")
     with suppress(OSError):
         print(f"scorepipe: {visible(message)}", file=sys.stderr)
     return code
@@ -104,25 +104,26 @@ def _invoke(arguments: Sequence[str]) -> int:
 
 def run(arguments: Sequence[str]) -> int:
     """Run the command that these arguments name, and give its exit code."""
+    fail = partial(_fail, arguments)
     try:
         return _invoke(arguments)
     except ScorepipeError as error:
-        return _fail(str(error))
+        return fail(str(error))
     except KeyboardInterrupt:
-        return _fail("Interrupted.", INTERRUPTED)
+        return fail("Interrupted.", INTERRUPTED)
     except BrokenPipeError:
         return 0
     except MemoryError:
-        return _fail("Out of memory. Fewer --threads or a smaller --batch-rows need less.")
+        return fail("Out of memory. Fewer --threads or a smaller --batch-rows need less.")
     except Exception as error:
         if hasattr(error, "format_message"):
             path = getattr(getattr(error, "ctx", None), "command_path", "scorepipe")
-            return _fail(f"{' '.join(error.format_message().split())} See: {path} --help")
+            return fail(f"{' '.join(error.format_message().split())} See: {path} --help")
         if isinstance(error, OSError):
-            return _fail(f"{reason(error)}.")
+            return fail(f"{reason(error)}.")
         if os.environ.get("SCOREPIPE_DEBUG"):
             raise
-        return _fail(
+        return fail(
             f"Internal error ({type(error).__name__}: {reason(error)}). "
             "SCOREPIPE_DEBUG=1 shows where."
         )

@@ -10,5 +10,6 @@ sessions, totals, replay  One job for each kind of table. Each decides which row
 changes, identities       Find each player's range, and whether their stored level may change.
 doubts, report            Word the doubts, and make the tables and the summary.
 
-`ledger.py` exports the sessions of a ledger.
+`sync.py` runs those steps on a database, and applies the changes. `ledger.py` exports the sessions
+of a ledger.
 """

@@ -102,10 +102,10 @@ class SyncPlan(LevelsPlan):
         with database.failures("read the database"):
             database.begin_snapshot()
         self._sessions = DatabaseTable(
-            database, choices.sessions, options.SESSIONS, self.wanted(), notices, choices.where
+            database, choices.sessions, "--sessions", self.wanted(), notices, choices.where
         )
         self._users = DatabaseTable(
-            database, choices.users, options.USERS, self.side_tables.stored_columns, notices
+            database, choices.users, "--users", self.side_tables.stored_columns, notices
         )
         if self.settings.corrections and "time" not in self._sessions.headers:
             raise ScorepipeError(

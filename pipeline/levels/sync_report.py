@@ -70,11 +70,9 @@ class SyncTables(PlayerTables):
 def _overtaken_findings(count: int) -> Findings:
     findings = Findings(figures=[Figure("players_overtaken", "Changed meanwhile", count)])
     if count:
-        findings.warnings.append(
-            f"{counted(count, 'level')} {was(count)} not updated, since the game changed or "
-            "deleted the user's row meanwhile. The next run looks again."
-        )
-        findings.leads.append(f"{counted(count, 'level')} changed meanwhile, and {was(count)} left")
+        said = f"{counted(count, 'level')} {was(count)} not updated"
+        findings.leads.append(f"{said}, since the game got there first")
+        findings.warnings.append(f"{said}, since the game changed or deleted the row meanwhile.")
     return findings
 
 

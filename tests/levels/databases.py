@@ -1,95 +1,118 @@
-"""A game's database in SQLite or PostgreSQL, and the guide's recipes for it."""
+"""A game's database in SQLite or PostgreSQL, as the database's own client sees it."""
 
+import itertools
 import os
-import re
 import shutil
 import subprocess
-import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 
-from tests.support.commands import ROOT, unavailable
+from tests.levels.histories import level
+from tests.support.commands import unavailable
 from tests.support.servers import postgresql
 
-CLIENTS = ["sqlite3", "psql"]
-_QUERIES = {
-    "sqlite3": "sqlite3 -init /dev/null -batch -bail game.db",
-    "psql": "psql -X -qAt -v ON_ERROR_STOP=1",
-}
-_SCHEMA = """CREATE TABLE users (id text PRIMARY KEY, level bigint);
-CREATE TABLE sessions (user_id text, session_id text, played_at timestamptz, points bigint);
+_TABLES = """CREATE TABLE users (id {0} PRIMARY KEY, level integer);
+CREATE TABLE sessions (user_id {0}, session_id text, played_at timestamptz, points integer);
 """
-# Settings that people have, and that would spoil a careless export.
-_PSQLRC = "\\timing on\n\\echo Hello\n"
-_DATE_STYLE = "ALTER DATABASE postgres SET DateStyle = 'SQL, DMY';"
+_NAMES = (f"game_{number}" for number in itertools.count())
 
 
 @dataclass
-class Database:
-    client: str
-    environment: dict
+class Game:
+    address: str
+    client: list
 
     @property
-    def query_command(self):
-        return _QUERIES[self.client]
-
-    @property
-    def recipe(self):
-        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/levels.md").read_text(), re.S)
-        (recipe,) = (own for own in blocks if self.client in own)
-        return recipe
-
-    def run(self, script, given="", code=0):
-        done = subprocess.run(
-            ["sh", "-c", script], input=given, env=self.environment, text=True, capture_output=True
-        )
-        assert done.returncode == code, done.stderr
-        return done.stdout
+    def is_sqlite(self):
+        return self.client[0] == "sqlite3"
 
     def query(self, statements):
-        return [line.split("|") for line in self.run(self.query_command, statements).splitlines()]
+        done = subprocess.run(self.client, input=statements, encoding="utf-8", capture_output=True)
+        assert done.returncode == 0, done.stderr
+        return [line.split("|") for line in done.stdout.splitlines()]
+
+    def create(self, ids="integer"):
+        self.query(_TABLES.format(ids))
+        return self
 
     def insert(self, table, rows):
-        values = (
-            ", ".join("NULL" if cell is None else f"'{cell}'" for cell in row) for row in rows
+        self.query(insertion(table, rows))
+
+    def with_players(self, **stored_and_points):
+        """Text ids, each with a stored level and one session."""
+        self.create("text")
+        self.insert("users", ([name, own[0]] for name, own in stored_and_points.items()))
+        self.insert(
+            "sessions", ([name, "s", None, own[1]] for name, own in stored_and_points.items())
         )
-        self.query(f"INSERT INTO {table} VALUES ({'), ('.join(values)});")
+        return self
 
     def levels(self):
-        return {player: int(level) for player, level in self.query("SELECT * FROM users;") if level}
+        rows = self.query("SELECT id, level FROM users;")
+        return {player: int(level) if level else None for player, level in rows}
 
-    def totals(self):
-        """The database's own sum for each user, with each session once."""
+    def true_levels(self):
+        """From the database's own sum for each user, with each session once."""
         rows = self.query(
             """SELECT id, coalesce(sum(points), 0) FROM users
             LEFT JOIN (SELECT DISTINCT user_id, session_id, points FROM sessions) AS once
             ON id = user_id GROUP BY id;"""
         )
-        return {player: int(total) for player, total in rows}
+        return {player: level(max(int(total), 0)) for player, total in rows}
+
+    @contextmanager
+    def in_transaction(self, statements):
+        """Another client has run these, and commits at the end."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(self.client, text=True, **pipes) as client:
+            print(f"{statements} SELECT 'ready';", file=client.stdin, flush=True)
+            assert client.stdout.readline() == "ready\n"
+            yield
+            client.communicate("COMMIT;")
 
 
-@contextmanager
-def database(client):
-    """An empty one, for a test that is in a folder of its own."""
-    if not shutil.which(client):
-        unavailable(f"needs {client} on PATH")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path}
-    if client == "sqlite3":
-        game = Database(client, environment)
-        game.query(_SCHEMA)
-        yield game
-        return
+def insertion(table, rows):
+    values = (", ".join("NULL" if cell is None else f"'{cell}'" for cell in row) for row in rows)
+    return f"INSERT INTO {table} VALUES ({'), ('.join(values)});"
+
+
+def _needs(program):
+    if not shutil.which(program):
+        unavailable(f"needs {program} on PATH")
+
+
+@pytest.fixture(scope="session")
+def server():
     if not os.environ.get("SCOREPIPE_TEST_ALL"):
         pytest.skip("starts a PostgreSQL server; SCOREPIPE_TEST_ALL=1 runs it")
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    Path("psqlrc").write_text(_PSQLRC)
-    with postgresql(Path(initdb).parent) as settings:
-        game = Database(
-            client, environment | settings | {"PGTZ": "Asia/Kolkata", "PSQLRC": "psqlrc"}
-        )
-        game.query(_SCHEMA + _DATE_STYLE)
-        yield game
+    _needs("psql")
+    with postgresql() as environment:
+        yield environment
+
+
+@pytest.fixture
+def sqlite(cli):
+    _needs("sqlite3")
+    client = ["sqlite3", "-init", "/dev/null", "-batch", "-bail", "-cmd"]
+    return Game("game.db", [*client, ".timeout 30000", "game.db"])
+
+
+def new_database(settings=""):
+    name = next(_NAMES)
+    psql = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1"]
+    Game("", psql).query(f"CREATE DATABASE {name} {settings};")
+    return Game(f"postgresql:///{name}", [*psql, f"dbname={name} client_encoding=UTF8"])
+
+
+@pytest.fixture
+def postgres(cli, server, monkeypatch):
+    for name, value in server.items():
+        monkeypatch.setenv(name, value)
+    return new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def game(request):
+    return request.getfixturevalue(request.param)

@@ -1,4 +1,4 @@
-"""From what the user typed to a connection. No message repeats an address."""
+"""From what the user typed to a connection."""
 
 import os
 import re
@@ -15,19 +15,17 @@ _LIBPQ_SETTINGS = r"\s*[a-z_]+\s*="
 
 def connect(address: str, *, may_write: bool) -> Database:
     """Open a SQLite file, or PostgreSQL by a URL or by libpq's `name=value` settings."""
-    may_hold_password = bool(re.search(r"(?is):(?!//).*@|pass|pwd", address))
-    name = "the database file" if may_hold_password else address
     url = re.fullmatch(_URL, address)
     if not url:
         if re.match(_LIBPQ_SETTINGS, address) and not os.path.exists(address):
-            return PostgreSQL(address, may_hold_password=may_hold_password)
-        return SQLite(address, name, may_write=may_write)
+            return PostgreSQL(address)
+        return SQLite(address, may_write=may_write)
     scheme, rest = url[1].lower(), url[2]
     if scheme in ("postgresql", "postgres"):
-        return PostgreSQL(f"postgresql://{rest}", may_hold_password=may_hold_password)
+        return PostgreSQL(f"postgresql://{rest}")
     if scheme == "sqlite":
-        return SQLite(rest.removeprefix("/"), name, may_write=may_write)
+        return SQLite(rest.removeprefix("/"), may_write=may_write)
     raise ScorepipeError(
         "The database must be a SQLite file, or start with postgresql://. From any other, export "
-        "the sessions and the users, and give them to scorepipe wordz levels."
+        "the tables as files."
     )

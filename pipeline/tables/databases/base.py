@@ -16,7 +16,9 @@ from pipeline.tables.locations import Location
 
 SECONDS_TO_WAIT_FOR_A_LOCK = 10
 # What a driver puts around the database's own words.
-_BEFORE_CAUSE = r"^[A-Z_]+: (\[\w+\] )?((Failed to|Execution error).*?: )?((ERROR|FATAL): +)?"
+_BEFORE_CAUSE = (
+    r"^[A-Z_]+: (\[\w+\] )?((Failed to|Execution error).*?: )?(PGRES_\w+ )?((ERROR|FATAL): +)?"
+)
 _AFTER_CAUSE = r"(?s)(\n|\. SQLSTATE).*"
 
 

@@ -10,6 +10,7 @@ from pipeline.columns.text import as_text
 from pipeline.errors import ScorepipeError
 from pipeline.tables.databases import base
 from pipeline.tables.databases.base import Column, Database, cause_of, quoted, quoted_table
+from pipeline.wording import may_hold_password
 
 # The types that the driver reads as they are, and what we call them. The rest are read as text.
 _TYPES = {
@@ -57,12 +58,14 @@ def _without_quotations(cause: str) -> str:
 
 
 class PostgreSQL(Database):
-    def __init__(self, address: str, *, may_hold_password: bool) -> None:
+    def __init__(self, address: str) -> None:
         postgresql = base.driver("adbc-driver-postgresql")
         try:
             super().__init__(postgresql.connect(address, autocommit=True))
         except postgresql.Error as error:
-            cause = _without_quotations(cause_of(error)) if may_hold_password else cause_of(error)
+            cause = cause_of(error)
+            if may_hold_password(address):
+                cause = _without_quotations(cause)
             raise ScorepipeError(f"Cannot connect to the database: {cause}.") from None
 
     def _batch_options(self, rows: int) -> dict[str, str]:
@@ -102,6 +105,8 @@ class PostgreSQL(Database):
         lists = {name: pa.ListArray.from_arrays([0, len(own)], own) for name, own in arrays.items()}
         # At this level, a row that the game has locked is waited for, and then compared again.
         self._begin("READ COMMITTED")
+        # The table was just read, so it is in memory, and its index halves the transaction.
+        self._run("SET LOCAL random_page_cost = 1")
         return self._fetch(
             f"""UPDATE {quoted_table(table)} SET {quoted(column.header)} = changes.new_value
             FROM unnest({keys}, $2, $3) AS changes (row_key, old_value, new_value)

@@ -11,7 +11,6 @@ from pipeline.columns.locating import locate
 from pipeline.columns.names import ColumnSpec
 from pipeline.columns.text import written_text
 from pipeline.errors import ScorepipeError
-from pipeline.option_names import Option
 from pipeline.tables.databases.base import Column, Database, rows_of
 from pipeline.tables.reading.base import Load
 from pipeline.tables.reading.blocks import with_bad_text_refused
@@ -25,7 +24,7 @@ class DatabaseTable:
         self,
         database: Database,
         name: str,
-        option: Option,
+        option: str,
         wanted: ColumnSpec,
         notices: list[str],
         where: str | None = None,

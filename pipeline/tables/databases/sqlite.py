@@ -9,6 +9,7 @@ import pyarrow as pa
 from pipeline.tables.databases import base
 from pipeline.tables.databases.base import Column, Database, quoted, quoted_table, rows_of
 from pipeline.tables.locations import Location, failures
+from pipeline.wording import may_hold_password
 
 
 def _expression(header: str, types: frozenset[str]) -> str:
@@ -25,8 +26,8 @@ def _expression(header: str, types: frozenset[str]) -> str:
 
 
 class SQLite(Database):
-    def __init__(self, path: str, name: str, *, may_write: bool) -> None:
-        """`name` is what messages call the file."""
+    def __init__(self, path: str, *, may_write: bool) -> None:
+        name = "the database file" if may_hold_password(path) else path
         sqlite = base.driver("adbc-driver-sqlite")
         # The driver would blame a file that it cannot open on a lack of memory.
         with failures("open", name), open(path, "rb"):
@@ -66,8 +67,8 @@ class SQLite(Database):
         self._cursor().adbc_ingest("scorepipe_changes", changes, temporary=True)
         # Where it may, the key is compared as it stands, so that its index is used.
         own_key = quoted(key.header) if len(key.types) == 1 and key.types != {"real"} else key.sql
-        # An exclusive lock is waited for now, and so the commit cannot fail for want of one.
         self._run("CREATE INDEX temp.scorepipe_keys ON scorepipe_changes (row_key)")
+        # An exclusive lock is waited for now, and so the commit cannot fail for want of one.
         self._run("BEGIN EXCLUSIVE")
         return self._fetch(
             f"""UPDATE {quoted_table(table)} SET {quoted(column.header)} = changes.new_value

@@ -1,0 +1,3 @@
+from tests.levels.databases import game, postgres, server, sqlite
+
+__all__ = ["game", "postgres", "server", "sqlite"]
