@@ -15,6 +15,10 @@ class CheckFailed(ScorepipeError):
         self.result = result
 
 
+class MayBeDone(ScorepipeError):
+    """A last step failed in a way that leaves open whether it was done. Its records must stay."""
+
+
 def reason(error: BaseException) -> str:
     """The cause of a library's or the system's error, on one line."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__

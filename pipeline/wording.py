@@ -19,8 +19,13 @@ def visible(text: str) -> str:
 
 
 def may_hold_password(address: str) -> bool:
-    """Whether it has `:secret@` or `password=`, even if it is mistyped otherwise."""
-    return bool(re.search(r"(?is):(?!//).*@|(pass\w*|pwd)\s*=", address))
+    """Whether it has `user:secret` or `password=`, even if it is mistyped otherwise.
+
+    >>> [may_hold_password(own) for own in ("a://me:pw/db", "a://host:1/db", "logs/12:00@eu.csv")]
+    [True, False, False]
+    """
+    forms = (r"^[^/]*:(?!//).*@", r"://.*:.*@", r"://[^/]*:\d*[^\d/?]", r"(pass\w*|pwd)\s*=")
+    return bool(re.search("|".join(forms), address, re.I | re.S))
 
 
 def clipped(text: str, most: int) -> str:

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import os
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -82,8 +83,10 @@ def _app(first_word: str) -> typer.Typer:
 
 def _fail(arguments: Sequence[str], message: str, code: int = 2) -> int:
     # A message may repeat an argument, and that may be a database's address in the wrong place.
-    for secret in filter(may_hold_password, arguments):
-        message = message.replace(secret, "…").replace(" ".join(secret.split()), "…")
+    for argument in filter(may_hold_password, arguments):
+        secret = re.sub(r"^--[\w-]+=", "", argument)
+        for spelling in (secret, " ".join(secret.split()), repr(secret)[1:-1]):
+            message = message.replace(spelling, "…")
     with suppress(OSError):
         print(f"scorepipe: {visible(message)}", file=sys.stderr)
     return code

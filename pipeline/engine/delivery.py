@@ -123,9 +123,10 @@ class Delivery(Outputs):
             self.sinks[name].close()
         waiting -= self._write_final_tables(findings, waiting)
         findings = [found.then() if found.then else found for found in findings]
-        for name in waiting - self._write_final_tables(findings, waiting):
+        waiting -= self._write_final_tables(findings, waiting)
+        if waiting:
             raise ScorepipeError(
-                f"--{name} has nothing to write: the input has no player column, "
+                f"--{min(waiting)} has nothing to write: the input has no player column, "
                 "and --by names no other."
             )
         for found in findings:

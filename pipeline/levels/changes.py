@@ -147,10 +147,16 @@ def _all_players(played: pd.DataFrame, settings: LevelsSettings) -> tuple[pd.Dat
 
     has_total = players["balance"] <= LARGEST
     if settings.has_totals:
-        has_total &= players["counted"] > 0
+        has_none = players["is_idle"] & _are_ids_sure(players, settings)
+        has_total &= (players["counted"] > 0) | has_none
     totals = np.where(has_total, np.maximum(players["balance"], 0), 0)
     levels = level(totals, settings.curve)
     return players.assign(has_total=has_total, total_points=totals, level=levels), numbers
+
+
+def _are_ids_sure(players: pd.DataFrame, settings: LevelsSettings) -> bool:
+    """Whether a stored player without rows really has none: the ids are exact, and most match."""
+    return settings.has_exact_ids and players.loc[players["has_rows"], "in_stored"].mean() > 0.5
 
 
 def _padded(table: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
@@ -226,7 +232,7 @@ def _doubts_of_ids(players: pd.DataFrame, settings: LevelsSettings) -> pd.DataFr
     alike = identities.alike_players(players, has_stored_table=settings.known.has_stored_table)
     idle, unlisted = identities.unmatched_players(players, alike)
     doubts = []
-    if len(idle) and not (settings.has_exact_ids and identities.are_mostly_listed(players)):
+    if len(idle) and not _are_ids_sure(players, settings):
         examples = identities.examples_of(idle, unlisted)
         doubts.append(_doubts_of(_ANYONE, Cause.UNMATCHED_IDS, detail=examples))
         unmatched = pd.concat([idle, unlisted])

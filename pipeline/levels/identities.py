@@ -75,7 +75,7 @@ def alike_players(players: pd.DataFrame, *, has_stored_table: bool) -> pd.DataFr
     is_unlisted = ~players["in_stored"] & (players["may_have_played"] | players["in_opening"])
     names = to_arrow(players["player"])
     fold = _letters_and_digits if has_stored_table else folded_keys
-    if not is_unlisted.any() or are_all_integers(names):
+    if not is_unlisted.any() or are_all_integers(pc.ascii_ltrim(names, "-")):
         return players[:0].assign(other="", has_idle=False)
 
     places = possible_repeats(_fingerprints_after(fold, names))
@@ -112,11 +112,6 @@ def unmatched_players(
         for chosen in (players["is_idle"], is_unlisted)
     )
     return idle, unlisted
-
-
-def are_mostly_listed(players: pd.DataFrame) -> bool:
-    """Whether --stored lists most of the ids that have rows."""
-    return bool(players.loc[players["has_rows"], "in_stored"].mean() > 0.5)
 
 
 def examples_of(idle: pd.DataFrame, unlisted: pd.DataFrame) -> str:

@@ -185,7 +185,8 @@ def id_column(
     """Choose the column of the stored levels that holds the input's ids.
 
     `first_ids` gives the players of the input's first rows. A column fits unless another has over
-    twice as many of those. Where several fit and differ, only the input's own header settles it.
+    twice as many of those. Where several fit and differ, the one with the most wins if it has the
+    input's own header.
     """
     candidates = [name for name in id_candidates(headers) if name in stored[0].columns]
     if len(candidates) == 1:
@@ -199,11 +200,12 @@ def id_column(
     fitting = counts.index[2 * counts >= counts.max()]
     for name in fitting:
         is_certain = name_key(headers[name]) in (name_key(input_header), "player")
+        is_certain &= counts[name] == counts.max()
         if is_certain or matches[fitting].eq(matches[name], axis=0).all(axis=None):
             return name
     raise ScorepipeError(
         f"In {stored[0].file}, the columns {listed(map(headers.__getitem__, fitting))} each have "
-        f'ids of "{input_header}". Name the right one with {column_from("stored_player")}.'
+        f"the players' ids. Name the right one with {column_from('stored_player')}."
     )
 
 

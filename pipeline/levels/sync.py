@@ -4,7 +4,8 @@ The users and the sessions are read in one snapshot, which ends with the last ro
 a second, short transaction. It commits last, once the files that record it are in place.
 """
 
-from collections.abc import Callable, Collection, Iterator
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -15,8 +16,9 @@ import pyarrow.compute as pc
 
 from pipeline.batch import Batch
 from pipeline.columns.arrays import Mask, to_arrow, to_mask
-from pipeline.columns.names import FoundColumns
-from pipeline.columns.text import text_or_empty, written_text
+from pipeline.columns.names import ColumnSpec, FoundColumns
+from pipeline.columns.numbers import NumberFormat, read_numbers
+from pipeline.columns.text import written_text
 from pipeline.engine.inputs import Input
 from pipeline.engine.job import View
 from pipeline.errors import ScorepipeError
@@ -27,9 +29,11 @@ from pipeline.levels.planning import LevelsPlan
 from pipeline.levels.report import PlayerTables
 from pipeline.levels.side_tables import SideTables, id_candidates, id_column
 from pipeline.levels.sync_report import SyncTables
+from pipeline.option_names import column_from
 from pipeline.summary.tally import Tally
 from pipeline.tables.databases.base import Column, Database
 from pipeline.tables.databases.reading import DatabaseTable
+from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import Load
 
 # The types in which an id has one spelling.
@@ -66,11 +70,18 @@ class StoredLevels:
             updated = self.database.update(
                 self.table, self.id_column, self.level_column, pa.table(changes)
             )
-        is_updated = to_mask(pc.is_in(written_text(changes["row_key"]), written_text(updated[0])))
+        places = pc.index_in(written_text(changes["row_key"]), written_text(updated[0]))
+        is_updated = to_mask(places.is_valid())
         if is_updated.sum() != len(updated):
             raise ScorepipeError(
                 f'Several rows of the table "{self.table}" have one "{self.id_column.header}", as '
                 "the database compares them. Nothing was changed."
+            )
+        levels = read_numbers(updated[1].take(places.drop_null()), NumberFormat("."))
+        if (levels.values != changes["new_value"][is_updated]).any():
+            raise ScorepipeError(
+                f'A trigger of the table "{self.table}" put another level in place of ours. '
+                "Nothing was changed."
             )
         return is_updated
 
@@ -101,17 +112,16 @@ class SyncPlan(LevelsPlan):
         notices = self.files.notices
         with database.failures("read the database"):
             database.begin_snapshot()
-        self._sessions = DatabaseTable(
-            database, choices.sessions, "--sessions", self.wanted(), notices, choices.where
-        )
-        self._users = DatabaseTable(
-            database, choices.users, "--users", self.side_tables.stored_columns, notices
-        )
+        self._sessions = DatabaseTable(database, choices.sessions, "--sessions", choices.where)
+        self._sessions.locate(self.wanted(), notices)
+        self._users = DatabaseTable(database, choices.users, "--users")
+        self._users.locate(self._with_foreign_key(self.side_tables.stored_columns), notices)
         if self.settings.corrections and "time" not in self._sessions.headers:
             raise ScorepipeError(
                 f"{options.CORRECTIONS} takes the latest total, and a table's rows have no order. "
                 f"Name a column that gives one with {options.ORDER_BY.with_placeholder()}."
             )
+        # This calls `_read` and `_known_players`, which fit the settings to the database.
         source = Input(self.loads(FoundColumns(self._sessions.headers, {}), self._read))
         source.locations = database.locations
 
@@ -124,6 +134,21 @@ class SyncPlan(LevelsPlan):
         ]
         self.job = replace(self.job, reads=tuple(reads))
         return source
+
+    def _with_foreign_key(self, wanted: ColumnSpec) -> ColumnSpec:
+        """Take the users' column that the sessions refer to, or that refers to the same."""
+        users = self._users
+        target = self._sessions.foreign_keys.get(self._sessions.headers["player"])
+        if not target or "player" in wanted.headers:
+            return wanted
+        headers = [header for header in users.may_read if (users.id, header) == target]
+        headers = headers or [own for own, other in users.foreign_keys.items() if other == target]
+        if len(headers) != 1:
+            raise ScorepipeError(
+                f'The sessions refer to "{target[1]}" in the table "{target[0]}". Name the column '
+                f'of "{users.name}" that has those ids with {column_from("stored_player")}.'
+            )
+        return replace(wanted, headers={**wanted.headers, "player": headers[0]}, takes_others=False)
 
     def _read(self, names: Collection[str]) -> Iterator[Load]:
         """Choose which of the sessions' columns to read. The query waits for the first load."""
@@ -146,25 +171,31 @@ class SyncPlan(LevelsPlan):
     def _then_end_snapshot(self, loads: Iterator[Load]) -> Iterator[Load]:
         yield from loads
         with self._database.failures("read the database"):
-            self._database.commit()
+            self._database.end_snapshot()
 
     def _known_players(
         self, side_tables: SideTables, first_ids: Callable[[], pa.Array]
     ) -> KnownPlayers:
         users = self._users
-        # A role may have been given the right to read only the id and the level.
-        candidates = id_candidates(users.headers)
-        candidates = [own for own in candidates if users.may_read[users.headers[own]]] or candidates
-        columns = users.columns([*candidates, "level"])
+        columns = users.columns([*id_candidates(users.headers), "level"])
+        # A role may lack the right to read a name, which cannot be an id of another type.
+        types = self._columns["player"].types
+        if any(own.types == types for name, own in columns.items() if name != "level"):
+            columns = {
+                name: own
+                for name, own in columns.items()
+                if users.may_read[own.header] or own.types == types or name == "level"
+            }
+        candidates = [name for name in columns if name != "level"]
         batches = [load() for load in users.loads(columns, candidates, self.job.batch_rows)]
-        name = id_column(batches, users.headers, self._sessions.headers["player"], first_ids)
-        batches = [_with_ids(batch, name) for batch in batches]
+        # A header alone does not settle whose levels are overwritten.
+        name = id_column(batches, users.headers, "", first_ids)
+        batches = [_with_ids(batch, name, columns[name].header) for batch in batches]
         cells = pa.concat_tables(batch.table for batch in batches)
         self._stored = StoredLevels(
             self._database, users.name, columns[name], columns["level"], cells
         )
-        types = columns[name].types
-        has_exact_ids = types == self._columns["player"].types and types in _EXACT_TYPES
+        has_exact_ids = columns[name].types == types and types in _EXACT_TYPES
         self.settings = replace(self.settings, has_exact_ids=has_exact_ids)
         if types == {"integer"}:
             self.integer_keys["player"] = pa.int64()
@@ -180,7 +211,12 @@ class SyncPlan(LevelsPlan):
         return {name: view for name, view in super().views().items() if name != "level-ups"}
 
     def tallies(self) -> list[Tally[Any]]:
-        ours = SyncTables(self.settings, self._update if self._applies else None)
+        stored = self._stored
+        title = (
+            f"Changes to {stored.table}.{stored.level_column.header}, by {stored.table}."
+            f"{stored.id_column.header} = {self._sessions.name}.{self._sessions.headers['player']}"
+        )
+        ours = SyncTables(self.settings, title, self._update if self._applies else None)
         return [ours if isinstance(own, PlayerTables) else own for own in super().tallies()]
 
     def _update(self, changed: pd.DataFrame) -> Mask:
@@ -191,17 +227,24 @@ class SyncPlan(LevelsPlan):
 
     def commit(self) -> None:
         if self._has_update:
-            outcome = "Every change was made, or none. A run without --apply shows which"
-            with self._database.failures("commit", outcome):
-                self._database.commit()
+            self._database.commit()
 
 
-def _with_ids(users: Batch, name: str) -> Batch:
-    """Leave out the rows without an id, which have no sessions and cannot be updated."""
-    # One user's garbled name must not stop everyone's update.
-    users = replace(users, errors=[])
+def refuse_pipes(records: Iterable[str | None]) -> None:
+    """Stop if one of the outputs that are written within the transaction is a pipe."""
+    for location in map(Location.of, filter(None, records)):
+        if location.path != os.devnull and (location.is_stream or location.path == "/dev/stdout"):
+            raise ScorepipeError(
+                f"With --apply, name a file in place of {location.name}. A pipe cannot be taken "
+                "back, and would keep the table locked."
+            )
+
+
+def _with_ids(users: Batch, name: str, header: str) -> Batch:
+    """Leave out the rows whose id is empty or garbled, which cannot be updated."""
     ids = to_arrow(users.columns[name])
-    has_id = to_mask(ids.is_valid())
-    if pa.types.is_string(ids.type):
-        has_id = to_mask(pc.not_equal(text_or_empty(ids), ""))
+    has_id = to_mask(pc.not_equal(ids, "") if pa.types.is_string(ids.type) else ids.is_valid())
+    for error in users.errors:
+        has_id[error.rows] &= error.column != header
+    users = replace(users, errors=[])
     return users if has_id.all() else users.take(np.flatnonzero(has_id))

@@ -20,6 +20,8 @@ from pipeline.wording import counted, was
 class SyncTables(PlayerTables):
     """Concludes as `PlayerTables` does, and then applies the changes."""
 
+    # Says which columns were joined, over the list of changes.
+    title: str
     # Takes the players whose level must change, and tells whose did. None only shows them.
     update: Callable[[pd.DataFrame], Mask] | None
 
@@ -55,7 +57,7 @@ class SyncTables(PlayerTables):
             advice = "Nothing was changed yet. --apply makes these changes."
         section = Section(
             "changes",
-            "Changes",
+            self.title,
             ("player", "previous_level", "level", "total_points"),
             changes_table(changed.head(MOST_EXAMPLES)).to_pylist(),
             count,
@@ -81,7 +83,7 @@ def _strangers_findings(players: pd.DataFrame) -> Findings:
     count = int((players["has_rows"] & ~players["in_stored"]).sum())
     findings = Findings(figures=[Figure("unknown_ids", "Ids that are no user's", count)])
     if count:
-        findings.remarks.append(f"no user has {counted(count, 'id')} of the sessions")
+        findings.remarks.append(f"the sessions of {counted(count, 'unknown user')} were left alone")
     return findings
 
 

@@ -1,5 +1,6 @@
 """`wordz sync` on real databases: what it reads, and what it changes."""
 
+import json
 import random
 import threading
 import uuid
@@ -41,12 +42,13 @@ def a_day_passes(game, rng, players):
     rows = plays(rng, players, 120)
     retries = rng.sample(rows, 5)
     refunds = [[*row[:3], -row[3]] for row in rng.sample(rows, 5) if row[3]]
-    unreadable = [[rng.choice(players), "lost", None, None]]
     purged, merged, heir, erased, forgotten = rng.sample(players, 5)
     game.query(
         f"""DELETE FROM sessions WHERE points IS NULL;
-        {insertion("sessions", rows + retries + refunds + unreadable)}
+        {insertion("sessions", rows + retries + refunds)}
         DELETE FROM sessions WHERE user_id = '{purged}';
+        {insertion("sessions", [[purged, "lost", None, None]])}
+        UPDATE users SET level = level + 1 WHERE id = '{purged}';
         UPDATE sessions SET user_id = '{heir}' WHERE user_id = '{merged}';
         DELETE FROM users WHERE id IN ('{merged}', '{erased}', '{forgotten}');
         UPDATE sessions SET user_id = NULL WHERE user_id = '{forgotten}';"""
@@ -89,18 +91,20 @@ def test_ten_nights(cli, game, ids):
         before = game.levels()
         with game_goes_on(game, random.Random(0), rng.sample(players, 3)) as written:
             options = "--apply --max-down 100% --changes changes.csv --doubts doubts.csv"
-            code = sync(cli, game, options, code=None).code
+            code = sync(cli, game, f"{options} --report report.json", code=None).code
+        report = json.loads(Path("report.json").read_text())
         after, truth = game.levels(), game.true_levels()
         assert after.keys() == before.keys()
         wrong = {player for player in after if after[player] != truth[player]} - set(written)
         assert wrong <= {row["player"] for row in read_rows("doubts.csv")}
         assert all(after[player] == before[player] for player in wrong)
-        assert code == 1 if wrong else code in (0, 1)
+        assert code == (report["players_held_back"] > 0) >= bool(wrong)
         recorded = {row["player"]: int(row["level"]) for row in read_rows("changes.csv")}
         moved = {player: own for player, own in after.items() if own != before[player]}
         assert {own for own in recorded.items() - moved.items() if own[0] not in written} == set()
         assert moved.keys() - recorded.keys() <= set(written)
         held_back += len(wrong)
+    assert held_back
 
     game.query("DELETE FROM sessions WHERE points IS NULL;")
     sync(cli, game, "--apply --max-down 100% --fail-on-doubt")
@@ -239,7 +243,8 @@ def test_sqlite_may_mix_types_in_a_column_even_past_the_first_batch(cli, sqlite)
         INSERT INTO sessions (user_id, points)
             SELECT 1, 1 FROM generate_series(1, {SESSIONS.batch_rows + 9});
         INSERT INTO sessions VALUES (3, 'lots', NULL, 1), (4, '400', NULL, 1), (5, 100.0, NULL, 1),
-            (5, 900, '2026-03-01', 1), (6, 100, NULL, 'refund'), (7, CAST(x'ff' AS TEXT), NULL, 1);
+            (5, 900, '2026-03-01', 1), (6, 100, NULL, 'refund'), (7, x'00090000', NULL, 1),
+            (7, 0, CAST(x'ff' AS TEXT), 1);
         """
     )
     sync(cli, sqlite, "--apply --max-down 9 --errors errors.csv", code=1)
@@ -248,6 +253,7 @@ def test_sqlite_may_mix_types_in_a_column_even_past_the_first_batch(cli, sqlite)
         ("sessions: user_id 2", "not_an_integer"),
         ("sessions: user_id 3", "not_a_number"),
         ("sessions: user_id 5", "deleted_row"),
+        ("sessions: user_id 7", "not_a_number"),
         ("sessions: user_id 7", "invalid_encoding"),
     ]
 
@@ -303,6 +309,50 @@ def test_two_columns_that_could_be_the_id_stop_the_run(cli, game):
     assert game.levels() == {"1": 1, "2": 2}
 
 
+@pytest.mark.parametrize(
+    ("of_users", "of_sessions", "expected"),
+    [
+        ("", "REFERENCES users", {"1": 1, "2": 2}),
+        ("REFERENCES logins (id)", "REFERENCES logins (id)", {"1": 2, "2": 1}),
+        ("", "REFERENCES logins (id)", None),
+        ("", "", None),
+    ],
+)
+def test_a_foreign_key_says_which_column_has_the_ids(cli, game, of_users, of_sessions, expected):
+    game.query(
+        f"""CREATE TABLE logins (id integer PRIMARY KEY); INSERT INTO logins VALUES (1), (2);
+        CREATE TABLE users (id integer PRIMARY KEY, user_id integer {of_users}, level integer);
+        CREATE TABLE sessions (user_id integer {of_sessions}, points integer);
+        INSERT INTO users VALUES (1, 2, 0), (2, 1, 0);
+        INSERT INTO sessions VALUES (1, 100), (2, 400);"""
+    )
+    said = sync(cli, game, "--apply", code=0 if expected else 2).err
+    assert game.levels() == (expected or {"1": 0, "2": 0})
+    assert ("= sessions.user_id" if expected else "stored_player") in said
+
+
+def test_a_column_that_the_role_may_not_read_is_not_replaced_by_another(cli, postgres):
+    postgres.query(
+        """CREATE TABLE users (id integer, user_id integer, level integer);
+        CREATE TABLE sessions (user_id integer, points integer);
+        INSERT INTO users VALUES (1, 2, 0), (2, 1, 0); INSERT INTO sessions VALUES (1, 100);
+        CREATE ROLE narrow LOGIN; GRANT SELECT ON sessions TO narrow;
+        GRANT SELECT (id, level), UPDATE (level) ON users TO narrow;"""
+    )
+    message = cli.refusal(f"wordz sync {postgres.address}?user=narrow --apply")
+    assert 'the right to read "user_id"' in message
+
+
+def test_a_user_without_a_cumulative_total_has_no_points(cli, game):
+    game.query(
+        """CREATE TABLE users (id integer, level integer); INSERT INTO users VALUES (1, 0), (2, 0);
+        CREATE TABLE sessions (user_id integer, total_points integer);
+        INSERT INTO sessions VALUES (1, 400);"""
+    )
+    sync(cli, game, "--apply --fail-on-doubt")
+    assert game.levels() == {"1": 2, "2": 0}
+
+
 def test_cumulative_totals_may_stand_in_the_users_table(cli, game):
     game.query(
         """CREATE TABLE users (id integer, total_points integer, level integer);
@@ -324,7 +374,7 @@ def test_latin1_and_a_role_that_may_only_select_and_update_the_level(cli, postgr
     game = new_database("ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
     game.with_players(Zoé=(0, 400), Müller=(0, 900))
     game.query(
-        f"""ALTER TABLE users ADD email text, ADD username text;
+        f"""ALTER TABLE users ADD email text;
         ALTER TABLE sessions ADD duration integer, ADD replay bytea, ADD été text DEFAULT 'é';
         CREATE ROLE nightly LOGIN;
         REVOKE TEMPORARY ON DATABASE {game.address.rpartition("/")[2]} FROM PUBLIC;

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,8 @@ def test_a_missing_table_column_or_condition(cli, game):
     assert '--sessions. Its tables are "sessions", "users"' in fails_cleanly(
         cli, game, "--sessions plays"
     )
+    assert "--sessions" in fails_cleanly(cli, game, "--sessions users")
+    assert "--sessions" in fails_cleanly(cli, game, "--sessions 'a\nb'")
     assert "--users" in fails_cleanly(cli, game, "--users accounts")
     assert 'no column "rank"' in fails_cleanly(cli, game, "--column level=rank")
     assert "mode" in fails_cleanly(cli, game, "--where 'mode > 1'")
@@ -116,14 +119,49 @@ def test_a_change_that_the_database_refuses_undoes_the_others(cli, game):
     rule = "CHECK (level < 3)" if game.is_sqlite else "REFERENCES ranks INITIALLY DEFERRED"
     game.query(f"CREATE TABLE users (id text, level integer {rule});")
     game.insert("users", BEFORE.items())
-    assert "constraint" in fails_cleanly(cli, game)
+    message = fails_cleanly(cli, game)
+    assert "constraint" in message and "Nothing was changed" in message
     assert game.levels() == BEFORE
 
 
-def test_no_level_changes_if_its_record_cannot_be_written(cli, game):
+def test_a_record_cannot_go_to_a_pipe(cli, game):
     game.with_players(**STALE)
-    assert "No space" in cli.refusal(f"wordz sync {game.address} --apply --changes /dev/full")
+    assert "name a file" in fails_cleanly(cli, game, "--level-ups -")
+    assert len(cli(f"wordz sync {game.address} --level-ups -").rows) == 2
     assert game.levels() == BEFORE
+
+
+def test_a_trigger_that_keeps_the_old_level_earns_no_rewards(cli, postgres):
+    postgres.with_players(**STALE).query(
+        """CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN old; END';
+        CREATE TRIGGER keep BEFORE UPDATE ON users FOR EACH ROW EXECUTE FUNCTION keep();"""
+    )
+    assert "A trigger" in fails_cleanly(cli, postgres)
+
+
+def test_the_records_stay_if_the_connection_is_lost_during_the_commit(cli, postgres):
+    postgres.with_players(**STALE).query(
+        """CREATE FUNCTION leave() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(9); END';
+        CREATE CONSTRAINT TRIGGER leave AFTER UPDATE ON users INITIALLY DEFERRED
+            FOR EACH ROW EXECUTE FUNCTION leave();"""
+    )
+    message = cli.refusal(f"wordz sync {postgres.address} --apply --level-ups ups.csv")
+    assert "or none" in message and len(read_rows("ups.csv")) == 2
+
+
+def test_the_game_does_not_deadlock_with_an_update_that_waits(cli, postgres):
+    postgres.with_players(**STALE)
+    slow = """BEGIN; UPDATE users SET level = level WHERE id = 'otter'; SELECT pg_sleep(3);
+        SET LOCAL lock_timeout = 900; UPDATE users SET level = level WHERE id = 'wren'; COMMIT;"""
+    with ThreadPoolExecutor() as pool:
+        game = pool.submit(postgres.query, slow)
+        wait_until(
+            lambda: postgres.query("SELECT 1 FROM pg_locks WHERE locktype = 'transactionid';")
+        )
+        sync(cli, postgres, "--apply")
+        game.result()
+    assert postgres.levels() == AFTER
 
 
 def test_ids_that_only_the_database_takes_for_one_stop_the_update(cli, sqlite):
@@ -192,6 +230,7 @@ def test_no_mistake_in_an_address_shows_its_password(cli, monkeypatch, tmp_path)
     forms = [
         f"postgresql://me:{{}}@/game?{host}",
         f"postgresql://me:{{}}@[/game?{host}",
+        f"postgresql://me:{{}}/game?{host}",
         f"postgresql:///game?password={{}}&{host}",
         f"user=me password={{}} {host}",
         "postgres:/me:{}@localhost/game",
@@ -200,7 +239,7 @@ def test_no_mistake_in_an_address_shows_its_password(cli, monkeypatch, tmp_path)
     ]
     for form, sign in itertools.product(forms, ["", "%", "/", "?", "&", " ", '"', "'", "#", ":"]):
         address = form.format(f"kiwi{sign}plante")
-        for words in ([address], ["game.db", address]):
+        for words in ([address], ["game.db", address], ["game.db", f"--max-down={address}"]):
             message = cli.refusal("wordz sync", *words)
             assert "kiwi" not in message and "plante" not in message, address
 

@@ -1,6 +1,5 @@
 """What the databases share: names in SQL, running a statement, and wording a driver's error."""
 
-import csv
 import importlib
 import re
 from abc import ABC, abstractmethod
@@ -11,14 +10,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipeline.errors import ScorepipeError, reason
+from pipeline.errors import MayBeDone, ScorepipeError, reason
 from pipeline.tables.locations import Location
 
 SECONDS_TO_WAIT_FOR_A_LOCK = 10
 # What a driver puts around the database's own words.
-_BEFORE_CAUSE = (
-    r"^[A-Z_]+: (\[\w+\] )?((Failed to|Execution error).*?: )?(PGRES_\w+ )?((ERROR|FATAL): +)?"
-)
+_BEFORE_CAUSE = r"^(.*?(ERROR|FATAL): +|[A-Z_]+: (\[\w+\] )?(Failed to .*?: )?)"
 _AFTER_CAUSE = r"(?s)(\n|\. SQLSTATE).*"
 
 
@@ -42,7 +39,8 @@ def name_parts(table: str) -> list[str]:
     >>> name_parts('app."users.old"')
     ['app', 'users.old']
     """
-    return next(csv.reader([table], delimiter=".")) or [""]
+    parts = re.findall(r'"((?:[^"]|"")*)"(?![^.])|([^.]+)', table)
+    return [plain or in_quotes.replace('""', '"') for in_quotes, plain in parts] or [""]
 
 
 def quoted_table(table: str) -> str:
@@ -80,7 +78,7 @@ class Database(ABC):
 
     def __init__(self, connection: Any) -> None:
         self._connection = connection
-        self._errors = (connection.Error, pa.ArrowException, OSError)
+        self._errors = (connection.Error, pa.ArrowException, OSError, UnicodeError)
         self._cursors: list[Any] = []
 
     def close(self) -> None:
@@ -89,12 +87,13 @@ class Database(ABC):
                 opened.close()
 
     @contextmanager
-    def failures(self, action: str, outcome: str = "Nothing was changed") -> Iterator[None]:
+    def failures(self, action: str, advice: str = "") -> Iterator[None]:
         """Turn a driver's error into a message."""
         try:
             yield
         except self._errors as error:
-            raise ScorepipeError(f"Cannot {action}: {cause_of(error)}. {outcome}.") from error
+            said = f"Cannot {action}: {cause_of(error)}. Nothing was changed. {advice}"
+            raise ScorepipeError(said.strip()) from error
 
     def _cursor(self, **options: Any) -> Any:
         # A cursor keeps its last parameters, so each statement gets a new one.
@@ -110,9 +109,24 @@ class Database(ABC):
         cursor.execute(query, parameters)
         return cursor.fetch_arrow_table()
 
-    def commit(self) -> None:
-        """End the snapshot, or make the update last."""
+    def end_snapshot(self) -> None:
         self._run("COMMIT")
+
+    def commit(self) -> None:
+        """Make the update last."""
+        try:
+            self._run("COMMIT")
+        except self._errors as error:
+            with suppress(*self._errors):
+                # A database that still answers has refused the commit.
+                self._run("SELECT 1")
+                raise ScorepipeError(
+                    f"Cannot commit: {cause_of(error)}. Nothing was changed."
+                ) from error
+            raise MayBeDone(
+                f"The connection was lost during the commit: {cause_of(error)}. Either all the "
+                "changes were made or none, and the outputs list them. Run it again."
+            ) from error
 
     def batches(self, query: str, rows: int) -> Iterator[pa.RecordBatch]:
         """Run a query, and give at least one batch. Each has about so many rows."""
@@ -128,7 +142,7 @@ class Database(ABC):
 
     @abstractmethod
     def begin_snapshot(self) -> None:
-        """Until `commit`, every query sees the same state, and none can write."""
+        """Until `end_snapshot`, every query sees the same state, and none can write."""
 
     @abstractmethod
     def tables(self) -> list[str]:
@@ -139,6 +153,14 @@ class Database(ABC):
         """A table's columns, and whether each may be read. There are none if it does not exist."""
 
     @abstractmethod
+    def foreign_keys(self, table: str) -> dict[str, tuple[str, str]]:
+        """For each column that refers to another: its `table_id`, and that column's header."""
+
+    @abstractmethod
+    def table_id(self, table: str) -> str:
+        """The same text for any two names of one table."""
+
+    @abstractmethod
     def columns(self, table: str, headers: Sequence[str], where: str | None) -> list[Column]:
         """Find the types of these columns, and a way to read each that loses nothing."""
 
@@ -147,5 +169,5 @@ class Database(ABC):
         """Begin a transaction, and set the column in each row whose value is still the old one.
 
         `changes` has `row_key` and `old_value` as they were read, and `new_value`. Returns the key
-        of each row that was updated, as its only column.
+        and the column of each row that was updated.
         """

@@ -1,6 +1,7 @@
 """A PostgreSQL server."""
 
 import re
+import time
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -36,7 +37,17 @@ _TABLES = """
     FROM information_schema.tables
     WHERE table_schema NOT IN ('pg_catalog', 'information_schema')
     ORDER BY name"""
+_FOREIGN_KEYS = """
+    SELECT own.attname::text AS header, confrelid::regclass::text AS other_table,
+        other.attname::text AS other_header
+    FROM pg_catalog.pg_constraint, unnest(conkey, confkey) AS pair (own_number, other_number)
+    JOIN pg_catalog.pg_attribute AS own ON own.attnum = own_number
+    JOIN pg_catalog.pg_attribute AS other ON other.attnum = other_number
+    WHERE own.attrelid = conrelid AND other.attrelid = confrelid AND conrelid = to_regclass($1)
+    ORDER BY conparentid DESC"""
 _BYTES_IN_ROW = 32
+_SECONDS_TO_WAIT_FOR_A_ROW = 0.2
+_LOCK_NOT_AVAILABLE = "55P03"
 
 
 def _column(header: str, type_name: str, category: str) -> Column:
@@ -53,7 +64,7 @@ def _column(header: str, type_name: str, category: str) -> Column:
 
 def _without_quotations(cause: str) -> str:
     """libpq quotes parts of the address, and in a mistyped one any part may be the password's."""
-    cause = re.sub(r"^connection to server .*? failed: (FATAL: )?", "", cause)
+    cause = re.sub(r"^connection to server .*? failed: ", "", cause)
     return re.sub(r'".*"|".*', '"…"', cause)
 
 
@@ -71,18 +82,18 @@ class PostgreSQL(Database):
     def _batch_options(self, rows: int) -> dict[str, str]:
         return {"adbc.postgresql.batch_size_hint_bytes": str(rows * _BYTES_IN_ROW)}
 
-    def _begin(self, mode: str) -> None:
+    def _begin(self, mode: str, seconds_to_wait: float) -> None:
         # Local settings stay out of other clients' work, where a pool shares the connection.
         self._run(
             f"BEGIN ISOLATION LEVEL {mode}",
             "SET LOCAL client_encoding = 'UTF8'",
-            f"SET LOCAL lock_timeout = {1000 * base.SECONDS_TO_WAIT_FOR_A_LOCK}",
+            f"SET LOCAL lock_timeout = {1000 * seconds_to_wait:.0f}",
             # A policy that would hide rows is then an error.
             "SET LOCAL row_security = off",
         )
 
     def begin_snapshot(self) -> None:
-        self._begin("REPEATABLE READ, READ ONLY")
+        self._begin("REPEATABLE READ, READ ONLY", base.SECONDS_TO_WAIT_FOR_A_LOCK)
 
     def tables(self) -> list[str]:
         return self._fetch(_TABLES)["name"].to_pylist()
@@ -90,6 +101,14 @@ class PostgreSQL(Database):
     def headers(self, table: str) -> dict[str, bool]:
         found = self._fetch(_COLUMNS, (quoted_table(table),)).to_pylist()
         return {row["header"]: row["is_readable"] for row in found}
+
+    def foreign_keys(self, table: str) -> dict[str, tuple[str, str]]:
+        # A key to a partitioned table comes again for each partition. The table's own comes last.
+        found = self._fetch(_FOREIGN_KEYS, (quoted_table(table),)).to_pylist()
+        return {row["header"]: (row["other_table"], row["other_header"]) for row in found}
+
+    def table_id(self, table: str) -> str:
+        return self._fetch("SELECT to_regclass($1)::text", (quoted_table(table),))[0][0].as_py()
 
     def columns(self, table: str, headers: Sequence[str], where: str | None) -> list[Column]:
         found = self._fetch(_COLUMNS, (quoted_table(table),)).to_pylist()
@@ -103,15 +122,22 @@ class PostgreSQL(Database):
         if key.types == {"uuid"}:
             arrays["row_key"], keys = as_text(arrays["row_key"]), "$1::uuid[]"
         lists = {name: pa.ListArray.from_arrays([0, len(own)], own) for name, own in arrays.items()}
-        # At this level, a row that the game has locked is waited for, and then compared again.
-        self._begin("READ COMMITTED")
-        # The table was just read, so it is in memory, and its index halves the transaction.
-        self._run("SET LOCAL random_page_cost = 1")
-        return self._fetch(
-            f"""UPDATE {quoted_table(table)} SET {quoted(column.header)} = changes.new_value
+        statement = f"""UPDATE {quoted_table(table)} SET {quoted(column.header)} = changes.new_value
             FROM unnest({keys}, $2, $3) AS changes (row_key, old_value, new_value)
             WHERE {key.sql} = changes.row_key
                 AND {column.sql} IS NOT DISTINCT FROM changes.old_value
-            RETURNING {key.sql}""",
-            pa.record_batch(lists),
-        )
+            RETURNING {key.sql}, {column.sql}"""
+        # To wait long for one row would keep the others locked, and the game could deadlock.
+        deadline = time.monotonic() + base.SECONDS_TO_WAIT_FOR_A_LOCK
+        while True:
+            # At this level, a row that was waited for is compared again.
+            self._begin("READ COMMITTED", _SECONDS_TO_WAIT_FOR_A_ROW)
+            # The table was just read, so it is in memory, and its index halves the transaction.
+            self._run("SET LOCAL random_page_cost = 1")
+            try:
+                return self._fetch(statement, pa.record_batch(lists))
+            except self._connection.Error as error:
+                if error.sqlstate != _LOCK_NOT_AVAILABLE or time.monotonic() > deadline:
+                    raise
+            self._run("ROLLBACK")
+            time.sleep(_SECONDS_TO_WAIT_FOR_A_ROW)

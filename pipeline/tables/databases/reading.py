@@ -9,7 +9,7 @@ from pipeline.batch import Batch
 from pipeline.columns.checks import Checks
 from pipeline.columns.locating import locate
 from pipeline.columns.names import ColumnSpec
-from pipeline.columns.text import written_text
+from pipeline.columns.text import as_text, written_text
 from pipeline.errors import ScorepipeError
 from pipeline.tables.databases.base import Column, Database, rows_of
 from pipeline.tables.reading.base import Load
@@ -18,18 +18,12 @@ from pipeline.wording import listed
 
 
 class DatabaseTable:
-    """Finds the wanted columns of a table. `option` is the one that gave its name."""
+    """A table, and those of its rows that meet a condition. `option` gave its name."""
 
     def __init__(
-        self,
-        database: Database,
-        name: str,
-        option: str,
-        wanted: ColumnSpec,
-        notices: list[str],
-        where: str | None = None,
+        self, database: Database, name: str, option: str, where: str | None = None
     ) -> None:
-        self.name, self._database, self._wanted, self._where = name, database, wanted, where
+        self.name, self._database, self._option, self._where = name, database, option, where
         with database.failures(f'read the table "{name}"'):
             self.may_read = database.headers(name)
             if not self.may_read:
@@ -37,9 +31,17 @@ class DatabaseTable:
                     f'The database has no table "{name}". Name yours with {option}. '
                     f"Its tables are {listed(database.tables()) or 'none'}."
                 )
+            self.id, self.foreign_keys = database.table_id(name), database.foreign_keys(name)
+
+    def locate(self, wanted: ColumnSpec, notices: list[str]) -> None:
+        """Set `headers`, which has the header of each wanted column that the table has."""
         headers = list(self.may_read)
-        places = locate(wanted, headers, f'The table "{name}"', notices)
-        # The header of each of the run's columns that the table has.
+        try:
+            places = locate(wanted, headers, f'The table "{self.name}"', notices)
+        except ScorepipeError as error:
+            other = f"If it is the wrong table, name yours with {self._option}."
+            raise ScorepipeError(f"{error} {other}") from error
+        self._wanted = wanted
         self.headers = {own: headers[place] for own, place in places.items()}
 
     def columns(self, names: Collection[str]) -> dict[str, Column]:
@@ -53,8 +55,9 @@ class DatabaseTable:
         """Read these columns, about so many rows at a time. Those named in `ids` identify a row."""
         query = ", ".join(column.sql for column in columns.values())
         query = f"SELECT {query} {rows_of(self.name, self._where)}"
-        headers = listed(column.header for column in columns.values())
-        with self._database.failures(f'read {headers} from the table "{self.name}"'):
+        denied = [column.header for column in columns.values() if not self.may_read[column.header]]
+        advice = f"The role needs the right to read {listed(denied)}." if denied else ""
+        with self._database.failures(f'read the table "{self.name}"', advice):
             for piece in self._database.batches(query, rows):
                 yield partial(self._batch, dict(zip(columns, piece.columns, strict=True)), ids)
 
@@ -69,7 +72,8 @@ class DatabaseTable:
                 column = with_bad_text_refused(column, header, checks)
             table[header] = column
             if pa.types.is_binary(column.type):
-                column = written_text(column)
+                # Only an id may be spelt in hex, which could pass for a number.
+                column = written_text(column) if name in ids else as_text(column)
             columns[name] = self._wanted.as_read(name, column)
         return Batch(
             pa.table(table),

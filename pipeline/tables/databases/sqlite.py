@@ -11,6 +11,12 @@ from pipeline.tables.databases.base import Column, Database, quoted, quoted_tabl
 from pipeline.tables.locations import Location, failures
 from pipeline.wording import may_hold_password
 
+# A key that names no column refers to the primary key.
+_FOREIGN_KEYS = """
+    SELECT "from" AS header, lower("table") AS other_table, other.name AS other_header
+    FROM pragma_foreign_key_list(?) JOIN pragma_table_info("table") AS other
+    ON iif("to" IS NULL, other.pk = seq + 1, other.name = "to" COLLATE NOCASE)"""
+
 
 def _expression(header: str, types: frozenset[str]) -> str:
     """Give a column one type in every row.
@@ -27,7 +33,9 @@ def _expression(header: str, types: frozenset[str]) -> str:
 
 class SQLite(Database):
     def __init__(self, path: str, *, may_write: bool) -> None:
-        name = "the database file" if may_hold_password(path) else path
+        name = path
+        if may_hold_password(path):
+            name = "the database as a SQLite file, which it is unless it starts with postgresql://"
         sqlite = base.driver("adbc-driver-sqlite")
         # The driver would blame a file that it cannot open on a lack of memory.
         with failures("open", name), open(path, "rb"):
@@ -53,6 +61,14 @@ class SQLite(Database):
         found = self._fetch(query, (name, ".".join(schema) or "main"))
         return dict.fromkeys(found["name"].to_pylist(), True)
 
+    def foreign_keys(self, table: str) -> dict[str, tuple[str, str]]:
+        found = self._fetch(_FOREIGN_KEYS, (self.table_id(table),)).to_pylist()
+        return {row["header"]: (row["other_table"], row["other_header"]) for row in found}
+
+    def table_id(self, table: str) -> str:
+        # SQLite knows the case of ASCII letters alone.
+        return base.name_parts(table)[-1].encode().lower().decode()
+
     def columns(self, table: str, headers: Sequence[str], where: str | None) -> list[Column]:
         # Any cell may have any type, whatever its column declares.
         counts = (f"group_concat(DISTINCT typeof({quoted(header)}))" for header in headers)
@@ -74,5 +90,5 @@ class SQLite(Database):
             f"""UPDATE {quoted_table(table)} SET {quoted(column.header)} = changes.new_value
             FROM temp.scorepipe_changes AS changes
             WHERE {own_key} = changes.row_key AND {column.sql} IS changes.old_value
-            RETURNING {key.sql}"""
+            RETURNING {key.sql}, {column.sql}"""
         )

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
-from pipeline.errors import ScorepipeError
+from pipeline.errors import MayBeDone, ScorepipeError
 from pipeline.tables.locations import Location, failures
 
 _DESCRIPTORS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
@@ -265,6 +265,8 @@ class Outputs:
                 placed.append(output)
             if then:
                 then()
+        except MayBeDone:
+            raise
         except BaseException:
             for output in reversed(placed):
                 output.take_back()
