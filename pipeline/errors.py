@@ -15,6 +15,10 @@ class CheckFailed(ScorepipeError):
         self.result = result
 
 
+class NoTable(ScorepipeError):
+    """A file is no table, or has none of the job's columns. In a folder, it is passed over."""
+
+
 class MayBeDone(ScorepipeError):
     """A last step failed in a way that leaves open whether it was done. Its records must stay."""
 

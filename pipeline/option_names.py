@@ -65,11 +65,6 @@ class Option:
         return f"{self.argument}={value}"
 
 
-def is_quotable(header: str) -> bool:
-    """Whether it needs no escaping between double quotes, in any shell or in Python."""
-    return bool(re.fullmatch(r"[\w .'-]*", header))
-
-
 def column_from(name: str, header: str = "HEADER") -> str:
     """The option that reads a job's column from that header."""
     return columns_from({name: header})
@@ -80,11 +75,14 @@ def columns_from(headers: Mapping[str, str]) -> str:
 
     The word HEADER stands for one that is not safe to paste.
     """
-    headers = {name: own if is_quotable(own) else "HEADER" for name, own in headers.items()}
+    # Those need no escaping in Python, nor between the quotes that a shell gets for them.
+    is_safe = re.compile(r"[\w .'-]*|[\w .$-]*").fullmatch
+    headers = {name: own if is_safe(own) else "HEADER" for name, own in headers.items()}
     if IN_API.get():
         pairs = ", ".join(f'"{name}": "{header}"' for name, header in headers.items())
         return f"columns={{{pairs}}}"
-    return " ".join(f'--column "{name}={header}"' for name, header in headers.items())
+    quotes = {name: "'" if "$" in header else '"' for name, header in headers.items()}
+    return " ".join(f"--column {mark}{name}={headers[name]}{mark}" for name, mark in quotes.items())
 
 
 def other_job(command: str, function: str) -> str:

@@ -18,10 +18,8 @@ from pipeline.cli import levels, verify  # noqa: F401 (levels adds its commands 
 from pipeline.commands.options import PlainGroup, command, group
 from pipeline.errors import ScorepipeError, reason
 from pipeline.games import registry
-from pipeline.interrupts import interruptible
+from pipeline.interrupts import INTERRUPTED
 from pipeline.wording import may_hold_password, visible
-
-INTERRUPTED = 130
 
 # From glibc's malloc.h.
 _M_TRIM_THRESHOLD = -1
@@ -132,15 +130,14 @@ def run(arguments: Sequence[str]) -> int:
         )
 
 
-def main() -> NoReturn:
-    """The entry point of `scorepipe`."""
+def run_and_exit() -> NoReturn:
+    """Run the process's own command."""
     tune()
-    with interruptible():
-        code = run(sys.argv[1:])
-        _flush_streams()
-        if code == INTERRUPTED:
-            # A normal exit would wait for any thread that is stuck on a pipe.
-            os._exit(code)
+    code = run(sys.argv[1:])
+    _flush_streams()
+    if code == INTERRUPTED:
+        # A normal exit would wait for any thread that is stuck on a pipe.
+        os._exit(code)
     # Or the interpreter would search all of pandas for cycles on its way out.
     gc.freeze()
     sys.exit(code)

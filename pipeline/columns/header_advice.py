@@ -1,23 +1,34 @@
 """What a run says about a table's headers: the columns that are missing, misspelt or guessed.
 
-An option is shown with a header only if that one is clearly meant. Otherwise it has the word
+Wrong advice gives wrong results with no error. So the option for a missing column has the word
 HEADER, and the user chooses.
 """
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
 
-from pipeline.columns.misspellings import clearly_meant, near_misses
 from pipeline.columns.names import ColumnSpec, name_key, unnumbered_key
-from pipeline.option_names import column_from, columns_from, is_quotable
 from pipeline.wording import Detail, clipped, listed
+
+# How like a name a header must be, to be taken for a slip. It may still be another word.
+_NEAR = 0.85
 
 
 def _either(names: Sequence[str]) -> str:
     """As in '"a", "b" or "c"'."""
     return " or ".join(filter(None, [listed(names[:-1]), listed(names[-1:])]))
+
+
+# A folder's files mostly have the same headers.
+@lru_cache(256)
+def _close_to(name: str, headers: tuple[str, ...], is_vital: bool) -> list[str]:
+    # For a column that the results need, one slip is near even in a short name.
+    cutoff = min(_NEAR, 1 - 1 / max(len(name), 4)) if is_vital else _NEAR
+    by_key = {name_key(header): header for header in headers}
+    return [by_key[key] for key in get_close_matches(name_key(name), by_key, cutoff=cutoff)]
 
 
 @dataclass(frozen=True)
@@ -42,15 +53,26 @@ class HeaderAdvice:
         sentences = list(self._about_missing(missing)) if missing else []
         return " ".join([*sentences, *map(self._about_near_miss, misspelt)])
 
+    @property
+    def is_unrelated(self) -> bool:
+        """Whether no header is, or is nearly, one of the job's. A number is a row's cell."""
+        is_row = any(re.fullmatch(r"\s*-?[\d.]+\s*", header) for header in self.headers[1:])
+        is_near = any(self._nearest(name) for name in self.wanted.required)
+        return not (self.read or self.contested or is_near or is_row)
+
     def notices(self) -> Iterator[str]:
         """What to say of a table that can be read."""
         for name, headers in self.contested.items():
             yield (
                 f'{self.source}: the columns {listed(headers)} could each be "{name}", '
-                f"so none was used. To read one, {self._how_to_name([name])}."
+                f"so none was used. To read one, {self.wanted.how_to_name(name)}."
             )
         guessed = list(filter(self._is_guess, self.aliased))
-        yield from map(self._about_guess, guessed)
+        for name in guessed:
+            yield (
+                f'The column "{self.read[name]}" was read as "{name}", which is a guess. '
+                f"To settle it, {self.wanted.how_to_name(name)}{self._or_turn_off(name)}."
+            )
         renamed = (name for name in self.aliased if self.read[name] != name)
         if certain := [name for name in renamed if name not in guessed]:
             first, *others = certain
@@ -101,88 +123,57 @@ class HeaderAdvice:
         unrelated = set(map(name_key, self.wanted.unrelated))
         return tuple(header for header in self.unread if unnumbered_key(header) not in unrelated)
 
+    def _nearest(self, name: str) -> list[str]:
+        is_vital = name in (*self.wanted.required, *self.wanted.decisive)
+        return _close_to(self.wanted.headers.get(name) or name, self._maybe_misspelt, is_vital)
+
     @cached_property
-    def _near_misses(self) -> dict[str, tuple[str, ...]]:
+    def _near_misses(self) -> dict[str, list[str]]:
         """For each optional column that is absent, any headers that are nearly its name."""
         settled = {*self.wanted.required, *self.wanted.headers, *self.read}
         absent = (name for name in self.wanted.names if name not in settled)
-        return {name: near for name in absent if (near := near_misses(name, self._maybe_misspelt))}
-
-    def _suggestion(self, name: str) -> str | None:
-        wanted = self.wanted
-        names = {own: (own, *wanted.aliases.get(own, ())) for own in wanted.names}
-        names |= {own: (header,) for own, header in wanted.headers.items() if header}
-        header = clearly_meant(name, self._maybe_misspelt, names)
-        return header if header and is_quotable(header) else None
+        return {name: near for name in absent if (near := self._nearest(name))}
 
     def _about_missing(self, missing: Sequence[str]) -> Iterator[str]:
         wanted = self.wanted
         sought = {name: wanted.headers.get(name) or name for name in missing}
         yield f"{self.source} has no column {_either(list(sought.values()))}."
         yield f"Its columns are {listed(self.headers) or 'none'}."
-
-        suggested = {}
         for name in missing:
             if name in self.contested:
                 yield f'The columns {listed(self.contested[name])} could each be "{name}".'
-            elif header := self._suggestion(name):
-                suggested[name] = header
-                to_which = f' to "{sought[name]}"' if len(missing) > 1 else ""
-                yield f'The nearest{to_which} is "{header}".'
+            elif near := self._nearest(name):
+                yield f'The nearest to "{sought[name]}" is {_either(near)}.'
         # A user who mistyped a header in an option knows which option that was.
         if unnamed := [name for name in missing if not wanted.headers.get(name)]:
-            yield from self._how_to_supply(unnamed, suggested)
-        if len(missing) == 1 and not suggested and (fellows := self._fellows(missing[0])):
-            (name,), without = missing, columns_from(dict.fromkeys(fellows, ""))
+            yield from self._how_to_supply(unnamed)
+        if len(missing) == 1 and (fellows := self._fellows(missing[0])):
+            (name,), without = missing, wanted.option(dict.fromkeys(fellows, ""))
             yield f'To do without "{name}", and go by "{wanted.excused_by[name]}", pass {without}.'
-        hints = (wanted.hints.get(name) for name in missing if name not in suggested)
-        yield from dict.fromkeys(filter(None, hints))
+        yield from dict.fromkeys(filter(None, map(wanted.hints.get, missing)))
 
-    def _how_to_supply(self, missing: Sequence[str], suggested: Mapping[str, str]) -> Iterator[str]:
-        if not self.wanted.takes_column_option:
-            yield "If it has another header for that, rename it."
-            return
+    def _how_to_supply(self, missing: Sequence[str]) -> Iterator[str]:
         guessed = [name for name in self.wanted.required if name in self.aliased]
         guessed = list(filter(self._is_guess, guessed))
         for name in guessed:
             yield f'"{self.read[name]}" may or may not be "{name}".'
-        headers = {
-            self.wanted.option_names.get(name, name): suggested.get(name, "HEADER")
-            for name in [*missing, *guessed]
-        }
-        free = {*self.unread, *(self.read[name] for name in guessed)} - {*suggested.values()}
+        free = {*self.unread, *(self.read[name] for name in guessed)}
         candidates = [header for header in dict.fromkeys(self.headers) if header in free]
-        if "HEADER" not in headers.values():
-            yield f"Pass {columns_from(headers)}."
-        elif candidates:
-            yield f"Pass {columns_from(headers)}, where HEADER may be {_either(candidates)}."
-        else:
-            yield f"If it is one of those, pass {columns_from(headers)}."
+        how = self.wanted.how_to_name(*missing, *guessed)
+        yield f"If it is {_either(candidates) or 'one of those'}, {how}."
         if twice := [header for header in candidates if self.headers.count(header) > 1]:
             yield f"{listed(twice[:1])} stands twice, so first rename one."
-        excused = list(filter(self._is_excused, self.wanted.required))
-        if excused and candidates:
-            yield f"If it has {_either(excused)} under another header, name that too."
+
+    def _or_turn_off(self, name: str) -> str:
+        if name in self.wanted.required or name not in self.wanted.option_names:
+            return ""
+        return f", or {self.wanted.option({name: ''})} if it is something else"
 
     def _about_near_miss(self, name: str) -> str:
-        header = self._suggestion(name)
-        near = [header] if header else self._near_misses[name]
-        seen = f'{self.source}: the column {_either(near)} looks like "{name}".'
-        if not self.wanted.takes_column_option:
-            return f"{seen} Rename it to have it read."
         return (
-            f"{seen} Pass {column_from(name, header or 'HEADER')} to read it so, "
-            f"or {column_from(name, '')} if it is something else."
+            f'{self.source}: the column {_either(self._near_misses[name])} looks like "{name}". '
+            f"To read it so, {self.wanted.how_to_name(name)}{self._or_turn_off(name)}."
         )
-
-    def _about_guess(self, name: str) -> str:
-        seen = f'The column "{self.read[name]}" was read as "{name}", which is a guess.'
-        if not self.wanted.takes_column_option:
-            return f'{seen} To be sure, give {self.source} the header "{name}".'
-        advice = f"{column_from(name)} settles it"
-        if name not in self.wanted.required:
-            advice += f", and {column_from(name, '')} turns it off"
-        return f"{seen} {advice}."
 
     def _about_unread(self, header: str) -> str | None:
         """A notice, if the header could have been meant for a column."""
@@ -194,18 +185,9 @@ class HeaderAdvice:
         meant = [name for name in meant if name not in wanted.headers]
         if not meant:
             return None
-        seen = f'The column "{clipped(header, 40)}" was not used'
         absent = [name for name in meant if name not in self.read]
+        why = "but looks as if it would change the results"
         if not absent:
             why = f"since {_either([self.read[name] for name in meant])} was read in its place"
-            return f"{seen}, {why}. If that is wrong, {self._how_to_name(meant)}."
-        why = "but looks as if it would change the results"
-        for name in absent:
-            if wanted.takes_column_option and self._suggestion(name) == header:
-                return f"{seen}, {why}. {column_from(name, header)} reads it."
-        return f"{seen}, {why}. If it should, {self._how_to_name(absent)}."
-
-    def _how_to_name(self, names: Sequence[str]) -> str:
-        if not self.wanted.takes_column_option:
-            return f"rename it to {_either(names)} in {self.source}"
-        return f"name it in {' or '.join(map(column_from, names))}"
+        how = " or ".join(map(wanted.how_to_name, absent or meant))
+        return f'The column "{clipped(header, 40)}" was not used, {why}. To read it, {how}.'

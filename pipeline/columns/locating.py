@@ -9,8 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from pipeline.columns.header_advice import HeaderAdvice
 from pipeline.columns.names import BY, OTHER, ColumnSpec, name_key, unnumbered_key
-from pipeline.errors import ScorepipeError
-from pipeline.option_names import column_from
+from pipeline.errors import NoTable, ScorepipeError
 from pipeline.wording import listed
 
 
@@ -41,7 +40,7 @@ def locate(
         unread=[header for header in unread.values() if header not in wanted.never_inputs],
     )
     if refusal := advice.refusal():
-        raise ScorepipeError(refusal)
+        raise (NoTable if advice.is_unrelated else ScorepipeError)(refusal)
     notices += advice.notices()
     if wanted.takes_others:
         places |= {OTHER + header: place for place, header in unread.items()}
@@ -63,10 +62,9 @@ def _by_name(wanted: ColumnSpec, name: str, headers: Sequence[str], source: str)
         ] or fitting
     if len(fitting) > 1:
         twins = [headers[place] for place in fitting]
-        if len(set(twins)) > 1 and wanted.takes_column_option:
-            way = f"choose with {column_from(name)}"
-        else:
-            way = "rename one of them"
+        way = "rename one of them"
+        if len(set(twins)) > 1 and name in wanted.option_names:
+            way = wanted.how_to_name(name)
         raise ScorepipeError(
             f'{source}: the columns {listed(twins)} could each be "{name}"; {way}.'
         )

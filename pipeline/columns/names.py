@@ -8,6 +8,8 @@ from functools import cached_property, lru_cache
 import pyarrow as pa
 
 from pipeline.columns.notation import cells_in_ascii, text_in_ascii
+from pipeline.option_names import columns_from
+from pipeline.wording import listed
 
 # The run's name for the column that --by names.
 BY = "--by"
@@ -41,14 +43,14 @@ class ColumnSpec:
     decisive: tuple[str, ...] = ()
     # From --column. An empty header says that the file has no such column.
     headers: Mapping[str, str] = field(default_factory=dict)
-    # False for a side file, whose columns must be renamed, since --column is about the input.
-    takes_column_option: bool = False
-    # What --column calls a column, where that is not its name.
+    # What --column calls each column that it can name. A side file's are mostly not among them.
     option_names: Mapping[str, str] = field(default_factory=dict)
     # Headers that are known to be no input, and so get no advice.
     never_inputs: tuple[str, ...] = ()
     # Names that are never a misspelling, such as the job's own results.
     unrelated: tuple[str, ...] = ()
+    # The column that makes a copy of a row harmless, if there is one.
+    row_id: str = ""
     # Advice to add when a column is missing.
     hints: Mapping[str, str] = field(default_factory=dict)
     # People's own headers for a column. One is read where it is the only candidate.
@@ -89,6 +91,16 @@ class ColumnSpec:
             headers={**self.headers, **headers},
             hints={**self.hints, **dict.fromkeys(headers, hint)},
         )
+
+    def option(self, headers: Mapping[str, str]) -> str:
+        """The option that reads these columns from those headers."""
+        return columns_from({self.option_names[name]: own for name, own in headers.items()})
+
+    def how_to_name(self, *names: str) -> str:
+        """What the user can do to have these columns read from other headers."""
+        if self.option_names.keys() >= set(names):
+            return f"pass {self.option(dict.fromkeys(names, 'HEADER'))}"
+        return f"rename it to {listed(names)}"
 
     def as_read(self, name: str, cells: pa.Array) -> pa.Array:
         """The cells of a wanted column, as every job gets them."""

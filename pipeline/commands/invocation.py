@@ -15,7 +15,7 @@ from pipeline.columns.numbers import NUMBER_CODES
 from pipeline.commands.options import DoubtOptions, InputOptions, RunOptions
 from pipeline.engine.delivery import Execution, Targets
 from pipeline.engine.inputs import Input, TableInput
-from pipeline.engine.job import Job, Settings
+from pipeline.engine.job import Job
 from pipeline.engine.plan import Plan
 from pipeline.engine.run import ReaderLeft, run
 from pipeline.engine.setup import Setup
@@ -31,6 +31,7 @@ from pipeline.summary.limits import limit_of
 from pipeline.summary.model import Summary
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import FILE_CODES, ChooseSources, OwnFormat, ReadOptions
+from pipeline.tables.reading.encodings import Encoding
 from pipeline.tables.writing.sinks import Preview
 from pipeline.threads import using_threads
 from pipeline.wording import counted, listed, was
@@ -149,11 +150,11 @@ class Invocation:
             not given.no_rows or given.mismatches or given.fail_on_mismatch or self.reading.by
         )
 
-    def read_options(self, settings: Settings) -> ReadOptions:
-        """How to read the inputs of a job that has these settings."""
+    def read_options(self) -> ReadOptions:
+        """How to read the inputs."""
         given = self.reading
         return ReadOptions(
-            encoding=settings.encoding(given.encoding),
+            encoding=Encoding.named(given.encoding),
             nulls=self.files.nulls,
             sheets=tuple(given.sheet or ()),
             every_sheet=self.reads_every_sheet,
@@ -186,7 +187,7 @@ class Invocation:
     def table_input(self, plan: Plan, paths: Sequence[str]) -> TableInput:
         """The tables at these paths, read as the options say."""
         batch_rows = self.reading.batch_rows or plan.job.batch_rows
-        options = replace(self.read_options(plan.settings), batch_rows=batch_rows)
+        options = replace(self.read_options(), batch_rows=batch_rows)
         return TableInput(plan, paths, options, self.files.notices)
 
     def _needs(self, job: Job[Any]) -> dict[str, str]:

@@ -10,13 +10,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pipeline import interrupts
+from pipeline.columns.names import ColumnSpec
 from pipeline.engine.job import View
+from pipeline.engine.replacing import CautiousSink, input_headers, would_replace_input
 from pipeline.errors import ScorepipeError
+from pipeline.render.paths import without_folders
 from pipeline.render.reports import renderer_for
 from pipeline.summary.model import Figure, Findings, Summary
 from pipeline.tables.locations import Location
 from pipeline.tables.writing.sinks import Preview, Sink, open_sink, write_table
-from pipeline.tables.writing.staging import Outputs
+from pipeline.tables.writing.staging import Outputs, remove_leftovers
 
 
 @dataclass(frozen=True)
@@ -70,9 +73,10 @@ class Delivery(Outputs):
     to write the rest, and calls `deliver` to commit them all.
     """
 
-    def __init__(self, targets: Targets, inputs: Iterable[Location]) -> None:
-        super().__init__([*inputs, *map(Location.of, targets.protected)])
-        self._targets = targets
+    def __init__(self, targets: Targets, inputs: Iterable[Location], wanted: ColumnSpec) -> None:
+        self._read = [*inputs, *map(Location.of, targets.protected)]
+        super().__init__(self._read)
+        self._targets, self._wanted = targets, wanted
         self.sinks: dict[str, Sink] = {}
         if targets.preview:
             self.sinks["output"] = targets.preview
@@ -85,11 +89,18 @@ class Delivery(Outputs):
             self._documents = {
                 name: self.open(path) for name, path in self._targets.documents.items()
             }
+            for output in self.opened:
+                if input_headers(output, self._wanted):
+                    raise would_replace_input(output)
             for name, path in self._targets.tables.items():
                 if name == "output" and self._targets.folder:
                     # The folder opens its own parts.
                     continue
-                self.sinks[name] = open_sink(self.open(path), raw_text=self._targets.raw_text)
+                output = self.open(path)
+                self.sinks[name] = open_sink(output, raw_text=self._targets.raw_text)
+                if headers := input_headers(output, self._wanted):
+                    self.sinks[name] = CautiousSink(self.sinks[name], output, headers)
+            remove_leftovers(self.opened)
         except BaseException:
             self.__exit__()
             raise
@@ -118,6 +129,7 @@ class Delivery(Outputs):
 
         `views` names the tables that were already written batch by batch.
         """
+        self._keep_unless_filled([name for found in findings for name in found.empty])
         waiting = self.sinks.keys() - set(views)
         for name in self.sinks.keys() - waiting:
             self.sinks[name].close()
@@ -135,8 +147,21 @@ class Delivery(Outputs):
         summary = summarize([*findings, *self._guarded_cell_findings()])
         summary = replace(summary, seconds=time.monotonic() - self._targets.started)
         for output, render in self._reports:
-            output.write(render(summary).encode(errors="backslashreplace"))
+            output.write(render(self.as_stored(summary)).encode(errors="backslashreplace"))
         return summary
+
+    def as_stored(self, summary: Summary) -> Summary:
+        """The summary for a report or a manifest, which may be passed on."""
+        return without_folders(summary, self._read)
+
+    def _keep_unless_filled(self, empty: Sequence[str]) -> None:
+        """Stop if one of the outputs that came out empty would replace an earlier one."""
+        paths = {**self._targets.tables, **self._targets.documents}
+        for location in (Location.of(paths[name]) for name in empty if name in paths):
+            if location.is_file:
+                raise ScorepipeError(
+                    f"The input has no rows that count, so {location.name} was left as it was."
+                )
 
     def _write_final_tables(self, findings: Sequence[Findings], names: set[str]) -> set[str]:
         """Write those of the named tables that the findings have, and say which they were."""

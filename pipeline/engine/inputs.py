@@ -16,9 +16,10 @@ from pipeline.engine.part import Piece
 from pipeline.engine.plan import Plan
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import Load, ReadOptions
-from pipeline.tables.reading.inputs import InputFile, Inputs, Shape
+from pipeline.tables.reading.files import InputFile, Shape
+from pipeline.tables.reading.inputs import Inputs
 from pipeline.tables.reading.parquet import ParquetFile
-from pipeline.tables.sources import FOLDER_KINDS, Source, find_sources
+from pipeline.tables.sources import Source, find_sources
 
 _BATCHES_IN_PART = 4
 
@@ -55,17 +56,14 @@ class TableInput(Input):
     def __init__(
         self, plan: Plan, paths: Sequence[str], reading: ReadOptions, notices: list[str]
     ) -> None:
-        # In a folder, the job's own formats rank with the usual ones.
-        usual_kinds, *fallback_kinds = FOLDER_KINDS
-        kinds = [(*usual_kinds, *reading.own_formats), *fallback_kinds]
-        sources = find_sources(paths, notices, kinds)
+        sources = find_sources(paths, notices)
         if reading.choose_sources:
             sources = reading.choose_sources(sources, notices)
         self._wanted = plan.wanted()
         self._tables = Inputs(sources, self._wanted, reading, notices)
         notices += plan.ignored_notices(self._tables.shape.schema.names)
         self.found = self._tables.shape.found
-        self.locations = [source.location for source in sources]
+        self.locations = [file.source.location for file in self._tables.files]
         self.loads = plan.loads(self._tables.found, partial(self._read, plan))
 
     def _read(self, plan: Plan, names: Collection[str]) -> Iterator[Load]:

@@ -33,7 +33,6 @@ from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.text import compact_text
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Tally
-from pipeline.tables.reading.encodings import WESTERN, Encoding, codec_named
 from pipeline.wording import listed
 
 # Reads and scores one batch, in whichever thread calls it.
@@ -55,14 +54,6 @@ class Settings:
     def stand_ins(self) -> Mapping[str, str]:
         """The required columns that these settings make optional, each with its value."""
         return {}
-
-    def latin_encoding(self) -> str:
-        """The encoding to expect of a file in Latin letters that is not Unicode."""
-        return WESTERN
-
-    def encoding(self, name: str | None) -> Encoding:
-        """How to decode the inputs: as the user's `name` says, or else by a guess."""
-        return Encoding(None if name is None else codec_named(name), self.latin_encoding())
 
 
 GameSettings = TypeVar("GameSettings", bound=Settings)
@@ -98,6 +89,8 @@ class Column:
     belongs_to: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     # True for an id, such as the player. The job gets it in its plain spelling: `7.0` as `7`.
     is_key: bool = False
+    # True if rows that agree in it count once, so that copies of a file are harmless.
+    is_row_id: bool = False
     # True for times, positions, lists and choices. The job gets `٠:٢؛٣:٣` as `0:2;3:3`.
     is_notation: bool = False
     # True where a spreadsheet may have a row of totals under it.
@@ -259,7 +252,8 @@ class Job(ABC, Generic[GameSettings]):
             optional=tuple(name for name in names if name not in required),
             decisive=tuple(column.name for column in self.reads if column.need == "rule"),
             headers=headers,
-            takes_column_option=True,
+            option_names={name: name for name in names},
+            row_id=next((column.name for column in self.reads if column.is_row_id), ""),
             unrelated=(
                 *(result.name for result in self.adds),
                 *ERROR_COLUMNS,

@@ -106,7 +106,7 @@ def _run_whole(
         folder = None
         if targets.folder:
             folder = stack.enter_context(_folder(plan, source, targets))
-        delivery = stack.enter_context(Delivery(targets, source.locations))
+        delivery = stack.enter_context(Delivery(targets, source.locations, plan.wanted()))
         if folder:
             delivery.sinks |= folder.single_part(
                 delivery, overwrite=execution.overwrite, plan=folder_plan
@@ -122,7 +122,7 @@ def _run_whole(
         findings = plan.findings(fold)
         summary = delivery.summarized(findings, views, partial(plan.summary, notices=notices))
         if folder:
-            folder.mark_complete(delivery, [rows], summary)
+            folder.mark_complete(delivery, [rows], delivery.as_stored(summary))
             delivery.seal()
             folder.make_way(delivery)
         delivery.deliver(plan.commit)
@@ -193,7 +193,7 @@ def _run_in_parts(
     description = _described(plan, source, partitions, targets)
     fold = Fold(plan.tallies())
     rows_by_part: list[int] = []
-    with folder, Delivery(targets, source.locations) as delivery:
+    with folder, Delivery(targets, source.locations, plan.wanted()) as delivery:
         done = _start_or_resume(folder, description, parts, execution)
         to_do = [part for number, part in enumerate(parts) if number not in done]
         new_checkpoints = _run_parts(plan, to_do, cluster)
@@ -214,7 +214,7 @@ def _run_in_parts(
         summary = delivery.summarized(
             plan.findings(fold), views, partial(plan.summary, notices=notices)
         )
-        folder.mark_complete(delivery, rows_by_part, summary)
+        folder.mark_complete(delivery, rows_by_part, delivery.as_stored(summary))
         delivery.deliver()
         folder.sweep()
     return summary

@@ -21,7 +21,7 @@ from pipeline.option_names import Option
 from pipeline.tables.frames import FrameInput
 from pipeline.tables.locations import Location, failures, path_of
 from pipeline.tables.reading.base import Load, ReadOptions
-from pipeline.tables.reading.encodings import WESTERN, Encoding
+from pipeline.tables.reading.encodings import Encoding
 from pipeline.tables.reading.inputs import Inputs
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, Bytes
 from pipeline.tables.sources import find_sources
@@ -52,10 +52,10 @@ class SideFiles:
         sources = find_sources([path], self.notices)
         return Inputs(sources, wanted, options or ReadOptions(nulls=self.nulls), self.notices)
 
-    def text(self, path: str, latin: str = WESTERN) -> str:
-        """Read a file as plain text. `latin` is the encoding to expect if it is not Unicode."""
+    def text(self, path: str) -> str:
+        """Read a file as plain text."""
         self.paths.append(path)
-        return whole_text(Location.of(path), Encoding(latin=latin), self.notices)
+        return whole_text(Location.of(path), Encoding(), self.notices)
 
     def table(self, given: SideTable, name: str, wanted: ColumnSpec, parse: Parser) -> pd.DataFrame:
         """Like `read`, but it also takes a DataFrame, which the API was given as `name`."""

@@ -44,6 +44,7 @@ SESSION = Column(
     is_ranked=True,
     is_in_every_row=True,
     resembles="session.*(id|key|token|ref)$",
+    is_row_id=True,
     is_key=True,
 )
 TIME = Column(

@@ -59,6 +59,8 @@ class Cause(IntEnum):
     EARLIER_DOUBT = auto()
     NO_TOTAL = auto()
     NO_SESSIONS = auto()
+    HIDDEN_ROW = auto()
+    POINTS_EXCEED_TOTAL = auto()
 
 
 class Wording(NamedTuple):
@@ -107,6 +109,9 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, Wording
             "Give a refund a negative amount, and leave a void row out. If such rows count as "
             f"they stand, pass {column_from('status', '')}.",
         ),
+        Cause.HIDDEN_ROW: Wording(
+            "hidden_row", "A row is hidden", "Unhide the rows that count, and delete the others."
+        ),
         Cause.DELETED_LATER: Wording(
             "deleted_elsewhere",
             "Another file has this row as deleted",
@@ -127,6 +132,12 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, Wording
             "A cumulative total fell",
             f"If the latest total is right, pass {options.CORRECTIONS.set_to(True)}. If the rows "
             f"are each session's points, pass {column_from('points', totals)}.",
+        ),
+        Cause.POINTS_EXCEED_TOTAL: Wording(
+            "points_exceed_total",
+            "The points add up to more than the cumulative total",
+            f"To go by the points, pass {options.ACCUMULATE.set_to(True)}. To go by the totals, "
+            f"pass {column_from('points', '')}.",
         ),
         Cause.UNTIMED_TOTAL: Wording(
             "untimed_total", "A total that has no time may be the latest", "Give it its time."

@@ -31,12 +31,12 @@ from pipeline.columns.orders import NO_ORDER, ORDER, TIME, comparable, is_later
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import as_text
 from pipeline.engine.grouped import REFUSALS
-from pipeline.levels.doubts import DOUBT_COLUMNS, MARGINS, OPEN, Cause, summed
+from pipeline.levels.doubts import DOUBT_COLUMNS, MARGINS, OPEN, Cause, margins_of, summed
 from pipeline.levels.ids import player_keys
 from pipeline.levels.known import UNKNOWN_PLAYER
 from pipeline.levels.rows import Status
 from pipeline.levels.settings import LevelsSettings
-from pipeline.tables.reading.base import UNCOUNTED_ROW
+from pipeline.tables.reading.base import IS_HIDDEN, UNCOUNTED_ROW
 
 CODES = {
     "deleted_row": "The row is marked deleted. It does not count, and needs no mending.",
@@ -152,6 +152,14 @@ class History:
         rows = self.select(np.flatnonzero(self.rows["mark"].notna()))
         return rows[rows["status"].isin([Status.COUNTS, Status.NO_SESSION, Status.REPEAT])]
 
+    def doubt_hidden(self, *, are_amounts: bool) -> None:
+        """Raise one doubt for each player who has hidden rows that count."""
+        if IS_HIDDEN in self.rows:
+            is_hidden = self.rows[IS_HIDDEN].to_numpy(bool, na_value=False)
+            rows = self.select(np.flatnonzero(is_hidden & self.counting))
+            margins = margins_of(-rows["points"]) if are_amounts else dict.fromkeys(MARGINS, OPEN)
+            self.doubt_once(rows.assign(**margins), Cause.HIDDEN_ROW)
+
     def rows_of(self, players: Ints | pd.Series) -> Mask:
         """True for all the rows of these players."""
         return mask_from_indices(players, self.by_player.count).take(self.by_player.codes)
@@ -190,14 +198,11 @@ class History:
         players = np.concatenate([np.zeros(0, int), *(own["player"] for own in self._doubts)])
         return mask_from_indices(players, self.by_player.count)
 
-    def doubt_skipped(self, rows: pd.DataFrame) -> None:
-        """Raise one doubt for each player of these ALREADY_COUNTED rows, which have MARGINS.
-
-        An export that overlaps the last one would otherwise give one for each row that it repeats.
-        """
+    def doubt_once(self, rows: pd.DataFrame, cause: Cause) -> None:
+        """Raise one doubt for each player of these rows, which have MARGINS and a common cause."""
         by_player = Groups.of(rows["player"])
         margins = {name: summed(rows[name], by_player) for name in MARGINS}
-        self.doubt(rows.take(by_player.first_rows()), Cause.ALREADY_COUNTED, **margins)
+        self.doubt(rows.take(by_player.first_rows()), cause, **margins)
 
     @cached_property
     def times(self) -> pd.DataFrame | None:

@@ -18,7 +18,6 @@ from pipeline.columns.text import (
     join_texts,
     matches,
     read_choices,
-    shortened,
     text_or_empty,
 )
 from pipeline.levels.ids import holds_nothing
@@ -30,6 +29,7 @@ _WORDS = (
 )
 # A cell such as `Refund`, `session_refund` or `cancelled by admin`, but not `not refunded`.
 _CALLS = rf"(?i)^\s*(\pL+[ _-])?({_WORDS})([ _:,-].*)?$"
+_MARKING_WORD = rf"(?i)(?P<word>{_WORDS.replace('(', '(?:')})"
 _DENIES = r"(?i)^\s*(not?|non|never)[ _-]"
 # Words that mark a row whatever stands before them, unlike `discarded` after `tiles`.
 _FIRM_WORDS = r"(?<!not)(?<!un)(deleted|cancell?ed|voided|refunded)"
@@ -124,7 +124,7 @@ def _marked_cells(header: str, cells: pa.Array) -> Mask:
 def read_marks(unread: Mapping[str, Values], is_negative: Mask) -> Mapping[str, pa.Array]:
     """Find the rows that an unread column calls a refund, void or cancelled.
 
-    Gives the column `mark`, as in `type is "refund"`, if there are any. A refund with a negative
+    Gives the column `mark`, as in `type says "refund"`, if there are any. A refund with a negative
     amount is as it should be, and so has none.
     """
     marks = []
@@ -133,7 +133,11 @@ def read_marks(unread: Mapping[str, Values], is_negative: Mask) -> Mapping[str, 
         is_marked = _marked_cells(header, cells)
         if not is_marked.any():
             continue
-        said = join_texts(f'{header} is "', shortened(cells.filter(is_marked)), '"')
+        # The rest of such a cell is the user's own, and stays out of reports.
+        words = pc.extract_regex(text_or_empty(cells.filter(is_marked)), _MARKING_WORD)
+        words = pc.struct_field(words, 0)
+        said = join_texts(f'{header} says "', words, '"')
+        said = pc.if_else(words.is_valid(), said, f"{header} says so")
         mark = pc.replace_with_mask(pa.nulls(len(cells), pa.string()), is_marked, said)
         is_marked[is_marked] = ~(is_negative[is_marked] & are_refunds(said))
         marks.append(null_unless(mark, is_marked))

@@ -80,7 +80,9 @@ def doubt_words(history: History, words: pd.DataFrame, rounds: pd.DataFrame) -> 
         goes_on = pd.MultiIndex.from_frame(skipped[["player", "round"]])
         mastered = rounds.loc[has_bonus, ["player", "round"]]
         goes_on = goes_on.isin(pd.MultiIndex.from_frame(mastered))
-        history.doubt_skipped(skipped.assign(may_gain=OPEN, may_lose=np.where(goes_on, OPEN, 0)))
+        skipped = skipped.assign(may_gain=OPEN, may_lose=np.where(goes_on, OPEN, 0))
+        history.doubt_once(skipped, Cause.ALREADY_COUNTED)
+    history.doubt_hidden(are_amounts=False)
     marked = history.marked()
     history.doubt(marked, Cause.MARKED, may_gain=OPEN, may_lose=OPEN, detail=marked["mark"])
     if len(deleted := history.having(Status.DELETED)):

@@ -13,6 +13,7 @@ stored_level  The recorded level, or NA if it cannot be read.
 has_stored    Whether that cell holds anything, readable or not.
 mark          What an unread column calls the row, if it calls it a refund, void or cancelled.
 file          With a column of deleted rows: a fingerprint of the file's name.
+is_hidden     Whether a spreadsheet hides the row.
 """
 
 from enum import IntEnum
@@ -52,10 +53,11 @@ from pipeline.levels.ids import (
 from pipeline.levels.known import UNKNOWN_PLAYER
 from pipeline.levels.marks import are_refunds, read_marks, refuse_deleted
 from pipeline.levels.settings import LevelsSettings
+from pipeline.tables.reading.base import IS_HIDDEN
 
 NARROW_COLUMNS = (
     *("player", "name", "status", "points", "session", "whole_session", *ORDER),
-    *("stored_level", "has_stored", "mark", "file"),
+    *("stored_level", "has_stored", "mark", "file", IS_HIDDEN),
 )
 
 # Names that are nobody, unless a side table lists them. Case matters, since Nan and Nil are names.
@@ -165,6 +167,8 @@ class NarrowRows:
         self._read_players(to_arrow(frame["player"]))
         if "time" in frame and settings.needs_times:
             self._read_times(frame["time"])
+        if IS_HIDDEN in frame:
+            self._columns[IS_HIDDEN] = to_arrow(frame[IS_HIDDEN])
         if "recorded_level" in frame:
             self._columns |= stored_levels(frame["recorded_level"], settings.number_format)
 

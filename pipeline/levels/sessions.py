@@ -76,7 +76,8 @@ def _doubt_rows(history: History, is_settled: Mask) -> None:
 
     if history.settings.known.has_cutoffs:
         skipped = history.having(Status.ALREADY_COUNTED)
-        history.doubt_skipped(skipped.assign(**margins_of(skipped["points"])))
+        history.doubt_once(skipped.assign(**margins_of(skipped["points"])), Cause.ALREADY_COUNTED)
+    history.doubt_hidden(are_amounts=True)
 
     if "mark" in history.rows:
         rows = history.marked()

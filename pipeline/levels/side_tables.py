@@ -63,9 +63,11 @@ def _with_headers(wanted: ColumnSpec, headers: Mapping[str, str]) -> ColumnSpec:
     turned_off = {name: "" for name in wanted.optional if headers.get(name) == ""}
     headers = {"level": headers.get("recorded_level", ""), **headers}
     aliases = {name: (header,) for name, header in headers.items() if header}
+    named_players = (*aliases.get("stored_player", ()), *aliases.get("player", ()))
     return replace(
         wanted,
-        aliases=aliases | {"player": (*aliases.get("player", ()), *_ID_HEADERS)},
+        aliases=aliases | {"player": (*named_players, *_ID_HEADERS)},
+        option_names={"player": "stored_player"},
         fallbacks={"level": (RECORDED_LEVEL.name, *RECORDED_LEVEL.aliases, "lvl")},
         ranked=("player",),
         headers=turned_off,
@@ -79,8 +81,7 @@ def _stored_columns(headers: Mapping[str, str]) -> ColumnSpec:
         _with_headers(_STORED, headers),
         headers={name: header for name, header in named.items() if header},
         takes_others=not named["player"],
-        takes_column_option=True,
-        option_names={"player": "stored_player"},
+        option_names={"player": "stored_player", "level": "level"},
     )
 
 

@@ -19,6 +19,7 @@ from pipeline.columns.arrays import Ints, to_arrow, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, to_table
 from pipeline.columns.keys import lookalikes
+from pipeline.columns.numbers import read_numbers
 from pipeline.columns.orders import NO_ORDER, ORDER
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import holds_text, text_or_empty
@@ -27,11 +28,11 @@ from pipeline.games.wordz.levels import LEVELS, score_totals
 from pipeline.games.wordz.rules import Curve, level, levels_of
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.levels import history as shared
-from pipeline.levels.columns import OF_HISTORIES, OWNER, TOTAL_POINTS
+from pipeline.levels.columns import OF_HISTORIES, OWNER, POINTS, TOTAL_POINTS
 from pipeline.levels.doubts import OPEN, Cause, margins_of
 from pipeline.levels.history import History
 from pipeline.levels.report import WRONG_LEVELS, fallen_totals, player_columns, players_findings
-from pipeline.levels.rows import NOBODY, SUM_LABELS, NarrowRows, Status, refuse_sums
+from pipeline.levels.rows import NO_SESSION, NOBODY, SUM_LABELS, NarrowRows, Status, refuse_sums
 from pipeline.levels.sessions import SESSIONS
 from pipeline.levels.settings import LevelsSettings
 from pipeline.summary.by_key import ByKey
@@ -129,7 +130,10 @@ PLAIN_TOTALS = replace(
 def _parse(frame: pd.DataFrame, checks: Checks, settings: LevelsSettings) -> pd.DataFrame:
     rows = NarrowRows(frame, checks, settings)
     rows.read_amounts("total_points", lowest=0)
-    return rows.finished()
+    narrow = rows.finished()
+    if "points" in frame:
+        narrow["earned"] = read_numbers(frame["points"], settings.number_format).values
+    return narrow
 
 
 def _follow_in_time(rows: pd.DataFrame, settings: LevelsSettings) -> Combined:
@@ -155,6 +159,8 @@ def _follow_in_time(rows: pd.DataFrame, settings: LevelsSettings) -> Combined:
     else:
         drops = _doubt_falls(history, totals, highest)
     _doubt_rows(history, closing)
+    if "earned" in totals:
+        _doubt_larger_sums(history, totals, closing)
 
     results = rows[["points"]].astype("int64").rename(columns={"points": "total_points"})
     if settings.lists_level_ups:
@@ -181,6 +187,16 @@ def _doubt_falls(history: History, totals: pd.DataFrame, highest: Ints) -> Ints:
     return np.bincount(falls["player"], minlength=len(highest))
 
 
+def _doubt_larger_sums(history: History, totals: pd.DataFrame, closing: Ints) -> None:
+    """Doubt each total that is less than its player's points, where the table has those too."""
+    if "session" in totals:
+        is_repeat = totals.duplicated(["player", "session", "earned"])
+        totals = totals[~is_repeat | (totals["session"] == NO_SESSION)]
+    sums = totals.groupby("player")["earned"].transform("sum")
+    rows = totals.assign(excess=sums - closing[totals["player"]]).drop_duplicates("player")
+    history.doubt(rows, Cause.POINTS_EXCEED_TOTAL, may_gain=rows["excess"].clip(0, OPEN))
+
+
 def _doubt_untimed(history: History, totals: pd.DataFrame, closing: Ints) -> None:
     """Doubt the totals that cannot be ordered with their player's latest."""
     latest_kinds = totals.groupby("player")["order_kind"].transform("last")
@@ -198,6 +214,7 @@ def _doubt_rows(history: History, closing: Ints) -> None:
         margins["may_lose"] = 0
     history.doubt(rows, Cause.REFUSED_ROW, **margins)
 
+    history.doubt_hidden(are_amounts=False)
     marked = history.marked()
     marked = marked[marked["points"] == closing[marked["player"]]]
     history.doubt(marked, Cause.MARKED, may_lose=marked["points"], detail=marked["mark"])
@@ -212,7 +229,13 @@ def _finish(
 TOTALS = replace(
     SESSIONS,
     noun="total",
-    reads=(replace(TOTAL_POINTS, is_summed=False), OWNER, *OF_HISTORIES),
+    reads=(
+        replace(TOTAL_POINTS, is_summed=False),
+        OWNER,
+        replace(POINTS, need="extra"),
+        *OF_HISTORIES,
+    ),
+    sent=(*SESSIONS.sent, "earned"),
     adds=LEVELS.adds,
     codes=shared.CODES,
     skipped=shared.SKIPPED,

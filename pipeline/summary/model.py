@@ -120,6 +120,8 @@ class Findings:
     # Whole tables, such as the players, made only if the user asks for them.
     tables: dict[str, Callable[[], pa.Table]] = field(default_factory=dict)
     documents: dict[str, Callable[[], str]] = field(default_factory=dict)
+    # Those of them that have nothing in them, and must not replace what an earlier run wrote.
+    empty: list[str] = field(default_factory=list)
     # Gives the findings that take the place of these, once their tables are written.
     then: "Callable[[], Findings] | None" = None
 

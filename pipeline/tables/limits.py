@@ -5,8 +5,8 @@ from pipeline.errors import ScorepipeError
 ROW_BYTES = 16 << 20
 COLUMNS = 16_384
 JSON_NESTING = 64
-# Where less than a hundredth of the cells would be filled.
-SPARSE_JSON_KEYS = 4_000
+# Each row may bring keys of its own, and every key becomes a whole column.
+JSON_KEYS = 4_000
 JSON_ARRAY_BYTES = 256 << 20
 # No limit on a file: a wide table is read in batches of about this many cells.
 BATCH_CELLS = 4_000_000

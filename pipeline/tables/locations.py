@@ -85,6 +85,11 @@ class Location:
             return False
         return self.path == "-" or (os.path.exists(self.path) and not os.path.isfile(self.path))
 
+    @property
+    def is_file(self) -> bool:
+        """Whether an ordinary file is there."""
+        return not self.is_stream and self.filesystem.get_file_info(self.path).is_file
+
     def __truediv__(self, relative: str) -> "Location":
         shown = os.fsencode(relative).decode(errors="replace")
         return Location(

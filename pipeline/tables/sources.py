@@ -4,19 +4,18 @@ import fnmatch
 import glob
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from urllib.parse import unquote
 
 from pipeline.columns.notation import text_in_ascii
-from pipeline.errors import ScorepipeError
+from pipeline.errors import NoTable, ScorepipeError
 from pipeline.tables.locations import Location, failures
 from pipeline.wording import counted, listed
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
-# `writing/sinks.py` has its own list, since a format can be read and yet not be written.
-READ_FORMATS = {
+FORMATS = {
     ".csv": "csv",
     ".txt": "csv",
     ".tsv": "tsv",
@@ -28,17 +27,22 @@ READ_FORMATS = {
     ".pq": "parquet",
     ".xlsx": "xlsx",
 }
-# A folder's files are read if they are of the first kinds. Reports and old workbooks often lie
-# beside them, so the second kinds count only where there is nothing else.
-FOLDER_KINDS = (
-    tuple(suffix for suffix in READ_FORMATS if suffix != ".json"),
-    (".json", ".xls", ".ods"),
-)
+READ_FORMATS = FORMATS | {".xls": "xls", ".ods": "ods"}
 
 PLAN = "_plan.json"
 MANIFEST = "_manifest.json"
-# Lists of extensions. In a folder, the first list that any file matches is the one that counts.
-Kinds = Sequence[Collection[str]]
+# What shows that a folder's files are not simply its rows, and the way out.
+_EXPORT = "whose log decides which files count. Export its rows to Parquet with its own tools"
+_NOT_JUST_FILES = {
+    r"_delta_log": f"a Delta Lake table, {_EXPORT}",
+    r"metadata/[^/]*\.metadata\.json[^/]*": f"an Iceberg table, {_EXPORT}",
+    r"\.hoodie": f"a Hudi table, {_EXPORT}",
+    r"_spark_metadata": f"the output of a Spark stream, {_EXPORT}",
+    r"_ledger\.json": "a ledger. Export it with the command `ledger`, and read the export",
+    r"_temporary|\.(spark|hive)-staging[^/]*|[^/]*\._COPYING_": (
+        "the output of a Spark or Hadoop job that has not finished. Finish it, or run it again"
+    ),
+}
 _HIDDEN = (".", "_", "~$")
 _MAGIC = re.compile(r"[*?\[]")
 
@@ -50,6 +54,11 @@ def suffixes(name: str) -> tuple[str, str | None]:
     return PurePath(path.stem).suffix if compression else path.suffix, compression
 
 
+def no_table(name: str) -> type[ScorepipeError]:
+    """The error for content that is no table. Under a table's ending, it may have lost its rows."""
+    return NoTable if READ_FORMATS.get(suffixes(name)[0], "json") == "json" else ScorepipeError
+
+
 @dataclass(frozen=True)
 class Source:
     location: Location
@@ -57,47 +66,34 @@ class Source:
     partitions: tuple[tuple[str, str | None], ...] = ()
     # One of several sheets that are read from a workbook.
     sheet: str | None = None
+    # True if only its folder was named, so that it need not be a table.
+    is_found: bool = False
 
 
-def find_sources(
-    inputs: Sequence[str],
-    notices: list[str],
-    kinds: Kinds = FOLDER_KINDS,
-    *,
-    once: bool = False,
-) -> list[Source]:
-    """The files that these paths, folders and globs name, in order.
-
-    A file that folders or globs reach twice is read once. One typed twice is read twice, unless
-    `once`.
-    """
-    sources: list[Source] = []
-    typed: dict[object, bool] = {}
+def find_sources(inputs: Sequence[str], notices: list[str]) -> list[Source]:
+    """The files that these paths, folders and globs name, in order, and each once."""
+    sources: dict[object, Source] = {}
     for written in inputs:
         location = Location.of(written)
         with failures("read", location.name):
-            for source in _expanded(written, location, kinds, notices):
-                identity = source.location.identity()
-                is_typed = source.location == location
-                is_read = identity not in typed or (
-                    is_typed and typed[identity] and not once and not location.is_stream
-                )
-                if identity in typed:
-                    notices.append(
-                        f"{source.location.name} is named again, "
-                        f"and was read {'again' if is_read else 'once'}."
-                    )
-                typed.setdefault(identity, is_typed)
-                sources += [source] if is_read else []
-    return sources
+            for source in _expanded(written, location):
+                if sources.setdefault(source.location.identity(), source) is not source:
+                    notices.append(f"{source.location.name} is named again, and was read once.")
+    # The files of such a table may also be named one by one, or by a folder within it.
+    names = (own.location.name for own in sources.values() if not own.location.store)
+    folders = {os.path.dirname(name) for name in names if suffixes(name)[0] == ".parquet"}
+    for folder in {re.sub(r"(/data)?(/[^/]+=[^/]*)*$", "", own) or "." for own in folders}:
+        marks = ("_*", ".*", "metadata/*")
+        _check_just_files(
+            folder, [own for mark in marks for own in glob.glob(mark, root_dir=folder)]
+        )
+    return list(sources.values())
 
 
-def _expanded(
-    written: str, location: Location, kinds: Kinds, notices: list[str]
-) -> Iterator[Source]:
+def _expanded(written: str, location: Location) -> Iterator[Source]:
     kind = _kind(location)
     if kind == "folder":
-        yield from _in_folder(location, kinds, notices)
+        yield from _in_folder(location)
     elif kind == "file":
         yield Source(location)
     elif _MAGIC.search(location.name):
@@ -107,7 +103,7 @@ def _expanded(
         fixed = location.name[: location.name.rfind("/", 0, _first_magic(location.name)) + 1]
         for match in matches:
             if _kind(match) == "folder":
-                yield from _in_folder(match, kinds, notices, match.name.removeprefix(fixed) + "/")
+                yield from _in_folder(match, match.name.removeprefix(fixed) + "/")
             else:
                 yield Source(match, _partitions(match.name.removeprefix(fixed)))
     else:
@@ -173,26 +169,48 @@ def in_natural_order(name: str) -> tuple[list[str], str]:
     return [part.zfill(20) if part.isdigit() else part for part in parts], name
 
 
-def _in_folder(folder: Location, kinds: Kinds, notices: list[str], above: str = "") -> list[Source]:
+def _check_just_files(folder: str, names: Sequence[str]) -> None:
+    """Stop if the folder, which has files of these names, is more or less than its rows."""
+    listing = "\n".join(names)
+    for mark, what in _NOT_JUST_FILES.items():
+        if re.search(f"(?m)(^|/)({mark})(/|$)", listing):
+            raise ScorepipeError(f"{folder} holds {what}.")
+    plans = [name for name in names if os.path.basename(name) == PLAN]
+    if {name.replace(PLAN, MANIFEST) for name in plans} - set(names):
+        raise ScorepipeError(f"{folder} holds an unfinished run. Finish that run first.")
+
+
+def _in_folder(folder: Location, above: str = "") -> list[Source]:
     names = files_under(folder)
-    if PLAN in names and MANIFEST not in names:
-        raise ScorepipeError(f"{folder.name} holds an unfinished run. Finish that run first.")
+    _check_just_files(folder.name, names)
     shown = [
         name for name in names if not any(part.startswith(_HIDDEN) for part in name.split("/"))
     ]
-    kind_of = {name: suffixes(name)[0] for name in shown}
-    present = set(kind_of.values())
-    read = next((choice for choice in kinds if present & set(choice)), kinds[0])
-    if others := [name for name in shown if kind_of[name] not in read]:
-        notices.append(
-            f"{folder.name}: passed over {counted(len(others), 'file')} of other kinds: "
-            f"{listed(others, 5)}."
-        )
-    if len(others) == len(shown):
-        raise ScorepipeError(f"The folder {folder.name} holds no {', '.join(read)} file.")
-    return [
-        Source(folder / name, _partitions(above + name)) for name in shown if kind_of[name] in read
-    ]
+    if not shown:
+        raise ScorepipeError(f"The folder {folder.name} holds no file.")
+    return [Source(folder / name, _partitions(above + name), is_found=True) for name in shown]
+
+
+def refuse_namesakes(sources: Sequence[Source], endings: Iterable[str]) -> None:
+    """Stop if a folder has one name under two endings, as `a.csv` beside `a.xlsx` or `a.csv.bak`.
+
+    A number at the end, as in `a.csv.1`, tells rotated logs apart.
+    """
+    ending = re.compile(f"(?i)({'|'.join(map(re.escape, endings))})([.~][a-z.~]*)?$")
+    by_stem: dict[str, str] = {}
+    for name in (source.location.name for source in sources if source.is_found):
+        if (first := by_stem.setdefault(ending.sub("", name), name)) != name:
+            raise ScorepipeError(
+                f"{first} and {name} may be two copies of one table. Leave one out or, if both "
+                "count, give one another name."
+            )
+
+
+def note_passed_over(names: Sequence[str], lacking: str, notices: list[str]) -> None:
+    """Tell of the files in a folder that were not read."""
+    if names:
+        shown = listed(map(os.path.basename, names), 5)
+        notices.append(f"Passed over {counted(len(names), 'file')} without {lacking}: {shown}.")
 
 
 def _partitions(relative: str) -> tuple[tuple[str, str | None], ...]:

@@ -67,7 +67,8 @@ def test_a_second_run_is_refused_and_a_killed_one_blocks_nobody(cli):
 )
 def test_resume_does_a_damaged_part_again(cli, name, damage):
     Path("in.csv").write_text("word\nQI\n?\n")
-    command = "scrabble in.csv in.csv -o out/ --errors errors.csv"
+    Path("more.csv").write_text("word\nZA\n?\n")
+    command = "scrabble in.csv more.csv -o out/ --errors errors.csv"
     cli(command)
     before, path = contents("out"), Path("out", name)
     path.write_bytes(damage(path.read_bytes()))

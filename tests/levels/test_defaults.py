@@ -469,3 +469,17 @@ def test_a_log_of_words_follows_the_same_rules(cli, rows, total, doubted):
     assert (changes(), doubts(), outcome.out) == ({}, doubted, "")
     assert "max-errors" not in outcome.err
     assert int(read_rows("p.csv")[0]["total_points"]) == total
+
+
+def test_totals_that_the_points_pass_move_nobody_down(cli):
+    text = "player,points,total_points,level\nAl,300,300,2\nAl,300,300,2\nBo,5,400,1\n"
+    command = "wordz levels in.csv --changes changes.csv --max-down 9 --doubts doubts.csv"
+    Path("in.csv").write_text(text)
+    for advice, changed, doubted in [
+        ("", ["Bo"], ["points_exceed_total"]),
+        ("--accumulate", ["Bo"], []),
+        ("--column points=", ["Al", "Bo"], []),
+    ]:
+        cli(f"{command} {advice}")
+        assert [row["player"] for row in read_rows("changes.csv")] == changed
+        assert [row["code"] for row in read_rows("doubts.csv")] == doubted

@@ -49,7 +49,8 @@ def test_batches_partitions_and_files_leave_no_trace(cli, monkeypatch, command):
     monkeypatch.setattr(
         Passes, "ranges", lambda self, sizes: partition_ranges(sizes, len(copies) // 3)
     )
-    half = len(copies) // 2
+    # Two halves of like rows would be taken for copies.
+    half = len(copies) // 2 + 1
     write_csv("1.csv", [header, *copies[:half]])
     write_csv("2.csv", [header, *copies[half:]])
     reports = "--report r.html --report r.md --report r.xml"

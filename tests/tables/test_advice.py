@@ -60,8 +60,9 @@ def test_the_one_list_of_a_json_object_is_the_table(cli, indent):
 
 def test_the_paths_inside_an_object_are_offered(cli):
     row = json.dumps({"player": "a", "points": 400, "at": {"$date": "2026-12-01T10:00:00Z"}})
-    assert '"at.$date"' in cli.on(row, HISTORY, name="in.jsonl").err
-    assert cli(f"{HISTORY}.$date in.jsonl").column("level") == ["2"]
+    said = cli.on(row, "wordz levels --column time=at", name="in.jsonl").err
+    assert "--column 'time=at.$date'" in said
+    assert "is no time" not in cli("wordz levels in.jsonl --column 'time=at.$date'").err
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def test_a_far_cell_is_refused_before_the_sheet_is_filled(cli):
 
 def test_a_new_key_on_every_line_is_refused(cli):
     lines = "".join(f'{{"word": "qi", "k{row}": 1}}\n' for row in range(16_000))
-    assert "limit of 4,000 keys" in cli.on(lines, name="in.jsonl", code=2).err
+    assert "the limit is 4,000" in cli.on(lines, name="in.jsonl", code=2).err
 
 
 @pytest.mark.parametrize("start", [pytest.param("\t", id="tab"), pytest.param("\r", id="return")])

@@ -36,7 +36,7 @@ def test_any_table_comes_through_cell_for_cell(cli, rows, delimiter, quoting, en
         quoting=quoting,
         lineterminator=ending,
     )
-    cli(f"scrabble in.csv -o out.csv --raw-text -q --batch-rows {batch_rows}")
+    cli(f"scrabble in.csv -o out.csv --raw-text -q --encoding utf-8 --batch-rows {batch_rows}")
     assert [tuple(row[:3]) for row in read_cells("out.csv")[1:]] == rows
 
 
@@ -90,21 +90,35 @@ def test_a_list_without_a_header_is_not_taken_for_titles(cli):
     assert 'no column "word"' in cli.on("cat\ndog\nword\nemu\n", code=2).err
 
 
+@pytest.mark.parametrize("plain_rows", [0, 60_000])
 @pytest.mark.parametrize(
-    ("codec", "name"),
+    ("codec", "names"),
     [
-        pytest.param("cp1252", "Zoé Noël", id="a French name"),
-        pytest.param("cp1256", "محمد عبد الله", id="a long Arabic name"),
-        pytest.param("cp1256", "ليلى", id="a short Arabic name"),
+        ("cp1252", ["Zoé Noël", "François Lefèvre", "Hélène à Genève", "Anaïs Benoît"]),
+        ("cp1250", ["Łukasz Wiśniewski", "Paweł Dąbrowski", "Małgorzata Żak", "Józef Zieliński"]),
+        ("cp1251", ["Иван Петров", "Ольга Смирнова", "Сергей Иванов"]),
+        ("cp1256", ["محمد عبد الله", "ليلى حسن", "أحمد إبراهيم"]),
+        ("cp874", ["สมชาย ใจดี", "สมหญิง รักเรียน", "วิชัย ทองคำ"]),
     ],
 )
-def test_a_guessed_encoding_is_announced_however_late_it_shows(cli, codec, name):
-    outcome = cli.on(
-        ("player,word\n" + "a,cat\n" * 60_000 + f"{name},cat\n").encode(codec),
-        "scrabble -q --batch-rows 4000",
-    )
-    assert outcome.rows[-1]["player"] == name
-    assert codec.replace("cp", "Windows-") in outcome.err
+def test_a_guessed_encoding_is_announced_however_late_it_shows(cli, codec, names, plain_rows):
+    text = "player,word\n" + "a,cat\n" * plain_rows + "".join(f"{name},cat\n" for name in names)
+    outcome = cli.on(text.encode(codec), "scrabble -q --batch-rows 4000")
+    assert outcome.column("player")[-len(names) :] == names
+    assert "is not UTF-8" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("note", "codes"),
+    [
+        pytest.param('"x\n2,dog,y\n3,emu,z"', ["malformed_row"], id="two stray quotes"),
+        pytest.param('"\n2,dog,"', ["malformed_row"], id="ditto marks"),
+        pytest.param('"Late.\nRain, wind, snow."', [""], id="prose"),
+    ],
+)
+def test_a_quoted_cell_does_not_swallow_rows(cli, note, codes):
+    outcome = cli.on(f"id,word,note\n1,cat,{note}\n4,fox,\n", "scrabble -q")
+    assert (outcome.column("error_code"), outcome.err) == ([*codes, ""], "")
 
 
 def test_the_encoding_can_be_named(cli):
@@ -117,11 +131,11 @@ def test_the_encoding_can_be_named(cli):
 @pytest.mark.parametrize(
     ("header", "said"),
     [
-        pytest.param("id,wrod", 'nearest is "wrod"', id="a misspelt required column"),
+        pytest.param("id,wrod", 'nearest to "word" is "wrod"', id="a misspelt required column"),
         pytest.param("word,Word", "could each be", id="two headers for one column"),
         pytest.param(
             "word,word_multipler",
-            '--column "word_multiplier=word_multipler"',
+            '"word_multipler" looks like "word_multiplier"',
             id="a misspelt optional column",
         ),
     ],

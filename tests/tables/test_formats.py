@@ -77,7 +77,7 @@ def test_any_arrow_table_comes_through_parquet(cli, table, batch_rows, other):
 
 def test_repetitive_text_keeps_its_type_across_files(cli):
     table = pa.table({"player": ["b", None, "a"] * 20_000, "word": ["cat", "ı", None] * 20_000})
-    pq.write_table(table, "1.parquet")
+    pq.write_table(table.append_column("file", [[1] * len(table)]), "1.parquet")
     pq.write_table(table, "2.parquet", use_dictionary=False)
     for order in ("1.parquet 2.parquet", "2.parquet 1.parquet"):
         report = cli.report(f"scrabble {order} -o out.parquet")
@@ -119,7 +119,7 @@ def test_folders_globs_and_differing_columns(cli):
             ["10", "007", "11", "logs/day=10/b.csv", "2"],
         ]
     twice = cli("scrabble logs/day=10/b.csv logs/day=10/b.csv")
-    assert (len(twice.rows), "was read again" in twice.err) == (2, True)
+    assert (len(twice.rows), "was read once" in twice.err) == (1, True)
     assert "notes.pdf" in cli("scrabble logs").err
     assert "No file matches" in cli.refusal("scrabble 'logs/*.tsv'")
 

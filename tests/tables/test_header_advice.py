@@ -56,51 +56,32 @@ def test_advice_on_plausible_headers_gives_the_right_result(cli, table):
 
 
 @pytest.mark.parametrize(
-    ("command", "header", "suggested"),
+    ("command", "header", "said"),
     [
-        pytest.param("scrabble", "id,wrod", {"word": "wrod"}, id="two letters swapped"),
-        pytest.param("wordz levels", "Total Pts", {"total_points": "Total Pts"}, id="shortened"),
-        pytest.param(
-            "results",
-            "plyer,oponent,player_scroe,opponent_scor",
-            {
-                "player": "plyer",
-                "opponent": "oponent",
-                "player_score": "player_scroe",
-                "opponent_score": "opponent_scor",
-            },
-            id="four slips in one message",
-        ),
-        pytest.param(
-            "scrabble",
-            "word,letter_multiplier,word_multipler",
-            {"letter_multipliers": "letter_multiplier", "word_multiplier": "word_multipler"},
-            id="two optional columns in one message",
-        ),
-        pytest.param("results", "Player A,Player B,Score A,Score B", {}, id="two fit alike"),
-        pytest.param("results", "player,opponent,score1,opponent_rating", {}, id="another thing"),
-        pytest.param("scrabble", "word,word_multiplier1,word_multiplier2", {}, id="numbered"),
-        pytest.param("wordz levels --accumulate", "name,players,points", {}, id="a count"),
-        pytest.param("wordz levels", "total_point$", {}, id="a shell would read it"),
+        ("scrabble", "id,wrod", 'nearest to "word" is "wrod"'),
+        ("results", "player,oponent,score1,score2", 'nearest to "opponent" is "oponent"'),
+        ("scrabble", "word,letter_multiplier", '"letter_multiplier" looks like'),
+        ("scrabble --rules tournament", "word,blnaks", '"blnaks" looks like "blanks"'),
+        ("wordz levels --accumulate", "name,players,points", 'nearest to "player" is "players"'),
     ],
 )
-def test_a_header_is_suggested_only_if_it_is_clearly_the_one(cli, command, header, suggested):
-    said = cli.on(f"{header}\n", command, code=2).err
-    assert options_in(said)
-    assert {name: own for name, own in options_in(said) if own != "HEADER"} == suggested
+def test_a_near_header_is_named_but_the_user_chooses(cli, command, header, said):
+    message = cli.on(f"{header}\n", command, code=2).err
+    assert said in message
+    assert {own for _, own in options_in(message)} == {"HEADER"}
 
 
 def test_the_unread_headers_are_the_candidates(cli):
     said = cli.on(f"round,player,opponent,home,away\n{SHEET}", "results", code=2).err
     assert 'no column "player_score" or "opponent_score"' in said
-    assert 'where HEADER may be "home" or "away"' in said
+    assert 'If it is "home" or "away", pass' in said
 
 
 def test_the_api_advises_one_argument_for_all_the_columns():
     frame = pd.DataFrame([["Wren", 400]], columns=["plyer", "ponits"])
     with pytest.raises(pipeline.ScorepipeError) as refusal:
         pipeline.score_wordz_levels(frame, accumulate=True)
-    assert 'columns={"player": "plyer", "points": "ponits"}' in str(refusal.value)
+    assert 'columns={"player": "HEADER", "points": "HEADER"}' in str(refusal.value)
 
 
 @pytest.mark.parametrize(
@@ -225,7 +206,7 @@ def test_the_api_warns_only_of_a_guess():
 def test_a_side_file_is_not_sent_to_the_option_for_the_input(cli):
     Path("byes.csv").write_text("player,result,spread,divison\nLynx,win,50,B\n")
     said = cli.on(f"round,player,opponent,score1,score2\n{SHEET}", "results --byes byes.csv").err
-    assert 'looks like "division". Rename it' in said
+    assert 'looks like "division". To read it so, rename it' in said
     assert "--column" not in said
 
 

@@ -24,6 +24,6 @@ def test_each_row_keeps_its_own_file_line_and_dialect(cli):
 def test_cases_that_are_left_out_do_not_shift_the_others_files(cli):
     for number in range(40):
         word = "c4t" if number < 5 else "cat"
-        Path(f"{number}.csv").write_text(f"word,theirs\n{word},{6 if number == 30 else 5}\n")
+        Path(f"{number}.csv").write_text(f"word,theirs,id\n{word},{5 + (number == 30)},{number}\n")
     report = cli.report("verify scrabble *.csv --actual theirs --valid-only -o out.parquet", code=1)
     assert [(row["file"], row["line"]) for row in report["difference_examples"]] == [("30.csv", 2)]

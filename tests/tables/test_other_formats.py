@@ -35,15 +35,7 @@ def test_broken_json(cli):
         "malformed_row",
     ]
     assert "line 2" in cli.on('[{"word":"QI"}\n{"word":"ZA"}]', name="in.json", code=2).err
-    assert "one JSON object" in cli.on('{\n"rows": []\n}', name="in.json", code=2).err
-
-
-def test_a_report_in_a_folder_is_still_passed_over(cli):
-    Path("f").mkdir()
-    Path("f/a.json").write_text('[{"word":"ZA"}]')
-    assert cli("scrabble f").column("word") == ["ZA"]
-    Path("f/b.csv").write_text("word\nQI\n")
-    assert cli("scrabble f").column("word") == ["QI"]
+    assert "is broken" in cli.on('{"rows": [\n{"word":"QI"}\n', name="in.json", code=2).err
 
 
 @pytest.mark.parametrize("name", ["merged.xls", "merged.ods"])
@@ -63,8 +55,12 @@ def test_formulas_merged_cells_and_hidden_sheets(cli):
         sheet.merge_range("B3:B4", 3)
         sheet.write_formula("B5", "=1+1")
         sheet.write_formula("B6", "=1+1", None, 2)
-    outcome = cli("scrabble in.xlsx")
-    assert outcome.column("score") == ["15", "15", "", "22"]
+        sheet.write_column("A7", ["QI", "QI"])
+        sheet.write_array_formula("B7:B8", "{=B3:B4}")
+    assert '"old" is hidden' in cli.refusal("scrabble in.xlsx")
+    outcome = cli("scrabble in.xlsx --sheet new")
+    assert outcome.column("word_multiplier")[-2:] == ["'=B3:B4"] * 2
+    assert outcome.column("score") == ["15", "15", "", "22", "", ""]
     assert "=1+1" in outcome.rows[2]["error_message"]
 
 

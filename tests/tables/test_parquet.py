@@ -79,8 +79,8 @@ def test_empty_and_tiny_groups_keep_their_place(cli, plays):
     with pq.ParquetWriter("in.parquet", plays.schema, compression="zstd") as writer:
         for size in (SIZE, 0, 3, SIZE, 1):
             writer.write_table(plays.slice(SIZE - size))
-    cli("scrabble in.parquet in.parquet -o out/")
-    assert_scored(pq.read_table("out/"), pa.concat_tables([pq.read_table("in.parquet")] * 2))
+    cli("scrabble in.parquet -o out/ --batch-rows 30000")
+    assert_scored(pq.read_table("out/"), pq.read_table("in.parquet"))
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pyarrow as pa
 import typer
 from rich.console import Console
 
+from pipeline.columns.names import ColumnSpec
 from pipeline.commands.explaining import Working, score_one
 from pipeline.engine.delivery import Delivery, Targets
 from pipeline.engine.job import Settings
@@ -53,7 +54,7 @@ def write_token_table(output: str | None, reports: Sequence[str], as_json: bool)
         sections=[section, Section("errors", "Errors by code", (), [], as_counts=True)],
         tables={"output": lambda: pa.Table.from_pylist(list(section.rows))},
     )
-    with Delivery(Targets(tables, reports), ()) as delivery:
+    with Delivery(Targets(tables, reports), (), ColumnSpec(("number",))) as delivery:
         delivery.summarized([findings], (), partial(summarize, "catan-tokens", "Catan tokens"))
         delivery.commit()
     if as_json:

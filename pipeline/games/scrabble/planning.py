@@ -9,6 +9,7 @@ from pipeline.engine.setup import Setup
 from pipeline.games.scrabble.plays.job import job_for
 from pipeline.games.scrabble.settings import RuleChoices, ScrabbleSettings, load_settings
 from pipeline.games.scrabble.tournament.director import Tournament
+from pipeline.tables.reading.encodings import Encoding
 
 # Each function imports its own job, since a short run would feel the time that the others take.
 
@@ -64,7 +65,7 @@ def plan_records(
     from pipeline.games.scrabble.board.gcg.reader import gcg_job
 
     settings = _settings(setup, choices, tournament)
-    source = RecordInput(paths, settings.encoding(encoding), setup.files.notices)
+    source = RecordInput(paths, Encoding.named(encoding), setup.files.notices)
     tournament = replace(settings.tournament, respell=source.names)
     settings = replace(settings, tournament=tournament, lists_words=lists_words)
     return setup.plan(gcg_job(settings), settings), source
@@ -77,7 +78,7 @@ def with_records(
     from pipeline.games.scrabble.board.totals import read_totals
 
     settings = _settings(setup, RuleChoices(), tournament)
-    totals = read_totals(paths, settings, setup.files, settings.encoding(encoding))
+    totals = read_totals(paths, settings, setup.files, Encoding.named(encoding))
     return replace(tournament, records=totals)
 
 

@@ -55,9 +55,6 @@ class ScrabbleSettings(TournamentSettings):
         """The variant of a game that declares none."""
         return self.variant_declared("", "")
 
-    def latin_encoding(self) -> str:
-        return self.variant.tile_set.encoding
-
     def variant_declared(self, board: str, tiles: str) -> Variant:
         """The variant of a game that declares these names."""
         layout = self.layout or LAYOUTS.get(board.lower() or "standard")
@@ -116,7 +113,7 @@ def _load_words(words: Words, tile_set: TileSet, files: SideFiles) -> WordList |
     if words is None:
         return None
     if isinstance(words, str | os.PathLike):
-        return load_word_list(path_of(words, options.WORD_LIST), tile_set, files)
+        return load_word_list(path_of(words, options.WORD_LIST), files)
     return WordList(list(words))
 
 

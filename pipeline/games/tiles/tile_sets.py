@@ -54,15 +54,6 @@ class TileSet:
         plain = self.letters.replace("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "A-Z")
         return plain + "".join(f"[{letters}]" for _, letters in self.spellings)
 
-    @property
-    def encoding(self) -> str:
-        """The Windows encoding that can hold these letters."""
-        is_western = all(letter.encode("cp1252", "ignore") for letter in self.letters)
-        is_central = all(letter.encode("cp1250", "ignore") for letter in self.letters)
-        if is_central and not is_western:
-            return "cp1250"
-        return "cp1252"
-
     def lower(self, symbol: str) -> str:
         """The symbol in lower case, which on a board is a blank. It may have none, as ß has not."""
         if not symbol.isalpha():

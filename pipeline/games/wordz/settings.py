@@ -16,7 +16,6 @@ from pipeline.columns.text import UNKNOWN, read_choices
 from pipeline.engine.job import Settings
 from pipeline.engine.side_files import SideFiles, SideTable, needing
 from pipeline.errors import ScorepipeError
-from pipeline.games.tiles.built_in import FRENCH
 from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
 from pipeline.games.wordz.rules import Curve
@@ -43,9 +42,6 @@ class WordzSettings(Settings):
         if self.language or self.tile_set:
             return {"language": self.language or ""}
         return {}
-
-    def latin_encoding(self) -> str:
-        return (self.tile_set or FRENCH).encoding
 
 
 def load_settings(

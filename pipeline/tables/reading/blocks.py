@@ -18,31 +18,16 @@ from pipeline.columns.arrays import (
     expand_runs,
     mask_from_indices,
     offsets_of,
-    rows_holding,
     segment_sums,
-    stored_bytes,
     text_bytes,
     text_from_bytes,
-    to_arrow,
-    without_dictionary,
 )
+from pipeline.columns.bad_bytes import BAD_BYTES, repaired
 from pipeline.columns.checks import Checks
-from pipeline.columns.text import as_text, is_text
-from pipeline.option_names import ENCODING
 from pipeline.tables import limits
 from pipeline.tables.reading.headers import Dialect
 
 LF, CR, QUOTE, SPACE = b'\n\r" '
-
-MULTILINE_NOTICE = "Quoted cells ran over more than one line; a stray quote can look the same"
-
-
-def bad_bytes() -> str:
-    """What an error message says of a cell whose bytes are no text."""
-    return (
-        "holds bytes that are not valid text, shown as \\xNN; mend them, "
-        f"or name the file's encoding with {ENCODING}"
-    )
 
 
 def _none() -> Ints:
@@ -202,40 +187,6 @@ def split_blocks(name: str, chunks: Iterator[bytes], dialect: Dialect) -> Iterat
             line, content = line + count, content[end:]
 
 
-def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
-    """The cells with invalid UTF-8 spelt out as escapes, and which those were."""
-    broken = np.zeros(len(cells), bool)
-    try:
-        cells.validate(full=True)
-    except pa.ArrowInvalid:
-        data, offsets = text_bytes(cells)
-        suspects = np.unique(rows_holding(np.flatnonzero(data >= 0x80), offsets))
-        raw = cells.view(pa.binary()).take(suspects).to_pylist()
-        mended = [cell and cell.decode("utf-8", "backslashreplace") for cell in raw]
-        broken[suspects] = [
-            bool(old) and new.encode() != old for old, new in zip(raw, mended, strict=True)
-        ]
-        cells = pc.replace_with_mask(
-            cells, mask_from_indices(suspects, len(cells)), pa.array(mended, pa.string())
-        )
-    return cells, broken
-
-
-def with_bad_text_refused(column: pa.Array, name: str, checks: Checks) -> pa.Array:
-    """Validate a column of any type, and refuse the rows whose text is not UTF-8."""
-    is_plain_text = column.type in (pa.string(), pa.large_string())
-    try:
-        column.validate(full=not is_plain_text or stored_bytes(column).max(initial=0) >= 0x80)
-    except pa.ArrowInvalid:
-        plain = without_dictionary(column)
-        if not is_text(plain.type):
-            raise
-        text, broken = repaired(as_text(plain))
-        checks.refuse(broken, "invalid_encoding", name, f'{name} "', text, '" is not UTF-8')
-        return to_arrow(text.cast(column.type))
-    return column
-
-
 def _flat_cells(block: Block, dialect: Dialect) -> tuple[pa.Array, Ints, Ints]:
     """Every cell in order, and a spare empty one; each record's number of cells; and its end."""
     data = np.append(block.data, np.uint8(LF)) if block.data[-1] not in (LF, CR) else block.data
@@ -261,6 +212,20 @@ def _flat_cells(block: Block, dialect: Dialect) -> tuple[pa.Array, Ints, Ints]:
     return text_from_bytes(data[kept], bounds), np.diff(np.flatnonzero(closing), prepend=-1), ends
 
 
+def _swallows_rows(block: Block, dialect: Dialect, ends: Ints) -> Mask:
+    """Find the records, which end at `ends`, with several lines that each have a row's cells.
+
+    Prose has a space after its commas, so such a one is no separator unless every one has it.
+    """
+    line_stops = np.union1d(np.flatnonzero(line_ends(block.data)), ends)
+    separators = np.flatnonzero(block.data == ord(dialect.separator or "\n"))
+    if not dialect.padded:
+        separators = separators[block.data.take(separators + 1, mode="clip") != SPACE]
+    counts = np.diff(np.searchsorted(separators, line_stops), prepend=0)
+    whole_lines = line_stops[counts >= len(dialect.names) - 1]
+    return np.bincount(np.searchsorted(ends, whole_lines), minlength=len(ends)) > 1
+
+
 def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     """`least_cells` is how many cells a row needs to reach the last required column."""
     cells, counts, ends = _flat_cells(block, dialect)
@@ -270,7 +235,6 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     trimmed_lengths = pc.binary_length(pc.ascii_trim_whitespace(cells)).to_numpy()
     breaks_before = np.searchsorted(np.flatnonzero(line_ends(block.data)), ends)
     lines = block.first_line + np.append(0, breaks_before[:-1] + 1)
-    multiline = block.first_line + breaks_before > lines
     unclosed = mask_from_indices(np.searchsorted(ends, block.quotes.unclosed), len(ends))
 
     if dialect.separator:
@@ -303,6 +267,9 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     checks = Checks(len(rows))
     why = "the row has a quote that is never closed; close it, or double it inside a quoted cell"
     checks.refuse(unclosed[rows], "malformed_row", None, why)
+    why = "a quoted cell swallows lines that look like rows; delete the stray quotes"
+    swallows = _swallows_rows(block, dialect, ends)[rows]
+    checks.refuse(swallows, "malformed_row", None, why, may_hide_rows=True)
     named = f", {width} of them named," if dialect.header_width > width else ""
     sizes = (f"the header has {dialect.header_width} cells{named} and this row has ", counts, "; ")
     why = (
@@ -330,15 +297,11 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
         for place in np.unique(at_fault[broken[places]]):
             failing = mask_from_indices(owners[broken[places] & (at_fault == place)], len(rows))
             name = dialect.names[place]
-            checks.refuse(
-                failing, "invalid_encoding", name, f'{name} "', columns[place], f'" {bad_bytes()}'
-            )
-    checks.notice(MULTILINE_NOTICE, multiline)
+            checks.refuse(failing, "invalid_encoding", name, f"{name} {BAD_BYTES}")
     table = pa.Table.from_arrays(columns, names=list(dialect.names))
     return Batch(
         table,
         lines=lines[rows],
         errors=checks.errors,
         blank_lines=len(ends) - len(rows),
-        notices=checks.notices,
     )

@@ -1,7 +1,7 @@
 """CSV and its kin. Arrow parses the well-formed blocks; any other block takes the careful path."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -15,7 +15,7 @@ from pipeline.columns.arrays import text_bytes, to_arrow
 from pipeline.columns.locating import locate
 from pipeline.columns.names import ColumnSpec
 from pipeline.tables import limits
-from pipeline.tables.reading.base import Load, ReadOptions
+from pipeline.tables.reading.base import HEAD_ROWS, Load, ReadOptions
 from pipeline.tables.reading.blocks import SPACE, Block, parse_carefully, split_blocks
 from pipeline.tables.reading.encodings import Text
 from pipeline.tables.reading.headers import Dialect, find_dialect, headless_names
@@ -35,10 +35,11 @@ class DelimitedFile:
         self.small_with: str | None = None
         # The places of the columns that may come as nulls.
         self.unneeded: set[int] = set()
+        head = self._first_lines()
         if options.no_header:
-            self._dialect = Dialect(headless_names(wanted), None)
+            rows = ([line] for line in head.decode(errors="replace").splitlines()[:HEAD_ROWS])
+            self._dialect = Dialect(headless_names(wanted), None, head=tuple(rows))
         else:
-            head = self._head()
             self._dialect = find_dialect(content.name, head, wanted, notices)
             self.small_with = self._dialect.separator if len(head) <= _SMALL_BYTES else None
         self.schema = pa.schema([(name, pa.string()) for name in self._dialect.names])
@@ -46,8 +47,7 @@ class DelimitedFile:
         needed = (*wanted.required, *wanted.in_every_row)
         self._least_cells = 1 + max((places.get(name, 0) for name in needed), default=0)
 
-    def _head(self) -> bytes:
-        """The first whole lines."""
+    def _first_lines(self) -> bytes:
         head = b""
         with closing(self._text.chunks(_HEAD_BYTES)) as chunks:
             for chunk in chunks:
@@ -59,6 +59,9 @@ class DelimitedFile:
                 if len(head) > limits.ROW_BYTES:
                     raise limits.row_too_long(self._content.name, 1)
         return head
+
+    def head(self) -> Sequence[Sequence[str]]:
+        return self._dialect.head
 
     def loads(self) -> Iterator[tuple[Load, float]]:
         chunks = self._text.chunks(self._options.block_bytes, last_time=True)

@@ -1,21 +1,15 @@
 """The one place where bytes become text, for tables and game records alike."""
 
 import codecs
-import re
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from pipeline.errors import ScorepipeError
 from pipeline.option_names import ENCODING
 from pipeline.tables.reading.streams import Bytes
-from pipeline.wording import clipped
 
-WESTERN = "cp1252"
-# Left to choose among all encodings, chardet misreads many short files.
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
-_UNMARKED_UTF16 = ("utf-16-le", "utf-16-be")
-_LINES_SAMPLED = 2000
+_ASCII = bytes(range(1, 128))
+_BYTES_OF_CONTEXT = 128
 _LEAST_CHUNK = 1 << 16
 
 
@@ -32,18 +26,6 @@ def _keep_invalid(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("scorepipe.invalid", _keep_invalid)
 
 
-def codec_named(name: str) -> str:
-    """Python's own name for the encoding that --encoding gives."""
-    try:
-        b"".decode(name)
-        "a".encode(name)
-    except (LookupError, ValueError) as error:
-        raise ScorepipeError(
-            f'{ENCODING}: "{name}" is unknown. Try utf-8, utf-16, cp1252 or cp1256.'
-        ) from error
-    return codecs.lookup(name).name
-
-
 def _is_ascii(content: bytes) -> bool:
     # UTF-16 spells ASCII letters with zero bytes.
     return content.isascii() and b"\0" not in content[:2]
@@ -51,46 +33,52 @@ def _is_ascii(content: bytes) -> bool:
 
 @dataclass(frozen=True)
 class Encoding:
-    """What the user said of a file's encoding, and which older ones a guess may choose."""
+    """What the user said of a file's encoding. Of a side file, they can say nothing."""
 
     given: str | None = None
-    latin: str = WESTERN
-    other_scripts: tuple[str, ...] = ("cp1251", "cp1256", "cp932")
+    has_option: bool = False
 
-    def codec_for(self, content: bytes, file: str, notices: list[str]) -> str | None:
-        """The codec of the file that holds these bytes, or None while they are all ASCII."""
+    @classmethod
+    def named(cls, name: str | None) -> "Encoding":
+        """The encoding of a run's inputs, from --encoding."""
+        if name is None:
+            return cls(has_option=True)
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError) as error:
+            raise ScorepipeError(
+                f'{ENCODING}: "{name}" is unknown. Try utf-8, utf-16, cp1252 or cp1256.'
+            ) from error
+        return cls(codecs.lookup(name).name, has_option=True)
+
+    def codec_for(self, content: bytes, file: str, notices: list[str], declared: str = "") -> str:
+        """The codec of the file that holds these bytes, and that may declare one."""
         if self.given or _is_ascii(content):
-            return self.given
+            return self.given or "ascii"
         import chardet
 
-        # Among many lines of ASCII, a few foreign words would be outvoted.
-        lines = content.splitlines(keepends=True)
-        foreign = islice((line for line in lines[2:] if not line.isascii()), _LINES_SAMPLED)
-        sample = b"".join([*lines[:2], *foreign])
-        candidates = (*_UNICODE, self.latin, *self.other_scripts)
-        if b"\0" in content[:2]:
-            candidates += _UNMARKED_UTF16
-        guess = chardet.detect(sample, include_encodings=candidates, no_match_encoding=self.latin)
+        # It judges only the start of what it is given, where more ASCII would tell it nothing.
+        ascii_bytes = len(content) - len(content.lstrip(_ASCII))
+        start = content.rfind(b"\n", 0, max(ascii_bytes - _BYTES_OF_CONTEXT, 0)) + 1
+        # Among the encodings of DOS and old Macs, it misreads lists of French words.
+        era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+        guess = chardet.detect(content[start:], encoding_era=era, prefer_superset=True)
         codec = codecs.lookup(guess["encoding"] or "utf-8").name
-        if codec not in _UNICODE:
-            notices.append(_guess_notice(file, codec, sample.decode(codec, "replace")))
-        return codec
+        # An editor that saves a file as Unicode leaves its declaration as it was.
+        if codec.startswith("utf"):
+            return codec
+        if not declared:
+            option = f", or name its encoding with {ENCODING}" if self.has_option else ""
+            notices.append(
+                f"{file} is not UTF-8, and was read as {guess['encoding']}. "
+                f"If a letter is wrong, save it as UTF-8{option}."
+            )
+        return declared or codec
 
-    def decode(self, content: bytes, file: str, notices: list[str]) -> str:
-        """A whole small file as text."""
-        codec = self.codec_for(content, file, notices) or "ascii"
-        text = content.decode(codec, "replace").removeprefix("\ufeff")
-        return text.encode(errors="replace").decode()
-
-
-def _guess_notice(file: str, codec: str, text: str) -> str:
-    words = re.findall(r'[^\s,;|"]+', text)
-    word = next((word for word in words if not word.isascii()), "".join(words[:1]))
-    name = codec.replace("cp", "Windows-").replace("utf", "UTF")
-    return (
-        f'{file} is not UTF-8, and was read as {name}, as in "{clipped(word, 40)}". '
-        f"{ENCODING} overrides that."
-    )
+    def decode(self, content: bytes, file: str, notices: list[str], declared: str = "") -> str:
+        """A whole small file as text, with any bad byte spelt out."""
+        text = content.decode(self.codec_for(content, file, notices, declared), "backslashreplace")
+        return text.removeprefix("\ufeff").encode(errors="replace").decode()
 
 
 class Text:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.columns.names import ColumnSpec
-from pipeline.errors import ScorepipeError
-from pipeline.option_names import ENCODING
+from pipeline.errors import NoTable, ScorepipeError
 from pipeline.tables import limits
+from pipeline.tables.reading.base import HEAD_ROWS
+from pipeline.tables.sources import no_table
 from pipeline.wording import counted
 
 SEPARATORS = ",;\t|"
@@ -31,6 +32,8 @@ class Dialect:
     # Where the data starts.
     skipped_bytes: int = 0
     first_line: int = 1
+    # The first rows, by which a copy of the file is known.
+    head: tuple[list[str], ...] = ()
 
 
 def headless_names(wanted: ColumnSpec) -> tuple[str, ...]:
@@ -90,10 +93,10 @@ def note_titles(name: str, titles: Sequence[Sequence[str]], notices: list[str]) 
         notices.append(f"{name}: skipped {counted(count, 'line')} above the header.")
 
 
-def check_width(name: str, count: int) -> None:
+def check_width(name: str, count: int, most: int = limits.COLUMNS) -> None:
     """Stop if the file has more columns than the limit."""
-    if count > limits.COLUMNS:
-        raise ScorepipeError(f"{name} has {count:,} columns; the limit is {limits.COLUMNS:,}.")
+    if count > most:
+        raise ScorepipeError(f"{name} has {count:,} columns; the limit is {most:,}.")
 
 
 def _cells(lines: Sequence[str], separator: str, *, padded: bool = True) -> tuple[list[str], int]:
@@ -113,7 +116,7 @@ def find_dialect(name: str, head: bytes, wanted: ColumnSpec, notices: list[str])
         if len(lines) == _MOST_LINES_SAMPLED:
             break
     if not any(line.strip() for line in lines):
-        raise ScorepipeError(
+        raise NoTable(
             f"{name} is empty. It needs at least a header with {', '.join(wanted.required)}."
         )
     stated = re.fullmatch(r'"?sep=([ -~\t])"?[,;\t|]*\s*', lines[0], re.I)
@@ -136,17 +139,14 @@ def find_dialect(name: str, head: bytes, wanted: ColumnSpec, notices: list[str])
         _explain_odd_header(name, lines[place], names, wanted)
     start = place + taken
     width, named = len(names), len(names)
-    if width > 1:
-        samples = [_cells([line], separator)[0] for line in lines[start:]]
-    else:
-        samples = []
+    samples = [_cells([line], separator)[0] for line in lines[start:]]
     while (
         named > 1
         and not names[named - 1].strip()
         and not any("".join(row[named - 1 :]).strip() for row in samples)
     ):
         named -= 1
-    if samples and not "".join(samples[0][named:]).strip():
+    if width > 1 and samples and not "".join(samples[0][named:]).strip():
         width = max(named, len(samples[0]))
     return Dialect(
         names=tuple(_readable(cell) for cell in names[:named]),
@@ -156,15 +156,16 @@ def find_dialect(name: str, head: bytes, wanted: ColumnSpec, notices: list[str])
         header_width=len(names),
         skipped_bytes=len("".join(lines[:start]).encode("utf-8", "surrogateescape")),
         first_line=start + 1,
+        head=tuple(row[:named] for row in samples[:HEAD_ROWS] if any(row)),
     )
 
 
 def _explain_odd_header(name: str, line: str, cells: Sequence[str], wanted: ColumnSpec) -> None:
     """Stop with the cause, where listing the header's cells would not show it."""
     if re.search("[\x00-\x08\x0e-\x1a\x1c-\x1f]", line):
-        raise ScorepipeError(
+        raise no_table(name)(
             f"{name} is no table that scorepipe can read: it starts with binary data. "
-            f"Save it as CSV, Parquet or .xlsx; if it is text, name its encoding with {ENCODING}."
+            "Save it as CSV in UTF-8, as Parquet or as .xlsx."
         )
     if len(cells) == 1 and re.search("[،؛]", line):
         raise ScorepipeError(

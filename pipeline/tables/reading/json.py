@@ -5,25 +5,23 @@ A first pass settles each key's type, so that no late value is lost or turned in
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.json
 
 from pipeline.batch import Batch
-from pipeline.columns.arrays import to_arrow
+from pipeline.columns.bad_bytes import BAD_BYTES
 from pipeline.columns.checks import Checks
 from pipeline.columns.names import ColumnSpec
 from pipeline.columns.text import JSON
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
-from pipeline.tables.reading.base import Load, ReadOptions, TableFile
-from pipeline.tables.reading.blocks import bad_bytes
+from pipeline.tables.reading.base import HEAD_ROWS, Load, ReadOptions, head_of
 from pipeline.tables.reading.encodings import Text
 from pipeline.tables.reading.headers import check_width
 from pipeline.tables.reading.streams import Bytes
@@ -33,7 +31,8 @@ UNPARSED = "unparsed_line"
 _HEAD_BYTES = 1 << 16
 # Each line may bring new keys, and Arrow makes a whole column for every key.
 _LINES_SURVEYED_AT_ONCE = 2048
-_ROWS_LOOKED_INTO = 20
+_SHAPES_KEPT = 20
+_TOO_DEEP = f"the JSON is nested deeper than the limit of {limits.JSON_NESTING}"
 _PLAIN_TYPES = (pa.null(), pa.bool_(), pa.int64(), pa.string())
 _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
@@ -92,19 +91,6 @@ def json_column(values: list[Any], kind: pa.DataType) -> pa.Array:
     return pa.array(values, kind)
 
 
-def member(value: Any, names: Sequence[str]) -> Any:
-    """What a decoded value holds under these keys, one inside the other; or None."""
-    for name in names:
-        value = dict(value).get(name) if isinstance(value, Pairs) else None
-    return value
-
-
-def members(column: pa.Array, names: Sequence[str]) -> pa.Array:
-    """`member` for a column of JSON."""
-    cells = column.storage.to_pylist()
-    return json_column([cell and member(DECODER.decode(cell), names) for cell in cells], JSON)
-
-
 class JsonFile:
     def __init__(
         self, content: Bytes, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
@@ -113,74 +99,61 @@ class JsonFile:
         self._content, self._options = content, options
         self._text = Text(content, options.encoding, notices)
         self._array = self._array_as_lines(wanted)
-        # The dotted headers that at least one row holds.
-        self.paths: set[str] = set()
-        dotted = [header for header in wanted.headers.values() if "." in header]
-        # For each key that holds objects, the paths to the values inside the first.
-        self.inner_paths: dict[str, list[str]] = {}
+        # Each key that holds objects, with one of them for each set of keys.
+        self.objects: dict[str, dict[tuple[str, ...], Pairs]] = {}
         kinds: dict[str, set[pa.DataType]] = {}
-        values = 0
         for block, line in self._blocks(_LINES_SURVEYED_AT_ONCE):
-            if (table := _parse_flat(block, None)) is not None:
-                found = [
-                    (field.name, pa.string() if pa.types.is_timestamp(field.type) else field.type)
-                    for field in table.schema
-                ]
-                values += sum(len(column) - column.null_count for column in table.columns)
-            else:
-                rows = [row for _, row, _ in self._rows(block, line)]
-                found = [(key, type_of(value)) for row in rows for key, value in row.items()]
-                values += len(found)
-                for key, value in (
-                    item for row in rows[:_ROWS_LOOKED_INTO] for item in row.items()
-                ):
-                    if isinstance(value, Pairs):
-                        self.inner_paths.setdefault(key, list(_paths_in(value, key)))
-                self.paths |= {path for path in dotted if _holds_path(rows, path)}
-            for key, kind in dict.fromkeys(found):
+            for key, kind in dict.fromkeys(self._survey(block, line)):
                 kinds.setdefault(key, set()).add(kind)
-            check_width(content.name, len(kinds))
-            cells = (line - 1 + block.count(b"\n")) * len(kinds)
-            if len(kinds) > limits.SPARSE_JSON_KEYS and 100 * values < cells:
-                raise ScorepipeError(
-                    f"{content.name} has more than the limit of {limits.SPARSE_JSON_KEYS:,} keys "
-                    "that hardly any row shares. Give every row the same keys."
-                )
-        # With no rows there are no keys, and that is a run of zero rows.
-        kinds = kinds or {
-            wanted.headers.get(name) or name: {pa.string()} for name in wanted.required
-        }
+            check_width(content.name, len(kinds), limits.JSON_KEYS)
+            if options.only_header:
+                break
+        if not kinds and not options.only_header:
+            # With no rows there are no keys, and that is a run of zero rows.
+            kinds = {wanted.headers.get(name) or name: {pa.string()} for name in wanted.required}
         settled = {key: found - {pa.null()} or found for key, found in kinds.items()}
         self.schema = pa.schema(
             [(key, JSON if len(found) > 1 else found.pop()) for key, found in settled.items()]
         )
+
+    def _survey(self, block: bytes, line: int) -> list[tuple[str, pa.DataType]]:
+        """Give the keys of these lines with their types."""
+        if (table := _parse_flat(block, None)) is not None:
+            return [
+                (field.name, pa.string() if pa.types.is_timestamp(field.type) else field.type)
+                for field in table.schema
+            ]
+        items = [item for _, row, _ in self._rows(block, line) for item in row.items()]
+        for key, value in items:
+            if isinstance(value, Pairs) and len(self.objects.setdefault(key, {})) < _SHAPES_KEPT:
+                self.objects[key].setdefault(tuple(name for name, _ in value), value)
+        return [(key, type_of(value)) for key, value in items]
 
     def _array_as_lines(self, wanted: ColumnSpec) -> bytes | None:
         """The rows of a file that is one array, bare or in an object; or None for JSON Lines."""
         with closing(self._text.chunks(_HEAD_BYTES)) as chunks:
             head = next(chunks, b"").strip()
         name, chunks = self._content.name, self._text.chunks(self._options.block_bytes)
-        if re.match(rb"\[\s*[{\]]", head) or (head[:1] == b"[" and not _is_named_lines(name)):
+        is_named_lines = READ_FORMATS.get(suffixes(name)[0]) == "jsonl"
+        if re.match(rb"\[\s*[{\]]", head) or (head[:1] == b"[" and not is_named_lines):
             return array_lines(name, chunks)
-        is_spread = re.match(rb"\{[ \t]*[\r\n]|\{[^\n]*[\[,][ \t]*[\r\n]", head)
-        is_one_line = b"\n" not in head and re.match(rb"\{.*\[\s*\{", head)
-        if _is_named_lines(name) or not (is_spread or is_one_line):
+        first_line, _, rest = head.partition(b"\n")
+        is_spread = first_line.rstrip().endswith((b"{", b"[", b","))
+        if is_named_lines or not head.startswith(b"{") or (rest and not is_spread):
             return None
-        outer = Pairs()
-        with suppress(ValueError, RecursionError):
+        with _whole_document(name):
             outer = DECODER.decode(_whole(name, chunks).decode(errors="surrogateescape"))
-        tables = [
-            own for _, own in outer if isinstance(own, list) and own and isinstance(own[0], Pairs)
-        ]
-        is_row = wanted.found_in(key for key, _ in outer).issuperset(wanted.required)
-        if len(tables) == 1 and not is_row:
-            return "".join(f"{_as_json(row)}\n" for row in tables[0]).encode(errors="surrogatepass")
-        if is_spread and (outer or b"\n{" not in head):
-            raise ScorepipeError(
-                f"{name} is one JSON object. It must be an array of objects, hold exactly one such "
-                "array, or have one object on each line."
-            )
-        return None
+        lists = (own for _, own in outer if isinstance(own, list) and own)
+        tables = [own for own in lists if isinstance(own[0], Pairs)]
+        if wanted.found_in(dict(outer)).issuperset(wanted.required) or not tables:
+            tables = [[outer]]
+        if len(tables) > 1:
+            raise ScorepipeError(f"{name} has several arrays of objects. Save the rows alone.")
+        return "".join(f"{_as_json(row)}\n" for row in tables[0]).encode(errors="surrogatepass")
+
+    def head(self) -> list[tuple[str, ...]]:
+        first = next(self._blocks(HEAD_ROWS), None)
+        return head_of(self._parse(*first).table) if first else []
 
     def _blocks(self, most_lines: int, *, last_time: bool = False) -> Iterator[tuple[bytes, int]]:
         """Whole lines, and the number of the first."""
@@ -216,8 +189,7 @@ class JsonFile:
                 raw.count(b"[") + raw.count(b"{") > limits.JSON_NESTING
                 and _depth(raw) > limits.JSON_NESTING
             ):
-                why = f"the JSON is nested deeper than the limit of {limits.JSON_NESTING}"
-                raise ScorepipeError(f"{self._content.name}, line {line:,}: {why}.")
+                raise ScorepipeError(f"{self._content.name}, line {line:,}: {_TOO_DEEP}.")
             try:
                 pairs = DECODER.decode(raw.decode())
                 if b"\\ud" in raw.lower():
@@ -259,7 +231,7 @@ class JsonFile:
             codes == "invalid_encoding",
             "invalid_encoding",
             None,
-            f"the line, kept in {UNPARSED}, {bad_bytes()}",
+            f"the line, kept in {UNPARSED}, {BAD_BYTES}",
         )
         return Batch(
             pa.Table.from_arrays(columns, schema=self.schema),
@@ -267,15 +239,6 @@ class JsonFile:
             errors=checks.errors,
             blank_lines=len(block.splitlines()) - len(rows),
         )
-
-
-def _is_named_lines(name: str) -> bool:
-    return READ_FORMATS.get(suffixes(name)[0]) == "jsonl"
-
-
-def _holds_path(rows: list[dict[str, Any]], path: str) -> bool:
-    root, *names = path.split(".")
-    return any(member(row.get(root), names) is not None for row in rows)
 
 
 def _depth(raw: bytes) -> int:
@@ -324,20 +287,22 @@ def _whole(name: str, chunks: Iterator[bytes]) -> bytearray:
     return content
 
 
+@contextmanager
+def _whole_document(name: str) -> Iterator[None]:
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        where = f"{name}, line {error.lineno:,}"
+        raise ScorepipeError(f"{where}: the JSON is broken ({error.msg}).") from error
+    except RecursionError as error:
+        raise ScorepipeError(f"{name}: {_TOO_DEEP}.") from error
+
+
 def array_lines(name: str, chunks: Iterator[bytes]) -> bytes:
     """The elements as JSON Lines, each with its own text."""
-    # Latin-1 keeps every byte, so that a bad one refuses only its own row.
-    text = _whole(name, chunks).decode("latin-1")
-    try:
-        return "".join(_elements(text)).encode("latin-1")
-    except json.JSONDecodeError as error:
-        raise ScorepipeError(
-            f"{name}, line {error.lineno:,}: the JSON array is broken ({error.msg})."
-        ) from error
-    except RecursionError as error:
-        raise ScorepipeError(
-            f"{name}: the JSON is nested deeper than the limit of {limits.JSON_NESTING}."
-        ) from error
+    with _whole_document(name):
+        # Latin-1 keeps every byte, so that a bad one refuses only its own row.
+        return "".join(_elements(_whole(name, chunks).decode("latin-1"))).encode("latin-1")
 
 
 def _after_space(text: str, place: int) -> int:
@@ -357,48 +322,3 @@ def _elements(text: str) -> Iterator[str]:
             raise json.JSONDecodeError("Expecting , or ]", text, place)
     if (rest := _after_space(text, place + 1)) < len(text):
         raise json.JSONDecodeError("Extra data", text, rest)
-
-
-def nested_paths(wanted: ColumnSpec, file: TableFile) -> list[str]:
-    """The wanted headers that are no column of the file, but a path that it holds."""
-    headers = [header for header in wanted.headers.values() if header not in file.schema.names]
-    if isinstance(file, JsonFile):
-        return [header for header in headers if header in file.paths]
-    return [
-        header for header in headers if "." in header and _has_path(pa.struct(file.schema), header)
-    ]
-
-
-def _paths_in(value: Any, path: str) -> Iterator[str]:
-    """The dotted path of each plain value in a decoded object, or in a struct type."""
-    if isinstance(value, pa.StructType):
-        value = Pairs((field.name, field.type) for field in value)
-    if not isinstance(value, Pairs):
-        yield path
-        return
-    for key, item in value:
-        yield from _paths_in(item, f"{path}.{key}")
-
-
-def paths_inside(file: TableFile, field: pa.Field) -> list[str]:
-    """The paths to read instead, if the column holds objects."""
-    if isinstance(file, JsonFile):
-        return file.inner_paths.get(field.name, [])
-    return list(_paths_in(field.type, field.name)) if pa.types.is_struct(field.type) else []
-
-
-def _has_path(kind: pa.DataType, path: str) -> bool:
-    for name in path.split("."):
-        if not pa.types.is_struct(kind) or kind.get_field_index(name) < 0:
-            return False
-        kind = kind.field(name).type
-    return True
-
-
-def nested_column(table: pa.Table, path: str) -> pa.Array:
-    """The values at that path."""
-    root, *names = path.split(".")
-    column = to_arrow(table[root])
-    if pa.types.is_struct(column.type):
-        return pc.struct_field(column, names)
-    return members(column, names)

@@ -10,27 +10,32 @@ from pipeline.tables.reading.delimited import DelimitedFile
 from pipeline.tables.reading.json import JsonFile
 from pipeline.tables.reading.parquet import ParquetFile
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, Bytes
-from pipeline.tables.sources import READ_FORMATS, Source, suffixes
+from pipeline.tables.sources import READ_FORMATS, Source, no_table, suffixes
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET = rb"PAR1[ -~]?[^ -~\r\n]"
 _HTML = rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|table|head|meta|body|div|style|!--)"
 _SAVE_AS = "Open it in a spreadsheet, and save it as .xlsx or .csv."
-# What a file is, by its first bytes, and the way out.
+# Tables that we cannot read, by their first bytes: what each is, and the way out.
 _UNREADABLE = {
-    rb"SQLite format 3\0": (
-        "an SQLite database. Export a table: sqlite3 -csv -header FILE 'select * from TABLE'"
-    ),
     rb"PARE[ -~]{0,3}[^ -~\r\n]": (
         "an encrypted Parquet file. Decrypt it with the program that wrote it."
     ),
     _PARQUET: "a compressed Parquet file. Decompress it first.",
     rb"PK\x03\x04": "a compressed workbook or zip file. Decompress it first.",
-    _HTML: f"a web page, not a table. {_SAVE_AS}",
-    rb"(\xef\xbb\xbf)?\s*<\?xml": f"an XML file, not a table. {_SAVE_AS}",
-    rb"%PDF-": "a PDF document. Export the table from the program that made it.",
     rb"ARROW1\0|FEA1[^ -~]": "an Arrow (Feather) file. Save it as Parquet.",
     rb"Obj\x01|ORC[^ -~\r\n]": "an Avro or ORC file. Save it as Parquet.",
+}
+# Likewise for files that are no table.
+_NO_TABLES = {
+    rb"SQLite format 3\0": (
+        "an SQLite database. Export a table: sqlite3 -csv -header FILE 'select * from TABLE'"
+    ),
+    _HTML: f"a web page, not a table. {_SAVE_AS}",
+    rb"(\xef\xbb\xbf)?\s*<\?xml": f"an XML file, not a table. {_SAVE_AS}",
+    rb"(?s).*\n\| ?:?--+:? ?\|": "a Markdown document. Save its table as CSV.",
+    rb'\{\s*"format_version"': "a report of scorepipe's, not a table.",
+    rb"%PDF-": "a PDF document. Export the table from the program that made it.",
     rb"PGDMP|PGCOPY\n": "a PostgreSQL dump. Export the table with: \\copy TABLE to FILE csv header",
     rb"(?s).{8}DUCK@": "a DuckDB database. Export a table: copy TABLE to 'FILE.parquet'",
 }
@@ -50,12 +55,13 @@ def open_table(
 
             return Sheet(content, wanted, options, notices)
         with content.opened() as stream:
-            start = stream.read(64)
-        for signature, what in _UNREADABLE.items():
+            start = stream.read(64 if source.location.is_stream else 1 << 12)
+        for signature, what in (_UNREADABLE | _NO_TABLES).items():
             if re.match(signature, start):
-                raise ScorepipeError(f"{name} is {what}")
+                error = no_table(name) if signature in _NO_TABLES else ScorepipeError
+                raise error(f"{name} is {what}")
         if READ_FORMATS.get(suffixes(name)[0]) in ("json", "jsonl") or re.match(
-            rb'\s*(\[\s*)?\{\s*"', start
+            rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', start
         ):
             return JsonFile(content, wanted, options, notices)
         return DelimitedFile(content, wanted, options, notices)

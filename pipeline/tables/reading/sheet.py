@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from python_calamine import CellError
 
 from pipeline.batch import Batch
 from pipeline.columns.names import ColumnSpec
 from pipeline.columns.text import value_text
-from pipeline.errors import ScorepipeError
+from pipeline.errors import NoTable, ScorepipeError
 from pipeline.option_names import SHEET
 from pipeline.tables.locations import failures
-from pipeline.tables.reading.base import Load, ReadOptions
+from pipeline.tables.reading.base import IS_HIDDEN, Load, ReadOptions, head_of
 from pipeline.tables.reading.headers import (
     MOST_TITLE_LINES,
     header_row,
@@ -46,10 +47,9 @@ class Sheet:
             self.sheets = list(sheets)
             sheet, rows = next(iter(sheets.items()))
             merges = book.merges(sheet) if rows else []
-            if rows and book.hides_rows(sheet):
-                notices.append(f'{content.name}: the sheet "{sheet}" has hidden rows. They count.')
+            hidden_lines = book.hidden_lines(sheet) if rows else []
         if not rows:
-            raise ScorepipeError(
+            raise NoTable(
                 f"{content.name} is empty. "
                 f"It needs at least a header with {', '.join(wanted.required)}."
             )
@@ -78,17 +78,23 @@ class Sheet:
         self._table = pa.Table.from_arrays(columns, names=[names[place] for place in used])
         self._lines = np.array(kept, np.int64) + 1
         self._blank = max(0, len(rows) - start - len(kept))
+        self._is_hidden = np.isin(self._lines, hidden_lines)
+        if self._is_hidden.any():
+            notices.append(f'{content.name}: the sheet "{sheet}" has hidden rows. They count.')
         self.schema = self._table.schema
 
+    def head(self) -> list[tuple[str, ...]]:
+        return head_of(self._table)
+
     def loads(self) -> Iterator[tuple[Load, float]]:
-        step = self._options.batch_rows
-        for start in range(0, len(self._table), step):
-            lines = self._lines[start : start + step]
-            blank = 0 if start else self._blank
-            yield (
-                partial(Batch, self._table.slice(start, step), lines=lines, blank_lines=blank),
-                start / len(self._table),
-            )
+        for start in range(0, len(self._table), self._options.batch_rows):
+            yield partial(self._batch, start), start / len(self._table)
+
+    def _batch(self, start: int) -> Batch:
+        rows = slice(start, start + self._options.batch_rows)
+        further = {IS_HIDDEN: pa.array(self._is_hidden[rows])} if self._is_hidden.any() else {}
+        blank = 0 if start else self._blank
+        return Batch(self._table[rows], further, lines=self._lines[rows], blank_lines=blank)
 
 
 def _header_place(rows: Rows, wanted: ColumnSpec) -> tuple[int, tuple[bool, int, int]]:
@@ -123,23 +129,28 @@ def _named_sheet(book: Workbook, written: str) -> str:
 def _fitting_sheets(
     book: Workbook, wanted: ColumnSpec, options: ReadOptions, notices: list[str]
 ) -> dict[str, Rows]:
-    """The sheets that have the wanted columns. Hidden ones count if no visible one has them."""
+    """The sheets that have the wanted columns, or else the one that comes closest."""
     sheets = {name: rows for name in book.sheets if (rows := book.rows(name))}
-    fitting = [name for name, rows in sheets.items() if _header_place(rows, wanted)[1][0]]
-    fitting = [name for name in fitting if name not in book.hidden] or fitting
+    merits = {name: _header_place(rows, wanted)[1][:2] for name, rows in sheets.items()}
+    fitting = [name for name, (has_all, _) in merits.items() if has_all]
+    way = f"Name each that counts with {SHEET}"
+    if options.sheets is None:
+        way = "Keep only the one that counts, and unhide it"
+    if hidden := [name for name in fitting if name in book.hidden]:
+        raise ScorepipeError(
+            f"{book.name}: the sheet {listed(hidden)} is hidden. "
+            f"The columns are in {listed(fitting)}. {way}."
+        )
     if len(fitting) > 1 and not options.every_sheet:
         raise ScorepipeError(
-            f"{book.name}: the sheets {listed(fitting)} could each be meant; choose with {SHEET}."
+            f"{book.name}: the sheets {listed(fitting)} could each be meant. {way}."
         )
-    chosen = fitting or [next(iter(sheets), "")]
+    chosen = fitting or [max(merits, key=merits.__getitem__, default="")]
     if len(sheets) > 1:
-        kind = "sheets" if len(chosen) > 1 else "sheet"
-        if chosen[0] in book.hidden:
-            kind = f"hidden {kind}"
         others = [name for name in sheets if name not in chosen]
         left = f", and not {listed(others)}" if others else ""
         notices.append(
-            f"{book.name}: read the {kind} {listed(chosen)}{left}. {SHEET} picks others."
+            f"{book.name}: read the {'sheets' if chosen[1:] else 'sheet'} {listed(chosen)}{left}."
         )
     return {name: sheets.get(name, []) for name in chosen}
 
@@ -152,6 +163,8 @@ def cell_text(cell: Any) -> str:
     """What the cell would be in a CSV file."""
     if _is_whole(cell):
         return str(int(cell))
+    if isinstance(cell, CellError):
+        return cell.value
     if type(cell) in (int, float):
         # With exactly three decimals it could be taken for thousands.
         if abs(cell) >= _EXACT_BELOW:

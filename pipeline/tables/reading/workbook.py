@@ -1,6 +1,5 @@
 """The cells of an .xlsx, .xls or .ods workbook."""
 
-import html
 import io
 import posixpath
 import re
@@ -15,6 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
+from pipeline.tables.sources import no_table
 
 Rows = list[list[Any]]
 DAMAGE = (
@@ -28,11 +28,8 @@ DAMAGE = (
 )
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s(?=[^>]*[^/>]>)[^>]*?\br="([A-Z]+)(\d+)"')
-_CELL = re.compile(
-    rb'<c\s(?=[^>]*[^/>]>)(?=[^>]*?\br="([A-Z]+)(\d+)")([^>]*)>'
-    rb"(<f[^>]*?(?:/>|>([^<]*)</f>))?(?:<v>([^<]*))?"
-)
-_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\s[^>]*\bhidden="(?:1|true)"')
+_FORMULA = re.compile(rb"</(?:\w+:)?f>")
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\s(?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
 # The row and column of each record of a number, a packed number, a text or a boolean.
 _XLS_CELL = re.compile(rb"(?s)(?:\x03\x02\x0e|\x7e\x02\x0a|\xfd\x00\x0a|\x05\x02\x08)\x00(....)")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -52,7 +49,7 @@ class _OdsSheet:
     height: int = 0
     width: int = 0
     merges: list[Merge] = field(default_factory=list)
-    hides_rows: bool = False
+    hidden_lines: list[range] = field(default_factory=list)
 
 
 def _ods_sheets(content: IO[bytes]) -> Iterator[tuple[str, _OdsSheet]]:
@@ -69,7 +66,8 @@ def _ods_sheets(content: IO[bytes]) -> Iterator[tuple[str, _OdsSheet]]:
                 column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
                 if len(cell) or any(name.endswith(("value", "formula")) for name in cell.attrib):
                     sheet.height, sheet.width = below, max(sheet.width, column)
-                    sheet.hides_rows |= element.get(f"{_ODS}visibility", "visible") != "visible"
+            if sheet.height == below and element.get(f"{_ODS}visibility", "visible") != "visible":
+                sheet.hidden_lines.append(range(top + 1, below + 1))
             top = below
             element.clear()
 
@@ -96,7 +94,7 @@ class Workbook:
         except CalamineError as error:
             if self._members and not isinstance(error, PasswordError):
                 raise
-            raise ScorepipeError(
+            raise no_table(name)(
                 f"{name} is a locked workbook, a damaged one, or another Office document. "
                 "Open it, and save it as .xlsx or .csv without a password."
             ) from error
@@ -109,7 +107,7 @@ class Workbook:
 
     def _check_archive(self) -> None:
         if not {"xl/workbook.xml", "content.xml"} & set(self._members):
-            raise ScorepipeError(
+            raise no_table(self.name)(
                 f"{self.name} is a zip file but no xlsx workbook. Unpack it, "
                 "or save it as .xlsx or .csv."
             )
@@ -123,7 +121,7 @@ class Workbook:
             raise ScorepipeError(f"Cannot read the workbook {self.name}: {damaged} is damaged.")
 
     def rows(self, sheet: str) -> Rows:
-        """Every cell from A1. An error, or a formula that was never calculated, is its text."""
+        """Every cell from A1. A formula that was never calculated is its text."""
         if "xl/workbook.xml" not in self._members:
             return self._values(sheet)
         xml = self._xml(sheet)
@@ -134,13 +132,13 @@ class Workbook:
         # The reader fills the whole rectangle, however few cells are used.
         self._check_size(sheet, height, max(map(_column_number, letters), default=0))
         rows = self._values(sheet)
-        if b't="e"' in xml or b"</f>" in xml:
-            return self._with_unread_cells(rows, xml)
+        if _FORMULA.search(xml):
+            self._show_uncalculated(rows, xml)
         return rows
 
     def _values(self, sheet: str) -> Rows:
         cells = self._book.get_sheet_by_name(sheet, load_merged_cells=False)
-        return cells.to_python(skip_empty_area=False)
+        return cells.to_python(skip_empty_area=False, preserve_errors=True)
 
     def _check_size(self, sheet: str, height: int, width: int) -> None:
         if height * width > limits.WORKBOOK_CELLS:
@@ -148,24 +146,31 @@ class Workbook:
             which = f'the sheet "{sheet}"' if sheet else "a sheet"
             raise ScorepipeError(f"{self.name}: {which} spans more than the limit of {limit}.")
 
-    def _with_unread_cells(self, rows: Rows, xml: bytes) -> Rows:
-        """The reader shows errors and uncalculated formulas as empty, or as 0."""
+    def _show_uncalculated(self, rows: Rows, xml: bytes) -> None:
+        """Put in the text of each formula without a result, which would be empty or 0."""
         # Programs that cannot calculate store 0, and ask the spreadsheet to do it on opening.
         asks = re.search(rb'fullCalcOnLoad="(1|true)"', self._archive.read("xl/workbook.xml"))
-        for found in _CELL.finditer(xml):
-            letters, line, attributes, has_formula, formula, value = found.groups()
-            is_empty = not value and b't="str"' not in attributes
-            if has_formula and (is_empty or (asks and value == b"0")):
-                value = b"=" + (formula or b"")
-            elif b't="e"' not in attributes:
-                continue
-            column = _column_number(letters)
-            width = max(column, len(rows[0]) if rows else 0)
-            if int(line) > len(rows) or width > len(rows[0]):
-                rows += [[]] * (int(line) - len(rows))
-                rows = [row + [""] * (width - len(row)) for row in rows]
-            rows[int(line) - 1][column - 1] = html.unescape((value or b"#").decode())
-        return rows
+        for _, cell in ElementTree.iterparse(io.BytesIO(xml)):
+            if cell.tag.endswith("}row"):
+                cell.clear()
+            elif cell.tag.endswith("}c") and (formula := cell.find("{*}f")) is not None:
+                value = cell.findtext("{*}v")
+                if (not value and cell.get("t") != "str") or (asks and value == "0"):
+                    # An array formula is stored only in the first of its cells.
+                    area = formula.get("ref") if formula.get("t") == "array" else cell.get("r")
+                    self._fill(rows, area or "A1", f"={formula.text or ''}")
+
+    def _fill(self, rows: Rows, area: str, text: str) -> None:
+        """Put the text in each cell of an area such as `B2:B9`. The rows grow if they must."""
+        corners = re.findall(rb"([A-Z]+)(\d+)", area.encode())
+        left, right = (_column_number(corners[at][0]) for at in (0, -1))
+        top, bottom = (int(corners[at][1]) for at in (0, -1))
+        self._check_size("", max(bottom, len(rows)), right)
+        if not rows or right > len(rows[0]):
+            rows[:] = [row + [""] * (right - len(row)) for row in rows or [[]]]
+        rows += ([""] * len(rows[0]) for _ in range(bottom - len(rows)))
+        for row in rows[top - 1 : bottom]:
+            row[left - 1 : right] = [text] * (right - left + 1)
 
     def merges(self, sheet: str) -> list[Merge]:
         """The sheet's merged cells."""
@@ -174,11 +179,12 @@ class Workbook:
         ranges = self._book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
         return [Merge(top, bottom, column) for (top, column), (bottom, _) in ranges]
 
-    def hides_rows(self, sheet: str) -> bool:
-        """Whether any row is hidden or filtered out. An .xls file does not tell."""
+    def hidden_lines(self, sheet: str) -> list[int]:
+        """The numbers of the rows that are hidden or filtered out. An .xls file does not tell."""
         if "xl/workbook.xml" in self._members:
-            return bool(_HIDDEN_ROW.search(self._xml(sheet)))
-        return sheet in self._ods_sheets and self._ods_sheets[sheet].hides_rows
+            return list(map(int, _HIDDEN_ROW.findall(self._xml(sheet))))
+        found = self._ods_sheets.get(sheet, _OdsSheet())
+        return [line for lines in found.hidden_lines for line in lines]
 
     def _xml(self, sheet: str) -> bytes:
         book, links = (

@@ -15,10 +15,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pipeline.columns.arrays import Values, to_arrow, without_dictionary
+from pipeline.columns.arrays import Values
 from pipeline.columns.names import without_repeats
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.parquet import CATEGORICAL, with_categoricals_marked
+from pipeline.tables.reading.schemas import conformed
 from pipeline.tables.writing import thrift
 from pipeline.tables.writing.staging import Output
 
@@ -173,15 +174,6 @@ class _Group:
     file: SmallFile | None = None
 
 
-def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    columns = []
-    for column, kind in zip(table.columns, schema.types, strict=True):
-        if column.type != kind:
-            column = without_dictionary(to_arrow(column)).cast(kind)
-        columns.append(column)
-    return pa.Table.from_arrays(columns, schema=schema)
-
-
 def _size(table: pa.Table) -> int:
     return table.get_total_buffer_size() + 8 * len(table) * table.num_columns
 
@@ -225,7 +217,8 @@ class ParquetSink:
         if any(map(len, tables)):
             schema = with_categoricals_marked(self._schema)
             with failures("write", self._output.name):
-                file = _as_file(pa.concat_tables(_conformed(table, schema) for table in tables))
+                tables = [conformed(table.rename_columns(schema.names), schema) for table in tables]
+                file = _as_file(pa.concat_tables(tables))
             self._file.append(file)
 
     def close(self) -> None:

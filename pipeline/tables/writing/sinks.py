@@ -1,28 +1,15 @@
 """A sink takes tables in order and writes them in the format that its name asks for."""
 
 from functools import partial
-from typing import Any, Literal, Protocol, assert_never
+from typing import Any, Protocol
 
 import pyarrow as pa
 
 from pipeline.errors import ScorepipeError
-from pipeline.tables.sources import suffixes
+from pipeline.tables.sources import FORMATS, suffixes
 from pipeline.tables.writing.staging import Output
 from pipeline.threads import in_order
 
-WrittenFormat = Literal["csv", "tsv", "jsonl", "json", "parquet", "xlsx"]
-WRITTEN_FORMATS: dict[str, WrittenFormat] = {
-    ".csv": "csv",
-    ".txt": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".xlsx": "xlsx",
-}
 _ALREADY_COMPRESSED = ("parquet", "xlsx")
 
 
@@ -35,10 +22,10 @@ class Sink(Protocol):
     def close(self) -> None: ...
 
 
-def _output_format(output: Output) -> tuple[WrittenFormat, str | None]:
+def _output_format(output: Output) -> tuple[str, str | None]:
     """The format and the compression that an output's name asks for."""
     suffix, compression = suffixes(output.name)
-    kind = WRITTEN_FORMATS.get(suffix)
+    kind = FORMATS.get(suffix)
     if kind and not (compression and kind in _ALREADY_COMPRESSED):
         return kind, compression
     if output.is_stream:
@@ -51,7 +38,7 @@ def _output_format(output: Output) -> tuple[WrittenFormat, str | None]:
 
 def guards_formulas(path: str) -> bool:
     """Whether an output of that name is text whose formulas are guarded, unless it is raw."""
-    return WRITTEN_FORMATS.get(suffixes(path)[0], "csv") in ("csv", "tsv")
+    return FORMATS.get(suffixes(path)[0], "csv") in ("csv", "tsv")
 
 
 def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
@@ -70,12 +57,10 @@ def open_sink(output: Output, *, raw_text: bool = False) -> Sink:
             from pipeline.tables.writing.text import JsonArraySink
 
             return JsonArraySink(output, compression)
-        case "csv" | "tsv" | "jsonl":
+        case _:
             from pipeline.tables.writing.text import TextSink
 
             return TextSink(output, kind, compression, raw_text=raw_text)
-        case _:
-            assert_never(kind)
 
 
 def write_table(sink: Sink, table: pa.Table, step: int = 1 << 17) -> None:

@@ -1,5 +1,6 @@
 """A run's outputs are written beside their targets, and all take their places or none does."""
 
+import glob
 import os
 import re
 import secrets
@@ -8,11 +9,15 @@ import stat
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, BinaryIO
 
+from pipeline import interrupts
 from pipeline.errors import MayBeDone, ScorepipeError
 from pipeline.tables.locations import Location, failures
+
+if sys.platform != "win32":
+    import fcntl
 
 _DESCRIPTORS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 _MOST_BYTES_UNSYNCED = 16 << 20
@@ -29,8 +34,6 @@ def _sync(descriptor: int) -> None:
     """Wait until what was written is on the disk."""
     os.fsync(descriptor)
     if sys.platform == "darwin":
-        import fcntl
-
         # There, fsync leaves it in the drive's cache. A network drive can do no more than that.
         with suppress(OSError):
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
@@ -81,6 +84,7 @@ class Output:
         self.closed = False
         self._written = self._synced = 0
         self._staged = self._kept = ""
+        self._held = ExitStack()
         if location.store:
             self._target = location.path
         else:
@@ -113,8 +117,17 @@ class Output:
             raise OSError("it is read-only")
         self._staged = f"{self._beside}.partial"
         file = open(self._staged, "xb")  # noqa: SIM115
+        if sys.platform != "win32":
+            # Until `clean_up`, the lock tells this file from those of killed runs.
+            self._held.callback(os.close, locked := os.dup(file.fileno()))
+            with suppress(OSError):
+                fcntl.flock(locked, fcntl.LOCK_EX)
+            with suppress(OSError):
+                os.chown(self._staged, -1, os.stat(self._target).st_gid)
+                os.chown(self._staged, os.stat(self._target).st_uid, -1)
         with suppress(OSError):
-            os.chmod(self._staged, stat.S_IMODE(os.stat(self._target).st_mode))
+            shutil.copystat(self._target, self._staged)
+            os.utime(self._staged)
         return file
 
     def write(self, data: Any) -> int:
@@ -205,12 +218,27 @@ class Output:
                     self.location.filesystem.delete_file(path)
                 else:
                     os.remove(path)
+        self._held.close()
+
+
+def remove_leftovers(outputs: Iterable[Output]) -> None:
+    """Remove the staged files that killed runs left in these outputs' folders."""
+    files = (own.location for own in outputs if not own.is_stream and not own.location.store)
+    for folder in {str(file.real_path.parent) for file in files}:
+        for path in glob.glob(f"{glob.escape(folder)}/.*.{'[0-9a-f]' * 8}.partial"):
+            # A run that goes on has its files locked or, on Windows, open.
+            with suppress(OSError):
+                if sys.platform != "win32":
+                    with open(path, "rb") as file:
+                        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                os.remove(path)
 
 
 class Outputs:
     def __init__(self, inputs: Iterable[Location] = ()) -> None:
         self._inputs = {location.identity() for location in inputs if not _is_device(location)}
         self._named: set[Any] = set()
+        interrupts.expect_clean_up()
         self.opened: list[Output] = []
         # The output that vouches for the others.
         self._last: Output | None = None

@@ -165,12 +165,6 @@ def _disguised(text: pa.Array, specials: bytes) -> pa.Array:
         specials, bytes(range(_FIRST_STAND_IN, _FIRST_STAND_IN + len(specials)))
     )
     quoted = text_from_bytes(data.tobytes().translate(stand_ins), offsets)
-    others = text_bytes(text)[1]
-    if np.diff(others)[chosen].sum() == others[-1]:
-        # No other cell holds anything, as in a column of messages, so only the offsets change.
-        lengths = np.zeros(len(text) + 1, np.int32)
-        lengths[1:][chosen] = np.diff(offsets)
-        return text_from_bytes(quoted.buffers()[2], np.cumsum(lengths, dtype=np.int32))
     return pc.replace_with_mask(text, chosen, quoted)
 
 

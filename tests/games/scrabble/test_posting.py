@@ -188,6 +188,7 @@ def test_each_of_a_long_matchs_records_finds_its_own_row(cli):
 def test_records_are_read_as_gcg_reads_them(cli):
     Path("games").mkdir()
     moves = lines(
+        "#note Åsa och Bo spelade två partier på lördagen, och här är det första.",
         ">Åsa: 8G CAT +10 10",
         ">Bo: 8G ...S +6 6",
         ">Åsa: (Q) +20 30",
@@ -196,7 +197,7 @@ def test_records_are_read_as_gcg_reads_them(cli):
     Path("in.csv").write_text(sheet("1,Åsa,30,Bo,6"), "utf-8")
     report = cli.report("results in.csv --records games")
     assert report["records_checked"] == 1
-    assert any("a.gcg.bz2" in notice and "1252" in notice for notice in report["notices"])
+    assert any("a.gcg.bz2 is not UTF-8" in notice for notice in report["notices"])
 
     Path("games/a.gcg.bz2").write_bytes(bz2.compress(moves.encode("mac_roman")))
     Path("in.csv").write_text(sheet("1,Åsa,30,Bo,6"), "mac_roman")

@@ -37,6 +37,7 @@ from pipeline.games.scrabble.tournament.sheet_rows import (
 from pipeline.games.scrabble.tournament.sheets import SHEET, decided_rows, unread_headers
 from pipeline.games.scrabble.tournament.statistics import mis_scoring
 from pipeline.tables.frames import FrameInput, series_to_arrow
+from pipeline.tables.reading.base import IS_HIDDEN
 
 # Where an argument changed how an input was read, the value as read goes in a column of this name.
 _AS_READ = "ranked_{}"
@@ -55,7 +56,8 @@ _SHEET_LAYOUT = (
 def with_reader_columns(job: Job[Any], frame: pd.DataFrame) -> Job[Any]:
     """The job, which also reads the further columns that `read_results` gave the frame."""
     headers = getattr(frame, "columns", ())
-    names = [*READER_COLUMNS, *KEPT_BY_API] if "reader_doubt" in headers else KEPT_BY_API
+    of_reader = READER_COLUMNS if "reader_doubt" in headers else [IS_HIDDEN]
+    names = [*of_reader, *KEPT_BY_API]
     further = (Column(name, "", need="extra") for name in names if name in headers)
     return replace(job, reads=(*job.reads, *further))
 

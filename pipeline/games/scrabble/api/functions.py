@@ -15,7 +15,6 @@ from pipeline.engine.in_memory import (
     score_frame,
 )
 from pipeline.engine.inputs import TableInput
-from pipeline.engine.job import Settings
 from pipeline.engine.plan import Plan
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable
@@ -39,6 +38,7 @@ from pipeline.games.tiles.loading import Tiles
 from pipeline.tables.arguments import public
 from pipeline.tables.frames import as_frame, warn_of, with_results
 from pipeline.tables.reading.base import ReadOptions
+from pipeline.tables.reading.encodings import Encoding
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Names = SideTable | Mapping[str, str] | None
@@ -160,7 +160,7 @@ def read_gcg(paths: Paths, *, encoding: str | None = None) -> pd.DataFrame:
         'REASON'
     """
     notices: list[str] = []
-    given = Settings().encoding(encoding)
+    given = Encoding.named(encoding)
     table = moves_table(RecordInput(listed_paths(paths), given, notices), notices)
     warn_of(notices)
     return as_frame(table)
@@ -197,7 +197,7 @@ def read_results(
     """
     settings, notices = TournamentSettings(tournament=Tournament(name=tournament)), list[str]()
     reading = ReadOptions(
-        encoding=settings.encoding(encoding),
+        encoding=Encoding.named(encoding),
         sheets=(sheet,) if sheet else (),
         every_sheet=True,
         own_formats=SOFTWARE_FORMATS,

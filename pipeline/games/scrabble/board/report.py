@@ -11,9 +11,11 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.frames import as_column, to_records
+from pipeline.columns.keys import counting_keys
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.engine.grouped import rows_in_batch
 from pipeline.games.scrabble.board.moves import PLAY
@@ -27,6 +29,7 @@ from pipeline.summary.counts import ALL_MISMATCHES
 from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
 from pipeline.summary.spread import Best, spread_of
 from pipeline.summary.tally import Counting, Counts, Listing, Tally, first_rows
+from pipeline.tables.reading.base import IS_HIDDEN
 from pipeline.wording import counted, was
 
 AUDIT_FIGURES = ("game_count", "plays", "mismatches", "results_changed", "refused")
@@ -92,6 +95,12 @@ def located_seats(scored: Scored) -> pd.DataFrame:
     """Give the batch's frame of seats, with the `file` and `line` of each seat's first move."""
     seats = scored.groups["seats"]
     places = scored.batch.places(rows_in_batch(seats[ROW_ORDER]))
+    columns = scored.batch.columns
+    if IS_HIDDEN in columns:
+        # Without a column of games, the file is one game.
+        games = counting_keys(columns.get("game", pa.repeat(scored.batch.file, len(scored))))
+        hidden_games = games.filter(columns[IS_HIDDEN]).unique().to_pylist()
+        seats = seats.assign(**{IS_HIDDEN: seats["game"].isin(hidden_games)})
     return seats.assign(file=as_column(places["file"]), line=places["line"].to_numpy())
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -11,7 +10,7 @@ from pipeline.columns.frames import records_by
 from pipeline.engine.inputs import Input, TableInput
 from pipeline.engine.plan import Plan
 from pipeline.engine.side_files import SideFiles
-from pipeline.games.scrabble.board.gcg.files import RECORD_KINDS
+from pipeline.games.scrabble.board.gcg.files import holds_records
 from pipeline.games.scrabble.board.gcg.input import RecordInput
 from pipeline.games.scrabble.board.gcg.reader import gcg_job
 from pipeline.games.scrabble.board.job import moves_job
@@ -26,10 +25,8 @@ from pipeline.games.scrabble.tournament.seats import (
 )
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.encodings import Encoding
-from pipeline.tables.sources import FOLDER_KINDS, find_sources, suffixes
+from pipeline.tables.sources import find_sources, note_passed_over
 from pipeline.threads import in_order
-
-_RECORD_SUFFIXES = tuple(chain(*RECORD_KINDS))
 
 
 def read_totals(
@@ -41,19 +38,24 @@ def read_totals(
     """
     settings = replace(settings, tournament=Tournament())
     notices = files.notices
-    sources = find_sources(paths, notices, [_RECORD_SUFFIXES, *FOLDER_KINDS], once=True)
-    names = [source.location.name for source in sources]
-    files.paths.extend(names)
-    records = [name for name in names if suffixes(name)[0] in _RECORD_SUFFIXES]
-    tables = [name for name in names if suffixes(name)[0] not in _RECORD_SUFFIXES]
+    sources = find_sources(paths, notices)
+    records = [source for source in sources if holds_records(source.location)]
+    tables = sorted(set(sources) - set(records), key=sources.index)
+    if any(source.is_found for source in records):
+        # Beside records, a folder's tables are mostly the sheet itself, and our own outputs.
+        beside = [source.location.name for source in tables if source.is_found]
+        note_passed_over(beside, "game records", notices)
+        tables = [source for source in tables if not source.is_found]
 
     runs: list[tuple[Plan, Input]] = []
     if records:
-        runs.append((Plan(gcg_job(settings), settings), RecordInput(records, encoding, notices)))
+        names = [source.location.name for source in records]
+        runs.append((Plan(gcg_job(settings), settings), RecordInput(names, encoding, notices)))
     if tables:
         plan = Plan(moves_job(settings), settings)
-        options = ReadOptions(encoding=encoding, nulls=files.nulls)
-        runs.append((plan, TableInput(plan, tables, options, notices)))
+        options = ReadOptions(encoding, files.nulls, choose_sources=lambda *_: tables)
+        runs.append((plan, TableInput(plan, [], options, notices)))
+    files.paths += [location.name for _, source in runs for location in source.locations]
     seats_by_batch = []
     for plan, source in runs:
         for scored in in_order(plan.tasks(source.loads)):

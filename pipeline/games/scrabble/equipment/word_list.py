@@ -51,9 +51,9 @@ class WordList:
         return words
 
 
-def load_word_list(path: str, tile_set: TileSet, files: SideFiles) -> WordList:
+def load_word_list(path: str, files: SideFiles) -> WordList:
     """The list in a text file."""
-    text = files.text(path, tile_set.encoding)
+    text = files.text(path)
     if not text.strip() or "\0" in text:
         raise ScorepipeError(f"{path} is no word list. It must be text, with one word on a line.")
     return WordList(text.splitlines())

@@ -48,6 +48,7 @@ class DoubtKind(Enum):
     record_mismatch = "A game's record has another winner than the sheet."
     unmatched_record = "A game record fits no row of the sheet."
     ambiguous_record = "A game record fits several rows equally, or shares its row with another."
+    hidden_row = "A spreadsheet hides a row, which counts all the same."
     unclear_file = "A file of tournament software does not say all that the standings need."
 
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import summable
-from pipeline.columns.arrays import to_integers
+from pipeline.columns.arrays import to_integers, to_mask
 from pipeline.columns.frames import frame_of
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.partitions import ROW_ORDER
@@ -24,6 +24,7 @@ from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.statistics import MIS_SCORING, mis_scoring
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
+from pipeline.tables.reading.base import IS_HIDDEN
 
 _TOTALS = {
     ROW_ORDER: "min",
@@ -31,6 +32,7 @@ _TOTALS = {
     "recorded": "sum",
     "best": "max",
     "refused": "any",
+    IS_HIDDEN: "any",
     **dict.fromkeys(MIS_SCORING, "sum"),
 }
 
@@ -61,6 +63,8 @@ def _plays(tournament: Tournament, scored: Scored) -> pd.DataFrame | None:
         deltas = to_integers(scored.results["score_delta"])
         rows["recorded"] = scores - deltas
         rows |= mis_scoring(np.where(has_word, deltas, 0))
+    if IS_HIDDEN in columns:
+        rows[IS_HIDDEN] = to_mask(columns[IS_HIDDEN])
     if "division" in columns:
         rows["division"] = counting_keys(columns["division"])
     return frame_of(rows)

@@ -96,6 +96,8 @@ def tournament_findings(
         "games": partial(event.games, has_records=has_records),
         "doubts": event.doubts_table,
     }
+    if ranked.empty:
+        findings.empty = ["standings", "season", "page"]
     if event.tournament.page:
         findings.documents = {
             "page": partial(render_page, event, boards or {}, event.tournament.page)

@@ -23,6 +23,7 @@ A source may add these. `with_every_column` fills in those marked *.
     is_pending      The game is paired but still to be played, and so is void for now
     forfeits        This side gave the game up
     is_twin         The game is typed twice with different scores, and both rows are refused
+    is_hidden       A spreadsheet hides some row of the seat's
     file, line      Where a sheet has the game
     event_name, spread_cap, penalty, roster_line
                     From tournament software. `roster.py` describes the last.

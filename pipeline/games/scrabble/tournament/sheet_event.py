@@ -22,13 +22,14 @@ from pipeline.games.scrabble.tournament.records import match_records
 from pipeline.games.scrabble.tournament.sheet_rows import UNREAD, interleaved, numbered_games
 from pipeline.option_names import columns_from
 from pipeline.summary.model import MOST_EXAMPLES
+from pipeline.tables.reading.base import IS_HIDDEN
 
 _OPPONENTS_RESULT = {WIN: LOSS, LOSS: WIN, TIE: TIE}
 # The columns that both seats of a game take from its row.
 _OF_GAME = [
     *("game_id", "game", "event", "tournament", "date", "night", "division", "round"),
     *("round_number", "file", "line", "refused", "is_pending", "is_twin"),
-    *("spread_cap", "event_name"),
+    *("spread_cap", "event_name", IS_HIDDEN),
 ]
 _OF_FAULT = ["game_id", "file", "line", "night", "error_code", "error_message", "is_twin"]
 

@@ -15,7 +15,7 @@ of a game. `read_sheet` checks each row alone, and gives a frame of sheet rows:
     tournament, date, division, round, round_number
                                     As in `seats.py`
     file, line                      Where the row is
-    the READER_COLUMNS              Only from tournament software
+    the READER_COLUMNS              Only from a workbook, or from tournament software
 
 `comparing.py` then compares the rows with each other. "Decided rows" also have:
 
@@ -47,15 +47,17 @@ from pipeline.games.scrabble.tournament.nights import names_a_date, without_time
 from pipeline.games.scrabble.tournament.score_cells import is_absent, read_scores
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.option_names import column_from
-from pipeline.tables.reading.inputs import SHEET_MARK
+from pipeline.tables.reading.base import IS_HIDDEN
+from pipeline.tables.reading.files import SHEET_MARK
 
 BYE_FORMS = (
     r"(?i)^[\pP\s]*(bye|forfeit(ed)?|walk ?over|w/o|no[ -]?show|absent|none|n/a|exempt|freilos"
     r"|(است)?راح[ةه])"
     r"([\pP\s]+(\d+|\pL|win|loss)|\d+)?[\pP\s]*$|^[-–—]+$"
 )
-# What only the files of tournament software say of a game.
+# What only a reader says of a game. But for the first, it is that of tournament software.
 READER_COLUMNS = {
+    IS_HIDDEN: pa.bool_(),
     "event_name": pa.string(),
     "player_penalty": pa.int64(),
     "opponent_penalty": pa.int64(),

@@ -124,11 +124,16 @@ def test_damaged_records_lose_no_event(cli):
     cli("gcg games -o out.parquet --words w.csv --standings s.csv --games g.csv --report r.html")
     seen = {(row["game"], row["line"]) for row in read_rows("out.parquet")}
     for number, text in enumerate(texts):
-        assert {
-            (f"games/{number}.gcg", n)
-            for n, line in enumerate(text.splitlines(), 1)
-            if line.startswith(b">")
-        } <= seen
+        # An exact copy is read once.
+        assert (
+            texts.index(text) < number
+            or {
+                (f"games/{number}.gcg", n)
+                for n, line in enumerate(text.splitlines(), 1)
+                if line.startswith(b">")
+            }
+            <= seen
+        )
     assert len({game for game, _ in seen}) == len(texts)
     for number in range(repeats(10)):
         assert cli(f"explain gcg games/{number}.gcg", code=None).code in (0, 1)

@@ -5,6 +5,7 @@ is passed on with the reason, and becomes one refused row.
 """
 
 import io
+import re
 import tarfile
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -14,11 +15,20 @@ from typing import IO, NamedTuple
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import Location, failures
 from pipeline.tables.reading.streams import DECOMPRESSION_ERRORS, decompressed
-from pipeline.tables.sources import find_sources, in_natural_order, suffixes
+from pipeline.tables.sources import (
+    find_sources,
+    in_natural_order,
+    note_passed_over,
+    refuse_namesakes,
+    suffixes,
+)
+from pipeline.wording import listed
 
 LARGEST_FILE = 16 << 20
-# In a folder, archives are read only where there is no record.
-RECORD_KINDS = ((".gcg",), (".zip", ".tar", ".tgz"))
+_ARCHIVES = (".zip", ".tar", ".tgz")
+_NO_RECORD_IN_ARCHIVE = (
+    "the archive holds no .gcg file; if it is a workbook, use scorepipe moves or scorepipe results"
+)
 # Files are first read only this far. A read of the full limit would cost more than a whole game.
 _HEAD_SIZE = 1 << 16
 _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
@@ -36,8 +46,29 @@ class Stored(NamedTuple):
 
 
 def record_locations(paths: Sequence[str], notices: list[str]) -> list[Location]:
-    """The files that these paths, folders and globs name, each once."""
-    return [source.location for source in find_sources(paths, notices, RECORD_KINDS, once=True)]
+    """The files that these paths, folders and globs name. In a folder, content decides."""
+    sources, passed_over = [], []
+    for source in find_sources(paths, notices):
+        if not source.is_found or holds_records(source.location):
+            sources.append(source)
+        else:
+            passed_over.append(source.location.name)
+    if not sources:
+        raise ScorepipeError(f"There is no game record among {listed(passed_over, 5)}.")
+    note_passed_over(passed_over, "game records", notices)
+    refuse_namesakes(sources, [".gcg"])
+    return [source.location for source in sources]
+
+
+def holds_records(location: Location) -> bool:
+    """Whether the file is named as a record, starts as one, or is an archive that may hold one."""
+    suffix = suffixes(location.name)[0]
+    if suffix == ".gcg" or location.is_stream:
+        return suffix == ".gcg"
+    first = next(stored_records(location))
+    if suffix in _ARCHIVES:
+        return first.unreadable != _NO_RECORD_IN_ARCHIVE
+    return bool(re.search(rb"(?m)^\W*#player1", first.content))
 
 
 def stored_records(location: Location) -> Iterator[Stored]:
@@ -87,11 +118,7 @@ def _is_record(member: str) -> bool:
 
 def _at_least_one(name: str, members: Iterator[Stored]) -> Iterator[Stored]:
     """Yield an archive's records, or one item which says that it has none."""
-    why = (
-        "the archive holds no .gcg file; if it is a workbook, "
-        "use scorepipe moves or scorepipe results"
-    )
-    yield next(members, Stored(name, unreadable=why))
+    yield next(members, Stored(name, unreadable=_NO_RECORD_IN_ARCHIVE))
     yield from members
 
 

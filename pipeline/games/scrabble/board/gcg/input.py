@@ -51,7 +51,7 @@ class RecordInput(Input):
         self.names = Names()
         self._encoding = encoding
         self._files_read = 0
-        self.loads = _loads(self._counted(), encoding, self.names, notices)
+        self.loads = _loads(self._counted(), encoding, self.names, {}, notices)
 
     def _counted(self) -> Iterator[Location]:
         """Yield the locations, and count those that are done for `share_read`."""
@@ -65,15 +65,17 @@ class RecordInput(Input):
     def partitioned(self, cluster: Cluster | None) -> InputPartitions:
         """Split the files into parts for a cluster.
 
-        The workers first read them all for the players' names, so that every part spells alike.
+        The workers first read them all for the players' names and for copies, so that all agree.
         """
         assert cluster, "only a cluster runs a job in parts if it cannot be resumed"
         locations, encoding = self.locations, self._encoding
         size = min(_GAMES_IN_BATCH, math.ceil(len(locations) / _FEWEST_PARTS))
         shares = [locations[start : start + size] for start in range(0, len(locations), size)]
-        for later in cluster.map(partial(_names_in, share, encoding) for share in shares):
-            self.names.extend(later)
-        pieces = [partial(_loads, share, encoding, self.names) for share in shares]
+        originals: dict[bytes, str] = {}
+        for later in cluster.map(partial(_after_reading, share, encoding) for share in shares):
+            self.names.extend(later.names)
+            originals = later.originals | originals
+        pieces = [partial(_loads, share, encoding, self.names, originals) for share in shares]
         return InputPartitions(pieces, repr(encoding))
 
 
@@ -92,18 +94,22 @@ def _in_batches(records: Iterable[Record]) -> Iterator[Load]:
 
 
 def _loads(
-    locations: Iterable[Location], encoding: Encoding, names: Names, notices: list[str]
+    locations: Iterable[Location],
+    encoding: Encoding,
+    names: Names,
+    originals: dict[bytes, str],
+    notices: list[str],
 ) -> Iterator[Load]:
-    """The batches of these files, from a reader that has the run's `names` and `notices`."""
-    return _in_batches(RecordReader(encoding, names, notices).records(locations))
+    """The batches of these files, from a reader that has the run's `names` and the rest."""
+    return _in_batches(RecordReader(encoding, names, notices, originals).records(locations))
 
 
-def _names_in(locations: Sequence[Location], encoding: Encoding) -> Names:
-    """Read these files only to learn how their players are first spelt."""
+def _after_reading(locations: Sequence[Location], encoding: Encoding) -> RecordReader:
+    """Read these files only for what the reader learns of them."""
     reader = RecordReader(encoding)
     for _ in reader.records(locations):
         pass
-    return reader.names
+    return reader
 
 
 def moves_table(source: RecordInput, notices: list[str]) -> pa.Table:

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from itertools import pairwise
 
 from pipeline.games.scrabble.board.gcg.files import Stored, stored_records
@@ -24,8 +25,10 @@ _METADATA = re.compile(
 _FIRST_PLAYER = re.compile(r"\n[ \t]*#player1\s", re.I)
 _EVENT = re.compile(r"\n[ \t]*>[^\s>][^\n]*")
 _DECLARED_ENCODING = re.compile(
-    rb"(?i)#character-encoding[ \t]+((?:cp|windows-)125\d|iso-8859-(?:[2-9]|15))\b"
+    rb"(?i)#character-encoding[ \t]+((?:cp|windows-)125[0-8]|iso-8859-(?:[1-9]|15))\b"
 )
+_MOST_NOTICES = 10
+_MORE_COPIES = "Further copies of records count once too."
 _ROUND = re.compile(r"(?i)(?<![a-z])(?:round|rd|r)[ ._-]?(\d{1,3})(?!\d)")
 _NICKNAME = re.compile(r"(?m)^[ \t]*>[ \t]*([^:\n]*[^:\s])[ \t]*:")
 # The tile set that a `#lexicon` implies, by the start of its name.
@@ -113,8 +116,10 @@ class RecordReader:
     encoding: Encoding
     # Each player's first spelling.
     names: Names = field(default_factory=Names)
-    # One for each guess at an encoding.
+    # Of guesses at an encoding, and of copies.
     notices: list[str] = field(default_factory=list)
+    # The first file that had each content, by its digest.
+    originals: dict[bytes, str] = field(default_factory=dict)
 
     def records(self, locations: Iterable[Location]) -> Iterator[Record]:
         """Yield the games in these files and archives, reading one file at a time."""
@@ -128,6 +133,11 @@ class RecordReader:
         reason = stored.unreadable or _why_no_record(text)
         if reason:
             yield Record(file=stored.name, name=stored.name, unreadable=reason)
+            return
+        original = self.originals.setdefault(blake2b(stored.content).digest(), stored.name)
+        if original != stored.name:
+            notice = f'The same game counts once: "{stored.name}" repeats "{original}".'
+            self.notices.append(notice if len(self.notices) < _MOST_NOTICES else _MORE_COPIES)
             return
         bounds = _game_bounds("\n" + text)
         is_one_game = len(bounds) == 2
@@ -148,12 +158,10 @@ class RecordReader:
 
 def _text_of(stored: Stored, encoding: Encoding, notices: list[str]) -> str:
     """Decode a file, and normalize its spaces and line ends."""
-    # Real files are UTF-8 even while declaring something else, so that is only a candidate.
-    declared = _DECLARED_ENCODING.search(stored.content)
-    latin = declared[1].decode() if declared else encoding.latin
-    text = Encoding(encoding.given, latin, other_scripts=()).decode(
-        stored.content, stored.name, notices
-    )
+    found = _DECLARED_ENCODING.search(stored.content)
+    # Programs that declare ISO-8859-1 write its Windows superset.
+    declared = re.sub(r"(?i)iso-8859-1$", "cp1252", found[1].decode()) if found else ""
+    text = encoding.decode(stored.content, stored.name, notices, declared)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
         # No-break spaces, and byte order marks.

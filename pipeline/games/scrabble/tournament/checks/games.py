@@ -27,6 +27,7 @@ from pipeline.games.scrabble.tournament.doubts import (
     occasion_of,
 )
 from pipeline.games.scrabble.tournament.names import typo_keys
+from pipeline.tables.reading.base import IS_HIDDEN
 from pipeline.wording import in_words
 
 # Of about 24,000 public scores, byes aside, all but three lie between 138 and 729.
@@ -43,6 +44,18 @@ def uncounted_games(seats: pd.DataFrame, why: str, advice: str) -> Iterator[Doub
         yield doubt_in(rows, DoubtKind.uncounted_game, message)._replace(
             facts=(why, occasion_of(rows[0]))
         )
+
+
+def hidden_rows(seats: pd.DataFrame, *, has_lines: bool) -> Iterator[Doubt]:
+    """One doubt for each division of these decided seats that has rows which its sheet hides."""
+    if IS_HIDDEN in seats:
+        hidden = seats[seats[IS_HIDDEN].astype(object).isin([True])]
+        for rows in grouped(hidden, ["event", "division"]):
+            where = lines_of(rows if has_lines else [{"game": row["game"]} for row in rows])
+            message = (
+                f"Hidden rows count, in {where}. Unhide those that should, and delete the others."
+            )
+            yield doubt_in(rows, DoubtKind.hidden_row, message)
 
 
 def unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:

@@ -73,6 +73,7 @@ def review(
     doubts += divisions.two_divisions_in_one_round(attendance)
     doubts = _with_suspects(doubts, seats, attendance)
     doubts += absences.missing_games(attendance, attendance.sitting_out(doubts))
+    doubts += games.hidden_rows(seats, has_lines=scores_are_typed)
     # Each event of a season has its own roster, so there a listed name may still be a typo.
     doubts += spellings.names_across_events(attendance, tournament.people)
     if scores_are_typed:

@@ -14,7 +14,7 @@ from pipeline.games.scrabble.tournament.software.pairing import Game
 from pipeline.games.scrabble.tournament.software.tou import tou_games
 from pipeline.games.scrabble.tournament.software.tsh import archived_games, division_games
 from pipeline.tables.locations import Location
-from pipeline.tables.reading.base import Load, OwnFormat, ReadOptions
+from pipeline.tables.reading.base import HEAD_ROWS, Load, OwnFormat, ReadOptions, head_of
 
 _SCHEMA = pa.schema(
     {
@@ -47,6 +47,10 @@ class _GamesFile:
         text = whole_text(location, options.encoding, notices)
         self._games = read(text, location, notices)
 
+    def head(self) -> list[tuple[str, ...]]:
+        rows = [game._asdict() for game in self._games[:HEAD_ROWS]]
+        return head_of(pa.Table.from_pylist(rows, _SCHEMA))
+
     def loads(self) -> Iterator[tuple[Load, float]]:
         yield self._batch, 1.0
 
@@ -61,6 +65,7 @@ class _GamesFile:
         further = {
             name: pa.array([row[name] for row in rows], kind)
             for name, kind in READER_COLUMNS.items()
+            if name in Game._fields
         }
         return Batch(pa.Table.from_pylist(rows, _SCHEMA), further, lines=lines, errors=errors)
 

@@ -77,14 +77,10 @@ def _beside(location: Location, file: str) -> Location:
     return Location(folder + file, f"{os.path.dirname(location.path)}/{file}", location.store)
 
 
-def _exists(location: Location) -> bool:
-    return bool(location.filesystem.get_file_info(location.path).is_file)
-
-
 def config_beside(location: Location, notices: list[str]) -> Config:
     """Read the config.tsh in the folder of a .t file, if there is one."""
     config = _beside(location, _NAME)
-    return parse_config(whole_text(config, Encoding(), notices)) if _exists(config) else Config()
+    return parse_config(whole_text(config, Encoding(), notices)) if config.is_file else Config()
 
 
 def _division_files(config: Location, notices: list[str]) -> list[Source] | None:
@@ -95,7 +91,7 @@ def _division_files(config: Location, notices: list[str]) -> list[Source] | None
     files = []
     for file in parse_config(text).divisions:
         location = _beside(config, file)
-        if suffixes(file)[0] != ".t" or os.path.dirname(file) or not _exists(location):
+        if suffixes(file)[0] != ".t" or os.path.dirname(file) or not location.is_file:
             raise ScorepipeError(
                 f'{config.name} has a division in "{file}", which must be a .t file beside it.'
             )
