@@ -15,6 +15,10 @@ class CheckFailed(ScorepipeError):
         self.result = result
 
 
+class MissingColumns(ScorepipeError):
+    """A table lacks a column that the job needs."""
+
+
 class NoTable(ScorepipeError):
     """A file is no table, or has none of the job's columns. In a folder, it is passed over."""
 

@@ -228,8 +228,9 @@ def cases(
 ) -> None:
     """Write test cases, with their expected results, for another scoring program."""
     from pipeline.commands.invocation import Invocation
+    from pipeline.engine.replacing import cautious_sink
     from pipeline.tables.locations import Location
-    from pipeline.tables.writing.sinks import open_sink, write_table
+    from pipeline.tables.writing.sinks import write_table
     from pipeline.tables.writing.staging import Outputs
     from pipeline.verify.cases import chosen_suite
 
@@ -238,7 +239,7 @@ def cases(
     suite = case_options.cases(chosen_suite(spec, case_options.suite, None, []))
     with Outputs(map(Location.of, call.files.paths)) as outputs:
         file = outputs.open(output)
-        sink = open_sink(file)
+        sink = cautious_sink(file, spec.job.wanted(spec.settings))
         for table in suite.tables():
             write_table(sink, table)
             if file.reader_left:

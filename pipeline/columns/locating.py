@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from pipeline.columns.header_advice import HeaderAdvice
 from pipeline.columns.names import BY, OTHER, ColumnSpec, name_key, unnumbered_key
-from pipeline.errors import NoTable, ScorepipeError
+from pipeline.errors import MissingColumns, NoTable, ScorepipeError
 from pipeline.wording import listed
 
 
@@ -40,7 +40,7 @@ def locate(
         unread=[header for header in unread.values() if header not in wanted.never_inputs],
     )
     if refusal := advice.refusal():
-        raise (NoTable if advice.is_unrelated else ScorepipeError)(refusal)
+        raise (NoTable if advice.is_unrelated else MissingColumns)(refusal)
     notices += advice.notices()
     if wanted.takes_others:
         places |= {OTHER + header: place for place, header in unread.items()}

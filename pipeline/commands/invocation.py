@@ -188,7 +188,8 @@ class Invocation:
         """The tables at these paths, read as the options say."""
         batch_rows = self.reading.batch_rows or plan.job.batch_rows
         options = replace(self.read_options(), batch_rows=batch_rows)
-        return TableInput(plan, paths, options, self.files.notices)
+        own_files = [*self.tables.values(), *self.files.paths]
+        return TableInput(plan, paths, options, self.files.notices, own_files)
 
     def _needs(self, job: Job[Any]) -> dict[str, str]:
         needs = {}

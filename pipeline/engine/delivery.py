@@ -12,13 +12,13 @@ from dataclasses import dataclass, field, replace
 from pipeline import interrupts
 from pipeline.columns.names import ColumnSpec
 from pipeline.engine.job import View
-from pipeline.engine.replacing import CautiousSink, input_headers, would_replace_input
+from pipeline.engine.replacing import cautious_sink, input_headers, would_replace_input
 from pipeline.errors import ScorepipeError
 from pipeline.render.paths import without_folders
 from pipeline.render.reports import renderer_for
 from pipeline.summary.model import Figure, Findings, Summary
 from pipeline.tables.locations import Location
-from pipeline.tables.writing.sinks import Preview, Sink, open_sink, write_table
+from pipeline.tables.writing.sinks import Preview, Sink, write_table
 from pipeline.tables.writing.staging import Outputs, remove_leftovers
 
 
@@ -96,10 +96,9 @@ class Delivery(Outputs):
                 if name == "output" and self._targets.folder:
                     # The folder opens its own parts.
                     continue
-                output = self.open(path)
-                self.sinks[name] = open_sink(output, raw_text=self._targets.raw_text)
-                if headers := input_headers(output, self._wanted):
-                    self.sinks[name] = CautiousSink(self.sinks[name], output, headers)
+                self.sinks[name] = cautious_sink(
+                    self.open(path), self._wanted, raw_text=self._targets.raw_text
+                )
             remove_leftovers(self.opened)
         except BaseException:
             self.__exit__()

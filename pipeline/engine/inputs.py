@@ -54,9 +54,18 @@ class TableInput(Input):
     """The tables in some files, folders and globs, with the columns that a plan wants."""
 
     def __init__(
-        self, plan: Plan, paths: Sequence[str], reading: ReadOptions, notices: list[str]
+        self,
+        plan: Plan,
+        paths: Sequence[str],
+        reading: ReadOptions,
+        notices: list[str],
+        own_files: Iterable[str] = (),
     ) -> None:
+        """`own_files` are the run's outputs and side files, which may lie in a folder of inputs."""
+        own = {Location.of(path).identity() for path in own_files}
         sources = find_sources(paths, notices)
+        others = [it for it in sources if not (it.is_found and it.location.identity() in own)]
+        sources = others or sources
         if reading.choose_sources:
             sources = reading.choose_sources(sources, notices)
         self._wanted = plan.wanted()

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import PurePath
 from urllib.parse import unquote
 
@@ -79,14 +80,12 @@ def find_sources(inputs: Sequence[str], notices: list[str]) -> list[Source]:
             for source in _expanded(written, location):
                 if sources.setdefault(source.location.identity(), source) is not source:
                     notices.append(f"{source.location.name} is named again, and was read once.")
-    # The files of such a table may also be named one by one, or by a folder within it.
+    # The parts of such a table may also be named one by one, or by a folder within it.
     names = (own.location.name for own in sources.values() if not own.location.store)
-    folders = {os.path.dirname(name) for name in names if suffixes(name)[0] == ".parquet"}
-    for folder in {re.sub(r"(/data)?(/[^/]+=[^/]*)*$", "", own) or "." for own in folders}:
-        marks = ("_*", ".*", "metadata/*")
-        _check_just_files(
-            folder, [own for mark in marks for own in glob.glob(mark, root_dir=folder)]
-        )
+    parts = (name for name in names if len(sources) > 1 or suffixes(name)[0] == ".parquet")
+    for root in {re.sub(r"(/data)?(/[^/]+=[^/]*)*$", "", os.path.dirname(own)) for own in parts}:
+        marks = (glob.glob(mark, root_dir=root or ".") for mark in ("_*", ".*", "metadata/*"))
+        _check_just_files(root or ".", list(chain(*marks)))
     return list(sources.values())
 
 
@@ -175,6 +174,8 @@ def _check_just_files(folder: str, names: Sequence[str]) -> None:
     for mark, what in _NOT_JUST_FILES.items():
         if re.search(f"(?m)(^|/)({mark})(/|$)", listing):
             raise ScorepipeError(f"{folder} holds {what}.")
+    if len(set(re.findall(r"(?m)(?:^|/)_(?:started|committed)_(\d+)$", listing))) > 1:
+        raise ScorepipeError(f"{folder} holds the output of several Databricks jobs, {_EXPORT}.")
     plans = [name for name in names if os.path.basename(name) == PLAN]
     if {name.replace(PLAN, MANIFEST) for name in plans} - set(names):
         raise ScorepipeError(f"{folder} holds an unfinished run. Finish that run first.")
@@ -186,8 +187,11 @@ def _in_folder(folder: Location, above: str = "") -> list[Source]:
     shown = [
         name for name in names if not any(part.startswith(_HIDDEN) for part in name.split("/"))
     ]
+    shown = [name for name in shown if not (folder / name).is_stream]
     if not shown:
-        raise ScorepipeError(f"The folder {folder.name} holds no file.")
+        raise ScorepipeError(
+            f"{folder.name} holds no file, but for any that start with _ or a dot."
+        )
     return [Source(folder / name, _partitions(above + name), is_found=True) for name in shown]
 
 

@@ -34,6 +34,28 @@ def test_a_glob_after_an_option_does_not_destroy_the_first_sheet(cli, option):
     assert Path("round1.csv").read_text() == SHEET.format(1)
 
 
+@pytest.mark.parametrize(
+    ("content", "command"),
+    [
+        ("Round,Player,Score,Oponent,Score\n1,Ada,454,Ben,338\n", "results in.csv --standings"),
+        ("1,Ada,454,Ben,338\n", "results in.csv -o"),
+        ("player,round\nAda,2\n", "results in.csv --standings"),
+        ("player,level\nAda,2\n", "wordz levels in.csv --column points=Spread --changes"),
+        ("word,score\nqi,11\n", "cases scrabble --rows 9 -o"),
+    ],
+)
+def test_nor_a_table_that_is_nearly_an_input(cli, content, command):
+    Path("in.csv").write_text(SHEET.format(2))
+    Path("mine.csv").write_text(content)
+    assert "looks like an input" in cli.refusal(f"{command} mine.csv")
+
+
+def test_cells_that_slid_into_a_name_stay_off_the_page(cli):
+    text = "Round,Score,Player,Email,Opponent,Score\n1,454,Ada,a@example.org,Ben,338\n"
+    cli.on(text + "2,400,a@example.org,Ben,338\n", "results --page page.html --report r.html")
+    assert "example.org" not in Path("page.html").read_text() + Path("r.html").read_text()
+
+
 def test_nor_plays_with_a_score_of_their_own(cli):
     Path("a.json").write_text('[{"word": "qi", "score": 11}]')
     Path("b.json").write_text('[{"word": "za", "score": 11}]')

@@ -46,10 +46,10 @@ def test_figures_that_need_rows_are_null_unless_an_option_needs_them_too(cli):
     assert whole["mismatches"]
     assert "--mismatches PATH checks them" in quick["notices"][-1]
     assert cli.report(f"{run} --no-rows --fail-on-mismatch", code=1) == whole
-    for table in ("--level-ups", "--mismatches", "--by session_id --totals"):
-        cli(f"{run} {table} whole.csv")
-        cli(f"{run} {table} quick.csv --no-rows")
-        assert read_rows("quick.csv") == read_rows("whole.csv") != []
+    for n, table in enumerate(("--level-ups", "--mismatches", "--by session_id --totals")):
+        cli(f"{run} {table} whole{n}.csv")
+        cli(f"{run} {table} quick{n}.csv --no-rows")
+        assert read_rows(f"quick{n}.csv") == read_rows(f"whole{n}.csv") != []
 
 
 def test_the_api_leaves_out_what_needs_every_running_total():

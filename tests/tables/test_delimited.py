@@ -113,6 +113,8 @@ def test_a_guessed_encoding_is_announced_however_late_it_shows(cli, codec, names
     [
         pytest.param('"x\n2,dog,y\n3,emu,z"', ["malformed_row"], id="two stray quotes"),
         pytest.param('"\n2,dog,"', ["malformed_row"], id="ditto marks"),
+        pytest.param('"x\n2,dog"', ["malformed_row"], id="a row without its last cell"),
+        pytest.param('"{\n  ""a"": 1,\n  ""b"": 2\n}"', [""], id="JSON"),
         pytest.param('"Late.\nRain, wind, snow."', [""], id="prose"),
     ],
 )

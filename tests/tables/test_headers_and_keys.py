@@ -149,6 +149,7 @@ def test_integer_ids_stay_integers(cli, kind):
         report = cli.report(command, "in.parquet")
         assert [row["player"] for row in read_rows("p.parquet")] == ids
         assert [row["player"] for row in report[key]] == ids
+        Path("p.parquet").unlink()
     assert f" {ids[0]} " in cli("scrabble in.parquet --verbose").err
 
 

@@ -98,11 +98,11 @@ def test_uncompressed_text_and_groups_beyond_a_batch(cli, plays, compression, op
 
 def test_files_of_different_columns(cli, plays):
     pq.write_table(plays.select(["word", "player"]), "a.parquet", compression="zstd")
-    pq.write_table(plays.select(["player", "word"]), "b.parquet", compression="zstd")
+    reversed_plays = plays[::-1]
+    pq.write_table(reversed_plays.select(["player", "word"]), "b.parquet", compression="zstd")
     cli("scrabble a.parquet b.parquet -o out.parquet")
-    assert_scored(
-        pq.read_table("out.parquet"), pa.concat_tables([plays.select(["word", "player"])] * 2)
-    )
+    both = pa.concat_tables([plays, reversed_plays])
+    assert_scored(pq.read_table("out.parquet"), both.select(["word", "player"]))
 
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string()], ids=str)

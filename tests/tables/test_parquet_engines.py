@@ -108,16 +108,14 @@ def test_text_that_repeats_only_at_first(cli, engines):
     assert pq.read_table("out.parquet")["note"].equals(pq.read_table("in.parquet")["note"])
 
 
-def test_an_enum_stays_one_and_an_interval_gets_a_notice(cli, engines):
-    duckdb, polars = engines
+def test_an_enum_stays_one(cli, engines):
+    _, polars = engines
     modes = polars.Enum(["b", "a"])
     polars.DataFrame({"word": ["qi"], "mode": polars.Series(["a"], dtype=modes)}).write_parquet(
         "in.parquet"
     )
     cli("scrabble in.parquet in.parquet -o out.parquet")
     assert polars.read_parquet("out.parquet").schema["mode"] == modes
-    duckdb.sql("copy (select 'qi' word, interval 1 day took) to 'in.parquet'")
-    assert '"took" is a Parquet INTERVAL' in cli("scrabble in.parquet -q").err
 
 
 def test_far_dates_come_through_and_sparks_schema_does_not(cli):

@@ -61,6 +61,8 @@ BYSTANDERS = {
     "package.json": b'{\n  "name": "logs"\n}\n',
     "logo.png": b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01" + bytes(range(256)),
     "index.html": b"<html><body>player,points</body></html>",
+    "run.log": b"2026-01-01 12:00:00,123 started\n",
+    "tsconfig.json": b'{\n  // Strict.\n  "strict": true\n}\n',
     "_SUCCESS": b"",
     "empty.csv": b"",
 }
@@ -82,7 +84,7 @@ def split_over_files(rng, rows):
 
 
 def spoil(cli, rng, path, rows):
-    """Do something to one part that would lose its rows, or count them twice."""
+    """Do what would lose a part's rows or count them twice. Gives what a message must then say."""
     accident = rng.randrange(8)
     if accident == 0:
         shutil.copy(path, path.with_name(f"Copy of {path.name}"))
@@ -107,6 +109,8 @@ def spoil(cli, rng, path, rows):
         path.unlink()
         WRITERS[".csv"](Path("logs/edited.csv"), rows)
         WRITERS[".csv"](Path("logs/edited.csv.bak"), [["Wren", 1], *rows])
+    same = "the same rows"
+    return [same, same, same, "scored.csv", "is hidden", "not finished", "xab", ".bak"][accident]
 
 
 @pytest.mark.parametrize("seed", range(repeats(60)))
@@ -119,19 +123,21 @@ def test_the_totals_are_true_or_the_run_stops(cli, seed):
     parts = split_over_files(rng, rows)
 
     def totals(*inputs):
-        outputs = "--no-rows --players players.csv --report logs/report.json --report logs/r.md"
-        if cli(f"wordz levels {outputs}", *inputs, code=None).code == 2:
-            return None
-        return {row["player"]: int(row["total_points"]) for row in read_rows("players.csv")}
+        outputs = (
+            "--no-rows --players logs/players.csv --report logs/report.json --report logs/r.md"
+        )
+        cli(f"wordz levels {outputs}", *inputs)
+        return {row["player"]: int(row["total_points"]) for row in read_rows("logs/players.csv")}
 
     path = rng.choice(list(parts))
     assert totals("logs") == totals("logs", path, path) == totals(*parts, "logs") == truth
-    spoil(cli, rng, path, parts[path])
-    assert totals("logs") is None
+    Path("logs/players.csv").unlink()
+    cause = spoil(cli, rng, path, parts[path])
+    assert cause in cli.refusal("wordz levels logs --no-rows")
 
 
 def test_session_ids_make_copies_harmless(cli):
-    for name in ("a.csv", "a (1).csv", "a.csv.bak"):
+    for name in ("a.csv", "a (1).csv"):
         Path("logs").mkdir(exist_ok=True)
         Path("logs", name).write_text("player,session_id,points\nWren,s1,250\n")
     cli("wordz levels logs --no-rows --players players.csv")
@@ -143,6 +149,24 @@ def test_empty_parts_and_like_rows_in_other_partitions_are_no_copies(cli):
         Path("logs", name).parent.mkdir(parents=True, exist_ok=True)
         Path("logs", name).write_text("word\n" + "qi\n" * name.endswith("a.csv"))
     assert cli("scrabble logs").column("score") == ["11", "11"]
+    shutil.copy("logs/day=2/a.csv", "logs/copy.csv")
+    assert "the same rows" in cli.refusal("scrabble logs")
+
+
+def test_an_archive_of_tables_and_a_round_without_its_header_stop_the_run(cli):
+    header = ["player", "score", "opponent", "score"]
+    tabs = {f"Round {n}": [header, ["Al", 400 + n, "Bo", 300]] for n in (1, 2)}
+    save_book("in.xlsx", **tabs, **{"Round 3": [["Al", 350, "Bo", 380]]})
+    assert '"Round 3" lacks' in cli.refusal("results in.xlsx")
+
+    Path("logs").mkdir()
+    Path("logs/a.csv").write_text("word\nqi\n")
+    for kind in ("zip", "gztar"):
+        archive = Path(shutil.make_archive("more", kind, "logs"))
+        assert "Unpack it" in cli.refusal(
+            "scrabble", archive.rename(Path("logs", archive.name)).parent
+        )
+        Path("logs", archive.name).unlink()
 
 
 def test_a_file_and_its_results_named_together(cli):
@@ -178,6 +202,9 @@ def test_a_folder_that_is_more_or_less_than_its_files(cli, mark, said):
         ("b.json", b'{"rows": [\n{"player": "Wren", "points": 5}\n'),
         ("b", b"PAR1\x15\x04cut short"),
         ("b", b"Obj\x01avro"),
+        ("b.json", b'{"result": {"rows": [{"player": "Wren", "points": 5}]}}'),
+        ("a.csv.bak", b"player,points\nWren,9\n"),
+        ("c.csv", b"points,player\n250,Wren\n"),
     ],
 )
 def test_what_may_hold_rows_is_not_passed_over(cli, name, content):

@@ -212,18 +212,21 @@ def _flat_cells(block: Block, dialect: Dialect) -> tuple[pa.Array, Ints, Ints]:
     return text_from_bytes(data[kept], bounds), np.diff(np.flatnonzero(closing), prepend=-1), ends
 
 
-def _swallows_rows(block: Block, dialect: Dialect, ends: Ints) -> Mask:
-    """Find the records, which end at `ends`, with several lines that each have a row's cells.
+def _swallows_rows(block: Block, dialect: Dialect, ends: Ints, least_cells: int) -> Mask:
+    """Find the records, which end at `ends`, with several lines that could each be a row.
 
-    Prose has a space after its commas, so such a one is no separator unless every one has it.
+    In prose or JSON, a comma has white space after it. So such a one is taken for no separator.
     """
     line_stops = np.union1d(np.flatnonzero(line_ends(block.data)), ends)
     separators = np.flatnonzero(block.data == ord(dialect.separator or "\n"))
     if not dialect.padded:
-        separators = separators[block.data.take(separators + 1, mode="clip") != SPACE]
-    counts = np.diff(np.searchsorted(separators, line_stops), prepend=0)
-    whole_lines = line_stops[counts >= len(dialect.names) - 1]
-    return np.bincount(np.searchsorted(ends, whole_lines), minlength=len(ends)) > 1
+        following = block.data.take(separators + 1, mode="clip")
+        separators = separators[~np.isin(following, (SPACE, CR, LF))]
+    enough = max(least_cells - 1, bool(dialect.separator))
+    per_line = np.diff(np.searchsorted(separators, line_stops), prepend=0)
+    whole_lines = np.diff(np.searchsorted(line_stops[per_line >= enough], ends, "right"), prepend=0)
+    quoted = np.diff(np.searchsorted(separators[block.quotes.cover(separators)], ends), prepend=0)
+    return (whole_lines > 1) & (quoted >= enough)
 
 
 def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
@@ -268,7 +271,7 @@ def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:
     why = "the row has a quote that is never closed; close it, or double it inside a quoted cell"
     checks.refuse(unclosed[rows], "malformed_row", None, why)
     why = "a quoted cell swallows lines that look like rows; delete the stray quotes"
-    swallows = _swallows_rows(block, dialect, ends)[rows]
+    swallows = _swallows_rows(block, dialect, ends, least_cells)[rows]
     checks.refuse(swallows, "malformed_row", None, why, may_hide_rows=True)
     named = f", {width} of them named," if dialect.header_width > width else ""
     sizes = (f"the header has {dialect.header_width} cells{named} and this row has ", counts, "; ")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
+from operator import itemgetter
 
 from pipeline.columns.names import ColumnSpec
 from pipeline.errors import ScorepipeError
@@ -17,13 +18,16 @@ def refuse_copies(files: Sequence[InputFile], wanted: ColumnSpec) -> None:
 
     Such a pair is one name under two endings, or a table beside results of ours.
     """
+    refuse_namesakes([file.source for file in files], READ_FORMATS)
     if len(files) < 2 or all(wanted.row_id in file.places for file in files):
         return
-    starts = sorted((_start(file, wanted), number) for number, file in enumerate(files))
-    for (rows, number), (others, other) in pairwise(starts):
+    starts = [(_start(file, wanted), repr(file.source.partitions), file) for file in files]
+    starts.sort(key=itemgetter(0, 1))
+    for (rows, _, first), (others, _, second) in pairwise(starts):
+        own, theirs = dict(first.source.partitions), dict(second.source.partitions)
+        are_apart = any(theirs.get(name, value) != value for name, value in own.items())
         is_start = len(rows) >= _FEWEST_ROWS_IN_START and rows == others[: len(rows)]
-        if rows and (rows == others or is_start):
-            first, second = files[min(number, other)], files[max(number, other)]
+        if rows and (rows == others or is_start) and not are_apart:
             raise ScorepipeError(
                 f"{first.name} and {second.name} start with the same rows, which would count "
                 "twice. Leave one out or, if both count, join them in one table."
@@ -36,14 +40,12 @@ def refuse_copies(files: Sequence[InputFile], wanted: ColumnSpec) -> None:
             f"{results[0].name} holds results of scorepipe's, whose rows would count again beside "
             "its input. Move it out of the folder, or name the files to read."
         )
-    refuse_namesakes([file.source for file in files], READ_FORMATS)
 
 
-def _start(file: InputFile, wanted: ColumnSpec) -> list[tuple[str, ...]]:
-    """A file's first rows with its partitions, and without any results of ours."""
+def _start(file: InputFile, wanted: ColumnSpec) -> list[list[str]]:
+    """A file's first rows, whatever the order of its columns, and without any results of ours."""
     names = file.table.schema.names
     if file.is_results:
-        ours = {*wanted.unrelated, "source_file", *dict(file.source.partitions)}
+        ours = {*wanted.unrelated, "source_file"}
         names = list(takewhile(lambda name: name not in ours, names))
-    partitions = str(file.source.partitions)
-    return [(partitions, *row[: len(names)]) for row in file.head()]
+    return [sorted(row[: len(names)]) for row in file.head()]

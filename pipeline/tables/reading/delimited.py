@@ -43,7 +43,9 @@ class DelimitedFile:
             self._dialect = find_dialect(content.name, head, wanted, notices)
             self.small_with = self._dialect.separator if len(head) <= _SMALL_BYTES else None
         self.schema = pa.schema([(name, pa.string()) for name in self._dialect.names])
-        places = locate(wanted, self._dialect.names, content.name, [])
+        places = (
+            {} if options.only_header else locate(wanted, self._dialect.names, content.name, [])
+        )
         needed = (*wanted.required, *wanted.in_every_row)
         self._least_cells = 1 + max((places.get(name, 0) for name in needed), default=0)
 

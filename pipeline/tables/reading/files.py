@@ -75,7 +75,7 @@ class InputFile:
         }
         for name in self._partitions:
             self.schema = self.schema.append(pa.field(name, pa.string()))
-        self.is_results = set(ERROR_COLUMNS) <= set(self.schema.names)
+        self.is_results = all(self.schema.names.count(name) == 1 for name in ERROR_COLUMNS)
         # Paths into objects and structs count as further columns, which are read but not written.
         inner = inner_paths(self.table)
         named = {*wanted.headers.values(), *chain(*wanted.aliases.values())}
@@ -171,9 +171,6 @@ def _keep_earlier_faults(batch: Batch, options: ReadOptions) -> None:
 
     It stays refused until its code is cleared.
     """
-    names = batch.table.column_names
-    if any(names.count(name) != 1 for name in ERROR_COLUMNS):
-        return
     codes, _, messages = (without_dictionary(to_arrow(batch.table[name])) for name in ERROR_COLUMNS)
     if not is_text(codes.type):
         return

@@ -7,11 +7,9 @@ from functools import partial
 from itertools import groupby, islice
 
 from pipeline.batch import joined
-from pipeline.columns.arrays import (
-    integer_type,
-)
+from pipeline.columns.arrays import integer_type
 from pipeline.columns.names import ColumnSpec, FoundColumns, name_key
-from pipeline.errors import NoTable
+from pipeline.errors import MissingColumns, NoTable, ScorepipeError
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.copies import refuse_copies
 from pipeline.tables.reading.delimited import DelimitedFile
@@ -34,6 +32,10 @@ def _opened(
     return [InputFile(replace(source, sheet=name), wanted, options, notices) for name in sheets]
 
 
+def _may_be_table(name: str) -> bool:
+    return suffixes(name)[0] in ("", *READ_FORMATS)
+
+
 def _tables(
     sources: Sequence[Source], wanted: ColumnSpec, options: ReadOptions, notices: list[str]
 ) -> list[InputFile]:
@@ -43,13 +45,15 @@ def _tables(
         earlier_notices = len(notices)
         try:
             files += _opened(source, wanted, options, notices)
-        except NoTable as error:
+        except (NoTable, MissingColumns) as error:
             if not source.is_found:
                 raise
+            if isinstance(error, MissingColumns) and _may_be_table(source.location.name):
+                raise ScorepipeError(f"{error} If it is no input, move it away.") from error
             del notices[earlier_notices:]
             passed_over[source.location.name] = error
     if not files:
-        raise passed_over[max(passed_over, key=lambda name: suffixes(name)[0] in READ_FORMATS)]
+        raise passed_over[max(passed_over, key=_may_be_table)]
     note_passed_over(list(passed_over), "the job's columns", notices)
     return files
 

@@ -19,7 +19,7 @@ from pipeline.columns.bad_bytes import BAD_BYTES
 from pipeline.columns.checks import Checks
 from pipeline.columns.names import ColumnSpec
 from pipeline.columns.text import JSON
-from pipeline.errors import ScorepipeError
+from pipeline.errors import NoTable, ScorepipeError
 from pipeline.tables import limits
 from pipeline.tables.reading.base import HEAD_ROWS, Load, ReadOptions, head_of
 from pipeline.tables.reading.encodings import Text
@@ -98,7 +98,14 @@ class JsonFile:
         content.keep_whole()
         self._content, self._options = content, options
         self._text = Text(content, options.encoding, notices)
-        self._array = self._array_as_lines(wanted)
+        with closing(self._text.chunks(_HEAD_BYTES)) as chunks:
+            head = next(chunks, b"").strip()
+        # The job's columns among its first keys, at any depth.
+        mentioned = wanted.found_in(re.findall(r'"([^"]*)"\s*:', head.decode(errors="replace")))
+        try:
+            self._array = self._array_as_lines(head, wanted)
+        except ScorepipeError as error:
+            raise error if mentioned else NoTable(error) from None
         # Each key that holds objects, with one of them for each set of keys.
         self.objects: dict[str, dict[tuple[str, ...], Pairs]] = {}
         kinds: dict[str, set[pa.DataType]] = {}
@@ -111,6 +118,9 @@ class JsonFile:
         if not kinds and not options.only_header:
             # With no rows there are no keys, and that is a run of zero rows.
             kinds = {wanted.headers.get(name) or name: {pa.string()} for name in wanted.required}
+        if mentioned.issuperset(wanted.required) and not (wanted.found_in(kinds) or wanted.headers):
+            where = f"{content.name} has the job's columns only within other objects"
+            raise ScorepipeError(f"{where}. Name their paths, as in a.b, or save the rows alone.")
         settled = {key: found - {pa.null()} or found for key, found in kinds.items()}
         self.schema = pa.schema(
             [(key, JSON if len(found) > 1 else found.pop()) for key, found in settled.items()]
@@ -129,10 +139,8 @@ class JsonFile:
                 self.objects[key].setdefault(tuple(name for name, _ in value), value)
         return [(key, type_of(value)) for key, value in items]
 
-    def _array_as_lines(self, wanted: ColumnSpec) -> bytes | None:
+    def _array_as_lines(self, head: bytes, wanted: ColumnSpec) -> bytes | None:
         """The rows of a file that is one array, bare or in an object; or None for JSON Lines."""
-        with closing(self._text.chunks(_HEAD_BYTES)) as chunks:
-            head = next(chunks, b"").strip()
         name, chunks = self._content.name, self._text.chunks(self._options.block_bytes)
         is_named_lines = READ_FORMATS.get(suffixes(name)[0]) == "jsonl"
         if re.match(rb"\[\s*[{\]]", head) or (head[:1] == b"[" and not is_named_lines):

@@ -20,6 +20,7 @@ def inner_paths(file: TableFile) -> dict[str, list[str]]:
     return {
         name: list(dict.fromkeys(path for own in values for path in _paths_in(own, name)))
         for name, values in objects.items()
+        if "." not in name
     }
 
 
@@ -31,6 +32,13 @@ def _paths_in(value: Any, path: str) -> Iterator[str]:
         yield f"{path}.{key}"
 
 
+def _member(value: Any, name: str) -> Any:
+    if isinstance(value, Pairs):
+        return dict(value).get(name)
+    # MongoDB wraps only some of a column's values, as in `{"$numberLong": "5"}`.
+    return value if name.startswith("$") else None
+
+
 def nested_column(table: pa.Table, path: str) -> pa.Array:
     """The values at that path."""
     root, *names = path.split(".")
@@ -39,5 +47,5 @@ def nested_column(table: pa.Table, path: str) -> pa.Array:
         return pc.struct_field(column, names)
     values = [cell and DECODER.decode(cell) for cell in column.storage.to_pylist()]
     for name in names:
-        values = [dict(own).get(name) if isinstance(own, Pairs) else None for own in values]
+        values = [_member(own, name) for own in values]
     return json_column(values, JSON)

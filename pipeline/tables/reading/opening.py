@@ -3,7 +3,7 @@
 import re
 
 from pipeline.columns.names import ColumnSpec
-from pipeline.errors import ScorepipeError
+from pipeline.errors import NoTable, ScorepipeError
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import ReadOptions, TableFile
 from pipeline.tables.reading.delimited import DelimitedFile
@@ -23,6 +23,7 @@ _UNREADABLE = {
     ),
     _PARQUET: "a compressed Parquet file. Decompress it first.",
     rb"PK\x03\x04": "a compressed workbook or zip file. Decompress it first.",
+    rb"(?s).{257}ustar": "a tar archive. Unpack it first.",
     rb"ARROW1\0|FEA1[^ -~]": "an Arrow (Feather) file. Save it as Parquet.",
     rb"Obj\x01|ORC[^ -~\r\n]": "an Avro or ORC file. Save it as Parquet.",
 }
@@ -33,8 +34,7 @@ _NO_TABLES = {
     ),
     _HTML: f"a web page, not a table. {_SAVE_AS}",
     rb"(\xef\xbb\xbf)?\s*<\?xml": f"an XML file, not a table. {_SAVE_AS}",
-    rb"(?s).*\n\| ?:?--+:? ?\|": "a Markdown document. Save its table as CSV.",
-    rb'\{\s*"format_version"': "a report of scorepipe's, not a table.",
+    rb'\{\s*"format_version": \d+,\s*"job"': "a report of scorepipe's, not a table.",
     rb"%PDF-": "a PDF document. Export the table from the program that made it.",
     rb"PGDMP|PGCOPY\n": "a PostgreSQL dump. Export the table with: \\copy TABLE to FILE csv header",
     rb"(?s).{8}DUCK@": "a DuckDB database. Export a table: copy TABLE to 'FILE.parquet'",
@@ -46,16 +46,18 @@ def open_table(
 ) -> TableFile:
     """The reader for the format that the file's content shows."""
     name = source.location.name
+    if source.is_found and suffixes(name)[0] == ".md":
+        raise NoTable(f"{name} is a document, and any table in it may be a mere example.")
     with failures("read", name, *DECOMPRESSION_ERRORS):
         content = Bytes(source.location)
         if re.match(_PARQUET, content.magic):
-            return ParquetFile(content, options, notices)
+            return ParquetFile(content, options)
         if content.magic.startswith(_WORKBOOKS):
             from pipeline.tables.reading.sheet import Sheet
 
             return Sheet(content, wanted, options, notices)
         with content.opened() as stream:
-            start = stream.read(64 if source.location.is_stream else 1 << 12)
+            start = stream.read(512)
         for signature, what in (_UNREADABLE | _NO_TABLES).items():
             if re.match(signature, start):
                 error = no_table(name) if signature in _NO_TABLES else ScorepipeError

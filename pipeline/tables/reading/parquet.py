@@ -31,8 +31,6 @@ _STALE_KEYS = (
     b"writer.model.",
     b"delta.",
 )
-# Types of which Arrow keeps only the bytes.
-_LOST_TYPES = ("INTERVAL", "BSON")
 
 
 def with_categoricals_marked(schema: pa.Schema) -> pa.Schema:
@@ -56,7 +54,7 @@ def with_wide_codes(field: pa.Field) -> pa.Field:
 
 
 class ParquetFile:
-    def __init__(self, content: Bytes, options: ReadOptions, notices: list[str]) -> None:
+    def __init__(self, content: Bytes, options: ReadOptions) -> None:
         self._content, self._options = content, options
         with content.seekable() as stored:
             file = pq.ParquetFile(stored, coerce_int96_timestamp_unit="us")
@@ -77,14 +75,6 @@ class ParquetFile:
         }
         self.schema = with_categoricals_marked(pa.schema(fields, kept or None))
         self._has_dictionaries = "dictionary<" in str(self.schema.types)
-        leaves = [self._metadata.schema.column(n) for n in range(self._metadata.num_columns)]
-        notices += [
-            f'The column "{leaf.path}" is a Parquet {leaf.converted_type}, '
-            "which Arrow cannot keep. "
-            "It comes out as its raw bytes."
-            for leaf in leaves
-            if leaf.converted_type in _LOST_TYPES
-        ]
 
     def head(self) -> list[tuple[str, ...]]:
         with self._content.seekable() as stored:

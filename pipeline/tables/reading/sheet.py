@@ -136,7 +136,9 @@ def _fitting_sheets(
     way = f"Name each that counts with {SHEET}"
     if options.sheets is None:
         way = "Keep only the one that counts, and unhide it"
-    if hidden := [name for name in fitting if name in book.hidden]:
+    if options.only_header:
+        fitting = fitting[:1]
+    elif hidden := [name for name in fitting if name in book.hidden]:
         raise ScorepipeError(
             f"{book.name}: the sheet {listed(hidden)} is hidden. "
             f"The columns are in {listed(fitting)}. {way}."
@@ -146,8 +148,13 @@ def _fitting_sheets(
             f"{book.name}: the sheets {listed(fitting)} could each be meant. {way}."
         )
     chosen = fitting or [max(merits, key=merits.__getitem__, default="")]
+    others = [name for name in sheets if name not in chosen]
+    series = {re.sub(r"\d+", "", name) for name in chosen if len(chosen) > 1}
+    if odd := [name for name in others if re.sub(r"\d+", "", name) in series]:
+        raise ScorepipeError(
+            f"{book.name}: the sheet {listed(odd)} lacks the others' header. {way}."
+        )
     if len(sheets) > 1:
-        others = [name for name in sheets if name not in chosen]
         left = f", and not {listed(others)}" if others else ""
         notices.append(
             f"{book.name}: read the {'sheets' if chosen[1:] else 'sheet'} {listed(chosen)}{left}."

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from pipeline.errors import ScorepipeError
 from pipeline.tables import limits
-from pipeline.tables.sources import no_table
+from pipeline.tables.sources import READ_FORMATS, no_table, suffixes
 
 Rows = list[list[Any]]
 DAMAGE = (
@@ -107,7 +107,8 @@ class Workbook:
 
     def _check_archive(self) -> None:
         if not {"xl/workbook.xml", "content.xml"} & set(self._members):
-            raise no_table(self.name)(
+            has_tables = any(suffixes(name)[0] in READ_FORMATS for name in self._members)
+            raise (ScorepipeError if has_tables else no_table(self.name))(
                 f"{self.name} is a zip file but no xlsx workbook. Unpack it, "
                 "or save it as .xlsx or .csv."
             )

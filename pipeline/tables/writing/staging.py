@@ -20,7 +20,6 @@ if sys.platform != "win32":
     import fcntl
 
 _DESCRIPTORS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
-_MOST_BYTES_UNSYNCED = 16 << 20
 
 
 def _descriptor(location: Location) -> int | None:
@@ -30,21 +29,12 @@ def _descriptor(location: Location) -> int | None:
     return _DESCRIPTORS.get(location.path)
 
 
-def _sync(descriptor: int) -> None:
-    """Wait until what was written is on the disk."""
-    os.fsync(descriptor)
-    if sys.platform == "darwin":
-        # There, fsync leaves it in the drive's cache. A network drive can do no more than that.
-        with suppress(OSError):
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-
-
 def _sync_folder(path: str) -> None:
     # Windows, and some network drives, cannot open or sync a folder.
     with suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            _sync(descriptor)
+            os.fsync(descriptor)
         finally:
             os.close(descriptor)
 
@@ -82,7 +72,7 @@ class Output:
         # Set once the program at the other end of a pipe has stopped reading.
         self.reader_left = False
         self.closed = False
-        self._written = self._synced = 0
+        self._written = 0
         self._staged = self._kept = ""
         self._held = ExitStack()
         if location.store:
@@ -93,8 +83,6 @@ class Output:
         self._beside = f"{folder}/.{name[:40]}.{secrets.token_hex(4)}"
         descriptor = None if location.store else _descriptor(location)
         self.is_stream = descriptor is not None or location.is_stream
-        # True if whatever is written goes nowhere.
-        self.is_discarded = not location.store and self._target == os.devnull
         with failures("write", self.name):
             self._file: BinaryIO = self._open(descriptor)
 
@@ -135,10 +123,6 @@ class Output:
         if not self.reader_left and not self.closed:
             self._attempt(self._file.write, data)
         self._written += size
-        if self._staged and self._written - self._synced > _MOST_BYTES_UNSYNCED:
-            # The disk then works beside the scoring, and `seal` has little to wait for.
-            self._synced = self._written
-            self._attempt(os.fsync, self._file.fileno())
         return size
 
     def flush(self) -> None:
@@ -171,7 +155,7 @@ class Output:
             ):
                 shutil.copyfileobj(self._file, upload, 8 << 20)
         elif self._staged:
-            self._attempt(_sync, self._file.fileno())
+            self._attempt(os.fsync, self._file.fileno())
         self.closed = True
         self._attempt(self._file.close)
 

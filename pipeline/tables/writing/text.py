@@ -43,7 +43,6 @@ _COMPRESSORS: dict[str | None, Callable[[Any], Any]] = {
 
 _FORMULA = r"(?s)^([\t\r]\s*)?(=|[+\-@].*[(|!+*/=&])"
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
-_SMALL_NUMBERS = pa.array(np.arange(4096)).cast(pa.string())
 _FORMULA_STARTS = mask_from_indices(np.frombuffer(b"=+-@\t\r", np.uint8), 256)
 # Arrow quotes every string or none. So cells are quoted here, and the bytes that Arrow would
 # object to pass through it as bytes that UTF-8 never uses.
@@ -61,10 +60,6 @@ class TextSink:
         self.guarded = 0
 
     def encode(self, table: pa.Table) -> tuple[list[str], Any, int]:
-        if self._output.is_discarded:
-            # Only the summary's count of guarded cells would ever be seen.
-            is_guarded = self._separator and self._guard
-            return table.column_names, b"", _count_formulas(table) if is_guarded else 0
         if self._separator:
             data, guarded = delimited_rows(table, self._separator, guard=self._guard)
         else:
@@ -109,31 +104,18 @@ class JsonArraySink:
         self._output.flush()
 
 
-def _formulas(text: pa.Array) -> Mask | None:
-    data, offsets = text_bytes(text)
-    firsts = data.take(offsets[:-1], mode="clip")
-    suspects = np.flatnonzero(
-        (firsts <= ord("@")) & (firsts - np.uint8(ord("0")) > 9) & (offsets[1:] > offsets[:-1])
-    )
-    suspects = suspects[_FORMULA_STARTS.take(firsts.take(suspects))]
-    if not len(suspects):
-        return None
-    cells = text.take(suspects)
-    return mask_from_indices(
-        suspects[matches(cells, _FORMULA) & ~matches(cells, _NUMBER)], len(text)
-    )
-
-
 def formulas_among(text: pa.Array) -> Mask:
     """Which texts the formula guard would alter."""
-    found = _formulas(text) if len(text_bytes(text)[0]) else None
-    return np.zeros(len(text), bool) if found is None else found
-
-
-def _count_formulas(table: pa.Table) -> int:
-    """How many cells `delimited_rows` would guard. No number, time or boolean is one."""
-    texts = [written_text(own) for own in table.columns if not pa.types.is_primitive(own.type)]
-    return sum(int(formulas_among(text).sum()) for text in texts)
+    data, offsets = text_bytes(text)
+    if not len(data):
+        return np.zeros(len(text), bool)
+    firsts = data.take(offsets[:-1], mode="clip")
+    is_sign = (firsts <= ord("@")) & (firsts - np.uint8(ord("0")) > 9)
+    suspects = np.flatnonzero(is_sign & (offsets[1:] > offsets[:-1]))
+    suspects = suspects[_FORMULA_STARTS.take(firsts.take(suspects))]
+    cells = text.take(suspects)
+    is_formula = matches(cells, _FORMULA) & ~matches(cells, _NUMBER)
+    return mask_from_indices(suspects[is_formula], len(text))
 
 
 def unguarded(text: pa.Array) -> pa.Array:
@@ -144,7 +126,7 @@ def unguarded(text: pa.Array) -> pa.Array:
     if not is_marked.any():
         return text
     rest = pc.utf8_slice_codeunits(text, 1)
-    return pc.if_else(is_marked & matches(rest, _FORMULA) & ~matches(rest, _NUMBER), rest, text)
+    return pc.if_else(is_marked & formulas_among(rest), rest, text)
 
 
 def _disguised(text: pa.Array, specials: bytes) -> pa.Array:
@@ -170,13 +152,7 @@ def _disguised(text: pa.Array, specials: bytes) -> pa.Array:
 
 def _cells(column: Values, specials: bytes, guard: bool) -> tuple[pa.Array, Mask | None]:
     """The column as Arrow can write it, and which of its cells were guarded."""
-    if pa.types.is_integer(column.type):
-        low, high = pc.min_max(column).as_py().values()
-        if high is not None and 0 <= low <= high < len(_SMALL_NUMBERS):
-            # Looking small numbers up is quicker than formatting each.
-            return pc.take(_SMALL_NUMBERS, column, boundscheck=False), None
-        return column, None
-    if pa.types.is_boolean(column.type):
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
         return column, None
     if pa.types.is_dictionary(column.type):
         values, formulas = _cells(written_text(column.dictionary), specials, guard)
@@ -186,11 +162,9 @@ def _cells(column: Values, specials: bytes, guard: bool) -> tuple[pa.Array, Mask
             )
         return values.take(column.indices), formulas
     text = written_text(column)
-    if not len(text_bytes(text)[0]):
-        return text, None
-    formulas = _formulas(text) if guard else None
-    if formulas is not None:
-        text = pc.replace_with_mask(text, formulas, join_texts("'", text.filter(formulas)))
+    if not guard or not (formulas := formulas_among(text)).any():
+        return _disguised(text, specials), None
+    text = pc.replace_with_mask(text, formulas, join_texts("'", text.filter(formulas)))
     return _disguised(text, specials), formulas
 
 

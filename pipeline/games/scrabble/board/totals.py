@@ -39,8 +39,9 @@ def read_totals(
     settings = replace(settings, tournament=Tournament())
     notices = files.notices
     sources = find_sources(paths, notices)
-    records = [source for source in sources if holds_records(source.location)]
-    tables = sorted(set(sources) - set(records), key=sources.index)
+    is_record = {source: holds_records(source.location) for source in sources}
+    records = [source for source in sources if is_record[source]]
+    tables = [source for source in sources if not is_record[source]]
     if any(source.is_found for source in records):
         # Beside records, a folder's tables are mostly the sheet itself, and our own outputs.
         beside = [source.location.name for source in tables if source.is_found]

@@ -19,7 +19,7 @@ from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.nights import event_numbers
 from pipeline.games.scrabble.tournament.records import match_records
-from pipeline.games.scrabble.tournament.sheet_rows import UNREAD, interleaved, numbered_games
+from pipeline.games.scrabble.tournament.sheet_rows import SIDES, UNREAD, interleaved, numbered_games
 from pipeline.option_names import columns_from
 from pipeline.summary.model import MOST_EXAMPLES
 from pipeline.tables.reading.base import IS_HIDDEN
@@ -109,8 +109,21 @@ def _unread_opponents(seats: pd.DataFrame, unread: pd.DataFrame) -> list[str]:
     return []
 
 
+def _without_stray_cells(rows: pd.DataFrame) -> pd.DataFrame:
+    """Empty the names that only refused rows have, if they hold an address or another line.
+
+    In such a row the cells may have slid, and the page would show another column's.
+    """
+    refused = rows.loc[rows["refused"], list(SIDES)].stack()
+    strays = set(refused[refused.str.contains(r"@|\n")])
+    for side in SIDES if strays else ():
+        strays -= set(rows.loc[~rows["refused"], side])
+    return rows.replace({side: dict.fromkeys(strays, "") for side in SIDES}) if strays else rows
+
+
 def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     """Make the event of a whole sheet, and check it against any game records."""
+    rows = _without_stray_cells(rows)
     if not (rows["night"] != "").any():
         rows = rows.drop(columns="night")
     is_repeat = rows["refused"] & rows["error_code"].isin(["duplicate_game"])
