@@ -150,7 +150,7 @@ def test_a_server_that_stops(plays, tmp_path_factory):
 
 def test_a_wildcard_and_credentials_for_one_prefix(cli, store, monkeypatch):
     for name in ("r1", "r2", "r10"):
-        store.put(f"wild/{name}.csv", b"word\nQI\n")
+        store.put(f"wild/{name}.csv", f"id,word\n{name},QI\n".encode())
     store.run("scrabble s3://bucket/wild/r?.csv -o out.csv")
     assert len(read_rows("out.csv")) == 2
     monkeypatch.setitem(store.environment, "AWS_ACCESS_KEY_ID", f"{KEY}-limited")
