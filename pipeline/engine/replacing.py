@@ -43,7 +43,8 @@ def input_headers(output: Output, wanted: ColumnSpec) -> set[str]:
 def would_replace_input(output: Output) -> ScorepipeError:
     return ScorepipeError(
         f"{output.name} looks like an input, and this run would replace it. "
-        "Name another file for the output, or delete that one first."
+        "If it is one, put a new name for the output before it. Delete it only if it is an old "
+        "output."
     )
 
 
