@@ -212,6 +212,11 @@ def _flat_cells(block: Block, dialect: Dialect) -> tuple[pa.Array, Ints, Ints]:
     return text_from_bytes(data[kept], bounds), np.diff(np.flatnonzero(closing), prepend=-1), ends
 
 
+def _count_in_each(places: Ints, stops: Ints) -> Ints:
+    """How many of these places lie in each stretch of text, up to and with its stop."""
+    return np.diff(np.searchsorted(places, stops, "right"), prepend=0)
+
+
 def _swallows_rows(block: Block, dialect: Dialect, ends: Ints, least_cells: int) -> Mask:
     """Find the records, which end at `ends`, with several lines that could each be a row.
 
@@ -222,11 +227,10 @@ def _swallows_rows(block: Block, dialect: Dialect, ends: Ints, least_cells: int)
     if not dialect.padded:
         following = block.data.take(separators + 1, mode="clip")
         separators = separators[~np.isin(following, (SPACE, CR, LF))]
-    enough = max(least_cells - 1, bool(dialect.separator))
-    per_line = np.diff(np.searchsorted(separators, line_stops), prepend=0)
-    whole_lines = np.diff(np.searchsorted(line_stops[per_line >= enough], ends, "right"), prepend=0)
-    quoted = np.diff(np.searchsorted(separators[block.quotes.cover(separators)], ends), prepend=0)
-    return (whole_lines > 1) & (quoted >= enough)
+    enough = max(least_cells - 1, 1) if dialect.separator else 0
+    whole_lines = line_stops[_count_in_each(separators, line_stops) >= enough]
+    quoted = separators[block.quotes.cover(separators)]
+    return (_count_in_each(whole_lines, ends) > 1) & (_count_in_each(quoted, ends) >= enough)
 
 
 def parse_carefully(block: Block, dialect: Dialect, least_cells: int) -> Batch:

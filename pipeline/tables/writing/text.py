@@ -110,7 +110,7 @@ def formulas_among(text: pa.Array) -> Mask:
     if not len(data):
         return np.zeros(len(text), bool)
     firsts = data.take(offsets[:-1], mode="clip")
-    is_sign = (firsts <= ord("@")) & (firsts - np.uint8(ord("0")) > 9)
+    is_sign = (firsts <= ord("@")) & ((firsts < ord("0")) | (firsts > ord("9")))
     suspects = np.flatnonzero(is_sign & (offsets[1:] > offsets[:-1]))
     suspects = suspects[_FORMULA_STARTS.take(firsts.take(suspects))]
     cells = text.take(suspects)

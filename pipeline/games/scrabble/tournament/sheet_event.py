@@ -116,9 +116,11 @@ def _without_stray_cells(rows: pd.DataFrame) -> pd.DataFrame:
     """
     refused = rows.loc[rows["refused"], list(SIDES)].stack()
     strays = set(refused[refused.str.contains(r"@|\n")])
-    for side in SIDES if strays else ():
-        strays -= set(rows.loc[~rows["refused"], side])
-    return rows.replace({side: dict.fromkeys(strays, "") for side in SIDES}) if strays else rows
+    if strays:
+        strays -= set(rows.loc[~rows["refused"], list(SIDES)].stack())
+    if not strays:
+        return rows
+    return rows.replace({side: dict.fromkeys(strays, "") for side in SIDES})
 
 
 def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:

@@ -49,7 +49,7 @@ def uncounted_games(seats: pd.DataFrame, why: str, advice: str) -> Iterator[Doub
 def hidden_rows(seats: pd.DataFrame, *, has_lines: bool) -> Iterator[Doubt]:
     """One doubt for each division of these decided seats that has rows which its sheet hides."""
     if IS_HIDDEN in seats:
-        hidden = seats[seats[IS_HIDDEN].astype(object).isin([True])]
+        hidden = seats[seats[IS_HIDDEN].to_numpy(bool, na_value=False)]
         for rows in grouped(hidden, ["event", "division"]):
             where = lines_of(rows if has_lines else [{"game": row["game"]} for row in rows])
             message = (
