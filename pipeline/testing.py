@@ -40,7 +40,7 @@ def assert_scorer(
     rows: int = DEFAULT_ROWS,
     seed: int = 0,
     valid_only: bool = False,
-    rules: Literal["plain", "tournament"] = "plain",
+    rules: Literal["plain", "tournament"] | None = None,
     tile_set: Tiles = None,
     board: Path | None = None,
     bingo_bonus: int = 50,

@@ -1,4 +1,4 @@
-"""What a run says about a table's headers: the columns that are missing, misspelt or guessed.
+"""What a run says about a table's headers: the columns that are missing, misspelt or unclear.
 
 Wrong advice gives wrong results with no error. So the option for a missing column has the word
 HEADER, and the user chooses.
@@ -11,10 +11,19 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 
 from pipeline.columns.names import ColumnSpec, name_key, unnumbered_key
-from pipeline.wording import Detail, clipped, listed
+from pipeline.columns.unread import Suspect
+from pipeline.columns.wordings import words_of
+from pipeline.wording import Detail, listed
 
 # How like a name a header must be, to be taken for a slip. It may still be another word.
 _NEAR = 0.85
+# A header with one of these words could be what a vague one, such as `Score`, was taken for.
+_AMOUNTS = {
+    *("points", "pts", "score", "total", "xp", "exp"),
+    *("sum", "career", "lifetime", "gained", "earned"),
+}
+# Headers that any table may have, and that do not make it one of the job's.
+_EVERYDAY = {"name", "fullname", "status", "table"}
 
 
 def _either(names: Sequence[str]) -> str:
@@ -49,40 +58,66 @@ class HeaderAdvice:
     def refusal(self) -> str:
         """All the reasons why the table cannot be read, in one message; or empty text."""
         missing = [name for name in self.wanted.names if self._is_missing(name)]
-        misspelt = [name for name in self._near_misses if name in self.wanted.decisive]
         sentences = list(self._about_missing(missing)) if missing else []
-        return " ".join([*sentences, *map(self._about_near_miss, misspelt)])
+        for name, headers in self._unclear.items():
+            if name not in missing and name not in self.wanted.labels:
+                sentences.append(self._about_unclear(name, headers))
+        if sentences:
+            # Said now, they spare the user a second refusal.
+            told = set[str]().union(*self._unclear.values())
+            unsaid = (own for header, own in self.suspects.items() if header not in told)
+            sentences += [suspect.message for suspect in unsaid if not suspect.cells]
+        return " ".join(sentences)
+
+    @cached_property
+    def suspects(self) -> dict[str, Suspect]:
+        """The unread columns that would change the results, by header."""
+        found = {}
+        for header in self.unread:
+            if way := next(self._ways_on(unnumbered_key(header)), None):
+                seen = f"The column {listed([header])} is not read, but would change the results."
+                found[header] = way._replace(message=f"{seen} {way.message}")
+        return found
+
+    def _ways_on(self, key: str) -> Iterator[Suspect]:
+        """What to do about an unread header, for each kind of column that it looks like."""
+        wanted = self.wanted
+        meant = [name for name, form in wanted.resembling.items() if re.search(form, key)]
+        if absent := [name for name in meant if name not in {*self.read, *wanted.headers}]:
+            ways = [f'If it is "{name}", {wanted.how_to_name(name)}.' for name in absent]
+            without = "rename it"
+            if wanted.option_names.keys() >= set(absent):
+                without = f"pass {wanted.option(dict.fromkeys(absent, ''))}"
+            yield Suspect("", " ".join([*ways, f"If it is something else, {without}."]))
+        for kind in wanted.unread:
+            if re.search(kind.header, key) and self.read.keys().isdisjoint(kind.settled_by):
+                yield Suspect(kind.cells, kind.ways_on())
 
     @property
     def is_unrelated(self) -> bool:
         """Whether no header is, or is nearly, one of the job's. A number is a row's cell."""
         is_row = any(re.fullmatch(r"\s*-?[\d.]+\s*", header) for header in self.headers[1:])
         is_near = any(self._nearest(name) for name in self.wanted.required)
-        return not (self.read or self.contested or is_near or is_row)
+        has_any = set(map(name_key, self.read.values())) - _EVERYDAY
+        return not (has_any or self.contested or is_near or is_row)
 
     def notices(self) -> Iterator[str]:
         """What to say of a table that can be read."""
-        for name, headers in self.contested.items():
-            yield (
-                f'{self.source}: the columns {listed(headers)} could each be "{name}", '
-                f"so none was used. To read one, {self.wanted.how_to_name(name)}."
-            )
-        guessed = list(filter(self._is_guess, self.aliased))
-        for name in guessed:
-            yield (
-                f'The column "{self.read[name]}" was read as "{name}", which is a guess. '
-                f"To settle it, {self.wanted.how_to_name(name)}{self._or_turn_off(name)}."
-            )
-        renamed = (name for name in self.aliased if self.read[name] != name)
-        if certain := [name for name in renamed if name not in guessed]:
-            first, *others = certain
+        for name, headers in self._unclear.items():
+            yield self._about_unclear(name, headers)
+        if renamed := [name for name in self.aliased if self.read[name] != name]:
+            first, *others = renamed
             more = "".join(f', "{self.read[name]}" as "{name}"' for name in others)
             yield Detail(f'The column "{self.read[first]}" was read as "{first}"{more}.')
-        yield from map(self._about_near_miss, self._near_misses)
-        told = set[str]().union(*self.contested.values(), *self._near_misses.values())
-        for header in self.unread:
-            if header not in told and (notice := self._about_unread(header)):
-                yield notice
+
+    @cached_property
+    def _unclear(self) -> dict[str, Sequence[str]]:
+        """The columns that the headers leave open, each with those that it may be."""
+        unclear = {**self._near_misses, **self.contested}
+        rivals = [header for header in self.unread if words_of(header) & _AMOUNTS]
+        for name in filter(self._is_guess, self.aliased) if rivals else ():
+            unclear[name] = [self.read[name], *rivals]
+        return unclear
 
     def _is_missing(self, name: str) -> bool:
         if name in self.read:
@@ -106,17 +141,13 @@ class HeaderAdvice:
         return [other for other in self.read if excuses.get(other) == excuses[name]]
 
     def _is_guess(self, name: str) -> bool:
-        """Whether the column was read from a vague header, where another reading was possible."""
+        """Whether a required column was read from a vague header, beside others that are unread."""
         key = unnumbered_key(self.read[name])
-        if key not in map(name_key, self.wanted.vague):
+        if key not in map(name_key, self.wanted.vague) or name not in self.wanted.required:
             return False
         # `Score` is plain beside a second `Score`, or beside `Opp Score`.
-        if sum(key in name_key(header) for header in self.read.values()) > 1:
-            return False
-        if self.unread and name in self.wanted.required:
-            return True
-        others = self.wanted.found_in([key]) - self.read.keys()
-        return not all(map(self._is_excused, others))
+        is_alone = sum(key in name_key(header) for header in self.read.values()) == 1
+        return is_alone and bool(self.unread)
 
     @cached_property
     def _maybe_misspelt(self) -> tuple[str, ...]:
@@ -125,7 +156,9 @@ class HeaderAdvice:
 
     def _nearest(self, name: str) -> list[str]:
         is_vital = name in (*self.wanted.required, *self.wanted.decisive)
-        return _close_to(self.wanted.headers.get(name) or name, self._maybe_misspelt, is_vital)
+        near = _close_to(self.wanted.headers.get(name) or name, self._maybe_misspelt, is_vital)
+        # `sessions` is a count, and no misspelt `session`.
+        return [header for header in near if is_vital or name_key(header) != f"{name_key(name)}s"]
 
     @cached_property
     def _near_misses(self) -> dict[str, list[str]]:
@@ -153,8 +186,7 @@ class HeaderAdvice:
         yield from dict.fromkeys(filter(None, map(wanted.hints.get, missing)))
 
     def _how_to_supply(self, missing: Sequence[str]) -> Iterator[str]:
-        guessed = [name for name in self.wanted.required if name in self.aliased]
-        guessed = list(filter(self._is_guess, guessed))
+        guessed = list(filter(self._is_guess, self.aliased))
         for name in guessed:
             yield f'"{self.read[name]}" may or may not be "{name}".'
         free = {*self.unread, *(self.read[name] for name in guessed)}
@@ -169,25 +201,11 @@ class HeaderAdvice:
             return ""
         return f", or {self.wanted.option({name: ''})} if it is something else"
 
-    def _about_near_miss(self, name: str) -> str:
+    def _about_unclear(self, name: str, headers: Sequence[str]) -> str:
+        seen = f"the columns {listed(headers)} could each be"
+        if name in self._near_misses:
+            seen = f"the column {_either(headers)} looks like"
         return (
-            f'{self.source}: the column {_either(self._near_misses[name])} looks like "{name}". '
+            f'{self.source}: {seen} "{name}". '
             f"To read it so, {self.wanted.how_to_name(name)}{self._or_turn_off(name)}."
         )
-
-    def _about_unread(self, header: str) -> str | None:
-        """A notice, if the header could have been meant for a column."""
-        wanted, key = self.wanted, unnumbered_key(header)
-        meant = [name for name in self.read if name_key(header) in wanted.keys[name]]
-        if set(meant) & set(wanted.ranked):
-            return None
-        meant = meant or [name for name, form in wanted.resembling.items() if re.search(form, key)]
-        meant = [name for name in meant if name not in wanted.headers]
-        if not meant:
-            return None
-        absent = [name for name in meant if name not in self.read]
-        why = "but looks as if it would change the results"
-        if not absent:
-            why = f"since {_either([self.read[name] for name in meant])} was read in its place"
-        how = " or ".join(map(wanted.how_to_name, absent or meant))
-        return f'The column "{clipped(header, 40)}" was not used, {why}. To read it, {how}.'

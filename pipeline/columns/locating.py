@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from pipeline.columns.header_advice import HeaderAdvice
-from pipeline.columns.names import BY, OTHER, ColumnSpec, name_key, unnumbered_key
+from pipeline.columns.names import BY, OTHER, ColumnSpec, name_key, unnumbered
 from pipeline.errors import MissingColumns, NoTable, ScorepipeError
 from pipeline.wording import listed
 
@@ -18,7 +18,7 @@ def locate(
 ) -> dict[str, int]:
     """Give the place of each wanted column that the headers hold.
 
-    Stops if a required column is missing, or if one that changes the results seems misspelt.
+    Stops if a required column is missing, or if one that changes the results is unclear.
     """
     for pattern, way_out in wanted.unreadable.items():
         if odd := [header for header in headers if re.fullmatch(pattern, name_key(header))]:
@@ -42,6 +42,7 @@ def locate(
     if refusal := advice.refusal():
         raise (NoTable if advice.is_unrelated else MissingColumns)(refusal)
     notices += advice.notices()
+    places |= {own.name: headers.index(header) for header, own in advice.suspects.items()}
     if wanted.takes_others:
         places |= {OTHER + header: place for place, header in unread.items()}
     return places
@@ -88,12 +89,14 @@ def _by_alias(
     wanted: ColumnSpec, unread: Mapping[int, str], by_name: Mapping[str, int]
 ) -> tuple[dict[str, int], dict[str, list[str]]]:
     """Give the places of the columns that one alias fits, and the headers where several do."""
-    free = _keys_by_place(wanted, unread)
+    free = _unnumbered(wanted, unread)
     found, contested = dict[str, int](), {}
     for name in wanted.names:
         if name in by_name or name in wanted.headers:
             continue
-        fitting = _named(free, wanted.aliases.get(name, ()))
+        fitting = {
+            place: name_key(own) for place, own in free.items() if wanted.is_alias(name, own)
+        }
         fitting = fitting or _named(free, wanted.fallbacks.get(name, ()))
         if name in wanted.ranked:
             by_rank = (_named(free, [alias]) for alias in wanted.aliases[name])
@@ -112,23 +115,23 @@ def _by_alias(
             del free[found[name]]
         elif name in wanted.required:
             # The run will stop, and no later column is to take one of these by default.
-            free = {place: key for place, key in free.items() if place not in fitting}
+            free = {place: own for place, own in free.items() if place not in fitting}
     return found, contested
 
 
-def _keys_by_place(wanted: ColumnSpec, headers: Mapping[int, str]) -> dict[int, str]:
-    """Each header's key. `Score_1` beside `Score`, with no `Score_2`, is a renamed repeat of it."""
-    keys = {place: unnumbered_key(header) for place, header in headers.items()}
-    present = set(keys.values())
+def _unnumbered(wanted: ColumnSpec, headers: Mapping[int, str]) -> dict[int, str]:
+    """Each header as it was typed. `Score_1` beside `Score`, with no `Score_2`, is a repeat."""
+    typed = {place: unnumbered(header) for place, header in headers.items()}
+    present = set(map(name_key, typed.values()))
     may_repeat = {name_key(own) for name in wanted.belongs_to for own in wanted.fallbacks[name]}
     repeats = {f"{key}1": key for key in may_repeat & present if f"{key}2" not in present}
-    return {place: repeats.get(key, key) for place, key in keys.items()}
+    return {place: repeats.get(name_key(own), own) for place, own in typed.items()}
 
 
-def _named(keys: Mapping[int, str], names: Sequence[str]) -> dict[int, str]:
-    """Those of the keys, by place, that are one of these names."""
+def _named(headers: Mapping[int, str], names: Sequence[str]) -> dict[int, str]:
+    """The keys, by place, of those headers that are one of these names."""
     wanted = set(map(name_key, names))
-    return {place: key for place, key in keys.items() if key in wanted}
+    return {place: name_key(own) for place, own in headers.items() if name_key(own) in wanted}
 
 
 def _comes_first(own: Sequence[str], others: Sequence[str], places: Mapping[str, int]) -> bool:

@@ -8,6 +8,8 @@ from functools import cached_property, lru_cache
 import pyarrow as pa
 
 from pipeline.columns.notation import cells_in_ascii, text_in_ascii
+from pipeline.columns.unread import UNREAD, Suspect, Unread
+from pipeline.columns.wordings import Wording
 from pipeline.option_names import columns_from
 from pipeline.wording import listed
 
@@ -24,13 +26,20 @@ _ARABIC_SPELLINGS = str.maketrans("أإآةىیک", "اااهييك", "\u0640")
 def name_key(header: str) -> str:
     """What is left of a header without case, spacing, direction marks and ways of spelling."""
     return (
-        re.sub(r"[\s_\-\ufeff]+", "", text_in_ascii(header)).translate(_ARABIC_SPELLINGS).casefold()
+        re.sub(r"[\s_\-\ufeff]+|(?<=\w)[?:*]\s*$", "", text_in_ascii(header))
+        .translate(_ARABIC_SPELLINGS)
+        .casefold()
     )
 
 
+def unnumbered(header: str) -> str:
+    """A header without the `.1` that pandas puts after a repeat, or our own `_input`."""
+    return header.removesuffix("_input").removesuffix(".1")
+
+
 def unnumbered_key(header: str) -> str:
-    """A header's key, without the `.1` that pandas puts after a repeat, or our own `_input`."""
-    return name_key(header.removesuffix("_input")).removesuffix(".1")
+    """The key of that."""
+    return name_key(unnumbered(header))
 
 
 @dataclass(frozen=True)
@@ -39,8 +48,10 @@ class ColumnSpec:
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
-    # Optional columns that change the results, so that a misspelt one stops the run.
+    # Optional columns that change each row's score, so that even one slip in a header is noticed.
     decisive: tuple[str, ...] = ()
+    # Optional columns that change no result, so that an unclear one does not stop the run.
+    labels: tuple[str, ...] = ()
     # From --column. An empty header says that the file has no such column.
     headers: Mapping[str, str] = field(default_factory=dict)
     # What --column calls each column that it can name. A side file's are mostly not among them.
@@ -55,6 +66,8 @@ class ColumnSpec:
     hints: Mapping[str, str] = field(default_factory=dict)
     # People's own headers for a column. One is read where it is the only candidate.
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Further aliases, which are known by their words.
+    wordings: Mapping[str, Sequence[Wording]] = field(default_factory=dict)
     # Headers that are tried only where no alias fits.
     fallbacks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Columns whose aliases are in order of preference. The first that the table has is read.
@@ -65,8 +78,10 @@ class ColumnSpec:
     takes_others: bool = False
     # Those aliases and fallbacks that could well mean something else, such as `score`.
     vague: tuple[str, ...] = ()
-    # A pattern for headers that might be meant for a column, and so are not passed over in silence.
+    # A pattern for headers that might be meant for a column. Without it, they must hold nothing.
     resembling: Mapping[str, str] = field(default_factory=dict)
+    # Other columns that must hold nothing.
+    unread: Sequence[Unread] = ()
     # Required columns that a file may lack if it has another one.
     excused_by: Mapping[str, str] = field(default_factory=dict)
     # For a column whose header may stand twice: the columns that it could belong to, and the other
@@ -104,12 +119,24 @@ class ColumnSpec:
 
     def as_read(self, name: str, cells: pa.Array) -> pa.Array:
         """The cells of a wanted column, as every job gets them."""
+        if name.startswith(UNREAD):
+            Suspect.named(name).refuse_unless_empty(cells)
         return cells_in_ascii(cells) if name in self.notation else cells
+
+    def is_alias(self, name: str, header: str) -> bool:
+        """Whether the header is one of that column's aliases, to the letter or by its words."""
+        if name_key(header) in map(name_key, self.aliases.get(name, ())):
+            return True
+        return any(wording.fits(header) for wording in self.wordings.get(name, ()))
 
     def found_in(self, headers: Iterable[str]) -> set[str]:
         """The wanted columns that are among these headers."""
+        headers = list(headers)
         keys = {name_key(header) for header in headers} - {""}
         found = {name for name in self.names if keys & self.keys[name]}
+        for name in self.wordings.keys() - self.headers.keys() - found:
+            if any(own.fits(header) for own in self.wordings[name] for header in headers):
+                found.add(name)
         return found | {name for name, other in self.excused_by.items() if other in found}
 
     @cached_property

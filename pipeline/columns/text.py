@@ -38,6 +38,8 @@ TRUTH = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "vrai", "oui"], 1),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "faux", "non"], 0),
 }
+# What people write of a row that is not to count.
+VOID_WORDS = "void(ed)?|cancell?ed|invalid(ated)?|annulée?|ملغى|ملغاة"
 _NORMAL_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 _BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
 _PRINTABLE_UTF8 = (

@@ -178,7 +178,7 @@ class Invocation:
         source = self.table_input(plan, inputs)
         recorded = {column.name for column in job.reads if column.name.startswith("recorded_")}
         if self.running.fail_on_mismatch and recorded and not recorded & set(source.found):
-            self.files.notices.append(
+            raise ScorepipeError(
                 "--fail-on-mismatch has no recorded score to compare. "
                 'If the file has one, pass --column "recorded_score=HEADER".'
             )

@@ -28,10 +28,7 @@ def score_batches(frame: pd.DataFrame, plan: Plan) -> list[Scored]:
     source = FrameInput(frame, plan.wanted())
     loads = plan.loads(source.found, source.loads)
     batches = list(in_order(plan.tasks(loads)))
-    notices = plan.ignored_notices(list(map(str, frame.columns)))
-    of_batches = [text for scored in batches for text in scored.checks.notices]
-    notices += dict.fromkeys(of_batches)  # Deduplicated, in order.
-    warn_of(notices)
+    warn_of(dict.fromkeys(text for scored in batches for text in scored.checks.notices))
     return batches
 
 

@@ -70,7 +70,6 @@ class TableInput(Input):
             sources = reading.choose_sources(sources, notices)
         self._wanted = plan.wanted()
         self._tables = Inputs(sources, self._wanted, reading, notices)
-        notices += plan.ignored_notices(self._tables.shape.schema.names)
         self.found = self._tables.shape.found
         self.locations = [file.source.location for file in self._tables.files]
         self.loads = plan.loads(self._tables.found, partial(self._read, plan))

@@ -31,6 +31,8 @@ from pipeline.columns.keys import checked_keys
 from pipeline.columns.names import ColumnSpec
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.text import compact_text
+from pipeline.columns.unread import Unread
+from pipeline.columns.wordings import Wording
 from pipeline.errors import ScorepipeError
 from pipeline.summary.tally import Tally
 from pipeline.wording import listed
@@ -66,21 +68,24 @@ class Column:
     name: str
     meaning: str
     kind: Literal["text", "whole number"] = "text"
-    # A "rule" column may be absent but changes the result; an "extra" one only labels or checks it.
-    need: Literal["required", "rule", "extra"] = "required"
+    # A "rule" column may be absent but changes the row's result. An "extra" one checks it, or bears
+    # on what is concluded from the rows. A "label" only groups the summary.
+    need: Literal["required", "rule", "extra", "label"] = "required"
     # What an empty cell of a "rule" column stands for.
     default: int | str = ""
     # Returns further advice for a file that lacks this required column.
     hint: Callable[[], str] | None = None
     # Other headers under which it is read.
     aliases: tuple[str, ...] = ()
+    # More of them, which are known by their words.
+    wordings: tuple[Wording, ...] = ()
     # Headers that are tried only where no alias fits.
     fallbacks: tuple[str, ...] = ()
     # True if its aliases are in order of preference, so that a table may have several of them.
     is_ranked: bool = False
     # True if a row of text that ends before this optional column was cut short.
     is_in_every_row: bool = False
-    # A pattern for headers that might be meant for it. They are not read, but get a notice.
+    # A pattern for headers that might be meant for it. Without it, they stop the run.
     resembles: str = ""
     # Another column whose presence makes this one optional.
     excused_by: str = ""
@@ -121,12 +126,11 @@ class Result:
 # Aliases that could well mean something else: a match's points, or the total of one session.
 VAGUE_HEADERS = ("score", "points", "pts", "total", "النقاط", "المجموع", "مجموع النقاط")
 # Aliases of the columns that several jobs read.
-DIVISION_HEADERS = ("div", "div.", "section", "القسم")
 ROUND_HEADERS = ("rd", "rd.", "rnd", "round_number", "round_no", "round_id", "manche", "الجولة")
 PLAYER = Column(
     "player",
     "Who played; the summary is grouped by it",
-    need="extra",
+    need="label",
     is_key=True,
     aliases=(
         "player_name",
@@ -203,9 +207,8 @@ class Job(ABC, Generic[GameSettings]):
     unsplittable: str | None = None
     # The keys of the figures that its reader wants, the most wanted first. Five at most are shown.
     key_figures: tuple[str, ...] = ("rows", "refused", "mismatches", "mean", "highest", "total")
-    # Columns that the job ignores, although they would change the score under other rules. Each has
-    # a function that returns the advice for it.
-    ignored_columns: Mapping[str, Callable[[], str]] = field(default_factory=dict)
+    # Columns that it does not read, although they would change the results.
+    unread: tuple[Unread, ...] = ()
     # Patterns for headers that show a layout which it cannot read, and what to do instead.
     unreadable_layouts: Mapping[str, str] = field(default_factory=dict)
 
@@ -217,7 +220,7 @@ class Job(ABC, Generic[GameSettings]):
     @property
     def rule_columns(self) -> tuple[str, ...]:
         """The inputs on which the results depend."""
-        return tuple(column.name for column in self.reads if column.need != "extra")
+        return tuple(column.name for column in self.reads if column.need in ("required", "rule"))
 
     @property
     def shown_columns(self) -> tuple[str, ...]:
@@ -254,11 +257,10 @@ class Job(ABC, Generic[GameSettings]):
             headers=headers,
             option_names={name: name for name in names},
             row_id=next((column.name for column in self.reads if column.is_row_id), ""),
-            unrelated=(
-                *(result.name for result in self.adds),
-                *ERROR_COLUMNS,
-                *self.ignored_columns,
-            ),
+            labels=tuple(column.name for column in self.reads if column.need == "label"),
+            unrelated=(*(result.name for result in self.adds), *ERROR_COLUMNS),
+            unread=self.unread,
+            wordings={column.name: column.wordings for column in self.reads if column.wordings},
             hints={column.name: column.hint() for column in self.reads if column.hint},
             aliases={column.name: column.aliases for column in self.reads},
             fallbacks={column.name: column.fallbacks for column in self.reads},

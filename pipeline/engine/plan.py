@@ -18,7 +18,7 @@ import pyarrow as pa
 from pipeline.batch import Scored
 from pipeline.columns.checks import ERROR_COLUMNS
 from pipeline.columns.keys import with_integer_keys
-from pipeline.columns.names import BY, ColumnSpec, FoundColumns, name_key
+from pipeline.columns.names import BY, ColumnSpec, FoundColumns
 from pipeline.engine.grouped import GroupedJob, Passes, grouped_tasks
 from pipeline.engine.job import Job, Settings, Task, View
 from pipeline.engine.spill import spill_notices
@@ -185,15 +185,6 @@ class Plan:
             if isinstance(key, str) and _PLAIN_INTEGER.fullmatch(key):
                 restored[name] = Key(key)
         return restored
-
-    def ignored_notices(self, headers: Sequence[str]) -> list[str]:
-        """A notice for each header that would change the results under other rules."""
-        advice = {name_key(name): advise() for name, advise in self.job.ignored_columns.items()}
-        return [
-            f'The column "{name}" was not used; {advice[name_key(name)]}.'
-            for name in headers
-            if name_key(name) in advice
-        ]
 
     def summary(self, findings: Sequence[Findings], notices: Sequence[str]) -> Summary:
         """Put the findings and notices together under the job's title."""

@@ -48,7 +48,7 @@ def verify_spec(
     if name not in verify_specs:
         raise ScorepipeError(f'There is no job "{name}". The jobs are {", ".join(verify_specs)}.')
     own = _own_parameters(verify_specs[name])
-    if "rules" not in own and choices.get("rules", "plain") != "plain":
+    if "rules" not in own and choices.get("rules") not in (None, "plain"):
         raise ScorepipeError("Only scrabble has tournament rules.")
     return verify_specs[name](
         settings, files, **{key: choices[key] for key in choices if key in own}

@@ -43,7 +43,6 @@ SESSION = Column(
     ),
     is_ranked=True,
     is_in_every_row=True,
-    resembles="session.*(id|key|token|ref)$",
     is_row_id=True,
     is_key=True,
 )
@@ -70,7 +69,6 @@ DELETED = Column(
     ),
     is_ranked=True,
     is_in_every_row=True,
-    resembles="(?<!not)(?<!un)deleted|^removed$",
     is_notation=True,
 )
 # The optional columns of every table of histories.

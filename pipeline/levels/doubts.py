@@ -107,7 +107,8 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, Wording
             "marked_row",
             "A row is called a refund, void or cancelled",
             "Give a refund a negative amount, and leave a void row out. If such rows count as "
-            f"they stand, pass {column_from('status', '')}.",
+            f"they stand, pass {column_from('status', '')}. A column that marks deleted rows is "
+            f"read with {column_from('deleted')}.",
         ),
         Cause.HIDDEN_ROW: Wording(
             "hidden_row", "A row is hidden", "Unhide the rows that count, and delete the others."

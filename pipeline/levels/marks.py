@@ -13,6 +13,7 @@ from pipeline.columns.names import OTHER, name_key
 from pipeline.columns.text import (
     TRUTH,
     UNKNOWN,
+    VOID_WORDS,
     compact_text,
     holds_text,
     join_texts,
@@ -23,10 +24,7 @@ from pipeline.columns.text import (
 from pipeline.levels.ids import holds_nothing
 
 _REFUND = r"refund(ed|s)?|reversal|chargeback|rembours(é|ement)|استرداد"
-_WORDS = (
-    rf"{_REFUND}|void(ed)?|cancell?ed|cancel(lation)?|reversed|revoked|deleted|discarded"
-    r"|rejected|invalid(ated)?|annulée?|ملغى|ملغاة"
-)
+_WORDS = rf"{_REFUND}|{VOID_WORDS}|cancel(lation)?|reversed|revoked|deleted|discarded|rejected"
 # A cell such as `Refund`, `session_refund` or `cancelled by admin`, but not `not refunded`.
 _CALLS = rf"(?i)^\s*(\pL+[ _-])?({_WORDS})([ _:,-].*)?$"
 _MARKING_WORD = rf"(?i)(?P<word>{_WORDS.replace('(', '(?:')})"

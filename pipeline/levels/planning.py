@@ -95,6 +95,8 @@ class LevelsPlan(Plan):
         if self.settings.tracks_changes:
             job = replace(job, key_figures=CHANGE_FIGURES)
         self.job = replace(job, reads_places="deleted" in headers)
+        names = {column.name for column in job.reads}
+        self.headers = {name: own for name, own in self.headers.items() if name in names}
 
         needed = self._needed_columns(headers)
         loads = super().loads(found, lambda names: read(needed))

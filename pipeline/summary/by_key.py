@@ -54,6 +54,8 @@ class ByKey:
     reduce: Callable[[pd.DataFrame], pd.DataFrame]
     # Takes the fully reduced rows, in one or more frames that share no key.
     describe: Callable[[list[pd.DataFrame]], Findings]
+    # Of a longer input, it says nothing.
+    most_rows: float = np.inf
 
     def measure(self, scored: Scored) -> KeyedState:
         rows = self.rows(scored)
@@ -73,7 +75,7 @@ class ByKey:
         return {"input_rows": input_rows, "parts": parts, "room": room}
 
     def report(self, state: KeyedState) -> Findings:
-        if not state["parts"]:
+        if not state["parts"] or state["input_rows"] > self.most_rows:
             return Findings()
         calls = (partial(self._reduced, rows) for rows in _partitions(state["parts"]))
         return self.describe(list(in_order(calls)))
@@ -163,7 +165,9 @@ def _report_groups(label: str, partitions: list[pd.DataFrame]) -> Findings:
         tables={"totals": lambda: _highest_totals(label, partitions, count)},
     )
     if count <= MOST_NAMES_COMPARED:
-        findings.notices += lookalikes(pd.concat(rows["key"] for rows in partitions))
+        alike = lookalikes(pd.concat(rows["key"] for rows in partitions))
+        findings.notices += alike
+        findings.alerts += ["some totals may be split between two spellings"] * len(alike)
     return findings
 
 

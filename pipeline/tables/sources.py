@@ -44,7 +44,11 @@ _NOT_JUST_FILES = {
         "the output of a Spark or Hadoop job that has not finished. Finish it, or run it again"
     ),
 }
-_HIDDEN = (".", "_", "~$")
+# What editors, Spark, Hadoop and our own runs keep beside the data.
+_NO_DATA = re.compile(
+    r"(^|/)(\.|~\$|__MACOSX/|_(SUCCESS|(common_)?metadata|(started|committed)_\w+)$"
+    r"|_(plan|manifest)\.json$|_parts/)"
+)
 _MAGIC = re.compile(r"[*?\[]")
 
 
@@ -184,14 +188,10 @@ def _check_just_files(folder: str, names: Sequence[str]) -> None:
 def _in_folder(folder: Location, above: str = "") -> list[Source]:
     names = files_under(folder)
     _check_just_files(folder.name, names)
-    shown = [
-        name for name in names if not any(part.startswith(_HIDDEN) for part in name.split("/"))
-    ]
+    shown = [name for name in names if not _NO_DATA.search(name)]
     shown = [name for name in shown if not (folder / name).is_stream]
     if not shown:
-        raise ScorepipeError(
-            f"{folder.name} holds no file, but for any that start with _ or a dot."
-        )
+        raise ScorepipeError(f"{folder.name} holds no file, but for any hidden ones.")
     return [Source(folder / name, _partitions(above + name), is_found=True) for name in shown]
 
 

@@ -56,7 +56,8 @@ class Verify(Plan):
     def wanted(self) -> ColumnSpec:
         results = [*(result.name for result in self.job.adds), "error_code"]
         ours = tuple(f"{whose}_{name}" for whose in ("expected", "actual") for name in results)
-        return self.answerer.wanted(replace(super().wanted(), never_inputs=ours))
+        labels = tuple(own.name for own in self.job.reads if own.need in ("extra", "label"))
+        return self.answerer.wanted(replace(super().wanted(), never_inputs=ours, labels=labels))
 
     def tallies(self) -> list[Tally[Any]]:
         has_baseline = self.baseline is not None

@@ -97,8 +97,8 @@ def test_a_players_file(cli, name):
 def test_accepted_doubts(cli):
     enter("version_1_ledger")
     accepted = HERE / "version_2_ledger/written/doubts.csv"
-    cli("results inputs/sheet.csv --fail-on-doubt", code=1)
-    cli("results inputs/sheet.csv --fail-on-doubt --accept", accepted)
+    report = cli.report("results inputs/sheet.csv --accept", accepted)
+    assert report["doubts_accepted"] == len(read_rows(accepted))
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -62,7 +62,7 @@ def test_killed_and_resumed_is_the_same_as_unbroken(cli, plays):
     [
         pytest.param("gcg", "tournament", id="game records"),
         pytest.param("results", "result_sheet.csv", id="a result sheet"),
-        pytest.param("scrabble --standings standings.csv", "tournament_plays.csv", id="plays"),
+        pytest.param("scrabble", "word_log.csv", id="plays"),
     ],
 )
 def test_the_manifest_holds_the_whole_report_unasked(cli, command, sample):

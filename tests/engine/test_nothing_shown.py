@@ -70,7 +70,7 @@ def test_nor_plays_with_a_score_of_their_own(cli):
         ("wordz levels --max-down 9", "wordz_export.csv", "players changes level-ups doubts"),
         ("wordz replay", "wordz_log.csv", "players rounds level-ups"),
         ("results", "result_sheet.csv", "standings games stats season doubts mismatches"),
-        ("scrabble", "tournament_plays.csv", "totals tiles standings games mismatches"),
+        ("scrabble", "word_log.csv", "totals tiles standings games mismatches"),
         ("moves", "tournament_moves.csv", "standings games stats"),
         ("catan tokens", "catan_tokens.csv", ""),
     ],

@@ -198,8 +198,10 @@ def test_tournament_rules():
     assert (
         one(pipeline.score_scrabble, rules, word=None, adjustment=None).error_code == "missing_word"
     )
-    with pytest.warns(UserWarning, match='rules="tournament"'):
-        assert one(pipeline.score_scrabble, **cells).error_code == "invalid_word_multiplier"
+    with pytest.raises(pipeline.ScorepipeError, match=r'rules="tournament".*rules="plain"'):
+        one(pipeline.score_scrabble, **cells)
+    plain = one(pipeline.score_scrabble, {"rules": "plain"}, **cells)
+    assert plain.error_code == "invalid_word_multiplier"
 
 
 @pytest.mark.parametrize("name", ["english", "french", "german", "polish"])

@@ -301,9 +301,15 @@ def test_the_stored_player_is_the_column_that_matches_the_export(cli, users, cha
     assert changes() == changed
 
 
-def test_the_notice_about_an_unusual_column_of_deleted_rows_settles_its_doubt(cli):
+def test_totals_can_be_named_while_points_are_turned_off(cli):
+    save("career,points / 2500,9", "player,level")
+    outcome = cli("wordz levels in.csv --column total_points=career --column points=")
+    assert outcome.column("level") == ["5"]
+
+
+def test_the_advice_on_an_unusual_column_of_deleted_rows_settles_its_doubt(cli):
     save(f"{SESSIONS},_sync_deleted / al,a,,300,false / al,b,,300,true", "player,level / al,0")
-    (option,) = re.findall(r'--column "(deleted=\S+)"', " ".join(cli.report(RUN)["notices"]))
+    (option,) = re.findall(r'--column "(deleted=\S+)"', cli.report(RUN)["doubts"][0]["message"])
     cli(RUN, "--column", option.replace("HEADER", "_sync_deleted"), "--fail-on-doubt")
     assert changes() == {"al": 1}
 

@@ -63,6 +63,8 @@ def test_batches_partitions_and_files_leave_no_trace(cli, monkeypatch, command):
         if command == "results":
             for key in ("doubts", "doubt_count", "to_check", "headline", "omitted", "season"):
                 report.pop(key, None)
+            for row in report["standings"]:
+                del row["complete"]
             for record in report["records"]:
                 del record["event"]
     assert without_places(cut) == without_places(whole)

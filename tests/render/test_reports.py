@@ -73,7 +73,7 @@ def test_all_rows_refused(cli):
     write_csv("in.csv", [["word"], *[["?"]] * 500])
     report = cli.report(f"scrabble in.csv {REPORTS}")
     assert (report["headline"], report["mean"], report["best"]) == (
-        "500 of 500 rows were refused.",
+        "500 of 500 rows were refused; no recorded score was compared.",
         None,
         [],
     )

@@ -46,7 +46,10 @@ def _codes(codes):
 
 def _aliases(column):
     names = ", ".join(f"`{alias}`" for alias in dict.fromkeys(column.aliases + column.fallbacks))
-    return names and f". Also called {names}"
+    by_words = ", or [by like words](inputs.md#headers)" if column.wordings else ""
+    if not names:
+        return by_words.replace(", or", ". Also known")
+    return f". Also called {names}{by_words}"
 
 
 def _job(title, job, base=None):

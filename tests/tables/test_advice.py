@@ -32,20 +32,17 @@ def test_spaces_under_an_empty_header_are_nothing(cli):
     )
 
 
-def test_a_second_header_is_named_and_can_be_chosen(cli):
-    said = re.search(r".*was not used.*", cli.on("number,token\n2,9", "catan tokens").err)[0]
-    header = re.search(r'"(.*?)" was not used', said)[1]
-    assert cli("catan tokens in.csv", *advised(said, header)).column("pips") == ["4"]
-
-
 def test_a_required_column_is_not_offered_to_be_turned_off(cli):
-    said = cli.on("total,exp\n5,900", "wordz levels").err
+    said = cli.on("total,exp\n5,900", "wordz levels", code=2).err
     assert re.findall('--column "(.*?)"', said)[0] == "total_points=HEADER"
     assert '"total_points="' not in said
 
 
 def test_moves_say_when_there_is_nothing_to_compare(cli):
-    assert "no recorded score" in cli.on("player,move\nAl,8G CAT", "moves --fail-on-mismatch").err
+    assert (
+        "no recorded score"
+        in cli.on("player,move\nAl,8G CAT", "moves --fail-on-mismatch", code=2).err
+    )
     cli.on("player,move,pts\nAl,8G CAT,9", "moves --fail-on-mismatch", code=1)
 
 

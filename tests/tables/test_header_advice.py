@@ -25,10 +25,10 @@ def follow_advice(cli, table, headers):
 
     Gives the last run, and how many runs were refused.
     """
-    chosen, refusals = {}, 0
+    chosen, refusals, rules = {}, 0, ""
     while True:
         options = [f"--column={name}={header}" for name, header in chosen.items()]
-        outcome = cli(f"{table.command} in.csv -q", *options, code=None)
+        outcome = cli(f"{table.command} in.csv -q {rules}", *options, code=None)
         refusals += outcome.code == 2
         new = {}
         for name, header in options_in(outcome.err):
@@ -36,7 +36,9 @@ def follow_advice(cli, table, headers):
                 assert header == headers.get(name), outcome.err
             if name not in chosen and (name in headers or f'"{name}="' in outcome.err):
                 new[name] = headers.get(name, "")
-        if not new:
+        if "--rules plain" in outcome.err and not rules:
+            rules = "--rules plain"
+        elif not new:
             return outcome, refusals
         chosen |= new
 
@@ -51,7 +53,8 @@ def test_advice_on_plausible_headers_gives_the_right_result(cli, table):
         write_csv("in.csv", zip(*rng.sample(columns, len(columns)), strict=True))
 
         outcome, refusals = follow_advice(cli, table, headers)
-        assert (outcome.code, refusals <= 1) == (0, True), (headers, others, outcome.err)
+        # One refusal is about the headers, and a second may be about what an unread column holds.
+        assert (outcome.code, refusals <= 2) == (0, True), (headers, others, outcome.err)
         assert outcome.column(table.result) == table.expected, (headers, others)
 
 
@@ -60,7 +63,7 @@ def test_advice_on_plausible_headers_gives_the_right_result(cli, table):
     [
         ("scrabble", "id,wrod", 'nearest to "word" is "wrod"'),
         ("results", "player,oponent,score1,score2", 'nearest to "opponent" is "oponent"'),
-        ("scrabble", "word,letter_multiplier", '"letter_multiplier" looks like'),
+        ("scrabble", "word,leter_multiplier", '"leter_multiplier" looks like'),
         ("scrabble --rules tournament", "word,blnaks", '"blnaks" looks like "blanks"'),
         ("wordz levels --accumulate", "name,players,points", 'nearest to "player" is "players"'),
     ],
@@ -122,13 +125,12 @@ def test_a_renamed_repeat_of_score_is_the_second_score(cli, second):
     assert (outcome.column("spread"), outcome.err) == (["116"], "")
 
 
-def test_whole_games_that_pass_for_one_player_each_get_a_notice(cli):
-    text = "game,player,score,versus,their score\n1,Wren,400,Otter,300\n1,Lynx,350,Heron,420\n"
-    said = cli.on(text + "2,Wren,380,Heron,390\n2,Otter,360,Lynx,340\n", "results -q").err
+def test_whole_games_that_pass_for_one_player_each_are_a_doubt(cli):
+    text = "game,player,score,versus,against\n1,Wren,400,Otter,300\n1,Lynx,350,Heron,420\n"
+    Path("in.csv").write_text(text + "2,Wren,380,Heron,390\n2,Otter,360,Lynx,340\n")
+    said = cli.report("results in.csv")["doubts"][0]["message"]
     assert options_in(said)[-2:] == [("opponent", "HEADER"), ("opponent_score", "HEADER")]
-    outcome = cli(
-        "results in.csv -q --column opponent=versus --column", "opponent_score=their score"
-    )
+    outcome = cli("results in.csv -q --column opponent=versus --column", "opponent_score=against")
     assert outcome.column("spread") == ["100", "-70", "-10", "20"]
 
 
@@ -157,36 +159,19 @@ def test_numbered_scores_belong_to_numbered_players(cli):
 
 
 @pytest.mark.parametrize(
-    ("command", "text", "guessed"),
+    ("command", "text"),
     [
-        pytest.param(
-            "results",
-            "Round,Table,Player,Score,Opponent,Score\n1,4,Wren,454,Otter,338",
-            [],
-            id="the guide's layout",
-        ),
-        pytest.param(
-            "results",
-            f"Round,Winner,Opponent,Winners Score,Opponents Score\n{SHEET}",
-            [],
-            id="a winner's layout",
-        ),
-        pytest.param(
-            "results",
-            "Table,Player,Score,Opponent,Opp Score\n4,Wren,454,Otter,338",
-            [],
-            id="beside the opponent's",
-        ),
-        pytest.param("scrabble", "id,word,points\n1,qi,11", [], id="a score to compare"),
-        pytest.param("wordz levels", "user,total\nWren,400", [], id="nothing else could be it"),
-        pytest.param("wordz levels", "total,career\n4,400", ["total"], id="another column could"),
-        pytest.param("moves", "player,move,score\nWren,8G CAT,10", ["score"], id="or a total"),
+        ("results", "Round,Table,Player,Score,Opponent,Score\n1,4,Wren,454,Otter,338"),
+        ("results", f"Round,Winner,Opponent,Winners Score,Opponents Score\n{SHEET}"),
+        ("results", "Table,Player,Score,Opponent,Opp Score\n4,Wren,454,Otter,338"),
+        ("scrabble", "id,word,points\n1,qi,11"),
+        ("wordz levels", "user,total,country\nWren,400,FR"),
+        ("moves", "player,move,score\nWren,8G CAT,10"),
     ],
 )
-def test_only_a_reading_that_could_be_wrong_gets_a_notice(cli, command, text, guessed):
-    said = cli.on(text, f"{command} -q --report report.md").err
-    assert re.findall(r'"([^"]+)" was read as', said) == guessed
-    assert Path("report.md").read_text().count("was read as") == len(guessed)
+def test_a_plain_reading_is_told_only_on_request(cli, command, text):
+    assert cli.on(text, f"{command} -q --report report.md").err == ""
+    assert "was read as" not in Path("report.md").read_text()
     assert "was read as" in cli(f"{command} in.csv --verbose").err
     assert any("was read as" in notice for notice in cli.report(f"{command} in.csv")["notices"])
 
@@ -196,16 +181,18 @@ def test_a_run_in_parts_keeps_a_certain_reading_quiet(cli):
     assert cli("scrabble in.csv -q -o out/ --resume").err == ""
 
 
-def test_the_api_warns_only_of_a_guess():
+def test_the_api_refuses_only_a_guess():
     with warnings.catch_warnings(action="error"):
         pipeline.score_scrabble(pd.DataFrame({"mot": ["qi"]}))
-    with pytest.warns(UserWarning, match="is a guess"):
+    with pytest.raises(pipeline.ScorepipeError, match="could each be"):
         pipeline.score_wordz_levels(pd.DataFrame({"total": [4], "career": [400]}))
 
 
 def test_a_side_file_is_not_sent_to_the_option_for_the_input(cli):
     Path("byes.csv").write_text("player,result,spread,divison\nLynx,win,50,B\n")
-    said = cli.on(f"round,player,opponent,score1,score2\n{SHEET}", "results --byes byes.csv").err
+    said = cli.on(
+        f"round,player,opponent,score1,score2\n{SHEET}", "results --byes byes.csv", code=2
+    ).err
     assert 'looks like "division". To read it so, rename it' in said
     assert "--column" not in said
 

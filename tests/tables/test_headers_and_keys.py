@@ -1,6 +1,7 @@
 """People's own headers, and keys that mean the same."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pandas as pd
@@ -38,9 +39,7 @@ JOB,2,
 
 def test_another_name_yields_to_the_proper_one_and_to_doubt(cli):
     assert cli.on("word,word_mult,word_multiplier\nA,3,2\n").column("score") == ["2"]
-    outcome = cli.on("word,Score,Points\nA,5,6\n", "scrabble -q")
-    assert "score_delta" not in outcome.rows[0]
-    assert 'could each be "recorded_score"' in outcome.err
+    assert 'could each be "recorded_score"' in cli.on("word,Score,Points\nA,5,6\n", code=2).err
 
 
 def test_a_score_column_is_a_record_but_ours_is_not(cli):
@@ -57,14 +56,19 @@ def test_a_score_column_is_a_record_but_ours_is_not(cli):
         pytest.param("multiplier", "word", id="multiplier may be the word's"),
         pytest.param("DL", "letter", id="DL may be a letter's"),
         pytest.param("triple_letter", "letter", id="triple_letter may be a letter's"),
-        pytest.param("bonus", "word", id="bonus may be the word's"),
+        pytest.param("premium", "word", id="premium may be the word's"),
         pytest.param("Letter Bonus", "letter", id="Letter Bonus may be a letter's"),
     ],
 )
-def test_an_unused_column_that_might_count_gets_a_notice(cli, header, name):
-    said = cli.on(f"word,{header}\nQI,2\n", "scrabble -q").err
+def test_an_unused_column_that_might_count_stops_the_run_if_it_holds_anything(cli, header, name):
+    said = cli.on(f"word,{header}\nQI,2\n", code=2).err
     assert f'--column "{name}_multiplier' in said
-    assert f'"{header}" was not used' in said
+    without = shlex.split(said.rpartition("pass ")[2].removesuffix(".\n"))
+    assert cli(
+        "scrabble in.csv",
+        *without,
+    ).column("score") == ["11"]
+    assert cli.on(f"word,{header}\nQI,\n").column("score") == ["11"]
 
 
 def test_files_that_name_a_column_differently_make_one_column(cli):

@@ -243,8 +243,8 @@ def with_a_hidden_row(text):
     [
         ("results", "round,player,score,opponent,score/1,Al,400,Bo,300/2,Al,350,Bo,380"),
         ("scrabble", "game,player,word/1,Al,qi/1,Bo,za"),
-        ("moves", "game,player,move/1,Al,8G CAT/1,Bo,8G ...S"),
-        ("moves", "player,move/Al,8G CAT/Bo,8G ...S"),
+        ("moves", "game,player,move/1,Al,8G CAT/1,Bo,8G ...S/1,Bo,(Q)"),
+        ("moves", "player,move/Al,8G CAT/Bo,8G ...S/Bo,(Q)"),
         ("wordz levels", "player,points/Al,100/Al,300"),
         ("wordz levels", "player,total_points/Al,100/Al,400"),
         (
@@ -292,3 +292,16 @@ def test_advice_on_a_side_file_names_no_option_that_is_for_the_input(cli):
     assert "--sheet" not in cli.refusal("wordz levels in.csv --stored users.xlsx")
     said = cli("wordz levels in.csv --stored users.csv").err
     assert "not UTF-8" in said and "--encoding" not in said
+
+
+def test_only_the_marks_of_programs_are_skipped_by_their_names(cli):
+    Path("in").mkdir()
+    for name, row in (
+        ("a.csv", "al,50"),
+        ("_late.csv", "al,60"),
+        ("_SUCCESS", ""),
+        (".a.csv", "al,9"),
+    ):
+        Path("in", name).write_text(f"player,points\n{row}\n")
+    cli("wordz levels in --players p.csv")
+    assert read_rows("p.csv")[0]["total_points"] == "110"

@@ -25,13 +25,13 @@ def plan_plays(
     setup: Setup,
     choices: RuleChoices,
     *,
-    rules: str,
+    rules: str | None,
     tournament: Tournament | None = None,
     wants_standings: bool = False,
 ) -> Plan:
-    """Score plays one by one. Under tournament rules, the summary ranks the players unasked."""
+    """Score plays one by one. The summary of a tournament's log ranks the players unasked."""
     settings = _settings(setup, choices, tournament)
-    settings = replace(settings, ranks_players=wants_standings or rules == "tournament")
+    settings = replace(settings, ranks_players=wants_standings, finds_bingos=rules == "tournament")
     return setup.plan(job_for(rules), settings)
 
 
@@ -94,5 +94,6 @@ def plan_results(
 
     if records:
         tournament = with_records(setup, tournament, records, encoding)
+    tournament = replace(tournament, finds_divisions="division" not in setup.headers)
     settings = _settings(setup, RuleChoices(), tournament)
     return setup.plan(sheet_job(settings), settings)

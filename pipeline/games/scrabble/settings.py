@@ -44,8 +44,11 @@ class ScrabbleSettings(TournamentSettings):
     word_list: WordList | None = None
     # What a play that was challenged in vain may have had added to its score.
     challenge_bonus: int | None = None
-    # Whether lone plays are to give standings, and whether --words is to be written.
+    # Under tournament rules: whether a recorded score may show a bingo that no column marks.
+    finds_bingos: bool = False
+    # Whether lone plays are to give standings whatever they are like.
     ranks_players: bool = False
+    # Whether --words is to be written.
     lists_words: bool = False
     # Whether each move also gets the results that standings are made from.
     keeps_endings: bool = False

@@ -12,7 +12,6 @@ from pathlib import Path
 import pandas as pd
 
 import pipeline
-from tests.games.scrabble.events import HEADER
 from tests.support.commands import read_rows, write_csv
 
 ROUND, DIVISION, PLAYER, SCORE, OPPONENT, OPPONENTS_SCORE = range(6)
@@ -43,11 +42,11 @@ def _table(rows):
     }
 
 
-def by_command(cli, bye_spread):
-    options = "" if bye_spread is None else f"--bye-spread {bye_spread}"
+def by_command(cli, choices):
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in choices.items()]
     report = cli.report(
         "results in.csv -q -o out.csv --standings s.parquet --doubts d.parquet --page p.md",
-        *f"--accept accepted.csv --rulings rulings.csv {options}".split(),
+        *options,
     )
     page = Path("p.md").read_text("utf-8")
     marked = set(re.findall(r"\[([^]]+)\]\(#p\d+\) †", page))
@@ -56,8 +55,7 @@ def by_command(cli, bye_spread):
     return Outcome(_table(read_rows("s.parquet")), doubts, marked, report["to_check"])
 
 
-def by_pandas(cli, bye_spread):
-    choices = {"accept": "accepted.csv", "rulings": "rulings.csv", "bye_spread": bye_spread}
+def by_pandas(cli, choices):
     with warnings.catch_warnings(action="ignore"):
         scored = pipeline.score_results(pipeline.read_results("in.csv"))
         standings = pipeline.standings(scored, **choices)
@@ -67,18 +65,24 @@ def by_pandas(cli, bye_spread):
 
 
 class Director:
-    def __init__(self, lines, slips, run, *, prefers_rulings=False):
-        self.lines, self._slips, self._run = lines, slips, run
+    def __init__(self, lines, slips, run, header, *, prefers_rulings=False):
+        self.lines, self._slips, self._run, self._header = lines, slips, run, header
+        # No option is given until a doubt calls for it.
+        self.choices = {}
         self._prefers_rulings = prefers_rulings
         self.accepted, self.rulings = [], []
 
     def run(self):
-        write_csv("in.csv", [HEADER, *(line.cells for line in self.lines)])
+        write_csv("in.csv", [self._header, *(line.cells for line in self.lines)])
         pd.DataFrame(self.accepted, columns=["code", "message", "id"]).to_csv("accepted.csv")
         write_csv(
             "rulings.csv", [("round", "player", "opponent", "winner", "spread"), *self.rulings]
         )
-        return self._run()
+        files = {
+            "accept": self.accepted and "accepted.csv",
+            "rulings": self.rulings and "rulings.csv",
+        }
+        return self._run(self.choices | {name: path for name, path in files.items() if path})
 
     def settle(self, outcome, most_runs=3):
         """Follow the advice until no doubt is left, and return the last outcome."""
@@ -87,6 +91,11 @@ class Director:
                 break
             as_read = list(self.lines)
             for doubt in outcome.doubts:
+                if spread := re.search(
+                    r"pass (--bye-spread |bye_spread=)(\d+)\. If a", doubt["message"]
+                ):
+                    self.choices["bye_spread"] = int(spread[2])
+                    continue
                 numbers = re.search(r"(?i)lines? (\d+((, | and )\d+)*)", doubt["message"])[1]
                 named = [as_read[int(number) - 2] for number in re.findall(r"\d+", numbers)]
                 getattr(self, f"_{doubt['code']}", self._check_slips)(doubt, named, as_read)

@@ -145,7 +145,9 @@ def test_any_options_on_any_spoilt_sheet(cli, layout, seed):
     assert pipeline.standings(scored, **choices).to_dict("records") == read_rows("s.parquet")
 
     # Whatever is in doubt can be accepted, and any game can be ruled on.
-    cli(f"{command} --accept d.parquet --fail-on-doubt --page p.md")
+    # Once a name is accepted as another person's, their absences may be in doubt.
+    cli(f"{command} --accept d.parquet --doubts more.parquet")
+    cli(f"{command} --accept d.parquet --accept more.parquet --fail-on-doubt --page p.md")
     assert "Provisional" not in Path("p.md").read_text("utf-8")
     if games := read_rows("all.csv"):
         game = rng.choice(games)

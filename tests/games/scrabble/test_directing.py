@@ -153,7 +153,7 @@ def test_an_edited_forfeit_and_a_column_of_bytes_are_left_alone():
 
 
 def test_a_pairing_is_overdue_once_a_later_round_has_a_result(cli):
-    text = sheet(*ROUND_1, "2,Al,,Cy,", ROUND_2[1], "3,Bo,344,Di,455")
+    text = sheet(*ROUND_1, "2,Al,,Cy,", ROUND_2[1], "3,Bo,344,Di,455", "3,Al,,Cy,")
     report = checked(cli, text)
     assert (report["errors"], report["to_check"]) == ({"missing_value": 1}, 1)
     assert marked(posted(cli, text)) == {"Al", "Cy"}
@@ -169,10 +169,11 @@ FIVE = sheet(
 )
 
 
-def test_whoever_alone_sits_out_gets_a_bye_or_else_one_notice(cli):
-    (notice,) = checked(cli, FIVE)["notices"]
-    assert "Ed in round 1, Di in round 2 and Bo in round 3" in notice
-    checked(cli, FIVE, re.search(r"--bye-spread \d+", notice)[0])
+def test_whoever_alone_sits_out_gets_a_bye_or_else_one_doubt(cli):
+    (doubt,) = checked(cli, FIVE)["doubts"]
+    assert "Ed in round 1, Di in round 2 and Bo in round 3" in doubt["message"]
+    assert marked(posted(cli, FIVE)) == {"Ed", "Di", "Bo"}
+    checked(cli, FIVE, re.search(r"--bye-spread \d+", doubt["message"])[0])
     records = by_player("s.csv", *RECORD)
     assert [records[name] for name in ("Ed", "Di", "Bo")] == [
         "2 1 156 815",
@@ -330,9 +331,12 @@ def test_people_see_one_list_in_the_order_of_the_sheet_and_json_keeps_its_own(cl
     ),
 )
 def test_a_mistyped_round_is_named_as_that(cli, rows, told):
-    report = checked(cli, sheet(*rows))
-    assert report["to_check"] == 1
-    assert told in report["doubts"][0]["message"]
+    report = checked(cli, sheet(*rows), "--bye-spread 50")
+    # Some of these sheets also have a round that is not whole yet, or a bye in the first.
+    (doubt,) = (
+        own for own in report["doubts"] if own["code"] not in ("missing_game", "unclear_bye")
+    )
+    assert told in doubt["message"]
 
 
 def test_a_mistyped_round_marks_only_its_own_players(cli):
@@ -340,40 +344,6 @@ def test_a_mistyped_round_marks_only_its_own_players(cli):
         "Bo",
         "Di",
     }
-
-
-def test_groups_who_never_meet_are_told_with_the_column_that_separates_them(cli):
-    text = lines(
-        "Clerk,Flight,Round,Player,Score,Opponent,Score",
-        "x,A,1,Al,400,Bo,350",
-        "y,B,1,Cy,380,Di,300",
-        "y,A,2,Al,410,Bo,420",
-        "y,B,2,Cy,390,Di,310",
-    )
-    advice = re.search(r'--column "division=\w+"', cli.on(text, "results --no-rows").err)[0]
-    assert "never meet" not in cli.on(text, f"results --standings s.csv {advice}").err
-    assert by_player("s.csv", "division") == {"Al": "A", "Bo": "A", "Cy": "B", "Di": "B"}
-    for frame in (pipeline.read_results("in.csv"), pd.read_csv("in.csv")):
-        with pytest.warns(UserWarning, match='"Flight" separates them'):
-            pipeline.standings(pipeline.score_results(frame))
-    # After one round, no group has had the chance to meet another.
-    assert "never meet" not in cli.on("\n".join(text.splitlines()[:3]), "results").err
-
-
-@pytest.mark.parametrize(
-    "rounds",
-    sampled(
-        [
-            pytest.param(("Semifinal", "Final"), id="by name"),
-            pytest.param(("1", "2"), id="losers leave"),
-        ]
-    ),
-)
-def test_a_knockout_has_a_notice(cli, rounds):
-    first, second = rounds
-    rows = [f"{first},Al,460,Bo,400", f"{first},Di,410,Cy,400", f"{second},Al,500,Di,350"]
-    assert "looks like a knockout" in cli.on(sheet(*rows), "results").err
-    assert "knockout" not in cli.on(sheet(*ROUND_1, *ROUND_2), "results").err
 
 
 def test_numbered_players_who_play_seldom_are_in_no_doubt(cli):

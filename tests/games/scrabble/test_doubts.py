@@ -41,16 +41,18 @@ def standings(cli, text, options="", name="in.csv", command="results"):
 def test_a_sound_event_has_no_doubt(cli, seed):
     rng = random.Random(seed)
     rows = true_event(rng, rng.randint(5, 14), rng.randint(6, 12))
-    finalists = rows[-2][2], rows[-2][4]
-    if seed % 3 == 1:
-        rows += [["Final", "B", finalists[0], 410, finalists[1], score] for score in (388, 452)]
-    elif seed % 3 == 2:
-        del rows[-rng.randint(1, 4) :]
+    if seed % 2:
+        # The two leaders play a final, which the first of them wins.
+        table = true_standings(rows)
+        in_order = sorted((own for own in table if own[0] == "B"), key=lambda own: table[own][::2])
+        third, second, first = in_order[-3:]
+        if table[second] != table[third]:
+            rows += [["Final", "B", first[1], 410, second[1], 409]]
     assert run(cli, rows) == (true_standings(rows), [])
 
 
 @pytest.mark.parametrize("respelling", sampled(RESPELLINGS))
-def test_a_player_under_two_names_is_in_doubt_or_at_least_in_a_notice(cli, respelling):
+def test_a_player_under_two_names_is_in_doubt(cli, respelling):
     rng = random.Random(respelling)
     first_or_last = [{1}, {8}, {1, 2, 3}, {5, 6, 7, 8}]
     scattered = [{*rng.sample(range(1, 9), rng.randint(1, 4)), 3} - {2, 6} for _ in range(4)]
@@ -65,14 +67,10 @@ def test_a_player_under_two_names_is_in_doubt_or_at_least_in_a_notice(cli, respe
         cli("results in.csv -q -o out.csv --report r.json")
         report = json.loads(Path("r.json").read_text())
         told = [doubt["message"] for doubt in report["doubts"]]
-        # That is just what a withdrawal and a late entry look like.
-        if respelling == "nickname" and rounds in first_or_last:
-            assert not told
-            told = report["notices"]
         assert [f'"{name}"' in text and f'"{other}"' in text for text in told] == [True], rounds
 
 
-def test_a_replacement_has_a_notice_until_the_names_file_lists_both(cli):
+def test_a_replacement_is_in_doubt_until_the_names_file_lists_both(cli):
     text = sheet(
         "1,Al,400,Bo,300",
         "2,Al,410,Bo,310",
@@ -84,8 +82,8 @@ def test_a_replacement_has_a_notice_until_the_names_file_lists_both(cli):
         "Cy,Cy",
     )
     Path("n.csv").write_text(names)
-    assert 'From round 3, "Cy" took the place of "Bo"' in cli.on(text, "results").err
-    assert "took the place" not in cli.on(text, "results --names n.csv").err
+    assert standings(cli, text)[1] == ["similar_names"]
+    assert "similar_names" not in standings(cli, text, "--names n.csv")[1]
 
 
 @pytest.mark.parametrize("seed", range(repeats(4)))
@@ -105,7 +103,7 @@ def test_a_new_name_after_rounds_sat_out_is_told_with_the_old_one(cli, seed):
             games.append(f"{number},{one},{400 + len(games)},{other},300")
     cli.on(sheet(*games), "results --report r.json")
     report = json.loads(Path("r.json").read_text())
-    told = [*report["notices"], *(doubt["message"] for doubt in report["doubts"])]
+    told = [doubt["message"] for doubt in report["doubts"]]
     assert any('"Eve"' in text and '"Sparky"' in text for text in told), told
 
 

@@ -45,7 +45,7 @@ def test_a_page_worked_out_on_paper(cli):
 
 
 def test_a_doubt_is_provisional_and_nothing_of_ours_shows(cli):
-    text = page(cli, TWO_ROUNDS.replace("390", "3900") + "3,Al,x,Di,1", "--title Spring")
+    text = page(cli, TWO_ROUNDS.replace("390", "3900") + "3,Al,x,Di,1\n3,Bo,,Cy,", "--title Spring")
     assert re.findall(r"(\w+) †", text) == ["marked", "Bo", "Al", "Di"]
     assert text.startswith("# Spring")
     assert not re.search(r"\.csv|line|--\w|not_a_number|unlikely", text)

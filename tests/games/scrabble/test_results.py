@@ -364,10 +364,11 @@ def test_names_that_may_be_one_person_are_told_once(cli):
         "ada_wren.,410,Bo Otter,310",
         "Cy,420,Cy Lynx,320",
     )
-    said = cli.on(text, "results").err
-    assert '"Ada Wren" and "ada_wren."; "Bo" and "Bo Otter". --names' in said
+    cli.on(text, "results --doubts d.csv")
+    assert [row["player"] for row in read_rows("d.csv")] == ["Ada Wren", "Bo"]
     Path("n.csv").write_text(lines("name,player", "Bo,Bo", "Bo Otter,Bo Otter"))
-    assert '"Ada Wren" and "ada_wren.". --names' in cli.on(text, "results --names n.csv").err
+    cli.on(text, "results --doubts d.csv --names n.csv")
+    assert [row["player"] for row in read_rows("d.csv")] == ["Ada Wren"]
 
 
 def test_moves_give_the_same_standings_everywhere(cli):

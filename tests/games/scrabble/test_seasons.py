@@ -203,14 +203,18 @@ def test_dates_tell_nights_apart(cli, text, nights):
     ("dates", "latest_first", "is_told"),
     sampled(
         [
-            pytest.param(["5/1/26", "2/2/26"], ["2/2/26", "5/1/26"], True, id="either way round"),
+            pytest.param(["5/1/26", "2/2/26"], ["2/2/26", "5/1/26"], False, id="forwards"),
+            pytest.param(["2/2/26", "5/1/26"], ["2/2/26", "5/1/26"], True, id="either way round"),
+            pytest.param(["5 Jan", "29 Dec"], ["5 Jan", "29 Dec"], False, id="without a year"),
             pytest.param(["5/1/26", "12/1/26"], ["12/1/26", "5/1/26"], False, id="the same order"),
             pytest.param(["2/2/26", "19/1/26"], ["2/2/26", "19/1/26"], False, id="no 19th month"),
             pytest.param(["12-Jan-26", "5-Jan-26"], ["12-Jan-26", "5-Jan-26"], False, id="Excel's"),
         ]
     ),
 )
-def test_day_and_month_are_told_only_where_they_change_the_order(cli, dates, latest_first, is_told):
+def test_day_and_month_are_doubted_only_where_they_change_the_order(
+    cli, dates, latest_first, is_told
+):
     text = dated(*zip(dates, (FIRST_NIGHT, SECOND_NIGHT), strict=True))
     assert re.findall(r"(?m)^- (.*)", posted(cli, text)) == latest_first
     assert ("with the day first" in cli("results in.csv").err) == is_told
@@ -270,9 +274,12 @@ def test_a_nights_first_row_under_the_date_before_is_told_as_that(cli):
 
 
 def test_a_night_of_one_game_is_in_no_doubt_where_its_date_is_in_order(cli):
-    come_late = ["1,Cy,350,Di,399", *SECOND_NIGHT[2:]]
     one_game = ("2026-01-12", ["1,Al,420,Bo,370"])
-    text = dated(("2026-01-05", FIRST_NIGHT), one_game, ("2026-01-19", come_late))
+    text = dated(
+        ("2026-01-05", FIRST_NIGHT),
+        one_game,
+        ("2026-01-19", [row.replace("45", "46") for row in SECOND_NIGHT]),
+    )
     cli.on(text, "results --fail-on-doubt")
 
 
@@ -295,7 +302,7 @@ def test_a_percentage_ranks_the_standings_of_one_event_too(cli):
     cli("results in.csv --rank-by percentage --min-games 2 --standings s.csv")
     ranked = list(by_player("s.csv", "rank", "win_percentage").items())
     assert ranked == [("Bo", "1 60"), ("Al", "2 40"), ("Cy", " 100"), ("Di", " 0")]
-    assert "wins or percentage" in cli.refusal("results in.csv --rank-by points")
+    assert "wins, percentage or" in cli.refusal("results in.csv --rank-by points")
 
 
 def test_relatives_who_have_played_at_one_event_are_two_people(cli):
@@ -311,14 +318,19 @@ def test_relatives_who_have_played_at_one_event_are_two_people(cli):
     assert "†" not in posted(cli, dated(*apart, together), "--fail-on-doubt")
 
 
-def test_a_doubt_and_a_notice_stay_in_their_own_night(cli):
-    odd = [SECOND_NIGHT[0].replace("454", "4540"), *SECOND_NIGHT[1:], "2,Ed,400,Flo,390"]
+def test_a_doubt_stays_in_its_own_night(cli):
+    odd = [SECOND_NIGHT[0].replace("454", "4540"), *SECOND_NIGHT[1:]]
     text = dated(("2026-01-05", FIRST_NIGHT), ("2026-01-12", odd))
     table, latest, first = re.split(r"(?m)^## 2026.*", posted(cli, text, "--doubts d.csv"))
     marks = [set(re.findall(r"\| (\w+) †", part)) for part in (table, latest, first)]
     assert (marks, "Provisional" in first) == ([{"Al", "Bo"}, {"Al", "Bo"}, set()], False)
     assert read_rows("d.csv")[0]["night"] == "2026-01-12"
-    assert "2026-01-12: Ed and Flo have no game in round 1" in cli("results in.csv").err
+
+
+def test_coming_late_is_a_doubt_only_at_a_club_where_nobody_has_done_so_before(cli):
+    latest = ("2026-01-12", [*SECOND_NIGHT, "2,Ed,400,Flo,390"])
+    cli.on(dated(("2026-01-05", FIRST_NIGHT), latest), "results --fail-on-doubt", code=1)
+    cli.on(dated(("2026-01-05", FIRST_NIGHT[:3]), latest), "results --fail-on-doubt")
 
 
 def test_accepting_an_absence_on_one_night_leaves_the_same_on_another(cli):

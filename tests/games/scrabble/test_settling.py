@@ -13,6 +13,12 @@ from tests.support.commands import repeats, sampled
 # These two need the other rows, and so are not among the ACCIDENTS.
 ANOTHER_PLAYER, FORFEIT = "another player's name", "a forfeit as 50 to 0"
 SLIPS = [*ACCIDENTS, ANOTHER_PLAYER, FORFEIT]
+TYPED_HEADERS = [
+    "Round,Division,Player,Score,Opponent,Score",
+    "Rd,Group,Name,Points,Opponent's Name,Opp Points",
+    "Round #,Section,Player 1,Player 1 Score,Player 2,Player 2 Score",
+    "Round No.,Div,Player A,Score (A),Player B,Score (B)",
+]
 
 
 def event_whose_byes_can_be_told(rng, players, rounds):
@@ -45,9 +51,11 @@ def spoil(rng, lines, slip_name, number):
 
 
 def director_of(cli, rng, slips, run, *, types_byes):
-    lines = [Line(list(slip), slip) for slip in slips if types_byes or slip[4] != "Bye"]
-    run = partial(run, cli, None if types_byes else 50)
-    return Director(lines, slips, run, prefers_rulings=rng.random() < 0.5)
+    # A bye in the first round is always typed, since it could pass for a late entry.
+    typed = [slip for slip in slips if types_byes or slip[4] != "Bye" or slip[0] == 1]
+    lines = [Line(list(slip), slip) for slip in typed]
+    header = rng.choice(TYPED_HEADERS).split(",")
+    return Director(lines, slips, partial(run, cli), header, prefers_rulings=rng.random() < 0.5)
 
 
 def assert_wrong_records_are_marked(outcome, slips):
@@ -61,6 +69,7 @@ def test_one_slip_is_one_line_whose_advice_ends_in_final_standings(cli, slip):
         rng = random.Random(f"{slip} {seed}")
         slips = event_whose_byes_can_be_told(rng, rng.randint(8, 13), 9)
         director = director_of(cli, rng, slips, by_command, types_byes=rng.random() < 0.5)
+        director.settle(director.run())
         spoil(rng, director.lines, slip, rng.randint(4, 6))
         first = director.run()
         assert first.to_check == 1, (seed, first.doubts)
@@ -92,7 +101,7 @@ def test_several_slips_and_odd_truths_are_all_settled(cli, seed, run):
     first = director.run()
     if first.marked is not None:
         assert_wrong_records_are_marked(first, slips)
-    last = director.settle(first)
+    last = director.settle(first, most_runs=4)
     assert (last.standings, last.doubts) == (true_standings(slips), [])
     assert not last.marked
     assert director.accepted
@@ -102,10 +111,14 @@ def test_several_slips_and_odd_truths_are_all_settled(cli, seed, run):
 
 
 @pytest.mark.parametrize("seed", range(repeats(6)))
-def test_a_sound_event_with_untyped_byes_is_right_and_final(cli, seed):
+def test_a_sound_event_with_untyped_byes_is_asked_only_what_they_are_worth(cli, seed):
     rng = random.Random(seed)
     slips = event_whose_byes_can_be_told(rng, rng.randint(8, 14), rng.randint(6, 10))
-    outcome = director_of(cli, rng, slips, by_command, types_byes=False).run()
+    director = director_of(cli, rng, slips, by_command, types_byes=False)
+    first = director.run()
+    assert [doubt["code"] for doubt in first.doubts] == ["unclear_bye"]
+    assert_wrong_records_are_marked(first, slips)
+    outcome = director.settle(first, most_runs=1)
     assert (outcome.standings, outcome.to_check, outcome.marked) == (
         true_standings(slips),
         0,

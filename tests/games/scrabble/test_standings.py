@@ -52,7 +52,7 @@ def test_a_small_event_worked_out_on_paper(cli, batch_rows):
     assert report["uncounted_games"] == [{"game": "4", "reason": "is unfinished"}]
     assert (
         report["headline"]
-        == "1 of 9 plays was mis-scored; 1 result changes; 1 game counts for nobody."
+        == "2 doubts; 1 of 9 plays was mis-scored; 1 result changes; 1 game counts for nobody."
     )
 
 

@@ -81,6 +81,31 @@ def event(division, *settings):
                 id="in Thailand spread is capped",
             ),
             pytest.param(
+                TWO_GAMES,
+                "config sum_before_spread = 0 # we don't rank by sums",
+                {
+                    "Al": "1 1 0 0 100",
+                    "Cy": "2 1 0 0 10",
+                    "Di": "3 0 1 0 -10",
+                    "Bo": "4 0 1 0 -100",
+                },
+                id="a comment turns nothing on",
+            ),
+            pytest.param(
+                lines("Al 1 2; 600", "Bo 1 1; 300"),
+                "CONFIG spread_cap = 100\nconfig Spread_Cap = 50",
+                {"Al": "1 1 0 0 100", "Bo": "2 0 1 0 -100"},
+                id="the keyword may be in any case, but not the name",
+            ),
+            pytest.param(
+                lines(
+                    "Al 1 2; 500; penalty -100; initrec 1 0 400 30", "Bo 1 1; 300; initrec 0 1 -400"
+                ),
+                "config spread_cap = 150",
+                {"Al": "1 2 0 0 180", "Bo": "2 0 2 0 -150"},
+                id="under a cap, the fourth number is carried and no penalty counts",
+            ),
+            pytest.param(
                 lines("Al 1 2 0 2; 400 0 390", "Bo 1 1 0 1; 300 0 380", "Cy 1 0 0 0; 1 1 1"),
                 "config bye_spread = 1",
                 {"Cy": "1 3 0 0 3", "Al": "2 2 0 0 110", "Bo": "3 0 2 0 -110"},
@@ -102,7 +127,8 @@ def test_the_order_is_tshs_and_final(cli, division, setting, expected):
 
 
 @pytest.mark.parametrize(
-    "setting", sampled(["realm = 'sudoku'", "spread_bad = 1", "scores = 'WL'"])
+    "setting",
+    sampled(["realm = 'sudoku'", "spread_bad = 1", "scores = 'WL'", "spread_cap = 9 # cap"]),
 )
 def test_a_setting_that_is_not_followed_is_a_doubt_about_nobody(cli, setting):
     event(TWO_GAMES, f"config {setting}")

@@ -25,6 +25,8 @@ from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES
 from pipeline.games.scrabble.tournament.director import USUAL_BYE_SPREAD, Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.nights import without_times
+from pipeline.games.scrabble.tournament.remarks import PENALTIES, REMARKS
+from pipeline.games.scrabble.tournament.seats import names_of_games
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.scrabble.tournament.sheet_event import sheet_event
 from pipeline.games.scrabble.tournament.sheet_rows import (
@@ -44,6 +46,7 @@ _AS_READ = "ranked_{}"
 _RANKED = (
     *("game", "tournament", "date", "division", "round"),
     *("player", "winner", "opponent", "player_score", "winner_score", "opponent_score"),
+    *REMARKS,
 )
 
 
@@ -95,6 +98,10 @@ def sheet_table(batch: Batch, settings: TournamentSettings, notices: list[str]) 
     table |= _scores_and_marks(games, checks.refused)
     if (games["date"] != "").any():
         table["date"] = to_arrow(games["date"])
+    for name in (own for own in REMARKS if own in batch.columns):
+        # A penalty that the result has settled is in the scores by now.
+        is_kept = games["open_penalty"].notna() | (name not in PENALTIES)
+        table[name] = null_unless(as_text(batch.columns[name]), is_kept.to_numpy())
     if checks.refused.any():
         table["reader_error"] = errors
     table |= {name: to_arrow(games[name]) for name in READER_COLUMNS if name in games}
@@ -116,6 +123,8 @@ def with_ranked_columns(
         for batch in batches:
             rows = batch.workings
             column = rows.get(name, batch.batch.columns.get(name))
+            if column is None and name in REMARKS:
+                column = pa.nulls(len(rows), pa.string())
             if column is not None and name == "opponent":
                 column = null_unless(column, ~rows["is_seat"].to_numpy())
             parts.append(column)
@@ -165,6 +174,7 @@ def event_of_frame(scored: pd.DataFrame, tournament: Tournament) -> Event:
     scored = scored.reset_index(drop=True)
     if "words_formed" in scored:
         return Event(_seats_of_moves(scored, inputs), tournament)
+    tournament = replace(tournament, finds_divisions=_AS_READ.format("division") not in scored)
     return sheet_event(_rows_of_sheet(scored, inputs, tournament), tournament).event
 
 
@@ -210,6 +220,7 @@ def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
     moves = frame_of(
         {
             "game": counting_keys(columns.get("game", columns["file"])),
+            "round": counting_keys(columns.get("round", pa.nulls(len(inputs)))),
             "division": counting_keys(columns.get("division", pa.nulls(len(inputs)))),
             "player": counting_keys(columns["player"]),
             "total": scores + scored["end_points"].astype("Int64").fillna(0),
@@ -218,6 +229,9 @@ def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
             "ended": scored["finished"].astype("boolean").fillna(False),
         }
     )
+    moves["game"] = names_of_games(moves["game"], moves[["division", "round"]])
+    moves["delta"] = pd.Series(scored.get("total_delta", 0), scored.index).astype("Int64").fillna(0)
+    moves["has_surplus"] = _has_code(scored, "bag_mismatch")
     counts = _counts_of_moves(scored)
     moves[list(counts)] = counts
     played = scored[["event", "words_formed", "total"]].astype("string")
@@ -232,9 +246,12 @@ def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
         fingerprint=("fingerprint", "sum"),
         refused=("refused", "any"),
         ended=("ended", "any"),
+        delta=("delta", "first"),
+        has_surplus=("has_surplus", "any"),
         **{name: (name, "sum") for name in counts},
     )
-    return seats.astype({"total": "int64", "ended": bool})
+    seats["recorded"] = seats["total"] - seats.pop("delta")
+    return seats.astype({"total": "int64", "recorded": "int64", "ended": bool})
 
 
 def _counts_of_moves(scored: pd.DataFrame) -> pd.DataFrame:

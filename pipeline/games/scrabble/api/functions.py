@@ -12,7 +12,6 @@ from pipeline.engine.in_memory import (
     DecimalMark,
     findings_of,
     score_batches,
-    score_frame,
 )
 from pipeline.engine.inputs import TableInput
 from pipeline.engine.plan import Plan
@@ -27,6 +26,7 @@ from pipeline.games.scrabble.api.frames import (
 from pipeline.games.scrabble.board.gcg.input import RecordInput, moves_table
 from pipeline.games.scrabble.board.report import GAME_NOTES
 from pipeline.games.scrabble.planning import plan_moves, plan_plays, plan_results
+from pipeline.games.scrabble.plays.job import other_settings_for
 from pipeline.games.scrabble.rules import BINGO_BONUS
 from pipeline.games.scrabble.settings import Board, RuleChoices, Words
 from pipeline.games.scrabble.tournament.director import Tournament, load_tournament
@@ -50,7 +50,7 @@ def score_scrabble(
     frame: pd.DataFrame,
     *,
     columns: Columns = None,
-    rules: Literal["plain", "tournament"] = "plain",
+    rules: Literal["plain", "tournament"] | None = None,
     tile_set: Tiles = None,
     trim: bool = False,
     position_base: Literal[0, 1] = 0,
@@ -63,7 +63,8 @@ def score_scrabble(
     Args:
         frame: The rows to score. It is left unchanged.
         columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
-        rules: `tournament` adds blanks, bingos, stacked premiums and adjustments.
+        rules: `tournament` adds blanks, bingos, stacked premiums and adjustments. `plain` passes
+            over such columns, which are otherwise an error.
         tile_set: A built-in name, the path of a table, or each letter's value.
         trim: Drop spaces around words.
         position_base: The position of a word's first letter.
@@ -86,7 +87,10 @@ def score_scrabble(
     choices = RuleChoices(
         tile_set=tile_set, board=board, bingo_bonus=bingo_bonus, position_base=position_base
     )
-    return score_frame(frame, plan_plays(setup, choices, rules=rules))
+    plan = plan_plays(setup, choices, rules=rules)
+    batches = score_batches(frame, plan)
+    warn_of(other_settings_for(batches, plan.settings))
+    return with_results(frame, batches)
 
 
 @public

@@ -70,6 +70,7 @@ def standings(
         accept: Rows of an earlier `tournament_doubts` that are no mistakes, or a list of such.
         records: GCG files or tables of moves, against which a result sheet is checked.
         rank_by: `percentage` ranks by the share of games won, and then by spread for each game.
+            `knockout` ranks first by the stage reached.
         min_games: A player with fewer games is listed below the others, without a rank.
 
     Returns:

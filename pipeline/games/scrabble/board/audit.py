@@ -14,6 +14,7 @@ columns to `replay.moves`, beside those that `replay.py` lists:
     written      The score by which the sheet went on: the recorded one, or else ours. For a
                  withdrawal, minus that of its play.
     wrong_score  Whether the recorded score is a mistake
+    has_surplus  Whether the move shows more of a tile than the set has
     is_phony     Only with a word list: whether the play forms a word that is not in it
 
 `guessed` is a column only if the tile set was guessed.
@@ -45,7 +46,12 @@ from pipeline.games.scrabble.board.guessing import guess_tile_sets
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.racks import TileCounts, flag_surplus_tiles, flag_tiles_not_held
 from pipeline.games.scrabble.board.replay import Replay
-from pipeline.games.scrabble.board.seats import blanks_played, seats_of, turns_of_changed_games
+from pipeline.games.scrabble.board.seats import (
+    blanks_played,
+    final_total_deltas,
+    seats_of,
+    turns_of_changed_games,
+)
 from pipeline.games.scrabble.board.slips import flag_wrong_scores, flag_wrong_totals, keep_totals
 from pipeline.games.scrabble.plays.report import tile_rows, with_cross_words
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant
@@ -159,6 +165,7 @@ def _move_results(replay: Replay) -> pd.DataFrame:
             "tiles_played": replay.boards.counts,
             "bingo": replay.boards.counts == RACK_SIZE,
             "drawing": _drawings(replay),
+            "words_to_challenge": replay.words_to_challenge(),
             **{name: without_dictionary(column) for name, column in errors.items()},
         }
     )
@@ -168,6 +175,7 @@ def _move_results(replay: Replay) -> pd.DataFrame:
         rows["blanks_played"] = blanks_played(replay)
         on_board = (moves["score"] - moves["bonus"]).astype("Int64")
         rows["play_score"] = on_board.where(moves["stands"])
+        rows["total_delta"] = final_total_deltas(moves)
     if replay.settings.word_list:
         is_unlisted = replay.settings.word_list.lacks(texts, replay.variant.tile_set)
         phonies, has_phony = _join_by_move(replay, is_unlisted)
@@ -257,7 +265,8 @@ def _words(replay: Replay) -> pd.DataFrame:
     words = words[replay.good[words["move"]]].set_index("move")
     rows = moves[[ROW_ORDER, "game_name", "player"]].rename(columns={"game_name": "game"})
     rows["turn"] = moves["line"].to_numpy()[moves["turn_of"]]
-    adjustments = moves["score"].astype("Int64").where(replay.good & ~replay.has_event(PLAY))
+    adjustments = (moves["score"] - moves["bonus"]).astype("Int64")
+    adjustments = adjustments.where(replay.good & ~replay.has_event(PLAY))
     move_rows = rows.join(words).assign(adjustment=adjustments)
 
     # These points belong to no play, so they get a row of their own, without a turn.

@@ -1,28 +1,38 @@
-"""Guesses the tile set of a game that declares none, and whose scores do not fit English tiles.
+"""The other settings that a game's recorded scores may fit.
 
-The game is replayed with each other built-in set. The one that disagrees with the fewest recorded
-scores is chosen, if it does far better than English.
+A game that declares no tile set, and whose scores do not fit English tiles, is replayed with each
+other built-in set. The one that disagrees with the fewest recorded scores is chosen, if it does far
+better than English. The settings that need no replay are only offered, by `trial_of`.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from pipeline.batch import Scored
 from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Ints, Mask, run_starts, segment_sums
+from pipeline.columns.frames import to_table
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.board.moves import PLAY, WITH_END_RACK
 from pipeline.games.scrabble.board.notation import notation_of
-from pipeline.games.scrabble.board.replay import Replay
+from pipeline.games.scrabble.board.replay import Replay, is_challenge_bonus
 from pipeline.games.scrabble.board.words import formed_words
+from pipeline.games.scrabble.guessing import MOST_ROWS_TRIED, OTHER_TILE_SETS, Setting, Trial, fits
 from pipeline.games.scrabble.rules import score_plays
-from pipeline.games.tiles.built_in import ENGLISH, TILE_SETS
+from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.option_names import columns_from
 
 # In a game of so many plays, another set would change more than one score.
 _LONG_GAME = 12
 # A set that is wrong this many times less often is the right one, and the rest are slips.
 _TIMES_BETTER = 4
-_OTHER_SETS = {name: own for name, own in TILE_SETS.items() if not name.startswith(ENGLISH.name)}
+_CHALLENGE_BONUSES = (10, 5)
+_BINGO_BONUSES = (50, 35, 0)
 
 
 def guess_tile_sets(moves: pd.DataFrame, replay: Replay) -> pd.Series:
@@ -38,21 +48,21 @@ def guess_tile_sets(moves: pd.DataFrame, replay: Replay) -> pd.Series:
     is_suspect = (wrong > 1) | ((wrong == 1) & (plays < _LONG_GAME))
     is_suspect &= games.any(moves["may_guess"])
     if is_suspect.any():
-        is_suspect &= _fewest_disagreements(replay, is_suspect) * _TIMES_BETTER <= wrong
+        is_suspect &= fits(wrong, _fewest_disagreements(replay, is_suspect), _TIMES_BETTER)
     if not is_suspect.any():
         return pd.Series(dtype=str)
 
     # From here on, one item for each suspect game.
     moves, wrong = moves[is_suspect.take(games.codes)], wrong[is_suspect]
     counts = {}
-    for name, tile_set in _OTHER_SETS.items():
+    for name, tile_set in OTHER_TILE_SETS.items():
         variant = replace(replay.variant, tile_set=tile_set)
         counts[name] = _disagreements(Replay(moves, variant, replay.settings))
     wrong_by_set = pd.DataFrame(counts, index=moves["game"].unique())
     fewest = wrong_by_set.min(axis=1)
     has_one_best = wrong_by_set.eq(fewest, axis=0).sum(axis=1) == 1
     # Where sets tie, the first is taken only if English is wrong several times.
-    is_better = (fewest * _TIMES_BETTER <= wrong) & (has_one_best | (wrong >= _TIMES_BETTER))
+    is_better = fits(wrong, fewest, _TIMES_BETTER) & (has_one_best | (wrong >= _TIMES_BETTER))
     return wrong_by_set.idxmin(axis=1)[is_better]
 
 
@@ -83,7 +93,7 @@ def _fewest_disagreements(replay: Replay, suspects: Mask) -> Ints:
     plays, bonus = words.plays, replay.settings.challenge_bonus
     blanks = np.flatnonzero(plays.values == 0)
     counts_by_set = []
-    for tile_set in _OTHER_SETS.values():
+    for tile_set in OTHER_TILE_SETS.values():
         values = notation_of(tile_set).values_of(plays.words.letters)
         values[blanks] = 0
         word_scores = score_plays(replace(plays, values=values), replay.variant)["score"]
@@ -94,3 +104,38 @@ def _fewest_disagreements(replay: Replay, suspects: Mask) -> Ints:
         differing = rows[excess != 0]
         counts_by_set.append(np.bincount(games.codes[differing], minlength=games.count))
     return np.min(counts_by_set, axis=0)
+
+
+def first_moves(scored: Scored) -> pa.Table | None:
+    """A batch's first results, as `trial_of` reads them. None if no score is recorded."""
+    if "recorded_score" not in scored.batch.columns:
+        return None
+    moves = scored.workings[scored.good].head(MOST_ROWS_TRIED)
+    numbers = moves[["score", "score_delta", "total", "words_to_challenge", "bingo"]]
+    return to_table(numbers.astype("Int64"))
+
+
+def trial_of(settings: ScrabbleSettings, moves: pd.DataFrame) -> Trial:
+    """The settings that change a move's score without changing the board."""
+    moves = moves.astype("Int64")
+    recorded = moves["score"] - moves["score_delta"]
+
+    def scores_under(changes: Mapping[str, Any]) -> pd.Series:
+        scores = moves[changes.get("column", "score")]
+        bingo_bonus = changes.get("bingo_bonus", settings.bingo_bonus)
+        scores = scores + moves["bingo"] * (bingo_bonus - settings.bingo_bonus)
+        if amount := changes.get("challenge_bonus"):
+            excess = (recorded - scores).to_numpy("int64", na_value=0)
+            words = moves["words_to_challenge"].to_numpy("int64")
+            scores = scores.mask(is_challenge_bonus(excess, words, amount), recorded)
+        return scores
+
+    as_totals = columns_from({"recorded_total": "HEADER", "recorded_score": ""})
+    others = [Setting("reading the scores as running totals", as_totals, {"column": "total"}, True)]
+    for bonus in (own for own in _BINGO_BONUSES if own != settings.bingo_bonus):
+        option = options.BINGO_BONUS.set_to(bonus)
+        others.append(Setting(f"{bonus} for seven tiles", option, {"bingo_bonus": bonus}))
+    for bonus in _CHALLENGE_BONUSES if settings.challenge_bonus is None else ():
+        name, option = f"a challenge bonus of {bonus}", options.CHALLENGE_BONUS.set_to(bonus)
+        others.append(Setting(name, option, {"challenge_bonus": bonus}, True))
+    return Trial(recorded, others, scores_under)

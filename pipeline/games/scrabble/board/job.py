@@ -22,8 +22,10 @@ from pipeline.columns.arrays import (
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import as_column, to_table
 from pipeline.columns.partitions import ROW_ORDER
+from pipeline.columns.wordings import Wording
 from pipeline.engine.grouped import Combined, GroupedJob
-from pipeline.engine.job import DIVISION_HEADERS, PLAYER, ROUND_HEADERS, Column, Result, View
+from pipeline.engine.job import Column, Result, View
+from pipeline.games.scrabble import columns
 from pipeline.games.scrabble.board.audit import audit_games
 from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY, PLAY
 from pipeline.games.scrabble.board.report import AUDIT_FIGURES, audit_tallies
@@ -31,6 +33,7 @@ from pipeline.games.scrabble.board.slips import SLIP_CODES
 from pipeline.games.scrabble.board.table_reader import read_moves
 from pipeline.games.scrabble.rules import Variant
 from pipeline.games.scrabble.settings import ScrabbleSettings, Unsupported
+from pipeline.games.scrabble.tournament.seats import names_of_games
 from pipeline.games.tiles.letters import WORD_ALIASES
 from pipeline.option_names import other_job
 
@@ -62,6 +65,7 @@ ENDINGS = (
     Result("end_points", "In the API: the points of an ending that has no row of its own"),
     Result("blanks_played", "In the API: how many of the tiles laid are blanks"),
     Result("play_score", "In the API: the score on the board of a play that stands"),
+    Result("total_delta", "In the API: the player's final total minus the one on the sheet"),
 )
 
 # Rows that agree in all of these are duplicates.
@@ -90,6 +94,7 @@ def as_games(rows: pd.DataFrame, settings: ScrabbleSettings) -> tuple[pd.DataFra
     `variant` refers.
     """
     rows = rows.astype({"recorded_score": "Int64", "recorded_total": "Int64"})
+    rows["game_name"] = names_of_games(rows["game_name"], rows.filter(["division", "stated_round"]))
     rows["game"] = pd.factorize(rows["game_name"])[0]
     if "turn" in rows:
         moves = _in_turn_order(rows)
@@ -210,13 +215,7 @@ MOVES = GroupedJob[ScrabbleSettings](
             fallbacks=("word", *WORD_ALIASES),
             hint=lambda: f"For one row for each game, use {other_job('results', 'score_results')}.",
         ),
-        Column(
-            "player",
-            "Who moved",
-            aliases=("nickname", "player_name", "joueur", "اللاعب"),
-            fallbacks=PLAYER.aliases,
-            is_key=True,
-        ),
+        replace(columns.NAMED_PLAYER, meaning="Who moved"),
         Column(
             "position",
             "`8D` runs across, and `D8` down",
@@ -232,13 +231,10 @@ MOVES = GroupedJob[ScrabbleSettings](
             aliases=("dir",),
             is_notation=True,
         ),
-        Column(
-            "game",
-            "Without it, each file is one game",
-            need="extra",
-            aliases=("game_id", "partie"),
+        replace(
+            columns.GAME,
+            meaning="Without it, each file is one game",
             resembles="^match(id)?$|مبارا",
-            is_key=True,
         ),
         Column(
             "turn",
@@ -256,24 +252,18 @@ MOVES = GroupedJob[ScrabbleSettings](
             resembles="blank|joker",
             is_notation=True,
         ),
-        Column(
-            "recorded_score",
-            "The score that was written down",
-            "whole number",
-            "extra",
-            aliases=("points", "pts", "النقاط"),
-            fallbacks=("score",),
-        ),
+        replace(columns.RECORDED_SCORE, fallbacks=("score",)),
         Column(
             "recorded_total",
             "The total that was written down",
             "whole number",
             "extra",
             aliases=("total", "total_score", "مجموع النقاط التراكمي"),
+            wordings=(Wording(("total|running|cumulative",), "score|points|recorded|claimed"),),
             fallbacks=("score",),
         ),
-        Column("division", "Each is ranked alone", need="extra", aliases=DIVISION_HEADERS),
-        Column("round", "For `--page` and `--records`", need="extra", aliases=ROUND_HEADERS),
+        columns.DIVISION,
+        replace(columns.ROUND, meaning="Tells games of one name apart, and is shown on the page"),
         Column("board_layout", "The name of the game's board", need="extra"),
         Column("tile_set", "The name of the game's tile set", need="extra"),
     ),

@@ -110,6 +110,7 @@ def flag_surplus_tiles(replay: Replay, counts: TileCounts) -> None:
     """
     in_set, moves = replay.notation.counts, replay.moves
     if in_set is None:
+        moves["has_surplus"] = False
         return
     # The rack held at least the tiles that were used, even if it is not written down.
     seen = counts.on_board + np.maximum(counts.held, counts.used)
@@ -126,4 +127,5 @@ def flag_surplus_tiles(replay: Replay, counts: TileCounts) -> None:
         f" times, and the {replay.variant.tile_set.name} set has ",
         lambda rows: in_set[faces[rows]],
     )
-    replay.checks.flag(mask_from_indices(surplus["move"], len(moves)), "bag_mismatch", "rack", *why)
+    moves["has_surplus"] = mask_from_indices(surplus["move"], len(moves))
+    replay.checks.flag(moves["has_surplus"].to_numpy(), "bag_mismatch", "rack", *why)

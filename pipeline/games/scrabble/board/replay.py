@@ -8,7 +8,7 @@ games numbered from 0, and gains these columns:
     stays          False for a play that is withdrawn
     doubled        Whether an end rack counts twice in this game
     score          The move's score; 0 for a refused move
-    bonus          The part of a play's score that is a challenge bonus
+    bonus          The part of a move's score that is a challenge bonus
 
 The checks in `audit.py` add more columns, which are listed there.
 """
@@ -49,6 +49,12 @@ from pipeline.games.scrabble.plays.premiums import blank_squares
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant, score_plays
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.option_names import TILE_SET
+
+
+def is_challenge_bonus(excess: Ints, words: Ints, amount: int) -> Mask:
+    """Whether a score is recorded too high by that amount, for one or more of so many words."""
+    bonuses, remainder = np.divmod(excess, amount)
+    return (bonuses > 0) & (bonuses <= words) & (remainder == 0)
 
 
 class Replay:
@@ -249,15 +255,18 @@ class Replay:
         moves["score"] = scores
 
     def earned_bonus(self, amount: int) -> Mask:
-        """Find the plays whose recorded score could include a challenge bonus of this amount.
-
-        Such a play stays, and is recorded too high by that amount for one or more of its words.
-        """
+        """Find the moves whose recorded score could include a challenge bonus of this amount."""
         excess = (self.moves["recorded_score"] - self.moves["score"]).to_numpy("int64", na_value=0)
-        bonuses, remainder = np.divmod(excess, amount)
-        word_counts = np.diff(self.words.offsets)
-        stays = self.moves["stays"].to_numpy()
-        return (bonuses > 0) & (bonuses <= word_counts) & (remainder == 0) & stays
+        return is_challenge_bonus(excess, self.words_to_challenge(), amount)
+
+    def words_to_challenge(self) -> Ints:
+        """For how many words each move may have been given a challenge bonus.
+
+        A play that stays has its own. The bonus for the last play may be on the end rack's line.
+        """
+        counts = np.diff(self.words.offsets) * self.moves["stays"].to_numpy()
+        is_end_rack = self.has_event(END_RACK) & self.good
+        return np.where(is_end_rack, np.maximum(np.roll(counts, 1), 1), counts)
 
     def _add_challenge_bonuses(self) -> None:
         moves = self.moves
@@ -292,13 +301,16 @@ class Replay:
         score, tiles = as_text(moves["score"]), to_arrow(moves["tiles"])
         event = moves["event"].to_numpy()
         names = pa.array([name.replace("_", " ") for name in EVENTS]).take(event)
+        rack_value = (moves["score"] - moves["bonus"]) // 2
+        bonus = join_texts(" + challenge ", as_text(moves["bonus"]))
+        bonus = pc.if_else(moves["bonus"].to_numpy() > 0, bonus, "")
         withdrawn_line = as_text(self.moves["line"].take(moves["turn_of"]))
         # A move takes the first form that applies to it, or else its event's name and its score.
         forms = [
             (event == PLAY, self._play_workings(rows, score)),
             (
                 (event == END_RACK) & moves["doubled"].to_numpy(),
-                join_texts("twice ", tiles, " ", as_text(moves["score"] // 2), " = ", score),
+                join_texts("twice ", tiles, " ", as_text(rack_value), bonus, " = ", score),
             ),
             (np.isin(event, WITH_END_RACK), join_texts(tiles, " ", score)),
             (event == WITHDRAWN, join_texts("minus line ", withdrawn_line, " = ", score)),

@@ -18,11 +18,14 @@ from pipeline.columns.frames import as_column, to_records
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.engine.grouped import rows_in_batch
+from pipeline.games.scrabble.board.guessing import first_moves, trial_of
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.board.slips import SLIP_CODES
+from pipeline.games.scrabble.guessing import TryingSettings
 from pipeline.games.scrabble.plays.report import TILE_ROWS, TOTALS_CHARTS, boards_drawing
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.director import Tournament
+from pipeline.games.scrabble.tournament.doubts import Doubt
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.summary.counts import ALL_MISMATCHES
@@ -100,7 +103,9 @@ def located_seats(scored: Scored) -> pd.DataFrame:
         # Without a column of games, the file is one game.
         games = counting_keys(columns.get("game", pa.repeat(scored.batch.file, len(scored))))
         hidden_games = games.filter(columns[IS_HIDDEN]).unique().to_pylist()
-        seats = seats.assign(**{IS_HIDDEN: seats["game"].isin(hidden_games)})
+        # A game's name may have gained its round, in brackets.
+        is_hidden = seats["game"].str.replace(r" \([^(]*\)$", "", regex=True).isin(hidden_games)
+        seats = seats.assign(**{IS_HIDDEN: is_hidden | seats["game"].isin(hidden_games)})
     return seats.assign(file=as_column(places["file"]), line=places["line"].to_numpy())
 
 
@@ -144,16 +149,20 @@ def charts_section(turns: pd.DataFrame, games: list[str]) -> Section:
     )
 
 
-def _report_standings(tournament: Tournament, state: Counts) -> Findings:
+def _report_standings(tournament: Tournament, doubts: Sequence[Doubt], state: Counts) -> Findings:
     seats = pd.concat(state["seats"], ignore_index=True)
     boards = {(play["game_name"], play["player"], play["score"]): play for play in state["boards"]}
     findings = tournament_findings(
-        Event(seats, tournament), has_records=bool(state["has_records"]), boards=boards
+        Event(seats, tournament, doubts), has_records=bool(state["has_records"]), boards=boards
     )
     changes = next(found for found in findings.sections if found.key == "changed_results")
     games = [row["game"] for row in changes.rows]
     findings.sections.append(charts_section(pd.concat(state["turns"]), games))
     return findings
+
+
+def _standings(tournament: Tournament, doubts: Sequence[Doubt]) -> Counting:
+    return Counting(_collect_seats, partial(_report_standings, tournament, doubts), most=None)
 
 
 def _count_notes(scored: Scored) -> Counts:
@@ -236,7 +245,9 @@ class BestOnBoard(Best):
 def audit_tallies(settings: ScrabbleSettings) -> Sequence[Tally[Any]]:
     """List the tallies that make up the summary."""
     best = ("player", "position", "word", "word_multiplier", "score")
-    standings = Counting(_collect_seats, partial(_report_standings, settings.tournament), most=None)
+    standings = TryingSettings(
+        first_moves, partial(trial_of, settings), partial(_standings, settings.tournament)
+    )
     tallies: list[Tally[Any]] = [_SLIPS, standings, GAME_NOTES]
     if settings.word_list:
         tallies.append(_PHONIES)

@@ -10,6 +10,7 @@ The frame of seats is what `tournament/` ranks. Here it has these columns:
     total             The final total, by our scores
     recorded          The final total, by the score sheet
     refused           Whether any of the seat's moves was refused
+    has_surplus       Whether any of them shows more of a tile than the set has
     fingerprint       A hash of the seat's moves, by which a game that was sent twice is found
     plays, play_points, best, bingos, blanks_played
                       Of the plays that stand. `best` is null if there is none.
@@ -56,6 +57,13 @@ def blanks_played(replay: Replay) -> Ints:
     return np.where(stands, np.bincount(new.moves[is_blank], minlength=len(stands)), 0)
 
 
+def final_total_deltas(moves: pd.DataFrame) -> pd.Series:
+    """Give, for each move, its seat's final total by our scores minus that by the score sheet."""
+    by_seat = moves.groupby(["game", "seat"])
+    recorded = by_seat["recorded_total"].transform("last")
+    return by_seat["score"].transform("sum") - recorded.fillna(by_seat["written"].transform("sum"))
+
+
 def seats_of(replay: Replay) -> pd.DataFrame:
     """Build the frame of seats from a replay that `audit.py` has checked."""
     moves = replay.moves
@@ -79,13 +87,15 @@ def seats_of(replay: Replay) -> pd.DataFrame:
     if "is_phony" in moves:
         sums["phonies"] = moves["is_phony"]
     columns = pd.DataFrame(sums).assign(best=on_board.astype("Int64").where(stands))
-    columns[["recorded", "refused"]] = moves[["recorded_total", "refused"]]
+    columns["recorded"] = moves["recorded_total"]
+    columns[["refused", "has_surplus"]] = moves[["refused", "has_surplus"]]
     # Moves of no known player share a seat number across games, so the game is part of the key.
     seat_ids = moves.groupby(["game", "seat"], sort=False).ngroup()
     aggregations = dict.fromkeys(sums, "sum") | {
         "best": "max",
         "recorded": "last",
         "refused": "any",
+        "has_surplus": "any",
     }
     seats = columns.groupby(seat_ids, sort=False).agg(aggregations)
     # A sheet without totals is added up from its scores.

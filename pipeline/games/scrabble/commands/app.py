@@ -68,8 +68,7 @@ def _tournament(
     call: "Invocation",
     standings: StandingsOptions,
     doubts: DoubtOptions,
-    posting: PageOptions | None = None,
-    name: str | None = None,
+    posting: PageOptions,
 ) -> "Tournament":
     """The tournament that these options describe. The call learns which of its tables to write."""
     from pipeline.games.scrabble.tournament.director import load_tournament
@@ -86,9 +85,9 @@ def _tournament(
         accept=standings.accept,
         rank_by="wins" if standings.rank_by is None else standings.rank_by,
         min_games=standings.min_games or 0,
-        name=name,
+        name=standings.tournament,
     )
-    page = _page_request(call, posting or PageOptions())
+    page = _page_request(call, posting)
     return replace(tournament, page=page, has_report=call.has_report)
 
 
@@ -114,28 +113,30 @@ def scrabble(
     running: RunOptions,
     reading: InputOptions,
     standings: StandingsOptions,
+    posting: PageOptions,
     doubts: DoubtOptions,
     variant: VariantOptions,
     tiles: Annotated[
         str | None, path_option("--tiles", help="One row for each tile of each scored word.")
     ] = None,
-    rules: RulesOption = Rules.plain,
+    rules: RulesOption = None,
     position_base: PositionBase = 0,
 ) -> None:
-    """Score Scrabble plays, and check their recorded scores.
+    """Score Scrabble plays, check their recorded scores, and rank a tournament's log.
 
-    Reads word, and if present letter_multipliers, word_multiplier, recorded_score and player.
+    Reads word, and if present letter_multipliers, word_multiplier, recorded_score, player, game
+    and round.
     """
     from pipeline.commands.invocation import Invocation
     from pipeline.games.scrabble.planning import plan_plays
 
     call = Invocation(running, reading, tiles=tiles)
-    asked = first_given(standings) or first_given(doubts)
+    asked = first_given(standings) or first_given(posting) or first_given(doubts)
     plan = plan_plays(
         call.setup,
         _rule_choices(variant, position_base=position_base),
         rules=rules,
-        tournament=_tournament(call, standings, doubts),
+        tournament=_tournament(call, standings, doubts, posting),
         wants_standings=asked is not None,
     )
     call.score(plan, inputs, needs={"game": asked, "player": asked} if asked else None)
@@ -173,7 +174,7 @@ def explain_scrabble(
         str | None,
         option("The play", "--adjustment", metavar="N", help="Signed points, added last."),
     ] = None,
-    rules: RulesOption = Rules.plain,
+    rules: RulesOption = None,
     position_base: PositionBase = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -198,7 +199,7 @@ def explain_scrabble(
     elif blanks or bingo or adjustment:
         raise ScorepipeError("--blanks, --bingo and --adjustment need --rules tournament.")
     settings = load_settings(Settings(), SideFiles(), _rule_choices(variant, None, position_base))
-    show_working(explain_play(values, rules, settings), print_play, as_json)
+    show_working(explain_play(values, rules or Rules.plain, settings), print_play, as_json)
 
 
 @command(
@@ -337,20 +338,6 @@ def results(
             help="Check the sheet against these GCG files or tables of moves.",
         ),
     ] = None,
-    tournament: Annotated[
-        str | None,
-        option(
-            "Standings", "--tournament", metavar="NAME", help="All the inputs are this one event."
-        ),
-    ] = None,
-    season: Annotated[
-        str | None,
-        path_option(
-            "--season",
-            help="The season's table: one row for each player, over all events and divisions.",
-            panel="Standings",
-        ),
-    ] = None,
 ) -> None:
     """Check a result sheet, or .t, .tsh and .tou files, and rank the players.
 
@@ -362,12 +349,12 @@ def results(
     from pipeline.games.scrabble.tournament.software.files import SOFTWARE_FORMATS
     from pipeline.games.scrabble.tournament.software.tsh_config import event_files
 
-    call = Invocation(running, reading, season=season)
+    call = Invocation(running, reading)
     call.own_formats, call.choose_sources = SOFTWARE_FORMATS, event_files
     call.reads_every_sheet = True
     plan = plan_results(
         call.setup,
-        tournament=_tournament(call, standings, doubts, posting, tournament),
+        tournament=_tournament(call, standings, doubts, posting),
         records=records or (),
         encoding=reading.encoding,
     )
@@ -377,7 +364,7 @@ def results(
 def _plays_spec(
     settings: "Settings",
     files: "SideFiles",
-    rules: RulesOption = Rules.plain,
+    rules: RulesOption = None,
     tile_set: TileSetOption = None,
     board: BoardOption = None,
     bingo_bonus: BingoBonus = 50,

@@ -15,7 +15,7 @@ class Rules(StrEnum):
 
 
 RulesOption = Annotated[
-    Rules,
+    Rules | None,
     option(
         "Rules", "--rules", help="tournament adds blanks, bingos, stacked premiums and adjustments."
     ),
@@ -156,8 +156,8 @@ class StandingsOptions:
         option(
             "Standings",
             "--rank-by",
-            metavar="wins|percentage",
-            help="percentage ranks by the share of games won, then by spread for each game.",
+            metavar="wins|percentage|knockout",
+            help="percentage ranks by the share of games won, and knockout by the stage reached.",
         ),
     ] = None
     min_games: Annotated[
@@ -169,10 +169,24 @@ class StandingsOptions:
             help="List players with fewer games below the others, without a rank.",
         ),
     ] = None
+    tournament: Annotated[
+        str | None,
+        option(
+            "Standings", "--tournament", metavar="NAME", help="All the inputs are this one event."
+        ),
+    ] = None
+    season: Annotated[
+        str | None,
+        path_option(
+            "--season",
+            help="The season's table: one row for each player, over all events and divisions.",
+            panel="Standings",
+        ),
+    ] = None
 
     def tables(self) -> dict[str, str | None]:
         """The outputs among these options, by name."""
-        return {"standings": self.standings, "games": self.games, "stats": self.stats}
+        return {name: getattr(self, name) for name in ("standings", "games", "stats", "season")}
 
 
 @dataclass(frozen=True)

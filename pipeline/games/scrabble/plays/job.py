@@ -13,13 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Scored
-from pipeline.columns.arrays import Values, to_arrow, to_mask
+from pipeline.columns.arrays import Mask, Values, to_arrow, to_mask
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import TEXT, frame_of
-from pipeline.columns.numbers import read_numbers, whole_numbers
-from pipeline.columns.text import TRUTH, UNKNOWN, read_choices, text_or_empty
-from pipeline.engine.job import DIVISION_HEADERS, PLAYER, Column, Job, Result, RowJob, View
+from pipeline.columns.frames import TEXT, frame_of, to_frame
+from pipeline.columns.numbers import LARGEST, read_numbers, whole_numbers
+from pipeline.columns.text import TRUTH, UNKNOWN, VOID_WORDS, as_text, read_choices, text_or_empty
+from pipeline.columns.unread import Unread
+from pipeline.columns.wordings import Wording
+from pipeline.engine.job import Column, Job, Result, RowJob, Settings, View
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble import columns, guessing
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.equipment.layout import STANDARD, Layout
 from pipeline.games.scrabble.plays.premiums import (
@@ -42,7 +45,7 @@ from pipeline.games.scrabble.rules import (
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.tournament.lone_plays import play_standings
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
-from pipeline.option_names import other_job
+from pipeline.option_names import TILE_SET, other_job
 from pipeline.summary.counts import mismatches
 from pipeline.summary.model import Section
 from pipeline.summary.spread import Best, spread_of
@@ -51,6 +54,7 @@ from pipeline.summary.tally import Tally
 LARGEST_ADJUSTMENT = 10**9
 # In a header, these may mean a letter's premium or the word's.
 _PREMIUM = "mult|bonus|premium|factor|مضاعف"
+_MULTIPLIER_WORDS = "multipliers?|mults?|premiums?|factors?"
 
 
 def _allowed_word_factors(layout: Layout, *, stacked: bool) -> tuple[int, ...]:
@@ -118,7 +122,16 @@ def read_plays(
         ).values
     plays = Plays(words, words.values(tile_set), premiums, blanks, factors, bingos, adjustments)
     plays.values[plays.places(blanks)] = 0
+    if settings.finds_bingos and "bingo" not in frame and "recorded_score" in frame:
+        plays.bingos[:] = _recorded_with_bingo(plays, frame["recorded_score"], settings)
     return plays
+
+
+def _recorded_with_bingo(plays: Plays, recorded: Values, settings: ScrabbleSettings) -> Mask:
+    """Find the words of seven letters or more whose recorded score is ours plus the bonus."""
+    excess = read_numbers(recorded, settings.number_format).values
+    excess = excess - score_plays(plays, settings.variant)["score"].to_numpy()
+    return (excess == settings.bingo_bonus) & (plays.words.lengths >= RACK_SIZE)
 
 
 def score_plain(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
@@ -147,7 +160,10 @@ def scored_tiles(settings: ScrabbleSettings, scored: Scored) -> pa.Table:
     return tiles.set_column(1, "position", pc.add(tiles["position"], settings.position_base))
 
 
-_DRAWN_FROM = ("word", "letter_multipliers", "word_multiplier", "blanks", "bingo", "adjustment")
+_SCORED_FROM = (
+    *("word", "letter_multipliers", "word_multiplier", "blanks", "bingo", "adjustment"),
+    "recorded_score",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,18 +173,64 @@ class BestPlays(Best):
     settings: ScrabbleSettings
 
     def measure(self, scored: Scored) -> list[dict[str, Any]]:
-        names = tuple(dict.fromkeys(self.shown + _DRAWN_FROM))
+        names = tuple(dict.fromkeys(self.shown + _SCORED_FROM))
         return scored.records(self.best_rows(scored), names, whole=True)
 
     def section(self, state: list[dict[str, Any]]) -> Section:
         section = super().section(state)
         if not state:
             return section
-        frame = pd.DataFrame(state).filter(_DRAWN_FROM).astype(TEXT)
+        frame = pd.DataFrame(state).filter(_SCORED_FROM).astype(TEXT)
         plays = read_plays(frame, Checks(len(frame)), self.settings, tournament=True)
         drawings = tile_rows(plays, np.arange(len(frame)), self.settings.variant)
         rows = [{**row, **drawing} for row, drawing in zip(section.rows, drawings, strict=True)]
         return replace(section, rows=rows, drawing=TILE_ROWS)
+
+
+def _first_plays(scored: Scored) -> pa.Table | None:
+    """A batch's first rows as text, in the columns that they are scored from."""
+    cells = scored.batch.columns
+    if "recorded_score" not in cells:
+        return None
+    rows = slice(guessing.MOST_ROWS_TRIED)
+    return pa.table({name: as_text(cells[name][rows]) for name in _SCORED_FROM if name in cells})
+
+
+def _other_settings(settings: ScrabbleSettings) -> list[guessing.Setting]:
+    base = 1 - settings.position_base
+    others = [
+        guessing.Setting(
+            f"counting letters from {base}",
+            options.POSITION_BASE.set_to(base),
+            {"position_base": base},
+        )
+    ]
+    if not settings.finds_bingos:
+        name = f"{settings.bingo_bonus} for seven tiles"
+        option = options.RULES.set_to("tournament")
+        others.append(guessing.Setting(name, option, {"finds_bingos": True}))
+    for name, tiles in guessing.OTHER_TILE_SETS.items() if not settings.tile_set else ():
+        option = TILE_SET.set_to(name)
+        others.append(guessing.Setting(f"the {name} tiles", option, {"tile_set": tiles}, True))
+    return others
+
+
+def _trial(settings: ScrabbleSettings, plays: pd.DataFrame) -> guessing.Trial:
+    def scores_under(changes: Mapping[str, Any]) -> pd.Series:
+        other, checks = replace(settings, **changes), Checks(len(plays))
+        read = read_plays(plays, checks, other, tournament=settings.finds_bingos)
+        return score_plays(read, other.variant)["score"].astype("Int64").mask(checks.refused)
+
+    numbers = read_numbers(plays["recorded_score"], settings.number_format)
+    recorded = pd.Series(pd.arrays.IntegerArray(numbers.values, ~numbers.within(LARGEST)))
+    return guessing.Trial(recorded, _other_settings(settings), scores_under)
+
+
+def other_settings_for(batches: Sequence[Scored], settings: Settings) -> list[str]:
+    """The warning, if other settings fit these batches' recorded scores."""
+    assert isinstance(settings, ScrabbleSettings)
+    plays = _first_plays(batches[0])
+    return [] if plays is None else guessing.judge(_trial(settings, to_frame(plays)))[0].warnings
 
 
 def _tallies(settings: ScrabbleSettings, among: str | None = None) -> Sequence[Tally[Any]]:
@@ -177,8 +239,8 @@ def _tallies(settings: ScrabbleSettings, among: str | None = None) -> Sequence[T
     tallies: list[Tally[Any]] = [
         mismatches("play", "mis-scored", "Wrong recorded scores", mismatch, "score_delta")
     ]
-    if settings.ranks_players:
-        tallies.append(play_standings(settings.tournament))
+    standings = partial(play_standings, settings.tournament, is_asked=settings.ranks_players)
+    tallies.append(guessing.TryingSettings(_first_plays, partial(_trial, settings), standings))
     tallies.append(spread_of("score", "Spread of scores", among))
     tallies.append(BestPlays("score", "Best plays", best, among, settings=settings))
     return tallies
@@ -188,12 +250,35 @@ def _views(settings: ScrabbleSettings) -> Mapping[str, View]:
     return {"tiles": View(partial(scored_tiles, settings), numbering="row")}
 
 
+def _or_plain_rules(way: str) -> str:
+    return f"{way}. To score the words without it, pass {options.RULES.set_to('plain')}."
+
+
 def _on_a_board() -> str:
     job = other_job("moves", "score_moves")
-    return f"{job} scores a table of moves on the board, with its premiums and cross-words"
+    return _or_plain_rules(f"To find the premiums and cross-words on the board, use {job}")
 
 
-_COORDINATES = dict.fromkeys(("position", "location", "coord", "square"), _on_a_board)
+def _under_tournament_rules() -> str:
+    return _or_plain_rules(f"To read it, pass {options.RULES.set_to('tournament')}")
+
+
+def _without_such_plays() -> str:
+    return "Delete the plays that it calls void or withdrawn. If they count, rename the column."
+
+
+_SQUARES = Unread(
+    "^(position|location|coord(inate)?s?|square)$",
+    _on_a_board,
+    r"(?i)^\s*(\d\d?[a-u]|[a-u]\d\d?)\s*$",
+    settled_by=("letter_multipliers", "word_multiplier"),
+)
+_WITHDRAWALS = Unread(
+    "^(status|challenged?|notes?|comments?)$",
+    _without_such_plays,
+    rf"(?i)^\s*({VOID_WORDS}|withdrawn|(challenged )?off)\W*$",
+)
+_FLAGGED_WITHDRAWALS = Unread("^(is)?(void|withdrawn|challengedoff)$", _without_such_plays, "[^0]")
 _TOURNAMENT_COLUMNS = (
     Column(
         "blanks",
@@ -216,6 +301,7 @@ _TOURNAMENT_COLUMNS = (
         "Signed points from no word, added last",
         "whole number",
         "rule",
+        wordings=(Wording(("adjustments?|adj",), "points|pts|score"),),
         resembles="^adj$|adjust|penalt",
     ),
     Column(
@@ -227,10 +313,6 @@ _TOURNAMENT_COLUMNS = (
 )
 
 
-def _needs_tournament_rules() -> str:
-    return f"{options.RULES.set_to('tournament')} reads it"
-
-
 SCRABBLE = RowJob(
     name="scrabble",
     title="Scrabble plays",
@@ -240,6 +322,7 @@ SCRABBLE = RowJob(
             "word",
             "The word played",
             aliases=WORD_ALIASES,
+            wordings=(Wording(("word",), "main|played|formed|made"),),
             hint=lambda: f"For moves with positions, use {other_job('moves', 'score_moves')}.",
         ),
         Column(
@@ -252,8 +335,9 @@ SCRABBLE = RowJob(
                 *("letter_mult", "letter_mults", "letter_premium", "letter_premiums"),
                 *("مضاعف الحرف", "مضاعفات الحروف"),
             ),
+            wordings=(Wording(("letters?|tiles?", _MULTIPLIER_WORDS)),),
             is_notation=True,
-            resembles=f"^([dtq]ls?|lm)$|(double|triple)letter|{_PREMIUM}",
+            resembles=f"^([dtq]ls?|lm)$|(double|triple)letter|^(?!.*word(?!letter)).*({_PREMIUM})",
         ),
         Column(
             "word_multiplier",
@@ -262,26 +346,29 @@ SCRABBLE = RowJob(
             "rule",
             default=1,
             aliases=("word_mult", "word_premium", "word_factor", "مضاعف الكلمة"),
+            wordings=(Wording(("word", _MULTIPLIER_WORDS)),),
             is_notation=True,
-            resembles=f"^([dtq]ws?|wm)$|(double|triple)word|{_PREMIUM}",
+            resembles=f"^([dtq]ws?|wm)$|(double|triple)word|^(?!.*(letter|tile)).*({_PREMIUM})",
         ),
-        Column(
-            "recorded_score",
-            "The score that was written down",
-            "whole number",
-            "extra",
-            aliases=("score", "points", "pts", "النقاط"),
+        replace(
+            columns.RECORDED_SCORE,
+            aliases=("score", *columns.RECORDED_SCORE.aliases),
             is_summed=True,
         ),
-        PLAYER,
-        Column(
-            "game",
-            "The game, for standings",
-            need="extra",
-            aliases=("game_id", "partie"),
-            is_key=True,
+        replace(
+            columns.NAMED_PLAYER, meaning="Who played; the summary is grouped by it", need="label"
         ),
-        Column("division", "Each is ranked alone", need="extra", aliases=DIVISION_HEADERS),
+        replace(columns.GAME, meaning="With `player`, it gives standings", excused_by="table"),
+        Column(
+            "table",
+            "Tells a round's games apart, beside `game` or in its place",
+            need="extra",
+            wordings=(Wording(("table|board|match",), "no|nr|number|id"),),
+        ),
+        columns.ROUND,
+        replace(columns.DATE, fallbacks=("day", "session")),
+        columns.DIVISION,
+        columns.TOURNAMENT,
     ),
     adds=(
         Result("normalized_word", "The word in upper case"),
@@ -298,9 +385,13 @@ SCRABBLE = RowJob(
     tallies=_tallies,
     views=_views,
     recorded="recorded_score",
-    ignored_columns={column.name: _needs_tournament_rules for column in _TOURNAMENT_COLUMNS}
-    | _COORDINATES,
+    unread=(
+        *(Unread(own.resembles, _under_tournament_rules) for own in _TOURNAMENT_COLUMNS[:3]),
+        *(_SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),
+    ),
 )
+# For a user who has asked for the plain rules, whatever the other columns say.
+_PLAIN = replace(SCRABBLE, unread=(_WITHDRAWALS, _FLAGGED_WITHDRAWALS))
 
 TOURNAMENT = replace(
     SCRABBLE,
@@ -321,14 +412,13 @@ TOURNAMENT = replace(
     },
     score=score_tournament,
     tallies=partial(_tallies, among="has_word"),
-    ignored_columns=_COORDINATES,
+    unread=(_SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),
 )
 
 
-def job_for(rules: str) -> Job[ScrabbleSettings]:
-    """The job for `plain` or `tournament` rules."""
-    if rules not in ("plain", "tournament"):
+def job_for(rules: str | None) -> Job[ScrabbleSettings]:
+    """The job for `plain` or `tournament` rules. Without any, it is plain if the columns are."""
+    jobs = {None: SCRABBLE, "plain": _PLAIN, "tournament": TOURNAMENT}
+    if rules not in jobs:
         raise ScorepipeError(f'There are no rules "{rules}". They are plain or tournament.')
-    if rules == "tournament":
-        return TOURNAMENT
-    return SCRABBLE
+    return jobs[rules]

@@ -50,7 +50,11 @@ def with_checklist(findings: Findings, sheet: SheetEvent) -> Findings:
     # As among the doubts, records that fit no row come last.
     lines = sorted(
         [*lines, *others],
-        key=lambda row: (row.get("tournament") == "", in_natural_order(row["file"]), row["line"]),
+        key=lambda row: (
+            row.get("tournament") == "",
+            in_natural_order(row["file"] or ""),
+            row["line"] or 0,
+        ),
     )
     advice = (
         f"To accept a doubt, write them with {options.DOUBTS.with_placeholder()}, keep the rows "

@@ -55,8 +55,9 @@ def compare_games(rows: pd.DataFrame, settings: TournamentSettings) -> Combined:
     )
     is_nil_nil = (rows["player_score"] == 0) & (rows["opponent_score"] == 0) & ~rows["is_seat"]
     is_unplayed = rows["is_blank"] | (is_nil_nil & ~rows["is_awarded"])
-    waiting = _overdue_and_pending(rows, is_unplayed & ~rows["refused"])
-    is_unplayed |= waiting["is_pending"]
+    is_void = _void_games(rows)
+    waiting = _overdue_and_pending(rows, is_unplayed & ~rows["refused"] & ~is_void)
+    is_unplayed |= waiting["is_pending"] | is_void
     rows["refused"] |= rows["is_blank"] & waiting["is_overdue"]
 
     # Two sides for each row: its player's, and then its opponent's.
@@ -91,11 +92,19 @@ def compare_games(rows: pd.DataFrame, settings: TournamentSettings) -> Combined:
     if rows["is_seat"].any():
         seats = rows[rows["is_seat"] & ~is_repeat]
         of_seats = _spreads_of_seats(seats, settings.tournament.forfeit_spread)
-        spreads = spreads.mask(rows["is_seat"], of_seats.reindex(rows.index))
+        spreads = spreads.mask(rows["is_seat"] & ~is_void, of_seats.reindex(rows.index))
     if settings.tournament.records:
         mistakes = match_records(rows[~is_repeat], settings.tournament).mistakes
         found["record_says"] = _texts_by_row(mistakes).reindex(rows.index)
     return Combined(found.join(waiting).join(rows[["date", "night"]]).assign(spread=spreads))
+
+
+def _void_games(rows: pd.DataFrame) -> pd.Series:
+    """Mark the sheet rows of void games. Where each player has a row, one of them is enough."""
+    if "is_void" not in rows:
+        return pd.Series(False, rows.index)
+    of_any_seat = rows["is_void"].groupby([rows["round_id"], rows["game"]]).transform("any")
+    return rows["is_void"] | (of_any_seat & rows["is_seat"])
 
 
 def _round_ids(rows: pd.DataFrame, sections: Ints) -> pd.Series:

@@ -31,11 +31,13 @@ from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN
 
 SpreadCap = int | str | Sequence[int] | None
-RankBy = Literal["wins", "percentage"]
+RankBy = Literal["wins", "percentage", "knockout"]
 # One table of doubts, or several.
 Accepted = SideTable | Sequence[SideTable] | None
 BYE = "Bye"
 USUAL_BYE_SPREAD = 50
+# What a spreadsheet shows where a formula fails, as in `#N/A`, `#REF!` and `Err:502`.
+FORMULA_ERROR = r"^(#(N/A|N/D|NV|[\pL/0_¿¡]+[!?])|Err:\d+)$"
 _NUMBERED_ROUND = r"(?i)^(?:round|rd|r|game|الجول[ةه]|جول[ةه])?[\s._#-]*(?P<number>\d{1,6})$"
 
 _ARABIC_HEADERS = {
@@ -138,6 +140,8 @@ class Tournament:
     page: PageRequest | None = None
     # Without a report, nothing shows the cross-table or the players' statistics.
     has_report: bool = True
+    # False if the user has said which column is the division, or that there is none.
+    finds_divisions: bool = True
     # Turns a name in a side file into the spelling that the games use.
     respell: Callable[[str], str] = str
 
@@ -153,7 +157,14 @@ class Tournament:
         return known | {self.respell(name): player for name, player in self.names.items()}
 
     def named(self, spellings: pa.Array) -> pa.Array:
-        """Replace each spelling that the names file lists with its player's name."""
+        """Replace each spelling that the names file lists with its player's name.
+
+        A formula's error becomes empty, since it is nobody's name.
+        """
+        if pc.any(
+            pc.or_(pc.starts_with(spellings, "#"), pc.starts_with(spellings, "Err:"))
+        ).as_py():
+            spellings = pc.replace_substring_regex(spellings, FORMULA_ERROR, "")
         if not self.names:
             return spellings
         known = self._players_by_spelling
@@ -236,7 +247,7 @@ def _rank_by(given: str) -> RankBy:
     for choice in get_args(RankBy):
         if given == choice:
             return choice
-    raise ScorepipeError(f"{options.RANK_BY} must be wins or percentage, not {given!r}.")
+    raise ScorepipeError(f"{options.RANK_BY} must be wins, percentage or knockout, not {given!r}.")
 
 
 def _doubt_columns() -> ColumnSpec:

@@ -32,17 +32,27 @@ _ID_LENGTH = 12
 class DoubtKind(Enum):
     """Every doubt that standings can have. The name is its code, and the value its meaning."""
 
-    missing_game = "Two or more players lack a round between two that they played."
+    missing_game = "Two or more players lack a round, beside one that they played."
+    unclear_bye = "A player alone lacks a round, and may or may not have had a bye."
     wrong_round = "A game is out of place in its round, and fits one that its players lack."
     wrong_date = "A game fits the club night beside it, or the rounds start again on one date."
     crowded_game = "A game has three or more players, where most have two."
-    similar_names = "Two names may be one person, since one plays only where the other does not."
+    similar_names = "Two names may be one person, since the two never play at once."
     unlikely_score = "A score or a bye's spread is hard to believe."
     double_booked = "A player has two games in one round."
     two_divisions = "A player is in two divisions in one round, or strays into another once."
     no_division = "A row has no division, where others of its event have one."
     unknown_winner = "The named winner is neither player."
-    winner_mismatch = "The named winner has the lower score."
+    winner_mismatch = "The named winner, or the stated result, does not fit the scores."
+    open_penalty = "A game has a penalty, which its scores may or may not include."
+    unclear_remark = "A result or a status cannot be understood."
+    unread_column = "A column that is not read seems to bear on the standings."
+    separate_groups = "Groups of players never meet, and are ranked together."
+    knockout = "The standings are not the finishing order of the knockout."
+    other_setting = "The recorded scores fit other settings, or too many of them differ."
+    reversed_result = "The recomputed scores give a game another result than the recorded ones."
+    impossible_bag = "A game shows more of a tile than the set has."
+    repeated_play = "A play is on two rows in a row."
     repeated_game = "The same players and scores are in two rounds, divisions or events."
     uncounted_game = "A game counts for nobody, as when a row is refused or a player is missing."
     record_mismatch = "A game's record has another winner than the sheet."
@@ -96,6 +106,8 @@ class Doubt(NamedTuple):
     # Whose record could change: both sides of these games, by `game_id`, and these players.
     games: tuple[int, ...] = ()
     players: tuple[str, ...] = ()
+    # Further players whose record could change, each after their `event`. Its id leaves them out.
+    marks: tuple[tuple[int, str], ...] = ()
     # What it rests on, beside its games and players. If any of that changes, so does its id.
     facts: tuple[str, ...] = ()
     guess: Guess | None = None
@@ -132,6 +144,12 @@ def doubt_in(rows: Sequence[Row], kind: DoubtKind, message: str) -> Doubt:
         first["division"],
         tuple(dict.fromkeys(row["game_id"] for row in rows)),
     )
+
+
+def marks_of(seats: pd.DataFrame, games: Iterable[int]) -> tuple[tuple[int, str], ...]:
+    """The `marks` of the players of these games."""
+    players = seats.loc[seats["game_id"].isin(games), ["event", "player"]].drop_duplicates()
+    return tuple(players.itertuples(index=False, name=None))
 
 
 def occasion_of(row: Row) -> str:

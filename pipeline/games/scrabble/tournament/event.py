@@ -13,7 +13,8 @@ import pyarrow as pa
 from pipeline.columns.arrays import to_arrow
 from pipeline.columns.frames import TEXT
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble.tournament.checks.review import review
+from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES, finishes, knockout_doubts
+from pipeline.games.scrabble.tournament.checks.review import open_and_accepted, review
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubts_table
 from pipeline.games.scrabble.tournament.event_names import EventNames
@@ -77,6 +78,8 @@ class Event:
         seats, self.rulings = apply_rulings(seats.reset_index(drop=True), tournament)
         self.seats = seats.assign(spread=capped(seats, tournament))
         self.names = EventNames(seats, tournament)
+        if "round" in seats and not self.is_season and len(seats) <= 2 * MOST_GAMES:
+            self.seats["finish"] = finishes(self.seats)
         self.byes = bye_seats(seats, tournament)
         self._roster = roster_of(seats)
 
@@ -96,6 +99,8 @@ class Event:
             self.byes = pd.concat([self.byes, earned], ignore_index=True)
         self._void_accepted_games()
         self.ranked = self._flag_missing_games(self._rank_overall(self.seats, self.byes))
+        if "finish" in self.seats and self.seats["finish"].any():
+            self._doubt_the_order()
 
     @property
     def is_season(self) -> bool:
@@ -111,6 +116,15 @@ class Event:
             self.seats["complete"] |= is_accepted
             if "is_pending" in self.seats:
                 self.seats["is_pending"] &= ~is_accepted
+
+    def _doubt_the_order(self) -> None:
+        """Add a doubt wherever a knockout would order the players otherwise."""
+        ranking = Ranking(by="knockout", min_games=self.tournament.min_games, roster=self._roster)
+        by_finish = self._rank(self.seats, self.byes, ranking)
+        doubts = list(knockout_doubts(self.ranked, by_finish, self.seats))
+        still_open, accepted = open_and_accepted(doubts, self.seats, self.tournament)
+        self.doubts += still_open
+        self.accepted += accepted
 
     def _flag_missing_games(self, ranked: pd.DataFrame) -> pd.DataFrame:
         missing = [doubt for doubt in self.doubts if doubt.kind is DoubtKind.missing_game]

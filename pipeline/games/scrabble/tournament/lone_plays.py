@@ -1,11 +1,12 @@
 """Standings from lone plays: words that are scored without a board, and have `game` and `player`.
 
 Each batch's plays are added up by turn as they pass. At the end the turns are added up to seats, as
-`seats.py` describes. Plays and turns have a seat's `game`, `player`, `total`, `best` and `refused`,
-and also `turn` and ROW_ORDER. If the input allows, they have `division`, `recorded` and the
-MIS_SCORING counts too.
+`seats.py` describes. Plays and turns have a seat's `player`, `total`, `best`, `refused`, `file` and
+`line`, and also `turn`, ROW_ORDER and whichever of the _PLACE columns the input has. If the input
+allows, they have `recorded` and the MIS_SCORING counts too.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -14,20 +15,34 @@ import pyarrow as pa
 
 from pipeline.batch import Scored
 from pipeline.columns.aggregates import summable
-from pipeline.columns.arrays import to_integers, to_mask
-from pipeline.columns.frames import frame_of
+from pipeline.columns.arrays import Ints, to_arrow, to_integers, to_mask
+from pipeline.columns.frames import TEXT, as_column, frame_of
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.games.scrabble.tournament.director import Tournament
+from pipeline.games.scrabble.tournament.checks.logs import games_on_several_dates
+from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
+from pipeline.games.scrabble.tournament.doubts import Doubt
 from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.nights import dates_and_nights, event_numbers, without_times
 from pipeline.games.scrabble.tournament.report import tournament_findings
+from pipeline.games.scrabble.tournament.seats import distinct_names
 from pipeline.games.scrabble.tournament.statistics import MIS_SCORING, mis_scoring
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
 from pipeline.tables.reading.base import IS_HIDDEN
 
+# Plays that agree in these and in `game` are of one game. An empty cell is that of the row above.
+_PLACE = ["tournament", "date", "division", "round", "table"]
+# A longer log is ranked only if an option asks, since that would take most of its run.
+_MOST_PLAYS_UNASKED = 100_000
+_LONGEST_WORD_MADE_TWICE = 2
 _TOTALS = {
     ROW_ORDER: "min",
+    "file": "first",
+    "line": "first",
+    "last_line": "last",
+    "repeated_line": "max",
+    "rows": "sum",
     "total": "sum",
     "recorded": "sum",
     "best": "max",
@@ -37,24 +52,36 @@ _TOTALS = {
 }
 
 
-def play_standings(tournament: Tournament) -> ByKey:
-    """The tally that adds up each player's plays in each game, and ranks the players."""
-    by_turn = partial(_add_up, keys=["game", "player", "turn"])
-    return ByKey("game", partial(_plays, tournament), by_turn, partial(_report, tournament))
+def play_standings(tournament: Tournament, doubts: Sequence[Doubt], *, is_asked: bool) -> ByKey:
+    """The tally that adds up each player's plays in each game, and ranks the players.
+
+    Unless it `is_asked` for, it ranks only what looks like a tournament.
+    """
+    most = np.inf if is_asked else _MOST_PLAYS_UNASKED
+    by_turn = partial(_add_up, keys=["batch", "game", "player", "turn"])
+    report = partial(_report, tournament, doubts, is_asked)
+    return ByKey("game", partial(_plays, tournament, most), by_turn, report, most)
 
 
-def _plays(tournament: Tournament, scored: Scored) -> pd.DataFrame | None:
+def _plays(tournament: Tournament, most: float, scored: Scored) -> pd.DataFrame | None:
     """A batch's plays, or None if the input does not say whose they are. A refused one scores 0."""
     columns, good = scored.batch.columns, scored.good
-    if not {"game", "player"} <= columns.keys():
+    games = columns.get("game", columns.get("table"))
+    if games is None or "player" not in columns or len(scored) > most:
         return None
     scores = np.where(good, scored.values("score"), 0)
     has_word = good & np.asarray(scored.workings.get("has_word", True))
+    places = scored.batch.files_and_lines(np.arange(len(scored)))
+    lines = places["line"].to_numpy()
     rows = {
-        "game": counting_keys(columns["game"]),
+        "game": counting_keys(games),
         "player": tournament.named(counting_keys(columns["player"])),
         "turn": counting_keys(columns.get("turn", pa.nulls(len(scored)))),
         ROW_ORDER: np.arange(len(scored)),
+        "file": places["file"],
+        "line": lines,
+        "last_line": lines,
+        "rows": np.ones(len(scored), np.int64),
         "total": scores,
         "best": pd.arrays.IntegerArray(scores, ~has_word),
         "refused": ~good,
@@ -65,28 +92,101 @@ def _plays(tournament: Tournament, scored: Scored) -> pd.DataFrame | None:
         rows |= mis_scoring(np.where(has_word, deltas, 0))
     if IS_HIDDEN in columns:
         rows[IS_HIDDEN] = to_mask(columns[IS_HIDDEN])
-    if "division" in columns:
-        rows["division"] = counting_keys(columns["division"])
-    return frame_of(rows)
+    plays = frame_of(rows).join(_places(scored))
+    return plays.assign(repeated_line=_repeated_lines(plays, scored))
+
+
+def _places(scored: Scored) -> pd.DataFrame:
+    """Give a batch's _PLACE columns, and `batch`.
+
+    That is 0, but for rows whose empty cells only an earlier batch can fill. It keeps those apart.
+    """
+    columns = scored.batch.columns
+    places = pd.DataFrame(index=pd.RangeIndex(len(scored)))
+    for name in (own for own in _PLACE if own in columns):
+        cells = counting_keys(columns[name])
+        places[name] = as_column(without_times(cells) if name == "date" else cells)
+    places = _filled_down(places)
+    is_unfilled = places.eq("").any(axis=1).to_numpy(bool)
+    return places.assign(batch=is_unfilled * (scored.batch.lines[0] if len(scored) else 0))
+
+
+def _filled_down(places: pd.DataFrame) -> pd.DataFrame:
+    return places.mask(places.eq("").astype(bool)).ffill().fillna("")
+
+
+def _repeated_lines(plays: pd.DataFrame, scored: Scored) -> Ints:
+    """The line of each play that is the same as the row above, among rows that take turns; or 0."""
+    seats = plays[["game", "player"]]
+    is_same_seat = seats.eq(seats.shift()).fillna(False).all(axis=1).astype(bool)
+    is_beside_others = ~is_same_seat.shift(1, fill_value=False)
+    is_beside_others &= ~is_same_seat.shift(-1, fill_value=False)
+    words = scored.workings["normalized_word"]
+    same = plays[["turn", "total"]].assign(word=words.astype(TEXT))
+    is_same_play = same.eq(same.shift()).fillna(False).all(axis=1).astype(bool)
+    is_long = (same["word"].str.len() > _LONGEST_WORD_MADE_TWICE).to_numpy(bool, na_value=False)
+    return np.where(is_same_seat & is_beside_others & is_same_play & is_long, plays["line"], 0)
 
 
 def _add_up(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Aggregate plays or turns by these keys, and by `division` if they have one."""
+    """Aggregate plays or turns by these keys, and by their _PLACE."""
     scores = {name: summable(rows[name]) for name in ("total", "recorded") if name in rows}
     rows = rows.assign(**scores)
-    if "division" in rows:
-        keys = [*keys, "division"]
+    keys = [*keys, *rows.columns.intersection(_PLACE)]
     totals = {name: how for name, how in _TOTALS.items() if name in rows}
     return rows.groupby(keys, as_index=False, sort=False).agg(totals)
 
 
 def _seats(turns: pd.DataFrame) -> pd.DataFrame:
+    """Add up all the turns of a log to seats that still lack their `event` and `game_id`."""
+    turns = turns.sort_values(ROW_ORDER, ignore_index=True)
+    if turns["batch"].any():
+        places = turns.columns.intersection(_PLACE)
+        turns[places] = _filled_down(turns[places])
+        turns = _add_up(turns, ["game", "player", "turn"])
     # The words of one numbered turn are one play.
     is_whole_play = (turns["turn"] != "").astype(bool) & turns["best"].notna()
     best = turns["best"].mask(is_whole_play, turns["total"]).astype("Int64")
-    return _add_up(turns.assign(best=best), ["game", "player"]).assign(ended=True)
+    seats = _add_up(turns.assign(best=best), ["game", "player"])
+    seats["game_id"] = seats.groupby(
+        ["game", *seats.columns.intersection(_PLACE)], sort=False
+    ).ngroup()
+    seats["number"] = seats["game"]
+    seats["game"] = distinct_names(seats["game"], seats.filter(_PLACE))
+    if "round" in seats:
+        seats["round_number"] = round_numbers(to_arrow(seats["round"]))
+    return seats.assign(ended=True, is_bye=False).sort_values("game_id", kind="stable")
 
 
-def _report(tournament: Tournament, turns: list[pd.DataFrame]) -> Findings:
-    seats = pd.concat(map(_seats, turns)).sort_values(ROW_ORDER)
-    return tournament_findings(Event(seats, tournament), has_records="recorded" in seats)
+def _with_events(
+    seats: pd.DataFrame, tournament: Tournament
+) -> tuple[pd.DataFrame, list[str], list[Doubt]]:
+    """Add `event`, and `night` if there are several. Also gives notices and doubts on the dates."""
+    if tournament.name:
+        return seats.assign(event=0), [], []
+    if "date" not in seats:
+        return seats, [], []
+    nothing = as_column(pa.repeat("", len(seats)))
+    # Each seat is a sheet's row for one player.
+    lacking = {"tournament": nothing, "round": nothing, "round_number": pd.NA}
+    rows = seats.assign(**{name: own for name, own in lacking.items() if name not in seats})
+    rows = rows.assign(is_seat=True, opponent="", player_is_bye=False, opponent_is_bye=False)
+    rows = rows.assign(**dates_and_nights(rows.astype({"round_number": "Int64"})))
+    if (rows["night"] != "").any():
+        seats = seats.assign(night=rows["night"])
+    else:
+        rows = rows.drop(columns="night")
+    events, notices, doubts = event_numbers(rows)
+    return seats.assign(event=events), notices, doubts
+
+
+def _report(
+    tournament: Tournament, doubts: Sequence[Doubt], is_asked: bool, turns: list[pd.DataFrame]
+) -> Findings:
+    seats = _seats(pd.concat(turns))
+    if not is_asked and not seats.duplicated("game_id", keep=False).mean() > 0.5:
+        return Findings()
+    seats, notices, of_dates = _with_events(seats, tournament)
+    event = Event(seats, tournament, [*doubts, *of_dates, *games_on_several_dates(seats)])
+    event.notices = [*notices, *event.notices]
+    return tournament_findings(event, has_records="recorded" in seats)

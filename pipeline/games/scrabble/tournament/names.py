@@ -9,17 +9,33 @@ import string
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 
 # More names than this are surely ids, which nobody mistypes.
 MOST_NAMES = 5_000
 _MOST_WORDS = 5
-_LONGEST_NAME = 60
+_LONGEST_NAME, _LONGEST_FIRST_NAME = 60, 15
 _MOST_WITH_ONE_KEY = 60
 # Accents, apostrophes, HTML tags and a terminal's colours.
 _DECORATION = re.compile(r"[\u0300-\u036f'’]|</?[a-z]+>|\x1b\[[\d;]*m")
 # \w would also cut words at the vowel signs of Indian scripts.
 _WORD = re.compile(rf"[^\s{re.escape(string.punctuation)}‘“”„«»†–—]+")
+
+
+# The short forms of first names that are not made of the name's own letters.
+_NICKNAMES = {
+    "bill": "william",
+    "bob": "robert",
+    "dick": "richard",
+    "jack": "john",
+    "jim": "james",
+    "mike": "michael",
+    "nick": "nicholas",
+    "peggy": "margaret",
+    "steve": "stephen",
+    "ted": "edward",
+    "tony": "anthony",
+}
 
 
 def typo_keys(text: str) -> set[str]:
@@ -41,7 +57,8 @@ def alike_names(names: list[str], *, typos: bool = False) -> Iterator[tuple[str,
     """Yield the pairs of names that look alike. A pair may come more than once.
 
     Two names are alike if they have the same words in any order, or if one has only some of the
-    other's words, or an initial for one. With `typos`, so are two that are a typo apart.
+    other's words, or an initial for one. With `typos`, so are two that are a typo apart,
+    or of which one has a short form of the other's first name.
     """
     words_by_name = {name: _words(name) for name in names}
     by_words, by_typo = defaultdict(list), defaultdict(list)
@@ -62,6 +79,30 @@ def alike_names(names: list[str], *, typos: bool = False) -> Iterator[tuple[str,
         for part in _shorter_forms(words):
             for shorter_name in by_words.get(part, ()):
                 yield shorter_name, name
+    if typos:
+        yield from _with_short_first_names(words_by_name)
+
+
+def _is_short_for(short: str, full: str) -> bool:
+    """Whether one first name is a part of the other, or its initial and some later letters.
+
+    >>> [_is_short_for(*own.split()) for own in ("liz elizabeth", "tom thomas", "dan dora")]
+    [True, True, False]
+    """
+    if not 2 < len(short) < len(full) or not (short + full).isalpha():
+        return False
+    stem = re.sub("(ie|y|e)$", "", short) if len(short) > 3 else short
+    return short in full or bool(re.match(".*".join(stem), full)) or _NICKNAMES.get(short) == full
+
+
+def _with_short_first_names(words_by_name: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
+    by_surname: dict[object, list[tuple[str, str]]] = defaultdict(list)
+    for name, (first, *others) in words_by_name.items():
+        by_surname[tuple(others) or first[:3]].append((name, first[:_LONGEST_FIRST_NAME]))
+    for family in by_surname.values():
+        for (name, first), (other, others_first) in permutations(family[:_MOST_WITH_ONE_KEY], 2):
+            if _is_short_for(first, others_first):
+                yield name, other
 
 
 def _shorter_forms(words: list[str]) -> Iterator[str]:

@@ -24,6 +24,7 @@ from pipeline.columns.arrays import Ints, factorize
 from pipeline.columns.frames import TEXT, records_by, to_records
 from pipeline.columns.notation import text_in_ascii
 from pipeline.games.scrabble import option_names as options
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind
 from pipeline.summary.model import Row
 from pipeline.tables.sources import in_natural_order
 
@@ -31,6 +32,7 @@ from pipeline.tables.sources import in_natural_order
 _DIGIT = "[0-9٠-٩۰-۹]"
 _TIME = rf"(?i)(?:^|[,،]?\s+|T){_DIGIT}{{1,2}}:{_DIGIT}{{2}}.*$"
 _WEEK_WORDS = "week|wk|night|(?:ال)?[أا]سبوع"
+_DAYS_IN_YEAR = 366
 _DITTO = r"""^["'”“〃]+$"""
 _WEEK = re.compile(rf"(?i)(?:{_WEEK_WORDS})[\s._#-]*\d+")
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+\W+)?(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d\d)")
@@ -92,8 +94,8 @@ class Calendar(NamedTuple):
     # A number for each: its day if that is known, or else its place in the order.
     times: dict[str, int]
     has_days: bool = False
-    # Says how they were read, where another order was possible.
-    notice: str = ""
+    # Says how they were read, where another order is as likely.
+    doubt: str = ""
 
 
 def calendar_of(dates: Sequence[str]) -> Calendar:
@@ -119,34 +121,27 @@ def calendar_of(dates: Sequence[str]) -> Calendar:
 
     first = min(readings, key=lambda name: (not runs_one_way(name), np.ptp(readings[name])))
     orders = {tuple(np.argsort(days, kind="stable")) for days in readings.values()}
-    notice = ""
-    one_way_readings = [name for name in readings if runs_one_way(name)]
-    if len(orders) > 1 and len(one_way_readings) != 1:
-        notice = (
-            f'Dates such as "{dates[0]}" were read with the {first} first, and the other way they '
-            "have another order. Write them as 2026-01-31 to be sure."
+    doubt = ""
+    runs_forwards = (np.diff(readings[first]) >= 0).all()
+    if len(orders) > 1 and sum(map(runs_one_way, readings)) != 1 and not runs_forwards:
+        doubt = (
+            f'Dates such as "{dates[0]}" were read with the {first} first, and the other way the '
+            "nights have another order. Write them as 2026-01-31, or accept this doubt."
         )
-    return Calendar(dict(zip(dates, readings[first].tolist(), strict=True)), True, notice)
+    return Calendar(dict(zip(dates, readings[first].tolist(), strict=True)), True, doubt)
 
 
 def _calendar_without_days(dates: Sequence[str]) -> Calendar:
     if all(_WEEK.match(written) or written.isdecimal() for written in dates):
         in_order = sorted(dates, key=lambda written: in_natural_order(written.lower()))
         return Calendar({written: place for place, written in enumerate(in_order)})
-    odd = next(
-        (
-            written
-            for written in dates
-            if not _day(written, is_day_first=True) and not _day(written, is_day_first=False)
-        ),
-        None,
-    )
-    why = f'"{odd}" is no full date' if odd else "Some dates have the day first, and some the month"
-    notice = (
-        f"{why}, so the dates were taken in the order of the input. "
-        "Write them as 2026-01-31 to be sure."
-    )
-    return Calendar({written: place for place, written in enumerate(dates)}, False, notice)
+    # Dates without a year may be newest first. In a leap year, every day exists.
+    days = [_day(f"{written} 2024", is_day_first=True) for written in dates]
+    if all(days) and all(re.search(f"(?i){_MONTH}", written) for written in dates):
+        steps = np.diff([day.toordinal() for day in days if day])
+        if (-steps % _DAYS_IN_YEAR).sum() < (steps % _DAYS_IN_YEAR).sum():
+            dates = dates[::-1]
+    return Calendar({written: place for place, written in enumerate(dates)})
 
 
 def spellings_of(given: str, dates: Sequence[str]) -> list[str]:
@@ -269,23 +264,25 @@ def dates_and_nights(rows: pd.DataFrame) -> pd.DataFrame:
     return found[["date", "night"]].set_axis(rows.index)
 
 
-def event_numbers(games: pd.DataFrame) -> tuple[Ints, list[str]]:
-    """Number each decided row's tournament or night, and say how the dates were read.
+def event_numbers(games: pd.DataFrame) -> tuple[Ints, list[str], list[Doubt]]:
+    """Number each decided row's tournament or night. Also gives notices and doubts on the dates.
 
     The numbers are in order of time if every event has a date, and otherwise in input order.
     """
     events = Groups.of(games["tournament"], *([games["night"]] if "night" in games else []))
     if not (games["date"] != "").any():
-        return events.codes, []
+        return events.codes, [], []
     dated = games.filter(["night", "date"]).assign(event=events.codes).drop_duplicates()
     dates = dated.loc[dated["date"] != "", "date"].unique().tolist()
     calendar = calendar_of(dates)
     starts = dated["date"].astype(str).map(calendar.times).groupby(dated["event"]).min()
     notices = _reading_notices(dated.assign(start=dated["event"].map(starts)))
     if events.count == 1 or starts.isna().any():
-        return events.codes, notices
+        return events.codes, notices, []
     numbers = starts.rank(method="first").to_numpy("int64") - 1
-    return numbers.take(events.codes), [*notices, *filter(None, [calendar.notice])]
+    doubt = Doubt(DoubtKind.wrong_date, "", calendar.doubt, None, None, "", None)
+    doubts = [doubt._replace(facts=("order",))] if calendar.doubt else []
+    return numbers.take(events.codes), notices, doubts
 
 
 def _reading_notices(dated: pd.DataFrame) -> list[str]:

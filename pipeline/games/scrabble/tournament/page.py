@@ -166,7 +166,8 @@ class Marks:
         for doubt in event.doubts:
             its_event = doubt.event if event.is_season else 0
             self.in_event.update((its_event, player) for player in doubt.players)
-            if not doubt.games and not doubt.players:
+            self.in_event.update(doubt.marks)
+            if not doubt.games and not doubt.players and not doubt.marks:
                 self.sections.add((its_event, doubt.division))
         self.anywhere = {player for _, player in self.in_event}
 

@@ -174,8 +174,6 @@ def _changed_and_uncounted_games(seats: pd.DataFrame, *, has_records: bool) -> F
     rest = "--games PATH writes them all"
     urgent = partial(Section.of, most=MOST_EXAMPLES, rest=rest, priority=Priority.ACTION)
     uncounted = partial(urgent, "uncounted_games", "Games that count for nobody")
-    # A game with a refused row has a doubt, which says the same.
-    unfinished = uncounted(left_out[left_out["reason"] == "is unfinished"])
     findings = Findings(
         figures=[
             Figure("game_count", "Games", len(games)),
@@ -184,7 +182,8 @@ def _changed_and_uncounted_games(seats: pd.DataFrame, *, has_records: bool) -> F
         ],
         sections=[
             urgent("changed_results", "Results that change", changes),
-            replace(uncounted(left_out), for_people=unfinished),
+            # Each has a doubt, which says the same.
+            replace(uncounted(left_out), for_people=uncounted(left_out.head(0))),
         ],
     )
     if changed:
@@ -195,19 +194,13 @@ def _changed_and_uncounted_games(seats: pd.DataFrame, *, has_records: bool) -> F
 
 
 def _notices(seats: pd.DataFrame, tournament: Tournament) -> list[str]:
-    """The notices about games of three or more, byes, caps and rulings, from decided seats."""
+    """The notices about games of three or more, caps and rulings, from decided seats."""
     notices = []
     if crowded := seats.loc[seats["players"] > 2, "game"].unique().tolist():
         notices.append(
             "In games of three or more, each is measured against the best opponent: "
             f"{listed(crowded, 5)}."
         )
-
-    if tournament.byes:
-        with_bye = pd.Series([tournament.player(bye.player) for bye in tournament.byes], dtype=TEXT)
-        without_game = with_bye[~with_bye.isin(seats["player"].unique())].tolist()
-        if without_game:
-            notices.append(f"These players have a bye but no game: {listed(without_game, 5)}.")
 
     caps = tournament.spread_caps
     if not caps and "spread_cap" in seats:

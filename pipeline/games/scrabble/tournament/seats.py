@@ -24,7 +24,11 @@ A source may add these. `with_every_column` fills in those marked *.
     forfeits        This side gave the game up
     is_twin         The game is typed twice with different scores, and both rows are refused
     is_hidden       A spreadsheet hides some row of the seat's
-    file, line      Where a sheet has the game
+    file, line      Where the input has the game
+    stage, finish   From a knockout: the game's stage, and how far it takes the player
+    last_line, rows, repeated_line
+                    From a log of words: the seat's last row, how many it has, and any typed twice
+    has_surplus     From moves: they show more of a tile than the set has
     event_name, spread_cap, penalty, roster_line
                     From tournament software. `roster.py` describes the last.
     stated_round, id, fingerprint, plays
@@ -54,7 +58,7 @@ import pyarrow as pa
 
 from pipeline.columns.aggregates import Groups, summable
 from pipeline.columns.arrays import labels_for_codes, null_unless, to_arrow
-from pipeline.columns.frames import as_column, to_table
+from pipeline.columns.frames import TEXT, as_column, to_table
 from pipeline.games.scrabble.rules import RESULTS, WIN, margins, results_of
 from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
 
@@ -81,6 +85,30 @@ def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFra
         seats = seats.assign(game_id=pd.factorize(seats["game"])[0], is_bye=False)
         seats = seats.sort_values("game_id", kind="stable")
     return seats.reset_index(drop=True)
+
+
+def distinct_names(names: pd.Series, places: pd.DataFrame) -> pd.Series:
+    """The games' names, with their places added where one name has several: `1 (round 2)`."""
+    if places.empty:
+        return names
+    games = places.assign(name=names).drop_duplicates()
+    is_shared = names.isin(games.loc[games.duplicated("name"), "name"])
+    if not is_shared.any():
+        return names
+    labels = pd.Series("", names.index[is_shared], TEXT)
+    for column, cells in places[is_shared].items():
+        label = f", {str(column).removeprefix('stated_')} " + cells
+        labels += label.where(cells != "", "")
+    return names.mask(is_shared, names + " (" + labels.str.removeprefix(", ") + ")")
+
+
+def names_of_games(names: pd.Series, places: pd.DataFrame) -> pd.Series:
+    """`distinct_names` for each move. An empty place is that of the game's other moves."""
+    places = places.loc[:, places.ne("").any().astype(bool)]
+    if places.empty:
+        return names
+    places = places.mask(places.eq("").astype(bool)).groupby(names).ffill()
+    return distinct_names(names, places.groupby(names).bfill().fillna(""))
 
 
 def stated_rounds(seats: pd.DataFrame) -> pd.arrays.IntegerArray:

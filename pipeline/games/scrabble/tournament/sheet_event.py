@@ -3,6 +3,7 @@
 `sheet_rows.py` describes the rows. The command and the API both come here.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,17 +11,23 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.arrays import to_arrow
-from pipeline.columns.frames import as_column, taken
+from pipeline.columns.frames import as_column, taken, to_records
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
-from pipeline.games.scrabble.tournament.checks.formats import format_notices
+from pipeline.games.scrabble.tournament.checks.columns import (
+    column_doubts,
+    division_among,
+    stages_among,
+)
 from pipeline.games.scrabble.tournament.checks.rows import row_doubts
 from pipeline.games.scrabble.tournament.director import Tournament
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubt_in
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.nights import event_numbers
 from pipeline.games.scrabble.tournament.records import match_records
 from pipeline.games.scrabble.tournament.sheet_rows import SIDES, UNREAD, interleaved, numbered_games
-from pipeline.option_names import columns_from
+from pipeline.option_names import column_from, columns_from
 from pipeline.summary.model import MOST_EXAMPLES
 from pipeline.tables.reading.base import IS_HIDDEN
 
@@ -29,8 +36,10 @@ _OPPONENTS_RESULT = {WIN: LOSS, LOSS: WIN, TIE: TIE}
 _OF_GAME = [
     *("game_id", "game", "event", "tournament", "date", "night", "division", "round"),
     *("round_number", "file", "line", "refused", "is_pending", "is_twin"),
-    *("spread_cap", "event_name", IS_HIDDEN),
+    *("spread_cap", "event_name", "stage", IS_HIDDEN),
 ]
+# Each is looked at for what it may say of the standings, which takes time.
+_MOST_UNREAD = 100
 _OF_FAULT = ["game_id", "file", "line", "night", "error_code", "error_message", "is_twin"]
 
 
@@ -86,29 +95,6 @@ def _seats(games: pd.DataFrame) -> pd.DataFrame:
     return seats[~is_no_side].sort_values("game_id", kind="stable")
 
 
-def _name_the_opponent() -> str:
-    return columns_from({"opponent": "HEADER", "opponent_score": "HEADER"})
-
-
-def _unread_opponents(seats: pd.DataFrame, unread: pd.DataFrame) -> list[str]:
-    """A notice, if rows that were taken for one player each have a column that names another.
-
-    It may well name the player of the game's other row.
-    """
-    players = seats["player"]
-    by_game = players.groupby(seats["game_id"])
-    is_first = ~seats["game_id"].duplicated()
-    others = by_game.transform("last").where(is_first, by_game.transform("first"))
-    for header, cells in unread.items():
-        names_a_third = cells.isin(players.unique()) & (cells != others)
-        if names_a_third.any() and not (cells == players).any():
-            return [
-                f'Each row was read as one player of a game, but the column "{header}" names '
-                f"another. If each row is a whole game, pass {_name_the_opponent()}."
-            ]
-    return []
-
-
 def _without_stray_cells(rows: pd.DataFrame) -> pd.DataFrame:
     """Empty the names that only refused rows have, if they hold an address or another line.
 
@@ -123,6 +109,55 @@ def _without_stray_cells(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.replace({side: dict.fromkeys(strays, "") for side in SIDES})
 
 
+def _with_files_joined(games: pd.DataFrame) -> pd.DataFrame:
+    """Make one event of files that each hold some of its rounds, and so share none."""
+    if "night" in games or games["tournament"].nunique() < 2 or games["round_number"].hasnans:
+        return games
+    rounds = games[["tournament", "file", "division", "round_number"]].drop_duplicates()
+    are_files = (rounds["tournament"] == rounds["file"]).all()
+    run_on = not rounds.duplicated(["division", "round_number"]).any()
+    if are_files and run_on and rounds.groupby("division")["tournament"].nunique().max() > 1:
+        return games.assign(tournament=as_column(pa.repeat("", len(games))))
+    return games
+
+
+def _files_that_start_late(games: pd.DataFrame) -> Iterator[Doubt]:
+    """Find a file that is an event of its own, though it lacks the first round."""
+    if "night" in games or games["event"].max() == 0:
+        return
+    starts_late = (games.groupby("event")["round_number"].transform("min") > 1).fillna(False)
+    for first in to_records(games[starts_late & (games["tournament"] == games["file"])].head(1)):
+        message = (
+            f"Each file is an event of its own, but {first['file']} has no round 1. If they are "
+            f"one event, pass {options.TOURNAMENT.with_placeholder()}. Otherwise accept this doubt."
+        )
+        yield doubt_in([first], DoubtKind.wrong_round, message)._replace(games=())
+
+
+def _with_unread_columns(
+    games: pd.DataFrame, tournament: Tournament
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Split off the unread columns, and take any `division` and `stage` from among them.
+
+    Returns the rows, those columns under their own headers, and a notice of such a division.
+    """
+    unread = games.filter(regex=f"^{UNREAD}")
+    games = games.drop(columns=unread.columns)
+    unread = unread.rename(columns=lambda name: name.removeprefix(UNREAD)).fillna("")
+    unread = unread.loc[:, unread.ne("").any().astype(bool)].iloc[:, :_MOST_UNREAD]
+    if (stages := stages_among(unread)) is not None:
+        games = games.assign(stage=stages)
+    if unread.empty or not tournament.finds_divisions or (games["division"] != "").any():
+        return games, unread, []
+    if (header := division_among(games, unread)) is None:
+        return games, unread, []
+    notice = (
+        f'The column "{header}" is the division, since its players never meet. To rank them all '
+        f"together, pass {column_from('division', '')}."
+    )
+    return games.assign(division=unread[header]), unread, [notice]
+
+
 def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     """Make the event of a whole sheet, and check it against any game records."""
     rows = _without_stray_cells(rows)
@@ -130,27 +165,24 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
         rows = rows.drop(columns="night")
     is_repeat = rows["refused"] & rows["error_code"].isin(["duplicate_game"])
     games = rows[~is_repeat].reset_index(drop=True) if is_repeat.any() else rows
-    events, notices = event_numbers(games)
-    games = numbered_games(games.assign(event=events))
+    games = _with_files_joined(games)
+    events, notices, of_dates = event_numbers(games)
+    games, unread, of_columns = _with_unread_columns(games.assign(event=events), tournament)
+    games = numbered_games(games)
     if len(games) > 1 and games["is_seat"].all() and games["game_id"].is_unique:
+        option = columns_from({"opponent": "HEADER", "opponent_score": "HEADER"})
         raise ScorepipeError(
-            'The sheet has no column "opponent", and no game has two rows. '
-            f"Pass {_name_the_opponent()}."
+            f'The sheet has no column "opponent", and no game has two rows. Pass {option}.'
         )
 
-    unread = games.filter(regex=f"^{UNREAD}").rename(columns=lambda name: name[len(UNREAD) :])
-    if len(unread.columns) and games["is_seat"].all():
-        notices += _unread_opponents(games, unread)
-    unread = unread.groupby(games["game_id"]).first() if len(unread.columns) else unread
-    games = games.drop(columns=[UNREAD + name for name in unread])
     matches = match_records(games, tournament)
-    doubts = [*matches.doubts(), *row_doubts(games)]
+    doubts = [*matches.doubts(), *row_doubts(games), *column_doubts(games, unread)]
+    doubts += [*_files_that_start_late(games), *of_dates]
     faulty = games.filter(_OF_FAULT)[games["error_message"].notna()]
     repeats = rows[is_repeat].assign(game_id=-1).filter(_OF_FAULT)
     seats = _seats(games)
     # The checks need the room that the rows take.
     del games, rows
     event = Event(seats, tournament, doubts, scores_are_typed=True)
-    notices += format_notices(event.seats, unread, event.names, has_doubts=bool(event.doubts))
-    event.notices = [*notices, *event.notices, *matches.notices[:MOST_EXAMPLES]]
+    event.notices = [*notices, *of_columns, *event.notices, *matches.notices[:MOST_EXAMPLES]]
     return SheetEvent(event, pd.concat([faulty, repeats]), matches.count)

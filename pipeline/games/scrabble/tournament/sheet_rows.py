@@ -15,6 +15,7 @@ of a game. `read_sheet` checks each row alone, and gives a frame of sheet rows:
     tournament, date, division, round, round_number
                                     As in `seats.py`
     file, line                      Where the row is
+    the remarks' ADDED              As in `remarks.py`
     the READER_COLUMNS              Only from a workbook, or from tournament software
 
 `comparing.py` then compares the rows with each other. "Decided rows" also have:
@@ -44,16 +45,20 @@ from pipeline.columns.text import as_text, join_texts, matches
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
 from pipeline.games.scrabble.tournament.nights import names_a_date, without_times
+from pipeline.games.scrabble.tournament.remarks import with_remarks
 from pipeline.games.scrabble.tournament.score_cells import is_absent, read_scores
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.option_names import column_from
 from pipeline.tables.reading.base import IS_HIDDEN
 from pipeline.tables.reading.files import SHEET_MARK
 
+_BYE_WORDS = (
+    r"bye|forfeit(ed)?|walk ?over|w/o|no[ -]?(show|opponent|game)|absent|none|nobody|n/a|exempt"
+    r"|(sit|sits|sat|sitting)[ -]?out|withdrawn|withdrew|unpaired|freilos|(است)?راح[ةه]"
+)
 BYE_FORMS = (
-    r"(?i)^[\pP\s]*(bye|forfeit(ed)?|walk ?over|w/o|no[ -]?show|absent|none|n/a|exempt|freilos"
-    r"|(است)?راح[ةه])"
-    r"([\pP\s]+(\d+|\pL|win|loss)|\d+)?[\pP\s]*$|^[-–—]+$"
+    rf"(?i)^[\pP\s]*({_BYE_WORDS})([\pP\s]+({_BYE_WORDS}|\d+|\pL|win|loss|round)|\d+)*[\pP\s]*$"
+    r"|^[-–—]+$"
 )
 # What only a reader says of a game. But for the first, it is that of tournament software.
 READER_COLUMNS = {
@@ -115,11 +120,16 @@ def _read_names(frame: pd.DataFrame, checks: Checks, tournament: Tournament) -> 
         # Tournament software always names an opponent, unless the line is refused.
         is_seat &= ~checks.refused
 
+    written = {side: _text(frame, side) for side in SIDES}
+    named = {side: tournament.named(written[side]) for side in SIDES}
+    for side in SIDES:
+        is_error = to_mask(pc.equal(named[side], "")) & to_mask(pc.not_equal(written[side], ""))
+        why = " is a formula's error, and no name"
+        checks.refuse(is_error, "missing_value", side, written[side], why)
     winners = tournament.named(_text(frame, "winner"))
-    players = tournament.named(_text(frame, "player"))
+    players, opponents = named.values()
     players = pc.if_else(is_absent(frame, "player"), winners, players)
     players = read_keys(players, "player", checks)
-    opponents = tournament.named(_text(frame, "opponent"))
     why = "opponent is empty; for a bye, write Bye"
     checks.refuse(to_mask(pc.equal(opponents, "")) & ~is_seat, "missing_value", "opponent", why)
     games = frame_of({"player": players, "opponent": opponents, "winner": winners})
@@ -208,6 +218,7 @@ def read_sheet(frame: pd.DataFrame, checks: Checks, settings: TournamentSettings
     games = _read_names(frame, checks, settings.tournament)
     for name, values in read_scores(frame, games, checks, settings).items():
         games[name] = values
+    games = with_remarks(games, frame)
 
     is_same_name = (games["player"] == games["opponent"]).to_numpy(bool)
     is_two_byes = (games["player_is_bye"] & games["opponent_is_bye"]).to_numpy()

@@ -21,14 +21,18 @@ from pipeline.columns.arrays import Values, labels_for_codes, null_unless, to_ar
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import counting_keys
+from pipeline.columns.names import name_key, unnumbered
 from pipeline.columns.text import as_text
+from pipeline.columns.wordings import Wording
 from pipeline.engine.grouped import GroupedJob
-from pipeline.engine.job import DIVISION_HEADERS, PLAYER, ROUND_HEADERS, Column, Result, Settings
+from pipeline.engine.job import Column, Result, Settings
+from pipeline.games.scrabble import columns
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, RESULTS, WIN, results_of
 from pipeline.games.scrabble.tournament.checklist import with_checklist
 from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES
 from pipeline.games.scrabble.tournament.comparing import compare_games
+from pipeline.games.scrabble.tournament.remarks import ADDED
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.scrabble.tournament.sheet_event import sheet_event
@@ -51,9 +55,13 @@ _SHARED = (
     *("tournament", "division", "round", "round_number", "game", "file", "line"),
     *("is_seat", "is_blank", "is_awarded", *_OF_SIDES),
 )
-_SENT = (*_SHARED, "date")
-_KEPT = (*_SHARED, "winner", *READER_COLUMNS)
+_SENT = (*_SHARED, "date", "is_void")
+_KEPT = (*_SHARED, "winner", *ADDED, *READER_COLUMNS)
 _ERROR_COLUMNS = ("error_code", "error_message")
+# The words of a header that name each side.
+_FIRST, _SECOND = "1|a|one|home|my|your", "opponents?|opp|2|b|two|away|their"
+_PENALTY = "penalty|penalties|overtime|deduction"
+_OF_PENALTY = "time|clock|points|pts|player|p"
 
 
 def decide(
@@ -66,7 +74,6 @@ def decide(
     """
     _refuse_overdue_games(games, checks)
     _refuse_repeats(games, checks)
-    _flag_mistakes(games, checks)
 
     spreads = games["spread"].astype("Int64")
     results = pd.Series(results_of(spreads.to_numpy("int64", na_value=0)), dtype="Int64")
@@ -78,6 +85,7 @@ def decide(
         stated = games["stated_result"].astype("Int64")
         results = stated.fillna(results)
         spreads = spreads.mask(stated.notna() & spreads.isna(), 0)
+    _flag_mistakes(games, results, checks)
     words = labels_for_codes(results.to_numpy("int64", na_value=0), RESULTS)
     words = null_unless(words, results.notna().to_numpy())
     return games.assign(spread=spreads, result_code=results, result=as_column(words))
@@ -102,7 +110,7 @@ def _refuse_repeats(games: pd.DataFrame, checks: Checks) -> None:
     checks.refuse(games["twins"].notna().to_numpy(), "pairing_mismatch", None, lines, why)
 
 
-def _flag_mistakes(games: pd.DataFrame, checks: Checks) -> None:
+def _flag_mistakes(games: pd.DataFrame, results: pd.Series, checks: Checks) -> None:
     """Flag the rows that are wrong but still count."""
     if "record_says" in games:
         differs = games["record_says"].notna().to_numpy()
@@ -114,6 +122,14 @@ def _flag_mistakes(games: pd.DataFrame, checks: Checks) -> None:
         has_lost = ((own < theirs) & ~games["is_seat"]).to_numpy()
         message = (games[side], " is named the winner, but scored ", own, " to ", theirs)
         checks.flag(is_named_winner & has_lost, "winner_mismatch", f"{side}_score", *message)
+    if "said_result" in games:
+        said = games["said_result"].astype("Int64")
+        differs = (said != results).to_numpy(bool, na_value=False)
+        ours, theirs = (
+            labels_for_codes(own.to_numpy("int64", na_value=0), RESULTS) for own in (results, said)
+        )
+        why = ("the sheet says ", theirs, " for ", games["player"], ", but the scores say ", ours)
+        checks.flag(differs, "winner_mismatch", "recorded_result", *why)
     for side in SIDES:
         booked = (games[side], " already has a game in round ", games["round"])
         checks.flag(games[f"{side}_double_booked"].to_numpy(), "double_booked", side, *booked)
@@ -123,11 +139,13 @@ def unread_headers(headers: Iterable[str]) -> list[str]:
     """Those of a sheet's headers that the job neither reads nor adds."""
     wanted = SHEET.wanted(Settings())
     ours = {*wanted.unrelated, *READER_COLUMNS, *KEPT_BY_API}
+    typed = {header: unnumbered(header) for header in headers}
+    # Beside a column under its own name, another name for it is not read.
+    by_name = set(wanted.names) & {name_key(own) for own in typed.values()}
     return [
         header
-        for header in headers
-        if header.removesuffix("_input") not in ours
-        and not wanted.found_in([header.removesuffix(".1").removesuffix("_input")])
+        for header, own in typed.items()
+        if own not in ours and name_key(own) not in by_name and wanted.found_in([own]) <= by_name
     ]
 
 
@@ -148,9 +166,9 @@ def decided_rows(scored: Scored, unread: Mapping[str, Values]) -> pd.DataFrame:
 
 def _collect_games(scored: Scored) -> Counts:
     table = scored.batch.table
-    columns = dict(zip(table.column_names, table.columns, strict=True))
-    headers = unread_headers(columns) if len(table) <= MOST_GAMES else []
-    return {"games": [decided_rows(scored, {header: columns[header] for header in headers})]}
+    cells = dict(zip(table.column_names, table.columns, strict=True))
+    headers = unread_headers(cells) if len(table) <= MOST_GAMES else []
+    return {"games": [decided_rows(scored, {header: cells[header] for header in headers})]}
 
 
 def _report_standings(settings: TournamentSettings, state: Counts) -> Findings:
@@ -187,26 +205,26 @@ SHEET = GroupedJob[TournamentSettings](
     title="Tournament results",
     noun="game",
     reads=(
-        Column(
-            "player",
-            "One side; `Bye` is a bye",
-            aliases=("player1",),
-            fallbacks=PLAYER.aliases,
+        replace(
+            columns.NAMED_PLAYER,
+            meaning="One side; `Bye` is a bye",
+            aliases=("player1", *columns.NAMED_PLAYER.aliases),
+            wordings=(*columns.NAMED_PLAYER.wordings, Wording(("player|p|name", _FIRST))),
             excused_by="winner",
             hint=lambda: f"A column that says who won is read with {column_from('winner')}.",
-            is_key=True,
         ),
         Column(
             "winner",
             "Who is said to have won; it may stand in for `player`",
             need="extra",
-            aliases=("winnername",),
+            aliases=("winnername", "won_by"),
             is_key=True,
         ),
         Column(
             "opponent",
             "The other side",
             aliases=("player2", "loser", "losername", "opp", "الخصم"),
+            wordings=(Wording(("opponents?|opp",), "name"), Wording(("player|p|name", _SECOND))),
             excused_by="game",
             is_key=True,
         ),
@@ -222,7 +240,8 @@ SHEET = GroupedJob[TournamentSettings](
             "The player's score, or `W` or `F` in a forfeit",
             "whole number",
             aliases=("score1", "player1_score", "p1_score", "نقاط اللاعب"),
-            fallbacks=("score", "points", "pts", "النقاط"),
+            wordings=(Wording((columns.SCORE_WORDS, f"players?|{_FIRST}"), "p|final|game"),),
+            fallbacks=("score", "points", "pts", "final_score", "النقاط"),
             excused_by="winner_score",
             belongs_to=(("player", "winner"), ("opponent",)),
         ),
@@ -235,37 +254,51 @@ SHEET = GroupedJob[TournamentSettings](
                 *("loser_score", "losers_score", "loser's score", "losing_score"),
                 *("p2_score", "نقاط الخصم"),
             ),
-            fallbacks=("score", "النقاط"),
+            wordings=(Wording((columns.SCORE_WORDS, _SECOND), "player|p|final|game"),),
+            fallbacks=("score", "final_score", "النقاط"),
             excused_by="game",
         ),
-        Column(
-            "round",
-            "A player has one game in each that is numbered",
-            need="extra",
-            aliases=ROUND_HEADERS,
-            is_key=True,
+        columns.ROUND,
+        columns.DATE,
+        columns.DIVISION,
+        replace(columns.TOURNAMENT, meaning="Without it, each file is one"),
+        replace(
+            columns.GAME,
+            meaning="The game's name. Without `opponent`, each row is one player of the game",
         ),
         Column(
-            "date",
-            "Tells club nights apart",
+            "recorded_result",
+            "The player's result, such as `W`, which is checked against the scores",
             need="extra",
-            aliases=("game_date", "date_played", "played_on", "night", "week", "التاريخ"),
-            fallbacks=("timestamp", "session"),
-        ),
-        Column("division", "Each is ranked alone", need="extra", aliases=DIVISION_HEADERS),
-        Column(
-            "tournament",
-            "Without it, each file is one",
-            need="extra",
-            aliases=("tourneyid",),
-            is_key=True,
+            aliases=("w/l", "wl", "w/l/t", "w/l/d", "win/loss", "won", "win"),
+            wordings=(Wording(("results?|outcome",), f"player|game|{_FIRST}"),),
+            belongs_to=(("player", "winner"), ("opponent",)),
         ),
         Column(
-            "game",
-            "The game's name. Without `opponent`, each row is one player of the game",
+            "status",
+            "A game that is `void` or `cancelled` does not count",
             need="extra",
-            aliases=("game_id", "partie"),
-            is_key=True,
+            aliases=("game_status",),
+        ),
+        Column(
+            "void",
+            "The game does not count, unless this is empty or false",
+            need="extra",
+            aliases=("is_void", "voided", "cancelled", "canceled"),
+        ),
+        Column(
+            "penalty_points",
+            "The player's penalty, which the score may include",
+            need="extra",
+            wordings=(Wording((_PENALTY,), f"{_OF_PENALTY}|winner|{_FIRST}"),),
+            belongs_to=(("player", "winner"), ("opponent",)),
+        ),
+        Column(
+            "opponent_penalty_points",
+            "The other side's",
+            need="extra",
+            wordings=(Wording((_PENALTY, f"loser|{_SECOND}"), _OF_PENALTY),),
+            fallbacks=("penalty", "time_penalty", "overtime"),
         ),
     ),
     adds=(
@@ -278,7 +311,7 @@ SHEET = GroupedJob[TournamentSettings](
             "Two lines disagree about one game, or a player meets themself. It counts for nobody."
         ),
         "duplicate_game": "The same round, players and scores again. The first one counts.",
-        "winner_mismatch": "A mistake: the named winner has the lower score. The scores count.",
+        "winner_mismatch": "A mistake: the winner or result does not fit the scores. They count.",
         "record_mismatch": "A mistake: the game's record has other scores. The sheet's count.",
         "double_booked": "A mistake: a player already has a game in this round. It counts.",
     },

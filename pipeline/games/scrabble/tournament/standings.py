@@ -79,7 +79,8 @@ def _as_seats(byes: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
 def rank_players(seats: pd.DataFrame, byes: pd.DataFrame, ranking: Ranking) -> pd.DataFrame:
     """The standings in order of rank, from decided seats with capped spreads, and `bye_seats`."""
     within = list(ranking.within)
-    seats = seats.loc[seats["named"], [*within, *_READ]]
+    finishes = ["finish"] if ranking.by == "knockout" and "finish" in seats else []
+    seats = seats.loc[seats["named"], [*within, *_READ, *finishes]]
     if len(byes):
         seats = pd.concat([seats, byes[[*within, *_READ]]], ignore_index=True)
     table = _totals(seats, [*within, "player"])
@@ -97,7 +98,7 @@ def rank_players(seats: pd.DataFrame, byes: pd.DataFrame, ranking: Ranking) -> p
     # Division 2 comes before division 10.
     table["number"] = pd.to_numeric(table["division"].astype("str"), errors="coerce")
     table = table.sort_values([*within[:-1], "number", "division", "place"], ignore_index=True)
-    working = ["number", "place", "is_ranked", "is_from_tsh", "score_sum"]
+    working = ["number", "place", "is_ranked", "is_from_tsh", "score_sum", "finish"]
     return table.drop(columns=working, errors="ignore")
 
 
@@ -113,6 +114,8 @@ def _totals(seats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         best_play=seats["best"].where(played),
     )
     totals = dict.fromkeys(_SUMS, "sum") | {"best_play": "max", "complete": "all"}
+    if "finish" in seats:
+        totals["finish"] = "max"
     by_player = Groups.of(*(seats[key] for key in keys))
     players = taken(seats[keys], by_player.first_rows())
     sums = seats.groupby(by_player.key, observed=True).agg(totals).reset_index(drop=True)
@@ -161,6 +164,8 @@ def _merits(table: pd.DataFrame, by: RankBy) -> pd.DataFrame:
     if by == "percentage":
         return _rates(table).fillna(-np.inf)
     merits = pd.DataFrame({"wins": half_points(table["wins"], table["ties"])})
+    if "finish" in table:
+        merits.insert(0, "finish", table["finish"].fillna(0))
     if "is_from_tsh" in table:
         losses = half_points(table["losses"], table["ties"])
         merits["fewer_losses"] = -losses.where(table["is_from_tsh"], 0)
@@ -172,7 +177,8 @@ def capped(seats: pd.DataFrame, tournament: Tournament) -> pd.Series:
     """Each seat's `spread`, held within its round's cap, plus any `penalty`.
 
     The director's caps go by `round_number`, and a game without one has the last cap. If the
-    director gave none, the optional `spread_cap` column applies.
+    director gave none, the optional `spread_cap` column applies. Under that, as in tsh's own
+    standings, a penalty counts for nothing.
     """
     spreads, caps = seats["spread"], tournament.spread_caps
     if caps:
@@ -182,7 +188,6 @@ def capped(seats: pd.DataFrame, tournament: Tournament) -> pd.Series:
     elif "spread_cap" in seats:
         # No spread can pass twice the largest score, so that stands for no cap.
         limits = seats["spread_cap"].to_numpy("int64", na_value=2 * LARGEST_SCORE)
-        spreads = spreads.clip(-limits, limits)
-    if "penalty" in seats:
-        return spreads + seats["penalty"]
-    return spreads
+        penalties = seats.get("penalty", 0) * seats["spread_cap"].isna()
+        return spreads.clip(-limits, limits) + penalties
+    return spreads + seats["penalty"] if "penalty" in seats else spreads

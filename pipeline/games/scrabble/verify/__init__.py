@@ -43,7 +43,7 @@ def _untried_on_a_board(tile_set: TileSet, *, is_strict: bool) -> list[str]:
     return untried
 
 
-def plays_spec(rules: str, settings: ScrabbleSettings) -> VerifySpec:
+def plays_spec(rules: str | None, settings: ScrabbleSettings) -> VerifySpec:
     """Lone plays under these rules, in the letters of the options' tile set."""
     edge, random = edge_plays, random_plays
     unneeded = {"letter_multipliers": "", "word_multiplier": "1?"}

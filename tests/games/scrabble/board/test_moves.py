@@ -229,7 +229,7 @@ g,5,Bo,,8G,...Z,,
 
 
 def test_scrabble_points_to_moves(cli):
-    assert "scorepipe moves" in cli.on("position,word\n8G,CAT\n", "scrabble -q").err
+    assert "scorepipe moves" in cli.on("position,word\n8G,CAT\n", code=2).err
     assert "scorepipe moves" in cli.on("word\n.ON\n", "scrabble -q").err
     assert "scorepipe moves" in cli.on(SHEET, code=2).err
 

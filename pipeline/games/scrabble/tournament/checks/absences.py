@@ -1,20 +1,16 @@
-"""Finds players with two games in a round or with none, and decides who earns a bye."""
+"""Finds players with two games in a round, or with none."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
-import pandas as pd
-
-from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.tournament.checks.attendance import (
     Attendance,
     Seat,
     absence_of,
     grouped,
 )
-from pipeline.games.scrabble.tournament.director import USUAL_BYE_SPREAD, Tournament
+from pipeline.games.scrabble.tournament.checks.formats import numbered_knockouts
 from pipeline.games.scrabble.tournament.doubts import (
-    Absence,
     Doubt,
     DoubtKind,
     doubt_in,
@@ -22,14 +18,13 @@ from pipeline.games.scrabble.tournament.doubts import (
     occasion_of,
 )
 from pipeline.games.scrabble.tournament.event_names import EventNames
-from pipeline.wording import in_words, listed
+from pipeline.wording import in_words
 
 # By section and round, as `Attendance.sitting_out` gives them.
 Absent = Mapping[tuple[int, int], list[Seat]]
 # One may be the player whom a wrong name stands for, and one may have had a bye.
 _MOST_SUSPECTS = 2
 _MOST_NOTICES = 4
-_MOST_BYES_NAMED = 5
 
 
 def double_bookings(attendance: Attendance) -> Iterator[Doubt]:
@@ -97,19 +92,39 @@ def with_suspects(doubts: list[Doubt], attendance: Attendance) -> Iterator[Doubt
         names = [seat["player"] for seat in suspects]
         verb = "has" if len(names) == 1 else "have"
         yield doubt._replace(
-            message=f"{doubt.message} {in_words(names)} {verb} no game in that round.",
+            message=f"{doubt.message} {in_words(names)} {verb} no game in that round, and no bye.",
             players=(*doubt.players, *names),
             explains=tuple(absence_of(seat, number) for seat in suspects),
         )
 
 
-def missing_games(attendance: Attendance, absent: Absent) -> Iterator[Doubt]:
-    """Find the rounds that are a gap for two or more players. One alone may have sat it out."""
+def sections_with_a_fixed_field(attendance: Attendance, names: EventNames) -> set[int]:
+    """The sections with an irregular in which all are expected from the first round to the last.
+
+    A knockout is none. Nor is a night of a club whose members come late and leave early. Only
+    while none has done so before is the latest night one.
+    """
+    events = {seat["section"]: seat["event"] for seat, _ in attendance.irregulars}
+    if not events or (names.noun == "night" and min(events.values()) < len(names) - 1):
+        return set()
+    seats = attendance.seats[attendance.seats["section"].isin(list(events))]
+    return events.keys() - set(numbered_knockouts(seats))
+
+
+def missing_games(
+    attendance: Attendance, absent: Absent, fixed: Collection[int]
+) -> Iterator[Doubt]:
+    """Find the rounds that two or more players sit out. One alone may have had a bye.
+
+    The first and the latest round count only in the `fixed` sections.
+    """
     missing = {}
     for (section, number), seats in absent.items():
         with_gap = [seat for seat in seats if number in attendance.gaps.get(seat["entry"], ())]
         if len(with_gap) > 1:
             missing[section, number] = with_gap
+        elif len(seats) > 1 and section in fixed:
+            missing[section, number] = seats
     if not missing:
         return
 
@@ -133,47 +148,6 @@ def missing_games(attendance: Attendance, absent: Absent) -> Iterator[Doubt]:
             )
 
 
-def lone_absences(attendance: Attendance, absent: Absent) -> list[Absence]:
-    """The absences of players who alone sat out a round that has a result, and no typed bye."""
-    alone = {key: seats[0] for key, seats in absent.items() if len(seats) == 1}
-    if not alone:
-        return []
-    seats = attendance.seats[attendance.seats["section"].isin([section for section, _ in alone])]
-    seats = seats[seats["counts"]]
-    is_bye = ~seats["played"] & ~seats["game_id"].duplicated(keep=False)
-
-    def rounds_of(chosen: pd.DataFrame) -> set[tuple[int, int]]:
-        rounds = chosen[["section", "round_number"]].dropna().drop_duplicates()
-        return set(rounds.itertuples(index=False, name=None))
-
-    open_rounds = rounds_of(seats) - rounds_of(seats[is_bye & (seats["margin"] > 0)])
-    return [
-        absence_of(seat, number)
-        for (section, number), seat in alone.items()
-        if (section, number) in open_rounds
-    ]
-
-
-def bye_notices(absences: list[Absence], tournament: Tournament, names: EventNames) -> list[str]:
-    """One notice of all who alone sat out a round, and of what they got for it."""
-    if not absences:
-        return []
-    latest_first = sorted(absences, key=lambda absence: -absence.event)
-    sitters = [
-        f"{absence.player} in round {absence.round_number}"
-        + (f" of {names[absence.event]}" if len(names) > 1 else "")
-        for absence in latest_first
-    ]
-    who = in_words(sitters, _MOST_BYES_NAMED)
-    if tournament.bye_spread is None:
-        give = options.BYE_SPREAD.set_to(USUAL_BYE_SPREAD)
-        return [f"Sitting out a round earned nothing for {who}. {give} makes each a bye."]
-    return [
-        f"A bye of +{tournament.bye_spread:,} went to {who}. "
-        "To give someone none, type a row for them against Bye, with 0 to 0."
-    ]
-
-
 def _latest_few(notices: list[tuple[int, str]], names: EventNames) -> list[str]:
     """Word the notices of the latest events, each of which comes with its `event`.
 
@@ -186,63 +160,3 @@ def _latest_few(notices: list[tuple[int, str]], names: EventNames) -> list[str]:
     if more := len(notices) - len(shown):
         shown[-1] += f" There are {more:,} more like this."
     return shown
-
-
-def first_and_last_round_notices(
-    attendance: Attendance, absent: Absent, names: EventNames
-) -> list[str]:
-    """Name the players who sat out a round together, where no doubt does.
-
-    That is mostly the first or the latest round. A game that was left out there looks like late
-    entries, or a round still being played.
-    """
-    notices = []
-    for (_, number), seats in absent.items():
-        if len(seats) > 1:
-            players = in_words([seat["player"] for seat in seats])
-            notice = f"{players} have no game in round {number}. If they played one, it is missing."
-            notices.append((seats[0]["event"], notice))
-    shown = _latest_few(notices, names)
-    one_starts_late = any(rounds[0] > 1 for rounds in attendance.section_rounds.values())
-    if one_starts_late and len(names) > 1 and names.noun == "tournament":
-        shown.append(
-            "Each file was taken for an event of its own, but not all start with round 1. "
-            f"If they are one event, pass {options.TOURNAMENT.with_placeholder()} "
-            "to check its rounds together."
-        )
-    return shown
-
-
-def replacement_notices(
-    attendance: Attendance, doubts: Iterable[Doubt], people: Collection[str], names: EventNames
-) -> list[str]:
-    """Name the players who start after others have stopped, since they may be the same people.
-
-    A name that changes for good looks like a withdrawal and a late entry. There is no notice if all
-    are among `people`, who are known to be different, or if all play at other events too.
-    Those whom a doubt names are left out.
-    """
-    events_attended = attendance.entries.groupby("player")["event"].nunique()
-    regulars = set(events_attended.index[events_attended > 1])
-    doubted = {(doubt.event, name) for doubt in doubts for name in (doubt.player, *doubt.players)}
-    last_rounds: dict[int, dict[str, int]] = defaultdict(dict)
-    joiners_by_round = defaultdict(list)
-    for seat, played in attendance.irregulars:
-        if (seat["event"], seat["player"]) in doubted:
-            continue
-        last_rounds[seat["section"]][seat["player"]] = max(played)
-        joiners_by_round[seat["event"], seat["section"], min(played)].append(seat["player"])
-    notices = []
-    for (event, section, number), joiners in joiners_by_round.items():
-        # Not only those of the round before: a player may have sat that one out.
-        leavers = {name: last for name, last in last_rounds[section].items() if last < number}
-        latest_first = sorted(leavers, key=lambda name: -last_rounds[section][name])
-        if leavers and not all(name in people or name in regulars for name in (*joiners, *leavers)):
-            notice = (
-                f"From round {number}, {listed(joiners, 4)} took the place of "
-                f"{listed(latest_first, 4)}. "
-                "If that is one person under two names, "
-                f"{options.NAMES.with_placeholder()} joins them."
-            )
-            notices.append((event, notice))
-    return _latest_few(notices, names)

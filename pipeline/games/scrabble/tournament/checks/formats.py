@@ -1,102 +1,98 @@
-"""Gives notice of events that should not be ranked as one table: separate groups, and knockouts.
-
-The seats are an `Event`'s. `unread` has the sheet's other columns as text, indexed by `game_id`.
-"""
+"""Finds events that should not be ranked as one table by wins: separate groups, and knockouts."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Ints
-from pipeline.games.scrabble.rules import LOSS
-from pipeline.games.scrabble.tournament.event_names import EventNames
+from pipeline.games.scrabble import option_names as options
+from pipeline.games.scrabble.tournament.checks.attendance import Attendance, grouped
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubt_in, marks_of
 from pipeline.option_names import column_from
-from pipeline.wording import in_words, listed
+from pipeline.wording import in_words
 
-# Nobody reads the notices of a larger sheet event by event.
+# A larger sheet is an archive of many events, and no director's.
 MOST_GAMES = 50_000
-_KNOCKOUT_WORDS = (
-    r"(?i)\b(semi|quarter|grand)?[ -]?finals?\b|\b(semis?|quarters?|sf|qf|play-?offs?|knock-?out)\b"
-    r"|\b(third|3rd)[ -]place\b|\b(round of|last) \d+"
-)
-# In fewer rounds, groups that have not met come about by chance.
-_ROUNDS_WITH_A_COLUMN, _ROUNDS_WITHOUT = 2, 4
-_FEWEST_IN_KNOCKOUT = 4
-_READ = ["game_id", "event", "division", "round", "round_number", "player", "result", "played"]
-_HOW_KNOCKOUTS_COUNT = (
-    "Its games count like any others, by wins and then spread, so the standings may not be its "
-    "finishing order."
-)
+# The names of a knockout's stages, from the first to the last, each with the most players it has.
+_STAGES = {
+    r"play-? ?offs?|knock-?out|(round of|last) \d+": 64,
+    r"quarter[ -]?finals?|quarters?|qf": 8,
+    r"semi[ -]?finals?|semis?|sf": 4,
+    r"(third|3rd)[ -]place( \w+)?": 2,
+    r"(grand )?finals?": 2,
+}
+# In fewer rounds, groups that have not met come about by chance, and so do losers who leave.
+_ROUNDS_OF_GROUPS, _ROUNDS_OF_KNOCKOUT = 4, 3
 
 
-def format_notices(
-    seats: pd.DataFrame, unread: pd.DataFrame, names: EventNames, *, has_doubts: bool
-) -> list[str]:
-    """At most one notice, about the latest event that it applies to.
+def stage_of(name: str) -> int:
+    """The place of a round's name among the _STAGES, from 1; or 0.
 
-    A slip can make a small event look like a knockout. So while it `has_doubts`, only words count.
+    >>> [stage_of(name) for name in ("Final", "Semi-final 2", "Final (game 3)", "Plate final")]
+    [5, 3, 5, 0]
     """
-    is_counted = seats["named"] & seats["counts"]
-    if not 0 < is_counted.sum() <= 2 * MOST_GAMES:
-        return []
-    seats = seats.loc[is_counted, _READ]
-    seats = seats.assign(section=Groups.of(seats["event"], seats["division"]).codes)
-    seats = seats.assign(entry=Groups.of(seats["section"], seats["player"]).codes)
-    notices = _named_knockouts(seats, unread, names)
-    if not notices and not has_doubts:
-        notices = _numbered_knockouts(seats, names)
-    return notices or _group_notices(seats, unread, names)
+    for place, stage in enumerate(_STAGES, 1):
+        if re.fullmatch(rf"(?i)({stage})(\W*(game\W*)?\d+\W*)?", name):
+            return place
+    return 0
 
 
-def _named_knockouts(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNames) -> list[str]:
-    """Find a round, or a cell of an unread column, with a name such as `Semifinal`."""
-    rounds = seats.drop_duplicates("game_id").set_index("game_id")[["event", "round"]]
-    for header, texts in [("round", rounds["round"]), *unread.reindex(rounds.index).items()]:
-        stages = [text for text in texts.dropna().unique() if _is_stage(text)]
-        if stages:
-            event = rounds.loc[texts.isin(stages), "event"].max()
-            where = "among the rounds" if header == "round" else f'in the column "{header}"'
-            seen = f"This looks like a knockout, with {listed(stages, 4)} {where}."
-            return [names.prefixed(event, f"{seen} {_HOW_KNOCKOUTS_COUNT}")]
-    return []
-
-
-def _numbered_knockouts(seats: pd.DataFrame, names: EventNames) -> list[str]:
-    """Find a section in which nobody plays on after a loss."""
-    numbered = seats[seats["round_number"].notna()]
+def numbered_knockouts(seats: pd.DataFrame) -> pd.Index:
+    """The sections in which nobody plays on after a loss, from `Attendance`'s seats."""
+    numbered = seats[seats["round_number"].notna() & seats["counts"]]
     last_rounds = numbered.groupby("entry")["round_number"].transform("max")
-    plays_on = (numbered["result"] == LOSS) & (numbered["round_number"] < last_rounds)
+    plays_on = (numbered["margin"] < 0) & (numbered["round_number"] < last_rounds)
     sections = numbered.assign(plays_on=plays_on).groupby("section")
-    sections = sections.agg(
-        event=("event", "first"),
-        players=("entry", "nunique"),
-        seats=("entry", "size"),
-        rounds=("round_number", "nunique"),
-        plays_on=("plays_on", "any"),
-    )
-    # Each round halves the field.
-    is_halved = sections["players"] <= 2.0 ** (sections["rounds"].clip(upper=30) + 1)
-    is_halved &= sections["players"] > 2.0 ** (sections["rounds"].clip(upper=30) - 1)
-    is_large = sections["players"] >= _FEWEST_IN_KNOCKOUT
-    winners_play_on = sections["seats"] >= 1.5 * sections["players"]
-    knockouts = sections[
-        is_large & winners_play_on & is_halved & ~sections["plays_on"].astype(bool)
-    ]
-    if knockouts.empty:
-        return []
-    seen = "This looks like a knockout, since nobody plays on after a loss."
-    return [names.prefixed(knockouts["event"].max(), f"{seen} {_HOW_KNOCKOUTS_COUNT}")]
+    sections = sections.agg(rounds=("round_number", "nunique"), plays_on=("plays_on", "any"))
+    is_long = sections["rounds"] >= _ROUNDS_OF_KNOCKOUT
+    return sections.index[is_long & ~sections["plays_on"].astype(bool)]
 
 
-def _is_stage(text: str) -> bool:
-    return len(text) < 30 and re.search(_KNOCKOUT_WORDS, text) is not None
+def finishes(seats: pd.DataFrame) -> pd.Series:
+    """How far each decided seat takes its player in a knockout. Higher is further, and 0 is none.
+
+    It is twice the stage, and one more for a player who won that stage. The stage is named in
+    `stage` or `round`. In a division that is all a knockout, it is the round's number.
+    """
+    counted = seats[seats["named"] & seats["counts"]]
+    names = counted.get("stage", counted["round"]).astype(str)
+    stages = names.map({name: stage_of(name) for name in names.unique()}).astype("int64")
+    in_stage = counted["player"].groupby([counted["division"], stages]).transform("nunique")
+    stages = stages.where(in_stage <= stages.map(dict(enumerate(_STAGES.values(), 1))), 0)
+    if not stages.any():
+        entries = counted.groupby(["division", "player"]).ngroup()
+        knockouts = numbered_knockouts(counted.assign(section=counted["division"], entry=entries))
+        rounds = counted["round_number"].fillna(0).astype("int64")
+        stages = rounds.where(counted["division"].isin(knockouts), 0)
+
+    matches = [counted["division"], counted["player"], stages]
+    lead = np.sign(counted["spread"]).groupby(matches).transform("sum")
+    has_won = lead.mask(lead == 0, counted["spread"].groupby(matches).transform("sum")) > 0
+    return (2 * stages + has_won).where(stages > 0, 0).reindex(seats.index, fill_value=0)
+
+
+def knockout_doubts(
+    ranked: pd.DataFrame, by_finish: pd.DataFrame, seats: pd.DataFrame
+) -> Iterator[Doubt]:
+    """One doubt for each division whose standings are not its knockout's finishing order."""
+    places = by_finish.merge(ranked, on=["division", "player"], suffixes=("", "_now"))
+    moved = places[places["rank"].ne(places["rank_now"]).fillna(False)]
+    for division, players in moved.groupby("division")["player"]:
+        latest = seats[seats["division"] == division].nlargest(1, "finish", keep="last")
+        message = (
+            f"The standings go by all the games alike, but by the knockout {players.iloc[0]} "
+            f"finishes higher. To rank by the knockout, pass {options.RANK_BY.set_to('knockout')}. "
+            "Otherwise accept this doubt."
+        )
+        doubt = doubt_in(grouped(latest, ["game_id"])[0], DoubtKind.knockout, message)
+        yield doubt._replace(games=(), players=tuple(players))
 
 
 def _groups(seats: pd.DataFrame) -> Ints:
     """Give each seat the lowest `entry` that a chain of games links its own with."""
-    entries, by_game = seats["entry"].to_numpy(), seats.groupby("game_id").ngroup().to_numpy()
+    entries, by_game = pd.factorize(seats["entry"])[0], seats.groupby("game_id").ngroup().to_numpy()
     lowest = np.arange(entries.max() + 1)
     while True:
         of_games = pd.Series(lowest[entries]).groupby(by_game).transform("min")
@@ -107,46 +103,25 @@ def _groups(seats: pd.DataFrame) -> Ints:
         lowest = lower[lower]
 
 
-def _group_notices(seats: pd.DataFrame, unread: pd.DataFrame, names: EventNames) -> list[str]:
-    seats = seats[seats["played"]]
-    if seats.empty:
-        return []
-    seats = seats.assign(entry=pd.factorize(seats["entry"])[0])
-    seats = seats.assign(
-        group=_groups(seats), games=seats.groupby("entry")["entry"].transform("size")
-    )
-    by_section = seats.groupby("section")
-    rounds = by_section["games"].transform("median")
-    is_split = (by_section["group"].transform("nunique") > 1) & (rounds >= _ROUNDS_WITH_A_COLUMN)
-    split = seats[is_split]
-    if split.empty:
-        return []
-
-    header = next((name for name in unread if _separates(unread[name], seats)), None)
-    if header is None:
-        # A pair or two who only play each other are no division.
-        split = split[split.groupby("group")["entry"].transform("nunique") > 2]
-        is_still_split = split.groupby("section")["group"].transform("nunique") > 1
-        split = split[is_still_split & (rounds[split.index] >= _ROUNDS_WITHOUT)]
-        advice = "If they are divisions, add a column called division."
-    else:
-        advice = f'"{header}" separates them. If it is the division, pass '
-        advice += f"{column_from('division', header)}."
-    if split.empty:
-        return []
-    latest = split[split["section"] == split.loc[split["event"].idxmax(), "section"]]
-    examples = [f"{name}'s" for name in latest.drop_duplicates("group")["player"]]
-    seen = (
-        f"{len(examples):,} groups of players never meet, but are ranked together: "
-        f"{in_words(examples, 3)}."
-    )
-    return [names.prefixed(latest["event"].iloc[0], f"{seen} {advice}")]
-
-
-def _separates(column: pd.Series, seats: pd.DataFrame) -> bool:
-    """Whether each group has one value in this column, and some section has several."""
-    values = column.reindex(seats["game_id"]).fillna("").set_axis(seats.index)
-    if (values == "").any() or values.isin(seats["player"].unique()).all():
-        return False
-    is_constant = values.groupby(seats["group"]).nunique().max() == 1
-    return bool(is_constant and values.groupby(seats["section"]).nunique().max() > 1)
+def separate_groups(attendance: Attendance) -> Iterator[Doubt]:
+    """Find the sections of the latest event that hold groups of players who never meet."""
+    seats = attendance.seats
+    seats = seats[seats["played"] & (seats["event"] == seats["event"].max())]
+    if not 0 < len(seats) <= 2 * MOST_GAMES:
+        return
+    seats = seats.assign(group=_groups(seats))
+    games = seats.groupby("entry")["entry"].transform("size")
+    has_had_time = games.groupby(seats["section"]).transform("median") >= _ROUNDS_OF_GROUPS
+    # A pair or two who only play each other are no division.
+    seats = seats[has_had_time & (seats.groupby("group")["entry"].transform("nunique") > 2)]
+    seats = seats[seats.groupby("section")["group"].transform("nunique") > 1]
+    for firsts in grouped(seats.drop_duplicates("group"), ["section"]):
+        examples = in_words([f"{seat['player']}'s" for seat in firsts], 3)
+        message = (
+            f"{len(firsts):,} groups of players never meet, but are ranked together: {examples}. "
+            f"If they are divisions, run each alone, or name their column with "
+            f"{column_from('division')}. Otherwise accept this doubt."
+        )
+        games = seats.loc[seats["section"] == firsts[0]["section"], "game_id"]
+        doubt = doubt_in(firsts, DoubtKind.separate_groups, message)
+        yield doubt._replace(games=(), facts=(doubt.division,), marks=marks_of(seats, games))

@@ -4,7 +4,7 @@ Unless a check says otherwise, its `seats` are those of `Attendance`.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -58,8 +58,11 @@ def hidden_rows(seats: pd.DataFrame, *, has_lines: bool) -> Iterator[Doubt]:
             yield doubt_in(rows, DoubtKind.hidden_row, message)
 
 
-def unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
-    """Find totals outside the likely bounds, as widened by their event's median score."""
+def unlikely_scores(seats: pd.DataFrame, from_software: Collection[int]) -> Iterator[Doubt]:
+    """Find totals outside the likely bounds, as widened by their event's median score.
+
+    The events `from_software` have files in which a score must be a number.
+    """
     played = seats.loc[seats["played"], ["event", "total", "players"]]
     suspects = played[~played["total"].between(_LOWEST_LIKELY, _HIGHEST_LIKELY)]
     if suspects.empty:
@@ -74,7 +77,10 @@ def unlikely_scores(seats: pd.DataFrame) -> Iterator[Doubt]:
     is_unlikely = ~suspects["total"].between(lowest, highest)
     for rows in grouped(seats.loc[suspects.index[is_unlikely]], ["game_id"]):
         scores = in_words([f"{row['total']:,} for {row['player']}" for row in rows])
-        message = f"{scores}, on {lines_of(rows)}, is hard to believe. {_score_advice(rows)}"
+        advice = _score_advice(rows)
+        if rows[0]["event"] in from_software:
+            advice = "Correct it, or accept this doubt. If it was a forfeit, give a ruling."
+        message = f"{scores}, on {lines_of(rows)}, is hard to believe. {advice}"
         yield doubt_in(rows, DoubtKind.unlikely_score, message)
 
 
@@ -96,17 +102,18 @@ def _score_advice(unlikely: list[Seat]) -> str:
 
 
 def crowded_games(seats: pd.DataFrame) -> Iterator[Doubt]:
-    """Find games of three or more in a numbered round, in an event whose games mostly have two.
+    """Find games of three or more, in an event whose games mostly have two.
 
     `seats` are the event's decided ones. A lone player of the same round is part of the same slip.
     """
-    is_crowded = (seats["players"] > 2) & ~seats["spoilt"] & seats["round_number"].notna()
+    is_crowded = (seats["players"] > 2) & ~seats["spoilt"]
     if not is_crowded.any():
         return
     games = seats.drop_duplicates("game_id")
     share_crowded = (games["players"] > 2).groupby(games["event"]).mean()
     is_odd = (is_crowded | (seats["players"] < 2)) & (seats["event"].map(share_crowded) < 0.5)
-    for rows in grouped(seats[is_odd], ["event", "division", "round_number"], "players"):
+    odd = seats[is_odd].assign(slip=seats["game_id"].where(seats["round_number"].isna(), -1))
+    for rows in grouped(odd, ["event", "division", "round_number", "slip"], "players"):
         if crowd := [row for row in rows if row["players"] > 2]:
             message = (
                 f'The game "{crowd[0]["game"]}" has more than two players, on {lines_of(crowd)}, '
@@ -182,6 +189,27 @@ def repeats_within_events(attendance: Attendance) -> Iterator[Doubt]:
         message = f"{seen}, and each game counts. {advice}"
         doubt = doubt_in([*repeats[::-1], original], DoubtKind.repeated_game, message)
         yield doubt._replace(guess=guess)
+
+
+def near_repeats(seats: pd.DataFrame) -> Iterator[Doubt]:
+    """Find a pair's game without a round whose next has one score the same, and one a typo away."""
+    seats = seats[seats["played"] & (seats["players"] == 2) & seats["round"].eq("").astype(bool)]
+    if seats.empty:
+        return
+    pairs = seats["person"].groupby(seats["game_id"]).transform("sum")
+    before = seats.groupby([seats["entry"], pairs])[["game_id", "total", "margin"]].shift()
+    is_suspect = (seats["total"] == before["total"]) & (seats["margin"] != before["margin"])
+    suspects = seats.assign(earlier=before["game_id"])[is_suspect]
+    involved = seats[seats["game_id"].isin([*suspects["game_id"], *suspects["earlier"]])]
+    games = {sides[0]["game_id"]: sides for sides in grouped(involved, ["game_id"])}
+    for game, earlier, player in suspects[["game_id", "earlier", "player"]].to_numpy():
+        rows = [own for at in (earlier, game) for own in games[at] if own["player"] != player]
+        if set.intersection(*(typo_keys(str(row["total"])) for row in rows)):
+            message = (
+                f"The games on {lines_of(rows)} differ only in one score, and both count. If they "
+                "are one game, delete the wrong row. If both are true, accept this doubt."
+            )
+            yield doubt_in(rows[::-1], DoubtKind.repeated_game, message)
 
 
 def repeats_under_other_names(attendance: Attendance) -> Iterator[Doubt]:

@@ -11,12 +11,27 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pipeline.games.scrabble.tournament.checks import absences, divisions, games, spellings
+from pipeline.games.scrabble.tournament.checks import (
+    absences,
+    divisions,
+    formats,
+    games,
+    logs,
+    spellings,
+)
 from pipeline.games.scrabble.tournament.checks.attendance import Attendance
+from pipeline.games.scrabble.tournament.checks.byes import (
+    bye_notices,
+    byes_before_a_first_game,
+    byes_without_a_game,
+    lone_absences,
+    unpaid_byes,
+    with_waiting_byes,
+)
 from pipeline.games.scrabble.tournament.checks.wrong_dates import undated_nights, wrong_dates
 from pipeline.games.scrabble.tournament.checks.wrong_rounds import wrong_rounds
 from pipeline.games.scrabble.tournament.director import Tournament
-from pipeline.games.scrabble.tournament.doubts import Absence, Doubt, DoubtKind, doubt_ids
+from pipeline.games.scrabble.tournament.doubts import Absence, Doubt, DoubtKind, doubt_ids, marks_of
 from pipeline.games.scrabble.tournament.event_names import EventNames
 from pipeline.tables.sources import in_natural_order
 
@@ -27,6 +42,12 @@ _ABOUT_A_GAMES_PLACE = (
     DoubtKind.wrong_round,
     DoubtKind.no_division,
     DoubtKind.two_divisions,
+)
+_WITH_ADVICE_OF_THEIR_OWN = (
+    DoubtKind.reversed_result,
+    DoubtKind.repeated_play,
+    DoubtKind.open_penalty,
+    DoubtKind.unread_column,
 )
 
 
@@ -54,17 +75,15 @@ def review(
     as_typed = Attendance(seats, _excused(byes, roster))
     people = {*tournament.people, *roster["player"]}
     ruled = set(seats.loc[seats["ruled"], "game_id"])
-    of_one_game = list(row_doubts)
+    of_one_game = [_with_differing_games(doubt, seats) for doubt in row_doubts]
     if scores_are_typed:
         of_one_game += _of_typed_games(seats, as_typed, roster, tournament)
     else:
-        advice = "Mend the row, or give a ruling."
-        of_one_game += games.uncounted_games(seats[seats["spoilt"]], "has a refused row", advice)
-        of_one_game += spellings.names_within_games(as_typed.seats, people)
+        of_one_game += logs.log_doubts(seats, as_typed, people)
     of_one_game = [doubt for doubt in of_one_game if not _is_settled(doubt, ruled)]
 
     attendance, doubts = as_typed.as_guessed(of_one_game), list[Doubt]()
-    for check in _guessing_checks(people, scores_are_typed=scores_are_typed):
+    for check in _guessing_checks(people, names, scores_are_typed=scores_are_typed):
         found = [doubt for doubt in check(attendance) if not _is_settled(doubt, ruled)]
         attendance = attendance.as_guessed(found)
         doubts += found
@@ -72,28 +91,75 @@ def review(
     doubts += absences.double_bookings(attendance)
     doubts += divisions.two_divisions_in_one_round(attendance)
     doubts = _with_suspects(doubts, seats, attendance)
-    doubts += absences.missing_games(attendance, attendance.sitting_out(doubts))
+    fixed = absences.sections_with_a_fixed_field(attendance, names)
+    doubts += absences.missing_games(attendance, attendance.sitting_out(doubts), fixed)
     doubts += games.hidden_rows(seats, has_lines=scores_are_typed)
+    doubts += formats.separate_groups(attendance)
+    doubts += byes_without_a_game(byes, seats) if len(byes) else ()
     # Each event of a season has its own roster, so there a listed name may still be a typo.
     doubts += spellings.names_across_events(attendance, tournament.people)
     if scores_are_typed:
         found = list(games.repeats_in_other_events(attendance.seats))
         doubts += [doubt for doubt in found if not _is_settled(doubt, ruled)]
 
-    open_doubts, accepted = _open_and_accepted(_in_order(doubts), seats, tournament)
-    notices = absences.first_and_last_round_notices(
-        attendance, attendance.sitting_out(doubts), names
+    found_so_far = Review(
+        *open_and_accepted(doubts, seats, tournament),
+        absences.double_pairing_notices(attendance, names),
+        [],
     )
-    notices += absences.double_pairing_notices(attendance, names)
-    notices += absences.replacement_notices(attendance, doubts, people, names)
-    notices += spellings.lookalike_notices(attendance, doubts, people)
+    is_sheet = scores_are_typed and roster.empty
+    return _with_byes(found_so_far, as_typed, attendance, seats, tournament, names, is_sheet)
 
-    if any(doubt.guess for doubt in accepted):
+
+def _with_byes(
+    found: Review,
+    as_typed: Attendance,
+    as_guessed: Attendance,
+    seats: pd.DataFrame,
+    tournament: Tournament,
+    names: EventNames,
+    is_sheet: bool,
+) -> Review:
+    """Add the byes of those who alone sat out a round, and the doubts about them."""
+    doubts, every_doubt = found.doubts, [*found.doubts, *found.accepted]
+    if any(doubt.guess for doubt in found.accepted):
         # What was accepted is true as it is typed.
-        attendance = as_typed.as_guessed(open_doubts)
-    alone = absences.lone_absences(attendance, attendance.sitting_out(open_doubts))
-    notices += absences.bye_notices(alone, tournament, names)
-    return Review(open_doubts, accepted, notices, [] if tournament.bye_spread is None else alone)
+        as_guessed = as_typed.as_guessed(doubts)
+    alone = lone_absences(as_guessed, every_doubt)
+    spread, notices = tournament.bye_spread, found.notices
+    if spread is None:
+        # Another doubt about the player may well be why they lack the round.
+        in_doubt = {(own.event, name) for own in doubts for name in (own.player, *own.players)}
+        unexplained = {own: alone[own] for own in alone if (own.event, own.player) not in in_doubt}
+        of_byes = unpaid_byes(unexplained, names)
+    else:
+        of_byes = byes_before_a_first_game(alone, is_sheet=is_sheet)
+        notices = [*notices, *bye_notices(alone, spread, names, is_sheet=is_sheet)]
+        if as_guessed is not as_typed:
+            if_accepted = lone_absences(as_typed, every_doubt)
+            doubts = list(with_waiting_byes(doubts, alone, if_accepted, names))
+    still_open, accepted = open_and_accepted(list(of_byes), seats, tournament)
+    return Review(
+        _in_order(_without_consequences([*doubts, *still_open])),
+        [*found.accepted, *accepted],
+        notices,
+        [] if spread is None else list(alone),
+    )
+
+
+def _with_differing_games(doubt: Doubt, seats: pd.DataFrame) -> Doubt:
+    """Have a doubt about the settings mark the games whose scores are not as recorded."""
+    if doubt.kind is not DoubtKind.other_setting:
+        return doubt
+    differs = (seats["recorded"] != seats["total"]) | seats["refused"]
+    return doubt._replace(event=0, marks=marks_of(seats, seats.loc[differs, "game_id"]))
+
+
+def _without_consequences(doubts: list[Doubt]) -> list[Doubt]:
+    """While the settings are in doubt, leave out the results that they may have reversed."""
+    if all(doubt.kind is not DoubtKind.other_setting for doubt in doubts):
+        return doubts
+    return [doubt for doubt in doubts if doubt.kind is not DoubtKind.reversed_result]
 
 
 def _excused(byes: pd.DataFrame, roster: pd.DataFrame) -> pd.DataFrame:
@@ -119,13 +185,21 @@ def _of_typed_games(
     return [
         *crowded,
         *games.uncounted_games(seats[is_alone], "has only one player", advice),
-        *games.unlikely_scores(attendance.seats),
+        *games.unlikely_scores(attendance.seats, set(roster["event"])),
+        *games.near_repeats(attendance.seats),
         *games.unlikely_byes(attendance.seats[~from_tsh], tournament.bye_spread),
     ]
 
 
-def _guessing_checks(people: Collection[str], *, scores_are_typed: bool) -> list[Check]:
+def _guessing_checks(
+    people: Collection[str], names: EventNames, *, scores_are_typed: bool
+) -> list[Check]:
     """The checks that guess a correction, with those that have the firmest evidence first."""
+
+    def replacements(attendance: Attendance) -> Iterable[Doubt]:
+        fixed = absences.sections_with_a_fixed_field(attendance, names)
+        return spellings.names_that_take_a_place(attendance, people, fixed)
+
     of_sheets: list[Check] = [
         wrong_dates,
         games.repeats_within_events,
@@ -137,6 +211,8 @@ def _guessing_checks(people: Collection[str], *, scores_are_typed: bool) -> list
         partial(spellings.like_names, people=people),
         wrong_rounds,
         partial(spellings.names_that_fill_a_gap, people=people),
+        replacements,
+        partial(spellings.lookalikes, people=people),
     ]
     return [*of_sheets, *of_any_games] if scores_are_typed else of_any_games
 
@@ -178,7 +254,7 @@ def _one_for_each_game(doubts: list[Doubt]) -> list[Doubt]:
         if first.kind is DoubtKind.winner_mismatch:
             # It is the score that needs correcting.
             joined[key] = doubt._replace(message=f"{doubt.message} {first.message}", facts=facts)
-        elif first.kind is DoubtKind.unknown_winner:
+        elif first.kind is DoubtKind.unknown_winner or doubt.kind in _WITH_ADVICE_OF_THEIR_OWN:
             joined[key] = first._replace(message=f"{first.message} {doubt.message}", facts=facts)
         else:
             joined[key] = first._replace(facts=facts)
@@ -214,9 +290,10 @@ def _in_order(doubts: list[Doubt]) -> list[Doubt]:
     )
 
 
-def _open_and_accepted(
+def open_and_accepted(
     doubts: list[Doubt], seats: pd.DataFrame, tournament: Tournament
 ) -> tuple[list[Doubt], list[Doubt]]:
+    """Split the doubts into those that are still open, and those that the director has accepted."""
     if not tournament.accepted:
         return doubts, []
     still_open, accepted = list[Doubt](), list[Doubt]()

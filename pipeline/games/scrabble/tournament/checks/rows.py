@@ -16,7 +16,9 @@ from pipeline.games.scrabble.tournament.doubts import (
     lines_of,
     occasion_of,
 )
+from pipeline.option_names import column_from
 from pipeline.summary.model import Row
+from pipeline.wording import clipped
 
 _TIES = ["tie", "tied", "draw", "drawn"]
 _OF_REFUSED = [
@@ -32,6 +34,9 @@ def row_doubts(games: pd.DataFrame) -> Iterator[Doubt]:
     yield from _unclear_files(games)
     yield from _losing_winners(games)
     yield from _unknown_winners(games)
+    if "is_void" in games:
+        yield from _open_penalties(games)
+        yield from _unclear_remarks(games)
 
 
 def error_sentence(row: Row) -> str:
@@ -90,7 +95,7 @@ def _unclear_files(games: pd.DataFrame) -> Iterator[Doubt]:
     if "division_doubt" in games:
         for row in to_records(games[games["division_doubt"].notna()]):
             seen = row["division_doubt"]
-            message = f"{seen}. If tsh's own standings are the same, accept this doubt."
+            message = f"{seen}. If its program's own standings are the same, accept this doubt."
             doubt = doubt_in([row], DoubtKind.unclear_file, message)
             yield doubt._replace(games=(), facts=(seen, row["division"]))
     if "reader_doubt" in games:
@@ -119,3 +124,31 @@ def _unknown_winners(games: pd.DataFrame) -> Iterator[Doubt]:
             f"{row['opponent']}. The scores count. Correct the name."
         )
         yield doubt_in([row], DoubtKind.unknown_winner, message)._replace(facts=(row["winner"],))
+
+
+def _open_penalties(games: pd.DataFrame) -> Iterator[Doubt]:
+    for row in to_records(games[games["open_penalty"].notna() & games["result"].notna()]):
+        message = (
+            f'The game on {lines_of([row])} has the penalty "{clipped(row["open_penalty"], 20)}", '
+            "and its scores count as they are. If they include it, accept this doubt. Otherwise "
+            "take it off the score, and empty its cell."
+        )
+        yield doubt_in([row], DoubtKind.open_penalty, message)._replace(
+            facts=(row["open_penalty"],)
+        )
+
+
+def _unclear_remarks(games: pd.DataFrame) -> Iterator[Doubt]:
+    """One doubt for each column that has cells which could not be understood."""
+    unclear = games[games["unclear_remark"].notna() & ~games["refused"]]
+    columns = unclear["unclear_remark"].astype(str).str.split().str[0]
+    for column, rows in unclear.groupby(columns):
+        own = to_records(rows)
+        message = (
+            f"On {lines_of(own)}, the scores alone count, though the sheet has "
+            f"{clipped(own[0]['unclear_remark'], 40)}. Correct the row, or write void. If the "
+            f"column says something else, pass {column_from(str(column), '')}, or accept "
+            "this doubt."
+        )
+        doubt = doubt_in(own, DoubtKind.unclear_remark, message)
+        yield doubt._replace(facts=tuple(sorted(set(rows["unclear_remark"]))))

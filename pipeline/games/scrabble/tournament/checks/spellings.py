@@ -11,11 +11,9 @@ from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
 from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
 from pipeline.games.scrabble.tournament.names import MOST_NAMES, alike_names
-from pipeline.wording import clipped
 
 # With more players absent from a round than this, a strange name in it could be anyone's.
 _MOST_CANDIDATES = 3
-_MOST_SHOWN = 5
 _MOST_WITH_ONE_STEM = 100
 
 
@@ -58,6 +56,10 @@ class _Sittings:
             or self._share(names, "game_id")
             or self._share(names, "event", "division", "round_number")
         )
+
+    def are_surely_two(self, names: tuple[str, str]) -> bool:
+        """The same, or whether they have played one round in two divisions."""
+        return self.are_two_people(names) or self._share(names, "event", "round_number")
 
 
 def _entries_with_like_names(attendance: Attendance) -> Iterator[tuple[int, int]]:
@@ -153,6 +155,37 @@ def names_that_fill_a_gap(attendance: Attendance, people: Collection[str]) -> It
     return _doubts_of_pairs(list(_entries_that_fill_a_gap(attendance)), attendance, people)
 
 
+def names_that_take_a_place(
+    attendance: Attendance, people: Collection[str], sections: Collection[int]
+) -> Iterator[Doubt]:
+    """Find names in these sections that start after others stop, however they are spelt.
+
+    A name that changes for good looks like a withdrawal and a late entry. Two who both play in
+    other sections as well are known to be two.
+    """
+    irregulars = [pair for pair in attendance.irregulars if pair[0]["section"] in sections]
+    leavers = defaultdict(list)
+    for seat, played in sorted(irregulars, key=lambda pair: -max(pair[1])):
+        leavers[seat["section"]].append((seat["player"], max(played)))
+    names = attendance.entries["player"]
+    regulars = set(names[names.duplicated()]) if irregulars else set()
+    sittings = _Sittings(attendance.seats, (seat["player"] for seat, _ in irregulars), people)
+
+    replaced = set()
+    for seat, played in irregulars:
+        joiner, section = seat["player"], seat["section"]
+        candidates = [
+            name
+            for name, last in leavers[section]
+            if last < min(played) and (section, name) not in replaced
+            if not {joiner, name} <= regulars and not sittings.are_surely_two((joiner, name))
+        ]
+        if candidates:
+            replaced.add((section, candidates[0]))
+            its_seats = [own for own in sittings.seats[joiner] if own["entry"] == seat["entry"]]
+            yield _name_doubt(its_seats, candidates[:_MOST_CANDIDATES], ", who has stopped by then")
+
+
 def _alike_pairs(attendance: Attendance, *, typos: bool) -> list[tuple[str, str]]:
     names = attendance.entries["player"].drop_duplicates()
     if len(names) > MOST_NAMES:
@@ -207,25 +240,14 @@ def names_within_games(seats: pd.DataFrame, people: Collection[str]) -> Iterator
             yield doubt_in(rows, DoubtKind.similar_names, message)
 
 
-def lookalike_notices(
-    attendance: Attendance, doubts: Iterable[Doubt], people: Collection[str]
-) -> list[str]:
-    """A notice of names with the same words, which no doubt names and which could be one person."""
-    doubted = {
-        name for doubt in doubts if doubt.kind is DoubtKind.similar_names for name in doubt.players
-    }
-    pairs = [pair for pair in _alike_pairs(attendance, typos=False) if not set(pair) <= doubted]
+def lookalikes(attendance: Attendance, people: Collection[str]) -> Iterator[Doubt]:
+    """Find names with the same words that play at one event, but never meet or play at once."""
+    pairs = _alike_pairs(attendance, typos=False)
     sittings = _Sittings(attendance.seats, (name for pair in pairs for name in pair), people)
-    shown = [
-        " and ".join(f'"{clipped(name, 40)}"' for name in pair)
-        for pair in pairs
-        if not sittings.are_two_people(pair)
-    ]
-    if len(shown) > _MOST_SHOWN:
-        shown[_MOST_SHOWN:] = ["and more"]
-    if not shown:
-        return []
-    return [
-        f"These may be one person, but were kept apart: {'; '.join(shown)}. "
-        f"{options.NAMES.with_placeholder()} joins them."
-    ]
+    usual_names = defaultdict(list)
+    for pair in pairs:
+        if sittings.share_an_event(pair) and not sittings.are_surely_two(pair):
+            rare, usual = sorted(pair, key=lambda name: len(sittings.seats[name]))
+            usual_names[rare].append(usual)
+    for rare, names in usual_names.items():
+        yield _name_doubt(sittings.seats[rare], names[:_MOST_CANDIDATES])

@@ -1,6 +1,7 @@
 """Makes one game of the two halves that its players' lines hold."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -123,6 +124,17 @@ def _game(
     if other_place < place:
         return None
     return scoring(game, score, other.score(round_index))
+
+
+def told_apart(entrants: Sequence[Entrant], seen: Counter[str]) -> list[Entrant]:
+    """Number the repeats of a name, and count it in `seen`. Each line is a person of its own."""
+    apart = []
+    for entrant in entrants:
+        seen[entrant.name] += 1
+        is_repeat = entrant.name and seen[entrant.name] > 1
+        name = f"{entrant.name} ({seen[entrant.name]})" if is_repeat else entrant.name
+        apart.append(entrant._replace(name=name))
+    return apart
 
 
 def paired(entrants: Sequence[Entrant], scoring: Scoring) -> list[Game]:

@@ -1,6 +1,7 @@
 """Reads .tou files, in which a mark on each score says who won."""
 
 import re
+from collections import Counter
 from functools import partial
 
 from pipeline.errors import ScorepipeError
@@ -14,6 +15,7 @@ from pipeline.games.scrabble.tournament.software.pairing import (
     disputed,
     numbered_lines,
     paired,
+    told_apart,
 )
 from pipeline.tables.locations import Location
 
@@ -140,7 +142,7 @@ def tou_games(text: str, location: Location, notices: list[str]) -> list[Game]:
         raise ScorepipeError(f"{name} is no .tou file: its first line must start with *M.")
     entrants: list[Entrant] = []
     divisions = [("", entrants)]
-    high_word_line = 0
+    high_word_line, doubt = 0, None
     for number, line in lines:
         if line.upper().startswith("*** END OF FILE"):
             break
@@ -156,14 +158,18 @@ def tou_games(text: str, location: Location, notices: list[str]) -> list[Game]:
             if number != high_word_line or entrant.scores:
                 entrants.append(entrant)
     else:
-        notices.append(f"{name} has no *** END OF FILE *** line, so it may be cut short.")
+        doubt = "The file has no *** END OF FILE *** line, so it may be cut short"
     if extra := next(lines, None):
-        notices.append(f"{name} goes on after its end, at line {extra[0]:,}; that was not read.")
+        doubt = f"The file goes on after its end, at line {extra[0]:,}, and that was not read"
 
     scoring = partial(by_tou_marks, _is_from_woogles(divisions, text.count(heading)))
     event = re.sub(r"^\*M[\d./-]*\s*", "", heading)
     games = []
+    # Two names may be cut to the same 20 letters, in one division or in two.
+    seen: Counter[str] = Counter()
     for division, entrants in divisions:
-        for game in paired(entrants, scoring):
+        for game in paired(told_apart(entrants, seen), scoring):
             games.append(game._replace(tournament=name, division=division, event_name=event))
+    if games:
+        games[-1] = games[-1]._replace(division_doubt=doubt)
     return games

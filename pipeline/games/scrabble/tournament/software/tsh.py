@@ -16,6 +16,7 @@ from pipeline.games.scrabble.tournament.software.pairing import (
     by_scores,
     numbered_lines,
     paired,
+    told_apart,
 )
 from pipeline.games.scrabble.tournament.software.tsh_config import (
     Config,
@@ -46,7 +47,7 @@ def _roster_line(fields: dict[str, list[str]], config: Config) -> RosterLine:
         wins=int(wins),
         losses=int(losses),
         ties=int(wins % 1 > 0),
-        spread=int(carried.get("spread", 0)),
+        spread=int(carried.get("capped_spread" if config.spread_caps else "spread", 0)),
         score_sum=int(carried.get("score_sum", 0)),
     )
 
@@ -107,6 +108,7 @@ def _division(
     entrants = [_entrant(number, line, config) for number, line in lines if line[0] != "#"]
     if entrants and not any(entrant.name for entrant in entrants):
         raise ScorepipeError(f"{name} is no tsh file: {entrants[0].unreadable}.")
+    entrants = told_apart(_without_membership_numbers(entrants), Counter())
     games = [
         game._replace(
             tournament=config.settings.get("event_name", folder),
@@ -114,7 +116,7 @@ def _division(
             division=config.division_of(PurePath(name).name),
             spread_cap=config.cap_of_round(game.round or 1),
         )
-        for game in paired(_without_membership_numbers(entrants), partial(_by_settings, config))
+        for game in paired(entrants, partial(_by_settings, config))
     ]
     if config.not_followed and games:
         settings = ", ".join(config.not_followed)

@@ -13,9 +13,11 @@ from pipeline.tables.sources import Source, suffixes
 from pipeline.wording import listed
 
 _NAME = "config.tsh"
-_SETTING = re.compile(r"(?m)^[ \t]*(?:config\s+|perl\s+\$config(?:'|::))(\w+)\s*=(.*)")
+# tsh takes its keywords in any case, but not the names of settings.
+_SETTING = re.compile(r"(?m)^[ \t]*((?i:config)\s+|(?i:perl)\s+\$config(?:'|::))(\w+)\s*=(.*)")
 _DIVISION = re.compile(r"(?im)^[ \t]*division[ \t]+(\S+)[ \t]+(.*\S)")
-_COMMENT = re.compile(r"""#[^'"]*$""")
+# A value, and any comment after it. A `#` between quotes is none.
+_VALUE = re.compile(r"""((?:"[^"]*"|'[^']*'|[^#])*+)(#.*)?""")
 # The settings that each realm makes, as far as they change the standings.
 _REALMS: dict[str, dict[str, str]] = {
     **{realm: {} for realm in ("absp", "caspa", "deu", "nga", "nor", "nsa", "pak", "sgp", "wespa")},
@@ -23,6 +25,11 @@ _REALMS: dict[str, dict[str, str]] = {
     "pol": {"all_byes_tie": "1", "sum_before_spread": "1"},
     "thai": {"spread_cap": "350"},
 }
+_OFF = ("", "0", "undef")
+_FOLLOWED = (
+    *("realm", "spread_cap", "sum_before_spread", "all_byes_tie", "zero_byes_tie"),
+    "show_inactive",
+)
 # Under these settings tsh ranks in ways that are not followed: at any value, or at these values.
 _NOT_FOLLOWED = ("standings_spread_cap", "oppless_spread", "spread_bad", "thai_points", "seats")
 _VALUES_NOT_FOLLOWED = {"pairing_system": ("none", "bracket"), "scores": ("wl", "wlt", "sudoku")}
@@ -52,14 +59,20 @@ class Config(NamedTuple):
 
 def parse_config(text: str) -> Config:
     """Parse a config.tsh, or the same lines in an archive."""
-    written = {
-        name: _COMMENT.sub("", value).strip(" \t\r;'\"[]") for name, value in _SETTING.findall(text)
-    }
+    written, commented = {}, []
+    for keyword, name, rest in _SETTING.findall(text):
+        value, comment = _VALUE.findall(rest)[0]
+        written[name] = value.strip(" \t\r;'\"[]")
+        if comment and keyword.strip().lower() == "config":
+            # To tsh such a line is an error, which leaves the setting unset.
+            commented += [name] * (written[name] not in _OFF and name in _FOLLOWED)
+            written[name] = ""
     realm = written.get("realm", "").lower() or "nsa"
     settings = _REALMS.get(realm, {}) | written
-    settings = {name: value for name, value in settings.items() if value not in ("", "0", "undef")}
+    settings = {name: value for name, value in settings.items() if value not in _OFF}
 
     not_followed = [name for name in _NOT_FOLLOWED if name in settings]
+    not_followed += [f"{name} with a comment after it" for name in commented]
     for name, values in _VALUES_NOT_FOLLOWED.items():
         if settings.get(name, "").lower() in values:
             not_followed.append(f"{name} = {settings[name]}")
