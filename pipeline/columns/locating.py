@@ -97,7 +97,8 @@ def _by_alias(
         fitting = {
             place: name_key(own) for place, own in free.items() if wanted.is_alias(name, own)
         }
-        fitting = fitting or _named(free, wanted.fallbacks.get(name, ()))
+        if not fitting and not _has_stand_in(wanted, name, free, by_name):
+            fitting = _named(free, wanted.fallbacks.get(name, ()))
         if name in wanted.ranked:
             by_rank = (_named(free, [alias]) for alias in wanted.aliases[name])
             fitting = next(filter(None, by_rank), {})
@@ -117,6 +118,15 @@ def _by_alias(
             # The run will stop, and no later column is to take one of these by default.
             free = {place: own for place, own in free.items() if place not in fitting}
     return found, contested
+
+
+def _has_stand_in(
+    wanted: ColumnSpec, name: str, free: Mapping[int, str], by_name: Mapping[str, int]
+) -> bool:
+    """Whether the column has one that stands in for it, and that comes before its fallbacks."""
+    other = wanted.excused_by.get(name, "")
+    is_there = other in by_name or any(wanted.is_alias(other, own) for own in free.values())
+    return name in wanted.yielding and is_there
 
 
 def _unnumbered(wanted: ColumnSpec, headers: Mapping[int, str]) -> dict[int, str]:

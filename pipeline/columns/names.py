@@ -84,6 +84,8 @@ class ColumnSpec:
     unread: Sequence[Unread] = ()
     # Required columns that a file may lack if it has another one.
     excused_by: Mapping[str, str] = field(default_factory=dict)
+    # Those of them whose fallbacks are not tried if the file has that other column.
+    yielding: tuple[str, ...] = ()
     # For a column whose header may stand twice: the columns that it could belong to, and the other
     # one's. The first of the two headers belongs to whichever of those comes first.
     belongs_to: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=dict)

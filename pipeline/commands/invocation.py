@@ -76,6 +76,9 @@ def _few_errors(limit: str, allowed: Sequence[str]) -> Check:
 def _no_mismatch(summary: Summary) -> str | None:
     if count := summary.figure("mismatches"):
         return f"{counted(count, 'recorded value differs', 'recorded values differ')} from ours"
+    figures = {figure.key: figure.value for figure in summary.figures}
+    if figures.get("compared") == 0 and figures["rows"]:
+        return "no recorded value could be compared"
     return None
 
 

@@ -268,6 +268,7 @@ class Job(ABC, Generic[GameSettings]):
             in_every_row=tuple(column.name for column in self.reads if column.is_in_every_row),
             vague=VAGUE_HEADERS,
             resembling={column.name: column.resembles for column in self.reads if column.resembles},
+            yielding=tuple(column.name for column in self.reads if column.is_key),
             belongs_to={
                 column.name: column.belongs_to for column in self.reads if column.belongs_to
             },

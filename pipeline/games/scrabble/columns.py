@@ -9,7 +9,7 @@ _NUMBER_WORDS = "no|nr|num|number|id"
 _OTHER_SCORES = (
     "total|running|cumulative|cum|final|game|match|opponent|opp|average|avg|mean|high|best|max"
     "|base|bonus|letter|double|triple|multiplier|mult|penalty|delta|diff|difference|error"
-    "|expected|actual|keeper|id"
+    "|expected|actual|keeper|id|rating|ranking|elo|left|remaining"
 )
 _QUALIFIER = rf"(?!({_OTHER_SCORES}|{SCORE_WORDS})$)\w+"
 
@@ -17,7 +17,7 @@ _QUALIFIER = rf"(?!({_OTHER_SCORES}|{SCORE_WORDS})$)\w+"
 NAMED_PLAYER = Column(
     "player",
     "Who played",
-    aliases=("name", "joueur", "اللاعب", "لاعب"),
+    aliases=("name", "played_by", "joueur", "اللاعب", "لاعب"),
     wordings=(Wording(("name",), "full|player|member"), Wording(("players?",))),
     fallbacks=PLAYER.aliases,
     is_key=True,

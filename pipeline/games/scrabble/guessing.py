@@ -131,18 +131,19 @@ class TryingSettings:
     standings: Callable[[Sequence[Doubt]], Tally[Any]]
 
     def measure(self, scored: Scored) -> list[Any]:
-        return [self.first_rows(scored), self.standings(()).measure(scored)]
+        has_records = "score_delta" in scored.adds
+        compared = len(scored) - scored.results["score_delta"].null_count if has_records else 0
+        return [self.first_rows(scored), self.standings(()).measure(scored), compared]
 
     def merge(self, earlier: list[Any], later: list[Any]) -> list[Any]:
         rows = earlier[0]
         if rows is not None and len(rows) < MOST_ROWS_TRIED:
             rows = pa.concat_tables([rows, later[0]])[:MOST_ROWS_TRIED]
-        return [rows, self.standings(()).merge(earlier[1], later[1])]
+        return [rows, self.standings(()).merge(earlier[1], later[1]), earlier[2] + later[2]]
 
     def report(self, state: list[Any]) -> Findings:
-        rows, of_standings = state
-        if rows is None:
-            findings, doubts = Findings(remarks=["no recorded score was compared"]), list[Doubt]()
-        else:
-            findings, doubts = judge(self.trial(to_frame(rows)))
+        rows, of_standings, compared = state
+        findings, doubts = (Findings(), []) if rows is None else judge(self.trial(to_frame(rows)))
+        if not compared:
+            findings.remarks.append("no recorded score was compared")
         return findings + self.standings(doubts).report(of_standings)

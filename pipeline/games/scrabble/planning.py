@@ -18,7 +18,9 @@ def _settings(
     setup: Setup, choices: RuleChoices, tournament: Tournament | None
 ) -> ScrabbleSettings:
     settings = load_settings(setup.settings, setup.files, choices)
-    return replace(settings, tournament=tournament or Tournament())
+    finds_divisions = "division" not in setup.headers
+    tournament = replace(tournament or Tournament(), finds_divisions=finds_divisions)
+    return replace(settings, tournament=tournament)
 
 
 def plan_plays(
@@ -32,7 +34,7 @@ def plan_plays(
     """Score plays one by one. The summary of a tournament's log ranks the players unasked."""
     settings = _settings(setup, choices, tournament)
     settings = replace(settings, ranks_players=wants_standings, finds_bingos=rules == "tournament")
-    return setup.plan(job_for(rules), settings)
+    return setup.plan(replace(job_for(rules), looks_at_unread_columns=wants_standings), settings)
 
 
 def plan_moves(
@@ -94,6 +96,5 @@ def plan_results(
 
     if records:
         tournament = with_records(setup, tournament, records, encoding)
-    tournament = replace(tournament, finds_divisions="division" not in setup.headers)
     settings = _settings(setup, RuleChoices(), tournament)
     return setup.plan(sheet_job(settings), settings)

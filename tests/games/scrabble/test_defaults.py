@@ -73,6 +73,38 @@ SHEETS = {
     "a note that says void": (
         f"{SHEET},Notes / 1,Al,402,Bo,377,game was void", "1 0 25", ["unread_column"],
     ),
+    "a note that there was no penalty": (
+        f"{SHEET},Notes / 1,Al,402,Bo,377,no penalty", "1 0 25", [],
+    ),
+    "a dash under Void": (f"{SHEET},Void / 1,Al,402,Bo,377,-", "1 0 25", []),
+    "a question under Void": (f"{SHEET},Void / 1,Al,402,Bo,377,ask", "1 0 25", ["unclear_remark"]),
+    "a status that only starts like void": (
+        f"{SHEET},Status / 1,Al,402,Bo,377,Invalid word removed", "1 0 25", ["unclear_remark"],
+    ),
+    "a result that goes on": (
+        f"{SHEET},Result / 1,Al,402,Bo,377,Won by Bo", "1 0 25", ["unclear_remark"],
+    ),
+    "a result with another spread": (
+        f"{SHEET},Result / 1,Al,402,Bo,377,+50 / 2,Al,400,Bo,390,1½½-0", "2 0 35",
+        ["unclear_remark"],
+    ),
+    "results with their own numbers": (
+        f"{SHEET},Result / 1,Al,402,Bo,377,W +25 / 2,Al,390,Bo,400,390-400", "1 1 15", [],
+    ),
+    "who won": (f"{SHEET},Who won / 1,Al,402,Bo,377,Bo", "1 0 25", ["winner_mismatch"]),
+    "a forfeit's column": (
+        f"{SHEET},Forfeited by / 1,Al,402,Bo,377,Al", "1 0 25", ["unread_column"],
+    ),
+    "a game that does not count": (
+        f"{SHEET},Counts? / 1,Al,402,Bo,377,no / 2,Al,400,Bo,390,yes", "2 0 35", ["unread_column"],
+    ),
+    "one name with two ids": (
+        f"{SHEET},Player ID,Opponent ID / 1,Al,402,Bo,377,1,2 / 2,Bo,400,Al,390,2,3", "1 1 15",
+        ["similar_names"],
+    ),
+    "a winner beside an id": (
+        "Winner,Winning score,Loser,Losing score,Player ID / Al,454,Bo,338,101", "1 0 116", [],
+    ),
     "a name beside an id": (
         "Player ID,Name,Score,Opponent,Score / 7,Al,454,Bo,338 / 8,Bo,400,Al,390", "1 1 106", [],
     ),
@@ -159,6 +191,60 @@ def test_a_column_that_separates_the_players_is_the_division(cli, header, rounds
 def test_groups_who_never_meet_are_a_doubt_without_such_a_column(cli):
     rows = [row.partition(",")[2] for row in two_rooms("Room", 4)]
     assert list(outcome(cli, "results", rows)[1]) == ["separate_groups"]
+
+
+def test_a_players_own_country_is_no_division(cli):
+    games = [row.split(",") for row in ROUND_ROBIN + [row.swapcase() for row in ROUND_ROBIN]]
+    rows = [
+        f"{game[0]},{number},{name},{score},{'UK' if side else 'US'}"
+        for number, game in enumerate(games)
+        for side, (name, score) in enumerate([game[1:3], game[3:]])
+    ]
+    records, _ = outcome(cli, "results", ["Round,Game,Player,Score,Country", *rows])
+    assert (records["Al"], "division" in read_rows("s.csv")[0]) == ("3 0 376", False)
+
+
+@pytest.mark.parametrize("group", ["", "A"])
+def test_a_final_between_two_groups_is_a_doubt_that_its_advice_settles(cli, group):
+    rows = [f"Group,{SHEET}", "A,1,Al,404,Bo,398", "B,1,Cy,402,Di,377"]
+    rows.append(f"{group},Final,Al,350,Cy,400")
+    (message,) = outcome(cli, "results", rows)[1].values()
+    records, doubts = outcome(cli, "results", rows, *advised(message))
+    assert (list(records), doubts) == (["Cy", "Al", "Bo", "Di"], {})
+
+
+def test_a_column_of_a_log_may_be_its_division_too(cli):
+    rows = ["Class,Round,Game,Player,Word"]
+    for number, row in enumerate(two_rooms("Class", 3)[1:]):
+        room, its_round, winner, _, loser, _ = row.split(",")
+        rows += [f"{room},{its_round},{number},{play}" for play in (f"{winner},QI", f"{loser},AT")]
+    assert outcome(cli, "scrabble", rows, "--no-rows")[1] == {}
+    assert list(by_player("s.csv", "division").values()) == ["Hall"] * 4 + ["Loft"] * 4
+
+
+def test_files_of_a_log_may_each_number_their_games(cli):
+    Path("r2.csv").write_text(lines("Game,Player,Word", "1,Al,DOG", "1,Cy,FOX"))
+    rows = "Game,Player,Word / 1,Al,QUIZ / 1,Bo,CAT"
+    records, doubts = outcome(cli, "scrabble", rows, "r2.csv")
+    assert (records, doubts) == ({"Al": "1 1 9", "Cy": "1 0 8", "Bo": "0 1 -17"}, {})
+    Path("r2.csv").write_text(lines("Game,Player,Word", "1,Al,DOG", "1,Bo,FOX"))
+    assert outcome(cli, "scrabble", rows, "r2.csv") == ({"Al": "1 0 9", "Bo": "0 1 -9"}, {})
+
+
+def test_rounds_that_may_be_turns(cli):
+    rows = "Game,Round,Player,Word / 1,1,Al,QUIZ / 1,1,Bo,CAT / 1,2,Al,DOG / 1,2,Bo,FOX"
+    (message,) = outcome(cli, "scrabble", rows)[1].values()
+    assert outcome(cli, "scrabble", rows, *advised(message))[0]["Al"] == "1 0 9"
+    moves = "Game,Round,Player,Move / 1,1,Al,8G CAT / 1,1,Bo,8G ...S / 1,2,Al,(Q)"
+    assert outcome(cli, "moves", moves) == ({"Al": "1 0 24", "Bo": "0 1 -24"}, {})
+
+
+@pytest.mark.parametrize(
+    ("rows", "code"),
+    [("1,,Al,QI / 1,,Bo,AT", "uncounted_game"), ("1,1,Al,QI / 1,1,Bo,exchange", "unclear_remark")],
+)
+def test_a_game_of_words_in_doubt(cli, rows, code):
+    assert list(outcome(cli, "scrabble", f"Round,Game,Player,Word / {rows}")[1]) == [code]
 
 
 def test_a_pair_who_meet_twice_at_one_table_are_no_division(cli):
@@ -288,6 +374,8 @@ def test_too_many_differences_are_a_doubt_whatever_their_cause(cli):
 
 def test_the_headline_says_when_nothing_was_compared(cli):
     assert "no recorded score was compared" in cli.on("word\nQI\n").err
+    said = cli.on("word,score\nQI,\n", "scrabble --fail-on-mismatch", code=1).err
+    assert "no recorded score was compared" in said
     assert "compared" not in cli.on("word,Score Claimed\nQI,11\n").err
 
 
@@ -295,9 +383,10 @@ def test_the_headline_says_when_nothing_was_compared(cli):
     ("column", "ways"),
     [
         ("multiplier\nQI,3", ["letter_multipliers=HEADER", "word_multiplier=HEADER"]),
+        ("DW/TW\nQI,3", ["word_multiplier=HEADER"]),
         ("bingo\nQI,yes", ["--rules tournament", "--rules plain"]),
         ("blanks\nQI,0", ["--rules tournament", "--rules plain"]),
-        ("Time Penalty\nQI,-10", ["--rules tournament", "--rules plain"]),
+        ("Time Penalty\nQI,-10", ["as a negative number", "--rules plain"]),
         ("Status\nQI,withdrawn", ["Delete the plays"]),
     ],
 )

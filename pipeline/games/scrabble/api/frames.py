@@ -229,7 +229,7 @@ def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
             "ended": scored["finished"].astype("boolean").fillna(False),
         }
     )
-    moves["game"] = names_of_games(moves["game"], moves[["division", "round"]])
+    moves["game"] = names_of_games(moves["game"], moves[["division", "round"]], moves["player"])
     moves["delta"] = pd.Series(scored.get("total_delta", 0), scored.index).astype("Int64").fillna(0)
     moves["has_surplus"] = _has_code(scored, "bag_mismatch")
     counts = _counts_of_moves(scored)

@@ -94,7 +94,8 @@ def as_games(rows: pd.DataFrame, settings: ScrabbleSettings) -> tuple[pd.DataFra
     `variant` refers.
     """
     rows = rows.astype({"recorded_score": "Int64", "recorded_total": "Int64"})
-    rows["game_name"] = names_of_games(rows["game_name"], rows.filter(["division", "stated_round"]))
+    places = rows.filter(["division", "stated_round"])
+    rows["game_name"] = names_of_games(rows["game_name"], places, rows["player"])
     rows["game"] = pd.factorize(rows["game_name"])[0]
     if "turn" in rows:
         moves = _in_turn_order(rows)

@@ -53,8 +53,8 @@ from pipeline.summary.tally import Tally
 
 LARGEST_ADJUSTMENT = 10**9
 # In a header, these may mean a letter's premium or the word's.
-_PREMIUM = "mult|bonus|premium|factor|مضاعف"
-_MULTIPLIER_WORDS = "multipliers?|mults?|premiums?|factors?"
+_PREMIUM = "mult|bonus|premium|factor|×|^times$|^squares$|double.?triple|مضاعف"
+_MULTIPLIER_WORDS = "multipliers?|mults?|premiums?|factors?|x|times|squares?"
 
 
 def _allowed_word_factors(layout: Layout, *, stacked: bool) -> tuple[int, ...]:
@@ -239,7 +239,12 @@ def _tallies(settings: ScrabbleSettings, among: str | None = None) -> Sequence[T
     tallies: list[Tally[Any]] = [
         mismatches("play", "mis-scored", "Wrong recorded scores", mismatch, "score_delta")
     ]
-    standings = partial(play_standings, settings.tournament, is_asked=settings.ranks_players)
+    standings = partial(
+        play_standings,
+        settings.tournament,
+        is_asked=settings.ranks_players,
+        is_any_size=settings.finds_bingos,
+    )
     tallies.append(guessing.TryingSettings(_first_plays, partial(_trial, settings), standings))
     tallies.append(spread_of("score", "Spread of scores", among))
     tallies.append(BestPlays("score", "Best plays", best, among, settings=settings))
@@ -263,6 +268,13 @@ def _under_tournament_rules() -> str:
     return _or_plain_rules(f"To read it, pass {options.RULES.set_to('tournament')}")
 
 
+def _as_adjustments() -> str:
+    return _or_plain_rules(
+        'To count it, write each as a negative number in a column called "adjustment", and pass '
+        f"{options.RULES.set_to('tournament')}"
+    )
+
+
 def _without_such_plays() -> str:
     return "Delete the plays that it calls void or withdrawn. If they count, rename the column."
 
@@ -278,8 +290,9 @@ _WITHDRAWALS = Unread(
     _without_such_plays,
     rf"(?i)^\s*({VOID_WORDS}|withdrawn|(challenged )?off)\W*$",
 )
+_PENALTIES = Unread("penalt", _as_adjustments, "[1-9]", settled_by=("adjustment",))
 _FLAGGED_WITHDRAWALS = Unread("^(is)?(void|withdrawn|challengedoff)$", _without_such_plays, "[^0]")
-_TOURNAMENT_COLUMNS = (
+_BLANKS, _BINGO, _ADJUSTMENT, _TURN = (
     Column(
         "blanks",
         "Positions of blank tiles, such as `1;4`",
@@ -302,7 +315,7 @@ _TOURNAMENT_COLUMNS = (
         "whole number",
         "rule",
         wordings=(Wording(("adjustments?|adj",), "points|pts|score"),),
-        resembles="^adj$|adjust|penalt",
+        resembles="^adj$|adjust",
     ),
     Column(
         "turn",
@@ -337,7 +350,7 @@ SCRABBLE = RowJob(
             ),
             wordings=(Wording(("letters?|tiles?", _MULTIPLIER_WORDS)),),
             is_notation=True,
-            resembles=f"^([dtq]ls?|lm)$|(double|triple)letter|^(?!.*word(?!letter)).*({_PREMIUM})",
+            resembles=f"^(([dtq]ls?\\W?)+|lm)$|(double|triple)letter|^(?!.*word(?!letter)).*({_PREMIUM})",
         ),
         Column(
             "word_multiplier",
@@ -348,7 +361,7 @@ SCRABBLE = RowJob(
             aliases=("word_mult", "word_premium", "word_factor", "مضاعف الكلمة"),
             wordings=(Wording(("word", _MULTIPLIER_WORDS)),),
             is_notation=True,
-            resembles=f"^([dtq]ws?|wm)$|(double|triple)word|^(?!.*(letter|tile)).*({_PREMIUM})",
+            resembles=f"^(([dtq]ws?\\W?)+|wm)$|(double|triple)word|^(?!.*(letter|tile)).*({_PREMIUM})",
         ),
         replace(
             columns.RECORDED_SCORE,
@@ -386,8 +399,11 @@ SCRABBLE = RowJob(
     views=_views,
     recorded="recorded_score",
     unread=(
-        *(Unread(own.resembles, _under_tournament_rules) for own in _TOURNAMENT_COLUMNS[:3]),
-        *(_SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),
+        # Only among the blanks' positions does 0 say something.
+        Unread(_BLANKS.resembles, _under_tournament_rules),
+        Unread(_BINGO.resembles, _under_tournament_rules, "[^0.]"),
+        Unread(_ADJUSTMENT.resembles, _under_tournament_rules, "[^0.]"),
+        *(_PENALTIES, _SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),
     ),
 )
 # For a user who has asked for the plain rules, whatever the other columns say.
@@ -398,7 +414,7 @@ TOURNAMENT = replace(
     reads=(
         replace(SCRABBLE.column("word"), excused_by="adjustment"),
         *SCRABBLE.reads[1:],
-        *_TOURNAMENT_COLUMNS,
+        *(_BLANKS, _BINGO, _ADJUSTMENT, _TURN),
     ),
     adds=(
         *SCRABBLE.adds[:5],
@@ -412,7 +428,7 @@ TOURNAMENT = replace(
     },
     score=score_tournament,
     tallies=partial(_tallies, among="has_word"),
-    unread=(_SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),
+    unread=(_PENALTIES, _SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),
 )
 
 

@@ -45,7 +45,7 @@ class DoubtKind(Enum):
     unknown_winner = "The named winner is neither player."
     winner_mismatch = "The named winner, or the stated result, does not fit the scores."
     open_penalty = "A game has a penalty, which its scores may or may not include."
-    unclear_remark = "A result or a status cannot be understood."
+    unclear_remark = "A result or a status cannot be understood, or a word may mean a pass."
     unread_column = "A column that is not read seems to bear on the standings."
     separate_groups = "Groups of players never meet, and are ranked together."
     knockout = "The standings are not the finishing order of the knockout."

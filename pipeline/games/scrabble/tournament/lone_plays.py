@@ -19,13 +19,22 @@ from pipeline.columns.arrays import Ints, to_arrow, to_integers, to_mask
 from pipeline.columns.frames import TEXT, as_column, frame_of
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.games.scrabble.tournament.checks.logs import games_on_several_dates
+from pipeline.columns.wordings import words_of
+from pipeline.games.scrabble.tournament.checks.columns import (
+    doubts_of_people,
+    split_off_unread,
+    with_division_among,
+)
+from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES
+from pipeline.games.scrabble.tournament.checks.logs import games_cut_up
 from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
 from pipeline.games.scrabble.tournament.doubts import Doubt
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.nights import dates_and_nights, event_numbers, without_times
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.seats import distinct_names
+from pipeline.games.scrabble.tournament.sheet_rows import UNREAD
+from pipeline.games.scrabble.tournament.sheets import unread_headers
 from pipeline.games.scrabble.tournament.statistics import MIS_SCORING, mis_scoring
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
@@ -36,12 +45,18 @@ _PLACE = ["tournament", "date", "division", "round", "table"]
 # A longer log is ranked only if an option asks, since that would take most of its run.
 _MOST_PLAYS_UNASKED = 100_000
 _LONGEST_WORD_MADE_TWICE = 2
+# What people write for a turn without a play. Each is a word as well.
+_NO_PLAYS = ["PASS", "PASSED", "EXCHANGE", "EXCHANGED", "EXCH"]
+# The columns that are not read are looked at only this far, since it takes time.
+_MOST_UNREAD = 20
+_OF_A_PLAY = {"word", "letter", "score", "points", "turn", "table", "blanks", "bingo"}
 _TOTALS = {
     ROW_ORDER: "min",
     "file": "first",
     "line": "first",
     "last_line": "last",
     "repeated_line": "max",
+    "idle_line": "max",
     "rows": "sum",
     "total": "sum",
     "recorded": "sum",
@@ -52,13 +67,15 @@ _TOTALS = {
 }
 
 
-def play_standings(tournament: Tournament, doubts: Sequence[Doubt], *, is_asked: bool) -> ByKey:
+def play_standings(
+    tournament: Tournament, doubts: Sequence[Doubt], *, is_asked: bool, is_any_size: bool
+) -> ByKey:
     """The tally that adds up each player's plays in each game, and ranks the players.
 
     Unless it `is_asked` for, it ranks only what looks like a tournament.
     """
-    most = np.inf if is_asked else _MOST_PLAYS_UNASKED
-    by_turn = partial(_add_up, keys=["batch", "game", "player", "turn"])
+    most = np.inf if is_asked or is_any_size else _MOST_PLAYS_UNASKED
+    by_turn = partial(_add_up, keys=["batch", "file", "game", "player", "turn"])
     report = partial(_report, tournament, doubts, is_asked)
     return ByKey("game", partial(_plays, tournament, most), by_turn, report, most)
 
@@ -92,8 +109,21 @@ def _plays(tournament: Tournament, most: float, scored: Scored) -> pd.DataFrame 
         rows |= mis_scoring(np.where(has_word, deltas, 0))
     if IS_HIDDEN in columns:
         rows[IS_HIDDEN] = to_mask(columns[IS_HIDDEN])
-    plays = frame_of(rows).join(_places(scored))
-    return plays.assign(repeated_line=_repeated_lines(plays, scored))
+    is_idle = scored.workings["normalized_word"].astype(TEXT).isin(_NO_PLAYS).to_numpy() & good
+    if "score_delta" in scored.adds:
+        is_idle &= to_mask(scored.results["score_delta"].is_null())
+    plays = frame_of(rows | _other_columns(scored)).join(_places(scored))
+    return plays.assign(repeated_line=_repeated_lines(plays, scored), idle_line=lines * is_idle)
+
+
+def _other_columns(scored: Scored) -> dict[str, pa.Array]:
+    """The columns of a small batch that may hold a division, a club or the players' ids."""
+    table = scored.batch.table
+    if len(table) > MOST_GAMES:
+        return {}
+    cells = dict(zip(table.column_names, table.columns, strict=True))
+    headers = [header for header in unread_headers(cells) if not words_of(header) & _OF_A_PLAY]
+    return {UNREAD + header: counting_keys(cells[header]) for header in headers[:_MOST_UNREAD]}
 
 
 def _places(scored: Scored) -> pd.DataFrame:
@@ -133,16 +163,29 @@ def _add_up(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     scores = {name: summable(rows[name]) for name in ("total", "recorded") if name in rows}
     rows = rows.assign(**scores)
     keys = [*keys, *rows.columns.intersection(_PLACE)]
-    totals = {name: how for name, how in _TOTALS.items() if name in rows}
+    totals = {name: how for name, how in _TOTALS.items() if name in rows and name not in keys}
+    totals |= dict.fromkeys(rows.filter(regex=f"^{UNREAD}"), "first")
     return rows.groupby(keys, as_index=False, sort=False).agg(totals)
+
+
+def _games_start_again(turns: pd.DataFrame) -> bool:
+    """Whether each file numbers its own games: one game has other players in another file."""
+    game = ["game", *turns.columns.intersection(_PLACE)]
+    in_file = turns.groupby([*game, "file"])["player"].nunique()
+    whole_files = in_file[in_file > 1].groupby(game).agg(["size", "max"])
+    in_all = turns.groupby(game)["player"].nunique().reindex(whole_files.index)
+    return bool(((whole_files["size"] > 1) & (in_all > whole_files["max"])).any())
 
 
 def _seats(turns: pd.DataFrame) -> pd.DataFrame:
     """Add up all the turns of a log to seats that still lack their `event` and `game_id`."""
     turns = turns.sort_values(ROW_ORDER, ignore_index=True)
-    if turns["batch"].any():
+    is_in_several_files = turns["file"].nunique() > 1
+    if turns["batch"].any() or is_in_several_files:
         places = turns.columns.intersection(_PLACE)
         turns[places] = _filled_down(turns[places])
+        if is_in_several_files and _games_start_again(turns):
+            turns["tournament"] = turns["file"]
         turns = _add_up(turns, ["game", "player", "turn"])
     # The words of one numbered turn are one play.
     is_whole_play = (turns["turn"] != "").astype(bool) & turns["best"].notna()
@@ -158,20 +201,23 @@ def _seats(turns: pd.DataFrame) -> pd.DataFrame:
     return seats.assign(ended=True, is_bye=False).sort_values("game_id", kind="stable")
 
 
+def _as_sheet_rows(seats: pd.DataFrame) -> pd.DataFrame:
+    """Each seat as a sheet's row for one player."""
+    nothing = as_column(pa.repeat("", len(seats)))
+    lacking = dict.fromkeys(["tournament", "date", "division", "round"], nothing)
+    rows = seats.assign(**{name: own for name, own in lacking.items() if name not in seats})
+    rows["round_number"] = pd.Series(seats.get("round_number"), seats.index, "Int64")
+    return rows.assign(is_seat=True, opponent="", player_is_bye=False, opponent_is_bye=False)
+
+
 def _with_events(
     seats: pd.DataFrame, tournament: Tournament
 ) -> tuple[pd.DataFrame, list[str], list[Doubt]]:
     """Add `event`, and `night` if there are several. Also gives notices and doubts on the dates."""
     if tournament.name:
         return seats.assign(event=0), [], []
-    if "date" not in seats:
-        return seats, [], []
-    nothing = as_column(pa.repeat("", len(seats)))
-    # Each seat is a sheet's row for one player.
-    lacking = {"tournament": nothing, "round": nothing, "round_number": pd.NA}
-    rows = seats.assign(**{name: own for name, own in lacking.items() if name not in seats})
-    rows = rows.assign(is_seat=True, opponent="", player_is_bye=False, opponent_is_bye=False)
-    rows = rows.assign(**dates_and_nights(rows.astype({"round_number": "Int64"})))
+    rows = _as_sheet_rows(seats)
+    rows = rows.assign(**dates_and_nights(rows))
     if (rows["night"] != "").any():
         seats = seats.assign(night=rows["night"])
     else:
@@ -187,6 +233,10 @@ def _report(
     if not is_asked and not seats.duplicated("game_id", keep=False).mean() > 0.5:
         return Findings()
     seats, notices, of_dates = _with_events(seats, tournament)
-    event = Event(seats, tournament, [*doubts, *of_dates, *games_on_several_dates(seats)])
-    event.notices = [*notices, *event.notices]
+    seats, unread = split_off_unread(seats)
+    rows, of_columns = with_division_among(_as_sheet_rows(seats), unread, tournament)
+    seats["division"] = rows["division"]
+    doubts = [*doubts, *of_dates, *games_cut_up(seats), *doubts_of_people(rows, unread)]
+    event = Event(seats, tournament, doubts)
+    event.notices = [*notices, *of_columns, *event.notices]
     return tournament_findings(event, has_records="recorded" in seats)

@@ -28,12 +28,15 @@ _RESULTS = {
     r"t|tie|tied|d|draw|drawn|drew|=|0?[.,]5|½|1/2|تعادل": TIE,
     r"|-|bye|f|ff|forfeit": _SILENT,
 }
-_VOID = rf"(?i)\W*({VOID_WORDS}|annulled|abandoned|not played)\b"
+_VOID = rf"(?i)\W*(game )?({VOID_WORDS}|annulled|abandoned|not played)( game)?(\W*|\s*[-–:(,;].*)"
+_TWO_NUMBERS, _SPREAD = r"(\d{1,9}|\d?½)\s*[-–:]\s*(\d{1,9}|\d?½)", r"[-+]\d{1,9}"
+# Smaller numbers in a result are the match's points, and not the game's.
+_LEAST_SCORE = 4
 _STANDS = (
     r"(?i)\W*(ok|okay|done|final|finished|complete(d)?|played|confirmed|verified|checked|valid"
     r"|approved|official|entered|signed|yes|y|x|true|1|bye|forfeit|replay(ed)?|rematch)?\W*"
 )
-_NO_PENALTY = r"(?i)[-+]?0*(\.0*)?|no|none|n|false|n/a|[-–—]"
+NOTHING = r"(?i)[-+]?0*(\.0*)?|no|none|n|false|n/a|[-–—]"
 
 
 def _result_of(cell: str) -> int:
@@ -43,15 +46,13 @@ def _result_of(cell: str) -> int:
     [0, 1, 0, 1, 2, -1]
     """
     cell = cell.casefold()
-    if found := re.fullmatch(r"([\d½]+)\s*[-–:]\s*([\d½]+)", cell):
-        own, other = (
-            float(part.replace("½", ".5")) if part != "½" * 2 else 0 for part in found.groups()
-        )
+    if found := re.fullmatch(_TWO_NUMBERS, cell):
+        own, other = (float(part.replace("½", ".5")) for part in found.groups())
         return int(results_of(np.sign(own - other)))
-    if re.fullmatch(r"[-+]\d+", cell):
+    if re.fullmatch(_SPREAD, cell):
         return int(results_of(np.sign(int(cell))))
     for pattern, result in _RESULTS.items():
-        if re.fullmatch(rf"({pattern})(\s.*)?", cell):
+        if re.fullmatch(rf"({pattern})(\s+(by )?[\W\d]*|\W+(by )?(bye|forfeit|on time)\W*)?", cell):
             return result
     return _UNKNOWN
 
@@ -70,6 +71,18 @@ def _said_results(cells: pd.Series, games: pd.DataFrame) -> pd.Series:
     return results
 
 
+def _has_other_numbers(cells: pd.Series, games: pd.DataFrame) -> pd.Series:
+    """Whether each result states scores or a spread that are not those of its row."""
+    scores = cells.str.extract(r"(\d{1,9})\s*[-–:]\s*(\d{1,9})").astype("float64")
+    spreads = cells.str.extract(rf"(?:^|\s)({_SPREAD})$")[0].astype("float64").abs()
+    typed = games[["player_score", "opponent_score"]]
+    high, low = typed.max(axis=1), typed.min(axis=1)
+    has_scores = scores.max(axis=1) >= _LEAST_SCORE
+    differs = has_scores & ((scores.max(axis=1) != high) | (scores.min(axis=1) != low))
+    differs |= scores[0].isna() & (spreads >= _LEAST_SCORE) & (spreads != high - low)
+    return differs & ~games[["is_seat", "is_awarded"]].any(axis=1)
+
+
 def _with_penalties(games: pd.DataFrame, cells: list[pd.Series], said: pd.Series) -> pd.DataFrame:
     """Add `open_penalty`, and take off the scores any penalty that the stated result needs."""
     own, other = (pd.to_numeric(side, errors="coerce").abs().fillna(0) for side in cells)
@@ -80,7 +93,7 @@ def _with_penalties(games: pd.DataFrame, cells: list[pd.Series], said: pd.Series
     is_due = is_deciding & (said == with_penalty)
     is_settled = is_due | (is_deciding & (said == as_typed))
 
-    written = [side.mask(side.str.fullmatch(_NO_PENALTY)) for side in cells]
+    written = [side.mask(side.str.fullmatch(NOTHING)) for side in cells]
     penalties = written[0].fillna(written[1]).mask(is_settled)
     return games.assign(
         player_score=games["player_score"] - own * is_due,
@@ -94,8 +107,8 @@ def with_remarks(games: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     if frame.columns.intersection(REMARKS).empty:
         return games
     results, statuses, flags = (_cells(frame, name) for name in REMARKS[:3])
-    is_void = results.str.match(_VOID) | statuses.str.match(_VOID)
-    is_void |= (flags != "") & flags.str.casefold().map(TRUTH).ne(TRUTH["false"])
+    is_void = results.str.fullmatch(_VOID) | statuses.str.fullmatch(_VOID)
+    is_void |= flags.str.fullmatch(rf"{_VOID}|[x✓✔]") | flags.str.casefold().map(TRUTH).eq(1)
     said = _said_results(results, games).mask(is_void, _SILENT)
 
     is_played = ~games["is_blank"] & ~is_void
@@ -103,7 +116,10 @@ def with_remarks(games: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     unclear = unclear.mask(
         is_played & ~statuses.str.fullmatch(_STANDS), 'status "' + statuses + '"'
     )
-    is_odd = (is_played & (said == _UNKNOWN)) | (games["is_blank"] & (said >= 0))
+    is_other_flag = ~flags.str.fullmatch(NOTHING) & ~flags.str.casefold().isin(TRUTH)
+    unclear = unclear.mask(is_played & is_other_flag, 'void "' + flags + '"')
+    is_unknown = (said == _UNKNOWN) | _has_other_numbers(results, games)
+    is_odd = (is_played & is_unknown) | (games["is_blank"] & (said >= 0))
     unclear = unclear.mask(is_odd, 'recorded_result "' + results + '"')
 
     winners = _said_results(games["winner"].astype(str), games)

@@ -140,6 +140,9 @@ def _pending_and_accepted(event: Event) -> Findings:
     )
     if pending:
         findings.remarks.append(f"{counted(pending, 'game is', 'games are')} still to be played")
+    is_void = seats["complete"] & ~seats["counts"] & seats.get("is_called_void", False)
+    if void := seats.loc[is_void, "game_id"].nunique():
+        findings.remarks.append(f"{counted(void, 'game is', 'games are')} void")
     if event.tournament.accepted:
         findings.remarks.append(f"{counted(accepted, 'doubt')} {was(accepted)} accepted")
     return findings

@@ -20,14 +20,16 @@ A source may add these. `with_every_column` fills in those marked *.
     best*           The score of the player's best play
     result, spread, is_void
                     From a sheet, which decides its own games. A void game counts as nothing.
+    is_called_void  The sheet itself says that the game is void
     is_pending      The game is paired but still to be played, and so is void for now
     forfeits        This side gave the game up
     is_twin         The game is typed twice with different scores, and both rows are refused
     is_hidden       A spreadsheet hides some row of the seat's
     file, line      Where the input has the game
     stage, finish   From a knockout: the game's stage, and how far it takes the player
-    last_line, rows, repeated_line
-                    From a log of words: the seat's last row, how many it has, and any typed twice
+    last_line, rows, repeated_line, idle_line
+                    From a log of words: the seat's last row, how many it has, any that is typed
+                    twice, and any whose word may mean a pass
     has_surplus     From moves: they show more of a tile than the set has
     event_name, spread_cap, penalty, roster_line
                     From tournament software. `roster.py` describes the last.
@@ -92,7 +94,7 @@ def distinct_names(names: pd.Series, places: pd.DataFrame) -> pd.Series:
     if places.empty:
         return names
     games = places.assign(name=names).drop_duplicates()
-    is_shared = names.isin(games.loc[games.duplicated("name"), "name"])
+    is_shared = names.isin(games.loc[games.duplicated("name"), "name"]) & (names != "").astype(bool)
     if not is_shared.any():
         return names
     labels = pd.Series("", names.index[is_shared], TEXT)
@@ -102,13 +104,24 @@ def distinct_names(names: pd.Series, places: pd.DataFrame) -> pd.Series:
     return names.mask(is_shared, names + " (" + labels.str.removeprefix(", ") + ")")
 
 
-def names_of_games(names: pd.Series, places: pd.DataFrame) -> pd.Series:
-    """`distinct_names` for each move. An empty place is that of the game's other moves."""
+def names_of_games(names: pd.Series, places: pd.DataFrame, players: pd.Series) -> pd.Series:
+    """`distinct_names` for each move. An empty place is that of the game's other moves.
+
+    Where a game's players have about one move in each round, its rounds are only its turns.
+    """
     places = places.loc[:, places.ne("").any().astype(bool)]
     if places.empty:
         return names
     places = places.mask(places.eq("").astype(bool)).groupby(names).ffill()
-    return distinct_names(names, places.groupby(names).bfill().fillna(""))
+    places = places.groupby(names).bfill().fillna("")
+    for column in places.columns.intersection(["round", "stated_round"]):
+        moves = players.groupby([names, places[column], players]).transform("size")
+        in_round = players.groupby([names, places[column]]).transform("nunique")
+        in_game = players.groupby(names).transform("nunique")
+        keeps_its_players = in_game == in_round.groupby(names).transform("max")
+        are_turns = keeps_its_players & (moves.groupby(names).transform("median") == 1)
+        places[column] = places[column].mask(are_turns, "")
+    return distinct_names(names, places)
 
 
 def stated_rounds(seats: pd.DataFrame) -> pd.arrays.IntegerArray:

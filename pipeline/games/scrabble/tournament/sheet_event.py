@@ -17,8 +17,9 @@ from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
 from pipeline.games.scrabble.tournament.checks.columns import (
     column_doubts,
-    division_among,
+    split_off_unread,
     stages_among,
+    with_division_among,
 )
 from pipeline.games.scrabble.tournament.checks.rows import row_doubts
 from pipeline.games.scrabble.tournament.director import Tournament
@@ -26,8 +27,8 @@ from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubt_in
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.nights import event_numbers
 from pipeline.games.scrabble.tournament.records import match_records
-from pipeline.games.scrabble.tournament.sheet_rows import SIDES, UNREAD, interleaved, numbered_games
-from pipeline.option_names import column_from, columns_from
+from pipeline.games.scrabble.tournament.sheet_rows import SIDES, interleaved, numbered_games
+from pipeline.option_names import columns_from
 from pipeline.summary.model import MOST_EXAMPLES
 from pipeline.tables.reading.base import IS_HIDDEN
 
@@ -38,8 +39,6 @@ _OF_GAME = [
     *("round_number", "file", "line", "refused", "is_pending", "is_twin"),
     *("spread_cap", "event_name", "stage", IS_HIDDEN),
 ]
-# Each is looked at for what it may say of the standings, which takes time.
-_MOST_UNREAD = 100
 _OF_FAULT = ["game_id", "file", "line", "night", "error_code", "error_message", "is_twin"]
 
 
@@ -82,6 +81,8 @@ def _seats(games: pd.DataFrame) -> pd.DataFrame:
         is_void=(games["result"].isna() & ~games["refused"]).to_numpy().repeat(2),
         ended=True,
     )
+    if "is_void" in games:
+        seats["is_called_void"] = games["is_void"].to_numpy().repeat(2)
     if "player_penalty" in games:
         seats["penalty"] = interleaved(
             games["player_penalty"].to_numpy("int64", na_value=0),
@@ -141,21 +142,11 @@ def _with_unread_columns(
 
     Returns the rows, those columns under their own headers, and a notice of such a division.
     """
-    unread = games.filter(regex=f"^{UNREAD}")
-    games = games.drop(columns=unread.columns)
-    unread = unread.rename(columns=lambda name: name.removeprefix(UNREAD)).fillna("")
-    unread = unread.loc[:, unread.ne("").any().astype(bool)].iloc[:, :_MOST_UNREAD]
+    games, unread = split_off_unread(games)
     if (stages := stages_among(unread)) is not None:
         games = games.assign(stage=stages)
-    if unread.empty or not tournament.finds_divisions or (games["division"] != "").any():
-        return games, unread, []
-    if (header := division_among(games, unread)) is None:
-        return games, unread, []
-    notice = (
-        f'The column "{header}" is the division, since its players never meet. To rank them all '
-        f"together, pass {column_from('division', '')}."
-    )
-    return games.assign(division=unread[header]), unread, [notice]
+    games, notices = with_division_among(games, unread, tournament)
+    return games, unread, notices
 
 
 def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
@@ -167,8 +158,8 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     games = rows[~is_repeat].reset_index(drop=True) if is_repeat.any() else rows
     games = _with_files_joined(games)
     events, notices, of_dates = event_numbers(games)
-    games, unread, of_columns = _with_unread_columns(games.assign(event=events), tournament)
-    games = numbered_games(games)
+    games = numbered_games(games.assign(event=events))
+    games, unread, of_columns = _with_unread_columns(games, tournament)
     if len(games) > 1 and games["is_seat"].all() and games["game_id"].is_unique:
         option = columns_from({"opponent": "HEADER", "opponent_score": "HEADER"})
         raise ScorepipeError(

@@ -21,7 +21,7 @@ from pipeline.columns.arrays import Values, labels_for_codes, null_unless, to_ar
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import counting_keys
-from pipeline.columns.names import name_key, unnumbered
+from pipeline.columns.names import name_key, unnumbered, without_repeats
 from pipeline.columns.text import as_text
 from pipeline.columns.wordings import Wording
 from pipeline.engine.grouped import GroupedJob
@@ -30,6 +30,7 @@ from pipeline.games.scrabble import columns
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, RESULTS, WIN, results_of
 from pipeline.games.scrabble.tournament.checklist import with_checklist
+from pipeline.games.scrabble.tournament.checks.columns import is_of_ids
 from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES
 from pipeline.games.scrabble.tournament.comparing import compare_games
 from pipeline.games.scrabble.tournament.remarks import ADDED
@@ -145,7 +146,8 @@ def unread_headers(headers: Iterable[str]) -> list[str]:
     return [
         header
         for header, own in typed.items()
-        if own not in ours and name_key(own) not in by_name and wanted.found_in([own]) <= by_name
+        if own not in ours and name_key(own) not in by_name
+        if wanted.found_in([own]) <= by_name or is_of_ids(own)
     ]
 
 
@@ -166,7 +168,7 @@ def decided_rows(scored: Scored, unread: Mapping[str, Values]) -> pd.DataFrame:
 
 def _collect_games(scored: Scored) -> Counts:
     table = scored.batch.table
-    cells = dict(zip(table.column_names, table.columns, strict=True))
+    cells = dict(zip(without_repeats(table.column_names), table.columns, strict=True))
     headers = unread_headers(cells) if len(table) <= MOST_GAMES else []
     return {"games": [decided_rows(scored, {header: cells[header] for header in headers})]}
 
@@ -217,7 +219,8 @@ SHEET = GroupedJob[TournamentSettings](
             "winner",
             "Who is said to have won; it may stand in for `player`",
             need="extra",
-            aliases=("winnername", "won_by"),
+            aliases=("winnername", "won_by", "who_won", "awarded_to"),
+            wordings=(Wording(("winner",), "game|match|name"),),
             is_key=True,
         ),
         Column(
@@ -282,7 +285,7 @@ SHEET = GroupedJob[TournamentSettings](
         ),
         Column(
             "void",
-            "The game does not count, unless this is empty or false",
+            "The game does not count if this is true",
             need="extra",
             aliases=("is_void", "voided", "cancelled", "canceled"),
         ),

@@ -5,8 +5,17 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pipeline.games.scrabble.option_names import RANK_BY
 from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
-from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.doubts import (
+    Doubt,
+    DoubtKind,
+    Guess,
+    doubt_in,
+    lines_of,
+    marks_of,
+)
+from pipeline.option_names import column_from
 from pipeline.wording import in_words
 
 # By event and player: the number of games in each division.
@@ -30,14 +39,18 @@ def misplaced_games(attendance: Attendance) -> Iterator[Doubt]:
         if entry["division"]:
             games_by_division[entry["event"], entry["player"]][entry["division"]] = entry["games"]
 
+    is_playoff = (seats["round_number"].isna() & (seats.get("round", "") != "")).astype(bool)
+    between_groups = list(_playoffs_between_groups(seats[is_playoff], seats[~is_playoff]))
+    yield from between_groups[-1:]
+
     lacks_one = seats["event"].isin(in_a_division["event"]) & (seats["division"] == "").astype(bool)
+    lacks_one &= ~(is_playoff & bool(between_groups))
     for sides in grouped(seats[lacks_one], ["game_id"]):
         home = _home_division(sides, games_by_division)
         advice = f"It is probably {home}; fill that in." if home else "Fill it in."
         message = f"The division is empty on {lines_of(sides)}, so the game is ranked apart."
         yield _moving(sides, home, DoubtKind.no_division, f"{message} {advice}")
 
-    is_playoff = (seats["round_number"].isna() & (seats.get("round", "") != "")).astype(bool)
     is_stray = seats["entry"].isin(movers.index[movers["games"] == 1]) & ~lacks_one & ~is_playoff
     their_games = seats[seats["game_id"].isin(seats.loc[is_stray, "game_id"])]
     all_stray = is_stray[their_games.index].groupby(their_games["game_id"]).transform("all")
@@ -51,6 +64,23 @@ def misplaced_games(attendance: Attendance) -> Iterator[Doubt]:
             f"{in_words([side['player'] for side in sides])} in division {sides[0]['division']}."
         )
         yield _moving(sides, home, DoubtKind.two_divisions, f"{message} {advice}")
+
+
+def _playoffs_between_groups(playoffs: pd.DataFrame, others: pd.DataFrame) -> Iterator[Doubt]:
+    """Find games in named rounds that join two divisions, and have none of their own."""
+    homes = others.drop_duplicates(["event", "person"])[["event", "person", "division"]]
+    playoffs = playoffs.merge(homes.rename(columns={"division": "home"}))
+    for sides in grouped(playoffs, ["game_id"], "home"):
+        groups = list(dict.fromkeys(side["home"] for side in sides))
+        if len(groups) > 1 and sides[0]["division"] in ("", *groups):
+            together = f"{column_from('division', '')} {RANK_BY.set_to('knockout')}"
+            message = (
+                f"The game on {lines_of(sides)} joins players of {in_words(groups)}, which are "
+                f"ranked apart. If they are groups of one event, pass {together}. Otherwise give "
+                "the game a division of its own, or accept this doubt."
+            )
+            doubt = doubt_in(sides, DoubtKind.knockout, message)
+            yield doubt._replace(marks=marks_of(playoffs, playoffs["game_id"]))
 
 
 def _home_division(sides: list[Seat], games_by_division: _GamesByDivision) -> str | None:

@@ -23,7 +23,7 @@ from pipeline.games.scrabble.tournament.doubts import (
 from pipeline.option_names import column_from
 from pipeline.wording import in_words
 
-_MOST_PLAYERS = 4
+_MOST_PLAYERS, _MOST_WORDS_IN_TURN = 4, 3
 # With more misplaced rows than this, their causes are not looked for one by one.
 _MOST_STRAYS_TRACED = 200
 
@@ -44,6 +44,7 @@ def log_doubts(seats: pd.DataFrame, attendance: Attendance, people: Collection[s
         *strays,
         *_joined_games(others),
         *_repeated_plays(seats),
+        *_turns_without_a_play(seats),
         *_impossible_bags(seats),
         *_reversed_results(seats),
     ]
@@ -125,26 +126,41 @@ def _joined_games(seats: pd.DataFrame) -> Iterator[Doubt]:
         yield doubt._replace(games=(), marks=marks_of(seats, crowded))
 
 
-def games_on_several_dates(seats: pd.DataFrame) -> Iterator[Doubt]:
-    """Find a log whose dates may be those of its plays, so that they cut long games up.
+def games_cut_up(seats: pd.DataFrame) -> Iterator[Doubt]:
+    """Find a log whose dates or rounds may be those of its plays, so that they cut games up.
 
     `seats` are not yet decided, and have `number`, the game's own. Wherever a number comes again
-    on another date, it has the same players.
+    on another date, it has the same players. So it does in another round, with a turn's few words.
     """
-    if "date" not in seats:
+    places = seats.columns.intersection(["tournament", "date", "division", "round", "table"])
+    for column in places.intersection(["date", "round"]):
+        keys = ["number", *places.drop(["date", column], errors="ignore")]
+        again = seats[seats.groupby(keys)[column].transform("nunique") > 1]
+        if again.empty or again.groupby(keys)["player"].nunique().max() > 2:
+            continue
+        if column == "round" and again["rows"].median() > _MOST_WORDS_IN_TURN:
+            continue
+        first = again.iloc[0]
+        message = (
+            f'The game "{first["number"]}" has the same players under several {column}s, and '
+            f"counts once for each. If it is one game, pass {column_from(column, '')}. Otherwise "
+            "accept this doubt."
+        )
+        kind = DoubtKind[f"wrong_{column}"]
+        doubt = Doubt(kind, "", message, first["file"], int(first["line"]), "", None)
+        yield doubt._replace(marks=marks_of(seats, again["game_id"]))
+
+
+def _turns_without_a_play(seats: pd.DataFrame) -> Iterator[Doubt]:
+    if "idle_line" not in seats:
         return
-    keys = ["number", *seats.columns.intersection(["tournament", "division", "round", "table"])]
-    again = seats[seats.groupby(keys)["date"].transform("nunique") > 1]
-    if again.empty or again.groupby(keys)["player"].nunique().max() > 2:
-        return
-    first = again.iloc[0]
-    message = (
-        f'The game "{first["number"]}" has the same players on several dates, and counts '
-        f"once for each. If it is one long game, pass {column_from('date', '')}. Otherwise "
-        "accept this doubt."
-    )
-    doubt = Doubt(DoubtKind.wrong_date, "", message, first["file"], int(first["line"]), "", None)
-    yield doubt._replace(marks=marks_of(seats, again["game_id"]))
+    for sides in grouped(seats[seats["idle_line"] > 0], ["game_id"], "idle_line"):
+        sides = [side | {"line": side["idle_line"]} for side in sides]
+        message = (
+            f"The word on {lines_of(sides)} may mean a pass or an exchange, and was scored. If it "
+            "does, delete the row. If it was played, accept this doubt."
+        )
+        yield doubt_in(sides, DoubtKind.unclear_remark, message)
 
 
 def _repeated_plays(seats: pd.DataFrame) -> Iterator[Doubt]:
