@@ -1,8 +1,10 @@
 """The public functions that make a tournament's tables from a scored frame."""
 
+import inspect
 import warnings
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Concatenate, ParamSpec
 
 import pandas as pd
 
@@ -22,29 +24,19 @@ from pipeline.games.scrabble.api.functions import (
 )
 from pipeline.games.scrabble.board.job import MOVES
 from pipeline.games.scrabble.planning import with_records
-from pipeline.games.scrabble.tournament.director import Accepted, RankBy, SpreadCap, load_tournament
+from pipeline.games.scrabble.tournament.director import Accepted, RankBy, load_tournament
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.summary.model import MOST_EXAMPLES
 from pipeline.tables.arguments import public
 from pipeline.tables.frames import as_frame, warn_of
 
-
-class _Choices(NamedTuple):
-    """The arguments that all these functions hand to `load_tournament`."""
-
-    spread_cap: SpreadCap
-    byes: SideTable | None
-    rulings: SideTable | None
-    names: Names
-    bye_spread: int | None
-    accept: Accepted
-    rank_by: RankBy
-    min_games: int
+Arguments = ParamSpec("Arguments")
 
 
-@public
-def standings(
+def _event_table(
+    name: str,
+    /,
     scored: pd.DataFrame,
     *,
     spread_cap: int | Sequence[int] | None = None,
@@ -57,7 +49,7 @@ def standings(
     rank_by: RankBy = "wins",
     min_games: int = 0,
 ) -> pd.DataFrame:
-    """Rank the players of a scored frame, from its own columns.
+    """Make one table of the event.
 
     Args:
         scored: What `score_results` or `score_moves` gave. It may have been merged, filtered or
@@ -73,203 +65,21 @@ def standings(
             `knockout` ranks first by the stage reached.
         min_games: A player with fewer games is listed below the others, without a rank.
 
-    Returns:
-        One row for each division and player, in order of rank.
-
     Raises:
         ScorepipeError: The frame is not scored, or a side table is wrong.
-
-    Example:
-        >>> game = dict(player="Wren", player_score=338, opponent="Otter", opponent_score=454)
-        >>> standings(score_results(pd.DataFrame([game])))["player"].tolist()
-        ['Otter', 'Wren']
     """
-    choices = _Choices(spread_cap, byes, rulings, names, bye_spread, accept, rank_by, min_games)
-    return _event_table("standings", scored, choices, records)
-
-
-@public
-def tournament_games(
-    scored: pd.DataFrame,
-    *,
-    spread_cap: int | Sequence[int] | None = None,
-    byes: SideTable | None = None,
-    rulings: SideTable | None = None,
-    names: Names = None,
-    bye_spread: int | None = None,
-    accept: Accepted = None,
-    records: Paths = (),
-    rank_by: RankBy = "wins",
-    min_games: int = 0,
-) -> pd.DataFrame:
-    """List both sides of each game, as `--games` does.
-
-    Args:
-        scored: What `score_results` or `score_moves` gave.
-        spread_cap: As for `standings`.
-        byes: As for `standings`.
-        rulings: As for `standings`.
-        names: As for `standings`.
-        bye_spread: As for `standings`.
-        accept: As for `standings`.
-        records: As for `standings`.
-        rank_by: As for `standings`.
-        min_games: As for `standings`.
-
-    Returns:
-        One row for each game and player.
-
-    Raises:
-        ScorepipeError: The frame is not scored, or a side table is wrong.
-
-    Example:
-        >>> from pipeline import read_results
-        >>> scored = score_results(read_results("sample_data/weekend_open.csv"))
-        >>> len(tournament_games(scored))
-        200
-    """
-    choices = _Choices(spread_cap, byes, rulings, names, bye_spread, accept, rank_by, min_games)
-    return _event_table("games", scored, choices, records)
-
-
-@public
-def tournament_statistics(
-    scored: pd.DataFrame,
-    *,
-    spread_cap: int | Sequence[int] | None = None,
-    byes: SideTable | None = None,
-    rulings: SideTable | None = None,
-    names: Names = None,
-    bye_spread: int | None = None,
-    accept: Accepted = None,
-    records: Paths = (),
-    rank_by: RankBy = "wins",
-    min_games: int = 0,
-) -> pd.DataFrame:
-    """Work out each player's averages, highs and lows, as `--stats` does.
-
-    Args:
-        scored: What `score_results` or `score_moves` gave.
-        spread_cap: As for `standings`.
-        byes: As for `standings`.
-        rulings: As for `standings`.
-        names: As for `standings`.
-        bye_spread: As for `standings`.
-        accept: As for `standings`.
-        records: As for `standings`.
-        rank_by: As for `standings`.
-        min_games: As for `standings`.
-
-    Returns:
-        One row for each row of the standings.
-
-    Raises:
-        ScorepipeError: The frame is not scored, or a side table is wrong.
-
-    Example:
-        >>> from pipeline import read_results
-        >>> scored = score_results(read_results("sample_data/weekend_open.csv"))
-        >>> len(tournament_statistics(scored))
-        25
-    """
-    choices = _Choices(spread_cap, byes, rulings, names, bye_spread, accept, rank_by, min_games)
-    return _event_table("stats", scored, choices, records)
-
-
-@public
-def tournament_doubts(
-    scored: pd.DataFrame,
-    *,
-    spread_cap: int | Sequence[int] | None = None,
-    byes: SideTable | None = None,
-    rulings: SideTable | None = None,
-    names: Names = None,
-    bye_spread: int | None = None,
-    accept: Accepted = None,
-    records: Paths = (),
-    rank_by: RankBy = "wins",
-    min_games: int = 0,
-) -> pd.DataFrame:
-    """List what may make the standings wrong, as `--doubts` does.
-
-    Args:
-        scored: What `score_results` or `score_moves` gave.
-        spread_cap: As for `standings`.
-        byes: As for `standings`.
-        rulings: As for `standings`.
-        names: As for `standings`.
-        bye_spread: As for `standings`.
-        accept: As for `standings`.
-        records: As for `standings`.
-        rank_by: As for `standings`.
-        min_games: As for `standings`.
-
-    Returns:
-        One row for each doubt. Its `line` is the frame's `source_line`, or else counts its rows
-        from 1.
-
-    Raises:
-        ScorepipeError: The frame is not scored, or a side table is wrong.
-
-    Example:
-        >>> from pipeline import read_results
-        >>> scored = score_results(read_results("sample_data/result_sheet.csv"))
-        >>> tournament_doubts(scored)["code"].tolist()
-        ['winner_mismatch', 'double_booked']
-    """
-    choices = _Choices(spread_cap, byes, rulings, names, bye_spread, accept, rank_by, min_games)
-    return _event_table("doubts", scored, choices, records)
-
-
-@public
-def season_table(
-    scored: pd.DataFrame,
-    *,
-    spread_cap: int | Sequence[int] | None = None,
-    byes: SideTable | None = None,
-    rulings: SideTable | None = None,
-    names: Names = None,
-    bye_spread: int | None = None,
-    accept: Accepted = None,
-    records: Paths = (),
-    rank_by: RankBy = "wins",
-    min_games: int = 0,
-) -> pd.DataFrame:
-    """Rank the players over all events and divisions, as `--season` does.
-
-    Args:
-        scored: What `score_results` or `score_moves` gave.
-        spread_cap: As for `standings`.
-        byes: As for `standings`.
-        rulings: As for `standings`.
-        names: As for `standings`.
-        bye_spread: As for `standings`.
-        accept: As for `standings`.
-        records: As for `standings`.
-        rank_by: As for `standings`.
-        min_games: As for `standings`.
-
-    Returns:
-        One row for each player, in order of rank, with averages and the latest move.
-
-    Raises:
-        ScorepipeError: The frame is not scored, or a side table is wrong.
-
-    Example:
-        >>> from pipeline import read_results
-        >>> scored = score_results(read_results("sample_data/club_nights.csv"))
-        >>> int(season_table(scored)["events"].max())
-        4
-    """
-    choices = _Choices(spread_cap, byes, rulings, names, bye_spread, accept, rank_by, min_games)
-    return _event_table("season", scored, choices, records)
-
-
-def _event_table(
-    name: str, scored: pd.DataFrame, choices: _Choices, records: Paths
-) -> pd.DataFrame:
     setup = Setup.of()
-    tournament = load_tournament(setup, **choices._asdict())
+    tournament = load_tournament(
+        setup,
+        spread_cap=spread_cap,
+        byes=byes,
+        rulings=rulings,
+        names=names,
+        bye_spread=bye_spread,
+        accept=accept,
+        rank_by=rank_by,
+        min_games=min_games,
+    )
     scored = _upgraded(scored)
     if paths := listed_paths(records):
         if "words_formed" in scored:
@@ -281,6 +91,37 @@ def _event_table(
     if name != "doubts":
         warn_of(doubt.message for doubt in event.doubts[:MOST_EXAMPLES])
     return as_frame(with_integer_keys(findings.tables[name](), integer_keys(scored)))
+
+
+def _published(
+    make: Callable[Concatenate[str, Arguments], pd.DataFrame], table: str, name: str, summary: str
+) -> Callable[Arguments, pd.DataFrame]:
+    """The public function of that `name`, which makes one table."""
+    function = public(partial(make, table))
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = __name__
+    function.__doc__ = summary + "\n" + (inspect.getdoc(make) or "").partition("\n")[2]
+    return function
+
+
+standings = _published(
+    _event_table, "standings", "standings", "Rank the players of each division, a row for each."
+)
+season_table = _published(
+    _event_table, "season", "season_table", "Rank the players over all events and divisions."
+)
+tournament_games = _published(
+    _event_table, "games", "tournament_games", "List both sides of each game, a row for each."
+)
+tournament_statistics = _published(
+    _event_table, "stats", "tournament_statistics", "Give each player's averages, highs and lows."
+)
+tournament_doubts = _published(
+    _event_table,
+    "doubts",
+    "tournament_doubts",
+    "List what may make the standings wrong. `line` is the `source_line`, or counts rows from 1.",
+)
 
 
 def _upgraded(scored: pd.DataFrame) -> pd.DataFrame:

@@ -1,139 +1,83 @@
-"""The report's cross-table: a row for each player, with their result and opponent in each round.
+"""The report's cross-table: the players' cards, with a column for each round."""
 
-It is built from plain rows and is meant to be read, so a large event gets none.
-"""
-
-from collections import defaultdict
-from typing import Any
-
-import pandas as pd
-
-from pipeline.columns.frames import TEXT, to_records
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import RESULTS
+from pipeline.games.scrabble.tournament.cards import (
+    Division,
+    Game,
+    Marks,
+    Player,
+    divisions_by_event,
+)
 from pipeline.games.scrabble.tournament.event import Event
-from pipeline.games.scrabble.tournament.seats import is_forfeit, is_to_play
-from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Section
+from pipeline.summary.model import MOST_GROUPS, Drawing, Findings, Priority, Row, Section
 from pipeline.tables.sources import in_natural_order
 
-_ENTRY = ["event", "division", "player"]
-_READ = [*_ENTRY, "game_id", "round", "result", "total", "margin", "spread", "counts", "played"]
-_READ += ["is_forfeit", "is_to_play"]
-_MOST_SEATS = 20_000
-_MOST_ROUNDS = 60
+# It is meant to be read, so a larger event gets none.
+_MOST_SEATS, _MOST_ROUNDS = 20_000, 60
+_RESULTS_BY_LETTER = {result[0].upper(): result for result in RESULTS}
 
 
-def _too_large() -> str:
-    return (
-        "The cross-table is left out, since it would be too large to read; "
-        f"{options.GAMES.with_placeholder()} lists every game."
-    )
+def _heading(label: str, division: Division) -> str:
+    if label[:1].isdigit():
+        return f"round_{label}" if division.has_rounds else f"game_{label}"
+    # The space keeps a round's name apart from the row's other keys, such as `rank`.
+    return f"{label} "
 
 
-def _outcome(seat: dict[str, Any], others: list[dict[str, Any]]) -> dict[str, Any]:
-    """One game as this seat's player saw it. `others` are the game's other seats."""
+def _outcome(game: Game, division: Division) -> Row:
     return {
-        "round": seat["round"],
-        "opponent": ", ".join(other["player"] for other in others),
-        "result": RESULTS[seat["result"]] if seat["counts"] else None,
-        "score": seat["total"] if seat["played"] else None,
-        "opponent_score": seat["total"] - seat["margin"] if seat["played"] else None,
-        "spread": seat["spread"] if seat["counts"] else None,
+        "round": game.round,
+        "opponent": ", ".join(other.name for other in game.opponents) or game.nobody,
+        "result": _RESULTS_BY_LETTER.get(game.letter),
+        "score": next(iter(game.totals), None),
+        "opponent_score": max(game.totals[1:], default=None),
+        "spread": game.spread if game.letter else None,
+        "column": _heading(game.round, division),
+        "text": f"{game.letter} {game.outcome}".strip(),
     }
 
 
-def _outcome_text(game: dict[str, Any], seat: dict[str, Any]) -> str:
-    """Word an outcome: `W 454-338`, `W +50` for a bye or a ruling, or `void` if uncounted."""
-    if game["result"] is None:
-        return "to play" if seat["is_to_play"] else "void"
-    letter = game["result"][0].upper()
-    if seat["is_forfeit"]:
-        return f"{letter} {game['spread']:+} forfeit"
-    if game["score"] is None:
-        return f"{letter} {game['spread']:+}"
-    return f"{letter} {game['score']}\N{EN DASH}{game['opponent_score']}"
+def _row(player: Player, division: Division) -> Row:
+    games = [_outcome(game, division) for game in player.games if game.round]
+    cells: dict[str, list[str]] = {}
+    for game in games:
+        cells.setdefault(game["column"], []).append(f"{game['text']} {game['opponent']}")
+    texts = {heading: "; ".join(own) for heading, own in cells.items()}
+    place = {"division": division.key, "rank": player.rank, "player": player.name}
+    return {**place, **texts, "games": games}
 
 
 def cross_table(event: Event) -> Findings:
-    """The cross-table, with a row for each tournament or night and player, in order of rank.
-
-    Where the seats have no `round`, each player's games are numbered instead.
-    """
-    seats, ranked = event.seats, event.ranked
-    if len(seats) > _MOST_SEATS or len(ranked) > MOST_GROUPS:
-        return Findings(notices=[_too_large()] if "round" in seats else [])
-    has_rounds = "round" in seats and not (seats["round"] == "").all()
-    seats = seats.assign(
-        round=_round_labels(seats, has_rounds=has_rounds),
-        is_forfeit=is_forfeit(seats),
-        is_to_play=is_to_play(seats),
+    """The cross-table, with a row for each tournament or night and player, in order of rank."""
+    notice = (
+        "The cross-table is left out, since it would be too large to read; "
+        f"{options.GAMES.with_placeholder()} lists every game."
     )
-    # Leave out the seat that only puts a player without games into the standings.
-    seats = seats[seats["counts"] | ~seats["complete"] | (seats["round"] != "").astype(bool)]
-    rounds = sorted(seats["round"].unique(), key=in_natural_order)
-    if len(rounds) > _MOST_ROUNDS:
-        return Findings(notices=[_too_large()] if has_rounds else [])
-    headings = {label: _heading(label, has_rounds=has_rounds) for label in rounds}
-    outcomes = _outcomes_by_entry(seats, headings)
-
-    events = seats.filter(["event", "tournament", "night"]).drop_duplicates().sort_values("event")
-    entries = events.merge(ranked[["division", "rank", "player"]], how="cross")
-    entries = entries.merge(seats[_ENTRY].drop_duplicates())
-    rows = []
-    for entry in to_records(entries):
-        games = outcomes[entry.pop("event"), entry["division"], entry["player"]]
-        rows.append({**entry, **_cells(games), "games": games})
-    varying = [name for name in events.columns[1:] if events[name].nunique() > 1]
+    left_out = Findings(notices=[notice] if "round" in event.seats else [])
+    if len(event.seats) > _MOST_SEATS or len(event.ranked) > MOST_GROUPS:
+        return left_out
+    events = event.seats.filter(["event", "tournament", "night"]).drop_duplicates("event")
+    events = events.set_index("event")
+    rows = [
+        {**events.loc[number], **_row(player, division)}
+        for number, divisions in sorted(divisions_by_event(event, Marks(event), str).items())
+        for division in divisions
+        for player in division.players
+    ]
+    headings = {game["column"] for row in rows for game in row["games"]}
+    if len(headings) > _MOST_ROUNDS:
+        return left_out
+    in_order = sorted(headings, key=lambda own: (own.endswith(" "), in_natural_order(own)))
     section = Section(
         "cross_table",
         "Cross-table",
-        ("rank", "player", *headings.values()),
+        ("rank", "player", *in_order),
         rows,
         drawing=Drawing("pipeline.games.scrabble", "cross_table"),
         priority=Priority.OVERVIEW,
         rows_on_terminal=0,
         rows_in_markdown=len(rows),
-        split_by=(*varying, "division"),
+        split_by=(*(name for name in events if events[name].nunique() > 1), "division"),
     )
     return Findings(sections=[section])
-
-
-def _round_labels(seats: pd.DataFrame, *, has_rounds: bool) -> pd.Series:
-    """Each seat's `round_number` as text. Failing that, its `round` or its game's number."""
-    if has_rounds:
-        labels = seats["round"]
-    else:
-        labels = (seats.groupby(_ENTRY).cumcount() + 1).astype(TEXT)
-    numbers = seats["round_number"]
-    return labels.mask(numbers.notna(), numbers.astype("string").astype(TEXT))
-
-
-def _heading(label: str, *, has_rounds: bool) -> str:
-    if label[:1].isdigit():
-        return f"round_{label}" if has_rounds else f"game_{label}"
-    # The space keeps a round's name apart from the row's other keys, such as `rank`.
-    return f"{label or 'other'} "
-
-
-def _outcomes_by_entry(
-    seats: pd.DataFrame, headings: dict[str, str]
-) -> dict[tuple[int, str, str], list[dict[str, Any]]]:
-    """The outcomes by event, division and player, each with its `column` and `text`."""
-    games = defaultdict(list)
-    for seat in to_records(seats[_READ]):
-        games[seat["game_id"]].append(seat)
-    outcomes = defaultdict(list)
-    for sides in games.values():
-        for seat in sides:
-            outcome = _outcome(seat, [other for other in sides if other is not seat])
-            outcome |= {"column": headings[seat["round"]], "text": _outcome_text(outcome, seat)}
-            outcomes[seat["event"], seat["division"], seat["player"]].append(outcome)
-    return outcomes
-
-
-def _cells(outcomes: list[dict[str, Any]]) -> dict[str, str]:
-    """One player's text under each heading. A round may hold several games."""
-    texts = defaultdict(list)
-    for outcome in outcomes:
-        texts[outcome["column"]].append(f"{outcome['text']} {outcome['opponent']}")
-    return {heading: "; ".join(games) for heading, games in texts.items()}

@@ -7,17 +7,10 @@ by generators that yield one block at a time: a heading, a paragraph or a table.
 from collections.abc import Iterable, Iterator, Sequence
 
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble.tournament.cards import Division, Game, Player
 from pipeline.games.scrabble.tournament.director import PageRequest
 from pipeline.games.scrabble.tournament.event import Event
-from pipeline.games.scrabble.tournament.page import (
-    Boards,
-    Division,
-    Game,
-    Page,
-    Player,
-    build_page,
-    round_title,
-)
+from pipeline.games.scrabble.tournament.page import Boards, Page, build_page, round_title
 from pipeline.games.scrabble.tournament.season_page import (
     SeasonPage,
     SeasonPlayer,

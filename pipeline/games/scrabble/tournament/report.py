@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from pipeline.columns.frames import TEXT, to_frame, to_table
+from pipeline.games.scrabble.tournament.cards import move_text, record_text
 from pipeline.games.scrabble.tournament.cross_table import cross_table
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
-from pipeline.games.scrabble.tournament.page import Boards, move_text, record_text
+from pipeline.games.scrabble.tournament.page import Boards
 from pipeline.games.scrabble.tournament.page_text import render_page
 from pipeline.games.scrabble.tournament.seats import games_table, is_to_play
 from pipeline.games.scrabble.tournament.statistics import records

@@ -1,4 +1,4 @@
-"""Builds the content of a season's page, from the parts in `page.py`.
+"""Builds the content of a season's page, from the parts in `cards.py`.
 
 It has the season's table and records, each event's standings and results, and each player's season.
 Only the latest event has a cross-table and a chart, since a hundred of each would be too heavy.
@@ -10,17 +10,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pipeline.columns.frames import to_records
-from pipeline.games.scrabble.tournament.event import Event
-from pipeline.games.scrabble.tournament.page import (
-    Boards,
+from pipeline.games.scrabble.tournament.cards import (
     Division,
     Marks,
     Player,
     divisions_by_event,
     move_text,
     record_text,
-    records_with_boards,
 )
+from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.page import Boards, records_with_boards
 from pipeline.summary.model import Row
 from pipeline.wording import counted
 
