@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         standings,
         tournament_doubts,
         tournament_games,
+        tournament_prizes,
         tournament_statistics,
     )
     from pipeline.games.wordz.api import score_wordz_rounds, score_wordz_words
@@ -55,6 +56,7 @@ __all__ = [
     "standings",
     "tournament_doubts",
     "tournament_games",
+    "tournament_prizes",
     "tournament_statistics",
 ]
 _APIS = ("levels", "games.wordz", "games.catan", "games.scrabble")

@@ -19,6 +19,10 @@ class MissingColumns(ScorepipeError):
     """A table lacks a column that the job needs."""
 
 
+class ListOfPlayers(MissingColumns):
+    """A table only says who the players are. In a folder, it is passed over."""
+
+
 class NoTable(ScorepipeError):
     """A file is no table, or has none of the job's columns. In a folder, it is passed over."""
 

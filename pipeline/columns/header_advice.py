@@ -101,6 +101,14 @@ class HeaderAdvice:
         has_any = set(map(name_key, self.read.values())) - _EVERYDAY
         return not (has_any or self.contested or is_near or is_row)
 
+    @property
+    def is_list_of_players(self) -> bool:
+        """Whether it has players and no amounts, and is known for a list by any further header."""
+        words = set[str]().union(*map(words_of, self.unread))
+        is_known = not words or bool(words & self.wanted.words_of_lists)
+        has_only_players = self.read.keys() <= {"player", "division"} and not words & _AMOUNTS
+        return bool(self.wanted.words_of_lists) and has_only_players and is_known
+
     def notices(self) -> Iterator[str]:
         """What to say of a table that can be read."""
         for name, headers in self._unclear.items():

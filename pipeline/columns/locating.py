@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from pipeline.columns.header_advice import HeaderAdvice
 from pipeline.columns.names import BY, OTHER, ColumnSpec, name_key, unnumbered
-from pipeline.errors import MissingColumns, NoTable, ScorepipeError
+from pipeline.errors import ListOfPlayers, MissingColumns, NoTable, ScorepipeError
 from pipeline.wording import listed
 
 
@@ -40,7 +40,9 @@ def locate(
         unread=[header for header in unread.values() if header not in wanted.never_inputs],
     )
     if refusal := advice.refusal():
-        raise (NoTable if advice.is_unrelated else MissingColumns)(refusal)
+        if advice.is_unrelated:
+            raise NoTable(refusal)
+        raise (ListOfPlayers if advice.is_list_of_players else MissingColumns)(refusal)
     notices += advice.notices()
     places |= {own.name: headers.index(header) for header, own in advice.suspects.items()}
     if wanted.takes_others:

@@ -191,7 +191,7 @@ class Invocation:
         """The tables at these paths, read as the options say."""
         batch_rows = self.reading.batch_rows or plan.job.batch_rows
         options = replace(self.read_options(), batch_rows=batch_rows)
-        own_files = [*self.tables.values(), *self.files.paths]
+        own_files = [*self.tables.values(), *self.documents.values(), *self.files.paths]
         return TableInput(plan, paths, options, self.files.notices, own_files)
 
     def _needs(self, job: Job[Any]) -> dict[str, str]:
@@ -256,7 +256,8 @@ class Invocation:
         elif given.verbose:
             print_summary(console, summary)
         else:
-            paths = [*targets.tables.values(), *targets.reports, *targets.documents.values()]
+            documents = (path for name, path in self.documents.items() if name in summary.documents)
+            paths = [*targets.tables.values(), *targets.reports, *documents]
             print_brief(console, summary, [Location.of(path).name for path in paths if path != "-"])
         if failures := self._failures(summary):
             if not given.quiet:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pipeline.verify.spec import VerifySpec
 
 # The words that stand for a path in a help page.
-_OF_A_PATH = "PATH|FILE|FOLDER|INPUT|CASES|DATABASE"
+OF_A_PATH = "PATH|FILE|FOLDER|INPUT|CASES|DATABASE"
 _NUMBER_TYPES = (int, int | None, float | None)
 # Shared options that only --help-all lists: for most commands, and for those that are seldom run
 # on millions of rows or by a program.
@@ -282,7 +282,7 @@ class PlainCommand(TyperCommand):
         for parameter in self.params:
             given = ctx.params.get(parameter.name)
             values = given if isinstance(given, list | tuple) else [given]
-            if "" in values and re.search(_OF_A_PATH, parameter.metavar or ""):
+            if "" in values and re.search(OF_A_PATH, parameter.metavar or ""):
                 is_option = parameter.param_type_name == "option"
                 name = parameter.opts[0] if is_option else parameter.metavar
                 raise ScorepipeError(f"{name} needs a path, and was given an empty one.")

@@ -211,6 +211,8 @@ class Job(ABC, Generic[GameSettings]):
     unread: tuple[Unread, ...] = ()
     # Patterns for headers that show a layout which it cannot read, and what to do instead.
     unreadable_layouts: Mapping[str, str] = field(default_factory=dict)
+    # As in `ColumnSpec`.
+    words_of_lists: frozenset[str] = frozenset()
 
     @property
     def delta(self) -> str:
@@ -273,6 +275,7 @@ class Job(ABC, Generic[GameSettings]):
                 column.name: column.belongs_to for column in self.reads if column.belongs_to
             },
             unreadable=self.unreadable_layouts,
+            words_of_lists=self.words_of_lists,
             may_be_objects=tuple(column.name for column in self.reads if column.may_be_object),
             notation=tuple(column.name for column in self.reads if column.is_notation),
             excused_by={

@@ -149,6 +149,8 @@ class Summary:
     key_figures: Sequence[str] | None = None
     warnings: tuple[str, ...] = ()
     failures: tuple[str, ...] = ()
+    # The names of the documents that were written.
+    documents: tuple[str, ...] = ()
     # How long the run took.
     seconds: float = field(default=0, compare=False)
 
@@ -212,6 +214,7 @@ def summarize(
         key_figures=key_figures,
         warnings=tuple(warning for found in findings for warning in found.warnings),
         failures=tuple(failure for found in findings for failure in found.failures),
+        documents=tuple(name for found in findings for name in found.documents),
         figures=tuple(figure for found in findings for figure in found.figures),
         sections=tuple(sorted(sections, key=lambda section: section.priority)),
         notices=tuple(

@@ -153,10 +153,20 @@ def test_a_seasons_page_hides_nothing_and_links_each_name_and_night(cli, odd_nam
         page.emulate_media(media=media)
         assert not scrolls_sideways(page)
     assert set(odd_names) <= set(page.locator(".season a").all_inner_texts())
-    for links, heading in ((".season a", ":target > h3 bdi"), ("nav a", ":target > h2 bdi")):
-        last = page.locator(links).last
-        last.click()
-        assert page.locator(heading).inner_text() == last.inner_text()
+    assert page.evaluate("document.documentElement.scrollHeight") < 9000 + 40 * nights
+    shown = page.locator(".night:visible")
+    assert shown.count() == 1
+    # A name opens its player's season, and a night in that opens the night.
+    for link in (page.locator(".season a").first, page.locator(":target [href^='#e']").last):
+        name = link.inner_text()
+        link.click()
+        assert page.locator(":target summary bdi").inner_text() == name
+        assert page.locator(":target table").first.is_visible()
+    page.locator(".event:not(:target) summary").first.click()
+    assert shown.count() == 3
+    page.emulate_media(media="print")
+    assert shown.count() == nights
+    assert page.locator("table:visible").count() == page.locator("table").count()
 
 
 def test_odd_names_stay_text_on_the_players_page(cli, odd_names, visit):

@@ -48,7 +48,7 @@ def _tables(
         except (NoTable, MissingColumns) as error:
             if not source.is_found:
                 raise
-            if isinstance(error, MissingColumns) and _may_be_table(source.location.name):
+            if type(error) is MissingColumns and _may_be_table(source.location.name):
                 raise ScorepipeError(f"{error} If it is no input, move it away.") from error
             del notices[earlier_notices:]
             passed_over[source.location.name] = error

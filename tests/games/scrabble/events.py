@@ -89,7 +89,7 @@ def true_standings(rows):
     return table
 
 
-def _mistyped(rng, name):
+def mistyped(rng, name):
     place = rng.randrange(1, len(name) - 2)
     start, end = name[:place], name[place + 2 :]
     one, two = name[place : place + 2]
@@ -121,9 +121,9 @@ ACCIDENTS = {
     ],
     "twice, under a mistyped name": lambda rng, row: [
         row,
-        _with(row, player=_mistyped(rng, row[2])),
+        _with(row, player=mistyped(rng, row[2])),
     ],
-    "name mistyped": lambda rng, row: [_with(row, player=_mistyped(rng, row[2]))],
+    "name mistyped": lambda rng, row: [_with(row, player=mistyped(rng, row[2]))],
     "first name only": lambda rng, row: [_with(row, opponent=row[4].split()[0])],
     "nickname": lambda rng, row: [_with(row, player="Sparky")],
     "own opponent": lambda rng, row: [_with(row, opponent=row[2])],

@@ -12,6 +12,7 @@ from pipeline.games.scrabble.api.tables import (
     standings,
     tournament_doubts,
     tournament_games,
+    tournament_prizes,
     tournament_statistics,
 )
 
@@ -25,5 +26,6 @@ __all__ = [
     "standings",
     "tournament_doubts",
     "tournament_games",
+    "tournament_prizes",
     "tournament_statistics",
 ]

@@ -221,6 +221,7 @@ def score_results(
     *,
     columns: Columns = None,
     names: Names = None,
+    entrants: SideTable | None = None,
     decimal: DecimalMark = None,
     records: Paths = (),
 ) -> pd.DataFrame:
@@ -230,6 +231,7 @@ def score_results(
         frame: The rows to score. It is left unchanged.
         columns: The frame's own name for any of the job's columns, as in `{"player": "who"}`.
         names: The player for each other spelling: a dict, or a table of `name` and `player`.
+        entrants: A table whose `name` says how each player is spelt.
         decimal: The decimal mark, where text such as `2.500` could go either way.
         records: GCG files or tables of moves, against which the scores are checked.
 
@@ -246,13 +248,13 @@ def score_results(
         [116]
     """
     setup = Setup.of(columns, decimal=decimal)
-    tournament = load_tournament(setup, names=names)
+    tournament = load_tournament(setup, names=names, entrants=entrants)
     plan = plan_results(setup, tournament=tournament, records=listed_paths(records))
     warn_of(setup.files.notices)
     plan.job = with_reader_columns(plan.job, frame)
     batches = score_batches(frame, plan)
     changed = [*(columns or ())]
-    if tournament.names:
+    if tournament.names or tournament.entrants:
         changed += ["player", "opponent", "winner"]
     if any(dates_were_filled_in(scored) for scored in batches):
         changed.append("date")

@@ -43,6 +43,7 @@ def _event_table(
     byes: SideTable | None = None,
     rulings: SideTable | None = None,
     names: Names = None,
+    entrants: SideTable | None = None,
     bye_spread: int | None = None,
     accept: Accepted = None,
     records: Paths = (),
@@ -58,6 +59,8 @@ def _event_table(
         byes: Results to add, with the columns `player`, `result` and `spread`.
         rulings: Games that the director decides, as `round`, `player`, `opponent` and `winner`.
         names: The player for each other spelling: a dict, or a table of `name` and `player`.
+        entrants: Who exists, as `name`, with any `rating`, `division`, `class`, `first_round` and
+            `last_round`.
         bye_spread: What a bye or a forfeit is worth. Whoever alone sits out a round gets a bye.
         accept: Rows of an earlier `tournament_doubts` that are no mistakes, or a list of such.
         records: GCG files or tables of moves, against which a result sheet is checked.
@@ -75,6 +78,7 @@ def _event_table(
         byes=byes,
         rulings=rulings,
         names=names,
+        entrants=entrants,
         bye_spread=bye_spread,
         accept=accept,
         rank_by=rank_by,
@@ -115,6 +119,12 @@ tournament_games = _published(
 )
 tournament_statistics = _published(
     _event_table, "stats", "tournament_statistics", "Give each player's averages, highs and lows."
+)
+tournament_prizes = _published(
+    _event_table,
+    "prizes",
+    "tournament_prizes",
+    "List each division's prizes, a row for each winner.",
 )
 tournament_doubts = _published(
     _event_table,

@@ -293,6 +293,7 @@ MOVES = GroupedJob[ScrabbleSettings](
     unsplittable="A game's moves may be in any file",
     tallies=audit_tallies,
     views=lambda settings: {"words": View(words_view)},
+    words_of_lists=columns.WORDS_OF_LISTS,
     finds_slips=True,
     reads_places=True,
     totals_by_player=False,

@@ -82,4 +82,5 @@ def _game_record(seats: list[dict[str, Any]]) -> GameRecord:
         is_complete=first["complete"],
         recorded={seat["player"]: seat["recorded"] for seat in named},
         recomputed={seat["player"]: seat["total"] for seat in named},
+        best={seat["player"]: seat["best"] for seat in named},
     )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pipeline.commands.config import ConfigOption
 from pipeline.commands.options import (
     ONLY_FOR_BULK,
     AsJson,
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
     from pipeline.engine.job import Settings
     from pipeline.engine.side_files import SideFiles
     from pipeline.games.scrabble.settings import RuleChoices
-    from pipeline.games.scrabble.tournament.director import PageRequest, Tournament
+    from pipeline.games.scrabble.tournament.director import PageRequest, TouRequest, Tournament
     from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer()
@@ -55,7 +56,7 @@ def _page_request(call: "Invocation", given: PageOptions) -> "PageRequest | None
     from pipeline.games.scrabble.tournament.director import PageRequest
 
     if given.page is None:
-        if given.title is not None:
+        if given.title is not None and given.tou is None:
             raise ScorepipeError("--title is the title of a page, so it needs --page PATH.")
         return None
     if not given.page.lower().endswith((".html", ".htm", ".md")):
@@ -64,15 +65,32 @@ def _page_request(call: "Invocation", given: PageOptions) -> "PageRequest | None
     return PageRequest(given.title, given.page.lower().endswith(".md"))
 
 
+def _tou_request(call: "Invocation", given: PageOptions) -> "TouRequest | None":
+    from pipeline.games.scrabble.tournament.director import TouRequest
+    from pipeline.games.scrabble.tournament.nights import only_day
+
+    day = None if given.date is None else only_day(given.date)
+    if given.date is not None and day is None:
+        raise ScorepipeError(f'--date "{given.date}" must be one day, written as 2026-04-11.')
+    if given.tou is None:
+        return None
+    if not given.tou.lower().endswith(".tou"):
+        raise ScorepipeError(f'--tou "{given.tou}" must end in .tou.')
+    call.documents["tou"] = given.tou
+    return TouRequest(given.title, day)
+
+
 def _tournament(
     call: "Invocation",
     standings: StandingsOptions,
     doubts: DoubtOptions,
     posting: PageOptions,
+    config: str | None,
 ) -> "Tournament":
     """The tournament that these options describe. The call learns which of its tables to write."""
     from pipeline.games.scrabble.tournament.director import load_tournament
 
+    call.files.paths += [config] if config else []
     call.add_doubts(doubts)
     call.add_tables(standings.tables())
     tournament = load_tournament(
@@ -80,6 +98,7 @@ def _tournament(
         byes=standings.byes,
         rulings=standings.rulings,
         names=standings.names,
+        entrants=standings.entrants,
         spread_cap=standings.spread_cap,
         bye_spread=standings.bye_spread,
         accept=standings.accept,
@@ -87,8 +106,13 @@ def _tournament(
         min_games=standings.min_games or 0,
         name=standings.tournament,
     )
-    page = _page_request(call, posting)
-    return replace(tournament, page=page, has_report=call.has_report)
+    return replace(
+        tournament,
+        rounds=posting.rounds,
+        page=_page_request(call, posting),
+        tou=_tou_request(call, posting),
+        has_report=call.has_report,
+    )
 
 
 def _rule_choices(
@@ -121,6 +145,7 @@ def scrabble(
     ] = None,
     rules: RulesOption = None,
     position_base: PositionBase = 0,
+    config: ConfigOption = None,
 ) -> None:
     """Score Scrabble plays, check their recorded scores, and rank a tournament's log.
 
@@ -136,7 +161,7 @@ def scrabble(
         call.setup,
         _rule_choices(variant, position_base=position_base),
         rules=rules,
-        tournament=_tournament(call, standings, doubts, posting),
+        tournament=_tournament(call, standings, doubts, posting, config),
         wants_standings=asked is not None,
     )
     call.score(plan, inputs, needs={"game": asked, "player": asked} if asked else None)
@@ -219,6 +244,7 @@ def moves(
     checking: CheckingOptions,
     words: WordsPath = None,
     position_base: PositionBase = 0,
+    config: ConfigOption = None,
 ) -> None:
     """Replay a table of moves on the board, find the mistakes, and work out the standings.
 
@@ -232,7 +258,7 @@ def moves(
     plan = plan_moves(
         call.setup,
         _rule_choices(variant, checking, position_base),
-        tournament=_tournament(call, standings, doubts, posting),
+        tournament=_tournament(call, standings, doubts, posting, config),
         lists_words=words is not None,
     )
     call.score(plan, inputs)
@@ -254,6 +280,7 @@ def gcg(
     checking: CheckingOptions,
     words: WordsPath = None,
     encoding: EncodingOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Replay GCG game records, find the mistakes, and work out the standings."""
     from pipeline.commands.invocation import Invocation
@@ -265,7 +292,7 @@ def gcg(
         _rule_choices(variant, checking),
         inputs,
         encoding=encoding,
-        tournament=_tournament(call, standings, doubts, posting),
+        tournament=_tournament(call, standings, doubts, posting, config),
         lists_words=words is not None,
     )
     call.run(plan, source)
@@ -338,6 +365,7 @@ def results(
             help="Check the sheet against these GCG files or tables of moves.",
         ),
     ] = None,
+    config: ConfigOption = None,
 ) -> None:
     """Check a result sheet, or .t, .tsh and .tou files, and rank the players.
 
@@ -354,7 +382,7 @@ def results(
     call.reads_every_sheet = True
     plan = plan_results(
         call.setup,
-        tournament=_tournament(call, standings, doubts, posting),
+        tournament=_tournament(call, standings, doubts, posting, config),
         records=records or (),
         encoding=reading.encoding,
     )

@@ -97,6 +97,20 @@ class StandingsOptions:
             "--standings", help="One row for each player, in order of rank.", panel="Standings"
         ),
     ] = None
+    entrants: Annotated[
+        str | None,
+        path_option(
+            "--entrants",
+            help="Who exists: name, and any rating, division, class, first_round and last_round.",
+            panel="Standings",
+        ),
+    ] = None
+    prizes: Annotated[
+        str | None,
+        path_option(
+            "--prizes", help="Each division's prizes and their winners.", panel="Standings"
+        ),
+    ] = None
     games: Annotated[
         str | None,
         path_option("--games", help="One row for each game and player.", panel="Standings"),
@@ -186,7 +200,8 @@ class StandingsOptions:
 
     def tables(self) -> dict[str, str | None]:
         """The outputs among these options, by name."""
-        return {name: getattr(self, name) for name in ("standings", "games", "stats", "season")}
+        names = ("standings", "prizes", "games", "stats", "season")
+        return {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True)
@@ -203,6 +218,27 @@ class PageOptions:
             "Standings",
             "--title",
             metavar="TEXT",
-            help="The page's title. Default: the event's name.",
+            help="The event's name on the page and in the .tou file.",
+        ),
+    ] = None
+    rounds: Annotated[
+        int | None,
+        option(
+            "Standings",
+            "--rounds",
+            metavar="N",
+            min=1,
+            max=9999,
+            help="The event is final after this round.",
+        ),
+    ] = None
+    tou: Annotated[
+        str | None,
+        path_option("--tou", help="The finished event, to submit for ratings.", panel="Standings"),
+    ] = None
+    date: Annotated[
+        str | None,
+        option(
+            "Standings", "--date", metavar="YYYY-MM-DD", help="The event's last day, for --tou."
         ),
     ] = None

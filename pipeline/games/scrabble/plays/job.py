@@ -398,6 +398,7 @@ SCRABBLE = RowJob(
     tallies=_tallies,
     views=_views,
     recorded="recorded_score",
+    words_of_lists=columns.WORDS_OF_LISTS,
     unread=(
         # Only among the blanks' positions does 0 say something.
         Unread(_BLANKS.resembles, _under_tournament_rules),

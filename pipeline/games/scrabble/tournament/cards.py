@@ -4,7 +4,7 @@ The frames here are an `Event`'s seats, byes and standings.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -13,6 +13,7 @@ import pandas as pd
 
 from pipeline.columns.frames import TEXT, records_by, to_records
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
+from pipeline.games.scrabble.tournament.doubts import Doubt
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.seats import is_forfeit, is_to_play, stated_rounds
 
@@ -73,6 +74,7 @@ class Player:
     anchor: str
     # None for one who has withdrawn, or has too few games.
     rank: int | None
+    rating: int | None
     # Wins, losses and any ties, as `record_text` words them.
     record: str
     spread: int
@@ -117,6 +119,10 @@ class Division:
         return [player for player in self.players[:_MOST_LEADERS] if player.rank]
 
     @property
+    def has_ratings(self) -> bool:
+        return any(player.rating for player in self.players)
+
+    @property
     def has_percentages(self) -> bool:
         return any(player.win_percentage is not None for player in self.players)
 
@@ -135,7 +141,7 @@ def move_text(places_gained: int | None) -> str:
 
 
 class Marks:
-    """Whom an event's doubts mark as provisional.
+    """Whom an event's doubts, or only some of them, mark as provisional.
 
     Attributes:
         in_event: Each `event` and player whose record there could change.
@@ -143,15 +149,15 @@ class Marks:
         sections: Each `event` and division with a doubt that is about no player.
     """
 
-    def __init__(self, event: Event) -> None:
-        seats = event.seats
-        games = [game for doubt in event.doubts for game in doubt.games]
+    def __init__(self, event: Event, doubts: Sequence[Doubt] | None = None) -> None:
+        seats, doubts = event.seats, event.doubts if doubts is None else doubts
+        games = [game for doubt in doubts for game in doubt.games]
         in_games = seats.loc[seats["game_id"].isin(games), ["event", "player"]]
         self.in_event: set[tuple[int | None, str]] = set(
             in_games.itertuples(index=False, name=None)
         )
         self.sections: set[tuple[int | None, str]] = set()
-        for doubt in event.doubts:
+        for doubt in doubts:
             its_event = doubt.event if event.is_season else 0
             self.in_event.update((its_event, player) for player in doubt.players)
             self.in_event.update(doubt.marks)
@@ -199,6 +205,8 @@ def divisions_by_event(
     seats = _by_section(shown_seats(event.seats))
     byes = _by_section(event.byes[[*_SHOWN, "round_number"]].assign(seat=event.byes.index))
 
+    ratings = event.entrants["rating"].dropna().to_dict()
+
     sections = list(ranked)
     # Letters and numbers keep the standings' order, and longer names keep the sheet's.
     if any(len(name) > _LONGEST_DIVISION_CODE for _, name in sections):
@@ -212,6 +220,7 @@ def divisions_by_event(
                 name=row["player"],
                 anchor=anchor_of(row["player"]),
                 rank=row["rank"],
+                rating=ratings.get(row["player"]),
                 record=record_text(row["wins"], row["losses"], row["ties"]),
                 spread=row["spread"],
                 win_percentage=row.get("win_percentage"),

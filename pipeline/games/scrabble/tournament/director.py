@@ -1,4 +1,4 @@
-"""What a tournament's director adds to the games: byes, rulings, names, and how to rank.
+"""What a tournament's director adds to the games: entrants, byes, rulings, names, and how to rank.
 
 `load_tournament` reads and checks those side files, and gathers them in one `Tournament`.
 """
@@ -6,6 +6,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -29,6 +30,7 @@ from pipeline.engine.side_files import SideTable, needing
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN
+from pipeline.games.scrabble.tournament.entrants import Entrant, read_entrants, respelling
 
 SpreadCap = int | str | Sequence[int] | None
 RankBy = Literal["wins", "percentage", "knockout"]
@@ -105,6 +107,8 @@ class GameRecord(NamedTuple):
     # For each player: the total that was written down, and ours.
     recorded: dict[str, int]
     recomputed: dict[str, int]
+    # The score of each one's best play, if they made any.
+    best: dict[str, int | None]
 
 
 class PageRequest(NamedTuple):
@@ -112,6 +116,13 @@ class PageRequest(NamedTuple):
 
     title: str | None
     is_markdown: bool
+
+
+class TouRequest(NamedTuple):
+    """The file for ratings, as --tou, --title and --date ask for it."""
+
+    title: str | None
+    day: date | None
 
 
 @dataclass(frozen=True)
@@ -137,7 +148,11 @@ class Tournament:
     people: tuple[str, ...] = ()
     # The player for whom each other spelling stands.
     names: Mapping[str, str] = field(default_factory=dict)
+    entrants: tuple[Entrant, ...] = ()
+    # How many rounds the event has, if the director has said.
+    rounds: int | None = None
     page: PageRequest | None = None
+    tou: TouRequest | None = None
     # Without a report, nothing shows the cross-table or the players' statistics.
     has_report: bool = True
     # False if the user has said which column is the division, or that there is none.
@@ -156,8 +171,12 @@ class Tournament:
         known = {self.respell(player): player for player in self.names.values()}
         return known | {self.respell(name): player for name, player in self.names.items()}
 
+    @cached_property
+    def _as_listed(self) -> Callable[[str], str]:
+        return respelling(self.entrants) if self.entrants else str
+
     def named(self, spellings: pa.Array) -> pa.Array:
-        """Replace each spelling that the names file lists with its player's name.
+        """Replace each spelling with its player's name, by the names file and then the entrants.
 
         A formula's error becomes empty, since it is nobody's name.
         """
@@ -165,17 +184,19 @@ class Tournament:
             pc.or_(pc.starts_with(spellings, "#"), pc.starts_with(spellings, "Err:"))
         ).as_py():
             spellings = pc.replace_substring_regex(spellings, FORMULA_ERROR, "")
-        if not self.names:
-            return spellings
-        known = self._players_by_spelling
-        places = pc.index_in(spellings, pa.array(known.keys(), pa.string()))
-        players = pa.array(known.values(), pa.string()).take(places)
-        return pc.coalesce(players, spellings)
+        if self.names:
+            known = self._players_by_spelling
+            places = pc.index_in(spellings, pa.array(known.keys(), pa.string()))
+            spellings = pc.coalesce(pa.array(known.values(), pa.string()).take(places), spellings)
+        if self.entrants:
+            names, codes = factorize(spellings)
+            return pa.array(map(self._as_listed, names.to_pylist()), pa.string()).take(codes)
+        return spellings
 
     def player(self, name: str) -> str:
         """The player whom a side file means by this name."""
         spelling = self.respell(name)
-        return self._players_by_spelling.get(spelling, spelling)
+        return self._as_listed(self._players_by_spelling.get(spelling, spelling))
 
 
 def load_tournament(
@@ -184,6 +205,7 @@ def load_tournament(
     byes: SideTable | None = None,
     rulings: SideTable | None = None,
     names: SideTable | Mapping[str, str] | None = None,
+    entrants: SideTable | None = None,
     spread_cap: SpreadCap = None,
     bye_spread: int | None = None,
     accept: Accepted = None,
@@ -219,6 +241,7 @@ def load_tournament(
         name=name,
         people=tuple(row["player"] for row in spellings),
         names=_players_by_name(spellings),
+        entrants=() if entrants is None else read_entrants(setup, entrants),
     )
 
 

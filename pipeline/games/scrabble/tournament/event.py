@@ -13,17 +13,20 @@ import pyarrow as pa
 from pipeline.columns.arrays import to_arrow
 from pipeline.columns.frames import TEXT
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble.rules import results_of
 from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES, finishes, knockout_doubts
 from pipeline.games.scrabble.tournament.checks.review import open_and_accepted, review
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubts_table
 from pipeline.games.scrabble.tournament.event_names import EventNames
-from pipeline.games.scrabble.tournament.roster import roster_of
+from pipeline.games.scrabble.tournament.roster import entrants_table, roster_of
 from pipeline.games.scrabble.tournament.rulings import apply_rulings
 from pipeline.games.scrabble.tournament.seats import (
     decide_games,
     games_table,
+    is_to_play,
     with_every_column,
+    with_listed_divisions,
     without_repeats,
 )
 from pipeline.games.scrabble.tournament.standings import (
@@ -33,9 +36,11 @@ from pipeline.games.scrabble.tournament.standings import (
     capped,
     earned_byes,
     rank_players,
+    with_absentees,
     with_rates,
 )
 from pipeline.games.scrabble.tournament.statistics import attendance_and_scores, statistics
+from pipeline.wording import counted
 
 _SEASON_COLUMNS = [
     *("rank", "player", "events", "games", "wins", "losses", "ties", "win_percentage"),
@@ -53,6 +58,7 @@ class Event:
     Attributes:
         seats: The decided seats, after rulings and caps.
         byes: The byes file, and the byes of those who sat out, as seats.
+        entrants: What the list or tournament software says of each player, as `roster.py` gives it.
         names: What each tournament or night is called, by its `event` number.
         ranked: The standings, as `standings.py` describes.
         rulings: One row for each ruling, for the report.
@@ -69,7 +75,8 @@ class Event:
         scores_are_typed: bool = False,
     ) -> None:
         self.tournament = tournament
-        seats = decide_games(with_every_column(seats, tournament))
+        seats = with_listed_divisions(with_every_column(seats, tournament), tournament)
+        seats = decide_games(seats)
         self.notices: list[str] = []
         if "fingerprint" in seats:
             seats, self.notices = without_repeats(seats)
@@ -82,11 +89,13 @@ class Event:
             self.seats["finish"] = finishes(self.seats)
         self.byes = bye_seats(seats, tournament)
         self._roster = roster_of(seats)
+        self.entrants = entrants_table(tournament.entrants, self._roster)
 
         found = review(
             self.seats,
             self.byes,
             self._roster,
+            self.entrants,
             tournament,
             self.names,
             row_doubts,
@@ -107,6 +116,48 @@ class Event:
         """Whether there are several tournaments or nights."""
         return len(self.names) > 1
 
+    @cached_property
+    def _rounds_due(self) -> pd.Series:
+        """How many rounds each division has. NA where nobody has said."""
+        due = self.ranked[["division", "player"]].join(self.entrants["last_round"], on="player")
+        if rounds := self.tournament.rounds:
+            return (
+                due["last_round"].fillna(rounds).clip(upper=rounds).groupby(due["division"]).max()
+            )
+        stated = self._roster.groupby("division")["event_rounds"].max().astype("Int64")
+        return stated.replace(0, pd.NA).reindex(due["division"].unique())
+
+    @cached_property
+    def why_unfinished(self) -> str:
+        """What is known to keep the event from being over, as a clause; or empty text."""
+        seats = self.seats
+        if self.doubts:
+            return f"{counted(len(self.doubts), 'doubt is', 'doubts are')} open"
+        if pending := seats.loc[is_to_play(seats), "game_id"].nunique():
+            return f"{counted(pending, 'game is', 'games are')} still to be played"
+        played = seats[seats["played"]]
+        if played.empty:
+            return "no game has been played"
+        numbers = played["round_number"]
+        if numbers.isna().all():
+            numbers = played.groupby(["division", "player"]).cumcount() + 1
+        reached = numbers.groupby(played["division"]).max().reindex(self._rounds_due.index)
+        for division in reached.index[(reached < self._rounds_due).fillna(False)]:
+            of_division = f" of division {division}" if division else ""
+            return f"round {reached[division] + 1}{of_division} is still to be played"
+        return ""
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the event is over. Only its number of rounds, or a submission, can show that."""
+        has_an_end = self.tournament.tou or self._rounds_due.notna().all()
+        return bool(has_an_end) and not self.is_season and not self.why_unfinished
+
+    def differs_from_scores(self, seats: pd.DataFrame) -> pd.Series:
+        """Mark those of the `seats` whose result or spread is not what their scores give."""
+        spreads = capped(seats.assign(spread=seats["margin"]), self.tournament)
+        return (seats["spread"] != spreads) | (seats["result"] != results_of(seats["margin"]))
+
     def _void_accepted_games(self) -> None:
         """Once it is accepted that a game counts for nobody, its players wait for nothing."""
         kinds = (DoubtKind.uncounted_game, DoubtKind.crowded_game)
@@ -119,7 +170,7 @@ class Event:
 
     def _doubt_the_order(self) -> None:
         """Add a doubt wherever a knockout would order the players otherwise."""
-        ranking = Ranking(by="knockout", min_games=self.tournament.min_games, roster=self._roster)
+        ranking = self._overall._replace(by="knockout")
         by_finish = self._rank(self.seats, self.byes, ranking)
         doubts = list(knockout_doubts(self.ranked, by_finish, self.seats))
         still_open, accepted = open_and_accepted(doubts, self.seats, self.tournament)
@@ -135,14 +186,17 @@ class Event:
         """Rank the players. Every ranking goes through here, so a tie-break holds in them all."""
         return rank_players(seats, byes, ranking)
 
-    def _rank_overall(self, seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
-        """Rank as the director chose. A withdrawal or a carried record is not a season's."""
-        ranking = Ranking(
+    @property
+    def _overall(self) -> Ranking:
+        """As the director chose. A withdrawal or a carried record is not a season's."""
+        return Ranking(
             by=self.tournament.rank_by,
-            min_games=self.tournament.min_games,
+            min_games=max(self.tournament.min_games, bool(self.tournament.entrants)),
             roster=None if self.is_season else self._roster,
         )
-        return self._rank(seats, byes, ranking)
+
+    def _rank_overall(self, seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
+        return self._rank(seats, byes, self._overall)
 
     def ranked_by_event(self, seats: pd.Index, byes: pd.Index) -> pd.DataFrame:
         """Each event's own standings, with `event`, from the seats and byes with these labels.
@@ -175,24 +229,35 @@ class Event:
         table = with_rates(table).merge(attendance_and_scores(seats), how="left")
         return table.fillna({"events": 0})[_SEASON_COLUMNS]
 
-    def _without_unused_division(self, table: pd.DataFrame) -> pd.DataFrame:
+    def without_unused_division(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table, without `division` if the event has none."""
         if (self.ranked["division"] == "").all():
             return table.drop(columns="division")
         return table
 
     @cached_property
     def standings(self) -> pd.DataFrame:
-        """One row for each player, with `division` where there is one."""
-        return self._without_unused_division(self.ranked)
+        """One row for each player and entrant, with `division` and `rating` where there is any."""
+        table = self.ranked
+        if len(self.absentees):
+            table = with_absentees(table, self.entrants.loc[self.absentees, "division"])
+        if self.entrants["rating"].notna().any():
+            table = table.join(self.entrants["rating"], on="player")
+        return self.without_unused_division(table)
+
+    @cached_property
+    def absentees(self) -> list[str]:
+        """The entrants who have no game."""
+        return self.entrants.index[~self.entrants.index.isin(self.ranked["player"])].tolist()
 
     def statistics(self, most: int | None = None) -> pd.DataFrame:
         """The statistics of the first `most` players in the standings, or of all."""
-        return self._without_unused_division(statistics(self.seats, self.ranked[:most]))
+        return self.without_unused_division(statistics(self.seats, self.ranked[:most]))
 
     def games(self, *, has_records: bool) -> pa.Table:
         """One row for each game and player, with any `division`, `round` and `night`."""
         table = games_table(self.seats, has_records=has_records)
-        further = self._without_unused_division(self.seats.filter(["division", "round", "night"]))
+        further = self.without_unused_division(self.seats.filter(["division", "round", "night"]))
         for name, column in further.items():
             table = table.append_column(name, to_arrow(column[self.seats["named"]]))
         return table

@@ -1,4 +1,4 @@
-"""Finds names that may be one person's, such as `Ada Wren`, `wren, ada` and `Ada Wern`.
+"""Knows the names that mean a bye, and those that may be one person's: `Ada Wren` and `Ada Wern`.
 
 Comparing every pair would be too slow. So each name is filed under a few keys, and the names that
 share a key are the pairs.
@@ -11,6 +11,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, permutations
 
+_BYE_WORDS = (
+    r"bye|forfeit(ed)?|walk ?over|w/o|no[ -]?(show|opponent|game)|absent|none|nobody|n/a|exempt"
+    r"|(sit|sits|sat|sitting)[ -]?out|withdrawn|withdrew|unpaired|freilos|(است)?راح[ةه]"
+)
+BYE_FORMS = (
+    rf"(?i)^[\pP\s]*({_BYE_WORDS})([\pP\s]+({_BYE_WORDS}|\d+|\pL|win|loss|round)|\d+)*[\pP\s]*$"
+    r"|^[-–—]+$"
+)
 # More names than this are surely ids, which nobody mistypes.
 MOST_NAMES = 5_000
 _MOST_WORDS = 5

@@ -88,6 +88,17 @@ def _day(written: str, *, is_day_first: bool) -> date | None:
     return None if pd.isna(parsed) else parsed.date()
 
 
+def only_day(written: str) -> date | None:
+    """The day of a date that can be read in just one way.
+
+    >>> [only_day(written) for written in ("13/4/2026", "11/4/2026")]
+    [datetime.date(2026, 4, 13), None]
+    """
+    days = {_day(written, is_day_first=order) for order in (True, False)} - {None}
+    has_day = len(re.findall(r"\d+", written)) > 1 + (not re.search(f"(?i){_MONTH}", written))
+    return days.pop() if len(days) == 1 and has_day else None
+
+
 class Calendar(NamedTuple):
     """Some written dates, in order of time."""
 

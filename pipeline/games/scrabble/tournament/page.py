@@ -1,22 +1,26 @@
 """Builds the content of the page that is posted for the players. `page_text.py` renders it.
 
-The page has standings, each round's results, a card of games for each player, and the event's
-records. It shows no paths, lines or error codes. `season_page.py` builds a season's.
+The page has standings, prizes, each round's results, a card of games for each player, and the
+event's records. It shows no paths, lines or error codes. `season_page.py` builds a season's.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 import pandas as pd
 
+from pipeline.columns.frames import to_records
 from pipeline.games.scrabble.tournament.cards import (
     Division,
     Marks,
+    Player,
     divisions_by_event,
     shown_seats,
 )
 from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.prizes import UPSET, prizes
 from pipeline.games.scrabble.tournament.statistics import records
 from pipeline.summary.model import Row
 from pipeline.wording import counted
@@ -25,11 +29,25 @@ from pipeline.wording import counted
 Boards = Mapping[tuple[str, str, int], Row]
 
 
+class Prize(NamedTuple):
+    """One winner of one prize."""
+
+    name: str
+    player: Player
+    # What won it, such as `612 against Ada Wren`, and whether that is in doubt.
+    feat: str
+
+
 @dataclass
 class Page:
     title: str
     subtitle: str
+    is_final: bool
     divisions: list[Division]
+    # The entrants who have no game.
+    absentees: list[str]
+    # By each division's `key`.
+    prizes: dict[str, list[Prize]]
     records: Sequence[Row]
 
 
@@ -63,9 +81,34 @@ def _subtitle(seats: pd.DataFrame) -> str:
     return f"After round {last}" if last.isdecimal() else f"After {last}"
 
 
+def _prizes(event: Event, divisions: Sequence[Division]) -> dict[str, list[Prize]]:
+    players = {(own.key, player.name): player for own in divisions for player in own.players}
+    by_division: dict[str, list[Prize]] = {}
+    for row in to_records(prizes(event)):
+        player = players[row["division"], row["player"]]
+        feat = f"{player.record}, {player.spread:+}"
+        if row["opponent"]:
+            unit = " rating points," if row["prize"] == UPSET else ""
+            feat = f"{row['value']}{unit} against {row['opponent']}"
+        # While games are to come, the heading says that no prize is settled.
+        if row["provisional"] and event.doubts:
+            feat += " (provisional)"
+        by_division.setdefault(row["division"], []).append(Prize(row["prize"], player, feat))
+    return by_division
+
+
 def build_page(event: Event, boards: Boards, title: str | None) -> Page:
-    """Build the page of one tournament."""
+    """Build the page of one tournament. While it runs, the latest round comes first."""
     numbers = count(1)
     divisions = divisions_by_event(event, Marks(event), lambda _: f"p{next(numbers)}", charted=0)
-    best = records_with_boards(event, boards)
-    return Page(title or event.names[0], _subtitle(event.seats), divisions[0], best)
+    for division in () if event.is_final else divisions[0]:
+        division.results = dict(reversed(division.results.items()))
+    return Page(
+        title=title or event.names[0],
+        subtitle="Final" if event.is_final else _subtitle(event.seats),
+        is_final=event.is_final,
+        divisions=divisions[0],
+        absentees=event.absentees,
+        prizes=_prizes(event, divisions[0]),
+        records=records_with_boards(event, boards),
+    )

@@ -118,10 +118,29 @@ def _standings(division: Division) -> Iterator[str]:
         ]
         if division.has_percentages:
             row.insert(3, "" if player.win_percentage is None else f"{player.win_percentage:.1f}")
+        if division.has_ratings:
+            row.insert(2, str(player.rating or ""))
         rows.append(row)
     if division.has_percentages:
         header.insert(3, "Win %")
+    if division.has_ratings:
+        header.insert(2, "Rating")
     yield _table(header, rows)
+
+
+def _absentees(page: Page | SeasonPage) -> Iterator[str]:
+    if page.absentees:
+        yield f"Entered, with no game: {'; '.join(map(_text, page.absentees))}."
+
+
+def _prizes(page: Page) -> Iterator[str]:
+    for division in (own for own in page.divisions if own.key in page.prizes):
+        yield _heading("Prizes" if page.is_final else "Prizes so far", division)
+        rows = [
+            (_text(own.name), _link(own.player), _text(own.feat))
+            for own in page.prizes[division.key]
+        ]
+        yield _table(("Prize", "Player", "For"), rows)
 
 
 def _heading(title: str, division: Division) -> str:
@@ -190,11 +209,14 @@ def _markdown(page: Page) -> Iterator[str]:
     for division in page.divisions:
         yield f"## {_text(division.name or 'Standings')}"
         yield from _standings(division)
+    yield from _absentees(page)
+    yield from _prizes(page) if page.is_final else ()
     for division in page.divisions:
         yield _heading("Results", division)
         yield from _results(division, "###")
         yield from _cross_table(division)
         yield from _cards(division)
+    yield from () if page.is_final else _prizes(page)
     yield from _records(page.records)
 
 
@@ -209,6 +231,7 @@ def _season_markdown(page: SeasonPage) -> Iterator[str]:
         (_place(own), _marked_link(own), *_season_figures(own), own.move) for own in page.players
     ]
     yield _table(("Place", "Player", *figures, "Move"), rows)
+    yield from _absentees(page)
     yield from _records(page.records)
 
     yield f"## {noun}s"

@@ -53,6 +53,8 @@ class Matches:
     # Each makes one doubt. They are called only on rows that have `game_id` and `event`.
     make_doubts: list[Callable[[], Doubt]] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    # The best play of each player who has one, by the place of their game's first row.
+    best_plays: dict[tuple[int, str], int | None] = field(default_factory=dict)
     # The games that were compared.
     count: int = 0
 
@@ -71,6 +73,8 @@ class Matches:
             )
             return
         self.count += 1
+        for name in game.scores:
+            self.best_plays[game.rows[0]["place"], name] = record.best[naming[_name_key(name)]]
         difference = _difference(game.scores, recorded, recomputed, record.game)
         if differs:
             self.mistakes[game.rows[0]["place"]] = difference

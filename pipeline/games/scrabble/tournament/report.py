@@ -18,8 +18,10 @@ from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.page import Boards
 from pipeline.games.scrabble.tournament.page_text import render_page
+from pipeline.games.scrabble.tournament.prizes import prizes
 from pipeline.games.scrabble.tournament.seats import games_table, is_to_play
 from pipeline.games.scrabble.tournament.statistics import records
+from pipeline.games.scrabble.tournament.submission import submission
 from pipeline.summary.counts import doubts_findings
 from pipeline.summary.model import MOST_EXAMPLES, MOST_GROUPS, Figure, Findings, Priority, Section
 from pipeline.wording import counted, listed, was
@@ -56,8 +58,12 @@ def tournament_findings(
     }
     findings = doubts_findings(first_doubts)
     findings = findings + _changed_and_uncounted_games(seats, has_records=has_records)
-    findings.figures.insert(0, Figure("ranked_players", "Players", ranked["player"].nunique()))
+    findings.figures.insert(
+        0, Figure("ranked_players", "Players", event.ranked["player"].nunique())
+    )
     findings.notices += [*event.notices, *_notices(seats, event.tournament), *for_report.notices]
+    if event.absentees:
+        findings.notices.append(f"Entered, with no game: {listed(event.absentees, 5)}.")
     findings += _pending_and_accepted(event)
     season = _season(event)
     findings.sections += [
@@ -70,14 +76,7 @@ def tournament_findings(
             rows_in_markdown=MOST_GROUPS,
         ),
         *season,
-        _overview(
-            "standings",
-            "Standings",
-            ranked,
-            rest="--standings PATH writes them all",
-            rows_on_terminal=_MOST_ON_TERMINAL,
-            is_main=not season,
-        ),
+        _standings(event, is_main=not season),
         *for_report.sections,
         Section(
             "records",
@@ -96,14 +95,42 @@ def tournament_findings(
         "stats": lambda: to_table(event.statistics()),
         "games": partial(event.games, has_records=has_records),
         "doubts": event.doubts_table,
+        "prizes": lambda: to_table(event.without_unused_division(prizes(event))),
     }
-    if ranked.empty:
-        findings.empty = ["standings", "season", "page"]
+    if event.ranked.empty:
+        findings.empty = ["standings", "season", "page", "prizes"]
     if event.tournament.page:
         findings.documents = {
             "page": partial(render_page, event, boards or {}, event.tournament.page)
         }
-    return findings
+        findings.notices += _how_to_end(event)
+    return findings + submission(event, event.tournament.tou) if event.tournament.tou else findings
+
+
+def _how_to_end(event: Event) -> list[str]:
+    """Say how the page comes to be final, where only the number of rounds is lacking."""
+    latest = event.seats["round_number"].max()
+    if pd.isna(latest) or event.is_season or event.is_final or event.why_unfinished:
+        return []
+    return [f'If round {latest} was the last, pass --rounds {latest}, and the page says "Final".']
+
+
+def _standings(event: Event, *, is_main: bool) -> Section:
+    """The standings. People are told of the entrants without a game in a notice instead."""
+    table, rest = event.standings, "--standings PATH writes them all"
+    section = partial(
+        _overview,
+        "standings",
+        "Standings",
+        rest=rest,
+        rows_on_terminal=_MOST_ON_TERMINAL,
+        is_main=is_main,
+    )
+    if not event.absentees:
+        return section(table)
+    return replace(
+        section(table), for_people=section(table[~table["player"].isin(event.absentees)])
+    )
 
 
 def _season(event: Event) -> list[Section]:

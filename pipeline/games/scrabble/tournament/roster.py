@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from pipeline.columns.frames import TEXT
+from pipeline.games.scrabble.tournament.entrants import Entrant
 
 ROSTER_KEYS = ["event", "division", "player"]
 CARRIED = ["wins", "losses", "ties", "spread", "score_sum"]
@@ -31,6 +32,10 @@ class RosterLine(NamedTuple):
     ties: int = 0
     spread: int = 0
     score_sum: int = 0
+    # 0 where the file does not say.
+    rating: int = 0
+    event_rounds: int = 0
+    player_class: str = ""
 
     def as_text(self) -> str:
         """The line as a cell."""
@@ -46,6 +51,23 @@ def roster_of(seats: pd.DataFrame) -> pd.DataFrame:
     lines = [RosterLine(**json.loads(text)) for text in listed["roster_line"]]
     facts = pd.DataFrame(lines, columns=RosterLine._fields)
     flags = ["is_ranked", "is_from_tsh", "ranks_by_sum"]
-    facts = facts.astype(dict.fromkeys(flags, bool) | dict.fromkeys(CARRIED, "int64"))
+    numbers = [*CARRIED, "rating", "event_rounds"]
+    facts = facts.astype(dict.fromkeys(flags, bool) | dict.fromkeys(numbers, "int64"))
     keys = listed[ROSTER_KEYS].astype({"division": TEXT, "player": TEXT})
     return keys.reset_index(drop=True).join(facts)
+
+
+def entrants_table(entrants: Sequence[Entrant], roster: pd.DataFrame) -> pd.DataFrame:
+    """The fields of `Entrant` by `player`: from the list, and otherwise from the latest roster."""
+    kinds = dict.fromkeys(["rating", "first_round", "last_round"], "Int64")
+    kinds |= dict.fromkeys(["player", "division", "player_class"], TEXT)
+    table = pd.DataFrame(entrants, columns=Entrant._fields).astype(kinds).set_index("player")
+    if roster.empty:
+        return table
+    lines = roster.sort_values("event").drop_duplicates("player", keep="last").set_index("player")
+    if not entrants:
+        table = table.reindex(lines.index)
+    lines = lines.reindex(table.index)
+    ratings = lines["rating"].astype("Int64").replace(0, pd.NA)
+    classes = table["player_class"].replace("", pd.NA).fillna(lines["player_class"].astype(TEXT))
+    return table.assign(rating=table["rating"].fillna(ratings), player_class=classes)

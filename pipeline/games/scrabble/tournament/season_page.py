@@ -93,6 +93,7 @@ class SeasonPage:
     # Says how the table is ordered.
     order: str
     players: list[SeasonPlayer]
+    absentees: list[str]
     is_provisional: bool
     records: Sequence[Row]
     # Latest first.
@@ -137,6 +138,7 @@ def build_season_page(event: Event, boards: Boards, title: str | None) -> Season
         noun=names.noun,
         order=_order(event),
         players=list(players.values()),
+        absentees=event.absentees,
         is_provisional=bool(marks.sections) or any(own.is_provisional for own in players.values()),
         records=records_with_boards(event, boards),
         events=events,

@@ -89,6 +89,15 @@ def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFra
     return seats.reset_index(drop=True)
 
 
+def with_listed_divisions(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+    """If the games have no divisions, give each the one that the list has for its first player."""
+    listed = {own.player: own.division for own in tournament.entrants if own.division}
+    if not listed or not tournament.finds_divisions or (seats["division"] != "").any():
+        return seats
+    divisions = seats["player"].map(listed).astype(TEXT).groupby(seats["game_id"])
+    return seats.assign(division=divisions.transform("first").fillna(""))
+
+
 def distinct_names(names: pd.Series, places: pd.DataFrame) -> pd.Series:
     """The games' names, with their places added where one name has several: `1 (round 2)`."""
     if places.empty:

@@ -172,6 +172,9 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     faulty = games.filter(_OF_FAULT)[games["error_message"].notna()]
     repeats = rows[is_repeat].assign(game_id=-1).filter(_OF_FAULT)
     seats = _seats(games)
+    if matches.best_plays:
+        keys = zip(seats["game_id"], seats["player"], strict=True)
+        seats["best"] = pd.array([matches.best_plays.get(key) for key in keys], "Int64")
     # The checks need the room that the rows take.
     del games, rows
     event = Event(seats, tournament, doubts, scores_are_typed=True)

@@ -44,6 +44,7 @@ from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.columns.text import as_text, join_texts, matches
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
+from pipeline.games.scrabble.tournament.names import BYE_FORMS
 from pipeline.games.scrabble.tournament.nights import names_a_date, without_times
 from pipeline.games.scrabble.tournament.remarks import with_remarks
 from pipeline.games.scrabble.tournament.score_cells import is_absent, read_scores
@@ -52,14 +53,6 @@ from pipeline.option_names import column_from
 from pipeline.tables.reading.base import IS_HIDDEN
 from pipeline.tables.reading.files import SHEET_MARK
 
-_BYE_WORDS = (
-    r"bye|forfeit(ed)?|walk ?over|w/o|no[ -]?(show|opponent|game)|absent|none|nobody|n/a|exempt"
-    r"|(sit|sits|sat|sitting)[ -]?out|withdrawn|withdrew|unpaired|freilos|(است)?راح[ةه]"
-)
-BYE_FORMS = (
-    rf"(?i)^[\pP\s]*({_BYE_WORDS})([\pP\s]+({_BYE_WORDS}|\d+|\pL|win|loss|round)|\d+)*[\pP\s]*$"
-    r"|^[-–—]+$"
-)
 # What only a reader says of a game. But for the first, it is that of tournament software.
 READER_COLUMNS = {
     IS_HIDDEN: pa.bool_(),

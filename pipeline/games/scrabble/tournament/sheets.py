@@ -331,6 +331,7 @@ SHEET = GroupedJob[TournamentSettings](
             "For more than two players, give each a row of their own, with game, player and score."
         )
     },
+    words_of_lists=columns.WORDS_OF_LISTS,
     finds_slips=True,
     reads_places=True,
     looks_at_unread_columns=True,

@@ -102,6 +102,18 @@ def rank_players(seats: pd.DataFrame, byes: pd.DataFrame, ranking: Ranking) -> p
     return table.drop(columns=working, errors="ignore")
 
 
+def with_absentees(ranked: pd.DataFrame, divisions: pd.Series) -> pd.DataFrame:
+    """Add a row without games or a rank for each player in `divisions`, at the end of their own."""
+    known = ranked["division"].unique().tolist()
+    only = known[0] if len(known) == 1 else ""
+    rows = divisions.where(divisions.isin(known), only).reset_index()
+    rows = rows.assign(**dict.fromkeys(_SUMS, 0), complete=True).reindex(columns=ranked.columns)
+    table = pd.concat([ranked, rows.astype(ranked.dtypes)], ignore_index=True)
+    return table.iloc[pd.factorize(table["division"])[0].argsort(kind="stable")].reset_index(
+        drop=True
+    )
+
+
 def _totals(seats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     counts, played = seats["counts"], seats["played"]
     seats = seats.assign(

@@ -16,6 +16,7 @@ from pipeline.games.scrabble.tournament.checks import (
     divisions,
     formats,
     games,
+    listed,
     logs,
     spellings,
 )
@@ -49,6 +50,13 @@ _WITH_ADVICE_OF_THEIR_OWN = (
     DoubtKind.open_penalty,
     DoubtKind.unread_column,
 )
+# The checks that guess a correction run in order, from those that have the firmest evidence.
+_CHECKS_OF_SHEETS: list[Check] = [
+    wrong_dates,
+    games.repeats_within_events,
+    games.repeats_under_other_names,
+    undated_nights,
+]
 
 
 class Review(NamedTuple):
@@ -65,6 +73,7 @@ def review(
     seats: pd.DataFrame,
     byes: pd.DataFrame,
     roster: pd.DataFrame,
+    entrants: pd.DataFrame,
     tournament: Tournament,
     names: EventNames,
     row_doubts: Iterable[Doubt],
@@ -72,8 +81,12 @@ def review(
     scores_are_typed: bool,
 ) -> Review:
     """Check an event. The arguments are as `Event` has them, and the seats have `ruled`."""
-    as_typed = Attendance(seats, _excused(byes, roster))
+    excused = _excused(byes, roster)
     people = {*tournament.people, *roster["player"]}
+    if has_list := bool(tournament.entrants):
+        excused = pd.concat([excused, listed.absences_outside_own_rounds(seats, entrants)])
+        people = set(seats["player"].unique())
+    as_typed = Attendance(seats, excused)
     ruled = set(seats.loc[seats["ruled"], "game_id"])
     of_one_game = [_with_differing_games(doubt, seats) for doubt in row_doubts]
     if scores_are_typed:
@@ -81,9 +94,12 @@ def review(
     else:
         of_one_game += logs.log_doubts(seats, as_typed, people)
     of_one_game = [doubt for doubt in of_one_game if not _is_settled(doubt, ruled)]
+    if has_list:
+        of_one_game = _without_third_names(of_one_game, entrants)
 
     attendance, doubts = as_typed.as_guessed(of_one_game), list[Doubt]()
-    for check in _guessing_checks(people, names, scores_are_typed=scores_are_typed):
+    of_names = _checks_of_list(entrants, names) if has_list else _checks_of_names(people, names)
+    for check in (*(_CHECKS_OF_SHEETS if scores_are_typed else ()), *of_names):
         found = [doubt for doubt in check(attendance) if not _is_settled(doubt, ruled)]
         attendance = attendance.as_guessed(found)
         doubts += found
@@ -97,7 +113,7 @@ def review(
     doubts += formats.separate_groups(attendance)
     doubts += byes_without_a_game(byes, seats) if len(byes) else ()
     # Each event of a season has its own roster, so there a listed name may still be a typo.
-    doubts += spellings.names_across_events(attendance, tournament.people)
+    doubts += () if has_list else spellings.names_across_events(attendance, tournament.people)
     if scores_are_typed:
         found = list(games.repeats_in_other_events(attendance.seats))
         doubts += [doubt for doubt in found if not _is_settled(doubt, ruled)]
@@ -133,7 +149,9 @@ def _with_byes(
         unexplained = {own: alone[own] for own in alone if (own.event, own.player) not in in_doubt}
         of_byes = unpaid_byes(unexplained, names)
     else:
-        of_byes = byes_before_a_first_game(alone, is_sheet=is_sheet)
+        stated = {own.player for own in tournament.entrants if own.first_round}
+        unsure = {absence: alone[absence] for absence in alone if absence.player not in stated}
+        of_byes = byes_before_a_first_game(unsure, is_sheet=is_sheet)
         notices = [*notices, *bye_notices(alone, spread, names, is_sheet=is_sheet)]
         if as_guessed is not as_typed:
             if_accepted = lone_absences(as_typed, every_doubt)
@@ -191,22 +209,14 @@ def _of_typed_games(
     ]
 
 
-def _guessing_checks(
-    people: Collection[str], names: EventNames, *, scores_are_typed: bool
-) -> list[Check]:
-    """The checks that guess a correction, with those that have the firmest evidence first."""
+def _checks_of_names(people: Collection[str], names: EventNames) -> list[Check]:
+    """The later checks that guess a correction, where no list says who the players are."""
 
     def replacements(attendance: Attendance) -> Iterable[Doubt]:
         fixed = absences.sections_with_a_fixed_field(attendance, names)
         return spellings.names_that_take_a_place(attendance, people, fixed)
 
-    of_sheets: list[Check] = [
-        wrong_dates,
-        games.repeats_within_events,
-        games.repeats_under_other_names,
-        undated_nights,
-    ]
-    of_any_games: list[Check] = [
+    return [
         divisions.misplaced_games,
         partial(spellings.like_names, people=people),
         wrong_rounds,
@@ -214,7 +224,22 @@ def _guessing_checks(
         replacements,
         partial(spellings.lookalikes, people=people),
     ]
-    return [*of_sheets, *of_any_games] if scores_are_typed else of_any_games
+
+
+def _checks_of_list(entrants: pd.DataFrame, names: EventNames) -> list[Check]:
+    """The same where a list does. In a season, players may move between divisions."""
+    of_divisions = [partial(listed.other_divisions, entrants=entrants)] * (len(names) == 1)
+    unknown = partial(listed.unknown_names, entrants=entrants)
+    return [divisions.misplaced_games, unknown, *of_divisions, wrong_rounds]
+
+
+def _without_third_names(doubts: list[Doubt], entrants: pd.DataFrame) -> list[Doubt]:
+    """Drop each crowded game whose odd player is not on the list, which a later doubt says."""
+    return [
+        doubt
+        for doubt in doubts
+        if doubt.kind is not DoubtKind.crowded_game or doubt.player in entrants.index
+    ]
 
 
 def _is_settled(doubt: Doubt, ruled: Collection[int]) -> bool:

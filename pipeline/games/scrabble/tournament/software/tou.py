@@ -6,6 +6,7 @@ from functools import partial
 
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
+from pipeline.games.scrabble.tournament.roster import RosterLine
 from pipeline.games.scrabble.tournament.software.pairing import (
     NO_OPPONENT,
     NUMBER,
@@ -23,13 +24,16 @@ from pipeline.tables.locations import Location
 _WON, _TIED = 2000, 1000
 # A score may be negative, so a marked one may be this far below its mark.
 _LOWEST_SCORE = -100
+MARKS = {WIN: _WON, TIE: _TIED, LOSS: 0}
+SCORES = range(_LOWEST_SCORE + 1, _TIED)
+NAME_WIDTH = 20
 
 # The spread of each bye as Woogles writes it: a bye won, and a forfeit won or lost.
 _WOOGLES_BYES = {50: 50, _WON + 150: 50, 100: -50}
 # A .tou line in fixed columns: a name of 20 characters, and then for each game the mark's digit,
 # three characters of score, and the opponent, who may have a + in front.
 _TOU_GAME = re.compile(r" ([ 012])([\d-]\d\d| [\d-]\d|  \d)((?=[ +]) {0,4}\+?\d{1,3})")
-_TOU_COLUMNS = re.compile(rf"(?P<name>.{{20}})(?P<games>(?:{_TOU_GAME.pattern})+)")
+_TOU_COLUMNS = re.compile(rf"(?P<name>.{{{NAME_WIDTH}}})(?P<games>(?:{_TOU_GAME.pattern})+)")
 
 
 def _tou_bye(game: Game, written: str, is_woogles: bool) -> Game | None:
@@ -39,7 +43,7 @@ def _tou_bye(game: Game, written: str, is_woogles: bool) -> Game | None:
     """
     marked = int(written)
     game = game._replace(player_score=0, opponent_score=0)
-    if marked in _WOOGLES_BYES:
+    if marked in _WOOGLES_BYES and (is_woogles or marked < _WON):
         unsure = f"{written} is a forfeit by 50 if Woogles wrote the file, and was taken for one"
         return game._replace(
             player_score=_WOOGLES_BYES[marked], reader_doubt=None if is_woogles else unsure
@@ -56,9 +60,11 @@ def _tou_bye(game: Game, written: str, is_woogles: bool) -> Game | None:
         return game._replace(
             stated_result=TIE, reader_doubt=f"{written} was taken for a tie, but may be any bye"
         )
+    if marked < 0:
+        return game._replace(player_score=marked)
     if marked:
         return game._replace(
-            player_score=-abs(marked), reader_doubt=f"{written} was taken for a loss by that much"
+            player_score=-marked, reader_doubt=f"{written} was taken for a loss by that much"
         )
     return None
 
@@ -117,7 +123,8 @@ def _tou_entrant(number: int, line: str, place: int) -> Entrant:
         why = "the line must be a name, and then a score and an opponent for each round"
         return Entrant(number, unreadable=why)
     opponents = [_tou_opponent(int(written), place) for written in words[1::2]]
-    return Entrant(number, name, opponents, scores=words[::2])
+    finished = RosterLine(event_rounds=len(opponents))
+    return Entrant(number, name, opponents, scores=words[::2], roster_line=finished)
 
 
 def _is_from_woogles(divisions: list[tuple[str, list[Entrant]]], heading_count: int) -> bool:
@@ -165,9 +172,10 @@ def tou_games(text: str, location: Location, notices: list[str]) -> list[Game]:
     scoring = partial(by_tou_marks, _is_from_woogles(divisions, text.count(heading)))
     event = re.sub(r"^\*M[\d./-]*\s*", "", heading)
     games = []
-    # Two names may be cut to the same 20 letters, in one division or in two.
     seen: Counter[str] = Counter()
     for division, entrants in divisions:
+        # Two names may be cut alike. A whole name in two divisions is one player's, in a playoff.
+        seen = Counter({own: count for own, count in seen.items() if len(own) >= NAME_WIDTH - 1})
         for game in paired(told_apart(entrants, seen), scoring):
             games.append(game._replace(tournament=name, division=division, event_name=event))
     if games:

@@ -27,7 +27,7 @@ from pipeline.tables.locations import Location
 
 # A .t line up to its first semicolon: the name, the rating and the opponents.
 _PAIRINGS = re.compile(
-    r"(?P<name>.*?\S)\s+[0-9]{1,9}([.+][0-9]+)*(?P<opponents>(\s+-?[0-9]{1,9})*+)\s*"
+    r"(?P<name>.*?\S)\s+(?P<rating>[0-9]{1,9})([.+][0-9]+)*(?P<opponents>(\s+-?[0-9]{1,9})*+)\s*"
 )
 _MEMBERSHIP_NUMBER = re.compile(r"(?<=\S)\s*:([A-Z]{2}\d{6})?(/\d+)?,?$")
 # The numbers of `initrec`. A tie is half a win and half a loss.
@@ -36,10 +36,11 @@ _INITIAL_RECORD = re.compile(r"(\d{1,6}(\.[05])?( |$)){0,2}(-?\d{1,9}( |$)){0,3}
 _NO_SCORE = ("00", "9999")
 
 
-def _roster_line(fields: dict[str, list[str]], config: Config) -> RosterLine:
+def _roster_line(fields: dict[str, list[str]], rating: int, config: Config) -> RosterLine:
     """What the named fields of a player's line say, under the event's settings."""
     carried = dict(zip(_INITIAL_FIELDS, map(float, fields.get("initrec", [])), strict=False))
     wins, losses = carried.get("wins", 0), carried.get("losses", 0)
+    rounds = config.settings.get("max_rounds", "")
     return RosterLine(
         is_ranked="off" not in fields or "show_inactive" in config.settings,
         is_from_tsh=True,
@@ -49,6 +50,9 @@ def _roster_line(fields: dict[str, list[str]], config: Config) -> RosterLine:
         ties=int(wins % 1 > 0),
         spread=int(carried.get("capped_spread" if config.spread_caps else "spread", 0)),
         score_sum=int(carried.get("score_sum", 0)),
+        rating=rating,
+        event_rounds=int(rounds) if NUMBER.fullmatch(rounds) else 0,
+        player_class=" ".join(fields.get("class", [])),
     )
 
 
@@ -76,7 +80,7 @@ def _entrant(number: int, line: str, config: Config) -> Entrant:
         opponents,
         scores=[None if score in _NO_SCORE else score for score in scores],
         penalties=list(map(int, penalties)),
-        roster_line=_roster_line(fields, config),
+        roster_line=_roster_line(fields, int(found["rating"]), config),
         has_withdrawn="off" in fields,
     )
 

@@ -1,0 +1,108 @@
+"""Checks the games against the list of entrants. With a list, nothing is guessed about names."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher, get_close_matches
+
+import pandas as pd
+
+from pipeline.games.scrabble import option_names as options
+from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
+from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
+from pipeline.games.scrabble.tournament.entrants import spelling_key
+
+# With more unknown names than this, the list is another event's, and none is looked for in it.
+_MOST_LOOKED_FOR = 100
+# Names that have less than this share of their letters in common are not alike.
+_LEAST_LIKENESS = 0.6
+_MOST_LINES = 5
+_ROUND = ["event", "round_number"]
+
+
+def absences_outside_own_rounds(seats: pd.DataFrame, entrants: pd.DataFrame) -> pd.DataFrame:
+    """The `event`, `player` and `round_number` of each round before or after an entrant's own."""
+    limited = entrants.dropna(subset=["first_round", "last_round"], how="all")
+    rounds = limited.reset_index().merge(seats[_ROUND].dropna().drop_duplicates(), how="cross")
+    is_before = rounds["round_number"] < rounds["first_round"]
+    is_after = rounds["round_number"] > rounds["last_round"]
+    return rounds.loc[(is_before | is_after).fillna(False), ["event", "player", "round_number"]]
+
+
+def _in_any_order(name: str) -> str:
+    return " ".join(sorted(map(spelling_key, name.replace(",", " ").split())))
+
+
+def _likeness(name: str, other: str) -> float:
+    """From 0 to 1. A name is like one that has its words in another order, or has more words."""
+    if set(_in_any_order(name).split()) <= set(_in_any_order(other).split()):
+        return 1.0
+    forms = (spelling_key, _in_any_order)
+    return max(SequenceMatcher(None, form(name), form(other)).ratio() for form in forms)
+
+
+def _nearest(own: Sequence[Seat], seats: pd.DataFrame, listed: pd.Series) -> tuple[str, bool]:
+    """The entrant whom the name of these seats likeliest means, and whether that is likely.
+
+    It is one with a like name, or else one who plays in that division but not in those rounds.
+    """
+    name = own[0]["player"]
+    its_seats = seats[seats["player"] == name]
+    others = seats[seats["player"].isin(listed.index)]
+    in_same_rounds = others.merge(its_seats[_ROUND].dropna().drop_duplicates())
+    in_same_games = others[others["game_id"].isin(its_seats["game_id"]) & (others["players"] == 2)]
+    is_third = in_same_rounds["game_id"].isin(its_seats["game_id"]) & (
+        in_same_rounds["players"] > 2
+    )
+    busy = {*in_same_rounds.loc[~is_third, "player"], *in_same_games["player"]}
+    absent = set(others.loc[others["section"].isin(its_seats["section"]), "player"]) - busy
+
+    close = get_close_matches(_in_any_order(name), listed.tolist(), 5, cutoff=0)
+    candidates = sorted({*listed.index[listed.isin(close)], *absent})
+    likeness = {other: _likeness(name, other) for other in candidates}
+    alike = [other for other in candidates if likeness[other] >= _LEAST_LIKENESS]
+    free = [other for other in alike if other not in busy]
+    nearest = max(free or alike or sorted(absent) or candidates, key=likeness.__getitem__)
+    return nearest, nearest in free or absent == {nearest}
+
+
+def unknown_names(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Doubt]:
+    """Find the names that are not on the list."""
+    seats = attendance.seats
+    strangers = grouped(seats[~seats["player"].isin(entrants.index)], ["player"])
+    listed = entrants.index.to_series().map(_in_any_order) if strangers else pd.Series()
+    for own in strangers:
+        name, offer = own[0]["player"], ""
+        doubt = doubt_in(own, DoubtKind.unknown_name, "")
+        if len(strangers) <= _MOST_LOOKED_FOR:
+            nearest, is_likely = _nearest(own, seats, listed)
+            offer = f' The nearest is "{nearest}".'
+            if is_likely:
+                # In a log, the name may be a third one in its player's own game.
+                is_third = (seats["game_id"].isin(doubt.games) & (seats["player"] == nearest)).any()
+                values = {"named": False} if is_third else {"player": nearest}
+                marks = tuple({(seat["event"], nearest) for seat in own})
+                doubt = doubt._replace(guess=Guess(doubt.games, values, name), marks=marks)
+        more = " and others" * (len(own) > _MOST_LINES)
+        message = (
+            f'"{name}", on {lines_of(own[:_MOST_LINES])}{more}, is not among the entrants.{offer} '
+            f"Correct the name, or add it to {options.ENTRANTS}, or accept this doubt."
+        )
+        marks = (*doubt.marks, *{(seat["event"], name) for seat in own})
+        yield doubt._replace(message=message, games=(), players=(name,), marks=marks)
+
+
+def other_divisions(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Doubt]:
+    """Find the entrants who play a round in another of the event's divisions than the list's."""
+    seats = attendance.seats
+    seats = seats.assign(listed=entrants["division"].reindex(seats["player"]).array)
+    is_playoff = seats["round_number"].isna() & (seats.get("round", "") != "")
+    is_other = seats["listed"].isin(set(seats["division"]) - {""}) & ~is_playoff
+    is_other &= (seats["listed"] != seats["division"]).fillna(False)
+    for own in grouped(seats[is_other.astype(bool)], ["player"], "listed"):
+        name, listed = own[0]["player"], own[0]["listed"]
+        message = (
+            f"{name} is in division {listed} in {options.ENTRANTS}, but plays in "
+            f"{own[0]['division']} on {lines_of(own[:_MOST_LINES])}. Correct the row or the list. "
+            'If all play together, call the list\'s column "class". Otherwise accept this doubt.'
+        )
+        doubt = doubt_in(own, DoubtKind.two_divisions, message)
+        yield doubt._replace(facts=(name,), guess=Guess(doubt.games, {"division": listed}, name))

@@ -1,0 +1,100 @@
+"""Each division's prizes: for places, classes and single games. Ties name everyone.
+
+The table has a row for each prize and winner. `value` is the place, the gap in rating or the score.
+"""
+
+import pandas as pd
+
+from pipeline.columns.frames import TEXT
+from pipeline.games.scrabble.rules import LOSS, WIN
+from pipeline.games.scrabble.tournament.cards import Marks
+from pipeline.games.scrabble.tournament.doubts import DoubtKind
+from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.seats import is_to_play
+
+UPSET = "Biggest upset"
+_PLACES = {1: "First place", 2: "Second place", 3: "Third place"}
+_COLUMNS = {
+    "division": TEXT,
+    "prize": TEXT,
+    "player": TEXT,
+    "value": "Int64",
+    "opponent": TEXT,
+    "round": TEXT,
+    "provisional": bool,
+}
+# These can change the order of the players, but no game.
+_OF_THE_ORDER = (DoubtKind.unclear_bye, DoubtKind.knockout)
+
+
+def _highest(rows: pd.DataFrame, values: pd.Series, within: list[str]) -> pd.DataFrame:
+    """The rows that have the highest of these values in their group, which they get as `value`."""
+    rows = rows.assign(value=values.astype("Int64")).dropna(subset="value")
+    return rows[rows["value"] == rows.groupby(within)["value"].transform("max")]
+
+
+def _for_places(players: pd.DataFrame) -> pd.DataFrame:
+    winners = players[players["rank"] <= len(_PLACES)]
+    return winners.assign(prize=winners["rank"].map(_PLACES), value=winners["rank"])
+
+
+def _for_classes(players: pd.DataFrame) -> pd.DataFrame:
+    players = players[players["player_class"].fillna("") != ""]
+    winners = _highest(players, -players["rank"], ["division", "player_class"])
+    winners = winners.sort_values("player_class", kind="stable")
+    return winners.assign(prize="Best in class " + winners["player_class"], value=winners["rank"])
+
+
+def _for_games(event: Event) -> pd.DataFrame:
+    games = event.seats[event.seats["played"]]
+    ratings = pd.Series(event.entrants["rating"].reindex(games["player"]).array, games.index)
+    of_two = games["players"] == 2
+    by_game = ratings.groupby(games["game_id"])
+    are_both_rated = of_two & (by_game.transform("count") == 2)
+    gaps = (by_game.transform("max") - ratings).where(are_both_rated & (games["result"] == WIN))
+    values = {
+        UPSET: gaps.where(gaps > 0),
+        "High game": games["total"],
+        "High loss": games["total"].astype("Int64").where(games["result"] == LOSS),
+        "High play": games["best"],
+    }
+    winners = pd.concat(
+        _highest(games, own, ["division"]).assign(prize=prize) for prize, own in values.items()
+    )
+    sides = games.loc[games["game_id"].isin(winners["game_id"]), ["game_id", "player"]]
+    names = sides.groupby("game_id")["player"].agg(list)
+    winners["opponent"] = [
+        ", ".join(name for name in names[game] if name != player)
+        for game, player in zip(winners["game_id"], winners["player"], strict=True)
+    ]
+    return winners
+
+
+def _open_players(event: Event, kinds: set[DoubtKind]) -> pd.Series:
+    """Mark the rows of the standings that a doubt of these kinds, or a game to come, may change."""
+    doubts = [doubt for doubt in event.doubts if doubt.kind in kinds]
+    marks, ranked = Marks(event, doubts), event.ranked
+    to_play = event.seats.loc[is_to_play(event.seats), "player"]
+    is_open = ranked["player"].isin([*marks.anywhere, *to_play]) | ~ranked["complete"]
+    # A name that is not on the list may be anyone's.
+    whole = {doubt.division for doubt in doubts if doubt.kind is DoubtKind.unknown_name}
+    whole |= {division for _, division in marks.sections}
+    return (is_open | ranked["division"].isin(whole) | ("" in whole)).astype(bool)
+
+
+def prizes(event: Event) -> pd.DataFrame:
+    """The prizes of each division, in the order of the standings."""
+    players = event.ranked.join(event.entrants["player_class"], on="player")
+    is_open = _open_players(event, set(DoubtKind))
+    has_open_game = _open_players(event, set(DoubtKind) - set(_OF_THE_ORDER))
+    by_division, by_class = players["division"], [players["division"], players["player_class"]]
+    can_win = players["rank"].notna() & (players["games"] > 0)
+
+    places = players.assign(provisional=is_open.groupby(by_division).transform("any"))
+    classes = players.assign(provisional=is_open.groupby(by_class).transform("any"))
+    games = _for_games(event)
+    games["provisional"] = games["division"].isin(by_division[has_open_game])
+    parts = [_for_places(places[can_win]), _for_classes(classes[can_win]), games]
+    table = pd.concat(part.reindex(columns=list(_COLUMNS)).astype(object) for part in parts)
+    table = table.where(table.notna(), None).astype(_COLUMNS)
+    return by_division.drop_duplicates().to_frame().merge(table)

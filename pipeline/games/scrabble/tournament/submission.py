@@ -1,0 +1,183 @@
+"""Writes a finished event as a .tou file, for a ratings officer. `software/tou.py` reads one.
+
+The file has a line for each player, with a score and an opponent's number for each round. A round
+without a rated game has the player's own number.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from datetime import date
+
+import pandas as pd
+
+from pipeline.columns.frames import records_by, to_records
+from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble import option_names as options
+from pipeline.games.scrabble.rules import LOSS, TIE
+from pipeline.games.scrabble.tournament.director import TouRequest
+from pipeline.games.scrabble.tournament.event import Event
+from pipeline.games.scrabble.tournament.nights import only_day
+from pipeline.games.scrabble.tournament.software.tou import MARKS, NAME_WIDTH, SCORES
+from pipeline.summary.model import Findings, Row
+from pipeline.wording import counted, listed
+
+_HIGH_WORD_LINE = f"{0:39}"
+_TIED_BYE, _FORFEIT_BY_NOTHING, _NO_GAME = "1350", "0000", "0"
+# Readers split a line at its spaces, and take a word without a letter for a score.
+_SPELLABLE = r"(?![*+-])[!-~]*[A-Za-z][!-~]*( [!-~]*[A-Za-z][!-~]*)*"
+# The names of files that say nothing of their event.
+_NO_NAME = (
+    r"(?i)(tournament|event|results?|sheet|games|scores|log|data|in(put)?|book|untitled) ?\d*"
+)
+
+
+class _Unfit(Exception):
+    """The event cannot be submitted as it stands. The text says why, and what to do."""
+
+
+def _without_accents(text: str) -> str:
+    return " ".join(re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).split())
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable()
+
+
+def _name_and_day(event: Event, request: TouRequest) -> tuple[str, date]:
+    """The event's name and its last day, from the options or else from the input."""
+    name = _without_accents(request.title or event.names[0])
+    dates = event.seats.get("date", pd.Series(dtype=str)).unique()
+    days = [only_day(written) for written in dates if written]
+    day = request.day or (max(filter(None, days)) if days and all(days) else None)
+    is_named = request.title or event.tournament.name or not re.fullmatch(_NO_NAME, name)
+    missing = []
+    if not is_named or not name or not _is_plain(name):
+        missing.append("its name in Latin letters, with --title TEXT")
+    if day is None:
+        missing.append("its last day, with --date YYYY-MM-DD")
+    if missing or day is None:
+        raise ScorepipeError(f"--tou needs more about the event. Give {', and '.join(missing)}.")
+    return name, day
+
+
+def _written_names(event: Event, players: list[str]) -> dict[str, str]:
+    """Each player's name as the file has it: first name first, and cut to its width."""
+    turned = {name: " ".join(" ".join(name.split(",", 1)[::-1]).split()) for name in players}
+    written = {name: own[:NAME_WIDTH].rstrip() for name, own in turned.items()}
+    way = f"in {options.NAMES.with_placeholder()}"
+    if event.tournament.entrants:
+        way = f"in {options.ENTRANTS}, and join the two spellings with {options.NAMES}"
+    if odd := [name for name, own in written.items() if not re.fullmatch(_SPELLABLE, own)]:
+        raise _Unfit(
+            f"it cannot spell {listed(odd, 5)}. Give each the rating list's spelling, in letters "
+            f"from A to Z and without numbers, {way}"
+        )
+    namesakes = defaultdict(list)
+    for name, own in written.items():
+        namesakes[own.casefold()].append(name)
+    for names in (own for own in namesakes.values() if len(own) > 1):
+        raise _Unfit(
+            f"it would have one name for {listed(names, 5)}. Give them names that differ within "
+            f"{NAME_WIDTH} letters, {way}"
+        )
+    return written
+
+
+def _counting_seats(event: Event) -> pd.DataFrame:
+    """The seats and byes that count, in order of round, with `score` and `is_rated`.
+
+    Readers take a result from the scores, so where a ruling differs, its spread gives the winner's.
+    """
+    seats = event.seats[event.seats["named"] & event.seats["counts"]]
+    if (seats["players"] > 2).any():
+        raise _Unfit("it holds only games of two players")
+    by_game = seats.groupby("game_id")
+    is_overruled = seats["played"] & seats["ruled"] & event.differs_from_scores(seats)
+    as_ruled = by_game["total"].transform("min") + seats["spread"].clip(lower=0)
+    is_won_by_nothing = (seats["spread"] == 0) & (seats["result"] != TIE)
+    seats = seats.assign(
+        score=seats["total"].mask(is_overruled, as_ruled),
+        is_rated=seats["played"] & ~(is_overruled & is_won_by_nothing),
+        label=seats["round_number"].astype("string").fillna(seats.get("round", "")),
+    )
+    byes = event.byes.assign(
+        game_id=-1 - event.byes.index,
+        is_rated=False,
+        label=event.byes["round_number"].astype("string").fillna(""),
+    )
+    columns = ["division", "game_id", "player", "round_number", "label", "result", "spread"]
+    both = pd.concat([seats[[*columns, "is_rated", "score"]], byes[[*columns, "is_rated"]]])
+    return both.sort_values("round_number", kind="stable")
+
+
+def _marked_score(seat: Row) -> str:
+    """A game's score, or the spread of a bye or a forfeit, with the mark of its result."""
+    points = int(seat["score"] if seat["is_rated"] else seat["spread"])
+    if points not in SCORES and (seat["is_rated"] or abs(points) not in SCORES):
+        raise _Unfit(
+            f"it holds scores from {SCORES[0]} to {SCORES[-1]}, and {seat['player']} has {points:,}"
+        )
+    if not seat["is_rated"] and seat["result"] == TIE:
+        return _TIED_BYE
+    if not seat["is_rated"] and seat["result"] == LOSS and not points:
+        return _FORFEIT_BY_NOTHING
+    return str(points + MARKS[seat["result"]])
+
+
+def _player_lines(seats: pd.DataFrame, names: Mapping[str, str]) -> Iterator[str]:
+    """One division's lines, in the order of `names`.
+
+    A round has one column, or more if some player has several games in it.
+    """
+    present = set(seats["player"])
+    players = [name for name in names if name in present]
+    numbers = {name: number for number, name in enumerate(players, 1)}
+    cells: dict[tuple[str, int], tuple[str, int]] = {}
+    free = dict.fromkeys(players, 0)
+    for _, of_round in seats.groupby("label", sort=False):
+        start = max(free.values())
+        for sides in records_by(of_round, ["game_id"]):
+            column = max(start, *(free[side["player"]] for side in sides))
+            for side, other in zip(sides, sides[::-1], strict=True):
+                opponent = other if side["is_rated"] else side
+                cells[side["player"], column] = _marked_score(side), numbers[opponent["player"]]
+                free[side["player"]] = column + 1
+    columns = range(max(free.values()))
+    for name, number in numbers.items():
+        games = (cells.get((name, column), (_NO_GAME, number)) for column in columns)
+        yield f"{names[name]:{NAME_WIDTH}}" + "".join(f" {own:>4} {to:3}" for own, to in games)
+
+
+def _lines(event: Event, name: str, day: date) -> Iterator[str]:
+    if event.is_season:
+        several = counted(len(event.names), event.names.noun)
+        raise _Unfit(
+            f"the input has {several}. Give one, or pass {options.TOURNAMENT.with_placeholder()}"
+        )
+    if obstacle := event.why_unfinished:
+        raise _Unfit(obstacle)
+    seats = _counting_seats(event)
+    players = event.ranked["player"][event.ranked["player"].isin(seats["player"])]
+    names = _written_names(event, players.unique().tolist())
+    yield f"*M{day:%d.%m.%Y} {name}"
+    for division in to_records(event.ranked[["division"]].drop_duplicates()):
+        heading = _without_accents(division["division"]) or "A"
+        if not _is_plain(heading) or not heading[0].isalnum():
+            raise _Unfit(f"it cannot spell the division {listed([heading])}. Call it A, or B")
+        if len(own := seats[seats["division"] == division["division"]]):
+            yield from (f"*{heading}", _HIGH_WORD_LINE, *_player_lines(own, names))
+    yield "*** END OF FILE ***"
+
+
+def submission(event: Event, request: TouRequest) -> Findings:
+    """The file as the document `tou`, or else the failure that says why there is none."""
+    name, day = _name_and_day(event, request)
+    try:
+        text = "".join(f"{line}\r\n" for line in _lines(event, name, day))
+    except _Unfit as why:
+        return Findings(failures=[f"the .tou file was not written, since {why}"])
+    notice = f'The .tou file is of "{name}", on {day.isoformat()}. --title and --date change that.'
+    is_given = (request.title or event.tournament.name) and request.day
+    return Findings(documents={"tou": lambda: text}, notices=[] if is_given else [notice])
