@@ -39,28 +39,36 @@ def _likeness(name: str, other: str) -> float:
     return max(SequenceMatcher(None, form(name), form(other)).ratio() for form in forms)
 
 
-def _nearest(own: Sequence[Seat], seats: pd.DataFrame, listed: pd.Series) -> tuple[str, bool]:
+def _busy(own: Sequence[Seat], seats: pd.DataFrame) -> set[str]:
+    """Those who cannot be the player of these seats, since they play them or play beside them."""
+    its_seats = seats[seats["player"] == own[0]["player"]]
+    is_in_its_game = seats["game_id"].isin(its_seats["game_id"])
+    in_its_rounds = seats[~is_in_its_game].merge(its_seats[_ROUND].dropna().drop_duplicates())
+    return {
+        *in_its_rounds["player"],
+        *seats.loc[is_in_its_game & (seats["players"] == 2), "player"],
+    }
+
+
+def _nearest(own: Sequence[Seat], attendance: Attendance, listed: pd.Series) -> tuple[str, bool]:
     """The entrant whom the name of these seats likeliest means, and whether that is likely.
 
-    It is one with a like name, or else one who plays in that division but not in those rounds.
+    It is one with a like name, or else one who lacks the round in which it first plays.
     """
-    name = own[0]["player"]
-    its_seats = seats[seats["player"] == name]
-    others = seats[seats["player"].isin(listed.index)]
-    in_same_rounds = others.merge(its_seats[_ROUND].dropna().drop_duplicates())
-    in_same_games = others[others["game_id"].isin(its_seats["game_id"]) & (others["players"] == 2)]
-    is_third = in_same_rounds["game_id"].isin(its_seats["game_id"]) & (
-        in_same_rounds["players"] > 2
-    )
-    busy = {*in_same_rounds.loc[~is_third, "player"], *in_same_games["player"]}
-    absent = set(others.loc[others["section"].isin(its_seats["section"]), "player"]) - busy
+    name, seats = own[0]["player"], attendance.seats
+    busy = _busy(own, seats)
+    section = seats.loc[seats["player"] == name, "section"].iloc[0]
+    in_section = set(seats.loc[seats["section"] == section, "player"]) & set(listed.index)
+    sitting_out = attendance.sitting_out([]).get((section, own[0]["round_number"]), [])
+    absent = ({seat["player"] for seat in sitting_out} & in_section) - busy or in_section - busy
 
     close = get_close_matches(_in_any_order(name), listed.tolist(), 5, cutoff=0)
-    candidates = sorted({*listed.index[listed.isin(close)], *absent})
+    candidates = sorted({*listed.index[listed.isin(close)], *(in_section - busy)})
     likeness = {other: _likeness(name, other) for other in candidates}
     alike = [other for other in candidates if likeness[other] >= _LEAST_LIKENESS]
     free = [other for other in alike if other not in busy]
-    nearest = max(free or alike or sorted(absent) or candidates, key=likeness.__getitem__)
+    likeliest = [other for other in free if other in absent] or free
+    nearest = max(likeliest or sorted(absent) or candidates, key=likeness.__getitem__)
     return nearest, nearest in free or absent == {nearest}
 
 
@@ -73,7 +81,7 @@ def unknown_names(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Do
         name, offer = own[0]["player"], ""
         doubt = doubt_in(own, DoubtKind.unknown_name, "")
         if len(strangers) <= _MOST_LOOKED_FOR:
-            nearest, is_likely = _nearest(own, seats, listed)
+            nearest, is_likely = _nearest(own, attendance, listed)
             offer = f' The nearest is "{nearest}".'
             if is_likely:
                 # In a log, the name may be a third one in its player's own game.
