@@ -103,11 +103,15 @@ class HeaderAdvice:
 
     @property
     def is_list_of_players(self) -> bool:
-        """Whether it has players and no amounts, and is known for a list by any further header."""
-        words = set[str]().union(*map(words_of, self.unread))
-        is_known = not words or bool(words & self.wanted.words_of_lists)
-        has_only_players = self.read.keys() <= {"player", "division"} and not words & _AMOUNTS
-        return bool(self.wanted.words_of_lists) and has_only_players and is_known
+        """Whether it has players, no amounts, and at most one further header that no list has.
+
+        A table of games would need two, even if it had none of the job's other columns.
+        """
+        of_lists, headers = self.wanted.words_of_lists, list(map(words_of, self.unread))
+        has_only_players = self.read.keys() <= {"player", "division"}
+        has_amounts = any(words & _AMOUNTS for words in headers)
+        others = sum(not words & of_lists for words in headers)
+        return bool(of_lists) and has_only_players and not has_amounts and others < 2
 
     def notices(self) -> Iterator[str]:
         """What to say of a table that can be read."""

@@ -94,6 +94,8 @@ class ColumnSpec:
     notation: tuple[str, ...] = ()
     # Patterns for headers that show a layout which cannot be read, and what to do instead.
     unreadable: Mapping[str, str] = field(default_factory=dict)
+    # Patterns for headers that show a workbook's sheet to be another table, which is passed over.
+    of_other_tables: tuple[str, ...] = ()
     # Words of headers that show a table to be a list of players, which may lie among the inputs.
     words_of_lists: frozenset[str] = frozenset()
 

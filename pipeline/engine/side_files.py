@@ -57,17 +57,26 @@ class SideFiles:
         self.paths.append(path)
         return whole_text(Location.of(path), Encoding(), self.notices)
 
-    def table(self, given: SideTable, name: str, wanted: ColumnSpec, parse: Parser) -> pd.DataFrame:
+    def table(
+        self,
+        given: SideTable,
+        name: str,
+        wanted: ColumnSpec,
+        parse: Parser,
+        *,
+        every_sheet: bool = False,
+    ) -> pd.DataFrame:
         """Like `read`, but it also takes a DataFrame, which the API was given as `name`."""
-        return parsed(self.opened(given, name, wanted)[1], parse)
+        return parsed(self.opened(given, name, wanted, every_sheet=every_sheet)[1], parse)
 
     def opened(
-        self, given: SideTable, name: str, wanted: ColumnSpec
+        self, given: SideTable, name: str, wanted: ColumnSpec, *, every_sheet: bool = False
     ) -> tuple[FoundColumns, Iterator[Load]]:
         """Open a file or a DataFrame. Gives its columns, and a load for each of its batches."""
         table: Inputs | FrameInput
         if isinstance(given, str | os.PathLike):
-            table = self._inputs(path_of(given, Option(name)), wanted)
+            options = ReadOptions(nulls=self.nulls, every_sheet=every_sheet)
+            table = self._inputs(path_of(given, Option(name)), wanted, options)
         else:
             table = FrameInput(given, wanted, name)
         return table.found, table.loads()

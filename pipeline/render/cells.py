@@ -111,7 +111,10 @@ def split(section: Section) -> list[tuple[str, Section]]:
     """The section's tables, each with its own heading, which is empty if there is only one."""
     parts: dict[str, list[Row]] = {}
     for row in section.rows:
-        names = (f"{label(name)} {cell(row[name])}" for name in section.split_by if row.get(name))
+        values = (
+            (f"{label(name)} ", cell(row[name])) for name in section.split_by if row.get(name)
+        )
+        names = (kind + value.removeprefix(kind) for kind, value in values)
         parts.setdefault(", ".join(names), []).append(row)
     columns = tuple(name for name in section.columns if name not in section.split_by)
     return [(title, replace(section, columns=columns, rows=rows)) for title, rows in parts.items()]

@@ -14,7 +14,7 @@ _OTHER_SCORES = (
 _QUALIFIER = rf"(?!({_OTHER_SCORES}|{SCORE_WORDS})$)\w+"
 
 WORDS_OF_LISTS = frozenset(
-    ["rating", "ratings", "rtg", "elo", "class", "round", "email", "mail", "phone", "prize"]
+    ("rating", "rtg", "elo", "class", "first", "last", "email", "mail", "phone", "club", "seed")
 )
 
 # A name comes before an id or a user name, which may be an address that must not be posted.

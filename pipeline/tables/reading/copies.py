@@ -1,6 +1,6 @@
 """Finds a file whose rows another file of the run has too, since they would count twice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise, takewhile
 from operator import itemgetter
 
@@ -13,12 +13,14 @@ from pipeline.tables.sources import READ_FORMATS, refuse_namesakes
 _FEWEST_ROWS_IN_START = 3
 
 
-def refuse_copies(files: Sequence[InputFile], wanted: ColumnSpec) -> None:
+def refuse_copies(
+    files: Sequence[InputFile], wanted: ColumnSpec, own_formats: Iterable[str]
+) -> None:
     """Stop at two files that start with the same rows, or that lie in a folder as a pair.
 
     Such a pair is one name under two endings, or a table beside results of ours.
     """
-    refuse_namesakes([file.source for file in files], READ_FORMATS)
+    refuse_namesakes([file.source for file in files], [*READ_FORMATS, *own_formats])
     if len(files) < 2 or all(wanted.row_id in file.places for file in files):
         return
     starts = [(_start(file, wanted), repr(file.source.partitions), file) for file in files]

@@ -70,7 +70,7 @@ class Inputs:
     ) -> None:
         self.options = options
         self.files = _tables(sources, wanted, options, notices)
-        refuse_copies(self.files, wanted)
+        refuse_copies(self.files, wanted, options.own_formats)
         first_headers = dict(ChainMap(*(file.headers for file in self.files)))
         names = dict.fromkeys([*wanted.names, *first_headers])
         found = tuple(name for name in names if name in first_headers)

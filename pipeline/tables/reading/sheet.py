@@ -11,7 +11,7 @@ import pyarrow as pa
 from python_calamine import CellError
 
 from pipeline.batch import Batch
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.names import ColumnSpec, name_key
 from pipeline.columns.text import value_text
 from pipeline.errors import NoTable, ScorepipeError
 from pipeline.option_names import SHEET
@@ -101,6 +101,12 @@ def _header_place(rows: Rows, wanted: ColumnSpec) -> tuple[int, tuple[bool, int,
     return header_row([list(map(cell_text, row)) for row in rows[:MOST_TITLE_LINES]], wanted)
 
 
+def _is_other_layout(rows: Rows, wanted: ColumnSpec) -> bool:
+    """Whether a header shows the sheet to be another kind of table, with some of the columns."""
+    keys = [name_key(cell_text(cell)) for cell in rows[_header_place(rows, wanted)[0]]]
+    return any(re.fullmatch(pattern, key) for pattern in wanted.of_other_tables for key in keys)
+
+
 def _fill_down(rows: Rows, merges: list[Merge]) -> int:
     """Repeat each merged cell in the rows below it. Gives how many cells were repeated."""
     tall = [
@@ -133,6 +139,7 @@ def _fitting_sheets(
     sheets = {name: rows for name in book.sheets if (rows := book.rows(name))}
     merits = {name: _header_place(rows, wanted)[1][:2] for name, rows in sheets.items()}
     fitting = [name for name, (has_all, _) in merits.items() if has_all]
+    fitting = [name for name in fitting if not _is_other_layout(sheets[name], wanted)] or fitting
     way = f"Name each that counts with {SHEET}"
     if options.sheets is None:
         way = "Keep only the one that counts, and unhide it"

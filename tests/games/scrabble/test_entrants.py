@@ -2,6 +2,7 @@
 
 import random
 import re
+from io import StringIO
 from pathlib import Path
 
 import pandas as pd
@@ -108,6 +109,33 @@ def test_a_name_that_is_mistyped_on_one_row_of_a_log_is_one_doubt(cli):
     assert re.findall(r'"([^"]+)"', doubt["message"]) == ["Ada Wern", "Ada Wren"]
 
 
+def test_a_name_in_the_byes_file_is_checked_too(cli):
+    Path("b.csv").write_text(lines("player,result,spread", "Dii,win,50"))
+    entrants = "Name,Class / Al, / Bo, / Cy,C / Di,C"
+    ((code, message),) = doubts_with(cli, entrants, *GAMES, options="--byes b.csv --prizes p.csv")
+    assert (code, re.findall(r'"(\w+)"', message)) == ("unknown_name", ["Dii", "Di"])
+    assert {row["provisional"] for row in read_rows("p.csv")} == {"true"}
+
+
+def test_the_only_bye_that_is_not_typed_may_be_a_withdrawal(cli):
+    games = ("1,Al,454,Bo,338", "1,Cy,50,Bye,0", "2,Al,450,Cy,320")
+    ((_, message),) = doubts_with(cli, "Name / Al / Bo / Cy", *games, options="--bye-spread 50")
+    assert "give their last_round" in message
+    entrants = "Name,last_round / Al, / Bo,1 / Cy,"
+    assert doubts_with(cli, entrants, *games, options="--bye-spread 50") == []
+    assert by_player("s.csv", "games")["Bo"] == "1"
+
+
+def test_one_workbook_has_the_results_and_a_tab_of_entrants_for_each_division(cli):
+    with pd.ExcelWriter("all.xlsx") as book:
+        for tab, names in (("A", ["Division A", "Al", "Bo"]), ("B", ["Cy", "Di", "Name"])):
+            pd.DataFrame({"Name": names, "Rating": "900 (prov)"}).to_excel(book, sheet_name=tab)
+        pd.read_csv(StringIO(sheet(*GAMES[:2]))).to_excel(book, sheet_name="Results", index=False)
+    cli("results all.xlsx --entrants all.xlsx --standings s.csv --fail-on-doubt")
+    expected = {"Al": "A 900", "Bo": "A 900", "Cy": "B 900", "Di": "B 900"}
+    assert by_player("s.csv", "division", "rating") == expected
+
+
 def test_tshs_files_need_no_list(cli):
     players = lines("Wren, Ada 1500 2; 400; class B", "Otter, Ben 1720 1; 380", "Lynx, Cy 0 0; 50")
     cli.on(players, "results --standings s.csv --prizes p.csv", name="a.t")
@@ -116,7 +144,7 @@ def test_tshs_files_need_no_list(cli):
     assert (won["Biggest upset"], won["Best in class B"]) == ("220", "2")
 
 
-@pytest.mark.parametrize("header", ["Name,Rating", "Player,Rating,Email", "Player,Division"])
+@pytest.mark.parametrize("header", ["Name,Rating", "Player,Rating,Email", "Player,Club"])
 def test_a_list_in_the_folder_is_no_result_sheet(cli, header):
     Path("event").mkdir()
     Path("event/spring.csv").write_text(sheet(*GAMES))
@@ -124,6 +152,8 @@ def test_a_list_in_the_folder_is_no_result_sheet(cli, header):
     Path("event/entrants.csv").write_text(lines(header, *rows))
     for options in ("", "--entrants event/entrants.csv"):
         assert cli.report(f"results event {options}")["game_count"] == 4
+    Path("event/late.csv").write_text(lines("Player,Rating,Rival,Mine,Theirs", "Al,1,Di,400,300"))
+    assert "late.csv" in cli.refusal("results event")
 
 
 @pytest.mark.parametrize(

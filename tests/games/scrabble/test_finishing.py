@@ -180,14 +180,15 @@ def test_the_layout_with_a_late_entrant_a_final_of_two_games_and_a_ruling(cli):
     [
         ([*GAMES, "3,Al,810,Di,300", "3,Bo,400,Cy,390"], "", "1 doubt is open"),
         ([*GAMES, "3,Al,,Di,", "3,Bo,400,Cy,390"], "", "1 game is still to be played"),
-        (GAMES, "--rounds 3", "round 3 is still to be played"),
-        (["1,Zoë,400,Bo,390"], "", 'cannot spell "Zoë"'),
+        (GAMES, "--rounds 3", "round 3 has no results"),
+        ([*GAMES[:2], "3,Al,450,Cy,320", "3,Bo,365,Di,360"], "", "round 2 has no results"),
+        (["1,Зоя,400,Bo,390"], "", 'cannot spell "Зоя"'),
         (["1,Player 1,400,Bo,390"], "", 'cannot spell "Player 1"'),
         (["1,Alexandrina Woodpecker,400,Alexandrina Woodpeckham,390"], "", "would have one name"),
     ],
 )
 def test_a_submission_that_is_refused_leaves_the_earlier_one(cli, games, options, said):
-    Path("in.csv").write_text(sheet(*games))
+    Path("in.csv").write_text(sheet(*games), "utf-8")
     Path("out.tou").write_text("earlier")
     message = cli(f"{SUBMIT} --page p.md {options}", code=1).err
     assert (said in message, "out.tou" in message, Path("p.md").exists()) == (True, False, True)
@@ -197,6 +198,50 @@ def test_a_submission_that_is_refused_leaves_the_earlier_one(cli, games, options
         Path("n.csv").write_text(lines("name,player", f"{name},Zoe"), "utf-8")
         cli(f"{SUBMIT} --names n.csv")
         assert "\nZoe " in Path("out.tou").read_text()
+
+
+@pytest.mark.parametrize(
+    ("entrants", "said"),
+    [
+        ("Name,Division / Al,A / Bo,A / Cy,B / Di,B", "division B of the entrants has no results"),
+        ("Name,Last round / Al,2 / Bo,2", "round 2 has no results"),
+    ],
+)
+def test_the_list_may_show_that_the_event_is_not_over(cli, entrants, said):
+    Path("e.csv").write_text(lines(*entrants.split(" / ")))
+    Path("in.csv").write_text(sheet(GAMES[0]))
+    assert said in cli(f"{SUBMIT} --entrants e.csv --prizes p.csv", code=1).err
+    assert {row["provisional"] for row in read_rows("p.csv")} == {"true"}
+
+
+def test_without_round_numbers_each_player_needs_all_their_games(cli):
+    games = ["Player,Score,Opponent,Score", *(game[2:] for game in GAMES)]
+    pages = [posted(cli, lines(*own), "--rounds 2") for own in (games[:-1], games)]
+    assert ["Final" in page for page in pages] == [False, True]
+
+
+def test_changed_names_are_listed_and_a_playoff_keeps_its_players(cli):
+    long = "Alexandrina Woodpecker"
+    games = [f"1,Open,Søren Muñoz,400,{long},390", f"Final,Cup,Søren Muñoz,380,{long},410"]
+    games.insert(1, f"2,Open,Søren Muñoz,350,{long},350")
+    write_csv("in.csv", [HEADER, *(game.split(",") for game in games)])
+    assert '"Soren Munoz"' in cli(SUBMIT).err
+    cli("results out.tou --season s.csv")
+    assert by_player("s.csv", "spread") == {long[:20]: "20", "Soren Munoz": "-20"}
+
+
+def test_a_file_for_each_division(cli):
+    Path("A.csv").write_text(sheet(*GAMES))
+    Path("B.csv").write_text(
+        sheet(*GAMES)
+        .replace("Al", "Ed")
+        .replace("Bo", "Flo")
+        .replace("Cy", "Gus")
+        .replace("Di", "Hal")
+    )
+    cli("results A.csv B.csv --tournament Spring --prizes p.csv")
+    firsts = [row for row in read_rows("p.csv") if row["prize"] == PLACES[0]]
+    assert [(row["division"], row["player"]) for row in firsts] == [("A", "Al"), ("B", "Ed")]
 
 
 def test_the_events_name_and_date_are_taken_from_the_input_or_asked_for(cli):

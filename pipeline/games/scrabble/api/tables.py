@@ -34,7 +34,7 @@ from pipeline.tables.frames import as_frame, warn_of
 Arguments = ParamSpec("Arguments")
 
 
-def _event_table(
+def _tournament_table(
     name: str,
     /,
     scored: pd.DataFrame,
@@ -104,30 +104,39 @@ def _published(
     function = public(partial(make, table))
     function.__name__ = function.__qualname__ = name
     function.__module__ = __name__
+    function.__annotations__ = {
+        key: own for key, own in make.__annotations__.items() if key != "name"
+    }
     function.__doc__ = summary + "\n" + (inspect.getdoc(make) or "").partition("\n")[2]
     return function
 
 
 standings = _published(
-    _event_table, "standings", "standings", "Rank the players of each division, a row for each."
+    _tournament_table,
+    "standings",
+    "standings",
+    "Rank the players of each division, a row for each.",
 )
 season_table = _published(
-    _event_table, "season", "season_table", "Rank the players over all events and divisions."
+    _tournament_table, "season", "season_table", "Rank the players over all events and divisions."
 )
 tournament_games = _published(
-    _event_table, "games", "tournament_games", "List both sides of each game, a row for each."
+    _tournament_table, "games", "tournament_games", "List both sides of each game, a row for each."
 )
 tournament_statistics = _published(
-    _event_table, "stats", "tournament_statistics", "Give each player's averages, highs and lows."
+    _tournament_table,
+    "stats",
+    "tournament_statistics",
+    "Give each player's averages, highs and lows.",
 )
 tournament_prizes = _published(
-    _event_table,
+    _tournament_table,
     "prizes",
     "tournament_prizes",
     "List each division's prizes, a row for each winner.",
 )
 tournament_doubts = _published(
-    _event_table,
+    _tournament_table,
     "doubts",
     "tournament_doubts",
     "List what may make the standings wrong. `line` is the `source_line`, or counts rows from 1.",

@@ -56,8 +56,6 @@ def _page_request(call: "Invocation", given: PageOptions) -> "PageRequest | None
     from pipeline.games.scrabble.tournament.director import PageRequest
 
     if given.page is None:
-        if given.title is not None and given.tou is None:
-            raise ScorepipeError("--title is the title of a page, so it needs --page PATH.")
         return None
     if not given.page.lower().endswith((".html", ".htm", ".md")):
         raise ScorepipeError(f'--page "{given.page}" must end in .html or .md.')

@@ -13,12 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.batch import Batch
+from pipeline.columns.arrays import to_arrow
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import frame_of, to_records
+from pipeline.columns.frames import as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.names import ColumnSpec
 from pipeline.columns.notation import cells_in_ascii
 from pipeline.columns.numbers import NumberFormat, whole_numbers
+from pipeline.columns.text import matches
 from pipeline.columns.wordings import Wording
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable
@@ -30,15 +32,17 @@ from pipeline.games.scrabble.tournament.names import BYE_FORMS
 _MOST_ENTRANTS = 20_000
 _HIGHEST_NUMBER = 9_999
 # Letters whose stroke is an accent to people, though not to Unicode.
-_STROKES = str.maketrans("øłđħı", "oldhi")
+_STROKES = str.maketrans("øłđħıØŁĐĦ’", "oldhiOLDH'") | {ord("ß"): "ss"}
+# Rows that are no people: a heading within the list, its header again, or its total.
+_NO_ENTRANT = r"(?i)^((division|section)\b.*|(player )?name|player|total)$"
 _COLUMNS = ColumnSpec(
     ("name",),
     ("rating", "division", "class", "first_round", "last_round"),
     hints={"name": "Entrants need name, with each whole name in one cell."},
+    of_other_tables=("opp(onent)?s?(name|score)?|loser|player2|game",),
     aliases={
         "name": ("player", "entrant", "الاسم", "اللاعب"),
         "division": columns.DIVISION.aliases,
-        "class": ("category", "band"),
     },
     wordings={
         "name": columns.NAMED_PLAYER.wordings,
@@ -62,14 +66,18 @@ class Entrant(NamedTuple):
     last_round: int | None
 
 
+def without_accents(text: str) -> str:
+    """The text in plain letters, as far as they are Latin ones."""
+    return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).translate(_STROKES)
+
+
 def spelling_key(name: str) -> str:
     """What is left of a name without case, spacing and accents.
 
     >>> spelling_key("Søren  D’ÁVILA") == spelling_key("soren d'avila")
     True
     """
-    decomposed = unicodedata.normalize("NFKD", name).casefold().replace("’", "'")
-    return re.sub(r"[\s\u0300-\u036f]", "", decomposed).translate(_STROKES)
+    return "".join(without_accents(name).casefold().split())
 
 
 def respelling(entrants: Sequence[Entrant]) -> Callable[[str], str]:
@@ -87,8 +95,8 @@ def _numbers(batch: Batch, name: str, checks: Checks, form: NumberFormat) -> pd.
     """A column of whole numbers. A cell of 0 or without digits, such as `unrated`, has none."""
     cells = cells_in_ascii(counting_keys(batch.columns.get(name, pa.nulls(len(batch)))))
     cells = pc.if_else(pc.match_substring_regex(cells, r"\d"), cells, "")
-    # A rating that is provisional has a mark after it.
-    cells = pc.replace_substring_regex(cells, r"(?i)^(?:round|rd|r) ?|[*p?]$", "")
+    # A rating that is provisional has a mark or a word after it.
+    cells = pc.replace_substring_regex(cells, r"(?i)^(?:round|rd|r) ?|\D+$", "")
     numbers = whole_numbers(cells, name, checks, form, 0, _HIGHEST_NUMBER, optional=True)
     return pd.Series(numbers.nullable()).replace(0, pd.NA)
 
@@ -108,12 +116,15 @@ def _parse(setup: Setup, batch: Batch, checks: Checks) -> pd.DataFrame:
     is_reversed = (rows["first_round"] > rows["last_round"]).to_numpy(bool, na_value=False)
     checks.refuse(is_reversed, "", "last_round", "last_round is before first_round")
     rows = rows.join(frame_of(batch.files_and_lines(np.arange(len(batch)))))
-    return rows[(rows["player"] != "") & ~rows["player"].str.contains(BYE_FORMS)]
+    if "sheet" in batch.columns and "division" not in batch.columns:
+        rows["division"] = as_column(batch.columns["sheet"])
+    is_no_person = matches(to_arrow(rows["player"]), f"^$|{_NO_ENTRANT}|{BYE_FORMS}")
+    return rows[~is_no_person]
 
 
 def read_entrants(setup: Setup, table: SideTable) -> tuple[Entrant, ...]:
-    """Read the list, from a path or a DataFrame. A row that is there twice counts once."""
-    rows = setup.files.table(table, "entrants", _COLUMNS, partial(_parse, setup))
+    """Read the list, from a path or a DataFrame. A workbook may have a tab for each division."""
+    rows = setup.files.table(table, "entrants", _COLUMNS, partial(_parse, setup), every_sheet=True)
     if not 0 < len(rows) <= _MOST_ENTRANTS:
         raise ScorepipeError(
             f"{options.ENTRANTS} has {len(rows):,} names, and takes 1 to {_MOST_ENTRANTS:,}."

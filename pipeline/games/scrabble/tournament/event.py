@@ -24,7 +24,6 @@ from pipeline.games.scrabble.tournament.rulings import apply_rulings
 from pipeline.games.scrabble.tournament.seats import (
     decide_games,
     games_table,
-    is_to_play,
     with_every_column,
     with_listed_divisions,
     without_repeats,
@@ -40,7 +39,6 @@ from pipeline.games.scrabble.tournament.standings import (
     with_rates,
 )
 from pipeline.games.scrabble.tournament.statistics import attendance_and_scores, statistics
-from pipeline.wording import counted
 
 _SEASON_COLUMNS = [
     *("rank", "player", "events", "games", "wins", "losses", "ties", "win_percentage"),
@@ -58,7 +56,7 @@ class Event:
     Attributes:
         seats: The decided seats, after rulings and caps.
         byes: The byes file, and the byes of those who sat out, as seats.
-        entrants: What the list or tournament software says of each player, as `roster.py` gives it.
+        roster, entrants: What software and the list say of each player, as in `roster.py`.
         names: What each tournament or night is called, by its `event` number.
         ranked: The standings, as `standings.py` describes.
         rulings: One row for each ruling, for the report.
@@ -88,13 +86,13 @@ class Event:
         if "round" in seats and not self.is_season and len(seats) <= 2 * MOST_GAMES:
             self.seats["finish"] = finishes(self.seats)
         self.byes = bye_seats(seats, tournament)
-        self._roster = roster_of(seats)
-        self.entrants = entrants_table(tournament.entrants, self._roster)
+        self.roster = roster_of(seats)
+        self.entrants = entrants_table(tournament.entrants, self.roster)
 
         found = review(
             self.seats,
             self.byes,
-            self._roster,
+            self.roster,
             self.entrants,
             tournament,
             self.names,
@@ -115,43 +113,6 @@ class Event:
     def is_season(self) -> bool:
         """Whether there are several tournaments or nights."""
         return len(self.names) > 1
-
-    @cached_property
-    def _rounds_due(self) -> pd.Series:
-        """How many rounds each division has. NA where nobody has said."""
-        due = self.ranked[["division", "player"]].join(self.entrants["last_round"], on="player")
-        if rounds := self.tournament.rounds:
-            return (
-                due["last_round"].fillna(rounds).clip(upper=rounds).groupby(due["division"]).max()
-            )
-        stated = self._roster.groupby("division")["event_rounds"].max().astype("Int64")
-        return stated.replace(0, pd.NA).reindex(due["division"].unique())
-
-    @cached_property
-    def why_unfinished(self) -> str:
-        """What is known to keep the event from being over, as a clause; or empty text."""
-        seats = self.seats
-        if self.doubts:
-            return f"{counted(len(self.doubts), 'doubt is', 'doubts are')} open"
-        if pending := seats.loc[is_to_play(seats), "game_id"].nunique():
-            return f"{counted(pending, 'game is', 'games are')} still to be played"
-        played = seats[seats["played"]]
-        if played.empty:
-            return "no game has been played"
-        numbers = played["round_number"]
-        if numbers.isna().all():
-            numbers = played.groupby(["division", "player"]).cumcount() + 1
-        reached = numbers.groupby(played["division"]).max().reindex(self._rounds_due.index)
-        for division in reached.index[(reached < self._rounds_due).fillna(False)]:
-            of_division = f" of division {division}" if division else ""
-            return f"round {reached[division] + 1}{of_division} is still to be played"
-        return ""
-
-    @property
-    def is_final(self) -> bool:
-        """Whether the event is over. Only its number of rounds, or a submission, can show that."""
-        has_an_end = self.tournament.tou or self._rounds_due.notna().all()
-        return bool(has_an_end) and not self.is_season and not self.why_unfinished
 
     def differs_from_scores(self, seats: pd.DataFrame) -> pd.Series:
         """Mark those of the `seats` whose result or spread is not what their scores give."""
@@ -192,7 +153,7 @@ class Event:
         return Ranking(
             by=self.tournament.rank_by,
             min_games=max(self.tournament.min_games, bool(self.tournament.entrants)),
-            roster=None if self.is_season else self._roster,
+            roster=None if self.is_season else self.roster,
         )
 
     def _rank_overall(self, seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
@@ -207,7 +168,7 @@ class Event:
         if not self.is_season:
             return self._rank_overall(chosen_seats, chosen_byes).assign(event=0)
         chosen_byes = chosen_byes[chosen_byes["event"] != ANY_EVENT]
-        ranking = Ranking(within=("event", "division"), roster=self._roster)
+        ranking = Ranking(within=("event", "division"), roster=self.roster)
         return self._rank(chosen_seats, chosen_byes, ranking)
 
     @cached_property
@@ -240,7 +201,7 @@ class Event:
         """One row for each player and entrant, with `division` and `rating` where there is any."""
         table = self.ranked
         if len(self.absentees):
-            table = with_absentees(table, self.entrants.loc[self.absentees, "division"])
+            table = with_absentees(table, self.entrants["division"])
         if self.entrants["rating"].notna().any():
             table = table.join(self.entrants["rating"], on="player")
         return self.without_unused_division(table)

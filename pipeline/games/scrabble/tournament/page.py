@@ -21,6 +21,7 @@ from pipeline.games.scrabble.tournament.cards import (
 )
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.prizes import UPSET, prizes
+from pipeline.games.scrabble.tournament.progress import is_final
 from pipeline.games.scrabble.tournament.statistics import records
 from pipeline.summary.model import Row
 from pipeline.wording import counted
@@ -75,6 +76,8 @@ def _subtitle(seats: pd.DataFrame) -> str:
     counting = shown[shown["counts"]]
     # A bye may be typed before its round is played.
     begun = counting[counting["has_rounds"] & (counting["played"] | counting["is_forfeit"])]
+    if counting.empty:
+        return "Before the first game"
     if begun.empty:
         return f"After {counted(counting['game_id'].nunique(), 'game')}"
     last = begun["label"].iloc[-1]
@@ -90,7 +93,7 @@ def _prizes(event: Event, divisions: Sequence[Division]) -> dict[str, list[Prize
         if row["opponent"]:
             unit = " rating points," if row["prize"] == UPSET else ""
             feat = f"{row['value']}{unit} against {row['opponent']}"
-        # While games are to come, the heading says that no prize is settled.
+        # While only games are to come, the heading says that no prize is settled.
         if row["provisional"] and event.doubts:
             feat += " (provisional)"
         by_division.setdefault(row["division"], []).append(Prize(row["prize"], player, feat))
@@ -101,12 +104,13 @@ def build_page(event: Event, boards: Boards, title: str | None) -> Page:
     """Build the page of one tournament. While it runs, the latest round comes first."""
     numbers = count(1)
     divisions = divisions_by_event(event, Marks(event), lambda _: f"p{next(numbers)}", charted=0)
-    for division in () if event.is_final else divisions[0]:
+    is_over = is_final(event)
+    for division in () if is_over else divisions[0]:
         division.results = dict(reversed(division.results.items()))
     return Page(
         title=title or event.names[0],
-        subtitle="Final" if event.is_final else _subtitle(event.seats),
-        is_final=event.is_final,
+        subtitle="Final" if is_over else _subtitle(event.seats),
+        is_final=is_over,
         divisions=divisions[0],
         absentees=event.absentees,
         prizes=_prizes(event, divisions[0]),

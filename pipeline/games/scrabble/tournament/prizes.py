@@ -10,7 +10,7 @@ from pipeline.games.scrabble.rules import LOSS, WIN
 from pipeline.games.scrabble.tournament.cards import Marks
 from pipeline.games.scrabble.tournament.doubts import DoubtKind
 from pipeline.games.scrabble.tournament.event import Event
-from pipeline.games.scrabble.tournament.seats import is_to_play
+from pipeline.games.scrabble.tournament.progress import still_to_come
 
 UPSET = "Biggest upset"
 _PLACES = {1: "First place", 2: "Second place", 3: "Third place"}
@@ -23,8 +23,6 @@ _COLUMNS = {
     "round": TEXT,
     "provisional": bool,
 }
-# These can change the order of the players, but no game.
-_OF_THE_ORDER = (DoubtKind.unclear_bye, DoubtKind.knockout)
 
 
 def _highest(rows: pd.DataFrame, values: pd.Series, within: list[str]) -> pd.DataFrame:
@@ -71,13 +69,13 @@ def _for_games(event: Event) -> pd.DataFrame:
 
 
 def _open_players(event: Event, kinds: set[DoubtKind]) -> pd.Series:
-    """Mark the rows of the standings that a doubt of these kinds, or a game to come, may change."""
+    """Mark the rows of the standings that a doubt of these kinds may change."""
     doubts = [doubt for doubt in event.doubts if doubt.kind in kinds]
     marks, ranked = Marks(event, doubts), event.ranked
-    to_play = event.seats.loc[is_to_play(event.seats), "player"]
-    is_open = ranked["player"].isin([*marks.anywhere, *to_play]) | ~ranked["complete"]
-    # A name that is not on the list may be anyone's.
-    whole = {doubt.division for doubt in doubts if doubt.kind is DoubtKind.unknown_name}
+    is_open = ranked["player"].isin(marks.anywhere) | ~ranked["complete"]
+    # A name that is not on the list, or in no game, may be anyone's.
+    strange = (own for own in doubts if own.kind is DoubtKind.unknown_name or own.line is None)
+    whole = {doubt.division for doubt in strange}
     whole |= {division for _, division in marks.sections}
     return (is_open | ranked["division"].isin(whole) | ("" in whole)).astype(bool)
 
@@ -86,7 +84,7 @@ def prizes(event: Event) -> pd.DataFrame:
     """The prizes of each division, in the order of the standings."""
     players = event.ranked.join(event.entrants["player_class"], on="player")
     is_open = _open_players(event, set(DoubtKind))
-    has_open_game = _open_players(event, set(DoubtKind) - set(_OF_THE_ORDER))
+    has_open_game = _open_players(event, set(DoubtKind) - {DoubtKind.unclear_bye})
     by_division, by_class = players["division"], [players["division"], players["player_class"]]
     can_win = players["rank"].notna() & (players["games"] > 0)
 
@@ -97,4 +95,5 @@ def prizes(event: Event) -> pd.DataFrame:
     parts = [_for_places(places[can_win]), _for_classes(classes[can_win]), games]
     table = pd.concat(part.reindex(columns=list(_COLUMNS)).astype(object) for part in parts)
     table = table.where(table.notna(), None).astype(_COLUMNS)
+    table["provisional"] |= bool(still_to_come(event))
     return by_division.drop_duplicates().to_frame().merge(table)

@@ -19,6 +19,7 @@ from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.page import Boards
 from pipeline.games.scrabble.tournament.page_text import render_page
 from pipeline.games.scrabble.tournament.prizes import prizes
+from pipeline.games.scrabble.tournament.progress import has_last_round, why_unfinished
 from pipeline.games.scrabble.tournament.seats import games_table, is_to_play
 from pipeline.games.scrabble.tournament.statistics import records
 from pipeline.games.scrabble.tournament.submission import submission
@@ -103,15 +104,19 @@ def tournament_findings(
         findings.documents = {
             "page": partial(render_page, event, boards or {}, event.tournament.page)
         }
-        findings.notices += _how_to_end(event)
+    findings.notices += _about_the_end(event)
     return findings + submission(event, event.tournament.tou) if event.tournament.tou else findings
 
 
-def _how_to_end(event: Event) -> list[str]:
-    """Say how the page comes to be final, where only the number of rounds is lacking."""
-    latest = event.seats["round_number"].max()
-    if pd.isna(latest) or event.is_season or event.is_final or event.why_unfinished:
+def _about_the_end(event: Event) -> list[str]:
+    """Say how the latest round was taken, where only that decides whether the event is over."""
+    page, tou = event.tournament.page, event.tournament.tou
+    if not (page or tou) or event.is_season or pd.isna(latest := event.seats["round_number"].max()):
         return []
+    if has_last_round(event) or why_unfinished(event):
+        return []
+    if tou:
+        return [f"--tou ends the event after round {latest}. If more are to come, pass --rounds N."]
     return [f'If round {latest} was the last, pass --rounds {latest}, and the page says "Final".']
 
 

@@ -16,11 +16,13 @@ from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
 from pipeline.games.scrabble.tournament.checks.columns import (
+    FILE,
     column_doubts,
     split_off_unread,
     stages_among,
     with_division_among,
 )
+from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES
 from pipeline.games.scrabble.tournament.checks.rows import row_doubts
 from pipeline.games.scrabble.tournament.director import Tournament
 from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, doubt_in
@@ -145,7 +147,11 @@ def _with_unread_columns(
     games, unread = split_off_unread(games)
     if (stages := stages_among(unread)) is not None:
         games = games.assign(stage=stages)
-    games, notices = with_division_among(games, unread, tournament)
+    candidates = unread
+    if len(games) <= MOST_GAMES and games["event"].max() == 0 and games["file"].nunique() > 1:
+        stems = games["file"].str.replace(r"^.*/|\.\w+$", "", regex=True)
+        candidates = unread.assign(**{FILE: stems})
+    games, notices = with_division_among(games, candidates, tournament)
     return games, unread, notices
 
 

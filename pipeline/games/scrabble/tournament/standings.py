@@ -102,11 +102,16 @@ def rank_players(seats: pd.DataFrame, byes: pd.DataFrame, ranking: Ranking) -> p
     return table.drop(columns=working, errors="ignore")
 
 
-def with_absentees(ranked: pd.DataFrame, divisions: pd.Series) -> pd.DataFrame:
-    """Add a row without games or a rank for each player in `divisions`, at the end of their own."""
+def with_absentees(ranked: pd.DataFrame, listed: pd.Series) -> pd.DataFrame:
+    """Add a row without a rank for each entrant who has none, at the end of their division.
+
+    `listed` has each entrant's division, which counts only if the games have one of the list's.
+    """
     known = ranked["division"].unique().tolist()
+    divisions = listed[~listed.index.isin(ranked["player"])]
+    is_listed_alike = listed[listed != ""].isin(known).any()
     only = known[0] if len(known) == 1 else ""
-    rows = divisions.where(divisions.isin(known), only).reset_index()
+    rows = divisions.where((divisions != "") & is_listed_alike, only).reset_index()
     rows = rows.assign(**dict.fromkeys(_SUMS, 0), complete=True).reindex(columns=ranked.columns)
     table = pd.concat([ranked, rows.astype(ranked.dtypes)], ignore_index=True)
     return table.iloc[pd.factorize(table["division"])[0].argsort(kind="stable")].reset_index(

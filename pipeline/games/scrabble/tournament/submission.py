@@ -5,20 +5,21 @@ without a rated game has the player's own number.
 """
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import date
 
 import pandas as pd
 
-from pipeline.columns.frames import records_by, to_records
+from pipeline.columns.frames import records_by
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, TIE
 from pipeline.games.scrabble.tournament.director import TouRequest
+from pipeline.games.scrabble.tournament.entrants import without_accents
 from pipeline.games.scrabble.tournament.event import Event
 from pipeline.games.scrabble.tournament.nights import only_day
+from pipeline.games.scrabble.tournament.progress import why_unfinished
 from pipeline.games.scrabble.tournament.software.tou import MARKS, NAME_WIDTH, SCORES
 from pipeline.summary.model import Findings, Row
 from pipeline.wording import counted, listed
@@ -37,23 +38,23 @@ class _Unfit(Exception):
     """The event cannot be submitted as it stands. The text says why, and what to do."""
 
 
-def _without_accents(text: str) -> str:
-    return " ".join(re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).split())
+def _plain(text: str) -> str:
+    return " ".join(without_accents(text).split())
 
 
-def _is_plain(text: str) -> bool:
+def _is_ascii(text: str) -> bool:
     return text.isascii() and text.isprintable()
 
 
 def _name_and_day(event: Event, request: TouRequest) -> tuple[str, date]:
     """The event's name and its last day, from the options or else from the input."""
-    name = _without_accents(request.title or event.names[0])
+    name = _plain(request.title or event.names[0])
     dates = event.seats.get("date", pd.Series(dtype=str)).unique()
     days = [only_day(written) for written in dates if written]
     day = request.day or (max(filter(None, days)) if days and all(days) else None)
     is_named = request.title or event.tournament.name or not re.fullmatch(_NO_NAME, name)
     missing = []
-    if not is_named or not name or not _is_plain(name):
+    if not is_named or not name or not _is_ascii(name):
         missing.append("its name in Latin letters, with --title TEXT")
     if day is None:
         missing.append("its last day, with --date YYYY-MM-DD")
@@ -63,8 +64,8 @@ def _name_and_day(event: Event, request: TouRequest) -> tuple[str, date]:
 
 
 def _written_names(event: Event, players: list[str]) -> dict[str, str]:
-    """Each player's name as the file has it: first name first, and cut to its width."""
-    turned = {name: " ".join(" ".join(name.split(",", 1)[::-1]).split()) for name in players}
+    """Each name as the file has it: first name first, without accents, and cut to its width."""
+    turned = {name: _plain(" ".join(name.split(",", 1)[::-1])) for name in players}
     written = {name: own[:NAME_WIDTH].rstrip() for name, own in turned.items()}
     way = f"in {options.NAMES.with_placeholder()}"
     if event.tournament.entrants:
@@ -150,34 +151,45 @@ def _player_lines(seats: pd.DataFrame, names: Mapping[str, str]) -> Iterator[str
         yield f"{names[name]:{NAME_WIDTH}}" + "".join(f" {own:>4} {to:3}" for own, to in games)
 
 
-def _lines(event: Event, name: str, day: date) -> Iterator[str]:
+def _refuse_unless_over(event: Event) -> None:
     if event.is_season:
         several = counted(len(event.names), event.names.noun)
-        raise _Unfit(
-            f"the input has {several}. Give one, or pass {options.TOURNAMENT.with_placeholder()}"
-        )
-    if obstacle := event.why_unfinished:
+        one = options.TOURNAMENT.with_placeholder()
+        raise _Unfit(f"the input has {several}. Give one or, if they are one, pass {one}")
+    if obstacle := why_unfinished(event):
         raise _Unfit(obstacle)
-    seats = _counting_seats(event)
-    players = event.ranked["player"][event.ranked["player"].isin(seats["player"])]
-    names = _written_names(event, players.unique().tolist())
-    yield f"*M{day:%d.%m.%Y} {name}"
-    for division in to_records(event.ranked[["division"]].drop_duplicates()):
-        heading = _without_accents(division["division"]) or "A"
-        if not _is_plain(heading) or not heading[0].isalnum():
+
+
+def _division_lines(seats: pd.DataFrame, names: Mapping[str, str]) -> Iterator[str]:
+    """The divisions in order of their first rounds, so that a playoff's own comes last."""
+    for division, own in seats.groupby("division", sort=False):
+        heading = _plain(str(division)) or "A"
+        if not _is_ascii(heading) or not heading[0].isalnum():
             raise _Unfit(f"it cannot spell the division {listed([heading])}. Call it A, or B")
-        if len(own := seats[seats["division"] == division["division"]]):
-            yield from (f"*{heading}", _HIGH_WORD_LINE, *_player_lines(own, names))
-    yield "*** END OF FILE ***"
+        yield from (f"*{heading}", _HIGH_WORD_LINE, *_player_lines(own, names))
 
 
 def submission(event: Event, request: TouRequest) -> Findings:
     """The file as the document `tou`, or else the failure that says why there is none."""
-    name, day = _name_and_day(event, request)
+    title, day = _name_and_day(event, request)
     try:
-        text = "".join(f"{line}\r\n" for line in _lines(event, name, day))
+        _refuse_unless_over(event)
+        seats = _counting_seats(event)
+        players = event.ranked["player"][event.ranked["player"].isin(seats["player"])]
+        names = _written_names(event, players.unique().tolist())
+        lines = [f"*M{day:%d.%m.%Y} {title}", *_division_lines(seats, names), "*** END OF FILE ***"]
     except _Unfit as why:
         return Findings(failures=[f"the .tou file was not written, since {why}"])
-    notice = f'The .tou file is of "{name}", on {day.isoformat()}. --title and --date change that.'
-    is_given = (request.title or event.tournament.name) and request.day
-    return Findings(documents={"tou": lambda: text}, notices=[] if is_given else [notice])
+
+    findings = Findings(documents={"tou": lambda: "".join(f"{line}\r\n" for line in lines)})
+    if not (request.title or event.tournament.name) or not request.day:
+        findings.notices.append(
+            f'The .tou file is of "{title}", on {day.isoformat()}. --title and --date change that.'
+        )
+    words = {own: name.replace(",", " ").split() for name, own in names.items()}
+    if changed := [own for own in words if sorted(own.split()) != sorted(words[own])]:
+        findings.notices.append(
+            f"The .tou file has no accents, and {NAME_WIDTH} letters of a name. Check these "
+            f"against the rating list: {listed(changed, 20)}."
+        )
+    return findings

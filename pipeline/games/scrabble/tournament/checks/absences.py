@@ -136,8 +136,8 @@ def missing_games(
             players = [seat["player"] for seat in absentees]
             message = (
                 f"{in_words(players)} have no game in round {number}, which starts on "
-                f"{lines_of([first])}. Add the game that is missing. If they did not play, accept "
-                "this doubt."
+                f"{lines_of([first])}. Add the game that is missing, or any bye. If they had "
+                "neither, accept this doubt."
             )
             yield doubt_in([first], DoubtKind.missing_game, message)._replace(
                 player=players[0],

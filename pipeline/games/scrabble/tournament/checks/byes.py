@@ -1,5 +1,6 @@
 """Decides who earns a bye by sitting out a round, and finds the byes that are in doubt."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
@@ -15,6 +16,7 @@ from pipeline.games.scrabble.tournament.doubts import (
     lines_of,
     occasion_of,
 )
+from pipeline.games.scrabble.tournament.entrants import Entrant
 from pipeline.games.scrabble.tournament.event_names import EventNames
 from pipeline.wording import in_words
 
@@ -37,13 +39,21 @@ def lone_absences(attendance: Attendance, doubts: Sequence[Doubt]) -> Alone:
         rounds = chosen[["section", "round_number"]].dropna().drop_duplicates()
         return set(rounds.itertuples(index=False, name=None))
 
-    open_rounds = rounds_of(seats) - rounds_of(seats[is_bye & (seats["margin"] > 0)])
-    return {
-        absence_of(seat, number): seat
-        | {"is_late": number < min(attendance.rounds_played[seat["entry"]])}
-        for (section, number), seat in alone.items()
-        if (section, number) in open_rounds
-    }
+    typed = rounds_of(seats[is_bye & (seats["margin"] > 0)])
+    open_rounds = rounds_of(seats) - typed
+    alone = {key: seat for key, seat in alone.items() if key in open_rounds}
+    # Where every other bye is typed, one that is not is likelier a withdrawal.
+    untyped = Counter(section for section, _ in alone)
+    are_typed = {section for section, _ in typed if untyped[section] == 1}
+    absences = {}
+    for (section, number), seat in alone.items():
+        played = attendance.rounds_played[seat["entry"]]
+        has_left = number > max(played) and section in are_typed
+        absences[absence_of(seat, number)] = seat | {
+            "is_late": number < min(played),
+            "has_left": has_left,
+        }
+    return absences
 
 
 def _who(absences: Sequence[Absence], names: EventNames) -> str:
@@ -84,13 +94,26 @@ def unpaid_byes(alone: Alone, names: EventNames) -> Iterator[Doubt]:
     yield doubt._replace(games=(), round=str(latest.round_number), marks=_marks(list(alone)))
 
 
-def byes_before_a_first_game(alone: Alone, *, is_sheet: bool) -> Iterator[Doubt]:
-    """Find the byes that may have gone to a late entrant."""
+def byes_at_either_end(
+    alone: Alone, entrants: Sequence[Entrant], *, is_sheet: bool
+) -> Iterator[Doubt]:
+    """Find the byes that may have gone to a late entrant, or to one who has left."""
+    listed = {entrant.player: entrant._asdict() for entrant in entrants}
     for absence, seat in alone.items():
-        if seat["is_late"]:
+        column = "first_round" if seat["is_late"] else "last_round"
+        if (seat["is_late"] or seat["has_left"]) and not listed.get(absence.player, {}).get(column):
+            seen = f"before their first game on {lines_of([seat])}. If they came late"
+            if seat["has_left"]:
+                seen = (
+                    f"which alone is not typed. They first play on {lines_of([seat])}. If they left"
+                )
+            way = (
+                f"give their {column} in {options.ENTRANTS}"
+                if listed
+                else how_to_deny(is_sheet=is_sheet)
+            )
             message = (
-                f"{absence.player} got a bye in round {absence.round_number}, before their first "
-                f"game on {lines_of([seat])}. If they came late, {how_to_deny(is_sheet=is_sheet)}. "
+                f"{absence.player} got a bye in round {absence.round_number}, {seen}, {way}. "
                 "If it was a bye, accept this doubt."
             )
             yield doubt_in([seat], DoubtKind.unclear_bye, message)._replace(

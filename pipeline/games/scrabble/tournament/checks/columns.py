@@ -20,6 +20,8 @@ from pipeline.games.scrabble.tournament.sheet_rows import SIDES, UNREAD
 from pipeline.option_names import column_from, columns_from
 from pipeline.wording import listed
 
+# The header under which a caller may offer each row's file, as if it were a column.
+FILE = "\nfile"
 # Each column is looked at for what it may say of the standings, which takes time.
 _MOST_UNREAD = 100
 # A few players may have a mistyped cell, or have moved.
@@ -89,8 +91,9 @@ def with_division_among(
         return games, []
     for header, cells in unread.items():
         if not _is_of_clubs(str(header)) and _separates(games, cells):
+            source = "The file" if header == FILE else f'The column "{header}"'
             notice = (
-                f'The column "{header}" is the division, since its players never meet. To rank '
+                f"{source} is the division, since its players never meet. To rank "
                 f"them all together, pass {column_from('division', '')}."
             )
             return games.assign(division=cells), [notice]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher, get_close_matches
+from functools import partial
 
 import pandas as pd
 
@@ -39,6 +40,13 @@ def _likeness(name: str, other: str) -> float:
     return max(SequenceMatcher(None, form(name), form(other)).ratio() for form in forms)
 
 
+def _close_names(name: str, listed: pd.Series) -> list[str]:
+    """A few entrants whose names are nearest. `listed` has each one's `_in_any_order`."""
+    # Under a high cutoff, most names are ruled out by their letters alone, which is quick.
+    searches = (get_close_matches(_in_any_order(name), listed, cutoff=own) for own in (0.8, 0))
+    return listed.index[listed.isin(next(filter(None, searches)))].tolist()
+
+
 def _busy(own: Sequence[Seat], seats: pd.DataFrame) -> set[str]:
     """Those who cannot be the player of these seats, since they play them or play beside them."""
     its_seats = seats[seats["player"] == own[0]["player"]]
@@ -62,14 +70,20 @@ def _nearest(own: Sequence[Seat], attendance: Attendance, listed: pd.Series) -> 
     sitting_out = attendance.sitting_out([]).get((section, own[0]["round_number"]), [])
     absent = ({seat["player"] for seat in sitting_out} & in_section) - busy or in_section - busy
 
-    close = get_close_matches(_in_any_order(name), listed.tolist(), 5, cutoff=0)
-    candidates = sorted({*listed.index[listed.isin(close)], *(in_section - busy)})
+    candidates = sorted({*_close_names(name, listed), *(in_section - busy)})
     likeness = {other: _likeness(name, other) for other in candidates}
     alike = [other for other in candidates if likeness[other] >= _LEAST_LIKENESS]
     free = [other for other in alike if other not in busy]
     likeliest = [other for other in free if other in absent] or free
     nearest = max(likeliest or sorted(absent) or candidates, key=likeness.__getitem__)
     return nearest, nearest in free or absent == {nearest}
+
+
+def _message(who: str, offer: str) -> str:
+    return (
+        f"{who} is not among the entrants.{offer} Correct the name, or add it to "
+        f"{options.ENTRANTS}, or accept this doubt."
+    )
 
 
 def unknown_names(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Doubt]:
@@ -90,12 +104,22 @@ def unknown_names(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Do
                 marks = tuple({(seat["event"], nearest) for seat in own})
                 doubt = doubt._replace(guess=Guess(doubt.games, values, name), marks=marks)
         more = " and others" * (len(own) > _MOST_LINES)
-        message = (
-            f'"{name}", on {lines_of(own[:_MOST_LINES])}{more}, is not among the entrants.{offer} '
-            f"Correct the name, or add it to {options.ENTRANTS}, or accept this doubt."
-        )
+        message = _message(f'"{name}", on {lines_of(own[:_MOST_LINES])}{more},', offer)
         marks = (*doubt.marks, *{(seat["event"], name) for seat in own})
         yield doubt._replace(message=message, games=(), players=(name,), marks=marks)
+
+
+def unknown_byes(byes: pd.DataFrame, entrants: pd.DataFrame) -> Iterator[Doubt]:
+    """Find the names in the byes file that are not on the list."""
+    strangers = byes.loc[~byes["player"].isin(entrants.index), "player"].unique()
+    listed = entrants.index.to_series().map(_in_any_order)
+    for name in strangers:
+        offer = ""
+        if len(strangers) <= _MOST_LOOKED_FOR:
+            nearest = max(_close_names(name, listed), key=partial(_likeness, name))
+            offer = f' The nearest is "{nearest}".'
+        message = _message(f'"{name}", in {options.BYES},', offer)
+        yield Doubt(DoubtKind.unknown_name, name, message, None, None, "", None, players=(name,))
 
 
 def other_divisions(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Doubt]:

@@ -26,6 +26,19 @@ from pipeline.wording import in_words
 _MOST_PLAYERS, _MOST_WORDS_IN_TURN = 4, 3
 # With more misplaced rows than this, their causes are not looked for one by one.
 _MOST_STRAYS_TRACED = 200
+# The columns of seats that name one line in doubt, each with its kind and message.
+_ODD_LINES = {
+    "repeated_line": (
+        DoubtKind.repeated_play,
+        "The play on {} is the same as the one above it, and both count. Delete it. If it was "
+        "played twice, accept this doubt.",
+    ),
+    "idle_line": (
+        DoubtKind.unclear_remark,
+        "The word on {} may mean a pass or an exchange, and was scored. If it does, delete the "
+        "row. If it was played, accept this doubt.",
+    ),
+}
 
 
 def log_doubts(seats: pd.DataFrame, attendance: Attendance, people: Collection[str]) -> list[Doubt]:
@@ -43,8 +56,7 @@ def log_doubts(seats: pd.DataFrame, attendance: Attendance, people: Collection[s
         *uncounted_games(seats[is_unfinished], "is unfinished", finish),
         *strays,
         *_joined_games(others),
-        *_repeated_plays(seats),
-        *_turns_without_a_play(seats),
+        *_odd_lines(seats),
         *_impossible_bags(seats),
         *_reversed_results(seats),
     ]
@@ -151,28 +163,13 @@ def games_cut_up(seats: pd.DataFrame) -> Iterator[Doubt]:
         yield doubt._replace(marks=marks_of(seats, again["game_id"]))
 
 
-def _turns_without_a_play(seats: pd.DataFrame) -> Iterator[Doubt]:
-    if "idle_line" not in seats:
-        return
-    for sides in grouped(seats[seats["idle_line"] > 0], ["game_id"], "idle_line"):
-        sides = [side | {"line": side["idle_line"]} for side in sides]
-        message = (
-            f"The word on {lines_of(sides)} may mean a pass or an exchange, and was scored. If it "
-            "does, delete the row. If it was played, accept this doubt."
-        )
-        yield doubt_in(sides, DoubtKind.unclear_remark, message)
-
-
-def _repeated_plays(seats: pd.DataFrame) -> Iterator[Doubt]:
-    if "repeated_line" not in seats:
-        return
-    for sides in grouped(seats[seats["repeated_line"] > 0], ["game_id"], "repeated_line"):
-        sides = [side | {"line": side["repeated_line"]} for side in sides]
-        message = (
-            f"The play on {lines_of(sides)} is the same as the one above it, and both count. "
-            "Delete it. If it was played twice, accept this doubt."
-        )
-        yield doubt_in(sides, DoubtKind.repeated_play, message)
+def _odd_lines(seats: pd.DataFrame) -> Iterator[Doubt]:
+    for column, (kind, message) in _ODD_LINES.items():
+        for sides in (
+            grouped(seats[seats[column] > 0], ["game_id"], column) if column in seats else ()
+        ):
+            sides = [side | {"line": side[column]} for side in sides]
+            yield doubt_in(sides, kind, message.format(lines_of(sides)))
 
 
 def _impossible_bags(seats: pd.DataFrame) -> Iterator[Doubt]:

@@ -23,7 +23,7 @@ from pipeline.games.scrabble.tournament.checks import (
 from pipeline.games.scrabble.tournament.checks.attendance import Attendance
 from pipeline.games.scrabble.tournament.checks.byes import (
     bye_notices,
-    byes_before_a_first_game,
+    byes_at_either_end,
     byes_without_a_game,
     lone_absences,
     unpaid_byes,
@@ -111,7 +111,10 @@ def review(
     doubts += absences.missing_games(attendance, attendance.sitting_out(doubts), fixed)
     doubts += games.hidden_rows(seats, has_lines=scores_are_typed)
     doubts += formats.separate_groups(attendance)
-    doubts += byes_without_a_game(byes, seats) if len(byes) else ()
+    if len(byes):
+        doubts += (
+            listed.unknown_byes(byes, entrants) if has_list else byes_without_a_game(byes, seats)
+        )
     # Each event of a season has its own roster, so there a listed name may still be a typo.
     doubts += () if has_list else spellings.names_across_events(attendance, tournament.people)
     if scores_are_typed:
@@ -149,9 +152,7 @@ def _with_byes(
         unexplained = {own: alone[own] for own in alone if (own.event, own.player) not in in_doubt}
         of_byes = unpaid_byes(unexplained, names)
     else:
-        stated = {own.player for own in tournament.entrants if own.first_round}
-        unsure = {absence: alone[absence] for absence in alone if absence.player not in stated}
-        of_byes = byes_before_a_first_game(unsure, is_sheet=is_sheet)
+        of_byes = byes_at_either_end(alone, tournament.entrants, is_sheet=is_sheet)
         notices = [*notices, *bye_notices(alone, spread, names, is_sheet=is_sheet)]
         if as_guessed is not as_typed:
             if_accepted = lone_absences(as_typed, every_doubt)

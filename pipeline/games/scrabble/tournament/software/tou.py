@@ -174,9 +174,9 @@ def tou_games(text: str, location: Location, notices: list[str]) -> list[Game]:
     games = []
     seen: Counter[str] = Counter()
     for division, entrants in divisions:
-        # Two names may be cut alike. A whole name in two divisions is one player's, in a playoff.
-        seen = Counter({own: count for own, count in seen.items() if len(own) >= NAME_WIDTH - 1})
-        for game in paired(told_apart(entrants, seen), scoring):
+        # Two names may be cut alike. But a division of none but earlier names is a playoff.
+        is_playoff = all(entrant.name in seen for entrant in entrants)
+        for game in paired(told_apart(entrants, Counter() if is_playoff else seen), scoring):
             games.append(game._replace(tournament=name, division=division, event_name=event))
     if games:
         games[-1] = games[-1]._replace(division_doubt=doubt)
