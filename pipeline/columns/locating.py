@@ -105,10 +105,11 @@ def _by_alias(
             by_rank = (_named(free, [alias]) for alias in wanted.aliases[name])
             fitting = next(filter(None, by_rank), {})
         is_one_header_twice = len(fitting) == 2 and len(set(fitting.values())) == 1
+        its_place = None
         if is_one_header_twice and name in wanted.belongs_to:
-            first, second = fitting
-            is_first = _comes_first(*wanted.belongs_to[name], {**by_name, **found})
-            found[name] = first if is_first else second
+            its_place = _own_of_two(list(fitting), wanted.belongs_to[name], {**by_name, **found})
+        if its_place is not None:
+            found[name] = its_place
         elif len(fitting) == 1:
             (found[name],) = fitting
         elif fitting:
@@ -146,9 +147,14 @@ def _named(headers: Mapping[int, str], names: Sequence[str]) -> dict[int, str]:
     return {place: name_key(own) for place, own in headers.items() if name_key(own) in wanted}
 
 
-def _comes_first(own: Sequence[str], others: Sequence[str], places: Mapping[str, int]) -> bool:
-    """Whether a column's own side stands before the other. Each side is any of several names."""
-    own_place, other_place = (
-        next((places[name] for name in names if name in places), 0) for names in (own, others)
-    )
-    return own_place <= other_place
+def _own_of_two(
+    twins: Sequence[int], sides: Sequence[Sequence[str]], places: Mapping[str, int]
+) -> int | None:
+    """Which of two places is a column's own, by the order of the sides. Each has several names.
+
+    None if the first lies before both sides, and the other side leads: it could then be either's.
+    """
+    own, other = (next((places[name] for name in names if name in places), 0) for names in sides)
+    if own <= other:
+        return twins[0]
+    return None if twins[0] < other else twins[1]

@@ -154,6 +154,11 @@ def test_a_sheet(cli, rows, al, codes):
         assert pipeline.tournament_doubts(scored)["code"].tolist() == codes
 
 
+def test_two_scores_that_could_each_be_the_players_stop_the_run(cli):
+    rows = lines("Email,Score,Opponent,Score,Name", "al@example.org,454,Bo,338,Al")
+    assert '"Score", "Score"' in cli.on(rows, "results", code=2).err
+
+
 def test_an_address_does_not_reach_the_page(cli):
     page = posted(cli, lines("username,Name,Score,Opponent,Score", "al@example.org,Al,454,Bo,338"))
     assert ("| Al |" in page, "@" in page) == (True, False)
