@@ -207,7 +207,7 @@ def _as_sheet_rows(seats: pd.DataFrame) -> pd.DataFrame:
     lacking = dict.fromkeys(["tournament", "date", "division", "round"], nothing)
     rows = seats.assign(**{name: own for name, own in lacking.items() if name not in seats})
     rows["round_number"] = pd.Series(seats.get("round_number"), seats.index, "Int64")
-    return rows.assign(is_seat=True, opponent="", player_is_bye=False, opponent_is_bye=False)
+    return rows.assign(is_seat=True, opponent=nothing, player_is_bye=False, opponent_is_bye=False)
 
 
 def _with_events(

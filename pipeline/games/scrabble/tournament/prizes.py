@@ -60,7 +60,7 @@ def _for_games(event: Event) -> pd.DataFrame:
         _highest(games, own, ["division"]).assign(prize=prize) for prize, own in values.items()
     )
     sides = games.loc[games["game_id"].isin(winners["game_id"]), ["game_id", "player"]]
-    names = sides.groupby("game_id")["player"].agg(list)
+    names = sides.astype({"player": object}).groupby("game_id")["player"].agg(list)
     winners["opponent"] = [
         ", ".join(name for name in names[game] if name != player)
         for game, player in zip(winners["game_id"], winners["player"], strict=True)

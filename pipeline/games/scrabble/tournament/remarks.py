@@ -93,12 +93,12 @@ def _with_penalties(games: pd.DataFrame, cells: list[pd.Series], said: pd.Series
     is_due = is_deciding & (said == with_penalty)
     is_settled = is_due | (is_deciding & (said == as_typed))
 
-    written = [side.mask(side.str.fullmatch(NOTHING)) for side in cells]
+    written = [side.astype(TEXT).mask(side.str.fullmatch(NOTHING)) for side in cells]
     penalties = written[0].fillna(written[1]).mask(is_settled)
     return games.assign(
         player_score=games["player_score"] - own * is_due,
         opponent_score=games["opponent_score"] - other * is_due,
-        open_penalty=penalties.astype(TEXT),
+        open_penalty=penalties,
     )
 
 

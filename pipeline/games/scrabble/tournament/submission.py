@@ -97,11 +97,12 @@ def _counting_seats(event: Event) -> pd.DataFrame:
     by_game = seats.groupby("game_id")
     is_overruled = seats["played"] & seats["ruled"] & event.differs_from_scores(seats)
     as_ruled = by_game["total"].transform("min") + seats["spread"].clip(lower=0)
+    names = seats["round"].astype("string") if "round" in seats else ""
     is_won_by_nothing = (seats["spread"] == 0) & (seats["result"] != TIE)
     seats = seats.assign(
         score=seats["total"].mask(is_overruled, as_ruled),
         is_rated=seats["played"] & ~(is_overruled & is_won_by_nothing),
-        label=seats["round_number"].astype("string").fillna(seats.get("round", "")),
+        label=seats["round_number"].astype("string").fillna(names),
     )
     byes = event.byes.assign(
         game_id=-1 - event.byes.index,
