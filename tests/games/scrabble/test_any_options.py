@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 import pipeline
-from tests.games.scrabble.events import ACCIDENTS, HEADER, lines, true_event
+from tests.games.scrabble.events import ACCIDENTS, FIRST, HEADER, LAST, lines, true_event
 from tests.support.commands import SAMPLES, read_rows, repeats, sampled, write_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -105,7 +105,7 @@ LAYOUTS = [
     tou,
 ]
 OUTPUTS = [
-    *("--page p.html", "--season season.csv", "--stats stats.csv"),
+    *("--page p.html", "--season season.csv", "--stats stats.csv", "--prizes prizes.csv"),
     *("--report r.html", "--report r.md", "--report r.xml", "--errors e.csv", "--verbose"),
     *("--mismatches m.csv", "--batch-rows 7", "--by result --totals t.csv", "--with-source"),
 ]
@@ -115,7 +115,13 @@ def directors_choices(rng):
     """Arguments of the API, which are also the command's options."""
     Path("byes.csv").write_text(lines("player,result,spread,round", "Bo,win,50,", "Zed,loss,9,2"))
     Path("names.csv").write_text(lines("name,player", "Sparky,Ada Wren", "Ada Wern,Ada Wren"))
+    entrants = [
+        (name, *(rng.choice(own) for own in (["", 900, 1500], ["", "A", "B"], "  C", ["", "", 2])))
+        for name in ("Bo", *(f"{first} {last}" for first in FIRST for last in LAST[:9]))
+    ]
+    write_csv("entrants.csv", [("name", "rating", "division", "class", "first_round"), *entrants])
     choices = {
+        "entrants": "entrants.csv",
         "bye_spread": rng.choice([0, 50]),
         "spread_cap": 100,
         "byes": "byes.csv",
@@ -140,8 +146,8 @@ def test_any_options_on_any_spoilt_sheet(cli, layout, seed):
     outputs = " ".join(own for own in OUTPUTS if rng.random() < 0.4)
     cli(f"{command} {outputs} --doubts d.parquet --games all.csv --standings s.parquet")
 
-    names = choices.get("names")
-    scored = pipeline.score_results(pipeline.read_results(path, tournament=event), names=names)
+    spellings = {name: choices.get(name) for name in ("names", "entrants")}
+    scored = pipeline.score_results(pipeline.read_results(path, tournament=event), **spellings)
     assert pipeline.standings(scored, **choices).to_dict("records") == read_rows("s.parquet")
 
     # Whatever is in doubt can be accepted, and any game can be ruled on.
@@ -153,5 +159,7 @@ def test_any_options_on_any_spoilt_sheet(cli, layout, seed):
         game = rng.choice(games)
         winner = rng.choice([game["player"], "tie", "void", "neither"])
         write_csv("rulings.csv", [["game", "winner"], [game["game"], winner]])
-        outcome = cli(f"{command} --rulings rulings.csv --page p.html", code=None)
-        assert outcome.code == 0 or "rulings.csv, line 2" in outcome.err, outcome.err
+        ending = "--accept d.parquet --accept more.parquet --tou a.tou --title A --date 2026-04-11"
+        outcome = cli(f"{command} --rulings rulings.csv --page p.html {ending}", code=None)
+        reasons = ("rulings.csv, line 2", "the .tou file was not written")
+        assert outcome.code == 0 or any(own in outcome.err for own in reasons), outcome.err

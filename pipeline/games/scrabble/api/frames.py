@@ -202,7 +202,7 @@ def _rows_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) 
     # A game without scores may have become overdue, as when two frames are joined.
     is_decided_here = rows["is_blank"] & own["result"].isna() & ~own["refused"]
     if tournament.bye_spread is not None:
-        is_sound = own["error_code"].fillna("missing_value") == "missing_value"
+        is_sound = ~own["refused"] | own["error_code"].isin(["missing_value"])
         # The frame has the usual spread for these, or none, unless it was edited.
         is_as_scored = (own["result"] == rows["result"]) & (own["spread"].abs() == USUAL_BYE_SPREAD)
         is_as_scored = is_as_scored.fillna(own["result"].isna())
