@@ -126,9 +126,9 @@ class HeaderAdvice:
     def _unclear(self) -> dict[str, Sequence[str]]:
         """The columns that the headers leave open, each with those that it may be."""
         unclear = {**self._near_misses, **self.contested}
-        rivals = [header for header in self.unread if words_of(header) & _AMOUNTS]
-        for name in filter(self._is_guess, self.aliased) if rivals else ():
-            unclear[name] = [self.read[name], *rivals]
+        if rivals := [header for header in self.unread if words_of(header) & _AMOUNTS]:
+            for name in filter(self._is_guess, self.aliased):
+                unclear[name] = [self.read[name], *rivals]
         return unclear
 
     def _is_missing(self, name: str) -> bool:

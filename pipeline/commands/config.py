@@ -36,7 +36,7 @@ def _as_typed(value: Any, parameter: Any, file: str, key: str) -> Any:
     is_repeatable = parameter.multiple or parameter.nargs == -1
     takes_list = is_repeatable or ",N" in (parameter.metavar or "")
     is_odd = any(isinstance(own, bool) != is_flag or isinstance(own, dict | list) for own in values)
-    if is_odd or (value is values and not takes_list):
+    if is_odd or (isinstance(value, list) and not takes_list):
         wanted = "true or false" if is_flag else "text or a number"
         raise ScorepipeError(f"{file}: {key} must be {wanted}.")
     if is_flag:

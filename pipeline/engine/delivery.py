@@ -144,9 +144,10 @@ class Delivery(Outputs):
             for name, make_text in found.documents.items():
                 self._documents.pop(name).write(make_text().encode())
         # A document that a failed run does not give leaves any earlier one as it is.
-        for output in self._documents.values() if any(own.failures for own in findings) else ():
-            self.opened.remove(output)
-            output.clean_up()
+        if any(found.failures for found in findings):
+            for output in self._documents.values():
+                self.opened.remove(output)
+                output.clean_up()
         summary = summarize([*findings, *self._guarded_cell_findings()])
         summary = replace(summary, seconds=time.monotonic() - self._targets.started)
         for output, render in self._reports:

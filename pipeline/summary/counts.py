@@ -254,4 +254,4 @@ class RowsOfTotals:
             for name, (total, addends, last, line) in columns.items()
             if last and total == 2 * last and addends > 2
         ]
-        return Findings(alerts=["a row of totals may count"] * bool(notices), notices=notices)
+        return Findings(alerts=["a row of totals may count"] if notices else [], notices=notices)

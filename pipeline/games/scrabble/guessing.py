@@ -98,8 +98,9 @@ def judge(trial: Trial) -> tuple[Findings, list[Doubt]]:
     if not compared:
         return Findings(), []
     fit = best_fit(trial)
-    sample = f" in the first {MOST_ROWS_TRIED:,} rows" * (len(trial.recorded) == MOST_ROWS_TRIED)
-    differences = counted(fit.differences, "difference") + sample
+    differences = counted(fit.differences, "difference")
+    if len(trial.recorded) == MOST_ROWS_TRIED:
+        differences += f" in the first {MOST_ROWS_TRIED:,} rows"
     if fit.settings:
         names = in_words([setting.name for setting in fit.settings])
         options = " ".join(setting.option for setting in fit.settings)
@@ -136,10 +137,12 @@ class TryingSettings:
         return [self.first_rows(scored), self.standings(()).measure(scored), compared]
 
     def merge(self, earlier: list[Any], later: list[Any]) -> list[Any]:
-        rows = earlier[0]
+        rows, of_standings, compared = earlier
+        later_rows, of_later_standings, later_compared = later
         if rows is not None and len(rows) < MOST_ROWS_TRIED:
-            rows = pa.concat_tables([rows, later[0]])[:MOST_ROWS_TRIED]
-        return [rows, self.standings(()).merge(earlier[1], later[1]), earlier[2] + later[2]]
+            rows = pa.concat_tables([rows, later_rows])[:MOST_ROWS_TRIED]
+        of_standings = self.standings(()).merge(of_standings, of_later_standings)
+        return [rows, of_standings, compared + later_compared]
 
     def report(self, state: list[Any]) -> Findings:
         rows, of_standings, compared = state

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from pipeline.batch import joined
 from pipeline.columns.arrays import integer_type
 from pipeline.columns.names import ColumnSpec, FoundColumns, name_key
-from pipeline.errors import MissingColumns, NoTable, ScorepipeError
+from pipeline.errors import ListOfPlayers, MissingColumns, NoTable, ScorepipeError
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.copies import refuse_copies
 from pipeline.tables.reading.delimited import DelimitedFile
@@ -48,7 +48,8 @@ def _tables(
         except (NoTable, MissingColumns) as error:
             if not source.is_found:
                 raise
-            if type(error) is MissingColumns and _may_be_table(source.location.name):
+            may_be_input = not isinstance(error, NoTable | ListOfPlayers)
+            if may_be_input and _may_be_table(source.location.name):
                 raise ScorepipeError(f"{error} If it is no input, move it away.") from error
             del notices[earlier_notices:]
             passed_over[source.location.name] = error

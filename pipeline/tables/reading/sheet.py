@@ -103,6 +103,8 @@ def _header_place(rows: Rows, wanted: ColumnSpec) -> tuple[int, tuple[bool, int,
 
 def _is_other_layout(rows: Rows, wanted: ColumnSpec) -> bool:
     """Whether a header shows the sheet to be another kind of table, with some of the columns."""
+    if not wanted.of_other_tables:
+        return False
     keys = [name_key(cell_text(cell)) for cell in rows[_header_place(rows, wanted)[0]]]
     return any(re.fullmatch(pattern, key) for pattern in wanted.of_other_tables for key in keys)
 

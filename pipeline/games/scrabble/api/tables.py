@@ -1,4 +1,17 @@
-"""The public functions that make a tournament's tables from a scored frame."""
+"""The public functions that make a tournament's tables from a scored frame.
+
+>>> from pipeline import read_results
+>>> game = dict(player="Wren", player_score=338, opponent="Otter", opponent_score=454)
+>>> standings(score_results(pd.DataFrame([game])))["player"].tolist()
+['Otter', 'Wren']
+>>> weekend = score_results(read_results("sample_data/weekend_open.csv"))
+>>> len(tournament_games(weekend)), len(tournament_statistics(weekend))
+(200, 25)
+>>> tournament_doubts(score_results(read_results("sample_data/result_sheet.csv")))["code"].tolist()
+['winner_mismatch', 'double_booked']
+>>> int(season_table(score_results(read_results("sample_data/club_nights.csv")))["events"].max())
+4
+"""
 
 import inspect
 import warnings

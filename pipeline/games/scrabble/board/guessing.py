@@ -135,7 +135,8 @@ def trial_of(settings: ScrabbleSettings, moves: pd.DataFrame) -> Trial:
     for bonus in (own for own in _BINGO_BONUSES if own != settings.bingo_bonus):
         option = options.BINGO_BONUS.set_to(bonus)
         others.append(Setting(f"{bonus} for seven tiles", option, {"bingo_bonus": bonus}))
-    for bonus in _CHALLENGE_BONUSES if settings.challenge_bonus is None else ():
-        name, option = f"a challenge bonus of {bonus}", options.CHALLENGE_BONUS.set_to(bonus)
-        others.append(Setting(name, option, {"challenge_bonus": bonus}, True))
+    if settings.challenge_bonus is None:
+        for bonus in _CHALLENGE_BONUSES:
+            name, option = f"a challenge bonus of {bonus}", options.CHALLENGE_BONUS.set_to(bonus)
+            others.append(Setting(name, option, {"challenge_bonus": bonus}, True))
     return Trial(recorded, others, scores_under)

@@ -88,7 +88,8 @@ def _tournament(
     """The tournament that these options describe. The call learns which of its tables to write."""
     from pipeline.games.scrabble.tournament.director import load_tournament
 
-    call.files.paths += [config] if config else []
+    if config:
+        call.files.paths.append(config)
     call.add_doubts(doubts)
     call.add_tables(standings.tables())
     tournament = load_tournament(

@@ -209,9 +209,10 @@ def _other_settings(settings: ScrabbleSettings) -> list[guessing.Setting]:
         name = f"{settings.bingo_bonus} for seven tiles"
         option = options.RULES.set_to("tournament")
         others.append(guessing.Setting(name, option, {"finds_bingos": True}))
-    for name, tiles in guessing.OTHER_TILE_SETS.items() if not settings.tile_set else ():
-        option = TILE_SET.set_to(name)
-        others.append(guessing.Setting(f"the {name} tiles", option, {"tile_set": tiles}, True))
+    if not settings.tile_set:
+        for name, tiles in guessing.OTHER_TILE_SETS.items():
+            option = TILE_SET.set_to(name)
+            others.append(guessing.Setting(f"the {name} tiles", option, {"tile_set": tiles}, True))
     return others
 
 

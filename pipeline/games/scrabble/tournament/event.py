@@ -150,9 +150,11 @@ class Event:
     @property
     def _overall(self) -> Ranking:
         """As the director chose. A withdrawal or a carried record is not a season's."""
+        # With a list, an entrant is ranked from their first game.
+        fewest = 1 if self.tournament.entrants else 0
         return Ranking(
             by=self.tournament.rank_by,
-            min_games=max(self.tournament.min_games, bool(self.tournament.entrants)),
+            min_games=max(self.tournament.min_games, fewest),
             roster=None if self.is_season else self.roster,
         )
 

@@ -25,7 +25,6 @@ from pipeline.games.scrabble.tournament.checks.columns import (
     split_off_unread,
     with_division_among,
 )
-from pipeline.games.scrabble.tournament.checks.formats import MOST_GAMES
 from pipeline.games.scrabble.tournament.checks.logs import games_cut_up
 from pipeline.games.scrabble.tournament.director import Tournament, round_numbers
 from pipeline.games.scrabble.tournament.doubts import Doubt
@@ -34,7 +33,7 @@ from pipeline.games.scrabble.tournament.nights import dates_and_nights, event_nu
 from pipeline.games.scrabble.tournament.report import tournament_findings
 from pipeline.games.scrabble.tournament.seats import distinct_names
 from pipeline.games.scrabble.tournament.sheet_rows import UNREAD
-from pipeline.games.scrabble.tournament.sheets import unread_headers
+from pipeline.games.scrabble.tournament.sheets import unread_cells
 from pipeline.games.scrabble.tournament.statistics import MIS_SCORING, mis_scoring
 from pipeline.summary.by_key import ByKey
 from pipeline.summary.model import Findings
@@ -113,16 +112,15 @@ def _plays(tournament: Tournament, most: float, scored: Scored) -> pd.DataFrame 
     if "score_delta" in scored.adds:
         is_idle &= to_mask(scored.results["score_delta"].is_null())
     plays = frame_of(rows | _other_columns(scored)).join(_places(scored))
-    return plays.assign(repeated_line=_repeated_lines(plays, scored), idle_line=lines * is_idle)
+    return plays.assign(
+        repeated_line=_repeated_lines(plays, scored), idle_line=np.where(is_idle, lines, 0)
+    )
 
 
 def _other_columns(scored: Scored) -> dict[str, pa.Array]:
     """The columns of a small batch that may hold a division, a club or the players' ids."""
-    table = scored.batch.table
-    if len(table) > MOST_GAMES:
-        return {}
-    cells = dict(zip(table.column_names, table.columns, strict=True))
-    headers = [header for header in unread_headers(cells) if not words_of(header) & _OF_A_PLAY]
+    cells = unread_cells(scored.batch.table)
+    headers = [header for header in cells if not words_of(header) & _OF_A_PLAY]
     return {UNREAD + header: counting_keys(cells[header]) for header in headers[:_MOST_UNREAD]}
 
 
@@ -138,7 +136,8 @@ def _places(scored: Scored) -> pd.DataFrame:
         places[name] = as_column(without_times(cells) if name == "date" else cells)
     places = _filled_down(places)
     is_unfilled = places.eq("").any(axis=1).to_numpy(bool)
-    return places.assign(batch=is_unfilled * (scored.batch.lines[0] if len(scored) else 0))
+    first_line = scored.batch.lines[0] if len(scored) else 0
+    return places.assign(batch=np.where(is_unfilled, first_line, 0))
 
 
 def _filled_down(places: pd.DataFrame) -> pd.DataFrame:
@@ -191,9 +190,8 @@ def _seats(turns: pd.DataFrame) -> pd.DataFrame:
     is_whole_play = (turns["turn"] != "").astype(bool) & turns["best"].notna()
     best = turns["best"].mask(is_whole_play, turns["total"]).astype("Int64")
     seats = _add_up(turns.assign(best=best), ["game", "player"])
-    seats["game_id"] = seats.groupby(
-        ["game", *seats.columns.intersection(_PLACE)], sort=False
-    ).ngroup()
+    game = ["game", *seats.columns.intersection(_PLACE)]
+    seats["game_id"] = seats.groupby(game, sort=False).ngroup()
     seats["number"] = seats["game"]
     seats["game"] = distinct_names(seats["game"], seats.filter(_PLACE))
     if "round" in seats:
@@ -230,7 +228,8 @@ def _report(
     tournament: Tournament, doubts: Sequence[Doubt], is_asked: bool, turns: list[pd.DataFrame]
 ) -> Findings:
     seats = _seats(pd.concat(turns))
-    if not is_asked and not seats.duplicated("game_id", keep=False).mean() > 0.5:
+    most_have_an_opponent = seats.duplicated("game_id", keep=False).mean() > 0.5
+    if not is_asked and not most_have_an_opponent:
         return Findings()
     seats, notices, of_dates = _with_events(seats, tournament)
     seats, unread = split_off_unread(seats)

@@ -95,7 +95,9 @@ def only_day(written: str) -> date | None:
     [datetime.date(2026, 4, 13), None]
     """
     days = {_day(written, is_day_first=order) for order in (True, False)} - {None}
-    has_day = len(re.findall(r"\d+", written)) > 1 + (not re.search(f"(?i){_MONTH}", written))
+    # The day, the year, and the month unless it is a word.
+    numbers_needed = 2 if re.search(f"(?i){_MONTH}", written) else 3
+    has_day = len(re.findall(r"\d+", written)) >= numbers_needed
     return days.pop() if len(days) == 1 and has_day else None
 
 

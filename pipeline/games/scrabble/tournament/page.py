@@ -105,8 +105,9 @@ def build_page(event: Event, boards: Boards, title: str | None) -> Page:
     numbers = count(1)
     divisions = divisions_by_event(event, Marks(event), lambda _: f"p{next(numbers)}", charted=0)
     is_over = is_final(event)
-    for division in () if is_over else divisions[0]:
-        division.results = dict(reversed(division.results.items()))
+    if not is_over:
+        for division in divisions[0]:
+            division.results = dict(reversed(division.results.items()))
     return Page(
         title=title or event.names[0],
         subtitle="Final" if is_over else _subtitle(event.seats),

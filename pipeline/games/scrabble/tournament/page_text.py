@@ -210,13 +210,15 @@ def _markdown(page: Page) -> Iterator[str]:
         yield f"## {_text(division.name or 'Standings')}"
         yield from _standings(division)
     yield from _absentees(page)
-    yield from _prizes(page) if page.is_final else ()
+    if page.is_final:
+        yield from _prizes(page)
     for division in page.divisions:
         yield _heading("Results", division)
         yield from _results(division, "###")
         yield from _cross_table(division)
         yield from _cards(division)
-    yield from () if page.is_final else _prizes(page)
+    if not page.is_final:
+        yield from _prizes(page)
     yield from _records(page.records)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pipeline.games.scrabble.tournament.event import Event
-from pipeline.games.scrabble.tournament.seats import is_to_play
+from pipeline.games.scrabble.tournament.seats import games_to_play
 from pipeline.wording import counted
 
 
@@ -42,20 +42,22 @@ def _idle_divisions(event: Event) -> Iterator[str]:
     """Name the divisions of the list that have no game, where its others have."""
     listed, playing = event.entrants["division"].dropna(), event.ranked["division"]
     if listed[listed != ""].isin(playing).any():
-        idle = listed[event.absentees].loc[lambda own: ~own.isin(["", *playing])]
+        of_absentees = listed[event.absentees]
+        idle = of_absentees[~of_absentees.isin(["", *playing])]
+        # One absentee alone is no division.
         yield from (f"division {name} of the entrants" for name in idle[idle.duplicated()])
 
 
 def still_to_come(event: Event) -> str:
     """What is known to be unplayed, as a clause; or empty text. A season never ends."""
-    if pending := event.seats.loc[is_to_play(event.seats), "game_id"].nunique():
+    if pending := games_to_play(event.seats):
         return f"{counted(pending, 'game is', 'games are')} still to be played"
     if not event.seats["played"].any():
         return "no game has been played"
     if event.is_season:
         return ""
     lacking = next(_lacking_rounds(event), "") or next(_idle_divisions(event), "")
-    return lacking and f"{lacking} has no results"
+    return f"{lacking} has no results" if lacking else ""
 
 
 def why_unfinished(event: Event) -> str:

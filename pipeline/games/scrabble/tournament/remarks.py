@@ -96,8 +96,8 @@ def _with_penalties(games: pd.DataFrame, cells: list[pd.Series], said: pd.Series
     written = [side.astype(TEXT).mask(side.str.fullmatch(NOTHING)) for side in cells]
     penalties = written[0].fillna(written[1]).mask(is_settled)
     return games.assign(
-        player_score=games["player_score"] - own * is_due,
-        opponent_score=games["opponent_score"] - other * is_due,
+        player_score=games["player_score"] - own.where(is_due, 0),
+        opponent_score=games["opponent_score"] - other.where(is_due, 0),
         open_penalty=penalties,
     )
 

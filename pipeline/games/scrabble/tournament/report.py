@@ -20,7 +20,7 @@ from pipeline.games.scrabble.tournament.page import Boards
 from pipeline.games.scrabble.tournament.page_text import render_page
 from pipeline.games.scrabble.tournament.prizes import prizes
 from pipeline.games.scrabble.tournament.progress import has_last_round, why_unfinished
-from pipeline.games.scrabble.tournament.seats import games_table, is_to_play
+from pipeline.games.scrabble.tournament.seats import games_table, games_to_play
 from pipeline.games.scrabble.tournament.statistics import records
 from pipeline.games.scrabble.tournament.submission import submission
 from pipeline.summary.counts import doubts_findings
@@ -105,15 +105,18 @@ def tournament_findings(
             "page": partial(render_page, event, boards or {}, event.tournament.page)
         }
     findings.notices += _about_the_end(event)
-    return findings + submission(event, event.tournament.tou) if event.tournament.tou else findings
+    if event.tournament.tou:
+        findings += submission(event, event.tournament.tou)
+    return findings
 
 
 def _about_the_end(event: Event) -> list[str]:
     """Say how the latest round was taken, where only that decides whether the event is over."""
     page, tou = event.tournament.page, event.tournament.tou
-    if not (page or tou) or event.is_season or pd.isna(latest := event.seats["round_number"].max()):
+    if not (page or tou) or event.is_season:
         return []
-    if has_last_round(event) or why_unfinished(event):
+    latest = event.seats["round_number"].max()
+    if pd.isna(latest) or has_last_round(event) or why_unfinished(event):
         return []
     if tou:
         return [f"--tou ends the event after round {latest}. If more are to come, pass --rounds N."]
@@ -164,7 +167,7 @@ def _season(event: Event) -> list[Section]:
 def _pending_and_accepted(event: Event) -> Findings:
     """Count the games that are still to be played, and the doubts that were accepted."""
     seats, accepted = event.seats, len(event.accepted)
-    pending = seats.loc[is_to_play(seats), "game_id"].nunique()
+    pending = games_to_play(seats)
     findings = Findings(
         figures=[
             Figure("games_to_play", "Still to play", pending),

@@ -245,6 +245,11 @@ def is_to_play(seats: pd.DataFrame) -> pd.Series:
     return seats.get("is_pending", False) & ~seats["ruled"] & ~seats["spoilt"]
 
 
+def games_to_play(seats: pd.DataFrame) -> int:
+    """How many such pairings there are."""
+    return seats.loc[is_to_play(seats), "game_id"].nunique()
+
+
 def is_forfeit(seats: pd.DataFrame) -> pd.Series:
     """Mark the decided seats whose game counts, but went unplayed because a side gave it up.
 

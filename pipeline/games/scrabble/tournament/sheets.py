@@ -151,6 +151,14 @@ def unread_headers(headers: Iterable[str]) -> list[str]:
     ]
 
 
+def unread_cells(table: pa.Table) -> dict[str, Values]:
+    """The columns under those headers. A large table gives none, since they take time."""
+    if len(table) > MOST_GAMES:
+        return {}
+    cells = dict(zip(without_repeats(table.column_names), table.columns, strict=True))
+    return {header: cells[header] for header in unread_headers(cells)}
+
+
 def decided_rows(scored: Scored, unread: Mapping[str, Values]) -> pd.DataFrame:
     """A scored batch's decided rows, as `sheet_rows.py` describes them, with these columns too."""
     errors = {name: as_column(as_text(scored.results[name])) for name in _ERROR_COLUMNS}
@@ -167,10 +175,7 @@ def decided_rows(scored: Scored, unread: Mapping[str, Values]) -> pd.DataFrame:
 
 
 def _collect_games(scored: Scored) -> Counts:
-    table = scored.batch.table
-    cells = dict(zip(without_repeats(table.column_names), table.columns, strict=True))
-    headers = unread_headers(cells) if len(table) <= MOST_GAMES else []
-    return {"games": [decided_rows(scored, {header: cells[header] for header in headers})]}
+    return {"games": [decided_rows(scored, unread_cells(scored.batch.table))]}
 
 
 def _report_standings(settings: TournamentSettings, state: Counts) -> Findings:

@@ -114,9 +114,8 @@ def with_absentees(ranked: pd.DataFrame, listed: pd.Series) -> pd.DataFrame:
     rows = divisions.where((divisions != "") & is_listed_alike, only).reset_index()
     rows = rows.assign(**dict.fromkeys(_SUMS, 0), complete=True).reindex(columns=ranked.columns)
     table = pd.concat([ranked, rows.astype(ranked.dtypes)], ignore_index=True)
-    return table.iloc[pd.factorize(table["division"])[0].argsort(kind="stable")].reset_index(
-        drop=True
-    )
+    table["order"] = table.groupby("division", sort=False).ngroup()
+    return table.sort_values("order", kind="stable", ignore_index=True).drop(columns="order")
 
 
 def _totals(seats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -205,6 +204,6 @@ def capped(seats: pd.DataFrame, tournament: Tournament) -> pd.Series:
     elif "spread_cap" in seats:
         # No spread can pass twice the largest score, so that stands for no cap.
         limits = seats["spread_cap"].to_numpy("int64", na_value=2 * LARGEST_SCORE)
-        penalties = seats.get("penalty", 0) * seats["spread_cap"].isna()
+        penalties = np.where(seats["spread_cap"].isna(), seats.get("penalty", 0), 0)
         return spreads.clip(-limits, limits) + penalties
     return spreads + seats["penalty"] if "penalty" in seats else spreads

@@ -197,6 +197,11 @@ class Attendance:
         return Attendance(seats, self._excused)
 
 
+def is_in_named_round(seats: pd.DataFrame) -> pd.Series:
+    """Mark the seats whose round has a name and no number, as a playoff's does."""
+    return (seats["round_number"].isna() & (seats.get("round", "") != "")).astype(bool)
+
+
 def is_in_thin_round(seats: pd.DataFrame) -> pd.Series:
     """For whole sections of seats: whether each is in no numbered round, or in one half empty."""
     round_sizes = seats.groupby(["section", "round_number"])["game_id"].transform("size").fillna(0)

@@ -100,32 +100,35 @@ def byes_at_either_end(
     """Find the byes that may have gone to a late entrant, or to one who has left."""
     listed = {entrant.player: entrant._asdict() for entrant in entrants}
     for absence, seat in alone.items():
-        column = "first_round" if seat["is_late"] else "last_round"
-        if (seat["is_late"] or seat["has_left"]) and not listed.get(absence.player, {}).get(column):
+        if seat["is_late"]:
+            column = "first_round"
             seen = f"before their first game on {lines_of([seat])}. If they came late"
-            if seat["has_left"]:
-                seen = (
-                    f"which alone is not typed. They first play on {lines_of([seat])}. If they left"
-                )
-            way = (
-                f"give their {column} in {options.ENTRANTS}"
-                if listed
-                else how_to_deny(is_sheet=is_sheet)
-            )
-            message = (
-                f"{absence.player} got a bye in round {absence.round_number}, {seen}, {way}. "
-                "If it was a bye, accept this doubt."
-            )
-            yield doubt_in([seat], DoubtKind.unclear_bye, message)._replace(
-                games=(),
-                players=(absence.player,),
-                round=str(absence.round_number),
-                facts=(occasion_of(seat), absence.division),
-            )
+        elif seat["has_left"]:
+            column = "last_round"
+            seen = f"which alone is not typed. They first play on {lines_of([seat])}. If they left"
+        else:
+            continue
+        if listed.get(absence.player, {}).get(column):
+            continue
+        way = how_to_deny(is_sheet=is_sheet)
+        if listed:
+            way = f"give their {column} in {options.ENTRANTS}"
+        message = (
+            f"{absence.player} got a bye in round {absence.round_number}, {seen}, {way}. "
+            "If it was a bye, accept this doubt."
+        )
+        yield doubt_in([seat], DoubtKind.unclear_bye, message)._replace(
+            games=(),
+            players=(absence.player,),
+            round=str(absence.round_number),
+            facts=(occasion_of(seat), absence.division),
+        )
 
 
 def byes_without_a_game(byes: pd.DataFrame, seats: pd.DataFrame) -> Iterator[Doubt]:
     """Find the names in the byes file that have no game, and so may be misspelt."""
+    if byes.empty:
+        return
     for name in byes.loc[~byes["player"].isin(seats["player"].unique()), "player"].unique():
         message = (
             f'"{name}" has a bye in {options.BYES}, but no game. Correct the name, or accept this '

@@ -6,7 +6,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pipeline.games.scrabble.option_names import RANK_BY
-from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
+from pipeline.games.scrabble.tournament.checks.attendance import (
+    Attendance,
+    Seat,
+    grouped,
+    is_in_named_round,
+)
 from pipeline.games.scrabble.tournament.doubts import (
     Doubt,
     DoubtKind,
@@ -39,12 +44,13 @@ def misplaced_games(attendance: Attendance) -> Iterator[Doubt]:
         if entry["division"]:
             games_by_division[entry["event"], entry["player"]][entry["division"]] = entry["games"]
 
-    is_playoff = (seats["round_number"].isna() & (seats.get("round", "") != "")).astype(bool)
+    is_playoff = is_in_named_round(seats)
     between_groups = list(_playoffs_between_groups(seats[is_playoff], seats[~is_playoff]))
     yield from between_groups[-1:]
 
     lacks_one = seats["event"].isin(in_a_division["event"]) & (seats["division"] == "").astype(bool)
-    lacks_one &= ~(is_playoff & bool(between_groups))
+    if between_groups:
+        lacks_one &= ~is_playoff
     for sides in grouped(seats[lacks_one], ["game_id"]):
         home = _home_division(sides, games_by_division)
         advice = f"It is probably {home}; fill that in." if home else "Fill it in."

@@ -7,7 +7,12 @@ from functools import partial
 import pandas as pd
 
 from pipeline.games.scrabble import option_names as options
-from pipeline.games.scrabble.tournament.checks.attendance import Attendance, Seat, grouped
+from pipeline.games.scrabble.tournament.checks.attendance import (
+    Attendance,
+    Seat,
+    grouped,
+    is_in_named_round,
+)
 from pipeline.games.scrabble.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
 from pipeline.games.scrabble.tournament.entrants import spelling_key
 
@@ -68,9 +73,10 @@ def _nearest(own: Sequence[Seat], attendance: Attendance, listed: pd.Series) -> 
     section = seats.loc[seats["player"] == name, "section"].iloc[0]
     in_section = set(seats.loc[seats["section"] == section, "player"]) & set(listed.index)
     sitting_out = attendance.sitting_out([]).get((section, own[0]["round_number"]), [])
-    absent = ({seat["player"] for seat in sitting_out} & in_section) - busy or in_section - busy
+    idle = in_section - busy
+    absent = (idle & {seat["player"] for seat in sitting_out}) or idle
 
-    candidates = sorted({*_close_names(name, listed), *(in_section - busy)})
+    candidates = sorted({*_close_names(name, listed), *idle})
     likeness = {other: _likeness(name, other) for other in candidates}
     alike = [other for other in candidates if likeness[other] >= _LEAST_LIKENESS]
     free = [other for other in alike if other not in busy]
@@ -103,7 +109,7 @@ def unknown_names(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Do
                 values = {"named": False} if is_third else {"player": nearest}
                 marks = tuple({(seat["event"], nearest) for seat in own})
                 doubt = doubt._replace(guess=Guess(doubt.games, values, name), marks=marks)
-        more = " and others" * (len(own) > _MOST_LINES)
+        more = " and others" if len(own) > _MOST_LINES else ""
         message = _message(f'"{name}", on {lines_of(own[:_MOST_LINES])}{more},', offer)
         marks = (*doubt.marks, *{(seat["event"], name) for seat in own})
         yield doubt._replace(message=message, games=(), players=(name,), marks=marks)
@@ -111,6 +117,8 @@ def unknown_names(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Do
 
 def unknown_byes(byes: pd.DataFrame, entrants: pd.DataFrame) -> Iterator[Doubt]:
     """Find the names in the byes file that are not on the list."""
+    if byes.empty:
+        return
     strangers = byes.loc[~byes["player"].isin(entrants.index), "player"].unique()
     listed = entrants.index.to_series().map(_in_any_order)
     for name in strangers:
@@ -126,8 +134,7 @@ def other_divisions(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[
     """Find the entrants who play a round in another of the event's divisions than the list's."""
     seats = attendance.seats
     seats = seats.assign(listed=entrants["division"].reindex(seats["player"]).array)
-    is_playoff = seats["round_number"].isna() & (seats.get("round", "") != "")
-    is_other = seats["listed"].isin(set(seats["division"]) - {""}) & ~is_playoff
+    is_other = seats["listed"].isin(set(seats["division"]) - {""}) & ~is_in_named_round(seats)
     is_other &= (seats["listed"] != seats["division"]).fillna(False)
     for own in grouped(seats[is_other.astype(bool)], ["player"], "listed"):
         name, listed = own[0]["player"], own[0]["listed"]

@@ -133,8 +133,8 @@ def _joined_games(seats: pd.DataFrame) -> Iterator[Doubt]:
             "Most games have three players or more. If the games' numbers start again in each "
             f"round, pass {column_from('round')}. If they are right, accept this doubt."
         )
-        (first, *_), *_ = grouped(seats[seats["game_id"] == crowded[0]], ["game_id"])
-        doubt = doubt_in([first], DoubtKind.crowded_game, message)
+        (sides,) = grouped(seats[seats["game_id"] == crowded[0]], ["game_id"])
+        doubt = doubt_in(sides, DoubtKind.crowded_game, message)
         yield doubt._replace(games=(), marks=marks_of(seats, crowded))
 
 
@@ -165,9 +165,9 @@ def games_cut_up(seats: pd.DataFrame) -> Iterator[Doubt]:
 
 def _odd_lines(seats: pd.DataFrame) -> Iterator[Doubt]:
     for column, (kind, message) in _ODD_LINES.items():
-        for sides in (
-            grouped(seats[seats[column] > 0], ["game_id"], column) if column in seats else ()
-        ):
+        if column not in seats:
+            continue
+        for sides in grouped(seats[seats[column] > 0], ["game_id"], column):
             sides = [side | {"line": side[column]} for side in sides]
             yield doubt_in(sides, kind, message.format(lines_of(sides)))
 

@@ -111,12 +111,12 @@ def review(
     doubts += absences.missing_games(attendance, attendance.sitting_out(doubts), fixed)
     doubts += games.hidden_rows(seats, has_lines=scores_are_typed)
     doubts += formats.separate_groups(attendance)
-    if len(byes):
-        doubts += (
-            listed.unknown_byes(byes, entrants) if has_list else byes_without_a_game(byes, seats)
-        )
-    # Each event of a season has its own roster, so there a listed name may still be a typo.
-    doubts += () if has_list else spellings.names_across_events(attendance, tournament.people)
+    if has_list:
+        doubts += listed.unknown_byes(byes, entrants)
+    else:
+        doubts += byes_without_a_game(byes, seats)
+        # Each event of a season has its own roster, so there a listed name may still be a typo.
+        doubts += spellings.names_across_events(attendance, tournament.people)
     if scores_are_typed:
         found = list(games.repeats_in_other_events(attendance.seats))
         doubts += [doubt for doubt in found if not _is_settled(doubt, ruled)]
@@ -229,7 +229,7 @@ def _checks_of_names(people: Collection[str], names: EventNames) -> list[Check]:
 
 def _checks_of_list(entrants: pd.DataFrame, names: EventNames) -> list[Check]:
     """The same where a list does. In a season, players may move between divisions."""
-    of_divisions = [partial(listed.other_divisions, entrants=entrants)] * (len(names) == 1)
+    of_divisions = [partial(listed.other_divisions, entrants=entrants)] if len(names) == 1 else []
     unknown = partial(listed.unknown_names, entrants=entrants)
     return [divisions.misplaced_games, unknown, *of_divisions, wrong_rounds]
 

@@ -65,7 +65,8 @@ def parse_config(text: str) -> Config:
         written[name] = value.strip(" \t\r;'\"[]")
         if comment and keyword.strip().lower() == "config":
             # To tsh such a line is an error, which leaves the setting unset.
-            commented += [name] * (written[name] not in _OFF and name in _FOLLOWED)
+            if written[name] not in _OFF and name in _FOLLOWED:
+                commented.append(name)
             written[name] = ""
     realm = written.get("realm", "").lower() or "nsa"
     settings = _REALMS.get(realm, {}) | written
