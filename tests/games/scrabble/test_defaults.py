@@ -70,6 +70,9 @@ SHEETS = {
     "a status that is not understood": (
         f"{SHEET},Status / 1,Al,402,Bo,377,appeal", "1 0 25", ["unclear_remark"],
     ),
+    "a status that goes on after its void word": (
+        f"{SHEET},Status / 1,Al,402,Bo,377,Cancelled - then replayed", "1 0 25", ["unclear_remark"],
+    ),
     "a note that says void": (
         f"{SHEET},Notes / 1,Al,402,Bo,377,game was void", "1 0 25", ["unread_column"],
     ),
@@ -250,6 +253,14 @@ def test_rounds_that_may_be_turns(cli):
 )
 def test_a_game_of_words_in_doubt(cli, rows, code):
     assert list(outcome(cli, "scrabble", f"Round,Game,Player,Word / {rows}")[1]) == [code]
+
+
+def test_a_game_that_is_pasted_twice_is_a_doubt_until_the_copy_goes(cli):
+    first = ["1,Al,QUIZ", "1,Bo,HOUSE", "1,Al,AT", "1,Bo,JAM"]
+    rows = ["Game,Player,Word", *first, "2,Cy,CAT", "2,Di,DOGS"]
+    assert list(outcome(cli, "scrabble", [*rows, *first])[1]) == ["repeated_play"]
+    records, doubts = outcome(cli, "scrabble", rows)
+    assert (records["Al"], doubts) == ("1 0 4", {})
 
 
 def test_a_pair_who_meet_twice_at_one_table_are_no_division(cli):

@@ -81,6 +81,18 @@ def test_only_the_rating_of_the_list_reaches_the_outputs(cli):
     assert ranked["rating"].fillna(0).tolist() == [1500, 0, 0, 1210, 900]
 
 
+def test_a_rank_is_no_rating(cli):
+    doubts_with(cli, "Name,Rating Rank / Al,1 / Bo,2", "1,Al,400,Bo,300")
+    assert "rating" not in Path("s.csv").read_text()
+
+
+def test_a_game_across_the_lists_divisions_names_the_guest(cli):
+    games = ("1,Al,400,Bo,300", "1,Cy,400,Di,300", "2,Al,400,Cy,300", "2,Bo,400,Di,300")
+    doubts = doubts_with(cli, "Name,Division / Al,A / Bo,A / Cy,B / Di,B", *games)
+    assert [code for code, _ in doubts] == ["two_divisions"] * 2
+    assert all("is in division B in --entrants" in message for _, message in doubts)
+
+
 def test_rounds_outside_a_players_own_earn_no_bye_and_no_doubt(cli):
     games = ("1,Al,454,Bo,338", "2,Al,450,Cy,320", "3,Al,400,Cy,390")
     entrants = "name,first_round,last_round / Al,, / Bo,,1 / Cy,2,"
@@ -161,6 +173,7 @@ def test_a_list_in_the_folder_is_no_result_sheet(cli, header):
     [
         ("Name,Rating / Al,1500 / Al,1400", 'line 3: "Al" is on the list twice'),
         ("Name,Rating / Al,15O0", "line 2: rating"),
+        ("Name,Rating / Al,2k", "line 2: rating"),
         ("Name,First round,Last round / Al,3,2", "last_round is before first_round"),
         ("First name,Surname / Al,Wren", "each whole name in one cell"),
         ("Name,Rating", "has 0 names"),

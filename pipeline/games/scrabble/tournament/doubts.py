@@ -53,7 +53,7 @@ class DoubtKind(Enum):
     other_setting = "The recorded scores fit other settings, or too many of them differ."
     reversed_result = "The recomputed scores give a game another result than the recorded ones."
     impossible_bag = "A game shows more of a tile than the set has."
-    repeated_play = "A play is on two rows in a row."
+    repeated_play = "A play, or a run of plays, is typed twice."
     repeated_game = "The same players and scores are in two rounds, divisions or events."
     uncounted_game = "A game counts for nobody, as when a row is refused or a player is missing."
     record_mismatch = "A game's record has another winner than the sheet."

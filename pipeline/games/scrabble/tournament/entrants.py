@@ -35,18 +35,23 @@ _HIGHEST_NUMBER = 9_999
 _STROKES = str.maketrans("øłđħıØŁĐĦ’", "oldhiOLDH'") | {ord("ß"): "ss"}
 # Rows that are no people: a heading within the list, its header again, or its total.
 _NO_ENTRANT = r"(?i)^((division|section)\b.*|(player )?name|player|total)$"
+_OF_A_RATING = (
+    r"wespa|naspa|absp|wgpo|nwl|twl|csw|coco|scrabble|club|national|world|official|player"
+    r"|current|latest|old|initial|start|starting|entry|pre|event|tournament|\d{4}"
+)
 _COLUMNS = ColumnSpec(
     ("name",),
     ("rating", "division", "class", "first_round", "last_round"),
     hints={"name": "Entrants need name, with each whole name in one cell."},
     of_other_tables=("opp(onent)?s?(name|score)?|loser|player2|game",),
+    resembling={"rating": "^(?!.*(new|date|system|change|rank|id$|no$)).*rating"},
     aliases={
         "name": ("player", "entrant", "الاسم", "اللاعب"),
         "division": columns.DIVISION.aliases,
     },
     wordings={
         "name": columns.NAMED_PLAYER.wordings,
-        "rating": (Wording(("ratings?|rtg|elo",), r"(?!new$|date$|id$|no$|system$|change$)\w+"),),
+        "rating": (Wording(("ratings?|rtg|elo",), _OF_A_RATING),),
         "division": columns.DIVISION.wordings,
         "class": (Wording(("class",), "prize|name"),),
         "first_round": (Wording(("first|from|start|starts|starting|joins", "round|rd"), "in"),),
@@ -96,7 +101,8 @@ def _numbers(batch: Batch, name: str, checks: Checks, form: NumberFormat) -> pd.
     cells = cells_in_ascii(counting_keys(batch.columns.get(name, pa.nulls(len(batch)))))
     cells = pc.if_else(pc.match_substring_regex(cells, r"\d"), cells, "")
     # A rating that is provisional has a mark or a word after it.
-    cells = pc.replace_substring_regex(cells, r"(?i)^(?:round|rd|r) ?|\D+$", "")
+    cells = pc.replace_substring_regex(cells, r"(?i) ?([*?p]|\(\D*\)|prov\w*\.?)$", "")
+    cells = pc.replace_substring_regex(cells, r"(?i)^(round|rd|r) ?", "")
     numbers = whole_numbers(cells, name, checks, form, 0, _HIGHEST_NUMBER, optional=True)
     return pd.Series(numbers.nullable()).replace(0, pd.NA)
 

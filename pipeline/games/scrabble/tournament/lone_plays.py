@@ -55,6 +55,7 @@ _TOTALS = {
     "line": "first",
     "last_line": "last",
     "repeated_line": "max",
+    "pasted_line": "max",
     "idle_line": "max",
     "rows": "sum",
     "total": "sum",
@@ -108,12 +109,15 @@ def _plays(tournament: Tournament, most: float, scored: Scored) -> pd.DataFrame 
         rows |= mis_scoring(np.where(has_word, deltas, 0))
     if IS_HIDDEN in columns:
         rows[IS_HIDDEN] = to_mask(columns[IS_HIDDEN])
-    is_idle = scored.workings["normalized_word"].astype(TEXT).isin(_NO_PLAYS).to_numpy() & good
+    words = scored.workings["normalized_word"].astype(TEXT)
+    is_idle = words.isin(_NO_PLAYS).to_numpy() & good
     if "score_delta" in scored.adds:
         is_idle &= to_mask(scored.results["score_delta"].is_null())
     plays = frame_of(rows | _other_columns(scored)).join(_places(scored))
     return plays.assign(
-        repeated_line=_repeated_lines(plays, scored), idle_line=np.where(is_idle, lines, 0)
+        repeated_line=_repeated_lines(plays, words),
+        pasted_line=_pasted_lines(plays, words),
+        idle_line=np.where(is_idle, lines, 0),
     )
 
 
@@ -144,17 +148,24 @@ def _filled_down(places: pd.DataFrame) -> pd.DataFrame:
     return places.mask(places.eq("").astype(bool)).ffill().fillna("")
 
 
-def _repeated_lines(plays: pd.DataFrame, scored: Scored) -> Ints:
+def _repeated_lines(plays: pd.DataFrame, words: pd.Series) -> Ints:
     """The line of each play that is the same as the row above, among rows that take turns; or 0."""
     seats = plays[["game", "player"]]
     is_same_seat = seats.eq(seats.shift()).fillna(False).all(axis=1).astype(bool)
     is_beside_others = ~is_same_seat.shift(1, fill_value=False)
     is_beside_others &= ~is_same_seat.shift(-1, fill_value=False)
-    words = scored.workings["normalized_word"]
-    same = plays[["turn", "total"]].assign(word=words.astype(TEXT))
+    same = plays[["turn", "total"]].assign(word=words)
     is_same_play = same.eq(same.shift()).fillna(False).all(axis=1).astype(bool)
     is_long = (same["word"].str.len() > _LONGEST_WORD_MADE_TWICE).to_numpy(bool, na_value=False)
     return np.where(is_same_seat & is_beside_others & is_same_play & is_long, plays["line"], 0)
+
+
+def _pasted_lines(plays: pd.DataFrame, words: pd.Series) -> Ints:
+    """The line of each play that its game has already, as it has the row above; or 0."""
+    same = plays.filter([*_PLACE, "file", "game", "player", "turn", "total"]).assign(word=words)
+    is_again = same.duplicated() & ~plays["refused"] & ~words.isin(_NO_PLAYS)
+    is_long = (words.str.len() > _LONGEST_WORD_MADE_TWICE).to_numpy(bool, na_value=False)
+    return np.where(is_again & is_again.shift(fill_value=False) & is_long, plays["line"], 0)
 
 
 def _add_up(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

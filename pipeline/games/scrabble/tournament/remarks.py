@@ -28,7 +28,7 @@ _RESULTS = {
     r"t|tie|tied|d|draw|drawn|drew|=|0?[.,]5|½|1/2|تعادل": TIE,
     r"|-|bye|f|ff|forfeit": _SILENT,
 }
-_VOID = rf"(?i)\W*(game )?({VOID_WORDS}|annulled|abandoned|not played)( game)?(\W*|\s*[-–:(,;].*)"
+_VOID = rf"(?i)\W*(game )?({VOID_WORDS}|annulled|abandoned|not played)( game)?\W*"
 _TWO_NUMBERS, _SPREAD = r"(\d{1,9}|\d?½)\s*[-–:]\s*(\d{1,9}|\d?½)", r"[-+]\d{1,9}"
 # Smaller numbers in a result are the match's points, and not the game's.
 _LEAST_SCORE = 4
@@ -118,7 +118,9 @@ def with_remarks(games: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     )
     is_other_flag = ~flags.str.fullmatch(NOTHING) & ~flags.str.casefold().isin(TRUTH)
     unclear = unclear.mask(is_played & is_other_flag, 'void "' + flags + '"')
-    is_unknown = (said == _UNKNOWN) | _has_other_numbers(results, games)
+    is_unknown = said == _UNKNOWN
+    if "recorded_result" in frame:
+        is_unknown |= _has_other_numbers(results, games)
     is_odd = (is_played & is_unknown) | (games["is_blank"] & (said >= 0))
     unclear = unclear.mask(is_odd, 'recorded_result "' + results + '"')
 

@@ -27,7 +27,7 @@ A source may add these. `with_every_column` fills in those marked *.
     is_hidden       A spreadsheet hides some row of the seat's
     file, line      Where the input has the game
     stage, finish   From a knockout: the game's stage, and how far it takes the player
-    last_line, rows, repeated_line, idle_line
+    last_line, rows, repeated_line, pasted_line, idle_line
                     From a log of words: the seat's last row, how many it has, any that is typed
                     twice, and any whose word may mean a pass
     has_surplus     From moves: they show more of a tile than the set has

@@ -33,6 +33,11 @@ _ODD_LINES = {
         "The play on {} is the same as the one above it, and both count. Delete it. If it was "
         "played twice, accept this doubt.",
     ),
+    "pasted_line": (
+        DoubtKind.repeated_play,
+        "The plays up to {} come twice in their game, and count twice. If they were pasted twice, "
+        "delete the copy. Otherwise accept this doubt.",
+    ),
     "idle_line": (
         DoubtKind.unclear_remark,
         "The word on {} may mean a pass or an exchange, and was scored. If it does, delete the "

@@ -5,7 +5,7 @@ missing game. So the checks that can guess a slip's correction come first, and e
 the seats as if those corrections were made.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -231,7 +231,16 @@ def _checks_of_list(entrants: pd.DataFrame, names: EventNames) -> list[Check]:
     """The same where a list does. In a season, players may move between divisions."""
     of_divisions = [partial(listed.other_divisions, entrants=entrants)] if len(names) == 1 else []
     unknown = partial(listed.unknown_names, entrants=entrants)
-    return [divisions.misplaced_games, unknown, *of_divisions, wrong_rounds]
+    misplaced = partial(_misplaced_games, entrants=entrants)
+    return [misplaced, unknown, *of_divisions, wrong_rounds]
+
+
+def _misplaced_games(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Doubt]:
+    """Leave out each game whose player is in the division that the list gives them."""
+    for doubt in divisions.misplaced_games(attendance):
+        is_as_listed = entrants["division"].get(doubt.player) == doubt.division
+        if doubt.kind is not DoubtKind.two_divisions or not is_as_listed:
+            yield doubt
 
 
 def _without_third_names(doubts: list[Doubt], entrants: pd.DataFrame) -> list[Doubt]:
