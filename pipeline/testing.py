@@ -16,7 +16,13 @@ from pipeline.engine.side_files import SideFiles
 from pipeline.games.registry import verify_spec
 from pipeline.games.tiles.loading import Tiles
 from pipeline.option_names import Option, in_api
-from pipeline.render.terminal import console_on, print_conclusions, print_notices, print_section
+from pipeline.render.terminal import (
+    console_on,
+    has_tests,
+    print_conclusions,
+    print_notices,
+    print_section,
+)
 from pipeline.summary.model import Priority, Summary
 from pipeline.tables.frames import FrameInput, warn_of
 from pipeline.tables.locations import path_of
@@ -51,7 +57,7 @@ def assert_scorer(
     allow_changed: bool = False,
     without: str | Iterable[str] = (),
     max_length: int | None = None,
-    suite: Literal["games", "classic", "strict"] | None = None,
+    suite: Literal["games", "strict"] | None = None,
 ) -> None:
     """Fail, with the diagnosis, unless the function agrees with the rules on a seeded suite.
 
@@ -72,8 +78,7 @@ def assert_scorer(
         allow_changed: Pass cases that were wrong, and are wrong differently now.
         without: Columns that the function lacks. Cases that need them are left out.
         max_length: Use only words of at most so many letters.
-        suite: For `board`, `classic` has positions that no game reaches, and `strict` adds plays
-            that are bent, broken or too long.
+        suite: For `board`, `strict` adds plays that are bent, broken or too long.
 
     Raises:
         AssertionError: The function differs from the rules.
@@ -93,28 +98,21 @@ def assert_scorer(
             "bingo_bonus": bingo_bonus,
             "curve": curve,
         }
-        spec = verify_spec(job, Settings(), files, choices)
+        spec = chosen_suite(verify_spec(job, Settings(), files, choices), suite)
         saved = None if baseline is None else path_of(baseline, BASELINE)
         earlier = None if against is None else path_of(against, AGAINST)
-        known = Baseline.load(saved, earlier, spec.job, files)
-        spec = chosen_suite(spec, suite, known if cases is None else None, files.notices)
+        known = Baseline.load(saved, earlier, spec, files)
         answerer = FromFunction(spec.job, spec.settings, function)
         limits = Limits.of(
             spec, [without] if isinstance(without, str) else list(without), max_length, answerer
         )
+        made = Suite(spec, rows, seed, valid_only, limits, known)
+        allow_changed |= bool(against)
         plan = Verify(
-            spec.job,
-            spec.settings,
-            spec=spec,
-            answerer=answerer,
-            valid_only=valid_only,
-            baseline=known,
-            seed=seed,
-            allow_changed=allow_changed or bool(against),
-            limits=limits,
+            spec.job, spec.settings, suite=made, answerer=answerer, allow_changed=allow_changed
         )
         if cases is None:
-            source = Suite(spec, rows, seed, valid_only, limits).as_input()
+            source = made.as_input()
         elif isinstance(cases, pd.DataFrame):
             source = Input(FrameInput(cases, plan.wanted(), "cases").loads())
         else:
@@ -161,6 +159,6 @@ def _failure(summary: Summary) -> str:
     print_notices(console, summary.shown_notices)
     print_conclusions(console, conclusions)
     for section in sections:
-        if section.key == "changed" or (section.key == "difference_examples" and not conclusions):
+        if section.key in ("changed", "difference_examples") and not has_tests(conclusions):
             print_section(console, section)
     return f"{summary.headline}\n{message.getvalue()}"

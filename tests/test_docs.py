@@ -72,11 +72,12 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_kind_of_diagnosis_is_listed():
-    from pipeline.games.scrabble.verify import board_faults as board
+    from pipeline.games.scrabble.verify import board_mistakes as board
     from pipeline.games.scrabble.verify import faults as scrabble
     from pipeline.games.wordz.verify import faults as wordz
 
-    mistakes = [*board.MISTAKES, *scrabble.MISTAKES, *scrabble.TOURNAMENT_MISTAKES]
+    mistakes = [*board.MISTAKES, *board.KIND_MISTAKES]
+    mistakes += [*scrabble.MISTAKES, *scrabble.TOURNAMENT_MISTAKES]
     mistakes += [
         *wordz.WordsModel.mistakes,
         *wordz.RoundsModel.mistakes,

@@ -1,7 +1,7 @@
 """`scorepipe cases` and `scorepipe verify`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -79,8 +79,8 @@ class CaseOptions:
         option(
             "Cases",
             "--suite",
-            metavar="games|classic|strict",
-            help="For board. classic has positions that no game reaches; strict adds bent plays.",
+            metavar="games|strict",
+            help="For board. strict adds plays that are bent, have a gap or are too long.",
         ),
     ] = None
 
@@ -236,7 +236,7 @@ def cases(
 
     call = Invocation(RunOptions())
     spec = registry.verify_spec(job, call.setup.settings, call.files, choices)
-    suite = case_options.cases(chosen_suite(spec, case_options.suite, None, []))
+    suite = case_options.cases(chosen_suite(spec, case_options.suite))
     with Outputs(map(Location.of, call.files.paths)) as outputs:
         file = outputs.open(output)
         sink = cautious_sink(file, spec.job.wanted(spec.settings))
@@ -300,8 +300,8 @@ def verify(
 
     call = Invocation(running, reading)
     spec = registry.verify_spec(job, call.setup.settings, call.files, choices)
-    known = Baseline.load(baseline, against, spec.job, call.files)
-    spec = chosen_suite(spec, case_options.suite, None if inputs else known, call.files.notices)
+    spec = chosen_suite(spec, case_options.suite)
+    known = Baseline.load(baseline, against, spec, call.files)
     answerer = program.answerer(spec)
     if choices.get("position_base") and not inputs:
         raise ScorepipeError(
@@ -323,19 +323,15 @@ def verify(
         call.documents["save-baseline"] = save_baseline
     if allow_changed and not known:
         raise ScorepipeError("--allow-changed goes with --baseline.")
-    suite = case_options.cases(spec, answerer)
+    suite = replace(case_options.cases(spec, answerer), baseline=known)
     plan = Verify(
         spec.job,
         spec.settings,
         call.setup.headers,
         reading.by,
-        spec=spec,
+        suite=suite,
         answerer=answerer,
-        valid_only=case_options.valid_only,
-        baseline=known,
         allow_changed=allow_changed or bool(against),
-        limits=suite.limits,
-        seed=suite.seed,
         untried=() if inputs else suite.untried(),
         saves_baseline=bool(save_baseline),
     )

@@ -40,7 +40,9 @@ def _tests(summary: Summary) -> list[_Test]:
     rows = [row for own in sections if own.priority == Priority.CONCLUSION for row in own.rows]
     for number, row in enumerate(rows, 1):
         heading, extent = conclusion(row)
-        lines = [f"{extent}A test to paste:", row["test"], *row.get("picture", ())]
+        lines = list(row.get("map", ()))
+        if "test" in row:
+            lines += [f"{extent}A test to paste:", row["test"], *row.get("picture", ())]
         outcome = "skipped" if row.get("known") else "failure"
         name = f"{number}: {row.get('kind', 'pattern')}"
         tests.append(_Test(name, outcome, heading, "\n".join(lines)))

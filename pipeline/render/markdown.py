@@ -50,6 +50,8 @@ def _section(section: Section) -> list[str]:
     rows = section.rows[: section.rows_in_markdown]
     if not rows:
         return []
+    if not section.title:
+        return [escaped(conclusion(row)[0]) for row in rows]
     blocks = [f"## {escaped(cell(section.title))}"]
     for title, part in split(replace(section, rows=rows)):
         blocks += [title and f"### {escaped(title)}", *_table(part)]
@@ -58,7 +60,8 @@ def _section(section: Section) -> list[str]:
     blocks += (
         ["A test to paste for each:", "\n".join(f"    {test}" for test in tests)] if tests else []
     )
-    blocks += ["\n".join(f"    {line}" for line in row.get("picture", ())) for row in rows[:1]]
+    drawings = [rows[0].get("picture", ()), *(row.get("map", ()) for row in rows)]
+    blocks += ["\n".join(f"    {line}" for line in lines) for lines in drawings]
     return [*blocks, escaped(remainder(section, len(rows))), escaped(section.advice)]
 
 

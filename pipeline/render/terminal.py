@@ -120,17 +120,28 @@ def print_records(console: Console, rows: Sequence[Row]) -> None:
         print_rows(console, Section("", "", tuple(rows[0]), rows), rows)
 
 
+def has_tests(conclusions: Sequence[Section]) -> bool:
+    """Whether they have any finding, besides the line on the faults that a baseline knows."""
+    return any("test" in row for section in conclusions for row in section.rows)
+
+
 def print_conclusions(
     console: Console, sections: Sequence[Section], *, is_brief: bool = False
 ) -> None:
     """Print each finding with its test. Only the first is drawn."""
     is_first = True
     for section in sections:
+        if not has_tests([section]):
+            console.print(Text(f"\n{conclusion(section.rows[0])[0]}.", "dim"), soft_wrap=True)
+            continue
         console.print(Text.assemble("\n", (section.title, "bold")))
         has_more_tests = False
         for number, row in enumerate(section.rows, 1):
             heading, extent = conclusion(row)
             console.print(Text(f"{number}. {heading}.", "yellow"), soft_wrap=True)
+            for line in row.get("map", ()):
+                console.print(Text(f"   {line}"), soft_wrap=True)
+                is_first = False
             if is_brief and (number > _MOST_TESTS or len(row["test"]) > _LONGEST_TEST):
                 has_more_tests = True
                 continue
@@ -198,7 +209,7 @@ def print_brief(console: Console, summary: Summary, written: Sequence[str]) -> N
     ]
     others = [section for section in shown if section.priority > Priority.ACTION]
     main = sorted(others, key=lambda section: not section.is_main)[:1]
-    if conclusions:
+    if has_tests(conclusions):
         # A diagnosis says more than the rows that it is about.
         urgent, main = [], []
     urgent = [_shortened(section, max(2, _ROWS_TO_ACT_ON // len(urgent))) for section in urgent]

@@ -67,6 +67,10 @@ class Answerer(ABC):
         """The rule columns that the program reads, as far as can be told."""
         return self.job.rule_columns
 
+    def unfilled_parameters(self) -> Sequence[str]:
+        """The parameters of a function that get no column."""
+        return ()
+
     def note_failure(self, ending: Ending) -> None:
         """Take note of how the program ended, unless it has failed before."""
         if self.first_failure:

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,10 +23,14 @@ from pipeline.engine.job import Job, Settings
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
 from pipeline.tables.locations import Location
-from pipeline.verify.comparison import Compared, Verdict
+from pipeline.verify.comparison import NOT_COMPARED, Compared, Verdict
 from pipeline.verify.option_names import AGAINST, BASELINE
+from pipeline.verify.spec import VerifySpec, columns_of
 
 FORMAT_VERSION = 1
+# A baseline with a lower number, or none, has not seen a spec's `later_cases`.
+_SUITE = 2
+_SAVE_AGAIN = "Save it again with --save-baseline, on a version of your program that you trust."
 
 
 def _fingerprints(columns: Mapping[str, pa.Array]) -> pa.Array:
@@ -72,7 +75,7 @@ def differences(compared: Compared, job: Job[Any]) -> set[str]:
 
 
 def _offered(job: Job[Any]) -> list[str]:
-    """The columns that today's suite has and the classic one lacks."""
+    """The columns that the suite of version 0.2, the classic one, lacks."""
     return [column.name for column in job.reads if column.is_offered]
 
 
@@ -81,12 +84,18 @@ def baseline_text(job: Job[Any], lines: set[str]) -> str:
     listing = ",\n".join(f"    {line}" for line in sorted(lines))
     head = f'{{\n  "format_version": {FORMAT_VERSION},\n  "job": "{job.name}",\n'
     if offered := _offered(job):
-        head += f'  "with": {json.dumps(offered)},\n'
+        head += f'  "with": {json.dumps(offered)},\n  "suite": {_SUITE},\n'
     return f'{head}  "differences": [\n{listing}\n  ]\n}}\n'
 
 
-def _read_saved(location: Location, job: Job[Any]) -> "Baseline":
+def _later_cases(spec: VerifySpec) -> pa.Array:
+    cases = list(spec.later_cases())
+    return _fingerprints(columns_of(cases)) if cases else pa.array([], pa.string())
+
+
+def _read_saved(location: Location, spec: VerifySpec) -> "Baseline":
     """Read a file that `--save-baseline` wrote."""
+    job = spec.job
     try:
         saved = json.loads(location.read())
         version, name = saved["format_version"], saved["job"]
@@ -97,7 +106,8 @@ def _read_saved(location: Location, job: Job[Any]) -> "Baseline":
             )
         if name != job.name:
             raise ScorepipeError(f"{location.name} is a baseline for {name}, not for {job.name}.")
-        return Baseline(list(saved["differences"]), job, saved.get("with", ()))
+        unseen = _later_cases(spec)[: 0 if saved.get("suite", 1) >= _SUITE else None]
+        return Baseline(list(saved["differences"]), job, saved.get("with", ()), unseen)
     except ScorepipeError:
         raise
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
@@ -106,8 +116,9 @@ def _read_saved(location: Location, job: Job[Any]) -> "Baseline":
         ) from error
 
 
-def _read_verdicts(path: str, job: Job[Any], files: SideFiles) -> "Baseline":
+def _read_verdicts(path: str, spec: VerifySpec, files: SideFiles) -> "Baseline":
     """Make a baseline of the differences in an earlier run's output."""
+    job, unseen = spec.job, _later_cases(spec)
     answers = [f"actual_{result.name}" for result in job.adds]
     wanted = replace(
         job.wanted(Settings()),
@@ -115,22 +126,31 @@ def _read_verdicts(path: str, job: Job[Any], files: SideFiles) -> "Baseline":
         optional=(*job.rule_columns, *answers),
         hints={"verdict": f"{AGAINST} takes the file that an earlier scorepipe verify -o wrote."},
     )
-    rows = files.read(path, wanted, _differing)
-    return Baseline([_entry(row) for row in to_records(rows)], job, rows.columns)
 
+    def differing(batch: Batch, checks: Checks) -> pd.DataFrame:
+        nonlocal unseen
+        # Some cases are bad on purpose, which is no reason to refuse the file.
+        checks.errors.clear()
+        cells = {name: text_or_empty(column) for name, column in batch.columns.items()}
+        if len(unseen):
+            seen = _fingerprints({name: cells[name] for name in job.rule_columns if name in cells})
+            unseen = unseen.filter(pc.invert(pc.is_in(unseen, seen)))
+        return frame_of(cells).query("verdict != 'match'")
 
-def _differing(batch: Batch, checks: Checks) -> pd.DataFrame:
-    """The rows whose `verdict` is not `match`, with all the batch's columns as text."""
-    # Some cases are bad on purpose, which is no reason to refuse the file.
-    checks.errors.clear()
-    rows = frame_of({name: text_or_empty(column) for name, column in batch.columns.items()})
-    return rows[rows["verdict"] != "match"]
+    rows = files.read(path, wanted, differing)
+    return Baseline([_entry(row) for row in to_records(rows)], job, rows.columns, unseen)
 
 
 class Baseline:
     def __init__(
-        self, entries: Sequence[dict[str, str]], job: Job[Any], columns: Iterable[str]
+        self,
+        entries: Sequence[dict[str, str]],
+        job: Job[Any],
+        columns: Iterable[str],
+        unseen: pa.Array,
     ) -> None:
+        # The suite's cases that came after it. What they show cannot be said to have broken since.
+        self._unseen = unseen
         self.entries, self.job = entries, job
         # `columns` are those of the cases that it was made from, which tell the suites apart.
         self.is_classic = not set(_offered(job)) <= set(columns)
@@ -141,37 +161,60 @@ class Baseline:
         # Version 0.3 saved the cells as they were typed.
         wanted = job.wanted(Settings())
         cells = {name: wanted.as_read(name, column) for name, column in cells.items()}
+        self._cells = cells
         self._cases = _fingerprints({name: cells[name] for name in job.rule_columns})
         self._differences = _fingerprints(cells)
 
     @classmethod
     def load(
-        cls, baseline: str | None, against: str | None, job: Job[Any], files: SideFiles
+        cls, baseline: str | None, against: str | None, spec: VerifySpec, files: SideFiles
     ) -> "Baseline | None":
         """Read a saved baseline, or the verdicts of an earlier run. None if neither is given."""
         if baseline is not None and against is not None:
             raise ScorepipeError(f"Give {BASELINE} or {AGAINST}, not both.")
         if against is not None:
-            return _read_verdicts(against, job, files)
-        if baseline is None:
+            known = _read_verdicts(against, spec, files)
+        elif baseline is not None:
+            files.paths.append(baseline)
+            known = _read_saved(Location.of(baseline), spec)
+        else:
             return None
-        files.paths.append(baseline)
-        return _read_saved(Location.of(baseline), job)
+        if known.is_classic:
+            files.notices.append(
+                f"The baseline is of the classic suite, which is gone. {_SAVE_AGAIN}"
+            )
+        elif baseline is not None and len(known._unseen):
+            files.notices.append(
+                f"The baseline is older than {len(known._unseen)} of the suite's cases, so those "
+                f"cannot fail the run. {_SAVE_AGAIN}"
+            )
+        return known
 
-    def known(self, compared: Compared) -> tuple[Mask, Mask]:
-        """Look up the rows that differ, and return two masks over the batch.
+    def recorded_cases(self) -> list[pa.Array]:
+        """The rule columns of its entries."""
+        return [self._cells[name].fill_null("") for name in self.job.rule_columns]
 
-        The first marks those with an entry for the same case, verdict and answers. The second
-        marks those with an entry for the same case, whatever its outcome.
-        """
-        differs = compared.differs
-        case = _filtered(_case_columns(compared, self.job), differs)
-        outcome = _filtered(_outcome_columns(compared), differs)
-        known = np.zeros(len(compared), bool)
-        known[differs] = to_mask(pc.is_in(_fingerprints(case | outcome), self._differences))
-        was_wrong = np.zeros(len(compared), bool)
-        was_wrong[differs] = to_mask(pc.is_in(_fingerprints(case), self._cases))
-        return known, was_wrong
+    def compare(self, compared: Compared) -> None:
+        """Set what is new and what has changed, and each case's earlier answers."""
+        case = _case_columns(compared, self.job)
+        cases, differs = _fingerprints(case), compared.differs
+        places = pc.index_in(cases, self._cases)
+        is_unseen = to_mask(pc.is_in(cases, self._unseen))
+        outcomes = _fingerprints(_filtered(case | _outcome_columns(compared), differs))
+        known = differs & is_unseen
+        known[differs] |= to_mask(pc.is_in(outcomes, self._differences))
+        compared.is_changed = differs & ~known & to_mask(places.is_valid())
+        compared.is_new = differs & ~known & ~compared.is_changed
+        compared.results["known"] = pa.array(known)
+        compared.results["changed"] = pa.array(compared.is_changed)
+
+        unanswered = pa.array([verdict.name for verdict in NOT_COMPARED])
+        had_no_answer = pc.is_in(self._cells["verdict"], unanswered)
+        for name, actual in compared.actual.items():
+            recorded = self._cells.get(f"actual_{name}", pa.nulls(len(self.entries), pa.string()))
+            recorded = pc.if_else(had_no_answer, "no answer", recorded.fill_null(""))
+            before = pc.coalesce(recorded.take(places), text_or_empty(compared.results[name]))
+            compared.before[name] = pc.if_else(known, text_or_empty(actual), before)
 
     def seen(self, compared: Compared) -> dict[str, Mask]:
         """For each entry: whether its case `matched` in this batch, and whether it `differed`."""

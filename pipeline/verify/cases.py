@@ -7,6 +7,7 @@ since some cases are bad on purpose. `Limits` leaves out the cases that a progra
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,7 @@ from pipeline.verify.answerers import Answerer
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.option_names import MAX_LENGTH, ROWS, SEED, SUITE, VALID_ONLY, WITHOUT
 from pipeline.verify.spec import VerifySpec
-from pipeline.wording import listed
+from pipeline.wording import counted, in_words, listed
 
 CASE_ID = "case_id"
 DEFAULT_ROWS = 1000
@@ -35,6 +36,9 @@ class Limits:
     # not to need it, by column.
     without: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     max_length: int | None = None
+    # A function's parameters that get no column, and the columns that it was found to lack.
+    unfilled: Sequence[str] = ()
+    untaken: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -62,7 +66,33 @@ class Limits:
         # A feature is not a column, so only the user can say that the program lacks it.
         supported = {*taken, *replaced, *spec.features}
         lacking = [name for name in optional if name in without or name not in supported]
-        return cls({name: optional[name] for name in lacking}, max_length)
+        unfilled = answerer.unfilled_parameters() if answerer else ()
+        untaken = [name for name in lacking if name not in without]
+        return cls({name: optional[name] for name in lacking}, max_length, unfilled, untaken)
+
+    def refuse_if_unfilled(self, cases: Mapping[str, pa.Array]) -> None:
+        """Stop if some of these cases go untested, though a parameter may be meant for them."""
+        size = len(next(iter(cases.values())))
+        untested = [
+            name
+            for name in (self.untaken if self.unfilled else ())
+            if not Limits({name: self.without[name]}).allow(cases, size).all()
+        ]
+        if untested:
+            raise ScorepipeError(
+                f"The function's {listed(self.unfilled)} would get no column, and "
+                f"{listed(untested)} would go untested. Name each parameter after its column. "
+                f"If the function has no use for a column, pass {WITHOUT.set_to(untested[0])}"
+                f"{', and likewise for the others' * (len(untested) > 1)}."
+            )
+
+    @property
+    def coverage(self) -> str:
+        """Words to follow "cases", on what they are limited to."""
+        limits = [f"no {name}" for name in self.without]
+        if self.max_length is not None:
+            limits.append(f"at most {counted(self.max_length, 'letter')}")
+        return f" with {in_words(limits)}" if limits else ""
 
     def allow(self, cases: Mapping[str, pa.Array], size: int) -> Mask:
         """The cases that the program can be asked."""
@@ -104,6 +134,7 @@ class Suite:
     seed: int = 0
     valid_only: bool = False
     limits: Limits = field(default_factory=Limits)
+    baseline: Baseline | None = None
 
     def __post_init__(self) -> None:
         for option, number in ((ROWS, self.rows), (SEED, self.seed)):
@@ -136,19 +167,27 @@ class Suite:
 
     def batches(self) -> Iterator[Batch]:
         """Yield tables of cases, until there are `rows` cases or the limits allow no more."""
-        done = 0
-        for number, draft in enumerate(self._drafts()):
+        done, rows = 0, self.rows
+        drafts = self._drafts()
+        self.limits.refuse_if_unfilled(
+            kept_cases(self.spec, self.spec.edge_columns, Limits(), valid_only=False)
+        )
+        if self.baseline and self.baseline.is_classic and self.baseline.entries:
+            # Only its own cases can show what it knows.
+            drafts = chain([self.baseline.recorded_cases()], drafts)
+            rows += len(self.baseline.entries)
+        for number, draft in enumerate(drafts):
             columns = kept_cases(self.spec, draft, self.limits, valid_only=self.valid_only)
-            columns = {name: column.slice(0, self.rows - done) for name, column in columns.items()}
+            columns = {name: column.slice(0, rows - done) for name, column in columns.items()}
             size = len(columns[self.spec.job.rule_columns[0]])
-            is_random = number > 0
-            if is_random and not size:
+            # The first two may be designed ones, of which the limits can leave none.
+            if number > 1 and not size:
                 return
             ids = range(done + 1, done + size + 1)
             columns = {CASE_ID: pa.array(np.arange(ids.start, ids.stop)), **columns}
             yield Batch(pa.table(columns), columns, lines=ids)
             done += size
-            if done >= self.rows:
+            if done >= rows:
                 return
 
     def tables(self) -> Iterator[pa.Table]:
@@ -166,25 +205,10 @@ class Suite:
         return Input(partial(replace, batch) for batch in self.batches())
 
 
-def chosen_suite(
-    spec: VerifySpec, name: str | None, baseline: Baseline | None, notices: list[str]
-) -> VerifySpec:
-    """Pick the suite that was named, else the one that the baseline was made with.
-
-    When the baseline decides, this adds a line to `notices`.
-    """
-    if name not in (None, "games", "classic", "strict") or (name and not spec.classic):
-        raise ScorepipeError(
-            f'The suite "{name}" is unknown. Only board has several: games, classic and strict.'
-        )
-    if spec.classic and not name and baseline and baseline.is_classic:
-        notices.append(
-            "The baseline was made with the classic suite, so that was run. To move to positions "
-            "from real games, run once without the baseline and save a new one."
-        )
-        return spec.classic
-    if spec.classic and name == "classic":
-        return spec.classic
-    if spec.strict and name == "strict":
+def chosen_suite(spec: VerifySpec, name: str | None) -> VerifySpec:
+    """The suite of that name."""
+    if name is None or (name == "games" and spec.strict):
+        return spec
+    if name == "strict" and spec.strict:
         return spec.strict
-    return spec
+    raise ScorepipeError(f'The suite "{name}" is unknown. Only board has two: games and strict.')

@@ -16,7 +16,7 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 _LONGEST = 200
@@ -33,6 +33,8 @@ class Convention(NamedTuple):
     by_name: dict[str, str]
     # Any of "async", "value", "dict", and "text" for numbers that are given as text.
     returns: list[str]
+    # The parameters that get no column.
+    unfilled: Sequence[str] = ()
 
     @property
     def columns(self) -> list[str]:
@@ -61,12 +63,17 @@ class Caller:
             return
         parameters = list(signature.parameters.values())
         by_name = _column_of_each_parameter(parameters, columns, offered)
+        unfilled = [
+            one.name
+            for one in parameters
+            if one.name not in by_name and one.kind is not one.VAR_KEYWORD
+        ]
         by_place = []
         for parameter in parameters:
             if parameter.kind is parameter.POSITIONAL_ONLY and parameter.name in by_name:
                 by_place.append(by_name.pop(parameter.name))
         signature.bind(*by_place, **by_name)
-        self.convention = Convention(by_place, by_name, [])
+        self.convention = Convention(by_place, by_name, [], unfilled)
         if not self.convention.columns:
             raise TypeError("it takes none of the job's columns by name")
 

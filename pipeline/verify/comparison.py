@@ -89,7 +89,7 @@ def is_among(verdicts: Ints, group: tuple[Verdict, ...]) -> Mask:
     return is_member.take(verdicts)
 
 
-def _is_empty(column: pa.Array) -> Mask:
+def is_empty(column: pa.Array) -> Mask:
     """Mark the cells that hold no answer: null, blank or NaN."""
     column = without_dictionary(column)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
@@ -152,7 +152,7 @@ class Compared(Scored):
         self.actual = {
             name: to_arrow(answers.columns[name]) for name in self.adds if name in answers.columns
         }
-        empty = {name: _is_empty(column) for name, column in self.actual.items()}
+        empty = {name: is_empty(column) for name, column in self.actual.items()}
         # The cases that the program refused.
         self.declined: Mask
         if job.main in empty:
@@ -164,13 +164,15 @@ class Compared(Scored):
         self.verdicts = self._verdicts(reduce(and_, self.agreeing.values(), self.good))
         self.differs: Mask = self.verdicts != Verdict.match
 
-        # With a baseline, `Verify` replaces these three.
+        # With a baseline, `Verify` replaces these four.
         # The differences that fail the run.
         self.mismatched: Mask = self.differs
         # The differences in cases that the baseline does not know as wrong.
         self.is_new: Mask = self.differs
         # The cases that the baseline knows as wrong, and that are now wrong in another way.
         self.is_changed: Mask = np.zeros(len(self), bool)
+        # Each result's earlier answers, as text.
+        self.before: dict[str, pa.Array] = {}
 
         self.results.update({f"actual_{name}": column for name, column in self.actual.items()})
         self.results["verdict"] = labels_for_codes(self.verdicts, VERDICTS)

@@ -1,6 +1,7 @@
 """The example of a finding, and its wording as a test that the user can paste."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,12 +24,26 @@ class Example:
     actual: Any
     is_valid: bool
     was_refused: bool
+    # The answer at the time of a baseline, if it has moved since. Empty for a refusal.
+    before: str | None = None
 
     def described(self) -> dict[str, Any]:
         """The `example` of a report: the case's columns, `expected` and `actual`."""
         cells = {name: clipped(visible(text), _LONGEST_VALUE) for name, text in self.case.items()}
         expected = self.expected if self.is_valid else "refused"
-        return {**cells, "expected": expected, "actual": self.answer_in_words}
+        return {
+            **cells,
+            "expected": expected,
+            "actual": self.answer_in_words,
+            **self.past("refused"),
+        }
+
+    def past(self, refusal: str | None) -> dict[str, Any]:
+        """`before`, if there is any, with that word for a refusal."""
+        if self.before is None:
+            return {}
+        is_number = re.fullmatch("-?[0-9]{1,19}", self.before)
+        return {"before": int(self.before) if is_number else self.before or refusal}
 
     @property
     def answer_in_words(self) -> Any:
@@ -56,6 +71,7 @@ def json_test(example: Example, arguments: Mapping[str, Any], main: str) -> str:
         test["result"] = example.result
     test["expected"] = example.expected
     test["actual"] = None if example.was_refused else example.actual
+    test |= example.past(None)
     line = json.dumps(test, ensure_ascii=False)
     return line if line.isprintable() else json.dumps(test)
 
@@ -68,6 +84,8 @@ def python_test(
     for parameter, column in convention.by_name.items():
         passed.append(f"{parameter}={arguments[column]!r}")
     remark = f"# yours: {visible(str(example.answer_in_words))}"
+    if example.before is not None:
+        remark += f", before: {visible(example.before) or 'refused'}"
 
     answer = f"{name}({', '.join(passed)})"
     imports = ""

@@ -10,12 +10,12 @@ the table holds the letters' values, and a letter's weight is the premium that i
 | fault   | A mistake, or a symbol whose value is wrong in the program's table      |
 | theory  | A set of faults that may explain the program's answers                  |
 
-Mistakes come from a list. Wrong values need none, since they can be fitted to the answers.
+Mistakes come from a list. Wrong values are measured on the program, or else fitted to its answers.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -43,9 +43,9 @@ class Mistake:
     is_refusal: bool = False
 
 
-def mistakes_of(step: str, kind: str, ways: Mapping[str, str]) -> list[Mistake]:
-    """Make a mistake for each of `ways`, whose values are the words after "Your program"."""
-    return [Mistake(step, way, kind, f"Your program {what}") for way, what in ways.items()]
+def mistakes_of(step: str, kind: str, what: str, *ways: str, **more: Any) -> list[Mistake]:
+    """The `ways` to get a step wrong that are reported alike. `what` follows "Your program"."""
+    return [Mistake(step, way, kind, f"Your program {what}", **more) for way in ways]
 
 
 # A mistake, or a symbol whose value is wrong.
@@ -54,6 +54,13 @@ Fault = Mistake | int
 Ways = Mapping[str, str]
 # In place of a value that the program's table lacks, so that it refuses every case that needs it.
 LACKING = -(10**7)
+# Fewer cases than this agree by chance.
+SEVERAL = 3
+
+
+def entry_of(fault: Fault) -> str | int:
+    """The step or the symbol that is at fault."""
+    return fault.step if isinstance(fault, Mistake) else fault
 
 
 def wrapped(values: Ints) -> Ints:
@@ -131,17 +138,19 @@ class Model(ABC):
     def terms(self, ways: Ways) -> Terms:
         """How a program with these mistakes scores the cases."""
 
-    def further_mistakes(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
+    def further_mistakes(self, theory: "Theory", answers: Ints) -> list[Mistake]:
         """Mistakes too many to list, such as wrong squares, that these answers suggest."""
         return []
-
-    def narrowed(self, theory: "Theory", answers: Ints) -> "Theory":
-        """The theory with each claim cut down to what the answers to these cases can show."""
-        return theory
 
     def merged(self, theory: "Theory") -> "Theory":
         """The theory with mistakes that are alike as one."""
         return theory
+
+    def described(self, fault: Fault, theory: "Theory", unsaid: list[Fault]) -> dict[str, Any]:
+        """A fault's row in the report, which leaves out the theory's `unsaid` faults."""
+        if isinstance(fault, Mistake):
+            return {"kind": fault.kind, "message": fault.message, **dict(fault.particulars)}
+        return self.wrong_value(int(fault), theory.wrong_values[fault])
 
     def other_rules(self, theory: "Theory") -> dict[str, Any] | None:
         """The kind and message of an option under which the theory's values are right, if any."""
@@ -157,6 +166,8 @@ class Theory:
     mistakes: tuple[Mistake, ...] = ()
     # The symbols whose values are wrong, and what the program has for each.
     wrong_values: Mapping[int, int] = field(default_factory=dict)
+    # The steps and symbols that were read off the program, whether right or wrong.
+    measured: frozenset[str | int] = frozenset()
 
     @property
     def ways(self) -> Ways:
@@ -171,11 +182,19 @@ class Theory:
     def without(self, *faults: Fault) -> "Theory":
         """The theory with these faults mended."""
         values = {own: value for own, value in self.wrong_values.items() if own not in faults}
-        return Theory(tuple(own for own in self.mistakes if own not in faults), values)
+        mistakes = tuple(own for own in self.mistakes if own not in faults)
+        return replace(self, mistakes=mistakes, wrong_values=values)
 
-    def with_mistake(self, mistake: Mistake) -> "Theory":
-        """The theory with one more mistake."""
-        return Theory((*self.mistakes, mistake), self.wrong_values)
+    def with_fault(self, fault: Fault, value: int = 0) -> "Theory":
+        """The theory with one more mistake, or with that value for a symbol."""
+        if isinstance(fault, Mistake):
+            return replace(self, mistakes=(*self.mistakes, fault))
+        return replace(self, wrong_values={**self.wrong_values, fault: value})
+
+    @property
+    def unmeasured(self) -> list[Fault]:
+        """The faults that were only fitted, and so need proof."""
+        return [fault for fault in self.faults if entry_of(fault) not in self.measured]
 
     def is_refusal(self, fault: Fault) -> bool:
         """Whether all that this fault does is to refuse valid cases."""
@@ -193,12 +212,9 @@ class Theory:
         """What the faulty program answers."""
         return model.terms(self.ways).predict(self.table(model))
 
-    def predictions(self, model: Model) -> tuple[Ints, dict[Fault, Ints]]:
+    def predictions(
+        self, model: Model, faults: Iterable[Fault] | None = None
+    ) -> tuple[Ints, dict[Fault, Ints]]:
         """What the faulty program answers, and what it would answer with each one fault mended."""
-        terms, table = model.terms(self.ways), self.table(model)
-        mended: dict[Fault, Ints] = {}
-        for symbol in self.wrong_values:
-            mended[symbol] = terms.predict(self.without(symbol).table(model))
-        for mistake in self.mistakes:
-            mended[mistake] = model.terms(self.without(mistake).ways).predict(table)
-        return terms.predict(table), mended
+        faults = self.faults if faults is None else faults
+        return self.predict(model), {own: self.without(own).predict(model) for own in faults}

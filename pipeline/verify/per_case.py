@@ -146,6 +146,12 @@ class FromPython(PerCase):
     name: str
     convention: child.Convention
 
+    def columns_taken(self) -> Sequence[str]:
+        return self.convention.columns
+
+    def unfilled_parameters(self) -> Sequence[str]:
+        return self.convention.unfilled
+
     def test_of(self, example: Example) -> str:
         (decimals,) = (own.decimals for own in self.job.adds if own.name == example.result)
         return python_test(example, self.arguments(example), self.name, self.convention, decimals)
@@ -228,9 +234,6 @@ class FromFunction(FromPython):
         name = getattr(function, "__name__", "")
         self.name = name if name.isidentifier() else "function"
         self.convention = self._caller.convention
-
-    def columns_taken(self) -> Sequence[str]:
-        return self.convention.columns
 
     def replies(self, scored: Scored) -> Iterator[Reply]:
         for case in self.values(scored):

@@ -22,27 +22,23 @@ from pipeline.summary.model import Figure, Findings, Summary, summarize
 from pipeline.summary.tally import Fold, Tally
 from pipeline.tables.reading.base import Load
 from pipeline.verify.answerers import Answered, Answerer
-from pipeline.verify.baselines import Baseline
-from pipeline.verify.cases import Limits
+from pipeline.verify.cases import Suite
 from pipeline.verify.comparison import ANSWERED, Answers, Compared, Verdict
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.experiment import Experiment
+from pipeline.verify.diagnosis.sections import has_only_known_faults
 from pipeline.verify.diagnosis.tally import Diagnoses
 from pipeline.verify.report import Mended, NewBaseline, case_counts, changed_cases, verdict_counts
-from pipeline.verify.spec import VerifySpec
 from pipeline.wording import clipped, visible
 
 
 @dataclass(kw_only=True)
 class Verify(Plan):
-    spec: VerifySpec
+    # Its limits and its baseline hold for cases of the user's own too.
+    suite: Suite
     answerer: Answerer
-    valid_only: bool = False
-    baseline: Baseline | None = None
     allow_changed: bool = False
     saves_baseline: bool = False
-    limits: Limits = field(default_factory=Limits)
-    seed: int = 0
     # Phrases for what a pass says nothing about, besides the limits.
     untried: Sequence[str] = ()
     # How many invalid cases `valid_only` dropped from each batch. Threads append to it.
@@ -60,17 +56,17 @@ class Verify(Plan):
         return self.answerer.wanted(replace(super().wanted(), never_inputs=ours, labels=labels))
 
     def tallies(self) -> list[Tally[Any]]:
-        has_baseline = self.baseline is not None
+        has_baseline = self.suite.baseline is not None
         experiment = None
         if self.answerer.can_be_asked:
-            experiment = Experiment(self.spec, self.limits, self.seed, self._ask)
+            experiment = Experiment(self.suite, self._ask)
         tallies: list[Tally[Any]] = [
             case_counts(self.job),
-            verdict_counts(self.job, has_baseline),
-            Diagnoses(self.spec, self.answerer.test_of, has_baseline, experiment),
+            verdict_counts(self.job, has_baseline, self.suite.limits.coverage),
+            Diagnoses(self.suite.spec, self.answerer.test_of, has_baseline, experiment),
         ]
-        if self.baseline:
-            tallies += [changed_cases(self.job, self.allow_changed), Mended(self.baseline)]
+        if self.suite.baseline:
+            tallies += [changed_cases(self.job, self.allow_changed), Mended(self.suite.baseline)]
         if self.saves_baseline:
             tallies.append(NewBaseline(self.job))
         if self.by:
@@ -102,8 +98,7 @@ class Verify(Plan):
         answered = answerer.answered([partial(self.job.run_columns, cases, self.settings)])
         ask = next(answered)
         compared = Compared(self.job, *ask())
-        rows = np.arange(len(compared))
-        return Outcomes.of(compared, rows, self.job, self.settings, self.spec.diagnosed_results)
+        return Outcomes.of(compared, np.arange(len(compared)), self.suite.spec)
 
     def _never_answered(
         self, batches: list[tuple[Scored, Answers]]
@@ -136,8 +131,9 @@ class Verify(Plan):
         """Score a batch by our rules, without the cases that the program is not to be asked."""
         scored = self._score(load)
         batch = scored.batch
-        kept = self.limits.allow(batch.columns, len(batch))
-        if self.valid_only:
+        kept = self.suite.limits.allow(batch.columns, len(batch))
+        self.suite.limits.refuse_if_unfilled(batch.columns)
+        if self.suite.valid_only:
             self._left_out.append(int((~scored.good).sum()))
             kept &= scored.good
         if kept.all():
@@ -150,26 +146,30 @@ class Verify(Plan):
 
     def _compare(self, scored: Scored, answers: Answers) -> Scored:
         compared = Compared(self.job, scored, answers)
-        if self.baseline:
-            known, was_wrong = self.baseline.known(compared)
-            compared.is_new = compared.differs & ~was_wrong
-            compared.is_changed = was_wrong & ~known
-            if self.allow_changed:
-                compared.mismatched = compared.is_new
-            else:
-                compared.mismatched = compared.is_new | compared.is_changed
-            compared.results["known"] = pa.array(known)
-            compared.results["changed"] = pa.array(compared.is_changed)
+        if self.suite.baseline:
+            self.suite.baseline.compare(compared)
+            compared.mismatched = compared.is_new | (compared.is_changed & (not self.allow_changed))
         return compared
 
     def findings(self, fold: Fold) -> list[Findings]:
         counts, *others = super().findings(fold)
         answerer = self.answerer
+        verdicts, diagnosis, *_ = others
+        if (
+            self.suite.baseline
+            and self.suite.baseline.is_classic
+            and has_only_known_faults(diagnosis)
+        ):
+            # It has none of the suite's cases, so only their faults can tell that they are known.
+            verdicts.all_clear, verdicts.alerts = verdicts.alerts, []
         findings = Findings(alerts=answerer.alerts)
         if answerer.alerts or any(found.alerts for found in others):
-            findings.notices += [*self.limits.notices(), *filter(None, [answerer.first_failure])]
+            findings.notices += [
+                *self.suite.limits.notices(),
+                *filter(None, [answerer.first_failure]),
+            ]
         else:
-            findings.notices += self.limits.notices(self.untried)
+            findings.notices += self.suite.limits.notices(self.untried)
         findings.notices += answerer.notices
         if any(self._left_out):
             findings.figures.append(Figure("left_out", "Left out as invalid", sum(self._left_out)))

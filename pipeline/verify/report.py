@@ -72,8 +72,8 @@ def example_columns(job: Job[Any]) -> tuple[str, ...]:
     return "file", "line", *job.shown_columns, "verdict", *sides, "error_code", "detail"
 
 
-def verdict_counts(job: Job[Any], has_baseline: bool) -> Listing:
-    """The verdicts, and the differences that no baseline knows."""
+def verdict_counts(job: Job[Any], has_baseline: bool, coverage: str) -> Listing:
+    """The verdicts, and the differences that no baseline knows. `coverage` follows "cases"."""
 
     def measure(scored: Compared) -> Counts:
         counts = np.bincount(scored.verdicts, minlength=len(VERDICTS)).tolist()
@@ -88,53 +88,39 @@ def verdict_counts(job: Job[Any], has_baseline: bool) -> Listing:
         example_columns(job),
         ALL_MISMATCHES,
         measure,
-        partial(_describe_verdicts, has_baseline),
+        partial(_describe_verdicts, has_baseline, coverage),
     )
 
 
-def _describe_verdicts(has_baseline: bool, state: Counts) -> Findings:
+def _describe_verdicts(has_baseline: bool, coverage: str, state: Counts) -> Findings:
     verdicts, new = state["verdicts"], state["count"]
     rows = sum(verdicts.values())
     compared = rows - sum(verdicts[verdict.name] for verdict in NOT_COMPARED)
     differing = rows - verdicts["match"]
     known = differing - new - state["changed"]
     counts = [{"verdict": name, "rows": count} for name, count in verdicts.items() if count]
-    findings = Findings(
-        figures=[
-            Figure("compared", "Compared", compared),
-            Figure("differences", "Differences", differing),
-        ],
-        sections=[
-            Section(
-                "verdicts",
-                "Verdicts",
-                ("verdict", "rows"),
-                counts,
-                bars="rows",
-                priority=Priority.ACTION,
-                as_counts=True,
-            ),
-        ],
-    )
+    section = Section("verdicts", "Verdicts", ("verdict", "rows"), counts, bars="rows")
+    findings = Findings(sections=[replace(section, priority=Priority.ACTION, as_counts=True)])
+    findings.figures.append(Figure("compared", "Compared", compared))
+    findings.figures.append(Figure("differences", "Differences", differing))
     if has_baseline:
         findings.figures += [
             Figure("new_differences", "New", new),
             Figure("known_differences", "Known", known),
         ]
     if new:
-        if has_baseline:
-            how = "from the rules and the baseline"
-        else:
-            how = "from the rules"
+        how = "from the rules and the baseline" if has_baseline else "from the rules"
         verb = "differs" if new == 1 else "differ"
         findings.alerts.append(f"{new:,} of {counted(rows, 'case')} {verb} {how}")
     if not compared:
         findings.alerts.append("no answer was compared")
     elif not differing:
-        findings.all_clear.append(f"the program agrees with the rules on {counted(rows, 'case')}")
+        findings.all_clear.append(
+            f"the program agrees with the rules on {counted(rows, 'case')}{coverage}"
+        )
     elif not new:
         findings.all_clear.append(
-            f"no new difference in {counted(rows, 'case')}, beside {known:,} known"
+            f"no new difference in {counted(rows, 'case')}{coverage}, beside {known:,} known"
         )
     return findings
 

@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 from numpy.random import Generator
 
 from pipeline.columns.arrays import Ints, Mask, Values, factorize
+from pipeline.columns.frames import frame_of
 from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import Job, Settings
@@ -31,13 +32,25 @@ Traits = dict[tuple[str, str], Mask]
 _MOST_THRESHOLDS = 40
 _MOST_VALUES = 16
 
-# Rows of a job's rule columns.
-Cases = Iterable[tuple[Any, ...]]
 # One case, as the text of each rule column that the run has.
 Case = Mapping[str, str]
+# Rows of a job's rule columns.
+Cases = Iterable[tuple[Any, ...] | Case]
+# Gets the program's main answers to some cases, as `Outcomes.answers` gives them.
+Ask = Callable[[Sequence[Case]], Ints]
 
 # Bad input for a whole-number column.
 NO_NUMBERS = ("", "true", "false", "six", "6.5", "inf", "NaN")
+
+
+def columns_of(cases: Sequence[Case]) -> dict[str, pa.Array]:
+    """The rule columns of one case or more."""
+    return {name: pa.array([case[name] for case in cases], pa.string()) for name in cases[0]}
+
+
+def frame_of_cases(cases: Sequence[Case]) -> pd.DataFrame:
+    """The cases as a model takes them."""
+    return frame_of(columns_of(cases))
 
 
 def at_least(phrase: str, counts: Ints) -> Traits:
@@ -135,8 +148,8 @@ class VerifySpec:
     features: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # A program that takes the column in a key does not need the column in its value.
     alternatives: Mapping[str, str] = field(default_factory=dict)
-    # Fresh cases for those faults of a theory that random ones seldom touch.
-    probes: Callable[[Theory, Generator], Cases] = lambda theory, random: ()
+    # Reads the model's tables off the program, allowing for any faults that are known already.
+    measure: Callable[[Ask, Random, Theory], Theory] = lambda ask, random, known: Theory()
     # Each gives cases that differ from a case in one thing, the mildest change first. Some may be
     # invalid. A variation is as simple as the case, and a simplification is simpler.
     variations: Callable[[Case, Random], Iterable[Case]] = nearby_numbers
@@ -146,8 +159,8 @@ class VerifySpec:
     json_values: Mapping[str, Callable[[str], Any]] = field(default_factory=dict)
     # Gives phrases for what the suite has no case of.
     untried: Callable[[], Sequence[str]] = tuple
-    # The suite of version 0.2, where today's differs.
-    classic: "VerifySpec | None" = None
+    # More edge cases. A baseline from before they were added does not know them.
+    later_cases: Callable[[], Iterable[Case]] = tuple
     # A suite with more invalid cases.
     strict: "VerifySpec | None" = None
     # Set in that suite: the one column that shows what is wrong with those cases.
@@ -158,7 +171,9 @@ class VerifySpec:
     @cached_property
     def edge_columns(self) -> list[pa.Array]:
         """The edge cases, as text for each rule column."""
-        columns = zip(*self.edge_cases(), strict=True)
+        cases = (*self.edge_cases(), *self.later_cases())
+        rows = (own.values() if isinstance(own, Mapping) else own for own in cases)
+        columns = zip(*rows, strict=True)
         return [pa.array(map(str, column), pa.string()) for column in columns]
 
     @property

@@ -47,11 +47,27 @@ WRONG_SQUARES = {
 
 
 def premium_at(square, size, bugs):
+    """A bug may also be ("square", square, premium)."""
     for bug in bugs:
+        if bug[:2] == ("square", square):
+            return bug[2]
         if square in WRONG_SQUARES.get(bug, ()):
             return WRONG_SQUARES[bug][square]
     row, column = (min(place, size - 1 - place) for place in square)
-    return QUARTERS[size][row][column] if min(row, column) >= 0 else "."
+    premium = QUARTERS[size][row][column] if min(row, column) >= 0 else "."
+    if "half board" in bugs and square[0] > 5 and premium != "T":
+        return "."
+    return premium.swapcase() if "exchanged" in bugs else premium
+
+
+def letter_table(bugs):
+    """A bug may also be ("letter", letter, value)."""
+    values = VALUES | {bug[1]: bug[2] for bug in bugs if bug[0] == "letter"}
+    if "X" in bugs:
+        values["X"] = 1
+    if "no V" in bugs:
+        del values["V"]
+    return values
 
 
 def line_through(square, step, letters):
@@ -103,11 +119,7 @@ def board(board, row, column, direction, word, bugs=()):
         check(old, laid, len(rows))
     new = [square for square in laid if square not in old]
     letters = laid | old
-    values = dict(VALUES)
-    if "X" in bugs:
-        values["X"] = 1
-    if "no V" in bugs:
-        del values["V"]
+    values = letter_table(bugs)
 
     def premium_of(square, is_main):
         read = square

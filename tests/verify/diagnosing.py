@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from pipeline.engine.delivery import Execution, Targets
 from pipeline.engine.run import run
+from pipeline.engine.side_files import SideFiles
+from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import Limits, Suite
 from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify
@@ -40,18 +42,25 @@ def rows_of(summary, key):
     return rows
 
 
-def diagnosed(job, function, seed=0, *, can_be_asked=True):
+def diagnosed(job, function, seed=0, *, can_be_asked=True, baseline=None, save_baseline=None):
     """Return the summary, and a set of names such as "letter_value J" or "square_premium H8"."""
     spec = SUBJECTS[job]
     answerer = FromFunction(spec.job, spec.settings, function)
     answerer.can_be_asked = can_be_asked
     limits = Limits.of(spec, [], None, answerer)
-    plan = Verify(spec.job, spec.settings, spec=spec, answerer=answerer, seed=seed, limits=limits)
-    suite = Suite(spec, seed=seed, limits=limits)
-    summary = run(plan, suite.as_input(), Targets(), Execution(), [])
+    known = Baseline.load(baseline, None, spec, SideFiles())
+    suite = Suite(spec, seed=seed, limits=limits, baseline=known)
+    plan = Verify(spec.job, spec.settings, suite=suite, answerer=answerer)
+    plan.saves_baseline = bool(save_baseline)
+    targets = Targets(documents={"save-baseline": save_baseline} if save_baseline else {})
+    summary = run(plan, suite.as_input(), targets, Execution(), [])
+    return summary, names_of(rows_of(summary, "diagnoses"))
+
+
+def names_of(rows):
     particulars = ("kind", "letter", "number", "square", "error_code")
     found = []
-    for row in rows_of(summary, "diagnoses"):
+    for row in rows:
         if "squares" in row:
             found += [{**row, "square": square} for square in row["squares"]]
         else:
@@ -59,4 +68,4 @@ def diagnosed(job, function, seed=0, *, can_be_asked=True):
     names = set()
     for row in found:
         names.add(" ".join(str(row[key]) for key in particulars if key in row))
-    return summary, names
+    return names

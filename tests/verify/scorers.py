@@ -33,7 +33,7 @@ def scrabble_table(bugs):
         table |= {"E": 2, "Q": 8, "Z": 0}
     if "alphabet order" in bugs:
         table = {letter: ord(letter) - 64 for letter in table}
-    return table
+    return table | {bug[1]: bug[2] for bug in bugs if bug[0] == "letter"}
 
 
 def letter_premiums(word, letter_multipliers, bugs):

@@ -1,14 +1,16 @@
 """Made-up programs whose faults are known, and what the diagnosis says of them.
 
 `python -m tests.verify.simulation FIRST LAST` runs those seeds, and prints the false claims and
-how many of the known faults were named. `-v` also lists those that were not, and
-`--stored` diagnoses as `--results` must, without asking more cases.
+how many of the known faults were named. `-v` also lists those that were not. `--stored` diagnoses
+as `--results` must, without asking more cases. `--baseline` gives each program one more fault, and
+judges what is said against its baseline.
 """
 
 import json
 import random
 import re
 import sys
+import tempfile
 import zlib
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -16,11 +18,21 @@ from itertools import product
 from typing import NamedTuple
 
 from tests.verify import board_scorers, scorers, test_boards, test_diagnosis
-from tests.verify.diagnosing import can_combine, diagnosed, expected_names
+from tests.verify.diagnosing import can_combine, diagnosed, names_of
 
 CATALOGUE = {"board": test_boards.NAMED, "scrabble": test_diagnosis.NAMED["scrabble"]}
 OTHERS = {"board": test_boards.UNKNOWN, "scrabble": test_diagnosis.UNKNOWN["scrabble"]}
 EMPTY_BOARD = "/".join(["." * 15] * 15)
+SQUARES = list(product(range(15), repeat=2))
+KINDS = {".": "plain", "d": "DL", "t": "TL", "D": "DW", "T": "TW"}
+_LETTERS_AS_WORDS, _WORDS_AS_LETTERS = {"DL": "DW", "TL": "TW"}, {"DW": "DL", "TW": "TL"}
+# What each of these findings says of the kinds of square.
+WHOLE_KINDS = {
+    "ignores letter premiums": {"DL": "plain", "TL": "plain"},
+    "exchanges letter premiums and word premiums": _LETTERS_AS_WORDS | _WORDS_AS_LETTERS,
+    "treats every letter premium as a word premium": _LETTERS_AS_WORDS,
+    "treats every word premium as a letter premium": _WORDS_AS_LETTERS,
+}
 
 
 def _refuse(score):
@@ -48,7 +60,7 @@ def _across(case):
 
 
 def _by_chance(share):
-    return lambda case: zlib.crc32(repr(case).encode()) % 100 < share
+    return lambda case: zlib.crc32(repr(sorted(case.items())).encode()) % 100 < share
 
 
 _OF_ANY_WORD = {
@@ -87,14 +99,63 @@ STRIKES = {
 
 class Program(NamedTuple):
     job: str
-    function: object
-    # The same function with no fault.
-    right: object
     faults: list
-    # The names of its known faults, and the other names that are true of it.
-    names: set
-    also_true: set
-    has_unknown_fault: bool
+    # "all" of the job's columns, or "few".
+    arguments: str = "all"
+
+    @property
+    def function(self):
+        scorer = board_scorers.board if self.job == "board" else scorers.scrabble
+        spoilers = [fault for fault in self.faults if fault[0] in STRIKES[self.job]]
+        bugs = [fault for fault in self.faults if fault not in spoilers]
+
+        def score(case):
+            answer = scorer(**case, bugs=bugs)
+            for where, what in spoilers:
+                if STRIKES[self.job][where](case):
+                    answer = SPOILS[what](answer)
+            return answer
+
+        return _taking(self.job, self.arguments, score)
+
+    @property
+    def known(self):
+        """Its faults that the diagnosis should name."""
+        return [fault for fault in self.faults if names_for(self.job, fault)]
+
+    @property
+    def names(self):
+        return set().union(*(names_for(self.job, fault) for fault in self.faults))
+
+    @property
+    def tables(self):
+        """Its value for each letter, or None if it lacks one; and its premium on each square."""
+        if self.job == "scrabble":
+            lacking = {"W": None} if "no W" in self.faults else {}
+            return scorers.scrabble_table(self.faults) | lacking
+        premiums = {
+            _name(square): board_scorers.premium_at(square, 15, self.faults) for square in SQUARES
+        }
+        if "no letter premium" in self.faults:
+            premiums = {name: "." if own in "dt" else own for name, own in premiums.items()}
+        letters = dict.fromkeys(board_scorers.VALUES) | board_scorers.letter_table(self.faults)
+        return letters | {name: KINDS[premium] for name, premium in premiums.items()}
+
+
+def _name(square):
+    return f"{chr(ord('A') + square[1])}{square[0] + 1}"
+
+
+def names_for(job, fault):
+    """What the diagnosis should call a fault. Nothing, if it is in no catalogue."""
+    if fault[0] == "letter":
+        return {f"letter_value {fault[1]}"}
+    if fault[0] == "square":
+        return {f"square_premium {_name(fault[1])}"}
+    if fault == "half board":
+        wrong = Program(job, [fault]).tables.items() - Program(job, []).tables.items()
+        return {f"square_premium {name}" for name, _ in wrong}
+    return set(CATALOGUE[job][fault].names) if fault in CATALOGUE[job] else set()
 
 
 def _taking(job, arguments, score):
@@ -115,38 +176,46 @@ def _taking(job, arguments, score):
     return on_a_board
 
 
+def _table_fault(job, rng):
+    """A letter or a square that is wrong at random, or half of the board."""
+    if job == "scrabble" or rng.random() < 0.45:
+        letter, right = rng.choice(sorted(scorers.ENGLISH.items()))
+        return "letter", letter, rng.choice([value for value in range(14) if value != right])
+    if rng.random() < 0.1:
+        return "half board"
+    premiums = [own for own in SQUARES if board_scorers.premium_at(own, 15, ()) != "."]
+    square = rng.choice(rng.choice([SQUARES, premiums]))
+    right = board_scorers.premium_at(square, 15, ())
+    return "square", square, rng.choice([own for own in KINDS if own != right])
+
+
+def _any_fault(job, rng):
+    """One of which about a quarter are in no catalogue."""
+    spoilers, refusals = (list(product(STRIKES[job], own)) for own in (SPOILS, ["refuses"]))
+    kinds = [list(CATALOGUE[job]), [_table_fault(job, rng)], OTHERS[job], spoilers, refusals]
+    return rng.choice(rng.choices(kinds, [8, 3, 1, 2, 1])[0])
+
+
+def _can_combine(job, faults):
+    """Whether no fault replaces another, nor changes an entry of the tables that another does."""
+    right = Program(job, []).tables.items()
+    wrong = [name for fault in faults for name, _ in Program(job, [fault]).tables.items() - right]
+    has_square = any(fault[0] == "square" or fault == "half board" for fault in faults)
+    if has_square and {"no letter premium", "exchanged"} & set(faults):
+        return False
+    named = [fault for fault in faults if fault in CATALOGUE[job]]
+    is_distinct = len(set(wrong)) == len(wrong) and len(set(faults)) == len(faults)
+    return is_distinct and can_combine(CATALOGUE[job], named)
+
+
 def made_up_program(job, seed):
-    """A function with one to four faults, of which about a third are in no catalogue."""
-    rng, named = random.Random(f"{job} {seed}"), CATALOGUE[job]
-    arguments = "few" if rng.random() < 0.15 else "all"
-    spoilers = list(product(STRIKES[job], SPOILS))
-    refusals = list(product(STRIKES[job], ["refuses"]))
+    """A function with one to six faults. The first is in its tables."""
+    rng = random.Random(f"{job} {seed}")
+    arguments, count = "few" if rng.random() < 0.1 else "all", rng.randint(1, 6)
     while True:
-        kinds = rng.choices(
-            [named, OTHERS[job], spoilers, refusals], [8, 1, 2, 1], k=rng.randint(1, 4)
-        )
-        faults = list(dict.fromkeys(rng.choice(list(kind)) for kind in kinds))
-        known = [fault for fault in faults if fault in named]
-        if can_combine(named, known):
-            break
-    scorer = board_scorers.board if job == "board" else scorers.scrabble
-
-    def score(case):
-        answer = scorer(**case, bugs=[fault for fault in faults if fault not in spoilers])
-        for where, what in (fault for fault in faults if fault in spoilers):
-            if STRIKES[job][where](case):
-                answer = SPOILS[what](answer)
-        return answer
-
-    return Program(
-        job,
-        _taking(job, arguments, score),
-        _taking(job, arguments, lambda case: scorer(**case)),
-        [*faults, f"{arguments} arguments"],
-        expected_names(named, known),
-        _also_true(faults),
-        len(known) < len(faults),
-    )
+        faults = [_table_fault(job, rng), *(_any_fault(job, rng) for _ in range(count - 1))]
+        if _can_combine(job, faults):
+            return Program(job, faults, arguments)
 
 
 def _also_true(faults):
@@ -157,15 +226,8 @@ def _also_true(faults):
     if {"7 letters", "long"} & set(faults):
         # Its bonus does not depend on the number of tiles.
         names.add("bingo_ignored")
-    if "no letter premium" in faults:
-        # Where few squares were tried, the claim is about those.
-        names.add("premium_kind")
-        squares = product(range(15), repeat=2)
-        names |= {
-            f"square_premium {chr(ord('A') + column)}{row + 1}"
-            for row, column in squares
-            if board_scorers.premium_at((row, column), 15, ()) in "dt"
-        }
+    # Claims about the map are judged by the map itself.
+    names |= {"premium_kind", *(f"square_premium {_name(square)}" for square in SQUARES)}
     return names
 
 
@@ -183,58 +245,122 @@ def findings_of(summary):
     return [row for section in summary.sections if section.key in keys for row in section.rows]
 
 
-def _wrong_values(program, findings):
-    """The messages that name a wrong letter, but give a value that the program does not have."""
-    if program.job == "board":
-        values = board_scorers.VALUES | {"X": 1}
-    else:
-        values = scorers.scrabble_table(program.faults)
-    letters = [row for row in findings if row.get("kind") == "letter_value"]
-    return {row["message"] for row in letters if row["actual"] != values[row["letter"]]}
+def _claimed_tables(job, findings):
+    """The letters and squares that are said to be wrong, each with what the program has."""
+    right, claimed = Program(job, []).tables, {}
+    for row in findings:
+        kinds = WHOLE_KINDS.get(row["message"].removeprefix("Your program "), {})
+        if row.get("kind") == "premium_kind":
+            kinds = {row["expected"]: row["actual"]}
+        claimed |= {name: kinds[own] for name, own in right.items() if own in kinds}
+    for row in findings:
+        claimed |= dict.fromkeys(row.get("squares", row.get("letter", ())), row.get("actual"))
+    return claimed
 
 
 class Verdict(NamedTuple):
     names: set
     false_claims: set
-    tests: list
+    # The wrong letters and squares that were not named.
+    missed_entries: set
     # The pasted tests that pass on the faulty function, or fail on the right one.
     broken_tests: list
 
 
-def judged(job, seed):
-    """A made-up program, and the verdict on its diagnosis."""
-    program = made_up_program(job, seed)
-    summary, names = diagnosed(job, program.function, seed, can_be_asked="--stored" not in sys.argv)
+def judged(program, seed, **options):
+    """The summary of a program's diagnosis, and the verdict on it."""
+    job, function, right = program.job, program.function, program._replace(faults=[])
+    can_be_asked = "--stored" not in sys.argv
+    summary, names = diagnosed(job, function, seed, can_be_asked=can_be_asked, **options)
     findings = findings_of(summary)
-    false = names - program.names - program.also_true
+    claimed = _claimed_tables(job, findings).items()
+    missed = program.tables.items() - right.tables.items() - claimed
+    false = names - program.names - _also_true(program.faults) | claimed - program.tables.items()
     false |= {row["kind"] for row in findings if "adapter" in row["message"]}
-    false |= _wrong_values(program, findings)
-    tests = [row["test"] for row in findings if "test" in row]
-    broken = [
-        own for own in tests if passes(own, program.function) or not passes(own, program.right)
-    ]
-    return program, Verdict(names, false, tests, broken)
+    if any(row.get("complete") for row in findings):
+        false |= {f"a complete list without {name}" for name, _ in missed if len(name) > 1}
+    tests = [row["test"] for row in findings]
+    broken = [own for own in tests if passes(own, function) or not passes(own, right.function)]
+    return summary, Verdict(names, false, missed, broken)
+
+
+def _answer(function, example):
+    """What a function gives for the example of a finding."""
+    whole = {"row", "column", "word_multiplier"}
+    columns = {*test_boards.COLUMNS, "letter_multipliers", "word_multiplier"} & example.keys()
+    case = {name: example[name] for name in sorted(columns)}
+    case |= {
+        name: int(case[name]) for name in whole & columns if re.fullmatch(r"-?\d+", case[name])
+    }
+    try:
+        return function(**case)
+    except Exception:
+        return "refused"
+
+
+def regressed(job, seed):
+    """Give a program with up to five faults one more, and diagnose it against its baseline.
+
+    Returns its faults, whether the first finding is about the last, and what is said falsely.
+    """
+    rng = random.Random(f"{job} {seed} again")
+    count = rng.randint(0, 5)
+    with tempfile.TemporaryDirectory() as folder:
+        while True:
+            faults = [_any_fault(job, rng) for _ in range(count + 1)]
+            if not _can_combine(job, faults):
+                continue
+            old, new = Program(job, faults[:-1]), Program(job, faults)
+            path = f"{folder}/known.json"
+            diagnosed(job, old.function, seed, can_be_asked=False, save_baseline=path)
+            summary, verdict = judged(new, seed, baseline=path)
+            # Old faults may hide the new one altogether.
+            if summary.needs_action:
+                break
+    shown = [row for own in summary.shown_sections for row in own.rows if "test" in row]
+    wanted = names_for(job, faults[-1])
+    first = names_of(shown[:1]) if shown and "kind" in shown[0] else set()
+    is_about_it = bool(shown) and (first <= wanted if first else not wanted)
+    if first == {"other_tile_set"}:
+        is_about_it = faults[-1] == "french"
+    false = set(verdict.false_claims) | set(verdict.broken_tests)
+    for row in shown:
+        before, now = (_answer(own.function, row["example"]) for own in (old, new))
+        if not row["new"] or before == now or row["example"]["before"] != before:
+            false.add(f"no move in {row['test']}")
+    false |= {f"new: {name}" for name in names_of(shown) & old.names - wanted}
+    return faults, is_about_it, false, [row["message"] for row in shown[:2]]
+
+
+def _regression_counts(job, seed):
+    faults, is_about_it, false, said = regressed(job, seed)
+    if false or (not is_about_it and "-v" in sys.argv):
+        print(job, seed, faults, "false:", false, said, flush=True)
+    return Counter({f"{job}: programs": 1, f"{job}: first": is_about_it, "false": len(false)})
 
 
 def _counts(job, seed):
-    program, (names, false, tests, broken) = judged(job, seed)
+    program = made_up_program(job, seed)
+    names, false, missed, broken = judged(program, seed)[1]
     if false or broken:
-        print(job, seed, program.faults, "false:", false, "broken tests:", broken, flush=True)
-    counts = Counter(programs=1, false_claims=len(false), tests=len(tests), broken=len(broken))
-    if "all arguments" in program.faults:
-        company = "beside an unknown fault" if program.has_unknown_fault else "with known ones only"
-        for fault in program.faults:
-            if fault in CATALOGUE[job]:
-                is_named = names >= set(CATALOGUE[job][fault].names)
-                counts[f"{job}, {company}: faults"] += 1
-                counts[f"{job}, {company}: named"] += is_named
-                if not is_named and "-v" in sys.argv:
-                    print(job, seed, "missed", repr(fault), program.faults, flush=True)
+        print(job, seed, program, "false:", false, "broken tests:", broken, flush=True)
+    counts = Counter(programs=1, false=len(false) + len(broken))
+    if program.arguments == "all":
+        counts[f"{job}: programs"] += 1
+        counts[f"{job}: programs with every letter and square named"] += not missed
+        company = "known ones" if program.known == program.faults else "an unknown fault"
+        for fault in program.known:
+            is_named = names >= names_for(job, fault)
+            counts[f"{job}, beside {company}: faults"] += 1
+            counts[f"{job}, beside {company}: named"] += is_named
+            if not is_named and "-v" in sys.argv:
+                print(job, seed, "missed", repr(fault), program.faults, flush=True)
     return counts
 
 
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]), int(sys.argv[2]) + 1)
+    counts = _regression_counts if "--baseline" in sys.argv else _counts
     with ProcessPoolExecutor() as pool:
-        totals = sum(pool.map(_counts, *zip(*product(CATALOGUE, seeds), strict=True)), Counter())
-    print(json.dumps({"false_claims": 0, "broken": 0} | dict(sorted(totals.items())), indent=2))
+        totals = sum(pool.map(counts, *zip(*product(CATALOGUE, seeds), strict=True)), Counter())
+    print(json.dumps({"false": 0} | dict(sorted(totals.items())), indent=2))

@@ -112,14 +112,16 @@ def test_the_advice_to_try_another_tile_set_works(cli):
 
 
 @pytest.mark.parametrize(
-    ("bug", "name"),
-    sampled([("centre", "square_premium H8"), ("no letter premium", "premium_kind")]),
+    ("bug", "squares"),
+    sampled([("centre", "H8"), ("no letter premium", "D8 H4 H12 L8")]),
 )
-def test_a_claim_is_no_wider_than_the_first_plays_that_were_tried(bug, name):
+def test_a_claim_is_no_wider_than_the_first_plays_that_were_tried(bug, squares):
     def opening(row, column, direction, word):
         return scorer(bug)(EMPTY_BOARD, row, column, direction, word)
 
-    assert diagnosed("board", opening)[1] == {name}
+    summary, names = diagnosed("board", opening)
+    assert names == {f"square_premium {square}" for square in squares.split()}
+    assert rows_of(summary, "diagnoses")[0]["message"].endswith("other squares may be wrong too")
 
 
 def test_a_pass_says_what_went_untested(cli):

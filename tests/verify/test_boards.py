@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -29,8 +30,8 @@ PROGRAM = f"{PYTHON} -S {shlex.quote(board_scorers.__file__)}"
 COLUMNS = ("board", "row", "column", "direction", "word")
 # The faults of `board_scorers` that the diagnosis knows.
 NAMED = {
-    "centre": Known(["square_premium H8"]),
-    "corner": Known(["square_premium O15"]),
+    "centre": Known(["square_premium H8"], ["centre"]),
+    "corner": Known(["square_premium O15"], ["corner"]),
     "extra square": Known(["square_premium E3"], ["letter"]),
     "four squares": Known(
         [f"square_premium {name}" for name in ("F6", "J6", "F10", "J10")], ["letter"]
@@ -38,12 +39,14 @@ NAMED = {
     "X": Known(["letter_value X"]),
     "no V": Known(["letter_missing V"]),
     "no letter premium": Known(["letter_premium_ignored"], ["letter", "reuse"]),
+    "exchanged": Known(["premiums_exchanged"], ["letter", "centre", "corner"]),
     "no cross": Known(["cross_words_ignored"], ["cross", "single"]),
     "plain cross": Known(["cross_word_premium_ignored"], ["cross"]),
     "no cross word premium": Known(["cross_word_premium_ignored"], ["cross"]),
     "reused": Known(["premium_reused"], ["reuse"]),
     "word reused": Known(["premium_reused"], ["reuse"]),
     "single doubled": Known(["single_tile_twice"], ["single", "bingo"]),
+    "single": Known(["single_tile_twice"], ["single"]),
     "new blank": Known(["blank_scored"]),
     "old blank": Known(["blank_scored"]),
     "no bingo": Known(["bingo_ignored"], ["bingo", "order"]),
@@ -134,7 +137,7 @@ def test_every_position_comes_from_legal_plays_and_one_bag(cli, board):
                 grid, int(play["row"]), int(play["column"]), play["direction"], play["word"]
             )
             new = {(row, column): letter for row, column, letter in play["tiles"]}
-            assert len(play["word"]) > 1
+            assert len(play["word"]) > 1 or "case_id" in play
             assert 0 < len(new) <= 7
             assert not new.keys() & laid
             laid |= new
@@ -145,22 +148,6 @@ def test_every_position_comes_from_legal_plays_and_one_bag(cli, board):
         used = Counter("?" if letter.islower() else letter for letter in laid.values())
         bags = 2 if size > 15 else 1
         assert all(used[tile] <= most * bags for tile, most in limits.items())
-
-
-def test_a_word_of_one_letter_is_only_in_the_classic_suite():
-    assert_scorer("board", scorer("single"))
-    with pytest.raises(AssertionError, match="counts a single tile again"):
-        assert_scorer("board", scorer("single"), suite="classic")
-
-
-@pytest.mark.parametrize("option", sampled(["--baseline b.json", "--against old.csv"]))
-@slow
-def test_a_baseline_chooses_the_suite_that_made_it(cli, option):
-    program = f"verify board --valid-only --call {SAMPLES}/faulty_board_scorer.py:score"
-    for suite in ("classic", "games"):
-        cli(f"{program} --suite {suite} -o old.csv --save-baseline b.json", code=1)
-        said = cli(f"{program} {option} -o new.csv").err
-        assert ("classic suite" in said) == (suite == "classic")
 
 
 def test_without_blanks(cli):
@@ -271,28 +258,52 @@ def test_a_case_of_ones_own_must_agree_with_itself(cli, change, code):
     assert read_rows("out.csv")[0]["error_code"] == code
 
 
+# Each stands in for a user's scorer, and is right on a first play of plain one-point tiles.
+STAND_INS = {
+    "my_scrabble.py": """
+def score_play(grid, tiles): return 2 * len(tiles) + (grid[7][7] is not None)
+class Game:
+    def play(self, tiles): return 2 * len(tiles)
+""",
+    "my_scrabble.js": "exports.scorePlay = (grid, play) => 2 * play.length + (grid[7][7] !== null)",
+}
+
+
+def write_the_manuals_adapter(language, program):
+    manual = (ROOT / "docs/verify.md").read_text()
+    Path(program).write_text(re.search(rf"```{language}\n(\W+{program}.*?)```", manual, re.S)[1])
+    return manual
+
+
 @pytest.mark.parametrize(
     ("language", "program"),
     [
         pytest.param("python", "adapter.py", id="Python function of the board"),
-        pytest.param("js", "adapter.js", id="Node program reading CSV"),
+        pytest.param("js", "adapter.js", id="Node program reading JSON Lines"),
         pytest.param("python", "replay.py", id="Python function replaying the moves"),
     ],
 )
 def test_the_manuals_adapters_work(cli, language, program):
     if language == "js" and not shutil.which("node"):
         unavailable("needs node on PATH")
-    manual = (ROOT / "docs/verify.md").read_text()
-    Path(program).write_text(re.search(rf"```{language}\n(\W+{program}.*?)```", manual, re.S)[1])
-    # Each stands in for a user's scorer, and is right on a first play of plain one-point tiles.
-    Path("my_scrabble.py").write_text(
-        "def score_play(grid, tiles): return 2 * len(tiles) + (grid[7][7] is not None)\n"
-        "class Game:\n    def play(self, tiles): return 2 * len(tiles)"
-    )
-    Path("my_scrabble.js").write_text(
-        "exports.scorePlay = (grid, tiles) => 2 * tiles.length + (grid[7][7] !== null)"
-    )
+    manual = write_the_manuals_adapter(language, program)
+    for name, source in STAND_INS.items():
+        Path(name).write_text(source)
     case = ["/".join(["." * 15] * 15), 7, 7, "across", "AT", "8H", '[[7,7,"A"],[7,8,"T"]]']
     write_csv("in.csv", [[*COLUMNS, "position", "tiles", "moves"], [*case, "[]"]])
     command = re.search(rf"scorepipe verify board (.*{program}.*)", manual)[1]
     assert cli.report(f"verify board in.csv {command}")["verdicts"] == {"match": 1}
+
+
+def test_the_manuals_java_adapter_finds_a_wrong_letter(cli):
+    if not shutil.which("javac"):
+        unavailable("needs javac on PATH")
+    manual = write_the_manuals_adapter("java", "Adapter.java")
+    shutil.copy(Path(__file__).with_name("MyScrabble.java"), ".")
+    compiler, command = re.search(r"(javac .*) && scorepipe (.*)", manual).groups()
+    subprocess.run(shlex.split(compiler), check=True)
+    report = cli.report(command, code=1)
+    assert [row["message"] for row in report["diagnoses"]] == [
+        "K is worth 4 in your program and should be 5"
+    ]
+    assert report["unexplained"] == 0

@@ -4,40 +4,50 @@ from collections import Counter
 
 import pytest
 
-from tests.support.commands import THOROUGH, repeats
+from tests.support.commands import repeats, sampled
 from tests.verify import test_boards, test_diagnosis
 from tests.verify.diagnosing import diagnosed
-from tests.verify.simulation import CATALOGUE, judged
+from tests.verify.simulation import CATALOGUE, Program, judged, made_up_program, regressed
 
-# Programs of which an earlier way of proving faults said something false.
-MISJUDGED = [
-    pytest.param("board", 18, id="repeated letters triple, near a corner"),
-    pytest.param("board", 27, id="only the centre is tried"),
-    pytest.param("board", 64, id="plays from the edge double"),
-    pytest.param("board", 76, id="the first play doubles, with its bonus"),
-    pytest.param("board", 105, id="crowded boards triple"),
-    pytest.param("board", 246, id="plays to the edge triple"),
-    pytest.param("board", 434, id="first plays go wrong only downwards"),
-    pytest.param("scrabble", 378, id="words of even length double"),
-    pytest.param("scrabble", 1109, id="one more point, and no premium is tried"),
-    pytest.param("scrabble", 13, id="one more point, like an added premium"),
-    pytest.param("scrabble", 38, id="every value is wrong, and a point for each letter"),
-    pytest.param("scrabble", 119, id="a premium on the first letter is refused"),
-]
+# Programs in which an unknown fault looks like a known one, or misleads the probes.
+MISLEADING = {
+    "plays from the edge double": Program("board", [("starts at the edge", "doubles"), "X"]),
+    "plays to the edge triple": Program("board", [("ends at the edge", "triples")]),
+    "crowded boards triple": Program("board", [("crowded", "triples"), "corner"]),
+    "first plays double": Program("board", [("first play", "doubles"), "reused", "exchanged"]),
+    "only first plays are tried": Program("board", ["half board"], "few"),
+    "down plays gain a point": Program("board", ["down plus one", ("square", (6, 7), "d")]),
+    "a first vowel doubles": Program("board", [("starts with a vowel", "doubles")]),
+    "no case shows a wrong square": made_up_program("board", 175),
+    "a last S gains": Program("scrabble", [("ends in S", "adds 1")]),
+    "a Q without U gains": Program("scrabble", ["Q without U", "EQZ"]),
+    "words of even length double": Program("scrabble", [("even length", "doubles"), "J"]),
+    "one more point": Program("scrabble", ["plus one"]),
+    "one more point, with no premium": Program("scrabble", ["plus one", "J"], "few"),
+    "a first premium is refused": Program("scrabble", [("premium first", "refuses")]),
+}
+SEEDS = [(job, 500 + seed) for job in CATALOGUE for seed in range(repeats(6))]
 
 
-@pytest.mark.parametrize(
-    ("job", "seed"),
-    [
-        *(MISJUDGED if THOROUGH else ()),
-        *((job, 500 + seed) for job in CATALOGUE for seed in range(repeats(6))),
-    ],
-)
+@pytest.mark.parametrize("name", sampled(MISLEADING))
+def test_an_unknown_fault_leads_to_no_false_claim(name):
+    verdict = judged(MISLEADING[name], 175)[1]
+    assert (verdict.false_claims, verdict.broken_tests) == (set(), [])
+
+
+@pytest.mark.parametrize(("job", "seed"), SEEDS)
 def test_no_claim_is_false_and_each_pasted_test_tells_wrong_from_right(job, seed):
-    program, verdict = judged(job, seed)
-    assert (verdict.false_claims, verdict.broken_tests) == (set(), []), program.faults
-    if not program.has_unknown_fault and "all arguments" in program.faults:
-        assert verdict.names >= program.names, program.faults
+    program = made_up_program(job, seed)
+    verdict = judged(program, seed)[1]
+    assert (verdict.false_claims, verdict.broken_tests) == (set(), []), program
+    if program.known == program.faults and program.arguments == "all":
+        assert verdict.names >= program.names, program
+
+
+@pytest.mark.parametrize(("job", "seed"), SEEDS)
+def test_against_a_baseline_nothing_old_is_called_new_and_each_test_moved(job, seed):
+    faults, _, false_claims, _ = regressed(job, seed)
+    assert false_claims == set(), faults
 
 
 def test_the_same_seed_asks_the_same_and_experiments_are_no_verdicts():

@@ -139,8 +139,10 @@ def test_faults_are_named_alone_and_in_pairs(job, bugs):
 )
 def test_other_faults_are_caught_and_never_misnamed(job, bug):
     summary, names = diagnosed(job, bug)
-    assert names == set()
-    assert summary.figure("unexplained") == summary.figure("differences") > 0
+    # The best token alone does count a repeated number once, as in 6-6.
+    assert names <= ({"repeat_counted_once"} if bug == "best only" else set())
+    assert summary.figure("unexplained") > 0
+    assert names or summary.figure("unexplained") == summary.figure("differences")
     assert "unexplained" in summary.headline
 
 

@@ -127,7 +127,7 @@ def test_a_known_fault_is_no_failing_junit_test(cli):
     assert endings == {
         "all rows": "failure",
         "1: bingo_bonus": "failure",
-        "2: letter_value": "skipped",
+        "2: known": "skipped",
     }
     assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["3", "2", "1"]
     assert all(float(own.get("time")) >= 0 for own in suite.iter("testcase"))

@@ -46,6 +46,31 @@ def test_a_function_of_the_word_alone(cli, source):
     report = cli.report("verify scrabble --call mine.py:f -o out.csv")
     assert report["verdicts"] == {"match": 1000}
     assert 'untested: cases that need "letter_multipliers"' in report["notices"][0]
+    assert report["headline"].endswith("cases with no letter_multipliers and no word_multiplier.")
+
+
+def test_a_parameter_without_a_column_stops_the_run_and_either_advice_works(cli):
+    source = (
+        "def f(word, bonuses='', times=1):\n"
+        "    return scorers.scrabble(word, bonuses, times) + 999 * (times == 3)"
+    )
+    Path("mine.py").write_text(PLAIN + source)
+    command = "verify scrabble --call mine.py:f -o out.csv"
+    said = cli.refusal(command)
+    for name in ("bonuses", "times", "letter_multipliers", "word_multiplier"):
+        assert f'"{name}"' in said
+    cli(f"{command} --without letter_multipliers --without word_multiplier")
+    renamed = source.replace("bonuses", "letter_multipliers").replace("times", "word_multiplier")
+    Path("renamed.py").write_text(PLAIN + renamed)
+    report = cli.report(command.replace("mine", "renamed"), code=1)
+    assert "999 too high" in report["patterns"][0]["message"]
+
+
+def test_a_spare_parameter_is_no_fault_if_every_column_is_tested():
+    def score(word, letter_multipliers, word_multiplier, verbose=False):
+        return scorers.scrabble(word, letter_multipliers, word_multiplier)
+
+    assert_scorer("scrabble", score)
 
 
 def test_a_command_may_print_json_and_lack_columns(cli):

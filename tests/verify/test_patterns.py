@@ -1,12 +1,14 @@
 """Faults that no model knows: each is described truly, and hides no known one."""
 
 import re
+from itertools import product
 
 import pytest
 
 from tests.support.commands import THOROUGH, sampled
 from tests.verify import scorers
 from tests.verify.diagnosing import diagnosed, expected_names, rows_of
+from tests.verify.simulation import Program
 from tests.verify.test_diagnosis import NAMED
 
 
@@ -111,3 +113,13 @@ def test_a_rare_unknown_fault_may_hide_a_known_one_but_adds_no_name(known):
 def test_a_broad_unknown_fault_that_cancels_a_known_one_does_not_hide_it(known):
     names = diagnosed("scrabble", scorer("even length", known))[1]
     assert names == expected_names(NAMED["scrabble"], [known])
+
+
+@pytest.mark.parametrize(
+    ("job", "share", "can_be_asked"),
+    sampled(product(["scrabble", "board"], [2, 10, 50], [True, False])),
+)
+def test_a_fault_that_strikes_at_random_gets_no_condition(job, share, can_be_asked):
+    function = Program(job, [(f"{share}% at random", "refuses")]).function
+    (pattern,) = rows_of(diagnosed(job, function, can_be_asked=can_be_asked)[0], "patterns")
+    assert pattern["message"].endswith("no simple condition sets them apart")

@@ -17,7 +17,7 @@ from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.games.tiles.letters import text_of
 from pipeline.games.tiles.tile_sets import TileSet
 from pipeline.option_names import TILE_SET
-from pipeline.verify.fault_model import LACKING
+from pipeline.verify.fault_model import LACKING, Model, Theory
 from pipeline.verify.spec import Case, Traits, at_least
 
 _LENGTHS = (*range(2, 17), 20, 26, 40, 100)
@@ -125,22 +125,33 @@ def wrong_letter(letter: str, expected: int, actual: int, where: str = "") -> di
     }
 
 
-def other_tile_set(tile_set: TileSet, wrong_values: Mapping[int, int]) -> dict[str, Any] | None:
-    """The advice to try a built-in tile set, if that has just the program's values.
+class LetterModel(Model):
+    """A model of a `score` whose table is one tile set."""
 
-    A letter that the other set lacks must be one that the program refuses, or scores as 0.
-    """
-    if len(wrong_values) < 2:
+    column = "score"
+    has_letters = True
+
+    def __init__(self, cases: pd.DataFrame, settings: Any) -> None:
+        super().__init__(cases, settings)
+        self.tile_set: TileSet = settings.variant.tile_set
+        self.values = letter_values(self.tile_set)
+
+    def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
+        letter = self.tile_set.spelling(self.tile_set.symbols[symbol])
+        return wrong_letter(letter, int(self.values[symbol]), actual)
+
+    def other_rules(self, theory: Theory) -> dict[str, Any] | None:
+        """The advice to try a built-in tile set. A letter that it lacks is refused, or worth 0."""
+        if len(theory.wrong_values) < 2:
+            return None
+        values, letters = theory.table(self), self.tile_set.letters
+        theirs = dict(zip(self.tile_set.symbols, values * (values != LACKING), strict=True))
+        for name, other in TILE_SETS.items():
+            if all(theirs[letter] == dict(other.tiles).get(letter, 0) for letter in letters):
+                advice = TILE_SET.set_to(name)
+                message = f"Your program has the letter values of another tile set: try {advice}"
+                return {"kind": "other_tile_set", "message": message, "tile_set": name}
         return None
-    values = letter_values(tile_set)
-    values[list(wrong_values)] = list(wrong_values.values())
-    theirs = dict(zip(tile_set.symbols, np.where(values == LACKING, 0, values), strict=True))
-    for name, other in TILE_SETS.items():
-        if all(theirs[letter] == dict(other.tiles).get(letter, 0) for letter in tile_set.letters):
-            advice = TILE_SET.set_to(name)
-            message = f"Your program has the letter values of another tile set: try {advice}"
-            return {"kind": "other_tile_set", "message": message, "tile_set": name}
-    return None
 
 
 def word_traits(cases: pd.DataFrame) -> Traits:

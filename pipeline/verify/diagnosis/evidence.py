@@ -6,7 +6,7 @@ Both are held as `Outcomes`, an Arrow table with one row for each case:
 | -------------------- | -------------------------------------------------------------------- |
 | each rule column     | The case as text, if the input has that column                       |
 | `#code`              | Our error code, or null for a valid case                             |
-| `#new`               | Whether it is a difference in a case that no baseline knows as wrong |
+| `#moved`             | Whether it is a difference that no baseline knows                    |
 | `#differs`           | Whether its verdict is other than `match`                            |
 | `#fails`             | Whether it is a difference that fails the run                        |
 | `#detail`            | What the program said when it refused or failed, or null             |
@@ -14,15 +14,15 @@ Both are held as `Outcomes`, an Arrow table with one row for each case:
 | `#actual <result>`   | The program's answer, as text                                        |
 | `#agrees <result>`   | Whether the two are the same                                         |
 | `#answer <result>`   | That answer as an integer, or else REFUSAL or NO_WHOLE_NUMBER        |
+| `#before <result>`   | With a baseline, the earlier answer as text                          |
+| `#earlier <result>`  | That answer as an integer, likewise                                  |
 
-The last four are there for each result that the program gave, and `#answer` only if a diagnosis
-looks at that result.
+Those of a result are there if the program gave it, and `#answer` if a diagnosis looks at it.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +39,7 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.columns.text import as_text, join_texts, text_or_empty
-from pipeline.engine.job import Column, Job, Settings
+from pipeline.engine.job import Column
 from pipeline.engine.spill import Spool
 from pipeline.verify.comparison import (
     FAILURES,
@@ -48,10 +48,11 @@ from pipeline.verify.comparison import (
     WRONG_ANSWERS,
     Compared,
     is_among,
+    is_empty,
     whole_answers,
 )
 from pipeline.verify.examples import Example
-from pipeline.verify.spec import Case
+from pipeline.verify.spec import Case, VerifySpec
 
 # How many right rows, and how many wrong ones, a theory is fitted to.
 _SAMPLE = 1500
@@ -69,23 +70,16 @@ class Outcomes:
     table: pa.Table
 
     @classmethod
-    def of(
-        cls,
-        compared: Compared,
-        rows: Ints,
-        job: Job[Any],
-        settings: Settings,
-        results: Sequence[str],
-    ) -> "Outcomes":
-        """Those rows of a comparison, with the answers for these results."""
+    def of(cls, compared: Compared, rows: Ints, spec: VerifySpec) -> "Outcomes":
+        """Those rows of a comparison."""
         given = compared.batch.columns
-        number_format = settings.for_batch(compared.batch).number_format
+        number_format = spec.settings.for_batch(compared.batch).number_format
         columns = {}
-        for column in job.reads:
-            if column.name in job.rule_columns and column.name in given:
+        for column in spec.job.reads:
+            if column.name in spec.job.rule_columns and column.name in given:
                 columns[column.name] = _plain_text(given[column.name], rows, column, number_format)
         columns[f"{_MARK}code"] = as_text(compared.results["error_code"].take(rows))
-        columns[f"{_MARK}new"] = compared.is_new[rows]
+        columns[f"{_MARK}moved"] = (compared.is_new | compared.is_changed)[rows]
         columns[f"{_MARK}differs"] = compared.differs[rows]
         columns[f"{_MARK}fails"] = compared.mismatched[rows]
         details = compared.answers.details
@@ -100,10 +94,14 @@ class Outcomes:
             columns[f"{_MARK}expected {name}"] = ours
             columns[f"{_MARK}actual {name}"] = as_text(theirs)
             columns[f"{_MARK}agrees {name}"] = compared.agreeing[name][rows]
-            if name in results:
+            if name in spec.diagnosed_results:
                 answers = whole_answers(theirs, ours.type, compared.answers.number_format)
                 answers = np.where(compared.declined[rows], REFUSAL, answers)
                 columns[f"{_MARK}answer {name}"] = np.where(failed, NO_WHOLE_NUMBER, answers)
+            if name in compared.before:
+                columns[f"{_MARK}before {name}"] = before = compared.before[name].take(rows)
+                earlier = whole_answers(before, ours.type, compared.answers.number_format)
+                columns[f"{_MARK}earlier {name}"] = np.where(is_empty(before), REFUSAL, earlier)
         return cls(pa.table(columns))
 
     def __len__(self) -> int:
@@ -115,6 +113,10 @@ class Outcomes:
     def take(self, rows: Ints | Sequence[int]) -> "Outcomes":
         """Those rows alone."""
         return Outcomes(self.table.take(np.asarray(rows, np.intp)))
+
+    def where(self, is_kept: Mask) -> "Outcomes":
+        """The rows that are marked."""
+        return Outcomes(self.table.filter(is_kept))
 
     def case(self, row: int) -> Case:
         """One row's rule columns."""
@@ -141,9 +143,9 @@ class Outcomes:
         return to_arrow(self.table[f"{_MARK}detail"])
 
     @property
-    def is_new(self) -> Mask:
-        """The differences in cases that a baseline did not know as wrong."""
-        return to_mask(to_arrow(self.table[f"{_MARK}new"]))
+    def is_moved(self) -> Mask:
+        """The differences that no baseline knows: cases that broke, or changed."""
+        return to_mask(to_arrow(self.table[f"{_MARK}moved"]))
 
     @property
     def differs(self) -> Mask:
@@ -169,6 +171,12 @@ class Outcomes:
         """Our values."""
         return to_integers(self.table[f"{_MARK}expected {result}"].cast(pa.int64()))
 
+    def earlier(self, result: str) -> Ints:
+        """The answers at the time of the baseline, or without one the right ones."""
+        if f"{_MARK}earlier {result}" not in self.table.column_names:
+            return self.expected(result)
+        return to_integers(self.table[f"{_MARK}earlier {result}"])
+
     def example(self, row: int, result: str) -> Example:
         """One row, with this result if it differs, and otherwise with the first that does."""
         values = self.table.slice(row, 1).to_pylist()[0]
@@ -187,12 +195,14 @@ class Outcomes:
         if is_valid and answer is not None and answer > NO_WHOLE_NUMBER:
             # Where our result is a boolean, 1 and 0 become true and false again.
             actual = type(expected)(answer)
-        return Example(self.case(row), result, expected, actual, is_valid, answer == REFUSAL)
+        before = values.get(f"{_MARK}before {result}") if values[f"{_MARK}moved"] else None
+        case = self.case(row)
+        return Example(case, result, expected, actual, is_valid, answer == REFUSAL, before)
 
     def by_validity(self) -> tuple["Outcomes", "Outcomes"]:
         """The rows that the rules score, and those that they refuse."""
         valid = to_mask(self.codes.is_null())
-        return Outcomes(self.table.filter(valid)), Outcomes(self.table.filter(~valid))
+        return self.where(valid), self.where(~valid)
 
     def thinned(self) -> "Outcomes":
         """A sample that is small enough to fit a theory to."""
@@ -239,7 +249,9 @@ def _spread_over(rows: Ints) -> Ints:
 
 def _sample_of(parts: list[Outcomes]) -> Outcomes:
     """Merge samples into one, deduplicated so that a case that repeats counts as evidence once."""
-    table = pa.concat_tables(part.table for part in parts)
+    table = pa.concat_tables(part.table for part in parts).sort_by(
+        [(f"{_MARK}moved", "descending")]
+    )
     row_texts = join_texts(*map(text_or_empty, table.columns), separator="\x1f")
     _, ids = factorize(row_texts)
     _, first_rows = np.unique(ids, return_index=True)
@@ -250,12 +262,13 @@ def _sample_of(parts: list[Outcomes]) -> Outcomes:
 class Evidence:
     """The state of the diagnosis tally, for one batch or for several merged."""
 
-    # Samples of the valid cases that were answered rightly, and wrongly.
+    # Samples of the valid cases that were answered rightly, and wrongly. Moved ones come first.
     right: list[Outcomes]
     wrong: list[Outcomes]
     # The answered rows that differ: the newest batch's, and a spool of the earlier ones.
     newest: Outcomes
     differences: int
+    moved: int
     # How many valid cases agree and differ, and whether the program answered any case at all.
     agreeing: int
     valid_differences: int
@@ -265,9 +278,7 @@ class Evidence:
     spool: Spool[Outcomes] = field(default_factory=lambda: Spool(_BYTES_IN_MEMORY))
 
     @classmethod
-    def of(
-        cls, compared: Compared, job: Job[Any], settings: Settings, results: list[str]
-    ) -> "Evidence":
+    def of(cls, compared: Compared, spec: VerifySpec) -> "Evidence":
         """The evidence of one batch."""
         is_right = compared.good & ~compared.differs
         is_wrong = is_among(compared.verdicts, WRONG_ANSWERS)
@@ -276,17 +287,19 @@ class Evidence:
             has_failed &= ~compared.answers.not_run
         right_rows = _spread_over(np.flatnonzero(is_right))
         differing_rows = np.flatnonzero(is_wrong | has_failed)
-        right = Outcomes.of(compared, right_rows, job, settings, results)
-        differing = Outcomes.of(compared, differing_rows, job, settings, results)
+        right = Outcomes.of(compared, right_rows, spec)
+        differing = Outcomes.of(compared, differing_rows, spec)
         valid_differing, _ = differing.by_validity()
+        is_moved = valid_differing.is_moved
         refusals = Counter[str]()
         for error in compared.checks.errors:
             refusals[error.code] += len(error.rows)
         return cls(
             right=[right],
-            wrong=[valid_differing.thinned()],
+            wrong=[valid_differing.where(own).thinned() for own in (is_moved, ~is_moved)],
             newest=differing,
             differences=int(compared.differs.sum()),
+            moved=int((compared.is_new | compared.is_changed).sum()),
             agreeing=int(is_right.sum()),
             valid_differences=len(valid_differing),
             has_answers=compared.has_answers,
@@ -298,6 +311,7 @@ class Evidence:
         self.spool_newest()
         self.newest = later.newest
         self.differences += later.differences
+        self.moved += later.moved
         self.agreeing += later.agreeing
         self.valid_differences += later.valid_differences
         self.has_answers |= later.has_answers

@@ -1,46 +1,35 @@
 """Makes more cases for the program, and asks it about them. They get no verdicts in the run."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, islice
 from random import Random
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.arrays import Mask
-from pipeline.columns.frames import frame_of, to_frame
-from pipeline.verify.cases import Limits, kept_cases
-from pipeline.verify.diagnosis.evidence import Outcomes
+from pipeline.columns.arrays import Ints, Mask
+from pipeline.columns.frames import frame_of, to_frame, to_records
+from pipeline.verify.cases import Suite, kept_cases
+from pipeline.verify.comparison import NO_WHOLE_NUMBER
+from pipeline.verify.diagnosis.evidence import Outcomes, evenly_spaced
 from pipeline.verify.fault_model import Theory
-from pipeline.verify.spec import Case, VerifySpec
+from pipeline.verify.spec import Case, columns_of
 
 _RANDOM_CASES = 500
-
-
-def columns_of(cases: Sequence[Case]) -> dict[str, pa.Array]:
-    """The rule columns of one case or more."""
-    return {name: pa.array([case[name] for case in cases], pa.string()) for name in cases[0]}
-
-
-def frame_of_cases(cases: Sequence[Case]) -> pd.DataFrame:
-    """The cases as a model takes them."""
-    return frame_of(columns_of(cases))
+# A neighbour is one of a case's first so many variations, or simplifications.
+_MILDEST = 4
+_VARIED = 40
 
 
 class Experiment:
     """What it makes depends only on the seed and on the program's answers."""
 
-    def __init__(
-        self,
-        spec: VerifySpec,
-        limits: Limits,
-        seed: int,
-        ask: Callable[[Mapping[str, pa.Array]], Outcomes],
-    ) -> None:
-        self.spec, self.limits, self._ask = spec, limits, ask
-        self.random = Random(seed)
+    def __init__(self, suite: Suite, ask: Callable[[Mapping[str, pa.Array]], Outcomes]) -> None:
+        self.spec, self.limits, self._ask = suite.spec, suite.limits, ask
+        self.random, self._seed = Random(suite.seed), suite.seed
+        self._answered: dict[tuple[str, ...], int] = {}
 
     def ask(self, cases: Sequence[Case]) -> Outcomes:
         """The program's answers to one case or more, in order. A repeated case is asked once."""
@@ -48,6 +37,19 @@ class Experiment:
         distinct = dict(zip(keys, cases, strict=True))
         rows = {key: row for row, key in enumerate(distinct)}
         return self._ask(columns_of(list(distinct.values()))).take([rows[key] for key in keys])
+
+    def measured(self, known: Theory) -> Theory:
+        """The program's tables. A second reading asks only what the first did not."""
+        return self.spec.measure(self._answers, Random(self._seed), known)
+
+    def _answers(self, cases: Sequence[Case]) -> Ints:
+        """Its main answers, with NO_WHOLE_NUMBER for the cases that are beyond its limits."""
+        new = [case for case in cases if tuple(case.values()) not in self._answered]
+        if new := list(compress(new, self.allowed(new))):
+            answers = self.ask(new).answers(self.spec.job.main)
+            self._answered.update(zip((tuple(case.values()) for case in new), answers, strict=True))
+        known = (self._answered.get(tuple(case.values()), NO_WHOLE_NUMBER) for case in cases)
+        return np.fromiter(known, np.int64)
 
     def allowed(self, cases: Sequence[Case]) -> Mask:
         """Mark the cases that are within the program's limits."""
@@ -79,21 +81,28 @@ class Experiment:
         """Cases that differ in one thing, and are as simple."""
         return self.spec.variations(case, self.random)
 
-    def neighbours(self, case: Case) -> Iterable[Case]:
-        """All the cases that differ in one thing, the mildest change first."""
-        yield from self.variations(case)
-        yield from self.spec.simplifications(case)
+    def neighbour(self, case: Case) -> list[Case]:
+        """One mild change to the case, if it has any."""
+        changes = self.random.choice([self.variations, self.spec.simplifications])
+        return list(islice(changes(case), self.random.randint(1, _MILDEST)))[-1:]
 
-    def fresh_cases(self, theory: Theory, columns: Sequence[str]) -> pd.DataFrame:
-        """Make distinct valid cases with these columns: probes, random cases, and edge cases."""
+    def fresh_cases(self, columns: Sequence[str]) -> pd.DataFrame:
+        """Make distinct valid cases with these columns: random ones, and then edge cases."""
         generator = np.random.default_rng(self.random.getrandbits(63))
         spec = self.spec
         drafts = [spec.random_cases(generator, _RANDOM_CASES), spec.edge_columns]
-        if probes := list(spec.probes(theory, generator)):
-            drafts.insert(0, [pa.array(column) for column in zip(*probes, strict=True)])
         # A case that needs a column cannot be asked without it.
         lacking = {name: own for name, own in spec.unneeded_columns.items() if name not in columns}
         limits = replace(self.limits, without={**self.limits.without, **lacking})
         kept = [kept_cases(spec, draft, limits, valid_only=True) for draft in drafts]
         cases = to_frame(pa.concat_tables(map(pa.table, kept)))
         return cases[list(columns)].drop_duplicates(ignore_index=True)
+
+    def fresh_outcomes(self, like: Outcomes) -> Iterator[Outcomes]:
+        """Ask random cases, and then variations of these, which may be too rare to be drawn."""
+        drawn = to_records(self.fresh_cases(like.case_names).head(_RANDOM_CASES))
+        seen = to_records(frame_of(like.thinned().cases))
+        some = (seen[row] for row in evenly_spaced(np.arange(len(seen)), _VARIED))
+        _, varied = self.related(some, lambda case: islice(self.variations(case), _MILDEST))
+        varied = [case for case in varied if case not in seen]
+        return (self.ask(cases) for cases in (drawn, varied) if cases)

@@ -1,17 +1,19 @@
 """Finds the cause of each row that differs, and the smallest example of each cause.
 
 A valid case is explained if scoring it under the theory gives exactly the program's answer. It
-counts for every fault without which that answer would be another. An invalid case that the program
-accepted needs no theory: its cause is our error code.
+counts for every fault without which that answer would be another. A fault that is new since a
+baseline explains just those of its cases that moved, whatever else is wrong with them. An invalid
+case that the program accepted needs no theory: its cause is our error code.
 """
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pipeline.columns.arrays import Mask, factorize, to_mask
 from pipeline.columns.frames import frame_of
-from pipeline.verify.comparison import are_numbers
+from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.fault_model import Fault, Mistake, Model, Theory
 from pipeline.verify.spec import VerifySpec
@@ -47,47 +49,42 @@ class Explanation:
     """How many rows one cause explains, and the smallest. Those of two batches can be added."""
 
     rows: int
-    # Whether it is behind a difference that the baseline does not know.
+    # Whether it came after the baseline, and whether any of its rows fails the run.
     is_new: bool
-    # Whether one of its clearest rows fails the run. Another may do so for a second fault.
     fails: bool
     # Orders the examples: the clearest first, then by length, then by text.
     rank: tuple[int, int, str]
     example: Outcomes
 
     def __add__(self, other: "Explanation") -> "Explanation":
-        first, second = sorted([self, other], key=lambda own: own.rank)
-        is_as_clear = first.rank[0] == second.rank[0]
+        first = min(self, other, key=lambda own: own.rank)
         return replace(
             first,
             rows=self.rows + other.rows,
             is_new=self.is_new or other.is_new,
-            fails=first.fails or (is_as_clear and second.fails),
+            fails=self.fails or other.fails,
         )
 
 
-def _explanation(outcomes: Outcomes, clarity: np.ndarray) -> Explanation:
+def _explanation(outcomes: Outcomes, clarity: np.ndarray, *, is_new: bool) -> Explanation:
     """Count the rows that a cause explains. Its example is the smallest of the clearest."""
-    is_explained = clarity <= _WITH_KNOWN_FAULT
-    # Where another fault spoils every row, the nearest thing is the rows that this one touches.
-    is_shown = clarity <= max(_WITH_KNOWN_FAULT, clarity.min())
-    clearest = outcomes.take(np.flatnonzero(clarity == clarity.min()))
+    clearest = outcomes.where(clarity == clarity.min())
     example = clearest.take([clearest.smallest()])
     return Explanation(
-        rows=int(is_explained.sum()),
-        is_new=bool(outcomes.is_new[is_shown].any()),
-        fails=bool(clearest.fails.any()),
+        rows=int((clarity <= _WITH_KNOWN_FAULT).sum()),
+        is_new=is_new,
+        fails=is_new and bool(outcomes.fails[clarity < _NOT_AT_ALL].any()),
         rank=(int(clarity.min()), int(example.sizes()[0]), " ".join(example.case(0).values())),
         example=example,
     )
 
 
 def explain(
-    differing: Outcomes, theories: Theories, spec: VerifySpec
+    differing: Outcomes, theories: Theories, new: Set[ModelFault], spec: VerifySpec
 ) -> tuple[Outcomes, dict[Cause, Explanation]]:
     """Return the rows that nothing explains, and the explanation of each cause of the others."""
     valid, accepted = differing.by_validity()
-    explained, clarities = _explain_valid(valid, theories, spec)
+    explained, clarities = _explain_valid(valid, theories, spec, new)
     found = dict[Cause, Explanation]()
 
     # A mistake can also let bad input through. Counting from 1 accepts one position too many.
@@ -95,7 +92,7 @@ def explain(
     for cause, clarity in clarities.items():
         if clarity.min() == _NOT_AT_ALL:
             continue
-        found[cause] = _explanation(valid, clarity)
+        found[cause] = _explanation(valid, clarity, is_new=cause in new)
         fault = cause.fault
         if isinstance(fault, Mistake) and fault.accepts_as and len(accepted):
             settings = fault.accepts_as(spec.settings)
@@ -105,13 +102,17 @@ def explain(
     for acceptance, rows in _acceptances(accepted, spec).items():
         rows &= ~follows_from_mistake
         if rows.any():
-            found[acceptance] = _explanation(accepted, np.where(rows, _ALONE, _NOT_AT_ALL))
-    return Outcomes(valid.table.filter(~explained)), found
+            is_new = rows & (accepted.earlier(spec.job.main) == REFUSAL)
+            clarity = np.select([is_new, rows], [_ALONE, _WITH_KNOWN_FAULT], _NOT_AT_ALL)
+            found[acceptance] = _explanation(accepted, clarity, is_new=bool(is_new.any()))
+    return valid.where(~explained), found
 
 
-def is_explained(valid: Outcomes, theories: Theories, spec: VerifySpec) -> Mask:
-    """Mark the wrong answers that a theory reproduces."""
-    return _explain_valid(valid, theories, spec)[0]
+def is_explained(
+    valid: Outcomes, theories: Theories, new: Set[ModelFault], spec: VerifySpec
+) -> Mask:
+    """Mark the wrong answers that a theory accounts for."""
+    return _explain_valid(valid, theories, spec, new)[0]
 
 
 def shows_cause(
@@ -121,12 +122,12 @@ def shows_cause(
     if isinstance(cause, Accepted):
         is_accepted = candidates.differs & to_mask(candidates.details.is_null())
         return is_accepted & _acceptances(candidates, spec).get(cause, False)
-    clarity = _explain_valid(example + candidates, theories, spec)[1][cause]
+    clarity = _explain_valid(example + candidates, theories, spec, set())[1][cause]
     return clarity[1:] <= clarity[0]
 
 
 def _explain_valid(
-    valid: Outcomes, theories: Theories, spec: VerifySpec
+    valid: Outcomes, theories: Theories, spec: VerifySpec, new: Set[ModelFault]
 ) -> tuple[Mask, dict[ModelFault, np.ndarray]]:
     """Mark the wrong answers that a theory reproduces, and how clearly each shows each fault."""
     explained = np.zeros(len(valid), bool)
@@ -147,7 +148,11 @@ def _explain_valid(
             _NOT_AT_ALL,
         )
         for fault, is_touched in touched.items():
-            clarities[ModelFault(model, fault)] = np.where(is_touched, clarity, _NOT_AT_ALL)
+            cause, own = ModelFault(model, fault), clarity
+            if cause in new:
+                is_touched, own = is_touched & valid.is_moved, clarity.clip(max=_WITH_KNOWN_FAULT)
+                explained |= is_touched
+            clarities[cause] = np.where(is_touched, own, _NOT_AT_ALL)
     return explained, clarities
 
 

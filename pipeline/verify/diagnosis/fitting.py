@@ -1,129 +1,86 @@
-"""Finds the faults of one model: fits a theory, gathers more answers, and keeps what is proven."""
+"""Finds the faults of one model: measures its tables, fits the rest, and keeps what is proven."""
 
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
 
+from pipeline.columns.arrays import Ints
 from pipeline.columns.frames import frame_of, to_records
-from pipeline.engine.job import Settings
 from pipeline.verify.comparison import are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes, evenly_spaced
 from pipeline.verify.diagnosis.experiment import Experiment
-from pipeline.verify.diagnosis.proof import proven_by_pairs, proven_by_stored_answers
+from pipeline.verify.diagnosis.proof import contradicted, proven
 from pipeline.verify.diagnosis.search import Observed, best_theory
-from pipeline.verify.fault_model import Model, Theory
-from pipeline.verify.spec import Case
+from pipeline.verify.fault_model import Model, Theory, entry_of
 
-_FRESH_FOR_A_FAULT = 8
-_FEWEST_SURVEYED, _SURVEYED = 100, 400
-# A survey's neighbour is one of a case's first so many variations, or simplifications.
-_MILDEST = 4
-# To see whether the program answers made-up cases: how many are varied, and the least share.
-_VARIED = 12
-_FEW_ANSWERED = 0.2
+# How many fresh cases each fault is tried on, and how many of its cases get a neighbour.
+_FOR_A_FAULT = 16
+# How many cases from all over the sample get a neighbour, if some answer is unexplained.
+_SURVEYED = 400
 
 
-def find_theory(
-    model_type: type[Model], sample: Outcomes, settings: Settings, experiment: Experiment | None
-) -> Theory:
-    """Fit a theory to the sample, and return the part of it that can be proven.
-
-    `experiment` is None if the program cannot be asked again.
-    """
-    result = model_type.column
-    if (sample.answers(result) == sample.expected(result)).all():
-        return Theory()
-    model = model_type(frame_of(sample.cases), settings)
-    theory = best_theory(model, Observed(sample.answers(result)))
-    if not experiment or _refuses_made_up_cases(sample, result, experiment):
-        return model.merged(proven_by_stored_answers(theory, model, sample.answers(result)))
-
-    sample = _with_fresh_cases(sample, theory, model, experiment)
-    model = model.for_cases(frame_of(sample.cases))
+def find_theory(model: Model, sample: Outcomes, experiment: Experiment | None) -> Theory:
+    """The faults that can be proven. `experiment` is None if the program cannot be asked again."""
+    result = model.column
     answers = sample.answers(result)
-    if not (are_numbers(answers) & (answers != theory.predict(model))).any():
-        return model.merged(_proven(theory, sample, model, experiment))
+    if (answers == sample.expected(result)).all():
+        return Theory()
+    observed = Observed(answers)
+    if not experiment:
+        return proven(best_theory(model, observed, Theory()), model, observed)
 
-    # An unknown fault may be hiding known ones, which the differences within pairs still show.
-    sample, observed = _with_neighbours(sample, result, experiment)
-    model = model.for_cases(frame_of(sample.cases))
-
-    def proven_on_fresh_cases(theory: Theory) -> Theory:
-        larger = _with_fresh_cases(sample, theory, model, experiment)
-        return _proven(theory, larger, model, experiment)
-
-    theory = best_theory(model, observed)
-    proven = proven_on_fresh_cases(theory)
-    if ruled_out := set(theory.without(*proven.faults).mistakes) & set(model.mistakes):
-        # A mistake that fitted only by chance may have taken the place of the true one.
-        second = proven_on_fresh_cases(best_theory(model, observed, ruled_out))
-        proven = max(proven, second, key=lambda own: len(own.faults))
-    return model.merged(proven)
-
-
-def _proven(theory: Theory, sample: Outcomes, model: Model, experiment: Experiment) -> Theory:
-    """Put the faults to the test until all that are left pass together.
-
-    Once one is dropped, the others may touch other cases, and so need new pairs.
-    """
-    while theory.faults:
-        proven = proven_by_pairs(
-            theory, model.for_cases(frame_of(sample.cases)), sample, experiment
-        )
-        if proven == theory:
-            break
-        theory = proven
+    tables = experiment.measured(Theory())
+    theory = best_theory(model, observed, tables)
+    if (are_numbers(answers) & (answers != theory.predict(model))).any():
+        # An unknown fault may be hiding known ones, which the differences within pairs still show.
+        rows = np.resize(evenly_spaced(np.flatnonzero(are_numbers(answers)), _SURVEYED), _SURVEYED)
+        sample, observed = _with_neighbours(sample, observed, rows, result, experiment)
+        model = model.for_cases(frame_of(sample.cases))
+        theory = best_theory(model, observed, tables)
+    # The mistakes may have blurred the first reading.
+    known = proven(theory, model, observed)
+    if tables.measured and known.mistakes and (again := experiment.measured(known)) != tables:
+        tables, theory = again, best_theory(model, observed, again)
+    if misread := contradicted(theory, model, observed.answers):
+        measured = tables.measured - set(map(entry_of, misread))
+        theory = best_theory(model, observed, replace(tables.without(*misread), measured=measured))
+    if theory.unmeasured:
         sample = _with_fresh_cases(sample, theory, model, experiment)
-    return theory
+        rows = _touched_rows(theory, model.for_cases(frame_of(sample.cases)))
+        sample, observed = _with_neighbours(sample, observed, rows, result, experiment)
+    return proven(theory, model.for_cases(frame_of(sample.cases)), observed)
 
 
-def _refuses_made_up_cases(sample: Outcomes, result: str, experiment: Experiment) -> bool:
-    """Whether it refuses nearly all variations of cases that it answers, as a dictionary would."""
-    rows = evenly_spaced(np.flatnonzero(are_numbers(sample.answers(result))), _VARIED)
-    _, varied = experiment.related(
-        map(sample.case, rows), lambda case: islice(experiment.variations(case), _MILDEST)
+def _touched_rows(theory: Theory, model: Model) -> Ints:
+    """Some of the cases whose answers each fitted fault changes. Few are taken several times."""
+    predicted, mended = theory.predictions(model, theory.unmeasured)
+    touched = (np.flatnonzero(predicted != without) for without in mended.values())
+    chosen = (
+        np.resize(evenly_spaced(own, _FOR_A_FAULT), _FOR_A_FAULT) for own in touched if len(own)
     )
-    return (
-        bool(varied) and are_numbers(experiment.ask(varied).answers(result)).mean() < _FEW_ANSWERED
-    )
+    return np.concatenate([np.zeros(0, np.intp), *chosen])
 
 
 def _with_fresh_cases(
     sample: Outcomes, theory: Theory, model: Model, experiment: Experiment
 ) -> Outcomes:
-    """Ask a few new cases for each fault, since the sample may show it from only one side."""
-    if not theory.faults:
-        return sample
-    cases = experiment.fresh_cases(theory, sample.case_names)
+    """Ask new cases for each fault, since the sample may show it from only one side."""
+    cases = experiment.fresh_cases(sample.case_names)
     if cases.empty:
         return sample
-    predicted, mended = theory.predictions(model.for_cases(cases))
-    chosen = set[int]()
-    for without in mended.values():
-        chosen.update(np.flatnonzero(predicted != without)[:_FRESH_FOR_A_FAULT])
-    if not chosen:
-        return sample
-    return sample + experiment.ask(to_records(cases.iloc[sorted(chosen)]))
+    rows = np.unique(_touched_rows(theory, model.for_cases(cases)))
+    return sample + experiment.ask(to_records(cases.iloc[rows])) if len(rows) else sample
 
 
 def _with_neighbours(
-    sample: Outcomes, result: str, experiment: Experiment
+    sample: Outcomes, observed: Observed, rows: Ints, result: str, experiment: Experiment
 ) -> tuple[Outcomes, Observed]:
-    """Ask one neighbour each of cases from all over the sample, and pair the answers."""
-
-    def one_neighbour(case: Case) -> list[Case]:
-        changes = experiment.random.choice([experiment.variations, experiment.spec.simplifications])
-        mildest = list(islice(changes(case), experiment.random.randint(1, _MILDEST)))
-        return mildest[-1:]
-
-    rows = evenly_spaced(np.flatnonzero(are_numbers(sample.answers(result))), _SURVEYED)
-    # The cases of a small sample get several neighbours each.
-    rows = np.tile(rows, max(_FEWEST_SURVEYED // max(len(rows), 1), 1))
-    owners, neighbours = experiment.related(map(sample.case, rows), one_neighbour)
-    firsts = rows[owners]
-    seconds = len(sample) + np.arange(len(neighbours))
+    """Ask one neighbour of each of these rows, and add the pairs that are answered."""
+    owners, neighbours = experiment.related(map(sample.case, rows), experiment.neighbour)
+    firsts, seconds = rows[owners], len(sample) + np.arange(len(neighbours))
     if neighbours:
         sample += experiment.ask(neighbours)
     answers = sample.answers(result)
-    is_answered = are_numbers(answers[seconds])
-    return sample, Observed(answers, firsts[is_answered], seconds[is_answered])
+    is_answered = are_numbers(answers[firsts]) & are_numbers(answers[seconds])
+    firsts = np.append(observed.firsts, firsts[is_answered])
+    return sample, Observed(answers, firsts, np.append(observed.seconds, seconds[is_answered]))

@@ -3,6 +3,9 @@
 A condition is a trait of a case (see `spec.py`) or its opposite. A pattern is a few conditions that
 all hold for many differing cases and few agreeing ones. Patterns are found greedily: the best
 one takes its rows away, and the next is sought among those that are left.
+
+Among hundreds of conditions, some fit by chance. So each must also hold up on cases that it was not
+chosen on: fresh ones, or where those cannot tell, every other case of the run.
 """
 
 from collections.abc import Iterator
@@ -12,7 +15,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from pipeline.columns.arrays import Mask
+from pipeline.columns.arrays import Ints, Mask
 from pipeline.columns.frames import frame_of
 from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes
@@ -31,6 +34,31 @@ _COST_OF_CONDITION = 0.02
 _LEAST_SHARE = 0.02
 # Fewer cases than this share something by chance.
 _FEWEST = 3
+# How often a search is tried again without a condition that did not hold up.
+_TRIES = 6
+_WRONG = ("too high", "too low", "wrong", "the right value", "{:,}, which is wrong,")
+_SINCE = ("higher than before", "lower than before", "different", "what it was", "now {:,}")
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Valid cases: the unexplained ones first, and then those to set them apart from."""
+
+    outcomes: Outcomes
+    differs: Mask
+    # How many cases there are in each lot of fresh ones, which come last.
+    fresh: tuple[int, ...] = ()
+
+    def with_fresh(self, outcomes: Outcomes, differs: Mask) -> "Trials":
+        """With one more lot of fresh cases."""
+        sizes = (*self.fresh, len(outcomes))
+        return Trials(self.outcomes + outcomes, np.append(self.differs, differs), sizes)
+
+    @property
+    def lots(self) -> Ints:
+        """For each case: 0 if conditions are chosen on it, or else its lot, which tests them."""
+        every_other = np.arange(len(self.differs) - sum(self.fresh)) % 2 * (len(self.fresh) + 1)
+        return np.append(every_other, np.repeat(np.arange(len(self.fresh)) + 1, self.fresh))
 
 
 @dataclass(frozen=True)
@@ -107,42 +135,47 @@ def _describe_failures(outcomes: Outcomes, result: str, cases: str) -> str:
     return f'Your program {how} {cases}, with {which} "{clipped(errors.mode()[0], 200)}"'
 
 
-def _how_wrong(ours: np.ndarray, theirs: np.ndarray) -> str:
+def _how_wrong(ours: np.ndarray, theirs: np.ndarray, words: tuple[str, ...]) -> str:
     """The most exact words that are true of all these answers, to follow "The answer is"."""
+    high, low, wrong, right, always = words
     if (theirs == theirs[0]).all():
-        return f"{theirs[0]:,}, which is wrong,"
+        return always.format(theirs[0])
+    if not are_numbers(ours).all():
+        return wrong
     errors = theirs - ours
     if (errors > 0).all():
-        direction = "too high"
+        direction = high
     elif (errors < 0).all():
-        direction = "too low"
+        direction = low
     else:
-        direction = "wrong"
+        direction = wrong
     if (errors == errors[0]).all():
         return f"{abs(errors[0]):,} {direction}"
     largest = abs(ours).argmax()
     if ours[largest] != 0 and (theirs * ours[largest] == ours * theirs[largest]).all():
-        return f"{Fraction(theirs[largest], ours[largest])} times the right value"
+        return f"{Fraction(theirs[largest], ours[largest])} times {right}"
     return direction
 
 
-def _describe_answers(outcomes: Outcomes, result: str, cases: str) -> str:
+def _describe_answers(outcomes: Outcomes, result: str, cases: str, has_past: bool = False) -> str:
     """Say what is true of all these answers. `cases` is a phrase such as "97 cases"."""
     if outcomes.has(result) and not are_numbers(outcomes.answers(result)).any():
         return _describe_failures(outcomes, result, cases)
-    if not outcomes.has(result) or (outcomes.answers(result) == outcomes.expected(result)).all():
+    if not outcomes.has(result) or (outcomes.answers(result) == outcomes.earlier(result)).all():
         return f"A result other than {result} is wrong in {cases}"
     # As Python integers, whose products cannot overflow.
-    ours = outcomes.expected(result).astype(object)
+    ours = outcomes.earlier(result).astype(object)
     theirs = outcomes.answers(result).astype(object)
-    return f"The answer is {_how_wrong(ours, theirs)} in {cases}"
+    return f"The answer is {_how_wrong(ours, theirs, _SINCE if has_past else _WRONG)} in {cases}"
 
 
-def _message(covered: Outcomes, result: str, phrases: list[str], agreeing: int, right: str) -> str:
+def _message(
+    covered: Outcomes, result: str, phrases: list[str], agreeing: int, right: str, has_past: bool
+) -> str:
     """Word a pattern. `agreeing` counts the cases that meet its conditions too, and are `right`."""
     cases = counted(len(covered), "case")
     if not phrases:
-        message = _describe_answers(covered, result, cases)
+        message = _describe_answers(covered, result, cases, has_past)
         if agreeing and len(covered) >= _FEWEST:
             message += "; no simple condition sets them apart"
         return message
@@ -153,69 +186,79 @@ def _message(covered: Outcomes, result: str, phrases: list[str], agreeing: int, 
     else:
         exceptions = f"{agreeing:,} other such cases are {right}"
     cases += f" that {' and '.join(phrases)}"
-    return f"{_describe_answers(covered, result, cases)}; {exceptions}"
+    return f"{_describe_answers(covered, result, cases, has_past)}; {exceptions}"
+
+
+def _refuted(holds: np.ndarray, chosen: tuple[int, ...], tested: pd.DataFrame) -> int | None:
+    """One of the conditions that the cases which are `tested` do not bear out, if any.
+
+    Of the cases that meet them all, several must differ, and far more than of those that fail just
+    one condition. The first `lot` that has cases of both decides.
+    """
+    meets = holds[np.ix_(tested.index, chosen)]
+    is_inside, failed = meets.all(axis=1), (~meets).sum(axis=1)
+    inside = tested[is_inside].groupby("lot")["is_target"].agg(["size", "sum"])
+    for place, condition in enumerate(chosen):
+        beside = tested[(failed == 1) & ~meets[:, place]].groupby("lot")["is_target"]
+        # One more of each kind, since a few cases cannot show that the rate is 0.
+        counts = inside.assign(rate=(beside.sum() + 1) / (beside.size() + 2)).dropna()
+        counts = counts[counts["size"] >= _FEWEST].head(1)
+        by_chance = counts["size"] * counts["rate"]
+        deviation = np.sqrt(by_chance * (1 - counts["rate"]))
+        if not (counts["sum"] >= (by_chance + 3 * deviation).clip(lower=_FEWEST)).any():
+            return condition
+    return None
 
 
 def _cover(
-    holds: np.ndarray, targets: Mask, against: Mask
+    holds: np.ndarray, targets: Mask, against: Mask, lots: Ints, is_counted: Mask
 ) -> Iterator[tuple[tuple[int, ...], Mask, Mask]]:
     """Cover the target cases with patterns that avoid the cases `against`.
 
-    Yields each pattern's conditions, all the cases that meet them, and the targets that it is the
-    first to cover. The last pattern may have no conditions, and take all that are left.
+    Yields each pattern's conditions, all the counted cases that meet them, and the targets that it
+    is the first to cover. The last pattern may have no conditions, and take all that are left.
     """
-    fewest = max(_FEWEST, _LEAST_SHARE * targets.sum())
-    costs = np.where(against, -_COST_OF_AGREEING, 0.0)
+    fewest = max(_FEWEST, _LEAST_SHARE * (targets & is_counted).sum())
     left = targets
     for number in range(1, _MOST_PATTERNS + 1):
         # One or two cases are worth an example only where there is no other.
-        if left.sum() < (1 if number == 1 else _FEWEST):
+        if (left & is_counted).sum() < (1 if number == 1 else _FEWEST):
             return
+        weights = np.select([left, against], [1.0, -_COST_OF_AGREEING])[lots == 0]
+        tested = pd.DataFrame({"lot": lots, "is_target": left})[(lots > 0) & (left | against)]
+        allowed = holds[lots == 0]
         chosen: tuple[int, ...] = ()
-        if number < _MOST_PATTERNS:
-            chosen = _best_conditions(holds, np.where(left, 1.0, costs))
+        for _ in range(_TRIES if number < _MOST_PATTERNS else 0):
+            best = _best_conditions(allowed, weights)
+            if (refuted := _refuted(holds, best, tested)) is None:
+                chosen = best
+                break
+            allowed[:, refuted] = False
         meets = np.asarray(holds[:, chosen].all(axis=1))
-        if (meets & left).sum() < fewest:
+        if (meets & left & is_counted).sum() < fewest:
             chosen, meets = (), np.ones(len(holds), bool)
-        yield chosen, meets, meets & left
+        yield chosen, meets & is_counted, meets & left & is_counted
         left = left & ~meets
 
 
 def find_patterns(
-    differing: Outcomes, agreeing: Outcomes, spec: VerifySpec, *, is_sample: bool
+    trials: Trials, spec: VerifySpec, right: str, has_past: bool
 ) -> Iterator[Pattern]:
-    """Yield the patterns.
-
-    `agreeing` holds right answers, and wrong ones that a fault explains. `is_sample` says that
-    there are more.
-    """
-    right = "right or explained" if agreeing.differs.any() else "right"
-    if is_sample:
-        right += " in a sample"
-    main = spec.job.main
-    both = differing + agreeing
-    differs = np.arange(len(both)) < len(differing)
-    traits = spec.traits(frame_of(both.cases))
-    is_failure = np.zeros(len(both), bool)
-    if both.has(main):
-        is_failure = differs & ~are_numbers(both.answers(main))
-    is_wrong_value = differs & ~is_failure
-    phrases, holds = _conditions(traits)
+    """Yield the patterns. `right` says what the cases that do not differ are."""
+    main, cases, differs = spec.job.main, trials.outcomes, trials.differs
+    is_counted = np.arange(len(cases)) < len(cases) - sum(trials.fresh)
+    is_failure = differs & ~are_numbers(cases.answers(main)) & cases.has(main)
+    phrases, holds = _conditions(spec.traits(frame_of(cases.cases)))
     # With no conditions at all, it still needs a row for each case.
-    holds = holds.reshape(len(both), -1)
+    holds = holds.reshape(len(cases), -1)
 
     # Failures and wrong values get separate patterns, the larger group first. Any answer, even a
     # wrong one, speaks against a condition for failing.
-    failures = _cover(holds, targets=is_failure, against=~is_failure)
-    wrong_values = _cover(holds, targets=is_wrong_value, against=~differs)
-    if is_failure.sum() >= is_wrong_value.sum():
-        patterns = [*failures, *wrong_values]
-    else:
-        patterns = [*wrong_values, *failures]
-
-    for chosen, meets, is_covered in patterns:
-        covered = differing.take(np.flatnonzero(is_covered))
-        conditions = [phrases[condition] for condition in chosen]
-        exceptions = int((meets & ~differs).sum())
-        message = _message(covered, main, conditions, exceptions, right)
-        yield Pattern(message, conditions, covered)
+    groups = [(is_failure, ~is_failure), (differs & ~is_failure, ~differs)]
+    for targets, against in sorted(groups, key=lambda own: -own[0][is_counted].sum()):
+        for chosen, meets, is_covered in _cover(holds, targets, against, trials.lots, is_counted):
+            covered = cases.where(is_covered)
+            conditions = [phrases[condition] for condition in chosen]
+            exceptions = int((meets & ~differs).sum())
+            message = _message(covered, main, conditions, exceptions, right, has_past)
+            yield Pattern(message, conditions, covered)

@@ -1,202 +1,111 @@
-"""Keeps only those faults of a theory that the program's answers bear out.
+"""Keeps only those fitted faults of a theory that the program's answers bear out.
 
-A fault is proven by pairs, which `pairs.py` chooses: a case that the fault touches, and a control
-that differs from it in one thing. If the fault is there, the two answers are as far apart as the
-theory says, whatever else is wrong with both.
+A fault touches a case if the theory would predict another answer without it. The answer is then as
+predicted (a hit), or as if the fault were absent, or neither (a miss). Pairs of cases count too, by
+the difference between their answers, out of which an unknown fault often cancels.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pipeline.columns.arrays import Ints, Mask
-from pipeline.verify.comparison import NO_WHOLE_NUMBER, REFUSAL, are_numbers
-from pipeline.verify.diagnosis.evidence import Outcomes
-from pipeline.verify.diagnosis.experiment import Experiment, frame_of_cases
-from pipeline.verify.diagnosis.pairs import SEVERAL, choose_pairs
-from pipeline.verify.fault_model import Fault, Mistake, Model, Theory
-
-# That an unknown fault happens to strike all the stored cases that bear a known one out.
-_NEGLIGIBLE_CHANCE = 1e-5
+from pipeline.verify.comparison import REFUSAL, are_numbers
+from pipeline.verify.diagnosis.search import Observed
+from pipeline.verify.fault_model import SEVERAL, Fault, Mistake, Model, Theory, entry_of
 
 
-def proven_by_pairs(
-    theory: Theory, model: Model, sample: Outcomes, experiment: Experiment
-) -> Theory:
-    """Ask the program pairs of cases for each fault. `model` is of the sample's cases."""
-    answers = sample.answers(model.column)
-    pairs = choose_pairs(theory, model, sample, experiment)
-    if pairs.empty:
-        return Theory()
-    has_rival = _with_rivals(model, answers, theory)
-    needing_isolation = _needing_isolation(theory, model, answers)
-
-    cases = [*pairs["case"], *pairs["control"]]
-    model = model.for_cases(frame_of_cases(cases))
-    is_asked = np.concatenate([np.ones(len(pairs), bool), pairs["has_control"]])
-    answers = np.where(is_asked, experiment.ask(cases).answers(model.column), NO_WHOLE_NUMBER)
-    votes = _votes_by_fault(theory, model, answers, pairs)
-    # A false fault may spoil a true one's pairs. So the worst goes first, and the rest vote again.
-    suspects = theory.faults
-    while suspects := [fault for fault in suspects if _share_against(votes[fault]) > 0]:
-        worst = max(suspects, key=lambda fault: _share_against(votes[fault]))
-        suspects.remove(worst)
-        theory = theory.without(worst)
-        votes = _votes_by_fault(theory, model, answers, pairs)
-    unproven = [
-        fault for fault, own in votes.items() if not _is_borne_out(own, fault in needing_isolation)
-    ]
-    return theory.without(*unproven, *has_rival)
-
-
-def _needing_isolation(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
-    """The faults for which only a control that they do not touch will do.
-
-    Where an unknown fault is at work, it may be what a few cases share with such controls. That
-    cannot be said of a fault that shows in most of the sample.
-    """
-    predicted, mended = theory.predictions(model)
-    is_met = answers == predicted
-    if not (are_numbers(answers) & ~is_met).any():
-        return []
-    return [
-        fault for fault, without in mended.items() if (is_met & (answers != without)).mean() < 0.5
-    ]
-
-
-def _votes_by_fault(
-    theory: Theory, model: Model, answers: Ints, pairs: pd.DataFrame
-) -> dict[Fault, pd.DataFrame]:
-    """Each fault's pairs with their votes. The model and answers hold the cases, then controls."""
-    predicted, mended = theory.predictions(model)
-    votes = {}
-    for fault, without in mended.items():
-        rows = np.flatnonzero(pairs["fault"] == fault)
-        both = np.array([rows, rows + len(pairs)])
-        own = _votes(answers[both], predicted[both], without[both], theory.is_refusal(fault))
-        votes[fault] = own.set_index(rows).join(pairs[["trial", "needed"]])
-    return votes
-
-
-@dataclass(frozen=True)
-class _Side:
-    """The cases of some pairs, or their controls."""
-
-    answers: Ints
-    # The theory's answers, with the fault and without it.
-    predicted: Ints
-    without: Ints
-
-    @property
-    def is_answered(self) -> Mask:
-        return are_numbers(self.answers)
-
-    @property
-    def is_touched(self) -> Mask:
-        return self.predicted != self.without
-
-    @property
-    def is_met(self) -> Mask:
-        return self.answers == self.predicted
-
-    @property
-    def seems_absent(self) -> Mask:
-        return self.answers == self.without
-
-
-def _votes(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool) -> pd.DataFrame:
-    """Say what each pair shows. Each array has a row for the cases and one for the controls.
-
-    isolates      The fault touches the case, and not the control.
-    is_exact      Both answers are as predicted.
-    is_for        They are, or the pair isolates the fault and both are off by the same amount.
-    is_missed     The case is answered, but not as predicted.
-    is_against    It is missed, and is as it would be without the fault, or its control is answered.
-    is_off_alike  The control is off in the same way, which only another fault can explain.
-    """
-    case, control = (_Side(*rows) for rows in zip(answers, predicted, without, strict=True))
-    must_be_refused = case.predicted == REFUSAL
-
-    isolates = case.is_touched & ~control.is_touched
-    is_missed = case.is_touched & case.is_answered & ~case.is_met
-    is_exact = case.is_touched & case.is_met & control.is_met & control.is_answered
-    if not is_refusal:
-        # A refusal may have any cause, so it confirms nothing about scoring.
-        is_exact &= case.is_answered
-
-    are_comparable = case.is_answered & control.is_answered & ~must_be_refused
-    has_same_error = case.answers - case.predicted == control.answers - control.predicted
-    has_same_factor = case.answers * control.predicted == control.answers * case.predicted
-    has_same_answer = case.answers == control.answers
-    is_alike = are_comparable & (has_same_error | has_same_factor | has_same_answer)
-    return pd.DataFrame(
-        {
-            "isolates": isolates,
-            "is_exact": is_exact,
-            "is_for": is_exact | (isolates & are_comparable & has_same_error),
-            "is_missed": is_missed,
-            "is_against": is_missed & (case.seems_absent | must_be_refused | control.is_answered),
-            "is_off_alike": is_alike & ~control.is_met & ~control.seems_absent,
-        }
-    )
-
-
-def _share_against(votes: pd.DataFrame) -> float:
-    """The share of one fault's cases that speak against it, and that no control excuses."""
-    cases = votes.groupby("trial")[["is_against", "is_off_alike"]].any()
-    return float((cases["is_against"] & ~cases["is_off_alike"]).sum() / max(len(cases), 1))
-
-
-def _is_borne_out(votes: pd.DataFrame, needs_isolation: bool) -> bool:
-    """Whether several of one fault's pairs are for it."""
-    usable = votes["isolates"] | (not needs_isolation)
-    # An error that both answers share is an unknown fault's only if it never sets them apart.
-    is_unsteady = (usable & votes["is_missed"] & ~votes["is_for"]).any()
-    is_for = usable & votes["is_exact" if is_unsteady else "is_for"]
-    # The nearest control decides, since a further one may have lost the true cause too.
-    is_for &= is_for.groupby(votes["trial"]).transform("first")
-    cases = votes.loc[is_for, "trial"].nunique()
-    return bool(is_for.sum() >= SEVERAL and cases >= votes["needed"].max())
-
-
-def proven_by_stored_answers(theory: Theory, model: Model, answers: Ints) -> Theory:
-    """Judge the faults by the answers at hand, where no pairs can be asked."""
+def proven(theory: Theory, model: Model, observed: Observed) -> Theory:
+    """Drop the faults that fail, until all that are left pass together."""
+    answers = observed.answers
     if _is_overfitted(model, theory, theory.predict(model) == answers):
-        theory = Theory(theory.mistakes)
-    needed = 1 if model.is_table else SEVERAL
-    while theory.faults:
-        predicted, mended = theory.predictions(model)
-        unproven = [
-            fault
+        theory = theory.without(*set(theory.unmeasured) - set(theory.mistakes))
+    needed, untried = 1 if model.is_table else SEVERAL, list(model.mistakes)
+    while theory.unmeasured:
+        predicted, mended = theory.predictions(model, theory.unmeasured)
+        support = {
+            fault: _support(observed, predicted, without, theory.is_refusal(fault), needed)
             for fault, without in mended.items()
-            if not _is_supported(answers, predicted, without, theory.is_refusal(fault), needed)
-        ]
-        if not unproven:
+        }
+        # A false fault may spoil a true one's cases. So only the worst goes at a time.
+        worst = min(support, key=support.__getitem__)
+        if support[worst] >= 1:
             break
-        # The others are judged again, since they may have leant on these.
-        theory = theory.without(*unproven)
+        theory = theory.without(worst)
+        # Another way to make that mistake may be the true one.
+        if isinstance(worst, Mistake):
+            untried = [own for own in untried if own != worst]
+            alike = [own for own in untried if (own.step, own.kind) == (worst.step, worst.kind)]
+            theory = theory.with_fault(alike[0]) if alike else theory
     return theory.without(*_with_rivals(model, answers, theory))
 
 
-def _is_supported(
-    answers: Ints, predicted: Ints, without: Ints, is_refusal: bool, needed: int
-) -> bool:
-    """Whether enough of the cases that a fault touches bear it out, and none speaks against it."""
-    is_touched = predicted != without
-    is_met = answers == predicted
+def contradicted(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
+    """The measured faults that many answers do without. An unknown fault misled their probes."""
+    is_met = theory.predict(model) == answers
+    if is_met.all():
+        return []
+    read = [fault for fault in theory.faults if entry_of(fault) in theory.measured]
+    predicted, mended = theory.predictions(model, read)
+    return [
+        fault
+        for fault, without in mended.items()
+        if 8 * _is_absent(answers, predicted, without).sum()
+        > (is_met & (predicted != without)).sum()
+    ]
+
+
+def _usual(values: Ints) -> pd.Index:
+    """Those that come too often for chance."""
+    counts = pd.Series(values).value_counts()
+    return counts.index[(counts >= SEVERAL) & (counts > len(values) / 10)]
+
+
+def _is_absent(answers: Ints, predicted: Ints, without: Ints) -> Mask:
+    """The cases that a fault touches, and that were answered as if it were not there.
+
+    An error that is usual in other cases may have cancelled it.
+    """
+    is_touched, is_answered, errors = (
+        predicted != without,
+        are_numbers(answers),
+        answers - predicted,
+    )
+    is_cancelled = np.isin(errors, _usual(errors[is_answered & ~is_touched]))
+    return (
+        is_touched & is_answered & ((answers == without) & ~is_cancelled | (predicted == REFUSAL))
+    )
+
+
+def _support(
+    observed: Observed, predicted: Ints, without: Ints, is_refusal: bool, needed: int
+) -> float:
+    """How many hits a fault has, as a share of those that it needs."""
+    answers = observed.answers
+    is_touched, is_met = predicted != without, answers == predicted
     is_missed = ~is_met & are_numbers(answers)
-    if (is_touched & is_missed & ((answers == without) | (predicted == REFUSAL))).any():
-        return False
-    # Where other cases are refused for no known reason, one more refusal shows nothing.
-    if not is_refusal or ((answers == REFUSAL) & ~is_met).any():
-        is_met &= are_numbers(answers)
-    hits, misses = (is_touched & is_met).sum(), (is_touched & is_missed).sum()
-    # An unknown fault shows in the cases that this one does not touch.
-    spoilt_share = (~is_touched & is_missed).sum() / max((~is_touched).sum(), 1)
-    if not spoilt_share:
-        return bool(hits >= needed and misses == 0)
-    return bool(hits >= SEVERAL * max(misses, 2) and spoilt_share**hits < _NEGLIGIBLE_CHANCE)
+    is_absent = _is_absent(answers, predicted, without)
+    # Where other cases are refused for no known reason, or get one answer, that shows nothing.
+    unexplained = answers[~is_met & ~is_touched]
+    is_telling = ~np.isin(answers, _usual(unexplained))
+    if not is_refusal or REFUSAL in unexplained:
+        is_telling &= are_numbers(answers)
+    is_hit = is_touched & is_met & is_telling
+    if not is_missed.any():
+        return float(is_hit.sum() / needed)
+
+    # An unknown fault is at work. It may cancel this one now and then, or pass for it.
+    firsts, seconds, errors = observed.firsts, observed.seconds, answers - predicted
+    is_off_alike = (is_touched[firsts] != is_touched[seconds]) & (errors[firsts] == errors[seconds])
+    paired = np.where(is_touched[firsts], firsts, seconds)[is_off_alike & is_missed[firsts]]
+    is_hit[paired] = is_telling[paired]
+    # One that adds a fixed amount would pass for it wherever it adds just that.
+    effects = pd.Series(predicted - without)
+    is_other = is_touched & ~effects.isin(effects[is_hit].mode()[:1]).to_numpy()
+    if (is_other & is_missed).sum() > 8 * (is_other & is_hit).sum() + SEVERAL:
+        return 0
+    usual_share = is_missed[~is_touched].sum() / max(are_numbers(answers[~is_touched]).sum(), 1)
+    odd_misses = max((is_touched & is_missed).sum() - usual_share * is_touched.sum(), 0)
+    return float(is_hit.sum() / max(2 * needed + odd_misses / 2, 20 * is_absent.sum()))
 
 
 def _is_overfitted(model: Model, theory: Theory, is_met: Mask) -> bool:
@@ -211,7 +120,7 @@ def _is_overfitted(model: Model, theory: Theory, is_met: Mask) -> bool:
 def _with_rivals(model: Model, answers: Ints, theory: Theory) -> list[Fault]:
     """The faults that no answered case tells apart from some other fault."""
     is_answered = are_numbers(answers) | (answers == theory.predict(model))
-    return [fault for fault in theory.faults if _has_rival(model, theory, fault, is_answered)]
+    return [fault for fault in theory.unmeasured if _has_rival(model, theory, fault, is_answered)]
 
 
 def _has_rival(model: Model, theory: Theory, fault: Fault, is_answered: Mask) -> bool:
@@ -221,7 +130,7 @@ def _has_rival(model: Model, theory: Theory, fault: Fault, is_answered: Mask) ->
         predicted = theory.predict(model)[is_answered]
         others = theory.without(fault)
         return any(
-            np.array_equal(others.with_mistake(rival).predict(model)[is_answered], predicted)
+            np.array_equal(others.with_fault(rival).predict(model)[is_answered], predicted)
             for rival in model.mistakes
             if rival.kind != fault.kind and rival.step not in others.ways
         )

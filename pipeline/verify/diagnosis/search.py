@@ -1,18 +1,16 @@
 """Searches for the smallest set of faults that reproduces the answers. `proof.py` then tests it.
 
-Mistakes are found by a beam search, which adds one at a time. For a given set of mistakes, wrong
-table values are a linear problem: `matrix @ changes = residuals`. The matrix has each symbol's
-weight in each case, a change is the program's value less the right one, and a residual is the
-program's answer less the predicted one.
+Mistakes are found by a beam search, which adds one at a time to what was measured. Table values
+that were not measured are a linear problem: `matrix @ changes = residuals`. The matrix has each
+symbol's weight in each case, a change is the program's value less the right one, and a residual is
+the program's answer less the predicted one.
 
 A theory also gets credit for each pair of cases whose difference it reproduces. A fault that no
 model knows often moves both answers alike, and so cannot hide a known one there.
 """
 
-from collections.abc import Container, Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 import numpy as np
@@ -24,8 +22,6 @@ from pipeline.verify.fault_model import LACKING, Mistake, Model, Terms, Theory
 
 _MOST_MISTAKES = 5
 _BEAM = 4
-# Inferring mistakes is slower still, and so is done for fewer leaders.
-_EXTENDED = 2
 _MERIT = attrgetter("merit")
 # What each fault takes off a theory's merit, so that the simpler of two equal theories wins.
 _COST_OF_MISTAKE = 0.5
@@ -52,10 +48,10 @@ class Observed:
         return np.concatenate([flags, flags[self.firsts] & flags[self.seconds]])
 
 
-def _refined(matrix: Ints, residuals: Ints, start: Ints) -> Ints:
-    """Improve the changes in `start` one at a time, while that mends more rows than it spoils."""
-    changes = start.copy()
-    residuals = residuals - matrix @ changes
+def _refined(matrix: Ints, residuals: Ints) -> Ints:
+    """Change one symbol at a time, while that mends more rows than it spoils."""
+    changes = np.zeros(matrix.shape[1], np.int64)
+    residuals = residuals.copy()
     for _ in range(3):
         before = changes.copy()
         symbols_in_wrong_rows = np.flatnonzero(matrix[residuals != 0].any(axis=0))
@@ -74,23 +70,6 @@ def _refined(matrix: Ints, residuals: Ints, start: Ints) -> Ints:
     return changes
 
 
-def _robust_guess(matrix: Ints, residuals: Ints) -> Ints:
-    """Fit all the changes at once, for when so many values are wrong that no row has just one.
-
-    It minimizes the absolute error, by iteratively reweighted least squares.
-    """
-    design = matrix.astype(float)
-    weights = 1 / (1.0 + abs(matrix).sum(axis=1))
-    # Keeps the system solvable when a symbol is in no row.
-    ridge = 1e-9 * np.eye(design.shape[1])
-    for _ in range(8):
-        weighted = design.T * weights
-        guess = np.linalg.solve(weighted @ design + ridge, weighted @ residuals)
-        weights = 1 / np.maximum(abs(residuals - design @ guess), 0.05)
-    bounded = np.clip(np.nan_to_num(guess), -_LARGEST_VALUE, _LARGEST_VALUE)
-    return np.rint(bounded).astype(np.int64)
-
-
 def _lacking(model: Model, terms: Terms, answers: Ints) -> dict[int, int]:
     """Guess the letters that the program's table lacks: those that are only in refused cases.
 
@@ -106,42 +85,36 @@ def _lacking(model: Model, terms: Terms, answers: Ints) -> dict[int, int]:
     return {}
 
 
-def _guessed_values(model: Model, terms: Terms, observed: Observed) -> list[dict[int, int]]:
-    """Make guesses at a theory's `wrong_values`, the first being that there are none."""
-    guesses = _fitted_values(model, terms, observed)
-    lacking = _lacking(model, terms, observed.answers)
-    if lacking:
-        return guesses + [guess | lacking for guess in guesses]
-    return guesses
-
-
-def _fitted_values(model: Model, terms: Terms, observed: Observed) -> list[dict[int, int]]:
-    """Make those guesses from the cases where both the answer and the prediction are numbers."""
-    answers = observed.answers
-    predicted = terms.predict(model.values)
-    usable = observed.with_both(
-        are_numbers(answers)
-        & are_numbers(predicted)
-        # Halved, since the least 64-bit integer has no absolute value.
-        & (abs(answers // 2) < _LARGEST_RESIDUAL)
+def fitted_changes(model: Model, matrix: Ints, residuals: Ints, theory: Theory) -> dict[int, int]:
+    """The value of each unmeasured symbol that would be changed to fit these residuals."""
+    is_open = ~np.isin(
+        np.arange(len(model.values)), [own for own in theory.measured if isinstance(own, int)]
     )
-    residuals = observed.with_differences(answers - predicted)[usable]
-    if not len(model.values) or not residuals.any():
-        return [{}]
-    matrix = observed.with_differences(terms.matrix(len(model.values)))[usable]
-    changes = _refined(matrix, residuals, np.zeros(len(model.values), np.int64))
-    guesses = [{}, _changed_values(model, changes)]
-    if (residuals != matrix @ changes).any():
-        with suppress(np.linalg.LinAlgError):
-            changes = _refined(matrix, residuals, _robust_guess(matrix, residuals))
-            guesses.append(_changed_values(model, changes))
-    return guesses
-
-
-def _changed_values(model: Model, changes: Ints) -> dict[int, int]:
-    """The program's value for each symbol that has a change of a believable size."""
+    changes = _refined(matrix * is_open, residuals)
     symbols = np.flatnonzero((changes != 0) & (abs(changes) < _LARGEST_VALUE))
-    return {symbol: int(model.values[symbol] + changes[symbol]) for symbol in symbols.tolist()}
+    table = theory.table(model)
+    return {symbol: int(table[symbol] + changes[symbol]) for symbol in symbols.tolist()}
+
+
+def _guessed_values(
+    model: Model, terms: Terms, observed: Observed, tables: Theory
+) -> list[Mapping[int, int]]:
+    """Make guesses at a theory's `wrong_values`, the first being that all were measured."""
+    guesses = [tables.wrong_values]
+    if tables.measured.issuperset(range(len(model.values))):
+        return guesses
+    answers, predicted = observed.answers, terms.predict(tables.table(model))
+    # Halved, since the least 64-bit integer has no absolute value.
+    is_usable = (
+        are_numbers(answers) & are_numbers(predicted) & (abs(answers // 2) < _LARGEST_RESIDUAL)
+    )
+    is_usable = observed.with_both(is_usable)
+    residuals = observed.with_differences(answers - predicted)[is_usable]
+    matrix = observed.with_differences(terms.matrix(len(model.values)))[is_usable]
+    guesses.append({**tables.wrong_values, **fitted_changes(model, matrix, residuals, tables)})
+    if lacking := _lacking(model, terms, answers):
+        guesses += [{**guess, **lacking} for guess in guesses]
+    return guesses
 
 
 @dataclass(frozen=True)
@@ -155,36 +128,17 @@ class _Trial:
 
 
 def _best_trial(
-    model: Model,
-    observed: Observed,
-    mistakes: tuple[Mistake, ...],
-    guesses: Iterable[Mapping[int, int]] | None = None,
+    model: Model, observed: Observed, start: Theory, guesses: Iterable[Mapping[int, int]] = ()
 ) -> _Trial:
-    """Try the mistakes with each guess at the wrong values. Without `guesses`, fit some."""
-    terms = model.terms(Theory(mistakes).ways)
+    """Try a theory's mistakes with each guess at the wrong values. Without `guesses`, fit some."""
+    terms = model.terms(start.ways)
     trials = []
-    for wrong_values in guesses or _guessed_values(model, terms, observed):
-        theory = Theory(mistakes, wrong_values)
+    for wrong_values in guesses or _guessed_values(model, terms, observed, start):
+        theory = replace(start, wrong_values=wrong_values)
         met = observed.with_differences(terms.predict(theory.table(model)) - observed.answers) == 0
-        merit = (
-            met.sum() - _COST_OF_MISTAKE * len(mistakes) - _COST_OF_WRONG_VALUE * len(wrong_values)
-        )
-        trials.append(_Trial(theory, merit, bool(met.all())))
+        cost = _COST_OF_MISTAKE * len(theory.mistakes) + _COST_OF_WRONG_VALUE * len(wrong_values)
+        trials.append(_Trial(theory, met.sum() - cost, bool(met.all())))
     return max(trials, key=_MERIT)
-
-
-def _with_further_mistakes(model: Model, observed: Observed, trial: _Trial) -> _Trial:
-    """Add the mistakes that the model infers, such as wrong squares, for as long as they help."""
-    while not trial.is_perfect:
-        theory = trial.theory
-        further = model.further_mistakes(theory.ways, theory.table(model), observed.answers)
-        if not further:
-            break
-        longer = _best_trial(model, observed, (*theory.mistakes, *further))
-        if longer.merit <= trial.merit:
-            break
-        trial = longer
-    return trial
 
 
 def _with_one_more_mistake(
@@ -214,54 +168,46 @@ def _without_common_error(model: Model, theory: Theory, answers: Ints) -> Theory
     most_alike = max([*same_amount, *same_factor], default=0)
     is_missed = are_numbers(answers) & (answers != theory.predict(model))
     if most_alike > len(model.values) / 2 or is_missed.mean() > 0.5:
-        return Theory(theory.mistakes)
+        return theory.without(*set(theory.unmeasured) - set(theory.mistakes))
     return theory
 
 
-def best_theory(model: Model, observed: Observed, ruled_out: Container[Mistake] = ()) -> Theory:
-    """Search for a theory of high merit, adding one mistake at a time.
-
-    The model's cases must include some that the program got right, if there are any.
-    """
-    known = [mistake for mistake in model.mistakes if mistake not in ruled_out]
-
-    @cache
-    def fitted(mistakes: tuple[Mistake, ...]) -> _Trial:
-        """These mistakes, with the table values that fit best."""
-        return _best_trial(model, observed, mistakes)
-
-    @cache
-    def extended(mistakes: tuple[Mistake, ...]) -> _Trial:
-        """Likewise, with the mistakes that the model infers from what is still unexplained."""
-        return _with_further_mistakes(model, observed, fitted(mistakes))
-
+def _searched(model: Model, observed: Observed, start: Theory) -> _Trial:
+    """Add one known mistake at a time to `start`."""
+    known = [mistake for mistake in model.mistakes if mistake.step not in start.measured]
+    best = _best_trial(model, observed, start)
     # The trials with the latest number of mistakes, best first.
-    frontier = [fitted(())]
-    best = extended(())
+    frontier = [best]
     for depth in range(1, _MOST_MISTAKES + 1):
         # No theory of `depth` mistakes can be simpler than such a one.
-        if best.is_perfect and len(best.theory.faults) <= depth:
+        if best.is_perfect and len(best.theory.faults) - len(start.faults) <= depth:
             break
         # Two mistakes can hide each other, so every pair is tried. Then only the leaders grow.
         parents = frontier if depth <= 2 else frontier[:_BEAM]
-        # Fitting values is the costly step. So rank with the right values and the best so far,
-        # and fit only for the leaders.
-        no_wrong_values: Mapping[int, int] = {}
-        guesses = [no_wrong_values]
-        if best.theory.wrong_values:
+        # Fitting values is the costly step, so it is done only for the leaders.
+        guesses = [start.wrong_values]
+        if best.theory.wrong_values != start.wrong_values:
             guesses.append(best.theory.wrong_values)
-        frontier = [
-            _best_trial(model, observed, mistakes, guesses)
-            for mistakes in _with_one_more_mistake(known, parents)
-        ]
+        grown = (replace(start, mistakes=own) for own in _with_one_more_mistake(known, parents))
+        frontier = [_best_trial(model, observed, theory, guesses) for theory in grown]
         frontier.sort(key=_MERIT, reverse=True)
-        refitted = [fitted(leader.theory.mistakes) for leader in frontier[:_BEAM]]
-        if not any(leader.is_perfect for leader in refitted):
-            refitted += [extended(leader.theory.mistakes) for leader in frontier[:_EXTENDED]]
+        leaders = (replace(start, mistakes=own.theory.mistakes) for own in frontier[:_BEAM])
+        refitted = [_best_trial(model, observed, theory) for theory in leaders]
         # In a tie, `max` keeps the earlier and simpler theory.
         earlier = best
         best = max([earlier, *refitted, *frontier], key=_MERIT)
         if depth >= 2 and best is earlier:
             break
-    theory = _without_common_error(model, best.theory, observed.answers)
-    return model.narrowed(theory, observed.answers)
+    return best
+
+
+def best_theory(model: Model, observed: Observed, tables: Theory) -> Theory:
+    """Search for a theory of high merit that has the measured `tables`.
+
+    The model's cases must include some that the program got right, if there are any.
+    """
+    best = _searched(model, observed, tables)
+    if further := model.further_mistakes(best.theory, observed.answers):
+        tables = replace(tables, mistakes=(*tables.mistakes, *further))
+        best = max(best, _searched(model, observed, tables), key=_MERIT)
+    return _without_common_error(model, best.theory, observed.answers)

@@ -2,13 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from pipeline.summary.model import Figure, Findings, Priority, Row, Section
-from pipeline.wording import counted
+from pipeline.wording import clipped, counted
 
 _PATTERNS_SHOWN = 3
+_KNOWN_FAULTS_SHOWN = 6
 # The faults that another tile set accounts for.
 _LETTER_FAULTS = ("letter_value", "letter_missing")
+
+
+class Share(NamedTuple):
+    """Some differences, and how many of them the faults explain."""
+
+    rows: int = 0
+    explained: int = 0
 
 
 def _section(key: str, title: str, extent: str, rows: Sequence[Row]) -> Section:
@@ -16,8 +25,8 @@ def _section(key: str, title: str, extent: str, rows: Sequence[Row]) -> Section:
 
 
 def diagnosis_findings(
-    differences: int,
-    explained: int = 0,
+    differences: Share,
+    moved: Share | None = None,
     *,
     adapter: Sequence[Row] = (),
     faults: Sequence[Row] = (),
@@ -26,42 +35,75 @@ def diagnosis_findings(
     """`adapter` holds a mistake in the adapter, or else the option that the letter faults call for.
 
     JSON gets every row. People get the largest patterns, and that option in place of the letters.
+    With a baseline, `moved` is what broke or changed, and people get the known faults in one line.
     """
     faults = sorted(faults, key=lambda row: (not row.get("new"), -row["explains"], row["message"]))
     advice = _section("adapter", "Adapter", "explains", adapter)
     all_faults = _section("diagnoses", "Diagnosis", "explains", faults)
     if adapter:
         faults = [*adapter, *(row for row in faults if row["kind"] not in _LETTER_FAULTS)]
-    shown_faults = replace(all_faults, rows=faults)
+    shown = [row for row in faults if row.get("new", True)]
 
     all_patterns = _section(
         "patterns", "What the unexplained differences share", "covers", patterns
     )
-    largest = sorted(patterns, key=lambda row: (row.get("known", False), -row["covers"]))
+    largest = sorted(patterns, key=lambda row: -row["covers"])
     shown_patterns = replace(all_patterns, rows=largest[:_PATTERNS_SHOWN], count=len(patterns))
 
-    unexplained = differences - explained
+    unexplained = differences.rows - differences.explained
     findings = Findings(
         figures=[
-            Figure("explained", "Explained", explained),
+            Figure("explained", "Explained", differences.explained),
             Figure("unexplained", "Unexplained", unexplained),
         ],
         sections=[
             replace(advice, for_people=replace(advice, rows=())),
-            replace(all_faults, for_people=shown_faults),
+            replace(all_faults, for_people=replace(all_faults, rows=_with_one_map(shown))),
             replace(all_patterns, for_people=shown_patterns),
         ],
     )
+    if moved:
+        known = [row for row in faults if not row["new"]]
+        unnamed = (
+            0 if adapter and not all_faults.rows else unexplained - moved.rows + moved.explained
+        )
+        findings.sections.append(_section("known", "", "explains", _in_one_line(known, unnamed)))
     if adapter and not all_faults.rows:
         findings.remarks.append("check the adapter first")
-        return findings
-    if explained:
-        share = f"{explained:,}" if unexplained else "every difference"
-        findings.remarks.append(
-            f"{counted(len(faults), 'fault explains', 'faults explain')} {share}"
-        )
-    if unexplained:
-        findings.remarks.append(
-            f"{counted(unexplained, 'difference is', 'differences are')} unexplained"
-        )
+    else:
+        findings.remarks += _remarks(moved or differences, len(shown), is_new=bool(moved))
     return findings
+
+
+def has_only_known_faults(diagnosis: Findings) -> bool:
+    """Whether faults explain every difference, and none of them is new."""
+    explained, unexplained = (figure.value for figure in diagnosis.figures)
+    is_any_new = any(row.get("new") for section in diagnosis.sections for row in section.rows)
+    return bool(explained and not unexplained and not is_any_new)
+
+
+def _remarks(differences: Share, faults: int, *, is_new: bool) -> list[str]:
+    unexplained, remarks = differences.rows - differences.explained, []
+    if differences.explained:
+        fault, every = ("new fault", "this") if is_new else ("fault", "every difference")
+        who = counted(faults, f"{fault} explains", f"{fault}s explain")
+        share = f"{differences.explained:,}" if unexplained else every
+        remarks.append(f"{who if faults else 'known faults explain'} {share}")
+    if unexplained:
+        remarks.append(f"{counted(unexplained, 'difference is', 'differences are')} unexplained")
+    return remarks
+
+
+def _with_one_map(rows: Sequence[Row]) -> list[Row]:
+    """Every wrong square has the whole map, which is drawn once."""
+    first = next((row for row in rows if "map" in row), None)
+    return [row if row is first else {**row, "map": ()} for row in rows]
+
+
+def _in_one_line(known: Sequence[Row], unexplained: int) -> list[Row]:
+    said = [clipped(row["message"].split("; ")[0], 100) for row in known[:_KNOWN_FAULTS_SHOWN]]
+    if len(known) > len(said):
+        said.append(counted(len(known) - len(said), "more fault"))
+    if unexplained:
+        said.append(f"{counted(unexplained, 'difference has', 'differences have')} no named cause")
+    return [{"kind": "known", "message": ". ".join(said), "known": True}] if said else []

@@ -6,7 +6,7 @@ faults, tries those on every difference, and looks for patterns in the ones that
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -32,11 +32,12 @@ from pipeline.verify.diagnosis.explanations import (
     shows_cause,
 )
 from pipeline.verify.diagnosis.fitting import find_theory
-from pipeline.verify.diagnosis.patterns import Pattern, find_patterns
-from pipeline.verify.diagnosis.sections import diagnosis_findings
+from pipeline.verify.diagnosis.patterns import Pattern, Trials, find_patterns
+from pipeline.verify.diagnosis.regression import new_faults
+from pipeline.verify.diagnosis.sections import Share, diagnosis_findings
 from pipeline.verify.diagnosis.shrinking import Witness, is_right_alone, shrink
 from pipeline.verify.examples import Example
-from pipeline.verify.fault_model import Mistake, Model
+from pipeline.verify.fault_model import Fault, Model
 from pipeline.verify.spec import VerifySpec
 
 # How many unexplained rows are searched for patterns.
@@ -54,6 +55,7 @@ _ANOTHER_CASE = (
 
 # A row of the report, and the example that it is still to be given.
 _Finding = tuple[dict[str, Any], Witness]
+_Explanations = dict[Cause, Explanation]
 
 
 @dataclass(frozen=True)
@@ -65,60 +67,70 @@ class Diagnoses:
     experiment: Experiment | None = None
 
     def measure(self, scored: Compared) -> Evidence:
-        return Evidence.of(scored, self.spec.job, self.spec.settings, self.spec.diagnosed_results)
+        return Evidence.of(scored, self.spec)
 
     def merge(self, earlier: Evidence, later: Evidence) -> Evidence:
         earlier.add(later)
         return earlier
 
     def report(self, state: Evidence) -> Findings:
+        differences, moved = Share(state.differences), self._moved(state, 0)
         if not state.differences:
-            return diagnosis_findings(differences=0)
+            return diagnosis_findings(differences)
         state.spool_newest()
         sample = state.sample()
         if adapter := self._check_adapter(state, sample):
-            return diagnosis_findings(state.differences, adapter=self._rows(adapter))
+            return diagnosis_findings(differences, moved, adapter=self._rows(adapter))
         if not state.has_answers:
-            return diagnosis_findings(state.differences)
+            return diagnosis_findings(differences)
 
-        theories = {
-            model: find_theory(model, sample, self.spec.settings, self.experiment)
-            for model in self.spec.models
-            if len(sample) and sample.has(model.column)
-        }
-        explanations, explained, unexplained = self._explain_all(state, theories)
-        faults = [
-            self._fault(cause, explanation, theories, state.refusals)
-            for cause, explanation in explanations.items()
-        ]
-        patterns = self._patterns(unexplained, theories, state)
-        if self.experiment:
+        theories, new = self._theories(sample)
+        explanations, counts, unexplained = self._explain_all(state, theories, new)
+        faults = [self._fault(own, explanations, theories, state.refusals) for own in explanations]
+        patterns = self._patterns(unexplained, theories, new, state)
+        # A simpler case has no earlier answer.
+        if self.experiment and not self.has_baseline:
             shrink([witness for _, witness in (*faults, *patterns)], self.experiment)
-            for row, witness in patterns:
-                if is_right_alone(witness, self.experiment):
-                    row["message"] += _ANOTHER_CASE
+        for row, witness in patterns:
+            if self.experiment and is_right_alone(witness, self.experiment):
+                row["message"] += _ANOTHER_CASE
 
         findings = diagnosis_findings(
-            state.differences,
-            explained,
+            Share(state.differences, counts["explained"]),
+            self._moved(state, counts["moved"]),
             adapter=self._rows(self._other_rules(theories, explanations, faults)),
             faults=self._rows(faults),
             patterns=self._rows(patterns),
         )
-        if (
-            self.spec.misreadings
-            and not self.experiment
-            and sum(map(len, unexplained)) > state.agreeing
-        ):
+        if self.spec.misreadings and not self.experiment and len(unexplained) > state.agreeing:
             findings.notices.append(
                 "Most answers are wrong, which is often the adapter's doing. "
                 "With --run or --call, that is checked."
             )
-        if sum(map(len, unexplained)) == _MOST_DESCRIBED:
+        if len(unexplained) == _MOST_DESCRIBED:
             findings.notices.append(
                 f"The patterns describe the first {_MOST_DESCRIBED:,} unexplained rows."
             )
         return findings
+
+    def _moved(self, state: Evidence, explained: int) -> Share | None:
+        return Share(state.moved, explained) if self.has_baseline else None
+
+    def _theories(self, sample: Outcomes) -> tuple[Theories, set[ModelFault]]:
+        """Each model's faults, and those of them that are new since the baseline."""
+        theories, all_new = Theories(), set[ModelFault]()
+        for kind in self.spec.models:
+            if not len(sample) or not sample.has(kind.column):
+                continue
+            model = kind(frame_of(sample.cases), self.spec.settings)
+            theory, new = find_theory(model, sample, self.experiment), list[Fault]()
+            if self.has_baseline:
+                theory, new = new_faults(theory, model, sample)
+            old = theory.without(*new)
+            later = model.merged(theory.without(*old.faults))
+            theories[kind] = replace(theory, mistakes=model.merged(old).mistakes + later.mistakes)
+            all_new |= {ModelFault(kind, fault) for fault in later.faults}
+        return theories, all_new
 
     def _rows(self, findings: list[_Finding]) -> list[dict[str, Any]]:
         """Give each finding its `example`, its `test` and any `picture`."""
@@ -131,32 +143,32 @@ class Diagnoses:
             rows.append(row | shown)
         return rows
 
-    def _baseline_flags(self, *differences: Outcomes | Explanation) -> dict[str, bool]:
+    def _flags(self, *, is_new: bool, fails: bool) -> dict[str, bool]:
         """Whether a finding is `new`, and whether it is `known` and so does not fail the run."""
-        if not self.has_baseline:
-            return {}
-        return {
-            "new": any(np.any(own.is_new) for own in differences),
-            "known": not any(np.any(own.fails) for own in differences),
-        }
+        return {"new": is_new, "known": not fails} if self.has_baseline else {}
 
     def _check_adapter(self, state: Evidence, sample: Outcomes) -> list[_Finding]:
         """The adapter's mistake, if a third of the answers or more are wrong and one fits."""
         if not self.experiment or not len(sample) or 2 * state.valid_differences < state.agreeing:
             return []
+        # An old mistake of the adapter's must not hide what broke since.
+        if 0 < 2 * state.moved < state.differences:
+            return []
         misreading = find_misreading(sample, self.experiment)
         if not misreading:
             return []
-        main = self.spec.job.main
-        wrong = sample.take(np.flatnonzero(sample.answers(main) != sample.expected(main)))
+        wrong = sample.where(sample.is_moved if sample.is_moved.any() else sample.differs)
         row = {"kind": misreading.kind, "message": misreading.message}
-        flags = self._baseline_flags(wrong)
-        witness = Witness(wrong.take([wrong.smallest()]), main, lambda _, own: own.differs)
-        shrink([witness], self.experiment)
+        flags = self._flags(is_new=bool(wrong.is_moved.any()), fails=bool(wrong.fails.any()))
+        witness = Witness(
+            wrong.take([wrong.smallest()]), self.spec.job.main, lambda _, own: own.differs
+        )
+        if not self.has_baseline:
+            shrink([witness], self.experiment)
         return [(row | flags, witness)]
 
     def _other_rules(
-        self, theories: Theories, explanations: dict[Cause, Explanation], faults: list[_Finding]
+        self, theories: Theories, explanations: _Explanations, faults: list[_Finding]
     ) -> list[_Finding]:
         """One finding in place of the wrong values, if they are right under another option."""
         for model, theory in theories.items():
@@ -167,84 +179,98 @@ class Diagnoses:
             ]
             if not wrong_values:
                 continue
-            explanation, (_, witness) = min(wrong_values, key=lambda own: own[0].rank)
+            explanation, (_, witness) = min(
+                wrong_values, key=lambda own: (not own[0].is_new, own[0].rank)
+            )
             if row := self._model_of(model, explanation).other_rules(theory):
-                flags = self._baseline_flags(*(own for own, _ in wrong_values))
+                flags = self._flags(
+                    is_new=explanation.is_new, fails=any(own.fails for own, _ in wrong_values)
+                )
                 return [(row | flags, witness)]
         return []
 
     def _explain_all(
-        self, state: Evidence, theories: Theories
-    ) -> tuple[dict[Cause, Explanation], int, list[pa.Table]]:
+        self, state: Evidence, theories: Theories, new: set[ModelFault]
+    ) -> tuple[_Explanations, Counter[str], Outcomes]:
         """Try the theories on every spooled batch of differences, on threads.
 
-        Returns each cause's explanation, how many rows are explained, and the first of the other
-        rows as tables of `Outcomes`.
+        Returns each cause's explanation; how many rows are `explained`, and how many of those
+        `moved`; and the first of the other rows that moved.
         """
 
-        def explain_batch(rows: Outcomes) -> tuple[int, Outcomes, dict[Cause, Explanation]]:
-            left, found = explain(rows, theories, self.spec)
-            return len(rows) - len(left), left, found
+        def explain_batch(rows: Outcomes) -> tuple[Outcomes, Outcomes, _Explanations]:
+            return rows, *explain(rows, theories, new, self.spec)
 
         batches = map(state.spool.get, range(len(state.spool)))
-        explanations = dict[Cause, Explanation]()
-        explained = 0
-        unexplained = list[pa.Table]()
-        for count, left, found in in_order(partial(explain_batch, rows) for rows in batches):
-            explained += count
-            room = _MOST_DESCRIBED - sum(map(len, unexplained))
-            unexplained.append(left.table.slice(0, room))
-            for cause, explanation in found.items():
-                if cause in explanations:
-                    explanations[cause] += explanation
-                else:
-                    explanations[cause] = explanation
-        return explanations, explained, unexplained
+        explanations, counts = _Explanations(), Counter[str]()
+        unexplained = state.newest.take([])
+        for rows, left, found in in_order(partial(explain_batch, rows) for rows in batches):
+            counts["explained"] += len(rows) - len(left)
+            counts["moved"] += int(rows.is_moved.sum() - left.is_moved.sum())
+            room = _MOST_DESCRIBED - len(unexplained)
+            unexplained += left.take(np.flatnonzero(left.is_moved)[:room])
+            for cause, own in found.items():
+                explanations[cause] = explanations[cause] + own if cause in explanations else own
+        return explanations, counts, unexplained
 
     def _model_of(self, model: type[Model], explanation: Explanation) -> Model:
         """A model to word a finding with. It needs some case to be built on."""
         return model(frame_of(explanation.example.cases), self.spec.settings)
 
     def _fault(
-        self, cause: Cause, explanation: Explanation, theories: Theories, refusals: Counter[str]
+        self, cause: Cause, explanations: _Explanations, theories: Theories, refusals: Counter[str]
     ) -> _Finding:
         """A fault's `kind`, `message`, particulars and `explains`."""
+        explanation = explanations[cause]
         if isinstance(cause, Accepted):
             row = _describe_accepted(self.spec, cause, explanation.rows, refusals)
-        elif isinstance(fault := cause.fault, Mistake):
-            row = {"kind": fault.kind, "message": fault.message, **dict(fault.particulars)}
         else:
-            value = theories[cause.model].wrong_values[fault]
-            row = self._model_of(cause.model, explanation).wrong_value(int(fault), value)
-        row |= self._baseline_flags(explanation)
+            theory = theories[cause.model]
+            # A fault that no case shows has no finding.
+            unsaid = [
+                own for own in theory.faults if ModelFault(cause.model, own) not in explanations
+            ]
+            row = self._model_of(cause.model, explanation).described(cause.fault, theory, unsaid)
+        row |= self._flags(is_new=explanation.is_new, fails=explanation.fails)
         row["explains"] = explanation.rows
         result = self.spec.job.main if isinstance(cause, Accepted) else cause.model.column
         shows = partial(shows_cause, cause, theories, self.spec)
         return row, Witness(explanation.example, result, shows)
 
     def _patterns(
-        self, unexplained: list[pa.Table], theories: Theories, state: Evidence
+        self, differing: Outcomes, theories: Theories, new: set[ModelFault], state: Evidence
     ) -> list[_Finding]:
-        if not any(map(len, unexplained)):
+        if not len(differing):
             return []
-        differing = Outcomes(pa.concat_tables(unexplained))
-        wrong = Outcomes(pa.concat_tables(part.table for part in state.wrong))
-        agreeing = Outcomes(pa.concat_tables(part.table for part in state.right))
-        is_sample = len(agreeing) + len(wrong) < state.agreeing + state.valid_differences
-        agreeing += wrong.take(np.flatnonzero(is_explained(wrong, theories, self.spec)))
-        sample = (differing + agreeing).thinned()
+        spec, main = self.spec, self.spec.job.main
+
+        def is_unexplained(outcomes: Outcomes) -> Mask:
+            return outcomes.is_moved & ~is_explained(outcomes, theories, new, spec)
 
         def shows(pattern: Pattern, example: Outcomes, candidates: Outcomes) -> Mask:
-            is_unexplained = ~is_explained(candidates, theories, self.spec)
-            return is_unexplained & pattern.fits(self.spec, sample, candidates)
+            return is_unexplained(candidates) & pattern.fits(spec, both.thinned(), candidates)
+
+        others = Outcomes(pa.concat_tables(part.table for part in (*state.right, *state.wrong)))
+        is_sample = len(others) < state.agreeing + state.valid_differences
+        both = differing + others.where(~is_unexplained(others))
+        right = "right or explained" if both.differs[len(differing) :].any() else "right"
+        if self.has_baseline:
+            right = "as before or explained" if new else "as before"
+        cases = Trials(both, np.arange(len(both)) < len(differing))
+        # A fresh case has no earlier answer.
+        if self.experiment and not self.has_baseline:
+            for fresh in self.experiment.fresh_outcomes(differing):
+                cases = cases.with_fresh(fresh, is_unexplained(fresh))
 
         findings = []
-        for pattern in find_patterns(differing, agreeing, self.spec, is_sample=is_sample):
+        for pattern in find_patterns(
+            cases, spec, right + " in a sample" * is_sample, self.has_baseline
+        ):
             covered = pattern.covered
-            flags = self._baseline_flags(covered)
+            flags = self._flags(is_new=True, fails=bool(covered.fails.any()))
             row = {"message": pattern.message, **flags, "covers": len(covered)}
             example = covered.take([covered.smallest()])
-            findings.append((row, Witness(example, self.spec.job.main, partial(shows, pattern))))
+            findings.append((row, Witness(example, main, partial(shows, pattern))))
         return findings
 
 

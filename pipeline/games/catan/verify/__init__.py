@@ -6,7 +6,6 @@ from pipeline.games.catan.tokens import CATAN_TOKENS
 from pipeline.games.catan.verify.cases import (
     edge_corners,
     edge_tokens,
-    other_tokens,
     random_corners,
     random_tokens,
     smaller_corners,
@@ -27,7 +26,6 @@ def tokens_spec(settings: Settings) -> VerifySpec:
         random_tokens,
         (PipsModel, RedModel),
         _ROBBER,
-        variations=other_tokens,
         simplifications=lambda case: (),
     )
 
@@ -42,7 +40,6 @@ def corners_spec(settings: Settings) -> VerifySpec:
         random_corners,
         models,
         _ROBBER,
-        variations=other_tokens,
         simplifications=smaller_corners,
         json_values={"numbers": tokens_of},
     )

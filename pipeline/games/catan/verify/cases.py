@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations_with_replacement
-from random import Random
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -48,14 +47,6 @@ def tokens_of(corner: str) -> list[int]:
     """The numbers of a corner such as `6-9-4`. Raises ValueError for other text."""
     tokens, _, _ = corner_lists(pa.array([corner]))
     return list(map(int, tokens.to_pylist()))
-
-
-def other_tokens(case: Case, random: Random) -> Iterator[Case]:
-    """The token, or the corner, with one number replaced by another."""
-    ((name, text),) = case.items()
-    for token in re.finditer("[0-9]+", text):
-        for other in random.sample(TOKENS, len(TOKENS)):
-            yield {name: f"{text[: token.start()]}{other}{text[token.end() :]}"}
 
 
 def smaller_corners(case: Case) -> Iterator[Case]:

@@ -10,7 +10,7 @@ from pipeline.columns.numbers import read_numbers
 from pipeline.engine.job import Settings
 from pipeline.games.catan.corners import corner_lists
 from pipeline.games.catan.rules import PIPS
-from pipeline.verify.fault_model import Mistake, Model, Terms, Ways
+from pipeline.verify.fault_model import Model, Terms, Ways, mistakes_of
 
 
 class PipsModel(Model):
@@ -31,14 +31,8 @@ class PipsModel(Model):
                 expand_runs(offsets[codes], counts)[1]
             ]
             self._offsets = offsets_of(counts)
-            self.mistakes = (
-                Mistake(
-                    "repeats",
-                    "once",
-                    "repeat_counted_once",
-                    f"Your program counts a repeated number once in {self.column}",
-                ),
-            )
+            what = f"counts a repeated number once in {self.column}"
+            self.mistakes = mistakes_of("repeats", "repeat_counted_once", what, "once")
 
     def terms(self, ways: Ways) -> Terms:
         size = len(self.cases)

@@ -1,6 +1,7 @@
 """A board's size, its premium squares, and where the first play must lie."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,7 +46,7 @@ class Layout:
 
     @property
     def start_square(self) -> int:
-        return (self.start[0] + 1) * self.stride + self.start[1] + 1
+        return self.number_of(self.start)
 
     @cached_property
     def letter_factors(self) -> Ints:
@@ -61,6 +62,23 @@ class Layout:
         factor_of = {prefix + kind: factor for prefix, factor in FACTORS.items()}
         factors = [[factor_of.get(premium, 1) for premium in row] for row in self.premiums]
         return np.pad(np.array(factors, np.int8), 1, constant_values=1).ravel()
+
+    def holds(self, squares: Iterable[tuple[int, int]]) -> bool:
+        """Whether all these rows and columns, counted from 0, are on the board."""
+        height, width = self.height, self.width
+        return all(0 <= row < height and 0 <= column < width for row, column in squares)
+
+    def number_of(self, square: tuple[int, int]) -> int:
+        """The number of the square in this row and column."""
+        return (square[0] + 1) * self.stride + square[1] + 1
+
+    def place_of(self, number: int) -> tuple[int, int]:
+        """Undo `number_of`."""
+        return number // self.stride - 1, number % self.stride - 1
+
+    def kind_of(self, square: tuple[int, int]) -> str:
+        """Its premium, or `plain`."""
+        return self.premiums[square[0]][square[1]] or "plain"
 
     def square_name(self, square: int) -> str:
         """Such as `H8`."""

@@ -8,8 +8,8 @@ from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_cases import Positions
 from pipeline.games.scrabble.verify.board_changes import BoardChanges
 from pipeline.games.scrabble.verify.board_faults import BoardModel
-from pipeline.games.scrabble.verify.board_games import GamePositions
-from pipeline.games.scrabble.verify.board_job import BOARD, BOARD_WITH_MOVES
+from pipeline.games.scrabble.verify.board_job import BOARD
+from pipeline.games.scrabble.verify.board_map import measure_board
 from pipeline.games.scrabble.verify.cases import (
     edge_plays,
     edge_tournament_plays,
@@ -17,7 +17,7 @@ from pipeline.games.scrabble.verify.cases import (
     random_tournament_plays,
 )
 from pipeline.games.scrabble.verify.changes import simpler_plays
-from pipeline.games.scrabble.verify.faults import ScrabbleModel
+from pipeline.games.scrabble.verify.faults import ScrabbleModel, measure_plays
 from pipeline.games.scrabble.verify.json_values import BOARD_VALUES, PLAY_VALUES
 from pipeline.games.scrabble.verify.misreadings import misreadings
 from pipeline.games.scrabble.verify.traits import (
@@ -60,6 +60,7 @@ def plays_spec(rules: str | None, settings: ScrabbleSettings) -> VerifySpec:
         refusal_kinds={"invalid_character": bad_characters},
         traits=partial(play_traits, settings),
         unneeded=unneeded,
+        measure=partial(measure_plays, settings),
         variations=partial(other_letters, letters),
         simplifications=partial(simpler_plays, settings.position_base),
         json_values=PLAY_VALUES,
@@ -68,42 +69,34 @@ def plays_spec(rules: str | None, settings: ScrabbleSettings) -> VerifySpec:
 
 def board_spec(settings: ScrabbleSettings) -> VerifySpec:
     """One play on a given board."""
-    classic, games = Positions(settings.variant), GamePositions(settings.variant)
-    changes = BoardChanges(games)
+    positions, changes = Positions(settings.variant), BoardChanges(settings.variant)
     untried = partial(_untried_on_a_board, settings.variant.tile_set)
     capitals = r"(?-i:\P{Ll}*)"
     spec = VerifySpec(
         BOARD,
         settings,
-        classic.edge_cases,
-        classic.random_cases,
+        positions.edge_cases,
+        positions.random_cases,
         [BoardModel],
         {"illegal_placement": ("bad_input_accepted", "plays that cannot lie where they are")},
+        later_cases=positions.later_cases,
         refusal_kinds={"invalid_play": bad_shapes, "illegal_placement": bad_shapes},
         traits=partial(position_traits, settings),
         unneeded={"board": "[./]*"},
         features={"blanks": {"board": capitals, "word": capitals}},
+        alternatives={"moves": "board"},
         picture=partial(drawn_position, settings),
-        probes=lambda theory, random: (case[:-1] for case in games.probes(theory, random)),
+        measure=partial(measure_board, settings),
         variations=changes.variations,
         simplifications=changes.simplifications,
-        misreadings=misreadings(games),
+        misreadings=misreadings(settings.variant),
         json_values=BOARD_VALUES,
         untried=partial(untried, is_strict=False),
     )
-    with_moves = replace(
-        spec,
-        job=BOARD_WITH_MOVES,
-        edge_cases=games.edge_cases,
-        random_cases=games.random_cases,
-        probes=games.probes,
-        alternatives={"moves": "board"},
-        classic=spec,
-    )
     strict = replace(
-        with_moves,
-        edge_cases=games.strict_cases,
+        spec,
+        edge_cases=positions.strict_cases,
         untried=partial(untried, is_strict=True),
         strict_column="tiles",
     )
-    return replace(with_moves, strict=strict)
+    return replace(spec, strict=strict)

@@ -1,4 +1,4 @@
-"""Small changes to a board case, which pair it with a control or make it simpler.
+"""Small changes to a board case, which vary it or make it simpler.
 
 Each keeps the position one that a game can reach: by legal plays, with tiles from one bag.
 """
@@ -10,18 +10,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
 
-from pipeline.games.scrabble.rules import RACK_SIZE
-from pipeline.games.scrabble.verify.board_cases import (
+from pipeline.games.scrabble.rules import RACK_SIZE, Variant
+from pipeline.games.scrabble.verify.board_games import (
     ACROSS,
     DOWN,
+    Game,
     Laid,
     Square,
+    around,
     moved,
     run_of,
+    step_of,
     tiles_on,
 )
-from pipeline.games.scrabble.verify.board_games import Game, GamePositions, around
-from pipeline.games.scrabble.verify.board_job import BOARD_WITH_MOVES
 from pipeline.games.tiles.tile_sets import BLANK
 from pipeline.verify.spec import Case
 
@@ -33,25 +34,19 @@ class Position:
     earlier: tuple[Laid, ...]
     new: Laid
     step: Square
-    # False if the case has no `moves` that lead to its board. That is then the one earlier play.
-    has_history: bool
 
     @classmethod
     def of(cls, case: Case) -> "Position | None":
-        """None if the case cannot be read, or has tiles of several letters."""
+        """None unless its `moves` lead to its board, with tiles of one letter each."""
         if "[" in case["board"] + case["word"]:
             return None
-        board = tiles_on(case["board"])
         step = DOWN if case["direction"].lower() == "down" else ACROSS
-        position = None
         with suppress(ValueError, TypeError, KeyError):
-            if new := _laid(json.loads(case["tiles"])):
-                position = cls((board,), new, step, has_history=False)
-                plays = tuple(_laid(move["tiles"]) for move in json.loads(case["moves"]))
-                replayed = cls(plays, new, step, has_history=True)
-                if replayed.board == board:
-                    position = replayed
-        return position
+            plays = tuple(_laid(move["tiles"]) for move in json.loads(case["moves"]))
+            position = cls(plays, _laid(json.loads(case["tiles"])), step)
+            if position.new and position.board == tiles_on(case["board"]):
+                return position
+        return None
 
     @property
     def board(self) -> Laid:
@@ -69,18 +64,6 @@ class Position:
                     squares[square] = None
                     square = moved(square, step)
         return list(squares)
-
-    def regrouped(self) -> Iterator["Position"]:
-        """The same tiles, with the line drawn elsewhere between this play and the one before."""
-        for end in _ends(self.new):
-            alone, rest = {end: self.new[end]}, _without(self.new, end)
-            yield replace(self, earlier=(*self.earlier, alone), new=rest)
-            yield replace(self, earlier=(*self.earlier, rest), new=alone)
-        *before, last = self.earlier or [{}]
-        for end in _ends(last) if last else ():
-            rest = _without(last, end)
-            earlier = (*before, rest) if rest else tuple(before)
-            yield replace(self, earlier=earlier, new=self.new | {end: last[end]})
 
     def with_letter(self, square: Square, letter: str) -> "Position":
         """With another tile on that square."""
@@ -103,35 +86,24 @@ def _ends(tiles: Laid) -> list[Square]:
     return sorted({max(tiles), min(tiles)}, reverse=True)
 
 
-def _step_of(play: Laid) -> Square:
-    return DOWN if min(play)[0] != max(play)[0] else ACROSS
-
-
 @dataclass(frozen=True)
 class BoardChanges:
-    positions: GamePositions
+    variant: Variant
 
     def variations(self, case: Case, random: Random) -> Iterator[Case]:
-        """Another letter on one square; old tiles against new ones; and a blank on one square."""
+        """Another letter on one square."""
         position = Position.of(case)
         if not position:
             return
-        tile_set = self.positions.variant.tile_set
-        values, tiles, bag = (
-            dict(tile_set.tiles),
-            position.board | position.new,
-            self._bag(position),
-        )
+        tile_set = self.variant.tile_set
+        values, bag = dict(tile_set.tiles), self._bag(position)
+        tiles = position.board | position.new
         squares = [square for square in position.scored_squares() if tiles[square] in values]
         random.shuffle(squares)
         for square in squares:
             others = [own for own in tile_set.letters if values[own] != values[tiles[square]]]
             if others := [own for own in others if bag[own] > 0]:
                 yield from self._as_case(position.with_letter(square, random.choice(others)), case)
-        for changed in position.regrouped():
-            yield from self._as_case(changed, case)
-        for square in squares if bag[BLANK] > 0 else ():
-            yield from self._as_case(position.with_letter(square, tiles[square].lower()), case)
 
     def simplifications(self, case: Case) -> Iterator[Case]:
         """One new tile less; a letter for a blank; and fewer earlier plays, or a shorter one."""
@@ -144,8 +116,6 @@ class BoardChanges:
         for square, letter in (position.board | position.new).items():
             if letter not in bag and bag[letter.upper()] > 0:
                 yield from self._as_case(position.with_letter(square, letter.upper()), case)
-        if not position.has_history:
-            return
         plays = position.earlier
         for number, play in enumerate(plays):
             before, after = plays[:number], plays[number + 1 :]
@@ -157,40 +127,33 @@ class BoardChanges:
 
     def _bag(self, position: Position) -> Counter[str]:
         """The tiles that are not on the board."""
-        bag = Game(self.positions).bag
+        bag = Game(self.variant).bag
         bag.subtract(
             own if own in bag else BLANK for own in (position.board | position.new).values()
         )
         return bag
 
     def _as_case(self, position: Position, like: Case) -> Iterator[Case]:
-        """Yield the position with the columns that `like` has, if all its plays are legal."""
-        if not self.positions.fits([*position.board, *position.new]):
+        """Yield the position if all its plays are legal. A tile stays lone if it is in `like`."""
+        if not self.variant.layout.holds([*position.board, *position.new]):
             return
-        game = Game(self.positions)
-        if position.has_history:
-            for play in position.earlier:
-                if not self._is_legal(game.board, play):
-                    return
-                game.play(play, _step_of(play))
-        else:
-            game.board = position.board
+        game = Game(self.variant)
+        for play in position.earlier:
+            if not self._is_legal(game.board, play):
+                return
+            game.play(play, step_of(play))
         if self._is_legal(game.board, position.new):
-            step = _step_of(position.new) if len(position.new) > 1 else position.step
-            cells = game.case(position.new, step)
-            columns = dict(zip(BOARD_WITH_MOVES.rule_columns, map(str, cells), strict=True))
-            if not position.has_history:
-                columns["moves"] = like.get("moves", "")
-            yield {name: columns[name] for name in like}
+            step = step_of(position.new) if len(position.new) > 1 else position.step
+            yield game.case(position.new, step, may_be_lone=len(like["word"]) == 1)
 
     def _is_legal(self, board: Laid, play: Laid) -> bool:
         """Whether the play lies in one unbroken line, and starts the game or joins the board."""
         if not 0 < len(play) <= RACK_SIZE or play.keys() & board.keys():
             return False
         first, last = min(play), max(play)
-        line = run_of(first, _step_of(play), max(last[0] - first[0], last[1] - first[1]) + 1)
+        line = run_of(first, step_of(play), max(last[0] - first[0], last[1] - first[1]) + 1)
         if not play.keys() <= set(line) <= play.keys() | board.keys():
             return False
         if board:
             return any(near in board for square in play for near in around(square))
-        return len(play) > 1 and self.positions.variant.layout.start in play
+        return len(play) > 1 and self.variant.layout.start in play

@@ -1,13 +1,11 @@
 """A model of a board scorer, on which each of `board_mistakes.py` is a switch."""
 
-from collections import defaultdict
-from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pipeline.columns.arrays import Ints, Mask, mask_from_indices, offsets_of
+from pipeline.columns.arrays import Ints, Mask, offsets_of
 from pipeline.columns.checks import Checks
 from pipeline.games.scrabble.board.words import formed_words
 from pipeline.games.scrabble.rules import RACK_SIZE
@@ -16,19 +14,23 @@ from pipeline.games.scrabble.verify.board_job import lay_plays
 from pipeline.games.scrabble.verify.board_mistakes import (
     ACROSS_FIRST,
     BUT_START,
-    CHANGED_KINDS,
+    KIND_MISTAKES,
     MISTAKES,
     SQUARES,
-    changed_kind,
-    changed_kinds,
+    kinds_on,
+    wrong_squares,
 )
-from pipeline.games.tiles.verify import letter_values, other_tile_set, wrong_letter
+from pipeline.games.scrabble.verify.wrong_maps import (
+    kind_mistakes,
+    program_map,
+    with_map,
+    with_squares_merged,
+)
+from pipeline.games.tiles.verify import LetterModel
 from pipeline.verify.comparison import are_numbers
-from pipeline.verify.fault_model import Mistake, Model, Terms, Theory, Ways
+from pipeline.verify.fault_model import Fault, Mistake, Terms, Theory, Ways
 
 _FACTORS = np.array(list(SQUARES.values()))
-# A claim about a whole kind of square must rest on at least so many of them.
-_FEWEST_SQUARES = 3
 
 
 def tiles_in_words(cases: pd.DataFrame, settings: ScrabbleSettings) -> pd.DataFrame:
@@ -60,21 +62,15 @@ def tiles_in_words(cases: pd.DataFrame, settings: ScrabbleSettings) -> pd.DataFr
     return tiles
 
 
-class BoardModel(Model):
-    column = "score"
-    mistakes = MISTAKES
-    has_letters = True
-
+class BoardModel(LetterModel):
     def __init__(self, cases: pd.DataFrame, settings: ScrabbleSettings) -> None:
         super().__init__(cases, settings)
         self._variant, self._layout = settings.variant, settings.variant.layout
-        self.values = letter_values(self._variant.tile_set)
         tiles = tiles_in_words(cases, settings)
         main = tiles[tiles["is_main"]].groupby("case")
         self._laid = main["laid"].first().to_numpy()
         self._main_words = main["word"].first().to_numpy()
         self._starts = main["square"].first().to_numpy()
-        tiles["slot"] = tiles[tiles["is_new"]].groupby("case")["square"].rank("dense") - 1
         forms_two_words = (tiles["laid"] == 1) & ~tiles["is_lone"].groupby(tiles["case"]).transform(
             "any"
         )
@@ -83,15 +79,13 @@ class BoardModel(Model):
         self._tiles = {name: column.to_numpy() for name, column in tiles.items()}
         self._offsets = offsets_of(np.bincount(tiles["case"]))
         self._word_starts = offsets_of(np.bincount(tiles["word"]))[:-1]
-
-    def other_rules(self, theory: Theory) -> dict[str, Any] | None:
-        return other_tile_set(self._variant.tile_set, theory.wrong_values)
-
-    def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
-        tile_set = self._variant.tile_set
-        return wrong_letter(
-            tile_set.spelling(tile_set.symbols[symbol]), int(self.values[symbol]), actual
-        )
+        # Each new tile's `case`, `square` and its `kind`.
+        self._tried = tiles.loc[tiles["is_new"] & tiles["is_main"], ["case", "square"]]
+        kinds = pd.Series(np.take(list(SQUARES), program_map(self._layout, {})))
+        self._tried["kind"] = self._tried["square"].map(kinds)
+        # A few squares of a kind say nothing of the others.
+        tried = self._tried.groupby("kind")["square"].nunique() / kinds.value_counts()
+        self.mistakes = (*kind_mistakes(self._layout, tried.index[tried > 3 / 4]), *MISTAKES)
 
     def _squares_read(self, way: str | None) -> Ints:
         """The square at which the program looks for each tile's premium."""
@@ -110,16 +104,7 @@ class BoardModel(Model):
 
     def _factors(self, ways: Ways) -> Ints:
         """The letter and word factor that the program finds under each tile."""
-        board = np.column_stack([self._layout.letter_factors, self._layout.word_factors]).astype(
-            np.int64
-        )
-        right = board.copy()
-        for kind, way in (CHANGED_KINDS.get(ways.get("kinds", ""), {}) | dict(ways)).items():
-            if kind in SQUARES:
-                board[(right == SQUARES[kind]).all(axis=1)] = SQUARES[way]
-        for step, way in ways.items():
-            if step[0].isdecimal():
-                board[list(map(int, step.split()))] = SQUARES[way]
+        board = _FACTORS[program_map(self._layout, ways)]
         return board[self._squares_read(ways.get("down"))]
 
     def terms(self, ways: Ways) -> Terms:
@@ -139,9 +124,7 @@ class BoardModel(Model):
                 reused &= tiles["square"] != self._layout.start_square
             return (is_new | reused) & (is_main | (cross not in ("both", kind)))
 
-        letter_factors = np.where(
-            counting("letter") & (ways.get("letter") != "ignored"), factors[:, 0], 1
-        )
+        letter_factors = np.where(counting("letter"), factors[:, 0], 1)
         if ways.get("letter") == "copies":
             letter_factors = (
                 1 + np.bincount(tiles["copy"], letter_factors - 1).astype(np.int64)[tiles["copy"]]
@@ -196,148 +179,39 @@ class BoardModel(Model):
             times *= is_main
         return times
 
-    def _changed(self, squares: list[int], actual: str) -> Mistake:
-        """The mistake of squares that are all of one kind."""
-        row, column = divmod(squares[0], self._layout.stride)
-        names = tuple(map(self._layout.square_name, squares))
-        expected = self._layout.premiums[row - 1][column - 1] or "plain"
-        if len(names) > 1:
-            who = f"{', '.join(names[:-1])} and {names[-1]} are"
-        elif squares == [self._layout.start_square]:
-            who = f"{names[0]}, the start square, is"
-        else:
-            who = f"{names[0]} is"
-        return Mistake(
-            " ".join(map(str, squares)),
-            actual,
-            "square_premium",
-            f"{who} {actual} in your program and should be {expected}",
-            particulars=(
-                ("square", names[0]),
-                ("squares", names),
-                ("expected", expected),
-                ("actual", actual),
-            ),
-        )
+    def predict_on(self, kind: str, squares: Ints, theory: Theory) -> Ints:
+        """The theory's answers, if one square of each case is of this kind."""
+        factors, read = self._factors(theory.ways), self._squares_read(theory.ways.get("down"))
+        factors[read == squares[self._tiles["case"]]] = SQUARES[kind]
+        return self._terms(theory.ways, factors).predict(theory.table(self))
 
-    def narrowed(self, theory: Theory, answers: Ints) -> Theory:
-        return self._only_squares_tried(theory.without(*self._symptoms(theory, answers)))
-
-    def _symptoms(self, theory: Theory, answers: Ints) -> list[Mistake]:
-        """The wrong squares whose kind of premium goes wrong elsewhere too, for no known reason.
-
-        A fault in how premiums are applied may look like a wrong square where a word starts or
-        ends, as it always does in a corner.
-        """
-        is_answered = are_numbers(answers)
-        is_missed = answers != theory.predict(self)
-        squares, cases = (self._tiles[name][self._tiles["is_new"]] for name in ("square", "case"))
-        # For each square: L for a letter premium, W for a word premium, or nothing.
-        kinds = np.array([[premium[-1:] for premium in row] for row in self._layout.premiums])
-        kinds = np.pad(kinds, 1, constant_values="").ravel()
-        wrong = [mistake for mistake in theory.mistakes if mistake.step.isdecimal()]
-        is_claimed = np.isin(squares, [int(mistake.step) for mistake in wrong])
-        symptoms = []
-        for mistake in wrong:
-            kind = kinds[int(mistake.step)]
-            has_kind = mask_from_indices(
-                cases[(kinds[squares] == kind) & ~is_claimed], len(answers)
-            )
-            with_kind, others = (
-                is_missed[is_answered & has_kind],
-                is_missed[is_answered & ~has_kind],
-            )
-            usual_share = others.sum() / max(len(others), 1)
-            if kind and with_kind.sum() >= _FEWEST_SQUARES and with_kind.mean() > 2 * usual_share:
-                symptoms.append(mistake)
-        return symptoms
-
-    def _only_squares_tried(self, theory: Theory) -> Theory:
-        """Speak of a kind of square only if several were played on, and else of those squares."""
-        tried = np.unique(self._tiles["square"][self._tiles["is_new"]])
-        squares_by_kind = defaultdict(list)
-        for square in tried.tolist():
-            row, column = divmod(square, self._layout.stride)
-            squares_by_kind[self._layout.premiums[row - 1][column - 1]].append(square)
-        on_board = set(np.ravel(self._layout.premiums))
-
-        mistakes = []
-        for mistake in theory.mistakes:
-            changes = {
-                kind: way for kind, way in changed_kinds(mistake).items() if kind in on_board
-            }
-            if all(len(squares_by_kind[kind]) >= _FEWEST_SQUARES for kind in changes):
-                mistakes.append(mistake)
-                continue
-            for kind, actual in changes.items():
-                if len(squares_by_kind[kind]) >= _FEWEST_SQUARES and mistake.step == "kinds":
-                    mistakes.append(changed_kind(kind, actual))
-                else:
-                    mistakes += [self._changed([own], actual) for own in squares_by_kind[kind]]
-        return Theory(tuple(mistakes), theory.wrong_values)
-
-    def merged(self, theory: Theory) -> Theory:
-        alike, others = defaultdict(list), []
-        for mistake in theory.mistakes:
-            if mistake.step.isdecimal():
-                alike[dict(mistake.particulars)["expected"], mistake.way].append(int(mistake.step))
-            else:
-                others.append(mistake)
-        changed = (self._changed(sorted(squares), actual) for (_, actual), squares in alike.items())
-        return Theory((*others, *changed), theory.wrong_values)
-
-    def further_mistakes(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
-        return self._wrong_kind(ways, table, answers) or self._wrong_squares(ways, table, answers)
-
-    def _wrong_kind(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
-        """The one kind of square whose change mends most cases, if it spoils none."""
-        was_right = self.terms(ways).predict(table) == answers
-        gains = {}
-        for kind, actual in product(
-            sorted({*np.ravel(self._layout.premiums)} - {"", *ways}), SQUARES
-        ):
-            is_right = self.terms({**ways, kind: actual}).predict(table) == answers
-            gains[kind, actual] = (is_right.sum() - was_right.sum()) * is_right[was_right].all()
-        if max(gains.values(), default=0) < 2:
+    def further_mistakes(self, theory: Theory, answers: Ints) -> list[Mistake]:
+        """The squares that would mend most cases on them, if the map could not be measured."""
+        if KIND_MISTAKES[0].step in theory.measured:
             return []
-        kind, actual = max(gains, key=gains.__getitem__)
-        return [changed_kind(str(kind), actual)]
-
-    def _wrong_squares(self, ways: Ways, table: Ints, answers: Ints) -> list[Mistake]:
-        """Try every premium under each case's first new tile, then under its second, and so on."""
-        tiles, factors = self._tiles, self._factors(ways)
-        was_right = self._terms(ways, factors).predict(table) == answers
-        read, trials = self._squares_read(ways.get("down")), []
-        for slot in range(RACK_SIZE):
-            chosen = tiles["slot"] == slot
-            cases, firsts = np.unique(tiles["case"][chosen], return_index=True)
-            for premium, own in zip(SQUARES, _FACTORS, strict=True):
-                tried = np.where(chosen[:, None], own, factors)
-                is_right = self._terms(ways, tried).predict(table) == answers
-                gain = is_right[cases].astype(int) - was_right[cases]
-                trials.append(
-                    pd.DataFrame(
-                        {
-                            "square": read[chosen][firsts],
-                            "premium": premium,
-                            "case": cases,
-                            "gain": gain,
-                        }
-                    )[gain != 0]
-                )
-        trial = pd.concat(trials)
-        trial = trial[trial.groupby(["square", "premium"])["gain"].transform("min") > 0]
-
-        # A case that two squares could mend goes to the square that mends more.
+        is_missed = are_numbers(answers) & (answers != theory.predict(self))
+        tried = self._tried.assign(is_missed=is_missed[self._tried["case"]])
+        is_suspect = tried.groupby("square")["is_missed"].transform("mean") > 1 / 2
+        # A fault in how premiums are applied looks like a wrong square in a corner.
+        elsewhere = tried["is_missed"].mask(is_suspect).groupby(tried["kind"]).transform("mean")
+        is_suspect &= ~(elsewhere.astype(float) > max(2 * is_missed.mean(), 0.2))
         found = []
-        while len(trial) and (votes := trial.value_counts(["square", "premium"])).iloc[0] >= 2:
-            square, premium = votes.index[0]
-            if str(square) not in ways and self._is_on_board(square):
-                found.append(self._changed([int(square)], premium))
-            mended = trial.loc[(trial["square"] == square) & (trial["premium"] == premium), "case"]
-            trial = trial[~trial["case"].isin(mended) & (trial["square"] != square)]
+        for square, on_it in tried[is_suspect].groupby("square"):
+            squares = np.full(len(answers), square)
+            mends = {
+                kind: (self.predict_on(kind, squares, theory) == answers)[on_it["case"]].mean()
+                for kind in kinds_on(self._layout)
+            }
+            kind = max(mends, key=mends.__getitem__)
+            if mends[kind] > 1 / 2 and str(square) not in {*theory.measured, *theory.ways}:
+                found.append(wrong_squares(self._layout, [int(square)], kind))
         return found
 
-    def _is_on_board(self, square: int) -> bool:
-        row, column = divmod(square, self._layout.stride)
-        return 1 <= row <= self._layout.height and 1 <= column <= self._layout.width
+    def merged(self, theory: Theory) -> Theory:
+        return with_squares_merged(theory, self._layout)
+
+    def described(self, fault: Fault, theory: Theory, unsaid: list[Fault]) -> dict[str, Any]:
+        row = super().described(fault, theory, unsaid)
+        if row["kind"] == "square_premium" or fault in KIND_MISTAKES:
+            return with_map(row, theory, self._layout, is_all_said=not unsaid)
+        return row

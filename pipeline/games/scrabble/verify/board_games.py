@@ -1,32 +1,72 @@
-"""The same positions as a game can hold them: reached by legal plays, with tiles from one bag."""
+"""Lays out board cases as a game can hold them: reached by legal plays, with tiles from one bag."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
-from itertools import product
-from random import Random
+from typing import Any
 
-from numpy.random import Generator
-
-from pipeline.games.scrabble.rules import RACK_SIZE
-from pipeline.games.scrabble.verify.board_cases import (
-    ACROSS,
-    DOWN,
-    PLAYS_IN_A_GAME,
-    Case,
-    Laid,
-    Positions,
-    Square,
-    as_json,
-    described,
-    moved,
-    run_of,
-)
+from pipeline.games.scrabble.equipment.layout import column_name
+from pipeline.games.scrabble.rules import RACK_SIZE, Variant
+from pipeline.games.scrabble.verify.board_job import BOARD
 from pipeline.games.tiles.tile_sets import BLANK
-from pipeline.verify.fault_model import Theory
+from pipeline.verify.spec import Case
 
+Square = tuple[int, int]
+Laid = dict[Square, str]
+
+ACROSS, DOWN = (0, 1), (1, 0)
 # A tile beside the play would add a cross-word, so a path goes this far round to avoid one.
 _DETOUR = 40
+
+
+def moved(square: Square, step: Square, times: int = 1) -> Square:
+    """The square that is so many steps on."""
+    return square[0] + times * step[0], square[1] + times * step[1]
+
+
+def run_of(start: Square, step: Square, length: int) -> list[Square]:
+    """So many squares in a line."""
+    return [moved(start, step, place) for place in range(length)]
+
+
+def described(old: Laid, new: Laid, step: Square) -> dict[str, Any]:
+    """A play in each of the ways that a program may want it."""
+    tiles, start = old | new, min(new)
+    while moved(start, step, -1) in tiles:
+        start = moved(start, step, -1)
+    word = ""
+    while letter := tiles.get(moved(start, step, len(word))):
+        word += letter
+    place = (str(start[0] + 1), column_name(start[1]))
+    return {
+        "row": start[0],
+        "column": start[1],
+        "direction": "across" if step == ACROSS else "down",
+        "word": word,
+        "position": "".join(place if step == ACROSS else place[::-1]),
+        "tiles": [[*square, new[square]] for square in sorted(new)],
+    }
+
+
+def tiles_on(board: str) -> Laid:
+    """Read the column `board`."""
+    return {
+        (row, column): letter
+        for row, line in enumerate(board.split("/"))
+        for column, letter in enumerate(line)
+        if letter != "."
+    }
+
+
+def as_json(value: Any) -> str:
+    """Compact JSON, for one cell."""
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def step_of(play: Iterable[Square]) -> Square:
+    """The direction of some tiles. That of a single one is ACROSS."""
+    return DOWN if len({row for row, _ in play}) > 1 else ACROSS
 
 
 def around(square: Square) -> list[Square]:
@@ -54,14 +94,35 @@ def _as_plays(path: Sequence[Square]) -> Iterator[list[Square]]:
     yield from [play] if play else []
 
 
+def _path(variant: Variant, laid: Iterable[Square], goal: Square, new: Laid) -> list[Square] | None:
+    """The squares that join the goal to those laid, away from the new tiles."""
+    beside = {square for own in new for square in around(own)}
+    queue: list[tuple[int, int, Square, tuple[Square, ...]]] = [(0, 0, own, ()) for own in laid]
+    heapify(queue)
+    seen = set(new) - {goal}
+    while queue:
+        _, cost, square, path = heappop(queue)
+        if square == goal:
+            return list(path)
+        if square not in seen:
+            seen.add(square)
+            for onward in around(square):
+                if onward not in seen and variant.layout.holds([onward]):
+                    own = cost + 1 + _DETOUR * (onward in beside and onward != goal)
+                    left = abs(onward[0] - goal[0]) + abs(onward[1] - goal[1])
+                    # Counting what is left twice goes straight for the goal.
+                    heappush(queue, (own + 2 * left, own, onward, (*path, onward)))
+    return None
+
+
 class Game:
     """A board, the plays that made it, and what is left in the bag."""
 
-    def __init__(self, positions: Positions) -> None:
-        self._positions, tile_set = positions, positions.variant.tile_set
+    def __init__(self, variant: Variant) -> None:
+        self._variant, tile_set = variant, variant.tile_set
         self.board: Laid = {}
         self._moves: list[str] = []
-        unlimited = dict.fromkeys([*tile_set.letters, BLANK], positions.variant.layout.area)
+        unlimited = dict.fromkeys([*tile_set.letters, BLANK], variant.layout.area)
         counts = dict(tile_set.counts) or unlimited
         self.bag = Counter({tile: counts.get(tile, 0) for tile in unlimited})
 
@@ -71,17 +132,27 @@ class Game:
         for square, letter in wanted.items():
             tile = letter if letter in self.bag else BLANK
             if not letter or self.bag[tile] < 1:
-                tile = letter = max(
-                    self._positions.variant.tile_set.letters, key=self.bag.__getitem__
-                )
+                tile = letter = max(self._variant.tile_set.letters, key=self.bag.__getitem__)
             self.bag[tile] -= 1
             tiles[square] = letter
         return tiles
 
-    def case(self, new: Laid, step: Square) -> Case:
-        """The job's columns for this play."""
-        columns = self._positions.case(self.board, new, _along_word(self.board, new, step))
-        return *columns, self.moves_text
+    def case(self, new: Laid, step: Square, *, may_be_lone: bool = False) -> Case:
+        """The job's columns for this play. A `lone` tile is a main word of one letter."""
+        if not may_be_lone:
+            step = _along_word(self.board, new, step)
+        *place, tiles = described(self.board, new, step).values()
+        cells = (self.board_text, *place, as_json(tiles), self.moves_text)
+        return dict(zip(BOARD.rule_columns, map(str, cells), strict=True))
+
+    @property
+    def board_text(self) -> str:
+        """The column `board`."""
+        layout = self._variant.layout
+        rows = [["."] * layout.width for _ in range(layout.height)]
+        for (row, column), letter in self.board.items():
+            rows[row][column] = letter
+        return "/".join(map("".join, rows))
 
     @property
     def moves_text(self) -> str:
@@ -93,107 +164,30 @@ class Game:
         self._moves.append(as_json(described(self.board, new, _along_word(self.board, new, step))))
         self.board = self.board | new
 
+    def lead_up_to(self, old: Laid, new: Laid, step: Square) -> Laid:
+        """Play from the start until the old tiles are laid, and draw the new ones.
 
-class GamePositions(Positions):
-    """Each case also has the `moves` that led to its board."""
-
-    def _path(self, laid: Iterable[Square], goal: Square, new: Laid) -> list[Square] | None:
-        """The squares that join the goal to those laid, away from the new tiles."""
-        beside = {square for own in new for square in around(own)}
-        queue: list[tuple[int, int, Square, tuple[Square, ...]]] = [(0, 0, own, ()) for own in laid]
-        heapify(queue)
-        seen = set(new) - {goal}
-        while queue:
-            _, cost, square, path = heappop(queue)
-            if square == goal:
-                return list(path)
-            if square not in seen:
-                seen.add(square)
-                for onward in around(square):
-                    if onward not in seen and self.fits([onward]):
-                        own = cost + 1 + _DETOUR * (onward in beside and onward != goal)
-                        left = abs(onward[0] - goal[0]) + abs(onward[1] - goal[1])
-                        # Counting what is left twice goes straight for the goal.
-                        heappush(queue, (own + 2 * left, own, onward, (*path, onward)))
-        return None
-
-    def _reached(self, old: Laid, new: Laid, step: Square) -> Iterator[Case]:
-        """The case, after plays that lay the old tiles, if any plays can."""
-        squares = [self._centre] if old else []
-        if list(old) == [self._centre]:
-            free = [own for own in around(self._centre) if own not in new and self.fits([own])]
+        Returns those, or nothing if no plays can lead there.
+        """
+        layout = self._variant.layout
+        centre = layout.start
+        squares = [centre] if old else []
+        if list(old) == [centre]:
+            free = [own for own in around(centre) if own not in new and layout.holds([own])]
             free.sort(
                 key=lambda own: (
                     any(near in new for near in around(own)),
-                    own[step[0]] == self._centre[step[0]],
+                    own[step[0]] == centre[step[0]],
                 )
             )
             old = old | dict.fromkeys(free[:1], "")
         for goal in old:
-            if (path := self._path(squares, goal, new)) is None:
-                return
+            if (path := _path(self._variant, squares, goal, new)) is None:
+                return {}
             squares += path
-        game = Game(self)
-        new, letters = game.drawn(new), game.drawn(old)
-        letters |= game.drawn({square: "" for square in squares if square not in old})
+        new, letters = self.drawn(new), self.drawn(old)
+        letters |= self.drawn({square: "" for square in squares if square not in old})
         for play in _as_plays(squares):
-            game.play(
-                {square: letters[square] for square in play},
-                ACROSS if play[0][0] == play[-1][0] else DOWN,
-            )
-        if len(game.board) != 1 and len(game.board) + len(new) > 1 and min(game.bag.values()) >= 0:
-            yield game.case(new, step)
-
-    def strict_cases(self) -> Iterator[Case]:
-        """Plays that are joined to the board, but bent, broken or too long; then the edge cases."""
-        for step in (ACROSS, DOWN):
-            side = step[::-1]
-            opening = run_of(self._centre, step, 2)
-            for old in ([], opening):
-                start = moved(self._centre, side) if old else self._centre
-                for shape in (
-                    [start, moved(start, step, 2)],
-                    [start, moved(start, step), moved(start, step, 3)],
-                    [start, moved(start, step), moved(moved(start, step), side)],
-                    [start, moved(start, (1, 1))],
-                    run_of(moved(start, step, -RACK_SIZE // 2), step, RACK_SIZE + 1),
-                    run_of(moved(start, step, -RACK_SIZE // 2), step, RACK_SIZE + 2),
-                ):
-                    # A first play of two tiles apart would be refused for its word of one letter.
-                    if self.fits([*old, *shape]) and (old or len(shape) > 2):
-                        game = Game(self)
-                        if old:
-                            game.play(game.drawn(self._spelt(old)), step)
-                        yield game.case(game.drawn(self._spelt(shape, 1)), step)
-        yield from self.edge_cases()
-
-    def _random_games(self, random: Random) -> Iterator[Case]:
-        while True:
-            game = Game(self)
-            for step in random.choices((ACROSS, DOWN), k=PLAYS_IN_A_GAME):
-                # The other player holds a rack.
-                if game.board and game.bag.total() < 2 * RACK_SIZE:
-                    break
-                if new := game.drawn(self._random_play(game.board, step, random)):
-                    yield game.case(new, step)
-                    game.play(new, step)
-
-    def probes(self, theory: Theory, generator: Generator) -> Iterator[Case]:
-        """Fresh plays on each square that the theory holds to be wrong."""
-        random = Random(int(generator.integers(2**63)))
-        for mistake in theory.mistakes:
-            if mistake.step.isdecimal():
-                row, column = divmod(int(mistake.step), self.variant.layout.stride)
-                yield from self._plays_ending_on((row - 1, column - 1), random)
-
-    def _plays_ending_on(self, square: Square, random: Random) -> Iterator[Case]:
-        """From each side, two tiles that add to an old one, and two that are laid beside one."""
-        for step, way in product((ACROSS, DOWN), (1, -1)):
-            inner = moved(square, step, way)
-            beside = [moved(inner, step[::-1], side) for side in (1, -1)]
-            for old in (moved(inner, step, way), *[own for own in beside if self.fits([own])][:1]):
-                tiles = {own: random.choice(self._letters) for own in (old, inner, square)}
-                if square == self._centre:
-                    yield from self._played({}, {own: tiles[own] for own in (inner, square)}, step)
-                else:
-                    yield from self._played({old: tiles.pop(old)}, tiles, step)
+            self.play({square: letters[square] for square in play}, step_of(play))
+        has_word = len(self.board) != 1 and len(self.board) + len(new) > 1
+        return new if has_word and min(self.bag.values()) >= 0 else {}

@@ -1,7 +1,5 @@
 """The job that scores one play on a given board."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
@@ -116,6 +114,13 @@ BOARD = RowJob(
         Column("word", "The whole main word"),
         Column("position", "Its place: `8D` runs across, and `D8` down"),
         Column("tiles", 'The new tiles, as JSON: `[[7,3,"C"],[7,4,"a"]]`'),
+        Column(
+            "moves",
+            "The plays that led to the board, as JSON objects of the six columns above",
+            need="rule",
+            is_offered=True,
+            is_long=True,
+        ),
     ),
     adds=(Result("score", "The play's score"),),
     main="score",
@@ -127,12 +132,3 @@ BOARD = RowJob(
     score=score_positions,
     totals_by_player=False,
 )
-
-_MOVES = Column(
-    "moves",
-    "The plays that led to the board, as JSON: for each, an object of the six columns above",
-    need="rule",
-    is_offered=True,
-    is_long=True,
-)
-BOARD_WITH_MOVES = replace(BOARD, reads=(*BOARD.reads, _MOVES))

@@ -1,6 +1,10 @@
 """The known ways in which a board scorer goes wrong. `board_faults.py` scores cases under them."""
 
+from itertools import chain, permutations
+
+from pipeline.games.scrabble.equipment.layout import Layout
 from pipeline.verify.fault_model import Mistake, mistakes_of
+from pipeline.wording import in_words
 
 # Each kind of square, and its letter and word factors.
 SQUARES = {
@@ -20,70 +24,85 @@ _REUSES = {way: f"counts {what} under old tiles again" for way, what in _PREMIUM
 }
 # Some programs double the first play by a rule of its own, and have no premium on its square.
 BUT_START = ", but not at the start"
+_REUSES_BUT_START = {
+    way + BUT_START: f"{_REUSES[way]}, except on the start square"
+    for way in ("both", "word", "main")
+}
+_IN_CROSS_WORDS = {way: f"ignores {what} in cross-words" for way, what in _PREMIUMS.items()}
+_BY_LENGTH = "gives the bonus for a word of seven letters{}, not for seven tiles"
 # A single tile may form two words. A program that is not told which is the main one often takes
 # the one that runs across.
 ACROSS_FIRST = ", across first"
 
-_LETTER_KINDS, _WORD_KINDS = ("DL", "TL", "QL"), ("DW", "TW", "QW")
-_AS_LETTER, _AS_WORD = (
-    dict(zip(*kinds, strict=True))
-    for kinds in ((_WORD_KINDS, _LETTER_KINDS), (_LETTER_KINDS, _WORD_KINDS))
-)
-# What a program may make of whole kinds of square.
-CHANGED_KINDS = {
-    "treats every word premium as a letter premium": _AS_LETTER,
-    "treats every letter premium as a word premium": _AS_WORD,
-    "exchanges letter premiums and word premiums": _AS_LETTER | _AS_WORD,
-    "ignores word premiums": dict.fromkeys(_WORD_KINDS, "plain"),
-    "exchanges double and triple letter squares": {"DL": "TL", "TL": "DL"},
-    "exchanges double and triple word squares": {"DW": "TW", "TW": "DW"},
-}
-_KINDS_OF_CHANGE = (
-    *["premiums_exchanged"] * 3,
-    "word_premium_ignored",
-    "letter_premium_swapped",
-    "word_premium_swapped",
+
+def _changed_kinds(kinds: str, actual: str, name: str, what: str) -> Mistake:
+    """The mistake of whole kinds of square. Its step lists them, and its way what each becomes."""
+    return Mistake(kinds, actual, name, f"Your program {what}")
+
+
+_LETTERS, _WORDS, _PLAIN = "DL TL QL", "DW TW QW", "plain plain plain"
+# The widest come first.
+KIND_MISTAKES = (
+    _changed_kinds(
+        f"{_LETTERS} {_WORDS}",
+        f"{_WORDS} {_LETTERS}",
+        "premiums_exchanged",
+        "exchanges letter premiums and word premiums",
+    ),
+    _changed_kinds(
+        _WORDS, _LETTERS, "premiums_exchanged", "treats every word premium as a letter premium"
+    ),
+    _changed_kinds(
+        _LETTERS, _WORDS, "premiums_exchanged", "treats every letter premium as a word premium"
+    ),
+    _changed_kinds(_WORDS, _PLAIN, "word_premium_ignored", "ignores word premiums"),
+    _changed_kinds(_LETTERS, _PLAIN, "letter_premium_ignored", "ignores letter premiums"),
+    _changed_kinds(
+        "DL TL", "TL DL", "letter_premium_swapped", "exchanges double and triple letter squares"
+    ),
+    _changed_kinds(
+        "DW TW", "TW DW", "word_premium_swapped", "exchanges double and triple word squares"
+    ),
+    *(
+        Mistake(
+            kind,
+            actual,
+            "premium_kind",
+            f"Every {kind} square is {actual} in your program",
+            particulars=(("expected", kind), ("actual", actual)),
+        )
+        for kind, actual in permutations(SQUARES, 2)
+        if kind != "plain"
+    ),
 )
 
 
-def _either_main_word(ways: dict[str, str]) -> dict[str, str]:
-    return ways | {way + ACROSS_FIRST: what for way, what in ways.items()}
+def _either_main_word(*ways: str) -> list[str]:
+    return [*ways, *(way + ACROSS_FIRST for way in ways)]
+
+
+def _each_of(step: str, kind: str, ways: dict[str, str]) -> list[Mistake]:
+    """Ways to get a step wrong, each in words of its own."""
+    return [own for way, what in ways.items() for own in mistakes_of(step, kind, what, way)]
 
 
 MISTAKES = (
-    *(
-        Mistake("kinds", what, kind, f"Your program {what}")
-        for what, kind in zip(CHANGED_KINDS, _KINDS_OF_CHANGE, strict=True)
-    ),
     *mistakes_of(
         "letter",
         "premium_on_every_copy",
-        {"copies": "gives a letter premium to every copy of that letter in the word"},
+        "gives a letter premium to every copy of that letter in the word",
+        "copies",
     ),
-    *mistakes_of("letter", "letter_premium_ignored", {"ignored": "ignores letter premiums"}),
     *mistakes_of(
         "cross",
         "cross_words_ignored",
+        "scores only the main word, and no cross-words",
         # The second also counts a main word of one letter.
-        _either_main_word(
-            dict.fromkeys(("ignored", "main"), "scores only the main word, and no cross-words")
-        ),
+        *_either_main_word("ignored", "main"),
     ),
-    *mistakes_of(
-        "cross",
-        "cross_word_premium_ignored",
-        {way: f"ignores {what} in cross-words" for way, what in _PREMIUMS.items()},
-    ),
-    *mistakes_of(
-        "reuse",
-        "premium_reused",
-        _REUSES
-        | {
-            f"{way}{BUT_START}": f"{_REUSES[way]}, except on the start square"
-            for way in ("both", "word", "main")
-        },
-    ),
-    *mistakes_of(
+    *_each_of("cross", "cross_word_premium_ignored", _IN_CROSS_WORDS),
+    *_each_of("reuse", "premium_reused", _REUSES | _REUSES_BUT_START),
+    *_each_of(
         "single",
         "single_tile_twice",
         {
@@ -95,40 +114,40 @@ MISTAKES = (
     *mistakes_of(
         "new blank",
         "blank_scored",
-        {"scored": "scores a new blank as its letter; a blank is worth 0"},
+        "scores a new blank as its letter; a blank is worth 0",
+        "scored",
     ),
     *mistakes_of(
         "old blank",
         "blank_scored",
-        {"scored": "scores a blank that is already on the board as its letter"},
+        "scores a blank that is already on the board as its letter",
+        "scored",
     ),
-    *mistakes_of("bingo", "bingo_ignored", {"ignored": "gives no bonus for playing seven tiles"}),
+    *mistakes_of("bingo", "bingo_ignored", "gives no bonus for playing seven tiles", "ignored"),
+    *mistakes_of("bingo", "bingo_by_length", _BY_LENGTH.format(""), *_either_main_word("7")),
     *mistakes_of(
-        "bingo",
-        "bingo_by_length",
-        _either_main_word(
-            {
-                "7": "gives the bonus for a word of seven letters, not for seven tiles",
-                "7+": "gives the bonus for a word of seven letters or more, not for seven tiles",
-            }
-        ),
+        "bingo", "bingo_by_length", _BY_LENGTH.format(" or more"), *_either_main_word("7+")
     ),
     *mistakes_of(
         "bingo order",
         "bingo_multiplied",
-        {"first": "multiplies the bonus for seven tiles by the word premium"},
+        "multiplies the bonus for seven tiles by the word premium",
+        "first",
     ),
     *mistakes_of(
         "stack",
         "word_premiums_added",
-        dict.fromkeys(("factors", "extras"), "adds two word premiums instead of multiplying them"),
+        "adds two word premiums instead of multiplying them",
+        "factors",
+        "extras",
     ),
     *mistakes_of(
         "stack",
         "word_premium_early",
-        {"early": "applies a word premium to the letters so far, not to the whole word"},
+        "applies a word premium to the letters so far, not to the whole word",
+        "early",
     ),
-    *mistakes_of(
+    *_each_of(
         "down",
         "down_reads_across",
         {
@@ -140,19 +159,25 @@ MISTAKES = (
 )
 
 
-def changed_kind(kind: str, actual: str) -> Mistake:
-    """The mistake of every square of one kind."""
-    message = f"Every {kind} square is {actual} in your program"
-    particulars = (("expected", kind), ("actual", actual))
-    return Mistake(kind, actual, "premium_kind", message, particulars=particulars)
+def kinds_on(layout: Layout) -> list[str]:
+    """The kinds of square that a program for this board may have."""
+    used = set(chain(*layout.premiums))
+    return [kind for kind in SQUARES if kind in used or not kind.startswith("Q")]
 
 
-def changed_kinds(mistake: Mistake) -> dict[str, str]:
-    """What the mistake makes of each whole kind of square that it changes."""
-    if mistake.step == "kinds":
-        return CHANGED_KINDS[mistake.way]
-    if mistake.step in SQUARES:
-        return {mistake.step: mistake.way}
-    if mistake.kind == "letter_premium_ignored":
-        return dict.fromkeys(_LETTER_KINDS, "plain")
-    return {}
+def changes_of(mistake: Mistake) -> dict[str, str]:
+    """What one of KIND_MISTAKES makes of each kind of square."""
+    return dict(zip(mistake.step.split(), mistake.way.split(), strict=True))
+
+
+def wrong_squares(layout: Layout, squares: list[int], actual: str) -> Mistake:
+    """The mistake of some squares of one kind. Its step lists their numbers."""
+    names = tuple(map(layout.square_name, squares))
+    expected = layout.kind_of(layout.place_of(squares[0]))
+    who = f"{in_words(names, len(names))} {'are' if len(names) > 1 else 'is'}"
+    if squares == [layout.start_square]:
+        who = f"{names[0]}, the start square, is"
+    message = f"{who} {actual} in your program and should be {expected}"
+    particulars = {"square": names[0], "squares": names, "expected": expected, "actual": actual}
+    step = " ".join(map(str, squares))
+    return Mistake(step, actual, "square_premium", message, particulars=tuple(particulars.items()))

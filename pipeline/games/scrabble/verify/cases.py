@@ -1,6 +1,8 @@
 """The lone plays that tell one fault from another, smallest first, and random valid ones."""
 
+from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,13 +12,13 @@ from pipeline.columns.arrays import Values
 from pipeline.columns.text import as_text, join_texts
 from pipeline.games.scrabble.rules import STACKED_WORD_FACTORS
 from pipeline.games.tiles.verify import NO_WORDS, edge_words, random_words
-from pipeline.verify.spec import Cases, pick
+from pipeline.verify.spec import pick
 
 # All but the first turn into A-Z when upper-cased.
 _NOT_ENGLISH = ("café", "ıt", "ſo", "straße", "ﬁt")
 
 
-def edge_plays(letters: str) -> Cases:
+def edge_plays(letters: str) -> Iterator[tuple[Any, ...]]:
     """Rows of `word`, `letter_multipliers` and `word_multiplier`."""
     yield from ((word, "", 1) for word in edge_words(letters))
     for word, factor in product(("D", "BY", "QUIZ"), (2, 3)):
@@ -49,7 +51,7 @@ def edge_plays(letters: str) -> Cases:
     yield from (("CAT", "", factor) for factor in (0, 4, 5, -1, "1.5", "double", "true"))
 
 
-def edge_tournament_plays(letters: str) -> Cases:
+def edge_tournament_plays(letters: str) -> Iterator[tuple[Any, ...]]:
     """The same with `blanks`, `bingo` and `adjustment`."""
     yield from ((*case, "", "false", 0 if case[0] else "") for case in edge_plays(letters))
     yield from (("QUIZ", "", factor, "", "false", 0) for factor in (*STACKED_WORD_FACTORS, 7, 36))

@@ -1,4 +1,4 @@
-"""Small changes to a lone play, which pair it with a control or make it simpler."""
+"""Small changes to a lone play, which make it simpler."""
 
 import re
 from collections.abc import Iterator

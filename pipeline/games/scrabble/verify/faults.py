@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -14,18 +14,19 @@ from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.plays.job import read_plays
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.letters import code_points
-from pipeline.games.tiles.verify import letter_symbols, letter_values, other_tile_set, wrong_letter
-from pipeline.verify.comparison import are_numbers
-from pipeline.verify.fault_model import Mistake, Model, Terms, Theory, Ways, mistakes_of
+from pipeline.games.tiles.measuring import measured_letters
+from pipeline.games.tiles.verify import LetterModel, letter_symbols
+from pipeline.verify.fault_model import Mistake, Terms, Theory, Ways, mistakes_of
+from pipeline.verify.spec import Ask, frame_of_cases
 
-FROM_ONE = "positions_from_one"
-_FROM_ONE = "Your program counts positions from 1; they count from 0"
-_EVERY_COPY = (
-    "Your program applies a letter premium to every copy of that letter, not to the one tile"
-)
 # The tile on which a program puts the word premium: one with no letter premium, or the first.
 _EXCHANGES = ("first free", "last free", "first")
-_BONUS = "Your program adds 50 points for {}, which the rules do not give here"
+# Where a letter is put to measure it. A dot is any other letter.
+_FORMS = ("*", "**", "***", "*.", ".*", "..*.", ".**.", ".*.*.", "*.**.", ".*.*.*.", ".*.", "*..*")
+_ADDS = "adds {} premium's factor instead of multiplying by it"
+_SWAPS = "swaps double and triple {} premiums"
+_ANY_CASE = "letter case makes no difference"
+_BONUS = "adds 50 points for {}, which the rules do not give here"
 
 
 def _counting_from_one(settings: ScrabbleSettings) -> ScrabbleSettings:
@@ -33,108 +34,71 @@ def _counting_from_one(settings: ScrabbleSettings) -> ScrabbleSettings:
     return replace(settings, position_base=settings.position_base + 1)
 
 
+def _from_one(way: str, also: str = "") -> list[Mistake]:
+    what = f"counts positions from 1; they count from 0{also}"
+    return mistakes_of("position", "positions_from_one", what, way, accepts_as=_counting_from_one)
+
+
 MISTAKES = (
-    Mistake("letter", "ignored", "letter_premium_ignored", "Your program ignores letter premiums"),
-    Mistake(
-        "letter",
-        "added",
-        "letter_premium_added",
-        "Your program adds a letter premium's factor instead of multiplying by it",
-    ),
-    Mistake(
-        "letter",
-        "swapped",
-        "letter_premium_swapped",
-        "Your program swaps double and triple letter premiums",
-    ),
-    Mistake("word", "ignored", "word_premium_ignored", "Your program ignores the word premium"),
-    *(
-        Mistake(
-            "word",
-            way,
-            "word_premium_added",
-            "Your program adds the word premium's factor instead of multiplying by it",
-        )
-        for way in ("added", "always added")
-    ),
-    Mistake(
-        "word",
-        "swapped",
-        "word_premium_swapped",
-        "Your program swaps double and triple word premiums",
-    ),
-    Mistake(
+    *mistakes_of("letter", "letter_premium_ignored", "ignores letter premiums", "ignored"),
+    *mistakes_of("letter", "letter_premium_added", _ADDS.format("a letter"), "added"),
+    *mistakes_of("letter", "letter_premium_swapped", _SWAPS.format("letter"), "swapped"),
+    *mistakes_of("word", "word_premium_ignored", "ignores the word premium", "ignored"),
+    *mistakes_of("word", "word_premium_added", _ADDS.format("the word"), "added", "always added"),
+    *mistakes_of("word", "word_premium_swapped", _SWAPS.format("word"), "swapped"),
+    *mistakes_of(
         "order",
-        "word first",
         "word_premium_first",
-        (
-            "Your program applies the word premium before the letter premiums, "
-            "so it misses their bonus"
-        ),
+        "applies the word premium before the letter premiums, so it misses their bonus",
+        "word first",
     ),
-    Mistake("position", "0 ignored", FROM_ONE, _FROM_ONE, _counting_from_one),
-    Mistake(
-        "position",
-        "0 refused",
-        FROM_ONE,
-        f"{_FROM_ONE}, and it refuses position 0",
-        _counting_from_one,
-    ),
-    Mistake(
-        "position",
-        "0 is last",
-        FROM_ONE,
-        f"{_FROM_ONE}, and it takes position 0 for the last letter",
-        _counting_from_one,
-    ),
-    *(
-        Mistake("copies", way, "premium_on_every_copy", _EVERY_COPY)
-        for way in ("last wins", "multiplied", "summed")
+    *_from_one("0 ignored"),
+    *_from_one("0 refused", ", and it refuses position 0"),
+    *_from_one("0 is last", ", and it takes position 0 for the last letter"),
+    *mistakes_of(
+        "copies",
+        "premium_on_every_copy",
+        "applies a letter premium to every copy of that letter, not to the one tile",
+        "last wins",
+        "multiplied",
+        "summed",
     ),
     *mistakes_of(
         "copies",
         "premium_at_first_copy",
-        {"first": "looks up a letter's premium at the first copy of that letter in the word"},
+        "looks up a letter's premium at the first copy of that letter in the word",
+        "first",
     ),
     *mistakes_of(
         "letter",
         "premiums_exchanged",
-        dict.fromkeys(
-            _EXCHANGES, "takes letter premiums for word premiums, and the other way round"
-        ),
+        "takes letter premiums for word premiums, and the other way round",
+        *_EXCHANGES,
     ),
-    Mistake("bonus", "7", "bingo_bonus", _BONUS.format("a word of seven letters")),
-    Mistake("bonus", "7+", "bingo_bonus", _BONUS.format("a word of seven letters or more")),
-    Mistake(
-        "bonus order",
-        "first",
-        "bingo_bonus",
-        "Your program multiplies a 50-point bonus by the word premium",
+    *mistakes_of("bonus", "bingo_bonus", _BONUS.format("a word of seven letters"), "7"),
+    *mistakes_of("bonus", "bingo_bonus", _BONUS.format("a word of seven letters or more"), "7+"),
+    *mistakes_of(
+        "bonus order", "bingo_bonus", "multiplies a 50-point bonus by the word premium", "first"
     ),
-    Mistake(
+    *mistakes_of("case", "lower_case_zero", f"scores lower-case letters as 0; {_ANY_CASE}", "zero"),
+    *mistakes_of(
         "case",
-        "zero",
-        "lower_case_zero",
-        "Your program scores lower-case letters as 0; letter case makes no difference",
-    ),
-    Mistake(
-        "case",
-        "refused",
         "lower_case_refused",
-        "Your program refuses lower-case letters; letter case makes no difference",
+        f"refuses lower-case letters; {_ANY_CASE}",
+        "refused",
         is_refusal=True,
     ),
-    Mistake("scale", "doubled", "doubled", "Your program counts every letter twice"),
+    *mistakes_of("scale", "doubled", "counts every letter twice", "doubled"),
 )
 TOURNAMENT_MISTAKES = (
-    Mistake(
+    *mistakes_of(
         "blanks",
-        "ignored",
         "blanks_ignored",
-        "Your program gives a blank its letter's value; a blank is worth 0",
+        "gives a blank its letter's value; a blank is worth 0",
+        "ignored",
     ),
-    Mistake("bingo", "ignored", "bingo_ignored", "Your program ignores the bingo column"),
-    Mistake("adjustment", "ignored", "adjustment_ignored", "Your program ignores adjustments"),
+    *mistakes_of("bingo", "bingo_ignored", "ignores the bingo column", "ignored"),
+    *mistakes_of("adjustment", "adjustment_ignored", "ignores adjustments", "ignored"),
 )
 
 
@@ -142,42 +106,23 @@ def _swapped(factors: Ints) -> Ints:
     return np.select([factors == 2, factors == 3], [3, 2], factors)
 
 
-class ScrabbleModel(Model):
-    column = "score"
-    has_letters = True
-
+class ScrabbleModel(LetterModel):
     def __init__(self, cases: pd.DataFrame, settings: ScrabbleSettings) -> None:
         super().__init__(cases, settings)
-        self._tile_set = settings.variant.tile_set
         self._plays = read_plays(cases, Checks(len(cases)), settings, tournament=True)
-        self._symbols = letter_symbols(self._plays.words.letters, self._tile_set)
-        self.values = letter_values(self._tile_set)
-        self.mistakes = MISTAKES + (
-            TOURNAMENT_MISTAKES if {"blanks", "bingo", "adjustment"} & set(cases) else ()
-        )
-
-    def narrowed(self, theory: Theory, answers: Ints) -> Theory:
-        """Say nothing of the word premium unless a case with one was answered."""
-        if (self._plays.word_factors[are_numbers(answers)] > 1).any():
-            return theory
-        return theory.without(*(mistake for mistake in theory.mistakes if mistake.step == "word"))
-
-    def other_rules(self, theory: Theory) -> dict[str, Any] | None:
-        return other_tile_set(self._tile_set, theory.wrong_values)
-
-    def wrong_value(self, symbol: int, actual: int) -> dict[str, Any]:
-        return wrong_letter(
-            self._tile_set.spelling(self._tile_set.symbols[symbol]),
-            int(self.values[symbol]),
-            actual,
-        )
+        self._symbols = letter_symbols(self._plays.words.letters, self.tile_set)
+        # Without a word premium, adding its factor is just one more point.
+        has_word_premium = (self._plays.word_factors > 1).any()
+        self.mistakes = [own for own in MISTAKES if own.step != "word" or has_word_premium]
+        if {"blanks", "bingo", "adjustment"} & set(cases):
+            self.mistakes += TOURNAMENT_MISTAKES
 
     @cached_property
     def _lower_case(self) -> Mask:
         written = pc.utf8_normalize(
             pc.utf8_trim_whitespace(text_or_empty(self.cases["word"])), "NFC"
         )
-        return code_points(self._tile_set.word_to_symbols(written))[0] != self._plays.words.letters
+        return code_points(self.tile_set.word_to_symbols(written))[0] != self._plays.words.letters
 
     def _premiums(self, ways: Ways) -> tuple[Ints, Ints, Mask]:
         """The letters that get a premium, flat; their factors; and the rows that are refused."""
@@ -277,3 +222,13 @@ class ScrabbleModel(Model):
         if "bonus order" in ways:
             return bonuses * word_factors
         return bonuses
+
+
+def measure_plays(settings: ScrabbleSettings, ask: Ask, random: Random, known: Theory) -> Theory:
+    """The program's wrong letters, read off words that hold each letter once, twice or thrice."""
+    tile_set = settings.variant.tile_set
+    cases = []
+    for form in _FORMS:
+        word = "".join(random.choice(tile_set.letters) if own == "." else own for own in form)
+        cases += [{"word": word.replace("*", letter)} for letter in tile_set.letters]
+    return measured_letters(ScrabbleModel(frame_of_cases(cases), settings), ask(cases))

@@ -2,20 +2,22 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
 
-from pipeline.games.scrabble.verify.board_cases import (
+from pipeline.games.scrabble.rules import Variant
+from pipeline.games.scrabble.verify.board_games import (
     ACROSS,
     DOWN,
+    Game,
     Square,
     as_json,
     moved,
     run_of,
     tiles_on,
 )
-from pipeline.games.scrabble.verify.board_games import Game, GamePositions
 from pipeline.verify.spec import Case, Misreading
 
 _Move = Callable[[Square], Square]
@@ -23,30 +25,17 @@ _TURNED = {"across": "down", "down": "across"}
 _AXES = {(1, 1): "rows and columns", (1, 0): "rows", (0, 1): "columns"}
 
 
-def misreadings(positions: GamePositions) -> list[Misreading]:
+def misreadings(variant: Variant) -> list[Misreading]:
     """Of two that fit equally, the earlier is named."""
-    found = [
-        _misreading(
-            "turned_over",
-            "swaps rows and columns, in the board or in the play",
-            partial(_with_plays_moved, _transposed, turns=True),
-        ),
-        _misreading(
-            "turned_over",
-            "swaps the row and the column where a play starts",
-            partial(_with_plays_moved, _transposed, turns=False),
-        ),
-        _misreading(
-            "turned_over",
-            "swaps across and down",
-            partial(_with_plays_moved, lambda square: square, turns=True),
-        ),
-        _misreading(
-            "turned_over",
-            "swaps rows and columns, in the board or in the play",
-            _with_board_transposed,
-        ),
+    transposed = partial(_with_plays_moved, _transposed)
+    turned = partial(_with_plays_moved, lambda square: square, turns=True)
+    swaps = [
+        ("rows and columns, in the board or in the play", partial(transposed, turns=True)),
+        ("the row and the column where a play starts", partial(transposed, turns=False)),
+        ("across and down", turned),
     ]
+    found = [_misreading("turned_over", f"swaps {what}", how) for what, how in swaps]
+    found.append(replace(found[0], compensate=_with_board_transposed))
     for (axes, names), (sign, how) in product(_AXES.items(), ((-1, "high"), (1, "low"))):
         shift = partial(moved, step=axes, times=sign)
         what = f"passes {names} that are one too {how}; ours count from 0"
@@ -54,7 +43,7 @@ def misreadings(positions: GamePositions) -> list[Misreading]:
         found.append(_misreading("off_by_one", what, play_alone))
         found.append(_misreading("off_by_one", what, partial(_with_all_moved, shift)))
     what = "does not pass the board on, or your program ignores it"
-    found.append(_misreading("board_ignored", what, partial(_on_a_used_board, positions)))
+    found.append(_misreading("board_ignored", what, partial(_on_a_used_board, variant)))
     return found
 
 
@@ -112,15 +101,15 @@ def _with_all_moved(move: _Move, case: Case) -> Case | None:
     return {**changed, "board": board} if board and changed else None
 
 
-def _on_a_used_board(positions: GamePositions, case: Case) -> Case | None:
+def _on_a_used_board(variant: Variant, case: Case) -> Case | None:
     """Put a first play on a board whose centre is taken. No program that looks could score it."""
-    layout = positions.variant.layout
+    layout = variant.layout
     if case["board"].strip("./") or min(layout.start) < 1:
         return None
-    game = Game(positions)
+    game = Game(variant)
     for step in (ACROSS, DOWN):
         squares = run_of(moved(layout.start, step, -1), step, 3)
-        free = [own for own in squares if own not in game.board and positions.fits([own])]
+        free = [own for own in squares if own not in game.board and layout.holds([own])]
         game.play(game.drawn(dict.fromkeys(free, "")), step)
-    used = {"board": positions.board_text(game.board), "moves": game.moves_text}
+    used = {"board": game.board_text, "moves": game.moves_text}
     return {name: used.get(name, cell) for name, cell in case.items()}

@@ -13,14 +13,14 @@ import pyarrow as pa
 from pipeline.columns.arrays import Ints
 from pipeline.columns.checks import Checks
 from pipeline.columns.text import matches, text_or_empty
-from pipeline.games.scrabble.equipment.layout import MARKS, column_name
+from pipeline.games.scrabble.equipment.layout import column_name
 from pipeline.games.scrabble.plays.job import read_plays
 from pipeline.games.scrabble.rules import RACK_SIZE
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.scrabble.verify.board_faults import tiles_in_words
+from pipeline.games.scrabble.verify.wrong_maps import drawn_board
 from pipeline.games.tiles.verify import word_traits
 from pipeline.verify.spec import Traits, at_least
-from pipeline.wording import visible
 
 _TIMES = {2: "double", 3: "triple", 4: "quadruple"}
 
@@ -148,13 +148,10 @@ def drawn_position(settings: ScrabbleSettings, case: Mapping[str, Any]) -> list[
         return []
     if [len(row) for row in rows] != [layout.width] * layout.height:
         return []
-    lines = ["  " + "".join(f"{column_name(column):^3}" for column in range(layout.width))]
-    for number, (row, premiums) in enumerate(zip(rows, layout.premiums, strict=True)):
-        squares = (
-            new.get((number, column), MARKS[premiums[column]] if tile == "." else tile)
-            for column, tile in enumerate(row)
-        )
-        lines.append(f"{number + 1:>2}" + "".join(f"{square:^3}" for square in squares))
-    used = {premium for row in layout.premiums for premium in row if premium}
-    legend = "  ".join(f"{mark} {name}" for name, mark in MARKS.items() if name in used)
-    return [*(visible(line.rstrip()) for line in lines), f"[ ] new  {legend}"]
+    old = {
+        (row, column): tile
+        for row, tiles in enumerate(rows)
+        for column, tile in enumerate(tiles)
+        if tile != "."
+    }
+    return drawn_board(layout, old | new, "[ ] new")

@@ -14,7 +14,6 @@ from pipeline.games.wordz.verify.cases import (
     edge_levels,
     edge_rounds,
     edge_word_cases,
-    other_rounds,
     random_curve,
     random_levels,
     random_rounds,
@@ -53,9 +52,7 @@ def words_spec(settings: WordzSettings) -> VerifySpec:
 
 def rounds_spec(settings: Settings) -> VerifySpec:
     """The mastery bonus."""
-    return VerifySpec(
-        ROUNDS, settings, edge_rounds, random_rounds, [RoundsModel], variations=other_rounds
-    )
+    return VerifySpec(ROUNDS, settings, edge_rounds, random_rounds, [RoundsModel])
 
 
 def levels_spec(settings: WordzSettings) -> VerifySpec:

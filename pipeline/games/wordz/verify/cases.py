@@ -1,8 +1,6 @@
 """The cases that tell one Wordz fault from another, smallest first, and random valid ones."""
 
-from collections.abc import Iterator
 from itertools import product
-from random import Random
 
 import numpy as np
 from numpy.random import Generator
@@ -10,8 +8,8 @@ from numpy.random import Generator
 from pipeline.columns.arrays import Values
 from pipeline.columns.numbers import LARGEST
 from pipeline.games.tiles.verify import NO_WORDS, edge_words, random_words
-from pipeline.games.wordz.rules import COUNTS, FULL_BONUS, MODES, Curve
-from pipeline.verify.spec import NO_NUMBERS, Case, Cases, nearby_numbers, pick
+from pipeline.games.wordz.rules import FULL_BONUS, MODES, Curve
+from pipeline.verify.spec import NO_NUMBERS, Cases, pick
 
 
 def edge_word_cases(letters: str) -> Cases:
@@ -114,14 +112,6 @@ def random_rounds(random: Generator, size: int) -> list[Values]:
         random.integers(40, size=size),
         random.integers(5000, size=size),
     ]
-
-
-def other_rounds(case: Case, random: Random) -> Iterator[Case]:
-    """The round with one count changed, with all its required words found, or in another mode."""
-    counts = {name: case[name] for name in COUNTS}
-    yield from ({**case, **changed} for changed in nearby_numbers(counts, random))
-    yield {**case, "required_found": case["required_total"]}
-    yield from ({**case, "mode": mode} for mode in MODES)
 
 
 def random_levels(random: Generator, size: int) -> list[Values]:

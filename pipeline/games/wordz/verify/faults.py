@@ -1,6 +1,6 @@
 """The ways in which word points, the mastery bonus and levels go wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,13 +20,24 @@ from pipeline.games.wordz.settings import WordzSettings
 from pipeline.games.wordz.words import tile_choices
 from pipeline.verify.fault_model import Mistake, Model, Terms, Ways, mistakes_of, wrapped
 
-OVERFLOW = "Your program overflows 32 bits"
+_OVERFLOWS = "overflows 32 bits"
+_SCORES = "scores {} words with the {} letter values"
+_AS_PLAIN = "they count as their plain letters"
 
 _ODD = {
     "accented letters and ligatures": r"[^\x00-\x7f]",
     "accented letters": r"[^\x00-\x7fŒœÆæ]",
     "the ligatures Œ and Æ": "[ŒœÆæ]",
 }
+_OFF_BY_ONE = "level_off_by_one"
+_FLOAT_ROOTS = (
+    "then divide",
+    "floor then divide",
+    "of hundredths",
+    "of whole hundredths",
+    "single",
+)
+_NARROW_TOTALS = ("negative refused", "negative is 0", "magnitude", "unsigned", "capped")
 _MARKS = r"\pM"
 _LENGTHS = {
     "characters": (
@@ -54,80 +65,41 @@ def rounded(values: Ints, way: str | None) -> Ints:
 
 def roundings(what: str) -> list[Mistake]:
     """The wrong ways to round the `bonus` or the `level`."""
-    ways = {
-        "half up": "to the nearest whole number",
-        "half even": "to the nearest whole number",
-        "up": "up",
-    }
+    how = f"rounds the {what} {{}}; it is rounded down"
+    nearest = how.format("to the nearest whole number")
     return [
-        Mistake(
-            "round",
-            way,
-            f"{what}_rounded",
-            f"Your program rounds the {what} {how}; it is rounded down",
-        )
-        for way, how in ways.items()
+        *mistakes_of("round", f"{what}_rounded", nearest, "half up", "half even"),
+        *mistakes_of("round", f"{what}_rounded", how.format("up"), "up"),
     ]
+
+
+def _accent_mistakes() -> Iterator[Mistake]:
+    for what, pattern in _ODD.items():
+        yield from mistakes_of("zero", "accents", f"scores {what} as 0; {_AS_PLAIN}", what)
+        refuses = f"refuses {what}; {_AS_PLAIN}"
+        yield from mistakes_of("refuse", "accents", refuses, pattern, is_refusal=True)
+    refuses = "refuses an accent that is written as a separate character"
+    yield from mistakes_of("refuse", "accents", refuses, _MARKS, is_refusal=True)
+    for way, what in _LENGTHS.items():
+        yield from mistakes_of("count", "accents", what, way)
 
 
 class WordsModel(Model):
     column = "points"
     mistakes = (
-        Mistake(
-            "length",
-            "ignored",
-            "length_ignored",
-            "Your program does not multiply by the number of letters",
+        *mistakes_of(
+            "length", "length_ignored", "does not multiply by the number of letters", "ignored"
         ),
-        Mistake(
+        *mistakes_of(
             "length",
+            "length_ignored",
+            "adds the number of letters instead of multiplying by it",
             "added",
-            "length_ignored",
-            "Your program adds the number of letters instead of multiplying by it",
         ),
-        Mistake(
-            "table 0",
-            "other",
-            "other_language",
-            "Your program scores French words with the English letter values",
-        ),
-        Mistake(
-            "table 1",
-            "other",
-            "other_language",
-            "Your program scores English words with the French letter values",
-        ),
-        *(
-            Mistake(
-                "zero",
-                what,
-                "accents",
-                f"Your program scores {what} as 0; they count as their plain letters",
-            )
-            for what in _ODD
-        ),
-        *(
-            Mistake(
-                "refuse",
-                pattern,
-                "accents",
-                f"Your program refuses {what}; they count as their plain letters",
-                is_refusal=True,
-            )
-            for what, pattern in _ODD.items()
-        ),
-        Mistake(
-            "refuse",
-            _MARKS,
-            "accents",
-            "Your program refuses an accent that is written as a separate character",
-            is_refusal=True,
-        ),
-        *(
-            Mistake("count", way, "accents", f"Your program {what}")
-            for way, what in _LENGTHS.items()
-        ),
-        Mistake("width", "32", "overflow", OVERFLOW),
+        *mistakes_of("table 0", "other_language", _SCORES.format("French", "English"), "other"),
+        *mistakes_of("table 1", "other_language", _SCORES.format("English", "French"), "other"),
+        *_accent_mistakes(),
+        *mistakes_of("width", "overflow", _OVERFLOWS, "32"),
     )
     has_letters = True
 
@@ -198,37 +170,25 @@ class RoundsModel(Model):
     column = "mastery_bonus"
     mistakes = (
         *roundings("bonus"),
-        *(
-            Mistake(
-                "divide",
-                way,
-                "bonus_float_division",
-                "Your program divides first, in floats, and so loses a point; multiply first",
-            )
-            for way in ("bonus", "share")
+        *mistakes_of(
+            "divide",
+            "bonus_float_division",
+            "divides first, in floats, and so loses a point; multiply first",
+            "bonus",
+            "share",
         ),
-        Mistake(
-            "other",
-            "paid",
-            "bonus_wrong_mode",
-            "Your program pays the bonus in the mode other, which has none",
+        *mistakes_of(
+            "other", "bonus_wrong_mode", "pays the bonus in the mode other, which has none", "paid"
         ),
-        *(
-            Mistake(
-                mode, "unpaid", "bonus_wrong_mode", f"Your program pays no bonus in the mode {mode}"
-            )
-            for mode in MODES[:OTHER]
+        *mistakes_of("circle", "bonus_wrong_mode", "pays no bonus in the mode circle", "unpaid"),
+        *mistakes_of("grid", "bonus_wrong_mode", "pays no bonus in the mode grid", "unpaid"),
+        *mistakes_of(
+            "unfinished",
+            "bonus_unfinished_round",
+            "pays a bonus for a round with required words missing",
+            *("total", "found", "found of total"),
         ),
-        *(
-            Mistake(
-                "unfinished",
-                way,
-                "bonus_unfinished_round",
-                "Your program pays a bonus for a round with required words missing",
-            )
-            for way in ("total", "found", "found of total")
-        ),
-        *(Mistake("width", way, "overflow", OVERFLOW) for way in ("floored", "truncated")),
+        *mistakes_of("width", "overflow", _OVERFLOWS, "floored", "truncated"),
     )
 
     def __init__(self, cases: pd.DataFrame, settings: Settings) -> None:
@@ -265,47 +225,22 @@ class LevelsModel(Model):
     column = "level"
     mistakes: Sequence[Mistake] = (
         *roundings("level"),
-        Mistake(
-            "offset",
-            "+1",
-            "level_off_by_one",
-            "Your program's level is one too high; levels start at 0",
-        ),
-        *(
-            Mistake("offset", way, "level_off_by_one", "Your program's level is one too low")
-            for way in ("-1", "-1, at least 0")
-        ),
-        Mistake(
+        *mistakes_of("offset", _OFF_BY_ONE, "gives a level one too high; levels start at 0", "+1"),
+        *mistakes_of("offset", _OFF_BY_ONE, "gives a level one too low", "-1", "-1, at least 0"),
+        *mistakes_of(
             "boundary",
+            _OFF_BY_ONE,
+            "grants a level one point late; the threshold itself reaches it",
             "late",
-            "level_off_by_one",
-            "Your program grants a level one point late; the threshold itself reaches it",
         ),
-        Mistake(
-            "boundary", "early", "level_off_by_one", "Your program grants a level one point early"
+        *mistakes_of("boundary", _OFF_BY_ONE, "grants a level one point early", "early"),
+        *mistakes_of(
+            "root",
+            "level_float_sqrt",
+            "takes the square root in floats, which is wrong for large totals; use an integer root",
+            *_FLOAT_ROOTS,
         ),
-        *(
-            Mistake(
-                "root",
-                way,
-                "level_float_sqrt",
-                (
-                    "Your program takes the square root in floats, "
-                    "which is wrong for large totals; use an integer root"
-                ),
-            )
-            for way in (
-                "then divide",
-                "floor then divide",
-                "of hundredths",
-                "of whole hundredths",
-                "single",
-            )
-        ),
-        *(
-            Mistake("width", way, "overflow", OVERFLOW)
-            for way in ("negative refused", "negative is 0", "magnitude", "unsigned", "capped")
-        ),
+        *mistakes_of("width", "overflow", _OVERFLOWS, *_NARROW_TOTALS),
     )
 
     def __init__(self, cases: pd.DataFrame, settings: Settings) -> None:
@@ -356,7 +291,7 @@ class LevelsModel(Model):
 
 class NextLevelModel(LevelsModel):
     column = "next_level_at"
-    mistakes = (Mistake("width", "32", "overflow", f"{OVERFLOW} in next_level_at"),)
+    mistakes = mistakes_of("width", "overflow", f"{_OVERFLOWS} in next_level_at", "32")
 
     def terms(self, ways: Ways) -> Terms:
         return Terms(
@@ -369,7 +304,7 @@ class CurveModel(LevelsModel):
 
     mistakes = (
         *(one for one in LevelsModel.mistakes if one.step in ("offset", "boundary", "width")),
-        *mistakes_of("curve", "curve_ignored", {"ignored": "uses the formula, not the curve"}),
+        *mistakes_of("curve", "curve_ignored", "uses the formula, not the curve", "ignored"),
     )
 
     def terms(self, ways: Ways) -> Terms:

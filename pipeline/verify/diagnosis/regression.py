@@ -1,0 +1,112 @@
+"""Tells which faults are new since a baseline, from how each case's answer moved.
+
+A fault is new if the answers moved by just what it adds or takes away. Old faults are in both
+answers, and so cancel out, whether or not they have a name.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.columns.arrays import Ints, Mask
+from pipeline.verify.comparison import REFUSAL, are_numbers
+from pipeline.verify.diagnosis.evidence import Outcomes
+from pipeline.verify.diagnosis.search import fitted_changes
+from pipeline.verify.fault_model import SEVERAL, Fault, Model, Theory
+
+# What a case weighs against a fault's being new, if it did not move. Where the theory does not
+# reproduce its answer, an unknown fault may have kept it still.
+_IF_REPRODUCED, _IF_NOT = 10, 0.2
+# New faults may share their cases, which then fit only once the others are known.
+_PASSES = 3
+
+
+@dataclass(frozen=True)
+class _Moves:
+    now: Ints
+    before: Ints
+    # The cases that broke or changed.
+    is_moved: Mask
+    weights: np.ndarray
+
+    def fit(self, later: Ints, earlier: Ints) -> Mask:
+        """The cases that moved as these two predictions do."""
+        is_newly_refused = (self.now == REFUSAL) & (self.before != REFUSAL)
+        return np.select(
+            [later == earlier, later == REFUSAL],
+            [~self.is_moved, is_newly_refused],
+            self.now - self.before == later - earlier,
+        )
+
+
+def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, list[Fault]]:
+    """The theory with any fault that only the moves show, and its faults that are new."""
+    now, predicted = sample.answers(model.column), theory.predict(model)
+    weights = np.where(now == predicted, _IF_REPRODUCED, _IF_NOT) * are_numbers(now)
+    moves = _Moves(now, sample.earlier(model.column), sample.is_moved, weights)
+    new = _new_table(theory, model, moves)
+    for _ in range(_PASSES if moves.is_moved.any() else 0):
+        earlier, mended = theory.without(*new).predictions(model)
+        fitted = moves.fit(predicted, earlier)
+        for fault, without in mended.items():
+            fits = moves.fit(predicted, without)
+            is_seen = (earlier != without) & (moves.is_moved | (weights > 0))
+            gain = (fits & ~fitted).sum() - weights[fitted & ~fits].sum()
+            if gain > _IF_NOT / 2 * (is_seen & ~fits).sum() or not is_seen.any():
+                new.append(fault)
+
+    is_open = moves.is_moved & (predicted == theory.without(*new).predict(model))
+    suspects = _suspects(theory, new, model, moves, is_open, sample)
+    likeliest = max(suspects, key=lambda own: _share(own[2], is_open, moves), default=None)
+    if likeliest and _share(likeliest[2], is_open, moves) > 0.8:
+        fault, theory, _ = likeliest
+        new.append(fault)
+    return theory, new
+
+
+def _new_table(theory: Theory, model: Model, moves: _Moves) -> list[Fault]:
+    """The values that went wrong together, as in another table. Few cases show one alone."""
+    predicted, mended = theory.predictions(model, theory.wrong_values)
+    is_still = ~moves.is_moved & (moves.now == predicted)
+    values = [own for own, without in mended.items() if (predicted == without)[is_still].all()]
+    earlier = theory.without(*values).predict(model)
+    fits = moves.fit(predicted, earlier)[earlier != predicted]
+    return values if 2 * fits.sum() > len(fits) else []
+
+
+def _suspects(
+    theory: Theory, new: list[Fault], model: Model, moves: _Moves, is_open: Mask, sample: Outcomes
+) -> Iterator[tuple[Fault, Theory, Mask]]:
+    """Faults that may be behind the open moves, each with its theory and the cases that it touches.
+
+    One of the theory's may have had another wrong value before. Any other must fit most moves.
+    """
+    if is_open.sum() < SEVERAL:
+        return
+    predicted, mended = theory.predictions(model, theory.without(*new).faults)
+    for fault, without in mended.items():
+        yield fault, theory, predicted != without
+
+    taken = {*theory.ways, *theory.measured}
+    suspects: dict[Fault, Theory] = {
+        own: theory.with_fault(own) for own in model.mistakes if own.step not in taken
+    }
+    rows = are_numbers(moves.now) & are_numbers(moves.before) & (is_open | ~moves.is_moved)
+    matrix = model.terms(theory.ways).matrix(len(model.values))[rows]
+    changes = fitted_changes(model, matrix, (moves.now - moves.before)[rows], theory)
+    # Only a case that was right tells that a value went wrong, and was not mended.
+    was_right = (moves.before == sample.expected(model.column))[rows]
+    for symbol, value in changes.items():
+        if symbol not in theory.wrong_values and matrix[was_right, symbol].any():
+            suspects[symbol] = theory.with_fault(symbol, value)
+    for fault, later in suspects.items():
+        with_it = later.predict(model)
+        if moves.fit(with_it, predicted)[is_open].mean() > 0.8:
+            yield fault, later, with_it != predicted
+
+
+def _share(is_touched: Mask, is_open: Mask, moves: _Moves) -> float:
+    """How nearly the cases that a fault touches are just those that moved."""
+    against = moves.weights[is_touched & ~moves.is_moved].sum()
+    return float((is_touched & is_open).sum() / (is_open.sum() + against))

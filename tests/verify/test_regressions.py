@@ -1,0 +1,107 @@
+"""What one change broke in a program that had faults already."""
+
+import json
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support.commands import ROOT, sampled, slow
+from tests.verify.diagnosing import diagnosed, names_of, rows_of
+from tests.verify.simulation import Program
+from tests.verify.test_fitting import PLAIN
+
+# The last is in no catalogue.
+OLD_FAULTS = [("letter", "J", 1), "centre", "no cross", "down across", "first word premium"]
+
+
+def board_program(name, faults):
+    Path(f"{name}.py").write_text(
+        f"{PLAIN}import board_scorers\n"
+        "def f(board, row, column, direction, word):\n"
+        f"    return board_scorers.board(board, row, column, direction, word, {faults})\n"
+    )
+    return f"verify board --valid-only --call {name}.py:f"
+
+
+def against_its_past(job, old, new):
+    diagnosed(job, Program(job, old).function, can_be_asked=False, save_baseline="b.json")
+    return diagnosed(job, Program(job, new).function, baseline="b.json")[0]
+
+
+@pytest.mark.parametrize("past", sampled(["--baseline b.json", "--against old.csv"]))
+def test_the_new_fault_comes_first_and_the_known_ones_take_one_line(cli, past):
+    cli(f"{board_program('old', OLD_FAULTS)} -o old.csv --save-baseline b.json", code=1)
+    command = board_program("new", [*OLD_FAULTS, ("letter", "V", 5)])
+    said = cli(f"{command} {past} -o new.csv --report r.xml", code=1).err.splitlines()
+    (finding,) = (line for line in said if line[:1].isdecimal() and line[1:2] == ".")
+    (test,) = (line for line in said if line.startswith("assert"))
+    (known,) = (line for line in said if line.startswith("Known: "))
+    assert finding == "1. New: V is worth 5 in your program and should be 4."
+    assert test.endswith("word='AV') == 5  # yours: 6, before: 5")
+    assert "J is worth 1" in known
+
+    _, new, old = (case[0] for case in ElementTree.parse("r.xml").iter("testcase"))
+    assert (new.tag, f"1. {new.get('message')}.") == ("failure", finding)
+    assert (old.tag, f"{old.get('message')}.") == ("skipped", known)
+    assert test in new.text
+
+
+def test_a_new_fault_with_no_name_is_described_by_how_the_answers_moved(cli):
+    summary = against_its_past("scrabble", ["french"], ["french", ("long", "adds 10")])
+    (pattern,) = rows_of(summary, "patterns")
+    example = pattern["example"]
+    assert pattern["message"].startswith("The answer is 10 higher than before in")
+    assert "9 or more letters" in pattern["message"]
+    assert example["actual"] == example["before"] + 10
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        pytest.param(["bingo"], "alphabet order", id="a whole table at once"),
+        pytest.param(["trims"], "J", id="accepted input gets other answers"),
+        pytest.param(["plus one"], "word ignored", id="no case right"),
+    ],
+)
+def test_only_what_changed_is_new(cli, old, new):
+    summary = against_its_past("scrabble", old, [*old, new])
+    called_new = names_of(row for row in rows_of(summary, "diagnoses") if row["new"])
+    assert called_new == Program("scrabble", [new]).names
+
+
+def test_a_mended_fault_is_counted_and_passes(cli):
+    summary = against_its_past("scrabble", ["J"], [])
+    assert not summary.needs_action
+    assert (
+        f"{summary.figure('mended_differences')} known differences are mended" in summary.headline
+    )
+
+
+@slow
+def test_a_baseline_of_the_classic_suite_still_knows_its_differences(cli):
+    stored = ROOT / "tests/compatibility/version_1_extended"
+    shutil.copy(stored / "written/board_baseline.json", "b.json")
+    entries = json.loads(Path("b.json").read_text())["differences"]
+    command = f"{board_program('old', ['centre'])} -o out.csv"
+    report = cli.report(f"{command} --baseline b.json")
+    assert report["known_differences"] == len(entries) > 0
+    assert "Save it again" in report["notices"][0]
+    said = cli(f"{board_program('new', ['centre', 'X'])} -o out.csv --baseline b.json", code=1).err
+    assert "1. New: X is worth 1" in said
+    cli(f"{command} --save-baseline b.json", code=1)
+    assert "Save it again" not in cli(f"{command} --baseline b.json").err
+    assert "games and strict" in cli.refusal(f"{command} --suite classic")
+
+
+@slow
+def test_a_baseline_cannot_fail_on_cases_that_came_after_it(cli):
+    command = board_program("old", ["single"])
+    cli(f"{command} -o out.csv --save-baseline b.json", code=1)
+    older = json.loads(Path("b.json").read_text()) | {"differences": []}
+    Path("b.json").write_text(json.dumps(older))
+    cli(f"{command} -o out.csv --baseline b.json", code=1)
+    del older["suite"]
+    Path("b.json").write_text(json.dumps(older))
+    assert "Save it again" in cli(f"{command} -o out.csv --baseline b.json").err
