@@ -101,7 +101,7 @@ def assert_scorer(
         spec = chosen_suite(verify_spec(job, Settings(), files, choices), suite)
         saved = None if baseline is None else path_of(baseline, BASELINE)
         earlier = None if against is None else path_of(against, AGAINST)
-        known = Baseline.load(saved, earlier, spec, files)
+        known = Baseline.load(saved, earlier, spec, files, cases is not None)
         answerer = FromFunction(spec.job, spec.settings, function)
         limits = Limits.of(
             spec, [without] if isinstance(without, str) else list(without), max_length, answerer

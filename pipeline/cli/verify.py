@@ -301,7 +301,7 @@ def verify(
     call = Invocation(running, reading)
     spec = registry.verify_spec(job, call.setup.settings, call.files, choices)
     spec = chosen_suite(spec, case_options.suite)
-    known = Baseline.load(baseline, against, spec, call.files)
+    known = Baseline.load(baseline, against, spec, call.files, bool(inputs))
     answerer = program.answerer(spec)
     if choices.get("position_base") and not inputs:
         raise ScorepipeError(

@@ -167,7 +167,12 @@ class Baseline:
 
     @classmethod
     def load(
-        cls, baseline: str | None, against: str | None, spec: VerifySpec, files: SideFiles
+        cls,
+        baseline: str | None,
+        against: str | None,
+        spec: VerifySpec,
+        files: SideFiles,
+        has_own_cases: bool,
     ) -> "Baseline | None":
         """Read a saved baseline, or the verdicts of an earlier run. None if neither is given."""
         if baseline is not None and against is not None:
@@ -179,7 +184,9 @@ class Baseline:
             known = _read_saved(Location.of(baseline), spec)
         else:
             return None
-        if known.is_classic:
+        if has_own_cases:
+            known.is_classic, known._unseen = False, known._unseen[:0]
+        elif known.is_classic:
             files.notices.append(
                 f"The baseline is of the classic suite, which is gone. {_SAVE_AGAIN}"
             )

@@ -146,6 +146,11 @@ class Suite:
                 "Choose one."
             )
 
+    @property
+    def is_classic(self) -> bool:
+        """Whether its baseline was made from other cases: those of the classic suite."""
+        return bool(self.baseline and self.baseline.is_classic)
+
     def untried(self) -> list[str]:
         """Phrases for what a pass on this suite says nothing about, besides its `limits`."""
         untried = list(self.spec.untried())

@@ -56,14 +56,14 @@ class Verify(Plan):
         return self.answerer.wanted(replace(super().wanted(), never_inputs=ours, labels=labels))
 
     def tallies(self) -> list[Tally[Any]]:
-        has_baseline = self.suite.baseline is not None
+        has_baseline, test_of = self.suite.baseline is not None, self.answerer.test_of
         experiment = None
         if self.answerer.can_be_asked:
             experiment = Experiment(self.suite, self._ask)
         tallies: list[Tally[Any]] = [
             case_counts(self.job),
             verdict_counts(self.job, has_baseline, self.suite.limits.coverage),
-            Diagnoses(self.suite.spec, self.answerer.test_of, has_baseline, experiment),
+            Diagnoses(self.suite.spec, test_of, has_baseline, self.suite.is_classic, experiment),
         ]
         if self.suite.baseline:
             tallies += [changed_cases(self.job, self.allow_changed), Mended(self.suite.baseline)]
@@ -155,13 +155,10 @@ class Verify(Plan):
         counts, *others = super().findings(fold)
         answerer = self.answerer
         verdicts, diagnosis, *_ = others
-        if (
-            self.suite.baseline
-            and self.suite.baseline.is_classic
-            and has_only_known_faults(diagnosis)
-        ):
+        if self.suite.is_classic and has_only_known_faults(diagnosis):
             # It has none of the suite's cases, so only their faults can tell that they are known.
-            verdicts.all_clear, verdicts.alerts = verdicts.alerts, []
+            verdicts.all_clear += [f"no new fault, though {said}" for said in verdicts.alerts]
+            verdicts.alerts, verdicts.sections = [], []
         findings = Findings(alerts=answerer.alerts)
         if answerer.alerts or any(found.alerts for found in others):
             findings.notices += [

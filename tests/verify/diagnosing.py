@@ -48,7 +48,7 @@ def diagnosed(job, function, seed=0, *, can_be_asked=True, baseline=None, save_b
     answerer = FromFunction(spec.job, spec.settings, function)
     answerer.can_be_asked = can_be_asked
     limits = Limits.of(spec, [], None, answerer)
-    known = Baseline.load(baseline, None, spec, SideFiles())
+    known = Baseline.load(baseline, None, spec, SideFiles(), has_own_cases=False)
     suite = Suite(spec, seed=seed, limits=limits, baseline=known)
     plan = Verify(spec.job, spec.settings, suite=suite, answerer=answerer)
     plan.saves_baseline = bool(save_baseline)

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 
 from tests.support.commands import ROOT, sampled, slow
@@ -84,15 +85,29 @@ def test_a_baseline_of_the_classic_suite_still_knows_its_differences(cli):
     stored = ROOT / "tests/compatibility/version_1_extended"
     shutil.copy(stored / "written/board_baseline.json", "b.json")
     entries = json.loads(Path("b.json").read_text())["differences"]
-    command = f"{board_program('old', ['centre'])} -o out.csv"
+    source = (stored / "inputs/faulty_board_scorer.py").read_text()
+    Path("old.py").write_text(source)
+    Path("new.py").write_text(source.replace('8: "JX"', '8: "J", 9: "X"'))
+    command = "verify board --valid-only -o out.csv --call old.py:score"
     report = cli.report(f"{command} --baseline b.json")
-    assert report["known_differences"] == len(entries) > 0
+    assert report["known_differences"] >= len(entries) > 0
     assert "Save it again" in report["notices"][0]
-    said = cli(f"{board_program('new', ['centre', 'X'])} -o out.csv --baseline b.json", code=1).err
-    assert "1. New: X is worth 1" in said
+    assert "New" not in cli(f"{command} --baseline b.json").err
+    said = cli(f"{command.replace('old', 'new')} --baseline b.json", code=1).err
+    assert "1. New: X is worth 9" in said
     cli(f"{command} --save-baseline b.json", code=1)
     assert "Save it again" not in cli(f"{command} --baseline b.json").err
     assert "games and strict" in cli.refusal(f"{command} --suite classic")
+
+
+@slow
+def test_verdicts_on_ones_own_cases_are_compared_case_by_case(cli):
+    cli("cases board --valid-only --rows 60 -o all.csv")
+    columns = ["board", "row", "column", "direction", "word", "position", "tiles"]
+    pd.read_csv("all.csv")[columns].to_csv("own.csv", index=False)
+    command = f"{board_program('old', ['centre'])} own.csv"
+    cli(f"{command} -o old.csv", code=1)
+    assert "Save it again" not in cli(f"{command} -o out.csv --against old.csv").err
 
 
 @slow

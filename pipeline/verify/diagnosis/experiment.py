@@ -1,6 +1,6 @@
 """Makes more cases for the program, and asks it about them. They get no verdicts in the run."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress, islice
 from random import Random
@@ -18,9 +18,8 @@ from pipeline.verify.fault_model import Theory
 from pipeline.verify.spec import Case, columns_of
 
 _RANDOM_CASES = 500
-# A neighbour is one of a case's first so many variations, or simplifications.
-_MILDEST = 4
-_VARIED = 40
+# How many cases are varied, and in how many ways each.
+_VARIED, _MILDEST = 40, 4
 
 
 class Experiment:
@@ -64,28 +63,6 @@ class Experiment:
         is_valid = self.spec.job.run_columns(columns_of(cases), self.spec.settings).good
         return is_valid & self.allowed(cases)
 
-    def related(
-        self, cases: Iterable[Case], relatives_of: Callable[[Case], Iterable[Case]]
-    ) -> tuple[list[int], list[Case]]:
-        """List the usable relatives of all the cases, and for each the number of its own case."""
-        owners, relatives = [], []
-        for number, case in enumerate(cases):
-            for relative in relatives_of(case):
-                if relative != case:
-                    owners.append(number)
-                    relatives.append(relative)
-        is_usable = self.usable(relatives)
-        return list(compress(owners, is_usable)), list(compress(relatives, is_usable))
-
-    def variations(self, case: Case) -> Iterable[Case]:
-        """Cases that differ in one thing, and are as simple."""
-        return self.spec.variations(case, self.random)
-
-    def neighbour(self, case: Case) -> list[Case]:
-        """One mild change to the case, if it has any."""
-        changes = self.random.choice([self.variations, self.spec.simplifications])
-        return list(islice(changes(case), self.random.randint(1, _MILDEST)))[-1:]
-
     def fresh_cases(self, columns: Sequence[str]) -> pd.DataFrame:
         """Make distinct valid cases with these columns: random ones, and then edge cases."""
         generator = np.random.default_rng(self.random.getrandbits(63))
@@ -103,6 +80,7 @@ class Experiment:
         drawn = to_records(self.fresh_cases(like.case_names).head(_RANDOM_CASES))
         seen = to_records(frame_of(like.thinned().cases))
         some = (seen[row] for row in evenly_spaced(np.arange(len(seen)), _VARIED))
-        _, varied = self.related(some, lambda case: islice(self.variations(case), _MILDEST))
-        varied = [case for case in varied if case not in seen]
+        variations = (islice(self.spec.variations(case, self.random), _MILDEST) for case in some)
+        varied = [case for own in variations for case in own if case not in seen]
+        varied = list(compress(varied, self.usable(varied)))
         return (self.ask(cases) for cases in (drawn, varied) if cases)

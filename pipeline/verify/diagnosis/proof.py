@@ -1,8 +1,7 @@
 """Keeps only those fitted faults of a theory that the program's answers bear out.
 
 A fault touches a case if the theory would predict another answer without it. The answer is then as
-predicted (a hit), or as if the fault were absent, or neither (a miss). Pairs of cases count too, by
-the difference between their answers, out of which an unknown fault often cancels.
+predicted (a hit), or as if the fault were absent, or neither (a miss).
 """
 
 import numpy as np
@@ -10,20 +9,18 @@ import pandas as pd
 
 from pipeline.columns.arrays import Ints, Mask
 from pipeline.verify.comparison import REFUSAL, are_numbers
-from pipeline.verify.diagnosis.search import Observed
 from pipeline.verify.fault_model import SEVERAL, Fault, Mistake, Model, Theory, entry_of
 
 
-def proven(theory: Theory, model: Model, observed: Observed) -> Theory:
+def proven(theory: Theory, model: Model, answers: Ints) -> Theory:
     """Drop the faults that fail, until all that are left pass together."""
-    answers = observed.answers
     if _is_overfitted(model, theory, theory.predict(model) == answers):
         theory = theory.without(*set(theory.unmeasured) - set(theory.mistakes))
     needed, untried = 1 if model.is_table else SEVERAL, list(model.mistakes)
     while theory.unmeasured:
         predicted, mended = theory.predictions(model, theory.unmeasured)
         support = {
-            fault: _support(observed, predicted, without, theory.is_refusal(fault), needed)
+            fault: _support(answers, predicted, without, theory.is_refusal(fault), needed)
             for fault, without in mended.items()
         }
         # A false fault may spoil a true one's cases. So only the worst goes at a time.
@@ -65,22 +62,16 @@ def _is_absent(answers: Ints, predicted: Ints, without: Ints) -> Mask:
 
     An error that is usual in other cases may have cancelled it.
     """
-    is_touched, is_answered, errors = (
-        predicted != without,
-        are_numbers(answers),
-        answers - predicted,
-    )
+    is_touched, is_answered = predicted != without, are_numbers(answers)
+    errors = answers - predicted
     is_cancelled = np.isin(errors, _usual(errors[is_answered & ~is_touched]))
     return (
         is_touched & is_answered & ((answers == without) & ~is_cancelled | (predicted == REFUSAL))
     )
 
 
-def _support(
-    observed: Observed, predicted: Ints, without: Ints, is_refusal: bool, needed: int
-) -> float:
+def _support(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool, needed: int) -> float:
     """How many hits a fault has, as a share of those that it needs."""
-    answers = observed.answers
     is_touched, is_met = predicted != without, answers == predicted
     is_missed = ~is_met & are_numbers(answers)
     is_absent = _is_absent(answers, predicted, without)
@@ -93,12 +84,7 @@ def _support(
     if not is_missed.any():
         return float(is_hit.sum() / needed)
 
-    # An unknown fault is at work. It may cancel this one now and then, or pass for it.
-    firsts, seconds, errors = observed.firsts, observed.seconds, answers - predicted
-    is_off_alike = (is_touched[firsts] != is_touched[seconds]) & (errors[firsts] == errors[seconds])
-    paired = np.where(is_touched[firsts], firsts, seconds)[is_off_alike & is_missed[firsts]]
-    is_hit[paired] = is_telling[paired]
-    # One that adds a fixed amount would pass for it wherever it adds just that.
+    # An unknown fault is at work. One that adds a fixed amount may pass for this one.
     effects = pd.Series(predicted - without)
     is_other = is_touched & ~effects.isin(effects[is_hit].mode()[:1]).to_numpy()
     if (is_other & is_missed).sum() > 8 * (is_other & is_hit).sum() + SEVERAL:

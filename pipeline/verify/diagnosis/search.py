@@ -4,19 +4,16 @@ Mistakes are found by a beam search, which adds one at a time to what was measur
 that were not measured are a linear problem: `matrix @ changes = residuals`. The matrix has each
 symbol's weight in each case, a change is the program's value less the right one, and a residual is
 the program's answer less the predicted one.
-
-A theory also gets credit for each pair of cases whose difference it reproduces. A fault that no
-model knows often moves both answers alike, and so cannot hide a known one there.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 
-from pipeline.columns.arrays import Ints, Mask
+from pipeline.columns.arrays import Ints
 from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.fault_model import LACKING, Mistake, Model, Terms, Theory
 
@@ -29,23 +26,6 @@ _COST_OF_WRONG_VALUE = 0.6
 # Changes and answers past these sizes are not fitted.
 _LARGEST_VALUE = 10**6
 _LARGEST_RESIDUAL = 10**12
-
-
-@dataclass(frozen=True)
-class Observed:
-    """The program's answers, and the rows of any pairs of cases that were both answered."""
-
-    answers: Ints
-    firsts: Ints = field(default_factory=lambda: np.zeros(0, np.intp))
-    seconds: Ints = field(default_factory=lambda: np.zeros(0, np.intp))
-
-    def with_differences(self, values: Ints) -> Ints:
-        """One value, or one row of a matrix, for each case and then for each pair."""
-        return np.concatenate([values, values[self.firsts] - values[self.seconds]])
-
-    def with_both(self, flags: Mask) -> Mask:
-        """One flag for each case, and then for each pair whether both of its cases have it."""
-        return np.concatenate([flags, flags[self.firsts] & flags[self.seconds]])
 
 
 def _refined(matrix: Ints, residuals: Ints) -> Ints:
@@ -97,20 +77,19 @@ def fitted_changes(model: Model, matrix: Ints, residuals: Ints, theory: Theory) 
 
 
 def _guessed_values(
-    model: Model, terms: Terms, observed: Observed, tables: Theory
+    model: Model, terms: Terms, answers: Ints, tables: Theory
 ) -> list[Mapping[int, int]]:
     """Make guesses at a theory's `wrong_values`, the first being that all were measured."""
     guesses = [tables.wrong_values]
     if tables.measured.issuperset(range(len(model.values))):
         return guesses
-    answers, predicted = observed.answers, terms.predict(tables.table(model))
+    predicted = terms.predict(tables.table(model))
     # Halved, since the least 64-bit integer has no absolute value.
     is_usable = (
         are_numbers(answers) & are_numbers(predicted) & (abs(answers // 2) < _LARGEST_RESIDUAL)
     )
-    is_usable = observed.with_both(is_usable)
-    residuals = observed.with_differences(answers - predicted)[is_usable]
-    matrix = observed.with_differences(terms.matrix(len(model.values)))[is_usable]
+    residuals = (answers - predicted)[is_usable]
+    matrix = terms.matrix(len(model.values))[is_usable]
     guesses.append({**tables.wrong_values, **fitted_changes(model, matrix, residuals, tables)})
     if lacking := _lacking(model, terms, answers):
         guesses += [{**guess, **lacking} for guess in guesses]
@@ -122,20 +101,20 @@ class _Trial:
     """A theory, and how well it fits."""
 
     theory: Theory
-    # How many answers and differences it reproduces, less the cost of its faults.
+    # How many answers it reproduces, less the cost of its faults.
     merit: float
     is_perfect: bool
 
 
 def _best_trial(
-    model: Model, observed: Observed, start: Theory, guesses: Iterable[Mapping[int, int]] = ()
+    model: Model, answers: Ints, start: Theory, guesses: Iterable[Mapping[int, int]] = ()
 ) -> _Trial:
     """Try a theory's mistakes with each guess at the wrong values. Without `guesses`, fit some."""
     terms = model.terms(start.ways)
     trials = []
-    for wrong_values in guesses or _guessed_values(model, terms, observed, start):
+    for wrong_values in guesses or _guessed_values(model, terms, answers, start):
         theory = replace(start, wrong_values=wrong_values)
-        met = observed.with_differences(terms.predict(theory.table(model)) - observed.answers) == 0
+        met = terms.predict(theory.table(model)) == answers
         cost = _COST_OF_MISTAKE * len(theory.mistakes) + _COST_OF_WRONG_VALUE * len(wrong_values)
         trials.append(_Trial(theory, met.sum() - cost, bool(met.all())))
     return max(trials, key=_MERIT)
@@ -172,10 +151,10 @@ def _without_common_error(model: Model, theory: Theory, answers: Ints) -> Theory
     return theory
 
 
-def _searched(model: Model, observed: Observed, start: Theory) -> _Trial:
+def _searched(model: Model, answers: Ints, start: Theory) -> _Trial:
     """Add one known mistake at a time to `start`."""
     known = [mistake for mistake in model.mistakes if mistake.step not in start.measured]
-    best = _best_trial(model, observed, start)
+    best = _best_trial(model, answers, start)
     # The trials with the latest number of mistakes, best first.
     frontier = [best]
     for depth in range(1, _MOST_MISTAKES + 1):
@@ -189,10 +168,10 @@ def _searched(model: Model, observed: Observed, start: Theory) -> _Trial:
         if best.theory.wrong_values != start.wrong_values:
             guesses.append(best.theory.wrong_values)
         grown = (replace(start, mistakes=own) for own in _with_one_more_mistake(known, parents))
-        frontier = [_best_trial(model, observed, theory, guesses) for theory in grown]
+        frontier = [_best_trial(model, answers, theory, guesses) for theory in grown]
         frontier.sort(key=_MERIT, reverse=True)
         leaders = (replace(start, mistakes=own.theory.mistakes) for own in frontier[:_BEAM])
-        refitted = [_best_trial(model, observed, theory) for theory in leaders]
+        refitted = [_best_trial(model, answers, theory) for theory in leaders]
         # In a tie, `max` keeps the earlier and simpler theory.
         earlier = best
         best = max([earlier, *refitted, *frontier], key=_MERIT)
@@ -201,13 +180,13 @@ def _searched(model: Model, observed: Observed, start: Theory) -> _Trial:
     return best
 
 
-def best_theory(model: Model, observed: Observed, tables: Theory) -> Theory:
+def best_theory(model: Model, answers: Ints, tables: Theory) -> Theory:
     """Search for a theory of high merit that has the measured `tables`.
 
     The model's cases must include some that the program got right, if there are any.
     """
-    best = _searched(model, observed, tables)
-    if further := model.further_mistakes(best.theory, observed.answers):
+    best = _searched(model, answers, tables)
+    if further := model.further_mistakes(best.theory, answers):
         tables = replace(tables, mistakes=(*tables.mistakes, *further))
-        best = max(best, _searched(model, observed, tables), key=_MERIT)
-    return _without_common_error(model, best.theory, observed.answers)
+        best = max(best, _searched(model, answers, tables), key=_MERIT)
+    return _without_common_error(model, best.theory, answers)

@@ -76,10 +76,9 @@ def diagnosis_findings(
 
 
 def has_only_known_faults(diagnosis: Findings) -> bool:
-    """Whether faults explain every difference, and none of them is new."""
-    explained, unexplained = (figure.value for figure in diagnosis.figures)
-    is_any_new = any(row.get("new") for section in diagnosis.sections for row in section.rows)
-    return bool(explained and not unexplained and not is_any_new)
+    """Whether there are findings, and none of them is new."""
+    rows = [row for section in diagnosis.sections for row in section.rows]
+    return bool(rows) and not any(row.get("new") for row in rows)
 
 
 def _remarks(differences: Share, faults: int, *, is_new: bool) -> list[str]:

@@ -17,7 +17,7 @@ from pipeline.columns.arrays import Mask
 from pipeline.columns.frames import frame_of
 from pipeline.summary.model import Findings
 from pipeline.threads import in_order
-from pipeline.verify.comparison import Compared
+from pipeline.verify.comparison import Compared, are_numbers
 from pipeline.verify.diagnosis.adapter import find_misreading
 from pipeline.verify.diagnosis.evidence import Evidence, Outcomes
 from pipeline.verify.diagnosis.experiment import Experiment
@@ -64,6 +64,7 @@ class Diagnoses:
     # Words an example as a test to paste.
     test_of: Callable[[Example], str]
     has_baseline: bool = False
+    is_classic: bool = False
     experiment: Experiment | None = None
 
     def measure(self, scored: Compared) -> Evidence:
@@ -85,7 +86,15 @@ class Diagnoses:
             return diagnosis_findings(differences)
 
         theories, new = self._theories(sample)
+        first = state.spool.get(0, again=True) if len(state.spool) else sample
         explanations, counts, unexplained = self._explain_all(state, theories, new)
+        if self.is_classic:
+            # Such a baseline has only its own cases, which come first. What they show is known.
+            left, shown = explain(first.where(~first.is_moved), theories, set(), self.spec)
+            is_known = are_numbers(unexplained.answers(self.spec.job.main)) & bool(len(left))
+            unexplained = unexplained.where(~is_known)
+            for cause, own in explanations.items():
+                own.is_new = own.fails = cause not in shown
         faults = [self._fault(own, explanations, theories, state.refusals) for own in explanations]
         patterns = self._patterns(unexplained, theories, new, state)
         # A simpler case has no earlier answer.

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from pipeline.columns.arrays import Ints
 from pipeline.columns.checks import Checks
-from pipeline.columns.text import matches, text_or_empty
+from pipeline.columns.text import text_or_empty
 from pipeline.games.scrabble.equipment.layout import column_name
 from pipeline.games.scrabble.plays.job import read_plays
 from pipeline.games.scrabble.rules import RACK_SIZE
@@ -99,16 +99,8 @@ def position_traits(settings: ScrabbleSettings, cases: pd.DataFrame) -> Traits:
     for face, symbol in enumerate(tile_set.symbols, 1):
         things[f"the letter {tile_set.spelling(symbol)}"] = tiles["code"] == 2 * face
     having |= {(f"have {thing}", f"do not have {thing}"): own for thing, own in things.items()}
-    # A program that replays the game meets every tile on the board.
-    on_board = {
-        (f"have {letter} somewhere on the board", ""): matches(
-            text_or_empty(cases["board"]), letter
-        )
-        for letter in tile_set.letters
-    }
     return (
         {phrases: count(chosen) > 0 for phrases, chosen in having.items()}
-        | on_board
         | at_least("lay {} tiles", count(new & main))
         | at_least("have a main word of {} letters", count(main))
         | at_least("form {} cross-words", count(new & ~main))
