@@ -48,7 +48,7 @@ def conclusion(row: Row) -> tuple[str, str]:
     """The heading of a diagnosis or a pattern, and any sentence on how many rows it is about."""
     heading = cell(row["message"], "message")
     if row.get("new"):
-        heading = f"New: {heading}"
+        heading = f"{'Changed' if row.get('known') else 'New'}: {heading}"
     elif row.get("known"):
         heading = f"Known: {heading}"
     if "covers" in row:

@@ -190,9 +190,9 @@ class Baseline:
             files.notices.append(
                 f"The baseline is of the classic suite, which is gone. {_SAVE_AGAIN}"
             )
-        elif baseline is not None and len(known._unseen):
+        elif len(known._unseen):
             files.notices.append(
-                f"The baseline is older than {len(known._unseen)} of the suite's cases, so those "
+                f"The baseline lacks {len(known._unseen)} of the suite's cases, so those "
                 f"cannot fail the run. {_SAVE_AGAIN}"
             )
         return known

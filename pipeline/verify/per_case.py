@@ -214,7 +214,8 @@ class FromCall(FromPython):
         for line in map(json.loads, finished_lines):
             if isinstance(line, str):
                 names = ", ".join(self.job.rule_columns)
-                raise ScorepipeError(f"Cannot call {self._target} with {names}: {line}.")
+                advice = " Name each parameter after its column." * ("argument" in line)
+                raise ScorepipeError(f"Cannot call {self._target} with {names}: {line}.{advice}")
             if isinstance(line, dict):
                 # A new child has seen no answer yet, and must not undo what the last one saw.
                 returns = [*self.convention.returns, *line.pop("returns")]

@@ -26,7 +26,6 @@ from pipeline.verify.cases import Suite
 from pipeline.verify.comparison import ANSWERED, Answers, Compared, Verdict
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.experiment import Experiment
-from pipeline.verify.diagnosis.sections import has_only_known_faults
 from pipeline.verify.diagnosis.tally import Diagnoses
 from pipeline.verify.report import Mended, NewBaseline, case_counts, changed_cases, verdict_counts
 from pipeline.wording import clipped, visible
@@ -155,10 +154,9 @@ class Verify(Plan):
         counts, *others = super().findings(fold)
         answerer = self.answerer
         verdicts, diagnosis, *_ = others
-        if self.suite.is_classic and has_only_known_faults(diagnosis):
-            # It has none of the suite's cases, so only their faults can tell that they are known.
-            verdicts.all_clear += [f"no new fault, though {said}" for said in verdicts.alerts]
-            verdicts.alerts, verdicts.sections = [], []
+        if diagnosis.all_clear:
+            # A classic baseline has none of the suite's cases, but it shows the same faults.
+            verdicts.remarks, verdicts.alerts, verdicts.sections = verdicts.alerts, [], []
         findings = Findings(alerts=answerer.alerts)
         if answerer.alerts or any(found.alerts for found in others):
             findings.notices += [

@@ -183,7 +183,7 @@ class Mended:
             sections=[
                 Section(
                     "mended",
-                    "Mended since the baseline",
+                    "Fixed since the baseline, with their old answers",
                     columns,
                     rows,
                     len(mended),

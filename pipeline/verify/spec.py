@@ -94,23 +94,13 @@ def column_traits(cases: pd.DataFrame) -> Traits:
     return traits
 
 
-def nearby_numbers(case: Case, random: Random) -> Iterator[Case]:
-    """The case with one of its numbers raised or lowered by 1."""
-    for name, number in _whole_numbers(case):
-        for step in random.sample((1, -1), 2):
-            yield {**case, name: str(number + step)}
-
-
 def smaller_numbers(case: Case) -> Iterator[Case]:
     """The case with one of its numbers nearer to 0."""
-    for name, number in _whole_numbers(case):
+    numbers = {name: int(text) for name, text in case.items() if re.fullmatch("[0-9]{1,19}", text)}
+    for name, number in numbers.items():
         for smaller in sorted({0, 1, number // 10, number // 2, number - 1}):
             if 0 <= smaller < number:
                 yield {**case, name: str(smaller)}
-
-
-def _whole_numbers(case: Case) -> list[tuple[str, int]]:
-    return [(name, int(text)) for name, text in case.items() if re.fullmatch("[0-9]{1,19}", text)]
 
 
 @dataclass(frozen=True)
@@ -150,9 +140,7 @@ class VerifySpec:
     alternatives: Mapping[str, str] = field(default_factory=dict)
     # Reads the model's tables off the program, allowing for any faults that are known already.
     measure: Callable[[Ask, Random, Theory], Theory] = lambda ask, random, known: Theory()
-    # Each gives cases that differ from a case in one thing, the mildest change first. Some may be
-    # invalid. A variation is as simple as the case, and a simplification is simpler.
-    variations: Callable[[Case, Random], Iterable[Case]] = nearby_numbers
+    # Gives cases that are simpler than a case in one thing. Some may be invalid.
     simplifications: Callable[[Case], Iterable[Case]] = smaller_numbers
     misreadings: Sequence[Misreading] = ()
     # For each column that holds a list or a boolean, reads its text as that, or raises ValueError.

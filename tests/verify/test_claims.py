@@ -1,6 +1,7 @@
 """Made-up programs with known faults: whatever is named must be there."""
 
 from collections import Counter
+from functools import wraps
 
 import pytest
 
@@ -19,6 +20,8 @@ MISLEADING = {
     "down plays gain a point": Program("board", ["down plus one", ("square", (6, 7), "d")]),
     "a first vowel doubles": Program("board", [("starts with a vowel", "doubles")]),
     "no case shows a wrong square": made_up_program("board", 175),
+    "two faults pass for a third": made_up_program("board", 6025),
+    "the letter is in the rest of the play too": Program("board", [("letter", "E", 7)]),
     "a last S gains": Program("scrabble", [("ends in S", "adds 1")]),
     "a Q without U gains": Program("scrabble", ["Q without U", "EQZ"]),
     "words of even length double": Program("scrabble", [("even length", "doubles"), "J"]),
@@ -33,6 +36,14 @@ SEEDS = [(job, 500 + seed) for job in CATALOGUE for seed in range(repeats(6))]
 def test_an_unknown_fault_leads_to_no_false_claim(name):
     verdict = judged(MISLEADING[name], 175)[1]
     assert (verdict.false_claims, verdict.broken_tests) == (set(), [])
+
+
+@pytest.mark.parametrize("job", CATALOGUE)
+@pytest.mark.parametrize("most", [0, 10])
+def test_a_stub_or_a_cap_has_no_wrong_letter_or_square(job, most):
+    right = Program(job, []).function
+    capped = wraps(right)(lambda *args, **case: min(right(*args, **case), most))
+    assert diagnosed(job, capped)[1] == set()
 
 
 @pytest.mark.parametrize(("job", "seed"), SEEDS)

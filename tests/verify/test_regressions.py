@@ -16,6 +16,12 @@ from tests.verify.test_fitting import PLAIN
 # The last is in no catalogue.
 OLD_FAULTS = [("letter", "J", 1), "centre", "no cross", "down across", "first word premium"]
 
+# None of the stored baseline's cases runs down.
+FAR_OFF = """
+def score(board, direction, tiles):
+    return old(board, direction, tiles) + 1000 * (direction == "down")
+"""
+
 
 def board_program(name, faults):
     Path(f"{name}.py").write_text(
@@ -72,6 +78,13 @@ def test_only_what_changed_is_new(cli, old, new):
     assert called_new == Program("scrabble", [new]).names
 
 
+def test_a_fault_is_new_though_one_with_no_name_was_fixed_with_it(cli):
+    summary = against_its_past("scrabble", [("premium first", "doubles")], ["J"])
+    assert names_of(row for row in rows_of(summary, "diagnoses") if row["new"]) == {
+        "letter_value J"
+    }
+
+
 def test_a_mended_fault_is_counted_and_passes(cli):
     summary = against_its_past("scrabble", ["J"], [])
     assert not summary.needs_action
@@ -95,6 +108,8 @@ def test_a_baseline_of_the_classic_suite_still_knows_its_differences(cli):
     assert "New" not in cli(f"{command} --baseline b.json").err
     said = cli(f"{command.replace('old', 'new')} --baseline b.json", code=1).err
     assert "1. New: X is worth 9" in said
+    Path("far.py").write_text(f"{source}\nold = score\n{FAR_OFF}")
+    assert "New" in cli(f"{command.replace('old', 'far')} --baseline b.json", code=1).err
     cli(f"{command} --save-baseline b.json", code=1)
     assert "Save it again" not in cli(f"{command} --baseline b.json").err
     assert "games and strict" in cli.refusal(f"{command} --suite classic")

@@ -12,11 +12,11 @@ from pipeline.games.tiles.verify import LetterModel
 from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.fault_model import LACKING, SEVERAL, Theory
 
-# A series in which more is refused than this says nothing about single letters.
-_MOST_REFUSED = 0.25
+# Past these shares of refusals, or of one answer, a series says nothing about single letters.
+_MOST_REFUSED, _MOST_ALIKE = 0.25, 0.6
 
 
-def _line(expected: Ints, answers: Ints) -> tuple[float, float]:
+def _line(expected: Ints, answers: Ints, has_other_letters: bool) -> tuple[float, float]:
     """The factor and the amount that turn our results into most of these answers, if any do."""
     if (answers == expected).mean() >= 1 / 4:
         return 1, 0
@@ -25,15 +25,19 @@ def _line(expected: Ints, answers: Ints) -> tuple[float, float]:
     amounts = pd.Series(answers - factor * expected).round(6).value_counts(normalize=True)
     if factor > 0 and amounts.iloc[0] > 1 / 2:
         return factor, amounts.index[0]
-    return 1, 0
+    # Most values may be wrong, and then only a play of one letter shows its own.
+    return (np.nan, 0) if has_other_letters else (1, 0)
 
 
 def _readings(series: pd.DataFrame) -> pd.DataFrame:
     """Add the `value` that each answer shows, and scale `weight` to the program's own."""
     answered = series[are_numbers(series["answer"].to_numpy())]
-    if len(answered) < (1 - _MOST_REFUSED) * len(series):
+    is_flat = (answered["answer"].value_counts() > _MOST_ALIKE * len(series)).any()
+    if is_flat or len(answered) < (1 - _MOST_REFUSED) * len(series):
         return series.assign(value=np.nan)
-    factor, amount = _line(answered["expected"].to_numpy(), answered["answer"].to_numpy())
+    has_others = (series["expected"] != series["right"] * series["weight"]).any()
+    expected, answers = answered["expected"].to_numpy(), answered["answer"].to_numpy()
+    factor, amount = _line(expected, answers, has_others)
     errors = (answered["answer"] - amount) / factor - answered["expected"]
     values = (series["right"] + errors / series["weight"]).round(6)
     values = values.mask(series["answer"] == REFUSAL, LACKING)
@@ -64,6 +68,8 @@ def measured_letters(model: LetterModel, answers: Ints) -> Theory:
     plays["expected"] = Theory().predict(model)
     plays["right"] = model.values[plays["symbol"]]
     plays["weight"] = model.terms({}).matrix(len(model.values))[rows, plays["symbol"]]
+    # Only the square that varies counts, though the rest of the play may have the letter too.
+    plays["weight"] = plays.groupby("series")["weight"].transform("min")
     readings = pd.concat(_readings(series) for _, series in plays.groupby("series"))
     readings = readings[(readings["weight"] != 0) & readings["value"].notna()]
 

@@ -2,7 +2,6 @@
 
 import string
 from collections.abc import Iterator, Mapping
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from pipeline.verify.spec import Case, Traits, at_least
 _LENGTHS = (*range(2, 17), 20, 26, 40, 100)
 NO_WORDS = ("", " cat", "cat ", "ice cream", "well-off", "can't", "c4t", "cat!", "cat🙂", "кот")
 
-# A longer word is varied and shortened only in its first so many letters.
+# A longer word is shortened only in its first so many letters.
 _MOST_CHANGED = 16
 
 _CHARACTERS = {
@@ -53,18 +52,6 @@ def random_words(random: Generator, letters: str, size: int) -> tuple[pa.Array, 
     )
     words = text_of(points, offsets)
     return pc.if_else(random.integers(4, size=size) == 0, pc.utf8_lower(words), words), lengths
-
-
-def other_letters(letters: str, case: Case, random: Random) -> Iterator[Case]:
-    """The case with every copy of one letter of its `word` replaced by a letter that it lacks."""
-    word = case["word"]
-    present = list(dict.fromkeys(character.lower() for character in word[:_MOST_CHANGED]))
-    absent = [letter for letter in letters if letter.lower() not in word.lower()] or list(letters)
-    # Twice, since the first replacement may be a letter that the program gets wrong too.
-    for old in 2 * random.sample(present, len(present)):
-        new = random.choice(absent)
-        swaps = {old.upper(): new, old: new.lower()}
-        yield {**case, "word": "".join(swaps.get(character, character) for character in word)}
 
 
 def with_capitals(case: Case) -> Iterator[Case]:

@@ -177,6 +177,10 @@ class Outcomes:
             return self.expected(result)
         return to_integers(self.table[f"{_MARK}earlier {result}"])
 
+    def was_right(self, result: str) -> Mask:
+        """The cases whose earlier answer was the right one."""
+        return self.earlier(result) == self.expected(result)
+
     def example(self, row: int, result: str) -> Example:
         """One row, with this result if it differs, and otherwise with the first that does."""
         values = self.table.slice(row, 1).to_pylist()[0]

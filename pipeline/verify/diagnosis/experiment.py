@@ -1,8 +1,8 @@
 """Makes more cases for the program, and asks it about them. They get no verdicts in the run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import compress
 from random import Random
 
 import numpy as np
@@ -10,16 +10,14 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.columns.arrays import Ints, Mask
-from pipeline.columns.frames import frame_of, to_frame, to_records
+from pipeline.columns.frames import to_frame
 from pipeline.verify.cases import Suite, kept_cases
 from pipeline.verify.comparison import NO_WHOLE_NUMBER
-from pipeline.verify.diagnosis.evidence import Outcomes, evenly_spaced
+from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.fault_model import Theory
 from pipeline.verify.spec import Case, columns_of
 
 _RANDOM_CASES = 500
-# How many cases are varied, and in how many ways each.
-_VARIED, _MILDEST = 40, 4
 
 
 class Experiment:
@@ -74,13 +72,3 @@ class Experiment:
         kept = [kept_cases(spec, draft, limits, valid_only=True) for draft in drafts]
         cases = to_frame(pa.concat_tables(map(pa.table, kept)))
         return cases[list(columns)].drop_duplicates(ignore_index=True)
-
-    def fresh_outcomes(self, like: Outcomes) -> Iterator[Outcomes]:
-        """Ask random cases, and then variations of these, which may be too rare to be drawn."""
-        drawn = to_records(self.fresh_cases(like.case_names).head(_RANDOM_CASES))
-        seen = to_records(frame_of(like.thinned().cases))
-        some = (seen[row] for row in evenly_spaced(np.arange(len(seen)), _VARIED))
-        variations = (islice(self.spec.variations(case, self.random), _MILDEST) for case in some)
-        varied = [case for own in variations for case in own if case not in seen]
-        varied = list(compress(varied, self.usable(varied)))
-        return (self.ask(cases) for cases in (drawn, varied) if cases)

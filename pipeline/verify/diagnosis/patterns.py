@@ -46,19 +46,14 @@ class Trials:
 
     outcomes: Outcomes
     differs: Mask
-    # How many cases there are in each lot of fresh ones, which come last.
-    fresh: tuple[int, ...] = ()
-
-    def with_fresh(self, outcomes: Outcomes, differs: Mask) -> "Trials":
-        """With one more lot of fresh cases."""
-        sizes = (*self.fresh, len(outcomes))
-        return Trials(self.outcomes + outcomes, np.append(self.differs, differs), sizes)
+    # How many fresh cases there are. They come last.
+    fresh: int = 0
 
     @property
     def lots(self) -> Ints:
-        """For each case: 0 if conditions are chosen on it, or else its lot, which tests them."""
-        every_other = np.arange(len(self.differs) - sum(self.fresh)) % 2 * (len(self.fresh) + 1)
-        return np.append(every_other, np.repeat(np.arange(len(self.fresh)) + 1, self.fresh))
+        """For each case: 0 if conditions are chosen on it, 1 if it is fresh, or else 2."""
+        every_other = np.arange(len(self.differs) - self.fresh) % 2 * 2
+        return np.append(every_other, np.ones(self.fresh, int))
 
 
 @dataclass(frozen=True)
@@ -246,7 +241,7 @@ def find_patterns(
 ) -> Iterator[Pattern]:
     """Yield the patterns. `right` says what the cases that do not differ are."""
     main, cases, differs = spec.job.main, trials.outcomes, trials.differs
-    is_counted = np.arange(len(cases)) < len(cases) - sum(trials.fresh)
+    is_counted = np.arange(len(cases)) < len(cases) - trials.fresh
     is_failure = differs & ~are_numbers(cases.answers(main)) & cases.has(main)
     phrases, holds = _conditions(spec.traits(frame_of(cases.cases)))
     # With no conditions at all, it still needs a row for each case.

@@ -39,7 +39,7 @@ def proven(theory: Theory, model: Model, answers: Ints) -> Theory:
 def contradicted(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
     """The measured faults that many answers do without. An unknown fault misled their probes."""
     is_met = theory.predict(model) == answers
-    if is_met.all():
+    if not 1 / 20 < is_met.mean() < 1:
         return []
     read = [fault for fault in theory.faults if entry_of(fault) in theory.measured]
     predicted, mended = theory.predictions(model, read)
@@ -89,9 +89,11 @@ def _support(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool, ne
     is_other = is_touched & ~effects.isin(effects[is_hit].mode()[:1]).to_numpy()
     if (is_other & is_missed).sum() > 8 * (is_other & is_hit).sum() + SEVERAL:
         return 0
-    usual_share = is_missed[~is_touched].sum() / max(are_numbers(answers[~is_touched]).sum(), 1)
-    odd_misses = max((is_touched & is_missed).sum() - usual_share * is_touched.sum(), 0)
-    return float(is_hit.sum() / max(2 * needed + odd_misses / 2, 20 * is_absent.sum()))
+    # Its cases may be too high, or too low, as often as the others are.
+    misses = pd.DataFrame({"high": answers > predicted, "low": answers < predicted})[is_missed]
+    is_own, others = is_touched[is_missed], max(are_numbers(answers[~is_touched]).sum(), 1)
+    odd = (misses[is_own].sum() - misses[~is_own].sum() / others * is_touched.sum()).clip(lower=0)
+    return float(is_hit.sum() / max(2 * needed + odd.sum(), 20 * is_absent.sum()))
 
 
 def _is_overfitted(model: Model, theory: Theory, is_met: Mask) -> bool:

@@ -45,7 +45,13 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
     now, predicted = sample.answers(model.column), theory.predict(model)
     weights = np.where(now == predicted, _IF_REPRODUCED, _IF_NOT) * are_numbers(now)
     moves = _Moves(now, sample.earlier(model.column), sample.is_moved, weights)
-    new = _new_table(theory, model, moves)
+    was_right = sample.was_right(model.column)
+    # A fault was not there before if the cases that it spoils were right.
+    evidence = (now == predicted) * np.select([was_right, ~moves.is_moved], [1, -1], -1 / 20)
+    touched = {own: predicted != rest for own, rest in theory.predictions(model)[1].items()}
+    new = [
+        own for own, rows in touched.items() if evidence[rows].sum() > 0 or was_right[rows].all()
+    ]
     for _ in range(_PASSES if moves.is_moved.any() else 0):
         earlier, mended = theory.without(*new).predictions(model)
         fitted = moves.fit(predicted, earlier)
@@ -63,16 +69,6 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
         fault, theory, _ = likeliest
         new.append(fault)
     return theory, new
-
-
-def _new_table(theory: Theory, model: Model, moves: _Moves) -> list[Fault]:
-    """The values that went wrong together, as in another table. Few cases show one alone."""
-    predicted, mended = theory.predictions(model, theory.wrong_values)
-    is_still = ~moves.is_moved & (moves.now == predicted)
-    values = [own for own, without in mended.items() if (predicted == without)[is_still].all()]
-    earlier = theory.without(*values).predict(model)
-    fits = moves.fit(predicted, earlier)[earlier != predicted]
-    return values if 2 * fits.sum() > len(fits) else []
 
 
 def _suspects(
@@ -96,7 +92,7 @@ def _suspects(
     matrix = model.terms(theory.ways).matrix(len(model.values))[rows]
     changes = fitted_changes(model, matrix, (moves.now - moves.before)[rows], theory)
     # Only a case that was right tells that a value went wrong, and was not mended.
-    was_right = (moves.before == sample.expected(model.column))[rows]
+    was_right = sample.was_right(model.column)[rows]
     for symbol, value in changes.items():
         if symbol not in theory.wrong_values and matrix[was_right, symbol].any():
             suspects[symbol] = theory.with_fault(symbol, value)

@@ -75,19 +75,15 @@ def diagnosis_findings(
     return findings
 
 
-def has_only_known_faults(diagnosis: Findings) -> bool:
-    """Whether there are findings, and none of them is new."""
-    rows = [row for section in diagnosis.sections for row in section.rows]
-    return bool(rows) and not any(row.get("new") for row in rows)
-
-
 def _remarks(differences: Share, faults: int, *, is_new: bool) -> list[str]:
     unexplained, remarks = differences.rows - differences.explained, []
-    if differences.explained:
-        fault, every = ("new fault", "this") if is_new else ("fault", "every difference")
-        who = counted(faults, f"{fault} explains", f"{fault}s explain")
-        share = f"{differences.explained:,}" if unexplained else every
-        remarks.append(f"{who if faults else 'known faults explain'} {share}")
+    if is_new and faults:
+        remarks.append(counted(faults, "new fault"))
+    elif is_new and differences.explained and not unexplained:
+        remarks.append("known faults explain this, as after a fix or on other cases")
+    elif differences.explained and not is_new:
+        share = f"{differences.explained:,}" if unexplained else "every difference"
+        remarks.append(f"{counted(faults, 'fault explains', 'faults explain')} {share}")
     if unexplained:
         remarks.append(f"{counted(unexplained, 'difference is', 'differences are')} unexplained")
     return remarks

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.columns.arrays import Mask
-from pipeline.columns.frames import frame_of
+from pipeline.columns.frames import frame_of, to_records
 from pipeline.summary.model import Findings
 from pipeline.threads import in_order
 from pipeline.verify.comparison import Compared, are_numbers
@@ -42,6 +42,8 @@ from pipeline.verify.spec import VerifySpec
 
 # How many unexplained rows are searched for patterns.
 _MOST_DESCRIBED = 20_000
+# How many fresh cases the patterns are tried on.
+_FRESH = 500
 # What every job's `VerifySpec.acceptances` starts from.
 _ACCEPTED = {
     "boolean_value": ("boolean_coerced", "a boolean as a number"),
@@ -88,13 +90,10 @@ class Diagnoses:
         theories, new = self._theories(sample)
         first = state.spool.get(0, again=True) if len(state.spool) else sample
         explanations, counts, unexplained = self._explain_all(state, theories, new)
-        if self.is_classic:
-            # Such a baseline has only its own cases, which come first. What they show is known.
-            left, shown = explain(first.where(~first.is_moved), theories, set(), self.spec)
-            is_known = are_numbers(unexplained.answers(self.spec.job.main)) & bool(len(left))
-            unexplained = unexplained.where(~is_known)
-            for cause, own in explanations.items():
-                own.is_new = own.fails = cause not in shown
+        is_as_recorded = self.is_classic and self._is_as_recorded(
+            first, theories, explanations, state.moved - counts["moved"], unexplained
+        )
+        unexplained = unexplained.take([]) if is_as_recorded else unexplained
         faults = [self._fault(own, explanations, theories, state.refusals) for own in explanations]
         patterns = self._patterns(unexplained, theories, new, state)
         # A simpler case has no earlier answer.
@@ -111,6 +110,7 @@ class Diagnoses:
             faults=self._rows(faults),
             patterns=self._rows(patterns),
         )
+        findings.all_clear += ["no new fault"] * is_as_recorded
         if self.spec.misreadings and not self.experiment and len(unexplained) > state.agreeing:
             findings.notices.append(
                 "Most answers are wrong, which is often the adapter's doing. "
@@ -121,6 +121,19 @@ class Diagnoses:
                 f"The patterns describe the first {_MOST_DESCRIBED:,} unexplained rows."
             )
         return findings
+
+    def _is_as_recorded(
+        self, own: Outcomes, theories: Theories, found: _Explanations, count: int, left: Outcomes
+    ) -> bool:
+        """Judge by a classic baseline's `own` cases. `count` other cases have no named cause."""
+        unexplained, shown = explain(own.where(~own.is_moved), theories, set(), self.spec)
+        for cause, explanation in found.items():
+            explanation.is_new = explanation.fails = cause not in shown
+        # The suites are of one size, so old faults leave about as many unexplained in each.
+        is_usual = (
+            count == are_numbers(left.answers(self.spec.job.main)).sum() <= 2 * len(unexplained)
+        )
+        return bool(is_usual and found.keys() <= shown.keys() and not own.is_moved.any())
 
     def _moved(self, state: Evidence, explained: int) -> Share | None:
         return Share(state.moved, explained) if self.has_baseline else None
@@ -268,8 +281,10 @@ class Diagnoses:
         cases = Trials(both, np.arange(len(both)) < len(differing))
         # A fresh case has no earlier answer.
         if self.experiment and not self.has_baseline:
-            for fresh in self.experiment.fresh_outcomes(differing):
-                cases = cases.with_fresh(fresh, is_unexplained(fresh))
+            drawn = self.experiment.fresh_cases(differing.case_names).head(_FRESH)
+            fresh = self.experiment.ask(to_records(drawn)) if len(drawn) else both.take([])
+            differs = np.append(cases.differs, is_unexplained(fresh))
+            cases = Trials(both + fresh, differs, len(fresh))
 
         findings = []
         for pattern in find_patterns(
@@ -277,8 +292,12 @@ class Diagnoses:
         ):
             covered = pattern.covered
             flags = self._flags(is_new=True, fails=bool(covered.fails.any()))
-            row = {"message": pattern.message, **flags, "covers": len(covered)}
-            example = covered.take([covered.smallest()])
+            row: dict[str, Any] = {"message": pattern.message, **flags, "covers": len(covered)}
+            was_right = covered.was_right(main) if covered.has(main) else covered.differs
+            clearest = covered.where(was_right) if was_right.any() else covered
+            if not was_right.any():
+                row["message"] += ". All were wrong before too, so a fix may be the cause"
+            example = clearest.take([clearest.smallest()])
             findings.append((row, Witness(example, main, partial(shows, pattern))))
         return findings
 

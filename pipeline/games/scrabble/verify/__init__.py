@@ -27,7 +27,7 @@ from pipeline.games.scrabble.verify.traits import (
     position_traits,
 )
 from pipeline.games.tiles.tile_sets import TileSet
-from pipeline.games.tiles.verify import bad_characters, other_letters
+from pipeline.games.tiles.verify import bad_characters
 from pipeline.verify.option_names import SUITE
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import in_words
@@ -61,7 +61,6 @@ def plays_spec(rules: str | None, settings: ScrabbleSettings) -> VerifySpec:
         traits=partial(play_traits, settings),
         unneeded=unneeded,
         measure=partial(measure_plays, settings),
-        variations=partial(other_letters, letters),
         simplifications=partial(simpler_plays, settings.position_base),
         json_values=PLAY_VALUES,
     )
@@ -87,7 +86,6 @@ def board_spec(settings: ScrabbleSettings) -> VerifySpec:
         alternatives={"moves": "board"},
         picture=partial(drawn_position, settings),
         measure=partial(measure_board, settings),
-        variations=changes.variations,
         simplifications=changes.simplifications,
         misreadings=misreadings(settings.variant),
         json_values=BOARD_VALUES,

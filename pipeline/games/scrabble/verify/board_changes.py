@@ -1,4 +1,4 @@
-"""Small changes to a board case, which vary it or make it simpler.
+"""Small changes to a board case, which make it simpler.
 
 Each keeps the position one that a game can reach: by legal plays, with tiles from one bag.
 """
@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from random import Random
 
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant
 from pipeline.games.scrabble.verify.board_games import (
@@ -18,7 +17,6 @@ from pipeline.games.scrabble.verify.board_games import (
     Laid,
     Square,
     around,
-    moved,
     run_of,
     step_of,
     tiles_on,
@@ -53,18 +51,6 @@ class Position:
         """The old tiles."""
         return {square: letter for play in self.earlier for square, letter in play.items()}
 
-    def scored_squares(self) -> list[Square]:
-        """The squares of the words that the play forms."""
-        tiles = self.board | self.new
-        squares = dict.fromkeys(self.new)
-        for start in self.new:
-            for step in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-                square = moved(start, step)
-                while square in tiles:
-                    squares[square] = None
-                    square = moved(square, step)
-        return list(squares)
-
     def with_letter(self, square: Square, letter: str) -> "Position":
         """With another tile on that square."""
         *earlier, new = (
@@ -89,21 +75,6 @@ def _ends(tiles: Laid) -> list[Square]:
 @dataclass(frozen=True)
 class BoardChanges:
     variant: Variant
-
-    def variations(self, case: Case, random: Random) -> Iterator[Case]:
-        """Another letter on one square."""
-        position = Position.of(case)
-        if not position:
-            return
-        tile_set = self.variant.tile_set
-        values, bag = dict(tile_set.tiles), self._bag(position)
-        tiles = position.board | position.new
-        squares = [square for square in position.scored_squares() if tiles[square] in values]
-        random.shuffle(squares)
-        for square in squares:
-            others = [own for own in tile_set.letters if values[own] != values[tiles[square]]]
-            if others := [own for own in others if bag[own] > 0]:
-                yield from self._as_case(position.with_letter(square, random.choice(others)), case)
 
     def simplifications(self, case: Case) -> Iterator[Case]:
         """One new tile less; a letter for a blank; and fewer earlier plays, or a shorter one."""

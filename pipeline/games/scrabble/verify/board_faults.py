@@ -92,15 +92,11 @@ class BoardModel(LetterModel):
         tiles, stride = self._tiles, self._layout.stride
         if way is None:
             return tiles["square"]
-        rows, columns = np.divmod(tiles["square"], stride)
+        rows = tiles["square"] // stride
         start = self._starts[tiles["case"]]
         across = start + np.minimum(rows - start // stride, stride - 1 - start % stride)
-        if way == "mirrored":
-            read = np.minimum(columns * stride + rows, self._layout.area - 1)
-        else:
-            read = across
         misread = tiles["is_down"] & (tiles["is_main"] | (tiles["is_new"] & (way != "main")))
-        return np.where(misread, read, tiles["square"])
+        return np.where(misread, across, tiles["square"])
 
     def _factors(self, ways: Ways) -> Ints:
         """The letter and word factor that the program finds under each tile."""

@@ -140,10 +140,12 @@ def _kinds_shown(
         is_on_line = theirs[0] * ours[1] == theirs[1] * ours[0]
         is_on_line = (is_scaled & is_on_line) | (theirs == ours).all(axis=0)
         in_line[kind] = is_on_line & are_numbers(answers).all(axis=0)
-    fitting = in_line.where(~is_right & (in_line.any(axis=1) | is_start), exact, axis=0).astype(
-        bool
-    )
-    return fitting.idxmax(axis=1).where(fitting.sum(axis=1) == 1)
+    is_read_in_line = ~is_right & (in_line.any(axis=1) | is_start)
+    fitting = in_line.where(is_read_in_line, exact, axis=0).astype(bool)
+    # Many wrong answers that are alike, as under a cap, show nothing of their squares.
+    alike = pd.Series(answers[0])[is_off].value_counts()
+    is_flat = np.isin(answers[0], alike.index[alike > max(20, is_off.sum() / 4)])
+    return fitting.idxmax(axis=1).where((fitting.sum(axis=1) == 1) & ~is_flat)
 
 
 def _map_of(votes: pd.DataFrame) -> pd.Series:
@@ -157,7 +159,9 @@ def _map_of(votes: pd.DataFrame) -> pd.Series:
     is_sound = (by_square.transform("mean") >= 1 / 3) & (by_square.transform("sum") > 1)
     strays = votes[is_sound & ~is_right].groupby(["side", "expected", "kind"])["square"].nunique()
     misleading = strays.index[strays > 1]
-    sound = votes[is_sound].groupby("square")["expected"].first()
+    is_misled = pd.MultiIndex.from_frame(votes[["side", "expected", "kind"]]).isin(misleading)
+    dissent = (~is_right & ~is_misled).groupby(votes["square"]).transform("sum")
+    sound = votes[is_sound & (dissent < 2)].groupby("square")["expected"].first()
 
     votes = votes[~is_sound]
     commonest = votes[~is_right[votes.index]].value_counts(["square", "kind"]).reset_index()

@@ -153,7 +153,6 @@ MISTAKES = (
         {
             "all": "reads the premiums of a down play across the board",
             "main": "reads the premiums of a down play's main word across the board",
-            "mirrored": "swaps row and column when it reads the premiums of a down play",
         },
     ),
 )

@@ -5,7 +5,7 @@ from functools import partial
 
 from pipeline.engine.job import Settings
 from pipeline.games.tiles.built_in import ENGLISH
-from pipeline.games.tiles.verify import bad_characters, other_letters, simpler_words, word_traits
+from pipeline.games.tiles.verify import bad_characters, simpler_words, word_traits
 from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.rounds import ROUNDS
 from pipeline.games.wordz.settings import WordzSettings
@@ -45,7 +45,6 @@ def words_spec(settings: WordzSettings) -> VerifySpec:
         refusal_kinds={"invalid_character": bad_characters},
         traits=lambda cases: column_traits(cases.drop(columns="word")) | word_traits(cases),
         unneeded={"language": re.escape(language)},
-        variations=partial(other_letters, letters),
         simplifications=simpler_words,
     )
 
