@@ -10,7 +10,15 @@ from pipeline._version import __version__
 from pipeline.errors import CheckFailed, ScorepipeError
 
 if TYPE_CHECKING:
-    from pipeline.games.catan.api import score_catan_corners, score_catan_tokens
+    from pipeline.api.catan import score_catan_corners, score_catan_tokens
+    from pipeline.api.levels import (
+        WordzHistory,
+        WordzReplay,
+        score_wordz_history,
+        score_wordz_levels,
+        score_wordz_replay,
+    )
+    from pipeline.api.wordz import score_wordz_rounds, score_wordz_words
     from pipeline.games.scrabble.api import (
         read_gcg,
         read_results,
@@ -23,14 +31,6 @@ if TYPE_CHECKING:
         tournament_games,
         tournament_prizes,
         tournament_statistics,
-    )
-    from pipeline.games.wordz.api import score_wordz_rounds, score_wordz_words
-    from pipeline.levels.api import (
-        WordzHistory,
-        WordzReplay,
-        score_wordz_history,
-        score_wordz_levels,
-        score_wordz_replay,
     )
 
 

@@ -13,26 +13,26 @@ from pipeline.engine.inputs import Input, TableInput
 from pipeline.engine.job import Settings
 from pipeline.engine.run import run
 from pipeline.engine.side_files import SideFiles
-from pipeline.games.registry import verify_spec
 from pipeline.games.tiles.loading import Tiles
 from pipeline.option_names import Option, in_api
-from pipeline.render.terminal import (
+from pipeline.report.model import Priority, Summary
+from pipeline.report.render.terminal import (
     console_on,
     has_tests,
     print_conclusions,
     print_notices,
     print_section,
 )
-from pipeline.summary.model import Priority, Summary
 from pipeline.tables.frames import FrameInput, warn_of
 from pipeline.tables.locations import path_of
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import DEFAULT_ROWS, Limits, Suite, chosen_suite
-from pipeline.verify.child import as_text
 from pipeline.verify.option_names import AGAINST, BASELINE
-from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify
+from pipeline.verify.programs.child import as_text
+from pipeline.verify.programs.per_case import FromFunction
+from pipeline.verify.suites import verify_spec
 
 __all__ = ["assert_scorer", "refuses"]
 

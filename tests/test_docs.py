@@ -72,9 +72,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_kind_of_diagnosis_is_listed():
-    from pipeline.games.scrabble.verify import board_mistakes as board
-    from pipeline.games.scrabble.verify import faults as scrabble
-    from pipeline.games.wordz.verify import faults as wordz
+    from pipeline.verify.suites.board import known_faults as board
+    from pipeline.verify.suites.scrabble import known_faults as scrabble
+    from pipeline.verify.suites.wordz import known_faults as wordz
 
     mistakes = [*board.MISTAKES, *board.KIND_MISTAKES]
     mistakes += [*scrabble.MISTAKES, *scrabble.TOURNAMENT_MISTAKES]

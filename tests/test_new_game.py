@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.games import registry
 from pipeline.testing import assert_scorer
+from pipeline.verify import suites as registry
 from tests.support.commands import read_rows
 from tests.support.darts import DARTS
 

@@ -13,10 +13,10 @@ import typer
 
 import pipeline
 from pipeline.cli.main import _app
-from pipeline.games.scrabble.tournament.event import Event
 from pipeline.option_names import Option
 from pipeline.tables import sources
 from pipeline.testing import assert_scorer
+from pipeline.tournament.event import Event
 from tests.support.commands import ROOT, SAMPLES, read_rows
 
 ROW = pd.DataFrame(

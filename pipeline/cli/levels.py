@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pipeline.commands.options import (
+from pipeline.cli.options import (
     DoubtOptions,
     InputOptions,
     Paths,
@@ -16,10 +16,10 @@ from pipeline.commands.options import (
     option,
     path_option,
 )
-from pipeline.games.wordz.commands import CurveOption, Language, app
+from pipeline.cli.wordz import CurveOption, Language, app
 
 if TYPE_CHECKING:
-    from pipeline.commands.invocation import Invocation
+    from pipeline.cli.invocation import Invocation
     from pipeline.levels.planning import Choices
 
 _DATABASE = "Your database"
@@ -98,7 +98,7 @@ def _start(
     running: RunOptions, reading: InputOptions, given: HistoryOptions, doubts: DoubtOptions
 ) -> tuple["Invocation", "Choices"]:
     """Set up a run with the outputs that these options name, and give their choices."""
-    from pipeline.commands.invocation import Invocation
+    from pipeline.cli.invocation import Invocation
     from pipeline.levels.planning import Choices
     from pipeline.tables.writing.sinks import guards_formulas
 

@@ -15,10 +15,10 @@ import typer
 
 from pipeline._version import __version__
 from pipeline.cli import levels, verify  # noqa: F401 (levels adds its commands to Wordz's)
-from pipeline.commands.options import PlainGroup, command, group
+from pipeline.cli.options import PlainGroup, command, group
 from pipeline.errors import ScorepipeError, reason
-from pipeline.games import registry
 from pipeline.interrupts import INTERRUPTED
+from pipeline.verify import suites as registry
 from pipeline.wording import may_hold_password, visible
 
 # From glibc's malloc.h.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipeline.commands.options import (
+from pipeline.cli.options import (
     ONLY_FOR_BULK,
     InputOptions,
     RunOptions,
@@ -16,11 +16,11 @@ from pipeline.commands.options import (
     path_option,
 )
 from pipeline.errors import ScorepipeError
-from pipeline.games import registry
+from pipeline.verify import suites as registry
 
 if TYPE_CHECKING:
-    from pipeline.verify.answerers import Answerer
     from pipeline.verify.cases import Suite
+    from pipeline.verify.programs.answerers import Answerer
     from pipeline.verify.spec import VerifySpec
 
 JobName = Annotated[
@@ -167,12 +167,12 @@ class Program:
 
     def answerer(self, spec: "VerifySpec") -> "Answerer":
         """The source of answers that these options name."""
-        from pipeline.commands.invocation import pairs
-        from pipeline.verify.answerers import FromColumns
+        from pipeline.cli.invocation import pairs
         from pipeline.verify.cases import CASE_ID
-        from pipeline.verify.keyed import FromResults
-        from pipeline.verify.one_process import FromJsonLines, FromOneProcess
-        from pipeline.verify.per_case import FromCall, FromProcessEach
+        from pipeline.verify.programs.answerers import FromColumns
+        from pipeline.verify.programs.keyed import FromResults
+        from pipeline.verify.programs.one_process import FromJsonLines, FromOneProcess
+        from pipeline.verify.programs.per_case import FromCall, FromProcessEach
 
         forms = (self.actual or None, self.results, self.run, self.run_each, self.call)
         if sum(form is not None for form in forms) != 1:
@@ -227,7 +227,7 @@ def cases(
     **choices: Any,
 ) -> None:
     """Write test cases, with their expected results, for another scoring program."""
-    from pipeline.commands.invocation import Invocation
+    from pipeline.cli.invocation import Invocation
     from pipeline.engine.replacing import cautious_sink
     from pipeline.tables.locations import Location
     from pipeline.tables.writing.sinks import write_table
@@ -293,7 +293,7 @@ def verify(
     **choices: Any,
 ) -> None:
     """Test another scoring program, and say what is wrong with it. Exit 1 on any difference."""
-    from pipeline.commands.invocation import Invocation
+    from pipeline.cli.invocation import Invocation
     from pipeline.verify.baselines import Baseline
     from pipeline.verify.cases import chosen_suite
     from pipeline.verify.plan import Verify

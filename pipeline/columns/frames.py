@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.aggregates import BIG_INTEGER, exact_integers
 from pipeline.columns.arrays import Ints, Values, to_arrow, to_integers, to_mask
+from pipeline.columns.groups import BIG_INTEGER, exact_integers
 
 TEXT = pd.ArrowDtype(pa.string())
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 
-from pipeline.columns.names import ColumnSpec, name_key, unnumbered_key
+from pipeline.columns.matching import ColumnSpec, name_key, unnumbered_key
 from pipeline.columns.unread import Suspect
 from pipeline.columns.wordings import words_of
 from pipeline.wording import Detail, listed

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from pipeline.columns.header_advice import HeaderAdvice
-from pipeline.columns.names import BY, OTHER, ColumnSpec, name_key, unnumbered
+from pipeline.columns.matching import BY, OTHER, ColumnSpec, name_key, unnumbered
 from pipeline.errors import ListOfPlayers, MissingColumns, NoTable, ScorepipeError
 from pipeline.wording import listed
 

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 from pipeline.engine.job import Task, View
-from pipeline.summary.tally import Fold
+from pipeline.report.aggregate import Fold
 from pipeline.tables.writing.sinks import Sink
 from pipeline.threads import thread_count, thread_pool
 

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pipeline import interrupts
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.engine.job import View
 from pipeline.engine.replacing import cautious_sink, input_headers, would_replace_input
 from pipeline.errors import ScorepipeError
-from pipeline.render.paths import without_folders
-from pipeline.render.reports import renderer_for
-from pipeline.summary.model import Figure, Findings, Summary
+from pipeline.report.model import Figure, Findings, Summary
+from pipeline.report.render.paths import without_folders
+from pipeline.report.render.reports import renderer_for
 from pipeline.tables.locations import Location
 from pipeline.tables.writing.sinks import Preview, Sink, write_table
 from pipeline.tables.writing.staging import Outputs, remove_leftovers

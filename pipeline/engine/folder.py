@@ -18,8 +18,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from pipeline.errors import ScorepipeError
-from pipeline.render.reports import as_data, json_text
-from pipeline.summary.model import Summary
+from pipeline.report.model import Summary
+from pipeline.report.render.reports import as_data, json_text
 from pipeline.tables.locations import Location, failures
 from pipeline.tables.sources import MANIFEST, PLAN, files_under
 from pipeline.tables.writing.parquet import ParquetSink

@@ -30,7 +30,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.batch import Batch, Scored
 from pipeline.columns.arrays import Ints, inverse, offsets_of, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, taken, to_frame, to_table
@@ -46,6 +45,7 @@ from pipeline.columns.partitions import (
 from pipeline.engine.job import GameSettings, Job, Settings, Task
 from pipeline.engine.spill import Exchange, Spool
 from pipeline.engine.whole import WholeFrame
+from pipeline.tables.batch import Batch, Scored
 from pipeline.tables.reading.base import Load
 from pipeline.threads import in_order
 

@@ -11,10 +11,10 @@ from typing import Any, Literal
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.batch import Scored
 from pipeline.engine.plan import Plan
-from pipeline.summary.model import Findings
-from pipeline.summary.tally import Tally
+from pipeline.report.aggregate import Tally
+from pipeline.report.model import Findings
+from pipeline.tables.batch import Scored
 from pipeline.tables.frames import FrameInput, as_frame, warn_of, with_results
 from pipeline.threads import in_order
 

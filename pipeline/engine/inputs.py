@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
-from pipeline.batch import BATCH_ROWS
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.engine.cluster import Cluster
 from pipeline.engine.part import Piece
 from pipeline.engine.plan import Plan
+from pipeline.tables.batch import BATCH_ROWS
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.files import InputFile, Shape

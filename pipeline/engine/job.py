@@ -23,18 +23,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import BATCH_ROWS, Batch, Scored
 from pipeline.columns.arrays import null_unless
 from pipeline.columns.checks import ERROR_COLUMNS, Checks
 from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import checked_keys
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.columns.numbers import LARGEST, NumberFormat, read_numbers
 from pipeline.columns.text import compact_text
 from pipeline.columns.unread import Unread
 from pipeline.columns.wordings import Wording
 from pipeline.errors import ScorepipeError
-from pipeline.summary.tally import Tally
+from pipeline.report.aggregate import Tally
+from pipeline.tables.batch import BATCH_ROWS, Batch, Scored
 from pipeline.wording import listed
 
 # Reads and scores one batch, in whichever thread calls it.

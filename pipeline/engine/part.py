@@ -22,7 +22,7 @@ from pipeline.engine.batches import run_batches
 from pipeline.engine.job import Task
 from pipeline.engine.plan import Plan
 from pipeline.errors import ScorepipeError
-from pipeline.summary.tally import Fold
+from pipeline.report.aggregate import Fold
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import Load
 from pipeline.tables.writing.parquet import ParquetSink

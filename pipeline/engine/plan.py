@@ -15,17 +15,17 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from pipeline.batch import Scored
 from pipeline.columns.checks import ERROR_COLUMNS
 from pipeline.columns.keys import with_integer_keys
-from pipeline.columns.names import BY, ColumnSpec, FoundColumns
+from pipeline.columns.matching import BY, ColumnSpec, FoundColumns
 from pipeline.engine.grouped import GroupedJob, Passes, grouped_tasks
 from pipeline.engine.job import Job, Settings, Task, View
 from pipeline.engine.spill import spill_notices
-from pipeline.summary.by_key import ByKey, group_totals
-from pipeline.summary.counts import RowsOfTotals, row_counts
-from pipeline.summary.model import Findings, Key, Row, Summary, summarize
-from pipeline.summary.tally import Fold, Tally
+from pipeline.report.aggregate import Fold, Tally
+from pipeline.report.by_key import ByKey, group_totals
+from pipeline.report.counts import RowsOfTotals, row_counts
+from pipeline.report.model import Findings, Key, Row, Summary, summarize
+from pipeline.tables.batch import Scored
 from pipeline.tables.reading.base import Load
 
 # Gives the input's batches, with only these of the run's columns.

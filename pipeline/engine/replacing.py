@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from pipeline.columns.checks import ERROR_COLUMNS
 from pipeline.columns.locating import locate
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.errors import NoTable, ScorepipeError
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.opening import open_table

@@ -23,8 +23,8 @@ from pipeline.engine.job import View
 from pipeline.engine.part import Part, deserialize
 from pipeline.engine.plan import Plan
 from pipeline.errors import ScorepipeError
-from pipeline.summary.model import Summary
-from pipeline.summary.tally import Fold
+from pipeline.report.aggregate import Fold
+from pipeline.report.model import Summary
 from pipeline.tables.locations import Location, failures
 from pipeline.tables.writing.sinks import Sink
 from pipeline.threads import thread_count

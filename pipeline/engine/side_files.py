@@ -13,11 +13,11 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from pipeline.batch import Batch
 from pipeline.columns.checks import Checks
-from pipeline.columns.names import ColumnSpec, FoundColumns
+from pipeline.columns.matching import ColumnSpec, FoundColumns
 from pipeline.errors import ScorepipeError
 from pipeline.option_names import Option
+from pipeline.tables.batch import Batch
 from pipeline.tables.frames import FrameInput
 from pipeline.tables.locations import Location, failures, path_of
 from pipeline.tables.reading.base import Load, ReadOptions

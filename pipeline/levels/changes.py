@@ -21,9 +21,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Ints, Mask, mask_from_indices, to_arrow
 from pipeline.columns.frames import TEXT, as_column, frame_of, taken
+from pipeline.columns.groups import Groups
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.orders import ORDER, comparable, is_later
 from pipeline.games.wordz.rules import level
@@ -32,7 +32,7 @@ from pipeline.levels import option_names as options
 from pipeline.levels.doubts import MARGINS, OPEN, Cause, spelt_out, summed, total_range
 from pipeline.levels.rows import SUM_LABELS
 from pipeline.levels.settings import LevelsSettings
-from pipeline.summary.limits import limit_of
+from pipeline.report.limits import limit_of
 from pipeline.tables.writing.text import formulas_among
 
 # The `player` of a doubt that is about no one player.

@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Ints, null_unless
 from pipeline.columns.frames import frame_of
+from pipeline.columns.groups import Groups
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.levels import option_names as options

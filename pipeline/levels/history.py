@@ -22,10 +22,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Ints, Mask, factorize, mask_from_indices, run_starts, to_arrow
 from pipeline.columns.checks import ERROR_COLUMNS
 from pipeline.columns.frames import TEXT, as_column, frame_of, taken
+from pipeline.columns.groups import Groups
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.orders import NO_ORDER, ORDER, TIME, comparable, is_later
 from pipeline.columns.partitions import ROW_ORDER

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from pipeline.batch import Scored, append_columns
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.text import text_or_empty
 from pipeline.engine.job import View
 from pipeline.games.wordz.rules import level
 from pipeline.levels.settings import LevelsSettings
+from pipeline.tables.batch import Scored, append_columns
 
 
 def _level_ups(settings: LevelsSettings, scored: Scored) -> pa.Table:

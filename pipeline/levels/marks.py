@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Mask, Values, factorize, null_unless, text_bytes, to_arrow
 from pipeline.columns.checks import Checks
-from pipeline.columns.names import OTHER, name_key
+from pipeline.columns.matching import OTHER, name_key
 from pipeline.columns.text import (
     TRUTH,
     UNKNOWN,

@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipeline.columns.names import BY, OTHER, ColumnSpec, FoundColumns, name_key
+from pipeline.columns.matching import BY, OTHER, ColumnSpec, FoundColumns, name_key
 from pipeline.engine.job import Column, Job
 from pipeline.engine.plan import Plan, Reader
 from pipeline.engine.setup import Setup
@@ -20,7 +20,7 @@ from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.loading import Tiles
 from pipeline.games.wordz.settings import WordzSettings, load_settings
 from pipeline.levels import option_names as options
-from pipeline.levels.columns import (
+from pipeline.levels.headers import (
     DELETED,
     OF_HISTORIES,
     OWNER,
@@ -41,7 +41,7 @@ from pipeline.levels.settings import LevelsSettings
 from pipeline.levels.side_tables import SIDE_COLUMNS, SideTables
 from pipeline.levels.totals import PLAIN_TOTALS, TOTALS
 from pipeline.option_names import column_from
-from pipeline.summary.limits import limit_of
+from pipeline.report.limits import limit_of
 from pipeline.tables.reading.base import Load
 
 

@@ -7,8 +7,8 @@ from pipeline.columns.arrays import Mask
 from pipeline.columns.hashes import possible_repeats
 from pipeline.errors import ScorepipeError
 from pipeline.levels import option_names as options
-from pipeline.levels.columns import POINTS_OR_TOTALS
 from pipeline.levels.doubts import Cause, margins_of
+from pipeline.levels.headers import POINTS_OR_TOTALS
 from pipeline.levels.history import History, deleted_elsewhere
 from pipeline.levels.rows import NO_SESSION, Status
 from pipeline.option_names import column_from

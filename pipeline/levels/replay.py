@@ -10,8 +10,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import Scored
-from pipeline.columns.aggregates import Groups, summable
 from pipeline.columns.arrays import (
     Ints,
     Values,
@@ -23,6 +21,7 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import as_column, frame_of, to_table
+from pipeline.columns.groups import Groups, summable
 from pipeline.columns.hashes import fingerprints
 from pipeline.columns.keys import counting_keys, read_keys, without_leading_zeros
 from pipeline.columns.numbers import LARGEST, whole_numbers
@@ -32,7 +31,6 @@ from pipeline.columns.text import UNKNOWN, matches, read_choices, text_or_empty
 from pipeline.engine.grouped import Combined, GroupedJob, rows_in_batch
 from pipeline.engine.job import ROUND_HEADERS, Column, View
 from pipeline.games.wordz.report import REPLAYED_ROUNDS
-from pipeline.games.wordz.rounds import ROUNDS, read_modes
 from pipeline.games.wordz.rules import (
     COUNTS,
     LARGEST_COUNT,
@@ -40,9 +38,10 @@ from pipeline.games.wordz.rules import (
     impossible_counts,
     mastery_bonuses,
 )
-from pipeline.games.wordz.words import WORDS, score_words
+from pipeline.games.wordz.score_rounds import ROUNDS, read_modes
+from pipeline.games.wordz.score_words import WORDS, score_words
 from pipeline.levels import history as shared
-from pipeline.levels.columns import OF_HISTORIES, OWNER
+from pipeline.levels.headers import OF_HISTORIES, OWNER
 from pipeline.levels.history import History, within_reach
 from pipeline.levels.ids import holds_nothing
 from pipeline.levels.level_ups import level_up_views
@@ -50,8 +49,9 @@ from pipeline.levels.replay_doubts import doubt_words
 from pipeline.levels.report import PlayerTables
 from pipeline.levels.rows import NARROW_COLUMNS, NarrowRows, Status, partition_of
 from pipeline.levels.settings import LevelsSettings
-from pipeline.summary.spread import Best
-from pipeline.summary.tally import Tally
+from pipeline.report.aggregate import Tally
+from pipeline.report.spread import Best
+from pipeline.tables.batch import Scored
 
 _SENT = ("round", "normalized_word", "mode", "required_total", "is_required", "written_day")
 _WORD_COUNTS = ("letter_sum", "length", "points")

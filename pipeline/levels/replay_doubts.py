@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pipeline.columns.aggregates import Groups
+from pipeline.columns.groups import Groups
 from pipeline.columns.keys import without_leading_zeros
 from pipeline.columns.orders import TIME
 from pipeline.levels.doubts import OPEN, Cause

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.batch import Scored
 from pipeline.columns.arrays import null_unless, to_arrow
 from pipeline.columns.frames import TEXT, as_column, frame_of, leaders, taken, to_records, to_table
 from pipeline.columns.numbers import LARGEST
@@ -28,8 +27,9 @@ from pipeline.levels.changes import (
 )
 from pipeline.levels.doubts import UNCLAIMED, Cause, directions, messages, total_range, wordings
 from pipeline.levels.settings import LevelsSettings
-from pipeline.summary.counts import doubts_findings, mismatches
-from pipeline.summary.model import (
+from pipeline.report.aggregate import Counts, added
+from pipeline.report.counts import doubts_findings, mismatches
+from pipeline.report.model import (
     MOST_EXAMPLES,
     MOST_GROUPS,
     Drawing,
@@ -38,8 +38,8 @@ from pipeline.summary.model import (
     Priority,
     Section,
 )
-from pipeline.summary.spread import histogram, side_by_side, spread_findings
-from pipeline.summary.tally import Counts, added
+from pipeline.report.spread import histogram, side_by_side, spread_findings
+from pipeline.tables.batch import Scored
 from pipeline.threads import in_order
 from pipeline.wording import counted, was
 

@@ -9,21 +9,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pipeline.batch import BATCH_ROWS
 from pipeline.columns.arrays import Ints, Mask, inverse, mask_from_indices
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
-from pipeline.columns.names import OTHER
+from pipeline.columns.matching import OTHER
 from pipeline.columns.numbers import LARGEST
 from pipeline.engine.grouped import Combined, GroupedJob
 from pipeline.engine.job import Result
 from pipeline.errors import ScorepipeError
-from pipeline.games.wordz.levels import LEVELS
 from pipeline.games.wordz.rules import levels_of
+from pipeline.games.wordz.score_totals import LEVELS
 from pipeline.levels import history as shared
 from pipeline.levels import option_names as options
-from pipeline.levels.columns import OF_HISTORIES, OWNER, POINTS
 from pipeline.levels.doubts import OPEN, Cause, margins_of
+from pipeline.levels.headers import OF_HISTORIES, OWNER, POINTS
 from pipeline.levels.history import History, within_reach
 from pipeline.levels.ids import session_fingerprints, unread_fingerprints
 from pipeline.levels.level_ups import level_up_views
@@ -32,6 +31,7 @@ from pipeline.levels.report import WRONG_LEVELS, PlayerTables
 from pipeline.levels.rows import NARROW_COLUMNS, NO_SESSION, NarrowRows, Status, partition_of
 from pipeline.levels.settings import LevelsSettings
 from pipeline.option_names import column_from
+from pipeline.tables.batch import BATCH_ROWS
 
 
 def _parse(frame: pd.DataFrame, checks: Checks, settings: LevelsSettings) -> pd.DataFrame:

@@ -12,25 +12,25 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.batch import Batch
 from pipeline.columns.arrays import Ints, Mask, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import plain_keys, read_keys
-from pipeline.columns.names import OTHER, ColumnSpec, name_key
+from pipeline.columns.matching import OTHER, ColumnSpec, name_key
 from pipeline.columns.numbers import LARGEST, Numbers, whole_numbers
 from pipeline.columns.orders import optional_orders
 from pipeline.columns.text import TRUTH, UNKNOWN, holds_text, read_choices, text_or_empty
 from pipeline.engine.job import PLAYER
 from pipeline.engine.side_files import SideFiles, SideTable, needing, parsed
 from pipeline.errors import ScorepipeError
-from pipeline.games.wordz.levels import RECORDED_LEVEL
 from pipeline.games.wordz.rules import level
+from pipeline.games.wordz.score_totals import RECORDED_LEVEL
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.levels.doubts import EITHER, OPEN, TOO_HIGH, TOO_LOW, UNCLAIMED
 from pipeline.levels.known import UNKNOWN_PLAYER, UNLISTED, IdIndex, KnownPlayers
 from pipeline.levels.rows import stored_levels
 from pipeline.option_names import column_from
+from pipeline.tables.batch import Batch
 from pipeline.tables.writing.text import unguarded
 from pipeline.threads import in_order
 from pipeline.wording import Detail, listed

@@ -14,9 +14,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import Batch
 from pipeline.columns.arrays import Mask, to_arrow, to_mask
-from pipeline.columns.names import ColumnSpec, FoundColumns
+from pipeline.columns.matching import ColumnSpec, FoundColumns
 from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.columns.text import written_text
 from pipeline.engine.inputs import Input
@@ -30,7 +29,8 @@ from pipeline.levels.report import PlayerTables
 from pipeline.levels.side_tables import SideTables, id_candidates, id_column
 from pipeline.levels.sync_report import SyncTables
 from pipeline.option_names import column_from
-from pipeline.summary.tally import Tally
+from pipeline.report.aggregate import Tally
+from pipeline.tables.batch import Batch
 from pipeline.tables.databases.base import Column, Database
 from pipeline.tables.databases.reading import DatabaseTable
 from pipeline.tables.locations import Location

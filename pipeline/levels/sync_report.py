@@ -11,8 +11,8 @@ from pipeline.columns.arrays import Mask
 from pipeline.columns.frames import to_table
 from pipeline.levels.changes import Change, Conclusion, changing
 from pipeline.levels.report import PlayerTables, changes_table
-from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Section
-from pipeline.summary.tally import Counts
+from pipeline.report.aggregate import Counts
+from pipeline.report.model import MOST_EXAMPLES, Figure, Findings, Section
 from pipeline.wording import counted, was
 
 

@@ -13,32 +13,32 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from pipeline.batch import Scored
-from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Ints, to_arrow, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, to_table
+from pipeline.columns.groups import Groups
 from pipeline.columns.keys import lookalikes
 from pipeline.columns.numbers import read_numbers
 from pipeline.columns.orders import NO_ORDER, ORDER
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import holds_text, text_or_empty
 from pipeline.engine.grouped import Combined
-from pipeline.games.wordz.levels import LEVELS, score_totals
 from pipeline.games.wordz.rules import Curve, level, levels_of
+from pipeline.games.wordz.score_totals import LEVELS, score_totals
 from pipeline.games.wordz.settings import WordzSettings
 from pipeline.levels import history as shared
-from pipeline.levels.columns import OF_HISTORIES, OWNER, POINTS, TOTAL_POINTS
 from pipeline.levels.doubts import OPEN, Cause, margins_of
+from pipeline.levels.headers import OF_HISTORIES, OWNER, POINTS, TOTAL_POINTS
 from pipeline.levels.history import History
 from pipeline.levels.report import WRONG_LEVELS, fallen_totals, player_columns, players_findings
 from pipeline.levels.rows import NO_SESSION, NOBODY, SUM_LABELS, NarrowRows, Status, refuse_sums
 from pipeline.levels.sessions import SESSIONS
 from pipeline.levels.settings import LevelsSettings
-from pipeline.summary.by_key import ByKey
-from pipeline.summary.model import Findings
-from pipeline.summary.spread import spread_of
-from pipeline.summary.tally import Counting, Tally
+from pipeline.report.aggregate import Counting, Tally
+from pipeline.report.by_key import ByKey
+from pipeline.report.model import Findings
+from pipeline.report.spread import spread_of
+from pipeline.tables.batch import Scored
 from pipeline.wording import counted
 
 

@@ -12,11 +12,11 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.batch import BATCH_ROWS, Batch, Scored
 from pipeline.columns.arrays import integer_type, to_arrow, without_dictionary
 from pipeline.columns.locating import locate
-from pipeline.columns.names import ColumnSpec, FoundColumns, rename_collisions
+from pipeline.columns.matching import ColumnSpec, FoundColumns, rename_collisions
 from pipeline.columns.text import value_text
+from pipeline.tables.batch import BATCH_ROWS, Batch, Scored
 from pipeline.tables.reading.base import Load
 from pipeline.wording import Detail
 

@@ -14,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import Batch
 from pipeline.columns.arrays import Mask, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, to_records
@@ -22,6 +21,7 @@ from pipeline.columns.text import as_text, join_texts, text_or_empty
 from pipeline.engine.job import Job, Settings
 from pipeline.engine.side_files import SideFiles
 from pipeline.errors import ScorepipeError
+from pipeline.tables.batch import Batch
 from pipeline.tables.locations import Location
 from pipeline.verify.comparison import NOT_COMPARED, Compared, Verdict
 from pipeline.verify.option_names import AGAINST, BASELINE

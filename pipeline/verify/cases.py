@@ -13,14 +13,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import BATCH_ROWS, Batch
 from pipeline.columns.arrays import Mask, Values
 from pipeline.columns.text import as_text, matches, text_or_empty
 from pipeline.engine.inputs import Input
 from pipeline.errors import ScorepipeError
-from pipeline.verify.answerers import Answerer
+from pipeline.tables.batch import BATCH_ROWS, Batch
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.option_names import MAX_LENGTH, ROWS, SEED, SUITE, VALID_ONLY, WITHOUT
+from pipeline.verify.programs.answerers import Answerer
 from pipeline.verify.spec import VerifySpec
 from pipeline.wording import counted, in_words, listed
 

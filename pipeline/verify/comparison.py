@@ -15,7 +15,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import Scored
 from pipeline.columns.arrays import (
     Ints,
     Mask,
@@ -28,6 +27,7 @@ from pipeline.columns.arrays import (
 from pipeline.columns.numbers import Flaw, NumberFormat, read_numbers
 from pipeline.columns.text import UNKNOWN, matches, read_choices, text_or_empty
 from pipeline.engine.job import Job
+from pipeline.tables.batch import Scored
 
 
 class Verdict(IntEnum):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pipeline.verify.child import Convention
+from pipeline.verify.programs.child import Convention
 from pipeline.wording import clipped, visible
 
 _LONGEST_VALUE = 2000

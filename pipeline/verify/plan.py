@@ -14,19 +14,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pipeline.batch import Scored
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.engine.job import Task
 from pipeline.engine.plan import Plan
-from pipeline.summary.model import Figure, Findings, Summary, summarize
-from pipeline.summary.tally import Fold, Tally
+from pipeline.report.aggregate import Fold, Tally
+from pipeline.report.model import Figure, Findings, Summary, summarize
+from pipeline.tables.batch import Scored
 from pipeline.tables.reading.base import Load
-from pipeline.verify.answerers import Answered, Answerer
 from pipeline.verify.cases import Suite
 from pipeline.verify.comparison import ANSWERED, Answers, Compared, Verdict
 from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.experiment import Experiment
-from pipeline.verify.diagnosis.tally import Diagnoses
+from pipeline.verify.diagnosis.steps import Diagnoses
+from pipeline.verify.programs.answerers import Answered, Answerer
 from pipeline.verify.report import Mended, NewBaseline, case_counts, changed_cases, verdict_counts
 from pipeline.wording import clipped, visible
 

@@ -14,9 +14,9 @@ import numpy as np
 from pipeline.columns.arrays import Mask
 from pipeline.columns.text import value_text
 from pipeline.engine.job import Job
-from pipeline.summary.counts import ALL_MISMATCHES, row_counts
-from pipeline.summary.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
-from pipeline.summary.tally import Counting, Counts, Listing, first_rows
+from pipeline.report.aggregate import Counting, Counts, Listing, first_rows
+from pipeline.report.counts import ALL_MISMATCHES, row_counts
+from pipeline.report.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
 from pipeline.verify.baselines import Baseline, baseline_text, differences
 from pipeline.verify.comparison import NOT_COMPARED, VERDICTS, Compared, Verdict
 from pipeline.verify.option_names import ALLOW_CHANGED

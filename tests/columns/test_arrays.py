@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import expand_runs, offsets_of, segment_sums
+from pipeline.columns.groups import Groups
 from pipeline.columns.hashes import fingerprints, partition_numbers, possible_repeats
 from pipeline.columns.keys import shared_ids
 from pipeline.columns.partitions import PARTITIONS

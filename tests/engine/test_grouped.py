@@ -9,7 +9,7 @@ from pipeline.columns.frames import frame_of
 from pipeline.columns.hashes import partition_numbers
 from pipeline.columns.partitions import PARTITIONS, partitioned
 from pipeline.engine import spill
-from pipeline.summary import by_key
+from pipeline.report import by_key
 from tests.levels.exports import leave_no_memory
 from tests.support.commands import SAMPLES, read_rows, write_csv
 

@@ -3,9 +3,9 @@
 import pandas as pd
 import typer
 
+from pipeline.cli.invocation import Invocation
+from pipeline.cli.options import Game, InputOptions, Paths, RunOptions, command
 from pipeline.columns.numbers import whole_numbers
-from pipeline.commands.invocation import Invocation
-from pipeline.commands.options import Game, InputOptions, Paths, RunOptions, command
 from pipeline.engine.job import PLAYER, Column, Result, RowJob
 from pipeline.verify.spec import VerifySpec
 

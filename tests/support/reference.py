@@ -5,20 +5,20 @@ from dataclasses import replace
 from pipeline.columns.keys import DAMAGED_ID
 from pipeline.columns.numbers import NUMBER_CODES
 from pipeline.engine.job import Settings
-from pipeline.games.scrabble.board.gcg.reader import EVENT_COLUMNS, gcg_job
-from pipeline.games.scrabble.board.job import ENDINGS, MOVES, PHONIES
 from pipeline.games.scrabble.plays.job import SCRABBLE, TOURNAMENT
 from pipeline.games.scrabble.settings import ScrabbleSettings
-from pipeline.games.scrabble.tournament.doubts import DoubtKind
-from pipeline.games.scrabble.tournament.sheets import SHEET
 from pipeline.games.tiles.built_in import TILE_SETS
-from pipeline.games.wordz.levels import LEVELS
-from pipeline.games.wordz.words import WORDS
-from pipeline.levels.columns import DELETED, SESSION, TIME
+from pipeline.games.wordz.score_totals import LEVELS
+from pipeline.games.wordz.score_words import WORDS
 from pipeline.levels.doubts import wordings
+from pipeline.levels.headers import DELETED, SESSION, TIME
 from pipeline.levels.replay import REPLAY
 from pipeline.levels.sessions import SESSIONS
 from pipeline.tables.reading.base import FILE_CODES
+from pipeline.tournament.doubts import DoubtKind
+from pipeline.tournament.game_records.gcg.reader import EVENT_COLUMNS, gcg_job
+from pipeline.tournament.game_records.job import ENDINGS, MOVES, PHONIES
+from pipeline.tournament.sheets.job import SHEET
 from tests.support.subjects import JOBS
 
 VARIANTS = {

@@ -2,7 +2,7 @@
 
 from pipeline.engine.job import Settings
 from pipeline.engine.side_files import SideFiles
-from pipeline.games import registry
+from pipeline.verify import suites as registry
 
 SUBJECTS = {
     name: registry.verify_spec(name, Settings(), SideFiles(), {}) for name in registry.job_names()

@@ -9,8 +9,8 @@ from pipeline.engine.run import run
 from pipeline.engine.side_files import SideFiles
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.cases import Limits, Suite
-from pipeline.verify.per_case import FromFunction
 from pipeline.verify.plan import Verify
+from pipeline.verify.programs.per_case import FromFunction
 from tests.support.subjects import SUBJECTS
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pipeline.testing import assert_scorer
-from pipeline.verify.processes import split_command
+from pipeline.verify.programs.processes import split_command
 from tests.support.commands import PYTHON, ROOT, sampled, slow
 from tests.verify import scorers
 from tests.verify.test_diagnosis import scorer

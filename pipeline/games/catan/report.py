@@ -4,13 +4,13 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from pipeline.batch import Scored
 from pipeline.columns.arrays import Ints
 from pipeline.columns.frames import to_records
 from pipeline.games.catan.rules import PIPS, RED_PIPS, TOKENS, token_odds
-from pipeline.render.terminal import glyph
-from pipeline.summary.model import Drawing, Figure, Findings, Row, Section
-from pipeline.summary.tally import Counting, Counts
+from pipeline.report.aggregate import Counting, Counts
+from pipeline.report.model import Drawing, Figure, Findings, Row, Section
+from pipeline.report.render.terminal import glyph
+from pipeline.tables.batch import Scored
 
 
 def _with_pips(console: Console, token: Row, cells: dict[str, Text]) -> None:

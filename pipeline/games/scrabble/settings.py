@@ -13,12 +13,12 @@ from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.equipment.layout import LAYOUTS, SUPER, Layout, parse_layout
 from pipeline.games.scrabble.equipment.word_list import WordList, load_word_list
 from pipeline.games.scrabble.rules import BINGO_BONUS, Variant
-from pipeline.games.scrabble.tournament.settings import TournamentSettings
 from pipeline.games.tiles.built_in import ENGLISH, TILE_SETS
 from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
 from pipeline.option_names import TILE_SET
 from pipeline.tables.locations import path_of
+from pipeline.tournament.settings import TournamentSettings
 from pipeline.wording import clipped
 
 LARGEST_BONUS = 10**6

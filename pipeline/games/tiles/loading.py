@@ -6,7 +6,6 @@ from typing import Literal
 
 import pandas as pd
 
-from pipeline.batch import Batch
 from pipeline.columns.checks import Checks
 from pipeline.columns.numbers import NumberFormat, whole_numbers
 from pipeline.columns.text import text_or_empty
@@ -15,6 +14,7 @@ from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.games.tiles.tile_sets import HIGHEST_VALUE, Tile, TileSet, make_tile_set
 from pipeline.option_names import TILE_SET
+from pipeline.tables.batch import Batch
 from pipeline.tables.locations import path_of
 
 # A built-in name, the path of a table, or each letter's value.

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from pipeline.batch import Scored
-from pipeline.columns.aggregates import Groups
 from pipeline.columns.arrays import Mask
+from pipeline.columns.groups import Groups
 from pipeline.games.wordz.rules import MODES, OTHER
-from pipeline.summary.model import Figure, Findings, Section
-from pipeline.summary.tally import Counting, Counts
+from pipeline.report.aggregate import Counting, Counts
+from pipeline.report.model import Figure, Findings, Section
+from pipeline.tables.batch import Scored
 
 
 def _count_modes(rounds: pd.DataFrame, played: Mask) -> Counts:

@@ -7,7 +7,6 @@ from itertools import pairwise
 import pandas as pd
 import pyarrow as pa
 
-from pipeline.batch import Batch
 from pipeline.columns.arrays import Ints, Values
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of
@@ -19,6 +18,7 @@ from pipeline.errors import ScorepipeError
 from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
 from pipeline.games.wordz.rules import Curve
+from pipeline.tables.batch import Batch
 
 _SPELLINGS = {
     **dict.fromkeys(["fr", "fra", "fre", "french", "français", "francais"], 0),

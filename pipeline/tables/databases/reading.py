@@ -5,13 +5,13 @@ from functools import partial
 
 import pyarrow as pa
 
-from pipeline.batch import Batch
 from pipeline.columns.bad_bytes import with_bad_text_refused
 from pipeline.columns.checks import Checks
 from pipeline.columns.locating import locate
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.columns.text import as_text, written_text
 from pipeline.errors import ScorepipeError
+from pipeline.tables.batch import Batch
 from pipeline.tables.databases.base import Column, Database, rows_of
 from pipeline.tables.reading.base import Load
 from pipeline.wording import listed

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import pyarrow as pa
 
-from pipeline.batch import BATCH_ROWS, Batch
 from pipeline.columns.text import as_text
+from pipeline.tables.batch import BATCH_ROWS, Batch
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.encodings import Encoding
 from pipeline.tables.sources import Source

@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import Batch
 from pipeline.columns.arrays import (
     Ints,
     Mask,
@@ -25,7 +24,8 @@ from pipeline.columns.arrays import (
 from pipeline.columns.bad_bytes import BAD_BYTES, repaired
 from pipeline.columns.checks import Checks
 from pipeline.tables import limits
-from pipeline.tables.reading.headers import Dialect
+from pipeline.tables.batch import Batch
+from pipeline.tables.reading.header_row import Dialect
 
 LF, CR, QUOTE, SPACE = b'\n\r" '
 

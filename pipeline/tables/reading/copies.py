@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise, takewhile
 from operator import itemgetter
 
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.errors import ScorepipeError
 from pipeline.tables.reading.files import InputFile
 from pipeline.tables.sources import READ_FORMATS, refuse_namesakes

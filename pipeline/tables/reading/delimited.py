@@ -10,15 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from pipeline.batch import Batch
 from pipeline.columns.arrays import text_bytes, to_arrow
 from pipeline.columns.locating import locate
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.tables import limits
+from pipeline.tables.batch import Batch
 from pipeline.tables.reading.base import HEAD_ROWS, Load, ReadOptions
 from pipeline.tables.reading.blocks import SPACE, Block, parse_carefully, split_blocks
 from pipeline.tables.reading.encodings import Text
-from pipeline.tables.reading.headers import Dialect, find_dialect, headless_names
+from pipeline.tables.reading.header_row import Dialect, find_dialect, headless_names
 from pipeline.tables.reading.streams import Bytes
 
 _HEAD_BYTES = 1 << 18

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import Batch, append_columns
 from pipeline.columns.arrays import (
     to_arrow,
     to_mask,
@@ -18,8 +17,9 @@ from pipeline.columns.arrays import (
 )
 from pipeline.columns.checks import ERROR_COLUMNS, RowError
 from pipeline.columns.locating import locate
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.columns.text import as_text, holds_text, is_text, text_or_empty
+from pipeline.tables.batch import Batch, append_columns
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import FILE_CODES, UNCOUNTED_ROW, Load, ReadOptions
 from pipeline.tables.reading.delimited import DelimitedFile

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
 
-from pipeline.batch import joined
 from pipeline.columns.arrays import integer_type
-from pipeline.columns.names import ColumnSpec, FoundColumns, name_key
+from pipeline.columns.matching import ColumnSpec, FoundColumns, name_key
 from pipeline.errors import ListOfPlayers, MissingColumns, NoTable, ScorepipeError
+from pipeline.tables.batch import joined
 from pipeline.tables.reading.base import Load, ReadOptions
 from pipeline.tables.reading.copies import refuse_copies
 from pipeline.tables.reading.delimited import DelimitedFile

@@ -14,16 +14,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from pipeline.batch import Batch
 from pipeline.columns.bad_bytes import BAD_BYTES
 from pipeline.columns.checks import Checks
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.columns.text import JSON
 from pipeline.errors import NoTable, ScorepipeError
 from pipeline.tables import limits
+from pipeline.tables.batch import Batch
 from pipeline.tables.reading.base import HEAD_ROWS, Load, ReadOptions, head_of
 from pipeline.tables.reading.encodings import Text
-from pipeline.tables.reading.headers import check_width
+from pipeline.tables.reading.header_row import check_width
 from pipeline.tables.reading.streams import Bytes
 from pipeline.tables.sources import READ_FORMATS, suffixes
 

@@ -2,7 +2,7 @@
 
 import re
 
-from pipeline.columns.names import ColumnSpec
+from pipeline.columns.matching import ColumnSpec
 from pipeline.errors import NoTable, ScorepipeError
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import ReadOptions, TableFile

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pipeline.batch import Batch
 from pipeline.columns.arrays import with_dictionary
 from pipeline.columns.bad_bytes import with_bad_text_refused
 from pipeline.columns.checks import Checks
+from pipeline.tables.batch import Batch
 from pipeline.tables.reading.base import HEAD_ROWS, Load, ReadOptions, head_of
-from pipeline.tables.reading.headers import check_width
+from pipeline.tables.reading.header_row import check_width
 from pipeline.tables.reading.streams import Bytes
 
 # Marks a column that is a dictionary in the user's file, and not merely for speed.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from pipeline.columns.arrays import fits_int64, to_arrow, without_dictionary
-from pipeline.columns.names import name_key
+from pipeline.columns.matching import name_key
 from pipeline.columns.text import as_text, is_text
 from pipeline.tables.reading.parquet import CATEGORICAL, with_wide_codes
 

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CellError
 
-from pipeline.batch import Batch
-from pipeline.columns.names import ColumnSpec, name_key
+from pipeline.columns.matching import ColumnSpec, name_key
 from pipeline.columns.text import value_text
 from pipeline.errors import NoTable, ScorepipeError
 from pipeline.option_names import SHEET
+from pipeline.tables.batch import Batch
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.base import IS_HIDDEN, Load, ReadOptions, head_of
-from pipeline.tables.reading.headers import (
+from pipeline.tables.reading.header_row import (
     MOST_TITLE_LINES,
     header_row,
     headless_names,

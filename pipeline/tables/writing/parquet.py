@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.columns.arrays import Values
-from pipeline.columns.names import without_repeats
+from pipeline.columns.matching import without_repeats
 from pipeline.tables.locations import failures
 from pipeline.tables.reading.parquet import CATEGORICAL, with_categoricals_marked
 from pipeline.tables.reading.schemas import conformed

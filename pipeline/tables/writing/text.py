@@ -28,7 +28,7 @@ from pipeline.columns.arrays import (
     to_mask,
     without_dictionary,
 )
-from pipeline.columns.names import without_repeats
+from pipeline.columns.matching import without_repeats
 from pipeline.columns.text import JSON, join_texts, matches, written_text
 from pipeline.tables.writing.staging import Output
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pipeline.summary.model import Figure, Findings, Priority, Row, Section
+from pipeline.report.model import Figure, Findings, Priority, Row, Section
 from pipeline.wording import clipped, counted
 
 _PATTERNS_SHOWN = 3

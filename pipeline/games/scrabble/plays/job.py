@@ -12,7 +12,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.batch import Scored
 from pipeline.columns.arrays import Mask, Values, to_arrow, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import TEXT, frame_of, to_frame
@@ -22,7 +21,7 @@ from pipeline.columns.unread import Unread
 from pipeline.columns.wordings import Wording
 from pipeline.engine.job import Column, Job, Result, RowJob, Settings, View
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble import columns, guessing
+from pipeline.games.scrabble import headers as columns
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.equipment.layout import STANDARD, Layout
 from pipeline.games.scrabble.plays.premiums import (
@@ -43,13 +42,15 @@ from pipeline.games.scrabble.rules import (
     tiles_of,
 )
 from pipeline.games.scrabble.settings import ScrabbleSettings
-from pipeline.games.scrabble.tournament.lone_plays import play_standings
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
 from pipeline.option_names import TILE_SET, other_job
-from pipeline.summary.counts import mismatches
-from pipeline.summary.model import Section
-from pipeline.summary.spread import Best, spread_of
-from pipeline.summary.tally import Tally
+from pipeline.report.aggregate import Tally
+from pipeline.report.counts import mismatches
+from pipeline.report.model import Section
+from pipeline.report.spread import Best, spread_of
+from pipeline.tables.batch import Scored
+from pipeline.tournament import other_settings as guessing
+from pipeline.tournament.word_log import play_standings
 
 LARGEST_ADJUSTMENT = 10**9
 # In a header, these may mean a letter's premium or the word's.

@@ -5,7 +5,7 @@ from typing import Any
 
 from pipeline.columns.arrays import Ints
 from pipeline.games.scrabble.rules import Plays, Variant, tiles_of
-from pipeline.summary.model import Drawing
+from pipeline.report.model import Drawing
 
 _MOST_TILES_DRAWN = 30
 _MOST_BOARDS_IN_PLACE = 6

@@ -1,1 +1,0 @@
-"""Scrabble on the command line."""

@@ -1,0 +1,127 @@
+"""Finds events that should not be ranked as one table by wins: separate groups, and knockouts."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from pipeline.columns.arrays import Ints
+from pipeline.games.scrabble import option_names as options
+from pipeline.option_names import column_from
+from pipeline.tournament.checks.attendance import Attendance, grouped
+from pipeline.tournament.doubts import Doubt, DoubtKind, doubt_in, marks_of
+from pipeline.wording import in_words
+
+# A larger sheet is an archive of many events, and no director's.
+MOST_GAMES = 50_000
+# The names of a knockout's stages, from the first to the last, each with the most players it has.
+_STAGES = {
+    r"play-? ?offs?|knock-?out|(round of|last) \d+": 64,
+    r"quarter[ -]?finals?|quarters?|qf": 8,
+    r"semi[ -]?finals?|semis?|sf": 4,
+    r"(third|3rd)[ -]place( \w+)?": 2,
+    r"(grand )?finals?": 2,
+}
+# In fewer rounds, groups that have not met come about by chance, and so do losers who leave.
+_ROUNDS_OF_GROUPS, _ROUNDS_OF_KNOCKOUT = 4, 3
+
+
+def stage_of(name: str) -> int:
+    """The place of a round's name among the _STAGES, from 1; or 0.
+
+    >>> [stage_of(name) for name in ("Final", "Semi-final 2", "Final (game 3)", "Plate final")]
+    [5, 3, 5, 0]
+    """
+    for place, stage in enumerate(_STAGES, 1):
+        if re.fullmatch(rf"(?i)({stage})(\W*(game\W*)?\d+\W*)?", name):
+            return place
+    return 0
+
+
+def numbered_knockouts(seats: pd.DataFrame) -> pd.Index:
+    """The sections in which nobody plays on after a loss, from `Attendance`'s seats."""
+    numbered = seats[seats["round_number"].notna() & seats["counts"]]
+    last_rounds = numbered.groupby("entry")["round_number"].transform("max")
+    plays_on = (numbered["margin"] < 0) & (numbered["round_number"] < last_rounds)
+    sections = numbered.assign(plays_on=plays_on).groupby("section")
+    sections = sections.agg(rounds=("round_number", "nunique"), plays_on=("plays_on", "any"))
+    is_long = sections["rounds"] >= _ROUNDS_OF_KNOCKOUT
+    return sections.index[is_long & ~sections["plays_on"].astype(bool)]
+
+
+def finishes(seats: pd.DataFrame) -> pd.Series:
+    """How far each decided seat takes its player in a knockout. Higher is further, and 0 is none.
+
+    It is twice the stage, and one more for a player who won that stage. The stage is named in
+    `stage` or `round`. In a division that is all a knockout, it is the round's number.
+    """
+    counted = seats[seats["named"] & seats["counts"]]
+    names = counted.get("stage", counted["round"]).astype(str)
+    stages = names.map({name: stage_of(name) for name in names.unique()}).astype("int64")
+    in_stage = counted["player"].groupby([counted["division"], stages]).transform("nunique")
+    stages = stages.where(in_stage <= stages.map(dict(enumerate(_STAGES.values(), 1))), 0)
+    if not stages.any():
+        entries = counted.groupby(["division", "player"]).ngroup()
+        knockouts = numbered_knockouts(counted.assign(section=counted["division"], entry=entries))
+        rounds = counted["round_number"].fillna(0).astype("int64")
+        stages = rounds.where(counted["division"].isin(knockouts), 0)
+
+    matches = [counted["division"], counted["player"], stages]
+    lead = np.sign(counted["spread"]).groupby(matches).transform("sum")
+    has_won = lead.mask(lead == 0, counted["spread"].groupby(matches).transform("sum")) > 0
+    return (2 * stages + has_won).where(stages > 0, 0).reindex(seats.index, fill_value=0)
+
+
+def knockout_doubts(
+    ranked: pd.DataFrame, by_finish: pd.DataFrame, seats: pd.DataFrame
+) -> Iterator[Doubt]:
+    """One doubt for each division whose standings are not its knockout's finishing order."""
+    places = by_finish.merge(ranked, on=["division", "player"], suffixes=("", "_now"))
+    moved = places[places["rank"].ne(places["rank_now"]).fillna(False)]
+    for division, players in moved.groupby("division")["player"]:
+        latest = seats[seats["division"] == division].nlargest(1, "finish", keep="last")
+        message = (
+            f"The standings go by all the games alike, but by the knockout {players.iloc[0]} "
+            f"finishes higher. To rank by the knockout, pass {options.RANK_BY.set_to('knockout')}. "
+            "Otherwise accept this doubt."
+        )
+        doubt = doubt_in(grouped(latest, ["game_id"])[0], DoubtKind.knockout, message)
+        yield doubt._replace(games=(), players=tuple(players))
+
+
+def _groups(seats: pd.DataFrame) -> Ints:
+    """Give each seat the lowest `entry` that a chain of games links its own with."""
+    entries, by_game = pd.factorize(seats["entry"])[0], seats.groupby("game_id").ngroup().to_numpy()
+    lowest = np.arange(entries.max() + 1)
+    while True:
+        of_games = pd.Series(lowest[entries]).groupby(by_game).transform("min")
+        lower = of_games.groupby(entries).min().to_numpy()
+        if (lower == lowest).all():
+            return lowest[entries]
+        # Following each link twice halves a long chain.
+        lowest = lower[lower]
+
+
+def separate_groups(attendance: Attendance) -> Iterator[Doubt]:
+    """Find the sections of the latest event that hold groups of players who never meet."""
+    seats = attendance.seats
+    seats = seats[seats["played"] & (seats["event"] == seats["event"].max())]
+    if not 0 < len(seats) <= 2 * MOST_GAMES:
+        return
+    seats = seats.assign(group=_groups(seats))
+    games = seats.groupby("entry")["entry"].transform("size")
+    has_had_time = games.groupby(seats["section"]).transform("median") >= _ROUNDS_OF_GROUPS
+    # A pair or two who only play each other are no division.
+    seats = seats[has_had_time & (seats.groupby("group")["entry"].transform("nunique") > 2)]
+    seats = seats[seats.groupby("section")["group"].transform("nunique") > 1]
+    for firsts in grouped(seats.drop_duplicates("group"), ["section"]):
+        examples = in_words([f"{seat['player']}'s" for seat in firsts], 3)
+        message = (
+            f"{len(firsts):,} groups of players never meet, but are ranked together: {examples}. "
+            f"If they are divisions, run each alone, or name their column with "
+            f"{column_from('division')}. Otherwise accept this doubt."
+        )
+        games = seats.loc[seats["section"] == firsts[0]["section"], "game_id"]
+        doubt = doubt_in(firsts, DoubtKind.separate_groups, message)
+        yield doubt._replace(games=(), facts=(doubt.division,), marks=marks_of(seats, games))

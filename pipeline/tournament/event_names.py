@@ -1,0 +1,70 @@
+"""What people call each tournament or club night, in notices and on the page."""
+
+from pathlib import PurePath
+
+import pandas as pd
+
+from pipeline.columns.frames import to_records
+from pipeline.report.model import Row
+from pipeline.tournament.director import Tournament
+
+_MOST_DIGITS_OF_WEEK = 3
+
+
+class EventNames:
+    """The name of each event of some seats, by its `event` number."""
+
+    def __init__(self, seats: pd.DataFrame, tournament: Tournament) -> None:
+        places = seats.filter(["event", "tournament", "night", "event_name", "file"])
+        # An event's seats mostly lie together, so this leaves few to deduplicate.
+        first_seats = places[places["event"].diff() != 0].drop_duplicates("event")
+        self._first_seats = {seat["event"]: seat for seat in to_records(first_seats)}
+        with_nights = {own["tournament"] for own in self._first_seats.values() if own.get("night")}
+        self._is_one_club = len(with_nights) == 1
+        self._seats = seats
+        self._given = tournament.name
+
+    def __len__(self) -> int:
+        return len(self._first_seats)
+
+    def __getitem__(self, event: int) -> str:
+        first = self._first_seats.get(event, {})
+        if not first.get("night"):
+            return self.of_source(event)
+        night = first["night"]
+        if night.isdecimal() and len(night) <= _MOST_DIGITS_OF_WEEK:
+            night = f"Night {night}"
+        return night if self._is_one_club else f"{self.of_source(event)}, {night}"
+
+    @property
+    def noun(self) -> str:
+        """What one event of the season is."""
+        has_nights = any(seat.get("night") for seat in self._first_seats.values())
+        return "night" if has_nights else "tournament"
+
+    def of_source(self, event: int) -> str:
+        """The name that the tournament was given, or else a title from its file or folder."""
+        first: Row = self._first_seats.get(event, {})
+        if given := self._given or first.get("event_name"):
+            return given
+        # A sheet without a `tournament` column has its path there.
+        name = first.get("tournament") or ""
+        file = first.get("file") or ""
+        is_path = file.startswith(name) or name == "."
+        if name and not is_path:
+            return name
+        path = PurePath(name or file)
+        if not name and file and self._seats["file"].nunique() > 1:
+            path = path.parent
+        stem = path.name.split(".")[0]
+        words = stem.replace("_", " ").replace("-", " ").strip()
+        if words.islower():
+            return words.title()
+        if not words.replace(" ", "").isdecimal():
+            return words or "Tournament"
+        # A date keeps its hyphens.
+        return stem
+
+    def prefixed(self, event: int, notice: str) -> str:
+        """The notice, which in a season starts with the event that it is about."""
+        return f"{self[event]}: {notice}" if len(self) > 1 else notice
