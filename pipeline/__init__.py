@@ -18,13 +18,14 @@ if TYPE_CHECKING:
         score_wordz_levels,
         score_wordz_replay,
     )
-    from pipeline.api.wordz import score_wordz_rounds, score_wordz_words
-    from pipeline.games.scrabble.api import (
+    from pipeline.api.scrabble import (
         read_gcg,
         read_results,
         score_moves,
         score_results,
         score_scrabble,
+    )
+    from pipeline.api.standings import (
         season_table,
         standings,
         tournament_doubts,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
         tournament_prizes,
         tournament_statistics,
     )
+    from pipeline.api.wordz import score_wordz_rounds, score_wordz_words
 
 
 __all__ = [
@@ -59,15 +61,15 @@ __all__ = [
     "tournament_prizes",
     "tournament_statistics",
 ]
-_APIS = ("levels", "games.wordz", "games.catan", "games.scrabble")
+_APIS = ("levels", "wordz", "catan", "scrabble", "standings")
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `scorepipe --help` does not pay for pandas.
     if name == "testing":
         return import_module("pipeline.testing")
-    for package in _APIS if name in __all__ else ():
-        api = import_module(f"pipeline.{package}.api")
+    for module in _APIS if name in __all__ else ():
+        api = import_module(f"pipeline.api.{module}")
         if hasattr(api, name):
             return getattr(api, name)
     raise AttributeError(f"module 'pipeline' has no attribute {name!r}")

@@ -18,7 +18,6 @@ from pipeline.engine.inputs import TableInput
 from pipeline.engine.plan import Plan
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable
-from pipeline.games.scrabble.plays.job import other_settings_for
 from pipeline.games.scrabble.rules import BINGO_BONUS
 from pipeline.games.scrabble.settings import Board, RuleChoices, Words
 from pipeline.games.tiles.loading import Tiles
@@ -35,10 +34,11 @@ from pipeline.tournament.from_frames import (
 from pipeline.tournament.game_records.gcg.input import RecordInput, moves_table
 from pipeline.tournament.game_records.report import GAME_NOTES
 from pipeline.tournament.planning import plan_moves, plan_plays, plan_results
+from pipeline.tournament.reading.software.files import SOFTWARE_FORMATS
+from pipeline.tournament.reading.software.tsh_config import event_files
 from pipeline.tournament.settings import TournamentSettings
 from pipeline.tournament.sheets.job import SHEET
-from pipeline.tournament.software.files import SOFTWARE_FORMATS
-from pipeline.tournament.software.tsh_config import event_files
+from pipeline.tournament.word_log_job import other_settings_for
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Names = SideTable | Mapping[str, str] | None

@@ -1,25 +1,18 @@
 """`scorepipe catan`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pipeline.cli.options import (
     MAY_BE_NEGATIVE,
     AsJson,
-    Game,
     InputOptions,
     Paths,
     RunOptions,
     command,
-    group,
     path_option,
 )
-
-if TYPE_CHECKING:
-    from pipeline.engine.job import Settings
-    from pipeline.engine.side_files import SideFiles
-    from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer(
     help="Score Catan number tokens and corners.", epilog="Example: scorepipe catan table"
@@ -27,7 +20,7 @@ app = typer.Typer(
 explanations = typer.Typer()
 
 
-@command(app, "catan tokens tokens.csv -o odds.csv", refuses="mismatches fail_on_mismatch")
+@command(app, "catan tokens tokens.csv -o odds.csv", lacks="mismatches fail_on_mismatch")
 def tokens(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     """Pips and odds of tokens. Reads number."""
     from pipeline.cli.invocation import Invocation
@@ -38,7 +31,7 @@ def tokens(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
 
 
 @command(
-    app, "catan corners corners.csv --report corners.html", refuses="mismatches fail_on_mismatch"
+    app, "catan corners corners.csv --report corners.html", lacks="mismatches fail_on_mismatch"
 )
 def corners(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     """Pips and odds of corners. Reads numbers, such as 6-9-4."""
@@ -79,22 +72,3 @@ def catan(
     from pipeline.cli.explain.working import show_working
 
     show_working(explain_token(number), print_token, as_json)
-
-
-def _tokens_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":
-    from pipeline.verify.suites.catan import tokens_spec
-
-    return tokens_spec(settings)
-
-
-def _corners_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":
-    from pipeline.verify.suites.catan import corners_spec
-
-    return corners_spec(settings)
-
-
-CATAN = Game(
-    [group("catan", app)],
-    explanations,
-    {"catan-tokens": _tokens_spec, "catan-corners": _corners_spec},
-)

@@ -16,11 +16,13 @@ from pipeline.cli.options import (
     option,
     path_option,
 )
-from pipeline.cli.wordz import CurveOption, Language, app
+from pipeline.cli.wordz import CurveOption, Language
 
 if TYPE_CHECKING:
     from pipeline.cli.invocation import Invocation
     from pipeline.levels.planning import Choices
+
+app = typer.Typer()
 
 _DATABASE = "Your database"
 _UNUSUAL = "Where the headers do not say"
@@ -227,7 +229,7 @@ def sync(
 @command(
     app,
     "wordz replay logs/ --stored users.csv --changes changes.csv",
-    refuses="mismatches fail_on_mismatch no_header resume",
+    lacks="mismatches fail_on_mismatch no_header resume",
 )
 def replay(
     inputs: Paths,

@@ -6,19 +6,17 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from pipeline._version import __version__
-from pipeline.cli import levels, verify  # noqa: F401 (levels adds its commands to Wordz's)
-from pipeline.cli.options import PlainGroup, command, group
+from pipeline.cli import catan, levels, sample, scrabble, verify, wordz
+from pipeline.cli.options import PlainGroup, group
 from pipeline.errors import ScorepipeError, reason
 from pipeline.interrupts import INTERRUPTED
-from pipeline.verify import suites as registry
 from pipeline.wording import may_hold_password, visible
 
 # From glibc's malloc.h.
@@ -26,9 +24,8 @@ _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
 _M_ARENA_MAX = -8
 
-_samples = typer.Typer()
 
-_PACKAGE = Path(__file__).parent.parent
+wordz.app.add_typer(levels.app)
 
 
 def _print_version(asked: bool) -> None:
@@ -69,10 +66,10 @@ def _app(first_word: str) -> typer.Typer:
         help="Show the working for one value.",
         epilog="Example: scorepipe explain scrabble QUIZ -l '0:2;3:3' -w 3",
     )
-    for game in registry.GAMES:
+    for game in (scrabble, wordz, catan):
         explain.add_typer(game.explanations)
-    sources = [*(source for game in registry.GAMES for source in game.commands), verify.commands()]
-    sources += [group("explain", explain), _samples]
+    sources = [scrabble.app, group("wordz", wordz.app), group("catan", catan.app)]
+    sources += [verify.app, group("explain", explain), sample.app]
     in_reach = [source for source in sources if first_word in _first_words(source)]
     for source in in_reach or sources:
         app.add_typer(source)
@@ -174,50 +171,3 @@ def _keep_freed_memory() -> None:
     # With one heap, any thread, in Arrow or in NumPy, can use what another freed.
     mallopt(_M_ARENA_MAX, 1)
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-
-
-def _database_from(script: str) -> bytes:
-    import sqlite3
-
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.executescript(script)
-        return database.serialize()
-
-
-@command(_samples, "sample sample_data")
-def sample(folder: Annotated[str, typer.Argument(metavar="FOLDER", show_default=False)]) -> None:
-    """Write the made-up sample files that the README uses."""
-    # A wheel carries them inside the package; a clone has them beside it.
-    origin = next(
-        place
-        for place in (_PACKAGE / "sample_data", _PACKAGE.parent / "sample_data")
-        if place.is_dir()
-    )
-    files = [
-        file
-        for file in sorted(origin.rglob("*"))
-        if file.is_file() and "__pycache__" not in file.parts
-    ]
-    copies = {Path(folder, file.relative_to(origin)): file.read_bytes() for file in files}
-    copies[Path(folder, "game.db")] = _database_from((origin / "game.sql").read_text("utf-8"))
-    try:
-        if changed := [
-            path
-            for path, content in copies.items()
-            if path.exists() and path.read_bytes() != content
-        ]:
-            raise ScorepipeError(
-                f"{changed[0]} exists and differs from the sample. Name another folder."
-            )
-        for path, content in copies.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-    except OSError as error:
-        raise ScorepipeError(f"Cannot write the samples to {folder}: {reason(error)}.") from error
-    typer.echo(
-        visible(
-            f"Wrote {len(copies)} files. Try: "
-            f"scorepipe scrabble {Path(folder, 'scrabble_plays.csv')}"
-        ),
-        err=True,
-    )

@@ -1,22 +1,19 @@
-"""What commands are declared with: their shared options, and a game's entry in the registry."""
+"""What commands are declared with: their shared options, and the `command` decorator."""
 
 import copy
 import dataclasses
 import functools
 import inspect
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from pipeline.errors import ScorepipeError
-
-if TYPE_CHECKING:
-    from pipeline.verify.spec import VerifySpec
 
 # The words that stand for a path in a help page.
 OF_A_PATH = "PATH|FILE|FOLDER|INPUT|CASES|DATABASE"
@@ -328,7 +325,7 @@ def _is_group(parameter: inspect.Parameter) -> bool:
 
 
 def _flat_parameters(
-    function: Callable[..., None], more: Sequence[inspect.Parameter], lacking: Collection[str]
+    function: Callable[..., None], lacking: Collection[str]
 ) -> list[inspect.Parameter]:
     """The function's parameters, with each group's options in its place. Shared ones go last."""
     parameters: list[inspect.Parameter] = []
@@ -336,8 +333,6 @@ def _flat_parameters(
         if _is_group(declared):
             of_group = inspect.signature(declared.annotation).parameters.values()
             parameters += [own for own in of_group if own.name not in lacking]
-        elif declared.kind is declared.VAR_KEYWORD:
-            parameters += more
         else:
             parameters.append(declared)
     shared = [own.name for group in (RunOptions, InputOptions) for own in dataclasses.fields(group)]
@@ -349,17 +344,14 @@ def command(
     app: typer.Typer,
     example: str,
     name: str | None = None,
-    more: Sequence[inspect.Parameter] = (),
-    refuses: str = "",
     lacks: str = "",
     omits: Collection[str] = SELDOM_NEEDED,
     **settings: Any,
 ) -> Callable[[Callable[..., None]], None]:
     """Register a command.
 
-    A parameter whose type is a dataclass becomes that group's options, and `**` becomes `more`.
-    Those that it `lacks` keep their defaults. No help lists the options that it `refuses`, and only
-    --help-all lists those that it `omits`.
+    A parameter whose type is a dataclass becomes that group's options. Those that the command
+    `lacks` keep their defaults, and only --help-all lists those that it `omits`.
     """
 
     def register(function: Callable[..., None]) -> None:
@@ -369,10 +361,9 @@ def command(
             if _is_group(declared)
         }
         lacking = lacks.split()
-        parameters = _flat_parameters(function, more, lacking)
-        refused = set(refuses.split())
-        omitted = {own.name for own in parameters if own.name in omits} - refused
-        parameters = [_hidden(own) if own.name in refused | omitted else own for own in parameters]
+        parameters = _flat_parameters(function, lacking)
+        omitted = {own.name for own in parameters if own.name in omits}
+        parameters = [_hidden(own) if own.name in omitted else own for own in parameters]
         if omitted:
             parameters.append(_help_all(omitted))
 
@@ -393,16 +384,6 @@ def command(
         )(flat)
 
     return register
-
-
-@dataclass(frozen=True)
-class Game:
-    # Its commands, which go directly under `scorepipe`, and those that go under `explain`.
-    commands: Sequence[typer.Typer]
-    explanations: typer.Typer = field(default_factory=typer.Typer)
-    # The jobs that `cases` and `verify` take, by name. Each function is given the common options
-    # and the side files. Its other parameters, declared as for Typer, become options of both.
-    verify_specs: Mapping[str, Callable[..., "VerifySpec"]] = field(default_factory=dict)
 
 
 def group(name: str, commands: typer.Typer) -> typer.Typer:

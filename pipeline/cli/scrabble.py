@@ -12,12 +12,10 @@ from pipeline.cli.options import (
     ColumnOption,
     DoubtOptions,
     EncodingOption,
-    Game,
     InputOptions,
     Paths,
     RunOptions,
     SheetOption,
-    TileSetOption,
     Word,
     command,
     first_given,
@@ -25,8 +23,6 @@ from pipeline.cli.options import (
     path_option,
 )
 from pipeline.cli.scrabble_options import (
-    BingoBonus,
-    BoardOption,
     CheckingOptions,
     File,
     Line,
@@ -42,11 +38,8 @@ from pipeline.errors import ScorepipeError
 
 if TYPE_CHECKING:
     from pipeline.cli.invocation import Invocation
-    from pipeline.engine.job import Settings
-    from pipeline.engine.side_files import SideFiles
     from pipeline.games.scrabble.settings import RuleChoices
     from pipeline.tournament.director import PageRequest, TouRequest, Tournament
-    from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer()
 explanations = typer.Typer()
@@ -229,7 +222,7 @@ def explain_scrabble(
 @command(
     app,
     "moves moves.csv -o scored.csv --standings standings.csv --report report.html",
-    refuses="no_header resume",
+    lacks="no_header resume",
     omits=ONLY_FOR_BULK,
 )
 def moves(
@@ -266,7 +259,7 @@ def moves(
 @command(
     app,
     "gcg games/ -o events.csv --standings standings.csv --report report.html",
-    refuses="resume",
+    lacks="resume",
     omits=ONLY_FOR_BULK,
 )
 def gcg(
@@ -345,7 +338,7 @@ def explain_gcg(
 @command(
     app,
     "results sheet.csv -o games.csv --standings standings.csv --report report.html",
-    refuses="no_header resume",
+    lacks="no_header resume",
     omits=ONLY_FOR_BULK,
 )
 def results(
@@ -373,8 +366,8 @@ def results(
     """
     from pipeline.cli.invocation import Invocation
     from pipeline.tournament.planning import plan_results
-    from pipeline.tournament.software.files import SOFTWARE_FORMATS
-    from pipeline.tournament.software.tsh_config import event_files
+    from pipeline.tournament.reading.software.files import SOFTWARE_FORMATS
+    from pipeline.tournament.reading.software.tsh_config import event_files
 
     call = Invocation(running, reading)
     call.own_formats, call.choose_sources = SOFTWARE_FORMATS, event_files
@@ -386,40 +379,3 @@ def results(
         encoding=reading.encoding,
     )
     call.score(plan, inputs)
-
-
-def _plays_spec(
-    settings: "Settings",
-    files: "SideFiles",
-    rules: RulesOption = None,
-    tile_set: TileSetOption = None,
-    board: BoardOption = None,
-    bingo_bonus: BingoBonus = 50,
-    position_base: PositionBase = 0,
-) -> "VerifySpec":
-    from pipeline.games.scrabble.settings import load_settings
-    from pipeline.verify.suites.scrabble import plays_spec
-
-    choices = _rule_choices(VariantOptions(tile_set, board, bingo_bonus), None, position_base)
-    return plays_spec(rules, load_settings(settings, files, choices))
-
-
-def _board_spec(
-    settings: "Settings",
-    files: "SideFiles",
-    tile_set: TileSetOption = None,
-    board: BoardOption = None,
-    bingo_bonus: BingoBonus = 50,
-) -> "VerifySpec":
-    from pipeline.games.scrabble.settings import load_settings
-    from pipeline.verify.suites.scrabble import board_spec
-
-    choices = _rule_choices(VariantOptions(tile_set, board, bingo_bonus))
-    return board_spec(load_settings(settings, files, choices))
-
-
-SCRABBLE = Game(
-    [app],
-    explanations,
-    {"scrabble": _plays_spec, "board": _board_spec},
-)

@@ -1,9 +1,8 @@
 """`scorepipe cases` and `scorepipe verify`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,12 +10,15 @@ from pipeline.cli.options import (
     ONLY_FOR_BULK,
     InputOptions,
     RunOptions,
+    TileSetOption,
     command,
     option,
     path_option,
 )
+from pipeline.cli.scrabble_options import BingoBonus, BoardOption, PositionBase, RulesOption
+from pipeline.cli.wordz import CurveOption, Language
 from pipeline.errors import ScorepipeError
-from pipeline.verify import suites as registry
+from pipeline.verify.suites import JOBS, verify_spec
 
 if TYPE_CHECKING:
     from pipeline.verify.cases import Suite
@@ -27,11 +29,13 @@ JobName = Annotated[
     str,
     typer.Argument(
         metavar="JOB",
-        help="The job whose rules apply.",
+        help=f"The job whose rules apply: {', '.join(JOBS)}.",
         show_default=False,
-        autocompletion=registry.job_names,
+        autocompletion=lambda: JOBS,
     ),
 ]
+
+app = typer.Typer()
 
 _PANEL = "The other program"
 
@@ -168,11 +172,11 @@ class Program:
     def answerer(self, spec: "VerifySpec") -> "Answerer":
         """The source of answers that these options name."""
         from pipeline.cli.invocation import pairs
-        from pipeline.verify.cases import CASE_ID
         from pipeline.verify.programs.answerers import FromColumns
         from pipeline.verify.programs.keyed import FromResults
         from pipeline.verify.programs.one_process import FromJsonLines, FromOneProcess
         from pipeline.verify.programs.per_case import FromCall, FromProcessEach
+        from pipeline.verify.spec import CASE_ID
 
         forms = (self.actual or None, self.results, self.run, self.run_each, self.call)
         if sum(form is not None for form in forms) != 1:
@@ -198,33 +202,25 @@ class Program:
         return FromColumns(job, settings, pairs(self.actual, "--actual", "RESULT=HEADER", job.main))
 
 
-def commands() -> typer.Typer:
-    """`cases` and `verify`, with the jobs and the options of every registered game."""
-    app = typer.Typer()
-    examples: dict[Callable[..., None], str] = {
-        cases: "cases scrabble -o cases.csv --rows 5000",
-        verify: "verify scrabble --run 'python my_scorer.py' --report junit.xml",
-    }
-    for function, example in examples.items():
-        summary = f"{function.__doc__}\n\nJOB is one of {', '.join(registry.job_names())}."
-        command(
-            app,
-            example,
-            more=registry.verify_parameters(),
-            refuses="resume scheduler",
-            omits=ONLY_FOR_BULK,
-            help=summary,
-        )(function)
-    return app
+@dataclass(frozen=True)
+class RuleOptions:
+    rules: RulesOption = None
+    tile_set: TileSetOption = None
+    board: BoardOption = None
+    bingo_bonus: BingoBonus = 50
+    position_base: PositionBase = 0
+    language: Language = None
+    curve: CurveOption = None
 
 
+@command(app, "cases scrabble -o cases.csv --rows 5000")
 def cases(
     job: JobName,
     case_options: CaseOptions,
+    rules: RuleOptions,
     output: Annotated[
         str, path_option("-o", "--output", help="The cases. Without it: CSV on standard output.")
     ] = "-",
-    **choices: Any,
 ) -> None:
     """Write test cases, with their expected results, for another scoring program."""
     from pipeline.cli.invocation import Invocation
@@ -235,7 +231,7 @@ def cases(
     from pipeline.verify.cases import chosen_suite
 
     call = Invocation(RunOptions())
-    spec = registry.verify_spec(job, call.setup.settings, call.files, choices)
+    spec = verify_spec(job, call.setup.settings, call.files, vars(rules))
     suite = case_options.cases(chosen_suite(spec, case_options.suite))
     with Outputs(map(Location.of, call.files.paths)) as outputs:
         file = outputs.open(output)
@@ -248,10 +244,17 @@ def cases(
         outputs.commit()
 
 
+@command(
+    app,
+    "verify scrabble --run 'python my_scorer.py' --report junit.xml",
+    lacks="resume scheduler",
+    omits=ONLY_FOR_BULK,
+)
 def verify(
     job: JobName,
     program: Program,
     case_options: CaseOptions,
+    rules: RuleOptions,
     running: RunOptions,
     reading: InputOptions,
     inputs: Annotated[
@@ -290,7 +293,6 @@ def verify(
         str | None,
         path_option("--save-baseline", help="Record today's differences as known.", panel="Checks"),
     ] = None,
-    **choices: Any,
 ) -> None:
     """Test another scoring program, and say what is wrong with it. Exit 1 on any difference."""
     from pipeline.cli.invocation import Invocation
@@ -299,11 +301,11 @@ def verify(
     from pipeline.verify.plan import Verify
 
     call = Invocation(running, reading)
-    spec = registry.verify_spec(job, call.setup.settings, call.files, choices)
+    spec = verify_spec(job, call.setup.settings, call.files, vars(rules))
     spec = chosen_suite(spec, case_options.suite)
     known = Baseline.load(baseline, against, spec, call.files, bool(inputs))
     answerer = program.answerer(spec)
-    if choices.get("position_base") and not inputs:
+    if rules.position_base and not inputs:
         raise ScorepipeError(
             "--position-base describes a file of cases. Write one with scorepipe cases "
             f"{job} --position-base 1, and name it here."

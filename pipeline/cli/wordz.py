@@ -1,29 +1,22 @@
-"""`scorepipe wordz`. The commands that follow players join it in `cli/levels.py`."""
+"""`scorepipe wordz`. `main.py` adds the commands of `levels.py` to it."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pipeline.cli.options import (
     MAY_BE_NEGATIVE,
     AsJson,
-    Game,
     InputOptions,
     Paths,
     RunOptions,
     TileSetOption,
     Word,
     command,
-    group,
     option,
     path_option,
 )
 from pipeline.errors import ScorepipeError
-
-if TYPE_CHECKING:
-    from pipeline.engine.job import Settings
-    from pipeline.engine.side_files import SideFiles
-    from pipeline.verify.spec import VerifySpec
 
 app = typer.Typer(
     help="Score Wordz words, rounds and levels.",
@@ -44,7 +37,7 @@ CurveOption = Annotated[
 
 
 @command(
-    app, "wordz words words.csv --language fr -o points.csv", refuses="mismatches fail_on_mismatch"
+    app, "wordz words words.csv --language fr -o points.csv", lacks="mismatches fail_on_mismatch"
 )
 def words(
     inputs: Paths,
@@ -62,7 +55,7 @@ def words(
 
 
 @command(
-    app, "wordz rounds rounds.csv -o bonuses.csv", refuses="mismatches fail_on_mismatch no_header"
+    app, "wordz rounds rounds.csv -o bonuses.csv", lacks="mismatches fail_on_mismatch no_header"
 )
 def rounds(inputs: Paths, running: RunOptions, reading: InputOptions) -> None:
     """Mastery bonuses. Reads mode, required_total, required_found and extra_found."""
@@ -105,41 +98,3 @@ def level(
 
     settings = load_settings(Settings(), SideFiles(), curve=curve)
     show_working(explain_level(total, settings), print_level, as_json)
-
-
-def _words_spec(
-    settings: "Settings",
-    files: "SideFiles",
-    tile_set: TileSetOption = None,
-    language: Language = None,
-) -> "VerifySpec":
-    from pipeline.games.wordz.settings import load_settings
-    from pipeline.verify.suites.wordz import words_spec
-
-    return words_spec(load_settings(settings, files, tile_set=tile_set, language=language))
-
-
-def _rounds_spec(settings: "Settings", files: "SideFiles") -> "VerifySpec":
-    from pipeline.verify.suites.wordz import rounds_spec
-
-    return rounds_spec(settings)
-
-
-def _levels_spec(
-    settings: "Settings", files: "SideFiles", curve: CurveOption = None
-) -> "VerifySpec":
-    from pipeline.games.wordz.settings import load_settings
-    from pipeline.verify.suites.wordz import levels_spec
-
-    return levels_spec(load_settings(settings, files, curve=curve))
-
-
-WORDZ = Game(
-    [group("wordz", app)],
-    explanations,
-    {
-        "wordz-words": _words_spec,
-        "wordz-rounds": _rounds_spec,
-        "wordz-levels": _levels_spec,
-    },
-)

@@ -1,1 +1,1 @@
-"""One folder for each game, the tiles that two of them share, and the registry."""
+"""Each game's rules and the scoring of its rows, and the tiles that two games share."""

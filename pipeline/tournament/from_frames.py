@@ -28,17 +28,17 @@ from pipeline.tournament.event import Event
 from pipeline.tournament.game_records.job import MOVES
 from pipeline.tournament.nights import without_times
 from pipeline.tournament.player_games import names_of_games
-from pipeline.tournament.remarks import PENALTIES, REMARKS
-from pipeline.tournament.settings import TournamentSettings
-from pipeline.tournament.sheets.event import sheet_event
-from pipeline.tournament.sheets.job import SHEET, decided_rows, unread_headers
-from pipeline.tournament.sheets.rows import (
+from pipeline.tournament.reading.sheet_rows import (
     KEPT_BY_API,
     READER_COLUMNS,
     SIDES,
     numbered_games,
     read_sheet,
 )
+from pipeline.tournament.remarks import PENALTIES, REMARKS
+from pipeline.tournament.settings import TournamentSettings
+from pipeline.tournament.sheets.event import sheet_event
+from pipeline.tournament.sheets.job import SHEET, decided_rows, unread_headers
 from pipeline.tournament.statistics import mis_scoring
 
 # Where an argument changed how an input was read, the value as read goes in a column of this name.

@@ -6,21 +6,22 @@ from dataclasses import replace
 from pipeline.engine.inputs import Input
 from pipeline.engine.plan import Plan
 from pipeline.engine.setup import Setup
-from pipeline.games.scrabble.plays.job import job_for
-from pipeline.games.scrabble.settings import RuleChoices, ScrabbleSettings, load_settings
+from pipeline.games.scrabble.settings import RuleChoices, load_settings
 from pipeline.tables.reading.encodings import Encoding
 from pipeline.tournament.director import Tournament
+from pipeline.tournament.settings import TournamentSettings
+from pipeline.tournament.word_log_job import log_job
 
 # Each function imports its own job, since a short run would feel the time that the others take.
 
 
 def _settings(
     setup: Setup, choices: RuleChoices, tournament: Tournament | None
-) -> ScrabbleSettings:
+) -> TournamentSettings:
     settings = load_settings(setup.settings, setup.files, choices)
     finds_divisions = "division" not in setup.headers
     tournament = replace(tournament or Tournament(), finds_divisions=finds_divisions)
-    return replace(settings, tournament=tournament)
+    return TournamentSettings(**vars(settings), tournament=tournament)
 
 
 def plan_plays(
@@ -34,7 +35,7 @@ def plan_plays(
     """Score plays one by one. The summary of a tournament's log ranks the players unasked."""
     settings = _settings(setup, choices, tournament)
     settings = replace(settings, ranks_players=wants_standings, finds_bingos=rules == "tournament")
-    return setup.plan(replace(job_for(rules), looks_at_unread_columns=wants_standings), settings)
+    return setup.plan(replace(log_job(rules), looks_at_unread_columns=wants_standings), settings)
 
 
 def plan_moves(

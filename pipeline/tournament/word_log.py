@@ -35,8 +35,8 @@ from pipeline.tournament.event import Event
 from pipeline.tournament.nights import dates_and_nights, event_numbers, without_times
 from pipeline.tournament.outputs.report import tournament_findings
 from pipeline.tournament.player_games import distinct_names
+from pipeline.tournament.reading.sheet_rows import UNREAD
 from pipeline.tournament.sheets.job import unread_cells
-from pipeline.tournament.sheets.rows import UNREAD
 from pipeline.tournament.statistics import MIS_SCORING, mis_scoring
 
 # Plays that agree in these and in `game` are of one game. An empty cell is that of the row above.

@@ -21,10 +21,9 @@ from pipeline.tables.batch import BATCH_ROWS, Batch
 from pipeline.verify.baselines import Baseline
 from pipeline.verify.option_names import MAX_LENGTH, ROWS, SEED, SUITE, VALID_ONLY, WITHOUT
 from pipeline.verify.programs.answerers import Answerer
-from pipeline.verify.spec import VerifySpec
+from pipeline.verify.spec import CASE_ID, VerifySpec
 from pipeline.wording import counted, in_words, listed
 
-CASE_ID = "case_id"
 DEFAULT_ROWS = 1000
 
 

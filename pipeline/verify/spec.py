@@ -29,6 +29,7 @@ from pipeline.wording import clipped
 # the trait, and one for lacking it. The second is empty if that is not worth saying.
 Traits = dict[tuple[str, str], Mask]
 
+CASE_ID = "case_id"
 _MOST_THRESHOLDS = 40
 _MOST_VALUES = 16
 

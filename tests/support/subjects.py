@@ -2,9 +2,7 @@
 
 from pipeline.engine.job import Settings
 from pipeline.engine.side_files import SideFiles
-from pipeline.verify import suites as registry
+from pipeline.verify import suites
 
-SUBJECTS = {
-    name: registry.verify_spec(name, Settings(), SideFiles(), {}) for name in registry.job_names()
-}
+SUBJECTS = {name: suites.verify_spec(name, Settings(), SideFiles(), {}) for name in suites.JOBS}
 JOBS = {name: spec.job for name, spec in SUBJECTS.items()}

@@ -1,1 +1,1 @@
-"""What every game's commands are made from. Only `invocation` imports pandas, and only to run."""
+"""Works out one value step by step, and prints that, for `scorepipe explain`."""

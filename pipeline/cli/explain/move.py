@@ -20,11 +20,11 @@ from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.equipment.layout import MARKS, column_name
 from pipeline.games.scrabble.rules import Variant
-from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.report.render.cells import cell
 from pipeline.tables.batch import joined
 from pipeline.tournament.game_records.audit import replays_of
 from pipeline.tournament.game_records.job import as_games
+from pipeline.tournament.settings import TournamentSettings
 
 _PLACE = ["game", "line", "player", "position", "recorded_score"]
 # Each premium's colour and name on a terminal.
@@ -44,7 +44,7 @@ def explain_row(plan: Plan, source: Input, line: int | None) -> Working:
     Without a line, it explains the last play.
     """
     job, settings = plan.job, plan.settings
-    assert isinstance(job, GroupedJob) and isinstance(settings, ScrabbleSettings)
+    assert isinstance(job, GroupedJob) and isinstance(settings, TournamentSettings)
     path = source.locations[0].name
     batch = joined([load() for load in source.loads])
     if not len(batch):
@@ -90,14 +90,14 @@ def _row_on_line(moves: pd.DataFrame, line: int | None, file: str) -> int:
 
 
 def _explain_move(
-    moves: pd.DataFrame, variant: Variant, settings: ScrabbleSettings, row: int
+    moves: pd.DataFrame, variant: Variant, settings: TournamentSettings, row: int
 ) -> Working:
     """Give the working, the words and the board of one row in one game's frame of moves."""
     ((replay, _),) = replays_of(moves, variant, settings)
     good = bool(replay.good[row])
     words = replay.words.as_lone_plays()
     words = words[(words.pop("move") == row) & good]
-    scoring = ScrabbleSettings(**vars(replay.variant))
+    scoring = TournamentSettings(**vars(replay.variant))
     explained_words = []
     for word in to_records(words):
         cells = {name: value_text(value) or "" for name, value in word.items()}

@@ -18,7 +18,6 @@ from pipeline.games.tiles.loading import Tiles, load_tile_set
 from pipeline.games.tiles.tile_sets import TileSet
 from pipeline.option_names import TILE_SET
 from pipeline.tables.locations import path_of
-from pipeline.tournament.settings import TournamentSettings
 from pipeline.wording import clipped
 
 LARGEST_BONUS = 10**6
@@ -34,7 +33,7 @@ class Unsupported(Exception):
 
 
 @dataclass(frozen=True)
-class ScrabbleSettings(TournamentSettings):
+class ScrabbleSettings(Settings):
     # These hold over whatever a game declares.
     layout: Layout | None = None
     tile_set: TileSet | None = None
@@ -46,12 +45,6 @@ class ScrabbleSettings(TournamentSettings):
     challenge_bonus: int | None = None
     # Under tournament rules: whether a recorded score may show a bingo that no column marks.
     finds_bingos: bool = False
-    # Whether lone plays are to give standings whatever they are like.
-    ranks_players: bool = False
-    # Whether --words is to be written.
-    lists_words: bool = False
-    # Whether each move also gets the results that standings are made from.
-    keeps_endings: bool = False
 
     @property
     def variant(self) -> Variant:

@@ -8,13 +8,13 @@ from pipeline.report.render import cells
 
 
 @cache
-def templates_of(package: str) -> Any:
-    """The Jinja environment of a package's `templates` folder."""
+def templates_of(*packages: str) -> Any:
+    """The Jinja environment of these packages' `templates` folders."""
     # Imported here, since only runs that write HTML should pay for it.
     import jinja2
 
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(package),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in packages]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

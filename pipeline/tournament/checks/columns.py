@@ -16,8 +16,8 @@ from pipeline.option_names import column_from, columns_from
 from pipeline.tournament.checks.formats import stage_of
 from pipeline.tournament.director import Tournament
 from pipeline.tournament.doubts import Doubt, DoubtKind, doubt_in, lines_of
+from pipeline.tournament.reading.sheet_rows import SIDES, UNREAD
 from pipeline.tournament.remarks import NOTHING
-from pipeline.tournament.sheets.rows import SIDES, UNREAD
 from pipeline.wording import listed
 
 # The header under which a caller may offer each row's file, as if it were a column.

@@ -48,7 +48,6 @@ from pipeline.games.scrabble.board.racks import TileCounts, flag_surplus_tiles, 
 from pipeline.games.scrabble.board.replay import Replay
 from pipeline.games.scrabble.plays.report import tile_rows, with_cross_words
 from pipeline.games.scrabble.rules import RACK_SIZE, Variant
-from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.report.model import MOST_EXAMPLES
 from pipeline.report.spread import MOST_BEST
@@ -59,13 +58,14 @@ from pipeline.tournament.game_records.player_games import (
     seats_of,
     turns_of_changed_games,
 )
+from pipeline.tournament.settings import TournamentSettings
 
 _IN_MAIL = "Quoted lines of mail above or below the game were passed over"
 _ALL_LOWERCASE = "No move has a capital letter, so lower case was not taken for blanks"
 
 
 def audit_games(
-    moves: pd.DataFrame, variants: Sequence[Variant], settings: ScrabbleSettings
+    moves: pd.DataFrame, variants: Sequence[Variant], settings: TournamentSettings
 ) -> Combined:
     """Score and check a frame of moves, as `moves.py` describes, with each game's own variant.
 
@@ -84,7 +84,7 @@ def audit_games(
     audits = []
     for number, part in moves_by_variant:
         for replay, index in replays_of(part, variants[number], settings):
-            audits.append(_results(replay, index))
+            audits.append(_results(replay, index, settings))
     if len(audits) == 1:
         return audits[0]
 
@@ -97,7 +97,7 @@ def audit_games(
 
 
 def replays_of(
-    moves: pd.DataFrame, variant: Variant, settings: ScrabbleSettings
+    moves: pd.DataFrame, variant: Variant, settings: TournamentSettings
 ) -> Iterator[tuple[Replay, pd.Index]]:
     """Replay and check a frame of moves, once for each tile set that its games turn out to use.
 
@@ -132,21 +132,21 @@ def _checked(replay: Replay) -> Replay:
     return replay
 
 
-def _results(replay: Replay, index: pd.Index) -> Combined:
+def _results(replay: Replay, index: pd.Index, settings: TournamentSettings) -> Combined:
     # This comes first, because it adds the `is_phony` that the seats count.
-    rows = _move_results(replay)
+    rows = _move_results(replay, settings)
     seats = seats_of(replay)
     groups = {
         "seats": seats,
         "notes": _notes(replay),
         "turns": turns_of_changed_games(replay, seats),
     }
-    if replay.settings.lists_words:
+    if settings.lists_words:
         groups["words"] = _words(replay)
     return Combined(rows.set_axis(index), groups)
 
 
-def _move_results(replay: Replay) -> pd.DataFrame:
+def _move_results(replay: Replay, settings: TournamentSettings) -> pd.DataFrame:
     """Give a row for each move: the results that `job.py` declares, and what the tallies read.
 
     With a word list, it also adds `is_phony` to `replay.moves`.
@@ -164,12 +164,12 @@ def _move_results(replay: Replay) -> pd.DataFrame:
             "total": null_unless(moves["total"], moves["total_known"].to_numpy()),
             "tiles_played": replay.boards.counts,
             "bingo": replay.boards.counts == RACK_SIZE,
-            "drawing": _drawings(replay),
+            "drawing": _drawings(replay, has_page=bool(settings.tournament.page)),
             "words_to_challenge": replay.words_to_challenge(),
             **{name: without_dictionary(column) for name, column in errors.items()},
         }
     )
-    if replay.settings.keeps_endings:
+    if settings.keeps_endings:
         rows["finished"] = moves["ended"]
         rows["end_points"] = moves["unwritten"]
         rows["blanks_played"] = blanks_played(replay)
@@ -191,7 +191,7 @@ def _join_by_move(replay: Replay, chosen_words: Mask) -> tuple[pa.Array, Mask]:
     return pc.binary_join(pa.ListArray.from_arrays(offsets, texts), " "), np.diff(offsets) > 0
 
 
-def _drawings(replay: Replay) -> pa.Array:
+def _drawings(replay: Replay, *, has_page: bool) -> pa.Array:
     """Give, for each move, the JSON from which a report draws it, or null.
 
     Only the few moves that a report could show have any. The first mis-scored plays have a `board`.
@@ -211,7 +211,7 @@ def _drawings(replay: Replay) -> pa.Array:
     for row, main_word, word_count in zip(best, main_words, word_counts, strict=True):
         drawing = drawings.setdefault(row, {})
         drawing["play"] = with_cross_words(*islice(drawn_words, word_count))
-        if replay.settings.tournament.page:
+        if has_page:
             drawing["for_page"] = {
                 **to_records(moves.loc[[row], ["game_name", "player", "score"]])[0],
                 "word": words.plays.words.text[main_word].as_py(),

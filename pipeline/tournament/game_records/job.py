@@ -28,7 +28,7 @@ from pipeline.games.scrabble import headers as columns
 from pipeline.games.scrabble.board.mistakes import SLIP_CODES
 from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY, PLAY
 from pipeline.games.scrabble.rules import Variant
-from pipeline.games.scrabble.settings import ScrabbleSettings, Unsupported
+from pipeline.games.scrabble.settings import Unsupported
 from pipeline.games.tiles.letters import WORD_ALIASES
 from pipeline.option_names import other_job
 from pipeline.tables.batch import Scored
@@ -36,6 +36,7 @@ from pipeline.tournament.game_records.audit import audit_games
 from pipeline.tournament.game_records.report import AUDIT_FIGURES, audit_tallies
 from pipeline.tournament.game_records.table_reader import read_moves
 from pipeline.tournament.player_games import names_of_games
+from pipeline.tournament.settings import TournamentSettings
 
 BOARD_CODES = {
     "board_unknown": "The play comes after one that could not be placed.",
@@ -87,7 +88,9 @@ def words_view(scored: Scored) -> pa.Table:
     return to_table(scored.groups["words"].drop(columns=ROW_ORDER))
 
 
-def as_games(rows: pd.DataFrame, settings: ScrabbleSettings) -> tuple[pd.DataFrame, list[Variant]]:
+def as_games(
+    rows: pd.DataFrame, settings: TournamentSettings
+) -> tuple[pd.DataFrame, list[Variant]]:
     """Sort a reader's rows into games, and complete the frame of moves that `moves.py` describes.
 
     Returns the frame, in which each row keeps its index label, and the variants to which its column
@@ -129,7 +132,7 @@ def _in_turn_order(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _declared_variants(
-    moves: pd.DataFrame, settings: ScrabbleSettings
+    moves: pd.DataFrame, settings: TournamentSettings
 ) -> tuple[list[Variant], dict[str, Values]]:
     """Look up the `board_layout` and the `tile_set` that each `game` declares on its first row.
 
@@ -160,7 +163,7 @@ def _declared_variants(
     }
 
 
-def audit_rows(rows: pd.DataFrame, settings: ScrabbleSettings) -> Combined:
+def audit_rows(rows: pd.DataFrame, settings: TournamentSettings) -> Combined:
     """Audit the games in a reader's rows, and give the results in the order of those rows.
 
     The results are those of `audit_games`, with `unsupported` and `duplicate`. A duplicate is left
@@ -180,7 +183,7 @@ def audit_rows(rows: pd.DataFrame, settings: ScrabbleSettings) -> Combined:
 
 
 def _finish(
-    frame: pd.DataFrame, rows: pd.DataFrame, checks: Checks, settings: ScrabbleSettings
+    frame: pd.DataFrame, rows: pd.DataFrame, checks: Checks, settings: TournamentSettings
 ) -> pd.DataFrame:
     """Record the errors of a batch's `rows`, from `audit_rows`, and name each `event`.
 
@@ -201,7 +204,7 @@ def _finish(
     return rows.assign(event_code=events, event=as_column(names))
 
 
-MOVES = GroupedJob[ScrabbleSettings](
+MOVES = GroupedJob[TournamentSettings](
     name="moves",
     title="Scrabble games",
     noun="move",
@@ -301,7 +304,7 @@ MOVES = GroupedJob[ScrabbleSettings](
 )
 
 
-def moves_job(settings: ScrabbleSettings) -> GroupedJob[ScrabbleSettings]:
+def moves_job(settings: TournamentSettings) -> GroupedJob[TournamentSettings]:
     """Give the job, with the further results that these settings ask for."""
     adds = MOVES.adds
     if settings.word_list:

@@ -20,7 +20,6 @@ from pipeline.engine.grouped import rows_in_batch
 from pipeline.games.scrabble.board.mistakes import SLIP_CODES
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.plays.report import TILE_ROWS, TOTALS_CHARTS, boards_drawing
-from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.report.aggregate import Counting, Counts, Listing, Tally, first_rows
 from pipeline.report.counts import ALL_MISMATCHES
 from pipeline.report.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
@@ -33,6 +32,7 @@ from pipeline.tournament.event import Event
 from pipeline.tournament.game_records.other_settings import first_moves, trial_of
 from pipeline.tournament.other_settings import TryingSettings
 from pipeline.tournament.outputs.report import tournament_findings
+from pipeline.tournament.settings import TournamentSettings
 from pipeline.wording import counted, was
 
 AUDIT_FIGURES = ("game_count", "plays", "mismatches", "results_changed", "refused")
@@ -242,7 +242,7 @@ class BestOnBoard(Best):
         return replace(section, rows=rows, drawing=TILE_ROWS)
 
 
-def audit_tallies(settings: ScrabbleSettings) -> Sequence[Tally[Any]]:
+def audit_tallies(settings: TournamentSettings) -> Sequence[Tally[Any]]:
     """List the tallies that make up the summary."""
     best = ("player", "position", "word", "word_multiplier", "score")
     standings = TryingSettings(

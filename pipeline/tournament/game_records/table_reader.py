@@ -31,7 +31,7 @@ from pipeline.games.scrabble.board.moves import (
     fits,
 )
 from pipeline.games.scrabble.rules import LARGEST_SCORE
-from pipeline.games.scrabble.settings import ScrabbleSettings
+from pipeline.tournament.settings import TournamentSettings
 
 # Patterns for other spellings of a pass or an exchange, and GCG's spelling of each. `-0` stands for
 # an exchange that names no tiles.
@@ -96,7 +96,7 @@ def _directed(positions: pa.Array, frame: pd.DataFrame, checks: Checks) -> tuple
 
 
 def _recorded(
-    frame: pd.DataFrame, name: str, checks: Checks, settings: ScrabbleSettings
+    frame: pd.DataFrame, name: str, checks: Checks, settings: TournamentSettings
 ) -> pd.Series:
     """Read an optional column of scores or totals. What is no whole number becomes null."""
     if name not in frame:
@@ -118,7 +118,7 @@ def _events(moves: pa.Array, plays: Mask) -> tuple[Ints, pa.Array]:
     return events, pc.replace_with_mask(moves, ~plays, tiles.take(codes))
 
 
-def read_moves(frame: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
+def read_moves(frame: pd.DataFrame, checks: Checks, settings: TournamentSettings) -> pd.DataFrame:
     """Parse the input into a frame of moves. Rows that cannot be read are refused in `checks`."""
     written_positions, moves = _positions_and_words(frame)
     positions, has_position = _directed(written_positions, frame, checks)

@@ -10,7 +10,6 @@ from pipeline.columns.frames import records_by
 from pipeline.engine.inputs import Input, TableInput
 from pipeline.engine.plan import Plan
 from pipeline.engine.side_files import SideFiles
-from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.encodings import Encoding
 from pipeline.tables.sources import find_sources, note_passed_over
@@ -27,10 +26,11 @@ from pipeline.tournament.player_games import (
     with_every_column,
     without_repeats,
 )
+from pipeline.tournament.settings import TournamentSettings
 
 
 def read_totals(
-    paths: Sequence[str], settings: ScrabbleSettings, files: SideFiles, encoding: Encoding
+    paths: Sequence[str], settings: TournamentSettings, files: SideFiles, encoding: Encoding
 ) -> tuple[GameRecord, ...]:
     """Replay the GCG files and the tables of moves at these paths, and say how each game ended.
 

@@ -22,7 +22,7 @@ from pipeline.tournament.outputs.cards import (
     shown_seats,
 )
 from pipeline.tournament.outputs.prizes import UPSET, prizes
-from pipeline.tournament.progress import is_final
+from pipeline.tournament.outputs.progress import is_final
 from pipeline.tournament.statistics import records
 from pipeline.wording import counted
 

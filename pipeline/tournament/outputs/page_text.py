@@ -39,7 +39,7 @@ def render_page(event: Event, boards: Boards, request: PageRequest) -> str:
     if request.is_markdown:
         return "\n\n".join(blocks) + "\n"
     colours = templates_of("pipeline.report.render").get_template("colours.css").render()
-    html = templates_of("pipeline.games.scrabble").get_template(template)
+    html = templates_of("pipeline.tournament", "pipeline.games.scrabble").get_template(template)
     return html.render(
         page=page,
         colours=colours,

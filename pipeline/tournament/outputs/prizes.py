@@ -10,7 +10,7 @@ from pipeline.games.scrabble.rules import LOSS, WIN
 from pipeline.tournament.doubts import DoubtKind
 from pipeline.tournament.event import Event
 from pipeline.tournament.outputs.cards import Marks
-from pipeline.tournament.progress import still_to_come
+from pipeline.tournament.outputs.progress import still_to_come
 
 UPSET = "Biggest upset"
 _PLACES = {1: "First place", 2: "Second place", 3: "Third place"}

@@ -20,8 +20,8 @@ from pipeline.tournament.director import TouRequest
 from pipeline.tournament.entrants import without_accents
 from pipeline.tournament.event import Event
 from pipeline.tournament.nights import only_day
-from pipeline.tournament.progress import why_unfinished
-from pipeline.tournament.software.tou import MARKS, NAME_WIDTH, SCORES
+from pipeline.tournament.outputs.progress import why_unfinished
+from pipeline.tournament.reading.software.tou import MARKS, NAME_WIDTH, SCORES
 from pipeline.wording import counted, listed
 
 _HIGH_WORD_LINE = f"{0:39}"

@@ -21,9 +21,9 @@ from pipeline.tournament.outputs.cross_table import cross_table
 from pipeline.tournament.outputs.page import Boards
 from pipeline.tournament.outputs.page_text import render_page
 from pipeline.tournament.outputs.prizes import prizes
+from pipeline.tournament.outputs.progress import has_last_round, why_unfinished
 from pipeline.tournament.outputs.ratings_file import submission
 from pipeline.tournament.player_games import games_table, games_to_play
-from pipeline.tournament.progress import has_last_round, why_unfinished
 from pipeline.tournament.statistics import records
 from pipeline.wording import counted, listed, was
 

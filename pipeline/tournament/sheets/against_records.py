@@ -20,7 +20,7 @@ from pipeline.games.scrabble import option_names as options
 from pipeline.report.model import Row
 from pipeline.tournament.director import GameRecord, Tournament
 from pipeline.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
-from pipeline.tournament.sheets.rows import GAME_KEYS
+from pipeline.tournament.reading.sheet_rows import GAME_KEYS
 
 Scores = Mapping[str, int]
 # The words of a name, which are the same for `Wren, Ada` and `ada_wren`.

@@ -19,9 +19,9 @@ from pipeline.report.model import Row
 from pipeline.tournament.doubts import lines_of
 from pipeline.tournament.names import typo_keys
 from pipeline.tournament.nights import dates_and_nights
+from pipeline.tournament.reading.sheet_rows import interleaved
 from pipeline.tournament.settings import TournamentSettings
 from pipeline.tournament.sheets.against_records import match_records
-from pipeline.tournament.sheets.rows import interleaved
 
 # Rows that agree in these are of the same players in the same round.
 _PAIRING = ["round_id", "player_id", "opponent_id", "game"]

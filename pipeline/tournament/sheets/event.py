@@ -31,8 +31,8 @@ from pipeline.tournament.director import Tournament
 from pipeline.tournament.doubts import Doubt, DoubtKind, doubt_in
 from pipeline.tournament.event import Event
 from pipeline.tournament.nights import event_numbers
+from pipeline.tournament.reading.sheet_rows import SIDES, interleaved, numbered_games
 from pipeline.tournament.sheets.against_records import match_records
-from pipeline.tournament.sheets.rows import SIDES, interleaved, numbered_games
 
 _OPPONENTS_RESULT = {WIN: LOSS, LOSS: WIN, TIE: TIE}
 # The columns that both seats of a game take from its row.

@@ -35,19 +35,19 @@ from pipeline.report.model import Figure, Findings
 from pipeline.tables.batch import Scored
 from pipeline.tournament.checks.columns import is_of_ids
 from pipeline.tournament.checks.formats import MOST_GAMES
-from pipeline.tournament.outputs.checklist import with_checklist
 from pipeline.tournament.outputs.report import tournament_findings
-from pipeline.tournament.remarks import ADDED
-from pipeline.tournament.settings import TournamentSettings
-from pipeline.tournament.sheets.comparing import compare_games
-from pipeline.tournament.sheets.event import sheet_event
-from pipeline.tournament.sheets.rows import (
+from pipeline.tournament.reading.sheet_rows import (
     KEPT_BY_API,
     READER_COLUMNS,
     SIDES,
     UNREAD,
     read_sheet,
 )
+from pipeline.tournament.remarks import ADDED
+from pipeline.tournament.settings import TournamentSettings
+from pipeline.tournament.sheets.checklist import with_checklist
+from pipeline.tournament.sheets.comparing import compare_games
+from pipeline.tournament.sheets.event import sheet_event
 from pipeline.wording import counted
 
 _OF_SIDES = [f"{side}{part}" for side in SIDES for part in ("", "_score", "_is_bye", "_forfeits")]

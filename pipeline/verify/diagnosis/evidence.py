@@ -51,7 +51,7 @@ from pipeline.verify.comparison import (
     is_empty,
     whole_answers,
 )
-from pipeline.verify.examples import Example
+from pipeline.verify.programs.examples import Example
 from pipeline.verify.spec import Case, VerifySpec
 
 # How many right rows, and how many wrong ones, a theory is fitted to.

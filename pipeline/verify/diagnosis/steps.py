@@ -36,8 +36,8 @@ from pipeline.verify.diagnosis.patterns import Pattern, Trials, find_patterns
 from pipeline.verify.diagnosis.regression import new_faults
 from pipeline.verify.diagnosis.sections import Share, diagnosis_findings
 from pipeline.verify.diagnosis.shrinking import Witness, is_right_alone, shrink
-from pipeline.verify.examples import Example
 from pipeline.verify.fault_model import Fault, Model
+from pipeline.verify.programs.examples import Example
 from pipeline.verify.spec import VerifySpec
 
 # How many unexplained rows are searched for patterns.

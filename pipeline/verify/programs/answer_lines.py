@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from pipeline.tables.reading.header_row import SEPARATORS
-from pipeline.verify.cases import CASE_ID
+from pipeline.verify.spec import CASE_ID
 from pipeline.wording import clipped, counted, visible
 
 _NUMBER = re.compile(r"-?[0-9]+(\.0*)?")

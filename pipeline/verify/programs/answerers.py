@@ -30,7 +30,7 @@ from pipeline.engine.job import Job, Settings, Task
 from pipeline.errors import ScorepipeError
 from pipeline.tables.batch import Scored
 from pipeline.verify.comparison import Answers
-from pipeline.verify.examples import Example, json_test
+from pipeline.verify.programs.examples import Example, json_test
 from pipeline.verify.programs.processes import Ending, Launcher
 from pipeline.wording import listed
 

@@ -37,9 +37,9 @@ from pipeline.tables.reading.base import ReadOptions
 from pipeline.tables.reading.inputs import Inputs
 from pipeline.tables.sources import Source, find_sources
 from pipeline.threads import in_order
-from pipeline.verify.cases import CASE_ID
 from pipeline.verify.comparison import ANSWERED, NOT_COMPARED, Answers, Verdict
 from pipeline.verify.programs.answerers import Answered, Answerer
+from pipeline.verify.spec import CASE_ID
 from pipeline.wording import listed
 
 _CASE_BYTES_IN_MEMORY = 128 << 20

@@ -27,13 +27,13 @@ from pipeline.tables.locations import Location, failures
 from pipeline.tables.sources import Source
 from pipeline.tables.writing.sinks import open_sink
 from pipeline.tables.writing.staging import Outputs
-from pipeline.verify.cases import CASE_ID
 from pipeline.verify.comparison import ANSWERED, Verdict
-from pipeline.verify.examples import Example, json_case
 from pipeline.verify.programs import child
 from pipeline.verify.programs.answer_lines import split_csv_lines, split_json_lines, stray_notice
+from pipeline.verify.programs.examples import Example, json_case
 from pipeline.verify.programs.keyed import AnswerTable, Keyed, key_text
 from pipeline.verify.programs.processes import Ending, split_command
+from pipeline.verify.spec import CASE_ID
 from pipeline.wording import counted
 
 # The default time limit, and the limit on the size of the output.

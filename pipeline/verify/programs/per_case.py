@@ -26,10 +26,10 @@ from pipeline.tables.batch import Scored
 from pipeline.tables.locations import failures
 from pipeline.threads import in_order
 from pipeline.verify.comparison import ANSWERED, Answers, Verdict
-from pipeline.verify.examples import Example, python_test
 from pipeline.verify.programs import child
 from pipeline.verify.programs.answer_lines import split_printed, stray_notice
 from pipeline.verify.programs.answerers import Answered, Answerer, records
+from pipeline.verify.programs.examples import Example, python_test
 from pipeline.verify.programs.processes import Ending, is_batch_file, split_command
 from pipeline.wording import clipped
 

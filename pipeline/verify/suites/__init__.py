@@ -1,13 +1,8 @@
-"""The one list of games. The command, `cases`, `verify` and `assert_scorer` all read it."""
+"""Each job's test cases and known faults."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from pipeline.cli.catan import CATAN
-from pipeline.cli.options import Game
-from pipeline.cli.scrabble import SCRABBLE
-from pipeline.cli.wordz import WORDZ
 from pipeline.errors import ScorepipeError
 
 if TYPE_CHECKING:
@@ -15,41 +10,46 @@ if TYPE_CHECKING:
     from pipeline.engine.side_files import SideFiles
     from pipeline.verify.spec import VerifySpec
 
-GAMES: list[Game] = [SCRABBLE, WORDZ, CATAN]
-
-
-def _verify_specs() -> dict[str, Callable[..., "VerifySpec"]]:
-    return {name: make for game in GAMES for name, make in game.verify_specs.items()}
-
-
-def _own_parameters(make: Callable[..., "VerifySpec"]) -> dict[str, inspect.Parameter]:
-    _options, _files, *own = inspect.signature(make).parameters.values()
-    return {parameter.name: parameter for parameter in own}
-
-
-def job_names() -> list[str]:
-    """The jobs that `cases` and `verify` take."""
-    return list(_verify_specs())
-
-
-def verify_parameters() -> list[inspect.Parameter]:
-    """The options of all those jobs, each once."""
-    parameters: dict[str, inspect.Parameter] = {}
-    for make in _verify_specs().values():
-        parameters |= _own_parameters(make)
-    return list(parameters.values())
+JOBS = (
+    *("scrabble", "board"),
+    *("wordz-words", "wordz-rounds", "wordz-levels"),
+    *("catan-tokens", "catan-corners"),
+)
 
 
 def verify_spec(
-    name: str, settings: "Settings", files: "SideFiles", choices: Mapping[str, Any]
+    job: str, settings: "Settings", files: "SideFiles", choices: Mapping[str, Any]
 ) -> "VerifySpec":
     """The job of that name, set up with those of the user's `choices` that apply to it."""
-    verify_specs = _verify_specs()
-    if name not in verify_specs:
-        raise ScorepipeError(f'There is no job "{name}". The jobs are {", ".join(verify_specs)}.')
-    own = _own_parameters(verify_specs[name])
-    if "rules" not in own and choices.get("rules") not in (None, "plain"):
+    if job not in JOBS:
+        raise ScorepipeError(f'There is no job "{job}". The jobs are {", ".join(JOBS)}.')
+    if job != "scrabble" and choices.get("rules") not in (None, "plain"):
         raise ScorepipeError("Only scrabble has tournament rules.")
-    return verify_specs[name](
-        settings, files, **{key: choices[key] for key in choices if key in own}
-    )
+
+    def chosen(*names: str) -> dict[str, Any]:
+        return {name: choices[name] for name in names if name in choices}
+
+    # Imported here, so that --help loads no pandas, and a short run only its own job.
+    from pipeline.games.scrabble.settings import RuleChoices, load_settings
+
+    variant = chosen("tile_set", "board", "bingo_bonus")
+    if job == "scrabble":
+        from pipeline.verify.suites.scrabble import plays_spec
+
+        rules = RuleChoices(**variant, **chosen("position_base"))
+        return plays_spec(choices.get("rules"), load_settings(settings, files, rules))
+    if job == "board":
+        from pipeline.verify.suites.board import board_spec
+
+        return board_spec(load_settings(settings, files, RuleChoices(**variant)))
+
+    from pipeline.games.wordz.settings import load_settings as wordz_settings
+    from pipeline.verify.suites import catan, wordz
+
+    if job == "wordz-words":
+        return wordz.words_spec(wordz_settings(settings, files, **chosen("tile_set", "language")))
+    if job == "wordz-levels":
+        return wordz.levels_spec(wordz_settings(settings, files, **chosen("curve")))
+    if job == "wordz-rounds":
+        return wordz.rounds_spec(settings)
+    return catan.tokens_spec(settings) if job == "catan-tokens" else catan.corners_spec(settings)

@@ -1,13 +1,7 @@
-"""Replays Scrabble games on a board, scores each move, and checks what the players wrote down.
+"""Replays Scrabble games on a board, and scores each move.
 
-In the order in which the data flows:
-
-    table_reader.py, gcg/   Read tables and GCG files into the frame that `moves.py` describes.
-    job.py                  Groups the moves by game, and hands them to `audit.py`.
-    replay.py               Scores the moves, with `notation.py`, `placement.py` and `words.py`.
-    audit.py                Checks the replay, with `guessing.py`, `endings.py`, `slips.py` and
-                            `racks.py`. `seats.py` then sums it up for each game and player.
-    report.py, explain.py   Describe a whole run, or one move.
+`moves.py` describes the frame of moves. `replay.py` scores it, with `notation.py`, `placement.py`
+and `words.py`. `endings.py`, `mistakes.py` and `racks.py` then check what was written down.
 
 Nothing loops over games. An array holds all the games of a batch, with one item for each move, tile
 or word. Items of varying number, such as the tiles of each move, lie end to end in one "flat"

@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Mask, Values, to_arrow, to_mask
 from pipeline.columns.checks import Checks
-from pipeline.columns.frames import TEXT, frame_of, to_frame
-from pipeline.columns.numbers import LARGEST, read_numbers, whole_numbers
-from pipeline.columns.text import TRUTH, UNKNOWN, VOID_WORDS, as_text, read_choices, text_or_empty
+from pipeline.columns.frames import TEXT, frame_of
+from pipeline.columns.numbers import read_numbers, whole_numbers
+from pipeline.columns.text import TRUTH, UNKNOWN, VOID_WORDS, read_choices, text_or_empty
 from pipeline.columns.unread import Unread
 from pipeline.columns.wordings import Wording
-from pipeline.engine.job import Column, Job, Result, RowJob, Settings, View
+from pipeline.engine.job import Column, Job, Result, RowJob, View
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble import headers as columns
 from pipeline.games.scrabble import option_names as options
@@ -43,14 +43,12 @@ from pipeline.games.scrabble.rules import (
 )
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
-from pipeline.option_names import TILE_SET, other_job
+from pipeline.option_names import other_job
 from pipeline.report.aggregate import Tally
 from pipeline.report.counts import mismatches
 from pipeline.report.model import Section
 from pipeline.report.spread import Best, spread_of
 from pipeline.tables.batch import Scored
-from pipeline.tournament import other_settings as guessing
-from pipeline.tournament.word_log import play_standings
 
 LARGEST_ADJUSTMENT = 10**9
 # In a header, these may mean a letter's premium or the word's.
@@ -161,7 +159,7 @@ def scored_tiles(settings: ScrabbleSettings, scored: Scored) -> pa.Table:
     return tiles.set_column(1, "position", pc.add(tiles["position"], settings.position_base))
 
 
-_SCORED_FROM = (
+SCORED_FROM = (
     *("word", "letter_multipliers", "word_multiplier", "blanks", "bingo", "adjustment"),
     "recorded_score",
 )
@@ -174,65 +172,18 @@ class BestPlays(Best):
     settings: ScrabbleSettings
 
     def measure(self, scored: Scored) -> list[dict[str, Any]]:
-        names = tuple(dict.fromkeys(self.shown + _SCORED_FROM))
+        names = tuple(dict.fromkeys(self.shown + SCORED_FROM))
         return scored.records(self.best_rows(scored), names, whole=True)
 
     def section(self, state: list[dict[str, Any]]) -> Section:
         section = super().section(state)
         if not state:
             return section
-        frame = pd.DataFrame(state).filter(_SCORED_FROM).astype(TEXT)
+        frame = pd.DataFrame(state).filter(SCORED_FROM).astype(TEXT)
         plays = read_plays(frame, Checks(len(frame)), self.settings, tournament=True)
         drawings = tile_rows(plays, np.arange(len(frame)), self.settings.variant)
         rows = [{**row, **drawing} for row, drawing in zip(section.rows, drawings, strict=True)]
         return replace(section, rows=rows, drawing=TILE_ROWS)
-
-
-def _first_plays(scored: Scored) -> pa.Table | None:
-    """A batch's first rows as text, in the columns that they are scored from."""
-    cells = scored.batch.columns
-    if "recorded_score" not in cells:
-        return None
-    rows = slice(guessing.MOST_ROWS_TRIED)
-    return pa.table({name: as_text(cells[name][rows]) for name in _SCORED_FROM if name in cells})
-
-
-def _other_settings(settings: ScrabbleSettings) -> list[guessing.Setting]:
-    base = 1 - settings.position_base
-    others = [
-        guessing.Setting(
-            f"counting letters from {base}",
-            options.POSITION_BASE.set_to(base),
-            {"position_base": base},
-        )
-    ]
-    if not settings.finds_bingos:
-        name = f"{settings.bingo_bonus} for seven tiles"
-        option = options.RULES.set_to("tournament")
-        others.append(guessing.Setting(name, option, {"finds_bingos": True}))
-    if not settings.tile_set:
-        for name, tiles in guessing.OTHER_TILE_SETS.items():
-            option = TILE_SET.set_to(name)
-            others.append(guessing.Setting(f"the {name} tiles", option, {"tile_set": tiles}, True))
-    return others
-
-
-def _trial(settings: ScrabbleSettings, plays: pd.DataFrame) -> guessing.Trial:
-    def scores_under(changes: Mapping[str, Any]) -> pd.Series:
-        other, checks = replace(settings, **changes), Checks(len(plays))
-        read = read_plays(plays, checks, other, tournament=settings.finds_bingos)
-        return score_plays(read, other.variant)["score"].astype("Int64").mask(checks.refused)
-
-    numbers = read_numbers(plays["recorded_score"], settings.number_format)
-    recorded = pd.Series(pd.arrays.IntegerArray(numbers.values, ~numbers.within(LARGEST)))
-    return guessing.Trial(recorded, _other_settings(settings), scores_under)
-
-
-def other_settings_for(batches: Sequence[Scored], settings: Settings) -> list[str]:
-    """The warning, if other settings fit these batches' recorded scores."""
-    assert isinstance(settings, ScrabbleSettings)
-    plays = _first_plays(batches[0])
-    return [] if plays is None else guessing.judge(_trial(settings, to_frame(plays)))[0].warnings
 
 
 def _tallies(settings: ScrabbleSettings, among: str | None = None) -> Sequence[Tally[Any]]:
@@ -241,13 +192,6 @@ def _tallies(settings: ScrabbleSettings, among: str | None = None) -> Sequence[T
     tallies: list[Tally[Any]] = [
         mismatches("play", "mis-scored", "Wrong recorded scores", mismatch, "score_delta")
     ]
-    standings = partial(
-        play_standings,
-        settings.tournament,
-        is_asked=settings.ranks_players,
-        is_any_size=settings.finds_bingos,
-    )
-    tallies.append(guessing.TryingSettings(_first_plays, partial(_trial, settings), standings))
     tallies.append(spread_of("score", "Spread of scores", among))
     tallies.append(BestPlays("score", "Best plays", best, among, settings=settings))
     return tallies

@@ -19,11 +19,11 @@ from pipeline.columns.text import matches
 from pipeline.engine.grouped import GroupedJob
 from pipeline.engine.job import Column, View
 from pipeline.games.scrabble.board.moves import MALFORMED, NOBODY
-from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.tables.batch import Batch, Scored
 from pipeline.tournament.game_records.gcg.events import read_events, seat_players
 from pipeline.tournament.game_records.gcg.records import Record
 from pipeline.tournament.game_records.job import AUDIT_RESULTS, BOARD_CODES, PHONIES, moves_job
+from pipeline.tournament.settings import TournamentSettings
 
 # WordSmog allows anagrams, and scores them as the classic game does.
 _GAME_TYPES = ["", "classic", "classic_super", "wordsmog", "wordsmog_super"]
@@ -148,7 +148,7 @@ def _with_every_game(moves: pd.DataFrame, records: Sequence[Record]) -> pd.DataF
     return pd.concat([moves, empty]).sort_values("game", kind="stable", ignore_index=True)
 
 
-def _check_lines(moves: pd.DataFrame, checks: Checks, settings: ScrabbleSettings) -> pd.DataFrame:
+def _check_lines(moves: pd.DataFrame, checks: Checks, settings: TournamentSettings) -> pd.DataFrame:
     """Refuse the lines that are wrong whatever the board holds.
 
     `moves` has the columns that `read_games` gives, and is returned as it is.
@@ -213,7 +213,7 @@ def _located(scored: Scored, chosen: Mask) -> pa.Table:
     return _events(scored).filter(chosen).append_column("file", files)
 
 
-def gcg_job(settings: ScrabbleSettings) -> GroupedJob[ScrabbleSettings]:
+def gcg_job(settings: TournamentSettings) -> GroupedJob[TournamentSettings]:
     """Adapt the `moves` job to the batches of `read_games`.
 
     Each batch holds whole games already, so the job needs no key to partition by.

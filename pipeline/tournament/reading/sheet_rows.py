@@ -49,9 +49,9 @@ from pipeline.tables.reading.files import SHEET_MARK
 from pipeline.tournament.director import Tournament, round_numbers
 from pipeline.tournament.names import BYE_FORMS
 from pipeline.tournament.nights import names_a_date, without_times
+from pipeline.tournament.reading.score_cells import is_absent, read_scores
 from pipeline.tournament.remarks import with_remarks
 from pipeline.tournament.settings import TournamentSettings
-from pipeline.tournament.sheets.score_cells import is_absent, read_scores
 
 # What only a reader says of a game. But for the first, it is that of tournament software.
 READER_COLUMNS = {

@@ -11,10 +11,10 @@ from pipeline.engine.side_files import whole_text
 from pipeline.tables.batch import Batch
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import HEAD_ROWS, Load, OwnFormat, ReadOptions, head_of
-from pipeline.tournament.sheets.rows import READER_COLUMNS
-from pipeline.tournament.software.pairing import Game
-from pipeline.tournament.software.tou import tou_games
-from pipeline.tournament.software.tsh import archived_games, division_games
+from pipeline.tournament.reading.sheet_rows import READER_COLUMNS
+from pipeline.tournament.reading.software.pairing import Game
+from pipeline.tournament.reading.software.tou import tou_games
+from pipeline.tournament.reading.software.tsh import archived_games, division_games
 
 _SCHEMA = pa.schema(
     {

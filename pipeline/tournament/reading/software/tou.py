@@ -7,8 +7,7 @@ from functools import partial
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.rules import LOSS, TIE, WIN
 from pipeline.tables.locations import Location
-from pipeline.tournament.roster import RosterLine
-from pipeline.tournament.software.pairing import (
+from pipeline.tournament.reading.software.pairing import (
     NO_OPPONENT,
     NUMBER,
     Entrant,
@@ -19,6 +18,7 @@ from pipeline.tournament.software.pairing import (
     paired,
     told_apart,
 )
+from pipeline.tournament.roster import RosterLine
 
 # The marks that a .tou file adds to a winner's score, and to both scores of a tie.
 _WON, _TIED = 2000, 1000

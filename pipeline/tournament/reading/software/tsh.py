@@ -9,8 +9,7 @@ from pathlib import PurePath
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble.rules import TIE
 from pipeline.tables.locations import Location
-from pipeline.tournament.roster import RosterLine
-from pipeline.tournament.software.pairing import (
+from pipeline.tournament.reading.software.pairing import (
     NUMBER,
     Entrant,
     Game,
@@ -19,11 +18,12 @@ from pipeline.tournament.software.pairing import (
     paired,
     told_apart,
 )
-from pipeline.tournament.software.tsh_config import (
+from pipeline.tournament.reading.software.tsh_config import (
     Config,
     config_beside,
     parse_config,
 )
+from pipeline.tournament.roster import RosterLine
 
 # A .t line up to its first semicolon: the name, the rating and the opponents.
 _PAIRINGS = re.compile(

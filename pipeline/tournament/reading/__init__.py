@@ -1,0 +1,1 @@
+"""Reads each row of a result sheet, and the files of tournament software."""

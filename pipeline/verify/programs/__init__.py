@@ -1,0 +1,1 @@
+"""Gets the other program's answers. Start with `answerers.py`."""
