@@ -22,6 +22,9 @@ MISLEADING = {
     "no case shows a wrong square": made_up_program("board", 175),
     "two faults pass for a third": made_up_program("board", 6025),
     "the letter is in the rest of the play too": Program("board", [("letter", "E", 7)]),
+    "missing squares triple at random": Program(
+        "board", ["half board", ("50% at random", "triples")]
+    ),
     "a last S gains": Program("scrabble", [("ends in S", "adds 1")]),
     "a Q without U gains": Program("scrabble", ["Q without U", "EQZ"]),
     "words of even length double": Program("scrabble", [("even length", "doubles"), "J"]),
@@ -36,6 +39,11 @@ SEEDS = [(job, 500 + seed) for job in CATALOGUE for seed in range(repeats(6))]
 def test_an_unknown_fault_leads_to_no_false_claim(name):
     verdict = judged(MISLEADING[name], 175)[1]
     assert (verdict.false_claims, verdict.broken_tests) == (set(), [])
+
+
+def test_wrong_letters_are_named_though_no_answer_can_be_explained():
+    program = Program("scrabble", [("letter", "T", 7), "J", "length bonus"])
+    assert judged(program, 7011)[1].names == {"letter_value T", "letter_value J"}
 
 
 @pytest.mark.parametrize("job", CATALOGUE)

@@ -29,7 +29,7 @@ def find_theory(model: Model, sample: Outcomes, experiment: Experiment | None) -
     known = proven(theory, model, answers)
     if tables.measured and known.mistakes and (again := experiment.measured(known)) != tables:
         tables, theory = again, best_theory(model, answers, again)
-    if misread := contradicted(theory, model, answers):
+    if misread := contradicted(proven(theory, model, answers), model, answers):
         measured = tables.measured - set(map(entry_of, misread))
         theory = best_theory(model, answers, replace(tables.without(*misread), measured=measured))
     if theory.unmeasured:

@@ -172,7 +172,10 @@ def _map_of(votes: pd.DataFrame) -> pd.Series:
     counts = ~pd.MultiIndex.from_arrays([votes["side"], supposed, votes["kind"]]).isin(misleading)
     in_favour = (counts & agrees).groupby(votes["square"]).sum()
     against = (counts & ~agrees).groupby(votes["square"]).sum()
-    is_proven = (in_favour >= SEVERAL) & (in_favour > against)
+    # Nor is a kind proven if it is what another vote's kind looks like at sound squares.
+    may_be_stray = pd.MultiIndex.from_frame(votes[["kind", "claim"]]).isin(misleading.droplevel(0))
+    is_open = (may_be_stray & (votes["kind"] != votes["expected"])).groupby(votes["square"]).any()
+    is_proven = (in_favour >= SEVERAL) & (in_favour > against) & ~is_open
     return pd.concat([sound, commonest[is_proven.index[is_proven]]])
 
 
