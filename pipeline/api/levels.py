@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 import pandas as pd
 
 from pipeline.api.arguments import public
-from pipeline.engine.in_memory import Columns, DecimalMark, score_batches, score_frame, view_frame
+from pipeline.engine.in_memory import Columns, DecimalMark, output_frame, score_batches, score_frame
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable
 from pipeline.errors import CheckFailed
@@ -190,7 +190,7 @@ def score_wordz_history(
         with_results(frame, batches) if rows else None,
         as_frame(findings.tables["players"]()),
         as_frame(findings.tables["changes"]()),
-        view_frame(batches, plan, "level-ups") if choices.level_ups else None,
+        output_frame(batches, plan, "level-ups") if choices.level_ups else None,
     )
     history.doubts = as_frame(findings.tables["doubts"]())
     return _checked(history, findings)
@@ -256,7 +256,7 @@ def score_wordz_replay(
     batches, findings = _follow_players(frame, plan)
     replay = WordzReplay(
         with_results(frame, batches),
-        view_frame(batches, plan, "rounds"),
+        output_frame(batches, plan, "rounds"),
         as_frame(findings.tables["players"]()),
     )
     replay.changes = as_frame(findings.tables["changes"]())

@@ -203,7 +203,7 @@ class Invocation:
                 flag = "--mismatches"
             if job.recorded:
                 needs[job.recorded] = flag
-            elif not job.finds_slips:
+            elif not job.finds_mistakes:
                 raise ScorepipeError(
                     f"{flag}: this job reads no recorded value. "
                     "scorepipe verify --actual compares a column."

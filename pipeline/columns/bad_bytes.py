@@ -17,7 +17,7 @@ from pipeline.columns.checks import Checks
 from pipeline.columns.text import as_text, is_text
 
 # The cell is not quoted, since it may be of a column that no report is to show.
-BAD_BYTES = "holds bytes that are not valid text, shown as \\xNN; mend them, or save it as UTF-8"
+BAD_BYTES = "holds bytes that are not valid text, shown as \\xNN; fix them, or save it as UTF-8"
 
 
 def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
@@ -29,12 +29,12 @@ def repaired(cells: pa.Array) -> tuple[pa.Array, Mask]:
         data, offsets = text_bytes(cells)
         suspects = np.unique(rows_holding(np.flatnonzero(data >= 0x80), offsets))
         raw = cells.view(pa.binary()).take(suspects).to_pylist()
-        mended = [cell and cell.decode("utf-8", "backslashreplace") for cell in raw]
+        fixed = [cell and cell.decode("utf-8", "backslashreplace") for cell in raw]
         broken[suspects] = [
-            bool(old) and new.encode() != old for old, new in zip(raw, mended, strict=True)
+            bool(old) and new.encode() != old for old, new in zip(raw, fixed, strict=True)
         ]
         cells = pc.replace_with_mask(
-            cells, mask_from_indices(suspects, len(cells)), pa.array(mended, pa.string())
+            cells, mask_from_indices(suspects, len(cells)), pa.array(fixed, pa.string())
         )
     return cells, broken
 

@@ -46,7 +46,7 @@ class RowError:
 class Checks:
     def __init__(self, size: int) -> None:
         self.refused: Mask = np.zeros(size, bool)
-        # Rows with a slip, which are still scored.
+        # Rows with a mistake, which are still scored.
         self.flagged: Mask = np.zeros(size, bool)
         self.errors: list[RowError] = []
         # What was read in a way that the user should hear of, and in how many rows.
@@ -111,7 +111,7 @@ class Checks:
         return checks
 
     def adopt(self, errors: pd.DataFrame) -> None:
-        """Take the errors in these rows' error columns; `refused` tells them from slips."""
+        """Take the errors in these rows' error columns; `refused` tells them from mistakes."""
         errors = errors.reset_index(drop=True)
         faulty = errors[errors["error_code"].notna() & ~self.refused]
         kinds = faulty.groupby(["error_code", "error_column", "refused"], dropna=False, sort=False)

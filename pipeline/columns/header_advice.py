@@ -15,7 +15,7 @@ from pipeline.columns.unread import Suspect
 from pipeline.columns.wordings import words_of
 from pipeline.wording import Detail, listed
 
-# How like a name a header must be, to be taken for a slip. It may still be another word.
+# How like a name a header must be, to be taken for a mistake. It may still be another word.
 _NEAR = 0.85
 # A header with one of these words could be what a vague one, such as `Score`, was taken for.
 _AMOUNTS = {
@@ -34,7 +34,7 @@ def _either(names: Sequence[str]) -> str:
 # A folder's files mostly have the same headers.
 @lru_cache(256)
 def _close_to(name: str, headers: tuple[str, ...], is_vital: bool) -> list[str]:
-    # For a column that the results need, one slip is near even in a short name.
+    # For a column that the results need, one mistake is near even in a short name.
     cutoff = min(_NEAR, 1 - 1 / max(len(name), 4)) if is_vital else _NEAR
     by_key = {name_key(header): header for header in headers}
     return [by_key[key] for key in get_close_matches(name_key(name), by_key, cutoff=cutoff)]

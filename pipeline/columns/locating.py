@@ -64,12 +64,12 @@ def _by_name(wanted: ColumnSpec, name: str, headers: Sequence[str], source: str)
             place for place in fitting if headers[place] not in wanted.headers.values()
         ] or fitting
     if len(fitting) > 1:
-        twins = [headers[place] for place in fitting]
+        alike = [headers[place] for place in fitting]
         way = "rename one of them"
-        if len(set(twins)) > 1 and name in wanted.option_names:
+        if len(set(alike)) > 1 and name in wanted.option_names:
             way = wanted.how_to_name(name)
         raise ScorepipeError(
-            f'{source}: the columns {listed(twins)} could each be "{name}"; {way}.'
+            f'{source}: the columns {listed(alike)} could each be "{name}"; {way}.'
         )
     return fitting[0] if fitting else None
 
@@ -148,7 +148,7 @@ def _named(headers: Mapping[int, str], names: Sequence[str]) -> dict[int, str]:
 
 
 def _own_of_two(
-    twins: Sequence[int], sides: Sequence[Sequence[str]], places: Mapping[str, int]
+    alike: Sequence[int], sides: Sequence[Sequence[str]], places: Mapping[str, int]
 ) -> int | None:
     """Which of two places is a column's own, by the order of the sides. Each has several names.
 
@@ -156,5 +156,5 @@ def _own_of_two(
     """
     own, other = (next((places[name] for name in names if name in places), 0) for names in sides)
     if own <= other:
-        return twins[0]
-    return None if twins[0] < other else twins[1]
+        return alike[0]
+    return None if alike[0] < other else alike[1]

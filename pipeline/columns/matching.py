@@ -48,7 +48,8 @@ class ColumnSpec:
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
-    # Optional columns that change each row's score, so that even one slip in a header is noticed.
+    # Optional columns that change each row's score, so that even one mistake in a header is
+    # noticed.
     decisive: tuple[str, ...] = ()
     # Optional columns that change no result, so that an unclear one does not stop the run.
     labels: tuple[str, ...] = ()

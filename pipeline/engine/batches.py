@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
-from pipeline.engine.job import Task, View
+from pipeline.engine.job import ExtraOutput, Task
 from pipeline.report.aggregate import Fold
 from pipeline.tables.writing.sinks import Sink
 from pipeline.threads import thread_count, thread_pool
@@ -22,19 +22,19 @@ class _Prepared(NamedTuple):
     """What a worker makes of one batch, for the writer."""
 
     rows: int
-    # What each tally measured.
+    # What each aggregate measured.
     states: list[Any]
-    # For each output, the encoded rows; or the table itself, if its view numbers the rows.
+    # For each output, the encoded rows; or the table itself, if its extra output numbers the rows.
     pieces: list[Any]
 
 
 def run_batches(
     tasks: Iterable[Task],
     fold: Fold,
-    outputs: Sequence[tuple[View, Sink]],
+    outputs: Sequence[tuple[ExtraOutput, Sink]],
     go_on: Callable[[int], bool],
 ) -> int:
-    """Run each task, write its batch to the outputs, and add it to the fold's tallies.
+    """Run each task, write its batch to the outputs, and add it to the fold's aggregates.
 
     Returns the number of rows. No more tasks are started once `go_on(rows so far)` is false.
     """
@@ -44,9 +44,9 @@ def run_batches(
     def prepare(task: Task) -> _Prepared:
         scored = task()
         pieces = []
-        for view, sink in outputs:
-            table = view.table(scored)
-            if view.numbering:
+        for extra_output, sink in outputs:
+            table = extra_output.table(scored)
+            if extra_output.numbering:
                 # Only the writer knows how many rows came before, so it must encode this one.
                 pieces.append(table)
             else:
@@ -56,9 +56,9 @@ def run_batches(
     def write(future: Future[_Prepared]) -> None:
         nonlocal rows
         prepared = future.result()
-        for (view, sink), piece in zip(outputs, prepared.pieces, strict=True):
-            if view.numbering:
-                piece = sink.encode(view.counted_on(piece, rows))
+        for (extra_output, sink), piece in zip(outputs, prepared.pieces, strict=True):
+            if extra_output.numbering:
+                piece = sink.encode(extra_output.counted_on(piece, rows))
             sink.write(piece)
         fold.add(prepared.states)
         rows += prepared.rows

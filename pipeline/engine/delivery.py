@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from pipeline import interrupts
 from pipeline.columns.matching import ColumnSpec
-from pipeline.engine.job import View
+from pipeline.engine.job import ExtraOutput
 from pipeline.engine.replacing import cautious_sink, input_headers, would_replace_input
 from pipeline.errors import ScorepipeError
 from pipeline.report.model import Figure, Findings, Summary
@@ -105,9 +105,13 @@ class Delivery(Outputs):
             raise
         return self
 
-    def sinks_for(self, views: Mapping[str, View]) -> list[tuple[View, Sink]]:
-        """Each view that was asked for, with the sink that takes it."""
-        return [(views[name], sink) for name, sink in self.sinks.items() if name in views]
+    def sinks_for(self, extra_outputs: Mapping[str, ExtraOutput]) -> list[tuple[ExtraOutput, Sink]]:
+        """Each extra output that was asked for, with the sink that takes it."""
+        return [
+            (extra_outputs[name], sink)
+            for name, sink in self.sinks.items()
+            if name in extra_outputs
+        ]
 
     @property
     def is_pointless(self) -> bool:
@@ -121,15 +125,15 @@ class Delivery(Outputs):
     def summarized(
         self,
         findings: Sequence[Findings],
-        views: Iterable[str],
+        extra_outputs: Iterable[str],
         summarize: Callable[[Sequence[Findings]], Summary],
     ) -> Summary:
         """Write what only the whole run gives, then the reports, and return the summary.
 
-        `views` names the tables that were already written batch by batch.
+        `extra_outputs` names the tables that were already written batch by batch.
         """
         self._keep_unless_filled([name for found in findings for name in found.empty])
-        waiting = self.sinks.keys() - set(views)
+        waiting = self.sinks.keys() - set(extra_outputs)
         for name in self.sinks.keys() - waiting:
             self.sinks[name].close()
         waiting -= self._write_final_tables(findings, waiting)

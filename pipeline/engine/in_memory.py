@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pipeline.engine.plan import Plan
-from pipeline.report.aggregate import Tally
+from pipeline.report.aggregate import Aggregate
 from pipeline.report.model import Findings
 from pipeline.tables.batch import Scored
 from pipeline.tables.frames import FrameInput, as_frame, warn_of, with_results
@@ -37,13 +37,13 @@ def score_frame(frame: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     return with_results(frame, score_batches(frame, plan))
 
 
-def view_frame(batches: Sequence[Scored], plan: Plan, name: str) -> pd.DataFrame:
-    """Build the plan's view of that name, such as "tiles", from all the batches."""
-    view = plan.views()[name]
-    return as_frame(pa.concat_tables(map(view.table, batches)))
+def output_frame(batches: Sequence[Scored], plan: Plan, name: str) -> pd.DataFrame:
+    """Build the plan's extra output of that name, such as "tiles", from all the batches."""
+    extra_output = plan.extra_outputs()[name]
+    return as_frame(pa.concat_tables(map(extra_output.table, batches)))
 
 
-def findings_of(batches: Sequence[Scored], tally: Tally[Any]) -> Findings:
-    """Run one tally over the batches, and return its findings."""
-    states = map(tally.measure, batches)
-    return tally.report(reduce(tally.merge, states))
+def findings_of(batches: Sequence[Scored], aggregate: Aggregate[Any]) -> Findings:
+    """Run one aggregate over the batches, and return its findings."""
+    states = map(aggregate.measure, batches)
+    return aggregate.report(reduce(aggregate.merge, states))

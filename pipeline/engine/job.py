@@ -1,13 +1,13 @@
 """A job is one kind of scoring that a game offers, such as its plays or its levels.
 
-It declares the columns that it reads and adds, its error codes and its tallies, and gives the
+It declares the columns that it reads and adds, its error codes and its aggregates, and gives the
 function that scores a batch. That function opens no files. It takes one frame and returns another,
 each with a row for each row of the batch:
 
     inputs    those of the job's `reads` that the file has, under the job's names and not yet
               parsed; also `file` and `line`, if the job `reads_places`
-    workings  the job's `adds`, and any other columns that its tallies and views need; optionally
-              `is_compared`, which marks the rows to compare with the `recorded` column
+    workings  the job's `adds`, and any other columns that its aggregates and extra outputs need;
+              optionally `is_compared`, which marks the rows to compare with the `recorded` column
 
 A bad row raises nothing. The function refuses it in the batch's `Checks`, and the row is then
 written with its error and without results.
@@ -33,7 +33,7 @@ from pipeline.columns.text import compact_text
 from pipeline.columns.unread import Unread
 from pipeline.columns.wordings import Wording
 from pipeline.errors import ScorepipeError
-from pipeline.report.aggregate import Tally
+from pipeline.report.aggregate import Aggregate
 from pipeline.tables.batch import BATCH_ROWS, Batch, Scored
 from pipeline.wording import listed
 
@@ -147,7 +147,7 @@ PLAYER = Column(
 
 
 @dataclass(frozen=True)
-class View:
+class ExtraOutput:
     """An output table that is built batch by batch, such as the results or --errors."""
 
     table: Callable[[Scored], pa.Table]
@@ -155,18 +155,18 @@ class View:
     numbering: str | None = None
 
     def counted_on(self, table: pa.Table, rows_before: int) -> pa.Table:
-        """Add `rows_before` to the table's `numbering` column, if the view has one."""
+        """Add `rows_before` to the table's `numbering` column, if the extra output has one."""
         if not self.numbering:
             return table
         place = table.column_names.index(self.numbering)
         return table.set_column(place, self.numbering, pc.add(table.column(place), rows_before))
 
 
-def _no_tallies(settings: Settings) -> Sequence[Tally[Any]]:
+def _no_aggregates(settings: Settings) -> Sequence[Aggregate[Any]]:
     return ()
 
 
-def _no_views(settings: Settings) -> Mapping[str, View]:
+def _no_extra_outputs(settings: Settings) -> Mapping[str, ExtraOutput]:
     return {}
 
 
@@ -184,17 +184,17 @@ class Job(ABC, Generic[GameSettings]):
     main: str
     # The job's own error codes and their meanings, in the order in which they are checked.
     codes: Mapping[str, str]
-    tallies: Callable[[GameSettings], Sequence[Tally[Any]]] = _no_tallies
+    aggregates: Callable[[GameSettings], Sequence[Aggregate[Any]]] = _no_aggregates
     # More tables to write batch by batch, by the name of the option that asks for each.
-    views: Callable[[GameSettings], Mapping[str, View]] = _no_views
+    extra_outputs: Callable[[GameSettings], Mapping[str, ExtraOutput]] = _no_extra_outputs
     # The input that holds someone's record of the main result. Where the workings have
     # `is_compared`, only those rows are compared with it.
     recorded: str | None = None
-    # The error codes of rows that rightly do not count, and so need no mending. Each has the noun
+    # The error codes of rows that rightly do not count, and so need no fixing. Each has the noun
     # by which the summary counts them, such as "repeat".
     skipped: Mapping[str, str] = field(default_factory=dict)
     # True if its checks flag rows that are still scored. Those are then the mismatches.
-    finds_slips: bool = False
+    finds_mistakes: bool = False
     # About how many rows make a batch, unless the user says. More take more memory, but less time.
     batch_rows: int = BATCH_ROWS
     # True if it also reads each row's `file` and `line`.
@@ -323,7 +323,7 @@ class Job(ABC, Generic[GameSettings]):
             if result.needs is None or result.needs in batch.columns
         )
         scored = Scored(batch, workings, checks, adds)
-        if self.finds_slips:
+        if self.finds_mistakes:
             scored.mismatched = checks.flagged
         if self.recorded is not None and self.recorded in batch.columns:
             number_format = settings.for_batch(batch).number_format

@@ -1,8 +1,8 @@
 """One part of a run: a piece of the input, which is read, scored and written on its own.
 
 A part writes its tables as Parquet, and then a checkpoint. That holds its number of rows, the
-states of its tallies, its notices, and its tables' checksums. The run's summary is merged from the
-checkpoints, so --resume need not score a finished part again.
+states of its aggregates, its notices, and its tables' checksums. The run's summary is merged from
+the checkpoints, so --resume need not score a finished part again.
 """
 
 import io
@@ -65,7 +65,7 @@ class Part:
     """What a worker needs beside the plan. It reads and writes the data itself."""
 
     piece: Piece
-    # Where to write each of the plan's views, by name.
+    # Where to write each of the plan's extra outputs, by name.
     tables: dict[str, Location]
     checkpoint: Location
     # The version that planned the run.
@@ -98,10 +98,11 @@ class Part:
 
     def write(self, plan: Plan, tasks: Iterable[Task], notices: list[str]) -> bytes:
         """Run the tasks, write their tables and then the checkpoint, and return the checkpoint."""
-        fold, views = Fold(plan.tallies()), plan.views()
+        fold, extra_outputs = Fold(plan.aggregates()), plan.extra_outputs()
         with Outputs() as files:
             outputs = [
-                (views[name], ParquetSink(files.open(where))) for name, where in self.tables.items()
+                (extra_outputs[name], ParquetSink(files.open(where)))
+                for name, where in self.tables.items()
             ]
             rows = run_batches(tasks, fold, outputs, go_on=lambda rows: True)
             for _, sink in outputs:

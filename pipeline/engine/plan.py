@@ -1,8 +1,8 @@
 """A plan is a job with the options of one run.
 
 It says which columns to read (`wanted`), how batches are scored (`tasks`), which tables are written
-batch by batch (`views`), and what the summary counts (`tallies`). It opens no file itself, so the
-command and the Python API share it.
+batch by batch (`extra_outputs`), and what the summary counts (`aggregates`). It opens no file
+itself, so the command and the Python API share it.
 """
 
 import re
@@ -19,9 +19,9 @@ from pipeline.columns.checks import ERROR_COLUMNS
 from pipeline.columns.keys import with_integer_keys
 from pipeline.columns.matching import BY, ColumnSpec, FoundColumns
 from pipeline.engine.grouped import GroupedJob, Passes, grouped_tasks
-from pipeline.engine.job import Job, Settings, Task, View
+from pipeline.engine.job import ExtraOutput, Job, Settings, Task
 from pipeline.engine.spill import spill_notices
-from pipeline.report.aggregate import Fold, Tally
+from pipeline.report.aggregate import Aggregate, Fold
 from pipeline.report.by_key import ByKey, group_totals
 from pipeline.report.counts import RowsOfTotals, row_counts
 from pipeline.report.model import Findings, Key, Row, Summary, summarize
@@ -107,35 +107,39 @@ class Plan:
             return self.by
         return BY
 
-    def tallies(self) -> list[Tally[Any]]:
+    def aggregates(self) -> list[Aggregate[Any]]:
         """What the summary counts, in the order in which it is shown."""
-        tallies: list[Tally[Any]] = [row_counts(self.job.noun, self.job.main, self.job.skipped)]
-        tallies += self.job.tallies(self.settings)
+        aggregates: list[Aggregate[Any]] = [
+            row_counts(self.job.noun, self.job.main, self.job.skipped)
+        ]
+        aggregates += self.job.aggregates(self.settings)
         if self.job.summed_columns:
-            tallies.append(RowsOfTotals(self.job.summed_columns))
+            aggregates.append(RowsOfTotals(self.job.summed_columns))
         if self.by:
-            tallies.append(self.totals_by(self.by))
+            aggregates.append(self.totals_by(self.by))
         elif self.job.totals_by_player:
-            tallies.append(group_totals("player", "player", self.job.main))
-        return tallies
+            aggregates.append(group_totals("player", "player", self.job.main))
+        return aggregates
 
     def totals_by(self, by: str) -> ByKey:
-        """The tally that --by asks for."""
+        """The aggregate that --by asks for."""
         return group_totals(self._by_source(), by, self.job.main)
 
-    def views(self) -> dict[str, View]:
+    def extra_outputs(self) -> dict[str, ExtraOutput]:
         """The tables that are written batch by batch, by the name of each one's option."""
-        views = {
-            "output": View(methodcaller("table")),
-            "errors": View(_refused),
-            "mismatches": View(_mismatched),
+        extra_outputs = {
+            "output": ExtraOutput(methodcaller("table")),
+            "errors": ExtraOutput(_refused),
+            "mismatches": ExtraOutput(_mismatched),
         }
-        for name, view in self.job.views(self.settings).items():
-            views[name] = replace(view, table=partial(self._view_with_integers, view))
-        return views
+        for name, extra_output in self.job.extra_outputs(self.settings).items():
+            extra_outputs[name] = replace(
+                extra_output, table=partial(self._output_with_integers, extra_output)
+            )
+        return extra_outputs
 
-    def _view_with_integers(self, view: View, scored: Scored) -> pa.Table:
-        return with_integer_keys(view.table(scored), self.integer_keys)
+    def _output_with_integers(self, extra_output: ExtraOutput, scored: Scored) -> pa.Table:
+        return with_integer_keys(extra_output.table(scored), self.integer_keys)
 
     @property
     def passes(self) -> Passes | None:
@@ -154,7 +158,7 @@ class Plan:
         return self.job.run(load(), self.settings)
 
     def findings(self, fold: Fold) -> list[Findings]:
-        """Report the fold's tallies once the tasks are done, with integer keys restored."""
+        """Report the fold's aggregates once the tasks are done, with integer keys restored."""
         return list(map(self._findings_with_integers, fold.report()))
 
     def commit(self) -> None:

@@ -19,7 +19,7 @@ from pipeline.engine.cluster import Cluster, on_cluster
 from pipeline.engine.delivery import Delivery, Execution, Targets
 from pipeline.engine.folder import Folder
 from pipeline.engine.inputs import Input, InputPartitions
-from pipeline.engine.job import View
+from pipeline.engine.job import ExtraOutput
 from pipeline.engine.part import Part, deserialize
 from pipeline.engine.plan import Plan
 from pipeline.errors import ScorepipeError
@@ -101,7 +101,7 @@ def _run_whole(
     folder_plan: dict[str, Any] | None = None,
 ) -> Summary:
     """Run on this machine, from first row to last. A `folder_plan` lets --resume check it later."""
-    fold, views = Fold(plan.tallies()), plan.views()
+    fold, extra_outputs = Fold(plan.aggregates()), plan.extra_outputs()
     with ExitStack() as stack:
         folder = None
         if targets.folder:
@@ -116,11 +116,13 @@ def _run_whole(
             execution.progress(rows, source.share_read())
             return not delivery.is_pointless
 
-        rows = run_batches(plan.tasks(source.loads), fold, delivery.sinks_for(views), go_on)
+        rows = run_batches(plan.tasks(source.loads), fold, delivery.sinks_for(extra_outputs), go_on)
         if delivery.is_pointless:
             raise ReaderLeft
         findings = plan.findings(fold)
-        summary = delivery.summarized(findings, views, partial(plan.summary, notices=notices))
+        summary = delivery.summarized(
+            findings, extra_outputs, partial(plan.summary, notices=notices)
+        )
         if folder:
             folder.mark_complete(delivery, [rows], delivery.as_stored(summary))
             delivery.seal()
@@ -146,8 +148,8 @@ def _fingerprint(location: Location) -> dict[str, Any]:
 
 def _side_names(plan: Plan, targets: Targets) -> list[str]:
     """Name the side tables: those besides the results that this run writes batch by batch."""
-    views = plan.views()
-    return sorted(name for name in targets.tables if name in views and name != "output")
+    extra_outputs = plan.extra_outputs()
+    return sorted(name for name in targets.tables if name in extra_outputs and name != "output")
 
 
 def _described(
@@ -160,7 +162,7 @@ def _described(
         repr(plan.settings),
         dict(plan.headers),
         plan.by,
-        [type(tally).__name__ for tally in plan.tallies()],
+        [type(aggregate).__name__ for aggregate in plan.aggregates()],
         partitions.reading,
         _side_names(plan, targets),
         targets.has_rows,
@@ -184,14 +186,14 @@ def _run_in_parts(
 ) -> Summary:
     """Write a results folder, here or on the cluster, and merge the parts' summaries."""
     folder = _folder(plan, source, targets)
-    views = plan.views()
+    extra_outputs = plan.extra_outputs()
     sides = _side_names(plan, targets)
     parts = [
         Part(piece, folder.tables(number, sides), folder.checkpoint(number))
         for number, piece in enumerate(partitions.pieces)
     ]
     description = _described(plan, source, partitions, targets)
-    fold = Fold(plan.tallies())
+    fold = Fold(plan.aggregates())
     rows_by_part: list[int] = []
     with folder, Delivery(targets, source.locations, plan.wanted()) as delivery:
         done = _start_or_resume(folder, description, parts, execution)
@@ -205,14 +207,14 @@ def _run_in_parts(
             rows_before = sum(rows_by_part)
             for name in sides:
                 _append_side_table(
-                    part.tables[name], views[name], delivery.sinks[name], rows_before
+                    part.tables[name], extra_outputs[name], delivery.sinks[name], rows_before
                 )
             fold.add(checkpoint["states"])
             notices += checkpoint["notices"]
             rows_by_part.append(checkpoint["rows"])
             execution.progress(sum(rows_by_part), len(rows_by_part) / len(parts))
         summary = delivery.summarized(
-            plan.findings(fold), views, partial(plan.summary, notices=notices)
+            plan.findings(fold), extra_outputs, partial(plan.summary, notices=notices)
         )
         folder.mark_complete(delivery, rows_by_part, delivery.as_stored(summary))
         delivery.deliver()
@@ -245,10 +247,12 @@ def _run_parts(plan: Plan, parts: Sequence[Part], cluster: Cluster | None) -> It
     return cluster.map(partial(part.run, plan) for part in parts)
 
 
-def _append_side_table(location: Location, view: View, sink: Sink, rows_before: int) -> None:
+def _append_side_table(
+    location: Location, extra_output: ExtraOutput, sink: Sink, rows_before: int
+) -> None:
     """Copy one part's rows of a side table to the file that the user asked for."""
     for table in _row_groups(location):
-        sink.write(sink.encode(view.counted_on(table, rows_before)))
+        sink.write(sink.encode(extra_output.counted_on(table, rows_before)))
 
 
 def _row_groups(location: Location) -> Iterator[pa.Table]:

@@ -63,7 +63,7 @@ class Cause(IntEnum):
     POINTS_EXCEED_TOTAL = auto()
 
 
-class Wording(NamedTuple):
+class DoubtText(NamedTuple):
     code: str
     # The start of the message: what the run found.
     seen: str
@@ -73,123 +73,123 @@ class Wording(NamedTuple):
     effect: str = ""
 
 
-def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, Wording]:
-    """Return the Wording of every cause. This is where the doubts' codes are declared.
+def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, DoubtText]:
+    """Return the DoubtText of every cause. This is where the doubts' codes are declared.
 
     The advice quotes the header of the `totals`, and of the `key` that may name a session.
     """
     return {
-        Cause.REFUSED_ROW: Wording(
-            "refused_row", "A row was refused", "Mend it, or delete it if it is no session."
+        Cause.REFUSED_ROW: DoubtText(
+            "refused_row", "A row was refused", "Fix it, or delete it if it is no session."
         ),
-        Cause.NO_PLAYER: Wording(
+        Cause.NO_PLAYER: DoubtText(
             "no_player",
             "A damaged row could be anyone's",
-            "Mend it, or delete it if it is no session.",
+            "Fix it, or delete it if it is no session.",
         ),
-        Cause.CONFLICT: Wording(
+        Cause.CONFLICT: DoubtText(
             "conflicting_session",
             "A session came with two amounts",
             "Delete the wrong row, or give each an id of its own if both count.",
         ),
-        Cause.NO_SESSION: Wording(
+        Cause.NO_SESSION: DoubtText(
             "possible_repeat",
             "A row that lacks its session id or its round has the same points as another",
             "Delete it if it is a repeat, or else fill that in.",
         ),
-        Cause.SAME_KEY: Wording(
+        Cause.SAME_KEY: DoubtText(
             "possible_repeat",
             "Two rows agree in their points and in what may be a session's id",
             f"If they are one session, pass {column_from('session', key)}. If every row counts, "
             f"pass {column_from('session', '')}.",
         ),
-        Cause.MARKED: Wording(
+        Cause.MARKED: DoubtText(
             "marked_row",
             "A row is called a refund, void or cancelled",
             "Give a refund a negative amount, and leave a void row out. If such rows count as "
             f"they stand, pass {column_from('status', '')}. A column that marks deleted rows is "
             f"read with {column_from('deleted')}.",
         ),
-        Cause.HIDDEN_ROW: Wording(
+        Cause.HIDDEN_ROW: DoubtText(
             "hidden_row", "A row is hidden", "Unhide the rows that count, and delete the others."
         ),
-        Cause.DELETED_LATER: Wording(
+        Cause.DELETED_LATER: DoubtText(
             "deleted_elsewhere",
             "Another file has this row as deleted",
             "Remove whichever of the two is out of date.",
         ),
-        Cause.DELETED_SINCE: Wording(
+        Cause.DELETED_SINCE: DoubtText(
             "deleted_elsewhere",
             "A deleted row may be part of the opening total",
             f"Count all the sessions again, without {options.OPENING}.",
         ),
-        Cause.ALREADY_COUNTED: Wording(
+        Cause.ALREADY_COUNTED: DoubtText(
             "already_counted",
             "Rows were skipped that may have come late",
             f"Count all the sessions again, without {options.OPENING}.",
         ),
-        Cause.TOTAL_FELL: Wording(
+        Cause.TOTAL_FELL: DoubtText(
             "total_fell",
             "A cumulative total fell",
             f"If the latest total is right, pass {options.CORRECTIONS.set_to(True)}. If the rows "
             f"are each session's points, pass {column_from('points', totals)}.",
         ),
-        Cause.POINTS_EXCEED_TOTAL: Wording(
+        Cause.POINTS_EXCEED_TOTAL: DoubtText(
             "points_exceed_total",
             "The points add up to more than the cumulative total",
             f"To go by the points, pass {options.ACCUMULATE.set_to(True)}. To go by the totals, "
             f"pass {column_from('points', '')}.",
         ),
-        Cause.UNTIMED_TOTAL: Wording(
+        Cause.UNTIMED_TOTAL: DoubtText(
             "untimed_total", "A total that has no time may be the latest", "Give it its time."
         ),
-        Cause.REUSED_ROUND: Wording(
+        Cause.REUSED_ROUND: DoubtText(
             "reused_round",
             "A round's number comes again on another day",
             "Give each round a number of its own. If one round can last so long, pass "
             f"{column_from('time', '')}.",
         ),
-        Cause.SPLIT_ROUND: Wording(
+        Cause.SPLIT_ROUND: DoubtText(
             "reused_round",
             "A round's words may lie in several sessions",
             "Give each round a number of its own. If rounds go by their numbers alone, pass "
             f"{column_from('session', '')}.",
         ),
-        Cause.TWO_SPELLINGS: Wording(
+        Cause.TWO_SPELLINGS: DoubtText(
             "two_spellings",
             "An id has another spelling",
             "Spell them alike, or give both a stored level if they are two players.",
         ),
-        Cause.UNMATCHED_IDS: Wording(
+        Cause.UNMATCHED_IDS: DoubtText(
             "unmatched_ids",
             "Stored players have no rows, while unknown ids hold points",
             "Spell each id alike in both tables. If a stored player truly has no sessions, give "
             "them a row of 0 points.",
             effect="none of them is changed",
         ),
-        Cause.ROW_OF_TOTALS: Wording(
+        Cause.ROW_OF_TOTALS: DoubtText(
             "row_of_totals",
             "The last id has one row, which is the sum of all the others",
             "Delete it if it is a row of totals, or else give the player a stored level.",
         ),
-        Cause.GUARDED_ID: Wording(
+        Cause.GUARDED_ID: DoubtText(
             "guarded_id",
             "A spreadsheet would run an id as a formula, and a guard would alter it",
             "Pass --raw-text, or write the changes as .parquet or .json.",
             effect="the change of {whose} is held back",
         ),
-        Cause.EARLIER_DOUBT: Wording(
+        Cause.EARLIER_DOUBT: DoubtText(
             "earlier_doubt",
             "The opening total was in doubt",
             f"Count all the sessions again, without {options.OPENING}.",
         ),
-        Cause.NO_TOTAL: Wording(
+        Cause.NO_TOTAL: DoubtText(
             "no_total", "The total is not known, or has passed 10^18", "Check the player's rows."
         ),
-        Cause.NO_SESSIONS: Wording(
+        Cause.NO_SESSIONS: DoubtText(
             "empty_export",
             "No session counts",
-            "Check what was read, or mend the rows. If there truly are none, every level is 0.",
+            "Check what was read, or fix the rows. If there truly are none, every level is 0.",
         ),
     }
 

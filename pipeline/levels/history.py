@@ -39,7 +39,7 @@ from pipeline.levels.settings import LevelsSettings
 from pipeline.tables.reading.base import IS_HIDDEN, UNCOUNTED_ROW
 
 CODES = {
-    "deleted_row": "The row is marked deleted. It does not count, and needs no mending.",
+    "deleted_row": "The row is marked deleted. It does not count, and needs no fixing.",
     "unknown_flag": "The column of deleted rows holds neither true, false, a time nor nothing.",
     "row_of_totals": "The player is `Total` or the like, and `--stored` lists no such player.",
     "already_counted": "The row is not after the player's `counted_through` in `--opening`.",
@@ -78,7 +78,7 @@ def _among_present(rows: pd.DataFrame, nobody: int) -> tuple[Ints, Ints]:
 
 
 def within_reach(sums: Ints, rough_sums: Ints) -> Ints:
-    """Mend integer sums that may have wrapped around, from the same sums in floats."""
+    """Fix integer sums that may have wrapped around, from the same sums in floats."""
     is_too_large = abs(rough_sums) > _TOO_LARGE
     return np.where(is_too_large, np.sign(rough_sums).astype(np.int64) * _TOO_LARGE, sums)
 

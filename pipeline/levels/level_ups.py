@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from pipeline.columns.numbers import LARGEST
 from pipeline.columns.text import text_or_empty
-from pipeline.engine.job import View
+from pipeline.engine.job import ExtraOutput
 from pipeline.games.wordz.rules import level
 from pipeline.levels.settings import LevelsSettings
 from pipeline.tables.batch import Scored, append_columns
@@ -43,5 +43,5 @@ def _level_ups(settings: LevelsSettings, scored: Scored) -> pa.Table:
     return append_columns(table, copied)
 
 
-def level_up_views(settings: LevelsSettings) -> dict[str, View]:
-    return {"level-ups": View(partial(_level_ups, settings))}
+def level_up_extra_outputs(settings: LevelsSettings) -> dict[str, ExtraOutput]:
+    return {"level-ups": ExtraOutput(partial(_level_ups, settings))}

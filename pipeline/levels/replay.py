@@ -29,7 +29,7 @@ from pipeline.columns.orders import NO_ORDER
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.text import UNKNOWN, matches, read_choices, text_or_empty
 from pipeline.engine.grouped import Combined, GroupedJob, rows_in_batch
-from pipeline.engine.job import ROUND_HEADERS, Column, View
+from pipeline.engine.job import ROUND_HEADERS, Column, ExtraOutput
 from pipeline.games.wordz.report import REPLAYED_ROUNDS
 from pipeline.games.wordz.rules import (
     COUNTS,
@@ -44,12 +44,12 @@ from pipeline.levels import history as shared
 from pipeline.levels.headers import OF_HISTORIES, OWNER
 from pipeline.levels.history import History, within_reach
 from pipeline.levels.ids import holds_nothing
-from pipeline.levels.level_ups import level_up_views
+from pipeline.levels.level_ups import level_up_extra_outputs
 from pipeline.levels.replay_doubts import doubt_words
 from pipeline.levels.report import PlayerTables
 from pipeline.levels.rows import NARROW_COLUMNS, NarrowRows, Status, partition_of
 from pipeline.levels.settings import LevelsSettings
-from pipeline.report.aggregate import Tally
+from pipeline.report.aggregate import Aggregate
 from pipeline.report.spread import Best
 from pipeline.tables.batch import Scored
 
@@ -207,7 +207,7 @@ def refuse_conflicts(
     return words.astype(dict.fromkeys(_WORD_COUNTS, "int64"))
 
 
-def _rounds_view(settings: LevelsSettings, scored: Scored) -> pa.Table:
+def _rounds_table(settings: LevelsSettings, scored: Scored) -> pa.Table:
     rounds = scored.groups["rounds"]
     results = {"mode": labels_for_codes(rounds["mode"].to_numpy(), MODES)}
     results |= {
@@ -221,13 +221,15 @@ def _rounds_view(settings: LevelsSettings, scored: Scored) -> pa.Table:
     return to_table(frame_of(columns | results | {"complete": rounds["complete"].array}))
 
 
-def _tallies(settings: LevelsSettings) -> Sequence[Tally[Any]]:
+def _aggregates(settings: LevelsSettings) -> Sequence[Aggregate[Any]]:
     best = Best("points", "Best words", ("player", "word", "points"))
     return PlayerTables(settings), best, REPLAYED_ROUNDS
 
 
-def _views(settings: LevelsSettings) -> dict[str, View]:
-    return level_up_views(settings) | {"rounds": View(partial(_rounds_view, settings))}
+def _extra_outputs(settings: LevelsSettings) -> dict[str, ExtraOutput]:
+    return level_up_extra_outputs(settings) | {
+        "rounds": ExtraOutput(partial(_rounds_table, settings))
+    }
 
 
 REPLAY = GroupedJob[LevelsSettings](
@@ -271,8 +273,8 @@ REPLAY = GroupedJob[LevelsSettings](
     combine=replay,
     finish=refuse_conflicts,
     unsplittable="A round's words may be in any file",
-    tallies=_tallies,
-    views=_views,
+    aggregates=_aggregates,
+    extra_outputs=_extra_outputs,
     totals_by_player=False,
     key_figures=("rows", "refused", "player_count", "round_count", "incomplete_players"),
 )

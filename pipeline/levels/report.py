@@ -64,7 +64,7 @@ _OF_REFUSED_ROWS = [Cause.REFUSED_ROW, Cause.NO_PLAYER, Cause.CONFLICT]
 
 @dataclass(frozen=True)
 class PlayerTables:
-    """The tally that gathers the `players` and `doubts` of `history.py`, and concludes on them."""
+    """Gathers the `players` and `doubts` of `history.py`, and concludes on them."""
 
     settings: LevelsSettings
 

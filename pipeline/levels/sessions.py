@@ -25,7 +25,7 @@ from pipeline.levels.doubts import OPEN, Cause, margins_of
 from pipeline.levels.headers import OF_HISTORIES, OWNER, POINTS
 from pipeline.levels.history import History, within_reach
 from pipeline.levels.ids import session_fingerprints, unread_fingerprints
-from pipeline.levels.level_ups import level_up_views
+from pipeline.levels.level_ups import level_up_extra_outputs
 from pipeline.levels.repeats import compare_rows
 from pipeline.levels.report import WRONG_LEVELS, PlayerTables
 from pipeline.levels.rows import NARROW_COLUMNS, NO_SESSION, NarrowRows, Status, partition_of
@@ -207,8 +207,8 @@ SESSIONS = GroupedJob[LevelsSettings](
     combine=_add_up,
     finish=_finish,
     unsplittable="A player's history may be in any file",
-    tallies=lambda settings: [PlayerTables(settings), WRONG_LEVELS],
-    views=level_up_views,
+    aggregates=lambda settings: [PlayerTables(settings), WRONG_LEVELS],
+    extra_outputs=level_up_extra_outputs,
     recorded="recorded_level",
     totals_by_player=False,
     key_figures=LEVELS.key_figures,

@@ -19,7 +19,7 @@ from pipeline.columns.matching import ColumnSpec, FoundColumns
 from pipeline.columns.numbers import NumberFormat, read_numbers
 from pipeline.columns.text import written_text
 from pipeline.engine.inputs import Input
-from pipeline.engine.job import View
+from pipeline.engine.job import ExtraOutput
 from pipeline.errors import ScorepipeError
 from pipeline.levels import option_names as options
 from pipeline.levels.known import KnownPlayers, UuidIndex
@@ -29,9 +29,9 @@ from pipeline.levels.report import PlayerTables
 from pipeline.levels.side_tables import SideTables, id_candidates, id_column
 from pipeline.levels.sync_report import SyncTables
 from pipeline.option_names import column_from
-from pipeline.report.aggregate import Tally
+from pipeline.report.aggregate import Aggregate
 from pipeline.tables.batch import Batch
-from pipeline.tables.databases.base import Column, Database
+from pipeline.tables.databases.base import Database, TableColumn
 from pipeline.tables.databases.reading import DatabaseTable
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import Load
@@ -54,8 +54,8 @@ class StoredLevels:
 
     database: Database
     table: str
-    id_column: Column
-    level_column: Column
+    id_column: TableColumn
+    level_column: TableColumn
     cells: pa.Table
 
     def update(self, changed: pd.DataFrame) -> Mask:
@@ -93,7 +93,7 @@ class SyncPlan(LevelsPlan):
     _database: Database = field(init=False)
     _sessions: DatabaseTable = field(init=False)
     _users: DatabaseTable = field(init=False)
-    _columns: dict[str, Column] = field(init=False)
+    _columns: dict[str, TableColumn] = field(init=False)
     _stored: StoredLevels = field(init=False)
     _applies: bool = field(init=False)
     _has_update: bool = field(default=False, init=False)
@@ -206,18 +206,22 @@ class SyncPlan(LevelsPlan):
             return replace(known, uuids=UuidIndex(uuids, rows.index.to_numpy("int32"), known.index))
         return known
 
-    def views(self) -> dict[str, View]:
+    def extra_outputs(self) -> dict[str, ExtraOutput]:
         # Here the level-ups are the rises from the stored levels, which only the end shows.
-        return {name: view for name, view in super().views().items() if name != "level-ups"}
+        return {
+            name: extra_output
+            for name, extra_output in super().extra_outputs().items()
+            if name != "level-ups"
+        }
 
-    def tallies(self) -> list[Tally[Any]]:
+    def aggregates(self) -> list[Aggregate[Any]]:
         stored = self._stored
         title = (
             f"Changes to {stored.table}.{stored.level_column.header}, by {stored.table}."
             f"{stored.id_column.header} = {self._sessions.name}.{self._sessions.headers['player']}"
         )
         ours = SyncTables(self.settings, title, self._update if self._applies else None)
-        return [ours if isinstance(own, PlayerTables) else own for own in super().tallies()]
+        return [ours if isinstance(own, PlayerTables) else own for own in super().aggregates()]
 
     def _update(self, changed: pd.DataFrame) -> Mask:
         if changed.empty:

@@ -34,7 +34,7 @@ from pipeline.levels.report import WRONG_LEVELS, fallen_totals, player_columns, 
 from pipeline.levels.rows import NO_SESSION, NOBODY, SUM_LABELS, NarrowRows, Status, refuse_sums
 from pipeline.levels.sessions import SESSIONS
 from pipeline.levels.settings import LevelsSettings
-from pipeline.report.aggregate import Counting, Tally
+from pipeline.report.aggregate import Aggregate, Counting
 from pipeline.report.by_key import ByKey
 from pipeline.report.model import Findings
 from pipeline.report.spread import spread_of
@@ -109,7 +109,7 @@ def _report_highest(curve: Curve | None, partitions: list[pd.DataFrame]) -> Find
     return fallen_totals(players) + findings + players_findings(players, curve)
 
 
-def _plain_tallies(settings: WordzSettings) -> Sequence[Tally[Any]]:
+def _plain_aggregates(settings: WordzSettings) -> Sequence[Aggregate[Any]]:
     rows = spread_of("level", "Rows at each level")
     without_players = Counting(
         lambda scored: {} if "player" in scored.batch.columns else {"rows": rows.measure(scored)},
@@ -122,7 +122,7 @@ def _plain_tallies(settings: WordzSettings) -> Sequence[Tally[Any]]:
 PLAIN_TOTALS = replace(
     LEVELS,
     score=_score_plain,
-    tallies=_plain_tallies,
+    aggregates=_plain_aggregates,
     codes={"row_of_totals": shared.CODES["row_of_totals"]},
 )
 

@@ -15,7 +15,7 @@ State = TypeVar("State")
 Counts = dict[str, Any]
 
 
-class Tally(Protocol[State]):
+class Aggregate(Protocol[State]):
     """A state holds only plain values and arrays, so that it can be sent and stored."""
 
     def measure(self, scored: Any, /) -> State:
@@ -29,24 +29,27 @@ class Tally(Protocol[State]):
 
 
 class Fold:
-    """The states of several tallies over the batches seen so far."""
+    """The states of several aggregates over the batches seen so far."""
 
-    def __init__(self, tallies: Sequence[Tally[Any]]) -> None:
-        self.tallies = tallies
+    def __init__(self, aggregates: Sequence[Aggregate[Any]]) -> None:
+        self.aggregates = aggregates
         self.states: list[Any] = []
 
     def measure(self, scored: Scored) -> list[Any]:
-        return [tally.measure(scored) for tally in self.tallies]
+        return [aggregate.measure(scored) for aggregate in self.aggregates]
 
     def add(self, later: list[Any]) -> None:
         """Merge in the states of the next batch."""
         if self.states:
-            pairs = zip(self.tallies, self.states, later, strict=True)
-            later = [tally.merge(earlier, state) for tally, earlier, state in pairs]
+            pairs = zip(self.aggregates, self.states, later, strict=True)
+            later = [aggregate.merge(earlier, state) for aggregate, earlier, state in pairs]
         self.states = later
 
     def report(self) -> list[Findings]:
-        return [tally.report(state) for tally, state in zip(self.tallies, self.states, strict=True)]
+        return [
+            aggregate.report(state)
+            for aggregate, state in zip(self.aggregates, self.states, strict=True)
+        ]
 
 
 def added(earlier: Counts, later: Counts, most: int | None = MOST_EXAMPLES) -> Counts:
@@ -68,7 +71,7 @@ def added(earlier: Counts, later: Counts, most: int | None = MOST_EXAMPLES) -> C
 
 @dataclass(frozen=True)
 class Counting:
-    """The usual tally, whose states add up."""
+    """The usual aggregate, whose states add up."""
 
     measure: Callable[[Any], Counts]
     report: Callable[[Counts], Findings]
@@ -81,7 +84,7 @@ class Counting:
 
 @dataclass(frozen=True)
 class Listing:
-    """The tally that counts some rows, and shows the first few as a section."""
+    """The aggregate that counts some rows, and shows the first few as a section."""
 
     key: str
     title: str

@@ -1,4 +1,4 @@
-"""Tallies by key: one pandas function, run on partitions of the rows, on all threads."""
+"""Aggregates by key: one pandas function, run on partitions of the rows, on all threads."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,21 +31,21 @@ _FEWEST_TO_REDUCE = 1 << 21
 _MOST_PARTS = 1000
 
 
-class Part(TypedDict):
+class Partial(TypedDict):
     table: pa.Table
     bounds: Ints
 
 
 class KeyedState(TypedDict):
     input_rows: int
-    parts: list[Part]
+    parts: list[Partial]
     # How many rows the parts may hold before they are reduced again.
     room: int
 
 
 @dataclass(frozen=True)
 class ByKey:
-    """A tally of rows that are reduced by key, again and again, so that memory follows the keys."""
+    """Reduces rows by key, again and again, so that memory follows the keys."""
 
     key: str
     # A batch's rows, or None if the run lacks the key. Any ROW_ORDER counts from the batch's start.
@@ -80,29 +80,29 @@ class ByKey:
         calls = (partial(self._reduced, rows) for rows in _partitions(state["parts"]))
         return self.describe(list(in_order(calls)))
 
-    def _part(self, rows: pd.DataFrame) -> Part:
+    def _part(self, rows: pd.DataFrame) -> Partial:
         partitions = partitioned(rows, partition_numbers(to_arrow(rows[self.key])))
         return {"table": partitions.table, "bounds": partitions.bounds}
 
     def _reduced(self, tables: list[pa.Table]) -> pd.DataFrame:
         return self.reduce(stacked(tables))
 
-    def _reduced_part(self, tables: list[pa.Table]) -> Part:
+    def _reduced_part(self, tables: list[pa.Table]) -> Partial:
         return self._part(self._reduced(tables))
 
 
-def _size(parts: list[Part]) -> int:
+def _size(parts: list[Partial]) -> int:
     return sum(len(part["table"]) for part in parts)
 
 
-def _partitions(parts: list[Part]) -> list[list[pa.Table]]:
+def _partitions(parts: list[Partial]) -> list[list[pa.Table]]:
     sizes = np.sum([np.diff(part["bounds"]) for part in parts], axis=0)
     tables = [PartitionedTable(**part) for part in parts]
     ranges = partition_ranges(sizes)
     return [[table.rows(partitions) for table in tables] for partitions in ranges]
 
 
-def _moved(part: Part, rows_before: int) -> Part:
+def _moved(part: Partial, rows_before: int) -> Partial:
     return {"table": with_row_order_shifted(part["table"], rows_before), "bounds": part["bounds"]}
 
 

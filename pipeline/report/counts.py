@@ -1,4 +1,4 @@
-"""The tallies that account for rows: scored, refused, recorded wrongly, or no data at all."""
+"""The aggregates that account for rows: scored, refused, recorded wrongly, or no data at all."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -49,9 +49,9 @@ _Sums = dict[str, dict[str, list[int]]]
 
 
 def row_counts(noun: str, main: str, skipped: Mapping[str, str]) -> Counting:
-    """The tally that every run has. A row is a `noun`, and its `main` result is added up.
+    """The aggregate that every run has. A row is a `noun`, and its `main` result is added up.
 
-    Rows with the codes of `skipped` are refused, but need no mending. Each code has its noun.
+    Rows with the codes of `skipped` are refused, but need no fixing. Each code has its noun.
     """
     report = partial(_report_rows, noun, main, skipped)
     return Counting(partial(_count_rows, main), report, EXAMPLES_PER_CODE)
@@ -112,12 +112,10 @@ def _report_rows(noun: str, main: str, skipped: Mapping[str, str], state: Counts
     codes = [code for code, _ in errors]
     examples = _refused_rows(state, codes, "Refused rows", refused)
     skips = {own: state["errors"].get(code, 0) for code, own in skipped.items()}
-    to_mend = refused - sum(skips.values())
-    if to_mend < refused:
+    to_fix = refused - sum(skips.values())
+    if to_fix < refused:
         codes = [code for code in codes if code not in skipped]
-        examples = replace(
-            examples, for_people=_refused_rows(state, codes, "Rows to mend", to_mend)
-        )
+        examples = replace(examples, for_people=_refused_rows(state, codes, "Rows to fix", to_fix))
     findings = Findings(
         figures=[
             Figure("rows", "Rows", rows),
@@ -135,7 +133,7 @@ def _report_rows(noun: str, main: str, skipped: Mapping[str, str], state: Counts
                     for code, count in errors
                 ],
                 bars="rows",
-                priority=Priority.ACTION if to_mend or not refused else Priority.DETAIL,
+                priority=Priority.ACTION if to_fix or not refused else Priority.DETAIL,
                 as_counts=True,
             ),
             examples,
@@ -152,9 +150,9 @@ def _report_rows(noun: str, main: str, skipped: Mapping[str, str], state: Counts
         if count:
             findings.remarks.append(f"{counted(count, kind)} {was(count)} skipped")
     if skipped:
-        findings.figures.append(Figure("rows_to_mend", "Rows to mend", to_mend))
-    if to_mend:
-        findings.alerts.append(f"{to_mend:,} of {counted(rows, 'row')} {was(to_mend)} refused")
+        findings.figures.append(Figure("rows_to_mend", "Rows to fix", to_fix))
+    if to_fix:
+        findings.alerts.append(f"{to_fix:,} of {counted(rows, 'row')} {was(to_fix)} refused")
     elif refused:
         findings.all_clear.append(f"{counted(rows - refused, noun)} {was(rows - refused)} counted")
     elif rows:

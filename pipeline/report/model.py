@@ -31,7 +31,7 @@ class Figure:
 
 
 class Priority(IntEnum):
-    """Where a section stands. Sections of one priority keep the order of their tallies."""
+    """Where a section stands. Sections of one priority keep the order of their aggregates."""
 
     DOUBT = 0
     CONCLUSION = 1
@@ -101,7 +101,7 @@ class Section:
 
 @dataclass
 class Findings:
-    """What one tally has to say."""
+    """What one aggregate has to say."""
 
     # Clauses for the headline: the run's outcome, which opens it; the doubts; and things to act on.
     leads: list[str] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""The tallies of one result: how its values are spread, and which rows are best."""
+"""The aggregates of one result: how its values are spread, and which rows are best."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -131,7 +131,7 @@ def counting_rows(scored: Scored, among: str | None) -> Mask:
 
 
 def spread_of(column: str, title: str, among: str | None = None) -> Counting:
-    """The tally of a result's lowest, mean and highest value, and of its histogram."""
+    """The aggregate of a result's lowest, mean and highest value, and of its histogram."""
     return Counting(
         lambda scored: histogram(scored.values(column)[counting_rows(scored, among)]),
         lambda state: spread_findings(state, column, title, "rows"),

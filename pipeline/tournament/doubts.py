@@ -73,20 +73,20 @@ class Absence(NamedTuple):
 
 
 class Guess(NamedTuple):
-    """The likeliest correction of a slip: new values for some columns of some seats.
+    """The likeliest correction of a mistake: new values for some columns of some player-games.
 
-    The later checks see the seats as if it were made, so that one slip gives one doubt. The
-    standings never do.
+    The later checks see the player-games as if it were made, so that one mistake gives one doubt.
+    The standings never do.
     """
 
     games: tuple[int, ...]
     values: Mapping[str, object]
-    # If given, only this player's seats of those games change.
+    # If given, only this player's player-games of those games change.
     player: str | None = None
 
     @classmethod
     def deleting(cls, games: Iterable[int]) -> "Guess":
-        """The games are left out, since the checks look only at `named` seats."""
+        """The games are left out, since the checks look only at `named` player-games."""
         return cls(tuple(games), {"named": False})
 
 
@@ -130,7 +130,7 @@ def lines_of(rows: Sequence[Row]) -> str:
 
 
 def doubt_in(rows: Sequence[Row], kind: DoubtKind, message: str) -> Doubt:
-    """A doubt about the games of these rows or seats. It is listed at the place of the first."""
+    """A doubt about the games of these rows or player-games. It is listed at the first."""
     first = rows[0]
     return Doubt(
         kind,
@@ -147,9 +147,11 @@ def doubt_in(rows: Sequence[Row], kind: DoubtKind, message: str) -> Doubt:
     )
 
 
-def marks_of(seats: pd.DataFrame, games: Iterable[int]) -> tuple[tuple[int, str], ...]:
+def marks_of(player_games: pd.DataFrame, games: Iterable[int]) -> tuple[tuple[int, str], ...]:
     """The `marks` of the players of these games."""
-    players = seats.loc[seats["game_id"].isin(games), ["event", "player"]].drop_duplicates()
+    players = player_games.loc[
+        player_games["game_id"].isin(games), ["event", "player"]
+    ].drop_duplicates()
     return tuple(players.itertuples(index=False, name=None))
 
 
@@ -158,8 +160,8 @@ def occasion_of(row: Row) -> str:
     return row.get("night") or row.get("date") or str(row["event"])
 
 
-def doubt_ids(doubts: Sequence[Doubt], seats: pd.DataFrame) -> list[str]:
-    """Make each doubt's id, by which it is accepted, from the decided seats.
+def doubt_ids(doubts: Sequence[Doubt], player_games: pd.DataFrame) -> list[str]:
+    """Make each doubt's id, by which it is accepted, from the decided player-games.
 
     The id is a hash of what the doubt is about: its kind, its facts, its players, and the round,
     division, names and scores of its games. Files and lines have no part in it, since rows move.
@@ -167,7 +169,9 @@ def doubt_ids(doubts: Sequence[Doubt], seats: pd.DataFrame) -> list[str]:
     games = [game for doubt in doubts for game in doubt.games]
     columns = ["game_id", "division", "round", "player", "total"]
     contents = {}
-    for sides in records_by(seats[seats["game_id"].isin(games)].filter(columns), ["game_id"]):
+    for sides in records_by(
+        player_games[player_games["game_id"].isin(games)].filter(columns), ["game_id"]
+    ):
         first = sides[0]
         scores = sorted((side["player"], int(side["total"])) for side in sides)
         contents[first["game_id"]] = json.dumps([first["division"], first.get("round"), scores])
@@ -180,10 +184,10 @@ def doubt_ids(doubts: Sequence[Doubt], seats: pd.DataFrame) -> list[str]:
     return ids
 
 
-def doubts_table(doubts: Sequence[Doubt], seats: pd.DataFrame) -> pa.Table:
+def doubts_table(doubts: Sequence[Doubt], player_games: pd.DataFrame) -> pa.Table:
     """The table that --doubts writes, and --accept reads."""
     rows = [
         doubt._asdict() | {"code": doubt.kind.name, "id": its_id}
-        for doubt, its_id in zip(doubts, doubt_ids(doubts, seats), strict=True)
+        for doubt, its_id in zip(doubts, doubt_ids(doubts, player_games), strict=True)
     ]
     return pa.Table.from_pylist(rows, _SCHEMA)

@@ -1,4 +1,4 @@
-"""Takes an event from its seats to its standings.
+"""Takes an event from its player-games to its standings.
 
 The steps are: decide each game, drop repeated games, apply the director's rulings, cap the spreads,
 find the doubts, give byes, and rank. `report.py` and `page.py` then describe the resulting `Event`.
@@ -31,7 +31,7 @@ from pipeline.tournament.rulings import apply_rulings
 from pipeline.tournament.standings import (
     ANY_EVENT,
     Ranking,
-    bye_seats,
+    bye_player_games,
     capped,
     earned_byes,
     rank_players,
@@ -49,13 +49,13 @@ _SEASON_COLUMNS = [
 class Event:
     """One tournament, or a season of tournaments or club nights.
 
-    It is made from all its seats in input order, as `seats.py` describes. `row_doubts` are those
-    that the source has found already. `scores_are_typed` is true for a result sheet, whose totals
-    cannot be recomputed and so get further checks.
+    It is made from all its player-games in input order, as `player_games.py` describes.
+    `row_doubts` are those that the source has found already. `scores_are_typed` is true for a
+    result sheet, whose totals cannot be recomputed and so get further checks.
 
     Attributes:
-        seats: The decided seats, after rulings and caps.
-        byes: The byes file, and the byes of those who sat out, as seats.
+        player-games: The decided player-games, after rulings and caps.
+        byes: The byes file, and the byes of those who sat out, as player-games.
         roster, entrants: What software and the list say of each player, as in `roster.py`.
         names: What each tournament or night is called, by its `event` number.
         ranked: The standings, as `standings.py` describes.
@@ -66,31 +66,37 @@ class Event:
 
     def __init__(
         self,
-        seats: pd.DataFrame,
+        player_games: pd.DataFrame,
         tournament: Tournament,
         row_doubts: Iterable[Doubt] = (),
         *,
         scores_are_typed: bool = False,
     ) -> None:
         self.tournament = tournament
-        seats = with_listed_divisions(with_every_column(seats, tournament), tournament)
-        seats = decide_games(seats)
+        player_games = with_listed_divisions(
+            with_every_column(player_games, tournament), tournament
+        )
+        player_games = decide_games(player_games)
         self.notices: list[str] = []
-        if "fingerprint" in seats:
-            seats, self.notices = without_repeats(seats)
-        if len(tournament.spread_caps) > 1 and len(seats) and seats["round_number"].isna().all():
+        if "fingerprint" in player_games:
+            player_games, self.notices = without_repeats(player_games)
+        if (
+            len(tournament.spread_caps) > 1
+            and len(player_games)
+            and player_games["round_number"].isna().all()
+        ):
             raise ScorepipeError("A spread cap for each round needs numbered rounds. Give one cap.")
-        seats, self.rulings = apply_rulings(seats.reset_index(drop=True), tournament)
-        self.seats = seats.assign(spread=capped(seats, tournament))
-        self.names = EventNames(seats, tournament)
-        if "round" in seats and not self.is_season and len(seats) <= 2 * MOST_GAMES:
-            self.seats["finish"] = finishes(self.seats)
-        self.byes = bye_seats(seats, tournament)
-        self.roster = roster_of(seats)
+        player_games, self.rulings = apply_rulings(player_games.reset_index(drop=True), tournament)
+        self.player_games = player_games.assign(spread=capped(player_games, tournament))
+        self.names = EventNames(player_games, tournament)
+        if "round" in player_games and not self.is_season and len(player_games) <= 2 * MOST_GAMES:
+            self.player_games["finish"] = finishes(self.player_games)
+        self.byes = bye_player_games(player_games, tournament)
+        self.roster = roster_of(player_games)
         self.entrants = entrants_table(tournament.entrants, self.roster)
 
         found = review(
-            self.seats,
+            self.player_games,
             self.byes,
             self.roster,
             self.entrants,
@@ -105,8 +111,8 @@ class Event:
             earned = earned_byes(found.earn_byes, tournament)
             self.byes = pd.concat([self.byes, earned], ignore_index=True)
         self._void_accepted_games()
-        self.ranked = self._flag_missing_games(self._rank_overall(self.seats, self.byes))
-        if "finish" in self.seats and self.seats["finish"].any():
+        self.ranked = self._flag_missing_games(self._rank_overall(self.player_games, self.byes))
+        if "finish" in self.player_games and self.player_games["finish"].any():
             self._doubt_the_order()
 
     @property
@@ -114,27 +120,29 @@ class Event:
         """Whether there are several tournaments or nights."""
         return len(self.names) > 1
 
-    def differs_from_scores(self, seats: pd.DataFrame) -> pd.Series:
-        """Mark those of the `seats` whose result or spread is not what their scores give."""
-        spreads = capped(seats.assign(spread=seats["margin"]), self.tournament)
-        return (seats["spread"] != spreads) | (seats["result"] != results_of(seats["margin"]))
+    def differs_from_scores(self, player_games: pd.DataFrame) -> pd.Series:
+        """Mark those of the `player_games` whose result or spread is not what their scores give."""
+        spreads = capped(player_games.assign(spread=player_games["margin"]), self.tournament)
+        return (player_games["spread"] != spreads) | (
+            player_games["result"] != results_of(player_games["margin"])
+        )
 
     def _void_accepted_games(self) -> None:
         """Once it is accepted that a game counts for nobody, its players wait for nothing."""
         kinds = (DoubtKind.uncounted_game, DoubtKind.crowded_game)
         uncounted = [doubt for doubt in self.accepted if doubt.kind in kinds]
         if games := [game for doubt in uncounted for game in doubt.games]:
-            is_accepted = self.seats["game_id"].isin(games)
-            self.seats["complete"] |= is_accepted
-            if "is_pending" in self.seats:
-                self.seats["is_pending"] &= ~is_accepted
+            is_accepted = self.player_games["game_id"].isin(games)
+            self.player_games["complete"] |= is_accepted
+            if "is_pending" in self.player_games:
+                self.player_games["is_pending"] &= ~is_accepted
 
     def _doubt_the_order(self) -> None:
         """Add a doubt wherever a knockout would order the players otherwise."""
         ranking = self._overall._replace(by="knockout")
-        by_finish = self._rank(self.seats, self.byes, ranking)
-        doubts = list(knockout_doubts(self.ranked, by_finish, self.seats))
-        still_open, accepted = open_and_accepted(doubts, self.seats, self.tournament)
+        by_finish = self._rank(self.player_games, self.byes, ranking)
+        doubts = list(knockout_doubts(self.ranked, by_finish, self.player_games))
+        still_open, accepted = open_and_accepted(doubts, self.player_games, self.tournament)
         self.doubts += still_open
         self.accepted += accepted
 
@@ -143,9 +151,11 @@ class Event:
         players = [player for doubt in missing for player in doubt.players]
         return ranked.assign(complete=ranked["complete"] & ~ranked["player"].isin(players))
 
-    def _rank(self, seats: pd.DataFrame, byes: pd.DataFrame, ranking: Ranking) -> pd.DataFrame:
+    def _rank(
+        self, player_games: pd.DataFrame, byes: pd.DataFrame, ranking: Ranking
+    ) -> pd.DataFrame:
         """Rank the players. Every ranking goes through here, so a tie-break holds in them all."""
-        return rank_players(seats, byes, ranking)
+        return rank_players(player_games, byes, ranking)
 
     @property
     def _overall(self) -> Ranking:
@@ -158,20 +168,21 @@ class Event:
             roster=None if self.is_season else self.roster,
         )
 
-    def _rank_overall(self, seats: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
-        return self._rank(seats, byes, self._overall)
+    def _rank_overall(self, player_games: pd.DataFrame, byes: pd.DataFrame) -> pd.DataFrame:
+        return self._rank(player_games, byes, self._overall)
 
-    def ranked_by_event(self, seats: pd.Index, byes: pd.Index) -> pd.DataFrame:
-        """Each event's own standings, with `event`, from the seats and byes with these labels.
+    def ranked_by_event(self, player_games: pd.Index, byes: pd.Index) -> pd.DataFrame:
+        """Each event's own standings, with `event`, from the player-games and byes with these
+        labels.
 
         In a season they are by wins, since the director's choice is for the season's table.
         """
-        chosen_seats, chosen_byes = self.seats.loc[seats], self.byes.loc[byes]
+        chosen_player_games, chosen_byes = self.player_games.loc[player_games], self.byes.loc[byes]
         if not self.is_season:
-            return self._rank_overall(chosen_seats, chosen_byes).assign(event=0)
+            return self._rank_overall(chosen_player_games, chosen_byes).assign(event=0)
         chosen_byes = chosen_byes[chosen_byes["event"] != ANY_EVENT]
         ranking = Ranking(within=("event", "division"), roster=self.roster)
-        return self._rank(chosen_seats, chosen_byes, ranking)
+        return self._rank(chosen_player_games, chosen_byes, ranking)
 
     @cached_property
     def season(self) -> pd.DataFrame:
@@ -180,16 +191,18 @@ class Event:
         `move` is the places gained since before the latest event. It is NA for a player who lacks
         a rank either then or now.
         """
-        seats = self.seats.assign(division="").astype({"division": TEXT})
+        player_games = self.player_games.assign(division="").astype({"division": TEXT})
         byes = self.byes.assign(division="").astype({"division": TEXT})
-        table = self._flag_missing_games(self._rank_overall(seats, byes))
+        table = self._flag_missing_games(self._rank_overall(player_games, byes))
 
-        latest = seats.loc[seats["counts"], "event"].to_numpy().max(initial=0)
-        before = self._rank_overall(seats[seats["event"] < latest], byes[byes["event"] < latest])
+        latest = player_games.loc[player_games["counts"], "event"].to_numpy().max(initial=0)
+        before = self._rank_overall(
+            player_games[player_games["event"] < latest], byes[byes["event"] < latest]
+        )
         ranks_before = before.set_index("player")["rank"].reindex(table["player"])
         table["move"] = ranks_before.array - table["rank"]
 
-        table = with_rates(table).merge(attendance_and_scores(seats), how="left")
+        table = with_rates(table).merge(attendance_and_scores(player_games), how="left")
         return table.fillna({"events": 0})[_SEASON_COLUMNS]
 
     def without_unused_division(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -215,16 +228,18 @@ class Event:
 
     def statistics(self, most: int | None = None) -> pd.DataFrame:
         """The statistics of the first `most` players in the standings, or of all."""
-        return self.without_unused_division(statistics(self.seats, self.ranked[:most]))
+        return self.without_unused_division(statistics(self.player_games, self.ranked[:most]))
 
     def games(self, *, has_records: bool) -> pa.Table:
         """One row for each game and player, with any `division`, `round` and `night`."""
-        table = games_table(self.seats, has_records=has_records)
-        further = self.without_unused_division(self.seats.filter(["division", "round", "night"]))
+        table = games_table(self.player_games, has_records=has_records)
+        further = self.without_unused_division(
+            self.player_games.filter(["division", "round", "night"])
+        )
         for name, column in further.items():
-            table = table.append_column(name, to_arrow(column[self.seats["named"]]))
+            table = table.append_column(name, to_arrow(column[self.player_games["named"]]))
         return table
 
     def doubts_table(self, most: int | None = None) -> pa.Table:
         """One row for each of the first `most` doubts, or for all."""
-        return doubts_table(self.doubts[:most], self.seats)
+        return doubts_table(self.doubts[:most], self.player_games)

@@ -1,4 +1,4 @@
-"""Seats from a frame that the API has scored, and that its user may since have changed."""
+"""Player-games from a frame that the API has scored, and that its user may since have changed."""
 
 import warnings
 from collections.abc import Collection, Sequence
@@ -72,7 +72,7 @@ def _scores_and_marks(games: pd.DataFrame, is_refused: Mask) -> dict[str, pa.Arr
     """
     scores, marks = {}, {}
     for side in SIDES:
-        is_side = ~is_refused & ~(games["is_seat"] & (side == "opponent")).to_numpy()
+        is_side = ~is_refused & ~(games["is_one_player"] & (side == "opponent")).to_numpy()
         is_f = games[f"{side}_forfeits"].to_numpy()
         is_w = (games["is_awarded"] & ~games[f"{side}_is_bye"]).to_numpy() & ~is_f
         has_number = is_side & ~is_f & ~(games["is_awarded"] | games["is_blank"]).to_numpy()
@@ -94,7 +94,7 @@ def sheet_table(batch: Batch, settings: TournamentSettings, notices: list[str]) 
         )
     table = {name: to_arrow(games[name]) for name in _SHEET_LAYOUT}
     table["game"] = to_arrow(numbered_games(games)["game"])
-    table["opponent"] = null_unless(table["opponent"], ~games["is_seat"].to_numpy())
+    table["opponent"] = null_unless(table["opponent"], ~games["is_one_player"].to_numpy())
     table |= _scores_and_marks(games, checks.refused)
     if (games["date"] != "").any():
         table["date"] = to_arrow(games["date"])
@@ -126,11 +126,11 @@ def with_ranked_columns(
             if column is None and name in REMARKS:
                 column = pa.nulls(len(rows), pa.string())
             if column is not None and name == "opponent":
-                column = null_unless(column, ~rows["is_seat"].to_numpy())
+                column = null_unless(column, ~rows["is_one_player"].to_numpy())
             parts.append(column)
         if parts[0] is not None:
             scored[_AS_READ.format(name)] = as_column(pa.chunked_array(map(to_arrow, parts)))
-    if any(name.endswith("_score") for name in changed) and "is_seat" in batches[0].workings:
+    if any(name.endswith("_score") for name in changed) and "is_one_player" in batches[0].workings:
         rows = pd.concat(batch.workings for batch in batches)
         for name, column in _scores_and_marks(rows, np.zeros(len(rows), bool)).items():
             if name.startswith("player") or "opponent" in batches[0].batch.columns:
@@ -173,7 +173,7 @@ def event_of_frame(scored: pd.DataFrame, tournament: Tournament) -> Event:
     inputs = _inputs(scored)[0]
     scored = scored.reset_index(drop=True)
     if "words_formed" in scored:
-        return Event(_seats_of_moves(scored, inputs), tournament)
+        return Event(_player_games_of_moves(scored, inputs), tournament)
     tournament = replace(tournament, finds_divisions=_AS_READ.format("division") not in scored)
     return sheet_event(_rows_of_sheet(scored, inputs, tournament), tournament).event
 
@@ -188,9 +188,9 @@ def _rows_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) 
     own["result"] = pd.arrays.IntegerArray(results.astype("int64"), results == UNKNOWN)
     own["spread"] = scored["spread"].astype("Int64")
     own["refused"] = own["result"].isna() & own["error_code"].notna()
-    # A refused row that has been given a result is mended.
-    is_slip = own["error_code"].isin(["winner_mismatch", "double_booked", "record_mismatch"])
-    own["error_message"] = own["error_message"].where(own["refused"] | is_slip)
+    # A refused row that has been given a result is fixed.
+    is_mistake = own["error_code"].isin(["winner_mismatch", "double_booked", "record_mismatch"])
+    own["error_message"] = own["error_message"].where(own["refused"] | is_mistake)
 
     headers = [name for name in scored.columns.unique() if isinstance(name, str)]
     others = scored[[name for name in headers if not name.startswith(_AS_READ.format(""))]]
@@ -210,11 +210,11 @@ def _rows_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) 
     for name, column in own.items():
         rows[name] = column.mask(is_decided_here.astype(bool), rows[name])
     rows["is_pending"] &= rows["result"].isna() & ~rows["refused"]
-    rows["is_twin"] &= rows["refused"]
+    rows["is_conflicting"] &= rows["refused"]
     return rows
 
 
-def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
+def _player_games_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
     columns = SHEET.inputs(inputs)
     scores = scored["score"].astype("Int64")
     moves = frame_of(
@@ -237,7 +237,7 @@ def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
     played = scored[["event", "words_formed", "total"]].astype("string")
     moves["fingerprint"] = pd.util.hash_pandas_object(played, index=False).to_numpy().view("int64")
     moves = moves[~_has_code(scored, "duplicate_move")]
-    seats = moves.groupby(["game", "player"], as_index=False, sort=False).agg(
+    player_games = moves.groupby(["game", "player"], as_index=False, sort=False).agg(
         division=("division", "first"),
         total=("total", "sum"),
         best=("best", "max"),
@@ -250,8 +250,8 @@ def _seats_of_moves(scored: pd.DataFrame, inputs: Batch) -> pd.DataFrame:
         has_surplus=("has_surplus", "any"),
         **{name: (name, "sum") for name in counts},
     )
-    seats["recorded"] = seats["total"] - seats.pop("delta")
-    return seats.astype({"total": "int64", "recorded": "int64", "ended": bool})
+    player_games["recorded"] = player_games["total"] - player_games.pop("delta")
+    return player_games.astype({"total": "int64", "recorded": "int64", "ended": bool})
 
 
 def _counts_of_moves(scored: pd.DataFrame) -> pd.DataFrame:

@@ -239,7 +239,7 @@ def _first_dates(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
             is_new = not any(row["round"] for row in todays_rows)
         else:
             # With no rounds to go by, a weekend is one event. But games' numbers may start again.
-            is_new = not is_next_day or todays_rows[0]["is_seat"]
+            is_new = not is_next_day or todays_rows[0]["is_one_player"]
         if is_new:
             night, first_date = _Games(), dates[0]
         night.rounds += today.rounds

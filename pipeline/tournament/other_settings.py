@@ -1,7 +1,7 @@
 """Tries the other settings on recorded scores that differ from ours, before they are called wrong.
 
-`fits` is the one test. `board/guessing.py` applies it to each game's tile set, which the game's
-many plays settle. Any other setting is only named, since the director must choose it.
+`fits` is the one test. `game_records/other_settings.py` applies it to each game's tile set, which
+the game's many plays settle. Any other setting is only named, since the director must choose it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from pipeline.columns.frames import to_frame
 from pipeline.games.tiles.built_in import ENGLISH, TILE_SETS
-from pipeline.report.aggregate import Tally
+from pipeline.report.aggregate import Aggregate
 from pipeline.report.model import Findings
 from pipeline.tables.batch import Scored
 from pipeline.tournament.doubts import Doubt, DoubtKind
@@ -123,13 +123,13 @@ def judge(trial: Trial) -> tuple[Findings, list[Doubt]]:
 
 @dataclass(frozen=True)
 class TryingSettings:
-    """The tally that tries the other settings on the first rows, and then makes the standings."""
+    """Tries the other settings on the first rows, and then makes the standings."""
 
     # Gives a batch's first rows, with the columns that `trial` reads. None if nothing is recorded.
     first_rows: Callable[[Scored], pa.Table | None]
     trial: Callable[[pd.DataFrame], Trial]
-    # Gives the tally of the standings, which are to have these doubts.
-    standings: Callable[[Sequence[Doubt]], Tally[Any]]
+    # Gives the aggregate of the standings, which are to have these doubts.
+    standings: Callable[[Sequence[Doubt]], Aggregate[Any]]
 
     def measure(self, scored: Scored) -> list[Any]:
         has_records = "score_delta" in scored.adds

@@ -1,11 +1,11 @@
-"""The frame of seats, and the decision of who won each game.
+"""The frame of player-games, and the decision of who won each game.
 
-A seat is one player in one game. Every source of games gives these columns:
+A player-game is one player in one game. Every source of games gives these columns:
 
     game            The game's name
     player          Empty for rows of no known player
     total           The player's score, as scorepipe computes it
-    refused         Whether one of the seat's input rows had an error that stopped its scoring
+    refused         Whether one of its input rows had an error that stopped its scoring
     ended           Whether the game was played to its end
 
 A source may add these. `with_every_column` fills in those marked *.
@@ -23,13 +23,13 @@ A source may add these. `with_every_column` fills in those marked *.
     is_called_void  The sheet itself says that the game is void
     is_pending      The game is paired but still to be played, and so is void for now
     forfeits        This side gave the game up
-    is_twin         The game is typed twice with different scores, and both rows are refused
-    is_hidden       A spreadsheet hides some row of the seat's
+    is_conflicting  The game is typed twice with different scores, and both rows are refused
+    is_hidden       A spreadsheet hides some row of the player-game's
     file, line      Where the input has the game
     stage, finish   From a knockout: the game's stage, and how far it takes the player
     last_line, rows, repeated_line, pasted_line, idle_line
-                    From a log of words: the seat's last row, how many it has, any that is typed
-                    twice, and any whose word may mean a pass
+                    From a log of words: the player-game's last row, how many it has, any that is
+                    typed twice, and any whose word may mean a pass
     has_surplus     From moves: they show more of a tile than the set has
     event_name, spread_cap, penalty, roster_line
                     From tournament software. `roster.py` describes the last.
@@ -37,11 +37,11 @@ A source may add these. `with_every_column` fills in those marked *.
                     From a record of moves: its round and id, a hash of its moves, and how many
                     plays stand. `statistics.py` lists its further counts.
 
-"Decided seats" have been through `decide_games`, which adds:
+"Decided player-games" have been through `decide_games`, which adds:
 
-    named           The seat is a person's: it has a name, and is no bye
+    named           The player-game is a person's: it has a name, and is no bye
     players         How many sides of the game have a name, a bye included
-    spoilt          Some seat of the game is refused
+    spoilt          Some player-game of the game is refused
     complete        The game has ended, has two sides or more, and is not spoilt
     counts          The game is complete and not void, so its result counts
     played          The game counts and is no bye or forfeit, so its totals count too
@@ -49,7 +49,7 @@ A source may add these. `with_every_column` fills in those marked *.
     spread          What the game adds to the player's spread; at first the margin
     result          WIN, LOSS or TIE
     recorded_result, result_changed
-                    The result by `recorded`, and whether it differs for any seat of the game
+                    The result by `recorded`, and whether it differs for any player-game of the game
 
 `rulings.py` then adds `ruled`.
 """
@@ -68,34 +68,38 @@ _MOST_REPEATS_NAMED = 5
 _ABSENTEE_FORMS = r"(?i)forfeit|walk ?over|w/o|no[ -]?show|absent"
 
 
-def with_every_column(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+def with_every_column(player_games: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
     """Apply the names file to `player`, and fill in the columns that only some sources give."""
-    seats = seats.assign(player=as_column(tournament.named(to_arrow(seats["player"]))))
-    for name in {"tournament", "division"} - set(seats):
-        seats[name] = as_column(pa.repeat("", len(seats)))
-    if "event" not in seats:
-        seats["event"] = Groups.of(seats["tournament"]).codes
-    if "round_number" not in seats:
-        seats["round_number"] = pd.Series(dtype="Int64")
-    if "recorded" not in seats:
-        seats["recorded"] = seats["total"]
-    if "best" in seats:
-        seats["best"] = seats["best"].astype("Int64")
+    player_games = player_games.assign(
+        player=as_column(tournament.named(to_arrow(player_games["player"])))
+    )
+    for name in {"tournament", "division"} - set(player_games):
+        player_games[name] = as_column(pa.repeat("", len(player_games)))
+    if "event" not in player_games:
+        player_games["event"] = Groups.of(player_games["tournament"]).codes
+    if "round_number" not in player_games:
+        player_games["round_number"] = pd.Series(dtype="Int64")
+    if "recorded" not in player_games:
+        player_games["recorded"] = player_games["total"]
+    if "best" in player_games:
+        player_games["best"] = player_games["best"].astype("Int64")
     else:
-        seats["best"] = pd.Series(dtype="Int64")
-    if "game_id" not in seats:
-        seats = seats.assign(game_id=pd.factorize(seats["game"])[0], is_bye=False)
-        seats = seats.sort_values("game_id", kind="stable")
-    return seats.reset_index(drop=True)
+        player_games["best"] = pd.Series(dtype="Int64")
+    if "game_id" not in player_games:
+        player_games = player_games.assign(
+            game_id=pd.factorize(player_games["game"])[0], is_bye=False
+        )
+        player_games = player_games.sort_values("game_id", kind="stable")
+    return player_games.reset_index(drop=True)
 
 
-def with_listed_divisions(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+def with_listed_divisions(player_games: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
     """If the games have no divisions, give each the one that the list has for its first player."""
     listed = {own.player: own.division for own in tournament.entrants if own.division}
-    if not listed or not tournament.finds_divisions or (seats["division"] != "").any():
-        return seats
-    divisions = seats["player"].map(listed).astype(TEXT).groupby(seats["game_id"])
-    return seats.assign(division=divisions.transform("first").fillna(""))
+    if not listed or not tournament.finds_divisions or (player_games["division"] != "").any():
+        return player_games
+    divisions = player_games["player"].map(listed).astype(TEXT).groupby(player_games["game_id"])
+    return player_games.assign(division=divisions.transform("first").fillna(""))
 
 
 def distinct_names(names: pd.Series, places: pd.DataFrame) -> pd.Series:
@@ -133,55 +137,61 @@ def names_of_games(names: pd.Series, places: pd.DataFrame, players: pd.Series) -
     return distinct_names(names, places)
 
 
-def stated_rounds(seats: pd.DataFrame) -> pd.arrays.IntegerArray:
-    """The number in each seat's `stated_round`. NA where it has none, or the column is absent."""
-    return round_numbers(seats.get("stated_round", pa.nulls(len(seats), pa.string())))
+def stated_rounds(player_games: pd.DataFrame) -> pd.arrays.IntegerArray:
+    """The number in each player-game's `stated_round`. NA where there is none."""
+    return round_numbers(player_games.get("stated_round", pa.nulls(len(player_games), pa.string())))
 
 
-def decide_games(seats: pd.DataFrame) -> pd.DataFrame:
-    """Turn seats that have every column into decided seats, as the module describes.
+def decide_games(player_games: pd.DataFrame) -> pd.DataFrame:
+    """Turn player-games that have every column into decided player-games, as the module describes.
 
     A `result` and `spread` that the source gave are kept.
     """
-    has_name = (seats["player"] != "").astype(bool)
-    seats = seats.assign(named=has_name & ~seats["is_bye"])
-    seats["refused"] |= ~has_name | (seats["game"] == "").astype(bool)
+    has_name = (player_games["player"] != "").astype(bool)
+    player_games = player_games.assign(named=has_name & ~player_games["is_bye"])
+    player_games["refused"] |= ~has_name | (player_games["game"] == "").astype(bool)
 
     # `by_game.any(...).take(games)` is a quicker `groupby("game_id").transform("any")`.
-    games = seats["game_id"].to_numpy()
+    games = player_games["game_id"].to_numpy()
     by_game = Groups(games, games.max(initial=-1) + 1)
-    seats["spoilt"] = by_game.any(seats["refused"]).take(games)
-    seats["players"] = by_game.where(has_name).size().take(games)
-    has_ended = by_game.any(seats["ended"]).take(games)
-    seats["complete"] = ~seats["spoilt"] & has_ended & (seats["players"] > 1)
-    seats["counts"] = seats["complete"] & ~seats.get("is_void", np.False_)
-    seats["played"] = seats["counts"] & ~by_game.any(seats["is_bye"]).take(games)
-    if "forfeits" in seats:
-        at_the_board = by_game.where(~seats["forfeits"]).size().take(games)
-        seats["played"] &= ~seats["forfeits"] & (at_the_board > 1)
+    player_games["spoilt"] = by_game.any(player_games["refused"]).take(games)
+    player_games["players"] = by_game.where(has_name).size().take(games)
+    has_ended = by_game.any(player_games["ended"]).take(games)
+    player_games["complete"] = ~player_games["spoilt"] & has_ended & (player_games["players"] > 1)
+    player_games["counts"] = player_games["complete"] & ~player_games.get("is_void", np.False_)
+    player_games["played"] = player_games["counts"] & ~by_game.any(player_games["is_bye"]).take(
+        games
+    )
+    if "forfeits" in player_games:
+        at_the_board = by_game.where(~player_games["forfeits"]).size().take(games)
+        player_games["played"] &= ~player_games["forfeits"] & (at_the_board > 1)
 
-    seats["margin"] = margins(summable(seats["total"]), seats["game_id"])
-    if "result" not in seats:
-        seats = seats.assign(spread=seats["margin"], result=results_of(seats["margin"]))
-    if seats["recorded"].equals(seats["total"]):
-        return seats.assign(recorded_result=seats["result"], result_changed=False)
-    seats["recorded_result"] = results_of(margins(summable(seats["recorded"]), seats["game_id"]))
-    differs = seats["complete"] & (seats["result"] != seats["recorded_result"])
-    seats["result_changed"] = by_game.any(differs).take(games)
-    return seats
+    player_games["margin"] = margins(summable(player_games["total"]), player_games["game_id"])
+    if "result" not in player_games:
+        player_games = player_games.assign(
+            spread=player_games["margin"], result=results_of(player_games["margin"])
+        )
+    if player_games["recorded"].equals(player_games["total"]):
+        return player_games.assign(recorded_result=player_games["result"], result_changed=False)
+    player_games["recorded_result"] = results_of(
+        margins(summable(player_games["recorded"]), player_games["game_id"])
+    )
+    differs = player_games["complete"] & (player_games["result"] != player_games["recorded_result"])
+    player_games["result_changed"] = by_game.any(differs).take(games)
+    return player_games
 
 
-def games_table(seats: pd.DataFrame, *, has_records: bool) -> pa.Table:
-    """The table that --games writes, from decided seats: one row for each game and person.
+def games_table(player_games: pd.DataFrame, *, has_records: bool) -> pa.Table:
+    """The table that --games writes, from decided player-games: one row for each game and person.
 
     `has_records` says whether the input had recorded totals. If not, their columns are null.
     """
-    seats = seats[seats["named"]]
-    columns = to_table(seats[["game", "player", "recorded", "total", "spread"]])
-    counts = seats["counts"].to_numpy()
-    recorded = np.full(len(seats), has_records)
-    recorded_results = labels_for_codes(seats["recorded_result"].to_numpy(), RESULTS)
-    results = labels_for_codes(seats["result"].to_numpy(), RESULTS)
+    player_games = player_games[player_games["named"]]
+    columns = to_table(player_games[["game", "player", "recorded", "total", "spread"]])
+    counts = player_games["counts"].to_numpy()
+    recorded = np.full(len(player_games), has_records)
+    recorded_results = labels_for_codes(player_games["recorded_result"].to_numpy(), RESULTS)
+    results = labels_for_codes(player_games["result"].to_numpy(), RESULTS)
     return pa.table(
         {
             "game": columns["game"],
@@ -191,25 +201,26 @@ def games_table(seats: pd.DataFrame, *, has_records: bool) -> pa.Table:
             "recorded_result": null_unless(recorded_results, counts & recorded),
             "result": null_unless(results, counts),
             "spread": null_unless(columns["spread"], counts),
-            "result_changed": to_arrow(seats["result_changed"]),
-            "complete": to_arrow(seats["complete"]),
+            "result_changed": to_arrow(player_games["result_changed"]),
+            "complete": to_arrow(player_games["complete"]),
         }
     )
 
 
-def without_repeats(seats: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Deduplicate games of moves, and return the remaining seats with a notice of the repeats.
+def without_repeats(player_games: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Deduplicate games of moves, and return the remaining player-games with a notice of the
+    repeats.
 
-    The seats are decided, and have `fingerprint`, `plays` and perhaps `id`. Two games are the same
-    if they share an id, or if the same players made the same moves. A finished copy is kept
-    before an unfinished one.
+    The player-games are decided, and have `fingerprint`, `plays` and perhaps `id`. Two games are
+    the same if they share an id, or if the same players made the same moves. A finished copy is
+    kept before an unfinished one.
     """
-    players = pd.factorize(seats["player"])[0]
-    hashes = pd.util.hash_array(seats["fingerprint"].to_numpy() + players).view(np.int64)
-    by_game = seats.assign(moves_hash=hashes).groupby("game_id")
+    players = pd.factorize(player_games["player"])[0]
+    hashes = pd.util.hash_array(player_games["fingerprint"].to_numpy() + players).view(np.int64)
+    by_game = player_games.assign(moves_hash=hashes).groupby("game_id")
     games = by_game.agg({"moves_hash": "sum", "plays": "sum", "complete": "first"})
-    first_seats = seats.drop_duplicates("game_id").set_index("game_id")
-    games[["game", "id"]] = first_seats.reindex(columns=["game", "id"])
+    first_player_games = player_games.drop_duplicates("game_id").set_index("game_id")
+    games[["game", "id"]] = first_player_games.reindex(columns=["game", "id"])
     games = games.sort_values("complete", ascending=False, kind="stable")
 
     has_id = games["id"].notna() & (games["id"] != "")
@@ -222,8 +233,8 @@ def without_repeats(seats: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     for repeats in (same_id, same_moves):
         pairs += zip(repeats["game"], repeats["first"], strict=True)
     if not pairs:
-        return seats, []
-    return seats[seats["game_id"].isin(games.index)], [_repeats_notice(pairs)]
+        return player_games, []
+    return player_games[player_games["game_id"].isin(games.index)], [_repeats_notice(pairs)]
 
 
 def _repeats(games: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -240,23 +251,29 @@ def _repeats_notice(pairs: list[tuple[str, str]]) -> str:
     return f"The same game counts once: {'; '.join(clauses)}."
 
 
-def is_to_play(seats: pd.DataFrame) -> pd.Series:
-    """Mark the seats of the pairings that have no result yet, and that no ruling has settled."""
-    return seats.get("is_pending", False) & ~seats["ruled"] & ~seats["spoilt"]
+def is_to_play(player_games: pd.DataFrame) -> pd.Series:
+    """Mark the player-games that have no result yet, and no ruling."""
+    return player_games.get("is_pending", False) & ~player_games["ruled"] & ~player_games["spoilt"]
 
 
-def games_to_play(seats: pd.DataFrame) -> int:
+def games_to_play(player_games: pd.DataFrame) -> int:
     """How many such pairings there are."""
-    return seats.loc[is_to_play(seats), "game_id"].nunique()
+    return player_games.loc[is_to_play(player_games), "game_id"].nunique()
 
 
-def is_forfeit(seats: pd.DataFrame) -> pd.Series:
-    """Mark the decided seats whose game counts, but went unplayed because a side gave it up.
+def is_forfeit(player_games: pd.DataFrame) -> pd.Series:
+    """Mark the decided player-games whose game counts, but went unplayed because a side gave it up.
 
     That side has `F` for a score, or is a bye that is written `Forfeit` or `No show`, or loses a
     bye.
     """
-    is_absentee = seats["is_bye"] & seats["player"].str.contains(_ABSENTEE_FORMS).astype(bool)
-    beats_a_person = seats["is_bye"] & (seats["result"] == WIN)
-    gives_up = is_absentee | beats_a_person | seats.get("forfeits", False)
-    return seats["counts"] & ~seats["played"] & gives_up.groupby(seats["game_id"]).transform("any")
+    is_absentee = player_games["is_bye"] & player_games["player"].str.contains(
+        _ABSENTEE_FORMS
+    ).astype(bool)
+    beats_a_person = player_games["is_bye"] & (player_games["result"] == WIN)
+    gives_up = is_absentee | beats_a_person | player_games.get("forfeits", False)
+    return (
+        player_games["counts"]
+        & ~player_games["played"]
+        & gives_up.groupby(player_games["game_id"]).transform("any")
+    )

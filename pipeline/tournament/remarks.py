@@ -80,7 +80,7 @@ def _has_other_numbers(cells: pd.Series, games: pd.DataFrame) -> pd.Series:
     has_scores = scores.max(axis=1) >= _LEAST_SCORE
     differs = has_scores & ((scores.max(axis=1) != high) | (scores.min(axis=1) != low))
     differs |= scores[0].isna() & (spreads >= _LEAST_SCORE) & (spreads != high - low)
-    return differs & ~games[["is_seat", "is_awarded"]].any(axis=1)
+    return differs & ~games[["is_one_player", "is_awarded"]].any(axis=1)
 
 
 def _with_penalties(games: pd.DataFrame, cells: list[pd.Series], said: pd.Series) -> pd.DataFrame:
@@ -89,7 +89,7 @@ def _with_penalties(games: pd.DataFrame, cells: list[pd.Series], said: pd.Series
     own, other = (side.where(side < 1000, 0).astype("int64") for side in (own, other))
     spreads = games["player_score"] - games["opponent_score"]
     as_typed, with_penalty = results_of(spreads), results_of(spreads - own + other)
-    is_deciding = (as_typed != with_penalty) & ~games["is_seat"] & ~games["is_blank"]
+    is_deciding = (as_typed != with_penalty) & ~games["is_one_player"] & ~games["is_blank"]
     is_due = is_deciding & (said == with_penalty)
     is_settled = is_due | (is_deciding & (said == as_typed))
 

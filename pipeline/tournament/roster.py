@@ -42,12 +42,12 @@ class RosterLine(NamedTuple):
         return json.dumps(self._asdict())
 
 
-def roster_of(seats: pd.DataFrame) -> pd.DataFrame:
+def roster_of(player_games: pd.DataFrame) -> pd.DataFrame:
     """One row for each player who has a `roster_line`: the ROSTER_KEYS, and the line's fields."""
-    if "roster_line" in seats:
-        listed = seats[seats["roster_line"].notna()].drop_duplicates(ROSTER_KEYS)
+    if "roster_line" in player_games:
+        listed = player_games[player_games["roster_line"].notna()].drop_duplicates(ROSTER_KEYS)
     else:
-        listed = seats.head(0).assign(roster_line="")
+        listed = player_games.head(0).assign(roster_line="")
     lines = [RosterLine(**json.loads(text)) for text in listed["roster_line"]]
     facts = pd.DataFrame(lines, columns=RosterLine._fields)
     flags = ["is_ranked", "is_from_tsh", "ranks_by_sum"]

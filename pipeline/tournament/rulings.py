@@ -2,7 +2,7 @@
 
 Each ruling must fit exactly one game, or the run stops. That game may have several versions, as
 when a correction is sent in after the first entry. The ruling then chooses one, and voids the
-others. Every frame here is of decided seats, as `seats.py` describes.
+others. Every frame here is of decided player-games, as `player_games.py` describes.
 """
 
 import numpy as np
@@ -22,22 +22,28 @@ _VOID = {"result": TIE, "spread": 0, "counts": False, "played": False}
 _SETTLED = {"ruled": True, "complete": True, "result_changed": False}
 
 
-def _seats_of_game_named(seats: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The seats of the games with that name, or else with that file name in any folder."""
-    is_named = seats["game"] == name
+def _player_games_of_game_named(player_games: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The player-games of the games with that name, or else with that file name in any folder."""
+    is_named = player_games["game"] == name
     if is_named.any():
-        return seats[is_named]
-    paths = "/" + seats["game"].astype("str").str.replace("\\", "/")
-    return seats[paths.str.endswith((f"/{name}", f"/{name}.gcg"))]
+        return player_games[is_named]
+    paths = "/" + player_games["game"].astype("str").str.replace("\\", "/")
+    return player_games[paths.str.endswith((f"/{name}", f"/{name}.gcg"))]
 
 
-def _games_of_player(seats: pd.DataFrame, player: str) -> pd.DataFrame:
-    return seats[seats["game_id"].isin(seats.loc[seats["player"] == player, "game_id"])]
+def _games_of_player(player_games: pd.DataFrame, player: str) -> pd.DataFrame:
+    return player_games[
+        player_games["game_id"].isin(player_games.loc[player_games["player"] == player, "game_id"])
+    ]
 
 
-def _fitting_seats(ruling: Ruling, seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
-    """The seats of the games that fit every field that the ruling fills in."""
-    fitting = _seats_of_game_named(seats, ruling.game) if ruling.game else seats
+def _fitting_player_games(
+    ruling: Ruling, player_games: pd.DataFrame, tournament: Tournament
+) -> pd.DataFrame:
+    """The player-games of the games that fit every field that the ruling fills in."""
+    fitting = (
+        _player_games_of_game_named(player_games, ruling.game) if ruling.game else player_games
+    )
     for name in (ruling.player, ruling.opponent):
         if name:
             fitting = _games_of_player(fitting, tournament.player(name))
@@ -45,10 +51,14 @@ def _fitting_seats(ruling: Ruling, seats: pd.DataFrame, tournament: Tournament) 
         fitting = fitting[fitting["tournament"] == ruling.tournament]
     if ruling.division:
         fitting = fitting[fitting["division"] == ruling.division]
-    if ruling.date and "date" in seats and seats["event"].any():
-        dates = spellings_of(ruling.date, seats.loc[seats["date"] != "", "date"].unique().tolist())
-        fitting = fitting[fitting["event"].isin(seats.loc[seats["date"].isin(dates), "event"])]
-    if ruling.round and "round" in seats:
+    if ruling.date and "date" in player_games and player_games["event"].any():
+        dates = spellings_of(
+            ruling.date, player_games.loc[player_games["date"] != "", "date"].unique().tolist()
+        )
+        fitting = fitting[
+            fitting["event"].isin(player_games.loc[player_games["date"].isin(dates), "event"])
+        ]
+    if ruling.round and "round" in player_games:
         number = round_numbers(pa.array([ruling.round]))[0]
         is_same_number = (fitting["round_number"] == number).fillna(False)
         is_same_text = (fitting["round"] == ruling.round).astype(bool)
@@ -56,19 +66,23 @@ def _fitting_seats(ruling: Ruling, seats: pd.DataFrame, tournament: Tournament) 
     return fitting
 
 
-def _are_versions_of_one_game(seats: pd.DataFrame) -> bool:
+def _are_versions_of_one_game(player_games: pd.DataFrame) -> bool:
     """Whether the games are of the same players in one round, where they can have met only once."""
-    rounds = seats[["event", "division", "round_number"]].drop_duplicates()
-    fields = seats.groupby("game_id")["player"].agg(lambda names: repr(sorted(names)))
+    rounds = player_games[["event", "division", "round_number"]].drop_duplicates()
+    fields = player_games.groupby("game_id")["player"].agg(lambda names: repr(sorted(names)))
     if len(rounds) > 1 or fields.nunique() > 1:
         return False
-    are_twins = "is_twin" in seats and seats["is_twin"].all() and seats["round"].nunique() == 1
-    return bool(rounds["round_number"].notna().all() or are_twins)
+    are_conflicting = (
+        "is_conflicting" in player_games
+        and player_games["is_conflicting"].all()
+        and player_games["round"].nunique() == 1
+    )
+    return bool(rounds["round_number"].notna().all() or are_conflicting)
 
 
-def _versions(ruling: Ruling, seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
-    """The seats of the one game that fits the ruling, in each version. No such game is an error."""
-    fitting = _fitting_seats(ruling, seats, tournament)
+def _versions(ruling: Ruling, player_games: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+    """The player-games of the one game that fits the ruling, in each version, or an error."""
+    fitting = _fitting_player_games(ruling, player_games, tournament)
     count = fitting["game_id"].nunique()
     if count == 1 or (count > 1 and _are_versions_of_one_game(fitting)):
         return fitting
@@ -93,7 +107,7 @@ def _versions(ruling: Ruling, seats: pd.DataFrame, tournament: Tournament) -> pd
 
 
 def _chosen_version(ruling: Ruling, winner: str, versions: pd.DataFrame) -> pd.DataFrame:
-    """The seats of the version whose scores give the ruling's winner and spread.
+    """The player-games of the version whose scores give the ruling's winner and spread.
 
     Those scores count as points. If no one version fits, the last is taken, without its scores.
     """
@@ -113,24 +127,26 @@ def _chosen_version(ruling: Ruling, winner: str, versions: pd.DataFrame) -> pd.D
         last = versions[versions["game_id"] == versions["game_id"].iloc[-1]]
         return last.assign(played=False, complete=False)
     game = versions[versions["game_id"] == agreeing["game_id"].iloc[0]]
-    if not game["is_twin"].all():
+    if not game["is_conflicting"].all():
         return game
     was_played = not (game["is_bye"] | game["forfeits"]).any()
     return game.assign(complete=True, played=was_played, spread=game["margin"])
 
 
-def _other_twins(game: pd.DataFrame, seats: pd.DataFrame) -> pd.DataFrame:
-    """The seats of the rows that were refused together with this game's, and have no ruling."""
+def _other_conflicts(game: pd.DataFrame, player_games: pd.DataFrame) -> pd.DataFrame:
+    """The player-games that conflict with this game's, and have no ruling."""
     first = game.iloc[0]
-    is_in_round = (seats["event"] == first["event"]) & (seats["round"] == first["round"])
-    twins = seats[seats["is_twin"] & is_in_round & ~seats["ruled"]]
+    is_in_round = (player_games["event"] == first["event"]) & (
+        player_games["round"] == first["round"]
+    )
+    conflicts = player_games[player_games["is_conflicting"] & is_in_round & ~player_games["ruled"]]
     for player in game["player"]:
-        twins = _games_of_player(twins, player)
-    return twins.drop(game.index, errors="ignore")
+        conflicts = _games_of_player(conflicts, player)
+    return conflicts.drop(game.index, errors="ignore")
 
 
 def _as_ruled(ruling: Ruling, winner: str, game: pd.DataFrame) -> pd.DataFrame:
-    """One game's seats, with the _SET_BY_RULING columns as the ruling sets them."""
+    """One game's player-games, with the _SET_BY_RULING columns as the ruling sets them."""
     # A player who is typed into one game twice still gets one result.
     ruled = game.assign(counts=~game["player"].duplicated(), **_SETTLED)
     won = (game["player"] == winner).to_numpy(bool)
@@ -138,8 +154,8 @@ def _as_ruled(ruling: Ruling, winner: str, game: pd.DataFrame) -> pd.DataFrame:
         spread = ruling.spread
         if spread is None:
             # The game's own spread stands only if the game is complete and has the same winner.
-            winners_seat = game[won].iloc[0]
-            spread = max(int(winners_seat["spread"]), 0) if winners_seat["complete"] else 0
+            of_winner = game[won].iloc[0]
+            spread = max(int(of_winner["spread"]), 0) if of_winner["complete"] else 0
         return ruled.assign(result=np.where(won, WIN, LOSS), spread=np.where(won, spread, -spread))
     outcome = ruling.winner.lower()
     if outcome == "neither":
@@ -157,19 +173,21 @@ def _as_ruled(ruling: Ruling, winner: str, game: pd.DataFrame) -> pd.DataFrame:
     return ruled.assign(result=TIE, spread=0)
 
 
-def apply_rulings(seats: pd.DataFrame, tournament: Tournament) -> tuple[pd.DataFrame, list[Row]]:
-    """Return the seats as the rulings leave them, and a row on each ruling for the report.
+def apply_rulings(
+    player_games: pd.DataFrame, tournament: Tournament
+) -> tuple[pd.DataFrame, list[Row]]:
+    """Return the player-games as the rulings leave them, and a row on each ruling for the report.
 
-    Adds `ruled`, which is true for the seats of a game that has a ruling.
+    Adds `ruled`, which is true for the player-games of a game that has a ruling.
     """
-    as_typed = seats.assign(ruled=False)
-    seats = as_typed.copy() if tournament.rulings else as_typed
+    as_typed = player_games.assign(ruled=False)
+    player_games = as_typed.copy() if tournament.rulings else as_typed
     listing: dict[int, Row] = {}
     for ruling in tournament.rulings:
         winner = tournament.player(ruling.winner)
         game = versions = _versions(ruling, as_typed, tournament)
-        is_twin = "is_twin" in versions and versions["is_twin"].all()
-        if is_twin or versions["game_id"].nunique() > 1:
+        is_conflicting = "is_conflicting" in versions and versions["is_conflicting"].all()
+        if is_conflicting or versions["game_id"].nunique() > 1:
             game = _chosen_version(ruling, winner, versions)
         game = _as_ruled(ruling, winner, game)
         game_id, name = game["game_id"].iloc[0], game["game"].iloc[0]
@@ -177,16 +195,16 @@ def apply_rulings(seats: pd.DataFrame, tournament: Tournament) -> tuple[pd.DataF
             raise ScorepipeError(f'{ruling.source}: "{name}" already has a ruling.')
 
         outdated = versions.index.difference(game.index)
-        if is_twin and game["counts"].any():
-            outdated = outdated.union(_other_twins(game, seats).index)
+        if is_conflicting and game["counts"].any():
+            outdated = outdated.union(_other_conflicts(game, player_games).index)
         for column, value in (_VOID | _SETTLED).items():
-            seats.loc[outdated, column] = value
+            player_games.loc[outdated, column] = value
         for column in _SET_BY_RULING:
-            seats.loc[game.index, column] = game[column]
+            player_games.loc[game.index, column] = game[column]
         listing[game_id] = {
             "game": name,
             "players": ", ".join(game.loc[game["named"], "player"]),
             "winner": winner if (game["result"] == WIN).any() else ruling.winner.lower(),
             "spread": int(game["spread"].abs().max()),
         }
-    return seats, list(listing.values())
+    return player_games, list(listing.values())

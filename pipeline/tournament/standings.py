@@ -40,30 +40,31 @@ class Ranking(NamedTuple):
     roster: pd.DataFrame | None = None
 
 
-def bye_seats(seats: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
-    """Turn the byes file into seats that count but were not played.
+def bye_player_games(player_games: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+    """Turn the byes file into player-games that count but were not played.
 
     They have `event`, the fields of `Bye`, and the other columns that `rank_players` reads. A bye
-    goes to its player's first division in `seats` if it names none, or if there are no divisions.
+    goes to its player's first division in `player_games` if it names none, or if there are no
+    divisions.
     """
     rows = [bye._replace(player=tournament.player(bye.player)) for bye in tournament.byes]
     byes = pd.DataFrame(rows, columns=Bye._fields)
     if rows:
-        first_divisions = seats.drop_duplicates("player").set_index("player")["division"]
+        first_divisions = player_games.drop_duplicates("player").set_index("player")["division"]
         players_divisions = first_divisions.reindex(byes["player"]).fillna("").tolist()
         needs_division = (byes["division"] == "") | (first_divisions == "").all()
         byes["division"] = byes["division"].mask(needs_division, pd.Series(players_divisions))
-    is_season = seats["event"].to_numpy().any()
-    return _as_seats(byes.assign(event=ANY_EVENT if is_season else 0), tournament)
+    is_season = player_games["event"].to_numpy().any()
+    return _as_player_games(byes.assign(event=ANY_EVENT if is_season else 0), tournament)
 
 
 def earned_byes(absences: Sequence[NamedTuple], tournament: Tournament) -> pd.DataFrame:
-    """Seats like those of `bye_seats`, for each `Absence` that earns the director's bye."""
+    """Rows like those of `bye_player_games`, for each `Absence` that earns the director's bye."""
     byes = pd.DataFrame(absences, columns=["event", "division", "player", "round_number"])
-    return _as_seats(byes.assign(result=WIN, spread=tournament.bye_spread), tournament)
+    return _as_player_games(byes.assign(result=WIN, spread=tournament.bye_spread), tournament)
 
 
-def _as_seats(byes: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+def _as_player_games(byes: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
     numbers = dict.fromkeys(["event", "result", "spread"], "int64")
     byes = byes.astype({"player": TEXT, "division": TEXT, "round_number": "Int64", **numbers})
     return byes.assign(
@@ -76,16 +77,16 @@ def _as_seats(byes: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
     )
 
 
-def rank_players(seats: pd.DataFrame, byes: pd.DataFrame, ranking: Ranking) -> pd.DataFrame:
-    """The standings in order of rank, from decided seats with capped spreads, and `bye_seats`."""
+def rank_players(player_games: pd.DataFrame, byes: pd.DataFrame, ranking: Ranking) -> pd.DataFrame:
+    """The standings in order of rank, from decided player-games with capped spreads, and byes."""
     within = list(ranking.within)
-    finishes = ["finish"] if ranking.by == "knockout" and "finish" in seats else []
-    seats = seats.loc[seats["named"], [*within, *_READ, *finishes]]
+    finishes = ["finish"] if ranking.by == "knockout" and "finish" in player_games else []
+    player_games = player_games.loc[player_games["named"], [*within, *_READ, *finishes]]
     if len(byes):
-        seats = pd.concat([seats, byes[[*within, *_READ]]], ignore_index=True)
-    table = _totals(seats, [*within, "player"])
+        player_games = pd.concat([player_games, byes[[*within, *_READ]]], ignore_index=True)
+    table = _totals(player_games, [*within, "player"])
     if ranking.roster is not None and len(ranking.roster):
-        table = _with_roster(table, seats, ranking.roster, [*within, "player"])
+        table = _with_roster(table, player_games, ranking.roster, [*within, "player"])
     if ranking.by == "percentage":
         table = with_rates(table)
 
@@ -118,34 +119,34 @@ def with_absentees(ranked: pd.DataFrame, listed: pd.Series) -> pd.DataFrame:
     return table.sort_values("order", kind="stable", ignore_index=True).drop(columns="order")
 
 
-def _totals(seats: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    counts, played = seats["counts"], seats["played"]
-    seats = seats.assign(
+def _totals(player_games: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    counts, played = player_games["counts"], player_games["played"]
+    player_games = player_games.assign(
         games=counts,
-        wins=counts & (seats["result"] == WIN),
-        losses=counts & (seats["result"] == LOSS),
-        ties=counts & (seats["result"] == TIE),
-        spread=summable(seats["spread"].where(counts, 0)),
-        points=summable(seats["total"].where(played, 0)),
-        best_play=seats["best"].where(played),
+        wins=counts & (player_games["result"] == WIN),
+        losses=counts & (player_games["result"] == LOSS),
+        ties=counts & (player_games["result"] == TIE),
+        spread=summable(player_games["spread"].where(counts, 0)),
+        points=summable(player_games["total"].where(played, 0)),
+        best_play=player_games["best"].where(played),
     )
     totals = dict.fromkeys(_SUMS, "sum") | {"best_play": "max", "complete": "all"}
-    if "finish" in seats:
+    if "finish" in player_games:
         totals["finish"] = "max"
-    by_player = Groups.of(*(seats[key] for key in keys))
-    players = taken(seats[keys], by_player.first_rows())
-    sums = seats.groupby(by_player.key, observed=True).agg(totals).reset_index(drop=True)
+    by_player = Groups.of(*(player_games[key] for key in keys))
+    players = taken(player_games[keys], by_player.first_rows())
+    sums = player_games.groupby(by_player.key, observed=True).agg(totals).reset_index(drop=True)
     return players.join(sums).sort_values(keys, ignore_index=True)
 
 
 def _with_roster(
-    table: pd.DataFrame, seats: pd.DataFrame, roster: pd.DataFrame, keys: list[str]
+    table: pd.DataFrame, player_games: pd.DataFrame, roster: pd.DataFrame, keys: list[str]
 ) -> pd.DataFrame:
     """Add each player's carried record, and the columns `is_ranked`, `is_from_tsh`, `score_sum`."""
     lines = table[keys].merge(roster, how="left")
     carried = lines[CARRIED].fillna(0).astype("int64")
     # Unlike `points`, tsh's sum has the scores that are written for byes.
-    scores = seats.assign(total=seats["total"].where(seats["counts"], 0))
+    scores = player_games.assign(total=player_games["total"].where(player_games["counts"], 0))
     score_sums = scores.groupby(keys)["total"].sum().to_numpy() + carried["score_sum"]
     return table.assign(
         games=table["games"] + carried["wins"] + carried["losses"] + carried["ties"],
@@ -189,21 +190,21 @@ def _merits(table: pd.DataFrame, by: RankBy) -> pd.DataFrame:
     return merits.assign(spread=table["spread"])
 
 
-def capped(seats: pd.DataFrame, tournament: Tournament) -> pd.Series:
-    """Each seat's `spread`, held within its round's cap, plus any `penalty`.
+def capped(player_games: pd.DataFrame, tournament: Tournament) -> pd.Series:
+    """Each player-game's `spread`, held within its round's cap, plus any `penalty`.
 
     The director's caps go by `round_number`, and a game without one has the last cap. If the
     director gave none, the optional `spread_cap` column applies. Under that, as in tsh's own
     standings, a penalty counts for nothing.
     """
-    spreads, caps = seats["spread"], tournament.spread_caps
+    spreads, caps = player_games["spread"], tournament.spread_caps
     if caps:
-        rounds = seats["round_number"].to_numpy("int64", na_value=len(caps))
+        rounds = player_games["round_number"].to_numpy("int64", na_value=len(caps))
         limits = np.take(caps, rounds - 1, mode="clip")
         spreads = spreads.clip(-limits, limits)
-    elif "spread_cap" in seats:
+    elif "spread_cap" in player_games:
         # No spread can pass twice the largest score, so that stands for no cap.
-        limits = seats["spread_cap"].to_numpy("int64", na_value=2 * LARGEST_SCORE)
-        penalties = np.where(seats["spread_cap"].isna(), seats.get("penalty", 0), 0)
+        limits = player_games["spread_cap"].to_numpy("int64", na_value=2 * LARGEST_SCORE)
+        penalties = np.where(player_games["spread_cap"].isna(), player_games.get("penalty", 0), 0)
         return spreads.clip(-limits, limits) + penalties
-    return spreads + seats["penalty"] if "penalty" in seats else spreads
+    return spreads + player_games["penalty"] if "penalty" in player_games else spreads

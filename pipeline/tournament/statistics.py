@@ -1,6 +1,7 @@
 """Each player's statistics, and the event's records, such as its highest game.
 
-Both come from decided seats, as `seats.py` describes, and only from games that were `played`.
+Both come from decided player-games, as `player_games.py` describes, and only from games that were
+`played`.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ from pipeline.columns.arrays import Ints
 from pipeline.report.model import Row
 
 MIS_SCORING = ("mis_scored_plays", "points_gained", "points_lost")
-# The counts that a seat may have if it comes from moves or plays.
+# The counts that a player-game may have if it comes from moves or plays.
 _OPTIONAL_COUNTS = (
     "plays",
     "play_points",
@@ -32,15 +33,15 @@ def mis_scoring(deltas: Ints) -> dict[str, Ints]:
     }
 
 
-def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
+def statistics(player_games: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
     """One row of statistics for each `division` and `player` of the standings, `ranked`.
 
     It has `games`, the two mean scores, `high_game`, `low_game` and `biggest_win`, and the sum of
-    each optional count that the seats have. `play_points` becomes `mean_play`.
+    each optional count that the player-games have. `play_points` becomes `mean_play`.
     """
-    counts = [name for name in _OPTIONAL_COUNTS if name in seats]
-    is_wanted = seats["played"] & seats["player"].isin(ranked["player"])
-    played = seats.loc[is_wanted, ["division", "player", "total", "margin", *counts]]
+    counts = [name for name in _OPTIONAL_COUNTS if name in player_games]
+    is_wanted = player_games["played"] & player_games["player"].isin(ranked["player"])
+    played = player_games.loc[is_wanted, ["division", "player", "total", "margin", *counts]]
     played = played.assign(
         games=1,
         mean_score=played["total"].astype("float64"),
@@ -71,43 +72,45 @@ def statistics(seats: pd.DataFrame, ranked: pd.DataFrame) -> pd.DataFrame:
     return table.fillna({name: 0 for name in ("games", *counts) if name in table})
 
 
-def records(seats: pd.DataFrame) -> list[Row]:
+def records(player_games: pd.DataFrame) -> list[Row]:
     """The high game, the best play, and the narrowest and biggest wins, each with its `event`.
 
-    Where several seats share a record, the first is named.
+    Where several player-games share a record, the first is named.
     """
-    played = seats.loc[seats["played"], ["total", "best", "margin"]]
+    played = player_games.loc[player_games["played"], ["total", "best", "margin"]]
     best_plays = played["best"].dropna()
     wins = played.loc[played["margin"] > 0, "margin"]
     rows = []
     if len(played):
-        rows.append(_record("High game", seats, played["total"].idxmax(), "total"))
+        rows.append(_record("High game", player_games, played["total"].idxmax(), "total"))
     if len(best_plays):
-        rows.append(_record("Best play", seats, best_plays.idxmax(), "best"))
+        rows.append(_record("Best play", player_games, best_plays.idxmax(), "best"))
     if len(wins):
-        rows.append(_record("Narrowest win", seats, wins.idxmin(), "margin"))
-        rows.append(_record("Biggest win", seats, wins.idxmax(), "margin"))
+        rows.append(_record("Narrowest win", player_games, wins.idxmin(), "margin"))
+        rows.append(_record("Biggest win", player_games, wins.idxmax(), "margin"))
     return rows
 
 
-def _record(title: str, seats: pd.DataFrame, holder: int, column: str) -> Row:
-    """Describe the record that the seat with the index `holder` has in `column`."""
-    seat = seats.loc[holder]
-    game = seats[seats["game_id"] == seat["game_id"]]
+def _record(title: str, player_games: pd.DataFrame, holder: int, column: str) -> Row:
+    """Describe the record that the player-game with the index `holder` has in `column`."""
+    player_game = player_games.loc[holder]
+    game = player_games[player_games["game_id"] == player_game["game_id"]]
     return {
         "record": title,
-        "points": int(seats.at[holder, column]),
-        "player": seat["player"],
+        "points": int(player_games.at[holder, column]),
+        "player": player_game["player"],
         "against": ", ".join(game["player"].drop(holder)),
-        "round": seat.get("round") or None,
-        "game": seat["game"],
-        "event": int(seat["event"]),
+        "round": player_game.get("round") or None,
+        "game": player_game["game"],
+        "event": int(player_game["event"]),
     }
 
 
-def attendance_and_scores(seats: pd.DataFrame) -> pd.DataFrame:
+def attendance_and_scores(player_games: pd.DataFrame) -> pd.DataFrame:
     """Each `player`'s number of `events` with a game that counts, `mean_score` and `high_game`."""
-    counting = seats.loc[seats["counts"] & seats["named"], ["player", "event", "total", "played"]]
+    counting = player_games.loc[
+        player_games["counts"] & player_games["named"], ["player", "event", "total", "played"]
+    ]
     scores = counting["total"].astype("Int64").where(counting["played"])
     by_player = counting.assign(score=scores).groupby("player", as_index=False)
     table = by_player.agg(

@@ -1,9 +1,10 @@
 """Standings from lone plays: words that are scored without a board, and have `game` and `player`.
 
-Each batch's plays are added up by turn as they pass. At the end the turns are added up to seats, as
-`seats.py` describes. Plays and turns have a seat's `player`, `total`, `best`, `refused`, `file` and
-`line`, and also `turn`, ROW_ORDER and whichever of the _PLACE columns the input has. If the input
-allows, they have `recorded` and the MIS_SCORING counts too.
+Each batch's plays are added up by turn as they pass. At the end the turns are added up to
+player-games, as `player_games.py` describes. Plays and turns have a player-game's `player`,
+`total`, `best`, `refused`, `file` and `line`, and also `turn`, ROW_ORDER and whichever of the
+_PLACE columns the input has. If the input allows, they have `recorded` and the MIS_SCORING counts
+too.
 """
 
 from collections.abc import Sequence
@@ -70,7 +71,7 @@ _TOTALS = {
 def play_standings(
     tournament: Tournament, doubts: Sequence[Doubt], *, is_asked: bool, is_any_size: bool
 ) -> ByKey:
-    """The tally that adds up each player's plays in each game, and ranks the players.
+    """The aggregate that adds up each player's plays in each game, and ranks the players.
 
     Unless it `is_asked` for, it ranks only what looks like a tournament.
     """
@@ -150,14 +151,18 @@ def _filled_down(places: pd.DataFrame) -> pd.DataFrame:
 
 def _repeated_lines(plays: pd.DataFrame, words: pd.Series) -> Ints:
     """The line of each play that is the same as the row above, among rows that take turns; or 0."""
-    seats = plays[["game", "player"]]
-    is_same_seat = seats.eq(seats.shift()).fillna(False).all(axis=1).astype(bool)
-    is_beside_others = ~is_same_seat.shift(1, fill_value=False)
-    is_beside_others &= ~is_same_seat.shift(-1, fill_value=False)
+    player_games = plays[["game", "player"]]
+    is_same_player_game = (
+        player_games.eq(player_games.shift()).fillna(False).all(axis=1).astype(bool)
+    )
+    is_beside_others = ~is_same_player_game.shift(1, fill_value=False)
+    is_beside_others &= ~is_same_player_game.shift(-1, fill_value=False)
     same = plays[["turn", "total"]].assign(word=words)
     is_same_play = same.eq(same.shift()).fillna(False).all(axis=1).astype(bool)
     is_long = (same["word"].str.len() > _LONGEST_WORD_MADE_TWICE).to_numpy(bool, na_value=False)
-    return np.where(is_same_seat & is_beside_others & is_same_play & is_long, plays["line"], 0)
+    return np.where(
+        is_same_player_game & is_beside_others & is_same_play & is_long, plays["line"], 0
+    )
 
 
 def _pasted_lines(plays: pd.DataFrame, words: pd.Series) -> Ints:
@@ -187,8 +192,8 @@ def _games_start_again(turns: pd.DataFrame) -> bool:
     return bool(((whole_files["size"] > 1) & (in_all > whole_files["max"])).any())
 
 
-def _seats(turns: pd.DataFrame) -> pd.DataFrame:
-    """Add up all the turns of a log to seats that still lack their `event` and `game_id`."""
+def _player_games(turns: pd.DataFrame) -> pd.DataFrame:
+    """Add up all the turns of a log to player-games that still lack their `event` and `game_id`."""
     turns = turns.sort_values(ROW_ORDER, ignore_index=True)
     is_in_several_files = turns["file"].nunique() > 1
     if turns["batch"].any() or is_in_several_files:
@@ -200,53 +205,57 @@ def _seats(turns: pd.DataFrame) -> pd.DataFrame:
     # The words of one numbered turn are one play.
     is_whole_play = (turns["turn"] != "").astype(bool) & turns["best"].notna()
     best = turns["best"].mask(is_whole_play, turns["total"]).astype("Int64")
-    seats = _add_up(turns.assign(best=best), ["game", "player"])
-    game = ["game", *seats.columns.intersection(_PLACE)]
-    seats["game_id"] = seats.groupby(game, sort=False).ngroup()
-    seats["number"] = seats["game"]
-    seats["game"] = distinct_names(seats["game"], seats.filter(_PLACE))
-    if "round" in seats:
-        seats["round_number"] = round_numbers(to_arrow(seats["round"]))
-    return seats.assign(ended=True, is_bye=False).sort_values("game_id", kind="stable")
+    player_games = _add_up(turns.assign(best=best), ["game", "player"])
+    game = ["game", *player_games.columns.intersection(_PLACE)]
+    player_games["game_id"] = player_games.groupby(game, sort=False).ngroup()
+    player_games["number"] = player_games["game"]
+    player_games["game"] = distinct_names(player_games["game"], player_games.filter(_PLACE))
+    if "round" in player_games:
+        player_games["round_number"] = round_numbers(to_arrow(player_games["round"]))
+    return player_games.assign(ended=True, is_bye=False).sort_values("game_id", kind="stable")
 
 
-def _as_sheet_rows(seats: pd.DataFrame) -> pd.DataFrame:
-    """Each seat as a sheet's row for one player."""
-    nothing = as_column(pa.repeat("", len(seats)))
+def _as_sheet_rows(player_games: pd.DataFrame) -> pd.DataFrame:
+    """Each player-game as a sheet's row for one player."""
+    nothing = as_column(pa.repeat("", len(player_games)))
     lacking = dict.fromkeys(["tournament", "date", "division", "round"], nothing)
-    rows = seats.assign(**{name: own for name, own in lacking.items() if name not in seats})
-    rows["round_number"] = pd.Series(seats.get("round_number"), seats.index, "Int64")
-    return rows.assign(is_seat=True, opponent=nothing, player_is_bye=False, opponent_is_bye=False)
+    rows = player_games.assign(
+        **{name: own for name, own in lacking.items() if name not in player_games}
+    )
+    rows["round_number"] = pd.Series(player_games.get("round_number"), player_games.index, "Int64")
+    return rows.assign(
+        is_one_player=True, opponent=nothing, player_is_bye=False, opponent_is_bye=False
+    )
 
 
 def _with_events(
-    seats: pd.DataFrame, tournament: Tournament
+    player_games: pd.DataFrame, tournament: Tournament
 ) -> tuple[pd.DataFrame, list[str], list[Doubt]]:
     """Add `event`, and `night` if there are several. Also gives notices and doubts on the dates."""
     if tournament.name:
-        return seats.assign(event=0), [], []
-    rows = _as_sheet_rows(seats)
+        return player_games.assign(event=0), [], []
+    rows = _as_sheet_rows(player_games)
     rows = rows.assign(**dates_and_nights(rows))
     if (rows["night"] != "").any():
-        seats = seats.assign(night=rows["night"])
+        player_games = player_games.assign(night=rows["night"])
     else:
         rows = rows.drop(columns="night")
     events, notices, doubts = event_numbers(rows)
-    return seats.assign(event=events), notices, doubts
+    return player_games.assign(event=events), notices, doubts
 
 
 def _report(
     tournament: Tournament, doubts: Sequence[Doubt], is_asked: bool, turns: list[pd.DataFrame]
 ) -> Findings:
-    seats = _seats(pd.concat(turns))
-    most_have_an_opponent = seats.duplicated("game_id", keep=False).mean() > 0.5
+    player_games = _player_games(pd.concat(turns))
+    most_have_an_opponent = player_games.duplicated("game_id", keep=False).mean() > 0.5
     if not is_asked and not most_have_an_opponent:
         return Findings()
-    seats, notices, of_dates = _with_events(seats, tournament)
-    seats, unread = split_off_unread(seats)
-    rows, of_columns = with_division_among(_as_sheet_rows(seats), unread, tournament)
-    seats["division"] = rows["division"]
-    doubts = [*doubts, *of_dates, *games_cut_up(seats), *doubts_of_people(rows, unread)]
-    event = Event(seats, tournament, doubts)
+    player_games, notices, of_dates = _with_events(player_games, tournament)
+    player_games, unread = split_off_unread(player_games)
+    rows, of_columns = with_division_among(_as_sheet_rows(player_games), unread, tournament)
+    player_games["division"] = rows["division"]
+    doubts = [*doubts, *of_dates, *games_cut_up(player_games), *doubts_of_people(rows, unread)]
+    event = Event(player_games, tournament, doubts)
     event.notices = [*notices, *of_columns, *event.notices]
-    return tournament_findings(event, has_records="recorded" in seats)
+    return tournament_findings(event, has_records="recorded" in player_games)

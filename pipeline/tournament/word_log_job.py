@@ -20,7 +20,7 @@ from pipeline.games.scrabble.rules import (
 )
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.option_names import TILE_SET
-from pipeline.report.aggregate import Tally
+from pipeline.report.aggregate import Aggregate
 from pipeline.tables.batch import Scored
 from pipeline.tournament.other_settings import (
     MOST_ROWS_TRIED,
@@ -85,7 +85,7 @@ def log_job(rules: str | None) -> Job[TournamentSettings]:
     """The job for these rules, with the standings in its summary."""
     job: Job[Any] = job_for(rules)
 
-    def with_standings(settings: TournamentSettings) -> Sequence[Tally[Any]]:
+    def with_standings(settings: TournamentSettings) -> Sequence[Aggregate[Any]]:
         standings = partial(
             play_standings,
             settings.tournament,
@@ -93,7 +93,7 @@ def log_job(rules: str | None) -> Job[TournamentSettings]:
             is_any_size=settings.finds_bingos,
         )
         ranking = TryingSettings(_first_plays, partial(_trial, settings), standings)
-        mismatches, *others = job.tallies(settings)
+        mismatches, *others = job.aggregates(settings)
         return [mismatches, ranking, *others]
 
-    return replace(job, tallies=with_standings)
+    return replace(job, aggregates=with_standings)

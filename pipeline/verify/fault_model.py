@@ -180,7 +180,7 @@ class Theory:
         return [*self.mistakes, *self.wrong_values]
 
     def without(self, *faults: Fault) -> "Theory":
-        """The theory with these faults mended."""
+        """The theory with these faults fixed."""
         values = {own: value for own, value in self.wrong_values.items() if own not in faults}
         mistakes = tuple(own for own in self.mistakes if own not in faults)
         return replace(self, mistakes=mistakes, wrong_values=values)
@@ -215,6 +215,6 @@ class Theory:
     def predictions(
         self, model: Model, faults: Iterable[Fault] | None = None
     ) -> tuple[Ints, dict[Fault, Ints]]:
-        """What the faulty program answers, and what it would answer with each one fault mended."""
+        """What the faulty program answers, and what it would answer with each one fault fixed."""
         faults = self.faults if faults is None else faults
         return self.predict(model), {own: self.without(own).predict(model) for own in faults}

@@ -1,6 +1,6 @@
 """The plan of a `verify` run, which the engine carries out like any other.
 
-Each batch of cases is scored by our rules, answered by the other program, and compared. Tallies
+Each batch of cases is scored by our rules, answered by the other program, and compared. Aggregates
 then count the verdicts and make the diagnosis. The output has the columns that `Compared` adds,
 and with a baseline also `known` and `changed`.
 """
@@ -17,7 +17,7 @@ import pyarrow as pa
 from pipeline.columns.matching import ColumnSpec
 from pipeline.engine.job import Task
 from pipeline.engine.plan import Plan
-from pipeline.report.aggregate import Fold, Tally
+from pipeline.report.aggregate import Aggregate, Fold
 from pipeline.report.model import Figure, Findings, Summary, summarize
 from pipeline.tables.batch import Scored
 from pipeline.tables.reading.base import Load
@@ -27,7 +27,7 @@ from pipeline.verify.diagnosis.evidence import Outcomes
 from pipeline.verify.diagnosis.experiment import Experiment
 from pipeline.verify.diagnosis.steps import Diagnoses
 from pipeline.verify.programs.answerers import Answered, Answerer
-from pipeline.verify.report import Mended, NewBaseline, case_counts, changed_cases, verdict_counts
+from pipeline.verify.report import Fixed, NewBaseline, case_counts, changed_cases, verdict_counts
 from pipeline.wording import clipped, visible
 
 
@@ -54,23 +54,23 @@ class Verify(Plan):
         labels = tuple(own.name for own in self.job.reads if own.need in ("extra", "label"))
         return self.answerer.wanted(replace(super().wanted(), never_inputs=ours, labels=labels))
 
-    def tallies(self) -> list[Tally[Any]]:
+    def aggregates(self) -> list[Aggregate[Any]]:
         has_baseline, test_of = self.suite.baseline is not None, self.answerer.test_of
         experiment = None
         if self.answerer.can_be_asked:
             experiment = Experiment(self.suite, self._ask)
-        tallies: list[Tally[Any]] = [
+        aggregates: list[Aggregate[Any]] = [
             case_counts(self.job),
             verdict_counts(self.job, has_baseline, self.suite.limits.coverage),
             Diagnoses(self.suite.spec, test_of, has_baseline, self.suite.is_classic, experiment),
         ]
         if self.suite.baseline:
-            tallies += [changed_cases(self.job, self.allow_changed), Mended(self.suite.baseline)]
+            aggregates += [changed_cases(self.job, self.allow_changed), Fixed(self.suite.baseline)]
         if self.saves_baseline:
-            tallies.append(NewBaseline(self.job))
+            aggregates.append(NewBaseline(self.job))
         if self.by:
-            tallies.append(self.totals_by(self.by))
-        return tallies
+            aggregates.append(self.totals_by(self.by))
+        return aggregates
 
     def tasks(self, loads: Iterable[Load]) -> Iterator[Task]:
         cases = (partial(self._case_batch, load) for load in loads)

@@ -1,8 +1,8 @@
-"""The tallies that sum up a comparison: its cases, its verdicts, and the use of a baseline.
+"""The aggregates that sum up a comparison: its cases, its verdicts, and the use of a baseline.
 
 Each measures a `Compared` batch. A difference is a row whose verdict is not `match`. Against a
 baseline it is known, changed (its case was wrong in another way) or new. An entry of the baseline
-whose case now matches is mended.
+whose case now matches is fixed.
 """
 
 from dataclasses import dataclass, replace
@@ -156,8 +156,8 @@ def changed_cases(job: Job[Any], are_allowed: bool) -> Listing:
 
 
 @dataclass(frozen=True)
-class Mended:
-    """A tally of the baseline's entries whose cases now match. Its state is `Baseline.seen`'s."""
+class Fixed:
+    """Counts the baseline's entries whose cases now match. Its state is `Baseline.seen`'s."""
 
     baseline: Baseline
 
@@ -168,16 +168,16 @@ class Mended:
         return {name: earlier[name] | later[name] for name in earlier}
 
     def report(self, state: dict[str, Mask]) -> Findings:
-        mended = np.flatnonzero(state["matched"] & ~state["differed"])
-        rows = [self.baseline.entries[place] for place in mended[:MOST_EXAMPLES]]
+        fixed = np.flatnonzero(state["matched"] & ~state["differed"])
+        rows = [self.baseline.entries[place] for place in fixed[:MOST_EXAMPLES]]
         long = {column.name for column in self.baseline.job.reads if column.is_long}
         columns = tuple(dict.fromkeys(name for row in rows for name in row if name not in long))
         not_run = int((~state["matched"] & ~state["differed"]).sum())
-        said = f"{counted(len(mended), 'known difference is', 'known differences are')} mended"
+        said = f"{counted(len(fixed), 'known difference is', 'known differences are')} fixed"
         return Findings(
-            remarks=[said] if len(mended) else [],
+            remarks=[said] if len(fixed) else [],
             figures=[
-                Figure("mended_differences", "Mended", len(mended)),
+                Figure("mended_differences", "Fixed", len(fixed)),
                 Figure("known_not_run", "Known but not run", not_run),
             ],
             sections=[
@@ -186,7 +186,7 @@ class Mended:
                     "Fixed since the baseline, with their old answers",
                     columns,
                     rows,
-                    len(mended),
+                    len(fixed),
                     "a new baseline's diff shows them all",
                 )
             ],
@@ -195,7 +195,7 @@ class Mended:
 
 @dataclass(frozen=True)
 class NewBaseline:
-    """A tally that collects the differences for `--save-baseline`."""
+    """An aggregate that collects the differences for `--save-baseline`."""
 
     job: Job[Any]
 

@@ -27,7 +27,7 @@ IDS = {
     "names": lambda number: f"Zoé {number}",
 }
 # What life does to one cell.
-SLIPS = {
+MISTAKES = {
     "player": lambda cell: ["", "007", f"{cell}.0", f"{cell} ", str(cell).upper(), "1.2E+17"],
     "session": lambda cell: ["", "NULL", f" {cell}", f"{cell}.0", str(cell).upper()],
     "played_at": lambda cell: ["", "soon", "2026-02-30", "2026-03-01", "1770000000", "3/4/2026"],
@@ -52,7 +52,7 @@ def leave_no_memory(monkeypatch, whole_bytes=0):
 
 
 def untidy_rows(rng, ids):
-    """Make sessions with repeats and slips. Times and amounts are few, so both are often tied."""
+    """Make sessions with repeats and mistakes. Times and amounts are few, so both often tie."""
     rows = [
         {
             "player": ids(rng.randrange(25)),
@@ -69,9 +69,9 @@ def untidy_rows(rng, ids):
         other = rng.choice(rows)
         changed = rng.choice([[], [], ["played_at"], ["points"], ["player"]])
         rows.append(row | {name: other[name] for name in changed})
-    for name in rng.sample(list(SLIPS), rng.randint(1, 4)):
+    for name in rng.sample(list(MISTAKES), rng.randint(1, 4)):
         for row in rng.sample(rows, 6):
-            row[name] = rng.choice(SLIPS[name](row[name]))
+            row[name] = rng.choice(MISTAKES[name](row[name]))
     rng.shuffle(rows)
     return rows
 
@@ -87,7 +87,7 @@ def save_untidy_export(rng):
     """Write an export in three files and its side files, and give a command that reads them."""
     ids = IDS[rng.choice(list(IDS))]
     rows = untidy_rows(rng, ids)
-    header = [*SLIPS, "recorded_level"] if rng.random() < 0.3 else list(SLIPS)
+    header = [*MISTAKES, "recorded_level"] if rng.random() < 0.3 else list(MISTAKES)
     if rng.random() < 0.2:
         # Under this header the sessions are not known for sure.
         rows = [row | {"upload_id": row["session"]} for row in rows]

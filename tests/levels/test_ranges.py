@@ -238,7 +238,7 @@ def test_a_direction_without_a_range_is_an_open_end(cli):
     assert ranges() == {"al": "500..", "bo": "..500"}
 
 
-# Each export has Al at level 2 and Bo at level 3, once it is mended as its doubt says.
+# Each export has Al at level 2 and Bo at level 3, once it is fixed as its doubt says.
 STORED = {"al": 3, "bo": 2}
 SOUND = """
     al,a,1,450
@@ -295,7 +295,7 @@ SOUND = """
         ),
     ],
 )
-def test_a_slip_moves_nobody_wrongly_and_its_advice_settles_it(cli, rows, code, advice, changed):
+def test_a_mistake_moves_nobody_wrongly_and_its_advice_settles_it(cli, rows, code, advice, changed):
     save(rows, **STORED)
     report = cli.report(f"{RUN} --stored users.csv", code=1 if code == "empty_export" else 0)
     assert changes() == changed

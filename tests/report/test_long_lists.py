@@ -70,10 +70,12 @@ def test_batches_partitions_and_files_leave_no_trace(cli, monkeypatch, command):
     assert without_places(cut) == without_places(whole)
 
 
-def test_every_slip_that_is_shown_has_its_board(cli):
+def test_every_mistake_that_is_shown_has_its_board(cli):
     games = "".join(path.read_text() for path in sorted((SAMPLES / "tournament").iterdir()))
     Path("all.gcg").write_text(games * 300)
     report = cli.report("gcg all.gcg -q -o out.parquet --report r.html")
-    slips = report["mismatch_examples"]
-    assert (len(slips), report["mismatches"]) == (100, 4 * 300)
-    assert all(("board" in slip) == (slip["error_code"] == "score_mismatch") for slip in slips)
+    mistakes = report["mismatch_examples"]
+    assert (len(mistakes), report["mismatches"]) == (100, 4 * 300)
+    assert all(
+        ("board" in mistake) == (mistake["error_code"] == "score_mismatch") for mistake in mistakes
+    )

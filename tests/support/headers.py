@@ -200,8 +200,8 @@ TABLES = {
 def _mistyped(header, rng):
     place = rng.randrange(len(header) - 1)
     before, letter, following = header[:place], header[place], header[place + 1]
-    slips = [following, letter * 2 + following, following + letter]
-    return before + rng.choice(slips) + header[place + 2 :]
+    mistakes = [following, letter * 2 + following, following + letter]
+    return before + rng.choice(mistakes) + header[place + 2 :]
 
 
 def _key(header):
@@ -215,9 +215,9 @@ def made_up_headers(table, rng):
         for names, choices in table.headers.items():
             chosen = choices[0] if rng.random() < 0.3 else rng.choice(choices)
             for name, header in zip(names, chosen.split("|"), strict=True):
-                # With a slip in another name too, an optional column passes for the user's own.
-                may_slip = name not in table.optional or _key(header) == _key(name)
-                is_mistyped = may_slip and len(header) > 3 and rng.random() < 0.3
+                # With a mistake in another name too, an optional column passes for the user's own.
+                may_mistake = name not in table.optional or _key(header) == _key(name)
+                is_mistyped = may_mistake and len(header) > 3 and rng.random() < 0.3
                 headers[name] = _mistyped(header, rng) if is_mistyped else header
         others = rng.sample(table.others.split(", "), rng.randrange(4))
         keys = list(map(_key, [*headers.values(), *others]))

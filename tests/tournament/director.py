@@ -1,7 +1,7 @@
-"""A director who has the true result slips, and does what each thing to check says and no more.
+"""A director who has the true result mistakes, and does what each thing to check says and no more.
 
 Where a message says what a cell probably is, that is typed in unchecked. Otherwise only the lines
-that it names are compared with their slips.
+that it names are compared with their mistakes.
 """
 
 import re
@@ -19,10 +19,10 @@ ROUND, DIVISION, PLAYER, SCORE, OPPONENT, OPPONENTS_SCORE = range(6)
 
 @dataclass(eq=False)
 class Line:
-    """A row of the sheet, and its result slip. A row that should not be there has none."""
+    """A row of the sheet, and its result mistake. A row that should not be there has none."""
 
     cells: list
-    slip: list | None
+    mistake: list | None
 
 
 @dataclass
@@ -65,8 +65,8 @@ def by_pandas(cli, choices):
 
 
 class Director:
-    def __init__(self, lines, slips, run, header, *, prefers_rulings=False):
-        self.lines, self._slips, self._run, self._header = lines, slips, run, header
+    def __init__(self, lines, mistakes, run, header, *, prefers_rulings=False):
+        self.lines, self._mistakes, self._run, self._header = lines, mistakes, run, header
         # No option is given until a doubt calls for it.
         self.choices = {}
         self._prefers_rulings = prefers_rulings
@@ -98,7 +98,7 @@ class Director:
                     continue
                 numbers = re.search(r"(?i)lines? (\d+((, | and )\d+)*)", doubt["message"])[1]
                 named = [as_read[int(number) - 2] for number in re.findall(r"\d+", numbers)]
-                getattr(self, f"_{doubt['code']}", self._check_slips)(doubt, named, as_read)
+                getattr(self, f"_{doubt['code']}", self._check_mistakes)(doubt, named, as_read)
             outcome = self.run()
         return outcome
 
@@ -109,28 +109,28 @@ class Director:
     def _delete(self, line):
         self.lines = [own for own in self.lines if own is not line]
 
-    def _check_slips(self, doubt, named, as_read):
-        wrong = [line for line in named if line.cells != line.slip]
+    def _check_mistakes(self, doubt, named, as_read):
+        wrong = [line for line in named if line.cells != line.mistake]
         for line in wrong:
-            if line.slip is None:
+            if line.mistake is None:
                 self._delete(line)
             else:
-                line.cells = list(line.slip)
+                line.cells = list(line.mistake)
         if not wrong:
             self._accept(doubt)
 
     def _wrong_round(self, doubt, named, as_read):
         rounds = re.search(r"from round (\d+( or \d+)*)", doubt["message"])[1].split(" or ")
         for line in named:
-            is_choice = len(rounds) > 1 and str(line.slip[ROUND]) in rounds
-            line.cells[ROUND] = line.slip[ROUND] if is_choice else int(rounds[0])
+            is_choice = len(rounds) > 1 and str(line.mistake[ROUND]) in rounds
+            line.cells[ROUND] = line.mistake[ROUND] if is_choice else int(rounds[0])
 
     def _no_division(self, doubt, named, as_read):
         if guess := re.search(r"It is probably (\w+)", doubt["message"]):
             named[0].cells[DIVISION] = guess[1]
         else:
             numbers = re.findall(r"line (\d+)", doubt["message"])
-            self._check_slips(doubt, [as_read[int(number) - 2] for number in numbers], as_read)
+            self._check_mistakes(doubt, [as_read[int(number) - 2] for number in numbers], as_read)
 
     _two_divisions = _no_division
 
@@ -138,27 +138,27 @@ class Director:
         if number := re.search(r"Delete line (\d+)", doubt["message"]):
             self._delete(as_read[int(number[1]) - 2])
         else:
-            self._check_slips(doubt, named, as_read)
+            self._check_mistakes(doubt, named, as_read)
 
     def _similar_names(self, doubt, named, as_read):
         rare, *usual = re.findall(r'"([^"]+)"', doubt["message"])
-        if all(line.cells == line.slip for line in named):
+        if all(line.cells == line.mistake for line in named):
             return self._accept(doubt)
         for line in named:
-            name = next((own for own in usual if own in (line.slip or ())), usual[0])
+            name = next((own for own in usual if own in (line.mistake or ())), usual[0])
             line.cells = [name if cell == rare else cell for cell in line.cells]
 
     def _missing_game(self, doubt, named, as_read):
-        typed = [line.slip for line in self.lines]
+        typed = [line.mistake for line in self.lines]
         missing = [
-            slip
-            for slip in self._slips
-            if str(slip[ROUND]) == doubt["round"]
-            and slip not in typed
-            and all(name in doubt["message"] for name in (slip[PLAYER], slip[OPPONENT]))
+            mistake
+            for mistake in self._mistakes
+            if str(mistake[ROUND]) == doubt["round"]
+            and mistake not in typed
+            and all(name in doubt["message"] for name in (mistake[PLAYER], mistake[OPPONENT]))
         ]
         # A game that comes in late is typed at the end, so other rows keep their lines.
-        self.lines += [Line(list(slip), slip) for slip in missing]
+        self.lines += [Line(list(mistake), mistake) for mistake in missing]
         if not missing:
             self._accept(doubt)
 
@@ -166,12 +166,14 @@ class Director:
         if spread := re.search(r"type F for .* and (\d+) opposite", doubt["message"]):
             named[0].cells[SCORE], named[0].cells[OPPONENTS_SCORE] = int(spread[1]), "F"
         else:
-            self._check_slips(doubt, named, as_read)
+            self._check_mistakes(doubt, named, as_read)
 
     def _uncounted_game(self, doubt, named, as_read):
         if not self._prefers_rulings or "give a ruling" not in doubt["message"]:
-            return self._check_slips(doubt, named, as_read)
-        number, _, one, score, other, others_score = next(line.slip for line in named if line.slip)
+            return self._check_mistakes(doubt, named, as_read)
+        number, _, one, score, other, others_score = next(
+            line.mistake for line in named if line.mistake
+        )
         winner = one if score > others_score else other
         self.rulings.append((number, one, other, winner, abs(score - others_score)))
 

@@ -251,7 +251,7 @@ def test_doubts_are_accepted_from_pandas_and_in_moves(cli):
     assert (len(doubts), len(pipeline.tournament_doubts(scored, accept=doubts))) == (1, 0)
 
     moves = lines("player,move", "Al,8G CAT", "Bo,8G ...S", "Al,nonsense")
-    assert "Mend the row" in cli.on(moves, "moves --doubts d.csv --fail-on-doubt", code=1).err
+    assert "Fix the row" in cli.on(moves, "moves --doubts d.csv --fail-on-doubt", code=1).err
     cli.on(moves, "moves --accept d.csv --fail-on-doubt")
 
 

@@ -76,7 +76,7 @@ def true_prizes(games, ratings, classes):
 
 
 def without_doubts(cli, command):
-    """Accept what chance has made look like a slip, such as the same scores twice."""
+    """Accept what chance has made look like a mistake, such as the same scores twice."""
     cli("results in.csv --doubts ok.csv")
     return cli(command, "--accept", "ok.csv")
 

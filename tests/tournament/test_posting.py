@@ -163,7 +163,7 @@ def test_a_record_with_another_winner_is_a_doubt_until_its_scores_are_typed(cli)
         pytest.param("1,Al,30,Bo,6", "is from round 2. Correct the round", id="the round"),
     ],
 )
-def test_a_slip_in_a_recorded_game_is_one_doubt_that_the_record_answers(cli, row, advice):
+def test_a_mistake_in_a_recorded_game_is_one_doubt_that_the_record_answers(cli, row, advice):
     record("a.gcg", 30, 6, "Round 2")
     Path("in.csv").write_text(sheet("1,Al,400,Bo,300", row, "3,Al,410,Bo,310"))
     (doubt,) = cli.report("results in.csv --records games")["doubts"]

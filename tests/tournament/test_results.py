@@ -223,13 +223,15 @@ def oracle_codes(games):
         players = frozenset([game.winner, game.loser])
         version = frozenset([(game.winner, game.score1), (game.loser, game.score2)])
         others = versions[where, players] - {version}
-        is_twin = any({game.score1, game.score2} & set(dict(other).values()) for other in others)
+        is_conflicting = any(
+            {game.score1, game.score2} & set(dict(other).values()) for other in others
+        )
         slots = {(where, name) for name in players - {"Bye"}}
         if game.winner == game.loser:
             codes.append("pairing_mismatch")
         elif (where, version) in seen:
             codes.append("duplicate_game")
-        elif is_twin:
+        elif is_conflicting:
             codes.append("pairing_mismatch")
         else:
             if game.score1 < game.score2:

@@ -84,7 +84,7 @@ def test_a_sound_season_has_the_oracles_table_and_no_doubt(cli, seed):
 
 
 @pytest.mark.parametrize("seed", range(repeats(12)))
-def test_a_name_or_a_date_that_is_mistyped_is_one_doubt_whose_advice_mends_it(cli, seed):
+def test_a_name_or_a_date_that_is_mistyped_is_one_doubt_whose_advice_fixes_it(cli, seed):
     rng = random.Random(seed)
     games = club_season(rng, nights=8, members=12, rounds=3)
     typed = [[str(cell) for cell in game] for game in games]
@@ -102,8 +102,8 @@ def test_a_name_or_a_date_that_is_mistyped_is_one_doubt_whose_advice_mends_it(cl
     (doubt,) = report["doubts"]
     pattern = r"date (\S+) on .* probably (\S+)," if seed % 2 else r'"(.+?)", on .* may be "(.+?)"'
     wrong, right = re.search(pattern, doubt["message"]).groups()
-    mended = [[right if cell == wrong else cell for cell in row] for row in typed]
-    assert mended == [[str(cell) for cell in game] for game in games]
+    fixed = [[right if cell == wrong else cell for cell in row] for row in typed]
+    assert fixed == [[str(cell) for cell in game] for game in games]
 
 
 @pytest.mark.parametrize(

@@ -164,7 +164,7 @@ def test_a_config_whose_division_is_missing_is_refused(cli):
     ("right", "wrong"),
     [pytest.param("350", "35O", id="a score"), pytest.param("Al 1 2", "Al 1 3", id="an opponent")],
 )
-def test_a_slip_in_one_line_is_one_thing_to_check(cli, right, wrong):
+def test_a_mistake_in_one_line_is_one_thing_to_check(cli, right, wrong):
     event(THREE_BYES.replace(right, wrong))
     report = cli.report("results event")
     assert report["refused"] > 1

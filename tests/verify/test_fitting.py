@@ -137,14 +137,14 @@ def test_each_kind_of_accepted_character_is_named(cli):
 def test_old_against_new(cli, old):
     first = program("J", "word first", "any factor")
     cli(f"verify scrabble {first} -o {old} --save-baseline b.json", code=1)
-    mended = f"verify scrabble {program('J', 'any factor')} -o new.csv"
-    report = cli.report(f"{mended} --against {old}")
+    fixed = f"verify scrabble {program('J', 'any factor')} -o new.csv"
+    report = cli.report(f"{fixed} --against {old}")
     assert report["new_differences"] == 0
     assert report["changed_differences"] > 0
     assert report["mended_differences"] > 0
-    by_baseline = cli.report(f"{mended} --baseline b.json", code=1)
+    by_baseline = cli.report(f"{fixed} --baseline b.json", code=1)
     assert by_baseline["changed_differences"] == report["changed_differences"]
-    cli(f"{mended} --baseline b.json --allow-changed")
+    cli(f"{fixed} --baseline b.json --allow-changed")
     assert_scorer("scrabble", scorer("scrabble", "J"), baseline="b.json", allow_changed=True)
 
     broken = cli.report(

@@ -85,12 +85,10 @@ def test_a_fault_is_new_though_one_with_no_name_was_fixed_with_it(cli):
     }
 
 
-def test_a_mended_fault_is_counted_and_passes(cli):
+def test_a_fixed_fault_is_counted_and_passes(cli):
     summary = against_its_past("scrabble", ["J"], [])
     assert not summary.needs_action
-    assert (
-        f"{summary.figure('mended_differences')} known differences are mended" in summary.headline
-    )
+    assert f"{summary.figure('mended_differences')} known differences are fixed" in summary.headline
 
 
 @slow

@@ -65,7 +65,7 @@ def explain_row(plan: Plan, source: Input, line: int | None) -> Working:
         (results,) = to_records(place)
         results |= {name: column[row].as_py() for name, column in scored.results.items()}
     else:
-        (results,) = plan.views()["output"].table(scored).slice(row, 1).to_pylist()
+        (results,) = plan.extra_outputs()["output"].table(scored).slice(row, 1).to_pylist()
 
     same_game = rows["game_name"] == rows["game_name"][row]
     moves, (variant,) = as_games(rows[same_game], settings)
@@ -150,7 +150,7 @@ def _word_sum(word: Working) -> str:
 
 
 def print_move(console: Console, working: Working) -> None:
-    """Print a move's board, the sum for each of its words, and any slip."""
+    """Print a move's board, the sum for each of its words, and any mistake."""
     parts = (working["event"], working["position"], working["word"])
     move = " ".join(part for part in parts if part)
     console.print(

@@ -22,7 +22,7 @@ from pipeline.columns.text import compact_text, matches, text_or_empty
 from pipeline.engine.job import PLAYER, Column, Result, RowJob, Settings
 from pipeline.games.catan.rules import MOST_AT_A_CORNER, ROBBER, corner_odds, pips
 from pipeline.games.catan.score_tokens import TOKEN_CODES, refuse_non_tokens
-from pipeline.report.aggregate import Tally
+from pipeline.report.aggregate import Aggregate
 from pipeline.report.spread import Best, spread_of
 
 # As in 6/9/2004, 2004-06-09 and 3-Jun.
@@ -99,7 +99,7 @@ def score_corners(frame: pd.DataFrame, checks: Checks, settings: Settings) -> pd
     return corner_odds(numbers.values, offsets).take(codes).reset_index(drop=True)
 
 
-def _corner_tallies(settings: Settings) -> Sequence[Tally[Any]]:
+def _corner_aggregates(settings: Settings) -> Sequence[Aggregate[Any]]:
     best = ("player", "numbers", "pips", "hit_ways", "hit_probability", "red_tokens")
     return spread_of("pips", "Corners by pips"), Best("pips", "Best corners", best)
 
@@ -126,5 +126,5 @@ CATAN_CORNERS = RowJob[Settings](
     main="pips",
     codes={**TOKEN_CODES, "too_many_tokens": "The corner lists more than three tokens."},
     score=score_corners,
-    tallies=_corner_tallies,
+    aggregates=_corner_aggregates,
 )

@@ -66,6 +66,6 @@ CATAN_TOKENS = RowJob[Settings](
     main="pips",
     codes=TOKEN_CODES,
     score=score_tokens,
-    tallies=lambda settings: [TOKEN_COUNTS],
+    aggregates=lambda settings: [TOKEN_COUNTS],
     key_figures=("rows", "refused", "total", "red_tokens"),
 )

@@ -119,10 +119,10 @@ def _composed(text: pa.Array, data: Ints, tile_set: TileSet, fold: bool) -> pa.A
     """The text with accents joined to their letters; with `fold`, and ligatures spelt out."""
     if ((data | 1) == 0xCD).any():
         loose = pc.match_substring_regex(text, _COMBINING)
-        mended = pc.utf8_normalize(text.filter(loose), "NFC")
+        fixed = pc.utf8_normalize(text.filter(loose), "NFC")
         if fold:
-            mended = pc.replace_substring_regex(mended, rf"(\pL){_COMBINING}+", r"\1")
-        text = pc.replace_with_mask(text, loose, mended)
+            fixed = pc.replace_substring_regex(fixed, rf"(\pL){_COMBINING}+", r"\1")
+        text = pc.replace_with_mask(text, loose, fixed)
     if fold:
         # A ligature and its two letters are both two bytes long, so the offsets stand.
         data, offsets = text_bytes(text)

@@ -78,7 +78,7 @@ def level(total_points: Ints, curve: Curve | None = None) -> Ints:
     if curve:
         return np.take(curve.levels, curve.steps(total_points))
     squares = total_points // POINTS_AT_LEVEL_ONE
-    # The float root is only a first guess: past 2^52 it can be one out, which integers then mend.
+    # The float root is only a first guess: past 2^52 it can be one out, which integers then fix.
     levels = np.sqrt(squares).astype(np.int64)
     if squares.max(initial=0) >= 2**52:
         levels -= levels * levels > squares

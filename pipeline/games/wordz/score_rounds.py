@@ -99,6 +99,6 @@ ROUNDS = RowJob(
         ),
     },
     score=score_rounds,
-    tallies=lambda settings: [MASTERY],
+    aggregates=lambda settings: [MASTERY],
     key_figures=("rows", "refused", "mastered", "mastery_rate", "mean"),
 )

@@ -20,7 +20,7 @@ from pipeline.games.tiles.tile_sets import TileSet
 from pipeline.games.wordz import option_names as options
 from pipeline.games.wordz.rules import LANGUAGES, word_points
 from pipeline.games.wordz.settings import WordzSettings, load_settings, read_languages
-from pipeline.report.aggregate import Tally
+from pipeline.report.aggregate import Aggregate
 from pipeline.report.spread import Best, spread_of
 
 
@@ -54,7 +54,7 @@ def score_words(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) ->
     return rows
 
 
-def _tallies(settings: WordzSettings) -> Sequence[Tally[Any]]:
+def _aggregates(settings: WordzSettings) -> Sequence[Aggregate[Any]]:
     return spread_of("points", "Spread of points"), Best(
         "points", "Best words", ("player", "word", "language", "points")
     )
@@ -87,7 +87,7 @@ WORDS = RowJob(
     main="points",
     codes={**WORD_CODES, "unknown_language": "The language is neither French nor English."},
     score=score_words,
-    tallies=_tallies,
+    aggregates=_aggregates,
 )
 
 

@@ -20,7 +20,7 @@ _AFTER_CAUSE = r"(?s)(\n|\. SQLSTATE).*"
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     header: str
     # Among "integer", "text", "blob", "uuid" and the database's other names. SQLite may mix them.
     types: frozenset[str]
@@ -161,11 +161,13 @@ class Database(ABC):
         """The same text for any two names of one table."""
 
     @abstractmethod
-    def columns(self, table: str, headers: Sequence[str], where: str | None) -> list[Column]:
+    def columns(self, table: str, headers: Sequence[str], where: str | None) -> list[TableColumn]:
         """Find the types of these columns, and a way to read each that loses nothing."""
 
     @abstractmethod
-    def update(self, table: str, key: Column, column: Column, changes: pa.Table) -> pa.Table:
+    def update(
+        self, table: str, key: TableColumn, column: TableColumn, changes: pa.Table
+    ) -> pa.Table:
         """Begin a transaction, and set the column in each row whose value is still the old one.
 
         `changes` has `row_key` and `old_value` as they were read, and `new_value`. Returns the key

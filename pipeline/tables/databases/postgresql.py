@@ -10,7 +10,7 @@ from pipeline.columns.arrays import to_arrow
 from pipeline.columns.text import as_text
 from pipeline.errors import ScorepipeError
 from pipeline.tables.databases import base
-from pipeline.tables.databases.base import Column, Database, cause_of, quoted, quoted_table
+from pipeline.tables.databases.base import Database, TableColumn, cause_of, quoted, quoted_table
 from pipeline.wording import may_hold_password
 
 # The types that the driver reads as they are, and what we call them. The rest are read as text.
@@ -50,16 +50,16 @@ _SECONDS_TO_WAIT_FOR_A_ROW = 0.2
 _LOCK_NOT_AVAILABLE = "55P03"
 
 
-def _column(header: str, type_name: str, category: str) -> Column:
+def _column(header: str, type_name: str, category: str) -> TableColumn:
     name = quoted(header)
     if type_name not in _TYPES:
         # The cast also takes the padding off char(n).
         kind = "text" if category in _TEXT_CATEGORIES else type_name
-        return Column(header, frozenset([kind]), f"{name}::text")
+        return TableColumn(header, frozenset([kind]), f"{name}::text")
     if _TYPES[type_name] == "time":
         # The driver would turn infinity into some real moment.
         name = f"CASE WHEN isfinite({name}) THEN {name} END"
-    return Column(header, frozenset([_TYPES[type_name]]), name)
+    return TableColumn(header, frozenset([_TYPES[type_name]]), name)
 
 
 def _without_quotations(cause: str) -> str:
@@ -110,12 +110,14 @@ class PostgreSQL(Database):
     def table_id(self, table: str) -> str:
         return self._fetch("SELECT to_regclass($1)::text", (quoted_table(table),))[0][0].as_py()
 
-    def columns(self, table: str, headers: Sequence[str], where: str | None) -> list[Column]:
+    def columns(self, table: str, headers: Sequence[str], where: str | None) -> list[TableColumn]:
         found = self._fetch(_COLUMNS, (quoted_table(table),)).to_pylist()
         types = {row["header"]: (row["type"], row["category"]) for row in found}
         return [_column(header, *types[header]) for header in headers]
 
-    def update(self, table: str, key: Column, column: Column, changes: pa.Table) -> pa.Table:
+    def update(
+        self, table: str, key: TableColumn, column: TableColumn, changes: pa.Table
+    ) -> pa.Table:
         # Arrays need no right to make a temporary table.
         arrays = {name: to_arrow(changes[name]) for name in changes.column_names}
         keys = "$1"

@@ -12,7 +12,7 @@ from pipeline.columns.matching import ColumnSpec
 from pipeline.columns.text import as_text, written_text
 from pipeline.errors import ScorepipeError
 from pipeline.tables.batch import Batch
-from pipeline.tables.databases.base import Column, Database, rows_of
+from pipeline.tables.databases.base import Database, TableColumn, rows_of
 from pipeline.tables.reading.base import Load
 from pipeline.wording import listed
 
@@ -44,14 +44,16 @@ class DatabaseTable:
         self._wanted = wanted
         self.headers = {own: headers[place] for own, place in places.items()}
 
-    def columns(self, names: Collection[str]) -> dict[str, Column]:
+    def columns(self, names: Collection[str]) -> dict[str, TableColumn]:
         """Give those of these columns that the table has, by the run's name for each."""
         headers = {name: header for name, header in self.headers.items() if name in names}
         with self._database.failures(f'read the table "{self.name}"'):
             columns = self._database.columns(self.name, list(headers.values()), self._where)
         return dict(zip(headers, columns, strict=True))
 
-    def loads(self, columns: Mapping[str, Column], ids: Sequence[str], rows: int) -> Iterator[Load]:
+    def loads(
+        self, columns: Mapping[str, TableColumn], ids: Sequence[str], rows: int
+    ) -> Iterator[Load]:
         """Read these columns, about so many rows at a time. Those named in `ids` identify a row."""
         query = ", ".join(column.sql for column in columns.values())
         query = f"SELECT {query} {rows_of(self.name, self._where)}"

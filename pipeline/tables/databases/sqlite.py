@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from pipeline.tables.databases import base
-from pipeline.tables.databases.base import Column, Database, quoted, quoted_table, rows_of
+from pipeline.tables.databases.base import Database, TableColumn, quoted, quoted_table, rows_of
 from pipeline.tables.locations import Location, failures
 from pipeline.wording import may_hold_password
 
@@ -69,17 +69,19 @@ class SQLite(Database):
         # SQLite knows the case of ASCII letters alone.
         return base.name_parts(table)[-1].encode().lower().decode()
 
-    def columns(self, table: str, headers: Sequence[str], where: str | None) -> list[Column]:
+    def columns(self, table: str, headers: Sequence[str], where: str | None) -> list[TableColumn]:
         # Any cell may have any type, whatever its column declares.
         counts = (f"group_concat(DISTINCT typeof({quoted(header)}))" for header in headers)
         found = self._fetch(f"SELECT {', '.join(counts)} {rows_of(table, where)}")
         columns = []
         for header, (listed,) in zip(headers, found.columns, strict=True):
             types = frozenset((listed.as_py() or "null").split(",")) - {"null"}
-            columns.append(Column(header, types, _expression(header, types)))
+            columns.append(TableColumn(header, types, _expression(header, types)))
         return columns
 
-    def update(self, table: str, key: Column, column: Column, changes: pa.Table) -> pa.Table:
+    def update(
+        self, table: str, key: TableColumn, column: TableColumn, changes: pa.Table
+    ) -> pa.Table:
         self._cursor().adbc_ingest("scorepipe_changes", changes, temporary=True)
         # Where it may, the key is compared as it stands, so that its index is used.
         own_key = quoted(key.header) if len(key.types) == 1 and key.types != {"real"} else key.sql

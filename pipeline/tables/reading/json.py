@@ -30,7 +30,7 @@ from pipeline.tables.sources import READ_FORMATS, suffixes
 UNPARSED = "unparsed_line"
 _HEAD_BYTES = 1 << 16
 # Each line may bring new keys, and Arrow makes a whole column for every key.
-_LINES_SURVEYED_AT_ONCE = 2048
+_LINES_TYPED_AT_ONCE = 2048
 _SHAPES_KEPT = 20
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {limits.JSON_NESTING}"
 _PLAIN_TYPES = (pa.null(), pa.bool_(), pa.int64(), pa.string())
@@ -109,8 +109,8 @@ class JsonFile:
         # Each key that holds objects, with one of them for each set of keys.
         self.objects: dict[str, dict[tuple[str, ...], Pairs]] = {}
         kinds: dict[str, set[pa.DataType]] = {}
-        for block, line in self._blocks(_LINES_SURVEYED_AT_ONCE):
-            for key, kind in dict.fromkeys(self._survey(block, line)):
+        for block, line in self._blocks(_LINES_TYPED_AT_ONCE):
+            for key, kind in dict.fromkeys(self._keys_and_types(block, line)):
                 kinds.setdefault(key, set()).add(kind)
             check_width(content.name, len(kinds), limits.JSON_KEYS)
             if options.only_header:
@@ -126,7 +126,7 @@ class JsonFile:
             [(key, JSON if len(found) > 1 else found.pop()) for key, found in settled.items()]
         )
 
-    def _survey(self, block: bytes, line: int) -> list[tuple[str, pa.DataType]]:
+    def _keys_and_types(self, block: bytes, line: int) -> list[tuple[str, pa.DataType]]:
         """Give the keys of these lines with their types."""
         if (table := _parse_flat(block, None)) is not None:
             return [

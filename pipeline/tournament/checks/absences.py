@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from pipeline.tournament.checks.attendance import (
     Attendance,
-    Seat,
+    PlayerGame,
     absence_of,
     grouped,
 )
@@ -21,7 +21,7 @@ from pipeline.tournament.event_names import EventNames
 from pipeline.wording import in_words
 
 # By section and round, as `Attendance.sitting_out` gives them.
-Absent = Mapping[tuple[int, int], list[Seat]]
+Absent = Mapping[tuple[int, int], list[PlayerGame]]
 # One may be the player whom a wrong name stands for, and one may have had a bye.
 _MOST_SUSPECTS = 2
 _MOST_NOTICES = 4
@@ -29,9 +29,9 @@ _MOST_NOTICES = 4
 
 def double_bookings(attendance: Attendance) -> Iterator[Doubt]:
     """Find players with several games in one round. The doubt is listed at the last of them."""
-    seats = attendance.seats[attendance.plays_twice]
+    player_games = attendance.player_games[attendance.plays_twice]
     clashes = defaultdict(list)
-    for rows in grouped(seats[seats["counts"]], ["entry", "round_number"]):
+    for rows in grouped(player_games[player_games["counts"]], ["entry", "round_number"]):
         if len(rows) > 1:
             clashes[tuple(row["game_id"] for row in rows)].append(rows)
     for of_each_player in clashes.values():
@@ -53,17 +53,17 @@ def double_bookings(attendance: Attendance) -> Iterator[Doubt]:
 
 def double_pairing_notices(attendance: Attendance, names: EventNames) -> list[str]:
     """Name the players who are paired for a game in a round in which they have another."""
-    if "is_pending" not in attendance.seats:
+    if "is_pending" not in attendance.player_games:
         return []
-    seats = attendance.seats[attendance.plays_twice]
-    seats = seats[seats["counts"] | seats["is_pending"]]
+    player_games = attendance.player_games[attendance.plays_twice]
+    player_games = player_games[player_games["counts"] | player_games["is_pending"]]
     notices = [
         (
             rows[0]["event"],
             f"{rows[0]['player']} is paired twice in round {rows[0]['round_number']}, on "
             f"{lines_of(rows)}.",
         )
-        for rows in grouped(seats, ["entry", "round_number"], "is_pending")
+        for rows in grouped(player_games, ["entry", "round_number"], "is_pending")
         if len(rows) > 1 and any(row["is_pending"] for row in rows)
     ]
     return _latest_few(notices, names)
@@ -77,11 +77,13 @@ def with_suspects(doubts: list[Doubt], attendance: Attendance) -> Iterator[Doubt
     if not doubts:
         return
     absent = attendance.sitting_out([])
-    seats = attendance.seats[attendance.seats["section"].isin([section for section, _ in absent])]
-    seats = seats[seats["game_id"].isin([doubt.games[0] for doubt in doubts])]
+    player_games = attendance.player_games[
+        attendance.player_games["section"].isin([section for section, _ in absent])
+    ]
+    player_games = player_games[player_games["game_id"].isin([doubt.games[0] for doubt in doubts])]
     rounds = {
         sides[0]["game_id"]: (sides[0]["section"], sides[0]["round_number"])
-        for sides in grouped(seats, ["game_id"], "section")
+        for sides in grouped(player_games, ["game_id"], "section")
     }
     for doubt in doubts:
         section, number = rounds.get(doubt.games[0], (-1, -1))
@@ -89,12 +91,12 @@ def with_suspects(doubts: list[Doubt], attendance: Attendance) -> Iterator[Doubt
         if not 0 < len(suspects) <= _MOST_SUSPECTS:
             yield doubt
             continue
-        names = [seat["player"] for seat in suspects]
+        names = [player_game["player"] for player_game in suspects]
         verb = "has" if len(names) == 1 else "have"
         yield doubt._replace(
             message=f"{doubt.message} {in_words(names)} {verb} no game in that round, and no bye.",
             players=(*doubt.players, *names),
-            explains=tuple(absence_of(seat, number) for seat in suspects),
+            explains=tuple(absence_of(player_game, number) for player_game in suspects),
         )
 
 
@@ -104,11 +106,13 @@ def sections_with_a_fixed_field(attendance: Attendance, names: EventNames) -> se
     A knockout is none. Nor is a night of a club whose members come late and leave early. Only
     while none has done so before is the latest night one.
     """
-    events = {seat["section"]: seat["event"] for seat, _ in attendance.irregulars}
+    events = {
+        player_game["section"]: player_game["event"] for player_game, _ in attendance.irregulars
+    }
     if not events or (names.noun == "night" and min(events.values()) < len(names) - 1):
         return set()
-    seats = attendance.seats[attendance.seats["section"].isin(list(events))]
-    return events.keys() - set(numbered_knockouts(seats))
+    player_games = attendance.player_games[attendance.player_games["section"].isin(list(events))]
+    return events.keys() - set(numbered_knockouts(player_games))
 
 
 def missing_games(
@@ -119,21 +123,27 @@ def missing_games(
     The first and the latest round count only in the `fixed` sections.
     """
     missing = {}
-    for (section, number), seats in absent.items():
-        with_gap = [seat for seat in seats if number in attendance.gaps.get(seat["entry"], ())]
+    for (section, number), player_games in absent.items():
+        with_gap = [
+            player_game
+            for player_game in player_games
+            if number in attendance.gaps.get(player_game["entry"], ())
+        ]
         if len(with_gap) > 1:
             missing[section, number] = with_gap
-        elif len(seats) > 1 and section in fixed:
-            missing[section, number] = seats
+        elif len(player_games) > 1 and section in fixed:
+            missing[section, number] = player_games
     if not missing:
         return
 
-    seats = attendance.seats[attendance.seats["section"].isin([section for section, _ in missing])]
-    first_of_each_round = seats.drop_duplicates(["section", "round_number"])
+    player_games = attendance.player_games[
+        attendance.player_games["section"].isin([section for section, _ in missing])
+    ]
+    first_of_each_round = player_games.drop_duplicates(["section", "round_number"])
     for (first,) in grouped(first_of_each_round, ["section", "round_number"]):
         number = first["round_number"]
         if absentees := missing.get((first["section"], number)):
-            players = [seat["player"] for seat in absentees]
+            players = [player_game["player"] for player_game in absentees]
             message = (
                 f"{in_words(players)} have no game in round {number}, which starts on "
                 f"{lines_of([first])}. Add the game that is missing, or any bye. If they had "
@@ -144,7 +154,7 @@ def missing_games(
                 games=(),
                 players=tuple(players),
                 facts=(occasion_of(first), first["division"], str(number)),
-                explains=tuple(absence_of(seat, number) for seat in absentees),
+                explains=tuple(absence_of(player_game, number) for player_game in absentees),
             )
 
 

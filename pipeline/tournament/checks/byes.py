@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from pipeline.games.scrabble import option_names as options
-from pipeline.tournament.checks.attendance import Attendance, Seat, absence_of
+from pipeline.tournament.checks.attendance import Attendance, PlayerGame, absence_of
 from pipeline.tournament.director import USUAL_BYE_SPREAD
 from pipeline.tournament.doubts import (
     Absence,
@@ -20,36 +20,38 @@ from pipeline.tournament.entrants import Entrant
 from pipeline.tournament.event_names import EventNames
 from pipeline.wording import in_words
 
-# The absences of those who alone sat out a round, each with its player's first seat.
-Alone = Mapping[Absence, Seat]
+# The absences of those who alone sat out a round, each with its player's first player-game.
+Alone = Mapping[Absence, PlayerGame]
 _MOST_NAMED = 5
 
 
 def lone_absences(attendance: Attendance, doubts: Sequence[Doubt]) -> Alone:
     """Who alone sat out a round that has a result and no typed bye, for no doubt's reason."""
     absent = attendance.sitting_out(doubts)
-    alone = {key: seats[0] for key, seats in absent.items() if len(seats) == 1}
+    alone = {key: player_games[0] for key, player_games in absent.items() if len(player_games) == 1}
     if not alone:
         return {}
-    seats = attendance.seats[attendance.seats["section"].isin([section for section, _ in alone])]
-    seats = seats[seats["counts"]]
-    is_bye = ~seats["played"] & ~seats["game_id"].duplicated(keep=False)
+    player_games = attendance.player_games[
+        attendance.player_games["section"].isin([section for section, _ in alone])
+    ]
+    player_games = player_games[player_games["counts"]]
+    is_bye = ~player_games["played"] & ~player_games["game_id"].duplicated(keep=False)
 
     def rounds_of(chosen: pd.DataFrame) -> set[tuple[int, int]]:
         rounds = chosen[["section", "round_number"]].dropna().drop_duplicates()
         return set(rounds.itertuples(index=False, name=None))
 
-    typed = rounds_of(seats[is_bye & (seats["margin"] > 0)])
-    open_rounds = rounds_of(seats) - typed
-    alone = {key: seat for key, seat in alone.items() if key in open_rounds}
+    typed = rounds_of(player_games[is_bye & (player_games["margin"] > 0)])
+    open_rounds = rounds_of(player_games) - typed
+    alone = {key: player_game for key, player_game in alone.items() if key in open_rounds}
     # Where every other bye is typed, one that is not is likelier a withdrawal.
     untyped = Counter(section for section, _ in alone)
     are_typed = {section for section, _ in typed if untyped[section] == 1}
     absences = {}
-    for (section, number), seat in alone.items():
-        played = attendance.rounds_played[seat["entry"]]
+    for (section, number), player_game in alone.items():
+        played = attendance.rounds_played[player_game["entry"]]
         has_left = number > max(played) and section in are_typed
-        absences[absence_of(seat, number)] = seat | {
+        absences[absence_of(player_game, number)] = player_game | {
             "is_late": number < min(played),
             "has_left": has_left,
         }
@@ -99,13 +101,14 @@ def byes_at_either_end(
 ) -> Iterator[Doubt]:
     """Find the byes that may have gone to a late entrant, or to one who has left."""
     listed = {entrant.player: entrant._asdict() for entrant in entrants}
-    for absence, seat in alone.items():
-        if seat["is_late"]:
+    for absence, player_game in alone.items():
+        if player_game["is_late"]:
             column = "first_round"
-            seen = f"before their first game on {lines_of([seat])}. If they came late"
-        elif seat["has_left"]:
+            seen = f"before their first game on {lines_of([player_game])}. If they came late"
+        elif player_game["has_left"]:
             column = "last_round"
-            seen = f"which alone is not typed. They first play on {lines_of([seat])}. If they left"
+            line = lines_of([player_game])
+            seen = f"which alone is not typed. They first play on {line}. If they left"
         else:
             continue
         if listed.get(absence.player, {}).get(column):
@@ -117,19 +120,19 @@ def byes_at_either_end(
             f"{absence.player} got a bye in round {absence.round_number}, {seen}, {way}. "
             "If it was a bye, accept this doubt."
         )
-        yield doubt_in([seat], DoubtKind.unclear_bye, message)._replace(
+        yield doubt_in([player_game], DoubtKind.unclear_bye, message)._replace(
             games=(),
             players=(absence.player,),
             round=str(absence.round_number),
-            facts=(occasion_of(seat), absence.division),
+            facts=(occasion_of(player_game), absence.division),
         )
 
 
-def byes_without_a_game(byes: pd.DataFrame, seats: pd.DataFrame) -> Iterator[Doubt]:
+def byes_without_a_game(byes: pd.DataFrame, player_games: pd.DataFrame) -> Iterator[Doubt]:
     """Find the names in the byes file that have no game, and so may be misspelt."""
     if byes.empty:
         return
-    for name in byes.loc[~byes["player"].isin(seats["player"].unique()), "player"].unique():
+    for name in byes.loc[~byes["player"].isin(player_games["player"].unique()), "player"].unique():
         message = (
             f'"{name}" has a bye in {options.BYES}, but no game. Correct the name, or accept this '
             "doubt."

@@ -1,6 +1,6 @@
 """What the columns that a job does not read may still say of the standings.
 
-`games` are a sheet's decided rows with `game_id` and `event`, or a log's seats in that form.
+`games` are a sheet's decided rows with `game_id` and `event`, or a log's player-games in that form.
 `unread` has those columns' cells for them.
 """
 
@@ -71,7 +71,7 @@ def _separates(games: pd.DataFrame, cells: pd.Series) -> bool:
     """Whether players keep to one value in this column, and never meet those of another."""
     if cells.nunique() < 2 or cells.nunique() > len(cells) / 2 or (cells == "").mean() > 0.1:
         return False
-    if games["is_seat"].any() and cells.groupby(games["game_id"]).nunique().max() > 1:
+    if games["is_one_player"].any() and cells.groupby(games["game_id"]).nunique().max() > 1:
         return False
     sides = _sides(games, cells)
     players = sides.groupby(["event", "player"])["value"].agg(["size", "nunique", "first"])
@@ -173,7 +173,7 @@ def _clubs(games: pd.DataFrame, clubs: pd.Series, column: str) -> Iterator[Doubt
 
 def _names_of_players(games: pd.DataFrame, cells: pd.Series, header: str) -> Iterator[Doubt]:
     """Find a column that holds a side's names, where another was read in its place."""
-    if games["is_seat"].all():
+    if games["is_one_player"].all():
         players = games["player"]
         by_game = players.groupby(games["game_id"])
         is_first = ~games["game_id"].duplicated()

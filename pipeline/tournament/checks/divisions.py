@@ -9,7 +9,7 @@ from pipeline.games.scrabble.option_names import RANK_BY
 from pipeline.option_names import column_from
 from pipeline.tournament.checks.attendance import (
     Attendance,
-    Seat,
+    PlayerGame,
     grouped,
     is_in_named_round,
 )
@@ -32,7 +32,10 @@ def misplaced_games(attendance: Attendance) -> Iterator[Doubt]:
 
     A game in a named round, such as a playoff, may rightly be in another division.
     """
-    seats, entries = attendance.seats, attendance.entries.assign(games=attendance.by_entry.size())
+    player_games, entries = (
+        attendance.player_games,
+        attendance.entries.assign(games=attendance.by_entry.size()),
+    )
     in_a_division = entries[entries["division"] != ""]
     if in_a_division.empty:
         return
@@ -44,21 +47,27 @@ def misplaced_games(attendance: Attendance) -> Iterator[Doubt]:
         if entry["division"]:
             games_by_division[entry["event"], entry["player"]][entry["division"]] = entry["games"]
 
-    is_playoff = is_in_named_round(seats)
-    between_groups = list(_playoffs_between_groups(seats[is_playoff], seats[~is_playoff]))
+    is_playoff = is_in_named_round(player_games)
+    between_groups = list(
+        _playoffs_between_groups(player_games[is_playoff], player_games[~is_playoff])
+    )
     yield from between_groups[-1:]
 
-    lacks_one = seats["event"].isin(in_a_division["event"]) & (seats["division"] == "").astype(bool)
+    lacks_one = player_games["event"].isin(in_a_division["event"]) & (
+        player_games["division"] == ""
+    ).astype(bool)
     if between_groups:
         lacks_one &= ~is_playoff
-    for sides in grouped(seats[lacks_one], ["game_id"]):
+    for sides in grouped(player_games[lacks_one], ["game_id"]):
         home = _home_division(sides, games_by_division)
         advice = f"It is probably {home}; fill that in." if home else "Fill it in."
         message = f"The division is empty on {lines_of(sides)}, so the game is ranked apart."
         yield _moving(sides, home, DoubtKind.no_division, f"{message} {advice}")
 
-    is_stray = seats["entry"].isin(movers.index[movers["games"] == 1]) & ~lacks_one & ~is_playoff
-    their_games = seats[seats["game_id"].isin(seats.loc[is_stray, "game_id"])]
+    is_stray = (
+        player_games["entry"].isin(movers.index[movers["games"] == 1]) & ~lacks_one & ~is_playoff
+    )
+    their_games = player_games[player_games["game_id"].isin(player_games.loc[is_stray, "game_id"])]
     all_stray = is_stray[their_games.index].groupby(their_games["game_id"]).transform("all")
     for sides in grouped(their_games[all_stray], ["game_id"]):
         if not any(len(games_by_division[side["event"], side["player"]]) > 1 for side in sides):
@@ -89,7 +98,7 @@ def _playoffs_between_groups(playoffs: pd.DataFrame, others: pd.DataFrame) -> It
             yield doubt._replace(marks=marks_of(playoffs, playoffs["game_id"]))
 
 
-def _home_division(sides: list[Seat], games_by_division: _GamesByDivision) -> str | None:
+def _home_division(sides: list[PlayerGame], games_by_division: _GamesByDivision) -> str | None:
     """The other division in which each of a game's players has most games, if they agree."""
     homes = set()
     for side in sides:
@@ -99,19 +108,21 @@ def _home_division(sides: list[Seat], games_by_division: _GamesByDivision) -> st
     return homes.pop() if len(homes) == 1 else None
 
 
-def _moving(sides: list[Seat], home: str | None, kind: DoubtKind, message: str) -> Doubt:
+def _moving(sides: list[PlayerGame], home: str | None, kind: DoubtKind, message: str) -> Doubt:
     doubt = doubt_in(sides, kind, message)
     return doubt._replace(guess=Guess(doubt.games, {"division": home})) if home else doubt
 
 
 def two_divisions_in_one_round(attendance: Attendance) -> Iterator[Doubt]:
     """Find players who have games in two divisions at once."""
-    seats = attendance.seats
+    player_games = attendance.player_games
     entries = attendance.entries[attendance.entries["division"] != ""]
     movers = entries.index[entries.duplicated(["event", "person"], keep=False)]
     if movers.empty:
         return
-    numbered = seats[seats["entry"].isin(movers) & seats["round_number"].notna()]
+    numbered = player_games[
+        player_games["entry"].isin(movers) & player_games["round_number"].notna()
+    ]
     games = pd.Series(attendance.by_entry.size())
     for rows in grouped(numbered, ["event", "person", "round_number"], "entry"):
         if len({row["division"] for row in rows}) > 1:

@@ -39,9 +39,9 @@ def stage_of(name: str) -> int:
     return 0
 
 
-def numbered_knockouts(seats: pd.DataFrame) -> pd.Index:
-    """The sections in which nobody plays on after a loss, from `Attendance`'s seats."""
-    numbered = seats[seats["round_number"].notna() & seats["counts"]]
+def numbered_knockouts(player_games: pd.DataFrame) -> pd.Index:
+    """The sections in which nobody plays on after a loss, from `Attendance`'s player-games."""
+    numbered = player_games[player_games["round_number"].notna() & player_games["counts"]]
     last_rounds = numbered.groupby("entry")["round_number"].transform("max")
     plays_on = (numbered["margin"] < 0) & (numbered["round_number"] < last_rounds)
     sections = numbered.assign(plays_on=plays_on).groupby("section")
@@ -50,13 +50,14 @@ def numbered_knockouts(seats: pd.DataFrame) -> pd.Index:
     return sections.index[is_long & ~sections["plays_on"].astype(bool)]
 
 
-def finishes(seats: pd.DataFrame) -> pd.Series:
-    """How far each decided seat takes its player in a knockout. Higher is further, and 0 is none.
+def finishes(player_games: pd.DataFrame) -> pd.Series:
+    """How far each decided player-game takes its player in a knockout. Higher is further, and 0 is
+    none.
 
     It is twice the stage, and one more for a player who won that stage. The stage is named in
     `stage` or `round`. In a division that is all a knockout, it is the round's number.
     """
-    counted = seats[seats["named"] & seats["counts"]]
+    counted = player_games[player_games["named"] & player_games["counts"]]
     names = counted.get("stage", counted["round"]).astype(str)
     stages = names.map({name: stage_of(name) for name in names.unique()}).astype("int64")
     in_stage = counted["player"].groupby([counted["division"], stages]).transform("nunique")
@@ -70,17 +71,19 @@ def finishes(seats: pd.DataFrame) -> pd.Series:
     matches = [counted["division"], counted["player"], stages]
     lead = np.sign(counted["spread"]).groupby(matches).transform("sum")
     has_won = lead.mask(lead == 0, counted["spread"].groupby(matches).transform("sum")) > 0
-    return (2 * stages + has_won).where(stages > 0, 0).reindex(seats.index, fill_value=0)
+    return (2 * stages + has_won).where(stages > 0, 0).reindex(player_games.index, fill_value=0)
 
 
 def knockout_doubts(
-    ranked: pd.DataFrame, by_finish: pd.DataFrame, seats: pd.DataFrame
+    ranked: pd.DataFrame, by_finish: pd.DataFrame, player_games: pd.DataFrame
 ) -> Iterator[Doubt]:
     """One doubt for each division whose standings are not its knockout's finishing order."""
     places = by_finish.merge(ranked, on=["division", "player"], suffixes=("", "_now"))
     moved = places[places["rank"].ne(places["rank_now"]).fillna(False)]
     for division, players in moved.groupby("division")["player"]:
-        latest = seats[seats["division"] == division].nlargest(1, "finish", keep="last")
+        latest = player_games[player_games["division"] == division].nlargest(
+            1, "finish", keep="last"
+        )
         message = (
             f"The standings go by all the games alike, but by the knockout {players.iloc[0]} "
             f"finishes higher. To rank by the knockout, pass {options.RANK_BY.set_to('knockout')}. "
@@ -90,9 +93,12 @@ def knockout_doubts(
         yield doubt._replace(games=(), players=tuple(players))
 
 
-def _groups(seats: pd.DataFrame) -> Ints:
-    """Give each seat the lowest `entry` that a chain of games links its own with."""
-    entries, by_game = pd.factorize(seats["entry"])[0], seats.groupby("game_id").ngroup().to_numpy()
+def _groups(player_games: pd.DataFrame) -> Ints:
+    """Give each player-game the lowest `entry` that a chain of games links its own with."""
+    entries, by_game = (
+        pd.factorize(player_games["entry"])[0],
+        player_games.groupby("game_id").ngroup().to_numpy(),
+    )
     lowest = np.arange(entries.max() + 1)
     while True:
         of_games = pd.Series(lowest[entries]).groupby(by_game).transform("min")
@@ -105,23 +111,27 @@ def _groups(seats: pd.DataFrame) -> Ints:
 
 def separate_groups(attendance: Attendance) -> Iterator[Doubt]:
     """Find the sections of the latest event that hold groups of players who never meet."""
-    seats = attendance.seats
-    seats = seats[seats["played"] & (seats["event"] == seats["event"].max())]
-    if not 0 < len(seats) <= 2 * MOST_GAMES:
+    player_games = attendance.player_games
+    player_games = player_games[
+        player_games["played"] & (player_games["event"] == player_games["event"].max())
+    ]
+    if not 0 < len(player_games) <= 2 * MOST_GAMES:
         return
-    seats = seats.assign(group=_groups(seats))
-    games = seats.groupby("entry")["entry"].transform("size")
-    has_had_time = games.groupby(seats["section"]).transform("median") >= _ROUNDS_OF_GROUPS
+    player_games = player_games.assign(group=_groups(player_games))
+    games = player_games.groupby("entry")["entry"].transform("size")
+    has_had_time = games.groupby(player_games["section"]).transform("median") >= _ROUNDS_OF_GROUPS
     # A pair or two who only play each other are no division.
-    seats = seats[has_had_time & (seats.groupby("group")["entry"].transform("nunique") > 2)]
-    seats = seats[seats.groupby("section")["group"].transform("nunique") > 1]
-    for firsts in grouped(seats.drop_duplicates("group"), ["section"]):
-        examples = in_words([f"{seat['player']}'s" for seat in firsts], 3)
+    player_games = player_games[
+        has_had_time & (player_games.groupby("group")["entry"].transform("nunique") > 2)
+    ]
+    player_games = player_games[player_games.groupby("section")["group"].transform("nunique") > 1]
+    for firsts in grouped(player_games.drop_duplicates("group"), ["section"]):
+        examples = in_words([f"{player_game['player']}'s" for player_game in firsts], 3)
         message = (
             f"{len(firsts):,} groups of players never meet, but are ranked together: {examples}. "
             f"If they are divisions, run each alone, or name their column with "
             f"{column_from('division')}. Otherwise accept this doubt."
         )
-        games = seats.loc[seats["section"] == firsts[0]["section"], "game_id"]
+        games = player_games.loc[player_games["section"] == firsts[0]["section"], "game_id"]
         doubt = doubt_in(firsts, DoubtKind.separate_groups, message)
-        yield doubt._replace(games=(), facts=(doubt.division,), marks=marks_of(seats, games))
+        yield doubt._replace(games=(), facts=(doubt.division,), marks=marks_of(player_games, games))

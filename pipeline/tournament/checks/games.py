@@ -1,6 +1,6 @@
 """Finds games that count for nobody, have unlikely scores, or are typed again elsewhere.
 
-Unless a check says otherwise, its `seats` are those of `Attendance`.
+Unless a check says otherwise, its `player_games` are those of `Attendance`.
 """
 
 from collections import defaultdict
@@ -14,7 +14,7 @@ from pipeline.games.scrabble import option_names as options
 from pipeline.tables.reading.base import IS_HIDDEN
 from pipeline.tournament.checks.attendance import (
     Attendance,
-    Seat,
+    PlayerGame,
     grouped,
     is_in_thin_round,
 )
@@ -37,19 +37,19 @@ _ENOUGH_SCORES = 20
 _LIKELY_BYES = (10, 200)
 
 
-def uncounted_games(seats: pd.DataFrame, why: str, advice: str) -> Iterator[Doubt]:
-    """A doubt for each game of these decided seats, which counts for nobody because of `why`."""
-    for rows in grouped(seats, ["game_id"]):
+def uncounted_games(player_games: pd.DataFrame, why: str, advice: str) -> Iterator[Doubt]:
+    """A doubt for each game of these player-games, which counts for nobody because of `why`."""
+    for rows in grouped(player_games, ["game_id"]):
         message = f'The game "{rows[0]["game"]}" {why}, so it counts for nobody. {advice}'
         yield doubt_in(rows, DoubtKind.uncounted_game, message)._replace(
             facts=(why, occasion_of(rows[0]))
         )
 
 
-def hidden_rows(seats: pd.DataFrame, *, has_lines: bool) -> Iterator[Doubt]:
-    """One doubt for each division of these decided seats that has rows which its sheet hides."""
-    if IS_HIDDEN in seats:
-        hidden = seats[seats[IS_HIDDEN].to_numpy(bool, na_value=False)]
+def hidden_rows(player_games: pd.DataFrame, *, has_lines: bool) -> Iterator[Doubt]:
+    """One doubt for each division in which the sheet hides rows."""
+    if IS_HIDDEN in player_games:
+        hidden = player_games[player_games[IS_HIDDEN].to_numpy(bool, na_value=False)]
         for rows in grouped(hidden, ["event", "division"]):
             where = lines_of(rows if has_lines else [{"game": row["game"]} for row in rows])
             message = (
@@ -58,12 +58,12 @@ def hidden_rows(seats: pd.DataFrame, *, has_lines: bool) -> Iterator[Doubt]:
             yield doubt_in(rows, DoubtKind.hidden_row, message)
 
 
-def unlikely_scores(seats: pd.DataFrame, from_software: Collection[int]) -> Iterator[Doubt]:
+def unlikely_scores(player_games: pd.DataFrame, from_software: Collection[int]) -> Iterator[Doubt]:
     """Find totals outside the likely bounds, as widened by their event's median score.
 
     The events `from_software` have files in which a score must be a number.
     """
-    played = seats.loc[seats["played"], ["event", "total", "players"]]
+    played = player_games.loc[player_games["played"], ["event", "total", "players"]]
     suspects = played[~played["total"].between(_LOWEST_LIKELY, _HIGHEST_LIKELY)]
     if suspects.empty:
         return
@@ -75,7 +75,7 @@ def unlikely_scores(seats: pd.DataFrame, from_software: Collection[int]) -> Iter
     lowest = np.fmin(_LOWEST_LIKELY * 2 / suspects["players"], medians / 3)
     highest = np.fmax(_HIGHEST_LIKELY, 2 * medians)
     is_unlikely = ~suspects["total"].between(lowest, highest)
-    for rows in grouped(seats.loc[suspects.index[is_unlikely]], ["game_id"]):
+    for rows in grouped(player_games.loc[suspects.index[is_unlikely]], ["game_id"]):
         scores = in_words([f"{row['total']:,} for {row['player']}" for row in rows])
         advice = _score_advice(rows)
         if rows[0]["event"] in from_software:
@@ -84,7 +84,7 @@ def unlikely_scores(seats: pd.DataFrame, from_software: Collection[int]) -> Iter
         yield doubt_in(rows, DoubtKind.unlikely_score, message)
 
 
-def _score_advice(unlikely: list[Seat]) -> str:
+def _score_advice(unlikely: list[PlayerGame]) -> str:
     """People type a forfeit as 50 to 0, 0 to -50 or 50 to -50, which would count as points."""
     loser = min(unlikely, key=lambda row: row["total"])
     low, high = loser["total"], max(row["total"] for row in unlikely)
@@ -101,19 +101,24 @@ def _score_advice(unlikely: list[Seat]) -> str:
     return "Correct it, or accept this doubt."
 
 
-def crowded_games(seats: pd.DataFrame) -> Iterator[Doubt]:
+def crowded_games(player_games: pd.DataFrame) -> Iterator[Doubt]:
     """Find games of three or more, in an event whose games mostly have two.
 
-    `seats` are the event's decided ones. A lone player of the same round is part of the same slip.
+    `player_games` are the event's decided ones. A lone player of the same round is part of the same
+    mistake.
     """
-    is_crowded = (seats["players"] > 2) & ~seats["spoilt"]
+    is_crowded = (player_games["players"] > 2) & ~player_games["spoilt"]
     if not is_crowded.any():
         return
-    games = seats.drop_duplicates("game_id")
+    games = player_games.drop_duplicates("game_id")
     share_crowded = (games["players"] > 2).groupby(games["event"]).mean()
-    is_odd = (is_crowded | (seats["players"] < 2)) & (seats["event"].map(share_crowded) < 0.5)
-    odd = seats[is_odd].assign(slip=seats["game_id"].where(seats["round_number"].isna(), -1))
-    for rows in grouped(odd, ["event", "division", "round_number", "slip"], "players"):
+    is_odd = (is_crowded | (player_games["players"] < 2)) & (
+        player_games["event"].map(share_crowded) < 0.5
+    )
+    odd = player_games[is_odd].assign(
+        mistake=player_games["game_id"].where(player_games["round_number"].isna(), -1)
+    )
+    for rows in grouped(odd, ["event", "division", "round_number", "mistake"], "players"):
         if crowd := [row for row in rows if row["players"] > 2]:
             message = (
                 f'The game "{crowd[0]["game"]}" has more than two players, on {lines_of(crowd)}, '
@@ -122,9 +127,9 @@ def crowded_games(seats: pd.DataFrame) -> Iterator[Doubt]:
             yield doubt_in([*crowd, *rows], DoubtKind.crowded_game, message)
 
 
-def unlikely_byes(seats: pd.DataFrame, bye_spread: int | None) -> Iterator[Doubt]:
+def unlikely_byes(player_games: pd.DataFrame, bye_spread: int | None) -> Iterator[Doubt]:
     """Find byes and forfeits with an unlikely spread, and byes that differ from the director's."""
-    byes = seats[seats["counts"] & ~seats["played"]]
+    byes = player_games[player_games["counts"] & ~player_games["played"]]
     is_unlikely = ~byes["margin"].abs().between(*_LIKELY_BYES)
     if bye_spread is not None:
         is_unlikely |= ~byes["game_id"].duplicated(keep=False) & (byes["margin"] > 0)
@@ -139,22 +144,26 @@ def unlikely_byes(seats: pd.DataFrame, bye_spread: int | None) -> Iterator[Doubt
         yield doubt_in(rows, DoubtKind.unlikely_score, message)
 
 
-def _same_games(seats: pd.DataFrame, within: str) -> Iterator[list[list[Seat]]]:
+def _same_games(player_games: pd.DataFrame, within: str) -> Iterator[list[list[PlayerGame]]]:
     """Find sets of games with the same players, the same scores and the same value of `within`."""
     games = defaultdict(list)
-    has_opponent_here = seats.duplicated("game_id", keep=False)
-    for sides in grouped(seats[seats["played"] & has_opponent_here], ["game_id"], "strangeness"):
+    has_opponent_here = player_games.duplicated("game_id", keep=False)
+    for sides in grouped(
+        player_games[player_games["played"] & has_opponent_here], ["game_id"], "strangeness"
+    ):
         scores = sorted((side["player"], side["total"]) for side in sides)
         games[sides[0][within], *scores].append(sides)
     return (copies for copies in games.values() if len(copies) > 1)
 
 
 def _strangeness(attendance: Attendance, suspects: pd.DataFrame) -> pd.Series:
-    """For some seats, count the signs that each is where it does not belong."""
-    seats = attendance.seats[attendance.seats["section"].isin(suspects["section"])]
+    """For some player-games, count the signs that each is where it does not belong."""
+    player_games = attendance.player_games[
+        attendance.player_games["section"].isin(suspects["section"])
+    ]
     signs = {
         "plays_twice": attendance.plays_twice.take(suspects.index),
-        "is_in_thin_round": is_in_thin_round(seats),
+        "is_in_thin_round": is_in_thin_round(player_games),
         "is_only_game_in_division": attendance.by_entry.size().take(suspects["entry"]) == 1,
         "has_no_division": suspects["division"] == "",
     }
@@ -164,12 +173,15 @@ def _strangeness(attendance: Attendance, suspects: pd.DataFrame) -> pd.Series:
 def repeats_within_events(attendance: Attendance) -> Iterator[Doubt]:
     """Find a game that is typed again under another round or division.
 
-    Within one round of a division, `sheets.py` has refused the repeat already.
+    Within one round of a division, `sheets/job.py` has refused the repeat already.
     """
-    seats, entries = attendance.seats, attendance.entries
-    people = Groups.of(entries["event"], entries["person"]).take(seats["entry"].to_numpy())
+    player_games, entries = attendance.player_games, attendance.entries
+    people = Groups.of(entries["event"], entries["person"]).take(player_games["entry"].to_numpy())
     # Both numbers in one, as a quick filter. `_same_games` then compares exactly.
-    suspects = seats[people.shared(seats["total"] * 2**16 + seats["margin"]) & seats["played"]]
+    suspects = player_games[
+        people.shared(player_games["total"] * 2**16 + player_games["margin"])
+        & player_games["played"]
+    ]
     if suspects.empty:
         return
     suspects = suspects.assign(strangeness=_strangeness(attendance, suspects))
@@ -191,16 +203,26 @@ def repeats_within_events(attendance: Attendance) -> Iterator[Doubt]:
         yield doubt._replace(guess=guess)
 
 
-def near_repeats(seats: pd.DataFrame) -> Iterator[Doubt]:
+def near_repeats(player_games: pd.DataFrame) -> Iterator[Doubt]:
     """Find a pair's game without a round whose next has one score the same, and one a typo away."""
-    seats = seats[seats["played"] & (seats["players"] == 2) & seats["round"].eq("").astype(bool)]
-    if seats.empty:
+    player_games = player_games[
+        player_games["played"]
+        & (player_games["players"] == 2)
+        & player_games["round"].eq("").astype(bool)
+    ]
+    if player_games.empty:
         return
-    pairs = seats["person"].groupby(seats["game_id"]).transform("sum")
-    before = seats.groupby([seats["entry"], pairs])[["game_id", "total", "margin"]].shift()
-    is_suspect = (seats["total"] == before["total"]) & (seats["margin"] != before["margin"])
-    suspects = seats.assign(earlier=before["game_id"])[is_suspect]
-    involved = seats[seats["game_id"].isin([*suspects["game_id"], *suspects["earlier"]])]
+    pairs = player_games["person"].groupby(player_games["game_id"]).transform("sum")
+    before = player_games.groupby([player_games["entry"], pairs])[
+        ["game_id", "total", "margin"]
+    ].shift()
+    is_suspect = (player_games["total"] == before["total"]) & (
+        player_games["margin"] != before["margin"]
+    )
+    suspects = player_games.assign(earlier=before["game_id"])[is_suspect]
+    involved = player_games[
+        player_games["game_id"].isin([*suspects["game_id"], *suspects["earlier"]])
+    ]
     games = {sides[0]["game_id"]: sides for sides in grouped(involved, ["game_id"])}
     for game, earlier, player in suspects[["game_id", "earlier", "player"]].to_numpy():
         rows = [own for at in (earlier, game) for own in games[at] if own["player"] != player]
@@ -216,11 +238,11 @@ def repeats_under_other_names(attendance: Attendance) -> Iterator[Doubt]:
     """Find a game that is typed again in its round, against a name that has no other game."""
     if not attendance.plays_twice.any():
         return
-    seats = attendance.seats
+    player_games = attendance.player_games
     same_game = ["entry", "round_number", "total", "margin"]
-    twice = seats[attendance.plays_twice & seats["played"]]
+    twice = player_games[attendance.plays_twice & player_games["played"]]
     twice = twice[twice.duplicated(same_game, keep=False)]
-    their_games = seats[seats["game_id"].isin(twice["game_id"])]
+    their_games = player_games[player_games["game_id"].isin(twice["game_id"])]
     is_only_game = attendance.by_entry.size().take(their_games["entry"]) == 1
     strangers = their_games[is_only_game].set_index("game_id")["player"].to_dict()
     for rows in grouped(twice, same_game):
@@ -235,17 +257,17 @@ def repeats_under_other_names(attendance: Attendance) -> Iterator[Doubt]:
             yield doubt._replace(guess=Guess.deleting([repeat["game_id"]]))
 
 
-def repeats_in_other_events(seats: pd.DataFrame) -> Iterator[Doubt]:
+def repeats_in_other_events(player_games: pd.DataFrame) -> Iterator[Doubt]:
     """Find a game that is in the same round of two files, or of two club nights.
 
     Each of those is an event of its own, so neither copy was refused.
     """
-    if not len(seats) or seats["event"].max() == 0:
+    if not len(player_games) or player_games["event"].max() == 0:
         return
-    if "night" not in seats and seats["file"].nunique() < 2:
+    if "night" not in player_games and player_games["file"].nunique() < 2:
         return
-    is_suspect = seats.duplicated(["person", "round_number", "total", "margin"], keep=False)
-    for copies in _same_games(seats[is_suspect], "round"):
+    is_suspect = player_games.duplicated(["person", "round_number", "total", "margin"], keep=False)
+    for copies in _same_games(player_games[is_suspect], "round"):
         rows = [sides[0] for sides in copies]
         if len({row["event"] for row in rows}) == 1:
             continue

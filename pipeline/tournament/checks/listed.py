@@ -9,7 +9,7 @@ import pandas as pd
 from pipeline.games.scrabble import option_names as options
 from pipeline.tournament.checks.attendance import (
     Attendance,
-    Seat,
+    PlayerGame,
     grouped,
     is_in_named_round,
 )
@@ -24,10 +24,12 @@ _MOST_LINES = 5
 _ROUND = ["event", "round_number"]
 
 
-def absences_outside_own_rounds(seats: pd.DataFrame, entrants: pd.DataFrame) -> pd.DataFrame:
+def absences_outside_own_rounds(player_games: pd.DataFrame, entrants: pd.DataFrame) -> pd.DataFrame:
     """The `event`, `player` and `round_number` of each round before or after an entrant's own."""
     limited = entrants.dropna(subset=["first_round", "last_round"], how="all")
-    rounds = limited.reset_index().merge(seats[_ROUND].dropna().drop_duplicates(), how="cross")
+    rounds = limited.reset_index().merge(
+        player_games[_ROUND].dropna().drop_duplicates(), how="cross"
+    )
     is_before = rounds["round_number"] < rounds["first_round"]
     is_after = rounds["round_number"] > rounds["last_round"]
     return rounds.loc[(is_before | is_after).fillna(False), ["event", "player", "round_number"]]
@@ -52,29 +54,35 @@ def _close_names(name: str, listed: pd.Series) -> list[str]:
     return listed.index[listed.isin(next(filter(None, searches)))].tolist()
 
 
-def _busy(own: Sequence[Seat], seats: pd.DataFrame) -> set[str]:
-    """Those who cannot be the player of these seats, since they play them or play beside them."""
-    its_seats = seats[seats["player"] == own[0]["player"]]
-    is_in_its_game = seats["game_id"].isin(its_seats["game_id"])
-    in_its_rounds = seats[~is_in_its_game].merge(its_seats[_ROUND].dropna().drop_duplicates())
+def _busy(own: Sequence[PlayerGame], player_games: pd.DataFrame) -> set[str]:
+    """Those who cannot be this player, since they play against them or in the same round."""
+    its_player_games = player_games[player_games["player"] == own[0]["player"]]
+    is_in_its_game = player_games["game_id"].isin(its_player_games["game_id"])
+    in_its_rounds = player_games[~is_in_its_game].merge(
+        its_player_games[_ROUND].dropna().drop_duplicates()
+    )
     return {
         *in_its_rounds["player"],
-        *seats.loc[is_in_its_game & (seats["players"] == 2), "player"],
+        *player_games.loc[is_in_its_game & (player_games["players"] == 2), "player"],
     }
 
 
-def _nearest(own: Sequence[Seat], attendance: Attendance, listed: pd.Series) -> tuple[str, bool]:
-    """The entrant whom the name of these seats likeliest means, and whether that is likely.
+def _nearest(
+    own: Sequence[PlayerGame], attendance: Attendance, listed: pd.Series
+) -> tuple[str, bool]:
+    """The entrant whom the name of these player-games likeliest means, and whether that is likely.
 
     It is one with a like name, or else one who lacks the round in which it first plays.
     """
-    name, seats = own[0]["player"], attendance.seats
-    busy = _busy(own, seats)
-    section = seats.loc[seats["player"] == name, "section"].iloc[0]
-    in_section = set(seats.loc[seats["section"] == section, "player"]) & set(listed.index)
+    name, player_games = own[0]["player"], attendance.player_games
+    busy = _busy(own, player_games)
+    section = player_games.loc[player_games["player"] == name, "section"].iloc[0]
+    in_section = set(player_games.loc[player_games["section"] == section, "player"]) & set(
+        listed.index
+    )
     sitting_out = attendance.sitting_out([]).get((section, own[0]["round_number"]), [])
     idle = in_section - busy
-    absent = (idle & {seat["player"] for seat in sitting_out}) or idle
+    absent = (idle & {player_game["player"] for player_game in sitting_out}) or idle
 
     candidates = sorted({*_close_names(name, listed), *idle})
     likeness = {other: _likeness(name, other) for other in candidates}
@@ -94,8 +102,8 @@ def _message(who: str, offer: str) -> str:
 
 def unknown_names(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Doubt]:
     """Find the names that are not on the list."""
-    seats = attendance.seats
-    strangers = grouped(seats[~seats["player"].isin(entrants.index)], ["player"])
+    player_games = attendance.player_games
+    strangers = grouped(player_games[~player_games["player"].isin(entrants.index)], ["player"])
     listed = entrants.index.to_series().map(_in_any_order) if strangers else pd.Series()
     for own in strangers:
         name, offer = own[0]["player"], ""
@@ -105,13 +113,15 @@ def unknown_names(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Do
             offer = f' The nearest is "{nearest}".'
             if is_likely:
                 # In a log, the name may be a third one in its player's own game.
-                is_third = (seats["game_id"].isin(doubt.games) & (seats["player"] == nearest)).any()
+                is_third = (
+                    player_games["game_id"].isin(doubt.games) & (player_games["player"] == nearest)
+                ).any()
                 values = {"named": False} if is_third else {"player": nearest}
-                marks = tuple({(seat["event"], nearest) for seat in own})
+                marks = tuple({(player_game["event"], nearest) for player_game in own})
                 doubt = doubt._replace(guess=Guess(doubt.games, values, name), marks=marks)
         more = " and others" if len(own) > _MOST_LINES else ""
         message = _message(f'"{name}", on {lines_of(own[:_MOST_LINES])}{more},', offer)
-        marks = (*doubt.marks, *{(seat["event"], name) for seat in own})
+        marks = (*doubt.marks, *{(player_game["event"], name) for player_game in own})
         yield doubt._replace(message=message, games=(), players=(name,), marks=marks)
 
 
@@ -132,11 +142,15 @@ def unknown_byes(byes: pd.DataFrame, entrants: pd.DataFrame) -> Iterator[Doubt]:
 
 def other_divisions(attendance: Attendance, entrants: pd.DataFrame) -> Iterator[Doubt]:
     """Find the entrants who play a round in another of the event's divisions than the list's."""
-    seats = attendance.seats
-    seats = seats.assign(listed=entrants["division"].reindex(seats["player"]).array)
-    is_other = seats["listed"].isin(set(seats["division"]) - {""}) & ~is_in_named_round(seats)
-    is_other &= (seats["listed"] != seats["division"]).fillna(False)
-    for own in grouped(seats[is_other.astype(bool)], ["player"], "listed"):
+    player_games = attendance.player_games
+    player_games = player_games.assign(
+        listed=entrants["division"].reindex(player_games["player"]).array
+    )
+    is_other = player_games["listed"].isin(
+        set(player_games["division"]) - {""}
+    ) & ~is_in_named_round(player_games)
+    is_other &= (player_games["listed"] != player_games["division"]).fillna(False)
+    for own in grouped(player_games[is_other.astype(bool)], ["player"], "listed"):
         name, listed = own[0]["player"], own[0]["listed"]
         message = (
             f"{name} is in division {listed} in {options.ENTRANTS}, but plays in "

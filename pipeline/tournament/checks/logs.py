@@ -1,6 +1,6 @@
 """The doubts about single games that were added up from words or moves.
 
-Unless a check says otherwise, its `seats` are an event's decided ones.
+Unless a check says otherwise, its `player_games` are an event's decided ones.
 """
 
 from collections.abc import Collection, Iterator
@@ -10,7 +10,7 @@ import pandas as pd
 from pipeline.games.scrabble.option_names import RULINGS
 from pipeline.games.scrabble.rules import WIN
 from pipeline.option_names import column_from
-from pipeline.tournament.checks.attendance import Attendance, Seat, grouped
+from pipeline.tournament.checks.attendance import Attendance, PlayerGame, grouped
 from pipeline.tournament.checks.games import uncounted_games
 from pipeline.tournament.checks.spellings import names_within_games
 from pipeline.tournament.doubts import (
@@ -26,7 +26,7 @@ from pipeline.wording import in_words
 _MOST_PLAYERS, _MOST_WORDS_IN_TURN = 4, 3
 # With more misplaced rows than this, their causes are not looked for one by one.
 _MOST_STRAYS_TRACED = 200
-# The columns of seats that name one line in doubt, each with its kind and message.
+# The columns of player-games that name one line in doubt, each with its kind and message.
 _ODD_LINES = {
     "repeated_line": (
         DoubtKind.repeated_play,
@@ -46,37 +46,43 @@ _ODD_LINES = {
 }
 
 
-def log_doubts(seats: pd.DataFrame, attendance: Attendance, people: Collection[str]) -> list[Doubt]:
+def log_doubts(
+    player_games: pd.DataFrame, attendance: Attendance, people: Collection[str]
+) -> list[Doubt]:
     """All such doubts."""
-    alike = list(names_within_games(attendance.seats, people))
-    others = seats[~seats["game_id"].isin([doubt.games[0] for doubt in alike])]
-    is_alone = ~seats["spoilt"] & (seats["players"] < 2)
-    is_unfinished = ~seats["spoilt"] & ~seats["complete"] & ~is_alone
+    alike = list(names_within_games(attendance.player_games, people))
+    others = player_games[~player_games["game_id"].isin([doubt.games[0] for doubt in alike])]
+    is_alone = ~player_games["spoilt"] & (player_games["players"] < 2)
+    is_unfinished = ~player_games["spoilt"] & ~player_games["complete"] & ~is_alone
     add_player = "Add the other player's rows, or correct the game's number."
-    alone = uncounted_games(seats[is_alone], "has only one player", add_player)
-    strays = _with_strays_left_out([*alike, *_crowded_games(others), *alone], seats)
-    mend, finish = "Mend the row, or give a ruling.", "Add its last moves, or give a ruling."
+    alone = uncounted_games(player_games[is_alone], "has only one player", add_player)
+    strays = _with_strays_left_out([*alike, *_crowded_games(others), *alone], player_games)
+    fix, finish = "Fix the row, or give a ruling.", "Add its last moves, or give a ruling."
     return [
-        *uncounted_games(seats[seats["spoilt"]], "has a refused row or a nameless one", mend),
-        *uncounted_games(seats[is_unfinished], "is unfinished", finish),
+        *uncounted_games(
+            player_games[player_games["spoilt"]], "has a refused row or a nameless one", fix
+        ),
+        *uncounted_games(player_games[is_unfinished], "is unfinished", finish),
         *strays,
         *_joined_games(others),
-        *_odd_lines(seats),
-        *_impossible_bags(seats),
-        *_reversed_results(seats),
+        *_odd_lines(player_games),
+        *_impossible_bags(player_games),
+        *_reversed_results(player_games),
     ]
 
 
-def _mostly_have_two(seats: pd.DataFrame) -> bool:
-    players = seats.drop_duplicates("game_id")["players"]
+def _mostly_have_two(player_games: pd.DataFrame) -> bool:
+    players = player_games.drop_duplicates("game_id")["players"]
     return bool((players == 2).sum() >= (players > 2).sum())
 
 
-def _crowded_games(seats: pd.DataFrame) -> Iterator[Doubt]:
+def _crowded_games(player_games: pd.DataFrame) -> Iterator[Doubt]:
     """Find games of three or more, where most have two. The rarest players are named first."""
-    if not _mostly_have_two(seats):
+    if not _mostly_have_two(player_games):
         return
-    for sides in grouped(seats[(seats["players"] > 2) & ~seats["spoilt"]], ["game_id"], "rows"):
+    for sides in grouped(
+        player_games[(player_games["players"] > 2) & ~player_games["spoilt"]], ["game_id"], "rows"
+    ):
         sides.sort(key=_size)
         extra = in_words([f"{own['player']} from {lines_of([own])}" for own in sides[:-2]])
         message = (
@@ -87,16 +93,16 @@ def _crowded_games(seats: pd.DataFrame) -> Iterator[Doubt]:
         yield doubt_in(sides, DoubtKind.crowded_game, message)
 
 
-def _size(seat: Seat) -> tuple[int, int]:
-    return seat.get("rows", 0), abs(seat["total"])
+def _size(player_game: PlayerGame) -> tuple[int, int]:
+    return player_game.get("rows", 0), abs(player_game["total"])
 
 
-def _with_strays_left_out(doubts: list[Doubt], seats: pd.DataFrame) -> Iterator[Doubt]:
+def _with_strays_left_out(doubts: list[Doubt], player_games: pd.DataFrame) -> Iterator[Doubt]:
     """Guess that a game's one odd player is a misplaced row, and mark the games that may lack it.
 
     Those are the player's other games in that round, and on the lines around it.
     """
-    in_doubt = seats[seats["game_id"].isin([doubt.games[0] for doubt in doubts])]
+    in_doubt = player_games[player_games["game_id"].isin([doubt.games[0] for doubt in doubts])]
     sides_of = {own[0]["game_id"]: own for own in grouped(in_doubt, ["game_id"], "rows")}
     for place, doubt in enumerate(doubts):
         sides = sides_of[doubt.games[0]]
@@ -106,12 +112,16 @@ def _with_strays_left_out(doubts: list[Doubt], seats: pd.DataFrame) -> Iterator[
         stray = min(sides, key=_size)
         doubt = doubt._replace(guess=Guess(doubt.games, {"named": False}, stray["player"]))
         if place < _MOST_STRAYS_TRACED:
-            doubt = doubt._replace(marks=marks_of(seats, _games_near(stray, seats)))
+            doubt = doubt._replace(marks=marks_of(player_games, _games_near(stray, player_games)))
         yield doubt
 
 
-def _games_near(stray: Seat, seats: pd.DataFrame) -> pd.Series:
-    theirs = seats[seats["game_id"].isin(seats.loc[seats["player"] == stray["player"], "game_id"])]
+def _games_near(stray: PlayerGame, player_games: pd.DataFrame) -> pd.Series:
+    theirs = player_games[
+        player_games["game_id"].isin(
+            player_games.loc[player_games["player"] == stray["player"], "game_id"]
+        )
+    ]
     rounds = theirs["round_number"].fillna(-1)
     is_near = (theirs["event"] == stray["event"]) & (rounds == (stray["round_number"] or -1))
     if "last_line" in theirs:
@@ -121,14 +131,14 @@ def _games_near(stray: Seat, seats: pd.DataFrame) -> pd.Series:
     return theirs.loc[is_near, "game_id"]
 
 
-def _joined_games(seats: pd.DataFrame) -> Iterator[Doubt]:
+def _joined_games(player_games: pd.DataFrame) -> Iterator[Doubt]:
     """Find a log whose games' numbers start again, by a column that was not read.
 
     Most of its games then have several players, and their rows lie apart.
     """
-    if "last_line" not in seats or _mostly_have_two(seats):
+    if "last_line" not in player_games or _mostly_have_two(player_games):
         return
-    games = seats.groupby("game_id").agg(
+    games = player_games.groupby("game_id").agg(
         first=("line", "min"), last=("last_line", "max"), players=("players", "first")
     )
     is_interrupted = games["first"].shift(-1).between(games["first"], games["last"])
@@ -138,21 +148,22 @@ def _joined_games(seats: pd.DataFrame) -> Iterator[Doubt]:
             "Most games have three players or more. If the games' numbers start again in each "
             f"round, pass {column_from('round')}. If they are right, accept this doubt."
         )
-        (sides,) = grouped(seats[seats["game_id"] == crowded[0]], ["game_id"])
+        (sides,) = grouped(player_games[player_games["game_id"] == crowded[0]], ["game_id"])
         doubt = doubt_in(sides, DoubtKind.crowded_game, message)
-        yield doubt._replace(games=(), marks=marks_of(seats, crowded))
+        yield doubt._replace(games=(), marks=marks_of(player_games, crowded))
 
 
-def games_cut_up(seats: pd.DataFrame) -> Iterator[Doubt]:
+def games_cut_up(player_games: pd.DataFrame) -> Iterator[Doubt]:
     """Find a log whose dates or rounds may be those of its plays, so that they cut games up.
 
-    `seats` are not yet decided, and have `number`, the game's own. Wherever a number comes again
-    on another date, it has the same players. So it does in another round, with a turn's few words.
+    `player_games` are not yet decided, and have `number`, the game's own. Wherever a number comes
+    again on another date, it has the same players. So it does in another round, with a turn's few
+    words.
     """
-    places = seats.columns.intersection(["tournament", "date", "division", "round", "table"])
+    places = player_games.columns.intersection(["tournament", "date", "division", "round", "table"])
     for column in places.intersection(["date", "round"]):
         keys = ["number", *places.drop(["date", column], errors="ignore")]
-        again = seats[seats.groupby(keys)[column].transform("nunique") > 1]
+        again = player_games[player_games.groupby(keys)[column].transform("nunique") > 1]
         if again.empty or again.groupby(keys)["player"].nunique().max() > 2:
             continue
         if column == "round" and again["rows"].median() > _MOST_WORDS_IN_TURN:
@@ -165,22 +176,24 @@ def games_cut_up(seats: pd.DataFrame) -> Iterator[Doubt]:
         )
         kind = DoubtKind[f"wrong_{column}"]
         doubt = Doubt(kind, "", message, first["file"], int(first["line"]), "", None)
-        yield doubt._replace(marks=marks_of(seats, again["game_id"]))
+        yield doubt._replace(marks=marks_of(player_games, again["game_id"]))
 
 
-def _odd_lines(seats: pd.DataFrame) -> Iterator[Doubt]:
+def _odd_lines(player_games: pd.DataFrame) -> Iterator[Doubt]:
     for column, (kind, message) in _ODD_LINES.items():
-        if column not in seats:
+        if column not in player_games:
             continue
-        for sides in grouped(seats[seats[column] > 0], ["game_id"], column):
+        for sides in grouped(player_games[player_games[column] > 0], ["game_id"], column):
             sides = [side | {"line": side[column]} for side in sides]
             yield doubt_in(sides, kind, message.format(lines_of(sides)))
 
 
-def _impossible_bags(seats: pd.DataFrame) -> Iterator[Doubt]:
-    if "has_surplus" not in seats:
+def _impossible_bags(player_games: pd.DataFrame) -> Iterator[Doubt]:
+    if "has_surplus" not in player_games:
         return
-    for sides in grouped(seats[seats["has_surplus"] & seats["counts"]], ["game_id"]):
+    for sides in grouped(
+        player_games[player_games["has_surplus"] & player_games["counts"]], ["game_id"]
+    ):
         message = (
             f'The game "{sides[0]["game"]}" has more of a tile than the set does, so a word may be '
             "mistyped. Lower case is a blank. Correct it, or accept this doubt."
@@ -188,8 +201,10 @@ def _impossible_bags(seats: pd.DataFrame) -> Iterator[Doubt]:
         yield doubt_in(sides, DoubtKind.impossible_bag, message)
 
 
-def _reversed_results(seats: pd.DataFrame) -> Iterator[Doubt]:
-    for sides in grouped(seats[seats["result_changed"]], ["game_id"], "recorded", "result"):
+def _reversed_results(player_games: pd.DataFrame) -> Iterator[Doubt]:
+    for sides in grouped(
+        player_games[player_games["result_changed"]], ["game_id"], "recorded", "result"
+    ):
         written = in_words([f"{side['player']} {side['recorded']:,}" for side in sides])
         ours = " to ".join(f"{side['total']:,}" for side in sides)
         winners = [f"a win for {side['player']}" for side in sides if side["result"] == WIN]

@@ -1,8 +1,8 @@
-"""Runs every check on an event, so that one slip gives one doubt.
+"""Runs every check on an event, so that one mistake gives one doubt.
 
-A slip trips several checks: a game under the wrong round also looks like a double booking and a
-missing game. So the checks that can guess a slip's correction come first, and each later one sees
-the seats as if those corrections were made.
+A mistake trips several checks: a game under the wrong round also looks like a double booking and a
+missing game. So the checks that can guess a mistake's correction come first, and each later one
+sees the player-games as if those corrections were made.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -70,7 +70,7 @@ class Review(NamedTuple):
 
 
 def review(
-    seats: pd.DataFrame,
+    player_games: pd.DataFrame,
     byes: pd.DataFrame,
     roster: pd.DataFrame,
     entrants: pd.DataFrame,
@@ -80,19 +80,19 @@ def review(
     *,
     scores_are_typed: bool,
 ) -> Review:
-    """Check an event. The arguments are as `Event` has them, and the seats have `ruled`."""
+    """Check an event. The arguments are as `Event` has them, and the player-games have `ruled`."""
     excused = _excused(byes, roster)
     people = {*tournament.people, *roster["player"]}
     if has_list := bool(tournament.entrants):
-        excused = pd.concat([excused, listed.absences_outside_own_rounds(seats, entrants)])
-        people = set(seats["player"].unique())
-    as_typed = Attendance(seats, excused)
-    ruled = set(seats.loc[seats["ruled"], "game_id"])
-    of_one_game = [_with_differing_games(doubt, seats) for doubt in row_doubts]
+        excused = pd.concat([excused, listed.absences_outside_own_rounds(player_games, entrants)])
+        people = set(player_games["player"].unique())
+    as_typed = Attendance(player_games, excused)
+    ruled = set(player_games.loc[player_games["ruled"], "game_id"])
+    of_one_game = [_with_differing_games(doubt, player_games) for doubt in row_doubts]
     if scores_are_typed:
-        of_one_game += _of_typed_games(seats, as_typed, roster, tournament)
+        of_one_game += _of_typed_games(player_games, as_typed, roster, tournament)
     else:
-        of_one_game += logs.log_doubts(seats, as_typed, people)
+        of_one_game += logs.log_doubts(player_games, as_typed, people)
     of_one_game = [doubt for doubt in of_one_game if not _is_settled(doubt, ruled)]
     if has_list:
         of_one_game = _without_third_names(of_one_game, entrants)
@@ -106,35 +106,35 @@ def review(
     doubts += _one_for_each_game(_without_mistyped_players(of_one_game, doubts))
     doubts += absences.double_bookings(attendance)
     doubts += divisions.two_divisions_in_one_round(attendance)
-    doubts = _with_suspects(doubts, seats, attendance)
+    doubts = _with_suspects(doubts, player_games, attendance)
     fixed = absences.sections_with_a_fixed_field(attendance, names)
     doubts += absences.missing_games(attendance, attendance.sitting_out(doubts), fixed)
-    doubts += games.hidden_rows(seats, has_lines=scores_are_typed)
+    doubts += games.hidden_rows(player_games, has_lines=scores_are_typed)
     doubts += formats.separate_groups(attendance)
     if has_list:
         doubts += listed.unknown_byes(byes, entrants)
     else:
-        doubts += byes_without_a_game(byes, seats)
+        doubts += byes_without_a_game(byes, player_games)
         # Each event of a season has its own roster, so there a listed name may still be a typo.
         doubts += spellings.names_across_events(attendance, tournament.people)
     if scores_are_typed:
-        found = list(games.repeats_in_other_events(attendance.seats))
+        found = list(games.repeats_in_other_events(attendance.player_games))
         doubts += [doubt for doubt in found if not _is_settled(doubt, ruled)]
 
     found_so_far = Review(
-        *open_and_accepted(doubts, seats, tournament),
+        *open_and_accepted(doubts, player_games, tournament),
         absences.double_pairing_notices(attendance, names),
         [],
     )
     is_sheet = scores_are_typed and roster.empty
-    return _with_byes(found_so_far, as_typed, attendance, seats, tournament, names, is_sheet)
+    return _with_byes(found_so_far, as_typed, attendance, player_games, tournament, names, is_sheet)
 
 
 def _with_byes(
     found: Review,
     as_typed: Attendance,
     as_guessed: Attendance,
-    seats: pd.DataFrame,
+    player_games: pd.DataFrame,
     tournament: Tournament,
     names: EventNames,
     is_sheet: bool,
@@ -157,7 +157,7 @@ def _with_byes(
         if as_guessed is not as_typed:
             if_accepted = lone_absences(as_typed, every_doubt)
             doubts = list(with_waiting_byes(doubts, alone, if_accepted, names))
-    still_open, accepted = open_and_accepted(list(of_byes), seats, tournament)
+    still_open, accepted = open_and_accepted(list(of_byes), player_games, tournament)
     return Review(
         _in_order(_without_consequences([*doubts, *still_open])),
         [*found.accepted, *accepted],
@@ -166,12 +166,14 @@ def _with_byes(
     )
 
 
-def _with_differing_games(doubt: Doubt, seats: pd.DataFrame) -> Doubt:
+def _with_differing_games(doubt: Doubt, player_games: pd.DataFrame) -> Doubt:
     """Have a doubt about the settings mark the games whose scores are not as recorded."""
     if doubt.kind is not DoubtKind.other_setting:
         return doubt
-    differs = (seats["recorded"] != seats["total"]) | seats["refused"]
-    return doubt._replace(event=0, marks=marks_of(seats, seats.loc[differs, "game_id"]))
+    differs = (player_games["recorded"] != player_games["total"]) | player_games["refused"]
+    return doubt._replace(
+        event=0, marks=marks_of(player_games, player_games.loc[differs, "game_id"])
+    )
 
 
 def _without_consequences(doubts: list[Doubt]) -> list[Doubt]:
@@ -192,21 +194,21 @@ def _excused(byes: pd.DataFrame, roster: pd.DataFrame) -> pd.DataFrame:
 
 
 def _of_typed_games(
-    seats: pd.DataFrame, attendance: Attendance, roster: pd.DataFrame, tournament: Tournament
+    player_games: pd.DataFrame, attendance: Attendance, roster: pd.DataFrame, tournament: Tournament
 ) -> list[Doubt]:
     """The doubts about single games of a sheet, beside those about its rows."""
-    crowded = list(games.crowded_games(seats))
-    is_alone = ~seats["spoilt"] & (seats["players"] < 2)
-    is_alone &= ~seats["game_id"].isin([game for doubt in crowded for game in doubt.games])
+    crowded = list(games.crowded_games(player_games))
+    is_alone = ~player_games["spoilt"] & (player_games["players"] < 2)
+    is_alone &= ~player_games["game_id"].isin([game for doubt in crowded for game in doubt.games])
     advice = "Add the other player's row, or correct the game's name."
     # tsh's files state what each bye is worth.
-    from_tsh = attendance.seats["event"].isin(roster.loc[roster["is_from_tsh"], "event"])
+    from_tsh = attendance.player_games["event"].isin(roster.loc[roster["is_from_tsh"], "event"])
     return [
         *crowded,
-        *games.uncounted_games(seats[is_alone], "has only one player", advice),
-        *games.unlikely_scores(attendance.seats, set(roster["event"])),
-        *games.near_repeats(attendance.seats),
-        *games.unlikely_byes(attendance.seats[~from_tsh], tournament.bye_spread),
+        *games.uncounted_games(player_games[is_alone], "has only one player", advice),
+        *games.unlikely_scores(attendance.player_games, set(roster["event"])),
+        *games.near_repeats(attendance.player_games),
+        *games.unlikely_byes(attendance.player_games[~from_tsh], tournament.bye_spread),
     ]
 
 
@@ -296,9 +298,13 @@ def _one_for_each_game(doubts: list[Doubt]) -> list[Doubt]:
     return list(joined.values())
 
 
-def _with_suspects(doubts: list[Doubt], seats: pd.DataFrame, attendance: Attendance) -> list[Doubt]:
+def _with_suspects(
+    doubts: list[Doubt], player_games: pd.DataFrame, attendance: Attendance
+) -> list[Doubt]:
     """Have each doubt that may be about a wrong or empty name say who else may be meant."""
-    uncounted = seats.loc[seats["spoilt"] | (seats["players"] < 2), ["game_id", "player"]]
+    uncounted = player_games.loc[
+        player_games["spoilt"] | (player_games["players"] < 2), ["game_id", "player"]
+    ]
     names = uncounted[uncounted["player"] != ""].groupby("game_id")["player"].nunique()
     lacking_a_name = set(names.index[names < 2])
 
@@ -326,12 +332,12 @@ def _in_order(doubts: list[Doubt]) -> list[Doubt]:
 
 
 def open_and_accepted(
-    doubts: list[Doubt], seats: pd.DataFrame, tournament: Tournament
+    doubts: list[Doubt], player_games: pd.DataFrame, tournament: Tournament
 ) -> tuple[list[Doubt], list[Doubt]]:
     """Split the doubts into those that are still open, and those that the director has accepted."""
     if not tournament.accepted:
         return doubts, []
     still_open, accepted = list[Doubt](), list[Doubt]()
-    for doubt, its_id in zip(doubts, doubt_ids(doubts, seats), strict=True):
+    for doubt, its_id in zip(doubts, doubt_ids(doubts, player_games), strict=True):
         (accepted if its_id in tournament.accepted else still_open).append(doubt)
     return still_open, accepted

@@ -1,4 +1,5 @@
-"""The doubts that the rows of a result sheet show before they are seats: errors, and winners.
+"""The doubts that the rows of a result sheet show before they are player-games: errors, and
+winners.
 
 Every frame here is of decided rows with `game_id` and `event`, as `sheet_rows.py` describes.
 """
@@ -23,7 +24,7 @@ from pipeline.wording import clipped
 _TIES = ["tie", "tied", "draw", "drawn"]
 _OF_REFUSED = [
     *("game_id", "file", "line", "event", "tournament", "date", "night", "division", "round"),
-    *("player", "is_twin", "slip_line", "error_message", "game"),
+    *("player", "is_conflicting", "slip_line", "error_message", "game"),
 ]
 
 
@@ -40,15 +41,15 @@ def row_doubts(games: pd.DataFrame) -> Iterator[Doubt]:
 
 
 def error_sentence(row: Row) -> str:
-    """A row's error as a sentence that says where it is. A twin's error says that already."""
-    if row["is_twin"]:
+    """A row's error as a sentence that says where it is. A conflict's says that already."""
+    if row["is_conflicting"]:
         return f"The rows on {row['error_message']}."
     return f"On {lines_of([row])}, {row['error_message']}."
 
 
-def _slip_of(row: Row) -> tuple[object, ...]:
-    """A key that is the same for all the rows that one slip has had refused."""
-    if row["is_twin"]:
+def _mistake_of(row: Row) -> tuple[object, ...]:
+    """A key that is the same for all the rows that one mistake has had refused."""
+    if row["is_conflicting"]:
         return row["event"], row["error_message"]
     if row.get("slip_line"):
         return row["file"], row["slip_line"]
@@ -56,29 +57,29 @@ def _slip_of(row: Row) -> tuple[object, ...]:
 
 
 def _refused_rows(games: pd.DataFrame) -> Iterator[Doubt]:
-    slips = defaultdict(list)
+    mistakes = defaultdict(list)
     is_refused = games["refused"] & games["error_message"].notna()
     for row in to_records(games.filter(_OF_REFUSED)[is_refused]):
-        slips[_slip_of(row)].append(row)
-    for rows in slips.values():
+        mistakes[_mistake_of(row)].append(row)
+    for rows in mistakes.values():
         rows.sort(key=lambda row: row["line"] != row.get("slip_line"))
         first = rows[0]
         # A refused row has no scores, so its id rests on its error, short of any advice in it.
         facts = (occasion_of(first), first["error_message"].split(";")[0])
-        if first["is_twin"]:
+        if first["is_conflicting"]:
             advice = "It counts for nobody until you delete the wrong row, or give a ruling."
             facts = (occasion_of(first), "")
         elif len({row["game_id"] for row in rows}) > 1:
-            advice = "The games count for nobody until the line is mended."
+            advice = "The games count for nobody until the line is fixed."
         else:
-            advice = "The game counts for nobody until the row is mended."
+            advice = "The game counts for nobody until the row is fixed."
         doubt = doubt_in(rows, DoubtKind.uncounted_game, f"{error_sentence(first)} {advice}")
         yield doubt._replace(facts=facts)
 
 
 def _unplayed_games(games: pd.DataFrame) -> Iterator[Doubt]:
     """Find games of 0 to 0 in a past round, and pairings without scores on a past club night."""
-    is_pairing = ~games["player_is_bye"] & ~games["opponent_is_bye"] & ~games["is_seat"]
+    is_pairing = ~games["player_is_bye"] & ~games["opponent_is_bye"] & ~games["is_one_player"]
     is_late = games["is_overdue"]
     if "night" in games:
         latest = games["event"].where(games["result"].notna()).max()
@@ -115,7 +116,7 @@ def _unknown_winners(games: pd.DataFrame) -> Iterator[Doubt]:
     """Find winners who are neither player. Where the scores are equal, `tie` or `draw` is fine."""
     winners = games["winner"]
     is_stranger = (winners != "") & (winners != games["player"]) & (winners != games["opponent"])
-    suspects = games[is_stranger.astype(bool) & ~games["refused"] & ~games["is_seat"]]
+    suspects = games[is_stranger.astype(bool) & ~games["refused"] & ~games["is_one_player"]]
     is_tie = suspects["player_score"] == suspects["opponent_score"]
     says_tie = suspects["winner"].str.lower().isin(_TIES)
     for row in to_records(suspects[~(is_tie & says_tie)]):

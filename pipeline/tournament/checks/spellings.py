@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.games.scrabble import option_names as options
-from pipeline.tournament.checks.attendance import Attendance, Seat, grouped
+from pipeline.tournament.checks.attendance import Attendance, PlayerGame, grouped
 from pipeline.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
 from pipeline.tournament.names import MOST_NAMES, alike_names
 
@@ -35,14 +35,17 @@ class _Sittings:
     `people` are those whom the names file or a roster lists, and who are therefore all different.
     """
 
-    def __init__(self, seats: pd.DataFrame, names: Iterable[str], people: Collection[str]) -> None:
-        theirs = seats[seats["player"].isin(list(set(names)))]
-        self.seats = {own[0]["player"]: own for own in grouped(theirs, ["player"], "entry")}
+    def __init__(
+        self, player_games: pd.DataFrame, names: Iterable[str], people: Collection[str]
+    ) -> None:
+        theirs = player_games[player_games["player"].isin(list(set(names)))]
+        self.player_games = {own[0]["player"]: own for own in grouped(theirs, ["player"], "entry")}
         self._people = people
 
     def _share(self, names: tuple[str, str], *keys: str) -> bool:
         one, other = (
-            {tuple(seat[key] for key in keys) for seat in self.seats[name]} for name in names
+            {tuple(player_game[key] for key in keys) for player_game in self.player_games[name]}
+            for name in names
         )
         return any(None not in shared for shared in one & other)
 
@@ -75,8 +78,8 @@ def _entries_with_like_names(attendance: Attendance) -> Iterator[tuple[int, int]
     short_of_games = np.flatnonzero(~has_rounds & (games < most_games))
 
     candidates: dict[int, dict[str, int]] = defaultdict(dict)
-    for seat in attendance.first_seats([*rounds, *short_of_games]):
-        candidates[seat["section"]][seat["player"]] = seat["entry"]
+    for player_game in attendance.first_player_games([*rounds, *short_of_games]):
+        candidates[player_game["section"]][player_game["player"]] = player_game["entry"]
     for section, entry_of in candidates.items():
         for names in alike_names(list(entry_of), typos=True):
             one, other = entry_of[names[0]], entry_of[names[1]]
@@ -112,11 +115,13 @@ def _entries_that_fill_a_gap(attendance: Attendance) -> Iterator[tuple[int, int]
             yield from ((entry, other) for other in others if not played & rounds[other])
 
 
-def _name_doubt(rare_seats: list[Seat], usual_names: list[str], seen: str = "") -> Doubt:
-    rare = rare_seats[0]["player"]
+def _name_doubt(
+    rare_player_games: list[PlayerGame], usual_names: list[str], seen: str = ""
+) -> Doubt:
+    rare = rare_player_games[0]["player"]
     usual = " or ".join(f'"{name}"' for name in usual_names)
-    message = f'"{rare}", on {lines_of(rare_seats)}, may be {usual}{seen}. {_advice()}'
-    doubt = doubt_in(rare_seats, DoubtKind.similar_names, message)
+    message = f'"{rare}", on {lines_of(rare_player_games)}, may be {usual}{seen}. {_advice()}'
+    doubt = doubt_in(rare_player_games, DoubtKind.similar_names, message)
     guess = Guess(doubt.games, {"player": usual_names[0]}, player=rare)
     return doubt._replace(games=(), players=(rare, *usual_names), guess=guess)
 
@@ -128,21 +133,29 @@ def _doubts_of_pairs(
     if not pairs:
         return
     entries = {entry for pair in pairs for entry in pair}
-    name_of = {seat["entry"]: seat["player"] for seat in attendance.first_seats(entries)}
-    sittings = _Sittings(attendance.seats, name_of.values(), people)
+    name_of = {
+        player_game["entry"]: player_game["player"]
+        for player_game in attendance.first_player_games(entries)
+    }
+    sittings = _Sittings(attendance.player_games, name_of.values(), people)
     games = attendance.by_entry.size()
 
     usual_names = defaultdict(list)
     for pair in pairs:
         # The name with fewer games, or else the later one, is taken for the typo.
         rare, usual = sorted(
-            pair, key=lambda entry: (len(sittings.seats[name_of[entry]]), games[entry], -entry)
+            pair,
+            key=lambda entry: (len(sittings.player_games[name_of[entry]]), games[entry], -entry),
         )
         if not sittings.are_two_people((name_of[rare], name_of[usual])):
             usual_names[rare].append(name_of[usual])
     for rare, names in usual_names.items():
-        its_seats = [seat for seat in sittings.seats[name_of[rare]] if seat["entry"] == rare]
-        yield _name_doubt(its_seats, list(dict.fromkeys(names))[:_MOST_CANDIDATES])
+        its_player_games = [
+            player_game
+            for player_game in sittings.player_games[name_of[rare]]
+            if player_game["entry"] == rare
+        ]
+        yield _name_doubt(its_player_games, list(dict.fromkeys(names))[:_MOST_CANDIDATES])
 
 
 def like_names(attendance: Attendance, people: Collection[str]) -> Iterator[Doubt]:
@@ -165,15 +178,17 @@ def names_that_take_a_place(
     """
     irregulars = [pair for pair in attendance.irregulars if pair[0]["section"] in sections]
     leavers = defaultdict(list)
-    for seat, played in sorted(irregulars, key=lambda pair: -max(pair[1])):
-        leavers[seat["section"]].append((seat["player"], max(played)))
+    for player_game, played in sorted(irregulars, key=lambda pair: -max(pair[1])):
+        leavers[player_game["section"]].append((player_game["player"], max(played)))
     names = attendance.entries["player"]
     regulars = set(names[names.duplicated()]) if irregulars else set()
-    sittings = _Sittings(attendance.seats, (seat["player"] for seat, _ in irregulars), people)
+    sittings = _Sittings(
+        attendance.player_games, (player_game["player"] for player_game, _ in irregulars), people
+    )
 
     replaced = set()
-    for seat, played in irregulars:
-        joiner, section = seat["player"], seat["section"]
+    for player_game, played in irregulars:
+        joiner, section = player_game["player"], player_game["section"]
         candidates = [
             name
             for name, last in leavers[section]
@@ -182,8 +197,12 @@ def names_that_take_a_place(
         ]
         if candidates:
             replaced.add((section, candidates[0]))
-            its_seats = [own for own in sittings.seats[joiner] if own["entry"] == seat["entry"]]
-            yield _name_doubt(its_seats, candidates[:_MOST_CANDIDATES], ", who has stopped by then")
+            its_player_games = [
+                own for own in sittings.player_games[joiner] if own["entry"] == player_game["entry"]
+            ]
+            yield _name_doubt(
+                its_player_games, candidates[:_MOST_CANDIDATES], ", who has stopped by then"
+            )
 
 
 def _alike_pairs(attendance: Attendance, *, typos: bool) -> list[tuple[str, str]]:
@@ -208,10 +227,10 @@ def names_across_events(attendance: Attendance, people: Collection[str]) -> Iter
     if attendance.entries["event"].nunique() < 2:
         return
     pairs = _alike_pairs(attendance, typos=True)
-    sittings = _Sittings(attendance.seats, (name for pair in pairs for name in pair), people)
+    sittings = _Sittings(attendance.player_games, (name for pair in pairs for name in pair), people)
 
     def game_count(name: str) -> int:
-        return len(sittings.seats[name])
+        return len(sittings.player_games[name])
 
     usual_names = defaultdict(list)
     for pair in pairs:
@@ -223,15 +242,15 @@ def names_across_events(attendance: Attendance, people: Collection[str]) -> Iter
         seen = ", who never plays at the same event"
         if game_count(rare) == game_count(likeliest[0]):
             # Either may be the typo, so both get their places.
-            other = sittings.seats[likeliest[0]][0]
+            other = sittings.player_games[likeliest[0]][0]
             seen += f" and is on line {other['line']} of {other['file']}"
-        doubt = _name_doubt(sittings.seats[rare], likeliest, seen)
+        doubt = _name_doubt(sittings.player_games[rare], likeliest, seen)
         yield doubt._replace(event=None, guess=None)
 
 
-def names_within_games(seats: pd.DataFrame, people: Collection[str]) -> Iterator[Doubt]:
+def names_within_games(player_games: pd.DataFrame, people: Collection[str]) -> Iterator[Doubt]:
     """Find a name that is mistyped on one move, and so makes a third player of its game."""
-    for rows in grouped(seats[seats["players"] > 2], ["game_id"]):
+    for rows in grouped(player_games[player_games["players"] > 2], ["game_id"]):
         players = [row["player"] for row in rows]
         for one, other in dict.fromkeys(alike_names(players, typos=True)):
             if _differ_only_in_digits((one, other)) or (one in people and other in people):
@@ -243,11 +262,11 @@ def names_within_games(seats: pd.DataFrame, people: Collection[str]) -> Iterator
 def lookalikes(attendance: Attendance, people: Collection[str]) -> Iterator[Doubt]:
     """Find names with the same words that play at one event, but never meet or play at once."""
     pairs = _alike_pairs(attendance, typos=False)
-    sittings = _Sittings(attendance.seats, (name for pair in pairs for name in pair), people)
+    sittings = _Sittings(attendance.player_games, (name for pair in pairs for name in pair), people)
     usual_names = defaultdict(list)
     for pair in pairs:
         if sittings.share_an_event(pair) and not sittings.are_surely_two(pair):
-            rare, usual = sorted(pair, key=lambda name: len(sittings.seats[name]))
+            rare, usual = sorted(pair, key=lambda name: len(sittings.player_games[name]))
             usual_names[rare].append(usual)
     for rare, names in usual_names.items():
-        yield _name_doubt(sittings.seats[rare], names[:_MOST_CANDIDATES])
+        yield _name_doubt(sittings.player_games[rare], names[:_MOST_CANDIDATES])

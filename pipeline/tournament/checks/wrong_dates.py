@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pipeline.columns.frames import to_records
-from pipeline.tournament.checks.attendance import Attendance, Seat, grouped
+from pipeline.tournament.checks.attendance import Attendance, PlayerGame, grouped
 from pipeline.tournament.doubts import Doubt, DoubtKind, Guess, doubt_in, lines_of
 
 _OF_NEIGHBOUR = ["event", "night", "date"]
@@ -14,15 +14,15 @@ _FEWEST_IN_NIGHT = 3
 
 
 def _games_at_an_edge(attendance: Attendance) -> pd.DataFrame:
-    """The first seat of each game that is out of place, and beside a row of another night.
+    """The first player-game of each game that is out of place, and beside a row of another night.
 
     A game is out of place if its date is its own and out of order, or a player has its round twice,
     or the rows on both sides share another date. Adds that `is_between`, and the neighbours'
     _OF_NEIGHBOUR columns with the endings `_before` and `_after`.
     """
-    seats = attendance.seats.assign(has_clash=attendance.plays_twice)
-    seats["has_clash"] = seats.groupby("game_id")["has_clash"].transform("any")
-    games = seats.drop_duplicates("game_id")
+    player_games = attendance.player_games.assign(has_clash=attendance.plays_twice)
+    player_games["has_clash"] = player_games.groupby("game_id")["has_clash"].transform("any")
+    games = player_games.drop_duplicates("game_id")
     dates = games["date"]
     if (dates != dates.shift(1)).fillna(True).mean() > 0.5:
         # The sheet is not kept night by night, so a row's neighbours say nothing.
@@ -43,24 +43,28 @@ def _games_at_an_edge(attendance: Attendance) -> pd.DataFrame:
 
 def wrong_dates(attendance: Attendance) -> Iterator[Doubt]:
     """Find games that fit the club night on the row before or after them, and not their own."""
-    seats = attendance.seats
-    if "night" not in seats:
+    player_games = attendance.player_games
+    if "night" not in player_games:
         return
     edges = {game["game_id"]: game for game in to_records(_games_at_an_edge(attendance))}
-    their_seats = seats[seats["game_id"].isin(list(edges))]
+    their_player_games = player_games[player_games["game_id"].isin(list(edges))]
     rounds_by_night = {
-        (own[0]["event"], own[0]["player"]): {seat["round_number"] for seat in own} - {None}
-        for own in grouped(seats[seats["player"].isin(their_seats["player"])], ["event", "player"])
+        (own[0]["event"], own[0]["player"]): {player_game["round_number"] for player_game in own}
+        - {None}
+        for own in grouped(
+            player_games[player_games["player"].isin(their_player_games["player"])],
+            ["event", "player"],
+        )
     }
 
-    def fits(sides: list[Seat], event: int, *, is_between: bool) -> bool:
+    def fits(sides: list[PlayerGame], event: int, *, is_between: bool) -> bool:
         """At the start or the end of that night, each player must be there and lack this round."""
         number = sides[0]["round_number"]
         rounds = [rounds_by_night.get((event, side["player"])) for side in sides]
         is_free = not any(number in own for own in rounds if own)
         return is_free and (is_between or (number is not None and all(rounds)))
 
-    for sides in grouped(their_seats, ["game_id"]):
+    for sides in grouped(their_player_games, ["game_id"]):
         game = edges[sides[0]["game_id"]]
         for where in ("before", "after"):
             event, night, date = (game[f"{name}_{where}"] for name in _OF_NEIGHBOUR)
@@ -80,11 +84,15 @@ def undated_nights(attendance: Attendance) -> Iterator[Doubt]:
     """Find where a section's rounds start again, and most games from there on are double booked."""
     if not attendance.plays_twice.any():
         return
-    seats = attendance.seats.assign(has_clash=attendance.plays_twice)
-    seats = seats[seats["section"].isin(seats.loc[seats["has_clash"], "section"].unique())]
-    seats = seats[seats["counts"] & seats["round_number"].notna()]
-    by_game = seats.groupby("game_id")["has_clash"].transform("any")
-    games = seats.assign(has_clash=by_game).drop_duplicates("game_id")
+    player_games = attendance.player_games.assign(has_clash=attendance.plays_twice)
+    player_games = player_games[
+        player_games["section"].isin(
+            player_games.loc[player_games["has_clash"], "section"].unique()
+        )
+    ]
+    player_games = player_games[player_games["counts"] & player_games["round_number"].notna()]
+    by_game = player_games.groupby("game_id")["has_clash"].transform("any")
+    games = player_games.assign(has_clash=by_game).drop_duplicates("game_id")
 
     rounds = games.groupby("section")["round_number"]
     is_first_round = games["round_number"] == rounds.transform("min")

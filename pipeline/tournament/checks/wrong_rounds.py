@@ -12,7 +12,7 @@ import pandas as pd
 
 from pipeline.tournament.checks.attendance import (
     Attendance,
-    Seat,
+    PlayerGame,
     grouped,
     is_in_thin_round,
 )
@@ -23,7 +23,7 @@ from pipeline.wording import in_words
 class _Move(NamedTuple):
     """A game, a round that it may be from, and the evidence for that."""
 
-    sides: list[Seat]
+    sides: list[PlayerGame]
     to_round: int
     # Each of its two or more players has another game in the round that is typed.
     all_play_twice: bool
@@ -45,27 +45,32 @@ class _Move(NamedTuple):
 
 
 def _games_out_of_place(attendance: Attendance) -> pd.DataFrame:
-    """The seats of the games that count, and have a player who plays twice or are in a thin round.
+    """The player-games of the games that count, and have a player who plays twice or are in a thin
+    round.
 
     Adds `plays_twice`, which is among the games that count. Also adds `round_before` and
     `round_after`, which are those of the section's games on the rows around it.
     """
-    seats = attendance.seats
-    with_unnumbered_game = seats.loc[seats["round_number"].isna(), "section"].unique()
-    sections = [seat["section"] for seat, _ in attendance.irregulars]
+    player_games = attendance.player_games
+    with_unnumbered_game = player_games.loc[player_games["round_number"].isna(), "section"].unique()
+    sections = [player_game["section"] for player_game, _ in attendance.irregulars]
     sections += [own for own in with_unnumbered_game if own in attendance.section_rounds]
-    seats = seats[seats["section"].isin(sections)]
-    seats = seats.assign(is_in_thin_round=is_in_thin_round(seats))
+    player_games = player_games[player_games["section"].isin(sections)]
+    player_games = player_games.assign(is_in_thin_round=is_in_thin_round(player_games))
 
     rounds = (
-        seats.drop_duplicates("game_id").set_index("game_id").groupby("section")["round_number"]
+        player_games.drop_duplicates("game_id")
+        .set_index("game_id")
+        .groupby("section")["round_number"]
     )
     around = pd.DataFrame({"round_before": rounds.shift(1), "round_after": rounds.shift(-1)})
-    seats = seats[seats["counts"]].join(around, on="game_id")
-    is_booked_twice = seats.duplicated(["entry", "round_number"], keep=False)
-    seats = seats.assign(plays_twice=is_booked_twice & seats["round_number"].notna())
-    has_clash = seats.groupby("game_id")["plays_twice"].transform("any")
-    return seats[has_clash | seats["is_in_thin_round"]]
+    player_games = player_games[player_games["counts"]].join(around, on="game_id")
+    is_booked_twice = player_games.duplicated(["entry", "round_number"], keep=False)
+    player_games = player_games.assign(
+        plays_twice=is_booked_twice & player_games["round_number"].notna()
+    )
+    has_clash = player_games.groupby("game_id")["plays_twice"].transform("any")
+    return player_games[has_clash | player_games["is_in_thin_round"]]
 
 
 def _is_likely(move: _Move, rounds: Collection[int]) -> bool:
@@ -91,7 +96,9 @@ def _is_likely(move: _Move, rounds: Collection[int]) -> bool:
     )
 
 
-def _moves_of(sides: list[Seat], attendance: Attendance, *, meet_twice: bool) -> Iterator[_Move]:
+def _moves_of(
+    sides: list[PlayerGame], attendance: Attendance, *, meet_twice: bool
+) -> Iterator[_Move]:
     """The likely moves of one game. `meet_twice` is within the typed round."""
     first = sides[0]
     typed, in_order = first["round_number"], attendance.section_rounds[first["section"]]
@@ -103,7 +110,7 @@ def _moves_of(sides: list[Seat], attendance: Attendance, *, meet_twice: bool) ->
     # Two rows of one pair in a round are likelier to be one game that is typed twice.
     all_play_twice = len(sides) > 1 and not meet_twice and all(own["plays_twice"] for own in sides)
 
-    # A round far from the others is itself a slip.
+    # A round far from the others is itself a mistake.
     candidates = {
         number
         for number in rounds.difference(*played)
@@ -141,8 +148,8 @@ def _likeliest_moves(attendance: Attendance) -> Iterator[list[_Move]]:
         there = [(side["entry"], move.to_round) for side in move.sides]
         had_clash = any(side["plays_twice"] for side in move.sides)
         # An earlier move may have filled the hole, or ended the clash.
-        is_mended = had_clash and all(bookings[booking] < 2 for booking in here)
-        if is_mended or any(bookings[booking] for booking in there):
+        is_fixed = had_clash and all(bookings[booking] < 2 for booking in here)
+        if is_fixed or any(bookings[booking] for booking in there):
             continue
         if its_moves := moves_by_game.pop(first["game_id"], None):
             bookings.subtract(here)
@@ -151,20 +158,20 @@ def _likeliest_moves(attendance: Attendance) -> Iterator[list[_Move]]:
             yield [move, *(other for other in equals if other is not move)]
 
 
-def _pairing(sides: list[Seat]) -> tuple[object, ...]:
+def _pairing(sides: list[PlayerGame]) -> tuple[object, ...]:
     return sides[0]["round_number"], *sorted(side["entry"] for side in sides)
 
 
 def wrong_rounds(attendance: Attendance) -> Iterator[Doubt]:
-    """Find games whose round is probably mistyped. Those with the same slip are one doubt."""
-    if not attendance.irregulars and not attendance.seats["round_number"].hasnans:
+    """Find games whose round is probably mistyped. Those with the same mistake are one doubt."""
+    if not attendance.irregulars and not attendance.player_games["round_number"].hasnans:
         return
-    slips = defaultdict(list)
+    mistakes = defaultdict(list)
     for moves in _likeliest_moves(attendance):
         first = moves[0].sides[0]
         rounds = tuple(move.to_round for move in moves)
-        slips[first["section"], first.get("round"), rounds].append(moves[0].sides)
-    for (_, typed, rounds), games in slips.items():
+        mistakes[first["section"], first.get("round"), rounds].append(moves[0].sides)
+    for (_, typed, rounds), games in mistakes.items():
         rows = sorted((sides[0] for sides in games), key=lambda row: row["game_id"])
         likely = " or ".join(map(str, sorted(rounds)))
         written = f"not round {rows[0]['round_number'] or typed}" if typed else "but has no round"

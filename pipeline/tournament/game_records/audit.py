@@ -5,8 +5,8 @@ columns to `replay.moves`, beside those that `replay.py` lists:
 
     stands       True for a play that is neither refused nor withdrawn
     refused      Now also true if the replay refused the move
-    total        The seat's running total, by our scores
-    total_known  False from the seat's first refused move on
+    total        The player-game's running total, by our scores
+    total_known  False from the player-game's first refused move on
     ended        Whether the move's game was played to its end
     unwritten    The points of an ending that has no row of its own, on the turn that they follow
     ending       Which kind of ending gave those points; see `endings.py`
@@ -55,7 +55,7 @@ from pipeline.tournament.game_records.other_settings import guess_tile_sets
 from pipeline.tournament.game_records.player_games import (
     blanks_played,
     final_total_deltas,
-    seats_of,
+    player_games_of,
     turns_of_changed_games,
 )
 from pipeline.tournament.settings import TournamentSettings
@@ -72,7 +72,7 @@ def audit_games(
     Returns each move's results, error columns and `refused`, under the index of `moves`. The
     tables of groups are:
 
-        seats  A row for each game and player, as `seats.py` describes
+        player-games  A row for each game and player, as `player_games.py` describes
         notes  What the user should hear about whole games
         turns  The running totals of games whose result changed
         words  Only if the settings ask for it: a row for each word formed
@@ -133,13 +133,13 @@ def _checked(replay: Replay) -> Replay:
 
 
 def _results(replay: Replay, index: pd.Index, settings: TournamentSettings) -> Combined:
-    # This comes first, because it adds the `is_phony` that the seats count.
+    # This comes first, because it adds the `is_phony` that the player-games count.
     rows = _move_results(replay, settings)
-    seats = seats_of(replay)
+    player_games = player_games_of(replay)
     groups = {
-        "seats": seats,
+        "player_games": player_games,
         "notes": _notes(replay),
-        "turns": turns_of_changed_games(replay, seats),
+        "turns": turns_of_changed_games(replay, player_games),
     }
     if settings.lists_words:
         groups["words"] = _words(replay)
@@ -147,7 +147,7 @@ def _results(replay: Replay, index: pd.Index, settings: TournamentSettings) -> C
 
 
 def _move_results(replay: Replay, settings: TournamentSettings) -> pd.DataFrame:
-    """Give a row for each move: the results that `job.py` declares, and what the tallies read.
+    """Give a row for each move: the results that `job.py` declares, and what the aggregates read.
 
     With a word list, it also adds `is_phony` to `replay.moves`.
     """

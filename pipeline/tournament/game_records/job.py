@@ -23,9 +23,9 @@ from pipeline.columns.frames import as_column, to_table
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.columns.wordings import Wording
 from pipeline.engine.grouped import Combined, GroupedJob
-from pipeline.engine.job import Column, Result, View
+from pipeline.engine.job import Column, ExtraOutput, Result
 from pipeline.games.scrabble import headers as columns
-from pipeline.games.scrabble.board.mistakes import SLIP_CODES
+from pipeline.games.scrabble.board.mistakes import MISTAKE_CODES
 from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY, PLAY
 from pipeline.games.scrabble.rules import Variant
 from pipeline.games.scrabble.settings import Unsupported
@@ -33,7 +33,7 @@ from pipeline.games.tiles.letters import WORD_ALIASES
 from pipeline.option_names import other_job
 from pipeline.tables.batch import Scored
 from pipeline.tournament.game_records.audit import audit_games
-from pipeline.tournament.game_records.report import AUDIT_FIGURES, audit_tallies
+from pipeline.tournament.game_records.report import AUDIT_FIGURES, audit_aggregates
 from pipeline.tournament.game_records.table_reader import read_moves
 from pipeline.tournament.player_games import names_of_games
 from pipeline.tournament.settings import TournamentSettings
@@ -44,7 +44,7 @@ BOARD_CODES = {
     "illegal_placement": (
         "Off the board, over another letter, through an empty square, or not joined to the rest."
     ),
-    **SLIP_CODES,
+    **MISTAKE_CODES,
 }
 
 
@@ -83,7 +83,7 @@ _SAME_MOVE = [
 ]
 
 
-def words_view(scored: Scored) -> pa.Table:
+def words_table(scored: Scored) -> pa.Table:
     """Give the table that `--words` writes."""
     return to_table(scored.groups["words"].drop(columns=ROW_ORDER))
 
@@ -104,8 +104,8 @@ def as_games(
         moves = _in_turn_order(rows)
     else:
         moves = rows.sort_values("game", kind="stable").assign(duplicate=False)
-    seats = moves.groupby(["game", "player"], sort=False).ngroup()
-    moves["seat"] = np.where(moves["player"] == "", NOBODY, seats)
+    player_games = moves.groupby(["game", "player"], sort=False).ngroup()
+    moves["player_game"] = np.where(moves["player"] == "", NOBODY, player_games)
 
     variants, declared = _declared_variants(moves, settings)
     for name, column in declared.items():
@@ -294,10 +294,10 @@ MOVES = GroupedJob[TournamentSettings](
     combine=audit_rows,
     finish=_finish,
     unsplittable="A game's moves may be in any file",
-    tallies=audit_tallies,
-    views=lambda settings: {"words": View(words_view)},
+    aggregates=audit_aggregates,
+    extra_outputs=lambda settings: {"words": ExtraOutput(words_table)},
     words_of_lists=columns.WORDS_OF_LISTS,
-    finds_slips=True,
+    finds_mistakes=True,
     reads_places=True,
     totals_by_player=False,
     key_figures=AUDIT_FIGURES,

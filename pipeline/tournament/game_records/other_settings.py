@@ -35,7 +35,7 @@ from pipeline.tournament.other_settings import (
 
 # In a game of so many plays, another set would change more than one score.
 _LONG_GAME = 12
-# A set that is wrong this many times less often is the right one, and the rest are slips.
+# A set that is wrong this many times less often is the right one, and the rest are mistakes.
 _TIMES_BETTER = 4
 _CHALLENGE_BONUSES = (10, 5)
 _BINGO_BONUSES = (50, 35, 0)
@@ -87,7 +87,7 @@ def _fewest_disagreements(replay: Replay, suspects: Mask) -> Ints:
     """Give, for each game, a lower bound on its disagreements under any other tile set.
 
     It scores the words that English tiles formed with each set's values, which spares a game with
-    two ordinary slips a replay for every set. `suspects` has an item for each game.
+    two ordinary mistakes a replay for every set. `suspects` has an item for each game.
     """
     games = _games(replay)
     recorded = replay.moves["recorded_score"].to_numpy("int64", na_value=0)

@@ -1,17 +1,17 @@
-"""Sums up a checked replay for each seat, which is one player in one game.
+"""Sums up a checked replay for each player-game, which is one player in one game.
 
-The frame of seats is what `tournament/` ranks. Here it has these columns:
+The frame of player-games is what `tournament/` ranks. Here it has these columns:
 
     game, player      Their names
     id, division, stated_round
-                      Optional: as on the seat's first move
+                      Optional: as on the player-game's first move
     ended             Whether the game was played to its end
-    ROW_ORDER         That of the seat's first move
+    ROW_ORDER         That of the player-game's first move
     total             The final total, by our scores
     recorded          The final total, by the score sheet
-    refused           Whether any of the seat's moves was refused
+    refused           Whether any of the player-game's moves was refused
     has_surplus       Whether any of them shows more of a tile than the set has
-    fingerprint       A hash of the seat's moves, by which a game that was sent twice is found
+    fingerprint       A hash of its moves, by which a game that was sent twice is found
     plays, play_points, best, bingos, blanks_played
                       Of the plays that stand. `best` is null if there is none.
     exchanges, challenged_off, phonies
@@ -58,19 +58,21 @@ def blanks_played(replay: Replay) -> Ints:
 
 
 def final_total_deltas(moves: pd.DataFrame) -> pd.Series:
-    """Give, for each move, its seat's final total by our scores minus that by the score sheet."""
-    by_seat = moves.groupby(["game", "seat"])
-    recorded = by_seat["recorded_total"].transform("last")
-    return by_seat["score"].transform("sum") - recorded.fillna(by_seat["written"].transform("sum"))
+    """Give, for each move, its player's final total by our scores minus that on the sheet."""
+    by_player_game = moves.groupby(["game", "player_game"])
+    recorded = by_player_game["recorded_total"].transform("last")
+    return by_player_game["score"].transform("sum") - recorded.fillna(
+        by_player_game["written"].transform("sum")
+    )
 
 
-def seats_of(replay: Replay) -> pd.DataFrame:
-    """Build the frame of seats from a replay that `audit.py` has checked."""
+def player_games_of(replay: Replay) -> pd.DataFrame:
+    """Build the frame of player-games from a replay that `audit.py` has checked."""
     moves = replay.moves
     mistakes = moves["score_delta"].where(moves["wrong_score"] & replay.has_event(PLAY))
     mistakes = mistakes.to_numpy("int64", na_value=0)
     stands, on_board = moves["stands"], moves["score"] - moves["bonus"]
-    # What each move adds to its seat.
+    # What each move adds to its player-game.
     sums = {
         "total": moves["score"] + moves["unwritten"],
         "written": moves["written"],
@@ -89,59 +91,65 @@ def seats_of(replay: Replay) -> pd.DataFrame:
     columns = pd.DataFrame(sums).assign(best=on_board.astype("Int64").where(stands))
     columns["recorded"] = moves["recorded_total"]
     columns[["refused", "has_surplus"]] = moves[["refused", "has_surplus"]]
-    # Moves of no known player share a seat number across games, so the game is part of the key.
-    seat_ids = moves.groupby(["game", "seat"], sort=False).ngroup()
+    # Moves of no known player share a player-game number across games, so the game is part of the
+    # key.
+    player_game_ids = moves.groupby(["game", "player_game"], sort=False).ngroup()
     aggregations = dict.fromkeys(sums, "sum") | {
         "best": "max",
         "recorded": "last",
         "refused": "any",
         "has_surplus": "any",
     }
-    seats = columns.groupby(seat_ids, sort=False).agg(aggregations)
+    player_games = columns.groupby(player_game_ids, sort=False).agg(aggregations)
     # A sheet without totals is added up from its scores.
-    recorded = seats["recorded"].fillna(seats["written"]).astype("int64")
-    seats["recorded"] = recorded + seats["unwritten"]
-    seats = seats.drop(columns=["written", "unwritten"])
+    recorded = player_games["recorded"].fillna(player_games["written"]).astype("int64")
+    player_games["recorded"] = recorded + player_games["unwritten"]
+    player_games = player_games.drop(columns=["written", "unwritten"])
 
     labels = moves.filter(
         ["game_name", "id", "division", "stated_round", "player", "ended", ROW_ORDER]
     )
-    first_moves = labels[~seat_ids.duplicated()].rename(columns={"game_name": "game"})
-    seats = first_moves.reset_index(drop=True).join(seats.reset_index(drop=True))
+    first_moves = labels[~player_game_ids.duplicated()].rename(columns={"game_name": "game"})
+    player_games = first_moves.reset_index(drop=True).join(player_games.reset_index(drop=True))
     if "idle_players" in moves:
-        return _with_idle_players(seats, moves)
-    return seats
+        return _with_idle_players(player_games, moves)
+    return player_games
 
 
-def _with_idle_players(seats: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
-    """Append a seat of zeros for each of the `idle_players`, who never moved in their game."""
+def _with_idle_players(player_games: pd.DataFrame, moves: pd.DataFrame) -> pd.DataFrame:
+    """Append a player-game of zeros for each of the `idle_players`, who never moved."""
     names = {"game_name": "game", "idle_players": "player"}
     kept = [*names, "id", "stated_round", ROW_ORDER]
     idle = moves.loc[moves["idle_players"].notna(), kept].rename(columns=names)
-    idle = idle.explode("player").reindex(columns=seats.columns, fill_value=0)
-    return pd.concat([seats, idle.assign(best=pd.NA).astype(seats.dtypes)], ignore_index=True)
+    idle = idle.explode("player").reindex(columns=player_games.columns, fill_value=0)
+    return pd.concat(
+        [player_games, idle.assign(best=pd.NA).astype(player_games.dtypes)], ignore_index=True
+    )
 
 
-def turns_of_changed_games(replay: Replay, seats: pd.DataFrame) -> pd.DataFrame:
+def turns_of_changed_games(replay: Replay, player_games: pd.DataFrame) -> pd.DataFrame:
     """Give the running totals of the first games whose result changes under our scores.
 
     There is a row for each move, with `game`, `player`, the player's `turn` from 1, the totals
-    `recorded` and `recomputed`, and the game's first ROW_ORDER. `seats` is from `seats_of`.
+    `recorded` and `recomputed`, and the game's first ROW_ORDER. `player_games` is from
+    `player_games_of`.
     """
-    differing = seats.loc[seats["total"] != seats["recorded"], "game"].unique()
-    decided = decide_games(with_every_column(seats[seats["game"].isin(differing)], Tournament()))
+    differing = player_games.loc[player_games["total"] != player_games["recorded"], "game"].unique()
+    decided = decide_games(
+        with_every_column(player_games[player_games["game"].isin(differing)], Tournament())
+    )
     changed = decided[decided["result_changed"]].sort_values(ROW_ORDER)["game"].unique()
     moves = replay.moves[replay.moves["game_name"].isin(changed[:MOST_CHARTS])]
-    by_seat = moves.groupby(["game", "seat"])
-    recorded = moves["recorded_total"].fillna(by_seat["written"].cumsum()).astype("int64")
-    unwritten = by_seat["unwritten"].cumsum()
+    by_player_game = moves.groupby(["game", "player_game"])
+    recorded = moves["recorded_total"].fillna(by_player_game["written"].cumsum()).astype("int64")
+    unwritten = by_player_game["unwritten"].cumsum()
     return pd.DataFrame(
         {
             "game": moves["game_name"],
             "player": moves["player"],
-            "turn": by_seat.cumcount() + 1,
+            "turn": by_player_game.cumcount() + 1,
             "recorded": recorded + unwritten,
-            "recomputed": by_seat["score"].cumsum() + unwritten,
+            "recomputed": by_player_game["score"].cumsum() + unwritten,
             ROW_ORDER: moves.groupby("game")[ROW_ORDER].transform("min"),
         }
     )

@@ -1,7 +1,7 @@
 """The summary of an audit: the mistakes with their boards, the standings and the best plays.
 
-Each part is a tally, made of two functions. One measures a scored batch into a state of counts and
-lists. The engine merges those states, and the other function describes the merged one.
+Each part is an aggregate, made of two functions. One measures a scored batch into a state of counts
+and lists. The engine merges those states, and the other function describes the merged one.
 """
 
 import json
@@ -17,10 +17,10 @@ from pipeline.columns.frames import as_column, to_records
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.partitions import ROW_ORDER
 from pipeline.engine.grouped import rows_in_batch
-from pipeline.games.scrabble.board.mistakes import SLIP_CODES
+from pipeline.games.scrabble.board.mistakes import MISTAKE_CODES
 from pipeline.games.scrabble.board.moves import PLAY
 from pipeline.games.scrabble.plays.report import TILE_ROWS, TOTALS_CHARTS, boards_drawing
-from pipeline.report.aggregate import Counting, Counts, Listing, Tally, first_rows
+from pipeline.report.aggregate import Aggregate, Counting, Counts, Listing, first_rows
 from pipeline.report.counts import ALL_MISMATCHES
 from pipeline.report.model import MOST_EXAMPLES, Figure, Findings, Priority, Section
 from pipeline.report.spread import Best, spread_of
@@ -40,7 +40,7 @@ _GAMES_NAMED = 3
 _SHOWN = ("player", "error_code", "error_message")
 
 
-def _find_slips(scored: Scored) -> Counts:
+def _find_mistakes(scored: Scored) -> Counts:
     """Count a batch's plays and mistakes, and keep its first mistakes with their boards."""
     plays = (scored.values("event_code") == PLAY) & scored.good
     flagged = scored.checks.flagged
@@ -54,11 +54,11 @@ def _find_slips(scored: Scored) -> Counts:
         "plays": int(plays.sum()),
         "compared": int((plays & scored.workings["score_delta"].notna()).sum()),
         "wrong_plays": int((plays & scored.values("wrong_score")).sum()),
-        **{code: scored.checks.count(code) for code in SLIP_CODES},
+        **{code: scored.checks.count(code) for code in MISTAKE_CODES},
     }
 
 
-def _describe_slips(state: Counts) -> Findings:
+def _describe_mistakes(state: Counts) -> Findings:
     wrong = state["wrong_plays"]
     findings = Findings(
         figures=[
@@ -76,44 +76,50 @@ def _describe_slips(state: Counts) -> Findings:
         "rack": state["rack_mismatch"] + state["bag_mismatch"],
     }
     findings.alerts += [
-        f"{counted(slips, noun)} {was(slips)} wrong" for noun, slips in others.items() if slips
+        f"{counted(mistakes, noun)} {was(mistakes)} wrong"
+        for noun, mistakes in others.items()
+        if mistakes
     ]
     if state["compared"] and not state["count"]:
         findings.all_clear.append(f"none of {counted(state['compared'], 'play')} was mis-scored")
     return findings
 
 
-_SLIPS = Listing(
+_MISTAKES = Listing(
     "mismatch_examples",
     "Mistakes",
     ("file", "line", *_SHOWN),
     ALL_MISMATCHES,
-    _find_slips,
-    _describe_slips,
+    _find_mistakes,
+    _describe_mistakes,
     drawing=lambda state: boards_drawing(sum("board" in row for row in state["examples"])),
 )
 
 
-def located_seats(scored: Scored) -> pd.DataFrame:
-    """Give the batch's frame of seats, with the `file` and `line` of each seat's first move."""
-    seats = scored.groups["seats"]
-    places = scored.batch.places(rows_in_batch(seats[ROW_ORDER]))
+def located_player_games(scored: Scored) -> pd.DataFrame:
+    """Give the batch's player-games, each with the `file` and `line` of its first move."""
+    player_games = scored.groups["player_games"]
+    places = scored.batch.places(rows_in_batch(player_games[ROW_ORDER]))
     columns = scored.batch.columns
     if IS_HIDDEN in columns:
         # Without a column of games, the file is one game.
         games = counting_keys(columns.get("game", pa.repeat(scored.batch.file, len(scored))))
         hidden_games = games.filter(columns[IS_HIDDEN]).unique().to_pylist()
         # A game's name may have gained its round, in brackets.
-        is_hidden = seats["game"].str.replace(r" \([^(]*\)$", "", regex=True).isin(hidden_games)
-        seats = seats.assign(**{IS_HIDDEN: is_hidden | seats["game"].isin(hidden_games)})
-    return seats.assign(file=as_column(places["file"]), line=places["line"].to_numpy())
+        is_hidden = (
+            player_games["game"].str.replace(r" \([^(]*\)$", "", regex=True).isin(hidden_games)
+        )
+        player_games = player_games.assign(
+            **{IS_HIDDEN: is_hidden | player_games["game"].isin(hidden_games)}
+        )
+    return player_games.assign(file=as_column(places["file"]), line=places["line"].to_numpy())
 
 
-def _collect_seats(scored: Scored) -> Counts:
+def _collect_player_games(scored: Scored) -> Counts:
     """Keep what the standings need of a batch. `boards` are the best plays, for the page."""
     drawn = [text for text in scored.workings["drawing"].dropna() if '"for_page"' in text]
     return {
-        "seats": [located_seats(scored)],
+        "player_games": [located_player_games(scored)],
         "turns": [scored.groups["turns"]],
         "boards": [json.loads(text)["for_page"] for text in drawn],
         "has_records": bool({"recorded_score", "recorded_total"} & scored.batch.columns.keys()),
@@ -123,7 +129,7 @@ def _collect_seats(scored: Scored) -> Counts:
 def charts_section(turns: pd.DataFrame, games: list[str]) -> Section:
     """Build the charts of running totals: a row for each game, with a line for each player.
 
-    `turns` is what `seats.turns_of_changed_games` gives.
+    `turns` is what `player_games.turns_of_changed_games` gives.
     """
     lines_by_game: dict[str, dict[str, Any]] = {game: {} for game in games}
     for turn in to_records(turns[turns["game"].isin(games)]):
@@ -150,10 +156,12 @@ def charts_section(turns: pd.DataFrame, games: list[str]) -> Section:
 
 
 def _report_standings(tournament: Tournament, doubts: Sequence[Doubt], state: Counts) -> Findings:
-    seats = pd.concat(state["seats"], ignore_index=True)
+    player_games = pd.concat(state["player_games"], ignore_index=True)
     boards = {(play["game_name"], play["player"], play["score"]): play for play in state["boards"]}
     findings = tournament_findings(
-        Event(seats, tournament, doubts), has_records=bool(state["has_records"]), boards=boards
+        Event(player_games, tournament, doubts),
+        has_records=bool(state["has_records"]),
+        boards=boards,
     )
     changes = next(found for found in findings.sections if found.key == "changed_results")
     games = [row["game"] for row in changes.rows]
@@ -162,7 +170,9 @@ def _report_standings(tournament: Tournament, doubts: Sequence[Doubt], state: Co
 
 
 def _standings(tournament: Tournament, doubts: Sequence[Doubt]) -> Counting:
-    return Counting(_collect_seats, partial(_report_standings, tournament, doubts), most=None)
+    return Counting(
+        _collect_player_games, partial(_report_standings, tournament, doubts), most=None
+    )
 
 
 def _count_notes(scored: Scored) -> Counts:
@@ -242,15 +252,15 @@ class BestOnBoard(Best):
         return replace(section, rows=rows, drawing=TILE_ROWS)
 
 
-def audit_tallies(settings: TournamentSettings) -> Sequence[Tally[Any]]:
-    """List the tallies that make up the summary."""
+def audit_aggregates(settings: TournamentSettings) -> Sequence[Aggregate[Any]]:
+    """List the aggregates that make up the summary."""
     best = ("player", "position", "word", "word_multiplier", "score")
     standings = TryingSettings(
         first_moves, partial(trial_of, settings), partial(_standings, settings.tournament)
     )
-    tallies: list[Tally[Any]] = [_SLIPS, standings, GAME_NOTES]
+    aggregates: list[Aggregate[Any]] = [_MISTAKES, standings, GAME_NOTES]
     if settings.word_list:
-        tallies.append(_PHONIES)
-    tallies.append(spread_of("score", "Spread of plays' scores", among="stands"))
-    tallies.append(BestOnBoard("score", "Best plays", best, among="stands"))
-    return tuple(tallies)
+        aggregates.append(_PHONIES)
+    aggregates.append(spread_of("score", "Spread of plays' scores", among="stands"))
+    aggregates.append(BestOnBoard("score", "Best plays", best, among="stands"))
+    return tuple(aggregates)

@@ -19,7 +19,7 @@ from pipeline.tournament.game_records.gcg.files import holds_records
 from pipeline.tournament.game_records.gcg.input import RecordInput
 from pipeline.tournament.game_records.gcg.reader import gcg_job
 from pipeline.tournament.game_records.job import moves_job
-from pipeline.tournament.game_records.report import located_seats
+from pipeline.tournament.game_records.report import located_player_games
 from pipeline.tournament.player_games import (
     decide_games,
     stated_rounds,
@@ -57,30 +57,30 @@ def read_totals(
         options = ReadOptions(encoding, files.nulls, choose_sources=lambda *_: tables)
         runs.append((plan, TableInput(plan, [], options, notices)))
     files.paths += [location.name for _, source in runs for location in source.locations]
-    seats_by_batch = []
+    player_games_by_batch = []
     for plan, source in runs:
         for scored in in_order(plan.tasks(source.loads)):
-            seats_by_batch.append(located_seats(scored))
+            player_games_by_batch.append(located_player_games(scored))
 
-    seats = pd.concat(seats_by_batch, ignore_index=True)
-    seats = decide_games(with_every_column(seats, Tournament()))
-    seats, repeats = without_repeats(seats)
+    player_games = pd.concat(player_games_by_batch, ignore_index=True)
+    player_games = decide_games(with_every_column(player_games, Tournament()))
+    player_games, repeats = without_repeats(player_games)
     notices.extend(repeats)
-    seats = seats.assign(round_number=stated_rounds(seats))
-    return tuple(map(_game_record, records_by(seats, ["game_id"])))
+    player_games = player_games.assign(round_number=stated_rounds(player_games))
+    return tuple(map(_game_record, records_by(player_games, ["game_id"])))
 
 
-def _game_record(seats: list[dict[str, Any]]) -> GameRecord:
-    """Sum up one game from its rows in a frame of decided seats."""
-    first = seats[0]
-    named = [seat for seat in seats if seat["named"]]
+def _game_record(player_games: list[dict[str, Any]]) -> GameRecord:
+    """Sum up one game from its rows in a frame of decided player-games."""
+    first = player_games[0]
+    named = [player_game for player_game in player_games if player_game["named"]]
     return GameRecord(
         game=first["game"],
         file=first["file"],
         line=first["line"],
         round_number=first["round_number"],
         is_complete=first["complete"],
-        recorded={seat["player"]: seat["recorded"] for seat in named},
-        recomputed={seat["player"]: seat["total"] for seat in named},
-        best={seat["player"]: seat["best"] for seat in named},
+        recorded={player_game["player"]: player_game["recorded"] for player_game in named},
+        recomputed={player_game["player"]: player_game["total"] for player_game in named},
+        best={player_game["player"]: player_game["best"] for player_game in named},
     )

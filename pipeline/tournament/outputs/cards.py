@@ -1,6 +1,6 @@
 """Each division's players, each with a card of their games, as pages and reports show them.
 
-The frames here are an `Event`'s seats, byes and standings.
+The frames here are an `Event`'s player-games, byes and standings.
 """
 
 from collections import Counter, defaultdict
@@ -30,7 +30,7 @@ _SHOWN = [*_SECTION, "player", "result", "spread", "total", "counts", "played"]
 
 
 @dataclass
-class Game:
+class CardEntry:
     """One game, as one of its players saw it."""
 
     round: str
@@ -83,7 +83,7 @@ class Player:
     is_provisional: bool
     # The place after each round, or None while the player has none.
     places: list[int | None] = field(default_factory=list)
-    games: list[Game] = field(default_factory=list)
+    games: list[CardEntry] = field(default_factory=list)
 
     @property
     def move(self) -> str:
@@ -104,7 +104,7 @@ class Division:
     has_rounds: bool
     rounds: list[str] = field(default_factory=list)
     # Each round's games, each from the side of its winner.
-    results: dict[str, list[tuple[Player, Game]]] = field(default_factory=dict)
+    results: dict[str, list[tuple[Player, CardEntry]]] = field(default_factory=dict)
 
     @property
     def has_moves(self) -> bool:
@@ -150,9 +150,9 @@ class Marks:
     """
 
     def __init__(self, event: Event, doubts: Sequence[Doubt] | None = None) -> None:
-        seats, doubts = event.seats, event.doubts if doubts is None else doubts
+        player_games, doubts = event.player_games, event.doubts if doubts is None else doubts
         games = [game for doubt in doubts for game in doubt.games]
-        in_games = seats.loc[seats["game_id"].isin(games), ["event", "player"]]
+        in_games = player_games.loc[player_games["game_id"].isin(games), ["event", "player"]]
         self.in_event: set[tuple[int | None, str]] = set(
             in_games.itertuples(index=False, name=None)
         )
@@ -166,24 +166,41 @@ class Marks:
         self.anywhere = {player for _, player in self.in_event}
 
 
-def shown_seats(seats: pd.DataFrame) -> pd.DataFrame:
-    """The seats that the page shows, in order of round. A void game is left off.
+def shown_player_games(player_games: pd.DataFrame) -> pd.DataFrame:
+    """The player-games that the page shows, in order of round. A void game is left off.
 
-    Adds `is_forfeit`, `is_to_play`, `seat` for the index, `has_rounds` for whether the input gave
-    the section any, and `label` for the round. Without rounds, each player's games are numbered.
+    Adds `is_forfeit`, `is_to_play`, `player_game` for the index, `has_rounds` for whether the input
+    gave the section any, and `label` for the round. Without rounds, each player's games are
+    numbered.
     """
-    seats = seats.assign(is_forfeit=is_forfeit(seats), is_to_play=is_to_play(seats))
-    seats = seats[seats["named"] & (seats["counts"] | ~seats["complete"] | seats["is_to_play"])]
-    numbers = seats["round_number"].fillna(pd.Series(stated_rounds(seats), seats.index))
-    names = seats["round"].astype(str) if "round" in seats else pd.Series("", seats.index, str)
+    player_games = player_games.assign(
+        is_forfeit=is_forfeit(player_games), is_to_play=is_to_play(player_games)
+    )
+    player_games = player_games[
+        player_games["named"]
+        & (player_games["counts"] | ~player_games["complete"] | player_games["is_to_play"])
+    ]
+    numbers = player_games["round_number"].fillna(
+        pd.Series(stated_rounds(player_games), player_games.index)
+    )
+    names = (
+        player_games["round"].astype(str)
+        if "round" in player_games
+        else pd.Series("", player_games.index, str)
+    )
     labels = names.mask(numbers.notna(), numbers.astype(str))
 
-    has_rounds = (labels != "").groupby([seats["event"], seats["division"]]).transform("any")
-    game_numbers = seats.groupby([*_SECTION, "player"]).cumcount() + 1
+    has_rounds = (
+        (labels != "").groupby([player_games["event"], player_games["division"]]).transform("any")
+    )
+    game_numbers = player_games.groupby([*_SECTION, "player"]).cumcount() + 1
     numbers = numbers.where(has_rounds, game_numbers)
     labels = labels.where(has_rounds, game_numbers.astype(str)).replace("", "Other")
-    shown = seats[[*_SHOWN, "game_id", "is_forfeit", "is_to_play"]].assign(
-        seat=seats.index, has_rounds=has_rounds, label=labels.astype(TEXT), order=numbers
+    shown = player_games[[*_SHOWN, "game_id", "is_forfeit", "is_to_play"]].assign(
+        player_game=player_games.index,
+        has_rounds=has_rounds,
+        label=labels.astype(TEXT),
+        order=numbers,
     )
     return shown.sort_values(["order", "game_id"], kind="stable")
 
@@ -201,16 +218,16 @@ def divisions_by_event(
     `anchor_of` gives a player's anchor. Only the `charted` event is ranked after each round, for
     its moves and its chart.
     """
-    ranked = _by_section(event.ranked_by_event(event.seats.index, event.byes.index))
-    seats = _by_section(shown_seats(event.seats))
-    byes = _by_section(event.byes[[*_SHOWN, "round_number"]].assign(seat=event.byes.index))
+    ranked = _by_section(event.ranked_by_event(event.player_games.index, event.byes.index))
+    player_games = _by_section(shown_player_games(event.player_games))
+    byes = _by_section(event.byes[[*_SHOWN, "round_number"]].assign(player_game=event.byes.index))
 
     ratings = event.entrants["rating"].dropna().to_dict()
 
     sections = list(ranked)
     # Letters and numbers keep the standings' order, and longer names keep the sheet's.
     if any(len(name) > _LONGEST_DIVISION_CODE for _, name in sections):
-        names = event.seats["division"].unique().tolist()
+        names = event.player_games["division"].unique().tolist()
         sections.sort(key=lambda key: names.index(key[1]) if key[1] in names else len(names))
     divisions = defaultdict(list)
     for section in sections:
@@ -234,10 +251,12 @@ def divisions_by_event(
             f"Division {name}" if 0 < len(name) <= _LONGEST_DIVISION_CODE else name,
             list(players.values()),
             is_provisional or section in marks.sections,
-            has_rounds=any(seat["has_rounds"] for seat in seats[section]),
-            rounds=list(dict.fromkeys(seat["label"] for seat in seats[section])),
+            has_rounds=any(player_game["has_rounds"] for player_game in player_games[section]),
+            rounds=list(
+                dict.fromkeys(player_game["label"] for player_game in player_games[section])
+            ),
         )
-        in_order = _in_order(seats[section], byes[section], division.rounds)
+        in_order = _in_order(player_games[section], byes[section], division.rounds)
         _add_games(division, players, in_order)
         if division.has_rounds and number == charted:
             _add_places(event, players, in_order)
@@ -246,9 +265,10 @@ def divisions_by_event(
 
 
 def _in_order(
-    seats: list[dict[str, Any]], byes: list[dict[str, Any]], rounds: list[str]
+    player_games: list[dict[str, Any]], byes: list[dict[str, Any]], rounds: list[str]
 ) -> list[dict[str, Any]]:
-    """One section's seats and byes by round, each with `step`, which numbers the rounds from 0.
+    """One section's player-games and byes by round, each with `step`, which numbers the rounds from
+    0.
 
     A bye in none of the rounds has an empty label, and comes before the first.
     """
@@ -257,31 +277,47 @@ def _in_order(
         label = str(bye["round_number"])
         bye |= {"label": label if label in steps else "", "game_id": _NO_GAME}
         bye |= {"is_forfeit": bye["result"] == LOSS, "is_to_play": False}
-    for seat in chain(seats, byes):
-        seat["step"] = steps.get(seat["label"], -1)
-    return sorted([*seats, *byes], key=lambda seat: seat["step"])
+    for player_game in chain(player_games, byes):
+        player_game["step"] = steps.get(player_game["label"], -1)
+    return sorted([*player_games, *byes], key=lambda player_game: player_game["step"])
 
 
 def _add_games(
-    division: Division, players: Mapping[str, Player], seats: list[dict[str, Any]]
+    division: Division, players: Mapping[str, Player], player_games: list[dict[str, Any]]
 ) -> None:
-    for player, game, is_winning_side in _games(players, seats):
+    for player, game, is_winning_side in _games(players, player_games):
         player.games.append(game)
         if game.round and is_winning_side:
             heading = game.round if division.has_rounds else "Games"
             division.results.setdefault(heading, []).append((player, game))
 
 
-def _add_places(event: Event, players: Mapping[str, Player], seats: list[dict[str, Any]]) -> None:
+def _add_places(
+    event: Event, players: Mapping[str, Player], player_games: list[dict[str, Any]]
+) -> None:
     """Give the players their places after each round in which a game was played."""
-    steps = sorted({seat["step"] for seat in seats if seat["played"]})
+    steps = sorted({player_game["step"] for player_game in player_games if player_game["played"]})
     if len(steps) > _MOST_ROUNDS_CHARTED:
         steps = steps[-2:]
     for step in steps:
-        so_far = [seat for seat in seats if seat["step"] <= step]
+        so_far = [player_game for player_game in player_games if player_game["step"] <= step]
         ranked = event.ranked_by_event(
-            pd.Index([seat["seat"] for seat in so_far if seat["game_id"] != _NO_GAME], "int64"),
-            pd.Index([seat["seat"] for seat in so_far if seat["game_id"] == _NO_GAME], "int64"),
+            pd.Index(
+                [
+                    player_game["player_game"]
+                    for player_game in so_far
+                    if player_game["game_id"] != _NO_GAME
+                ],
+                "int64",
+            ),
+            pd.Index(
+                [
+                    player_game["player_game"]
+                    for player_game in so_far
+                    if player_game["game_id"] == _NO_GAME
+                ],
+                "int64",
+            ),
         )
         ranks = {row["player"]: row["rank"] for row in to_records(ranked[["player", "rank"]])}
         for player in players.values():
@@ -289,38 +325,42 @@ def _add_places(event: Event, players: Mapping[str, Player], seats: list[dict[st
 
 
 def _games(
-    players: Mapping[str, Player], seats: list[dict[str, Any]]
-) -> Iterator[tuple[Player, Game, bool]]:
-    """Yield each seat as its player, its game, and whether it is the winning side.
+    players: Mapping[str, Player], player_games: list[dict[str, Any]]
+) -> Iterator[tuple[Player, CardEntry, bool]]:
+    """Yield each player-game as its player, its game, and whether it is the winning side.
 
-    The seats are in the order of their rounds. Every game has exactly one winning side, under which
-    the results list it: in a tie that is the first, and in a bye the only one.
+    The player-games are in the order of their rounds. Every game has exactly one winning side,
+    under which the results list it: in a tie that is the first, and in a bye the only one.
     """
     sides_by_game = defaultdict(list)
-    for seat in seats:
-        sides_by_game[seat["game_id"]].append(seat)
+    for player_game in player_games:
+        sides_by_game[player_game["game_id"]].append(player_game)
     results_so_far: dict[str, Counter[int]] = defaultdict(Counter)
     spread_so_far: dict[str, int] = defaultdict(int)
-    for seat in seats:
-        name = seat["player"]
-        sides = [seat] if seat["game_id"] == _NO_GAME else sides_by_game[seat["game_id"]]
-        others = [side for side in sides if side is not seat]
+    for player_game in player_games:
+        name = player_game["player"]
+        sides = (
+            [player_game]
+            if player_game["game_id"] == _NO_GAME
+            else sides_by_game[player_game["game_id"]]
+        )
+        others = [side for side in sides if side is not player_game]
         results = results_so_far[name]
         letter, spread = "", 0
-        if seat["counts"]:
-            letter, spread = _LETTERS[seat["result"]], seat["spread"]
-            results[seat["result"]] += 1
+        if player_game["counts"]:
+            letter, spread = _LETTERS[player_game["result"]], player_game["spread"]
+            results[player_game["result"]] += 1
             spread_so_far[name] += spread
-        game = Game(
-            round=seat["label"],
+        game = CardEntry(
+            round=player_game["label"],
             opponents=[players[side["player"]] for side in others],
             letter=letter,
-            totals=[side["total"] for side in (seat, *others) if seat["played"]],
+            totals=[side["total"] for side in (player_game, *others) if player_game["played"]],
             spread=spread,
             record_so_far=record_text(results[WIN], results[LOSS], results[TIE]),
             spread_so_far=spread_so_far[name],
-            is_forfeit=seat["is_forfeit"],
-            is_to_play=seat["is_to_play"],
+            is_forfeit=player_game["is_forfeit"],
+            is_to_play=player_game["is_to_play"],
         )
         winning_side = max(sides, key=lambda side: (side["result"] == WIN, side["spread"]))
-        yield players[name], game, seat is winning_side
+        yield players[name], game, player_game is winning_side

@@ -6,15 +6,15 @@ from pipeline.report.model import MOST_GROUPS, Drawing, Findings, Priority, Row,
 from pipeline.tables.sources import in_natural_order
 from pipeline.tournament.event import Event
 from pipeline.tournament.outputs.cards import (
+    CardEntry,
     Division,
-    Game,
     Marks,
     Player,
     divisions_by_event,
 )
 
 # It is meant to be read, so a larger event gets none.
-_MOST_SEATS, _MOST_ROUNDS = 20_000, 60
+_MOST_PLAYER_GAMES, _MOST_ROUNDS = 20_000, 60
 _RESULTS_BY_LETTER = {result[0].upper(): result for result in RESULTS}
 
 
@@ -25,7 +25,7 @@ def _heading(label: str, division: Division) -> str:
     return f"{label} "
 
 
-def _outcome(game: Game, division: Division) -> Row:
+def _outcome(game: CardEntry, division: Division) -> Row:
     return {
         "round": game.round,
         "opponent": ", ".join(other.name for other in game.opponents) or game.nobody,
@@ -54,10 +54,10 @@ def cross_table(event: Event) -> Findings:
         "The cross-table is left out, since it would be too large to read; "
         f"{options.GAMES.with_placeholder()} lists every game."
     )
-    left_out = Findings(notices=[notice] if "round" in event.seats else [])
-    if len(event.seats) > _MOST_SEATS or len(event.ranked) > MOST_GROUPS:
+    left_out = Findings(notices=[notice] if "round" in event.player_games else [])
+    if len(event.player_games) > _MOST_PLAYER_GAMES or len(event.ranked) > MOST_GROUPS:
         return left_out
-    events = event.seats.filter(["event", "tournament", "night"]).drop_duplicates("event")
+    events = event.player_games.filter(["event", "tournament", "night"]).drop_duplicates("event")
     events = events.set_index("event")
     rows = [
         {**events.loc[number], **_row(player, division)}

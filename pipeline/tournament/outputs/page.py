@@ -19,7 +19,7 @@ from pipeline.tournament.outputs.cards import (
     Marks,
     Player,
     divisions_by_event,
-    shown_seats,
+    shown_player_games,
 )
 from pipeline.tournament.outputs.prizes import UPSET, prizes
 from pipeline.tournament.outputs.progress import is_final
@@ -60,7 +60,7 @@ def round_title(name: str) -> str:
 def records_with_boards(event: Event, boards: Boards) -> list[Row]:
     """The records, each with `when` it was set. The best play gets its board, if there is one."""
     rows: list[Row] = []
-    for record in records(event.seats):
+    for record in records(event.player_games):
         name = event.names[record["event"]] if event.is_season else ""
         when = ", ".join(filter(None, [name, round_title(record["round"] or "")]))
         row = {**record, "when": when}
@@ -70,9 +70,9 @@ def records_with_boards(event: Event, boards: Boards) -> list[Row]:
     return rows
 
 
-def _subtitle(seats: pd.DataFrame) -> str:
+def _subtitle(player_games: pd.DataFrame) -> str:
     """How far one tournament has come: `After round 3`, `After Final` or `After 12 games`."""
-    shown = shown_seats(seats)
+    shown = shown_player_games(player_games)
     counting = shown[shown["counts"]]
     # A bye may be typed before its round is played.
     begun = counting[counting["has_rounds"] & (counting["played"] | counting["is_forfeit"])]
@@ -110,7 +110,7 @@ def build_page(event: Event, boards: Boards, title: str | None) -> Page:
             division.results = dict(reversed(division.results.items()))
     return Page(
         title=title or event.names[0],
-        subtitle="Final" if is_over else _subtitle(event.seats),
+        subtitle="Final" if is_over else _subtitle(event.player_games),
         is_final=is_over,
         divisions=divisions[0],
         absentees=event.absentees,

@@ -13,7 +13,7 @@ from pipeline.report.render.html import templates_of
 from pipeline.report.render.markdown import escaped, table_row
 from pipeline.tournament.director import PageRequest
 from pipeline.tournament.event import Event
-from pipeline.tournament.outputs.cards import Division, Game, Player
+from pipeline.tournament.outputs.cards import CardEntry, Division, Player
 from pipeline.tournament.outputs.page import Boards, Page, build_page, round_title
 from pipeline.tournament.outputs.season_page import (
     SeasonPage,
@@ -21,14 +21,14 @@ from pipeline.tournament.outputs.season_page import (
     build_season_page,
 )
 
-_MOST_SEATS = 100_000
+_MOST_PLAYER_GAMES = 100_000
 _NO_PLACE = "\N{EN DASH}"
 
 
 def render_page(event: Event, boards: Boards, request: PageRequest) -> str:
     """The page as Markdown if --page named such a file, and otherwise as HTML."""
-    if len(event.seats) > _MOST_SEATS:
-        raise ScorepipeError(f"--page holds at most {_MOST_SEATS // 2:,} games.")
+    if len(event.player_games) > _MOST_PLAYER_GAMES:
+        raise ScorepipeError(f"--page holds at most {_MOST_PLAYER_GAMES // 2:,} games.")
     page: Page | SeasonPage
     if event.is_season:
         page = build_season_page(event, boards, request.title)
@@ -91,11 +91,11 @@ def _marked_link(player: Player | SeasonPlayer) -> str:
     return f"{_link(player)} †" if player.is_provisional else _link(player)
 
 
-def _against(game: Game) -> str:
+def _against(game: CardEntry) -> str:
     return ", ".join(map(_link, game.opponents)) or game.nobody
 
 
-def _outcome(game: Game) -> str:
+def _outcome(game: CardEntry) -> str:
     return f"{game.letter} {game.outcome}".strip()
 
 

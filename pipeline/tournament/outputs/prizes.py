@@ -44,7 +44,7 @@ def _for_classes(players: pd.DataFrame) -> pd.DataFrame:
 
 
 def _for_games(event: Event) -> pd.DataFrame:
-    games = event.seats[event.seats["played"]]
+    games = event.player_games[event.player_games["played"]]
     ratings = pd.Series(event.entrants["rating"].reindex(games["player"]).array, games.index)
     of_two = games["players"] == 2
     by_game = ratings.groupby(games["game_id"])

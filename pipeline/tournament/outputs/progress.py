@@ -20,10 +20,10 @@ def _last_rounds(event: Event) -> pd.DataFrame:
 
 def _lacking_rounds(event: Event) -> Iterator[str]:
     """Name the rounds that the event, one of its divisions or one of its players still lacks."""
-    seats, players = event.seats, _last_rounds(event)
+    player_games, players = event.player_games, _last_rounds(event)
     # A bye may be typed before its round is played.
-    is_bye = seats["is_bye"].groupby(seats["game_id"]).transform("any")
-    numbered = seats[~is_bye].dropna(subset="round_number")
+    is_bye = player_games["is_bye"].groupby(player_games["game_id"]).transform("any")
+    numbered = player_games[~is_bye].dropna(subset="round_number")
     if numbered.empty:
         first_rounds = event.entrants["first_round"].reindex(players["player"]).fillna(1).array
         is_short = players["games"] <= players["last_round"] - first_rounds
@@ -50,9 +50,9 @@ def _idle_divisions(event: Event) -> Iterator[str]:
 
 def still_to_come(event: Event) -> str:
     """What is known to be unplayed, as a clause; or empty text. A season never ends."""
-    if pending := games_to_play(event.seats):
+    if pending := games_to_play(event.player_games):
         return f"{counted(pending, 'game is', 'games are')} still to be played"
-    if not event.seats["played"].any():
+    if not event.player_games["played"].any():
         return "no game has been played"
     if event.is_season:
         return ""

@@ -49,7 +49,7 @@ def _is_ascii(text: str) -> bool:
 def _name_and_day(event: Event, request: TouRequest) -> tuple[str, date]:
     """The event's name and its last day, from the options or else from the input."""
     name = _plain(request.title or event.names[0])
-    dates = event.seats.get("date", pd.Series(dtype=str)).unique()
+    dates = event.player_games.get("date", pd.Series(dtype=str)).unique()
     days = [only_day(written) for written in dates if written]
     day = request.day or (max(filter(None, days)) if days and all(days) else None)
     is_named = request.title or event.tournament.name or not re.fullmatch(_NO_NAME, name)
@@ -86,23 +86,25 @@ def _written_names(event: Event, players: list[str]) -> dict[str, str]:
     return written
 
 
-def _counting_seats(event: Event) -> pd.DataFrame:
-    """The seats and byes that count, in order of round, with `score` and `is_rated`.
+def _counting_player_games(event: Event) -> pd.DataFrame:
+    """The player-games and byes that count, in order of round, with `score` and `is_rated`.
 
     Readers take a result from the scores, so where a ruling differs, its spread gives the winner's.
     """
-    seats = event.seats[event.seats["named"] & event.seats["counts"]]
-    if (seats["players"] > 2).any():
+    player_games = event.player_games[event.player_games["named"] & event.player_games["counts"]]
+    if (player_games["players"] > 2).any():
         raise _Unfit("it holds only games of two players")
-    by_game = seats.groupby("game_id")
-    is_overruled = seats["played"] & seats["ruled"] & event.differs_from_scores(seats)
-    as_ruled = by_game["total"].transform("min") + seats["spread"].clip(lower=0)
-    names = seats["round"].astype("string") if "round" in seats else ""
-    is_won_by_nothing = (seats["spread"] == 0) & (seats["result"] != TIE)
-    seats = seats.assign(
-        score=seats["total"].mask(is_overruled, as_ruled),
-        is_rated=seats["played"] & ~(is_overruled & is_won_by_nothing),
-        label=seats["round_number"].astype("string").fillna(names),
+    by_game = player_games.groupby("game_id")
+    is_overruled = (
+        player_games["played"] & player_games["ruled"] & event.differs_from_scores(player_games)
+    )
+    as_ruled = by_game["total"].transform("min") + player_games["spread"].clip(lower=0)
+    names = player_games["round"].astype("string") if "round" in player_games else ""
+    is_won_by_nothing = (player_games["spread"] == 0) & (player_games["result"] != TIE)
+    player_games = player_games.assign(
+        score=player_games["total"].mask(is_overruled, as_ruled),
+        is_rated=player_games["played"] & ~(is_overruled & is_won_by_nothing),
+        label=player_games["round_number"].astype("string").fillna(names),
     )
     byes = event.byes.assign(
         game_id=-1 - event.byes.index,
@@ -110,35 +112,36 @@ def _counting_seats(event: Event) -> pd.DataFrame:
         label=event.byes["round_number"].astype("string").fillna(""),
     )
     columns = ["division", "game_id", "player", "round_number", "label", "result", "spread"]
-    both = pd.concat([seats[[*columns, "is_rated", "score"]], byes[[*columns, "is_rated"]]])
+    both = pd.concat([player_games[[*columns, "is_rated", "score"]], byes[[*columns, "is_rated"]]])
     return both.sort_values("round_number", kind="stable")
 
 
-def _marked_score(seat: Row) -> str:
+def _marked_score(player_game: Row) -> str:
     """A game's score, or the spread of a bye or a forfeit, with the mark of its result."""
-    points = int(seat["score"] if seat["is_rated"] else seat["spread"])
-    if points not in SCORES and (seat["is_rated"] or abs(points) not in SCORES):
+    points = int(player_game["score"] if player_game["is_rated"] else player_game["spread"])
+    if points not in SCORES and (player_game["is_rated"] or abs(points) not in SCORES):
         raise _Unfit(
-            f"it holds scores from {SCORES[0]} to {SCORES[-1]}, and {seat['player']} has {points:,}"
+            f"it holds scores from {SCORES[0]} to {SCORES[-1]}, "
+            f"and {player_game['player']} has {points:,}"
         )
-    if not seat["is_rated"] and seat["result"] == TIE:
+    if not player_game["is_rated"] and player_game["result"] == TIE:
         return _TIED_BYE
-    if not seat["is_rated"] and seat["result"] == LOSS and not points:
+    if not player_game["is_rated"] and player_game["result"] == LOSS and not points:
         return _FORFEIT_BY_NOTHING
-    return str(points + MARKS[seat["result"]])
+    return str(points + MARKS[player_game["result"]])
 
 
-def _player_lines(seats: pd.DataFrame, names: Mapping[str, str]) -> Iterator[str]:
+def _player_lines(player_games: pd.DataFrame, names: Mapping[str, str]) -> Iterator[str]:
     """One division's lines, in the order of `names`.
 
     A round has one column, or more if some player has several games in it.
     """
-    present = set(seats["player"])
+    present = set(player_games["player"])
     players = [name for name in names if name in present]
     numbers = {name: number for number, name in enumerate(players, 1)}
     cells: dict[tuple[str, int], tuple[str, int]] = {}
     free = dict.fromkeys(players, 0)
-    for _, of_round in seats.groupby("label", sort=False):
+    for _, of_round in player_games.groupby("label", sort=False):
         start = max(free.values())
         for sides in records_by(of_round, ["game_id"]):
             column = max(start, *(free[side["player"]] for side in sides))
@@ -161,9 +164,9 @@ def _refuse_unless_over(event: Event) -> None:
         raise _Unfit(obstacle)
 
 
-def _division_lines(seats: pd.DataFrame, names: Mapping[str, str]) -> Iterator[str]:
+def _division_lines(player_games: pd.DataFrame, names: Mapping[str, str]) -> Iterator[str]:
     """The divisions in order of their first rounds, so that a playoff's own comes last."""
-    for division, own in seats.groupby("division", sort=False):
+    for division, own in player_games.groupby("division", sort=False):
         heading = _plain(str(division)) or "A"
         if not _is_ascii(heading) or not heading[0].isalnum():
             raise _Unfit(f"it cannot spell the division {listed([heading])}. Call it A, or B")
@@ -175,10 +178,14 @@ def submission(event: Event, request: TouRequest) -> Findings:
     title, day = _name_and_day(event, request)
     try:
         _refuse_unless_over(event)
-        seats = _counting_seats(event)
-        players = event.ranked["player"][event.ranked["player"].isin(seats["player"])]
+        player_games = _counting_player_games(event)
+        players = event.ranked["player"][event.ranked["player"].isin(player_games["player"])]
         names = _written_names(event, players.unique().tolist())
-        lines = [f"*M{day:%d.%m.%Y} {title}", *_division_lines(seats, names), "*** END OF FILE ***"]
+        lines = [
+            f"*M{day:%d.%m.%Y} {title}",
+            *_division_lines(player_games, names),
+            "*** END OF FILE ***",
+        ]
     except _Unfit as why:
         return Findings(failures=[f"the .tou file was not written, since {why}"])
 

@@ -29,7 +29,7 @@ from pipeline.wording import counted, listed, was
 
 _MOST_ON_TERMINAL = 40
 # Ranking a season twice more would add a fifth to the run of a larger one, which has --season.
-_MOST_SEATS_IN_SEASON = 200_000
+_MOST_PLAYER_GAMES_IN_SEASON = 200_000
 _SHOWN_OF_SEASON = (
     *("rank", "player", "events", "games", "record", "win_percentage", "spread"),
     *("spread_per_game", "mean_score", "high_game", "move"),
@@ -51,18 +51,22 @@ def tournament_findings(
 
     `has_records` says whether the input had recorded totals beside the recomputed ones.
     """
-    seats, ranked, rulings = event.seats, event.standings, event.rulings
+    player_games, ranked, rulings = event.player_games, event.standings, event.rulings
     for_report = _for_report(event) if event.tournament.has_report else Findings()
     first_doubts = {
         "count": len(event.doubts),
         "examples": event.doubts_table(MOST_EXAMPLES).to_pylist(),
     }
     findings = doubts_findings(first_doubts)
-    findings = findings + _changed_and_uncounted_games(seats, has_records=has_records)
+    findings = findings + _changed_and_uncounted_games(player_games, has_records=has_records)
     findings.figures.insert(
         0, Figure("ranked_players", "Players", event.ranked["player"].nunique())
     )
-    findings.notices += [*event.notices, *_notices(seats, event.tournament), *for_report.notices]
+    findings.notices += [
+        *event.notices,
+        *_notices(player_games, event.tournament),
+        *for_report.notices,
+    ]
     if event.absentees:
         findings.notices.append(f"Entered, with no game: {listed(event.absentees, 5)}.")
     findings += _pending_and_accepted(event)
@@ -85,7 +89,7 @@ def tournament_findings(
             ("record", "points", "player", "against", "event", "round", "game"),
             [
                 {**row, "event": event.names[row["event"]] if event.is_season else None}
-                for row in records(seats)
+                for row in records(player_games)
             ],
             priority=Priority.OVERVIEW,
         ),
@@ -115,7 +119,7 @@ def _about_the_end(event: Event) -> list[str]:
     page, tou = event.tournament.page, event.tournament.tou
     if not (page or tou) or event.is_season:
         return []
-    latest = event.seats["round_number"].max()
+    latest = event.player_games["round_number"].max()
     if pd.isna(latest) or has_last_round(event) or why_unfinished(event):
         return []
     if tou:
@@ -143,7 +147,7 @@ def _standings(event: Event, *, is_main: bool) -> Section:
 
 def _season(event: Event) -> list[Section]:
     """A season's table, which on a terminal takes the place of the standings."""
-    if not event.is_season or len(event.seats) > _MOST_SEATS_IN_SEASON:
+    if not event.is_season or len(event.player_games) > _MOST_PLAYER_GAMES_IN_SEASON:
         return []
     section = _overview(
         "season",
@@ -166,8 +170,8 @@ def _season(event: Event) -> list[Section]:
 
 def _pending_and_accepted(event: Event) -> Findings:
     """Count the games that are still to be played, and the doubts that were accepted."""
-    seats, accepted = event.seats, len(event.accepted)
-    pending = games_to_play(seats)
+    player_games, accepted = event.player_games, len(event.accepted)
+    pending = games_to_play(player_games)
     findings = Findings(
         figures=[
             Figure("games_to_play", "Still to play", pending),
@@ -176,8 +180,12 @@ def _pending_and_accepted(event: Event) -> Findings:
     )
     if pending:
         findings.remarks.append(f"{counted(pending, 'game is', 'games are')} still to be played")
-    is_void = seats["complete"] & ~seats["counts"] & seats.get("is_called_void", False)
-    if void := seats.loc[is_void, "game_id"].nunique():
+    is_void = (
+        player_games["complete"]
+        & ~player_games["counts"]
+        & player_games.get("is_called_void", False)
+    )
+    if void := player_games.loc[is_void, "game_id"].nunique():
         findings.remarks.append(f"{counted(void, 'game is', 'games are')} void")
     if event.tournament.accepted:
         findings.remarks.append(f"{counted(accepted, 'doubt')} {was(accepted)} accepted")
@@ -198,13 +206,17 @@ def _for_report(event: Event) -> Findings:
     return findings
 
 
-def _changed_and_uncounted_games(seats: pd.DataFrame, *, has_records: bool) -> Findings:
-    """From decided seats, list the games whose result changed, and those that count for nobody."""
-    is_first_seat = ~seats["game_id"].duplicated()
-    is_not_void = seats["counts"] | ~seats["complete"]
-    games = seats.loc[is_first_seat & is_not_void, ["game", "complete", "spoilt", "result_changed"]]
+def _changed_and_uncounted_games(player_games: pd.DataFrame, *, has_records: bool) -> Findings:
+    """List the games whose result changed, and those that count for nobody."""
+    is_first_player_game = ~player_games["game_id"].duplicated()
+    is_not_void = player_games["counts"] | ~player_games["complete"]
+    games = player_games.loc[
+        is_first_player_game & is_not_void, ["game", "complete", "spoilt", "result_changed"]
+    ]
     changed = int(games["result_changed"].sum())
-    changes = to_frame(games_table(seats[seats["result_changed"]], has_records=has_records))
+    changes = to_frame(
+        games_table(player_games[player_games["result_changed"]], has_records=has_records)
+    )
     changes = changes.drop(columns=["spread", "result_changed", "complete"])
     left_out = games[~games["complete"]]
     reasons = np.where(left_out["spoilt"], "has a refused row", "is unfinished")
@@ -232,18 +244,18 @@ def _changed_and_uncounted_games(seats: pd.DataFrame, *, has_records: bool) -> F
     return findings
 
 
-def _notices(seats: pd.DataFrame, tournament: Tournament) -> list[str]:
-    """The notices about games of three or more, caps and rulings, from decided seats."""
+def _notices(player_games: pd.DataFrame, tournament: Tournament) -> list[str]:
+    """The notices about games of three or more, caps and rulings, from decided player-games."""
     notices = []
-    if crowded := seats.loc[seats["players"] > 2, "game"].unique().tolist():
+    if crowded := player_games.loc[player_games["players"] > 2, "game"].unique().tolist():
         notices.append(
             "In games of three or more, each is measured against the best opponent: "
             f"{listed(crowded, 5)}."
         )
 
     caps = tournament.spread_caps
-    if not caps and "spread_cap" in seats:
-        caps = tuple(seats["spread_cap"].dropna().unique())
+    if not caps and "spread_cap" in player_games:
+        caps = tuple(player_games["spread_cap"].dropna().unique())
     if caps:
         most = " or ".join(map(str, caps))
         by_round = ", by round" if len(caps) > 1 else ""

@@ -90,7 +90,7 @@ def _cells_by_side(
     first = _read_cells(first_column, "player_score", checks, settings)
     second = _read_cells(second_column, "opponent_score", checks, settings)
     opponent_won = (names["winner"] == names["opponent"]).to_numpy(bool)
-    swapped = is_by_winner & opponent_won & ~names["is_seat"].to_numpy()
+    swapped = is_by_winner & opponent_won & ~names["is_one_player"].to_numpy()
     if not swapped.any():
         return first, second
     return second.or_else(swapped, first), first.or_else(swapped, second)
@@ -105,23 +105,25 @@ def read_scores(
     """
     tournament = settings.tournament
     player, opponent = _cells_by_side(frame, names, checks, settings)
-    is_seat = names["is_seat"].to_numpy()
+    is_one_player = names["is_one_player"].to_numpy()
     player_is_bye = names["player_is_bye"].to_numpy()
     opponent_is_bye = names["opponent_is_bye"].to_numpy()
     is_forfeit = player.is_f | opponent.is_f
     # A blank game may be still to play. `comparing.py` decides that, from the whole round.
-    is_blank = (player.is_empty | player_is_bye) & (opponent.is_empty | opponent_is_bye | is_seat)
+    is_blank = (player.is_empty | player_is_bye) & (
+        opponent.is_empty | opponent_is_bye | is_one_player
+    )
     is_blank &= (player.numbers == 0) & (opponent.numbers == 0) & ~is_forfeit
 
     found: dict[str, Values] = {}
     is_awarded = player.is_f & opponent.is_f
     sides = (
         ("player", player, player_is_bye, opponent, opponent_is_bye),
-        ("opponent", opponent, opponent_is_bye | is_seat, player, player_is_bye),
+        ("opponent", opponent, opponent_is_bye | is_one_player, player, player_is_bye),
     )
     for side, own, is_nobody, other, faces_bye in sides:
         name = f"{side}_score"
-        is_lone_w = own.is_w & ~other.is_f & ~faces_bye & ~is_seat
+        is_lone_w = own.is_w & ~other.is_f & ~faces_bye & ~is_one_player
         why = f"{name} is W, which needs F as the other score; a game that was played needs both"
         checks.refuse(is_lone_w, "not_a_number", name, why)
         is_lacking = own.is_empty & ~is_nobody & ~is_forfeit & ~is_blank
@@ -133,10 +135,10 @@ def read_scores(
         scores = np.where(other.is_f, abs(own.numbers), own.numbers)
         scores[wins_unplayed] = tournament.forfeit_spread
         scores[own.is_f & other.is_f] = -tournament.forfeit_spread
-        is_awarded |= wins_unplayed & ~(is_seat & is_nobody)
+        is_awarded |= wins_unplayed & ~(is_one_player & is_nobody)
         found |= {name: scores, f"{side}_forfeits": own.is_f}
 
     found["player_score"][checks.refused] = 0
-    found["opponent_score"][checks.refused | is_seat] = 0
-    is_blank &= ~is_awarded & ~checks.refused & ~(is_seat & player_is_bye)
+    found["opponent_score"][checks.refused | is_one_player] = 0
+    is_blank &= ~is_awarded & ~checks.refused & ~(is_one_player & player_is_bye)
     return found | {"is_awarded": is_awarded & ~checks.refused, "is_blank": is_blank}

@@ -10,10 +10,10 @@ of a game. `read_sheet` checks each row alone, and gives a frame of sheet rows:
                                     Whether that side has `F` for a score
     is_awarded                      A bye or a forfeit with no number, which has the usual spread
     is_blank                        No score is filled in
-    is_seat                         The row is one player of a game
+    is_one_player                         The row is one player of a game
     game                            The game's name, or empty
     tournament, date, division, round, round_number
-                                    As in `seats.py`
+                                    As in `player_games.py`
     file, line                      Where the row is
     the remarks' ADDED              As in `remarks.py`
     the READER_COLUMNS              Only from a workbook, or from tournament software
@@ -22,7 +22,7 @@ of a game. `read_sheet` checks each row alone, and gives a frame of sheet rows:
 
     result                          WIN, LOSS or TIE for `player`; NA if the game has none
     spread                          The player's score minus the opponent's
-    night, is_pending, is_twin      As in `seats.py`
+    night, is_pending, is_conflicting      As in `player_games.py`
     is_overdue                      The game has no scores, though it should by now
     refused, error_code, error_message
     UNREAD + a header               In a small batch, each column that the job does not read
@@ -101,17 +101,17 @@ def _is_bye(names: pa.Array) -> Mask:
 
 
 def _read_names(frame: pd.DataFrame, checks: Checks, tournament: Tournament) -> pd.DataFrame:
-    """Give `player`, `opponent`, `winner`, `is_seat`, `player_is_bye` and `opponent_is_bye`."""
+    """Give `player`, `opponent`, `winner`, `is_one_player`, and each side's `_is_bye`."""
     if ("opponent" in frame) != ("opponent_score" in frame):
         lacking = "opponent_score" if "opponent" in frame else "opponent"
         raise ScorepipeError(
             f'The sheet has no column "{lacking}". Pass {column_from(lacking)} to name it.'
         )
     lacks_opponent = is_absent(frame, "opponent") & is_absent(frame, "opponent_score")
-    is_seat = lacks_opponent & ("game" in frame)
+    is_one_player = lacks_opponent & ("game" in frame)
     if "reader_doubt" in frame:
         # Tournament software always names an opponent, unless the line is refused.
-        is_seat &= ~checks.refused
+        is_one_player &= ~checks.refused
 
     written = {side: _text(frame, side) for side in SIDES}
     named = {side: tournament.named(written[side]) for side in SIDES}
@@ -124,10 +124,14 @@ def _read_names(frame: pd.DataFrame, checks: Checks, tournament: Tournament) -> 
     players = pc.if_else(is_absent(frame, "player"), winners, players)
     players = read_keys(players, "player", checks)
     why = "opponent is empty; for a bye, write Bye"
-    checks.refuse(to_mask(pc.equal(opponents, "")) & ~is_seat, "missing_value", "opponent", why)
+    checks.refuse(
+        to_mask(pc.equal(opponents, "")) & ~is_one_player, "missing_value", "opponent", why
+    )
     games = frame_of({"player": players, "opponent": opponents, "winner": winners})
     return games.assign(
-        is_seat=is_seat, player_is_bye=_is_bye(players), opponent_is_bye=_is_bye(opponents)
+        is_one_player=is_one_player,
+        player_is_bye=_is_bye(players),
+        opponent_is_bye=_is_bye(opponents),
     )
 
 
@@ -219,7 +223,7 @@ def read_sheet(frame: pd.DataFrame, checks: Checks, settings: TournamentSettings
     checks.refuse(is_same_name | is_two_byes, "pairing_mismatch", "opponent", *on_both_sides)
 
     game_names = _text(frame, "game")
-    lacks_game = games["is_seat"].to_numpy() & to_mask(pc.equal(game_names, ""))
+    lacks_game = games["is_one_player"].to_numpy() & to_mask(pc.equal(game_names, ""))
     why = "game is empty; it must say which game the score is from"
     checks.refuse(lacks_game, "missing_value", "game", why)
 
@@ -233,9 +237,9 @@ def numbered_games(games: pd.DataFrame) -> pd.DataFrame:
     The id is the position of the game's first row.
     """
     ids = pd.Series(np.arange(len(games)), games.index)
-    if games["is_seat"].any():
-        seats = games[games["is_seat"] & (games["game"] != "").astype(bool)]
-        keys = [column for _, column in seats.filter(GAME_KEYS).items()]
-        ids[seats.index] = ids[seats.index].groupby(keys).transform("first")
+    if games["is_one_player"].any():
+        player_games = games[games["is_one_player"] & (games["game"] != "").astype(bool)]
+        keys = [column for _, column in player_games.filter(GAME_KEYS).items()]
+        ids[player_games.index] = ids[player_games.index].groupby(keys).transform("first")
     where = join_texts(to_arrow(games["file"]), ":", as_text(games["line"]))
     return games.assign(game_id=ids, game=as_column(_or_else(to_arrow(games["game"]), where)))

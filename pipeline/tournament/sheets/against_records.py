@@ -36,7 +36,7 @@ class SheetGame(NamedTuple):
     scores: dict[str, int]
 
 
-class Fit(NamedTuple):
+class BestMatches(NamedTuple):
     """The games of the sheet that fit a record best, by number, each with the naming that fits."""
 
     namings: dict[int, Naming]
@@ -110,7 +110,7 @@ class _Sheet:
     def __init__(self, rows: pd.DataFrame) -> None:
         rows_by_game = defaultdict(list)
         for row in to_records(rows.assign(place=rows.index)):
-            key = tuple(map(row.get, GAME_KEYS)) if row["is_seat"] else row["place"]
+            key = tuple(map(row.get, GAME_KEYS)) if row["is_one_player"] else row["place"]
             rows_by_game[key].append(row)
         self.games: list[SheetGame] = []
         self._by_players: dict[frozenset[NameKey], list[int]] = defaultdict(list)
@@ -125,7 +125,7 @@ class _Sheet:
         scores = {}
         for row in rows:
             scores[row["player"]] = row["player_score"]
-            if not row["is_seat"]:
+            if not row["is_one_player"]:
                 scores[row["opponent"]] = row["opponent_score"]
         number, players = len(self.games), frozenset(map(_name_key, scores))
         self.games.append(SheetGame(rows, scores))
@@ -281,8 +281,8 @@ def match_records(rows: pd.DataFrame, tournament: Tournament) -> Matches:
     return found
 
 
-def _best_fits(sheet: _Sheet, tournament: Tournament) -> list[Fit]:
-    """Fit each record to the games of the same players.
+def _best_fits(sheet: _Sheet, tournament: Tournament) -> list[BestMatches]:
+    """BestMatches each record to the games of the same players.
 
     The pairs that agree in most scores are settled first. A game that is certainly one record's is
     not offered to the others. A record with only one game left fits it even if no score agrees:
@@ -290,7 +290,7 @@ def _best_fits(sheet: _Sheet, tournament: Tournament) -> list[Fit]:
     """
     records = tournament.records
     namings = [sheet.namings(record, tournament) for record in records]
-    fits = [Fit({}) for _ in records]
+    fits = [BestMatches({}) for _ in records]
     taken: set[int] = set()
     for agreeing in range(max(len(record.recorded) for record in records), -1, -1):
         wanted = {
@@ -306,7 +306,7 @@ def _best_fits(sheet: _Sheet, tournament: Tournament) -> list[Fit]:
         claims = Counter(number for games in wanted.values() for number in games)
         for place, games in wanted.items():
             is_certain = [claims[number] for number in games] == [1]
-            fits[place] = Fit(games, is_certain)
+            fits[place] = BestMatches(games, is_certain)
             if is_certain:
                 taken.update(games)
     return fits

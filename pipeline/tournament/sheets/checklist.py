@@ -1,6 +1,6 @@
 """The one list of things to check in a result sheet, which people see in place of four.
 
-JSON keeps the doubts, the mistakes, the refused rows and the uncounted games apart. But one slip
+JSON keeps the doubts, the mistakes, the refused rows and the uncounted games apart. But one mistake
 is often in several of those, and here it is one line.
 """
 
@@ -25,7 +25,7 @@ def _rows_without_a_doubt(sheet: SheetEvent) -> list[Row]:
     """The errors that cannot change who wins, and so have no doubt, as lines of the list."""
     event, rows = sheet.event, sheet.faulty_rows
     doubted = [game for doubt in (*event.doubts, *event.accepted) for game in doubt.games]
-    ruled = event.seats.loc[event.seats["ruled"], "game_id"]
+    ruled = event.player_games.loc[event.player_games["ruled"], "game_id"]
     is_settled = rows["game_id"].isin(ruled)
     has_doubt = rows["game_id"].isin(doubted) & (rows["error_code"] == "record_mismatch")
     rows = rows[rows["error_code"].isin(list(_ADVICE)) & ~is_settled & ~has_doubt.astype(bool)]

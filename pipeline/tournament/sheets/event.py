@@ -35,13 +35,13 @@ from pipeline.tournament.reading.sheet_rows import SIDES, interleaved, numbered_
 from pipeline.tournament.sheets.against_records import match_records
 
 _OPPONENTS_RESULT = {WIN: LOSS, LOSS: WIN, TIE: TIE}
-# The columns that both seats of a game take from its row.
+# The columns that both player-games of a game take from its row.
 _OF_GAME = [
     *("game_id", "game", "event", "tournament", "date", "night", "division", "round"),
-    *("round_number", "file", "line", "refused", "is_pending", "is_twin"),
+    *("round_number", "file", "line", "refused", "is_pending", "is_conflicting"),
     *("spread_cap", "event_name", "stage", IS_HIDDEN),
 ]
-_OF_FAULT = ["game_id", "file", "line", "night", "error_code", "error_message", "is_twin"]
+_OF_FAULT = ["game_id", "file", "line", "night", "error_code", "error_message", "is_conflicting"]
 
 
 class SheetEvent(NamedTuple):
@@ -53,16 +53,17 @@ class SheetEvent(NamedTuple):
     records_checked: int
 
 
-def _seats(games: pd.DataFrame) -> pd.DataFrame:
-    """Turn decided rows that have a `game_id` into seats, as `seats.py` describes.
+def _player_games(games: pd.DataFrame) -> pd.DataFrame:
+    """Turn decided rows that have a `game_id` into player-games, as `player_games.py` describes.
 
-    A row gives its player's seat and then its opponent's. One that `is_seat` gives only the first.
+    A row gives its player's player-game and then its opponent's. One that `is_one_player` gives
+    only the first.
     """
     count = len(games)
     columns = (
         _OF_GAME if (games["date"] != "").any() else [name for name in _OF_GAME if name != "date"]
     )
-    seats = taken(games.filter(columns), np.arange(count).repeat(2))
+    player_games = taken(games.filter(columns), np.arange(count).repeat(2))
     side_by_side = interleaved(np.arange(count), np.arange(count, 2 * count))
 
     def texts_of_sides(of_player: str, of_opponent: str) -> pd.arrays.ArrowExtensionArray:
@@ -73,7 +74,7 @@ def _seats(games: pd.DataFrame) -> pd.DataFrame:
     spreads = games["spread"].to_numpy("int64", na_value=0)
     opposites = np.array([_OPPONENTS_RESULT[result] for result in range(len(_OPPONENTS_RESULT))])
     both_forfeit = (games["player_forfeits"] & games["opponent_forfeits"]).to_numpy()
-    seats = seats.assign(
+    player_games = player_games.assign(
         player=texts_of_sides("player", "opponent"),
         total=interleaved(games["player_score"], games["opponent_score"]),
         is_bye=interleaved(games["player_is_bye"], games["opponent_is_bye"]),
@@ -84,18 +85,18 @@ def _seats(games: pd.DataFrame) -> pd.DataFrame:
         ended=True,
     )
     if "is_void" in games:
-        seats["is_called_void"] = games["is_void"].to_numpy().repeat(2)
+        player_games["is_called_void"] = games["is_void"].to_numpy().repeat(2)
     if "player_penalty" in games:
-        seats["penalty"] = interleaved(
+        player_games["penalty"] = interleaved(
             games["player_penalty"].to_numpy("int64", na_value=0),
             games["opponent_penalty"].to_numpy("int64", na_value=0),
         )
     if "player_roster_line" in games:
-        seats["roster_line"] = texts_of_sides("player_roster_line", "opponent_roster_line")
-    if not games["is_seat"].any():
-        return seats
-    is_no_side = interleaved(np.zeros(count, bool), games["is_seat"])
-    return seats[~is_no_side].sort_values("game_id", kind="stable")
+        player_games["roster_line"] = texts_of_sides("player_roster_line", "opponent_roster_line")
+    if not games["is_one_player"].any():
+        return player_games
+    is_no_side = interleaved(np.zeros(count, bool), games["is_one_player"])
+    return player_games[~is_no_side].sort_values("game_id", kind="stable")
 
 
 def _without_stray_cells(rows: pd.DataFrame) -> pd.DataFrame:
@@ -166,7 +167,7 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     events, notices, of_dates = event_numbers(games)
     games = numbered_games(games.assign(event=events))
     games, unread, of_columns = _with_unread_columns(games, tournament)
-    if len(games) > 1 and games["is_seat"].all() and games["game_id"].is_unique:
+    if len(games) > 1 and games["is_one_player"].all() and games["game_id"].is_unique:
         option = columns_from({"opponent": "HEADER", "opponent_score": "HEADER"})
         raise ScorepipeError(
             f'The sheet has no column "opponent", and no game has two rows. Pass {option}.'
@@ -177,12 +178,12 @@ def sheet_event(rows: pd.DataFrame, tournament: Tournament) -> SheetEvent:
     doubts += [*_files_that_start_late(games), *of_dates]
     faulty = games.filter(_OF_FAULT)[games["error_message"].notna()]
     repeats = rows[is_repeat].assign(game_id=-1).filter(_OF_FAULT)
-    seats = _seats(games)
+    player_games = _player_games(games)
     if matches.best_plays:
-        keys = zip(seats["game_id"], seats["player"], strict=True)
-        seats["best"] = pd.array([matches.best_plays.get(key) for key in keys], "Int64")
+        keys = zip(player_games["game_id"], player_games["player"], strict=True)
+        player_games["best"] = pd.array([matches.best_plays.get(key) for key in keys], "Int64")
     # The checks need the room that the rows take.
     del games, rows
-    event = Event(seats, tournament, doubts, scores_are_typed=True)
+    event = Event(player_games, tournament, doubts, scores_are_typed=True)
     event.notices = [*notices, *of_columns, *event.notices, *matches.notices[:MOST_EXAMPLES]]
     return SheetEvent(event, pd.concat([faulty, repeats]), matches.count)

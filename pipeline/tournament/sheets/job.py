@@ -5,7 +5,7 @@ It is a grouped job, whose groups are the tournaments:
 1. `read_sheet` reads each row alone, into the frame of sheet rows that `sheet_rows.py` describes.
 2. `comparing.py` sees whole groups, tells club nights apart, and finds repeats and clashes.
 3. `decide` gives each row its result and its error.
-4. A tally collects all the rows, and makes the standings of them at the end.
+4. An aggregate collects all the rows, and makes the standings of them at the end.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,7 +29,7 @@ from pipeline.games.scrabble import headers as columns
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, RESULTS, WIN, results_of
 from pipeline.option_names import column_from
-from pipeline.report.aggregate import Counting, Counts, Listing, Tally, first_rows
+from pipeline.report.aggregate import Aggregate, Counting, Counts, Listing, first_rows
 from pipeline.report.counts import ALL_MISMATCHES
 from pipeline.report.model import Figure, Findings
 from pipeline.tables.batch import Scored
@@ -54,7 +54,7 @@ _OF_SIDES = [f"{side}{part}" for side in SIDES for part in ("", "_score", "_is_b
 # The columns of sheet rows that both `compare_games` and `decide` get.
 _SHARED = (
     *("tournament", "division", "round", "round_number", "game", "file", "line"),
-    *("is_seat", "is_blank", "is_awarded", *_OF_SIDES),
+    *("is_one_player", "is_blank", "is_awarded", *_OF_SIDES),
 )
 _SENT = (*_SHARED, "date", "is_void")
 _KEPT = (*_SHARED, "winner", *ADDED, *READER_COLUMNS)
@@ -98,7 +98,9 @@ def _refuse_overdue_games(games: pd.DataFrame, checks: Checks) -> None:
     why = f"the bye has no score; type its spread, or pass {options.BYE_SPREAD.with_placeholder()}"
     checks.refuse(is_overdue & has_bye, "missing_value", "player_score", why)
     why = "player_score is empty"
-    checks.refuse(is_overdue & games["is_seat"].to_numpy(), "missing_value", "player_score", why)
+    checks.refuse(
+        is_overdue & games["is_one_player"].to_numpy(), "missing_value", "player_score", why
+    )
     why = "the scores are empty, though later games have results"
     checks.refuse(is_overdue, "missing_value", "player_score", why)
 
@@ -106,9 +108,9 @@ def _refuse_overdue_games(games: pd.DataFrame, checks: Checks) -> None:
 def _refuse_repeats(games: pd.DataFrame, checks: Checks) -> None:
     why = "the same game is on an earlier row, which is the one that counts"
     checks.refuse(games["is_repeat"].to_numpy(), "duplicate_game", None, why)
-    lines = Whole(to_arrow(games["twins"]).take)
+    lines = Whole(to_arrow(games["conflicts"]).take)
     why = " are one game, typed twice with different scores"
-    checks.refuse(games["twins"].notna().to_numpy(), "pairing_mismatch", None, lines, why)
+    checks.refuse(games["conflicts"].notna().to_numpy(), "pairing_mismatch", None, lines, why)
 
 
 def _flag_mistakes(games: pd.DataFrame, results: pd.Series, checks: Checks) -> None:
@@ -120,7 +122,7 @@ def _flag_mistakes(games: pd.DataFrame, results: pd.Series, checks: Checks) -> N
     for side, other in (("player", "opponent"), ("opponent", "player")):
         own, theirs = games[f"{side}_score"], games[f"{other}_score"]
         is_named_winner = (games["winner"] == games[side]).to_numpy(bool)
-        has_lost = ((own < theirs) & ~games["is_seat"]).to_numpy()
+        has_lost = ((own < theirs) & ~games["is_one_player"]).to_numpy()
         message = (games[side], " is named the winner, but scored ", own, " to ", theirs)
         checks.flag(is_named_winner & has_lost, "winner_mismatch", f"{side}_score", *message)
     if "said_result" in games:
@@ -166,7 +168,7 @@ def decided_rows(scored: Scored, unread: Mapping[str, Values]) -> pd.DataFrame:
     rows = workings.filter([*_KEPT, "date", "night", "is_pending", "is_overdue"]).assign(
         result=workings["result_code"].mask(refused),
         spread=workings["spread"].mask(refused),
-        is_twin=workings["twins"].notna(),
+        is_conflicting=workings["conflicts"].notna(),
         refused=refused,
         **errors,
     )
@@ -195,7 +197,7 @@ def _describe_mistakes(state: Counts) -> Findings:
     return Findings(figures=[Figure("mismatches", "Mistakes", state["count"])])
 
 
-def _tallies(settings: TournamentSettings) -> Sequence[Tally[Any]]:
+def _aggregates(settings: TournamentSettings) -> Sequence[Aggregate[Any]]:
     mistakes = Listing(
         "mismatch_examples",
         "Mistakes",
@@ -330,14 +332,14 @@ SHEET = GroupedJob[TournamentSettings](
     combine=compare_games,
     finish=decide,
     unsplittable="A round's games may be in any file",
-    tallies=_tallies,
+    aggregates=_aggregates,
     unreadable_layouts={
         "(player|score|name)[3-9]": (
             "For more than two players, give each a row of their own, with game, player and score."
         )
     },
     words_of_lists=columns.WORDS_OF_LISTS,
-    finds_slips=True,
+    finds_mistakes=True,
     reads_places=True,
     looks_at_unread_columns=True,
     totals_by_player=False,

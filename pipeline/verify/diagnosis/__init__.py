@@ -9,6 +9,6 @@
 6. `patterns.py` describes the differences that are left.
 7. `shrinking.py` makes each example as simple as it can.
 
-`experiment.py` makes and asks the further cases. `tally.py` runs the steps, and `sections.py` lays
-out the result.
+`experiment.py` makes and asks the further cases. `steps.py` runs the steps, and `sections.py`
+lays out the result.
 """

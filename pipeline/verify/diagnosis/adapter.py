@@ -20,7 +20,7 @@ _FEWEST = 3
 
 
 def find_misreading(sample: Outcomes, experiment: Experiment) -> Misreading | None:
-    """The misreading whose compensation mends most wrong answers, and spoils no right one."""
+    """The misreading whose compensation fixes most wrong answers, and spoils no right one."""
     misreadings, main = experiment.spec.misreadings, experiment.spec.job.main
     if not misreadings or not sample.has(main):
         return None
@@ -48,11 +48,11 @@ def find_misreading(sample: Outcomes, experiment: Experiment) -> Misreading | No
     tried["was_right"] = was_right[tried["row"]]
     tried["is_right"] = experiment.ask(list(tried["case"])).answers(main) == expected[tried["row"]]
     tried["is_spoilt"] = tried["was_right"] & ~tried["is_right"]
-    tried["is_mended"] = tried["is_right"].astype(float).mask(tried["was_right"])
+    tried["is_fixed"] = tried["is_right"].astype(float).mask(tried["was_right"])
     results = tried.groupby("misreading").agg(
-        right=("is_right", "sum"), spoilt=("is_spoilt", "sum"), mended=("is_mended", "mean")
+        right=("is_right", "sum"), spoilt=("is_spoilt", "sum"), fixed=("is_fixed", "mean")
     )
     # An ignored board is shown on first plays, of which none may have been wrong.
-    mended = results["mended"].fillna(1)
-    fitting = mended[(mended > 0.5) & (results["spoilt"] == 0) & (results["right"] >= _FEWEST)]
+    fixed = results["mended"].fillna(1)
+    fitting = fixed[(fixed > 0.5) & (results["spoilt"] == 0) & (results["right"] >= _FEWEST)]
     return None if fitting.empty else misreadings[int(fitting.idxmax())]

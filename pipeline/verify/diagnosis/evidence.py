@@ -264,7 +264,7 @@ def _sample_of(parts: list[Outcomes]) -> Outcomes:
 
 @dataclass
 class Evidence:
-    """The state of the diagnosis tally, for one batch or for several merged."""
+    """The state of the diagnosis aggregate, for one batch or for several merged."""
 
     # Samples of the valid cases that were answered rightly, and wrongly. Moved ones come first.
     right: list[Outcomes]

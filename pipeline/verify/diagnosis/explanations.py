@@ -136,11 +136,11 @@ def _explain_valid(
         if not theory.faults or not len(valid):
             continue
         answers = valid.answers(model.column)
-        predicted, mended = theory.predictions(model(frame_of(valid.cases), spec.settings))
+        predicted, fixed = theory.predictions(model(frame_of(valid.cases), spec.settings))
         is_wrong = answers != valid.expected(model.column)
         is_reproduced = is_wrong & (predicted == answers)
         explained |= is_reproduced
-        touched = {fault: predicted != without for fault, without in mended.items()}
+        touched = {fault: predicted != without for fault, without in fixed.items()}
         has_several = np.sum(list(touched.values()), axis=0) > 1
         clarity = np.select(
             [is_reproduced & ~has_several, is_reproduced, is_wrong & are_numbers(answers)],

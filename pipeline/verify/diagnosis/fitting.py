@@ -44,7 +44,7 @@ def _with_fresh_cases(
     cases = experiment.fresh_cases(sample.case_names)
     if cases.empty:
         return sample
-    predicted, mended = theory.predictions(model.for_cases(cases), theory.unmeasured)
-    touched = (np.flatnonzero(predicted != without) for without in mended.values())
+    predicted, fixed = theory.predictions(model.for_cases(cases), theory.unmeasured)
+    touched = (np.flatnonzero(predicted != without) for without in fixed.values())
     rows = np.unique(np.concatenate([evenly_spaced(own, _FOR_A_FAULT) for own in touched]))
     return sample + experiment.ask(to_records(cases.iloc[rows])) if len(rows) else sample

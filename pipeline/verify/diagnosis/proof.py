@@ -18,10 +18,10 @@ def proven(theory: Theory, model: Model, answers: Ints) -> Theory:
         theory = theory.without(*set(theory.unmeasured) - set(theory.mistakes))
     needed, untried = 1 if model.is_table else SEVERAL, list(model.mistakes)
     while theory.unmeasured:
-        predicted, mended = theory.predictions(model, theory.unmeasured)
+        predicted, fixed = theory.predictions(model, theory.unmeasured)
         support = {
             fault: _support(answers, predicted, without, theory.is_refusal(fault), needed)
-            for fault, without in mended.items()
+            for fault, without in fixed.items()
         }
         # A false fault may spoil a true one's cases. So only the worst goes at a time.
         worst = min(support, key=support.__getitem__)
@@ -42,10 +42,10 @@ def contradicted(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
     if not 1 / 20 < is_met.mean() < 1:
         return []
     read = [fault for fault in theory.faults if entry_of(fault) in theory.measured]
-    predicted, mended = theory.predictions(model, read)
+    predicted, fixed = theory.predictions(model, read)
     return [
         fault
-        for fault, without in mended.items()
+        for fault, without in fixed.items()
         if 8 * _is_absent(answers, predicted, without).sum()
         > (is_met & (predicted != without)).sum()
     ]

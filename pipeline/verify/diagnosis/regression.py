@@ -53,9 +53,9 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
         own for own, rows in touched.items() if evidence[rows].sum() > 0 or was_right[rows].all()
     ]
     for _ in range(_PASSES if moves.is_moved.any() else 0):
-        earlier, mended = theory.without(*new).predictions(model)
+        earlier, fixed = theory.without(*new).predictions(model)
         fitted = moves.fit(predicted, earlier)
-        for fault, without in mended.items():
+        for fault, without in fixed.items():
             fits = moves.fit(predicted, without)
             is_seen = (earlier != without) & (moves.is_moved | (weights > 0))
             gain = (fits & ~fitted).sum() - weights[fitted & ~fits].sum()
@@ -80,8 +80,8 @@ def _suspects(
     """
     if is_open.sum() < SEVERAL:
         return
-    predicted, mended = theory.predictions(model, theory.without(*new).faults)
-    for fault, without in mended.items():
+    predicted, fixed = theory.predictions(model, theory.without(*new).faults)
+    for fault, without in fixed.items():
         yield fault, theory, predicted != without
 
     taken = {*theory.ways, *theory.measured}
@@ -91,7 +91,7 @@ def _suspects(
     rows = are_numbers(moves.now) & are_numbers(moves.before) & (is_open | ~moves.is_moved)
     matrix = model.terms(theory.ways).matrix(len(model.values))[rows]
     changes = fitted_changes(model, matrix, (moves.now - moves.before)[rows], theory)
-    # Only a case that was right tells that a value went wrong, and was not mended.
+    # Only a case that was right tells that a value went wrong, and was not fixed.
     was_right = sample.was_right(model.column)[rows]
     for symbol, value in changes.items():
         if symbol not in theory.wrong_values and matrix[was_right, symbol].any():

@@ -29,7 +29,7 @@ _LARGEST_RESIDUAL = 10**12
 
 
 def _refined(matrix: Ints, residuals: Ints) -> Ints:
-    """Change one symbol at a time, while that mends more rows than it spoils."""
+    """Change one symbol at a time, while that fixes more rows than it spoils."""
     changes = np.zeros(matrix.shape[1], np.int64)
     residuals = residuals.copy()
     for _ in range(3):

@@ -18,7 +18,7 @@ _MOST_ASKED = 30
 
 
 @dataclass
-class Witness:
+class Illustration:
     """The example of one finding."""
 
     # One row.
@@ -29,31 +29,33 @@ class Witness:
     shows: Callable[[Outcomes, Outcomes], Mask]
 
 
-def shrink(witnesses: Sequence[Witness], experiment: Experiment) -> None:
-    """Replace each witness's outcome by the simplest that can be found."""
+def shrink(illustrations: Sequence[Illustration], experiment: Experiment) -> None:
+    """Replace each illustration's outcome by the simplest that can be found."""
     main = experiment.spec.job.main
     # A simpler case may hang as well, and each would then take the whole time limit.
-    shrinking = [one for one in witnesses if not _has_failure(one.outcome, main)]
+    shrinking = [one for one in illustrations if not _has_failure(one.outcome, main)]
     for _ in range(_MOST_ROUNDS):
-        candidates = [_simpler_cases(witness.outcome, experiment) for witness in shrinking]
+        candidates = [
+            _simpler_cases(illustration.outcome, experiment) for illustration in shrinking
+        ]
         if not any(candidates):
             return
         asked = experiment.ask([case for own in candidates for case in own])
         owners = np.repeat(np.arange(len(shrinking)), list(map(len, candidates)))
         shrinking = [
-            witness
-            for number, witness in enumerate(shrinking)
-            if _take_smallest(witness, asked.take(np.flatnonzero(owners == number)))
+            illustration
+            for number, illustration in enumerate(shrinking)
+            if _take_smallest(illustration, asked.take(np.flatnonzero(owners == number)))
         ]
         if _has_failure(asked, main):
             return
 
 
-def is_right_alone(witness: Witness, experiment: Experiment) -> bool:
+def is_right_alone(illustration: Illustration, experiment: Experiment) -> bool:
     """Whether the example is answered rightly as the only case. A hang is not tried again."""
-    if "timed out" in (witness.outcome.details[0].as_py() or ""):
+    if "timed out" in (illustration.outcome.details[0].as_py() or ""):
         return False
-    return not experiment.ask([witness.outcome.case(0)]).differs[0]
+    return not experiment.ask([illustration.outcome.case(0)]).differs[0]
 
 
 def _has_failure(outcomes: Outcomes, main: str) -> bool:
@@ -71,12 +73,12 @@ def _simpler_cases(outcome: Outcomes, experiment: Experiment) -> list[Case]:
     return shortest_first[:_MOST_ASKED]
 
 
-def _take_smallest(witness: Witness, candidates: Outcomes) -> bool:
-    """Move the witness to the smallest candidate that shows its finding, if any does."""
+def _take_smallest(illustration: Illustration, candidates: Outcomes) -> bool:
+    """Move the illustration to the smallest candidate that shows its finding, if any does."""
     if not len(candidates):
         return False
-    showing = candidates.take(np.flatnonzero(witness.shows(witness.outcome, candidates)))
+    showing = candidates.take(np.flatnonzero(illustration.shows(illustration.outcome, candidates)))
     if not len(showing):
         return False
-    witness.outcome = showing.take([showing.smallest()])
+    illustration.outcome = showing.take([showing.smallest()])
     return True

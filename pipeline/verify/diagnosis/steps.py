@@ -1,4 +1,4 @@
-"""The tally that puts the diagnosis in the summary.
+"""The aggregate that puts the diagnosis in the summary.
 
 While the batches pass, it only collects evidence. At the end it checks the adapter, finds the
 faults, tries those on every difference, and looks for patterns in the ones that stay unexplained.
@@ -35,7 +35,7 @@ from pipeline.verify.diagnosis.fitting import find_theory
 from pipeline.verify.diagnosis.patterns import Pattern, Trials, find_patterns
 from pipeline.verify.diagnosis.regression import new_faults
 from pipeline.verify.diagnosis.sections import Share, diagnosis_findings
-from pipeline.verify.diagnosis.shrinking import Witness, is_right_alone, shrink
+from pipeline.verify.diagnosis.shrinking import Illustration, is_right_alone, shrink
 from pipeline.verify.fault_model import Fault, Model
 from pipeline.verify.programs.examples import Example
 from pipeline.verify.spec import VerifySpec
@@ -56,7 +56,7 @@ _ANOTHER_CASE = (
 )
 
 # A row of the report, and the example that it is still to be given.
-_Finding = tuple[dict[str, Any], Witness]
+_Finding = tuple[dict[str, Any], Illustration]
 _Explanations = dict[Cause, Explanation]
 
 
@@ -98,9 +98,9 @@ class Diagnoses:
         patterns = self._patterns(unexplained, theories, new, state)
         # A simpler case has no earlier answer.
         if self.experiment and not self.has_baseline:
-            shrink([witness for _, witness in (*faults, *patterns)], self.experiment)
-        for row, witness in patterns:
-            if self.experiment and is_right_alone(witness, self.experiment):
+            shrink([illustration for _, illustration in (*faults, *patterns)], self.experiment)
+        for row, illustration in patterns:
+            if self.experiment and is_right_alone(illustration, self.experiment):
                 row["message"] += _ANOTHER_CASE
 
         findings = diagnosis_findings(
@@ -157,8 +157,8 @@ class Diagnoses:
     def _rows(self, findings: list[_Finding]) -> list[dict[str, Any]]:
         """Give each finding its `example`, its `test` and any `picture`."""
         rows = []
-        for row, witness in findings:
-            example = witness.outcome.example(0, witness.result)
+        for row, illustration in findings:
+            example = illustration.outcome.example(0, illustration.result)
             shown = {"example": example.described(), "test": self.test_of(example)}
             if self.spec.picture:
                 shown["picture"] = self.spec.picture(example.case)
@@ -182,12 +182,12 @@ class Diagnoses:
         wrong = sample.where(sample.is_moved if sample.is_moved.any() else sample.differs)
         row = {"kind": misreading.kind, "message": misreading.message}
         flags = self._flags(is_new=bool(wrong.is_moved.any()), fails=bool(wrong.fails.any()))
-        witness = Witness(
+        illustration = Illustration(
             wrong.take([wrong.smallest()]), self.spec.job.main, lambda _, own: own.differs
         )
         if not self.has_baseline:
-            shrink([witness], self.experiment)
-        return [(row | flags, witness)]
+            shrink([illustration], self.experiment)
+        return [(row | flags, illustration)]
 
     def _other_rules(
         self, theories: Theories, explanations: _Explanations, faults: list[_Finding]
@@ -201,14 +201,14 @@ class Diagnoses:
             ]
             if not wrong_values:
                 continue
-            explanation, (_, witness) = min(
+            explanation, (_, illustration) = min(
                 wrong_values, key=lambda own: (not own[0].is_new, own[0].rank)
             )
             if row := self._model_of(model, explanation).other_rules(theory):
                 flags = self._flags(
                     is_new=explanation.is_new, fails=any(own.fails for own, _ in wrong_values)
                 )
-                return [(row | flags, witness)]
+                return [(row | flags, illustration)]
         return []
 
     def _explain_all(
@@ -257,7 +257,7 @@ class Diagnoses:
         row["explains"] = explanation.rows
         result = self.spec.job.main if isinstance(cause, Accepted) else cause.model.column
         shows = partial(shows_cause, cause, theories, self.spec)
-        return row, Witness(explanation.example, result, shows)
+        return row, Illustration(explanation.example, result, shows)
 
     def _patterns(
         self, differing: Outcomes, theories: Theories, new: set[ModelFault], state: Evidence
@@ -298,7 +298,7 @@ class Diagnoses:
             if not was_right.any():
                 row["message"] += ". All were wrong before too, so a fix may be the cause"
             example = clearest.take([clearest.smallest()])
-            findings.append((row, Witness(example, main, partial(shows, pattern))))
+            findings.append((row, Illustration(example, main, partial(shows, pattern))))
         return findings
 
 

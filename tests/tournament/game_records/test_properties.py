@@ -52,14 +52,14 @@ def keeps_event(score, step):
     return (score + step) * score > 0
 
 
-def test_one_slip_gives_one_error_on_its_line(cli):
+def test_one_mistake_gives_one_error_on_its_line(cli):
     texts, expected = [], []
     for seed in range(400 * FUZZ):
         rng = random.Random(seed)
         rows = with_totals(random_events(rng))
         at = rng.randrange(len(rows))
         column = rng.choice([SCORE, TOTAL])
-        # For how many rows the player's totals carry the slip.
+        # For how many rows the player's totals carry the mistake.
         reach = rng.choice([0, 1, len(rows)])
         step = rng.choice([step for step in (-10, -1, 1, 7) if keeps_event(rows[at][SCORE], step)])
         if column == SCORE:
@@ -83,15 +83,15 @@ def test_one_slip_gives_one_error_on_its_line(cli):
 
 
 @pytest.mark.parametrize(
-    ("values", "slips"),
+    ("values", "mistakes"),
     [
         pytest.param(FRENCH, 0, id="French tiles"),
-        pytest.param(FRENCH, 1, id="French tiles and a slip"),
-        pytest.param(ENGLISH, 2, id="English tiles and two slips"),
-        pytest.param(ENGLISH, 5, id="English tiles and five slips"),
+        pytest.param(FRENCH, 1, id="French tiles and a mistake"),
+        pytest.param(ENGLISH, 2, id="English tiles and two mistakes"),
+        pytest.param(ENGLISH, 5, id="English tiles and five mistakes"),
     ],
 )
-def test_undeclared_tiles_are_told_from_slips(cli, values, slips):
+def test_undeclared_tiles_are_told_from_mistakes(cli, values, mistakes):
     # The letters that both bags hold, with those of different values, which make a game telling.
     bag = [*"E" * 12, *"AI" * 8, *"ONRT" * 6, *"LSU" * 4, *"DDDGGBBCCPPFFHHVVJZ", *"MMKQWXY"]
     texts, expected = [], []
@@ -103,7 +103,7 @@ def test_undeclared_tiles_are_told_from_slips(cli, values, slips):
         standing = [
             at for at, row in enumerate(rows[:-2]) if row[SCORE] > 0 and rows[at + 1][SCORE] >= 0
         ]
-        for at in sorted(rng.sample(standing, slips)):
+        for at in sorted(rng.sample(standing, mistakes)):
             events[at][SCORE] += rng.choice([1, 3, 7])
             expected.append((f"games/{seed}.gcg", FIRST_LINE + at))
         texts.append(gcg_text(with_totals(events), PLAYERS))

@@ -149,10 +149,10 @@ def test_faults(cli, line, code, later):
     assert audit(cli, f"{QUIZ}{line}\n>a: K8 .A +11 55\n").column("error_code") == ["", code, later]
 
 
-def test_a_slip_shows_its_working_and_board(cli):
-    outcome = audit(cli, QUIZ + ">b: 9H IT +15 15\n", "--mismatches slips.csv")
+def test_a_mistake_shows_its_working_and_board(cli):
+    outcome = audit(cli, QUIZ + ">b: 9H IT +15 15\n", "--mismatches mistakes.csv")
     assert outcome.rows[1]["error_message"] == "IT 3 + QI 11 + UT 3 = 17, recorded 15"
-    assert [row["line"] for row in read_rows("slips.csv")] == ["4"]
+    assert [row["line"] for row in read_rows("mistakes.csv")] == ["4"]
     cli("gcg game.gcg --fail-on-mismatch", code=1)
     drawn = cli("explain gcg game.gcg --line 4").out
     assert " Q  U  I  Z " in drawn

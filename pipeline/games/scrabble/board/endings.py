@@ -42,13 +42,13 @@ def work_out_endings(replay: Replay, counts: TileCounts) -> None:
     moves["ended"] = replay.in_game_with(replay.has_event(*WITH_END_RACK))
     moves["unwritten"] = 0
     moves["ending"] = NOT_WORKED_OUT
-    seats_per_game = moves.drop_duplicates("seat").groupby("game").size()
-    has_two_players = seats_per_game.reindex(moves["game"]).to_numpy() == 2
+    player_games_per_game = moves.drop_duplicates("player_game").groupby("game").size()
+    has_two_players = player_games_per_game.reindex(moves["game"]).to_numpy() == 2
     # With an end rack there is nothing to work out. With a refused move the tiles are not known.
     is_candidate = has_two_players & ~replay.in_game_with(replay.has_event(END_RACK) | ~replay.good)
     turns = moves.loc[
         is_candidate & replay.has_event(PLAY, EXCHANGE, PASS),
-        ["game", "seat", "event", "stands", "ended"],
+        ["game", "player_game", "event", "stands", "ended"],
     ]
     if turns.empty:
         return
@@ -88,13 +88,13 @@ def _charge_racks(replay: Replay, counts: TileCounts, turns: pd.DataFrame) -> No
     """Charge each player their own rack, in games that end with six scoreless turns.
 
     Such a game has `ended` only if each player's rack is known, or is charged in the record.
-    `turns` has rows of `replay.moves`, with `game`, `seat`, `event` and `stands`.
+    `turns` has rows of `replay.moves`, with `game`, `player_game`, `event` and `stands`.
     """
     moves, notation = replay.moves, replay.notation
     last_six = turns.groupby("game").tail(SCORELESS_TURNS)
     scoreless_count = (~last_six["stands"]).groupby(last_six["game"]).transform("sum")
-    # Each seat's last turn in those games.
-    last = last_six[scoreless_count == SCORELESS_TURNS].drop_duplicates("seat", keep="last")
+    # Each player-game's last turn in those games.
+    last = last_six[scoreless_count == SCORELESS_TURNS].drop_duplicates("player_game", keep="last")
     rows = last.index.to_numpy()
     rack_sizes = pd.Series(counts.held[rows].sum(axis=1), last.index)
     is_whole = rack_sizes == RACK_SIZE
@@ -104,7 +104,7 @@ def _charge_racks(replay: Replay, counts: TileCounts, turns: pd.DataFrame) -> No
         is_whole |= rack_sizes.groupby(last["game"]).transform("sum") == tiles_left
     # An exchange changes the rack.
     is_known = is_whole & (last["event"] != EXCHANGE)
-    is_charged = last["seat"].isin(moves.loc[replay.has_event(RACK_PENALTY), "seat"])
+    is_charged = last["player_game"].isin(moves.loc[replay.has_event(RACK_PENALTY), "player_game"])
     is_settled = (is_known | is_charged).groupby(last["game"]).transform("all")
 
     to_charge = last.index[is_settled & ~is_charged].to_numpy()

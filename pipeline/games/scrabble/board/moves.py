@@ -1,7 +1,7 @@
 """The schema of the frame of moves, the kinds of move, and the patterns that recognise them.
 
-A frame of moves has a row for each move. A game's rows stand together and in order. A seat is one
-player in one game. Both readers give these columns:
+A frame of moves has a row for each move. A game's rows stand together and in order. A player-game
+is one player in one game. Both readers give these columns:
 
     game_name         The game as the user knows it: a key, or a file's name
     player            Empty if it is not known
@@ -30,7 +30,7 @@ The engine adds ROW_ORDER, the row's place in the input. It also adds `refused`,
 the reader refused the row. Such a play is still laid on the board. Then `job.as_games` adds:
 
     game              The game's number
-    seat              The seat's number, unique across games; or NOBODY
+    player-game              The player-game's number, unique across games; or NOBODY
     duplicate         Whether the row repeats an earlier one, turn and all
     variant           The place of the game's board and tile set in a list of variants
     may_guess         True if neither the game nor the user names a tile set
@@ -68,7 +68,7 @@ _EVENT_NAMES = {
 # The names, indexed by code.
 EVENTS = tuple(_EVENT_NAMES[code] for code in range(len(_EVENT_NAMES)))
 MALFORMED = len(EVENTS)
-# The seat of a move whose player is not known.
+# The player-game of a move whose player is not known.
 NOBODY = -1
 # The events that have `tiles`, and those whose `tiles` are a rack at the game's end.
 WITH_TILES = (PLAY, EXCHANGE, END_RACK, RACK_PENALTY)

@@ -147,13 +147,13 @@ class Replay:
         last_change = rows.where(changes_board, -1).cummax().shift(fill_value=-1)
 
         # From here on, one item for each `--`.
-        dashes = moves.loc[self.has_event(WITHDRAWN), ["game", "seat"]]
+        dashes = moves.loc[self.has_event(WITHDRAWN), ["game", "player_game"]]
         last_change = last_change[dashes.index]
-        before = moves[["game", "seat", "event"]].take(last_change).set_axis(dashes.index)
+        before = moves[["game", "player_game", "event"]].take(last_change).set_axis(dashes.index)
         may_be_same_player = (
-            (before["seat"] == dashes["seat"])
-            | (before["seat"] == NOBODY)
-            | (dashes["seat"] == NOBODY)
+            (before["player_game"] == dashes["player_game"])
+            | (before["player_game"] == NOBODY)
+            | (dashes["player_game"] == NOBODY)
         )
         follows_play = (
             (last_change >= 0)
@@ -199,9 +199,9 @@ class Replay:
         return is_pass.to_numpy(bool)
 
     def recorded_total_changes(self) -> pd.Series:
-        """Give each move's `recorded_total` minus its seat's previous one; null without either."""
+        """Give each move's `recorded_total` minus its player's previous one, or null."""
         totals = self.moves["recorded_total"]
-        return totals - totals.groupby(self.moves["seat"]).shift(fill_value=0)
+        return totals - totals.groupby(self.moves["player_game"]).shift(fill_value=0)
 
     def _lay_tiles(self) -> tuple[Boards, Mask]:
         """Lay the plays, and refuse those that cannot be laid or that follow such a play.
@@ -229,7 +229,7 @@ class Replay:
         unknown = plays & is_spoilt.to_numpy()
         spoiling_lines = moves["line"].astype("Int64").where(spoils_board)
         first_line = spoiling_lines.groupby(moves["game"]).transform("first")
-        message = ("the board is unknown after line ", first_line, "; mend that line first")
+        message = ("the board is unknown after line ", first_line, "; fix that line first")
         self.checks.refuse(unknown, "board_unknown", None, *message)
         self.checks.include(placing)
         return boards, has_foreign & ~unknown

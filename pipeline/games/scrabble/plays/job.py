@@ -19,7 +19,7 @@ from pipeline.columns.numbers import read_numbers, whole_numbers
 from pipeline.columns.text import TRUTH, UNKNOWN, VOID_WORDS, read_choices, text_or_empty
 from pipeline.columns.unread import Unread
 from pipeline.columns.wordings import Wording
-from pipeline.engine.job import Column, Job, Result, RowJob, View
+from pipeline.engine.job import Column, ExtraOutput, Job, Result, RowJob
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble import headers as columns
 from pipeline.games.scrabble import option_names as options
@@ -44,7 +44,7 @@ from pipeline.games.scrabble.rules import (
 from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
 from pipeline.option_names import other_job
-from pipeline.report.aggregate import Tally
+from pipeline.report.aggregate import Aggregate
 from pipeline.report.counts import mismatches
 from pipeline.report.model import Section
 from pipeline.report.spread import Best, spread_of
@@ -186,19 +186,19 @@ class BestPlays(Best):
         return replace(section, rows=rows, drawing=TILE_ROWS)
 
 
-def _tallies(settings: ScrabbleSettings, among: str | None = None) -> Sequence[Tally[Any]]:
+def _aggregates(settings: ScrabbleSettings, among: str | None = None) -> Sequence[Aggregate[Any]]:
     mismatch = ("player", "word", "recorded_score", "score", "score_delta")
     best = ("player", "word", "letter_multipliers", "word_multiplier", "score")
-    tallies: list[Tally[Any]] = [
+    aggregates: list[Aggregate[Any]] = [
         mismatches("play", "mis-scored", "Wrong recorded scores", mismatch, "score_delta")
     ]
-    tallies.append(spread_of("score", "Spread of scores", among))
-    tallies.append(BestPlays("score", "Best plays", best, among, settings=settings))
-    return tallies
+    aggregates.append(spread_of("score", "Spread of scores", among))
+    aggregates.append(BestPlays("score", "Best plays", best, among, settings=settings))
+    return aggregates
 
 
-def _views(settings: ScrabbleSettings) -> Mapping[str, View]:
-    return {"tiles": View(partial(scored_tiles, settings), numbering="row")}
+def _extra_outputs(settings: ScrabbleSettings) -> Mapping[str, ExtraOutput]:
+    return {"tiles": ExtraOutput(partial(scored_tiles, settings), numbering="row")}
 
 
 def _or_plain_rules(way: str) -> str:
@@ -341,8 +341,8 @@ SCRABBLE = RowJob(
     main="score",
     codes=WORD_CODES | PREMIUM_CODES,
     score=score_plain,
-    tallies=_tallies,
-    views=_views,
+    aggregates=_aggregates,
+    extra_outputs=_extra_outputs,
     recorded="recorded_score",
     words_of_lists=columns.WORDS_OF_LISTS,
     unread=(
@@ -374,7 +374,7 @@ TOURNAMENT = replace(
         "invalid_bingo": "The bingo cell is neither true nor false.",
     },
     score=score_tournament,
-    tallies=partial(_tallies, among="has_word"),
+    aggregates=partial(_aggregates, among="has_word"),
     unread=(_PENALTIES, _SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),
 )
 

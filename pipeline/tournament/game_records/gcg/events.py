@@ -160,10 +160,13 @@ def read_events(records: Sequence[Record]) -> pd.DataFrame:
     )
 
 
-def seat_players(records: Sequence[Record], events: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
+def player_game_players(
+    records: Sequence[Record], events: pd.DataFrame
+) -> tuple[pd.DataFrame, Ints]:
     """Match each row of a frame of events to a declared player, by nickname in any letter case.
 
-    Returns a frame of `game` and `player`, indexed by seat; and each event's seat, or NOBODY.
+    Returns a frame of `game` and `player`, indexed by player-game; and each event's player-game, or
+    NOBODY.
     """
     players = []
     for game, record in enumerate(records):
@@ -172,23 +175,27 @@ def seat_players(records: Sequence[Record], events: pd.DataFrame) -> tuple[pd.Da
     declared = pd.DataFrame(players, columns=["game", "nickname", "player"], dtype=object)
     declared = declared.astype({"game": "int64", "nickname": TEXT, "player": TEXT})
     declared["nickname"] = declared["nickname"].str.lower()
-    declared["seat"] = declared.groupby(["game", "player"], sort=False).ngroup()
-    seats = declared.drop_duplicates("seat").set_index("seat")[["game", "player"]]
+    declared["player_game"] = declared.groupby(["game", "player"], sort=False).ngroup()
+    player_games = declared.drop_duplicates("player_game").set_index("player_game")[
+        ["game", "player"]
+    ]
 
     by_nickname = declared.drop_duplicates(["game", "nickname"], keep="last")
     movers = events[["game"]].assign(nickname=events["nickname"].str.lower())
     matched = movers.merge(by_nickname, on=["game", "nickname"], how="left")
-    event_seats = matched["seat"].fillna(NOBODY).to_numpy("int64", copy=True)
+    event_player_games = matched["player_game"].fillna(NOBODY).to_numpy("int64", copy=True)
 
-    # A seat is missing from `by_nickname` if it shares its nickname. Such games are rare.
-    ambiguous_games = seats.loc[~seats.index.isin(by_nickname["seat"]), "game"].unique()
+    # A player-game is missing from `by_nickname` if it shares its nickname. Such games are rare.
+    ambiguous_games = player_games.loc[
+        ~player_games.index.isin(by_nickname["player_game"]), "game"
+    ].unique()
     for game in ambiguous_games:
         start, end = events["game"].searchsorted([game, game + 1])
         places = _players_by_turn(records[game], events[start:end])
         # The place NOBODY is -1, so it picks the item that is appended here.
-        game_seats = np.append(declared.loc[declared["game"] == game, "seat"], NOBODY)
-        event_seats[start:end] = game_seats[places]
-    return seats, event_seats
+        game_player_games = np.append(declared.loc[declared["game"] == game, "player_game"], NOBODY)
+        event_player_games[start:end] = game_player_games[places]
+    return player_games, event_player_games
 
 
 def _players_by_turn(record: Record, events: pd.DataFrame) -> list[int]:

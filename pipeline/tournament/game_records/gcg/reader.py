@@ -17,10 +17,10 @@ from pipeline.columns.checks import ERROR_COLUMNS, Checks, MessagePart, Whole
 from pipeline.columns.frames import as_column, to_frame, to_table
 from pipeline.columns.text import matches
 from pipeline.engine.grouped import GroupedJob
-from pipeline.engine.job import Column, View
+from pipeline.engine.job import Column, ExtraOutput
 from pipeline.games.scrabble.board.moves import MALFORMED, NOBODY
 from pipeline.tables.batch import Batch, Scored
-from pipeline.tournament.game_records.gcg.events import read_events, seat_players
+from pipeline.tournament.game_records.gcg.events import player_game_players, read_events
 from pipeline.tournament.game_records.gcg.records import Record
 from pipeline.tournament.game_records.job import AUDIT_RESULTS, BOARD_CODES, PHONIES, moves_job
 from pipeline.tournament.settings import TournamentSettings
@@ -50,13 +50,17 @@ def read_games(records: Sequence[Record]) -> Batch:
     lines = read_events(records)
     is_mail = _is_mail(lines)
     moves = _with_every_game(lines[~is_mail & ~_is_note(records, lines)], records)
-    seats, move_seats = seat_players(records, moves)
-    players = to_arrow(seats["player"]).take(null_unless(move_seats, move_seats != NOBODY))
+    player_games, move_player_games = player_game_players(records, moves)
+    players = to_arrow(player_games["player"]).take(
+        null_unless(move_player_games, move_player_games != NOBODY)
+    )
     moves["player"] = as_column(players.fill_null(""))
     moves["in_mail"] = moves["game"].isin(lines.loc[is_mail, "game"])
-    idle_seats = seats[~seats.index.isin(move_seats)]
-    if len(idle_seats):
-        moves["idle_players"] = as_column(_idle_players(idle_seats, moves["game"], len(records)))
+    idle_player_games = player_games[~player_games.index.isin(move_player_games)]
+    if len(idle_player_games):
+        moves["idle_players"] = as_column(
+            _idle_players(idle_player_games, moves["game"], len(records))
+        )
     declarations = _declarations(records).take(moves["game"].to_numpy())
     moves = moves.join(declarations.set_axis(moves.index))
 
@@ -64,18 +68,20 @@ def read_games(records: Sequence[Record]) -> Batch:
     written = moves[["line", "rack", "position", "recorded_score", "recorded_total"]].assign(
         game=moves["game_name"],
         turn=moves.groupby("game").cumcount() + 1,
-        player=moves["player"].mask(move_seats == NOBODY, nicknames),
+        player=moves["player"].mask(move_player_games == NOBODY, nicknames),
     )
     columns = {name: to_arrow(column) for name, column in moves.items()}
     return Batch(to_table(written), columns, columns["file"], moves["line"].to_numpy())
 
 
-def _idle_players(idle_seats: pd.DataFrame, games: pd.Series, game_count: int) -> pa.Array:
+def _idle_players(idle_player_games: pd.DataFrame, games: pd.Series, game_count: int) -> pa.Array:
     """List each game's idle players on its last move, and give null for all other moves.
 
-    `idle_seats` has `game` and `player`, and `games` has each move's game.
+    `idle_player_games` has `game` and `player`, and `games` has each move's game.
     """
-    names_by_game = idle_seats["player"].astype(object).groupby(idle_seats["game"]).agg(list)
+    names_by_game = (
+        idle_player_games["player"].astype(object).groupby(idle_player_games["game"]).agg(list)
+    )
     names_by_game = names_by_game.reindex(range(game_count))
     lists = pa.array(names_by_game, pa.list_(pa.string()), from_pandas=True)
     is_last = ~games.duplicated(keep="last").to_numpy()
@@ -126,12 +132,12 @@ def _is_note(records: Sequence[Record], lines: pd.DataFrame) -> pd.Series:
     is_unmarked = ~lines["text"].str.startswith(">").astype(bool)
     if not is_unmarked.any():
         return is_unmarked
-    _, line_seats = seat_players(records, lines)
-    seats = pd.Series(line_seats)
+    _, line_player_games = player_game_players(records, lines)
+    player_games = pd.Series(line_player_games)
     # A turn is missing if the same player has the events both before and after the line.
-    marked_seats = seats.mask(is_unmarked).groupby(lines["game"])
-    fills_gap = marked_seats.ffill() == marked_seats.bfill()
-    is_stranger, in_note = seats == NOBODY, lines["in_note"]
+    marked_player_games = player_games.mask(is_unmarked).groupby(lines["game"])
+    fills_gap = marked_player_games.ffill() == marked_player_games.bfill()
+    is_stranger, in_note = player_games == NOBODY, lines["in_note"]
     has_two_signs = (is_stranger & (in_note | ~fills_gap)) | (in_note & ~fills_gap)
     return is_unmarked & has_two_signs
 
@@ -219,10 +225,10 @@ def gcg_job(settings: TournamentSettings) -> GroupedJob[TournamentSettings]:
     Each batch holds whole games already, so the job needs no key to partition by.
     """
     job = moves_job(settings)
-    views = {
-        "output": View(_events),
-        "errors": View(lambda scored: _located(scored, scored.checks.refused)),
-        "mismatches": View(lambda scored: _located(scored, scored.checks.flagged)),
+    extra_outputs = {
+        "output": ExtraOutput(_events),
+        "errors": ExtraOutput(lambda scored: _located(scored, scored.checks.refused)),
+        "mismatches": ExtraOutput(lambda scored: _located(scored, scored.checks.flagged)),
     }
     return replace(
         job,
@@ -233,6 +239,6 @@ def gcg_job(settings: TournamentSettings) -> GroupedJob[TournamentSettings]:
         parse=_check_lines,
         key=None,
         unsplittable="Players' names are matched across all the game records",
-        views=lambda settings: {**job.views(settings), **views},
+        extra_outputs=lambda settings: {**job.extra_outputs(settings), **extra_outputs},
         reads_places=False,
     )

@@ -12,7 +12,7 @@ from pipeline.tables.batch import Batch
 from pipeline.tables.locations import Location
 from pipeline.tables.reading.base import HEAD_ROWS, Load, OwnFormat, ReadOptions, head_of
 from pipeline.tournament.reading.sheet_rows import READER_COLUMNS
-from pipeline.tournament.reading.software.pairing import Game
+from pipeline.tournament.reading.software.pairing import SheetRow
 from pipeline.tournament.reading.software.tou import tou_games
 from pipeline.tournament.reading.software.tsh import archived_games, division_games
 
@@ -38,7 +38,7 @@ class _GamesFile:
 
     def __init__(
         self,
-        read: Callable[[str, Location, list[str]], list[Game]],
+        read: Callable[[str, Location, list[str]], list[SheetRow]],
         location: Location,
         options: ReadOptions,
         notices: list[str],
@@ -65,11 +65,11 @@ class _GamesFile:
         further = {
             name: pa.array([row[name] for row in rows], kind)
             for name, kind in READER_COLUMNS.items()
-            if name in Game._fields
+            if name in SheetRow._fields
         }
         return Batch(pa.Table.from_pylist(rows, _SCHEMA), further, lines=lines, errors=errors)
 
-    def _id(self, game: Game) -> str:
+    def _id(self, game: SheetRow) -> str:
         """FILE:LINE#ROUND, since one line holds a game for each round."""
         line = f"{self._name}:{game.line}"
         return f"{line}#{game.round}" if game.round else line

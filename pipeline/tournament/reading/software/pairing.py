@@ -13,7 +13,7 @@ NO_OPPONENT = 0
 NUMBER = re.compile(r"-?[0-9]{1,9}")
 
 
-class Entrant(NamedTuple):
+class PlayerLine(NamedTuple):
     """One player's line. Opponents are places in the division, from 1."""
 
     line: int
@@ -40,7 +40,7 @@ class Entrant(NamedTuple):
         return self.penalties[round_index] if round_index < len(self.penalties) else 0
 
 
-class Game(NamedTuple):
+class SheetRow(NamedTuple):
     """One row of the sheet. A refused one has an error's `code` and `message`."""
 
     line: int
@@ -69,23 +69,23 @@ class Game(NamedTuple):
 
 # Fills in a game's scores from the two that are written, of which the second is None for a bye.
 # Returns None for a bye that counts for nothing.
-Scoring = Callable[[Game, str, str | None], Game | None]
+Scoring = Callable[[SheetRow, str, str | None], SheetRow | None]
 
 
-def disputed(game: Game, why: str, slip_line: int | None = None) -> Game:
-    """The game as a refused row. The slip is on its own line, unless another is given."""
+def disputed(game: SheetRow, why: str, slip_line: int | None = None) -> SheetRow:
+    """The game as a refused row. The mistake is on its own line, unless another is given."""
     message = clipped(visible(why), 300)
     return game._replace(code="pairing_mismatch", message=message, slip_line=slip_line or game.line)
 
 
-def by_scores(game: Game, own: str | int, other: str | int | None) -> Game | None:
+def by_scores(game: SheetRow, own: str | int, other: str | int | None) -> SheetRow | None:
     """Take the scores as they are written, and a bye's as its spread."""
     if other is None and not int(own) and not game.player_penalty:
         return None
     return game._replace(player_score=int(own), opponent_score=int(other or 0))
 
 
-def _is_returned(entrants: Sequence[Entrant], place: int, round_index: int) -> bool:
+def _is_returned(entrants: Sequence[PlayerLine], place: int, round_index: int) -> bool:
     """Whether the entrant at `place` has a bye then, or an opponent who names them back."""
     other_place = entrants[place - 1].opponent(round_index)
     if other_place is None or not 0 < other_place <= len(entrants):
@@ -94,8 +94,8 @@ def _is_returned(entrants: Sequence[Entrant], place: int, round_index: int) -> b
 
 
 def _game(
-    entrants: Sequence[Entrant], place: int, round_index: int, scoring: Scoring
-) -> Game | None:
+    entrants: Sequence[PlayerLine], place: int, round_index: int, scoring: Scoring
+) -> SheetRow | None:
     """The game that the entrant at `place` has in one round, checked against the opponent's line.
 
     None if there is no game, or if it is sound and the opponent's earlier line gives it.
@@ -104,7 +104,7 @@ def _game(
     score, other_place = entrant.scores[round_index], entrant.opponents[round_index]
     if score is None:
         return None
-    game = Game(entrant.line, number, entrant.name, player_penalty=entrant.penalty(round_index))
+    game = SheetRow(entrant.line, number, entrant.name, player_penalty=entrant.penalty(round_index))
     if other_place == NO_OPPONENT:
         return scoring(game._replace(opponent=BYE), score, None)
     if other_place == place or not 0 < other_place <= len(entrants):
@@ -126,7 +126,7 @@ def _game(
     return scoring(game, score, other.score(round_index))
 
 
-def told_apart(entrants: Sequence[Entrant], seen: Counter[str]) -> list[Entrant]:
+def told_apart(entrants: Sequence[PlayerLine], seen: Counter[str]) -> list[PlayerLine]:
     """Number the repeats of a name, and count it in `seen`. Each line is a person of its own."""
     apart = []
     for entrant in entrants:
@@ -137,7 +137,7 @@ def told_apart(entrants: Sequence[Entrant], seen: Counter[str]) -> list[Entrant]
     return apart
 
 
-def paired(entrants: Sequence[Entrant], scoring: Scoring) -> list[Game]:
+def paired(entrants: Sequence[PlayerLine], scoring: Scoring) -> list[SheetRow]:
     """Make a division's games: a refused one for each unreadable line, and then round by round.
 
     A player without a game gets an unplayed one, so as to be in the standings.
@@ -145,7 +145,7 @@ def paired(entrants: Sequence[Entrant], scoring: Scoring) -> list[Game]:
     games = []
     for entrant in entrants:
         if entrant.unreadable:
-            game = Game(
+            game = SheetRow(
                 entrant.line, round=None, player=entrant.name or None, slip_line=entrant.line
             )
             games.append(game._replace(code="malformed_row", message=entrant.unreadable))
@@ -161,7 +161,7 @@ def paired(entrants: Sequence[Entrant], scoring: Scoring) -> list[Game]:
     for entrant in entrants:
         if entrant.name and entrant.name not in with_game:
             games.append(
-                Game(entrant.line, None, entrant.name, BYE, player_score=0, opponent_score=0)
+                SheetRow(entrant.line, None, entrant.name, BYE, player_score=0, opponent_score=0)
             )
 
     lines = _roster_lines(entrants, games)
@@ -173,7 +173,9 @@ def paired(entrants: Sequence[Entrant], scoring: Scoring) -> list[Game]:
     ]
 
 
-def _roster_lines(entrants: Sequence[Entrant], games: Sequence[Game]) -> dict[str | None, str]:
+def _roster_lines(
+    entrants: Sequence[PlayerLine], games: Sequence[SheetRow]
+) -> dict[str | None, str]:
     """Each player's roster line, with the rounds in which they had no opponent and no bye."""
     with_bye = {(game.player, game.round) for game in games if game.opponent == BYE}
     round_count = max((len(entrant.opponents) for entrant in entrants), default=0)

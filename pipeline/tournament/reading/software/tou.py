@@ -10,8 +10,8 @@ from pipeline.tables.locations import Location
 from pipeline.tournament.reading.software.pairing import (
     NO_OPPONENT,
     NUMBER,
-    Entrant,
-    Game,
+    PlayerLine,
+    SheetRow,
     by_scores,
     disputed,
     numbered_lines,
@@ -36,7 +36,7 @@ _TOU_GAME = re.compile(r" ([ 012])([\d-]\d\d| [\d-]\d|  \d)((?=[ +]) {0,4}\+?\d{
 _TOU_COLUMNS = re.compile(rf"(?P<name>.{{{NAME_WIDTH}}})(?P<games>(?:{_TOU_GAME.pattern})+)")
 
 
-def _tou_bye(game: Game, written: str, is_woogles: bool) -> Game | None:
+def _tou_bye(game: SheetRow, written: str, is_woogles: bool) -> SheetRow | None:
     """Guess what a bye's score means, with a doubt where it is not clear.
 
     The format has no byes, so each program has its own way to write one.
@@ -69,7 +69,9 @@ def _tou_bye(game: Game, written: str, is_woogles: bool) -> Game | None:
     return None
 
 
-def by_tou_marks(is_woogles: bool, game: Game, written: str, others: str | None) -> Game | None:
+def by_tou_marks(
+    is_woogles: bool, game: SheetRow, written: str, others: str | None
+) -> SheetRow | None:
     """Take the marks off a .tou file's scores: 2000 for the winner, or 1000 for each in a tie."""
     if others is None:
         bye = _tou_bye(game, written, is_woogles)
@@ -105,7 +107,7 @@ def _tou_opponent(written: int, place: int) -> int:
     return written
 
 
-def _tou_entrant(number: int, line: str, place: int) -> Entrant:
+def _tou_entrant(number: int, line: str, place: int) -> PlayerLine:
     """Parse a .tou line: by its columns if it keeps to them, and otherwise by its spaces."""
     if fixed := _TOU_COLUMNS.fullmatch(line):
         # A win with 95 is "2 95", which only the columns tell from two numbers.
@@ -121,13 +123,13 @@ def _tou_entrant(number: int, line: str, place: int) -> Entrant:
         name, words = _name_and_numbers(line.replace("+", " "))
     if not name or len(words) % 2 or re.search(r"\s[0-9]{3,}(\s|$)", name):
         why = "the line must be a name, and then a score and an opponent for each round"
-        return Entrant(number, unreadable=why)
+        return PlayerLine(number, unreadable=why)
     opponents = [_tou_opponent(int(written), place) for written in words[1::2]]
     finished = RosterLine(event_rounds=len(opponents))
-    return Entrant(number, name, opponents, scores=words[::2], roster_line=finished)
+    return PlayerLine(number, name, opponents, scores=words[::2], roster_line=finished)
 
 
-def _is_from_woogles(divisions: list[tuple[str, list[Entrant]]], heading_count: int) -> bool:
+def _is_from_woogles(divisions: list[tuple[str, list[PlayerLine]]], heading_count: int) -> bool:
     """Only Woogles writes byes as it does, or repeats the heading for each division."""
     byes = set()
     for _, entrants in divisions:
@@ -137,7 +139,7 @@ def _is_from_woogles(divisions: list[tuple[str, list[Entrant]]], heading_count: 
     return "50" in byes or {"2150", "100"} <= byes or heading_count > 1
 
 
-def tou_games(text: str, location: Location, notices: list[str]) -> list[Game]:
+def tou_games(text: str, location: Location, notices: list[str]) -> list[SheetRow]:
     """Read a .tou file.
 
     It starts with `*M`, a date and the event's name. Each division has a line of `*` and its name,
@@ -147,7 +149,7 @@ def tou_games(text: str, location: Location, notices: list[str]) -> list[Game]:
     _, heading = next(lines, (0, ""))
     if not heading.startswith("*M"):
         raise ScorepipeError(f"{name} is no .tou file: its first line must start with *M.")
-    entrants: list[Entrant] = []
+    entrants: list[PlayerLine] = []
     divisions = [("", entrants)]
     high_word_line, doubt = 0, None
     for number, line in lines:

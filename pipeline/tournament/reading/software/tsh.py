@@ -11,8 +11,8 @@ from pipeline.games.scrabble.rules import TIE
 from pipeline.tables.locations import Location
 from pipeline.tournament.reading.software.pairing import (
     NUMBER,
-    Entrant,
-    Game,
+    PlayerLine,
+    SheetRow,
     by_scores,
     numbered_lines,
     paired,
@@ -56,7 +56,7 @@ def _roster_line(fields: dict[str, list[str]], rating: int, config: Config) -> R
     )
 
 
-def _entrant(number: int, line: str, config: Config) -> Entrant:
+def _entrant(number: int, line: str, config: Config) -> PlayerLine:
     """Parse a .t line: the pairings, the scores and any named fields, between semicolons."""
     pairings, _, rest = line.partition(";")
     written, *further = rest.split(";")
@@ -67,14 +67,14 @@ def _entrant(number: int, line: str, config: Config) -> Entrant:
     # A long number inside the name is the rating, which a bad word after it has pushed there.
     if not found or not are_numbers or re.search(r"\s[0-9]{3,}\s", found["name"]):
         why = "the line must be a name, a rating and opponents, then ; and the scores"
-        return Entrant(number, unreadable=why)
+        return PlayerLine(number, unreadable=why)
     name = " ".join(found["name"].split())
     opponents = list(map(int, found["opponents"].split()))
     if len(scores) > len(opponents):
-        return Entrant(number, name, unreadable="the line has more scores than opponents")
+        return PlayerLine(number, name, unreadable="the line has more scores than opponents")
     if not _INITIAL_RECORD.fullmatch(" ".join(fields.get("initrec", []))):
-        return Entrant(number, name, unreadable="initrec must be wins, losses and a spread")
-    return Entrant(
+        return PlayerLine(number, name, unreadable="initrec must be wins, losses and a spread")
+    return PlayerLine(
         number,
         name,
         opponents,
@@ -85,7 +85,7 @@ def _entrant(number: int, line: str, config: Config) -> Entrant:
     )
 
 
-def _without_membership_numbers(entrants: list[Entrant]) -> list[Entrant]:
+def _without_membership_numbers(entrants: list[PlayerLine]) -> list[PlayerLine]:
     """End each name before its number, unless that is all that tells two players apart."""
     names = [_MEMBERSHIP_NUMBER.sub("", entrant.name) for entrant in entrants]
     counts = Counter(names)
@@ -95,7 +95,7 @@ def _without_membership_numbers(entrants: list[Entrant]) -> list[Entrant]:
     ]
 
 
-def _by_settings(config: Config, game: Game, own: str, other: str | None) -> Game | None:
+def _by_settings(config: Config, game: SheetRow, own: str, other: str | None) -> SheetRow | None:
     """tsh's `Scoring`: by the scores, except that some settings make a bye a tie."""
     if other is None:
         spread = int(own) + game.player_penalty
@@ -107,7 +107,7 @@ def _by_settings(config: Config, game: Game, own: str, other: str | None) -> Gam
 
 def _division(
     lines: Iterable[tuple[int, str]], name: str, folder: str, config: Config
-) -> list[Game]:
+) -> list[SheetRow]:
     """The games of the .t file with that `name`."""
     entrants = [_entrant(number, line, config) for number, line in lines if line[0] != "#"]
     if entrants and not any(entrant.name for entrant in entrants):
@@ -130,13 +130,13 @@ def _division(
     return games
 
 
-def division_games(text: str, location: Location, notices: list[str]) -> list[Game]:
+def division_games(text: str, location: Location, notices: list[str]) -> list[SheetRow]:
     """Read a .t file. The divisions of one event share a folder, and its config.tsh."""
     folder = PurePath(location.name).parent.as_posix()
     return _division(numbered_lines(text), location.name, folder, config_beside(location, notices))
 
 
-def archived_games(text: str, location: Location, notices: list[str]) -> list[Game]:
+def archived_games(text: str, location: Location, notices: list[str]) -> list[SheetRow]:
     """Read a .tsh file: settings, and any .t files between `#begin_file` and `#end_file`."""
     files: dict[str, list[tuple[int, str]]] = {}
     current = None

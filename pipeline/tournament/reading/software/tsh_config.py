@@ -31,7 +31,13 @@ _FOLLOWED = (
     "show_inactive",
 )
 # Under these settings tsh ranks in ways that are not followed: at any value, or at these values.
-_NOT_FOLLOWED = ("standings_spread_cap", "oppless_spread", "spread_bad", "thai_points", "seats")
+_NOT_FOLLOWED = (
+    "standings_spread_cap",
+    "oppless_spread",
+    "spread_bad",
+    "thai_points",
+    "player_games",
+)
 _VALUES_NOT_FOLLOWED = {"pairing_system": ("none", "bracket"), "scores": ("wl", "wlt", "sudoku")}
 
 

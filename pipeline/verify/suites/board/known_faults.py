@@ -1,4 +1,4 @@
-"""The known ways in which a board scorer goes wrong. `board_faults.py` scores cases under them."""
+"""The known ways in which a board scorer goes wrong. `model.py` scores cases under them."""
 
 from itertools import chain, permutations
 

@@ -1,4 +1,4 @@
-"""A model of a board scorer, on which each of `board_mistakes.py` is a switch."""
+"""A model of a board scorer, on which each of `known_faults.py` is a switch."""
 
 from typing import Any
 
@@ -182,7 +182,7 @@ class BoardModel(LetterModel):
         return self._terms(theory.ways, factors).predict(theory.table(self))
 
     def further_mistakes(self, theory: Theory, answers: Ints) -> list[Mistake]:
-        """The squares that would mend most cases on them, if the map could not be measured."""
+        """The squares that would fix most cases on them, if the map could not be measured."""
         if KIND_MISTAKES[0].step in theory.measured:
             return []
         is_missed = are_numbers(answers) & (answers != theory.predict(self))
@@ -194,12 +194,12 @@ class BoardModel(LetterModel):
         found = []
         for square, on_it in tried[is_suspect].groupby("square"):
             squares = np.full(len(answers), square)
-            mends = {
+            fixes = {
                 kind: (self.predict_on(kind, squares, theory) == answers)[on_it["case"]].mean()
                 for kind in kinds_on(self._layout)
             }
-            kind = max(mends, key=mends.__getitem__)
-            if mends[kind] > 1 / 2 and str(square) not in {*theory.measured, *theory.ways}:
+            kind = max(fixes, key=fixes.__getitem__)
+            if fixes[kind] > 1 / 2 and str(square) not in {*theory.measured, *theory.ways}:
                 found.append(wrong_squares(self._layout, [int(square)], kind))
         return found
 
