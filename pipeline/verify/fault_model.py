@@ -146,8 +146,8 @@ class Model(ABC):
         """The theory with mistakes that are alike as one."""
         return theory
 
-    def described(self, fault: Fault, theory: "Theory", unsaid: list[Fault]) -> dict[str, Any]:
-        """A fault's row in the report, which leaves out the theory's `unsaid` faults."""
+    def described(self, fault: Fault, theory: "Theory", is_all_said: bool) -> dict[str, Any]:
+        """A fault's row in a report. `is_all_said` if that names the cause of every difference."""
         if isinstance(fault, Mistake):
             return {"kind": fault.kind, "message": fault.message, **dict(fault.particulars)}
         return self.wrong_value(int(fault), theory.wrong_values[fault])

@@ -53,6 +53,6 @@ def find_misreading(sample: Outcomes, experiment: Experiment) -> Misreading | No
         right=("is_right", "sum"), spoilt=("is_spoilt", "sum"), fixed=("is_fixed", "mean")
     )
     # An ignored board is shown on first plays, of which none may have been wrong.
-    fixed = results["mended"].fillna(1)
+    fixed = results["fixed"].fillna(1)
     fitting = fixed[(fixed > 0.5) & (results["spoilt"] == 0) & (results["right"] >= _FEWEST)]
     return None if fitting.empty else misreadings[int(fitting.idxmax())]

@@ -43,12 +43,14 @@ def contradicted(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
         return []
     read = [fault for fault in theory.faults if entry_of(fault) in theory.measured]
     predicted, fixed = theory.predictions(model, read)
-    return [
-        fault
-        for fault, without in fixed.items()
-        if 8 * _is_absent(answers, predicted, without).sum()
-        > (is_met & (predicted != without)).sum()
-    ]
+    misread = []
+    for fault, without in fixed.items():
+        is_touched = predicted != without
+        hits = (is_met & is_touched).sum()
+        is_never_met = hits == 0 and is_touched.sum() * is_met.mean() >= SEVERAL
+        if is_never_met or 8 * _is_absent(answers, predicted, without).sum() > hits:
+            misread.append(fault)
+    return misread
 
 
 def _usual(values: Ints) -> pd.Index:

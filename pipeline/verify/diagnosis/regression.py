@@ -45,13 +45,7 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
     now, predicted = sample.answers(model.column), theory.predict(model)
     weights = np.where(now == predicted, _IF_REPRODUCED, _IF_NOT) * are_numbers(now)
     moves = _Moves(now, sample.earlier(model.column), sample.is_moved, weights)
-    was_right = sample.was_right(model.column)
-    # A fault was not there before if the cases that it spoils were right.
-    evidence = (now == predicted) * np.select([was_right, ~moves.is_moved], [1, -1], -1 / 20)
-    touched = {own: predicted != rest for own, rest in theory.predictions(model)[1].items()}
-    new = [
-        own for own, rows in touched.items() if evidence[rows].sum() > 0 or was_right[rows].all()
-    ]
+    new = list[Fault]()
     for _ in range(_PASSES if moves.is_moved.any() else 0):
         earlier, fixed = theory.without(*new).predictions(model)
         fitted = moves.fit(predicted, earlier)
@@ -61,6 +55,12 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
             gain = (fits & ~fitted).sum() - weights[fitted & ~fits].sum()
             if gain > _IF_NOT / 2 * (is_seen & ~fits).sum() or not is_seen.any():
                 new.append(fault)
+    # A fault was not there before if the cases that it spoils were right.
+    evidence = np.select([~moves.is_moved, sample.was_right(model.column)], [-1, 1], -1 / 20)
+    earlier, fixed = theory.without(*new).predictions(model)
+    for fault, without in fixed.items():
+        if evidence[(now == predicted) & (earlier != without)].sum() > 0:
+            new.append(fault)
 
     is_open = moves.is_moved & (predicted == theory.without(*new).predict(model))
     suspects = _suspects(theory, new, model, moves, is_open, sample)

@@ -94,7 +94,10 @@ class Diagnoses:
             first, theories, explanations, state.moved - counts["moved"], unexplained
         )
         unexplained = unexplained.take([]) if is_as_recorded else unexplained
-        faults = [self._fault(own, explanations, theories, state.refusals) for own in explanations]
+        explained = counts["explained"]
+        faults = [
+            self._fault(own, explanations, theories, state, explained) for own in explanations
+        ]
         patterns = self._patterns(unexplained, theories, new, state)
         # A simpler case has no earlier answer.
         if self.experiment and not self.has_baseline:
@@ -104,7 +107,7 @@ class Diagnoses:
                 row["message"] += _ANOTHER_CASE
 
         findings = diagnosis_findings(
-            Share(state.differences, counts["explained"]),
+            Share(state.differences, explained),
             self._moved(state, counts["moved"]),
             adapter=self._rows(self._other_rules(theories, explanations, faults)),
             faults=self._rows(faults),
@@ -240,19 +243,18 @@ class Diagnoses:
         return model(frame_of(explanation.example.cases), self.spec.settings)
 
     def _fault(
-        self, cause: Cause, explanations: _Explanations, theories: Theories, refusals: Counter[str]
+        self, cause: Cause, found: _Explanations, theories: Theories, state: Evidence, count: int
     ) -> _Finding:
-        """A fault's `kind`, `message`, particulars and `explains`."""
-        explanation = explanations[cause]
+        """A fault's `kind`, `message`, particulars and `explains`. All explain `count` rows."""
+        explanation, is_all_said = found[cause], count == state.differences
         if isinstance(cause, Accepted):
-            row = _describe_accepted(self.spec, cause, explanation.rows, refusals)
+            row = _describe_accepted(self.spec, cause, explanation.rows, state.refusals)
         else:
             theory = theories[cause.model]
             # A fault that no case shows has no finding.
-            unsaid = [
-                own for own in theory.faults if ModelFault(cause.model, own) not in explanations
-            ]
-            row = self._model_of(cause.model, explanation).described(cause.fault, theory, unsaid)
+            is_all_said &= all(ModelFault(cause.model, own) in found for own in theory.faults)
+            model = self._model_of(cause.model, explanation)
+            row = model.described(cause.fault, theory, is_all_said)
         row |= self._flags(is_new=explanation.is_new, fails=explanation.fails)
         row["explains"] = explanation.rows
         result = self.spec.job.main if isinstance(cause, Accepted) else cause.model.column

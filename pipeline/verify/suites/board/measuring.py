@@ -159,9 +159,7 @@ def _map_of(votes: pd.DataFrame) -> pd.Series:
     is_sound = (by_square.transform("mean") >= 1 / 3) & (by_square.transform("sum") > 1)
     strays = votes[is_sound & ~is_right].groupby(["side", "expected", "kind"])["square"].nunique()
     misleading = strays.index[strays > 1]
-    is_misled = pd.MultiIndex.from_frame(votes[["side", "expected", "kind"]]).isin(misleading)
-    dissent = (~is_right & ~is_misled).groupby(votes["square"]).transform("sum")
-    sound = votes[is_sound & (dissent < 2)].groupby("square")["expected"].first()
+    sound = votes[is_sound].groupby("square")["expected"].first()
 
     votes = votes[~is_sound]
     commonest = votes[~is_right[votes.index]].value_counts(["square", "kind"]).reset_index()

@@ -206,8 +206,8 @@ class BoardModel(LetterModel):
     def merged(self, theory: Theory) -> Theory:
         return with_squares_merged(theory, self._layout)
 
-    def described(self, fault: Fault, theory: Theory, unsaid: list[Fault]) -> dict[str, Any]:
-        row = super().described(fault, theory, unsaid)
+    def described(self, fault: Fault, theory: Theory, is_all_said: bool) -> dict[str, Any]:
+        row = super().described(fault, theory, is_all_said)
         if row["kind"] == "square_premium" or fault in KIND_MISTAKES:
-            return with_map(row, theory, self._layout, is_all_said=not unsaid)
+            return with_map(row, theory, self._layout, is_all_said=is_all_said)
         return row
