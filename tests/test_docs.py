@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.rebuild import console_lines, readme_commands, run_in_shell, run_readme, without_times
-from tests.support.commands import ROOT, SAMPLES, sampled, write_csv
+from tests.support.commands import ROOT, SAMPLES, write_csv
 from tests.support.reference import reference_page
 
 STALE = "stale: run python -m tests.rebuild"
@@ -23,9 +23,7 @@ def test_the_readme_commands_print_what_it_shows_and_make_the_reports(tmp_path):
     assert without_times(files) == without_times(kept), STALE
 
 
-@pytest.mark.parametrize(
-    "page", sampled(list(filter(console_lines, PAGES[1:]))), ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", list(filter(console_lines, PAGES[1:])), ids=lambda page: page.name)
 def test_a_pages_examples_print_what_it_shows(tmp_path, page):
     shutil.copytree(SAMPLES, tmp_path / "sample_data")
     for number, (command, shown) in enumerate(console_lines(page)):

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support.commands import SAMPLES, TABLE_COMMANDS, read_rows, sampled
+from tests.support.commands import SAMPLES, TABLE_COMMANDS, read_rows
 
 PLAYS = SAMPLES / "scrabble_plays.csv"
 COMMANDS = {
@@ -19,7 +19,7 @@ COMMANDS = {
 }
 
 
-@pytest.mark.parametrize("command", sampled(COMMANDS))
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_job_gives_its_summary_and_its_other_tables(cli, command):
     run = f"{command} {SAMPLES / COMMANDS[command]}"
     whole = cli.report(f"{run} --errors whole.csv")

@@ -15,12 +15,12 @@ from pathlib import Path
 import pytest
 
 from tests.rebuild import console_lines, run_in_shell
-from tests.support.commands import ROOT, SAMPLES, read_rows, slow, unavailable, write_csv
+from tests.support.commands import ROOT, SAMPLES, read_rows, unavailable, write_csv
 
 MANUAL = Path(__file__).parent / "manual"
 CHANGELOG = ROOT / "CHANGELOG.md"
 PAGES = [
-    pytest.param(page, id=page.name, marks=[slow] if page.name == "README.md" else [])
+    pytest.param(page, id=page.name, marks=[pytest.mark.slow] if page.name == "README.md" else [])
     for page in sorted(MANUAL.glob("*.md"))
     if console_lines(page)
 ]

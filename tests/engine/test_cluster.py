@@ -16,10 +16,10 @@ import pytest
 
 from tests.levels.exports import outcome, save_untidy_export
 from tests.support.commands import (
+    FUZZ,
     SAMPLES,
     read_cells,
     read_rows,
-    repeats,
     start,
     unavailable,
     wait_until,
@@ -186,7 +186,7 @@ def test_groups_that_span_files_give_a_local_runs_results(cli, cluster, command,
 
 
 def test_levels_without_rows_are_a_local_runs_levels(cli, cluster):
-    for seed in range(repeats(6)):
+    for seed in range(6 * FUZZ):
         command = save_untidy_export(random.Random(seed))
         shared = f"{command} --no-rows -o out/ --overwrite --batch-rows 15 --scheduler {cluster[0]}"
         assert outcome(cli, shared) == outcome(cli, f"{command} -o rows.parquet")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.support.commands import SAMPLES, read_rows, sampled, start, wait_until
+from tests.support.commands import SAMPLES, read_rows, start, wait_until
 
 
 def contents(folder):
@@ -19,12 +19,10 @@ def contents(folder):
 
 @pytest.mark.parametrize(
     "command",
-    sampled(
-        [
-            pytest.param("scrabble --tiles side.csv", id="a table written batch by batch"),
-            pytest.param("wordz levels --players side.csv", id="a table written at the end"),
-        ]
-    ),
+    [
+        pytest.param("scrabble --tiles side.csv", id="a table written batch by batch"),
+        pytest.param("wordz levels --players side.csv", id="a table written at the end"),
+    ],
 )
 def test_a_folder_holds_what_one_file_would(cli, plays, command):
     Path("more.csv").write_text("word,total_points,player\nqi,5,p1\n")

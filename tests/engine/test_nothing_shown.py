@@ -14,7 +14,6 @@ from tests.support.commands import (
     SAMPLES,
     TABLE_COMMANDS,
     read_cells,
-    sampled,
     start,
     wait_until,
     write_csv,
@@ -63,7 +62,7 @@ def test_nor_plays_with_a_score_of_their_own(cli):
         assert "looks like an input" in cli.refusal(f"scrabble {option} a.json b.json")
 
 
-@pytest.mark.parametrize("ending", sampled(["csv", "json", "parquet", "xlsx", "jsonl.gz"]))
+@pytest.mark.parametrize("ending", ["csv", "json", "parquet", "xlsx", "jsonl.gz"])
 @pytest.mark.parametrize(
     ("command", "sample", "outputs"),
     [

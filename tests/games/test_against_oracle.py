@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import oracle
-from tests.support.commands import THOROUGH, read_rows, sampled, write_csv
+from tests.support.commands import read_rows, write_csv
 
 
 def word(rng, letters=string.ascii_letters):
@@ -88,7 +88,7 @@ JOBS = {
 }
 
 
-@pytest.mark.parametrize("command", sampled(JOBS))
+@pytest.mark.parametrize("command", JOBS)
 def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
     rule, make = JOBS[command]
     rng = random.Random(command)
@@ -98,10 +98,7 @@ def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
         [["player", *rows[0]], *([f"p{n % 7}", *row.values()] for n, row in enumerate(rows))],
     )
     expected, reports = [oracle.outcome(rule, **row) for row in rows], set()
-    runs = [(100_000, 1), (97, 4)]
-    if THOROUGH:
-        runs.append((13, 2))
-    for batch_rows, threads in runs:
+    for batch_rows, threads in [(100_000, 1), (97, 4), (13, 2)]:
         report = cli.report(
             f"{command} in.csv -o out.parquet --batch-rows {batch_rows} --threads {threads}"
         )

@@ -1,7 +1,6 @@
 """A game's database in SQLite or PostgreSQL, as the database's own client sees it."""
 
 import itertools
-import os
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -85,8 +84,6 @@ def _needs(program):
 
 @pytest.fixture(scope="session")
 def server():
-    if not os.environ.get("SCOREPIPE_TEST_ALL"):
-        pytest.skip("starts a PostgreSQL server; SCOREPIPE_TEST_ALL=1 runs it")
     _needs("psql")
     with postgresql() as environment:
         yield environment
@@ -113,6 +110,6 @@ def postgres(cli, server, monkeypatch):
     return new_database()
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def game(request):
     return request.getfixturevalue(request.param)

@@ -23,7 +23,7 @@ from tests.levels.histories import (
     random_sessions,
     with_refunds_and_retries,
 )
-from tests.support.commands import FUZZ, SAMPLES, read_rows, repeats, sampled, write_csv
+from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
 
 RUN = "wordz levels"
 
@@ -36,7 +36,7 @@ def totals_in(path):
     return {int(row["player"]): int(row["total_points"]) for row in read_rows(path)}
 
 
-@pytest.mark.parametrize("seed", range(repeats(6)))
+@pytest.mark.parametrize("seed", range(6 * FUZZ))
 def test_every_row_agrees_with_the_oracle(cli, seed):
     rows = with_refunds_and_retries(random.Random(seed))
     save("in.csv", rows)
@@ -52,7 +52,7 @@ def test_every_row_agrees_with_the_oracle(cli, seed):
     assert level_ups == [(rows[place].session, *levels) for place, *levels in rises]
 
 
-@pytest.mark.parametrize("seed", sampled(range(4 * FUZZ)))
+@pytest.mark.parametrize("seed", range(4 * FUZZ))
 def test_months_and_files_and_second_runs_change_no_total(cli, seed):
     rng = random.Random(seed)
     rows = random_sessions(rng, lowest=0, flaws=False)
@@ -76,34 +76,30 @@ def test_months_and_files_and_second_runs_change_no_total(cli, seed):
 # In each pair, the first is the later.
 @pytest.mark.parametrize(
     "orders",
-    sampled(
-        [
-            pytest.param(pa.array([2**63 - 1, 2**63 - 2]), id="integers past a float's precision"),
-            pytest.param(pa.array([-0.25, -0.5]), id="negative floats"),
-            pytest.param(pa.array([Decimal("10.01"), Decimal("9.5")]), id="decimals"),
-            pytest.param(pa.array([date(2026, 3, 2), date(1600, 1, 1)]), id="dates"),
-            pytest.param(
-                pa.array([2, 1], pa.timestamp("ns", "Europe/Paris")), id="nanoseconds with a zone"
-            ),
-            pytest.param(
-                pa.array([datetime(9999, 1, 1), datetime(2026, 1, 1)], pa.timestamp("ms")),
-                id="the year 9999",
-            ),
-            pytest.param(pa.array(["10", "9"]), id="numbers as text"),
-            pytest.param(pa.array(["-1", "-1.5"]), id="negative numbers as text"),
-            pytest.param(
-                pa.array(["2026-03-01 10:00", "2026-03-01T11:00:00+02"]),
-                id="a time with a zone and one without",
-            ),
-            pytest.param(
-                pa.array(["2026-03-01T11:00:00+02:00", "2026-03-01 08:59:59.999"]),
-                id="times a millisecond apart",
-            ),
-            pytest.param(
-                pa.array(["2026-03-02", "2026-03-01 23:59:59 UTC"]), id="a date and a time"
-            ),
-        ]
-    ),
+    [
+        pytest.param(pa.array([2**63 - 1, 2**63 - 2]), id="integers past a float's precision"),
+        pytest.param(pa.array([-0.25, -0.5]), id="negative floats"),
+        pytest.param(pa.array([Decimal("10.01"), Decimal("9.5")]), id="decimals"),
+        pytest.param(pa.array([date(2026, 3, 2), date(1600, 1, 1)]), id="dates"),
+        pytest.param(
+            pa.array([2, 1], pa.timestamp("ns", "Europe/Paris")), id="nanoseconds with a zone"
+        ),
+        pytest.param(
+            pa.array([datetime(9999, 1, 1), datetime(2026, 1, 1)], pa.timestamp("ms")),
+            id="the year 9999",
+        ),
+        pytest.param(pa.array(["10", "9"]), id="numbers as text"),
+        pytest.param(pa.array(["-1", "-1.5"]), id="negative numbers as text"),
+        pytest.param(
+            pa.array(["2026-03-01 10:00", "2026-03-01T11:00:00+02"]),
+            id="a time with a zone and one without",
+        ),
+        pytest.param(
+            pa.array(["2026-03-01T11:00:00+02:00", "2026-03-01 08:59:59.999"]),
+            id="times a millisecond apart",
+        ),
+        pytest.param(pa.array(["2026-03-02", "2026-03-01 23:59:59 UTC"]), id="a date and a time"),
+    ],
 )
 def test_each_kind_of_order_sorts_and_carries_over(cli, orders):
     pq.write_table(pa.table({"player": ["a", "a"], "points": [1, 10], "at": orders}), "in.parquet")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import pipeline
 from pipeline.columns.hashes import fingerprints
 from pipeline.levels.known import IdIndex
-from tests.support.commands import read_rows, sampled, write_csv
+from tests.support.commands import read_rows, write_csv
 
 UUID = "3f2a9c1e-7b44-4d0a-9e11-5c6d7e8f9a0b"
 # Integers that share their low bits, those around 64 bits, and texts.
@@ -25,20 +25,18 @@ MOMENT = pd.Timestamp("2026-02-02 02:40:00.250", tz="UTC")
 
 @pytest.mark.parametrize(
     ("first", "second", "count"),
-    sampled(
-        [
-            pytest.param(UUID, UUID.upper(), 1, id="a UUID in either case"),
-            pytest.param("s1", "s1\u200e", 1, id="an invisible mark"),
-            pytest.param(MOMENT.as_unit("ms"), MOMENT.as_unit("ns"), 1, id="a time in two units"),
-            pytest.param(MOMENT, "2026-02-02T03:40:00.25+01:00", 1, id="a time in two zones"),
-            pytest.param(1_770_000_000, 1_770_000_000_000, 1, id="seconds and milliseconds"),
-            pytest.param("1770000000.25", "1770000000250", 1, id="seconds with decimals"),
-            pytest.param(MOMENT, MOMENT + pd.Timedelta(1, "ns"), 2, id="times a nanosecond apart"),
-            pytest.param(7, " 7", 1, id="an integer and its digits"),
-            pytest.param("aB3", "Ab3", 2, id="case matters in other ids"),
-            pytest.param(17, 17_000, 2, id="small numbers are no times"),
-        ]
-    ),
+    [
+        pytest.param(UUID, UUID.upper(), 1, id="a UUID in either case"),
+        pytest.param("s1", "s1\u200e", 1, id="an invisible mark"),
+        pytest.param(MOMENT.as_unit("ms"), MOMENT.as_unit("ns"), 1, id="a time in two units"),
+        pytest.param(MOMENT, "2026-02-02T03:40:00.25+01:00", 1, id="a time in two zones"),
+        pytest.param(1_770_000_000, 1_770_000_000_000, 1, id="seconds and milliseconds"),
+        pytest.param("1770000000.25", "1770000000250", 1, id="seconds with decimals"),
+        pytest.param(MOMENT, MOMENT + pd.Timedelta(1, "ns"), 2, id="times a nanosecond apart"),
+        pytest.param(7, " 7", 1, id="an integer and its digits"),
+        pytest.param("aB3", "Ab3", 2, id="case matters in other ids"),
+        pytest.param(17, 17_000, 2, id="small numbers are no times"),
+    ],
 )
 def test_a_session_in_two_spellings(first, second, count):
     sessions = pd.DataFrame({"player": "al", "id": [first, second], "points": 100})

@@ -8,12 +8,12 @@ import pytest
 import pipeline
 from tests.levels.exports import leave_no_memory, outcome, save_untidy_export
 from tests.levels.histories import Session, oracle, with_refunds_and_retries
-from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
+from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
 
 RUN = "wordz levels in.csv"
 
 
-@pytest.mark.parametrize("seed", range(repeats(36)))
+@pytest.mark.parametrize("seed", range(36 * FUZZ))
 def test_an_untidy_export_gives_the_same_tables_either_way(cli, monkeypatch, seed):
     rng = random.Random(seed)
     command = save_untidy_export(rng)
@@ -25,7 +25,7 @@ def test_an_untidy_export_gives_the_same_tables_either_way(cli, monkeypatch, see
     assert with_rows["player_count"] > 20
 
 
-@pytest.mark.parametrize("seed", range(repeats(6)))
+@pytest.mark.parametrize("seed", range(6 * FUZZ))
 def test_totals_and_refused_rows_agree_with_the_oracle(cli, seed):
     rows = with_refunds_and_retries(random.Random(seed))
     write_csv("in.csv", [Session._fields, *rows])

@@ -9,7 +9,7 @@ import pytest
 
 from tests.levels.exports import write_table
 from tests.support import oracle
-from tests.support.commands import read_rows, sampled, slow, write_csv
+from tests.support.commands import read_rows, write_csv
 
 LOG = ["player", "round", "mode", "word", "kind", "required_total", "language"]
 
@@ -60,7 +60,7 @@ def test_names_that_look_alike_get_a_notice_among_plain_totals(cli):
     assert "4 names differ only in case, spacing or encoding" in cli("wordz levels in.csv -q").err
 
 
-@slow
+@pytest.mark.slow
 def test_drops_are_counted_across_millions_of_rows(cli):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
@@ -160,9 +160,7 @@ def replayed(rows):
     return rounds, totals
 
 
-@pytest.mark.parametrize(
-    "carried", sampled(["march.csv", "march.parquet", "march.xlsx", "march.jsonl.gz"])
-)
+@pytest.mark.parametrize("carried", ["march.csv", "march.parquet", "march.xlsx", "march.jsonl.gz"])
 def test_two_months_give_the_same_players_as_one_run(cli, carried):
     rng = random.Random(3)
     march, april = random_log(rng, 3), random_log(rng, 4)

@@ -12,7 +12,7 @@ import pytest
 
 import pipeline
 from tests.levels.exports import write_table
-from tests.support.commands import read_rows, sampled
+from tests.support.commands import read_rows
 
 RUN = "wordz levels in.csv --accumulate --order-by at --session id --no-rows"
 RUN += " --changes c.csv --players p.csv --doubts d.csv --max-down 9"
@@ -325,17 +325,15 @@ def test_a_name_that_only_refused_rows_hold_is_no_player(cli):
 
 @pytest.mark.parametrize(
     ("stored", "other"),
-    sampled(
-        [
-            pytest.param("أحمد", "احمد", id="hamza"),
-            pytest.param("علي", "علی", id="Persian yeh"),
-            pytest.param("فاطمة", "فاطمه", id="teh marbuta"),
-            pytest.param("محمد", "مُحمّـد", id="vowel signs and tatweel"),
-            pytest.param("عبد الله", "عبدالله", id="a space within the name"),
-            pytest.param("wren", "\ufeffwren\u200b", id="invisible marks"),
-            pytest.param("wren", "wren\t", id="a tab at the end"),
-        ]
-    ),
+    [
+        pytest.param("أحمد", "احمد", id="hamza"),
+        pytest.param("علي", "علی", id="Persian yeh"),
+        pytest.param("فاطمة", "فاطمه", id="teh marbuta"),
+        pytest.param("محمد", "مُحمّـد", id="vowel signs and tatweel"),
+        pytest.param("عبد الله", "عبدالله", id="a space within the name"),
+        pytest.param("wren", "\ufeffwren\u200b", id="invisible marks"),
+        pytest.param("wren", "wren\t", id="a tab at the end"),
+    ],
 )
 def test_another_spelling_is_a_doubt_and_no_new_player(cli, stored, other):
     save(

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.levels.world import ACCIDENTS, World
-from tests.support.commands import read_rows, repeats
+from tests.support.commands import FUZZ, read_rows
 
 
 def changes_of(cli, export, *more):
@@ -17,7 +17,7 @@ def changes_of(cli, export, *more):
     return {row["player"]: int(row["level"]) for row in read_rows("changes.csv")}, outcome
 
 
-@pytest.mark.parametrize("seed", range(repeats(60)))
+@pytest.mark.parametrize("seed", range(60 * FUZZ))
 def test_no_change_is_wrong_whatever_happened_to_the_export(cli, seed):
     rng = random.Random(seed)
     world = World(rng)
@@ -27,7 +27,7 @@ def test_no_change_is_wrong_whatever_happened_to_the_export(cli, seed):
         assert world.stored[player] < level <= highest[player], player
 
 
-@pytest.mark.parametrize("seed", range(repeats(24)))
+@pytest.mark.parametrize("seed", range(24 * FUZZ))
 def test_a_sound_export_gives_every_promotion_and_when_asked_every_demotion(cli, seed):
     world = World(random.Random(seed))
     export = world.save()

@@ -12,7 +12,7 @@ import pytest
 from pipeline.levels.sessions import SESSIONS
 from pipeline.tables.databases.reading import DatabaseTable
 from tests.levels.databases import insertion, new_database
-from tests.support.commands import read_cells, read_rows, repeats
+from tests.support.commands import FUZZ, read_cells, read_rows
 
 IDS = {
     "integer": lambda number: str(number - 3),
@@ -83,10 +83,10 @@ def test_ten_nights(cli, game, ids):
     game.create("text" if game.is_sqlite and ids == "uuid" else ids)
     if game.is_sqlite and ids != "text":
         game.query("PRAGMA journal_mode = WAL;")
-    players = list(map(IDS[ids], range(50 + 3 * repeats(10))))
+    players = list(map(IDS[ids], range(50 + 3 * 10 * FUZZ)))
     game.insert("users", ([player, rng.randrange(6)] for player in players))
     held_back = 0
-    for _ in range(repeats(10)):
+    for _ in range(10 * FUZZ):
         players = a_day_passes(game, rng, players)
         before = game.levels()
         with game_goes_on(game, random.Random(0), rng.sample(players, 3)) as written:

@@ -12,7 +12,7 @@ import pytest
 
 from pipeline.tables.databases import base
 from tests.levels.test_sync import after_the_users_are_read, sync
-from tests.support.commands import read_rows, sampled, start, wait_until
+from tests.support.commands import read_rows, start, wait_until
 
 STALE = {"wren": (0, 400), "otter": (1, 900)}
 BEFORE, AFTER = {"wren": 0, "otter": 1}, {"wren": 2, "otter": 3}
@@ -41,7 +41,7 @@ def fails_cleanly(cli, game, options=""):
 def test_a_kill_at_any_step_leaves_all_or_nothing(cli, game):
     game.with_players(**STALE)
     outcomes = []
-    for step in sampled(range(40), start=2):
+    for step in range(40):
         command = f"wordz sync {game.address} --apply --level-ups {step}.csv".split()
         code = subprocess.run([sys.executable, "-c", KILLED, str(step), *command]).returncode
         if code == 0:

@@ -6,7 +6,7 @@ import pytest
 
 from pipeline.columns.partitions import partition_ranges
 from pipeline.engine.grouped import Passes
-from tests.support.commands import SAMPLES, TABLE_COMMANDS, read_cells, sampled, write_csv
+from tests.support.commands import SAMPLES, TABLE_COMMANDS, read_cells, write_csv
 
 COPIES = 120
 # Each command, its sample, and the columns that tell one copy from another.
@@ -30,7 +30,7 @@ def without_places(value):
     return value
 
 
-@pytest.mark.parametrize("command", sampled(RUNS))
+@pytest.mark.parametrize("command", RUNS)
 def test_batches_partitions_and_files_leave_no_trace(cli, monkeypatch, command):
     sample, keys = RUNS[command]
     header, *rows = read_cells(SAMPLES / sample)

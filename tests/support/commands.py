@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import math
 import os
 import re
 import shlex
@@ -24,10 +23,8 @@ ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "sample_data"
 SCOREPIPE = [sys.executable, "-m", "pipeline"]
 PYTHON = shlex.quote(sys.executable)
+# How many times as many seeds the property tests take.
 FUZZ = int(os.environ.get("SCOREPIPE_FUZZ", "1"))
-# The README's test command takes a sample of the longest lists of cases.
-THOROUGH = FUZZ > 1 or bool(os.environ.get("SCOREPIPE_TEST_ALL"))
-slow = pytest.mark.skipif(not THOROUGH, reason="slow; SCOREPIPE_TEST_ALL=1 runs it")
 
 # Runs the command, and is killed at the rename with that number.
 KILLED = """
@@ -37,22 +34,6 @@ replace, renames = os.replace, iter(range(int(sys.argv[1]), -1, -1))
 os.replace = lambda *paths: replace(*paths) if next(renames) else os.kill(os.getpid(), 9)
 sys.exit(run(sys.argv[2:]))
 """
-
-# Has an item once the running test has cut one of its own lists short.
-SHORTENED = []
-
-
-def repeats(count):
-    """How many seeds a test that runs a whole command for each should take."""
-    SHORTENED.append(count)
-    return count * FUZZ if THOROUGH else math.ceil(count / 6)
-
-
-def sampled(items, start=0):
-    """All of a long list of cases, or every fifth."""
-    SHORTENED.append(start)
-    return list(items) if THOROUGH else list(items)[start % 5 :: 5] or list(items)[:1]
-
 
 # Each command that reads a table, and its sample.
 TABLE_COMMANDS = {
@@ -144,7 +125,7 @@ def wait_until(condition, seconds=60):
 
 def unavailable(reason):
     """Skip, except where everything is meant to be installed."""
-    (pytest.fail if os.environ.get("SCOREPIPE_TEST_ALL") else pytest.skip)(reason)
+    (pytest.fail if os.environ.get("SCOREPIPE_NO_SKIPS") else pytest.skip)(reason)
 
 
 def write_csv(path, rows, **dialect):

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support.commands import ROOT, SAMPLES, TABLE_COMMANDS, read_cells, read_rows, sampled
+from tests.support.commands import ROOT, SAMPLES, TABLE_COMMANDS, read_cells, read_rows
 
 
 def text(rows, **dialect):
@@ -120,21 +120,21 @@ def results(cli, command, path, *more):
     return table.select(names[start:-2]).to_pylist()
 
 
-@pytest.mark.parametrize(("command", "sample"), sampled(EACH_SAMPLE))
+@pytest.mark.parametrize(("command", "sample"), EACH_SAMPLE)
 def test_every_form(cli, command, sample):
     clean, rows = results(cli, command, SAMPLES / sample), read_cells(SAMPLES / sample)
     assert len(clean) == len(rows) - 1
-    for name, save in sampled(FORMS.items(), list(TABLE_COMMANDS).index(command)):
+    for name, save in FORMS.items():
         content = save(rows)
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
         assert results(cli, command, name) == clean, name
 
 
-@pytest.mark.parametrize(("command", "sample"), sampled(EACH_SAMPLE))
+@pytest.mark.parametrize(("command", "sample"), EACH_SAMPLE)
 def test_results_can_be_scored_again(cli, command, sample):
     clean = results(cli, command, SAMPLES / sample)
     names = ("r.csv", "r.tsv.gz", "r.csv.bz2", "r.csv.xz", "r.jsonl.zst", "r.parquet", "r.xlsx")
-    for name in sampled(names, list(TABLE_COMMANDS).index(command)):
+    for name in names:
         cli(f"{command} -o {name} --batch-rows 40", SAMPLES / sample)
         assert results(cli, command, name) == clean, name
         assert "error_code_input" in pq.read_schema("out.parquet").names

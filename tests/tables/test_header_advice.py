@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import repeats, write_csv
+from tests.support.commands import FUZZ, write_csv
 from tests.support.headers import TABLES, made_up_headers
 
 SHEET = "1,Wren,Otter,454,338\n"
@@ -45,7 +45,7 @@ def follow_advice(cli, table, headers):
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_advice_on_plausible_headers_gives_the_right_result(cli, table):
-    for seed in range(repeats(24)):
+    for seed in range(24 * FUZZ):
         rng = random.Random(f"{table.command} {seed}")
         headers, others = made_up_headers(table, rng)
         columns = [[headers[name], *cells] for name, cells in table.cells.items()]

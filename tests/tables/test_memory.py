@@ -1,6 +1,5 @@
 """Files that are small as stored and vast once decoded stay under a memory cap."""
 
-import os
 import re
 import time
 from pathlib import Path
@@ -14,9 +13,7 @@ from tests.support.commands import start
 
 CAP_KIB = 1 << 20
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("SCOREPIPE_TEST_ALL"), reason="slow; .ci/run runs it"
-)
+pytestmark = pytest.mark.slow
 
 
 def long_notes():

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support.commands import SAMPLES, TABLE_COMMANDS, read_cells, repeats
+from tests.support.commands import FUZZ, SAMPLES, TABLE_COMMANDS, read_cells
 from tests.support.damage import damaged
 from tests.tables.test_forms import FORMS
 
@@ -25,7 +25,7 @@ KINDS += [name for name in FORMS if name.startswith("packed")]
 
 @pytest.mark.parametrize("name", KINDS)
 def test_damage_never_gives_a_traceback(cli, name):
-    for seed in range(repeats(15)):
+    for seed in range(15 * FUZZ):
         rng = random.Random(f"{name} {seed}")
         command, sample = rng.choice(list(TABLE_COMMANDS.items()))
         content = FORMS[name](read_cells(SAMPLES / sample)[:20])
@@ -54,7 +54,7 @@ def test_damage_never_gives_a_traceback(cli, name):
 
 def test_no_line_of_a_damaged_file_goes_missing(cli):
     header, *lines = (SAMPLES / "scrabble_plays.csv").read_bytes().splitlines(keepends=True)
-    for seed in range(repeats(60)):
+    for seed in range(60 * FUZZ):
         body = damaged(b"".join(lines), random.Random(seed))
         Path("in.csv").write_bytes(header + body)
         report = cli.report(f"scrabble in.csv -o out.parquet -q --batch-rows {seed % 9 + 1}")

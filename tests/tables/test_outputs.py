@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import SAMPLES, sampled, start, wait_until
+from tests.support.commands import SAMPLES, start, wait_until
 
 OUTPUTS = "-o out.parquet --errors errors.csv --report report.json"
 OLD = dict.fromkeys(["out.parquet", "errors.csv", "report.json"], b"old")
@@ -30,7 +30,7 @@ def old(cli):
 
 
 @pytest.mark.parametrize(
-    "sent", sampled([signal.SIGINT, signal.SIGTERM, signal.SIGKILL]), ids=lambda sent: sent.name
+    "sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda sent: sent.name
 )
 def test_a_signal_leaves_the_old_outputs(old, sent):
     with start(f"scrabble - {OUTPUTS} --batch-rows 5000", stdin=subprocess.PIPE) as process:
@@ -139,13 +139,11 @@ def test_pipes_in_and_out(cli):
 
 @pytest.mark.parametrize(
     ("extra", "code"),
-    sampled(
-        [
-            pytest.param("", 0, id="the run ends quietly"),
-            pytest.param("-q --report report.json", 0, id="a report is still finished"),
-            pytest.param("-q --max-errors 0", 1, id="a check still fails"),
-        ]
-    ),
+    [
+        pytest.param("", 0, id="the run ends quietly"),
+        pytest.param("-q --report report.json", 0, id="a report is still finished"),
+        pytest.param("-q --max-errors 0", 1, id="a check still fails"),
+    ],
 )
 def test_a_reader_that_leaves_early(cli, extra, code):
     Path("in.csv").write_bytes(HEADER + ROWS)

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeline.tables.writing import thrift
-from tests.support.commands import repeats, sampled, unavailable
+from tests.support.commands import FUZZ, unavailable
 
 GROUP = 50_000
 SIZE = 3 * GROUP
@@ -38,33 +38,31 @@ def assert_scored(found, given):
 
 @pytest.mark.parametrize(
     "layout",
-    sampled(
-        [
-            pytest.param({}, id="the default layout"),
-            pytest.param(
-                {"use_dictionary": False, "data_page_version": "2.0"},
-                id="version 2 pages, no dictionary",
-            ),
-            pytest.param(
-                {
-                    "dictionary_pagesize_limit": 1000,
-                    "write_page_index": True,
-                    "write_page_checksum": True,
+    [
+        pytest.param({}, id="the default layout"),
+        pytest.param(
+            {"use_dictionary": False, "data_page_version": "2.0"},
+            id="version 2 pages, no dictionary",
+        ),
+        pytest.param(
+            {
+                "dictionary_pagesize_limit": 1000,
+                "write_page_index": True,
+                "write_page_checksum": True,
+            },
+            id="a full dictionary, a page index and checksums",
+        ),
+        pytest.param(
+            {
+                "use_dictionary": False,
+                "column_encoding": {
+                    "word": "DELTA_BYTE_ARRAY",
+                    "score": "DELTA_LENGTH_BYTE_ARRAY",
                 },
-                id="a full dictionary, a page index and checksums",
-            ),
-            pytest.param(
-                {
-                    "use_dictionary": False,
-                    "column_encoding": {
-                        "word": "DELTA_BYTE_ARRAY",
-                        "score": "DELTA_LENGTH_BYTE_ARRAY",
-                    },
-                },
-                id="delta encodings",
-            ),
-        ]
-    ),
+            },
+            id="delta encodings",
+        ),
+    ],
 )
 def test_text_is_kept_under_its_new_name(cli, plays, layout):
     pq.write_table(plays, "in.parquet", row_group_size=GROUP, compression="zstd", **layout)
@@ -196,7 +194,7 @@ def test_a_damaged_footer_stops_the_run_or_gives_one_result(cli, plays):
     )
     whole, rng, codes = Path("whole.parquet").read_bytes(), random.Random(2), set()
     footer_size = int.from_bytes(whole[-8:-4], "little")
-    for _ in range(repeats(40)):
+    for _ in range(40 * FUZZ):
         damaged = bytearray(whole)
         damaged[-9 - rng.randrange(footer_size)] ^= 1 << rng.randrange(8)
         outcome = cli.on(bytes(damaged), "scrabble -o out.parquet", name="in.parquet", code=None)

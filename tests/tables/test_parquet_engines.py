@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pipeline
-from tests.support.commands import repeats, unavailable
+from tests.support.commands import FUZZ, unavailable
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def random_table(rng, kinds, size):
     return pa.table(columns)
 
 
-@pytest.mark.parametrize("seed", range(repeats(18)))
+@pytest.mark.parametrize("seed", range(18 * FUZZ))
 def test_any_engines_files_come_out_equal_in_every_engine(cli, engines, seed):
     duckdb, polars = engines
     rng = random.Random(seed)

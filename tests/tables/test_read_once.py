@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pipeline
-from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
+from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
 
 HEADER = ["player", "points"]
 
@@ -113,7 +113,7 @@ def spoil(cli, rng, path, rows):
     return [same, same, same, "scored.csv", "is hidden", "not finished", "xab", ".bak"][accident]
 
 
-@pytest.mark.parametrize("seed", range(repeats(60)))
+@pytest.mark.parametrize("seed", range(60 * FUZZ))
 def test_the_totals_are_true_or_the_run_stops(cli, seed):
     rng = random.Random(seed)
     rows = [[rng.choice(["Wren", "Otter", "Lynx"]), rng.randrange(900)] for _ in range(40)]

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 import pipeline
-from tests.support.commands import SAMPLES, read_rows, repeats, sampled, write_csv
+from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
 from tests.tournament.events import ACCIDENTS, FIRST, HEADER, LAST, lines, true_event
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -134,8 +134,8 @@ def directors_choices(rng):
     return {name: value for name, value in choices.items() if rng.random() < 0.5}
 
 
-@pytest.mark.parametrize("layout", sampled(LAYOUTS), ids=lambda layout: layout.__name__)
-@pytest.mark.parametrize("seed", range(repeats(4)))
+@pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.__name__)
+@pytest.mark.parametrize("seed", range(4 * FUZZ))
 def test_any_options_on_any_spoilt_sheet(cli, layout, seed):
     rng = random.Random(f"{layout.__name__} {seed}")
     path, choices = layout(rng), directors_choices(rng)

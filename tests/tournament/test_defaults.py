@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import read_rows, sampled
+from tests.support.commands import read_rows
 from tests.tournament.events import by_player, lines, posted, sheet
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -168,7 +168,7 @@ def test_an_address_does_not_reach_the_page(cli):
 
 
 @pytest.mark.parametrize(
-    ("short", "full"), sampled([("Matt", "Matthew"), ("Liz", "Elizabeth"), ("Mike", "Michael")])
+    ("short", "full"), [("Matt", "Matthew"), ("Liz", "Elizabeth"), ("Mike", "Michael")]
 )
 def test_a_short_first_name_is_a_near_spelling(cli, short, full):
     nights = [f"2026-01-05,1,{full} Vole,454,Bo,338", f"2026-01-12,1,{short} Vole,414,Bo,358"]

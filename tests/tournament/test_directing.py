@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import read_rows, sampled
+from tests.support.commands import read_rows
 from tests.tournament.events import by_player, lines, posted, sheet
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -40,16 +40,14 @@ def same_from_pandas(**choices):
 
 @pytest.mark.parametrize(
     ("row", "bye_spread", "al", "bo"),
-    sampled(
-        [
-            pytest.param("1,Al,W,Bo,F", None, "1 0 50 0", "0 1 -50 0", id="the usual spread"),
-            pytest.param("1,Al,f,Bo,w", 100, "0 1 -100 0", "1 0 100 0", id="the director's spread"),
-            pytest.param("1,Al,75,Bo,FF", 100, "1 0 75 0", "0 1 -75 0", id="a spread of its own"),
-            pytest.param("1,Al,,Bo,Forfeit", None, "1 0 50 0", "0 1 -50 0", id="only the F"),
-            pytest.param("1,Al,W,Bo,F", 0, "1 0 0 0", "0 1 0 0", id="worth no spread"),
-            pytest.param("1,Al,F,Bo,F", None, "0 1 -50 0", "0 1 -50 0", id="both forfeit"),
-        ]
-    ),
+    [
+        pytest.param("1,Al,W,Bo,F", None, "1 0 50 0", "0 1 -50 0", id="the usual spread"),
+        pytest.param("1,Al,f,Bo,w", 100, "0 1 -100 0", "1 0 100 0", id="the director's spread"),
+        pytest.param("1,Al,75,Bo,FF", 100, "1 0 75 0", "0 1 -75 0", id="a spread of its own"),
+        pytest.param("1,Al,,Bo,Forfeit", None, "1 0 50 0", "0 1 -50 0", id="only the F"),
+        pytest.param("1,Al,W,Bo,F", 0, "1 0 0 0", "0 1 0 0", id="worth no spread"),
+        pytest.param("1,Al,F,Bo,F", None, "0 1 -50 0", "0 1 -50 0", id="both forfeit"),
+    ],
 )
 def test_a_forfeit_has_a_result_and_a_spread_but_no_points(cli, row, bye_spread, al, bo):
     option = "" if bye_spread is None else f"--bye-spread {bye_spread}"
@@ -87,7 +85,7 @@ def test_a_w_without_an_f_is_refused(cli):
     assert "needs F" in cli.on(sheet("1,Al,W,Bo,338"), "results").column("error_message")[0]
 
 
-@pytest.mark.parametrize("blank", sampled([",", "0,0"]))
+@pytest.mark.parametrize("blank", [",", "0,0"])
 def test_the_latest_rounds_pairings_are_still_to_be_played(cli, blank):
     one, other = blank.split(",")
     text = sheet(*ROUND_1, f"2,Al,{one},Cy,{other}", f"2,Bo,{one},Di,{other}")
@@ -122,20 +120,18 @@ def test_a_player_who_is_paired_twice_has_a_notice(cli):
 
 @pytest.mark.parametrize(
     ("row", "advice"),
-    sampled(
-        [
-            pytest.param("1,Ed,50,Bey,0", 'If "Bey" means a bye, write Bye', id="Bye is mistyped"),
-            pytest.param("1,Ed,60,Bye,0", "pass --bye-spread 60", id="not the director's size"),
-            pytest.param("1,Ed,0,Flo,75", "type F for Ed and 75 opposite", id="a forfeit"),
-        ]
-    ),
+    [
+        pytest.param("1,Ed,50,Bey,0", 'If "Bey" means a bye, write Bye', id="Bye is mistyped"),
+        pytest.param("1,Ed,60,Bye,0", "pass --bye-spread 60", id="not the director's size"),
+        pytest.param("1,Ed,0,Flo,75", "type F for Ed and 75 opposite", id="a forfeit"),
+    ],
 )
 def test_an_odd_bye_or_forfeit_has_advice_that_fits_it(cli, row, advice):
     (doubt,) = checked(cli, sheet(*ROUND_1, row), "--bye-spread 50")["doubts"]
     assert advice in doubt["message"]
 
 
-@pytest.mark.parametrize("games", sampled(["1111", "1112"]))
+@pytest.mark.parametrize("games", ["1111", "1112"])
 def test_a_mistyped_games_number_is_one_doubt_where_each_player_has_a_row(cli, games):
     first = ["1,1,Al,454", "1,1,Bo,338", "1,2,Cy,402", "1,2,Di,377"]
     sides = zip(games, ["Al,391", "Cy,420", "Bo,365", "Di,360"], strict=True)
@@ -196,18 +192,14 @@ def test_a_typed_bye_of_the_directors_size_is_believed_and_an_empty_one_is_worth
 
 @pytest.mark.parametrize(
     ("correction", "ruling", "al"),
-    sampled(
-        [
-            pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,107,", "1 0 107 445", id="one score"),
-            pytest.param(
-                "1,Al,445,Bo,338", "1,Al,Bo,Al,116,", "1 0 116 454", id="the first is right"
-            ),
-            pytest.param("1,Al,445,Bo,338", ",,,Al,,in.csv:4", "1 0 107 445", id="by its line"),
-            pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,9,", "1 0 9 0", id="neither is right"),
-            pytest.param("1,Al,338,Bo,454", "1,Al,Bo,Bo,,", "0 1 -116 338", id="the wrong winner"),
-            pytest.param("1,Al,444,Bo,348", "1,Al,Bo,Al,96,", "1 0 96 444", id="both scores"),
-        ]
-    ),
+    [
+        pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,107,", "1 0 107 445", id="one score"),
+        pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,116,", "1 0 116 454", id="the first is right"),
+        pytest.param("1,Al,445,Bo,338", ",,,Al,,in.csv:4", "1 0 107 445", id="by its line"),
+        pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,9,", "1 0 9 0", id="neither is right"),
+        pytest.param("1,Al,338,Bo,454", "1,Al,Bo,Bo,,", "0 1 -116 338", id="the wrong winner"),
+        pytest.param("1,Al,444,Bo,348", "1,Al,Bo,Al,96,", "1 0 96 444", id="both scores"),
+    ],
 )
 def test_a_ruling_settles_a_correction(cli, correction, ruling, al):
     text = sheet(*ROUND_1, correction)
@@ -282,53 +274,51 @@ def test_people_see_one_list_in_the_order_of_the_sheet_and_json_keeps_its_own(cl
 
 @pytest.mark.parametrize(
     ("rows", "told"),
-    sampled(
-        [
-            pytest.param(
-                [*ROUND_1, ROUND_2[0], "1,Bo,365,Di,360", *ROUND_3],
-                "line 5 is probably from round 2",
-                id="the round before",
-            ),
-            pytest.param(
-                [*ROUND_1, *ROUND_2, "2,Al,410,Di,388"],
-                "line 6 is probably from round 3",
-                id="the first game of a new round",
-            ),
-            pytest.param(
-                [*ROUND_1, *ROUND_2, "2,Al,410,Di,388", "2,Bo,344,Cy,455"],
-                "lines 6 and 7 are probably from round 3",
-                id="a whole round",
-            ),
-            pytest.param(
-                [ROUND_1[0], "11,Cy,402,Di,377", *ROUND_2, *ROUND_3],
-                "line 3 is probably from round 1",
-                id="a doubled digit in the first round",
-            ),
-            pytest.param(
-                [*ROUND_1, *ROUND_2, ROUND_3[0], "1,Bo,344,Cy,455"],
-                "line 7 is probably from round 3",
-                id="in the last round",
-            ),
-            pytest.param(
-                [*ROUND_1, ROUND_2[0], "3,Bo,365,Di,360"],
-                "line 5 is probably from round 2",
-                id="the last game has the next round's number",
-            ),
-            pytest.param(
-                [*ROUND_1, "1,Ed,50,Bye,0", ROUND_2[0], "2,Bo,365,Ed,360", "3,Di,50,Bye,0"],
-                "line 7 is probably from round 2",
-                id="so has the last bye",
-            ),
-            pytest.param(
-                [
-                    *("2,Al,454,Bo,338", ROUND_1[1], "2,Al,391,Ed,420", "2,Cy,365,Bo,360"),
-                    *("3,Al,400,Di,344", "3,Ed,399,Cy,355"),
-                ],
-                "line 2 is probably from round 1",
-                id="the first row, among untyped byes",
-            ),
-        ]
-    ),
+    [
+        pytest.param(
+            [*ROUND_1, ROUND_2[0], "1,Bo,365,Di,360", *ROUND_3],
+            "line 5 is probably from round 2",
+            id="the round before",
+        ),
+        pytest.param(
+            [*ROUND_1, *ROUND_2, "2,Al,410,Di,388"],
+            "line 6 is probably from round 3",
+            id="the first game of a new round",
+        ),
+        pytest.param(
+            [*ROUND_1, *ROUND_2, "2,Al,410,Di,388", "2,Bo,344,Cy,455"],
+            "lines 6 and 7 are probably from round 3",
+            id="a whole round",
+        ),
+        pytest.param(
+            [ROUND_1[0], "11,Cy,402,Di,377", *ROUND_2, *ROUND_3],
+            "line 3 is probably from round 1",
+            id="a doubled digit in the first round",
+        ),
+        pytest.param(
+            [*ROUND_1, *ROUND_2, ROUND_3[0], "1,Bo,344,Cy,455"],
+            "line 7 is probably from round 3",
+            id="in the last round",
+        ),
+        pytest.param(
+            [*ROUND_1, ROUND_2[0], "3,Bo,365,Di,360"],
+            "line 5 is probably from round 2",
+            id="the last game has the next round's number",
+        ),
+        pytest.param(
+            [*ROUND_1, "1,Ed,50,Bye,0", ROUND_2[0], "2,Bo,365,Ed,360", "3,Di,50,Bye,0"],
+            "line 7 is probably from round 2",
+            id="so has the last bye",
+        ),
+        pytest.param(
+            [
+                *("2,Al,454,Bo,338", ROUND_1[1], "2,Al,391,Ed,420", "2,Cy,365,Bo,360"),
+                *("3,Al,400,Di,344", "3,Ed,399,Cy,355"),
+            ],
+            "line 2 is probably from round 1",
+            id="the first row, among untyped byes",
+        ),
+    ],
 )
 def test_a_mistyped_round_is_named_as_that(cli, rows, told):
     report = checked(cli, sheet(*rows), "--bye-spread 50")

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from pipeline.tournament.names import alike_names
-from tests.support.commands import read_rows, repeats, sampled, write_csv
+from tests.support.commands import FUZZ, read_rows, write_csv
 from tests.tournament.events import (
     HEADER,
     RESPELLINGS,
@@ -37,7 +37,7 @@ def standings(cli, text, options="", name="in.csv", command="results"):
     return table, [row["code"] for row in read_rows("d.csv")]
 
 
-@pytest.mark.parametrize("seed", range(repeats(12)))
+@pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_a_sound_event_has_no_doubt(cli, seed):
     rng = random.Random(seed)
     rows = true_event(rng, rng.randint(5, 14), rng.randint(6, 12))
@@ -51,12 +51,12 @@ def test_a_sound_event_has_no_doubt(cli, seed):
     assert run(cli, rows) == (true_standings(rows), [])
 
 
-@pytest.mark.parametrize("respelling", sampled(RESPELLINGS))
+@pytest.mark.parametrize("respelling", RESPELLINGS)
 def test_a_player_under_two_names_is_in_doubt(cli, respelling):
     rng = random.Random(respelling)
     first_or_last = [{1}, {8}, {1, 2, 3}, {5, 6, 7, 8}]
     scattered = [{*rng.sample(range(1, 9), rng.randint(1, 4)), 3} - {2, 6} for _ in range(4)]
-    for rounds in [*rng.sample(first_or_last, 2), *scattered[: repeats(1)]]:
+    for rounds in [*rng.sample(first_or_last, 2), *scattered[:FUZZ]]:
         rows = true_event(rng, rng.randint(6, 13), 8, comings_and_goings=False)
         name = rows[0][2]
         other = RESPELLINGS[respelling](name)
@@ -86,7 +86,7 @@ def test_a_replacement_is_in_doubt_until_the_names_file_lists_both(cli):
     assert "similar_names" not in standings(cli, text, "--names n.csv")[1]
 
 
-@pytest.mark.parametrize("seed", range(repeats(4)))
+@pytest.mark.parametrize("seed", range(4 * FUZZ))
 def test_a_new_name_after_rounds_sat_out_is_told_with_the_old_one(cli, seed):
     rng = random.Random(seed)
     field = ["Al", "Bo", "Cy", "Di"]
@@ -142,9 +142,7 @@ def test_a_missing_game_leaves_its_players_incomplete_and_fails_the_check(cli):
     assert incomplete == ["Cy", "Di"]
 
 
-@pytest.mark.parametrize(
-    "name", sampled(["BYE", "(bye)", "Bye 2", "Forfeit", "-", "no show", "w/o"])
-)
+@pytest.mark.parametrize("name", ["BYE", "(bye)", "Bye 2", "Forfeit", "-", "no show", "w/o"])
 def test_a_bye_is_never_ranked(cli, name):
     text = sheet(
         f"1,Al,50,{name},0",
@@ -178,14 +176,12 @@ def test_a_ruling_names_its_game_by_round_and_players(cli, winner, al, bo):
 
 @pytest.mark.parametrize(
     "other_round",
-    sampled(
-        [
-            pytest.param("Two", id="a round in words"),
-            pytest.param("", id="no round"),
-            pytest.param("3", id="the next round"),
-            pytest.param("22", id="a far round"),
-        ]
-    ),
+    [
+        pytest.param("Two", id="a round in words"),
+        pytest.param("", id="no round"),
+        pytest.param("3", id="the next round"),
+        pytest.param("22", id="a far round"),
+    ],
 )
 def test_a_game_typed_again_under_another_round_is_in_doubt_until_a_ruling(cli, other_round):
     text = sheet(

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import read_rows, repeats, write_csv
+from tests.support.commands import FUZZ, read_rows, write_csv
 from tests.tournament.events import (
     HEADER,
     by_player,
@@ -34,7 +34,7 @@ def doubts_with(cli, entrants, *games, options=""):
     return [(row["code"], row["message"]) for row in read_rows("d.csv")]
 
 
-@pytest.mark.parametrize("seed", range(repeats(12)))
+@pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_each_misspelt_name_is_one_doubt_that_offers_the_right_one(cli, seed):
     rng = random.Random(seed)
     games = true_event(rng, rng.randint(8, 14), 8)

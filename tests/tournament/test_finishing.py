@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import SAMPLES, read_rows, repeats, write_csv
+from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
 from tests.tournament.events import HEADER, by_player, lines, posted, sheet, true_event
 
 GAMES = ("1,Al,454,Bo,338", "1,Cy,402,Di,377", "2,Al,450,Cy,320", "2,Bo,365,Di,360")
@@ -82,7 +82,7 @@ def without_doubts(cli, command):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("seed", range(repeats(9)))
+@pytest.mark.parametrize("seed", range(9 * FUZZ))
 def test_the_prizes_are_those_of_a_count_row_by_row(cli, seed):
     rng = random.Random(seed)
     games = eventful(rng)
@@ -142,7 +142,7 @@ def as_an_importer_reads(text):
     return records
 
 
-@pytest.mark.parametrize("seed", range(repeats(9)))
+@pytest.mark.parametrize("seed", range(9 * FUZZ))
 def test_the_tou_file_reads_back_as_the_sheet(cli, seed):
     games = eventful(random.Random(seed))
     without_doubts(cli, SUBMIT)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import read_rows, repeats, sampled, write_csv
+from tests.support.commands import FUZZ, read_rows, write_csv
 from tests.support.oracle import ENGLISH
 from tests.tournament.events import FIRST, LAST
 
@@ -179,16 +179,16 @@ def assert_true_or_marked_and_then_settled(scorer, truth, most_runs):
     assert (records, marked, doubts) == (truth, set(), [])
 
 
-@pytest.mark.parametrize("seed", range(repeats(12)))
+@pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_a_sound_log_is_right_and_final(cli, seed):
     rng = random.Random(seed)
     plays = true_log(rng)
     assert Scorer(cli, rng, plays).run() == (true_records(plays), set(), [])
 
 
-@pytest.mark.parametrize("accident", sampled(ACCIDENTS))
+@pytest.mark.parametrize("accident", ACCIDENTS)
 def test_one_accident_is_at_most_one_doubt(cli, accident):
-    for seed in range(repeats(2)):
+    for seed in range(2 * FUZZ):
         rng = random.Random(f"{accident} {seed}")
         plays = true_log(rng)
         truth, scorer = true_records(plays), Scorer(cli, rng, plays)
@@ -197,7 +197,7 @@ def test_one_accident_is_at_most_one_doubt(cli, accident):
         assert_true_or_marked_and_then_settled(scorer, truth, most_runs=1)
 
 
-@pytest.mark.parametrize("seed", range(repeats(12)))
+@pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_other_settings_and_several_accidents_are_all_settled(cli, seed):
     rng = random.Random(seed)
     plays = true_log(rng, base=rng.choice([0, 1]), has_bingos=rng.random() < 0.5)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import SAMPLES, read_rows, sampled
+from tests.support.commands import SAMPLES, read_rows
 from tests.tournament.events import lines, sheet
 from tests.tournament.test_results import TABLE, TOU, TSH
 
@@ -234,25 +234,21 @@ def test_statistics_of_moves_are_the_same_from_pandas(cli):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    sampled(
-        [
-            pytest.param(
-                "e.csv", TABLE + "4,Di Vole,3000,Ed Newt,299,B", id="a table with a doubt"
+    [
+        pytest.param("e.csv", TABLE + "4,Di Vole,3000,Ed Newt,299,B", id="a table with a doubt"),
+        pytest.param("e.tou", TOU, id="tou"),
+        pytest.param("a.t", TSH.replace("p12 1 2 0", "penalty -30"), id="tsh with a penalty"),
+        pytest.param(
+            "long.csv",
+            lines(
+                "game,player,score",
+                "1,Al,300",
+                "1,Bo,200",
+                "1,Cy,250",
             ),
-            pytest.param("e.tou", TOU, id="tou"),
-            pytest.param("a.t", TSH.replace("p12 1 2 0", "penalty -30"), id="tsh with a penalty"),
-            pytest.param(
-                "long.csv",
-                lines(
-                    "game,player,score",
-                    "1,Al,300",
-                    "1,Bo,200",
-                    "1,Cy,250",
-                ),
-                id="a row for each of three players",
-            ),
-        ]
-    ),
+            id="a row for each of three players",
+        ),
+    ],
 )
 def test_every_kind_of_sheet_gives_the_same_from_pandas(cli, name, text):
     functions = {

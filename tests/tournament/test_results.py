@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import SAMPLES, read_rows, repeats, sampled, write_csv
+from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
 from tests.support.damage import damaged
 from tests.tournament.events import lines, sheet
 
@@ -78,110 +78,108 @@ def test_one_event_in_three_forms(cli, files):
 
 @pytest.mark.parametrize(
     ("name", "text", "codes"),
-    sampled(
-        [
-            pytest.param(
-                "a.t",
-                lines(
-                    "A 1 2; 400",
-                    "B 1 3; 300",
-                    "C 1 2; 200",
-                ),
-                ["pairing_mismatch", ""],
-                id="tsh: the opponent is paired with another",
+    [
+        pytest.param(
+            "a.t",
+            lines(
+                "A 1 2; 400",
+                "B 1 3; 300",
+                "C 1 2; 200",
             ),
-            pytest.param(
-                "a.t",
-                lines(
-                    "A 1 2; 400",
-                    "B 1 1;",
-                ),
-                ["pairing_mismatch"],
-                id="tsh: the opponent has no score",
+            ["pairing_mismatch", ""],
+            id="tsh: the opponent is paired with another",
+        ),
+        pytest.param(
+            "a.t",
+            lines(
+                "A 1 2; 400",
+                "B 1 1;",
             ),
-            pytest.param(
-                "a.t",
-                lines(
-                    "A 1 9; 400",
-                    "B 1 2; 300",
-                ),
-                ["pairing_mismatch", "pairing_mismatch"],
-                id="tsh: the opponent is nobody, or oneself",
+            ["pairing_mismatch"],
+            id="tsh: the opponent has no score",
+        ),
+        pytest.param(
+            "a.t",
+            lines(
+                "A 1 9; 400",
+                "B 1 2; 300",
             ),
-            pytest.param(
-                "a.t",
-                lines(
-                    "A 1 2; 400",
-                    "B 1 1; 3O0",
-                ),
-                ["malformed_row", "pairing_mismatch"],
-                id="tsh: a bad line refuses the game against it",
+            ["pairing_mismatch", "pairing_mismatch"],
+            id="tsh: the opponent is nobody, or oneself",
+        ),
+        pytest.param(
+            "a.t",
+            lines(
+                "A 1 2; 400",
+                "B 1 1; 3O0",
             ),
-            pytest.param(
-                "a.tou",
-                lines(
-                    "*M",
-                    "*A",
-                    "A 2400 2",
-                    "B 2300 1",
-                ),
-                ["pairing_mismatch"],
-                id="tou: both are marked as winners",
+            ["malformed_row", "pairing_mismatch"],
+            id="tsh: a bad line refuses the game against it",
+        ),
+        pytest.param(
+            "a.tou",
+            lines(
+                "*M",
+                "*A",
+                "A 2400 2",
+                "B 2300 1",
             ),
-            pytest.param(
-                "a.tou",
-                lines(
-                    "*M",
-                    "*A",
-                    "A 1400 2",
-                    "B 1300 1",
-                ),
-                ["pairing_mismatch"],
-                id="tou: a tie with different scores",
+            ["pairing_mismatch"],
+            id="tou: both are marked as winners",
+        ),
+        pytest.param(
+            "a.tou",
+            lines(
+                "*M",
+                "*A",
+                "A 1400 2",
+                "B 1300 1",
             ),
-            pytest.param(
-                "a.tou",
-                lines(
-                    "*M",
-                    "*A",
-                    "A 300 2",
-                    "B 2200 1",
-                ),
-                ["winner_mismatch"],
-                id="tou: the winner has the lower score",
+            ["pairing_mismatch"],
+            id="tou: a tie with different scores",
+        ),
+        pytest.param(
+            "a.tou",
+            lines(
+                "*M",
+                "*A",
+                "A 300 2",
+                "B 2200 1",
             ),
-            pytest.param(
-                "a.csv",
-                sheet(
-                    "1,A,1,A,2",
-                    "1,A,,B,2",
-                    "1,A,x,B,2",
-                ),
-                ["pairing_mismatch", "missing_value", "not_a_number"],
-                id="one's own opponent, no score, and a score that is no number",
+            ["winner_mismatch"],
+            id="tou: the winner has the lower score",
+        ),
+        pytest.param(
+            "a.csv",
+            sheet(
+                "1,A,1,A,2",
+                "1,A,,B,2",
+                "1,A,x,B,2",
             ),
-            pytest.param(
-                "a.csv",
-                sheet(
-                    "1,A,1,B,2",
-                    "01,B ,2,A,1",
-                    "2,A,1,B,2",
-                ),
-                ["", "duplicate_game", ""],
-                id="a repeat is refused only within its round",
+            ["pairing_mismatch", "missing_value", "not_a_number"],
+            id="one's own opponent, no score, and a score that is no number",
+        ),
+        pytest.param(
+            "a.csv",
+            sheet(
+                "1,A,1,B,2",
+                "01,B ,2,A,1",
+                "2,A,1,B,2",
             ),
-            pytest.param(
-                "a.csv",
-                lines(
-                    "winner,score1,loser,score2",
-                    "A,50,Bye,0",
-                    "A,50,Bye,0",
-                ),
-                ["", ""],
-                id="two byes without rounds are no repeat",
+            ["", "duplicate_game", ""],
+            id="a repeat is refused only within its round",
+        ),
+        pytest.param(
+            "a.csv",
+            lines(
+                "winner,score1,loser,score2",
+                "A,50,Bye,0",
+                "A,50,Bye,0",
             ),
-        ]
-    ),
+            ["", ""],
+            id="two byes without rounds are no repeat",
+        ),
+    ],
 )
 def test_each_fault(cli, name, text, codes):
     assert cli.on(text, "results", name=name).column("error_code") == codes
@@ -269,7 +267,7 @@ def oracle_standings(games, codes, cap, ruled_margins):
     return table
 
 
-@pytest.mark.parametrize("seed", range(repeats(8)))
+@pytest.mark.parametrize("seed", range(8 * FUZZ))
 def test_random_events_agree_with_the_oracle(cli, seed):
     # Eight seeds give every mix of a cap, a names file and rulings.
     cap = 100 if seed & 1 else 10**6
@@ -316,7 +314,7 @@ def test_random_events_agree_with_the_oracle(cli, seed):
     ("name", "text"), [pytest.param("a.t", TSH, id="tsh"), pytest.param("a.tou", TOU, id="tou")]
 )
 def test_damaged_files_end_in_results_or_a_message(cli, name, text):
-    for seed in range(repeats(25)):
+    for seed in range(25 * FUZZ):
         content = damaged(text.encode(), random.Random(seed))
         assert cli.on(content, "results -q --report r.html", name=name, code=None).code in (0, 2)
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import pipeline
-from tests.support.commands import read_rows, repeats, sampled, write_csv
+from tests.support.commands import FUZZ, read_rows, write_csv
 from tests.tournament.events import by_player, club_season, lines, posted
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -51,7 +51,7 @@ def oracle_table(games, rank_by, min_games):
     return {name: [ranks.get(name), *own] for name, own in figures.items()}
 
 
-@pytest.mark.parametrize("seed", range(repeats(12)))
+@pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_a_sound_season_has_the_oracles_table_and_no_doubt(cli, seed):
     rng = random.Random(seed)
     games = club_season(rng, nights=rng.randint(3, 9), members=14, rounds=rng.randint(1, 4))
@@ -83,7 +83,7 @@ def test_a_sound_season_has_the_oracles_table_and_no_doubt(cli, seed):
         pd.testing.assert_frame_equal(table, pd.read_parquet("s.parquet", dtype_backend="pyarrow"))
 
 
-@pytest.mark.parametrize("seed", range(repeats(12)))
+@pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_a_name_or_a_date_that_is_mistyped_is_one_doubt_whose_advice_fixes_it(cli, seed):
     rng = random.Random(seed)
     games = club_season(rng, nights=8, members=12, rounds=3)
@@ -108,91 +108,89 @@ def test_a_name_or_a_date_that_is_mistyped_is_one_doubt_whose_advice_fixes_it(cl
 
 @pytest.mark.parametrize(
     ("text", "nights"),
-    sampled(
-        [
-            pytest.param(
-                dated(("2026-01-05", FIRST_NIGHT), ("2026-01-06", SECOND_NIGHT)),
-                ["2026-01-05", "2026-01-06"],
-                id="rounds start again",
+    [
+        pytest.param(
+            dated(("2026-01-05", FIRST_NIGHT), ("2026-01-06", SECOND_NIGHT)),
+            ["2026-01-05", "2026-01-06"],
+            id="rounds start again",
+        ),
+        pytest.param(
+            dated(("5 Jan", FIRST_NIGHT[:1]), ("", FIRST_NIGHT[1:]), ("12 Jan", SECOND_NIGHT)),
+            ["5 Jan", "12 Jan"],
+            id="an empty date is that of the row above",
+        ),
+        pytest.param(
+            dated(
+                ("2026-01-03", FIRST_NIGHT[:3]),
+                ("2026-01-04", [FIRST_NIGHT[3], "3,Al,400,Di,390"]),
             ),
-            pytest.param(
-                dated(("5 Jan", FIRST_NIGHT[:1]), ("", FIRST_NIGHT[1:]), ("12 Jan", SECOND_NIGHT)),
-                ["5 Jan", "12 Jan"],
-                id="an empty date is that of the row above",
-            ),
-            pytest.param(
-                dated(
-                    ("2026-01-03", FIRST_NIGHT[:3]),
-                    ("2026-01-04", [FIRST_NIGHT[3], "3,Al,400,Di,390"]),
+            [None],
+            id="a weekend whose rounds run on",
+        ),
+        pytest.param(
+            dated(("2026-01-03", FIRST_NIGHT), ("2026-01-04", ["2,Bo,356,Di,360"])),
+            [None],
+            id="a correction on the next day",
+        ),
+        pytest.param(
+            dated(
+                ("2026-01-03", FIRST_NIGHT),
+                (
+                    "2026-01-04",
+                    [
+                        "1,Al,400,Di,390",
+                        "3,Bo,344,Cy,455",
+                        "4,Al,370,Bo,380",
+                        "4,Cy,333,Di,444",
+                    ],
                 ),
-                [None],
-                id="a weekend whose rounds run on",
             ),
-            pytest.param(
-                dated(("2026-01-03", FIRST_NIGHT), ("2026-01-04", ["2,Bo,356,Di,360"])),
-                [None],
-                id="a correction on the next day",
+            [None],
+            id="a mistyped round on the second day",
+        ),
+        pytest.param(
+            dated(
+                ("2026-01-03", [",Al,400,Bo,300"]),
+                ("2026-01-04", [",Al,410,Bo,300"]),
+                ("2026-01-11", [",Al,400,Bo,300"]),
             ),
-            pytest.param(
-                dated(
-                    ("2026-01-03", FIRST_NIGHT),
-                    (
-                        "2026-01-04",
-                        [
-                            "1,Al,400,Di,390",
-                            "3,Bo,344,Cy,455",
-                            "4,Al,370,Bo,380",
-                            "4,Cy,333,Di,444",
-                        ],
-                    ),
-                ),
-                [None],
-                id="a mistyped round on the second day",
+            ["2026-01-03", "2026-01-11"],
+            id="without rounds, days in a row are one event",
+        ),
+        pytest.param(
+            dated(
+                ("2026-01-05", FIRST_NIGHT),
+                ("2026-01-12", ["1,Al,420,Bo,370"]),
+                ("2026-01-19", ["1,Cy,430,Di,380", "2,Cy,440,Di,390"]),
             ),
-            pytest.param(
-                dated(
-                    ("2026-01-03", [",Al,400,Bo,300"]),
-                    ("2026-01-04", [",Al,410,Bo,300"]),
-                    ("2026-01-11", [",Al,400,Bo,300"]),
-                ),
-                ["2026-01-03", "2026-01-11"],
-                id="without rounds, days in a row are one event",
+            ["2026-01-05", "2026-01-12", "2026-01-19"],
+            id="a night of one game, and then other players",
+        ),
+        pytest.param(
+            dated(
+                ("2026-01-03", FIRST_NIGHT),
+                ("2026-01-04", ["3,Al,400,Di,390", "1,Ed,430,Flo,380", "2,Ed,440,Flo,390"]),
             ),
-            pytest.param(
-                dated(
-                    ("2026-01-05", FIRST_NIGHT),
-                    ("2026-01-12", ["1,Al,420,Bo,370"]),
-                    ("2026-01-19", ["1,Cy,430,Di,380", "2,Cy,440,Di,390"]),
-                ),
-                ["2026-01-05", "2026-01-12", "2026-01-19"],
-                id="a night of one game, and then other players",
+            [None],
+            id="other players start on the second day",
+        ),
+        pytest.param(
+            dated(
+                ("12-Jan-26", FIRST_NIGHT[:1]),
+                ("〃", FIRST_NIGHT[1:]),
+                ("05-Jan-26", SECOND_NIGHT),
             ),
-            pytest.param(
-                dated(
-                    ("2026-01-03", FIRST_NIGHT),
-                    ("2026-01-04", ["3,Al,400,Di,390", "1,Ed,430,Flo,380", "2,Ed,440,Flo,390"]),
-                ),
-                [None],
-                id="other players start on the second day",
+            ["12-Jan-26", "05-Jan-26"],
+            id="ditto marks, and the newest first",
+        ),
+        pytest.param(
+            dated(("2026-01-05 19:30", FIRST_NIGHT), ("2026-01-12 19:41", SECOND_NIGHT)).replace(
+                "date", "Timestamp"
             ),
-            pytest.param(
-                dated(
-                    ("12-Jan-26", FIRST_NIGHT[:1]),
-                    ("〃", FIRST_NIGHT[1:]),
-                    ("05-Jan-26", SECOND_NIGHT),
-                ),
-                ["12-Jan-26", "05-Jan-26"],
-                id="ditto marks, and the newest first",
-            ),
-            pytest.param(
-                dated(
-                    ("2026-01-05 19:30", FIRST_NIGHT), ("2026-01-12 19:41", SECOND_NIGHT)
-                ).replace("date", "Timestamp"),
-                ["2026-01-05", "2026-01-12"],
-                id="the timestamp of a form",
-            ),
-        ]
-    ),
+            ["2026-01-05", "2026-01-12"],
+            id="the timestamp of a form",
+        ),
+    ],
 )
 def test_dates_tell_nights_apart(cli, text, nights):
     assert nights_of(cli, text) == nights
@@ -201,16 +199,14 @@ def test_dates_tell_nights_apart(cli, text, nights):
 
 @pytest.mark.parametrize(
     ("dates", "latest_first", "is_told"),
-    sampled(
-        [
-            pytest.param(["5/1/26", "2/2/26"], ["2/2/26", "5/1/26"], False, id="forwards"),
-            pytest.param(["2/2/26", "5/1/26"], ["2/2/26", "5/1/26"], True, id="either way round"),
-            pytest.param(["5 Jan", "29 Dec"], ["5 Jan", "29 Dec"], False, id="without a year"),
-            pytest.param(["5/1/26", "12/1/26"], ["12/1/26", "5/1/26"], False, id="the same order"),
-            pytest.param(["2/2/26", "19/1/26"], ["2/2/26", "19/1/26"], False, id="no 19th month"),
-            pytest.param(["12-Jan-26", "5-Jan-26"], ["12-Jan-26", "5-Jan-26"], False, id="Excel's"),
-        ]
-    ),
+    [
+        pytest.param(["5/1/26", "2/2/26"], ["2/2/26", "5/1/26"], False, id="forwards"),
+        pytest.param(["2/2/26", "5/1/26"], ["2/2/26", "5/1/26"], True, id="either way round"),
+        pytest.param(["5 Jan", "29 Dec"], ["5 Jan", "29 Dec"], False, id="without a year"),
+        pytest.param(["5/1/26", "12/1/26"], ["12/1/26", "5/1/26"], False, id="the same order"),
+        pytest.param(["2/2/26", "19/1/26"], ["2/2/26", "19/1/26"], False, id="no 19th month"),
+        pytest.param(["12-Jan-26", "5-Jan-26"], ["12-Jan-26", "5-Jan-26"], False, id="Excel's"),
+    ],
 )
 def test_day_and_month_are_doubted_only_where_they_change_the_order(
     cli, dates, latest_first, is_told
@@ -220,7 +216,7 @@ def test_day_and_month_are_doubted_only_where_they_change_the_order(
     assert ("with the day first" in cli("results in.csv").err) == is_told
 
 
-@pytest.mark.parametrize("tabs", sampled([("Week 10", "Week 9"), ("12 Jan 2026", "5 Jan 2026")]))
+@pytest.mark.parametrize("tabs", [("Week 10", "Week 9"), ("12 Jan 2026", "5 Jan 2026")])
 def test_a_tab_named_by_a_week_or_a_date_is_a_night(cli, tabs):
     book = openpyxl.Workbook()
     for tab, rows in zip(tabs, (SECOND_NIGHT, FIRST_NIGHT), strict=True):

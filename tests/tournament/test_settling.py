@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from tests.support.commands import repeats, sampled
+from tests.support.commands import FUZZ
 from tests.tournament.director import Director, Line, by_command, by_pandas
 from tests.tournament.events import ACCIDENTS, true_event, true_standings
 
@@ -67,9 +67,9 @@ def assert_wrong_records_are_marked(outcome, mistakes):
         assert outcome.standings.get((division, name)) == truth or name in outcome.marked, name
 
 
-@pytest.mark.parametrize("mistake", sampled(MISTAKES, 4))
+@pytest.mark.parametrize("mistake", MISTAKES)
 def test_one_mistake_is_one_line_whose_advice_ends_in_final_standings(cli, mistake):
-    for seed in range(repeats(2)):
+    for seed in range(2 * FUZZ):
         rng = random.Random(f"{mistake} {seed}")
         mistakes = event_whose_byes_can_be_told(rng, rng.randint(8, 13), 9)
         director = director_of(cli, rng, mistakes, by_command, types_byes=rng.random() < 0.5)
@@ -91,7 +91,7 @@ def test_one_mistake_is_one_line_whose_advice_ends_in_final_standings(cli, mista
 
 
 @pytest.mark.parametrize("run", [by_command, by_pandas], ids=["command", "pandas"])
-@pytest.mark.parametrize("seed", range(repeats(6)))
+@pytest.mark.parametrize("seed", range(6 * FUZZ))
 def test_several_mistakes_and_odd_truths_are_all_settled(cli, seed, run):
     rng = random.Random(seed)
     mistakes = event_whose_byes_can_be_told(rng, rng.randint(11, 16), 12)
@@ -118,7 +118,7 @@ def test_several_mistakes_and_odd_truths_are_all_settled(cli, seed, run):
     assert director.run().doubts == []
 
 
-@pytest.mark.parametrize("seed", range(repeats(6)))
+@pytest.mark.parametrize("seed", range(6 * FUZZ))
 def test_a_sound_event_with_untyped_byes_is_asked_only_what_they_are_worth(cli, seed):
     rng = random.Random(seed)
     mistakes = event_whose_byes_can_be_told(rng, rng.randint(8, 14), rng.randint(6, 10))

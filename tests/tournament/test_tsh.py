@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import pipeline
-from tests.support.commands import read_rows, sampled
+from tests.support.commands import read_rows
 from tests.tournament.events import by_player, lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -22,97 +22,93 @@ def event(division, *settings):
 
 @pytest.mark.parametrize(
     ("division", "setting", "expected"),
-    sampled(
-        [
-            pytest.param(
-                lines(
-                    "Al 1 2 3 4; 500 450 390",
-                    "Bo 1 1 4 3; 300 400 350",
-                    "Cy 1 0 1 2; 50 350 400",
-                    "Di 1 0 2 1; 0 410 400",
-                ),
-                "",
-                {"Di": "1 2 0 0 20", "Al": "2 2 1 0 290", "Cy": "3 2 1 0 0", "Bo": "4 0 3 0 -260"},
-                id="fewer losses come before spread",
+    [
+        pytest.param(
+            lines(
+                "Al 1 2 3 4; 500 450 390",
+                "Bo 1 1 4 3; 300 400 350",
+                "Cy 1 0 1 2; 50 350 400",
+                "Di 1 0 2 1; 0 410 400",
             ),
-            pytest.param(
-                lines(
-                    "Al:AA000123 1 2 0; 600 -50; off -50",
-                    "Bo:AA000124 1 1 3; 300 400",
-                    "Cy 1 0 2; 50 390",
-                ),
-                "config realm = 'naspa'",
-                {"Cy": "1 1 1 0 40", "Bo": "2 1 1 0 -290", "Al": " 1 1 0 250"},
-                id="one who is off has no rank",
+            "",
+            {"Di": "1 2 0 0 20", "Al": "2 2 1 0 290", "Cy": "3 2 1 0 0", "Bo": "4 0 3 0 -260"},
+            id="fewer losses come before spread",
+        ),
+        pytest.param(
+            lines(
+                "Al:AA000123 1 2 0; 600 -50; off -50",
+                "Bo:AA000124 1 1 3; 300 400",
+                "Cy 1 0 2; 50 390",
             ),
-            pytest.param(
-                lines("Al 1 2; 600; off 0", "Bo 1 1; 300"),
-                "config show_inactive = 1",
-                {"Al": "1 1 0 0 300", "Bo": "2 0 1 0 -300"},
-                id="unless inactive players are shown",
-            ),
-            pytest.param(
-                lines("Al 1 2; 400; initrec 2.5 5.5 -300", "Bo 1 1; 300; initrec 7 1 600"),
-                "",
-                {"Bo": "1 7 2 0 500", "Al": "2 3 5 1 -200"},
-                id="a carried record counts",
-            ),
-            pytest.param(
-                TWO_GAMES,
-                "config sum_before_spread = 1",
-                {
-                    "Cy": "1 1 0 0 10",
-                    "Al": "2 1 0 0 100",
-                    "Di": "3 0 1 0 -10",
-                    "Bo": "4 0 1 0 -100",
-                },
-                id="the sum of scores before spread",
-            ),
-            pytest.param(
-                THREE_BYES,
-                "config realm = 'pol'",
-                {"Cy": "1 1 1 1 360", "Bo": "2 1 1 1 290", "Al": "3 1 1 1 250"},
-                id="in Poland a bye is a tie",
-            ),
-            pytest.param(
-                lines("Al 1 2; 700", "Bo 1 1; 200"),
-                "config realm = 'thai'",
-                {"Al": "1 1 0 0 350", "Bo": "2 0 1 0 -350"},
-                id="in Thailand spread is capped",
-            ),
-            pytest.param(
-                TWO_GAMES,
-                "config sum_before_spread = 0 # we don't rank by sums",
-                {
-                    "Al": "1 1 0 0 100",
-                    "Cy": "2 1 0 0 10",
-                    "Di": "3 0 1 0 -10",
-                    "Bo": "4 0 1 0 -100",
-                },
-                id="a comment turns nothing on",
-            ),
-            pytest.param(
-                lines("Al 1 2; 600", "Bo 1 1; 300"),
-                "CONFIG spread_cap = 100\nconfig Spread_Cap = 50",
-                {"Al": "1 1 0 0 100", "Bo": "2 0 1 0 -100"},
-                id="the keyword may be in any case, but not the name",
-            ),
-            pytest.param(
-                lines(
-                    "Al 1 2; 500; penalty -100; initrec 1 0 400 30", "Bo 1 1; 300; initrec 0 1 -400"
-                ),
-                "config spread_cap = 150",
-                {"Al": "1 2 0 0 180", "Bo": "2 0 2 0 -150"},
-                id="under a cap, the fourth number is carried and no penalty counts",
-            ),
-            pytest.param(
-                lines("Al 1 2 0 2; 400 0 390", "Bo 1 1 0 1; 300 0 380", "Cy 1 0 0 0; 1 1 1"),
-                "config bye_spread = 1",
-                {"Cy": "1 3 0 0 3", "Al": "2 2 0 0 110", "Bo": "3 0 2 0 -110"},
-                id="stated byes and absences are believed",
-            ),
-        ]
-    ),
+            "config realm = 'naspa'",
+            {"Cy": "1 1 1 0 40", "Bo": "2 1 1 0 -290", "Al": " 1 1 0 250"},
+            id="one who is off has no rank",
+        ),
+        pytest.param(
+            lines("Al 1 2; 600; off 0", "Bo 1 1; 300"),
+            "config show_inactive = 1",
+            {"Al": "1 1 0 0 300", "Bo": "2 0 1 0 -300"},
+            id="unless inactive players are shown",
+        ),
+        pytest.param(
+            lines("Al 1 2; 400; initrec 2.5 5.5 -300", "Bo 1 1; 300; initrec 7 1 600"),
+            "",
+            {"Bo": "1 7 2 0 500", "Al": "2 3 5 1 -200"},
+            id="a carried record counts",
+        ),
+        pytest.param(
+            TWO_GAMES,
+            "config sum_before_spread = 1",
+            {
+                "Cy": "1 1 0 0 10",
+                "Al": "2 1 0 0 100",
+                "Di": "3 0 1 0 -10",
+                "Bo": "4 0 1 0 -100",
+            },
+            id="the sum of scores before spread",
+        ),
+        pytest.param(
+            THREE_BYES,
+            "config realm = 'pol'",
+            {"Cy": "1 1 1 1 360", "Bo": "2 1 1 1 290", "Al": "3 1 1 1 250"},
+            id="in Poland a bye is a tie",
+        ),
+        pytest.param(
+            lines("Al 1 2; 700", "Bo 1 1; 200"),
+            "config realm = 'thai'",
+            {"Al": "1 1 0 0 350", "Bo": "2 0 1 0 -350"},
+            id="in Thailand spread is capped",
+        ),
+        pytest.param(
+            TWO_GAMES,
+            "config sum_before_spread = 0 # we don't rank by sums",
+            {
+                "Al": "1 1 0 0 100",
+                "Cy": "2 1 0 0 10",
+                "Di": "3 0 1 0 -10",
+                "Bo": "4 0 1 0 -100",
+            },
+            id="a comment turns nothing on",
+        ),
+        pytest.param(
+            lines("Al 1 2; 600", "Bo 1 1; 300"),
+            "CONFIG spread_cap = 100\nconfig Spread_Cap = 50",
+            {"Al": "1 1 0 0 100", "Bo": "2 0 1 0 -100"},
+            id="the keyword may be in any case, but not the name",
+        ),
+        pytest.param(
+            lines("Al 1 2; 500; penalty -100; initrec 1 0 400 30", "Bo 1 1; 300; initrec 0 1 -400"),
+            "config spread_cap = 150",
+            {"Al": "1 2 0 0 180", "Bo": "2 0 2 0 -150"},
+            id="under a cap, the fourth number is carried and no penalty counts",
+        ),
+        pytest.param(
+            lines("Al 1 2 0 2; 400 0 390", "Bo 1 1 0 1; 300 0 380", "Cy 1 0 0 0; 1 1 1"),
+            "config bye_spread = 1",
+            {"Cy": "1 3 0 0 3", "Al": "2 2 0 0 110", "Bo": "3 0 2 0 -110"},
+            id="stated byes and absences are believed",
+        ),
+    ],
 )
 def test_the_order_is_tshs_and_final(cli, division, setting, expected):
     event(division, setting)
@@ -128,7 +124,7 @@ def test_the_order_is_tshs_and_final(cli, division, setting, expected):
 
 @pytest.mark.parametrize(
     "setting",
-    sampled(["realm = 'sudoku'", "spread_bad = 1", "scores = 'WL'", "spread_cap = 9 # cap"]),
+    ["realm = 'sudoku'", "spread_bad = 1", "scores = 'WL'", "spread_cap = 9 # cap"],
 )
 def test_a_setting_that_is_not_followed_is_a_doubt_about_nobody(cli, setting):
     event(TWO_GAMES, f"config {setting}")
@@ -141,7 +137,7 @@ def test_a_setting_that_is_not_followed_is_a_doubt_about_nobody(cli, setting):
     assert "Provisional" not in Path("p.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("given", sampled(["event", "event/config.tsh", "event/*"]))
+@pytest.mark.parametrize("given", ["event", "event/config.tsh", "event/*"])
 def test_the_config_names_the_files_and_each_player_counts_once(cli, given):
     event(TWO_GAMES)
     Path("event/A.TOU").write_text(lines("*M", "*A", "Al 2400 2", "Bo 300 1"))

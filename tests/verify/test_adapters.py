@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.errors import ScorepipeError
 from pipeline.testing import assert_scorer
-from tests.support.commands import PYTHON, read_rows, sampled, slow, write_csv
+from tests.support.commands import PYTHON, read_rows, write_csv
 from tests.verify import board_scorers, scorers
 from tests.verify.diagnosing import diagnosed, rows_of
 from tests.verify.simulation import EMPTY_BOARD, findings_of, passes
@@ -83,7 +83,7 @@ ADAPTERS = {
 }
 
 
-@pytest.mark.parametrize("mistake", sampled(ADAPTERS))
+@pytest.mark.parametrize("mistake", ADAPTERS)
 def test_a_mistake_in_the_adapter_is_the_one_finding(mistake):
     function, said = ADAPTERS[mistake]
     summary, _ = diagnosed("board", function)
@@ -94,7 +94,7 @@ def test_a_mistake_in_the_adapter_is_the_one_finding(mistake):
     assert (passes(test, function), passes(test, right_in_any_form)) == (False, True)
 
 
-@slow
+@pytest.mark.slow
 def test_a_program_that_is_mostly_wrong_by_itself_has_a_sound_adapter():
     summary, names = diagnosed("board", scorer("reused", "no cross", "no letter premium"))
     assert (rows_of(summary, "adapter"), summary.figure("unexplained")) == ([], 0)
@@ -113,7 +113,7 @@ def test_the_advice_to_try_another_tile_set_works(cli):
 
 @pytest.mark.parametrize(
     ("bug", "squares"),
-    sampled([("centre", "H8"), ("no letter premium", "D8 H4 H12 L8")]),
+    [("centre", "H8"), ("no letter premium", "D8 H4 H12 L8")],
 )
 def test_a_claim_is_no_wider_than_the_first_plays_that_were_tried(bug, squares):
     def opening(row, column, direction, word):

@@ -18,8 +18,6 @@ from tests.support.commands import (
     ROOT,
     SAMPLES,
     read_rows,
-    sampled,
-    slow,
     unavailable,
     write_csv,
 )
@@ -76,7 +74,7 @@ def grid_of(tiles, size):
 
 @pytest.mark.parametrize(
     ("board", "size"),
-    sampled([pytest.param("standard", 15, id="standard"), pytest.param("super", 21, id="super")]),
+    [pytest.param("standard", 15, id="standard"), pytest.param("super", 21, id="super")],
 )
 def test_a_correct_scorer_passes_in_every_form(cli, board, size):
     cli(f"cases board --board {board} -o cases.csv")
@@ -111,21 +109,21 @@ def test_a_correct_scorer_passes_in_every_form(cli, board, size):
     assert_scorer("board", scorer(), board=board, rows=2000, seed=1)
 
 
-@pytest.mark.parametrize("bugs", sampled(ALONE + PAIRS), ids=" and ".join)
+@pytest.mark.parametrize("bugs", ALONE + PAIRS, ids=" and ".join)
 def test_faults_are_named_alone_and_in_pairs(bugs):
     summary, names = diagnosed("board", scorer(*bugs))
     assert names == expected_names(NAMED, bugs)
     assert summary.figure("unexplained") == 0
 
 
-@pytest.mark.parametrize("bug", sampled(UNKNOWN))
+@pytest.mark.parametrize("bug", UNKNOWN)
 def test_other_faults_get_a_pattern(bug):
     summary, names = diagnosed("board", scorer(bug))
     assert names == set()
     assert rows_of(summary, "patterns")[0]["covers"] >= 0.9 * summary.figure("differences") > 0
 
 
-@pytest.mark.parametrize("board", sampled(["standard", "super"]))
+@pytest.mark.parametrize("board", ["standard", "super"])
 def test_every_position_comes_from_legal_plays_and_one_bag(cli, board):
     cases = cli(f"cases board --board {board} --valid-only --rows 1500").rows
     limits = {"J": 1, "K": 1, "Q": 1, "X": 1, "Z": 1, "B": 2, "F": 2, "E": 12, "?": 2}
@@ -167,7 +165,7 @@ def test_a_program_that_takes_only_moves_gets_every_board():
     assert len(set(boards)) > 500
 
 
-@slow
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bug", "names"),
     [("premium from there on", set()), ("premium at once", {"word_premium_early"})],
@@ -176,7 +174,7 @@ def test_a_premium_on_part_of_a_word_is_no_wrong_corner(bug, names):
     assert diagnosed("board", scorer(bug))[1] == names
 
 
-@slow
+@pytest.mark.slow
 def test_a_single_tiles_main_word_may_be_the_one_across():
     def across_first(board, tiles, row, column, direction, word):
         laid = {(r, c): letter for r, c, letter in json.loads(tiles)}
@@ -211,7 +209,7 @@ def test_failures_are_told_apart_from_wrong_values():
     assert 'row 15, with the error "IndexError: list index out of range"' in failed
 
 
-@slow
+@pytest.mark.slow
 def test_nodes_own_error_is_quoted(cli):
     if not shutil.which("node"):
         unavailable("needs node on PATH")

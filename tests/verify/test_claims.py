@@ -5,7 +5,7 @@ from functools import wraps
 
 import pytest
 
-from tests.support.commands import repeats, sampled
+from tests.support.commands import FUZZ
 from tests.verify import test_boards, test_diagnosis
 from tests.verify.diagnosing import diagnosed
 from tests.verify.simulation import CATALOGUE, Program, judged, made_up_program, regressed
@@ -32,10 +32,10 @@ MISLEADING = {
     "one more point, with no premium": Program("scrabble", ["plus one", "J"], "few"),
     "a first premium is refused": Program("scrabble", [("premium first", "refuses")]),
 }
-SEEDS = [(job, 500 + seed) for job in CATALOGUE for seed in range(repeats(6))]
+SEEDS = [(job, 500 + seed) for job in CATALOGUE for seed in range(6 * FUZZ)]
 
 
-@pytest.mark.parametrize("name", sampled(MISLEADING))
+@pytest.mark.parametrize("name", MISLEADING)
 def test_an_unknown_fault_leads_to_no_false_claim(name):
     verdict = judged(MISLEADING[name], 175)[1]
     assert (verdict.false_claims, verdict.broken_tests) == (set(), [])

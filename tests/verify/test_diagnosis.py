@@ -9,7 +9,7 @@ import pytest
 
 from pipeline.testing import assert_scorer
 from tests.support import oracle
-from tests.support.commands import THOROUGH, sampled, write_csv
+from tests.support.commands import write_csv
 from tests.verify import diagnosing, scorers
 from tests.verify.diagnosing import Known, expected_names, pairs_of
 
@@ -103,8 +103,7 @@ UNKNOWN = {
     "catan-corners": ["best only"],
 }
 ALONE = [(job, (bug,)) for job, bugs in NAMED.items() for bug in bugs]
-ALL_PAIRS = [(job, pair) for job, bugs in NAMED.items() for pair in pairs_of(bugs)]
-PAIRS = ALL_PAIRS if THOROUGH else ALL_PAIRS[::12]
+PAIRS = [(job, pair) for job, bugs in NAMED.items() for pair in pairs_of(bugs)]
 
 
 def scorer(job, *bugs):
@@ -123,9 +122,7 @@ def test_a_correct_scorer_has_no_diagnosis(job):
 
 @pytest.mark.parametrize(
     ("job", "bugs"),
-    sampled(
-        [pytest.param(job, bugs, id=f"{job}: {' and '.join(bugs)}") for job, bugs in ALONE + PAIRS]
-    ),
+    [pytest.param(job, bugs, id=f"{job}: {' and '.join(bugs)}") for job, bugs in ALONE + PAIRS],
 )
 def test_faults_are_named_alone_and_in_pairs(job, bugs):
     summary, names = diagnosed(job, *bugs)
@@ -135,7 +132,7 @@ def test_faults_are_named_alone_and_in_pairs(job, bugs):
 
 
 @pytest.mark.parametrize(
-    ("job", "bug"), sampled([(job, bug) for job, bugs in UNKNOWN.items() for bug in bugs])
+    ("job", "bug"), [(job, bug) for job, bugs in UNKNOWN.items() for bug in bugs]
 )
 def test_other_faults_are_caught_and_never_misnamed(job, bug):
     summary, names = diagnosed(job, bug)

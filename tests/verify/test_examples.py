@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pipeline.testing import refuses
-from tests.support.commands import PYTHON, sampled, slow
+from tests.support.commands import PYTHON
 from tests.verify import scorers, test_boards
 from tests.verify.diagnosing import diagnosed, rows_of
 from tests.verify.simulation import findings_of, passes
@@ -21,7 +21,7 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize(("job", "bug"), sampled(FAULTS))
+@pytest.mark.parametrize(("job", "bug"), FAULTS)
 def test_each_test_fails_on_the_faulty_function_and_passes_on_a_right_one(job, bug):
     findings = findings_of(diagnosed(job, scorer(job, bug))[0])
     assert findings
@@ -32,21 +32,19 @@ def test_each_test_fails_on_the_faulty_function_and_passes_on_a_right_one(job, b
 
 @pytest.mark.parametrize(
     "source",
-    sampled(
-        [
-            pytest.param("async def f(text, /): return {'score': str(own(text))}", id="every form"),
-            pytest.param("def f(word): return f'{own(word)}.0'", id="text with a point"),
-            pytest.param(
-                "def f(word): return own(word) if word.strip().isalpha() else {'score': None}",
-                id="a dict only to refuse",
-            ),
-            pytest.param("def f(word): return float(own(word))", id="float"),
-            pytest.param(
-                "def f(word): return {'score': plain(word), 'base_score': own(word)}",
-                id="another result",
-            ),
-        ]
-    ),
+    [
+        pytest.param("async def f(text, /): return {'score': str(own(text))}", id="every form"),
+        pytest.param("def f(word): return f'{own(word)}.0'", id="text with a point"),
+        pytest.param(
+            "def f(word): return own(word) if word.strip().isalpha() else {'score': None}",
+            id="a dict only to refuse",
+        ),
+        pytest.param("def f(word): return float(own(word))", id="float"),
+        pytest.param(
+            "def f(word): return {'score': plain(word), 'base_score': own(word)}",
+            id="another result",
+        ),
+    ],
 )
 def test_a_printed_test_runs_as_it_is_in_the_functions_own_file(cli, source):
     def module(bugs):
@@ -103,7 +101,7 @@ def test_a_missing_import_is_no_refusal():
         refuses(lambda: eval("score('cat')"))
 
 
-@slow
+@pytest.mark.slow
 def test_one_screen_has_one_board_and_three_patterns(cli):
     Path("mine.py").write_text(
         f"{PLAIN}import board_scorers\n"

@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.testing import assert_scorer
 from pipeline.verify.programs.processes import split_command
-from tests.support.commands import PYTHON, ROOT, sampled, slow
+from tests.support.commands import PYTHON, ROOT
 from tests.verify import scorers
 from tests.verify.test_diagnosis import scorer
 
@@ -132,8 +132,8 @@ def test_each_kind_of_accepted_character_is_named(cli):
     }
 
 
-@pytest.mark.parametrize("old", sampled(["old.csv", "old.parquet"]))
-@slow
+@pytest.mark.parametrize("old", ["old.csv", "old.parquet"])
+@pytest.mark.slow
 def test_old_against_new(cli, old):
     first = program("J", "word first", "any factor")
     cli(f"verify scrabble {first} -o {old} --save-baseline b.json", code=1)

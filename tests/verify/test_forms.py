@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support import oracle
-from tests.support.commands import PYTHON, read_rows, sampled, write_csv
+from tests.support.commands import PYTHON, read_rows, write_csv
 from tests.support.subjects import JOBS
 from tests.verify import scorers
 
@@ -36,7 +36,7 @@ def test_cases_agree_with_the_oracle(cli, job):
     assert cli(f"cases {job} --valid-only").column("expected_error_code") == [""] * 1000
 
 
-@pytest.mark.parametrize("job", sampled(oracle.JOBS))
+@pytest.mark.parametrize("job", oracle.JOBS)
 def test_a_correct_scorer_passes_in_every_form(cli, job):
     main, function = oracle.JOBS[job][1], getattr(scorers, job.replace("-", "_"))
     cli(f"cases {job} -o cases.csv --rows 400")

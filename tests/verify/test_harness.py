@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pipeline.interrupts import interruptible
-from tests.support.commands import PYTHON, sampled, slow, start, wait_until, write_csv
+from tests.support.commands import PYTHON, start, wait_until, write_csv
 
 
 def is_gone(pid_file):
@@ -23,30 +23,28 @@ def is_gone(pid_file):
 
 @pytest.mark.parametrize(
     ("script", "verdicts"),
-    sampled(
-        [
-            pytest.param(
-                "printf 'case_id,score\\n1,1\\n2,9'; exit 3",
-                {"match": 1, "crashed": 2},
-                id="crashes in the middle of a line",
-            ),
-            pytest.param("kill -SEGV $$", {"crashed": 3}, id="killed by a signal"),
-            pytest.param(
-                "printf 'case_id,score\\n1,1\\n'; sleep 600",
-                {"match": 1, "timed_out": 2},
-                id="hangs after one answer",
-            ),
-            pytest.param("yes", {"crashed": 3}, id="floods its output"),
-            pytest.param("yes >&2", {"timed_out": 3}, id="floods its error output"),
-            pytest.param("printf 'rub\\0\\377bish'", {"missing": 3}, id="prints binary rubbish"),
-            pytest.param("true", {"missing": 3}, id="prints nothing"),
-            pytest.param(
-                "printf 'case_id,score\\n1,1\\n2,3\\n3,3\\n'; exit 1",
-                {"match": 3},
-                id="fails after the last answer",
-            ),
-        ]
-    ),
+    [
+        pytest.param(
+            "printf 'case_id,score\\n1,1\\n2,9'; exit 3",
+            {"match": 1, "crashed": 2},
+            id="crashes in the middle of a line",
+        ),
+        pytest.param("kill -SEGV $$", {"crashed": 3}, id="killed by a signal"),
+        pytest.param(
+            "printf 'case_id,score\\n1,1\\n'; sleep 600",
+            {"match": 1, "timed_out": 2},
+            id="hangs after one answer",
+        ),
+        pytest.param("yes", {"crashed": 3}, id="floods its output"),
+        pytest.param("yes >&2", {"timed_out": 3}, id="floods its error output"),
+        pytest.param("printf 'rub\\0\\377bish'", {"missing": 3}, id="prints binary rubbish"),
+        pytest.param("true", {"missing": 3}, id="prints nothing"),
+        pytest.param(
+            "printf 'case_id,score\\n1,1\\n2,3\\n3,3\\n'; exit 1",
+            {"match": 3},
+            id="fails after the last answer",
+        ),
+    ],
 )
 def test_one_process(cli, script, verdicts):
     Path("program.sh").write_text(script)
@@ -116,7 +114,7 @@ def test_case_text_is_one_argument(cli):
     assert not Path("hit").exists()
 
 
-@slow
+@pytest.mark.slow
 def test_each_case_has_its_own_fate(cli):
     Path("program.sh").write_text(
         "case $1 in A) echo 1;; B) kill -9 $$;; C) sleep 600;; D) exit 1;; E) yes;; "

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.support.commands import slow
 from tests.verify.diagnosing import diagnosed, rows_of
 from tests.verify.simulation import Program, judged
 
@@ -21,7 +20,7 @@ def test_two_letters_and_exchanged_kinds_are_named_beside_an_unknown_fault():
     }
 
 
-@slow
+@pytest.mark.slow
 def test_every_missing_premium_is_listed():
     summary, verdict = judged(Program("board", ["half board", "reused", *OTHER_FAULTS]), 0)
     lists = [row for row in rows_of(summary, "diagnoses") if "squares" in row]
@@ -39,7 +38,12 @@ def test_a_wrong_map_is_drawn():
 @pytest.mark.parametrize(
     ("faults", "can_be_asked"),
     [
-        pytest.param(["four squares", "last row"], True, id="some squares are refused", marks=slow),
+        pytest.param(
+            ["four squares", "last row"],
+            True,
+            id="some squares are refused",
+            marks=pytest.mark.slow,
+        ),
         pytest.param(["centre"], False, id="the answers are stored"),
     ],
 )

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import slow
 from tests.verify import sound_scorers
 
 SOURCE = ast.parse(Path(sound_scorers.__file__).read_text(encoding="utf-8"))
@@ -111,7 +110,7 @@ def passes(source, job, cases):
     return True
 
 
-@pytest.mark.parametrize("job", ["scrabble", pytest.param("board", marks=slow)])
+@pytest.mark.parametrize("job", ["scrabble", pytest.param("board", marks=pytest.mark.slow)])
 def test_every_mutant_is_caught(cli, job):
     cases = cli(f"cases {job}").rows
     assert passes(ast.unparse(SOURCE), job, cases)

@@ -5,7 +5,6 @@ from itertools import product
 
 import pytest
 
-from tests.support.commands import THOROUGH, sampled
 from tests.verify import scorers
 from tests.verify.diagnosing import diagnosed, expected_names, rows_of
 from tests.verify.simulation import Program
@@ -62,7 +61,7 @@ def scorer(unknown, *known):
     return score
 
 
-@pytest.mark.parametrize("fault", sampled(UNKNOWN))
+@pytest.mark.parametrize("fault", UNKNOWN)
 def test_an_unknown_fault_gets_a_true_pattern(fault):
     summary, names = diagnosed("scrabble", scorer(fault))
     first = rows_of(summary, "patterns")[0]
@@ -94,16 +93,14 @@ def test_what_a_pattern_says(fault, said):
     assert said in rows_of(diagnosed("scrabble", scorer(fault))[0], "patterns")[0]["message"]
 
 
-@pytest.mark.parametrize(
-    "unknown", ["long refused", "long doubled"] if THOROUGH else ["long refused"]
-)
-@pytest.mark.parametrize("known", sampled(KNOWN))
+@pytest.mark.parametrize("unknown", ["long refused", "long doubled"])
+@pytest.mark.parametrize("known", KNOWN)
 def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown):
     _, names = diagnosed("scrabble", scorer(unknown, known))
     assert names == expected_names(NAMED["scrabble"], [known])
 
 
-@pytest.mark.parametrize("known", sampled(KNOWN))
+@pytest.mark.parametrize("known", KNOWN)
 def test_a_rare_unknown_fault_may_hide_a_known_one_but_adds_no_name(known):
     names = diagnosed("scrabble", scorer("X and Z", known))[1]
     assert names <= expected_names(NAMED["scrabble"], [known])
@@ -117,7 +114,7 @@ def test_a_broad_unknown_fault_that_cancels_a_known_one_does_not_hide_it(known):
 
 @pytest.mark.parametrize(
     ("job", "share", "can_be_asked"),
-    sampled(product(["scrabble", "board"], [2, 10, 50], [True, False])),
+    list(product(["scrabble", "board"], [2, 10, 50], [True, False])),
 )
 def test_a_fault_that_strikes_at_random_gets_no_condition(job, share, can_be_asked):
     function = Program(job, [(f"{share}% at random", "refuses")]).function

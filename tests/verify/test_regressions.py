@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from tests.support.commands import ROOT, sampled, slow
+from tests.support.commands import ROOT
 from tests.verify.diagnosing import diagnosed, names_of, rows_of
 from tests.verify.simulation import Program
 from tests.verify.test_fitting import PLAIN
@@ -37,7 +37,7 @@ def against_its_past(job, old, new):
     return diagnosed(job, Program(job, new).function, baseline="b.json")[0]
 
 
-@pytest.mark.parametrize("past", sampled(["--baseline b.json", "--against old.csv"]))
+@pytest.mark.parametrize("past", ["--baseline b.json", "--against old.csv"])
 def test_the_new_fault_comes_first_and_the_known_ones_take_one_line(cli, past):
     cli(f"{board_program('old', OLD_FAULTS)} -o old.csv --save-baseline b.json", code=1)
     command = board_program("new", [*OLD_FAULTS, ("letter", "V", 5)])
@@ -91,7 +91,7 @@ def test_a_fixed_fault_is_counted_and_passes(cli):
     assert f"{summary.figure('mended_differences')} known differences are fixed" in summary.headline
 
 
-@slow
+@pytest.mark.slow
 def test_a_baseline_of_the_classic_suite_still_knows_its_differences(cli):
     stored = ROOT / "tests/compatibility/version_1_extended"
     shutil.copy(stored / "written/board_baseline.json", "b.json")
@@ -113,7 +113,7 @@ def test_a_baseline_of_the_classic_suite_still_knows_its_differences(cli):
     assert "games and strict" in cli.refusal(f"{command} --suite classic")
 
 
-@slow
+@pytest.mark.slow
 def test_verdicts_on_ones_own_cases_are_compared_case_by_case(cli):
     cli("cases board --valid-only --rows 60 -o all.csv")
     columns = ["board", "row", "column", "direction", "word", "position", "tiles"]
@@ -123,7 +123,7 @@ def test_verdicts_on_ones_own_cases_are_compared_case_by_case(cli):
     assert "Save it again" not in cli(f"{command} -o out.csv --against old.csv").err
 
 
-@slow
+@pytest.mark.slow
 def test_a_baseline_cannot_fail_on_cases_that_came_after_it(cli):
     command = board_program("old", ["single"])
     cli(f"{command} -o out.csv --save-baseline b.json", code=1)

@@ -20,7 +20,7 @@ from tests.support.board import (
     rules_files,
     with_totals,
 )
-from tests.support.commands import FUZZ, ROOT, SAMPLES, read_rows, repeats, sampled, write_csv
+from tests.support.commands import FUZZ, ROOT, SAMPLES, read_rows, write_csv
 from tests.support.damage import damaged
 
 PLAYERS = {"a": "Al", "b": "Bo"}
@@ -70,7 +70,7 @@ def test_shuffled_games_in_several_files_give_the_records_standings(cli, header,
     assert outcomes("again.parquet") == outcomes("out.parquet")
 
 
-@pytest.mark.parametrize("seed", range(repeats(12)))
+@pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_random_boards_and_tile_sets(cli, seed):
     rules = random_rules(random.Random(seed))
     for name, text in zip(("board.csv", "tiles.csv"), rules_files(rules), strict=True):
@@ -158,39 +158,33 @@ Bo,,,exchange,
 
 @pytest.mark.parametrize(
     ("row", "event", "code", "counts"),
-    sampled(
-        [
-            # Each row has the columns of HEADER, and follows FIRST_ROW.
-            pytest.param(
-                "g,1,Al,ACEHRTZ,8G,CAT,10,10", "", "duplicate_move", True, id="repeated row"
-            ),
-            pytest.param(
-                "g,2,Bo,,,--,0,0", "pass", "", True, id="dashes after the opponent's play"
-            ),
-            pytest.param("g,2,Al,,,--,0,10", "pass", "", True, id="dashes that keep the total"),
-            pytest.param(
-                "g,2,Bo,DEGINOS,,(exch QX),0,0",
-                "exchange",
-                "rack_mismatch",
-                True,
-                id="exchange of tiles not held",
-            ),
-            pytest.param(
-                "g,2,Bo,DEGINZZ,,pass,0,0", "pass", "bag_mismatch", True, id="two Zs on a rack"
-            ),
-            pytest.param(
-                "g,2,Bo,,,TON,4,4", "", "malformed_event", False, id="word without a position"
-            ),
-            pytest.param(
-                "g,2,Bo,,,(challenge),,", "", "missing_value", False, id="bonus without a score"
-            ),
-            pytest.param("g,2,,,I8,.ON,4,4", "", "missing_value", False, id="no player"),
-            pytest.param("g,x,Bo,,I8,.ON,4,4", "", "not_a_number", False, id="turn is no number"),
-            pytest.param(
-                "g,2,Bo,,A1,ON,4,4", "", "illegal_placement", False, id="play that is not joined"
-            ),
-        ]
-    ),
+    [
+        # Each row has the columns of HEADER, and follows FIRST_ROW.
+        pytest.param("g,1,Al,ACEHRTZ,8G,CAT,10,10", "", "duplicate_move", True, id="repeated row"),
+        pytest.param("g,2,Bo,,,--,0,0", "pass", "", True, id="dashes after the opponent's play"),
+        pytest.param("g,2,Al,,,--,0,10", "pass", "", True, id="dashes that keep the total"),
+        pytest.param(
+            "g,2,Bo,DEGINOS,,(exch QX),0,0",
+            "exchange",
+            "rack_mismatch",
+            True,
+            id="exchange of tiles not held",
+        ),
+        pytest.param(
+            "g,2,Bo,DEGINZZ,,pass,0,0", "pass", "bag_mismatch", True, id="two Zs on a rack"
+        ),
+        pytest.param(
+            "g,2,Bo,,,TON,4,4", "", "malformed_event", False, id="word without a position"
+        ),
+        pytest.param(
+            "g,2,Bo,,,(challenge),,", "", "missing_value", False, id="bonus without a score"
+        ),
+        pytest.param("g,2,,,I8,.ON,4,4", "", "missing_value", False, id="no player"),
+        pytest.param("g,x,Bo,,I8,.ON,4,4", "", "not_a_number", False, id="turn is no number"),
+        pytest.param(
+            "g,2,Bo,,A1,ON,4,4", "", "illegal_placement", False, id="play that is not joined"
+        ),
+    ],
 )
 def test_odd_rows_and_a_bad_game_beside_a_good_one(cli, row, event, code, counts):
     ending = """\
@@ -207,7 +201,7 @@ g,4,Al,,,(E),,
 def test_damaged_and_empty_tables(cli):
     rows = table_rows(games(3), kaggle_rows)
     write_csv("whole.csv", [KAGGLE, *rows])
-    for seed in range(repeats(25)):
+    for seed in range(25 * FUZZ):
         content = damaged(Path("whole.csv").read_bytes(), random.Random(seed))
         assert cli.on(content, "moves --words w.csv --report r.html", code=None).code in (0, 2)
     assert cli.on("player,move\n", "moves --standings s.csv --words w.csv").rows == []

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.board import Rules, gcg_text, random_events, with_totals
-from tests.support.commands import FUZZ, read_rows, repeats
+from tests.support.commands import FUZZ, read_rows
 from tests.support.damage import damaged
 from tests.support.oracle import ENGLISH, FRENCH
 
@@ -135,5 +135,5 @@ def test_damaged_records_lose_no_event(cli):
             <= seen
         )
     assert len({game for game, _ in seen}) == len(texts)
-    for number in range(repeats(10)):
+    for number in range(10 * FUZZ):
         assert cli(f"explain gcg games/{number}.gcg", code=None).code in (0, 1)

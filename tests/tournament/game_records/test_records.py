@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import ROOT, read_rows, sampled
+from tests.support.commands import ROOT, read_rows
 
 PLAYERS = "#player1 a Al Otter\n#player2 b Bo Wren\n"
 # QUIZ on the centre: 22, doubled.
@@ -59,30 +59,28 @@ def test_every_event(cli):
 
 @pytest.mark.parametrize(
     "events",
-    sampled(
-        [
-            pytest.param(QUIZ + ">b: h8 .I +11 11\n", id="lower-case position and no rack"),
-            pytest.param(QUIZ + ">b: I H8 QI +11 11\n", id="letter played through is spelt out"),
-            pytest.param(
-                QUIZ + ">b:  I     H8  (Q)I   +11    11  QI, a remark: +3\n",
-                id="wide spacing, brackets and a remark",
-            ),
-            pytest.param(
-                QUIZ + "#note runs on\nover: two lines\n\n>b: I 9H I +11 11",
-                id="note of several lines, no final newline",
-            ),
-            pytest.param(
-                QUIZ + ">a: AEIQUSZ -- +0 0\n>b: 8G CAT +10 10\n", id="withdrawal written as +0"
-            ),
-            pytest.param(
-                QUIZ + ">a: (JI) +9 53\n>b: JI (JI) -9 -9\n",
-                id="end rack counted once on each side",
-            ),
-            pytest.param(
-                ">a: AEINRST 8D RETAINS +66 66\n>b: S 8D .......S +8 8\n", id="bingo, then a hook"
-            ),
-        ]
-    ),
+    [
+        pytest.param(QUIZ + ">b: h8 .I +11 11\n", id="lower-case position and no rack"),
+        pytest.param(QUIZ + ">b: I H8 QI +11 11\n", id="letter played through is spelt out"),
+        pytest.param(
+            QUIZ + ">b:  I     H8  (Q)I   +11    11  QI, a remark: +3\n",
+            id="wide spacing, brackets and a remark",
+        ),
+        pytest.param(
+            QUIZ + "#note runs on\nover: two lines\n\n>b: I 9H I +11 11",
+            id="note of several lines, no final newline",
+        ),
+        pytest.param(
+            QUIZ + ">a: AEIQUSZ -- +0 0\n>b: 8G CAT +10 10\n", id="withdrawal written as +0"
+        ),
+        pytest.param(
+            QUIZ + ">a: (JI) +9 53\n>b: JI (JI) -9 -9\n",
+            id="end rack counted once on each side",
+        ),
+        pytest.param(
+            ">a: AEINRST 8D RETAINS +66 66\n>b: S 8D .......S +8 8\n", id="bingo, then a hook"
+        ),
+    ],
 )
 def test_oddities_raise_no_alarm(cli, events):
     for text in (events, events.replace("\n", "\r\n")):
