@@ -196,18 +196,10 @@ class Invocation:
 
     def _needs(self, job: Job[Any]) -> dict[str, str]:
         needs = {}
-        if self.running.fail_on_mismatch or self.running.mismatches:
-            if self.running.fail_on_mismatch:
-                flag = "--fail-on-mismatch"
-            else:
-                flag = "--mismatches"
-            if job.recorded:
-                needs[job.recorded] = flag
-            elif not job.finds_mistakes:
-                raise ScorepipeError(
-                    f"{flag}: this job reads no recorded value. "
-                    "scorepipe verify --actual compares a column."
-                )
+        if job.recorded and self.running.mismatches:
+            needs[job.recorded] = "--mismatches"
+        if job.recorded and self.running.fail_on_mismatch:
+            needs[job.recorded] = "--fail-on-mismatch"
         if self.reading.totals and not self.reading.by:
             if not job.totals_by_player:
                 raise ScorepipeError("--totals needs --by COLUMN here.")

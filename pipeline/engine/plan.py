@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import methodcaller
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -65,9 +65,6 @@ class Plan:
 
     # Keys are compared as text. These came as integers, and get that type back in the outputs.
     integer_keys: dict[str, pa.DataType] = field(default_factory=dict, init=False)
-
-    # False if even a cluster, whose workers can pass rows to each other, cannot share the work.
-    runs_on_cluster: ClassVar[bool] = True
 
     def loads(self, found: FoundColumns, read: Reader) -> Iterator[Load]:
         """Learn which columns the input has, and start to read it."""

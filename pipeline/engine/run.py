@@ -80,10 +80,6 @@ def _check_execution(plan: Plan, targets: Targets, execution: Execution) -> None
     why = plan.why_unsplittable()
     if why and execution.resume:
         raise ScorepipeError(f"{why}, so this run cannot be split and resumed. Leave out --resume.")
-    if why and execution.scheduler and not plan.runs_on_cluster:
-        raise ScorepipeError(
-            f"{why}, so this run cannot be split. Leave out --scheduler to use the cores here."
-        )
     for option, given in (("--resume", execution.resume), ("--scheduler", execution.scheduler)):
         if given and not targets.folder:
             raise ScorepipeError(

@@ -156,7 +156,7 @@ def _report_rows(noun: str, main: str, skipped: Mapping[str, str], state: Counts
     elif refused:
         findings.all_clear.append(f"{counted(rows - refused, noun)} {was(rows - refused)} counted")
     elif rows:
-        findings.all_clear.append(f"{counted(rows, noun)} {was(rows)} scored, none refused")
+        findings.all_clear.append(f"{counted(rows, noun)} {was(rows)} scored")
     else:
         findings.all_clear.append("the input has no rows")
     return findings

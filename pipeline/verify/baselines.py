@@ -75,7 +75,7 @@ def differences(compared: Compared, job: Job[Any]) -> set[str]:
 
 
 def _offered(job: Job[Any]) -> list[str]:
-    """The columns that the suite of version 0.2, the classic one, lacks."""
+    """The columns that a baseline of the classic suite lacks."""
     return [column.name for column in job.reads if column.is_offered]
 
 
@@ -158,7 +158,7 @@ class Baseline:
         cells = {
             name: pa.array([entry.get(name) for entry in entries], pa.string()) for name in names
         }
-        # Version 0.3 saved the cells as they were typed.
+        # A stored baseline may have the cells as they were typed.
         wanted = job.wanted(Settings())
         cells = {name: wanted.as_read(name, column) for name, column in cells.items()}
         self._cells = cells

@@ -43,8 +43,6 @@ class Verify(Plan):
     # How many invalid cases `valid_only` dropped from each batch. Threads append to it.
     _left_out: list[int] = field(default_factory=list)
 
-    runs_on_cluster = False
-
     def why_unsplittable(self) -> str:
         return "A diagnosis needs all the answers together"
 

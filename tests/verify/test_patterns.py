@@ -67,7 +67,7 @@ def test_an_unknown_fault_gets_a_true_pattern(fault):
     first = rows_of(summary, "patterns")[0]
     assert names == set()
     assert first["covers"] >= 0.9 * summary.figure("differences") > 0
-    assert "no such case is right" in first["message"] or fault == "always"
+    assert "no case like them is right" in first["message"] or fault == "always"
     example = first["example"]
     strikes, _ = UNKNOWN[fault]
     assert strikes(example["word"], example["letter_multipliers"], int(example["word_multiplier"]))

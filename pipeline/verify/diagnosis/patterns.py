@@ -175,11 +175,11 @@ def _message(
             message += "; no simple condition sets them apart"
         return message
     if agreeing == 0:
-        exceptions = f"no such case is {right}"
+        exceptions = f"no case like them is {right}"
     elif agreeing == 1:
-        exceptions = f"one such case is {right}"
+        exceptions = f"one more case like them is {right}"
     else:
-        exceptions = f"{agreeing:,} other such cases are {right}"
+        exceptions = f"{agreeing:,} more cases like them are {right}"
     cases += f" that {' and '.join(phrases)}"
     return f"{_describe_answers(covered, result, cases, has_past)}; {exceptions}"
 

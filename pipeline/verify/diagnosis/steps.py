@@ -277,9 +277,12 @@ class Diagnoses:
         others = Outcomes(pa.concat_tables(part.table for part in (*state.right, *state.wrong)))
         is_sample = len(others) < state.agreeing + state.valid_differences
         both = differing + others.where(~is_unexplained(others))
-        right = "right or explained" if both.differs[len(differing) :].any() else "right"
-        if self.has_baseline:
-            right = "as before or explained" if new else "as before"
+        right = "answered as before" if self.has_baseline else "right"
+        if is_sample:
+            right += " in a sample"
+        has_named_faults = new if self.has_baseline else both.differs[len(differing) :].any()
+        if has_named_faults:
+            right += ", apart from the faults that are named"
         cases = Trials(both, np.arange(len(both)) < len(differing))
         # A fresh case has no earlier answer.
         if self.experiment and not self.has_baseline:
@@ -289,9 +292,7 @@ class Diagnoses:
             cases = Trials(both + fresh, differs, len(fresh))
 
         findings = []
-        for pattern in find_patterns(
-            cases, spec, right + " in a sample" * is_sample, self.has_baseline
-        ):
+        for pattern in find_patterns(cases, spec, right, self.has_baseline):
             covered = pattern.covered
             flags = self._flags(is_new=True, fails=bool(covered.fails.any()))
             row: dict[str, Any] = {"message": pattern.message, **flags, "covers": len(covered)}
