@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, get_args
@@ -25,12 +25,13 @@ from pipeline.columns.numbers import whole_numbers
 from pipeline.columns.text import UNKNOWN, as_text, join_texts, read_choices, text_or_empty
 from pipeline.engine.job import Settings
 from pipeline.engine.setup import Setup, checked_whole_number
-from pipeline.engine.side_files import SideTable, needing
+from pipeline.engine.side_files import SideTable
 from pipeline.errors import ScorepipeError
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LARGEST_SCORE, LOSS, TIE, WIN
 from pipeline.tables.batch import Batch
 from pipeline.tournament.entrants import Entrant, read_entrants, respelling
+from pipeline.tournament.headers import BYES, GAME_COLUMNS, NAMES, RULINGS, doubt_columns
 
 SpreadCap = int | str | Sequence[int] | None
 RankBy = Literal["wins", "percentage", "knockout"]
@@ -41,32 +42,7 @@ USUAL_BYE_SPREAD = 50
 # What a spreadsheet shows where a formula fails, as in `#N/A`, `#REF!` and `Err:502`.
 FORMULA_ERROR = r"^(#(N/A|N/D|NV|[\pL/0_¿¡]+[!?])|Err:\d+)$"
 _NUMBERED_ROUND = r"(?i)^(?:round|rd|r|game|الجول[ةه]|جول[ةه])?[\s._#-]*(?P<number>\d{1,6})$"
-
-_ARABIC_HEADERS = {
-    "player": ("اللاعب",),
-    "opponent": ("الخصم",),
-    "winner": ("الفائز",),
-    "name": ("الاسم",),
-    "result": ("النتيجة",),
-    "spread": ("الفارق",),
-    "division": ("القسم",),
-    "round": ("الجولة",),
-}
 _RESULTS = {"win": WIN, "loss": LOSS, "tie": TIE, "فوز": WIN, "خسارة": LOSS, "تعادل": TIE}
-_BYES = replace(
-    needing(("player", "result", "spread"), ("division", "round"), what="Byes need"),
-    aliases=_ARABIC_HEADERS,
-    notation=("result",),
-)
-_GAME_COLUMNS = ("game", "tournament", "date", "division", "round", "player", "opponent")
-_RULINGS = ColumnSpec(
-    ("winner",),
-    (*_GAME_COLUMNS, "spread"),
-    hints={"winner": "Rulings need winner, and round, player and opponent, or else game."},
-    aliases={**_ARABIC_HEADERS, "date": ("night", "التاريخ")},
-    resembling={"spread": "margin|diff"},
-)
-_NAMES = replace(needing(("name", "player"), what="Names need"), aliases=_ARABIC_HEADERS)
 
 
 class Bye(NamedTuple):
@@ -224,15 +200,15 @@ def load_tournament(
             return []
         return to_records(setup.files.table(table, name, wanted, partial(parse, setup.settings)))
 
-    spellings = rows(names, "names", _NAMES, _parse_names)
+    spellings = rows(names, "names", NAMES, _parse_names)
     accepted = set()
     for table in accept if isinstance(accept, list | tuple) else [accept]:
-        accepted |= {row["id"] for row in rows(table, "accept", _doubt_columns(), _parse_doubts)}
+        accepted |= {row["id"] for row in rows(table, "accept", doubt_columns(), _parse_doubts)}
     if bye_spread is not None:
         bye_spread = checked_whole_number(bye_spread, options.BYE_SPREAD, LARGEST_SCORE)
     return Tournament(
-        byes=tuple(Bye(**row) for row in rows(byes, "byes", _BYES, _parse_byes)),
-        rulings=tuple(Ruling(**row) for row in rows(rulings, "rulings", _RULINGS, _parse_rulings)),
+        byes=tuple(Bye(**row) for row in rows(byes, "byes", BYES, _parse_byes)),
+        rulings=tuple(Ruling(**row) for row in rows(rulings, "rulings", RULINGS, _parse_rulings)),
         spread_caps=_spread_caps(spread_cap),
         bye_spread=bye_spread,
         accepted=frozenset(accepted),
@@ -271,11 +247,6 @@ def _rank_by(given: str) -> RankBy:
         if given == choice:
             return choice
     raise ScorepipeError(f"{options.RANK_BY} must be wins, percentage or knockout, not {given!r}.")
-
-
-def _doubt_columns() -> ColumnSpec:
-    hint = f"{options.ACCEPT} takes rows that {options.DOUBTS} gives, with their id."
-    return ColumnSpec(("id",), hints={"id": hint})
 
 
 def _parse_doubts(settings: Settings, batch: Batch, checks: Checks) -> pd.DataFrame:
@@ -326,7 +297,7 @@ def _parse_rulings(settings: Settings, batch: Batch, checks: Checks) -> pd.DataF
         LARGEST_SCORE,
         optional=True,
     )
-    rulings = frame_of({name: counting_keys(columns.get(name, nothing)) for name in _GAME_COLUMNS})
+    rulings = frame_of({name: counting_keys(columns.get(name, nothing)) for name in GAME_COLUMNS})
     names_nothing = (rulings["game"] == "") & (rulings["player"] == "")
     why = "the ruling names no game; give its round, player and opponent"
     checks.refuse(names_nothing.to_numpy(bool), "", "game", why)

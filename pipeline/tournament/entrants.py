@@ -16,17 +16,15 @@ from pipeline.columns.arrays import to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys
-from pipeline.columns.matching import ColumnSpec
 from pipeline.columns.notation import cells_in_ascii
 from pipeline.columns.numbers import NumberFormat, whole_numbers
 from pipeline.columns.text import matches
-from pipeline.columns.wordings import Wording
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble import headers as columns
 from pipeline.games.scrabble import option_names as options
 from pipeline.tables.batch import Batch
+from pipeline.tournament.headers import ENTRANTS
 from pipeline.tournament.names import BYE_FORMS
 
 _MOST_ENTRANTS = 20_000
@@ -35,29 +33,6 @@ _HIGHEST_NUMBER = 9_999
 _STROKES = str.maketrans("øłđħıØŁĐĦ’", "oldhiOLDH'") | {ord("ß"): "ss"}
 # Rows that are no people: a heading within the list, its header again, or its total.
 _NO_ENTRANT = r"(?i)^((division|section)\b.*|(player )?name|player|total)$"
-_OF_A_RATING = (
-    r"wespa|naspa|absp|wgpo|nwl|twl|csw|coco|scrabble|club|national|world|official|player"
-    r"|current|latest|old|initial|start|starting|entry|pre|event|tournament|\d{4}"
-)
-_COLUMNS = ColumnSpec(
-    ("name",),
-    ("rating", "division", "class", "first_round", "last_round"),
-    hints={"name": "Entrants need name, with each whole name in one cell."},
-    of_other_tables=("opp(onent)?s?(name|score)?|loser|player2|game",),
-    resembling={"rating": "^(?!.*(new|date|system|change|rank|id$|no$)).*rating"},
-    aliases={
-        "name": ("player", "entrant", "الاسم", "اللاعب"),
-        "division": columns.DIVISION.aliases,
-    },
-    wordings={
-        "name": columns.NAMED_PLAYER.wordings,
-        "rating": (Wording(("ratings?|rtg|elo",), _OF_A_RATING),),
-        "division": columns.DIVISION.wordings,
-        "class": (Wording(("class",), "prize|name"),),
-        "first_round": (Wording(("first|from|start|starts|starting|joins", "round|rd"), "in"),),
-        "last_round": (Wording(("last|to|until|end|ends|leaves", "round|rd"), "after"),),
-    },
-)
 
 
 class Entrant(NamedTuple):
@@ -130,7 +105,7 @@ def _parse(setup: Setup, batch: Batch, checks: Checks) -> pd.DataFrame:
 
 def read_entrants(setup: Setup, table: SideTable) -> tuple[Entrant, ...]:
     """Read the list, from a path or a DataFrame. A workbook may have a tab for each division."""
-    rows = setup.files.table(table, "entrants", _COLUMNS, partial(_parse, setup), every_sheet=True)
+    rows = setup.files.table(table, "entrants", ENTRANTS, partial(_parse, setup), every_sheet=True)
     if not 0 < len(rows) <= _MOST_ENTRANTS:
         raise ScorepipeError(
             f"{options.ENTRANTS} has {len(rows):,} names, and takes 1 to {_MOST_ENTRANTS:,}."

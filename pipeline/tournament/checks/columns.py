@@ -11,11 +11,12 @@ import pandas as pd
 
 from pipeline.columns.frames import records_by, to_records
 from pipeline.columns.text import VOID_WORDS
-from pipeline.columns.wordings import Wording, words_of
+from pipeline.columns.wordings import words_of
 from pipeline.option_names import column_from, columns_from
 from pipeline.tournament.checks.formats import stage_of
 from pipeline.tournament.director import Tournament
 from pipeline.tournament.doubts import Doubt, DoubtKind, doubt_in, lines_of
+from pipeline.tournament.headers import CLUB_WORDS, CONFIRMS, IDS, OF_OPPONENT, OVERRULES
 from pipeline.tournament.reading.sheet_rows import SIDES, UNREAD
 from pipeline.tournament.remarks import NOTHING
 from pipeline.wording import listed
@@ -26,16 +27,10 @@ FILE = "\nfile"
 _MOST_UNREAD = 100
 # A few players may have a mistyped cell, or have moved.
 _LEAST_SHARE_WITH_ONE_VALUE = 0.8
-_CLUB_WORDS = {"club", "venue"}
 _BEARS_ON_RESULT = (
     rf"(?i)(?<!\bno )\b({VOID_WORDS}|annulled|abandoned|penalty|penali[sz]ed|disputed|ignore"
     r"|(not|n.t) count|on time|swapped|reversed)\b"
 )
-# The headers of columns that overrule a row's scores by holding anything, or by saying no.
-_OVERRULES = Wording(("forfeit(ed|s)?|excluded?|ignored?|disqualified|dq",), "by|is|game")
-_CONFIRMS = Wording(("counts|counted|valid|included?",), "is|game|it|does")
-_OF_OPPONENT = "opponents?|opp|loser|2|b"
-_IDS = Wording(("id|membership", f"player|member|membership|user|winner|1|a|{_OF_OPPONENT}"), "no")
 
 
 def split_off_unread(games: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -47,12 +42,12 @@ def split_off_unread(games: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _is_of_clubs(header: str) -> bool:
-    return bool(words_of(header) & _CLUB_WORDS)
+    return bool(words_of(header) & CLUB_WORDS)
 
 
 def is_of_ids(header: str) -> bool:
     """Whether a column holds the ids of one side's players."""
-    return _IDS.fits(header)
+    return IDS.fits(header)
 
 
 def _sides(games: pd.DataFrame, cells: pd.Series) -> pd.DataFrame:
@@ -134,7 +129,7 @@ def _namesakes(games: pd.DataFrame, ids: pd.DataFrame) -> Iterator[Doubt]:
         return
     sides = []
     for header, cells in ids.items():
-        is_opponents = any(re.fullmatch(_OF_OPPONENT, word) for word in words_of(str(header)))
+        is_opponents = any(re.fullmatch(OF_OPPONENT, word) for word in words_of(str(header)))
         side = "opponent" if is_opponents else "player"
         sides.append(games.assign(player=games[side], id=cells)[~games[f"{side}_is_bye"]])
     people = pd.concat(sides).query("player != '' and id != ''").drop_duplicates(["player", "id"])
@@ -207,9 +202,9 @@ def _notes(games: pd.DataFrame, cells: pd.Series, header: str) -> Iterator[Doubt
     """Find the games that count, of which a note says something such as `void`."""
     searches = {cell: re.search(_BEARS_ON_RESULT, cell) for cell in cells.unique()}
     words = {cell: f'says "{found[0]}"' for cell, found in searches.items() if found}
-    if _OVERRULES.fits(header):
+    if OVERRULES.fits(header):
         words = {cell: "is filled in" for cell in searches if not re.fullmatch(NOTHING, cell)}
-    elif _CONFIRMS.fits(header):
+    elif CONFIRMS.fits(header):
         words = {cell: "says no" for cell in searches if cell and re.fullmatch(NOTHING, cell)}
     noted = games.assign(note=cells)[cells.isin(words) & games["result"].notna()]
     for row in to_records(noted):

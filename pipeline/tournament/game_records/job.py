@@ -21,17 +21,15 @@ from pipeline.columns.arrays import (
 from pipeline.columns.checks import Checks, Whole
 from pipeline.columns.frames import as_column, to_table
 from pipeline.columns.partitions import ROW_ORDER
-from pipeline.columns.wordings import Wording
 from pipeline.engine.grouped import Combined, GroupedJob
-from pipeline.engine.job import Column, ExtraOutput, Result
+from pipeline.engine.job import ExtraOutput, Result
 from pipeline.games.scrabble import headers as columns
 from pipeline.games.scrabble.board.mistakes import MISTAKE_CODES
 from pipeline.games.scrabble.board.moves import EVENTS, MALFORMED, NOBODY, PLAY
 from pipeline.games.scrabble.rules import Variant
 from pipeline.games.scrabble.settings import Unsupported
-from pipeline.games.tiles.letters import WORD_ALIASES
-from pipeline.option_names import other_job
 from pipeline.tables.batch import Scored
+from pipeline.tournament import headers
 from pipeline.tournament.game_records.audit import audit_games
 from pipeline.tournament.game_records.report import AUDIT_FIGURES, audit_aggregates
 from pipeline.tournament.game_records.table_reader import read_moves
@@ -208,69 +206,7 @@ MOVES = GroupedJob[TournamentSettings](
     name="moves",
     title="Scrabble games",
     noun="move",
-    reads=(
-        Column(
-            "move",
-            (
-                "The word, with dots for tiles played through or not; or any other event. "
-                "It may start with the position"
-            ),
-            aliases=("play", "coup"),
-            fallbacks=("word", *WORD_ALIASES),
-            hint=lambda: f"For one row for each game, use {other_job('results', 'score_results')}.",
-        ),
-        replace(columns.NAMED_PLAYER, meaning="Who moved"),
-        Column(
-            "position",
-            "`8D` runs across, and `D8` down",
-            need="extra",
-            aliases=("location", "coord", "coordinate", "square"),
-            resembles="^pos$|coord|موقع",
-            is_notation=True,
-        ),
-        Column(
-            "direction",
-            "`across` or `down`, whatever the position's order",
-            need="rule",
-            aliases=("dir",),
-            is_notation=True,
-        ),
-        replace(
-            columns.GAME,
-            meaning="Without it, each file is one game",
-            resembles="^match(id)?$|مبارا",
-        ),
-        Column(
-            "turn",
-            "Orders a game's rows; without it, input order does",
-            "whole number",
-            "extra",
-            aliases=("turn_number", "tour"),
-        ),
-        Column("rack", "The rack before the move", need="extra"),
-        Column(
-            "blanks",
-            "Positions of blanks in the word, such as `1;4`",
-            need="rule",
-            aliases=("blank_positions",),
-            resembles="blank|joker",
-            is_notation=True,
-        ),
-        replace(columns.RECORDED_SCORE, fallbacks=("score",)),
-        Column(
-            "recorded_total",
-            "The total that was written down",
-            "whole number",
-            "extra",
-            aliases=("total", "total_score", "مجموع النقاط التراكمي"),
-            wordings=(Wording(("total|running|cumulative",), "score|points|recorded|claimed"),),
-            fallbacks=("score",),
-        ),
-        columns.DIVISION,
-        replace(columns.ROUND, meaning="Tells games of one name apart, and is shown on the page"),
-        Column("board_layout", "The name of the game's board", need="extra"),
-        Column("tile_set", "The name of the game's tile set", need="extra"),
-    ),
+    reads=headers.MOVES,
     adds=AUDIT_RESULTS,
     main="score",
     codes={

@@ -22,17 +22,16 @@ from pipeline.columns.frames import as_column, frame_of
 from pipeline.columns.keys import counting_keys
 from pipeline.columns.matching import name_key, unnumbered, without_repeats
 from pipeline.columns.text import as_text
-from pipeline.columns.wordings import Wording
 from pipeline.engine.grouped import GroupedJob
-from pipeline.engine.job import Column, Result, Settings
+from pipeline.engine.job import Result, Settings
 from pipeline.games.scrabble import headers as columns
 from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import LOSS, RESULTS, WIN, results_of
-from pipeline.option_names import column_from
 from pipeline.report.aggregate import Aggregate, Counting, Counts, Listing, first_rows
 from pipeline.report.counts import ALL_MISMATCHES
 from pipeline.report.model import Figure, Findings
 from pipeline.tables.batch import Scored
+from pipeline.tournament import headers
 from pipeline.tournament.checks.columns import is_of_ids
 from pipeline.tournament.checks.formats import MOST_GAMES
 from pipeline.tournament.outputs.report import tournament_findings
@@ -59,10 +58,6 @@ _SHARED = (
 _SENT = (*_SHARED, "date", "is_void")
 _KEPT = (*_SHARED, "winner", *ADDED, *READER_COLUMNS)
 _ERROR_COLUMNS = ("error_code", "error_message")
-# The words of a header that name each side.
-_FIRST, _SECOND = "1|a|one|home|my|your", "opponents?|opp|2|b|two|away|their"
-_PENALTY = "penalty|penalties|overtime|deduction"
-_OF_PENALTY = "time|clock|points|pts|player|p"
 
 
 def decide(
@@ -138,11 +133,11 @@ def _flag_mistakes(games: pd.DataFrame, results: pd.Series, checks: Checks) -> N
         checks.flag(games[f"{side}_double_booked"].to_numpy(), "double_booked", side, *booked)
 
 
-def unread_headers(headers: Iterable[str]) -> list[str]:
+def unread_headers(names: Iterable[str]) -> list[str]:
     """Those of a sheet's headers that the job neither reads nor adds."""
     wanted = SHEET.wanted(Settings())
     ours = {*wanted.unrelated, *READER_COLUMNS, *KEPT_BY_API}
-    typed = {header: unnumbered(header) for header in headers}
+    typed = {header: unnumbered(header) for header in names}
     # Beside a column under its own name, another name for it is not read.
     by_name = set(wanted.names) & {name_key(own) for own in typed.values()}
     return [
@@ -213,104 +208,7 @@ SHEET = GroupedJob[TournamentSettings](
     name="results",
     title="Tournament results",
     noun="game",
-    reads=(
-        replace(
-            columns.NAMED_PLAYER,
-            meaning="One side; `Bye` is a bye",
-            aliases=("player1", *columns.NAMED_PLAYER.aliases),
-            wordings=(*columns.NAMED_PLAYER.wordings, Wording(("player|p|name", _FIRST))),
-            excused_by="winner",
-            hint=lambda: f"A column that says who won is read with {column_from('winner')}.",
-        ),
-        Column(
-            "winner",
-            "Who is said to have won; it may stand in for `player`",
-            need="extra",
-            aliases=("winnername", "won_by", "who_won", "awarded_to"),
-            wordings=(Wording(("winner",), "game|match|name"),),
-            is_key=True,
-        ),
-        Column(
-            "opponent",
-            "The other side",
-            aliases=("player2", "loser", "losername", "opp", "الخصم"),
-            wordings=(Wording(("opponents?|opp",), "name"), Wording(("player|p|name", _SECOND))),
-            excused_by="game",
-            is_key=True,
-        ),
-        Column(
-            "winner_score",
-            "The named winner's score, in place of `player_score`",
-            "whole number",
-            "extra",
-            aliases=("winners_score", "winner's score", "winning_score"),
-        ),
-        Column(
-            "player_score",
-            "The player's score, or `W` or `F` in a forfeit",
-            "whole number",
-            aliases=("score1", "player1_score", "p1_score", "نقاط اللاعب"),
-            wordings=(Wording((columns.SCORE_WORDS, f"players?|{_FIRST}"), "p|final|game"),),
-            fallbacks=("score", "points", "pts", "final_score", "النقاط"),
-            excused_by="winner_score",
-            belongs_to=(("player", "winner"), ("opponent",)),
-        ),
-        Column(
-            "opponent_score",
-            "The other side's score",
-            "whole number",
-            aliases=(
-                *("score2", "player2_score", "opponents_score", "opponent's score", "opp_score"),
-                *("loser_score", "losers_score", "loser's score", "losing_score"),
-                *("p2_score", "نقاط الخصم"),
-            ),
-            wordings=(Wording((columns.SCORE_WORDS, _SECOND), "player|p|final|game"),),
-            fallbacks=("score", "final_score", "النقاط"),
-            excused_by="game",
-        ),
-        columns.ROUND,
-        columns.DATE,
-        columns.DIVISION,
-        replace(columns.TOURNAMENT, meaning="Without it, each file is one"),
-        replace(
-            columns.GAME,
-            meaning="The game's name. Without `opponent`, each row is one player of the game",
-        ),
-        Column(
-            "recorded_result",
-            "The player's result, such as `W`, which is checked against the scores",
-            need="extra",
-            aliases=("w/l", "wl", "w/l/t", "w/l/d", "win/loss", "won", "win"),
-            wordings=(Wording(("results?|outcome",), f"player|game|{_FIRST}"),),
-            belongs_to=(("player", "winner"), ("opponent",)),
-        ),
-        Column(
-            "status",
-            "A game that is `void` or `cancelled` does not count",
-            need="extra",
-            aliases=("game_status",),
-        ),
-        Column(
-            "void",
-            "The game does not count if this is true",
-            need="extra",
-            aliases=("is_void", "voided", "cancelled", "canceled"),
-        ),
-        Column(
-            "penalty_points",
-            "The player's penalty, which the score may include",
-            need="extra",
-            wordings=(Wording((_PENALTY,), f"{_OF_PENALTY}|winner|{_FIRST}"),),
-            belongs_to=(("player", "winner"), ("opponent",)),
-        ),
-        Column(
-            "opponent_penalty_points",
-            "The other side's",
-            need="extra",
-            wordings=(Wording((_PENALTY, f"loser|{_SECOND}"), _OF_PENALTY),),
-            fallbacks=("penalty", "time_penalty", "overtime"),
-        ),
-    ),
+    reads=headers.SHEET,
     adds=(
         Result("result", "`win`, `loss` or `tie`, for `player`; empty for a game not yet played"),
         Result("spread", "`player_score` minus `opponent_score`"),
@@ -333,11 +231,7 @@ SHEET = GroupedJob[TournamentSettings](
     finish=decide,
     unsplittable="A round's games may be in any file",
     aggregates=_aggregates,
-    unreadable_layouts={
-        "(player|score|name)[3-9]": (
-            "For more than two players, give each a row of their own, with game, player and score."
-        )
-    },
+    unreadable_layouts=headers.UNREADABLE_LAYOUTS,
     words_of_lists=columns.WORDS_OF_LISTS,
     finds_mistakes=True,
     reads_places=True,

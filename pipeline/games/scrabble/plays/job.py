@@ -16,13 +16,10 @@ from pipeline.columns.arrays import Mask, Values, to_arrow, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import TEXT, frame_of
 from pipeline.columns.numbers import read_numbers, whole_numbers
-from pipeline.columns.text import TRUTH, UNKNOWN, VOID_WORDS, read_choices, text_or_empty
-from pipeline.columns.unread import Unread
-from pipeline.columns.wordings import Wording
-from pipeline.engine.job import Column, ExtraOutput, Job, Result, RowJob
+from pipeline.columns.text import TRUTH, UNKNOWN, read_choices, text_or_empty
+from pipeline.engine.job import ExtraOutput, Job, Result, RowJob
 from pipeline.errors import ScorepipeError
-from pipeline.games.scrabble import headers as columns
-from pipeline.games.scrabble import option_names as options
+from pipeline.games.scrabble import headers
 from pipeline.games.scrabble.equipment.layout import STANDARD, Layout
 from pipeline.games.scrabble.plays.premiums import (
     PREMIUM_CODES,
@@ -42,7 +39,7 @@ from pipeline.games.scrabble.rules import (
     tiles_of,
 )
 from pipeline.games.scrabble.settings import ScrabbleSettings
-from pipeline.games.tiles.letters import WORD_ALIASES, WORD_CODES, read_words
+from pipeline.games.tiles.letters import WORD_CODES, read_words
 from pipeline.option_names import other_job
 from pipeline.report.aggregate import Aggregate
 from pipeline.report.counts import mismatches
@@ -51,9 +48,6 @@ from pipeline.report.spread import Best, spread_of
 from pipeline.tables.batch import Scored
 
 LARGEST_ADJUSTMENT = 10**9
-# In a header, these may mean a letter's premium or the word's.
-_PREMIUM = "mult|bonus|premium|factor|×|^times$|^squares$|double.?triple|مضاعف"
-_MULTIPLIER_WORDS = "multipliers?|mults?|premiums?|factors?|x|times|squares?"
 
 
 def _allowed_word_factors(layout: Layout, *, stacked: bool) -> tuple[int, ...]:
@@ -201,133 +195,14 @@ def _extra_outputs(settings: ScrabbleSettings) -> Mapping[str, ExtraOutput]:
     return {"tiles": ExtraOutput(partial(scored_tiles, settings), numbering="row")}
 
 
-def _or_plain_rules(way: str) -> str:
-    return f"{way}. To score the words without it, pass {options.RULES.set_to('plain')}."
-
-
-def _on_a_board() -> str:
-    job = other_job("moves", "score_moves")
-    return _or_plain_rules(f"To find the premiums and cross-words on the board, use {job}")
-
-
-def _under_tournament_rules() -> str:
-    return _or_plain_rules(f"To read it, pass {options.RULES.set_to('tournament')}")
-
-
-def _as_adjustments() -> str:
-    return _or_plain_rules(
-        'To count it, write each as a negative number in a column called "adjustment", and pass '
-        f"{options.RULES.set_to('tournament')}"
-    )
-
-
-def _without_such_plays() -> str:
-    return "Delete the plays that it calls void or withdrawn. If they count, rename the column."
-
-
-_SQUARES = Unread(
-    "^(position|location|coord(inate)?s?|square)$",
-    _on_a_board,
-    r"(?i)^\s*(\d\d?[a-u]|[a-u]\d\d?)\s*$",
-    settled_by=("letter_multipliers", "word_multiplier"),
-)
-_WITHDRAWALS = Unread(
-    "^(status|challenged?|notes?|comments?)$",
-    _without_such_plays,
-    rf"(?i)^\s*({VOID_WORDS}|withdrawn|(challenged )?off)\W*$",
-)
-_PENALTIES = Unread("penalt", _as_adjustments, "[1-9]", settled_by=("adjustment",))
-_FLAGGED_WITHDRAWALS = Unread("^(is)?(void|withdrawn|challengedoff)$", _without_such_plays, "[^0]")
-_BLANKS, _BINGO, _ADJUSTMENT, _TURN = (
-    Column(
-        "blanks",
-        "Positions of blank tiles, such as `1;4`",
-        need="rule",
-        aliases=("blank_positions",),
-        resembles="blank|joker",
-        is_notation=True,
-    ),
-    Column(
-        "bingo",
-        "True when the play used all seven tiles",
-        need="rule",
-        aliases=("is_bingo",),
-        resembles="bingo|^bonus$",
-        is_notation=True,
-    ),
-    Column(
-        "adjustment",
-        "Signed points from no word, added last",
-        "whole number",
-        "rule",
-        wordings=(Wording(("adjustments?|adj",), "points|pts|score"),),
-        resembles="^adj$|adjust",
-    ),
-    Column(
-        "turn",
-        "Rows with the same game, player and turn are one play",
-        need="extra",
-        aliases=("turn_number", "tour"),
-    ),
-)
-
-
 SCRABBLE = RowJob(
     name="scrabble",
     title="Scrabble plays",
     noun="play",
     reads=(
-        Column(
-            "word",
-            "The word played",
-            aliases=WORD_ALIASES,
-            wordings=(Wording(("word",), "main|played|formed|made"),),
-            hint=lambda: f"For moves with positions, use {other_job('moves', 'score_moves')}.",
-        ),
-        Column(
-            "letter_multipliers",
-            "`position:factor` pairs, such as `0:2;3:3`",
-            need="rule",
-            may_be_object=True,
-            as_text=spec_text,
-            aliases=(
-                *("letter_mult", "letter_mults", "letter_premium", "letter_premiums"),
-                *("مضاعف الحرف", "مضاعفات الحروف"),
-            ),
-            wordings=(Wording(("letters?|tiles?", _MULTIPLIER_WORDS)),),
-            is_notation=True,
-            resembles=f"^(([dtq]ls?\\W?)+|lm)$|(double|triple)letter|^(?!.*word(?!letter)).*({_PREMIUM})",
-        ),
-        Column(
-            "word_multiplier",
-            "The word's factor; empty for 1",
-            "whole number",
-            "rule",
-            default=1,
-            aliases=("word_mult", "word_premium", "word_factor", "مضاعف الكلمة"),
-            wordings=(Wording(("word", _MULTIPLIER_WORDS)),),
-            is_notation=True,
-            resembles=f"^(([dtq]ws?\\W?)+|wm)$|(double|triple)word|^(?!.*(letter|tile)).*({_PREMIUM})",
-        ),
-        replace(
-            columns.RECORDED_SCORE,
-            aliases=("score", *columns.RECORDED_SCORE.aliases),
-            is_summed=True,
-        ),
-        replace(
-            columns.NAMED_PLAYER, meaning="Who played; the summary is grouped by it", need="label"
-        ),
-        replace(columns.GAME, meaning="With `player`, it gives standings", excused_by="table"),
-        Column(
-            "table",
-            "Tells a round's games apart, beside `game` or in its place",
-            need="extra",
-            wordings=(Wording(("table|board|match",), "no|nr|number|id"),),
-        ),
-        columns.ROUND,
-        replace(columns.DATE, fallbacks=("day", "session")),
-        columns.DIVISION,
-        columns.TOURNAMENT,
+        headers.WORD,
+        replace(headers.LETTER_MULTIPLIERS, as_text=spec_text),
+        *headers.OTHERS_OF_A_PLAY,
     ),
     adds=(
         Result("normalized_word", "The word in upper case"),
@@ -344,24 +219,18 @@ SCRABBLE = RowJob(
     aggregates=_aggregates,
     extra_outputs=_extra_outputs,
     recorded="recorded_score",
-    words_of_lists=columns.WORDS_OF_LISTS,
-    unread=(
-        # Only among the blanks' positions does 0 say something.
-        Unread(_BLANKS.resembles, _under_tournament_rules),
-        Unread(_BINGO.resembles, _under_tournament_rules, "[^0.]"),
-        Unread(_ADJUSTMENT.resembles, _under_tournament_rules, "[^0.]"),
-        *(_PENALTIES, _SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),
-    ),
+    words_of_lists=headers.WORDS_OF_LISTS,
+    unread=headers.UNREAD_WITHOUT_RULES,
 )
 # For a user who has asked for the plain rules, whatever the other columns say.
-_PLAIN = replace(SCRABBLE, unread=(_WITHDRAWALS, _FLAGGED_WITHDRAWALS))
+_PLAIN = replace(SCRABBLE, unread=headers.UNREAD_IN_PLAIN)
 
 TOURNAMENT = replace(
     SCRABBLE,
     reads=(
         replace(SCRABBLE.column("word"), excused_by="adjustment"),
         *SCRABBLE.reads[1:],
-        *(_BLANKS, _BINGO, _ADJUSTMENT, _TURN),
+        *(headers.BLANKS, headers.BINGO, headers.ADJUSTMENT, headers.TURN),
     ),
     adds=(
         *SCRABBLE.adds[:5],
@@ -375,7 +244,7 @@ TOURNAMENT = replace(
     },
     score=score_tournament,
     aggregates=partial(_aggregates, among="has_word"),
-    unread=(_PENALTIES, _SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),
+    unread=headers.UNREAD_IN_TOURNAMENT,
 )
 
 
