@@ -208,7 +208,7 @@ def sync(
     The sessions have the columns of `wordz levels`, such as user_id, session_id and points.
     """
     from pipeline.levels.planning import plan_levels
-    from pipeline.levels.sync import SyncChoices, SyncPlan, refuse_pipes
+    from pipeline.levels.sync import SyncChoices, SyncPlan, refuse_pipes, refuse_replacing
     from pipeline.tables.databases.addresses import connect
 
     running = replace(running, no_rows=running.output is None)
@@ -217,6 +217,7 @@ def sync(
     call, choices = _start(running, reading, replace(history, max_down=max_down), doubts)
     call.add_tables({"changes": changes, "level-ups": level_ups})
     call.must_finish = apply
+    refuse_replacing([changes, level_ups])
     if apply:
         refuse_pipes([changes, level_ups, *(running.report or ())])
     choices = replace(choices, is_database=True)

@@ -6,6 +6,7 @@ a second, short transaction. It commits last, once the files that record it are 
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -242,6 +243,17 @@ def refuse_pipes(records: Iterable[str | None]) -> None:
                 f"With --apply, name a file in place of {location.name}. A pipe cannot be taken "
                 "back, and would keep the table locked."
             )
+
+
+def refuse_replacing(records: Iterable[str | None]) -> None:
+    """Stop if a list of changes would replace an earlier one, which no run can make again."""
+    for location in map(Location.of, filter(None, records)):
+        with suppress(OSError):
+            if not location.is_stream and location.filesystem.get_file_info(location.path).size:
+                raise ScorepipeError(
+                    f"{location.name} already exists, and may be the only record of an earlier "
+                    "run's changes. Name another file, or move that one away."
+                )
 
 
 def _with_ids(users: Batch, name: str, header: str) -> Batch:

@@ -100,6 +100,7 @@ def test_ten_nights(cli, game, ids):
         assert all(after[player] == before[player] for player in wrong)
         assert code == (report["players_held_back"] > 0) >= bool(wrong)
         recorded = {row["player"]: int(row["level"]) for row in read_rows("changes.csv")}
+        Path("changes.csv").unlink()
         moved = {player: own for player, own in after.items() if own != before[player]}
         assert {own for own in recorded.items() - moved.items() if own[0] not in written} == set()
         assert moved.keys() - recorded.keys() <= set(written)
@@ -125,8 +126,25 @@ def test_without_apply_it_shows_what_apply_then_does(cli, game):
     assert read_cells("ups.csv")[1:] == [["wren", "0", "2", "400"]]
 
     # No reward is paid twice.
-    sync(cli, game, "--level-ups ups.csv --apply")
-    assert read_rows("ups.csv") == []
+    sync(cli, game, "--level-ups later.csv --apply")
+    assert read_rows("later.csv") == []
+
+
+@pytest.mark.parametrize("option", ["--level-ups", "--changes"])
+def test_a_later_run_does_not_replace_the_list_of_an_earlier_one(cli, sqlite, option):
+    sqlite.with_players(wren=(0, 400), otter=(1, 100))
+    # As mktemp leaves it.
+    Path("list.csv").touch()
+    sync(cli, sqlite, f"--apply {option} list.csv")
+    sqlite.insert("sessions", [["otter", "t", None, 800]])
+    for again in ("--apply", ""):
+        assert "already exists" in sync(cli, sqlite, f"{again} {option} list.csv", code=2).err
+    assert sqlite.levels() == {"wren": 2, "otter": 1}
+
+    Path("list.csv").rename("unpaid.csv")
+    sync(cli, sqlite, f"--apply {option} list.csv")
+    assert [row[:3] for row in read_cells("unpaid.csv")[1:]] == [["wren", "0", "2"]]
+    assert [row[:3] for row in read_cells("list.csv")[1:]] == [["otter", "1", "3"]]
 
 
 def test_safe_changes_are_applied_while_others_are_held_back(cli, game):

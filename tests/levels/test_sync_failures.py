@@ -32,9 +32,10 @@ sys.exit(run(sys.argv[2:]))
 
 def fails_cleanly(cli, game, options=""):
     """Give the message of an --apply that must leave the levels and the old outputs alone."""
-    Path("changes.csv").write_text("old")
-    message = cli.refusal(f"wordz sync {game.address} --apply --changes changes.csv {options}")
-    assert Path("changes.csv").read_text() == "old"
+    Path("players.csv").write_text("old")
+    outputs = "--changes changes.csv --players players.csv"
+    message = cli.refusal(f"wordz sync {game.address} --apply {outputs} {options}")
+    assert Path("players.csv").read_text() == "old" and not Path("changes.csv").exists()
     return message
 
 
@@ -53,6 +54,7 @@ def test_a_kill_at_any_step_leaves_all_or_nothing(cli, game):
         outcomes.append(len(read_rows("again.csv")))
         # No reward is lost.
         assert outcomes[-1] == 2 or (outcomes[-1] == 0 and len(read_rows(f"{step}.csv")) == 2)
+        Path("again.csv").unlink()
         game.query("UPDATE users SET level = level - 2;")
     assert code == 0 and outcomes == sorted(outcomes, reverse=True) and outcomes[0] == 2
 
