@@ -141,7 +141,10 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, DoubtTe
             f"pass {column_from('points', '')}.",
         ),
         Cause.UNTIMED_TOTAL: DoubtText(
-            "untimed_total", "A total that has no time may be the latest", "Give it its time."
+            "untimed_total",
+            "A total without a readable time may be the latest",
+            "Write its time like 2026-03-01 18:30. If the rows are already in order, pass "
+            f"{column_from('time', '')}.",
         ),
         Cause.REUSED_ROUND: DoubtText(
             "reused_round",

@@ -154,10 +154,10 @@ def _follow_in_time(rows: pd.DataFrame, settings: LevelsSettings) -> Combined:
     last = by_player.last(totals["points"]).to_numpy("int64", na_value=0)
     closing = last if settings.corrections else highest
     drops = np.zeros(by_player.count, np.int64)
-    if settings.corrections:
-        _doubt_untimed(history, totals, closing)
-    else:
+    if not settings.corrections:
         drops = _doubt_falls(history, totals, highest)
+    elif history.times is not None:
+        _doubt_untimed(history, totals, closing)
     _doubt_rows(history, closing)
     if "earned" in totals:
         _doubt_larger_sums(history, totals, closing)
@@ -200,7 +200,7 @@ def _doubt_larger_sums(history: History, totals: pd.DataFrame, closing: Ints) ->
 def _doubt_untimed(history: History, totals: pd.DataFrame, closing: Ints) -> None:
     """Doubt the totals that cannot be ordered with their player's latest."""
     latest_kinds = totals.groupby("player")["order_kind"].transform("last")
-    rows = totals[totals["order_kind"] != latest_kinds]
+    rows = totals[(totals["order_kind"] != latest_kinds) | (latest_kinds == NO_ORDER)]
     history.doubt(rows, Cause.UNTIMED_TOTAL, **margins_of(rows["points"] - closing[rows["player"]]))
 
 

@@ -156,6 +156,21 @@ def test_a_cumulative_total_without_a_time_may_be_the_latest(cli):
     assert ranges() == {"al": "20..500"}
 
 
+@pytest.mark.parametrize("dates", [("03/04/2026", "02/05/2026"), ("", "")])
+def test_totals_of_which_none_has_a_time_are_not_taken_in_input_order(cli, dates):
+    rows = "player,date,total_points\nal,{0},950\nal,{1},120\nbo,{0},450\n"
+    Path("in.csv").write_text(rows.format(*dates))
+    run = "wordz levels in.csv --players p.csv --corrections"
+    assert '"time="' in cli(f"{run} --fail-on-doubt", code=1).err
+    assert ranges() == {"al": "120..950", "bo": "450..450"}
+
+    cli(f"{run} --fail-on-doubt --column time=")
+    assert ranges()["al"] == "120..120"
+    Path("in.csv").write_text(rows.format("2026-03-04", "2026-02-05"))
+    cli(f"{run} --fail-on-doubt")
+    assert ranges()["al"] == "950..950"
+
+
 def test_a_good_row_settles_copies_with_no_amount_of_their_own(cli):
     save("""
         al,a,1,450
