@@ -108,6 +108,16 @@ def test_a_guessed_encoding_is_announced_however_late_it_shows(cli, codec, names
     assert "is not UTF-8" in outcome.err
 
 
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("names", [["Zoé"], ["Hélène", "Anaïs"], ["ليلى", "محمد"]])
+@pytest.mark.parametrize("damaged", [b"B\xffo", b"Ren\xe9e", b"Zo\xc3"])
+def test_a_bad_byte_in_utf8_costs_only_its_row(cli, codec, names, damaged):
+    good = "".join(f"{name},cat\n" for name in names).encode()
+    outcome = cli.on("player,word\n".encode(codec) + damaged + b",cat\n" + good)
+    assert outcome.column("player")[1:] == names
+    assert outcome.column("error_code") == ["invalid_encoding", *[""] * len(names)]
+
+
 @pytest.mark.parametrize(
     ("note", "codes"),
     [

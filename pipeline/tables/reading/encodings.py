@@ -31,6 +31,13 @@ def _is_ascii(content: bytes) -> bool:
     return content.isascii() and b"\0" not in content[:2]
 
 
+def _is_mostly_utf8(content: bytes) -> bool:
+    """Whether half of what is not ASCII is UTF-8. chardet rules that out for one bad byte."""
+    text = content.decode(errors="replace")
+    not_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return not_ascii >= max(2 * text.count("\ufffd"), 1)
+
+
 @dataclass(frozen=True)
 class Encoding:
     """What the user said of a file's encoding. Of a side file, they can say nothing."""
@@ -55,6 +62,8 @@ class Encoding:
         """The codec of the file that holds these bytes, and that may declare one."""
         if self.given or _is_ascii(content):
             return self.given or "ascii"
+        if _is_mostly_utf8(content):
+            return "utf-8"
         import chardet
 
         # It judges only the start of what it is given, where more ASCII would tell it nothing.
