@@ -43,6 +43,13 @@ def test_other_workbooks_with_a_merged_cell(cli, name):
     assert cli("scrabble", FIXTURES / name).column("score") == ["15", "15", "11"]
 
 
+def test_a_hidden_row_in_an_xls_file_stops_the_run(cli):
+    stored = bytearray((FIXTURES / "merged.xls").read_bytes())
+    flags_of_last_row = stored.rindex(b"\x08\x02\x10\x00") + 16
+    stored[flags_of_last_row] |= 0x20
+    assert "has hidden rows" in cli.on(bytes(stored), name="in.xls", code=2).err
+
+
 def test_formulas_merged_cells_and_hidden_sheets(cli):
     with xlsxwriter.Workbook("in.xlsx") as book:
         old, sheet = book.add_worksheet("old"), book.add_worksheet("new")

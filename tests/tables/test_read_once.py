@@ -136,6 +136,15 @@ def test_the_totals_are_true_or_the_run_stops(cli, seed):
     assert cause in cli.refusal("wordz levels logs --no-rows")
 
 
+@pytest.mark.parametrize("ending", [".csv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("count", [2, 100])
+def test_a_sorted_copy_of_a_short_table_stops_the_run(cli, ending, count):
+    rows = [[f"p{number}", number] for number in reversed(range(count))]
+    WRITERS[".csv"](Path("march.csv"), rows)
+    WRITERS[ending](Path(f"sorted{ending}"), sorted(rows))
+    assert "the same rows" in cli.refusal(f"wordz levels march.csv sorted{ending}")
+
+
 def test_session_ids_make_copies_harmless(cli):
     for name in ("a.csv", "a (1).csv"):
         Path("logs").mkdir(exist_ok=True)

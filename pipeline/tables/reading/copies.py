@@ -1,7 +1,7 @@
 """Finds a file whose rows another file of the run has too, since they would count twice."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 from operator import itemgetter
 
 from pipeline.columns.matching import ColumnSpec
@@ -24,8 +24,9 @@ def refuse_copies(
     if len(files) < 2 or all(wanted.row_id in file.places for file in files):
         return
     starts = [(_start(file, wanted), repr(file.source.partitions), file) for file in files]
-    starts.sort(key=itemgetter(0, 1))
-    for (rows, _, first), (others, _, second) in pairwise(starts):
+    in_any_order = [(sorted(rows), partitions, file) for rows, partitions, file in starts]
+    neighbours = (pairwise(sorted(own, key=itemgetter(0, 1))) for own in (starts, in_any_order))
+    for (rows, _, first), (others, _, second) in chain(*neighbours):
         own, theirs = dict(first.source.partitions), dict(second.source.partitions)
         are_apart = any(theirs.get(name, value) != value for name, value in own.items())
         is_start = len(rows) >= _FEWEST_ROWS_IN_START and rows == others[: len(rows)]

@@ -32,6 +32,10 @@ _FORMULA = re.compile(rb"</(?:\w+:)?f>")
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row\s(?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
 # The row and column of each record of a number, a packed number, a text or a boolean.
 _XLS_CELL = re.compile(rb"(?s)(?:\x03\x02\x0e|\x7e\x02\x0a|\xfd\x00\x0a|\x05\x02\x08)\x00(....)")
+# The record of a row, with the flag 0x20 that hides it. calamine does not read it.
+_XLS_HIDDEN_ROW = re.compile(
+    rb"(?s)\x08\x02\x10\x00.{12}[\x20-\x3f\x60-\x7f\xa0-\xbf\xe0-\xff]\x01"
+)
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
@@ -98,6 +102,11 @@ class Workbook:
                 f"{name} is a locked workbook, a damaged one, or another Office document. "
                 "Open it, and save it as .xlsx or .csv without a password."
             ) from error
+        if not self._members and _XLS_HIDDEN_ROW.search(stored):
+            raise ScorepipeError(
+                f"{name} has hidden rows. Unhide those that count and delete the others, "
+                "or save it as .xlsx."
+            )
         self.sheets = self._book.sheet_names
         self.hidden = {
             sheet.name
@@ -181,7 +190,7 @@ class Workbook:
         return [Merge(top, bottom, column) for (top, column), (bottom, _) in ranges]
 
     def hidden_lines(self, sheet: str) -> list[int]:
-        """The numbers of the rows that are hidden or filtered out. An .xls file does not tell."""
+        """The numbers of the rows that are hidden or filtered out."""
         if "xl/workbook.xml" in self._members:
             return list(map(int, _HIDDEN_ROW.findall(self._xml(sheet))))
         found = self._ods_sheets.get(sheet, _OdsSheet())
