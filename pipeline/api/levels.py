@@ -1,6 +1,8 @@
 """Wordz levels on DataFrames."""
 
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeVar
 
 import pandas as pd
 
@@ -20,30 +22,32 @@ from pipeline.tables.frames import as_frame, warn_of, with_results
 Result = TypeVar("Result")
 
 
-class _ReplayTables(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class WordzReplay:
+    """The tables of a replay. It unpacks as `(words, rounds, players)`."""
+
     words: pd.DataFrame
     rounds: pd.DataFrame
     players: pd.DataFrame
-
-
-class WordzReplay(_ReplayTables):
-    """The tuple `(words, rounds, players)`. It also has `changes` and `doubts`, by name."""
-
     changes: pd.DataFrame
     doubts: pd.DataFrame
 
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        return iter((self.words, self.rounds, self.players))
 
-class _HistoryTables(NamedTuple):
+
+@dataclass(frozen=True, eq=False)
+class WordzHistory:
+    """The tables of a history. It unpacks as `(rows, players, changes, level_ups)`."""
+
     rows: pd.DataFrame | None
     players: pd.DataFrame
     changes: pd.DataFrame
     level_ups: pd.DataFrame | None
-
-
-class WordzHistory(_HistoryTables):
-    """The tuple `(rows, players, changes, level_ups)`. It also has `doubts`, by name."""
-
     doubts: pd.DataFrame
+
+    def __iter__(self) -> Iterator[pd.DataFrame | None]:
+        return iter((self.rows, self.players, self.changes, self.level_ups))
 
 
 def _follow_players(frame: pd.DataFrame, plan: LevelsPlan) -> tuple[list[Scored], Findings]:
@@ -191,8 +195,8 @@ def score_wordz_history(
         as_frame(findings.tables["players"]()),
         as_frame(findings.tables["changes"]()),
         output_frame(batches, plan, "level-ups") if choices.level_ups else None,
+        as_frame(findings.tables["doubts"]()),
     )
-    history.doubts = as_frame(findings.tables["doubts"]())
     return _checked(history, findings)
 
 
@@ -258,7 +262,7 @@ def score_wordz_replay(
         with_results(frame, batches),
         output_frame(batches, plan, "rounds"),
         as_frame(findings.tables["players"]()),
+        as_frame(findings.tables["changes"]()),
+        as_frame(findings.tables["doubts"]()),
     )
-    replay.changes = as_frame(findings.tables["changes"]())
-    replay.doubts = as_frame(findings.tables["doubts"]())
     return _checked(replay, findings)
