@@ -1,6 +1,6 @@
 """The public functions that make a tournament's tables from a scored frame.
 
->>> from pipeline import read_results
+>>> from pipeline import read_results, score_results
 >>> game = dict(player="Wren", player_score=338, opponent="Otter", opponent_score=454)
 >>> standings(score_results(pd.DataFrame([game])))["player"].tolist()
 ['Otter', 'Wren']
@@ -14,7 +14,6 @@
 """
 
 import inspect
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Concatenate, ParamSpec
@@ -26,10 +25,7 @@ from pipeline.api.scrabble import (
     Names,
     Paths,
     listed_paths,
-    score_moves,
-    score_results,
 )
-from pipeline.columns.checks import ERROR_COLUMNS
 from pipeline.columns.keys import with_integer_keys
 from pipeline.engine.setup import Setup
 from pipeline.engine.side_files import SideTable
@@ -39,10 +35,8 @@ from pipeline.report.model import MOST_EXAMPLES
 from pipeline.tables.frames import as_frame, warn_of
 from pipeline.tournament.director import Accepted, RankBy, load_tournament
 from pipeline.tournament.from_frames import event_of_frame, integer_keys
-from pipeline.tournament.game_records.job import MOVES
 from pipeline.tournament.outputs.report import tournament_findings
 from pipeline.tournament.planning import with_records
-from pipeline.tournament.sheets.job import SHEET
 
 Arguments = ParamSpec("Arguments")
 
@@ -66,8 +60,8 @@ def _tournament_table(
     """Make one table of the event.
 
     Args:
-        scored: What `score_results` or `score_moves` gave. It may have been merged, filtered or
-            edited since.
+        scored: What `score_results` or `score_moves` gave. It may have been merged or filtered
+            since. After editing a sheet's scores, score it again.
         spread_cap: No game counts for more spread than this.
         byes: Results to add, with the columns `player`, `result` and `spread`.
         rulings: Games that the director decides, as `round`, `player`, `opponent` and `winner`.
@@ -82,7 +76,8 @@ def _tournament_table(
         min_games: A player with fewer games is listed below the others, without a rank.
 
     Raises:
-        ScorepipeError: The frame is not scored, or a side table is wrong.
+        ScorepipeError: The frame is not scored, its results do not fit its scores, or a side
+            table is wrong.
     """
     setup = Setup.of()
     tournament = load_tournament(
@@ -97,7 +92,6 @@ def _tournament_table(
         rank_by=rank_by,
         min_games=min_games,
     )
-    scored = _upgraded(scored)
     if paths := listed_paths(records):
         if "words_formed" in scored:
             raise ScorepipeError(f"{options.RECORDS} checks a result sheet, and these are moves.")
@@ -154,28 +148,3 @@ tournament_doubts = _published(
     "tournament_doubts",
     "List what may make the standings wrong. `line` is the `source_line`, or counts rows from 1.",
 )
-
-
-def _upgraded(scored: pd.DataFrame) -> pd.DataFrame:
-    """Score a frame again if it lacks columns that standings need. Return any other as it is.
-
-    Moves that a command wrote do not say how each game ended. A frame that version 0.2 saved has
-    its arguments in `attrs`, in place of the columns that they changed.
-    """
-    arguments = dict(scored.attrs.get("scorepipe", {}))
-    is_moves = "words_formed" in scored
-    if not arguments and (not is_moves or "blanks_played" in scored):
-        return scored
-    added = [*(result.name for result in (MOVES if is_moves else SHEET).adds), *ERROR_COLUMNS]
-    frame = scored.drop(columns=added, errors="ignore")
-    frame = frame.rename(columns={f"{name}_input": name for name in added})
-    if "names" in arguments:
-        arguments["names"] = pd.DataFrame(arguments["names"].items(), columns=["name", "player"])
-    with warnings.catch_warnings(action="ignore"):
-        again = (score_moves if is_moves else score_results)(frame, **arguments)
-    if is_moves and (again["score"].array != scored["score"].array).any():
-        raise ScorepipeError(
-            "These moves now score differently. Give standings whole games, "
-            "straight from score_moves."
-        )
-    return again

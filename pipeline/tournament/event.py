@@ -13,6 +13,7 @@ import pyarrow as pa
 from pipeline.columns.arrays import to_arrow
 from pipeline.columns.frames import TEXT
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.rules import results_of
 from pipeline.tournament.checks.formats import MOST_GAMES, finishes, knockout_doubts
 from pipeline.tournament.checks.review import open_and_accepted, review
@@ -39,6 +40,7 @@ from pipeline.tournament.standings import (
     with_rates,
 )
 from pipeline.tournament.statistics import attendance_and_scores, statistics
+from pipeline.wording import counted
 
 _SEASON_COLUMNS = [
     *("rank", "player", "events", "games", "wins", "losses", "ties", "win_percentage"),
@@ -89,7 +91,16 @@ class Event:
         player_games, self.rulings = apply_rulings(player_games.reset_index(drop=True), tournament)
         self.player_games = player_games.assign(spread=capped(player_games, tournament))
         self.names = EventNames(player_games, tournament)
-        if "round" in player_games and not self.is_season and len(player_games) <= 2 * MOST_GAMES:
+        is_knockout = tournament.rank_by == "knockout"
+        if is_knockout and self.is_season:
+            raise ScorepipeError(
+                f"{options.RANK_BY.set_to('knockout')} ranks one event, but the input has "
+                f"{counted(len(self.names), self.names.noun)}. Rank the season by wins or "
+                "percentage. If they are one event, pass "
+                f"{options.TOURNAMENT.with_placeholder()}."
+            )
+        needs_finishes = is_knockout or len(player_games) <= 2 * MOST_GAMES
+        if "round" in player_games and not self.is_season and needs_finishes:
             self.player_games["finish"] = finishes(self.player_games)
         self.byes = bye_player_games(player_games, tournament)
         self.roster = roster_of(player_games)

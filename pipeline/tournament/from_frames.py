@@ -14,16 +14,16 @@ from pipeline.columns.arrays import Mask, null_unless, to_arrow
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import TEXT, as_column, frame_of, to_records
 from pipeline.columns.keys import counting_keys
-from pipeline.columns.text import UNKNOWN, as_text, read_choices, written_text
+from pipeline.columns.text import as_text, written_text
 from pipeline.engine.job import Column, Job, Settings
 from pipeline.errors import ScorepipeError
+from pipeline.games.scrabble import option_names as options
 from pipeline.games.scrabble.board.moves import EVENTS, EXCHANGE, PLAY, WITHDRAWN
 from pipeline.games.scrabble.rules import RESULTS
 from pipeline.tables.batch import Batch, Scored, joined
 from pipeline.tables.frames import FrameInput, series_to_arrow
 from pipeline.tables.reading.base import IS_HIDDEN
-from pipeline.tournament.checks.formats import MOST_GAMES
-from pipeline.tournament.director import USUAL_BYE_SPREAD, Tournament
+from pipeline.tournament.director import Tournament
 from pipeline.tournament.event import Event
 from pipeline.tournament.game_records.job import MOVES
 from pipeline.tournament.nights import without_times
@@ -132,7 +132,10 @@ def with_ranked_columns(
             scored[_AS_READ.format(name)] = as_column(pa.chunked_array(map(to_arrow, parts)))
     if any(name.endswith("_score") for name in changed) and "is_one_player" in batches[0].workings:
         rows = pd.concat(batch.workings for batch in batches)
-        for name, column in _scores_and_marks(rows, np.zeros(len(rows), bool)).items():
+        # A row that was refused for clashing with another keeps its scores.
+        is_unread = np.concatenate([batch.checks.refused for batch in batches])
+        is_unread &= (rows[["player_score", "opponent_score"]] == 0).all(axis=1).to_numpy()
+        for name, column in _scores_and_marks(rows, is_unread).items():
             if name.startswith("player") or "opponent" in batches[0].batch.columns:
                 scored[_AS_READ.format(name) if name in _RANKED else name] = as_column(column)
     return scored
@@ -150,6 +153,11 @@ def _inputs(scored: pd.DataFrame) -> tuple[Batch, dict[str, pa.DataType]]:
     """The columns that say who played, and the types of those that are integers."""
     if "words_formed" not in scored and not {"result", "spread"} <= set(scored.columns):
         raise ScorepipeError("This takes the frame that score_results or score_moves returns.")
+    if "words_formed" in scored and "finished" not in scored:
+        raise ScorepipeError(
+            'These moves lack the column "finished". Pass them through score_moves first, with '
+            "the arguments that they were scored with."
+        )
     job: Job[Any] = MOVES if "words_formed" in scored else SHEET
     job = replace(job, reads=tuple(column for column in job.reads if column.name in _RANKED))
     job = with_reader_columns(job, scored)
@@ -178,39 +186,47 @@ def event_of_frame(scored: pd.DataFrame, tournament: Tournament) -> Event:
     return sheet_event(_rows_of_sheet(scored, inputs, tournament), tournament).event
 
 
-def _rows_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) -> pd.DataFrame:
-    """The frame as decided rows. A game counts if it has a `result`, whatever its scores say."""
-    written = scored["result"].astype("string")
-    results = read_choices(written, {name: place for place, name in enumerate(RESULTS)})
-    if len(unknown := written[written.notna() & (results == UNKNOWN)]):
-        raise ScorepipeError(f'The result "{unknown.iloc[0]}" must be win, loss or tie.')
-    own = scored[["error_code", "error_message"]].astype("string").astype(TEXT)
-    own["result"] = pd.arrays.IntegerArray(results.astype("int64"), results == UNKNOWN)
-    own["spread"] = scored["spread"].astype("Int64")
-    own["refused"] = own["result"].isna() & own["error_code"].notna()
-    # A refused row that has been given a result is fixed.
-    is_mistake = own["error_code"].isin(["winner_mismatch", "double_booked", "record_mismatch"])
-    own["error_message"] = own["error_message"].where(own["refused"] | is_mistake)
+def _refuse_if_edited(scored: pd.DataFrame, rows: pd.DataFrame) -> None:
+    """Stop at a game whose `result` or `spread` is not what its scores give in the decided `rows`.
 
+    Nothing shows which side was edited. A row that is refused, then or now, has no two to compare.
+    """
+    results = rows["result"].map(dict(enumerate(RESULTS))).astype("string")
+    differs = scored["result"].astype("string").fillna("") != results.fillna("")
+    differs |= scored["spread"].astype("Int64").fillna(0) != rows["spread"].fillna(0)
+    for row in to_records(rows[differs & ~_was_refused(scored) & ~rows["refused"]].head(1)):
+        players = " and ".join(filter(None, (row["player"], row["opponent"])))
+        raise ScorepipeError(
+            f"The result or spread of {players} on line {row['line']} does not fit the scores. "
+            "If you edited a score, call score_results again, with the same arguments. "
+            f"To overrule a game, pass {options.RULINGS}."
+        )
+
+
+def _was_refused(scored: pd.DataFrame) -> pd.Series:
+    return scored["result"].isna() & scored["error_code"].notna()
+
+
+def _rows_of_sheet(scored: pd.DataFrame, inputs: Batch, tournament: Tournament) -> pd.DataFrame:
+    """The frame as decided rows. They are decided afresh, since it may be merged or filtered."""
     headers = [name for name in scored.columns.unique() if isinstance(name, str)]
     others = scored[[name for name in headers if not name.startswith(_AS_READ.format(""))]]
     others = others.loc[:, ~others.columns.duplicated()]
-    headers = unread_headers(others.columns) if len(scored) <= MOST_GAMES else []
-    texts = {name: series_to_arrow(others[name]) for name in headers}
+    texts = {name: series_to_arrow(others[name]) for name in unread_headers(others.columns)}
     rows = decided_rows(SHEET.run(inputs, TournamentSettings(tournament=tournament)), texts)
 
-    # A game without scores may have become overdue, as when two frames are joined.
-    is_decided_here = rows["is_blank"] & own["result"].isna() & ~own["refused"]
+    as_scored = rows
     if tournament.bye_spread is not None:
-        is_sound = ~own["refused"] | own["error_code"].isin(["missing_value"])
-        # The frame has the usual spread for these, or none, unless it was edited.
-        is_as_scored = (own["result"] == rows["result"]) & (own["spread"].abs() == USUAL_BYE_SPREAD)
-        is_as_scored = is_as_scored.fillna(own["result"].isna())
-        is_decided_here |= (rows["is_awarded"] | rows["player_forfeits"]) & is_sound & is_as_scored
-    for name, column in own.items():
-        rows[name] = column.mask(is_decided_here.astype(bool), rows[name])
-    rows["is_pending"] &= rows["result"].isna() & ~rows["refused"]
-    rows["is_conflicting"] &= rows["refused"]
+        settings = TournamentSettings(tournament=replace(tournament, bye_spread=None))
+        as_scored = decided_rows(SHEET.run(inputs, settings), {})
+    _refuse_if_edited(scored, as_scored)
+
+    # The cell that a row was refused for may not be among those that are ranked.
+    is_still_refused = _was_refused(scored) & rows["result"].isna()
+    for name in ("error_code", "error_message"):
+        rows[name] = rows[name].mask(is_still_refused, scored[name].astype("string").astype(TEXT))
+    rows["refused"] |= is_still_refused
+    rows["is_pending"] &= ~is_still_refused
     return rows
 
 

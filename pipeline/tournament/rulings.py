@@ -5,6 +5,8 @@ when a correction is sent in after the first entry. The ruling then chooses one,
 others. Every frame here is of decided player-games, as `player_games.py` describes.
 """
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -80,28 +82,44 @@ def _are_versions_of_one_game(player_games: pd.DataFrame) -> bool:
     return bool(rounds["round_number"].notna().all() or are_conflicting)
 
 
+def _refuse_line_without_players(
+    ruling: Ruling, game: pd.DataFrame, tournament: Tournament
+) -> None:
+    """A name such as `sheet.csv:9` passes to another game when a row is inserted."""
+    named = [tournament.player(name) for name in (ruling.player, ruling.opponent, ruling.winner)]
+    players = game.loc[game["named"], "player"]
+    if re.search(r"[^\d:].*:\d+$", ruling.game) and not players.isin(named).all():
+        raise ScorepipeError(
+            f'{ruling.source}: "{ruling.game}" is a line, and lines move when a row is inserted. '
+            "Name the game's players too, in columns called player and opponent."
+        )
+
+
 def _versions(ruling: Ruling, player_games: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
     """The player-games of the one game that fits the ruling, in each version, or an error."""
     fitting = _fitting_player_games(ruling, player_games, tournament)
     count = fitting["game_id"].nunique()
     if count == 1 or (count > 1 and _are_versions_of_one_game(fitting)):
+        _refuse_line_without_players(ruling, fitting, tournament)
         return fitting
     players = " and ".join(filter(None, (ruling.player, ruling.opponent)))
-    game = f'"{ruling.game}"' if ruling.game else f"of {players}"
+    game = f' "{ruling.game}"' if ruling.game else ""
+    if players:
+        game += f" of {players}"
     if ruling.round:
         game += f" in round {ruling.round}"
     if ruling.date:
         game += f" on {ruling.date}"
     if not count:
         raise ScorepipeError(
-            f"{ruling.source}: there is no game {game}. "
+            f"{ruling.source}: there is no game{game}. "
             f"{options.GAMES.with_placeholder()} lists them."
         )
     column, names = "game", fitting["game"].unique()
     if "date" in fitting and fitting["event"].nunique() > 1 and fitting["date"].nunique() > 1:
         column, names = "date", fitting["date"].unique()
     raise ScorepipeError(
-        f"{ruling.source}: there are {count:,} games {game}. "
+        f"{ruling.source}: there are {count:,} games{game}. "
         f"Name one in a column called {column}: {listed(names, 3)}."
     )
 

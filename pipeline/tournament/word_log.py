@@ -123,7 +123,7 @@ def _plays(tournament: Tournament, most: float, scored: Scored) -> pd.DataFrame 
 
 
 def _other_columns(scored: Scored) -> dict[str, pa.Array]:
-    """The columns of a small batch that may hold a division, a club or the players' ids."""
+    """The columns of a batch that may hold a division, a club or the players' ids."""
     cells = unread_cells(scored.batch.table)
     headers = [header for header in cells if not words_of(header) & _OF_A_PLAY]
     return {UNREAD + header: counting_keys(cells[header]) for header in headers[:_MOST_UNREAD]}

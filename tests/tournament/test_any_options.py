@@ -158,7 +158,9 @@ def test_any_options_on_any_spoilt_sheet(cli, layout, seed):
     if games := read_rows("all.csv"):
         game = rng.choice(games)
         winner = rng.choice([game["player"], "tie", "void", "neither"])
-        write_csv("rulings.csv", [["game", "winner"], [game["game"], winner]])
+        players = [own["player"] for own in games if own["game"] == game["game"]]
+        ruling = [game["game"], players[0], players[-1], winner]
+        write_csv("rulings.csv", [["game", "player", "opponent", "winner"], ruling])
         ending = "--accept d.parquet --accept more.parquet --tou a.tou --title A --date 2026-04-11"
         outcome = cli(f"{command} --rulings rulings.csv --page p.html {ending}", code=None)
         reasons = ("rulings.csv, line 2", "the .tou file was not written")

@@ -467,3 +467,88 @@ def test_a_game_of_moves_in_doubt(cli, rows, code):
     assert pipeline.tournament_doubts(scored)["code"].tolist() == [code]
     Path("d.csv").rename("ok.csv")
     cli("moves in.csv --accept ok.csv --fail-on-doubt")
+
+
+def test_a_note_is_read_in_a_sheet_of_any_size(cli):
+    rows = [f"{number // 2},1,A{number % 2},400,B{number % 2},300," for number in range(50_002)]
+    rows[7] += "Void"
+    Path("in.csv").write_text(lines(f"Tournament,{SHEET},Note", *rows))
+    cli("results in.csv --no-rows --doubts d.csv")
+    noted = [row["line"] for row in read_rows("d.csv") if row["code"] == "unread_column"]
+    assert noted == ["9"]
+    doubts = pipeline.tournament_doubts(pipeline.score_results(pipeline.read_results("in.csv")))
+    assert doubts.query("code == 'unread_column'")["line"].tolist() == [9]
+
+
+@pytest.mark.parametrize("winner", ["Al", "void"])
+def test_a_ruling_by_line_reaches_no_other_players(cli, winner):
+    games = ["1,Al,338,Bo,454", "2,Al,320,Cy,450"]
+    Path("in.csv").write_text(sheet(*games))
+    Path("r.csv").write_text(lines("game,winner", f"in.csv:3,{winner}"))
+    assert "player and opponent" in cli.refusal("results in.csv --rulings r.csv")
+
+    Path("r.csv").write_text(lines("game,player,opponent,winner", f"in.csv:3,Al,Cy,{winner}"))
+    records, _ = outcome(cli, "results", [SHEET, *games], "--rulings", "r.csv")
+    assert (records["Bo"], records["Cy"][:2]) == ("1 0 116", "0 ")
+
+    Path("in.csv").write_text(sheet("1,Cy,400,Di,390", *games))
+    assert 'no game "in.csv:3" of Al and Cy' in cli.refusal("results in.csv --rulings r.csv")
+
+
+def test_a_season_is_no_knockout(cli):
+    games = ["1,Al,500,Bo,300", "Final,Bo,400,Al,390"]
+    Path("in.csv").write_text(lines(f"Tournament,{SHEET}", f"May,{games[0]}", f"June,{games[1]}"))
+    message = cli.refusal("results in.csv --rank-by knockout")
+    assert "2 tournaments" in message
+    cli("results in.csv --rank-by knockout --standings s.csv", *advised(message))
+    assert by_player("s.csv", "rank") == {"Bo": "1", "Al": "2"}
+
+
+@pytest.mark.parametrize(
+    ("row", "column", "cell", "al"),
+    [
+        pytest.param("Al,454,Bo,338", "score1", "300", [0, 1, -38], id="another winner"),
+        pytest.param("Al,454,Bo,338", "score1", "445", [1, 0, 107], id="another spread"),
+        pytest.param("Al,W,Bo,F", "score1", "75", [1, 0, 75], id="a forfeit"),
+        pytest.param("Al,,Bo,", ["score1", "score2"], ["400", "390"], [1, 0, 10], id="now played"),
+        pytest.param("Al,454,Bo,338", ["score1", "score2"], "", [0, 0, 0], id="not yet played"),
+        pytest.param("Al,454,Bo,338", "result", "loss", [1, 0, 116], id="the result"),
+    ],
+)
+def test_an_edited_frame_must_be_scored_again(row, column, cell, al):
+    games = pd.DataFrame([row.split(",")], columns=["player", "score1", "opponent", "score2"])
+    scored = pipeline.score_results(games)
+    scored.loc[0, column] = cell
+    with pytest.raises(pipeline.ScorepipeError, match=r"Al and Bo .* score_results again"):
+        pipeline.standings(scored, bye_spread=70)
+    ranked = pipeline.standings(pipeline.score_results(scored)).set_index("player")
+    assert ranked.loc["Al", list(RECORD)].tolist() == al
+
+
+@pytest.mark.parametrize(("score", "al"), [("454", [1, 0, 116]), ("4S4", [0, 0, 0])])
+@pytest.mark.parametrize("as_scored", ["300", "3OO"])
+def test_a_score_that_is_edited_to_or_from_a_refused_one(as_scored, score, al):
+    games = pd.DataFrame({"player": ["Al"], "score1": as_scored, "opponent": "Bo", "score2": "338"})
+    scored = pipeline.score_results(games).assign(score1=score)
+    if (as_scored, score) == ("300", "454"):
+        scored = pipeline.score_results(scored)
+    ranked = pipeline.standings(scored).set_index("player")
+    assert ranked.loc["Al", list(RECORD)].tolist() == al
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["player,score1,opponent,score2 / Al,400,Bo,3OO", "game,player,score / 1,Al,400 / 1,Bo,3OO"],
+)
+def test_a_refused_score_counts_for_nobody_whatever_the_decimal_mark(rows):
+    Path("in.csv").write_text(lines(*rows.split(" / ")))
+    ranked = pipeline.standings(pipeline.score_results(pd.read_csv("in.csv"), decimal=","))
+    assert ranked[["games", "complete"]].to_numpy().tolist() == [[0, False], [0, False]]
+
+
+def test_moves_that_a_command_wrote_must_be_scored_for_standings(cli):
+    cli.on(lines("player,move", "Al,8G CAT", "Bo,8G ...S", "Bo,(Q)"), "moves -o out.csv")
+    moves = pd.read_csv("out.csv")
+    with pytest.raises(pipeline.ScorepipeError, match=r'"finished".* score_moves'):
+        pipeline.standings(moves)
+    assert pipeline.standings(pipeline.score_moves(moves))["points"].tolist() == [6 + 2 * 10, 10]

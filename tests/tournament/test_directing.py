@@ -140,12 +140,10 @@ def test_a_mistyped_games_number_is_one_doubt_where_each_player_has_a_row(cli, g
     assert marked(posted(cli, text)) == {"Al", "Bo", "Cy", "Di"}
 
 
-def test_an_edited_forfeit_and_a_column_of_bytes_are_left_alone():
+def test_a_column_of_bytes_is_left_alone():
     games = {"player": ["Al"], "score1": "W", "opponent": "Bo", "score2": "F", "photo": b"\xff"}
     scored = pipeline.score_results(pd.DataFrame(games))
     assert pipeline.standings(scored, bye_spread=70)["spread"].tolist() == [70, -70]
-    scored.loc[0, ["result", "spread"]] = "loss", -50
-    assert pipeline.standings(scored, bye_spread=70)["player"].tolist() == ["Bo", "Al"]
 
 
 def test_a_pairing_is_overdue_once_a_later_round_has_a_result(cli):
@@ -195,7 +193,7 @@ def test_a_typed_bye_of_the_directors_size_is_believed_and_an_empty_one_is_worth
     [
         pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,107,", "1 0 107 445", id="one score"),
         pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,116,", "1 0 116 454", id="the first is right"),
-        pytest.param("1,Al,445,Bo,338", ",,,Al,,in.csv:4", "1 0 107 445", id="by its line"),
+        pytest.param("1,Al,445,Bo,338", ",Al,Bo,Al,,in.csv:4", "1 0 107 445", id="by its line"),
         pytest.param("1,Al,445,Bo,338", "1,Al,Bo,Al,9,", "1 0 9 0", id="neither is right"),
         pytest.param("1,Al,338,Bo,454", "1,Al,Bo,Bo,,", "0 1 -116 338", id="the wrong winner"),
         pytest.param("1,Al,444,Bo,348", "1,Al,Bo,Al,96,", "1 0 96 444", id="both scores"),

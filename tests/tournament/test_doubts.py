@@ -192,7 +192,7 @@ def test_a_game_typed_again_under_another_round_is_in_doubt_until_a_ruling(cli, 
     counted_twice = {"Al": "2 1 0 190", "Bo": "1 2 0 -190"}
     assert standings(cli, text) == (counted_twice, ["repeated_game"])
     assert "lines 3 and 4" in read_rows("d.csv")[0]["message"]
-    Path("r.csv").write_text("game,winner,spread\nin.csv:4,Al,100")
+    Path("r.csv").write_text("game,opponent,winner,spread\nin.csv:4,Bo,Al,100")
     assert standings(cli, text, "--rulings r.csv") == (counted_twice, [])
 
 

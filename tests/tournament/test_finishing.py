@@ -163,7 +163,7 @@ def test_the_layout_with_a_late_entrant_a_final_of_two_games_and_a_ruling(cli):
     games = ['1,"Wren, Ada",95,Bo,-10', "2,Cy,400,Bo,400", '2,"Wren, Ada",F,Bye,50']
     games += ['Final,Cy,420,"Wren, Ada",410', 'Final,Cy,300,"Wren, Ada",310']
     Path("in.csv").write_text(sheet(*games))
-    Path("r.csv").write_text(lines("game,winner,spread", 'in.csv:5,"Wren, Ada",30'))
+    Path("r.csv").write_text(lines("game,player,winner,spread", 'in.csv:5,Cy,"Wren, Ada",30'))
     without_doubts(cli, f"{SUBMIT} --rulings r.csv")
     assert Path("out.tou").read_text().splitlines()[1:] == [
         "*A",
@@ -173,6 +173,19 @@ def test_the_layout_with_a_late_entrant_a_final_of_two_games_and_a_ruling(cli):
         "Bo                    -10   1 1400   2    0   3    0   3",
         "*** END OF FILE ***",
     ]
+
+
+def test_a_game_that_a_ruling_reverses_needs_a_spread_to_be_rated(cli):
+    Path("in.csv").write_text(sheet("1,Al,454,Bo,338"))
+    Path("r.csv").write_text(lines("player,opponent,winner", "Al,Bo,Bo"))
+    assert "Give the ruling a spread" in cli(f"{SUBMIT} --rulings r.csv", code=1).err
+    assert not Path("out.tou").exists()
+    Path("r.csv").write_text(lines("player,opponent,winner,spread", "Al,Bo,Bo,1"))
+    cli(f"{SUBMIT} --rulings r.csv")
+    assert as_an_importer_reads(Path("out.tou").read_bytes().decode()) == {
+        ("A", "Bo"): (2, 1),
+        ("A", "Al"): (0, -1),
+    }
 
 
 @pytest.mark.parametrize(

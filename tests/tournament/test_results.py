@@ -338,7 +338,9 @@ def test_damaged_files_end_in_results_or_a_message(cli, name, text):
 )
 def test_a_ruling_that_fits_nothing_stops_the_run(cli, rulings, cause):
     Path("in.csv").write_text(sheet("1,A,400,B,300"))
-    Path("r.csv").write_text(lines("game,winner,spread", *rulings))
+    Path("r.csv").write_text(
+        lines("player,opponent,game,winner,spread", *(f"A,B,{own}" for own in rulings))
+    )
     assert cause in cli.refusal("results in.csv -o out.csv --rulings r.csv")
     assert not Path("out.csv").exists()
 

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pipeline.columns.arrays import to_arrow
 from pipeline.columns.frames import records_by, to_records
-from pipeline.columns.text import VOID_WORDS
+from pipeline.columns.text import VOID_WORDS, matches
 from pipeline.columns.wordings import words_of
 from pipeline.option_names import column_from, columns_from
-from pipeline.tournament.checks.formats import stage_of
+from pipeline.tournament.checks.formats import STAGES, stage_of
 from pipeline.tournament.director import Tournament
 from pipeline.tournament.doubts import Doubt, DoubtKind, doubt_in, lines_of
 from pipeline.tournament.headers import CLUB_WORDS, CONFIRMS, IDS, OF_OPPONENT, OVERRULES
@@ -27,10 +28,11 @@ FILE = "\nfile"
 _MOST_UNREAD = 100
 # A few players may have a mistyped cell, or have moved.
 _LEAST_SHARE_WITH_ONE_VALUE = 0.8
-_BEARS_ON_RESULT = (
-    rf"(?i)(?<!\bno )\b({VOID_WORDS}|annulled|abandoned|penalty|penali[sz]ed|disputed|ignore"
-    r"|(not|n.t) count|on time|swapped|reversed)\b"
+_NOTE_WORDS = (
+    rf"{VOID_WORDS}|annulled|abandoned|penalty|penali[sz]ed|disputed|ignore"
+    r"|(not|n.t) count|on time|swapped|reversed"
 )
+_BEARS_ON_RESULT = rf"(?i)(?<!\bno )\b({_NOTE_WORDS})\b"
 
 
 def split_off_unread(games: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -39,6 +41,12 @@ def split_off_unread(games: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     games = games.drop(columns=unread.columns)
     unread = unread.rename(columns=lambda name: name.removeprefix(UNREAD)).fillna("")
     return games, unread.loc[:, unread.ne("").any().astype(bool)].iloc[:, :_MOST_UNREAD]
+
+
+def _distinct_with(cells: pd.Series, words: str) -> list[str]:
+    """The distinct cells that hold these words. Arrow spares Python a column of a million ids."""
+    distinct = to_arrow(cells).unique()
+    return list(distinct.filter(matches(distinct, f"(?i){words}")).to_pylist())
 
 
 def _is_of_clubs(header: str) -> bool:
@@ -98,8 +106,7 @@ def with_division_among(
 def stages_among(unread: pd.DataFrame) -> pd.Series | None:
     """The column that names the stages of a knockout, such as `Semifinal`, if there is one."""
     for _, cells in unread.items():
-        names = cells.unique()
-        if len(names) > 1 and any(map(stage_of, names)):
+        if any(map(stage_of, _distinct_with(cells, "|".join(STAGES)))) and cells.nunique() > 1:
             return cells
     return None
 
@@ -200,12 +207,14 @@ def _names_of_players(games: pd.DataFrame, cells: pd.Series, header: str) -> Ite
 
 def _notes(games: pd.DataFrame, cells: pd.Series, header: str) -> Iterator[Doubt]:
     """Find the games that count, of which a note says something such as `void`."""
-    searches = {cell: re.search(_BEARS_ON_RESULT, cell) for cell in cells.unique()}
+    searches = {
+        cell: re.search(_BEARS_ON_RESULT, cell) for cell in _distinct_with(cells, _NOTE_WORDS)
+    }
     words = {cell: f'says "{found[0]}"' for cell, found in searches.items() if found}
     if OVERRULES.fits(header):
-        words = {cell: "is filled in" for cell in searches if not re.fullmatch(NOTHING, cell)}
+        words = {cell: "is filled in" for cell in cells.unique() if not re.fullmatch(NOTHING, cell)}
     elif CONFIRMS.fits(header):
-        words = {cell: "says no" for cell in searches if cell and re.fullmatch(NOTHING, cell)}
+        words = {cell: "says no" for cell in cells.unique() if cell and re.fullmatch(NOTHING, cell)}
     noted = games.assign(note=cells)[cells.isin(words) & games["result"].notna()]
     for row in to_records(noted):
         # The rest of the cell is the user's own, and stays out of reports.

@@ -16,7 +16,7 @@ from pipeline.wording import in_words
 # A larger sheet is an archive of many events, and no director's.
 MOST_GAMES = 50_000
 # The names of a knockout's stages, from the first to the last, each with the most players it has.
-_STAGES = {
+STAGES = {
     r"play-? ?offs?|knock-?out|(round of|last) \d+": 64,
     r"quarter[ -]?finals?|quarters?|qf": 8,
     r"semi[ -]?finals?|semis?|sf": 4,
@@ -28,12 +28,12 @@ _ROUNDS_OF_GROUPS, _ROUNDS_OF_KNOCKOUT = 4, 3
 
 
 def stage_of(name: str) -> int:
-    """The place of a round's name among the _STAGES, from 1; or 0.
+    """The place of a round's name among the STAGES, from 1; or 0.
 
     >>> [stage_of(name) for name in ("Final", "Semi-final 2", "Final (game 3)", "Plate final")]
     [5, 3, 5, 0]
     """
-    for place, stage in enumerate(_STAGES, 1):
+    for place, stage in enumerate(STAGES, 1):
         if re.fullmatch(rf"(?i)({stage})(\W*(game\W*)?\d+\W*)?", name):
             return place
     return 0
@@ -61,7 +61,7 @@ def finishes(player_games: pd.DataFrame) -> pd.Series:
     names = counted.get("stage", counted["round"]).astype(str)
     stages = names.map({name: stage_of(name) for name in names.unique()}).astype("int64")
     in_stage = counted["player"].groupby([counted["division"], stages]).transform("nunique")
-    stages = stages.where(in_stage <= stages.map(dict(enumerate(_STAGES.values(), 1))), 0)
+    stages = stages.where(in_stage <= stages.map(dict(enumerate(STAGES.values(), 1))), 0)
     if not stages.any():
         entries = counted.groupby(["division", "player"]).ngroup()
         knockouts = numbered_knockouts(counted.assign(section=counted["division"], entry=entries))

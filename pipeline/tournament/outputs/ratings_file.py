@@ -101,9 +101,14 @@ def _counting_player_games(event: Event) -> pd.DataFrame:
     as_ruled = by_game["total"].transform("min") + player_games["spread"].clip(lower=0)
     names = player_games["round"].astype("string") if "round" in player_games else ""
     is_won_by_nothing = (player_games["spread"] == 0) & (player_games["result"] != TIE)
+    for _, game in player_games[is_overruled & is_won_by_nothing].groupby("game_id"):
+        raise _Unfit(
+            f"a ruling decides the game of {' and '.join(game['player'])} by 0 points, and a rated "
+            "win needs the higher score. Give the ruling a spread of 1 or more"
+        )
     player_games = player_games.assign(
         score=player_games["total"].mask(is_overruled, as_ruled),
-        is_rated=player_games["played"] & ~(is_overruled & is_won_by_nothing),
+        is_rated=player_games["played"],
         label=player_games["round_number"].astype("string").fillna(names),
     )
     byes = event.byes.assign(

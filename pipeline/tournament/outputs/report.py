@@ -4,7 +4,6 @@ The findings hold the figures, notices and sections that the terminal and --repo
 hold functions that make the side tables and the page, which are called only if an option asks.
 """
 
-import re
 from dataclasses import replace
 from functools import partial
 
@@ -245,7 +244,7 @@ def _changed_and_uncounted_games(player_games: pd.DataFrame, *, has_records: boo
 
 
 def _notices(player_games: pd.DataFrame, tournament: Tournament) -> list[str]:
-    """The notices about games of three or more, caps and rulings, from decided player-games."""
+    """The notices about games of three or more and about caps, from decided player-games."""
     notices = []
     if crowded := player_games.loc[player_games["players"] > 2, "game"].unique().tolist():
         notices.append(
@@ -260,10 +259,4 @@ def _notices(player_games: pd.DataFrame, tournament: Tournament) -> list[str]:
         most = " or ".join(map(str, caps))
         by_round = ", by round" if len(caps) > 1 else ""
         notices.append(f"No game counts for more than {most} points of spread{by_round}.")
-
-    if any(re.search(r":\d+$", ruling.game) and not ruling.player for ruling in tournament.rulings):
-        notices.append(
-            "A ruling that names a line moves to another game when a row is inserted. "
-            "Name its round, player and opponent instead."
-        )
     return notices

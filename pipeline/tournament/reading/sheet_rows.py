@@ -25,7 +25,7 @@ of a game. `read_sheet` checks each row alone, and gives a frame of sheet rows:
     night, is_pending, is_conflicting      As in `player_games.py`
     is_overdue                      The game has no scores, though it should by now
     refused, error_code, error_message
-    UNREAD + a header               In a small batch, each column that the job does not read
+    UNREAD + a header               Each column that the job does not read
 """
 
 from pathlib import PurePath

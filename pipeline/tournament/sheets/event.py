@@ -25,7 +25,6 @@ from pipeline.tournament.checks.columns import (
     stages_among,
     with_division_among,
 )
-from pipeline.tournament.checks.formats import MOST_GAMES
 from pipeline.tournament.checks.rows import row_doubts
 from pipeline.tournament.director import Tournament
 from pipeline.tournament.doubts import Doubt, DoubtKind, doubt_in
@@ -149,7 +148,7 @@ def _with_unread_columns(
     if (stages := stages_among(unread)) is not None:
         games = games.assign(stage=stages)
     candidates = unread
-    if len(games) <= MOST_GAMES and games["event"].max() == 0 and games["file"].nunique() > 1:
+    if games["event"].max() == 0 and games["file"].nunique() > 1:
         stems = games["file"].str.replace(r"^.*/|\.\w+$", "", regex=True)
         candidates = unread.assign(**{FILE: stems})
     games, notices = with_division_among(games, candidates, tournament)

@@ -33,7 +33,6 @@ from pipeline.report.model import Figure, Findings
 from pipeline.tables.batch import Scored
 from pipeline.tournament import headers
 from pipeline.tournament.checks.columns import is_of_ids
-from pipeline.tournament.checks.formats import MOST_GAMES
 from pipeline.tournament.outputs.report import tournament_findings
 from pipeline.tournament.reading.sheet_rows import (
     KEPT_BY_API,
@@ -149,9 +148,7 @@ def unread_headers(names: Iterable[str]) -> list[str]:
 
 
 def unread_cells(table: pa.Table) -> dict[str, Values]:
-    """The columns under those headers. A large table gives none, since they take time."""
-    if len(table) > MOST_GAMES:
-        return {}
+    """The columns under those headers."""
     cells = dict(zip(without_repeats(table.column_names), table.columns, strict=True))
     return {header: cells[header] for header in unread_headers(cells)}
 
