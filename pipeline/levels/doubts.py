@@ -80,16 +80,16 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, DoubtTe
     """
     return {
         Cause.REFUSED_ROW: DoubtText(
-            "refused_row", "A row was refused", "Fix it, or delete it if it is no session."
+            "refused_row", "A row was refused", "Fix it, or delete it if it should not count."
         ),
         Cause.NO_PLAYER: DoubtText(
             "no_player",
-            "A damaged row could be anyone's",
-            "Fix it, or delete it if it is no session.",
+            "A damaged row could belong to any player",
+            "Fix it, or delete it if it should not count.",
         ),
         Cause.CONFLICT: DoubtText(
             "conflicting_session",
-            "A session came with two amounts",
+            "Two rows of one session have different points",
             "Delete the wrong row, or give each an id of its own if both count.",
         ),
         Cause.NO_SESSION: DoubtText(
@@ -99,13 +99,13 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, DoubtTe
         ),
         Cause.SAME_KEY: DoubtText(
             "possible_repeat",
-            "Two rows agree in their points and in what may be a session's id",
+            "Two rows have the same points, and match in a column that may identify a session",
             f"If they are one session, pass {column_from('session', key)}. If every row counts, "
             f"pass {column_from('session', '')}.",
         ),
         Cause.MARKED: DoubtText(
             "marked_row",
-            "A row is called a refund, void or cancelled",
+            "A row is marked as a refund, void or cancelled",
             "Give a refund a negative amount, and leave a void row out. If such rows count as "
             f"they stand, pass {column_from('status', '')}. A column that marks deleted rows is "
             f"read with {column_from('deleted')}.",
@@ -121,12 +121,12 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, DoubtTe
         Cause.DELETED_SINCE: DoubtText(
             "deleted_elsewhere",
             "A deleted row may be part of the opening total",
-            f"Count all the sessions again, without {options.OPENING}.",
+            f"Run on the whole history, without {options.OPENING}.",
         ),
         Cause.ALREADY_COUNTED: DoubtText(
             "already_counted",
-            "Rows were skipped that may have come late",
-            f"Count all the sessions again, without {options.OPENING}.",
+            "Rows were skipped as already counted, but the opening total may lack them",
+            f"Run on the whole history, without {options.OPENING}.",
         ),
         Cause.TOTAL_FELL: DoubtText(
             "total_fell",
@@ -148,27 +148,27 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, DoubtTe
         ),
         Cause.REUSED_ROUND: DoubtText(
             "reused_round",
-            "A round's number comes again on another day",
+            "A round number is used again on another day",
             "Give each round a number of its own. If one round can last so long, pass "
             f"{column_from('time', '')}.",
         ),
         Cause.SPLIT_ROUND: DoubtText(
             "reused_round",
-            "A round's words may lie in several sessions",
+            "One round may be split across several sessions",
             "Give each round a number of its own. If rounds go by their numbers alone, pass "
             f"{column_from('session', '')}.",
         ),
         Cause.TWO_SPELLINGS: DoubtText(
             "two_spellings",
             "An id has another spelling",
-            "Spell them alike, or give both a stored level if they are two players.",
+            "Use one spelling, or give each a stored level if they are two players.",
         ),
         Cause.UNMATCHED_IDS: DoubtText(
             "unmatched_ids",
-            "Stored players have no rows, while unknown ids hold points",
-            "Spell each id alike in both tables. If a stored player truly has no sessions, give "
-            "them a row of 0 points.",
-            effect="none of them is changed",
+            "Some ids have a stored level but no rows, and others have points but no stored level",
+            "Use the same ids in both tables. If a player really has no sessions, give them a row "
+            "of 0 points.",
+            effect="their levels are not changed",
         ),
         Cause.ROW_OF_TOTALS: DoubtText(
             "row_of_totals",
@@ -177,22 +177,25 @@ def wordings(totals: str = "HEADER", key: str = "HEADER") -> dict[Cause, DoubtTe
         ),
         Cause.GUARDED_ID: DoubtText(
             "guarded_id",
-            "A spreadsheet would run an id as a formula, and a guard would alter it",
+            "An id looks like a spreadsheet formula, and escaping it would alter it",
             "Pass --raw-text, or write the changes as .parquet or .json.",
             effect="the change of {whose} is held back",
         ),
         Cause.EARLIER_DOUBT: DoubtText(
             "earlier_doubt",
-            "The opening total was in doubt",
-            f"Count all the sessions again, without {options.OPENING}.",
+            "The opening total was in doubt in the earlier run",
+            f"Run on the whole history, without {options.OPENING}.",
         ),
         Cause.NO_TOTAL: DoubtText(
-            "no_total", "The total is not known, or has passed 10^18", "Check the player's rows."
+            "no_total",
+            "No total was found, or it is above 10^18",
+            "Add a row with their total, even if it is 0, or fix the amount that is too large.",
+            effect="the level of {whose} is not known",
         ),
         Cause.NO_SESSIONS: DoubtText(
             "empty_export",
-            "No session counts",
-            "Check what was read, or fix the rows. If there truly are none, every level is 0.",
+            "No row could be counted",
+            "Check the input, or fix its rows. If nobody has played, every level is 0.",
         ),
     }
 

@@ -27,7 +27,6 @@ from pipeline.columns.keys import folded_keys, is_printable_ascii
 from pipeline.levels.doubts import OPEN, spelt_out
 from pipeline.levels.ids import are_all_integers
 from pipeline.threads import in_order
-from pipeline.wording import counted
 
 _EXAMPLES = 3
 _FOLDED_AT_ONCE = 1 << 16
@@ -121,8 +120,8 @@ def examples_of(idle: pd.DataFrame, unlisted: pd.DataFrame) -> str:
         return ", ".join(f'"{spelt_out(name)}"' for name in players["player"].head(_EXAMPLES))
 
     return (
-        f"{counted(len(idle), 'stored player')} such as {some(idle)}; "
-        f"{counted(len(unlisted), 'unknown id')} such as {some(unlisted)}"
+        f"{len(idle):,} without rows, such as {some(idle)}; "
+        f"{len(unlisted):,} without a stored level, such as {some(unlisted)}"
     )
 
 

@@ -234,7 +234,7 @@ def _held_back(players: pd.DataFrame, settings: LevelsSettings) -> Findings:
             "reason": pa.array(np.where(is_past_limit[first.index], "goes down", "in doubt")),
         }
     )
-    rest = "--players PATH has each one's level beside their stored_level"
+    rest = "--players PATH writes every player's level and stored_level"
     section = Section(
         "held_back",
         "Held back",
@@ -296,7 +296,7 @@ def _changes_findings(players: pd.DataFrame) -> Findings:
     findings.sections += [
         Section(
             "moves",
-            "Who moves",
+            "Level changes",
             ("players", "count"),
             rows,
             bars="count",
@@ -355,7 +355,7 @@ def players_findings(players: pd.DataFrame, curve: Curve | None) -> Findings:
     )
     findings = Findings(
         figures=[
-            Figure("incomplete_players", "Incomplete players", len(incomplete)),
+            Figure("incomplete_players", "Players in doubt", len(incomplete)),
             Figure("player_count", "Players", len(players)),
         ],
         sections=[in_doubt],

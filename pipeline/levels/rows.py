@@ -213,7 +213,7 @@ class NarrowRows:
             is_nameless &= ~is_sum | self._lacks_session
             self._set(is_nameless & ~checks.refused, Status.NOBODYS)
             refuse_sums(is_nameless & is_sum, cells, checks)
-            why = "player is empty, or a word for nothing, so the row counts for nobody"
+            why = "player is empty, NULL or the like, so the row counts for nobody"
             checks.refuse(is_nameless, "missing_value", "player", why)
             players[is_nameless] = known.nobody
         names = _spread_over(names, unknown, len(cells))
@@ -301,8 +301,8 @@ class NarrowRows:
             is_untimed &= self._status <= Status.NO_SESSION.value
             header = self._settings.headers["time"]
             checks.notice(
-                f'Rows whose "{header}" is no time such as 2026-03-01 18:30 count all the same, '
-                "and are taken in input order after the others",
+                f'Some values of "{header}" are not times like 2026-03-01 18:30. Those rows still '
+                "count, in input order after the others",
                 is_untimed,
             )
         return frame_of(columns)

@@ -122,7 +122,7 @@ class SideTables:
         if name != "player":
             self._notices.append(
                 Detail(
-                    f'In the stored levels, "{self._stored_headers[name]}" is the player instead, '
+                    f'In the stored levels, "{self._stored_headers[name]}" was read as the player, '
                     "since it has the input's ids."
                 )
             )

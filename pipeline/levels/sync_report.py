@@ -73,7 +73,7 @@ def _overtaken_findings(count: int) -> Findings:
     findings = Findings(figures=[Figure("players_overtaken", "Changed meanwhile", count)])
     if count:
         said = f"{counted(count, 'level')} {was(count)} not updated"
-        findings.leads.append(f"{said}, since the game got there first")
+        findings.leads.append(f"{said}, since the game wrote first")
         findings.warnings.append(f"{said}, since the game changed or deleted the row meanwhile.")
     return findings
 
@@ -81,7 +81,7 @@ def _overtaken_findings(count: int) -> Findings:
 def _strangers_findings(players: pd.DataFrame) -> Findings:
     """Count the ids that have sessions and are no user's, such as those of erased users."""
     count = int((players["has_rows"] & ~players["in_stored"]).sum())
-    findings = Findings(figures=[Figure("unknown_ids", "Ids that are no user's", count)])
+    findings = Findings(figures=[Figure("unknown_ids", "Unknown users", count)])
     if count:
         findings.remarks.append(f"the sessions of {counted(count, 'unknown user')} were left alone")
     return findings
