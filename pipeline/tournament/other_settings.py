@@ -108,7 +108,7 @@ def judge(trial: Trial) -> tuple[Findings, list[Doubt]]:
         lead += f": pass {options}"
         advice = "If the entries are wrong after all, accept this doubt."
     elif fit.differences > max(_MOST_MISTAKES, compared * _MOST_SHARE_OF_MISTAKES):
-        lead = f"{differences} in {compared:,} scores are too many for mistakes"
+        lead = f"{differences} in {compared:,} scores differ, too many to be chance mistakes"
         advice = (
             "Check that the input has every premium, blank and cross-word, and the right tiles. "
             "If it does, accept this doubt."

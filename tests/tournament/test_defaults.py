@@ -552,3 +552,20 @@ def test_moves_that_a_command_wrote_must_be_scored_for_standings(cli):
     with pytest.raises(pipeline.ScorepipeError, match=r'"finished".* score_moves'):
         pipeline.standings(moves)
     assert pipeline.standings(pipeline.score_moves(moves))["points"].tolist() == [6 + 2 * 10, 10]
+
+
+def test_the_advice_on_numbers_under_player_finds_the_names(cli):
+    rows = ["Round,Player,Name,Score,Opponent,Score", "1,1,Al,400,Bo,300", "2,2,Bo,390,Al,380"]
+    cli.on(lines(*rows), "results --doubts d.csv")
+    (message,) = (row["message"] for row in read_rows("d.csv") if row["code"] == "unread_column")
+    records = {"Al": "1 1 90", "Bo": "1 1 -90"}
+    assert outcome(cli, "results", rows, *advised(message)) == (records, {})
+
+
+def test_the_advice_on_a_column_that_flags_blanks_scores_them(cli):
+    Path("in.csv").write_text(lines("Word,Blank?", "QUIZ,yes"))
+    message = cli.refusal("scrabble in.csv")
+    header, cell = re.search(r'called "(\w+)".* such as (\S+)', message).groups()
+    Path("in.csv").write_text(lines(f"Word,{header}", f"QUIZ,{cell}"))
+    # Q and Z, the first and fourth letters, are blanks.
+    assert cli("scrabble in.csv", *advised(message)).column("score") == ["2"]

@@ -175,6 +175,13 @@ def test_the_layout_with_a_late_entrant_a_final_of_two_games_and_a_ruling(cli):
     ]
 
 
+def test_a_score_that_the_format_cannot_hold_can_be_sent_as_a_game(cli):
+    cli.on(sheet("1,Al,1004,Bo,338"), "results --doubts d.csv")
+    assert "pass --games PATH" in cli(f"{SUBMIT} --accept d.csv", code=1).err
+    cli("results in.csv --accept d.csv --games g.csv")
+    assert [row["total"] for row in read_rows("g.csv")] == ["1004", "338"]
+
+
 def test_a_game_that_a_ruling_reverses_needs_a_spread_to_be_rated(cli):
     Path("in.csv").write_text(sheet("1,Al,454,Bo,338"))
     Path("r.csv").write_text(lines("player,opponent,winner", "Al,Bo,Bo"))

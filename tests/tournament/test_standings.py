@@ -115,7 +115,7 @@ def test_standings_come_from_the_frames_own_columns():
     scored = pipeline.score_results(sheet, columns={"player": "a"}, names=names)
     merged = scored.merge(pd.DataFrame({"opponent": ["Bo"], "club": ["North"]}))
     assert ranked(merged) == [["Al", 2, 110], ["Bo", 0, -110]]
-    merged.loc[0, ["result", "spread"]] = "loss", -50
+    merged.loc[0, ["player_score", "result", "spread"]] = 250, "loss", -50
     assert ranked(merged) == [["Bo", 1, 40], ["Al", 1, -40]]
 
 

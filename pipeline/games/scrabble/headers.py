@@ -99,6 +99,13 @@ def _under_tournament_rules() -> str:
     return _or_plain_rules(f"To read it, pass {options.RULES.set_to('tournament')}")
 
 
+def _as_blanks() -> str:
+    return (
+        'It must be called "blanks", and hold the position of each blank in the word, such as 0;3 '
+        f"for the first and fourth letters. {_under_tournament_rules()}"
+    )
+
+
 def _as_adjustments() -> str:
     return _or_plain_rules(
         'To count it, write each as a negative number in a column called "adjustment", and pass '
@@ -210,7 +217,7 @@ OTHERS_OF_A_PLAY = (
 
 UNREAD_WITHOUT_RULES = (
     # Only among the blanks' positions does 0 say something.
-    Unread(BLANKS.resembles, _under_tournament_rules),
+    Unread(BLANKS.resembles, _as_blanks),
     Unread(BINGO.resembles, _under_tournament_rules, "[^0.]"),
     Unread(ADJUSTMENT.resembles, _under_tournament_rules, "[^0.]"),
     *(_PENALTIES, _SQUARES, _WITHDRAWALS, _FLAGGED_WITHDRAWALS),

@@ -108,7 +108,7 @@ def byes_at_either_end(
         elif player_game["has_left"]:
             column = "last_round"
             line = lines_of([player_game])
-            seen = f"which alone is not typed. They first play on {line}. If they left"
+            seen = f"the only bye that is not on the sheet. They first play on {line}. If they left"
         else:
             continue
         if listed.get(absence.player, {}).get(column):

@@ -168,7 +168,7 @@ def _clubs(games: pd.DataFrame, clubs: pd.Series, column: str) -> Iterator[Doubt
     if meet_apart or (clubs.name != "division" and _separates(games, clubs)):
         message = (
             f"{column} has {listed(names, 4)}, which meet apart but are ranked together. "
-            "Give each a sheet of its own. If they have one table, accept this doubt."
+            "Give each a sheet of its own. If they share standings, accept this doubt."
         )
         yield _about_all(games, message, column)
 
@@ -198,9 +198,9 @@ def _names_of_players(games: pd.DataFrame, cells: pd.Series, header: str) -> Ite
         pairs = len(pd.concat([games[side], cells], axis=1).drop_duplicates())
         if pairs == cells.nunique() == games[side].nunique():
             message = (
-                f"The column \"{header}\" has the same names as the {other}'s, and the {side}'s "
-                f"has none of them. If it is the {side}, pass {column_from(side, header)}. "
-                "Otherwise accept this doubt."
+                f"The wrong column may have been read as the {side}: no {other} appears in it, "
+                f'but they do in "{header}". If that has the {side}s\' names, pass '
+                f"{column_from(side, header)}. Otherwise accept this doubt."
             )
             yield _about_all(games, message, header)
 

@@ -85,8 +85,8 @@ def knockout_doubts(
             1, "finish", keep="last"
         )
         message = (
-            f"The standings go by all the games alike, but by the knockout {players.iloc[0]} "
-            f"finishes higher. To rank by the knockout, pass {options.RANK_BY.set_to('knockout')}. "
+            f"The standings count playoff games like any other, but {players.iloc[0]} finished "
+            f"higher in the knockout. To rank by it, pass {options.RANK_BY.set_to('knockout')}. "
             "Otherwise accept this doubt."
         )
         doubt = doubt_in(grouped(latest, ["game_id"])[0], DoubtKind.knockout, message)

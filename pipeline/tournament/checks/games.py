@@ -38,7 +38,10 @@ _LIKELY_BYES = (10, 200)
 
 
 def uncounted_games(player_games: pd.DataFrame, why: str, advice: str) -> Iterator[Doubt]:
-    """A doubt for each game of these player-games, which counts for nobody because of `why`."""
+    """A doubt for each game of these player-games, which counts for nobody because of `why`.
+
+    That text is part of the doubt's id, so other words would reopen the accepted doubts.
+    """
     for rows in grouped(player_games, ["game_id"]):
         message = f'The game "{rows[0]["game"]}" {why}, so it counts for nobody. {advice}'
         yield doubt_in(rows, DoubtKind.uncounted_game, message)._replace(

@@ -201,7 +201,7 @@ def names_that_take_a_place(
                 own for own in sittings.player_games[joiner] if own["entry"] == player_game["entry"]
             ]
             yield _name_doubt(
-                its_player_games, candidates[:_MOST_CANDIDATES], ", who has stopped by then"
+                its_player_games, candidates[:_MOST_CANDIDATES], ", who has no game from then on"
             )
 
 

@@ -70,8 +70,12 @@ def _describe_mistakes(state: Counts) -> Findings:
         findings.alerts.append(
             f"{wrong:,} of {counted(state['plays'], 'play')} {was(wrong)} mis-scored"
         )
+    if rest := state["score_mismatch"] - wrong:
+        findings.alerts.append(
+            f"{counted(rest, 'score')} for leftover tiles, challenges, exchanges or passes "
+            f"{was(rest)} wrong"
+        )
     others = {
-        "other score": state["score_mismatch"] - wrong,
         "total": state["total_mismatch"],
         "rack": state["rack_mismatch"] + state["bag_mismatch"],
     }
@@ -261,6 +265,6 @@ def audit_aggregates(settings: TournamentSettings) -> Sequence[Aggregate[Any]]:
     aggregates: list[Aggregate[Any]] = [_MISTAKES, standings, GAME_NOTES]
     if settings.word_list:
         aggregates.append(_PHONIES)
-    aggregates.append(spread_of("score", "Spread of plays' scores", among="stands"))
+    aggregates.append(spread_of("score", "Distribution of scores", among="stands"))
     aggregates.append(BestOnBoard("score", "Best plays", best, among="stands"))
     return tuple(aggregates)

@@ -23,6 +23,15 @@ from pipeline.tournament.outputs.season_page import (
 
 _MOST_PLAYER_GAMES = 100_000
 _NO_PLACE = "\N{EN DASH}"
+_SEASON_LABELS = (
+    "Games",
+    "Record",
+    "Win %",
+    "Spread",
+    "Spread per game",
+    "Average score",
+    "High game",
+)
 
 
 def render_page(event: Event, boards: Boards, request: PageRequest) -> str:
@@ -47,6 +56,7 @@ def render_page(event: Event, boards: Boards, request: PageRequest) -> str:
         provisional=_provisional,
         place=_place,
         season_figures=_season_figures,
+        season_labels=_SEASON_LABELS,
     )
 
 
@@ -228,11 +238,10 @@ def _season_markdown(page: SeasonPage) -> Iterator[str]:
     yield f"{page.subtitle}. {page.order}"
     if page.is_provisional:
         yield _provisional(page.players)
-    figures = (f"{noun}s", "Games", "Record", "Win %", "Spread", "Per game", "Average", "High")
     rows = [
         (_place(own), _marked_link(own), *_season_figures(own), own.move) for own in page.players
     ]
-    yield _table(("Place", "Player", *figures, "Move"), rows)
+    yield _table(("Place", "Player", f"{noun}s", *_SEASON_LABELS, "Move"), rows)
     yield from _absentees(page)
     yield from _records(page.records)
 

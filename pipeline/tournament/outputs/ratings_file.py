@@ -126,8 +126,10 @@ def _marked_score(player_game: Row) -> str:
     points = int(player_game["score"] if player_game["is_rated"] else player_game["spread"])
     if points not in SCORES and (player_game["is_rated"] or abs(points) not in SCORES):
         raise _Unfit(
-            f"it holds scores from {SCORES[0]} to {SCORES[-1]}, "
-            f"and {player_game['player']} has {points:,}"
+            f"the format holds only scores from {SCORES[0]} to {SCORES[-1]}, and "
+            f"{player_game['player']} would have {points:,}. Correct the score, or its ruling's "
+            "spread. If it is right, send your ratings officer the games instead: leave out --tou, "
+            f"and pass {options.GAMES.with_placeholder()}"
         )
     if not player_game["is_rated"] and player_game["result"] == TIE:
         return _TIED_BYE

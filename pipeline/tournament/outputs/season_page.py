@@ -103,11 +103,12 @@ class SeasonPage:
 def _order(event: Event) -> str:
     tournament = event.tournament
     if tournament.rank_by == "percentage":
-        order = "Ranked by win percentage, and then by spread for each game."
+        order = "Ranked by win percentage, and then by spread per game."
     else:
         order = "Ranked by wins, and then by spread."
     if tournament.min_games:
-        order += f" A place takes at least {counted(tournament.min_games, 'game')}."
+        fewest = counted(tournament.min_games, "game")
+        order += f" Players with fewer than {fewest} are not ranked."
     return order
 
 

@@ -236,7 +236,7 @@ def _unmatched_doubt(record: GameRecord, games: list[SheetGame], tournament: Tou
         kind = DoubtKind.ambiguous_record
         lines = lines_of([game.rows[0] for game in games])
         what = (
-            f"cannot be told to one row; it may be {lines}. Put its round in its #title and full "
+            f"fits more than one row; it may be {lines}. Put its round in its #title and full "
             "names in its #player lines, or accept this doubt to leave it unchecked."
         )
     else:

@@ -57,8 +57,8 @@ def with_checklist(findings: Findings, sheet: SheetEvent) -> Findings:
         ),
     )
     advice = (
-        f"To accept a doubt, write them with {options.DOUBTS.with_placeholder()}, keep the rows "
-        f"that are no mistakes, and pass that file as {options.ACCEPT.with_placeholder()}."
+        f"To accept a doubt, save the list with {options.DOUBTS.with_placeholder()}, keep only the "
+        f"rows that you found correct, and pass that file as {options.ACCEPT.with_placeholder()}."
     )
     checklist = Section(
         "doubts",

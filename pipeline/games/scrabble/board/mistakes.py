@@ -64,7 +64,7 @@ def flag_wrong_scores(replay: Replay) -> None:
             return pa.repeat("", len(rows))
         could_be_bonus = replay.earned_bonus(_USUAL_BONUS)[rows]
         option = options.CHALLENGE_BONUS.set_to(_USUAL_BONUS)
-        text = f"; if it was challenged in vain, {option} allows that"
+        text = f"; if that includes a bonus for a failed challenge, pass {option}"
         return pc.if_else(could_be_bonus, text, "")
 
     why = (Whole(replay.workings), ", recorded ", recorded, Whole(advice))

@@ -115,8 +115,10 @@ class Boards:
         self.new = letters.only(~occupied & ~through)
         self.counts = np.bincount(self.new.moves, minlength=len(moves))
         self._refuse_wrong_letters(letters, through, occupied)
-        wrong_count = plays & ((self.counts == 0) | (self.counts > RACK_SIZE))
-        self._refuse(wrong_count, "lays ", self.counts, f" tiles; a play lays 1 to {RACK_SIZE}")
+        why = "adds no tile to the board; check its position, or whether it is entered twice"
+        self._refuse(plays & (self.counts == 0), why)
+        why = f" tiles to the board, but a rack holds {RACK_SIZE}"
+        self._refuse(plays & (self.counts > RACK_SIZE), "adds ", self.counts, why)
         opening = self._opening_plays(plays, staying)
         self._refuse_bad_openings(opening)
         self._refuse_unjoined(plays & ~opening)

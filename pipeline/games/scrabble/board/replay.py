@@ -305,15 +305,19 @@ class Replay:
         bonus = join_texts(" + challenge ", as_text(moves["bonus"]))
         bonus = pc.if_else(moves["bonus"].to_numpy() > 0, bonus, "")
         withdrawn_line = as_text(self.moves["line"].take(moves["turn_of"]))
+        leftover = join_texts("leftover tiles ", tiles)
         # A move takes the first form that applies to it, or else its event's name and its score.
         forms = [
             (event == PLAY, self._play_workings(rows, score)),
             (
                 (event == END_RACK) & moves["doubled"].to_numpy(),
-                join_texts("twice ", tiles, " ", as_text(rack_value), bonus, " = ", score),
+                join_texts(leftover, ": 2 x ", as_text(rack_value), bonus, " = ", score),
             ),
-            (np.isin(event, WITH_END_RACK), join_texts(tiles, " ", score)),
-            (event == WITHDRAWN, join_texts("minus line ", withdrawn_line, " = ", score)),
+            (np.isin(event, WITH_END_RACK), join_texts(leftover, ": ", score)),
+            (
+                event == WITHDRAWN,
+                join_texts("play on line ", withdrawn_line, " withdrawn: ", score),
+            ),
         ]
         working = join_texts(names, " ", score)
         for applies, form in reversed(forms):

@@ -186,7 +186,7 @@ def _aggregates(settings: ScrabbleSettings, among: str | None = None) -> Sequenc
     aggregates: list[Aggregate[Any]] = [
         mismatches("play", "mis-scored", "Wrong recorded scores", mismatch, "score_delta")
     ]
-    aggregates.append(spread_of("score", "Spread of scores", among))
+    aggregates.append(spread_of("score", "Distribution of scores", among))
     aggregates.append(BestPlays("score", "Best plays", best, among, settings=settings))
     return aggregates
 
