@@ -120,7 +120,8 @@ def _describe_verdicts(has_baseline: bool, coverage: str, state: Counts) -> Find
         )
     elif not new:
         findings.all_clear.append(
-            f"no new difference in {counted(rows, 'case')}{coverage}, beside {known:,} known"
+            f"no new difference in {counted(rows, 'case')}{coverage}; "
+            f"{counted(known, 'difference is', 'differences are')} in the baseline"
         )
     return findings
 

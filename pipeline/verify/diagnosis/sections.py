@@ -80,9 +80,9 @@ def _remarks(differences: Share, faults: int, *, is_new: bool) -> list[str]:
     if is_new and faults:
         remarks.append(counted(faults, "new fault"))
     elif is_new and differences.explained and not unexplained:
-        remarks.append("known faults explain this, as after a fix or on other cases")
+        remarks.append("the faults in the baseline explain this, so none of them is new")
     elif differences.explained and not is_new:
-        share = f"{differences.explained:,}" if unexplained else "every difference"
+        share = counted(differences.explained, "difference") if unexplained else "every difference"
         remarks.append(f"{counted(faults, 'fault explains', 'faults explain')} {share}")
     if unexplained:
         remarks.append(f"{counted(unexplained, 'difference is', 'differences are')} unexplained")
