@@ -190,8 +190,8 @@ def mismatches(noun: str, wrong: str, title: str, shown: tuple[str, ...], delta:
         elif compared:
             findings.all_clear.append(f"no {noun} was {wrong}")
         if compared is None:
-            unchecked = f"Without per-row results, no row's own {noun} is checked."
-            findings.notices.append(Detail(f"{unchecked} --mismatches PATH checks them."))
+            unchecked = f"The {noun} that each row records was not checked."
+            findings.notices.append(Detail(f"{unchecked} Pass --mismatches PATH to check it."))
         if unreadable:
             findings.alerts.append(f"{counted(unreadable, 'recorded value')} could not be read")
         return findings

@@ -153,6 +153,11 @@ def _inputs(scored: pd.DataFrame) -> tuple[Batch, dict[str, pa.DataType]]:
     """The columns that say who played, and the types of those that are integers."""
     if "words_formed" not in scored and not {"result", "spread"} <= set(scored.columns):
         raise ScorepipeError("This takes the frame that score_results or score_moves returns.")
+    if scored.attrs.get("scorepipe"):
+        raise ScorepipeError(
+            "This frame keeps its arguments in attrs, where they would not count. Score it again "
+            'first, as in score_results(frame, **frame.attrs.pop("scorepipe")).'
+        )
     if "words_formed" in scored and "finished" not in scored:
         raise ScorepipeError(
             'These moves lack the column "finished". Pass them through score_moves first, with '

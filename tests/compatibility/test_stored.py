@@ -102,10 +102,16 @@ def test_accepted_doubts(cli):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("name", ["frame_of_results", "frame_of_moves"])
-def test_a_scored_frame(name):
+@pytest.mark.parametrize(
+    ("name", "score"),
+    [("frame_of_results", pipeline.score_results), ("frame_of_moves", pipeline.score_moves)],
+)
+def test_a_scored_frame_ranks_as_it_did_after_the_upgrade_step(name, score):
     written = HERE / "version_1_extended/written"
-    ranked = pipeline.standings(pd.read_parquet(written / f"{name}.parquet"))
+    frame = pd.read_parquet(written / f"{name}.parquet")
+    with pytest.raises(pipeline.ScorepipeError, match="Score it again"):
+        pipeline.standings(frame)
+    ranked = pipeline.standings(score(frame, **frame.attrs.pop("scorepipe")))
     stored = pd.read_csv(written / f"{name}_standings.csv", dtype=str)
     assert ranked[stored.columns].to_csv(index=False) == stored.to_csv(index=False)
 

@@ -20,7 +20,7 @@ TABLES = ("players", "changes", "doubts", "errors")
 # What the summary can say of recorded levels only with each row's results.
 OF_RECORDED_LEVELS = ("compared", "mismatches", "mismatch_examples", "headline", "omitted")
 # Notices that may differ between runs. The first depends on which times share a batch.
-_OF_ONE_WAY = "without a zone|Without per-row results|still count, in input order"
+_OF_ONE_WAY = "without a zone|each row records|still count, in input order"
 IDS = {
     "integers": lambda number: number * 9_973,
     "uuids": lambda number: str(uuid.UUID(int=(number + 1) * 7**40)),

@@ -6,7 +6,6 @@ from pipeline.columns.keys import DAMAGED_ID
 from pipeline.columns.numbers import NUMBER_CODES
 from pipeline.engine.job import Settings
 from pipeline.games.scrabble.plays.job import SCRABBLE, TOURNAMENT
-from pipeline.games.scrabble.settings import ScrabbleSettings
 from pipeline.games.tiles.built_in import TILE_SETS
 from pipeline.games.wordz.score_totals import LEVELS
 from pipeline.games.wordz.score_words import WORDS
@@ -18,6 +17,7 @@ from pipeline.tables.reading.base import FILE_CODES
 from pipeline.tournament.doubts import DoubtKind
 from pipeline.tournament.game_records.gcg.reader import EVENT_COLUMNS, gcg_job
 from pipeline.tournament.game_records.job import ENDINGS, MOVES, PHONIES
+from pipeline.tournament.settings import TournamentSettings
 from pipeline.tournament.sheets.job import SHEET
 from tests.support.subjects import JOBS
 
@@ -143,7 +143,7 @@ def reference_page():
             ["Column", "Meaning"],
             [[f"`{name}`", meaning] for name, meaning in EVENT_COLUMNS.items()],
         ),
-        _codes(gcg_job(ScrabbleSettings()).codes),
+        _codes(gcg_job(TournamentSettings()).codes),
     ]
     blocks += [
         "## Tile sets",

@@ -14,9 +14,10 @@ _LABELS = {
     "error_message": "What is wrong",
     "error_code": "Code",
     "is_red": "Red",
-    "score_delta": "Delta",
-    "level_delta": "Delta",
+    "score_delta": "Difference",
+    "level_delta": "Difference",
     "win_percentage": "Win %",
+    "mis_scored_plays": "Mis-scored plays",
 }
 
 
