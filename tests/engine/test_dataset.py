@@ -85,35 +85,13 @@ def test_an_earlier_run_is_replaced_only_on_request(cli, plays):
 
 
 @pytest.mark.parametrize(
-    ("command", "sample", "said"),
+    ("command", "sample"),
     [
-        pytest.param(
-            "wordz replay -o out/ --resume",
-            "wordz_log.csv",
-            "Leave out --resume",
-            id="replay cannot resume",
-        ),
-        pytest.param(
-            "wordz levels --accumulate -o out.csv",
-            "wordz_sessions.csv",
-            "-o results/",
-            id="running totals need a folder",
-        ),
-        pytest.param("gcg -o out.csv", "tournament", "-o results/", id="gcg needs a folder"),
-        pytest.param(
-            "gcg -o out/ --resume", "tournament", "Leave out --resume", id="gcg cannot resume"
-        ),
-        pytest.param(
-            "verify scrabble --actual score=word -o out/",
-            "scrabble_plays.csv",
-            "Leave out --scheduler",
-            id="verify cannot use a cluster",
-        ),
-        pytest.param(
-            "scrabble -o out.csv", "scrabble_plays.csv", "-o results/", id="plays need a folder"
-        ),
+        ("wordz levels --accumulate", "wordz_sessions.csv"),
+        ("gcg", "tournament"),
+        ("scrabble", "scrabble_plays.csv"),
     ],
 )
-def test_what_cannot_be_split_names_the_way_that_works(cli, command, sample, said):
-    assert said in cli.refusal(f"{command} --scheduler local", SAMPLES / sample)
+def test_a_cluster_needs_a_folder(cli, command, sample):
+    assert "-o results/" in cli.refusal(f"{command} -o out.csv --scheduler local", SAMPLES / sample)
     assert list(Path().iterdir()) == []

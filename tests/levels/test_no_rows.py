@@ -44,7 +44,7 @@ def test_figures_that_need_rows_are_null_unless_an_option_needs_them_too(cli):
     assert quick.keys() == whole.keys()
     assert (quick["total"], quick["compared"], quick["mismatches"]) == (None, None, None)
     assert whole["mismatches"]
-    assert "--mismatches PATH checks them" in quick["notices"][-1]
+    assert "Pass --mismatches PATH to check it" in quick["notices"][-1]
     assert cli.report(f"{run} --no-rows --fail-on-mismatch", code=1) == whole
     for n, table in enumerate(("--level-ups", "--mismatches", "--by session_id --totals")):
         cli(f"{run} {table} whole{n}.csv")

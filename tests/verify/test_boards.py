@@ -205,7 +205,7 @@ def test_squares_that_changed_alike_are_one_finding():
 def test_failures_are_told_apart_from_wrong_values():
     patterns = rows_of(diagnosed("board", scorer("last row", "down plus one"))[0], "patterns")
     wrong, failed = (pattern["message"] for pattern in patterns)
-    assert re.match(r"The answer is 1 too high in \d+ cases that run down; no such", wrong)
+    assert re.match(r"The answer is 1 too high in \d+ cases that run down; no case like", wrong)
     assert 'row 15, with the error "IndexError: list index out of range"' in failed
 
 

@@ -78,7 +78,7 @@ def test_an_unknown_fault_gets_a_true_pattern(fault):
     [
         pytest.param(
             "triple and triple",
-            "cases that have a triple letter and have a triple word; no such",
+            "cases that have a triple letter and have a triple word; no case like",
             id="joins two conditions",
         ),
         pytest.param(

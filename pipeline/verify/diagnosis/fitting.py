@@ -25,9 +25,8 @@ def find_theory(model: Model, sample: Outcomes, experiment: Experiment | None) -
 
     tables = experiment.measured(Theory())
     theory = best_theory(model, answers, tables)
-    # The mistakes may have blurred the first reading.
-    known = proven(theory, model, answers)
-    if tables.measured and known.mistakes and (again := experiment.measured(known)) != tables:
+    # The mistakes may have blurred the first reading, and only a clear one can prove them.
+    if tables.measured and theory.mistakes and (again := experiment.measured(theory)) != tables:
         tables, theory = again, best_theory(model, answers, again)
     if misread := contradicted(proven(theory, model, answers), model, answers):
         measured = tables.measured - set(map(entry_of, misread))
