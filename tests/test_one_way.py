@@ -97,7 +97,7 @@ def test_a_rows_message_names_the_argument_and_leaves_the_users_text(cli):
 
 def declared_options(command=None, words=()):
     """Every command and option that the parser knows, and whether the help leaves it out."""
-    command = command or typer.main.get_command(_app(""))
+    command = command or typer.main.get_command(_app())
     found = {
         " ".join([*words, flag]): option.hidden
         for option in command.params
@@ -146,7 +146,7 @@ def test_no_option_is_worded_before_its_reader_is_known():
 
 def path_options(command=None, words=()):
     """Every option that takes a path, after its command."""
-    command = command or typer.main.get_command(_app(""))
+    command = command or typer.main.get_command(_app())
     for option in command.params:
         if option.opts[0].startswith("-") and re.search("PATH|FILE|FOLDER", option.metavar or ""):
             arguments = ["x" for own in command.params if own.required and own is not option]

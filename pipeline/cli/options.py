@@ -384,10 +384,3 @@ def command(
         )(flat)
 
     return register
-
-
-def group(name: str, commands: typer.Typer) -> typer.Typer:
-    """The commands under one more word, as in `scorepipe NAME COMMAND`."""
-    parent = typer.Typer()
-    parent.add_typer(commands, name=name, cls=PlainGroup)
-    return parent

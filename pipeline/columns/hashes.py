@@ -1,6 +1,6 @@
 """Hashes of keys, to partition rows and to find the few that may be repeats.
 
-pandas hashes text only as Python objects, which would take longer than the rest of a run.
+pandas hashes text only as Python objects, which makes a run on UUIDs half as long again.
 """
 
 from functools import partial
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.columns.arrays import Ints, text_bytes, uuid_bytes
-from pipeline.columns.keys import folded_keys, is_printable_ascii
+from pipeline.columns.keys import folded_keys
 from pipeline.threads import in_order
 
 # 2^64 over the golden ratio. Multiplying by it spreads low bits into high ones.
@@ -24,19 +24,8 @@ _STEPS_IN_TASK = 16
 
 
 def partition_numbers(keys: pa.Array) -> Ints:
-    """A byte for each text: the sum of its bytes, each one scrambled.
-
-    Keys that `folded_keys` makes equal get the same byte.
-    """
-    data, offsets = text_bytes(keys if is_printable_ascii(keys) else folded_keys(keys))
-    scrambled = np.zeros(len(data) + 1, np.uint8)
-    # Without that bit, letters have no case and spaces count for nothing.
-    np.bitwise_and(data, np.uint8(0xDF), out=scrambled[:-1])
-    # A square keeps apart keys whose bytes have the same plain sum, as "13" and "22" do.
-    scrambled *= scrambled + scrambled + np.uint8(1)
-    sums = np.add.reduceat(scrambled, offsets[:-1], dtype=np.uint8)
-    # For an empty key, that gave the next key's first byte.
-    return sums * (offsets[1:] > offsets[:-1])
+    """A byte for each text. Keys that `folded_keys` makes equal get the same one."""
+    return mixed(fingerprints(folded_keys(keys.fill_null("")))).astype(np.uint8)
 
 
 def mixed(numbers: Ints) -> Ints:

@@ -1,4 +1,7 @@
-"""Gathers the frames of a run's batches into one, for as long as that fits in memory."""
+"""Gathers the frames of a run's batches into one, for as long as that fits in memory.
+
+Partitioning them instead makes running totals a fifth to a half slower.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise

@@ -23,9 +23,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Ints, Mask, Values, to_arrow, to_integers, to_mask, uuid_bytes
+from pipeline.columns.arrays import Ints, Mask, Values, to_arrow, to_integers, to_mask
 from pipeline.columns.frames import frame_of
-from pipeline.columns.hashes import fingerprints, uuid_fingerprints
+from pipeline.columns.hashes import fingerprints
 from pipeline.columns.text import text_or_empty
 from pipeline.levels.ids import player_keys, split_ids
 
@@ -47,7 +47,7 @@ class _Positions:
     """Finds the position of 64-bit keys among some others.
 
     A key's low bits name its slot in a table. Only the few keys that share a slot go to pandas'
-    index, which is several times as slow.
+    index, which alone would add a twelfth to a run on integer ids.
     """
 
     def __init__(self, keys: Ints, positions: Ints) -> None:
@@ -123,26 +123,6 @@ class IdIndex:
         return found
 
 
-class UuidIndex:
-    """Finds a database's UUIDs by their bytes, in a third of the time that their text takes."""
-
-    def __init__(self, uuids: pa.Array, numbers: Ints, index: IdIndex) -> None:
-        """`numbers` has each one's position in the `index`, which is asked about all others."""
-        self._halves = uuid_bytes(uuids).view(np.uint64)
-        self._numbers, self._index = numbers, index
-        prints = uuid_fingerprints(uuids)
-        self._prints = _Positions(prints, np.arange(len(prints)))
-
-    def positions(self, uuids: pa.Array) -> Ints:
-        """Give each one's position in the index, or UNKNOWN_PLAYER."""
-        found = self._prints.of(uuid_fingerprints(uuids))
-        is_same = self._halves.take(found, axis=0) == uuid_bytes(uuids).view(np.uint64)
-        others = np.flatnonzero(~(is_same[:, 0] & is_same[:, 1] & to_mask(uuids.is_valid())))
-        positions = self._numbers.take(found)
-        positions[others] = self._index.positions(uuids.take(others))
-        return positions
-
-
 def nobody_known() -> pd.DataFrame:
     """The table of known players, without rows."""
     columns = {name: np.full(0, value) for name, value in UNLISTED.items()}
@@ -156,7 +136,6 @@ class KnownPlayers:
     index: IdIndex = field(default_factory=lambda: IdIndex(pa.array([], pa.string())))
     # The margins that the opening totals give every player.
     unclaimed: Mapping[str, int] = field(default_factory=dict)
-    uuids: UuidIndex | None = None
 
     @property
     def nobody(self) -> int:

@@ -191,17 +191,13 @@ class NarrowRows:
 
     def _read_players(self, cells: pa.Array) -> None:
         known, checks = self._settings.known, self._checks
-        if known.uuids:
-            players, are_integers = known.uuids.positions(cells), False
-        else:
-            integers, is_integer, texts = split_ids(cells)
-            players = known.index.positions_of_split(integers, is_integer, texts)
-            are_integers = not len(texts)
+        integers, is_integer, texts = split_ids(cells)
+        players = known.index.positions_of_split(integers, is_integer, texts)
         self._columns["player"] = players
         unknown = np.flatnonzero(players == UNKNOWN_PLAYER)
         if not len(unknown):
             return
-        if are_integers and 2 * len(unknown) > len(cells):
+        if not len(texts) and 2 * len(unknown) > len(cells):
             self._columns["name"] = null_unless(pa.array(integers), players == UNKNOWN_PLAYER)
             return
         names = text_or_empty(cells if len(unknown) == len(cells) else cells.take(unknown))

@@ -23,7 +23,7 @@ from pipeline.engine.inputs import Input
 from pipeline.engine.job import ExtraOutput
 from pipeline.errors import ScorepipeError
 from pipeline.levels import option_names as options
-from pipeline.levels.known import KnownPlayers, UuidIndex
+from pipeline.levels.known import KnownPlayers
 from pipeline.levels.marks import is_flag
 from pipeline.levels.planning import LevelsPlan
 from pipeline.levels.report import PlayerTables
@@ -200,12 +200,7 @@ class SyncPlan(LevelsPlan):
         self.settings = replace(self.settings, has_exact_ids=has_exact_ids)
         if types == {"integer"}:
             self.integer_keys["player"] = pa.int64()
-        known = side_tables.joined(batches, name, has_exact_ids=has_exact_ids)
-        if has_exact_ids and types == {"uuid"} and len(cells):
-            rows = known.table.loc[known.table["in_stored"], "stored_row"]
-            uuids = to_arrow(cells[columns[name].header]).take(rows.to_numpy("int64"))
-            return replace(known, uuids=UuidIndex(uuids, rows.index.to_numpy("int32"), known.index))
-        return known
+        return side_tables.joined(batches, name, has_exact_ids=has_exact_ids)
 
     def extra_outputs(self) -> dict[str, ExtraOutput]:
         # Here the level-ups are the rises from the stored levels, which only the end shows.

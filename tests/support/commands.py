@@ -65,7 +65,7 @@ class Outcome:
 
 @cache
 def _root():
-    return typer.main.get_command(_app(""))
+    return typer.main.get_command(_app())
 
 
 def foreign_options(arguments, said):

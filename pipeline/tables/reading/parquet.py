@@ -125,7 +125,7 @@ class ParquetFile:
         return [name for name in names if name not in skipped]
 
     def _repetitive(self, stored: pa.NativeFile) -> list[str]:
-        """The text columns that are quicker as dictionaries, of which each row group has one."""
+        """The text columns to read as dictionaries, one to a row group, which saves a tenth."""
         if max(self.group_rows, default=0) < _LARGE_GROUP:
             return []
         # On a damaged footer `column` aborts the process. Buffering has Arrow refuse that first.

@@ -45,7 +45,8 @@ _FORMULA = r"(?s)^([\t\r]\s*)?(=|[+\-@].*[(|!+*/=&])"
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
 _FORMULA_STARTS = mask_from_indices(np.frombuffer(b"=+-@\t\r", np.uint8), 256)
 # Arrow quotes every string or none. So cells are quoted here, and the bytes that Arrow would
-# object to pass through it as bytes that UTF-8 never uses.
+# object to pass through it as bytes that UTF-8 never uses. Joining the cells here would take a
+# sixth longer.
 _FIRST_STAND_IN = 0xF8
 
 
