@@ -130,6 +130,7 @@ def polars():
     return polars
 
 
+@pytest.mark.slow
 def test_polars_categories_are_text(polars):
     frame = polars.DataFrame({"word": ["qi"], "player": ["Wren"]})
     frame = frame.cast({"word": polars.Categorical, "player": polars.Enum(["Otter", "Wren"])})
@@ -137,6 +138,7 @@ def test_polars_categories_are_text(polars):
 
 
 @pytest.mark.parametrize("kind", ["Int128", "Object"])
+@pytest.mark.slow
 def test_a_polars_column_that_arrow_cannot_take_is_named(polars, kind):
     serials = polars.Series([7], dtype=getattr(polars, kind))
     frame = polars.DataFrame({"word": ["qi"], "serial": serials})

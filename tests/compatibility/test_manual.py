@@ -110,6 +110,7 @@ def test_the_levels_guide_finds_the_changes(tmp_path):
     assert read_rows(tmp_path / "doubts.csv") == []
 
 
+@pytest.mark.slow
 def test_the_nightly_recipe_updates_sqlite(tmp_path):
     if not shutil.which("sqlite3"):
         unavailable("sqlite3 is not installed")

@@ -27,6 +27,8 @@ from tests.support.commands import (
 )
 from tests.support.servers import free_port
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _needs_dask():

@@ -62,6 +62,7 @@ def test_nor_plays_with_a_score_of_their_own(cli):
         assert "looks like an input" in cli.refusal(f"scrabble {option} a.json b.json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["csv", "json", "parquet", "xlsx", "jsonl.gz"])
 @pytest.mark.parametrize(
     ("command", "sample", "outputs"),
@@ -119,6 +120,7 @@ COMMANDS = TABLE_COMMANDS | {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_report_has_no_unread_cell_and_no_folder(cli, tmp_path, command):
     header, *rows = read_cells(SAMPLES / COMMANDS[command])

@@ -14,6 +14,8 @@ from pyarrow import fs
 from tests.support.commands import read_rows, start, unavailable, wait_until
 from tests.support.servers import s3_server
 
+pytestmark = pytest.mark.slow
+
 KEY, SECRET = "made-up-key", "made-up-secret"
 
 

@@ -88,6 +88,7 @@ JOBS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", JOBS)
 def test_any_batch_size_and_thread_count_agree_with_the_oracle(cli, command):
     rule, make = JOBS[command]

@@ -13,6 +13,7 @@ from tests.support.commands import FUZZ, SAMPLES, read_rows, write_csv
 RUN = "wordz levels in.csv"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(36 * FUZZ))
 def test_an_untidy_export_gives_the_same_tables_either_way(cli, monkeypatch, seed):
     rng = random.Random(seed)

@@ -77,6 +77,7 @@ def game_goes_on(game, rng, players):
         writer.join()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ids", IDS)
 def test_ten_nights(cli, game, ids):
     rng = random.Random(ids)

@@ -39,6 +39,7 @@ def fails_cleanly(cli, game, options=""):
     return message
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_all_or_nothing(cli, game):
     game.with_players(**STALE)
     outcomes = []

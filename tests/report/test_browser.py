@@ -10,6 +10,8 @@ import pytest
 from tests.support.commands import ROOT, unavailable, write_csv
 from tests.tournament.events import HEADER, club_season, true_event
 
+pytestmark = pytest.mark.slow
+
 PAGES = sorted((ROOT / "reports").glob("*.html"))
 
 

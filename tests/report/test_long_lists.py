@@ -30,6 +30,7 @@ def without_places(value):
     return value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", RUNS)
 def test_batches_partitions_and_files_leave_no_trace(cli, monkeypatch, command):
     sample, keys = RUNS[command]

@@ -10,6 +10,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,6 +60,7 @@ def tables(draw):
     return pa.table(columns, names=names)
 
 
+@pytest.mark.slow
 @given(
     table=tables(),
     batch_rows=st.sampled_from([2, 1000]),

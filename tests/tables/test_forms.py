@@ -120,6 +120,7 @@ def results(cli, command, path, *more):
     return table.select(names[start:-2]).to_pylist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "sample"), EACH_SAMPLE)
 def test_every_form(cli, command, sample):
     clean, rows = results(cli, command, SAMPLES / sample), read_cells(SAMPLES / sample)
@@ -130,6 +131,7 @@ def test_every_form(cli, command, sample):
         assert results(cli, command, name) == clean, name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "sample"), EACH_SAMPLE)
 def test_results_can_be_scored_again(cli, command, sample):
     clean = results(cli, command, SAMPLES / sample)

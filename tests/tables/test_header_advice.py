@@ -43,6 +43,7 @@ def follow_advice(cli, table, headers):
         chosen |= new
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_advice_on_plausible_headers_gives_the_right_result(cli, table):
     for seed in range(24 * FUZZ):

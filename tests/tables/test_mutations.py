@@ -23,6 +23,7 @@ KINDS = [
 KINDS += [name for name in FORMS if name.startswith("packed")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", KINDS)
 def test_damage_never_gives_a_traceback(cli, name):
     for seed in range(15 * FUZZ):
@@ -52,6 +53,7 @@ def test_damage_never_gives_a_traceback(cli, name):
             )
 
 
+@pytest.mark.slow
 def test_no_line_of_a_damaged_file_goes_missing(cli):
     header, *lines = (SAMPLES / "scrabble_plays.csv").read_bytes().splitlines(keepends=True)
     for seed in range(60 * FUZZ):

@@ -143,6 +143,7 @@ def test_running_totals_and_replay_keep_their_rows(cli):
         assert pq.read_table(name)["player"].to_pylist() == players
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", ["polars", "duckdb", "arrow"])
 def test_every_engine_reads_every_engines_results(cli, plays, writer):
     try:
@@ -188,6 +189,7 @@ def test_statistics_that_do_not_fit_their_column_stop_the_run(plays, cli, group)
     assert "Cannot read in.parquet" in cli.refusal("scrabble in.parquet -o out.parquet")
 
 
+@pytest.mark.slow
 def test_a_damaged_footer_stops_the_run_or_gives_one_result(cli, plays):
     pq.write_table(
         plays.select(["player", "word"]), "whole.parquet", row_group_size=GROUP, store_schema=False

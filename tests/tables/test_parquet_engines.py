@@ -14,6 +14,8 @@ import pytest
 import pipeline
 from tests.support.commands import FUZZ, unavailable
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def engines():

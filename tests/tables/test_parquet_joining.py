@@ -54,6 +54,7 @@ def test_arrow_reads_it(joined):
     ]
 
 
+@pytest.mark.slow
 def test_other_engines_read_it(joined):
     try:
         import duckdb

@@ -113,6 +113,7 @@ def spoil(cli, rng, path, rows):
     return [same, same, same, "scored.csv", "is hidden", "not finished", "xab", ".bak"][accident]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(60 * FUZZ))
 def test_the_totals_are_true_or_the_run_stops(cli, seed):
     rng = random.Random(seed)

@@ -134,6 +134,7 @@ def directors_choices(rng):
     return {name: value for name, value in choices.items() if rng.random() < 0.5}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS, ids=lambda layout: layout.__name__)
 @pytest.mark.parametrize("seed", range(4 * FUZZ))
 def test_any_options_on_any_spoilt_sheet(cli, layout, seed):

@@ -145,6 +145,7 @@ SHEETS = {
 }  # fmt: skip
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "al", "codes"), SHEETS.values(), ids=SHEETS)
 def test_a_sheet(cli, rows, al, codes):
     records, doubts = outcome(cli, "results", rows)

@@ -38,6 +38,7 @@ def same_from_pandas(**choices):
         assert ranked[["player", *RECORD]].astype(str).to_numpy().tolist() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("row", "bye_spread", "al", "bo"),
     [
@@ -188,6 +189,7 @@ def test_a_typed_bye_of_the_directors_size_is_believed_and_an_empty_one_is_worth
     same_from_pandas(bye_spread=300)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("correction", "ruling", "al"),
     [

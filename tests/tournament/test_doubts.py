@@ -51,6 +51,7 @@ def test_a_sound_event_has_no_doubt(cli, seed):
     assert run(cli, rows) == (true_standings(rows), [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("respelling", RESPELLINGS)
 def test_a_player_under_two_names_is_in_doubt(cli, respelling):
     rng = random.Random(respelling)

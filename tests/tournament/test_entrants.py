@@ -34,6 +34,7 @@ def doubts_with(cli, entrants, *games, options=""):
     return [(row["code"], row["message"]) for row in read_rows("d.csv")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_each_misspelt_name_is_one_doubt_that_offers_the_right_one(cli, seed):
     rng = random.Random(seed)

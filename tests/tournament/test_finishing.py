@@ -142,6 +142,7 @@ def as_an_importer_reads(text):
     return records
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(9 * FUZZ))
 def test_the_tou_file_reads_back_as_the_sheet(cli, seed):
     games = eventful(random.Random(seed))

@@ -186,6 +186,7 @@ def test_a_sound_log_is_right_and_final(cli, seed):
     assert Scorer(cli, rng, plays).run() == (true_records(plays), set(), [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("accident", ACCIDENTS)
 def test_one_accident_is_at_most_one_doubt(cli, accident):
     for seed in range(2 * FUZZ):
@@ -197,6 +198,7 @@ def test_one_accident_is_at_most_one_doubt(cli, accident):
         assert_true_or_marked_and_then_settled(scorer, truth, most_runs=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_other_settings_and_several_accidents_are_all_settled(cli, seed):
     rng = random.Random(seed)

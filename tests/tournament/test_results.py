@@ -310,6 +310,7 @@ def test_random_events_agree_with_the_oracle(cli, seed):
     assert ranked["spread"].tolist() == [row["spread"] for row in rows]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text"), [pytest.param("a.t", TSH, id="tsh"), pytest.param("a.tou", TOU, id="tou")]
 )

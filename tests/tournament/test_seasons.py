@@ -51,6 +51,7 @@ def oracle_table(games, rank_by, min_games):
     return {name: [ranks.get(name), *own] for name, own in figures.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_a_sound_season_has_the_oracles_table_and_no_doubt(cli, seed):
     rng = random.Random(seed)

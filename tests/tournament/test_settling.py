@@ -67,6 +67,7 @@ def assert_wrong_records_are_marked(outcome, mistakes):
         assert outcome.standings.get((division, name)) == truth or name in outcome.marked, name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_one_mistake_is_one_line_whose_advice_ends_in_final_standings(cli, mistake):
     for seed in range(2 * FUZZ):
@@ -90,6 +91,7 @@ def test_one_mistake_is_one_line_whose_advice_ends_in_final_standings(cli, mista
         assert not director.accepted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run", [by_command, by_pandas], ids=["command", "pandas"])
 @pytest.mark.parametrize("seed", range(6 * FUZZ))
 def test_several_mistakes_and_odd_truths_are_all_settled(cli, seed, run):
@@ -118,6 +120,7 @@ def test_several_mistakes_and_odd_truths_are_all_settled(cli, seed, run):
     assert director.run().doubts == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6 * FUZZ))
 def test_a_sound_event_with_untyped_byes_is_asked_only_what_they_are_worth(cli, seed):
     rng = random.Random(seed)

@@ -20,6 +20,7 @@ def event(division, *settings):
     Path("event/config.tsh").write_text(lines("division Open a.t", *settings))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("division", "setting", "expected"),
     [

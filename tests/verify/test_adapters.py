@@ -111,6 +111,7 @@ def test_the_advice_to_try_another_tile_set_works(cli):
     cli(command, "--tile-set", "french")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bug", "squares"),
     [("centre", "H8"), ("no letter premium", "D8 H4 H12 L8")],

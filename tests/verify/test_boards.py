@@ -109,6 +109,7 @@ def test_a_correct_scorer_passes_in_every_form(cli, board, size):
     assert_scorer("board", scorer(), board=board, rows=2000, seed=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bugs", ALONE + PAIRS, ids=" and ".join)
 def test_faults_are_named_alone_and_in_pairs(bugs):
     summary, names = diagnosed("board", scorer(*bugs))
@@ -273,6 +274,7 @@ def write_the_manuals_adapter(language, program):
     return manual
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "program"),
     [
@@ -293,6 +295,7 @@ def test_the_manuals_adapters_work(cli, language, program):
     assert cli.report(f"verify board in.csv {command}")["verdicts"] == {"match": 1}
 
 
+@pytest.mark.slow
 def test_the_manuals_java_adapter_finds_a_wrong_letter(cli):
     if not shutil.which("javac"):
         unavailable("needs javac on PATH")

@@ -35,6 +35,7 @@ MISLEADING = {
 SEEDS = [(job, 500 + seed) for job in CATALOGUE for seed in range(6 * FUZZ)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MISLEADING)
 def test_an_unknown_fault_leads_to_no_false_claim(name):
     verdict = judged(MISLEADING[name], 175)[1]
@@ -46,6 +47,7 @@ def test_wrong_letters_are_named_though_no_answer_can_be_explained():
     assert judged(program, 7011)[1].names == {"letter_value T", "letter_value J"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", CATALOGUE)
 @pytest.mark.parametrize("most", [0, 10])
 def test_a_stub_or_a_cap_has_no_wrong_letter_or_square(job, most):
@@ -54,6 +56,7 @@ def test_a_stub_or_a_cap_has_no_wrong_letter_or_square(job, most):
     assert diagnosed(job, capped)[1] == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("job", "seed"), SEEDS)
 def test_no_claim_is_false_and_each_pasted_test_tells_wrong_from_right(job, seed):
     program = made_up_program(job, seed)
@@ -63,6 +66,7 @@ def test_no_claim_is_false_and_each_pasted_test_tells_wrong_from_right(job, seed
         assert verdict.names >= program.names, program
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("job", "seed"), SEEDS)
 def test_against_a_baseline_nothing_old_is_called_new_and_each_test_moved(job, seed):
     faults, _, false_claims, _ = regressed(job, seed)

@@ -120,6 +120,7 @@ def test_a_correct_scorer_has_no_diagnosis(job):
     assert (summary.needs_action, summary.figure("compared"), names) == (False, 1000, set())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "bugs"),
     [pytest.param(job, bugs, id=f"{job}: {' and '.join(bugs)}") for job, bugs in ALONE + PAIRS],

@@ -36,6 +36,7 @@ def test_cases_agree_with_the_oracle(cli, job):
     assert cli(f"cases {job} --valid-only").column("expected_error_code") == [""] * 1000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", oracle.JOBS)
 def test_a_correct_scorer_passes_in_every_form(cli, job):
     main, function = oracle.JOBS[job][1], getattr(scorers, job.replace("-", "_"))

@@ -21,6 +21,7 @@ def is_gone(pid_file):
     return state.stdout.strip()[:1] in ("", "Z")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "verdicts"),
     [

@@ -61,6 +61,7 @@ def scorer(unknown, *known):
     return score
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", UNKNOWN)
 def test_an_unknown_fault_gets_a_true_pattern(fault):
     summary, names = diagnosed("scrabble", scorer(fault))
@@ -93,6 +94,7 @@ def test_what_a_pattern_says(fault, said):
     assert said in rows_of(diagnosed("scrabble", scorer(fault))[0], "patterns")[0]["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unknown", ["long refused", "long doubled"])
 @pytest.mark.parametrize("known", KNOWN)
 def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown):
@@ -100,6 +102,7 @@ def test_a_known_fault_is_named_beside_an_unknown_one(known, unknown):
     assert names == expected_names(NAMED["scrabble"], [known])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("known", KNOWN)
 def test_a_rare_unknown_fault_may_hide_a_known_one_but_adds_no_name(known):
     names = diagnosed("scrabble", scorer("X and Z", known))[1]
@@ -112,6 +115,7 @@ def test_a_broad_unknown_fault_that_cancels_a_known_one_does_not_hide_it(known):
     assert names == expected_names(NAMED["scrabble"], [known])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "share", "can_be_asked"),
     list(product(["scrabble", "board"], [2, 10, 50], [True, False])),

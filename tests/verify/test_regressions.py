@@ -37,6 +37,7 @@ def against_its_past(job, old, new):
     return diagnosed(job, Program(job, new).function, baseline="b.json")[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("past", ["--baseline b.json", "--against old.csv"])
 def test_the_new_fault_comes_first_and_the_known_ones_take_one_line(cli, past):
     cli(f"{board_program('old', OLD_FAULTS)} -o old.csv --save-baseline b.json", code=1)

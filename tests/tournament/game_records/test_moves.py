@@ -70,6 +70,7 @@ def test_shuffled_games_in_several_files_give_the_records_standings(cli, header,
     assert outcomes("again.parquet") == outcomes("out.parquet")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12 * FUZZ))
 def test_random_boards_and_tile_sets(cli, seed):
     rules = random_rules(random.Random(seed))
@@ -198,6 +199,7 @@ g,4,Al,,,(E),,
     assert complete == {"g": counts, "h": True}
 
 
+@pytest.mark.slow
 def test_damaged_and_empty_tables(cli):
     rows = table_rows(games(3), kaggle_rows)
     write_csv("whole.csv", [KAGGLE, *rows])
