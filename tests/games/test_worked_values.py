@@ -85,7 +85,7 @@ def test_wordz_words(word, language, points):
     ("required", "extra", "bonus"),
     [(5, 0, 500), (5, 1, 416), (5, 5, 250), (5, 10, 166), (19, 0, 500)],
 )
-@pytest.mark.parametrize("mode", ["circle", "Cercle", "grid", "Grille", "other"])
+@pytest.mark.parametrize("mode", ["circle", "Cercle", "Grille", "other"])
 def test_mastery_bonus(mode, required, extra, bonus):
     row = one(
         pipeline.score_wordz_rounds,

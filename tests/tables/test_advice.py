@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import struct
 import zipfile
 from pathlib import Path
@@ -17,10 +16,6 @@ from pipeline.engine.spill import Spool, spill_notices
 from tests.support.commands import ROOT, read_rows
 
 HISTORY = "wordz levels --accumulate --order-by at"
-
-
-def advised(said, header):
-    return shlex.split(re.search(r'--column "[^"]*"', said)[0].replace("HEADER", header))
 
 
 def test_spaces_under_an_empty_header_are_nothing(cli):

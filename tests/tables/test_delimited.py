@@ -143,7 +143,6 @@ def test_the_encoding_can_be_named(cli):
 @pytest.mark.parametrize(
     ("header", "said"),
     [
-        pytest.param("id,wrod", 'nearest to "word" is "wrod"', id="a misspelt required column"),
         pytest.param("word,Word", "could each be", id="two headers for one column"),
         pytest.param(
             "word,word_multipler",

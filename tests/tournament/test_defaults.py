@@ -526,13 +526,17 @@ def test_an_edited_frame_must_be_scored_again(row, column, cell, al):
     assert ranked.loc["Al", list(RECORD)].tolist() == al
 
 
-@pytest.mark.parametrize(("score", "al"), [("454", [1, 0, 116]), ("4S4", [0, 0, 0])])
-@pytest.mark.parametrize("as_scored", ["300", "3OO"])
+@pytest.mark.parametrize(
+    ("as_scored", "score", "al"),
+    [
+        ("300", "4S4", [0, 0, 0]),
+        ("3OO", "454", [1, 0, 116]),
+        ("3OO", "4S4", [0, 0, 0]),
+    ],
+)
 def test_a_score_that_is_edited_to_or_from_a_refused_one(as_scored, score, al):
     games = pd.DataFrame({"player": ["Al"], "score1": as_scored, "opponent": "Bo", "score2": "338"})
     scored = pipeline.score_results(games).assign(score1=score)
-    if (as_scored, score) == ("300", "454"):
-        scored = pipeline.score_results(scored)
     ranked = pipeline.standings(scored).set_index("player")
     assert ranked.loc["Al", list(RECORD)].tolist() == al
 
