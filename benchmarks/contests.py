@@ -65,7 +65,7 @@ def _against_clean(title: str, rows: int, kind: str) -> Contest:
     return Contest(
         title,
         setup,
-        {"scorepipe": _ours("scrabble in.csv"), "clean twin": _ours("scrabble clean.csv")},
+        {"scorepipe": _ours("scrabble in.csv"), "clean copy": _ours("scrabble clean.csv")},
         suffix="csv",
     )
 
@@ -106,7 +106,7 @@ def _recomputing(rows: int, ids: str, suffix: str, export: str = "sessions") -> 
         as_released = f"{run(export)} --accumulate --session session_id --no-rows"
         return Contest(title, [setup], contestants, suffix="csv", as_released=as_released)
     # The queries have no rules for odd rows, so their changes are not compared.
-    contestants["clean twin"] = run("sessions")
+    contestants["clean copy"] = run("sessions")
     return Contest(f"{title}, 1% odd", [f"{setup} odd"], contestants, equal=(), suffix="csv")
 
 

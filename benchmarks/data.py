@@ -268,9 +268,9 @@ def write_moves(rows: int, path: Path) -> None:
     """Whole games in the shape of the Kaggle file, and a word list beside them."""
     from tests.support.board import KAGGLE, kaggle_rows, random_events, with_totals
 
-    rng, seats = random.Random(0), {"a": "a", "b": "b"}
+    rng, sides = random.Random(0), {"a": "a", "b": "b"}
     played = [
-        kaggle_rows(n, with_totals(random_events(rng)), seats)
+        kaggle_rows(n, with_totals(random_events(rng)), sides)
         for n in range(min(rows // 28 + 1, 1000))
     ]
     block = pl.DataFrame([row for game in played for row in game], KAGGLE, orient="row")
@@ -296,7 +296,7 @@ def write_moves(rows: int, path: Path) -> None:
     Path("words.txt").write_text("\n".join(_spelt(np.random.default_rng(0), 280_000, 2, 9)))
 
 
-def write_twin(kind: str, source: Path, path: Path) -> None:
+def write_variant(kind: str, source: Path, path: Path) -> None:
     """A file made from another: the same plays saved differently, or another program's answers
     to them.
     """
@@ -350,4 +350,4 @@ if __name__ == "__main__":
     elif kind in MAKERS:
         write_table(kind, int(origin), Path(target))
     else:
-        write_twin(kind, Path(origin), Path(target))
+        write_variant(kind, Path(origin), Path(target))

@@ -19,8 +19,8 @@ def checked(sheet: pl.DataFrame) -> pl.DataFrame:
         first=pl.when(in_order).then(own).otherwise(other),
         second=pl.when(in_order).then(other).otherwise(own),
     )
-    seats = pl.concat(sheet.select(*ROUND, name=side) for side in SIDES)
-    again = ~seats.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    player_games = pl.concat(sheet.select(*ROUND, name=side) for side in SIDES)
+    again = ~player_games.select(pl.struct(pl.all()).is_first_distinct()).to_series()
     faults = [
         *((pl.col(name).is_null(), "missing_value", name) for name in sheet.columns[2:]),
         (pl.col("own").is_null(), "not_a_number", "player_score"),
@@ -51,7 +51,7 @@ def checked(sheet: pl.DataFrame) -> pl.DataFrame:
 
 def standings(games: pl.LazyFrame) -> pl.LazyFrame:
     margin = pl.col("spread")
-    seats = pl.concat(
+    player_games = pl.concat(
         games.select(
             player=side,
             points=pl.when(margin.is_not_null()).then(f"{side}_score").cast(pl.Int64),
@@ -60,7 +60,7 @@ def standings(games: pl.LazyFrame) -> pl.LazyFrame:
         for side, sign in (("player", 1), ("opponent", -1))
     )
     spread = pl.col("spread")
-    table = seats.group_by("player").agg(
+    table = player_games.group_by("player").agg(
         games=spread.count(),
         complete=spread.is_not_null().all(),
         wins=(spread > 0).sum(),

@@ -336,6 +336,7 @@ def verify(
         allow_changed=allow_changed or bool(against),
         untried=() if inputs else suite.untried(),
         saves_baseline=bool(save_baseline),
+        has_own_cases=bool(inputs),
     )
     source = call.table_input(plan, inputs) if inputs else suite.as_input()
     try:

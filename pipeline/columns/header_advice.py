@@ -190,7 +190,10 @@ class HeaderAdvice:
             elif near := self._nearest(name):
                 yield f'The nearest to "{sought[name]}" is {_either(near)}.'
         # A user who mistyped a header in an option knows which option that was.
-        if unnamed := [name for name in missing if not wanted.headers.get(name)]:
+        unnamed = [name for name in missing if not wanted.headers.get(name)]
+        # A hint may offer the option itself, as one of two readings.
+        hints = " ".join(filter(None, map(wanted.hints.get, missing)))
+        if unnamed := [name for name in unnamed if wanted.how_to_name(name) not in hints]:
             yield from self._how_to_supply(unnamed)
         if len(missing) == 1 and (fellows := self._fellows(missing[0])):
             (name,), without = missing, wanted.option(dict.fromkeys(fellows, ""))

@@ -2,7 +2,7 @@
 
 A run takes these steps:
 
-planning, columns         Read from the headers what kind of table it is.
+planning, headers         Read from the headers what kind of table it is.
 side_tables, known, ids   Number the players of --stored and --opening.
 rows, marks               Reduce each batch to narrow columns: the player's number, and so on.
 sessions, totals, replay  One job for each kind of table. Each decides which rows count, with the

@@ -28,8 +28,8 @@ POINTS = Column(
 TOTAL_POINTS = replace(
     LEVELS.column("total_points"),
     hint=lambda: (
-        '"total_points" is only for cumulative totals. For each session\'s points, which are '
-        f"added up, pass {column_from('points')} instead."
+        f"If a column holds each session's points, to be added up, pass {column_from('points')}. "
+        f"If it holds cumulative totals, pass {column_from('total_points')}."
     ),
 )
 SESSION = Column(

@@ -247,7 +247,7 @@ def refuse_replacing(records: Iterable[str | None]) -> None:
             if not location.is_stream and location.filesystem.get_file_info(location.path).size:
                 raise ScorepipeError(
                     f"{location.name} already exists, and may be the only record of an earlier "
-                    "run's changes. Name another file, or move that one away."
+                    "run's changes. Name another file, or delete that one if it was only a preview."
                 )
 
 

@@ -154,9 +154,10 @@ def _inputs(scored: pd.DataFrame) -> tuple[Batch, dict[str, pa.DataType]]:
     if "words_formed" not in scored and not {"result", "spread"} <= set(scored.columns):
         raise ScorepipeError("This takes the frame that score_results or score_moves returns.")
     if scored.attrs.get("scorepipe"):
+        score = "score_moves" if "words_formed" in scored else "score_results"
         raise ScorepipeError(
             "This frame keeps its arguments in attrs, where they would not count. Score it again "
-            'first, as in score_results(frame, **frame.attrs.pop("scorepipe")).'
+            f'first, as in {score}(frame, **frame.attrs.pop("scorepipe")).'
         )
     if "words_formed" in scored and "finished" not in scored:
         raise ScorepipeError(

@@ -79,12 +79,14 @@ def _offered(job: Job[Any]) -> list[str]:
     return [column.name for column in job.reads if column.is_offered]
 
 
-def baseline_text(job: Job[Any], lines: set[str]) -> str:
+def baseline_text(job: Job[Any], options: Mapping[str, int], lines: set[str]) -> str:
     """JSON with one sorted difference on each line, so that a change makes a small diff."""
     listing = ",\n".join(f"    {line}" for line in sorted(lines))
     head = f'{{\n  "format_version": {FORMAT_VERSION},\n  "job": "{job.name}",\n'
     if offered := _offered(job):
         head += f'  "with": {json.dumps(offered)},\n  "suite": {_SUITE},\n'
+    if options:
+        head += f'  "options": {json.dumps(options)},\n'
     return f'{head}  "differences": [\n{listing}\n  ]\n}}\n'
 
 
@@ -107,7 +109,8 @@ def _read_saved(location: Location, spec: VerifySpec) -> "Baseline":
         if name != job.name:
             raise ScorepipeError(f"{location.name} is a baseline for {name}, not for {job.name}.")
         unseen = _later_cases(spec)[: 0 if saved.get("suite", 1) >= _SUITE else None]
-        return Baseline(list(saved["differences"]), job, saved.get("with", ()), unseen)
+        options = {name: int(value) for name, value in saved.get("options", {}).items()}
+        return Baseline(list(saved["differences"]), job, saved.get("with", ()), unseen, options)
     except ScorepipeError:
         raise
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
@@ -138,7 +141,7 @@ def _read_verdicts(path: str, spec: VerifySpec, files: SideFiles) -> "Baseline":
         return frame_of(cells).query("verdict != 'match'")
 
     rows = files.read(path, wanted, differing)
-    return Baseline([_entry(row) for row in to_records(rows)], job, rows.columns, unseen)
+    return Baseline([_entry(row) for row in to_records(rows)], job, rows.columns, unseen, {})
 
 
 class Baseline:
@@ -148,7 +151,10 @@ class Baseline:
         job: Job[Any],
         columns: Iterable[str],
         unseen: pa.Array,
+        options: Mapping[str, int],
     ) -> None:
+        # Those that chose its cases, if they are known. See `Suite.options`.
+        self.options = options
         # The suite's cases that came after it. What they show cannot be said to have broken since.
         self._unseen = unseen
         self.entries, self.job = entries, job

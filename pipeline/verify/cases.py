@@ -150,6 +150,29 @@ class Suite:
         """Whether its baseline was made from other cases: those of the classic suite."""
         return bool(self.baseline and self.baseline.is_classic)
 
+    @property
+    def options(self) -> dict[str, int]:
+        """The options that choose its cases, for a baseline to keep."""
+        return {"rows": self.rows, "seed": self.seed, "valid_only": self.valid_only}
+
+    def _refuse_unseen_cases(self) -> None:
+        """On cases that a baseline never saw, its old faults would pass for new ones."""
+        if not self.baseline or not self.baseline.entries:
+            return
+        saved = self.options | dict(self.baseline.options)
+        ways = []
+        if saved["rows"] < self.rows:
+            ways.append(f"with {ROWS.set_to(saved['rows'])}")
+        if saved["seed"] != self.seed:
+            ways.append(f"with {SEED.set_to(saved['seed'])}")
+        if saved["valid_only"] != self.valid_only:
+            ways.append(f"{'without' if self.valid_only else 'with'} {VALID_ONLY.set_to(True)}")
+        if ways:
+            raise ScorepipeError(
+                f"The baseline was saved {in_words(ways)}, so it has not seen this run's cases. "
+                "Run as it was saved, or save it again with this run's options."
+            )
+
     def untried(self) -> list[str]:
         """Phrases for what a pass on this suite says nothing about, besides its `limits`."""
         untried = list(self.spec.untried())
@@ -205,6 +228,7 @@ class Suite:
 
     def as_input(self) -> Input:
         """The cases as a run's input."""
+        self._refuse_unseen_cases()
         # An input is made of functions that each load a batch. These return a shallow copy.
         return Input(partial(replace, batch) for batch in self.batches())
 

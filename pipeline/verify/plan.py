@@ -38,6 +38,7 @@ class Verify(Plan):
     answerer: Answerer
     allow_changed: bool = False
     saves_baseline: bool = False
+    has_own_cases: bool = False
     # Phrases for what a pass says nothing about, besides the limits.
     untried: Sequence[str] = ()
     # How many invalid cases `valid_only` dropped from each batch. Threads append to it.
@@ -65,7 +66,9 @@ class Verify(Plan):
         if self.suite.baseline:
             aggregates += [changed_cases(self.job, self.allow_changed), Fixed(self.suite.baseline)]
         if self.saves_baseline:
-            aggregates.append(NewBaseline(self.job))
+            aggregates.append(
+                NewBaseline(self.job, {} if self.has_own_cases else self.suite.options)
+            )
         if self.by:
             aggregates.append(self.totals_by(self.by))
         return aggregates

@@ -5,6 +5,7 @@ baseline it is known, changed (its case was wrong in another way) or new. An ent
 whose case now matches is fixed.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -142,7 +143,8 @@ def changed_cases(job: Job[Any], are_allowed: bool) -> Listing:
         elif count:
             findings.alerts.append(said)
             findings.notices.append(
-                f"{ALLOW_CHANGED.set_to(True)} passes cases that were wrong already."
+                "If you fixed a fault, save the baseline again. To ignore the cases that were "
+                f"wrong already, pass {ALLOW_CHANGED.set_to(True)}."
             )
         return findings
 
@@ -199,6 +201,8 @@ class NewBaseline:
     """An aggregate that collects the differences for `--save-baseline`."""
 
     job: Job[Any]
+    # See `Suite.options`.
+    options: Mapping[str, int]
 
     def measure(self, scored: Compared) -> set[str]:
         return differences(scored, self.job)
@@ -209,4 +213,5 @@ class NewBaseline:
         return earlier
 
     def report(self, state: set[str]) -> Findings:
-        return Findings(documents={"save-baseline": lambda: baseline_text(self.job, state)})
+        text = partial(baseline_text, self.job, self.options, state)
+        return Findings(documents={"save-baseline": text})

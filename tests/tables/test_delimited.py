@@ -108,6 +108,12 @@ def test_a_guessed_encoding_is_announced_however_late_it_shows(cli, codec, names
     assert "is not UTF-8" in outcome.err
 
 
+def test_names_that_are_utf8_by_chance_do_not_settle_the_encoding(cli):
+    names = ["郑爽", "毛宁", "周杰", "叶萍"]
+    rows = "".join(f"{name},cat\n" for name in names)
+    assert cli.on(f"player,word\n{rows}".encode("gbk")).column("player") == names
+
+
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("names", [["Zoé"], ["Hélène", "Anaïs"], ["ليلى", "محمد"]])
 @pytest.mark.parametrize("damaged", [b"B\xffo", b"Ren\xe9e", b"Zo\xc3"])

@@ -146,8 +146,8 @@ def test_whole_games_that_pass_for_one_player_each_are_a_doubt(cli):
 def test_rows_of_one_player_that_also_give_the_other_side_have_a_way_out(
     cli, header, cells, unread
 ):
-    seats = ["1,Wren,400", "1,Otter,300", "2,Wren,350", "2,Lynx,360"]
-    rows = "".join(f"{seat},{cell}\n" for seat, cell in zip(seats, cells, strict=True))
+    sides = ["1,Wren,400", "1,Otter,300", "2,Wren,350", "2,Lynx,360"]
+    rows = "".join(f"{side},{cell}\n" for side, cell in zip(sides, cells, strict=True))
     said = cli.on(f"game,player,player_score,{header}\n{rows}", "results", code=2).err
     assert f'go by "game", pass --column "{unread}="' in said
     outcome = cli(f"results in.csv -q --column {unread}=")

@@ -25,6 +25,8 @@ MISLEADING = {
     "missing squares triple at random": Program(
         "board", ["half board", ("50% at random", "triples")]
     ),
+    "the last row is seen only from above": made_up_program("board", 20116),
+    "an unproven fault blurs one side": made_up_program("board", 20153),
     "a last S gains": Program("scrabble", [("ends in S", "adds 1")]),
     "a Q without U gains": Program("scrabble", ["Q without U", "EQZ"]),
     "words of even length double": Program("scrabble", [("even length", "doubles"), "J"]),

@@ -56,6 +56,23 @@ def test_the_new_fault_comes_first_and_the_known_ones_take_one_line(cli, past):
     assert test in new.text
 
 
+@pytest.mark.parametrize(
+    ("saved", "run", "said"),
+    [
+        ("", "--valid-only", "without --valid-only"),
+        ("--valid-only", "", "with --valid-only"),
+        ("", "--seed 1", "with --seed 0"),
+        ("--rows 500", "", "with --rows 500"),
+    ],
+)
+def test_old_faults_are_not_called_new_on_cases_that_the_baseline_never_saw(cli, saved, run, said):
+    Path("mine.py").write_text("def score(word): return len(word)")
+    command = "verify scrabble --call mine.py:score -o verdicts.csv"
+    cli(f"{command} {saved} --save-baseline b.json", code=1)
+    assert f"saved {said}," in cli.refusal(f"{command} {run} --baseline b.json")
+    cli(f"{command} {saved} --baseline b.json")
+
+
 def test_a_new_fault_with_no_name_is_described_by_how_the_answers_moved(cli):
     summary = against_its_past("scrabble", ["french"], ["french", ("long", "adds 10")])
     (pattern,) = rows_of(summary, "patterns")

@@ -55,7 +55,7 @@ def score_words(frame: pd.DataFrame, checks: Checks, settings: WordzSettings) ->
 
 
 def _aggregates(settings: WordzSettings) -> Sequence[Aggregate[Any]]:
-    return spread_of("points", "Spread of points"), Best(
+    return spread_of("points", "Distribution of points"), Best(
         "points", "Best words", ("player", "word", "language", "points")
     )
 

@@ -32,10 +32,10 @@ def _is_ascii(content: bytes) -> bool:
 
 
 def _is_mostly_utf8(content: bytes) -> bool:
-    """Whether half of what is not ASCII is UTF-8. chardet rules that out for one bad byte."""
+    """Whether each bad byte is outweighed by a sound line of UTF-8. chardet allows no bad byte."""
     text = content.decode(errors="replace")
-    not_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    return not_ascii >= max(2 * text.count("\ufffd"), 1)
+    sound = sum(not line.isascii() and "\ufffd" not in line for line in text.split("\n"))
+    return sound >= max(text.count("\ufffd"), 1)
 
 
 @dataclass(frozen=True)

@@ -104,8 +104,8 @@ class Workbook:
             ) from error
         if not self._members and _XLS_HIDDEN_ROW.search(stored):
             raise ScorepipeError(
-                f"{name} has hidden rows. Unhide those that count and delete the others, "
-                "or save it as .xlsx."
+                f"{name} has hidden rows in one of its sheets. Unhide those that count and delete "
+                "the others, or save it as .xlsx."
             )
         self.sheets = self._book.sheet_names
         self.hidden = {

@@ -19,7 +19,7 @@ _MOST_WITH_ONE_STEM = 100
 
 def _advice() -> str:
     return (
-        f"Correct the wrong name, or join the two with {options.NAMES}. "
+        f"Correct the wrong name, or join the two with {options.NAMES.with_placeholder()}. "
         "If they are two people, accept this doubt."
     )
 

@@ -23,7 +23,7 @@ _PASSES = 3
 
 
 @dataclass(frozen=True)
-class _Moves:
+class _Shifts:
     now: Ints
     before: Ints
     # The cases that broke or changed.
@@ -41,42 +41,42 @@ class _Moves:
 
 
 def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, list[Fault]]:
-    """The theory with any fault that only the moves show, and its faults that are new."""
+    """The theory with any fault that only the shifts show, and its faults that are new."""
     now, predicted = sample.answers(model.column), theory.predict(model)
     weights = np.where(now == predicted, _IF_REPRODUCED, _IF_NOT) * are_numbers(now)
-    moves = _Moves(now, sample.earlier(model.column), sample.is_moved, weights)
+    shifts = _Shifts(now, sample.earlier(model.column), sample.is_moved, weights)
     new = list[Fault]()
-    for _ in range(_PASSES if moves.is_moved.any() else 0):
+    for _ in range(_PASSES if shifts.is_moved.any() else 0):
         earlier, fixed = theory.without(*new).predictions(model)
-        fitted = moves.fit(predicted, earlier)
+        fitted = shifts.fit(predicted, earlier)
         for fault, without in fixed.items():
-            fits = moves.fit(predicted, without)
-            is_seen = (earlier != without) & (moves.is_moved | (weights > 0))
+            fits = shifts.fit(predicted, without)
+            is_seen = (earlier != without) & (shifts.is_moved | (weights > 0))
             gain = (fits & ~fitted).sum() - weights[fitted & ~fits].sum()
             if gain > _IF_NOT / 2 * (is_seen & ~fits).sum() or not is_seen.any():
                 new.append(fault)
     # A fault was not there before if the cases that it spoils were right.
-    evidence = np.select([~moves.is_moved, sample.was_right(model.column)], [-1, 1], -1 / 20)
+    evidence = np.select([~shifts.is_moved, sample.was_right(model.column)], [-1, 1], -1 / 20)
     earlier, fixed = theory.without(*new).predictions(model)
     for fault, without in fixed.items():
         if evidence[(now == predicted) & (earlier != without)].sum() > 0:
             new.append(fault)
 
-    is_open = moves.is_moved & (predicted == theory.without(*new).predict(model))
-    suspects = _suspects(theory, new, model, moves, is_open, sample)
-    likeliest = max(suspects, key=lambda own: _share(own[2], is_open, moves), default=None)
-    if likeliest and _share(likeliest[2], is_open, moves) > 0.8:
+    is_open = shifts.is_moved & (predicted == theory.without(*new).predict(model))
+    suspects = _suspects(theory, new, model, shifts, is_open, sample)
+    likeliest = max(suspects, key=lambda own: _share(own[2], is_open, shifts), default=None)
+    if likeliest and _share(likeliest[2], is_open, shifts) > 0.8:
         fault, theory, _ = likeliest
         new.append(fault)
     return theory, new
 
 
 def _suspects(
-    theory: Theory, new: list[Fault], model: Model, moves: _Moves, is_open: Mask, sample: Outcomes
+    theory: Theory, new: list[Fault], model: Model, shifts: _Shifts, is_open: Mask, sample: Outcomes
 ) -> Iterator[tuple[Fault, Theory, Mask]]:
-    """Faults that may be behind the open moves, each with its theory and the cases that it touches.
+    """Faults that may be behind the open shifts, each with its theory and the cases it touches.
 
-    One of the theory's may have had another wrong value before. Any other must fit most moves.
+    One of the theory's may have had another wrong value before. Any other must fit most shifts.
     """
     if is_open.sum() < SEVERAL:
         return
@@ -88,9 +88,9 @@ def _suspects(
     suspects: dict[Fault, Theory] = {
         own: theory.with_fault(own) for own in model.mistakes if own.step not in taken
     }
-    rows = are_numbers(moves.now) & are_numbers(moves.before) & (is_open | ~moves.is_moved)
+    rows = are_numbers(shifts.now) & are_numbers(shifts.before) & (is_open | ~shifts.is_moved)
     matrix = model.terms(theory.ways).matrix(len(model.values))[rows]
-    changes = fitted_changes(model, matrix, (moves.now - moves.before)[rows], theory)
+    changes = fitted_changes(model, matrix, (shifts.now - shifts.before)[rows], theory)
     # Only a case that was right tells that a value went wrong, and was not fixed.
     was_right = sample.was_right(model.column)[rows]
     for symbol, value in changes.items():
@@ -98,11 +98,11 @@ def _suspects(
             suspects[symbol] = theory.with_fault(symbol, value)
     for fault, later in suspects.items():
         with_it = later.predict(model)
-        if moves.fit(with_it, predicted)[is_open].mean() > 0.8:
+        if shifts.fit(with_it, predicted)[is_open].mean() > 0.8:
             yield fault, later, with_it != predicted
 
 
-def _share(is_touched: Mask, is_open: Mask, moves: _Moves) -> float:
+def _share(is_touched: Mask, is_open: Mask, shifts: _Shifts) -> float:
     """How nearly the cases that a fault touches are just those that moved."""
-    against = moves.weights[is_touched & ~moves.is_moved].sum()
+    against = shifts.weights[is_touched & ~shifts.is_moved].sum()
     return float((is_touched & is_open).sum() / (is_open.sum() + against))

@@ -173,7 +173,9 @@ def _map_of(votes: pd.DataFrame) -> pd.Series:
     # Nor is a kind proven if it is what another vote's kind looks like at sound squares.
     may_be_stray = pd.MultiIndex.from_frame(votes[["kind", "claim"]]).isin(misleading.droplevel(0))
     is_open = (may_be_stray & (votes["kind"] != votes["expected"])).groupby(votes["square"]).any()
-    is_proven = (in_favour >= SEVERAL) & (in_favour > against) & ~is_open
+    # From one side alone, a square cannot be told from a fault of the plays that end there.
+    sides = votes["side"].where(agrees).groupby(votes["square"]).nunique()
+    is_proven = (in_favour >= SEVERAL) & (in_favour > against) & (sides > 1) & ~is_open
     return pd.concat([sound, commonest[is_proven.index[is_proven]]])
 
 
