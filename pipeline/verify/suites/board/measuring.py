@@ -173,9 +173,12 @@ def _map_of(votes: pd.DataFrame) -> pd.Series:
     # Nor is a kind proven if it is what another vote's kind looks like at sound squares.
     may_be_stray = pd.MultiIndex.from_frame(votes[["kind", "claim"]]).isin(misleading.droplevel(0))
     is_open = (may_be_stray & (votes["kind"] != votes["expected"])).groupby(votes["square"]).any()
-    # From one side alone, a square cannot be told from a fault of the plays that end there.
-    sides = votes["side"].where(agrees).groupby(votes["square"]).nunique()
-    is_proven = (in_favour >= SEVERAL) & (in_favour > against) & (sides > 1) & ~is_open
+    is_proven = (in_favour >= SEVERAL) & (in_favour > against) & ~is_open
+    # Several squares that are wrong alike, all from one side alone, may be a fault of such plays.
+    seen = votes.loc[agrees, ["square", "side", "kind"]].drop_duplicates()
+    one_sided = seen.drop_duplicates("square", keep=False)
+    is_alike = one_sided.duplicated(["side", "kind"], keep=False)
+    is_proven &= ~is_proven.index.isin(one_sided.loc[is_alike, "square"])
     return pd.concat([sound, commonest[is_proven.index[is_proven]]])
 
 
