@@ -270,8 +270,7 @@ class Verdict(NamedTuple):
 def judged(program, seed, **options):
     """The summary of a program's diagnosis, and the verdict on it."""
     job, function, right = program.job, program.function, program._replace(faults=[])
-    can_be_asked = "--stored" not in sys.argv
-    summary, names = diagnosed(job, function, seed, can_be_asked=can_be_asked, **options)
+    summary, names = diagnosed(job, function, seed, **options)
     findings = findings_of(summary)
     claimed = _claimed_tables(job, findings).items()
     missed = program.tables.items() - right.tables.items() - claimed
@@ -341,7 +340,7 @@ def _regression_counts(job, seed):
 
 def _counts(job, seed):
     program = made_up_program(job, seed)
-    names, false, missed, broken = judged(program, seed)[1]
+    names, false, missed, broken = judged(program, seed, can_be_asked="--stored" not in sys.argv)[1]
     if false or broken:
         print(job, seed, program, "false:", false, "broken tests:", broken, flush=True)
     counts = Counter(programs=1, false=len(false) + len(broken))

@@ -25,8 +25,6 @@ MISLEADING = {
     "missing squares triple at random": Program(
         "board", ["half board", ("50% at random", "triples")]
     ),
-    "the last row is seen only from above": made_up_program("board", 20116),
-    "an unproven fault blurs one side": made_up_program("board", 20153),
     "a last S gains": Program("scrabble", [("ends in S", "adds 1")]),
     "a Q without U gains": Program("scrabble", ["Q without U", "EQZ"]),
     "words of even length double": Program("scrabble", [("even length", "doubles"), "J"]),
@@ -42,6 +40,27 @@ SEEDS = [(job, 500 + seed) for job in CATALOGUE for seed in range(6 * FUZZ)]
 def test_an_unknown_fault_leads_to_no_false_claim(name):
     verdict = judged(MISLEADING[name], 175)[1]
     assert (verdict.false_claims, verdict.broken_tests) == (set(), [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("seed", "can_be_asked"),
+    [
+        pytest.param(20116, True, id="the last row is seen only from above"),
+        pytest.param(20153, True, id="an unproven fault blurs one side"),
+        pytest.param(22069, False, id="only some squares of a kind are missing"),
+        pytest.param(22078, False, id="two wrong letters pass for one"),
+    ],
+)
+def test_thin_evidence_leads_to_no_false_claim(seed, can_be_asked):
+    verdict = judged(made_up_program("board", seed), seed, can_be_asked=can_be_asked)[1]
+    assert verdict.false_claims == set()
+
+
+def test_a_letter_that_is_ever_scored_is_not_called_missing():
+    faults = [("ends in S", "refuses"), "every copy", ("two letters", "refuses"), "long bingo"]
+    faults += ["alphabet order", ("starts with a vowel", "adds 10")]
+    assert judged(Program("scrabble", faults), 21075)[1].false_claims == set()
 
 
 def test_wrong_letters_are_named_though_no_answer_can_be_explained():

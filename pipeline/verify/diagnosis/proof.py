@@ -39,9 +39,12 @@ def proven(theory: Theory, model: Model, answers: Ints) -> Theory:
 def contradicted(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
     """The measured faults that many answers do without. An unknown fault misled their probes."""
     is_met = theory.predict(model) == answers
-    if not 1 / 20 < is_met.mean() < 1:
-        return []
     read = [fault for fault in theory.faults if entry_of(fault) in theory.measured]
+    if is_met.mean() <= 1 / 20:
+        # Then only a refusal can be checked, since any answer speaks against it.
+        read = list(filter(theory.is_refusal, read))
+    if is_met.all() or not read:
+        return []
     predicted, fixed = theory.predictions(model, read)
     misread = []
     for fault, without in fixed.items():
@@ -109,11 +112,12 @@ def _is_overfitted(model: Model, theory: Theory, is_met: Mask) -> bool:
 
 def _with_rivals(model: Model, answers: Ints, theory: Theory) -> list[Fault]:
     """The faults that no answered case tells apart from some other fault."""
-    is_answered = are_numbers(answers) | (answers == theory.predict(model))
-    return [fault for fault in theory.unmeasured if _has_rival(model, theory, fault, is_answered)]
+    return [fault for fault in theory.unmeasured if _has_rival(model, theory, fault, answers)]
 
 
-def _has_rival(model: Model, theory: Theory, fault: Fault, is_answered: Mask) -> bool:
+def _has_rival(model: Model, theory: Theory, fault: Fault, answers: Ints) -> bool:
+    is_met = answers == theory.predict(model)
+    is_answered = are_numbers(answers) | is_met
     if isinstance(fault, Mistake):
         if fault not in model.mistakes:
             return False
@@ -124,12 +128,15 @@ def _has_rival(model: Model, theory: Theory, fault: Fault, is_answered: Mask) ->
             for rival in model.mistakes
             if rival.kind != fault.kind and rival.step not in others.ways
         )
-    matrix = model.terms(theory.ways).matrix(len(model.values))[is_answered]
+    # An answer that the theory does not reproduce tells no two values apart.
+    matrix = model.terms(theory.ways).matrix(len(model.values))[is_met]
     weights = matrix[:, fault]
     if not weights.any():
         return False
     # Two symbols cannot be told apart if their weights are proportional in every case, as when
     # Q and U only come together. Cross-multiplying with one case tests that without dividing.
     row = int(np.flatnonzero(weights)[0])
-    is_proportional = (matrix * weights[row] == np.outer(weights, matrix[row])).all(axis=0)
+    telling = (matrix * weights[row] != np.outer(weights, matrix[row])).sum(axis=0)
+    # Beside an unknown fault, a case or two may be reproduced by chance.
+    is_proportional = telling < (1 if is_met[is_answered].all() else SEVERAL)
     return bool((is_proportional & (matrix[row] != 0)).sum() > 1)

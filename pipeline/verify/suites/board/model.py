@@ -197,6 +197,7 @@ class BoardModel(LetterModel):
             fixes = {
                 kind: (self.predict_on(kind, squares, theory) == answers)[on_it["case"]].mean()
                 for kind in kinds_on(self._layout)
+                if kind != on_it["kind"].iloc[0]
             }
             kind = max(fixes, key=fixes.__getitem__)
             if fixes[kind] > 1 / 2 and str(square) not in {*theory.measured, *theory.ways}:
