@@ -61,6 +61,8 @@ def test_a_letter_that_is_ever_scored_is_not_called_missing():
     faults = [("ends in S", "refuses"), "every copy", ("two letters", "refuses"), "long bingo"]
     faults += ["alphabet order", ("starts with a vowel", "adds 10")]
     assert judged(Program("scrabble", faults), 21075)[1].false_claims == set()
+    faults = [("starts with a vowel", "refuses"), ("even length", "refuses"), "X", "no bingo"]
+    assert judged(Program("board", faults), 31189)[1].false_claims == set()
 
 
 def test_wrong_letters_are_named_though_no_answer_can_be_explained():

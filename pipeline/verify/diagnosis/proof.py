@@ -51,7 +51,8 @@ def contradicted(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
         is_touched = predicted != without
         hits = (is_met & is_touched).sum()
         is_never_met = hits == 0 and is_touched.sum() * is_met.mean() >= SEVERAL
-        if is_never_met or 8 * _is_absent(answers, predicted, without).sum() > hits:
+        tolerated = 0 if theory.is_refusal(fault) else hits / 8
+        if is_never_met or _is_absent(answers, predicted, without).sum() > tolerated:
             misread.append(fault)
     return misread
 
