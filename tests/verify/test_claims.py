@@ -57,6 +57,19 @@ def test_thin_evidence_leads_to_no_false_claim(seed, can_be_asked):
     assert verdict.false_claims == set()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("job", "seed"),
+    [
+        pytest.param("scrabble", 41105, id="half of a swap"),
+        pytest.param("scrabble", 41062, id="few letters can be read"),
+        pytest.param("board", 41153, id="a first vowel doubles"),
+    ],
+)
+def test_thin_evidence_leads_to_no_false_claim_against_a_baseline(job, seed):
+    assert regressed(job, seed)[2] == set()
+
+
 def test_a_letter_that_is_ever_scored_is_not_called_missing():
     faults = [("ends in S", "refuses"), "every copy", ("two letters", "refuses"), "long bingo"]
     faults += ["alphabet order", ("starts with a vowel", "adds 10")]

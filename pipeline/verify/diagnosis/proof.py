@@ -95,6 +95,11 @@ def _support(answers: Ints, predicted: Ints, without: Ints, is_refusal: bool, ne
     is_other = is_touched & ~effects.isin(effects[is_hit].mode()[:1]).to_numpy()
     if (is_other & is_missed).sum() > 8 * (is_other & is_hit).sum() + SEVERAL:
         return 0
+    # Nor is it borne out if it seldom holds, where it raises an answer or where it lowers one.
+    is_tried = is_touched & is_telling & (predicted != REFUSAL)
+    sides = pd.Series(is_hit[is_tried]).groupby((predicted > without)[is_tried])
+    if ((sides.size() > 20 * SEVERAL) & (sides.mean() < 1 / 20)).any():
+        return 0
     # Its cases may be too high, or too low, as often as the others are.
     misses = pd.DataFrame({"high": answers > predicted, "low": answers < predicted})[is_missed]
     is_own, others = is_touched[is_missed], max(are_numbers(answers[~is_touched]).sum(), 1)

@@ -56,7 +56,10 @@ def _value(readings: pd.DataFrame) -> int | None:
     votes = by_value.loc[by_value["nunique"] > 1, "size"].nlargest(2)
     if votes.empty or votes.iloc[0] < max(SEVERAL, 2 * votes.iloc[1:].sum()):
         return None
-    return int(votes.index[0])
+    value, is_right = votes.index[0], readings["value"] == readings["right"]
+    # A wrong value must also outvote the right one clearly, under whatever weights that was read.
+    is_outvoted = votes.iloc[0] < 2 * (is_right & (readings["value"] != value)).sum()
+    return None if is_outvoted else int(value)
 
 
 def measured_letters(model: LetterModel, answers: Ints) -> Theory:
@@ -75,5 +78,8 @@ def measured_letters(model: LetterModel, answers: Ints) -> Theory:
 
     shown = {symbol: _value(own) for symbol, own in readings.groupby("symbol")}
     values = {int(symbol): value for symbol, value in shown.items() if value is not None}
+    if 2 * len(values) < len(letters):
+        # Where most letters cannot be read, the others may agree by chance.
+        return Theory()
     wrong = {symbol: value for symbol, value in values.items() if value != model.values[symbol]}
     return Theory(wrong_values=wrong, measured=frozenset(values))
