@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites tests="3" failures="3" errors="0" time="0.333">
-  <testsuite name="scorepipe.scrabble" tests="3" failures="3" errors="0" time="0.333" skipped="0">
+<testsuites tests="3" failures="3" errors="0" time="0.350">
+  <testsuite name="scorepipe.scrabble" tests="3" failures="3" errors="0" time="0.350" skipped="0">
     <properties>
       <property name="rows" value="1000" />
       <property name="scored" value="969" />
@@ -11,7 +11,7 @@
       <property name="explained" value="434" />
       <property name="unexplained" value="0" />
     </properties>
-    <testcase classname="scorepipe.scrabble" name="all rows" time="0.333">
+    <testcase classname="scorepipe.scrabble" name="all rows" time="0.350">
       <failure message="434 of 1,000 cases differ from the rules; 2 faults explain every difference.">434 of 1,000 cases differ from the rules; 2 faults explain every difference.
 Verdicts
 verdict: match, rows: 566
