@@ -24,7 +24,7 @@ from pipeline.errors import ScorepipeError
 from pipeline.tables.batch import Batch
 from pipeline.tables.locations import Location
 from pipeline.verify.comparison import NOT_COMPARED, Compared, Verdict
-from pipeline.verify.option_names import AGAINST, BASELINE
+from pipeline.verify.option_names import AGAINST, BASELINE, ROWS, SEED, VALID_ONLY
 from pipeline.verify.spec import VerifySpec, columns_of
 
 FORMAT_VERSION = 1
@@ -121,7 +121,7 @@ def _read_saved(location: Location, spec: VerifySpec) -> "Baseline":
 
 def _read_verdicts(path: str, spec: VerifySpec, files: SideFiles) -> "Baseline":
     """Make a baseline of the differences in an earlier run's output."""
-    job, unseen = spec.job, _later_cases(spec)
+    job, seen = spec.job, list[pa.Array]()
     answers = [f"actual_{result.name}" for result in job.adds]
     wanted = replace(
         job.wanted(Settings()),
@@ -131,17 +131,18 @@ def _read_verdicts(path: str, spec: VerifySpec, files: SideFiles) -> "Baseline":
     )
 
     def differing(batch: Batch, checks: Checks) -> pd.DataFrame:
-        nonlocal unseen
         # Some cases are bad on purpose, which is no reason to refuse the file.
         checks.errors.clear()
         cells = {name: text_or_empty(column) for name, column in batch.columns.items()}
-        if len(unseen):
-            seen = _fingerprints({name: cells[name] for name in job.rule_columns if name in cells})
-            unseen = unseen.filter(pc.invert(pc.is_in(unseen, seen)))
+        seen.append(_fingerprints({own: cells[own] for own in job.rule_columns if own in cells}))
         return frame_of(cells).query("verdict != 'match'")
 
     rows = files.read(path, wanted, differing)
-    return Baseline([_entry(row) for row in to_records(rows)], job, rows.columns, unseen, {})
+    cases, later = pa.chunked_array(seen, pa.string()), _later_cases(spec)
+    unseen = later.filter(pc.invert(pc.is_in(later, cases)))
+    known = Baseline([_entry(row) for row in to_records(rows)], job, rows.columns, unseen, {})
+    known.all_cases = cases if known.entries and not known.is_classic else None
+    return known
 
 
 class Baseline:
@@ -157,6 +158,8 @@ class Baseline:
         self.options = options
         # The suite's cases that came after it. What they show cannot be said to have broken since.
         self._unseen = unseen
+        # Every case that it saw, where the run's differences must be among those.
+        self.all_cases: pa.ChunkedArray | None = None
         self.entries, self.job = entries, job
         # `columns` are those of the cases that it was made from, which tell the suites apart.
         self.is_classic = not set(_offered(job)) <= set(columns)
@@ -191,7 +194,7 @@ class Baseline:
         else:
             return None
         if has_own_cases:
-            known.is_classic, known._unseen = False, known._unseen[:0]
+            known.is_classic, known._unseen, known.all_cases = False, known._unseen[:0], None
         elif known.is_classic:
             files.notices.append(
                 f"The baseline is of the classic suite, which is gone. {_SAVE_AGAIN}"
@@ -218,6 +221,12 @@ class Baseline:
         known[differs] |= to_mask(pc.is_in(outcomes, self._differences))
         compared.is_changed = differs & ~known & to_mask(places.is_valid())
         compared.is_new = differs & ~known & ~compared.is_changed
+        broken = cases.filter(compared.is_new)
+        if self.all_cases and len(broken) and pc.is_in(broken, self.all_cases).false_count:
+            raise ScorepipeError(
+                "The earlier run had other cases, so its old faults would pass for new ones. "
+                f"Use its {SEED}, {ROWS} and {VALID_ONLY}, or run the old version with these."
+            )
         compared.results["known"] = pa.array(known)
         compared.results["changed"] = pa.array(compared.is_changed)
 

@@ -138,6 +138,11 @@ class Model(ABC):
     def terms(self, ways: Ways) -> Terms:
         """How a program with these mistakes scores the cases."""
 
+    def alike(self, fault: Fault) -> list[Mistake]:
+        """The other ways to make this mistake, which have the same name."""
+        name = (fault.step, fault.kind) if isinstance(fault, Mistake) else None
+        return [own for own in self.mistakes if (own.step, own.kind) == name and own != fault]
+
     def further_mistakes(self, theory: "Theory", answers: Ints) -> list[Mistake]:
         """Mistakes too many to list, such as wrong squares, that these answers suggest."""
         return []

@@ -69,8 +69,22 @@ def test_old_faults_are_not_called_new_on_cases_that_the_baseline_never_saw(cli,
     Path("mine.py").write_text("def score(word): return len(word)")
     command = "verify scrabble --call mine.py:score -o verdicts.csv"
     cli(f"{command} {saved} --save-baseline b.json", code=1)
+    shutil.copy("verdicts.csv", "old.csv")
     assert f"saved {said}," in cli.refusal(f"{command} {run} --baseline b.json")
     cli(f"{command} {saved} --baseline b.json")
+    assert "had other cases" in cli.refusal(f"{command} {run} --against old.csv")
+    cli(f"{command} {saved} --against old.csv")
+
+
+@pytest.mark.parametrize("past", ["--baseline b.json", "--against old.csv"])
+def test_old_faults_stay_known_when_a_log_of_cases_grows(cli, past):
+    cli("cases scrabble --rows 900 -o all.csv")
+    Path("first.csv").write_text("".join(Path("all.csv").read_text().splitlines(True)[:400]))
+    command = f"verify scrabble --call {ROOT}/sample_data/faulty_scorer.py:score"
+    cli(f"{command} first.csv -o old.csv --save-baseline b.json", code=1)
+    said = cli(f"{command} all.csv -o new.csv {past}", code=1).err
+    assert "none of them is new" in said
+    assert "New:" not in said
 
 
 def test_a_new_fault_with_no_name_is_described_by_how_the_answers_moved(cli):
@@ -94,6 +108,22 @@ def test_only_what_changed_is_new(cli, old, new):
     summary = against_its_past("scrabble", old, [*old, new])
     called_new = names_of(row for row in rows_of(summary, "diagnoses") if row["new"])
     assert called_new == Program("scrabble", [new]).names
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("job", "old", "new"),
+    [
+        ("board", ["one cross", "single"], ("letter", "A", 4)),
+        ("board", ["no cross word premium"], "no letter premium"),
+        ("scrabble", ["letter added", ("premium first", "adds 1")], "alphabet order"),
+    ],
+)
+def test_a_fault_that_the_earlier_answers_show_is_not_new(cli, job, old, new):
+    summary = against_its_past(job, old, [*old, new])
+    called_new = names_of(row for row in rows_of(summary, "diagnoses") if row["new"])
+    assert called_new
+    assert called_new <= Program(job, [new]).names
 
 
 def test_a_fault_is_new_though_one_with_no_name_was_fixed_with_it(cli):

@@ -16,7 +16,7 @@ def proven(theory: Theory, model: Model, answers: Ints) -> Theory:
     """Drop the faults that fail, until all that are left pass together."""
     if _is_overfitted(model, theory, theory.predict(model) == answers):
         theory = theory.without(*set(theory.unmeasured) - set(theory.mistakes))
-    needed, untried = 1 if model.is_table else SEVERAL, list(model.mistakes)
+    needed, refuted = 1 if model.is_table else SEVERAL, set[Fault]()
     while theory.unmeasured:
         predicted, fixed = theory.predictions(model, theory.unmeasured)
         support = {
@@ -28,11 +28,10 @@ def proven(theory: Theory, model: Model, answers: Ints) -> Theory:
         if support[worst] >= 1:
             break
         theory = theory.without(worst)
+        refuted.add(worst)
         # Another way to make that mistake may be the true one.
-        if isinstance(worst, Mistake):
-            untried = [own for own in untried if own != worst]
-            alike = [own for own in untried if (own.step, own.kind) == (worst.step, worst.kind)]
-            theory = theory.with_fault(alike[0]) if alike else theory
+        if untried := [own for own in model.alike(worst) if own not in refuted]:
+            theory = theory.with_fault(untried[0])
     return theory.without(*_with_rivals(model, answers, theory))
 
 

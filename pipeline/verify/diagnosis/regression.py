@@ -28,6 +28,7 @@ class _Shifts:
     before: Ints
     # The cases that broke or changed.
     is_moved: Mask
+    was_right: Mask
     weights: np.ndarray
 
     def fit(self, later: Ints, earlier: Ints) -> Mask:
@@ -44,7 +45,8 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
     """The theory with any fault that only the shifts show, and its faults that are new."""
     now, predicted = sample.answers(model.column), theory.predict(model)
     weights = np.where(now == predicted, _IF_REPRODUCED, _IF_NOT) * are_numbers(now)
-    shifts = _Shifts(now, sample.earlier(model.column), sample.is_moved, weights)
+    before, was_right = sample.earlier(model.column), sample.was_right(model.column)
+    shifts = _Shifts(now, before, sample.is_moved, was_right, weights)
     new = list[Fault]()
     for _ in range(_PASSES if shifts.is_moved.any() else 0):
         earlier, fixed = theory.without(*new).predictions(model)
@@ -56,23 +58,44 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
             if gain > _IF_NOT / 2 * (is_seen & ~fits).sum() or not is_seen.any():
                 new.append(fault)
     # A fault was not there before if the cases that it spoils were right.
-    evidence = np.select([~shifts.is_moved, sample.was_right(model.column)], [-1, 1], -1 / 20)
+    evidence = np.select([~shifts.is_moved, was_right], [-1, 1], -1 / 20)
     earlier, fixed = theory.without(*new).predictions(model)
     for fault, without in fixed.items():
         if evidence[(now == predicted) & (earlier != without)].sum() > 0:
             new.append(fault)
 
     is_open = shifts.is_moved & (predicted == theory.without(*new).predict(model))
-    suspects = _suspects(theory, new, model, shifts, is_open, sample)
+    suspects = _suspects(theory, new, model, shifts, is_open)
     likeliest = max(suspects, key=lambda own: _share(own[2], is_open, shifts), default=None)
     if likeliest and _share(likeliest[2], is_open, shifts) > 0.8:
         fault, theory, _ = likeliest
         new.append(fault)
+    for fault in tuple(new):
+        if with_old_form := _shown_before(fault, theory, new, model, shifts):
+            theory = with_old_form
+            new.remove(fault)
     return theory, new
 
 
+def _shown_before(
+    fault: Fault, theory: Theory, new: list[Fault], model: Model, shifts: _Shifts
+) -> Theory | None:
+    """The theory with a form of this fault that the earlier answers already show, if any."""
+    predicted = theory.predict(model)
+    fits_without = theory.without(*new).predict(model) == shifts.before
+    # A new fault may hide what tells two forms of an old one apart.
+    for form in (theory, *map(theory.without(fault).with_fault, model.alike(fault))):
+        fits_with = form.without(*set(new) - {fault}).predict(model) == shifts.before
+        gains = (fits_with & ~fits_without & (predicted == shifts.now)).sum()
+        # Only a recorded answer can speak against it, since the other cases may be new themselves.
+        losses = (fits_without & ~fits_with & ~shifts.was_right).sum()
+        if gains >= SEVERAL + 8 * losses and (form.predict(model) == predicted).all():
+            return form
+    return None
+
+
 def _suspects(
-    theory: Theory, new: list[Fault], model: Model, shifts: _Shifts, is_open: Mask, sample: Outcomes
+    theory: Theory, new: list[Fault], model: Model, shifts: _Shifts, is_open: Mask
 ) -> Iterator[tuple[Fault, Theory, Mask]]:
     """Faults that may be behind the open shifts, each with its theory and the cases it touches.
 
@@ -92,7 +115,7 @@ def _suspects(
     matrix = model.terms(theory.ways).matrix(len(model.values))[rows]
     changes = fitted_changes(model, matrix, (shifts.now - shifts.before)[rows], theory)
     # Only a case that was right tells that a value went wrong, and was not fixed.
-    was_right = sample.was_right(model.column)[rows]
+    was_right = shifts.was_right[rows]
     for symbol, value in changes.items():
         if symbol not in theory.wrong_values and matrix[was_right, symbol].any():
             suspects[symbol] = theory.with_fault(symbol, value)
