@@ -24,13 +24,16 @@ from pipeline.errors import ScorepipeError
 from pipeline.tables.batch import Batch
 from pipeline.tables.locations import Location
 from pipeline.verify.comparison import NOT_COMPARED, Compared, Verdict
-from pipeline.verify.option_names import AGAINST, BASELINE, ROWS, SEED, VALID_ONLY
+from pipeline.verify.option_names import AGAINST, BASELINE
 from pipeline.verify.spec import VerifySpec, columns_of
 
 FORMAT_VERSION = 1
 # A baseline with a lower number, or none, has not seen a spec's `later_cases`.
 _SUITE = 2
 _SAVE_AGAIN = "Save it again with --save-baseline, on a version of your program that you trust."
+_NOT_IN_EARLIER_RUN = (
+    "Some cases that differ were not in the earlier run, so may not be newly wrong"
+)
 
 
 def _fingerprints(columns: Mapping[str, pa.Array]) -> pa.Array:
@@ -121,7 +124,7 @@ def _read_saved(location: Location, spec: VerifySpec) -> "Baseline":
 
 def _read_verdicts(path: str, spec: VerifySpec, files: SideFiles) -> "Baseline":
     """Make a baseline of the differences in an earlier run's output."""
-    job, seen = spec.job, list[pa.Array]()
+    job, parts = spec.job, list[pa.Array]()
     answers = [f"actual_{result.name}" for result in job.adds]
     wanted = replace(
         job.wanted(Settings()),
@@ -134,15 +137,13 @@ def _read_verdicts(path: str, spec: VerifySpec, files: SideFiles) -> "Baseline":
         # Some cases are bad on purpose, which is no reason to refuse the file.
         checks.errors.clear()
         cells = {name: text_or_empty(column) for name, column in batch.columns.items()}
-        seen.append(_fingerprints({own: cells[own] for own in job.rule_columns if own in cells}))
+        parts.append(_fingerprints({own: cells[own] for own in job.rule_columns if own in cells}))
         return frame_of(cells).query("verdict != 'match'")
 
     rows = files.read(path, wanted, differing)
-    cases, later = pa.chunked_array(seen, pa.string()), _later_cases(spec)
+    cases, later = pa.chunked_array(parts, pa.string()), _later_cases(spec)
     unseen = later.filter(pc.invert(pc.is_in(later, cases)))
-    known = Baseline([_entry(row) for row in to_records(rows)], job, rows.columns, unseen, {})
-    known.all_cases = cases if known.entries and not known.is_classic else None
-    return known
+    return Baseline([_entry(row) for row in to_records(rows)], job, rows.columns, unseen, {}, cases)
 
 
 class Baseline:
@@ -153,13 +154,14 @@ class Baseline:
         columns: Iterable[str],
         unseen: pa.Array,
         options: Mapping[str, int],
+        all_cases: pa.ChunkedArray | None = None,
     ) -> None:
+        # Verdicts list the cases that were right too. A saved baseline does not.
+        self._all_cases, self._has_own_cases = all_cases, False
         # Those that chose its cases, if they are known. See `Suite.options`.
         self.options = options
         # The suite's cases that came after it. What they show cannot be said to have broken since.
         self._unseen = unseen
-        # Every case that it saw, where the run's differences must be among those.
-        self.all_cases: pa.ChunkedArray | None = None
         self.entries, self.job = entries, job
         # `columns` are those of the cases that it was made from, which tell the suites apart.
         self.is_classic = not set(_offered(job)) <= set(columns)
@@ -194,7 +196,8 @@ class Baseline:
         else:
             return None
         if has_own_cases:
-            known.is_classic, known._unseen, known.all_cases = False, known._unseen[:0], None
+            known.is_classic, known._unseen = False, known._unseen[:0]
+            known._has_own_cases = True
         elif known.is_classic:
             files.notices.append(
                 f"The baseline is of the classic suite, which is gone. {_SAVE_AGAIN}"
@@ -221,12 +224,13 @@ class Baseline:
         known[differs] |= to_mask(pc.is_in(outcomes, self._differences))
         compared.is_changed = differs & ~known & to_mask(places.is_valid())
         compared.is_new = differs & ~known & ~compared.is_changed
-        broken = cases.filter(compared.is_new)
-        if self.all_cases and len(broken) and pc.is_in(broken, self.all_cases).false_count:
-            raise ScorepipeError(
-                "The earlier run had other cases, so its old faults would pass for new ones. "
-                f"Use its {SEED}, {ROWS} and {VALID_ONLY}, or run the old version with these."
-            )
+        if self._all_cases is not None and compared.is_new.any():
+            compared.is_seen = to_mask(pc.is_in(cases, self._all_cases))
+            if count := int((compared.is_new & ~compared.is_seen).sum()):
+                compared.batch.notices[_NOT_IN_EARLIER_RUN] += count
+        elif self._has_own_cases and differs[to_mask(places.is_valid())].all():
+            # A log may have grown. But once a fault is fixed, a new one may fit the entries too.
+            compared.is_seen = ~compared.is_new
         compared.results["known"] = pa.array(known)
         compared.results["changed"] = pa.array(compared.is_changed)
 

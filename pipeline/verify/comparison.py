@@ -164,13 +164,15 @@ class Compared(Scored):
         self.verdicts = self._verdicts(reduce(and_, self.agreeing.values(), self.good))
         self.differs: Mask = self.verdicts != Verdict.match
 
-        # With a baseline, `Verify` replaces these four.
+        # With a baseline, `Verify` replaces these five.
         # The differences that fail the run.
         self.mismatched: Mask = self.differs
         # The differences in cases that the baseline does not know as wrong.
         self.is_new: Mask = self.differs
         # The cases that the baseline knows as wrong, and that are now wrong in another way.
         self.is_changed: Mask = np.zeros(len(self), bool)
+        # False where the earlier run may not have had the case.
+        self.is_seen: Mask = np.ones(len(self), bool)
         # Each result's earlier answers, as text.
         self.before: dict[str, pa.Array] = {}
 

@@ -64,6 +64,8 @@ def test_thin_evidence_leads_to_no_false_claim(seed, can_be_asked):
         pytest.param("scrabble", 41105, id="half of a swap"),
         pytest.param("scrabble", 41062, id="few letters can be read"),
         pytest.param("board", 41153, id="a first vowel doubles"),
+        pytest.param("scrabble", 61135, id="a first vowel triples"),
+        pytest.param("board", 61037, id="a false mistake misleads the second reading"),
     ],
 )
 def test_thin_evidence_leads_to_no_false_claim_against_a_baseline(job, seed):

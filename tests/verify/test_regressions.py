@@ -32,6 +32,15 @@ def board_program(name, faults):
     return f"verify board --valid-only --call {name}.py:f"
 
 
+def word_program(name, faults, word_factor="word_multiplier"):
+    Path(f"{name}.py").write_text(
+        f"{PLAIN}import scorers\n"
+        "def score(word, letter_multipliers, word_multiplier):\n"
+        f"    return scorers.scrabble(word, letter_multipliers, {word_factor}, bugs={faults})\n"
+    )
+    return f"verify scrabble --valid-only --call {name}.py:score"
+
+
 def against_its_past(job, old, new):
     diagnosed(job, Program(job, old).function, can_be_asked=False, save_baseline="b.json")
     return diagnosed(job, Program(job, new).function, baseline="b.json")[0]
@@ -72,7 +81,7 @@ def test_old_faults_are_not_called_new_on_cases_that_the_baseline_never_saw(cli,
     shutil.copy("verdicts.csv", "old.csv")
     assert f"saved {said}," in cli.refusal(f"{command} {run} --baseline b.json")
     cli(f"{command} {saved} --baseline b.json")
-    assert "had other cases" in cli.refusal(f"{command} {run} --against old.csv")
+    assert "were not in the earlier run" in cli(f"{command} {run} --against old.csv", code=1).err
     cli(f"{command} {saved} --against old.csv")
 
 
@@ -124,6 +133,23 @@ def test_a_fault_that_the_earlier_answers_show_is_not_new(cli, job, old, new):
     called_new = names_of(row for row in rows_of(summary, "diagnoses") if row["new"])
     assert called_new
     assert called_new <= Program(job, [new]).names
+
+
+@pytest.mark.parametrize("past", ["--baseline b.json", "--against old.csv"])
+@pytest.mark.parametrize("log", ["", "log.csv"])
+def test_a_fault_is_new_though_it_shifts_scores_as_a_fixed_one_did(cli, past, log):
+    cli("cases scrabble --valid-only -o log.csv")
+    old = word_program("old", [("letter", "B", 2)])
+    cli(f"{old} {log} -o old.csv --save-baseline b.json", code=1)
+    new = word_program("new", [("letter", "K", 4)])
+    assert "1. New: K is worth 4" in cli(f"{new} {log} -o new.csv {past}", code=1).err
+
+
+def test_a_fault_that_has_spread_is_new(cli):
+    old = word_program("old", [], "{3: 1}.get(word_multiplier, word_multiplier)")
+    cli(f"{old} -o out.csv --save-baseline b.json", code=1)
+    said = cli(f"{word_program('new', [], '1')} -o out.csv --baseline b.json", code=1).err
+    assert "1. New: Your program ignores the word premium" in said
 
 
 def test_a_fault_is_new_though_one_with_no_name_was_fixed_with_it(cli):

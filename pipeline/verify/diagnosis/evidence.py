@@ -7,6 +7,7 @@ Both are held as `Outcomes`, an Arrow table with one row for each case:
 | each rule column     | The case as text, if the input has that column                       |
 | `#code`              | Our error code, or null for a valid case                             |
 | `#moved`             | Whether it is a difference that no baseline knows                    |
+| `#seen`              | False if a baseline's run may not have had the case                  |
 | `#differs`           | Whether its verdict is other than `match`                            |
 | `#fails`             | Whether it is a difference that fails the run                        |
 | `#detail`            | What the program said when it refused or failed, or null             |
@@ -80,6 +81,7 @@ class Outcomes:
                 columns[column.name] = _plain_text(given[column.name], rows, column, number_format)
         columns[f"{_MARK}code"] = as_text(compared.results["error_code"].take(rows))
         columns[f"{_MARK}moved"] = (compared.is_new | compared.is_changed)[rows]
+        columns[f"{_MARK}seen"] = compared.is_seen[rows]
         columns[f"{_MARK}differs"] = compared.differs[rows]
         columns[f"{_MARK}fails"] = compared.mismatched[rows]
         details = compared.answers.details
@@ -146,6 +148,11 @@ class Outcomes:
     def is_moved(self) -> Mask:
         """The differences that no baseline knows: cases that broke, or changed."""
         return to_mask(to_arrow(self.table[f"{_MARK}moved"]))
+
+    @property
+    def is_seen(self) -> Mask:
+        """The cases whose earlier answer is known, and not merely taken to be the right one."""
+        return to_mask(to_arrow(self.table[f"{_MARK}seen"]))
 
     @property
     def differs(self) -> Mask:

@@ -27,7 +27,9 @@ def find_theory(model: Model, sample: Outcomes, experiment: Experiment | None) -
     theory = best_theory(model, answers, tables)
     # The mistakes may have blurred the first reading, and only a clear one can prove them.
     if tables.measured and theory.mistakes and (again := experiment.measured(theory)) != tables:
-        tables, theory = again, best_theory(model, answers, again)
+        # A false mistake misleads in turn, so the last reading allows only for proven ones.
+        tables = experiment.measured(proven(best_theory(model, answers, again), model, answers))
+        theory = best_theory(model, answers, tables)
     if misread := contradicted(proven(theory, model, answers), model, answers):
         measured = tables.measured - set(map(entry_of, misread))
         theory = best_theory(model, answers, replace(tables.without(*misread), measured=measured))

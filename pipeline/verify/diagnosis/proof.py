@@ -49,9 +49,9 @@ def contradicted(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
     for fault, without in fixed.items():
         is_touched = predicted != without
         hits = (is_met & is_touched).sum()
-        is_never_met = hits == 0 and is_touched.sum() * is_met.mean() >= SEVERAL
+        is_seldom_met = is_touched.sum() * is_met.mean() >= 8 * hits + SEVERAL
         tolerated = 0 if theory.is_refusal(fault) else hits / 8
-        if is_never_met or _is_absent(answers, predicted, without).sum() > tolerated:
+        if is_seldom_met or _is_absent(answers, predicted, without).sum() > tolerated:
             misread.append(fault)
     return misread
 

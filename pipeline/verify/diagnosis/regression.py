@@ -20,6 +20,8 @@ from pipeline.verify.fault_model import SEVERAL, Fault, Model, Theory
 _IF_REPRODUCED, _IF_NOT = 10, 0.2
 # New faults may share their cases, which then fit only once the others are known.
 _PASSES = 3
+# Up to this share of a fault's cases may speak against it by chance.
+_BY_CHANCE = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class _Shifts:
     before: Ints
     # The cases that broke or changed.
     is_moved: Mask
+    is_seen: Mask
     was_right: Mask
     weights: np.ndarray
 
@@ -46,19 +49,19 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
     now, predicted = sample.answers(model.column), theory.predict(model)
     weights = np.where(now == predicted, _IF_REPRODUCED, _IF_NOT) * are_numbers(now)
     before, was_right = sample.earlier(model.column), sample.was_right(model.column)
-    shifts = _Shifts(now, before, sample.is_moved, was_right, weights)
+    shifts = _Shifts(now, before, sample.is_moved, sample.is_seen, was_right, weights)
     new = list[Fault]()
     for _ in range(_PASSES if shifts.is_moved.any() else 0):
         earlier, fixed = theory.without(*new).predictions(model)
         fitted = shifts.fit(predicted, earlier)
         for fault, without in fixed.items():
             fits = shifts.fit(predicted, without)
-            is_seen = (earlier != without) & (shifts.is_moved | (weights > 0))
+            is_shown = (earlier != without) & (shifts.is_moved | (weights > 0))
             gain = (fits & ~fitted).sum() - weights[fitted & ~fits].sum()
-            if gain > _IF_NOT / 2 * (is_seen & ~fits).sum() or not is_seen.any():
+            if gain > _IF_NOT / 2 * (is_shown & ~fits).sum() or not is_shown.any():
                 new.append(fault)
-    # A fault was not there before if the cases that it spoils were right.
-    evidence = np.select([~shifts.is_moved, was_right], [-1, 1], -1 / 20)
+    # A fault is new, or has spread, if cases that it spoils were right.
+    evidence = np.select([~shifts.is_moved, was_right], [-_BY_CHANCE, 1], -1 / 20)
     earlier, fixed = theory.without(*new).predictions(model)
     for fault, without in fixed.items():
         if evidence[(now == predicted) & (earlier != without)].sum() > 0:
@@ -71,13 +74,13 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
         fault, theory, _ = likeliest
         new.append(fault)
     for fault in tuple(new):
-        if with_old_form := _shown_before(fault, theory, new, model, shifts):
-            theory = with_old_form
+        if corrected := _with_old_form(fault, theory, new, model, shifts):
+            theory = corrected
             new.remove(fault)
     return theory, new
 
 
-def _shown_before(
+def _with_old_form(
     fault: Fault, theory: Theory, new: list[Fault], model: Model, shifts: _Shifts
 ) -> Theory | None:
     """The theory with a form of this fault that the earlier answers already show, if any."""
@@ -87,9 +90,8 @@ def _shown_before(
     for form in (theory, *map(theory.without(fault).with_fault, model.alike(fault))):
         fits_with = form.without(*set(new) - {fault}).predict(model) == shifts.before
         gains = (fits_with & ~fits_without & (predicted == shifts.now)).sum()
-        # Only a recorded answer can speak against it, since the other cases may be new themselves.
-        losses = (fits_without & ~fits_with & ~shifts.was_right).sum()
-        if gains >= SEVERAL + 8 * losses and (form.predict(model) == predicted).all():
+        losses = (fits_without & ~fits_with & shifts.is_seen).sum()
+        if gains * _BY_CHANCE > losses and (form.predict(model) == predicted).all():
             return form
     return None
 
