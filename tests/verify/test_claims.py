@@ -66,6 +66,9 @@ def test_thin_evidence_leads_to_no_false_claim(seed, can_be_asked):
         pytest.param("board", 41153, id="a first vowel doubles"),
         pytest.param("scrabble", 61135, id="a first vowel triples"),
         pytest.param("board", 61037, id="a false mistake misleads the second reading"),
+        pytest.param("board", 71122, id="a true mistake cannot be proven"),
+        pytest.param("scrabble", 71017, id="two old faults share their cases"),
+        pytest.param("scrabble", 71057, id="two old faults cancel"),
     ],
 )
 def test_thin_evidence_leads_to_no_false_claim_against_a_baseline(job, seed):

@@ -1,5 +1,6 @@
 """Finds the faults of one model: measures its tables, fits the rest, and keeps what is proven."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from pipeline.verify.diagnosis.evidence import Outcomes, evenly_spaced
 from pipeline.verify.diagnosis.experiment import Experiment
 from pipeline.verify.diagnosis.proof import contradicted, proven
 from pipeline.verify.diagnosis.search import best_theory
-from pipeline.verify.fault_model import Model, Theory, entry_of
+from pipeline.verify.fault_model import Fault, Model, Theory, entry_of
 
 # How many fresh cases each fault is tried on.
 _FOR_A_FAULT = 24
@@ -27,15 +28,20 @@ def find_theory(model: Model, sample: Outcomes, experiment: Experiment | None) -
     theory = best_theory(model, answers, tables)
     # The mistakes may have blurred the first reading, and only a clear one can prove them.
     if tables.measured and theory.mistakes and (again := experiment.measured(theory)) != tables:
-        # A false mistake misleads in turn, so the last reading allows only for proven ones.
-        tables = experiment.measured(proven(best_theory(model, answers, again), model, answers))
+        # A false mistake misleads in turn, so a reading must also hold under the proven ones.
+        check = experiment.measured(proven(best_theory(model, answers, again), model, answers))
+        tables = _unread(again, set(again.faults) - set(check.faults))
         theory = best_theory(model, answers, tables)
     if misread := contradicted(proven(theory, model, answers), model, answers):
-        measured = tables.measured - set(map(entry_of, misread))
-        theory = best_theory(model, answers, replace(tables.without(*misread), measured=measured))
+        theory = best_theory(model, answers, _unread(tables, misread))
     if theory.unmeasured:
         sample = _with_fresh_cases(sample, theory, model, experiment)
     return proven(theory, model.for_cases(frame_of(sample.cases)), sample.answers(model.column))
+
+
+def _unread(tables: Theory, faults: Collection[Fault]) -> Theory:
+    """The tables, as if these entries had not been measured."""
+    return replace(tables.without(*faults), measured=tables.measured - set(map(entry_of, faults)))
 
 
 def _with_fresh_cases(

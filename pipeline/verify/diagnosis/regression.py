@@ -18,7 +18,7 @@ from pipeline.verify.fault_model import SEVERAL, Fault, Model, Theory
 # What a case weighs against a fault's being new, if it did not move. Where the theory does not
 # reproduce its answer, an unknown fault may have kept it still.
 _IF_REPRODUCED, _IF_NOT = 10, 0.2
-# New faults may share their cases, which then fit only once the others are known.
+# Faults may share their cases, which then fit only once the others are known.
 _PASSES = 3
 # Up to this share of a fault's cases may speak against it by chance.
 _BY_CHANCE = 1 / 8
@@ -61,10 +61,11 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
             if gain > _IF_NOT / 2 * (is_shown & ~fits).sum() or not is_shown.any():
                 new.append(fault)
     # A fault is new, or has spread, if cases that it spoils were right.
-    evidence = np.select([~shifts.is_moved, was_right], [-_BY_CHANCE, 1], -1 / 20)
     earlier, fixed = theory.without(*new).predictions(model)
+    is_spoilt = was_right & (now == predicted)
+    evidence = np.select([earlier == before, is_spoilt], [-_BY_CHANCE, 1], -1 / 20)
     for fault, without in fixed.items():
-        if evidence[(now == predicted) & (earlier != without)].sum() > 0:
+        if evidence[earlier != without].sum() > 0:
             new.append(fault)
 
     is_open = shifts.is_moved & (predicted == theory.without(*new).predict(model))
@@ -73,10 +74,11 @@ def new_faults(theory: Theory, model: Model, sample: Outcomes) -> tuple[Theory, 
     if likeliest and _share(likeliest[2], is_open, shifts) > 0.8:
         fault, theory, _ = likeliest
         new.append(fault)
-    for fault in tuple(new):
-        if corrected := _with_old_form(fault, theory, new, model, shifts):
-            theory = corrected
-            new.remove(fault)
+    for _ in range(_PASSES):
+        for fault in tuple(new):
+            if corrected := _with_old_form(fault, theory, new, model, shifts):
+                theory = corrected
+                new.remove(fault)
     return theory, new
 
 
