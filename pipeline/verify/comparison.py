@@ -82,13 +82,6 @@ def are_numbers(answers: Ints) -> Mask:
     return answers > NO_WHOLE_NUMBER
 
 
-def is_among(verdicts: Ints, group: tuple[Verdict, ...]) -> Mask:
-    """Like `np.isin`, but in one pass."""
-    is_member = np.zeros(len(Verdict), bool)
-    is_member[list(group)] = True
-    return is_member.take(verdicts)
-
-
 def is_empty(column: pa.Array) -> Mask:
     """Mark the cells that hold no answer: null, blank or NaN."""
     column = without_dictionary(column)

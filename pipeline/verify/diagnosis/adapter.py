@@ -12,11 +12,11 @@ import pandas as pd
 from pipeline.verify.comparison import NO_WHOLE_NUMBER
 from pipeline.verify.diagnosis.evidence import Outcomes, evenly_spaced
 from pipeline.verify.diagnosis.experiment import Experiment
+from pipeline.verify.fault_model import SEVERAL
 from pipeline.verify.spec import Misreading
 
 # How many wrongly answered cases are sent for each misreading, and how many right ones.
 _SENT = 12
-_FEWEST = 3
 
 
 def find_misreading(sample: Outcomes, experiment: Experiment) -> Misreading | None:
@@ -54,5 +54,5 @@ def find_misreading(sample: Outcomes, experiment: Experiment) -> Misreading | No
     )
     # An ignored board is shown on first plays, of which none may have been wrong.
     fixed = results["fixed"].fillna(1)
-    fitting = fixed[(fixed > 0.5) & (results["spoilt"] == 0) & (results["right"] >= _FEWEST)]
+    fitting = fixed[(fixed > 0.5) & (results["spoilt"] == 0) & (results["right"] >= SEVERAL)]
     return None if fitting.empty else misreadings[int(fitting.idxmax())]

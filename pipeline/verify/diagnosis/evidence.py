@@ -48,7 +48,6 @@ from pipeline.verify.comparison import (
     REFUSAL,
     WRONG_ANSWERS,
     Compared,
-    is_among,
     is_empty,
     whole_answers,
 )
@@ -60,8 +59,6 @@ _SAMPLE = 1500
 # Past this many, the batches' samples are merged into one.
 _MOST_SAMPLES_HELD = 16
 _BYTES_IN_MEMORY = 16 << 20
-# Sets the columns of the outcome apart from those of the case.
-_MARK = "#"
 
 
 @dataclass(frozen=True)
@@ -79,31 +76,31 @@ class Outcomes:
         for column in spec.job.reads:
             if column.name in spec.job.rule_columns and column.name in given:
                 columns[column.name] = _plain_text(given[column.name], rows, column, number_format)
-        columns[f"{_MARK}code"] = as_text(compared.results["error_code"].take(rows))
-        columns[f"{_MARK}moved"] = (compared.is_new | compared.is_changed)[rows]
-        columns[f"{_MARK}seen"] = compared.is_seen[rows]
-        columns[f"{_MARK}differs"] = compared.differs[rows]
-        columns[f"{_MARK}fails"] = compared.mismatched[rows]
+        columns["#code"] = as_text(compared.results["error_code"].take(rows))
+        columns["#moved"] = (compared.is_new | compared.is_changed)[rows]
+        columns["#seen"] = compared.is_seen[rows]
+        columns["#differs"] = compared.differs[rows]
+        columns["#fails"] = compared.mismatched[rows]
         details = compared.answers.details
         if details is None:
-            columns[f"{_MARK}detail"] = pa.nulls(len(rows), pa.string())
+            columns["#detail"] = pa.nulls(len(rows), pa.string())
         else:
-            columns[f"{_MARK}detail"] = as_text(details.take(rows))
-        failed = is_among(compared.verdicts[rows], FAILURES)
+            columns["#detail"] = as_text(details.take(rows))
+        failed = np.isin(compared.verdicts[rows], FAILURES)
         for name, actual in compared.actual.items():
             ours = without_dictionary(compared.results[name].take(rows))
             theirs = actual.take(rows)
-            columns[f"{_MARK}expected {name}"] = ours
-            columns[f"{_MARK}actual {name}"] = as_text(theirs)
-            columns[f"{_MARK}agrees {name}"] = compared.agreeing[name][rows]
+            columns[f"#expected {name}"] = ours
+            columns[f"#actual {name}"] = as_text(theirs)
+            columns[f"#agrees {name}"] = compared.agreeing[name][rows]
             if name in spec.diagnosed_results:
                 answers = whole_answers(theirs, ours.type, compared.answers.number_format)
                 answers = np.where(compared.declined[rows], REFUSAL, answers)
-                columns[f"{_MARK}answer {name}"] = np.where(failed, NO_WHOLE_NUMBER, answers)
+                columns[f"#answer {name}"] = np.where(failed, NO_WHOLE_NUMBER, answers)
             if name in compared.before:
-                columns[f"{_MARK}before {name}"] = before = compared.before[name].take(rows)
+                columns[f"#before {name}"] = before = compared.before[name].take(rows)
                 earlier = whole_answers(before, ours.type, compared.answers.number_format)
-                columns[f"{_MARK}earlier {name}"] = np.where(is_empty(before), REFUSAL, earlier)
+                columns[f"#earlier {name}"] = np.where(is_empty(before), REFUSAL, earlier)
         return cls(pa.table(columns))
 
     def __len__(self) -> int:
@@ -127,7 +124,7 @@ class Outcomes:
     @property
     def case_names(self) -> list[str]:
         """The names of the rule columns."""
-        return [name for name in self.table.column_names if not name.startswith(_MARK)]
+        return [name for name in self.table.column_names if not name.startswith("#")]
 
     @property
     def cases(self) -> dict[str, pa.Array]:
@@ -137,52 +134,52 @@ class Outcomes:
     @property
     def codes(self) -> pa.Array:
         """Our error code for each case, or null."""
-        return to_arrow(self.table[f"{_MARK}code"])
+        return to_arrow(self.table["#code"])
 
     @property
     def details(self) -> pa.Array:
         """What the program said when it refused or failed, or null."""
-        return to_arrow(self.table[f"{_MARK}detail"])
+        return to_arrow(self.table["#detail"])
 
     @property
     def is_moved(self) -> Mask:
         """The differences that no baseline knows: cases that broke, or changed."""
-        return to_mask(to_arrow(self.table[f"{_MARK}moved"]))
+        return to_mask(to_arrow(self.table["#moved"]))
 
     @property
     def is_seen(self) -> Mask:
         """The cases whose earlier answer is known, and not merely taken to be the right one."""
-        return to_mask(to_arrow(self.table[f"{_MARK}seen"]))
+        return to_mask(to_arrow(self.table["#seen"]))
 
     @property
     def differs(self) -> Mask:
         """The cases whose verdict is other than `match`."""
-        return to_mask(to_arrow(self.table[f"{_MARK}differs"]))
+        return to_mask(to_arrow(self.table["#differs"]))
 
     @property
     def fails(self) -> Mask:
         """The differences that fail the run."""
-        return to_mask(to_arrow(self.table[f"{_MARK}fails"]))
+        return to_mask(to_arrow(self.table["#fails"]))
 
     def has(self, result: str) -> bool:
         """Whether the program gave this result."""
-        return f"{_MARK}answer {result}" in self.table.column_names
+        return f"#answer {result}" in self.table.column_names
 
     def answers(self, result: str) -> Ints:
         """The program's answers, with stand-ins for refusals and for what is no whole number."""
         if not self.has(result):
             return np.full(len(self), NO_WHOLE_NUMBER)
-        return to_integers(self.table[f"{_MARK}answer {result}"], null=NO_WHOLE_NUMBER)
+        return to_integers(self.table[f"#answer {result}"], null=NO_WHOLE_NUMBER)
 
     def expected(self, result: str) -> Ints:
         """Our values."""
-        return to_integers(self.table[f"{_MARK}expected {result}"].cast(pa.int64()))
+        return to_integers(self.table[f"#expected {result}"].cast(pa.int64()))
 
     def earlier(self, result: str) -> Ints:
         """The answers at the time of the baseline, or without one the right ones."""
-        if f"{_MARK}earlier {result}" not in self.table.column_names:
+        if f"#earlier {result}" not in self.table.column_names:
             return self.expected(result)
-        return to_integers(self.table[f"{_MARK}earlier {result}"])
+        return to_integers(self.table[f"#earlier {result}"])
 
     def was_right(self, result: str) -> Mask:
         """The cases whose earlier answer was the right one."""
@@ -191,7 +188,7 @@ class Outcomes:
     def example(self, row: int, result: str) -> Example:
         """One row, with this result if it differs, and otherwise with the first that does."""
         values = self.table.slice(row, 1).to_pylist()[0]
-        agrees = f"{_MARK}agrees "
+        agrees = "#agrees "
         wrong = [
             name.removeprefix(agrees)
             for name, value in values.items()
@@ -199,14 +196,14 @@ class Outcomes:
         ]
         if wrong and result not in wrong:
             result = wrong[0]
-        expected = values.get(f"{_MARK}expected {result}")
-        actual = values.get(f"{_MARK}actual {result}") or None
-        answer = values.get(f"{_MARK}answer {result}")
-        is_valid = values[f"{_MARK}code"] is None
+        expected = values.get(f"#expected {result}")
+        actual = values.get(f"#actual {result}") or None
+        answer = values.get(f"#answer {result}")
+        is_valid = values["#code"] is None
         if is_valid and answer is not None and answer > NO_WHOLE_NUMBER:
             # Where our result is a boolean, 1 and 0 become true and false again.
             actual = type(expected)(answer)
-        before = values.get(f"{_MARK}before {result}") if values[f"{_MARK}moved"] else None
+        before = values.get(f"#before {result}") if values["#moved"] else None
         case = self.case(row)
         return Example(case, result, expected, actual, is_valid, answer == REFUSAL, before)
 
@@ -260,9 +257,7 @@ def _spread_over(rows: Ints) -> Ints:
 
 def _sample_of(parts: list[Outcomes]) -> Outcomes:
     """Merge samples into one, deduplicated so that a case that repeats counts as evidence once."""
-    table = pa.concat_tables(part.table for part in parts).sort_by(
-        [(f"{_MARK}moved", "descending")]
-    )
+    table = pa.concat_tables(part.table for part in parts).sort_by([("#moved", "descending")])
     row_texts = join_texts(*map(text_or_empty, table.columns), separator="\x1f")
     _, ids = factorize(row_texts)
     _, first_rows = np.unique(ids, return_index=True)
@@ -292,8 +287,8 @@ class Evidence:
     def of(cls, compared: Compared, spec: VerifySpec) -> "Evidence":
         """The evidence of one batch."""
         is_right = compared.good & ~compared.differs
-        is_wrong = is_among(compared.verdicts, WRONG_ANSWERS)
-        has_failed = compared.good & is_among(compared.verdicts, FAILURES)
+        is_wrong = np.isin(compared.verdicts, WRONG_ANSWERS)
+        has_failed = compared.good & np.isin(compared.verdicts, FAILURES)
         if compared.answers.not_run is not None:
             has_failed &= ~compared.answers.not_run
         right_rows = _spread_over(np.flatnonzero(is_right))

@@ -19,6 +19,7 @@ from pipeline.columns.arrays import Ints, Mask
 from pipeline.columns.frames import frame_of
 from pipeline.verify.comparison import REFUSAL, are_numbers
 from pipeline.verify.diagnosis.evidence import Outcomes
+from pipeline.verify.fault_model import SEVERAL
 from pipeline.verify.spec import Traits, VerifySpec
 from pipeline.wording import clipped, counted
 
@@ -32,8 +33,6 @@ _COST_OF_AGREEING = 0.3
 _COST_OF_CONDITION = 0.02
 # The least share of the differing rows that a pattern with conditions must cover.
 _LEAST_SHARE = 0.02
-# Fewer cases than this share something by chance.
-_FEWEST = 3
 # How often a search is tried again without a condition that did not hold up.
 _TRIES = 6
 _WRONG = ("too high", "too low", "wrong", "the right value", "{:,}, which is wrong,")
@@ -171,7 +170,7 @@ def _message(
     cases = counted(len(covered), "case")
     if not phrases:
         message = _describe_answers(covered, result, cases, has_past)
-        if agreeing and len(covered) >= _FEWEST:
+        if agreeing and len(covered) >= SEVERAL:
             message += "; no simple condition sets them apart"
         return message
     if agreeing == 0:
@@ -197,10 +196,10 @@ def _refuted(holds: np.ndarray, chosen: tuple[int, ...], tested: pd.DataFrame) -
         beside = tested[(failed == 1) & ~meets[:, place]].groupby("lot")["is_target"]
         # One more of each kind, since a few cases cannot show that the rate is 0.
         counts = inside.assign(rate=(beside.sum() + 1) / (beside.size() + 2)).dropna()
-        counts = counts[counts["size"] >= _FEWEST].head(1)
+        counts = counts[counts["size"] >= SEVERAL].head(1)
         by_chance = counts["size"] * counts["rate"]
         deviation = np.sqrt(by_chance * (1 - counts["rate"]))
-        if not (counts["sum"] >= (by_chance + 3 * deviation).clip(lower=_FEWEST)).any():
+        if not (counts["sum"] >= (by_chance + 3 * deviation).clip(lower=SEVERAL)).any():
             return condition
     return None
 
@@ -213,11 +212,11 @@ def _cover(
     Yields each pattern's conditions, all the counted cases that meet them, and the targets that it
     is the first to cover. The last pattern may have no conditions, and take all that are left.
     """
-    fewest = max(_FEWEST, _LEAST_SHARE * (targets & is_counted).sum())
+    fewest = max(SEVERAL, _LEAST_SHARE * (targets & is_counted).sum())
     left = targets
     for number in range(1, _MOST_PATTERNS + 1):
         # One or two cases are worth an example only where there is no other.
-        if (left & is_counted).sum() < (1 if number == 1 else _FEWEST):
+        if (left & is_counted).sum() < (1 if number == 1 else SEVERAL):
             return
         weights = np.select([left, against], [1.0, -_COST_OF_AGREEING])[lots == 0]
         tested = pd.DataFrame({"lot": lots, "is_target": left})[(lots > 0) & (left | against)]

@@ -32,7 +32,8 @@ def proven(theory: Theory, model: Model, answers: Ints) -> Theory:
         # Another way to make that mistake may be the true one.
         if untried := [own for own in model.alike(worst) if own not in refuted]:
             theory = theory.with_fault(untried[0])
-    return theory.without(*_with_rivals(model, answers, theory))
+    unclear = [fault for fault in theory.unmeasured if _has_rival(model, theory, fault, answers)]
+    return theory.without(*unclear)
 
 
 def contradicted(theory: Theory, model: Model, answers: Ints) -> list[Fault]:
@@ -115,12 +116,8 @@ def _is_overfitted(model: Model, theory: Theory, is_met: Mask) -> bool:
     return bool(cases < len(theory.wrong_values) + 2)
 
 
-def _with_rivals(model: Model, answers: Ints, theory: Theory) -> list[Fault]:
-    """The faults that no answered case tells apart from some other fault."""
-    return [fault for fault in theory.unmeasured if _has_rival(model, theory, fault, answers)]
-
-
 def _has_rival(model: Model, theory: Theory, fault: Fault, answers: Ints) -> bool:
+    """Whether no answered case tells the fault apart from some other fault."""
     is_met = answers == theory.predict(model)
     is_answered = are_numbers(answers) | is_met
     if isinstance(fault, Mistake):

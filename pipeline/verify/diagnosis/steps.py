@@ -77,7 +77,8 @@ class Diagnoses:
         return earlier
 
     def report(self, state: Evidence) -> Findings:
-        differences, moved = Share(state.differences), self._moved(state, 0)
+        differences = Share(state.differences)
+        moved = Share(state.moved) if self.has_baseline else None
         if not state.differences:
             return diagnosis_findings(differences)
         state.spool_newest()
@@ -108,7 +109,7 @@ class Diagnoses:
 
         findings = diagnosis_findings(
             Share(state.differences, explained),
-            self._moved(state, counts["moved"]),
+            Share(state.moved, counts["moved"]) if moved else None,
             adapter=self._rows(self._other_rules(theories, explanations, faults)),
             faults=self._rows(faults),
             patterns=self._rows(patterns),
@@ -137,9 +138,6 @@ class Diagnoses:
             count == are_numbers(left.answers(self.spec.job.main)).sum() <= 2 * len(unexplained)
         )
         return bool(is_usual and found.keys() <= shown.keys() and not own.is_moved.any())
-
-    def _moved(self, state: Evidence, explained: int) -> Share | None:
-        return Share(state.moved, explained) if self.has_baseline else None
 
     def _theories(self, sample: Outcomes) -> tuple[Theories, set[ModelFault]]:
         """Each model's faults, and those of them that are new since the baseline."""

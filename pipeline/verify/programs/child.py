@@ -88,10 +88,6 @@ class Caller:
         try:
             named = {parameter: case.get(name, "") for parameter, name in by_name.items()}
             value = self._function(*(case.get(name, "") for name in by_place), **named)
-            if type(value) is int:
-                # The usual answer, for which the checks below would cost as much as the call.
-                self._note("value")
-                return str(value)[:_LONGEST], None
             if inspect.isawaitable(value):
                 import asyncio
 
