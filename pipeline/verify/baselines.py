@@ -7,14 +7,17 @@ position, so the cases may be reordered.
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.columns.arrays import Mask, to_mask
+from pipeline.columns import hashes
+from pipeline.columns.arrays import Ints, Mask, to_mask
 from pipeline.columns.checks import Checks
 from pipeline.columns.frames import frame_of, to_records
 from pipeline.columns.text import as_text, join_texts, text_or_empty
@@ -124,7 +127,7 @@ def _read_saved(location: Location, spec: VerifySpec) -> "Baseline":
 
 def _read_verdicts(path: str, spec: VerifySpec, files: SideFiles) -> "Baseline":
     """Make a baseline of the differences in an earlier run's output."""
-    job, parts = spec.job, list[pa.Array]()
+    job, batches = spec.job, list[Mapping[str, pa.Array]]()
     answers = [f"actual_{result.name}" for result in job.adds]
     wanted = replace(
         job.wanted(Settings()),
@@ -137,13 +140,33 @@ def _read_verdicts(path: str, spec: VerifySpec, files: SideFiles) -> "Baseline":
         # Some cases are bad on purpose, which is no reason to refuse the file.
         checks.errors.clear()
         cells = {name: text_or_empty(column) for name, column in batch.columns.items()}
-        parts.append(_fingerprints({own: cells[own] for own in job.rule_columns if own in cells}))
+        empty = pa.repeat("", len(batch))
+        batches.append({name: cells.get(name, empty) for name in job.rule_columns})
         return frame_of(cells).query("verdict != 'match'")
 
     rows = files.read(path, wanted, differing)
-    cases, later = pa.chunked_array(parts, pa.string()), _later_cases(spec)
-    unseen = later.filter(pc.invert(pc.is_in(later, cases)))
-    return Baseline([_entry(row) for row in to_records(rows)], job, rows.columns, unseen, {}, cases)
+    earlier, unseen = _EarlierCases(batches), _later_cases(spec)
+    if len(unseen):
+        unseen = unseen.filter(~earlier.holds(unseen))
+    entries = [_entry(row) for row in to_records(rows)]
+    return Baseline(entries, job, rows.columns, unseen, {}, earlier)
+
+
+@dataclass
+class _EarlierCases:
+    """Every case of an earlier run. They are hashed only once some case must be looked up."""
+
+    batches: Sequence[Mapping[str, pa.Array]]
+
+    @cached_property
+    def _hashes(self) -> Ints:
+        parts = [hashes.fingerprints(_fingerprints(batch)) for batch in self.batches]
+        return np.sort(np.concatenate(parts))
+
+    def holds(self, cases: pa.Array) -> Mask:
+        # `is_in` would build its table again for each batch, which takes quadratic time.
+        wanted = hashes.fingerprints(cases)
+        return self._hashes.searchsorted(wanted, "right") > self._hashes.searchsorted(wanted)
 
 
 class Baseline:
@@ -154,10 +177,11 @@ class Baseline:
         columns: Iterable[str],
         unseen: pa.Array,
         options: Mapping[str, int],
-        all_cases: pa.ChunkedArray | None = None,
+        earlier_cases: _EarlierCases | None = None,
     ) -> None:
         # Verdicts list the cases that were right too. A saved baseline does not.
-        self._all_cases, self._has_own_cases = all_cases, False
+        self._earlier_cases = earlier_cases
+        self._has_own_cases = False
         # Those that chose its cases, if they are known. See `Suite.options`.
         self.options = options
         # The suite's cases that came after it. What they show cannot be said to have broken since.
@@ -222,13 +246,14 @@ class Baseline:
         outcomes = _fingerprints(_filtered(case | _outcome_columns(compared), differs))
         known = differs & is_unseen
         known[differs] |= to_mask(pc.is_in(outcomes, self._differences))
-        compared.is_changed = differs & ~known & to_mask(places.is_valid())
+        is_recorded = to_mask(places.is_valid())
+        compared.is_changed = differs & ~known & is_recorded
         compared.is_new = differs & ~known & ~compared.is_changed
-        if self._all_cases is not None and compared.is_new.any():
-            compared.is_seen = to_mask(pc.is_in(cases, self._all_cases))
+        if self._earlier_cases and compared.is_new.any():
+            compared.is_seen = self._earlier_cases.holds(cases)
             if count := int((compared.is_new & ~compared.is_seen).sum()):
                 compared.batch.notices[_NOT_IN_EARLIER_RUN] += count
-        elif self._has_own_cases and differs[to_mask(places.is_valid())].all():
+        elif self._has_own_cases and differs[is_recorded].all():
             # A log may have grown. But once a fault is fixed, a new one may fit the entries too.
             compared.is_seen = ~compared.is_new
         compared.results["known"] = pa.array(known)

@@ -96,6 +96,13 @@ def test_old_faults_stay_known_when_a_log_of_cases_grows(cli, past):
     assert "New:" not in said
 
 
+def test_verdicts_that_name_no_case_excuse_nothing(cli):
+    Path("old.csv").write_text("verdict\nmatch\n")
+    command = word_program("new", [("letter", "K", 4)])
+    said = cli(f"{command} -o new.csv --against old.csv", code=1).err
+    assert "were not in the earlier run" in said
+
+
 def test_a_new_fault_with_no_name_is_described_by_how_the_answers_moved(cli):
     summary = against_its_past("scrabble", ["french"], ["french", ("long", "adds 10")])
     (pattern,) = rows_of(summary, "patterns")

@@ -29,9 +29,10 @@ def find_theory(model: Model, sample: Outcomes, experiment: Experiment | None) -
     # The mistakes may have blurred the first reading, and only a clear one can prove them.
     if tables.measured and theory.mistakes and (again := experiment.measured(theory)) != tables:
         # A false mistake misleads in turn, so a reading must also hold under the proven ones.
-        check = experiment.measured(proven(best_theory(model, answers, again), model, answers))
+        refitted = best_theory(model, answers, again)
+        check = experiment.measured(proven(refitted, model, answers))
         tables = _unread(again, set(again.faults) - set(check.faults))
-        theory = best_theory(model, answers, tables)
+        theory = refitted if tables == again else best_theory(model, answers, tables)
     if misread := contradicted(proven(theory, model, answers), model, answers):
         theory = best_theory(model, answers, _unread(tables, misread))
     if theory.unmeasured:

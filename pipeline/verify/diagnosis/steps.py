@@ -109,7 +109,7 @@ class Diagnoses:
 
         findings = diagnosis_findings(
             Share(state.differences, explained),
-            Share(state.moved, counts["moved"]) if moved else None,
+            Share(state.moved, counts["moved"]) if self.has_baseline else None,
             adapter=self._rows(self._other_rules(theories, explanations, faults)),
             faults=self._rows(faults),
             patterns=self._rows(patterns),

@@ -202,8 +202,11 @@ class Keyed(Answerer):
         statuses = np.full(len(counts), ANSWERED, np.int8)
         statuses[counts == 0] = table.absent
         statuses[is_duplicate] = Verdict.duplicate
-        reasons = labels_for_codes(is_duplicate.astype(int), [table.why_absent, _WHY_DUPLICATE])
-        details = null_unless(reasons, counts != 1)
+        reasons = [table.why_absent, _WHY_DUPLICATE]
+        codes = np.where(
+            is_duplicate, reasons.index(_WHY_DUPLICATE), reasons.index(table.why_absent)
+        )
+        details = null_unless(labels_for_codes(codes, reasons), counts != 1)
         if table.details is not None:
             details = pc.coalesce(as_text(details), table.details.take(rows_or_null))
         number_format = self.number_format(table.semicolon_file)
